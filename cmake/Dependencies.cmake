@@ -1,0 +1,44 @@
+# Other people's libraries, gathered in the target sonde_dependencies.
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+set(SONDE_GENERATED "${PROJECT_BINARY_DIR}/generated")
+
+pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET
+  sqlite3>=3.38 zlib libdeflate libzstd liblzma expat jansson libxxhash)
+
+add_library(sonde_dependencies INTERFACE)
+target_link_libraries(sonde_dependencies INTERFACE
+  PkgConfig::LINKED Threads::Threads ${CMAKE_DL_LIBS} m)
+
+# A library that is loaded on first use (see base/dynlib.h). Sets SONDE_<NAME> to what dlopen
+# needs: the soname on Linux, and elsewhere the path, since Homebrew's folders are not searched.
+function(sonde_loaded_library name module soname requirement)
+  pkg_check_modules(${name} ${requirement} ${module})
+  if(NOT ${name}_FOUND)
+    return()
+  endif()
+  target_include_directories(sonde_dependencies SYSTEM INTERFACE ${${name}_INCLUDE_DIRS})
+  if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    string(REGEX REPLACE "\\.so.*" ".dylib" file "${soname}")
+    set(soname "${${name}_LIBDIR}/${file}")
+  endif()
+  set(SONDE_${name} "${soname}" PARENT_SCOPE)
+endfunction()
+
+pkg_check_modules(ZIP_VERSION REQUIRED libzip)
+if(EXISTS "${ZIP_VERSION_LIBDIR}/libzip.so.4")
+  set(zip_soname libzip.so.4) # Debian 12 numbers it differently from upstream.
+else()
+  set(zip_soname libzip.so.5)
+endif()
+
+sonde_loaded_library(LIBZIP libzip ${zip_soname} REQUIRED)
+sonde_loaded_library(LIBEDIT libedit libedit.so.2 REQUIRED)
+sonde_loaded_library(LIBCURL libcurl libcurl.so.4 REQUIRED)
+sonde_loaded_library(LIBPQ libpq libpq.so.5 REQUIRED)
+sonde_loaded_library(LIBMICROHTTPD libmicrohttpd libmicrohttpd.so.12 REQUIRED)
+sonde_loaded_library(LIBDW libdw libdw.so.1 QUIET)
+
+configure_file(cmake/config.h.in "${SONDE_GENERATED}/config.h")
