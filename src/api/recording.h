@@ -1,0 +1,15 @@
+/* Opens a recording: finds it, reads it or its cached tables, and names its frames. */
+#pragma once
+
+#include "model/model.h"
+#include "symbols/symbolize.h"
+
+typedef struct {
+    bool no_cache;
+    SymbolOptions symbols;
+    Monitor *monitor; /* Gets progress and the recording's warnings. */
+} OpenOptions;
+
+/* `name` is a path, "-", a library id or its prefix, or "last". The model lives as long as
+ * `arena`, and so must the monitor. NULL on failure. */
+Model *recording_open(Arena *arena, const char *name, const OpenOptions *options, Error *err);

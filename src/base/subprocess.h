@@ -1,0 +1,35 @@
+/* Runs other programs, never through a shell. A child gets a process group of its own, so the
+ * terminal's Ctrl-C reaches only Sonde, and is killed if it outlives its arena. */
+#pragma once
+
+#include "base/monitor.h"
+#include "base/out.h"
+
+typedef struct {
+    const char *const *argv; /* Ends with NULL. The program is looked up in PATH. */
+    Bytes input;             /* Its standard input, which then ends. Borrowed while it runs. */
+    Out *output;             /* Takes its standard output instead of Subprocess.output. */
+} SubprocessSpec;
+
+typedef struct {
+    Out *output, *errors; /* All it has printed so far. */
+    bool ended;
+    int status; /* Once ended: the exit code, or 128 plus the signal. */
+} Subprocess;
+
+/* NULL on failure, with ERROR_NOT_FOUND if there is no such program. */
+Subprocess *subprocess_start(Arena *arena, const SubprocessSpec *spec, Error *err);
+/* Moves input and output. Returns `ended` as soon as there is news, or after `timeout` ns. */
+bool subprocess_poll(Subprocess *process, int64_t timeout);
+/* Polls until it ends. On a timeout, or a stop from `monitor`, it is killed and this fails.
+ * A non-zero status is no failure. */
+bool subprocess_wait(Subprocess *process, int64_t timeout, const Monitor *monitor, Error *err);
+void subprocess_signal(Subprocess *process, int signal_number);
+
+/* subprocess_start, then subprocess_wait. NULL on failure. */
+Subprocess *subprocess_run(Arena *arena, const SubprocessSpec *spec, int64_t timeout, Error *err);
+
+/* The path of a program in PATH, or NULL. */
+const char *subprocess_find(Arena *arena, const char *name);
+/* Shows a URL, file or folder with the desktop's own program for it, without waiting. */
+bool subprocess_open_on_desktop(Arena *arena, const char *target, Error *err);

@@ -1,0 +1,17 @@
+/* The user's terminal: notices and progress on standard error, and Ctrl-C. */
+#pragma once
+
+#include "base/monitor.h"
+#include "codec/rows.h"
+
+/* The process's one monitor. It shows progress only on a terminal, and only for slow jobs. */
+Monitor *terminal_monitor(void);
+
+/* From now on SIGINT, SIGTERM and SIGHUP ask that monitor to stop instead of ending the
+ * process. A third signal, with the request still set, does end it. */
+void terminal_catch_interrupts(void);
+
+/* A table for standard output, with its width and colour if that is a terminal. */
+OutputStyle terminal_style(void);
+
+void terminal_print_error(const Error *err);

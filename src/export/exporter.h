@@ -1,0 +1,37 @@
+/* A format that `sonde export` writes. To add one, write src/export/NAME_exporter.c, which
+ * defines `const Exporter NAME_exporter`. */
+#pragma once
+
+#include "base/out.h"
+#include "model/model.h"
+
+typedef struct {
+    Arena *arena;
+    Monitor *monitor;
+    const char *destination; /* A path, "-" for standard output, or a URL. */
+    StringList tables;       /* Those that the user chose; empty means all. */
+    const char *query;       /* SQL whose result to write instead of tables, or NULL. */
+
+    /* Recordings are opened one at a time, so that memory is bounded. */
+    StringList recordings;
+    /* The model lives as long as `arena`. NULL on failure. */
+    Model *(*open)(void *context, Arena *arena, const char *recording, Error *err);
+    void *open_context;
+} Export;
+
+typedef struct {
+    const char *name; /* For --to. A URL whose scheme is this name also selects it. */
+    const char *summary;
+    const char *endings; /* File names that select it, between spaces: ".sqlite .db". */
+    bool takes_tables;   /* Whether `tables` and `query` apply. */
+
+    /* One of the two. `write` gets a single recording and a file that is put in place for it;
+     * `run` does everything itself. */
+    bool (*write)(const Export *export, Model *model, Out *out, Error *err);
+    bool (*run)(const Export *export, Error *err);
+} Exporter;
+
+/* Chooses by `to` or, if that is NULL, by the destination's name, and runs it. */
+bool export_run(const Export *export, const char *to, Error *err);
+
+extern const Exporter *const all_exporters[]; /* Ends with NULL. */

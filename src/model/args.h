@@ -1,0 +1,66 @@
+/* Sets of named values on slices, counters and events. Each distinct list of keys is stored
+ * once and a set's values are packed behind its id, so a typical set takes a few bytes and
+ * equal sets share an id. */
+#pragma once
+
+#include "codec/value.h"
+#include "model/model.h"
+
+typedef RowId ArgSetId; /* NO_ROW is the empty set. */
+
+typedef enum { ARG_INT, ARG_UINT, ARG_POINTER, ARG_BOOL, ARG_REAL, ARG_TEXT, ARG_NULL } ArgType;
+
+typedef struct {
+    StrId key;      /* "debug.items[2].name" */
+    StrId flat_key; /* "debug.items.name"; NO_STR means the same as `key`. */
+    ArgType type;
+    union {
+        int64_t integer;
+        double real;
+        StrId text;
+    };
+} Arg;
+
+typedef VEC(Arg) ArgList;
+
+static inline Arg arg_int(StrId key, int64_t value)
+{
+    return (Arg){.key = key, .type = ARG_INT, .integer = value};
+}
+
+static inline Arg arg_bool(StrId key, bool value)
+{
+    return (Arg){.key = key, .type = ARG_BOOL, .integer = value};
+}
+
+static inline Arg arg_real(StrId key, double value)
+{
+    return (Arg){.key = key, .type = ARG_REAL, .real = value};
+}
+
+static inline Arg arg_text(StrId key, StrId value)
+{
+    return (Arg){.key = key, .type = ARG_TEXT, .text = value};
+}
+
+/* Where a key repeats, its last value wins. */
+ArgSetId args_store(Model *model, const Arg *args, size_t count);
+/* The set that has `set`'s args and these, which win over its own. */
+ArgSetId args_extend(Model *model, ArgSetId set, const Arg *args, size_t count);
+
+/* Every set's id is below this. An id that is no set reads as an empty one. */
+ArgSetId args_id_limit(const Model *model);
+
+typedef struct {
+    Bytes keys, values;
+} ArgReader;
+
+/* for (ArgReader reader = args_read(model, set); args_next(&reader, &arg);) */
+ArgReader args_read(const Model *model, ArgSetId set);
+bool args_next(ArgReader *reader, Arg *arg);
+bool args_find(const Model *model, ArgSetId set, StrId key, Arg *arg);
+
+/* As extract_arg gives it: a bool is 0 or 1. */
+Value args_value(const Model *model, const Arg *arg);
+/* As args.value_type: "int", "uint", "pointer", "bool", "real", "string" or "null". */
+const char *args_type_name(ArgType type);

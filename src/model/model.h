@@ -1,0 +1,63 @@
+/* One recording in memory. Every format lands in the same tables, so each analysis is written
+ * once. Times are nanoseconds on the recording's own clock.
+ *
+ * Importers and the symbolizer write to a model, one thread at a time. After that it is const,
+ * and any number of threads may read it. */
+#pragma once
+
+#include "base/monitor.h"
+#include "model/tables.h"
+#include "store/declare.h"
+#include "store/store.h"
+
+typedef RowId Utid; /* A row of `thread`. */
+typedef RowId Upid; /* A row of `process`. */
+
+typedef struct Model {
+    Arena *arena;
+    Store store;
+
+    /* Reads the recording again to fill a table that loading leaves empty for speed, such as
+     * ftrace_event. The API supplies it, and it may be NULL. Call model_fill instead. */
+    bool (*replay)(struct Model *model, TableId table, Error *err);
+    void *replay_context;
+} Model;
+
+/* Lives as long as `arena`. */
+Model *model_new(Arena *arena);
+
+/* Completes a table that is filled on first use; for any other it does nothing.
+ * This writes to the model, so nobody else may be reading it. */
+bool model_fill(Model *model, TableId table, Error *err);
+
+#define MODEL_LOCATE(model, name) (&(model)->store.tables[TABLE_##name])
+/* See store/declare.h. The accessors take the model: slice_dur(model, id). */
+#define MODEL_TABLE(name, Row, COLUMNS) TABLE_DECLARE(name, Row, COLUMNS, Model, MODEL_LOCATE)
+
+static inline StrId model_intern(Model *model, Bytes text)
+{
+    return strpool_intern(model->store.strings, text);
+}
+
+/* NULL gives NO_STR. */
+static inline StrId model_intern_cstring(Model *model, const char *text)
+{
+    return text ? model_intern(model, bytes_of(text)) : NO_STR;
+}
+
+/* NO_STR if the recording has no such string. */
+static inline StrId model_find(const Model *model, const char *text)
+{
+    return strpool_find(model->store.strings, bytes_of(text));
+}
+
+static inline Bytes model_text(const Model *model, StrId id)
+{
+    return strpool_get(model->store.strings, id);
+}
+
+/* NO_STR gives "". */
+static inline const char *model_cstring(const Model *model, StrId id)
+{
+    return id.index ? (const char *)model_text(model, id).ptr : "";
+}

@@ -1,0 +1,59 @@
+/* Tables of native heap profiles and Java heap graphs. */
+#pragma once
+
+#include "model/model.h"
+
+// clang-format off
+#define HEAP_DUMP_COLUMNS(X, T) \
+    X(T, ts,        Int,  COL_PLAIN,    "When") \
+    X(T, upid,      Ref,  COL_PLAIN,    "Process") \
+    X(T, heap_name, Text, COL_NULLABLE, "A native heap's name; null for a Java heap graph")
+
+#define HEAP_PROFILE_ALLOCATION_COLUMNS(X, T) \
+    X(T, ts,          Int,  COL_PLAIN,   "Time of its dump") \
+    X(T, upid,        Ref,  COL_PLAIN,   "Process") \
+    X(T, heap_name,   Text, COL_PLAIN,   "Allocator") \
+    X(T, callsite_id, Ref,  COL_INDEXED, "Stack that allocated") \
+    X(T, count,       Int,  COL_PLAIN,   "Allocations since the last dump; negative for frees") \
+    X(T, size,        Int,  COL_PLAIN,   "Bytes since the last dump; negative for frees")
+
+#define HEAP_GRAPH_CLASS_COLUMNS(X, T) \
+    X(T, name,              Text, COL_PLAIN,    "Name") \
+    X(T, deobfuscated_name, Text, COL_NULLABLE, "Name before R8 or ProGuard") \
+    X(T, location,          Text, COL_NULLABLE, "APK, dex or jar that defines it") \
+    X(T, superclass_id,     Ref,  COL_NULLABLE, "Superclass") \
+    X(T, classloader_id,    Int,  COL_NULLABLE, "Its class loader") \
+    X(T, kind,              Text, COL_NULLABLE, "Normal, array, weak reference and so on")
+
+#define HEAP_GRAPH_OBJECT_COLUMNS(X, T) \
+    X(T, upid,             Ref,  COL_PLAIN,    "Process") \
+    X(T, graph_sample_ts,  Int,  COL_PLAIN,    "Time of its dump") \
+    X(T, self_size,        Int,  COL_PLAIN,    "Bytes on the Java heap") \
+    X(T, native_size,      Int,  COL_PLAIN,    "Native bytes registered with it") \
+    X(T, reference_set_id, Ref,  COL_NULLABLE, "Its references") \
+    X(T, reachable,        Int,  COL_PLAIN,    "1 if a root holds it") \
+    X(T, heap_type,        Text, COL_NULLABLE, "App, zygote or boot image") \
+    X(T, type_id,          Ref,  COL_INDEXED,  "Its class") \
+    X(T, root_type,        Text, COL_NULLABLE, "Why it is a root") \
+    X(T, root_distance,    Int,  COL_PLAIN,    "References from the nearest root; -1 if unreachable")
+
+#define HEAP_GRAPH_REFERENCE_COLUMNS(X, T) \
+    X(T, reference_set_id,        Ref,  COL_SORTED,                 "Shared by one owner's references") \
+    X(T, owner_id,                Ref,  COL_INDEXED,                "Object that refers") \
+    X(T, owned_id,                Ref,  COL_NULLABLE | COL_INDEXED, "Object referred to") \
+    X(T, field_name,              Text, COL_PLAIN,                  "Field") \
+    X(T, field_type_name,         Text, COL_PLAIN,                  "The field's declared type") \
+    X(T, deobfuscated_field_name, Text, COL_NULLABLE,               "Name before R8 or ProGuard")
+
+#define HEAP_GRAPH_FIELD_VALUE_COLUMNS(X, T) \
+    X(T, object_id,  Ref,  COL_SORTED, "Object") \
+    X(T, field_name, Text, COL_PLAIN,  "Field") \
+    X(T, value,      Int,  COL_PLAIN,  "Its value")
+// clang-format on
+
+MODEL_TABLE(heap_dump, HeapDumpRow, HEAP_DUMP_COLUMNS)
+MODEL_TABLE(heap_profile_allocation, AllocationRow, HEAP_PROFILE_ALLOCATION_COLUMNS)
+MODEL_TABLE(heap_graph_class, HeapClassRow, HEAP_GRAPH_CLASS_COLUMNS)
+MODEL_TABLE(heap_graph_object, HeapObjectRow, HEAP_GRAPH_OBJECT_COLUMNS)
+MODEL_TABLE(heap_graph_reference, HeapReferenceRow, HEAP_GRAPH_REFERENCE_COLUMNS)
+MODEL_TABLE(heap_graph_field_value, HeapFieldValueRow, HEAP_GRAPH_FIELD_VALUE_COLUMNS)

@@ -1,0 +1,20 @@
+/* Adds mappings, frames and callsites to a model during an import, each distinct one once. */
+#pragma once
+
+#include "model/schema_profile.h"
+
+/* Importers cut deeper stacks at the root end. */
+enum { STACKS_MAX_DEPTH = 65536 };
+
+typedef struct Stacks Stacks;
+
+/* Lives as long as `arena`. One for each model. */
+Stacks *stacks_new(Arena *arena, Model *model);
+
+RowId stacks_mapping(Stacks *stacks, const MappingRow *mapping);
+/* For formats that name a library and no more. */
+RowId stacks_named_mapping(Stacks *stacks, Bytes name, MappingKind kind);
+/* `name` is NO_STR where the symbolizer should find it. */
+RowId stacks_frame(Stacks *stacks, RowId mapping, uint64_t rel_pc, StrId name);
+/* `parent` is NO_ROW at the root. */
+RowId stacks_callsite(Stacks *stacks, RowId parent, RowId frame);

@@ -1,0 +1,46 @@
+/* Stores each distinct string once, under ids that count up from 1 and stay valid in the cache.
+ * Any bytes may be stored, so a pool also numbers composite keys.
+ * One writer; any number of readers while nobody writes. */
+#pragma once
+
+#include "base/vec.h"
+
+typedef struct {
+    uint32_t index; /* Zero is SQL NULL. */
+} StrId;
+
+#define NO_STR ((StrId){0})
+#define STRPOOL_MAX_LENGTH ((size_t)1 << 30)
+
+typedef struct {
+    Arena *arena;
+    VEC(const uint8_t *) texts; /* Each follows its 32-bit length and is followed by a NUL. */
+    uint64_t *slots;            /* The upper half of the hash, then the id. */
+    size_t slot_count;
+} StrPool;
+
+/* Lives as long as `arena`. */
+StrPool *strpool_new(Arena *arena);
+
+/* Copies `text`. The empty string has an id like any other. */
+StrId strpool_intern(StrPool *pool, Bytes text);
+/* NO_STR if `text` was never interned. */
+StrId strpool_find(const StrPool *pool, Bytes text);
+
+/* One more than the highest id: the size of an array indexed by StrId. */
+static inline size_t strpool_id_limit(const StrPool *pool)
+{
+    return pool->texts.len;
+}
+
+/* Borrowed from the pool; it never moves, and a NUL follows. NO_STR gives a NULL pointer. */
+static inline Bytes strpool_get(const StrPool *pool, StrId id)
+{
+    const uint8_t *text = pool->texts.items[id.index];
+    return (Bytes){text, text ? load_le32(text - sizeof(uint32_t)) : 0};
+}
+
+static inline bool str_same(StrId a, StrId b)
+{
+    return a.index == b.index;
+}
