@@ -1,0 +1,214 @@
+/* Small blocks are carved from chunks. A large block is an allocation of its own, so that it can
+ * grow in place and be given back. Under a sanitizer every block counts as large, which lets
+ * the sanitizer see its edges. */
+#include "base/arena.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/guard.h"
+
+enum {
+    ALIGNMENT = 8,
+    FIRST_CHUNK = 4 * 1024,
+    LARGEST_CHUNK = 16 * 1024 * 1024,
+    HUGE_PAGES_FROM = 4 * 1024 * 1024,
+#ifdef SONDE_SANITIZED
+    LARGE_FROM = 0,
+#else
+    LARGE_FROM = 32 * 1024,
+#endif
+};
+
+/* A member of a circular list. */
+typedef struct Link {
+    struct Link *previous, *next;
+} Link;
+
+typedef struct Cleanup {
+    void (*function)(void *);
+    void *context;
+    struct Cleanup *next;
+} Cleanup;
+
+struct Arena {
+    Link siblings; /* First, so that a link is its arena. */
+    Link children;
+    Link allocations; /* Chunks and large blocks, each behind its link. */
+    Cleanup *cleanups;
+    uint8_t *free_space;
+    size_t free_size, next_chunk_size;
+};
+
+static void link_after(Link *head, Link *link)
+{
+    *link = (Link){head, head->next};
+    head->next->previous = link;
+    head->next = link;
+}
+
+static void link_remove(const Link *link)
+{
+    link->previous->next = link->next;
+    link->next->previous = link->previous;
+}
+
+static _Noreturn void out_of_memory(size_t size)
+{
+    guard_escape("out of memory, asking for %zu more bytes\n"
+                 "Free some memory, raise the limit (ulimit -v), or use a shorter recording.",
+                 size);
+}
+
+static bool is_large(size_t size)
+{
+    return size + 1 > LARGE_FROM;
+}
+
+/* Page faults are the largest single cost of a big load, and huge pages remove most of them. */
+static void prefer_huge_pages(void *block, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    if (size < HUGE_PAGES_FROM)
+        return;
+    size_t lead = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((uint8_t *)block - lead, size + lead, MADV_HUGEPAGE);
+#else
+    (void)block;
+    (void)size;
+#endif
+}
+
+static void *adopt(Arena *arena, Link *allocation, size_t size)
+{
+    if (!allocation)
+        out_of_memory(size);
+    prefer_huge_pages(allocation, sizeof(Link) + size);
+    link_after(&arena->allocations, allocation);
+    return allocation + 1;
+}
+
+static void *allocate_large(Arena *arena, size_t size)
+{
+    return adopt(arena, size < SIZE_MAX / 2 ? calloc(1, sizeof(Link) + size) : NULL, size);
+}
+
+Arena *arena_new(Arena *parent)
+{
+    Arena *arena = calloc(1, sizeof *arena);
+    if (!arena) {
+        if (parent)
+            out_of_memory(sizeof *arena);
+        return NULL;
+    }
+    arena->siblings = (Link){&arena->siblings, &arena->siblings};
+    arena->children = (Link){&arena->children, &arena->children};
+    arena->allocations = (Link){&arena->allocations, &arena->allocations};
+    arena->next_chunk_size = FIRST_CHUNK;
+    if (parent)
+        link_after(&parent->children, &arena->siblings);
+    return arena;
+}
+
+void arena_free(Arena *arena)
+{
+    if (!arena)
+        return;
+    for (Link *child = arena->children.next, *next; child != &arena->children; child = next) {
+        next = child->next;
+        arena_free((Arena *)child);
+    }
+    for (const Cleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->next)
+        cleanup->function(cleanup->context);
+    for (Link *block = arena->allocations.next, *next; block != &arena->allocations; block = next) {
+        next = block->next;
+        free(block);
+    }
+    link_remove(&arena->siblings);
+    free(arena);
+}
+
+void *arena_alloc(Arena *arena, size_t count, size_t size)
+{
+    if (__builtin_mul_overflow(count, size, &size) || size == SIZE_MAX)
+        out_of_memory(SIZE_MAX);
+    if (is_large(size))
+        return allocate_large(arena, size);
+
+    size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (size >= arena->free_size) {
+        size_t chunk_size = MAX_OF(arena->next_chunk_size, size);
+        arena->free_space = allocate_large(arena, chunk_size);
+        arena->free_size = chunk_size;
+        arena->next_chunk_size = MIN_OF(chunk_size * 2, (size_t)LARGEST_CHUNK);
+    }
+    void *block = arena->free_space;
+    arena->free_space += size;
+    arena->free_size -= size;
+    return block;
+}
+
+void *arena_resize(Arena *arena, void *block, size_t old_size, size_t new_size)
+{
+    if (block && is_large(old_size) && is_large(new_size) && new_size < SIZE_MAX / 2) {
+        Link *allocation = (Link *)block - 1;
+        link_remove(allocation);
+        Link *moved = realloc(allocation, sizeof(Link) + new_size);
+        if (!moved)
+            link_after(&arena->allocations, allocation);
+        return adopt(arena, moved, new_size);
+    }
+    void *moved = arena_alloc(arena, 1, new_size);
+    if (block)
+        memcpy(moved, block, MIN_OF(old_size, new_size));
+    arena_release(arena, block, old_size);
+    return moved;
+}
+
+void arena_release(Arena *arena, void *block, size_t size)
+{
+    (void)arena;
+    if (!block || !is_large(size))
+        return;
+    Link *allocation = (Link *)block - 1;
+    link_remove(allocation);
+    free(allocation);
+}
+
+void arena_on_free(Arena *arena, void (*cleanup)(void *), void *context)
+{
+    Cleanup *entry = ARENA_NEW(arena, Cleanup);
+    *entry = (Cleanup){cleanup, context, arena->cleanups};
+    arena->cleanups = entry;
+}
+
+Bytes arena_copy(Arena *arena, Bytes bytes)
+{
+    return (Bytes){(const uint8_t *)arena_cstring(arena, bytes), bytes.len};
+}
+
+char *arena_cstring(Arena *arena, Bytes bytes)
+{
+    char *copy = arena_alloc(arena, 1, bytes.len + 1);
+    if (bytes.len)
+        memcpy(copy, bytes.ptr, bytes.len);
+    return copy;
+}
+
+char *arena_printf(Arena *arena, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    int len = vsnprintf(NULL, 0, format, args);
+    va_end(args);
+
+    size_t size = (size_t)MAX_OF(len, 0) + 1;
+    char *text = arena_alloc(arena, 1, size);
+    va_start(args, format);
+    vsnprintf(text, size, format, args);
+    va_end(args);
+    return text;
+}

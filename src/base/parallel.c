@@ -1,0 +1,198 @@
+#include "base/parallel.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/guard.h"
+
+enum {
+    MAX_THREADS = 64,
+    STACK_SIZE = 8 * 1024 * 1024, /* macOS would give a thread only 512 KiB. */
+};
+
+size_t parallel_width(void)
+{
+    int64_t width;
+    if (!bytes_to_int(bytes_of(getenv("SONDE_THREADS")), &width))
+        width = sysconf(_SC_NPROCESSORS_ONLN);
+    return (size_t)MIN_OF(MAX_OF(width, 1), MAX_THREADS);
+}
+
+/* Without a thread the work is still done, by those there are. */
+static bool start_thread(pthread_t *thread, void *(*function)(void *), void *context)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    bool started = pthread_create(thread, &attributes, function, context) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+typedef struct {
+    bool (*job)(void *context, size_t index, Error *err);
+    void *context;
+    size_t count;
+
+    pthread_mutex_t lock; /* Guards the rest. */
+    size_t next, failed_index;
+    Error *err;
+} Loop;
+
+typedef struct {
+    const Loop *loop;
+    size_t index;
+} Turn;
+
+static bool run_turn(void *context, Error *err)
+{
+    const Turn *turn = context;
+    return turn->loop->job(turn->loop->context, turn->index, err);
+}
+
+static void *work_through(void *context)
+{
+    Loop *loop = context;
+    pthread_mutex_lock(&loop->lock);
+    while (loop->next < loop->count && loop->failed_index == SIZE_MAX) {
+        Turn turn = {loop, loop->next++};
+        Error err;
+        pthread_mutex_unlock(&loop->lock);
+        bool ok = guard_run(run_turn, &turn, &err);
+        pthread_mutex_lock(&loop->lock);
+        if (!ok && turn.index < loop->failed_index) {
+            loop->failed_index = turn.index;
+            *loop->err = err;
+        }
+    }
+    pthread_mutex_unlock(&loop->lock);
+    return NULL;
+}
+
+bool parallel_for(size_t count, bool (*job)(void *context, size_t index, Error *err), void *context,
+                  Error *err)
+{
+    Loop loop = {job, context, count, PTHREAD_MUTEX_INITIALIZER, 0, SIZE_MAX, err};
+    pthread_t threads[MAX_THREADS];
+    size_t width = parallel_width(), started = 0;
+    while (started + 1 < MIN_OF(width, count) &&
+           start_thread(&threads[started], work_through, &loop))
+        started++;
+    work_through(&loop);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
+    pthread_mutex_destroy(&loop.lock);
+    return loop.failed_index == SIZE_MAX;
+}
+
+typedef struct {
+    const Pipeline *pipeline;
+    bool producer_ok;
+    Error producer_err;
+
+    pthread_mutex_t lock; /* Guards the rest. */
+    pthread_cond_t changed;
+    size_t produced, consumed;
+    bool producer_ended, consumer_ended;
+} Ring;
+
+static void *batch_at(const Pipeline *pipeline, size_t sequence)
+{
+    return (uint8_t *)pipeline->batches + sequence % pipeline->batch_count * pipeline->batch_size;
+}
+
+static void advance(Ring *ring, size_t *counter)
+{
+    pthread_mutex_lock(&ring->lock);
+    ++*counter;
+    pthread_cond_signal(&ring->changed);
+    pthread_mutex_unlock(&ring->lock);
+}
+
+static void announce_end(Ring *ring, bool *ended)
+{
+    pthread_mutex_lock(&ring->lock);
+    *ended = true;
+    pthread_cond_signal(&ring->changed);
+    pthread_mutex_unlock(&ring->lock);
+}
+
+static bool await_room(Ring *ring)
+{
+    pthread_mutex_lock(&ring->lock);
+    while (!ring->consumer_ended && ring->produced - ring->consumed == ring->pipeline->batch_count)
+        pthread_cond_wait(&ring->changed, &ring->lock);
+    bool wanted = !ring->consumer_ended;
+    pthread_mutex_unlock(&ring->lock);
+    return wanted;
+}
+
+static bool await_batch(Ring *ring)
+{
+    pthread_mutex_lock(&ring->lock);
+    while (!ring->producer_ended && ring->produced == ring->consumed)
+        pthread_cond_wait(&ring->changed, &ring->lock);
+    bool ready = ring->produced > ring->consumed;
+    pthread_mutex_unlock(&ring->lock);
+    return ready;
+}
+
+static bool produce_all(void *context, Error *err)
+{
+    Ring *ring = context;
+    const Pipeline *pipeline = ring->pipeline;
+    for (bool last = false; !last && await_room(ring); advance(ring, &ring->produced))
+        if (!pipeline->produce(pipeline->context, batch_at(pipeline, ring->produced), &last, err))
+            return false;
+    return true;
+}
+
+static bool consume_all(void *context, Error *err)
+{
+    Ring *ring = context;
+    const Pipeline *pipeline = ring->pipeline;
+    for (; await_batch(ring); advance(ring, &ring->consumed))
+        if (!pipeline->consume(pipeline->context, batch_at(pipeline, ring->consumed), err))
+            return false;
+    return true;
+}
+
+static void *run_producer(void *context)
+{
+    Ring *ring = context;
+    ring->producer_ok = guard_run(produce_all, ring, &ring->producer_err);
+    announce_end(ring, &ring->producer_ended);
+    return NULL;
+}
+
+static bool alternate(const Pipeline *pipeline, Error *err)
+{
+    bool last = false;
+    for (size_t sequence = 0; !last; sequence++) {
+        void *batch = batch_at(pipeline, sequence);
+        if (!pipeline->produce(pipeline->context, batch, &last, err) ||
+            !pipeline->consume(pipeline->context, batch, err))
+            return false;
+    }
+    return true;
+}
+
+bool parallel_pipeline(const Pipeline *pipeline, Error *err)
+{
+    Ring ring = {.pipeline = pipeline,
+                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                 .changed = PTHREAD_COND_INITIALIZER};
+    pthread_t producer;
+    if (parallel_width() == 1 || !start_thread(&producer, run_producer, &ring))
+        return alternate(pipeline, err);
+
+    bool consumer_ok = guard_run(consume_all, &ring, err);
+    announce_end(&ring, &ring.consumer_ended);
+    pthread_join(producer, NULL);
+    pthread_cond_destroy(&ring.changed);
+    pthread_mutex_destroy(&ring.lock);
+    if (consumer_ok && !ring.producer_ok)
+        *err = ring.producer_err;
+    return consumer_ok && ring.producer_ok;
+}
