@@ -1,6 +1,6 @@
 /* An answer made of sections, each with facts, tables and notes. An analysis builds it once;
- * it is shown as text, CSV or JSON. Values and notes are copied; keys, labels and columns are
- * borrowed. As JSON:
+ * it is shown as text, CSV or JSON. Values, notes and columns are copied; keys, titles and
+ * labels are borrowed. As JSON:
  *
  *     {"section": {"fact": 1, "table": [{"column": 2}], "notes": ["..."]}} */
 #pragma once
@@ -16,7 +16,7 @@ Document *document_new(Arena *arena);
 /* Finds or adds a section. One that stays empty is left out. */
 Section *document_section(Document *document, const char *key, const char *title);
 
-/* A null fact is left out of text. */
+/* A null fact, or one labelled "", is left out of text. */
 void document_fact(Section *section, RowColumn name, Value value);
 PRINTF_LIKE(2) void document_note(Section *section, const char *format, ...);
 /* A table without rows is left out. `title` may be NULL. */

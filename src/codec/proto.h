@@ -54,6 +54,16 @@ static inline uint64_t proto_varint(ProtoReader *reader)
     return 0;
 }
 
+/* The inverse, into PROTO_MAX_VARINT_SIZE bytes of room. Returns how many it used. */
+static inline size_t proto_encode_varint(uint8_t *at, uint64_t value)
+{
+    size_t size = 0;
+    for (; value >= 0x80; value >>= 7)
+        at[size++] = (uint8_t)(value | 0x80);
+    at[size++] = (uint8_t)value;
+    return size;
+}
+
 static inline bool proto_fixed(ProtoReader *reader, size_t size, uint64_t *value)
 {
     if (size > (size_t)(reader->end - reader->at))

@@ -27,3 +27,8 @@ RowWriter *rows_begin(Arena *arena, Out *out, OutputStyle style, const RowColumn
 /* One value for each column. */
 void rows_add(RowWriter *writer, const Value *values);
 void rows_end(RowWriter *writer);
+
+/* A value as a table shows it. A null is empty. */
+void rows_write_value(Out *out, Value value, Unit unit);
+/* Text in bold, if the style has colour. */
+void rows_write_heading(Out *out, OutputStyle style, Bytes text);

@@ -17,3 +17,9 @@ Bytes utf8_take_width(Bytes text, size_t width);
 size_t utf8_space_length(Bytes text);
 /* Converts UTF-16 that starts with a byte-order mark and drops a UTF-8 one. Otherwise, `text`. */
 Bytes utf8_from_saved_text(Arena *arena, Bytes text);
+
+#define UTF8_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* Whether a UTF-16 byte-order mark starts `head`. Only such text may be converted. */
+bool utf8_is_utf16(Bytes head);
+void utf8_write_from_utf16(Out *out, Bytes text);

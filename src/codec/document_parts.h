@@ -1,0 +1,30 @@
+/* The inside of a Document, for the files that build and write one. */
+#pragma once
+
+#include "base/vec.h"
+#include "codec/document.h"
+
+typedef enum { ITEM_FACT, ITEM_NOTE, ITEM_TABLE } ItemKind;
+
+/* Every item is a sheet: a fact or a note has one column and one row. */
+struct Sheet {
+    Arena *arena;
+    ItemKind kind;
+    const char *key, *title;
+    const RowColumn *columns;
+    size_t column_count;
+    VEC(Value) values; /* Row after row. */
+};
+
+struct Section {
+    Arena *arena;
+    const char *key, *title;
+    VEC(Sheet *) items;
+};
+
+struct Document {
+    Arena *arena;
+    VEC(Section *) sections;
+};
+
+void document_write_text(const Document *document, Out *out, OutputStyle style);
