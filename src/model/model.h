@@ -5,6 +5,7 @@
  * and any number of threads may read it. */
 #pragma once
 
+#include "base/intmap.h"
 #include "base/monitor.h"
 #include "model/tables.h"
 #include "store/declare.h"
@@ -16,6 +17,7 @@ typedef RowId Upid; /* A row of `process`. */
 typedef struct Model {
     Arena *arena;
     Store store;
+    IntMap stat_rows; /* Private to stats.c. */
 
     /* Reads the recording again to fill a table that loading leaves empty for speed, such as
      * ftrace_event. The API supplies it, and it may be NULL. Call model_fill instead. */

@@ -51,3 +51,5 @@ Block block_pack(BlockPool *pool, const Cell *cells, size_t count);
 void block_unpack(const Block *block, size_t first, size_t count, Cell *cells);
 /* Widens the block if it must, which can happen at most eight times. */
 void block_set(BlockPool *pool, Block *block, size_t index, Cell cell);
+/* Hands a packed block's data to the pool. */
+void block_recycle(BlockPool *pool, const Block *block);

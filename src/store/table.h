@@ -64,6 +64,7 @@ static inline void table_set(Table *table, size_t column, RowId row, Cell cell)
                   cell);
 }
 
+void table_reserve_blocks(Table *table, size_t count);
 void table_open_tail(Table *table);
 
 /* Adds a row. The caller must fill column c, at index c * TABLE_TAIL_STRIDE of the result. */
@@ -79,10 +80,18 @@ void table_seal(Table *table);
 
 /* Copies a column's cells from row `first` on: the fast way to scan. */
 void table_read(const Table *table, size_t column, RowId first, size_t count, Cell *cells);
+/* The same for up to BLOCK_ROWS rows. Returns how many, which is zero at the end. */
+size_t table_read_block(const Table *table, size_t column, RowId first, Cell cells[BLOCK_ROWS]);
 /* Whether the cells never decrease. Reads the whole column. */
 bool table_is_sorted(const Table *table, size_t column);
 /* In a sorted column, the first row whose cell is at least `cell`, or row_count. */
 RowId table_lower_bound(const Table *table, size_t column, Cell cell);
+
+typedef struct {
+    Cell min, max; /* With nothing but nulls, min is above max. */
+} CellRange;
+
+CellRange table_range(const Table *table, size_t column);
 
 /* The four kinds of column as C types, and their nulls. */
 typedef int64_t ColumnInt; /* CELL_NULL */

@@ -1,0 +1,163 @@
+/* Both kinds of blob start with a tag byte.
+ *
+ *     keys:  TAG_KEYS, then for each arg its key, its flat key (32 bits each) and its type
+ *     set:   TAG_SET, the id of its keys (32 bits), then a varint for each value */
+#include "model/args.h"
+
+#include "codec/proto.h"
+
+enum {
+    TAG_KEYS,
+    TAG_SET,
+    ID_SIZE = sizeof(uint32_t),
+    KEY_SIZE = 2 * ID_SIZE + 1,
+    SET_HEADER_SIZE = 1 + ID_SIZE,
+    FEW_ARGS = 32, /* Up to this many are packed on the stack. */
+};
+
+/* Maps values so that the usual ones are small: negative integers, and reals with few digits. */
+static uint64_t pack_value(const Arg *arg)
+{
+    if (arg->type == ARG_TEXT)
+        return arg->text.index;
+    if (arg->type == ARG_NULL)
+        return 0;
+    uint64_t bits = (uint64_t)arg->integer;
+    return arg->type == ARG_REAL ? __builtin_bswap64(bits) : bits << 1 ^ -(bits >> 63);
+}
+
+static void unpack_value(uint64_t packed, Arg *arg)
+{
+    if (arg->type == ARG_TEXT)
+        arg->text = (StrId){(uint32_t)packed};
+    else
+        arg->integer =
+            arg->type == ARG_REAL ? (int64_t)__builtin_bswap64(packed) : proto_zigzag(packed);
+}
+
+/* `last_of_key` is NULL where there are few enough args to search. */
+static bool is_overridden(const Arg *args, size_t count, size_t at, const IntMap *last_of_key)
+{
+    if (last_of_key)
+        return intmap_get(last_of_key, args[at].key.index, at) != at;
+    for (size_t later = at + 1; later < count; later++)
+        if (str_same(args[later].key, args[at].key))
+            return true;
+    return false;
+}
+
+static ArgSetId pack(Model *model, const Arg *args, size_t count, const IntMap *last_of_key,
+                     uint8_t *keys, uint8_t *set)
+{
+    size_t keys_size = 1, set_size = SET_HEADER_SIZE;
+    for (size_t i = 0; i < count; i++) {
+        if (is_overridden(args, count, i, last_of_key))
+            continue;
+        memcpy(keys + keys_size, &args[i].key, ID_SIZE);
+        memcpy(keys + keys_size + ID_SIZE,
+               args[i].flat_key.index ? &args[i].flat_key : &args[i].key, ID_SIZE);
+        keys[keys_size + KEY_SIZE - 1] = (uint8_t)args[i].type;
+        keys_size += KEY_SIZE;
+        set_size += proto_encode_varint(set + set_size, pack_value(&args[i]));
+    }
+    keys[0] = TAG_KEYS;
+    set[0] = TAG_SET;
+    StrId keys_id = strpool_intern(model->store.blobs, (Bytes){keys, keys_size});
+    memcpy(set + 1, &keys_id, ID_SIZE);
+    return strpool_intern(model->store.blobs, (Bytes){set, set_size}).index;
+}
+
+ArgSetId args_store(Model *model, const Arg *args, size_t count)
+{
+    if (count == 0)
+        return NO_ROW;
+    if (count <= FEW_ARGS) {
+        uint8_t keys[1 + FEW_ARGS * KEY_SIZE];
+        uint8_t set[SET_HEADER_SIZE + FEW_ARGS * PROTO_MAX_VARINT_SIZE];
+        return pack(model, args, count, NULL, keys, set);
+    }
+
+    Arena *scratch = arena_new(model->arena);
+    IntMap last_of_key = {0};
+    for (size_t i = 0; i < count; i++)
+        intmap_put(scratch, &last_of_key, args[i].key.index, i);
+    ArgSetId id = pack(model, args, count, &last_of_key, arena_alloc(scratch, count + 1, KEY_SIZE),
+                       arena_alloc(scratch, count + 1, PROTO_MAX_VARINT_SIZE));
+    arena_free(scratch);
+    return id;
+}
+
+ArgSetId args_extend(Model *model, ArgSetId set, const Arg *args, size_t count)
+{
+    if (count == 0)
+        return set;
+    ArgReader reader = args_read(model, set);
+    size_t old_count = reader.keys.len / KEY_SIZE, total = old_count + count;
+
+    Arg few[FEW_ARGS];
+    Arena *scratch = total > FEW_ARGS ? arena_new(model->arena) : NULL;
+    Arg *all = scratch ? ARENA_ARRAY(scratch, Arg, total) : few;
+    for (size_t i = 0; i < old_count; i++)
+        args_next(&reader, &all[i]);
+    memcpy(all + old_count, args, count * sizeof *args);
+    ArgSetId extended = args_store(model, all, total);
+    arena_free(scratch);
+    return extended;
+}
+
+ArgSetId args_id_limit(const Model *model)
+{
+    return (ArgSetId)strpool_id_limit(model->store.blobs);
+}
+
+ArgReader args_read(const Model *model, ArgSetId set)
+{
+    if (set == 0 || set >= args_id_limit(model))
+        return (ArgReader){0};
+    Bytes blob = strpool_get(model->store.blobs, (StrId){set});
+    if (blob.len < SET_HEADER_SIZE || blob.ptr[0] != TAG_SET)
+        return (ArgReader){0};
+    Bytes keys = strpool_get(model->store.blobs, (StrId){load_le32(blob.ptr + 1)});
+    return (ArgReader){bytes_skip(keys, 1), bytes_skip(blob, SET_HEADER_SIZE)};
+}
+
+bool args_next(ArgReader *reader, Arg *arg)
+{
+    if (reader->keys.len < KEY_SIZE)
+        return false;
+    const uint8_t *key = reader->keys.ptr;
+    *arg = (Arg){{load_le32(key)}, {load_le32(key + ID_SIZE)}, (ArgType)key[KEY_SIZE - 1]};
+    ProtoReader values = proto_reader(reader->values);
+    unpack_value(proto_varint(&values), arg);
+    reader->keys = bytes_skip(reader->keys, KEY_SIZE);
+    reader->values = (Bytes){values.at, (size_t)(values.end - values.at)};
+    return true;
+}
+
+bool args_find(const Model *model, ArgSetId set, StrId key, Arg *arg)
+{
+    for (ArgReader reader = args_read(model, set); args_next(&reader, arg);)
+        if (str_same(arg->key, key))
+            return true;
+    return false;
+}
+
+Value args_value(const Model *model, const Arg *arg)
+{
+    switch (arg->type) {
+    case ARG_NULL:
+        return value_null();
+    case ARG_TEXT:
+        return value_text(model_text(model, arg->text));
+    case ARG_REAL:
+        return value_real(arg->real);
+    default:
+        return value_int(arg->integer);
+    }
+}
+
+const char *args_type_name(ArgType type)
+{
+    static const char *const names[] = {"int", "uint", "pointer", "bool", "real", "string", "null"};
+    return names[type];
+}

@@ -1,0 +1,20 @@
+#include "model/model.h"
+
+#define DECLARE_EXTERN(name) extern const TableSpec name##_spec;
+#define LIST_SPEC(name) &name##_spec,
+
+MODEL_TABLES(DECLARE_EXTERN)
+
+Model *model_new(Arena *arena)
+{
+    static const TableSpec *const specs[] = {MODEL_TABLES(LIST_SPEC)};
+    Model *model = ARENA_NEW(arena, Model);
+    model->arena = arena;
+    model->store = store_new(arena, specs, COUNT_OF(specs));
+    return model;
+}
+
+bool model_fill(Model *model, TableId table, Error *err)
+{
+    return !model->replay || model->replay(model, table, err);
+}

@@ -1,0 +1,147 @@
+#include "store/block.h"
+
+enum { FULL_WIDTH = sizeof(Cell) };
+
+/* What a block of width zero reads, and never writes. */
+static const uint8_t no_data[BLOCK_PADDING];
+
+static uint64_t mask_of(size_t width)
+{
+    return width == FULL_WIDTH ? UINT64_MAX : (UINT64_C(1) << 8 * width) - 1;
+}
+
+Block block_describe(uint8_t *data, size_t width, Cell base, Cell min, Cell max, bool has_nulls)
+{
+    /* Full-width cells are stored as they are, and a constant block has its null as its base.
+     * Between the two, the highest code is kept for null. */
+    uint64_t mask = mask_of(width);
+    uint64_t null_code = width == 0 || width == FULL_WIDTH ? (uint64_t)CELL_NULL : mask;
+    return (Block){width ? data : (uint8_t *)no_data,
+                   base,
+                   mask,
+                   null_code,
+                   min,
+                   max,
+                   (uint8_t)width,
+                   has_nulls};
+}
+
+Block block_over(Cell *cells)
+{
+    return block_describe((uint8_t *)cells, FULL_WIDTH, 0, CELL_NULL + 1, INT64_MAX, true);
+}
+
+/* The fewest bytes that hold every distance from `min` to `max`, and a null. */
+static size_t width_for(Cell min, Cell max)
+{
+    uint64_t highest_code = (uint64_t)max - (uint64_t)min + 1;
+    return FULL_WIDTH - (size_t)__builtin_clzll(highest_code) / 8;
+}
+
+static uint8_t *take_data(BlockPool *pool, size_t width)
+{
+    void *data = pool->free_lists[width];
+    if (!data)
+        return arena_alloc(pool->arena, 1, block_data_size(width));
+    memcpy(&pool->free_lists[width], data, sizeof(void *));
+    return data;
+}
+
+void block_recycle(BlockPool *pool, const Block *block)
+{
+    if (block->width == 0)
+        return;
+    memcpy(block->data, &pool->free_lists[block->width], sizeof(void *));
+    pool->free_lists[block->width] = block->data;
+}
+
+static void encode(const Block *block, const Cell *cells, size_t count)
+{
+    uint8_t *at = block->data;
+    size_t width = block->width;
+    uint64_t base = (uint64_t)block->base, null_code = block->null_code;
+    /* Each store runs into the next cell's bytes, which are written afterwards. */
+    for (size_t i = 0; i < count; i++, at += width) {
+        uint64_t code = cells[i] == CELL_NULL ? null_code : (uint64_t)cells[i] - base;
+        memcpy(at, &code, sizeof code);
+    }
+    memset(at, 0, (BLOCK_ROWS - count) * width + BLOCK_PADDING);
+}
+
+Block block_pack(BlockPool *pool, const Cell *cells, size_t count)
+{
+    /* Subtracting one turns null, the lowest cell, into the highest. */
+    Cell below_min = INT64_MAX, max = CELL_NULL;
+    bool has_nulls = false;
+    for (size_t i = 0; i < count; i++) {
+        Cell below = wrapping_sub(cells[i], 1);
+        below_min = MIN_OF(below_min, below);
+        max = MAX_OF(max, cells[i]);
+        has_nulls |= cells[i] == CELL_NULL;
+    }
+    if (max == CELL_NULL)
+        return block_describe(NULL, 0, CELL_NULL, INT64_MAX, CELL_NULL, true);
+    Cell min = below_min + 1;
+    if (min == max && !has_nulls)
+        return block_describe(NULL, 0, min, min, max, false);
+
+    size_t width = width_for(min, max);
+    Block block = block_describe(take_data(pool, width), width, width == FULL_WIDTH ? 0 : min, min,
+                                 max, has_nulls);
+    encode(&block, cells, count);
+    return block;
+}
+
+void block_unpack(const Block *block, size_t first, size_t count, Cell *cells)
+{
+    const Block local = *block; /* So that the compiler need not reload it after each store. */
+    for (size_t i = 0; i < count; i++)
+        cells[i] = block_get(&local, first + i);
+}
+
+static bool can_hold(const Block *block, Cell cell)
+{
+    if (block->width == 0)
+        return cell == block->base;
+    return block->width == FULL_WIDTH || cell == CELL_NULL ||
+           (uint64_t)cell - (uint64_t)block->base < block->mask;
+}
+
+/* Always adds a byte, so that no order of updates makes a block repack again and again. */
+static void widen(BlockPool *pool, Block *block, size_t index, Cell cell)
+{
+    Cell cells[BLOCK_ROWS];
+    block_unpack(block, 0, BLOCK_ROWS, cells);
+    cells[index] = cell;
+
+    size_t width = MAX_OF(width_for(block->min, block->max), block->width + 1U);
+    uint64_t slack = mask_of(width) - 1 - ((uint64_t)block->max - (uint64_t)block->min);
+    Cell base = block->min;
+    if (cell == block->min) /* The next update may well be lower still. */
+        base = (Cell)((uint64_t)base - slack / 2);
+
+    Block wider = block_describe(take_data(pool, width), width, width == FULL_WIDTH ? 0 : base,
+                                 block->min, block->max, block->may_have_nulls);
+    encode(&wider, cells, BLOCK_ROWS);
+    block_recycle(pool, block);
+    *block = wider;
+}
+
+void block_set(BlockPool *pool, Block *block, size_t index, Cell cell)
+{
+    if (cell == CELL_NULL) {
+        block->may_have_nulls = true;
+    } else {
+        block->min = MIN_OF(block->min, cell);
+        block->max = MAX_OF(block->max, cell);
+    }
+    if (!can_hold(block, cell)) {
+        widen(pool, block, index, cell);
+    } else if (block->width) {
+        uint8_t *at = block->data + index * block->width;
+        uint64_t code =
+            cell == CELL_NULL ? block->null_code : (uint64_t)cell - (uint64_t)block->base;
+        uint64_t word = (load_le64(at) & ~block->mask) | code;
+        memcpy(at, &word, sizeof word);
+    }
+}

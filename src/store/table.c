@@ -1,0 +1,132 @@
+#include "store/table.h"
+
+#include "base/guard.h"
+
+Table *table_new(Arena *arena, const TableSpec *spec)
+{
+    Table *table = ARENA_NEW(arena, Table);
+    *table = (Table){.spec = spec,
+                     .columns = ARENA_ARRAY(arena, Block *, spec->column_count),
+                     .pool = ARENA_NEW(arena, BlockPool)};
+    table->pool->arena = arena;
+    return table;
+}
+
+static size_t tail_size(const Table *table)
+{
+    return table->spec->column_count * TABLE_TAIL_STRIDE * sizeof(Cell);
+}
+
+static void pack_tail(Table *table)
+{
+    if (table->tail_end == 0)
+        return;
+    RowId first = table->tail_end - BLOCK_ROWS;
+    for (size_t c = 0; c < table->spec->column_count; c++)
+        table->columns[c][first >> BLOCK_SHIFT] =
+            block_pack(table->pool, table->tail + c * TABLE_TAIL_STRIDE, table->row_count - first);
+    table->tail_end = 0;
+}
+
+void table_reserve_blocks(Table *table, size_t count)
+{
+    if (count <= table->block_capacity)
+        return;
+    size_t capacity = MAX_OF(count, table->block_capacity * 2);
+    for (size_t c = 0; c < table->spec->column_count; c++)
+        table->columns[c] =
+            arena_resize(table->pool->arena, table->columns[c],
+                         table->block_capacity * sizeof(Block), capacity * sizeof(Block));
+    table->block_capacity = capacity;
+}
+
+void table_open_tail(Table *table)
+{
+    if (table->row_count > NO_ROW - BLOCK_ROWS)
+        guard_escape("the table %s has passed the limit of four billion rows", table->spec->name);
+    pack_tail(table);
+
+    size_t last = table->row_count >> BLOCK_SHIFT;
+    size_t rows_in_last = table->row_count & (BLOCK_ROWS - 1);
+    table_reserve_blocks(table, last + 1);
+    if (!table->tail)
+        table->tail = arena_alloc(table->pool->arena, 1, tail_size(table));
+    for (size_t c = 0; c < table->spec->column_count; c++) {
+        Block *block = &table->columns[c][last];
+        Cell *cells = table->tail + c * TABLE_TAIL_STRIDE;
+        if (rows_in_last) {
+            block_unpack(block, 0, rows_in_last, cells);
+            block_recycle(table->pool, block);
+        }
+        *block = block_over(cells);
+    }
+    table->tail_end = (RowId)(last + 1) << BLOCK_SHIFT;
+}
+
+void table_seal(Table *table)
+{
+    pack_tail(table);
+    arena_release(table->pool->arena, table->tail, tail_size(table));
+    table->tail = NULL;
+}
+
+void table_read(const Table *table, size_t column, RowId first, size_t count, Cell *cells)
+{
+    for (size_t done = 0; done < count;) {
+        size_t row = first + done, offset = row & (BLOCK_ROWS - 1);
+        size_t part = MIN_OF(count - done, BLOCK_ROWS - offset);
+        block_unpack(&table->columns[column][row >> BLOCK_SHIFT], offset, part, cells + done);
+        done += part;
+    }
+}
+
+size_t table_read_block(const Table *table, size_t column, RowId first, Cell cells[BLOCK_ROWS])
+{
+    size_t count = first < table->row_count ? MIN_OF(table->row_count - first, BLOCK_ROWS) : 0;
+    table_read(table, column, first, count, cells);
+    return count;
+}
+
+bool table_is_sorted(const Table *table, size_t column)
+{
+    Cell cells[BLOCK_ROWS], previous = CELL_NULL;
+    size_t count;
+    for (RowId first = 0; (count = table_read_block(table, column, first, cells)); first += count) {
+        bool falls = false;
+        for (size_t i = 0; i < count; previous = cells[i++])
+            falls |= cells[i] < previous;
+        if (falls)
+            return false;
+    }
+    return true;
+}
+
+RowId table_lower_bound(const Table *table, size_t column, Cell cell)
+{
+    RowId low = 0, high = table->row_count;
+    while (low < high) {
+        RowId middle = low + (high - low) / 2;
+        if (table_get(table, column, middle) < cell)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+CellRange table_range(const Table *table, size_t column)
+{
+    CellRange range = {INT64_MAX, CELL_NULL};
+    Cell cells[BLOCK_ROWS];
+    for (RowId first = 0; first < table->row_count; first += BLOCK_ROWS) {
+        const Block *block = &table->columns[column][first >> BLOCK_SHIFT];
+        if (block->min >= range.min && block->max <= range.max)
+            continue;
+        size_t count = table_read_block(table, column, first, cells);
+        for (size_t i = 0; i < count; i++) {
+            range.min = cells[i] == CELL_NULL ? range.min : MIN_OF(range.min, cells[i]);
+            range.max = MAX_OF(range.max, cells[i]);
+        }
+    }
+    return range;
+}
