@@ -1,0 +1,66 @@
+#include "analysis/app.h"
+
+#include "base/suggest.h"
+#include "model/schema_core.h"
+
+static bool is_named(Bytes name, const char *app)
+{
+    Bytes rest = name;
+    return bytes_is_ignoring_case(name, app) || bytes_is_ignoring_case(bytes_basename(name), app) ||
+           bytes_is_ignoring_case(bytes_cut(&rest, ':'), app);
+}
+
+/* A recording without process names still has the last 15 characters, as the main thread's. */
+static void select_by_main_thread(const Model *model, const char *app, bool *selection)
+{
+    enum { COMM_LENGTH = 15 };
+    size_t len = strlen(app);
+    const char *tail = app + len - MIN_OF(len, (size_t)COMM_LENGTH);
+    for (Utid utid = 0; utid < thread_row_count(model); utid++) {
+        Upid upid = thread_upid(model, utid);
+        if (upid == NO_ROW || thread_is_main_thread(model, utid) != 1)
+            continue;
+        Bytes name = model_text(model, thread_name(model, utid));
+        Bytes process = model_text(model, process_name(model, upid));
+        if (bytes_is(name, tail) && (process.len == 0 || bytes_equal(process, name)))
+            selection[upid] = true;
+    }
+}
+
+const bool *app_select(Arena *arena, const Model *model, const char *app, Error *err)
+{
+    bool *selection = ARENA_ARRAY(arena, bool, process_row_count(model));
+    int64_t pid;
+    bool is_pid = bytes_to_int(bytes_of(app), &pid);
+    if (!is_pid && *app)
+        select_by_main_thread(model, app, selection);
+
+    bool found = false;
+    Suggestion suggestion = {.typed = bytes_of(app)};
+    for (Upid upid = 0; upid < process_row_count(model) && *app; upid++) {
+        StrId name = process_name(model, upid);
+        selection[upid] |=
+            is_pid ? process_pid(model, upid) == pid : is_named(model_text(model, name), app);
+        found |= selection[upid];
+        if (!found && !is_pid)
+            suggest_consider(&suggestion, model_cstring(model, name));
+    }
+    if (found)
+        return selection;
+    error_set(err, ERROR_NOT_FOUND, "the recording has no process \"%s\"", app);
+    if (suggestion.best)
+        suggest_hint(&suggestion, err);
+    else
+        error_hint(err, "To list them: sonde query RECORDING \"select pid, name from process\"");
+    return NULL;
+}
+
+bool app_has_process(const bool *selection, Upid upid)
+{
+    return !selection || (upid != NO_ROW && selection[upid]);
+}
+
+bool app_has_thread(const bool *selection, const Model *model, Utid utid)
+{
+    return !selection || (utid != NO_ROW && app_has_process(selection, thread_upid(model, utid)));
+}

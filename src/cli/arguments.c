@@ -1,0 +1,163 @@
+#include "cli/arguments.h"
+
+#include <ctype.h>
+
+#include "base/suggest.h"
+
+const Option format_options[] = {
+    {"format", 0, OPTION_CHOICE, "table|csv|json", "How to print the result"},
+    {0},
+};
+
+const Option *arguments_next(OptionWalk *walk)
+{
+    for (; walk->list < COMMAND_MAX_OPTION_LISTS; walk->list++, walk->position = 0) {
+        const Option *list = walk->command->options[walk->list];
+        if (list && list[walk->position].name)
+            return &list[walk->position++];
+    }
+    return NULL;
+}
+
+/* A lone dash, a negative number and SQL that starts with a comment are not options. */
+static bool is_option(const char *word)
+{
+    return word[0] == '-' && word[1] && !isdigit((unsigned char)word[1]) &&
+           !isspace((unsigned char)word[strcspn(word, "= \t\n")]);
+}
+
+static const Option *find_option(const Invocation *call, Bytes name, bool is_long, Error *err)
+{
+    Suggestion suggestion = {.typed = name};
+    const Option *option;
+    for (OptionWalk walk = {call->command}; (option = arguments_next(&walk));) {
+        if (is_long ? bytes_is(name, option->name) : name.ptr[0] == (uint8_t)option->letter)
+            return option;
+        suggest_consider(&suggestion, option->name);
+    }
+    error_set(err, ERROR_USAGE, "%s has no option %s%.*s", call->command->name,
+              is_long ? "--" : "-", BYTES_ARG(name));
+    if (suggestion.best)
+        error_hint(err, "Did you mean --%s?", suggestion.best);
+    return NULL;
+}
+
+static bool find_choice(Arena *arena, const char *text, GivenOption *given)
+{
+    given->integer = 0;
+    for (Bytes rest = bytes_of(given->option->value); rest.len; given->integer++) {
+        Bytes choice = bytes_cut(&rest, '|');
+        if (!text || bytes_is_ignoring_case(choice, text)) {
+            given->text = arena_cstring(arena, choice);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool convert(Arena *arena, GivenOption *given, Error *err)
+{
+    const char *text = given->text;
+    switch (given->option->kind) {
+    case OPTION_INT:
+        return bytes_to_int(bytes_of(text), &given->integer) ||
+               error_set(err, ERROR_USAGE, "\"%s\" is not a whole number", text);
+    case OPTION_REAL:
+        return bytes_to_real(bytes_of(text), &given->real) ||
+               error_set(err, ERROR_USAGE, "\"%s\" is not a number", text);
+    case OPTION_DURATION:
+        return units_parse_duration(bytes_of(text), &given->integer, err);
+    case OPTION_SIZE:
+        return units_parse_size(bytes_of(text), &given->integer, err);
+    case OPTION_CHOICE:
+    case OPTION_OPTIONAL_CHOICE:
+        return find_choice(arena, text, given) ||
+               error_set(err, ERROR_USAGE, "\"%s\" is not one of %s", text, given->option->value);
+    default:
+        return true;
+    }
+}
+
+static bool give(Invocation *call, const Option *option, const char *text, Error *err)
+{
+    GivenOption given = {option, text};
+    if (!convert(call->arena, &given, err))
+        return error_wrap(err, "--%s", option->name);
+    VEC_PUSH(call->arena, &call->given, given);
+    return true;
+}
+
+/* `value` was attached to the option's own word, or is NULL. Moves `*rest` past any others. */
+static bool take_values(Invocation *call, const Option *option, const char *value, char ***rest,
+                        Error *err)
+{
+    if (option->kind == OPTION_FLAG)
+        return value ? error_set(err, ERROR_USAGE, "--%s takes no value", option->name)
+                     : give(call, option, "", err);
+    if (option->kind == OPTION_OPTIONAL_CHOICE) {
+        if (!value && **rest && find_choice(call->arena, **rest, &(GivenOption){option}))
+            value = *(*rest)++;
+        return give(call, option, value, err);
+    }
+
+    if (!value && (!**rest || (is_option(**rest) && (**rest)[1] == '-')))
+        return error_set(err, ERROR_USAGE, "--%s needs a value: %s", option->name, option->value);
+    bool ok = give(call, option, value ? value : *(*rest)++, err);
+    while (ok && option->kind == OPTION_WORDS && **rest && !is_option(**rest))
+        ok = give(call, option, *(*rest)++, err);
+    return ok;
+}
+
+static bool take_option(Invocation *call, const char *word, char ***rest, Error *err)
+{
+    bool is_long = word[1] == '-';
+    const char *name = word + (is_long ? 2 : 1);
+    Bytes spelled = bytes_take(bytes_of(name), strcspn(name, "="));
+    if (spelled.len == 0)
+        return error_set(err, ERROR_USAGE, "%s is not an option", word);
+    const Option *option = find_option(call, spelled, is_long, err);
+    if (!option)
+        return false;
+
+    const char *after = name + (is_long ? spelled.len : 1);
+    if (!is_long && bytes_is(spelled, option->name) && spelled.len > 1)
+        after = name + spelled.len; /* "-output FILE" is not -o with the value "utput". */
+    const char *value = *after == '=' ? after + 1 : *after ? after : NULL;
+    return take_values(call, option, value, rest, err);
+}
+
+static bool check_argument_count(const Invocation *call, Error *err)
+{
+    const Command *command = call->command;
+    size_t count = call->arguments.len;
+    if (count < (size_t)command->min_arguments)
+        error_set(err, ERROR_USAGE, "%s needs more arguments", command->name);
+    else if (command->max_arguments != COMMAND_ANY_NUMBER && count > (size_t)command->max_arguments)
+        error_set(err, ERROR_USAGE, "%s does not expect \"%s\"", command->name,
+                  call->arguments.items[command->max_arguments]);
+    else
+        return true;
+    return error_hint(err, "Usage: sonde %s %s", command->name, command->usage);
+}
+
+bool arguments_parse(Invocation *call, char **words, bool *wants_help, Error *err)
+{
+    for (char **word = words; *word && strcmp(*word, "--") != 0; word++)
+        *wants_help |= strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0;
+    if (*wants_help)
+        return true;
+
+    while (*words && strcmp(*words, "--") != 0) {
+        const char *word = *words++;
+        if (!is_option(word))
+            VEC_PUSH(call->arena, &call->arguments, word);
+        else if (!take_option(call, word, &words, err))
+            return false;
+    }
+    StringList *tail = call->command->takes_program ? &call->program : &call->arguments;
+    while (*words && *++words)
+        VEC_PUSH(call->arena, tail, *words);
+    VEC_PUSH(call->arena, &call->program, NULL);
+    call->program.len--;
+    return check_argument_count(call, err);
+}

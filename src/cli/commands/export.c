@@ -1,0 +1,69 @@
+#include "cli/open_options.h"
+#include "export/exporter.h"
+
+static const Option options[] = {
+    {"output", 'o', OPTION_TEXT, "FILE", "Where to write; its name gives the format"},
+    {"to", 0, OPTION_TEXT, "FORMAT|URL", "The format, or a database to send tables to"},
+    {"tables", 0, OPTION_TEXT, "A,B", "Only these tables"},
+    {"query", 0, OPTION_TEXT, "SQL", "This query's result instead of tables"},
+    {"list", 0, OPTION_FLAG, NULL, "List the formats"},
+    {0},
+};
+
+static void list_formats(Invocation *call)
+{
+    static const RowColumn columns[] = {
+        {"format", "Format"}, {"endings", "File names"}, {"summary", "For"}};
+    RowWriter *rows = rows_begin(call->arena, call->out, call->style, columns, COUNT_OF(columns));
+    for (const Exporter *const *each = all_exporters; *each; each++)
+        rows_add(rows, (Value[]){value_string((*each)->name), value_string((*each)->endings),
+                                 value_string((*each)->summary)});
+    rows_end(rows);
+}
+
+static Model *open_one(void *context, Arena *arena, const char *recording, Error *err)
+{
+    return recording_open(arena, recording, context, err);
+}
+
+static bool run(Invocation *call, Error *err)
+{
+    if (option_given(call, "list")) {
+        list_formats(call);
+        return true;
+    }
+    const char *to = option_text(call, "to", NULL);
+    const char *url = to && strstr(to, "://") ? to : NULL;
+    if (call->arguments.len == 0 || (!to && !option_given(call, "output")))
+        return error_set(err, ERROR_USAGE,
+                         "export needs a recording, and -o FILE or --to FORMAT\n"
+                         "`sonde export --list` shows the formats.");
+    if (url && option_given(call, "output"))
+        return error_set(err, ERROR_USAGE, "give -o or a URL, not both");
+
+    OpenOptions open = open_options_read(call);
+    Export export = {
+        .arena = call->arena,
+        .monitor = call->monitor,
+        .destination = url ? url : option_text(call, "output", "-"),
+        .tables = option_split(call, "tables"),
+        .query = option_text(call, "query", NULL),
+        .recordings = call->arguments,
+        .open = open_one,
+        .open_context = &open,
+    };
+    return export_run(&export, url ? NULL : to, err);
+}
+
+const Command export_command = {
+    .name = "export",
+    .group = GROUP_KEEP,
+    .summary = "Write a recording in another tool's format",
+    .usage = "RECORDING... (-o FILE | --to FORMAT) [options]",
+    .examples = "sonde export frames.pftrace -o frames.sqlite\n"
+                "sonde export perf.data --to speedscope -o profile.json\n"
+                "sonde export --list",
+    .options = {options, format_options, open_options, symbol_options},
+    .max_arguments = COMMAND_ANY_NUMBER,
+    .run = run,
+};

@@ -1,0 +1,180 @@
+#include "cli/terminal.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/guard.h"
+#include "codec/escape.h"
+#include "codec/utf8.h"
+
+#define PROGRESS_DELAY (300 * NS_PER_MS)
+#define PROGRESS_INTERVAL (100 * NS_PER_MS)
+#define CLEAR_LINE "\r\033[K"
+
+enum { BAR_WIDTH = 24, DEFAULT_WIDTH = 80, SIGNALS_TO_INSIST = 3 };
+
+static void show_progress(Monitor *monitor, const char *step, uint64_t done, uint64_t total);
+static void show_notice(Monitor *monitor, NoticeKind kind, const char *text);
+
+/* A process has one terminal and one set of signal handlers, so this is the program's only
+ * global state. */
+static struct {
+    Monitor monitor;
+    atomic_int signal_count;
+
+    pthread_mutex_t lock; /* Guards the rest, and standard error. */
+    int64_t next_draw;    /* Zero between jobs. */
+    bool is_drawn;
+} terminal = {.monitor = {show_progress, show_notice}, .lock = PTHREAD_MUTEX_INITIALIZER};
+
+typedef struct {
+    void (*compose)(Out *out, const void *subject);
+    const void *subject;
+    Arena *arena;
+} Message;
+
+static bool is_smart_terminal(int fd)
+{
+    const char *kind = getenv("TERM");
+    return isatty(fd) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+static size_t width_of(int fd)
+{
+    struct winsize size;
+    return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : DEFAULT_WIDTH;
+}
+
+static bool write_message(void *context, Error *err)
+{
+    const Message *message = context;
+    Out *out = out_to_memory(message->arena);
+    out_text(out, terminal.is_drawn ? CLEAR_LINE : "");
+    terminal.is_drawn = false;
+    message->compose(out, message->subject);
+    out->fd = STDERR_FILENO;
+    return out_finish(out, err);
+}
+
+/* Replaces the progress line. Where standard error itself fails, there is nobody to tell. */
+static void show(void (*compose)(Out *, const void *), const void *subject)
+{
+    Error ignored;
+    Message message = {compose, subject, arena_new(NULL)};
+    if (message.arena)
+        guard_run(write_message, &message, &ignored);
+    arena_free(message.arena);
+}
+
+typedef struct {
+    const char *step;
+    uint64_t done, total;
+} Progress;
+
+static void compose_progress(Out *out, const void *subject)
+{
+    const Progress *progress = subject;
+    if (!progress->step)
+        return;
+    Out *line = out_to_memory(out->arena);
+    escape_terminal(line, bytes_of(progress->step));
+    if (progress->total) {
+        double share = (double)MIN_OF(progress->done, progress->total) / (double)progress->total;
+        out_byte(line, ' ');
+        for (int i = 0; i < BAR_WIDTH; i++)
+            out_text(line, i < share * BAR_WIDTH ? "█" : "░");
+        out_printf(line, " %.0f%%", share * 100);
+    }
+    out_bytes(out, utf8_take_width(out_contents(line), width_of(STDERR_FILENO) - 1));
+    terminal.is_drawn = true;
+}
+
+static void show_progress(Monitor *monitor, const char *step, uint64_t done, uint64_t total)
+{
+    (void)monitor;
+    int64_t now = clock_monotonic();
+    pthread_mutex_lock(&terminal.lock);
+    bool is_due = step ? terminal.next_draw && now >= terminal.next_draw : terminal.is_drawn;
+    if (is_due && is_smart_terminal(STDERR_FILENO))
+        show(compose_progress, &(Progress){step, done, total});
+    if (!step)
+        terminal.next_draw = 0;
+    else if (is_due || !terminal.next_draw)
+        terminal.next_draw = now + (is_due ? PROGRESS_INTERVAL : PROGRESS_DELAY);
+    pthread_mutex_unlock(&terminal.lock);
+}
+
+typedef struct {
+    const char *prefix, *text;
+} Notice;
+
+static void compose_notice(Out *out, const void *subject)
+{
+    const Notice *notice = subject;
+    out_text(out, notice->prefix);
+    escape_terminal_lines(out, bytes_of(notice->text));
+    out_byte(out, '\n');
+}
+
+static void show_line(const char *prefix, const char *text)
+{
+    pthread_mutex_lock(&terminal.lock);
+    show(compose_notice, &(Notice){prefix, text});
+    pthread_mutex_unlock(&terminal.lock);
+}
+
+static void show_notice(Monitor *monitor, NoticeKind kind, const char *text)
+{
+    (void)monitor;
+    show_line(kind == NOTICE_WARNING ? "sonde: warning: " : "", text);
+}
+
+void terminal_print_error(const Error *err)
+{
+    show_line("sonde: ", err->message);
+}
+
+Monitor *terminal_monitor(void)
+{
+    return &terminal.monitor;
+}
+
+static void request_stop(int signal_number)
+{
+    if (!atomic_exchange(&terminal.monitor.stop_requested, true))
+        terminal.signal_count = 0;
+    if (++terminal.signal_count >= SIGNALS_TO_INSIST) {
+        signal(signal_number, SIG_DFL);
+        raise(signal_number);
+    }
+}
+
+/* Unlike an ignored signal, a handled one is back to its default in a program that Sonde starts. */
+static void carry_on(int signal_number)
+{
+    (void)signal_number;
+}
+
+void terminal_catch_interrupts(void)
+{
+    struct sigaction action = {.sa_handler = request_stop};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGHUP, &action, NULL);
+    /* A closed pipe must not end a job that has a device to clean up. */
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = carry_on}, NULL);
+}
+
+OutputStyle terminal_style(void)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    return (OutputStyle){
+        .format = OUTPUT_TABLE,
+        .width = isatty(STDOUT_FILENO) ? width_of(STDOUT_FILENO) : 0,
+        .colour = is_smart_terminal(STDOUT_FILENO) && !(no_colour && *no_colour),
+    };
+}
