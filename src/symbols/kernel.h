@@ -1,0 +1,21 @@
+/* Finds the symbols of a recorded kernel, which lay at a random address. */
+#pragma once
+
+#include "model/schema_profile.h"
+#include "symbols/finder.h"
+#include "symbols/symbol_lists.h"
+
+typedef struct {
+    FoundLibrary image;  /* No files without a vmlinux. */
+    uint64_t image_bias; /* To add to a recorded address. */
+    Kallsyms list;       /* Empty without one. */
+    uint64_t list_bias;  /* If not zero, the list is of another boot, and useless for modules. */
+    bool is_list_from_user;
+} KernelSymbols;
+
+bool kernel_is_image(Bytes mapping_name);
+
+/* `image` is the kernel's own mapping, or NO_ROW. This machine's kallsyms is read only if
+ * `needs_names`. Fails if a file in the options cannot be used. */
+bool kernel_find(Finder *finder, Arena *arena, const Model *model, RowId image, bool needs_names,
+                 KernelSymbols *kernel, Error *err);

@@ -1,0 +1,85 @@
+#include "symbols/symbol_lists.h"
+
+#include "base/file.h"
+#include "base/intmap.h"
+#include "symbols/binary.h"
+
+enum {
+    /* Keeps the last function of the kernel or a module from claiming the gap after it. */
+    KERNEL_FUNCTION_MAX_SIZE = 256 << 10,
+    KALLSYMS_MAX_SIZE = 256 << 20,
+    NOTES_MAX_SIZE = 1 << 20,
+};
+
+static void add_kernel_line(Arena *arena, Kallsyms *kallsyms, Bytes line)
+{
+    uint64_t address;
+    if (!bytes_to_hex(bytes_cut_word(&line), &address) || address == 0)
+        return;
+    Bytes type = bytes_cut_word(&line), name = bytes_cut_word(&line);
+    if (type.len != 1 || name.len == 0 || name.ptr[0] == '$')
+        return;
+    bool is_text = bytes_is(name, "_text"), is_stext = bytes_is(name, "_stext");
+    if (is_text || is_stext)
+        *(is_text ? &kallsyms->text : &kallsyms->stext) = address;
+    uint8_t letter = type.ptr[0];
+    if (bytes_find_byte(BYTES("TtWw"), letter) == BYTES_NOT_FOUND)
+        return;
+    SymbolBinding binding = letter == 't' ? BINDING_LOCAL : BINDING_WEAK;
+    if (letter == 'T' && !is_text && !is_stext)
+        binding = BINDING_GLOBAL;
+    VEC_PUSH(arena, &kallsyms->functions,
+             (Symbol){address, KERNEL_FUNCTION_MAX_SIZE, name, binding, true});
+}
+
+Kallsyms kallsyms_parse(Arena *arena, Bytes text)
+{
+    Kallsyms kallsyms = {0};
+    while (text.len > 0)
+        add_kernel_line(arena, &kallsyms, bytes_trim(bytes_cut(&text, '\n')));
+    symbol_table_finish(&kallsyms.functions);
+    return kallsyms;
+}
+
+static Bytes read_if_there(Arena *arena, const char *path, size_t limit)
+{
+    Bytes contents;
+    Error ignored;
+    return file_read(arena, path, limit, &contents, &ignored) ? contents : (Bytes){0};
+}
+
+Kallsyms kallsyms_of_this_machine(Arena *arena)
+{
+    return kallsyms_parse(arena, read_if_there(arena, "/proc/kallsyms", KALLSYMS_MAX_SIZE));
+}
+
+Bytes kernel_build_id_of_this_machine(Arena *arena)
+{
+    return build_id_from_notes(arena, read_if_there(arena, "/sys/kernel/notes", NOTES_MAX_SIZE));
+}
+
+SymbolTable perf_map_parse(Arena *arena, Bytes text)
+{
+    SymbolTable table = {0};
+    IntMap places = {0};
+    while (text.len > 0) {
+        Bytes line = bytes_cut(&text, '\n');
+        Symbol symbol = {0};
+        if (!bytes_to_hex(bytes_cut_word(&line), &symbol.address) ||
+            !bytes_to_hex(bytes_cut_word(&line), &symbol.size) || symbol.size == 0)
+            continue;
+        symbol.name = bytes_trim(line);
+        if (symbol.name.len == 0)
+            continue;
+        bool added;
+        uint64_t *place = intmap_slot(arena, &places, symbol.address, &added);
+        if (added) {
+            *place = table.len;
+            VEC_EXTEND_TO(arena, &table, *place + 1);
+        }
+        table.items[*place] = symbol;
+    }
+    intmap_release(arena, &places);
+    symbol_table_finish(&table);
+    return table;
+}

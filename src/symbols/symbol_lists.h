@@ -1,0 +1,19 @@
+/* Symbols that come as text: the kernel's kallsyms, and the perf-PID.map of a JIT compiler.
+ * Names are borrowed from the text, and lines that make no sense are skipped. */
+#pragma once
+
+#include "symbols/symbol_table.h"
+
+typedef struct {
+    SymbolTable functions; /* Finished, with those of modules. Empty if addresses were hidden. */
+    uint64_t text, stext;  /* The addresses of _text and _stext, or zero. */
+} Kallsyms;
+
+Kallsyms kallsyms_parse(Arena *arena, Bytes text);
+/* Those of the running Linux kernel; empty elsewhere, or if it does not show them. */
+Kallsyms kallsyms_of_this_machine(Arena *arena);
+/* In hex, or empty. */
+Bytes kernel_build_id_of_this_machine(Arena *arena);
+
+/* Finished. Where an address was used again, the last line wins. */
+SymbolTable perf_map_parse(Arena *arena, Bytes text);
