@@ -12,6 +12,8 @@
     /* schema_profile.h */ \
     X(stack_profile_mapping) X(stack_profile_frame) X(stack_profile_callsite) \
     X(stack_profile_symbol) X(perf_event) X(perf_sample) \
+    /* schema_symbols.h */ \
+    X(added_name) \
     /* schema_heap.h */ \
     X(heap_dump) X(heap_profile_allocation) X(heap_graph_class) X(heap_graph_object) \
     X(heap_graph_reference) X(heap_graph_field_value)

@@ -24,7 +24,7 @@ typedef struct {
     VEC(Library) libraries;
     KernelSymbols kernel;
     const char *symbolizer; /* Found when first needed. */
-    size_t renamed;
+    NameSource *sources;
 } Pass;
 
 static bool is_unnamed(const Model *model, RowId frame)
@@ -79,7 +79,7 @@ static void group_frames(Pass *pass)
 }
 
 static void name_sites(Pass *pass, Arena *arena, const SiteList *sites, const SymbolTable *table,
-                       bool replaces)
+                       NameSource source, bool replaces)
 {
     StrId *names = ARENA_ARRAY(arena, StrId, table->len);
     for (size_t i = 0; i < sites->len; i++) {
@@ -92,9 +92,14 @@ static void name_sites(Pass *pass, Arena *arena, const SiteList *sites, const Sy
         StrId *name = &names[symbol - table->items];
         if (name->index == 0)
             *name = model_intern(pass->model, symbol->name);
-        pass->renamed += !str_same(*name, stack_profile_frame_name(pass->model, frame));
+        pass->sources[frame] = source;
         stack_profile_frame_set_name(pass->model, frame, *name);
     }
+}
+
+static NameSource source_of(const FoundLibrary *found)
+{
+    return found->is_from_user ? SOURCE_USER : SOURCE_THIS_MACHINE;
 }
 
 static bool add_lines(Pass *pass, const SiteList *sites, const FoundLibrary *found, Error *err)
@@ -104,9 +109,17 @@ static bool add_lines(Pass *pass, const SiteList *sites, const FoundLibrary *fou
         return true;
     if (!pass->symbolizer)
         pass->symbolizer = source_lines_find_program(pass->arena, err);
-    pass->renamed += sites->len;
-    return pass->symbolizer && source_lines_add(pass->model, pass->symbolizer, file, sites,
-                                                pass->finder->index.monitor, err);
+    RowId first_new = stack_profile_symbol_row_count(pass->model);
+    if (!pass->symbolizer || !source_lines_add(pass->model, pass->symbolizer, file, sites,
+                                               pass->finder->index.monitor, err))
+        return false;
+    for (size_t i = 0; i < sites->len; i++) {
+        RowId frame = sites->items[i].frame;
+        RowId set = stack_profile_frame_symbol_set_id(pass->model, frame);
+        if (set != NO_ROW && set >= first_new)
+            pass->sources[frame] = source_of(found);
+    }
+    return true;
 }
 
 static bool name_from_files(Pass *pass, Arena *arena, const Library *library,
@@ -116,7 +129,7 @@ static bool name_from_files(Pass *pass, Arena *arena, const Library *library,
     bool replaces = found->is_from_user && found->is_matched_by_id;
     if (library->has_unnamed || replaces) {
         SymbolTable table = found_symbols(arena, found);
-        name_sites(pass, arena, &library->sites, &table, replaces);
+        name_sites(pass, arena, &library->sites, &table, source_of(found), replaces);
     }
     return add_lines(pass, &library->sites, found, err);
 }
@@ -179,6 +192,7 @@ static bool name_kernel_code(Pass *pass, Arena *arena, Library *library, Bytes n
     if (is_image || kernel->list_bias == 0) {
         shift_sites(&library->sites, kernel->list_bias);
         name_sites(pass, arena, &library->sites, &kernel->list.functions,
+                   kernel->is_list_from_user ? SOURCE_USER : SOURCE_THIS_MACHINE,
                    kernel->is_list_from_user);
         shift_sites(&library->sites, -kernel->list_bias);
     }
@@ -214,7 +228,9 @@ static void name_generated_code(Pass *pass, Arena *arena, const Library *library
         return;
     }
     SymbolTable table = perf_map_parse(arena, text);
-    name_sites(pass, arena, &library->sites, &table, false);
+    bool is_from_user = pass->finder->index.perf_maps.len > 0 || pass->finder->options->symfs;
+    name_sites(pass, arena, &library->sites, &table,
+               is_from_user ? SOURCE_USER : SOURCE_THIS_MACHINE, false);
 }
 
 static bool prepare_kernel(Pass *pass, Error *err)
@@ -250,10 +266,11 @@ static bool name_any(Pass *pass, Arena *arena, Library *library, Error *err)
     return !may_gain || name_library(pass, arena, library, err);
 }
 
-bool native_symbolize(Model *model, Finder *finder, size_t *renamed, Error *err)
+bool native_symbolize(Model *model, Finder *finder, NameSource *sources, Error *err)
 {
     Monitor *monitor = finder->index.monitor;
-    Pass pass = {.model = model, .finder = finder, .arena = arena_new(model->arena)};
+    Pass pass = {
+        .model = model, .finder = finder, .sources = sources, .arena = arena_new(model->arena)};
     group_frames(&pass);
     bool ok = prepare_kernel(&pass, err);
     for (size_t i = 0; ok && i < pass.libraries.len; i++) {
@@ -266,7 +283,6 @@ bool native_symbolize(Model *model, Finder *finder, size_t *renamed, Error *err)
         arena_free(scratch);
     }
     monitor_progress_end(monitor);
-    *renamed += pass.renamed;
     arena_free(pass.arena);
     return ok;
 }

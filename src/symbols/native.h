@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/finder.h"
+#include "symbols/kept_names.h"
 
 /* A frame, and its address as a symbol file counts. */
 typedef struct {
@@ -11,5 +12,5 @@ typedef struct {
 
 typedef VEC(Site) SiteList;
 
-/* Adds to `renamed` how many frames got a new name or source lines. */
-bool native_symbolize(Model *model, Finder *finder, size_t *renamed, Error *err);
+/* Notes in `sources`, by frame, where it found a name or source lines. */
+bool native_symbolize(Model *model, Finder *finder, NameSource *sources, Error *err);

@@ -1,13 +1,110 @@
 #include "symbols/symbolize.h"
 
+#include "base/file.h"
+#include "model/schema_profile.h"
+#include "symbols/java_names.h"
 #include "symbols/native.h"
+
+typedef struct {
+    Model *model;
+    const SymbolOptions *options;
+    Monitor *monitor;
+    Arena *arena;
+    KeptNames *kept;
+    Bytes entry_file; /* What the library entry keeps now. */
+} Symbolizer;
+
+static void add_kept(Symbolizer *symbolizer, Bytes file)
+{
+    Error err;
+    if (file.len > 0 && !kept_names_add(symbolizer->kept, file, &err))
+        monitor_warn(symbolizer->monitor,
+                     "some names kept with this recording are missing: %s; give --symdir or "
+                     "--mapping again",
+                     err.message);
+}
+
+static void read_kept(Symbolizer *symbolizer)
+{
+    Arena *arena = symbolizer->arena;
+    const char *folder = symbolizer->options->keep_in;
+    symbolizer->kept = kept_names_new(arena);
+    add_kept(symbolizer, kept_names_of_bundle(arena, symbolizer->options->recording));
+    Error absent;
+    if (folder && file_map(arena, file_join(arena, folder, KEPT_NAMES_FILE),
+                           &symbolizer->entry_file, &absent))
+        add_kept(symbolizer, symbolizer->entry_file);
+}
+
+static bool name_frames(Symbolizer *symbolizer, Error *err)
+{
+    Model *model = symbolizer->model;
+    const SymbolOptions *options = symbolizer->options;
+    RowId count = stack_profile_frame_row_count(model);
+    NameSource *sources = ARENA_ARRAY(symbolizer->arena, NameSource, count);
+    Finder *finder =
+        finder_new(symbolizer->arena, options, origin_of(model, options), symbolizer->monitor, err);
+    if (!finder || !native_symbolize(model, finder, sources, err))
+        return false;
+    kept_names_apply(symbolizer->kept, model, options->lines, sources);
+
+    bool has_from_user = false;
+    for (RowId frame = 0; frame < count; frame++) {
+        has_from_user |= sources[frame] == SOURCE_USER;
+        if (sources[frame] != SOURCE_RECORDING)
+            added_name_append(model, &(AddedNameRow){ADDED_FRAME, frame, NO_STR,
+                                                     stack_profile_frame_name(model, frame)});
+    }
+    if (!has_from_user && count > 0 && (finder->index.files.len > 0 || options->symfs))
+        monitor_info(symbolizer->monitor,
+                     "the symbol files named no frame; `sonde summary` lists the libraries and "
+                     "build ids that lack names");
+    if (options->lines && count > 0 && stack_profile_symbol_row_count(model) == 0)
+        monitor_warn(symbolizer->monitor,
+                     "no source lines were found: give --symdir files that were built with -g");
+    return true;
+}
+
+static bool restore_java_names(Symbolizer *symbolizer, Error *err)
+{
+    const StringList *paths = &symbolizer->options->mappings;
+    JavaMapping *mapping = paths->len ? java_mapping_new(symbolizer->arena) : NULL;
+    for (size_t i = 0; i < paths->len; i++)
+        if (!java_mapping_add(mapping, paths->items[i], err))
+            return false;
+    if (!mapping && !kept_names_have_java(symbolizer->kept))
+        return true;
+    if (java_names_restore(symbolizer->model, mapping, symbolizer->kept) == 0 && mapping)
+        monitor_warn(symbolizer->monitor,
+                     "the mapping restored no name: it may be of another app or build");
+    return true;
+}
+
+static void keep_in_library(Symbolizer *symbolizer)
+{
+    const SymbolOptions *options = symbolizer->options;
+    bool were_given = options->symdirs.len || options->mappings.len || options->symfs ||
+                      options->kallsyms || options->vmlinux || options->lines;
+    if (!options->keep_in || !were_given || added_name_row_count(symbolizer->model) == 0)
+        return;
+    Arena *arena = symbolizer->arena;
+    Out *file = out_to_memory(arena);
+    kept_names_write(symbolizer->model, symbolizer->kept, file);
+    Error err;
+    if (!bytes_equal(out_contents(file), symbolizer->entry_file) &&
+        !file_write(arena, file_join(arena, options->keep_in, KEPT_NAMES_FILE), out_contents(file),
+                    &err))
+        monitor_warn(symbolizer->monitor, "the names were not kept with the recording: %s",
+                     err.message);
+}
 
 bool symbolize_model(Model *model, const SymbolOptions *options, Monitor *monitor, Error *err)
 {
-    Arena *scratch = arena_new(model->arena);
-    size_t renamed = 0;
-    Finder *finder = finder_new(scratch, options, origin_of(model, options), monitor, err);
-    bool ok = finder && native_symbolize(model, finder, &renamed, err);
-    arena_free(scratch);
+    Symbolizer symbolizer = {model, options, monitor, arena_new(model->arena)};
+    read_kept(&symbolizer);
+    bool ok = name_frames(&symbolizer, err) && restore_java_names(&symbolizer, err);
+    if (ok)
+        keep_in_library(&symbolizer);
+    arena_free(symbolizer.arena);
     return ok;
 }

@@ -1,0 +1,95 @@
+#include "symbols/java_names.h"
+
+#include "model/schema_heap.h"
+#include "model/schema_profile.h"
+#include "model/schema_trace.h"
+
+typedef struct {
+    Model *model;
+    JavaMapping *mapping;
+    const KeptNames *kept;
+    Arena *arena;
+    Out *text;
+    VEC(StrId) results[ADDED_KIND_COUNT]; /* By recorded name; NO_STR until it is looked up. */
+    size_t from_mapping;
+} Restorer;
+
+static Bytes look_up(Restorer *restorer, AddedKind kind, Bytes recorded)
+{
+    if (restorer->mapping) {
+        restorer->text->len = 0;
+        java_mapping_restore(restorer->mapping, kind, recorded, restorer->text);
+        if (!bytes_equal(out_contents(restorer->text), recorded)) {
+            restorer->from_mapping++;
+            return out_contents(restorer->text);
+        }
+    }
+    return kept_names_java(restorer->kept, kind, recorded);
+}
+
+static StrId restore(Restorer *restorer, AddedKind kind, StrId recorded)
+{
+    if (recorded.index == 0)
+        return recorded;
+    VEC_EXTEND_TO(restorer->arena, &restorer->results[kind], recorded.index + 1);
+    StrId *result = &restorer->results[kind].items[recorded.index];
+    if (result->index == 0) {
+        Model *model = restorer->model;
+        *result = model_intern(model, look_up(restorer, kind, model_text(model, recorded)));
+        if (!str_same(*result, recorded))
+            added_name_append(model, &(AddedNameRow){kind, NO_ROW, recorded, *result});
+    }
+    return *result;
+}
+
+static void restore_cell(Restorer *restorer, AddedKind kind, Table *table, size_t from, size_t to,
+                         RowId row)
+{
+    StrId recorded = cell_to_text(table_get(table, from, row));
+    StrId name = restore(restorer, kind, recorded);
+    if (!str_same(name, recorded))
+        table_set(table, to, row, cell_from_text(name));
+}
+
+static void restore_column(Restorer *restorer, AddedKind kind, Table *table, size_t from, size_t to)
+{
+    for (RowId row = 0; row < table->row_count; row++)
+        restore_cell(restorer, kind, table, from, to, row);
+}
+
+/* Compilers give native functions dotted names too, such as "a.cold". */
+static bool may_be_java(const Model *model, RowId mapping)
+{
+    return mapping == NO_ROW ||
+           (stack_profile_mapping_kind(model, mapping) != MAPPING_KERNEL &&
+            !bytes_ends_with(model_text(model, stack_profile_mapping_name(model, mapping)), ".so"));
+}
+
+size_t java_names_restore(Model *model, JavaMapping *mapping, const KeptNames *kept)
+{
+    Restorer restorer = {model, mapping, kept, arena_new(model->arena)};
+    restorer.text = out_to_memory(restorer.arena);
+
+    for (RowId frame = 0; frame < stack_profile_frame_row_count(model); frame++)
+        if (may_be_java(model, stack_profile_frame_mapping(model, frame)))
+            restore_cell(&restorer, ADDED_JAVA_METHOD, stack_profile_frame_table(model),
+                         stack_profile_frame_column_name,
+                         stack_profile_frame_column_deobfuscated_name, frame);
+    restore_column(&restorer, ADDED_JAVA_CLASS, heap_graph_class_table(model),
+                   heap_graph_class_column_name, heap_graph_class_column_deobfuscated_name);
+    restore_column(&restorer, ADDED_JAVA_FIELD, heap_graph_reference_table(model),
+                   heap_graph_reference_column_field_name,
+                   heap_graph_reference_column_deobfuscated_field_name);
+    /* These have no second column; added_name has what they held. */
+    restore_column(&restorer, ADDED_JAVA_CLASS, heap_graph_reference_table(model),
+                   heap_graph_reference_column_field_type_name,
+                   heap_graph_reference_column_field_type_name);
+    restore_column(&restorer, ADDED_JAVA_FIELD, heap_graph_field_value_table(model),
+                   heap_graph_field_value_column_field_name,
+                   heap_graph_field_value_column_field_name);
+    restore_column(&restorer, ADDED_JAVA_TEXT, slice_table(model), slice_column_name,
+                   slice_column_name);
+
+    arena_free(restorer.arena);
+    return restorer.from_mapping;
+}
