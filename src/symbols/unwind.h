@@ -31,6 +31,6 @@ typedef struct {
 typedef struct Unwinder Unwinder;
 
 /* Set the model's METADATA_RELEASE first. NULL without libdw, or if an option names nothing. */
-Unwinder *unwinder_new(Arena *arena, const Model *model, const SymbolOptions *options,
-                       Monitor *monitor, Error *err);
+Unwinder *unwinder_new(Arena *arena, Model *model, const SymbolOptions *options, Monitor *monitor,
+                       Error *err);
 UnwoundStack unwind_stack(Unwinder *unwinder, const UnwindSample *sample);
