@@ -13,8 +13,8 @@
 /* What to watch: a command, running processes, or everything. With `system`, a command only sets
  * how long the recording lasts. */
 typedef struct {
-    const char *const
-        *command;        /* NULL-terminated. Ended with SIGTERM if it outlasts the recording. */
+    /* Ends with NULL. It gets SIGTERM if it outlasts the recording. */
+    const char *const *command;
     const int32_t *pids; /* With their threads and descendants, present and future. */
     size_t pid_count;
     bool system;

@@ -1,0 +1,118 @@
+#include "record/host/linux/perf/data_file.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+enum { RECORD_FINISHED_ROUND = 68 };
+
+uint64_t data_file_counter_id(Counter counter)
+{
+    uint64_t id = 0;
+    ioctl(counter.fd, PERF_EVENT_IOC_ID, &id);
+    return id;
+}
+
+static void append(DataFile *file, Bytes bytes)
+{
+    if (file->failure)
+        return;
+    if (file_write_all(file->fd, bytes))
+        file->size += bytes.len;
+    else
+        file->failure = errno;
+}
+
+static void rewrite_header(DataFile *file)
+{
+    if (!file->failure && pwrite(file->fd, &file->header, sizeof file->header, 0) < 0)
+        file->failure = errno;
+}
+
+DataFile *data_file_new(Arena *arena, int fd, Events events)
+{
+    DataFile *file = ARENA_NEW(arena, DataFile);
+    *file = (DataFile){.arena = arena, .fd = fd, .events = events};
+    Out *ids = out_to_memory(arena);
+    Out *attrs = out_to_memory(arena);
+    for (const Event *event = events.items; event < events.items + events.len; event++) {
+        FileSection section = {sizeof file->header + ids->len,
+                               event->counters.len * sizeof(uint64_t)};
+        for (size_t i = 0; i < event->counters.len; i++)
+            OUT_VALUE(ids, uint64_t, data_file_counter_id(event->counters.items[i]));
+        struct perf_event_attr attr = event->spec.attr;
+        attr.read_format = 0; /* No sample depends on it, and older perf refuses newer bits. */
+        out_write(attrs, &attr, sizeof attr);
+        out_write(attrs, &section, sizeof section);
+    }
+    file->header = (FileHeader){.magic = {'P', 'E', 'R', 'F', 'I', 'L', 'E', '2'},
+                                .header_size = sizeof file->header,
+                                .attr_size = sizeof(struct perf_event_attr) + sizeof(FileSection),
+                                .attrs = {sizeof file->header + ids->len, attrs->len},
+                                .data = {sizeof file->header + ids->len + attrs->len, 0}};
+    append(file, BYTES_OF_VALUE(file->header));
+    append(file, out_contents(ids));
+    append(file, out_contents(attrs));
+    return file;
+}
+
+void data_file_append(DataFile *file, Bytes records)
+{
+    append(file, records);
+}
+
+void data_file_end_round(DataFile *file)
+{
+    struct perf_event_header round = {.type = RECORD_FINISHED_ROUND, .size = sizeof round};
+    append(file, BYTES_OF_VALUE(round));
+    file->header.data.size = file->size - file->header.data.offset;
+    rewrite_header(file);
+}
+
+void data_file_make_record(const DataFile *file, Out *out, struct perf_event_header header,
+                           Bytes body, const char *name)
+{
+    size_t start = out->len;
+    out_write(out, &header, sizeof header);
+    out_bytes(out, body);
+    if (name)
+        out_padded_text(out, name);
+
+    const Event *first = &file->events.items[0];
+    uint64_t fields = first->spec.attr.sample_type;
+    uint64_t zeroed = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+    out_repeat(out, 0, sizeof(uint64_t) * (size_t)__builtin_popcountll(fields & zeroed));
+    if (fields & PERF_SAMPLE_IDENTIFIER)
+        OUT_VALUE(out, uint64_t, data_file_counter_id(first->counters.items[0]));
+
+    header.size = (uint16_t)(out->len - start);
+    memcpy(out->data + start, &header, sizeof header);
+}
+
+Out *data_file_feature(DataFile *file, Feature feature)
+{
+    if (!file->features[feature])
+        file->features[feature] = out_to_memory(file->arena);
+    return file->features[feature];
+}
+
+void data_file_finish(DataFile *file)
+{
+    uint64_t offset = file->size;
+    for (size_t i = 0; i < FEATURE_LIMIT; i++)
+        offset += file->features[i] ? sizeof(FileSection) : 0;
+    for (size_t i = 0; i < FEATURE_LIMIT; i++) {
+        if (!file->features[i])
+            continue;
+        FileSection section = {offset, file->features[i]->len};
+        append(file, BYTES_OF_VALUE(section));
+        offset += section.size;
+        file->header.features[i / 8] |= (uint8_t)(1 << i % 8);
+    }
+    for (size_t i = 0; i < FEATURE_LIMIT; i++)
+        if (file->features[i])
+            append(file, out_contents(file->features[i]));
+    rewrite_header(file);
+}

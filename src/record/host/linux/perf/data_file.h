@@ -1,0 +1,82 @@
+/* Writes perf.data in Linux perf's layout: header, event ids, attributes, records, features.
+ * The header always gives the size of the records written, so the file is valid at any moment.
+ * A failed write is remembered and later ones are dropped. One thread at a time. */
+#pragma once
+
+#include "base/out.h"
+#include "record/host/linux/perf/counters.h"
+
+typedef enum {
+    FEATURE_TRACING_DATA = 1,
+    FEATURE_BUILD_ID = 2,
+    FEATURE_OS_RELEASE = 4,
+    FEATURE_VERSION = 5,
+    FEATURE_ARCH = 6,
+    FEATURE_CPU_COUNT = 7,
+    FEATURE_COMMAND_LINE = 11,
+    FEATURE_EVENT_NAMES = 12,
+    FEATURE_SYMBOLS = 132, /* simpleperf's "file2", which Linux perf passes over. */
+    FEATURE_LIMIT = 256,
+} Feature;
+
+enum { DATA_BUILD_ID_SIZE = 20, DATA_RECORD_ALIGNMENT = 8 };
+
+typedef struct {
+    uint64_t offset, size;
+} FileSection;
+
+typedef struct {
+    char magic[8];
+    uint64_t header_size, attr_size;
+    FileSection attrs, data, unused;
+    uint8_t features[FEATURE_LIMIT / 8];
+} FileHeader;
+
+typedef struct {
+    Arena *arena;
+    int fd;
+    int failure; /* The errno of the first failed write. */
+    Events events;
+    FileHeader header;
+    uint64_t size;
+    Out *features[FEATURE_LIMIT];
+} DataFile;
+
+/* Writes all that precedes the records. `events` must be open, and is borrowed. */
+DataFile *data_file_new(Arena *arena, int fd, Events events);
+
+/* Appends records. Neither function allocates. */
+void data_file_append(DataFile *file, Bytes records);
+/* Ends a pass over all CPUs, which lets a reader sort what came before it, and updates the header.
+ */
+void data_file_end_round(DataFile *file);
+
+/* Makes a record like the kernel's in `out`, with time zero. `name`, unless NULL, follows `body`.
+ */
+void data_file_make_record(const DataFile *file, Out *out, struct perf_event_header header,
+                           Bytes body, const char *name);
+
+/* The contents of a feature section, to be added to. */
+Out *data_file_feature(DataFile *file, Feature feature);
+/* Adds the features that describe the machine, the command and the events. */
+void data_file_describe(DataFile *file, const char *const *command);
+/* Writes the features. No record may follow. */
+void data_file_finish(DataFile *file);
+
+/* The id by which samples name a counter. */
+uint64_t data_file_counter_id(Counter counter);
+
+#define OUT_VALUE(out, Type, value) out_write(out, &(Type){(Type)(value)}, sizeof(Type))
+#define BYTES_OF_VALUE(value) ((Bytes){(const uint8_t *)&(value), sizeof(value)})
+
+static inline size_t padded_text_size(const char *text)
+{
+    return (strlen(text) / DATA_RECORD_ALIGNMENT + 1) * DATA_RECORD_ALIGNMENT;
+}
+
+/* `text`, then at least one NUL, up to a multiple of eight bytes. */
+static inline void out_padded_text(Out *out, const char *text)
+{
+    out_text(out, text);
+    out_repeat(out, 0, padded_text_size(text) - strlen(text));
+}
