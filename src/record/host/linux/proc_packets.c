@@ -1,0 +1,150 @@
+#include "record/host/linux/proc_packets.h"
+
+#include <unistd.h>
+
+enum { TREE_PROCESS = 1, TREE_THREAD = 2 };
+enum {
+    PROCESS_PID = 1,
+    PROCESS_PARENT = 2,
+    PROCESS_COMMAND_LINE = 3,
+    PROCESS_UID = 5,
+    PROCESS_COMMAND_LINE_IS_NAME = 9,
+};
+enum { THREAD_TID = 1, THREAD_NAME = 2, THREAD_PID = 3 };
+enum { STATS_PROCESS = 1, STATS_PID = 1, STATS_FIRST_COUNTER = 2, STATS_OOM_SCORE = 10 };
+enum { SYS_MEMINFO = 1, SYS_CPU_FREQUENCY = 11, MEMINFO_KEY = 1, MEMINFO_VALUE = 2 };
+enum { MAX_COMMAND_LINE = 4096 };
+
+/* Both lists are in the order of Perfetto's numbers. */
+static const char *const status_keys[] = {"VmSize",   "VmRSS",  "RssAnon", "RssFile",
+                                          "RssShmem", "VmSwap", "VmLck",   "VmHWM"};
+static const char *const meminfo_keys[] = {
+    "MemTotal",    "MemFree",    "MemAvailable", "Buffers",        "Cached",       "SwapCached",
+    "Active",      "Inactive",   "Active(anon)", "Inactive(anon)", "Active(file)", "Inactive(file)",
+    "Unevictable", "Mlocked",    "SwapTotal",    "SwapFree",       "Dirty",        "Writeback",
+    "AnonPages",   "Mapped",     "Shmem",        "Slab",           "SReclaimable", "SUnreclaim",
+    "KernelStack", "PageTables", "CommitLimit",  "Committed_AS"};
+
+static size_t begin_process(Out *out, int32_t pid, int64_t parent, Bytes command_line)
+{
+    size_t process = proto_begin(out, TREE_PROCESS);
+    proto_put_int(out, PROCESS_PID, pid);
+    proto_put_int(out, PROCESS_PARENT, parent);
+    for (Bytes words = bytes_take(command_line, MAX_COMMAND_LINE); words.len;)
+        proto_put_bytes(out, PROCESS_COMMAND_LINE, bytes_cut(&words, '\0'));
+    return process;
+}
+
+void proc_packets_name(TraceFile *file, int32_t pid, int32_t parent, Bytes command_line)
+{
+    Out *out = trace_file_begin(file, PACKET_PROCESS_TREE, trace_clock());
+    proto_end(out, begin_process(out, pid, parent, command_line));
+    trace_file_end(file);
+}
+
+static void put_threads(Out *out, Arena *scratch, int32_t pid)
+{
+    IdList threads = proc_threads(scratch, pid);
+    for (size_t i = 0; i < threads.len; i++) {
+        Bytes name = proc_thread_name(scratch, pid, threads.items[i]);
+        if (!name.len)
+            continue;
+        size_t thread = proto_begin(out, TREE_THREAD);
+        proto_put_int(out, THREAD_TID, threads.items[i]);
+        proto_put_bytes(out, THREAD_NAME, name);
+        proto_put_int(out, THREAD_PID, pid);
+        proto_end(out, thread);
+    }
+}
+
+static void add_names(TraceFile *file, Arena *scratch, int32_t pid)
+{
+    /* Timed before reading, or the packet could follow the process's end and start a new one. */
+    int64_t now = trace_clock();
+    Bytes command_line = proc_read(scratch, "/proc/%d/cmdline", pid);
+    Bytes status = proc_read(scratch, "/proc/%d/status", pid);
+    if (proc_number(proc_field(status, "Tgid"), 0) != pid)
+        return;
+    Out *out = trace_file_begin(file, PACKET_PROCESS_TREE, now);
+    size_t process = begin_process(out, pid, proc_number(proc_field(status, "PPid"), 0),
+                                   command_line.len ? command_line : proc_field(status, "Name"));
+    proto_put_int(out, PROCESS_UID, proc_number(proc_field(status, "Uid"), 0));
+    if (!command_line.len)
+        proto_put_int(out, PROCESS_COMMAND_LINE_IS_NAME, true);
+    proto_end(out, process);
+    put_threads(out, scratch, pid);
+    trace_file_end(file);
+}
+
+void proc_packets_names(TraceFile *file, Arena *scratch, IdList pids)
+{
+    for (size_t i = 0; i < pids.len; i++) {
+        Arena *own = arena_new(scratch);
+        add_names(file, own, pids.items[i]);
+        arena_free(own);
+    }
+}
+
+static void put_process_memory(Out *out, Arena *scratch, MemoryHistory *history, int32_t pid)
+{
+    Bytes status = proc_read(scratch, "/proc/%d/status", pid);
+    if (!proc_field(status, "VmSize").len) /* Gone, or a thread of the kernel. */
+        return;
+    int64_t values[COUNT_OF(status_keys) + 1];
+    for (size_t i = 0; i < COUNT_OF(status_keys); i++)
+        values[i] = proc_number(proc_field(status, status_keys[i]), 0);
+    values[STATS_OOM_SCORE - STATS_FIRST_COUNTER] =
+        proc_number(proc_read(scratch, "/proc/%d/oom_score_adj", pid), 0);
+
+    uint64_t digest = hash_bytes((Bytes){(const uint8_t *)values, sizeof values});
+    uint64_t *last = intmap_slot(history->arena, &history->digests, (uint64_t)pid, NULL);
+    if (*last == digest)
+        return;
+    *last = digest;
+    size_t process = proto_begin(out, STATS_PROCESS);
+    proto_put_int(out, STATS_PID, pid);
+    for (uint32_t i = 0; i < COUNT_OF(values); i++)
+        proto_put_int(out, STATS_FIRST_COUNTER + i, values[i]);
+    proto_end(out, process);
+}
+
+void proc_packets_process_memory(TraceFile *file, Arena *scratch, MemoryHistory *history,
+                                 IdList pids)
+{
+    Out *out = trace_file_begin(file, PACKET_PROCESS_STATS, trace_clock());
+    for (size_t i = 0; i < pids.len; i++)
+        put_process_memory(out, scratch, history, pids.items[i]);
+    trace_file_end(file);
+}
+
+void proc_packets_system_memory(TraceFile *file, Arena *scratch)
+{
+    Bytes meminfo = proc_read(scratch, "/proc/meminfo");
+    Out *out = trace_file_begin(file, PACKET_SYS_STATS, trace_clock());
+    for (size_t i = 0; i < COUNT_OF(meminfo_keys); i++) {
+        int64_t kilobytes = proc_number(proc_field(meminfo, meminfo_keys[i]), -1);
+        if (kilobytes < 0)
+            continue;
+        size_t entry = proto_begin(out, SYS_MEMINFO);
+        proto_put_int(out, MEMINFO_KEY, (int64_t)i + 1);
+        proto_put_int(out, MEMINFO_VALUE, kilobytes);
+        proto_end(out, entry);
+    }
+    trace_file_end(file);
+}
+
+static int64_t cpu_kilohertz(Arena *scratch, long cpu)
+{
+    return proc_number(
+        proc_read(scratch, "/sys/devices/system/cpu/cpu%ld/cpufreq/scaling_cur_freq", cpu), 0);
+}
+
+void proc_packets_cpu_frequency(TraceFile *file, Arena *scratch)
+{
+    if (!cpu_kilohertz(scratch, 0))
+        return;
+    Out *out = trace_file_begin(file, PACKET_SYS_STATS, trace_clock());
+    for (long cpu = 0, count = sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++)
+        proto_put_int(out, SYS_CPU_FREQUENCY, cpu_kilohertz(scratch, cpu));
+    trace_file_end(file);
+}

@@ -1,0 +1,55 @@
+/* Writes a Perfetto trace, one packet at a time, on the boot clock. Only whole packets reach the
+ * file. A failed write is remembered and later ones are dropped. One thread at a time. */
+#pragma once
+
+#include "codec/proto_writer.h"
+
+/* Fields of a packet. */
+enum {
+    PACKET_FTRACE_EVENTS = 1,
+    PACKET_PROCESS_TREE = 2,
+    PACKET_CLOCK_SNAPSHOT = 6,
+    PACKET_SYS_STATS = 7,
+    PACKET_TIMESTAMP = 8,
+    PACKET_PROCESS_STATS = 9,
+    PACKET_SEQUENCE_ID = 10,
+    PACKET_INTERNED_DATA = 12,
+    PACKET_SEQUENCE_FLAGS = 13,
+    PACKET_FTRACE_STATS = 34,
+    PACKET_PROFILE = 37,
+    PACKET_SYSTEM_INFO = 45,
+    PACKET_SERVICE_EVENT = 69,
+};
+
+typedef enum {
+    SERVICE_ALL_SOURCES_STARTED = 1,
+    SERVICE_TRACING_STARTED = 2,
+    SERVICE_TRACING_DISABLED = 5,
+} ServiceEvent;
+
+typedef struct {
+    Out *out; /* Packets that are not yet in the file. */
+    int fd;
+    int failure;   /* The errno of the first failed write. */
+    uint64_t size; /* Of the file. */
+    uint64_t
+        limit; /* Unless zero, a packet that would pass it is dropped, as are all later ones. */
+    bool full;
+    size_t packet_at, packet_mark, body_mark;
+    bool started;
+} TraceFile;
+
+/* Packets are held until `fd` is set. */
+TraceFile *trace_file_new(Arena *arena);
+
+int64_t trace_clock(void);
+
+/* Opens a packet and its message `field`, whose fields are to be written to the result. */
+Out *trace_file_begin(TraceFile *file, uint32_t field, int64_t timestamp);
+void trace_file_end(TraceFile *file);
+void trace_file_flush(TraceFile *file);
+
+void trace_file_add_system_info(TraceFile *file);
+void trace_file_add_service_event(TraceFile *file, ServiceEvent event);
+/* Returns the reading of CLOCK_MONOTONIC_COARSE, on which heap dumps are timed. */
+int64_t trace_file_add_clocks(TraceFile *file);
