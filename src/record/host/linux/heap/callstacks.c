@@ -1,0 +1,172 @@
+#include "record/host/linux/heap/callstacks.h"
+
+#include "record/host/linux/binaries.h"
+
+/* The fields of interned data. Each kind of entry has ids of its own. */
+typedef enum {
+    INTERNED_FUNCTION_NAME = 5,
+    INTERNED_FRAME = 6,
+    INTERNED_CALLSTACK = 7,
+    INTERNED_BUILD_ID = 16,
+    INTERNED_PATH_PART = 17,
+    INTERNED_MAPPING = 19,
+    INTERNED_LIMIT,
+} Interned;
+
+enum { ENTRY_ID = 1, STRING_TEXT = 2, CALLSTACK_FRAME = 2 };
+enum { FRAME_NAME = 2, FRAME_MAPPING = 3, FRAME_ADDRESS = 4 };
+enum {
+    MAPPING_BUILD_ID = 2,
+    MAPPING_START_OFFSET = 3,
+    MAPPING_START = 4,
+    MAPPING_END = 5,
+    MAPPING_LOAD_BIAS = 6,
+    MAPPING_PATH_PART = 7,
+    MAPPING_EXACT_OFFSET = 8,
+};
+enum { MAX_BUILD_ID_SIZE = 64, PACKET_BYTES = 128 << 10 };
+
+typedef struct CodeMapping {
+    uint64_t start, end, offset; /* Empty once it is replaced. */
+    const char *path;
+    LocalBinary *local; /* Or NULL. */
+} CodeMapping;
+
+struct Callstacks {
+    TraceFile *file;
+    Binaries *binaries;
+    StrPool *pools[INTERNED_LIMIT]; /* Number the entries by their encoded fields. */
+    Out *pending;                   /* Entries that are not yet in the trace. */
+    Out *fields;                    /* Of the entry being made. */
+};
+
+Callstacks *callstacks_new(Arena *arena, TraceFile *file)
+{
+    Callstacks *stacks = ARENA_NEW(arena, Callstacks);
+    *stacks = (Callstacks){.file = file,
+                           .binaries = binaries_new(arena),
+                           .pending = out_to_memory(arena),
+                           .fields = out_to_memory(arena)};
+    for (size_t i = 0; i < INTERNED_LIMIT; i++)
+        stacks->pools[i] = strpool_new(arena);
+    return stacks;
+}
+
+void callstacks_flush(Callstacks *stacks)
+{
+    if (stacks->pending->len == 0)
+        return;
+    out_bytes(trace_file_begin(stacks->file, PACKET_INTERNED_DATA, 0),
+              out_contents(stacks->pending));
+    trace_file_end(stacks->file);
+    stacks->pending->len = 0;
+}
+
+/* The id of the entry whose fields were written since `start`. They are removed, so that an entry
+ * can be made in the middle of another that refers to it. */
+static uint32_t intern(Callstacks *stacks, Interned kind, size_t start)
+{
+    Bytes fields = bytes_skip(out_contents(stacks->fields), start);
+    size_t next_id = strpool_id_limit(stacks->pools[kind]);
+    uint32_t id = strpool_intern(stacks->pools[kind], fields).index;
+    if (id == next_id) {
+        size_t entry = proto_begin(stacks->pending, kind);
+        proto_put_int(stacks->pending, ENTRY_ID, id);
+        out_bytes(stacks->pending, fields);
+        proto_end(stacks->pending, entry);
+    }
+    stacks->fields->len = start;
+    if (stacks->pending->len >= PACKET_BYTES)
+        callstacks_flush(stacks);
+    return id;
+}
+
+static void put_string(Callstacks *stacks, uint32_t number, Interned kind, Bytes text)
+{
+    size_t start = stacks->fields->len;
+    proto_put_bytes(stacks->fields, STRING_TEXT, text);
+    proto_put_int(stacks->fields, number, intern(stacks, kind, start));
+}
+
+static uint32_t intern_mapping(Callstacks *stacks, const CodeMapping *mapping, uint64_t load_bias)
+{
+    Out *fields = stacks->fields;
+    size_t start = fields->len;
+    uint8_t build_id[MAX_BUILD_ID_SIZE];
+    Bytes hex = mapping->local ? mapping->local->binary->build_id : (Bytes){0};
+    put_string(stacks, MAPPING_BUILD_ID, INTERNED_BUILD_ID,
+               (Bytes){build_id, binaries_raw_build_id(hex, build_id, sizeof build_id)});
+    proto_put_int(fields, MAPPING_START_OFFSET, 0);
+    proto_put_int(fields, MAPPING_EXACT_OFFSET, (int64_t)mapping->offset);
+    proto_put_int(fields, MAPPING_START, (int64_t)mapping->start);
+    proto_put_int(fields, MAPPING_END, (int64_t)mapping->end);
+    proto_put_int(fields, MAPPING_LOAD_BIAS, (int64_t)load_bias);
+    for (Bytes path = bytes_of(mapping->path); path.len;) {
+        Bytes part = bytes_cut(&path, '/');
+        if (part.len)
+            put_string(stacks, MAPPING_PATH_PART, INTERNED_PATH_PART, part);
+    }
+    return intern(stacks, INTERNED_MAPPING, start);
+}
+
+static const CodeMapping *find_mapping(const CodeSpace *space, uint64_t address)
+{
+    static const CodeMapping unknown = {.path = "[unknown]"};
+    for (size_t i = 0; i < space->mappings.len; i++)
+        if (space->mappings.items[i].start <= address && address < space->mappings.items[i].end)
+            return &space->mappings.items[i];
+    return &unknown;
+}
+
+static uint32_t intern_frame(Callstacks *stacks, const CodeSpace *space, uint64_t return_address)
+{
+    /* The call itself, which may be the last instruction of its function. */
+    uint64_t call = return_address - 1;
+    const CodeMapping *mapping = find_mapping(space, call);
+    uint64_t offset = call - mapping->start + mapping->offset;
+    uint64_t bias = mapping->local ? binaries_load_bias(mapping->local, offset) : 0;
+    const Symbol *symbol =
+        mapping->local ? binaries_symbol(stacks->binaries, mapping->local, offset + bias) : NULL;
+
+    size_t start = stacks->fields->len;
+    put_string(stacks, FRAME_NAME, INTERNED_FUNCTION_NAME, symbol ? symbol->name : BYTES(""));
+    proto_put_int(stacks->fields, FRAME_MAPPING, intern_mapping(stacks, mapping, bias));
+    proto_put_int(stacks->fields, FRAME_ADDRESS, (int64_t)(offset + bias));
+    return intern(stacks, INTERNED_FRAME, start);
+}
+
+uint32_t callstacks_intern(Callstacks *stacks, CodeSpace *space, Bytes addresses)
+{
+    /* Perfetto lists the root first. */
+    for (size_t i = addresses.len / sizeof(uint64_t); i-- > 0;) {
+        uint64_t address = load_le64(addresses.ptr + i * sizeof(uint64_t));
+        uint64_t *frame = intmap_slot(space->arena, &space->frame_at, address, NULL);
+        if (*frame == 0)
+            *frame = intern_frame(stacks, space, address);
+        proto_put_int(stacks->fields, CALLSTACK_FRAME, (int64_t)*frame);
+    }
+    return intern(stacks, INTERNED_CALLSTACK, 0);
+}
+
+void callstacks_map(Callstacks *stacks, CodeSpace *space, const Message *message, Bytes path)
+{
+    CodeMapping added = {message->address, message->address + message->size, message->offset};
+    /* A process sends all its mappings again when it finds a new one. */
+    const uint64_t *place = intmap_find(&space->mapping_at, added.start);
+    const CodeMapping *same = place ? &space->mappings.items[*place] : NULL;
+    if (same && same->end == added.end && same->offset == added.offset &&
+        bytes_is(path.len ? path : BYTES("[anon]"), same->path))
+        return;
+
+    for (size_t i = 0; i < space->mappings.len; i++) {
+        CodeMapping *old = &space->mappings.items[i];
+        if (old->start < added.end && added.start < old->end) {
+            old->end = old->start;
+            intmap_release(space->arena, &space->frame_at);
+        }
+    }
+    added.path = path.len ? arena_cstring(space->arena, path) : "[anon]";
+    added.local = binaries_open(stacks->binaries, space->pid, added.path);
+    intmap_put(space->arena, &space->mapping_at, added.start, space->mappings.len);
+    VEC_PUSH(space->arena, &space->mappings, added);
+}
