@@ -1,0 +1,276 @@
+#include "library/library.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/home.h"
+#include "library/meta.h"
+
+/* Folders are named YYYYMMDD-HHMMSS-ID. */
+enum { STAMP_LENGTH = 16, ID_LENGTH = 8 };
+enum { COPY_CHUNK = 1024 * 1024, MAX_FILE_NAME = 120, MAX_IDS_SHOWN = 5 };
+
+typedef struct {
+    LibraryEntry entry;
+    const char *meta_path;
+} Draft;
+
+static const char *library_folder(Arena *arena, Error *err)
+{
+    const char *home = home_data_folder(arena);
+    if (home)
+        return file_join(arena, home, "traces");
+    error_set(err, ERROR_NOT_FOUND, "there is no home folder for the library\nSet SONDE_HOME.");
+    return NULL;
+}
+
+static bool is_entry_name(const char *name)
+{
+    return strlen(name) == STAMP_LENGTH + ID_LENGTH && isdigit((unsigned char)name[0]) &&
+           name[STAMP_LENGTH - 1] == '-';
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    const LibraryEntry *a = left, *b = right;
+    int order = COMPARE(b->created_ns, a->created_ns);
+    return order ? order : strcmp(b->folder, a->folder);
+}
+
+bool library_list(Arena *arena, LibraryEntries *entries, Error *err)
+{
+    const char *folder = library_folder(arena, err);
+    StringList names = {0};
+    if (!folder || (file_exists(folder) && !file_list(arena, folder, &names, err)))
+        return false;
+    for (size_t i = 0; i < names.len; i++) {
+        if (!is_entry_name(names.items[i]))
+            continue;
+        LibraryEntry entry = {.id = names.items[i] + STAMP_LENGTH,
+                              .folder = file_join(arena, folder, names.items[i])};
+        meta_read(arena, &entry);
+        VEC_PUSH(arena, entries, entry);
+    }
+    VEC_SORT(entries, newest_first);
+    return true;
+}
+
+/* How well a key names an entry. Only the best matches count. */
+typedef enum { KEY_MISSES, KEY_STARTS_FOLDER, KEY_STARTS_ID, KEY_IS_NAME, KEY_IS_ID } KeyMatch;
+
+static KeyMatch match_key(const LibraryEntry *entry, const char *key)
+{
+    if (bytes_is_ignoring_case(bytes_of(entry->id), key))
+        return KEY_IS_ID;
+    if (entry->meta.name && strcmp(entry->meta.name, key) == 0)
+        return KEY_IS_NAME;
+    if (*key && bytes_is_ignoring_case(bytes_take(bytes_of(entry->id), strlen(key)), key))
+        return KEY_STARTS_ID;
+    /* Anything shorter than the date is more likely a mistyped id. */
+    if (strlen(key) >= ID_LENGTH && bytes_starts_with(bytes_basename(bytes_of(entry->folder)), key))
+        return KEY_STARTS_FOLDER;
+    return KEY_MISSES;
+}
+
+static bool find_last(const LibraryEntries *entries, LibraryEntry *entry, Error *err)
+{
+    for (size_t i = 0; i < entries->len; i++) {
+        *entry = entries->items[i];
+        if (entry->state == LIBRARY_COMPLETE)
+            return true;
+    }
+    return error_set(err, ERROR_NOT_FOUND,
+                     "the library has no finished recording\n"
+                     "Record without -o, or add a file with `sonde import`.");
+}
+
+bool library_find(Arena *arena, const char *key, LibraryEntry *entry, Error *err)
+{
+    LibraryEntries entries = {0};
+    if (!library_list(arena, &entries, err))
+        return false;
+    if (strcmp(key, "last") == 0)
+        return find_last(&entries, entry, err);
+
+    KeyMatch best = KEY_MISSES;
+    for (size_t i = 0; i < entries.len; i++)
+        best = MAX_OF(best, match_key(&entries.items[i], key));
+    if (best == KEY_MISSES)
+        return error_set(err, ERROR_NOT_FOUND,
+                         "the library has no recording %s\n`sonde list` shows what it has.", key);
+
+    Out *ids = out_to_memory(arena);
+    size_t count = 0;
+    for (size_t i = 0; i < entries.len; i++) {
+        if (match_key(&entries.items[i], key) != best)
+            continue;
+        *entry = entries.items[i];
+        if (count++ < MAX_IDS_SHOWN)
+            out_printf(ids, "%s%s", ids->len ? ", " : "", entry->id);
+    }
+    return count == 1 ||
+           error_set(err, ERROR_USAGE, "%s matches %zu recordings\nUse an id: %s%s", key, count,
+                     out_cstring(ids), count > MAX_IDS_SHOWN ? ", ..." : "");
+}
+
+const char *library_resolve(Arena *arena, const char *name, Error *err)
+{
+    /* A path that fails for another reason than absence is left for opening to explain. */
+    if (strcmp(name, "-") == 0 || access(name, F_OK) == 0 || errno != ENOENT)
+        return name;
+    LibraryEntry entry;
+    if (!library_find(arena, name, &entry, err)) {
+        if (err->kind == ERROR_NOT_FOUND && strcmp(name, "last") != 0)
+            error_set(err, ERROR_NOT_FOUND,
+                      "%s: no such file, and no such recording in the library\n"
+                      "Check the path, or see `sonde list`.",
+                      name);
+        return NULL;
+    }
+    if (entry.path && file_exists(entry.path))
+        return entry.path;
+    error_set(err, ERROR_NOT_FOUND, "recording %s has no file\nRemove it with `sonde rm %s`.",
+              entry.id, entry.id);
+    return NULL;
+}
+
+static bool check_name(const char *name, Error *err)
+{
+    if (name && strlen(name) > LIBRARY_MAX_NAME)
+        return error_set(err, ERROR_USAGE, "a recording's name can be %d bytes at most",
+                         LIBRARY_MAX_NAME);
+    return true;
+}
+
+/* Runs while the arena is freed, so it does not allocate. */
+static void discard_if_empty(void *context)
+{
+    const Draft *draft = context;
+    struct stat status;
+    if (draft->entry.state == LIBRARY_COMPLETE ||
+        (stat(draft->entry.path, &status) == 0 && status.st_size > 0))
+        return;
+    unlink(draft->entry.path);
+    unlink(draft->meta_path);
+    rmdir(draft->entry.folder);
+}
+
+static bool make_entry_folder(Arena *arena, LibraryEntry *entry, Error *err)
+{
+    const char *library = library_folder(arena, err);
+    if (!library || !file_make_folder(arena, library, err))
+        return false;
+    uint32_t random;
+    if (getentropy(&random, sizeof random) != 0)
+        return error_errno(err, "choosing an id");
+    time_t seconds = entry->created_ns / NS_PER_SECOND;
+    struct tm local;
+    char stamp[STAMP_LENGTH + 1];
+    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S-", localtime_r(&seconds, &local));
+    entry->id = arena_printf(arena, "%08x", random);
+    entry->folder = arena_printf(arena, "%s/%s%s", library, stamp, entry->id);
+    return mkdir(entry->folder, 0777) == 0 || error_errno(err, "making %s", entry->folder);
+}
+
+LibraryEntry *library_begin(Arena *arena, const LibraryMeta *meta, const char *file_name,
+                            Error *err)
+{
+    Draft *draft = ARENA_NEW(arena, Draft);
+    LibraryEntry *entry = &draft->entry;
+    *entry = (LibraryEntry){.state = LIBRARY_UNFINISHED, .created_ns = clock_wall(), .meta = *meta};
+    if (!check_name(meta->name, err) || !make_entry_folder(arena, entry, err))
+        return NULL;
+    entry->path = file_join(arena, entry->folder, file_name);
+    draft->meta_path = file_join(arena, entry->folder, META_FILE);
+    arena_on_free(arena, discard_if_empty, draft);
+    return meta_write(arena, entry, err) ? entry : NULL;
+}
+
+bool library_commit(Arena *arena, LibraryEntry *entry, Error *err)
+{
+    /* The data must be on the disk before the description says that it is. */
+    struct stat status;
+    int fd = file_open(arena, entry->path, err);
+    if (fd < 0)
+        return false;
+    if (fsync(fd) != 0 || fstat(fd, &status) != 0)
+        return error_errno(err, "writing %s", entry->path);
+    entry->bytes = (uint64_t)status.st_size;
+    entry->state = LIBRARY_COMPLETE;
+    return meta_write(arena, entry, err);
+}
+
+/* The input's own name, reduced to what is safe in any file system and in JSON. */
+static const char *stored_name(Arena *arena, const char *original)
+{
+    Bytes base = bytes_take(bytes_basename(bytes_of(original)), MAX_FILE_NAME);
+    char *name = arena_cstring(arena, base);
+    for (char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && (at == name || !strchr(".-", *at)))
+            *at = '_';
+    return *name && !bytes_is_ignoring_case(base, META_FILE) ? name : "recording";
+}
+
+static bool copy_input(Arena *arena, const Input *input, const char *path, Monitor *monitor,
+                       Error *err)
+{
+    Replacement *copy = file_replace_begin(arena, path, err);
+    if (!copy)
+        return false;
+    uint8_t *chunk = arena_alloc(arena, COPY_CHUNK, 1);
+    for (uint64_t done = 0;;) {
+        int64_t size = file_read_at(input->fd, done, chunk, COPY_CHUNK);
+        if (size < 0)
+            return error_errno(err, "reading %s", input->name);
+        if (size == 0)
+            return file_replace_commit(copy, err);
+        if (!file_write_all(copy->fd, (Bytes){chunk, (size_t)size}))
+            return error_errno(err, "writing %s", path);
+        done += (uint64_t)size;
+        monitor_progress(monitor, "Copying", done, input->size);
+        if (!monitor_continue(monitor, err))
+            return false;
+    }
+}
+
+LibraryEntry *library_import(Arena *arena, const Input *input, const LibraryMeta *meta,
+                             Monitor *monitor, Error *err)
+{
+    LibraryEntry *entry = library_begin(arena, meta, stored_name(arena, input->name), err);
+    if (!entry)
+        return NULL;
+    Arena *scratch = arena_new(arena);
+    bool copied = copy_input(scratch, input, entry->path, monitor, err);
+    arena_free(scratch);
+    monitor_progress_end(monitor);
+    return copied && library_commit(arena, entry, err) ? entry : NULL;
+}
+
+bool library_rename(Arena *arena, LibraryEntry *entry, const char *name, Error *err)
+{
+    if (entry->state == LIBRARY_DAMAGED)
+        return error_set(err, ERROR_CORRUPT,
+                         "recording %s is damaged, or was stored by a newer Sonde\n"
+                         "`sonde import %s` makes a sound entry from its file.",
+                         entry->id, entry->id);
+    if (!check_name(name, err))
+        return false;
+    entry->meta.name = *name ? name : NULL;
+    return meta_write(arena, entry, err);
+}
+
+bool library_remove(Arena *arena, const LibraryEntry *entry, Error *err)
+{
+    /* Renamed first, so that an interrupted removal leaves no half entry in the list. */
+    const char *doomed = arena_printf(arena, "%s.removed", entry->folder);
+    if (rename(entry->folder, doomed) != 0)
+        return error_errno(err, "removing %s", entry->folder);
+    return file_remove_tree(arena, doomed, err);
+}

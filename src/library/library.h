@@ -1,0 +1,71 @@
+/* The user's stored recordings: traces/DATE-TIME-ID/ under Sonde's home, each folder holding the
+ * raw file and a versioned meta.json.
+ *
+ * There is no index, so several processes may use the library at once. A change touches one
+ * entry and takes effect by a rename: a crash or a full disk cannot damage another entry.
+ * Results live in the arena that is passed. */
+#pragma once
+
+#include "base/vec.h"
+#include "codec/input.h"
+
+enum { LIBRARY_VERSION = 1, LIBRARY_MAX_NAME = 200 };
+
+/* What, where and how. Any text may be NULL. */
+typedef struct {
+    const char *name;    /* The user's label. */
+    const char *kind;    /* "trace", "cpu", "heap", "instruments", or the format of an import. */
+    const char *target;  /* The app, command or processes, or the name of an imported file. */
+    const char *device;  /* "Pixel 8 (Android 14)", or a host's name. */
+    const char *command; /* What made the entry. */
+    int64_t duration_ns; /* Zero if unknown. */
+} LibraryMeta;
+
+typedef enum {
+    LIBRARY_COMPLETE,
+    LIBRARY_UNFINISHED, /* Being recorded, or left by a recorder that failed. */
+    LIBRARY_DAMAGED,    /* Its meta.json is unreadable or too new, or its file is gone. */
+} LibraryState;
+
+typedef struct {
+    const char *id;     /* Eight hex digits. */
+    const char *folder; /* A recorder may put further files here. */
+    const char *path;   /* The raw file. NULL if a damaged entry has none. */
+    LibraryState state;
+    int64_t created_ns; /* Since 1970. */
+    uint64_t bytes;
+    LibraryMeta meta;
+} LibraryEntry;
+
+typedef VEC(LibraryEntry) LibraryEntries;
+
+/* Newest first. A library that does not exist yet is empty. */
+bool library_list(Arena *arena, LibraryEntries *entries, Error *err);
+
+/* `key` is "last" (the newest complete entry), an id, a unique prefix of an id or of a folder's
+ * name, or a unique label. ERROR_NOT_FOUND if nothing matches, ERROR_USAGE if several do. */
+bool library_find(Arena *arena, const char *key, LibraryEntry *entry, Error *err);
+
+/* The path of what a user called `name`: itself if it is "-" or exists, else the raw file of
+ * the entry that library_find gives. NULL on failure. */
+const char *library_resolve(Arena *arena, const char *name, Error *err);
+
+/* Makes an unfinished entry, whose `path` the caller then writes. If the arena is freed before
+ * library_commit, the entry is removed unless something was written. NULL on failure. */
+LibraryEntry *library_begin(Arena *arena, const LibraryMeta *meta, const char *file_name,
+                            Error *err);
+/* Stores `entry->meta`, which may have changed, and marks the entry complete. */
+bool library_commit(Arena *arena, LibraryEntry *entry, Error *err);
+
+/* Copies `input` into a new entry. NULL on failure. */
+LibraryEntry *library_import(Arena *arena, const Input *input, const LibraryMeta *meta,
+                             Monitor *monitor, Error *err);
+
+/* Sets the label. An empty one removes it. */
+bool library_rename(Arena *arena, LibraryEntry *entry, const char *name, Error *err);
+bool library_remove(Arena *arena, const LibraryEntry *entry, Error *err);
+
+/* "complete", "unfinished" or "damaged". */
+const char *library_state_name(LibraryState state);
+/* The time as RFC 3339 spells it in UTC: 2025-03-01T09:30:00Z. */
+const char *library_created_text(Arena *arena, const LibraryEntry *entry);

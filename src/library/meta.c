@@ -1,0 +1,121 @@
+#include "library/meta.h"
+
+#include <jansson.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "codec/json_writer.h"
+#include "config.h"
+
+enum { MAX_META_SIZE = 4 * 1024 * 1024 };
+
+const char *library_state_name(LibraryState state)
+{
+    static const char *const names[] = {"complete", "unfinished", "damaged"};
+    return names[state];
+}
+
+const char *library_created_text(Arena *arena, const LibraryEntry *entry)
+{
+    time_t seconds = entry->created_ns / NS_PER_SECOND;
+    struct tm utc;
+    char text[32] = "";
+    if (gmtime_r(&seconds, &utc))
+        strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &utc);
+    return arena_cstring(arena, bytes_of(text));
+}
+
+static void release_json(void *root)
+{
+    json_decref(root);
+}
+
+static const char *text_field(Arena *arena, const json_t *root, const char *key)
+{
+    const char *text = json_string_value(json_object_get(root, key));
+    return text ? arena_cstring(arena, bytes_of(text)) : NULL;
+}
+
+static void read_fields(Arena *arena, const json_t *root, LibraryEntry *entry)
+{
+    json_int_t version = json_integer_value(json_object_get(root, "version"));
+    const char *file = text_field(arena, root, "file");
+    if (version < 1 || version > LIBRARY_VERSION || !file || strchr(file, '/'))
+        return;
+    entry->path = file_join(arena, entry->folder, file);
+    entry->created_ns = json_integer_value(json_object_get(root, "created_ns"));
+    entry->state =
+        json_is_true(json_object_get(root, "complete")) ? LIBRARY_COMPLETE : LIBRARY_UNFINISHED;
+    entry->meta = (LibraryMeta){
+        .name = text_field(arena, root, "name"),
+        .kind = text_field(arena, root, "kind"),
+        .target = text_field(arena, root, "target"),
+        .device = text_field(arena, root, "device"),
+        .command = text_field(arena, root, "command"),
+        .duration_ns = json_integer_value(json_object_get(root, "duration_ns")),
+    };
+}
+
+/* A recording stays reachable without its description. */
+static const char *guess_raw_file(Arena *arena, const char *folder)
+{
+    StringList names = {0};
+    Error ignored;
+    file_list(arena, folder, &names, &ignored);
+    for (size_t i = 0; i < names.len; i++)
+        if (names.items[i][0] != '.' && strcmp(names.items[i], META_FILE) != 0)
+            return file_join(arena, folder, names.items[i]);
+    return NULL;
+}
+
+void meta_read(Arena *arena, LibraryEntry *entry)
+{
+    struct stat status;
+    entry->state = LIBRARY_DAMAGED;
+    if (stat(entry->folder, &status) == 0)
+        entry->created_ns = status.st_mtime * NS_PER_SECOND;
+
+    Arena *scratch = arena_new(arena);
+    Bytes text;
+    Error ignored;
+    if (file_read(scratch, file_join(scratch, entry->folder, META_FILE), MAX_META_SIZE, &text,
+                  &ignored)) {
+        json_t *root = json_loadb((const char *)text.ptr, text.len, 0, NULL);
+        arena_on_free(scratch, release_json, root);
+        read_fields(arena, root, entry);
+    }
+    arena_free(scratch);
+
+    if (!entry->path)
+        entry->path = guess_raw_file(arena, entry->folder);
+    if (entry->path && stat(entry->path, &status) == 0)
+        entry->bytes = (uint64_t)status.st_size;
+    else if (entry->state == LIBRARY_COMPLETE)
+        entry->state = LIBRARY_DAMAGED;
+}
+
+bool meta_write(Arena *arena, const LibraryEntry *entry, Error *err)
+{
+    const LibraryMeta *meta = &entry->meta;
+    JsonWriter json = {out_to_memory(arena)};
+    json_begin_object(&json, NULL);
+    json_put_int(&json, "version", LIBRARY_VERSION);
+    json_put_string(&json, "id", entry->id);
+    json_put_text(&json, "file", bytes_basename(bytes_of(entry->path)));
+    json_put_bool(&json, "complete", entry->state == LIBRARY_COMPLETE);
+    json_put_string(&json, "created", library_created_text(arena, entry));
+    json_put_int(&json, "created_ns", entry->created_ns);
+    json_put(&json, "name", value_string(meta->name));
+    json_put(&json, "kind", value_string(meta->kind));
+    json_put(&json, "target", value_string(meta->target));
+    json_put(&json, "device", value_string(meta->device));
+    json_put(&json, "command", value_string(meta->command));
+    json_put(&json, "duration_ns", meta->duration_ns ? value_int(meta->duration_ns) : value_null());
+    json_put_string(&json, "sonde_version", SONDE_VERSION);
+    json_end_object(&json);
+    out_byte(json.out, '\n');
+    return file_write(arena, file_join(arena, entry->folder, META_FILE), out_contents(json.out),
+                      err);
+}

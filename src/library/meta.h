@@ -1,0 +1,11 @@
+/* An entry's meta.json. Private to the library. */
+#pragma once
+
+#include "library/library.h"
+
+#define META_FILE "meta.json"
+
+/* Fills in the entry whose `folder` is set. What cannot be read makes it LIBRARY_DAMAGED. */
+void meta_read(Arena *arena, LibraryEntry *entry);
+/* Replaces the file whole. */
+bool meta_write(Arena *arena, const LibraryEntry *entry, Error *err);
