@@ -1,0 +1,206 @@
+#include "record/android/job.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+
+/* Each look starts a shell on the device, which shows in the recording, so looks are rare. */
+#define FIRST_LOOK_PERIOD (25 * NS_PER_MS)
+#define LONGEST_LOOK_PERIOD (2 * NS_PER_SECOND)
+#define PROGRESS_PERIOD (100 * NS_PER_MS)
+
+enum { FINISH_TIMEOUTS = 6, LAST_LINES = 4 };
+
+typedef struct {
+    bool wants_stop;
+    int64_t stopped_at; /* When the signal was sent, or zero. */
+    int64_t lost_at;    /* When the link was lost, or zero. */
+    int64_t period;
+} Waiting;
+
+/* Both ends of the recorder are pipes, because SELinux keeps it from the shell's files. The
+ * inner shell exists to learn the pid, which Android 9's perfetto does not print. */
+#define START_SCRIPT                                                                               \
+    "rm -f $d/done $d/pid $d/status $d/stopping; : >$d/log || exit; trap '' HUP; "                 \
+    "{ { cat %s | sh -c 'echo $$ >$0/pid && echo " JOB_STARTED " && exec \"$@\"' $d %s; "          \
+    "echo $? >$d/status; } 2>&1 | cat >$d/log; : >$d/done; } </dev/null >/dev/null 2>&1 & "        \
+    "echo $! >$d/job"
+
+/* A second signal would kill perfetto, so a repeated attempt must not send one. */
+#define STOP_SCRIPT "[ ! -e $d/stopping ] && " JOB_FIND_SCRIPT " && kill -%s $p && : >$d/stopping; "
+
+#define LOOK_SCRIPT                                                                                \
+    "[ -f $d/job ] && read j <$d/job; if [ ! -e $d/done ] && [ -d /proc/${j:-none} ]; "            \
+    "then echo running; %s; else echo ended $(cat $d/status 2>/dev/null); cat $d/log; fi"
+
+static bool look(Job *job, const char *step, const char *prelude, bool wants_log, Error *err)
+{
+    Session *session = job->session;
+    const char *script =
+        arena_printf(session->arena, "%s" LOOK_SCRIPT, prelude, wants_log ? "cat $d/log" : "true");
+    AdbReply reply;
+    if (!session_shell(session, step, script, &reply, err))
+        return false;
+    job->log = reply.output;
+    Bytes state = bytes_cut(&job->log, '\n');
+    job->ended = bytes_eat(&state, "ended");
+    int64_t status;
+    job->status = bytes_to_int(bytes_trim(state), &status) ? (int)status : JOB_NO_STATUS;
+    return true;
+}
+
+static bool await_line(Job *job, const char *step, const char *line, Error *err)
+{
+    Session *session = job->session;
+    int64_t deadline = clock_monotonic() + session->adb.timeout;
+    while (look(job, step, "", true, err)) {
+        if (job->ended || bytes_contains(job->log, line))
+            return true;
+        if (clock_monotonic() > deadline)
+            return error_set(err, ERROR_IO,
+                             "%s did not start recording within %s\n"
+                             "Look for the cause in `adb logcat -s %s`, or restart the device.",
+                             job->name, units_format(UNIT_NS, (double)session->adb.timeout).text,
+                             job->name);
+        session_sleep(session, FIRST_LOOK_PERIOD);
+    }
+    return false;
+}
+
+bool job_start(Job *job, const char *command, Bytes input, const char *ready_line, Error *err)
+{
+    Session *session = job->session;
+    Arena *arena = session->arena;
+    const char *source = input.len ? arena_printf(arena, "%s/input", session->folder) : "/dev/null";
+    if (input.len && !adb_push_bytes(&session->adb, "sending the config", input, source, err))
+        return false;
+    const char *step = arena_printf(arena, "starting %s", job->name);
+    const char *script = arena_printf(arena, START_SCRIPT, source, command);
+    if (!session_shell(session, step, script, NULL, err) || !await_line(job, step, ready_line, err))
+        return false;
+    job->started_at = clock_monotonic();
+    session->adb.is_cancellable = false;
+    session->is_recording = !job->ended;
+    session->keeps_recording = true;
+    return true;
+}
+
+static int64_t expected_end(const Job *job)
+{
+    return job->duration_ns ? job->started_at + job->duration_ns : INT64_MAX;
+}
+
+static bool wants_stop(const Job *job, const Waiting *waiting)
+{
+    const Session *session = job->session;
+    /* A recorder's timer stands still while the device sleeps. */
+    bool is_overdue =
+        clock_monotonic() - job->overrun_ns - session->adb.timeout > expected_end(job);
+    return waiting->wants_stop || is_overdue || monitor_stop_requested(session->monitor);
+}
+
+static void show_progress(const Job *job, const Waiting *waiting)
+{
+    Monitor *monitor = job->session->monitor;
+    int64_t now = clock_monotonic();
+    if (waiting->lost_at)
+        monitor_progress(monitor, "Waiting for the device", 0, 0);
+    else if (waiting->stopped_at || now >= expected_end(job))
+        monitor_progress(monitor, "Finishing", 0, 0);
+    else
+        monitor_progress(monitor, "Recording (Ctrl-C ends early)",
+                         (uint64_t)(now - job->started_at), (uint64_t)job->duration_ns);
+}
+
+/* Sleeps until it is time to look again: sooner around the start and the end. */
+static void pause_between_looks(const Job *job, Waiting *waiting)
+{
+    int64_t now = clock_monotonic(), next = now + waiting->period;
+    waiting->period = MIN_OF(waiting->period * 3 / 2, LONGEST_LOOK_PERIOD);
+    if (now < expected_end(job) && next >= expected_end(job)) {
+        next = expected_end(job);
+        waiting->period = FIRST_LOOK_PERIOD;
+    }
+    for (; now < next; now = clock_monotonic()) {
+        if (!waiting->stopped_at && !waiting->lost_at && wants_stop(job, waiting))
+            return;
+        show_progress(job, waiting);
+        session_sleep(job->session, MIN_OF(next - now, PROGRESS_PERIOD));
+    }
+}
+
+/* Whether to keep trying a device that does not answer. */
+static bool outlast_lost_link(const Job *job, Waiting *waiting)
+{
+    const Session *session = job->session;
+    int64_t now = clock_monotonic();
+    if (!waiting->lost_at) {
+        waiting->lost_at = now;
+        monitor_warn(session->monitor, "the device is out of reach; it goes on recording");
+    }
+    int64_t needed_from = MAX_OF(waiting->lost_at, job->duration_ns ? expected_end(job) : 0);
+    return now - session->adb.timeout < needed_from && !monitor_stop_requested(session->monitor);
+}
+
+static bool wait_for_end(Job *job, Waiting *waiting, Error *err)
+{
+    Session *session = job->session;
+    const char *stop = arena_printf(session->arena, STOP_SCRIPT, job->stop_signal);
+    const char *step = arena_printf(session->arena, "waiting for %s", job->name);
+    int64_t patience = job->overrun_ns + FINISH_TIMEOUTS * session->adb.timeout;
+    while (!job->ended) {
+        pause_between_looks(job, waiting);
+        bool stops = !waiting->stopped_at && wants_stop(job, waiting);
+        if (!look(job, step, stops ? stop : "", false, err)) {
+            if (!outlast_lost_link(job, waiting))
+                return false;
+            continue;
+        }
+        waiting->lost_at = 0;
+        if (stops) {
+            waiting->stopped_at = clock_monotonic();
+            waiting->period = FIRST_LOOK_PERIOD;
+        }
+        if (!job->ended && waiting->stopped_at &&
+            clock_monotonic() - waiting->stopped_at > patience) {
+            AdbReply ignored;
+            job->ended = true;
+            job->log = BYTES("it did not finish when asked to, and was killed");
+            return session_shell(session, step, JOB_KILL_SCRIPT, &ignored, err);
+        }
+    }
+    return true;
+}
+
+static bool finish(Job *job, bool at_once, Error *err)
+{
+    Waiting waiting = {.wants_stop = at_once, .period = FIRST_LOOK_PERIOD};
+    if (!wait_for_end(job, &waiting, err))
+        return false;
+    int64_t end =
+        MIN_OF(waiting.stopped_at ? waiting.stopped_at : clock_monotonic(), expected_end(job));
+    job->session->elapsed_ns = job->started_at ? end - job->started_at : 0;
+    job->session->is_recording = false;
+    return true;
+}
+
+bool job_wait(Job *job, Error *err)
+{
+    return finish(job, false, err);
+}
+
+bool job_stop(Job *job, Error *err)
+{
+    return finish(job, true, err);
+}
+
+Bytes job_last_words(const Job *job)
+{
+    Bytes log = job->log;
+    bytes_eat(&log, JOB_STARTED);
+    log = bytes_trim(log);
+    size_t start = log.len;
+    for (int lines = 0; start > 0; start--)
+        if (log.ptr[start - 1] == '\n' && ++lines == LAST_LINES)
+            break;
+    return log.len ? bytes_skip(log, start) : BYTES("it gave no reason");
+}

@@ -1,0 +1,44 @@
+/* A recorder running on the device, apart from any adb connection, so that it outlives a loose
+ * cable. Its pid, log and exit status are files in the session's folder. */
+#pragma once
+
+#include "record/android/session.h"
+
+/* Passes if the recorder runs, and leaves its pid in $p. A pid may be reused, as after a reboot,
+ * but only the recorder has the folder's name in its command line. */
+#define JOB_FIND_SCRIPT                                                                            \
+    "[ -f $d/pid ] && [ ! -e $d/done ] && read p <$d/pid && "                                      \
+    "grep -q ${d##*/} /proc/$p/cmdline 2>/dev/null"
+/* Some policies let the shell send a recorder TERM but not KILL. */
+#define JOB_KILL_SCRIPT JOB_FIND_SCRIPT " && { kill -TERM $p; kill -KILL $p; } 2>/dev/null"
+
+/* The first line of every log. */
+#define JOB_STARTED "sonde: started"
+
+enum { JOB_NO_STATUS = -1 };
+
+typedef struct {
+    Session *session;
+    const char *name;        /* "perfetto" */
+    const char *stop_signal; /* "INT" */
+    int64_t duration_ns;     /* After which it should end by itself. Zero is never. */
+    int64_t overrun_ns;      /* How much longer it may need. */
+
+    bool ended;
+    int status; /* JOB_NO_STATUS if it had to be killed, or the device restarted. */
+    Bytes log;  /* Both of its streams, when last looked at. */
+    int64_t started_at;
+} Job;
+
+/* Starts a command, with `input` as its standard input, and waits until it logs `ready_line` or
+ * ends. From then on a stop from the monitor no longer cancels the session's steps. */
+bool job_start(Job *job, const char *command, Bytes input, const char *ready_line, Error *err);
+
+/* Waits for its end, showing progress and passing on a stop from the monitor. Rides out a lost
+ * link for a while. Fails only if the device stays out of reach. */
+bool job_wait(Job *job, Error *err);
+/* The same, asking it to stop at once. */
+bool job_stop(Job *job, Error *err);
+
+/* The end of the log, for a message. */
+Bytes job_last_words(const Job *job);

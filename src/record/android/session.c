@@ -1,0 +1,163 @@
+#include "record/android/session.h"
+
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/guard.h"
+#include "record/android/devices.h"
+#include "record/android/job.h"
+
+#define SLEEP_SLICE (20 * NS_PER_MS)
+#define AWAIT_PERIOD (100 * NS_PER_MS)
+
+typedef struct {
+    Session *session;
+    SessionBody body;
+    const void *options;
+} BodyCall;
+
+static const char *in_folder(const Session *session, const char *script)
+{
+    return arena_printf(session->arena, "d=%s; %s", session->folder, script);
+}
+
+bool session_shell(Session *session, const char *step, const char *script, AdbReply *reply,
+                   Error *err)
+{
+    if (reply)
+        return adb_shell(&session->adb, step, in_folder(session, script), reply, err);
+    return adb_shell_ok(&session->adb, step, in_folder(session, script), err);
+}
+
+bool session_make_folder(Session *session, Error *err)
+{
+    session->folder = arena_printf(session->arena, SESSION_FOLDER_PREFIX "%s", session->id);
+    return session_shell(session, "making a folder on the device", "mkdir $d", NULL, err);
+}
+
+bool session_on_exit(Session *session, const char *script, Error *err)
+{
+    const char *append =
+        arena_printf(session->arena, "echo %s >>$d/undo", adb_quote(&session->adb, script));
+    return session_shell(session, "noting what to undo", append, NULL, err);
+}
+
+bool session_save_properties(Session *session, const char *names, Error *err)
+{
+    /* The values stay in files, so that none is ever read as shell code. */
+    const char *script = arena_printf(
+        session->arena,
+        "for p in %s; do getprop $p >$d/$p && echo \"v=\\$(cat $d/$p); [ \\\"\\$(getprop $p)\\\" = "
+        "\\\"\\$v\\\" ] || setprop $p \\\"\\$v\\\"\" >>$d/undo || exit; done",
+        names);
+    return session_shell(session, "noting the device's settings", script, NULL, err);
+}
+
+const char *session_push_program(Session *session, const char *path, const char *name, Error *err)
+{
+    const char *step = arena_printf(session->arena, "pushing %s", name);
+    const char *copy = arena_printf(session->arena, "%s/%s", session->folder, name);
+    bool pushed =
+        adb_push_file(&session->adb, step, path, copy, err) &&
+        adb_shell_ok(&session->adb, step, arena_printf(session->arena, "chmod 755 %s", copy), err);
+    return pushed ? copy : NULL;
+}
+
+void session_sleep(const Session *session, int64_t duration)
+{
+    bool was_stopped = monitor_stop_requested(session->monitor);
+    int64_t end = clock_monotonic() + duration;
+    for (int64_t left = duration;
+         left > 0 && monitor_stop_requested(session->monitor) == was_stopped;
+         left = end - clock_monotonic())
+        clock_sleep(MIN_OF(left, SLEEP_SLICE));
+}
+
+bool session_await(Session *session, const char *step, const char *script, int64_t timeout,
+                   bool *passed, Error *err)
+{
+    int64_t deadline = clock_monotonic() + timeout;
+    for (AdbReply reply; adb_shell(&session->adb, step, script, &reply, err);) {
+        *passed = reply.status == 0;
+        if (*passed || clock_monotonic() > deadline)
+            return true;
+        session_sleep(session, AWAIT_PERIOD);
+    }
+    return false;
+}
+
+bool session_collect(Session *session, const char *output, bool *found, Error *err)
+{
+    int64_t size;
+    if (!adb_file_size(&session->adb, session->recording, &size, err))
+        return false;
+    *found = size > 0;
+    if (*found && !adb_pull(&session->adb, session->recording, size, output, err))
+        return false;
+    session->keeps_recording = false;
+    return true;
+}
+
+static bool tidy(Session *session, Error *err)
+{
+    const char *recording = session->recording ? session->recording : "";
+    const char *removal = session->keeps_recording ? "for f in $d/*; do [ $f = \"$r\" ] || rm -rf "
+                                                     "$f; done; [ -e $d/${r##*/} ] || rm -rf $d"
+                                                   : "rm -rf $d $r";
+    const char *script =
+        arena_printf(session->arena, "r=%s; " JOB_KILL_SCRIPT "; [ -f $d/undo ] && sh $d/undo; %s",
+                     recording, removal);
+    return session_shell(session, "tidying up", script, NULL, err);
+}
+
+static void close_session(Session *session, bool succeeded, Error *err)
+{
+    session->adb.is_cancellable = false;
+    Error failure;
+    bool is_tidy = !session->folder || (!session->is_recording && tidy(session, &failure));
+    monitor_progress_end(session->monitor);
+    const char *serial = adb_quote(&session->adb, session->device.serial);
+    if (!succeeded && session->keeps_recording)
+        error_hint(err,
+                   "The recording is still on the device. To fetch it and tidy up:\n"
+                   "  sonde import --device %s %s",
+                   serial, session->recording);
+    else if (!is_tidy)
+        monitor_warn(session->monitor,
+                     "the device could not be tidied up\nOnce it is back, run: "
+                     "adb -s %s shell 'sh %s/undo; rm -rf %s %s'",
+                     serial, session->folder, session->folder,
+                     session->recording ? session->recording : "");
+}
+
+static bool call_body(void *context, Error *err)
+{
+    const BodyCall *call = context;
+    return call->body(call->session, call->options, err);
+}
+
+bool session_run(Arena *arena, const char *serial, Monitor *monitor, SessionBody body,
+                 const void *options, AndroidResult *result, Error *err)
+{
+    uint32_t random;
+    if (getentropy(&random, sizeof random) != 0)
+        return error_errno(err, "choosing a name");
+    Session session = {.arena = arena, .monitor = monitor};
+    session.id = arena_printf(arena, "%0*x", SESSION_ID_LENGTH, random);
+    if (!adb_init(&session.adb, arena, monitor, err))
+        return false;
+    bool ok = devices_choose(&session.adb, serial, &session.device, err);
+    if (ok) {
+        monitor_progress(monitor, "Preparing the device", 0, 0);
+        ok = guard_run(call_body, &(BodyCall){&session, body, options}, err);
+        close_session(&session, ok, err);
+    }
+    if (!ok && err->kind == ERROR_CANCELLED && !session.keeps_recording)
+        error_set(err, ERROR_CANCELLED, "stopped before anything was recorded");
+    if (ok && result)
+        *result = (AndroidResult){
+            arena_printf(arena, "%s (Android %s)", session.device.model, session.device.release),
+            session.elapsed_ns};
+    return ok;
+}

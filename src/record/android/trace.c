@@ -1,0 +1,242 @@
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "record/android/boot.h"
+#include "record/android/job.h"
+#include "record/android/trace_review.h"
+
+#define READY_LINE "Connected to the Perfetto"
+/* Data sources start a little after the service has answered. */
+#define SETTLE_TIME (500 * NS_PER_MS)
+#define ATRACE_PATIENCE (5 * NS_PER_SECOND)
+
+#define SERVICE_RUNS_SCRIPT                                                                        \
+    "[ \"$(getprop init.svc.traced),$(getprop init.svc.traced_probes)\" = running,running ] && "   \
+    "[ -d /data/misc/perfetto-traces ]"
+#define ATRACE_RUNS_SCRIPT                                                                         \
+    "case $(getprop debug.atrace.tags.enableflags) in ''|0|0x0) exit 1;; esac"
+
+enum { STATUS_NOT_EXECUTABLE = 126 };
+
+typedef struct {
+    Session *session;
+    const AndroidTraceOptions *options;
+    Config *config;
+    App app; /* Its name is NULL without one. */
+    bool launches;
+} Tracing;
+
+static Config *plan(Arena *arena, const AndroidTraceOptions *options, const TraceDevice *device,
+                    Monitor *monitor, Error *err)
+{
+    const TraceRequest *request = &options->request;
+    if (options->boot &&
+        (options->tracebox || options->launch || request->presets & PRESET_STARTUP)) {
+        error_set(err, ERROR_USAGE, "a boot trace can neither launch an app nor use tracebox");
+        return NULL;
+    }
+    if (options->launch && !trace_request_app(request)) {
+        error_set(err, ERROR_USAGE, "there is no app to launch\nAdd --app PACKAGE.");
+        return NULL;
+    }
+    if (device->api < API_ANDROID_9 && !options->tracebox && !request->heap.kind) {
+        error_set(err, ERROR_UNSUPPORTED,
+                  "Android %d has no Perfetto, which came with Android 9\nGet tracebox for the "
+                  "device's ABI from Perfetto's releases, and add --tracebox FILE.",
+                  android_version(device->api));
+        return NULL;
+    }
+    Config *config = trace_request_config(arena, request, device, monitor, err);
+    return config && (!options->boot || boot_check(config, device->api, err)) ? config : NULL;
+}
+
+Config *android_plan_trace(Arena *arena, const AndroidTraceOptions *options, int api,
+                           Monitor *monitor, Error *err)
+{
+    return plan(arena, options, &(TraceDevice){api, options->tracebox != NULL}, monitor, err);
+}
+
+/* Lines are like "  gfx - Graphics". */
+static bool read_categories(Session *session, StringList *categories, Error *err)
+{
+    AdbReply reply;
+    if (!adb_shell(&session->adb, "listing atrace categories", "atrace --list_categories", &reply,
+                   err))
+        return false;
+    while (reply.status == 0 && reply.output.len) {
+        Bytes line = bytes_cut(&reply.output, '\n');
+        Bytes name = bytes_cut_word(&line);
+        if (bytes_is(bytes_cut_word(&line), "-"))
+            VEC_PUSH(session->arena, categories, arena_cstring(session->arena, name));
+    }
+    return true;
+}
+
+static bool check_app(Tracing *tracing, Error *err)
+{
+    Session *session = tracing->session;
+    const TraceRequest *request = &tracing->options->request;
+    const AndroidDevice *device = &session->device;
+    App *app = &tracing->app;
+    if (!trace_request_app(request))
+        return true;
+    if (!app_inspect(&session->adb, device->api, trace_request_app(request), app, err))
+        return false;
+    if (!app->is_installed && !app->is_running)
+        return app_fail_missing(&session->adb, app, err);
+    if (!request->heap.kind)
+        return true;
+    if (app->access == APP_CLOSED && !device->is_debug)
+        return app_fail_closed(app, device, err);
+    if (device->api < API_ANDROID_11 && bytes_starts_with(bytes_of(device->abi), "x86"))
+        return error_set(err, ERROR_UNSUPPORTED,
+                         "Android 10 has no heap profiler for x86\nUse an Android 11 image.");
+    return app->is_running || tracing->launches || app_fail_not_running(app, err);
+}
+
+static bool start_service(Session *session, Error *err)
+{
+    static const char step[] = "starting the tracing service";
+    AdbReply reply;
+    if (!adb_shell(&session->adb, step, SERVICE_RUNS_SCRIPT, &reply, err))
+        return false;
+    bool runs = reply.status == 0;
+    if (!runs &&
+        (!session_save_properties(session, "persist.traced.enable", err) ||
+         !adb_shell_ok(&session->adb, step, "setprop persist.traced.enable 1", err) ||
+         !session_await(session, step, SERVICE_RUNS_SCRIPT, session->adb.timeout, &runs, err)))
+        return false;
+    return runs || error_set(err, ERROR_IO,
+                             "the device's tracing service did not start\nEnd any other trace and "
+                             "restart the device, or push your own with --tracebox FILE.");
+}
+
+/* The app must not start before the sources that are to see it. */
+static bool launch(Tracing *tracing, Error *err)
+{
+    Session *session = tracing->session;
+    const ConfigNode *ftrace = config_find_source(tracing->config, SOURCE_FTRACE);
+    bool is_ready;
+    if (config_find(config_find(ftrace, "ftrace_config"), "atrace_categories") &&
+        !session_await(session, "waiting for atrace", ATRACE_RUNS_SCRIPT, ATRACE_PATIENCE,
+                       &is_ready, err))
+        return false;
+    session_sleep(session, SETTLE_TIME);
+    return monitor_stop_requested(session->monitor) || app_launch(session, &tracing->app, err);
+}
+
+static bool fail_without_trace(const Job *job, Error *err)
+{
+    error_set(err, ERROR_IO, "perfetto recorded nothing: %.*s", BYTES_ARG(job_last_words(job)));
+    if (bytes_contains(job->log, "Too many"))
+        return error_hint(err, "End the other traces, which `adb shell perfetto --query` lists.");
+    if (bytes_contains(job->log, "config is invalid"))
+        return error_hint(err, "This device's Perfetto does not know that field: remove it.");
+    if (bytes_contains(job->log, "No space left"))
+        return error_hint(err, "Free some space on the device.");
+    if (job->status == STATUS_NOT_EXECUTABLE)
+        return error_hint(err, "Push a tracebox that was built for %s.", job->session->device.abi);
+    return error_hint(err, "Look for more in `adb logcat -s perfetto`.");
+}
+
+static bool start_perfetto(Tracing *tracing, Job *job, Error *err)
+{
+    Session *session = tracing->session;
+    const Config *config = tracing->config;
+    const char *program = "perfetto";
+    if (tracing->options->tracebox) {
+        program = session_push_program(session, tracing->options->tracebox, "tracebox", err);
+        session->recording = arena_printf(session->arena, "%s/trace.pftrace", session->folder);
+    } else {
+        session->recording =
+            arena_printf(session->arena, SESSION_TRACE_PREFIX "%s.pftrace", session->id);
+    }
+    if (!program)
+        return false;
+    *job = (Job){session, "perfetto", "INT",
+                 (int64_t)config_number(config->root, "duration_ms") * NS_PER_MS,
+                 (int64_t)config_number(config->root, "data_source_stop_timeout_ms") * NS_PER_MS};
+    const char *command = arena_printf(session->arena, "%s%s -c - -o %s", program,
+                                       config->needs_text ? " --txt" : "", session->recording);
+    return job_start(job, command,
+                     config->needs_text ? config_print(config) : config_encode(config), READY_LINE,
+                     err);
+}
+
+static bool record_now(Tracing *tracing, Error *err)
+{
+    Session *session = tracing->session;
+    const AndroidTraceOptions *options = tracing->options;
+    /* A Java heap is dumped as tracing starts, so its app has to come first. */
+    bool launches_first = tracing->launches && options->request.heap.kind == HEAP_JAVA;
+    if ((tracing->launches && !app_stop(session, &tracing->app, options->activity, err)) ||
+        (launches_first && !app_launch(session, &tracing->app, err)))
+        return false;
+    Job job;
+    if (!start_perfetto(tracing, &job, err))
+        return false;
+    /* The trace of a failed launch may show why it failed. */
+    Error failure;
+    if (tracing->launches && !launches_first && !job.ended && !launch(tracing, &failure))
+        monitor_warn(session->monitor, "%s", failure.message);
+
+    bool found;
+    if (!job_wait(&job, err) || !session_collect(session, options->output, &found, err))
+        return false;
+    if (found && job.status != 0)
+        monitor_warn(session->monitor, "the trace may be cut short, as perfetto failed: %.*s",
+                     BYTES_ARG(job_last_words(&job)));
+    return found || fail_without_trace(&job, err);
+}
+
+static bool record_boot(Tracing *tracing, Error *err)
+{
+    bool found;
+    if (!boot_record(tracing->session, tracing->config, err) ||
+        !session_collect(tracing->session, tracing->options->output, &found, err))
+        return false;
+    return found || error_set(err, ERROR_IO,
+                              "the device restarted but recorded nothing\n"
+                              "Look for the cause in `adb logcat -s perfetto`.");
+}
+
+static void warn_of_size_limit(const Tracing *tracing)
+{
+    enum { NEARLY_PERCENT = 90 };
+    uint64_t limit = config_number(tracing->config->root, "max_file_size_bytes");
+    struct stat status;
+    if (limit && stat(tracing->options->output, &status) == 0 &&
+        (uint64_t)status.st_size >= limit / 100 * NEARLY_PERCENT)
+        monitor_warn(
+            tracing->session->monitor,
+            "the trace is at its size limit of %s, which ends tracing\nRaise it with --size.",
+            units_format(UNIT_BYTES, (double)limit).text);
+}
+
+static bool record(Session *session, const void *context, Error *err)
+{
+    const AndroidTraceOptions *options = context;
+    Tracing tracing = {session, options,
+                       .launches = options->launch || options->request.presets & PRESET_STARTUP};
+    TraceDevice device = {session->device.api, options->tracebox != NULL,
+                          .is_user_build = !session->device.is_debug};
+    if (!options->request.heap.kind && !read_categories(session, &device.categories, err))
+        return false;
+    tracing.config = plan(session->arena, options, &device, session->monitor, err);
+    if (!tracing.config || !check_app(&tracing, err) || !session_make_folder(session, err) ||
+        (!options->tracebox && !start_service(session, err)) ||
+        !(options->boot ? record_boot : record_now)(&tracing, err))
+        return false;
+    warn_of_size_limit(&tracing);
+    trace_review(session, tracing.config, tracing.app.name ? &tracing.app : NULL, options->output);
+    return true;
+}
+
+bool android_record_trace(Arena *arena, const AndroidTraceOptions *options, Monitor *monitor,
+                          AndroidResult *result, Error *err)
+{
+    /* A fault in the request is reported before any device is looked for. */
+    return android_plan_trace(arena, options, API_NEWEST, NULL, err) &&
+           session_run(arena, options->serial, monitor, record, options, result, err);
+}

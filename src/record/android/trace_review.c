@@ -1,0 +1,145 @@
+#include "record/android/trace_review.h"
+
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "codec/proto.h"
+
+enum { PACKET_FTRACE = 1, PACKET_PROFILE = 37, PACKET_HEAP_GRAPH = 56 };
+enum { PACKET_DEFLATED = 50, PACKET_ZSTD = 133 };
+enum { BUNDLE_EVENT = 2, EVENT_PRINT = 3 };
+enum { PROFILE_DUMP = 5, PROFILE_CONTINUED = 6, DUMP_SAMPLE = 2, GRAPH_CONTINUED = 5 };
+
+static const struct {
+    uint32_t flag; /* A field of a process's dump. */
+    const char *meaning;
+} heap_failures[] = {
+    {4, "another session is already profiling this heap\nEnd that one first."},
+    {7, "the app allocated faster than heapprofd could read, which ended the profile\n"
+        "Sample less often, with a larger --interval."},
+    {8, "heapprofd's shared buffer was corrupted, which ended the profile"},
+    {10, "heapprofd reached its memory or CPU limit, which ended the profile"},
+    {14, "heapprofd's client inside the app failed\nLook for it in `adb logcat -s perfetto`."},
+};
+
+typedef struct {
+    bool has_markers, has_dump, has_samples, has_graph;
+    bool is_compressed, heap_is_cut;
+    bool failures[COUNT_OF(heap_failures)];
+} Findings;
+
+static bool has_marker(Bytes bundle)
+{
+    ProtoReader reader = proto_reader(bundle);
+    for (ProtoField field; proto_next(&reader, &field);)
+        if (field.number == BUNDLE_EVENT && proto_find(field.bytes, EVENT_PRINT).number)
+            return true;
+    return false;
+}
+
+static void read_profile(Bytes profile, Findings *found)
+{
+    found->heap_is_cut = proto_find(profile, PROFILE_CONTINUED).value;
+    ProtoReader reader = proto_reader(profile);
+    for (ProtoField dump; proto_next(&reader, &dump);) {
+        if (dump.number != PROFILE_DUMP)
+            continue;
+        found->has_dump = true;
+        found->has_samples |= proto_find(dump.bytes, DUMP_SAMPLE).number != 0;
+        for (size_t i = 0; i < COUNT_OF(heap_failures); i++)
+            found->failures[i] |= proto_find(dump.bytes, heap_failures[i].flag).value != 0;
+    }
+}
+
+static void read_packet(Bytes packet, Findings *found)
+{
+    ProtoReader reader = proto_reader(packet);
+    for (ProtoField field; proto_next(&reader, &field);) {
+        if (field.number == PACKET_FTRACE && !found->has_markers) {
+            found->has_markers = has_marker(field.bytes);
+        } else if (field.number == PACKET_PROFILE) {
+            read_profile(field.bytes, found);
+        } else if (field.number == PACKET_HEAP_GRAPH) {
+            found->has_graph = true;
+            found->heap_is_cut = proto_find(field.bytes, GRAPH_CONTINUED).value;
+        } else if (field.number == PACKET_DEFLATED || field.number == PACKET_ZSTD) {
+            found->is_compressed = true;
+        }
+    }
+}
+
+/* Whether the config has a category that a device in use cannot leave without markers. */
+static bool expects_markers(const Config *config)
+{
+    const ConfigNode *ftrace =
+        config_find(config_find_source(config, SOURCE_FTRACE), "ftrace_config");
+    CONFIG_EACH(category, ftrace, "atrace_categories")
+    {
+        if (bytes_is(category->text, "gfx") || bytes_is(category->text, "view"))
+            return true;
+    }
+    return false;
+}
+
+static void explain_no_heap(const Session *session, const App *app, const char *what)
+{
+    const char *cause = "the process ended, or may not be profiled\n"
+                        "Look for the reason in `adb logcat -s perfetto`.";
+    Error refusal;
+    if (app && !app->is_running && !app->start_script) {
+        cause = "the app was not running\nStart it, or add --launch.";
+    } else if (app && app->access >= APP_CLOSED && !session->device.is_debug) {
+        app_fail_closed(app, &session->device, &refusal);
+        cause = refusal.message;
+    }
+    monitor_warn(session->monitor, "the trace has no %s: %s", what, cause);
+}
+
+static void review(const Session *session, const Config *config, const App *app,
+                   const Findings *found)
+{
+    Monitor *monitor = session->monitor;
+    if (!found->has_markers && expects_markers(config))
+        monitor_warn(monitor, "no atrace slices arrived, so frames cannot be analysed\n"
+                              "Keep the screen on and use the app. If you did, look for atrace's "
+                              "error in `adb logcat -s perfetto`.");
+    bool has_failed = false;
+    for (size_t i = 0; i < COUNT_OF(heap_failures); i++) {
+        has_failed |= found->failures[i];
+        if (found->failures[i])
+            monitor_warn(monitor, "%s", heap_failures[i].meaning);
+    }
+    if (found->heap_is_cut)
+        monitor_warn(monitor, "the last heap dump is cut short\nRecord with a larger --buffer.");
+    if (found->has_dump && !found->has_samples && !has_failed)
+        monitor_warn(monitor, "the heap profile is empty: the process was idle, and only what it "
+                              "allocates while being profiled is seen\n"
+                              "Use the app meanwhile, or add --launch.");
+    if (!found->has_dump && config_find_source(config, SOURCE_NATIVE_HEAP) &&
+        session->device.api >= API_ANDROID_10)
+        explain_no_heap(session, app, "heap profile");
+    if (!found->has_graph && config_find_source(config, SOURCE_JAVA_HEAP) &&
+        session->device.api >= API_ANDROID_11)
+        explain_no_heap(session, app, "Java heap graph");
+}
+
+void trace_review(const Session *session, const Config *config, const App *app, const char *path)
+{
+    bool has_heaps = config_find_source(config, SOURCE_NATIVE_HEAP) ||
+                     config_find_source(config, SOURCE_JAVA_HEAP);
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    Arena *scratch = arena_new(session->arena);
+    Bytes trace;
+    Error ignored;
+    if ((has_heaps || expects_markers(config)) && file_map(scratch, path, &trace, &ignored)) {
+        Findings found = {0};
+        ProtoReader reader = proto_reader(trace);
+        for (ProtoField packet; (has_heaps || !found.has_markers) && proto_next(&reader, &packet);)
+            read_packet(packet.bytes, &found);
+        if (!found.is_compressed)
+            review(session, config, app, &found);
+    }
+    arena_free(scratch);
+}

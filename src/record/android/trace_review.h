@@ -1,0 +1,8 @@
+/* Perfetto writes a valid trace even when a data source gave nothing. This finds out whether
+ * what was asked for arrived, and warns of the likely cause if not. */
+#pragma once
+
+#include "record/android/app.h"
+
+/* `app` may be NULL. A file that cannot be read back is left alone. */
+void trace_review(const Session *session, const Config *config, const App *app, const char *path);
