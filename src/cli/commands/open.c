@@ -1,0 +1,68 @@
+#include <signal.h>
+
+#include "base/clock.h"
+#include "base/subprocess.h"
+#include "cli/command.h"
+#include "library/library.h"
+#include "serve/perfetto_ui.h"
+
+#define DEFAULT_TIMEOUT (2 * NS_PER_MINUTE)
+
+static const Option handover_options[] = {
+    {"no-browser", 0, OPTION_FLAG, NULL, "Only print the address to open"},
+    {"ui", 0, OPTION_TEXT, "URL", "Another copy of Perfetto UI (" PERFETTO_UI_ORIGIN ")"},
+    {"port", 0, OPTION_INT, "PORT", "Serve on this port instead of 9001; 0 is any"},
+    {"timeout", 0, OPTION_DURATION, "TIME", "How long to wait for the browser (2m)"},
+    {0},
+};
+
+static bool open_file(const Invocation *call, Input *file, Error *err)
+{
+    const char *path = library_resolve(call->arena, call->arguments.items[0], err);
+    if (!path || !input_open(call->arena, path, file, err))
+        return false;
+    /* The UI unpacks gzip and zip itself. */
+    if (compress_detect(file->head) == COMPRESSION_ZSTD &&
+        !input_unpack(call->arena, file, call->monitor, err))
+        return false;
+    return file->size > 0 || error_set(err, ERROR_CORRUPT, "%s is empty", file->name);
+}
+
+static bool run(Invocation *call, Error *err)
+{
+    int64_t port = option_int(call, "port", PERFETTO_UI_PORT);
+    if (port < 0 || port > UINT16_MAX)
+        return error_set(err, ERROR_USAGE, "--port must be from 0 to 65535");
+    Input file;
+    if (!open_file(call, &file, err))
+        return false;
+    PerfettoHandover *handover = perfetto_handover_start(
+        call->arena, &file, option_text(call, "ui", PERFETTO_UI_ORIGIN), (uint16_t)port, err);
+    if (!handover)
+        return false;
+
+    const char *url = perfetto_handover_url(handover);
+    out_printf(call->out, "%s\n", url);
+    out_flush(call->out);
+    /* A tab that is closed during the transfer must not end the program. */
+    signal(SIGPIPE, SIG_IGN);
+    Error failure;
+    if (option_given(call, "no-browser") || !subprocess_open_on_desktop(call->arena, url, &failure))
+        monitor_info(call->monitor, "Open that address in a browser on this machine.");
+    return perfetto_handover_wait(handover, option_int(call, "timeout", DEFAULT_TIMEOUT),
+                                  call->monitor, err);
+}
+
+const Command open_command = {
+    .name = "open",
+    .group = GROUP_LOOK,
+    .summary = "Show a recording in Perfetto UI",
+    .usage = "RECORDING [options]",
+    .description = "Serves that one file from 127.0.0.1 until the browser has fetched it.\n"
+                   "The UI runs in the browser; nothing is uploaded.",
+    .examples = "sonde open last\nsonde open frames.pftrace --no-browser",
+    .options = {handover_options},
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .run = run,
+};
