@@ -1,0 +1,298 @@
+"""The device: its files, properties, apps and faults.
+
+Commands run in a real shell (Android's own, mksh, where it is installed), so quoting and process
+handling are really exercised. /data/ and /system/ in a command are moved under the device's
+folder, and PATH holds only the programs that the device would have. That is a convenience and
+no sandbox: the shell runs as the user who started the device.
+"""
+
+import contextlib
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from . import services
+from .adb_server import AdbServer, wait_until
+from .transport import Link, Stream
+
+DEBUGGABLE_APP = "com.example.app"
+PROFILEABLE_APP = "com.example.profileable"
+RELEASE_APP = "com.example.release"
+STOPPED_APP = "com.example.stopped"
+
+HERE = Path(__file__).resolve().parent
+RELEASES = {21: 5, 22: 5, 23: 6, 24: 7, 25: 7, 26: 8, 27: 8, 28: 9, 29: 10, 30: 11, 31: 12, 32: 12}
+CATEGORIES = (
+    "gfx input view webview wm am sm audio video camera hal res dalvik power pm ss database "
+    "network sched irq freq idle disk sync memreclaim binder_driver binder_lock"
+)
+# Programs of the host and of toolbox.sh, with the API level at which Android gained each.
+HOST_TOOLS = dict.fromkeys("cat chmod cp grep ls mkdir mv rm sleep".split(), 0) | {"stat": 23}
+TOOLBOX = dict.fromkeys("am atrace getprop id monkey pm ps run-as setprop".split(), 0) | {
+    "pidof": 23,
+    "cmd": 24,
+    "simpleperf_app_runner": 29,
+}
+RECORDERS = {"perfetto": 28, "simpleperf": 29}
+BOOT_TRACE = (
+    "setprop persist.debug.perfetto.boottrace ''; setprop init.svc.perfetto_trace_on_boot running;"
+    "(cat /data/misc/perfetto-configs/boottrace.pbtxt | perfetto --txt -c -"
+    " -o /data/misc/perfetto-traces/boottrace.perfetto-trace;"
+    "setprop init.svc.perfetto_trace_on_boot stopped) >/dev/null 2>&1 &"
+)
+
+
+class Device:
+    """Attached while used as a context manager.
+
+    `steps` lists what the host asked for. `add_fault` takes: no_pmu, service_error, silent_start,
+    never_ends, full_before_start, full_while_recording, short_pull, idle_heap, heap_overrun,
+    no_slices, traced_stays_off, launch_crashes.
+    """
+
+    def __init__(
+        self,
+        adb: AdbServer,
+        folder: Path,
+        api: int = 35,
+        abi: str = "arm64-v8a",
+        root: bool = False,
+        emulator: bool = False,
+        authorised: bool = True,
+    ) -> None:
+        self.api = api
+        self.steps: list[str] = []
+        self._adb = adb
+        self._folder = folder
+        self._authorised = authorised
+        self._hooks: list[tuple[str | int, Callable[[], object] | None]] = []
+        self._links: list[Link] = []
+        self._groups: list[int] = []
+        self._plugged = True
+        for name in ("bin", "props", "faults", "seen", "data/local/tmp", "system/bin"):
+            (folder / name).mkdir(parents=True)
+        self._install_programs()
+        self._set_up_system(abi, root, emulator)
+        self.install(DEBUGGABLE_APP, "debuggable", pid=4321)
+        self.install(PROFILEABLE_APP, "profileable", pid=4400)
+        self.install(RELEASE_APP, "non_profileable", pid=4500)
+        self.install(STOPPED_APP, "debuggable")
+
+    def __enter__(self) -> "Device":
+        self._clean_properties = self._properties()
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.serial = f"127.0.0.1:{self._listener.getsockname()[1]}"
+        threading.Thread(target=self._accept, daemon=True).start()
+        self.plug()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._adb.run("disconnect", self.serial)
+        self.unplug()
+        with self._listener, contextlib.suppress(OSError):
+            self._listener.shutdown(socket.SHUT_RDWR)
+        self._kill_everything()
+
+    # Setting a scene
+
+    def install(self, package: str, kind: str, pid: int | None = None) -> None:
+        folder = self._folder / "apps" / package
+        folder.mkdir(parents=True)
+        (folder / "type").write_text(f"{kind}\n")
+        if pid:
+            (folder / "pid").write_text(f"{pid}\n")
+
+    def set_property(self, name: str, value: object) -> None:
+        (self._folder / "props" / name).write_text(f"{value}\n")
+
+    def add_fault(self, name: str) -> None:
+        (self._folder / "faults" / name).touch()
+
+    def remove_fault(self, name: str) -> None:
+        (self._folder / "faults" / name).unlink()
+
+    def remove_category(self, name: str) -> None:
+        self.set_property("categories", " ".join(c for c in CATEGORIES.split() if c != name))
+
+    def replay(self, trace: Path | None = None, profile: Path | None = None) -> None:
+        """Makes the recorders give these files instead of their small invented recordings."""
+        for name, source in (("perfetto", trace), ("simpleperf", profile)):
+            if source:
+                shutil.copyfile(source, self._folder / f"{name}.replay")
+
+    def before(self, step: str | int, action: Callable[[], object] | None) -> None:
+        """Acts once, before the step that matches a pattern or has an index. None hangs it."""
+        self._hooks.append((step, action))
+
+    def unplug(self) -> None:
+        self._plugged = False
+        for link in self._links:
+            link.drop()
+
+    def plug(self) -> None:
+        self._adb.run("disconnect", self.serial)
+        self._plugged = True
+        wanted = "device" if self._authorised else "unauthorized"
+        # `adb connect` itself waits ten seconds for a device that does not authorise.
+        threading.Thread(target=self._adb.run, args=("connect", self.serial), daemon=True).start()
+        wait_until(lambda: self._adb.state(self.serial) == wanted, f"the device to be {wanted}")
+
+    @staticmethod
+    def write_recorder(name: str, path: Path) -> Path:
+        """Writes a perfetto or simpleperf that runs on any stand-in, for a test to have pushed."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(
+            f"#!{os.path.realpath(sys.executable)} -IS\nimport sys\n"
+            f"sys.path.insert(0, {str(HERE)!r})\nimport recorders\nsys.exit(recorders.{name}())\n"
+        )
+        path.chmod(0o755)
+        return path
+
+    # Looking at the result
+
+    def seen(self, name: str) -> bytes:
+        """What a recorder was last given: perfetto.config, perfetto.args or simpleperf.args."""
+        return (self._folder / "seen" / name).read_bytes()
+
+    def is_recording(self) -> bool:
+        return (self._folder / "seen" / "recording").exists()
+
+    def leftovers(self) -> list[str]:
+        """Files, changed properties and running recorders that were not there at first."""
+        folders = ("local/tmp", "misc/perfetto-traces", "misc/perfetto-configs")
+        paths = (path for name in folders for path in self.path(f"/data/{name}").glob("*"))
+        found = [f"/{path.relative_to(self._folder)}" for path in paths]
+        changed = self._properties().items() ^ self._clean_properties.items()
+        found += [f"{name}={value}" for name, value in changed]
+        processes = subprocess.run(["ps", "-Awwo", "args"], capture_output=True, text=True).stdout
+        found += [line for line in processes.splitlines() if f"-o {self._folder}/" in line]
+        return sorted(found)
+
+    # For the services
+
+    def path(self, on_device: str) -> Path:
+        return self._folder / on_device.lstrip("/")
+
+    def has_fault(self, name: str) -> bool:
+        return (self._folder / "faults" / name).exists()
+
+    def as_seen_on_device(self, output: bytes) -> bytes:
+        return output.replace(bytes(self._folder), b"")
+
+    def spawn(self, command: str, **pipes: int) -> subprocess.Popen:
+        moved = re.sub(r"(?<![\w/])(?=/data/|/system/)", lambda _: str(self._folder), command)
+        process = subprocess.Popen(
+            [self._folder / "bin" / "sh", "-c", moved],
+            env={
+                "PATH": str(self._folder / "bin"),
+                "DEVICE": str(self._folder),
+                "TIME_STYLE": "long-iso",
+            },
+            cwd=self._folder,
+            stdout=subprocess.PIPE,
+            bufsize=0,
+            start_new_session=True,
+            **pipes,
+        )
+        self._groups.append(process.pid)
+        return process
+
+    def step(self, text: str, stream: Stream) -> None:
+        index = len(self.steps)
+        self.steps.append(text)
+        for hook in list(self._hooks):
+            when, action = hook
+            if when == index or (isinstance(when, str) and re.search(when, text)):
+                self._hooks.remove(hook)
+                (action or stream.closed.wait)()
+        if stream.closed.is_set() or not self._plugged:
+            raise EOFError
+
+    def _install_programs(self) -> None:
+        programs = self._folder / "bin"
+        (programs / "sh").symlink_to(shutil.which("mksh") or "/bin/sh")
+        for name, since in (HOST_TOOLS | TOOLBOX | RECORDERS).items():
+            if self.api < since:
+                continue
+            if name in RECORDERS:
+                target = self.write_recorder(name, self.path(f"/system/bin/{name}"))
+            else:
+                target = HERE / "toolbox.sh" if name in TOOLBOX else shutil.which(name)
+            (programs / name).symlink_to(target)
+
+    def _set_up_system(self, abi: str, root: bool, emulator: bool) -> None:
+        properties = {
+            "ro.build.version.sdk": self.api,
+            "ro.build.version.release": RELEASES.get(self.api, self.api - 20),
+            "ro.product.cpu.abi": abi,
+            "ro.product.model": f"Stand-in {self.api}",
+            "ro.debuggable": int(root),
+            "ro.kernel.qemu": 1 if emulator else "",
+            "service.adb.root": 1 if root else "",
+            "security.perf_harden": 1,
+            "categories": CATEGORIES,
+        }
+        if self.api >= 30:
+            properties |= {"persist.traced.enable": 1, "init.svc.traced": "running"}
+            properties["init.svc.traced_probes"] = "running"
+            self.path("/data/misc/perfetto-traces").mkdir(parents=True)
+        if self.api >= 31:
+            self.path("/data/misc/perfetto-configs").mkdir()
+        for name, value in properties.items():
+            self.set_property(name, value)
+        if emulator:
+            self.add_fault("no_pmu")
+
+    def _properties(self) -> dict[str, str]:
+        """Those that a host can set; the system changes the others by itself."""
+        paths = (self._folder / "props").iterdir()
+        settable = ("persist.", "security.", "debug.perf")
+        values = {p.name: p.read_text().strip() for p in paths if p.name.startswith(settable)}
+        return {name: value for name, value in values.items() if value}
+
+    def _accept(self) -> None:
+        features = "shell_v2" if self.api >= 24 else ""
+        banner = f"device::ro.product.model=Stand_in_{self.api};features={features}".encode()
+        with contextlib.suppress(OSError):
+            while True:
+                connection = self._listener.accept()[0]
+                if self._plugged:
+                    greeting = banner if self._authorised else None
+                    self._links.append(Link(connection, greeting, self._serve))
+                else:
+                    connection.close()
+
+    def _serve(self, service: str, stream: Stream) -> None:
+        name, _, command = service.partition(":")
+        if name == "sync":
+            return services.sync(self, stream)
+        self.step(f"{name.partition(',')[0]} {command}".strip(), stream)
+        if name.startswith("shell"):
+            (services.shell_v2 if ",v2" in name else services.shell_v1)(self, command, stream)
+        elif name == "exec":
+            services.exec_out(self, command, stream)
+        elif name == "reboot":
+            self._reboot()
+
+    def _reboot(self) -> None:
+        self.unplug()
+        self._kill_everything()
+        if self.api >= 33 and self._properties().get("persist.debug.perfetto.boottrace") == "1":
+            self.spawn(BOOT_TRACE, stdin=subprocess.DEVNULL).communicate()
+        self.plug()
+
+    def _kill_everything(self) -> None:
+        """Ends the process groups that this device started and that still run its programs."""
+        listing = subprocess.run(["ps", "-Awwo", "pgid=,args="], capture_output=True, text=True)
+        for line in listing.stdout.splitlines():
+            group = int(line.split()[0])
+            if group in self._groups and str(self._folder) in line:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(group, signal.SIGKILL)
