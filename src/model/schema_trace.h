@@ -47,7 +47,8 @@
     X(T, cpu,                  Int,  COL_NULLABLE,               "CPU it belongs to") \
     X(T, parent_id,            Ref,  COL_NULLABLE,               "Track it is shown under") \
     X(T, dimension_arg_set_id, Ref,  COL_NULLABLE,               "What tells it from others of its type") \
-    X(T, source_arg_set_id,    Ref,  COL_NULLABLE,               "Further details")
+    X(T, source_arg_set_id,    Ref,  COL_NULLABLE,               "Further details") \
+    X(T, track_group_id,       Ref,  COL_NULLABLE,               "Shared by the lanes of one logical track")
 
 #define SLICE_COLUMNS(X, T) \
     X(T, ts,         Int,  COL_SORTED,                 "Start") \

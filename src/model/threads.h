@@ -4,13 +4,56 @@
 
 #include "model/schema_core.h"
 
+#define IDLE_UTID ((Utid)0)
+
+/* A name replaces one from the same or an earlier source in its list. */
+typedef enum {
+    THREAD_NAME_OTHER,
+    THREAD_NAME_KERNEL_EVENT,
+    THREAD_NAME_PROCESS_TREE, /* Also perf's comm records. */
+    THREAD_NAME_DESCRIPTOR_TYPE,
+    THREAD_NAME_DESCRIPTOR,
+    THREAD_NAME_FIXED,
+} ThreadNameSource;
+
+typedef enum {
+    PROCESS_NAME_OTHER,
+    PROCESS_NAME_CHROME_LABEL,
+    PROCESS_NAME_DESCRIPTOR,
+    PROCESS_NAME_RENDERER_LABEL,
+    PROCESS_NAME_SYSTEM,
+} ProcessNameSource;
+
 typedef struct Threads Threads;
 
 /* Lives as long as `arena`. One for each model. */
 Threads *threads_new(Arena *arena, Model *model);
+/* For formats whose id 0 is an ordinary thread and process. Call it first. */
+void threads_treat_zero_as_ordinary(Threads *threads);
 
-/* Each finds the living holder of an id, or adds one. */
+/* Each finds the living holder of an id, or adds one. A process comes with its main thread. */
 Utid threads_get(Threads *threads, int64_t tid);
 Upid threads_get_process(Threads *threads, int64_t pid);
-/* The same, and records that the thread belongs to the process. */
+/* The same, and records that the thread belongs to the process. If the tid's holder is known to
+ * be in another process, the tid was reused and this is a new thread. */
 Utid threads_get_in(Threads *threads, int64_t tid, int64_t pid);
+/* NO_ROW if no living thread has the tid. */
+Utid threads_find(Threads *threads, int64_t tid);
+
+bool threads_is_alive(const Threads *threads, Utid utid);
+/* NO_ROW while it is unknown. Once known, it never changes. */
+Upid threads_process_of(const Threads *threads, Utid utid);
+
+/* These start new identities even if the id is in use. `ts` may be CELL_NULL. `creator` may be
+ * NO_ROW; otherwise its process, once known, becomes the thread's own or the process's parent. */
+Utid threads_start(Threads *threads, int64_t ts, int64_t tid, Utid creator);
+Upid threads_start_process(Threads *threads, int64_t ts, int64_t pid, Utid creator);
+/* Frees the id. The end of a main thread ends its process and frees its other threads' ids. */
+void threads_end(Threads *threads, int64_t ts, int64_t tid);
+
+/* NO_STR changes nothing. */
+void threads_set_name(Threads *threads, Utid utid, StrId name, ThreadNameSource source);
+void threads_set_process_name(Threads *threads, Upid upid, StrId name, ProcessNameSource source);
+/* Keeps the first parent: a later one only means that the process was orphaned. */
+void threads_set_parent(Threads *threads, Upid upid, Upid parent);
+void threads_set_uid(Threads *threads, Upid upid, int64_t uid);

@@ -1,0 +1,55 @@
+/* Converts times from a recording's other clocks to its own, by the snapshots added so far:
+ * along the shortest chain of clocks, each by the last snapshot before that time. */
+#pragma once
+
+#include "model/schema_trace.h"
+
+/* Perfetto's numbers. */
+typedef enum {
+    TRACE_CLOCK_REALTIME = 1,
+    TRACE_CLOCK_REALTIME_COARSE = 2,
+    TRACE_CLOCK_MONOTONIC = 3,
+    TRACE_CLOCK_MONOTONIC_COARSE = 4,
+    TRACE_CLOCK_MONOTONIC_RAW = 5,
+    TRACE_CLOCK_BOOTTIME = 6,
+    TRACE_CLOCK_FIRST_SCOPED = 64,
+    TRACE_CLOCK_LAST_SCOPED = 127,
+} TraceClock;
+
+enum { CLOCKS_MAX_IN_SNAPSHOT = 16, CLOCKS_MAX_UNSCOPED = 64 };
+
+/* A TraceClock or other number, above which is the sequence that a scoped clock belongs to. */
+typedef uint64_t ClockId;
+
+static inline ClockId clocks_id(uint32_t number, uint32_t sequence_id)
+{
+    bool scoped = number >= TRACE_CLOCK_FIRST_SCOPED && number <= TRACE_CLOCK_LAST_SCOPED;
+    return scoped ? (uint64_t)sequence_id << 32 | number : number;
+}
+
+typedef struct {
+    ClockId clock;
+    int64_t value;
+    int64_t unit_ns;     /* Zero means one. */
+    bool is_incremental; /* Each time on the clock counts from the one before. */
+} ClockReading;
+
+typedef struct Clocks Clocks;
+
+/* Lives as long as `arena`. The recording's own clock starts as TRACE_CLOCK_BOOTTIME. */
+Clocks *clocks_new(Arena *arena, Model *model);
+
+/* Has no effect once a time has been converted. */
+void clocks_set_own(Clocks *clocks, ClockId clock);
+/* Also fills clock_snapshot. */
+void clocks_add_snapshot(Clocks *clocks, const ClockReading *readings, size_t count);
+
+/* False if no chain of snapshots leads from the clock; an incremental one then stays as it was. */
+bool clocks_convert(Clocks *clocks, ClockId clock, int64_t value, int64_t *ts);
+
+/* What to add to times on a clock, from `ns` up to but not including `until`. */
+typedef struct {
+    int64_t offset, until;
+} ClockShift;
+
+bool clocks_shift(Clocks *clocks, ClockId clock, int64_t ns, ClockShift *shift);

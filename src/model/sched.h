@@ -1,0 +1,39 @@
+/* Fills `sched`, `thread_state` and `cpu` from the scheduler's events, given in order of time.
+ * Every `cpu` must be below SCHED_MAX_CPUS. */
+#pragma once
+
+#include "model/schema_trace.h"
+#include "model/task_state.h"
+#include "model/threads.h"
+
+enum { SCHED_MAX_CPUS = 1024 };
+
+typedef struct {
+    int64_t ts;
+    uint32_t cpu;
+    int32_t next_priority;
+    Utid prev, next;
+    StrId prev_state; /* From sched_state_name; NO_STR if unknown. */
+} SchedSwitch;
+
+typedef struct Sched Sched;
+
+/* Lives as long as `arena`. One for each model. */
+Sched *sched_new(Arena *arena, Model *model);
+
+/* Call it before the first event. */
+void sched_set_kernel_version(Sched *sched, uint32_t version);
+/* Each gives NO_STR for a state that cannot occur, and counts it. */
+StrId sched_state_name(Sched *sched, TaskState state);
+StrId sched_state_name_of_bits(Sched *sched, uint16_t bits);
+
+/* Makes sure that `cpu` has rows up to this one. */
+void sched_see_cpu(Model *model, uint32_t cpu);
+
+void sched_switch(Sched *sched, const SchedSwitch *event);
+/* `irq_context` is 1, 0 or CELL_NULL. */
+void sched_waking(Sched *sched, int64_t ts, Utid utid, Utid waker, int64_t irq_context);
+/* A new thread starts out runnable. */
+void sched_new_task(Sched *sched, int64_t ts, Utid utid, Utid creator);
+/* Explains the thread's latest wait. `function` may be NO_STR. */
+void sched_blocked_reason(Sched *sched, Utid utid, bool io_wait, StrId function);

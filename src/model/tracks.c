@@ -1,0 +1,224 @@
+#include "model/tracks.h"
+
+#include "base/intmap.h"
+#include "base/out.h"
+#include "model/args.h"
+
+/* Looking further for a free lane would make a crowded track quadratic. */
+enum { MAX_TIMED_LANES_SEARCHED = 256, MAX_DIMENSIONS = 5 };
+
+typedef struct {
+    RowId track;
+    int64_t busy_until;
+} TimedLane;
+
+typedef struct {
+    IntMap held; /* From cookie to how often it began, then its track. */
+    VEC(RowId) free;
+    VEC(TimedLane) timed;
+    RowId group;
+} Lanes;
+
+typedef struct {
+    RowId track_plus_one;
+    Lanes *lanes;
+} TrackEntry;
+
+struct Tracks {
+    Arena *arena;
+    Model *model;
+    StrPool *keys;
+    VEC(TrackEntry) entries; /* By the key's id. */
+    VEC(RowId) thread_track_plus_one;
+    RowId group_count;
+    Out *name;
+};
+
+_Static_assert(sizeof(TrackKey) == sizeof(void *) + 16, "keys are compared as bytes");
+
+Tracks *tracks_new(Arena *arena, Model *model)
+{
+    Tracks *tracks = ARENA_NEW(arena, Tracks);
+    tracks->arena = arena;
+    tracks->model = model;
+    tracks->keys = strpool_new(arena);
+    tracks->name = out_to_memory(arena);
+    return tracks;
+}
+
+static StrId name_of(Tracks *tracks, TrackKey key)
+{
+    if (!key.kind->name)
+        return NO_STR;
+    if (strcmp(key.kind->name, "%s") == 0)
+        return key.label;
+    Out *out = tracks->name;
+    out->len = 0;
+    for (const char *at = key.kind->name; *at; at++) {
+        if (*at != '%')
+            out_byte(out, (uint8_t)*at);
+        else if (*++at == 's')
+            out_bytes(out, model_text(tracks->model, key.label));
+        else
+            out_int(out, *at == 'o' ? key.owner : key.number);
+    }
+    return model_intern(tracks->model, out_contents(out));
+}
+
+static ArgSetId dimensions_of(Model *model, TrackKey key)
+{
+    static const char *const owner_keys[] = {
+        [TRACK_OF_THREAD] = "utid",
+        [TRACK_OF_PROCESS] = "upid",
+        [TRACK_OF_CPU] = "cpu",
+        [TRACK_OF_GPU] = "gpu",
+    };
+    const TrackKind *kind = key.kind;
+    Arg args[MAX_DIMENSIONS];
+    size_t count = 0;
+    if (kind->scope != TRACK_GLOBAL)
+        args[count++] = arg_int(model_intern_cstring(model, owner_keys[kind->scope]), key.owner);
+    if (kind->scope == TRACK_OF_GPU)
+        args[count++] = arg_int(model_intern_cstring(model, "ugpu"), key.owner);
+    if (kind->label_key)
+        args[count++] = arg_text(model_intern_cstring(model, kind->label_key), key.label);
+    if (kind->number_key)
+        args[count++] = arg_int(model_intern_cstring(model, kind->number_key), key.number);
+    if (kind == &track_kind_process_gpu_memory)
+        args[count++] = arg_int(model_intern_cstring(model, "ugpu"), key.number);
+    return count ? args_store(model, args, count) : NO_ROW;
+}
+
+RowId tracks_add(Tracks *tracks, TrackKey key)
+{
+    Model *model = tracks->model;
+    TrackRow row = track_blank();
+    row.name = name_of(tracks, key);
+    row.type = model_intern_cstring(model, key.kind->type);
+    row.is_counter = key.kind->is_counter;
+    row.unit = model_intern_cstring(model, key.kind->unit);
+    row.dimension_arg_set_id = dimensions_of(model, key);
+    if (key.kind->scope == TRACK_OF_THREAD)
+        row.utid = key.owner;
+    if (key.kind->scope == TRACK_OF_PROCESS)
+        row.upid = key.owner;
+    if (key.kind->scope == TRACK_OF_CPU)
+        row.cpu = key.owner;
+    return track_append(model, &row);
+}
+
+static TrackEntry *entry_of(Tracks *tracks, TrackKey key)
+{
+    StrId id = strpool_intern(tracks->keys, (Bytes){(const uint8_t *)&key, sizeof key});
+    VEC_EXTEND_TO(tracks->arena, &tracks->entries, (size_t)id.index + 1);
+    return &tracks->entries.items[id.index];
+}
+
+RowId tracks_get(Tracks *tracks, TrackKey key)
+{
+    TrackEntry *entry = entry_of(tracks, key);
+    if (UNLIKELY(entry->track_plus_one == 0))
+        entry->track_plus_one = tracks_add(tracks, key) + 1;
+    return entry->track_plus_one - 1;
+}
+
+RowId tracks_of_thread(Tracks *tracks, Utid utid)
+{
+    VEC_EXTEND_TO(tracks->arena, &tracks->thread_track_plus_one, (size_t)utid + 1);
+    RowId *known = &tracks->thread_track_plus_one.items[utid];
+    if (UNLIKELY(*known == 0))
+        *known = tracks_get(tracks, (TrackKey){&track_kind_thread, utid}) + 1;
+    return *known - 1;
+}
+
+static Lanes *lanes_of(Tracks *tracks, TrackKey key)
+{
+    TrackEntry *entry = entry_of(tracks, key);
+    if (!entry->lanes) {
+        entry->lanes = ARENA_NEW(tracks->arena, Lanes);
+        entry->lanes->group = tracks->group_count++;
+    }
+    return entry->lanes;
+}
+
+static RowId add_lane(Tracks *tracks, const Lanes *lanes, TrackKey key)
+{
+    RowId track = tracks_add(tracks, key);
+    track_set_track_group_id(tracks->model, track, lanes->group);
+    return track;
+}
+
+RowId tracks_lane_begin(Tracks *tracks, TrackKey key, int64_t cookie)
+{
+    Lanes *lanes = lanes_of(tracks, key);
+    bool added;
+    uint64_t *held = intmap_slot(tracks->arena, &lanes->held, (uint64_t)cookie, &added);
+    if (added)
+        *held =
+            lanes->free.len ? lanes->free.items[--lanes->free.len] : add_lane(tracks, lanes, key);
+    *held += intmap_pair(1, 0);
+    return (RowId)*held;
+}
+
+RowId tracks_lane_find(Tracks *tracks, TrackKey key, int64_t cookie)
+{
+    return (RowId)intmap_get(&lanes_of(tracks, key)->held, (uint64_t)cookie, NO_ROW);
+}
+
+RowId tracks_lane_end(Tracks *tracks, TrackKey key, int64_t cookie)
+{
+    Lanes *lanes = lanes_of(tracks, key);
+    uint64_t *held = intmap_find(&lanes->held, (uint64_t)cookie);
+    if (!held)
+        return NO_ROW;
+    *held -= intmap_pair(1, 0);
+    RowId track = (RowId)*held;
+    if (*held == track) {
+        intmap_remove(&lanes->held, (uint64_t)cookie);
+        VEC_PUSH(tracks->arena, &lanes->free, track);
+    }
+    return track;
+}
+
+RowId tracks_lane_for(Tracks *tracks, TrackKey key, int64_t ts, int64_t dur)
+{
+    Lanes *lanes = lanes_of(tracks, key);
+    int64_t end = wrapping_add(ts, dur);
+    for (size_t i = 0; i < MIN_OF(lanes->timed.len, MAX_TIMED_LANES_SEARCHED); i++) {
+        TimedLane *lane = &lanes->timed.items[i];
+        if (lane->busy_until <= ts) {
+            lane->busy_until = end;
+            return lane->track;
+        }
+    }
+    RowId track = add_lane(tracks, lanes, key);
+    VEC_PUSH(tracks->arena, &lanes->timed, (TimedLane){track, end});
+    return track;
+}
+
+const TrackKind track_kind_thread = {"thread_execution", NULL, TRACK_OF_THREAD};
+const TrackKind track_kind_cpu_frequency = {"cpu_frequency", "cpufreq", TRACK_OF_CPU, true};
+const TrackKind track_kind_cpu_idle = {"cpu_idle", "cpuidle", TRACK_OF_CPU, true};
+const TrackKind track_kind_cpu_max_frequency = {"cpu_max_frequency_limit", "Cpu %o Max Freq Limit",
+                                                TRACK_OF_CPU, true};
+const TrackKind track_kind_cpu_min_frequency = {"cpu_min_frequency_limit", "Cpu %o Min Freq Limit",
+                                                TRACK_OF_CPU, true};
+const TrackKind track_kind_gpu_frequency = {"gpu_frequency", "gpufreq", TRACK_OF_GPU, true,
+                                            .unit = "kHz"};
+const TrackKind track_kind_gpu_memory = {"gpu_memory", "GPU Memory", TRACK_OF_GPU, true,
+                                         .unit = "bytes"};
+const TrackKind track_kind_process_gpu_memory = {"process_gpu_memory", "GPU Memory",
+                                                 TRACK_OF_PROCESS,     true,
+                                                 .number_key = "gpu",  .unit = "bytes"};
+const TrackKind track_kind_clock_frequency = {"clock_frequency", "%s Frequency", TRACK_GLOBAL, true,
+                                              "linux_device"};
+const TrackKind track_kind_clock_state = {"clock_state", "%s State", TRACK_GLOBAL, true,
+                                          "linux_device"};
+const TrackKind track_kind_process_memory = {"process_memory", "mem.%s", TRACK_OF_PROCESS, true,
+                                             "process_memory_key"};
+const TrackKind track_kind_oom_score_adj = {"oom_score_adj", "oom_score_adj", TRACK_OF_PROCESS,
+                                            true};
+const TrackKind track_kind_screen_state = {"screen_state", "ScreenState", TRACK_GLOBAL, true};
+const TrackKind track_kind_device_state = {"android_device_state", "DeviceStateChanged"};
+const TrackKind track_kind_battery_stats = {"battery_stats", "%s", TRACK_GLOBAL, true,
+                                            "counter_key"};
