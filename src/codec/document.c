@@ -8,13 +8,19 @@ Document *document_new(Arena *arena)
     return document;
 }
 
+static const char *copy_of(Arena *arena, const char *text)
+{
+    return text ? arena_cstring(arena, bytes_of(text)) : NULL;
+}
+
 Section *document_section(Document *document, const char *key, const char *title)
 {
     for (size_t i = 0; i < document->sections.len; i++)
         if (strcmp(document->sections.items[i]->key, key) == 0)
             return document->sections.items[i];
     Section *section = ARENA_NEW(document->arena, Section);
-    *section = (Section){document->arena, key, title};
+    *section =
+        (Section){document->arena, copy_of(document->arena, key), copy_of(document->arena, title)};
     VEC_PUSH(document->arena, &document->sections, section);
     return section;
 }
@@ -22,11 +28,15 @@ Section *document_section(Document *document, const char *key, const char *title
 Sheet *document_table(Section *section, const char *key, const char *title,
                       const RowColumn *columns, size_t column_count)
 {
-    RowColumn *copies = ARENA_ARRAY(section->arena, RowColumn, column_count);
-    memcpy(copies, columns, column_count * sizeof *columns);
-    Sheet *sheet = ARENA_NEW(section->arena, Sheet);
-    *sheet = (Sheet){section->arena, ITEM_TABLE, key, title, copies, column_count};
-    VEC_PUSH(section->arena, &section->items, sheet);
+    Arena *arena = section->arena;
+    RowColumn *copies = ARENA_ARRAY(arena, RowColumn, column_count);
+    for (size_t i = 0; i < column_count; i++)
+        copies[i] = (RowColumn){copy_of(arena, columns[i].key), copy_of(arena, columns[i].label),
+                                columns[i].unit};
+    Sheet *sheet = ARENA_NEW(arena, Sheet);
+    *sheet = (Sheet){arena,  ITEM_TABLE,  copy_of(arena, key), copy_of(arena, title),
+                     copies, column_count};
+    VEC_PUSH(arena, &section->items, sheet);
     return sheet;
 }
 

@@ -1,6 +1,5 @@
 /* An answer made of sections, each with facts, tables and notes. An analysis builds it once;
- * it is shown as text, CSV or JSON. Values, notes and columns are copied; keys, titles and
- * labels are borrowed. As JSON:
+ * it is shown as text, CSV or JSON. Everything given to it is copied. As JSON:
  *
  *     {"section": {"fact": 1, "table": [{"column": 2}], "notes": ["..."]}} */
 #pragma once
