@@ -1,11 +1,43 @@
 #include "api/recording.h"
 
+#include "base/guard.h"
 #include "import/detect.h"
+#include "library/library.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
+#include "store/cache.h"
 
-static bool read_into(Import *import, Error *err)
+/* A smaller recording is read about as fast as its cached tables would be. */
+#define CACHE_FROM_SIZE (UINT64_C(4) << 20)
+
+extern const char importer_version[];
+
+/* A recording as it was opened, kept so that it can be read again for its raw events. */
+typedef struct {
+    Input input;
+    OpenOptions options;
+    uint64_t cache_key;
+    bool has_raw_events;
+} Source;
+
+static Import begin_import(Model *model, const Source *source)
 {
+    return (Import){model, arena_new(model->arena), source->input, source->options.monitor,
+                    &source->options.symbols};
+}
+
+static bool end_import(Import *import, bool ok, Error *err)
+{
+    arena_free(import->scratch);
+    if (ok)
+        store_seal(&import->model->store);
+    monitor_progress_end(import->monitor);
+    return ok || error_wrap(err, "reading %s", import->input.name);
+}
+
+static bool read_tables(void *context, Error *err)
+{
+    Import *import = context;
     Model *model = import->model;
     const Format *format = detect_format(import->scratch, &import->input, import->monitor, err);
     if (!format)
@@ -17,26 +49,85 @@ static bool read_into(Import *import, Error *err)
         return false;
     if (import->input.damage)
         notes_warn(model, "%s", import->input.damage);
-    store_seal(&model->store);
+    store_seal(&model->store); /* Packed blocks know their ranges, which speeds the next step. */
     notes_cover_tables(model);
+    return true;
+}
+
+static bool replay(Model *model, TableId table, Error *err)
+{
+    Source *source = model->replay_context;
+    if (table != TABLE_ftrace_event || source->has_raw_events)
+        return true;
+    if (cache_key(&source->input, importer_version) != source->cache_key)
+        return error_set(err, ERROR_IO, "%s has changed since it was opened", source->input.name);
+    if (model->store.tables[table].row_count)
+        return error_set(err, ERROR_IO,
+                         "an earlier reading of the raw events was interrupted\n"
+                         "Open the recording again.");
+
+    Import import = begin_import(model, source);
+    const Format *format = detect_format(import.scratch, &import.input, import.monitor, err);
+    bool ok = format && (!format->read_raw_events || format->read_raw_events(&import, err));
+    source->has_raw_events = ok;
+    return end_import(&import, ok, err);
+}
+
+static Model *load_cached(Arena *arena, uint64_t key)
+{
+    Arena *own = arena_new(arena);
+    Model *model = model_new(own);
+    if (cache_load(own, key, &model->store))
+        return model;
+    arena_free(own);
+    return NULL;
+}
+
+static Model *load(Arena *arena, const Source *source, Error *err)
+{
+    uint64_t key = source->options.no_cache ? 0 : source->cache_key;
+    Model *model = key ? load_cached(arena, key) : NULL;
+    if (model)
+        return model;
+
+    model = model_new(arena);
+    Import import = begin_import(model, source);
+    if (!end_import(&import, guard_run(read_tables, &import, err), err))
+        return NULL;
+    /* A file that was still being written gives another key by now. */
+    if (key && !import.skip_cache && import.input.size >= CACHE_FROM_SIZE &&
+        cache_key(&source->input, importer_version) == key)
+        cache_save(arena, key, &model->store);
+    return model;
+}
+
+static bool locate(Arena *arena, const char *name, Source *source, Error *err)
+{
+    const char *path = library_resolve(arena, name, err);
+    if (!path || !input_open(arena, arena_cstring(arena, bytes_of(path)), &source->input, err))
+        return false;
+    source->cache_key = cache_key(&source->input, importer_version);
+
+    SymbolOptions *symbols = &source->options.symbols;
+    symbols->recording = strcmp(path, "-") == 0 ? NULL : path;
+    if (strcmp(path, name) != 0) {
+        Bytes file = bytes_of(path);
+        symbols->keep_in = arena_cstring(arena, bytes_take(file, bytes_find_last_byte(file, '/')));
+    }
     return true;
 }
 
 Model *recording_open(Arena *arena, const char *name, const OpenOptions *options, Error *err)
 {
-    Input input;
-    if (!input_open(arena, name, &input, err))
+    Source *source = ARENA_NEW(arena, Source);
+    source->options = *options;
+    Model *model = locate(arena, name, source, err) ? load(arena, source, err) : NULL;
+    if (!model)
         return NULL;
-    Model *model = model_new(arena);
-    Import import = {model, arena_new(arena), input, options->monitor, &options->symbols};
-    bool ok = read_into(&import, err);
-    arena_free(import.scratch);
-    monitor_progress_end(options->monitor);
-    if (!ok) {
-        error_wrap(err, "reading %s", input.name);
-        return NULL;
-    }
-    if (!symbolize_model(model, &options->symbols, options->monitor, err))
+    model->replay = replay;
+    model->replay_context = source;
+
+    if (!symbolize_model(model, &source->options.symbols, options->monitor, err))
         return NULL;
     for (RowId row = 0; row < warning_row_count(model); row++)
         monitor_warn(options->monitor, "%s", model_cstring(model, warning_message(model, row)));
