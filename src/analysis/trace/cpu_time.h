@@ -1,0 +1,17 @@
+/* Time on a CPU, from finished rows of `sched`. The idle thread's does not count. */
+#pragma once
+
+#include "model/model.h"
+
+/* Higher CPU numbers are counted for their threads but not listed. */
+enum { CPU_TIME_MAX_CPUS = 4096 };
+
+typedef struct {
+    int64_t total;
+    int64_t *by_thread, *by_process; /* By utid and upid. */
+    int64_t *by_cpu;
+    size_t cpu_count; /* One more than the highest that ran anything. Zero without `sched`. */
+} CpuTime;
+
+/* `in_app` narrows it; see analysis/app.h. */
+CpuTime cpu_time_measure(Arena *arena, const Model *model, const bool *in_app);

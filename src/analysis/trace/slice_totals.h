@@ -1,0 +1,26 @@
+/* Slices added up by name. The frame timeline's own slices are left out. */
+#pragma once
+
+#include "base/out.h"
+#include "model/model.h"
+
+typedef struct {
+    Bytes name;
+    int64_t count, unfinished;
+    int64_t total, longest; /* Of the finished ones. */
+    int64_t self;           /* `total` without the time in child slices. */
+} SliceTotal;
+
+typedef VEC(SliceTotal) SliceTotals;
+
+/* Gives the name to add a slice under. It may write to `buffer`, which is empty. */
+typedef Bytes (*SliceNamer)(Bytes name, Out *buffer);
+
+/* Drops a number that ends the name as a word, such as a frame's: "DrawFrames 1234". */
+Bytes slice_name_without_last_number(Bytes name, Out *buffer);
+/* Puts # for each number that differs from frame to frame or run to run. */
+Bytes slice_name_without_numbers(Bytes name, Out *buffer);
+
+/* In order of first appearance. `in_app` narrows it; see analysis/app.h. */
+SliceTotals slice_totals_measure(Arena *arena, const Model *model, const bool *in_app,
+                                 SliceNamer namer);
