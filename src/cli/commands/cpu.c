@@ -1,0 +1,95 @@
+#include "cli/recording_flow.h"
+#include "cli/target_options.h"
+
+static const Option cpu_options[] = {
+    {"event", 'e', OPTION_TEXT, "EVENT,...", "Default: cpu-cycles, or cpu-clock without counters"},
+    {"frequency", 'F', OPTION_INT, "HZ", "Samples a second: 4000 here, 1000 on a device"},
+    {"period", 'c', OPTION_INT, "COUNT", "Sample once in this many events instead"},
+    {"call-graph", 0, OPTION_CHOICE, "fp|dwarf|none", "Default: fp here, dwarf on a device"},
+    {"stack-size", 0, OPTION_SIZE, "SIZE", "Stack copied for dwarf on this machine (16kb)"},
+    {"buffer", 'b', OPTION_SIZE, "SIZE", "Each CPU's ring buffer on this machine"},
+    {"off-cpu", 0, OPTION_FLAG, NULL, "Also record where threads wait, on a device"},
+    {"folded", 0, OPTION_TEXT, "FILE", "Also write the stacks as text for flame graphs"},
+    {0},
+};
+
+static bool check_options(const Invocation *call, const Target *target, Error *err)
+{
+    static const char *const host_only[] = {"stack-size", "buffer", NULL};
+    static const char *const device_only[] = {"off-cpu", "simpleperf", "ndk", NULL};
+    if (!target->title && !option_given(call, "system"))
+        return error_set(err, ERROR_USAGE,
+                         "there is nothing to profile\n"
+                         "Give --app PACKAGE, -- COMMAND, -p PID or --system.");
+    if (option_given(call, "frequency") && option_given(call, "period"))
+        return error_set(err, ERROR_USAGE, "give only one of --frequency and --period");
+    if (option_int(call, "frequency", 1) < 1 || option_int(call, "period", 1) < 1)
+        return error_set(err, ERROR_USAGE, "--frequency and --period must be at least 1");
+    return target_check_options(call, target, host_only, device_only, err);
+}
+
+static bool profile_host(RecordingFlow *flow, const Target *target, Error *err)
+{
+    const Invocation *call = flow->call;
+    HostCpuOptions options = {
+        .target = target->host,
+        .output = flow->path,
+        .events = option_split(call, "event"),
+        .frequency = (uint64_t)option_int(call, "frequency", 0),
+        .period = (uint64_t)option_int(call, "period", 0),
+        .call_graph = (HostCallGraph)option_int(call, "call-graph", HOST_CALL_GRAPH_FP),
+        .stack_bytes = (uint32_t)MIN_OF(option_int(call, "stack-size", 0), UINT32_MAX),
+        .buffer_bytes = (uint64_t)option_int(call, "buffer", 0),
+    };
+    HostResult result;
+    if (!host_record_cpu(call->arena, &options, call->monitor, &result, err))
+        return false;
+    recording_flow_note_host(flow, &result);
+    return true;
+}
+
+static bool profile_device(RecordingFlow *flow, const Target *target, Error *err)
+{
+    const Invocation *call = flow->call;
+    AndroidCpuOptions options = {
+        .perf = target_perf_options(call, target),
+        .output = flow->path,
+        .frequency = (uint64_t)option_int(call, "frequency", 0),
+        .period = (uint64_t)option_int(call, "period", 0),
+        .call_graph = option_text(call, "call-graph", NULL),
+        .off_cpu = option_given(call, "off-cpu"),
+    };
+    AndroidResult result;
+    if (!android_record_cpu(call->arena, &options, call->monitor, &result, err))
+        return false;
+    recording_flow_note_device(flow, &result);
+    return true;
+}
+
+static bool run(Invocation *call, Error *err)
+{
+    Target target;
+    if (!target_read(call, &target, err) || !check_options(call, &target, err))
+        return false;
+    RecordingFlow flow = {.call = call, .meta = {.kind = "cpu", .target = target.title}};
+    return recording_flow_begin(&flow, "perf.data", err) &&
+           (target.on_host ? profile_host : profile_device)(&flow, &target, err) &&
+           recording_flow_finish(&flow, err);
+}
+
+const Command cpu_command = {
+    .name = "cpu",
+    .group = GROUP_RECORD,
+    .summary = "Sample the stacks of an app, a command or a whole system",
+    .usage = "[options] (--app PACKAGE | -p PID | --system | -- COMMAND...)",
+    .description = "--app or --device means an Android device. Otherwise a command, -p and --host\n"
+                   "mean this machine. Ctrl-C ends early and keeps the profile.",
+    .examples = "sonde cpu -o perf.data -- ./my-program\n"
+                "sonde cpu --app com.example.app --duration 10 --folded stacks.txt\n"
+                "sonde cpu --app com.example.app --launch --duration 3\n"
+                "sonde cpu --host --system --duration 5",
+    .options = {cpu_options, target_options, process_options, simpleperf_options, recording_options,
+                format_options, open_options, symbol_options},
+    .takes_program = true,
+    .run = run,
+};

@@ -1,0 +1,123 @@
+#include "cli/command.h"
+#include "codec/escape.h"
+#include "record/android/android.h"
+
+static const Option doctor_options[] = {
+    {"host", 0, OPTION_FLAG, NULL, "Check only this machine"},
+    {"device", 0, OPTION_TEXT, "SERIAL", "Check only this device"},
+    {"app", 'a', OPTION_TEXT, "PACKAGE", "Also check that this app can be profiled"},
+    {0},
+};
+
+static const RowColumn columns[] = {{"target"}, {"check"}, {"ok"}, {"detail"}, {"fix"}};
+
+enum { NAME_WIDTH = 26 };
+
+typedef struct {
+    const Invocation *call;
+    RowWriter *rows; /* NULL for a report to read: a table would cut the fixes short. */
+    bool has_printed;
+} Report;
+
+static void print_check(Out *out, const HostCheck *check)
+{
+    size_t width = strlen(check->name);
+    out_text(out, check->ok ? "  ok  " : "  no  ");
+    escape_terminal(out, bytes_of(check->name));
+    out_repeat(out, ' ', width < NAME_WIDTH ? NAME_WIDTH - width : 1);
+    escape_terminal(out, bytes_of(check->detail));
+    out_byte(out, '\n');
+    for (Bytes fix = bytes_of(check->fix); fix.len;) {
+        out_text(out, "        ");
+        escape_terminal(out, bytes_cut(&fix, '\n'));
+        out_byte(out, '\n');
+    }
+}
+
+static void add_checks(Report *report, const char *target, const char *title,
+                       const HostCheck *checks, size_t count)
+{
+    Out *out = report->call->out;
+    if (!report->rows) {
+        out_text(out, report->has_printed ? "\n" : "");
+        escape_terminal(out, bytes_of(title));
+        out_byte(out, '\n');
+        report->has_printed = true;
+    }
+    for (const HostCheck *check = checks; check < checks + count; check++) {
+        if (report->rows)
+            rows_add(report->rows, (Value[]){value_string(target), value_string(check->name),
+                                             value_bool(check->ok), value_string(check->detail),
+                                             value_string(check->fix)});
+        else
+            print_check(out, check);
+    }
+}
+
+static void add_problem(Report *report, const char *name, const char *message)
+{
+    Arena *arena = report->call->arena;
+    Bytes fix = bytes_of(message);
+    HostCheck check = {name, false, arena_cstring(arena, bytes_cut(&fix, '\n'))};
+    check.fix = arena_cstring(arena, fix);
+    add_checks(report, "android", "Android", &check, 1);
+}
+
+static void check_devices(Report *report)
+{
+    const Invocation *call = report->call;
+    const char *wanted = option_text(call, "device", NULL);
+    AndroidDevices devices = {0};
+    Error failure;
+    if (!android_list_devices(call->arena, &devices, &failure)) {
+        add_problem(report, "adb", failure.message);
+        return;
+    }
+    bool found = false;
+    for (size_t i = 0; i < devices.len; i++) {
+        const AndroidDevice *device = &devices.items[i];
+        if (wanted && strcmp(wanted, device->serial) != 0)
+            continue;
+        found = true;
+        HostChecks checks = android_check(call->arena, device, option_text(call, "app", NULL));
+        const char *title =
+            device->api
+                ? arena_printf(call->arena, "%s: %s, Android %s (API %d), %s", device->serial,
+                               device->model, device->release, device->api, device->abi)
+                : device->serial;
+        add_checks(report, device->serial, title, checks.items, checks.len);
+    }
+    if (!found)
+        add_problem(report, wanted ? wanted : "Devices",
+                    "not attached\nPlug a device in with USB debugging on, or start an emulator.");
+}
+
+static bool run(Invocation *call, Error *err)
+{
+    bool only_devices = option_given(call, "device") || option_given(call, "app");
+    if (only_devices && option_given(call, "host"))
+        return error_set(err, ERROR_USAGE, "--host cannot go with --device or --app");
+    Report report = {call};
+    if (call->style.format != OUTPUT_TABLE)
+        report.rows = rows_begin(call->arena, call->out, call->style, columns, COUNT_OF(columns));
+    if (!only_devices) {
+        HostChecks checks = host_check(call->arena);
+        add_checks(&report, "host", "This machine", checks.items, checks.len);
+    }
+    if (!option_given(call, "host"))
+        check_devices(&report);
+    if (report.rows)
+        rows_end(report.rows);
+    return true;
+}
+
+const Command doctor_command = {
+    .name = "doctor",
+    .group = GROUP_TARGET,
+    .summary = "Say what can be recorded here and on each device, and how to fix the rest",
+    .usage = "[options]",
+    .description = "It changes nothing, and exits with 0 whatever it finds.",
+    .examples = "sonde doctor\nsonde doctor --app com.example.app",
+    .options = {doctor_options, format_options},
+    .run = run,
+};
