@@ -127,6 +127,8 @@ static bool name_from_files(Pass *pass, Arena *arena, const Library *library,
 {
     /* A recorder may have had only the stripped file, but a guess by name replaces nothing. */
     bool replaces = found->is_from_user && found->is_matched_by_id;
+    /* Instruments' own names are better: it demangles Swift. */
+    replaces &= found_layout(found)->format != BINARY_MACHO;
     if (library->has_unnamed || replaces) {
         SymbolTable table = found_symbols(arena, found);
         name_sites(pass, arena, &library->sites, &table, source_of(found), replaces);
