@@ -1,0 +1,152 @@
+/* A zip of the recording as it is, with the names that were found for it. */
+#include <zip.h>
+
+#include "base/dynlib.h"
+#include "base/file.h"
+#include "codec/zip.h"
+#include "export/exporter.h"
+#include "library/library.h"
+#include "model/schema_core.h"
+#include "symbols/kept_names.h"
+
+// clang-format off
+#define ZIP_WRITER_FUNCTIONS(X) \
+    X(zip_open) X(zip_close) X(zip_discard) X(zip_strerror) X(zip_source_buffer) \
+    X(zip_source_free) X(zip_file_add) X(zip_set_file_compression)
+// clang-format on
+DYNLIB_DECLARE(ZipWriter, ZIP_WRITER_FUNCTIONS);
+
+enum { DEFLATE_LEVEL = 3 };
+
+typedef struct {
+    const char *name;
+    Bytes contents;
+} Member;
+
+typedef VEC(Member) Members;
+
+static bool has_member(const Members *members, const char *name)
+{
+    for (size_t i = 0; i < members->len; i++)
+        if (strcmp(members->items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Bundling a bundle gives its members again, with the names brought up to date. */
+static bool add_old_members(Arena *arena, Bytes bundle, Members *members, Error *err)
+{
+    Zip *zip = zip_from_bytes(arena, bundle, err);
+    for (size_t i = 0; zip && i < zip_entry_count(zip); i++) {
+        Member member = {zip_entry(zip, i).name};
+        if (strcmp(member.name, KEPT_NAMES_FILE) == 0)
+            continue;
+        Input input;
+        Out *spill = input_spill_begin(arena, err);
+        if (!spill || !zip_extract(zip, i, INPUT_MAX_SIZE, spill, err) ||
+            !input_spill_finish(arena, spill, &input, err) ||
+            !input_map(arena, &input, &member.contents, err))
+            return false;
+        VEC_PUSH(arena, members, member);
+    }
+    return zip != NULL;
+}
+
+static bool add_recording(Arena *arena, const char *path, Members *members, Error *err)
+{
+    Bytes contents;
+    if (!file_map(arena, path, &contents, err))
+        return false;
+    if (kept_names_of_bundle(arena, path).len > 0)
+        return add_old_members(arena, contents, members, err);
+    Bytes name = bytes_basename(bytes_of(path));
+    VEC_PUSH(arena, members,
+             (Member){arena_printf(arena, "recording/%.*s", BYTES_ARG(name)), contents});
+    return true;
+}
+
+/* Names are not enough for stacks that are unwound when the recording is read. */
+static void add_unwinding_files(const Export *export, const Model *model, const char *recording,
+                                Members *members)
+{
+    StrId wanted = model_find(model, METADATA_UNWOUND_WITH);
+    for (RowId id = 0; wanted.index != 0 && id < metadata_row_count(model); id++) {
+        if (!str_same(metadata_name(model, id), wanted))
+            continue;
+        Bytes path = model_text(model, metadata_str_value(model, id)), rest = path;
+        if (bytes_eat(&rest, recording) && bytes_starts_with(rest, "!/"))
+            continue;
+        Bytes name = bytes_basename(path);
+        Member member = {0};
+        for (size_t copy = 1; !member.name || has_member(members, member.name); copy++)
+            member.name = arena_printf(export->arena, "libraries/%zu/%.*s", copy, BYTES_ARG(name));
+        Error err;
+        if (file_map(export->arena, (const char *)path.ptr, &member.contents, &err))
+            VEC_PUSH(export->arena, members, member);
+        else
+            monitor_warn(export->monitor,
+                         "%.*s is needed to unwind stacks and is not in the bundle; give --symdir "
+                         "an unpacked copy",
+                         BYTES_ARG(path));
+    }
+}
+
+static bool add_member(const ZipWriter *writer, zip_t *zip, const Member *member)
+{
+    zip_source_t *source =
+        writer->zip_source_buffer(zip, member->contents.ptr, member->contents.len, 0);
+    zip_int64_t index = source ? writer->zip_file_add(zip, member->name, source, 0) : -1;
+    if (index < 0)
+        writer->zip_source_free(source);
+    return index >= 0 && writer->zip_set_file_compression(zip, (zip_uint64_t)index, ZIP_CM_DEFLATE,
+                                                          DEFLATE_LEVEL) == 0;
+}
+
+static bool write_zip(const char *path, const Members *members, Error *err)
+{
+    ZipWriter writer;
+    if (!DYNLIB_LOAD(&writer, ZIP_WRITER_FUNCTIONS, SONDE_LIBZIP, err))
+        return false;
+    /* libzip writes beside the file and renames, so it appears whole or not at all. */
+    zip_t *zip = writer.zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
+    if (!zip)
+        return error_errno(err, "writing %s", path);
+    bool ok = true;
+    for (size_t i = 0; ok && i < members->len; i++)
+        ok = add_member(&writer, zip, &members->items[i]);
+    if (ok && writer.zip_close(zip) == 0)
+        return true;
+    (void)error_set(err, ERROR_IO, "writing %s: %s", path, writer.zip_strerror(zip));
+    writer.zip_discard(zip);
+    return false;
+}
+
+static bool run(const Export *export, Error *err)
+{
+    Arena *arena = export->arena;
+    if (export->recordings.len != 1 || strcmp(export->recordings.items[0], "-") == 0 ||
+        strcmp(export->destination, "-") == 0)
+        return error_set(err, ERROR_USAGE,
+                         "a bundle is made from one recording in a file, and written to a file\n"
+                         "For example: sonde export perf.data --symdir symbols.zip -o run.sonde");
+    const char *name = export->recordings.items[0];
+    const char *path = library_resolve(arena, name, err);
+    if (path && file_is_same(path, export->destination))
+        return error_set(err, ERROR_USAGE, "%s is the recording itself\nChoose another -o.", path);
+    const Model *model = path ? export->open(export->open_context, arena, name, err) : NULL;
+    Members members = {0};
+    if (!model || !add_recording(arena, path, &members, err))
+        return false;
+    add_unwinding_files(export, model, path, &members);
+    Out *names = out_to_memory(arena);
+    kept_names_write(model, NULL, names);
+    VEC_PUSH(arena, &members, (Member){KEPT_NAMES_FILE, out_contents(names)});
+    return write_zip(export->destination, &members, err);
+}
+
+const Exporter bundle_exporter = {
+    .name = "bundle",
+    .summary = "The recording with the names found for it, to open on another machine",
+    .endings = ".sonde .zip",
+    .run = run,
+};
