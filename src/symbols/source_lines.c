@@ -47,7 +47,8 @@ static void read_answer(Model *model, Bytes *output, RowId frame)
         row->name = bytes_is(name, "??") ? NO_STR : model_intern(model, name);
         read_location(model, bytes_cut(output, '\n'), row);
     }
-    if (count == 0 || (count == 1 && rows[0].line_number == CELL_NULL) || stack_profile_frame_symbol_set_id(model, frame) != NO_ROW)
+    if (count == 0 || (count == 1 && rows[0].line_number == CELL_NULL) ||
+        stack_profile_frame_symbol_set_id(model, frame) != NO_ROW)
         return;
 
     /* The outermost function keeps its name, so that asking for lines regroups nothing. */

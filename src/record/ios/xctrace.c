@@ -1,0 +1,179 @@
+/* Drives `xctrace record` and `xctrace export`. Its exit codes are undocumented, so each step is
+ * judged by the files that it leaves. */
+#include <signal.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/suggest.h"
+#include "base/units.h"
+#include "record/ios/xcrun.h"
+
+#define POLL_INTERVAL (100 * NS_PER_MS)
+#define EXPORT_TIMEOUT (30 * NS_PER_MINUTE)
+
+static const char *choose_template(Arena *arena, const char *wanted, Error *err)
+{
+    if (bytes_ends_with(bytes_of(wanted), ".tracetemplate") && file_exists(wanted))
+        return wanted;
+    StringList names = {0};
+    if (!ios_list_templates(arena, &names, err))
+        return NULL;
+    Suggestion suggestion = {.typed = bytes_of(wanted)};
+    for (size_t i = 0; i < names.len; i++) {
+        if (bytes_is_ignoring_case(bytes_of(names.items[i]), wanted))
+            return names.items[i];
+        suggest_consider(&suggestion, names.items[i]);
+    }
+    (void)error_set(err, ERROR_USAGE, "Instruments has no template \"%s\"", wanted);
+    suggest_hint(&suggestion, err);
+    (void)error_hint(err, "sonde instruments --list-templates shows them all.");
+    return NULL;
+}
+
+static void add_option(Arena *arena, StringList *argv, const char *name, const char *value)
+{
+    VEC_PUSH(arena, argv, name);
+    if (value)
+        VEC_PUSH(arena, argv, value);
+}
+
+static const char *const *record_command(Arena *arena, const IosOptions *options,
+                                         const char *template, const IosResult *result)
+{
+    StringList argv = {0};
+    add_option(arena, &argv, "xcrun", "xctrace");
+    add_option(arena, &argv, "record", "--no-prompt");
+    add_option(arena, &argv, "--template", template);
+    add_option(arena, &argv, "--output", options->trace_path);
+    if (!options->through_mac)
+        add_option(arena, &argv, "--device", result->simulator.udid);
+    long long milliseconds = (options->duration_ns - 1) / NS_PER_MS + 1;
+    if (options->duration_ns > 0)
+        add_option(arena, &argv, "--time-limit",
+                   milliseconds % 1000 ? arena_printf(arena, "%lldms", milliseconds)
+                                       : arena_printf(arena, "%llds", milliseconds / 1000));
+    if (!options->app || options->through_mac) {
+        add_option(arena, &argv, "--all-processes", NULL);
+    } else if (options->launch) {
+        add_option(arena, &argv, "--launch", NULL);
+        add_option(arena, &argv, "--", options->app);
+    } else {
+        add_option(arena, &argv, "--attach", arena_printf(arena, "%lld", (long long)result->pid));
+    }
+    VEC_PUSH(arena, &argv, NULL);
+    return argv.items;
+}
+
+static bool has_started(Subprocess *process)
+{
+    return bytes_contains(out_contents(process->output), "Ctrl-C to stop") ||
+           bytes_contains(out_contents(process->errors), "Ctrl-C to stop");
+}
+
+static bool fail_as_hung(const IosOptions *options, bool started, Error *err)
+{
+    (void)error_set(err, ERROR_IO, "xctrace did not %s within %s, and was stopped",
+                    started ? "save the trace" : "start recording",
+                    units_format(UNIT_NS, (double)options->timeout_ns).text);
+    if (started || options->through_mac)
+        return error_hint(err, "Allow it longer with --timeout.");
+    return error_hint(err, "Some versions of Xcode hang on simulators: try --through-mac.");
+}
+
+/* The line that says it has started may sit in a buffer, so its absence alone proves nothing
+ * until the whole duration has passed too. */
+static bool supervise(Subprocess *process, const IosOptions *options, Monitor *monitor,
+                      IosResult *result, Error *err)
+{
+    int64_t launched = clock_monotonic(), started = 0, stopped = 0;
+    while (!subprocess_poll(process, POLL_INTERVAL)) {
+        int64_t now = clock_monotonic();
+        if (!started && has_started(process))
+            started = now;
+        if (!stopped && monitor_stop_requested(monitor)) {
+            subprocess_signal(process, SIGINT);
+            stopped = now;
+        }
+        int64_t elapsed = (stopped ? stopped : now) - (started ? started : launched);
+        bool is_over = options->duration_ns > 0 && elapsed > options->duration_ns;
+        result->elapsed_ns = is_over ? options->duration_ns : MAX_OF(elapsed, 0);
+        int64_t overtime = is_over ? elapsed - options->duration_ns : stopped ? now - stopped : 0;
+        if (options->duration_ns == 0 && !started)
+            overtime = now - launched;
+        if (overtime > options->timeout_ns)
+            return fail_as_hung(options, started != 0, err);
+        monitor_progress(monitor,
+                         !started             ? "Starting xctrace"
+                         : is_over || stopped ? "Saving"
+                                              : "Recording",
+                         (uint64_t)result->elapsed_ns, (uint64_t)options->duration_ns);
+    }
+    return true;
+}
+
+bool ios_record(Arena *arena, const IosOptions *options, Monitor *monitor, IosResult *result,
+                Error *err)
+{
+    *result = (IosResult){0};
+    if (file_exists(options->trace_path))
+        return error_set(err, ERROR_USAGE, "%s exists already\nRemove it, or choose another -o.",
+                         options->trace_path);
+    if (!ios_check_developer_mode(arena, err) ||
+        !simulator_choose(arena, options->device, &result->simulator, err))
+        return false;
+    const char *template = choose_template(arena, options->template, err);
+    if (!template ||
+        (options->app && !options->launch &&
+         !simulator_find_app(arena, &result->simulator, options->app, &result->pid, err)))
+        return false;
+
+    Arena *scratch = arena_new(arena); /* Freeing it kills an xctrace that hangs. */
+    SubprocessSpec spec = {record_command(scratch, options, template, result)};
+    Subprocess *process =
+        monitor_continue(monitor, err) ? subprocess_start(scratch, &spec, err) : NULL;
+    bool ok = process && supervise(process, options, monitor, result, err);
+    monitor_progress_end(monitor);
+    if (ok && !file_exists(options->trace_path))
+        ok = error_set(err, ERROR_IO, "xctrace recorded nothing: %.*s",
+                       BYTES_ARG(xcrun_complaint(process)));
+    else if (ok && process->status != 0 && process->errors->len > 0)
+        monitor_warn(monitor, "xctrace said: %.*s", BYTES_ARG(xcrun_complaint(process)));
+    arena_free(scratch);
+    if (!ok && file_exists(options->trace_path))
+        return error_hint(err, "What it wrote is kept at %s.", options->trace_path);
+    return ok;
+}
+
+static bool export_table(Arena *arena, const char *trace_path, const char *schema,
+                         const char *xml_path, Error *err)
+{
+    /* xctrace wants a file that does not exist, and a failure must leave the old one whole. */
+    const char *partial = arena_printf(arena, "%s.partial.xml", xml_path);
+    const char *query =
+        arena_printf(arena, "/trace-toc/run[@number=\"1\"]/data/table[@schema=\"%s\"]", schema);
+    const char *argv[] = {"xcrun",   "xctrace", "export",   "--input", trace_path,
+                          "--xpath", query,     "--output", partial,   NULL};
+    Bytes ignored;
+    remove(partial);
+    bool ok = xcrun_ask(arena, argv, EXPORT_TIMEOUT, &ignored, err) &&
+              (rename(partial, xml_path) == 0 || error_errno(err, "writing %s", xml_path));
+    remove(partial);
+    return ok;
+}
+
+bool ios_export(Arena *arena, const char *trace_path, const char *xml_path, bool *has_samples,
+                Error *err)
+{
+    static const char *const schemas[] = {"time-profile", "cpu-profile", "counters-profile"};
+    const char *argv[] = {"xcrun", "xctrace", "export", "--input", trace_path, "--toc", NULL};
+    Bytes contents;
+    if (!xcrun_ask(arena, argv, EXPORT_TIMEOUT, &contents, err))
+        return false;
+    *has_samples = true;
+    for (size_t i = 0; i < COUNT_OF(schemas); i++)
+        if (bytes_contains(contents, arena_printf(arena, "schema=\"%s\"", schemas[i])))
+            return export_table(arena, trace_path, schemas[i], xml_path, err);
+    *has_samples = false;
+    return file_write(arena, xml_path, contents, err);
+}
