@@ -14,7 +14,14 @@ Stacks *stacks_new(Arena *arena, Model *model);
 RowId stacks_mapping(Stacks *stacks, const MappingRow *mapping);
 /* For formats that name a library and no more. */
 RowId stacks_named_mapping(Stacks *stacks, Bytes name, MappingKind kind);
-/* `name` is NO_STR where the symbolizer should find it. */
+/* `name` is NO_STR where the symbolizer should find it. A caller's `rel_pc` lies inside its call
+ * instruction: importers move return addresses back. */
 RowId stacks_frame(Stacks *stacks, RowId mapping, uint64_t rel_pc, StrId name);
 /* `parent` is NO_ROW at the root. */
 RowId stacks_callsite(Stacks *stacks, RowId parent, RowId frame);
+/* The callsite of a whole stack, given innermost frame first; NO_ROW if it is empty.
+ * A stack that was seen before costs one lookup, however deep it is. */
+RowId stacks_path(Stacks *stacks, const RowId *frames, size_t count);
+
+/* What a library's path suggests, for formats that do not say. */
+MappingKind stacks_guess_kind(Bytes path);
