@@ -1,0 +1,178 @@
+/* Assembles a sample's stack from the kernel's call chain, the CPU's branch stack, or a copy of
+ * the stack's memory. */
+#include "import/perf/reader.h"
+#include "model/notes.h"
+
+enum { WORD = sizeof(uint64_t), REGISTER_ABI_32 = 1 };
+
+static CpuMode mode_of_context(uint64_t context)
+{
+    switch (context) {
+    case CONTEXT_KERNEL:
+        return MODE_KERNEL;
+    case CONTEXT_USER:
+        return MODE_USER;
+    case CONTEXT_HYPERVISOR:
+        return MODE_HYPERVISOR;
+    case CONTEXT_GUEST_KERNEL:
+        return MODE_GUEST_KERNEL;
+    default:
+        return MODE_GUEST_USER;
+    }
+}
+
+/* NULL for modes whose mappings are never recorded. */
+static const AddressSpace *space_of(const PerfReader *reader, const Task *task, CpuMode mode)
+{
+    if (mode == MODE_KERNEL)
+        return &reader->tasks.kernel;
+    return mode == MODE_USER || mode == MODE_UNKNOWN ? task->space : NULL;
+}
+
+static void push_unmapped(PerfReader *reader, const AddressSpace *space, uint64_t address)
+{
+    Chain *chain = &reader->chain;
+    /* Where the kernel hides its addresses, recorders cannot say where it is mapped. */
+    bool in_kernel = space == &reader->tasks.kernel;
+    if (in_kernel || chain->len == 0)
+        chain->frames[chain->len++] = frames_in_map(
+            &reader->frames, in_kernel ? &reader->kernel_map : &reader->unknown_map, address);
+    else
+        chain->is_cut = true;
+}
+
+static inline void push(PerfReader *reader, const AddressSpace *space, uint64_t address)
+{
+    Chain *chain = &reader->chain;
+    if (UNLIKELY(chain->is_cut || chain->len == CHAIN_MAX_DEPTH))
+        return;
+    RowId frame = space ? frames_find(&reader->frames, space, address) : NO_ROW;
+    if (LIKELY(frame != NO_ROW))
+        chain->frames[chain->len++] = frame;
+    else
+        push_unmapped(reader, space, address);
+}
+
+/* Each part of a chain starts where its code was interrupted, and goes on with return addresses,
+ * which may lie past the end of the calling function. Returns whether there was a user part. */
+static bool push_kernel_chain(PerfReader *reader, const PerfSample *sample, const Task *task,
+                              bool kernel_only)
+{
+    const AddressSpace *sampled = space_of(reader, task, sample->mode);
+    const AddressSpace *space = sampled;
+    uint64_t step_back = 0;
+    bool is_first = true;
+    bool has_user_part = false;
+    for (size_t at = 0; at < sample->chain.len; at += WORD) {
+        uint64_t address = load_le64(sample->chain.ptr + at);
+        if (UNLIKELY(address >= CONTEXT_FIRST)) {
+            if (address == CONTEXT_USER_DEFERRED || (address == CONTEXT_USER && kernel_only))
+                break;
+            space = space_of(reader, task, mode_of_context(address));
+            step_back = 0;
+            continue;
+        }
+        /* A precise event's own address is a little earlier than the first of its chain. */
+        bool is_sampled_frame =
+            is_first && (address == sample->ip || (space == sampled && !reader->from_simpleperf));
+        if (!is_sampled_frame || reader->chain.len == 0)
+            push(reader, space, address - step_back);
+        has_user_part |= space == task->space;
+        is_first = false;
+        step_back = !reader->from_simpleperf;
+    }
+    return has_user_part;
+}
+
+/* With `--call-graph lbr`, the CPU keeps the calls that have not returned, latest first. */
+static void push_branches(PerfReader *reader, const PerfSample *sample, const Task *task)
+{
+    if (sample->mode == MODE_KERNEL)
+        push(reader, task->space, load_le64(sample->branches.ptr + WORD));
+    for (size_t at = 0; at < sample->branches.len; at += BRANCH_ENTRY_SIZE)
+        push(reader, task->space, load_le64(sample->branches.ptr + at));
+}
+
+typedef struct {
+    const Embedded *embedded;
+    const AddressSpace *space;
+} MapSource;
+
+static bool find_unwind_mapping(void *context, uint64_t address, UnwindMapping *mapping)
+{
+    const MapSource *source = context;
+    const PerfMap *map = space_find(source->space, address);
+    if (!map)
+        return false;
+    const EmbeddedLibrary *library = embedded_library(source->embedded, map->path);
+    *mapping = (UnwindMapping){map->start, map->end, map->offset, map->path,
+                               library && !map->build_id.index ? library->build_id : map->build_id};
+    return true;
+}
+
+static bool start_unwinder(PerfReader *reader)
+{
+    if (reader->unwinder || reader->cannot_unwind)
+        return !reader->cannot_unwind;
+    Import *import = reader->import;
+    Error err;
+    import->skip_cache = true;
+    reader->unwinder =
+        unwinder_new(import->scratch, reader->model, import->symbols, import->monitor, &err);
+    reader->cannot_unwind = !reader->unwinder;
+    if (reader->cannot_unwind)
+        notes_warn(reader->model, "Stacks were not unwound: %s", err.message);
+    return !reader->cannot_unwind;
+}
+
+static Machine machine_of(const PerfReader *reader, const PerfSample *sample)
+{
+    Machine machine = machine_from_name(notes_text(reader->model, METADATA_MACHINE));
+    if (sample->register_abi != REGISTER_ABI_32)
+        return machine;
+    return machine == MACHINE_X86_64  ? MACHINE_X86
+           : machine == MACHINE_ARM64 ? MACHINE_ARM
+                                      : machine;
+}
+
+static void push_unwound(PerfReader *reader, const PerfEvent *event, const PerfSample *sample,
+                         const Task *task)
+{
+    if (!start_unwinder(reader)) {
+        reader->chain.error = model_intern(reader->model, BYTES("not unwound"));
+        return;
+    }
+    MapSource source = {&reader->embedded, task->space};
+    UnwindSample input = {
+        .machine = machine_of(reader, sample),
+        .register_mask = event->user_registers,
+        .registers = sample->registers,
+        .stack = sample->stack,
+        .find_mapping = find_unwind_mapping,
+        .context = &source,
+    };
+    UnwoundStack stack = unwind_stack(reader->unwinder, &input);
+    for (size_t at = sample->mode == MODE_KERNEL ? 0 : 1; at < stack.count; at++)
+        push(reader, task->space, stack.addresses[at] - (at > 0));
+    reader->chain.error = model_intern_cstring(reader->model, stack.error);
+}
+
+RowId perf_read_chain(PerfReader *reader, const PerfEvent *event, const PerfSample *sample,
+                      const Task *task)
+{
+    Chain *chain = &reader->chain;
+    chain->len = 0;
+    chain->is_cut = false;
+    chain->error = reader->recorded_unwind_error;
+    reader->recorded_unwind_error = NO_STR;
+
+    if (event->fields & SAMPLE_IP)
+        push(reader, space_of(reader, task, sample->mode), sample->ip);
+    bool has_branches = event->branch_type & BRANCH_CALL_STACK && sample->branches.len;
+    bool has_user_part = push_kernel_chain(reader, sample, task, has_branches);
+    if (has_branches)
+        push_branches(reader, sample, task);
+    else if (!has_user_part && sample->registers.len && sample->stack.len)
+        push_unwound(reader, event, sample, task);
+    return stacks_path(reader->frames.stacks, chain->frames, chain->len);
+}

@@ -1,0 +1,34 @@
+/* Finds the sections of a perf.data file, also of one that was cut short or never finished. */
+#pragma once
+
+#include "base/error.h"
+#include "import/perf/records.h"
+
+typedef enum {
+    LAYOUT_WHOLE,
+    LAYOUT_PIPE,       /* Attributes and features are among the records. */
+    LAYOUT_UNFINISHED, /* The recorder was killed: records run to the end, and no features follow.
+                        */
+    LAYOUT_TRUNCATED,  /* The file ends before a section does. */
+} LayoutState;
+
+/* Everything is borrowed from the file. */
+typedef struct {
+    LayoutState state;
+    bool has_header; /* Simpleperf writes its header last. */
+    Bytes file;
+    Bytes attrs; /* Entries of `attr_size` bytes. */
+    size_t attr_size;
+    Bytes data;
+    uint64_t missing_data; /* Bytes of records that the header promises and the file lacks. */
+    Bytes features[FEATURE_LIMIT];
+} PerfLayout;
+
+bool layout_has_magic(Bytes head);
+/* Whether this is the start of a recording that simpleperf did not live to give a header. */
+bool layout_is_headerless(Bytes head);
+
+bool layout_read(Bytes file, PerfLayout *layout, Error *err);
+
+/* The attribute at `index`, and the ids of its counters. False past the last. */
+bool layout_attr(const PerfLayout *layout, size_t index, Bytes *attr, Bytes *ids);

@@ -1,0 +1,143 @@
+/* Reads the records that happened at some time: samples, and what changed between them. */
+#include "base/cursor.h"
+#include "import/perf/reader.h"
+#include "import/perf/unwind_errors.h"
+
+static StrId mode_name(PerfReader *reader, CpuMode mode)
+{
+    static const char *const names[MISC_MODE_MASK + 1] = {
+        "unknown",      "kernel",     "user",    "hypervisor",
+        "guest_kernel", "guest_user", "unknown", "unknown",
+    };
+    if (UNLIKELY(!reader->mode_names[mode].index))
+        reader->mode_names[mode] = model_intern_cstring(reader->model, names[mode]);
+    return reader->mode_names[mode];
+}
+
+static RowId row_of(const PerfReader *reader, const PerfEvent *event)
+{
+    return (RowId)(event - reader->events.list.items);
+}
+
+/* With `-e '{a,b}:S'`, the leader's samples carry the running count of each member. */
+static void add_group_samples(PerfReader *reader, const PerfSample *sample, PerfSampleRow row)
+{
+    for (size_t at = 0; at < sample->counters.len; at += sample->counter_size) {
+        uint64_t count = load_le64(sample->counters.ptr + at);
+        uint64_t id = load_le64(sample->counters.ptr + at + sample->counter_id_at);
+        const PerfEvent *member = events_find(&reader->events, id);
+        if (!member)
+            continue;
+        uint64_t *last = intmap_slot(reader->events.arena, &reader->last_counts, id, NULL);
+        row.perf_session_id = row_of(reader, member);
+        row.weight = (int64_t)(count - *last);
+        *last = count;
+        if (row.weight > 0)
+            perf_sample_append(reader->model, &row);
+    }
+}
+
+static bool read_sample(PerfReader *reader, PerfEvent *event, PerfRecord record)
+{
+    PerfSample sample;
+    if (!sample_parse(event, record, &sample))
+        return false;
+    /* `perf record --off-cpu` puts its totals at the end of time. */
+    if (sample.time <= INT64_MAX)
+        reader->last_ts = (int64_t)sample.time;
+    const Task *task = tasks_get(&reader->tasks, sample.pid, sample.tid);
+    RowId callsite = perf_read_chain(reader, event, &sample, task);
+    PerfSampleRow row = {
+        .ts = reader->last_ts,
+        .utid = task->utid,
+        .cpu = sample.cpu,
+        .cpu_mode = mode_name(reader, sample.mode),
+        .callsite_id = callsite,
+        .unwind_error = reader->chain.error,
+        .perf_session_id = row_of(reader, event),
+        .weight = (int64_t)MIN_OF(sample.period, (uint64_t)INT64_MAX),
+        .samples = 1,
+        .comm = task->name,
+    };
+    if (sample.counters.len && event->read_format & READ_ID && !reader->from_simpleperf) {
+        add_group_samples(reader, &sample, row);
+        return true;
+    }
+    RowId id = perf_sample_append(reader->model, &row);
+    if (reader->traces_off_cpu) {
+        event->is_off_cpu = event->type == EVENT_TYPE_TRACEPOINT;
+        if (event->is_off_cpu)
+            waits_begin(&reader->waits, id);
+        else
+            waits_end(&reader->waits, task->utid, row.ts);
+    }
+    return true;
+}
+
+static bool read_switch(PerfReader *reader, const PerfEvent *event, PerfRecord record)
+{
+    if (!reader->traces_off_cpu || record.misc & MISC_SWITCH_OUT || !(event->fields & SAMPLE_TID))
+        return true;
+    Cursor cursor = cursor_of(events_sample_id(event, record));
+    int32_t pid = (int32_t)cursor_u32(&cursor);
+    int32_t tid = (int32_t)cursor_u32(&cursor);
+    if (cursor.failed)
+        return false;
+    waits_end(&reader->waits, tasks_get(&reader->tasks, pid, tid)->utid,
+              (int64_t)events_time_of(event, record));
+    return true;
+}
+
+static bool read_loss(PerfReader *reader, PerfEvent *event, PerfRecord record)
+{
+    Cursor cursor = cursor_of(record.body);
+    if (record.type == RECORD_LOST) {
+        PerfEvent *named = events_find(&reader->events, cursor_u64(&cursor));
+        event = named ? named : event;
+        event->lost_by_ring = wrapping_add(event->lost_by_ring, (int64_t)cursor_u64(&cursor));
+    } else if (!(record.misc & MISC_LOST_TO_FILTER)) {
+        event->lost_by_event = wrapping_add(event->lost_by_event, (int64_t)cursor_u64(&cursor));
+    }
+    return !cursor.failed;
+}
+
+/* With --keep-failed-unwinding-result, this precedes each sample whose stack is incomplete. */
+static bool read_unwinding_result(PerfReader *reader, PerfRecord record)
+{
+    Cursor cursor = cursor_of(record.body);
+    cursor_bytes(&cursor, 2 * sizeof(uint64_t)); /* When, and how long it took. */
+    reader->recorded_unwind_error =
+        model_intern_cstring(reader->model, unwind_error_name(cursor_u64(&cursor)));
+    return !cursor.failed;
+}
+
+static bool read_moment(PerfReader *reader, PerfRecord record)
+{
+    switch (record.type) {
+    case RECORD_SAMPLE:
+        return read_sample(reader, events_of_record(&reader->events, record), record);
+    case RECORD_MMAP:
+    case RECORD_MMAP2:
+    case RECORD_COMM:
+    case RECORD_FORK:
+    case RECORD_EXIT:
+    case RECORD_KSYMBOL:
+        return tasks_apply(&reader->tasks, record);
+    case RECORD_SWITCH:
+    case RECORD_SWITCH_CPU_WIDE:
+        return read_switch(reader, events_of_record(&reader->events, record), record);
+    case RECORD_LOST:
+    case RECORD_LOST_SAMPLES:
+        return read_loss(reader, events_of_record(&reader->events, record), record);
+    case RECORD_UNWINDING_RESULT:
+        return read_unwinding_result(reader, record);
+    default:
+        return true;
+    }
+}
+
+void perf_read_moment(PerfReader *reader, PerfRecord record)
+{
+    if (reader->events.list.len == 0 || !read_moment(reader, record))
+        reader->damaged_records++;
+}

@@ -1,0 +1,56 @@
+/* The state of one perf.data import, shared by the files that read its parts. */
+#pragma once
+
+#include "import/format.h"
+#include "import/perf/events.h"
+#include "import/perf/sample.h"
+#include "import/perf/tasks.h"
+#include "import/perf/waits.h"
+#include "symbols/unwind.h"
+
+/* A record of at most 64 KiB holds fewer addresses than this. */
+enum { CHAIN_MAX_DEPTH = 8192 };
+
+typedef struct {
+    RowId frames[CHAIN_MAX_DEPTH]; /* Innermost first. */
+    size_t len;
+    bool is_cut; /* An address was in no mapping, so the rest cannot be trusted. */
+    StrId error;
+} Chain;
+
+typedef struct {
+    Import *import;
+    Model *model;
+    PerfEvents events;
+    Embedded embedded;
+    Tasks tasks;
+    Frames frames;
+    Waits waits;
+
+    /* Simpleperf writes records in order, with return addresses already moved into their calls. */
+    bool from_simpleperf;
+    bool traces_off_cpu;
+
+    PerfMap unknown_map, kernel_map; /* For addresses that no record covers. */
+    Chain chain;
+    Unwinder *unwinder;
+    bool cannot_unwind;
+    StrId recorded_unwind_error; /* For the next sample. */
+
+    IntMap last_counts; /* By counter id. */
+    StrId mode_names[MISC_MODE_MASK + 1];
+    int64_t last_ts;
+    int64_t damaged_records;
+} PerfReader;
+
+/* features.c: reads one feature section. Unknown and damaged ones are skipped. */
+void perf_read_feature(PerfReader *reader, uint64_t feature, Bytes section);
+/* features.c: reads a record that describes the recording, rather than a moment of it. */
+void perf_read_description(PerfReader *reader, PerfRecord record);
+
+/* chain.c: the callsite of a sample's stack. Leaves any fault in `reader->chain.error`. */
+RowId perf_read_chain(PerfReader *reader, const PerfEvent *event, const PerfSample *sample,
+                      const Task *task);
+
+/* moments.c: reads a record that happened at some time. Give these in order. */
+void perf_read_moment(PerfReader *reader, PerfRecord record);
