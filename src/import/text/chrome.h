@@ -1,0 +1,49 @@
+/* Chrome's JSON trace events. They come in no order, so all are scanned before any is applied. */
+#pragma once
+
+#include "import/format.h"
+#include "import/text/json_scan.h"
+#include "model/trackers.h"
+
+/* A missing number is CELL_NULL. */
+typedef struct {
+    int64_t ts, dur, thread_ts, thread_dur;
+    int64_t pid, tid;
+    uint64_t id, bind_id; /* Hashes; zero if missing. */
+    Bytes args;           /* Borrowed from the text. */
+    StrId name, category, id_text;
+    uint32_t position; /* In the file. */
+    uint8_t phase, scope;
+    bool has_local_id, binds_to_enclosing, flows_in, flows_out;
+    bool ends_first; /* An end that comes before whatever else happens at its time. */
+} ChromeEvent;
+
+typedef struct {
+    Import *import;
+    Trackers *trackers;
+    Out *scratch, *key, *flat_key;
+    ArgList args;
+
+    VEC(ChromeEvent) events;
+    size_t applied;
+    IntMap last_begins, utids; /* By a hash of the pid and tid. */
+    IntMap async_owners;       /* By cookie: the process and name of its track. */
+    int64_t unusable;
+    Bytes system_trace; /* Ftrace text that the file carried, still escaped. */
+} Chrome;
+
+Chrome chrome_new(Import *import, Trackers *trackers);
+
+/* Collects the events of an array, or of an object's traceEvents. `text` must outlive `chrome`.
+ * Damage becomes a warning, unless it comes before any event. */
+bool chrome_scan(Chrome *chrome, Bytes text, Error *err);
+/* Call it once, after the last chrome_scan. */
+void chrome_sort(Chrome *chrome);
+
+Utid chrome_thread(Chrome *chrome, const ChromeEvent *event);
+/* Applies the events up to `ts`, so that another source's can be put between them. */
+void chrome_apply_until(Chrome *chrome, int64_t ts);
+void chrome_finish(Chrome *chrome);
+
+/* chrome_args.c: flattens a JSON object into `chrome->args`, as "args.outer.inner[2]". */
+void chrome_read_args(Chrome *chrome, Bytes object);

@@ -1,0 +1,238 @@
+/* Turns sorted JSON trace events into slices, counters, flows and names. */
+#include "import/text/chrome.h"
+#include "model/notes.h"
+#include "model/stats.h"
+
+static const Stat stat_unusable = {"json_parser_failure", SEVERITY_ERROR,
+                                   "events without the fields that their kind needs", false};
+
+static const Stat stat_ignored = {
+    "json_events_ignored", SEVERITY_INFO,
+    "events of kinds that Sonde does not keep, such as object snapshots", false};
+
+static const TrackKind kind_overlapping = {.type = "thread_overlapping_slice",
+                                           .scope = TRACK_OF_THREAD};
+static const TrackKind kind_process_async = {
+    .type = "legacy_async_process_slice", .name = "%s", .scope = TRACK_OF_PROCESS};
+static const TrackKind kind_process_instant = {.type = "chrome_process_instant",
+                                               .scope = TRACK_OF_PROCESS};
+static const TrackKind kind_global_instant = {.type = "legacy_chrome_global_instants"};
+static const TrackKind kind_counter = {
+    .type = "json_counter", .name = "%s", .scope = TRACK_OF_PROCESS, .is_counter = true};
+
+/* Sandboxed processes number their threads alike, so a tid alone tells nothing. */
+Utid chrome_thread(Chrome *chrome, const ChromeEvent *event)
+{
+    uint64_t key = hash_combine((uint64_t)event->pid, (uint64_t)event->tid);
+    bool added;
+    uint64_t *utid = intmap_slot(chrome->import->scratch, &chrome->utids, key, &added);
+    if (added)
+        *utid = threads_get_in(chrome->trackers->threads, event->tid, event->pid);
+    return (Utid)*utid;
+}
+
+static Upid process_of(Chrome *chrome, const ChromeEvent *event)
+{
+    return threads_get_process(chrome->trackers->threads, event->pid);
+}
+
+static RowId thread_track_of(Chrome *chrome, const ChromeEvent *event)
+{
+    return tracks_of_thread(chrome->trackers->tracks, chrome_thread(chrome, event));
+}
+
+static SliceEvent slice_event(Chrome *chrome, const ChromeEvent *event, RowId track)
+{
+    chrome_read_args(chrome, event->args);
+    return (SliceEvent){event->ts,          track,           event->name, event->category,
+                        chrome->args.items, chrome->args.len};
+}
+
+static void follow_flow(Flows *flows, uint64_t id, RowId slice, bool arrives, bool leaves)
+{
+    if (arrives && flows_is_open(flows, id))
+        flows_step(flows, id, slice);
+    else if (leaves)
+        flows_begin(flows, id, slice, NO_ROW);
+}
+
+static void start_slice(Chrome *chrome, const ChromeEvent *event, RowId track, int64_t dur)
+{
+    Trackers *trackers = chrome->trackers;
+    SliceEvent start = slice_event(chrome, event, track);
+    if (!start.name.index)
+        start.name = model_intern(trackers->model, BYTES("[No name]"));
+    RowId slice = dur == DUR_UNFINISHED ? slices_begin(trackers->slices, &start)
+                                        : slices_complete(trackers->slices, &start, dur);
+    if (slice == NO_ROW && event->phase == 'X' && dur != DUR_UNFINISHED) {
+        TrackKey key = {&kind_overlapping, .owner = chrome_thread(chrome, event)};
+        start.track = tracks_lane_for(trackers->tracks, key, event->ts, dur);
+        slice = slices_complete(trackers->slices, &start, dur);
+    }
+    if (slice == NO_ROW)
+        return;
+    slice_set_thread_ts(trackers->model, slice, event->thread_ts);
+    slice_set_thread_dur(trackers->model, slice, event->thread_dur);
+    flows_slice_started(trackers->flows, track, slice);
+    if (event->bind_id)
+        follow_flow(trackers->flows, event->bind_id, slice, event->flows_in, event->flows_out);
+}
+
+static void end_slice(Chrome *chrome, const ChromeEvent *event, RowId track)
+{
+    Model *model = chrome->trackers->model;
+    SliceEvent end = slice_event(chrome, event, track);
+    RowId slice = slices_end(chrome->trackers->slices, &end);
+    if (slice != NO_ROW && event->thread_ts != CELL_NULL &&
+        slice_thread_ts(model, slice) != CELL_NULL)
+        slice_set_thread_dur(model, slice,
+                             wrapping_sub(event->thread_ts, slice_thread_ts(model, slice)));
+}
+
+static void apply_instant(Chrome *chrome, const ChromeEvent *event)
+{
+    Tracks *tracks = chrome->trackers->tracks;
+    RowId track;
+    if (event->scope == 'g')
+        track = tracks_get(tracks, (TrackKey){.kind = &kind_global_instant});
+    else if (event->scope == 'p')
+        track = tracks_get(tracks,
+                           (TrackKey){&kind_process_instant, .owner = process_of(chrome, event)});
+    else
+        track = thread_track_of(chrome, event);
+    start_slice(chrome, event, track, 0);
+}
+
+/* Events with one category and id nest on a lane of the track that the outermost one names.
+ * Unless the id is local, another process may end what this one began. */
+static void apply_async(Chrome *chrome, const ChromeEvent *event)
+{
+    Tracks *tracks = chrome->trackers->tracks;
+    uint64_t cookie = hash_combine(hash_combine(event->id, event->category.index),
+                                   event->has_local_id ? (uint64_t)event->pid : 0);
+    if (event->phase == 'S' || event->phase == 'F') /* The older kind never nests. */
+        cookie = hash_combine(cookie, event->name.index);
+    uint64_t *owner = intmap_slot(chrome->import->scratch, &chrome->async_owners, cookie, NULL);
+    TrackKey key = {&kind_process_async, (uint32_t)(*owner >> 32), {(uint32_t)*owner}, 0};
+    RowId track = tracks_lane_find(tracks, key, (int64_t)cookie);
+    if (track == NO_ROW) {
+        key = (TrackKey){&kind_process_async, process_of(chrome, event), event->name, 0};
+        *owner = intmap_pair(key.owner, key.label.index);
+    }
+    if (event->phase == 'e' || event->phase == 'F') {
+        end_slice(chrome, event, tracks_lane_end(tracks, key, (int64_t)cookie));
+        return;
+    }
+    bool is_instant = event->phase == 'n';
+    start_slice(chrome, event, tracks_lane_begin(tracks, key, (int64_t)cookie),
+                is_instant ? 0 : DUR_UNFINISHED);
+    if (is_instant)
+        tracks_lane_end(tracks, key, (int64_t)cookie);
+}
+
+static void apply_flow(Chrome *chrome, const ChromeEvent *event)
+{
+    Trackers *trackers = chrome->trackers;
+    uint64_t id = hash_combine(event->id, intmap_pair(event->category.index, event->name.index));
+    RowId track = thread_track_of(chrome, event);
+    if (event->phase == 'f' && !event->binds_to_enclosing)
+        flows_end_at_next(trackers->flows, id, track);
+    else
+        follow_flow(trackers->flows, id, slices_innermost(trackers->slices, track),
+                    event->phase != 's', event->phase == 's');
+}
+
+static void apply_counters(Chrome *chrome, const ChromeEvent *event)
+{
+    Model *model = chrome->trackers->model;
+    JsonScan scan = json_scan_inside((JsonToken){TOKEN_OBJECT, event->args});
+    for (Bytes series; json_scan_member(&scan, &series);) {
+        double value;
+        if (!bytes_to_real(json_scan_value(&scan).text, &value))
+            continue;
+        chrome->key->len = 0;
+        out_bytes(chrome->key, model_text(model, event->name));
+        if (event->id_text.index)
+            out_printf(chrome->key, " id: %s", model_cstring(model, event->id_text));
+        if (series.len)
+            out_printf(chrome->key, " %.*s", BYTES_ARG(json_unescape(chrome->scratch, series)));
+        TrackKey key = {&kind_counter, process_of(chrome, event),
+                        model_intern(model, out_contents(chrome->key)), 0};
+        trackers_count(chrome->trackers, event->ts, key, value);
+    }
+}
+
+static void apply_metadata(Chrome *chrome, const ChromeEvent *event)
+{
+    Trackers *trackers = chrome->trackers;
+    Bytes what = model_text(trackers->model, event->name);
+    chrome_read_args(chrome, event->args);
+    for (size_t index = 0; index < chrome->args.len; index++) {
+        Arg arg = chrome->args.items[index];
+        if (arg.type != ARG_TEXT || !bytes_is(model_text(trackers->model, arg.key), "args.name"))
+            continue;
+        if (bytes_is(what, "thread_name"))
+            threads_set_name(trackers->threads, chrome_thread(chrome, event), arg.text,
+                             THREAD_NAME_DESCRIPTOR);
+        else if (bytes_is(what, "process_name"))
+            threads_set_process_name(trackers->threads, process_of(chrome, event), arg.text,
+                                     PROCESS_NAME_DESCRIPTOR);
+    }
+}
+
+static void apply(Chrome *chrome, const ChromeEvent *event)
+{
+    switch (event->phase) {
+    case 'B':
+    case 'X':
+        start_slice(chrome, event, thread_track_of(chrome, event),
+                    event->phase == 'B' ? DUR_UNFINISHED : event->dur);
+        break;
+    case 'E':
+        end_slice(chrome, event, thread_track_of(chrome, event));
+        break;
+    case 'I':
+    case 'i':
+    case 'R':
+        apply_instant(chrome, event);
+        break;
+    case 'b':
+    case 'e':
+    case 'n':
+    case 'S':
+    case 'F':
+        apply_async(chrome, event);
+        break;
+    case 's':
+    case 't':
+    case 'f':
+        apply_flow(chrome, event);
+        break;
+    case 'C':
+        apply_counters(chrome, event);
+        break;
+    case 'M':
+        apply_metadata(chrome, event);
+        break;
+    default:
+        stats_add(chrome->trackers->model, &stat_ignored, 1);
+        break;
+    }
+}
+
+void chrome_apply_until(Chrome *chrome, int64_t ts)
+{
+    while (chrome->applied < chrome->events.len && chrome->events.items[chrome->applied].ts <= ts)
+        apply(chrome, &chrome->events.items[chrome->applied++]);
+}
+
+void chrome_finish(Chrome *chrome)
+{
+    chrome_apply_until(chrome, INT64_MAX);
+    if (chrome->unusable == 0)
+        return;
+    stats_add(chrome->trackers->model, &stat_unusable, chrome->unusable);
+    notes_warn(chrome->trackers->model,
+               "Events without a phase, a time or a duration were skipped: %lld.",
+               (long long)chrome->unusable);
+}

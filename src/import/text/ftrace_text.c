@@ -1,0 +1,120 @@
+#include "import/text/ftrace_text.h"
+
+#include "model/stats.h"
+
+enum { NS_DIGITS = 9 };
+
+static const Stat stat_lost = {"ftrace_cpu_overrun_delta", SEVERITY_DATA_LOSS,
+                               "kernel events lost to a full buffer", true};
+
+/* Reads "TASK-TID (PID)" from the right, since a task's name may hold anything. */
+static bool parse_task(Bytes text, FtraceLine *line)
+{
+    text = bytes_trim(text);
+    line->pid = CELL_NULL;
+    if (bytes_ends_with(text, ")")) {
+        size_t open = bytes_find_last_byte(text, '(');
+        if (open == BYTES_NOT_FOUND)
+            return false;
+        if (!bytes_to_int(bytes_trim(bytes_slice(text, open + 1, text.len - open - 2)), &line->pid))
+            line->pid = CELL_NULL;
+        text = bytes_trim(bytes_take(text, open));
+    }
+    size_t dash = bytes_find_last_byte(text, '-');
+    line->task = bytes_take(text, dash);
+    return dash != BYTES_NOT_FOUND && bytes_to_int(bytes_skip(text, dash + 1), &line->tid);
+}
+
+static bool parse_after_cpu(Bytes rest, FtraceLine *line)
+{
+    Bytes time = bytes_cut_word(&rest);
+    if (!bytes_ends_with(time, ":"))
+        time = bytes_cut_word(&rest);
+    if (!bytes_ends_with(time, ":") ||
+        !scan_decimal(bytes_take(time, time.len - 1), NS_DIGITS, &line->ts))
+        return false;
+    line->event = bytes_trim(bytes_cut(&rest, ':'));
+    line->fields = bytes_trim(rest);
+    return line->event.len > 0;
+}
+
+bool ftrace_parse_line(Bytes text, FtraceLine *line)
+{
+    enum { LONGEST_TASK = 128 };
+    for (size_t at = 1; at < MIN_OF(text.len, (size_t)LONGEST_TASK); at++) {
+        if (text.ptr[at] != '[' || !scan_is_blank(text.ptr[at - 1]))
+            continue;
+        Bytes rest = bytes_skip(text, at + 1);
+        if (bytes_to_int(bytes_cut(&rest, ']'), &line->cpu) && line->cpu >= 0 &&
+            line->cpu < SCHED_MAX_CPUS && parse_task(bytes_take(text, at), line))
+            return parse_after_cpu(rest, line);
+    }
+    return false;
+}
+
+FtraceText ftrace_text_new(Chrome *chrome)
+{
+    return (FtraceText){
+        .trackers = chrome->trackers,
+        .atrace = atrace_new(chrome->trackers),
+        .binder = binder_new(chrome->trackers),
+        .chrome = chrome,
+        .scratch = out_to_memory(chrome->trackers->arena),
+    };
+}
+
+/* Reads a line that is no event. False if the tools do not write such a line. */
+static bool read_remark(FtraceText *ftrace, Bytes text)
+{
+    static const char *const openings[] = {
+        "#", "TRACE:", "capturing trace", "cpus=", "version =", "CPU ", "=> "};
+    int64_t cpu, count;
+    text = bytes_trim(text);
+    if (bytes_eat(&text, "CPU:")) {
+        /* "CPU:2 [LOST 1234 EVENTS]" */
+        bool has_cpu = bytes_to_int(bytes_cut_word(&text), &cpu);
+        bytes_cut_word(&text);
+        if (has_cpu && bytes_to_int(bytes_cut_word(&text), &count))
+            stats_add_at(ftrace->trackers->model, &stat_lost, cpu, count);
+        return true;
+    }
+    for (size_t index = 0; index < COUNT_OF(openings); index++)
+        if (bytes_starts_with(text, openings[index]))
+            return true;
+    return text.len == 0;
+}
+
+void ftrace_text_line(FtraceText *ftrace, Bytes text, uint64_t number)
+{
+    FtraceLine line;
+    text = scan_plain_spaces(ftrace->scratch, text);
+    if (bytes_starts_with(text, "#") || !ftrace_parse_line(text, &line)) {
+        if (!read_remark(ftrace, text))
+            scan_skip_line(&ftrace->skipped, number);
+        return;
+    }
+    chrome_apply_until(ftrace->chrome, line.ts);
+
+    Threads *threads = ftrace->trackers->threads;
+    Utid utid =
+        line.pid > 0 ? threads_get_in(threads, line.tid, line.pid) : threads_get(threads, line.tid);
+    /* The kernel remembers only so many names, and writes "<...>" for the rest. */
+    if (!bytes_starts_with(line.task, "<"))
+        threads_set_name(threads, utid, model_intern(ftrace->trackers->model, line.task),
+                         THREAD_NAME_KERNEL_EVENT);
+    if (!ftrace_apply(ftrace, &line, utid))
+        scan_skip_line(&ftrace->skipped, number);
+}
+
+void ftrace_text_lines(FtraceText *ftrace, Bytes text)
+{
+    for (uint64_t number = 1; text.len; number++)
+        ftrace_text_line(ftrace, scan_cut_line(&text), number);
+}
+
+void ftrace_text_finish(FtraceText *ftrace)
+{
+    chrome_finish(ftrace->chrome);
+    trackers_finish(ftrace->trackers);
+    scan_report_skipped(ftrace->trackers->model, ftrace->skipped, "a whole kernel event");
+}

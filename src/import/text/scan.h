@@ -1,0 +1,35 @@
+/* What the readers of line-based formats share. */
+#pragma once
+
+#include "base/out.h"
+#include "model/model.h"
+
+static inline bool scan_is_digit(uint8_t byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+static inline bool scan_is_blank(uint8_t byte)
+{
+    return byte == ' ' || byte == '\t';
+}
+
+/* Takes the last run of non-blank bytes off `rest`. */
+Bytes scan_cut_last_word(Bytes *rest);
+/* Takes a line off `rest`, whichever way it ends. */
+Bytes scan_cut_line(Bytes *rest);
+
+/* A decimal such as "12.000345", times ten to the power of `shift`, rounded. */
+bool scan_decimal(Bytes text, int shift, int64_t *value);
+
+/* `line` with the spaces that pasting brings made plain ones. It may point into `scratch`. */
+Bytes scan_plain_spaces(Out *scratch, Bytes line);
+
+/* Lines that made no sense. All zeros is none. */
+typedef struct {
+    uint64_t count, first;
+} SkippedLines;
+
+void scan_skip_line(SkippedLines *skipped, uint64_t number);
+/* Warns of them, if there are any. `expected` completes "that are not ...". */
+void scan_report_skipped(Model *model, SkippedLines skipped, const char *expected);

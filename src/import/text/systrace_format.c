@@ -1,0 +1,107 @@
+/* The kernel's trace as a text file, plain or as `atrace -z` compresses it. */
+#include "codec/lines.h"
+#include "import/text/ftrace_text.h"
+#include "model/notes.h"
+
+enum {
+    LINES_PER_PROGRESS = 1 << 13,
+    LINES_TO_MATCH = 20,
+    ZLIB_FIRST_BYTE = 0x78,
+    PREAMBLE_SIZE = 1024
+};
+
+typedef struct {
+    size_t offset;  /* Zero if the text is not compressed. */
+    size_t returns; /* How many CRs a terminal put before each LF. */
+} Packing;
+
+static Packing find_packing(Bytes head)
+{
+    Bytes rest = bytes_skip(head, bytes_find(bytes_take(head, PREAMBLE_SIZE), BYTES("TRACE:")));
+    Packing packing = {0};
+    if (!bytes_eat(&rest, "TRACE:"))
+        return packing;
+    while (bytes_eat(&rest, "\r"))
+        packing.returns++;
+    /* A zlib header is a multiple of 31. */
+    if (bytes_eat(&rest, "\n") && rest.len >= 2 && rest.ptr[0] == ZLIB_FIRST_BYTE &&
+        (rest.ptr[0] << 8 | rest.ptr[1]) % 31 == 0)
+        packing.offset = head.len - rest.len;
+    return packing;
+}
+
+/* `adb shell` on an old device, or on Windows, turns each LF into CR LF even in binary data. */
+static bool remove_returns(Import *import, Packing *packing, Error *err)
+{
+    Bytes rest;
+    Out *spill = input_spill_begin(import->scratch, err);
+    if (!spill || !input_map(import->scratch, &import->input, &rest, err))
+        return false;
+    rest = bytes_skip(rest, packing->offset);
+    for (size_t feed; (feed = bytes_find_byte(rest, '\n')) != BYTES_NOT_FOUND;) {
+        out_write(spill, rest.ptr, feed - MIN_OF(feed, packing->returns));
+        out_byte(spill, '\n');
+        rest = bytes_skip(rest, feed + 1);
+    }
+    out_bytes(spill, rest);
+    packing->offset = 0;
+    return input_spill_finish(import->scratch, spill, &import->input, err);
+}
+
+static bool unpack(Import *import, Error *err)
+{
+    Packing packing = find_packing(import->input.head);
+    if (packing.offset == 0)
+        return true;
+    if (packing.returns && !remove_returns(import, &packing, err))
+        return false;
+    if (!input_inflate(import->scratch, &import->input, packing.offset, COMPRESSION_ZLIB,
+                       import->monitor, err))
+        return false;
+    if (import->input.damage)
+        notes_warn(import->model, "%s", import->input.damage);
+    return true;
+}
+
+static bool read_systrace(Import *import, Error *err)
+{
+    if (!unpack(import, err))
+        return false;
+    Chrome no_json = chrome_new(import, trackers_new(import->scratch, import->model));
+    FtraceText ftrace = ftrace_text_new(&no_json);
+    LineReader lines = lines_open(import->scratch, &import->input);
+    for (Bytes line; lines_next(&lines, &line, err);) {
+        ftrace_text_line(&ftrace, line, lines.number);
+        if (lines.number % LINES_PER_PROGRESS == 0 && !import_progress(import, lines.offset, err))
+            return false;
+    }
+    ftrace_text_finish(&ftrace);
+    return err->kind == ERROR_NONE;
+}
+
+static Match match_systrace(Bytes head)
+{
+    if (find_packing(head).offset)
+        return MATCH_LIKELY;
+    Bytes start = bytes_trim(head);
+    if (bytes_starts_with(start, "{") || bytes_starts_with(start, "<!") ||
+        bytes_starts_with(start, "<html"))
+        return MATCH_NONE;
+    for (size_t count = 0; head.len && count < LINES_TO_MATCH;) {
+        Bytes text = scan_cut_line(&head);
+        FtraceLine line;
+        if (bytes_contains(bytes_take(text, PREAMBLE_SIZE), "# tracer:"))
+            return bytes_find_byte(head, 0) == BYTES_NOT_FOUND ? MATCH_LIKELY : MATCH_WEAK;
+        if (ftrace_parse_line(text, &line))
+            return MATCH_LIKELY;
+        count += !bytes_starts_with(text, "#") && !bytes_starts_with(text, "CPU ");
+    }
+    return MATCH_NONE;
+}
+
+const Format systrace_format = {
+    .name = "systrace",
+    .title = "systrace text",
+    .match = match_systrace,
+    .read = read_systrace,
+};
