@@ -40,6 +40,12 @@ typedef struct {
 
 typedef VEC(ProfileEntry) ProfileEntries;
 
+typedef struct {
+    int64_t ts;
+    int32_t cpu; /* -1 if unknown. */
+    ProfileEntry entry;
+} ProfileSample;
+
 /* One moment of a heap. */
 typedef struct {
     StrId label;
@@ -63,6 +69,8 @@ typedef struct {
     ProfileEntries entries;  /* Of a heap: at the chosen dump. */
     int64_t samples, weight; /* Sums, before any filter by library or symbol. */
     int64_t lost_samples, failed_unwinds;
+
+    VEC(ProfileSample) timeline; /* Only with ProfileOptions.keeps_samples. */
 
     /* Only for a page; see ProfileOptions. */
     VEC(ProfileActivity) activity;
@@ -93,9 +101,12 @@ typedef struct {
     bool no_demangle;
     bool by_line, by_address; /* Tells the lines or addresses of one function apart. */
     bool for_page;            /* Also gathers activity, and every dump of a heap. */
+    bool keeps_samples;       /* Also lists each sample, in the recording's order. */
 
+    bool only_samples;   /* No heaps. */
     const char *measure; /* Only the measure of this name. */
     int64_t dump;        /* Counts from 1; zero is the last. */
+    int64_t since_dump;  /* Only what changed after this dump; zero is the start. */
     const char *app;     /* See analysis/app.h. */
     StringList comms, pids, tids;
     StringList libraries, symbols; /* Keep the stacks that pass through one. */

@@ -37,3 +37,8 @@ void flame_write_svg(Arena *arena, const Flame *flame, Out *out);
 void flame_write_html(Arena *arena, const Flame *flame, Out *out);
 /* What that page draws; docs/profiles.md describes it. */
 void flame_write_json(Arena *arena, const Flame *flame, JsonWriter *json, const char *key);
+
+static inline const ProfileMeasure *flame_measure(const Flame *flame)
+{
+    return flame->measure ? flame->measure : profile_main_measure(flame->profile);
+}

@@ -27,6 +27,7 @@ typedef struct {
 } ProfileSource;
 
 extern const ProfileSource *const all_profile_sources[]; /* Ends with NULL. */
+extern const ProfileSource samples_source;
 
 #define PROFILE_FILTERED UINT32_MAX
 

@@ -1,0 +1,288 @@
+/* Turns a recording's callsites, which are addresses, into a profile's stacks of functions. */
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "analysis/profile/owner.h"
+#include "analysis/profile/source.h"
+#include "model/schema_profile.h"
+#include "symbols/demangle.h"
+
+#define UNKNOWN "[unknown]"
+#define JIT_LIBRARY "[JIT cache]"
+
+/* What a frame is to Android's runtime, whose own frames are hidden next to a Java method's. */
+typedef enum { ROLE_UNREAD, ROLE_NATIVE, ROLE_ART, ROLE_TRAMPOLINE, ROLE_DEX, ROLE_JIT } Role;
+
+typedef struct {
+    uint32_t first, count; /* In `inlined`: its functions, outermost first. */
+    Role role;
+} Frame;
+
+/* How a callsite's stack ends, where the recording has Java. */
+typedef struct {
+    uint32_t without_art; /* The stack less the ART frames at its end. */
+    Role role;
+    bool in_java; /* Only hidden frames have followed the last Java method. */
+} JavaEnd;
+
+struct ProfileFrames {
+    Frame *frames;
+    VEC(uint32_t) inlined;
+    uint32_t *stacks;   /* By callsite: one more than its stack, or zero if not yet read. */
+    JavaEnd *java_ends; /* By callsite, or NULL if no frames are hidden. */
+    VEC(RowId) unread;
+    StrId *names;        /* By the model's id: the name as shown. */
+    IntMap functions;    /* By name and mapping. */
+    IntMap dex_mappings; /* By name of an interpreted method. */
+    Demangler *demangler;
+    Bytes package;
+};
+
+static MappingKind kind_of(const Model *model, RowId mapping)
+{
+    return mapping == NO_ROW ? MAPPING_NATIVE
+                             : (MappingKind)stack_profile_mapping_kind(model, mapping);
+}
+
+static Bytes library_of(const Model *model, RowId mapping)
+{
+    return mapping == NO_ROW ? BYTES("")
+                             : model_text(model, stack_profile_mapping_name(model, mapping));
+}
+
+static StrId name_of(const Model *model, RowId frame)
+{
+    StrId name = stack_profile_frame_deobfuscated_name(model, frame);
+    return name.index ? name : stack_profile_frame_name(model, frame);
+}
+
+static bool has_java(const Model *model)
+{
+    for (RowId mapping = 0; mapping < stack_profile_mapping_row_count(model); mapping++) {
+        if (kind_of(model, mapping) == MAPPING_DEX || kind_of(model, mapping) == MAPPING_JIT)
+            return true;
+    }
+    return false;
+}
+
+static ProfileFrames *frames_new(const ProfileReader *reader)
+{
+    const Model *model = reader->model;
+    Arena *arena = reader->scratch;
+    ProfileFrames *frames = ARENA_NEW(arena, ProfileFrames);
+    frames->frames = ARENA_ARRAY(arena, Frame, stack_profile_frame_row_count(model));
+    frames->stacks = ARENA_ARRAY(arena, uint32_t, stack_profile_callsite_row_count(model));
+    frames->names = ARENA_ARRAY(arena, StrId, strpool_id_limit(model->store.strings));
+    frames->demangler = demangler_new(arena);
+    frames->package = notes_text(model, METADATA_APP);
+    if (reader->options->raw || !has_java(model))
+        return frames;
+
+    frames->java_ends = ARENA_ARRAY(arena, JavaEnd, stack_profile_callsite_row_count(model));
+    for (RowId frame = 0; frame < stack_profile_frame_row_count(model); frame++) {
+        RowId mapping = stack_profile_frame_mapping(model, frame);
+        StrId name = name_of(model, frame);
+        if (kind_of(model, mapping) == MAPPING_DEX && model_text(model, name).len > 0)
+            intmap_put(arena, &frames->dex_mappings, name.index, mapping);
+    }
+    return frames;
+}
+
+static StrId shown_name(const ProfileReader *reader, StrId name)
+{
+    StrId *shown = &reader->frames->names[name.index];
+    if (shown->index == 0) {
+        Bytes text = model_text(reader->model, name);
+        if (!reader->options->no_demangle)
+            text = demangle(reader->frames->demangler, text);
+        *shown = profile_intern(reader->profile, text);
+    }
+    return *shown;
+}
+
+PRINTF_LIKE(2) static StrId intern_printf(const ProfileReader *reader, const char *format, ...)
+{
+    char text[1024];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    return profile_intern(reader->profile, bytes_of(text));
+}
+
+/* Nameless addresses become one function for each library, which keeps a graph readable. */
+static StrId unknown_name(const ProfileReader *reader, Bytes library, uint64_t address)
+{
+    Bytes file =
+        library.len == 0 || bytes_is(library, "unknown") ? BYTES(UNKNOWN) : bytes_basename(library);
+    if (reader->options->raw)
+        return intern_printf(reader, "%.*s+0x%" PRIx64, BYTES_ARG(file), address);
+    return intern_printf(reader, bytes_starts_with(file, "[") ? "%.*s" : "[%.*s]", BYTES_ARG(file));
+}
+
+static ProfileFunction describe(const ProfileReader *reader, StrId name, RowId mapping,
+                                uint64_t address)
+{
+    const Model *model = reader->model;
+    MappingKind kind = kind_of(model, mapping);
+    Bytes library = library_of(model, mapping);
+    ProfileFunction function = {
+        .owner = owner_of(kind, library, model_text(model, name), reader->frames->package),
+        .unknown = model_text(model, name).len == 0,
+    };
+    /* ART writes compiled methods to ever new temporary files. */
+    if (kind == MAPPING_JIT && !reader->options->raw && !bytes_starts_with(library, "[") &&
+        !bytes_ends_with(library, ".map"))
+        library = BYTES(JIT_LIBRARY);
+    function.library = profile_intern(reader->profile, library);
+    function.name =
+        function.unknown ? unknown_name(reader, library, address) : shown_name(reader, name);
+    if (function.unknown && function.owner == CODE_APP && !bytes_contains(library, "/"))
+        function.owner = CODE_NATIVE;
+    return function;
+}
+
+/* `symbol` is the row with the function's source line, or NO_ROW. */
+static uint32_t read_function(const ProfileReader *reader, RowId frame, StrId name, RowId symbol)
+{
+    const Model *model = reader->model;
+    const ProfileOptions *options = reader->options;
+    RowId mapping = stack_profile_frame_mapping(model, frame);
+    uint64_t address = (uint64_t)stack_profile_frame_rel_pc(model, frame);
+    if (kind_of(model, mapping) == MAPPING_JIT)
+        mapping = (RowId)intmap_get(&reader->frames->dex_mappings, name.index, mapping);
+
+    bool nameless = model_text(model, name).len == 0;
+    if (!options->by_line && !options->by_address && !(nameless && options->raw)) {
+        bool added;
+        uint64_t *known = intmap_slot(reader->scratch, &reader->frames->functions,
+                                      intmap_pair(name.index, mapping), &added);
+        if (added)
+            *known = profile_function(reader->profile, describe(reader, name, mapping, address));
+        return (uint32_t)*known;
+    }
+
+    ProfileFunction function = describe(reader, name, mapping, address);
+    if (options->by_address)
+        function.address = intern_printf(reader, "0x%" PRIx64, address);
+    if (options->by_line && symbol != NO_ROW) {
+        SymbolRow row = stack_profile_symbol_row(model, symbol);
+        if (row.source_file.index && row.line_number > 0)
+            function.line = intern_printf(reader, "%s:%" PRId64,
+                                          model_cstring(model, row.source_file), row.line_number);
+    }
+    return profile_function(reader->profile, function);
+}
+
+static Role role_of(const Model *model, RowId frame)
+{
+    RowId mapping = stack_profile_frame_mapping(model, frame);
+    MappingKind kind = kind_of(model, mapping);
+    if (kind == MAPPING_DEX || kind == MAPPING_JIT)
+        return kind == MAPPING_DEX ? ROLE_DEX : ROLE_JIT;
+    if (bytes_ends_with(model_text(model, name_of(model, frame)), "jni_trampoline"))
+        return ROLE_TRAMPOLINE;
+    return owner_is_art(library_of(model, mapping)) ? ROLE_ART : ROLE_NATIVE;
+}
+
+static const Frame *read_frame(const ProfileReader *reader, RowId id)
+{
+    const Model *model = reader->model;
+    ProfileFrames *frames = reader->frames;
+    Frame *frame = &frames->frames[id];
+    if (LIKELY(frame->role != ROLE_UNREAD))
+        return frame;
+
+    frame->role = frames->java_ends ? role_of(model, id) : ROLE_NATIVE;
+    frame->first = (uint32_t)frames->inlined.len;
+    RowId set = stack_profile_frame_symbol_set_id(model, id);
+    RowId end = set;
+    while (end < stack_profile_symbol_row_count(model) &&
+           stack_profile_symbol_symbol_set_id(model, end) == set)
+        end++;
+    /* The frame's own name is the outermost function's, and may have been deobfuscated. */
+    StrId own = name_of(model, id);
+    for (RowId symbol = end; symbol-- > set;) {
+        bool is_own = symbol == end - 1 && model_text(model, own).len > 0;
+        StrId name = is_own ? own : stack_profile_symbol_name(model, symbol);
+        VEC_PUSH(reader->scratch, &frames->inlined, read_function(reader, id, name, symbol));
+    }
+    if (end == set)
+        VEC_PUSH(reader->scratch, &frames->inlined, read_function(reader, id, own, NO_ROW));
+    frame->count = (uint32_t)frames->inlined.len - frame->first;
+    return frame;
+}
+
+static uint32_t extend(const ProfileReader *reader, uint32_t stack, const Frame *frame)
+{
+    const uint32_t *functions = reader->frames->inlined.items + frame->first;
+    for (uint32_t i = 0; i < frame->count; i++)
+        stack = profile_stack(reader->profile, stack, functions[i]);
+    return stack;
+}
+
+/* ART's frames go where they touch a Java method, on either side. What a JNI trampoline calls
+ * is a native method, and stays even if it is ART's. */
+static uint32_t extend_java(const ProfileReader *reader, uint32_t stack, JavaEnd caller,
+                            const Frame *frame, JavaEnd *end)
+{
+    *end = (JavaEnd){.without_art = caller.without_art, .role = frame->role};
+    if (frame->role == ROLE_DEX || frame->role == ROLE_JIT) {
+        /* The interpreter enters a method and then jumps to its compiled code. */
+        bool repeats = frame->role == ROLE_JIT && caller.in_java && caller.role != ROLE_JIT &&
+                       stack == caller.without_art &&
+                       reader->profile->stacks.items[stack].function ==
+                           reader->frames->inlined.items[frame->first];
+        end->in_java = true;
+        return end->without_art = repeats ? stack : extend(reader, caller.without_art, frame);
+    }
+    if (frame->role == ROLE_NATIVE)
+        return end->without_art = extend(reader, stack, frame);
+
+    end->in_java = caller.in_java;
+    if (caller.role == ROLE_TRAMPOLINE && frame->role == ROLE_ART)
+        end->without_art = extend(reader, caller.without_art, frame);
+    return caller.in_java ? end->without_art : extend(reader, stack, frame);
+}
+
+static uint32_t read_unread(ProfileReader *reader, RowId callsite)
+{
+    const Model *model = reader->model;
+    ProfileFrames *frames = reader->frames;
+    RowId caller = callsite;
+    for (; caller != NO_ROW && frames->stacks[caller] == 0;
+         caller = stack_profile_callsite_parent_id(model, caller))
+        VEC_PUSH(reader->scratch, &frames->unread, caller);
+
+    uint32_t stack = caller == NO_ROW ? PROFILE_ROOT : frames->stacks[caller] - 1;
+    JavaEnd end = {.without_art = PROFILE_ROOT};
+    if (frames->java_ends && caller != NO_ROW)
+        end = frames->java_ends[caller];
+    while (frames->unread.len > 0) {
+        RowId next = frames->unread.items[--frames->unread.len];
+        const Frame *frame = read_frame(reader, stack_profile_callsite_frame_id(model, next));
+        if (frames->java_ends) {
+            stack = extend_java(reader, stack, end, frame, &end);
+            frames->java_ends[next] = end;
+        } else {
+            stack = extend(reader, stack, frame);
+        }
+        frames->stacks[next] = stack + 1;
+    }
+    return stack;
+}
+
+uint32_t profile_read_callsite(ProfileReader *reader, RowId callsite)
+{
+    if (UNLIKELY(callsite == NO_ROW)) {
+        StrId name = profile_intern(reader->profile, BYTES(UNKNOWN));
+        ProfileFunction unknown = {name, name, .owner = CODE_NATIVE, .unknown = true};
+        return profile_stack(reader->profile, PROFILE_ROOT,
+                             profile_function(reader->profile, unknown));
+    }
+    if (UNLIKELY(!reader->frames))
+        reader->frames = frames_new(reader);
+    uint32_t known = reader->frames->stacks[callsite];
+    return known ? known - 1 : read_unread(reader, callsite);
+}

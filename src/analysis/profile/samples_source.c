@@ -1,0 +1,153 @@
+/* The profile of a recording's samples: one measure for each event. */
+#include "analysis/profile/source.h"
+#include "model/schema_core.h"
+#include "model/schema_profile.h"
+
+/* What a utid was last found to be. Its name can change between samples. */
+typedef struct {
+    bool known;
+    StrId comm;
+    uint32_t thread;
+    size_t activity; /* Where its last activity went, in whichever measure. */
+} KnownThread;
+
+typedef struct {
+    RowId first;
+    Cell ts[BLOCK_ROWS], utid[BLOCK_ROWS], callsite[BLOCK_ROWS], event[BLOCK_ROWS];
+    Cell weight[BLOCK_ROWS], samples[BLOCK_ROWS], comm[BLOCK_ROWS], unwind_error[BLOCK_ROWS];
+} SampleBlock;
+
+typedef struct {
+    ProfileReader *reader;
+    ProfileMeasure **measures; /* By event; NULL where not wanted. */
+    KnownThread *threads;
+    double steps_per_ns; /* Zero if no activity is gathered. */
+    SampleBlock block;
+} SampleReader;
+
+static bool has_samples(const Model *model)
+{
+    return perf_sample_row_count(model) > 0;
+}
+
+static ProfileMeasure *measure_of(const ProfileReader *reader, RowId id)
+{
+    const Model *model = reader->model;
+    PerfEventRow event = perf_event_row(model, id);
+    return profile_measure(reader->profile, bytes_of(model_cstring(model, event.name)),
+                           units_from_name(model_text(model, event.unit)));
+}
+
+static ProfileMeasure **add_measures(const ProfileReader *reader, bool has_times)
+{
+    const Model *model = reader->model;
+    RowId count = perf_event_row_count(model);
+    for (RowId id = 0; id < count; id++) {
+        PerfEventRow event = perf_event_row(model, id);
+        ProfileMeasure *measure = measure_of(reader, id);
+        measure->is_sampled = true;
+        measure->is_waiting = event.kind == EVENT_OFF_CPU;
+        /* Formats without times are aggregates, whose many roots are no sign of damage. */
+        measure->has_callers |= event.has_stacks && has_times;
+        measure->lost_samples = wrapping_add(measure->lost_samples, event.lost_samples);
+        if (measure->unit == UNIT_NS && measure->is_waiting)
+            measure->label = profile_intern(reader->profile, BYTES("Off-CPU time"));
+        else if (measure->unit == UNIT_NS && event.kind == EVENT_ON_CPU && id == 0)
+            measure->label = profile_intern(reader->profile, BYTES("CPU time"));
+    }
+    /* Only now do the measures stay where they are. */
+    ProfileMeasure **measures = ARENA_ARRAY(reader->scratch, ProfileMeasure *, count);
+    for (RowId id = 0; id < count; id++) {
+        ProfileMeasure *measure = measure_of(reader, id);
+        measures[id] = profile_wants(reader, measure) ? measure : NULL;
+    }
+    return measures;
+}
+
+static void add_activity(SampleReader *samples, ProfileMeasure *measure, KnownThread *known,
+                         int64_t ts, int64_t weight)
+{
+    Profile *profile = samples->reader->profile;
+    double position = ((double)ts - (double)profile->span.start) * samples->steps_per_ns;
+    uint32_t step = (uint32_t)MAX_OF(0, MIN_OF(position, PROFILE_ACTIVITY_STEPS - 1));
+    ProfileActivity *last =
+        known->activity < measure->activity.len ? &measure->activity.items[known->activity] : NULL;
+    if (last && last->step == step && last->thread == known->thread) {
+        last->weight = wrapping_add(last->weight, weight);
+        return;
+    }
+    known->activity = measure->activity.len;
+    VEC_PUSH(profile->arena, &measure->activity, (ProfileActivity){known->thread, step, weight});
+}
+
+static void add_sample(SampleReader *samples, size_t at)
+{
+    ProfileReader *reader = samples->reader;
+    const SampleBlock *block = &samples->block;
+    ProfileMeasure *measure = samples->measures[block->event[at]];
+    if (!measure || block->ts[at] < reader->window.start || block->ts[at] > reader->window.end)
+        return;
+
+    KnownThread *known = &samples->threads[block->utid[at]];
+    StrId comm = cell_to_text(block->comm[at]);
+    if (UNLIKELY(!known->known || !str_same(known->comm, comm)))
+        *known =
+            (KnownThread){true, comm, profile_read_thread(reader, (Utid)block->utid[at], comm)};
+    if (known->thread == PROFILE_FILTERED)
+        return;
+
+    uint32_t stack = profile_read_callsite(reader, cell_to_ref(block->callsite[at]));
+    ProfileEntry entry = {stack, known->thread, block->samples[at], block->weight[at]};
+    profile_add(reader->profile, measure, entry);
+    if (reader->options->keeps_samples) {
+        int64_t cpu = perf_sample_cpu(reader->model, block->first + (RowId)at);
+        VEC_PUSH(reader->profile->arena, &measure->timeline,
+                 (ProfileSample){block->ts[at], cpu == CELL_NULL ? -1 : (int32_t)cpu, entry});
+    }
+    measure->failed_unwinds += block->unwind_error[at] != CELL_NULL;
+    if (samples->steps_per_ns > 0)
+        add_activity(samples, measure, known, block->ts[at], block->weight[at]);
+}
+
+static void read_block(const Table *table, RowId first, size_t count, SampleBlock *block)
+{
+    block->first = first;
+    table_read(table, perf_sample_column_ts, first, count, block->ts);
+    table_read(table, perf_sample_column_utid, first, count, block->utid);
+    table_read(table, perf_sample_column_callsite_id, first, count, block->callsite);
+    table_read(table, perf_sample_column_perf_session_id, first, count, block->event);
+    table_read(table, perf_sample_column_weight, first, count, block->weight);
+    table_read(table, perf_sample_column_samples, first, count, block->samples);
+    table_read(table, perf_sample_column_comm, first, count, block->comm);
+    table_read(table, perf_sample_column_unwind_error, first, count, block->unwind_error);
+}
+
+static bool read_samples(ProfileReader *reader, Error *err)
+{
+    (void)err;
+    const Model *model = reader->model;
+    const Table *table = perf_sample_table(model);
+    TimeSpan bounds = notes_bounds(model);
+    bool has_times = perf_sample_ts(model, table->row_count - 1) != 0;
+
+    SampleReader *samples = ARENA_NEW(reader->scratch, SampleReader);
+    samples->reader = reader;
+    samples->measures = add_measures(reader, has_times);
+    samples->threads = ARENA_ARRAY(reader->scratch, KnownThread, thread_row_count(model));
+    TimeSpan span = {MAX_OF(bounds.start, reader->window.start),
+                     MIN_OF(bounds.end, reader->window.end)};
+    if (reader->options->for_page && has_times && span.end > span.start) {
+        reader->profile->span = span;
+        samples->steps_per_ns = PROFILE_ACTIVITY_STEPS / ((double)span.end - (double)span.start);
+    }
+
+    for (size_t first = 0; first < table->row_count; first += BLOCK_ROWS) {
+        size_t count = MIN_OF(table->row_count - first, (size_t)BLOCK_ROWS);
+        read_block(table, (RowId)first, count, &samples->block);
+        for (size_t at = 0; at < count; at++)
+            add_sample(samples, at);
+    }
+    return true;
+}
+
+const ProfileSource samples_source = {.order = 10, .is_in = has_samples, .read = read_samples};

@@ -1,0 +1,122 @@
+import { useMemo, useState } from "preact/hooks";
+import { Swatch } from "../shared/controls";
+import { useInk } from "../shared/hooks";
+import { formatChange, formatShare, formatValue, plural, type Unit } from "../shared/units";
+import { originColor } from "./colors";
+import { functionName, libraryPath, type ProfileData, type Weights } from "./data";
+import { type FunctionWeight, fileName, findFunctions, weighFunctions } from "./functions";
+
+const FIRST_ROWS = 30;
+const MORE_ROWS = 200;
+
+type Order = "self" | "total";
+
+interface Props {
+  data: ProfileData;
+  own: Weights;
+  whole: number;
+  unit: Unit;
+  differential: boolean;
+  search: string;
+  onSearch: (search: string) => void;
+}
+
+function change(row: FunctionWeight, order: Order): number {
+  return row[order] - row[`${order}Baseline`];
+}
+
+function Share({ part, whole }: { part: number; whole: number }) {
+  return (
+    <td class="number share" style={{ "--share": `${(100 * part) / whole}%` }}>
+      {formatShare(part, whole)}
+    </td>
+  );
+}
+
+function Change({ value, unit }: { value: number; unit: Unit }) {
+  const tone = value === 0 ? "muted" : value > 0 ? "bad" : "good";
+  return <td class={`number ${tone}`}>{formatChange(value, unit)}</td>;
+}
+
+/** Functions by weight. A search narrows the table, and a click marks a function in the graph. */
+export function HotFunctions({ data, own, whole, unit, differential, search, onSearch }: Props) {
+  const [order, setOrder] = useState<Order>("self");
+  const [limit, setLimit] = useState(FIRST_ROWS);
+  const { dark } = useInk();
+  const all = useMemo(() => weighFunctions(data, own), [data, own]);
+  const filter = search.startsWith('"') ? "" : search;
+  const rows = useMemo(() => {
+    const found = findFunctions(data, filter);
+    return all
+      .filter(({ fn }) => found?.[fn] ?? true)
+      .sort((a, b) => Math.abs(change(b, order)) - Math.abs(change(a, order)) || b.total - a.total);
+  }, [data, all, filter, order]);
+
+  const heading = (key: Order, text: string) => (
+    <th class="number" colSpan={2} aria-sort={order === key ? "descending" : undefined}>
+      <button type="button" class="plain" onClick={() => setOrder(key)}>
+        {order === key ? `${text} ↓` : text}
+      </button>
+    </th>
+  );
+  const figures = (row: FunctionWeight, key: Order) => (
+    <>
+      <td class="number">{formatValue(row[key], unit)}</td>
+      {differential ? (
+        <Change value={change(row, key)} unit={unit} />
+      ) : (
+        <Share part={row[key]} whole={whole} />
+      )}
+    </>
+  );
+
+  return (
+    <section class="hot" aria-label="Hot functions">
+      <table class="data">
+        <colgroup>
+          <col class="figure" span={4} />
+          <col />
+          <col class="library" />
+        </colgroup>
+        <thead>
+          <tr>
+            {heading("self", "Self")}
+            {heading("total", "Total")}
+            <th>Function</th>
+            <th>Library</th>
+          </tr>
+        </thead>
+        <tbody>
+          {rows.slice(0, limit).map((row) => {
+            const name = functionName(data, row.fn);
+            const marked = search === `"${name}"`;
+            return (
+              <tr key={row.fn} class={marked ? "selected" : ""}>
+                {figures(row, "self")}
+                {figures(row, "total")}
+                <td class="clip" title={name}>
+                  <Swatch color={originColor(data.functions.origin[row.fn] ?? 0, dark)} />
+                  <button
+                    type="button"
+                    class="plain name"
+                    onClick={() => onSearch(marked ? "" : `"${name}"`)}
+                  >
+                    {name}
+                  </button>
+                </td>
+                <td class="clip muted" title={libraryPath(data, row.fn)}>
+                  {fileName(libraryPath(data, row.fn))}
+                </td>
+              </tr>
+            );
+          })}
+        </tbody>
+      </table>
+      {rows.length > limit && (
+        <button type="button" class="plain link more" onClick={() => setLimit(limit + MORE_ROWS)}>
+          Show more of {plural(rows.length, "function")}
+        </button>
+      )}
+    </section>
+  );
+}

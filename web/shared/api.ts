@@ -1,0 +1,66 @@
+/** Requests to the server that served the page. Paths are relative, which carries the token. */
+import { useCallback, useEffect, useState } from "preact/hooks";
+
+export type Query = Record<string, string | number | undefined>;
+
+export function apiUrl(path: string, query: Query = {}): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
+  const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+  return `api/${path}${search.size > 0 ? `?${search}` : ""}`;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Throws an Error that holds the server's explanation. */
+export async function request<T>(url: string, init?: RequestInit): Promise<T> {
+  const response = await fetch(url, init).catch((cause) => {
+    throw new Error("Sonde does not answer. Start it again and open the address it prints.", {
+      cause,
+    });
+  });
+  const body = await response.json().catch(() => ({ error: `HTTP status ${response.status}` }));
+  if (!response.ok || typeof body?.error === "string") throw new Error(body.error);
+  return body;
+}
+
+export interface Resource<T> {
+  value?: T;
+  error?: string;
+  reload: () => void;
+}
+
+/** The answer to a GET of `url`. While it is being reloaded, the last answer stays. */
+export function useResource<T>(url: string | undefined): Resource<T> {
+  const [state, setState] = useState<{ url: string; value?: T; error?: string }>();
+  const [attempt, setAttempt] = useState(0);
+  useEffect(() => {
+    if (url === undefined) return;
+    const control = new AbortController();
+    request<T>(url, { signal: control.signal }).then(
+      (value) => control.signal.aborted || setState({ url, value }),
+      (error) => control.signal.aborted || setState({ url, error: messageOf(error) }),
+    );
+    return () => control.abort();
+  }, [url, attempt]);
+  const reload = useCallback(() => setAttempt((count) => count + 1), []);
+  return state && state.url === url ? { ...state, reload } : { reload };
+}
+
+export interface Action {
+  busy: boolean;
+  error: string;
+  run: (work: () => Promise<unknown>) => Promise<void>;
+}
+
+/** The progress and failure of something that the user asked for. */
+export function useAction(): Action {
+  const [state, setState] = useState({ busy: false, error: "" });
+  const run = useCallback(async (work: () => Promise<unknown>) => {
+    setState({ busy: true, error: "" });
+    const error = await work().then(() => "", messageOf);
+    setState({ busy: false, error });
+  }, []);
+  return { ...state, run };
+}
