@@ -1,0 +1,103 @@
+#include "analysis/profile/flame.h"
+#include "base/file.h"
+#include "cli/profile_options.h"
+
+#define DEFAULT_OUTPUT "flame.html"
+
+static const Option OPTIONS[] = {
+    {"output", 'o', OPTION_TEXT, "FILE",
+     "A .html, .svg or .folded file (default: " DEFAULT_OUTPUT ")"},
+    {"folded", 0, OPTION_FLAG, NULL, "Print folded stacks, as flamegraph.pl and speedscope read"},
+    {"to", 0, OPTION_CHOICE, "html|svg|folded", "The format, whatever the file's name"},
+    {"title", 0, OPTION_TEXT, "TEXT", "The heading (default: the recording's name)"},
+    {"threads", 0, OPTION_FLAG, NULL, "Start folded stacks with the thread's name"},
+    {"samples", 0, OPTION_FLAG, NULL, "End folded stacks with a count of samples, not a weight"},
+    {0},
+};
+
+static bool choose_output(const Invocation *call, const char **path, FlameFormat *format,
+                          Error *err)
+{
+    bool named = option_given(call, "folded") || option_given(call, "to");
+    *path = option_text(call, "output", named ? "-" : DEFAULT_OUTPUT);
+    *format = (FlameFormat)option_int(call, "to", named ? FLAME_FOLDED : FLAME_HTML);
+    for (size_t i = 0; i < call->arguments.len; i++) {
+        if (file_is_same(*path, call->arguments.items[i]))
+            return error_set(err, ERROR_USAGE, "%s is the recording itself", *path);
+    }
+    if (named || strcmp(*path, "-") == 0 || flame_format_of(*path, format))
+        return true;
+    error_set(err, ERROR_USAGE, "the name %s does not tell the format", *path);
+    return error_hint(err, "End it in .html, .svg or .folded, or add --to.");
+}
+
+static const char *default_title(const Invocation *call)
+{
+    Bytes first = bytes_basename(bytes_of(call->arguments.items[0]));
+    if (call->arguments.len == 1)
+        return bytes_is(first, "-") ? "Flame graph" : arena_cstring(call->arena, first);
+    return arena_printf(call->arena, "%.*s and %zu more", BYTES_ARG(first),
+                        call->arguments.len - 1);
+}
+
+/* A folded file has no place for its unit, and only a page holds more than one measure. */
+static void describe_measure(const Invocation *call, const Flame *flame, FlameFormat format)
+{
+    const Profile *profile = flame->profile;
+    const ProfileMeasure *shown = flame_measure(flame);
+    const char *name = profile_cstring(profile, shown->name);
+    if (format == FLAME_FOLDED && !flame->count_samples && shown->weight != shown->samples) {
+        bool has_unit = shown->unit == UNIT_NS || shown->unit == UNIT_BYTES;
+        monitor_info(call->monitor, "The numbers are %s%s%s; --samples counts samples instead.",
+                     has_unit ? units_name(shown->unit) : "", has_unit ? " of " : "", name);
+    }
+    Out *others = out_to_memory(call->arena);
+    for (size_t i = 0; format != FLAME_HTML && i < profile->measures.len; i++) {
+        const ProfileMeasure *other = &profile->measures.items[i];
+        if (other != shown && other->entries.len > 0)
+            out_printf(others, "%s%s", others->len ? ", " : "",
+                       profile_cstring(profile, other->name));
+    }
+    if (others->len > 0)
+        monitor_info(call->monitor, "This is %s; --event picks another: %s.", name,
+                     out_cstring(others));
+}
+
+static bool run(Invocation *call, Error *err)
+{
+    const char *path;
+    FlameFormat format;
+    ProfileOptions options;
+    if (!choose_output(call, &path, &format, err) || !profile_options_read(call, &options, err))
+        return false;
+    options.for_page = format == FLAME_HTML;
+
+    Flame flame = {
+        .title = option_text(call, "title", default_title(call)),
+        .by_thread = option_given(call, "threads"),
+        .count_samples = option_given(call, "samples"),
+    };
+    flame.profile = open_profile(call, call->arguments, &options, &flame.notes, err);
+    if (!flame.profile || !flame_write_file(call->arena, &flame, format, path, err))
+        return false;
+    describe_measure(call, &flame, format);
+    if (strcmp(path, "-") != 0)
+        monitor_info(call->monitor, "Wrote %s", path);
+    return true;
+}
+
+const Command flame_command = {
+    .name = "flame",
+    .group = GROUP_LOOK,
+    .summary = "Draw a flame graph, as a page, a picture or folded stacks",
+    .usage = "RECORDING... [options]",
+    .description = "The page is one file that needs no network. Several recordings are merged.\n"
+                   "--dsos and --symbols keep the stacks that pass through them.",
+    .examples = "sonde flame perf.data -o flame.html\n"
+                "sonde flame last --comms RenderThread -o render.svg\n"
+                "sonde flame perf.data --folded | flamegraph.pl --countname ns > flame.svg",
+    .options = {OPTIONS, profile_options, open_options, symbol_options},
+    .min_arguments = 1,
+    .max_arguments = COMMAND_ANY_NUMBER,
+    .run = run,
+};
