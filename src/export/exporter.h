@@ -2,6 +2,7 @@
  * defines `const Exporter NAME_exporter`. */
 #pragma once
 
+#include "analysis/profile.h"
 #include "base/out.h"
 #include "model/model.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     const char *destination; /* A path, "-" for standard output, or a URL. */
     StringList tables;       /* Those that the user chose; empty means all. */
     const char *query;       /* SQL whose result to write instead of tables, or NULL. */
+    ProfileOptions profile;  /* For formats that hold a profile. */
 
     /* Recordings are opened one at a time, so that memory is bounded. */
     StringList recordings;

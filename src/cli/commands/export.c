@@ -1,4 +1,4 @@
-#include "cli/open_options.h"
+#include "cli/profile_options.h"
 #include "export/exporter.h"
 
 static const Option options[] = {
@@ -52,7 +52,8 @@ static bool run(Invocation *call, Error *err)
         .open = open_one,
         .open_context = &open,
     };
-    return export_run(&export, url ? NULL : to, err);
+    return profile_options_read(call, &export.profile, err) &&
+           export_run(&export, url ? NULL : to, err);
 }
 
 const Command export_command = {
@@ -61,9 +62,10 @@ const Command export_command = {
     .summary = "Write a recording in another tool's format",
     .usage = "RECORDING... (-o FILE | --to FORMAT) [options]",
     .examples = "sonde export frames.pftrace -o frames.sqlite\n"
-                "sonde export perf.data --to speedscope -o profile.json\n"
+                "sonde export perf.data -o profile.speedscope.json\n"
+                "sonde export perf.data --event off-cpu --to pprof -o waits.pb.gz\n"
                 "sonde export --list",
-    .options = {options, format_options, open_options, symbol_options},
+    .options = {options, format_options, profile_options, open_options, symbol_options},
     .max_arguments = COMMAND_ANY_NUMBER,
     .run = run,
 };
