@@ -1,0 +1,61 @@
+/* The inside of an engine, shared by the files of src/sql. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "base/guard.h"
+#include "base/intmap.h"
+#include "sql/engine.h"
+#include "store/index.h"
+
+struct SqlEngine {
+    Arena *arena;
+    Model *model;
+    SqlOptions options;
+    sqlite3 *db;
+
+    struct Catalog *catalog;
+    VEC(struct Macro *) macros;
+    VEC(struct Routine *) routines;
+    VEC(struct Relation *) relations;
+    /* What the CREATE VIRTUAL TABLE that is running is to show. SQL cannot make these itself. */
+    const void *being_declared;
+
+    uint64_t fill_count;   /* Grows when the model gains rows. */
+    uint64_t change_count; /* Grows when a statement may have changed what a view gives. */
+    size_t call_depth;     /* Of functions and span joins, which run SQL from inside SQL. */
+    Index *slice_children, *flows_out, *flows_in; /* Made on first use. */
+    IntMap derived;                               /* From each DerivedTables to its result. */
+    struct Demangler *demangler;
+    bool is_describing; /* See PREPARE_TO_DESCRIBE. */
+    Error callback_error;
+};
+
+enum { SQL_MAX_CALL_DEPTH = 200 };
+
+/* Runs `function` under a guard, for a callback from SQLite. Returns SQLite's code. */
+int connection_guard(SqlEngine *engine, sqlite3_vtab *vtab, GuardedFunction function,
+                     void *context);
+/* Passes a callback's failure to SQLite. Returns SQLite's code. */
+int connection_report(sqlite3_vtab *vtab, const Error *err);
+/* Sets `err` from SQLite's last error. Returns false. */
+bool connection_fail(SqlEngine *engine, Error *err);
+/* Runs plain SQLite text that Sonde wrote. */
+bool connection_exec(SqlEngine *engine, const char *sql, Error *err);
+/* Finalizes `statement` when the arena is freed. */
+void connection_finalize_with(Arena *arena, sqlite3_stmt *statement);
+
+/* Shows `object` as a virtual table of `module`, whose one argument is `number`. */
+bool connection_declare(SqlEngine *engine, const char *name, const char *module, size_t number,
+                        const void *object, Error *err);
+/* In that module's xCreate and xConnect: the number, or SIZE_MAX. */
+size_t connection_declared_number(int argc, const char *const *argv);
+/* Also there: declares `columns`, a CREATE TABLE that lacks its last bracket, frees it, and
+ * allocates a zeroed table of `size` bytes. */
+int connection_new_vtab(sqlite3 *db, sqlite3_str *columns, size_t size, sqlite3_vtab **vtab,
+                        char **message);
+int connection_free_vtab(sqlite3_vtab *vtab);
+
+Value connection_column(sqlite3_stmt *statement, int column);
+/* Copies text. */
+void connection_result(sqlite3_context *context, Value value);

@@ -1,0 +1,161 @@
+#include <strings.h>
+
+#include "sql/functions/functions.h"
+#include "sql/lang/catalog.h"
+#include "sql/lang/routine.h"
+#include "sql/table/native.h"
+#include "sql/table/vtab.h"
+
+enum {
+    STEPS_BETWEEN_CHECKS = 4000,
+    SANDBOX_MAX_VALUE_SIZE = 64 * 1024 * 1024,
+};
+
+/* SQLite's count of its memory takes a global lock for each allocation. This is refused, and
+ * harmless, in a program that has already started SQLite. */
+static void configure_sqlite(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
+static void close_engine(void *context)
+{
+    SqlEngine *engine = context;
+    /* Running out of memory can leave statements open, with scans that are about to go. */
+    for (sqlite3_stmt *open = NULL; engine->db && (open = sqlite3_next_stmt(engine->db, open));)
+        sqlite3_reset(open);
+    routine_finalize_all(engine);
+    sqlite3_close_v2(engine->db);
+    arena_free(engine->arena);
+}
+
+static int should_stop(void *monitor)
+{
+    return monitor_stop_requested(monitor);
+}
+
+static bool is_among(const char *name, const char *const *names)
+{
+    while (*names && strcasecmp(*names, name) != 0)
+        names++;
+    return *names != NULL;
+}
+
+static int authorize(void *context, int action, const char *first, const char *second,
+                     const char *database, const char *view)
+{
+    (void)context;
+    (void)database;
+    (void)view;
+    static const char *const pragmas[] = {"table_info",  "table_xinfo",   "table_list",
+                                          "index_list",  "index_info",    "function_list",
+                                          "module_list", "database_list", NULL};
+    static const char *const modules[] = {VTAB_RELATION_MODULE, ROUTINE_TABLE_MODULE, NULL};
+    static const char *const functions[] = {"load_extension", "fts3_tokenizer", NULL};
+    switch (action) {
+    case SQLITE_ATTACH:
+        return SQLITE_DENY;
+    case SQLITE_PRAGMA:
+        return is_among(first, pragmas) ? SQLITE_OK : SQLITE_DENY;
+    case SQLITE_CREATE_VTABLE:
+        return is_among(second, modules) ? SQLITE_OK : SQLITE_DENY;
+    case SQLITE_FUNCTION:
+        return is_among(second, functions) ? SQLITE_DENY : SQLITE_OK;
+    default:
+        return SQLITE_OK;
+    }
+}
+
+static bool enter_sandbox(SqlEngine *engine, Error *err)
+{
+    if (!connection_exec(engine, "PRAGMA temp_store = MEMORY", err))
+        return false;
+    sqlite3_limit(engine->db, SQLITE_LIMIT_ATTACHED, 0);
+    sqlite3_limit(engine->db, SQLITE_LIMIT_LENGTH, SANDBOX_MAX_VALUE_SIZE);
+    sqlite3_db_config(engine->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_set_authorizer(engine->db, authorize, NULL);
+    return true;
+}
+
+static bool start_engine(void *context, Error *err)
+{
+    SqlEngine *engine = context;
+    static pthread_once_t configured = PTHREAD_ONCE_INIT;
+    pthread_once(&configured, configure_sqlite);
+    if (sqlite3_open_v2(":memory:", &engine->db,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
+                        NULL) != SQLITE_OK)
+        return connection_fail(engine, err);
+    /* Published queries often put text in double quotes. */
+    sqlite3_db_config(engine->db, SQLITE_DBCONFIG_DQS_DML, 1, NULL);
+    sqlite3_db_config(engine->db, SQLITE_DBCONFIG_DQS_DDL, 1, NULL);
+    if (engine->options.monitor)
+        sqlite3_progress_handler(engine->db, STEPS_BETWEEN_CHECKS, should_stop,
+                                 engine->options.monitor);
+    /* Sorts and temporary tables stay in memory up to this many KiB, then use TMPDIR. */
+    return connection_exec(engine, "PRAGMA cache_size = -262144; PRAGMA secure_delete = OFF",
+                           err) &&
+           vtab_register(engine, err) && routine_register_tables(engine, err) &&
+           functions_register(engine, err) && catalog_open(engine, err) &&
+           (!engine->options.sandboxed || enter_sandbox(engine, err));
+}
+
+typedef struct {
+    Arena *owner, *own;
+    SqlEngine *engine;
+} Opening;
+
+static bool allocate_engine(void *context, Error *err)
+{
+    (void)err;
+    Opening *opening = context;
+    opening->engine = ARENA_NEW(opening->own, SqlEngine);
+    opening->engine->arena = opening->own;
+    arena_on_free(opening->owner, close_engine, opening->engine);
+    return true;
+}
+
+SqlEngine *sql_open(Arena *arena, Model *model, const SqlOptions *options, Error *err)
+{
+    /* Not a child, since those are freed first and the database must close before its tables. */
+    Opening opening = {.owner = arena, .own = arena_new(NULL)};
+    if (!opening.own || !guard_run(allocate_engine, &opening, err)) {
+        arena_free(opening.own);
+        error_set(err, ERROR_LIMIT, "out of memory");
+        return NULL;
+    }
+    opening.engine->model = model;
+    opening.engine->options = *options;
+    return guard_run(start_engine, opening.engine, err) ? opening.engine : NULL;
+}
+
+bool sql_is_complete(Arena *arena, Bytes text)
+{
+    Arena *scratch = arena_new(arena);
+    bool is_closed = true;
+    while (is_closed && text.len > 0)
+        tokens_next_statement(scratch, &text, &is_closed);
+    arena_free(scratch);
+    return is_closed;
+}
+
+StringList sql_core_tables(Arena *arena, SqlEngine *engine)
+{
+    StringList names = {0};
+    for (size_t i = 0; i < native_count(); i++)
+        if (native_describe(i).is_recorded)
+            VEC_PUSH(arena, &names, native_describe(i).name);
+    for (size_t i = 0; i < engine->catalog->modules.len; i++) {
+        Module *module = engine->catalog->modules.items[i];
+        Error ignored;
+        if (module->kind != MODULE_PRELUDE || !catalog_parse(engine, module, &ignored))
+            continue;
+        for (size_t at = 0; at < module->statements.len; at++) {
+            const Statement *statement = &module->statements.items[at];
+            if ((statement->kind == STATEMENT_TABLE || statement->kind == STATEMENT_VIEW) &&
+                statement->name[0] != '_')
+                VEC_PUSH(arena, &names, statement->name);
+        }
+    }
+    return names;
+}

@@ -1,0 +1,67 @@
+/* PerfettoSQL over a model:
+ *
+ *     SqlEngine *engine = sql_open(arena, model, &(SqlOptions){0}, err);
+ *     SqlQuery *query = sql_start(arena, engine, (SqlScript){.text = text});
+ *     while (sql_next_result(query, err))
+ *         while (sql_next_row(query, err))
+ *             use(query->row);
+ *     return err->kind == ERROR_NONE;
+ *
+ * An engine belongs to one thread at a time, and any number of engines may read one model.
+ * Opening one is cheap, since tables, views and functions are set up when SQL first names them.
+ * What a script creates stays in its engine. */
+#pragma once
+
+#include <pthread.h>
+
+#include "codec/rows.h"
+#include "model/model.h"
+
+typedef struct {
+    /* Setting its stop_requested, from any thread or a signal handler, cancels the running
+     * query. Clear it before the next. May be NULL. */
+    Monitor *monitor;
+    /* For SQL from someone else: no ATTACH, no files, and only pragmas that describe tables. */
+    bool sandboxed;
+    /* Folders of the user's modules, each DIR or DIR@NAME. */
+    StringList packages;
+    /* Needed where threads share a model, as the first use of ftrace_event writes to it. Hold it
+     * for reading whenever you use the model or an engine; the engine trades that for the write
+     * lock while it fills the table. */
+    pthread_rwlock_t *model_lock;
+} SqlOptions;
+
+typedef struct SqlEngine SqlEngine;
+
+/* Lives as long as `arena`. NULL on failure. */
+SqlEngine *sql_open(Arena *arena, Model *model, const SqlOptions *options, Error *err);
+
+typedef struct {
+    Bytes text;       /* Any number of statements. Borrowed while they run. */
+    const char *name; /* Its file, for errors, or NULL. */
+    /* Every statement runs, but only the last one that has a result gives it. */
+    bool last_result_only;
+} SqlScript;
+
+typedef struct {
+    /* Of the current result. A column that is known to hold durations has a unit. */
+    const RowColumn *columns;
+    size_t column_count;
+    const Value *row; /* Valid until the next call. */
+} SqlQuery;
+
+/* Runs nothing yet. Lives as long as `arena`, which must not outlast the engine. */
+SqlQuery *sql_start(Arena *arena, SqlEngine *engine, SqlScript script);
+/* Both are false at the end, where `err->kind` is ERROR_NONE, and on failure. A failure ends the
+ * script, and later calls repeat it. */
+bool sql_next_result(SqlQuery *query, Error *err);
+bool sql_next_row(SqlQuery *query, Error *err);
+
+/* Runs a script and writes its results: all of them, or as JSON the last. */
+bool sql_write(Arena *arena, SqlEngine *engine, SqlScript script, Out *out, OutputStyle style,
+               Error *err);
+
+/* Whether `text` ends with a whole statement and its semicolon, or holds none. */
+bool sql_is_complete(Arena *arena, Bytes text);
+/* The tables and views that every recording has, in the order of their declarations. */
+StringList sql_core_tables(Arena *arena, SqlEngine *engine);

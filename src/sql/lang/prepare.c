@@ -1,0 +1,134 @@
+#include "sql/lang/prepare.h"
+
+#include "sql/lang/catalog.h"
+#include "sql/lang/diagnose.h"
+#include "sql/lang/macros.h"
+#include "sql/lang/overlap.h"
+#include "sql/table/relation.h"
+
+typedef struct {
+    SqlEngine *engine;
+    Arena *arena;
+    PreparePurpose purpose;
+    Tokens plain, tried;
+    bool may_rewrite;
+    StringList refused; /* See overlap.h. */
+    StringList provided;
+    size_t *offsets;
+} Attempt;
+
+static sqlite3_stmt *try_once(Attempt *attempt)
+{
+    SqlEngine *engine = attempt->engine;
+    attempt->tried = attempt->may_rewrite
+                         ? overlap_rewrite(attempt->arena, attempt->plain, attempt->refused)
+                         : attempt->plain;
+    attempt->may_rewrite = attempt->tried.len != attempt->plain.len;
+    Out *text = out_to_memory(attempt->arena);
+    tokens_write(text, attempt->tried, attempt->offsets);
+
+    sqlite3_stmt *statement = NULL;
+    engine->is_describing = attempt->purpose == PREPARE_TO_DESCRIBE;
+    sqlite3_prepare_v2(engine->db, out_cstring(text), -1, &statement, NULL);
+    engine->is_describing = false;
+    return statement;
+}
+
+static bool holds(StringList list, const char *text)
+{
+    for (size_t i = 0; i < list.len; i++)
+        if (strcmp(list.items[i], text) == 0)
+            return true;
+    return false;
+}
+
+/* After a failure of the rewritten text: gives up one alias, or else the whole rewrite. */
+static void retreat(Attempt *attempt, Bytes message)
+{
+    bool is_ours =
+        bytes_eat(&message, "no such column: ") && bytes_ends_with(message, SPAN_END_FIELD);
+    size_t dot = bytes_find_byte(message, '.');
+    const char *alias =
+        arena_cstring(attempt->arena, bytes_take(message, dot == BYTES_NOT_FOUND ? 0 : dot));
+    if (is_ours && !holds(attempt->refused, alias))
+        VEC_PUSH(attempt->arena, &attempt->refused, alias);
+    else
+        attempt->may_rewrite = false;
+}
+
+static const Token *token_at_offset(const Attempt *attempt, int offset)
+{
+    size_t at = 0;
+    while (at < attempt->tried.len && (offset < 0 || attempt->offsets[at] <= (size_t)offset))
+        at++;
+    return offset < 0 ? NULL : tokens_nth(attempt->tried, at - 1);
+}
+
+static sqlite3_stmt *prepare_expanded(Attempt *attempt, const Source *source, Error *err)
+{
+    SqlEngine *engine = attempt->engine;
+    for (;;) {
+        sqlite3_stmt *statement = try_once(attempt);
+        if (statement)
+            return statement;
+        connection_fail(engine, err);
+        if (err->kind == ERROR_CANCELLED)
+            return NULL;
+        int offset = sqlite3_error_offset(engine->db);
+        const char *message = arena_cstring(attempt->arena, bytes_of(err->message));
+
+        const char *name;
+        NameKind kind = diagnose_missing_name(message, &name);
+        bool is_known = false;
+        if (kind != NAMES_NOTHING && !holds(attempt->provided, message) &&
+            !catalog_provide(engine, kind, name, &is_known, err))
+            return NULL;
+        if (is_known) {
+            VEC_PUSH(attempt->arena, &attempt->provided, message);
+        } else if (attempt->may_rewrite) {
+            retreat(attempt, bytes_of(message));
+        } else {
+            diagnose_statement(engine, source, attempt->tried, token_at_offset(attempt, offset),
+                               err);
+            return NULL;
+        }
+    }
+}
+
+sqlite3_stmt *prepare_tokens(SqlEngine *engine, Arena *arena, const Source *source, Tokens tokens,
+                             PreparePurpose purpose, Error *err)
+{
+    if (!macros_expand(engine, arena, source, &tokens, err) ||
+        !catalog_prepare_for(engine, arena, tokens, err))
+        return NULL;
+    if (tokens.len == 0) {
+        error_set(err, ERROR_CORRUPT, "the statement is empty once its macros are expanded");
+        return NULL;
+    }
+    /* SQLite keeps the text of a view or trigger without checking it. */
+    bool is_query = token_is_any(tokens.items, "SELECT WITH EXPLAIN INSERT");
+    Attempt attempt = {.engine = engine,
+                       .arena = arena,
+                       .purpose = purpose,
+                       .plain = tokens,
+                       .may_rewrite = is_query || (token_is(tokens.items, "CREATE") &&
+                                                   token_is(tokens_nth(tokens, 1), "TABLE") &&
+                                                   token_is(tokens_nth(tokens, 3), "AS")),
+                       .offsets = ARENA_ARRAY(arena, size_t, tokens.len)};
+    sqlite3_stmt *statement = prepare_expanded(&attempt, source, err);
+    if (statement)
+        connection_finalize_with(arena, statement);
+    return statement;
+}
+
+sqlite3_stmt *prepare_table(SqlEngine *engine, Arena *arena, const Source *source,
+                            const Token *name, Error *err)
+{
+    Token tokens[] = {{.kind = TOKEN_WORD, .text = BYTES("SELECT")},
+                      {.kind = TOKEN_SYMBOL, .text = BYTES("*")},
+                      {.kind = TOKEN_WORD, .text = BYTES("FROM")},
+                      *name};
+    tokens[COUNT_OF(tokens) - 1].before = BYTES(" ");
+    return prepare_tokens(engine, arena, source, (Tokens){tokens, COUNT_OF(tokens)},
+                          PREPARE_TO_DESCRIBE, err);
+}

@@ -1,0 +1,107 @@
+/* `args`: the model's packed sets, with a row for each value. Made only when SQL reads it. */
+#include "model/args.h"
+#include "sql/table/native.h"
+
+// clang-format off
+#define ARGS_COLUMNS(X, T) \
+    X(T, arg_set_id,   Ref,  COL_SORTED,   "Its set") \
+    X(T, flat_key,     Text, COL_PLAIN,    "The key without array indexes") \
+    X(T, key,          Text, COL_PLAIN,    "The key") \
+    X(T, int_value,    Int,  COL_NULLABLE, "The value, if an integer, a bool or a pointer") \
+    X(T, string_value, Text, COL_NULLABLE, "The value, if text") \
+    X(T, real_value,   Real, COL_NULLABLE, "The value, if a real") \
+    X(T, value_type,   Text, COL_PLAIN,    "int, uint, pointer, bool, real, string or null")
+// clang-format on
+
+TABLE_DECLARE(arg_row, ArgRow, ARGS_COLUMNS, Table, TABLE_ITSELF)
+TABLE_DEFINE(arg_row, ARGS_COLUMNS, "The arguments of slices, counters and events")
+
+enum { NUMBER_TEXT_SIZE = 40 };
+
+/* The pool of value_type holds the names in the order of ArgType. */
+static StrId type_name_id(ArgType type)
+{
+    return (StrId){(uint32_t)type + 1};
+}
+
+static void display_value(const Relation *relation, RowId id, sqlite3_context *context)
+{
+    ArgRow row = arg_row_row(relation->table, id);
+    char text[NUMBER_TEXT_SIZE];
+    ArgType type = (ArgType)(row.value_type.index - 1);
+    switch (type) {
+    case ARG_INT:
+        sqlite3_snprintf(sizeof text, text, "%lld", (sqlite3_int64)row.int_value);
+        break;
+    case ARG_UINT:
+    case ARG_POINTER:
+        sqlite3_snprintf(sizeof text, text, type == ARG_UINT ? "%llu" : "0x%llx",
+                         (sqlite3_uint64)row.int_value);
+        break;
+    case ARG_BOOL:
+        sqlite3_snprintf(sizeof text, text, "%s", row.int_value ? "true" : "false");
+        break;
+    case ARG_REAL:
+        if (__builtin_isnan(row.real_value))
+            return;
+        sqlite3_snprintf(sizeof text, text, "%!.15g", row.real_value);
+        break;
+    default:
+        connection_result(context,
+                          value_text(model_text(relation->engine->model, row.string_value)));
+        return;
+    }
+    sqlite3_result_text(context, text, -1, SQLITE_TRANSIENT);
+}
+
+static ArgRow row_of_arg(ArgSetId set, const Arg *arg)
+{
+    ArgRow row = arg_row_blank();
+    row.arg_set_id = set;
+    row.key = arg->key;
+    row.flat_key = arg->flat_key.index ? arg->flat_key : arg->key;
+    row.value_type = type_name_id(arg->type);
+    if (arg->type == ARG_TEXT)
+        row.string_value = arg->text;
+    else if (arg->type == ARG_REAL)
+        row.real_value = arg->real;
+    else if (arg->type != ARG_NULL)
+        row.int_value = arg->integer;
+    return row;
+}
+
+static bool load_args(Relation *relation, Error *err)
+{
+    const Model *model = relation->engine->model;
+    Table *table = table_new(relation->contents, &arg_row_spec);
+    for (ArgSetId set = 0; set < args_id_limit(model); set++) {
+        if (set % BLOCK_ROWS == 0 && !monitor_continue(relation->engine->options.monitor, err))
+            return false;
+        Arg arg;
+        for (ArgReader reader = args_read(model, set); args_next(&reader, &arg);) {
+            ArgRow row = row_of_arg(set, &arg);
+            arg_row_append(table, &row);
+        }
+    }
+    table_seal(table);
+    relation->table = table;
+    return true;
+}
+
+void native_set_up_args(Relation *relation)
+{
+    relation_add_spec(relation, &arg_row_spec, relation->engine->model->store.strings);
+    StrPool *type_names = strpool_new(relation->arena);
+    for (ArgType type = ARG_INT; type <= ARG_NULL; type++)
+        strpool_intern(type_names, bytes_of(args_type_name(type)));
+    VEC_LAST(&relation->fields).strings = type_names;
+    VEC_PUSH(relation->arena, &relation->fields,
+             (Field){.name = "display_value",
+                     .doc = "The value as text",
+                     .declared_type = "TEXT",
+                     .type = FIELD_ANY,
+                     .source = SOURCE_CONSTANT,
+                     .compute = display_value});
+    relation->load = load_args;
+    relation->version = &relation->engine->fill_count;
+}

@@ -1,0 +1,145 @@
+#include "sql/table/builder.h"
+
+typedef struct {
+    Field *field;
+    ValueType type;         /* Of the first value that was not null. */
+    VEC(uint8_t) row_types; /* Kept only from the first value of another type. */
+    Bytes last_text;        /* Runs of one string are common, and skip the hash. */
+    StrId last_id;
+} ColumnBuilder;
+
+struct Builder {
+    Relation *relation;
+    Table *table;
+    StrPool *strings;
+    VEC(ColumnBuilder) columns;
+};
+
+void builder_add_field(Relation *relation, const char *name, FieldType type,
+                       const char *declared_type)
+{
+    Arena *arena = relation->arena;
+    Field field = {.name = arena_cstring(arena, bytes_of(name)),
+                   .declared_type =
+                       declared_type ? arena_cstring(arena, bytes_of(declared_type)) : NULL,
+                   .type = type,
+                   .column = relation->fields.len};
+    VEC_PUSH(arena, &relation->fields, field);
+}
+
+Builder *builder_begin(Relation *relation)
+{
+    Arena *arena = relation->contents;
+    Builder *builder = ARENA_NEW(arena, Builder);
+    builder->relation = relation;
+    builder->strings = strpool_new(arena);
+    for (size_t i = 0; i < relation->fields.len; i++)
+        if (relation->fields.items[i].source == SOURCE_STORED)
+            VEC_PUSH(arena, &builder->columns,
+                     (ColumnBuilder){.field = &relation->fields.items[i]});
+
+    TableSpec *spec = ARENA_NEW(arena, TableSpec);
+    *spec = (TableSpec){.name = relation->name,
+                        .columns = ARENA_ARRAY(arena, ColumnSpec, builder->columns.len),
+                        .column_count = builder->columns.len};
+    builder->table = table_new(arena, spec);
+    return builder;
+}
+
+static void note_type(Builder *builder, ColumnBuilder *column, RowId row, Value value)
+{
+    Arena *arena = builder->relation->contents;
+    if (column->type == VALUE_NULL)
+        column->type = value.type;
+    bool fits =
+        value.type == VALUE_NULL || (value.type == column->type && value.type != VALUE_BLOB &&
+                                     (value.type != VALUE_INT || value.integer != CELL_NULL));
+    if (fits && column->row_types.len == 0)
+        return;
+    for (RowId earlier = (RowId)column->row_types.len; earlier < row; earlier++) {
+        bool is_null = table_get(builder->table, column->field->column, earlier) == CELL_NULL;
+        VEC_PUSH(arena, &column->row_types, is_null ? VALUE_NULL : column->type);
+    }
+    VEC_PUSH(arena, &column->row_types, value.type);
+}
+
+static Cell cell_of(Builder *builder, ColumnBuilder *column, Value value)
+{
+    if (value.type == VALUE_INT)
+        return value.integer;
+    if (value.type == VALUE_REAL)
+        return cell_from_real(value.real);
+    if (value.type == VALUE_NULL)
+        return CELL_NULL;
+    if (!column->last_id.index || !bytes_equal(column->last_text, value.bytes)) {
+        column->last_id = strpool_intern(builder->strings, value.bytes);
+        column->last_text = strpool_get(builder->strings, column->last_id);
+    }
+    return cell_from_text(column->last_id);
+}
+
+void builder_add(Builder *builder, const Value *values)
+{
+    RowId row = builder->table->row_count;
+    Cell *cells = table_add_row(builder->table);
+    for (size_t i = 0; i < builder->columns.len; i++) {
+        ColumnBuilder *column = &builder->columns.items[i];
+        Value value = values[i];
+        if (value.type == VALUE_INT && column->field->type == FIELD_REAL)
+            value = value_real((double)value.integer);
+        note_type(builder, column, row, value);
+        cells[i * TABLE_TAIL_STRIDE] = cell_of(builder, column, value);
+    }
+}
+
+/* Only if that loses nothing. */
+static bool convert_to_reals(Table *table, const ColumnBuilder *column)
+{
+    const int64_t exact_limit = INT64_C(1) << 53;
+    size_t number = column->field->column;
+    for (RowId row = 0; row < table->row_count; row++) {
+        ValueType type = column->row_types.items[row];
+        Cell cell = table_get(table, number, row);
+        if (type == VALUE_TEXT || type == VALUE_BLOB ||
+            (type == VALUE_INT && (cell > exact_limit || cell < -exact_limit)))
+            return false;
+    }
+    for (RowId row = 0; row < table->row_count; row++)
+        if (column->row_types.items[row] == VALUE_INT)
+            table_set(table, number, row, cell_from_real((double)table_get(table, number, row)));
+    return true;
+}
+
+void builder_end(Builder *builder)
+{
+    for (size_t i = 0; i < builder->columns.len; i++) {
+        const ColumnBuilder *column = &builder->columns.items[i];
+        Field *field = column->field;
+        field->strings = builder->strings;
+        field->row_types = column->row_types.items;
+        if (column->row_types.len > 0)
+            field->type = convert_to_reals(builder->table, column) ? FIELD_REAL : FIELD_ANY;
+        else if (column->type == VALUE_TEXT)
+            field->type = FIELD_TEXT;
+        else if (column->type != VALUE_NULL || field->type == FIELD_ANY)
+            field->type = column->type == VALUE_REAL ? FIELD_REAL : FIELD_INT;
+    }
+    table_seal(builder->table);
+    builder->relation->table = builder->table;
+}
+
+bool builder_run(Relation *relation, sqlite3_stmt *statement, const int *order, Error *err)
+{
+    Builder *builder = builder_begin(relation);
+    Value *values = ARENA_ARRAY(relation->contents, Value, builder->columns.len);
+    int code;
+    while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
+        for (size_t i = 0; i < builder->columns.len; i++)
+            values[i] = connection_column(statement, order ? order[i] : (int)i);
+        builder_add(builder, values);
+    }
+    if (code != SQLITE_DONE)
+        return connection_fail(relation->engine, err);
+    builder_end(builder);
+    return true;
+}

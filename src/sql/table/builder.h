@@ -1,0 +1,19 @@
+/* Fills a relation with rows of values, and finds each column's type on the way. */
+#pragma once
+
+#include "sql/table/relation.h"
+
+typedef struct Builder Builder;
+
+/* Takes a value for each SOURCE_STORED field, in order. The type that a field has now is the one
+ * it keeps if it gets only nulls; a FIELD_REAL one also turns integers into reals. */
+Builder *builder_begin(Relation *relation);
+void builder_add(Builder *builder, const Value *values);
+/* Sets the relation's table. A column of integers and reals becomes one of reals. */
+void builder_end(Builder *builder);
+
+/* Adds a stored field to a relation that has no other kind yet. */
+void builder_add_field(Relation *relation, const char *name, FieldType type,
+                       const char *declared_type);
+/* Fills the relation from a statement's rows. Field i comes from column `order[i]`, or i. */
+bool builder_run(Relation *relation, sqlite3_stmt *statement, const int *order, Error *err);

@@ -1,0 +1,194 @@
+#include "sql/table/sort.h"
+
+#include "base/intmap.h"
+
+enum {
+    INSERTION_SORT_LIMIT = 48,
+    SMALL_DIGIT_BITS = 8,
+    DIGIT_BITS = 11,
+    SINGLE_PASS_BITS = 17, /* Ids and ranks nearly always fit, and then one pass does it. */
+    PIVOT_SAMPLES = BLOCK_ROWS / 2,
+};
+
+typedef struct {
+    Bytes text;
+    uint32_t number;
+} NumberedText;
+
+static int compare_texts(const void *a, const void *b)
+{
+    return bytes_compare(((const NumberedText *)a)->text, ((const NumberedText *)b)->text);
+}
+
+/* Replaces string ids by their alphabetical ranks, comparing each distinct string only. */
+static void rank_texts(Arena *arena, const StrPool *strings, Cell *keys, size_t count)
+{
+    IntMap numbers = {0};
+    VEC(NumberedText) texts = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (keys[i] == CELL_NULL)
+            continue;
+        const uint64_t *known = intmap_find(&numbers, (uint64_t)keys[i]);
+        uint32_t number = (uint32_t)(known ? *known : texts.len);
+        if (!known) {
+            intmap_put(arena, &numbers, (uint64_t)keys[i], number);
+            VEC_PUSH(arena, &texts,
+                     (NumberedText){strpool_get(strings, cell_to_text(keys[i])), number});
+        }
+        keys[i] = number;
+    }
+    VEC_SORT(&texts, compare_texts);
+    uint32_t *ranks = ARENA_ARRAY(arena, uint32_t, texts.len);
+    for (size_t rank = 0; rank < texts.len; rank++)
+        ranks[texts.items[rank].number] = (uint32_t)rank;
+    for (size_t i = 0; i < count; i++)
+        if (keys[i] != CELL_NULL)
+            keys[i] = ranks[keys[i]];
+}
+
+static void *uncleared(Arena *arena, size_t count, size_t size)
+{
+    return arena_resize(arena, NULL, 0, count * size);
+}
+
+/* Unsigned numbers that ascend in the wanted order, as small as they can be. */
+static uint64_t *read_keys(Arena *arena, const Relation *relation, SortKey key, const RowId *rows,
+                           size_t count, uint64_t *highest)
+{
+    const Field *field = &relation->fields.items[key.field];
+    Cell *keys = uncleared(arena, count, sizeof *keys);
+    relation_keys(relation, field, rows, 0, count, keys);
+    if (field->type == FIELD_TEXT && !key.only_grouped)
+        rank_texts(arena, field->strings, keys, count);
+
+    Cell low = INT64_MAX;
+    Cell high = CELL_NULL;
+    for (size_t i = 0; i < count; i++) {
+        low = MIN_OF(low, keys[i] == CELL_NULL ? INT64_MAX : keys[i]);
+        high = MAX_OF(high, keys[i]);
+    }
+    uint64_t null_place = (uint64_t)low - 1;
+    *highest = high == CELL_NULL ? 0 : (uint64_t)high - null_place;
+    uint64_t *numbers = (uint64_t *)keys;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t number = keys[i] == CELL_NULL ? 0 : (uint64_t)keys[i] - null_place;
+        numbers[i] = key.descending ? *highest - number : number;
+    }
+    return numbers;
+}
+
+static void insertion_sort(uint64_t *keys, RowId *rows, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        uint64_t key = keys[i];
+        RowId row = rows[i];
+        size_t at = i;
+        for (; at > 0 && keys[at - 1] > key; at--) {
+            keys[at] = keys[at - 1];
+            rows[at] = rows[at - 1];
+        }
+        keys[at] = key;
+        rows[at] = row;
+    }
+}
+
+static void radix_sort(Arena *arena, uint64_t *keys, uint64_t highest, RowId *rows, size_t count)
+{
+    unsigned bits = 64 - (unsigned)__builtin_clzll(highest);
+    unsigned digit_bits = count >> DIGIT_BITS ? DIGIT_BITS : SMALL_DIGIT_BITS;
+    if (bits <= SINGLE_PASS_BITS && highest <= count)
+        digit_bits = bits;
+    size_t digits = (size_t)1 << digit_bits;
+    RowId *starts = uncleared(arena, digits + 1, sizeof *starts);
+    uint64_t *next_keys = bits > digit_bits ? uncleared(arena, count, sizeof *keys) : NULL;
+    RowId *from = rows;
+    RowId *to = uncleared(arena, count, sizeof *rows);
+
+    for (unsigned shift = 0; shift < bits; shift += digit_bits) {
+        bool more_passes = next_keys && shift + digit_bits < bits;
+        memset(starts, 0, (digits + 1) * sizeof *starts);
+        for (size_t i = 0; i < count; i++)
+            starts[((keys[i] >> shift) & (digits - 1)) + 1]++;
+        for (size_t digit = 1; digit < digits; digit++)
+            starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < count; i++) {
+            RowId at = starts[(keys[i] >> shift) & (digits - 1)]++;
+            to[at] = from[i];
+            if (more_passes)
+                next_keys[at] = keys[i];
+        }
+        RowId *sorted_rows = to;
+        uint64_t *sorted_keys = next_keys;
+        to = from;
+        from = sorted_rows;
+        next_keys = keys;
+        keys = sorted_keys;
+        if (!more_passes)
+            break;
+    }
+    if (from != rows)
+        memcpy(rows, from, count * sizeof *rows);
+}
+
+static bool ascends(const uint64_t *keys, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (keys[i] < keys[i - 1])
+            return false;
+    return true;
+}
+
+void sort_rows(Arena *arena, Relation *relation, const SortKey *keys, size_t key_count, RowId *rows,
+               size_t count)
+{
+    for (size_t i = key_count; i-- > 0 && count > 1;) {
+        Arena *scratch = arena_new(arena);
+        uint64_t highest;
+        uint64_t *numbers = read_keys(scratch, relation, keys[i], rows, count, &highest);
+        if (count <= INSERTION_SORT_LIMIT)
+            insertion_sort(numbers, rows, count);
+        else if (!ascends(numbers, count))
+            radix_sort(scratch, numbers, highest, rows, count);
+        arena_free(scratch);
+    }
+}
+
+static int compare_cells(const void *a, const void *b)
+{
+    return COMPARE(*(const Cell *)a, *(const Cell *)b);
+}
+
+size_t sort_select_first(Arena *arena, const Relation *relation, SortKey key, size_t wanted,
+                         RowId *rows, size_t count)
+{
+    const Field *field = &relation->fields.items[key.field];
+    if (field->type == FIELD_TEXT || count < PIVOT_SAMPLES || wanted > count / 8)
+        return count;
+
+    /* A pivot from a sample. If it keeps too few, the caller only sorts the rest sooner. */
+    Cell keys[BLOCK_ROWS];
+    Cell flip = key.descending ? -1 : 0;
+    for (size_t i = 0; i < PIVOT_SAMPLES; i++)
+        keys[i] = relation_key(relation, field, rows[i * count / PIVOT_SAMPLES]) ^ flip;
+    qsort(keys, PIVOT_SAMPLES, sizeof *keys, compare_cells);
+    Cell pivot = keys[4 + 2 * wanted * PIVOT_SAMPLES / count];
+
+    /* From the back, so that the rows which stay behind close up towards the end. */
+    RowList first = {0};
+    size_t rest_start = count;
+    for (size_t end = count; end > 0;) {
+        size_t batch = MIN_OF(end, (size_t)BLOCK_ROWS);
+        end -= batch;
+        relation_keys(relation, field, rows + end, 0, batch, keys);
+        for (size_t i = batch; i-- > 0;) {
+            if ((keys[i] ^ flip) <= pivot)
+                VEC_PUSH(arena, &first, rows[end + i]);
+            else
+                rows[--rest_start] = rows[end + i];
+        }
+    }
+    for (size_t i = 0; i < first.len; i++)
+        rows[i] = first.items[first.len - 1 - i];
+    VEC_RELEASE(arena, &first);
+    return rest_start;
+}

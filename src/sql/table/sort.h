@@ -1,0 +1,19 @@
+/* Puts a relation's rows in order, in linear time. Every sort is stable. */
+#pragma once
+
+#include "sql/table/relation.h"
+
+typedef struct {
+    uint32_t field;
+    bool descending;
+    bool only_grouped; /* Equal text must be adjacent, but need not be alphabetical. */
+} SortKey;
+
+/* `arena` is for scratch memory, which is given back. */
+void sort_rows(Arena *arena, Relation *relation, const SortKey *keys, size_t key_count, RowId *rows,
+               size_t count);
+
+/* Moves roughly the `wanted` rows that come first by `key` to the front, unsorted, and says how
+ * many those are. No later row ties with them. */
+size_t sort_select_first(Arena *arena, const Relation *relation, SortKey key, size_t wanted,
+                         RowId *rows, size_t count);

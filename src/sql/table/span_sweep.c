@@ -1,0 +1,195 @@
+#include "sql/table/span_sweep.h"
+
+#include "sql/table/sort.h"
+
+enum { STEPS_BETWEEN_CHECKS = 1 << 16 };
+
+typedef struct {
+    Cell start, end; /* For a `dur` of -1, `end` is before `start`. */
+    RowId row;       /* NO_ROW for a gap. */
+} Span;
+
+/* One side's place in the sweep. */
+typedef struct {
+    const SpanSide *side;
+    RowId *order; /* By partition, then by time. */
+    size_t count;
+    Cell *latest_ends; /* Up to each position. Only for a side that is swept repeatedly. */
+    size_t next, end;  /* The positions left in this partition. */
+    Span span;
+    bool is_done;
+} Lane;
+
+typedef struct {
+    Lane lanes[2];
+    Builder *result;
+    Value *values;
+    const Monitor *monitor;
+    size_t steps;
+} Sweep;
+
+static Cell cell_at(const Lane *lane, size_t field, size_t position)
+{
+    return table_get(lane->side->rows->table, field, lane->order[position]);
+}
+
+static Span span_at(const Lane *lane, size_t position)
+{
+    Cell ts = cell_at(lane, SPAN_TS, position);
+    return (Span){ts, span_end_of(ts, cell_at(lane, SPAN_DUR, position)), lane->order[position]};
+}
+
+static Cell reach_of(Span span)
+{
+    return MAX_OF(span.start, span.end);
+}
+
+static Lane open_lane(Arena *arena, const SpanSide *side, bool is_repeated)
+{
+    const Table *table = side->rows->table;
+    Lane lane = {.side = side, .order = ARENA_ARRAY(arena, RowId, table->row_count)};
+    for (RowId row = 0; row < table->row_count; row++)
+        if (table_get(table, SPAN_PARTITION, row) != CELL_NULL)
+            lane.order[lane.count++] = row;
+    const SortKey keys[] = {{.field = SPAN_PARTITION}, {.field = SPAN_TS}};
+    sort_rows(arena, side->rows, keys, COUNT_OF(keys), lane.order, lane.count);
+
+    lane.latest_ends = is_repeated ? ARENA_ARRAY(arena, Cell, lane.count) : NULL;
+    Cell latest = CELL_NULL;
+    for (size_t i = 0; is_repeated && i < lane.count; i++) {
+        Cell reach = reach_of(span_at(&lane, i));
+        lane.latest_ends[i] = latest = MAX_OF(latest, reach);
+    }
+    return lane;
+}
+
+/* Moves to the next span, or to the gap before it. `time` is where the last one ended. */
+static void step_from(Lane *lane, Cell time)
+{
+    bool has_more = lane->next < lane->end;
+    Cell next_start = has_more ? cell_at(lane, SPAN_TS, lane->next) : INT64_MAX;
+    if (lane->side->has_gaps && time < next_start)
+        lane->span = (Span){time, next_start, NO_ROW};
+    else if (has_more)
+        lane->span = span_at(lane, lane->next++);
+    else
+        lane->is_done = true;
+}
+
+/* Without this, a side that meets every partition would be read whole for each. */
+static void skip_to(Lane *lane, Cell time)
+{
+    size_t end = lane->end;
+    size_t first = lane->next;
+    while (first < end) {
+        size_t middle = first + (end - first) / 2;
+        if (lane->latest_ends[middle] < time)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    /* The last span that is too early stays, since the gap after it starts at its end. */
+    if (first > lane->next + 1) {
+        lane->span = span_at(lane, first - 1);
+        lane->next = first;
+    }
+}
+
+static bool spans_meet(Span a, Span b)
+{
+    if (a.row == NO_ROW && b.row == NO_ROW)
+        return false;
+    if (a.start == b.start && a.row != NO_ROW && b.row != NO_ROW)
+        return true;
+    return (a.start >= b.start && a.start < b.end) || (b.start >= a.start && b.start < a.end);
+}
+
+static void add_row(Sweep *sweep, Cell partition)
+{
+    Span a = sweep->lanes[0].span;
+    Span b = sweep->lanes[1].span;
+    Value *value = sweep->values;
+    Cell start = MAX_OF(a.start, b.start);
+    *value++ = value_int(start);
+    *value++ = value_int(span_end_of(MIN_OF(a.end, b.end), -start));
+    if (sweep->lanes[0].side->is_partitioned || sweep->lanes[1].side->is_partitioned)
+        *value++ = value_int(partition);
+    for (size_t side = 0; side < 2; side++) {
+        const Relation *rows = sweep->lanes[side].side->rows;
+        RowId row = sweep->lanes[side].span.row;
+        for (size_t i = SPAN_FIXED_FIELDS; i < rows->fields.len; i++)
+            *value++ =
+                row == NO_ROW ? value_null() : relation_value(rows, &rows->fields.items[i], row);
+    }
+    builder_add(sweep->result, sweep->values);
+}
+
+static bool sweep_partition(Sweep *sweep, Cell partition, Error *err)
+{
+    Lane *lanes = sweep->lanes;
+    for (size_t i = 0; i < 2; i++) {
+        lanes[i].is_done = false;
+        step_from(&lanes[i], CELL_NULL);
+    }
+    while (!lanes[0].is_done && !lanes[1].is_done) {
+        if (++sweep->steps % STEPS_BETWEEN_CHECKS == 0 && !monitor_continue(sweep->monitor, err))
+            return false;
+        Span a = lanes[0].span;
+        Span b = lanes[1].span;
+        if (spans_meet(a, b))
+            add_row(sweep, partition);
+        /* The one that ends first moves on. On a tie that is a gap, or else the right one. */
+        bool left_moves = reach_of(a) != reach_of(b) ? reach_of(a) < reach_of(b)
+                                                     : a.row == NO_ROW && b.row != NO_ROW;
+        Lane *moving = &lanes[left_moves ? 0 : 1];
+        const Lane *waiting = &lanes[left_moves ? 1 : 0];
+        if (moving->latest_ends && reach_of(moving->span) < waiting->span.start)
+            skip_to(moving, waiting->span.start);
+        step_from(moving, reach_of(moving->span));
+    }
+    return true;
+}
+
+/* The lowest partition that either partitioned side has left. */
+static bool next_partition(const Lane lanes[2], Cell *partition)
+{
+    bool found = false;
+    for (size_t i = 0; i < 2; i++) {
+        if (!lanes[i].side->is_partitioned || lanes[i].end == lanes[i].count)
+            continue;
+        Cell own = cell_at(&lanes[i], SPAN_PARTITION, lanes[i].end);
+        *partition = found ? MIN_OF(*partition, own) : own;
+        found = true;
+    }
+    return found;
+}
+
+static void enter_partition(Lane *lane, Cell partition)
+{
+    lane->next = lane->side->is_partitioned ? lane->end : 0;
+    if (!lane->side->is_partitioned)
+        lane->end = lane->count;
+    while (lane->end < lane->count && cell_at(lane, SPAN_PARTITION, lane->end) == partition)
+        lane->end++;
+}
+
+bool span_sweep(Arena *scratch, const SpanSide sides[2], Builder *result, Error *err)
+{
+    Sweep sweep = {.result = result,
+                   .values = ARENA_ARRAY(scratch, Value,
+                                         sides[0].rows->fields.len + sides[1].rows->fields.len),
+                   .monitor = sides[0].rows->engine->options.monitor};
+    for (size_t i = 0; i < 2; i++)
+        sweep.lanes[i] =
+            open_lane(scratch, &sides[i], !sides[i].is_partitioned && sides[1 - i].is_partitioned);
+
+    Cell partition = 0;
+    bool is_whole = !sides[0].is_partitioned && !sides[1].is_partitioned;
+    for (; is_whole || next_partition(sweep.lanes, &partition); is_whole = false) {
+        enter_partition(&sweep.lanes[0], partition);
+        enter_partition(&sweep.lanes[1], partition);
+        if (!sweep_partition(&sweep, partition, err))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,10 @@
+/* Shows relations to SQLite as virtual tables. */
+#pragma once
+
+#include "sql/table/relation.h"
+
+#define VTAB_RELATION_MODULE "sonde_table"
+
+bool vtab_register(SqlEngine *engine, Error *err);
+/* Creates the table under the relation's name. Dropping it, or failure, frees the relation. */
+bool vtab_declare(Relation *relation, Error *err);
