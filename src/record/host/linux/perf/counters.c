@@ -138,6 +138,8 @@ static bool ask_for_less(Arena *arena, Event *event, int failure)
 static int open_counter(Arena *arena, Event *event, int32_t thread, int32_t cpu)
 {
     for (;;) {
+        /* Recent kernels check the permission for kernel frames apart from that for samples. */
+        event->spec.attr.exclude_callchain_kernel = event->spec.attr.exclude_kernel;
         int fd = (int)syscall(SYS_perf_event_open, &event->spec.attr, thread, cpu, -1,
                               PERF_FLAG_FD_CLOEXEC);
         /* All of an event's counters must be alike. */

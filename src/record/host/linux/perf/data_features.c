@@ -26,10 +26,13 @@ static void describe_machine(DataFile *file)
 
 static void describe_command(Out *out, const char *const *command)
 {
+    static const char *const recorder[] = {"sonde", "cpu", "--"};
     size_t count = 0;
     while (command[count])
         count++;
-    OUT_VALUE(out, uint32_t, count);
+    OUT_VALUE(out, uint32_t, COUNT_OF(recorder) + count);
+    for (size_t i = 0; i < COUNT_OF(recorder); i++)
+        put_string(out, recorder[i]);
     for (size_t i = 0; i < count; i++)
         put_string(out, command[i]);
 }
