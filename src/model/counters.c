@@ -51,6 +51,16 @@ void counters_add_through_thread(Counters *counters, const ProcessCounterKind *k
         VEC_PUSH(counters->arena, &counters->unplaced, reported);
 }
 
+void counters_add_gpu_memory(Counters *counters, int64_t ts, uint32_t gpu, uint32_t pid,
+                             double size)
+{
+    TrackKey key = {&track_kind_gpu_memory, gpu};
+    if (pid != 0)
+        key = (TrackKey){&track_kind_process_gpu_memory,
+                         threads_get_process(counters->threads, pid), .number = gpu};
+    counters_add(counters->model, ts, tracks_get(counters->tracks, key), size);
+}
+
 void counters_finish(Counters *counters)
 {
     for (size_t i = 0; i < counters->unplaced.len; i++) {

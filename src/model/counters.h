@@ -26,4 +26,8 @@ Counters *counters_new(Arena *arena, Model *model, Threads *threads, Tracks *tra
 /* The value may have no track until counters_finish. */
 void counters_add_through_thread(Counters *counters, const ProcessCounterKind *kind, StrId label,
                                  Utid utid, int64_t ts, double value);
+/* A pid of zero means the total of all processes. */
+void counters_add_gpu_memory(Counters *counters, int64_t ts, uint32_t gpu, uint32_t pid,
+                             double size);
+
 void counters_finish(Counters *counters);

@@ -1,0 +1,30 @@
+/* The kernel's events: their bundles are indexed in the first pass, and replayed in the second. */
+#pragma once
+
+#include "import/perfetto/module.h"
+#include "import/perfetto/timeline.h"
+
+/* Metadata that modules set in the first pass, and that decides which events count. */
+#define METADATA_TRACING_STARTED "tracing_started_ns"
+#define METADATA_PRESERVE_BUFFER "ftrace_preserve_buffer"
+/* The first moment that every CPU's events cover. */
+#define METADATA_FTRACE_START "ftrace_latest_data_start_ns"
+
+typedef struct Ftrace Ftrace;
+
+/* `raw_events`, unless NULL, gets the rows of ftrace_event. */
+Ftrace *ftrace_new(TraceContext *trace, Timeline *timeline, Model *raw_events);
+
+typedef struct {
+    uint64_t offset;
+    bool is_in_file; /* Otherwise it was compressed, and is kept in a temporary file. */
+    bool follows_loss;
+} BundlePlace;
+
+void ftrace_index_bundle(Ftrace *ftrace, Bytes bundle, BundlePlace place, const Sequence *sequence);
+/* `sequences` is every Sequence by index, and must last. */
+bool ftrace_end_of_file(Ftrace *ftrace, Sequence *const *sequences, Error *err);
+
+/* Replays items up to the first queued payload or `end`, and returns where it stopped. */
+const Item *ftrace_replay(Ftrace *ftrace, const Item *item, const Item *end);
+void ftrace_finish(Ftrace *ftrace);

@@ -1,0 +1,117 @@
+#include "import/perfetto/packet_stream.h"
+
+#include "base/file.h"
+#include "codec/proto.h"
+
+enum {
+    WINDOW_SIZE = 256 * 1024,
+    PACKET_TAG = TRACE_PACKET << 3 | PROTO_BYTES,
+    MAX_HEADER_SIZE = 1 + PROTO_MAX_VARINT_SIZE,
+    /* What a packet must keep within to be recognised after damage. */
+    MAX_FOUND_SIZE = 64 * 1024,
+    MAX_FOUND_FIELDS = 16,
+};
+enum { PACKET_TRUSTED_UID = 3, PACKET_SEQUENCE_ID = 10 };
+
+PacketStream packet_stream_open(Arena *arena, const Input *input)
+{
+    return (PacketStream){.arena = arena, .input = input};
+}
+
+static bool refill(PacketStream *stream, uint64_t offset, size_t size, Error *err)
+{
+    size = MAX_OF(size, WINDOW_SIZE);
+    stream->window.len = 0;
+    VEC_RESERVE(stream->arena, &stream->window, size);
+    int64_t got = file_read_at(stream->input->fd, offset, stream->window.items,
+                               MIN_OF(size, stream->input->size - offset));
+    if (got < 0)
+        return error_errno(err, "reading at +%llu", (unsigned long long)offset);
+    stream->window_offset = offset;
+    stream->window.len = (size_t)got;
+    return true;
+}
+
+/* The bytes from `offset` on: at least `size`, unless the input ends first. */
+static inline bool look_at(PacketStream *stream, uint64_t offset, size_t size, Bytes *view,
+                           Error *err)
+{
+    uint64_t end = MIN_OF(offset + size, stream->input->size);
+    if (UNLIKELY(offset < stream->window_offset ||
+                 end > stream->window_offset + stream->window.len) &&
+        !refill(stream, offset, size, err))
+        return false;
+    *view = bytes_skip((Bytes){stream->window.items, stream->window.len},
+                       offset - stream->window_offset);
+    return true;
+}
+
+/* The service stamps each packet with two fields that nested messages hardly ever both have. */
+static bool starts_with_packet(Bytes view)
+{
+    ProtoReader outer = proto_reader(view);
+    ProtoField packet;
+    if (!proto_next(&outer, &packet) || packet.bytes.len > MAX_FOUND_SIZE ||
+        (outer.at != outer.end && *outer.at != PACKET_TAG))
+        return false;
+    bool has_uid = false, has_sequence = false, has_data = false;
+    ProtoReader reader = proto_reader(packet.bytes);
+    ProtoField field;
+    for (size_t count = 0; count < MAX_FOUND_FIELDS && proto_next(&reader, &field); count++) {
+        has_uid |= field.number == PACKET_TRUSTED_UID && field.type == PROTO_VARINT;
+        has_sequence |= field.number == PACKET_SEQUENCE_ID && field.type == PROTO_VARINT;
+        has_data |= field.type == PROTO_BYTES;
+    }
+    return has_uid && has_sequence && has_data && !reader.failed && reader.at == reader.end;
+}
+
+static bool skip_damage(PacketStream *stream, uint64_t start, Error *err)
+{
+    for (uint64_t at = start + 1; at < stream->input->size; at++) {
+        Bytes view;
+        if (!look_at(stream, at, MAX_HEADER_SIZE + MAX_FOUND_SIZE + 1, &view, err))
+            return false;
+        if (view.len == 0)
+            break;
+        if (view.ptr[0] == PACKET_TAG && starts_with_packet(view)) {
+            stream->first_skip = stream->skipped_bytes ? stream->first_skip : start;
+            stream->skipped_bytes += at - start;
+            stream->next = at;
+            return true;
+        }
+    }
+    stream->truncated_bytes = stream->input->size - start;
+    stream->next = stream->input->size;
+    return true;
+}
+
+bool packet_stream_reject(PacketStream *stream, Error *err)
+{
+    return skip_damage(stream, stream->start, err);
+}
+
+bool packet_stream_next(PacketStream *stream, Bytes *packet, Error *err)
+{
+    err->kind = ERROR_NONE;
+    while (stream->next < stream->input->size) {
+        Bytes view;
+        stream->start = stream->next;
+        if (!look_at(stream, stream->start, MAX_HEADER_SIZE, &view, err))
+            return false;
+        ProtoReader header = proto_reader(view);
+        bool is_packet = proto_varint(&header) == PACKET_TAG;
+        uint64_t size = proto_varint(&header);
+        stream->offset = stream->start + (uint64_t)(header.at - view.ptr);
+        if (LIKELY(is_packet && !header.failed && size <= PACKET_MAX_SIZE &&
+                   stream->offset + size <= stream->input->size)) {
+            if (!look_at(stream, stream->offset, size, &view, err))
+                return false;
+            *packet = bytes_take(view, size);
+            stream->next = stream->offset + size;
+            return true;
+        }
+        if (!skip_damage(stream, stream->start, err))
+            return false;
+    }
+    return false;
+}

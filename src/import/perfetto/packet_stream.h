@@ -1,0 +1,29 @@
+/* Splits a trace into its packets, through a window of bounded size. After damage it looks for
+ * the next packet that the tracing service wrote, and goes on from there. */
+#pragma once
+
+#include "base/vec.h"
+#include "codec/input.h"
+
+/* The service itself refuses packets of more than 256 MiB. */
+#define PACKET_MAX_SIZE (UINT64_C(1) << 29)
+enum { TRACE_PACKET = 1 };
+
+typedef struct {
+    uint64_t offset;          /* Of the packet last returned. */
+    uint64_t skipped_bytes;   /* Between good packets. */
+    uint64_t first_skip;      /* Where the first of those are. */
+    uint64_t truncated_bytes; /* After the last good packet. */
+
+    Arena *arena;
+    const Input *input;
+    VEC(uint8_t) window;
+    uint64_t window_offset, start, next;
+} PacketStream;
+
+PacketStream packet_stream_open(Arena *arena, const Input *input);
+/* `packet` lasts until the next call. False at the end, where `err->kind` is ERROR_NONE, and on
+ * failure. */
+bool packet_stream_next(PacketStream *stream, Bytes *packet, Error *err);
+/* The packet last returned was malformed, so its length is not to be trusted either. */
+bool packet_stream_reject(PacketStream *stream, Error *err);

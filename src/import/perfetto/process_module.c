@@ -1,0 +1,179 @@
+/* What the recorder read from /proc: processes, their threads and their memory. */
+#include "import/perfetto/message.h"
+#include "import/perfetto/module.h"
+
+enum { PACKET_PROCESS_TREE = 2, PACKET_PROCESS_STATS = 9 };
+enum { KTHREADD_PID = 2, BYTES_PER_KB = 1024 };
+
+static const TrackKind smaps_kind = {"smaps", "mem.smaps.%s", TRACK_OF_PROCESS, true, "smaps_key"};
+static const TrackKind runtime_kind = {"proc_stat_runtime", "runtime.%s", TRACK_OF_PROCESS, true,
+                                       "proc_stat_runtime_key"};
+
+/* By the field of ProcessStats.Process. */
+static const struct {
+    const TrackKind *kind;
+    const char *label;
+    double scale;
+} polled_fields[] = {
+    [2] = {&track_kind_process_memory, "virt", BYTES_PER_KB},
+    [3] = {&track_kind_process_memory, "rss", BYTES_PER_KB},
+    [4] = {&track_kind_process_memory, "rss.anon", BYTES_PER_KB},
+    [5] = {&track_kind_process_memory, "rss.file", BYTES_PER_KB},
+    [6] = {&track_kind_process_memory, "rss.shmem", BYTES_PER_KB},
+    [7] = {&track_kind_process_memory, "swap", BYTES_PER_KB},
+    [8] = {&track_kind_process_memory, "locked", BYTES_PER_KB},
+    [9] = {&track_kind_process_memory, "rss.watermark", BYTES_PER_KB},
+    [10] = {&track_kind_oom_score_adj, NULL, 1},
+    [16] = {&smaps_kind, "rss", BYTES_PER_KB},
+    [17] = {&smaps_kind, "pss", BYTES_PER_KB},
+    [18] = {&smaps_kind, "pss.anon", BYTES_PER_KB},
+    [19] = {&smaps_kind, "pss.file", BYTES_PER_KB},
+    [20] = {&smaps_kind, "pss.smem", BYTES_PER_KB},
+    [21] = {&runtime_kind, "user_ns", 1},
+    [22] = {&runtime_kind, "kernel_ns", 1},
+    [23] = {&smaps_kind, "swap.pss", BYTES_PER_KB},
+    [24] = {&track_kind_process_memory, "dmabuf_rss", BYTES_PER_KB},
+};
+
+typedef struct {
+    TraceContext *trace;
+    Out *command_line;
+    StrId labels[COUNT_OF(polled_fields)];
+} Processes;
+
+static void *start(TraceContext *trace)
+{
+    Processes *processes = ARENA_NEW(trace->arena, Processes);
+    processes->trace = trace;
+    processes->command_line = out_to_memory(trace->arena);
+    for (size_t i = 0; i < COUNT_OF(polled_fields); i++)
+        processes->labels[i] = model_intern_cstring(trace->model, polled_fields[i].label);
+    return processes;
+}
+
+/* A kernel worker's name ends with whatever it happened to be doing: "kworker/0:1-events". */
+static Bytes without_current_work(Bytes name)
+{
+    if (!bytes_starts_with(name, "kworker/"))
+        return name;
+    return bytes_take(name, MIN_OF(bytes_find_byte(name, '+'), bytes_find_byte(name, '-')));
+}
+
+static void read_names(Processes *processes, Upid upid, Bytes bytes, bool is_kernel_thread)
+{
+    enum { ARGUMENTS = 3 };
+    Model *model = processes->trace->model;
+    Out *line = processes->command_line;
+    Bytes argument, name = {0};
+    size_t count = 0;
+    line->len = 0;
+    for (ProtoReader all = proto_reader(bytes); message_next_bytes(&all, ARGUMENTS, &argument);) {
+        if (count++ == 0)
+            name = argument = is_kernel_thread ? without_current_work(argument) : argument;
+        else
+            out_byte(line, ' ');
+        out_bytes(line, argument);
+    }
+    /* Programs that rewrite their command line, as Chrome does, join it with spaces. */
+    if (count == 1)
+        name = bytes_cut(&argument, ' ');
+    threads_set_process_name(processes->trace->trackers->threads, upid, model_intern(model, name),
+                             PROCESS_NAME_SYSTEM);
+    process_set_cmdline(model, upid, model_intern(model, out_contents(line)));
+}
+
+static void read_process(Processes *processes, Bytes bytes)
+{
+    enum { PID = 1, PARENT = 2, ARGUMENTS = 3, UID = 5, START = 7, IS_KERNEL = 8, IS_COMM = 9 };
+    Model *model = processes->trace->model;
+    Threads *threads = processes->trace->trackers->threads;
+    Message process;
+    message_read(&process, bytes);
+    if (!message_has(&process, ARGUMENTS))
+        return;
+    Upid parent = threads_get_process(threads, message_u32(&process, PARENT));
+    Upid upid = threads_get_process(threads, message_u32(&process, PID));
+    threads_set_parent(threads, upid, parent);
+    read_names(processes, upid, bytes, message_u32(&process, PARENT) == KTHREADD_PID);
+    if (message_uint(&process, IS_COMM))
+        threads_set_name(threads, threads_get(threads, message_u32(&process, PID)),
+                         process_cmdline(model, upid), THREAD_NAME_PROCESS_TREE);
+    if (message_has(&process, UID))
+        threads_set_uid(threads, upid, message_u32(&process, UID));
+    int64_t ts;
+    if (message_has(&process, START) && process_start_ts(model, upid) == CELL_NULL &&
+        trace_convert_time(processes->trace, TRACE_CLOCK_BOOTTIME, message_int(&process, START),
+                           &ts))
+        process_set_start_ts(model, upid, ts);
+    if (message_has(&process, IS_KERNEL)) {
+        Arg is_kernel =
+            arg_bool(model_intern(model, BYTES("is_kthread")), message_uint(&process, IS_KERNEL));
+        process_set_arg_set_id(model, upid,
+                               args_extend(model, process_arg_set_id(model, upid), &is_kernel, 1));
+    }
+}
+
+static void read_thread(Processes *processes, const Message *thread)
+{
+    enum { TID = 1, NAME = 2, PID = 3 };
+    Model *model = processes->trace->model;
+    Threads *threads = processes->trace->trackers->threads;
+    Utid utid = threads_get_in(threads, message_u32(thread, TID), message_u32(thread, PID));
+    if (!message_has(thread, NAME))
+        return;
+    Upid parent = process_parent_upid(model, threads_process_of(threads, utid));
+    Bytes name = message_bytes(thread, NAME);
+    if (parent != NO_ROW && process_pid(model, parent) == KTHREADD_PID)
+        name = without_current_work(name);
+    threads_set_name(threads, utid, model_intern(model, name), THREAD_NAME_PROCESS_TREE);
+}
+
+static void read_tree(Processes *processes, Bytes tree)
+{
+    enum { PROCESSES = 1, THREADS = 2 };
+    Bytes process;
+    for (ProtoReader all = proto_reader(tree); message_next_bytes(&all, PROCESSES, &process);)
+        read_process(processes, process);
+    Message thread;
+    for (ProtoReader all = proto_reader(tree); message_next(&all, THREADS, &thread);)
+        read_thread(processes, &thread);
+}
+
+static void read_polled(Processes *processes, int64_t ts, Bytes process)
+{
+    enum { PID = 1, THREADS = 11 };
+    enum { TID = 1 };
+    Trackers *trackers = processes->trace->trackers;
+    uint32_t pid = (uint32_t)proto_find(process, PID).value;
+    ProtoReader reader = proto_reader(process);
+    for (ProtoField field; proto_next(&reader, &field);) {
+        if (field.number == THREADS)
+            threads_get_in(trackers->threads, (uint32_t)proto_find(field.bytes, TID).value, pid);
+        if (field.number >= COUNT_OF(polled_fields) || !polled_fields[field.number].kind)
+            continue;
+        TrackKey key = {polled_fields[field.number].kind,
+                        threads_get_process(trackers->threads, pid),
+                        processes->labels[field.number]};
+        trackers_count(trackers, ts, key,
+                       (double)(int64_t)field.value * polled_fields[field.number].scale);
+    }
+}
+
+static void replay(void *state, const Queued *queued)
+{
+    enum { PROCESSES = 1 };
+    if (queued->tag == PACKET_PROCESS_TREE) {
+        read_tree(state, queued->payload);
+        return;
+    }
+    Bytes process;
+    for (ProtoReader all = proto_reader(queued->payload);
+         message_next_bytes(&all, PROCESSES, &process);)
+        read_polled(state, queued->ts, process);
+}
+
+const PacketModule process_module = {
+    .fields = {PACKET_PROCESS_TREE, PACKET_PROCESS_STATS},
+    .start = start,
+    .replay = replay,
+};

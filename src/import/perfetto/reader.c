@@ -1,0 +1,452 @@
+#include "import/perfetto/reader.h"
+
+#include <assert.h>
+
+#include "import/perfetto/ftrace.h"
+#include "import/perfetto/message.h"
+#include "import/perfetto/packet_stream.h"
+#include "model/notes.h"
+#include "model/stats.h"
+
+enum {
+    PACKET_FTRACE_EVENTS = 1,
+    PACKET_TRUSTED_UID = 3,
+    PACKET_CLOCK_SNAPSHOT = 6,
+    PACKET_TIMESTAMP = 8,
+    PACKET_SEQUENCE_ID = 10,
+    PACKET_INTERNED_DATA = 12,
+    PACKET_SEQUENCE_FLAGS = 13,
+    PACKET_SYNC_MARKER = 36,
+    PACKET_STATE_CLEARED = 41,
+    PACKET_PREVIOUS_DROPPED = 42,
+    PACKET_DEFLATED = 50,
+    PACKET_CLOCK_ID = 58,
+    PACKET_DEFAULTS = 59,
+    PACKET_SERVICE_EVENT = 69,
+    PACKET_TRUSTED_PID = 79,
+    PACKET_FIRST_ON_SEQUENCE = 87,
+    PACKET_MACHINE_ID = 98,
+    PACKET_ZSTD = 133,
+    PACKET_FIELD_LIMIT = 2000,
+};
+enum { FLAG_STATE_CLEARED = 1, FLAG_NEEDS_STATE = 2 };
+enum {
+    MAX_DATA_FIELDS = 4,
+    MAX_LOSS_ROWS = 100000,
+    PROGRESS_STEP = 1 << 20,
+    /* The first pass counts as this part of the whole. */
+    FIRST_PASS_DIVISOR = 4,
+};
+#define NOT_IN_FILE UINT64_MAX
+
+static const Stat stat_unknown = {"packets_unknown", SEVERITY_INFO,
+                                  "packets of a kind that Sonde does not read, by field number"};
+static const Stat stat_corrupt = {"packet_bytes_corrupt", SEVERITY_DATA_LOSS,
+                                  "bytes of the file that are not valid packets"};
+static const Stat stat_compressed = {"compressed_packets_damaged", SEVERITY_DATA_LOSS,
+                                     "groups of compressed packets that could not be read in full"};
+static const Stat stat_needs_state = {"packet_skipped_seq_needs_incremental_state_invalid",
+                                      SEVERITY_DATA_LOSS,
+                                      "packets that depend on earlier ones that were lost"};
+static const Stat stat_dropped = {"traced_buf_sequence_packet_loss", SEVERITY_DATA_LOSS,
+                                  "gaps in what a data source wrote", true};
+static const Stat stat_clock = {"clock_sync_failure", SEVERITY_DATA_LOSS,
+                                "events on a clock that no snapshot relates to the trace's"};
+static const Stat stat_machine = {"packets_of_other_machines", SEVERITY_DATA_LOSS,
+                                  "packets from other machines than the first, which are left out"};
+
+/* The fields that say how to read a packet, and then those with its data. */
+typedef struct {
+    Bytes bytes, interned, defaults;
+    int64_t timestamp, trusted_pid;
+    uint32_t sequence_id, clock, flags, machine;
+    bool has_timestamp, has_defaults, follows_loss;
+    size_t data_count;
+    ProtoField data[MAX_DATA_FIELDS];
+} Envelope;
+
+typedef struct {
+    Bytes bytes;
+    Sequence *sequence;
+} Postponed;
+
+typedef struct {
+    TraceContext trace;
+    Timeline *timeline;
+    Ftrace *ftrace;
+    VEC(void *) module_states;
+    uint8_t module_of_field[PACKET_FIELD_LIMIT]; /* Counted from 1. */
+    VEC(Sequence *) sequences;
+    IntMap sequence_of_id;
+    /* Packets whose clock was still unknown. */
+    VEC(Postponed) postponed;
+    bool at_end_of_file;
+    int64_t machine; /* -1 until the first packet. */
+    uint64_t packet_count;
+    Out *inflated;
+} Reader;
+
+bool trace_convert_time(TraceContext *trace, ClockId clock, int64_t value, int64_t *ts)
+{
+    bool known = clocks_convert(trace->clocks, clock, value, ts);
+    if (!known)
+        stats_add(trace->model, &stat_clock, 1);
+    return known;
+}
+
+void trace_note_loss(TraceContext *trace, const char *what, int64_t cpu, int64_t start, int64_t end)
+{
+    if (data_loss_row_count(trace->model) < MAX_LOSS_ROWS)
+        data_loss_append(trace->model,
+                         &(DataLossRow){model_intern_cstring(trace->model, what), cpu, start, end});
+}
+
+static bool open_envelope(Bytes packet, Envelope *envelope)
+{
+    memset(envelope, 0, offsetof(Envelope, data));
+    envelope->bytes = packet;
+    ProtoReader reader = proto_reader(packet);
+    for (ProtoField field; proto_next(&reader, &field);) {
+        switch (field.number) {
+        case PACKET_TIMESTAMP:
+            envelope->timestamp = (int64_t)field.value;
+            envelope->has_timestamp = true;
+            break;
+        case PACKET_SEQUENCE_ID:
+            envelope->sequence_id = (uint32_t)field.value;
+            break;
+        case PACKET_SEQUENCE_FLAGS:
+            envelope->flags |= (uint32_t)field.value;
+            break;
+        case PACKET_STATE_CLEARED:
+            envelope->flags |= field.value ? FLAG_STATE_CLEARED : 0;
+            break;
+        case PACKET_PREVIOUS_DROPPED:
+            envelope->follows_loss = field.value != 0;
+            break;
+        case PACKET_CLOCK_ID:
+            envelope->clock = (uint32_t)field.value;
+            break;
+        case PACKET_TRUSTED_PID:
+            envelope->trusted_pid = (int32_t)field.value;
+            break;
+        case PACKET_MACHINE_ID:
+            envelope->machine = (uint32_t)field.value;
+            break;
+        case PACKET_INTERNED_DATA:
+            envelope->interned = field.bytes;
+            break;
+        case PACKET_DEFAULTS:
+            envelope->defaults = field.bytes;
+            envelope->has_defaults = true;
+            break;
+        case PACKET_TRUSTED_UID:
+        case PACKET_FIRST_ON_SEQUENCE:
+        case PACKET_SYNC_MARKER:
+            break;
+        default:
+            if (envelope->data_count < MAX_DATA_FIELDS)
+                envelope->data[envelope->data_count++] = field;
+        }
+    }
+    return !reader.failed;
+}
+
+static Sequence *begin_sequence(Reader *reader, uint32_t id, Sequence *previous)
+{
+    Arena *arena = reader->trace.arena;
+    Sequence *sequence = ARENA_NEW(arena, Sequence);
+    *sequence = (Sequence){
+        .id = id,
+        .index = (uint32_t)reader->sequences.len,
+        .last_ts = previous ? previous->last_ts : CELL_NULL,
+        .previous = previous,
+        .arena = arena,
+    };
+    VEC_PUSH(arena, &reader->sequences, sequence);
+    intmap_put(arena, &reader->sequence_of_id, id, sequence->index);
+    return sequence;
+}
+
+/* Applies the packet to its writer's incremental state. */
+static Sequence *update_sequence(Reader *reader, Envelope *envelope)
+{
+    const uint64_t *index = intmap_find(&reader->sequence_of_id, envelope->sequence_id);
+    Sequence *sequence = index ? reader->sequences.items[*index] : NULL;
+    /* The service says this of every writer's first packet. */
+    if (!sequence)
+        envelope->follows_loss = false;
+    if (!sequence || envelope->flags & FLAG_STATE_CLEARED) {
+        sequence = begin_sequence(reader, envelope->sequence_id, sequence);
+        sequence->is_valid = envelope->flags & FLAG_STATE_CLEARED;
+    } else if (envelope->follows_loss) {
+        sequence->is_valid = false;
+    }
+    if (envelope->follows_loss)
+        stats_add(reader->trace.model, &stat_dropped, 1);
+    if (envelope->has_defaults)
+        sequence_set_defaults(sequence, envelope->defaults);
+    if (envelope->interned.len && sequence->is_valid)
+        sequence_add_interned(sequence, envelope->interned);
+    return sequence;
+}
+
+static void read_clock_snapshot(Reader *reader, Bytes snapshot, uint32_t sequence_id)
+{
+    enum { CLOCKS = 1, PRIMARY = 2 };
+    enum { ID = 1, VALUE = 2, IS_INCREMENTAL = 3, UNIT_NS = 4 };
+    ClockReading readings[CLOCKS_MAX_IN_SNAPSHOT];
+    size_t count = 0;
+    Message clock;
+    for (ProtoReader all = proto_reader(snapshot);
+         count < COUNT_OF(readings) && message_next(&all, CLOCKS, &clock);)
+        readings[count++] = (ClockReading){clocks_id(message_u32(&clock, ID), sequence_id),
+                                           message_int(&clock, VALUE), message_int(&clock, UNIT_NS),
+                                           message_uint(&clock, IS_INCREMENTAL) != 0};
+    uint32_t primary = (uint32_t)proto_find(snapshot, PRIMARY).value;
+    if (primary)
+        clocks_set_own(reader->trace.clocks, primary);
+    clocks_add_snapshot(reader->trace.clocks, readings, count);
+}
+
+static bool find_time(Reader *reader, const Envelope *envelope, Packet *packet)
+{
+    Sequence *sequence = packet->sequence;
+    uint32_t clock = envelope->clock ? envelope->clock : sequence->default_clock;
+    packet->ts = envelope->has_timestamp ? envelope->timestamp : reader->timeline->latest_ts;
+    if (!envelope->has_timestamp || clock == 0)
+        return true;
+    ClockId id = clocks_id(clock, sequence->id);
+    if (reader->at_end_of_file)
+        return trace_convert_time(&reader->trace, id, envelope->timestamp, &packet->ts);
+    if (LIKELY(clocks_convert(reader->trace.clocks, id, envelope->timestamp, &packet->ts)))
+        return true;
+    Postponed postponed = {arena_copy(reader->trace.arena, envelope->bytes), sequence};
+    VEC_PUSH(reader->trace.arena, &reader->postponed, postponed);
+    return false;
+}
+
+static void give_to_module(Reader *reader, Packet *packet, const ProtoField *field)
+{
+    uint32_t number = MIN_OF(field->number, PACKET_FIELD_LIMIT - 1);
+    if (reader->module_of_field[number] == 0 || field->type != PROTO_BYTES) {
+        stats_add_at(reader->trace.model, &stat_unknown, number, 1);
+        return;
+    }
+    packet->module = reader->module_of_field[number] - 1U;
+    const PacketModule *module = all_packet_modules[packet->module];
+    if (module->read)
+        module->read(reader->module_states.items[packet->module], packet, number, field->bytes);
+    else
+        packet_queue(packet, packet->ts, number, field->bytes);
+}
+
+/* `offset` is where the packet lies in the file. */
+static void deliver(Reader *reader, const Envelope *envelope, Sequence *sequence, uint64_t offset)
+{
+    Packet packet = {envelope->bytes,       0,        envelope->has_timestamp,
+                     envelope->trusted_pid, sequence, reader->timeline};
+    if (!find_time(reader, envelope, &packet))
+        return;
+    if (envelope->follows_loss && envelope->has_timestamp && sequence->last_ts != CELL_NULL)
+        trace_note_loss(&reader->trace, "packets", CELL_NULL, MIN_OF(sequence->last_ts, packet.ts),
+                        MAX_OF(sequence->last_ts, packet.ts));
+    if (envelope->has_timestamp)
+        sequence->last_ts = packet.ts;
+    /* The service writes of the end of tracing at the start of the file. */
+    if (envelope->data_count && envelope->data[0].number != PACKET_SERVICE_EVENT)
+        reader->timeline->latest_ts = MAX_OF(reader->timeline->latest_ts, packet.ts);
+
+    for (size_t i = 0; i < envelope->data_count; i++) {
+        const ProtoField *field = &envelope->data[i];
+        if (field->number != PACKET_FTRACE_EVENTS || field->type != PROTO_BYTES) {
+            give_to_module(reader, &packet, field);
+            continue;
+        }
+        uint64_t inside = (uint64_t)(field->bytes.ptr - envelope->bytes.ptr);
+        BundlePlace place = {offset + inside, offset != NOT_IN_FILE, envelope->follows_loss};
+        ftrace_index_bundle(reader->ftrace, field->bytes, place, sequence);
+    }
+}
+
+/* Threads and CPUs of two machines would be taken for each other. */
+static bool is_from_first_machine(Reader *reader, const Envelope *envelope)
+{
+    if (reader->machine < 0 && envelope->data_count)
+        reader->machine = envelope->machine;
+    if (LIKELY(reader->machine < 0 || reader->machine == envelope->machine))
+        return true;
+    stats_add(reader->trace.model, &stat_machine, 1);
+    return false;
+}
+
+static void read_packet(Reader *reader, Envelope *envelope, uint64_t offset)
+{
+    reader->packet_count++;
+    if (!is_from_first_machine(reader, envelope))
+        return;
+    Sequence *sequence = update_sequence(reader, envelope);
+    if (envelope->data_count && envelope->data[0].number == PACKET_CLOCK_SNAPSHOT)
+        read_clock_snapshot(reader, envelope->data[0].bytes, sequence->id);
+    else if (envelope->flags & FLAG_NEEDS_STATE && !sequence->is_valid)
+        stats_add(reader->trace.model, &stat_needs_state, 1);
+    else
+        deliver(reader, envelope, sequence, offset);
+}
+
+static void read_compressed(Reader *reader, const ProtoField *field)
+{
+    Compression compression = field->number == PACKET_ZSTD ? COMPRESSION_ZSTD : COMPRESSION_ZLIB;
+    if (compress_detect(field->bytes) == COMPRESSION_GZIP)
+        compression = COMPRESSION_GZIP;
+    Arena *scratch = arena_new(reader->trace.arena);
+    Inflater *inflater = inflater_new(scratch, compression, PACKET_MAX_SIZE);
+    Error ignored;
+    reader->inflated->len = 0;
+    bool whole = inflater_feed(inflater, field->bytes, reader->inflated, &ignored) &&
+                 inflater_is_complete(inflater);
+    arena_free(scratch);
+
+    ProtoReader packets = proto_reader(out_contents(reader->inflated));
+    for (Bytes packet; message_next_bytes(&packets, TRACE_PACKET, &packet);) {
+        Envelope envelope;
+        if (open_envelope(packet, &envelope))
+            read_packet(reader, &envelope, NOT_IN_FILE);
+        else
+            whole = false;
+    }
+    if (!whole || packets.failed)
+        stats_add(reader->trace.model, &stat_compressed, 1);
+}
+
+static void report_damage(Reader *reader, const PacketStream *stream)
+{
+    Model *model = reader->trace.model;
+    if (stream->skipped_bytes) {
+        stats_add(model, &stat_corrupt, (int64_t)stream->skipped_bytes);
+        notes_warn(model, "the trace is corrupt at byte %llu: %llu bytes in all were skipped",
+                   (unsigned long long)stream->first_skip,
+                   (unsigned long long)stream->skipped_bytes);
+    }
+    if (stream->truncated_bytes) {
+        stats_add(model, &stat_truncated_bytes, (int64_t)stream->truncated_bytes);
+        notes_warn(model,
+                   "the trace is truncated: its last %llu bytes are not a whole packet, and "
+                   "whatever followed them is missing",
+                   (unsigned long long)stream->truncated_bytes);
+    }
+    if (stats_total(model, stat_compressed.name))
+        notes_warn(model, "some compressed packets are corrupt and were skipped");
+    if (stats_total(model, stat_machine.name))
+        notes_warn(model, "the trace holds several machines, and only the first was read");
+}
+
+static bool read_file(Reader *reader, Error *err)
+{
+    Import *import = reader->trace.import;
+    PacketStream stream = packet_stream_open(reader->trace.arena, &import->input);
+    uint64_t next_report = 0;
+    for (Bytes packet; packet_stream_next(&stream, &packet, err);) {
+        Envelope envelope;
+        if (UNLIKELY(!open_envelope(packet, &envelope))) {
+            if (!packet_stream_reject(&stream, err))
+                return false;
+        } else if (envelope.data_count && (envelope.data[0].number == PACKET_DEFLATED ||
+                                           envelope.data[0].number == PACKET_ZSTD)) {
+            read_compressed(reader, &envelope.data[0]);
+        } else {
+            read_packet(reader, &envelope, stream.offset);
+        }
+        if (stream.offset >= next_report) {
+            next_report = stream.offset + PROGRESS_STEP;
+            if (!import_progress(import, stream.offset / FIRST_PASS_DIVISOR, err))
+                return false;
+        }
+    }
+    if (err->kind != ERROR_NONE)
+        return false;
+    if (reader->packet_count == 0) {
+        error_set(err, ERROR_CORRUPT, "the trace ends before its first whole packet");
+        return error_hint(err, "Copy it from the device again, after the recording has ended.");
+    }
+    VEC_RELEASE(stream.arena, &stream.window);
+    report_damage(reader, &stream);
+    return true;
+}
+
+static void end_file(Reader *reader)
+{
+    reader->at_end_of_file = true;
+    for (size_t i = 0; i < reader->postponed.len; i++) {
+        Envelope envelope;
+        open_envelope(reader->postponed.items[i].bytes, &envelope);
+        envelope.follows_loss = false;
+        deliver(reader, &envelope, reader->postponed.items[i].sequence, NOT_IN_FILE);
+    }
+    for (size_t i = 0; all_packet_modules[i]; i++)
+        if (all_packet_modules[i]->end_of_file)
+            all_packet_modules[i]->end_of_file(reader->module_states.items[i]);
+}
+
+static bool replay(void *context, const Item *items, size_t count, double progress, Error *err)
+{
+    Reader *reader = context;
+    for (const Item *item = items, *end = items + count; item < end;) {
+        if (item->form != ITEM_QUEUED) {
+            item = ftrace_replay(reader->ftrace, item, end);
+            continue;
+        }
+        Queued queued = {item->ts,
+                         item->tag,
+                         {item->message.ptr, item->message.len},
+                         reader->sequences.items[item->message.sequence]};
+        all_packet_modules[item->id]->replay(reader->module_states.items[item->id], &queued);
+        item++;
+    }
+    Import *import = reader->trace.import;
+    uint64_t first_pass = import->input.size / FIRST_PASS_DIVISOR;
+    return import_progress(
+        import, first_pass + (uint64_t)(progress * (double)(import->input.size - first_pass)), err);
+}
+
+static Reader *reader_new(Import *import, Model *raw_events)
+{
+    Arena *arena = import->scratch;
+    Model *model = import->model;
+    Reader *reader = ARENA_NEW(arena, Reader);
+    reader->trace = (TraceContext){import, arena, model};
+    reader->trace.trackers = trackers_new(arena, model);
+    reader->trace.clocks = clocks_new(arena, model);
+    reader->trace.stacks = stacks_new(arena, model);
+    reader->timeline = timeline_new(arena, &import->input);
+    reader->ftrace = ftrace_new(&reader->trace, reader->timeline, raw_events);
+    reader->machine = -1;
+    reader->inflated = out_to_memory(arena);
+    for (size_t i = 0; all_packet_modules[i]; i++) {
+        const PacketModule *module = all_packet_modules[i];
+        void *state = module->start ? module->start(&reader->trace) : &reader->trace;
+        VEC_PUSH(arena, &reader->module_states, state);
+        for (size_t at = 0; at < MODULE_MAX_FIELDS && module->fields[at]; at++) {
+            assert(reader->module_of_field[module->fields[at]] == 0);
+            reader->module_of_field[module->fields[at]] = (uint8_t)(i + 1);
+        }
+    }
+    return reader;
+}
+
+bool reader_run(Import *import, Model *raw_events, Error *err)
+{
+    Reader *reader = reader_new(import, raw_events);
+    if (!read_file(reader, err))
+        return false;
+    end_file(reader);
+    if (!ftrace_end_of_file(reader->ftrace, reader->sequences.items, err) ||
+        !timeline_merge(reader->timeline, (ItemSink){replay, reader}, err))
+        return false;
+    ftrace_finish(reader->ftrace);
+    for (size_t i = 0; all_packet_modules[i]; i++)
+        if (all_packet_modules[i]->finish)
+            all_packet_modules[i]->finish(reader->module_states.items[i]);
+    trackers_finish(reader->trace.trackers);
+    return true;
+}

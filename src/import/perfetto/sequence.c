@@ -1,0 +1,75 @@
+#include "import/perfetto/sequence.h"
+
+#include "codec/proto.h"
+
+/* Several times as many as InternedData has. */
+enum { MAX_INTERNED_KINDS = 256 };
+enum { INTERNED_IID = 1, INTERNED_NAME = 2, DEFAULTS_CLOCK = 58 };
+
+void sequence_set_defaults(Sequence *sequence, Bytes defaults)
+{
+    sequence->defaults = arena_copy(sequence->arena, defaults);
+    sequence->default_clock = (uint32_t)proto_find(defaults, DEFAULTS_CLOCK).value;
+}
+
+static InternedKind *find_kind(const Sequence *sequence, uint32_t field)
+{
+    for (size_t i = 0; i < sequence->interned.len; i++)
+        if (sequence->interned.items[i].field == field)
+            return &sequence->interned.items[i];
+    return NULL;
+}
+
+void sequence_intern(Sequence *sequence, uint32_t field, Bytes message)
+{
+    Arena *arena = sequence->arena;
+    InternedKind *kind = find_kind(sequence, field);
+    if (!kind && sequence->interned.len >= MAX_INTERNED_KINDS)
+        return;
+    if (!kind) {
+        VEC_PUSH(arena, &sequence->interned, (InternedKind){field});
+        kind = &VEC_LAST(&sequence->interned);
+    }
+    bool added;
+    uint64_t *slot =
+        intmap_slot(arena, &kind->entries, proto_find(message, INTERNED_IID).value, &added);
+    if (!added)
+        return;
+    Interned *entry = ARENA_NEW(arena, Interned);
+    entry->message = arena_copy(arena, message);
+    *slot = (uintptr_t)entry;
+}
+
+void sequence_add_interned(Sequence *sequence, Bytes interned_data)
+{
+    ProtoReader reader = proto_reader(interned_data);
+    for (ProtoField field; proto_next(&reader, &field);)
+        if (field.type == PROTO_BYTES)
+            sequence_intern(sequence, field.number, field.bytes);
+}
+
+Interned *sequence_find(const Sequence *sequence, uint32_t field, uint64_t iid)
+{
+    const InternedKind *kind = find_kind(sequence, field);
+    return kind ? (Interned *)(uintptr_t)intmap_get(&kind->entries, iid, 0) : NULL;
+}
+
+StrId sequence_text(const Sequence *sequence, Model *model, uint32_t field, uint64_t iid)
+{
+    Interned *entry = sequence_find(sequence, field, iid);
+    if (!entry)
+        return NO_STR;
+    if (UNLIKELY(entry->cached == 0))
+        entry->cached = model_intern(model, proto_find(entry->message, INTERNED_NAME).bytes).index;
+    return (StrId){(uint32_t)entry->cached};
+}
+
+void *sequence_state(Sequence *sequence, const void *owner, size_t size)
+{
+    for (size_t i = 0; i < sequence->states.len; i++)
+        if (sequence->states.items[i].owner == owner)
+            return sequence->states.items[i].state;
+    void *state = arena_alloc(sequence->arena, 1, size);
+    VEC_PUSH(sequence->arena, &sequence->states, (SequenceState){owner, state});
+    return state;
+}

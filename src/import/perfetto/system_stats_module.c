@@ -1,0 +1,220 @@
+/* Counters of the whole system that the recorder polls from /proc and /sys. */
+#include "import/perfetto/message.h"
+#include "import/perfetto/module.h"
+#include "model/stats.h"
+
+enum { PACKET_SYS_STATS = 7, BYTES_PER_KB = 1024, KHZ_PER_MHZ = 1000 };
+
+/* The fields of SysStats. */
+enum {
+    MEMINFO = 1,
+    VMSTAT = 2,
+    CPU_TIMES = 3,
+    FORKS = 4,
+    IRQ_TOTAL = 5,
+    IRQS = 6,
+    SOFTIRQ_TOTAL = 7,
+    SOFTIRQS = 8,
+    DEVICE_FREQUENCIES = 10,
+    CPU_FREQUENCIES = 11,
+    PRESSURES = 14,
+    THERMAL_ZONES = 15,
+    IDLE_STATES = 16,
+    GPU_FREQUENCIES = 17,
+};
+
+/* The kernel's names for Perfetto's keys, from key 1 on. */
+static const char meminfo_names[] =
+    "MemTotal MemFree MemAvailable Buffers Cached SwapCached Active Inactive Active(anon) "
+    "Inactive(anon) Active(file) Inactive(file) Unevictable Mlocked SwapTotal SwapFree Dirty "
+    "Writeback AnonPages Mapped Shmem Slab SReclaimable SUnreclaim KernelStack PageTables "
+    "CommitLimit Committed_AS VmallocTotal VmallocUsed VmallocChunk CmaTotal CmaFree Gpu Zram "
+    "Misc ION_heap ION_heap_pool ";
+
+static const char vmstat_names[] =
+    "nr_free_pages nr_alloc_batch nr_inactive_anon nr_active_anon nr_inactive_file nr_active_file "
+    "nr_unevictable nr_mlock nr_anon_pages nr_mapped nr_file_pages nr_dirty nr_writeback "
+    "nr_slab_reclaimable nr_slab_unreclaimable nr_page_table_pages nr_kernel_stack nr_overhead "
+    "nr_unstable nr_bounce nr_vmscan_write nr_vmscan_immediate_reclaim nr_writeback_temp "
+    "nr_isolated_anon nr_isolated_file nr_shmem nr_dirtied nr_written nr_pages_scanned "
+    "workingset_refault workingset_activate workingset_nodereclaim nr_anon_transparent_hugepages "
+    "nr_free_cma nr_swapcache nr_dirty_threshold nr_dirty_background_threshold pgpgin pgpgout "
+    "pgpgoutclean pswpin pswpout pgalloc_dma pgalloc_normal pgalloc_movable pgfree pgactivate "
+    "pgdeactivate pgfault pgmajfault pgrefill_dma pgrefill_normal pgrefill_movable "
+    "pgsteal_kswapd_dma pgsteal_kswapd_normal pgsteal_kswapd_movable pgsteal_direct_dma "
+    "pgsteal_direct_normal pgsteal_direct_movable pgscan_kswapd_dma pgscan_kswapd_normal "
+    "pgscan_kswapd_movable pgscan_direct_dma pgscan_direct_normal pgscan_direct_movable "
+    "pgscan_direct_throttle pginodesteal slabs_scanned kswapd_inodesteal "
+    "kswapd_low_wmark_hit_quickly kswapd_high_wmark_hit_quickly pageoutrun allocstall pgrotated "
+    "drop_pagecache drop_slab pgmigrate_success pgmigrate_fail compact_migrate_scanned "
+    "compact_free_scanned compact_isolated compact_stall compact_fail compact_success "
+    "compact_daemon_wake unevictable_pgs_culled unevictable_pgs_scanned unevictable_pgs_rescued "
+    "unevictable_pgs_mlocked unevictable_pgs_munlocked unevictable_pgs_cleared "
+    "unevictable_pgs_stranded nr_zspages nr_ion_heap nr_gpu_heap allocstall_dma "
+    "allocstall_movable allocstall_normal compact_daemon_free_scanned "
+    "compact_daemon_migrate_scanned nr_fastrpc nr_indirectly_reclaimable nr_ion_heap_pool "
+    "nr_kernel_misc_reclaimable nr_shadow_call_stack_bytes nr_shmem_hugepages nr_shmem_pmdmapped "
+    "nr_unreclaimable_pages nr_zone_active_anon nr_zone_active_file nr_zone_inactive_anon "
+    "nr_zone_inactive_file nr_zone_unevictable nr_zone_write_pending oom_kill pglazyfree "
+    "pglazyfreed pgrefill pgscan_direct pgscan_kswapd pgskip_dma pgskip_movable pgskip_normal "
+    "pgsteal_direct pgsteal_kswapd swap_ra swap_ra_hit workingset_restore allocstall_device "
+    "allocstall_dma32 balloon_deflate balloon_inflate balloon_migrate cma_alloc_fail "
+    "cma_alloc_success nr_file_hugepages nr_file_pmdmapped nr_foll_pin_acquired "
+    "nr_foll_pin_released nr_sec_page_table_pages nr_shadow_call_stack nr_swapcached "
+    "nr_throttled_written pgalloc_device pgalloc_dma32 pgdemote_direct pgdemote_kswapd pgreuse "
+    "pgscan_anon pgscan_file pgskip_device pgskip_dma32 pgsteal_anon pgsteal_file "
+    "thp_collapse_alloc thp_collapse_alloc_failed thp_deferred_split_page thp_fault_alloc "
+    "thp_fault_fallback thp_fault_fallback_charge thp_file_alloc thp_file_fallback "
+    "thp_file_fallback_charge thp_file_mapped thp_migration_fail thp_migration_split "
+    "thp_migration_success thp_scan_exceed_none_pte thp_scan_exceed_share_pte "
+    "thp_scan_exceed_swap_pte thp_split_page thp_split_page_failed thp_split_pmd thp_swpout "
+    "thp_swpout_fallback thp_zero_page_alloc thp_zero_page_alloc_failed vma_lock_abort "
+    "vma_lock_miss vma_lock_retry vma_lock_success workingset_activate_anon "
+    "workingset_activate_file workingset_nodes workingset_refault_anon workingset_refault_file "
+    "workingset_restore_anon workingset_restore_file ";
+
+static const char pressure_names[] = "cpu.some cpu.full io.some io.full mem.some mem.full";
+
+/* From field 2 of CpuTimes on. */
+static const char *const cpu_time_names[] = {"user_ns",    "user_nice_ns", "system_mode_ns",
+                                             "idle_ns",    "io_wait_ns",   "irq_ns",
+                                             "softirq_ns", "steal_ns"};
+
+static const TrackKind meminfo_kind = {"meminfo", "%s",          TRACK_GLOBAL,
+                                       true,      "meminfo_key", .unit = "bytes"};
+static const TrackKind vmstat_kind = {"vmstat", "%s", TRACK_GLOBAL, true, "vmstat_key"};
+static const TrackKind pressure_kind = {"psi", "psi.%s", TRACK_GLOBAL, true, "psi_resource"};
+static const TrackKind cpu_time_kind = {"cpustat", "cpu.times.%s", TRACK_OF_CPU, true,
+                                        "cpustat_key"};
+static const TrackKind idle_state_kind = {"cpu_idle_state", "cpuidle%o.%s", TRACK_OF_CPU, true,
+                                          "state",          .unit = "us"};
+static const TrackKind thermal_kind = {
+    "thermal_temperature_sys", "%s", TRACK_GLOBAL, true, "thermal_zone", .unit = "C"};
+
+static const TrackKind count_kinds[] = {
+    [FORKS] = {"num_forks", "num_forks", TRACK_GLOBAL, true},
+    [IRQ_TOTAL] = {"num_irq_total", "num_irq_total", TRACK_GLOBAL, true},
+    [IRQS] = {"num_irq", "num_irq (id: %n)", TRACK_GLOBAL, true, .number_key = "irq"},
+    [SOFTIRQ_TOTAL] = {"num_softirq_total", "num_softirq_total", TRACK_GLOBAL, true},
+    [SOFTIRQS] = {"num_softirq", "num_softirq (id: %n)", TRACK_GLOBAL, true, .number_key = "irq"},
+};
+
+static const Stat stat_unknown_key = {"sys_stats_unknown_keys", SEVERITY_INFO,
+                                      "system counters of a kind newer than Sonde"};
+
+/* Most entries have these two fields. */
+enum { KEY = 1, VALUE = 2 };
+
+typedef VEC(Bytes) Names;
+
+typedef struct {
+    Trackers *trackers;
+    Names meminfo, vmstat, pressures;
+    int64_t ts; /* Of the poll being read. */
+} SystemStats;
+
+static Names split_names(Arena *arena, const char *text)
+{
+    Names names = {0};
+    Bytes rest = bytes_of(text);
+    for (Bytes name = bytes_cut_word(&rest); name.len; name = bytes_cut_word(&rest))
+        VEC_PUSH(arena, &names, name);
+    return names;
+}
+
+static void *start(TraceContext *trace)
+{
+    SystemStats *system = ARENA_NEW(trace->arena, SystemStats);
+    system->trackers = trace->trackers;
+    system->meminfo = split_names(trace->arena, meminfo_names);
+    system->vmstat = split_names(trace->arena, vmstat_names);
+    system->pressures = split_names(trace->arena, pressure_names);
+    return system;
+}
+
+static void count(const SystemStats *system, const TrackKind *kind, uint32_t owner, Bytes label,
+                  double value)
+{
+    StrId name = label.ptr ? model_intern(system->trackers->model, label) : NO_STR;
+    trackers_count(system->trackers, system->ts, (TrackKey){kind, owner, name}, value);
+}
+
+static void count_keyed(const SystemStats *system, const TrackKind *kind, const Names *names,
+                        const Message *entry, double scale)
+{
+    uint64_t index = message_uint(entry, KEY) - 1;
+    if (index < names->len)
+        count(system, kind, 0, names->items[index], (double)message_uint(entry, VALUE) * scale);
+    else
+        stats_add(system->trackers->model, &stat_unknown_key, 1);
+}
+
+static void read_entry(const SystemStats *system, const ProtoField *field)
+{
+    enum { ZONE_TYPE = 3 };
+    Message entry, state;
+    message_read(&entry, field->bytes);
+    double value = (double)message_uint(&entry, VALUE);
+    switch (field->number) {
+    case MEMINFO:
+        count_keyed(system, &meminfo_kind, &system->meminfo, &entry, BYTES_PER_KB);
+        break;
+    case VMSTAT:
+        count_keyed(system, &vmstat_kind, &system->vmstat, &entry, 1);
+        break;
+    case PRESSURES:
+        count_keyed(system, &pressure_kind, &system->pressures, &entry, 1);
+        break;
+    case CPU_TIMES:
+        for (uint32_t i = 0; i < COUNT_OF(cpu_time_names); i++)
+            count(system, &cpu_time_kind, message_u32(&entry, KEY), bytes_of(cpu_time_names[i]),
+                  (double)message_uint(&entry, VALUE + i));
+        break;
+    case IRQS:
+    case SOFTIRQS:
+        trackers_count(system->trackers, system->ts,
+                       (TrackKey){&count_kinds[field->number], .number = message_u32(&entry, KEY)},
+                       value);
+        break;
+    case DEVICE_FREQUENCIES:
+        count(system, &track_kind_clock_frequency, 0, message_bytes(&entry, KEY), value);
+        break;
+    case THERMAL_ZONES:
+        count(system, &thermal_kind, 0, message_bytes(&entry, ZONE_TYPE), value);
+        break;
+    case IDLE_STATES:
+        for (ProtoReader all = proto_reader(field->bytes); message_next(&all, VALUE, &state);)
+            count(system, &idle_state_kind, message_u32(&entry, KEY), message_bytes(&state, KEY),
+                  (double)message_uint(&state, VALUE));
+        break;
+    default:
+        break;
+    }
+}
+
+static void replay(void *state, const Queued *queued)
+{
+    SystemStats *system = state;
+    system->ts = queued->ts;
+    ProtoReader reader = proto_reader(queued->payload);
+    for (ProtoField field; proto_next(&reader, &field);) {
+        if (field.type == PROTO_BYTES)
+            read_entry(system, &field);
+        else if (field.number == FORKS || field.number == IRQ_TOTAL ||
+                 field.number == SOFTIRQ_TOTAL)
+            count(system, &count_kinds[field.number], 0, (Bytes){0}, (double)field.value);
+    }
+    uint64_t value;
+    MessageInts cpus = message_ints(queued->payload, CPU_FREQUENCIES);
+    for (uint32_t cpu = 0; message_next_int(&cpus, &value); cpu++)
+        count(system, &track_kind_cpu_frequency, cpu, (Bytes){0}, (double)value);
+    MessageInts gpus = message_ints(queued->payload, GPU_FREQUENCIES);
+    for (uint32_t gpu = 0; message_next_int(&gpus, &value); gpu++)
+        count(system, &track_kind_gpu_frequency, gpu, (Bytes){0}, (double)value * KHZ_PER_MHZ);
+}
+
+const PacketModule system_stats_module = {
+    .fields = {PACKET_SYS_STATS},
+    .start = start,
+    .replay = replay,
+};

@@ -1,0 +1,106 @@
+#include "import/perfetto/timeline.h"
+
+#include "import/perfetto/module.h"
+
+_Static_assert(sizeof(Item) <= 32, "items are copied by the million");
+_Static_assert(SCHED_MAX_CPUS == 1 << 10, "an item has ten bits for its CPU");
+
+Timeline *timeline_new(Arena *arena, const Input *file)
+{
+    Timeline *timeline = ARENA_NEW(arena, Timeline);
+    timeline->arena = arena;
+    timeline->file = *file;
+    timeline->rank_count = TIMELINE_QUEUE_COUNT;
+    /* Shared by all bundles that are on the trace's own clock. */
+    VEC_PUSH(arena, &timeline->shifts, (ClockShift){0, INT64_MAX});
+    return timeline;
+}
+
+void timeline_open_lane(Timeline *timeline, Lane lane, uint32_t cpu)
+{
+    while (timeline->ranks[lane].len <= cpu)
+        VEC_PUSH(timeline->arena, &timeline->ranks[lane], timeline->rank_count++);
+}
+
+void *packet_queue_space(const Packet *packet, int64_t ts, uint32_t tag, size_t size)
+{
+    Timeline *timeline = packet->timeline;
+    uint8_t *space = arena_alloc(timeline->arena, 1, size);
+    Item item = {
+        .ts = ts,
+        .tag = tag,
+        .form = ITEM_QUEUED,
+        .id = packet->module,
+        .message = {space, (uint32_t)size, packet->sequence->index},
+    };
+    bool late = all_packet_modules[packet->module]->queues_late;
+    ItemList *queue = late ? &timeline->queued_late : &timeline->queued;
+    VEC_PUSH(timeline->arena, queue, item);
+    timeline->latest_ts = MAX_OF(timeline->latest_ts, ts);
+    return space;
+}
+
+void packet_queue(const Packet *packet, int64_t ts, uint32_t tag, Bytes payload)
+{
+    void *space = packet_queue_space(packet, ts, tag, payload.len);
+    if (payload.len)
+        memcpy(space, payload.ptr, payload.len);
+}
+
+static size_t end_of_run(const Item *items, size_t start, size_t count)
+{
+    size_t end = MIN_OF(start + 1, count);
+    while (end < count && items[end - 1].ts <= items[end].ts)
+        end++;
+    return end;
+}
+
+/* The number of items in a sorted run whose time is at most `ts`. */
+static size_t count_until(const Item *items, size_t count, int64_t ts)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (items[middle].ts <= ts)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+/* Only the overlap of the two runs moves, which in a nearly sorted list is little. */
+static void merge_runs(Arena *arena, ItemList *spare, Item *left, Item *right, const Item *end)
+{
+    left += count_until(left, (size_t)(right - left), right->ts);
+    size_t count = (size_t)(right - left);
+    if (count == 0)
+        return;
+    VEC_RESERVE(arena, spare, count);
+    memcpy(spare->items, left, count * sizeof(Item));
+    const Item *moved = spare->items, *moved_end = moved + count;
+    while (moved < moved_end && right < end) {
+        bool from_right = right->ts < moved->ts;
+        *left++ = *(from_right ? right : moved);
+        right += from_right;
+        moved += !from_right;
+    }
+    memcpy(left, moved, (size_t)(moved_end - moved) * sizeof(Item));
+}
+
+void timeline_sort(Arena *arena, Item *items, size_t count)
+{
+    /* Runs are merged like the carries of a binary counter, so the stack holds one for each bit. */
+    size_t starts[64], depth = 0;
+    ItemList spare = {0};
+    for (size_t start = 0, number = 1; start < count; number++) {
+        size_t end = end_of_run(items, start, count);
+        starts[depth++] = start;
+        size_t merges = end == count ? depth - 1 : (size_t)__builtin_ctzll(number);
+        for (; merges > 0; merges--, depth--)
+            merge_runs(arena, &spare, items + starts[depth - 2], items + starts[depth - 1],
+                       items + end);
+        start = end;
+    }
+    VEC_RELEASE(arena, &spare);
+}

@@ -1,0 +1,85 @@
+/* Everything in a trace that must be read in order of time. The first pass queues small payloads
+ * whole, and of each bundle of kernel events only where it lies. The second merges them. */
+#pragma once
+
+#include "codec/input.h"
+#include "model/clocks.h"
+
+typedef enum {
+    ITEM_QUEUED,
+    ITEM_BUNDLE,
+    ITEM_KERNEL_EVENT,
+    ITEM_COMPACT_SWITCH,
+    ITEM_COMPACT_WAKING,
+} ItemForm;
+
+enum { ITEM_MAX_ID = (1 << 18) - 1 };
+
+typedef struct {
+    int64_t ts;
+    union {
+        uint32_t tid;         /* Who was running; for a compact event, who is to run. */
+        uint32_t tag;         /* Of a queued payload. */
+        uint32_t first_shift; /* Of a bundle, in Timeline.shifts. */
+    };
+    unsigned form : 4;
+    unsigned cpu : 10;
+    /* The FtraceEvent field, the module, or a waking's target CPU. For a bundle, 1 if spilled. */
+    unsigned id : 18;
+    union {
+        struct {
+            const uint8_t *ptr;
+            uint32_t len, sequence;
+        } message;
+        struct {
+            uint64_t offset;
+            uint32_t len, sequence;
+        } bundle;
+        struct {
+            /* The thread's name. Equal names have one index, and indexes are dense. */
+            const char *comm;
+            uint32_t comm_index;
+            int16_t priority;
+            uint16_t bits; /* A switch's prev_state, or a waking's common_flags. */
+        } compact;
+    };
+} Item;
+
+typedef VEC(Item) ItemList;
+
+/* Of the streams that are merged, each CPU has these. */
+typedef enum { LANE_SWITCHES, LANE_WAKINGS, LANE_EVENTS, LANE_COUNT } Lane;
+
+/* The two queues of payloads rank before every kernel stream. */
+enum { TIMELINE_QUEUE_COUNT = 2 };
+
+typedef struct Timeline {
+    Arena *arena;
+    ItemList queued, queued_late;
+    ItemList bundles; /* Each at the time of its earliest event. */
+    /* From a bundle's clock to the trace's: its run of shifts ends with one that never does. */
+    VEC(ClockShift) shifts;
+    Input file, spill; /* Where the bundles lie. */
+    uint64_t bundle_bytes;
+    int64_t latest_ts;
+    /* For each lane and CPU, its place among streams with events at equal times. */
+    VEC(uint16_t) ranks[LANE_COUNT];
+    uint16_t rank_count;
+    uint64_t damaged_events; /* Counted by the merge. */
+} Timeline;
+
+Timeline *timeline_new(Arena *arena, const Input *file);
+/* Gives the lane a stream on every CPU up to this one. */
+void timeline_open_lane(Timeline *timeline, Lane lane, uint32_t cpu);
+
+/* Stable, and fast where the items come in sorted runs. */
+void timeline_sort(Arena *arena, Item *items, size_t count);
+
+typedef struct {
+    /* Gets the items in order of time, on the calling thread. They last for the call. */
+    bool (*consume)(void *context, const Item *items, size_t count, double progress, Error *err);
+    void *context;
+} ItemSink;
+
+/* Decodes and merges on a second core, if there is one, with the same result. */
+bool timeline_merge(Timeline *timeline, ItemSink sink, Error *err);
