@@ -1,0 +1,138 @@
+/* The XML of `xctrace export`, streamed through expat. */
+#include <expat.h>
+
+#include "base/file.h"
+#include "import/format.h"
+#include "import/xctrace/elements.h"
+#include "model/notes.h"
+#include "model/schema_profile.h"
+
+enum { CHUNK_SIZE = 256 * 1024, ROOT_SEARCH_SIZE = 4096 };
+
+#define EXPORT_HINT                                                                                \
+    "Export the samples: xcrun xctrace export --input RUN.trace --output run.xml --xpath "         \
+    "'/trace-toc/run[@number=\"1\"]/data/table[@schema=\"time-profile\"]' (or cpu-profile)."
+
+/* If memory runs out, control leaves through expat. All its memory hangs off the parser, which
+ * the arena frees. */
+typedef struct {
+    XML_Parser parser;
+    Elements *elements;
+    const char *refusal;
+} Reader;
+
+static bool has_root(Bytes head, const char *tag)
+{
+    head = bytes_take(head, ROOT_SEARCH_SIZE);
+    bytes_eat(&head, "\xef\xbb\xbf");
+    return bytes_starts_with(bytes_trim(head), "<") && bytes_contains(head, tag);
+}
+
+static Match match(Bytes head)
+{
+    return has_root(head, "<trace-query-result") || has_root(head, "<trace-toc") ? MATCH_CERTAIN
+                                                                                 : MATCH_NONE;
+}
+
+static void refuse(Reader *reader, const char *reason)
+{
+    reader->refusal = reason;
+    XML_StopParser(reader->parser, XML_FALSE);
+}
+
+static void on_open(void *context, const char *name, const char **attributes)
+{
+    Reader *reader = context;
+    if (!reader->refusal && !elements_open(reader->elements, name, attributes))
+        refuse(reader, "elements nest too deeply");
+}
+
+static void on_text(void *context, const char *text, int length)
+{
+    elements_add_text(((Reader *)context)->elements,
+                      (Bytes){(const uint8_t *)text, (size_t)length});
+}
+
+static void on_close(void *context, const char *name)
+{
+    Reader *reader = context;
+    (void)name;
+    if (!reader->refusal)
+        elements_close(reader->elements);
+}
+
+static void on_doctype(void *context, const char *name, const char *system_id,
+                       const char *public_id, int has_subset)
+{
+    (void)name, (void)system_id, (void)public_id, (void)has_subset;
+    refuse(context, "it has a DOCTYPE, which xctrace never writes");
+}
+
+static void free_parser(void *parser)
+{
+    XML_ParserFree(parser);
+}
+
+/* Damage is no failure here: it is left in the parser. */
+static bool parse(Import *import, Reader *reader, Error *err)
+{
+    char *chunk = ARENA_ARRAY(import->scratch, char, CHUNK_SIZE);
+    /* Expat allows nothing before the declaration, not even a blank line. */
+    uint64_t offset = bytes_find_byte(import->input.head, '<');
+    for (;;) {
+        int64_t size = file_read_at(import->input.fd, offset, chunk, CHUNK_SIZE);
+        if (size < 0)
+            return error_errno(err, "at byte %llu", (unsigned long long)offset);
+        offset += (uint64_t)size;
+        if (XML_Parse(reader->parser, chunk, (int)size, size == 0) != XML_STATUS_OK || size == 0)
+            return true;
+        if (!import_progress(import, offset, err))
+            return false;
+    }
+}
+
+static bool judge(Import *import, const Reader *reader, Error *err)
+{
+    enum XML_Error damage = XML_GetErrorCode(reader->parser);
+    const char *reason = reader->refusal ? reader->refusal : XML_ErrorString(damage);
+    unsigned long line = XML_GetCurrentLineNumber(reader->parser);
+    const char *other = elements_other_table(reader->elements);
+    RowId samples = perf_sample_row_count(import->model);
+    if (damage != XML_ERROR_NONE && samples == 0)
+        return error_set(err, ERROR_CORRUPT, "line %lu: %s\n" EXPORT_HINT, line, reason);
+    if (!elements_saw_profile(reader->elements))
+        return error_set(err, ERROR_UNSUPPORTED,
+                         "this export holds %s%s, not samples\n" EXPORT_HINT,
+                         other ? "the table " : "no table", other ? other : "");
+    if (damage != XML_ERROR_NONE)
+        notes_warn(import->model,
+                   "the export is cut short or damaged at line %lu (%s); only the %u samples "
+                   "before that were read",
+                   line, reason, samples);
+    return true;
+}
+
+static bool read_export(Import *import, Error *err)
+{
+    if (!has_root(import->input.head, "<trace-query-result"))
+        return error_set(
+            err, ERROR_UNSUPPORTED,
+            "this is only the table of contents of an Instruments trace\n" EXPORT_HINT);
+    Reader reader = {XML_ParserCreate("UTF-8"), elements_new(import->scratch, import->model)};
+    if (!reader.parser)
+        return error_set(err, ERROR_LIMIT, "out of memory");
+    arena_on_free(import->scratch, free_parser, reader.parser);
+    XML_SetUserData(reader.parser, &reader);
+    XML_SetElementHandler(reader.parser, on_open, on_close);
+    XML_SetCharacterDataHandler(reader.parser, on_text);
+    XML_SetStartDoctypeDeclHandler(reader.parser, on_doctype);
+    notes_set_text(import->model, METADATA_SYSTEM, BYTES("Darwin"));
+    return parse(import, &reader, err) && judge(import, &reader, err);
+}
+
+const Format xctrace_format = {
+    .name = "xctrace",
+    .title = "Instruments export",
+    .match = match,
+    .read = read_export,
+};

@@ -1,0 +1,161 @@
+"""Writes what `xctrace export` writes, and stands in for xcrun and DevToolsSecurity.
+
+As a program it plays the tool named by its first argument. The folder in STAND_IN holds mac.json,
+which says how to behave, and gets calls.jsonl.
+"""
+
+import json
+import os
+import pathlib
+import signal
+import sys
+import time
+from xml.sax.saxutils import quoteattr
+
+LOAD_ADDRESS = 0x1_0240_0000
+
+
+class Export:
+    """`form` is how stacks are spelled: "frames", "tagged" (Xcode 26.4) or "addresses" (to 14.2)."""
+
+    def __init__(
+        self, form="frames", schema="time-profile", uuid="A0E2EAD5-4E82-3E1C-AC6C-1EDC646A6C4D"
+    ):
+        self.form, self.schema, self.uuid = form, schema, uuid
+        self.ids, self.rows = {}, []
+
+    def element(self, tag, key, body=lambda: "", **attributes):
+        if (tag, key) in self.ids:
+            return f'<{tag} ref="{self.ids[tag, key]}"/>'
+        number = self.ids[tag, key] = len(self.ids) + 1
+        text = "".join(
+            f" {name.replace('_', '-')}={quoteattr(value)}" for name, value in attributes.items()
+        )
+        return f'<{tag} id="{number}"{text}>{body()}</{tag}>'
+
+    def value(self, tag, value):
+        return self.element(tag, value, lambda: value, fmt=str(value))
+
+    def process(self):
+        return self.element("process", 0, lambda: self.value("pid", 501), fmt="My App (beta) (501)")
+
+    def frame(self, name, offset):
+        address = hex(LOAD_ADDRESS + offset + 1)
+        place = dict(name="Game", UUID=self.uuid, load_addr=hex(LOAD_ADDRESS), path="/Apps/Game")
+        binary = lambda: self.element("binary", 0, **place)  # noqa: E731
+        return self.element("frame", offset, binary, name=name or address, addr=address)
+
+    def backtrace(self, stack):
+        if self.form != "addresses":
+            return self.element(
+                "backtrace", stack, lambda: "".join(self.frame(*each) for each in stack)
+            )
+        numbers = [str(LOAD_ADDRESS + offset) for _, offset in stack] + ["0"]
+        pieces = (numbers[0], " ".join(numbers[1:]))
+        body = lambda: "".join(
+            self.process() + self.value("text-addresses", p) for p in pieces
+        )  # noqa: E731
+        return self.element(
+            "backtrace", stack, body, fmt=f"{stack[0][0]} ← ({len(stack) - 1} other frames)"
+        )
+
+    def sample(self, *stack, weight=1_000_000, thread=("Main Thread", 0x1A2), state="Running"):
+        """`stack` is (name, offset) pairs, leaf first."""
+        name, tid = thread
+        label = f"{name} ({tid:#x})" if self.form == "tagged" else f"{name}  {tid:#x}"
+        owner = lambda: self.value("tid", tid) + self.process()  # noqa: E731
+        row = self.value("sample-time", 1_000_000 * (len(self.rows) + 1))
+        row += self.element("thread", tid, owner, fmt=f"{label} (My App (beta), pid: 501)")
+        row += self.process() + self.value("core", 3) + self.value("thread-state", state)
+        row += self.value("cycle-weight" if self.schema == "cpu-profile" else "weight", weight)
+        if not stack:
+            row += "<sentinel/>"
+        elif self.form == "tagged":
+            row += self.element(
+                "tagged-backtrace", stack, lambda: self.backtrace(stack) + self.value("uint64", 0)
+            )
+        else:
+            row += self.backtrace(stack)
+        self.rows.append(f"<row>{row}</row>\n")
+        return self
+
+    def text(self):
+        schema = f'<schema name="{self.schema}"><col><mnemonic>time</mnemonic></col></schema>'
+        body = f"<node xpath='//trace-toc[1]'>{schema}{''.join(self.rows)}</node>"
+        return f'<?xml version="1.0"?>\n<trace-query-result>\n{body}</trace-query-result>\n'
+
+
+TEMPLATES = {
+    "Allocations": "os-log",
+    "CPU Profiler": "cpu-profile",
+    "Time Profiler": "time-profile",
+}
+
+
+def option(words, name):
+    return words[words.index(name) + 1] if name in words else None
+
+
+def record(mac, words, folder):
+    if mac.get("record") == "refuse":
+        sys.exit("Cannot find process for provided pid")
+    if mac.get("record") == "hang" and "--device" in words:
+        signal.pause()
+    trace = pathlib.Path(option(words, "--output"))
+    trace.mkdir()
+    try:
+        print("Ctrl-C to stop the recording", flush=True)
+        (folder / "recording").touch()
+        while "--time-limit" not in words:
+            time.sleep(0.05)
+    except KeyboardInterrupt:
+        pass
+    (trace / "template").write_text(option(words, "--template"))
+    print(f"Output file saved as: {trace}")
+    sys.exit(54 if "--launch" in words else 0)
+
+
+def export(mac, words):
+    template = pathlib.Path(option(words, "--input")) / "template"
+    if mac.get("export") == "fail" or not template.exists():
+        sys.exit("Export failed: Document Missing Template Error")
+    schema = TEMPLATES[template.read_text()]
+    if "--toc" in words:
+        print(
+            f'<?xml version="1.0"?>\n<trace-toc><run><data><table schema="{schema}"/></data></run></trace-toc>'
+        )
+        return
+    table = Export("tagged", schema)
+    if f'@schema="{schema}"' in option(words, "--xpath"):
+        table.sample(("draw", 0x10), ("main", 0x20))
+    pathlib.Path(option(words, "--output")).write_text(table.text(), encoding="utf-8")
+
+
+def main(words):
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    folder = pathlib.Path(os.environ["STAND_IN"])
+    mac = json.loads((folder / "mac.json").read_text())
+    with open(folder / "calls.jsonl", "a") as log:
+        print(json.dumps(words), file=log)
+    command = " ".join(words)
+    if words[0] == "DevToolsSecurity":
+        print(f"Developer mode is currently {mac.get('developer_mode', 'enabled')}.")
+    elif command.startswith("xcrun simctl list devices"):
+        print(mac.get("listing") or json.dumps({"devices": mac["devices"]}))
+    elif command.endswith("launchctl list"):
+        print("PID\tStatus\tLabel\n-\t0\tUIKitApplication:com.example.idle[1a][rb-legacy]")
+        print(
+            "77\t0\tUIKitApplication:com.example.app.widget[2b]\n501\t0\tUIKitApplication:com.example.app[3c]"
+        )
+    elif command == "xcrun xctrace list templates":
+        print("== Standard Templates ==", *TEMPLATES, "", "== User Templates ==", sep="\n")
+    elif command.startswith("xcrun xctrace record"):
+        record(mac, words, folder)
+    elif command.startswith("xcrun xctrace export"):
+        export(mac, words)
+    elif words[0] == "xcrun":
+        sys.exit(f"unknown command: {command}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,170 @@
+"""`sonde instruments`, against a stand-in for Xcode's tools."""
+
+import json
+import os
+import shlex
+import signal
+import sys
+import time
+
+import pytest
+from support import xctrace
+
+PHONE, TABLET = "A608E8B7-18BF-4E84-AA66-B34353B41F55", "060A61DF-1575-4086-98A9-056518D4B272"
+APP = ("--app", "com.example.app")
+
+
+class Mac:
+    def __init__(self, sonde):
+        self.folder = sonde.folder / "mac"
+        for name in ("xcrun", "DevToolsSecurity", "open", "xdg-open"):
+            command = shlex.join([sys.executable, xctrace.__file__, name])
+            sonde.write(f"mac/{name}", f'#!/bin/sh\nexec {command} "$@"\n').chmod(0o755)
+        sonde.env.update(STAND_IN=str(self.folder), PATH=f"{self.folder}{os.pathsep}{os.defpath}")
+        sonde.env.update(DISPLAY=":99")
+        self.set()
+
+    def set(self, booted=(PHONE,), **behaviour):
+        devices = [
+            dict(
+                udid=udid,
+                name=name,
+                state="Booted" if udid in booted else "Shutdown",
+                isAvailable=True,
+            )
+            for udid, name in ((PHONE, "iPhone SE (3rd generation)"), (TABLET, "iPad Air"))
+        ]
+        runtimes = {"com.apple.CoreSimulator.SimRuntime.iOS-17-0": devices}
+        (self.folder / "mac.json").write_text(json.dumps({"devices": runtimes, **behaviour}))
+
+    def calls(self, *start):
+        rows = map(json.loads, (self.folder / "calls.jsonl").read_text().splitlines())
+        return [" ".join(words) for words in rows if tuple(words[: len(start)]) == start]
+
+    def records(self):
+        return self.calls("xcrun", "xctrace", "record")
+
+
+@pytest.fixture
+def mac(sonde):
+    return Mac(sonde)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def leaf(sonde, recording):
+    row = sonde.json("report", recording, "--sort", "symbol")[0]
+    return row["event"], row["symbol"]
+
+
+def test_an_app_is_recorded_into_the_library(sonde, mac):
+    assert "draw" in sonde.run("instruments", *APP, "--duration", "2").stdout
+    (command,) = mac.records()
+    assert command.endswith(f"--device {PHONE} --time-limit 2s --attach 501")
+    assert "--no-prompt --template Time Profiler" in command
+    assert leaf(sonde, "last") == ("cpu-clock", "draw")
+    assert len(list(sonde.home.rglob("recording.trace"))) == 1
+    assert "iPhone SE (3rd generation) (iOS 17.0 simulator)" in json.dumps(sonde.json("list"))
+
+
+@pytest.mark.parametrize("output", ["run.xml", "run.trace"])
+def test_all_processes_with_another_template(sonde, mac, output):
+    sonde.run("instruments", "--template", "cpu profiler", "-t", "1.5s", "-o", output)
+    assert mac.records()[0].endswith("--time-limit 1500ms --all-processes")
+    assert leaf(sonde, "run.xml") == ("cpu-cycles", "draw")
+    assert "run.trace" in sonde.error("instruments", "-o", output, status=2)
+    assert (sonde.folder / "run.trace" / "template").read_text() == "CPU Profiler"
+
+
+def test_a_launch_is_judged_by_its_export_and_not_its_exit_code(sonde, mac):
+    sonde.run("instruments", "--app", "com.example.idle", "--launch")
+    assert mac.records()[0].endswith("--launch -- com.example.idle")
+    assert leaf(sonde, "last")[1] == "draw"
+
+
+def test_a_template_without_samples_is_kept_and_opened(sonde, mac):
+    done = sonde.run("instruments", "--template", "Allocations", "--open")
+    assert "takes no CPU samples" in done.stderr
+    (trace,) = sonde.home.rglob("recording.trace")
+    wait_until(lambda: any(call.endswith(f"open {trace}") for call in mac.calls()))
+    assert len(sonde.json("list")) == 1
+
+
+def test_templates_are_listed_and_suggested(sonde, mac):
+    assert [row["template"] for row in sonde.json("instruments", "--list-templates")] == [
+        *xctrace.TEMPLATES
+    ]
+    assert "Time Profiler" in sonde.error("instruments", "--template", "Time Profile", status=2)
+
+
+def test_choosing_a_simulator(sonde, mac):
+    mac.set(booted=())
+    assert "no simulator is booted" in sonde.error("instruments")
+    mac.set()
+    assert "not a booted simulator" in sonde.error("instruments", "--device", TABLET)
+    mac.set(booted=(PHONE, TABLET))
+    said = sonde.error("instruments", status=2)
+    assert PHONE in said and TABLET in said
+    assert mac.records() == [] and sonde.json("list") == []
+    for device in (TABLET.lower(), "ipad air"):
+        sonde.run("instruments", "--device", device)
+    assert [TABLET in command for command in mac.records()] == [True, True]
+
+
+def test_simctls_plain_listing(sonde, mac):
+    rows = [
+        f"    iPad Air ({TABLET}) (Shutdown) ",
+        f"    iPhone SE (3rd generation) ({PHONE}) (Booted) ",
+    ]
+    mac.set(listing="\n".join(["== Devices ==", "-- iOS 16.1 --", *rows]))
+    sonde.run("instruments")
+    assert "iPhone SE (3rd generation) (iOS 16.1 simulator)" in json.dumps(sonde.json("list"))
+
+
+def test_developer_mode_is_checked_first(sonde, mac):
+    mac.set(developer_mode="disabled")
+    assert "sudo DevToolsSecurity -enable" in sonde.error("instruments")
+    assert mac.calls("xcrun") == []
+
+
+def test_an_app_that_is_not_running(sonde, mac):
+    assert "--launch" in sonde.error("instruments", "--app", "com.example.idle")
+    assert "com.example.app" in sonde.error("instruments", "--app", "com.exampel.app")
+
+
+def test_a_refusal_is_passed_on_and_leaves_no_entry(sonde, mac):
+    mac.set(record="refuse")
+    assert "Cannot find process" in sonde.error("instruments", *APP)
+    assert sonde.json("list") == []
+
+
+def test_a_failed_export_keeps_the_trace(sonde, mac):
+    mac.set(export="fail")
+    said = sonde.error("instruments")
+    (trace,) = sonde.home.rglob("recording.trace")
+    assert f"kept at {trace}" in said and "Missing Template" in said
+    assert len(sonde.json("list")) == 1
+
+
+def test_a_hang_times_out_and_the_workaround_works(sonde, mac):
+    mac.set(record="hang")
+    assert "--through-mac" in sonde.error("instruments", "-t", "0.1", "--timeout", "0.2")
+    assert "--app 501" in sonde.run("instruments", *APP, "--through-mac").stderr
+    assert "--device" not in mac.records()[-1] and mac.records()[-1].endswith("--all-processes")
+
+
+def test_ctrl_c_keeps_the_recording(sonde, mac):
+    process = sonde.start("instruments", "--duration", "0")
+    wait_until((mac.folder / "recording").exists)
+    process.send_signal(signal.SIGINT)
+    output, errors = process.communicate(timeout=60)
+    assert process.returncode == 0 and "draw" in output, errors
+
+
+def test_without_xcode(sonde):
+    assert "Mac with Xcode" in sonde.error("instruments", env={"PATH": "/none"})
