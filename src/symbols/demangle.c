@@ -88,6 +88,19 @@ static bool demangle_cxx(Demangler *demangler, Bytes name)
     return demangler->cxx_result != NULL;
 }
 
+/* ThinLTO ends the name of a static function that it exports with "$" and a module's hash. */
+static Bytes without_module_hash(Bytes name)
+{
+    enum { HASH_DIGITS = 32 };
+    size_t mark = bytes_find_last_byte(name, '$');
+    if (mark == BYTES_NOT_FOUND || name.len - mark != 1 + HASH_DIGITS)
+        return name;
+    for (size_t i = mark + 1; i < name.len; i++)
+        if (!isxdigit(name.ptr[i]))
+            return name;
+    return bytes_take(name, mark);
+}
+
 Bytes demangle(Demangler *demangler, Bytes name)
 {
     Out *result = demangler->result;
@@ -102,7 +115,7 @@ Bytes demangle(Demangler *demangler, Bytes name)
     Bytes mangled = bytes_take(rest, bytes_find_byte(rest, '@')); /* Before "@plt" or a version. */
 
     if (demangle_rust_legacy(mangled, result) || demangle_rust_v0(mangled, result) ||
-        demangle_cxx(demangler, mangled))
+        demangle_cxx(demangler, without_module_hash(mangled)))
         out_bytes(result, bytes_skip(rest, mangled.len));
     else if (in_linker)
         out_bytes(result, rest);

@@ -115,16 +115,19 @@ static void accept_indexed(Search *search, const IndexedFile *file)
 }
 
 /* A library that is mapped from an APK is stored whole, and starts at a page. */
-static Bytes library_at_offset(Search *search, Bytes apk)
+static const Binary *library_at_offset(Search *search, Bytes apk)
 {
-    uint64_t start = search->offset / APK_ALIGNMENT * APK_ALIGNMENT;
-    for (; start > 0 && start < apk.len; start -= APK_ALIGNMENT) {
-        if (binary_detect(bytes_skip(apk, start))) {
-            search->found.offset_in_apk = start;
-            return bytes_skip(apk, start);
-        }
-    }
-    return (Bytes){0};
+    uint64_t start = search->offset < apk.len ? search->offset / APK_ALIGNMENT * APK_ALIGNMENT : 0;
+    while (start > 0 && !binary_detect(bytes_skip(apk, start)))
+        start -= APK_ALIGNMENT;
+    const Binary *binary = binary_parse(search->arena, bytes_skip(apk, start));
+    if (!binary || binary->segments.len == 0)
+        return NULL;
+    const CodeSegment *last = &VEC_LAST(&binary->segments);
+    if (search->offset - start >= last->offset + last->size)
+        return NULL; /* Whatever follows the library, such as dex code. */
+    search->found.offset_in_apk = start;
+    return binary;
 }
 
 static bool is_regular_file(const char *path)
@@ -155,7 +158,7 @@ static SymbolFile open_path(Search *search, const char *path)
     if (zip_detect(contents) && search->entry)
         return open_entry(search, path, contents);
     if (zip_detect(contents))
-        return (SymbolFile){binary_parse(search->arena, library_at_offset(search, contents)), path};
+        return (SymbolFile){library_at_offset(search, contents), path};
     for (size_t i = 0; binary_slice(contents, i).len > 0; i++) {
         file.binary = binary_parse(search->arena, binary_slice(contents, i));
         if (file.binary && build_id_matches(file.binary->build_id, search->build_id))

@@ -47,9 +47,10 @@ static uint32_t *group_mappings(Pass *pass)
     StrPool *keys = strpool_new(pass->arena);
     for (RowId id = 0; id < count; id++) {
         MappingRow mapping = stack_profile_mapping_row(pass->model, id);
-        if (mapping.address_kind == ADDRESS_NONE || mapping.kind == MAPPING_DEX)
-            continue;
+        /* Only the APK itself can tell whether a part of it is dex or a library. */
         bool is_apk = bytes_ends_with(model_text(pass->model, mapping.name), ".apk");
+        if (mapping.address_kind == ADDRESS_NONE || (mapping.kind == MAPPING_DEX && !is_apk))
+            continue;
         int64_t key[] = {mapping.name.index, mapping.build_id.index,
                          is_apk ? mapping.exact_offset : 0};
         if (is_generated(&mapping)) {
