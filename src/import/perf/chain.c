@@ -32,9 +32,10 @@ static const AddressSpace *space_of(const PerfReader *reader, const Task *task, 
 static void push_unmapped(PerfReader *reader, const AddressSpace *space, uint64_t address)
 {
     Chain *chain = &reader->chain;
-    /* Where the kernel hides its addresses, recorders cannot say where it is mapped. */
+    /* Linux perf maps only part of the kernel's code, and no recorder maps a kernel that hides
+     * its addresses. A stack from simpleperf otherwise ends at a stray one, as in its reports. */
     bool in_kernel = space == &reader->tasks.kernel;
-    if (in_kernel || chain->len == 0)
+    if (chain->len == 0 || (in_kernel && !(reader->from_simpleperf && space->root)))
         chain->frames[chain->len++] = frames_in_map(
             &reader->frames, in_kernel ? &reader->kernel_map : &reader->unknown_map, address);
     else

@@ -19,21 +19,31 @@ static RowId row_of(const PerfReader *reader, const PerfEvent *event)
     return (RowId)(event - reader->events.list.items);
 }
 
-/* With `-e '{a,b}:S'`, the leader's samples carry the running count of each member. */
+/* How much the counter whose reading is at `at` has grown, and its event, which may be NULL. */
+static int64_t counter_growth(PerfReader *reader, const PerfSample *sample, size_t at,
+                              const PerfEvent **event)
+{
+    uint64_t count = load_le64(sample->counters.ptr + at);
+    uint64_t id = load_le64(sample->counters.ptr + at + sample->counter_id_at);
+    *event = events_find(&reader->events, id);
+    if (!*event)
+        return 0;
+    uint64_t *last = intmap_slot(reader->events.arena, &reader->last_counts, id, NULL);
+    int64_t growth = (int64_t)(count - *last);
+    *last = count;
+    return MAX_OF(growth, 0);
+}
+
+/* With `perf record -e '{a,b}:S'`, the leader's samples stand for each member of its group. */
 static void add_group_samples(PerfReader *reader, const PerfSample *sample, PerfSampleRow row)
 {
     for (size_t at = 0; at < sample->counters.len; at += sample->counter_size) {
-        uint64_t count = load_le64(sample->counters.ptr + at);
-        uint64_t id = load_le64(sample->counters.ptr + at + sample->counter_id_at);
-        const PerfEvent *member = events_find(&reader->events, id);
-        if (!member)
-            continue;
-        uint64_t *last = intmap_slot(reader->events.arena, &reader->last_counts, id, NULL);
-        row.perf_session_id = row_of(reader, member);
-        row.weight = (int64_t)(count - *last);
-        *last = count;
-        if (row.weight > 0)
+        const PerfEvent *member;
+        row.weight = counter_growth(reader, sample, at, &member);
+        if (row.weight > 0) {
+            row.perf_session_id = row_of(reader, member);
             perf_sample_append(reader->model, &row);
+        }
     }
 }
 
@@ -59,9 +69,15 @@ static bool read_sample(PerfReader *reader, PerfEvent *event, PerfRecord record)
         .samples = 1,
         .comm = task->name,
     };
-    if (sample.counters.len && event->read_format & READ_ID && !reader->from_simpleperf) {
-        add_group_samples(reader, &sample, row);
-        return true;
+    if (sample.counters.len && event->read_format & READ_ID) {
+        if (!reader->from_simpleperf) {
+            add_group_samples(reader, &sample, row);
+            return true;
+        }
+        /* With --add-counter, the leader's reading is exact where its period is an estimate. */
+        const PerfEvent *leader;
+        int64_t growth = counter_growth(reader, &sample, 0, &leader);
+        row.weight = leader == event ? growth : row.weight;
     }
     RowId id = perf_sample_append(reader->model, &row);
     if (reader->traces_off_cpu) {

@@ -221,10 +221,12 @@ static void add_samples(Pprof *pprof, Owner owner, const int64_t *values, size_t
     Threads *threads = pprof->threads;
     PerfSampleRow row = perf_sample_blank();
     row.utid = threads_get_in(threads, owner.tid ? owner.tid : owner.pid, owner.pid);
-    row.comm = owner.thread;
-    threads_set_name(threads, row.utid, owner.thread, THREAD_NAME_OTHER);
-    threads_set_process_name(threads, threads_get_process(threads, owner.pid), owner.process,
-                             PROCESS_NAME_OTHER);
+    row.comm = owner.thread.index ? owner.thread : owner.process;
+    if (owner.tid)
+        threads_set_name(threads, row.utid, owner.thread, THREAD_NAME_OTHER);
+    if (owner.pid)
+        threads_set_process_name(threads, threads_get_process(threads, owner.pid), owner.process,
+                                 PROCESS_NAME_OTHER);
     row.callsite_id = stacks_path(pprof->stacks, pprof->stack.items, pprof->stack.len);
     row.samples = 1;
     for (size_t index = 0; index < count; index++) {

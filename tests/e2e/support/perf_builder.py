@@ -91,7 +91,9 @@ def simpleperf_record(kind, body):
     if size <= 0xFFFF:
         return whole
     step = 0xFFFF - 8
-    return b"".join(record(32772, whole[at : at + step]) for at in range(0, size, step)) + record(32773)
+    return b"".join(record(32772, whole[at : at + step]) for at in range(0, size, step)) + record(
+        32773
+    )
 
 
 def zstd_frame(raw, last=True):
@@ -109,7 +111,9 @@ class PerfData:
         self.meta = dict(meta)
         if simpleperf:
             self.meta["simpleperf_version"] = "1.test"
-            self.meta["event_type_info"] = "\n".join(f"{e.name},{e.type},{e.config}" for e in self.events)
+            self.meta["event_type_info"] = "\n".join(
+                f"{e.name},{e.type},{e.config}" for e in self.events
+            )
         self.simpleperf = simpleperf
         self.records = []
         self.features = {}
@@ -123,7 +127,9 @@ class PerfData:
         fields, time = self.events[0].fields, self._time(time)
         parts = [(TID, u32(pid, tid)), (TIME, u64(time)), (ID, u64(FIRST_ID)), (STREAM_ID, u64(0))]
         parts += [(CPU, u64(0)), (IDENTIFIER, u64(FIRST_ID))]
-        self.records.append(record(kind, body + b"".join(raw for bit, raw in parts if fields & bit), misc))
+        self.records.append(
+            record(kind, body + b"".join(raw for bit, raw in parts if fields & bit), misc)
+        )
 
     def comm(self, pid, name, tid=None, time=None, is_exec=False):
         tid = tid or pid
@@ -134,7 +140,9 @@ class PerfData:
         body = u32(pid, pid) + u64(start, size, offset) + identity + u32(prot, 2) + padded(path)
         self._side_band(10, body, pid, pid, time, MODE_USER | (0 if build_id is None else 1 << 14))
 
-    def kernel_mmap(self, start=KERNEL_START, size=1 << 30, path="[kernel.kallsyms]_text", offset=None):
+    def kernel_mmap(
+        self, start=KERNEL_START, size=1 << 30, path="[kernel.kallsyms]_text", offset=None
+    ):
         body = u32(-1, 0) + u64(start, size, start if offset is None else offset) + padded(path)
         self._side_band(1, body, -1, 0, 0, MODE_KERNEL)
 
@@ -158,7 +166,9 @@ class PerfData:
     def end_round(self):
         self.records.append(record(68))
 
-    def sample(self, pid, stack, tid=None, time=None, period=None, event=0, cpu=0, read=b"", tail=b""):
+    def sample(
+        self, pid, stack, tid=None, time=None, period=None, event=0, cpu=0, read=b"", tail=b""
+    ):
         """`stack` is leaf first. `read` and `tail` are the raw fields before and after the call chain."""
         spec, chain, context = self.events[event], [], None
         for address in stack:
@@ -185,13 +195,21 @@ class PerfData:
         """Embeds `table`, name to (address, size), in simpleperf's file section."""
         if version == 2:
             fields = [(1, path), (2, kind), (3, min_vaddr)]
-            fields += [(4, proto((1, at), (2, size), (3, name))) for name, (at, size) in table.items()]
-            fields += [(6 if kind == FILE_ELF else 7, proto((1, file_offset)))] * (kind in (FILE_ELF, FILE_MODULE))
+            fields += [
+                (4, proto((1, at), (2, size), (3, name))) for name, (at, size) in table.items()
+            ]
+            fields += [(6 if kind == FILE_ELF else 7, proto((1, file_offset)))] * (
+                kind in (FILE_ELF, FILE_MODULE)
+            )
             entry = proto(*fields)
         else:
             entry = padded(path, 1) + u32(kind) + u64(min_vaddr) + u32(len(table))
-            entry += b"".join(u64(at) + u32(size) + padded(name, 1) for name, (at, size) in table.items())
-            entry += u32(0) if kind == FILE_DEX else b"" if file_offset is None else u64(file_offset)
+            entry += b"".join(
+                u64(at) + u32(size) + padded(name, 1) for name, (at, size) in table.items()
+            )
+            entry += (
+                u32(0) if kind == FILE_DEX else b"" if file_offset is None else u64(file_offset)
+            )
         feature = 132 if version == 2 else 128
         self.features[feature] = self.features.get(feature, b"") + u32(len(entry)) + entry
 
@@ -207,18 +225,26 @@ class PerfData:
         """Wraps the records so far in compressed records of type 81 or 83, which cut them anywhere."""
         stream = zstd_frame(b"".join(self.records), last=False)
         pieces = [stream[at : at + piece] for at in range(0, len(stream), piece)]
-        self.records = [record(kind, p if kind == 81 else u64(len(p)) + p + bytes(-len(p) % 8)) for p in pieces]
+        self.records = [
+            record(kind, p if kind == 81 else u64(len(p)) + p + bytes(-len(p) % 8)) for p in pieces
+        ]
 
     @staticmethod
     def _attr(event):
         sample_id_all = 1 << 18
-        head = u32(event.type, ATTR_SIZE) + u64(event.config, event.period, event.fields, event.read_format)
-        return ((head + u64(sample_id_all)).ljust(80, b"\0") + u64(event.regs_mask)).ljust(ATTR_SIZE, b"\0")
+        head = u32(event.type, ATTR_SIZE) + u64(
+            event.config, event.period, event.fields, event.read_format
+        )
+        return ((head + u64(sample_id_all)).ljust(80, b"\0") + u64(event.regs_mask)).ljust(
+            ATTR_SIZE, b"\0"
+        )
 
     def _all_features(self):
         features = dict(self.features)
         if self.meta:
-            features[129] = b"".join(padded(key, 1) + padded(value, 1) for key, value in self.meta.items())
+            features[129] = b"".join(
+                padded(key, 1) + padded(value, 1) for key, value in self.meta.items()
+            )
         if not self.simpleperf:
             features[12] = u32(len(self.events), ATTR_SIZE) + b"".join(
                 self._attr(event) + u32(1) + counted(event.name) + u64(FIRST_ID + index)
@@ -230,12 +256,17 @@ class PerfData:
         """With `killed`, what the recorder leaves after SIGKILL: no sizes or features, and no header from simpleperf."""
         count = len(self.events)
         ids = u64(*range(FIRST_ID, FIRST_ID + count))
-        attrs = b"".join(self._attr(event) + u64(HEADER_SIZE + 8 * index, 8) for index, event in enumerate(self.events))
+        attrs = b"".join(
+            self._attr(event) + u64(HEADER_SIZE + 8 * index, 8)
+            for index, event in enumerate(self.events)
+        )
         data, features = b"".join(self.records), self._all_features()
         attrs_at = HEADER_SIZE + len(ids)
         data_at = attrs_at + len(attrs)
         header = b"PERFILE2" + u64(HEADER_SIZE, ATTR_SIZE + 16, attrs_at, len(attrs), data_at)
-        header += u64(0 if killed else len(data), 0, 0) + sum(1 << n for n in features).to_bytes(32, "little")
+        header += u64(0 if killed else len(data), 0, 0) + sum(1 << n for n in features).to_bytes(
+            32, "little"
+        )
         if killed:
             return (bytes(HEADER_SIZE) if self.simpleperf else header) + ids + attrs + data
         at, index = data_at + len(data) + 16 * len(features), b""
@@ -246,8 +277,13 @@ class PerfData:
 
     def to_pipe(self):
         """What `perf record -o -` writes."""
-        attrs = [record(64, self._attr(event) + u64(FIRST_ID + index)) for index, event in enumerate(self.events)]
-        features = [record(80, u64(number) + section) for number, section in self._all_features().items()]
+        attrs = [
+            record(64, self._attr(event) + u64(FIRST_ID + index))
+            for index, event in enumerate(self.events)
+        ]
+        features = [
+            record(80, u64(number) + section) for number, section in self._all_features().items()
+        ]
         return b"PERFILE2" + u64(16) + b"".join(attrs + features + self.records)
 
     def write(self, path, **options):

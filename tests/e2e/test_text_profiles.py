@@ -1,0 +1,167 @@
+"""Reading perf script text, folded stacks and pprof."""
+
+import gzip
+
+import pytest
+from support.damage import assert_survives_damage
+from support.perf_builder import proto, varint
+
+SCRIPT = """\
+# ========
+# captured on: some day
+# ========
+#
+Web Content 10/11 [002] 100.000250:     250000 cpu-clock:u:
+\tffffffff81000010 schedule+0x10 ([kernel.kallsyms])
+\t            1110 ns::work(int, char (*)())+0x1c (/opt/my app (deleted))
+\t            1010 main+0x10 (/opt/my app (deleted))
+
+Web Content 10/11 [003] 100.000500:     500000 cpu-clock:u:
+\t            1120 helper+0x4 (inlined)
+\t            1120 ns::work(int, char (*)())+0x2c (/opt/my app (deleted))
+  work.cc:12
+\t            1010 main+0x10 (/opt/my app (deleted))
+
+"""
+WORK = "ns::work(int, char (*)())"
+SCRIPT_STACKS = {f"main;{WORK};schedule": 250000, f"main;{WORK};helper": 500000}
+FOLDED = "main;work 30\nmain;std::map<int, int>::find 2 5\nmain;read;vfs_read_[k] 7\n"
+FOLDED_STACKS = {"main;work": 30, "main;std::map<int, int>::find 2": 5, "main;read;vfs_read": 7}
+
+
+def stacks(sonde, contents, *args):
+    lines = sonde.run("flame", sonde.write("input", contents), "--folded", *args).stdout
+    return {line.rsplit(" ", 1)[0]: int(line.rsplit(" ", 1)[1]) for line in lines.splitlines()}
+
+
+def test_perf_script(sonde):
+    assert stacks(sonde, SCRIPT) == SCRIPT_STACKS
+    rows = sonde.json("report", sonde.write("input", SCRIPT), "--sort", "pid,tid,comm,dso")
+    assert [(r["pid"], r["tid"], r["comm"], r["dso"], r["weight"]) for r in rows] == [
+        (10, 11, "Web Content", "/opt/my app (deleted)", 500000),
+        (10, 11, "Web Content", "[kernel.kallsyms]", 250000),
+    ]
+
+
+@pytest.mark.parametrize(
+    "header, expected",
+    [
+        ("app 11 1.5: 7 cycles:", ("app", 11, None, 1_500_000_000, 7, "cycles", "count")),
+        (
+            "app 11 [001] 1.000000001: cpu-clock:",
+            ("app", 11, 1, 1_000_000_001, 1, "cpu-clock", "count"),
+        ),
+        (
+            "pool 2\t11 [001] 1.5:\t\t9 task-clock:u:",
+            ("pool 2", 11, 1, 1_500_000_000, 9, "task-clock:u", "ns"),
+        ),
+        ("app 11 cpu-clock:", ("app", 11, None, 0, 1, "cpu-clock", "count")),
+        ("app 10/11 40 cycles:", ("app", 11, None, 0, 40, "cycles", "count")),
+        ("app 11 [001] K 1.5: 3", ("app", 11, 1, 1_500_000_000, 3, "samples", "count")),
+        ("app 11", ("app", 11, None, 0, 1, "samples", "count")),
+        (
+            "kworker/0:1 11 [000] 2.0: sched:sched_switch: prev_pid=11 ==> next_pid=0",
+            ("kworker/0:1", 11, 0, 2_000_000_000, 1, "sched:sched_switch", "count"),
+        ),
+    ],
+)
+def test_perf_script_headers(sonde, header, expected):
+    path = sonde.write("input", f"{header}\n\t 10 leaf (/bin/app)\n\t 20 root (/bin/app)\n\n" * 2)
+    sql = """select comm, tid, cpu, ts, weight, e.name, unit from perf_sample
+             join thread using (utid) join perf_event e on e.id = perf_session_id"""
+    assert sonde.query(path, sql) == [expected] * 2
+
+
+def test_perf_script_without_stacks(sonde):
+    text = (
+        "              dd 11 1.0: PERF_RECORD_COMM exec: dd:11/11\n"
+        "              dd 11 1.1:   4 cycles:  7f10 copy+0x4 (/bin/dd)\n"
+        "              dd 11 1.2: PERF_RECORD_LOST lost 6\n"
+        "              dd 11 1.3:   5 cycles:  7f20 fill (/bin/dd)\n"
+    )
+    assert stacks(sonde, text) == {"copy": 4, "fill": 5}
+    assert sonde.query("input", "select lost_samples from perf_event") == [(6,)]
+
+
+def test_inlined_java_methods_become_frames(sonde):
+    text = "java 1 1.0: 1 cycles:\n\t7f La/A;::outer->La/B;::inner+0x4 (/tmp/perf-1.map)\n"
+    assert stacks(sonde, text) == {"La/A:::outer;La/B:::inner": 1}
+
+
+def test_a_sample_that_is_cut_short_is_left_out(sonde):
+    cut = SCRIPT[: SCRIPT.rindex("main+")]
+    assert stacks(sonde, cut) == {f"main;{WORK};schedule": 250000}
+    assert "truncated in line 14" in sonde.run("report", "input").stderr
+
+
+def test_folded(sonde):
+    assert stacks(sonde, FOLDED) == FOLDED_STACKS
+    rows = sonde.json("report", "input", "--sort", "dso")
+    assert {row["dso"]: row["samples"] for row in rows}["[kernel.kallsyms]"] == 7
+
+
+def test_a_bad_folded_line_is_named(sonde):
+    assert stacks(sonde, FOLDED + "main;work 1,000\n") == FOLDED_STACKS
+    assert "Line 4 was skipped" in sonde.run("report", "input").stderr
+
+
+def test_prose_is_not_taken_for_a_profile(sonde):
+    path = sonde.write("notes.txt", "Dear reader,\nsee chapter 3\nfor more.\n")
+    assert "not in a format" in sonde.error("report", path)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.replace("\n", "\r\n").encode(),
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.rstrip().encode(),
+        lambda text: text.replace(" 3", "\u00a03").replace(" 10", "\u00a010").encode(),
+        lambda text: gzip.compress(text.encode()),
+    ],
+)
+def test_text_as_people_save_it(sonde, save):
+    assert stacks(sonde, save(SCRIPT)) == SCRIPT_STACKS
+    assert stacks(sonde, save(FOLDED)) == FOLDED_STACKS
+
+
+def pprof(*values):
+    strings = ["", "samples", "count", "cpu", "microseconds", "main", "work", "tiny", "/bin/app"]
+    strings += ["thread", "worker", "a.go", "alloc", "bytes"]
+    label = (3, proto((1, 9), (2, 10)))
+    return proto(
+        *[(1, proto((1, name), (2, name + 1))) for name in (1, 12, 3)],
+        (2, proto((1, varint(20) + varint(10)), *[(2, value) for value in values], label)),
+        (2, proto((1, 30), (1, 10), (2, bytes([1, 0, 4])))),
+        (3, proto((1, 1), (2, 0x1000), (3, 0x2000), (4, 0x400), (5, 8))),
+        (4, proto((1, 10), (2, 1), (3, 0x1010), (4, proto((1, 1), (2, 5))))),
+        (4, proto((1, 20), (2, 1), (3, 0x1020), (4, proto((1, 3), (2, 9))), (4, proto((1, 2))))),
+        (4, proto((1, 30), (2, 1), (3, 0x1030))),
+        *[(5, proto((1, n), (2, 4 + n), (4, 11))) for n in (1, 2, 3)],
+        *[(6, text) for text in strings],
+    )
+
+
+def test_pprof(sonde):
+    data = gzip.compress(pprof(3, 4096, 30))
+    assert stacks(sonde, data) == {"main;work;tiny": 30_000, "main;[app]": 4_000}
+    assert stacks(sonde, data, "--samples", "--comms", "worker") == {"main;work;tiny": 3}
+    assert stacks(sonde, data, "--event", "alloc") == {"main;work;tiny": 4096}
+    assert "main;app+0x430" in stacks(sonde, data, "--raw")
+    lines = sonde.query("input", "select line_number from stack_profile_symbol where name = 'tiny'")
+    assert lines == [(9,)]
+
+
+def test_negative_pprof_values_are_reported(sonde):
+    assert "sonde diff" in sonde.run("report", sonde.write("input", pprof(1, 0, -5))).stderr
+
+
+@pytest.mark.parametrize(
+    "data",
+    [SCRIPT.encode(), FOLDED.encode(), pprof(3, 4096, 30)],
+    ids=["script", "folded", "pprof"],
+)
+def test_damage_is_survived(sonde, data):
+    assert_survives_damage(sonde, data)
