@@ -4,8 +4,8 @@
 #include <math.h>
 #include <time.h>
 #include <unistd.h>
-#include <unwind.h>
 
+#include "preload/backtrace.h"
 #include "preload/sender.h"
 
 typedef enum { STATE_NEW, STATE_CONNECTING, STATE_ON, STATE_OFF } State;
@@ -13,6 +13,7 @@ typedef enum { STATE_NEW, STATE_CONNECTING, STATE_ON, STATE_OFF } State;
 _Thread_local SamplerThread sampler_thread;
 SampledSet sampler_blocks;
 static Sender sender;
+static RuleCache rules;
 static _Atomic State state;
 
 /* What malloc must leave as it was. It is also no cancellation point, though our system calls are.
@@ -93,33 +94,17 @@ __attribute__((constructor)) static void start(void)
     leave(saved);
 }
 
-typedef struct {
-    uintptr_t caller;
-    size_t count;
-    uint64_t frames[CHANNEL_MAX_FRAMES];
-} Stack;
-
-static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argument)
-{
-    Stack *stack = argument;
-    uintptr_t address = _Unwind_GetIP(context);
-    /* Frames before the caller's are the sampler's own. */
-    if (address && (stack->count > 0 || address == stack->caller))
-        stack->frames[stack->count++] = address;
-    return stack->count < CHANNEL_MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
-}
-
 static void report(const void *block, size_t size, const void *caller)
 {
     if (!sampled_set_add(&sampler_blocks, (uintptr_t)block))
         return;
-    Stack stack;
-    stack.caller = (uintptr_t)caller;
-    stack.count = 0;
-    _Unwind_Backtrace(add_frame, &stack);
-    if (stack.count == 0)
-        stack.frames[stack.count++] = stack.caller;
-    sender_alloc(&sender, (uintptr_t)block, size, stack.frames, stack.count);
+    Backtrace trace;
+    trace.first = (uintptr_t)caller;
+    if (!backtrace_quickly(&trace, &rules))
+        backtrace_thoroughly(&trace);
+    if (trace.count == 0)
+        trace.frames[trace.count++] = trace.first;
+    sender_alloc(&sender, (uintptr_t)block, size, trace.frames, trace.count);
 }
 
 static void sample(const void *block, size_t size, const void *caller)
@@ -173,5 +158,6 @@ void sampler_restore(const void *block)
 
 void sampler_code_changed(void)
 {
+    backtrace_forget(&rules);
     sender_code_changed(&sender);
 }
