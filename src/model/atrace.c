@@ -157,23 +157,40 @@ static void read_kill_slice(Trackers *trackers, int64_t ts, Bytes name)
     add_low_memory_kill(trackers, ts, victim);
 }
 
+static inline bool is_kill_slice(Bytes name)
+{
+    return bytes_starts_with(name, "lmk,");
+}
+
+bool atrace_is_plain(const AtraceMarker *marker)
+{
+    return marker->phase == 'E' ||
+           (marker->phase == 'B' && is_ascii(marker->name) && !is_kill_slice(marker->name));
+}
+
+static inline RowId track_of_writer(Trackers *trackers, int64_t tid, uint32_t pid)
+{
+    Utid utid =
+        pid ? threads_get_in(trackers->threads, tid, pid) : threads_get(trackers->threads, tid);
+    return tracks_of_thread(trackers->tracks, utid);
+}
+
+void atrace_apply_plain(Trackers *trackers, int64_t ts, int64_t tid, uint32_t pid, StrId name)
+{
+    SliceEvent event = {ts, track_of_writer(trackers, tid, pid), name};
+    (name.index ? slices_begin : slices_end)(trackers->slices, &event);
+}
+
 static void apply_to_thread(Atrace *atrace, int64_t ts, int64_t tid, const AtraceMarker *marker)
 {
     Trackers *trackers = atrace->trackers;
-    Utid utid = marker->pid ? threads_get_in(trackers->threads, tid, marker->pid)
-                            : threads_get(trackers->threads, tid);
-    SliceEvent event = {ts, tracks_of_thread(trackers->tracks, utid)};
-    if (marker->phase == 'E') {
-        slices_end(trackers->slices, &event);
-        return;
-    }
-    event.name = intern_name(atrace, marker->name);
-    if (marker->phase == 'I') {
-        slices_complete(trackers->slices, &event, 0);
-        return;
-    }
-    slices_begin(trackers->slices, &event);
-    if (UNLIKELY(bytes_starts_with(marker->name, "lmk,")))
+    StrId name = marker->phase == 'E' ? NO_STR : intern_name(atrace, marker->name);
+    if (marker->phase == 'I')
+        slices_complete(trackers->slices,
+                        &(SliceEvent){ts, track_of_writer(trackers, tid, marker->pid), name}, 0);
+    else
+        atrace_apply_plain(trackers, ts, tid, marker->pid, name);
+    if (marker->phase == 'B' && is_kill_slice(marker->name))
         read_kill_slice(trackers, ts, marker->name);
 }
 

@@ -15,6 +15,9 @@ typedef struct {
 /* The marker borrows from `text`. False if it is none. Any thread may call this. */
 bool atrace_parse(Bytes text, AtraceMarker *marker);
 
+/* Whether it only begins or ends a thread's slice, under a name that can be stored as it is. */
+bool atrace_is_plain(const AtraceMarker *marker);
+
 typedef struct Atrace Atrace;
 
 /* Lives as long as the trackers. */
@@ -23,3 +26,5 @@ Atrace *atrace_new(Trackers *trackers);
 /* `tid` wrote the marker. Call these in order of time. Text that is no marker is counted. */
 void atrace_write(Atrace *atrace, int64_t ts, int64_t tid, Bytes text);
 void atrace_apply(Atrace *atrace, int64_t ts, int64_t tid, const AtraceMarker *marker);
+/* A quicker way to apply a plain marker. `name` is NO_STR for an end. */
+void atrace_apply_plain(Trackers *trackers, int64_t ts, int64_t tid, uint32_t pid, StrId name);

@@ -5,6 +5,8 @@
 enum {
     /* How many living threads that share a tid are searched for one in a given process. */
     MAX_HOLDERS_SEARCHED = 32,
+    /* Android's default pid_max, so that there no two tids share an entry. */
+    RECENT_SIZE = 1 << 15,
     UIDS_PER_ANDROID_USER = 100000,
 };
 
@@ -14,6 +16,7 @@ typedef struct {
     Utid earlier_holder; /* Of the same tid. */
     /* Threads known to share a process that is itself unknown form a ring. */
     Utid sibling;
+    Utid next_member;   /* Of its process. */
     Upid waiting_child; /* A process it created while its own was unknown. */
     uint8_t name_source;
     bool ended;
@@ -21,10 +24,16 @@ typedef struct {
 
 typedef struct {
     int64_t pid;
+    Utid first_member;
     Upid next_waiting;
     uint8_t name_source;
     bool gone; /* It ended, or its pid was given to another. */
 } ProcessInfo;
+
+typedef struct {
+    uint32_t tid;
+    Utid utid_plus_one;
+} RecentThread;
 
 struct Threads {
     Arena *arena;
@@ -32,7 +41,14 @@ struct Threads {
     IntMap utid_of_tid, upid_of_pid;
     VEC(ThreadInfo) threads;
     VEC(ProcessInfo) processes;
+    /* Every kernel event asks for a thread, and nearly always this has the answer. */
+    RecentThread recent[RECENT_SIZE];
 };
+
+static void forget_recent(Threads *threads, int64_t tid)
+{
+    threads->recent[(uint64_t)tid % RECENT_SIZE].utid_plus_one = 0;
+}
 
 static Utid add_thread(Threads *threads, int64_t ts, int64_t tid)
 {
@@ -49,6 +65,7 @@ static Utid add_thread(Threads *threads, int64_t ts, int64_t tid)
     VEC_EXTEND_TO(threads->arena, &threads->threads, (size_t)utid + 1);
     threads->threads.items[utid] = info;
     intmap_put(threads->arena, &threads->utid_of_tid, (uint64_t)tid, utid);
+    forget_recent(threads, tid);
     return utid;
 }
 
@@ -59,6 +76,8 @@ static void join_process(Threads *threads, Utid first, Upid upid)
     do {
         ThreadInfo *info = &threads->threads.items[utid];
         info->upid = upid;
+        info->next_member = threads->processes.items[upid].first_member;
+        threads->processes.items[upid].first_member = utid;
         thread_set_upid(model, utid, upid);
         thread_set_is_main_thread(model, utid,
                                   thread_tid(model, utid) == threads->processes.items[upid].pid);
@@ -101,6 +120,7 @@ Threads *threads_new(Arena *arena, Model *model)
 void threads_treat_zero_as_ordinary(Threads *threads)
 {
     intmap_remove(&threads->utid_of_tid, 0);
+    forget_recent(threads, 0);
     intmap_remove(&threads->upid_of_pid, 0);
     thread_set_name(threads->model, IDLE_UTID, NO_STR);
 }
@@ -116,19 +136,33 @@ Upid threads_process_of(const Threads *threads, Utid utid)
     return threads->threads.items[utid].upid;
 }
 
-Utid threads_find(Threads *threads, int64_t tid)
+__attribute__((noinline)) static Utid search_holder(Threads *threads, int64_t tid)
 {
     uint64_t *holder = intmap_find(&threads->utid_of_tid, (uint64_t)tid);
     if (!holder)
         return NO_ROW;
     while (*holder != NO_ROW && UNLIKELY(!threads_is_alive(threads, (Utid)*holder)))
         *holder = threads->threads.items[*holder].earlier_holder;
+    if (tid == (uint32_t)tid)
+        threads->recent[tid % RECENT_SIZE] = (RecentThread){(uint32_t)tid, (Utid)*holder + 1};
     return (Utid)*holder;
+}
+
+static inline Utid find_holder(Threads *threads, int64_t tid)
+{
+    RecentThread recent = threads->recent[(uint64_t)tid % RECENT_SIZE];
+    return LIKELY(recent.tid == tid && recent.utid_plus_one) ? recent.utid_plus_one - 1
+                                                             : search_holder(threads, tid);
+}
+
+Utid threads_find(Threads *threads, int64_t tid)
+{
+    return find_holder(threads, tid);
 }
 
 Utid threads_get(Threads *threads, int64_t tid)
 {
-    Utid utid = threads_find(threads, tid);
+    Utid utid = find_holder(threads, tid);
     return LIKELY(utid != NO_ROW) ? utid : add_thread(threads, CELL_NULL, tid);
 }
 
@@ -141,7 +175,8 @@ Upid threads_get_process(Threads *threads, int64_t pid)
     row.pid = pid;
     Upid upid = process_append(threads->model, &row);
     VEC_EXTEND_TO(threads->arena, &threads->processes, (size_t)upid + 1);
-    threads->processes.items[upid] = (ProcessInfo){.pid = pid, .next_waiting = NO_ROW};
+    threads->processes.items[upid] =
+        (ProcessInfo){.pid = pid, .first_member = NO_ROW, .next_waiting = NO_ROW};
     intmap_put(threads->arena, &threads->upid_of_pid, (uint64_t)pid, upid);
     get_member(threads, pid, upid);
     return upid;
@@ -149,7 +184,7 @@ Upid threads_get_process(Threads *threads, int64_t pid)
 
 Utid threads_get_in(Threads *threads, int64_t tid, int64_t pid)
 {
-    Utid utid = threads_find(threads, tid);
+    Utid utid = find_holder(threads, tid);
     Upid upid = utid == NO_ROW ? NO_ROW : threads_process_of(threads, utid);
     if (LIKELY(upid != NO_ROW && threads->processes.items[upid].pid == pid))
         return utid;
@@ -174,8 +209,13 @@ Utid threads_start(Threads *threads, int64_t ts, int64_t tid, Utid creator)
 static void release_pid(Threads *threads, int64_t pid)
 {
     const uint64_t *holder = intmap_find(&threads->upid_of_pid, (uint64_t)pid);
-    if (holder)
-        threads->processes.items[*holder].gone = true;
+    if (!holder)
+        return;
+    ProcessInfo *process = &threads->processes.items[*holder];
+    process->gone = true;
+    for (Utid utid = process->first_member; utid != NO_ROW;
+         utid = threads->threads.items[utid].next_member)
+        forget_recent(threads, thread_tid(threads->model, utid));
     intmap_remove(&threads->upid_of_pid, (uint64_t)pid);
 }
 
@@ -183,6 +223,7 @@ Upid threads_start_process(Threads *threads, int64_t ts, int64_t pid, Utid creat
 {
     release_pid(threads, pid);
     intmap_remove(&threads->utid_of_tid, (uint64_t)pid);
+    forget_recent(threads, pid);
     add_thread(threads, ts, pid);
     Upid upid = threads_get_process(threads, pid);
     process_set_start_ts(threads->model, upid, ts);
@@ -205,6 +246,7 @@ void threads_end(Threads *threads, int64_t ts, int64_t tid)
         return;
     ThreadInfo *info = &threads->threads.items[utid];
     info->ended = true;
+    forget_recent(threads, tid);
     thread_set_end_ts(threads->model, utid, ts);
     if (info->upid != NO_ROW && threads->processes.items[info->upid].pid == tid) {
         process_set_end_ts(threads->model, info->upid, ts);

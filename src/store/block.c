@@ -55,33 +55,107 @@ void block_recycle(BlockPool *pool, const Block *block)
     pool->free_lists[block->width] = block->data;
 }
 
-static void encode(const Block *block, const Cell *cells, size_t count)
+/* Four cells at a time. Only AVX2 and NEON compare 64-bit lanes, so on x86 the loops that use
+ * these are compiled twice and chosen at run time. */
+typedef Cell Lanes __attribute__((vector_size(32), aligned(8), may_alias));
+typedef uint64_t CodeLanes __attribute__((vector_size(32), aligned(8), may_alias));
+enum { LANE_COUNT = sizeof(Lanes) / sizeof(Cell) };
+
+#define BLEND(mask, chosen, otherwise) (((mask) & (chosen)) | (~(mask) & (otherwise)))
+
+#ifdef __x86_64__
+#define WIDE __attribute__((target("avx2"))) static
+#define HAS_WIDE_LANES __builtin_cpu_supports("avx2")
+#else
+#define WIDE static
+#define HAS_WIDE_LANES true
+#endif
+
+typedef struct {
+    /* Subtracting one turns null, the lowest cell, into the highest. */
+    Cell below_min, max;
+    bool has_nulls;
+} Survey;
+
+WIDE Survey survey_wide(const Cell *cells, size_t count)
+{
+    enum { CHAINS = 2 }; /* So that one comparison need not wait for the one before. */
+    const Lanes none = {0};
+    Lanes low[CHAINS] = {none + INT64_MAX, none + INT64_MAX};
+    Lanes high[CHAINS] = {none + CELL_NULL, none + CELL_NULL}, nulls = none;
+    for (size_t i = 0; i < count; i += (size_t)CHAINS * LANE_COUNT) {
+#pragma GCC unroll 2
+        for (size_t chain = 0; chain < CHAINS; chain++) {
+            Lanes lanes = *(const Lanes *)(cells + i + chain * LANE_COUNT);
+            Lanes below = (Lanes)((CodeLanes)lanes - 1);
+            low[chain] = BLEND(below < low[chain], below, low[chain]);
+            high[chain] = BLEND(lanes > high[chain], lanes, high[chain]);
+            nulls |= lanes == CELL_NULL;
+        }
+    }
+    Survey found = {INT64_MAX, CELL_NULL};
+    for (size_t lane = 0; lane < LANE_COUNT; lane++) {
+        found.below_min = MIN_OF(found.below_min, MIN_OF(low[0][lane], low[1][lane]));
+        found.max = MAX_OF(found.max, MAX_OF(high[0][lane], high[1][lane]));
+        found.has_nulls |= nulls[lane] != 0;
+    }
+    return found;
+}
+
+static Survey survey(const Cell *cells, size_t count)
+{
+    if (count == BLOCK_ROWS && HAS_WIDE_LANES)
+        return survey_wide(cells, count);
+    Survey found = {INT64_MAX, CELL_NULL};
+    for (size_t i = 0; i < count; i++) {
+        found.below_min = MIN_OF(found.below_min, wrapping_sub(cells[i], 1));
+        found.max = MAX_OF(found.max, cells[i]);
+        found.has_nulls |= cells[i] == CELL_NULL;
+    }
+    return found;
+}
+
+/* Each store runs into the next cells' bytes, which are written afterwards. */
+WIDE void encode_wide(const Block *block, const Cell *cells)
 {
     uint8_t *at = block->data;
-    size_t width = block->width;
-    uint64_t base = (uint64_t)block->base, null_code = block->null_code;
-    /* Each store runs into the next cell's bytes, which are written afterwards. */
-    for (size_t i = 0; i < count; i++, at += width) {
-        uint64_t code = cells[i] == CELL_NULL ? null_code : (uint64_t)cells[i] - base;
-        memcpy(at, &code, sizeof code);
+    const size_t width = block->width;
+    const uint64_t base = (uint64_t)block->base, null_code = block->null_code;
+    for (size_t i = 0; i < BLOCK_ROWS; i += LANE_COUNT, at += LANE_COUNT * width) {
+        Lanes lanes = *(const Lanes *)(cells + i);
+        CodeLanes codes =
+            BLEND((CodeLanes)(lanes == CELL_NULL), null_code, (CodeLanes)lanes - base);
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < LANE_COUNT; lane++) {
+            uint64_t code = codes[lane];
+            memcpy(at + lane * width, &code, sizeof code);
+        }
     }
-    memset(at, 0, (BLOCK_ROWS - count) * width + BLOCK_PADDING);
+}
+
+static void encode(const Block *block, const Cell *cells, size_t count)
+{
+    size_t width = block->width;
+    if (count == BLOCK_ROWS && HAS_WIDE_LANES) {
+        encode_wide(block, cells);
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            uint64_t code = cells[i] == CELL_NULL ? block->null_code
+                                                  : (uint64_t)cells[i] - (uint64_t)block->base;
+            memcpy(block->data + i * width, &code, sizeof code);
+        }
+    }
+    memset(block->data + count * width, 0, (BLOCK_ROWS - count) * width + BLOCK_PADDING);
 }
 
 Block block_pack(BlockPool *pool, const Cell *cells, size_t count)
 {
-    /* Subtracting one turns null, the lowest cell, into the highest. */
-    Cell below_min = INT64_MAX, max = CELL_NULL;
-    bool has_nulls = false;
-    for (size_t i = 0; i < count; i++) {
-        Cell below = wrapping_sub(cells[i], 1);
-        below_min = MIN_OF(below_min, below);
-        max = MAX_OF(max, cells[i]);
-        has_nulls |= cells[i] == CELL_NULL;
-    }
+    Survey found = survey(cells, count);
+    Cell max = found.max;
+    bool has_nulls = found.has_nulls;
     if (max == CELL_NULL)
         return block_describe(NULL, 0, CELL_NULL, INT64_MAX, CELL_NULL, true);
-    Cell min = below_min + 1;
+    Cell min = found.below_min + 1;
     if (min == max && !has_nulls)
         return block_describe(NULL, 0, min, min, max, false);
 

@@ -1,8 +1,12 @@
 #include "import/perfetto/bundle.h"
 
-#include "import/perfetto/message.h"
+#include "codec/proto.h"
+#include "import/perfetto/ftrace_catalog.h"
+#include "model/atrace.h"
 
-enum { EVENT_TIMESTAMP = 1, EVENT_TID = 2 };
+enum { EVENT_TIMESTAMP = 1, EVENT_TID = 2, PRINT_TEXT = 2 };
+/* Past this many, names are too varied for a second copy of each to pay. */
+enum { MAX_MARKER_NAMES = 1 << 18 };
 
 enum {
     SWITCH_TS = 1,
@@ -103,27 +107,59 @@ void bundle_survey(Bytes bundle, BundleSurvey *survey)
     }
 }
 
-static inline bool decode_event(Bytes event, Item *item)
+/* Takes the parsing and hashing of most markers off the core that fills the tables. */
+static inline bool decode_marker(BundleDecoder *decoder, Bytes print, Item *item)
+{
+    AtraceMarker marker;
+    if (decoder->keeps_markers_whole ||
+        !atrace_parse(proto_find(print, PRINT_TEXT).bytes, &marker) || !atrace_is_plain(&marker))
+        return false;
+    StrId name = NO_STR;
+    if (marker.phase == 'B') {
+        name = strpool_id_limit(decoder->names) < MAX_MARKER_NAMES
+                   ? strpool_intern(decoder->names, marker.name)
+                   : strpool_find(decoder->names, marker.name);
+        if (!name.index)
+            return false;
+    }
+    item->compact.name = strpool_get(decoder->names, name).ptr;
+    item->compact.name_id = name;
+    item->compact.pid = marker.pid;
+    return true;
+}
+
+static inline bool decode_event(BundleDecoder *decoder, Bytes event, const Item *place, Item *item)
 {
     ProtoReader reader = proto_reader(event);
     bool has_ts = eat_tag(&reader, EVENT_TIMESTAMP, PROTO_VARINT);
-    if (LIKELY(has_ts))
-        item->ts = (int64_t)long_varint(&reader, reader.end);
-    if (LIKELY(eat_tag(&reader, EVENT_TID, PROTO_VARINT)))
-        item->tid = (uint32_t)long_varint(&reader, reader.end);
+    uint64_t ts = LIKELY(has_ts) ? long_varint(&reader, reader.end) : 0;
+    uint64_t tid =
+        LIKELY(eat_tag(&reader, EVENT_TID, PROTO_VARINT)) ? long_varint(&reader, reader.end) : 0;
+    uint32_t id = 0;
+    Bytes message = {0};
     for (ProtoField field; proto_next(&reader, &field);) {
         if (LIKELY(field.type == PROTO_BYTES)) {
-            item->id = MIN_OF(field.number, ITEM_MAX_ID);
-            item->message.ptr = field.bytes.ptr;
-            item->message.len = (uint32_t)field.bytes.len;
+            id = MIN_OF(field.number, ITEM_MAX_ID);
+            message = field.bytes;
         } else if (field.number == EVENT_TID) {
-            item->tid = (uint32_t)field.value;
+            tid = field.value;
         } else if (field.number == EVENT_TIMESTAMP && !has_ts) {
-            item->ts = (int64_t)field.value;
+            ts = field.value;
             has_ts = true;
         }
     }
-    return has_ts && item->id != 0;
+    *item = (Item){.ts = (int64_t)ts,
+                   .tid = (uint32_t)tid,
+                   .form = ITEM_KERNEL_EVENT,
+                   .cpu = place->cpu,
+                   .id = id,
+                   .message = {message.ptr, (uint32_t)message.len, place->bundle.sequence}};
+    /* A marker also ends the system call that wrote it, which only its handler knows. */
+    if (UNLIKELY(id == FTRACE_SYS_ENTER))
+        decoder->keeps_markers_whole = true;
+    if (id == FTRACE_PRINT && decode_marker(decoder, message, item))
+        item->form = ITEM_PLAIN_MARKER;
+    return has_ts && id != 0;
 }
 
 /* The parallel lists that describe one kind of compact event. */
@@ -140,34 +176,34 @@ static inline bool all_go_on(const CompactLists *lists)
            (lists->detail.at != lists->detail.end);
 }
 
-__attribute__((always_inline)) static inline void decode_compact_lists(BundleDecoder *decoder,
-                                                                       CompactLists lists,
-                                                                       const uint8_t *limit,
-                                                                       Item item, ItemList *lane)
+__attribute__((always_inline)) static inline void
+decode_compact_lists(BundleDecoder *decoder, CompactLists lists, const uint8_t *limit,
+                     ItemForm form, unsigned cpu, ItemList *lane)
 {
     if (lists.ts.at == lists.ts.end)
         return;
     VEC_RESERVE(decoder->arena, lane, (size_t)(lists.comm.end - lists.comm.at));
     Item *next = lane->items + lane->len;
-    while (all_go_on(&lists)) {
-        item.ts = wrapping_add(item.ts, (int64_t)long_varint(&lists.ts, limit));
-        item.tid = (uint32_t)long_varint(&lists.tid, limit);
-        item.compact.priority = (int16_t)proto_varint(&lists.priority);
-        if (item.form == ITEM_COMPACT_SWITCH) {
-            item.compact.bits = (uint16_t)long_varint(&lists.detail, limit);
-        } else {
-            item.id = proto_varint(&lists.detail) & ITEM_MAX_ID;
-            item.compact.bits = (uint16_t)proto_varint(&lists.flags);
-        }
+    const bool is_switch = form == ITEM_COMPACT_SWITCH;
+    for (uint64_t ts = 0; all_go_on(&lists);) {
+        ts += long_varint(&lists.ts, limit);
+        uint64_t tid = long_varint(&lists.tid, limit), priority = proto_varint(&lists.priority);
+        uint64_t detail =
+            is_switch ? long_varint(&lists.detail, limit) : proto_varint(&lists.detail);
+        uint64_t bits = is_switch ? detail : proto_varint(&lists.flags);
         uint64_t comm = proto_varint(&lists.comm);
         if (UNLIKELY(comm >= decoder->bundle_comms.len)) {
             decoder->damaged_events++;
             continue;
         }
         StrId name = decoder->bundle_comms.items[comm];
-        item.compact.comm_index = name.index;
-        item.compact.comm = (const char *)strpool_get(decoder->comms, name).ptr;
-        *next++ = item;
+        *next++ = (Item){.ts = (int64_t)ts,
+                         .tid = (uint32_t)tid,
+                         .form = form,
+                         .cpu = cpu,
+                         .id = is_switch ? 0 : detail & ITEM_MAX_ID,
+                         .compact = {strpool_get(decoder->names, name).ptr, name,
+                                     .priority = (int16_t)priority, .bits = (uint16_t)bits}};
     }
     lane->len = (size_t)(next - lane->items);
     decoder->damaged_events += lists.ts.at != lists.ts.end || lists.comm.at != lists.comm.end;
@@ -182,19 +218,17 @@ static void decode_compact(BundleDecoder *decoder, Bytes compact, const Item *pl
     for (ProtoField field; proto_next(&reader, &field);) {
         if (field.number == COMPACT_COMMS)
             VEC_PUSH(decoder->arena, &decoder->bundle_comms,
-                     strpool_intern(decoder->comms, field.bytes));
+                     strpool_intern(decoder->names, field.bytes));
         else if (field.number < COMPACT_FIELD_LIMIT)
             lists[field.number] = proto_reader(field.bytes);
     }
     CompactLists switches = {lists[SWITCH_TS], lists[SWITCH_TID], lists[SWITCH_PRIORITY],
                              lists[SWITCH_COMM], lists[SWITCH_PREV_STATE]};
-    decode_compact_lists(decoder, switches, reader.end,
-                         (Item){.form = ITEM_COMPACT_SWITCH, .cpu = place->cpu},
+    decode_compact_lists(decoder, switches, reader.end, ITEM_COMPACT_SWITCH, place->cpu,
                          lanes[LANE_SWITCHES]);
     CompactLists wakings = {lists[WAKING_TS],   lists[WAKING_TID],        lists[WAKING_PRIORITY],
                             lists[WAKING_COMM], lists[WAKING_TARGET_CPU], lists[WAKING_FLAGS]};
-    decode_compact_lists(decoder, wakings, reader.end,
-                         (Item){.form = ITEM_COMPACT_WAKING, .cpu = place->cpu},
+    decode_compact_lists(decoder, wakings, reader.end, ITEM_COMPACT_WAKING, place->cpu,
                          lanes[LANE_WAKINGS]);
 }
 
@@ -204,12 +238,11 @@ void bundle_decode(BundleDecoder *decoder, Bytes bundle, const Item *place,
     ProtoReader reader = proto_reader(bundle);
     for (ProtoField field; proto_next(&reader, &field);) {
         if (LIKELY(field.number == BUNDLE_EVENT)) {
-            Item item = {.form = ITEM_KERNEL_EVENT, .cpu = place->cpu};
-            item.message.sequence = place->bundle.sequence;
-            if (LIKELY(decode_event(field.bytes, &item)))
-                VEC_PUSH(decoder->arena, lanes[LANE_EVENTS], item);
-            else
-                decoder->damaged_events++;
+            ItemList *events = lanes[LANE_EVENTS];
+            VEC_RESERVE(decoder->arena, events, 1);
+            bool is_whole = decode_event(decoder, field.bytes, place, &events->items[events->len]);
+            events->len += is_whole;
+            decoder->damaged_events += !is_whole;
         } else if (field.number == BUNDLE_COMPACT_SCHED) {
             decode_compact(decoder, field.bytes, place, lanes);
         }

@@ -2,6 +2,7 @@
 
 #include "import/perfetto/ftrace_index.h"
 #include "import/perfetto/kernel_event.h"
+#include "model/atrace.h"
 #include "model/notes.h"
 #include "model/stats.h"
 
@@ -37,7 +38,7 @@ struct Ftrace {
     /* Events before the first vanish, and those before the second are only raw. */
     int64_t trace_start, data_start;
     TimeSpan raw_span;
-    VEC(StrId) comms;
+    VEC(StrId) names; /* By the decoder's id. */
     KernelEvent event;
     KernelRoute routes[FTRACE_ID_LIMIT];
     Running cpus[SCHED_MAX_CPUS];
@@ -51,6 +52,7 @@ Ftrace *ftrace_new(TraceContext *trace, Timeline *timeline, Model *raw_events)
     ftrace->sched = trace->trackers->sched;
     ftrace->timeline = timeline;
     ftrace->raw = raw_events ? raw_events_new(trace->arena, raw_events) : NULL;
+    timeline->keeps_markers_whole = raw_events != NULL;
     ftrace->index = ftrace_index_new(trace, timeline, ftrace->raw);
     ftrace->raw_span = (TimeSpan){INT64_MAX, INT64_MIN};
     ftrace->event = (KernelEvent){trace->trackers, trace->model};
@@ -102,14 +104,15 @@ static inline void cover(Ftrace *ftrace, int64_t ts)
     ftrace->raw_span.end = ts;
 }
 
-static inline StrId comm_of(Ftrace *ftrace, const Item *item)
+static inline StrId name_of(Ftrace *ftrace, const Item *item)
 {
-    uint32_t index = item->compact.comm_index;
-    if (LIKELY(index < ftrace->comms.len && ftrace->comms.items[index].index))
-        return ftrace->comms.items[index];
-    VEC_EXTEND_TO(ftrace->trace->arena, &ftrace->comms, (size_t)index + 1);
-    ftrace->comms.items[index] = model_intern_cstring(ftrace->trace->model, item->compact.comm);
-    return ftrace->comms.items[index];
+    uint32_t index = item->compact.name_id.index;
+    if (LIKELY(index < ftrace->names.len && (ftrace->names.items[index].index || index == 0)))
+        return ftrace->names.items[index];
+    VEC_EXTEND_TO(ftrace->trace->arena, &ftrace->names, (size_t)index + 1);
+    if (index != 0)
+        ftrace->names.items[index] = model_intern(ftrace->trace->model, item_name(item));
+    return ftrace->names.items[index];
 }
 
 static inline void replay_switch(Ftrace *ftrace, const Item *item)
@@ -117,7 +120,7 @@ static inline void replay_switch(Ftrace *ftrace, const Item *item)
     const Model *model = ftrace->trace->model;
     Running prev = ftrace->cpus[item->cpu];
     Utid next = threads_get(ftrace->threads, item->tid);
-    threads_set_name(ftrace->threads, next, comm_of(ftrace, item), THREAD_NAME_KERNEL_EVENT);
+    threads_set_name(ftrace->threads, next, name_of(ftrace, item), THREAD_NAME_KERNEL_EVENT);
     ftrace->cpus[item->cpu] = (Running){true, next, item->compact.priority};
     if (UNLIKELY(!prev.is_known)) {
         stats_add(ftrace->trace->model, &stat_first_switch, 1);
@@ -150,6 +153,16 @@ static inline void replay_waking(Ftrace *ftrace, const Item *item)
     if (LIKELY(item->ts >= ftrace->data_start))
         sched_waking(ftrace->sched, item->ts, threads_get(ftrace->threads, item->tid), waker->utid,
                      (item->compact.bits & (FLAG_IN_HARD_IRQ | FLAG_IN_SOFT_IRQ)) != 0);
+}
+
+static inline void replay_marker(Ftrace *ftrace, const Item *item)
+{
+    threads_get(ftrace->threads, item->tid);
+    cover(ftrace, item->ts);
+    if (UNLIKELY(item->ts < ftrace->data_start))
+        return;
+    atrace_apply_plain(ftrace->trace->trackers, item->ts, item->tid, item->compact.pid,
+                       name_of(ftrace, item));
 }
 
 static inline void replay_event(Ftrace *ftrace, const Item *item)
@@ -191,6 +204,8 @@ const Item *ftrace_replay(Ftrace *ftrace, const Item *item, const Item *end)
             replay_switch(ftrace, item);
         else if (item->form == ITEM_COMPACT_WAKING)
             replay_waking(ftrace, item);
+        else if (item->form == ITEM_PLAIN_MARKER)
+            replay_marker(ftrace, item);
         else
             replay_event(ftrace, item);
     }

@@ -155,7 +155,7 @@ void raw_events_add_switch(RawEvents *raw, const Item *item, const RawThread *pr
     push_int(raw, layout, SWITCH_PREV_TID, prev->tid);
     push_int(raw, layout, SWITCH_PREV_PRIORITY, prev->priority);
     push_int(raw, layout, SWITCH_PREV_BITS, item->compact.bits);
-    push_text(raw, layout, SWITCH_NEXT_COMM, bytes_of(item->compact.comm));
+    push_text(raw, layout, SWITCH_NEXT_COMM, item_name(item));
     push_int(raw, layout, SWITCH_NEXT_TID, item->tid);
     push_int(raw, layout, SWITCH_NEXT_PRIORITY, item->compact.priority);
     add_row(raw, item, layout->name, prev->utid, 0);
@@ -165,7 +165,7 @@ void raw_events_add_waking(RawEvents *raw, const Item *item, Utid waker)
 {
     enum { COMM = 1, TID = 2, PRIORITY = 3, TARGET_CPU = 5 };
     const EventLayout *layout = layout_of(raw, FTRACE_SCHED_WAKING);
-    push_text(raw, layout, COMM, bytes_of(item->compact.comm));
+    push_text(raw, layout, COMM, item_name(item));
     push_int(raw, layout, TID, item->tid);
     push_int(raw, layout, PRIORITY, item->compact.priority);
     push_int(raw, layout, TARGET_CPU, item->id);

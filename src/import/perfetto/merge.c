@@ -324,7 +324,8 @@ bool timeline_merge(Timeline *timeline, ItemSink sink, Error *err)
 
     Arena *arena = arena_new(timeline->arena);
     Merge *merge = ARENA_NEW(arena, Merge);
-    *merge = (Merge){timeline, sink, arena, {arena, strpool_new(arena)}};
+    *merge =
+        (Merge){timeline, sink, arena, {arena, strpool_new(arena), timeline->keeps_markers_whole}};
     merge->stream_count = timeline->rank_count;
     merge->streams = ARENA_ARRAY(arena, Stream, merge->stream_count);
     merge->streams[0].list = timeline->queued;

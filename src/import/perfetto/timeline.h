@@ -11,6 +11,7 @@ typedef enum {
     ITEM_KERNEL_EVENT,
     ITEM_COMPACT_SWITCH,
     ITEM_COMPACT_WAKING,
+    ITEM_PLAIN_MARKER, /* See atrace_is_plain. */
 } ItemForm;
 
 enum { ITEM_MAX_ID = (1 << 18) - 1 };
@@ -36,16 +37,27 @@ typedef struct {
             uint32_t len, sequence;
         } bundle;
         struct {
-            /* The thread's name. Equal names have one index, and indexes are dense. */
-            const char *comm;
-            uint32_t comm_index;
-            int16_t priority;
-            uint16_t bits; /* A switch's prev_state, or a waking's common_flags. */
+            /* The name of a thread or a slice, as in a StrPool of the decoder's own. */
+            const uint8_t *name;
+            StrId name_id;
+            union {
+                struct {
+                    int16_t priority;
+                    uint16_t bits; /* A switch's prev_state, or a waking's common_flags. */
+                };
+                uint32_t pid; /* Of a marker. */
+            };
         } compact;
     };
 } Item;
 
 typedef VEC(Item) ItemList;
+
+/* The pool may be growing on another thread, but it keeps each text's length in front of it. */
+static inline Bytes item_name(const Item *item)
+{
+    return (Bytes){item->compact.name, load_le32(item->compact.name - sizeof(uint32_t))};
+}
 
 /* Of the streams that are merged, each CPU has these. */
 typedef enum { LANE_SWITCHES, LANE_WAKINGS, LANE_EVENTS, LANE_COUNT } Lane;
@@ -65,7 +77,8 @@ typedef struct Timeline {
     /* For each lane and CPU, its place among streams with events at equal times. */
     VEC(uint16_t) ranks[LANE_COUNT];
     uint16_t rank_count;
-    uint64_t damaged_events; /* Counted by the merge. */
+    bool keeps_markers_whole; /* Otherwise plain ones are parsed as they are decoded. */
+    uint64_t damaged_events;  /* Counted by the merge. */
 } Timeline;
 
 Timeline *timeline_new(Arena *arena, const Input *file);
