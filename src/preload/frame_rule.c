@@ -182,7 +182,7 @@ FrameRule frame_rule_find(uintptr_t return_address)
     cursor_bytes(&function, read_uleb(&function)); /* For exceptions. */
 
     Machine machine = {.distance = call - (uintptr_t)bases.function};
-    bool understood =
-        read_common_entry(&common) && run(&machine, common) && run(&machine, function);
-    return understood ? rule_of(machine.row) : (FrameRule){RULE_UNUSUAL};
+    if (!read_common_entry(&common) || !run(&machine, common))
+        return (FrameRule){RULE_UNUSUAL};
+    return run(&machine, function) ? rule_of(machine.row) : (FrameRule){RULE_UNUSUAL};
 }

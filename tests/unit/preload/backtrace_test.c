@@ -85,13 +85,13 @@ static void stops_at_the_start_of_a_thread(void **state)
 static void walk_in_handler(int signal_number)
 {
     (void)signal_number;
-    descend(0); /* NOLINT(bugprone-signal-handler): the signal is raised at a known place. */
+    descend(0);
 }
 
 static void leaves_a_signal_frame_to_libgcc(void **state)
 {
     (void)state;
-    signal(SIGUSR1, walk_in_handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = walk_in_handler}, NULL);
     raise(SIGUSR1);
     assert_false(finished);
     assert_true(thorough.count > quick.count);

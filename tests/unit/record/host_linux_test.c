@@ -126,7 +126,8 @@ static void parses_mappings(void **state)
                 map.offset == 0x2a000);
     assert_string_equal(map.path, "/opt/my app/a.so");
     assert_true(maps_line_parse("7f00-7f80 rw-p 00000000 00:00 0 ", &map));
-    assert_true(!map.executable && !map.path[0]);
+    assert_false(map.executable);
+    assert_string_equal(map.path, "");
     assert_false(maps_line_parse("7f00-7f80 r", &map));
 }
 

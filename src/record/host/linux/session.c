@@ -121,14 +121,16 @@ Session *session_new(Arena *arena, const HostTarget *target, StringList environm
 
 bool session_start(Session *session, Error *err)
 {
+    if (!monitor_continue(session->monitor, err))
+        return false;
     session->started_at = clock_monotonic();
     if (!session->child)
         return true;
-    int failure;
+    /* A successful exec closes the other end. */
+    int failure = 0;
     ssize_t got = send(session->child_socket, "", 1, MSG_NOSIGNAL);
-    while (got > 0 && (got = read(session->child_socket, &failure, sizeof failure)) < 0 &&
-           errno == EINTR)
-        got = 1;
+    if (got > 0)
+        got = TEMP_FAILURE_RETRY(read(session->child_socket, &failure, sizeof failure));
     if (got == 0)
         return true;
     errno = got < 0 ? errno : failure;

@@ -148,14 +148,22 @@ uint32_t callstacks_intern(Callstacks *stacks, CodeSpace *space, Bytes addresses
     return intern(stacks, INTERNED_CALLSTACK, 0);
 }
 
+/* A process sends all its mappings again when it finds a new one. */
+static bool is_known(const CodeSpace *space, const CodeMapping *mapping, Bytes path)
+{
+    size_t place = intmap_get(&space->mapping_at, mapping->start, SIZE_MAX);
+    if (place >= space->mappings.len)
+        return false;
+    const CodeMapping *known = &space->mappings.items[place];
+    return known->end == mapping->end && known->offset == mapping->offset &&
+           bytes_is(path, known->path);
+}
+
 void callstacks_map(Callstacks *stacks, CodeSpace *space, const Message *message, Bytes path)
 {
     CodeMapping added = {message->address, message->address + message->size, message->offset};
-    /* A process sends all its mappings again when it finds a new one. */
-    const uint64_t *place = intmap_find(&space->mapping_at, added.start);
-    const CodeMapping *same = place ? &space->mappings.items[*place] : NULL;
-    if (same && same->end == added.end && same->offset == added.offset &&
-        bytes_is(path.len ? path : BYTES("[anon]"), same->path))
+    path = path.len ? path : BYTES("[anon]");
+    if (is_known(space, &added, path))
         return;
 
     for (size_t i = 0; i < space->mappings.len; i++) {
@@ -165,7 +173,7 @@ void callstacks_map(Callstacks *stacks, CodeSpace *space, const Message *message
             intmap_release(space->arena, &space->frame_at);
         }
     }
-    added.path = path.len ? arena_cstring(space->arena, path) : "[anon]";
+    added.path = arena_cstring(space->arena, path);
     added.local = binaries_open(stacks->binaries, space->pid, added.path);
     intmap_put(space->arena, &space->mapping_at, added.start, space->mappings.len);
     VEC_PUSH(space->arena, &space->mappings, added);

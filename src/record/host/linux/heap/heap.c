@@ -1,4 +1,6 @@
 /* Recording a native heap profile. */
+#include <unistd.h>
+
 #include "base/units.h"
 #include "record/host/linux/heap/ledger.h"
 #include "record/host/linux/heap/receiver.h"
@@ -118,6 +120,7 @@ static bool finish(const HeapRecorder *recorder, HostResult *result, Error *err)
     if (recorder->file->failure)
         return session_write_failed(recorder->options->output, recorder->file->failure, err);
     if (totals.programs == 0) {
+        unlink(recorder->options->output);
         error_set(err, ERROR_UNSUPPORTED, "%s did not load the heap sampler", program);
         return error_hint(err, "It cannot be loaded into a program that is linked statically, "
                                "setuid, or built for another architecture or C library.");
