@@ -18,6 +18,12 @@ static void configure_sqlite(void)
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 }
 
+void sql_configure_sqlite(void)
+{
+    static pthread_once_t configured = PTHREAD_ONCE_INIT;
+    pthread_once(&configured, configure_sqlite);
+}
+
 static void close_engine(void *context)
 {
     SqlEngine *engine = context;
@@ -80,8 +86,7 @@ static bool enter_sandbox(SqlEngine *engine, Error *err)
 static bool start_engine(void *context, Error *err)
 {
     SqlEngine *engine = context;
-    static pthread_once_t configured = PTHREAD_ONCE_INIT;
-    pthread_once(&configured, configure_sqlite);
+    sql_configure_sqlite();
     if (sqlite3_open_v2(":memory:", &engine->db,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
                         NULL) != SQLITE_OK)
@@ -139,23 +144,31 @@ bool sql_is_complete(Arena *arena, Bytes text)
     return is_closed;
 }
 
-StringList sql_core_tables(Arena *arena, SqlEngine *engine)
+static void add_core_tables(Arena *arena, const Module *module, SqlCoreTables *tables)
 {
-    StringList names = {0};
+    for (size_t i = 0; i < module->statements.len; i++) {
+        const Statement *statement = &module->statements.items[i];
+        bool is_view = statement->kind == STATEMENT_VIEW;
+        if ((!is_view && statement->kind != STATEMENT_TABLE) || statement->name[0] == '_')
+            continue;
+        Out *select = out_to_memory(arena);
+        tokens_write(select, statement->body, NULL);
+        VEC_PUSH(arena, tables,
+                 (SqlCoreTable){statement->name, is_view ? out_cstring(select) : NULL});
+    }
+}
+
+SqlCoreTables sql_core_tables(Arena *arena, SqlEngine *engine)
+{
+    SqlCoreTables tables = {0};
     for (size_t i = 0; i < native_count(); i++)
         if (native_describe(i).is_recorded)
-            VEC_PUSH(arena, &names, native_describe(i).name);
+            VEC_PUSH(arena, &tables, (SqlCoreTable){.name = native_describe(i).name});
     for (size_t i = 0; i < engine->catalog->modules.len; i++) {
         Module *module = engine->catalog->modules.items[i];
         Error ignored;
-        if (module->kind != MODULE_PRELUDE || !catalog_parse(engine, module, &ignored))
-            continue;
-        for (size_t at = 0; at < module->statements.len; at++) {
-            const Statement *statement = &module->statements.items[at];
-            if ((statement->kind == STATEMENT_TABLE || statement->kind == STATEMENT_VIEW) &&
-                statement->name[0] != '_')
-                VEC_PUSH(arena, &names, statement->name);
-        }
+        if (module->kind == MODULE_PRELUDE && catalog_parse(engine, module, &ignored))
+            add_core_tables(arena, module, &tables);
     }
-    return names;
+    return tables;
 }

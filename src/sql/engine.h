@@ -33,6 +33,9 @@ typedef struct {
 
 typedef struct SqlEngine SqlEngine;
 
+/* Makes SQLite faster for the whole process. Call it before opening any other database. */
+void sql_configure_sqlite(void);
+
 /* Lives as long as `arena`. NULL on failure. */
 SqlEngine *sql_open(Arena *arena, Model *model, const SqlOptions *options, Error *err);
 
@@ -46,6 +49,7 @@ typedef struct {
 typedef struct {
     /* Of the current result. A column that is known to hold durations has a unit. */
     const RowColumn *columns;
+    const ValueType *types; /* As declared; VALUE_NULL for an expression. Rows may differ. */
     size_t column_count;
     const Value *row; /* Valid until the next call. */
 } SqlQuery;
@@ -61,7 +65,19 @@ bool sql_next_row(SqlQuery *query, Error *err);
 bool sql_write(Arena *arena, SqlEngine *engine, SqlScript script, Out *out, OutputStyle style,
                Error *err);
 
+/* The columns to give rows_begin: a copy, with units only if `style` is a terminal's. */
+RowColumn *sql_output_columns(Arena *arena, const RowColumn *columns, size_t count,
+                              OutputStyle style);
+
 /* Whether `text` ends with a whole statement and its semicolon, or holds none. */
 bool sql_is_complete(Arena *arena, Bytes text);
+
+typedef struct {
+    const char *name;
+    const char *view; /* For a view, its SELECT, which may use Sonde's own functions. */
+} SqlCoreTable;
+
+typedef VEC(SqlCoreTable) SqlCoreTables;
+
 /* The tables and views that every recording has, in the order of their declarations. */
-StringList sql_core_tables(Arena *arena, SqlEngine *engine);
+SqlCoreTables sql_core_tables(Arena *arena, SqlEngine *engine);

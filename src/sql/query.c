@@ -69,19 +69,29 @@ static void end_result(Query *query)
     query->shown = (SqlQuery){0};
 }
 
+static ValueType type_of_declared(Bytes type)
+{
+    if (bytes_is_ignoring_case(type, "INTEGER") || bytes_is_ignoring_case(type, "DURATION"))
+        return VALUE_INT;
+    if (bytes_is_ignoring_case(type, "DOUBLE") || bytes_is_ignoring_case(type, "REAL"))
+        return VALUE_REAL;
+    return bytes_is_ignoring_case(type, "TEXT") ? VALUE_TEXT : VALUE_NULL;
+}
+
 static void describe_result(Query *query)
 {
     Arena *arena = query->result_arena;
-    size_t count = (size_t)sqlite3_column_count(query->statement);
+    int count = sqlite3_column_count(query->statement);
     RowColumn *columns = ARENA_ARRAY(arena, RowColumn, count);
-    for (size_t i = 0; i < count; i++) {
-        Bytes type = bytes_of(sqlite3_column_decltype(query->statement, (int)i));
-        columns[i].key =
-            arena_cstring(arena, bytes_of(sqlite3_column_name(query->statement, (int)i)));
+    ValueType *types = ARENA_ARRAY(arena, ValueType, count);
+    for (int i = 0; i < count; i++) {
+        Bytes type = bytes_of(sqlite3_column_decltype(query->statement, i));
+        columns[i].key = arena_cstring(arena, bytes_of(sqlite3_column_name(query->statement, i)));
         columns[i].unit = bytes_is(type, "DURATION") ? UNIT_NS : UNIT_NONE;
+        types[i] = type_of_declared(type);
     }
     query->values = ARENA_ARRAY(arena, Value, count);
-    query->shown = (SqlQuery){.columns = columns, .column_count = count, .row = query->values};
+    query->shown = (SqlQuery){columns, types, (size_t)count, query->values};
 }
 
 /* Takes the first step too, so that most failures come before any output. */
@@ -160,12 +170,19 @@ bool sql_next_row(SqlQuery *shown, Error *err)
     return true;
 }
 
+RowColumn *sql_output_columns(Arena *arena, const RowColumn *columns, size_t count,
+                              OutputStyle style)
+{
+    RowColumn *copies = ARENA_ARRAY(arena, RowColumn, count);
+    for (size_t i = 0; i < count; i++)
+        copies[i] = (RowColumn){.key = arena_cstring(arena, bytes_of(columns[i].key)),
+                                .unit = style.width ? columns[i].unit : UNIT_NONE};
+    return copies;
+}
+
 static bool write_result(Arena *arena, SqlQuery *query, Out *out, OutputStyle style, Error *err)
 {
-    RowColumn *columns = ARENA_ARRAY(arena, RowColumn, query->column_count);
-    for (size_t i = 0; i < query->column_count; i++)
-        columns[i] = (RowColumn){.key = arena_cstring(arena, bytes_of(query->columns[i].key)),
-                                 .unit = style.width ? query->columns[i].unit : UNIT_NONE};
+    RowColumn *columns = sql_output_columns(arena, query->columns, query->column_count, style);
     RowWriter *writer = rows_begin(arena, out, style, columns, query->column_count);
     while (!out->failure && sql_next_row(query, err))
         rows_add(writer, query->row);
