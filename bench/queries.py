@@ -1,0 +1,125 @@
+#!/usr/bin/env python3
+"""Times ten everyday queries in Sonde and in Perfetto's trace processor, on the same traces.
+
+Loading is left out on both sides. Sonde starts afresh for every run, so its time includes building
+any index, and the trace processor stays loaded and warm. The answers must agree.
+"""
+
+import csv
+import io
+import os
+import pathlib
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from typing import Mapping
+
+import harness
+
+# Ids differ between the programs, so none is in a result and every order is total.
+QUERIES = {
+    "Slices by name": """
+        SELECT name, count(*) n, sum(dur) total FROM slice WHERE dur > 0
+        GROUP BY name ORDER BY total DESC, name LIMIT 20""",
+    "CPU time by process": """
+        SELECT p.pid, sum(s.dur) total FROM sched s JOIN thread t USING (utid)
+        JOIN process p USING (upid) WHERE s.dur > 0
+        GROUP BY p.upid ORDER BY total DESC, p.pid LIMIT 20""",
+    "Time in each thread state": """
+        SELECT state, count(*) n, sum(dur) total FROM thread_state GROUP BY state ORDER BY state""",
+    "Slices by thread name": """
+        SELECT t.name, count(*) n, sum(s.dur) total FROM slice s
+        JOIN thread_track k ON k.id = s.track_id JOIN thread t USING (utid)
+        GROUP BY t.name ORDER BY n DESC, t.name LIMIT 20""",
+    "Longest slices, with their threads": """
+        SELECT s.ts, s.dur, s.name, t.tid FROM slice s JOIN thread_track k ON k.id = s.track_id
+        JOIN thread t USING (utid) ORDER BY s.dur DESC, s.ts, s.depth LIMIT 20""",
+    "Thread states in the longest slices": """
+        WITH longest AS (
+          SELECT s.ts, s.dur, k.utid FROM slice s JOIN thread_track k ON k.id = s.track_id
+          WHERE s.depth = 0 ORDER BY s.dur DESC, s.ts LIMIT 200)
+        SELECT x.state, count(*) n, sum(x.dur) total FROM longest l JOIN thread_state x
+        ON x.utid = l.utid AND x.ts >= l.ts AND x.ts < l.ts + l.dur
+        GROUP BY x.state ORDER BY x.state""",
+    "CPU use in a time window": """
+        SELECT cpu, count(*) n, sum(dur) total FROM sched
+        WHERE ts BETWEEN trace_start() + trace_dur() / 2 AND trace_start() + trace_dur() * 6 / 10
+        GROUP BY cpu ORDER BY cpu""",
+    "The range of each counter": """
+        SELECT k.name, count(*) n, CAST(min(c.value) AS INT) low, CAST(max(c.value) AS INT) high
+        FROM counter c JOIN counter_track k ON k.id = c.track_id
+        GROUP BY k.name ORDER BY n DESC, k.name LIMIT 20""",
+    "Slices that match a pattern": """
+        SELECT count(*) n, sum(dur) total, max(dur) longest FROM slice
+        WHERE name GLOB '*binder*'""",
+    "Slices by their parent's name": """
+        SELECT p.name, count(*) n FROM slice s JOIN slice p ON p.id = s.parent_id
+        WHERE s.dur > 100000 GROUP BY p.name ORDER BY n DESC, p.name LIMIT 20""",
+}
+
+Rows = list[list[str]]
+
+
+def read_rows(text: str) -> Rows:
+    """Without the heading, or either program's spelling of null and of text like a formula."""
+    rows = list(csv.reader(io.StringIO(text.strip())))[1:]
+    return [["" if cell == "[NULL]" else cell.lstrip("'") for cell in row] for row in rows]
+
+
+def time_sonde(
+    sonde: pathlib.Path, trace: pathlib.Path, sql: str, runs: int, env: Mapping[str, str]
+) -> tuple[float, Rows]:
+    command: harness.Command = [sonde, "query", trace, sql, "--timer", "--format", "csv"]
+    done = [
+        subprocess.run(command, capture_output=True, text=True, check=True, env=env)
+        for _ in range(runs + 1)
+    ]
+    times = [float(re.findall(r"took ([\d.]+) ms", each.stderr)[0]) for each in done[1:]]
+    return statistics.median(times), read_rows(done[0].stdout)
+
+
+def time_peer(peer: pathlib.Path, trace: pathlib.Path, runs: int) -> list[tuple[float, Rows]]:
+    """One load: the queries run once for their answers, then in its shell, which times them."""
+    lines = [" ".join(sql.split()) + ";\n" for sql in QUERIES.values()]
+    done = subprocess.run(
+        [str(peer), "query", "-i", str(trace), "".join(lines) + "SELECT 1 AS last_answer"],
+        input="".join(lines * runs),
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    answers, timed = done.stdout.split('"last_answer"')
+    times = [float(ms) for ms in re.findall(r"Query executed in ([\d.]+) ms", timed)]
+    if len(times) != len(lines) * runs:
+        sys.exit(f"{peer} failed: {done.stderr[-2000:]}")
+    return [
+        (statistics.median(times[number :: len(lines)]), read_rows(answer))
+        for number, answer in enumerate(answers.strip().split("\n\n"))
+    ]
+
+
+def main() -> None:
+    parser = harness.parser(__doc__)
+    parser.add_argument("--trace-processor", type=pathlib.Path, required=True)
+    parser.add_argument("traces", type=pathlib.Path, nargs="+")
+    options = parser.parse_args()
+
+    for trace in options.traces:
+        theirs = time_peer(options.trace_processor, trace, options.runs)
+        rows, ratios = [], []
+        with tempfile.TemporaryDirectory(dir=options.work) as home:
+            env = {**os.environ, "SONDE_HOME": home}
+            for (title, sql), (their_ms, their_rows) in zip(QUERIES.items(), theirs):
+                our_ms, our_rows = time_sonde(options.sonde, trace, sql, options.runs, env)
+                if our_rows != their_rows:
+                    sys.exit(f"{title}: the answers differ\n{our_rows}\n{their_rows}")
+                ratios.append(their_ms / our_ms)
+                rows.append((title, f"{our_ms:.1f} ms", f"{their_ms:.1f} ms", f"{ratios[-1]:.1f}"))
+        rows.append(("Geometric mean", "", "", f"{statistics.geometric_mean(ratios):.1f}"))
+        harness.print_table((trace.name, "Sonde", "Trace processor", "Times Sonde's"), rows)
+
+
+if __name__ == "__main__":
+    main()
