@@ -5,8 +5,6 @@ Loading is left out on both sides. Sonde starts afresh for every run, so its tim
 any index, and the trace processor stays loaded and warm. The answers must agree.
 """
 
-import csv
-import io
 import os
 import pathlib
 import re
@@ -59,13 +57,12 @@ QUERIES = {
         WHERE s.dur > 100000 GROUP BY p.name ORDER BY n DESC, p.name LIMIT 20""",
 }
 
-Rows = list[list[str]]
+Rows = list[str]
 
 
 def read_rows(text: str) -> Rows:
-    """Without the heading, or either program's spelling of null and of text like a formula."""
-    rows = list(csv.reader(io.StringIO(text.strip())))[1:]
-    return [["" if cell == "[NULL]" else cell.lstrip("'") for cell in row] for row in rows]
+    """CSV without its heading, and without the quoting and nulls that each spells its own way."""
+    return [re.sub(r"""["']|\[NULL]""", "", line) for line in text.strip().splitlines()[1:]]
 
 
 def time_sonde(

@@ -9,11 +9,11 @@
 #include "base/guard.h"
 #include "codec/escape.h"
 
-#define EDIT_FUNCTIONS(X)                                                                          \
-    X(el_init)                                                                                     \
-    X(el_end)                                                                                      \
-    X(el_set) X(el_gets) X(el_line) X(el_insertstr) X(el_source) X(history_init) X(history_end)    \
-        X(history)
+// clang-format off
+#define EDIT_FUNCTIONS(X) \
+    X(el_init) X(el_end) X(el_set) X(el_gets) X(el_line) X(el_insertstr) X(el_source) \
+    X(history_init) X(history_end) X(history)
+// clang-format on
 DYNLIB_DECLARE(Edit, EDIT_FUNCTIONS);
 
 enum { HISTORY_SIZE = 2000, MAX_CHOICES_SHOWN = 60 };

@@ -6,11 +6,12 @@
 #include "base/file.h"
 #include "codec/escape.h"
 
-#define CURL_FUNCTIONS(X)                                                                          \
-    X(curl_easy_init)                                                                              \
-    X(curl_easy_cleanup)                                                                           \
-    X(curl_easy_setopt) X(curl_easy_perform) X(curl_easy_getinfo) X(curl_easy_strerror)            \
-        X(curl_url) X(curl_url_cleanup) X(curl_url_set) X(curl_url_get) X(curl_free)
+// clang-format off
+#define CURL_FUNCTIONS(X) \
+    X(curl_easy_init) X(curl_easy_cleanup) X(curl_easy_setopt) X(curl_easy_perform) \
+    X(curl_easy_getinfo) X(curl_easy_strerror) X(curl_url) X(curl_url_cleanup) X(curl_url_set) \
+    X(curl_url_get) X(curl_free)
+// clang-format on
 /* These two are also macros that check their arguments. */
 #undef curl_easy_setopt
 #undef curl_easy_getinfo
