@@ -17,7 +17,6 @@ struct Stacks {
      * two share a 64-bit hash in one recording of 400,000. */
     IntMap callsites;
     VEC(uint64_t) path_hashes; /* By callsite. */
-    VEC(uint64_t) prefixes;    /* Scratch for stacks_path. */
 };
 
 Stacks *stacks_new(Arena *arena, Model *model)
@@ -77,50 +76,78 @@ RowId stacks_frame(Stacks *stacks, RowId mapping, uint64_t rel_pc, StrId name)
     return *row;
 }
 
-static uint64_t extend_path(uint64_t path, RowId frame)
+/* A path's hash is the sum of these, so its frames need not wait for each other, and a caller's
+ * hash follows by subtraction. A sum needs terms that are mixed more than once. */
+static uint64_t path_term(RowId frame, size_t depth)
 {
-    return hash_u64(path + frame * UINT64_C(0xd6e8feb86659fd93));
+    return hash_u64(hash_u64(intmap_pair((uint32_t)depth, frame)));
 }
 
-static RowId add_callsite(Stacks *stacks, RowId parent, RowId frame, uint64_t path)
+static RowId add_callsite(Stacks *stacks, CallsiteRow callsite, uint64_t path)
 {
-    Model *model = stacks->model;
-    CallsiteRow callsite = {
-        .depth = parent == NO_ROW ? 0 : stack_profile_callsite_depth(model, parent) + 1,
-        .parent_id = parent,
-        .frame_id = frame,
-    };
-    RowId row = stack_profile_callsite_append(model, &callsite);
+    RowId row = stack_profile_callsite_append(stacks->model, &callsite);
     intmap_put(stacks->arena, &stacks->callsites, path, row);
     VEC_EXTEND_TO(stacks->arena, &stacks->path_hashes, (size_t)row + 1);
     stacks->path_hashes.items[row] = path;
     return row;
 }
 
+static RowId find_callsite(const Stacks *stacks, uint64_t path)
+{
+    return (RowId)intmap_get(&stacks->callsites, path, NO_ROW);
+}
+
 RowId stacks_callsite(Stacks *stacks, RowId parent, RowId frame)
 {
-    uint64_t path = extend_path(parent == NO_ROW ? 0 : stacks->path_hashes.items[parent], frame);
-    RowId row = (RowId)intmap_get(&stacks->callsites, path, NO_ROW);
-    return row != NO_ROW ? row : add_callsite(stacks, parent, frame, path);
+    bool is_root = parent == NO_ROW;
+    int64_t depth = is_root ? 0 : stack_profile_callsite_depth(stacks->model, parent) + 1;
+    uint64_t path =
+        (is_root ? 0 : stacks->path_hashes.items[parent]) + path_term(frame, (size_t)depth);
+    RowId row = find_callsite(stacks, path);
+    return row != NO_ROW ? row : add_callsite(stacks, (CallsiteRow){depth, parent, frame}, path);
+}
+
+/* Unless this is inlined first, GCC takes it for a call without effect and drops it. */
+__attribute__((always_inline)) static inline void prefetch_callsite(const Stacks *stacks,
+                                                                    uint64_t path)
+{
+    const IntMap *map = &stacks->callsites;
+    if (map->slots)
+        __builtin_prefetch(&map->slots[hash_u64(path) & map->mask]);
+}
+
+StackPath stacks_prepare_path(const Stacks *stacks, const RowId *frames, size_t count)
+{
+    count = MIN_OF(count, (size_t)STACKS_MAX_DEPTH);
+    uint64_t hash = 0;
+    for (size_t at = 0; at < count; at++)
+        hash += path_term(frames[at], count - 1 - at);
+    prefetch_callsite(stacks, hash);
+    if (count > 1)
+        prefetch_callsite(stacks, hash - path_term(frames[0], count - 1));
+    return (StackPath){frames, count, hash};
+}
+
+/* Finds the longest part that is known, from the root, and adds the rest. */
+RowId stacks_finish_path(Stacks *stacks, const StackPath *path)
+{
+    uint64_t hash = path->hash;
+    RowId row = NO_ROW;
+    size_t missing = 0;
+    for (; missing < path->count && (row = find_callsite(stacks, hash)) == NO_ROW; missing++)
+        hash -= path_term(path->frames[missing], path->count - 1 - missing);
+    while (missing-- > 0) {
+        size_t depth = path->count - 1 - missing;
+        hash += path_term(path->frames[missing], depth);
+        row = add_callsite(stacks, (CallsiteRow){(int64_t)depth, row, path->frames[missing]}, hash);
+    }
+    return row;
 }
 
 RowId stacks_path(Stacks *stacks, const RowId *frames, size_t count)
 {
-    count = MIN_OF(count, (size_t)STACKS_MAX_DEPTH);
-    VEC_EXTEND_TO(stacks->arena, &stacks->prefixes, count);
-    uint64_t *paths = stacks->prefixes.items;
-    uint64_t path = 0;
-    for (size_t at = count; at-- > 0;)
-        paths[at] = path = extend_path(path, frames[at]);
-
-    RowId row = NO_ROW;
-    size_t missing = 0;
-    while (missing < count &&
-           (row = (RowId)intmap_get(&stacks->callsites, paths[missing], NO_ROW)) == NO_ROW)
-        missing++;
-    while (missing-- > 0)
-        row = add_callsite(stacks, row, frames[missing], paths[missing]);
-    return row;
+    StackPath path = stacks_prepare_path(stacks, frames, count);
+    return stacks_finish_path(stacks, &path);
 }
 
 MappingKind stacks_guess_kind(Bytes path)

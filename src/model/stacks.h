@@ -23,5 +23,16 @@ RowId stacks_callsite(Stacks *stacks, RowId parent, RowId frame);
  * A stack that was seen before costs one lookup, however deep it is. */
 RowId stacks_path(Stacks *stacks, const RowId *frames, size_t count);
 
+/* stacks_path in two steps. The first starts to fetch what the second needs from memory, so an
+ * importer that keeps a few stacks between them never waits for it. `frames` is borrowed. */
+typedef struct {
+    const RowId *frames;
+    size_t count;
+    uint64_t hash;
+} StackPath;
+
+StackPath stacks_prepare_path(const Stacks *stacks, const RowId *frames, size_t count);
+RowId stacks_finish_path(Stacks *stacks, const StackPath *path);
+
 /* What a library's path suggests, for formats that do not say. */
 MappingKind stacks_guess_kind(Bytes path);

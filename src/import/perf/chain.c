@@ -31,7 +31,7 @@ static const AddressSpace *space_of(const PerfReader *reader, const Task *task, 
 
 static void push_unmapped(PerfReader *reader, const AddressSpace *space, uint64_t address)
 {
-    Chain *chain = &reader->chain;
+    Chain *chain = reader->chain;
     /* Linux perf maps only part of the kernel's code, and no recorder maps a kernel that hides
      * its addresses. A stack from simpleperf otherwise ends at a stray one, as in its reports. */
     bool in_kernel = space == &reader->tasks.kernel;
@@ -44,7 +44,7 @@ static void push_unmapped(PerfReader *reader, const AddressSpace *space, uint64_
 
 static inline void push(PerfReader *reader, const AddressSpace *space, uint64_t address)
 {
-    Chain *chain = &reader->chain;
+    Chain *chain = reader->chain;
     if (UNLIKELY(chain->is_cut || chain->len == CHAIN_MAX_DEPTH))
         return;
     RowId frame = space ? frames_find(&reader->frames, space, address) : NO_ROW;
@@ -52,6 +52,25 @@ static inline void push(PerfReader *reader, const AddressSpace *space, uint64_t 
         chain->frames[chain->len++] = frame;
     else
         push_unmapped(reader, space, address);
+}
+
+/* The common case, kept tight: pushes addresses while they are mapped. Returns the bytes used. */
+static size_t push_run(PerfReader *reader, const AddressSpace *space, Bytes addresses,
+                       uint64_t step_back)
+{
+    Chain *chain = reader->chain;
+    const AddressSpace fixed = *space;
+    RowId *frames = chain->frames + chain->len;
+    size_t most = chain->is_cut ? 0 : MIN_OF(addresses.len / WORD, CHAIN_MAX_DEPTH - chain->len);
+    size_t count = 0;
+    for (; count < most; count++) {
+        uint64_t address = load_le64(addresses.ptr + count * WORD);
+        if (address >= CONTEXT_FIRST ||
+            (frames[count] = frames_find(&reader->frames, &fixed, address - step_back)) == NO_ROW)
+            break;
+    }
+    chain->len += count;
+    return count * WORD;
 }
 
 /* Each part of a chain starts where its code was interrupted, and goes on with return addresses,
@@ -76,11 +95,13 @@ static bool push_kernel_chain(PerfReader *reader, const PerfSample *sample, cons
         /* A precise event's own address is a little earlier than the first of its chain. */
         bool is_sampled_frame =
             is_first && (address == sample->ip || (space == sampled && !reader->from_simpleperf));
-        if (!is_sampled_frame || reader->chain.len == 0)
+        if (!is_sampled_frame || reader->chain->len == 0)
             push(reader, space, address - step_back);
         has_user_part |= space == task->space;
         is_first = false;
         step_back = !reader->from_simpleperf;
+        if (space)
+            at += push_run(reader, space, bytes_skip(sample->chain, at + WORD), step_back);
     }
     return has_user_part;
 }
@@ -140,7 +161,7 @@ static void push_unwound(PerfReader *reader, const PerfEvent *event, const PerfS
                          const Task *task)
 {
     if (!start_unwinder(reader)) {
-        reader->chain.error = model_intern(reader->model, BYTES("not unwound"));
+        reader->chain->error = model_intern(reader->model, BYTES("not unwound"));
         return;
     }
     MapSource source = {&reader->embedded, task->space};
@@ -155,13 +176,39 @@ static void push_unwound(PerfReader *reader, const PerfEvent *event, const PerfS
     UnwoundStack stack = unwind_stack(reader->unwinder, &input);
     for (size_t at = sample->mode == MODE_KERNEL ? 0 : 1; at < stack.count; at++)
         push(reader, task->space, stack.addresses[at] - (at > 0));
-    reader->chain.error = model_intern_cstring(reader->model, stack.error);
+    reader->chain->error = model_intern_cstring(reader->model, stack.error);
 }
 
-RowId perf_read_chain(PerfReader *reader, const PerfEvent *event, const PerfSample *sample,
-                      const Task *task)
+static void store_callsite(PerfReader *reader, Chain *chain)
 {
-    Chain *chain = &reader->chain;
+    RowId callsite = stacks_finish_path(reader->frames.stacks, &chain->path);
+    for (RowId at = 0; at < chain->sample_count; at++)
+        perf_sample_set_callsite_id(reader->model, chain->first_sample + at, callsite);
+}
+
+/* Closes the latest chain, and settles the oldest to take its place. */
+static Chain *next_chain(PerfReader *reader)
+{
+    RowId samples = perf_sample_row_count(reader->model);
+    Chain *chain = reader->chain;
+    chain->sample_count = samples - chain->first_sample;
+    chain = chain == &reader->chains[CHAINS_IN_FLIGHT - 1] ? reader->chains : chain + 1;
+    store_callsite(reader, chain);
+    chain->path = (StackPath){0};
+    chain->first_sample = samples;
+    return reader->chain = chain;
+}
+
+void perf_finish_chains(PerfReader *reader)
+{
+    for (size_t count = 0; count < CHAINS_IN_FLIGHT; count++)
+        next_chain(reader);
+}
+
+void perf_read_chain(PerfReader *reader, const PerfEvent *event, const PerfSample *sample,
+                     const Task *task)
+{
+    Chain *chain = next_chain(reader);
     chain->len = 0;
     chain->is_cut = false;
     chain->error = reader->recorded_unwind_error;
@@ -175,5 +222,5 @@ RowId perf_read_chain(PerfReader *reader, const PerfEvent *event, const PerfSamp
         push_branches(reader, sample, task);
     else if (!has_user_part && sample->registers.len && sample->stack.len)
         push_unwound(reader, event, sample, task);
-    return stacks_path(reader->frames.stacks, chain->frames, chain->len);
+    chain->path = stacks_prepare_path(reader->frames.stacks, chain->frames, chain->len);
 }

@@ -56,14 +56,14 @@ static bool read_sample(PerfReader *reader, PerfEvent *event, PerfRecord record)
     if (sample.time <= INT64_MAX)
         reader->last_ts = (int64_t)sample.time;
     const Task *task = tasks_get(&reader->tasks, sample.pid, sample.tid);
-    RowId callsite = perf_read_chain(reader, event, &sample, task);
+    perf_read_chain(reader, event, &sample, task);
     PerfSampleRow row = {
         .ts = reader->last_ts,
         .utid = task->utid,
         .cpu = sample.cpu,
         .cpu_mode = mode_name(reader, sample.mode),
-        .callsite_id = callsite,
-        .unwind_error = reader->chain.error,
+        .callsite_id = NO_ROW,
+        .unwind_error = reader->chain->error,
         .perf_session_id = row_of(reader, event),
         .weight = (int64_t)MIN_OF(sample.period, (uint64_t)INT64_MAX),
         .samples = 1,

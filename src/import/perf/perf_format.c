@@ -30,6 +30,7 @@ static PerfReader *new_reader(Import *import)
     PerfReader *reader = ARENA_NEW(arena, PerfReader);
     reader->import = import;
     reader->model = model;
+    reader->chain = reader->chains;
     reader->events =
         (PerfEvents){.arena = arena, .id_budget = import->input.size / sizeof(uint64_t)};
     reader->embedded = (Embedded){.arena = arena, .model = model};
@@ -71,8 +72,13 @@ static bool read_initial_maps(PerfReader *reader, Bytes section, Error *err)
 
 static void read_batch(PerfReader *reader, RecordBatch batch)
 {
-    for (size_t index = 0; index < batch.len; index++)
+    enum { AHEAD = 8, CACHE_LINE = 64, LINES = 4 };
+    for (size_t index = 0; index < batch.len; index++) {
+        const uint8_t *later = batch.items[MIN_OF(index + AHEAD, batch.len - 1)].header;
+        for (size_t line = 0; line < LINES; line++)
+            __builtin_prefetch(later + line * CACHE_LINE);
         perf_read_moment(reader, record_at(batch.items[index].header));
+    }
 }
 
 /* A record without a time stays behind the one before it. */
@@ -172,6 +178,7 @@ static bool read_perf(Import *import, Error *err)
         return error_set(err, ERROR_CORRUPT,
                          "the stream ends before it says what was recorded\nRecord again.");
 
+    perf_finish_chains(reader);
     events_store(&reader->events, import->model);
     embedded_finish(&reader->embedded);
     frames_name_all(&reader->frames);

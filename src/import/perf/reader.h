@@ -9,13 +9,17 @@
 #include "symbols/unwind.h"
 
 /* A record of at most 64 KiB holds fewer addresses than this. */
-enum { CHAIN_MAX_DEPTH = 8192 };
+enum { CHAIN_MAX_DEPTH = 8192, CHAINS_IN_FLIGHT = 8 };
 
 typedef struct {
     RowId frames[CHAIN_MAX_DEPTH]; /* Innermost first. */
     size_t len;
     bool is_cut; /* An address was in no mapping, so the rest cannot be trusted. */
     StrId error;
+
+    /* Its callsite is looked up a few samples later, once the memory for that has been fetched. */
+    StackPath path;
+    RowId first_sample, sample_count;
 } Chain;
 
 typedef struct {
@@ -32,7 +36,8 @@ typedef struct {
     bool traces_off_cpu;
 
     PerfMap unknown_map, kernel_map; /* For addresses that no record covers. */
-    Chain chain;
+    Chain chains[CHAINS_IN_FLIGHT];
+    Chain *chain; /* The latest. */
     Unwinder *unwinder;
     bool cannot_unwind;
     StrId recorded_unwind_error; /* For the next sample. */
@@ -48,9 +53,11 @@ void perf_read_feature(PerfReader *reader, uint64_t feature, Bytes section);
 /* features.c: reads a record that describes the recording, rather than a moment of it. */
 void perf_read_description(PerfReader *reader, PerfRecord record);
 
-/* chain.c: the callsite of a sample's stack. Leaves any fault in `reader->chain.error`. */
-RowId perf_read_chain(PerfReader *reader, const PerfEvent *event, const PerfSample *sample,
-                      const Task *task);
+/* chain.c: makes a sample's stack the latest chain. The rows of perf_sample that are added before
+ * the next call get its callsite, by perf_finish_chains at the latest. */
+void perf_read_chain(PerfReader *reader, const PerfEvent *event, const PerfSample *sample,
+                     const Task *task);
+void perf_finish_chains(PerfReader *reader);
 
 /* moments.c: reads a record that happened at some time. Give these in order. */
 void perf_read_moment(PerfReader *reader, PerfRecord record);

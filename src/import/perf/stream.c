@@ -4,7 +4,12 @@
 #include "base/file.h"
 #include "codec/input.h"
 
-enum { BARE_TRACING_DATA_SIZE = 16, FORGET_STEP = 2 << 20 };
+enum {
+    BARE_TRACING_DATA_SIZE = 16,
+    FORGET_STEP = 2 << 20,
+    PREFETCH_DISTANCE = 2048,
+    CACHE_LINE = 64
+};
 
 typedef enum { EXTENT_WHOLE, EXTENT_CUT, EXTENT_CORRUPT } Extent;
 
@@ -47,6 +52,9 @@ static inline const uint8_t *take(RecordStream *stream)
         stream->at = stream->data.len;
         return NULL;
     }
+    /* Each size leads to the next record, so the CPU cannot guess where the walk will go. */
+    for (size_t line = 0; line < MIN_OF(extent, (size_t)PREFETCH_DISTANCE); line += CACHE_LINE)
+        __builtin_prefetch(bytes_skip(rest, PREFETCH_DISTANCE + line).ptr);
     stream->at += extent;
     return rest.ptr;
 }
