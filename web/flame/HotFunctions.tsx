@@ -94,14 +94,14 @@ export function HotFunctions({ data, own, whole, unit, differential, search, onS
               <tr key={row.fn} class={marked ? "selected" : ""}>
                 {figures(row, "self")}
                 {figures(row, "total")}
-                <td class="clip" title={name}>
-                  <Swatch color={originColor(data.functions.origin[row.fn] ?? 0, dark)} />
+                <td title={name}>
                   <button
                     type="button"
                     class="plain name"
                     onClick={() => onSearch(marked ? "" : `"${name}"`)}
                   >
-                    {name}
+                    <Swatch color={originColor(data.functions.origin[row.fn] ?? 0, dark)} />
+                    <span class="clip">{name}</span>
                   </button>
                 </td>
                 <td class="clip muted" title={libraryPath(data, row.fn)}>

@@ -17,6 +17,7 @@ typedef enum { ROLE_UNREAD, ROLE_NATIVE, ROLE_ART, ROLE_TRAMPOLINE, ROLE_DEX, RO
 typedef struct {
     uint32_t first, count; /* In `inlined`: its functions, outermost first. */
     Role role;
+    bool nameless;
 } Frame;
 
 /* How a callsite's stack ends, where the recording has Java. */
@@ -211,14 +212,20 @@ static const Frame *read_frame(const ProfileReader *reader, RowId id)
     if (end == set)
         VEC_PUSH(reader->scratch, &frames->inlined, read_function(reader, id, own, NO_ROW));
     frame->count = (uint32_t)frames->inlined.len - frame->first;
+    frame->nameless = end == set && model_text(model, own).len == 0 && !reader->options->raw;
     return frame;
 }
 
 static uint32_t extend(const ProfileReader *reader, uint32_t stack, const Frame *frame)
 {
     const uint32_t *functions = reader->frames->inlined.items + frame->first;
+    Profile *profile = reader->profile;
+    /* A run of nameless frames in one library says no more than one does. */
+    if (stack != PROFILE_ROOT && frame->nameless &&
+        profile->stacks.items[stack].function == functions[0])
+        return stack;
     for (uint32_t i = 0; i < frame->count; i++)
-        stack = profile_stack(reader->profile, stack, functions[i]);
+        stack = profile_stack(profile, stack, functions[i]);
     return stack;
 }
 

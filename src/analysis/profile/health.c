@@ -1,5 +1,7 @@
 #include "analysis/profile/health.h"
 
+enum { DEEPEST_START = 3 };
+
 static const double LEAST_SHARE_TO_MENTION = 0.05;
 
 /* By the start of their names. */
@@ -45,26 +47,37 @@ typedef struct {
     uint32_t commonest_root;
 } ThreadRoots;
 
+typedef struct {
+    uint32_t root, depth;
+    bool known; /* It passes through a function that starts threads. */
+} Origin;
+
+/* By stack. The start may lie below a few frames that have no names. */
+static Origin *find_origins(Arena *scratch, const Profile *profile)
+{
+    Origin *origins = ARENA_ARRAY(scratch, Origin, profile->stacks.len);
+    for (uint32_t at = 0; at < profile->stacks.len; at++) {
+        uint32_t parent = profile->stacks.items[at].parent;
+        Origin origin = parent == PROFILE_ROOT ? (Origin){at} : origins[parent];
+        if (origin.depth++ < DEEPEST_START && !origin.known)
+            origin.known = starts_threads(profile_text(profile, profile_leaf(profile, at)->name));
+        origins[at] = origin;
+    }
+    return origins;
+}
+
 static void count_broken(Arena *scratch, const Profile *profile, const ProfileMeasure *measure,
                          ProfileHealth *health)
 {
-    uint32_t *roots = ARENA_ARRAY(scratch, uint32_t, profile->stacks.len);
-    bool *known = ARENA_ARRAY(scratch, bool, profile->stacks.len);
-    for (uint32_t at = 0; at < profile->stacks.len; at++) {
-        uint32_t parent = profile->stacks.items[at].parent;
-        roots[at] = parent == PROFILE_ROOT ? at : roots[parent];
-        if (parent == PROFILE_ROOT)
-            known[at] = starts_threads(profile_text(profile, profile_leaf(profile, at)->name));
-    }
-
+    const Origin *origins = find_origins(scratch, profile);
     ThreadRoots *threads = ARENA_ARRAY(scratch, ThreadRoots, profile->threads.len);
     IntMap counts = {0};
     for (size_t i = 0; i < measure->entries.len; i++) {
         const ProfileEntry *entry = &measure->entries.items[i];
         ThreadRoots *thread = &threads[entry->thread];
-        uint32_t root = roots[entry->stack];
+        uint32_t root = origins[entry->stack].root;
         thread->samples = wrapping_add(thread->samples, entry->samples);
-        if (known[root]) {
+        if (origins[entry->stack].known) {
             if (profile_leaf(profile, root)->owner != CODE_KERNEL)
                 thread->from_known_start = wrapping_add(thread->from_known_start, entry->samples);
             continue;

@@ -14,7 +14,7 @@ typedef struct {
 static const Ranking RANKINGS[] = {
     {"processes", "By process", {{REPORT_PID, REPORT_PROCESS}, 2}},
     {"threads", "By thread", {{REPORT_PID, REPORT_TID, REPORT_COMM}, 3}},
-    {"functions", "Hot functions", {{REPORT_SYMBOL, REPORT_DSO}, 2}},
+    {"functions", "Hot functions", {{REPORT_DSO, REPORT_SYMBOL}, 2}},
 };
 
 static void add_ranking(const Summary *summary, Section *section, const Profile *profile,
