@@ -7,7 +7,6 @@ const NARROWEST_GLYPH = 3;
 export interface Ink {
   dark: boolean;
   page: string;
-  panel: string;
   line: string;
   text: string;
   muted: string;
@@ -25,7 +24,6 @@ export function readInk(dark: boolean): Ink {
   const ink = {
     dark,
     page: read("page"),
-    panel: read("panel"),
     line: read("line"),
     text: read("text"),
     muted: read("muted"),

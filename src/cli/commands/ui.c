@@ -1,0 +1,49 @@
+#include "serve/ui/ui.h"
+#include "base/clock.h"
+#include "cli/open_options.h"
+#include "cli/terminal.h"
+
+#define POLL_PERIOD (100 * NS_PER_MS)
+
+static const Option OPTIONS[] = {
+    {"port", 0, OPTION_INT, "PORT", "Listen on this port of 127.0.0.1 instead of a free one"},
+    {"no-browser", 0, OPTION_FLAG, NULL, "Only print the address"},
+    {0},
+};
+
+static bool run(Invocation *call, Error *err)
+{
+    int64_t port = option_int(call, "port", 0);
+    if (port < 0 || port > UINT16_MAX)
+        return error_set(err, ERROR_USAGE, "--port must be from 0 to 65535");
+    Arena *serving = arena_new(call->arena);
+    UiOptions options = {(uint16_t)port, call->arguments, open_options_read(call)};
+    const char *address = ui_start(serving, &options, err);
+    if (!address)
+        return false;
+
+    terminal_catch_interrupts();
+    out_printf(call->out, "%s\n", address);
+    out_flush(call->out);
+    Error failure;
+    bool opened = !option_given(call, "no-browser") && ui_open_browser(serving, address, &failure);
+    monitor_info(call->monitor, "%s Ctrl-C stops the server.",
+                 opened ? "Opening that in your browser." : "Open that in a browser.");
+    while (!monitor_stop_requested(call->monitor))
+        clock_sleep(POLL_PERIOD);
+    arena_free(serving);
+    return true;
+}
+
+const Command ui_command = {
+    .name = "ui",
+    .group = GROUP_LOOK,
+    .summary = "Record and look at recordings in a browser",
+    .usage = "[RECORDING...] [options]",
+    .description = "Serves the web app from this program; nothing is loaded from the network.\n"
+                   "Whoever has the printed address can read your recordings and run commands.",
+    .examples = "sonde ui\nsonde ui frames.pftrace\nsonde ui last --no-browser --port 8700",
+    .options = {OPTIONS, open_options, symbol_options},
+    .max_arguments = COMMAND_ANY_NUMBER,
+    .run = run,
+};

@@ -1,0 +1,430 @@
+/* Decides which tracks there are, and in which groups and order. */
+#include <inttypes.h>
+
+#include "serve/timeline/tracks.h"
+
+const KindSpec kind_specs[KIND_COUNT] = {
+    [KIND_CPU] = {"cpu", TABLE_sched, sched_column_ts, sched_column_dur, sched_column_cpu},
+    [KIND_EXPECTED] = {"expected", TABLE_slice, slice_column_ts, slice_column_dur,
+                       slice_column_track_id},
+    [KIND_ACTUAL] = {"actual", TABLE_slice, slice_column_ts, slice_column_dur,
+                     slice_column_track_id},
+    [KIND_DUMPS] = {"dumps", TABLE_heap_dump, heap_dump_column_ts, -1, heap_dump_column_upid},
+    [KIND_LOGS] = {"logs", TABLE_android_logs, android_logs_column_ts, -1, -1},
+    [KIND_SAMPLES] = {"samples", TABLE_perf_sample, perf_sample_column_ts, -1,
+                      perf_sample_column_utid},
+    [KIND_STATES] = {"states", TABLE_thread_state, thread_state_column_ts, thread_state_column_dur,
+                     thread_state_column_utid},
+    [KIND_SLICES] = {"slices", TABLE_slice, slice_column_ts, slice_column_dur,
+                     slice_column_track_id},
+    [KIND_COUNTER] = {"counter", TABLE_counter, counter_column_ts, -1, counter_column_track_id},
+};
+
+/* The groups that come before those of processes. */
+enum {
+    GROUP_CPUS,
+    GROUP_FREQUENCY,
+    GROUP_CPU_DETAIL,
+    GROUP_LOGS,
+    GROUP_SYSTEM,
+    GROUP_KERNEL,
+    FIXED_GROUPS
+};
+
+static const char *const FIXED_NAMES[FIXED_GROUPS] = {
+    "CPUs", "CPU frequency", "CPU idle states and interrupts", "Logs", "System", "Kernel threads"};
+
+enum { MOST_CPUS = 4096, KTHREADD_PID = 2 };
+
+/* What orders groups, and the tracks of one group. Larger comes first. */
+typedef struct {
+    uint64_t rank[3];
+    uint32_t index;
+} Ranked;
+
+typedef struct {
+    Arena *arena, *scratch;
+    TrackList *timeline;
+    const Model *model;
+    uint32_t *process_groups; /* By upid; zero until it has one. */
+    uint32_t unknown_group;
+    uint64_t *thread_work, *thread_slices; /* By utid: switches and samples, and slices. */
+} Layout;
+
+/* How many rows have each cell below `limit`. */
+static uint64_t *count_by(Arena *arena, const Table *table, size_t column, size_t limit)
+{
+    uint64_t *counts = ARENA_ARRAY(arena, uint64_t, limit);
+    Cell cells[BLOCK_ROWS];
+    for (size_t first = 0; first < table->row_count; first += BLOCK_ROWS) {
+        size_t count = MIN_OF(table->row_count - first, (size_t)BLOCK_ROWS);
+        table_read(table, column, (RowId)first, count, cells);
+        for (size_t i = 0; i < count; i++) {
+            if ((uint64_t)cells[i] < limit)
+                counts[cells[i]]++;
+        }
+    }
+    return counts;
+}
+
+static uint32_t add_group(Layout *layout, const char *name)
+{
+    VEC_PUSH(layout->arena, &layout->timeline->groups, (Group){name});
+    return (uint32_t)layout->timeline->groups.len - 1;
+}
+
+static uint32_t group_of_process(Layout *layout, Upid upid)
+{
+    const Model *model = layout->model;
+    Upid parent = upid == NO_ROW ? NO_ROW : process_parent_upid(model, upid);
+    if (parent != NO_ROW && process_pid(model, parent) == KTHREADD_PID)
+        return GROUP_KERNEL;
+    uint32_t *group = upid == NO_ROW ? &layout->unknown_group : &layout->process_groups[upid];
+    if (*group == 0)
+        *group = add_group(layout, names_process(layout->arena, model, upid));
+    return *group;
+}
+
+static uint32_t add_track(Layout *layout, Track track, RowId key)
+{
+    TrackList *timeline = layout->timeline;
+    uint32_t id = (uint32_t)timeline->tracks.len;
+    VEC_PUSH(layout->arena, &track.keys, key);
+    VEC_PUSH(layout->arena, &timeline->tracks, track);
+    VEC_PUSH(layout->arena, &timeline->groups.items[track.group].tracks, id);
+    return id;
+}
+
+/* The kernel keeps only the end of a main thread's name, which its process gives in full. */
+static const char *thread_label(Layout *layout, Utid utid)
+{
+    const Model *model = layout->model;
+    Upid upid = thread_upid(model, utid);
+    if (thread_is_main_thread(model, utid) == 1 && upid != NO_ROW &&
+        process_name(model, upid).index && group_of_process(layout, upid) != GROUP_KERNEL)
+        return arena_printf(layout->arena, "Main thread %" PRId64, thread_tid(model, utid));
+    return names_thread(layout->arena, model, utid);
+}
+
+static void add_thread_track(Layout *layout, TrackKind kind, Utid utid, const char *what)
+{
+    const char *name = arena_printf(layout->arena, "%s · %s", thread_label(layout, utid), what);
+    uint32_t group = group_of_process(layout, thread_upid(layout->model, utid));
+    add_track(layout, (Track){kind, name, .group = group, .utid = utid, .depth = 1}, utid);
+}
+
+static void add_table_tracks(Layout *layout)
+{
+    const Model *model = layout->model;
+    Arena *scratch = layout->scratch;
+    const uint64_t *switches = count_by(scratch, sched_table(model), sched_column_cpu, MOST_CPUS);
+    for (RowId cpu = 0; cpu < MOST_CPUS; cpu++) {
+        if (switches[cpu] > 0) {
+            const char *name = arena_printf(layout->arena, "CPU %u", cpu);
+            add_track(layout, (Track){KIND_CPU, name, 0, GROUP_CPUS, NO_ROW, .depth = 1}, cpu);
+        }
+    }
+    if (android_logs_row_count(model) > 0)
+        add_track(layout, (Track){KIND_LOGS, "Android log", 0, GROUP_LOGS, NO_ROW, .depth = 1}, 0);
+
+    RowId threads = thread_row_count(model);
+    layout->thread_work = count_by(scratch, sched_table(model), sched_column_utid, threads);
+    const uint64_t *samples =
+        count_by(scratch, perf_sample_table(model), perf_sample_column_utid, threads);
+    for (Utid utid = 0; utid < threads; utid++) {
+        if (layout->thread_work[utid] > 0 && !thread_is_idle(model, utid))
+            add_thread_track(layout, KIND_STATES, utid, "state");
+        if (samples[utid] > 0)
+            add_thread_track(layout, KIND_SAMPLES, utid, "samples");
+        layout->thread_work[utid] += samples[utid];
+    }
+
+    RowId processes = process_row_count(model);
+    const uint64_t *dumps =
+        count_by(scratch, heap_dump_table(model), heap_dump_column_upid, processes);
+    for (Upid upid = 0; upid < processes; upid++) {
+        if (dumps[upid] > 0) {
+            uint32_t group = group_of_process(layout, upid);
+            add_track(layout, (Track){KIND_DUMPS, "Heap dumps", 0, group, NO_ROW, .depth = 1},
+                      upid);
+        }
+    }
+}
+
+static void measure_slices(Layout *layout)
+{
+    const Model *model = layout->model;
+    const Table *table = slice_table(model);
+    Placement *placements = layout->timeline->placements;
+    uint64_t *counts = ARENA_ARRAY(layout->scratch, uint64_t, track_row_count(model));
+    Cell tracks[BLOCK_ROWS];
+    Cell depths[BLOCK_ROWS];
+    for (size_t first = 0; first < table->row_count; first += BLOCK_ROWS) {
+        size_t count = MIN_OF(table->row_count - first, (size_t)BLOCK_ROWS);
+        table_read(table, slice_column_track_id, (RowId)first, count, tracks);
+        table_read(table, slice_column_depth, (RowId)first, count, depths);
+        for (size_t i = 0; i < count; i++) {
+            uint32_t lanes = (uint32_t)MIN_OF((uint64_t)depths[i] + 1, TRACK_MOST_DEPTH);
+            placements[tracks[i]].lanes = MAX_OF(placements[tracks[i]].lanes, lanes);
+            counts[tracks[i]]++;
+        }
+    }
+    for (RowId id = 0; id < track_row_count(model); id++) {
+        if (track_utid(model, id) != NO_ROW)
+            layout->thread_slices[track_utid(model, id)] += counts[id];
+    }
+}
+
+static Unit unit_of(const Model *model, const TrackRow *row)
+{
+    Bytes unit = model_text(model, row->unit);
+    Bytes name = model_text(model, row->name);
+    if (bytes_is(unit, "ns"))
+        return UNIT_NS;
+    bool memory = bytes_is(unit, "bytes") || bytes_starts_with(name, "mem.") ||
+                  bytes_is(model_text(model, row->type), "meminfo");
+    return memory ? UNIT_BYTES : UNIT_COUNT;
+}
+
+static Track describe_track(Layout *layout, const TrackRow *row)
+{
+    const Model *model = layout->model;
+    Bytes type = model_text(model, row->type);
+    const char *name = model_cstring(model, row->name);
+    Track track = {row->is_counter                          ? KIND_COUNTER
+                   : bytes_contains(type, "expected_frame") ? KIND_EXPECTED
+                   : bytes_contains(type, "actual_frame")   ? KIND_ACTUAL
+                                                            : KIND_SLICES,
+                   *name ? name : model_cstring(model, row->type), unit_of(model, row),
+                   GROUP_SYSTEM, row->utid};
+    if (row->utid != NO_ROW) {
+        const char *thread = thread_label(layout, row->utid);
+        track.name = *name ? arena_printf(layout->arena, "%s · %s", thread, name) : thread;
+        track.group = group_of_process(layout, thread_upid(model, row->utid));
+    } else if (row->upid != NO_ROW) {
+        track.group = group_of_process(layout, row->upid);
+    } else if (row->cpu != CELL_NULL) {
+        bool frequency = bytes_is(type, "cpu_frequency");
+        track.group = frequency ? GROUP_FREQUENCY : GROUP_CPU_DETAIL;
+        track.name = arena_printf(layout->arena, "CPU %" PRId64 " %s", row->cpu,
+                                  frequency ? "frequency (kHz)" : track.name);
+    }
+    return track;
+}
+
+static void add_model_tracks(Layout *layout)
+{
+    const Model *model = layout->model;
+    TrackList *timeline = layout->timeline;
+    RowId count = track_row_count(model);
+    const uint64_t *values =
+        count_by(layout->scratch, counter_table(model), counter_column_track_id, count);
+    StrPool *alike = strpool_new(layout->scratch);
+    VEC(uint32_t) stacked = {0}; /* By id in `alike`: one more than its track. */
+    for (RowId id = 0; id < count; id++) {
+        Placement *placement = &timeline->placements[id];
+        TrackRow row = track_row(model, id);
+        placement->track = NO_ROW;
+        if (row.is_counter)
+            placement->lanes = values[id] > 0;
+        if (placement->lanes == 0)
+            continue;
+
+        const int64_t key[] = {row.is_counter ? id : NO_ROW,
+                               row.name.index,
+                               row.type.index,
+                               row.utid,
+                               row.upid,
+                               row.cpu,
+                               row.parent_id};
+        StrId same = strpool_intern(alike, (Bytes){(const uint8_t *)key, sizeof key});
+        VEC_EXTEND_TO(layout->scratch, &stacked, same.index + 1);
+        uint32_t *known = &stacked.items[same.index];
+        if (*known == 0 || timeline->tracks.items[*known - 1].depth >= TRACK_MOST_DEPTH)
+            *known = add_track(layout, describe_track(layout, &row), id) + 1;
+        else
+            VEC_PUSH(layout->arena, &timeline->tracks.items[*known - 1].keys, id);
+        placement->track = *known - 1;
+        placement->first_lane = timeline->tracks.items[placement->track].depth;
+        timeline->tracks.items[placement->track].depth += placement->lanes;
+    }
+}
+
+static int compare_ranked(const void *left, const void *right)
+{
+    const Ranked *a = left;
+    const Ranked *b = right;
+    for (size_t i = 0; i < COUNT_OF(a->rank); i++) {
+        if (a->rank[i] != b->rank[i])
+            return COMPARE(b->rank[i], a->rank[i]);
+    }
+    return COMPARE(a->index, b->index);
+}
+
+/* Frames first, then the main thread, RenderThread, the others by how busy they are, the rest. */
+static Ranked rank_track(const Layout *layout, uint32_t id)
+{
+    const Track *track = &layout->timeline->tracks.items[id];
+    Utid utid = track->utid;
+    uint64_t by_kind = KIND_COUNT - track->kind;
+    if (utid == NO_ROW) {
+        bool per_cpu = track->kind == KIND_COUNTER && track->group <= GROUP_CPU_DETAIL;
+        uint64_t cpu = per_cpu ? (uint64_t)track_cpu(layout->model, track->keys.items[0]) : 0;
+        return (Ranked){{track->kind < KIND_SAMPLES ? UINT64_MAX : 0, by_kind, ~cpu}, id};
+    }
+    uint64_t busy =
+        layout->thread_slices[utid] << 32 | MIN_OF(layout->thread_work[utid], UINT32_MAX);
+    bool is_main = track->group != GROUP_KERNEL && thread_is_main_thread(layout->model, utid) == 1;
+    if (bytes_is(model_text(layout->model, thread_name(layout->model, utid)), "RenderThread"))
+        busy |= UINT64_C(1) << 62;
+    return (Ranked){{is_main ? UINT64_MAX - 1 : busy + 1, ~(uint64_t)utid, by_kind}, id};
+}
+
+/* Apps that drew frames first, then whoever left the most slices or ran the most. */
+static Ranked rank_group(const Layout *layout, uint32_t index)
+{
+    const Group *group = &layout->timeline->groups.items[index];
+    Ranked ranked = {.index = index};
+    if (index < FIXED_GROUPS) {
+        ranked.rank[0] = index == GROUP_KERNEL ? 0 : UINT64_MAX;
+        return ranked;
+    }
+    bool is_platform = strstr(group->name, "surfaceflinger") || strstr(group->name, "system");
+    ranked.rank[0] = 1;
+    for (size_t i = 0; i < group->tracks.len; i++) {
+        const Track *track = &layout->timeline->tracks.items[group->tracks.items[i]];
+        if (track->kind == KIND_ACTUAL || track->kind == KIND_DUMPS)
+            ranked.rank[0] = is_platform ? 2 : 3;
+        if (track->utid != NO_ROW) {
+            ranked.rank[1] += track->kind == KIND_SLICES ? layout->thread_slices[track->utid] : 0;
+            ranked.rank[2] += layout->thread_work[track->utid];
+        }
+    }
+    return ranked;
+}
+
+static void sort_ids(Layout *layout, uint32_t *ids, size_t count,
+                     Ranked (*rank)(const Layout *, uint32_t))
+{
+    VEC(Ranked) ranked = {0};
+    for (size_t i = 0; i < count; i++)
+        VEC_PUSH(layout->scratch, &ranked, rank(layout, ids[i]));
+    VEC_SORT(&ranked, compare_ranked);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = ranked.items[i].index;
+}
+
+static void order_and_open(Layout *layout)
+{
+    TrackList *timeline = layout->timeline;
+    for (uint32_t i = 0; i < timeline->groups.len; i++) {
+        Group *group = &timeline->groups.items[i];
+        sort_ids(layout, group->tracks.items, group->tracks.len, rank_track);
+        if (group->tracks.len > 0)
+            VEC_PUSH(layout->arena, &timeline->group_order, i);
+        group->open = i == GROUP_CPUS || i == GROUP_LOGS ||
+                      (i == GROUP_SYSTEM && timeline->groups.len == FIXED_GROUPS);
+    }
+    sort_ids(layout, timeline->group_order.items, timeline->group_order.len, rank_group);
+    for (size_t i = 0; i < timeline->group_order.len; i++) {
+        if (timeline->group_order.items[i] >= FIXED_GROUPS) {
+            timeline->groups.items[timeline->group_order.items[i]].open = true;
+            break;
+        }
+    }
+}
+
+bool tracklist_is_in(const Model *model)
+{
+    TimeSpan bounds = notes_bounds(model);
+    return bounds.end > bounds.start &&
+           (sched_row_count(model) || slice_row_count(model) || counter_row_count(model) ||
+            android_logs_row_count(model) || perf_sample_row_count(model) ||
+            heap_dump_row_count(model));
+}
+
+static void destroy_lock(void *lock)
+{
+    pthread_mutex_destroy(lock);
+}
+
+TrackList *tracklist_new(Arena *arena, const Model *model)
+{
+    TrackList *timeline = ARENA_NEW(arena, TrackList);
+    timeline->model = model;
+    timeline->bounds = notes_bounds(model);
+    timeline->placements = ARENA_ARRAY(arena, Placement, track_row_count(model));
+    timeline->prepared = arena_new(arena);
+    pthread_mutex_init(&timeline->lock, NULL);
+    arena_on_free(arena, destroy_lock, &timeline->lock);
+
+    Layout layout = {arena, arena_new(arena), timeline, model};
+    layout.process_groups = ARENA_ARRAY(layout.scratch, uint32_t, process_row_count(model));
+    layout.thread_slices = ARENA_ARRAY(layout.scratch, uint64_t, thread_row_count(model));
+    for (size_t i = 0; i < FIXED_GROUPS; i++)
+        add_group(&layout, FIXED_NAMES[i]);
+    add_table_tracks(&layout);
+    measure_slices(&layout);
+    add_model_tracks(&layout);
+    order_and_open(&layout);
+    arena_free(layout.scratch);
+    return timeline;
+}
+
+bool tracklist_parse_tracks(Arena *arena, const TrackList *timeline, Bytes text, TrackIds *tracks,
+                            Error *err)
+{
+    bool *seen = ARENA_ARRAY(arena, bool, timeline->tracks.len);
+    *tracks = (TrackIds){0};
+    while (text.len > 0) {
+        Bytes word = bytes_cut(&text, ',');
+        int64_t id;
+        if (!bytes_to_int(word, &id) || (uint64_t)id >= timeline->tracks.len)
+            return error_set(err, ERROR_NOT_FOUND, "there is no track '%.*s'", BYTES_ARG(word));
+        if (!seen[id])
+            VEC_PUSH(arena, tracks, (uint32_t)id);
+        seen[id] = true;
+    }
+    return true;
+}
+
+void tracklist_write_tracks(const TrackList *timeline, JsonWriter *json)
+{
+    json_begin_object(json, NULL);
+    json_put_int(json, "duration", tracklist_duration(timeline));
+    json_begin_array(json, "groups");
+    for (size_t at = 0; at < timeline->group_order.len; at++) {
+        const Group *group = &timeline->groups.items[timeline->group_order.items[at]];
+        json_begin_object(json, NULL);
+        json_put_int(json, "id", timeline->group_order.items[at]);
+        json_put_string(json, "name", group->name);
+        json_put_bool(json, "open", group->open);
+        json_begin_array(json, "tracks");
+        for (size_t i = 0; i < group->tracks.len; i++) {
+            const Track *track = &timeline->tracks.items[group->tracks.items[i]];
+            json_begin_object(json, NULL);
+            json_put_int(json, "id", group->tracks.items[i]);
+            json_put_string(json, "kind", kind_specs[track->kind].name);
+            json_put_string(json, "name", track->name);
+            json_put_int(json, "depth", track->depth);
+            if (track->kind == KIND_COUNTER)
+                json_put_string(json, "unit", units_name(track->unit));
+            json_end_object(json);
+        }
+        json_end_array(json);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+void tracklist_write_thread_tracks(const TrackList *timeline, Utid utid, JsonWriter *json,
+                                   const char *key)
+{
+    json_begin_array(json, key);
+    for (size_t id = 0; utid != NO_ROW && id < timeline->tracks.len; id++) {
+        if (timeline->tracks.items[id].utid == utid)
+            json_put_int(json, NULL, (int64_t)id);
+    }
+    json_end_array(json);
+}

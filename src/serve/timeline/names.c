@@ -1,0 +1,75 @@
+#include <inttypes.h>
+
+#include "serve/timeline/tracks.h"
+
+static const char *const STATE_NAMES[][2] = {
+    {"R", "Runnable"},
+    {"R+", "Runnable (preempted)"},
+    {"S", "Sleeping"},
+    {"D", "Uninterruptible sleep"},
+    {"DK", "Uninterruptible sleep (killable)"},
+    {"I", "Idle"},
+    {"T", "Stopped"},
+    {"t", "Traced"},
+    {"X", "Dead"},
+    {"x", "Dead"},
+    {"Z", "Zombie"},
+    {"P", "Parked"},
+};
+
+static const char *with_id(Arena *arena, const Model *model, StrId name, const char *fallback,
+                           int64_t id)
+{
+    const char *text = model_cstring(model, name);
+    return arena_printf(arena, "%s %" PRId64, *text ? text : fallback, id);
+}
+
+const char *names_thread(Arena *arena, const Model *model, Utid utid)
+{
+    return with_id(arena, model, thread_name(model, utid), "Thread", thread_tid(model, utid));
+}
+
+const char *names_process(Arena *arena, const Model *model, Upid upid)
+{
+    if (upid == NO_ROW)
+        return "Unknown process";
+    return with_id(arena, model, process_name(model, upid), "Process", process_pid(model, upid));
+}
+
+const char *names_state(const Model *model, StrId state)
+{
+    const char *text = model_cstring(model, state);
+    for (size_t i = 0; i < COUNT_OF(STATE_NAMES); i++) {
+        if (strcmp(text, STATE_NAMES[i][0]) == 0)
+            return STATE_NAMES[i][1];
+    }
+    return text;
+}
+
+const char *names_log_level(int64_t priority)
+{
+    static const char *const LEVELS[] = {"Verbose", "Verbose", "Verbose", "Debug",
+                                         "Info",    "Warning", "Error",   "Fatal"};
+    return LEVELS[MAX_OF(0, MIN_OF(priority, (int64_t)COUNT_OF(LEVELS) - 1))];
+}
+
+const char *names_item(Arena *arena, const Model *model, TrackKind kind, RowId row)
+{
+    switch (kind) {
+    case KIND_CPU:
+        return names_thread(arena, model, sched_utid(model, row));
+    case KIND_STATES:
+        return names_state(model, thread_state_state(model, row));
+    case KIND_LOGS:
+        return arena_printf(arena, "%s: %.200s", model_cstring(model, android_logs_tag(model, row)),
+                            model_cstring(model, android_logs_msg(model, row)));
+    case KIND_DUMPS:
+        return heap_dump_heap_name(model, row).index ? "Native heap dump" : "Java heap dump";
+    case KIND_SAMPLES:
+        return "Sample";
+    case KIND_COUNTER:
+        return model_cstring(model, track_name(model, counter_track_id(model, row)));
+    default:
+        return model_cstring(model, slice_name(model, row));
+    }
+}

@@ -1,0 +1,260 @@
+/* Adds up a selected range: as tables of totals, and as a profile. */
+#include "serve/timeline/tracks.h"
+
+enum { MOST_TOTALS = 200, MOST_LOGS = 500 };
+
+typedef struct {
+    uint32_t key; /* A name or a thread. */
+    int64_t count, time, longest;
+} Total;
+
+typedef struct {
+    VEC(Total) rows;
+    IntMap positions;
+} Totals;
+
+/* The items of one lane that touch the range. */
+typedef struct {
+    const TrackList *timeline;
+    const TrackRange *range;
+    TrackKind kind;
+    const Lane *lane;
+    size_t at, end;
+
+    RowId row;
+    int64_t time; /* Within the range. */
+} Walk;
+
+static Walk walk_lane(const TrackList *timeline, const TrackRange *range, const Track *track,
+                      size_t depth)
+{
+    Walk walk = {timeline, range, track->kind, &track->lanes[depth]};
+    walk.at = lane_after(timeline, walk.kind, walk.lane, 0, range->start);
+    walk.at -= walk.at > 0;
+    walk.end = lane_after(timeline, walk.kind, walk.lane, walk.at, range->end);
+    return walk;
+}
+
+static bool walk_next(Walk *walk)
+{
+    while (walk->at < walk->end) {
+        walk->row = walk->lane->rows.rows[walk->at++];
+        int64_t start = item_start(walk->timeline, walk->kind, walk->row);
+        int64_t end = start + item_duration(walk->timeline, walk->kind, walk->row, start);
+        if (end >= walk->range->start) {
+            walk->time = MIN_OF(end, walk->range->end) - MAX_OF(start, walk->range->start);
+            return true;
+        }
+    }
+    return false;
+}
+
+static uint32_t key_of(const Model *model, TrackKind kind, RowId row)
+{
+    if (kind == KIND_CPU)
+        return sched_utid(model, row);
+    if (kind == KIND_STATES)
+        return thread_state_state(model, row).index;
+    RowId frame = kind == KIND_ACTUAL ? tracklist_frame_of(model, row) : NO_ROW;
+    return (frame == NO_ROW ? slice_name(model, row) : frame_timeline_jank_tag(model, frame)).index;
+}
+
+static void add_up(Arena *arena, Walk walk, Totals *totals)
+{
+    const Model *model = walk.timeline->model;
+    while (walk_next(&walk)) {
+        if (walk.kind == KIND_CPU && tracklist_is_gap(model, walk.kind, walk.row))
+            continue;
+        uint32_t key = key_of(model, walk.kind, walk.row);
+        uint64_t *position = intmap_slot(arena, &totals->positions, key, NULL);
+        if (*position == 0) {
+            VEC_PUSH(arena, &totals->rows, (Total){key});
+            *position = totals->rows.len;
+        }
+        Total *total = &totals->rows.items[*position - 1];
+        total->count++;
+        total->time = wrapping_add(total->time, walk.time);
+        total->longest = MAX_OF(total->longest, walk.time);
+    }
+}
+
+static int compare_totals(const void *left, const void *right)
+{
+    const Total *a = left;
+    const Total *b = right;
+    return a->time != b->time ? COMPARE(b->time, a->time) : COMPARE(a->key, b->key);
+}
+
+static const char *label_of(Arena *arena, const Model *model, TrackKind kind, uint32_t key)
+{
+    if (kind == KIND_CPU)
+        return arena_printf(arena, "%s · %s", names_thread(arena, model, key),
+                            names_process(arena, model, thread_upid(model, key)));
+    return kind == KIND_STATES ? names_state(model, (StrId){key})
+                               : model_cstring(model, (StrId){key});
+}
+
+typedef struct {
+    TrackKind kind;
+    const char *title, *heading;
+} TotalsTable;
+
+static void add_totals(Arena *arena, const TrackList *timeline, const TrackRange *range,
+                       const TotalsTable *table, Document *document)
+{
+    Totals totals = {0};
+    for (size_t i = 0; i < range->tracks.len; i++) {
+        const Track *track = &timeline->tracks.items[range->tracks.items[i]];
+        for (size_t depth = 0; track->kind == table->kind && depth < track->depth; depth++)
+            add_up(arena, walk_lane(timeline, range, track, depth), &totals);
+    }
+    VEC_SORT(&totals.rows, compare_totals);
+
+    const RowColumn columns[] = {
+        {"name", table->heading},  {"time", "Time", UNIT_NS},       {"count", "Count", UNIT_COUNT},
+        {"mean", "Mean", UNIT_NS}, {"longest", "Longest", UNIT_NS},
+    };
+    Section *section = document_section(document, kind_specs[table->kind].name, table->title);
+    Sheet *sheet = document_table(section, "totals", NULL, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < MIN_OF(totals.rows.len, (size_t)MOST_TOTALS); i++) {
+        const Total *total = &totals.rows.items[i];
+        document_row(
+            sheet,
+            (Value[]){value_string(label_of(arena, timeline->model, table->kind, total->key)),
+                      value_int(total->time), value_int(total->count),
+                      value_int(total->time / total->count), value_int(total->longest)});
+    }
+    if (totals.rows.len > MOST_TOTALS)
+        document_note(section, "The %d longest of %zu.", MOST_TOTALS, totals.rows.len);
+}
+
+static void add_counter(const Track *track, Walk walk, Sheet *sheet)
+{
+    if (walk.at == walk.end)
+        return;
+    const double *values = track->levels.values;
+    double low = values[walk.at];
+    double high = low;
+    for (size_t at = walk.at; at < walk.end; at++) {
+        low = MIN_OF(low, values[at]);
+        high = MAX_OF(high, values[at]);
+    }
+    double last = values[walk.end - 1];
+    const UnitText texts[] = {units_format(track->unit, low), units_format(track->unit, high),
+                              units_format(track->unit, last),
+                              units_format(track->unit, last - values[walk.at])};
+    document_row(sheet, (Value[]){value_string(track->name), value_string(texts[0].text),
+                                  value_string(texts[1].text), value_string(texts[2].text),
+                                  value_string(texts[3].text)});
+}
+
+static void add_logs(Walk walk, Document *document)
+{
+    static const RowColumn COLUMNS[] = {{"time", "Time", UNIT_TIMESTAMP},
+                                        {"level", "Level"},
+                                        {"tag", "Tag"},
+                                        {"message", "Message"}};
+    const Model *model = walk.timeline->model;
+    Section *section = document_section(document, "logs", "Logs");
+    Sheet *sheet = document_table(section, "lines", NULL, COLUMNS, COUNT_OF(COLUMNS));
+    for (size_t count = 0; count < MOST_LOGS && walk_next(&walk); count++) {
+        AndroidLogRow log = android_logs_row(model, walk.row);
+        document_row(sheet, (Value[]){value_int(item_start(walk.timeline, KIND_LOGS, walk.row)),
+                                      value_string(names_log_level(log.prio)),
+                                      value_text(model_text(model, log.tag)),
+                                      value_text(model_text(model, log.msg))});
+    }
+    if (walk.at < walk.end)
+        document_note(section, "The first %d lines. Select less to see the rest.", MOST_LOGS);
+}
+
+Document *tracklist_totals(Arena *arena, TrackList *timeline, const TrackRange *range, Error *err)
+{
+    static const TotalsTable TABLES[] = {
+        {KIND_SLICES, "Slices", "Name"},
+        {KIND_STATES, "Thread states", "State"},
+        {KIND_CPU, "On the CPUs", "Thread"},
+        {KIND_ACTUAL, "Frames", "Jank"},
+    };
+    static const RowColumn COUNTER_COLUMNS_SHOWN[] = {{"name", "Counter"},
+                                                      {"min", "Lowest"},
+                                                      {"max", "Highest"},
+                                                      {"last", "Last"},
+                                                      {"change", "Change"}};
+    if (!tracklist_prepare(timeline, range->tracks, err))
+        return NULL;
+    Document *document = document_new(arena);
+    for (size_t i = 0; i < COUNT_OF(TABLES); i++)
+        add_totals(arena, timeline, range, &TABLES[i], document);
+
+    Sheet *counters = document_table(document_section(document, "counters", "Counters"), "values",
+                                     NULL, COUNTER_COLUMNS_SHOWN, COUNT_OF(COUNTER_COLUMNS_SHOWN));
+    for (size_t i = 0; i < range->tracks.len; i++) {
+        const Track *track = &timeline->tracks.items[range->tracks.items[i]];
+        if (track->kind == KIND_COUNTER)
+            add_counter(track, walk_lane(timeline, range, track, 0), counters);
+        else if (track->kind == KIND_LOGS)
+            add_logs(walk_lane(timeline, range, track, 0), document);
+    }
+    return document;
+}
+
+static ProfileThread thread_of(Profile *profile, const TrackList *timeline, const Track *track)
+{
+    StrId group = profile_intern(profile, bytes_of(timeline->groups.items[track->group].name));
+    return (ProfileThread){track->group, 0, group, profile_intern(profile, bytes_of(track->name))};
+}
+
+/* Each slice's time goes to its own stack and is taken from its parent's, which leaves self time.
+ * Lanes are in order of depth, so a parent is always seen first. */
+static void add_slices(Profile *profile, const TrackList *timeline, const TrackRange *range,
+                       const Track *track)
+{
+    const Model *model = timeline->model;
+    ProfileMeasure *measure = profile_measure(profile, BYTES("slices"), UNIT_NS);
+    measure->label = profile_intern(profile, BYTES("Slices"));
+    uint32_t thread = profile_thread(profile, thread_of(profile, timeline, track));
+    IntMap stacks = {0};
+    for (size_t depth = 0; depth < track->depth; depth++) {
+        for (Walk walk = walk_lane(timeline, range, track, depth); walk_next(&walk);) {
+            StrId name = profile_intern(
+                profile, bytes_of(model_cstring(model, slice_name(model, walk.row))));
+            uint32_t parent =
+                (uint32_t)intmap_get(&stacks, slice_parent_id(model, walk.row), PROFILE_ROOT);
+            uint32_t stack =
+                profile_stack(profile, parent, profile_function(profile, (ProfileFunction){name}));
+            intmap_put(profile->arena, &stacks, walk.row, stack);
+            profile_add(profile, measure, (ProfileEntry){stack, thread, 1, walk.time});
+            if (parent != PROFILE_ROOT)
+                profile_add(profile, measure, (ProfileEntry){parent, thread, 0, -walk.time});
+        }
+    }
+    intmap_release(profile->arena, &stacks);
+}
+
+Profile *tracklist_profile(Arena *arena, TrackList *timeline, const TrackRange *range, Error *err)
+{
+    const Model *model = timeline->model;
+    if (!tracklist_prepare(timeline, range->tracks, err))
+        return NULL;
+    bool *threads = ARENA_ARRAY(arena, bool, thread_row_count(model));
+    bool any_thread = false;
+    for (size_t i = 0; i < range->tracks.len; i++) {
+        Utid utid = timeline->tracks.items[range->tracks.items[i]].utid;
+        if (utid != NO_ROW)
+            threads[utid] = any_thread = true;
+    }
+    ProfileOptions options = {.only_samples = true,
+                              .start = range->start,
+                              .end = range->end,
+                              .threads = any_thread ? threads : NULL};
+    Profile *profile = profile_new(arena);
+    if (perf_sample_row_count(model) > 0 && !profile_add_recording(profile, model, &options, err))
+        return NULL;
+    for (size_t i = 0; i < range->tracks.len; i++) {
+        const Track *track = &timeline->tracks.items[range->tracks.items[i]];
+        if (track->kind == KIND_SLICES)
+            add_slices(profile, timeline, range, track);
+    }
+    return profile;
+}

@@ -1,0 +1,108 @@
+/* Listing, importing, renaming, downloading and deleting recordings. */
+#include "base/clock.h"
+#include "base/file.h"
+#include "import/detect.h"
+#include "serve/ui/routes.h"
+
+const char *ui_entry_name(Arena *arena, const LibraryEntry *entry)
+{
+    const LibraryMeta *meta = &entry->meta;
+    if (meta->name)
+        return meta->name;
+    return meta->target ? meta->target : arena_printf(arena, "Recording %s", entry->id);
+}
+
+void ui_put_entry(HttpCall *call, const LibraryEntry *entry)
+{
+    JsonWriter *json = &call->json;
+    const LibraryMeta *meta = &entry->meta;
+    json_put_string(json, "id", entry->id);
+    json_put_string(json, "name", ui_entry_name(call->arena, entry));
+    json_put_string(json, "kind", meta->kind ? meta->kind : "");
+    json_put_string(json, "target", meta->target ? meta->target : "");
+    json_put_string(json, "device", meta->device ? meta->device : "");
+    json_put_string(json, "state", library_state_name(entry->state));
+    json_put_int(json, "created", entry->created_ns / NS_PER_SECOND);
+    json_put_int(json, "duration", meta->duration_ns);
+    json_put_int(json, "size", (int64_t)entry->bytes);
+    json_put_bool(json, "in_library", entry->folder != NULL);
+}
+
+static bool write_entry(HttpCall *call, const LibraryEntry *entry)
+{
+    json_begin_object(&call->json, NULL);
+    ui_put_entry(call, entry);
+    json_end_object(&call->json);
+    return true;
+}
+
+static bool list(HttpCall *call, Error *err)
+{
+    const Ui *ui = call->context;
+    LibraryEntries entries = {0};
+    if (!library_list(call->arena, &entries, err))
+        return false;
+    json_begin_array(&call->json, NULL);
+    for (size_t i = 0; i < ui->files.len; i++)
+        write_entry(call, &ui->files.items[i]);
+    for (size_t i = 0; i < entries.len; i++)
+        write_entry(call, &entries.items[i]);
+    json_end_array(&call->json);
+    return true;
+}
+
+static bool import(HttpCall *call, Error *err)
+{
+    Bytes file = bytes_basename(bytes_of(http_param(call, "name", "recording")));
+    Input input;
+    if (!input_open(call->arena, arena_printf(call->arena, "/dev/fd/%d", call->upload), &input,
+                    err))
+        return false;
+    input.name = arena_cstring(call->arena, file);
+    Input unpacked = input;
+    const Format *format = detect_format(call->arena, &unpacked, NULL, err);
+    if (!format)
+        return false;
+    LibraryMeta meta = {.kind = format->name, .target = input.name, .command = "sonde ui"};
+    const LibraryEntry *entry = library_import(call->arena, &input, &meta, NULL, err);
+    return entry && write_entry(call, entry);
+}
+
+static bool rename_entry(HttpCall *call, Error *err)
+{
+    LibraryEntry entry;
+    return library_find(call->arena, call->wildcards[0], &entry, err) &&
+           library_rename(call->arena, &entry, http_param(call, "name", ""), err) &&
+           write_entry(call, &entry);
+}
+
+static bool remove_entry(HttpCall *call, Error *err)
+{
+    Ui *ui = call->context;
+    LibraryEntry entry;
+    if (!library_find(call->arena, call->wildcards[0], &entry, err) ||
+        !library_remove(call->arena, &entry, err))
+        return false;
+    shelf_forget(&ui->shelf, entry.id);
+    return ui_reply_done(call);
+}
+
+static bool download(HttpCall *call, Error *err)
+{
+    LibraryEntry entry;
+    if (!ui_find(call, call->wildcards[0], &entry, err))
+        return false;
+    call->content_type = "application/octet-stream";
+    call->download_name = arena_cstring(call->arena, bytes_basename(bytes_of(entry.path)));
+    call->file = file_open(call->arena, entry.path, err);
+    return call->file >= 0;
+}
+
+const HttpRoute library_routes[] = {
+    {"GET", "/api/recordings", list},
+    {"POST", "/api/recordings", import, .uploads = true},
+    {"PATCH", "/api/recordings/*", rename_entry},
+    {"DELETE", "/api/recordings/*", remove_entry},
+    {"GET", "/api/recordings/*/file", download},
+    {0},
+};

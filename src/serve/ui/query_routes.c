@@ -1,0 +1,260 @@
+/* SQL. Each tab of the browser has a session: an engine, so that a table made by one query is
+ * there for the next, and its latest result. */
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "serve/ui/result.h"
+#include "serve/ui/routes.h"
+
+enum { MOST_SESSIONS = 8, SESSION_NAME_SIZE = 40 };
+#define WATCH_PERIOD (20 * NS_PER_MS)
+
+typedef struct {
+    /* Under the lock of all sessions. */
+    char name[SESSION_NAME_SIZE];
+    size_t users;
+    uint64_t last_use;
+    bool is_stale; /* The engine still belongs to an earlier name. */
+
+    pthread_mutex_t lock;
+    Monitor monitor;
+    Arena *arena, *result_arena;
+    SqlEngine *engine;
+    Result *result;
+} Session;
+
+typedef struct {
+    pthread_mutex_t lock;
+    uint64_t clock;
+    Session items[MOST_SESSIONS];
+} Sessions;
+
+static void clear_session(Session *session)
+{
+    if (session->arena)
+        arena_free(session->arena);
+    session->arena = session->result_arena = NULL;
+    session->engine = NULL;
+    session->result = NULL;
+}
+
+static void end_sessions(void *context)
+{
+    Sessions *sessions = context;
+    for (size_t i = 0; i < MOST_SESSIONS; i++) {
+        clear_session(&sessions->items[i]);
+        pthread_mutex_destroy(&sessions->items[i].lock);
+    }
+    pthread_mutex_destroy(&sessions->lock);
+}
+
+static void *make_sessions(Arena *arena, OpenRecording *recording, Error *err)
+{
+    (void)recording;
+    (void)err;
+    Sessions *sessions = ARENA_NEW(arena, Sessions);
+    pthread_mutex_init(&sessions->lock, NULL);
+    for (size_t i = 0; i < MOST_SESSIONS; i++)
+        pthread_mutex_init(&sessions->items[i].lock, NULL);
+    arena_on_free(arena, end_sessions, sessions);
+    return sessions;
+}
+
+/* The session of that name, or else the idle one that was used longest ago. */
+static Session *claim(Sessions *sessions, const char *name)
+{
+    Session *chosen = NULL;
+    pthread_mutex_lock(&sessions->lock);
+    for (Session *session = sessions->items; session < sessions->items + MOST_SESSIONS; session++) {
+        if (strncmp(session->name, name, SESSION_NAME_SIZE - 1) == 0) {
+            chosen = session;
+            break;
+        }
+        if (session->users == 0 && (!chosen || session->last_use < chosen->last_use))
+            chosen = session;
+    }
+    if (chosen) {
+        chosen->is_stale |= strncmp(chosen->name, name, SESSION_NAME_SIZE - 1) != 0;
+        snprintf(chosen->name, sizeof chosen->name, "%s", name);
+        chosen->users++;
+        chosen->last_use = ++sessions->clock;
+    }
+    pthread_mutex_unlock(&sessions->lock);
+    return chosen;
+}
+
+typedef struct Request {
+    const View *view;
+    bool (*function)(const View *view, Session *session, Error *err);
+    Session *session;
+    atomic_bool answered;
+} Request;
+
+/* A query is cancelled by hanging up, which closing or reloading the tab does too. */
+static void *watch(void *context)
+{
+    Request *request = context;
+    while (!atomic_load(&request->answered)) {
+        if (http_client_left(request->view->call) ||
+            monitor_stop_requested(&request->view->recording->monitor))
+            atomic_store(&request->session->monitor.stop_requested, true);
+        clock_sleep(WATCH_PERIOD);
+    }
+    return NULL;
+}
+
+static bool run_in_session(void *context, Error *err)
+{
+    const Request *request = context;
+    Session *session = request->session;
+    OpenRecording *recording = request->view->recording;
+    if (!session->engine) {
+        clear_session(session);
+        if (!(session->arena = arena_new(NULL)))
+            return error_set(err, ERROR_LIMIT, "out of memory");
+        SqlOptions options = {&session->monitor, .sandboxed = true,
+                              .model_lock = &recording->model_lock};
+        session->engine = sql_open(session->arena, recording->model, &options, err);
+    }
+    return session->engine && request->function(request->view, session, err);
+}
+
+static bool run_watched(Sessions *sessions, Request *request, Error *err)
+{
+    Session *session = request->session;
+    pthread_mutex_lock(&sessions->lock);
+    bool is_stale = session->is_stale;
+    session->is_stale = false;
+    pthread_mutex_unlock(&sessions->lock);
+    if (is_stale)
+        clear_session(session);
+
+    pthread_t watcher;
+    atomic_store(&session->monitor.stop_requested, false);
+    if (pthread_create(&watcher, NULL, watch, request) != 0)
+        return error_set(err, ERROR_LIMIT, "no thread could be started");
+    bool ok = guard_run(run_in_session, request, err);
+    atomic_store(&request->answered, true);
+    pthread_join(watcher, NULL);
+    return ok;
+}
+
+static bool with_session(const View *view, Error *err)
+{
+    Request *request = view->context;
+    Sessions *sessions = shelf_part(view->recording, PART_SQL, make_sessions, err);
+    if (!sessions)
+        return false;
+    const char *name = http_param(view->call, "session", "");
+    Session *session = claim(sessions, *name ? name : "default");
+    if (!session)
+        return error_set(err, ERROR_LIMIT, "%d queries are running already", MOST_SESSIONS);
+    request->view = view;
+    request->session = session;
+
+    /* Whoever has the session may be waiting to write to the model. */
+    pthread_rwlock_unlock(&view->recording->model_lock);
+    pthread_mutex_lock(&session->lock);
+    pthread_rwlock_rdlock(&view->recording->model_lock);
+    bool ok = run_watched(sessions, request, err);
+    pthread_mutex_unlock(&session->lock);
+
+    pthread_mutex_lock(&sessions->lock);
+    session->users--;
+    pthread_mutex_unlock(&sessions->lock);
+    return ok;
+}
+
+static bool run_query(const View *view, Session *session, Error *err)
+{
+    HttpCall *call = view->call;
+    session->result = NULL;
+    if (session->result_arena)
+        arena_free(session->result_arena);
+    session->result_arena = NULL;
+    session->result_arena = arena_new(session->arena);
+    session->result = result_start(session->result_arena, session->engine, call->body, err);
+    if (session->result && result_write_page(session->result, 0, &call->json, err))
+        return true;
+
+    /* Wrong SQL is an answer to the request, not a failure of it. */
+    call->out->len = 0;
+    call->json = (JsonWriter){call->out};
+    json_begin_object(&call->json, NULL);
+    json_put_string(&call->json, "error", err->message);
+    json_end_object(&call->json);
+    return true;
+}
+
+static bool has_result(const Session *session, Error *err)
+{
+    return session->result ||
+           error_set(err, ERROR_NOT_FOUND, "the result is gone\nRun the query again.");
+}
+
+static bool turn_page(const View *view, Session *session, Error *err)
+{
+    int64_t offset = 0;
+    if (!http_param_int(view->call, "offset", &offset, err) || !has_result(session, err))
+        return false;
+    if (offset < 0 || offset % RESULT_PAGE_ROWS != 0)
+        return error_set(err, ERROR_USAGE, "offset must be a multiple of %d", RESULT_PAGE_ROWS);
+    return result_write_page(session->result, (size_t)offset / RESULT_PAGE_ROWS, &view->call->json,
+                             err);
+}
+
+static bool download_csv(const View *view, Session *session, Error *err)
+{
+    HttpCall *call = view->call;
+    if (!has_result(session, err))
+        return false;
+    for (bool more = true; more;) {
+        if (!result_fetch(session->result, &more, err))
+            return false;
+    }
+    /* The session may drop its file before the reply has been sent. */
+    int csv = result_csv(session->result, err);
+    call->file =
+        csv < 0 ? -1 : file_open(call->arena, arena_printf(call->arena, "/dev/fd/%d", csv), err);
+    call->content_type = "text/csv; charset=utf-8";
+    call->download_name = "query.csv";
+    return call->file >= 0;
+}
+
+static bool list_names(const View *view, Session *session, Error *err)
+{
+    HttpCall *call = view->call;
+    Arena *scratch = arena_new(session->arena);
+    SqlScript script = {BYTES("select name from sql_reference where name is not null union "
+                              "select member from sql_reference where role = 'column'")};
+    SqlQuery *query = sql_start(scratch, session->engine, script);
+    json_begin_array(&call->json, NULL);
+    while (sql_next_result(query, err)) {
+        while (sql_next_row(query, err))
+            json_put(&call->json, NULL, query->row[0]);
+    }
+    json_end_array(&call->json);
+    arena_free(scratch);
+    return err->kind == ERROR_NONE;
+}
+
+#define SESSION_ROUTE(name)                                                                        \
+    static bool name##_route(HttpCall *call, Error *err)                                           \
+    {                                                                                              \
+        Request request = {.function = (name)};                                                    \
+        return ui_with_recording(call, call->wildcards[0], with_session, &request, err);           \
+    }
+
+SESSION_ROUTE(run_query)
+SESSION_ROUTE(turn_page)
+SESSION_ROUTE(download_csv)
+SESSION_ROUTE(list_names)
+
+const HttpRoute query_routes[] = {
+    {"POST", "/api/recordings/*/query", run_query_route},
+    {"GET", "/api/recordings/*/query", turn_page_route},
+    {"GET", "/api/recordings/*/query/csv", download_csv_route},
+    {"GET", "/api/recordings/*/names", list_names_route},
+    {0},
+};

@@ -1,0 +1,56 @@
+/* What the files of the web app's server share. Each defines one list of routes. */
+#pragma once
+
+#include "library/library.h"
+#include "serve/http.h"
+#include "serve/timeline/tracklist.h"
+#include "serve/ui/shelf.h"
+#include "serve/ui/task.h"
+
+/* The context of every call. */
+typedef struct {
+    LibraryEntries files; /* Those of the command line, which are not in the library. */
+    Shelf shelf;
+    Task recorder, handover;
+} Ui;
+
+extern const HttpRoute library_routes[], view_routes[], timeline_routes[], query_routes[],
+    record_routes[], desktop_routes[];
+
+/* A library entry, or one of Ui.files, whose `folder` is NULL. */
+bool ui_find(const HttpCall *call, const char *id, LibraryEntry *entry, Error *err);
+const char *ui_entry_name(Arena *arena, const LibraryEntry *entry);
+/* Writes an entry's members into an open object. */
+void ui_put_entry(HttpCall *call, const LibraryEntry *entry);
+
+typedef struct {
+    HttpCall *call;
+    LibraryEntry entry;
+    OpenRecording *recording;
+    const Model *model;
+    void *context;
+} View;
+
+typedef bool (*ViewFunction)(const View *view, Error *err);
+
+/* Runs `function` with a recording open and its model locked for reading. */
+bool ui_with_recording(HttpCall *call, const char *id, ViewFunction function, void *context,
+                       Error *err);
+
+/* Defines NAME_route, a handler that runs the ViewFunction NAME on the first wildcard. */
+#define UI_VIEW_ROUTE(name)                                                                        \
+    static bool name##_route(HttpCall *call, Error *err)                                           \
+    {                                                                                              \
+        return ui_with_recording(call, call->wildcards[0], name, NULL, err);                       \
+    }
+
+/* NULL on failure. */
+TrackList *ui_timeline(const View *view, Error *err);
+/* Reads the parameters tracks, start and end. NULL on failure. */
+TrackList *ui_timeline_range(const View *view, TrackRange *range, Error *err);
+
+/* The path of the Instruments trace that lies beside a recording, or NULL. */
+const char *ui_instruments_trace(Arena *arena, const LibraryEntry *entry);
+
+/* The reply to a request that only does something. */
+bool ui_reply_done(HttpCall *call);

@@ -1,0 +1,174 @@
+#include "serve/ui/ui.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/home.h"
+#include "base/subprocess.h"
+#include "serve/pages.h"
+#include "serve/ui/routes.h"
+
+bool ui_find(const HttpCall *call, const char *id, LibraryEntry *entry, Error *err)
+{
+    const Ui *ui = call->context;
+    for (size_t i = 0; i < ui->files.len; i++) {
+        if (strcmp(id, ui->files.items[i].id) == 0) {
+            *entry = ui->files.items[i];
+            return true;
+        }
+    }
+    return library_find(call->arena, id, entry, err) &&
+           (entry->path || error_set(err, ERROR_NOT_FOUND, "the file of recording %s is gone", id));
+}
+
+typedef struct {
+    View view;
+    ViewFunction function;
+} Viewing;
+
+static bool run_view(void *context, Error *err)
+{
+    const Viewing *viewing = context;
+    return viewing->function(&viewing->view, err);
+}
+
+bool ui_with_recording(HttpCall *call, const char *id, ViewFunction function, void *context,
+                       Error *err)
+{
+    Ui *ui = call->context;
+    Viewing viewing = {{call, .context = context}, function};
+    View *view = &viewing.view;
+    if (!ui_find(call, id, &view->entry, err))
+        return false;
+    const LibraryEntry *entry = &view->entry;
+    /* By its id, a library recording finds the symbols that were kept with it. */
+    view->recording =
+        shelf_acquire(&ui->shelf, entry->id, entry->folder ? entry->id : entry->path, NULL, err);
+    if (!view->recording)
+        return false;
+    view->model = view->recording->model;
+    pthread_rwlock_rdlock(&view->recording->model_lock);
+    bool ok = guard_run(run_view, &viewing, err);
+    pthread_rwlock_unlock(&view->recording->model_lock);
+    /* An unfinished recording may have grown by the next request. */
+    if (entry->state == LIBRARY_UNFINISHED)
+        shelf_forget(&ui->shelf, entry->id);
+    shelf_release(&ui->shelf, view->recording);
+    return ok;
+}
+
+bool ui_reply_done(HttpCall *call)
+{
+    out_text(call->out, "{}");
+    return true;
+}
+
+static bool send_page(HttpCall *call, Error *err)
+{
+    (void)err;
+    return pages_send_document(call, "app", "Sonde");
+}
+
+static const HttpRoute PAGE_ROUTES[] = {
+    {"GET", "/", send_page},
+    {"GET", "/assets/*", pages_send_asset},
+    {0},
+};
+
+static const HttpRoute *const ALL_ROUTES[] = {
+    PAGE_ROUTES,  library_routes, view_routes,    timeline_routes,
+    query_routes, record_routes,  desktop_routes, NULL};
+
+static bool add_file(Arena *arena, Ui *ui, const char *name, LibraryEntry *entry, Error *err)
+{
+    const char *path = library_resolve(arena, name, err);
+    if (!path)
+        return false;
+    if (strcmp(path, name) != 0)
+        return library_find(arena, name, entry, err);
+
+    struct stat status = {0};
+    bool is_file = stat(path, &status) == 0;
+    *entry = (LibraryEntry){
+        .id = arena_printf(arena, "file%zu", ui->files.len + 1),
+        .path = path,
+        .created_ns = is_file ? status.st_mtime * NS_PER_SECOND : clock_wall(),
+        .bytes = (uint64_t)status.st_size,
+        .meta = {.name = is_file ? arena_cstring(arena, bytes_basename(bytes_of(path)))
+                                 : "Standard input",
+                 .kind = "file"},
+    };
+    VEC_PUSH(arena, &ui->files, *entry);
+    return true;
+}
+
+/* Returns the part of the address that shows the first file. That file is never released, since
+ * it may have come from a pipe. */
+static const char *add_files(Arena *arena, Ui *ui, const UiOptions *options, Error *err)
+{
+    LibraryEntry first = {0};
+    for (size_t i = 0; i < options->files.len; i++) {
+        LibraryEntry entry;
+        if (!add_file(arena, ui, options->files.items[i], &entry, err))
+            return NULL;
+        first = i == 0 ? entry : first;
+    }
+    if (!first.id)
+        return "";
+    if (!shelf_acquire(&ui->shelf, first.id, options->files.items[0], options->open.monitor, err))
+        return NULL;
+    return arena_printf(arena, "#recording=%s", first.id);
+}
+
+static void stop_handlers(void *context)
+{
+    Ui *ui = context;
+    shelf_stop(&ui->shelf);
+}
+
+const char *ui_start(Arena *arena, const UiOptions *options, Error *err)
+{
+    /* These end in reverse: handlers are cancelled, the server waits for them, then the rest. */
+    Ui *ui = ARENA_NEW(arena, Ui);
+    shelf_init(arena, &ui->shelf, &options->open);
+    task_init(arena, &ui->recorder);
+    task_init(arena, &ui->handover);
+    const char *view = add_files(arena, ui, options, err);
+    const char *token = view ? http_new_token(arena, err) : NULL;
+    HttpOptions http = {.port = options->port, .token = token, .routes = ALL_ROUTES, .context = ui};
+    const HttpServer *server = token ? http_start(arena, &http, err) : NULL;
+    if (!server)
+        return NULL;
+    arena_on_free(arena, stop_handlers, ui);
+    return arena_printf(arena, "http://127.0.0.1:%u/%s/%s", http_port(server), token, view);
+}
+
+static void remove_page(void *path)
+{
+    unlink(path);
+}
+
+bool ui_open_browser(Arena *arena, const char *address, Error *err)
+{
+    const char *folder = home_cache_folder(arena);
+    if (!folder)
+        return error_set(err, ERROR_NOT_FOUND, "there is no home folder");
+    if (!file_make_folder(arena, folder, err))
+        return false;
+    char *path = file_join(arena, folder, "open-XXXXXX.html");
+    int fd = mkstemps(path, (int)strlen(".html"));
+    if (fd < 0)
+        return error_errno(err, "writing in %s", folder);
+    arena_on_free(arena, remove_page, path);
+    const char *page = arena_printf(arena,
+                                    "<!doctype html>\n<title>Sonde</title>\n"
+                                    "<meta http-equiv=\"refresh\" content=\"0;url=%s\">\n"
+                                    "<a href=\"%s\">Open Sonde</a>\n",
+                                    address, address);
+    bool written = file_write_all(fd, bytes_of(page)) || error_errno(err, "writing %s", path);
+    close(fd);
+    return written && subprocess_open_on_desktop(arena, path, err);
+}

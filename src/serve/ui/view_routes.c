@@ -1,0 +1,111 @@
+/* What a recording holds, its summary and its profile. */
+#include "analysis/profile/flame.h"
+#include "analysis/summary.h"
+#include "model/schema_core.h"
+#include "model/schema_heap.h"
+#include "model/schema_trace.h"
+#include "serve/ui/routes.h"
+
+static void put_if(JsonWriter *json, bool condition, const char *word)
+{
+    if (condition)
+        json_put_string(json, NULL, word);
+}
+
+static bool describe(const View *view, Error *err)
+{
+    (void)err;
+    const Model *model = view->model;
+    JsonWriter *json = &view->call->json;
+    json_begin_object(json, NULL);
+    ui_put_entry(view->call, &view->entry);
+    json_put_text(json, "format", notes_text(model, METADATA_FORMAT_TITLE));
+    json_put_int(json, "origin", notes_bounds(model).start);
+
+    json_begin_array(json, "views");
+    put_if(json, true, "summary");
+    put_if(json, tracklist_is_in(model), "timeline");
+    put_if(json, profile_is_in(model), "flame");
+    put_if(json, true, "sql");
+    json_end_array(json);
+
+    bool has_file = strcmp(view->entry.path, "-") != 0;
+    bool is_instruments = ui_instruments_trace(view->call->arena, &view->entry) != NULL;
+    json_begin_array(json, "opens_in");
+    put_if(json, has_file && !is_instruments, "perfetto");
+    put_if(json, is_instruments, "instruments");
+    put_if(json, has_file, "folder");
+    json_end_array(json);
+
+    json_begin_array(json, "warnings");
+    for (RowId row = 0; row < warning_row_count(model); row++)
+        json_put_text(json, NULL, model_text(model, warning_message(model, row)));
+    json_end_array(json);
+    json_end_object(json);
+    return true;
+}
+UI_VIEW_ROUTE(describe)
+
+static void *make_summary(Arena *arena, OpenRecording *recording, Error *err)
+{
+    return summary_build(arena, recording->model, &(SummaryOptions){.rows = SUMMARY_DEFAULT_ROWS},
+                         err);
+}
+
+static bool summary(const View *view, Error *err)
+{
+    HttpCall *call = view->call;
+    SummaryOptions options = {http_param(call, "app", NULL), SUMMARY_DEFAULT_ROWS};
+    const Document *document = options.app
+                                   ? summary_build(call->arena, view->model, &options, err)
+                                   : shelf_part(view->recording, PART_SUMMARY, make_summary, err);
+    if (document)
+        document_write_layout(document, &call->json, NULL);
+    return document != NULL;
+}
+UI_VIEW_ROUTE(summary)
+
+static const Profile *read_profile(const View *view, Error *err)
+{
+    HttpCall *call = view->call;
+    if (!http_param(call, "tracks", NULL))
+        return profile_read(call->arena, view->model, &(ProfileOptions){.for_page = true}, err);
+    TrackRange range;
+    TrackList *timeline = ui_timeline_range(view, &range, err);
+    return timeline ? tracklist_profile(call->arena, timeline, &range, err) : NULL;
+}
+
+static bool profile(const View *view, Error *err)
+{
+    HttpCall *call = view->call;
+    Flame flame = {read_profile(view, err), .title = ui_entry_name(call->arena, &view->entry)};
+    if (flame.profile)
+        flame_write_json(call->arena, &flame, &call->json, NULL);
+    return flame.profile != NULL;
+}
+UI_VIEW_ROUTE(profile)
+
+static bool folded(const View *view, Error *err)
+{
+    HttpCall *call = view->call;
+    ProfileOptions options = {.measure = http_param(call, "measure", NULL)};
+    if (!http_param_int(call, "dump", &options.dump, err))
+        return false;
+    Flame flame = {profile_read(call->arena, view->model, &options, err)};
+    if (!flame.profile)
+        return false;
+    call->content_type = "text/plain; charset=utf-8";
+    call->download_name =
+        arena_printf(call->arena, "%s.folded", ui_entry_name(call->arena, &view->entry));
+    flame_write_folded(call->arena, &flame, call->out);
+    return true;
+}
+UI_VIEW_ROUTE(folded)
+
+const HttpRoute view_routes[] = {
+    {"GET", "/api/recordings/*", describe_route},
+    {"GET", "/api/recordings/*/summary", summary_route},
+    {"GET", "/api/recordings/*/profile", profile_route},
+    {"GET", "/api/recordings/*/folded", folded_route},
+    {0},
+};

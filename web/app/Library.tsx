@@ -1,0 +1,167 @@
+/** The library as a list. */
+import { useRef, useState } from "preact/hooks";
+import { type Action, apiUrl, request, useAction, useResource } from "../shared/api";
+import { Empty, SearchBox } from "../shared/controls";
+import { ErrorNotice, Loaded } from "../shared/Loaded";
+import { formatValue } from "../shared/units";
+import { address, type Listed, type PageProps, recordingPath } from "./recording";
+
+const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** Adds files to the library and opens the last. */
+export async function importFiles(files: FileList | null | undefined): Promise<void> {
+  let added: Listed | undefined;
+  for (const file of [...(files ?? [])]) {
+    added = await request(apiUrl("recordings", { name: file.name }), {
+      method: "POST",
+      body: file,
+    });
+  }
+  if (added) location.hash = address({ recording: added.id });
+}
+
+interface RowProps {
+  entry: Listed;
+  change: (url: string, method: string) => void;
+}
+
+function Row({ entry, change }: RowProps) {
+  const [mode, setMode] = useState<"" | "rename" | "delete">("");
+  const path = recordingPath(entry.id);
+  const button = (label: string, onClick: () => void, tone = "link") => (
+    <button type="button" class={`plain ${tone}`} onClick={onClick}>
+      {label}
+    </button>
+  );
+  const onKeyDown = ({ key, currentTarget }: KeyboardEvent) => {
+    const name = (currentTarget as HTMLInputElement).value;
+    if (key === "Enter") change(apiUrl(path, { name }), "PATCH");
+    if (key === "Enter" || key === "Escape") setMode("");
+  };
+  return (
+    <tr>
+      <td class="clip name">
+        {mode === "rename" ? (
+          <input
+            ref={(input) => input?.select()}
+            aria-label="New name"
+            defaultValue={entry.name}
+            onKeyDown={onKeyDown}
+            onBlur={() => setMode("")}
+          />
+        ) : (
+          <a href={address({ recording: entry.id })}>{entry.name}</a>
+        )}
+      </td>
+      <td class="clip">
+        {entry.state === "complete" ? entry.kind : `${entry.kind} (${entry.state})`}
+      </td>
+      <td class="clip muted">{entry.in_library ? entry.device : "Not in the library"}</td>
+      <td class="muted">{WHEN.format(entry.created * 1000)}</td>
+      <td class="number">{entry.duration > 0 && formatValue(entry.duration, "ns")}</td>
+      <td class="number">{formatValue(entry.size, "bytes")}</td>
+      <td class={mode === "delete" ? "actions asking" : "actions"}>
+        {mode === "delete" ? (
+          <>
+            {button("Delete for good", () => change(apiUrl(path), "DELETE"), "bad")}
+            {button("Keep", () => setMode(""))}
+          </>
+        ) : (
+          <>
+            {entry.in_library && button("Rename", () => setMode("rename"))}
+            <a href={apiUrl(`${path}/file`)} download>
+              Download
+            </a>
+            {entry.in_library && button("Delete", () => setMode("delete"))}
+          </>
+        )}
+      </td>
+    </tr>
+  );
+}
+
+function List({ entries, change }: { entries: Listed[]; change: RowProps["change"] }) {
+  return (
+    <table class="data library">
+      <thead>
+        <tr>
+          <th>Name</th>
+          <th style={{ width: "130px" }}>Kind</th>
+          <th style={{ width: "190px" }}>Device</th>
+          <th style={{ width: "180px" }}>Added</th>
+          <th style={{ width: "80px" }} class="number">
+            Length
+          </th>
+          <th style={{ width: "90px" }} class="number">
+            Size
+          </th>
+          <th style={{ width: "220px" }} />
+        </tr>
+      </thead>
+      <tbody>
+        {entries.map((entry) => (
+          <Row key={entry.id} entry={entry} change={change} />
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+export function LibraryPage({ params, setParams, importing }: PageProps & { importing: Action }) {
+  const library = useResource<Listed[]>(apiUrl("recordings"));
+  const picker = useRef<HTMLInputElement>(null);
+  const editing = useAction();
+  const change = (url: string, method: string) =>
+    editing.run(() => request(url, { method }).finally(library.reload));
+  const search = params.get("search") ?? "";
+  const words = search.toLowerCase().split(/\s+/);
+  const fits = ({ id, name, kind, target, device }: Listed) =>
+    words.every((word) => `${id} ${name} ${kind} ${target} ${device}`.toLowerCase().includes(word));
+  const openFirst = () => {
+    const first = library.value?.find(fits);
+    if (first) location.hash = address({ recording: first.id });
+  };
+
+  return (
+    <div class="page">
+      <div class="toolbar">
+        <h1>Recordings</h1>
+        <span class="spacer" />
+        <SearchBox
+          label="Search recordings"
+          value={search}
+          onChange={(text) => setParams({ search: text }, "replace")}
+          onSubmit={openFirst}
+        />
+        <input
+          ref={picker}
+          type="file"
+          multiple
+          hidden
+          onChange={({ currentTarget }) => importing.run(() => importFiles(currentTarget.files))}
+        />
+        <button type="button" onClick={() => picker.current?.click()}>
+          Import…
+        </button>
+        <a class="button primary" href={address({ page: "record" })}>
+          Record
+        </a>
+      </div>
+      <ErrorNotice error={editing.error} />
+      <Loaded resource={library} what="Reading the library">
+        {(entries) => {
+          if (entries.some(fits)) return <List entries={entries.filter(fits)} change={change} />;
+          return entries.length > 0 ? (
+            <Empty title="No recording matches">
+              Names, kinds, targets, devices and ids are searched.
+            </Empty>
+          ) : (
+            <Empty title="No recordings yet">
+              Record one, or drop a trace, a profile or a heap dump anywhere on this page.
+            </Empty>
+          );
+        }}
+      </Loaded>
+    </div>
+  );
+}

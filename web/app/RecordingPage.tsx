@@ -1,0 +1,108 @@
+/** One recording: its tabs, its buttons and the view that is on show. */
+import type { FunctionComponent } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { apiUrl, request, useAction, useResource } from "../shared/api";
+import { useHotkeys } from "../shared/hooks";
+import { ErrorNotice, Loaded } from "../shared/Loaded";
+import { FlameView } from "./Flame";
+import {
+  address,
+  type PageProps,
+  type Recording,
+  recordingPath,
+  type ViewProps,
+} from "./recording";
+import { SummaryView } from "./Summary";
+import { SqlView } from "./sql/Sql";
+import { TimelineView } from "./timeline/Timeline";
+
+const VIEWS: Record<string, [label: string, View: FunctionComponent<ViewProps>]> = {
+  summary: ["Summary", SummaryView],
+  timeline: ["Timeline", TimelineView],
+  flame: ["Flame graph", FlameView],
+  sql: ["SQL", SqlView],
+};
+
+const PROGRAMS: Record<string, string> = {
+  perfetto: "Open in Perfetto UI",
+  instruments: "Open in Instruments",
+  folder: "Show in folder",
+};
+
+async function openIn(base: string, program: string): Promise<void> {
+  const { url } = await request<{ url?: string }>(apiUrl(`${base}/open/${program}`), {
+    method: "POST",
+  });
+  if (url) window.open(url, "_blank", "noopener");
+}
+
+function Views(props: ViewProps) {
+  const { recording, base, params } = props;
+  const views = recording.views.filter((name) => Object.hasOwn(VIEWS, name));
+  const current = views.find((name) => name === params.get("view")) ?? "summary";
+  const View = VIEWS[current]?.[1] ?? SummaryView;
+  const opening = useAction();
+
+  // A tab leads back to where its view was left.
+  const left = useRef(new Map<string, string>());
+  left.current.set(current, `#${params}`);
+  const link = (view: string) =>
+    left.current.get(view) ?? address({ recording: recording.id, view });
+  useHotkeys((key) => {
+    const view = views[Number(key) - 1];
+    if (view) location.hash = link(view);
+    return view !== undefined;
+  });
+  useEffect(() => {
+    document.title = `${recording.name} · Sonde`;
+    return () => {
+      document.title = "Sonde";
+    };
+  }, [recording.name]);
+
+  return (
+    <>
+      <div class="recording-bar">
+        <h1 class="clip" title={recording.format}>
+          {recording.name}
+        </h1>
+        <nav class="tabs" aria-label="Views">
+          {views.map((view, index) => (
+            <a
+              key={view}
+              href={link(view)}
+              title={`Key ${index + 1}`}
+              aria-current={view === current}
+            >
+              {VIEWS[view]?.[0]}
+            </a>
+          ))}
+        </nav>
+        <span class="spacer" />
+        <a href={address({ page: "compare", after: recording.id })}>Compare with…</a>
+        {recording.opens_in.map((program) => (
+          <button
+            key={program}
+            type="button"
+            class="plain link"
+            onClick={() => opening.run(() => openIn(base, program))}
+          >
+            {PROGRAMS[program]}
+          </button>
+        ))}
+      </div>
+      <ErrorNotice error={opening.error} />
+      <View key={current} {...props} />
+    </>
+  );
+}
+
+export function RecordingPage({ id, ...props }: PageProps & { id: string }) {
+  const base = recordingPath(id);
+  const resource = useResource<Recording>(apiUrl(base));
+  return (
+    <Loaded resource={resource} what="Reading the recording">
+      {(recording) => <Views {...props} {...{ recording, base }} />}
+    </Loaded>
+  );
+}

@@ -1,0 +1,105 @@
+/** The web app of `sonde ui`. */
+import { render } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import "../shared/theme.css";
+import { type Action, useAction } from "../shared/api";
+import { Facts } from "../shared/controls";
+import { useAddress, useHotkeys } from "../shared/hooks";
+import { ErrorNotice, Loading } from "../shared/Loaded";
+import { importFiles, LibraryPage } from "./Library";
+import { RecordingPage } from "./RecordingPage";
+import { RecordPage } from "./record/Record";
+import { useRecorder } from "./record/recorder";
+import { address } from "./recording";
+import "./app.css";
+
+const PAGES = [
+  ["", "Recordings", "l"],
+  ["record", "Record", "r"],
+  ["compare", "Compare", "c"],
+] as const;
+
+const KEYS = [
+  ["L  R  C", "Recordings, Record, Compare"],
+  ["1 to 6", "The views of a recording"],
+  ["/", "Search"],
+  ["Esc", "Clear the zoom, search or selection"],
+  ["W  S  A  D", "Timeline: zoom and pan"],
+  ["F", "Timeline: zoom to the selection, or show all"],
+  ["Arrows, Enter", "Flame graph: move and zoom"],
+  ["Ctrl+Enter", "SQL: run the selection, or everything"],
+] as const;
+
+/** Whether files are being dragged over the page. Dropping them imports them. */
+function useDrop(importing: Action): boolean {
+  const [over, setOver] = useState(false);
+  useLayoutEffect(() => {
+    const follow = (event: DragEvent) => {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      event.preventDefault();
+      setOver(event.type === "dragover");
+      if (event.type === "drop") importing.run(() => importFiles(event.dataTransfer?.files));
+    };
+    const listening = new AbortController();
+    for (const type of ["dragover", "dragleave", "drop"] as const) {
+      addEventListener(type, follow, { signal: listening.signal });
+    }
+    return () => listening.abort();
+  }, [importing.run]);
+  return over;
+}
+
+function App() {
+  const [params, setParams] = useAddress();
+  const recorder = useRecorder();
+  const importing = useAction();
+  const dragging = useDrop(importing);
+  const keys = useRef<HTMLDivElement>(null);
+  const id = params.get("recording");
+  const page = id ? undefined : (params.get("page") ?? "");
+  useHotkeys((key) => {
+    const target = PAGES.find(([, , letter]) => letter === key);
+    if (target) location.hash = address(target[0] ? { page: target[0] } : {});
+    if (key === "?") keys.current?.togglePopover();
+    return target !== undefined || key === "?";
+  });
+
+  const props = { params, setParams };
+  const content = () => {
+    if (importing.busy) return <Loading what="Importing" />;
+    if (id) return <RecordingPage key={id} id={id} {...props} />;
+    if (page === "record") return <RecordPage {...props} recorder={recorder} />;
+    return <LibraryPage {...props} importing={importing} />;
+  };
+  const { status } = recorder;
+  return (
+    <>
+      <header class="top-bar">
+        <b>Sonde</b>
+        <nav aria-label="Pages">
+          {PAGES.map(([name, label]) => (
+            <a key={name} href={address(name ? { page: name } : {})} aria-current={name === page}>
+              {name === "record" && status?.state === "running" ? "● Recording" : label}
+            </a>
+          ))}
+        </nav>
+        <span class="spacer" />
+        <button type="button" class="plain muted" popovertarget="keys">
+          Keys (?)
+        </button>
+      </header>
+      <main>
+        <ErrorNotice error={importing.error} />
+        {status?.warnings && status.result === id && <p class="notice">{status.warnings}</p>}
+        {content()}
+      </main>
+      <div ref={keys} id="keys" popover="auto">
+        <Facts facts={KEYS} />
+      </div>
+      {dragging && <div class="drop">Drop to add to the library</div>}
+    </>
+  );
+}
+
+document.body.replaceChildren();
+render(<App />, document.body);

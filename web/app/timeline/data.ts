@@ -1,0 +1,93 @@
+/** The timeline's part of the API (docs/ui-api.md). Times are nanoseconds since the start. */
+import type { Unit } from "../../shared/units";
+
+export type TrackKind =
+  "cpu" | "states" | "slices" | "expected" | "actual" | "counter" | "logs" | "dumps" | "samples";
+
+export interface Track {
+  id: number;
+  kind: TrackKind;
+  name: string;
+  /** Rows of nested slices. */
+  depth: number;
+  unit?: Unit;
+}
+
+export interface Group {
+  id: number;
+  name: string;
+  open: boolean;
+  tracks: Track[];
+}
+
+export interface Tracks {
+  duration: number;
+  groups: Group[];
+}
+
+/** Parallel arrays, in order of depth and then time. `name` indexes `Visible.names`. */
+export interface Spans {
+  id: number[];
+  start: number[];
+  dur: number[];
+  depth: number[];
+  name: number[];
+  /** What decides the colour, where the name does not: a process, a jank tag, a log level. */
+  tag?: number[];
+}
+
+/** From each `start` on the counter is `last`, having ranged from `min` to `max` in that step. */
+export interface Levels {
+  start: number[];
+  min: number[];
+  max: number[];
+  last: number[];
+  /** Over the whole recording. */
+  lowest: number;
+  highest: number;
+}
+
+export interface Visible {
+  names: string[];
+  tracks: Record<string, Spans | Levels>;
+}
+
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** Something on a track: enough to find it, draw around it and ask for its details. */
+export interface Place {
+  track: number;
+  id: number;
+  name: string;
+  start: number;
+  dur: number;
+  depth: number;
+}
+
+export interface Flow extends Place {
+  direction: "in" | "out";
+  /** The thread or track of the other end. */
+  where: string;
+}
+
+export interface Details extends Place {
+  facts: [string, string][];
+  args: [string, string][];
+  flows: Flow[];
+}
+
+export function isLevels(content: Spans | Levels): content is Levels {
+  return "last" in content;
+}
+
+export function parseSpan(text: string | null): Span | undefined {
+  const [start, end] = (text ?? "").split("_").map(Number);
+  return start !== undefined && end !== undefined && end > start ? { start, end } : undefined;
+}
+
+export function spanText({ start, end }: Span): string {
+  return `${Math.floor(start)}_${Math.ceil(end)}`;
+}

@@ -1,0 +1,132 @@
+/** Lays out a document of the server's: sections of facts, tables and notes. */
+import type { ComponentChildren } from "preact";
+import { formatInteger, formatShare, formatValue } from "./units";
+
+export type Cell = string | number | boolean | null;
+
+export interface Column {
+  key: string;
+  /** Empty for a column that is only for programs. */
+  label: string;
+  unit: string;
+}
+
+export interface Table {
+  kind: "table";
+  key: string;
+  title: string | null;
+  columns: Column[];
+  rows: Cell[][];
+}
+
+type FactItem = Column & { kind: "fact"; value: Cell };
+export type Item = FactItem | Table | { kind: "note"; text: string };
+
+export interface Section {
+  key: string;
+  title: string;
+  items: Item[];
+}
+
+export type Row = Record<string, Cell | undefined>;
+
+export function rowOf(table: Table, cells: Cell[]): Row {
+  return Object.fromEntries(table.columns.map(({ key }, i) => [key, cells[i]]));
+}
+
+export function formatCell(cell: Cell | undefined, unit: string): string {
+  if (typeof cell === "boolean") return cell ? "yes" : "no";
+  if (typeof cell !== "number") return cell ?? "";
+  if (unit === "ns" || unit === "bytes") return formatValue(cell, unit);
+  if (unit === "share") return formatShare(cell, 1);
+  if (unit === "timestamp") return `${(cell / 1e9).toFixed(6)} s`;
+  if (Number.isInteger(cell)) return unit === "count" ? formatInteger(cell) : String(cell);
+  return formatValue(cell, "count");
+}
+
+interface Props {
+  /** What to put at the end of a row, such as a link. */
+  action?: (row: Row, table: Table) => ComponentChildren;
+}
+
+export function DocumentTable({ table, action }: Props & { table: Table }) {
+  const shown = [...table.columns.entries()].filter(([, { label }]) => label !== "");
+  const classes = table.columns.map((_, i) =>
+    table.rows.some((cells) => typeof cells[i] === "string") ? "text" : "number",
+  );
+  return (
+    <table class="data">
+      {table.title && <caption>{table.title}</caption>}
+      <thead>
+        <tr>
+          {shown.map(([i, { key, label }]) => (
+            <th key={key} class={classes[i]}>
+              {label}
+            </th>
+          ))}
+          <th />
+        </tr>
+      </thead>
+      <tbody>
+        {table.rows.map((cells, index) => (
+          <tr key={index}>
+            {shown.map(([i, { key, unit }]) => (
+              <td
+                key={key}
+                class={classes[i]}
+                title={classes[i] === "text" ? `${cells[i] ?? ""}` : ""}
+              >
+                {formatCell(cells[i], unit)}
+              </td>
+            ))}
+            <td>{action?.(rowOf(table, cells), table)}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+export function SectionBody({ items, action }: Props & { items: Item[] }) {
+  const facts = items.filter(
+    (item): item is FactItem => item.kind === "fact" && item.label !== "" && item.value !== null,
+  );
+  return (
+    <>
+      {facts.length > 0 && (
+        <dl class="figures">
+          {facts.map(({ key, label, value, unit }) => (
+            <div key={key}>
+              <dt>{label}</dt>
+              <dd>{formatCell(value, unit)}</dd>
+            </div>
+          ))}
+        </dl>
+      )}
+      {items.map((item, index) => {
+        if (item.kind === "table")
+          return <DocumentTable key={index} table={item} action={action} />;
+        return item.kind === "note" ? (
+          <p key={index} class="muted">
+            {item.text}
+          </p>
+        ) : null;
+      })}
+    </>
+  );
+}
+
+export function Sections({ sections, action }: Props & { sections: Section[] }) {
+  return (
+    <div class="sections">
+      {sections.map(({ key, title, items }) => (
+        <section key={key} aria-label={title}>
+          <h2>{title}</h2>
+          <div>
+            <SectionBody items={items} action={action} />
+          </div>
+        </section>
+      ))}
+    </div>
+  );
+}
