@@ -2,6 +2,7 @@
 #include "preload/frame_rule.h"
 
 #include "base/cursor.h"
+#include "codec/proto.h"
 
 /* libgcc's search for the entry that describes a function. It is in no installed header. */
 typedef struct {
@@ -44,15 +45,12 @@ typedef struct {
     size_t depth;
 } Machine;
 
+/* DWARF's ULEB128 is protobuf's varint. */
 static uint64_t read_uleb(Cursor *cursor)
 {
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = cursor_u8(cursor);
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            break;
-    }
+    ProtoReader reader = proto_reader(cursor->rest);
+    uint64_t value = proto_varint(&reader);
+    cursor_bytes(cursor, reader.failed ? UINT64_MAX : (uint64_t)(reader.at - cursor->rest.ptr));
     return value;
 }
 

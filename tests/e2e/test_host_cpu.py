@@ -47,6 +47,7 @@ def start_spinning(sonde, split, *options):
     return recorder
 
 
+@pytest.mark.threads
 def test_a_known_split_is_reported_with_callers(sonde, split):
     sonde.run(*RECORD, "--", split, 400)
     counts = totals(sonde)
