@@ -3,11 +3,19 @@
 
 #include "model/model.h"
 
+/* The name under which Android samples Java allocations. It never reports them freed. */
+#define HEAP_NAME_ART "com.android.art"
+
 // clang-format off
 #define HEAP_DUMP_COLUMNS(X, T) \
-    X(T, ts,        Int,  COL_PLAIN,    "When") \
-    X(T, upid,      Ref,  COL_PLAIN,    "Process") \
-    X(T, heap_name, Text, COL_NULLABLE, "A native heap's name; null for a Java heap graph")
+    X(T, ts,                Int,  COL_PLAIN,    "When") \
+    X(T, upid,              Ref,  COL_PLAIN,    "Process") \
+    X(T, heap_name,         Text, COL_NULLABLE, "A native heap's name; null for a Java heap graph") \
+    X(T, is_complete,       Int,  COL_PLAIN,    "0 if a part of it was lost") \
+    X(T, sampling_interval, Int,  COL_NULLABLE, "Mean bytes between a native heap's samples") \
+    X(T, from_startup,      Int,  COL_NULLABLE, "1 if a native heap was sampled from the process's start") \
+    X(T, first_object_id,   Ref,  COL_NULLABLE, "A Java heap's objects have consecutive ids from this one") \
+    X(T, object_count,      Int,  COL_NULLABLE, "How many they are")
 
 #define HEAP_PROFILE_ALLOCATION_COLUMNS(X, T) \
     X(T, ts,          Int,  COL_PLAIN,   "Time of its dump") \
@@ -15,14 +23,15 @@
     X(T, heap_name,   Text, COL_PLAIN,   "Allocator") \
     X(T, callsite_id, Ref,  COL_INDEXED, "Stack that allocated") \
     X(T, count,       Int,  COL_PLAIN,   "Allocations since the last dump; negative for frees") \
-    X(T, size,        Int,  COL_PLAIN,   "Bytes since the last dump; negative for frees")
+    X(T, size,        Int,  COL_PLAIN,   "Bytes since the last dump; negative for frees") \
+    X(T, dump_id,     Ref,  COL_PLAIN,   "Its row of heap_dump")
 
 #define HEAP_GRAPH_CLASS_COLUMNS(X, T) \
-    X(T, name,              Text, COL_PLAIN,    "Name") \
+    X(T, name,              Text, COL_NULLABLE, "Name; null if the dump lost it") \
     X(T, deobfuscated_name, Text, COL_NULLABLE, "Name before R8 or ProGuard") \
     X(T, location,          Text, COL_NULLABLE, "APK, dex or jar that defines it") \
     X(T, superclass_id,     Ref,  COL_NULLABLE, "Superclass") \
-    X(T, classloader_id,    Int,  COL_NULLABLE, "Its class loader") \
+    X(T, classloader_id,    Ref,  COL_NULLABLE, "Its class loader") \
     X(T, kind,              Text, COL_NULLABLE, "Normal, array, weak reference and so on")
 
 #define HEAP_GRAPH_OBJECT_COLUMNS(X, T) \
@@ -39,10 +48,10 @@
 
 #define HEAP_GRAPH_REFERENCE_COLUMNS(X, T) \
     X(T, reference_set_id,        Ref,  COL_SORTED,                 "Shared by one owner's references") \
-    X(T, owner_id,                Ref,  COL_INDEXED,                "Object that refers") \
+    X(T, owner_id,                Ref,  COL_SORTED,                 "Object that refers") \
     X(T, owned_id,                Ref,  COL_NULLABLE | COL_INDEXED, "Object referred to") \
-    X(T, field_name,              Text, COL_PLAIN,                  "Field") \
-    X(T, field_type_name,         Text, COL_PLAIN,                  "The field's declared type") \
+    X(T, field_name,              Text, COL_NULLABLE,               "Field, or an array's index") \
+    X(T, field_type_name,         Text, COL_NULLABLE,               "The field's type") \
     X(T, deobfuscated_field_name, Text, COL_NULLABLE,               "Name before R8 or ProGuard")
 
 #define HEAP_GRAPH_FIELD_VALUE_COLUMNS(X, T) \
