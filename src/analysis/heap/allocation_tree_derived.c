@@ -1,0 +1,128 @@
+/* The SQL module android.memory.heap_profile.summary_tree. */
+#include "analysis/derived.h"
+#include "model/schema_heap.h"
+#include "model/schema_profile.h"
+#include "symbols/demangle.h"
+
+// clang-format off
+#define SUMMARY_TREE_COLUMNS(X, T) \
+    X(T, parent_id,             Ref,  COL_NULLABLE | COL_INDEXED, "Its caller") \
+    X(T, name,                  Text, COL_PLAIN,                  "Function, which may have been inlined") \
+    X(T, mapping_name,          Text, COL_NULLABLE,               "Its library") \
+    X(T, source_file,           Text, COL_NULLABLE,               "Its file") \
+    X(T, line_number,           Int,  COL_NULLABLE,               "Its line") \
+    X(T, self_size,             Int,  COL_PLAIN,                  "Bytes that it allocated and that were not freed") \
+    X(T, cumulative_size,       Int,  COL_PLAIN,                  "The same, with its callees") \
+    X(T, self_alloc_size,       Int,  COL_PLAIN,                  "Bytes that it allocated, freed or not") \
+    X(T, cumulative_alloc_size, Int,  COL_PLAIN,                  "The same, with its callees")
+// clang-format on
+
+TABLE_DECLARE(android_heap_profile_summary_tree, SummaryTreeRow, SUMMARY_TREE_COLUMNS, Table,
+              TABLE_ITSELF)
+TABLE_DEFINE(android_heap_profile_summary_tree, SUMMARY_TREE_COLUMNS,
+             "Native allocations of all processes and dumps, as a tree of calls")
+
+typedef struct {
+    int64_t unreleased, allocated;
+} Sizes;
+
+typedef struct {
+    Sizes own, total;
+    bool is_used;
+    RowId row; /* Of its innermost function. */
+} Callsite;
+
+typedef struct {
+    const Model *model;
+    StrPool *strings;
+    Demangler *demangler;
+    Table *table;
+    Callsite *callsites;
+} Builder;
+
+static void add_sizes(Sizes *sum, Sizes part)
+{
+    sum->unreleased = wrapping_add(sum->unreleased, part.unreleased);
+    sum->allocated = wrapping_add(sum->allocated, part.allocated);
+}
+
+static void sum_callsites(const Model *model, Callsite *callsites)
+{
+    for (RowId row = 0; row < heap_profile_allocation_row_count(model); row++) {
+        Callsite *callsite = &callsites[heap_profile_allocation_callsite_id(model, row)];
+        int64_t size = heap_profile_allocation_size(model, row);
+        add_sizes(&callsite->own, (Sizes){size, MAX_OF(size, 0)});
+        callsite->is_used = true;
+    }
+    for (RowId id = stack_profile_callsite_row_count(model); id-- > 0;) {
+        RowId parent = stack_profile_callsite_parent_id(model, id);
+        add_sizes(&callsites[id].total, callsites[id].own);
+        if (parent == NO_ROW)
+            continue;
+        add_sizes(&callsites[parent].total, callsites[id].total);
+        callsites[parent].is_used |= callsites[id].is_used;
+    }
+}
+
+static StrId copy_text(const Builder *builder, StrId text)
+{
+    return text.index ? strpool_intern(builder->strings, model_text(builder->model, text)) : NO_STR;
+}
+
+static StrId function_name(const Builder *builder, StrId name)
+{
+    Bytes text = name.index ? model_text(builder->model, name) : BYTES("unknown");
+    return strpool_intern(builder->strings, demangle(builder->demangler, text));
+}
+
+/* A row for the frame's function and each that was inlined into it, outermost first. */
+static void add_callsite(const Builder *builder, RowId id)
+{
+    const Model *model = builder->model;
+    Callsite *callsite = &builder->callsites[id];
+    RowId parent = stack_profile_callsite_parent_id(model, id);
+    FrameRow frame = stack_profile_frame_row(model, stack_profile_callsite_frame_id(model, id));
+    StrId own_name = frame.deobfuscated_name.index ? frame.deobfuscated_name : frame.name;
+    SummaryTreeRow row = android_heap_profile_summary_tree_blank();
+    row.parent_id = parent == NO_ROW ? NO_ROW : builder->callsites[parent].row;
+    if (frame.mapping != NO_ROW)
+        row.mapping_name = copy_text(builder, stack_profile_mapping_name(model, frame.mapping));
+    row.cumulative_size = callsite->total.unreleased;
+    row.cumulative_alloc_size = callsite->total.allocated;
+
+    RowId set = frame.symbol_set_id, count = 0;
+    while (set != NO_ROW && set + count < stack_profile_symbol_row_count(model) &&
+           stack_profile_symbol_symbol_set_id(model, set + count) == set)
+        count++;
+    for (RowId i = MAX_OF(count, 1U); i-- > 0;) {
+        SymbolRow symbol =
+            count ? stack_profile_symbol_row(model, set + i) : stack_profile_symbol_blank();
+        bool is_own = !symbol.name.index || str_same(symbol.name, frame.name);
+        row.name = function_name(builder, is_own ? own_name : symbol.name);
+        row.source_file = copy_text(builder, symbol.source_file);
+        row.line_number = symbol.line_number;
+        row.self_size = i == 0 ? callsite->own.unreleased : 0;
+        row.self_alloc_size = i == 0 ? callsite->own.allocated : 0;
+        row.parent_id = android_heap_profile_summary_tree_append(builder->table, &row);
+    }
+    callsite->row = row.parent_id;
+}
+
+static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+{
+    (void)err;
+    Arena *scratch = arena_new(arena);
+    RowId count = stack_profile_callsite_row_count(model);
+    Builder builder = {model, strpool_new(arena), demangler_new(scratch), result->tables[0],
+                       ARENA_ARRAY(scratch, Callsite, count)};
+    result->strings = builder.strings;
+    sum_callsites(model, builder.callsites);
+    for (RowId id = 0; id < count; id++)
+        if (builder.callsites[id].is_used)
+            add_callsite(&builder, id);
+    arena_free(scratch);
+    return true;
+}
+
+const DerivedTables allocation_tree_derived = {
+    "android.memory.heap_profile.summary_tree", {&android_heap_profile_summary_tree_spec}, compute};

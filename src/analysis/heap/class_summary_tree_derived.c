@@ -1,0 +1,102 @@
+/* The SQL module android.memory.heap_graph.class_summary_tree. */
+#include "analysis/derived.h"
+#include "analysis/heap/class_tree.h"
+
+// clang-format off
+#define CLASS_SUMMARY_COLUMNS(X, T) \
+    X(T, graph_sample_ts,  Int,  COL_PLAIN,                  "Time of its dump") \
+    X(T, upid,             Ref,  COL_PLAIN,                  "Process") \
+    X(T, id,               Ref,  COL_SORTED,                 "The node") \
+    X(T, parent_id,        Ref,  COL_NULLABLE | COL_INDEXED, "The node that holds it; null for roots") \
+    X(T, name,             Text, COL_NULLABLE,               "Class, or [native] and the class for its native memory") \
+    X(T, root_type,        Text, COL_NULLABLE,               "Why its objects are roots") \
+    X(T, self_count,       Int,  COL_PLAIN,                  "Objects of this class that are held this way") \
+    X(T, self_size,        Int,  COL_PLAIN,                  "Their bytes") \
+    X(T, cumulative_count, Int,  COL_PLAIN,                  "With all nodes below") \
+    X(T, cumulative_size,  Int,  COL_PLAIN,                  "With all nodes below")
+// clang-format on
+
+TABLE_DECLARE(android_heap_graph_class_summary_tree, ClassSummaryRow, CLASS_SUMMARY_COLUMNS, Table,
+              TABLE_ITSELF)
+TABLE_DEFINE(android_heap_graph_class_summary_tree, CLASS_SUMMARY_COLUMNS,
+             "Java objects by the classes on their shortest path from a root")
+
+typedef struct {
+    const Model *model;
+    StrPool *strings;
+    Table *table;
+} Builder;
+
+static StrId copy_text(const Builder *builder, StrId text)
+{
+    return text.index ? strpool_intern(builder->strings, model_text(builder->model, text)) : NO_STR;
+}
+
+static ClassSummaryRow native_row(Arena *scratch, const Builder *builder, ClassSummaryRow row,
+                                  const ClassNode *node)
+{
+    row.parent_id = row.id;
+    const char *name =
+        arena_printf(scratch, HEAP_NATIVE_PREFIX "%s", model_cstring(builder->model, node->name));
+    row.name = strpool_intern(builder->strings, bytes_of(name));
+    row.self_count = node->native_objects;
+    row.self_size = node->own.native_bytes;
+    return row;
+}
+
+static void add_dump(Arena *scratch, const Builder *builder, RowId dump)
+{
+    const Model *model = builder->model;
+    HeapGraph graph = heap_graph_read(scratch, model, dump, HEAP_AS_PERFETTO);
+    HeapTree paths = java_heap_shortest_paths(scratch, model, &graph);
+    ClassTree tree = class_tree_fold(scratch, model, &graph, &paths);
+
+    RowId first = builder->table->row_count;
+    VEC(ClassSummaryRow) rows = {0};
+    for (uint32_t i = 0; i < tree.nodes.len; i++) {
+        const ClassNode *node = &tree.nodes.items[i];
+        VEC_PUSH(
+            scratch, &rows,
+            (ClassSummaryRow){heap_dump_ts(model, dump), heap_dump_upid(model, dump), first + i,
+                              node->parent == HEAP_NO_PARENT ? NO_ROW : first + node->parent,
+                              copy_text(builder, node->name), copy_text(builder, node->root_type),
+                              node->own.objects, node->own.bytes});
+    }
+    for (uint32_t i = 0; i < tree.nodes.len; i++) {
+        if (tree.nodes.items[i].native_objects == 0)
+            continue;
+        ClassSummaryRow row = native_row(scratch, builder, rows.items[i], &tree.nodes.items[i]);
+        row.id = first + (RowId)rows.len;
+        VEC_PUSH(scratch, &rows, row);
+    }
+    for (size_t i = rows.len; i-- > 0;) {
+        ClassSummaryRow *row = &rows.items[i];
+        row->cumulative_count += row->self_count;
+        row->cumulative_size = wrapping_add(row->cumulative_size, row->self_size);
+        if (row->parent_id == NO_ROW)
+            continue;
+        ClassSummaryRow *parent = &rows.items[row->parent_id - first];
+        parent->cumulative_count += row->cumulative_count;
+        parent->cumulative_size = wrapping_add(parent->cumulative_size, row->cumulative_size);
+    }
+    for (size_t i = 0; i < rows.len; i++)
+        android_heap_graph_class_summary_tree_append(builder->table, &rows.items[i]);
+}
+
+static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+{
+    (void)err;
+    Builder builder = {model, strpool_new(arena), result->tables[0]};
+    result->strings = builder.strings;
+    for (RowId dump = 0; dump < heap_dump_row_count(model); dump++) {
+        Arena *scratch = arena_new(arena);
+        if (heap_dump_first_object_id(model, dump) != NO_ROW)
+            add_dump(scratch, &builder, dump);
+        arena_free(scratch);
+    }
+    return true;
+}
+
+const DerivedTables class_summary_tree_derived = {"android.memory.heap_graph.class_summary_tree",
+                                                  {&android_heap_graph_class_summary_tree_spec},
+                                                  compute};

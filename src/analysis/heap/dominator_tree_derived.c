@@ -1,0 +1,54 @@
+/* The SQL module android.memory.heap_graph.dominator_tree. */
+#include "analysis/derived.h"
+#include "analysis/heap/java_heap.h"
+
+// clang-format off
+#define DOMINATOR_COLUMNS(X, T) \
+    X(T, id,                          Ref, COL_SORTED,                 "A reachable object of heap_graph_object") \
+    X(T, idom_id,                     Ref, COL_NULLABLE | COL_INDEXED, "Its dominator; null for a root, or if separate roots hold it") \
+    X(T, dominated_obj_count,         Int, COL_PLAIN,                  "Objects that only it keeps alive, itself included") \
+    X(T, dominated_size_bytes,        Int, COL_PLAIN,                  "Their self_size") \
+    X(T, dominated_native_size_bytes, Int, COL_PLAIN,                  "Their native_size") \
+    X(T, depth,                       Int, COL_PLAIN,                  "1 at the top of the tree")
+// clang-format on
+
+TABLE_DECLARE(heap_graph_dominator_tree, DominatorRow, DOMINATOR_COLUMNS, Table, TABLE_ITSELF)
+TABLE_DEFINE(heap_graph_dominator_tree, DOMINATOR_COLUMNS, "What each Java object retains")
+
+static void add_dump(Arena *scratch, const Model *model, RowId dump, Table *table)
+{
+    const JavaHeap *heap = java_heap_new(scratch, model, dump, HEAP_AS_PERFETTO);
+    const HeapTree *tree = &heap->dominators;
+    RowId first = heap->graph.first;
+    uint32_t *depths = ARENA_ARRAY(scratch, uint32_t, heap->graph.count);
+    for (uint32_t i = 0; i < tree->count; i++) {
+        uint32_t parent = tree->parents[tree->order[i]];
+        depths[tree->order[i]] = parent == HEAP_NO_PARENT ? 1 : depths[parent] + 1;
+    }
+    for (uint32_t object = 0; object < heap->graph.count; object++) {
+        if (!java_heap_is_reachable(heap, object))
+            continue;
+        uint32_t parent = tree->parents[object];
+        Retained retained = java_heap_retained(heap, object);
+        heap_graph_dominator_tree_append(
+            table, &(DominatorRow){
+                       first + object, parent == HEAP_NO_PARENT ? NO_ROW : first + parent,
+                       retained.objects, retained.bytes, retained.native_bytes, depths[object]});
+    }
+}
+
+static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+{
+    (void)err;
+    for (RowId dump = 0; dump < heap_dump_row_count(model); dump++) {
+        if (heap_dump_first_object_id(model, dump) == NO_ROW)
+            continue;
+        Arena *scratch = arena_new(arena);
+        add_dump(scratch, model, dump, result->tables[0]);
+        arena_free(scratch);
+    }
+    return true;
+}
+
+const DerivedTables dominator_tree_derived = {
+    "android.memory.heap_graph.dominator_tree", {&heap_graph_dominator_tree_spec}, compute};

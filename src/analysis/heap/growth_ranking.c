@@ -1,0 +1,146 @@
+#include "analysis/heap/growth_ranking.h"
+
+#include <math.h>
+
+#include "analysis/ranking.h"
+
+enum { NO_CHANGE = UINT32_MAX, SPARE_CANDIDATES = 50 };
+#define Z_95 1.96
+#define MAX_AMOUNT 1e18
+#define POOL_NOISE_SHARE 0.005
+
+typedef struct {
+    uint32_t key;
+    uint32_t last_change; /* The head of a list through Ranker.earlier. */
+    double rate, allocated, left;
+} Candidate;
+
+typedef struct {
+    Arena *arena, *scratch;
+    const HeapChanges *heap;
+    VEC(Candidate) candidates;
+    uint32_t *earlier; /* By change: the one before it with the same key. */
+    int64_t *bytes;    /* By dump: room for one series. */
+} Ranker;
+
+static int64_t whole(double amount)
+{
+    return (int64_t)fmax(fmin(amount, MAX_AMOUNT), -MAX_AMOUNT);
+}
+
+/* Samples come at random, one for each interval's worth of bytes, so their number is Poisson's. */
+static double sampling_error(const HeapChanges *heap, double bytes)
+{
+    return heap->sampling_interval > 1
+               ? Z_95 * sqrt(fmax(bytes, 0) * (double)heap->sampling_interval)
+               : 0;
+}
+
+static void gather_candidates(Ranker *ranker)
+{
+    const HeapChanges *heap = ranker->heap;
+    double *weights = ARENA_ARRAY(ranker->scratch, double, heap->dump_count);
+    growth_rate_weights(heap->times, heap->dump_count, weights);
+    IntMap index_of_key = {0};
+    for (uint32_t i = 0; i < heap->changes.len; i++) {
+        HeapChange change = heap->changes.items[i];
+        uint64_t *index = intmap_slot(ranker->scratch, &index_of_key, change.key, NULL);
+        if (*index == 0) {
+            VEC_PUSH(ranker->scratch, &ranker->candidates, (Candidate){change.key, NO_CHANGE});
+            *index = ranker->candidates.len;
+        }
+        Candidate *candidate = &ranker->candidates.items[*index - 1];
+        ranker->earlier[i] = candidate->last_change;
+        candidate->last_change = i;
+        candidate->rate += weights[change.position] * (double)change.bytes;
+        candidate->left += (double)change.bytes;
+        candidate->allocated += heap->counts_allocations ? fmax((double)change.bytes, 0) : 0;
+    }
+}
+
+/* Of one candidate, or with NULL of the whole heap. */
+static GrowthCulprit measure(const Ranker *ranker, const Candidate *candidate)
+{
+    const HeapChanges *heap = ranker->heap;
+    int64_t *bytes = ranker->bytes;
+    memset(bytes, 0, heap->dump_count * sizeof *bytes);
+    double allocated = 0, turnover = 0, moved = 0;
+    for (uint32_t i = candidate ? candidate->last_change : (uint32_t)heap->changes.len - 1;
+         i != NO_CHANGE; i = candidate ? ranker->earlier[i] : i - 1) {
+        HeapChange change = heap->changes.items[i];
+        double added = heap->counts_allocations ? fmax((double)change.bytes, 0) : 0;
+        bytes[change.position] = wrapping_add(bytes[change.position], change.bytes);
+        allocated += added;
+        turnover += change.position > 0 ? added : 0;
+        moved += change.position > 0 ? fabs((double)change.bytes) : 0;
+    }
+    for (size_t i = 1; i < heap->dump_count; i++)
+        bytes[i] = wrapping_add(bytes[i], bytes[i - 1]);
+
+    /* Only samples that one end has and the other lacks make the change uncertain. */
+    double first = (double)bytes[0], last = (double)bytes[heap->dump_count - 1];
+    double noise = sampling_error(heap, fmin(first + last, moved));
+    GrowthSeries series = {heap->times, bytes, heap->dump_count,
+                           candidate ? noise : fmax(noise, POOL_NOISE_SHARE * first), turnover};
+    return (GrowthCulprit){.fit = growth_fit(&series),
+                           .allocated_bytes = whole(allocated),
+                           .sampling_error = whole(sampling_error(heap, last))};
+}
+
+typedef enum { RANK_GROWING, RANK_CHURNING, RANK_LARGEST } RankBy;
+
+static GrowthCulprits rank(const Ranker *ranker, RankBy by, size_t most)
+{
+    size_t count = ranker->candidates.len;
+    int64_t *amounts = ARENA_ARRAY(ranker->scratch, int64_t, count);
+    for (size_t i = 0; i < count; i++) {
+        const Candidate *candidate = &ranker->candidates.items[i];
+        amounts[i] = whole(by == RANK_GROWING    ? candidate->rate
+                           : by == RANK_CHURNING ? candidate->allocated - candidate->left
+                                                 : candidate->left);
+    }
+    /* Some that rank high turn out to have the wrong shape. */
+    Ranking top =
+        ranking_top(ranker->scratch, amounts, count, MIN_OF(most, count) + SPARE_CANDIDATES);
+    GrowthCulprits culprits = {0};
+    for (size_t i = 0; i < top.len && culprits.len < most; i++) {
+        const Candidate *candidate = &ranker->candidates.items[top.items[i].id];
+        GrowthCulprit culprit = measure(ranker, candidate);
+        if ((by == RANK_GROWING && !growth_kind_grows(culprit.fit.kind)) ||
+            (by == RANK_CHURNING && culprit.fit.kind != GROWTH_CHURN))
+            continue;
+        ranker->heap->describe(ranker->heap->context, candidate->key, &culprit);
+        VEC_PUSH(ranker->arena, &culprits, culprit);
+    }
+    return culprits;
+}
+
+/* Without frees nothing is known to stay, so all of it counts as churn. */
+static void keep_only_allocations(GrowthPool *pool)
+{
+    pool->churning = pool->largest;
+    pool->largest = pool->growing = (GrowthCulprits){0};
+    pool->fit = (GrowthFit){GROWTH_CHURN, pool->fit.start_ts, pool->fit.end_ts, .rate_margin = NAN};
+    for (size_t i = 0; i < pool->churning.len; i++)
+        pool->churning.items[i].fit = pool->fit;
+}
+
+void growth_rank(Arena *arena, const HeapChanges *heap, size_t most, GrowthPool *pool)
+{
+    Arena *scratch = arena_new(arena);
+    Ranker ranker = {arena, scratch, heap,
+                     .earlier = ARENA_ARRAY(scratch, uint32_t, heap->changes.len),
+                     .bytes = ARENA_ARRAY(scratch, int64_t, heap->dump_count)};
+    gather_candidates(&ranker);
+    GrowthCulprit total = measure(&ranker, NULL);
+    pool->measurements = heap->dump_count;
+    pool->fit = total.fit;
+    pool->allocated_bytes = total.allocated_bytes;
+    pool->sampling_error = total.sampling_error;
+    pool->largest = rank(&ranker, RANK_LARGEST, most);
+    pool->growing = rank(&ranker, RANK_GROWING, most);
+    pool->churning = rank(&ranker, RANK_CHURNING, most);
+    if (!pool->reports_frees)
+        keep_only_allocations(pool);
+    arena_free(scratch);
+}

@@ -1,0 +1,146 @@
+#include "analysis/heap/histogram.h"
+
+#include "model/heap_names.h"
+
+typedef struct {
+    Arena *arena;
+    const Model *model;
+    Histogram histogram;
+    IntMap index_of_name;
+    RowId last_class;
+    uint32_t last_index;
+} Counter;
+
+static uint32_t class_index(Counter *counter, RowId object)
+{
+    RowId class_id = heap_graph_object_type_id(counter->model, object);
+    if (class_id == counter->last_class)
+        return counter->last_index;
+    StrId name = heap_names_class(counter->model, class_id);
+    const uint64_t *known = intmap_find(&counter->index_of_name, name.index);
+    counter->last_class = class_id;
+    counter->last_index = (uint32_t)(known ? *known : counter->histogram.classes.len);
+    if (!known) {
+        intmap_put(counter->arena, &counter->index_of_name, name.index, counter->last_index);
+        VEC_PUSH(counter->arena, &counter->histogram.classes, (ClassTotals){name});
+    }
+    return counter->last_index;
+}
+
+/* `heap` may be NULL. */
+static Counter count_objects(Arena *arena, const Model *model, RowId dump, const JavaHeap *heap)
+{
+    Counter counter = {arena, model, .last_class = NO_ROW};
+    Histogram *histogram = &counter.histogram;
+    RowId first = heap_dump_first_object_id(model, dump);
+    RowId end = first + (RowId)heap_dump_object_count(model, dump);
+    for (RowId row = first; row < end; row++) {
+        uint32_t index = class_index(&counter, row);
+        ClassTotals *totals = &histogram->classes.items[index];
+        bool reachable = heap ? java_heap_is_reachable(heap, row - first)
+                              : heap_graph_object_reachable(model, row);
+        retained_add(reachable ? &totals->own : &totals->unreachable,
+                     (Retained){heap_graph_object_self_size(model, row),
+                                heap_graph_object_native_size(model, row), 1});
+    }
+    for (size_t i = 0; i < histogram->classes.len; i++) {
+        retained_add(&histogram->reachable, histogram->classes.items[i].own);
+        retained_add(&histogram->unreachable, histogram->classes.items[i].unreachable);
+    }
+    return counter;
+}
+
+Histogram histogram_of_dump(Arena *arena, const Model *model, RowId dump)
+{
+    return count_objects(arena, model, dump, NULL).histogram;
+}
+
+/* The objects in an order where each is followed at once by all that it dominates. */
+static uint32_t *nested_order(Arena *arena, const JavaHeap *heap)
+{
+    const HeapTree *tree = &heap->dominators;
+    uint32_t *nested = ARENA_ARRAY(arena, uint32_t, tree->count);
+    uint32_t *next_child = ARENA_ARRAY(arena, uint32_t, heap->graph.count), next_top = 0;
+    for (uint32_t i = 0; i < tree->count; i++) {
+        uint32_t object = tree->order[i], parent = tree->parents[object];
+        uint32_t *place = parent == HEAP_NO_PARENT ? &next_top : &next_child[parent];
+        nested[*place] = object;
+        next_child[object] = *place + 1;
+        *place += heap->retained_objects[object];
+    }
+    return nested;
+}
+
+static void add_retained(Counter *counter, const JavaHeap *heap)
+{
+    Arena *scratch = arena_new(counter->arena);
+    const uint32_t *nested = nested_order(scratch, heap);
+    uint32_t *counted_until = ARENA_ARRAY(scratch, uint32_t, counter->histogram.classes.len);
+    for (uint32_t i = 0; i < heap->dominators.count; i++) {
+        uint32_t index = class_index(counter, heap->graph.first + nested[i]);
+        if (i < counted_until[index])
+            continue;
+        Retained retained = java_heap_retained(heap, nested[i]);
+        retained_add(&counter->histogram.classes.items[index].retained, retained);
+        counted_until[index] = i + retained.objects;
+    }
+    arena_free(scratch);
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+    const ClassTotals *a = left, *b = right;
+    int order = COMPARE(retained_total(b->own), retained_total(a->own));
+    return order ? order : COMPARE(a->name.index, b->name.index);
+}
+
+static int compare_retained(const void *left, const void *right)
+{
+    const ClassTotals *a = left, *b = right;
+    int order = COMPARE(retained_total(b->retained), retained_total(a->retained));
+    return order ? order : compare_sizes(left, right);
+}
+
+static int compare_counts(const void *left, const void *right)
+{
+    const ClassTotals *a = left, *b = right;
+    int order = COMPARE(b->own.objects, a->own.objects);
+    return order ? order : compare_sizes(left, right);
+}
+
+Histogram histogram_of_heap(Arena *arena, const JavaHeap *heap, HistogramOrder order)
+{
+    static int (*const comparisons[])(const void *, const void *) = {
+        [BY_RETAINED] = compare_retained, [BY_SIZE] = compare_sizes, [BY_COUNT] = compare_counts};
+    Counter counter = count_objects(arena, heap->model, heap->dump, heap);
+    add_retained(&counter, heap);
+    VEC_SORT(&counter.histogram.classes, comparisons[order]);
+    return counter.histogram;
+}
+
+const RowColumn histogram_columns[HISTOGRAM_COLUMN_COUNT] = {
+    {"class", "Class"},
+    {"objects", "Objects", UNIT_COUNT},
+    {"self_bytes", "Self", UNIT_BYTES},
+    {"native_bytes", "Native", UNIT_BYTES},
+    {"retained_bytes", "Retained", UNIT_BYTES},
+    {"retained_objects", ""},
+    {"unreachable_objects", ""},
+    {"unreachable_bytes", ""},
+};
+
+void histogram_values(const Model *model, const ClassTotals *totals,
+                      Value values[HISTOGRAM_COLUMN_COUNT])
+{
+    const Value row[HISTOGRAM_COLUMN_COUNT] = {
+        value_text(java_heap_name(model, totals->name)),
+        value_int(totals->own.objects),
+        value_int(totals->own.bytes),
+        value_int(totals->own.native_bytes),
+        value_int(retained_total(totals->retained)),
+        value_int(totals->retained.objects),
+        value_int(totals->unreachable.objects),
+        value_int(totals->unreachable.bytes),
+    };
+    memcpy(values, row, sizeof row);
+}

@@ -1,0 +1,32 @@
+/* A Java heap by class. Classes of one name from several loaders are one row. */
+#pragma once
+
+#include "analysis/heap/java_heap.h"
+#include "codec/rows.h"
+
+typedef struct {
+    StrId name;           /* In the model; see java_heap_name. */
+    Retained own;         /* Of its reachable objects themselves. */
+    Retained unreachable; /* Garbage that was not yet collected. */
+    /* What its objects keep alive one by one, each byte counted once where they nest. What only
+     * several of them hold together is left out. */
+    Retained retained;
+} ClassTotals;
+
+typedef struct {
+    VEC(ClassTotals) classes;
+    Retained reachable, unreachable;
+} Histogram;
+
+typedef enum { BY_RETAINED, BY_SIZE, BY_COUNT } HistogramOrder;
+
+/* Without `retained`, which is the slow part, and in no useful order. */
+Histogram histogram_of_dump(Arena *arena, const Model *model, RowId dump);
+/* Largest first. */
+Histogram histogram_of_heap(Arena *arena, const JavaHeap *heap, HistogramOrder order);
+
+/* One way to show the rows, for the summary and `sonde classes`. */
+enum { HISTOGRAM_COLUMN_COUNT = 8 };
+extern const RowColumn histogram_columns[HISTOGRAM_COLUMN_COUNT];
+void histogram_values(const Model *model, const ClassTotals *totals,
+                      Value values[HISTOGRAM_COLUMN_COUNT]);

@@ -1,0 +1,149 @@
+#include "analysis/heap/java_heap.h"
+
+#include "analysis/app.h"
+#include "analysis/heap/dominators.h"
+#include "analysis/heap/dumps.h"
+#include "model/heap_names.h"
+#include "model/notes.h"
+
+static void read_own_sizes(Arena *arena, JavaHeap *heap)
+{
+    const HeapGraph *graph = &heap->graph;
+    heap->retained_bytes = ARENA_ARRAY(arena, int64_t, graph->count);
+    heap->retained_objects = ARENA_ARRAY(arena, uint32_t, graph->count);
+    for (uint32_t object = 0; object < graph->count; object++) {
+        if (!java_heap_is_reachable(heap, object))
+            continue;
+        heap->retained_objects[object] = 1;
+        heap->retained_bytes[object] =
+            heap_graph_object_self_size(heap->model, graph->first + object);
+        int64_t native = heap_graph_object_native_size(heap->model, graph->first + object);
+        if (LIKELY(native == 0))
+            continue;
+        if (!heap->retained_native)
+            heap->retained_native = ARENA_ARRAY(arena, int64_t, graph->count);
+        heap->retained_native[object] = native;
+    }
+}
+
+JavaHeap *java_heap_new(Arena *arena, const Model *model, RowId dump, HeapRule rule)
+{
+    JavaHeap *heap = ARENA_NEW(arena, JavaHeap);
+    *heap = (JavaHeap){model, dump, heap_graph_read(arena, model, dump, rule)};
+    heap->dominators = heap_dominators(arena, &heap->graph);
+    read_own_sizes(arena, heap);
+    int64_t *bytes = heap->retained_bytes, *native = heap->retained_native;
+    for (uint32_t i = heap->dominators.count; i-- > 0;) {
+        uint32_t object = heap->dominators.order[i], parent = heap->dominators.parents[object];
+        if (parent == HEAP_NO_PARENT)
+            continue;
+        heap->retained_objects[parent] += heap->retained_objects[object];
+        bytes[parent] = wrapping_add(bytes[parent], bytes[object]);
+        if (native)
+            native[parent] = wrapping_add(native[parent], native[object]);
+    }
+    return heap;
+}
+
+static void explain_no_heap(const Model *model, const char *app, Error *err)
+{
+    if (heap_is_in(model, HEAP_JAVA)) {
+        error_set(err, ERROR_NOT_FOUND, "the recording has no Java heap dump of %s", app);
+        error_hint(err, "`sonde summary` lists the processes that were dumped.");
+        return;
+    }
+    error_set(err, ERROR_NOT_FOUND, "the recording (%.*s) holds no Java heap dump",
+              BYTES_ARG(notes_text(model, METADATA_FORMAT_TITLE)));
+    error_hint(err, heap_is_in(model, HEAP_NATIVE)
+                        ? "It holds a native heap profile, which `sonde report` shows."
+                        : "`sonde summary` shows what it holds. `sonde heap --java` records one.");
+}
+
+RowId java_heap_choose(Arena *arena, const Model *model, const char *app, int64_t number,
+                       Error *err)
+{
+    const bool *in_app = app ? app_select(arena, model, app, err) : NULL;
+    if (app && !in_app)
+        return NO_ROW;
+    HeapList list = heap_list(arena, model, HEAP_JAVA, in_app);
+    if (list.series.len == 0) {
+        explain_no_heap(model, app, err);
+        return NO_ROW;
+    }
+    if (number != 0 && !heap_check_dump(&list, number, err))
+        return NO_ROW;
+    RowId chosen = NO_ROW;
+    for (size_t i = 0; i < list.series.len; i++) {
+        const HeapSeries *series = &list.series.items[i];
+        if ((size_t)number > series->dumps.len)
+            continue;
+        RowId dump = number ? series->dumps.items[number - 1] : VEC_LAST(&series->dumps);
+        if (chosen == NO_ROW ||
+            heap_dump_object_count(model, dump) > heap_dump_object_count(model, chosen))
+            chosen = dump;
+    }
+    return chosen;
+}
+
+Bytes java_heap_name(const Model *model, StrId name)
+{
+    return name.index ? model_text(model, name) : BYTES("[unknown]");
+}
+
+Bytes java_heap_class_name(const Model *model, RowId object)
+{
+    return java_heap_name(model, heap_names_class(model, heap_graph_object_type_id(model, object)));
+}
+
+typedef struct {
+    Bytes name;
+    uint32_t object;
+} NamedRoot;
+
+static int compare_roots(const void *left, const void *right)
+{
+    const NamedRoot *a = left, *b = right;
+    int order = a->name.ptr == b->name.ptr ? 0 : bytes_compare(a->name, b->name);
+    return order ? order : COMPARE(a->object, b->object);
+}
+
+HeapTree java_heap_shortest_paths(Arena *arena, const Model *model, const HeapGraph *graph)
+{
+    VEC(NamedRoot) roots = {0};
+    for (size_t i = 0; i < graph->roots.len; i++) {
+        uint32_t root = graph->roots.items[i];
+        VEC_PUSH(arena, &roots,
+                 (NamedRoot){java_heap_class_name(model, graph->first + root), root});
+    }
+    VEC_SORT(&roots, compare_roots);
+    HeapGraph sorted = *graph;
+    sorted.roots.items = ARENA_ARRAY(arena, uint32_t, roots.len);
+    for (size_t i = 0; i < roots.len; i++)
+        sorted.roots.items[i] = roots.items[i].object;
+    VEC_RELEASE(arena, &roots);
+    return heap_graph_shortest_paths(arena, &sorted);
+}
+
+static int compare_ranked(const void *left, const void *right)
+{
+    const RankedObject *a = left, *b = right;
+    return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : COMPARE(a->object, b->object);
+}
+
+void object_ranking_finish(ObjectRanking *ranking)
+{
+    VEC_SORT(&ranking->best, compare_ranked);
+    ranking->best.len = MIN_OF(ranking->best.len, ranking->limit);
+}
+
+void object_ranking_offer(Arena *arena, ObjectRanking *ranking, uint32_t object, int64_t bytes)
+{
+    if (ranking->limit == 0 || (ranking->is_full && bytes <= ranking->threshold))
+        return;
+    VEC_PUSH(arena, &ranking->best, (RankedObject){object, bytes});
+    if (ranking->best.len / 2 < ranking->limit)
+        return;
+    object_ranking_finish(ranking);
+    ranking->is_full = true;
+    ranking->threshold = VEC_LAST(&ranking->best).bytes;
+}

@@ -1,0 +1,45 @@
+/* Why an object is alive: the shortest chain of references to it from a root. */
+#pragma once
+
+#include "analysis/heap/java_heap.h"
+#include "codec/rows.h"
+
+/* A longer path loses steps from its middle. */
+enum { PATH_MAX_STEPS = 60 };
+
+typedef struct {
+    RowId object;
+    RowId reference; /* To the next step; NO_ROW at the last. */
+    /* How many objects it stands for: more than one for the links of a list, and where the middle
+     * of a path was left out. */
+    uint32_t length;
+    bool is_gap; /* The objects after this one differ from it, and were left out. */
+} PathStep;
+
+typedef VEC(PathStep) HeapPath;
+
+/* From the root on; empty if the object is unreachable. `paths` is java_heap_shortest_paths. */
+HeapPath heap_path_to(Arena *arena, const JavaHeap *heap, const HeapTree *paths, uint32_t object);
+
+/* Objects that are held through the same classes. */
+typedef struct {
+    uint32_t largest;
+    uint32_t count;
+    Retained retained;
+} PathGroup;
+
+typedef struct {
+    HeapTree paths;
+    VEC(PathGroup) groups; /* By what they retain, largest first. */
+} HeapHolders;
+
+/* `target` is an object's id in heap_graph_object, or a class: its name with or without its
+ * package, where * is any text. Fails if no such object is reachable, and says why. */
+bool heap_find_holders(Arena *arena, const JavaHeap *heap, const char *target, HeapHolders *holders,
+                       Error *err);
+
+/* One way to show the steps, for the summary and `sonde path`. */
+enum { PATH_COLUMN_COUNT = 7 };
+extern const RowColumn path_columns[PATH_COLUMN_COUNT];
+void heap_path_values(Arena *arena, const JavaHeap *heap, PathStep step,
+                      Value values[PATH_COLUMN_COUNT]);

@@ -1,0 +1,53 @@
+#include "cli/heap_options.h"
+
+#include "analysis/heap/dumps.h"
+#include "cli/open_options.h"
+
+const Option heap_options[] = {
+    {"app", 0, OPTION_TEXT, "APP", "This package, process name or pid (default: the largest heap)"},
+    {"dump", 0, OPTION_INT, "N", "Which dump, from 1 (default: the last)"},
+    {0},
+};
+
+static RowId dump_of_object(const Model *model, const char *object)
+{
+    int64_t id;
+    if (!bytes_to_int(bytes_trim(bytes_of(object)), &id))
+        return NO_ROW;
+    for (RowId dump = 0; dump < heap_dump_row_count(model); dump++) {
+        RowId first = heap_dump_first_object_id(model, dump);
+        if (first != NO_ROW && id >= first && id - first < heap_dump_object_count(model, dump))
+            return dump;
+    }
+    return NO_ROW;
+}
+
+const JavaHeap *open_java_heap(const Invocation *call, const char *object, Error *err)
+{
+    const char *app = option_text(call, "app", NULL);
+    if (option_int(call, "dump", 1) < 1) {
+        error_set(err, ERROR_USAGE, "--dump counts from 1");
+        return NULL;
+    }
+    const Model *model = open_recording(call, call->arguments.items[0], err);
+    if (!model)
+        return NULL;
+    RowId dump = app || option_given(call, "dump") ? NO_ROW : dump_of_object(model, object);
+    if (dump == NO_ROW)
+        dump = java_heap_choose(call->arena, model, app, option_int(call, "dump", 0), err);
+    if (dump == NO_ROW)
+        return NULL;
+    HeapList list = heap_list(call->arena, model, HEAP_JAVA, NULL);
+    const char *process = heap_process_label(call->arena, model, heap_dump_upid(model, dump));
+    if (list.series.len > 1 || list.most_dumps > 1)
+        monitor_info(call->monitor, "This is dump %u of %s; --app and --dump choose another.",
+                     list.places[dump].position + 1, process ? process : "the process");
+    return java_heap_new(call->arena, model, dump, HEAP_STRICT);
+}
+
+bool heap_options_top(const Invocation *call, size_t fallback, size_t *top, Error *err)
+{
+    int64_t given = option_int(call, "top", (int64_t)fallback);
+    *top = given > 0 ? (size_t)given : SIZE_MAX;
+    return given >= 0 || error_set(err, ERROR_USAGE, "--top must be 0, for all, or more");
+}
