@@ -45,13 +45,12 @@ static const char *command_line(const Invocation *call)
     return out_cstring(out);
 }
 
-/* A path that cannot be written must not cost the user a recording. */
-static bool check_output(Arena *arena, const char *path, Error *err)
+bool recording_flow_check_output(Arena *arena, const char *path, Error *err)
 {
     if (strcmp(path, "-") == 0 || !*path)
-        return error_set(err, ERROR_USAGE, "-o needs the name of a file");
+        return error_set(err, ERROR_USAGE, "a recording needs a file, not standard output");
     if (file_is_folder(path))
-        return error_set(err, ERROR_USAGE, "%s is a folder\nGive -o the name of a file.", path);
+        return error_set(err, ERROR_USAGE, "%s is a folder\nGive the name of a file.", path);
     const char *needed = file_exists(path) ? path : dirname(arena_cstring(arena, bytes_of(path)));
     return access(needed, W_OK) == 0 || error_errno(err, "cannot write %s", path);
 }
@@ -68,7 +67,7 @@ bool recording_flow_begin(RecordingFlow *flow, const char *file_name, Error *err
                          "--name labels a recording in the library, which -o bypasses\n"
                          "Give only one of them.");
     if (flow->path)
-        return check_output(call->arena, flow->path, err);
+        return recording_flow_check_output(call->arena, flow->path, err);
 
     flow->entry = library_begin(call->arena, &flow->meta, file_name, err);
     if (!flow->entry)
@@ -94,7 +93,7 @@ void recording_flow_note_device(RecordingFlow *flow, const AndroidResult *result
 Model *recording_flow_open(RecordingFlow *flow, Error *err)
 {
     if (!flow->model)
-        flow->model = open_recording(flow->call, flow->path, err);
+        flow->model = open_recording(flow->call, flow->entry ? flow->entry->id : flow->path, err);
     return flow->model;
 }
 
@@ -148,8 +147,8 @@ bool recording_flow_finish(RecordingFlow *flow, Error *err)
         monitor_info(monitor, "Saved %s as %s.", size.text, flow->path);
 
     Error failure;
-    if (!option_given(flow->call, "no-summary") && !print_summary(flow, &failure) &&
-        failure.kind != ERROR_CANCELLED)
+    if (!flow->is_quiet && !option_given(flow->call, "no-summary") &&
+        !print_summary(flow, &failure) && failure.kind != ERROR_CANCELLED)
         monitor_warn(monitor, "no summary: %s", failure.message);
     return true;
 }

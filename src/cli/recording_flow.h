@@ -21,6 +21,7 @@ typedef struct {
      * change until recording_flow_finish. */
     LibraryMeta meta;
     const char *app; /* What to narrow the summary to, or NULL. */
+    bool is_quiet;   /* Standard output is for something else than the summary. */
 
     const char *path;    /* Where to record: -o, or the file of a new library entry. */
     LibraryEntry *entry; /* NULL with -o. */
@@ -30,6 +31,9 @@ typedef struct {
 /* Sets `path`, checks that it can be written, and makes Ctrl-C ask the monitor to stop.
  * If the command then fails with nothing written there, no library entry remains. */
 bool recording_flow_begin(RecordingFlow *flow, const char *file_name, Error *err);
+
+/* For any other output: a path that cannot be written must not cost the user a recording. */
+bool recording_flow_check_output(Arena *arena, const char *path, Error *err);
 
 /* Take what a recorder found out into `meta`. */
 void recording_flow_note_host(RecordingFlow *flow, const HostResult *result);

@@ -1,3 +1,4 @@
+/* This is no serve/http.h server, since its whole purpose is to answer another origin. */
 #include "serve/perfetto_ui.h"
 
 #include <arpa/inet.h>
@@ -5,13 +6,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <microhttpd.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/dynlib.h"
 #include "base/units.h"
 #include "codec/escape.h"
+#include "serve/http.h"
 
 #define HTTP_FUNCTIONS(X)                                                                          \
     X(MHD_start_daemon)                                                                            \
@@ -25,7 +26,7 @@
     X(MHD_destroy_response)
 DYNLIB_DECLARE(Http, HTTP_FUNCTIONS);
 
-enum { TOKEN_BYTES = 12, BACKLOG = 16, POLL_MS = 100, IDLE_SECONDS = 30, MAX_NAME = 100 };
+enum { BACKLOG = 16, POLL_MS = 100, IDLE_SECONDS = 30, MAX_NAME = 100 };
 
 /* A window may be opened only on a click. The UI answers PING once it can take a trace. */
 static const char relay_page[] =
@@ -214,14 +215,12 @@ static const char *as_json(Arena *arena, const char *text)
 static bool choose_addresses(Arena *arena, PerfettoHandover *handover, const char *ui,
                              uint16_t port, Error *err)
 {
-    uint8_t token[TOKEN_BYTES];
-    if (getentropy(token, sizeof token) != 0)
-        return error_errno(err, "choosing an address");
-    Out *hex = out_to_memory(arena);
-    out_hex(hex, (Bytes){token, sizeof token});
+    const char *token = http_new_token(arena, err);
+    if (!token)
+        return false;
     const char *name = plain_name(arena, handover->file.name);
     handover->host = arena_printf(arena, "127.0.0.1:%u", port);
-    handover->page_path = arena_printf(arena, "/%s/", out_cstring(hex));
+    handover->page_path = arena_printf(arena, "/%s/", token);
     handover->file_path = arena_printf(arena, "%s%s", handover->page_path, name);
     handover->page = arena_printf(arena, relay_page, as_json(arena, ui), as_json(arena, name));
     if (port == PERFETTO_UI_PORT)

@@ -1,3 +1,4 @@
+#include "analysis/profile/flame.h"
 #include "cli/recording_flow.h"
 #include "cli/target_options.h"
 
@@ -66,15 +67,30 @@ static bool profile_device(RecordingFlow *flow, const Target *target, Error *err
     return true;
 }
 
+static bool write_folded(RecordingFlow *flow, const char *path, Error *err)
+{
+    Arena *arena = flow->call->arena;
+    const Model *model = recording_flow_open(flow, err);
+    Flame flame = {.profile = model ? profile_read(arena, model, NULL, err) : NULL};
+    return (flame.profile && flame_write_file(arena, &flame, FLAME_FOLDED, path, err)) ||
+           error_wrap(err, "the profile is saved, but its stacks were not written");
+}
+
 static bool run(Invocation *call, Error *err)
 {
     Target target;
     if (!target_read(call, &target, err) || !check_options(call, &target, err))
         return false;
     RecordingFlow flow = {.call = call, .meta = {.kind = "cpu", .target = target.title}};
+    const char *folded = option_text(call, "folded", NULL);
+    if (folded && strcmp(folded, option_text(call, "output", "")) == 0)
+        return error_set(err, ERROR_USAGE, "--folded and -o need different files");
+    flow.is_quiet = folded && strcmp(folded, "-") == 0;
+    if (folded && !flow.is_quiet && !recording_flow_check_output(call->arena, folded, err))
+        return false;
     return recording_flow_begin(&flow, "perf.data", err) &&
            (target.on_host ? profile_host : profile_device)(&flow, &target, err) &&
-           recording_flow_finish(&flow, err);
+           recording_flow_finish(&flow, err) && (!folded || write_folded(&flow, folded, err));
 }
 
 const Command cpu_command = {

@@ -1,6 +1,8 @@
 #include "cli/command.h"
 #include "codec/escape.h"
 #include "record/android/android.h"
+#include "record/check.h"
+#include "record/ios/ios.h"
 
 static const Option doctor_options[] = {
     {"host", 0, OPTION_FLAG, NULL, "Check only this machine"},
@@ -56,11 +58,20 @@ static void add_checks(Report *report, const char *target, const char *title,
 
 static void add_problem(Report *report, const char *name, const char *message)
 {
-    Arena *arena = report->call->arena;
-    Bytes fix = bytes_of(message);
-    HostCheck check = {name, false, arena_cstring(arena, bytes_cut(&fix, '\n'))};
-    check.fix = arena_cstring(arena, fix);
+    HostCheck check = check_failed(report->call->arena, name, message);
     add_checks(report, "android", "Android", &check, 1);
+}
+
+static void check_instruments(Report *report)
+{
+    Arena *arena = report->call->arena;
+    if (!ios_has_tools(arena))
+        return;
+    HostCheck check = {"Instruments", true, "Developer Mode is on"};
+    Error failure;
+    if (!ios_check_developer_mode(arena, &failure))
+        check = check_failed(arena, check.name, failure.message);
+    add_checks(report, "ios-simulator", "iOS simulators", &check, 1);
 }
 
 static void check_devices(Report *report)
@@ -103,6 +114,7 @@ static bool run(Invocation *call, Error *err)
     if (!only_devices) {
         HostChecks checks = host_check(call->arena);
         add_checks(&report, "host", "This machine", checks.items, checks.len);
+        check_instruments(&report);
     }
     if (!option_given(call, "host"))
         check_devices(&report);

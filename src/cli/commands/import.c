@@ -13,9 +13,12 @@ static const Option import_options[] = {
 /* The name of the format. The input itself stays as it came, packed or not. */
 static const char *format_of(const Invocation *call, Input input, Error *err)
 {
+    const char *name = input.name;
     Arena *scratch = arena_new(call->arena);
     const Format *format = detect_format(scratch, &input, call->monitor, err);
     arena_free(scratch);
+    if (!format)
+        error_wrap(err, "reading %s", name);
     return format ? format->name : NULL;
 }
 

@@ -2,6 +2,7 @@
 #include "record/android/app.h"
 #include "record/android/devices.h"
 #include "record/android/sdk.h"
+#include "record/check.h"
 
 typedef struct {
     Arena *arena;
@@ -12,14 +13,6 @@ typedef struct {
 static void add(Checker *checker, const char *name, bool ok, const char *detail, const char *fix)
 {
     VEC_PUSH(checker->arena, &checker->checks, (HostCheck){name, ok, detail, ok ? NULL : fix});
-}
-
-/* Takes the two parts of an error as the detail and the fix. */
-static void add_failure(Checker *checker, const char *name, const Error *err)
-{
-    Bytes fix = bytes_of(err->message);
-    const char *detail = arena_cstring(checker->arena, bytes_cut(&fix, '\n'));
-    add(checker, name, false, detail, arena_cstring(checker->arena, bytes_cut(&fix, '\n')));
 }
 
 static void add_by_level(Checker *checker, const char *name, int since, const char *detail)
@@ -95,6 +88,6 @@ HostChecks android_check(Arena *arena, const AndroidDevice *device, const char *
     check_traces(&checker);
     Error failure;
     if (app && !check_app(&checker, app, &failure))
-        add_failure(&checker, app, &failure);
+        VEC_PUSH(arena, &checker.checks, check_failed(arena, app, failure.message));
     return checker.checks;
 }

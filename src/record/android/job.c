@@ -19,11 +19,14 @@ typedef struct {
 
 /* Both ends of the recorder are pipes, because SELinux keeps it from the shell's files. The
  * inner shell exists to learn the pid, which Android 9's perfetto does not print. */
+#define RUN_SCRIPT                                                                                 \
+    "d=$0; { cat %s | sh -c 'echo $$ >$0/pid && echo " JOB_STARTED " && exec \"$@\"' $d %s; "      \
+    "echo $? >$d/status; } 2>&1 | cat >$d/log; : >$d/done"
+
+/* A mere subshell would not do: Android's keeps copies of adb's pipes, and adb waits for them. */
 #define START_SCRIPT                                                                               \
     "rm -f $d/done $d/pid $d/status $d/stopping; : >$d/log || exit; trap '' HUP; "                 \
-    "{ { cat %s | sh -c 'echo $$ >$0/pid && echo " JOB_STARTED " && exec \"$@\"' $d %s; "          \
-    "echo $? >$d/status; } 2>&1 | cat >$d/log; : >$d/done; } </dev/null >/dev/null 2>&1 & "        \
-    "echo $! >$d/job"
+    "sh -c %s $d </dev/null >/dev/null 2>&1 & echo $! >$d/job"
 
 /* A second signal would kill perfetto, so a repeated attempt must not send one. */
 #define STOP_SCRIPT "[ ! -e $d/stopping ] && " JOB_FIND_SCRIPT " && kill -%s $p && : >$d/stopping; "
@@ -74,7 +77,8 @@ bool job_start(Job *job, const char *command, Bytes input, const char *ready_lin
     if (input.len && !adb_push_bytes(&session->adb, "sending the config", input, source, err))
         return false;
     const char *step = arena_printf(arena, "starting %s", job->name);
-    const char *script = arena_printf(arena, START_SCRIPT, source, command);
+    const char *run = arena_printf(arena, RUN_SCRIPT, source, command);
+    const char *script = arena_printf(arena, START_SCRIPT, adb_quote(&session->adb, run));
     if (!session_shell(session, step, script, NULL, err) || !await_line(job, step, ready_line, err))
         return false;
     job->started_at = clock_monotonic();
