@@ -285,7 +285,8 @@ class Device:
         self.unplug()
         self._kill_everything()
         if self.api >= 33 and self._properties().get("persist.debug.perfetto.boottrace") == "1":
-            self.spawn(BOOT_TRACE, stdin=subprocess.DEVNULL).communicate()
+            with self.spawn(BOOT_TRACE, stdin=subprocess.DEVNULL):
+                pass
         self.plug()
 
     def _kill_everything(self) -> None:

@@ -48,12 +48,11 @@ API = int(_text("props/ro.build.version.sdk"))
 
 
 def _record(seconds: float, stop_signals: set[int]) -> None:
-    """Waits for the time (for ever if zero) or a blocked signal; a second signal then kills."""
-    _write("seen/recording", b"")
+    """Waits for the time (for ever if zero) or for one of the blocked signals."""
+    _write("seen/recording", b"%d\n" % os.getpid())
     deadline = time.monotonic() + seconds if seconds else float("inf")
     while _fault("never_ends") or time.monotonic() < deadline:
         if signal.sigpending() & stop_signals and not _fault("never_ends"):
-            signal.sigwait(stop_signals)
             break
         time.sleep(0.01)
     os.unlink(f"{DEVICE}/seen/recording")
@@ -183,6 +182,10 @@ def _counts(events: list[str]) -> bytes:
 def simpleperf() -> int:
     _write("seen/simpleperf.args", "\0".join(ARGS).encode())
     _write("props/security.perf_harden", b"0\n")
+    if ARGS[0] == "list":
+        print("List of hardware events:\n  cpu-cycles\t\t# Cycles\n")
+        print("List of software events:\n  # A remark.\n  cpu-clock\n  page-faults\n")
+        return 0
     app, output = _option("--app"), _option("-o")
     default = "cpu-cycles" if ARGS[0] == "record" else "task-clock,context-switches,page-faults"
     events = [name.partition(":")[0] for name in _option("-e", default).split(",")]

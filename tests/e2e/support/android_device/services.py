@@ -1,4 +1,4 @@
-"""adbd's services: shell, exec and file transfer."""
+"""adbd's services: shell, exec, and enough of file transfer for `adb push`."""
 
 import contextlib
 import os
@@ -68,7 +68,8 @@ def shell_v1(device: "Device", command: str, stream: Stream) -> None:
 
 def exec_out(device: "Device", command: str, stream: Stream) -> None:
     process = device.spawn(command, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT)
-    stream.write(process.communicate()[0])
+    data = process.communicate()[0]
+    stream.write(data[: len(data) // 2] if device.has_fault("short_pull") else data)
 
 
 def _fail(stream: Stream, reason: str) -> None:
@@ -81,19 +82,6 @@ def _stat(device: "Device", path: str, stream: Stream) -> None:
         status = device.path(path).stat()
         fields = (status.st_mode, status.st_size, int(status.st_mtime))
     stream.write(b"STAT" + struct.pack("<III", *fields))
-
-
-def _pull(device: "Device", path: str, stream: Stream) -> None:
-    device.step(f"pull {path}", stream)
-    if device.api == 28 and path.startswith("/data/misc/perfetto-traces/"):
-        return _fail(stream, "open failed: Permission denied")
-    data = device.path(path).read_bytes()
-    if device.has_fault("short_pull"):
-        data = data[: len(data) // 2]
-    for start in range(0, len(data), SYNC_CHUNK):
-        chunk = data[start : start + SYNC_CHUNK]
-        stream.write(SYNC.pack(b"DATA", len(chunk)) + chunk)
-    stream.write(SYNC.pack(b"DONE", 0))
 
 
 def _push(device: "Device", request: str, stream: Stream) -> None:
@@ -110,6 +98,6 @@ def _push(device: "Device", request: str, stream: Stream) -> None:
 
 
 def sync(device: "Device", stream: Stream) -> None:
-    handlers = {b"STAT": _stat, b"RECV": _pull, b"SEND": _push}
+    handlers = {b"STAT": _stat, b"SEND": _push}
     while (header := SYNC.unpack(stream.read(SYNC.size)))[0] in handlers:
         handlers[header[0]](device, stream.read(header[1]).decode(), stream)

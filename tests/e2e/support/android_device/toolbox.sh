@@ -46,7 +46,10 @@ id)
 atrace)
     for name in $(prop categories); do echo "    $name - Events of $name"; done
     ;;
-pidof) cat "$DEVICE/apps/$1/pid" 2>/dev/null ;;
+pidof)
+    [ "$1" = perfetto ] && exec cat "$DEVICE/seen/recording"
+    cat "$DEVICE/apps/$1/pid" 2>/dev/null
+    ;;
 ps)
     echo "USER     PID   PPID  VSIZE  RSS     WCHAN    PC        NAME"
     for file in "$DEVICE"/apps/*/pid; do
@@ -54,7 +57,13 @@ ps)
         echo "u0_a57    $(cat "$file")  187   1022 4096 ffffffff 00000000 S ${name##*/}"
     done
     ;;
-pm) installed "$last" && echo "package:/data/app/$last/base.apk" ;;
+pm)
+    if [ "$1" = list ]; then
+        for folder in "$DEVICE"/apps/*; do echo "package:${folder##*/}"; done
+    else
+        installed "$last" && echo "package:/data/app/$last/base.apk"
+    fi
+    ;;
 cmd)
     installed "$last" || fail "No activity found"
     echo "priority=0 preferredOrder=0 match=0x108000 specificIndex=-1 isDefault=false"

@@ -1,0 +1,71 @@
+"""`sonde open`, with a client in the place of Perfetto UI."""
+
+import contextlib
+import http.client
+import socket
+import urllib.parse
+
+import pytest
+from support.android_device import recordings
+
+TRACE = recordings.ftrace_packet("app", True) * 3000
+
+
+@contextlib.contextmanager
+def serving(sonde, *options):
+    path = sonde.write("my <trace>.pftrace", TRACE)
+    with sonde.start("open", path, "--no-browser", *options) as process:
+        try:
+            yield process, process.stdout.readline().strip()
+        finally:
+            process.kill()
+
+
+def request(url, method="GET", **headers):
+    parts = urllib.parse.urlsplit(url)
+    assert parts.hostname == "127.0.0.1"
+    with contextlib.closing(http.client.HTTPConnection(parts.netloc, timeout=60)) as connection:
+        connection.request(method, parts.path, headers=headers)
+        response = connection.getresponse()
+        return response.status, response.headers, response.read()
+
+
+def test_serves_that_one_file_until_it_is_fetched(sonde):
+    with serving(sonde, "--port", "0") as (process, page):
+        file = page + "my__trace_.pftrace"
+        assert b'"my__trace_.pftrace"' in request(page)[2]
+        for other in ("/", "/status", "/my__trace_.pftrace", "other"):
+            assert request(urllib.parse.urljoin(page, other))[0] == 404
+        assert request(file, "POST")[0] == 404
+        assert request(file, Host="example.com")[0] == 404
+        assert request(file, "OPTIONS")[0] == 204
+        assert request(file, "HEAD")[1]["Content-Length"] == str(len(TRACE))
+
+        status, headers, body = request(file)
+        assert (status, body) == (200, TRACE)
+        assert headers["Access-Control-Allow-Origin"] == "https://ui.perfetto.dev"
+        assert headers["Cache-Control"] == "no-cache"
+        assert process.wait(60) == 0
+
+
+def test_the_uis_own_port_needs_no_page_and_may_be_taken(sonde):
+    with serving(sonde) as (first, link), serving(sonde) as (second, page):
+        assert page.startswith("http://127.0.0.1:") and ":9001/" not in page
+        if not link.startswith("https:"):
+            pytest.skip("another program has port 9001")
+        ui, _, file = link.partition("?url=")
+        assert ui == "https://ui.perfetto.dev/#!/" and file.startswith("http://127.0.0.1:9001/")
+        assert request(file)[2] == TRACE
+
+
+def test_gives_up_when_nobody_comes(sonde):
+    options = ("--no-browser", "--port", "0", "--timeout", "50ms")
+    assert "did not fetch" in sonde.error("open", sonde.write("t", TRACE), *options)
+
+
+def test_refusals(sonde):
+    assert "empty" in sonde.error("open", sonde.write("empty", ""), "--no-browser")
+    command = ("open", sonde.write("t", TRACE), "--no-browser")
+    assert "not an address" in sonde.error(*command, "--ui", "http://a\r\nX: y", status=2)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "listening" in sonde.error(*command, "--port", taken.getsockname()[1])
