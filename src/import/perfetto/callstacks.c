@@ -80,6 +80,9 @@ static RowId read_mapping(TraceContext *trace, Sequence *sequence, Bytes bytes)
     row.start = message_int(&mapping, START);
     row.end = message_int(&mapping, END);
     row.load_bias = message_int(&mapping, BIAS);
+    /* Only native code has a build id, and older Android names just the APK that holds it. */
+    if (row.kind == MAPPING_DEX && model_text(trace->model, row.build_id).len)
+        row.kind = MAPPING_NATIVE;
     row.address_kind = row.kind == MAPPING_NATIVE ? ADDRESS_UNWINDSTACK : ADDRESS_NONE;
     return stacks_mapping(trace->stacks, &row);
 }

@@ -1,10 +1,12 @@
-/* Wakelocks, and the steps of suspending and resuming. */
+/* Wakelocks, and the steps of suspending and resuming the system and its devices. */
 #include "import/perfetto/kernel_event.h"
 
 static const TrackKind wakelock_kind = {"wakesource_wakelock", "Wakelock(%s)",
                                         .label_key = "wakelock_event"};
 static const TrackKind step_kind = {"suspend_resume", "Suspend/Resume Latency"};
 static const TrackKind suspended_kind = {"suspend_resume_minimal", "Suspend/Resume Minimal"};
+
+static const TrackKind device_kind = {"linux_rpm", NULL, .label_key = "linux_device"};
 
 typedef struct {
     Out *text;
@@ -38,13 +40,12 @@ static void on_wakelock_released(const KernelEvent *event)
         slices_end(event->trackers->slices, &slice);
 }
 
-static void begin_step(const KernelEvent *event, StrId name)
+static void begin_step(const KernelEvent *event, StrId name, const char *type)
 {
     Model *model = event->model;
     Arg args[] = {
         arg_unsigned(model_intern(model, BYTES("utid")), event->utid),
-        arg_text(model_intern(model, BYTES("event_type")),
-                 model_intern(model, BYTES("Main Kernel Suspend Event"))),
+        arg_text(model_intern(model, BYTES("event_type")), model_intern_cstring(model, type)),
         arg_unsigned(model_intern(model, BYTES("cpu")), event->cpu),
     };
     RowId track = tracks_lane_begin(event->trackers->tracks, (TrackKey){&step_kind}, name.index);
@@ -69,7 +70,10 @@ static void on_suspend_step(const KernelEvent *event)
     out_printf(power->text, "%.*s(%d)", BYTES_ARG(action), value);
     StrId name = model_intern(event->model, out_contents(power->text));
     bool is_start = event_uint(event, IS_START);
-    (is_start ? begin_step : end_step)(event, name);
+    if (is_start)
+        begin_step(event, name, "Main Kernel Suspend Event");
+    else
+        end_step(event, name);
 
     if (bytes_is(action, "suspend_enter")) {
         power->entering = is_start ? name : NO_STR;
@@ -81,6 +85,42 @@ static void on_suspend_step(const KernelEvent *event)
         end_step(event, power->entering);
         power->entering = NO_STR;
     }
+}
+
+static StrId callback_name(const KernelEvent *event)
+{
+    enum { DEVICE = 1, DRIVER = 2 };
+    Out *text = ((Power *)event->state)->text;
+    text->len = 0;
+    out_printf(text, "%.*s %.*s", BYTES_ARG(message_bytes(&event->fields, DEVICE)),
+               BYTES_ARG(message_bytes(&event->fields, DRIVER)));
+    return model_intern(event->model, out_contents(text));
+}
+
+static void on_callback_start(const KernelEvent *event)
+{
+    begin_step(event, callback_name(event), "Device PM Suspend Event");
+}
+
+static void on_callback_end(const KernelEvent *event)
+{
+    end_step(event, callback_name(event));
+}
+
+/* A device's state lasts until its next one, and being suspended is shown as a gap. */
+static void on_device_state(const KernelEvent *event)
+{
+    enum { DEVICE = 1, STATUS = 2 };
+    static const char *const names[] = {"Active", "Resuming", NULL, "Suspending"};
+    uint32_t status = event_u32(event, STATUS);
+    SliceEvent slice = {event->ts,
+                        tracks_get(event->trackers->tracks,
+                                   (TrackKey){&device_kind, .label = event_text(event, DEVICE)})};
+    slices_end(event->trackers->slices, &slice);
+    slice.name = model_intern_cstring(event->model,
+                                      status < COUNT_OF(names) ? names[status] : "Invalid State");
+    if (slice.name.index)
+        slices_begin(event->trackers->slices, &slice);
 }
 
 static void on_suspended(const KernelEvent *event)
@@ -98,6 +138,9 @@ static void start(Trackers *trackers, KernelRoute *routes)
     routes[FTRACE_WAKEUP_SOURCE_ACTIVATE] = (KernelRoute){on_wakelock_taken, power};
     routes[FTRACE_WAKEUP_SOURCE_DEACTIVATE] = (KernelRoute){on_wakelock_released, power};
     routes[FTRACE_SUSPEND_RESUME] = (KernelRoute){on_suspend_step, power};
+    routes[FTRACE_DEVICE_PM_CALLBACK_START] = (KernelRoute){on_callback_start, power};
+    routes[FTRACE_DEVICE_PM_CALLBACK_END] = (KernelRoute){on_callback_end, power};
+    routes[FTRACE_RPM_STATUS].handle = on_device_state;
     routes[FTRACE_SUSPEND_RESUME_MINIMAL].handle = on_suspended;
 }
 

@@ -32,6 +32,7 @@ typedef struct {
     const TrackKind *track; /* NULL for the thread's own. */
     /* The field with the track's thread, CPU or number. Zero means the event's own. */
     uint8_t owner;
+    uint8_t unless; /* The event is ignored if this field is not zero. */
 } SpanRule;
 
 /* A rule with its constant strings interned. */
@@ -80,6 +81,17 @@ static const SpanRule span_rules[] = {
     {FTRACE_MM_SHRINK_SLAB_START, SPAN_BEGIN, NULL, {"mm_vmscan_shrink_slab"},
      {{"shrink_name", 8, SHOW_SYMBOL}, {"total_scan", 9, SHOW_UNSIGNED}, {"priority", 11}}},
     {FTRACE_MM_SHRINK_SLAB_END, SPAN_END, .args = {{"freed", 2}}},
+    {FTRACE_PIXEL_MM_KSWAPD_WAKE, SPAN_BEGIN, NULL, {"kswapd_efficiency"}},
+    {FTRACE_PIXEL_MM_KSWAPD_DONE, SPAN_END, NULL, {"kswapd_efficiency"},
+     {{"pages scanned", 1, SHOW_UNSIGNED}, {"pages reclaimed", 2, SHOW_UNSIGNED},
+      {"pages allocated", 3, SHOW_UNSIGNED}}},
+    {FTRACE_CMA_ALLOC_START, SPAN_BEGIN, NULL, {"mm_cma_alloc"}},
+    {FTRACE_CMA_ALLOC_INFO, SPAN_END, NULL, {"mm_cma_alloc"},
+     {{"cma_name", 6, SHOW_TEXT}, {"cma_pfn", 10, SHOW_UNSIGNED},
+      {"cma_req_pages", 2, SHOW_UNSIGNED}}},
+    {FTRACE_CMA_ALLOC_FINISH, SPAN_END, NULL, {"mm_cma_alloc"},
+     {{"cma_name", 1, SHOW_TEXT}, {"cma_pfn", 2, SHOW_UNSIGNED},
+      {"cma_req_pages", 4, SHOW_UNSIGNED}}},
     {FTRACE_MARK_VICTIM, SPAN_INSTANT, NULL, {"mem.oom_kill"}, .owner = 1},
 
     {FTRACE_SIGNAL_GENERATE, SPAN_INSTANT, NULL, {"signal_generate"}, {{"signal.sig", 6}},
@@ -98,6 +110,11 @@ static const SpanRule span_rules[] = {
      &block_io, 1},
     {FTRACE_BLOCK_IO_DONE, SPAN_END, NULL, {"block_io"}, {{"sector", 2, SHOW_UNSIGNED}},
      &block_io, 1},
+
+    /* One result ends a whole transfer of several messages. */
+    {FTRACE_I2C_READ, SPAN_BEGIN, NULL, {"i2c-%s", 1}, .unless = 2},
+    {FTRACE_I2C_WRITE, SPAN_BEGIN, NULL, {"i2c-%s", 1}, .unless = 2},
+    {FTRACE_I2C_RESULT, SPAN_END, NULL, {"i2c-%s", 1}},
 
     {FTRACE_CPUHP_ENTER, SPAN_BEGIN, "cpu", {"cpuhp(%s)", 3},
      {{"action_cpu", .show = SHOW_CPU}, {"cpuhp_idx", 3}}, &hotplug, 1},
@@ -187,6 +204,8 @@ static void on_span(const KernelEvent *event)
 {
     const SpanRule *rule = event->rule;
     const SpanWords *words = event->state;
+    if (rule->unless && event_uint(event, rule->unless))
+        return;
     Arg args[MAX_SPAN_ARGS];
     SliceEvent slice = {event->ts, track_of(event, rule), words->name, words->category, args};
     if (rule->name.field)

@@ -37,8 +37,9 @@ static void read_fingerprint(Model *model, Bytes fingerprint)
     static const struct {
         const char *release;
         int sdk_version;
-    } releases[] = {{"9", 28},  {"10", 29}, {"Q", 29},  {"11", 30}, {"R", 30},
-                    {"12", 31}, {"S", 31},  {"13", 33}, {"14", 34}, {"15", 35}};
+    } releases[] = {{"7.0", 24}, {"7.1", 25}, {"8.0", 26}, {"8.1", 27}, {"9", 28},
+                    {"10", 29},  {"Q", 29},   {"11", 30},  {"R", 30},   {"12", 31},
+                    {"S", 31},   {"13", 33},  {"14", 34},  {"15", 35}};
     bytes_cut(&fingerprint, ':');
     Bytes build = bytes_cut(&fingerprint, ':');
     Bytes release = bytes_cut(&build, '/');
@@ -46,7 +47,7 @@ static void read_fingerprint(Model *model, Bytes fingerprint)
     if (build.len)
         notes_set_text(model, "android_incremental_build", build);
     for (size_t i = 0; i < COUNT_OF(releases); i++)
-        if (bytes_is(release, releases[i].release))
+        if (bytes_starts_with(release, releases[i].release))
             notes_set_int(model, METADATA_SDK_VERSION, releases[i].sdk_version);
 }
 
