@@ -10,6 +10,7 @@ enum {
     /* What a packet must keep within to be recognised after damage. */
     MAX_FOUND_SIZE = 64 * 1024,
     MAX_FOUND_FIELDS = 16,
+    MAX_REREADINGS = 4,
 };
 enum { PACKET_TRUSTED_UID = 3, PACKET_SEQUENCE_ID = 10 };
 
@@ -87,7 +88,12 @@ static bool skip_damage(PacketStream *stream, uint64_t start, Error *err)
 
 bool packet_stream_reject(PacketStream *stream, Error *err)
 {
-    return skip_damage(stream, stream->start, err);
+    /* Searching inside every long false packet could read the file again and again. */
+    stream->rejected_bytes += stream->next - stream->start;
+    if (stream->rejected_bytes <= MAX_REREADINGS * stream->input->size)
+        return skip_damage(stream, stream->start, err);
+    stream->skipped_bytes += stream->next - stream->start;
+    return true;
 }
 
 bool packet_stream_next(PacketStream *stream, Bytes *packet, Error *err)

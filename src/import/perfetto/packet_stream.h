@@ -18,7 +18,7 @@ typedef struct {
     Arena *arena;
     const Input *input;
     VEC(uint8_t) window;
-    uint64_t window_offset, start, next;
+    uint64_t window_offset, start, next, rejected_bytes;
 } PacketStream;
 
 PacketStream packet_stream_open(Arena *arena, const Input *input);
