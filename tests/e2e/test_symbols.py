@@ -12,6 +12,7 @@ from support import libraries as lib
 from support.damage import mutations, truncations
 from support.libraries import ALL_NAMED, NONE_NAMED, PID, names
 from support.perf_builder import KERNEL_START, PerfData
+from support.trace_builder import STATE_CLEARED, Trace
 
 pytestmark = lib.needs_toolchain
 
@@ -448,3 +449,30 @@ def test_cxx_names_are_demangled_unless_asked_not_to(sonde, tmp_path):
     report = ("report", data.write(tmp_path / "perf.data"), "--symdir", path, "--sort", "symbol")
     assert sonde.json(*report)[0]["symbol"] == "game::tick(char const*, long)"
     assert sonde.json(*report, "--no-demangle")[0]["symbol"] == "_ZN4game4tickEPKcl"
+
+
+@pytest.mark.parametrize("knows_bias", [True, False], ids=["android-11", "android-10"])
+@pytest.mark.parametrize(
+    "path, start_offset", [("libgame.so", 0), ("base.apk!libgame.so", 1 << 20)]
+)
+def test_samples_and_allocations_of_a_trace(sonde, game, tmp_path, knows_bias, path, start_offset):
+    offset, address, size = game.code
+    bias = address - offset if knows_bias else 0
+    start, end = address // lib.PAGE * lib.PAGE, -(-(address + size) // lib.PAGE) * lib.PAGE
+    mapping = {1: 1, 2: 1, 3: start_offset, 4: start, 5: end, 6: bias, 7: 1}
+    mapping[8] = start_offset + offset // lib.PAGE * lib.PAGE
+    rel_pc = game.functions["hidden_mix"][0] - address + offset + bias
+    interned = {16: {1: 1, 2: game.build_id}, 17: {1: 1, 2: path}, 19: mapping}
+    interned |= {6: {1: 1, 3: 1, 4: rel_pc}, 7: {1: 1, 2: 1}}
+    samples, heap = Trace(), Trace()
+    samples.packet({12: interned, 66: {1: 0, 2: 9, 3: 9, 4: 1, 5: 2}}, 1000, flags=STATE_CLEARED)
+    dump = {1: 9, 2: {1: 1, 2: 4096, 5: 1}, 9: 1000}
+    heap.packet({12: interned, 37: {5: dump, 7: 0}}, 1000, flags=STATE_CLEARED)
+
+    debug = game.debug_only(tmp_path / "libgame.sym.so")
+    for trace in (samples, heap):
+        recording = sonde.write("trace", trace.bytes())
+        (row,) = sonde.json("summary", recording)["symbols"]["unresolved"]
+        assert (row["share"], row["build_id"]) == (1, game.build_id.hex())
+        sql = "select name from stack_profile_frame"
+        assert sonde.query(recording, sql, "--symdir", debug.path) == [("hidden_mix",)]
