@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Time naming a million distinct addresses of a large C++ library, beside perf and LLVM."""
 
+import concurrent.futures
 import json
 import pathlib
 import random
@@ -69,23 +70,31 @@ def write_recording(path: pathlib.Path, library: pathlib.Path, addresses: list[i
     path.write_bytes(header.ljust(104, b"\0") + attr + data)
 
 
+def write_inputs(
+    library: pathlib.Path, count: int, recording: pathlib.Path, listing: pathlib.Path
+) -> None:
+    addresses = choose_addresses(library, count)
+    write_recording(recording, library, addresses)
+    listing.write_text("".join(f"{at:#x}\n" for at in addresses))
+
+
 def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("--library", type=pathlib.Path, help="default: the system's libLLVM")
     parser.add_argument("--addresses", type=int, default=1_000_000)
     options = parser.parse_args()
     library = options.library or default_library()
-    addresses = choose_addresses(library, options.addresses)
     recording, listing = options.work / "addresses.data", options.work / "addresses.txt"
-    write_recording(recording, library, addresses)
-    listing.write_text("".join(f"{at:#x}\n" for at in addresses))
+    # A child's peak memory starts at its parent's, so this process must stay small.
+    with concurrent.futures.ProcessPoolExecutor(1) as pool:
+        pool.submit(write_inputs, library, options.addresses, recording, listing).result()
 
     given = [recording, "--no-cache", "--symdir", library]
     count = "select count(*) as frames, count(distinct name) as functions from stack_profile_frame"
     sql = count + " where name != ''"
     (named,) = json.loads(output(options.sonde, "query", *given, sql, "--format", "json"))
-    if named["frames"] != len(addresses):
-        sys.exit(f"Only {named['frames']} of {len(addresses)} addresses were named.")
+    if named["frames"] != options.addresses:
+        sys.exit(f"Only {named['frames']} of {options.addresses} addresses were named.")
     print(f"{library.name}: {named['frames']:,} addresses in {named['functions']:,} functions\n")
 
     commands: dict[str, harness.Command] = {
