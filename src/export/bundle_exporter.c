@@ -6,8 +6,8 @@
 #include "codec/zip.h"
 #include "export/exporter.h"
 #include "library/library.h"
-#include "model/schema_core.h"
 #include "symbols/kept_names.h"
+#include "symbols/unwind.h"
 
 // clang-format off
 #define ZIP_WRITER_FUNCTIONS(X) \
@@ -69,11 +69,9 @@ static bool add_recording(Arena *arena, const char *path, Members *members, Erro
 static void add_unwinding_files(const Export *export, const Model *model, const char *recording,
                                 Members *members)
 {
-    StrId wanted = model_find(model, METADATA_UNWOUND_WITH);
-    for (RowId id = 0; wanted.index != 0 && id < metadata_row_count(model); id++) {
-        if (!str_same(metadata_name(model, id), wanted))
-            continue;
-        Bytes path = model_text(model, metadata_str_value(model, id)), rest = path;
+    StringList paths = unwind_files_used(export->arena, model);
+    for (size_t i = 0; i < paths.len; i++) {
+        Bytes path = bytes_of(paths.items[i]), rest = path;
         if (bytes_eat(&rest, recording) && bytes_starts_with(rest, "!/"))
             continue;
         Bytes name = bytes_basename(path);
@@ -81,7 +79,7 @@ static void add_unwinding_files(const Export *export, const Model *model, const 
         for (size_t copy = 1; !member.name || has_member(members, member.name); copy++)
             member.name = arena_printf(export->arena, "libraries/%zu/%.*s", copy, BYTES_ARG(name));
         Error err;
-        if (file_map(export->arena, (const char *)path.ptr, &member.contents, &err))
+        if (file_map(export->arena, paths.items[i], &member.contents, &err))
             VEC_PUSH(export->arena, members, member);
         else
             monitor_warn(export->monitor,

@@ -13,9 +13,6 @@ typedef enum {
     ADDED_KIND_COUNT
 } AddedKind;
 
-/* The path of each file whose tables were needed to unwind stacks. */
-#define METADATA_UNWOUND_WITH "unwound_with"
-
 // clang-format off
 #define ADDED_NAME_COLUMNS(X, T) \
     X(T, kind,     Int,  COL_PLAIN,    "0 native frame; Java: 1 method, 2 class, 3 field, 4 other text") \

@@ -135,6 +135,13 @@ static void parse_segments(Arena *arena, const ElfFile *elf, Binary *binary)
     }
 }
 
+static void parse_debug_link(Bytes contents, Binary *binary)
+{
+    binary->debug_link = binary_string(contents, 0);
+    Cursor checksum = cursor_of(bytes_skip(contents, contents.len - sizeof(uint32_t)));
+    binary->debug_checksum = cursor_u32(&checksum);
+}
+
 static void parse_section(Arena *arena, const ElfSection *section, Binary *binary)
 {
     if (section->type == ELF_SECTION_NOTE)
@@ -144,7 +151,7 @@ static void parse_section(Arena *arena, const ElfSection *section, Binary *binar
     else if (bytes_is(section->name, ".debug_line") || bytes_is(section->name, ".zdebug_line"))
         binary->has_lines = section->contents.len > 0;
     else if (bytes_is(section->name, ".gnu_debuglink"))
-        binary->debug_link = binary_string(section->contents, 0);
+        parse_debug_link(section->contents, binary);
     else if (bytes_is(section->name, ".text") && section->type == ELF_SECTION_NOBITS)
         for (size_t i = 0; i < binary->segments.len; i++)
             binary->segments.items[i].has_contents = false;

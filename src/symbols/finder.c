@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 #include <sys/utsname.h>
+#include <zlib.h>
 
 #include "base/file.h"
 #include "model/notes.h"
@@ -54,7 +55,9 @@ Finder *finder_new(Arena *arena, const SymbolOptions *options, Origin origin, Mo
     }
     if (options->symfs)
         file_index_add_listed(&finder->index, options->symfs);
-    return finder;
+    const char *kept = options->keep_in ? file_join(arena, options->keep_in, KEPT_LIBRARIES) : NULL;
+    return !kept || !file_is_folder(kept) || file_index_add(&finder->index, kept, err) ? finder
+                                                                                       : NULL;
 }
 
 /* A library's name without what Unity, Gradle and objcopy add for its symbol file. */
@@ -308,7 +311,7 @@ static void search_recorded_path(Search *search)
                      search->path);
 }
 
-/* Where distributions and objcopy put debug files, and where perf keeps old builds. */
+/* Where distributions put debug files, and where perf keeps old builds. */
 static void search_debug_folders(Search *search)
 {
     Arena *arena = search->arena;
@@ -320,28 +323,33 @@ static void search_debug_folders(Search *search)
     const char *home = getenv("HOME"), *symfs = search->finder->options->symfs;
     if (home && search->found.files.len == 0)
         try_path(search, arena_printf(arena, "%s/.debug/%s/elf", home, by_id));
+    const char *paths[] = {
+        arena_printf(arena, "%s" SYSTEM_DEBUG_FOLDER "/%s.debug", symfs ? symfs : "", by_id),
+        arena_printf(arena, SYSTEM_DEBUG_FOLDER "/%s.debug", by_id),
+        arena_printf(arena, SYSTEM_DEBUG_FOLDER "/%s", search->path),
+    };
+    for (size_t i = 0; i < COUNT_OF(paths) && wants_debug_file(search); i++)
+        try_path(search, paths[i]);
+}
 
-    StringList paths = {0};
-    VEC_PUSH(arena, &paths, arena_printf(arena, SYSTEM_DEBUG_FOLDER "/%s.debug", by_id));
-    if (symfs)
-        VEC_PUSH(arena, &paths,
-                 arena_printf(arena, "%s" SYSTEM_DEBUG_FOLDER "/%s.debug", symfs, by_id));
-    VEC_PUSH(arena, &paths, arena_printf(arena, SYSTEM_DEBUG_FOLDER "/%s", search->path));
-    const SymbolFile *first = search->found.files.len ? search->found.files.items : NULL;
-    if (first && first->path && first->binary->debug_link.len > 0) {
-        const char *link = arena_cstring(arena, first->binary->debug_link);
-        int folder = (int)(strlen(first->path) - bytes_basename(bytes_of(first->path)).len);
-        VEC_PUSH(arena, &paths, arena_printf(arena, "%.*s%s", folder, first->path, link));
-        VEC_PUSH(arena, &paths, arena_printf(arena, "%.*s.debug/%s", folder, first->path, link));
-        VEC_PUSH(arena, &paths,
-                 arena_printf(arena, SYSTEM_DEBUG_FOLDER "/%.*s%s", folder, first->path, link));
+/* The debug file that a library names, or a dSYM beside it. */
+static void search_beside(Search *search, SymbolFile library)
+{
+    static const char *const patterns[] = {"%.*s%.*s", "%.*s.debug/%.*s",
+                                           SYSTEM_DEBUG_FOLDER "/%.*s%.*s"};
+    Bytes path = bytes_of(library.path), link = library.binary->debug_link;
+    Bytes folder = bytes_take(path, path.len - bytes_basename(path).len);
+    if (library.binary->format == BINARY_MACHO && wants_debug_file(search))
+        try_path(search, arena_printf(search->arena, "%s.dSYM/Contents/Resources/DWARF/%.*s",
+                                      library.path, BYTES_ARG(search->name)));
+    for (size_t i = 0; i < COUNT_OF(patterns) && link.len > 0 && wants_debug_file(search); i++) {
+        SymbolFile file = try_path(
+            search, arena_printf(search->arena, patterns[i], BYTES_ARG(folder), BYTES_ARG(link)));
+        if (file.binary && library.binary->build_id.len == 0 &&
+            crc32_z(0, file.binary->data.ptr, file.binary->data.len) ==
+                library.binary->debug_checksum)
+            accept(search, file);
     }
-    if (first && first->path && first->binary->format == BINARY_MACHO)
-        VEC_PUSH(arena, &paths,
-                 arena_printf(arena, "%s.dSYM/Contents/Resources/DWARF/%.*s", first->path,
-                              BYTES_ARG(search->name)));
-    for (size_t i = 0; i < paths.len && wants_debug_file(search); i++)
-        try_path(search, paths.items[i]);
 }
 
 /* Android keeps libraries in a folder named for their ABI: lib/arm64 or lib/arm64-v8a. */
@@ -399,6 +407,8 @@ FoundLibrary finder_find(Finder *finder, Arena *arena, const LibraryQuery *query
     if (!had_id)
         search_index_by_id(&search);
     search_debug_folders(&search);
+    if (search.found.files.len > 0 && search.found.files.items[0].path)
+        search_beside(&search, search.found.files.items[0]);
     if (search.found.files.len == 0) {
         search.found.is_matched_by_id = false;
         search_index_by_name(&search);

@@ -5,6 +5,9 @@
 #include "symbols/file_index.h"
 #include "symbols/symbolize.h"
 
+/* A folder in a library entry, for the files that its stacks are unwound with. */
+#define KEPT_LIBRARIES "libraries"
+
 /* What is known of where a recording was made. */
 typedef struct {
     Machine machine;

@@ -1,9 +1,11 @@
 #include "symbols/symbolize.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "model/schema_profile.h"
 #include "symbols/java_names.h"
 #include "symbols/native.h"
+#include "symbols/unwind.h"
 
 typedef struct {
     Model *model;
@@ -55,7 +57,7 @@ static bool name_frames(Symbolizer *symbolizer, Error *err)
             added_name_append(model, &(AddedNameRow){ADDED_FRAME, frame, NO_STR,
                                                      stack_profile_frame_name(model, frame)});
     }
-    if (!has_from_user && count > 0 && (finder->index.files.len > 0 || options->symfs))
+    if (!has_from_user && count > 0 && (options->symdirs.len > 0 || options->symfs))
         monitor_info(symbolizer->monitor,
                      "the symbol files named no frame; `sonde summary` lists the libraries and "
                      "build ids that lack names");
@@ -80,12 +82,12 @@ static bool restore_java_names(Symbolizer *symbolizer, Error *err)
     return true;
 }
 
-static void keep_in_library(Symbolizer *symbolizer)
+static void keep_names(Symbolizer *symbolizer)
 {
     const SymbolOptions *options = symbolizer->options;
     bool were_given = options->symdirs.len || options->mappings.len || options->symfs ||
                       options->kallsyms || options->vmlinux || options->lines;
-    if (!options->keep_in || !were_given || added_name_row_count(symbolizer->model) == 0)
+    if (!were_given || added_name_row_count(symbolizer->model) == 0)
         return;
     Arena *arena = symbolizer->arena;
     Out *file = out_to_memory(arena);
@@ -98,13 +100,38 @@ static void keep_in_library(Symbolizer *symbolizer)
                      err.message);
 }
 
+/* Copied stacks are unwound at every reading, which a rebuild of the program would spoil.
+ * The system's own libraries are left out: they change seldom, and would be in every entry. */
+static void keep_unwinding_files(Symbolizer *symbolizer)
+{
+    Arena *arena = symbolizer->arena;
+    const char *entry = symbolizer->options->keep_in;
+    StringList paths = unwind_files_used(arena, symbolizer->model);
+    for (size_t i = 0; i < paths.len; i++) {
+        Bytes path = bytes_of(paths.items[i]), contents;
+        const char *folder = arena_printf(arena, "%s/" KEPT_LIBRARIES "/%016llx", entry,
+                                          (unsigned long long)hash_bytes(path));
+        const char *copy = file_join(arena, folder, arena_cstring(arena, bytes_basename(path)));
+        if (bytes_starts_with(path, "/usr/lib") || bytes_starts_with(path, "/lib") ||
+            bytes_starts_with(path, entry) || file_exists(copy))
+            continue;
+        Error err;
+        if (!file_map(arena, paths.items[i], &contents, &err) ||
+            !file_make_folder(arena, folder, &err) || !file_write(arena, copy, contents, &err))
+            monitor_warn(symbolizer->monitor, "a file that unwinding needs was not kept: %s",
+                         err.message);
+    }
+}
+
 bool symbolize_model(Model *model, const SymbolOptions *options, Monitor *monitor, Error *err)
 {
     Symbolizer symbolizer = {model, options, monitor, arena_new(model->arena)};
     read_kept(&symbolizer);
     bool ok = name_frames(&symbolizer, err) && restore_java_names(&symbolizer, err);
-    if (ok)
-        keep_in_library(&symbolizer);
+    if (ok && options->keep_in) {
+        keep_names(&symbolizer);
+        keep_unwinding_files(&symbolizer);
+    }
     arena_free(symbolizer.arena);
     return ok;
 }

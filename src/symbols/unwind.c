@@ -2,10 +2,12 @@
 
 #include "base/intmap.h"
 #include "model/notes.h"
-#include "model/schema_symbols.h"
+#include "model/schema_core.h"
 #include "symbols/frame_rules.h"
 #include "symbols/kept_names.h"
 #include "symbols/placement.h"
+
+#define METADATA_UNWOUND_WITH "unwound_with"
 
 enum { MAX_FRAMES = 8192, PERF_REGISTER_COUNT = 64 };
 
@@ -82,6 +84,16 @@ static const Library *find_library(Unwinder *unwinder, const UnwindMapping *mapp
         }
     }
     return library;
+}
+
+StringList unwind_files_used(Arena *arena, const Model *model)
+{
+    StringList paths = {0};
+    StrId wanted = model_find(model, METADATA_UNWOUND_WITH);
+    for (RowId id = 0; wanted.index != 0 && id < metadata_row_count(model); id++)
+        if (str_same(metadata_name(model, id), wanted))
+            VEC_PUSH(arena, &paths, model_cstring(model, metadata_str_value(model, id)));
+    return paths;
 }
 
 static bool read_registers(const Architecture *architecture, const UnwindSample *sample,

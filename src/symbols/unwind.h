@@ -34,3 +34,6 @@ typedef struct Unwinder Unwinder;
 Unwinder *unwinder_new(Arena *arena, Model *model, const SymbolOptions *options, Monitor *monitor,
                        Error *err);
 UnwoundStack unwind_stack(Unwinder *unwinder, const UnwindSample *sample);
+
+/* The files that a model's stacks were unwound with: paths, or "ARCHIVE!/ENTRY". */
+StringList unwind_files_used(Arena *arena, const Model *model);

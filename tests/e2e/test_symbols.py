@@ -228,6 +228,18 @@ def test_this_machines_file_and_its_separate_debug_file(sonde, game, other_build
     assert "another build" in warnings(sonde, recording)
 
 
+def test_without_a_build_id_a_debug_link_is_checked_by_its_checksum(sonde, tmp_path):
+    library = lib.build(tmp_path / "build", build_id=False)
+    debug = library.debug_only(tmp_path / "lib" / "game.dbg")
+    installed = library.stripped(
+        tmp_path / "lib" / "libgame.so", f"--add-gnu-debuglink={debug.path}"
+    )
+    recording = as_this_machine(lib.record(library, str(installed.path))).write(tmp_path / "p.data")
+    assert names(sonde, recording) == ALL_NAMED
+    lib.build(tmp_path / "build", salt=2, build_id=False).debug_only(debug.path)
+    assert names(sonde, recording) == ALL_NAMED[:2] + NONE_NAMED[2:]
+
+
 def test_without_a_build_id_only_an_unchanged_file_of_this_machine_is_used(sonde, game, tmp_path):
     data = lib.record(game, str(game.path), with_id=False)
     assert names(sonde, data.write(tmp_path / "elsewhere.data")) == NONE_NAMED

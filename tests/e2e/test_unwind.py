@@ -61,7 +61,10 @@ def test_a_program_recorded_by_sonde(sonde, flags):
     assert_whole_stacks(sonde, "p.data")
 
     sonde.run("export", "p.data", "-o", "run.sonde")
+    sonde.run("import", "p.data")
+    assert_whole_stacks(sonde, "last")
     program.unlink()
+    assert_whole_stacks(sonde, "last")
     assert_whole_stacks(sonde, "run.sonde")
 
 
