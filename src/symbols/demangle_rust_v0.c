@@ -369,7 +369,7 @@ static void print_type(Parser *parser)
         "usize", NULL,   "i32",  "u32", "i128", "u128", "_",   NULL, NULL,
         "i16",   "u16",  "()",   "...", NULL,   "i64",  "u64", "!"};
     int tag = next(parser);
-    if (islower(tag) && basic[tag - 'a']) {
+    if (tag >= 'a' && tag <= 'z' && basic[tag - 'a']) {
         put(parser, basic[tag - 'a']);
     } else if (tag == 'R' || tag == 'Q' || tag == 'P' || tag == 'O') {
         print_pointer(parser, tag);

@@ -31,7 +31,7 @@ static StrId restore(Restorer *restorer, AddedKind kind, StrId recorded)
 {
     if (recorded.index == 0)
         return recorded;
-    VEC_EXTEND_TO(restorer->arena, &restorer->results[kind], recorded.index + 1);
+    VEC_EXTEND_TO(restorer->arena, &restorer->results[kind], (size_t)recorded.index + 1);
     StrId *result = &restorer->results[kind].items[recorded.index];
     if (result->index == 0) {
         Model *model = restorer->model;

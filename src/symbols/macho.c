@@ -1,5 +1,6 @@
 /* Reads 64-bit Mach-O executables, libraries and the DWARF files of dSYM bundles. */
 #include "base/cursor.h"
+#include "codec/proto.h"
 #include "symbols/binary_formats.h"
 
 enum {
@@ -115,25 +116,13 @@ bool macho_parse(Arena *arena, Binary *binary)
     return true;
 }
 
-static uint64_t take_uleb128(Cursor *cursor)
-{
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = cursor_u8(cursor);
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            break;
-    }
-    return value;
-}
-
 /* Symbols have no sizes. Without this, a stripped function would take the name before it. */
 static void end_at_function_starts(const MachO *macho, SymbolTable *table)
 {
-    Cursor deltas = cursor_of(macho->function_starts);
+    ProtoReader deltas = proto_reader(macho->function_starts); /* ULEB128 is a varint. */
     uint64_t start = macho->binary->image_address;
     size_t at = 0;
-    for (uint64_t delta; (delta = take_uleb128(&deltas)) != 0;) {
+    for (uint64_t delta; (delta = proto_varint(&deltas)) != 0;) {
         start += delta;
         for (; at < table->len && table->items[at].address < start; at++)
             table->items[at].size = MIN_OF(table->items[at].size, start - table->items[at].address);

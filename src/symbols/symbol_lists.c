@@ -61,7 +61,7 @@ Bytes kernel_build_id_of_this_machine(Arena *arena)
 SymbolTable perf_map_parse(Arena *arena, Bytes text)
 {
     SymbolTable table = {0};
-    IntMap places = {0};
+    IntMap places = {0}; /* By address: one more than its index. */
     while (text.len > 0) {
         Bytes line = bytes_cut(&text, '\n');
         Symbol symbol = {0};
@@ -71,13 +71,13 @@ SymbolTable perf_map_parse(Arena *arena, Bytes text)
         symbol.name = bytes_trim(line);
         if (symbol.name.len == 0)
             continue;
-        bool added;
-        uint64_t *place = intmap_slot(arena, &places, symbol.address, &added);
-        if (added) {
+        uint64_t *place = intmap_slot(arena, &places, symbol.address, NULL);
+        if (*place > 0 && *place <= table.len) {
+            table.items[*place - 1] = symbol;
+        } else {
+            VEC_PUSH(arena, &table, symbol);
             *place = table.len;
-            VEC_EXTEND_TO(arena, &table, *place + 1);
         }
-        table.items[*place] = symbol;
     }
     intmap_release(arena, &places);
     symbol_table_finish(&table);

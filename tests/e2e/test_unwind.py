@@ -22,7 +22,7 @@ KEPT void leaf(void) { for (int i = 0; i < 300000; i++) sink += i; }
 KEPT int compare(const void *a, const void *b) { leaf(); return *(int *)a - *(int *)b; }
 KEPT void sorter(void) { int items[] = {2, 1}; qsort(items, 2, sizeof *items, compare); sink++; }
 KEPT void handler(int number) { sorter(); sink += number; }
-KEPT void outer(int size) { volatile char room[size]; room[0] = 1; raise(SIGUSR1); sink += room[0]; }
+KEPT void outer(int n) { volatile char room[n]; room[0] = 1; raise(SIGUSR1); sink += room[0]; }
 
 int main(int count, char **words)
 {

@@ -34,7 +34,8 @@ def test_named_frames(sonde, form):
 def test_stacks_of_addresses_keep_their_depth_and_their_leafs_name(sonde):
     rows = report(sonde, example("addresses").text())
     assert (rows["sort"], rows[DRAW[0]]) == ((3, 3_000_000, 3), (1, 7, 1))
-    sql = "select depth from perf_sample join stack_profile_callsite c on c.id = callsite_id order by ts"
+    sql = """select depth from perf_sample
+             join stack_profile_callsite c on c.id = callsite_id order by ts"""
     assert sonde.query("run.xml", sql) == [(2,), (1,), (2,), (1,)]
 
 

@@ -16,7 +16,7 @@ LOAD_ADDRESS = 0x1_0240_0000
 
 
 class Export:
-    """`form` is how stacks are spelled: "frames", "tagged" (Xcode 26.4) or "addresses" (to 14.2)."""
+    """`form` spells stacks as "frames", "tagged" (Xcode 26.4) or "addresses" (to 14.2)."""
 
     def __init__(
         self, form="frames", schema="time-profile", uuid="A0E2EAD5-4E82-3E1C-AC6C-1EDC646A6C4D"
@@ -52,9 +52,10 @@ class Export:
             )
         numbers = [str(LOAD_ADDRESS + offset) for _, offset in stack] + ["0"]
         pieces = (numbers[0], " ".join(numbers[1:]))
-        body = lambda: "".join(
-            self.process() + self.value("text-addresses", p) for p in pieces
-        )  # noqa: E731
+
+        def body():
+            return "".join(self.process() + self.value("text-addresses", each) for each in pieces)
+
         return self.element(
             "backtrace", stack, body, fmt=f"{stack[0][0]} ← ({len(stack) - 1} other frames)"
         )
@@ -121,9 +122,7 @@ def export(mac, words):
         sys.exit("Export failed: Document Missing Template Error")
     schema = TEMPLATES[template.read_text()]
     if "--toc" in words:
-        print(
-            f'<?xml version="1.0"?>\n<trace-toc><run><data><table schema="{schema}"/></data></run></trace-toc>'
-        )
+        print(f'<trace-toc><run><data><table schema="{schema}"/></data></run></trace-toc>')
         return
     table = Export("tagged", schema)
     if f'@schema="{schema}"' in option(words, "--xpath"):
@@ -144,9 +143,8 @@ def main(words):
         print(mac.get("listing") or json.dumps({"devices": mac["devices"]}))
     elif command.endswith("launchctl list"):
         print("PID\tStatus\tLabel\n-\t0\tUIKitApplication:com.example.idle[1a][rb-legacy]")
-        print(
-            "77\t0\tUIKitApplication:com.example.app.widget[2b]\n501\t0\tUIKitApplication:com.example.app[3c]"
-        )
+        print("77\t0\tUIKitApplication:com.example.app.widget[2b]")
+        print("501\t0\tUIKitApplication:com.example.app[3c]")
     elif command == "xcrun xctrace list templates":
         print("== Standard Templates ==", *TEMPLATES, "", "== User Templates ==", sep="\n")
     elif command.startswith("xcrun xctrace record"):
