@@ -10,7 +10,7 @@ typedef struct {
     const KeptNames *kept;
     Arena *arena;
     Out *text;
-    VEC(StrId) results[ADDED_KIND_COUNT]; /* By recorded name; NO_STR until it is looked up. */
+    StrId *results[ADDED_KIND_COUNT]; /* By recorded name; NO_STR until it is looked up. */
     size_t from_mapping;
 } Restorer;
 
@@ -31,8 +31,7 @@ static StrId restore(Restorer *restorer, AddedKind kind, StrId recorded)
 {
     if (recorded.index == 0)
         return recorded;
-    VEC_EXTEND_TO(restorer->arena, &restorer->results[kind], (size_t)recorded.index + 1);
-    StrId *result = &restorer->results[kind].items[recorded.index];
+    StrId *result = &restorer->results[kind][recorded.index];
     if (result->index == 0) {
         Model *model = restorer->model;
         *result = model_intern(model, look_up(restorer, kind, model_text(model, recorded)));
@@ -69,6 +68,9 @@ size_t java_names_restore(Model *model, JavaMapping *mapping, const KeptNames *k
 {
     Restorer restorer = {model, mapping, kept, arena_new(model->arena)};
     restorer.text = out_to_memory(restorer.arena);
+    for (size_t kind = ADDED_JAVA_METHOD; kind < ADDED_KIND_COUNT; kind++)
+        restorer.results[kind] =
+            ARENA_ARRAY(restorer.arena, StrId, strpool_id_limit(model->store.strings));
 
     for (RowId frame = 0; frame < stack_profile_frame_row_count(model); frame++)
         if (may_be_java(model, stack_profile_frame_mapping(model, frame)))
