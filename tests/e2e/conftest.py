@@ -10,7 +10,8 @@ import pytest
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 PROGRAM = pathlib.Path(os.environ.get("SONDE", ROOT / "build" / "sonde")).resolve()
 # Distinct from Sonde's own exit codes, so that a sanitizer's report never passes for a refusal.
-SANITIZER_OPTIONS = "exitcode=99"
+# GCC 12's leak checker crashes on the thread-local storage of a library loaded late, as libdw is.
+SANITIZER_OPTIONS = "exitcode=99:intercept_tls_get_addr=0"
 
 
 class Sonde:
