@@ -6,11 +6,6 @@
 #include "model/schema_trace.h"
 #include "model/stats.h"
 
-static Value optional_int(int64_t value)
-{
-    return value == CELL_NULL ? value_null() : value_int(value);
-}
-
 static void add_losses(const Summary *summary, Section *section)
 {
     static const RowColumn columns[] = {
@@ -71,7 +66,7 @@ static void add_gaps(const Summary *summary, Section *section)
     for (size_t i = 0; i < merged.len; i++) {
         const DataLossRow *span = &merged.items[i].span;
         document_row(sheet, (Value[]){value_int(span->start_ts), value_int(span->end_ts),
-                                      value_int(merged.items[i].count), optional_int(span->cpu),
+                                      value_int(merged.items[i].count), value_optional(span->cpu),
                                       value_text(model_text(model, span->what))});
     }
 }

@@ -24,6 +24,12 @@ static inline Value value_int(int64_t integer)
     return (Value){.type = VALUE_INT, .integer = integer};
 }
 
+/* INT64_MIN, the store's null, gives a null. */
+static inline Value value_optional(int64_t integer)
+{
+    return integer == INT64_MIN ? value_null() : value_int(integer);
+}
+
 static inline Value value_real(double real)
 {
     return (Value){.type = VALUE_REAL, .real = real};

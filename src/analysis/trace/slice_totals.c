@@ -37,7 +37,12 @@ Bytes slice_name_without_numbers(Bytes name, Out *buffer)
         while (len < rest.len && isalnum(rest.ptr[len]))
             len++;
         Bytes word = bytes_take(rest, MAX_OF(len, 1));
-        out_bytes(buffer, len && is_number(word) ? BYTES("#") : word);
+        if (!len || !is_number(word))
+            out_bytes(buffer, word);
+        else if (bytes_ends_with(out_contents(buffer), "#.")) /* A fraction. */
+            buffer->len--;
+        else
+            out_byte(buffer, '#');
         rest = bytes_skip(rest, word.len);
     }
     return out_contents(buffer);

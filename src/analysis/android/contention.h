@@ -1,0 +1,25 @@
+/* Reads the names of the slices that ART writes while a thread waits for a lock:
+ *
+ *     monitor contention with owner NAME (TID) at METHOD(FILE:LINE) waiters=N blocking from
+ * METHOD(FILE:LINE) Lock contention on WHAT (owner tid: TID) */
+#pragma once
+
+#include "base/bytes.h"
+
+typedef struct {
+    Bytes signature; /* "void com.example.Cache.put(int)" */
+    Bytes name;      /* "com.example.Cache.put" */
+    Bytes source;    /* "Cache.java:12" */
+} JavaMethod;
+
+/* What the name leaves out is empty, or zero. */
+typedef struct {
+    bool is_monitor; /* A Java `synchronized`, and not one of ART's own locks. */
+    int64_t owner_tid, waiters;
+    Bytes owner_name, lock;
+    JavaMethod owner_method, blocked_method;
+} Contention;
+
+bool contention_is_monitor(Bytes name);
+/* False if the name is of neither kind. */
+bool contention_parse(Bytes name, Contention *contention);

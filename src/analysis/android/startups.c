@@ -1,0 +1,201 @@
+#include "analysis/android/startups.h"
+
+#include "analysis/android/launch_markers.h"
+#include "analysis/app.h"
+#include "analysis/trace/identity.h"
+#include "base/clock.h"
+#include "model/schema_core.h"
+
+#define BIND_APPLICATION "bindApplication"
+#define ACTIVITY_START "activityStart"
+#define ACTIVITY_RESUME "activityResume"
+#define FULLY_DRAWN "reportFullyDrawn"
+
+/* A trampoline's launch may be closed a moment before the next one opens. */
+#define TRAMPOLINE_GAP (100 * NS_PER_MS)
+
+typedef struct {
+    Lookup *lookup;
+    const UiFrames *frames;
+    RowList steps; /* The slices above, of every app. */
+} Search;
+
+const char *startups_type_name(StartupType type)
+{
+    static const char *const names[] = {NULL, "cold", "warm", "hot"};
+    return names[type];
+}
+
+int64_t startups_time_to(const Lookup *lookup, const Startup *startup, const UiFrame *frame)
+{
+    return frame
+               ? wrapping_sub(lookup_slice_span(lookup, frame->first_draw).end, startup->span.start)
+               : CELL_NULL;
+}
+
+static bool is_step(Bytes name)
+{
+    return bytes_is(name, BIND_APPLICATION) || bytes_is(name, ACTIVITY_START) ||
+           bytes_is(name, ACTIVITY_RESUME) || bytes_starts_with(name, FULLY_DRAWN);
+}
+
+/* The first step of that name within `span` on one thread or, if `utid` is NO_ROW, on the main
+ * thread of any process in `app`. */
+static RowId find_step(const Search *search, const char *name, TimeSpan span, Utid utid,
+                       const bool *app)
+{
+    const Model *model = search->lookup->model;
+    RowSpan steps = {search->steps.items, search->steps.len};
+    for (size_t i = lookup_count_until(slice_table(model), steps, wrapping_sub(span.start, 1));
+         i < steps.len && slice_ts(model, steps.rows[i]) < span.end; i++) {
+        Utid owner = lookup_slice_thread(search->lookup, steps.rows[i]);
+        if (owner == NO_ROW || thread_is_main_thread(model, owner) != 1)
+            continue;
+        if ((utid == NO_ROW ? app_has_thread(app, model, owner) : owner == utid) &&
+            bytes_starts_with(lookup_slice_name(search->lookup, steps.rows[i]), name))
+            return steps.rows[i];
+    }
+    return NO_ROW;
+}
+
+static void find_process(const Search *search, Startup *startup)
+{
+    const Model *model = search->lookup->model;
+    Arena *scratch = arena_new(search->lookup->arena);
+    Error absent;
+    const bool *app = app_select(scratch, model, arena_cstring(scratch, startup->package), &absent);
+    RowId resume = app ? find_step(search, ACTIVITY_RESUME, startup->span, NO_ROW, app) : NO_ROW;
+
+    startup->upid = startup->main_thread = NO_ROW;
+    if (resume != NO_ROW) {
+        startup->main_thread = lookup_slice_thread(search->lookup, resume);
+        startup->upid = thread_upid(model, startup->main_thread);
+    } else if (app) {
+        /* Without the app's own slices, take its newest process that was there in time. */
+        for (Upid upid = 0; upid < process_row_count(model); upid++)
+            if (app[upid] && process_start_ts(model, upid) < startup->span.end &&
+                !bytes_contains(model_text(model, process_name(model, upid)), ":"))
+                startup->upid = upid;
+        if (startup->upid != NO_ROW)
+            startup->main_thread = identity_main_thread(model, startup->upid);
+    }
+    arena_free(scratch);
+}
+
+static StartupType type_from_steps(const Search *search, const Startup *startup)
+{
+    static const char *const steps[] = {ACTIVITY_RESUME, ACTIVITY_START, BIND_APPLICATION};
+    static const StartupType types[] = {STARTUP_UNKNOWN, STARTUP_HOT, STARTUP_WARM, STARTUP_COLD};
+    size_t seen = 0;
+    while (seen < COUNT_OF(steps) && startup->main_thread != NO_ROW &&
+           find_step(search, steps[seen], startup->span, startup->main_thread, NULL) != NO_ROW)
+        seen++;
+    return types[seen];
+}
+
+static const UiFrame *first_frame(const Search *search, Upid upid, int64_t ts)
+{
+    return upid == NO_ROW ? NULL : ui_frames_first_drawn(search->frames, search->lookup, upid, ts);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    const Startup *a = left, *b = right;
+    return a->span.start != b->span.start ? COMPARE(a->span.start, b->span.start)
+                                          : COMPARE(a->id, b->id);
+}
+
+/* Before Android 10 a hot start has no marker: it is a resume outside any launch. */
+static void add_unmarked_resumes(const Search *search, Startups *startups)
+{
+    const Model *model = search->lookup->model;
+    size_t marked = startups->len, next = 0;
+    for (size_t i = 0; i < search->steps.len; i++) {
+        RowId step = search->steps.items[i];
+        Utid utid = lookup_slice_thread(search->lookup, step);
+        int64_t ts = slice_ts(model, step);
+        while (next < marked && startups->items[next].span.end < ts)
+            next++;
+        if (!bytes_is(lookup_slice_name(search->lookup, step), ACTIVITY_RESUME) || utid == NO_ROW ||
+            thread_is_main_thread(model, utid) != 1 ||
+            (next < marked && startups->items[next].span.start <= ts))
+            continue;
+
+        Upid upid = thread_upid(model, utid);
+        const UiFrame *frame = first_frame(search, upid, ts);
+        if (!frame)
+            continue;
+        StrId name = process_name(model, upid);
+        Startup hot = {(int64_t)startups->len,
+                       {ts, wrapping_add(frame->ts, frame->dur)},
+                       model_text(model, name.index ? name : thread_name(model, utid)),
+                       STARTUP_HOT};
+        VEC_PUSH(search->lookup->arena, startups, hot);
+    }
+}
+
+static bool leads_to(const Search *search, const Startup *first, const Startup *next)
+{
+    if (!bytes_equal(first->package, next->package) ||
+        wrapping_sub(next->span.start, first->span.end) > TRAMPOLINE_GAP)
+        return false;
+    const UiFrame *frame = first_frame(search, next->upid, first->span.start);
+    return frame && frame->ts >= next->span.start;
+}
+
+static void join_trampolines(const Search *search, Startups *startups)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < startups->len; i++) {
+        Startup next = startups->items[i];
+        Startup *last = kept ? &startups->items[kept - 1] : NULL;
+        if (!last || !leads_to(search, last, &next)) {
+            startups->items[kept++] = next;
+            continue;
+        }
+        last->span.end = MAX_OF(last->span.end, next.span.end);
+        last->upid = next.upid;
+        last->main_thread = next.main_thread;
+        last->trampolines++;
+    }
+    startups->len = kept;
+}
+
+/* `until` is the app's next launch, whose frames are not this one's. */
+static void find_displays(const Search *search, Startup *startup, int64_t until)
+{
+    const UiFrame *initial = first_frame(search, startup->upid, startup->span.start);
+    if (!initial || initial->ts >= until)
+        return;
+    startup->initial_frame = initial;
+    RowId report = startup->main_thread == NO_ROW
+                       ? NO_ROW
+                       : find_step(search, FULLY_DRAWN, (TimeSpan){startup->span.start, until},
+                                   startup->main_thread, NULL);
+    if (report != NO_ROW)
+        startup->full_frame =
+            first_frame(search, startup->upid, slice_ts(search->lookup->model, report));
+}
+
+Startups startups_find(Lookup *lookup, const UiFrames *frames)
+{
+    Search search = {lookup, frames, lookup_search(lookup, is_step)};
+    Startups startups = launch_markers_read(lookup);
+    if (launch_markers_generation(lookup) < 29)
+        add_unmarked_resumes(&search, &startups);
+    VEC_SORT(&startups, compare_starts);
+    for (size_t i = 0; i < startups.len; i++)
+        find_process(&search, &startups.items[i]);
+    join_trampolines(&search, &startups);
+
+    IntMap next_launch = {0}; /* By process. */
+    for (size_t i = startups.len; i-- > 0;) {
+        Startup *startup = &startups.items[i];
+        if (startup->type == STARTUP_UNKNOWN)
+            startup->type = type_from_steps(&search, startup);
+        find_displays(&search, startup,
+                      (int64_t)intmap_get(&next_launch, startup->upid, INT64_MAX));
+        intmap_put(lookup->arena, &next_launch, startup->upid, (uint64_t)startup->span.start);
+    }
+    return startups;
+}

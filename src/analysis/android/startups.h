@@ -1,0 +1,29 @@
+/* App launches, from the markers that system_server writes, which changed in Android 10 and 13.
+ * A launch through a trampoline activity counts once, until the activity that it opened draws. */
+#pragma once
+
+#include "analysis/android/ui_frames.h"
+
+typedef enum { STARTUP_UNKNOWN, STARTUP_COLD, STARTUP_WARM, STARTUP_HOT } StartupType;
+
+typedef struct {
+    int64_t id;
+    TimeSpan span;
+    Bytes package;
+    StartupType type;
+    Upid upid; /* NO_ROW if the app's process is not in the trace. */
+    Utid main_thread;
+    size_t trampolines;
+    /* The first frame, and the first after reportFullyDrawn. Either may be NULL. */
+    const UiFrame *initial_frame, *full_frame;
+} Startup;
+
+typedef VEC(Startup) Startups;
+
+/* In order of time. The result points into `frames`. */
+Startups startups_find(Lookup *lookup, const UiFrames *frames);
+
+/* From the launch to the end of a frame's drawing. CELL_NULL for no frame. */
+int64_t startups_time_to(const Lookup *lookup, const Startup *startup, const UiFrame *frame);
+/* "cold", "warm", "hot" or NULL. */
+const char *startups_type_name(StartupType type);

@@ -1,0 +1,32 @@
+/* The frames of Android's view system: each Choreographer#doFrame, with the RenderThread's
+ * drawing of it and its entries on SurfaceFlinger's timeline.
+ *
+ * From Android 12 the slices carry a vsync id that ties them together. Before that, a drawing
+ * belongs to its process's latest doFrame. */
+#pragma once
+
+#include "analysis/trace/lookup.h"
+
+typedef struct {
+    int64_t token; /* The vsync id, or zero. */
+    Upid upid;
+    RowId do_frame;
+    RowId first_draw, last_draw; /* Slices; NO_ROW if nothing needed drawing. */
+    RowId actual, expected;      /* The first such rows of frame_timeline, or NO_ROW. */
+    uint32_t draw_count, actual_count;
+    /* As the timeline has it, or else from doFrame to the end of drawing. */
+    int64_t ts, dur;
+} UiFrame;
+
+typedef struct {
+    VEC(UiFrame) frames; /* In order of time. */
+    struct UiFrameKey *keys;
+} UiFrames;
+
+UiFrames ui_frames_find(Lookup *lookup);
+
+/* The process's frame with this vsync id that starts nearest to `ts`, or NULL. */
+UiFrame *ui_frames_by_token(const UiFrames *frames, Upid upid, int64_t token, int64_t ts);
+/* The process's first frame with a drawing whose doFrame ends after `ts`, or NULL. */
+const UiFrame *ui_frames_first_drawn(const UiFrames *frames, const Lookup *lookup, Upid upid,
+                                     int64_t ts);

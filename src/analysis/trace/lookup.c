@@ -1,0 +1,157 @@
+#include "analysis/trace/lookup.h"
+
+#include "model/schema_core.h"
+#include "model/schema_profile.h"
+
+_Static_assert(thread_state_column_ts + sched_column_ts + slice_column_ts + counter_column_ts +
+                       perf_sample_column_ts ==
+                   0,
+               "lookup_count_until reads the first column");
+
+Lookup *lookup_new(Arena *arena, const Model *model)
+{
+    Lookup *lookup = ARENA_NEW(arena, Lookup);
+    *lookup = (Lookup){arena, model, notes_bounds(model)};
+    return lookup;
+}
+
+static RowSpan find(Lookup *lookup, const Index **index, TableId table, size_t column, Cell cell)
+{
+    if (cell == CELL_NULL)
+        return (RowSpan){0};
+    if (!*index)
+        *index = index_build(lookup->arena, &lookup->model->store.tables[table], column);
+    return index_find(*index, cell);
+}
+
+RowSpan lookup_states(Lookup *lookup, Utid utid)
+{
+    return find(lookup, &lookup->states, TABLE_thread_state, thread_state_column_utid,
+                cell_from_ref(utid));
+}
+
+RowSpan lookup_runs(Lookup *lookup, int64_t cpu)
+{
+    return find(lookup, &lookup->runs, TABLE_sched, sched_column_cpu, cpu);
+}
+
+RowSpan lookup_slices(Lookup *lookup, RowId track)
+{
+    return find(lookup, &lookup->slices, TABLE_slice, slice_column_track_id, cell_from_ref(track));
+}
+
+RowSpan lookup_counters(Lookup *lookup, RowId track)
+{
+    return find(lookup, &lookup->counters, TABLE_counter, counter_column_track_id,
+                cell_from_ref(track));
+}
+
+RowSpan lookup_samples(Lookup *lookup, Utid utid)
+{
+    return find(lookup, &lookup->samples, TABLE_perf_sample, perf_sample_column_utid,
+                cell_from_ref(utid));
+}
+
+RowSpan lookup_flows_from(Lookup *lookup, RowId slice)
+{
+    return find(lookup, &lookup->flows, TABLE_flow, flow_column_slice_out, cell_from_ref(slice));
+}
+
+/* Of a thread's tracks, its own calls are on the one of this type. Others hold what is
+ * merely filed under it. */
+static void choose_thread_tracks(Lookup *lookup)
+{
+    const Model *model = lookup->model;
+    lookup->thread_tracks = ARENA_ARRAY(lookup->arena, RowId, thread_row_count(model));
+    for (Utid utid = 0; utid < thread_row_count(model); utid++)
+        lookup->thread_tracks[utid] = NO_ROW;
+    StrId own_type = model_find(model, "thread_execution");
+    for (RowId track = 0; track < track_row_count(model); track++) {
+        Utid utid = track_utid(model, track);
+        if (utid == NO_ROW || !str_same(track_type(model, track), own_type))
+            continue;
+        RowId *chosen = &lookup->thread_tracks[utid];
+        if (lookup_slices(lookup, track).len > lookup_slices(lookup, *chosen).len)
+            *chosen = track;
+    }
+}
+
+RowSpan lookup_thread_slices(Lookup *lookup, Utid utid)
+{
+    if (!lookup->thread_tracks)
+        choose_thread_tracks(lookup);
+    return lookup_slices(lookup, utid == NO_ROW ? NO_ROW : lookup->thread_tracks[utid]);
+}
+
+size_t lookup_count_until(const Table *table, RowSpan rows, int64_t ts)
+{
+    size_t low = 0, high = rows.len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (table_get(table, 0, rows.rows[middle]) <= ts)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+TimeSpan lookup_span(const Lookup *lookup, int64_t ts, int64_t dur)
+{
+    return (TimeSpan){ts, MAX_OF(ts, dur < 0 ? lookup->bounds.end : wrapping_add(ts, dur))};
+}
+
+TimeSpan lookup_slice_span(const Lookup *lookup, RowId slice)
+{
+    return lookup_span(lookup, slice_ts(lookup->model, slice), slice_dur(lookup->model, slice));
+}
+
+RowId lookup_slice_at(Lookup *lookup, Utid utid, int64_t ts, int64_t *until)
+{
+    const Model *model = lookup->model;
+    RowSpan slices = lookup_thread_slices(lookup, utid);
+    size_t started = lookup_count_until(slice_table(model), slices, ts);
+    *until = started < slices.len ? slice_ts(model, slices.rows[started]) : INT64_MAX;
+
+    RowId slice = started ? slices.rows[started - 1] : NO_ROW;
+    while (slice != NO_ROW && lookup_slice_span(lookup, slice).end <= ts)
+        slice = slice_parent_id(model, slice);
+    if (slice != NO_ROW)
+        *until = MIN_OF(*until, lookup_slice_span(lookup, slice).end);
+    return slice;
+}
+
+Utid lookup_find_thread(Lookup *lookup, int64_t tid, int64_t ts)
+{
+    RowSpan holders = find(lookup, &lookup->threads, TABLE_thread, thread_column_tid, tid);
+    /* An unknown start is null, which is earlier than any time. */
+    for (size_t i = holders.len; i-- > 0;)
+        if (thread_start_ts(lookup->model, holders.rows[i]) <= ts)
+            return holders.rows[i];
+    return NO_ROW;
+}
+
+RowList lookup_search(Lookup *lookup, bool (*is_wanted)(Bytes name))
+{
+    enum { UNTESTED, UNWANTED, WANTED };
+    const Model *model = lookup->model;
+    size_t name_count = strpool_id_limit(model->store.strings);
+    uint8_t *verdicts = arena_alloc(lookup->arena, name_count, 1);
+    RowList found = {0};
+
+    Cell names[BLOCK_ROWS];
+    size_t count;
+    for (RowId row = 0;
+         (count = table_read_block(slice_table(model), slice_column_name, row, names));
+         row += count) {
+        for (size_t i = 0; i < count; i++) {
+            StrId name = cell_to_text(names[i]);
+            if (verdicts[name.index] == UNTESTED)
+                verdicts[name.index] = is_wanted(model_text(model, name)) ? WANTED : UNWANTED;
+            if (verdicts[name.index] == WANTED)
+                VEC_PUSH(lookup->arena, &found, row + (RowId)i);
+        }
+    }
+    arena_release(lookup->arena, verdicts, name_count);
+    return found;
+}
