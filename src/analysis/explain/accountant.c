@@ -1,0 +1,413 @@
+#include "analysis/explain/accountant.h"
+
+#include "analysis/android/binder_calls.h"
+#include "analysis/android/contention.h"
+#include "analysis/explain/core_speed.h"
+#include "analysis/explain/slice_roles.h"
+#include "analysis/trace/slice_totals.h"
+#include "model/schema_core.h"
+#include "model/schema_profile.h"
+
+enum { MOST_ANCESTORS = 64 };
+
+typedef struct {
+    StrId general_name; /* Zero until the name is first met. */
+    SliceRole role;
+} NameFacts;
+
+struct Accountant {
+    Lookup *lookup;
+    const Model *model;
+    CoreSpeeds *speeds;
+    NameFacts *facts; /* By the model's StrId. */
+    StrPool *names;
+    Out *buffer;
+};
+
+typedef struct {
+    Accountant *accountant;
+    Budget *budget;
+    Subject subject;
+    uint32_t parent;
+    int depth;
+} Walk;
+
+/* A stretch in which the thread's state and slice stay the same. */
+typedef struct {
+    TimeSpan span;
+    RowId state, next_state; /* Either may be NO_ROW. */
+    RowId slice;             /* The innermost. */
+    SliceRole role;
+    RowId role_slice;
+    Charge charge; /* With its thread and slice filled in. */
+} Moment;
+
+static void walk_span(const Walk *walk, TimeSpan span);
+
+Accountant *accountant_new(Lookup *lookup)
+{
+    Arena *arena = lookup->arena;
+    Accountant *accountant = ARENA_NEW(arena, Accountant);
+    *accountant =
+        (Accountant){lookup,
+                     lookup->model,
+                     core_speeds_new(lookup),
+                     ARENA_ARRAY(arena, NameFacts, strpool_id_limit(lookup->model->store.strings)),
+                     strpool_new(arena),
+                     out_to_memory(arena)};
+    return accountant;
+}
+
+Bytes accountant_slice_name(const Accountant *accountant, StrId slice)
+{
+    return strpool_get(accountant->names, slice);
+}
+
+static NameFacts facts_of(Accountant *accountant, RowId slice)
+{
+    StrId id = slice_name(accountant->model, slice);
+    NameFacts *facts = &accountant->facts[id.index];
+    if (!facts->general_name.index) {
+        Bytes name = model_text(accountant->model, id);
+        accountant->buffer->len = 0;
+        Bytes general = slice_name_without_numbers(name, accountant->buffer);
+        *facts = (NameFacts){strpool_intern(accountant->names, general), slice_role_of(name)};
+    }
+    return *facts;
+}
+
+static bool only_marks_a_wait(SliceRole role)
+{
+    return role == ROLE_BINDER || role == ROLE_MONITOR || role == ROLE_RUNTIME_LOCK;
+}
+
+/* Finds the nearest slice with a role, and the nearest that says where the thread was. */
+static void read_slices(Accountant *accountant, Moment *moment)
+{
+    RowId slice = moment->slice;
+    for (int i = 0; slice != NO_ROW && i < MOST_ANCESTORS; i++) {
+        NameFacts facts = facts_of(accountant, slice);
+        /* A monitor's slice encloses a runtime lock's, and says more. */
+        if (facts.role &&
+            (!moment->role || (moment->role == ROLE_RUNTIME_LOCK && facts.role == ROLE_MONITOR))) {
+            moment->role = facts.role;
+            moment->role_slice = slice;
+        }
+        if (!moment->charge.slice.index && !only_marks_a_wait(facts.role))
+            moment->charge.slice = facts.general_name;
+        if (moment->role && moment->charge.slice.index)
+            return;
+        slice = slice_parent_id(accountant->model, slice);
+    }
+}
+
+static uint32_t charge(const Walk *walk, const Moment *moment, Cause cause)
+{
+    Charge entry = moment->charge;
+    entry.cause = cause;
+    return budget_charge(walk->budget, walk->parent, &entry, moment->span);
+}
+
+/* Charges a wait, and below it what the awaited thread did during `busy`. */
+static void charge_and_follow(const Walk *walk, Moment *moment, Cause cause, Utid other,
+                              TimeSpan busy)
+{
+    moment->charge.other = other;
+    Walk below = {walk->accountant, walk->budget, subject_of(other, CAUSE_WORK),
+                  charge(walk, moment, cause), walk->depth + 1};
+    if (other != NO_ROW && other != walk->subject.utid && below.depth <= ACCOUNTANT_MAX_DEPTH)
+        walk_span(&below, span_overlap(moment->span, busy));
+}
+
+static void charge_binder(const Walk *walk, Moment *moment, bool is_waiting)
+{
+    Lookup *lookup = walk->accountant->lookup;
+    BinderCall call;
+    if (!binder_calls_follow(lookup, moment->role_slice, &call)) {
+        charge(walk, moment, CAUSE_BINDER);
+        return;
+    }
+    Utid server = lookup_slice_thread(lookup, call.server);
+    if (server != NO_ROW)
+        moment->charge.peer = thread_upid(lookup->model, server);
+    if (call.method != NO_ROW)
+        moment->charge.detail = slice_name(lookup->model, call.method);
+    TimeSpan service = is_waiting ? lookup_slice_span(lookup, call.server) : (TimeSpan){0};
+    charge_and_follow(walk, moment, CAUSE_BINDER, server, service);
+}
+
+/* A timer or a device wakes a thread from an interrupt, which borrows whichever thread is
+ * running. Where the trace does not mark interrupts, only the same process is believed. */
+static Utid true_waker(const Walk *walk, const Moment *moment)
+{
+    const Model *model = walk->accountant->model;
+    Utid waker =
+        moment->next_state == NO_ROW ? NO_ROW : thread_state_waker_utid(model, moment->next_state);
+    if (waker == NO_ROW || waker == walk->subject.utid || thread_is_idle(model, waker))
+        return NO_ROW;
+    int64_t in_interrupt = thread_state_irq_context(model, moment->next_state);
+    bool is_kin = thread_upid(model, waker) == thread_upid(model, walk->subject.utid);
+    bool runs_interrupts =
+        bytes_starts_with(model_text(model, thread_name(model, waker)), "ksoftirqd/");
+    return !runs_interrupts && (in_interrupt == CELL_NULL ? is_kin : !in_interrupt) ? waker
+                                                                                    : NO_ROW;
+}
+
+static void charge_lock(const Walk *walk, Moment *moment)
+{
+    Lookup *lookup = walk->accountant->lookup;
+    Contention contention;
+    contention_parse(lookup_slice_name(lookup, moment->role_slice), &contention);
+    Utid owner = contention.owner_tid > 0
+                     ? lookup_find_thread(lookup, contention.owner_tid, moment->span.start)
+                     : NO_ROW;
+    /* The slice's name changes with the owner and the waiters, so a lock is known by its place. */
+    Bytes place = contention.is_monitor ? contention.blocked_method.name : contention.lock;
+    moment->charge.peer = strpool_intern(walk->accountant->names, place).index;
+    moment->charge.lock = slice_name(lookup->model, moment->role_slice);
+    charge_and_follow(walk, moment, CAUSE_LOCK, owner != NO_ROW ? owner : true_waker(walk, moment),
+                      moment->span);
+}
+
+static Cause cause_of_role(SliceRole role, bool is_waiting)
+{
+    switch (role) {
+    case ROLE_GC:
+        return CAUSE_GC;
+    case ROLE_RECLAIM:
+        return CAUSE_MEMORY;
+    case ROLE_SHADERS:
+        return CAUSE_SHADERS;
+    case ROLE_CLASS_LOADING:
+        return is_waiting ? CAUSE_COUNT : CAUSE_CLASS_LOADING;
+    case ROLE_GPU_WAIT:
+        return is_waiting ? CAUSE_GPU : CAUSE_COUNT;
+    case ROLE_BUFFER_WAIT:
+        return is_waiting ? CAUSE_BACK_PRESSURE : CAUSE_COUNT;
+    default:
+        return CAUSE_COUNT;
+    }
+}
+
+/* False if the slices do not tell the cause. */
+static bool charge_by_role(const Walk *walk, Moment *moment, bool is_waiting)
+{
+    Cause cause = cause_of_role(moment->role, is_waiting);
+    if (moment->role == ROLE_BINDER)
+        charge_binder(walk, moment, is_waiting);
+    else if (only_marks_a_wait(moment->role) && is_waiting)
+        charge_lock(walk, moment);
+    else if (cause != CAUSE_COUNT)
+        charge(walk, moment, cause);
+    else
+        return false;
+    return true;
+}
+
+static void count_samples(const Walk *walk, TimeSpan span)
+{
+    const Model *model = walk->accountant->model;
+    RowSpan samples = lookup_samples(walk->accountant->lookup, walk->subject.utid);
+    size_t i = lookup_count_until(perf_sample_table(model), samples, wrapping_sub(span.start, 1));
+    for (; i < samples.len && perf_sample_ts(model, samples.rows[i]) < span.end; i++) {
+        RowId callsite = perf_sample_callsite_id(model, samples.rows[i]);
+        if (callsite != NO_ROW)
+            ++*intmap_slot(walk->budget->arena, &walk->budget->samples_by_frame,
+                           stack_profile_callsite_frame_id(model, callsite), NULL);
+    }
+}
+
+static void charge_running(const Walk *walk, const Moment *whole)
+{
+    Accountant *accountant = walk->accountant;
+    int64_t cpu = thread_state_cpu(accountant->model, whole->state);
+    if (walk->parent == BUDGET_TOP)
+        count_samples(walk, whole->span);
+
+    for (int64_t ts = whole->span.start; ts < whole->span.end;) {
+        CoreVerdict core = core_speeds_judge(accountant->speeds, walk->subject.utid, cpu, ts);
+        Moment part = *whole;
+        part.span = (TimeSpan){ts, MIN_OF(core.until, whole->span.end)};
+        ts = part.span.end;
+        int64_t lost = (int64_t)((double)span_length(part.span) * core.lost_share);
+        if (lost > 0) {
+            Charge slow = {CAUSE_SLOW_CORE, .peer = (uint32_t)cpu, .thread = walk->subject.utid,
+                           .other = NO_ROW, .number = core.khz,    .is_capped = core.is_capped};
+            part.span.end -= lost;
+            budget_charge(walk->budget, walk->parent, &slow, (TimeSpan){part.span.end, ts});
+        }
+        if (!charge_by_role(walk, &part, false))
+            charge(walk, &part, walk->subject.work);
+    }
+}
+
+/* The threads to blame are those that ran on the CPU that this one got in the end. */
+static void charge_runnable(const Walk *walk, const Moment *moment)
+{
+    Lookup *lookup = walk->accountant->lookup;
+    const Model *model = lookup->model;
+    RowSpan runs = lookup_runs(lookup, moment->next_state == NO_ROW
+                                           ? CELL_NULL
+                                           : thread_state_cpu(model, moment->next_state));
+    size_t next = lookup_count_until(sched_table(model), runs, moment->span.start);
+
+    for (int64_t ts = moment->span.start; ts < moment->span.end; next++) {
+        Charge entry = {CAUSE_CPU_WAIT, .peer = NO_ROW, .thread = walk->subject.utid,
+                        .other = NO_ROW};
+        if (next > 0 && next <= runs.len) {
+            entry.peer = entry.other = sched_utid(model, runs.rows[next - 1]);
+            entry.number = sched_priority(model, runs.rows[next - 1]);
+        }
+        int64_t until = next < runs.len ? sched_ts(model, runs.rows[next]) : INT64_MAX;
+        until = MAX_OF(ts, MIN_OF(until, moment->span.end));
+        budget_charge(walk->budget, walk->parent, &entry, (TimeSpan){ts, until});
+        ts = until;
+    }
+}
+
+static bool is_reclaim_function(Bytes name)
+{
+    static const char *const parts[] = {"reclaim", "compact", "swap", "shrink", "alloc_pages"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (bytes_contains(name, parts[i]))
+            return true;
+    return false;
+}
+
+/* Without the kernel's reason, an uninterruptible wait is taken for I/O, which it mostly is. */
+static void charge_uninterruptible(const Walk *walk, Moment *moment)
+{
+    const Model *model = walk->accountant->model;
+    int64_t io_wait = thread_state_io_wait(model, moment->state);
+    moment->charge.detail = thread_state_blocked_function(model, moment->state);
+    if (is_reclaim_function(model_text(model, moment->charge.detail)))
+        charge(walk, moment, CAUSE_MEMORY);
+    else if (io_wait == 0)
+        charge_and_follow(walk, moment, CAUSE_KERNEL, true_waker(walk, moment), moment->span);
+    else
+        charge(walk, moment, CAUSE_IO);
+}
+
+static bool is_binder_thread(Bytes name)
+{
+    return bytes_starts_with(name, "binder:") || bytes_starts_with(name, "Binder") ||
+           bytes_starts_with(name, "HwBinder:");
+}
+
+/* The graphics driver's helpers inherit the RenderThread's name, and do its work. */
+static bool draws_for(const Walk *walk, Utid waker, Bytes name)
+{
+    return waker == walk->subject.render_thread ||
+           (walk->subject.work == CAUSE_RENDER_WORK && bytes_is(name, "RenderThread"));
+}
+
+static void charge_woken(const Walk *walk, Moment *moment, Utid waker)
+{
+    const Model *model = walk->accountant->model;
+    Bytes name = model_text(model, thread_name(model, waker));
+    bool is_kin = thread_upid(model, waker) == thread_upid(model, walk->subject.utid);
+    if (is_kin && draws_for(walk, waker, name) && walk->depth < ACCOUNTANT_MAX_DEPTH) {
+        Walk through = *walk;
+        through.subject = subject_of(waker, CAUSE_RENDER_WORK);
+        through.depth++;
+        walk_span(&through, moment->span);
+    } else if (bytes_is(name, "HeapTaskDaemon")) {
+        charge(walk, moment, CAUSE_GC);
+    } else if (!is_kin && is_binder_thread(name) && moment->slice != NO_ROW) {
+        /* The driver's events were not recorded, but only a reply wakes a thread so. */
+        moment->charge.peer = thread_upid(model, waker);
+        charge_and_follow(walk, moment, CAUSE_BINDER, waker, moment->span);
+    } else {
+        moment->charge.peer = waker;
+        charge_and_follow(walk, moment, is_kin ? CAUSE_LOCK : CAUSE_OTHER_PROCESS, waker,
+                          moment->span);
+    }
+}
+
+static void charge_sleep(const Walk *walk, Moment *moment)
+{
+    Utid waker = true_waker(walk, moment);
+    if (moment->slice == NO_ROW && walk->subject.idle != CAUSE_SLEEP)
+        charge(walk, moment, walk->subject.idle);
+    else if (waker == NO_ROW)
+        charge(walk, moment, CAUSE_SLEEP);
+    else
+        charge_woken(walk, moment, waker);
+}
+
+/* A slice still shows where the time went, though not whether the thread ran. */
+static void charge_without_state(const Walk *walk, Moment *moment)
+{
+    if (moment->slice == NO_ROW) {
+        charge(walk, moment, CAUSE_UNEXPLAINED);
+        return;
+    }
+    if (walk->parent == BUDGET_TOP)
+        walk->budget->inferred = wrapping_add(walk->budget->inferred, span_length(moment->span));
+    if (!charge_by_role(walk, moment, moment->role != ROLE_CLASS_LOADING))
+        charge(walk, moment, walk->subject.work);
+}
+
+static void charge_moment(const Walk *walk, Moment *moment)
+{
+    const Model *model = walk->accountant->model;
+    Bytes state = model_text(
+        model, moment->state == NO_ROW ? NO_STR : thread_state_state(model, moment->state));
+    if (state.len == 0)
+        charge_without_state(walk, moment);
+    else if (bytes_is(state, "Running"))
+        charge_running(walk, moment);
+    else if (state.ptr[0] == 'R')
+        charge_runnable(walk, moment);
+    else if (state.ptr[0] == 'X' || state.ptr[0] == 'Z' || state.ptr[0] == 'x')
+        charge(walk, moment, CAUSE_UNEXPLAINED);
+    else if (charge_by_role(walk, moment, true))
+        return;
+    else if (state.ptr[0] == 'D')
+        charge_uninterruptible(walk, moment);
+    else
+        charge_sleep(walk, moment);
+}
+
+static void walk_span(const Walk *walk, TimeSpan span)
+{
+    Lookup *lookup = walk->accountant->lookup;
+    const Model *model = lookup->model;
+    Utid utid = walk->subject.utid;
+    RowSpan states = lookup_states(lookup, utid);
+    size_t next = lookup_count_until(thread_state_table(model), states, span.start);
+
+    for (int64_t ts = span.start; ts < span.end;) {
+        while (next < states.len && thread_state_ts(model, states.rows[next]) <= ts)
+            next++;
+        Moment moment = {.state = NO_ROW,
+                         .next_state = next < states.len ? states.rows[next] : NO_ROW,
+                         .charge = {.peer = NO_ROW, .thread = utid, .other = NO_ROW}};
+        int64_t until;
+        moment.slice = lookup_slice_at(lookup, utid, ts, &until);
+        until = MIN_OF(until, span.end);
+        if (moment.next_state != NO_ROW)
+            until = MIN_OF(until, thread_state_ts(model, moment.next_state));
+
+        RowId last = next > 0 ? states.rows[next - 1] : NO_ROW;
+        /* A state left unfinished before a later one was ended by an event that is lost. */
+        if (last != NO_ROW && (thread_state_dur(model, last) >= 0 || next == states.len)) {
+            int64_t end =
+                lookup_span(lookup, thread_state_ts(model, last), thread_state_dur(model, last))
+                    .end;
+            if (end > ts) {
+                moment.state = last;
+                until = MIN_OF(until, end);
+            }
+        }
+        moment.span = (TimeSpan){ts, until};
+        read_slices(walk->accountant, &moment);
+        charge_moment(walk, &moment);
+        ts = until;
+    }
+}
+
+void accountant_account(Accountant *accountant, Budget *budget, Subject subject, TimeSpan span)
+{
+    walk_span(&(Walk){accountant, budget, subject, BUDGET_TOP, 0}, span);
+}

@@ -1,0 +1,131 @@
+/* Guesses which app a trace is about: the one that was launched, or else the one that drew,
+ * waited and ran most, with the system's own processes far behind. */
+#include "analysis/android/contention.h"
+#include "analysis/app.h"
+#include "analysis/explain/app_frames.h"
+#include "analysis/trace/cpu_time.h"
+#include "analysis/trace/identity.h"
+#include "base/clock.h"
+#include "model/schema_core.h"
+#include "model/schema_heap.h"
+
+/* A process's score is in nanoseconds of CPU time, or of what counts as that. */
+#define LAUNCH_WORTH 1e13
+#define CHOSEN_FRAME_WORTH 1e16
+#define DRAWING_WORTH 1e12
+#define FRAME_WORTH (16.0 * NS_PER_MS)
+#define SLICE_WORTH (1.0 * NS_PER_MS)
+#define MARKED_WORTH 1e12 /* On Linux, a program that writes slices or has its heap dumped. */
+
+/* How likely a process of this name is to be what the user is working on. */
+static double likelihood(Bytes name, bool is_android)
+{
+    static const char *const platform[] = {
+        "com.android.",  "com.google.android.", "android.", "com.samsung.",
+        "com.sec.",      "com.qualcomm.",       "vendor.",  "media.",
+        "androidx.test."};
+    if (!is_android)
+        return bytes_is(bytes_basename(name), "sonde") || bytes_contains(name, "tracebox") ? 1e-9
+                                                                                           : 1;
+    if (!bytes_contains(name, ".") || bytes_contains(name, "/"))
+        return 1e-4;
+    if (bytes_contains(name, "systemui") || bytes_contains(name, "launcher"))
+        return 1e-3;
+    for (size_t i = 0; i < COUNT_OF(platform); i++)
+        if (bytes_starts_with(name, platform[i]))
+            return 1e-2;
+    return 1;
+}
+
+static void add_for_slices(const Inquiry *inquiry, double *scores, bool (*is_wanted)(Bytes),
+                           double worth)
+{
+    const Model *model = inquiry->model;
+    RowList slices = lookup_search(inquiry->lookup, is_wanted);
+    for (size_t i = 0; i < slices.len; i++) {
+        Upid upid = identity_track_process(model, slice_track_id(model, slices.items[i]));
+        if (upid != NO_ROW)
+            scores[upid] += worth + (double)MAX_OF(slice_dur(model, slices.items[i]), 0);
+    }
+}
+
+static void add_for_frames(const Inquiry *inquiry, double *scores)
+{
+    const Model *model = inquiry->model;
+    for (RowId row = 0; row < frame_timeline_row_count(model); row++) {
+        int64_t token = frame_timeline_surface_frame_token(model, row);
+        bool is_chosen = inquiry->options->has_frame && token == inquiry->options->frame;
+        if (token != CELL_NULL && frame_timeline_upid(model, row) != NO_ROW)
+            scores[frame_timeline_upid(model, row)] += is_chosen ? CHOSEN_FRAME_WORTH : FRAME_WORTH;
+    }
+    for (size_t i = 0; i < inquiry->ui_frames.frames.len; i++)
+        scores[inquiry->ui_frames.frames.items[i].upid] += FRAME_WORTH;
+    add_for_slices(inquiry, scores, app_frames_is_swap, FRAME_WORTH);
+}
+
+static double *score_processes(const Inquiry *inquiry, Arena *scratch)
+{
+    const Model *model = inquiry->model;
+    bool is_android = inquiry->explanation->evidence.is_android;
+    double *scores = ARENA_ARRAY(scratch, double, process_row_count(model));
+    add_for_frames(inquiry, scores);
+    for (Upid upid = 0; upid < process_row_count(model); upid++)
+        scores[upid] += scores[upid] > 0 ? DRAWING_WORTH : 0;
+    for (size_t i = 0; i < inquiry->startups.len; i++)
+        if (inquiry->startups.items[i].upid != NO_ROW)
+            scores[inquiry->startups.items[i].upid] += LAUNCH_WORTH;
+    for (RowId dump = 0; dump < heap_dump_row_count(model); dump++)
+        scores[heap_dump_upid(model, dump)] += MARKED_WORTH;
+    add_for_slices(inquiry, scores, contention_is_monitor, 0);
+
+    for (Utid utid = 0; utid < thread_row_count(model); utid++) {
+        size_t count = lookup_thread_slices(inquiry->lookup, utid).len;
+        if (count && thread_upid(model, utid) != NO_ROW)
+            scores[thread_upid(model, utid)] +=
+                (double)count * SLICE_WORTH + (is_android ? 0 : MARKED_WORTH);
+    }
+    CpuTime time = cpu_time_measure(scratch, model, NULL);
+    for (Upid upid = 0; upid < process_row_count(model); upid++) {
+        scores[upid] += (double)time.by_process[upid] + (process_pid(model, upid) != 0);
+        scores[upid] *= likelihood(model_text(model, process_name(model, upid)), is_android);
+    }
+    return scores;
+}
+
+bool inquiry_choose_app(Inquiry *inquiry, Error *err)
+{
+    const Model *model = inquiry->model;
+    const char *app = inquiry->options->app;
+    if (app && !(inquiry->in_app = app_select(inquiry->arena, model, app, err)))
+        return false;
+
+    Arena *scratch = arena_new(inquiry->arena);
+    const double *scores = score_processes(inquiry, scratch);
+    Upid best = NO_ROW;
+    for (Upid upid = 0; upid < process_row_count(model); upid++)
+        if (app_has_process(inquiry->in_app, upid) &&
+            (best == NO_ROW || scores[upid] > scores[best]))
+            best = upid;
+    arena_free(scratch);
+    if (best == NO_ROW)
+        return error_set(err, ERROR_UNSUPPORTED, "the recording has no processes to explain");
+
+    inquiry->upid = best;
+    inquiry->main_thread = identity_main_thread(model, best);
+    inquiry->explanation->app = process_pid(model, best) == 0
+                                    ? "the recording"
+                                    : identity_describe_process(inquiry->arena, model, best);
+    inquiry->explanation->app_was_guessed = !app;
+    if (app)
+        return true;
+
+    /* An Android app may have been restarted, or have further processes. */
+    if (inquiry->explanation->evidence.is_android && process_name(model, best).index)
+        inquiry->in_app = app_select(inquiry->arena, model, inquiry->explanation->app, err);
+    if (!inquiry->in_app || !inquiry->in_app[best]) {
+        bool *only = ARENA_ARRAY(inquiry->arena, bool, process_row_count(model));
+        only[best] = true;
+        inquiry->in_app = only;
+    }
+    return true;
+}

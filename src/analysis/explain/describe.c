@@ -1,0 +1,257 @@
+#include "analysis/explain/describe.h"
+
+#include <inttypes.h>
+
+#include "analysis/android/contention.h"
+#include "analysis/ranking.h"
+#include "analysis/trace/identity.h"
+#include "model/schema_core.h"
+#include "model/schema_profile.h"
+#include "symbols/demangle.h"
+
+enum {
+    MOST_CULPRITS = 4,
+    MOST_FUNCTIONS = 5,
+    CULPRIT_FROM_PERCENT = 5,   /* Of the whole budget. A cause's first culprit is always named. */
+    FOLLOWED_FROM_PERCENT = 10, /* Of a wait, for what the other thread did to be told. */
+};
+
+typedef struct {
+    const Inquiry *inquiry;
+    const Budget *budget;
+    uint32_t *largest_child; /* By item; zero for none, since item 0 is nobody's child. */
+    Out *text;
+} Writer;
+
+static bool is_at_least(int64_t part, int percent, int64_t whole)
+{
+    return (double)part * 100 >= (double)whole * percent;
+}
+
+static const char *thread_label(const Writer *writer, Utid utid)
+{
+    return identity_describe_thread(writer->budget->arena, writer->inquiry->model, utid,
+                                    writer->inquiry->upid);
+}
+
+/* "AIDL::java::IActivityManager::getTasks::server" is "IActivityManager::getTasks". */
+static Bytes short_method(Bytes name)
+{
+    name = bytes_take(name, name.len - strlen("::server"));
+    if (bytes_eat(&name, "AIDL::"))
+        name = bytes_skip(name, bytes_find(name, BYTES("::")) + strlen("::"));
+    bytes_eat(&name, "HIDL::");
+    return name;
+}
+
+static void write_binder(const Writer *writer, const Charge *charge)
+{
+    const Model *model = writer->inquiry->model;
+    out_text(writer->text, "calling ");
+    if (charge->detail.index)
+        out_printf(writer->text, "%.*s of ",
+                   BYTES_ARG(short_method(model_text(model, charge->detail))));
+    out_text(writer->text, identity_describe_process(writer->budget->arena, model, charge->peer));
+}
+
+static void write_lock(const Writer *writer, const Charge *charge)
+{
+    Out *text = writer->text;
+    Contention lock;
+    if (!contention_parse(model_text(writer->inquiry->model, charge->lock), &lock)) {
+        out_printf(text, "waiting for %s", thread_label(writer, charge->other));
+        return;
+    }
+    if (lock.is_monitor)
+        out_printf(text, "waiting at %.*s for a monitor", BYTES_ARG(lock.blocked_method.name));
+    else
+        out_printf(text, "waiting for %.*s", BYTES_ARG(lock.lock));
+    if (charge->other != NO_ROW)
+        out_printf(text, " held by %s", thread_label(writer, charge->other));
+    if (lock.owner_method.name.len &&
+        !bytes_equal(lock.owner_method.name, lock.blocked_method.name))
+        out_printf(text, " at %.*s", BYTES_ARG(lock.owner_method.name));
+}
+
+static void write_cpu_wait(const Writer *writer, const Charge *charge)
+{
+    if (charge->other == NO_ROW)
+        out_text(writer->text, "waiting for a CPU");
+    else if (thread_is_idle(writer->inquiry->model, charge->other))
+        out_text(writer->text, "waiting for an idle CPU to wake");
+    else
+        out_printf(writer->text, "waiting for a CPU behind %s, priority %" PRId64,
+                   thread_label(writer, charge->other), charge->number);
+}
+
+static const char *plain_activity(Cause cause)
+{
+    static const char *const activities[CAUSE_COUNT] = {
+        [CAUSE_SHADERS] = "compiling shaders",
+        [CAUSE_CLASS_LOADING] = "loading classes",
+        [CAUSE_GC] = "held up by the garbage collector",
+        [CAUSE_IO] = "waiting for I/O",
+        [CAUSE_MEMORY] = "reclaiming memory",
+        [CAUSE_KERNEL] = "blocked",
+        [CAUSE_SLEEP] = "sleeping",
+        [CAUSE_GPU] = "waiting for the GPU",
+        [CAUSE_BACK_PRESSURE] = "waiting for a free buffer",
+        [CAUSE_VSYNC] = "idle until the vsync signal came",
+        [CAUSE_COMPOSITOR] = "finished, and waiting to be shown",
+        [CAUSE_BEFORE_PROCESS] = "waiting for the system to start the process",
+        [CAUSE_UNEXPLAINED] = "not covered by the trace",
+    };
+    return activities[cause] ? activities[cause] : "running";
+}
+
+/* A phrase that can follow "it was". */
+static void write_activity(const Writer *writer, const Charge *charge)
+{
+    Out *text = writer->text;
+    if (charge->cause == CAUSE_BINDER)
+        write_binder(writer, charge);
+    else if (charge->cause == CAUSE_LOCK || charge->cause == CAUSE_OTHER_PROCESS)
+        write_lock(writer, charge);
+    else if (charge->cause == CAUSE_CPU_WAIT)
+        write_cpu_wait(writer, charge);
+    else if (charge->cause == CAUSE_SLOW_CORE)
+        out_printf(text, "on CPU %u, %s %.2f GHz", charge->peer,
+                   charge->is_capped ? "capped at" : "slower than usual at",
+                   (double)charge->number / 1e6);
+    else
+        out_text(text, plain_activity(charge->cause));
+
+    if (charge->detail.index && charge->cause != CAUSE_BINDER)
+        out_printf(text, " at %s", model_cstring(writer->inquiry->model, charge->detail));
+    if (charge->slice.index)
+        out_printf(text, "%s in %.*s",
+                   charge->other == NO_ROW || charge->cause == CAUSE_KERNEL ? "" : ",",
+                   BYTES_ARG(accountant_slice_name(writer->inquiry->accountant, charge->slice)));
+}
+
+static Culprit describe_item(const Writer *writer, uint32_t id)
+{
+    const BudgetItem *items = writer->budget->items.items, *item = &items[id];
+    writer->text->len = 0;
+    write_activity(writer, &item->charge);
+    for (uint32_t child = writer->largest_child[id];
+         child && is_at_least(items[child].dur, FOLLOWED_FROM_PERCENT, item->dur);
+         child = writer->largest_child[child]) {
+        out_printf(writer->text, "; for %s that was ",
+                   units_format(UNIT_NS, (double)items[child].dur).text);
+        write_activity(writer, &items[child].charge);
+    }
+    return (Culprit){item->dur, item->longest.start, item->charge.thread,
+                     accountant_slice_name(writer->inquiry->accountant, item->charge.slice),
+                     arena_cstring(writer->inquiry->arena, out_contents(writer->text))};
+}
+
+/* A wait outlasts the owner that its slice names, which may then queue for the same lock. */
+static bool is_worth_following(const Charge *wait, const Charge *activity)
+{
+    bool queues_too =
+        wait->lock.index && activity->lock.index && str_same(wait->slice, activity->slice);
+    return !queues_too && activity->cause != CAUSE_UNEXPLAINED;
+}
+
+/* Returns the top items, longest first. */
+static Ranking arrange_items(const Writer *writer)
+{
+    const BudgetItem *items = writer->budget->items.items;
+    Ranking top_items = {0};
+    for (uint32_t id = 0; id < writer->budget->items.len; id++) {
+        uint32_t parent = items[id].parent;
+        if (parent == BUDGET_TOP)
+            VEC_PUSH(writer->budget->arena, &top_items, (Ranked){id, items[id].dur});
+        else if (is_worth_following(&items[parent].charge, &items[id].charge) &&
+                 (!writer->largest_child[parent] ||
+                  items[id].dur > items[writer->largest_child[parent]].dur))
+            writer->largest_child[parent] = id;
+    }
+    ranking_sort(&top_items);
+    return top_items;
+}
+
+BudgetLines describe_budget(const Inquiry *inquiry, const Budget *budget,
+                            const int64_t usual[CAUSE_COUNT], int64_t count)
+{
+    const BudgetItem *items = budget->items.items;
+    Writer writer = {inquiry, budget, ARENA_ARRAY(budget->arena, uint32_t, budget->items.len),
+                     out_to_memory(budget->arena)};
+    Ranking top_items = arrange_items(&writer);
+
+    BudgetLines lines = {0};
+    Ranking causes = ranking_top(budget->arena, budget->by_cause, CAUSE_COUNT, CAUSE_COUNT);
+    for (size_t i = 0; i < causes.len; i++) {
+        BudgetLine line = {(Cause)causes.items[i].id, causes.items[i].amount, CELL_NULL};
+        if (usual)
+            line.excess =
+                wrapping_sub(line.dur, (int64_t)((uint64_t)usual[line.cause] * (uint64_t)count));
+        for (size_t k = 0; k < top_items.len && line.culprits.len < MOST_CULPRITS; k++) {
+            Ranked item = top_items.items[k];
+            if (line.culprits.len && !is_at_least(item.amount, CULPRIT_FROM_PERCENT, budget->total))
+                break;
+            if (items[item.id].charge.cause == line.cause)
+                VEC_PUSH(inquiry->arena, &line.culprits, describe_item(&writer, item.id));
+        }
+        VEC_PUSH(inquiry->arena, &lines, line);
+    }
+    return lines;
+}
+
+static Portions describe_functions(const Inquiry *inquiry, const Budget *budget)
+{
+    const Model *model = inquiry->model;
+    Arena *scratch = budget->arena;
+    IntMap by_name = {0};
+    IntMapEntry entry;
+    for (size_t at = 0; intmap_next(&budget->samples_by_frame, &at, &entry);) {
+        FrameRow frame = stack_profile_frame_row(model, (RowId)entry.key);
+        StrId name = frame.deobfuscated_name.index ? frame.deobfuscated_name
+                     : model_text(model, frame.name).len
+                         ? frame.name
+                         : stack_profile_mapping_name(model, frame.mapping);
+        *intmap_slot(scratch, &by_name, name.index, NULL) += entry.value;
+    }
+    Ranking names = {0};
+    for (size_t at = 0; intmap_next(&by_name, &at, &entry);)
+        VEC_PUSH(scratch, &names, (Ranked){(uint32_t)entry.key, (int64_t)entry.value});
+    ranking_sort(&names);
+
+    Portions functions = {0};
+    Demangler *demangler = demangler_new(scratch);
+    for (size_t i = 0; i < MIN_OF(names.len, (size_t)MOST_FUNCTIONS); i++) {
+        Bytes name = demangle(demangler, model_text(model, (StrId){names.items[i].id}));
+        VEC_PUSH(inquiry->arena, &functions,
+                 (Portion){arena_cstring(inquiry->arena, name), names.items[i].amount, CAUSE_WORK});
+    }
+    return functions;
+}
+
+Finding describe_finding(const Inquiry *inquiry, FindingKind kind, Cause cause,
+                         const Budget *budget)
+{
+    return (Finding){.kind = kind,
+                     .cause = cause,
+                     .count = 1,
+                     .total = budget->total,
+                     .is_inferred = budget->inferred > budget->total / 2,
+                     .budget = describe_budget(inquiry, budget, NULL, 1),
+                     .functions = describe_functions(inquiry, budget),
+                     .next_step = cause_advice(cause)};
+}
+
+const char *describe_thread_evidence(const Inquiry *inquiry, Utid utid, TimeSpan span)
+{
+    const char *range =
+        arena_printf(inquiry->arena, "utid = %u AND ts < %" PRId64 " AND ts + dur > %" PRId64, utid,
+                     span.end, span.start);
+    const char *slices = "SELECT ts, dur, name FROM thread_slice";
+    if (lookup_states(inquiry->lookup, utid).len == 0)
+        return arena_printf(inquiry->arena, "%s WHERE %s ORDER BY dur DESC LIMIT 20", slices,
+                            range);
+    return arena_printf(inquiry->arena,
+                        "%s WHERE %s UNION ALL SELECT ts, dur, state FROM thread_state WHERE %s "
+                        "ORDER BY dur DESC LIMIT 20",
+                        slices, range, range);
+}

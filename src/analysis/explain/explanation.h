@@ -1,0 +1,122 @@
+/* Why an app was slow: findings, worst first, each with a budget that sums to its time.
+ * The same recording and options always give the same explanation. */
+#pragma once
+
+#include "analysis/explain/cause.h"
+#include "analysis/trace/evidence.h"
+#include "model/notes.h"
+
+typedef struct {
+    int64_t dur;
+    int64_t ts; /* Of its longest stretch. */
+    Utid utid;
+    Bytes slice; /* With # for numbers. A NULL pointer outside any slice. */
+    const char *text;
+} Culprit;
+
+typedef struct {
+    Cause cause;
+    int64_t dur;
+    int64_t excess; /* Over a typical good frame. CELL_NULL where there is none. */
+    VEC(Culprit) culprits;
+} BudgetLine;
+
+typedef VEC(BudgetLine) BudgetLines; /* Longest first. */
+
+typedef struct {
+    const char *name;
+    int64_t amount;
+    Cause cause; /* A phase's main one. */
+} Portion;
+
+typedef VEC(Portion) Portions;
+
+typedef struct {
+    int64_t id; /* Its vsync id or, without a frame timeline, its number from 1. */
+    TimeSpan span;
+    int64_t lost;
+    Cause cause;
+    Bytes jank_type, layer;
+    BudgetLines budget;
+} ExplainedFrame;
+
+typedef enum {
+    FINDING_LATE_FRAMES,
+    FINDING_SLOW_START,
+    FINDING_STALL,
+    FINDING_CONTENTION,
+    FINDING_MEMORY_GROWTH,
+    FINDING_INTERVAL,
+} FindingKind;
+
+typedef struct {
+    FindingKind kind;
+    Cause cause; /* CAUSE_COUNT for memory growth. */
+    const char *title;
+    TimeSpan span; /* Of the worst occurrence. */
+    Utid utid;
+    int64_t count;
+    int64_t lost;     /* The time that it cost, by which findings are ranked. */
+    int64_t total;    /* What the budget sums to. */
+    bool is_inferred; /* Mostly from slices alone, without scheduling data. */
+
+    BudgetLines budget;
+    Portions phases;    /* Of a start-up, in nanoseconds. */
+    Portions functions; /* In samples. */
+    VEC(ExplainedFrame) frames;
+    StringList notes;
+    const char *evidence; /* SQL. */
+    const char *next_step;
+} Finding;
+
+typedef struct {
+    const char *method; /* "frame_timeline", "choreographer", "buffer_swaps" or NULL. */
+    int64_t count, late;
+    int64_t typical; /* The median good frame; zero if none. */
+    /* Without a frame timeline: frames a second while it drew, the same for its slowest 1%,
+     * and each rate that it aimed at, in order. */
+    double rate, low_rate;
+    VEC(int) target_rates;
+} FrameOverview;
+
+typedef struct {
+    int64_t ts, to_initial_display, to_full_display; /* The last may be CELL_NULL. */
+    const char *type;                                /* May be NULL. */
+} LaunchOverview;
+
+typedef struct {
+    const Model *model;
+    const char *app;
+    bool app_was_guessed;
+    VEC(Finding) findings;
+    /* The frame, slices or range that was asked for, whether or not anything is wrong. */
+    const Finding *selection;
+
+    FrameOverview frames;
+    VEC(LaunchOverview) launches;
+    StringList notes;
+    Evidence evidence;
+} Explanation;
+
+/* All zeros finds the app and looks at everything. */
+typedef struct {
+    const char *app; /* See analysis/app.h. */
+    bool has_frame;
+    int64_t frame;
+    const char *slice;  /* A name, in which * and ? match as in a shell. */
+    const char *thread; /* A name or a tid. */
+    int64_t start, end; /* Since the recording's start. An `end` of zero is none. */
+} ExplainOptions;
+
+/* NULL if the recording has nothing to explain, or the options match nothing. */
+Explanation *explanation_find(Arena *arena, const Model *model, const ExplainOptions *options,
+                              Error *err);
+
+const char *explanation_kind_name(FindingKind kind);
+
+/* For people: the first `most` findings, each as a section, and then the overview. */
+Document *explanation_document(Arena *arena, const Explanation *explanation, size_t most);
+/* Everything; see docs/explain.md. */
+void explanation_write_json(Arena *arena, const Explanation *explanation, JsonWriter *json);
+/* The app, its frames and launches, and what could not be tested. */
+void explanation_add_overview(const Explanation *explanation, Document *document);

@@ -1,0 +1,36 @@
+/* What the parts of an explanation share while they look for findings. */
+#pragma once
+
+#include "analysis/android/startups.h"
+#include "analysis/explain/accountant.h"
+#include "analysis/explain/explanation.h"
+
+typedef struct {
+    Arena *arena; /* The explanation's. */
+    const Model *model;
+    const ExplainOptions *options;
+    Lookup *lookup;
+    Accountant *accountant;
+    UiFrames ui_frames;
+    Startups startups;
+
+    const bool *in_app;
+    Upid upid;        /* The app's busiest process. */
+    Utid main_thread; /* Of that process, or NO_ROW. */
+    Explanation *explanation;
+} Inquiry;
+
+/* Sets in_app, upid, main_thread and the explanation's app. */
+bool inquiry_choose_app(Inquiry *inquiry, Error *err);
+
+void inquiry_late_frames(Inquiry *inquiry);
+void inquiry_slow_starts(Inquiry *inquiry);
+void inquiry_stalls(Inquiry *inquiry);
+void inquiry_contention(Inquiry *inquiry);
+void inquiry_memory_growth(Inquiry *inquiry);
+/* For a program without frames or launches: what its main thread waited for. */
+void inquiry_main_thread(Inquiry *inquiry);
+
+/* Each sets the explanation's selection, from the options. */
+bool inquiry_one_frame(Inquiry *inquiry, Error *err);
+bool inquiry_interval(Inquiry *inquiry, Error *err);

@@ -1,0 +1,197 @@
+/* The budget of any stretch of any thread: named slices, or a range of time. */
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "analysis/app.h"
+#include "analysis/explain/describe.h"
+#include "analysis/trace/identity.h"
+#include "analysis/trace/slice_totals.h"
+#include "base/suggest.h"
+#include "model/schema_core.h"
+
+/* Waiting is a finding once one cause takes this much of the time. */
+#define NOTABLE_SHARE 0.2
+
+typedef struct {
+    Budget budget;
+    int64_t count;
+    Utid utid; /* Of the longest. */
+    TimeSpan longest;
+} Tally;
+
+static void add_interval(const Inquiry *inquiry, Tally *tally, Utid utid, TimeSpan span)
+{
+    if (span_length(span) == 0)
+        return;
+    accountant_account(inquiry->accountant, &tally->budget, subject_of(utid, CAUSE_WORK), span);
+    tally->count++;
+    if (span_length(span) > span_length(tally->longest)) {
+        tally->utid = utid;
+        tally->longest = span;
+    }
+}
+
+/* `may_be_idle` is for time that nobody said was meant to be busy. */
+static void conclude(const Inquiry *inquiry, const Tally *tally, const char *subject,
+                     bool may_be_idle)
+{
+    const Budget *budget = &tally->budget;
+    Cause wait = CAUSE_SLOW_CORE;
+    for (int cause = wait; cause < CAUSE_UNEXPLAINED; cause++)
+        if (budget->by_cause[cause] > budget->by_cause[wait] &&
+            !(may_be_idle &&
+              (cause == CAUSE_SLEEP || cause == CAUSE_LOCK || cause == CAUSE_OTHER_PROCESS)))
+            wait = (Cause)cause;
+    bool is_notable = (double)budget->by_cause[wait] >= (double)budget->total * NOTABLE_SHARE;
+
+    Finding *finding = ARENA_NEW(inquiry->arena, Finding);
+    *finding = describe_finding(inquiry, FINDING_INTERVAL,
+                                is_notable ? wait : budget_main_cause(budget, NULL), budget);
+    finding->count = tally->count;
+    finding->lost = is_notable ? budget->by_cause[wait] : 0;
+    finding->span = tally->longest;
+    finding->utid = tally->utid;
+    finding->evidence = describe_thread_evidence(inquiry, tally->utid, tally->longest);
+    finding->title =
+        arena_printf(inquiry->arena, "%s: %s of the %s in %s", cause_label(finding->cause),
+                     units_format(UNIT_NS, (double)budget->by_cause[finding->cause]).text,
+                     units_format(UNIT_NS, (double)budget->total).text, subject);
+    inquiry->explanation->selection = finding;
+    if (is_notable)
+        VEC_PUSH(inquiry->arena, &inquiry->explanation->findings, *finding);
+}
+
+/* From the thread's first known state to the end of its last finished one. */
+static TimeSpan life_of(const Inquiry *inquiry, Utid utid)
+{
+    RowSpan states = lookup_states(inquiry->lookup, utid);
+    if (states.len == 0)
+        return inquiry->lookup->bounds;
+    ThreadStateRow last = thread_state_row(inquiry->model, states.rows[states.len - 1]);
+    return (TimeSpan){thread_state_ts(inquiry->model, states.rows[0]),
+                      wrapping_add(last.ts, MAX_OF(last.dur, 0))};
+}
+
+void inquiry_main_thread(Inquiry *inquiry)
+{
+    const Model *model = inquiry->model;
+    Utid utid = inquiry->main_thread;
+    if (utid == NO_ROW)
+        return;
+    /* Slices mark the work that matters; between them a program may well be idle. */
+    Tally tally = {{inquiry->arena}};
+    RowSpan slices = lookup_thread_slices(inquiry->lookup, utid);
+    for (size_t i = 0; i < slices.len; i++)
+        if (slice_depth(model, slices.rows[i]) == 0 && slice_dur(model, slices.rows[i]) > 0)
+            add_interval(inquiry, &tally, utid, lookup_slice_span(inquiry->lookup, slices.rows[i]));
+    bool has_slices = tally.count > 0;
+    if (!has_slices)
+        add_interval(inquiry, &tally, utid, life_of(inquiry, utid));
+    if (tally.count)
+        conclude(inquiry, &tally,
+                 has_slices ? "the main thread's slices" : "the main thread's life",
+                 !has_slices && !inquiry->options->app);
+}
+
+static bool is_named(const Inquiry *inquiry, Utid utid, const char *wanted)
+{
+    int64_t tid;
+    if (bytes_to_int(bytes_of(wanted), &tid))
+        return thread_tid(inquiry->model, utid) == tid;
+    return fnmatch(wanted, model_cstring(inquiry->model, thread_name(inquiry->model, utid)), 0) ==
+           0;
+}
+
+/* The app narrows the search only if the user named it. */
+static bool is_chosen(const Inquiry *inquiry, Utid utid)
+{
+    const ExplainOptions *options = inquiry->options;
+    return utid != NO_ROW &&
+           (!options->app || app_has_thread(inquiry->in_app, inquiry->model, utid)) &&
+           (!options->thread || is_named(inquiry, utid, options->thread));
+}
+
+static const bool *names_matching(const Inquiry *inquiry, const char *pattern)
+{
+    const Model *model = inquiry->model;
+    bool *matches = ARENA_ARRAY(inquiry->arena, bool, strpool_id_limit(model->store.strings));
+    for (uint32_t id = 1; id < strpool_id_limit(model->store.strings); id++) {
+        Bytes name = model_text(model, (StrId){id});
+        matches[id] = bytes_is(name, pattern) ||
+                      bytes_is(slice_name_without_last_number(name, NULL), pattern) ||
+                      fnmatch(pattern, (const char *)name.ptr, FNM_NOESCAPE) == 0;
+    }
+    return matches;
+}
+
+static bool tally_slices(const Inquiry *inquiry, TimeSpan range, Tally *tally, Error *err)
+{
+    const Model *model = inquiry->model;
+    const bool *matches = names_matching(inquiry, inquiry->options->slice);
+    IntMap covered_until = {0}; /* By thread, so that nested matches count once. */
+    for (RowId slice = 0; slice < slice_row_count(model); slice++) {
+        if (!matches[slice_name(model, slice).index] || slice_dur(model, slice) <= 0)
+            continue;
+        /* A process's own slice is taken to be about its main thread. */
+        Utid utid = lookup_slice_thread(inquiry->lookup, slice);
+        if (utid == NO_ROW && track_upid(model, slice_track_id(model, slice)) == inquiry->upid)
+            utid = inquiry->main_thread;
+        if (!is_chosen(inquiry, utid))
+            continue;
+        TimeSpan span = span_overlap(lookup_slice_span(inquiry->lookup, slice), range);
+        int64_t covered = (int64_t)intmap_get(&covered_until, utid, (uint64_t)INT64_MIN);
+        add_interval(inquiry, tally, utid, (TimeSpan){MAX_OF(span.start, covered), span.end});
+        intmap_put(inquiry->arena, &covered_until, utid, (uint64_t)MAX_OF(span.end, covered));
+    }
+    if (tally->count)
+        return true;
+
+    Suggestion suggestion = {.typed = bytes_of(inquiry->options->slice)};
+    SliceTotals totals =
+        slice_totals_measure(inquiry->arena, model, NULL, slice_name_without_last_number);
+    for (size_t i = 0; i < totals.len; i++)
+        if (!bytes_equal(totals.items[i].name, suggestion.typed))
+            suggest_consider(&suggestion, (const char *)totals.items[i].name.ptr);
+    error_set(err, ERROR_NOT_FOUND,
+              "no finished slice named \"%s\" lies in the chosen threads and time",
+              inquiry->options->slice);
+    return suggest_hint(&suggestion, err);
+}
+
+static bool tally_threads(const Inquiry *inquiry, TimeSpan range, Tally *tally, Error *err)
+{
+    const Model *model = inquiry->model;
+    const char *wanted = inquiry->options->thread;
+    Suggestion suggestion = {.typed = bytes_of(wanted)};
+    for (Utid utid = 0; utid < thread_row_count(model); utid++) {
+        if (wanted ? is_chosen(inquiry, utid) : utid == inquiry->main_thread)
+            add_interval(inquiry, tally, utid, span_overlap(life_of(inquiry, utid), range));
+        else
+            suggest_consider(&suggestion, model_cstring(model, thread_name(model, utid)));
+    }
+    if (tally->count)
+        return true;
+    error_set(err, ERROR_NOT_FOUND, "the recording shows nothing of %s%s in that time",
+              wanted ? "a thread " : "the main thread", wanted ? wanted : "");
+    return suggest_hint(&suggestion, err);
+}
+
+bool inquiry_interval(Inquiry *inquiry, Error *err)
+{
+    const ExplainOptions *options = inquiry->options;
+    TimeSpan bounds = inquiry->lookup->bounds;
+    TimeSpan range = {wrapping_add(bounds.start, options->start),
+                      options->end ? wrapping_add(bounds.start, options->end) : bounds.end};
+    Tally tally = {{inquiry->arena}};
+    if (!(options->slice ? tally_slices : tally_threads)(inquiry, range, &tally, err))
+        return false;
+
+    const char *subject =
+        options->slice || tally.count > 1
+            ? arena_printf(inquiry->arena, "%s (%" PRId64 " %s%s)",
+                           options->slice ? options->slice : options->thread, tally.count,
+                           options->slice ? "slice" : "thread", tally.count == 1 ? "" : "s")
+            : identity_describe_thread(inquiry->arena, inquiry->model, tally.utid, inquiry->upid);
+    conclude(inquiry, &tally, subject, false);
+    return true;
+}

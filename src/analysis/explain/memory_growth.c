@@ -1,0 +1,100 @@
+/* Reports the app's pools of memory that keep growing. */
+#include "analysis/explain/inquiry.h"
+#include "analysis/heap/growth.h"
+#include "base/clock.h"
+
+#define LEAST_RISE (1 << 20)
+/* Over less time, counters mostly show a process warming up. */
+#define LEAST_COUNTER_SPAN (5 * NS_PER_SECOND)
+
+enum { MOST_CULPRITS = 3 };
+
+static bool is_heap(const GrowthPool *pool)
+{
+    return pool->kind == POOL_NATIVE_HEAP || pool->kind == POOL_JAVA_HEAP;
+}
+
+/* A step or a plateau is a cost that was paid once. File pages and garbage come and go. */
+static bool is_worrying(const GrowthPool *pool)
+{
+    const GrowthFit *fit = &pool->fit;
+    if (!growth_kind_grows(fit->kind) || fit->kind == GROWTH_STEP || fit->kind == GROWTH_PLATEAU ||
+        wrapping_sub(fit->last_bytes, fit->first_bytes) < LEAST_RISE)
+        return false;
+    if (is_heap(pool))
+        return pool->kind == POOL_JAVA_HEAP || pool->reports_frees;
+    return pool->kind != POOL_FILE && fit->kind == GROWTH_STEADY &&
+           wrapping_sub(fit->end_ts, fit->start_ts) >= LEAST_COUNTER_SPAN;
+}
+
+static const char *evidence_for(Arena *arena, const GrowthPool *pool)
+{
+    if (pool->kind == POOL_NATIVE_HEAP)
+        return arena_printf(arena,
+                            "SELECT ts, sum(sum(size)) OVER (ORDER BY ts) AS unreleased FROM "
+                            "heap_profile_allocation WHERE upid = %u GROUP BY ts",
+                            pool->upid);
+    if (pool->kind == POOL_JAVA_HEAP)
+        return arena_printf(arena,
+                            "SELECT graph_sample_ts, sum(self_size + native_size) AS bytes FROM "
+                            "heap_graph_object WHERE upid = %u AND reachable GROUP BY 1",
+                            pool->upid);
+    return arena_printf(
+        arena,
+        "SELECT name, min(value), max(value) FROM counter JOIN process_counter_track t "
+        "ON t.id = track_id WHERE upid = %u GROUP BY name",
+        pool->upid);
+}
+
+static const char *advice_for(const GrowthPool *pool)
+{
+    if (pool->kind == POOL_NATIVE_HEAP)
+        return "Unreleased is not always leaked: check who should free these. `sonde flame` shows "
+               "the stacks.";
+    if (pool->kind == POOL_JAVA_HEAP)
+        return "`sonde summary` shows what retains these objects.";
+    return "Record with `sonde heap --every 5s`, or with --java, to see who holds it.";
+}
+
+static void add_notes(Arena *arena, const GrowthPool *pool, StringList *notes)
+{
+    for (size_t i = 0; i < pool->growing.len; i++) {
+        const GrowthCulprit *culprit = &pool->growing.items[i];
+        VEC_PUSH(arena, notes,
+                 arena_printf(arena, "%s a minute: %.*s%s%.*s",
+                              units_format(UNIT_BYTES, culprit->fit.bytes_per_minute).text,
+                              BYTES_ARG(culprit->name), culprit->callers.len ? " < " : "",
+                              BYTES_ARG(culprit->callers)));
+    }
+    const char *gap = growth_describe_rss(arena, pool);
+    if (gap)
+        VEC_PUSH(arena, notes, gap);
+    if (pool->kind == POOL_NATIVE_HEAP && !pool->from_startup)
+        VEC_PUSH(arena, notes, "What was allocated before the recording began is invisible.");
+}
+
+void inquiry_memory_growth(Inquiry *inquiry)
+{
+    Arena *arena = inquiry->arena;
+    Growth growth = growth_measure(arena, inquiry->model, inquiry->in_app, MOST_CULPRITS);
+    IntMap reported = {0}; /* A process's counters only repeat what its heap has shown. */
+    for (size_t i = 0; i < growth.pools.len; i++) {
+        const GrowthPool *pool = &growth.pools.items[i];
+        if (!is_worrying(pool) || (!is_heap(pool) && intmap_find(&reported, pool->upid)))
+            continue;
+        intmap_put(arena, &reported, pool->upid, 1);
+        Finding finding = {
+            .kind = FINDING_MEMORY_GROWTH,
+            .cause = CAUSE_COUNT,
+            .title = arena_printf(arena, "Memory growth: %s",
+                                  growth_describe(arena, inquiry->model, pool)),
+            .span = {pool->fit.start_ts, pool->fit.end_ts},
+            .utid = NO_ROW,
+            .count = 1,
+            .evidence = evidence_for(arena, pool),
+            .next_step = advice_for(pool),
+        };
+        add_notes(arena, pool, &finding.notes);
+        VEC_PUSH(arena, &inquiry->explanation->findings, finding);
+    }
+}

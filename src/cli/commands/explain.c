@@ -1,0 +1,67 @@
+#include "analysis/explain/explanation.h"
+#include "cli/open_options.h"
+
+enum { DEFAULT_FINDINGS = 5 };
+
+static const Option options[] = {
+    {"app", 0, OPTION_TEXT, "APP", "The package, process name or pid; guessed if left out"},
+    {"frame", 0, OPTION_INT, "ID", "The budget of one frame"},
+    {"slice", 0, OPTION_TEXT, "NAME", "The budget of the slices of this name; * and ? match"},
+    {"thread", 0, OPTION_TEXT, "NAME|TID", "The budget of this thread, or only its slices"},
+    {"start", 0, OPTION_DURATION, "TIME", "From this long after the recording began"},
+    {"end", 0, OPTION_DURATION, "TIME", "Until this long after the recording began"},
+    {"top", 0, OPTION_INT, "N", "Findings to show (5); JSON has them all"},
+    {0},
+};
+
+static bool run(Invocation *call, Error *err)
+{
+    ExplainOptions wanted = {
+        .app = option_text(call, "app", NULL),
+        .has_frame = option_given(call, "frame"),
+        .frame = option_int(call, "frame", 0),
+        .slice = option_text(call, "slice", NULL),
+        .thread = option_text(call, "thread", NULL),
+        .start = option_int(call, "start", 0),
+        .end = option_int(call, "end", 0),
+    };
+    int64_t most = option_int(call, "top", DEFAULT_FINDINGS);
+    if (most < 1)
+        return error_set(err, ERROR_USAGE, "--top must be at least 1");
+    if (option_given(call, "end") && wanted.end <= wanted.start)
+        return error_set(err, ERROR_USAGE, "--end must be after --start");
+    if (wanted.has_frame && (wanted.slice || wanted.thread || wanted.start || wanted.end))
+        return error_set(err, ERROR_USAGE,
+                         "--frame already says which threads and time to look at");
+
+    const Model *model = open_recording(call, call->arguments.items[0], err);
+    const Explanation *explanation =
+        model ? explanation_find(call->arena, model, &wanted, err) : NULL;
+    if (!explanation)
+        return false;
+    if (call->style.format == OUTPUT_JSON) {
+        explanation_write_json(call->arena, explanation, &(JsonWriter){call->out});
+        out_byte(call->out, '\n');
+    } else {
+        OutputStyle style = call->style;
+        style.width = 0; /* The end of a culprit's line is what matters most. */
+        document_write(explanation_document(call->arena, explanation, (size_t)most), call->out,
+                       style);
+    }
+    return true;
+}
+
+const Command explain_command = {
+    .name = "explain",
+    .group = GROUP_UNDERSTAND,
+    .summary = "Say why frames were late, a start was slow, a thread stalled or memory grew",
+    .usage = "RECORDING [options]",
+    .examples = "sonde explain frames.pftrace\n"
+                "sonde explain last --app com.example.app --frame 123456\n"
+                "sonde explain host.pftrace --slice 'load_*'\n"
+                "sonde explain host.pftrace --thread worker --start 1s --end 1.5s",
+    .options = {options, format_options, open_options, symbol_options},
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .run = run,
+};

@@ -1,0 +1,290 @@
+"""`sonde explain` on generated traces, each with one planted cause."""
+
+import pytest
+from support import phone as scenes
+from support.damage import assert_survives_damage
+from support.phone import APP, GC, PACKAGE, PERIOD, RENDER, SERVER, SERVER_THREAD, WORKER
+from support.phone import Phone, busy, ns, span, waiting
+from support.trace_builder import JANK_SF_CPU, Trace
+
+LATE_AT = 400
+MS = 1_000_000
+
+
+def capped(phone, at, dur):
+    phone.trace.cpu_frequency(ns(-5), 0, 2_000_000)
+    phone.trace.event(ns(at - 1), 12, {1: 300_000, 2: 400_000, 3: 0})
+    phone.trace.cpu_frequency(ns(at - 1), 0, 400_000)
+    busy(APP, "traversal")(phone, at, dur)
+
+
+def holding(name):
+    return waiting(APP, name, waker=WORKER, meanwhile=scenes.reading_disk(WORKER))
+
+
+# The cause, the late frame, and words that must name the culprit.
+PLANTED = [
+    ("ui_work", dict(ui=40, on_ui=busy(APP, "inflate")), "running in inflate"),
+    ("render_work", dict(render=40, on_render=busy(RENDER, "Upload 900x")), "Upload 900x"),
+    ("shader_compilation", dict(render=40, on_render=busy(RENDER, "shader_compile")), "shaders"),
+    ("class_loading", dict(ui=40, on_ui=busy(APP, "VerifyClass a.B")), "VerifyClass a.B"),
+    ("cpu_wait", dict(ui=40, on_ui=scenes.behind_hog), "behind hog (300), priority 120"),
+    ("slow_core", dict(ui=40, on_ui=capped), "capped at 0.40 GHz"),
+    (
+        "binder",
+        dict(ui=40, on_ui=scenes.calling("IStore::get", scenes.reading_disk(SERVER_THREAD))),
+        "calling IStore::get of system_server, in onDraw; for 39.6 ms that was waiting for I/O",
+    ),
+    (
+        "lock",
+        dict(ui=40, on_ui=holding(scenes.monitor())),
+        "Cache.get for a monitor held by worker (102) at com.example.Cache.fill",
+    ),
+    ("lock", dict(ui=40, on_ui=holding("await")), "worker (102), in await; for 39.6 ms that was"),
+    ("gc", dict(ui=40, on_ui=waiting(APP, "GC: Wait For Completion Alloc")), "garbage"),
+    ("gc", dict(ui=40, on_ui=waiting(APP, "measure", waker=GC)), "garbage"),
+    ("io", dict(ui=40, on_ui=scenes.reading_disk(APP)), "I/O at filemap_fault in load"),
+    ("memory_pressure", dict(ui=40, on_ui=scenes.reading_disk(APP, "shrink_node")), "shrink_node"),
+    ("kernel_wait", dict(ui=40, on_ui=scenes.reading_disk(APP, "down_read", False)), "down_read"),
+    ("sleep", dict(ui=40, on_ui=waiting(APP, "poll")), "sleeping in poll"),
+    ("gpu", dict(gpu=40), "waiting for the GPU"),
+    ("back_pressure", dict(render=40, on_render=waiting(RENDER, "dequeueBuffer")), "free buffer"),
+]
+
+
+def with_late_frame(sonde, **frame):
+    phone = Phone()
+    phone.good_frames()
+    phone.frame(LATE_AT, 7, **frame)
+    return phone.save(sonde)
+
+
+def line_for(finding, cause):
+    return next(line for line in finding["budget"] if line["cause"] == cause)
+
+
+@pytest.mark.parametrize("cause, frame, words", PLANTED, ids=[case[0] for case in PLANTED])
+def test_a_planted_cause_comes_first(sonde, cause, frame, words):
+    trace = with_late_frame(sonde, **frame)
+    (finding,) = sonde.json("explain", trace)["findings"]
+    assert (finding["kind"], finding["cause"]) == ("late_frames", cause)
+    assert words in line_for(finding, cause)["culprits"][0]["text"]
+    assert line_for(finding, cause)["excess_ns"] > 30 * MS
+
+    (late,) = finding["frames"]
+    assert (late["id"], late["ts"]) == (7, ns(LATE_AT))
+    assert sum(line["dur_ns"] for line in late["budget"]) == late["dur"] == finding["total_ns"]
+    assert finding["lost_ns"] == late["dur"] - PERIOD * MS
+    assert sonde.query(trace, finding["evidence"])
+
+
+def test_a_healthy_trace_has_nothing(sonde):
+    trace = with_late_frame(sonde)
+    assert sonde.json("explain", trace)["findings"] == []
+    assert sonde.run("explain", trace).stdout.startswith(f"Nothing found in {PACKAGE}")
+
+
+def test_overlap_in_time_is_not_blame(sonde):
+    def beside_a_collection(phone, at, dur):
+        busy(APP, "measure")(phone, at, dur)
+        busy(GC, "Background concurrent copying GC")(phone, at, dur)
+
+    trace = with_late_frame(sonde, ui=40, on_ui=beside_a_collection)
+    (finding,) = sonde.json("explain", trace)["findings"]
+    assert finding["cause"] == "ui_work"
+    assert "gc" not in [line["cause"] for line in finding["budget"]]
+
+
+def test_a_frame_that_the_compositor_held_is_not_the_apps_fault(sonde):
+    phone = Phone()
+    phone.good_frames()
+    phone.frame(LATE_AT, 7, jank=JANK_SF_CPU)
+    phone.trace.display_frame(ns(LATE_AT + 16), span(35), 1_000_007, JANK_SF_CPU)
+    (finding,) = sonde.json("explain", phone.save(sonde))["findings"]
+    assert (finding["cause"], line_for(finding, "compositor")["dur_ns"]) == ("compositor", 43 * MS)
+
+
+def test_causes_rank_by_time_lost_and_are_tables_too(sonde):
+    phone = Phone()
+    phone.good_frames()
+    phone.frame(400, 1, ui=42, on_ui=waiting(APP, "poll"))
+    for token in (2, 3, 4):
+        phone.frame(400 + 100 * token, token, ui=32)
+    trace = phone.save(sonde)
+    expected = [("ui_work", 3, 60 * MS), ("sleep", 1, 30 * MS)]
+    findings = sonde.json("explain", trace)["findings"]
+    assert [(f["cause"], f["count"], f["lost_ns"]) for f in findings] == expected
+    assert sonde.query(trace, "select cause, count, lost_dur from sonde_finding") == expected
+    assert sonde.query(trace, "select sum(dur) from sonde_budget where frame_id = 3") == [
+        (36 * MS,)
+    ]
+
+
+def test_one_frame_by_id_with_its_functions(sonde):
+    def sampled(phone, at, dur):
+        busy(APP, "layout")(phone, at, dur)
+        for i in range(1, 30):
+            phone.trace.sample(ns(at + i), APP, ["main", "_Z4sortv" if i % 3 else "copy"])
+
+    trace = with_late_frame(sonde, ui=40, on_ui=sampled)
+    late = sonde.json("explain", trace, "--frame", 7)["selection"]
+    assert late["functions"] == [{"name": "sort()", "samples": 20}, {"name": "copy", "samples": 9}]
+    good = sonde.json("explain", trace, "--frame", 1003)
+    assert (good["findings"], good["selection"]["total_ns"]) == ([], 8 * MS)
+    assert "no finished frame 8" in sonde.error("explain", trace, "--frame", 8)
+
+
+def test_choreographer_stands_in_for_the_timeline(sonde):
+    phone = Phone(api=29)
+    phone.good_frames(40, timeline=False)
+    phone.frame(40 * PERIOD, 7, ui=50, timeline=False)
+    result = sonde.json("explain", phone.save(sonde))
+    assert result["overview"]["frames"]["method"] == "choreographer"
+    assert [(f["cause"], f["count"]) for f in result["findings"]] == [("ui_work", 1)]
+
+
+def game(sonde, intervals):
+    phone, at = Phone(), 0
+    for interval in intervals:
+        at += interval
+        busy(WORKER, "update")(phone, at - interval, min(interval - 2, 500))
+        busy(WORKER, "eglSwapBuffers")(phone, at - 1, 1)
+    return sonde.json("explain", phone.save(sonde))
+
+
+def test_a_gap_between_swaps_is_a_hitch(sonde):
+    result = game(sonde, [1000 / 60] * 50 + [100] + [1000 / 60] * 50)
+    frames = result["overview"]["frames"]
+    assert (frames["method"], frames["late"], frames["targets"]) == (
+        "buffer_swaps",
+        1,
+        [{"fps": 60}],
+    )
+    assert frames["low_fps"] == pytest.approx(10)
+    assert frames["fps"] == pytest.approx(100 / 1.75)
+    assert result["findings"][0]["dur"] == pytest.approx(100 * MS, abs=10)
+
+
+def test_a_change_of_rate_and_an_idle_screen_are_not_jank(sonde):
+    result = game(sonde, [1000 / 60] * 60 + [1000 / 30] * 60 + [3000] + [1000 / 30] * 20)
+    assert result["overview"]["frames"]["targets"] == [{"fps": 60}, {"fps": 30}]
+    assert result["findings"] == []
+
+
+def test_a_slow_start_by_phase_and_cause(sonde):
+    phone = Phone()
+    phone.launch(0, 1500, "cold", init=waiting(APP, "Sdk.init"))
+    busy(APP, "reportFullyDrawn()")(phone, 1600, 1)
+    phone.frame(1700, 9)
+    trace = phone.save(sonde)
+    result = sonde.json("explain", trace)
+    (start,) = result["findings"]
+    assert (start["kind"], start["cause"]) == ("slow_start", "sleep")
+    assert line_for(start, "sleep")["culprits"][0]["slice"] == "Sdk.init"
+    phases = {phase["name"]: round(phase["dur_ns"] / MS) for phase in start["phases"]}
+    assert (phases["bindApplication"], phases["activityResume"], phases["render"]) == (1480, 12, 3)
+    assert sum(phase["dur_ns"] for phase in start["phases"]) == start["dur"]
+    (launch,) = result["overview"]["app"]["launches"]
+    assert (launch["type"], round(launch["full_display_ns"] / MS)) == ("cold", 1707)
+    assert sonde.query(trace, start["evidence"])
+
+
+def test_each_kind_of_launch_and_a_missing_marker(sonde):
+    phone = Phone()
+    for number, kind in enumerate(["cold", "warm", "hot"]):
+        phone.launch(1000 * number, 100, kind, number)
+    phone.launch(3000, 100, "hot", 3, marker=False)
+    app = sonde.json("explain", phone.save(sonde))["overview"]["app"]
+    assert [launch["type"] for launch in app["launches"]] == ["cold", "warm", "hot"]
+    assert "lacks system_server's marker" in app["notes"][0]
+
+
+def test_a_trampoline_is_one_launch_until_the_second_activity_draws(sonde):
+    phone = Phone(api=28)
+    phone.trace.async_slice(ns(0), span(300), SERVER, f"launching: {PACKAGE}")
+    busy(APP, "bindApplication")(phone, 10, 200)
+    busy(APP, "activityStart")(phone, 220, 70)
+    phone.trace.async_slice(ns(301), span(900), SERVER, f"launching: {PACKAGE}")
+    phone.launch(301, 899, "warm", marker=False)
+    (launch,) = sonde.json("explain", phone.save(sonde))["overview"]["app"]["launches"]
+    assert (launch["type"], round(launch["initial_display_ns"] / MS)) == ("cold", 1200)
+
+
+def test_stalls_with_and_without_slices(sonde):
+    phone = Phone()
+    phone.good_frames()
+    scenes.reading_disk(APP)(phone, 1000, 300)
+    phone.run(APP, 2000, 150)
+    busy(APP, "short message")(phone, 3000, 50)
+    findings = sonde.json("explain", phone.save(sonde))["findings"]
+    found = [(f["kind"], f["cause"], round(f["lost_ns"] / MS)) for f in findings]
+    assert found == [("stall", "io", 300), ("stall", "work", 150)]
+
+
+def test_contention_off_the_main_thread(sonde):
+    phone = Phone()
+    for at in (0, 100, 200):
+        phone.slice(RENDER, at - 1, 62, "Cache.compute")
+        waiting(RENDER, scenes.monitor(), meanwhile=busy(WORKER, "parse"))(phone, at, 60)
+    trace = phone.save(sonde)
+    (finding,) = sonde.json("explain", trace)["findings"]
+    assert finding["title"].endswith("waited 180 ms in all for a monitor at com.example.Cache.get")
+    text = finding["budget"][0]["culprits"][0]["text"]
+    assert "in Cache.compute" in text and text.endswith("running in parse")
+    assert sonde.query(trace, finding["evidence"]) == [(RENDER, 1, 3, finding["lost_ns"])]
+
+
+@pytest.mark.parametrize("kb_a_second, kinds", [(2048, ["memory_growth"]), (0, [])])
+def test_memory_growth(sonde, kb_a_second, kinds):
+    phone = Phone()
+    phone.good_frames()
+    for second in range(15):
+        kb = 100_000 + second * kb_a_second + second % 2 * 50
+        phone.trace.process_memory(ns(1000 * second), APP, rss_kb=kb, anon_kb=kb, swap_kb=0)
+    trace = phone.save(sonde)
+    findings = sonde.json("explain", trace)["findings"]
+    assert [finding["kind"] for finding in findings] == kinds
+    assert all(sonde.query(trace, finding["evidence"]) for finding in findings)
+
+
+def test_any_slice_or_range_gets_a_budget(sonde):
+    phone = Phone()
+    for i in range(3):
+        waiting(WORKER, f"job {i}")(phone, 100 * i, 20)
+    busy(WORKER, "crunch")(phone, 500, 50)
+    trace = phone.save(sonde)
+
+    (jobs,) = sonde.json("explain", trace, "--slice", "job")["findings"]
+    assert (jobs["cause"], jobs["count"], round(jobs["total_ns"] / MS)) == ("sleep", 3, 60)
+    crunch = sonde.json("explain", trace, "--slice", "cr*")
+    assert (crunch["findings"], crunch["selection"]["cause"]) == ([], "work")
+    window = ["--thread", "worker", "--start", "500ms", "--end", "550ms"]
+    budget = sonde.json("explain", trace, *window)["selection"]["budget"]
+    assert [(x["cause"], round(x["dur_ns"] / MS)) for x in budget[:2]] == [
+        ("work", 40),
+        ("sleep", 10),
+    ]
+    assert "Did you mean crunch?" in sonde.error("explain", trace, "--slice", "crunhc")
+    assert "Did you mean worker?" in sonde.error("explain", trace, "--thread", "wroker")
+
+
+def test_what_could_not_be_tested_is_listed(sonde):
+    trace = Trace()
+    trace.process(APP, PACKAGE)
+    trace.app_frame(ns(0), span(50), APP, 1, jank=64)
+    result = sonde.json("explain", sonde.write("frames", trace.bytes()))
+    assert result["findings"][0]["cause"] == "unexplained"
+    missing = {row["missing"]: row for row in result["overview"]["untested"]["questions"]}
+    assert "sched/sched_switch" in missing["scheduling"]["settings"]
+    assert "frame_timeline" not in missing
+
+
+def test_a_profile_is_sent_to_the_right_command(sonde):
+    assert "sonde report" in sonde.error("explain", sonde.write("stacks", "main;work 10\n"))
+
+
+def test_damaged_traces(sonde):
+    phone = Phone()
+    phone.launch(0, 1500, "cold", init=holding(scenes.monitor()))
+    phone.frame(2000, 7, ui=40, on_ui=scenes.calling("IStore::get"))
+    assert_survives_damage(sonde, phone.trace.bytes(), "explain")
