@@ -76,7 +76,7 @@ def test_recorder_that_never_says_it_started(sonde, attach):
 
 def test_recorder_that_never_ends_is_killed(sonde, attach):
     attach().add_fault("never_ends")
-    assert "was killed" in sonde.error(*TRACE, *BRIEFLY, env={"SONDE_ADB_TIMEOUT": "2"})
+    assert "was killed" in sonde.error(*TRACE, *BRIEFLY, env=IMPATIENT)
 
 
 def test_hung_step_times_out_and_is_named(sonde, attach):
@@ -165,6 +165,15 @@ def test_link_that_stays_lost_names_the_recording(sonde, attach, command):
     assert device.is_recording()
     device.plug()
     assert "com.example.app" in sonde.run("summary", fetch_as_told(sonde, message)).stdout
+
+
+def test_doctor_finds_what_a_killed_sonde_left(sonde, attach):
+    device = attach(api=29)
+    process = start_recording(sonde, device, *TRACE, *UNTIL_STOPPED)
+    process.kill()
+    process.communicate()
+    fetched = fetch_as_told(sonde, sonde.run("doctor", "--device", device.serial).stdout)
+    assert sonde.query(fetched, "select count(*) from sched") == [(20,)]
 
 
 def test_link_lost_before_recording_says_how_to_tidy_up(sonde, adb, attach):

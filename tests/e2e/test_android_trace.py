@@ -8,6 +8,7 @@ from support.android_device import (
     STOPPED_APP,
     Device,
 )
+from support.android_device.adb_server import wait_until
 from support.android_device.recordings import decode
 
 pytest_plugins = ["support.android_fixtures"]
@@ -72,9 +73,19 @@ def test_trace_without_slices_says_so(sonde, attach):
     assert "no atrace slices arrived" in sonde.run("record", *BRIEFLY, "gfx").stderr
 
 
+def test_trace_that_reaches_its_size_limit_says_so(sonde, attach):
+    attach().add_fault("size_limit")
+    assert "at the size limit of 1.00 MiB" in sonde.run("record", "-t", "1h", "-s", "1mb").stderr
+
+
 def test_startup_stops_the_app_and_launches_it_while_tracing(sonde, attach):
     device = attach()
-    sonde.run("record", "--preset", "startup", "--app", DEBUGGABLE_APP, "--size", "1mb", "-t", "3")
+    process = sonde.start("record", "--preset", "startup", "--app", DEBUGGABLE_APP, "-t", "0")
+    wait_until(device.path("seen/launched_while_recording").exists, "the launch")
+    process.terminate()
+    process.communicate(timeout=120)
+    assert process.returncode == 0
+    assert device.seen("launched_while_recording") == b"com.example.app\n"
     order = [
         word
         for step in device.steps
@@ -107,7 +118,7 @@ def test_bad_config_is_refused_before_the_device_is_touched(sonde, attach):
     assert device.steps == []
 
 
-@pytest.mark.parametrize("name", ["a b; echo >x", "it's $(echo >x) `echo >x`", 'q"\n\\ *'[:-2]])
+@pytest.mark.parametrize("name", ["a b; echo >x", "it's $(echo >x) `echo >x`", 'q"\n\\'])
 def test_names_reach_the_shell_as_one_word(sonde, attach, name):
     device = attach()
     device.install(name, "debuggable", pid=77)

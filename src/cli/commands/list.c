@@ -9,19 +9,7 @@ static const Option list_options[] = {
     {0},
 };
 
-static const RowColumn columns[] = {
-    {"id"},
-    {"created"},
-    {"kind"},
-    {"name"},
-    {"target"},
-    {"device"},
-    {"duration_ns", "duration", UNIT_NS},
-    {"bytes", "size", UNIT_BYTES},
-    {"state", ""},
-    {"path", ""},
-    {"command", ""},
-};
+enum { WIDE_TERMINAL = 110 };
 
 static const char *local_time(Arena *arena, int64_t ns)
 {
@@ -69,6 +57,20 @@ static bool run(Invocation *call, Error *err)
                                     "`sonde import`.");
         return true;
     }
+    bool is_narrow = call->style.width && call->style.width < WIDE_TERMINAL;
+    const RowColumn columns[] = {
+        {"id"},
+        {"created"},
+        {"kind"},
+        {"name"},
+        {"target"},
+        {"device", is_narrow ? "" : NULL},
+        {"duration_ns", is_narrow ? "" : "duration", UNIT_NS},
+        {"bytes", "size", UNIT_BYTES},
+        {"state", ""},
+        {"path", ""},
+        {"command", ""},
+    };
     RowWriter *rows = rows_begin(call->arena, call->out, call->style, columns, COUNT_OF(columns));
     for (size_t i = 0; i < MIN_OF(entries.len, (size_t)limit); i++)
         add_entry(call, rows, &entries.items[i]);
@@ -82,7 +84,7 @@ const Command list_command = {
     .summary = "List the recordings in the library, newest first",
     .usage = "[options]",
     .description = "Any command takes an id, the start of one, a name or `last` for a recording.\n"
-                   "JSON and CSV also hold each one's state, path and command.",
+                   "JSON and CSV hold every column, with each one's state, path and command.",
     .examples = "sonde list -n 5\nsonde list --format json",
     .options = {list_options, format_options},
     .run = run,

@@ -232,6 +232,8 @@ static bool receive(const Adb *adb, Subprocess *client, int64_t size, Out *file,
     static const char step[] = "pulling the recording";
     int64_t received = 0, heard_at = clock_monotonic();
     for (bool ended = false; !ended && !file->failure;) {
+        if (adb->is_cancellable && !monitor_continue(adb->monitor, err))
+            return false;
         ended = subprocess_poll(client, POLL_PERIOD);
         Bytes piece = out_contents(client->output);
         if (piece.len)

@@ -21,9 +21,11 @@ bool app_inspect(Adb *adb, int api, const char *name, App *app, Error *err)
         return error_set(err, ERROR_USAGE, "\"%s\" is not the name of an app", name);
     Bytes rest = bytes_of(name);
     *app = (App){name, adb_quote(adb, arena_cstring(adb->arena, bytes_cut(&rest, ':')))};
+    /* A package manager that cannot find the platform's own package proves nothing. */
     const char *script = arena_printf(
         adb->arena,
-        "a=%s; case $(pm path \"$a\") in package:*) echo installed;; esac; %s && echo running; "
+        "a=%s; has() { case $(pm path \"$1\") in *package:/*) ;; *) return 1;; esac; }; "
+        "{ has \"$a\" || ! has android; } && echo installed; %s && echo running; "
         "run-as \"$a\" id >/dev/null && echo debuggable; %s",
         app->package, running_script(adb, api, name),
         api >= API_ANDROID_12 ? "simpleperf_app_runner \"$a\" --show-app-type" : "true");

@@ -53,7 +53,7 @@ static void check_traces(Checker *checker)
     add_by_level(checker, "Boot traces", API_ANDROID_13, "with --boot");
 }
 
-static bool check_app(Checker *checker, const char *name, Error *err)
+static bool check_app(Checker *checker, Adb *adb, const char *name, Error *err)
 {
     static const char *const descriptions[] = {
         [APP_DEBUGGABLE] = "debuggable, which slows its Java code",
@@ -62,19 +62,32 @@ static bool check_app(Checker *checker, const char *name, Error *err)
         [APP_NOT_DEBUGGABLE] = "not debuggable; only trying tells if it is profileable",
     };
     const AndroidDevice *device = checker->device;
-    Adb adb;
     App app;
-    if (!adb_init(&adb, checker->arena, NULL, err))
-        return false;
-    adb.serial = device->serial;
-    if (!app_inspect(&adb, device->api, name, &app, err))
+    if (!app_inspect(adb, device->api, name, &app, err))
         return false;
     if (!app.is_installed)
-        return app_fail_missing(&adb, &app, err);
+        return app_fail_missing(adb, &app, err);
     if (app.access == APP_CLOSED && !device->is_root)
         return app_fail_closed(&app, device, err);
     add(checker, name, true, descriptions[app.access], NULL);
     return true;
+}
+
+/* A killed Sonde cannot tidy up, or say what it left. */
+static void check_leftovers(Checker *checker, Adb *adb)
+{
+    static const char script[] = "for f in " SESSION_TRACE_PREFIX "*.pftrace " SESSION_FOLDER_PREFIX
+                                 "*/perf.data " SESSION_FOLDER_PREFIX
+                                 "*/trace.pftrace; do [ -f \"$f\" ] && echo \"$f\"; done";
+    AdbReply reply = {0};
+    Error ignored;
+    adb_shell(adb, "looking for recordings", script, &reply, &ignored);
+    while (reply.output.len) {
+        const char *path = arena_cstring(checker->arena, bytes_cut(&reply.output, '\n'));
+        add(checker, "Unfetched recording", false, path,
+            arena_printf(checker->arena, "If it is not being made now: sonde import --device %s %s",
+                         adb_quote(adb, adb->serial), adb_quote(adb, path)));
+    }
 }
 
 HostChecks android_check(Arena *arena, const AndroidDevice *device, const char *app)
@@ -87,7 +100,12 @@ HostChecks android_check(Arena *arena, const AndroidDevice *device, const char *
     check_cpu(&checker);
     check_traces(&checker);
     Error failure;
-    if (app && !check_app(&checker, app, &failure))
+    Adb adb;
+    if (!adb_init(&adb, arena, NULL, &failure))
+        return checker.checks;
+    adb.serial = device->serial;
+    check_leftovers(&checker, &adb);
+    if (app && !check_app(&checker, &adb, app, &failure))
         VEC_PUSH(arena, &checker.checks, check_failed(arena, app, failure.message));
     return checker.checks;
 }

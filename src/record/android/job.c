@@ -8,7 +8,7 @@
 #define LONGEST_LOOK_PERIOD (2 * NS_PER_SECOND)
 #define PROGRESS_PERIOD (100 * NS_PER_MS)
 
-enum { FINISH_TIMEOUTS = 6, LAST_LINES = 4 };
+enum { FINISH_TIMEOUTS = 4, LAST_LINES = 6 };
 
 typedef struct {
     bool wants_stop;
@@ -182,6 +182,7 @@ static bool finish(Job *job, bool at_once, Error *err)
         return false;
     int64_t end =
         MIN_OF(waiting.stopped_at ? waiting.stopped_at : clock_monotonic(), expected_end(job));
+    job->was_stopped = waiting.stopped_at != 0;
     job->session->elapsed_ns = job->started_at ? end - job->started_at : 0;
     job->session->is_recording = false;
     return true;
@@ -201,7 +202,8 @@ Bytes job_last_words(const Job *job)
 {
     Bytes log = job->log;
     bytes_eat(&log, JOB_STARTED);
-    log = bytes_trim(log);
+    /* tracebox follows any failure with its usage. */
+    log = bytes_trim(bytes_take(log, bytes_find(log, BYTES("Tracebox-specific args"))));
     size_t start = log.len;
     for (int lines = 0; start > 0; start--)
         if (log.ptr[start - 1] == '\n' && ++lines == LAST_LINES)

@@ -25,8 +25,9 @@ typedef struct {
     int64_t overrun_ns;      /* How much longer it may need. */
 
     bool ended;
-    int status; /* JOB_NO_STATUS if it had to be killed, or the device restarted. */
-    Bytes log;  /* Both of its streams, when last looked at. */
+    bool was_stopped; /* As opposed to ending by itself. */
+    int status;       /* JOB_NO_STATUS if it had to be killed, or the device restarted. */
+    Bytes log;        /* Both of its streams, when last looked at. */
     int64_t started_at;
 } Job;
 

@@ -137,7 +137,8 @@ static bool explain_failure(const Simpleperf *tool, Error *err)
         return app_fail_closed(&tool->app, device, err);
     if (!tool->app.name && !device->is_root && bytes_contains(job->log, "Permission denied")) {
         fail_needs_root(device, "a process by its pid alone", err);
-        return error_hint(err, "For a process of a profileable app, add --app PACKAGE.");
+        return error_hint(err, "For a process of a profileable app, add --app PACKAGE.\n%.*s",
+                          BYTES_ARG(said));
     }
     error_set(err, ERROR_IO, "simpleperf failed: %.*s", BYTES_ARG(said));
     if (bytes_contains(job->log, "is not supported on the device"))
@@ -145,6 +146,8 @@ static bool explain_failure(const Simpleperf *tool, Error *err)
     if (err->kind == ERROR_UNSUPPORTED || bytes_contains(job->log, "Unknown event_type"))
         return error_hint(err, "`sonde stat --list --device %s` shows the device's events.",
                           device->serial);
+    if (bytes_contains(job->log, "any supported default"))
+        return error_hint(err, "Count user space alone, as with -e page-faults:u.");
     if (bytes_contains(job->log, "No space left"))
         return error_hint(err, "Free some space on the device, or record less.");
     if (bytes_contains(job->log, "security.perf_harden"))

@@ -1,5 +1,3 @@
-#include <sys/stat.h>
-
 #include "base/clock.h"
 #include "base/units.h"
 #include "record/android/boot.h"
@@ -9,6 +7,7 @@
 #define READY_LINE "Connected to the Perfetto"
 /* Data sources start a little after the service has answered. */
 #define SETTLE_TIME (500 * NS_PER_MS)
+#define EARLY_MARGIN (3 * NS_PER_SECOND)
 #define ATRACE_PATIENCE (5 * NS_PER_SECOND)
 
 #define SERVICE_RUNS_SCRIPT                                                                        \
@@ -164,6 +163,20 @@ static bool start_perfetto(Tracing *tracing, Job *job, Error *err)
                      err);
 }
 
+/* Perfetto does not say why it ended, and the file may be well short of the limit. */
+static void explain_early_end(const Tracing *tracing, const Job *job)
+{
+    const Session *session = tracing->session;
+    const ConfigNode *root = tracing->config->root;
+    uint64_t limit = config_number(root, "max_file_size_bytes");
+    bool is_early = !job->duration_ns || session->elapsed_ns < job->duration_ns - EARLY_MARGIN;
+    if (limit && is_early && !job->was_stopped && !config_find(root, "trigger_config"))
+        monitor_warn(session->monitor,
+                     "tracing ended after %s, at the size limit of %s\nRaise it with --size.",
+                     units_format(UNIT_NS, (double)session->elapsed_ns).text,
+                     units_format(UNIT_BYTES, (double)limit).text);
+}
+
 static bool record_now(Tracing *tracing, Error *err)
 {
     Session *session = tracing->session;
@@ -187,6 +200,8 @@ static bool record_now(Tracing *tracing, Error *err)
     if (found && job.status != 0)
         monitor_warn(session->monitor, "the trace may be cut short, as perfetto failed: %.*s",
                      BYTES_ARG(job_last_words(&job)));
+    else if (found)
+        explain_early_end(tracing, &job);
     return found || fail_without_trace(&job, err);
 }
 
@@ -199,19 +214,6 @@ static bool record_boot(Tracing *tracing, Error *err)
     return found || error_set(err, ERROR_IO,
                               "the device restarted but recorded nothing\n"
                               "Look for the cause in `adb logcat -s perfetto`.");
-}
-
-static void warn_of_size_limit(const Tracing *tracing)
-{
-    enum { NEARLY_PERCENT = 90 };
-    uint64_t limit = config_number(tracing->config->root, "max_file_size_bytes");
-    struct stat status;
-    if (limit && stat(tracing->options->output, &status) == 0 &&
-        (uint64_t)status.st_size >= limit / 100 * NEARLY_PERCENT)
-        monitor_warn(
-            tracing->session->monitor,
-            "the trace is at its size limit of %s, which ends tracing\nRaise it with --size.",
-            units_format(UNIT_BYTES, (double)limit).text);
 }
 
 static bool record(Session *session, const void *context, Error *err)
@@ -228,7 +230,6 @@ static bool record(Session *session, const void *context, Error *err)
         (!options->tracebox && !start_service(session, err)) ||
         !(options->boot ? record_boot : record_now)(&tracing, err))
         return false;
-    warn_of_size_limit(&tracing);
     trace_review(session, tracing.config, tracing.app.name ? &tracing.app : NULL, options->output);
     return true;
 }

@@ -30,9 +30,7 @@ static const struct {
     {"cpu", PRESET_CPU, SCHEDULING_EVENTS POWER_EVENTS},
     {"frames", PRESET_FRAMES,
      SCHEDULING_EVENTS POWER_EVENTS "gfx view input wm am dalvik binder_driver"},
-    {"memory", PRESET_MEMORY,
-     SCHEDULING_EVENTS "kmem/rss_stat oom/oom_score_adj_update lowmemorykiller/lowmemory_kill "
-                       "am dalvik"},
+    {"memory", PRESET_MEMORY, SCHEDULING_EVENTS "kmem/rss_stat oom/oom_score_adj_update am dalvik"},
     {"startup", PRESET_STARTUP,
      SCHEDULING_EVENTS POWER_EVENTS "am wm gfx view dalvik res binder_driver"},
 };
@@ -78,7 +76,7 @@ bool presets_device_has(const Builder *builder, const char *name, bool explain)
     return false;
 }
 
-uint64_t presets_add_buffer(const Builder *builder, uint64_t bytes, const char *fill_policy)
+uint64_t presets_add_buffer(const Builder *builder, uint64_t bytes, Overflow overflow)
 {
     Config *config = builder->config;
     uint64_t index = 0;
@@ -87,8 +85,10 @@ uint64_t presets_add_buffer(const Builder *builder, uint64_t bytes, const char *
     ConfigNode *buffer = config_put_message(config, config->root, "buffers");
     /* The service wants whole pages. */
     config_put_number(config, buffer, "size_kb", (bytes + 4095) / 4096 * 4);
+    /* A full buffer that keeps its start takes no more, even after it was drained to the file. */
+    bool keeps_start = overflow == KEEP_START && !config_number(config->root, "write_into_file");
     if (perfetto_level(builder) >= API_ANDROID_10)
-        config_put_enum(config, buffer, "fill_policy", fill_policy);
+        config_put_enum(config, buffer, "fill_policy", keeps_start ? "DISCARD" : "RING_BUFFER");
     return index;
 }
 
@@ -195,7 +195,8 @@ void presets_add_events(const Builder *builder)
         return;
     add_memory_counters(builder);
     if (trace_request_app(request) && presets_device_has(builder, SOURCE_NATIVE_HEAP, true))
-        presets_add_native_heap(builder, presets_add_buffer(builder, HEAP_BUFFER_BYTES, "DISCARD"));
+        presets_add_native_heap(builder,
+                                presets_add_buffer(builder, HEAP_BUFFER_BYTES, KEEP_START));
 }
 
 static void put_all(Config *config, ConfigNode *message, const char *name, StringList values)
@@ -218,7 +219,7 @@ void presets_add_names(const Builder *builder)
     if (!config_find_source(config, SOURCE_PROCESSES)) {
         bool polls = builder->request->presets & PRESET_MEMORY;
         uint64_t buffer =
-            presets_add_buffer(builder, NAMES_BUFFER_BYTES * (polls ? 8 : 1), "DISCARD");
+            presets_add_buffer(builder, NAMES_BUFFER_BYTES * (polls ? 8 : 1), KEEP_START);
         put_source(builder, SOURCE_PROCESSES, buffer);
         if (!builder->request->config_name && presets_device_has(builder, SOURCE_PACKAGES, false))
             put_source(builder, SOURCE_PACKAGES, buffer);

@@ -10,10 +10,13 @@ typedef struct {
     Monitor *monitor;
 } Builder;
 
+/* What a buffer keeps when it is full. */
+typedef enum { KEEP_START, KEEP_END } Overflow;
+
 /* Whether the device has a data source. With `explain`, warns if it does not. */
 bool presets_device_has(const Builder *builder, const char *source, bool explain);
 /* Returns its index. */
-uint64_t presets_add_buffer(const Builder *builder, uint64_t bytes, const char *fill_policy);
+uint64_t presets_add_buffer(const Builder *builder, uint64_t bytes, Overflow overflow);
 
 /* The presets and categories, with the scheduling events that they all need. */
 void presets_add_events(const Builder *builder);

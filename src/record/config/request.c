@@ -75,8 +75,13 @@ static void stream_to_file(const Builder *builder, uint64_t max_bytes)
     config_put_number(config, config->root, "max_file_size_bytes", max_bytes);
     if (!config_find(config->root, "file_write_period_ms"))
         config_put_number(config, config->root, "file_write_period_ms", FILE_WRITE_PERIOD_MS);
+}
+
+static void flush_now_and_then(const Builder *builder)
+{
+    Config *config = builder->config;
     /* On Android 10 a flush makes heapprofd dump, which only the user should ask for. */
-    if (!config_find(config->root, "flush_period_ms") && builder->device->api >= API_ANDROID_10 &&
+    if (config_number(config->root, "write_into_file") && builder->device->api >= API_ANDROID_10 &&
         !config_find_source(config, SOURCE_NATIVE_HEAP))
         config_put_number(config, config->root, "flush_period_ms", FLUSH_PERIOD_MS);
 }
@@ -96,18 +101,21 @@ static bool build_afresh(const Builder *builder, Error *err)
     uint64_t length = duration_ms(builder);
     if (length)
         config_put_number(builder->config, builder->config->root, "duration_ms", length);
+    if (request->max_file_bytes)
+        stream_to_file(builder, request->max_file_bytes);
+    else if (!request->buffer_bytes && (length == 0 || length > LONGEST_IN_MEMORY_MS))
+        stream_to_file(builder, DEFAULT_MAX_FILE_BYTES);
     uint64_t usual_bytes = (heap == HEAP_JAVA ? 256 : 64) * MIB;
     /* A heap dump refers back to its start, which a ring would overwrite. */
     presets_add_buffer(builder, request->buffer_bytes ? request->buffer_bytes : usual_bytes,
-                       heap ? "DISCARD" : "RING_BUFFER");
+                       heap ? KEEP_START : KEEP_END);
     if (heap == HEAP_JAVA)
         presets_add_java_heap(builder);
     else if (heap == HEAP_NATIVE)
         presets_add_native_heap(builder, 0);
     else
         presets_add_events(builder);
-    if (!request->buffer_bytes && (length == 0 || length > LONGEST_IN_MEMORY_MS))
-        stream_to_file(builder, DEFAULT_MAX_FILE_BYTES);
+    flush_now_and_then(builder);
     return true;
 }
 
@@ -133,6 +141,8 @@ static bool adapt_given(const Builder *builder, Error *err)
                              "Change trigger_timeout_ms in the config instead.");
         config_put_number(config, config->root, "duration_ms", duration_ms(builder));
     }
+    if (builder->request->max_file_bytes)
+        stream_to_file(builder, builder->request->max_file_bytes);
     const ConfigNode *output = config_find(config->root, "output_path");
     if (output)
         monitor_warn(builder->monitor, "%s: output_path is left out, as Sonde fetches the trace",
@@ -190,8 +200,6 @@ Config *trace_request_config(Arena *arena, const TraceRequest *request, const Tr
     presets_add_apps(&builder);
     presets_add_samples(&builder);
     presets_add_names(&builder);
-    if (request->max_file_bytes)
-        stream_to_file(&builder, request->max_file_bytes);
     drop_missing_categories(&builder);
     return config;
 }

@@ -161,6 +161,8 @@ bool tokens_advance(Tokenizer *tokens, Error *err)
     }
     if (code == UTF8_REPLACEMENT)
         return tokens_fail(tokens, token, err, "this byte is not UTF-8\nSave the file as UTF-8.");
+    if (code == '\033')
+        return tokens_fail(tokens, token, err, "this is a terminal's colour code\nRemove it.");
     if (code <= ' ' || code >= 0x7f)
         return tokens_fail(tokens, token, err, "unexpected character U+%04X", code);
     token->kind = TOKEN_MARK;

@@ -15,7 +15,17 @@ def adb(sonde, tmp_path):
         for name in [name for name in sonde.env if name.startswith(("ANDROID_", "ADB"))]:
             del sonde.env[name]
         sonde.env.update(server.env, HOME=str(tmp_path))
+        started, start = [], sonde.start
+
+        def start_and_note(*args, **options):
+            started.append(start(*args, **options))
+            return started[-1]
+
+        sonde.start = start_and_note
         yield server
+        # One that outlived a failed test would start another server.
+        for process in started:
+            process.kill()
 
 
 @pytest.fixture

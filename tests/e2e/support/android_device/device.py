@@ -54,7 +54,7 @@ class Device:
 
     `steps` lists what the host asked for. `add_fault` takes: no_pmu, service_error, silent_start,
     never_ends, full_before_start, full_while_recording, short_pull, idle_heap, heap_overrun,
-    no_slices, traced_stays_off, launch_crashes.
+    no_slices, traced_stays_off, launch_crashes, size_limit.
     """
 
     def __init__(
@@ -80,6 +80,7 @@ class Device:
             (folder / name).mkdir(parents=True)
         self._install_programs()
         self._set_up_system(abi, root, emulator)
+        self.install("android", "non_profileable")
         self.install(DEBUGGABLE_APP, "debuggable", pid=4321)
         self.install(PROFILEABLE_APP, "profileable", pid=4400)
         self.install(RELEASE_APP, "non_profileable", pid=4500)

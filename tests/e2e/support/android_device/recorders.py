@@ -138,7 +138,7 @@ def perfetto() -> int:
     known = _text("props/categories").split()
     atrace_works = bool(config.categories) and all(name in known for name in config.categories)
     _write("props/debug.atrace.tags.enableflags", b"0xa\n" if atrace_works else b"0\n")
-    _record(config.duration_ms / 1000, stop_signals)
+    _record(0.01 if _fault("size_limit") else config.duration_ms / 1000, stop_signals)
     _write("props/debug.atrace.tags.enableflags", b"0\n")
 
     trace = _trace(config, atrace_works)
