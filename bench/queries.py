@@ -16,7 +16,8 @@ from typing import Mapping
 
 import harness
 
-# Ids differ between the programs, so none is in a result and every order is total.
+# Ids differ between the programs, so none is in a result and every order is total. The trace
+# processor's shell times only the first row, so each query sorts by what it computes.
 QUERIES = {
     "Slices by name": """
         SELECT name, count(*) n, sum(dur) total FROM slice WHERE dur > 0
@@ -26,7 +27,8 @@ QUERIES = {
         JOIN process p USING (upid) WHERE s.dur > 0
         GROUP BY p.upid ORDER BY total DESC, p.pid LIMIT 20""",
     "Time in each thread state": """
-        SELECT state, count(*) n, sum(dur) total FROM thread_state GROUP BY state ORDER BY state""",
+        SELECT state, count(*) n, sum(dur) total FROM thread_state
+        GROUP BY state ORDER BY n DESC, state""",
     "Slices by thread name": """
         SELECT t.name, count(*) n, sum(s.dur) total FROM slice s
         JOIN thread_track k ON k.id = s.track_id JOIN thread t USING (utid)
@@ -40,11 +42,11 @@ QUERIES = {
           WHERE s.depth = 0 ORDER BY s.dur DESC, s.ts LIMIT 200)
         SELECT x.state, count(*) n, sum(x.dur) total FROM longest l JOIN thread_state x
         ON x.utid = l.utid AND x.ts >= l.ts AND x.ts < l.ts + l.dur
-        GROUP BY x.state ORDER BY x.state""",
+        GROUP BY x.state ORDER BY n DESC, x.state""",
     "CPU use in a time window": """
         SELECT cpu, count(*) n, sum(dur) total FROM sched
         WHERE ts BETWEEN trace_start() + trace_dur() / 2 AND trace_start() + trace_dur() * 6 / 10
-        GROUP BY cpu ORDER BY cpu""",
+        GROUP BY cpu ORDER BY n DESC, cpu""",
     "The range of each counter": """
         SELECT k.name, count(*) n, CAST(min(c.value) AS INT) low, CAST(max(c.value) AS INT) high
         FROM counter c JOIN counter_track k ON k.id = c.track_id

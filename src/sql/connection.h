@@ -6,6 +6,7 @@
 #include "base/guard.h"
 #include "base/intmap.h"
 #include "sql/engine.h"
+#include "sql/lang/select_parts.h"
 #include "store/index.h"
 
 struct SqlEngine {
@@ -28,6 +29,10 @@ struct SqlEngine {
     IntMap derived;                               /* From each DerivedTables to its result. */
     struct Demangler *demangler;
     bool is_describing; /* See PREPARE_TO_DESCRIBE. */
+    OrderHints hints;   /* Of the statement that is being prepared. */
+    size_t rollup_count;
+    /* A temporary table, a renaming or a rollback may have given a relation's name to another. */
+    bool names_may_mislead;
     Error callback_error;
 };
 

@@ -35,6 +35,8 @@ SqlQuery *sql_start(Arena *arena, SqlEngine *engine, SqlScript script)
 
 static bool is_query(Tokens tokens)
 {
+    if (statement_is_legacy_call(tokens))
+        return false;
     return token_is_any(tokens.items, "SELECT WITH VALUES EXPLAIN PRAGMA") ||
            token_is(tokens_nth(tokens, 1), "!");
 }

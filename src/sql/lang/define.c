@@ -12,6 +12,8 @@
 #include "sql/table/builder.h"
 #include "sql/table/vtab.h"
 
+enum { HEAD_TOKENS = 7 }; /* As in CREATE VIRTUAL TABLE IF NOT EXISTS temp. */
+
 const char *define_existing_type(SqlEngine *engine, const char *name)
 {
     sqlite3_stmt *query = NULL;
@@ -186,6 +188,9 @@ static bool run_in_sqlite(SqlEngine *engine, Arena *arena, const Statement *stat
     if (token_is_any(statement->tokens.items, "DROP ALTER ROLLBACK") ||
         (!statement->name && !sqlite3_stmt_readonly(prepared)))
         engine->change_count++;
+    for (size_t at = 0; at < MIN_OF(statement->tokens.len, (size_t)HEAD_TOKENS); at++)
+        engine->names_may_mislead |=
+            token_is_any(&statement->tokens.items[at], "TEMP TEMPORARY ALTER ROLLBACK");
     if (code == SQLITE_DONE)
         return true;
     connection_fail(engine, err);

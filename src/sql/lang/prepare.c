@@ -1,5 +1,6 @@
 #include "sql/lang/prepare.h"
 
+#include "sql/lang/aggregate.h"
 #include "sql/lang/catalog.h"
 #include "sql/lang/diagnose.h"
 #include "sql/lang/macros.h"
@@ -29,7 +30,9 @@ static sqlite3_stmt *try_once(Attempt *attempt)
 
     sqlite3_stmt *statement = NULL;
     engine->is_describing = attempt->purpose == PREPARE_TO_DESCRIBE;
+    engine->hints = select_parts_hints(attempt->tried);
     sqlite3_prepare_v2(engine->db, out_cstring(text), -1, &statement, NULL);
+    engine->hints = (OrderHints){0};
     engine->is_describing = false;
     return statement;
 }
@@ -56,6 +59,15 @@ static void retreat(Attempt *attempt, Bytes message)
         attempt->may_rewrite = false;
 }
 
+/* A result without a name of its own is called by its text, which must stay the user's. */
+static bool shows_rewrite(sqlite3_stmt *statement)
+{
+    for (int i = 0; i < sqlite3_column_count(statement); i++)
+        if (bytes_contains(bytes_of(sqlite3_column_name(statement, i)), SPAN_END_FIELD))
+            return true;
+    return false;
+}
+
 static const Token *token_at_offset(const Attempt *attempt, int offset)
 {
     size_t at = 0;
@@ -69,6 +81,11 @@ static sqlite3_stmt *prepare_expanded(Attempt *attempt, const Source *source, Er
     SqlEngine *engine = attempt->engine;
     for (;;) {
         sqlite3_stmt *statement = try_once(attempt);
+        if (attempt->may_rewrite && shows_rewrite(statement)) {
+            sqlite3_finalize(statement);
+            attempt->may_rewrite = false;
+            continue;
+        }
         if (statement)
             return statement;
         connection_fail(engine, err);
@@ -116,9 +133,13 @@ sqlite3_stmt *prepare_tokens(SqlEngine *engine, Arena *arena, const Source *sour
                                                    token_is(tokens_nth(tokens, 3), "AS")),
                        .offsets = ARENA_ARRAY(arena, size_t, tokens.len)};
     sqlite3_stmt *statement = prepare_expanded(&attempt, source, err);
-    if (statement)
-        connection_finalize_with(arena, statement);
-    return statement;
+    if (!statement)
+        return NULL;
+    connection_finalize_with(arena, statement);
+    sqlite3_stmt *quicker = purpose == PREPARE_TO_RUN && aggregate_may_apply(engine, tokens)
+                                ? aggregate_prepare(engine, arena, attempt.tried, statement)
+                                : NULL;
+    return quicker ? quicker : statement;
 }
 
 sqlite3_stmt *prepare_table(SqlEngine *engine, Arena *arena, const Source *source,

@@ -231,9 +231,43 @@ static bool parse_sqlite_create(Parser *parser, Error *err)
     return parse_name(parser, &statement->returns, err) && parse_bracketed_body(parser, err);
 }
 
+bool statement_is_legacy_call(Tokens tokens)
+{
+    size_t strings = token_is(tokens_nth(tokens, 1), "IMPORT") ? 1 : 3;
+    if (!token_is(tokens_nth(tokens, 0), "SELECT") || tokens.len != 3 + 2 * strings ||
+        !token_is_any(&tokens.items[1], "IMPORT CREATE_FUNCTION CREATE_VIEW_FUNCTION"))
+        return false;
+    for (size_t i = 0; i < strings; i++)
+        if (tokens.items[3 + 2 * i].kind != TOKEN_STRING)
+            return false;
+    return true;
+}
+
+/* The statement that took the call's place. */
+static const Source *modernize(Arena *arena, Tokens call)
+{
+    const char *first = token_name(arena, &call.items[3]);
+    bool is_table = token_is(&call.items[1], "CREATE_VIEW_FUNCTION");
+    Source *source = ARENA_NEW(arena, Source);
+    source->name = token_name(arena, &call.items[1]);
+    source->text = bytes_of(
+        token_is(&call.items[1], "IMPORT")
+            ? arena_printf(arena, "INCLUDE PERFETTO MODULE %s", first)
+            : arena_printf(arena, "CREATE OR REPLACE PERFETTO FUNCTION %s RETURNS %s%s%s AS %s",
+                           first, is_table ? "TABLE(" : "", token_name(arena, &call.items[5]),
+                           is_table ? "\n)" : "", token_name(arena, &call.items[7])));
+    return source;
+}
+
 bool statement_parse(Arena *arena, const Source *source, Tokens tokens, Statement *statement,
                      Error *err)
 {
+    if (statement_is_legacy_call(tokens)) {
+        source = modernize(arena, tokens);
+        Bytes text = source->text;
+        bool is_closed;
+        tokens = tokens_next_statement(arena, &text, &is_closed);
+    }
     *statement = (Statement){.source = source, .tokens = tokens};
     Parser parser = {.arena = arena, .statement = statement, .tokens = tokens};
     if (accept(&parser, "INCLUDE")) {

@@ -39,6 +39,9 @@ typedef enum { NAMES_TABLE, NAMES_FUNCTION, NAMES_MACRO, NAMES_NOTHING } NameKin
 
 bool statement_parse(Arena *arena, const Source *source, Tokens tokens, Statement *statement,
                      Error *err);
+/* SELECT IMPORT(...), CREATE_FUNCTION(...) or CREATE_VIEW_FUNCTION(...), which older scripts use.
+ * They are read as the statements that replaced them. */
+bool statement_is_legacy_call(Tokens tokens);
 NameKind statement_name_kind(const Statement *statement);
 
 typedef enum { HOLDS_INTEGER, HOLDS_REAL, HOLDS_TEXT, HOLDS_BYTES, HOLDS_ANYTHING } TypeClass;

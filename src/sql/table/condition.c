@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { VERDICT_SLOTS = 4096, NUMBER_TEXT_SIZE = 40 };
+enum { VERDICT_SLOTS = 16384, NUMBER_TEXT_SIZE = 40 };
 
 #define LOWEST_KEY (CELL_NULL + 1)
 #define NO_KEYS ((KeyRange){INT64_MAX, CELL_NULL})
@@ -187,13 +187,23 @@ static void compare_with_text(Arena *arena, Condition *condition, int op, Bytes 
     /* Verdicts outlast a scan, since a join sets the same pattern again for every outer row. */
     Bytes before = {condition->text.items, condition->text.len};
     if (!condition->verdicts)
-        condition->verdicts = ARENA_ARRAY(arena, uint64_t, VERDICT_SLOTS);
+        condition->verdicts = ARENA_ARRAY(arena, uint32_t, VERDICT_SLOTS);
     else if (condition->op != op || !bytes_equal(before, text))
-        memset(condition->verdicts, 0, VERDICT_SLOTS * sizeof *condition->verdicts);
+        memset(condition->verdicts, 0,
+               MIN_OF(strpool_id_limit(condition->field->strings), (size_t)VERDICT_SLOTS) *
+                   sizeof *condition->verdicts);
     condition->text.len = 0;
     VEC_RESERVE(arena, &condition->text, text.len + 1);
     memcpy(condition->text.items, text.ptr, text.len + 1);
     condition->text.len = text.len;
+    const char *pattern = (const char *)condition->text.items;
+    pattern += strspn(pattern, "*?");
+    size_t plain = 0;
+    while (plain + 1 < sizeof condition->literal && (signed char)pattern[plain] > 0 &&
+           !strchr("*?[", pattern[plain]))
+        plain++;
+    memcpy(condition->literal, pattern, plain);
+    condition->literal[plain] = '\0';
     condition->kind = CONDITION_TEXT;
     condition->op = op;
 }
@@ -273,7 +283,8 @@ static bool judge_text(const Condition *condition, Bytes text)
 {
     const char *pattern = (const char *)condition->text.items;
     if (condition->op == SQLITE_INDEX_CONSTRAINT_GLOB)
-        return sqlite3_strglob(pattern, (const char *)text.ptr) == 0;
+        return strstr((const char *)text.ptr, condition->literal) &&
+               sqlite3_strglob(pattern, (const char *)text.ptr) == 0;
     if (condition->op == SQLITE_INDEX_CONSTRAINT_LIKE)
         return sqlite3_strlike(pattern, (const char *)text.ptr, 0) == 0;
     int order = bytes_compare(text, (Bytes){condition->text.items, condition->text.len});
@@ -286,9 +297,10 @@ static bool judge_text(const Condition *condition, Bytes text)
 
 static inline bool text_passes(Condition *condition, Cell key)
 {
-    uint64_t *verdict = &condition->verdicts[(uint64_t)key % VERDICT_SLOTS];
-    if (UNLIKELY(*verdict >> 1 != (uint64_t)key))
-        *verdict = (uint64_t)key << 1 |
+    uint32_t *verdict = &condition->verdicts[(uint64_t)key % VERDICT_SLOTS];
+    uint32_t tag = (uint32_t)((uint64_t)key / VERDICT_SLOTS) + 1;
+    if (UNLIKELY(*verdict >> 1 != tag))
+        *verdict = tag << 1 |
                    judge_text(condition, strpool_get(condition->field->strings, cell_to_text(key)));
     return *verdict & 1;
 }

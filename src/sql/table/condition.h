@@ -7,6 +7,8 @@
 
 #include "sql/table/relation.h"
 
+enum { CONDITION_LITERAL_SIZE = 32 };
+
 typedef enum {
     CONDITION_RANGE,     /* Also equality, and tests for null. */
     CONDITION_EXCLUDING, /* In the range, but for one key. */
@@ -22,8 +24,9 @@ typedef struct {
     VEC(Cell) set; /* Ascending and distinct. */
     int op;
     VEC(uint8_t) text;
+    char literal[CONDITION_LITERAL_SIZE]; /* What any match of a GLOB holds: a quick first test. */
     /* Recent verdicts on strings, so that each is matched about once. */
-    uint64_t *verdicts;
+    uint32_t *verdicts;
 } Condition;
 
 /* Whether SQLite's operator can be applied to such a field. */

@@ -19,12 +19,15 @@
 #define WINDOW_SHARE 0.001 /* Between two bounds that come from another table. */
 #define LIST_LENGTH 10.0
 #define WALK_ROW_COUNT 10.0
+#define ROWS_BEFORE_LIMIT 500.0
 
 typedef struct {
     Relation *relation;
     sqlite3_index_info *info;
     PlanShape shape;
     bool knows_types;
+    bool is_join; /* Some field equals a value from elsewhere. */
+    size_t joined_equal_count;
     bool is_constant[PLAN_MAX_TERMS];
     double shares[PLAN_MAX_TERMS];
 } Planner;
@@ -112,7 +115,6 @@ static void add_term(Planner *planner, int number, bool is_list)
 static void add_terms(Planner *planner)
 {
     sqlite3_index_info *info = planner->info;
-    bool is_join = false;
     for (int i = 0; i < info->nConstraint; i++) {
         if (!can_use(planner, i) || planner->shape.term_count == PLAN_MAX_TERMS)
             continue;
@@ -122,10 +124,10 @@ static void add_terms(Planner *planner)
             continue;
         add_term(planner, i, false);
         size_t at = planner->shape.term_count - 1;
-        is_join |= !planner->is_constant[at] && is_equality(planner->shape.terms[at].op);
+        planner->is_join |= !planner->is_constant[at] && is_equality(planner->shape.terms[at].op);
     }
     /* In a join, a list would be read again for each outer row, so SQLite keeps it. */
-    for (int i = 0; i < info->nConstraint && !is_join; i++)
+    for (int i = 0; i < info->nConstraint && !planner->is_join; i++)
         if (can_use(planner, i) && sqlite3_vtab_in(info, i, -1) &&
             planner->shape.term_count < PLAN_MAX_TERMS)
             add_term(planner, i, true);
@@ -151,6 +153,8 @@ static void key_on_equalities(Planner *planner)
                 shape->key.count < ORDERING_MAX_FIELDS - 1)
                 shape->key.fields[shape->key.count++] = term.field;
         }
+        if (!constants)
+            planner->joined_equal_count = shape->key.count;
     }
     shape->equal_count = (uint8_t)shape->key.count;
 }
@@ -211,6 +215,12 @@ static void add_order(Planner *planner)
             field_at(planner, (size_t)info->aOrderBy[i].iColumn)->type == FIELD_ANY)
             return;
 
+    /* SQLite also offers the order to inner loops, where sorting would be wasted. */
+    if (planner->is_join && planner->relation->engine->hints.is_uncorrelated &&
+        (info->nOrderBy > 1 ||
+         !relation_is_sorted(planner->relation, (size_t)info->aOrderBy[0].iColumn)))
+        return;
+
     info->orderByConsumed = 1;
     shape->wants_all_rows = sqlite3_vtab_distinct(info) != 0;
     for (int i = 0; i < info->nOrderBy && shape->row_id_term == PLAN_NONE; i++) {
@@ -227,6 +237,14 @@ static void add_order(Planner *planner)
         field_at(planner, first)->type != FIELD_TEXT && !key_has(&shape->key, first) &&
         field_at(planner, first)->source != SOURCE_ROW_ID)
         shape->key.fields[shape->key.count++] = first;
+}
+
+static void shorten_key(Planner *planner)
+{
+    PlanShape *shape = &planner->shape;
+    for (size_t i = 0; i < shape->key.count && planner->is_join; i++)
+        if (i < planner->joined_equal_count || i >= shape->equal_count)
+            shape->short_key.fields[shape->short_key.count++] = shape->key.fields[i];
 }
 
 static void estimate_cost(const Planner *planner, bool has_window)
@@ -246,10 +264,13 @@ static void estimate_cost(const Planner *planner, bool has_window)
         indexed *= is_keyed ? planner->shares[i] : 1;
         is_repeated |= is_keyed && !planner->is_constant[i] && !shape->terms[i].is_list;
     }
+    bool stops_early = shape->order_count > 0 && !shape->wants_all_rows && !is_repeated &&
+                       relation->engine->hints.is_limited;
+    kept = stops_early ? MIN_OF(kept, ROWS_BEFORE_LIMIT) : kept;
     double cost = kept * (shape->order_count ? 1 + COST_OF_SORTED_ROW : 1) + COST_OF_START;
     if (is_repeated)
         cost += indexed * COST_OF_INDEXED_ROW + COST_OF_START;
-    else if (shape->term_count > 0)
+    else if (shape->term_count > 0 || stops_early)
         cost += rows * COST_OF_SCANNED_ROW;
     planner->info->estimatedCost = cost;
     planner->info->estimatedRows = (sqlite3_int64)ceil(MAX_OF(kept, 1));
@@ -283,6 +304,19 @@ static int number_of_plan(Relation *relation, const PlanShape *shape)
     return (int)relation->plans.len - 1;
 }
 
+Plan *plan_for_terms(Relation *relation, const Term *terms, size_t count)
+{
+    PlanShape shape;
+    memset(&shape, 0, sizeof shape);
+    shape.row_id_term = shape.argument_term = shape.end_term = PLAN_NONE;
+    for (; shape.term_count < count; shape.term_count++) {
+        shape.terms[shape.term_count].field = terms[shape.term_count].field;
+        shape.terms[shape.term_count].op = terms[shape.term_count].op;
+    }
+    int number = number_of_plan(relation, &shape);
+    return relation->plans.items[number];
+}
+
 bool plan_choose(Relation *relation, bool is_loaded, sqlite3_index_info *info)
 {
     Planner planner;
@@ -302,6 +336,7 @@ bool plan_choose(Relation *relation, bool is_loaded, sqlite3_index_info *info)
         has_window = key_on_range(&planner);
     }
     add_order(&planner);
+    shorten_key(&planner);
     estimate_cost(&planner, has_window);
     info->idxNum = number_of_plan(relation, shape);
     info->idxStr = describe(&planner);

@@ -19,6 +19,8 @@ typedef struct {
     /* The index that would serve it: fields that are compared for equality, then at most one
      * more that has a range or gives the order. */
     OrderingKey key;
+    /* A cheaper index to try first: the same without the fields that equal a constant. */
+    OrderingKey short_key;
     uint8_t term_count, order_count, equal_count;
     uint8_t row_id_term;   /* One that names a single row, or PLAN_NONE. */
     uint8_t argument_term; /* A table function's argument, or PLAN_NONE. */
@@ -38,3 +40,5 @@ typedef struct Plan {
  * to ask again with other constraints. Unless the relation `is_loaded` for good, the plan promises
  * nothing and SQLite checks every row. */
 bool plan_choose(Relation *relation, bool is_loaded, sqlite3_index_info *info);
+/* A plan that only filters, and gives rows in ascending order. The relation keeps it. */
+Plan *plan_for_terms(Relation *relation, const Term *terms, size_t count);

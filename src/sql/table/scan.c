@@ -1,9 +1,12 @@
 #include "sql/table/scan.h"
 
+#include "sql/table/block_filter.h"
+
 enum {
     FIRST_BATCH_SIZE = 32,
     FIRST_SORTED_ROWS = 1000,
-    SCANS_WORTH_AN_INDEX = 3,
+    SCANS_WORTH_AN_INDEX = 4,
+    SCANS_WORTH_A_LONGER_INDEX = 8,
     ROWS_WORTH_A_SKIPPED_BLOCK = 16,
     KEPT_LIST_CAPACITY = 4096,
 };
@@ -62,8 +65,14 @@ static bool is_in_table_order(const Scan *scan)
     return !scan->listed && !scan->ordering;
 }
 
+/* Equality keeps the fewest rows, so it goes first. Matching text is dearest, so it goes last. */
+static int rank_of(const Condition *condition)
+{
+    return condition->range.low == condition->range.high ? -1 : (int)condition->kind;
+}
+
 /* False if some condition passes nothing. */
-static bool set_conditions(Scan *scan, sqlite3_value **values)
+static bool set_conditions(Scan *scan, sqlite3_value *const *values)
 {
     const PlanShape *shape = &scan->plan->shape;
     scan->unmet_count = 0;
@@ -78,9 +87,8 @@ static bool set_conditions(Scan *scan, sqlite3_value **values)
             condition_set(scan->arena, condition, scan->relation, term.field, term.op, values[i]);
         if (condition->range.low > condition->range.high)
             return false;
-        /* Matching text is dearest, so it sees the fewest rows. */
         size_t at = scan->unmet_count++;
-        for (; at > 0 && scan->unmet[at - 1]->kind > condition->kind; at--)
+        for (; at > 0 && rank_of(scan->unmet[at - 1]) > rank_of(condition); at--)
             scan->unmet[at] = scan->unmet[at - 1];
         scan->unmet[at] = condition;
     }
@@ -157,21 +165,34 @@ static bool use_row_ids(Scan *scan)
     return scan->candidates.end - scan->candidates.first <= 1;
 }
 
-static Ordering *worthwhile_ordering(Scan *scan)
+/* NULL if it neither exists nor has been paid for by so many scans. */
+static Ordering *ordering_after(const Scan *scan, const OrderingKey *key, uint64_t scans)
 {
-    Plan *plan = scan->plan;
     Relation *relation = scan->relation;
-    const OrderingKey *key = &plan->shape.key;
-    if (plan->ordering || key->count == 0)
-        return plan->ordering;
     for (size_t i = 0; i < key->count; i++)
         if (relation->fields.items[key->fields[i]].type == FIELD_ANY)
             return NULL;
-    Ordering *ordering = ordering_find(relation, key);
-    if (plan->rows_scanned >= (uint64_t)relation->table->row_count * SCANS_WORTH_AN_INDEX)
-        ordering = ordering ? ordering : ordering_build(relation, key);
-    if (ordering && plan->shape.end_term != PLAN_NONE)
-        ordering_add_ends(relation, ordering, scan->conditions[plan->shape.end_term].field);
+    Ordering *ordering = key->count ? ordering_find(relation, key) : NULL;
+    if (!ordering && key->count && scan->plan->rows_scanned >= relation->table->row_count * scans)
+        ordering = ordering_build(relation, key);
+    if (ordering && scan->plan->shape.end_term != PLAN_NONE)
+        ordering_add_ends(relation, ordering, scan->conditions[scan->plan->shape.end_term].field);
+    return ordering;
+}
+
+static Ordering *worthwhile_ordering(Scan *scan)
+{
+    Plan *plan = scan->plan;
+    if (plan->ordering && plan->ordering->key.count == plan->shape.key.count)
+        return plan->ordering;
+    bool has_shorter =
+        plan->shape.short_key.count > 0 && plan->shape.short_key.count < plan->shape.key.count;
+    Ordering *ordering = ordering_after(
+        scan, &plan->shape.key, has_shorter ? SCANS_WORTH_A_LONGER_INDEX : SCANS_WORTH_AN_INDEX);
+    if (!ordering && has_shorter)
+        ordering = plan->ordering
+                       ? plan->ordering
+                       : ordering_after(scan, &plan->shape.short_key, SCANS_WORTH_AN_INDEX);
     return plan->ordering = ordering;
 }
 
@@ -268,18 +289,36 @@ static Positions take_candidates(Scan *scan)
     return (Positions){run.first, left->first};
 }
 
+/* Applies the first condition to a run in table order, if it can be done on the packed block. */
+static size_t filter_packed(const Scan *scan, Positions run, RowId *rows)
+{
+    const Condition *condition = scan->unmet_count ? scan->unmet[0] : NULL;
+    if (!condition || !is_in_table_order(scan) || condition->kind != CONDITION_RANGE ||
+        condition->field->source != SOURCE_STORED || condition->field->type == FIELD_REAL)
+        return SIZE_MAX;
+    return block_filter(
+        &scan->relation->table->columns[condition->field->column][run.first >> BLOCK_SHIFT],
+        condition->range, (RowId)run.first, run.end - run.first, rows);
+}
+
 /* Puts the next matches in `rows`, which has room for a block. There may be none. */
 static size_t find_matches(Scan *scan, RowId *rows)
 {
     Positions run = take_candidates(scan);
-    size_t count = run.end - run.first;
+    if (run.first == run.end)
+        return 0;
     const RowId *source = scan->ordering ? scan->ordering->rows : NULL;
     source = scan->listed ? scan->listed->items : source;
-    for (size_t i = 0; i < count; i++)
-        rows[i] = source ? source[run.first + i] : (RowId)(run.first + i);
+    size_t count = filter_packed(scan, run, rows);
+    size_t met = count != SIZE_MAX;
+    if (!met) {
+        count = run.end - run.first;
+        for (size_t i = 0; i < count; i++)
+            rows[i] = source ? source[run.first + i] : (RowId)(run.first + i);
+    }
 
     Cell keys[BLOCK_ROWS];
-    for (size_t i = 0; i < scan->unmet_count && count > 0; i++) {
+    for (size_t i = met; i < scan->unmet_count && count > 0; i++) {
         bool is_whole_run = !source && count == run.end - run.first;
         relation_keys(scan->relation, scan->unmet[i]->field, is_whole_run ? NULL : rows,
                       (RowId)run.first, count, keys);
@@ -361,7 +400,7 @@ static void reset(Scan *scan, Plan *plan)
     scan->picked.len = scan->sorted.len = scan->sorted_count = 0;
 }
 
-bool scan_start(Scan *scan, Plan *plan, sqlite3_value **values, Error *err)
+bool scan_start(Scan *scan, Plan *plan, sqlite3_value *const *values, Error *err)
 {
     const PlanShape *shape = &plan->shape;
     set_batch(scan, NULL, 0, false);

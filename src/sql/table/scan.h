@@ -41,5 +41,5 @@ void scan_close(Scan *scan);
 /* Looks up one id, if the plan is no more than that. Needs no guard. */
 bool scan_try_lookup(Scan *scan, const Plan *plan, sqlite3_value **values);
 /* `values` are those of the plan's terms. */
-bool scan_start(Scan *scan, Plan *plan, sqlite3_value **values, Error *err);
+bool scan_start(Scan *scan, Plan *plan, sqlite3_value *const *values, Error *err);
 void scan_refill(Scan *scan);

@@ -2,6 +2,8 @@
 
 #include "sql/table/scan.h"
 
+enum { PREFETCH_DISTANCE = 4 };
+
 typedef struct {
     sqlite3_vtab base;
     Relation *relation;
@@ -11,6 +13,21 @@ typedef struct {
 static Relation *relation_of(sqlite3_vtab *vtab)
 {
     return ((RelationTable *)vtab)->relation;
+}
+
+static int connect_relation(sqlite3 *db, Relation *relation, size_t number, sqlite3_vtab **vtab,
+                            char **message)
+{
+    sqlite3_str *sql = sqlite3_str_new(db);
+    for (size_t i = 0; i < relation->fields.len; i++) {
+        const Field *field = &relation->fields.items[i];
+        sqlite3_str_appendf(sql, "%s\"%w\" %s%s", i ? ", " : "CREATE TABLE x(", field->name,
+                            relation_declared_type(field), field->hidden ? " HIDDEN" : "");
+    }
+    int code = connection_new_vtab(db, sql, sizeof(RelationTable), vtab, message);
+    if (code == SQLITE_OK)
+        *(RelationTable *)*vtab = (RelationTable){.relation = relation, .number = number};
+    return code;
 }
 
 static int connect_table(sqlite3 *db, void *context, int argc, const char *const *argv,
@@ -23,16 +40,15 @@ static int connect_table(sqlite3 *db, void *context, int argc, const char *const
         *message = sqlite3_mprintf("the rows of %s are gone", argv[2]);
         return SQLITE_ERROR;
     }
-    sqlite3_str *sql = sqlite3_str_new(db);
-    for (size_t i = 0; i < relation->fields.len; i++) {
-        const Field *field = &relation->fields.items[i];
-        sqlite3_str_appendf(sql, "%s\"%w\" %s%s", i ? ", " : "CREATE TABLE x(", field->name,
-                            relation_declared_type(field), field->hidden ? " HIDDEN" : "");
-    }
-    int code = connection_new_vtab(db, sql, sizeof(RelationTable), vtab, message);
-    if (code == SQLITE_OK)
-        *(RelationTable *)*vtab = (RelationTable){.relation = relation, .number = number};
-    return code;
+    return connect_relation(db, relation, number, vtab, message);
+}
+
+static int connect_lent(sqlite3 *db, void *relation, int argc, const char *const *argv,
+                        sqlite3_vtab **vtab, char **message)
+{
+    (void)argc;
+    (void)argv;
+    return connect_relation(db, relation, SIZE_MAX, vtab, message);
 }
 
 static int create_table(sqlite3 *db, void *context, int argc, const char *const *argv,
@@ -155,6 +171,13 @@ static void give_unusual(const Scan *scan, const Field *field, sqlite3_context *
         connection_result(context, relation_value(scan->relation, field, *scan->at));
 }
 
+/* Rows from an index or a sort are far apart, and each would otherwise wait for memory. */
+static inline void prefetch(const Table *table, size_t column, RowId row)
+{
+    const Block *block = &table->columns[column][row >> BLOCK_SHIFT];
+    __builtin_prefetch(block->data + (size_t)(row & (BLOCK_ROWS - 1)) * block->width);
+}
+
 /* SQLite starts each result as null. */
 static int give_column(sqlite3_vtab_cursor *cursor, sqlite3_context *context, int number)
 {
@@ -164,6 +187,8 @@ static int give_column(sqlite3_vtab_cursor *cursor, sqlite3_context *context, in
         give_unusual(scan, field, context);
         return SQLITE_OK;
     }
+    if (scan->end - scan->at > PREFETCH_DISTANCE && field->source == SOURCE_STORED)
+        prefetch(scan->relation->table, field->column, scan->at[PREFETCH_DISTANCE]);
     Cell cell = relation_cell(scan->relation, field, *scan->at);
     if (cell == CELL_NULL)
         return SQLITE_OK;
@@ -172,10 +197,8 @@ static int give_column(sqlite3_vtab_cursor *cursor, sqlite3_context *context, in
     } else if (field->type == FIELD_REAL) {
         sqlite3_result_double(context, cell_to_real(cell));
     } else {
-        /* Given a length, SQLite would copy the text whenever it needs the NUL. */
         Bytes text = strpool_get(field->strings, cell_to_text(cell));
-        int length = strlen((const char *)text.ptr) == text.len ? -1 : (int)text.len;
-        sqlite3_result_text(context, (const char *)text.ptr, length, SQLITE_STATIC);
+        sqlite3_result_text(context, (const char *)text.ptr, (int)text.len, SQLITE_STATIC);
     }
     return SQLITE_OK;
 }
@@ -186,22 +209,33 @@ static int give_row_id(sqlite3_vtab_cursor *cursor, sqlite3_int64 *id)
     return SQLITE_OK;
 }
 
+#define READING_METHODS                                                                            \
+    .xBestIndex = best_index, .xDisconnect = connection_free_vtab, .xOpen = open_cursor,           \
+    .xClose = close_cursor, .xFilter = filter, .xNext = next_row, .xEof = is_at_end,               \
+    .xColumn = give_column, .xRowid = give_row_id
+
+static void take_back(void *context)
+{
+    Relation *relation = context;
+    sqlite3_create_module(relation->engine->db, relation->name, NULL, NULL);
+    arena_free(relation->arena);
+}
+
+bool vtab_lend(Arena *arena, Relation *relation)
+{
+    /* Without xCreate, a module is itself a table. */
+    static const sqlite3_module module = {.xConnect = connect_lent, READING_METHODS};
+    arena_on_free(arena, take_back, relation);
+    return sqlite3_create_module(relation->engine->db, relation->name, &module, relation) ==
+           SQLITE_OK;
+}
+
 bool vtab_register(SqlEngine *engine, Error *err)
 {
-    static const sqlite3_module module = {
-        .xCreate = create_table,
-        .xConnect = connect_table,
-        .xBestIndex = best_index,
-        .xDisconnect = connection_free_vtab,
-        .xDestroy = destroy_table,
-        .xOpen = open_cursor,
-        .xClose = close_cursor,
-        .xFilter = filter,
-        .xNext = next_row,
-        .xEof = is_at_end,
-        .xColumn = give_column,
-        .xRowid = give_row_id,
-    };
+    static const sqlite3_module module = {.xCreate = create_table,
+                                          .xConnect = connect_table,
+                                          .xDestroy = destroy_table,
+                                          READING_METHODS};
     return sqlite3_create_module(engine->db, VTAB_RELATION_MODULE, &module, engine) == SQLITE_OK ||
            connection_fail(engine, err);
 }
