@@ -38,37 +38,55 @@ void chrome_write_name(JsonWriter *json, const char *what, ChromeTask task, Byte
 }
 
 typedef struct {
+    int64_t start, end;
+    uint32_t function;
+} Call;
+
+typedef struct {
     Arena *arena;
     JsonWriter *json;
     const Profile *profile;
     ChromeTask task;
-    FunctionPath open; /* Outermost first. */
+    VEC(Call) calls;   /* In order of their starts, callers first. Written once all have ended. */
+    VEC(size_t) open;  /* Indexes of `calls`, outermost first. */
     FunctionPath next; /* Innermost first. */
 } Chart;
 
-static void write_edge(const Chart *chart, const char *phase, int64_t ts, uint32_t index)
+/* Complete events, because viewers disagree on the order of begins and ends that share a time. */
+static void write_calls(Chart *chart)
 {
-    const ProfileFunction *function = &chart->profile->functions.items[index];
-    chrome_begin_event(chart->json, phase, chart->task, ts,
-                       profile_text(chart->profile, function->name));
-    json_put_text(chart->json, "cat",
-                  bytes_basename(profile_text(chart->profile, function->library)));
-    json_end_object(chart->json);
+    for (size_t at = 0; at < chart->calls.len; at++) {
+        Call call = chart->calls.items[at];
+        const ProfileFunction *function = &chart->profile->functions.items[call.function];
+        chrome_begin_event(chart->json, "X", chart->task, call.start,
+                           profile_text(chart->profile, function->name));
+        chrome_put_time(chart->json, "dur", wrapping_sub(call.end, call.start));
+        json_put_text(chart->json, "cat",
+                      bytes_basename(profile_text(chart->profile, function->library)));
+        json_end_object(chart->json);
+    }
+    chart->calls.len = 0;
 }
 
 static void move_to(Chart *chart, int64_t ts, uint32_t stack)
 {
+    /* With fractions, a viewer's rounding can put the end of a callee after its caller's. */
+    ts -= ts % NS_PER_US;
     export_path(chart->arena, chart->profile, stack, &chart->next);
     size_t depth = chart->next.len;
     size_t shared = 0;
     while (shared < MIN_OF(depth, chart->open.len) &&
-           chart->open.items[shared] == chart->next.items[depth - 1 - shared])
+           chart->calls.items[chart->open.items[shared]].function ==
+               chart->next.items[depth - 1 - shared])
         shared++;
     while (chart->open.len > shared)
-        write_edge(chart, "E", ts, chart->open.items[--chart->open.len]);
+        chart->calls.items[chart->open.items[--chart->open.len]].end = ts;
+    if (shared == 0)
+        write_calls(chart);
     for (; shared < depth; shared++) {
-        write_edge(chart, "B", ts, chart->next.items[depth - 1 - shared]);
-        VEC_PUSH(chart->arena, &chart->open, chart->next.items[depth - 1 - shared]);
+        VEC_PUSH(chart->arena, &chart->open, chart->calls.len);
+        VEC_PUSH(chart->arena, &chart->calls,
+                 (Call){ts, ts, chart->next.items[depth - 1 - shared]});
     }
 }
 

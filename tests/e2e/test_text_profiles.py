@@ -1,6 +1,8 @@
 """Reading perf script text, folded stacks and pprof."""
 
 import gzip
+import os
+import sys
 
 import pytest
 from support.damage import assert_survives_damage
@@ -92,6 +94,22 @@ def test_a_sample_that_is_cut_short_is_left_out(sonde):
     cut = SCRIPT[: SCRIPT.rindex("main+")]
     assert stacks(sonde, cut) == {f"main;{WORK};schedule": 250000}
     assert "truncated in line 14" in sonde.run("report", "input").stderr
+
+
+def test_600_megabytes_are_streamed(sonde):
+    sample = "app 1 1.0: 1 cycles:\n" + f"\t10 {'f' * 2000} (/bin/app)\n" * 5 + "\n"
+    path = sonde.write("large.gz", gzip.compress(sample.encode() * 1000, 1) * 60)
+    process = sonde.start("report", path, "--sort", "comm", "--format", "csv")
+    table = process.stdout.read()
+    peak = os.wait4(process.pid, 0)[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    process.communicate()
+    assert "cycles,app,60000," in table
+    assert peak < 300e6
+
+
+def test_a_line_past_the_limit_is_an_error_of_its_own(sonde):
+    path = sonde.write("input", SCRIPT + "x" * (17 << 20) + "\n")
+    assert "16 MiB" in sonde.error("report", path)
 
 
 def test_folded(sonde):

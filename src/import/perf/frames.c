@@ -14,7 +14,8 @@ Frames frames_new(Arena *arena, Stacks *stacks, const Embedded *embedded)
 static bool is_anonymous(Bytes path)
 {
     static const char *const prefixes[] = {
-        "//anon", "[anon", "/anon_hugepage", "/dev/zero", "[heap]", "[stack", "/SYSV", "/tmp/perf-",
+        "//anon", "[anon", "/anon_hugepage", "/dev/zero",  "[heap]",
+        "[stack", "/SYSV", "/tmp/perf-",     "/memfd:jit", "/dev/ashmem/dalvik-jit",
     };
     for (size_t index = 0; index < COUNT_OF(prefixes); index++)
         if (bytes_starts_with(path, prefixes[index]))

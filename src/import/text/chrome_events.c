@@ -83,6 +83,10 @@ static void end_slice(Chrome *chrome, const ChromeEvent *event, RowId track)
     Model *model = chrome->trackers->model;
     SliceEvent end = slice_event(chrome, event, track);
     RowId slice = slices_end(chrome->trackers->slices, &end);
+    if (slice == NO_ROW && event->phase != 'E') {
+        end.name = NO_STR; /* Its id has already said which slice it ends. */
+        slice = slices_end(chrome->trackers->slices, &end);
+    }
     if (slice != NO_ROW && event->thread_ts != CELL_NULL &&
         slice_thread_ts(model, slice) != CELL_NULL)
         slice_set_thread_dur(model, slice,
@@ -137,9 +141,11 @@ static void apply_flow(Chrome *chrome, const ChromeEvent *event)
     RowId track = thread_track_of(chrome, event);
     if (event->phase == 'f' && !event->binds_to_enclosing)
         flows_end_at_next(trackers->flows, id, track);
+    else if (event->phase == 'f')
+        flows_end(trackers->flows, id, slices_innermost(trackers->slices, track));
     else
         follow_flow(trackers->flows, id, slices_innermost(trackers->slices, track),
-                    event->phase != 's', event->phase == 's');
+                    event->phase == 't', event->phase == 's');
 }
 
 static void apply_counters(Chrome *chrome, const ChromeEvent *event)

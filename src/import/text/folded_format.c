@@ -1,6 +1,5 @@
 /* Folded stacks, as flamegraph.pl takes them: "outer;middle;inner COUNT". */
 #include "codec/lines.h"
-#include "codec/utf8.h"
 #include "import/format.h"
 #include "import/text/scan.h"
 #include "model/notes.h"
@@ -8,7 +7,7 @@
 #include "model/stacks.h"
 #include "model/threads.h"
 
-enum { LINES_PER_PROGRESS = 1 << 12, MARK_LENGTH = 4, LONGEST_SPACE = 3 };
+enum { LINES_PER_PROGRESS = 1 << 12, MARK_LENGTH = 4 };
 
 typedef struct {
     Arena *arena;
@@ -25,34 +24,17 @@ typedef struct {
     bool is_fraction;
 } FoldedLine;
 
-/* Drops the white space that ends `text`, pasted kinds included. False if there was none. */
-static bool cut_trailing_space(Bytes *text)
-{
-    size_t before = text->len;
-    for (size_t size = 1; size <= MIN_OF(text->len, (size_t)LONGEST_SPACE); size++) {
-        if (utf8_space_length(bytes_skip(*text, text->len - size)) == size) {
-            text->len -= size;
-            size = 0;
-        }
-    }
-    return text->len < before;
-}
-
 static bool parse_line(Bytes text, FoldedLine *line)
 {
-    cut_trailing_space(&text);
-    size_t start = text.len;
-    while (start > 0 && (scan_is_digit(text.ptr[start - 1]) || text.ptr[start - 1] == '.'))
-        start--;
-    Bytes count = bytes_skip(text, start);
-    line->stack = bytes_take(text, start);
+    Bytes count = scan_cut_last_word(&text);
+    line->stack = bytes_trim(text);
     line->is_fraction = bytes_find_byte(count, '.') != BYTES_NOT_FOUND;
-    return cut_trailing_space(&line->stack) && scan_decimal(count, 0, &line->count);
+    return text.len && scan_decimal(count, 0, &line->count) && line->count >= 0;
 }
 
 static bool is_remark(Bytes line)
 {
-    cut_trailing_space(&line);
+    line = bytes_trim(line);
     return line.len == 0 || bytes_starts_with(line, "# ") || bytes_is(line, "#");
 }
 
@@ -102,9 +84,11 @@ static bool read_folded(Import *import, Error *err)
     perf_event_set_has_stacks(model, row.perf_session_id, 1);
 
     SkippedLines skipped = {0};
+    Out *plain = out_to_memory(arena);
     LineReader lines = lines_open(arena, &import->input);
     for (Bytes text; lines_next(&lines, &text, err);) {
         FoldedLine line;
+        text = scan_plain_spaces(plain, text);
         if (is_remark(text))
             continue;
         if (!parse_line(text, &line)) {
@@ -126,9 +110,9 @@ static bool read_folded(Import *import, Error *err)
 }
 
 /* Much text has a line that ends in a number, so most lines must. */
-static Match match_folded(Bytes head)
+static Match judge_folded(Bytes head)
 {
-    bool is_whole = head.len < INPUT_HEAD_SIZE;
+    bool is_long = head.len > INPUT_HEAD_SIZE / 2;
     size_t good = 0, bad = 0, nested = 0;
     if (bytes_find_byte(head, 0) != BYTES_NOT_FOUND)
         return MATCH_NONE;
@@ -137,13 +121,18 @@ static Match match_folded(Bytes head)
         FoldedLine line;
         if (is_remark(text))
             continue;
-        bool is_cut = !head.len && !is_whole;
+        bool is_cut = !head.len && is_long;
         bool is_good = is_cut ? good > 0 || bytes_contains(text, ";") : parse_line(text, &line);
         good += is_good;
         bad += !is_good;
         nested += is_good && bytes_contains(text, ";");
     }
     return good > 0 && (bad == 0 || (nested && good >= bad)) ? MATCH_WEAK : MATCH_NONE;
+}
+
+static Match match_folded(Bytes head)
+{
+    return scan_match(head, judge_folded);
 }
 
 const Format folded_format = {

@@ -269,16 +269,12 @@ static bool read_script(Import *import, Error *err)
 }
 
 /* A header that a frame follows, on its own line or the next. */
-static Match match_script(Bytes head)
+static Match judge_script(Bytes head)
 {
-    Arena *arena = arena_new(NULL);
-    if (!arena)
-        return MATCH_NONE;
-    Out *scratch = out_to_memory(arena);
     Match match = bytes_starts_with(head, "# ========") ? MATCH_WEAK : MATCH_NONE;
     bool after_header = false;
     for (size_t count = 0; head.len && count < LINES_TO_MATCH && match != MATCH_LIKELY;) {
-        Bytes line = scan_plain_spaces(scratch, scan_cut_line(&head));
+        Bytes line = scan_cut_line(&head);
         if (!bytes_trim(line).len || line.ptr[0] == '#')
             continue;
         ScriptHeader header;
@@ -295,8 +291,12 @@ static Match match_script(Bytes head)
         after_header = is_header;
         count += !bytes_contains(line, "PERF_RECORD_");
     }
-    arena_free(arena);
     return match;
+}
+
+static Match match_script(Bytes head)
+{
+    return scan_match(head, judge_script);
 }
 
 const Format perf_script_format = {

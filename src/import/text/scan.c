@@ -77,6 +77,19 @@ Bytes scan_plain_spaces(Out *scratch, Bytes line)
     return out_contents(scratch);
 }
 
+Match scan_match(Bytes head, Match (*judge)(Bytes head))
+{
+    /* A NUL soon after the start is no text; a later one may be damage. */
+    enum { OPENING_SIZE = 32 };
+    if (bytes_find_byte(bytes_take(head, OPENING_SIZE), 0) != BYTES_NOT_FOUND)
+        return MATCH_NONE;
+    Arena *arena = arena_new(NULL);
+    Match match = judge(arena ? scan_plain_spaces(out_to_memory(arena), head) : head);
+    if (arena)
+        arena_free(arena);
+    return match;
+}
+
 void scan_skip_line(SkippedLines *skipped, uint64_t number)
 {
     if (skipped->count++ == 0)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/out.h"
-#include "model/model.h"
+#include "import/format.h"
 
 static inline bool scan_is_digit(uint8_t byte)
 {
@@ -24,6 +24,9 @@ bool scan_decimal(Bytes text, int shift, int64_t *value);
 
 /* `line` with the spaces that pasting brings made plain ones. It may point into `scratch`. */
 Bytes scan_plain_spaces(Out *scratch, Bytes line);
+
+/* Has `judge` look at an input's head with such spaces made plain. */
+Match scan_match(Bytes head, Match (*judge)(Bytes head));
 
 /* Lines that made no sense. All zeros is none. */
 typedef struct {

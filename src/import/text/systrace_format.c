@@ -79,10 +79,8 @@ static bool read_systrace(Import *import, Error *err)
     return err->kind == ERROR_NONE;
 }
 
-static Match match_systrace(Bytes head)
+static Match judge_text(Bytes head)
 {
-    if (find_packing(head).offset)
-        return MATCH_LIKELY;
     Bytes start = bytes_trim(head);
     if (bytes_starts_with(start, "{") || bytes_starts_with(start, "<!") ||
         bytes_starts_with(start, "<html"))
@@ -97,6 +95,11 @@ static Match match_systrace(Bytes head)
         count += !bytes_starts_with(text, "#") && !bytes_starts_with(text, "CPU ");
     }
     return MATCH_NONE;
+}
+
+static Match match_systrace(Bytes head)
+{
+    return find_packing(head).offset ? MATCH_LIKELY : scan_match(head, judge_text);
 }
 
 const Format systrace_format = {
