@@ -52,7 +52,6 @@ typedef struct {
     FunctionPath next; /* Innermost first. */
 } Chart;
 
-/* Complete events, because viewers disagree on the order of begins and ends that share a time. */
 static void write_calls(Chart *chart)
 {
     for (size_t at = 0; at < chart->calls.len; at++) {

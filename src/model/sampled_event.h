@@ -6,6 +6,8 @@
 /* Time that threads spent waiting, in nanoseconds. */
 #define EVENT_NAME_OFF_CPU "off-cpu"
 
+enum { SAMPLED_EVENTS_MAX = 4096 };
+
 /* Adds a row whose unit and kind follow from a name such as "cpu-clock:u" or "cpu_core/cycles/". */
 RowId sampled_event_add(Model *model, Bytes name);
 /* Also counts them in `stats`. Call it once for an event. */

@@ -218,6 +218,22 @@ def test_compressed_records_may_be_cut_anywhere(sonde, kind):
     assert stacks(sonde, data) == stacks(sonde, data.to_pipe()) == {"main;work": 3, "main;idle": 1}
 
 
+def test_simpleperf_compresses_split_records_and_its_initial_maps(sonde):
+    data = app(simpleperf=True)
+    data.compress(81)
+    data.features[134] = b"".join(data.records)
+    data.records = [pb.simpleperf_record(32777, bytes(70_000))]
+    data.sample(10, [WORK, MAIN])
+    data.compress(81, piece=60_000)
+    assert stacks(sonde, data) == {"main;work": 1}
+
+
+def test_a_stack_from_the_branch_records(sonde):
+    data = app(Event(fields=pb.USUAL_FIELDS | pb.BRANCH_STACK, branch_type=1 << 11))
+    data.sample(10, [IDLE], tail=u64(2, WORK, 0x1200, 0, MAIN, 0x1100, 0))
+    assert stacks(sonde, data) == {"main;work;idle": 1}
+
+
 def test_a_hardware_trace_is_stepped_over(sonde):
     data = app()
     data.records.append(pb.record(71, u64(24) + bytes(32)) + b"\xff" * 24)

@@ -34,7 +34,7 @@ static size_t size_of_fields(const PerfEvent *event, uint64_t fields)
 
 void events_add(PerfEvents *events, Bytes attr, Bytes ids)
 {
-    if (events->list.len == EVENTS_MAX)
+    if (events->list.len == SAMPLED_EVENTS_MAX)
         return;
     /* Fields that an older attribute lacks read as zero, which turns them off. */
     Cursor cursor = cursor_of(attr);

@@ -48,4 +48,3 @@ void events_name_matching(PerfEvents *events, uint64_t type, uint64_t config, By
 void events_store(const PerfEvents *events, Model *model);
 
 enum { EVENT_TYPE_HARDWARE, EVENT_TYPE_SOFTWARE, EVENT_TYPE_TRACEPOINT };
-enum { EVENTS_MAX = 4096 };

@@ -12,7 +12,7 @@
 #include "model/threads.h"
 
 #define MAGIC "SIMPLEPERF"
-enum { KNOWN_VERSION = 1, MOST_EVENTS = 4096 };
+enum { KNOWN_VERSION = 1 };
 
 enum { ENTRY_SAMPLE = 1, ENTRY_LOST, ENTRY_FILE, ENTRY_THREAD, ENTRY_META, ENTRY_SWITCH };
 enum { SAMPLE_TIME = 1, SAMPLE_TID, SAMPLE_FRAME, SAMPLE_WEIGHT, SAMPLE_EVENT, SAMPLE_UNWINDING };
@@ -79,7 +79,7 @@ static void read_meta(Reader *reader, Bytes message)
     ProtoReader fields = proto_reader(message);
     int64_t version;
     for (ProtoField field; proto_next(&fields, &field);) {
-        if (field.number == META_EVENT && perf_event_row_count(model) < MOST_EVENTS) {
+        if (field.number == META_EVENT && perf_event_row_count(model) < SAMPLED_EVENTS_MAX) {
             bool is_wait = traces_off_cpu && bytes_is(field.bytes, "sched:sched_switch");
             sampled_event_add(model, is_wait ? BYTES(EVENT_NAME_OFF_CPU) : field.bytes);
         } else if (field.number == META_APP && field.bytes.len) {

@@ -134,6 +134,9 @@ static RowId event_of(Script *script, const ScriptHeader *header)
 {
     Model *model = script->model;
     Bytes name = header->event.len ? header->event : BYTES("samples");
+    if (script->events.len >= SAMPLED_EVENTS_MAX &&
+        !intmap_find(&script->events, model_intern(model, name).index))
+        name = BYTES("other events");
     bool added;
     uint64_t *row =
         intmap_slot(script->arena, &script->events, model_intern(model, name).index, &added);
@@ -281,10 +284,9 @@ static Match judge_script(Bytes head)
         ScriptFrame frame;
         bool is_header = script_parse_header(line, &header);
         bool is_timed = is_header && header.ts != CELL_NULL && header.tid != CELL_NULL;
-        if (after_header && scan_is_blank(line.ptr[0]) && !is_timed &&
-            script_parse_frame(line, &frame))
-            match = MATCH_LIKELY;
-        else if (is_header && script_parse_frame(header.rest, &frame) && frame.library.len)
+        bool is_frame = after_header && scan_is_blank(line.ptr[0]) && !is_timed &&
+                        script_parse_frame(line, &frame);
+        if (is_frame || (is_header && script_parse_frame(header.rest, &frame) && frame.library.len))
             match = MATCH_LIKELY;
         else if (is_timed)
             match = MATCH_WEAK;

@@ -35,6 +35,7 @@ class Event:
     period: int = 1_000_000
     fields: int = USUAL_FIELDS
     read_format: int = 0
+    branch_type: int = 0
     regs_mask: int = 0
 
 
@@ -169,7 +170,7 @@ class PerfData:
     def sample(
         self, pid, stack, tid=None, time=None, period=None, event=0, cpu=0, read=b"", tail=b""
     ):
-        """`stack` is leaf first. `read` and `tail` are the raw fields before and after the call chain."""
+        """`stack` is leaf first. `read` and `tail` are raw fields before and after it."""
         spec, chain, context = self.events[event], [], None
         for address in stack:
             wanted = CONTEXT_KERNEL if address >= KERNEL_START else CONTEXT_USER
@@ -222,7 +223,7 @@ class PerfData:
         self.features[feature] = counted(text)
 
     def compress(self, kind, piece=100):
-        """Wraps the records so far in compressed records of type 81 or 83, which cut them anywhere."""
+        """Wraps the records so far in ones of type 81 or 83, which cut them anywhere."""
         stream = zstd_frame(b"".join(self.records), last=False)
         pieces = [stream[at : at + piece] for at in range(0, len(stream), piece)]
         self.records = [
@@ -235,9 +236,9 @@ class PerfData:
         head = u32(event.type, ATTR_SIZE) + u64(
             event.config, event.period, event.fields, event.read_format
         )
-        return ((head + u64(sample_id_all)).ljust(80, b"\0") + u64(event.regs_mask)).ljust(
-            ATTR_SIZE, b"\0"
-        )
+        return (
+            (head + u64(sample_id_all)).ljust(72, b"\0") + u64(event.branch_type, event.regs_mask)
+        ).ljust(ATTR_SIZE, b"\0")
 
     def _all_features(self):
         features = dict(self.features)
@@ -253,7 +254,7 @@ class PerfData:
         return dict(sorted(features.items()))
 
     def to_bytes(self, killed=False):
-        """With `killed`, what the recorder leaves after SIGKILL: no sizes or features, and no header from simpleperf."""
+        """With `killed`, there are no sizes or features, and from simpleperf no header."""
         count = len(self.events)
         ids = u64(*range(FIRST_ID, FIRST_ID + count))
         attrs = b"".join(
