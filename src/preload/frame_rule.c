@@ -146,8 +146,9 @@ static bool read_common_entry(Cursor *common)
     Bytes augmentation = cursor_cstring(common);
     if (!bytes_is(augmentation, "zR") && !bytes_is(augmentation, "zPLR"))
         return false;
-    if (read_uleb(common) != 1 || read_uleb(common) != MINUS_EIGHT ||
-        cursor_u8(common) != REGISTER_RETURN)
+    uint64_t code_factor = read_uleb(common);
+    uint64_t data_factor = read_uleb(common);
+    if (code_factor != 1 || data_factor != MINUS_EIGHT || cursor_u8(common) != REGISTER_RETURN)
         return false;
     Bytes data = cursor_bytes(common, read_uleb(common));
     return data.len && (data.ptr[data.len - 1] & SIZE_MASK) == FOUR_BYTES;

@@ -11,7 +11,7 @@
 
 #include "preload/maps_line.h"
 
-enum { FULL_RING_PAUSE_NS = 200 * 1000 };
+enum { FULL_RING_PAUSE_NS = 200 * 1000, MOST_RESIDENT_BYTES = 128 << 10 };
 
 static bool recorder_is_reading(Channel *channel)
 {
@@ -51,6 +51,10 @@ static void put(Sender *sender, Message message, const void *payload, size_t pay
     if (payload)
         copy_to_ring(channel, head + sizeof message, payload, message.payload_size);
     atomic_store_explicit(&channel->head, end, memory_order_release);
+    /* Or the ring would show as growth of the program's own memory. Shared pages keep their data.
+     */
+    if (head / MOST_RESIDENT_BYTES != end / MOST_RESIDENT_BYTES)
+        madvise(channel, sizeof *channel, MADV_DONTNEED);
 }
 
 static bool lock(Sender *sender)
