@@ -130,7 +130,9 @@ static void regexp_replace(sqlite3_context *context, int count, sqlite3_value **
          from <= text.len && (groups = search(context, pattern, text, from)) > 0;) {
         size_t start = MAX_OF(bounds[0], copied);
         sqlite3_str_append(result, (const char *)text.ptr + copied, (int)(start - copied));
-        sqlite3_str_append(result, (const char *)replacement.ptr, (int)replacement.len);
+        /* An empty match straight after another is no match. */
+        if (bounds[1] > start || start > copied || from == 0)
+            sqlite3_str_append(result, (const char *)replacement.ptr, (int)replacement.len);
         copied = MAX_OF(bounds[1], start);
         from = copied + (copied == start);
     }

@@ -14,7 +14,7 @@ SELECT id, ts, dur, cpu, utid, end_state, priority, ucpu FROM sched;
 
 -- The rows of counter, with each one's name and unit
 CREATE PERFETTO VIEW counters AS
-SELECT c.*, k.name, k.unit
+SELECT c.*, k.name, k.counter_unit AS unit
 FROM counter c
 JOIN track k ON k.id = c.track_id
 ORDER BY c.ts;
@@ -36,6 +36,10 @@ SELECT id, ts, callsite_id, utid, 0 AS process_priority FROM perf_sample;
 CREATE PERFETTO VIEW machine(
   -- Always 0
   id ID,
+  -- Always 0
+  raw_id LONG,
+  -- Always null
+  name STRING,
   -- As uname -s
   sysname STRING,
   -- As uname -r
@@ -53,7 +57,7 @@ CREATE PERFETTO VIEW machine(
   -- Android's API level
   android_sdk_version LONG
 ) AS
-SELECT 0 AS id, extract_metadata('system_name') AS sysname,
+SELECT 0 AS id, 0 AS raw_id, NULL AS name, extract_metadata('system_name') AS sysname,
   extract_metadata('system_release') AS "release", extract_metadata('system_version') AS version,
   extract_metadata('system_machine') AS arch, (SELECT count(*) FROM cpu) AS num_cpus,
   extract_metadata('android_build_fingerprint') AS android_build_fingerprint,

@@ -1,5 +1,8 @@
 -- Perfetto's views of the track table. They are small, and as tables they join faster.
 
+CREATE PERFETTO VIEW _owned_track AS
+SELECT *, owner_utid AS utid, owner_upid AS upid, owner_cpu AS cpu FROM track;
+
 -- Tracks of slices that belong to a thread
 CREATE PERFETTO TABLE thread_track(
   -- Its row of track
@@ -18,7 +21,7 @@ CREATE PERFETTO TABLE thread_track(
   utid JOINID(thread.id)
 ) AS
 SELECT id, name, type, parent_id, source_arg_set_id, machine_id, utid
-FROM track
+FROM _owned_track
 WHERE is_counter = 0 AND utid IS NOT NULL;
 
 -- Tracks of slices that belong to a process
@@ -39,7 +42,7 @@ CREATE PERFETTO TABLE process_track(
   upid JOINID(process.id)
 ) AS
 SELECT id, name, type, parent_id, source_arg_set_id, machine_id, upid
-FROM track
+FROM _owned_track
 WHERE is_counter = 0 AND upid IS NOT NULL;
 
 -- Tracks of slices that belong to a CPU
@@ -60,7 +63,7 @@ CREATE PERFETTO TABLE cpu_track(
   cpu LONG
 ) AS
 SELECT id, name, type, parent_id, source_arg_set_id, machine_id, cpu
-FROM track
+FROM _owned_track
 WHERE is_counter = 0 AND cpu IS NOT NULL;
 
 -- Tracks of GPU and display work
@@ -95,8 +98,8 @@ WHERE is_counter = 0
     OR type IN ('vulkan_events', 'graphics_frame_event'));
 
 CREATE PERFETTO VIEW _described_counter_track AS
-SELECT *, extract_arg(source_arg_set_id, 'description') AS description
-FROM track
+SELECT *, counter_unit AS unit, extract_arg(source_arg_set_id, 'description') AS description
+FROM _owned_track
 WHERE is_counter = 1;
 
 -- Tracks of counters

@@ -92,10 +92,12 @@ static sqlite3_value *duplicate(sqlite3_value *value)
     return copy;
 }
 
-/* Text that spells a number counts as one; other text, and blobs, come after all numbers. */
-static Place place_value(FieldType type, sqlite3_value *value)
+/* Text that spells a number counts as one, unless the field stands for an expression. Other text,
+ * and blobs, come after all numbers. */
+static Place place_value(const Field *field, sqlite3_value *value)
 {
-    if (sqlite3_value_type(value) != SQLITE_TEXT)
+    FieldType type = field->type;
+    if (sqlite3_value_type(value) != SQLITE_TEXT || !*relation_declared_type(field))
         return place_number(type, value);
     sqlite3_value *copy = duplicate(value);
     sqlite3_value_numeric_type(copy);
@@ -226,7 +228,7 @@ void condition_set(Arena *arena, Condition *condition, Relation *relation, size_
         else if (op != SQLITE_INDEX_CONSTRAINT_ISNOTNULL)
             condition->range = NO_KEYS;
     } else if (type != FIELD_TEXT) {
-        compare_with_place(condition, op, place_value(type, value));
+        compare_with_place(condition, op, place_value(condition->field, value));
     } else if (is_equality || op == SQLITE_INDEX_CONSTRAINT_NE) {
         if ((is_equality || sqlite3_value_type(value) == SQLITE_TEXT) &&
             place_among_texts(relation, field, value, &place))
@@ -259,7 +261,7 @@ void condition_set_list(Arena *arena, Condition *condition, Relation *relation, 
         if (sqlite3_value_type(value) == SQLITE_NULL)
             continue;
         if (type != FIELD_TEXT)
-            place = place_value(type, value);
+            place = place_value(condition->field, value);
         else if (!place_among_texts(relation, field, value, &place))
             return;
         if (place.is_exact)

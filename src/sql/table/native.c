@@ -46,11 +46,32 @@ static const struct {
     {"heap_graph_object", "object_data_id", NULL, CELL_NULL},
 };
 
+/* Sonde's own columns whose names would make a query written for Perfetto ambiguous, as in
+ * `JOIN track ... JOIN process USING (upid)`. */
+static const struct {
+    const char *table, *stored_name, *name;
+} renamed_fields[] = {
+    {"track", "utid", "owner_utid"},
+    {"track", "upid", "owner_upid"},
+    {"track", "cpu", "owner_cpu"},
+    {"track", "unit", "counter_unit"},
+    {"stack_profile_mapping", "upid", "owner_upid"},
+};
+
+static void rename_fields(Relation *relation, const char *table)
+{
+    for (size_t i = 0; i < COUNT_OF(renamed_fields); i++)
+        if (strcmp(renamed_fields[i].table, table) == 0)
+            relation->fields.items[relation_find_field(relation, renamed_fields[i].stored_name)]
+                .name = renamed_fields[i].name;
+}
+
+/* Perfetto's table functions lack the columns that repeat another. */
 static void add_extra_fields(Relation *relation, const char *table)
 {
     for (size_t i = 0; i < COUNT_OF(extra_fields); i++) {
         const char *same_as = extra_fields[i].same_as;
-        if (strcmp(extra_fields[i].table, table) != 0 ||
+        if (strcmp(extra_fields[i].table, table) != 0 || (same_as && relation->walk) ||
             relation_find_field(relation, extra_fields[i].name) != SIZE_MAX)
             continue;
         Field field = {.source = SOURCE_CONSTANT, .constant = extra_fields[i].constant};
@@ -185,6 +206,7 @@ Relation *native_new(SqlEngine *engine, size_t number, const char *name)
     Relation *relation = relation_new(engine, name ? name : native_describe(number).name);
     if (number < TABLE_COUNT) {
         native_set_up_model(relation, (TableId)number);
+        rename_fields(relation, model_table_names[number]);
         add_extra_fields(relation, model_table_names[number]);
     } else if (number == NATIVE_ARGS) {
         native_set_up_args(relation);
@@ -192,6 +214,7 @@ Relation *native_new(SqlEngine *engine, size_t number, const char *name)
         native_set_up_reference(relation);
     } else if (number < FIRST_DERIVED) {
         walks_set_up(relation, number - FIRST_WALK);
+        add_extra_fields(relation, relation->table->spec->name);
     } else {
         DerivedPlace *place = ARENA_NEW(relation->arena, DerivedPlace);
         *place = derived_at(number - FIRST_DERIVED);

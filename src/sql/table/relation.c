@@ -67,6 +67,7 @@ bool relation_span_end(const Relation *relation, Field *end)
     if (!ts || !dur)
         return false;
     *end = (Field){.name = SPAN_END_FIELD,
+                   .declared_type = "",
                    .hidden = true,
                    .source = SOURCE_SPAN_END,
                    .column = ts->column,
