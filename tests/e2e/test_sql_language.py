@@ -1,0 +1,322 @@
+"""PerfettoSQL: its tables, statements, functions and modules, and what its errors say."""
+
+import pytest
+from support.sql_trace import APP, WORKER, small_trace
+
+
+@pytest.fixture
+def trace(sonde):
+    return sonde.write("small.pftrace", small_trace())
+
+
+def slice_id(name):
+    return f"(SELECT id FROM slice WHERE name = '{name}')"
+
+
+@pytest.mark.parametrize(
+    "sql, rows",
+    [
+        ("SELECT * FROM trace_bounds", [(1000, 2000)]),
+        ("SELECT trace_start(), trace_end(), trace_dur()", [(1000, 2000, 1000)]),
+        (
+            "SELECT s.name, tid FROM slice s JOIN thread_track k ON k.id = s.track_id "
+            "JOIN thread USING (utid) WHERE s.dur <= 100 ORDER BY s.ts",
+            [("text", APP), ("decode", WORKER)],
+        ),
+        (
+            "SELECT pid FROM slice s JOIN track t ON t.id = s.track_id "
+            "JOIN thread_track k ON k.id = t.id JOIN thread USING (utid) JOIN process USING (upid) "
+            "WHERE s.name = 'decode'",
+            [(APP,)],
+        ),
+        (
+            "SELECT value FROM counter c JOIN process_counter_track k ON k.id = c.track_id",
+            [(3.0,), (5.0,)],
+        ),
+        ("SELECT name, cpu FROM cpu_counter_track", [("cpufreq", 0)]),
+        ("SELECT ts, ts_end, ucpu FROM sched LIMIT 1", [(1000, 1400, 0)]),
+        ("SELECT dur, jank_type FROM actual_frame_timeline_slice", [(800, "None")]),
+        ("SELECT dur, surface_frame_token FROM expected_frame_timeline_slice", [(700, 9)]),
+        ("SELECT count(*) FROM ftrace_event WHERE name = 'sched_switch'", [(4,)]),
+        (
+            "SELECT extract_arg(arg_set_id, 'destination process'), extract_arg(arg_set_id, 'no') "
+            "FROM slice WHERE name = 'binder transaction'",
+            [(200, None)],
+        ),
+        (
+            "SELECT value_type, display_value FROM slice JOIN args USING (arg_set_id) "
+            "WHERE name = 'binder transaction' AND key = 'reply transaction?'",
+            [("bool", "false")],
+        ),
+        (
+            "SELECT count(*) FROM args; SELECT int_value FROM ftrace_event "
+            "JOIN args USING (arg_set_id) WHERE ts = 1400 AND key = 'next_pid'",
+            [(WORKER,)],
+        ),
+        (f"SELECT name FROM ancestor_slice({slice_id('text')})", [("frame",), ("draw",)]),
+        (
+            f"SELECT name FROM descendant_slice({slice_id('frame')}) WHERE dur < 300 ORDER BY dur",
+            [("text",), ("binder transaction",)],
+        ),
+        ("SELECT count(*) FROM ancestor_slice(NULL)", [(0,)]),
+        (f"SELECT slice_is_ancestor({slice_id('frame')}, {slice_id('text')}) AS yes", [(1,)]),
+        (
+            "SELECT s.name, (SELECT count(*) FROM following_flow(s.id)), "
+            "(SELECT count(*) FROM preceding_flow(s.id)), "
+            "(SELECT count(*) FROM directly_connected_flow(s.id)) "
+            "FROM slice s WHERE name IN ('frame', 'binder reply') ORDER BY ts",
+            [("frame", 1, 0, 0), ("binder reply", 0, 1, 1)],
+        ),
+        (
+            "SELECT f.name FROM perf_sample s "
+            "JOIN experimental_ancestor_stack_profile_callsite(s.callsite_id) c "
+            "JOIN stack_profile_frame f ON f.id = c.frame_id WHERE s.ts = 1450",
+            [("main",)],
+        ),
+    ],
+)
+def test_tables(sonde, trace, sql, rows):
+    assert sonde.query(trace, sql) == rows
+
+
+@pytest.mark.parametrize(
+    "expression, value",
+    [
+        ("str_split('a::b::c', '::', 1)", "b"),
+        ("str_split('a', ',', 1)", None),
+        ("'abc12' REGEXP '^[a-c]+\\d{2}$'", 1),
+        ("regexp('ABC', 'abc') + regexp('ABC', 'abc', 'i')", 1),
+        ("regexp_extract('id=42;', 'id=(\\d+)')", "42"),
+        ("regexp_replace_simple('a1b22', '\\d*', '-')", "-a-b-"),
+        ("reverse('añb')", "bña"),
+        ("hash('a', 5)", 7130468644316125097),
+        ("unhex(' 0xFF')", 255),
+        ("base64_encode(x'010203ff') || hex(base64_decode('AQID/w=='))", "AQID/w==010203FF"),
+        ("demangle('_ZN3app4drawEv') || ifnull(demangle('main'), '.')", "app::draw()."),
+        ("concat('a', NULL, 1) || concat_ws('-', 'b', NULL, 2)", "a1b-2"),
+        ("if(0, 'a', 1, 'b', 'c') || ifnull(iif(0, 'x'), '.')", "b."),
+        ("to_timecode(3723004005006)", "01:02:03 004 005 006"),
+        ("to_monotonic(1500)", 900),
+        ("abs_time_str(1001)", "2023-11-14T22:13:20.000000001"),
+        ("cast_int!(7.9 + 1)", 8),
+        ("1_000_000", 1000000),
+        ('"double quotes"', "double quotes"),
+        ("percentile(column1, 25) FROM (VALUES (40), (NULL), (10), (20), (30))", 17.5),
+        ("median(column1) FROM (VALUES (3), (1), (2))", 2.0),
+        ("percentile_disc(column1, 0.5) FROM (VALUES (1), (2))", 1.0),
+        ("value_at_max_ts(column1, column2) FROM (VALUES (2, 'b'), (3, 'c'), (1, 'a'))", "c"),
+    ],
+)
+def test_functions(sonde, trace, expression, value):
+    assert sonde.query(trace, f"SELECT {expression}") == [(value,)]
+
+
+def test_window_functions_forget_rows_that_leave(sonde, trace):
+    sql = """SELECT last_non_null(column2) OVER w, median(column2) OVER w
+      FROM (VALUES (1, 4), (2, 8), (3, NULL), (4, NULL))
+      WINDOW w AS (ORDER BY column1 ROWS 1 PRECEDING)"""
+    assert sonde.query(trace, sql) == [(4, 4.0), (8, 6.0), (8, 8.0), (None, None)]
+
+
+@pytest.mark.parametrize(
+    "sql, rows",
+    [
+        (
+            "CREATE PERFETTO TABLE t(b DOUBLE, a STRING) AS SELECT 'x' AS a, 2 AS b;"
+            "CREATE PERFETTO INDEX i ON t(a, b); DROP PERFETTO INDEX i ON t; SELECT * FROM t",
+            [(2.0, "x")],
+        ),
+        (
+            "CREATE PERFETTO TABLE t AS SELECT 1 AS n;"
+            "CREATE OR REPLACE PERFETTO TABLE t AS SELECT n + 1 AS n FROM t; SELECT * FROM t",
+            [(2,)],
+        ),
+        (
+            "CREATE PERFETTO TABLE t AS VALUES (1), ('a'), (NULL), (-9223372036854775807 - 1);"
+            "SELECT * FROM t WHERE column1 IS NOT 1 ORDER BY 1",
+            [(None,), (-(2**63),), ("a",)],
+        ),
+        (
+            "CREATE PERFETTO VIEW v(n LONG) AS SELECT 1 AS n;"
+            "CREATE OR REPLACE PERFETTO VIEW v AS SELECT 2 AS n; SELECT * FROM v",
+            [(2,)],
+        ),
+        (
+            "CREATE PERFETTO FUNCTION fib(n LONG) RETURNS LONG AS "
+            "SELECT iif($n < 2, $n, fib($n - 1) + fib($n - 2)); SELECT fib(15)",
+            [(610,)],
+        ),
+        (
+            "CREATE PERFETTO FUNCTION named(n STRING) RETURNS TABLE(dur LONG, ts TIMESTAMP) AS "
+            "SELECT ts, dur FROM slice WHERE name = $n;"
+            "SELECT f.* FROM (SELECT 'text' AS n UNION SELECT 'none') x JOIN named(x.n) f",
+            [(100, 1150)],
+        ),
+        (
+            "CREATE PERFETTO MACRO minus(x Expr) RETURNS Expr AS -$x;"
+            "CREATE PERFETTO MACRO pick(t TableOrSubquery, c ColumnName) RETURNS TableOrSubquery "
+            "AS (SELECT minus!($c) AS v, minus!(-1) AS w, 'minus!(;)' AS s FROM $t);"
+            "SELECT * FROM pick!((SELECT max(1, 2) AS a), a)",
+            [(-2, 1, "minus!(;)")],
+        ),
+        (
+            "CREATE PERFETTO MACRO twice(x Expr) RETURNS Expr AS 2 * $x;"
+            "SELECT __intrinsic_token_apply!(twice, (1, 4)), __intrinsic_stringify!(a.b)",
+            [(2, 8, "a.b")],
+        ),
+        (
+            "SELECT CREATE_FUNCTION('half(n INT)', 'INT', 'SELECT $n / 2');"
+            "SELECT CREATE_VIEW_FUNCTION('one(n INT)', 'v INT', 'SELECT half($n) AS v');"
+            "SELECT * FROM one(8); SELECT IMPORT('slices.with_context')",
+            [(4,)],
+        ),
+        (
+            "CREATE TABLE a(n); CREATE TABLE b(n);"
+            "CREATE TRIGGER copy AFTER INSERT ON a BEGIN INSERT INTO b VALUES (new.n); END;"
+            "INSERT INTO a VALUES (3); SELECT * FROM b",
+            [(3,)],
+        ),
+        ("BEGIN; SELECT count(*) FROM thread_track; ROLLBACK; SELECT count(*) FROM cpu", [(1,)]),
+        # The built-in table still finds the frame_timeline that it was written for.
+        (
+            "CREATE VIEW frame_timeline AS SELECT 1; SELECT dur FROM actual_frame_timeline_slice",
+            [(800,)],
+        ),
+    ],
+)
+def test_statements(sonde, trace, sql, rows):
+    assert sonde.query(trace, sql) == rows
+
+
+SPANS = """
+  CREATE TABLE a AS SELECT column1 ts, column2 dur, column3 p, column4 x
+    FROM (VALUES (10, 10, 1, 'a'), (30, 5, 1, 'b'), (10, 5, 2, 'c'), (0, 99, NULL, 'none'));
+  CREATE VIEW b AS SELECT column1 ts, column2 dur, column3 p, column4 y
+    FROM (VALUES (15, 17, 1, 'A'), (0, 4, 3, 'B'));
+  CREATE VIEW whole AS SELECT ts, dur, y FROM b;"""
+MET = [(15, 5, 1, "a", "A"), (30, 2, 1, "b", "A")]
+LEFT_ONLY = [(10, 5, 1, "a", None), (32, 3, 1, "b", None), (10, 5, 2, "c", None)]
+RIGHT_ONLY = [(20, 10, 1, None, "A"), (0, 4, 3, None, "B")]
+
+
+@pytest.mark.parametrize(
+    "join, rows",
+    [
+        ("span_join(a PARTITIONED p, b PARTITIONED p)", MET),
+        ("SPAN_LEFT_JOIN(a partitioned p, b partitioned p)", MET + LEFT_ONLY),
+        ("span_outer_join(a PARTITIONED p, b PARTITIONED p)", MET + LEFT_ONLY + RIGHT_ONLY),
+        ("span_left_join(a PARTITIONED p, whole)", MET + LEFT_ONLY),
+    ],
+)
+def test_span_joins(sonde, trace, join, rows):
+    sql = f"{SPANS} CREATE VIRTUAL TABLE j USING {join}; SELECT * FROM j ORDER BY p, ts"
+    assert sonde.query(trace, sql) == sorted(rows, key=lambda row: (row[2], row[0]))
+
+
+def test_a_span_join_follows_changes_to_its_inputs(sonde, trace):
+    sql = f"""{SPANS} CREATE VIRTUAL TABLE j USING span_join(a PARTITIONED p, b PARTITIONED p);
+      SELECT count(*) FROM j; DELETE FROM a WHERE x = 'a'; SELECT x FROM j WHERE y = 'A'"""
+    assert sonde.query(trace, sql) == [("b",)]
+
+
+def test_tables_show_in_sqlite_master(sonde, trace):
+    names = {name for (name,) in sonde.query(trace, "SELECT name FROM sqlite_master")}
+    assert {"slice", "sched", "thread_track", "args", "trace_bounds", "perf_sample"} <= names
+    columns = sonde.query(trace, "SELECT name FROM pragma_table_info('flow')")
+    assert ("slice_out",) in columns
+
+
+@pytest.mark.parametrize("include", ["", "slices.with_context", "slices.*", "*"])
+def test_a_modules_table_works_with_or_without_its_include(sonde, trace, include):
+    head = f"INCLUDE PERFETTO MODULE {include};" if include else ""
+    sql = head + "SELECT thread_name FROM thread_slice WHERE name = 'decode'"
+    assert sonde.query(trace, sql) == [("worker",)]
+
+
+def test_every_built_in_table_can_be_read(sonde, trace):
+    listed = "SELECT name FROM sql_reference WHERE kind IN ('table', 'view') AND role IS NULL"
+    names = [name for (name,) in sonde.query(trace, listed)]
+    assert len(names) == len(set(names)) > 50
+    sonde.run("query", trace, stdin="".join(f"SELECT * FROM {name};" for name in names))
+
+
+def test_a_users_package(sonde, trace):
+    sonde.write("team/base.sql", "\ufeffCREATE PERFETTO MACRO n() RETURNS Expr AS 7; -- seven\r\n")
+    sonde.write(
+        "team/deep/more.sql",
+        "INCLUDE PERFETTO MODULE team.base; CREATE TABLE t(n); INSERT INTO t VALUES (n!());",
+    )
+    sonde.write("team/broken.sql", "SELECT 1;\nCREATE PERFETTO TABLE x(")
+    include = "INCLUDE PERFETTO MODULE team.deep.*;"
+    for sql in (include * 2 + "SELECT * FROM t", "SELECT * FROM t"):
+        assert sonde.query(trace, sql, "--add-sql-package", "team/") == [(7,)]
+    renamed = "INCLUDE PERFETTO MODULE our.x.base; SELECT n!()"
+    assert sonde.query(trace, renamed, "--add-sql-package", "team@our.x") == [(7,)]
+    error = sonde.error(
+        "query", trace, "INCLUDE PERFETTO MODULE team.broken", "--add-sql-package=team"
+    )
+    assert "broken.sql, line 2" in error
+
+
+def test_modules_that_include_each_other(sonde, trace):
+    sonde.write("p/a.sql", "INCLUDE PERFETTO MODULE p.b")
+    sonde.write("p/b.sql", "INCLUDE PERFETTO MODULE p.a")
+    error = sonde.error("query", trace, "INCLUDE PERFETTO MODULE p.a", "--add-sql-package", "p")
+    assert "p.a depends on itself" in error
+
+
+def test_an_error_points_at_its_place(sonde, trace):
+    error = sonde.error("query", trace, "SELECT 1;\r\nSELECT 'é',\ts.nme FROM slice s")
+    assert error.splitlines() == [
+        "sonde: no such column: s.nme",
+        "  at line 2, column 13:",
+        "    SELECT 'é', s.nme FROM slice s",
+        "                ^",
+        "Did you mean name?",
+    ]
+
+
+MACRO = "CREATE PERFETTO MACRO m(x Expr) RETURNS Expr AS "
+FUNCTION = "CREATE PERFETTO FUNCTION f(n LONG) RETURNS LONG AS "
+
+
+@pytest.mark.parametrize(
+    "sql, message",
+    [
+        ("SELECT * FROM thread_trak", "Did you mean thread_track?"),
+        ("SELECT extract_args(1, 'a')", "Did you mean extract_arg?"),
+        ("SELECT cast_it!(1)", "Did you mean cast_int?"),
+        ("INCLUDE PERFETTO MODULE slices.with_contxt", "Did you mean slices.with_context?"),
+        ("INCLUDE PERFETTO MODULE chrome.tasks", "Perfetto has the module chrome.tasks, but Sonde"),
+        ("SELECT * FROM chrome_tasks", "has the table chrome_tasks, in chrome.tasks, but Sonde"),
+        ("SELECT RUN_METRIC('a.sql')", "Perfetto has the function RUN_METRIC, but Sonde"),
+        ("SELECT * FROM slice WHERE name = ‘a’", "typographic quotes"),
+        ("SELECT * FORM slice", 'near "FORM": syntax error'),
+        ("SELECT 'open", "unrecognized token"),
+        ("CREATE PERFETTO TABLE t(a LNG) AS SELECT 1 a", "Did you mean LONG?"),
+        ("CREATE PERFETTO TABLE t(a LONG) AS SELECT 1 b", "declares the column a"),
+        ("CREATE PERFETTO TABLE t(a LONG) AS SELECT 'x' a", "declared LONG, but holds text"),
+        ("CREATE PERFETTO VIEW v AS SELECT 1;" * 2, "Use CREATE OR REPLACE"),
+        ("CREATE PERFETTO INDEX i ON slice(nothing)", "slice has no column nothing"),
+        ("DELETE FROM slice", "may not be modified"),
+        (FUNCTION + "SELECT $m", "f has no parameter $m"),
+        (FUNCTION + "VALUES (1), (2); SELECT f(1)", "more than one row"),
+        (FUNCTION + "SELECT $n; SELECT f('a')", "declared LONG, but was given text"),
+        (FUNCTION + "SELECT f($n); SELECT f(1)", "nest more than 200 deep"),
+        (MACRO + "$x; SELECT m!(1, 2)", "takes 1 argument, not 2"),
+        (MACRO + "m!($x); SELECT m!(1)", "does m call itself?"),
+        (MACRO + "$x + $x + $x; SELECT " + "m!(" * 20 + "1" + ")" * 20, "more than 2000000 tokens"),
+        (SPANS + "CREATE VIRTUAL TABLE j USING span_join(a, b)", "both inputs have a column p"),
+        (SPANS + "CREATE VIRTUAL TABLE j USING span_join(a)", "takes two inputs"),
+        (
+            SPANS
+            + "CREATE VIRTUAL TABLE j USING span_join(a PARTITIONED x, whole); SELECT * FROM j",
+            "must hold integers",
+        ),
+        ("SELECT * FROM descendant_slice(999)", "no row with id 999"),
+        ("SELECT regexp('(', 'a')", "regular expression is wrong"),
+        ("SELECT percentile(1, 101)", "from 0 to 100"),
+    ],
+)
+def test_errors(sonde, trace, sql, message):
+    assert message in sonde.error("query", trace, sql)
