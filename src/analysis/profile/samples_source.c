@@ -15,6 +15,7 @@ typedef struct {
     RowId first;
     Cell ts[BLOCK_ROWS], utid[BLOCK_ROWS], callsite[BLOCK_ROWS], event[BLOCK_ROWS];
     Cell weight[BLOCK_ROWS], samples[BLOCK_ROWS], comm[BLOCK_ROWS], unwind_error[BLOCK_ROWS];
+    uint32_t thread[BLOCK_ROWS], stack[BLOCK_ROWS];
 } SampleBlock;
 
 typedef struct {
@@ -65,27 +66,30 @@ static ProfileMeasure **add_measures(const ProfileReader *reader, bool has_times
 }
 
 static void add_activity(SampleReader *samples, ProfileMeasure *measure, KnownThread *known,
-                         int64_t ts, int64_t weight)
+                         int64_t ts, ProfileEntry entry)
 {
     Profile *profile = samples->reader->profile;
     double position = ((double)ts - (double)profile->span.start) * samples->steps_per_ns;
     uint32_t step = (uint32_t)MAX_OF(0, MIN_OF(position, PROFILE_ACTIVITY_STEPS - 1));
     ProfileActivity *last =
         known->activity < measure->activity.len ? &measure->activity.items[known->activity] : NULL;
-    if (last && last->step == step && last->thread == known->thread) {
-        last->weight = wrapping_add(last->weight, weight);
+    if (last && last->step == step && last->thread == entry.thread) {
+        last->weight = wrapping_add(last->weight, entry.weight);
         return;
     }
     known->activity = measure->activity.len;
-    VEC_PUSH(profile->arena, &measure->activity, (ProfileActivity){known->thread, step, weight});
+    VEC_PUSH(profile->arena, &measure->activity,
+             (ProfileActivity){entry.thread, step, entry.weight});
 }
 
-static void add_sample(SampleReader *samples, size_t at)
+/* Sets the sample's thread, or PROFILE_FILTERED, and its stack. */
+static void resolve_sample(SampleReader *samples, size_t at)
 {
     ProfileReader *reader = samples->reader;
-    const SampleBlock *block = &samples->block;
-    ProfileMeasure *measure = samples->measures[block->event[at]];
-    if (!measure || block->ts[at] < reader->window.start || block->ts[at] > reader->window.end)
+    SampleBlock *block = &samples->block;
+    block->thread[at] = PROFILE_FILTERED;
+    if (!samples->measures[block->event[at]] || block->ts[at] < reader->window.start ||
+        block->ts[at] > reader->window.end)
         return;
 
     KnownThread *known = &samples->threads[block->utid[at]];
@@ -93,20 +97,29 @@ static void add_sample(SampleReader *samples, size_t at)
     if (UNLIKELY(!known->known || !str_same(known->comm, comm)))
         *known =
             (KnownThread){true, comm, profile_read_thread(reader, (Utid)block->utid[at], comm)};
-    if (known->thread == PROFILE_FILTERED)
-        return;
+    block->thread[at] = known->thread;
+    if (known->thread != PROFILE_FILTERED)
+        block->stack[at] = profile_read_callsite(reader, cell_to_ref(block->callsite[at]));
+}
 
-    uint32_t stack = profile_read_callsite(reader, cell_to_ref(block->callsite[at]));
-    ProfileEntry entry = {stack, known->thread, block->samples[at], block->weight[at]};
+static void add_sample(SampleReader *samples, size_t at)
+{
+    ProfileReader *reader = samples->reader;
+    const SampleBlock *block = &samples->block;
+    if (block->thread[at] == PROFILE_FILTERED)
+        return;
+    ProfileMeasure *measure = samples->measures[block->event[at]];
+    ProfileEntry entry = {block->stack[at], block->thread[at], block->samples[at],
+                          block->weight[at]};
     profile_add(reader->profile, measure, entry);
+    measure->failed_unwinds += block->unwind_error[at] != CELL_NULL;
+    if (samples->steps_per_ns > 0)
+        add_activity(samples, measure, &samples->threads[block->utid[at]], block->ts[at], entry);
     if (reader->options->keeps_samples) {
         int64_t cpu = perf_sample_cpu(reader->model, block->first + (RowId)at);
         VEC_PUSH(reader->profile->arena, &measure->timeline,
                  (ProfileSample){block->ts[at], cpu == CELL_NULL ? -1 : (int32_t)cpu, entry});
     }
-    measure->failed_unwinds += block->unwind_error[at] != CELL_NULL;
-    if (samples->steps_per_ns > 0)
-        add_activity(samples, measure, known, block->ts[at], block->weight[at]);
 }
 
 static void read_block(const Table *table, RowId first, size_t count, SampleBlock *block)
@@ -144,6 +157,9 @@ static bool read_samples(ProfileReader *reader, Error *err)
     for (size_t first = 0; first < table->row_count; first += BLOCK_ROWS) {
         size_t count = MIN_OF(table->row_count - first, (size_t)BLOCK_ROWS);
         read_block(table, (RowId)first, count, &samples->block);
+        /* Both steps miss the cache. In separate loops their misses overlap. */
+        for (size_t at = 0; at < count; at++)
+            resolve_sample(samples, at);
         for (size_t at = 0; at < count; at++)
             add_sample(samples, at);
     }

@@ -34,6 +34,15 @@ function language(names: string[]) {
   return [support, support.language.data.of({ autocomplete: completeFromList(options) })];
 }
 
+/** Typing over coloured text makes Chromium add an inline style, which the content policy reports. */
+const TYPE_OVER = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== "insertText" || data === null || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type" });
+    return true;
+  },
+});
+
 interface Props {
   text: string;
   /** Tables, columns and functions to complete. */
@@ -67,7 +76,7 @@ export function Editor(props: Props) {
           ...defaultKeymap,
           ...historyKeymap,
         ]),
-        [history(), lineNumbers(), bracketMatching(), closeBrackets()],
+        [history(), TYPE_OVER, lineNumbers(), bracketMatching(), closeBrackets()],
         [autocompletion({ icons: false }), tooltips({ position: "fixed" })],
         placeholder("select name, count(*) from slice group by name"),
         [THEME, syntaxHighlighting(HIGHLIGHT), dialect.current.of(language([]))],

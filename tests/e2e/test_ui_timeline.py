@@ -1,0 +1,142 @@
+"""What the server sends to the timeline."""
+
+import random
+
+import pytest
+from support.trace_builder import JANK_APP, JANK_NONE, Trace
+from support.ui_server import UiServer
+from support.view_recordings import APP, FRAME, LATE_FRAME, MS, scrolling
+
+FILE = "recordings/file1"
+
+
+class Timeline(UiServer):
+    def __init__(self, sonde, trace):
+        super().__init__(sonde, "--no-browser", sonde.write("a.pftrace", trace.bytes()))
+        self.groups = self.get(f"{FILE}/tracks")["groups"]
+
+    def track(self, kind, name=""):
+        tracks = (track for group in self.groups for track in group["tracks"])
+        return next(t["id"] for t in tracks if t["kind"] == kind and name in t["name"])
+
+    def visible(self, track, start, end, step):
+        """Rows, with names looked up."""
+        answer = self.get(f"{FILE}/timeline", tracks=track, start=start, end=end, step=step)
+        columns = {k: v for k, v in answer["tracks"][str(track)].items() if isinstance(v, list)}
+        for key in {"name", "tag"} & set(columns):
+            columns[key] = [answer["names"][index] for index in columns[key]]
+        return [dict(zip(columns, values)) for values in zip(*columns.values())]
+
+
+@pytest.fixture
+def timeline(sonde):
+    with Timeline(sonde, scrolling()) as server:
+        yield server
+
+
+def test_the_app_comes_first_with_its_frames_above_its_threads(timeline):
+    cpus, logs, app, server = timeline.groups[:4]
+    assert (cpus["name"], logs["name"], app["name"]) == ("CPUs", "Logs", "com.example 100")
+    assert app["open"] and not server["open"]
+    kinds = "expected actual samples states slices states slices counter"
+    assert [track["kind"] for track in app["tracks"]] == kinds.split()
+
+
+def test_a_window_holds_the_slices_that_began_before_it(timeline):
+    start = LATE_FRAME * FRAME + 20 * MS
+    rows = timeline.visible(timeline.track("slices", "Main"), start, start + 1000, 1)
+    assert [(row["depth"], row["name"], row["dur"]) for row in rows] == [
+        (0, "Choreographer#doFrame 504", 46 * MS),
+        (1, "traversal", 44 * MS),
+        (2, "bindRow", 40 * MS),
+    ]
+
+
+def test_idle_and_sleeping_are_gaps(timeline):
+    on_cpu = timeline.visible(timeline.track("cpu"), 0, 1000 * MS, MS)
+    assert {row["tag"] for row in on_cpu} == {"com.example 100"}
+    states = timeline.visible(timeline.track("states", "Render"), 0, 1000 * MS, MS)
+    assert {row["name"] for row in states} == {"Running", "Runnable"}
+
+
+def test_a_coarse_step_bounds_the_answer_and_keeps_all_that_is_long(sonde):
+    chance, trace, now, long = random.Random(1), Trace(), 1000, set()
+    for index in range(20_000):
+        dur = (
+            chance.randrange(50_000, 90_000) if chance.random() < 0.002 else chance.randrange(1, 40)
+        )
+        trace.slice(now, dur, APP, f"s{index}")
+        long |= {f"s{index}"} if dur >= 50_000 else set()
+        now += dur + chance.randrange(1, 40)
+    with Timeline(sonde, trace) as timeline:
+        rows = timeline.visible(timeline.track("slices"), 0, now, 50_000)
+        assert long and long <= {row["name"] for row in rows}
+        assert len(rows) <= 2 * (now // 50_000 + 1)
+        assert len(timeline.visible(timeline.track("slices"), 0, 16_000, 1)) > 100
+
+
+def test_a_late_frame_and_a_counters_spike_show_at_any_zoom(sonde):
+    trace = Trace()
+    trace.process(APP, "com.example")
+    for index in range(200):
+        trace.app_frame(
+            MS + index * 20 * MS, 8 * MS, APP, index + 1, JANK_APP if index == 77 else JANK_NONE
+        )
+        trace.counter(MS + index * 20 * MS, APP, "queue", {77: 500, 130: -3}.get(index, 5))
+    with Timeline(sonde, trace) as timeline:
+        (frame,) = timeline.visible(timeline.track("actual"), 0, 4000 * MS, 8000 * MS)
+        (level,) = timeline.visible(timeline.track("counter"), 0, 4000 * MS, 8000 * MS)
+    assert frame["tag"] == "Self Jank"
+    assert (level["min"], level["max"], level["last"]) == (-3, 500, 5)
+
+
+def test_overlapping_async_slices_are_stacked_and_unfinished_ones_reach_the_end(sonde):
+    trace = Trace()
+    trace.async_slice(1000, 500, APP, "load", cookie=1)
+    trace.async_slice(1200, 800, APP, "load", cookie=2)
+    trace.slice(1500, None, APP, "open")
+    with Timeline(sonde, trace) as timeline:
+        loads = timeline.visible(timeline.track("slices", "load"), 0, 1000, 1)
+        (unfinished,) = timeline.visible(timeline.track("slices", "100"), 0, 1000, 1)
+    assert [(row["start"], row["depth"]) for row in loads] == [(0, 0), (200, 1)]
+    assert unfinished["dur"] == 500
+
+
+def test_search_wraps_and_details_follow_a_flow(timeline):
+    found = timeline.get(f"{FILE}/search", text=" DOFRAME", position=0)
+    assert (found["count"], found["position"], found["place"]["start"]) == (10, 10, 900 * MS)
+    assert timeline.get(f"{FILE}/search", text="absent") == {"count": 0, "position": 0}
+
+    call = timeline.get(f"{FILE}/search", text="binder transaction")["place"]
+    (flow,) = timeline.get(f"{FILE}/tracks/{call['track']}/{call['id']}")["flows"]
+    assert (flow["direction"], flow["name"]) == ("out", "binder reply")
+    assert "system_server" in flow["where"]
+
+
+def test_a_range_has_totals_and_a_profile_of_only_its_time(timeline):
+    tracks = f"{timeline.track('slices', 'Main')},{timeline.track('states', 'Main')}"
+    span = dict(tracks=tracks, start=LATE_FRAME * FRAME + 10 * MS, end=LATE_FRAME * FRAME + 60 * MS)
+    slices, states = (s["items"][0]["rows"] for s in timeline.get(f"{FILE}/totals", **span))
+    assert {row[0]: row[1] for row in slices}["bindRow"] == 32 * MS
+    assert {row[0]: row[1] for row in states} == {"Running": 36 * MS, "Sleeping": 14 * MS}
+
+    sampled, sliced = timeline.get(f"{FILE}/profile", **span)["measures"]
+    assert sum(sampled["rows"]["samples"]) == 36
+    assert sorted(sliced["rows"]["weight"]) == [MS, 3 * MS, 32 * MS]
+
+
+@pytest.mark.parametrize(
+    "path, query, status",
+    [
+        ("timeline", dict(tracks=999, step=MS), 404),
+        ("timeline", dict(tracks=0, step=0), 400),
+        ("timeline", dict(tracks=0, step=1), 400),
+        ("timeline", dict(tracks=0, step=MS, start=5, end=1), 400),
+        ("timeline", dict(tracks=0, step=2**63 - 1, start=-(2**63)), 200),
+        ("profile", dict(tracks=0, start=2**63 - 1), 200),
+        ("tracks/0/99999999", {}, 404),
+        ("tracks/-1/0", {}, 404),
+    ],
+)
+def test_odd_requests(timeline, path, query, status):
+    timeline.get(f"{FILE}/{path}", status=status, **query)
