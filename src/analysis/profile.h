@@ -62,9 +62,10 @@ typedef struct {
     StrId name;  /* An event such as cpu-clock, or a heap measure such as unreleased-size. */
     StrId label; /* For people: "CPU time". NO_STR means `name`. */
     Unit unit;
-    bool is_waiting;  /* Time off the CPU. */
-    bool is_sampled;  /* Whether `samples` count samples, and are worth showing. */
-    bool has_callers; /* Whether stacks were unwound, and so may be broken. */
+    const char *caveat; /* A constant sentence to show with it, or NULL. */
+    bool is_waiting;    /* Time off the CPU. */
+    bool is_sampled;    /* Whether `samples` count samples, and are worth showing. */
+    bool has_callers;   /* Whether stacks were unwound, and so may be broken. */
 
     ProfileEntries entries;  /* Of a heap: at the chosen dump. */
     int64_t samples, weight; /* Sums, before any filter by library or symbol. */

@@ -41,6 +41,8 @@ static void print_heading(const ReportOutput *report, const ProfileMeasure *meas
     if (measure->is_sampled)
         out_printf(out, " in %s sample%s", units_format(UNIT_COUNT, (double)measure->samples).text,
                    measure->samples == 1 ? "" : "s");
+    if (measure->caveat)
+        out_printf(out, "\n%s", measure->caveat);
     out_text(out, "\n\n");
 }
 

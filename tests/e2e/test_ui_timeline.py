@@ -116,7 +116,7 @@ def test_search_wraps_and_details_follow_a_flow(timeline):
 def test_a_range_has_totals_and_a_profile_of_only_its_time(timeline):
     tracks = f"{timeline.track('slices', 'Main')},{timeline.track('states', 'Main')}"
     span = dict(tracks=tracks, start=LATE_FRAME * FRAME + 10 * MS, end=LATE_FRAME * FRAME + 60 * MS)
-    slices, states = (s["items"][0]["rows"] for s in timeline.get(f"{FILE}/totals", **span))
+    states, slices = (s["items"][0]["rows"] for s in timeline.get(f"{FILE}/totals", **span))
     assert {row[0]: row[1] for row in slices}["bindRow"] == 32 * MS
     assert {row[0]: row[1] for row in states} == {"Running": 36 * MS, "Sleeping": 14 * MS}
 

@@ -4,6 +4,8 @@ import { useEffect, useRef } from "preact/hooks";
 import { apiUrl, request, useAction, useResource } from "../shared/api";
 import { useHotkeys } from "../shared/hooks";
 import { ErrorNotice, Loaded } from "../shared/Loaded";
+import { ClassesView } from "./Classes";
+import { FramesView } from "./explain/Frames";
 import { FlameView } from "./Flame";
 import {
   address,
@@ -19,7 +21,9 @@ import { TimelineView } from "./timeline/Timeline";
 const VIEWS: Record<string, [label: string, View: FunctionComponent<ViewProps>]> = {
   summary: ["Summary", SummaryView],
   timeline: ["Timeline", TimelineView],
+  frames: ["Frames", FramesView],
   flame: ["Flame graph", FlameView],
+  classes: ["Java classes", ClassesView],
   sql: ["SQL", SqlView],
 };
 

@@ -12,6 +12,7 @@ import { RecordPage } from "./record/Record";
 import { useRecorder } from "./record/recorder";
 import { address } from "./recording";
 import "./app.css";
+import "./explain/explain.css";
 
 const PAGES = [
   ["", "Recordings", "l"],

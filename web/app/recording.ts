@@ -26,6 +26,8 @@ export interface Recording extends Listed {
   views: string[];
   /** The other programs that can be offered: "perfetto", "instruments", "folder". */
   opens_in: string[];
+  /** The processes that draw. */
+  apps: string[];
   warnings: string[];
 }
 

@@ -28,6 +28,9 @@ function boxColor({ data, found, differential, ink }: Scene, node: CallNode): st
 
 /** A name without the parts that matter least, parameters first and then packages. */
 export function shorterNames(name: string): string[] {
+  // In a Java heap, what matters of java.lang.Class<a.B> is its inside.
+  const javaClass = /^java\.lang\.Class<(?:.*\.)?(.+)>$/.exec(name)?.[1];
+  if (javaClass) return [name, `Class<${javaClass}>`];
   const parameters = name.replaceAll("(anonymous namespace)::", "").split("(")[0] || name;
   const bare = parameters.replace(/<.*>/s, "<…>");
   const lastTwo = /[^.: ]+(?:\.|::)[^.:]+$/.exec(bare)?.[0];

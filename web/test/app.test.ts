@@ -91,7 +91,7 @@ pageTest("timeline: a click selects, F zooms to it, and reload keeps both", asyn
   await page.keyboard.press("f");
   await page.waitForURL(/window=/);
   await page.reload();
-  await see(page, ".ruler", "120 ms on show");
+  await see(page, ".ruler", "80.0 ms on show");
   await see(page, ".panel h2", "bindRow");
 });
 

@@ -95,7 +95,7 @@ pageTest("a mistake in a custom config is pointed out, and the config is kept", 
   await press(page, "Custom config");
   await fillIn(page, { Config: "buffers { size_kb: }" });
   await press(page, "Start recording");
-  await see(page, ".notice.error", "size_kb");
+  await see(page, ".notice.error", "1:20");
   await fillIn(page, {
     Config: 'buffers { size_kb: 1024 } data_sources { config { name: "linux.process_stats" } }',
     Duration: "1s",

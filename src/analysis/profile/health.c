@@ -136,6 +136,8 @@ static void mention(Arena *arena, double part, double whole, const char *what, S
 void health_describe(Arena *arena, const ProfileMeasure *measure, const ProfileHealth *health,
                      StringList *notes)
 {
+    if (measure->caveat)
+        VEC_PUSH(arena, notes, measure->caveat);
     if (!measure->is_sampled)
         return;
     double samples = (double)health->samples;

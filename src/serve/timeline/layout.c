@@ -407,6 +407,10 @@ void tracklist_write_tracks(const TrackList *timeline, JsonWriter *json)
             json_put_string(json, "kind", kind_specs[track->kind].name);
             json_put_string(json, "name", track->name);
             json_put_int(json, "depth", track->depth);
+            if (track->utid != NO_ROW) {
+                json_put_int(json, "utid", track->utid);
+                json_put_int(json, "tid", thread_tid(timeline->model, track->utid));
+            }
             if (track->kind == KIND_COUNTER)
                 json_put_string(json, "unit", units_name(track->unit));
             json_end_object(json);
@@ -416,15 +420,4 @@ void tracklist_write_tracks(const TrackList *timeline, JsonWriter *json)
     }
     json_end_array(json);
     json_end_object(json);
-}
-
-void tracklist_write_thread_tracks(const TrackList *timeline, Utid utid, JsonWriter *json,
-                                   const char *key)
-{
-    json_begin_array(json, key);
-    for (size_t id = 0; utid != NO_ROW && id < timeline->tracks.len; id++) {
-        if (timeline->tracks.items[id].utid == utid)
-            json_put_int(json, NULL, (int64_t)id);
-    }
-    json_end_array(json);
 }

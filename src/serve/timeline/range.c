@@ -171,10 +171,10 @@ static void add_logs(Walk walk, Document *document)
 Document *tracklist_totals(Arena *arena, TrackList *timeline, const TrackRange *range, Error *err)
 {
     static const TotalsTable TABLES[] = {
-        {KIND_SLICES, "Slices", "Name"},
-        {KIND_STATES, "Thread states", "State"},
-        {KIND_CPU, "On the CPUs", "Thread"},
         {KIND_ACTUAL, "Frames", "Jank"},
+        {KIND_STATES, "Thread states", "State"},
+        {KIND_SLICES, "Slices", "Name"},
+        {KIND_CPU, "On the CPUs", "Thread"},
     };
     static const RowColumn COUNTER_COLUMNS_SHOWN[] = {{"name", "Counter"},
                                                       {"min", "Lowest"},

@@ -42,10 +42,6 @@ bool tracklist_write_item(Arena *arena, const TrackList *timeline, int64_t track
 void tracklist_write_match(Arena *arena, const TrackList *timeline, Bytes text, int64_t position,
                            JsonWriter *json);
 
-/* The ids of a thread's tracks, as an array. */
-void tracklist_write_thread_tracks(const TrackList *timeline, Utid utid, JsonWriter *json,
-                                   const char *key);
-
 /* NULL on failure. */
 Document *tracklist_totals(Arena *arena, TrackList *timeline, const TrackRange *range, Error *err);
 /* The samples of the tracks' threads, and the tracks' slices as stacks. NULL on failure. */

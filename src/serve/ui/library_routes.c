@@ -12,13 +12,29 @@ const char *ui_entry_name(Arena *arena, const LibraryEntry *entry)
     return meta->target ? meta->target : arena_printf(arena, "Recording %s", entry->id);
 }
 
+/* What was recorded, or the format of an import. */
+static const char *kind_title(const char *kind)
+{
+    static const char *const RECORDED[][2] = {{"trace", "System trace"}, {"cpu", "CPU profile"},
+                                              {"heap", "Heap profile"}, {"file", "File"}};
+    for (size_t i = 0; kind && i < COUNT_OF(RECORDED); i++) {
+        if (strcmp(kind, RECORDED[i][0]) == 0)
+            return RECORDED[i][1];
+    }
+    for (const Format *const *format = all_formats; kind && *format; format++) {
+        if (strcmp(kind, (*format)->name) == 0)
+            return (*format)->title;
+    }
+    return kind ? kind : "";
+}
+
 void ui_put_entry(HttpCall *call, const LibraryEntry *entry)
 {
     JsonWriter *json = &call->json;
     const LibraryMeta *meta = &entry->meta;
     json_put_string(json, "id", entry->id);
     json_put_string(json, "name", ui_entry_name(call->arena, entry));
-    json_put_string(json, "kind", meta->kind ? meta->kind : "");
+    json_put_string(json, "kind", kind_title(meta->kind));
     json_put_string(json, "target", meta->target ? meta->target : "");
     json_put_string(json, "device", meta->device ? meta->device : "");
     json_put_string(json, "state", library_state_name(entry->state));

@@ -15,7 +15,7 @@ typedef struct {
 } Ui;
 
 extern const HttpRoute library_routes[], view_routes[], timeline_routes[], query_routes[],
-    record_routes[], desktop_routes[];
+    explain_routes[], java_routes[], record_routes[], desktop_routes[];
 
 /* A library entry, or one of Ui.files, whose `folder` is NULL. */
 bool ui_find(const HttpCall *call, const char *id, LibraryEntry *entry, Error *err);
@@ -48,6 +48,8 @@ bool ui_with_recording(HttpCall *call, const char *id, ViewFunction function, vo
 TrackList *ui_timeline(const View *view, Error *err);
 /* Reads the parameters tracks, start and end. NULL on failure. */
 TrackList *ui_timeline_range(const View *view, TrackRange *range, Error *err);
+
+bool ui_has_java_heap(const Model *model);
 
 /* The path of the Instruments trace that lies beside a recording, or NULL. */
 const char *ui_instruments_trace(Arena *arena, const LibraryEntry *entry);

@@ -12,7 +12,14 @@ enum { SHELF_SLOTS = 16, SHELF_MOST_IDLE = 4, SHELF_KEY_SIZE = 64 };
 #define SHELF_MOST_BYTES (UINT64_C(2) << 30)
 
 /* What is worked out from a recording once, and kept while it is open. */
-typedef enum { PART_TIMELINE, PART_SUMMARY, PART_FINDINGS, PART_SQL, PART_COUNT } PartId;
+typedef enum {
+    PART_TIMELINE,
+    PART_SUMMARY,
+    PART_FINDINGS,
+    PART_JAVA_HEAP,
+    PART_SQL,
+    PART_COUNT
+} PartId;
 
 typedef struct {
     pthread_mutex_t lock;

@@ -1,9 +1,8 @@
 /* What a recording holds, its summary and its profile. */
+#include "analysis/explain/frame_list.h"
 #include "analysis/profile/flame.h"
 #include "analysis/summary.h"
 #include "model/schema_core.h"
-#include "model/schema_heap.h"
-#include "model/schema_trace.h"
 #include "serve/ui/routes.h"
 
 static void put_if(JsonWriter *json, bool condition, const char *word)
@@ -22,10 +21,18 @@ static bool describe(const View *view, Error *err)
     json_put_text(json, "format", notes_text(model, METADATA_FORMAT_TITLE));
     json_put_int(json, "origin", notes_bounds(model).start);
 
+    StringList apps = frame_list_apps(view->call->arena, model);
+    json_begin_array(json, "apps");
+    for (size_t i = 0; i < apps.len; i++)
+        json_put_string(json, NULL, apps.items[i]);
+    json_end_array(json);
+
     json_begin_array(json, "views");
     put_if(json, true, "summary");
     put_if(json, tracklist_is_in(model), "timeline");
+    put_if(json, apps.len > 0, "frames");
     put_if(json, profile_is_in(model), "flame");
+    put_if(json, ui_has_java_heap(model), "classes");
     put_if(json, true, "sql");
     json_end_array(json);
 

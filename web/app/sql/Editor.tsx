@@ -37,7 +37,8 @@ function language(names: string[]) {
 /** Typing over coloured text makes Chromium add an inline style, which the content policy reports. */
 const TYPE_OVER = EditorView.domEventHandlers({
   beforeinput({ inputType, data }, view) {
-    if (inputType !== "insertText" || data === null || view.state.selection.main.empty) return false;
+    if (inputType !== "insertText" || data === null || view.state.selection.main.empty)
+      return false;
     view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type" });
     return true;
   },

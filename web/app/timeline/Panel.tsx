@@ -8,11 +8,13 @@ import { Empty, Facts, Segmented } from "../../shared/controls";
 import { Loaded } from "../../shared/Loaded";
 import { type Section, Sections } from "../../shared/Sections";
 import { formatDuration } from "../../shared/units";
+import { FindingDetails } from "../explain/Budget";
+import type { Explanation } from "../explain/data";
 import type { ViewProps } from "../recording";
 import type { Details, Place } from "./data";
 import type { Range } from "./TrackPane";
 
-const FIRST_HEIGHT = 250;
+const FIRST_HEIGHT = 280;
 const LEAST_HEIGHT = 80;
 
 interface PanelProps {
@@ -92,45 +94,69 @@ export function ItemPanel({ item, onGo, ...actions }: ItemProps) {
   );
 }
 
+type RangeProps = ViewProps & { range: Range; tid: number | undefined };
+
+function queryOf({ start, end, tracks }: Range) {
+  return { start, end, tracks: tracks.join(",") };
+}
+
+function Totals({ base, range }: RangeProps) {
+  const totals = useResource<Section[]>(apiUrl(`${base}/totals`, queryOf(range)));
+  return (
+    <Loaded resource={totals} what="Adding up">
+      {(sections) =>
+        sections.length > 0 ? (
+          <Sections sections={sections} />
+        ) : (
+          <Empty title="Nothing here">The selected tracks are empty in this range.</Empty>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function RangeFlame({ base, range, params, setParams }: RangeProps) {
+  const profile = useResource<ProfileData>(apiUrl(`${base}/profile`, queryOf(range)));
+  return (
+    <Loaded resource={profile} what="Adding up stacks">
+      {(data) => <ProfileView {...{ data, params, setParams }} />}
+    </Loaded>
+  );
+}
+
+function Causes({ base, range: { start, end }, tid }: RangeProps) {
+  const found = useResource<Explanation>(apiUrl(`${base}/findings`, { thread: tid, start, end }));
+  return (
+    <Loaded resource={found} what="Looking for causes">
+      {({ selection }) => selection && <FindingDetails finding={selection} />}
+    </Loaded>
+  );
+}
+
 const TABS = [
-  ["", "Totals"],
-  ["flame", "Flame graph"],
+  ["", "Totals", Totals],
+  ["flame", "Flame graph", RangeFlame],
+  ["causes", "Causes", Causes],
 ] as const;
 
-export function RangePanel(props: ViewProps & Actions & { range: Range }) {
-  const { base, range, params, setParams, onZoom, onClose } = props;
-  const flame = params.get("panel") === "flame";
-  const query = { start: range.start, end: range.end, tracks: range.tracks.join(",") };
-  const totals = useResource<Section[]>(flame ? undefined : apiUrl(`${base}/totals`, query));
-  const profile = useResource<ProfileData>(flame ? apiUrl(`${base}/profile`, query) : undefined);
+export function RangePanel({ onZoom, onClose, ...props }: RangeProps & Actions) {
+  const { range, tid, params, setParams } = props;
+  const tabs = TABS.filter(([name]) => name !== "causes" || tid !== undefined);
+  const [current, , Content] = tabs.find(([name]) => name === params.get("panel")) ?? TABS[0];
   const heading = (
     <>
       <h2>{formatDuration(range.end - range.start)} selected</h2>
       <Segmented
         label="Range"
-        choices={TABS}
-        value={flame ? "flame" : ""}
+        choices={tabs.map(([name, label]) => [name, label])}
+        value={current}
         onChange={(panel) => setParams({ panel })}
       />
     </>
   );
   return (
     <Panel {...{ heading, onZoom, onClose }}>
-      {flame ? (
-        <Loaded resource={profile} what="Adding up stacks">
-          {(data) => <ProfileView {...{ data, params, setParams }} />}
-        </Loaded>
-      ) : (
-        <Loaded resource={totals} what="Adding up">
-          {(sections) =>
-            sections.length > 0 ? (
-              <Sections sections={sections} />
-            ) : (
-              <Empty title="Nothing here">The selected tracks are empty in this range.</Empty>
-            )
-          }
-        </Loaded>
-      )}
+      <Content {...props} />
     </Panel>
   );
 }

@@ -16,7 +16,7 @@ import "./timeline.css";
 
 /** Room for the scroll bar of the tracks. */
 const GUTTER = 12;
-const NO_SELECTION = { item: "", range: "", tracks: "", zoom: "", scope: "" };
+const NO_SELECTION = { item: "", range: "", tracks: "", thread: "", zoom: "", scope: "" };
 
 interface Match {
   count: number;
@@ -40,6 +40,23 @@ function listOf(text: string | null): number[] {
 
 function toggled(list: number[], id: number): string {
   return (list.includes(id) ? list.filter((other) => other !== id) : [...list, id]).join(",");
+}
+
+/** A link from a finding names a thread instead of tracks. */
+function rangeTracks(groups: Group[], params: URLSearchParams): number[] {
+  if (!params.has("thread")) return listOf(params.get("tracks"));
+  const utid = Number(params.get("thread"));
+  return groups.flatMap(({ tracks }) =>
+    tracks.filter((each) => each.utid === utid).map(({ id }) => id),
+  );
+}
+
+/** The one thread that some tracks belong to, if there is only one. */
+function threadOf(groups: Group[], ids: number[]): number | undefined {
+  const tracks = groups.flatMap((group) => group.tracks.filter(({ id }) => ids.includes(id)));
+  const tids = new Set(tracks.flatMap(({ tid }) => tid ?? []));
+  const hasStates = tracks.some(({ kind }) => kind === "states" || kind === "slices");
+  return tids.size === 1 && hasStates ? [...tids][0] : undefined;
 }
 
 /** Which groups are open and which tracks are pinned. The address lists what the user changed. */
@@ -83,7 +100,7 @@ function Timeline(props: ViewProps & Tracks) {
   const item = useResource<Details>(itemPath ? apiUrl(`${base}/tracks/${itemPath}`) : undefined);
   const [dragged, setDragged] = useState<Range>();
   const span = parseSpan(params.get("range"));
-  const range = span && { ...span, tracks: listOf(params.get("tracks")) };
+  const range = span && { ...span, tracks: rangeTracks(groups, params) };
 
   // The track of whatever is selected, by a click, a search or a link, is brought into sight.
   const revealId = item.value?.track ?? range?.tracks[0];
@@ -169,7 +186,13 @@ function Timeline(props: ViewProps & Tracks) {
       {pinned.length > 0 && <TrackPane {...pane} rows={pinned} pinned />}
       <TrackPane {...pane} rows={rows} reveal={reveal} />
       {itemPath && <ItemPanel {...{ item, onGo, onZoom, onClose }} />}
-      {range && <RangePanel {...props} {...{ range, onZoom, onClose }} />}
+      {range && (
+        <RangePanel
+          {...props}
+          {...{ range, onZoom, onClose }}
+          tid={threadOf(groups, range.tracks)}
+        />
+      )}
     </div>
   );
 }

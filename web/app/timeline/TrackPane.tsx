@@ -114,9 +114,9 @@ export function TrackPane(props: Props) {
   const revealTop = reveal && (rowOf(reveal.track)?.top ?? Number.NaN) + reveal.depth * LANE_HEIGHT;
   useLayoutEffect(() => {
     const element = scroller.current;
-    if (!element || revealTop === undefined || Number.isNaN(revealTop)) return;
+    if (!element || height === 0 || revealTop === undefined || Number.isNaN(revealTop)) return;
     const offset = revealTop - element.scrollTop;
-    if (offset < 0 || offset > height - LANE_HEIGHT) element.scrollTop = revealTop - height / 2;
+    if (offset < 0 || offset > height - 3 * LANE_HEIGHT) element.scrollTop = revealTop - height / 4;
   }, [reveal, height, Number.isNaN(revealTop)]);
 
   const locate = (event: MouseEvent) => {

@@ -11,6 +11,9 @@ export interface Track {
   /** Rows of nested slices. */
   depth: number;
   unit?: Unit;
+  /** Of a thread's track. */
+  utid?: number;
+  tid?: number;
 }
 
 export interface Group {

@@ -29,7 +29,7 @@ export function panned({ start, end }: Span, windows: number): Span {
 
 /** A window in which something of this place and length is easy to see. */
 export function windowAround(start: number, dur: number): Span {
-  const margin = dur > 0 ? dur : 1e6;
+  const margin = dur > 0 ? dur / 2 : 1e6;
   return { start: start - margin, end: start + dur + margin };
 }
 

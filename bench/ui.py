@@ -1,0 +1,116 @@
+#!/usr/bin/env python3
+"""Times the web app's server on a large cached trace: its first views, and the timeline's requests.
+
+Without --trace, a trace of 1 GB is recorded on this machine, which needs root.
+"""
+
+import contextlib
+import json
+import pathlib
+import random
+import statistics
+import subprocess
+import time
+import urllib.request
+from typing import Any, Iterator
+
+import harness
+import host_trace
+
+SCREEN_PIXELS, SCREEN_LANES = 1100, 45
+# As the page asks: a fifth of the window more on each side, in steps of one to two pixels.
+MARGIN = 0.2
+REQUESTS_A_ZOOM = 40
+NARROWEST_WINDOW_NS = 100_000
+
+
+@contextlib.contextmanager
+def serving(sonde: pathlib.Path, trace: pathlib.Path, home: pathlib.Path) -> Iterator[str]:
+    """The address of the trace in the API of a new server."""
+    command = ["env", f"SONDE_HOME={home}", str(sonde), "ui", "--no-browser", str(trace)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            assert server.stdout
+            yield server.stdout.readline().decode().split("#")[0] + "api/recordings/file1"
+        finally:
+            server.terminate()
+
+
+def fetch(url: str) -> bytes:
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with opener.open(url) as response:
+        return bytes(response.read())
+
+
+def screenful(groups: list[Any]) -> str:
+    """The tracks that fill a tall screen, when the timeline opens."""
+    ids, lanes = [], 0
+    for track in (track for group in groups if group["open"] for track in group["tracks"]):
+        if lanes < SCREEN_LANES:
+            ids.append(str(track["id"]))
+            lanes += track["depth"]
+    return ",".join(ids)
+
+
+def timeline_url(base: str, tracks: str, start: int, length: int) -> str:
+    step = 1 << (length // SCREEN_PIXELS).bit_length()
+    margin = int(length * MARGIN)
+    span = f"start={max(start - margin, 0)}&end={start + length + margin}"
+    return f"{base}/timeline?tracks={tracks}&{span}&step={step}"
+
+
+def open_timeline(base: str) -> tuple[str, int]:
+    layout = json.loads(fetch(f"{base}/tracks"))
+    tracks = screenful(layout["groups"])
+    fetch(timeline_url(base, tracks, 0, layout["duration"]))
+    return tracks, layout["duration"]
+
+
+def zoom_rows(base: str, tracks: str, duration: int) -> Iterator[tuple[str, ...]]:
+    chance = random.Random(1)
+    length = duration
+    while length >= NARROWEST_WINDOW_NS:
+        times, size = [], 0
+        for _ in range(REQUESTS_A_ZOOM):
+            url = timeline_url(base, tracks, chance.randint(0, duration - length), length)
+            start = time.perf_counter()
+            size = max(size, len(fetch(url)))
+            times.append((time.perf_counter() - start) * 1000)
+        median, p95 = statistics.median(times), statistics.quantiles(times, n=20)[-1]
+        yield f"{length / 1e9:.3g} s", f"{median:.1f} ms", f"{p95:.1f} ms", f"{size // 1000} kB"
+        length //= 10
+
+
+def main() -> None:
+    parser = harness.parser(__doc__)
+    parser.add_argument("--trace", type=pathlib.Path)
+    args = parser.parse_args()
+    trace = args.trace or args.work / "host-1000.pftrace"
+    if not trace.exists():
+        host_trace.record(args.sonde, args.work, trace, 1000)
+    home = args.work / "ui-home"
+    with serving(args.sonde, trace, home):
+        pass  # Fills the cache.
+
+    def first_view(view: str) -> float:
+        start = time.perf_counter()
+        with serving(args.sonde, trace, home) as base:
+            fetch(base)
+            if view == "timeline":
+                open_timeline(base)
+            else:
+                fetch(f"{base}/{view}")
+            return time.perf_counter() - start
+
+    rows = [
+        (view, f"{statistics.median(first_view(view) for _ in range(args.runs)):.2f} s")
+        for view in ("summary", "findings", "timeline")
+    ]
+    harness.print_table(("First view", "From starting the program"), rows)
+    with serving(args.sonde, trace, home) as base:
+        zooms = list(zoom_rows(base, *open_timeline(base)))
+    harness.print_table(("Window", "Median", "95th percentile", "Largest answer"), zooms)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,98 @@
+/* Findings and frames. */
+#include "analysis/explain/frame_list.h"
+#include "analysis/quantile.h"
+#include "model/schema_trace.h"
+#include "serve/ui/routes.h"
+
+/* With `excuse`, a recording that has nothing to explain gets no findings instead of an error. */
+static bool write_explanation(Arena *arena, const Model *model, const ExplainOptions *options,
+                              bool excuse, JsonWriter *json, Error *err)
+{
+    Arena *scratch = arena_new(arena);
+    const Explanation *explanation = explanation_find(scratch, model, options, err);
+    if (explanation)
+        explanation_write_json(scratch, explanation, json);
+    else if (excuse)
+        out_text(json->out, "{\"findings\":[]}");
+    arena_free(scratch);
+    return explanation || excuse;
+}
+
+static void *make_findings(Arena *arena, OpenRecording *recording, Error *err)
+{
+    JsonWriter json = {out_to_memory(arena)};
+    write_explanation(arena, recording->model, &(ExplainOptions){0}, true, &json, err);
+    return (void *)out_cstring(json.out);
+}
+
+static bool findings(const View *view, Error *err)
+{
+    HttpCall *call = view->call;
+    ExplainOptions options = {
+        .app = http_param(call, "app", NULL),
+        .has_frame = http_param(call, "frame", NULL) != NULL,
+        .thread = http_param(call, "thread", NULL),
+    };
+    if (!http_param_int(call, "frame", &options.frame, err) ||
+        !http_param_int(call, "start", &options.start, err) ||
+        !http_param_int(call, "end", &options.end, err))
+        return false;
+    if (options.app || options.has_frame || options.thread || options.start || options.end)
+        return write_explanation(call->arena, view->model, &options, false, &call->json, err);
+
+    const char *kept = shelf_part(view->recording, PART_FINDINGS, make_findings, err);
+    if (kept)
+        out_text(call->out, kept);
+    return kept != NULL;
+}
+UI_VIEW_ROUTE(findings)
+
+static void write_frame(const Model *model, const AppFrame *frame, JsonWriter *json)
+{
+    FrameTimelineRow entry = {0};
+    if (frame->entry != NO_ROW)
+        entry = frame_timeline_row(model, frame->entry);
+    json_begin_object(json, NULL);
+    json_put_int(json, "id", frame->id);
+    json_put_int(json, "ts", frame->span.start);
+    json_put_int(json, "dur", wrapping_sub(frame->span.end, frame->span.start));
+    json_put_bool(json, "late", frame->is_late);
+    json_put_int(json, "lost", frame->is_late ? frame->lost : 0);
+    json_put_text(json, "jank_tag", model_text(model, entry.jank_tag));
+    json_put_text(json, "jank_type", model_text(model, entry.jank_type));
+    json_put_text(json, "layer", model_text(model, entry.layer_name));
+    json_end_object(json);
+}
+
+static bool frames(const View *view, Error *err)
+{
+    HttpCall *call = view->call;
+    JsonWriter *json = &call->json;
+    FrameList list;
+    if (!frame_list_find(call->arena, view->model, http_param(call, "app", NULL), &list, err))
+        return false;
+    Numbers times = {0};
+    json_begin_object(json, NULL);
+    json_put_string(json, "app", list.app);
+    json_put_string(json, "method", list.overview.method);
+    json_begin_array(json, "frames");
+    for (const AppFrame *frame = list.frames.items; frame < list.frames.items + list.frames.len;
+         frame++) {
+        write_frame(view->model, frame, json);
+        VEC_PUSH(call->arena, &times, (double)frame->span.end - (double)frame->span.start);
+    }
+    json_end_array(json);
+    json_put_int(json, "late", list.overview.late);
+    json_put_real(json, "median", quantile_median(&times));
+    json_put_real(json, "p90", quantile_of_sorted(&times, 0.9));
+    json_put_real(json, "p99", quantile_of_sorted(&times, 0.99));
+    json_end_object(json);
+    return true;
+}
+UI_VIEW_ROUTE(frames)
+
+const HttpRoute explain_routes[] = {
+    {"GET", "/api/recordings/*/findings", findings_route},
+    {"GET", "/api/recordings/*/frames", frames_route},
+    {0},
+};

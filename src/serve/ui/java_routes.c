@@ -1,0 +1,130 @@
+/* A Java heap's classes, and what keeps their objects alive. */
+#include "analysis/heap/dumps.h"
+#include "analysis/heap/histogram.h"
+#include "analysis/heap/paths.h"
+#include "serve/ui/routes.h"
+
+enum { MOST_PATHS = 5 };
+
+static bool is_java_dump(const Model *model, int64_t row)
+{
+    return (uint64_t)row < heap_dump_row_count(model) &&
+           heap_dump_first_object_id(model, (RowId)row) != NO_ROW;
+}
+
+bool ui_has_java_heap(const Model *model)
+{
+    return heap_graph_object_row_count(model) > 0;
+}
+
+static void *make_usual_heap(Arena *arena, OpenRecording *recording, Error *err)
+{
+    RowId dump = java_heap_choose(arena, recording->model, NULL, 0, err);
+    return dump == NO_ROW ? NULL : java_heap_new(arena, recording->model, dump, HEAP_STRICT);
+}
+
+/* Only the dump that is shown first is kept, since each is as large as the recording. */
+static const JavaHeap *chosen_heap(const View *view, Error *err)
+{
+    const JavaHeap *usual = shelf_part(view->recording, PART_JAVA_HEAP, make_usual_heap, err);
+    int64_t dump = usual ? usual->dump : 0;
+    if (!usual || !http_param_int(view->call, "dump", &dump, err))
+        return NULL;
+    if (!is_java_dump(view->model, dump)) {
+        error_set(err, ERROR_NOT_FOUND, "the recording has no such dump of a Java heap");
+        return NULL;
+    }
+    return dump == usual->dump
+               ? usual
+               : java_heap_new(view->call->arena, view->model, (RowId)dump, HEAP_STRICT);
+}
+
+static void write_dumps(const View *view)
+{
+    const Model *model = view->model;
+    JsonWriter *json = &view->call->json;
+    json_begin_array(json, "dumps");
+    for (RowId dump = 0; dump < heap_dump_row_count(model); dump++) {
+        if (!is_java_dump(model, dump))
+            continue;
+        json_begin_object(json, NULL);
+        json_put_int(json, "id", dump);
+        json_put_int(json, "ts", heap_dump_ts(model, dump));
+        json_put_string(json, "process",
+                        heap_process_label(view->call->arena, model, heap_dump_upid(model, dump)));
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static bool classes(const View *view, Error *err)
+{
+    JsonWriter *json = &view->call->json;
+    const JavaHeap *heap = chosen_heap(view, err);
+    if (!heap)
+        return false;
+    Histogram histogram = histogram_of_heap(view->call->arena, heap, BY_RETAINED);
+    json_begin_object(json, NULL);
+    json_put_int(json, "dump", heap->dump);
+    write_dumps(view);
+    json_put_int(json, "objects", histogram.reachable.objects);
+    json_put_int(json, "bytes", retained_total(histogram.reachable));
+    json_begin_array(json, "classes");
+    for (size_t i = 0; i < histogram.classes.len; i++) {
+        Value values[HISTOGRAM_COLUMN_COUNT];
+        histogram_values(view->model, &histogram.classes.items[i], values);
+        json_begin_object(json, NULL);
+        for (size_t column = 0; column < HISTOGRAM_COLUMN_COUNT; column++)
+            json_put(json, histogram_columns[column].key, values[column]);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+    return true;
+}
+UI_VIEW_ROUTE(classes)
+
+static void add_path(Arena *arena, const JavaHeap *heap, const HeapHolders *holders, size_t index,
+                     Section *section)
+{
+    PathGroup group = holders->groups.items[index];
+    const char *title =
+        arena_printf(arena, "%s object%s, retaining %s%s",
+                     units_format(UNIT_COUNT, group.count).text, group.count == 1 ? "" : "s",
+                     units_format(UNIT_BYTES, (double)retained_total(group.retained)).text,
+                     group.count == 1 ? "" : "; the largest is shown");
+    Sheet *sheet = document_table(section, arena_printf(arena, "path%zu", index + 1), title,
+                                  path_columns, PATH_COLUMN_COUNT);
+    HeapPath path = heap_path_to(arena, heap, &holders->paths, group.largest);
+    for (size_t i = 0; i < path.len; i++) {
+        Value values[PATH_COLUMN_COUNT];
+        heap_path_values(arena, heap, path.items[i], values);
+        document_row(sheet, values);
+    }
+}
+
+static bool paths(const View *view, Error *err)
+{
+    HttpCall *call = view->call;
+    const JavaHeap *heap = chosen_heap(view, err);
+    HeapHolders holders;
+    if (!heap ||
+        !heap_find_holders(call->arena, heap, http_param(call, "class", ""), &holders, err))
+        return false;
+    Document *document = document_new(call->arena);
+    Section *section = document_section(document, "paths", "Paths from a root");
+    for (size_t i = 0; i < MIN_OF(holders.groups.len, (size_t)MOST_PATHS); i++)
+        add_path(call->arena, heap, &holders, i, section);
+    if (holders.groups.len > MOST_PATHS)
+        document_note(section, "The %d largest of %zu paths; `sonde path --top 0` lists all.",
+                      MOST_PATHS, holders.groups.len);
+    document_write_layout(document, &call->json, NULL);
+    return true;
+}
+UI_VIEW_ROUTE(paths)
+
+const HttpRoute java_routes[] = {
+    {"GET", "/api/recordings/*/classes", classes_route},
+    {"GET", "/api/recordings/*/paths", paths_route},
+    {0},
+};

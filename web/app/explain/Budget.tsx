@@ -1,0 +1,127 @@
+import { Swatch } from "../../shared/controls";
+import { formatChange, formatDuration, formatShare, plural } from "../../shared/units";
+import { address, type Recording } from "../recording";
+import { type BudgetLine, type Finding, timelineLink } from "./data";
+
+/** Work is blue and green, waiting for others is warm, and the unknown is grey. */
+const HUES: Record<string, number> = {
+  work: 214,
+  ui_work: 214,
+  render_work: 172,
+  shader_compilation: 130,
+  class_loading: 250,
+  slow_core: 62,
+  cpu_wait: 45,
+  binder: 305,
+  lock: 4,
+  other_process: 330,
+  gc: 278,
+  io: 26,
+  memory_pressure: 345,
+  kernel_wait: 15,
+  sleep: 85,
+  gpu: 150,
+  back_pressure: 192,
+  compositor: 52,
+};
+
+const MOST_LINES = 6;
+const MOST_CULPRITS = 3;
+
+function causeColor(cause: string): string {
+  const hue = HUES[cause];
+  if (hue === undefined) return "var(--line-strong)";
+  return `light-dark(hsl(${hue} 52% 62%), hsl(${hue} 40% 50%))`;
+}
+
+export function BudgetBar({ budget }: { budget: BudgetLine[] }) {
+  return (
+    <span class="budget-bar">
+      {budget.map(({ cause, label, dur_ns }) => (
+        <span
+          key={cause}
+          title={`${label}: ${formatDuration(dur_ns)}`}
+          style={{ flexGrow: dur_ns, background: causeColor(cause) }}
+        />
+      ))}
+    </span>
+  );
+}
+
+function BudgetTable({ budget, total_ns }: Finding) {
+  const rest = budget.slice(MOST_LINES).reduce((sum, { dur_ns }) => sum + dur_ns, 0);
+  const smaller = {
+    cause: "",
+    label: "Smaller causes",
+    dur_ns: rest,
+    excess_ns: null,
+    culprits: [],
+  };
+  const lines = [...budget.slice(0, MOST_LINES), ...(rest > 0 ? [smaller] : [])];
+  return (
+    <table class="budget">
+      <tbody>
+        {lines.map(({ cause, label, dur_ns, excess_ns, culprits }) => (
+          <tr key={cause}>
+            <th>
+              <Swatch color={causeColor(cause)} />
+              {label}
+            </th>
+            <td>{formatDuration(dur_ns)}</td>
+            <td class="muted">{formatShare(dur_ns, total_ns)}</td>
+            <td class="bad" title="More than in a typical good frame">
+              {(excess_ns ?? 0) > 0 && formatChange(excess_ns ?? 0, "ns")}
+            </td>
+            <td class="culprits muted">
+              {culprits.slice(0, MOST_CULPRITS).map(({ dur_ns: part, text }) => (
+                <p key={text}>{`${formatDuration(part)} ${text}`}</p>
+              ))}
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+/** Where a finding's time went, and what to do about it. */
+export function FindingDetails({ finding }: { finding: Finding }) {
+  const { phases, functions, notes, next_step, inferred } = finding;
+  const lines = [
+    ["Phases", phases.map(({ name, dur_ns }) => `${name} ${formatDuration(dur_ns)}`).join(" · ")],
+    [
+      "Functions",
+      functions.map(({ name, samples }) => `${name} (${plural(samples, "sample")})`).join(" · "),
+    ],
+    [
+      "Note",
+      [...notes, inferred ? "Inferred from slices, without scheduling data." : ""].join(" ").trim(),
+    ],
+    ["Next", next_step],
+  ];
+  return (
+    <div class="finding-details">
+      {finding.budget.length > 0 && <BudgetTable {...finding} />}
+      {lines.map(
+        ([name, text]) =>
+          text && (
+            <p key={name}>
+              <span class="muted">{name}:</span> {text}
+            </p>
+          ),
+      )}
+    </div>
+  );
+}
+
+export function FindingLinks({ recording, finding }: { recording: Recording; finding: Finding }) {
+  const sql = finding.evidence;
+  return (
+    <>
+      {recording.views.includes("timeline") && (
+        <a href={timelineLink(recording, finding)}>Show on the timeline</a>
+      )}
+      {sql && <a href={address({ recording: recording.id, view: "sql", sql })}>Evidence</a>}
+    </>
+  );
+}
