@@ -1,5 +1,4 @@
 /** Lays out a document of the server's: sections of facts, tables and notes. */
-import type { ComponentChildren } from "preact";
 import { formatInteger, formatShare, formatValue } from "./units";
 
 export type Cell = string | number | boolean | null;
@@ -28,12 +27,6 @@ export interface Section {
   items: Item[];
 }
 
-export type Row = Record<string, Cell | undefined>;
-
-export function rowOf(table: Table, cells: Cell[]): Row {
-  return Object.fromEntries(table.columns.map(({ key }, i) => [key, cells[i]]));
-}
-
 export function formatCell(cell: Cell | undefined, unit: string): string {
   if (typeof cell === "boolean") return cell ? "yes" : "no";
   if (typeof cell !== "number") return cell ?? "";
@@ -44,12 +37,13 @@ export function formatCell(cell: Cell | undefined, unit: string): string {
   return formatValue(cell, "count");
 }
 
-interface Props {
-  /** What to put at the end of a row, such as a link. */
-  action?: (row: Row, table: Table) => ComponentChildren;
-}
+/** The verdicts of a comparison stand out. */
+const TONES = new Map<Cell | undefined, string>([
+  ["worse", "bad"],
+  ["better", "good"],
+]);
 
-export function DocumentTable({ table, action }: Props & { table: Table }) {
+function DocumentTable({ table }: { table: Table }) {
   const shown = [...table.columns.entries()].filter(([, { label }]) => label !== "");
   const classes = table.columns.map((_, i) =>
     table.rows.some((cells) => typeof cells[i] === "string") ? "text" : "number",
@@ -64,7 +58,6 @@ export function DocumentTable({ table, action }: Props & { table: Table }) {
               {label}
             </th>
           ))}
-          <th />
         </tr>
       </thead>
       <tbody>
@@ -73,13 +66,12 @@ export function DocumentTable({ table, action }: Props & { table: Table }) {
             {shown.map(([i, { key, unit }]) => (
               <td
                 key={key}
-                class={classes[i]}
+                class={`${classes[i]} ${(key === "verdict" && TONES.get(cells[i])) || ""}`}
                 title={classes[i] === "text" ? `${cells[i] ?? ""}` : ""}
               >
                 {formatCell(cells[i], unit)}
               </td>
             ))}
-            <td>{action?.(rowOf(table, cells), table)}</td>
           </tr>
         ))}
       </tbody>
@@ -87,7 +79,7 @@ export function DocumentTable({ table, action }: Props & { table: Table }) {
   );
 }
 
-export function SectionBody({ items, action }: Props & { items: Item[] }) {
+export function SectionBody({ items }: { items: Item[] }) {
   const facts = items.filter(
     (item): item is FactItem => item.kind === "fact" && item.label !== "" && item.value !== null,
   );
@@ -104,8 +96,7 @@ export function SectionBody({ items, action }: Props & { items: Item[] }) {
         </dl>
       )}
       {items.map((item, index) => {
-        if (item.kind === "table")
-          return <DocumentTable key={index} table={item} action={action} />;
+        if (item.kind === "table") return <DocumentTable key={index} table={item} />;
         return item.kind === "note" ? (
           <p key={index} class="muted">
             {item.text}
@@ -116,14 +107,14 @@ export function SectionBody({ items, action }: Props & { items: Item[] }) {
   );
 }
 
-export function Sections({ sections, action }: Props & { sections: Section[] }) {
+export function Sections({ sections }: { sections: Section[] }) {
   return (
     <div class="sections">
       {sections.map(({ key, title, items }) => (
         <section key={key} aria-label={title}>
           <h2>{title}</h2>
           <div>
-            <SectionBody items={items} action={action} />
+            <SectionBody items={items} />
           </div>
         </section>
       ))}

@@ -15,8 +15,10 @@ const char *ui_entry_name(Arena *arena, const LibraryEntry *entry)
 /* What was recorded, or the format of an import. */
 static const char *kind_title(const char *kind)
 {
-    static const char *const RECORDED[][2] = {{"trace", "System trace"}, {"cpu", "CPU profile"},
-                                              {"heap", "Heap profile"}, {"file", "File"}};
+    static const char *const RECORDED[][2] = {{"trace", "System trace"},
+                                              {"cpu", "CPU profile"},
+                                              {"heap", "Heap profile"},
+                                              {"file", "File"}};
     for (size_t i = 0; kind && i < COUNT_OF(RECORDED); i++) {
         if (strcmp(kind, RECORDED[i][0]) == 0)
             return RECORDED[i][1];
