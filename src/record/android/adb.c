@@ -167,7 +167,7 @@ bool adb_shell(Adb *adb, const char *step, const char *script, AdbReply *reply, 
 
 bool adb_shell_ok(Adb *adb, const char *step, const char *script, Error *err)
 {
-    AdbReply reply;
+    AdbReply reply = {0};
     return adb_shell(adb, step, script, &reply, err) &&
            (reply.status == 0 || fail_step(step, reply.output, err));
 }
@@ -216,7 +216,7 @@ static bool size_in_listing(Bytes listing, int64_t *size)
 bool adb_file_size(Adb *adb, const char *path, int64_t *size, Error *err)
 {
     static const char step[] = "measuring the recording";
-    AdbReply reply;
+    AdbReply reply = {0};
     const char *script = arena_printf(adb->arena,
                                       "f=%s; if [ -f \"$f\" ]; then stat -L -c %%s \"$f\" "
                                       "2>/dev/null || ls -l \"$f\"; else echo -1; fi",

@@ -92,7 +92,7 @@ static void damage_gives_a_config_or_an_error(void **state)
         for (size_t size = 0; size < whole.len; size++)
             try_damaged(*state, bytes_take(whole, size));
         uint8_t *copy = arena_alloc(*state, whole.len, 1);
-        for (int i = 0; i < MUTATIONS; i++) {
+        for (int i = 0; i < MUTATIONS && whole.len; i++) {
             memcpy(copy, whole.ptr, whole.len);
             copy[test_random(&seed) % whole.len] = (uint8_t)test_random(&seed);
             try_damaged(*state, (Bytes){copy, whole.len});
