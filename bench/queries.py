@@ -47,7 +47,7 @@ QUERIES = {
         SELECT cpu, count(*) n, sum(dur) total FROM sched
         WHERE ts BETWEEN trace_start() + trace_dur() / 2 AND trace_start() + trace_dur() * 6 / 10
         GROUP BY cpu ORDER BY n DESC, cpu""",
-    "The range of each counter": """
+    "The range of the busiest counters": """
         SELECT k.name, count(*) n, CAST(min(c.value) AS INT) low, CAST(max(c.value) AS INT) high
         FROM counter c JOIN counter_track k ON k.id = c.track_id
         GROUP BY k.name ORDER BY n DESC, k.name LIMIT 20""",

@@ -178,3 +178,23 @@ def test_an_inner_sum_does_not_borrow_an_outer_tables_columns(sonde):
         "FROM t x WHERE x.ts = 70"
     )
     assert sonde.query(sonde.write("one.folded", "main 1\n"), sql) == [(0,)]
+
+
+def test_conditions_on_row_numbers_match_plain_sqlite(sonde):
+    recording = sonde.write("many.folded", "".join(f"main;f{i};g{i} 1\n" for i in range(2500)))
+    tests = [f"id {operator} {value}" for operator in COMPARISONS for value in VALUES]
+    tests += [
+        "id IN (4, 4000, -1, 99999, '7', 2.5, NULL)",
+        "id IN (1, 2, 4097) AND id > 1 AND depth = 1",
+        "id BETWEEN 2040 AND 2050 AND parent_id > 0",
+        "id = 2 AND depth = 0",
+    ]
+    parts = [
+        f"SELECT (SELECT total(id) FROM t WHERE {test}), "
+        f"(SELECT id FROM t WHERE {test} ORDER BY id DESC LIMIT 1)"
+        for test in tests
+    ]
+    sql = " t AS SELECT * FROM stack_profile_callsite;" + " UNION ALL ".join(parts)
+    assert sonde.query(recording, "CREATE VIEW" + sql) == sonde.query(
+        recording, "CREATE TABLE" + sql
+    )

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "analysis/derived.h"
+#include "sql/table/track_tables.h"
 #include "sql/table/walks.h"
 
 #define MODEL_TABLE_NAME(name) #name,
@@ -11,7 +12,8 @@ static const char *const model_table_names[] = {MODEL_TABLES(MODEL_TABLE_NAME)};
 enum {
     NATIVE_ARGS = TABLE_COUNT,
     NATIVE_REFERENCE,
-    FIRST_WALK,
+    FIRST_TRACK_TABLE,
+    FIRST_WALK = FIRST_TRACK_TABLE + TRACK_TABLE_COUNT,
     FIRST_DERIVED = FIRST_WALK + WALK_COUNT
 };
 
@@ -186,6 +188,9 @@ NativeTable native_describe(size_t number)
                              .is_recorded = true};
     if (number == NATIVE_REFERENCE)
         return (NativeTable){.name = "sql_reference"};
+    if (number < FIRST_WALK)
+        return (NativeTable){.name = track_tables_name(number - FIRST_TRACK_TABLE),
+                             .is_recorded = true};
     if (number < FIRST_DERIVED)
         return (NativeTable){.name = walks_name(number - FIRST_WALK)};
     DerivedPlace place = derived_at(number - FIRST_DERIVED);
@@ -212,6 +217,8 @@ Relation *native_new(SqlEngine *engine, size_t number, const char *name)
         native_set_up_args(relation);
     } else if (number == NATIVE_REFERENCE) {
         native_set_up_reference(relation);
+    } else if (number < FIRST_WALK) {
+        track_tables_set_up(relation, number - FIRST_TRACK_TABLE);
     } else if (number < FIRST_DERIVED) {
         walks_set_up(relation, number - FIRST_WALK);
         add_extra_fields(relation, relation->table->spec->name);

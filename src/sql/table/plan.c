@@ -11,6 +11,7 @@
 #define COST_OF_SCANNED_ROW 0.05
 #define COST_OF_INDEXED_ROW 0.3
 #define COST_OF_SORTED_ROW 0.3
+#define SHARE_WITHOUT_SORT 0.0625
 
 /* Guesses for what cannot be sampled. */
 #define UNKNOWN_ROW_COUNT 100000.0
@@ -28,6 +29,7 @@ typedef struct {
     bool knows_types;
     bool is_join; /* Some field equals a value from elsewhere. */
     size_t joined_equal_count;
+    bool has_constant_range; /* The key's last field is there only for bounds that never change. */
     bool is_constant[PLAN_MAX_TERMS];
     double shares[PLAN_MAX_TERMS];
 } Planner;
@@ -190,6 +192,7 @@ static bool key_on_range(Planner *planner)
     }
     if (best > 0 && !key_has(&shape->key, best_field))
         shape->key.fields[shape->key.count++] = (uint32_t)best_field;
+    planner->has_constant_range = best > 0 && best < JOINED_BOUND;
     return best >= WINDOW;
 }
 
@@ -243,7 +246,8 @@ static void shorten_key(Planner *planner)
 {
     PlanShape *shape = &planner->shape;
     for (size_t i = 0; i < shape->key.count && planner->is_join; i++)
-        if (i < planner->joined_equal_count || i >= shape->equal_count)
+        if (i < planner->joined_equal_count ||
+            (i >= shape->equal_count && !planner->has_constant_range))
             shape->short_key.fields[shape->short_key.count++] = shape->key.fields[i];
 }
 
@@ -272,6 +276,13 @@ static void estimate_cost(const Planner *planner, bool has_window)
         cost += indexed * COST_OF_INDEXED_ROW + COST_OF_START;
     else if (shape->term_count > 0 || stops_early)
         cost += rows * COST_OF_SCANNED_ROW;
+    /* SQLite 3.40 charges nothing for sorting the rows of virtual tables. Understating the plan
+     * that avoids the sort has the same effect on a join's order. */
+    if (planner->info->orderByConsumed && !is_repeated && !stops_early &&
+        shape->row_id_term == PLAN_NONE) {
+        cost *= SHARE_WITHOUT_SORT;
+        kept *= SHARE_WITHOUT_SORT;
+    }
     planner->info->estimatedCost = cost;
     planner->info->estimatedRows = (sqlite3_int64)ceil(MAX_OF(kept, 1));
     if (shape->row_id_term != PLAN_NONE)

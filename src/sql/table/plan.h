@@ -19,7 +19,7 @@ typedef struct {
     /* The index that would serve it: fields that are compared for equality, then at most one
      * more that has a range or gives the order. */
     OrderingKey key;
-    /* A cheaper index to try first: the same without the fields that equal a constant. */
+    /* A cheaper index to try first: the same without the fields that meet only constants. */
     OrderingKey short_key;
     uint8_t term_count, order_count, equal_count;
     uint8_t row_id_term;   /* One that names a single row, or PLAN_NONE. */

@@ -99,6 +99,10 @@ static void find_groups(Grouper *grouper)
         group_count = grouper->pairs[level].count;
     }
     VEC_EXTEND_TO(grouper->arena, &grouper->groups, group_count);
+    if (keys->count == 0) {
+        grouper->groups.items[0].row_count += (RowId)grouper->count;
+        return;
+    }
     for (size_t i = 0; i < grouper->count; i++) {
         Group *group = &grouper->groups.items[grouper->group_of[i]];
         if (UNLIKELY(group->row_count++ == 0))

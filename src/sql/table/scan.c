@@ -5,9 +5,10 @@
 enum {
     FIRST_BATCH_SIZE = 32,
     FIRST_SORTED_ROWS = 1000,
-    SCANS_WORTH_AN_INDEX = 4,
+    SCANS_WORTH_AN_INDEX = 3,
     SCANS_WORTH_A_LONGER_INDEX = 8,
     ROWS_WORTH_A_SKIPPED_BLOCK = 16,
+    PACKED_SPEEDUP = 2,
     KEPT_LIST_CAPACITY = 4096,
 };
 
@@ -280,7 +281,6 @@ static Positions take_candidates(Scan *scan)
 
     size_t count = MIN_OF(run.end - run.first, scan->batch_size);
     scan->batch_size = MIN_OF(scan->batch_size * 2, (size_t)BLOCK_ROWS);
-    scan->plan->rows_scanned += count;
     if (scan->backwards) {
         left->end = run.end - count;
         return (Positions){left->end, run.end};
@@ -311,6 +311,7 @@ static size_t find_matches(Scan *scan, RowId *rows)
     source = scan->listed ? scan->listed->items : source;
     size_t count = filter_packed(scan, run, rows);
     size_t met = count != SIZE_MAX;
+    scan->plan->rows_scanned += (run.end - run.first) / (met ? PACKED_SPEEDUP : 1);
     if (!met) {
         count = run.end - run.first;
         for (size_t i = 0; i < count; i++)

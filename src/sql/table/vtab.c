@@ -171,11 +171,10 @@ static void give_unusual(const Scan *scan, const Field *field, sqlite3_context *
         connection_result(context, relation_value(scan->relation, field, *scan->at));
 }
 
-/* Rows from an index or a sort are far apart, and each would otherwise wait for memory. */
-static inline void prefetch(const Table *table, size_t column, RowId row)
+static const uint8_t *address_of(const Table *table, size_t column, RowId row)
 {
     const Block *block = &table->columns[column][row >> BLOCK_SHIFT];
-    __builtin_prefetch(block->data + (size_t)(row & (BLOCK_ROWS - 1)) * block->width);
+    return block->data + (size_t)(row & (BLOCK_ROWS - 1)) * block->width;
 }
 
 /* SQLite starts each result as null. */
@@ -187,8 +186,10 @@ static int give_column(sqlite3_vtab_cursor *cursor, sqlite3_context *context, in
         give_unusual(scan, field, context);
         return SQLITE_OK;
     }
+    /* Rows from an index or a sort are far apart, and each would otherwise wait for memory. */
     if (scan->end - scan->at > PREFETCH_DISTANCE && field->source == SOURCE_STORED)
-        prefetch(scan->relation->table, field->column, scan->at[PREFETCH_DISTANCE]);
+        __builtin_prefetch(
+            address_of(scan->relation->table, field->column, scan->at[PREFETCH_DISTANCE]));
     Cell cell = relation_cell(scan->relation, field, *scan->at);
     if (cell == CELL_NULL)
         return SQLITE_OK;
