@@ -8,7 +8,8 @@ enum { STACKS_MAX_DEPTH = 65536 };
 
 typedef struct Stacks Stacks;
 
-/* Lives as long as `arena`. One for each model. */
+/* Lives as long as `arena`. One for each model; but mappings and frames may
+ * come from one, and callsites from another. */
 Stacks *stacks_new(Arena *arena, Model *model);
 
 RowId stacks_mapping(Stacks *stacks, const MappingRow *mapping);

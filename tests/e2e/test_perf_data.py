@@ -127,6 +127,22 @@ def test_records_are_put_in_order_across_rounds(sonde):
     assert sonde.query(load(sonde, data), "select ts from perf_sample") == [(200,), (300,)]
 
 
+@pytest.mark.threads
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_many_samples_come_out_the_same_on_one_thread_or_two(sonde, threads):
+    data = app()
+    for index in range(30_000):
+        data.sample(
+            10, [WORK + index % 200, IDLE + index % 7, MAIN], tid=10 + index % 50, period=index
+        )
+        if index % 999 == 0:
+            data.end_round()
+    sql = """select count(*), sum(weight = s.id), count(distinct callsite_id), min(depth)
+             from perf_sample s join stack_profile_callsite c on c.id = callsite_id"""
+    (row,) = sonde.json("query", load(sonde, data), sql, env={"SONDE_THREADS": threads})
+    assert tuple(row.values()) == (30_000, 30_000, 1400, 2)
+
+
 def test_forks_inherit_maps_and_a_reused_pid_starts_afresh(sonde):
     data = app()
     data.fork(10, 11)

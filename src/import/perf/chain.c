@@ -31,7 +31,7 @@ static const AddressSpace *space_of(const PerfReader *reader, const Task *task, 
 
 static void push_unmapped(PerfReader *reader, const AddressSpace *space, uint64_t address)
 {
-    Chain *chain = reader->chain;
+    Chain *chain = &reader->chain;
     /* Linux perf maps only part of the kernel's code, and no recorder maps a kernel that hides
      * its addresses. A stack from simpleperf otherwise ends at a stray one, as in its reports. */
     bool in_kernel = space == &reader->tasks.kernel;
@@ -44,7 +44,7 @@ static void push_unmapped(PerfReader *reader, const AddressSpace *space, uint64_
 
 static inline void push(PerfReader *reader, const AddressSpace *space, uint64_t address)
 {
-    Chain *chain = reader->chain;
+    Chain *chain = &reader->chain;
     if (UNLIKELY(chain->is_cut || chain->len == CHAIN_MAX_DEPTH))
         return;
     RowId frame = space ? frames_find(&reader->frames, space, address) : NO_ROW;
@@ -58,7 +58,7 @@ static inline void push(PerfReader *reader, const AddressSpace *space, uint64_t 
 static size_t push_run(PerfReader *reader, const AddressSpace *space, Bytes addresses,
                        uint64_t step_back)
 {
-    Chain *chain = reader->chain;
+    Chain *chain = &reader->chain;
     const AddressSpace fixed = *space;
     RowId *frames = chain->frames + chain->len;
     size_t most = chain->is_cut ? 0 : MIN_OF(addresses.len / WORD, CHAIN_MAX_DEPTH - chain->len);
@@ -95,7 +95,7 @@ static bool push_kernel_chain(PerfReader *reader, const PerfSample *sample, cons
         /* A precise event's own address is a little earlier than the first of its chain. */
         bool is_sampled_frame =
             is_first && (address == sample->ip || (space == sampled && !reader->from_simpleperf));
-        if (!is_sampled_frame || reader->chain->len == 0)
+        if (!is_sampled_frame || reader->chain.len == 0)
             push(reader, space, address - step_back);
         has_user_part |= space == task->space;
         is_first = false;
@@ -161,7 +161,7 @@ static void push_unwound(PerfReader *reader, const PerfEvent *event, const PerfS
                          const Task *task)
 {
     if (!start_unwinder(reader)) {
-        reader->chain->error = model_intern(reader->model, BYTES("not unwound"));
+        reader->chain.error = model_intern(reader->model, BYTES("not unwound"));
         return;
     }
     MapSource source = {&reader->embedded, task->space};
@@ -176,42 +176,16 @@ static void push_unwound(PerfReader *reader, const PerfEvent *event, const PerfS
     UnwoundStack stack = unwind_stack(reader->unwinder, &input);
     for (size_t at = sample->mode == MODE_KERNEL ? 0 : 1; at < stack.count; at++)
         push(reader, task->space, stack.addresses[at] - (at > 0));
-    reader->chain->error = model_intern_cstring(reader->model, stack.error);
-}
-
-static void store_callsite(PerfReader *reader, Chain *chain)
-{
-    RowId callsite = stacks_finish_path(reader->frames.stacks, &chain->path);
-    for (RowId at = 0; at < chain->sample_count; at++)
-        perf_sample_set_callsite_id(reader->model, chain->first_sample + at, callsite);
-}
-
-/* Closes the latest chain, and settles the oldest to take its place. */
-static Chain *next_chain(PerfReader *reader)
-{
-    RowId samples = perf_sample_row_count(reader->model);
-    Chain *chain = reader->chain;
-    chain->sample_count = samples - chain->first_sample;
-    chain = chain == &reader->chains[CHAINS_IN_FLIGHT - 1] ? reader->chains : chain + 1;
-    store_callsite(reader, chain);
-    chain->path = (StackPath){0};
-    chain->first_sample = samples;
-    return reader->chain = chain;
-}
-
-void perf_finish_chains(PerfReader *reader)
-{
-    for (size_t count = 0; count < CHAINS_IN_FLIGHT; count++)
-        next_chain(reader);
+    reader->chain.error = model_intern_cstring(reader->model, stack.error);
 }
 
 void perf_read_chain(PerfReader *reader, const PerfEvent *event, const PerfSample *sample,
                      const Task *task)
 {
-    Chain *chain = next_chain(reader);
-    chain->len = 0;
-    chain->is_cut = false;
-    chain->error = reader->recorded_unwind_error;
+    SampleBatch *batch = reader->batch;
+    VEC_RESERVE(reader->import->scratch, &batch->frames, CHAIN_MAX_DEPTH);
+    reader->chain =
+        (Chain){batch->frames.items + batch->frames.len, .error = reader->recorded_unwind_error};
     reader->recorded_unwind_error = NO_STR;
 
     if (event->fields & SAMPLE_IP)
@@ -222,5 +196,5 @@ void perf_read_chain(PerfReader *reader, const PerfEvent *event, const PerfSampl
         push_branches(reader, sample, task);
     else if (!has_user_part && sample->registers.len && sample->stack.len)
         push_unwound(reader, event, sample, task);
-    chain->path = stacks_prepare_path(reader->frames.stacks, chain->frames, chain->len);
+    batch->frames.len += reader->chain.len;
 }

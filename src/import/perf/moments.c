@@ -35,14 +35,14 @@ static int64_t counter_growth(PerfReader *reader, const PerfSample *sample, size
 }
 
 /* With `perf record -e '{a,b}:S'`, the leader's samples stand for each member of its group. */
-static void add_group_samples(PerfReader *reader, const PerfSample *sample, PerfSampleRow row)
+static void add_group_samples(PerfReader *reader, const PerfSample *sample, SampleEntry entry)
 {
     for (size_t at = 0; at < sample->counters.len; at += sample->counter_size) {
         const PerfEvent *member;
-        row.weight = counter_growth(reader, sample, at, &member);
-        if (row.weight > 0) {
-            row.perf_session_id = row_of(reader, member);
-            perf_sample_append(reader->model, &row);
+        entry.row.weight = counter_growth(reader, sample, at, &member);
+        if (entry.row.weight > 0) {
+            entry.row.perf_session_id = row_of(reader, member);
+            VEC_PUSH(reader->import->scratch, &reader->batch->entries, entry);
         }
     }
 }
@@ -62,31 +62,28 @@ static bool read_sample(PerfReader *reader, PerfEvent *event, PerfRecord record)
         .utid = task->utid,
         .cpu = sample.cpu,
         .cpu_mode = mode_name(reader, sample.mode),
-        .callsite_id = NO_ROW,
-        .unwind_error = reader->chain->error,
+        .unwind_error = reader->chain.error,
         .perf_session_id = row_of(reader, event),
         .weight = (int64_t)MIN_OF(sample.period, (uint64_t)INT64_MAX),
         .samples = 1,
         .comm = task->name,
     };
+    size_t depth = reader->chain.len;
+    SampleEntry entry = {row, (uint32_t)(reader->batch->frames.len - depth), (uint32_t)depth,
+                         ENTRY_SAMPLE};
     if (sample.counters.len && event->read_format & READ_ID) {
         if (!reader->from_simpleperf) {
-            add_group_samples(reader, &sample, row);
+            add_group_samples(reader, &sample, entry);
             return true;
         }
         /* With --add-counter, the leader's reading is exact where its period is an estimate. */
         const PerfEvent *leader;
         int64_t growth = counter_growth(reader, &sample, 0, &leader);
-        row.weight = leader == event ? growth : row.weight;
+        entry.row.weight = leader == event ? growth : row.weight;
     }
-    RowId id = perf_sample_append(reader->model, &row);
-    if (reader->traces_off_cpu) {
-        event->is_off_cpu = event->type == EVENT_TYPE_TRACEPOINT;
-        if (event->is_off_cpu)
-            waits_begin(&reader->waits, id);
-        else
-            waits_end(&reader->waits, task->utid, row.ts);
-    }
+    event->is_off_cpu = reader->traces_off_cpu && event->type == EVENT_TYPE_TRACEPOINT;
+    entry.kind = event->is_off_cpu ? ENTRY_WAIT : ENTRY_SAMPLE;
+    VEC_PUSH(reader->import->scratch, &reader->batch->entries, entry);
     return true;
 }
 
@@ -99,8 +96,10 @@ static bool read_switch(PerfReader *reader, const PerfEvent *event, PerfRecord r
     int32_t tid = (int32_t)cursor_u32(&cursor);
     if (cursor.failed)
         return false;
-    waits_end(&reader->waits, tasks_get(&reader->tasks, pid, tid)->utid,
-              (int64_t)events_time_of(event, record));
+    SampleEntry entry = {.kind = ENTRY_RESUME};
+    entry.row.ts = (int64_t)events_time_of(event, record);
+    entry.row.utid = tasks_get(&reader->tasks, pid, tid)->utid;
+    VEC_PUSH(reader->import->scratch, &reader->batch->entries, entry);
     return true;
 }
 

@@ -1,4 +1,5 @@
 /* perf.data, from Linux perf, simpleperf and Sonde itself. */
+#include "base/parallel.h"
 #include "base/units.h"
 #include "import/perf/layout.h"
 #include "import/perf/order.h"
@@ -8,7 +9,9 @@
 #include "model/stats.h"
 
 enum {
-    PROGRESS_STEP = 1 << 20,
+    BATCH_ENTRIES = 2048,
+    BATCH_COUNT = 8,
+    SORTED_STEP = 1 << 20, /* How much is read at once where no sorting is needed. */
     /* Old versions of perf do not mark their rounds. None is nearly this long. */
     LONGEST_ROUND = 64 << 20,
 };
@@ -30,7 +33,6 @@ static PerfReader *new_reader(Import *import)
     PerfReader *reader = ARENA_NEW(arena, PerfReader);
     reader->import = import;
     reader->model = model;
-    reader->chain = reader->chains;
     reader->events =
         (PerfEvents){.arena = arena, .id_budget = import->input.size / sizeof(uint64_t)};
     reader->embedded = (Embedded){.arena = arena, .model = model};
@@ -41,7 +43,6 @@ static PerfReader *new_reader(Import *import)
         .pool = {.arena = arena},
     };
     reader->frames = frames_new(arena, stacks_new(arena, model), &reader->embedded);
-    reader->waits = (Waits){.arena = arena, .model = model};
     reader->unknown_map =
         (PerfMap){.path = model_intern(model, BYTES(UNKNOWN_PATH)), .upid = NO_ROW, .row = NO_ROW};
     reader->kernel_map = reader->unknown_map;
@@ -70,63 +71,91 @@ static bool read_initial_maps(PerfReader *reader, Bytes section, Error *err)
     return err->kind == ERROR_NONE;
 }
 
-static void read_batch(PerfReader *reader, RecordBatch batch)
-{
-    enum { AHEAD = 8, CACHE_LINE = 64, LINES = 4 };
-    for (size_t index = 0; index < batch.len; index++) {
-        const uint8_t *later = batch.items[MIN_OF(index + AHEAD, batch.len - 1)].header;
-        for (size_t line = 0; line < LINES; line++)
-            __builtin_prefetch(later + line * CACHE_LINE);
-        perf_read_moment(reader, record_at(batch.items[index].header));
-    }
-}
+/* Reading is a pipeline: one thread takes records apart and resolves their addresses, and the
+ * other stores the samples. */
+typedef struct {
+    PerfReader *reader;
+    RecordStream stream;
+    RecordOrder order;
+    uint64_t last_time;
+    size_t round_start;
+    bool is_at_end;
+    RecordBatch ready; /* In order, and not yet read. */
+    SampleStore *store;
+} Walk;
 
 /* A record without a time stays behind the one before it. */
-static void queue_record(PerfReader *reader, RecordOrder *order, const uint8_t *header,
-                         uint64_t *last_time)
+static void queue_record(Walk *walk, const uint8_t *header)
 {
+    const PerfReader *reader = walk->reader;
     PerfRecord record = record_at(header);
-    if (reader->from_simpleperf || reader->events.list.len == 0) {
-        perf_read_moment(reader, record);
-        return;
-    }
-    uint64_t time = events_time_of(events_of_record(&reader->events, record), record);
+    uint64_t time = 0;
+    if (!reader->from_simpleperf && reader->events.list.len)
+        time = events_time_of(events_of_record(&reader->events, record), record);
     if (time != 0 && time <= INT64_MAX)
-        *last_time = time;
-    order_add(order, *last_time, header);
+        walk->last_time = time;
+    order_add(&walk->order, walk->last_time, header);
 }
 
-static bool read_records(PerfReader *reader, RecordStream *stream, Error *err)
+/* Walks one round of the recorder's, which makes the records of earlier ones ready. */
+static bool walk_round(Walk *walk, Error *err)
 {
-    RecordOrder order = {.arena = stream->arena};
-    uint64_t last_time = 0;
-    size_t round_start = 0;
-    size_t reported = 0;
-    for (const uint8_t *header; (header = stream_next(stream, err));) {
+    PerfReader *reader = walk->reader;
+    RecordStream *stream = &walk->stream;
+    size_t longest = reader->from_simpleperf ? SORTED_STEP : LONGEST_ROUND;
+    stream_forget_before(stream, walk->round_start);
+    walk->round_start = stream->at;
+
+    const uint8_t *header;
+    while ((header = stream_next(stream, err))) {
         uint32_t type = load_le32(header);
         if (LIKELY(type < RECORD_ATTR) || type == RECORD_UNWINDING_RESULT)
-            queue_record(reader, &order, header, &last_time);
+            queue_record(walk, header);
         else
             perf_read_description(reader, record_at(header));
-
-        size_t longest = reader->from_simpleperf ? PROGRESS_STEP : LONGEST_ROUND;
-        if (UNLIKELY(type == RECORD_FINISHED_ROUND ||
-                     (stream->at > round_start && stream->at - round_start > longest))) {
-            read_batch(reader, order_end_round(&order));
-            stream_forget_before(stream, round_start);
-            round_start = stream->at;
-        }
-        if (UNLIKELY(stream->at - reported > PROGRESS_STEP)) {
-            reported = stream->at;
-            double share = (double)stream->at / (double)stream->data.len;
-            if (!import_progress(reader->import,
-                                 (uint64_t)(share * (double)reader->import->input.size), err))
-                return false;
-        }
+        if (type == RECORD_FINISHED_ROUND || stream->at > walk->round_start + longest)
+            break;
     }
-    if (err->kind != ERROR_NONE)
+    walk->is_at_end = !header;
+    if (walk->is_at_end && err->kind != ERROR_NONE)
         return false;
-    read_batch(reader, order_drain(&order));
+    walk->ready = walk->is_at_end ? order_drain(&walk->order) : order_end_round(&walk->order);
+    double share = (double)stream->at / (double)MAX_OF(stream->data.len, (size_t)1);
+    return import_progress(reader->import, (uint64_t)(share * (double)reader->import->input.size),
+                           err);
+}
+
+static void read_ready(Walk *walk, const SampleBatch *batch)
+{
+    enum { AHEAD = 8, CACHE_LINE = 64, LINES = 4 };
+    RecordBatch *ready = &walk->ready;
+    for (; ready->len && batch->entries.len < BATCH_ENTRIES; ready->items++, ready->len--) {
+        const uint8_t *later = ready->items[MIN_OF((size_t)AHEAD, ready->len - 1)].header;
+        for (size_t line = 0; line < LINES; line++)
+            __builtin_prefetch(later + line * CACHE_LINE);
+        perf_read_moment(walk->reader, record_at(ready->items->header));
+    }
+}
+
+static bool produce(void *context, void *samples, bool *last, Error *err)
+{
+    Walk *walk = context;
+    SampleBatch *batch = walk->reader->batch = samples;
+    batch->entries.len = batch->frames.len = 0;
+    VEC_RESERVE(walk->stream.arena, &batch->frames, 1);
+    while (batch->entries.len < BATCH_ENTRIES && (walk->ready.len || !walk->is_at_end)) {
+        if (walk->ready.len == 0 && !walk_round(walk, err))
+            return false;
+        read_ready(walk, batch);
+    }
+    *last = walk->is_at_end && walk->ready.len == 0;
+    return true;
+}
+
+static bool consume(void *context, void *batch, Error *err)
+{
+    (void)err;
+    sample_store_add(((Walk *)context)->store, batch);
     return true;
 }
 
@@ -170,19 +199,26 @@ static bool read_perf(Import *import, Error *err)
         return false;
     PerfReader *reader = new_reader(import);
     read_header(reader, &layout);
-    RecordStream stream = {.arena = import->scratch, .data = layout.data};
+    Walk walk = {
+        .reader = reader,
+        .stream = {.arena = import->scratch, .data = layout.data},
+        .order = {.arena = import->scratch},
+        .store = sample_store_new(import->scratch, import->model),
+    };
+    SampleBatch batches[BATCH_COUNT] = {0};
+    reader->batch = batches;
+    Pipeline pipeline = {produce, consume, &walk, batches, BATCH_COUNT, sizeof *batches};
     if (!read_initial_maps(reader, layout.features[FEATURE_INIT_MAPS], err) ||
-        !read_records(reader, &stream, err))
+        !parallel_pipeline(&pipeline, err))
         return false;
     if (reader->events.list.len == 0)
         return error_set(err, ERROR_CORRUPT,
                          "the stream ends before it says what was recorded\nRecord again.");
 
-    perf_finish_chains(reader);
     events_store(&reader->events, import->model);
     embedded_finish(&reader->embedded);
     frames_name_all(&reader->frames);
-    report_damage(reader, &layout, &stream);
+    report_damage(reader, &layout, &walk.stream);
     return true;
 }
 

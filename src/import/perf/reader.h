@@ -4,22 +4,18 @@
 #include "import/format.h"
 #include "import/perf/events.h"
 #include "import/perf/sample.h"
+#include "import/perf/sample_store.h"
 #include "import/perf/tasks.h"
-#include "import/perf/waits.h"
 #include "symbols/unwind.h"
 
 /* A record of at most 64 KiB holds fewer addresses than this. */
-enum { CHAIN_MAX_DEPTH = 8192, CHAINS_IN_FLIGHT = 8 };
+enum { CHAIN_MAX_DEPTH = 8192 };
 
 typedef struct {
-    RowId frames[CHAIN_MAX_DEPTH]; /* Innermost first. */
+    RowId *frames; /* Innermost first. */
     size_t len;
     bool is_cut; /* An address was in no mapping, so the rest cannot be trusted. */
     StrId error;
-
-    /* Its callsite is looked up a few samples later, once the memory for that has been fetched. */
-    StackPath path;
-    RowId first_sample, sample_count;
 } Chain;
 
 typedef struct {
@@ -29,15 +25,14 @@ typedef struct {
     Embedded embedded;
     Tasks tasks;
     Frames frames;
-    Waits waits;
+    SampleBatch *batch; /* Being filled. */
 
     /* Simpleperf writes records in order, with return addresses already moved into their calls. */
     bool from_simpleperf;
     bool traces_off_cpu;
 
     PerfMap unknown_map, kernel_map; /* For addresses that no record covers. */
-    Chain chains[CHAINS_IN_FLIGHT];
-    Chain *chain; /* The latest. */
+    Chain chain;
     Unwinder *unwinder;
     bool cannot_unwind;
     StrId recorded_unwind_error; /* For the next sample. */
@@ -53,11 +48,9 @@ void perf_read_feature(PerfReader *reader, uint64_t feature, Bytes section);
 /* features.c: reads a record that describes the recording, rather than a moment of it. */
 void perf_read_description(PerfReader *reader, PerfRecord record);
 
-/* chain.c: makes a sample's stack the latest chain. The rows of perf_sample that are added before
- * the next call get its callsite, by perf_finish_chains at the latest. */
+/* chain.c: appends a sample's frames to the batch, and describes them in `reader->chain`. */
 void perf_read_chain(PerfReader *reader, const PerfEvent *event, const PerfSample *sample,
                      const Task *task);
-void perf_finish_chains(PerfReader *reader);
 
 /* moments.c: reads a record that happened at some time. Give these in order. */
 void perf_read_moment(PerfReader *reader, PerfRecord record);

@@ -1,0 +1,51 @@
+#include "import/perf/sample_store.h"
+
+/* How many samples ahead a callsite is fetched from memory. */
+enum { LOOK_AHEAD = 8 };
+
+struct SampleStore {
+    Model *model;
+    Stacks *stacks;
+    Waits waits;
+};
+
+SampleStore *sample_store_new(Arena *scratch, Model *model)
+{
+    /* An arena serves one thread, and the model's own is the other's. */
+    Arena *tables = arena_new(model->arena);
+    *perf_sample_table(model) = *table_new(tables, &perf_sample_spec);
+    *stack_profile_callsite_table(model) = *table_new(tables, &stack_profile_callsite_spec);
+
+    Arena *arena = arena_new(scratch);
+    SampleStore *store = ARENA_NEW(arena, SampleStore);
+    *store = (SampleStore){model, stacks_new(arena, model), {.arena = arena, .model = model}};
+    return store;
+}
+
+static void add_entry(SampleStore *store, const SampleEntry *entry, const StackPath *path)
+{
+    if (store->waits.open.len)
+        waits_end(&store->waits, entry->row.utid, entry->row.ts);
+    if (entry->kind == ENTRY_RESUME)
+        return;
+    PerfSampleRow row = entry->row;
+    row.callsite_id = stacks_finish_path(store->stacks, path);
+    RowId id = perf_sample_append(store->model, &row);
+    if (entry->kind == ENTRY_WAIT)
+        waits_begin(&store->waits, id);
+}
+
+void sample_store_add(SampleStore *store, const SampleBatch *batch)
+{
+    StackPath paths[LOOK_AHEAD];
+    const SampleEntry *entries = batch->entries.items;
+    for (size_t at = 0; at < batch->entries.len + LOOK_AHEAD; at++) {
+        StackPath *path = &paths[at % LOOK_AHEAD];
+        if (at >= LOOK_AHEAD)
+            add_entry(store, &entries[at - LOOK_AHEAD], path);
+        if (at < batch->entries.len)
+            *path =
+                stacks_prepare_path(store->stacks, batch->frames.items + entries[at].first_frame,
+                                    entries[at].frame_count);
+    }
+}
