@@ -73,7 +73,11 @@ static bool open_within(Arena *arena, const char *path, uint64_t limit, Input *i
     if (fstat(fd, &status) != 0)
         return error_errno(err, "cannot read %s", input->name);
     if (S_ISDIR(status.st_mode))
-        return error_set(err, ERROR_UNSUPPORTED, "%s is a folder, not a file", input->name);
+        return error_set(
+            err, ERROR_UNSUPPORTED, "%s is a folder, not a file%s", input->name,
+            strstr(path, ".trace")
+                ? "\nFor an Instruments trace, read the XML that `xctrace export` makes of it."
+                : "");
     /* Files under /proc claim to be empty, so they are read as streams too. */
     bool is_whole_file = S_ISREG(status.st_mode) && status.st_size && lseek(fd, 0, SEEK_CUR) == 0;
     return (is_whole_file ? adopt(arena, fd, input, err)

@@ -63,9 +63,8 @@ Bytes accountant_slice_name(const Accountant *accountant, StrId slice)
     return strpool_get(accountant->names, slice);
 }
 
-static NameFacts facts_of(Accountant *accountant, RowId slice)
+static NameFacts facts_of(Accountant *accountant, StrId id)
 {
-    StrId id = slice_name(accountant->model, slice);
     NameFacts *facts = &accountant->facts[id.index];
     if (!facts->general_name.index) {
         Bytes name = model_text(accountant->model, id);
@@ -86,7 +85,7 @@ static void read_slices(Accountant *accountant, Moment *moment)
 {
     RowId slice = moment->slice;
     for (int i = 0; slice != NO_ROW && i < MOST_ANCESTORS; i++) {
-        NameFacts facts = facts_of(accountant, slice);
+        NameFacts facts = facts_of(accountant, slice_name(accountant->model, slice));
         /* A monitor's slice encloses a runtime lock's, and says more. */
         if (facts.role &&
             (!moment->role || (moment->role == ROLE_RUNTIME_LOCK && facts.role == ROLE_MONITOR))) {
@@ -255,7 +254,10 @@ static void charge_runnable(const Walk *walk, const Moment *moment)
         Charge entry = {CAUSE_CPU_WAIT, .peer = NO_ROW, .thread = walk->subject.utid,
                         .other = NO_ROW};
         if (next > 0 && next <= runs.len) {
-            entry.peer = entry.other = sched_utid(model, runs.rows[next - 1]);
+            /* The threads of a pool are blamed together. */
+            entry.other = sched_utid(model, runs.rows[next - 1]);
+            entry.peer =
+                facts_of(walk->accountant, thread_name(model, entry.other)).general_name.index;
             entry.number = sched_priority(model, runs.rows[next - 1]);
         }
         int64_t until = next < runs.len ? sched_ts(model, runs.rows[next]) : INT64_MAX;

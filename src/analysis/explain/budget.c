@@ -17,10 +17,13 @@ static uint32_t add_item(Budget *budget, const BudgetItem *item)
 
     BudgetItem *sum = &budget->items.items[*id];
     sum->dur = wrapping_add(sum->dur, item->dur);
+    bool has_others =
+        sum->charge.has_others || charge->has_others || sum->charge.other != charge->other;
     if (span_length(item->longest) > span_length(sum->longest)) {
         sum->charge = *charge;
         sum->longest = item->longest;
     }
+    sum->charge.has_others = has_others;
     if (item->parent == BUDGET_TOP) {
         budget->total = wrapping_add(budget->total, item->dur);
         budget->by_cause[charge->cause] = wrapping_add(budget->by_cause[charge->cause], item->dur);

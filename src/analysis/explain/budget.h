@@ -19,6 +19,7 @@ typedef struct {
     StrId lock;     /* In the model: the name of ART's slice for the wait. */
     int64_t number; /* The other thread's priority, or the core's kHz. */
     bool is_capped;
+    bool has_others; /* The charges that were added together named several threads. */
 } Charge;
 
 typedef struct {

@@ -67,7 +67,8 @@ static void write_lock(const Writer *writer, const Charge *charge)
     else
         out_printf(text, "waiting for %.*s", BYTES_ARG(lock.lock));
     if (charge->other != NO_ROW)
-        out_printf(text, " held by %s", thread_label(writer, charge->other));
+        out_printf(text, " held by %s%s", thread_label(writer, charge->other),
+                   charge->has_others ? " and others" : "");
     if (lock.owner_method.name.len &&
         !bytes_equal(lock.owner_method.name, lock.blocked_method.name))
         out_printf(text, " at %.*s", BYTES_ARG(lock.owner_method.name));
@@ -80,8 +81,9 @@ static void write_cpu_wait(const Writer *writer, const Charge *charge)
     else if (thread_is_idle(writer->inquiry->model, charge->other))
         out_text(writer->text, "waiting for an idle CPU to wake");
     else
-        out_printf(writer->text, "waiting for a CPU behind %s, priority %" PRId64,
-                   thread_label(writer, charge->other), charge->number);
+        out_printf(writer->text, "waiting for a CPU behind %s%s, priority %" PRId64,
+                   thread_label(writer, charge->other),
+                   charge->has_others ? " and its namesakes" : "", charge->number);
 }
 
 static const char *plain_activity(Cause cause)
