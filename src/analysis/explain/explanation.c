@@ -1,4 +1,5 @@
 #include "analysis/explain/inquiry.h"
+#include "model/schema_core.h"
 #include "model/schema_heap.h"
 
 const char *explanation_kind_name(FindingKind kind)
@@ -47,20 +48,42 @@ static bool has_anything_to_explain(const Model *model, Error *err)
         err, "For a profile use `sonde report` or `sonde flame`; `sonde record` makes a trace.");
 }
 
+static Inquiry begin_inquiry(Arena *arena, const Model *model, const ExplainOptions *options)
+{
+    Inquiry inquiry = {arena, model, options, lookup_new(arena, model),
+                       .explanation = ARENA_NEW(arena, Explanation)};
+    *inquiry.explanation = (Explanation){model, .evidence = evidence_survey(model)};
+    inquiry.ui_frames = ui_frames_find(inquiry.lookup);
+    inquiry.startups = startups_find(inquiry.lookup, &inquiry.ui_frames);
+    return inquiry;
+}
+
+const char *explanation_guess_android_app(Arena *arena, const Model *model)
+{
+    Arena *scratch = arena_new(arena);
+    Error none;
+    ExplainOptions everything = {0};
+    Inquiry inquiry = begin_inquiry(scratch, model, &everything);
+    bool has_apps =
+        inquiry.startups.len || inquiry.ui_frames.frames.len || frame_timeline_row_count(model);
+    const char *app = NULL;
+    if (has_apps && inquiry_choose_app(&inquiry, &none) && process_name(model, inquiry.upid).index)
+        app = arena_cstring(arena, bytes_of(inquiry.explanation->app));
+    arena_free(scratch);
+    return app;
+}
+
 Explanation *explanation_find(Arena *arena, const Model *model, const ExplainOptions *options,
                               Error *err)
 {
     if (!has_anything_to_explain(model, err))
         return NULL;
-    Explanation *explanation = ARENA_NEW(arena, Explanation);
-    *explanation = (Explanation){model, .evidence = evidence_survey(model)};
-    Inquiry inquiry = {arena, model, options, lookup_new(arena, model), .explanation = explanation};
-    inquiry.accountant = accountant_new(inquiry.lookup);
-    inquiry.ui_frames = ui_frames_find(inquiry.lookup);
-    inquiry.startups = startups_find(inquiry.lookup, &inquiry.ui_frames);
+    Inquiry inquiry = begin_inquiry(arena, model, options);
     if (!inquiry_choose_app(&inquiry, err))
         return NULL;
+    inquiry.accountant = accountant_new(inquiry.lookup);
 
+    Explanation *explanation = inquiry.explanation;
     if (options->has_frame)
         return inquiry_one_frame(&inquiry, err) ? explanation : NULL;
     if (options->slice || options->thread || options->start || options->end)

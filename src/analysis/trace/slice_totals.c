@@ -16,10 +16,14 @@ Bytes slice_name_without_last_number(Bytes name, Out *buffer)
     return has_number && space > 0 ? bytes_take(name, space) : name;
 }
 
-/* A word of digits, or a hash or address: hex digits with at least one decimal among them. */
+/* Digits, perhaps with a unit of time; or a hash or address: hex digits with at least one decimal
+ * among them. */
 static bool is_number(Bytes word)
 {
     enum { SHORTEST_HASH = 6 };
+    if (word.len > 2 &&
+        (bytes_ends_with(word, "ms") || bytes_ends_with(word, "us") || bytes_ends_with(word, "ns")))
+        word.len -= 2;
     bool is_hex = bytes_eat(&word, "0x");
     size_t decimals = 0;
     for (size_t i = 0; i < word.len; i++) {

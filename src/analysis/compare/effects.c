@@ -1,0 +1,110 @@
+#include "analysis/compare/effects.h"
+
+#include <math.h>
+
+#include "analysis/statistics.h"
+#include "base/intmap.h"
+
+#define MISS_CHANCE 0.05
+#define LEAST_VARIANCE 1e-6 /* Runs that agree exactly are still taken to differ by 0.1%. */
+#define OFFSET_SHARE 0.01
+
+typedef struct {
+    Effect *effect;
+    double freedom;
+    double variance; /* Of the logarithms, between runs. */
+    double sampling; /* The part of that which sampling alone would cause. */
+} Trial;
+
+typedef VEC(Trial) Trials;
+
+/* Returns the mean of the logarithms, and adds their spread. */
+static double take_logarithms(Numbers *values, double offset, double *spread)
+{
+    for (size_t i = 0; i < values->len; i++)
+        values->items[i] = log(values->items[i] + offset);
+    *spread += statistics_spread(values->items, values->len);
+    return statistics_mean(values->items, values->len);
+}
+
+static Trial prepare(Effect *effect)
+{
+    double before = statistics_mean(effect->before.items, effect->before.len);
+    double after = statistics_mean(effect->after.items, effect->after.len);
+    double weight = effect->sample_weight;
+    effect->offset = fmax(weight > 0 ? weight / 2 : fmax(before, after) * OFFSET_SHARE, 1e-9);
+
+    double spread = 0;
+    effect->log_ratio = take_logarithms(&effect->after, effect->offset, &spread);
+    effect->log_ratio -= take_logarithms(&effect->before, effect->offset, &spread);
+    double freedom = (double)(effect->before.len + effect->after.len - 2);
+    /* A count of n samples has a relative variance of 1/n. */
+    double sampling = weight > 0 ? (weight / (before + weight) + weight / (after + weight)) / 2 : 0;
+    return (Trial){effect, freedom, freedom > 0 ? spread / freedom : 0, sampling};
+}
+
+typedef struct {
+    double freedom, t;
+} Critical;
+
+static void conclude(const Trial *trial, double variance, double freedom, Critical *critical)
+{
+    Effect *effect = trial->effect;
+    if (critical->freedom != freedom)
+        *critical = (Critical){freedom, statistics_t_for_tail(MISS_CHANCE, freedom)};
+    double runs = 1 / (double)effect->before.len + 1 / (double)effect->after.len;
+    double error = sqrt(fmax(variance, LEAST_VARIANCE) * runs);
+    effect->p_value = statistics_t_tail(effect->log_ratio / error, freedom);
+    effect->margin = critical->t * error;
+    effect->measured_margin =
+        trial->freedom > 0 ? effect->margin : critical->t * sqrt(trial->sampling * runs);
+}
+
+/* The trials all have the same degrees of freedom. Each one's variance is expected to be its
+ * sampling noise plus the group's usual noise, and the prior is fitted to how far they stray. */
+static void estimate_group(Arena *arena, Trials trials)
+{
+    double freedom = trials.items[0].freedom;
+    Numbers excesses = {0}, ratios = {0};
+    for (size_t i = 0; i < trials.len; i++)
+        VEC_PUSH(arena, &excesses, trials.items[i].variance - trials.items[i].sampling);
+    double usual = fmax(quantile_median(&excesses), LEAST_VARIANCE);
+    for (size_t i = 0; i < trials.len; i++)
+        VEC_PUSH(arena, &ratios, trials.items[i].variance / (usual + trials.items[i].sampling));
+    VariancePrior prior = statistics_fit_prior(ratios.items, ratios.len, freedom);
+
+    Critical critical = {0};
+    for (size_t i = 0; i < trials.len; i++) {
+        const Trial *trial = &trials.items[i];
+        double expected = prior.variance * (usual + trial->sampling);
+        double variance =
+            (prior.freedom * expected + freedom * trial->variance) / (prior.freedom + freedom);
+        conclude(trial, fmax(variance, prior.freedom > 0 ? 0 : trial->sampling),
+                 prior.freedom + freedom, &critical);
+    }
+}
+
+void effects_estimate(Arena *arena, Effect *effects, size_t count, double assumed_noise)
+{
+    VEC(Trials) groups = {0};
+    IntMap positions = {0};
+    Critical critical = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (!effects[i].is_tested)
+            continue;
+        Trial trial = prepare(&effects[i]);
+        if (trial.freedom == 0) {
+            conclude(&trial, assumed_noise * assumed_noise + trial.sampling, INFINITY, &critical);
+            continue;
+        }
+        bool added;
+        uint64_t *position = intmap_slot(
+            arena, &positions, hash_combine(effects[i].group, (uint64_t)trial.freedom), &added);
+        if (added)
+            *position = groups.len;
+        VEC_EXTEND_TO(arena, &groups, *position + 1);
+        VEC_PUSH(arena, &groups.items[*position], trial);
+    }
+    for (size_t i = 0; i < groups.len; i++)
+        estimate_group(arena, groups.items[i]);
+}

@@ -1,0 +1,125 @@
+#include "analysis/compare/comparison.h"
+#include "analysis/explain/explanation.h"
+#include "analysis/profile/flame.h"
+#include "cli/profile_options.h"
+
+enum { DEFAULT_ROWS = 8 };
+
+static const Option options[] = {
+    {"vs", 0, OPTION_WORDS, "RECORDING...",
+     "The runs after the change, to compare with those before"},
+    {"app", 0, OPTION_TEXT, "APP", "Only this package or process; guessed in an Android trace"},
+    {"system", 0, OPTION_FLAG, NULL, "Every process, without guessing an app"},
+    {"per", 0, OPTION_CHOICE, "run|second|frame", "What sums are divided by (run)"},
+    {"threshold", 0, OPTION_TEXT, "PERCENT", "The smallest change that counts (5%)"},
+    {"check", 0, OPTION_FLAG, NULL, "Exit with 3 if anything is worse"},
+    {"top", 0, OPTION_INT, "N", "Rows of each kind in a table (8); JSON and CSV have all"},
+    {"output", 'o', OPTION_TEXT, "FILE.html", "Also draw a differential flame graph"},
+    {0},
+};
+
+static bool read_threshold(const Invocation *call, double *threshold, Error *err)
+{
+    *threshold = COMPARISON_DEFAULT_THRESHOLD;
+    if (!option_given(call, "threshold"))
+        return true;
+    Bytes text = bytes_of(option_text(call, "threshold", NULL));
+    text.len -= bytes_ends_with(text, "%");
+    if (!bytes_to_real(bytes_trim(text), threshold) || *threshold < 0)
+        return error_set(err, ERROR_USAGE, "--threshold takes a percentage, such as 10 or 2.5%%");
+    *threshold /= 100;
+    return true;
+}
+
+static bool measure_side(const Invocation *call, StringList recordings, Comparison *comparison,
+                         Runs *runs, Error *err)
+{
+    OpenOptions open = open_options_read(call);
+    for (size_t i = 0; i < recordings.len; i++) {
+        Arena *one = arena_new(call->arena);
+        const Model *model = recording_open(one, recordings.items[i], &open, err);
+        if (!model)
+            return false;
+        if (comparison->before.len == 0 && !comparison->app && !option_given(call, "system"))
+            comparison->app = explanation_guess_android_app(call->arena, model);
+        Figures *figures = figures_measure(call->arena, model, comparison->app, err);
+        arena_free(one);
+        if (!figures || !figures_rebase(figures, comparison->basis, err)) {
+            if (comparison->app && !option_given(call, "app"))
+                error_hint(err, "That app was guessed; name one with --app, or use --system.");
+            return error_wrap(err, "%s", recordings.items[i]);
+        }
+        VEC_PUSH(call->arena, runs, figures);
+    }
+    return true;
+}
+
+static bool draw(const Invocation *call, StringList before, StringList after,
+                 const Comparison *comparison, Error *err)
+{
+    ProfileOptions wanted = {.for_page = true, .app = comparison->app};
+    Flame flame = {.title =
+                       arena_printf(call->arena, "%s against %s", after.items[0], before.items[0]),
+                   .notes = comparison->notes,
+                   .baseline_scale = comparison_baseline_scale(comparison)};
+    flame.baseline = open_profile(call, before, &wanted, NULL, err);
+    flame.profile = flame.baseline ? open_profile(call, after, &wanted, NULL, err) : NULL;
+    return flame.profile && flame_write_file(call->arena, &flame, FLAME_HTML,
+                                             option_text(call, "output", NULL), err);
+}
+
+static bool check_usage(const Invocation *call, Error *err)
+{
+    FlameFormat format;
+    const char *output = option_text(call, "output", NULL);
+    if (!option_given(call, "vs") && call->arguments.len != 2)
+        return error_set(err, ERROR_USAGE,
+                         "diff takes two recordings, or several with --vs between the sides");
+    if (output && (!flame_format_of(output, &format) || format != FLAME_HTML))
+        return error_set(err, ERROR_USAGE,
+                         "a differential flame graph is a page: name it FILE.html");
+    if (option_given(call, "app") && option_given(call, "system"))
+        return error_set(err, ERROR_USAGE, "give --app or --system, not both");
+    return option_int(call, "top", DEFAULT_ROWS) >= 1 ||
+           error_set(err, ERROR_USAGE, "--top must be at least 1");
+}
+
+static bool run(Invocation *call, Error *err)
+{
+    Comparison comparison = {.basis = (FigureBasis)option_int(call, "per", PER_RUN),
+                             .app = option_text(call, "app", NULL)};
+    if (!check_usage(call, err) || !read_threshold(call, &comparison.threshold, err))
+        return false;
+    StringList before = call->arguments, after = option_all(call, "vs");
+    if (after.len == 0)
+        VEC_PUSH(call->arena, &after, before.items[--before.len]);
+
+    if (!measure_side(call, before, &comparison, &comparison.before, err) ||
+        !measure_side(call, after, &comparison, &comparison.after, err) ||
+        !comparison_run(call->arena, &comparison, err))
+        return false;
+    if (call->style.format == OUTPUT_TABLE)
+        document_write(comparison_document(call->arena, &comparison,
+                                           (size_t)option_int(call, "top", DEFAULT_ROWS)),
+                       call->out, call->style);
+    else
+        comparison_write_rows(call->arena, &comparison, call->out, call->style);
+
+    if (option_given(call, "check") && comparison.verdict_counts[VERDICT_WORSE])
+        call->exit_code = EXIT_REGRESSION;
+    return !option_given(call, "output") || draw(call, before, after, &comparison, err);
+}
+
+const Command diff_command = {
+    .name = "diff",
+    .group = GROUP_UNDERSTAND,
+    .summary = "Compare two recordings, or two sets of runs",
+    .usage = "BEFORE AFTER | BEFORE... --vs AFTER... [options]",
+    .examples = "sonde diff before.pftrace after.pftrace\n"
+                "sonde diff old1 old2 old3 --vs new1 new2 new3 --check --threshold 10\n"
+                "sonde diff before.data after.data -o diff.html",
+    .options = {options, format_options, open_options, symbol_options},
+    .min_arguments = 1,
+    .max_arguments = COMMAND_ANY_NUMBER,
+    .run = run,
+};
