@@ -1,24 +1,9 @@
 /* The SQL module android.memory.heap_profile.summary_tree. */
-#include "analysis/derived.h"
+#include "analysis/heap/module_tables.h"
 #include "model/schema_heap.h"
 #include "model/schema_profile.h"
 #include "symbols/demangle.h"
 
-// clang-format off
-#define SUMMARY_TREE_COLUMNS(X, T) \
-    X(T, parent_id,             Ref,  COL_NULLABLE | COL_INDEXED, "Its caller") \
-    X(T, name,                  Text, COL_PLAIN,                  "Function, which may have been inlined") \
-    X(T, mapping_name,          Text, COL_NULLABLE,               "Its library") \
-    X(T, source_file,           Text, COL_NULLABLE,               "Its file") \
-    X(T, line_number,           Int,  COL_NULLABLE,               "Its line") \
-    X(T, self_size,             Int,  COL_PLAIN,                  "Bytes that it allocated and that were not freed") \
-    X(T, cumulative_size,       Int,  COL_PLAIN,                  "The same, with its callees") \
-    X(T, self_alloc_size,       Int,  COL_PLAIN,                  "Bytes that it allocated, freed or not") \
-    X(T, cumulative_alloc_size, Int,  COL_PLAIN,                  "The same, with its callees")
-// clang-format on
-
-TABLE_DECLARE(android_heap_profile_summary_tree, SummaryTreeRow, SUMMARY_TREE_COLUMNS, Table,
-              TABLE_ITSELF)
 TABLE_DEFINE(android_heap_profile_summary_tree, SUMMARY_TREE_COLUMNS,
              "Native allocations of all processes and dumps, as a tree of calls")
 
@@ -64,11 +49,6 @@ static void sum_callsites(const Model *model, Callsite *callsites)
     }
 }
 
-static StrId copy_text(const Builder *builder, StrId text)
-{
-    return text.index ? strpool_intern(builder->strings, model_text(builder->model, text)) : NO_STR;
-}
-
 static StrId function_name(const Builder *builder, StrId name)
 {
     Bytes text = name.index ? model_text(builder->model, name) : BYTES("unknown");
@@ -86,7 +66,8 @@ static void add_callsite(const Builder *builder, RowId id)
     SummaryTreeRow row = android_heap_profile_summary_tree_blank();
     row.parent_id = parent == NO_ROW ? NO_ROW : builder->callsites[parent].row;
     if (frame.mapping != NO_ROW)
-        row.mapping_name = copy_text(builder, stack_profile_mapping_name(model, frame.mapping));
+        row.mapping_name =
+            module_text(builder->strings, model, stack_profile_mapping_name(model, frame.mapping));
     row.cumulative_size = callsite->total.unreleased;
     row.cumulative_alloc_size = callsite->total.allocated;
 
@@ -99,7 +80,7 @@ static void add_callsite(const Builder *builder, RowId id)
             count ? stack_profile_symbol_row(model, set + i) : stack_profile_symbol_blank();
         bool is_own = !symbol.name.index || str_same(symbol.name, frame.name);
         row.name = function_name(builder, is_own ? own_name : symbol.name);
-        row.source_file = copy_text(builder, symbol.source_file);
+        row.source_file = module_text(builder->strings, model, symbol.source_file);
         row.line_number = symbol.line_number;
         row.self_size = i == 0 ? callsite->own.unreleased : 0;
         row.self_alloc_size = i == 0 ? callsite->own.allocated : 0;

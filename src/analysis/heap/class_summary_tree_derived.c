@@ -1,23 +1,7 @@
 /* The SQL module android.memory.heap_graph.class_summary_tree. */
-#include "analysis/derived.h"
 #include "analysis/heap/class_tree.h"
+#include "analysis/heap/module_tables.h"
 
-// clang-format off
-#define CLASS_SUMMARY_COLUMNS(X, T) \
-    X(T, graph_sample_ts,  Int,  COL_PLAIN,                  "Time of its dump") \
-    X(T, upid,             Ref,  COL_PLAIN,                  "Process") \
-    X(T, id,               Ref,  COL_SORTED,                 "The node") \
-    X(T, parent_id,        Ref,  COL_NULLABLE | COL_INDEXED, "The node that holds it; null for roots") \
-    X(T, name,             Text, COL_NULLABLE,               "Class, or [native] and the class for its native memory") \
-    X(T, root_type,        Text, COL_NULLABLE,               "Why its objects are roots") \
-    X(T, self_count,       Int,  COL_PLAIN,                  "Objects of this class that are held this way") \
-    X(T, self_size,        Int,  COL_PLAIN,                  "Their bytes") \
-    X(T, cumulative_count, Int,  COL_PLAIN,                  "With all nodes below") \
-    X(T, cumulative_size,  Int,  COL_PLAIN,                  "With all nodes below")
-// clang-format on
-
-TABLE_DECLARE(android_heap_graph_class_summary_tree, ClassSummaryRow, CLASS_SUMMARY_COLUMNS, Table,
-              TABLE_ITSELF)
 TABLE_DEFINE(android_heap_graph_class_summary_tree, CLASS_SUMMARY_COLUMNS,
              "Java objects by the classes on their shortest path from a root")
 
@@ -26,11 +10,6 @@ typedef struct {
     StrPool *strings;
     Table *table;
 } Builder;
-
-static StrId copy_text(const Builder *builder, StrId text)
-{
-    return text.index ? strpool_intern(builder->strings, model_text(builder->model, text)) : NO_STR;
-}
 
 static ClassSummaryRow native_row(Arena *scratch, const Builder *builder, ClassSummaryRow row,
                                   const ClassNode *node)
@@ -55,12 +34,13 @@ static void add_dump(Arena *scratch, const Builder *builder, RowId dump)
     VEC(ClassSummaryRow) rows = {0};
     for (uint32_t i = 0; i < tree.nodes.len; i++) {
         const ClassNode *node = &tree.nodes.items[i];
-        VEC_PUSH(
-            scratch, &rows,
-            (ClassSummaryRow){heap_dump_ts(model, dump), heap_dump_upid(model, dump), first + i,
-                              node->parent == HEAP_NO_PARENT ? NO_ROW : first + node->parent,
-                              copy_text(builder, node->name), copy_text(builder, node->root_type),
-                              node->own.objects, node->own.bytes});
+        VEC_PUSH(scratch, &rows,
+                 (ClassSummaryRow){heap_dump_ts(model, dump), heap_dump_upid(model, dump),
+                                   first + i,
+                                   node->parent == HEAP_NO_PARENT ? NO_ROW : first + node->parent,
+                                   module_text(builder->strings, model, node->name),
+                                   module_text(builder->strings, model, node->root_type),
+                                   node->own.objects, node->own.bytes});
     }
     for (uint32_t i = 0; i < tree.nodes.len; i++) {
         if (tree.nodes.items[i].native_objects == 0)

@@ -38,6 +38,7 @@ ClassTree class_tree_fold(Arena *arena, const Model *model, const HeapGraph *gra
 {
     Folder folder = {arena, .tree.node_of = ARENA_ARRAY(arena, uint32_t, graph->count)};
     ClassTree *tree = &folder.tree;
+    VEC_RESERVE(arena, &tree->nodes, 1);
     for (uint32_t i = 0; i < objects->count; i++) {
         uint32_t object = objects->order[i], parent = objects->parents[object];
         RowId row = graph->first + object;

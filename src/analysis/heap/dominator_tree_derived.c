@@ -1,18 +1,7 @@
 /* The SQL module android.memory.heap_graph.dominator_tree. */
-#include "analysis/derived.h"
 #include "analysis/heap/java_heap.h"
+#include "analysis/heap/module_tables.h"
 
-// clang-format off
-#define DOMINATOR_COLUMNS(X, T) \
-    X(T, id,                          Ref, COL_SORTED,                 "A reachable object of heap_graph_object") \
-    X(T, idom_id,                     Ref, COL_NULLABLE | COL_INDEXED, "Its dominator; null for a root, or if separate roots hold it") \
-    X(T, dominated_obj_count,         Int, COL_PLAIN,                  "Objects that only it keeps alive, itself included") \
-    X(T, dominated_size_bytes,        Int, COL_PLAIN,                  "Their self_size") \
-    X(T, dominated_native_size_bytes, Int, COL_PLAIN,                  "Their native_size") \
-    X(T, depth,                       Int, COL_PLAIN,                  "1 at the top of the tree")
-// clang-format on
-
-TABLE_DECLARE(heap_graph_dominator_tree, DominatorRow, DOMINATOR_COLUMNS, Table, TABLE_ITSELF)
 TABLE_DEFINE(heap_graph_dominator_tree, DOMINATOR_COLUMNS, "What each Java object retains")
 
 static void add_dump(Arena *scratch, const Model *model, RowId dump, Table *table)

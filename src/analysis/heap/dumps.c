@@ -1,5 +1,6 @@
 #include "analysis/heap/dumps.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "base/units.h"
@@ -42,6 +43,7 @@ HeapList heap_list(Arena *arena, const Model *model, HeapKind kind, const bool *
     VEC_SORT(&dumps, compare_dumps);
 
     IntMap series_of_heap = {0};
+
     for (size_t i = 0; i < dumps.len; i++) {
         RowId row = dumps.items[i].row;
         HeapDumpRow dump = heap_dump_row(model, row);
@@ -52,6 +54,7 @@ HeapList heap_list(Arena *arena, const Model *model, HeapKind kind, const bool *
             *index = list.series.len;
             VEC_PUSH(arena, &list.series, (HeapSeries){dump.upid, dump.heap_name});
         }
+        assert(*index < list.series.len);
         HeapSeries *series = &list.series.items[*index];
         list.places[row] = (DumpPlace){(uint32_t)*index, (uint32_t)series->dumps.len};
         VEC_PUSH(arena, &series->dumps, row);

@@ -3,6 +3,8 @@
 
 #include "model/schema_heap.h"
 
+#define HEAP_LATE_START_NOTE "What was allocated before sampling began is invisible."
+
 typedef enum { HEAP_NATIVE, HEAP_JAVA } HeapKind;
 
 /* One heap of one process. */

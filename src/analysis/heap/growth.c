@@ -4,6 +4,7 @@
 #include "analysis/heap/growth_counters.h"
 #include "analysis/heap/growth_ranking.h"
 #include "analysis/heap/histogram.h"
+#include "analysis/profile/owner.h"
 #include "analysis/profile/source.h"
 
 enum { CALLERS_SHOWN = 3 };
@@ -45,6 +46,7 @@ static void describe_stack(void *context, uint32_t stack, GrowthCulprit *culprit
     const Measurer *measurer = context;
     const Profile *profile = measurer->stacks.profile;
     VEC(Bytes) names = {0}; /* Innermost first. */
+    VEC(bool) is_runtime = {0};
     size_t own = SIZE_MAX, caller = SIZE_MAX;
     for (; stack != PROFILE_ROOT; stack = profile->stacks.items[stack].parent) {
         const ProfileFunction *function = profile_leaf(profile, stack);
@@ -52,10 +54,15 @@ static void describe_stack(void *context, uint32_t stack, GrowthCulprit *culprit
         own = MIN_OF(own, is_apps_own(profile, function) ? names.len : SIZE_MAX);
         caller = MIN_OF(caller, is_allocator(name) ? SIZE_MAX : names.len);
         VEC_PUSH(measurer->scratch, &names, name);
+        VEC_PUSH(measurer->scratch, &is_runtime,
+                 owner_is_art(profile_text(profile, function->library)));
     }
     size_t site = own != SIZE_MAX ? own : caller != SIZE_MAX ? caller : 0;
     Out *callers = out_to_memory(measurer->scratch), *whole = out_to_memory(measurer->scratch);
-    for (size_t i = site + 1; i < MIN_OF(names.len, site + 1 + CALLERS_SHOWN); i++) {
+    for (size_t i = site + 1, shown = 0; i < names.len && shown < CALLERS_SHOWN; i++) {
+        if (is_runtime.items[i])
+            continue;
+        shown++;
         out_text(callers, callers->len ? " < " : "");
         out_bytes(callers, names.items[i]);
     }

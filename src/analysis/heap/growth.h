@@ -39,7 +39,11 @@ typedef struct {
     GrowthFit fit;
 
     /* The rest is for heaps. */
-    int64_t allocated_bytes, sampling_error;
+    int64_t final_bytes, sampling_error; /* At the last dump. */
+    int64_t allocated_bytes;
+    /* It grew, and then the last dump found most of it freed, as when a program exits. `fit` and
+     * `growing` then stop at the dump before. */
+    bool was_freed_at_end;
     bool reports_frees; /* Android's Java allocations do not, so their sum is no size. */
     bool from_startup;  /* If not, earlier allocations are invisible. */
     /* The process's anonymous RSS and swap, or else its RSS, at the first and last dump.

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     Arena *arena, *scratch;
     const HeapChanges *heap;
+    size_t dump_count; /* Later dumps are left out. */
     VEC(Candidate) candidates;
     uint32_t *earlier; /* By change: the one before it with the same key. */
     int64_t *bytes;    /* By dump: room for one series. */
@@ -40,7 +41,9 @@ static void gather_candidates(Ranker *ranker)
 {
     const HeapChanges *heap = ranker->heap;
     double *weights = ARENA_ARRAY(ranker->scratch, double, heap->dump_count);
-    growth_rate_weights(heap->times, heap->dump_count, weights);
+    growth_rate_weights(heap->times, ranker->dump_count, weights);
+    ranker->candidates.len = 0;
+    VEC_RESERVE(ranker->scratch, &ranker->candidates, 1);
     IntMap index_of_key = {0};
     for (uint32_t i = 0; i < heap->changes.len; i++) {
         HeapChange change = heap->changes.items[i];
@@ -68,19 +71,21 @@ static GrowthCulprit measure(const Ranker *ranker, const Candidate *candidate)
     for (uint32_t i = candidate ? candidate->last_change : (uint32_t)heap->changes.len - 1;
          i != NO_CHANGE; i = candidate ? ranker->earlier[i] : i - 1) {
         HeapChange change = heap->changes.items[i];
+        if (change.position >= ranker->dump_count)
+            continue;
         double added = heap->counts_allocations ? fmax((double)change.bytes, 0) : 0;
         bytes[change.position] = wrapping_add(bytes[change.position], change.bytes);
         allocated += added;
         turnover += change.position > 0 ? added : 0;
         moved += change.position > 0 ? fabs((double)change.bytes) : 0;
     }
-    for (size_t i = 1; i < heap->dump_count; i++)
+    for (size_t i = 1; i < ranker->dump_count; i++)
         bytes[i] = wrapping_add(bytes[i], bytes[i - 1]);
 
     /* Only samples that one end has and the other lacks make the change uncertain. */
-    double first = (double)bytes[0], last = (double)bytes[heap->dump_count - 1];
+    double first = (double)bytes[0], last = (double)bytes[ranker->dump_count - 1];
     double noise = sampling_error(heap, fmin(first + last, moved));
-    GrowthSeries series = {heap->times, bytes, heap->dump_count,
+    GrowthSeries series = {heap->times, bytes, ranker->dump_count,
                            candidate ? noise : fmax(noise, POOL_NOISE_SHARE * first), turnover};
     return (GrowthCulprit){.fit = growth_fit(&series),
                            .allocated_bytes = whole(allocated),
@@ -104,12 +109,12 @@ static GrowthCulprits rank(const Ranker *ranker, RankBy by, size_t most)
         ranking_top(ranker->scratch, amounts, count, MIN_OF(most, count) + SPARE_CANDIDATES);
     GrowthCulprits culprits = {0};
     for (size_t i = 0; i < top.len && culprits.len < most; i++) {
-        const Candidate *candidate = &ranker->candidates.items[top.items[i].id];
-        GrowthCulprit culprit = measure(ranker, candidate);
+        Candidate candidate = ranker->candidates.items[top.items[i].id];
+        GrowthCulprit culprit = measure(ranker, &candidate);
         if ((by == RANK_GROWING && !growth_kind_grows(culprit.fit.kind)) ||
             (by == RANK_CHURNING && culprit.fit.kind != GROWTH_CHURN))
             continue;
-        ranker->heap->describe(ranker->heap->context, candidate->key, &culprit);
+        ranker->heap->describe(ranker->heap->context, candidate.key, &culprit);
         VEC_PUSH(ranker->arena, &culprits, culprit);
     }
     return culprits;
@@ -125,21 +130,43 @@ static void keep_only_allocations(GrowthPool *pool)
         pool->churning.items[i].fit = pool->fit;
 }
 
+static void leave_out_exit(Ranker *ranker, GrowthPool *pool)
+{
+    enum { FEWEST_DUMPS = 4 };
+    if (!ranker->heap->counts_allocations || ranker->dump_count < FEWEST_DUMPS)
+        return;
+    ranker->dump_count--;
+    GrowthFit before = measure(ranker, NULL).fit;
+    pool->was_freed_at_end =
+        growth_kind_grows(before.kind) && pool->final_bytes < before.last_bytes / 2;
+    if (!pool->was_freed_at_end) {
+        ranker->dump_count++;
+        return;
+    }
+    pool->fit = before;
+    gather_candidates(ranker);
+}
+
 void growth_rank(Arena *arena, const HeapChanges *heap, size_t most, GrowthPool *pool)
 {
     Arena *scratch = arena_new(arena);
-    Ranker ranker = {arena, scratch, heap,
+    Ranker ranker = {arena,
+                     scratch,
+                     heap,
+                     heap->dump_count,
                      .earlier = ARENA_ARRAY(scratch, uint32_t, heap->changes.len),
                      .bytes = ARENA_ARRAY(scratch, int64_t, heap->dump_count)};
     gather_candidates(&ranker);
     GrowthCulprit total = measure(&ranker, NULL);
     pool->measurements = heap->dump_count;
     pool->fit = total.fit;
+    pool->final_bytes = total.fit.last_bytes;
     pool->allocated_bytes = total.allocated_bytes;
     pool->sampling_error = total.sampling_error;
     pool->largest = rank(&ranker, RANK_LARGEST, most);
-    pool->growing = rank(&ranker, RANK_GROWING, most);
     pool->churning = rank(&ranker, RANK_CHURNING, most);
+    leave_out_exit(&ranker, pool);
+    pool->growing = rank(&ranker, RANK_GROWING, most);
     if (!pool->reports_frees)
         keep_only_allocations(pool);
     arena_free(scratch);

@@ -116,7 +116,7 @@ static void add_native_heaps(const Summary *summary, const Growth *growth)
         if (pool->kind != POOL_NATIVE_HEAP || shown++ >= summary->rows)
             continue;
         document_row(sheet,
-                     (Value[]){pool->reports_frees ? value_int(pool->fit.last_bytes) : value_null(),
+                     (Value[]){pool->reports_frees ? value_int(pool->final_bytes) : value_null(),
                                value_int(pool->allocated_bytes), if_known(pool->last_rss_bytes),
                                value_int((int64_t)pool->measurements), value_string(pool->name),
                                identity_pid(model, pool->upid),
@@ -134,7 +134,7 @@ static void add_native_heaps(const Summary *summary, const Growth *growth)
         document_note(section, "Sizes are bytes requested, estimated from samples. Unreleased does "
                                "not mean leaked.");
     if (started_late)
-        document_note(section, "What was allocated before sampling began is invisible.");
+        document_note(section, HEAP_LATE_START_NOTE);
 }
 
 /* Of the counters of every process, only those that grow are of interest. */

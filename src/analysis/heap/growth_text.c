@@ -67,7 +67,10 @@ const char *growth_describe(Arena *arena, const Model *model, const GrowthPool *
         out_printf(out, ": from %s to %s in %s", size((double)fit->first_bytes).text,
                    size((double)fit->last_bytes).text,
                    time_between(fit->start_ts, fit->end_ts).text);
-        out_printf(out, is_heap ? ", over %zu dumps." : ".", pool->measurements);
+        out_printf(out, is_heap ? ", over %zu dumps." : ".",
+                   pool->measurements - pool->was_freed_at_end);
+        if (pool->was_freed_at_end)
+            out_text(out, " Most of it was then freed, as when a program exits.");
     }
     return out_cstring(out);
 }
@@ -76,7 +79,7 @@ const char *growth_describe_rss(Arena *arena, const GrowthPool *pool)
 {
     if (pool->kind != POOL_NATIVE_HEAP || !pool->reports_frees || pool->last_rss_bytes == CELL_NULL)
         return NULL;
-    double requested = (double)pool->fit.last_bytes, resident = (double)pool->last_rss_bytes;
+    double requested = (double)pool->final_bytes, resident = (double)pool->last_rss_bytes;
     if (requested > resident * WIDE_GAP_FACTOR && requested - resident > WIDE_GAP_BYTES)
         return arena_printf(arena,
                             "%s has %s requested, but the process has only %s resident: most of it "

@@ -32,6 +32,7 @@ static Counter count_objects(Arena *arena, const Model *model, RowId dump, const
 {
     Counter counter = {arena, model, .last_class = NO_ROW};
     Histogram *histogram = &counter.histogram;
+    VEC_RESERVE(arena, &histogram->classes, 1);
     RowId first = heap_dump_first_object_id(model, dump);
     RowId end = first + (RowId)heap_dump_object_count(model, dump);
     for (RowId row = first; row < end; row++) {

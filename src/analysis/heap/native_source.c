@@ -48,16 +48,16 @@ static bool was_sampled_from_start(const Reading *reading)
 static void find_measures(Reading *reading)
 {
     ProfileReader *reader = reading->reader;
-    const char *caveat = was_sampled_from_start(reading) ? "" : " (since sampling began)";
+
     /* Adding a measure moves the others. */
     for (size_t i = 0; i < KIND_COUNT; i++)
         profile_measure(reader->profile, bytes_of(kinds[i].name), kinds[i].unit);
     for (size_t i = 0; i < KIND_COUNT; i++) {
         ProfileMeasure *measure =
             profile_measure(reader->profile, bytes_of(kinds[i].name), kinds[i].unit);
-        measure->label =
-            profile_intern(reader->profile,
-                           bytes_of(arena_printf(reader->scratch, "%s%s", kinds[i].label, caveat)));
+        measure->label = profile_intern(reader->profile, bytes_of(kinds[i].label));
+        if (!was_sampled_from_start(reading))
+            measure->caveat = HEAP_LATE_START_NOTE;
         measure->dumps_are_changes = true;
         if (!profile_wants(reader, measure))
             continue;

@@ -214,8 +214,9 @@ static Value step_note(Arena *arena, const Model *model, PathStep step)
 }
 
 /* A field's name repeats its class's, which is worth showing only where it is inherited. */
-static Value step_field(const Model *model, PathStep step, Bytes class_name)
+static Value step_field(const Model *model, PathStep step)
 {
+    Bytes class_name = java_heap_class_name(model, step.object);
     if (step.reference == NO_ROW)
         return value_null();
     StrId name = heap_names_field(model, step.reference);
@@ -235,11 +236,10 @@ void heap_path_values(Arena *arena, const JavaHeap *heap, PathStep step,
                       Value values[PATH_COLUMN_COUNT])
 {
     const Model *model = heap->model;
-    Bytes class_name = java_heap_class_name(model, step.object);
     const Value row[PATH_COLUMN_COUNT] = {
         value_int(step.object),
-        value_text(class_name),
-        step_field(model, step, class_name),
+        value_text(java_heap_class_name(model, step.object)),
+        step_field(model, step),
         value_int(retained_total(java_heap_retained(heap, step.object - heap->graph.first))),
         step_note(arena, model, step),
         value_text(model_text(model, heap_graph_object_root_type(model, step.object))),

@@ -6,7 +6,7 @@
 #include "model/heap_names.h"
 
 static const struct {
-    char letter;
+    uint8_t letter;
     const char *name;
 } primitives[HPROF_TYPE_LIMIT] = {
     [HPROF_BOOLEAN] = {'Z', "boolean"}, [HPROF_CHAR] = {'C', "char"},
@@ -173,10 +173,11 @@ static void add_rows(HprofClasses *classes, HprofClass *class, const HprofClass 
     HeapClassRow row = heap_graph_class_blank();
     row.name = class->name_text;
     row.kind = model_intern_cstring(model, reference_kind(class->name));
-    if (superclass) {
+    StrId ordinary = model_intern(model, BYTES("[unknown class kind]")); /* As Perfetto has it. */
+    if (!row.kind.index)
+        row.kind = superclass ? heap_graph_class_kind(model, superclass->row) : ordinary;
+    if (superclass)
         row.superclass_id = superclass->row;
-        row.kind = row.kind.index ? row.kind : heap_graph_class_kind(model, superclass->row);
-    }
     class->row = heap_graph_class_append(model, &row);
     if (class->fields.len == 0)
         return;
@@ -186,6 +187,7 @@ static void add_rows(HprofClasses *classes, HprofClass *class, const HprofClass 
     out_byte(text, '>');
     row = heap_graph_class_blank();
     row.name = class->object_name_text = model_intern(model, out_contents(text));
+    row.kind = ordinary;
     class->object_row = heap_graph_class_append(model, &row);
 }
 

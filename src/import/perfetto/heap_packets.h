@@ -19,7 +19,7 @@ typedef struct {
     bool is_complete;
 } HeapGraphPackets;
 
-void heap_graph_write(TraceContext *trace, const HeapGraphPackets *graph);
+void heap_graph_write(TraceContext *trace, const HeapGraphPackets *dump);
 
 /* What tools add to a trace afterwards: DeobfuscationMapping and ModuleSymbols messages. */
 void heap_deobfuscate(TraceContext *trace, const Bytes *mappings, size_t count);
