@@ -120,8 +120,7 @@ static RowId read_frame(TraceContext *trace, Sequence *sequence, Bytes bytes)
         return NO_ROW;
     StrId name =
         sequence_text(sequence, model, INTERNED_FUNCTION_NAMES, message_uint(&frame, NAME));
-    RowId row = stacks_frame(trace->stacks, mapping, message_uint(&frame, REL_PC),
-                             name.index ? name : model_intern(model, BYTES("")));
+    RowId row = stacks_frame(trace->stacks, mapping, message_uint(&frame, REL_PC), name);
     StrId file = NO_STR;
     if (message_has(&frame, SOURCE_PATH))
         file = sequence_text(sequence, model, INTERNED_SOURCE_PATHS,
