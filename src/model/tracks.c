@@ -6,6 +6,7 @@
 
 /* Looking further for a free lane would make a crowded track quadratic. */
 enum { MAX_TIMED_LANES_SEARCHED = 256, MAX_DIMENSIONS = 5 };
+enum { RECENT_SIZE = 2048 };
 
 typedef struct {
     RowId track;
@@ -24,6 +25,11 @@ typedef struct {
     Lanes *lanes;
 } TrackEntry;
 
+typedef struct {
+    TrackKey key;
+    RowId track;
+} RecentTrack;
+
 struct Tracks {
     Arena *arena;
     Model *model;
@@ -32,6 +38,7 @@ struct Tracks {
     VEC(RowId) thread_track_plus_one;
     RowId group_count;
     Out *name;
+    RecentTrack recent[RECENT_SIZE]; /* Spares most counter values a lookup in `keys`. */
 };
 
 _Static_assert(sizeof(TrackKey) == sizeof(void *) + 16, "keys are compared as bytes");
@@ -116,10 +123,17 @@ static TrackEntry *entry_of(Tracks *tracks, TrackKey key)
 
 RowId tracks_get(Tracks *tracks, TrackKey key)
 {
+    uint64_t mixed =
+        (uintptr_t)key.kind + intmap_pair(key.owner, key.label.index) + (uint64_t)key.number;
+    RecentTrack *recent = &tracks->recent[hash_u64(mixed) % RECENT_SIZE];
+    if (LIKELY(recent->key.kind == key.kind && recent->key.owner == key.owner &&
+               str_same(recent->key.label, key.label) && recent->key.number == key.number))
+        return recent->track;
     TrackEntry *entry = entry_of(tracks, key);
-    if (UNLIKELY(entry->track_plus_one == 0))
+    if (entry->track_plus_one == 0)
         entry->track_plus_one = tracks_add(tracks, key) + 1;
-    return entry->track_plus_one - 1;
+    *recent = (RecentTrack){key, entry->track_plus_one - 1};
+    return recent->track;
 }
 
 RowId tracks_of_thread(Tracks *tracks, Utid utid)

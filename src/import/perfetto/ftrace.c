@@ -8,6 +8,7 @@
 
 /* Of an event's common_flags. */
 enum { FLAG_IN_HARD_IRQ = 0x08, FLAG_IN_SOFT_IRQ = 0x10 };
+enum { PREFETCH_DISTANCE = 12 };
 
 static const Stat stat_early = {"ftrace_packet_before_tracing_start", SEVERITY_INFO,
                                 "kernel events from before the trace started"};
@@ -198,6 +199,11 @@ static inline void replay_event(Ftrace *ftrace, const Item *item)
 const Item *ftrace_replay(Ftrace *ftrace, const Item *item, const Item *end)
 {
     for (; item < end && item->form != ITEM_QUEUED; item++) {
+        /* The events' bytes are still in the other core's cache. */
+        if (LIKELY(end - item > PREFETCH_DISTANCE)) {
+            __builtin_prefetch(item[PREFETCH_DISTANCE].message.ptr);
+            __builtin_prefetch(item + MIN_OF(end - item, 2L * PREFETCH_DISTANCE));
+        }
         if (UNLIKELY(item->ts < ftrace->trace_start))
             stats_add(ftrace->trace->model, &stat_early, 1);
         else if (item->form == ITEM_COMPACT_SWITCH)
