@@ -3,7 +3,8 @@
 
 For each trace: load plus summary without the cache, and a second open from the cache. With
 --large, also how load time grows from the first trace to a larger one of the same kind.
-Without a trace, one is recorded on this machine, which needs root.
+With --track-events, also a generated trace of track events.
+Without any trace, one is recorded on this machine, which needs root.
 """
 
 import pathlib
@@ -13,10 +14,12 @@ from typing import Optional
 
 import harness
 import host_trace
+import track_event_trace
 
 # Needs the tables to be there, and hardly any time of its own.
 FIRST_QUERY = "select count(*) from thread"
 RECORDED_MEGABYTES = 200
+GENERATED_MEGABYTES = 100
 
 
 def first_load(
@@ -63,7 +66,12 @@ def main() -> None:
     parser.add_argument("traces", nargs="*", type=pathlib.Path)
     parser.add_argument("--peer", type=pathlib.Path, help="the path of trace_processor_shell")
     parser.add_argument("--large", type=pathlib.Path, help="a larger trace like the first")
+    parser.add_argument("--track-events", action="store_true", help="add a generated trace")
     args = parser.parse_args()
+    if args.track_events:
+        args.traces.append(args.work / "track-events.pftrace")
+        if not args.traces[-1].exists():
+            track_event_trace.write(args.traces[-1], GENERATED_MEGABYTES)
     if not args.traces:
         args.traces = [args.work / "host.pftrace"]
         if not args.traces[0].exists():

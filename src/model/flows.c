@@ -72,6 +72,13 @@ void flows_step(Flows *flows, uint64_t id, RowId slice)
     hop(flows, id, slice, &stat_lone_step);
 }
 
+void flows_branch(Flows *flows, uint64_t id, RowId slice)
+{
+    uint64_t before = intmap_get(&flows->open, id, 0);
+    if (hop(flows, id, slice, &stat_lone_end))
+        intmap_put(flows->arena, &flows->open, id, before);
+}
+
 void flows_end(Flows *flows, uint64_t id, RowId slice)
 {
     if (hop(flows, id, slice, &stat_lone_end))

@@ -18,6 +18,8 @@ bool flows_is_open(const Flows *flows, uint64_t id);
 /* `args`, which may be NO_ROW, goes on each of the flow's hops. */
 void flows_begin(Flows *flows, uint64_t id, RowId slice, ArgSetId args);
 void flows_step(Flows *flows, uint64_t id, RowId slice);
+/* Leads on to the slice, but leaves the flow where it was, so that it can lead to others too. */
+void flows_branch(Flows *flows, uint64_t id, RowId slice);
 void flows_end(Flows *flows, uint64_t id, RowId slice);
 
 /* Lets a flow arrive at whichever slice next starts on the track. An importer that uses this

@@ -49,7 +49,7 @@ bool message_next_int(MessageInts *ints, uint64_t *value)
         if (!proto_next(&ints->fields, &field))
             return false;
         if (field.number == ints->number)
-            ints->list = proto_list(&field, PROTO_VARINT);
+            ints->list = proto_list(&field, ints->item_type);
     }
     return true;
 }

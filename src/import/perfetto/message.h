@@ -78,6 +78,7 @@ typedef struct {
     ProtoReader fields;
     ProtoList list;
     uint32_t number;
+    ProtoType item_type; /* Varints, unless this is changed before the first. */
 } MessageInts;
 
 static inline MessageInts message_ints(Bytes bytes, uint32_t number)

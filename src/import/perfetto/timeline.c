@@ -22,7 +22,7 @@ void timeline_open_lane(Timeline *timeline, Lane lane, uint32_t cpu)
         VEC_PUSH(timeline->arena, &timeline->ranks[lane], timeline->rank_count++);
 }
 
-void *packet_queue_space(const Packet *packet, int64_t ts, uint32_t tag, size_t size)
+void *packet_queue_space(const Packet *packet, int64_t ts, uint32_t tag, size_t size, bool late)
 {
     Timeline *timeline = packet->timeline;
     uint8_t *space = arena_alloc(timeline->arena, 1, size);
@@ -33,7 +33,6 @@ void *packet_queue_space(const Packet *packet, int64_t ts, uint32_t tag, size_t 
         .id = packet->module,
         .message = {space, (uint32_t)size, packet->sequence->index},
     };
-    bool late = all_packet_modules[packet->module]->queues_late;
     ItemList *queue = late ? &timeline->queued_late : &timeline->queued;
     VEC_PUSH(timeline->arena, queue, item);
     timeline->latest_ts = MAX_OF(timeline->latest_ts, ts);
@@ -42,7 +41,7 @@ void *packet_queue_space(const Packet *packet, int64_t ts, uint32_t tag, size_t 
 
 void packet_queue(const Packet *packet, int64_t ts, uint32_t tag, Bytes payload)
 {
-    void *space = packet_queue_space(packet, ts, tag, payload.len);
+    void *space = packet_queue_space(packet, ts, tag, payload.len, false);
     if (payload.len)
         memcpy(space, payload.ptr, payload.len);
 }

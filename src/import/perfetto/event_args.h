@@ -1,0 +1,37 @@
+/* Flattens a track event's debug annotations and typed fields into args, with keys such as
+ * "debug.items[2].name". */
+#pragma once
+
+#include "base/out.h"
+#include "import/perfetto/proto_schema.h"
+#include "import/perfetto/sequence.h"
+#include "model/args.h"
+
+/* Values that lie deeper, or under a longer key, are left out and counted. */
+enum { EVENT_ARGS_MAX_DEPTH = 64, EVENT_ARGS_MAX_KEY = 1024 };
+
+typedef struct {
+    Arena *arena;
+    Model *model;
+    /* NULL while the trace may still describe more types. A typed value then sets `needs_schema`
+     * instead of being read. */
+    ProtoSchema *schema;
+    bool needs_schema;
+    ArgList list; /* The result. The caller empties it. */
+
+    const Sequence *sequence;
+    Out *key, *flat_key;
+    size_t depth;
+} EventArgs;
+
+EventArgs event_args_new(Arena *arena, Model *model);
+
+/* Each appends to `list`. */
+void event_args_add(EventArgs *args, const char *key, Arg value);
+/* A DebugAnnotation, under "debug.". */
+void event_args_add_annotation(EventArgs *args, const Sequence *sequence, Bytes annotation);
+/* Those fields of a message that the schema knows and `is_wanted` accepts, under their names. */
+void event_args_add_fields(EventArgs *args, const Sequence *sequence, const SchemaType *type,
+                           Bytes message, bool (*is_wanted)(uint32_t field));
+/* A SourceLocation, under `prefix`. */
+void event_args_add_location(EventArgs *args, const char *prefix, Bytes location);

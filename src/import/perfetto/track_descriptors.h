@@ -1,0 +1,61 @@
+/* The tracks that track events name by uuid. The first pass learns what each one is. The second
+ * ties it to a thread or process, and makes its rows of `track` when something is put on it. */
+#pragma once
+
+#include "import/perfetto/module.h"
+
+typedef struct TrackDescriptor {
+    uint64_t uuid;
+    struct TrackDescriptor *parent;
+    StrId name, description, merge_key;
+    bool is_described;
+    bool has_pid, has_tid;
+    bool is_apart; /* A thread's track that is not shared with the kernel's events. */
+    bool never_merges;
+    int64_t pid, tid;
+
+    bool is_counter, is_incremental, is_thread_time;
+    int64_t multiplier;
+    StrId unit;
+
+    /* Known once it is resolved. */
+    bool is_resolved, is_invalid;
+    TrackScope scope;
+    uint32_t owner;
+    /* Known once it is used: its one track, or else the key of the lanes that it shares. */
+    bool is_placed;
+    RowId track, parent_track;
+    TrackKey lanes;
+} TrackDescriptor;
+
+/* A thread as a descriptor or an event names it. */
+typedef struct {
+    int64_t pid, tid;
+} TaskIds;
+
+/* Sandboxed processes number their threads alike, so their tids are made unique. */
+static inline int64_t sandboxed_tid(int64_t pid, int64_t tid)
+{
+    return (int64_t)((uint64_t)pid << 32 | (uint32_t)tid);
+}
+
+typedef struct TrackDescriptors TrackDescriptors;
+
+TrackDescriptors *track_descriptors_new(TraceContext *trace);
+
+/* Never NULL: a uuid that is never described is a nameless global track. */
+TrackDescriptor *track_descriptors_get(TrackDescriptors *all, uint64_t uuid);
+/* Reads a TrackDescriptor message in the first pass. NULL if it cannot be used. */
+TrackDescriptor *track_descriptors_read(TrackDescriptors *all, Bytes message);
+
+/* The rest is for the second pass. False if the track's parents form a loop. */
+bool track_descriptors_resolve(TrackDescriptors *all, TrackDescriptor *descriptor);
+
+typedef enum { LANE_USE_BEGIN, LANE_USE_END, LANE_USE_INSTANT } LaneUse;
+
+/* The row of `track` for an event on a resolved track, or NO_ROW for an end without a beginning.
+ * A nameless track takes the name of its first event. */
+RowId track_descriptors_row(TrackDescriptors *all, TrackDescriptor *descriptor, StrId event_name,
+                            LaneUse use);
+/* The same choice among any key's lanes. */
+RowId track_descriptors_lane(Tracks *tracks, TrackKey key, int64_t cookie, LaneUse use);
