@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "sql/functions/intervals.h"
+
 const SqlFunction *const all_function_lists[] = {recording_functions, text_functions,
                                                  regexp_functions, aggregate_functions, NULL};
 
@@ -28,7 +30,7 @@ bool functions_register(SqlEngine *engine, Error *err)
                     return connection_fail(engine, err);
         }
     }
-    return true;
+    return intervals_register(engine, err);
 }
 
 Bytes functions_text(sqlite3_value *argument)
