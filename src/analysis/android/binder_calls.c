@@ -55,3 +55,9 @@ bool binder_calls_follow(Lookup *lookup, RowId client, BinderCall *call)
     }
     return false;
 }
+
+bool binder_calls_is_whole(const Lookup *lookup, const BinderCall *call)
+{
+    int64_t served = slice_dur(lookup->model, call->server);
+    return !call->is_sync || (served >= 0 && slice_dur(lookup->model, call->client) >= served);
+}

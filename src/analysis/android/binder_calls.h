@@ -13,3 +13,5 @@ typedef struct {
 bool binder_calls_is_client(Bytes name);
 /* False if the trace does not show the call arriving. */
 bool binder_calls_follow(Lookup *lookup, RowId client, BinderCall *call);
+/* False if an end of the call is missing, so that its durations mean nothing. */
+bool binder_calls_is_whole(const Lookup *lookup, const BinderCall *call);

@@ -1,5 +1,9 @@
 #include "analysis/android/contention.h"
 
+#include "analysis/android/slice_order.h"
+
+#define ART_LOCK "Lock contention on "
+
 /* Returns what precedes `mark` and leaves what follows it. Without one, takes everything. */
 static Bytes cut_at(Bytes *rest, const char *mark)
 {
@@ -50,9 +54,31 @@ bool contention_parse(Bytes name, Contention *contention)
         parse_monitor(name, contention);
         return true;
     }
-    if (!bytes_eat(&name, "Lock contention on "))
+    if (!bytes_eat(&name, ART_LOCK))
         return false;
     contention->lock = cut_at(&name, " (owner tid: ");
     bytes_to_int(bytes_cut(&name, ')'), &contention->owner_tid);
     return true;
+}
+
+/* A thread that waits does nothing, but ART marks the wait once more for its own lock. Anything
+ * else inside means that the wait's end was lost. */
+static bool is_whole(Lookup *lookup, RowId wait)
+{
+    if (slice_dur(lookup->model, wait) < 0 || lookup_slice_thread(lookup, wait) == NO_ROW)
+        return false;
+    RowId child = slice_order_first_child(lookup, wait);
+    return child == NO_ROW || (bytes_starts_with(lookup_slice_name(lookup, child), ART_LOCK) &&
+                               slice_order_first_child(lookup, child) == NO_ROW);
+}
+
+RowList contention_find_monitor_waits(Lookup *lookup)
+{
+    RowList waits = lookup_search(lookup, contention_is_monitor);
+    size_t kept = 0;
+    for (size_t i = 0; i < waits.len; i++)
+        if (is_whole(lookup, waits.items[i]))
+            waits.items[kept++] = waits.items[i];
+    waits.len = kept;
+    return waits;
 }

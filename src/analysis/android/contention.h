@@ -4,7 +4,7 @@
  * METHOD(FILE:LINE) Lock contention on WHAT (owner tid: TID) */
 #pragma once
 
-#include "base/bytes.h"
+#include "analysis/trace/lookup.h"
 
 typedef struct {
     Bytes signature; /* "void com.example.Cache.put(int)" */
@@ -23,3 +23,6 @@ typedef struct {
 bool contention_is_monitor(Bytes name);
 /* False if the name is of neither kind. */
 bool contention_parse(Bytes name, Contention *contention);
+
+/* The slices of waits for a monitor that were recorded from start to end, in order of time. */
+RowList contention_find_monitor_waits(Lookup *lookup);

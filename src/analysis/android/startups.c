@@ -82,15 +82,22 @@ static void find_process(const Search *search, Startup *startup)
     arena_free(scratch);
 }
 
-static StartupType type_from_steps(const Search *search, const Startup *startup)
+/* The earliest step tells the type. Each later one should be there too, but Android 7, for one,
+ * marks no resume in a new activity. */
+static void find_type(const Search *search, Startup *startup)
 {
-    static const char *const steps[] = {ACTIVITY_RESUME, ACTIVITY_START, BIND_APPLICATION};
-    static const StartupType types[] = {STARTUP_UNKNOWN, STARTUP_HOT, STARTUP_WARM, STARTUP_COLD};
-    size_t seen = 0;
-    while (seen < COUNT_OF(steps) && startup->main_thread != NO_ROW &&
-           find_step(search, steps[seen], startup->span, startup->main_thread, NULL) != NO_ROW)
-        seen++;
-    return types[seen];
+    static const struct {
+        const char *name;
+        StartupType type;
+    } steps[] = {{BIND_APPLICATION, STARTUP_COLD},
+                 {ACTIVITY_START, STARTUP_WARM},
+                 {ACTIVITY_RESUME, STARTUP_HOT}};
+    for (size_t i = 0; i < COUNT_OF(steps) && startup->main_thread != NO_ROW; i++) {
+        if (find_step(search, steps[i].name, startup->span, startup->main_thread, NULL) == NO_ROW)
+            startup->is_type_guessed |= startup->type != STARTUP_UNKNOWN;
+        else if (startup->type == STARTUP_UNKNOWN)
+            startup->type = steps[i].type;
+    }
 }
 
 static const UiFrame *first_frame(const Search *search, Upid upid, int64_t ts)
@@ -192,7 +199,7 @@ Startups startups_find(Lookup *lookup, const UiFrames *frames)
     for (size_t i = startups.len; i-- > 0;) {
         Startup *startup = &startups.items[i];
         if (startup->type == STARTUP_UNKNOWN)
-            startup->type = type_from_steps(&search, startup);
+            find_type(&search, startup);
         find_displays(&search, startup,
                       (int64_t)intmap_get(&next_launch, startup->upid, INT64_MAX));
         intmap_put(lookup->arena, &next_launch, startup->upid, (uint64_t)startup->span.start);

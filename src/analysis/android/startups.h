@@ -14,6 +14,8 @@ typedef struct {
     Upid upid; /* NO_ROW if the app's process is not in the trace. */
     Utid main_thread;
     size_t trampolines;
+    /* No marker gives the type, and the trace lacks some of the steps that would prove it. */
+    bool is_type_guessed;
     /* The first frame, and the first after reportFullyDrawn. Either may be NULL. */
     const UiFrame *initial_frame, *full_frame;
 } Startup;

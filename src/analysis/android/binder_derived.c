@@ -1,0 +1,37 @@
+/* The binder calls that `sonde explain` follows, as a table for android.binder. */
+#include "analysis/android/binder_calls.h"
+#include "analysis/derived.h"
+
+// clang-format off
+#define CALL_COLUMNS(X, T) \
+    X(T, client_id,   Ref, COL_SORTED,   "The client's slice") \
+    X(T, server_id,   Ref, COL_PLAIN,    "The server's slice") \
+    X(T, method_id,   Ref, COL_NULLABLE, "The server's AIDL or HIDL slice") \
+    X(T, client_utid, Ref, COL_PLAIN,    "Thread that called") \
+    X(T, server_utid, Ref, COL_PLAIN,    "Thread that served") \
+    X(T, is_sync,     Int, COL_PLAIN,    "1 if the client waited")
+// clang-format on
+
+TABLE_DECLARE(_binder_call, CallRow, CALL_COLUMNS, Table, TABLE_ITSELF)
+TABLE_DEFINE(_binder_call, CALL_COLUMNS, "Each call that was recorded whole")
+
+static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+{
+    (void)err;
+    Lookup *lookup = lookup_new(arena_new(arena), model);
+    RowList clients = lookup_search(lookup, binder_calls_is_client);
+    for (size_t i = 0; i < clients.len; i++) {
+        BinderCall call;
+        if (!binder_calls_follow(lookup, clients.items[i], &call) ||
+            !binder_calls_is_whole(lookup, &call))
+            continue;
+        _binder_call_append(result->tables[0],
+                            &(CallRow){call.client, call.server, call.method,
+                                       lookup_slice_thread(lookup, call.client),
+                                       lookup_slice_thread(lookup, call.server), call.is_sync});
+    }
+    arena_free(lookup->arena);
+    return true;
+}
+
+const DerivedTables binder_derived = {"android.binder", {&_binder_call_spec}, compute};
