@@ -1,0 +1,134 @@
+-- How long input events took to reach an app and be handled. They need the input category.
+
+-- An event takes four steps, each a slice such as "sendMessage(inputChannel=C, seq=S, type=T)".
+CREATE PERFETTO TABLE _input_step AS
+SELECT id, ts, dur, track_id, utid, upid, parent_id, type,
+  regexp_extract(name, ', seq=([^,]*),') AS seq,
+  replace(regexp_extract(name, 'inputChannel=(.*), seq='), '(client)', '(server)') AS channel,
+  CASE WHEN name GLOB 'send*' THEN iif(thread_name = 'InputDispatcher', 'dispatch', 'finish')
+    ELSE iif(type IN ('FINISHED', '0x2'), 'acknowledge', 'receive') END AS step
+FROM (
+  SELECT *, regexp_extract(name, ', type=([^)]*)') AS type
+  FROM thread_slice
+  WHERE name REGEXP '^(send|receive)Message\(' AND upid NOTNULL);
+
+CREATE PERFETTO MACRO _next_input_step(previous TableOrSubquery, step Expr) RETURNS Expr AS
+(SELECT min(x.id) FROM _input_step x
+ WHERE x.seq = $previous.seq AND x.channel = $previous.channel AND x.step = $step
+   AND x.ts >= $previous.ts);
+
+CREATE PERFETTO TABLE _input_read AS
+SELECT ts, regexp_extract(name, 'id=([^,)]*)') AS event_id,
+  CAST(regexp_extract(name, 'eventTime=(\d+)') AS INT) AS event_time
+FROM slice
+WHERE name GLOB 'UnwantedInteractionBlocker::notifyMotion*';
+
+-- An event that is not handled inside a doFrame is taken to show in the thread's next frame.
+CREATE PERFETTO TABLE _input_delivery AS
+SELECT s.ts, s.upid, regexp_extract(s.name, ' id=(\S*)') AS event_id,
+  regexp_extract(outer_slice.name, '_([^_ ]*)') AS action,
+  (SELECT min(f.do_frame_id) FROM _ui_frame f
+   WHERE f.ui_utid = s.utid AND f.draw_count > 0 AND f.do_frame_id IN (
+     SELECT id FROM ancestor_slice(s.id))) AS within,
+  (SELECT f.do_frame_id FROM _ui_frame f
+   WHERE f.ui_utid = s.utid AND f.do_frame_id > s.id AND f.draw_count > 0
+   ORDER BY f.do_frame_id LIMIT 1) AS following
+FROM thread_slice s
+LEFT JOIN slice outer_slice ON outer_slice.id = s.parent_id
+WHERE s.name GLOB 'deliverInputEvent src=*';
+
+CREATE PERFETTO TABLE _presented_frame AS
+SELECT app.upid, app.ts, display.ts + display.dur AS shown
+FROM actual_frame_timeline_slice app
+CROSS JOIN actual_frame_timeline_slice display
+  ON display.display_frame_token = app.display_frame_token AND display.surface_frame_token ISNULL
+WHERE app.surface_frame_token NOTNULL AND app.present_type != 'Dropped Frame';
+
+CREATE PERFETTO TABLE _input_dispatch AS
+SELECT d.*, (
+  SELECT regexp_extract(a.name, ', id=([^)]*)') FROM ancestor_slice(d.id) a
+  WHERE a.name GLOB '*Dispatch*(inputChannel=*, id=*' ORDER BY a.depth DESC) AS event_id
+FROM _input_step d
+WHERE d.step = 'dispatch';
+
+-- Each event that was sent to an app and acknowledged
+CREATE PERFETTO TABLE android_input_events(
+  -- From the dispatcher's sending until the app received it
+  dispatch_latency_dur DURATION,
+  -- From then until the app finished
+  handling_latency_dur DURATION,
+  -- From then until the dispatcher heard so
+  ack_latency_dur DURATION,
+  -- The sum of those three
+  total_latency_dur DURATION,
+  -- From read_time until a frame that could show it was on screen
+  end_to_end_latency_dur DURATION,
+  -- The id on the system of the thread that handled it
+  tid LONG,
+  -- The thread's name
+  thread_name STRING,
+  -- The process
+  upid JOINID(process.id),
+  -- The process's id on the system
+  pid LONG,
+  -- The process's name
+  process_name STRING,
+  -- MOTION, KEY, FOCUS and so on
+  event_type STRING,
+  -- DOWN, MOVE, UP and so on
+  event_action STRING,
+  -- Its number on the channel
+  event_seq STRING,
+  -- The window's channel
+  event_channel STRING,
+  -- The channel without what changes from run to run
+  normalized_event_channel STRING,
+  -- The event's own id
+  input_event_id STRING,
+  -- When the system read a motion from the device
+  read_time TIMESTAMP,
+  -- Track of the dispatcher's slice
+  dispatch_track_id JOINID(track.id),
+  -- That slice's start
+  dispatch_ts TIMESTAMP,
+  -- Its length
+  dispatch_dur DURATION,
+  -- Track of the app's slice
+  receive_track_id JOINID(track.id),
+  -- That slice's start
+  receive_ts TIMESTAMP,
+  -- Its length
+  receive_dur DURATION,
+  -- The frame that handled a motion
+  frame_id LONG,
+  -- 1 if that is merely the next frame
+  is_speculative_frame BOOL,
+  -- When a motion happened, on the monotonic clock
+  event_time TIMESTAMP
+) AS
+SELECT r.ts - d.ts AS dispatch_latency_dur, f.ts - r.ts AS handling_latency_dur,
+  a.ts - f.ts AS ack_latency_dur, a.ts - d.ts AS total_latency_dur,
+  (SELECT x.shown FROM _presented_frame x WHERE x.upid = frame.upid AND x.ts >= frame.ts
+   ORDER BY x.ts LIMIT 1) - read.ts AS end_to_end_latency_dur,
+  t.tid, t.name AS thread_name, p.upid, p.pid, p.name AS process_name, d.type AS event_type,
+  iif(frame.id ISNULL, NULL, delivery.action) AS event_action, d.seq AS event_seq,
+  d.channel AS event_channel,
+  coalesce(regexp_extract(d.channel, '^\[.*\] .*'),
+    trim(regexp_extract(d.channel, '^\S* ([^:]*)')),
+    regexp_extract(d.channel, '^(.*[a-zA-Z])[^a-zA-Z]*\d$'), d.channel) AS normalized_event_channel,
+  d.event_id AS input_event_id, read.ts AS read_time, d.track_id AS dispatch_track_id,
+  d.ts AS dispatch_ts, d.dur AS dispatch_dur, r.track_id AS receive_track_id, r.ts AS receive_ts,
+  r.dur AS receive_dur, frame.frame_id,
+  iif(frame.id ISNULL, NULL, delivery.within ISNULL) AS is_speculative_frame, read.event_time
+FROM _input_dispatch d
+CROSS JOIN _input_step r ON r.id = _next_input_step!(d, 'receive')
+CROSS JOIN _input_step f ON f.id = _next_input_step!(r, 'finish')
+CROSS JOIN _input_step a ON a.id = _next_input_step!(f, 'acknowledge')
+CROSS JOIN thread t ON t.id = f.utid
+CROSS JOIN process p ON p.id = f.upid
+LEFT JOIN _input_read read ON read.event_id = d.event_id AND read.ts = (
+  SELECT max(x.ts) FROM _input_read x WHERE x.event_id = d.event_id AND x.ts <= d.ts)
+LEFT JOIN _input_delivery delivery ON delivery.event_id = read.event_id AND delivery.ts = (
+  SELECT min(x.ts) FROM _input_delivery x
+  WHERE x.event_id = d.event_id AND x.upid = f.upid AND x.ts >= r.ts)
+LEFT JOIN _ui_frame frame ON frame.do_frame_id = ifnull(delivery.within, delivery.following);
