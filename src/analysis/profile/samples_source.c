@@ -3,6 +3,8 @@
 #include "model/schema_core.h"
 #include "model/schema_profile.h"
 
+enum { BATCH = 128 };
+
 /* What a utid was last found to be. Its name can change between samples. */
 typedef struct {
     bool known;
@@ -122,6 +124,20 @@ static void add_sample(SampleReader *samples, size_t at)
     }
 }
 
+/* Fetches the entries that a batch of samples will add to, so that their cache misses overlap. */
+static void warm_up(const SampleReader *samples, size_t first, size_t count)
+{
+    const SampleBlock *block = &samples->block;
+    for (size_t at = first; at < first + count; at++) {
+        const ProfileMeasure *measure = samples->measures[block->event[at]];
+        if (block->thread[at] == PROFILE_FILTERED || block->stack[at] >= measure->first_entries.len)
+            continue;
+        uint32_t entry = measure->first_entries.items[block->stack[at]];
+        if (entry > 0)
+            __builtin_prefetch(&measure->entries.items[entry - 1]);
+    }
+}
+
 static void read_block(const Table *table, RowId first, size_t count, SampleBlock *block)
 {
     block->first = first;
@@ -160,8 +176,11 @@ static bool read_samples(ProfileReader *reader, Error *err)
         /* Both steps miss the cache. In separate loops their misses overlap. */
         for (size_t at = 0; at < count; at++)
             resolve_sample(samples, at);
-        for (size_t at = 0; at < count; at++)
+        for (size_t at = 0; at < count; at++) {
+            if (at % BATCH == 0)
+                warm_up(samples, at, MIN_OF(count - at, (size_t)BATCH));
             add_sample(samples, at);
+        }
     }
     return true;
 }
