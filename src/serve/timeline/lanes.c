@@ -1,7 +1,7 @@
 /* Gathers a track's rows into lanes that can be searched by time. */
 #include <math.h>
 
-#include "base/guard.h"
+#include "base/parallel.h"
 #include "serve/timeline/tracks.h"
 
 typedef struct {
@@ -16,19 +16,24 @@ static int compare_timed(const void *left, const void *right)
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->row, b->row);
 }
 
+static Arena *arena_of(const TrackList *timeline, TrackKind kind)
+{
+    return timeline->prepared[kind_specs[kind].table];
+}
+
 static RowSpan rows_of(TrackList *timeline, TrackKind kind, RowId key)
 {
     const KindSpec *spec = &kind_specs[kind];
     const Table *table = track_table_of(timeline, kind);
     if (spec->key_column < 0) {
-        RowId *rows = ARENA_ARRAY(timeline->prepared, RowId, table->row_count);
+        RowId *rows = ARENA_ARRAY(arena_of(timeline, kind), RowId, table->row_count);
         for (RowId row = 0; row < table->row_count; row++)
             rows[row] = row;
         return (RowSpan){rows, table->row_count};
     }
     if (!timeline->indexes[spec->table])
         timeline->indexes[spec->table] =
-            index_build(timeline->prepared, table, (size_t)spec->key_column);
+            index_build(arena_of(timeline, kind), table, (size_t)spec->key_column);
     return index_find(timeline->indexes[spec->table], key);
 }
 
@@ -44,14 +49,14 @@ static RowSpan in_order_of_time(TrackList *timeline, TrackKind kind, RowSpan row
     if (at == rows.len)
         return rows;
 
-    Timed *timed = ARENA_ARRAY(timeline->prepared, Timed, rows.len);
+    Timed *timed = ARENA_ARRAY(arena_of(timeline, kind), Timed, rows.len);
     for (size_t i = 0; i < rows.len; i++)
         timed[i] = (Timed){item_start(timeline, kind, rows.rows[i]), rows.rows[i]};
     qsort(timed, rows.len, sizeof *timed, compare_timed);
-    RowId *sorted = ARENA_ARRAY(timeline->prepared, RowId, rows.len);
+    RowId *sorted = ARENA_ARRAY(arena_of(timeline, kind), RowId, rows.len);
     for (size_t i = 0; i < rows.len; i++)
         sorted[i] = timed[i].row;
-    arena_release(timeline->prepared, timed, rows.len * sizeof *timed);
+    arena_release(arena_of(timeline, kind), timed, rows.len * sizeof *timed);
     return (RowSpan){sorted, rows.len};
 }
 
@@ -60,7 +65,7 @@ static Lane make_lane(TrackList *timeline, TrackKind kind, RowSpan rows)
     /* The scheduler's tables are the largest by far, and are in order by construction. */
     if (kind != KIND_CPU && kind != KIND_STATES)
         rows = in_order_of_time(timeline, kind, rows);
-    Lane lane = {rows, ARENA_ARRAY(timeline->prepared, int64_t, rows.len / LANE_STRIDE + 1)};
+    Lane lane = {rows, ARENA_ARRAY(arena_of(timeline, kind), int64_t, rows.len / LANE_STRIDE + 1)};
     for (size_t at = 0; at < rows.len; at += LANE_STRIDE)
         lane.marks[at / LANE_STRIDE] = item_start(timeline, kind, rows.rows[at]);
     return lane;
@@ -79,7 +84,7 @@ static void split_by_depth(TrackList *timeline, TrackKind kind, RowId model_trac
     }
     for (size_t depth = 0; depth < placement->lanes; depth++)
         ends[depth + 1] += ends[depth];
-    RowId *rows = ARENA_ARRAY(timeline->prepared, RowId, all.len);
+    RowId *rows = ARENA_ARRAY(arena_of(timeline, kind), RowId, all.len);
     for (size_t i = 0; i < all.len; i++) {
         uint64_t depth = (uint64_t)slice_depth(model, all.rows[i]);
         if (depth < placement->lanes)
@@ -93,10 +98,10 @@ static void split_by_depth(TrackList *timeline, TrackKind kind, RowId model_trac
 
 static Levels read_levels(TrackList *timeline, RowSpan rows)
 {
+    Arena *arena = arena_of(timeline, KIND_COUNTER);
     size_t strides = rows.len / LANE_STRIDE + 1;
-    Levels levels = {ARENA_ARRAY(timeline->prepared, double, rows.len),
-                     ARENA_ARRAY(timeline->prepared, double, strides),
-                     ARENA_ARRAY(timeline->prepared, double, strides), INFINITY, -INFINITY};
+    Levels levels = {ARENA_ARRAY(arena, double, rows.len), ARENA_ARRAY(arena, double, strides),
+                     ARENA_ARRAY(arena, double, strides), INFINITY, -INFINITY};
     for (size_t at = 0; at < rows.len; at++) {
         double value = counter_value(timeline->model, rows.rows[at]);
         value = levels.values[at] = isfinite(value) ? value : 0;
@@ -110,39 +115,53 @@ static Levels read_levels(TrackList *timeline, RowSpan rows)
     return levels;
 }
 
+static void prepare_track(TrackList *timeline, Track *track)
+{
+    Lane *lanes = ARENA_ARRAY(arena_of(timeline, track->kind), Lane, track->depth);
+    if (kind_specs[track->kind].table == TABLE_slice) {
+        for (size_t i = 0; i < track->keys.len; i++)
+            split_by_depth(timeline, track->kind, track->keys.items[i], lanes);
+    } else {
+        RowSpan rows = rows_of(timeline, track->kind, track->keys.items[0]);
+        lanes[0] = make_lane(timeline, track->kind, rows);
+    }
+    if (track->kind == KIND_COUNTER)
+        track->levels = read_levels(timeline, lanes[0].rows);
+    track->lanes = lanes;
+}
+
 typedef struct {
     TrackList *timeline;
     TrackIds tracks;
+    TableId tables[TABLE_COUNT]; /* Those that the unprepared tracks are in. */
 } Preparing;
 
-static bool prepare_locked(void *context, Error *err)
+static bool prepare_table(void *context, size_t index, Error *err)
 {
     (void)err;
     const Preparing *preparing = context;
-    TrackList *timeline = preparing->timeline;
     for (size_t at = 0; at < preparing->tracks.len; at++) {
-        Track *track = &timeline->tracks.items[preparing->tracks.items[at]];
-        if (track->lanes)
-            continue;
-        Lane *lanes = ARENA_ARRAY(timeline->prepared, Lane, track->depth);
-        if (kind_specs[track->kind].table == TABLE_slice) {
-            for (size_t i = 0; i < track->keys.len; i++)
-                split_by_depth(timeline, track->kind, track->keys.items[i], lanes);
-        } else {
-            RowSpan rows = rows_of(timeline, track->kind, track->keys.items[0]);
-            lanes[0] = make_lane(timeline, track->kind, rows);
-        }
-        if (track->kind == KIND_COUNTER)
-            track->levels = read_levels(timeline, lanes[0].rows);
-        track->lanes = lanes;
+        Track *track = &preparing->timeline->tracks.items[preparing->tracks.items[at]];
+        if (kind_specs[track->kind].table == preparing->tables[index] && !track->lanes)
+            prepare_track(preparing->timeline, track);
     }
     return true;
 }
 
 bool tracklist_prepare(TrackList *timeline, TrackIds tracks, Error *err)
 {
+    Preparing preparing = {timeline, tracks};
+    bool listed[TABLE_COUNT] = {0};
+    size_t count = 0;
     pthread_mutex_lock(&timeline->lock);
-    bool ok = guard_run(prepare_locked, &(Preparing){timeline, tracks}, err);
+    for (size_t at = 0; at < tracks.len; at++) {
+        const Track *track = &timeline->tracks.items[tracks.items[at]];
+        TableId table = kind_specs[track->kind].table;
+        if (!track->lanes && !listed[table])
+            preparing.tables[count++] = table;
+        listed[table] |= !track->lanes;
+    }
+    bool ok = parallel_for(count, prepare_table, &preparing, err);
     pthread_mutex_unlock(&timeline->lock);
     return ok;
 }

@@ -354,7 +354,8 @@ TrackList *tracklist_new(Arena *arena, const Model *model)
     timeline->model = model;
     timeline->bounds = notes_bounds(model);
     timeline->placements = ARENA_ARRAY(arena, Placement, track_row_count(model));
-    timeline->prepared = arena_new(arena);
+    for (TrackKind kind = 0; kind < KIND_COUNT; kind++)
+        timeline->prepared[kind_specs[kind].table] = arena_new(arena);
     pthread_mutex_init(&timeline->lock, NULL);
     arena_on_free(arena, destroy_lock, &timeline->lock);
 

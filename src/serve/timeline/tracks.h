@@ -81,8 +81,8 @@ struct TrackList {
     VEC(uint32_t) group_order;
     Placement *placements;
 
-    pthread_mutex_t lock; /* Held while preparing. */
-    Arena *prepared;
+    pthread_mutex_t lock;         /* Held while preparing. */
+    Arena *prepared[TABLE_COUNT]; /* Apart, so that tables can be prepared at the same time. */
     Index *indexes[TABLE_COUNT];
 };
 

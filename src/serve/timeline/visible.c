@@ -1,5 +1,6 @@
 /* Picks what to draw of each lane. Each step of time is found by a search, and only a few rows
  * at its start are looked at. */
+#include "base/parallel.h"
 #include "serve/timeline/tracks.h"
 
 /* How many rows of one step compete to stand for it. A late frame or an error must not hide
@@ -16,7 +17,9 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const TrackList *timeline;
+    const Track *track;
     int64_t start, end, step;
+    JsonWriter json; /* The members of the track's object. */
     StringList names;
     IntMap known_names; /* By NameSpace and id. */
     VEC(Item) items;
@@ -29,8 +32,7 @@ static int64_t name_index(Picker *picker, NameSpace space, uint32_t id, TrackKin
     const Model *model = picker->timeline->model;
     bool added;
     uint64_t *index =
-        intmap_slot(picker->arena, &picker->known_names,
-                    intmap_pair(space == NAME_ROW ? space + kind : space, id), &added);
+        intmap_slot(picker->arena, &picker->known_names, intmap_pair(space, id), &added);
     if (!added)
         return (int64_t)*index;
     *index = picker->names.len;
@@ -143,7 +145,6 @@ static void write_column(const Picker *picker, size_t offset, JsonWriter *json, 
 
 static void write_spans(Picker *picker, const Track *track, JsonWriter *json)
 {
-    picker->items.len = 0;
     for (size_t depth = 0; depth < track->depth; depth++)
         pick_lane(picker, track->kind, &track->lanes[depth], depth);
     write_column(picker, offsetof(Item, row), json, "id");
@@ -153,6 +154,10 @@ static void write_spans(Picker *picker, const Track *track, JsonWriter *json)
     write_column(picker, offsetof(Item, name), json, "name");
     if (track->kind == KIND_CPU || track->kind == KIND_ACTUAL || track->kind == KIND_LOGS)
         write_column(picker, offsetof(Item, tag), json, "tag");
+    json_begin_array(json, "names");
+    for (size_t i = 0; i < picker->names.len; i++)
+        json_put_string(json, NULL, picker->names.items[i]);
+    json_end_array(json);
 }
 
 enum { LEVEL_START, LEVEL_MIN, LEVEL_MAX, LEVEL_LAST, LEVEL_FIELDS };
@@ -209,34 +214,45 @@ static void write_levels(const Picker *picker, const Track *track, JsonWriter *j
     put_number(json, "highest", track->levels.highest);
 }
 
+static bool write_track(void *context, size_t index, Error *err)
+{
+    (void)err;
+    Picker *picker = (Picker *)context + index;
+    JsonWriter *json = &picker->json;
+    json->out = out_to_memory(picker->arena);
+    if (picker->track->kind == KIND_COUNTER)
+        write_levels(picker, picker->track, json);
+    else
+        write_spans(picker, picker->track, json);
+    return true;
+}
+
 bool tracklist_write_visible(Arena *arena, TrackList *timeline, const TrackRange *range,
                              int64_t step, JsonWriter *json, Error *err)
 {
     int64_t duration = tracklist_duration(timeline);
-    Picker picker = {arena, timeline, MAX_OF(0, MIN_OF(range->start, duration)),
-                     MAX_OF(0, MIN_OF(range->end, duration)), MIN_OF(step, duration)};
-    if (step < 1 || (picker.end - picker.start) / step > TRACKLIST_MOST_STEPS)
+    int64_t start = MAX_OF(0, MIN_OF(range->start, duration));
+    int64_t end = MAX_OF(0, MIN_OF(range->end, duration));
+    if (step < 1 || (end - start) / step > TRACKLIST_MOST_STEPS)
         return error_set(err, ERROR_USAGE, "the step must divide the range into at most %d parts",
                          TRACKLIST_MOST_STEPS);
-    if (!tracklist_prepare(timeline, range->tracks, err))
+    const TrackIds *ids = &range->tracks;
+    Picker *pickers = ARENA_ARRAY(arena, Picker, ids->len);
+    for (size_t i = 0; i < ids->len; i++) {
+        pickers[i] = (Picker){
+            arena_new(arena),      timeline, &timeline->tracks.items[ids->items[i]], start, end,
+            MIN_OF(step, duration)};
+    }
+    if (!tracklist_prepare(timeline, *ids, err) ||
+        !parallel_for(ids->len, write_track, pickers, err))
         return false;
 
     json_begin_object(json, NULL);
-    json_begin_object(json, "tracks");
-    for (size_t i = 0; i < range->tracks.len; i++) {
-        const Track *track = &timeline->tracks.items[range->tracks.items[i]];
-        json_begin_object(json, arena_printf(arena, "%u", range->tracks.items[i]));
-        if (track->kind == KIND_COUNTER)
-            write_levels(&picker, track, json);
-        else
-            write_spans(&picker, track, json);
+    for (size_t i = 0; i < ids->len; i++) {
+        json_begin_object(json, arena_printf(arena, "%u", ids->items[i]));
+        out_bytes(json->out, out_contents(pickers[i].json.out));
         json_end_object(json);
     }
-    json_end_object(json);
-    json_begin_array(json, "names");
-    for (size_t i = 0; i < picker.names.len; i++)
-        json_put_string(json, NULL, picker.names.items[i]);
-    json_end_array(json);
     json_end_object(json);
     return true;
 }

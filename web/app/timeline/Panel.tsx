@@ -11,8 +11,7 @@ import { formatDuration } from "../../shared/units";
 import { FindingDetails } from "../explain/Budget";
 import type { Explanation } from "../explain/data";
 import type { ViewProps } from "../recording";
-import type { Details, Place } from "./data";
-import type { Range } from "./TrackPane";
+import type { Details, Place, Range } from "./data";
 
 const FIRST_HEIGHT = 280;
 const LEAST_HEIGHT = 80;

@@ -2,20 +2,30 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { apiUrl, request, useAction, useResource } from "../../shared/api";
 import { SearchBox } from "../../shared/controls";
 import { useHotkeys, useSize } from "../../shared/hooks";
-import { ErrorNotice, Loaded } from "../../shared/Loaded";
+import { Loaded } from "../../shared/Loaded";
 import { formatInteger } from "../../shared/units";
 import type { ViewProps } from "../recording";
-import { type Details, type Group, type Place, parseSpan, spanText, type Tracks } from "./data";
+import {
+  type Details,
+  type Group,
+  type Place,
+  parseSpan,
+  type Range,
+  spanText,
+  type Tracks,
+} from "./data";
 import { ItemPanel, RangePanel } from "./Panel";
 import { Scale } from "./paint";
 import { Ruler } from "./Ruler";
 import { groupRows, LABEL_WIDTH, pinnedRows } from "./rows";
-import { type PaneProps, type Range, TrackPane } from "./TrackPane";
+import { type PaneProps, TrackPane } from "./TrackPane";
 import { useWasd, useWindow, windowAround } from "./viewport";
 import "./timeline.css";
 
 /** Room for the scroll bar of the tracks. */
 const GUTTER = 12;
+type Layout = Pick<PaneProps, "pins" | "isOpen" | "onToggle">;
+
 const NO_SELECTION = { item: "", range: "", tracks: "", thread: "", zoom: "", scope: "" };
 
 interface Match {
@@ -82,6 +92,56 @@ function useRows(groups: Group[], { params, setParams }: ViewProps, filter: stri
   };
 }
 
+function Finder({ base, params, setParams, onGo }: ViewProps & { onGo: (place: Place) => void }) {
+  const find = params.get("find") ?? "";
+  const [match, setMatch] = useState<Match & { find: string }>();
+  const searching = useAction();
+  const findNext = (backwards: boolean) =>
+    searching.run(async () => {
+      const from = match?.find === find ? match.position : 0;
+      const position = backwards ? from - 1 : from + 1;
+      const found = await request<Match>(apiUrl(`${base}/search`, { text: find, position }));
+      setMatch({ ...found, find });
+      if (found.place) onGo(found.place);
+    });
+
+  return (
+    <>
+      <output class={searching.error ? "bad" : "muted"}>
+        {searching.error ||
+          (match?.find === find &&
+            (match.count > 0 ? `${match.position} of ${formatInteger(match.count)}` : "No match"))}
+      </output>
+      <SearchBox
+        label="Find slices, with Enter"
+        value={find}
+        onChange={(text) => setParams({ find: text }, "replace")}
+        onSubmit={findNext}
+      />
+    </>
+  );
+}
+
+/** The selected item or range, and its track, which is opened so that it can be scrolled to. */
+function useSelection({ base, params, groups }: ViewProps & Tracks, layout: Layout) {
+  const itemPath = params.get("item");
+  const item = useResource<Details>(itemPath ? apiUrl(`${base}/tracks/${itemPath}`) : undefined);
+  const span = parseSpan(params.get("range"));
+  const range = span && { ...span, tracks: rangeTracks(groups, params) };
+
+  const revealId = item.value?.track ?? range?.tracks[0];
+  const reveal = useMemo(
+    () => (revealId === undefined ? undefined : { track: revealId, depth: item.value?.depth ?? 0 }),
+    [revealId, item.value],
+  );
+  useLayoutEffect(() => {
+    const group = groups.find(({ tracks }) => tracks.some(({ id }) => id === revealId));
+    const hidden = group && !layout.isOpen(group) && !layout.pins.includes(revealId ?? -1);
+    if (hidden) layout.onToggle(group);
+  }, [reveal]);
+  return { itemPath, item, range, reveal };
+}
+
 function Timeline(props: ViewProps & Tracks) {
   const { base, params, setParams, duration, groups } = props;
   const frame = useRef<HTMLDivElement>(null);
@@ -96,23 +156,8 @@ function Timeline(props: ViewProps & Tracks) {
 
   const [filter, setFilter] = useState("");
   const { rows, pinned, ...layout } = useRows(groups, props, filter.trim().toLowerCase());
-  const itemPath = params.get("item");
-  const item = useResource<Details>(itemPath ? apiUrl(`${base}/tracks/${itemPath}`) : undefined);
+  const { itemPath, item, range, reveal } = useSelection(props, layout);
   const [dragged, setDragged] = useState<Range>();
-  const span = parseSpan(params.get("range"));
-  const range = span && { ...span, tracks: rangeTracks(groups, params) };
-
-  // The track of whatever is selected, by a click, a search or a link, is brought into sight.
-  const revealId = item.value?.track ?? range?.tracks[0];
-  const reveal = useMemo(
-    () => (revealId === undefined ? undefined : { track: revealId, depth: item.value?.depth ?? 0 }),
-    [revealId, item.value],
-  );
-  useLayoutEffect(() => {
-    const group = groups.find(({ tracks }) => tracks.some(({ id }) => id === revealId));
-    const hidden = group && !layout.isOpen(group) && !layout.pins.includes(revealId ?? -1);
-    if (hidden) layout.onToggle(group);
-  }, [reveal]);
 
   const onSelect = (place: Place | undefined) =>
     setParams({ ...NO_SELECTION, item: place ? `${place.track}/${place.id}` : "" });
@@ -128,7 +173,7 @@ function Timeline(props: ViewProps & Tracks) {
   };
   const onClose = () => onSelect(undefined);
   const onZoom = () => {
-    const target = item.value ?? (span && { start: span.start, dur: span.end - span.start });
+    const target = item.value ?? (range && { start: range.start, dur: range.end - range.start });
     move(() => (target ? windowAround(target.start, target.dur) : { start: 0, end: duration }));
   };
   useHotkeys((key) => {
@@ -137,21 +182,9 @@ function Timeline(props: ViewProps & Tracks) {
     return key === "f";
   });
 
-  const find = params.get("find") ?? "";
-  const [match, setMatch] = useState<Match & { find: string }>();
-  const searching = useAction();
-  const findNext = (backwards: boolean) =>
-    searching.run(async () => {
-      const from = match?.find === find ? match.position : 0;
-      const position = backwards ? from - 1 : from + 1;
-      const found = await request<Match>(apiUrl(`${base}/search`, { text: find, position }));
-      setMatch({ ...found, find });
-      if (found.place) onGo(found.place);
-    });
-
   const pane: PaneProps = {
     ...{ base, scale, anchor, move, onSelect, onRange, ...layout },
-    search: find.trim().toLowerCase(),
+    search: (params.get("find") ?? "").trim().toLowerCase(),
     selected: item.value,
     range: dragged ?? range,
   };
@@ -170,18 +203,8 @@ function Timeline(props: ViewProps & Tracks) {
         </button>
         <span class="muted">W S or Ctrl+wheel zoom · A D or Shift+drag pan · drag selects</span>
         <span class="spacer" />
-        <output class="muted">
-          {match?.find === find &&
-            (match.count > 0 ? `${match.position} of ${formatInteger(match.count)}` : "No match")}
-        </output>
-        <SearchBox
-          label="Find slices, with Enter"
-          value={find}
-          onChange={(text) => setParams({ find: text }, "replace")}
-          onSubmit={findNext}
-        />
+        <Finder {...props} onGo={onGo} />
       </div>
-      <ErrorNotice error={searching.error} />
       <Ruler {...{ scale, duration, move }} range={pane.range} />
       {pinned.length > 0 && <TrackPane {...pane} rows={pinned} pinned />}
       <TrackPane {...pane} rows={rows} reveal={reveal} />

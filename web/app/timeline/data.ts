@@ -28,13 +28,14 @@ export interface Tracks {
   groups: Group[];
 }
 
-/** Parallel arrays, in order of depth and then time. `name` indexes `Visible.names`. */
+/** Parallel arrays, in order of depth and then time. `name` indexes `names`. */
 export interface Spans {
   id: number[];
   start: number[];
   dur: number[];
   depth: number[];
   name: number[];
+  names: string[];
   /** What decides the colour, where the name does not: a process, a jank tag, a log level. */
   tag?: number[];
 }
@@ -50,14 +51,17 @@ export interface Levels {
   highest: number;
 }
 
-export interface Visible {
-  names: string[];
-  tracks: Record<string, Spans | Levels>;
-}
+/** By track id. */
+export type Visible = Record<string, Spans | Levels>;
 
 export interface Span {
   start: number;
   end: number;
+}
+
+/** A stretch of some tracks. */
+export interface Range extends Span {
+  tracks: number[];
 }
 
 /** Something on a track: enough to find it, draw around it and ask for its details. */

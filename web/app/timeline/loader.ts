@@ -9,7 +9,6 @@ const MOST_TRACKS_A_REQUEST = 80;
 
 export interface Content extends Span {
   step: number;
-  names: string[];
   data: Spans | Levels;
 }
 
@@ -40,10 +39,10 @@ export function useContents(base: string, tracks: number[], window: Span, width:
     if (url === failed.current) return;
     pending.current = true;
     request<Visible>(url).then(
-      ({ names, tracks: answered }) => {
+      (answered) => {
         const kept = new Map([...contents].filter(([id]) => tracks.includes(id)));
         for (const [id, data] of Object.entries(answered)) {
-          kept.set(Number(id), { start, end, step, names, data });
+          kept.set(Number(id), { start, end, step, data });
         }
         pending.current = false;
         setError("");

@@ -77,9 +77,9 @@ function paintSpans(scene: Scene, row: Row, top: number, content: Content, spans
     const dur = spans.dur[i] ?? 0;
     if (start > scale.window.end || start + dur < scale.window.start) return;
     const [nameIndex, tagIndex] = [spans.name[i] ?? 0, spans.tag?.[i]];
-    const name = content.names[nameIndex] ?? "";
+    const name = spans.names[nameIndex] ?? "";
     const key = tagIndex ?? nameIndex;
-    const color = colors.get(key) ?? spanColor(kind, name, content.names[key] ?? "", ink.dark);
+    const color = colors.get(key) ?? spanColor(kind, name, spans.names[key] ?? "", ink.dark);
     colors.set(key, color);
     if (color === "transparent") return;
 
@@ -144,14 +144,14 @@ export function paintRow(scene: Scene, row: Row, top: number, content: Content |
   else paintSpans(scene, row, top, content, content.data);
 }
 
-/** Outlines the selection and draws its flows. `topOf` is where a track is, if it is on show. */
+/** Outlines the selection and draws its flows. `topOf` is where a track is, or NaN if it is hidden. */
 export function paintSelection(
   { context, scale, ink }: Scene,
   selected: Details,
-  topOf: (track: number) => number | undefined,
+  topOf: (track: number) => number,
 ): void {
   const top = topOf(selected.track);
-  if (top === undefined) return;
+  if (Number.isNaN(top)) return;
   const y = laneTop(top, selected.depth);
   const [x, width] = scale.extent(selected.start, selected.dur);
   context.strokeStyle = context.fillStyle = ink.text;
@@ -160,7 +160,7 @@ export function paintSelection(
   context.lineWidth = 1;
   for (const flow of selected.flows) {
     const otherTop = topOf(flow.track);
-    if (otherTop === undefined) continue;
+    if (Number.isNaN(otherTop)) continue;
     const here = { x: scale.x(selected.start), y: y + LANE_HEIGHT / 2 };
     const there = { x: scale.x(flow.start), y: laneTop(otherTop, flow.depth) + LANE_HEIGHT / 2 };
     const [from, to] = flow.direction === "out" ? [here, there] : [there, here];
@@ -185,7 +185,7 @@ export function spanAt(row: Row, content: Content, scale: Scale, x: number, y: n
     const distance = Math.max(scale.x(start) - x, x - scale.x(start + dur), 0);
     if (spans.depth[i] !== depth || distance > least) continue;
     least = distance;
-    const name = content.names[spans.name[i] ?? 0] ?? "";
+    const name = spans.names[spans.name[i] ?? 0] ?? "";
     nearest = { track: row.track.id, id: spans.id[i] ?? 0, name, start, dur, depth };
   }
   return nearest;
