@@ -109,6 +109,24 @@ def test_figures_are_those_of_the_command_line(sonde, ui):
     )
 
 
+def test_findings_and_frames_are_those_of_explain(sonde, ui):
+    explained = sonde.json("explain", "a.pftrace")
+    assert ui.get(f"{FILE}/findings") == explained
+    listed = ui.get(f"{FILE}/frames")
+    assert (len(listed["frames"]), listed["late"], listed["median"]) == (10, 1, 8 * MS)
+    (late,) = (frame["id"] for frame in listed["frames"] if frame["late"])
+    assert late == explained["findings"][0]["frames"][0]["id"]
+    budget = ui.get(f"{FILE}/findings", frame=late)["selection"]["budget"]
+    assert sum(line["dur_ns"] for line in budget) == 48 * MS
+
+
+def test_a_comparison_has_changes_and_a_differential_graph(ui):
+    before, after = (ui.json("POST", "recordings", game(n).bytes())["id"] for n in (50, 400))
+    rows = ui.get("comparison", before=before, after=after)["profile"]["measures"][0]["rows"]
+    assert (sum(rows["baseline"]), sum(rows["weight"])) == (100 * MS, 450 * MS)
+    ui.get("comparison", before=before, status=400)
+
+
 @pytest.mark.threads
 def test_more_recordings_than_stay_open_are_served_at_once(ui):
     ids = [ui.json("POST", "recordings", game(update=n).bytes())["id"] for n in range(1, 21)]

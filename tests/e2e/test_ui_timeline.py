@@ -22,9 +22,10 @@ class Timeline(UiServer):
     def visible(self, track, start, end, step):
         """Rows, with names looked up."""
         answer = self.get(f"{FILE}/timeline", tracks=track, start=start, end=end, step=step)
-        columns = {k: v for k, v in answer["tracks"][str(track)].items() if isinstance(v, list)}
+        names = answer[str(track)].pop("names", [])
+        columns = {k: v for k, v in answer[str(track)].items() if isinstance(v, list)}
         for key in {"name", "tag"} & set(columns):
-            columns[key] = [answer["names"][index] for index in columns[key]]
+            columns[key] = [names[index] for index in columns[key]]
         return [dict(zip(columns, values)) for values in zip(*columns.values())]
 
 
@@ -113,6 +114,7 @@ def test_search_wraps_and_details_follow_a_flow(timeline):
     assert "system_server" in flow["where"]
 
 
+@pytest.mark.threads
 def test_a_range_has_totals_and_a_profile_of_only_its_time(timeline):
     tracks = f"{timeline.track('slices', 'Main')},{timeline.track('states', 'Main')}"
     span = dict(tracks=tracks, start=LATE_FRAME * FRAME + 10 * MS, end=LATE_FRAME * FRAME + 60 * MS)

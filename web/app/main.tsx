@@ -6,6 +6,7 @@ import { type Action, useAction } from "../shared/api";
 import { Facts } from "../shared/controls";
 import { useAddress, useHotkeys } from "../shared/hooks";
 import { ErrorNotice, Loading } from "../shared/Loaded";
+import { ComparePage } from "./Compare";
 import { importFiles, LibraryPage } from "./Library";
 import { RecordingPage } from "./RecordingPage";
 import { RecordPage } from "./record/Record";
@@ -70,6 +71,7 @@ function App() {
     if (importing.busy) return <Loading what="Importing" />;
     if (id) return <RecordingPage key={id} id={id} {...props} />;
     if (page === "record") return <RecordPage {...props} recorder={recorder} />;
+    if (page === "compare") return <ComparePage {...props} />;
     return <LibraryPage {...props} importing={importing} />;
   };
   const { status } = recorder;

@@ -5,7 +5,7 @@ import type { Page } from "playwright-core";
 import { pageTest, pointAtBox, press, SONDE, see, startServer, writeRecordings } from "./support";
 
 writeRecordings();
-const files = ["scrolling.pftrace", "game.data", "game-slower.data"];
+const files = ["scrolling.pftrace", "game.data", "game-slower.data", "heaps.pftrace"];
 const home = (await startServer(SONDE, ["ui", "--no-browser", ...files])).split("#")[0] ?? "";
 const ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) ";
 
@@ -149,6 +149,58 @@ pageTest("flame graph: boxes and folded stacks", async (page) => {
   await pointAtBox(page, 2, 0.3);
   await see(page, ".tooltip", /^update/);
   assert.match(String(await downloaded(page, "Folded stacks")), /^main;update 50000000$/m);
+});
+
+pageTest("a finding leads to its place on the timeline, and to its evidence", async (page) => {
+  await page.goto(`${home}#recording=file1`);
+  await see(page, ".findings details", /1 late frame.*bindRow/);
+  await page.getByRole("link", { name: "Show on the timeline" }).click();
+  await see(page, ".panel", /^48\.0 ms selected.*bindRow/);
+  await press(page, "Causes");
+  await see(page, ".panel .budget", "bindRow");
+  await page.goto(`${home}#recording=file1`);
+  await page.getByRole("link", { name: "Evidence" }).click();
+  await page.getByRole("button", { name: "Run" }).click();
+  await see(page, ".virtual td", "bindRow");
+});
+
+pageTest("frames: the worst comes first with its budget, and keys pick another", async (page) => {
+  await page.goto(`${home}#recording=file1&view=frames`);
+  await see(page, "output", "10 frames, 1 late");
+  await see(page, "aside", /^Frame 504 took 48\.0 ms and was late.*UI work46\.0 ms/);
+  assert.equal(await page.locator("aside .budget-bar > span").count(), 2);
+  await page.keyboard.press("ArrowDown");
+  await see(page, "aside h2", "Frame 500 took 8.00 ms and was on time");
+  await page.locator(".frame-chart canvas").click({ position: { x: 56 + 9.4 * 28, y: 150 } });
+  await see(page, "aside h2", "Frame 509");
+});
+
+pageTest("a native heap has measures and dumps", async (page) => {
+  await page.goto(`${home}#recording=file4&view=flame`);
+  await see(page, ".hot tr", /^1\.95 KiB80\.0%.*leak/);
+  await page.getByLabel("Dump").selectOption({ index: 0 });
+  await see(page, ".hot tr", /^1,?000 B100\.0%.*load/);
+  await page.getByLabel("Dump").selectOption({ index: 1 });
+  await page.getByLabel("Measure").selectOption("total-count");
+  await see(page, ".hot tr", /^1033\.3%.*load/);
+});
+
+pageTest("a Java class shows what it retains, and the path from a root", async (page) => {
+  await page.goto(`${home}#recording=file4&view=classes`);
+  await see(page, ".virtual tr", /^924 B24 B01com\.example\.Cache$/);
+  await page.getByLabel("Search classes").fill("picture");
+  await see(page, "aside", /2 objects, retaining 900 B.*com\.example\.App.*cache.*Cache/);
+});
+
+pageTest("two recordings are compared, as changes and as a graph", async (page) => {
+  await page.goto(`${home}#recording=file3`);
+  await page.getByRole("link", { name: "Compare with…" }).click();
+  await see(page, ".empty", "Choose two recordings");
+  await page.getByLabel("Before").selectOption("file2");
+  await see(page, ".sections tr", /^50\.0 ms400 ms.*worseupdate/);
+  await press(page, "Flame graph");
+  await pointAtBox(page, 2, 0.3);
+  await see(page, ".tooltip", /^update.*Before70\.0 msAfter420 msChange\+350 ms/);
 });
 
 async function runSql(page: Page, sql: string): Promise<void> {

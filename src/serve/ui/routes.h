@@ -15,7 +15,7 @@ typedef struct {
 } Ui;
 
 extern const HttpRoute library_routes[], view_routes[], timeline_routes[], query_routes[],
-    explain_routes[], java_routes[], record_routes[], desktop_routes[];
+    explain_routes[], compare_routes[], java_routes[], record_routes[], desktop_routes[];
 
 /* A library entry, or one of Ui.files, whose `folder` is NULL. */
 bool ui_find(const HttpCall *call, const char *id, LibraryEntry *entry, Error *err);

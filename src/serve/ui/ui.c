@@ -79,8 +79,8 @@ static const HttpRoute PAGE_ROUTES[] = {
 };
 
 static const HttpRoute *const ALL_ROUTES[] = {
-    PAGE_ROUTES,    library_routes, view_routes,   timeline_routes, query_routes,
-    explain_routes, java_routes,    record_routes, desktop_routes,  NULL};
+    PAGE_ROUTES,    library_routes, view_routes,   timeline_routes, query_routes, explain_routes,
+    compare_routes, java_routes,    record_routes, desktop_routes,  NULL};
 
 static bool add_file(Arena *arena, Ui *ui, const char *name, LibraryEntry *entry, Error *err)
 {

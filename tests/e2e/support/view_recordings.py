@@ -6,6 +6,7 @@ As a program it writes them into a folder: python3 -m support.view_recordings FO
 import pathlib
 import sys
 
+from support.heap_builder import SECOND, HeapTrace
 from support.perf_builder import FILE_DEX, FILE_ELF, KERNEL_START, PerfData
 from support.trace_builder import BOOTTIME, JANK_APP, JANK_NONE, REALTIME, Trace
 
@@ -96,8 +97,24 @@ def scrolling(bind_ms=40):
     return trace
 
 
+def heaps():
+    """Two dumps of a native heap, and a Java heap in which a cache holds two bitmaps."""
+    trace = HeapTrace()
+    trace.native_dump(2 * SECOND, {"main;load": (10, 0)})
+    trace.native_dump(3 * SECOND, {"main;load": (10, 5), "main;leak": (20, 0)})
+    objects = {
+        1: ("com.example.App", 16, {"com.example.App.cache": 2}),
+        2: ("com.example.Cache", 24, {"com.example.Cache.first": 3, "com.example.Cache.last": 4}),
+        3: ("com.example.Picture", 400, {}),
+        4: ("com.example.Picture", 500, {}),
+    }
+    trace.java_dump(4 * SECOND, objects, [1])
+    return trace
+
+
 if __name__ == "__main__":
     folder = pathlib.Path(sys.argv[1])
     (folder / "game.data").write_bytes(game().bytes())
     (folder / "game-slower.data").write_bytes(game(update=400).bytes())
     (folder / "scrolling.pftrace").write_bytes(scrolling().bytes())
+    (folder / "heaps.pftrace").write_bytes(heaps().bytes())

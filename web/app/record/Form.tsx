@@ -1,0 +1,186 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { apiUrl, type Query, useResource } from "../../shared/api";
+import { type Choice, Segmented } from "../../shared/controls";
+import { ErrorNotice } from "../../shared/Loaded";
+import { type Device, KINDS, PRESETS, PURPOSES } from "./choices";
+import type { Recorder } from "./recorder";
+
+const STORAGE_KEY = "sonde.record";
+
+type Values = Record<string, string | undefined>;
+
+interface FieldProps {
+  label: string;
+  hint?: string;
+  children: ComponentChildren;
+}
+
+export function Field({ label, hint, children }: FieldProps) {
+  return (
+    <div class="field">
+      <span>{label}</span>
+      <div class="toolbar">{children}</div>
+      {hint && <small class="muted">{hint}</small>}
+    </div>
+  );
+}
+
+/**
+ * The form's values, which last as long as the tab. They stay out of the address, since a link
+ * must not be able to fill in a command to run.
+ */
+function useControls() {
+  const [values, setValues] = useState<Values>(() =>
+    JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? '{"duration": "10s"}'),
+  );
+  const set = (name: string, value: string) => {
+    sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ ...values, [name]: value }));
+    setValues({ ...values, [name]: value });
+  };
+  const bound = (name: string, label: string) => ({
+    "aria-label": label,
+    spellcheck: false,
+    value: values[name] ?? "",
+    onInput: (event: Event) => set(name, (event.currentTarget as HTMLInputElement).value),
+  });
+  const checkbox = (name: string, label: string) => (
+    <label>
+      <input
+        type="checkbox"
+        checked={Boolean(values[name])}
+        onChange={(event) => set(name, event.currentTarget.checked ? "1" : "")}
+      />
+      {label}
+    </label>
+  );
+  return { values, set, bound, checkbox };
+}
+
+type Controls = ReturnType<typeof useControls>;
+
+function pick(choices: Choice[], wanted: string | undefined): string {
+  return (choices.find(([value]) => value === wanted) ?? choices[0])?.[0] ?? "";
+}
+
+/** The values that apply to this kind of recording on this device. */
+function orderOf(device: Device, kind: string, preset: string, values: Values): Query {
+  const { name, duration, command, app, launch } = values;
+  const takesPid = kind === "cpu" && !command;
+  return {
+    ...{ device: device.id, kind, name },
+    ...(device.platform === "host"
+      ? { command, pid: takesPid ? values.process?.trim().split(/\s/)[0] : "" }
+      : { app, launch, off_cpu: kind === "cpu" ? values.off_cpu : "" }),
+    presets: preset === "custom" ? "" : preset,
+    duration: kind === "java-heap" ? "" : duration,
+    every: kind === "heap" ? values.every : "",
+  };
+}
+
+function Target({
+  device,
+  kind,
+  values,
+  bound,
+  checkbox,
+}: Controls & { device: Device; kind: string }) {
+  const apps = useResource<string[]>(apiUrl(`devices/${encodeURIComponent(device.id)}/apps`));
+  const required = kind.endsWith("heap");
+  const list = (
+    <datalist id="apps">
+      {apps.value?.map((app) => (
+        <option key={app} value={app} />
+      ))}
+    </datalist>
+  );
+  if (device.platform !== "host") {
+    const placeholder = required ? "com.example.app" : "None: the whole system";
+    return (
+      <Field label="App" hint={apps.error}>
+        <input {...bound("app", "App")} {...{ placeholder, required }} list="apps" />
+        {list}
+        {checkbox("launch", "Restart it")}
+        {kind === "cpu" && checkbox("off_cpu", "Waiting too")}
+      </Field>
+    );
+  }
+  const placeholder = required ? "./my-program" : "None: record what is running";
+  return (
+    <>
+      <Field label="Command" hint="Run by sh in the folder where Sonde was started.">
+        <input {...bound("command", "Command")} {...{ placeholder, required }} />
+      </Field>
+      {kind === "cpu" && !values.command && (
+        <Field label="Process">
+          <input
+            {...bound("process", "Process")}
+            placeholder="None: the whole system"
+            list="apps"
+          />
+          {list}
+        </Field>
+      )}
+    </>
+  );
+}
+
+interface Props {
+  device: Device;
+  recorder: Recorder;
+  children: ComponentChildren;
+}
+
+export function Form({ device, recorder, children }: Props) {
+  const controls = useControls();
+  const { values, set, bound } = controls;
+  const [kinds, presets] = [KINDS[device.platform], PRESETS[device.platform]];
+  const kind = pick(kinds, values.kind);
+  const preset = kind === "trace" ? pick(presets, values.preset) : "";
+  const submit = (event: Event) => {
+    event.preventDefault();
+    const config = preset === "custom" ? (values.config ?? "") : "";
+    recorder.start(orderOf(device, kind, preset, values), config);
+  };
+  const text = (name: string, label: string, placeholder: string) => (
+    <Field label={label}>
+      <input {...bound(name, label)} placeholder={placeholder} />
+    </Field>
+  );
+  return (
+    <form class="form" onSubmit={submit}>
+      {children}
+      <Field label="Kind" hint={PURPOSES[kind]}>
+        <Segmented label="Kind" choices={kinds} value={kind} onChange={(to) => set("kind", to)} />
+      </Field>
+      {preset && (
+        <Field label="Preset">
+          <Segmented
+            label="Preset"
+            choices={presets}
+            value={preset}
+            onChange={(to) => set("preset", to)}
+          />
+          {preset === "custom" && (
+            <textarea
+              {...bound("config", "Config")}
+              required
+              rows={10}
+              placeholder="A Perfetto TraceConfig, as text"
+            />
+          )}
+        </Field>
+      )}
+      <Target {...controls} {...{ device, kind }} />
+      {kind !== "java-heap" && text("duration", "Duration", "Until stopped")}
+      {kind === "heap" && text("every", "Dump every", "Only at the end")}
+      {text("name", "Name", "Optional")}
+      <ErrorNotice error={recorder.error} />
+      <Field label="">
+        <button type="submit" class="primary">
+          Start recording
+        </button>
+      </Field>
+    </form>
+  );
+}
