@@ -49,9 +49,11 @@ def compare_with_perf(sonde: pathlib.Path, recording: pathlib.Path, runs: int) -
     commands: dict[str, harness.Command] = {
         "sonde flame -o flame.html": [*flame, "-o", recording.with_name("flame.html")],
         "perf report --no-children -g none": [*report, "--no-children", "-g", "none"],
-        "perf report --children": [*report, "--children"],
     }
-    harness.print_comparison(harness.compare(commands, runs))
+    results = harness.compare(commands, runs)
+    # This takes a minute, so once is enough.
+    results["perf report --children"] = harness.run_once([*report, "--children"])
+    harness.print_comparison(results)
 
 
 def compare_with_flamegraph(

@@ -60,6 +60,9 @@ def test_perf_script(sonde):
         ("app 11 cpu-clock:", ("app", 11, None, 0, 1, "cpu-clock", "count")),
         ("app 10/11 40 cycles:", ("app", 11, None, 0, 40, "cycles", "count")),
         ("app 11 [001] K 1.5: 3", ("app", 11, 1, 1_500_000_000, 3, "samples", "count")),
+        ("app 10/11 40", ("app", 11, None, 0, 40, "samples", "count")),
+        ("my app", ("my app", -1, None, 0, 1, "samples", "count")),
+        ("", (None, -1, None, 0, 1, "samples", "count")),
         ("app 11", ("app", 11, None, 0, 1, "samples", "count")),
         (
             "kworker/0:1 11 [000] 2.0: sched:sched_switch: prev_pid=11 ==> next_pid=0",
@@ -68,7 +71,7 @@ def test_perf_script(sonde):
     ],
 )
 def test_perf_script_headers(sonde, header, expected):
-    path = sonde.write("input", f"{header}\n\t 10 leaf (/bin/app)\n\t 20 root (/bin/app)\n\n" * 2)
+    path = sonde.write("input", f"{header}\n\t{10:16} leaf (/bin/app)\n\t{20:16} root\n\n" * 2)
     sql = """select comm, tid, cpu, ts, weight, e.name, unit from perf_sample
              join thread using (utid) join perf_event e on e.id = perf_session_id"""
     assert sonde.query(path, sql) == [expected] * 2

@@ -40,6 +40,8 @@ typedef struct {
     bool has_libraries;
     int64_t lost;
     SkippedLines skipped;
+    Out *stray; /* The line last skipped, and its number. */
+    uint64_t stray_number;
 } Script;
 
 static void add_line_frame(Script *script, const ScriptFrame *frame, Bytes symbol, MappingKind kind)
@@ -190,6 +192,16 @@ static void begin_sample(Script *script, const ScriptHeader *header)
     script->in_sample = true;
 }
 
+/* A stack may have no header, or one that only the stack after it shows to be one. */
+static void begin_bare_sample(Script *script, uint64_t number)
+{
+    bool has_header = script->skipped.count > 0 && script->stray_number == number - 1;
+    ScriptHeader header;
+    script_parse_header(has_header ? out_contents(script->stray) : BYTES(""), &header);
+    script->skipped.count -= has_header;
+    begin_sample(script, &header);
+}
+
 /* Headers are indented too where there are no stacks, and frames may have lost their indent. */
 static bool is_header_within_sample(const Script *script, Bytes line, const ScriptHeader *header)
 {
@@ -215,6 +227,8 @@ static void read_line(Script *script, Bytes line, uint64_t number)
     }
     if (bytes_starts_with(plain, "# ") || bytes_is(plain, "#"))
         return;
+    if (!script->in_sample && script_is_stack_line(plain))
+        begin_bare_sample(script, number);
     ScriptHeader header;
     bool is_header = script_parse_header(plain, &header);
     if (script->in_sample && !(is_header && is_header_within_sample(script, plain, &header))) {
@@ -224,6 +238,9 @@ static void read_line(Script *script, Bytes line, uint64_t number)
         begin_sample(script, &header);
     } else if (plain.ptr[0] != '#') {
         scan_skip_line(&script->skipped, number);
+        script->stray_number = number;
+        script->stray->len = 0;
+        out_bytes(script->stray, plain);
     }
 }
 
@@ -247,6 +264,7 @@ static bool read_script(Import *import, Error *err)
         .plain_line = out_to_memory(arena),
         .plain_frame = out_to_memory(arena),
         .own_frame = out_to_memory(arena),
+        .stray = out_to_memory(arena),
         .known_lines = strpool_new(arena),
     };
     VEC_PUSH(arena, &script.frame_ends, 0);
@@ -286,7 +304,8 @@ static Match judge_script(Bytes head)
         bool is_timed = is_header && header.ts != CELL_NULL && header.tid != CELL_NULL;
         bool is_frame = after_header && scan_is_blank(line.ptr[0]) && !is_timed &&
                         script_parse_frame(line, &frame);
-        if (is_frame || (is_header && script_parse_frame(header.rest, &frame) && frame.library.len))
+        if (is_frame || script_is_stack_line(line) ||
+            (is_header && script_parse_frame(header.rest, &frame) && frame.library.len))
             match = MATCH_LIKELY;
         else if (is_timed)
             match = MATCH_WEAK;

@@ -116,6 +116,8 @@ bool script_parse_header(Bytes line, ScriptHeader *header)
         parse_before_event(text_before(line, event), header);
         header->event = bytes_take(event, event.len - 1);
         header->rest = bytes_skip(line, text_before(line, event).len + event.len);
+    } else if (bytes_contains(line, "/")) {
+        parse_before_event(line, header);
     } else {
         parse_task(line, header);
     }
@@ -148,6 +150,15 @@ static Bytes without_offset(Bytes text)
     uint64_t offset;
     Bytes tail = bytes_skip(text, plus);
     return bytes_eat(&tail, "+0x") && bytes_to_hex(tail, &offset) ? bytes_take(text, plus) : text;
+}
+
+bool script_is_stack_line(Bytes line)
+{
+    enum { ADDRESS_WIDTH = 16 };
+    uint64_t address;
+    return line.len > ADDRESS_WIDTH && line.ptr[0] == '\t' &&
+           !scan_is_blank(line.ptr[ADDRESS_WIDTH]) &&
+           bytes_to_hex(bytes_trim(bytes_slice(line, 1, ADDRESS_WIDTH)), &address);
 }
 
 bool script_parse_frame(Bytes line, ScriptFrame *frame)

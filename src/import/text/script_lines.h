@@ -20,5 +20,8 @@ typedef struct {
     Bytes symbol, library;
 } ScriptFrame;
 
+/* False if it has neither a thread id nor a time; `comm` is then still its first field. */
 bool script_parse_header(Bytes line, ScriptHeader *header);
+/* Whether it is a frame in exactly perf's layout, which needs no header to be recognised. */
+bool script_is_stack_line(Bytes line);
 bool script_parse_frame(Bytes line, ScriptFrame *frame);
