@@ -76,7 +76,7 @@ void inquiry_contention(Inquiry *inquiry)
     Arena *scratch = arena_new(inquiry->arena);
     StrPool *places = strpool_new(scratch);
     VEC(Lock) locks = {0}; /* By the id of their place. */
-    RowList waits = lookup_search(inquiry->lookup, contention_is_monitor);
+    RowList waits = contention_find_monitor_waits(inquiry->lookup);
     for (size_t i = 0; i < waits.len; i++) {
         RowId wait = waits.items[i];
         int64_t dur = slice_dur(model, wait);

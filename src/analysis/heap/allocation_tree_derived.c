@@ -1,8 +1,8 @@
 /* The SQL module android.memory.heap_profile.summary_tree. */
 #include "analysis/heap/module_tables.h"
+#include "analysis/profile/frame_functions.h"
 #include "model/schema_heap.h"
 #include "model/schema_profile.h"
-#include "symbols/demangle.h"
 
 TABLE_DEFINE(android_heap_profile_summary_tree, SUMMARY_TREE_COLUMNS,
              "Native allocations of all processes and dumps, as a tree of calls")
@@ -18,9 +18,7 @@ typedef struct {
 } Callsite;
 
 typedef struct {
-    const Model *model;
-    StrPool *strings;
-    Demangler *demangler;
+    FrameNamer namer;
     Table *table;
     Callsite *callsites;
 } Builder;
@@ -49,39 +47,24 @@ static void sum_callsites(const Model *model, Callsite *callsites)
     }
 }
 
-static StrId function_name(const Builder *builder, StrId name)
-{
-    Bytes text = name.index ? model_text(builder->model, name) : BYTES("unknown");
-    return strpool_intern(builder->strings, demangle(builder->demangler, text));
-}
-
 /* A row for the frame's function and each that was inlined into it, outermost first. */
 static void add_callsite(const Builder *builder, RowId id)
 {
-    const Model *model = builder->model;
+    const Model *model = builder->namer.model;
     Callsite *callsite = &builder->callsites[id];
     RowId parent = stack_profile_callsite_parent_id(model, id);
-    FrameRow frame = stack_profile_frame_row(model, stack_profile_callsite_frame_id(model, id));
-    StrId own_name = frame.deobfuscated_name.index ? frame.deobfuscated_name : frame.name;
+    RowId frame = stack_profile_callsite_frame_id(model, id);
     SummaryTreeRow row = android_heap_profile_summary_tree_blank();
     row.parent_id = parent == NO_ROW ? NO_ROW : builder->callsites[parent].row;
-    if (frame.mapping != NO_ROW)
-        row.mapping_name =
-            module_text(builder->strings, model, stack_profile_mapping_name(model, frame.mapping));
     row.cumulative_size = callsite->total.unreleased;
     row.cumulative_alloc_size = callsite->total.allocated;
 
-    RowId set = frame.symbol_set_id, count = 0;
-    while (set != NO_ROW && set + count < stack_profile_symbol_row_count(model) &&
-           stack_profile_symbol_symbol_set_id(model, set + count) == set)
-        count++;
-    for (RowId i = MAX_OF(count, 1U); i-- > 0;) {
-        SymbolRow symbol =
-            count ? stack_profile_symbol_row(model, set + i) : stack_profile_symbol_blank();
-        bool is_own = !symbol.name.index || str_same(symbol.name, frame.name);
-        row.name = function_name(builder, is_own ? own_name : symbol.name);
-        row.source_file = module_text(builder->strings, model, symbol.source_file);
-        row.line_number = symbol.line_number;
+    for (RowId i = frame_functions_count(model, frame); i-- > 0;) {
+        FrameFunction function = frame_functions_describe(&builder->namer, frame, i);
+        row.name = function.name;
+        row.mapping_name = function.mapping_name;
+        row.source_file = function.source_file;
+        row.line_number = function.line_number;
         row.self_size = i == 0 ? callsite->own.unreleased : 0;
         row.self_alloc_size = i == 0 ? callsite->own.allocated : 0;
         row.parent_id = android_heap_profile_summary_tree_append(builder->table, &row);
@@ -94,9 +77,10 @@ static bool compute(Arena *arena, const Model *model, DerivedResult *result, Err
     (void)err;
     Arena *scratch = arena_new(arena);
     RowId count = stack_profile_callsite_row_count(model);
-    Builder builder = {model, strpool_new(arena), demangler_new(scratch), result->tables[0],
+    Builder builder = {{model, strpool_new(arena), demangler_new(scratch)},
+                       result->tables[0],
                        ARENA_ARRAY(scratch, Callsite, count)};
-    result->strings = builder.strings;
+    result->strings = builder.namer.strings;
     sum_callsites(model, builder.callsites);
     for (RowId id = 0; id < count; id++)
         if (builder.callsites[id].is_used)

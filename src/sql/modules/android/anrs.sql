@@ -76,6 +76,8 @@ CREATE PERFETTO TABLE android_anrs(
   error_id STRING,
   -- When it was reported
   ts TIMESTAMP,
+  -- BROADCAST_OF_INTENT, INPUT_DISPATCHING_TIMEOUT and so on
+  anr_type STRING,
   -- The system's account of it
   subject STRING,
   -- A broadcast's action
@@ -84,17 +86,16 @@ CREATE PERFETTO TABLE android_anrs(
   component STRING,
   -- Nanoseconds from the timer's expiry to the report
   timer_delay LONG,
-  -- BROADCAST_OF_INTENT, INPUT_DISPATCHING_TIMEOUT and so on
-  anr_type STRING,
   -- The time that was allowed, if the trace says
   anr_dur_ms LONG,
   -- The time that Android usually allows for the type
   default_anr_dur_ms LONG
 ) AS
-SELECT a.process_name, a.pid, _process_at(a.pid, a.ts) AS upid, a.error_id, a.ts, a.subject,
+SELECT a.process_name, a.pid, _process_at(a.pid, a.ts) AS upid, a.error_id, a.ts,
+  a.type AS anr_type, a.subject,
   CASE a.type WHEN 'BROADCAST_OF_INTENT' THEN ifnull(regexp_extract(a.subject, 'act=(\S+)'),
     regexp_extract(a.subject, '^Broadcast of (.*?)/u')) END AS intent,
-  regexp_extract(a.subject, k.component) AS component, a.timer_delay, a.type AS anr_type,
+  regexp_extract(a.subject, k.component) AS component, a.timer_delay,
   ifnull(a.dur_ms, 1000 * regexp_extract(a.subject, 'Blocked in.* for (\d+)s')) AS anr_dur_ms,
   iif(a.type = 'BROADCAST_OF_INTENT'
     AND unhex(regexp_extract(a.subject, ' flg=(0x[0-9a-f]+)')) & 0x10000000 = 0,

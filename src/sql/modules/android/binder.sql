@@ -20,12 +20,12 @@ CROSS JOIN android_process_metadata m ON m.upid = p.id;
 
 -- Each call whose two ends were recorded
 CREATE PERFETTO TABLE android_binder_txns(
+  -- The interface in aidl_name
+  interface STRING,
+  -- The method in it
+  method_name STRING,
   -- Name of the server's AIDL or HIDL slice
   aidl_name STRING,
-  -- The interface in that name
-  interface STRING,
-  -- The method in that name
-  method_name STRING,
   -- That slice's start
   aidl_ts TIMESTAMP,
   -- Its length
@@ -87,8 +87,8 @@ CREATE PERFETTO TABLE android_binder_txns(
   -- 1 if the server is
   is_server_package_debuggable BOOL
 ) AS
-SELECT m.name AS aidl_name, str_split(m.name, '::', 2) AS interface,
-  str_split(m.name, '::', 3) AS method_name, m.ts AS aidl_ts, m.dur AS aidl_dur,
+SELECT str_split(m.name, '::', 2) AS interface, str_split(m.name, '::', 3) AS method_name,
+  m.name AS aidl_name, m.ts AS aidl_ts, m.dur AS aidl_dur,
   c.id AS binder_txn_id, a.process_name AS client_process, a.name AS client_thread,
   a.upid AS client_upid, a.utid AS client_utid, a.tid AS client_tid, a.pid AS client_pid,
   a.is_main_thread, c.ts AS client_ts, c.dur AS client_dur,

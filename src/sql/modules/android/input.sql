@@ -93,12 +93,12 @@ CREATE PERFETTO TABLE android_input_events(
   dispatch_ts TIMESTAMP,
   -- Its length
   dispatch_dur DURATION,
-  -- Track of the app's slice
-  receive_track_id JOINID(track.id),
-  -- That slice's start
+  -- Start of the app's slice
   receive_ts TIMESTAMP,
   -- Its length
   receive_dur DURATION,
+  -- Its track
+  receive_track_id JOINID(track.id),
   -- The frame that handled a motion
   frame_id LONG,
   -- 1 if that is merely the next frame
@@ -117,8 +117,8 @@ SELECT r.ts - d.ts AS dispatch_latency_dur, f.ts - r.ts AS handling_latency_dur,
     trim(regexp_extract(d.channel, '^\S* ([^:]*)')),
     regexp_extract(d.channel, '^(.*[a-zA-Z])[^a-zA-Z]*\d$'), d.channel) AS normalized_event_channel,
   d.event_id AS input_event_id, read.ts AS read_time, d.track_id AS dispatch_track_id,
-  d.ts AS dispatch_ts, d.dur AS dispatch_dur, r.track_id AS receive_track_id, r.ts AS receive_ts,
-  r.dur AS receive_dur, frame.frame_id,
+  d.ts AS dispatch_ts, d.dur AS dispatch_dur, r.ts AS receive_ts, r.dur AS receive_dur,
+  r.track_id AS receive_track_id, frame.frame_id,
   iif(frame.id ISNULL, NULL, delivery.within ISNULL) AS is_speculative_frame, read.event_time
 FROM _input_dispatch d
 CROSS JOIN _input_step r ON r.id = _next_input_step!(d, 'receive')

@@ -43,12 +43,12 @@ CREATE PERFETTO TABLE android_process_metadata(
   process_name STRING,
   -- Its uid, without the Android user
   uid LONG,
-  -- 1 if several packages have that uid, else null
-  shared_uid BOOL,
   -- The Android user
   user_id LONG,
   -- Always null: Sonde does not read the list of users
   user_type STRING,
+  -- 1 if several packages have the uid, else null
+  shared_uid BOOL,
   -- Its package
   package_name STRING,
   -- The package's version
@@ -62,8 +62,8 @@ SELECT p.upid, p.pid,
   iif(length(p.name) = 15 AND (substr(p.cmdline, -15) = p.name
     OR p.cmdline IN ('<pre-initialized>', 'zygote', 'zygote64')),
     p.cmdline, p.name) AS process_name,
-  p.android_appid AS uid, nullif(o.sharers > 1, 0) AS shared_uid, p.android_user_id AS user_id,
-  NULL AS user_type, k.package_name, k.version_code, k.debuggable,
+  p.android_appid AS uid, p.android_user_id AS user_id, NULL AS user_type,
+  nullif(o.sharers > 1, 0) AS shared_uid, k.package_name, k.version_code, k.debuggable,
   android_is_kernel_task(p.upid) AS is_kernel_task
 FROM _process_package o
 CROSS JOIN process p ON p.id = o.upid

@@ -27,10 +27,10 @@ CREATE PERFETTO TABLE android_suspend_state(
   ts TIMESTAMP,
   -- Length
   dur DURATION,
-  -- awake or suspended
-  power_state STRING,
   -- Always 0
-  machine_id JOINID(machine.id)
+  machine_id JOINID(machine.id),
+  -- awake or suspended
+  power_state STRING
 ) AS
 WITH asleep AS MATERIALIZED (SELECT * FROM interval_merge_overlapping!(_suspension, 0)),
 changes AS (
@@ -38,7 +38,7 @@ changes AS (
   UNION ALL SELECT ts, 'suspended' FROM asleep
   UNION ALL SELECT ts + dur, 'awake' FROM asleep)
 SELECT * FROM (
-  SELECT ts, lead(ts, 1, trace_end()) OVER (ORDER BY ts, power_state) - ts AS dur, power_state,
-    0 AS machine_id
+  SELECT ts, lead(ts, 1, trace_end()) OVER (ORDER BY ts, power_state) - ts AS dur, 0 AS machine_id,
+    power_state
   FROM changes)
 WHERE dur > 0;

@@ -10,10 +10,10 @@ CREATE PERFETTO VIEW sched_with_thread_process(
   dur DURATION,
   -- The thread
   utid JOINID(thread.id),
-  -- The thread's name
-  thread_name STRING,
   -- The process
   upid JOINID(process.id),
+  -- The thread's name
+  thread_name STRING,
   -- The process's name
   process_name STRING,
   -- The CPU's number
@@ -23,7 +23,7 @@ CREATE PERFETTO VIEW sched_with_thread_process(
   -- Kernel priority; lower runs first
   priority LONG
 ) AS
-SELECT s.id, s.ts, s.dur, s.utid, t.name AS thread_name, t.upid, p.name AS process_name, s.cpu,
+SELECT s.id, s.ts, s.dur, s.utid, t.upid, t.name AS thread_name, p.name AS process_name, s.cpu,
   s.end_state, s.priority
 FROM sched s
 JOIN thread t ON t.id = s.utid
