@@ -16,6 +16,13 @@
 // clang-format on
 DYNLIB_DECLARE(Edit, EDIT_FUNCTIONS);
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#define IGNORE_LEAKS(call) (__lsan_disable(), (call), __lsan_enable())
+#else
+#define IGNORE_LEAKS(call) (call)
+#endif
+
 enum { HISTORY_SIZE = 2000, MAX_CHOICES_SHOWN = 60 };
 
 struct LineEditor {
@@ -151,7 +158,8 @@ LineEditor *line_editor_open(Arena *arena, const char *history_path, ListWords l
     edit->el_set(editor->line, EL_EDITOR, "emacs");
     edit->el_set(editor->line, EL_SIGNAL, 1);
     edit->el_set(editor->line, EL_PROMPT, give_prompt);
-    edit->el_set(editor->line, EL_ADDFN, "complete", "Complete a name", complete);
+    /* libedit never frees its copies of these two names. */
+    IGNORE_LEAKS(edit->el_set(editor->line, EL_ADDFN, "complete", "Complete a name", complete));
     edit->el_set(editor->line, EL_BIND, "^I", "complete", NULL);
     edit->el_set(editor->line, EL_BIND, "^R", "em-inc-search-prev", NULL);
     edit->el_source(editor->line, NULL);

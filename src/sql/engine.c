@@ -1,5 +1,6 @@
 #include <strings.h>
 
+#include "base/parallel.h"
 #include "sql/functions/functions.h"
 #include "sql/lang/catalog.h"
 #include "sql/lang/routine.h"
@@ -97,9 +98,10 @@ static bool start_engine(void *context, Error *err)
     if (engine->options.monitor)
         sqlite3_progress_handler(engine->db, STEPS_BETWEEN_CHECKS, should_stop,
                                  engine->options.monitor);
-    /* Sorts and temporary tables stay in memory up to this many KiB, then use TMPDIR. */
-    return connection_exec(engine, "PRAGMA cache_size = -262144; PRAGMA secure_delete = OFF",
-                           err) &&
+    /* SQLite's small sort buffer stays: runs that fit the CPU's cache, merged through TMPDIR with
+     * a second thread's help, take half the time of one large sort in memory. */
+    sqlite3_limit(engine->db, SQLITE_LIMIT_WORKER_THREADS, parallel_width() > 1);
+    return connection_exec(engine, "PRAGMA secure_delete = OFF", err) &&
            vtab_register(engine, err) && routine_register_tables(engine, err) &&
            functions_register(engine, err) && catalog_open(engine, err) &&
            (!engine->options.sandboxed || enter_sandbox(engine, err));

@@ -91,7 +91,8 @@ OrderHints select_parts_hints(Tokens tokens)
 {
     size_t orders = 0;
     size_t limited_orders = 0;
-    bool is_after_order = false;
+    const Token *open_order =
+        NULL; /* The leading column of an ORDER BY that may yet get a LIMIT. */
     size_t depth = 0;
     size_t expression_depth = SIZE_MAX; /* Of the outermost open subquery in an expression. */
     OrderHints hints = {.is_uncorrelated = true};
@@ -105,11 +106,14 @@ OrderHints select_parts_hints(Tokens tokens)
             expression_depth = depth-- == expression_depth ? SIZE_MAX : expression_depth;
         } else if (token_is(token, "BY")) {
             hints.is_uncorrelated &= expression_depth == SIZE_MAX;
-            is_after_order = token_is(tokens_nth(tokens, at - 1), "ORDER");
+            size_t column = at + (token_is(tokens_nth(tokens, at + 2), ".") ? 3 : 1);
+            open_order =
+                token_is(tokens_nth(tokens, at - 1), "ORDER") ? tokens_nth(tokens, column) : NULL;
             orders += !token_is(tokens_nth(tokens, at - 1), "GROUP");
         } else if (token_is_any(token, "LIMIT SELECT")) {
-            limited_orders += is_after_order && token_is(token, "LIMIT");
-            is_after_order = false;
+            if (open_order && token_is(token, "LIMIT") && limited_orders++ == 0)
+                hints.limited_by = open_order;
+            open_order = NULL;
         }
         hints.is_uncorrelated &= token->kind != TOKEN_VARIABLE;
     }

@@ -29,8 +29,9 @@ size_t select_parts_find(Tokens tokens, TokenRange range, const char *words);
 
 /* What the planner cannot learn from SQLite, about all of a statement's ORDER BY and GROUP BY. */
 typedef struct {
-    bool is_limited;      /* Each ORDER BY has a LIMIT. */
-    bool is_uncorrelated; /* None is in a subquery that may run once for each row. */
+    bool is_limited;         /* Each ORDER BY has a LIMIT. */
+    const Token *limited_by; /* The leading column of the first that has one, or NULL. */
+    bool is_uncorrelated;    /* None is in a subquery that may run once for each row. */
 } OrderHints;
 
 OrderHints select_parts_hints(Tokens tokens);

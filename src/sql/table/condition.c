@@ -297,10 +297,16 @@ static bool judge_text(const Condition *condition, Bytes text)
                            condition->op == SQLITE_INDEX_CONSTRAINT_LE);
 }
 
+/* A slot holds its string's tag, and below that the verdict. */
+static inline uint32_t tag_of(Cell key)
+{
+    return (uint32_t)key / VERDICT_SLOTS + 1;
+}
+
 static inline bool text_passes(Condition *condition, Cell key)
 {
     uint32_t *verdict = &condition->verdicts[(uint64_t)key % VERDICT_SLOTS];
-    uint32_t tag = (uint32_t)((uint64_t)key / VERDICT_SLOTS) + 1;
+    uint32_t tag = tag_of(key);
     if (UNLIKELY(*verdict >> 1 != tag))
         *verdict = tag << 1 |
                    judge_text(condition, strpool_get(condition->field->strings, cell_to_text(key)));
@@ -351,6 +357,23 @@ size_t condition_filter(Condition *condition, const Cell *keys, RowId *rows, siz
             rows[kept] = rows[i];
             kept += condition_passes(condition, keys[i]);
         }
+    }
+    return kept;
+}
+
+size_t condition_filter_texts(Condition *condition, const Block *block, RowId first, size_t count,
+                              RowId *rows)
+{
+    const Block cells = *block; /* Copies, which no store to `rows` can be suspected of changing. */
+    const uint32_t *verdicts = condition->verdicts;
+    size_t offset = first & (BLOCK_ROWS - 1);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        Cell key = block_get(&cells, offset + i);
+        if (LIKELY(verdicts[(uint64_t)key % VERDICT_SLOTS] == tag_of(key) << 1))
+            continue;
+        if (key != CELL_NULL && text_passes(condition, key))
+            rows[kept++] = first + (RowId)i;
     }
     return kept;
 }

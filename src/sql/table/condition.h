@@ -43,3 +43,6 @@ void condition_set_list(Arena *arena, Condition *condition, Relation *relation, 
 bool condition_passes(Condition *condition, Cell key);
 /* Keeps the rows whose keys pass, and says how many they are. */
 size_t condition_filter(Condition *condition, const Cell *keys, RowId *rows, size_t count);
+/* For CONDITION_TEXT: lists those that pass among `count` rows from `first` on, all in `block`. */
+size_t condition_filter_texts(Condition *condition, const Block *block, RowId first, size_t count,
+                              RowId *rows);

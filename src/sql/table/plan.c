@@ -7,11 +7,12 @@
 #include "sql/table/estimate.h"
 
 /* Costs are in units of handing one row to SQLite. */
-#define COST_OF_START 2.0
+#define COST_OF_START 0.5
+#define COST_OF_INDEX_LOOKUP 5.0
 #define COST_OF_SCANNED_ROW 0.05
 #define COST_OF_INDEXED_ROW 0.3
 #define COST_OF_SORTED_ROW 0.3
-#define SHARE_WITHOUT_SORT 0.0625
+#define SHARE_WITHOUT_SORT 0.125
 
 /* Guesses for what cannot be sampled. */
 #define UNKNOWN_ROW_COUNT 100000.0
@@ -251,6 +252,18 @@ static void shorten_key(Planner *planner)
             shape->short_key.fields[shape->short_key.count++] = shape->key.fields[i];
 }
 
+/* Whether a LIMIT probably follows the order. */
+static bool is_cut_short(const Planner *planner)
+{
+    const PlanShape *shape = &planner->shape;
+    OrderHints hints = planner->relation->engine->hints;
+    if (shape->order_count == 0 || shape->wants_all_rows)
+        return false;
+    return hints.is_limited ||
+           (hints.limited_by &&
+            token_is(hints.limited_by, field_at(planner, shape->order[0].field)->name));
+}
+
 static void estimate_cost(const Planner *planner, bool has_window)
 {
     const PlanShape *shape = &planner->shape;
@@ -268,18 +281,16 @@ static void estimate_cost(const Planner *planner, bool has_window)
         indexed *= is_keyed ? planner->shares[i] : 1;
         is_repeated |= is_keyed && !planner->is_constant[i] && !shape->terms[i].is_list;
     }
-    bool stops_early = shape->order_count > 0 && !shape->wants_all_rows && !is_repeated &&
-                       relation->engine->hints.is_limited;
+    bool stops_early = !is_repeated && is_cut_short(planner);
     kept = stops_early ? MIN_OF(kept, ROWS_BEFORE_LIMIT) : kept;
     double cost = kept * (shape->order_count ? 1 + COST_OF_SORTED_ROW : 1) + COST_OF_START;
     if (is_repeated)
-        cost += indexed * COST_OF_INDEXED_ROW + COST_OF_START;
+        cost += indexed * COST_OF_INDEXED_ROW + COST_OF_INDEX_LOOKUP;
     else if (shape->term_count > 0 || stops_early)
         cost += rows * COST_OF_SCANNED_ROW;
     /* SQLite 3.40 charges nothing for sorting the rows of virtual tables. Understating the plan
      * that avoids the sort has the same effect on a join's order. */
-    if (planner->info->orderByConsumed && !is_repeated && !stops_early &&
-        shape->row_id_term == PLAN_NONE) {
+    if (planner->info->orderByConsumed && !is_repeated && shape->row_id_term == PLAN_NONE) {
         cost *= SHARE_WITHOUT_SORT;
         kept *= SHARE_WITHOUT_SORT;
     }

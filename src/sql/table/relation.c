@@ -161,6 +161,44 @@ KeyRange relation_block_range(const Relation *relation, const Field *field, size
     return (KeyRange){span_end_of(cells->min, durs->min), span_end_of(cells->max, durs->max)};
 }
 
+static bool blocks_ascend(Relation *relation, size_t field, size_t count)
+{
+    Fact *fact = &relation->facts[field].blocks_ascend;
+    KeyRange last = {CELL_NULL, CELL_NULL};
+    for (size_t block = 0; *fact == FACT_UNKNOWN && block < count; block++) {
+        KeyRange range = relation_block_range(relation, &relation->fields.items[field], block);
+        if (range.low < last.low || range.high < last.high)
+            *fact = FACT_NO;
+        last = range;
+    }
+    *fact = *fact == FACT_NO ? FACT_NO : FACT_YES;
+    return *fact == FACT_YES;
+}
+
+void relation_find_blocks(Relation *relation, size_t field, KeyRange range, size_t *first,
+                          size_t *end)
+{
+    const Field *described = &relation->fields.items[field];
+    *first = 0;
+    *end = ((size_t)relation->table->row_count + BLOCK_ROWS - 1) >> BLOCK_SHIFT;
+    if (!blocks_ascend(relation, field, *end))
+        return;
+    for (size_t above = *end; *first < above;) {
+        size_t middle = *first + (above - *first) / 2;
+        if (relation_block_range(relation, described, middle).high < range.low)
+            *first = middle + 1;
+        else
+            above = middle;
+    }
+    for (size_t below = *first; below < *end;) {
+        size_t middle = below + (*end - below) / 2;
+        if (relation_block_range(relation, described, middle).low > range.high)
+            *end = middle;
+        else
+            below = middle + 1;
+    }
+}
+
 static bool keys_ascend(const Relation *relation, const Field *field)
 {
     Cell keys[BLOCK_ROWS];

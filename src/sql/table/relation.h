@@ -41,7 +41,7 @@ typedef enum { FACT_UNKNOWN, FACT_NO, FACT_YES } Fact;
 
 /* What has been learned about a field. */
 typedef struct {
-    Fact is_sorted, has_odd_numerals;
+    Fact is_sorted, blocks_ascend, has_odd_numerals;
     double distinct_count; /* Zero until estimated. */
     Cell *sample;
 } FieldFacts;
@@ -139,5 +139,9 @@ typedef struct {
 } KeyRange;
 
 KeyRange relation_block_range(const Relation *relation, const Field *field, size_t block);
+/* The blocks from `*first` up to `*end` hold every key in `range`, which excludes null. That is
+ * all blocks, unless the field roughly ascends, as times do. */
+void relation_find_blocks(Relation *relation, size_t field, KeyRange range, size_t *first,
+                          size_t *end);
 /* Whether ascending rows are in SQL's order for this field. Reads it once. */
 bool relation_is_sorted(Relation *relation, size_t field);

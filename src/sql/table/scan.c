@@ -248,6 +248,26 @@ static bool use_ordering(Scan *scan, const Ordering *ordering)
            scan->relation->fields.items[field].type != FIELD_TEXT;
 }
 
+/* Says whether the table's own order is the one that the plan wants. */
+static bool use_table(Scan *scan)
+{
+    Relation *relation = scan->relation;
+    Positions *candidates = &scan->candidates;
+    for (size_t i = 0; i < scan->unmet_count; i++) {
+        const Condition *condition = scan->unmet[i];
+        size_t first;
+        size_t end;
+        if (condition->range.low == CELL_NULL)
+            continue;
+        relation_find_blocks(relation, (size_t)(condition->field - relation->fields.items),
+                             condition->range, &first, &end);
+        candidates->first = MAX_OF(candidates->first, first << BLOCK_SHIFT);
+        candidates->end = MIN_OF(candidates->end, end << BLOCK_SHIFT);
+    }
+    const PlanShape *shape = &scan->plan->shape;
+    return shape->order_count == 1 && relation_is_sorted(relation, shape->order[0].field);
+}
+
 static bool block_may_match(const Scan *scan, size_t block)
 {
     for (size_t i = 0; i < scan->unmet_count; i++) {
@@ -292,13 +312,18 @@ static Positions take_candidates(Scan *scan)
 /* Applies the first condition to a run in table order, if it can be done on the packed block. */
 static size_t filter_packed(const Scan *scan, Positions run, RowId *rows)
 {
-    const Condition *condition = scan->unmet_count ? scan->unmet[0] : NULL;
-    if (!condition || !is_in_table_order(scan) || condition->kind != CONDITION_RANGE ||
-        condition->field->source != SOURCE_STORED || condition->field->type == FIELD_REAL)
+    Condition *condition = scan->unmet_count ? scan->unmet[0] : NULL;
+    if (!condition || !is_in_table_order(scan) || condition->field->source != SOURCE_STORED ||
+        condition->field->type == FIELD_REAL)
         return SIZE_MAX;
-    return block_filter(
-        &scan->relation->table->columns[condition->field->column][run.first >> BLOCK_SHIFT],
-        condition->range, (RowId)run.first, run.end - run.first, rows);
+    const Block *block =
+        &scan->relation->table->columns[condition->field->column][run.first >> BLOCK_SHIFT];
+    if (condition->kind == CONDITION_TEXT)
+        return condition_filter_texts(condition, block, (RowId)run.first, run.end - run.first,
+                                      rows);
+    return condition->kind == CONDITION_RANGE
+               ? block_filter(block, condition->range, (RowId)run.first, run.end - run.first, rows)
+               : SIZE_MAX;
 }
 
 /* Puts the next matches in `rows`, which has room for a block. There may be none. */
@@ -417,9 +442,7 @@ bool scan_start(Scan *scan, Plan *plan, sqlite3_value *const *values, Error *err
             return false;
     } else if (!use_row_ids(scan)) {
         const Ordering *ordering = worthwhile_ordering(scan);
-        is_ordered = ordering ? use_ordering(scan, ordering)
-                              : shape->order_count == 1 &&
-                                    relation_is_sorted(scan->relation, shape->order[0].field);
+        is_ordered = ordering ? use_ordering(scan, ordering) : use_table(scan);
     }
 
     if (shape->order_count > 0 && !is_ordered) {
