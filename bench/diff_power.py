@@ -45,7 +45,7 @@ def share(
 
 def main() -> None:
     parser = harness.parser(__doc__)
-    parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--trials", type=int, default=400)
     options = parser.parse_args()
     rows = [
         [runs, "1% to 30%" if mixed else "3%"]

@@ -43,7 +43,10 @@ def work_folder(text: str) -> pathlib.Path:
 
 
 def run_once(command: Command, env: Optional[Mapping[str, str]] = None) -> Measurement:
-    """Runs a command with its output discarded. A failure ends the benchmark."""
+    """Runs a command with its output discarded. A failure ends the benchmark.
+
+    A child's peak memory is never below this process's, so make large inputs in another one.
+    """
     with tempfile.TemporaryFile() as errors:
         start = time.perf_counter()
         process = subprocess.Popen(

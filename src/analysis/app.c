@@ -36,17 +36,18 @@ const bool *app_select(Arena *arena, const Model *model, const char *app, Error 
         select_by_main_thread(model, app, selection);
 
     bool found = false;
-    Suggestion suggestion = {.typed = bytes_of(app)};
     for (Upid upid = 0; upid < process_row_count(model) && *app; upid++) {
         StrId name = process_name(model, upid);
         selection[upid] |=
             is_pid ? process_pid(model, upid) == pid : is_named(model_text(model, name), app);
         found |= selection[upid];
-        if (!found && !is_pid)
-            suggest_consider(&suggestion, model_cstring(model, name));
     }
     if (found)
         return selection;
+
+    Suggestion suggestion = {.typed = bytes_of(app)};
+    for (Upid upid = 0; upid < process_row_count(model) && !is_pid; upid++)
+        suggest_consider(&suggestion, model_cstring(model, process_name(model, upid)));
     error_set(err, ERROR_NOT_FOUND, "the recording has no process \"%s\"", app);
     if (suggestion.best)
         suggest_hint(&suggestion, err);

@@ -37,10 +37,13 @@ void suggest_consider(Suggestion *suggestion, const char *candidate)
     if (typed.len == 0 || typed.len > LONGEST || name.len == 0 || name.len > LONGEST)
         return;
 
-    size_t distance = edit_distance(typed, name);
+    size_t allowed = (typed.len + 1) / 3;
     bool is_part = typed.len >= SHORTEST_PART && bytes_find(name, typed) != BYTES_NOT_FOUND;
-    bool is_near = is_part || distance <= (typed.len + 1) / 3;
-    if (is_near && (!suggestion->best || distance < suggestion->distance)) {
+    if (!is_part && MAX_OF(typed.len, name.len) - MIN_OF(typed.len, name.len) > allowed)
+        return;
+    size_t distance = edit_distance(typed, name);
+    if ((is_part || distance <= allowed) &&
+        (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = candidate;
         suggestion->distance = distance;
     }

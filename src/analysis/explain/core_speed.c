@@ -12,7 +12,12 @@
 enum { MOST_STATES_SAMPLED = 4096, FULL_CAPACITY = 1024 };
 
 typedef struct {
-    RowSpan frequencies, limits;
+    RowSpan rows;
+    size_t position; /* Where the last search ended. */
+} Series;
+
+typedef struct {
+    Series frequencies, limits;
     double top_khz;
     double work_per_cycle; /* Relative to the other cores. */
 } Core;
@@ -45,7 +50,7 @@ static void find_counters(CoreSpeeds *speeds)
         VEC_EXTEND_TO(lookup->arena, &speeds->cores, (size_t)cpu + 1);
         Core *core = &speeds->cores.items[cpu];
         RowSpan counters = lookup_counters(lookup, track);
-        *(is_frequency ? &core->frequencies : &core->limits) = counters;
+        (is_frequency ? &core->frequencies : &core->limits)->rows = counters;
         core->top_khz = fmax(core->top_khz, highest_value(model, counters));
     }
 }
@@ -75,16 +80,17 @@ CoreSpeeds *core_speeds_new(Lookup *lookup)
 }
 
 /* Zero before the first value. Lowers `*until` to the next change. */
-static double value_at(const Model *model, RowSpan counters, int64_t ts, int64_t *until)
+static double value_at(const Model *model, Series *series, int64_t ts, int64_t *until)
 {
-    size_t count = lookup_count_until(counter_table(model), counters, ts);
+    RowSpan counters = series->rows;
+    size_t count = lookup_count_from(counter_table(model), counters, ts, &series->position);
     if (count < counters.len)
         *until = MIN_OF(*until, counter_ts(model, counters.rows[count]));
     double value = count ? counter_value(model, counters.rows[count - 1]) : 0;
     return value > 0 && value < INT32_MAX ? value : 0;
 }
 
-static const Core *core_of(const CoreSpeeds *speeds, int64_t cpu)
+static Core *core_of(const CoreSpeeds *speeds, int64_t cpu)
 {
     return (uint64_t)cpu < speeds->cores.len ? &speeds->cores.items[cpu] : NULL;
 }
@@ -98,9 +104,9 @@ static uint64_t measure_usual_speed(const CoreSpeeds *speeds, Utid utid, Arena *
     /* An odd step meets every kind of state, although they alternate. */
     for (size_t i = 0; i < states.len; i += (states.len / MOST_STATES_SAMPLED) * 6 + 1) {
         ThreadStateRow state = thread_state_row(model, states.rows[i]);
-        const Core *core = core_of(speeds, state.cpu);
+        Core *core = core_of(speeds, state.cpu);
         int64_t until = INT64_MAX;
-        double khz = core ? value_at(model, core->frequencies, state.ts, &until) : 0;
+        double khz = core ? value_at(model, &core->frequencies, state.ts, &until) : 0;
         if (khz == 0 || state.dur <= 0)
             continue;
         VEC_PUSH(scratch, &runs, (Ranked){states.rows[i], llround(khz * core->work_per_cycle)});
@@ -132,13 +138,13 @@ CoreVerdict core_speeds_judge(CoreSpeeds *speeds, Utid utid, int64_t cpu, int64_
 {
     const Model *model = speeds->lookup->model;
     CoreVerdict verdict = {.until = INT64_MAX};
-    const Core *core = core_of(speeds, cpu);
-    double khz = core ? value_at(model, core->frequencies, ts, &verdict.until) : 0;
+    Core *core = core_of(speeds, cpu);
+    double khz = core ? value_at(model, &core->frequencies, ts, &verdict.until) : 0;
     if (khz == 0)
         return verdict;
 
     verdict.khz = (int64_t)khz;
-    double limit = value_at(model, core->limits, ts, &verdict.until);
+    double limit = value_at(model, &core->limits, ts, &verdict.until);
     verdict.is_capped = limit > 0 && khz >= limit && limit < core->top_khz * CAPPED_BELOW;
     double speed = khz * core->work_per_cycle, usual = usual_speed(speeds, utid);
     if (verdict.is_capped)

@@ -48,7 +48,7 @@ static bool has_anything_to_explain(const Model *model, Error *err)
         err, "For a profile use `sonde report` or `sonde flame`; `sonde record` makes a trace.");
 }
 
-static Inquiry begin_inquiry(Arena *arena, const Model *model, const ExplainOptions *options)
+Inquiry inquiry_begin(Arena *arena, const Model *model, const ExplainOptions *options)
 {
     Inquiry inquiry = {arena, model, options, lookup_new(arena, model),
                        .explanation = ARENA_NEW(arena, Explanation)};
@@ -63,7 +63,7 @@ const char *explanation_guess_android_app(Arena *arena, const Model *model)
     Arena *scratch = arena_new(arena);
     Error none;
     ExplainOptions everything = {0};
-    Inquiry inquiry = begin_inquiry(scratch, model, &everything);
+    Inquiry inquiry = inquiry_begin(scratch, model, &everything);
     bool has_apps =
         inquiry.startups.len || inquiry.ui_frames.frames.len || frame_timeline_row_count(model);
     const char *app = NULL;
@@ -78,7 +78,7 @@ Explanation *explanation_find(Arena *arena, const Model *model, const ExplainOpt
 {
     if (!has_anything_to_explain(model, err))
         return NULL;
-    Inquiry inquiry = begin_inquiry(arena, model, options);
+    Inquiry inquiry = inquiry_begin(arena, model, options);
     if (!inquiry_choose_app(&inquiry, err))
         return NULL;
     inquiry.accountant = accountant_new(inquiry.lookup);

@@ -7,16 +7,12 @@
 
 bool frame_list_find(Arena *arena, const Model *model, const char *app, FrameList *list, Error *err)
 {
-    Explanation explanation = {model, .evidence = evidence_survey(model)};
     ExplainOptions options = {app};
-    Inquiry inquiry = {arena, model, &options, lookup_new(arena, model),
-                       .explanation = &explanation};
-    inquiry.ui_frames = ui_frames_find(inquiry.lookup);
-    inquiry.startups = startups_find(inquiry.lookup, &inquiry.ui_frames);
+    Inquiry inquiry = inquiry_begin(arena, model, &options);
     if (!inquiry_choose_app(&inquiry, err))
         return false;
     AppFrames frames = app_frames_find(&inquiry);
-    *list = (FrameList){explanation.app, explanation.frames, frames};
+    *list = (FrameList){inquiry.explanation->app, inquiry.explanation->frames, frames};
     return true;
 }
 

@@ -20,6 +20,8 @@ typedef struct {
     Explanation *explanation;
 } Inquiry;
 
+/* Finds the frames and launches, and starts an empty explanation. `options` is borrowed. */
+Inquiry inquiry_begin(Arena *arena, const Model *model, const ExplainOptions *options);
 /* Sets in_app, upid, main_thread and the explanation's app. */
 bool inquiry_choose_app(Inquiry *inquiry, Error *err);
 

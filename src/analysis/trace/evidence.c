@@ -2,6 +2,7 @@
 
 #include "model/notes.h"
 #include "model/schema_core.h"
+#include "model/schema_heap.h"
 #include "model/schema_profile.h"
 #include "model/schema_trace.h"
 
@@ -102,7 +103,10 @@ Evidence evidence_survey(const Model *model)
     evidence.is_system_trace = has[EVIDENCE_SCHEDULING] || has[EVIDENCE_FRAME_TIMELINE] ||
                                has[EVIDENCE_MEMORY] || has_track(model, "meminfo") ||
                                has_track(model, "atrace_counter") ||
-                               (evidence.is_android && track_row_count(model) > 0);
+                               (evidence.is_android && slice_row_count(model) > 0);
+    /* Nor is a heap profile meant to say more, for having the process's size beside it. */
+    if (heap_dump_row_count(model) && !has[EVIDENCE_SCHEDULING])
+        evidence.is_system_trace = false;
     return evidence;
 }
 

@@ -63,6 +63,7 @@ static void choose_thread_tracks(Lookup *lookup)
 {
     const Model *model = lookup->model;
     lookup->thread_tracks = ARENA_ARRAY(lookup->arena, RowId, thread_row_count(model));
+    lookup->slice_positions = ARENA_ARRAY(lookup->arena, size_t, thread_row_count(model));
     for (Utid utid = 0; utid < thread_row_count(model); utid++)
         lookup->thread_tracks[utid] = NO_ROW;
     StrId own_type = model_find(model, "thread_execution");
@@ -96,6 +97,17 @@ size_t lookup_count_until(const Table *table, RowSpan rows, int64_t ts)
     return low;
 }
 
+size_t lookup_count_from(const Table *table, RowSpan rows, int64_t ts, size_t *last)
+{
+    enum { NEAR = 8 };
+    size_t at = *last, end = MIN_OF(at + NEAR, rows.len);
+    if (at == 0 || table_get(table, 0, rows.rows[at - 1]) <= ts)
+        for (; at < end; at++)
+            if (table_get(table, 0, rows.rows[at]) > ts)
+                return *last = at;
+    return *last = lookup_count_until(table, rows, ts);
+}
+
 TimeSpan lookup_span(const Lookup *lookup, int64_t ts, int64_t dur)
 {
     return (TimeSpan){ts, MAX_OF(ts, dur < 0 ? lookup->bounds.end : wrapping_add(ts, dur))};
@@ -110,7 +122,9 @@ RowId lookup_slice_at(Lookup *lookup, Utid utid, int64_t ts, int64_t *until)
 {
     const Model *model = lookup->model;
     RowSpan slices = lookup_thread_slices(lookup, utid);
-    size_t started = lookup_count_until(slice_table(model), slices, ts);
+    size_t started = slices.len ? lookup_count_from(slice_table(model), slices, ts,
+                                                    &lookup->slice_positions[utid])
+                                : 0;
     *until = started < slices.len ? slice_ts(model, slices.rows[started]) : INT64_MAX;
 
     RowId slice = started ? slices.rows[started - 1] : NO_ROW;

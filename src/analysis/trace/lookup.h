@@ -15,6 +15,7 @@ typedef struct {
 
     const Index *states, *runs, *slices, *counters, *samples, *flows, *threads;
     RowId *thread_tracks;
+    size_t *slice_positions; /* By utid: where the last search ended. */
 } Lookup;
 
 Lookup *lookup_new(Arena *arena, const Model *model);
@@ -30,6 +31,9 @@ RowSpan lookup_flows_from(Lookup *lookup, RowId slice);
 
 /* How many of `rows` start at or before `ts`. The table's first column must be its time. */
 size_t lookup_count_until(const Table *table, RowSpan rows, int64_t ts);
+
+/* The same, but quicker when the answer is at or just after `*last`, which it then replaces. */
+size_t lookup_count_from(const Table *table, RowSpan rows, int64_t ts, size_t *last);
 
 /* An unfinished span lasts to the end of the recording. */
 TimeSpan lookup_span(const Lookup *lookup, int64_t ts, int64_t dur);
