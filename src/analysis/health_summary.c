@@ -50,13 +50,13 @@ static void add_gaps(const Summary *summary, Section *section)
                 loss.end_ts == CELL_NULL ? bounds.start : MIN_OF(bounds.start, loss.end_ts);
         if (loss.end_ts == CELL_NULL)
             loss.end_ts = MAX_OF(bounds.end, loss.start_ts);
-        uint64_t *position = intmap_slot(summary->scratch, &positions,
-                                         hash_combine(loss.what.index, (uint64_t)loss.cpu), NULL);
-        if (*position == 0) {
+        uint64_t key = hash_combine(loss.what.index, (uint64_t)loss.cpu);
+        size_t at = intmap_get(&positions, key, merged.len);
+        if (at >= merged.len) {
+            intmap_put(summary->scratch, &positions, key, at);
             VEC_PUSH(summary->scratch, &merged, (Gaps){loss});
-            *position = merged.len;
         }
-        Gaps *gaps = &merged.items[*position - 1];
+        Gaps *gaps = &merged.items[at];
         gaps->span.start_ts = MIN_OF(gaps->span.start_ts, loss.start_ts);
         gaps->span.end_ts = MAX_OF(gaps->span.end_ts, loss.end_ts);
         gaps->count++;

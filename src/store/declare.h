@@ -24,6 +24,13 @@
 
 #define TABLE_ITSELF(owner, table) (owner)
 
+/* Clang warns of unused inline functions that a source file, and not a header, declares. */
+#ifdef __clang__
+#define DECLARE_INLINE __attribute__((unused)) static inline
+#else
+#define DECLARE_INLINE static inline
+#endif
+
 #define DECLARE_KIND_Int COLUMN_INT
 #define DECLARE_KIND_Real COLUMN_REAL
 #define DECLARE_KIND_Text COLUMN_TEXT
@@ -46,11 +53,11 @@
     cells[(size_t)T##_column_##name * TABLE_TAIL_STRIDE] = DECLARE_PACK_##Kind(row->name);
 #define DECLARE_LOAD(T, name, Kind, flags, doc) T##_##name(owner, id),
 #define DECLARE_ACCESSORS(T, name, Kind, flags, doc)                                               \
-    static inline Column##Kind T##_##name(const T##_owner *owner, RowId id)                        \
+    DECLARE_INLINE Column##Kind T##_##name(const T##_owner *owner, RowId id)                       \
     {                                                                                              \
         return DECLARE_UNPACK_##Kind(table_get(T##_table(owner), T##_column_##name, id));          \
     }                                                                                              \
-    static inline void T##_set_##name(T##_owner *owner, RowId id, Column##Kind value)              \
+    DECLARE_INLINE void T##_set_##name(T##_owner *owner, RowId id, Column##Kind value)             \
     {                                                                                              \
         table_set(T##_table(owner), T##_column_##name, id, DECLARE_PACK_##Kind(value));            \
     }
@@ -63,24 +70,24 @@
     } Row;                                                                                         \
     enum { COLUMNS(DECLARE_NUMBER, T) };                                                           \
     extern const TableSpec T##_spec;                                                               \
-    static inline Table *T##_table(const Owner *owner)                                             \
+    DECLARE_INLINE Table *T##_table(const Owner *owner)                                            \
     {                                                                                              \
         return (Table *)LOCATE(owner, T);                                                          \
     }                                                                                              \
     COLUMNS(DECLARE_ACCESSORS, T)                                                                  \
-    static inline RowId T##_row_count(const Owner *owner)                                          \
+    DECLARE_INLINE RowId T##_row_count(const Owner *owner)                                         \
     {                                                                                              \
         return T##_table(owner)->row_count;                                                        \
     }                                                                                              \
-    static inline Row T##_blank(void)                                                              \
+    DECLARE_INLINE Row T##_blank(void)                                                             \
     {                                                                                              \
         return (Row){COLUMNS(DECLARE_BLANK, T)};                                                   \
     }                                                                                              \
-    static inline Row T##_row(const Owner *owner, RowId id)                                        \
+    DECLARE_INLINE Row T##_row(const Owner *owner, RowId id)                                       \
     {                                                                                              \
         return (Row){COLUMNS(DECLARE_LOAD, T)};                                                    \
     }                                                                                              \
-    static inline RowId T##_append(Owner *owner, const Row *row)                                   \
+    DECLARE_INLINE RowId T##_append(Owner *owner, const Row *row)                                  \
     {                                                                                              \
         RowId id = T##_row_count(owner);                                                           \
         Cell *cells = table_add_row(T##_table(owner));                                             \

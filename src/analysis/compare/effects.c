@@ -97,13 +97,13 @@ void effects_estimate(Arena *arena, Effect *effects, size_t count, double assume
             conclude(&trial, assumed_noise * assumed_noise + trial.sampling, INFINITY, &critical);
             continue;
         }
-        bool added;
-        uint64_t *position = intmap_slot(
-            arena, &positions, hash_combine(effects[i].group, (uint64_t)trial.freedom), &added);
-        if (added)
-            *position = groups.len;
-        VEC_EXTEND_TO(arena, &groups, *position + 1);
-        VEC_PUSH(arena, &groups.items[*position], trial);
+        uint64_t key = hash_combine(effects[i].group, (uint64_t)trial.freedom);
+        size_t at = intmap_get(&positions, key, groups.len);
+        if (at >= groups.len) {
+            intmap_put(arena, &positions, key, at);
+            VEC_PUSH(arena, &groups, (Trials){0});
+        }
+        VEC_PUSH(arena, &groups.items[at], trial);
     }
     for (size_t i = 0; i < groups.len; i++)
         estimate_group(arena, groups.items[i]);

@@ -29,13 +29,13 @@ static FrameGroups group_frames(const Summary *summary, const FrameStats *stats,
     IntMap positions = {0};
     for (size_t i = 0; i < stats->frames.len; i++) {
         RowId frame = stats->frames.items[i];
-        uint64_t *count =
-            intmap_slot(summary->scratch, &positions, key_of(summary->model, frame), NULL);
-        if (*count == 0) {
+        uint64_t key = key_of(summary->model, frame);
+        size_t at = intmap_get(&positions, key, groups.len);
+        if (at >= groups.len) {
+            intmap_put(summary->scratch, &positions, key, at);
             VEC_PUSH(summary->scratch, &groups, (FrameGroup){frame});
-            *count = groups.len;
         }
-        FrameGroup *group = &groups.items[*count - 1];
+        FrameGroup *group = &groups.items[at];
         JankFault fault = jank_fault(frame_timeline_jank_bits(summary->model, frame));
         group->frames++;
         group->late += fault != FAULT_NOBODY;
