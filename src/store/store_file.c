@@ -15,6 +15,13 @@
 
 enum { ALIGNMENT = 8, SEGMENT_SIZE = 4 * 1024 * 1024 };
 
+/* No fuzzer would get past a checksum. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+#define CHECKS_HEADER false
+#else
+#define CHECKS_HEADER true
+#endif
+
 typedef struct {
     char magic[8];
     uint64_t key, size, checksum;
@@ -191,8 +198,9 @@ static bool read_store(Arena *arena, Bytes contents, uint64_t key, Store *store)
     if (contents.len < sizeof header)
         return false;
     memcpy(&header, contents.ptr, sizeof header);
-    if (memcmp(header.magic, magic, sizeof magic) != 0 || header.key != key ||
-        header.size != contents.len || header.checksum != checksum_of(arena, contents))
+    if (CHECKS_HEADER &&
+        (memcmp(header.magic, magic, sizeof magic) != 0 || header.key != key ||
+         header.size != contents.len || header.checksum != checksum_of(arena, contents)))
         return false;
 
     Cursor file = cursor_of(bytes_skip(contents, sizeof header));
