@@ -90,10 +90,11 @@ static void print_table(const ReportOutput *report, const ProfileMeasure *measur
         rows_add(writer, values);
     }
     rows_end(writer);
+    bool by_count = report->limit > 0 && shown == report->limit;
     if (shown < rows.len)
         out_printf(report->out, "\n%s more rows; %s shows all.\n",
                    units_format(UNIT_COUNT, (double)(rows.len - shown)).text,
-                   shown == report->limit ? "--limit 0" : "--percent-limit 0");
+                   by_count ? "--limit 0" : "--percent-limit 0");
 }
 
 /* Starts rows of the event, `count` columns of the caller's, and the figures. */

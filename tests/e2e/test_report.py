@@ -157,6 +157,11 @@ def test_a_graph_is_pruned_by_default_and_says_so(sonde):
     assert "cold" in sonde.run("report", path, "-g", "--full-callgraph").stdout
 
 
+def test_a_shortened_table_names_the_option_that_shortened_it(sonde, profile):
+    assert "--limit 0" in sonde.run("report", profile, "--limit", "1").stdout
+    assert "--percent-limit 0" in sonde.run("report", profile, "--percent-limit", "99").stdout
+
+
 def test_simpleperf_options(sonde, profile):
     options = ["-i", profile, "-o", "out.csv", "-n", "--csv", "--percent-limit", "25"]
     assert sonde.run("report", *options, "--sort", "symbol").stdout == ""
@@ -214,7 +219,7 @@ def java_samples():
         ("main a.A.outer Execute", "main;a.A.outer"),
         ("a.A.outer art_jni_trampoline Object_wait Execute", "a.A.outer;Object_wait"),
         ("main Invoke RunGc", "main;Invoke;RunGc"),
-        ("a.A.outer a.A.inner Execute jit_inner", "a.A.outer;a.A.inner"),
+        ("a.A.outer Execute a.A.inner Execute jit_inner", "a.A.outer;a.A.inner"),
         ("a.A.outer jit_inner jit_inner", "a.A.outer;a.A.inner;a.A.inner"),
         ("Invoke jit_only", "a.A.only_compiled"),
     ],
@@ -223,6 +228,12 @@ def test_art_frames_are_hidden_unless_raw(sonde, stack, shown):
     path = sonde.write("a.data", java_samples().add(1, stack.split()).bytes())
     assert folded(sonde, path) == [f"{shown} 1"]
     assert folded(sonde, path, "--raw")[0].count(";") == stack.count(" ")
+
+
+def test_frames_that_an_earlier_tool_kept_are_not_hidden(sonde):
+    stack = ["a.A.outer", "a.A.inner", "Object_wait"]
+    path = sonde.write("a.data", java_samples().add(1, stack).bytes())
+    assert folded(sonde, path) == ["a.A.outer;a.A.inner;Object_wait 1"]
 
 
 def test_jit_code_is_merged_with_its_method_unless_raw(sonde):

@@ -67,6 +67,27 @@ static bool has_java(const Model *model)
     return false;
 }
 
+static RowId mapping_at(const Model *model, RowId callsite)
+{
+    return stack_profile_frame_mapping(model, stack_profile_callsite_frame_id(model, callsite));
+}
+
+/* As recorded, the interpreter lies above each interpreted method. Where such methods mostly call
+ * each other directly, an earlier tool has hidden ART's frames, and those left are JNI methods. */
+static bool art_is_already_hidden(const Model *model)
+{
+    int64_t balance = 0;
+    for (RowId callsite = 0; callsite < stack_profile_callsite_row_count(model); callsite++) {
+        RowId parent = stack_profile_callsite_parent_id(model, callsite);
+        if (parent != NO_ROW && kind_of(model, mapping_at(model, callsite)) == MAPPING_DEX) {
+            RowId caller = mapping_at(model, parent);
+            balance +=
+                (kind_of(model, caller) == MAPPING_DEX) - owner_is_art(library_of(model, caller));
+        }
+    }
+    return balance > 0;
+}
+
 static ProfileFrames *frames_new(const ProfileReader *reader)
 {
     const Model *model = reader->model;
@@ -80,7 +101,8 @@ static ProfileFrames *frames_new(const ProfileReader *reader)
     if (reader->options->raw || !has_java(model))
         return frames;
 
-    frames->java_ends = ARENA_ARRAY(arena, JavaEnd, stack_profile_callsite_row_count(model));
+    if (!art_is_already_hidden(model))
+        frames->java_ends = ARENA_ARRAY(arena, JavaEnd, stack_profile_callsite_row_count(model));
     for (RowId frame = 0; frame < stack_profile_frame_row_count(model); frame++) {
         RowId mapping = stack_profile_frame_mapping(model, frame);
         StrId name = name_of(model, frame);

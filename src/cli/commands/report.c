@@ -50,7 +50,8 @@ static bool read_layout(const Invocation *call, bool graph, ReportOutput *report
     report->style = to_file ? (OutputStyle){call->style.format} : call->style;
     if (option_given(call, "csv"))
         report->style.format = OUTPUT_CSV;
-    report->order = option_given(call, "children") ? REPORT_BY_TOTAL : REPORT_BY_SELF;
+    bool by_total = option_given(call, "children") || option_given(call, "annotate");
+    report->order = by_total ? REPORT_BY_TOTAL : REPORT_BY_SELF;
     report->show_samples = option_given(call, "show-samples");
 
     bool for_people = report->style.format == OUTPUT_TABLE;

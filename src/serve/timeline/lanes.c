@@ -166,11 +166,16 @@ bool tracklist_prepare(TrackList *timeline, TrackIds tracks, Error *err)
     return ok;
 }
 
-size_t lane_after(const TrackList *timeline, TrackKind kind, const Lane *lane, size_t from,
-                  int64_t time)
+static size_t mark_count(const Lane *lane)
 {
-    /* The answer is usually near, so the marks are searched in growing leaps. */
-    size_t marks = (lane->rows.len + LANE_STRIDE - 1) / LANE_STRIDE;
+    return (lane->rows.len + LANE_STRIDE - 1) / LANE_STRIDE;
+}
+
+/* The last mark at or before `time`, but not before that of position `from`. The answer is usually
+ * near, so the marks are searched in growing leaps. */
+static size_t find_mark(const Lane *lane, size_t from, int64_t time)
+{
+    size_t marks = mark_count(lane);
     size_t mark = from / LANE_STRIDE;
     size_t leap = 1;
     for (; mark + leap < marks && lane->marks[mark + leap] <= time; leap *= 2)
@@ -179,7 +184,21 @@ size_t lane_after(const TrackList *timeline, TrackKind kind, const Lane *lane, s
         if (mark + leap < marks && lane->marks[mark + leap] <= time)
             mark += leap;
     }
+    return mark;
+}
 
+size_t lane_leap(const Lane *lane, size_t from, int64_t time, int64_t within)
+{
+    size_t mark = find_mark(lane, from, time);
+    bool is_near =
+        mark + 1 < mark_count(lane) && lane->marks[mark + 1] - lane->marks[mark] < within;
+    return is_near ? (mark + 1) * LANE_STRIDE : 0;
+}
+
+size_t lane_after(const TrackList *timeline, TrackKind kind, const Lane *lane, size_t from,
+                  int64_t time)
+{
+    size_t mark = find_mark(lane, from, time);
     size_t low = MAX_OF(from, mark * LANE_STRIDE);
     size_t high = MIN_OF((mark + 1) * LANE_STRIDE, lane->rows.len);
     while (low < high) {

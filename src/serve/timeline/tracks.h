@@ -124,6 +124,10 @@ static inline int64_t item_duration(const TrackList *timeline, TrackKind kind, R
 size_t lane_after(const TrackList *timeline, TrackKind kind, const Lane *lane, size_t from,
                   int64_t time);
 
+/* Without reading the table: a position after `time` such that the rows around `time` and up to it
+ * all lie within `within`. Zero if the lane is not that dense there. */
+size_t lane_leap(const Lane *lane, size_t from, int64_t time, int64_t within);
+
 /* Names for people. They live in `arena` or in the model. */
 const char *names_thread(Arena *arena, const Model *model, Utid utid);
 const char *names_process(Arena *arena, const Model *model, Upid upid);

@@ -1,6 +1,5 @@
 /* Picks what to draw of each lane. Each step of time is found by a search, and only a few rows
  * at its start are looked at. */
-#include "base/parallel.h"
 #include "serve/timeline/tracks.h"
 
 /* How many rows of one step compete to stand for it. A late frame or an error must not hide
@@ -17,9 +16,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const TrackList *timeline;
-    const Track *track;
     int64_t start, end, step;
-    JsonWriter json; /* The members of the track's object. */
     StringList names;
     IntMap known_names; /* By NameSpace and id. */
     VEC(Item) items;
@@ -113,7 +110,10 @@ static void pick_lane(Picker *picker, TrackKind kind, const Lane *lane, size_t d
         if (best.start > picker->end)
             break;
         int64_t step_end = best.start - best.start % picker->step + picker->step;
-        size_t end = lane_after(picker->timeline, kind, lane, at + 1, step_end - 1);
+        /* Among rows that are all short, the step's exact end does not matter. */
+        size_t leap =
+            CANDIDATES[kind] < LANE_STRIDE ? lane_leap(lane, at, step_end - 1, picker->step) : 0;
+        size_t end = leap ? leap : lane_after(picker->timeline, kind, lane, at + 1, step_end - 1);
         int64_t best_importance = importance(model, kind, &best);
         for (size_t next = at + 1; next < MIN_OF(end, at + CANDIDATES[kind]); next++) {
             Item item = read_item(picker, kind, lane, next);
@@ -125,7 +125,7 @@ static void pick_lane(Picker *picker, TrackKind kind, const Lane *lane, size_t d
         }
         if (best_importance >= 0 && best.start + best.dur >= picker->start)
             add_item(picker, kind, best, depth);
-        if (lane->rows.rows[end - 1] != best.row) {
+        if (!leap && lane->rows.rows[end - 1] != best.row) {
             Item last = read_item(picker, kind, lane, end - 1);
             if (last.dur >= picker->step && importance(model, kind, &last) >= 0)
                 add_item(picker, kind, last, depth);
@@ -214,19 +214,6 @@ static void write_levels(const Picker *picker, const Track *track, JsonWriter *j
     put_number(json, "highest", track->levels.highest);
 }
 
-static bool write_track(void *context, size_t index, Error *err)
-{
-    (void)err;
-    Picker *picker = (Picker *)context + index;
-    JsonWriter *json = &picker->json;
-    json->out = out_to_memory(picker->arena);
-    if (picker->track->kind == KIND_COUNTER)
-        write_levels(picker, picker->track, json);
-    else
-        write_spans(picker, picker->track, json);
-    return true;
-}
-
 bool tracklist_write_visible(Arena *arena, TrackList *timeline, const TrackRange *range,
                              int64_t step, JsonWriter *json, Error *err)
 {
@@ -236,22 +223,20 @@ bool tracklist_write_visible(Arena *arena, TrackList *timeline, const TrackRange
     if (step < 1 || (end - start) / step > TRACKLIST_MOST_STEPS)
         return error_set(err, ERROR_USAGE, "the step must divide the range into at most %d parts",
                          TRACKLIST_MOST_STEPS);
-    const TrackIds *ids = &range->tracks;
-    Picker *pickers = ARENA_ARRAY(arena, Picker, ids->len);
-    for (size_t i = 0; i < ids->len; i++) {
-        pickers[i] = (Picker){
-            arena_new(arena),      timeline, &timeline->tracks.items[ids->items[i]], start, end,
-            MIN_OF(step, duration)};
-    }
-    if (!tracklist_prepare(timeline, *ids, err) ||
-        !parallel_for(ids->len, write_track, pickers, err))
+    if (!tracklist_prepare(timeline, range->tracks, err))
         return false;
 
     json_begin_object(json, NULL);
-    for (size_t i = 0; i < ids->len; i++) {
-        json_begin_object(json, arena_printf(arena, "%u", ids->items[i]));
-        out_bytes(json->out, out_contents(pickers[i].json.out));
+    for (size_t i = 0; i < range->tracks.len; i++) {
+        const Track *track = &timeline->tracks.items[range->tracks.items[i]];
+        Picker picker = {arena_new(arena), timeline, start, end, MIN_OF(step, duration)};
+        json_begin_object(json, arena_printf(arena, "%u", range->tracks.items[i]));
+        if (track->kind == KIND_COUNTER)
+            write_levels(&picker, track, json);
+        else
+            write_spans(&picker, track, json);
         json_end_object(json);
+        arena_free(picker.arena);
     }
     json_end_object(json);
     return true;

@@ -100,8 +100,8 @@ def scrolling(bind_ms=40):
 def heaps():
     """Two dumps of a native heap, and a Java heap in which a cache holds two bitmaps."""
     trace = HeapTrace()
-    trace.native_dump(2 * SECOND, {"main;load": (10, 0)})
-    trace.native_dump(3 * SECOND, {"main;load": (10, 5), "main;leak": (20, 0)})
+    trace.native_dump(2 * SECOND, {"main;load": (1000, 0)})
+    trace.native_dump(3 * SECOND, {"main;load": (1000, 500), "main;leak": (2000, 0)})
     objects = {
         1: ("com.example.App", 16, {"com.example.App.cache": 2}),
         2: ("com.example.Cache", 24, {"com.example.Cache.first": 3, "com.example.Cache.last": 4}),
