@@ -124,7 +124,7 @@ def test_window_functions_forget_rows_that_leave(sonde, trace):
         (
             "CREATE PERFETTO TABLE t(b DOUBLE, a STRING) AS SELECT 'x' AS a, 2 AS b;"
             "CREATE PERFETTO INDEX i ON t(a, b); DROP PERFETTO INDEX i ON t; SELECT * FROM t",
-            [(2.0, "x")],
+            [("x", 2.0)],
         ),
         (
             "CREATE PERFETTO TABLE t AS SELECT 1 AS n;"

@@ -198,3 +198,11 @@ def test_conditions_on_row_numbers_match_plain_sqlite(sonde):
     assert sonde.query(recording, "CREATE VIEW" + sql) == sonde.query(
         recording, "CREATE TABLE" + sql
     )
+
+
+def test_a_table_can_be_replaced_by_its_own_totals(sonde):
+    sql = large_table("t", 5000) + (
+        "CREATE OR REPLACE PERFETTO TABLE t AS SELECT utid, count(*) FROM t WHERE dur = 10 "
+        "GROUP BY utid; SELECT * FROM t"
+    )
+    assert sonde.query(sonde.write("one.folded", "main 1\n"), sql) == [(0, 2499), (1, 2500)]

@@ -131,6 +131,11 @@ static size_t add_to_set(FieldSet *set, size_t field)
     return set->count++;
 }
 
+static void free_value(void *value)
+{
+    sqlite3_value_free(value);
+}
+
 /* NULL unless the expression stands on its own. The value lasts as long as the arena. */
 static sqlite3_value *evaluate(const Rewrite *rewrite, TokenRange range)
 {
@@ -146,8 +151,11 @@ static sqlite3_value *evaluate(const Rewrite *rewrite, TokenRange range)
     sqlite3_prepare_v2(rewrite->engine->db,
                        arena_printf(rewrite->arena, "SELECT (%s)", text_of(rewrite, range)), -1,
                        &select, NULL);
-    connection_finalize_with(rewrite->arena, select);
-    return select && sqlite3_step(select) == SQLITE_ROW ? sqlite3_column_value(select, 0) : NULL;
+    bool has_value = select && sqlite3_step(select) == SQLITE_ROW;
+    sqlite3_value *value = has_value ? sqlite3_value_dup(sqlite3_column_value(select, 0)) : NULL;
+    sqlite3_finalize(select);
+    arena_on_free(rewrite->arena, free_value, value);
+    return value;
 }
 
 static bool add_term(Rewrite *rewrite, size_t field, int op, TokenRange operand)

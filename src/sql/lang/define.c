@@ -69,7 +69,7 @@ bool define_match_columns(const Statement *statement, sqlite3_stmt *query, int *
 }
 
 static sqlite3_stmt *prepare_select(SqlEngine *engine, Arena *arena, const Statement *statement,
-                                    PreparePurpose purpose, int **order, Error *err)
+                                    PreparePurpose purpose, Error *err)
 {
     sqlite3_stmt *query =
         prepare_tokens(engine, arena, statement->source, statement->body, purpose, err);
@@ -80,20 +80,26 @@ static sqlite3_stmt *prepare_select(SqlEngine *engine, Arena *arena, const State
         tokens_point_at(statement->source, statement->body.items, err);
         return NULL;
     }
-    *order = statement->columns.len ? ARENA_ARRAY(arena, int, statement->columns.len) : NULL;
-    return define_match_columns(statement, query, *order, err) ? query : NULL;
+    int *order = ARENA_ARRAY(arena, int, statement->columns.len);
+    return define_match_columns(statement, query, order, err) ? query : NULL;
 }
 
+static const Parameter *declared_column(const Statement *statement, const char *name)
+{
+    for (size_t i = 0; i < statement->columns.len; i++)
+        if (strcasecmp(statement->columns.items[i].name, name) == 0)
+            return &statement->columns.items[i];
+    return NULL;
+}
+
+/* In the order of the SELECT, whatever that of the declaration. */
 static void add_table_fields(Relation *relation, const Statement *statement, sqlite3_stmt *query)
 {
     for (size_t i = 0; i < (size_t)sqlite3_column_count(query); i++) {
         const char *name = sqlite3_column_name(query, (int)i);
-        const char *type = sqlite3_column_decltype(query, (int)i);
-        if (statement->columns.len > 0) {
-            name = statement->columns.items[i].name;
-            type = statement->columns.items[i].type;
-        }
-        TypeClass holds = statement->columns.len > 0 ? statement_type_class(type) : HOLDS_INTEGER;
+        const Parameter *column = declared_column(statement, name);
+        const char *type = column ? column->type : sqlite3_column_decltype(query, (int)i);
+        TypeClass holds = column ? statement_type_class(type) : HOLDS_INTEGER;
         FieldType field_type = holds == HOLDS_TEXT ? FIELD_TEXT : FIELD_INT;
         builder_add_field(relation, name, holds == HOLDS_REAL ? FIELD_REAL : field_type,
                           type && strcasecmp(type, "DURATION") == 0 ? "DURATION" : NULL);
@@ -106,9 +112,9 @@ static bool check_table_types(Relation *relation, const Statement *statement, Er
         Field *field = &relation->fields.items[i];
         if (field->type == FIELD_TEXT || field->type == FIELD_ANY)
             field->declared_type = NULL;
-        if (i >= statement->columns.len)
+        const Parameter *column = declared_column(statement, field->name);
+        if (!column)
             continue;
-        const Parameter *column = &statement->columns.items[i];
         TypeClass holds = statement_type_class(column->type);
         if (holds >= HOLDS_BYTES || field->type == FIELD_ANY ||
             (holds == HOLDS_TEXT) == (field->type == FIELD_TEXT))
@@ -124,14 +130,13 @@ static bool create_table(SqlEngine *engine, Arena *arena, const Statement *state
 {
     if (!statement->replaces && !define_make_way(engine, statement, err))
         return false;
-    int *order;
-    sqlite3_stmt *query = prepare_select(engine, arena, statement, PREPARE_TO_RUN, &order, err);
+    sqlite3_stmt *query = prepare_select(engine, arena, statement, PREPARE_TO_RUN, err);
     if (!query)
         return false;
     Relation *relation = relation_new(engine, statement->name);
     add_table_fields(relation, statement, query);
     /* The new rows may come from the table that they replace. */
-    if (builder_run(relation, query, order, err) && check_table_types(relation, statement, err) &&
+    if (builder_run(relation, query, err) && check_table_types(relation, statement, err) &&
         (!statement->replaces || define_make_way(engine, statement, err)))
         return vtab_declare(relation, err);
     arena_free(relation->arena);
@@ -141,9 +146,7 @@ static bool create_table(SqlEngine *engine, Arena *arena, const Statement *state
 static bool create_view(SqlEngine *engine, Arena *arena, const Statement *statement,
                         bool is_built_in, Error *err)
 {
-    int *order;
-    sqlite3_stmt *query =
-        prepare_select(engine, arena, statement, PREPARE_TO_DESCRIBE, &order, err);
+    sqlite3_stmt *query = prepare_select(engine, arena, statement, PREPARE_TO_DESCRIBE, err);
     Tokens body = statement->body;
     if (!query || !macros_expand(engine, arena, statement->source, &body, err) ||
         !define_make_way(engine, statement, err))

@@ -33,7 +33,7 @@ static bool load_side(Relation *join, Arena *arena, const char *select, SpanSide
     *rows = (Relation){.engine = engine, .arena = arena, .contents = arena, .name = join->name};
     for (int i = 0; i < sqlite3_column_count(query); i++)
         builder_add_field(rows, "", FIELD_INT, NULL);
-    if (!builder_run(rows, query, NULL, err))
+    if (!builder_run(rows, query, err))
         return false;
     if (rows->fields.items[SPAN_PARTITION].type != FIELD_INT)
         return error_set(err, ERROR_CORRUPT, "a partition column must hold integers");

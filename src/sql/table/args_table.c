@@ -24,6 +24,15 @@ static StrId type_name_id(ArgType type)
     return (StrId){(uint32_t)type + 1};
 }
 
+/* With 15 digits if those read back as the same number, as a recent SQLite does. */
+static void write_real(char text[NUMBER_TEXT_SIZE], double real)
+{
+    double read_back;
+    sqlite3_snprintf(NUMBER_TEXT_SIZE, text, "%!.15g", real);
+    if (bytes_to_real(bytes_of(text), &read_back) && read_back != real)
+        sqlite3_snprintf(NUMBER_TEXT_SIZE, text, "%!.17g", real);
+}
+
 static void display_value(const Relation *relation, RowId id, sqlite3_context *context)
 {
     ArgRow row = arg_row_row(relation->table, id);
@@ -44,7 +53,7 @@ static void display_value(const Relation *relation, RowId id, sqlite3_context *c
     case ARG_REAL:
         if (__builtin_isnan(row.real_value))
             return;
-        sqlite3_snprintf(sizeof text, text, "%!.15g", row.real_value);
+        write_real(text, row.real_value);
         break;
     default:
         connection_result(context,

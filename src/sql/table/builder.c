@@ -128,14 +128,14 @@ void builder_end(Builder *builder)
     builder->relation->table = builder->table;
 }
 
-bool builder_run(Relation *relation, sqlite3_stmt *statement, const int *order, Error *err)
+bool builder_run(Relation *relation, sqlite3_stmt *statement, Error *err)
 {
     Builder *builder = builder_begin(relation);
     Value *values = ARENA_ARRAY(relation->contents, Value, builder->columns.len);
     int code;
     while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
         for (size_t i = 0; i < builder->columns.len; i++)
-            values[i] = connection_column(statement, order ? order[i] : (int)i);
+            values[i] = connection_column(statement, (int)i);
         builder_add(builder, values);
     }
     if (code != SQLITE_DONE)

@@ -15,5 +15,5 @@ void builder_end(Builder *builder);
 /* Adds a stored field to a relation that has no other kind yet. */
 void builder_add_field(Relation *relation, const char *name, FieldType type,
                        const char *declared_type);
-/* Fills the relation from a statement's rows. Field i comes from column `order[i]`, or i. */
-bool builder_run(Relation *relation, sqlite3_stmt *statement, const int *order, Error *err);
+/* Fills the relation from a statement's rows. */
+bool builder_run(Relation *relation, sqlite3_stmt *statement, Error *err);
