@@ -137,6 +137,8 @@ static bool check_argument_count(const Invocation *call, Error *err)
                   call->arguments.items[command->max_arguments]);
     else
         return true;
+    if (command->takes_program && !call->program.len)
+        error_hint(err, "A command to run goes after --.");
     return error_hint(err, "Usage: sonde %s %s", command->name, command->usage);
 }
 

@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 #include "cli/arguments.h"
 #include "cli/help.h"
+#include "cli/overwrite.h"
 #include "cli/terminal.h"
 #include "config.h"
 
@@ -81,7 +82,7 @@ static bool dispatch(Invocation *call, char **words, Error *err)
         return true;
     }
     call->style.format = (OutputFormat)option_int(call, "format", OUTPUT_TABLE);
-    return call->command->run(call, err);
+    return overwrite_check(call, err) && call->command->run(call, err);
 }
 
 static bool run(void *context, Error *err)

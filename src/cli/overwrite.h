@@ -1,0 +1,8 @@
+/* Keeps a slip of the hand from costing the user a file. */
+#pragma once
+
+#include "cli/command.h"
+
+/* Fails if an output (--output, or --folded with a file) is another output, or a file that the
+ * command line also names to be read: a recording, an option's FILE or PATH, a word after "--". */
+bool overwrite_check(const Invocation *call, Error *err);
