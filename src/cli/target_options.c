@@ -16,7 +16,8 @@ const Option target_options[] = {
 
 const Option process_options[] = {
     {"pid", 'p', OPTION_TEXT, "PID,...", "Running processes"},
-    {"system", 0, OPTION_FLAG, NULL, "Every process"},
+    {"system", 0, OPTION_FLAG, NULL,
+     "Every process of the device, or without one, of this machine"},
     {0},
 };
 
@@ -48,9 +49,25 @@ static const char *describe(const Invocation *call)
         return option_text(call, "app", NULL);
     if (call->program.len)
         return arena_cstring(call->arena, bytes_basename(bytes_of(call->program.items[0])));
+    if (option_given(call, "system"))
+        return "system";
     if (option_given(call, "pid"))
         return arena_printf(call->arena, "pid %s", option_text(call, "pid", NULL));
     return NULL;
+}
+
+/* --system alone says nothing of where, so it means a device only if there is one. */
+static bool system_means_host(const Invocation *call)
+{
+    const char *serial = getenv("ANDROID_SERIAL");
+    AndroidDevices devices = {0};
+    Error failure;
+    if ((serial && *serial) ||
+        (android_list_devices(call->arena, &devices, &failure) ? devices.len > 0
+                                                               : failure.kind != ERROR_NOT_FOUND))
+        return false;
+    monitor_info(call->monitor, "No Android device is attached, so --system means this machine.");
+    return true;
 }
 
 bool target_read(const Invocation *call, Target *target, Error *err)
@@ -68,7 +85,9 @@ bool target_read(const Invocation *call, Target *target, Error *err)
     if (launch && !option_given(call, "app"))
         return error_set(err, ERROR_USAGE, "there is no app to launch\nAdd --app PACKAGE.");
 
-    *target = (Target){.on_host = host || (!device && common.pid_count), .title = describe(call)};
+    if (!device && !host)
+        host = common.pid_count || (common.system && system_means_host(call));
+    *target = (Target){.on_host = host, .title = describe(call)};
     if (target->on_host) {
         target->host = common;
         target->host.command = call->program.len ? call->program.items : NULL;

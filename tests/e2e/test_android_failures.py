@@ -1,12 +1,16 @@
 """What goes wrong between Sonde and a device. The `attach` fixture checks that it is left clean."""
 
+import os
+import pty
 import re
 import resource
+import select
 import shlex
 import signal
 import threading
 
 import pytest
+from support import host
 from support.android_device import DEBUGGABLE_APP, Device
 from support.android_device.adb_server import wait_until
 
@@ -234,3 +238,48 @@ def test_interruption_at_each_step(sonde, attach, kind):
             break
     assert statuses[0] == 1 and statuses[-2:] == [0, 0]
     assert [entry["state"] for entry in sonde.json("list")] == ["complete"] * statuses.count(0)
+
+
+@pytest.mark.parametrize(
+    "command, api, name, needed",
+    [(TRACE, 29, "persist.traced.enable", "1"), (PROFILE, 35, "security.perf_harden", "0")],
+    ids=["trace", "profile"],
+)
+def test_the_last_of_two_recordings_restores_the_device(
+    sonde, adb, attach, command, api, name, needed
+):
+    device = attach(api=api)
+    first = start_recording(sonde, device, *command, *UNTIL_STOPPED)
+    second = sonde.start(*command, *UNTIL_STOPPED)
+    looks = lambda: {step.split(";")[0] for step in device.steps if "running; true" in step}  # noqa
+    wait_until(lambda: len(looks()) == 2, "the second recorder")
+    first.send_signal(signal.SIGINT)
+    assert finish(first)[0] == 0
+    assert adb.run("-s", device.serial, "shell", "getprop", name).strip() == needed
+    second.send_signal(signal.SIGINT)
+    assert finish(second)[0] == 0
+
+
+def test_a_recording_without_a_limit_shows_its_time(sonde, attach):
+    attach()
+    screen, terminal = pty.openpty()
+    process = sonde.start(*TRACE, *UNTIL_STOPPED, stderr=terminal, env={"TERM": "xterm"})
+    os.close(terminal)
+    shown = b""
+    while not re.search(rb"Recording \(Ctrl-C ends\): [1-9]\d?\.\d s", shown):
+        assert select.select([screen], [], [], 60)[0] and len(shown) < 20_000
+        shown += os.read(screen, 1000)
+    process.send_signal(signal.SIGINT)
+    assert finish(process)[0] == 0
+    os.close(screen)
+
+
+@host.linux_only
+def test_the_system_is_this_machine_only_while_no_device_is_attached(sonde, attach):
+    command = ("cpu", "--system", "--no-summary", *BRIEFLY)
+    assert "means this machine" in sonde.run(*command, status=(0, 1)).stderr
+    assert "no Android device" in sonde.error(*command, env={"ANDROID_SERIAL": "unplugged"})
+    attach(root=True)
+    sonde.run(*command)
+    newest = sonde.json("list")[0]
+    assert newest["target"] == "system" and "Stand-in" in newest["device"]

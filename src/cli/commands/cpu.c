@@ -18,7 +18,7 @@ static bool check_options(const Invocation *call, const Target *target, Error *e
 {
     static const char *const host_only[] = {"stack-size", "buffer", NULL};
     static const char *const device_only[] = {"off-cpu", "simpleperf", "ndk", NULL};
-    if (!target->title && !option_given(call, "system"))
+    if (!target->title)
         return error_set(err, ERROR_USAGE,
                          "there is nothing to profile\n"
                          "Give --app PACKAGE, -- COMMAND, -p PID or --system.");
@@ -83,8 +83,6 @@ static bool run(Invocation *call, Error *err)
         return false;
     RecordingFlow flow = {.call = call, .meta = {.kind = "cpu", .target = target.title}};
     const char *folded = option_text(call, "folded", NULL);
-    if (folded && strcmp(folded, option_text(call, "output", "")) == 0)
-        return error_set(err, ERROR_USAGE, "--folded and -o need different files");
     flow.is_quiet = folded && strcmp(folded, "-") == 0;
     if (folded && !flow.is_quiet && !recording_flow_check_output(call->arena, folded, err))
         return false;

@@ -97,7 +97,7 @@ static void write_counts(const Invocation *call, Out *out, const HostCounts *cou
 
 static bool count_events(Invocation *call, const Target *target, Out *out, Error *err)
 {
-    if (!target->title && !option_given(call, "system")) {
+    if (!target->title) {
         error_set(err, ERROR_USAGE, "there is nothing to count");
         return error_hint(err, "Give -- COMMAND, -p PID, --app PACKAGE or --system.");
     }

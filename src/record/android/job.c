@@ -1,5 +1,7 @@
 #include "record/android/job.h"
 
+#include <stdio.h>
+
 #include "base/clock.h"
 #include "base/units.h"
 
@@ -106,13 +108,16 @@ static void show_progress(const Job *job, const Waiting *waiting)
 {
     Monitor *monitor = job->session->monitor;
     int64_t now = clock_monotonic();
+    char step[64];
+    snprintf(step, sizeof step, "Recording (Ctrl-C ends): %.1f s",
+             (double)(now - job->started_at) / NS_PER_SECOND);
     if (waiting->lost_at)
         monitor_progress(monitor, "Waiting for the device", 0, 0);
-    else if (waiting->stopped_at || now >= expected_end(job))
+    else if (waiting->wants_stop || waiting->stopped_at || now >= expected_end(job))
         monitor_progress(monitor, "Finishing", 0, 0);
     else
-        monitor_progress(monitor, "Recording (Ctrl-C ends early)",
-                         (uint64_t)(now - job->started_at), (uint64_t)job->duration_ns);
+        monitor_progress(monitor, step, (uint64_t)(now - job->started_at),
+                         (uint64_t)job->duration_ns);
 }
 
 /* Sleeps until it is time to look again: sooner around the start and the end. */

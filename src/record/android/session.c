@@ -11,6 +11,20 @@
 #define SLEEP_SLICE (20 * NS_PER_MS)
 #define AWAIT_PERIOD (100 * NS_PER_MS)
 
+/* Sessions that overlap share a property: a later one copies the value that an earlier one saved,
+ * and only the last to leave sets it back. The file $n marks a session that has not left, and has
+ * the boot's id in its name so that one killed before a restart does not count. The value stays in
+ * $n.kept, so it is never read as shell code. */
+#define SAVE_PROPERTIES_SCRIPT                                                                     \
+    "b=$(cat /proc/sys/kernel/random/boot_id 2>/dev/null); for p in %s; do n=$p.$b; "              \
+    "set -- " SESSION_FOLDER_PREFIX                                                                \
+    "*/$n; { cat \"$1.kept\" 2>/dev/null || getprop $p; } >$d/$n.kept && "                         \
+    ": >$d/$n && "                                                                                 \
+    "echo \"d=$d p=$p n=$n;\" %s >>$d/undo || exit; done"
+#define RESTORE_PROPERTY_SCRIPT                                                                    \
+    "rm -f $d/$n; set -- ${d%-*}-*/$n; v=$(cat $d/$n.kept); "                                      \
+    "[ -e \"$1\" ] || [ \"$(getprop $p)\" = \"$v\" ] || setprop $p \"$v\""
+
 typedef struct {
     Session *session;
     SessionBody body;
@@ -45,12 +59,8 @@ bool session_on_exit(Session *session, const char *script, Error *err)
 
 bool session_save_properties(Session *session, const char *names, Error *err)
 {
-    /* The values stay in files, so that none is ever read as shell code. */
-    const char *script = arena_printf(
-        session->arena,
-        "for p in %s; do getprop $p >$d/$p && echo \"v=\\$(cat $d/$p); [ \\\"\\$(getprop $p)\\\" = "
-        "\\\"\\$v\\\" ] || setprop $p \\\"\\$v\\\"\" >>$d/undo || exit; done",
-        names);
+    const char *script = arena_printf(session->arena, SAVE_PROPERTIES_SCRIPT, names,
+                                      adb_quote(&session->adb, RESTORE_PROPERTY_SCRIPT));
     return session_shell(session, "noting the device's settings", script, NULL, err);
 }
 

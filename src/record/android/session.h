@@ -38,7 +38,8 @@ bool session_shell(Session *session, const char *step, const char *script, AdbRe
                    Error *err);
 /* Has a script run when the session ends. */
 bool session_on_exit(Session *session, const char *script, Error *err);
-/* Has these properties, separated by spaces, set back to their present values then. */
+/* Has these properties, separated by spaces, set back to their present values then, or when
+ * the last session that overlaps this one ends. */
 bool session_save_properties(Session *session, const char *names, Error *err);
 /* Copies a program into the folder, and gives its path there. NULL on failure. */
 const char *session_push_program(Session *session, const char *path, const char *name, Error *err);

@@ -98,12 +98,13 @@ static bool start_service(Session *session, Error *err)
 {
     static const char step[] = "starting the tracing service";
     AdbReply reply;
-    if (!adb_shell(&session->adb, step, SERVICE_RUNS_SCRIPT, &reply, err))
+    /* Even if it runs, since a session that enabled it must leave it on for this one. */
+    if (!session_save_properties(session, "persist.traced.enable", err) ||
+        !adb_shell(&session->adb, step, SERVICE_RUNS_SCRIPT, &reply, err))
         return false;
     bool runs = reply.status == 0;
     if (!runs &&
-        (!session_save_properties(session, "persist.traced.enable", err) ||
-         !adb_shell_ok(&session->adb, step, "setprop persist.traced.enable 1", err) ||
+        (!adb_shell_ok(&session->adb, step, "setprop persist.traced.enable 1", err) ||
          !session_await(session, step, SERVICE_RUNS_SCRIPT, session->adb.timeout, &runs, err)))
         return false;
     return runs || error_set(err, ERROR_IO,

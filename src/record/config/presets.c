@@ -20,7 +20,8 @@ enum {
     "task/task_newtask task/task_rename sched/sched_process_exit sched/sched_process_free"
 #define SCHEDULING_EVENTS                                                                          \
     "sched/sched_switch sched/sched_waking sched/sched_wakeup_new sched/sched_blocked_reason "
-#define POWER_EVENTS "power/cpu_frequency power/cpu_idle power/suspend_resume "
+#define POWER_EVENTS                                                                               \
+    "power/cpu_frequency power/cpu_frequency_limits power/cpu_idle power/suspend_resume "
 
 static const struct {
     const char *name;
