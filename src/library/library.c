@@ -146,6 +146,9 @@ static bool check_name(const char *name, Error *err)
     if (name && strlen(name) > LIBRARY_MAX_NAME)
         return error_set(err, ERROR_USAGE, "a recording's name can be %d bytes at most",
                          LIBRARY_MAX_NAME);
+    if (name && (strcmp(name, "last") == 0 || strcmp(name, "-") == 0))
+        return error_set(err, ERROR_USAGE, "\"%s\" already means %s\nChoose another name.", name,
+                         *name == '-' ? "standard input" : "the newest recording");
     return true;
 }
 

@@ -115,3 +115,9 @@ def test_unfinished_entry_is_not_last(sonde):
     meta.write_text(json.dumps({**json.loads(meta.read_text()), "complete": False}))
     assert finished in sonde.run("rm", "last").stderr
     assert "unfinished" in sonde.run("list").stdout
+
+
+def test_a_name_that_would_open_another_recording_is_refused(sonde):
+    assert "the newest recording" in sonde.error("rename", add(sonde), "last", status=2)
+    assert "standard input" in sonde.error("import", "frames.pftrace", "--name=-", status=2)
+    assert [entry["name"] for entry in sonde.json("list")] == [None]

@@ -69,3 +69,9 @@ def test_refusals(sonde):
     assert "not an address" in sonde.error(*command, "--ui", "http://a\r\nX: y", status=2)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "listening" in sonde.error(*command, "--port", taken.getsockname()[1])
+
+
+def test_warns_of_a_file_that_is_no_recording(sonde):
+    options = ("--no-browser", "--port", "0", "--timeout", "1ms")
+    assert "no recording" in sonde.error("open", sonde.write("main.c", "int main;\n"), *options)
+    assert "no recording" not in sonde.error("open", sonde.write("trace", TRACE), *options)

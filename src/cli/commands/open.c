@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/subprocess.h"
 #include "cli/command.h"
+#include "codec/zip.h"
+#include "import/detect.h"
 #include "library/library.h"
 #include "serve/perfetto_ui.h"
 
@@ -25,7 +27,16 @@ static bool open_file(const Invocation *call, Input *file, Error *err)
     if (compress_detect(file->head) == COMPRESSION_ZSTD &&
         !input_unpack(call->arena, file, call->monitor, err))
         return false;
-    return file->size > 0 || error_set(err, ERROR_CORRUPT, "%s is empty", file->name);
+    if (file->size == 0)
+        return error_set(err, ERROR_CORRUPT, "%s is empty", file->name);
+    /* Only a warning, since the UI knows formats that Sonde does not. */
+    Input plain = *file;
+    Error unknown;
+    if (!compress_detect(file->head) && !zip_detect(file->head) &&
+        !detect_format(call->arena, &plain, NULL, &unknown))
+        monitor_warn(call->monitor, "%s is no recording that Sonde knows; the UI may refuse it",
+                     file->name);
+    return true;
 }
 
 static bool run(Invocation *call, Error *err)
