@@ -6,6 +6,7 @@
 #include "model/notes.h"
 #include "model/schema_core.h"
 #include "store/cache.h"
+#include "symbols/bundle.h"
 
 /* A smaller recording is read about as fast as its cached tables would be. */
 #define CACHE_FROM_SIZE (UINT64_C(4) << 20)
@@ -110,6 +111,7 @@ static bool locate(Arena *arena, const char *name, Source *source, Error *err)
 
     SymbolOptions *symbols = &source->options.symbols;
     symbols->recording = strcmp(path, "-") == 0 ? NULL : path;
+    symbols->bundle = bundle_find(arena, source->input);
     if (strcmp(path, name) != 0) {
         Bytes file = bytes_of(path);
         symbols->keep_in = arena_cstring(arena, bytes_take(file, bytes_find_last_byte(file, '/')));

@@ -73,6 +73,19 @@ ZipEntry zip_entry(const Zip *zip, size_t index)
     return (ZipEntry){status.name, status.size};
 }
 
+bool zip_lone_file(const Zip *zip, size_t *index)
+{
+    size_t files = 0;
+    for (size_t i = 0; i < zip_entry_count(zip) && files < 2; i++) {
+        Bytes name = bytes_of(zip_entry(zip, i).name);
+        if (!bytes_ends_with(name, "/") && !bytes_starts_with(name, "__MACOSX/")) {
+            files++;
+            *index = i;
+        }
+    }
+    return files == 1;
+}
+
 bool zip_extract(Zip *zip, size_t index, uint64_t most, Out *out, Error *err)
 {
     enum { STEP = 128 * 1024 };

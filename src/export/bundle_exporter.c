@@ -6,6 +6,7 @@
 #include "codec/zip.h"
 #include "export/exporter.h"
 #include "library/library.h"
+#include "symbols/bundle.h"
 #include "symbols/kept_names.h"
 #include "symbols/unwind.h"
 
@@ -54,11 +55,13 @@ static bool add_old_members(Arena *arena, Bytes bundle, Members *members, Error 
 
 static bool add_recording(Arena *arena, const char *path, Members *members, Error *err)
 {
+    Input input;
     Bytes contents;
-    if (!file_map(arena, path, &contents, err))
+    if (!input_open(arena, path, &input, err) || !input_map(arena, &input, &contents, err))
         return false;
-    if (kept_names_of_bundle(arena, path).len > 0)
-        return add_old_members(arena, contents, members, err);
+    Bytes bundle = bundle_find(arena, input);
+    if (bundle.len > 0)
+        return add_old_members(arena, bundle, members, err);
     Bytes name = bytes_basename(bytes_of(path));
     VEC_PUSH(arena, members,
              (Member){arena_printf(arena, "recording/%.*s", BYTES_ARG(name)), contents});

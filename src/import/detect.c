@@ -65,10 +65,12 @@ typedef struct {
 static bool choose_entry(Arena *arena, Zip *zip, Choice *choice, Error *err)
 {
     size_t count = zip_entry_count(zip);
-    *choice = (Choice){.match = count == 1 ? MATCH_WEAK : MATCH_NONE};
+    *choice = (Choice){0};
+    if (zip_lone_file(zip, &choice->index))
+        return true;
     Out *sample = out_to_memory(arena);
     Error unreadable = {0};
-    for (size_t i = 0; count > 1 && i < MIN_OF(count, (size_t)MOST_ENTRIES_SAMPLED); i++) {
+    for (size_t i = 0; i < MIN_OF(count, (size_t)MOST_ENTRIES_SAMPLED); i++) {
         Match match = match_entry(zip, i, sample, &unreadable);
         if (match > choice->match) {
             *choice = (Choice){i, match, 0};

@@ -31,6 +31,7 @@ typedef struct {
     uint64_t image_address; /* Where its header is loaded. */
     bool has_symbol_table;  /* As opposed to only the exported names of a stripped file. */
     bool has_lines;
+    bool is_cut_short;
     Bytes debug_link;        /* The name of its separate debug file, or empty. */
     uint32_t debug_checksum; /* That file's CRC-32. */
 } Binary;

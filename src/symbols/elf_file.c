@@ -43,6 +43,7 @@ static void find_sections(ElfFile *elf, uint64_t offset, size_t count, size_t na
         return;
     elf->section_headers = bytes_skip(elf->data, offset);
     elf->section_count = elf->section_headers.len / elf->section_header_size;
+    elf->is_cut_short = elf->section_count < MAX_OF(count, (size_t)1);
     /* Numbers too large for the header are kept in section 0. */
     ElfSection first = elf_section(elf, 0);
     elf->section_count = MIN_OF(elf->section_count, count ? count : first.size);
@@ -164,6 +165,7 @@ bool elf_parse(Arena *arena, Binary *binary)
         return false;
     binary->format = BINARY_ELF;
     binary->machine = elf.machine;
+    binary->is_cut_short = elf.is_cut_short;
     parse_segments(arena, &elf, binary);
     for (size_t i = 1; i < elf.section_count; i++) {
         ElfSection section = elf_section(&elf, i);

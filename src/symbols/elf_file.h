@@ -13,7 +13,7 @@ enum {
 typedef struct {
     Bytes data;
     size_t word; /* The width of an address: 4 or 8. */
-    bool is_relocatable;
+    bool is_relocatable, is_cut_short;
     Machine machine;
     Bytes program_headers, section_headers, section_names;
     size_t program_header_size, section_header_size;

@@ -1,4 +1,5 @@
 /* An ELF file's functions: its symbol tables, its stubs, and Android's compressed table. */
+#include <ctype.h>
 #include <lzma.h>
 
 #include "base/cursor.h"
@@ -10,7 +11,6 @@ enum {
     TYPE_FUNCTION = 2,
     TYPE_INDIRECT_FUNCTION = 10,
     BIND_LOCAL = 0,
-    BIND_WEAK = 2,
     DEBUGDATA_MAX_SIZE = 256 << 20,
     XZ_CHUNK_SIZE = 64 << 10,
 };
@@ -52,12 +52,20 @@ static bool is_internal_label(Bytes name)
     return bytes_starts_with(name, "$") || bytes_starts_with(name, ".L");
 }
 
+/* A weak name counts as global: glibc's `write` is one, beside the local `__GI___libc_write`. */
 static SymbolBinding binding_of(const ElfSymbol *symbol)
 {
-    unsigned binding = symbol->info >> 4;
-    return binding == BIND_LOCAL  ? BINDING_LOCAL
-           : binding == BIND_WEAK ? BINDING_WEAK
-                                  : BINDING_GLOBAL;
+    return symbol->info >> 4 == BIND_LOCAL ? BINDING_LOCAL : BINDING_GLOBAL;
+}
+
+/* Only a full symbol table spells `pow` as `pow@@GLIBC_2.29`, and a function's name should not
+ * depend on whether a debug package is installed. An @ in a Go module's path is no version. */
+static Bytes without_version(Bytes name)
+{
+    size_t mark = bytes_find_byte(name, '@');
+    bool has_version = mark != BYTES_NOT_FOUND && mark > 0 && mark + 1 < name.len &&
+                       (name.ptr[mark + 1] == '@' || isupper(name.ptr[mark + 1]));
+    return has_version ? bytes_take(name, mark) : name;
 }
 
 static void read_table(Arena *arena, const ElfFile *elf, const ElfSection *symbols,
@@ -75,8 +83,8 @@ static void read_table(Arena *arena, const ElfFile *elf, const ElfSection *symbo
             continue;
         if (entry.section != home_index)
             home = elf_section(elf, home_index = entry.section);
-        Symbol symbol = {entry.value, entry.size, binary_string(strings, entry.name),
-                         binding_of(&entry)};
+        Symbol symbol = {entry.value, entry.size,
+                         without_version(binary_string(strings, entry.name)), binding_of(&entry)};
         /* A kernel module's sections all start at zero, and .text is loaded first. */
         if (symbol.name.len == 0 || (elf->is_relocatable && !bytes_is(home.name, ".text")) ||
             (type == TYPE_LABEL && (!home.is_code || is_internal_label(symbol.name))))

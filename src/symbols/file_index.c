@@ -104,6 +104,13 @@ static bool add_archive(FileIndex *index, const char *name, Bytes archive, int n
     return true;
 }
 
+void file_index_add_archive(FileIndex *index, const char *name, Bytes archive)
+{
+    Error err;
+    if (!add_archive(index, name, archive, 1, &err))
+        monitor_warn(index->monitor, "%s", err.message);
+}
+
 static bool add_file(FileIndex *index, const char *path, Error *err)
 {
     Bytes name = bytes_basename(bytes_of(path));
@@ -171,6 +178,16 @@ static bool add_folder(FileIndex *index, const char *folder, Error *err)
     return true;
 }
 
+static bool is_packed(Bytes name)
+{
+    static const char *const endings[] = {".tar", ".tgz", ".gz",  ".xz", ".zst",
+                                          ".bz2", ".7z",  ".deb", ".rpm"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (bytes_ends_with(name, endings[i]))
+            return true;
+    return false;
+}
+
 bool file_index_add(FileIndex *index, const char *path, Error *err)
 {
     size_t known = index->files.len + index->perf_maps.len;
@@ -181,7 +198,8 @@ bool file_index_add(FileIndex *index, const char *path, Error *err)
     else if (!(file_is_folder(path) ? add_folder(index, path, err) : add_file(index, path, err)))
         return false;
     if (index->files.len + index->perf_maps.len == known)
-        monitor_warn(index->monitor, "%s holds no ELF or Mach-O file", path);
+        monitor_warn(index->monitor, "%s holds no ELF or Mach-O file%s", path,
+                     is_packed(name) ? "\nUnpack it: of archives, only zips are searched." : "");
     return true;
 }
 
@@ -196,5 +214,8 @@ SymbolFile file_index_open(FileIndex *index, Arena *arena, const IndexedFile *fi
         opened.binary = binary_parse(arena, binary_slice(contents, file->slice));
     else
         monitor_warn(index->monitor, "cannot read %s: %s", file->name, err.message);
+    if (opened.binary && opened.binary->is_cut_short)
+        monitor_warn(index->monitor, "%s is cut short, so its names are lost\nCopy it again.",
+                     file->name);
     return opened;
 }

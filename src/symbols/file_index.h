@@ -33,6 +33,8 @@ typedef struct {
 
 /* Fails if `path` cannot be read. What is unreadable below it is only warned about. */
 bool file_index_add(FileIndex *index, const char *path, Error *err);
+/* Adds what a zip holds. Both arguments are borrowed. */
+void file_index_add_archive(FileIndex *index, const char *name, Bytes archive);
 /* Adds only what a folder's build_id_list names, if it has one. */
 void file_index_add_listed(FileIndex *index, const char *folder);
 

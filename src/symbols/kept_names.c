@@ -1,17 +1,11 @@
 #include "symbols/kept_names.h"
 
-#include <sys/stat.h>
-
-#include "base/file.h"
 #include "codec/proto_writer.h"
-#include "codec/zip.h"
 #include "model/schema_core.h"
 #include "model/schema_profile.h"
 
 #define MAGIC "sonde-names "
 #define VERSION "1\n"
-
-enum { FILE_MAX_SIZE = 2047 << 20 };
 
 /* Frames belong to the library that precedes them. */
 enum { FILE_LIBRARY = 1, FILE_FRAME = 2, FILE_JAVA_NAME = 3 };
@@ -242,24 +236,4 @@ void kept_names_write(const Model *model, const KeptNames *previous, Out *out)
                     previous ? find_frame(previous, model, library, frame) : (Bytes){0}, out);
     }
     VEC_RELEASE(out->arena, &frames);
-}
-
-Bytes kept_names_of_bundle(Arena *arena, const char *path)
-{
-    struct stat status;
-    Bytes archive;
-    Error unreadable; /* Reading the recording itself has reported that. */
-    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        !file_map(arena, path, &archive, &unreadable) || !zip_detect(archive))
-        return (Bytes){0};
-    Zip *zip = zip_from_bytes(arena, archive, &unreadable);
-    for (size_t i = 0; zip && i < zip_entry_count(zip); i++) {
-        if (strcmp(zip_entry(zip, i).name, KEPT_NAMES_FILE) == 0) {
-            Out *out = out_to_memory(arena);
-            if (!zip_extract(zip, i, FILE_MAX_SIZE, out, &unreadable))
-                out_byte(out, 0xff); /* So that it reads as damaged, wherever it was cut. */
-            return out_contents(out);
-        }
-    }
-    return (Bytes){0};
 }

@@ -26,6 +26,3 @@ Bytes kept_names_java(const KeptNames *kept, AddedKind kind, Bytes recorded);
 /* Appends the file for the model's added_name table to a memory Out. Source lines that the model
  * lacks are carried over from `previous`, which may be NULL. */
 void kept_names_write(const Model *model, const KeptNames *previous, Out *out);
-
-/* The file inside a bundle; empty if `path` is none. */
-Bytes kept_names_of_bundle(Arena *arena, const char *path);

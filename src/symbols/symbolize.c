@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "model/schema_profile.h"
+#include "symbols/bundle.h"
 #include "symbols/java_names.h"
 #include "symbols/native.h"
 #include "symbols/unwind.h"
@@ -31,7 +32,7 @@ static void read_kept(Symbolizer *symbolizer)
     Arena *arena = symbolizer->arena;
     const char *folder = symbolizer->options->keep_in;
     symbolizer->kept = kept_names_new(arena);
-    add_kept(symbolizer, kept_names_of_bundle(arena, symbolizer->options->recording));
+    add_kept(symbolizer, bundle_names(arena, symbolizer->options->bundle));
     Error absent;
     if (folder && file_map(arena, file_join(arena, folder, KEPT_NAMES_FILE),
                            &symbolizer->entry_file, &absent))

@@ -12,8 +12,9 @@ typedef struct {
     const char *symfs, *kallsyms, *vmlinux;
     bool lines; /* Fill stack_profile_symbol with source lines and inlined functions. */
 
-    /* Set by whoever opens the recording. Either may be NULL. */
-    const char *recording; /* Its path, since a bundle carries names beside the recording. */
+    /* Set by whoever opens the recording. Each may be absent. */
+    const char *recording; /* Its path. */
+    Bytes bundle;          /* The bundle that it came in. */
     const char *keep_in;   /* Its library entry's folder, where names are kept for next time. */
 } SymbolOptions;
 

@@ -57,9 +57,9 @@ Unwinder *unwinder_new(Arena *arena, Model *model, const SymbolOptions *options,
         unwinder->finder = finder_new(arena, options, origin_of(model, options), NULL, err);
     if (!unwinder->finder)
         return NULL;
-    Error not_a_bundle;
-    if (kept_names_of_bundle(arena, options->recording).len > 0)
-        (void)file_index_add(&unwinder->finder->index, options->recording, &not_a_bundle);
+    if (options->bundle.len > 0)
+        file_index_add_archive(&unwinder->finder->index,
+                               options->recording ? options->recording : "-", options->bundle);
     return unwinder;
 }
 

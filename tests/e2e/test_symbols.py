@@ -1,5 +1,6 @@
 """Names and lines for native frames, from files built here for several machines."""
 
+import gzip
 import lzma
 import os
 import platform
@@ -412,6 +413,48 @@ def test_a_bundle_carries_names_to_another_machine(sonde, game, tmp_path):
     sonde.run("import", "run.sonde")
     sonde.run("export", "last", "--to", "bundle", "-o", "again")
     assert names(sonde, "again") == expected
+
+
+def test_a_bundle_keeps_its_names_however_it_travels(sonde, game, recording, tmp_path):
+    sonde.run("export", recording, "--symdir", game.path, "-o", "run.sonde")
+    bundle = (tmp_path / "run.sonde").read_bytes()
+    sonde.write("packed", gzip.compress(bundle))
+    lib.archive(tmp_path / "artifact.zip", {"out/": "", "out/run.sonde": bundle})
+    sonde.run("export", "artifact.zip", "-o", "again.sonde")
+    for name in ("packed", "artifact.zip", "again.sonde"):
+        assert names(sonde, name) == ALL_NAMED
+    assert "hidden_sum" in sonde.run("report", "-", stdin=bundle).stdout
+
+
+def test_a_function_has_the_name_that_its_callers_use(sonde, game, recording, tmp_path):
+    """As in glibc, whose debug files should not rename what the stripped library calls `pow`."""
+    renamed = game.copy(
+        tmp_path / "glibc.so",
+        *("--redefine-sym", "exported=exported@@GLIBC_2.29"),
+        *("--redefine-sym", "hidden_mix=example.org/game@v1.mix"),
+    )
+    found = names(sonde, recording, "--symdir", renamed.path)
+    assert found[::2] == ["exported", "example.org/game@v1.mix", "hidden_sum"]
+
+    sonde.write(
+        "alias.c",
+        "static int __GI___libc_write(int x) { return x + 1; }\n"
+        'int write(int) __attribute__((weak, alias("__GI___libc_write")));\n'
+        "void *in_use = __GI___libc_write;\n",
+    )
+    flags = [*lib.TARGETS["arm64"], "-shared", "-nostdlib", "-fuse-ld=lld", "-Wl,--build-id"]
+    lib.tool("clang", *flags, tmp_path / "alias.c", "-o", tmp_path / "alias.so")
+    alias = lib.Library(tmp_path / "alias.so")
+    calls = lib.record(alias, addresses=alias.functions["__GI___libc_write"][:1])
+    assert names(sonde, calls.write(tmp_path / "alias.data"), "--symdir", alias.path) == ["write"]
+
+
+def test_a_symbol_file_that_is_cut_short_or_compressed_is_called_so(sonde, game, recording):
+    whole = game.path.read_bytes()
+    sonde.write("half.so", whole[:-1000])
+    assert "half.so is cut short" in warnings(sonde, recording, "--symdir", "half.so")
+    sonde.write("symbols.tgz", gzip.compress(whole))
+    assert "Unpack it" in warnings(sonde, recording, "--symdir", "symbols.tgz")
 
 
 def test_a_bundle_never_replaces_its_recording(sonde, recording):
