@@ -74,3 +74,8 @@ class Sonde:
 @pytest.fixture
 def sonde(tmp_path):
     return Sonde(tmp_path)
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Archives hold the time of day, and xdist stops if its workers name a test differently."""
+    return argname if isinstance(val, bytes) else None
