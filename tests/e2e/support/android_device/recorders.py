@@ -55,7 +55,9 @@ def _record(seconds: float, stop_signals: set[int]) -> None:
         if signal.sigpending() & stop_signals and not _fault("never_ends"):
             break
         time.sleep(0.01)
-    os.unlink(f"{DEVICE}/seen/recording")
+    # Of recorders that overlap, the file names the latest.
+    if _read("seen/recording") == b"%d\n" % os.getpid():
+        os.unlink(f"{DEVICE}/seen/recording")
 
 
 def _catch(stop_signals: set[int]) -> set[int]:
