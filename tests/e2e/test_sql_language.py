@@ -1,5 +1,7 @@
 """PerfettoSQL: its tables, statements, functions and modules, and what its errors say."""
 
+import json
+
 import pytest
 from support.sql_trace import APP, WORKER, small_trace
 
@@ -109,6 +111,13 @@ def test_tables(sonde, trace, sql, rows):
 )
 def test_functions(sonde, trace, expression, value):
     assert sonde.query(trace, f"SELECT {expression}") == [(value,)]
+
+
+def test_a_real_arg_is_displayed_with_the_digits_it_needs(sonde):
+    events = [{"ph": "i", "ts": 1, "pid": 1, "tid": 1, "args": {"a": 0.1, "b": 0.1 + 0.2}}]
+    sql = "SELECT display_value FROM args WHERE value_type = 'real' ORDER BY key"
+    rows = sonde.query(sonde.write("reals.json", json.dumps(events)), sql)
+    assert rows == [("0.1",), ("0.30000000000000004",)]
 
 
 def test_window_functions_forget_rows_that_leave(sonde, trace):

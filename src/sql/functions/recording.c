@@ -52,7 +52,9 @@ static void demangle_name(sqlite3_context *context, int count, sqlite3_value **a
     (void)count;
     Bytes name = functions_text(arguments[0]);
     Demangling job = {.engine = sqlite3_user_data(context), .name = name};
-    if (name.ptr && !guard_run(run_demangler, &job, &job.engine->callback_error))
+    if (!name.ptr)
+        return;
+    if (!guard_run(run_demangler, &job, &job.engine->callback_error))
         sqlite3_result_error_nomem(context);
     else if (!bytes_equal(name, job.name))
         connection_result(context, value_text(job.name));

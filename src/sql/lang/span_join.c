@@ -161,7 +161,7 @@ bool span_join_define(SqlEngine *engine, Arena *arena, const Statement *statemen
     if (statement->is_optional && define_existing_type(engine, statement->name))
         return true;
     Tokens rest = statement->body;
-    Input inputs[2];
+    Input inputs[2] = {0};
     if (!define_make_way(engine, statement, err) ||
         !macros_expand(engine, arena, statement->source, &rest, err) ||
         !parse_input(engine, arena, statement, tokens_cut_item(&rest), &inputs[0], err) ||

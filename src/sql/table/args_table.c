@@ -1,4 +1,6 @@
 /* `args`: the model's packed sets, with a row for each value. Made only when SQL reads it. */
+#include <stdio.h>
+
 #include "model/args.h"
 #include "sql/table/native.h"
 
@@ -29,8 +31,15 @@ static void write_real(char text[NUMBER_TEXT_SIZE], double real)
 {
     double read_back;
     sqlite3_snprintf(NUMBER_TEXT_SIZE, text, "%!.15g", real);
-    if (bytes_to_real(bytes_of(text), &read_back) && read_back != real)
-        sqlite3_snprintf(NUMBER_TEXT_SIZE, text, "%!.17g", real);
+    if (!bytes_to_real(bytes_of(text), &read_back) || read_back == real)
+        return;
+    /* An older SQLite can get the last digit wrong. */
+    int length = snprintf(text, NUMBER_TEXT_SIZE, "%.17g", real);
+    char *point = strpbrk(text, ".,"); /* The host program may have set a locale. */
+    if (point)
+        *point = '.';
+    else if (!strchr(text, 'e'))
+        memcpy(text + length, ".0", sizeof ".0");
 }
 
 static void display_value(const Relation *relation, RowId id, sqlite3_context *context)
@@ -56,8 +65,9 @@ static void display_value(const Relation *relation, RowId id, sqlite3_context *c
         write_real(text, row.real_value);
         break;
     default:
-        connection_result(context,
-                          value_text(model_text(relation->engine->model, row.string_value)));
+        connection_result(
+            context,
+            value_string((const char *)model_text(relation->engine->model, row.string_value).ptr));
         return;
     }
     sqlite3_result_text(context, text, -1, SQLITE_TRANSIENT);
@@ -106,7 +116,7 @@ void native_set_up_args(Relation *relation)
     VEC_LAST(&relation->fields).strings = type_names;
     VEC_PUSH(relation->arena, &relation->fields,
              (Field){.name = "display_value",
-                     .doc = "The value as text",
+                     .doc = "The value as text, up to any NUL",
                      .declared_type = "TEXT",
                      .type = FIELD_ANY,
                      .source = SOURCE_CONSTANT,

@@ -1,5 +1,6 @@
 #include "sql/table/native.h"
 
+#include <assert.h>
 #include <strings.h>
 
 #include "analysis/derived.h"
@@ -225,6 +226,7 @@ Relation *native_new(SqlEngine *engine, size_t number, const char *name)
     } else {
         DerivedPlace *place = ARENA_NEW(relation->arena, DerivedPlace);
         *place = derived_at(number - FIRST_DERIVED);
+        assert(place->provider);
         relation_add_spec(relation, place->provider->specs[place->position], NULL);
         relation->load = load_derived;
         relation->load_context = place;

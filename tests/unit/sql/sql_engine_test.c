@@ -190,7 +190,8 @@ static void damaged_scripts_fail_cleanly(void **state)
         Arena *arena = arena_new(*state);
         char *text = arena_cstring(arena, bytes_take(bytes_of(script), round));
         if (round > strlen(script))
-            text[test_random(&seed) % strlen(script)] = damage[test_random(&seed) % strlen(damage)];
+            text[test_random(&seed) % (sizeof script - 1)] =
+                damage[test_random(&seed) % (sizeof damage - 1)];
         Error err;
         SqlEngine *engine = sql_open(arena, model, &(SqlOptions){0}, &err);
         if (number_from(arena, engine, text, &err) < 0) {
