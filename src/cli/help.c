@@ -4,6 +4,22 @@
 
 enum { HELP_COLUMN = 28, HELP_WIDTH = 100 };
 
+const char *help_group_name(CommandGroup group)
+{
+    static const char *const names[] = {"Record",     "Find a target", "Look",
+                                        "Understand", "Keep",          "Watch"};
+    return names[group];
+}
+
+const char *help_option_spelling(Arena *arena, const Option *option)
+{
+    const char *shape = option->kind == OPTION_FLAG              ? "%s--%s"
+                        : option->kind == OPTION_OPTIONAL_CHOICE ? "%s--%s [%s]"
+                                                                 : "%s--%s %s";
+    const char *letter = option->letter ? arena_printf(arena, "-%c, ", option->letter) : "";
+    return arena_printf(arena, shape, letter, option->name, option->value);
+}
+
 static void write_heading(Out *out, OutputStyle style, const char *heading)
 {
     out_byte(out, '\n');
@@ -13,23 +29,20 @@ static void write_heading(Out *out, OutputStyle style, const char *heading)
 
 void help_write_overview(Out *out, OutputStyle style, const char *prefix)
 {
-    static const char *const group_names[] = {"Record",     "Find a target", "Look",
-                                              "Understand", "Keep",          "Watch"};
-    out_text(out, "Sonde records what an app did, says why it was slow or large, and watches that "
-                  "over time.\n\nUsage: sonde COMMAND [options]\n");
-    for (size_t group = 0; group < COUNT_OF(group_names); group++) {
+    out_text(out, HELP_PURPOSE "\n\nUsage: sonde COMMAND [options]\n");
+    for (CommandGroup group = 0; group <= GROUP_WATCH; group++) {
         bool is_first = true;
         for (const Command *const *command = all_commands; *command; command++) {
             if ((*command)->group != group ||
                 !bytes_starts_with(bytes_of((*command)->name), prefix))
                 continue;
             if (is_first)
-                write_heading(out, style, group_names[group]);
+                write_heading(out, style, help_group_name(group));
             is_first = false;
             out_printf(out, "  %-13s %s\n", (*command)->name, (*command)->summary);
         }
     }
-    out_text(out, "\nA recording is a path, - for standard input, a library id, or \"last\".\n"
+    out_text(out, "\n" HELP_RECORDINGS "\n"
                   "`sonde COMMAND --help` has each command's options and examples.\n");
 }
 
@@ -52,12 +65,8 @@ static void write_wrapped(Out *out, size_t used, const char *text)
 
 static void write_option(Out *out, const Option *option)
 {
-    const char *shape = option->kind == OPTION_FLAG              ? "--%s"
-                        : option->kind == OPTION_OPTIONAL_CHOICE ? "--%s [%s]"
-                                                                 : "--%s %s";
-    const char *lead =
-        option->letter ? (char[]){' ', ' ', '-', option->letter, ',', ' ', 0} : "      ";
-    const char *spelling = arena_printf(out->arena, shape, option->name, option->value);
+    const char *lead = option->letter ? "  " : "      ";
+    const char *spelling = help_option_spelling(out->arena, option);
     out_printf(out, "%s%s", lead, spelling);
     write_wrapped(out, strlen(lead) + strlen(spelling), option->help);
 }

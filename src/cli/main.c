@@ -5,7 +5,9 @@
 #include "base/guard.h"
 #include "base/suggest.h"
 #include "cli/arguments.h"
+#include "cli/completion.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 #include "cli/overwrite.h"
 #include "cli/terminal.h"
 #include "config.h"
@@ -58,12 +60,28 @@ static bool answer_unknown(Invocation *call, char **words, Error *err)
                            : error_hint(err, "`sonde --help` lists the commands.");
 }
 
-static bool dispatch(Invocation *call, char **words, Error *err)
+/* Answers the options that stand in place of a command. False if the first word is none. */
+static bool describe_program(Invocation *call, char **words)
 {
     if (is_word(words[0], "--version", "-V")) {
         out_text(call->out, "sonde " SONDE_VERSION "\n");
-        return true;
+    } else if (bytes_is(bytes_of(words[0]), "--manual")) {
+        manual_write(call->out);
+    } else if (bytes_is(bytes_of(words[0]), "--complete") && words[1]) {
+        char **before = words + 2;
+        before += is_word(before[0], "--help", "-h");
+        call->command = find_command(&before);
+        completion_write(call, before, words[1]);
+    } else {
+        return false;
     }
+    return true;
+}
+
+static bool dispatch(Invocation *call, char **words, Error *err)
+{
+    if (describe_program(call, words))
+        return true;
     bool wants_help = is_word(words[0], "--help", "-h");
     words += wants_help;
     if (!words[0]) {
