@@ -189,18 +189,18 @@ static void print_tree(const ReportOutput *report, const ProfileMeasure *measure
                                     : "Function, then its callers");
     Out *indent = out_to_memory(report->arena);
     Out *text = out_to_memory(report->arena);
-    VEC(size_t) indents = {0}; /* By depth: the length that children continue from. */
+    /* By depth: the length that lines continue from. */
+    size_t *indents = ARENA_ARRAY(report->arena, size_t, graph.lines.len + 1);
     for (size_t i = 0; i < graph.lines.len; i++) {
         const GraphLine *line = &graph.lines.items[i];
         bool branches = line->depth == 0 || !line->is_first || !line->is_last;
-        size_t own = line->depth > 0 ? indents.items[line->depth - 1] : 0;
+        size_t own = indents[line->depth];
         indent->len = own;
         out_text(indent, !branches ? "" : line->is_last ? "└ " : "├ ");
         print_graph_line(report, measure, line, out_contents(indent), text);
         indent->len = own;
         out_text(indent, !branches ? "" : line->is_last ? "  " : "│ ");
-        VEC_EXTEND_TO(report->arena, &indents, line->depth + 1);
-        indents.items[line->depth] = indent->len;
+        indents[line->depth + 1] = indent->len;
     }
     if (graph.pruned > 0)
         out_printf(report->out,

@@ -158,7 +158,8 @@ MappingKind stacks_guess_kind(Bytes path)
         bytes_contains(name, ".ko."))
         return MAPPING_KERNEL;
     if (bytes_starts_with(path, "[JIT") || bytes_starts_with(name, "jitted-") ||
-        bytes_starts_with(name, "TemporaryFile") ||
+        bytes_starts_with(name, "TemporaryFile") || bytes_contains(name, "jit-cache") ||
+        bytes_contains(name, "jit-code-cache") || bytes_contains(name, "jit-zygote-cache") ||
         (bytes_starts_with(name, "perf-") && bytes_ends_with(name, ".map")))
         return MAPPING_JIT;
     if (bytes_ends_with(name, ".dex") || bytes_ends_with(name, ".vdex") ||

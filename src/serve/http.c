@@ -367,7 +367,11 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
 static int listen_on(HttpServer *server, const struct addrinfo *where, Error *err)
 {
     const int on = 1;
-    struct sockaddr_storage bound = {0};
+    union {
+        struct sockaddr_in6 v6;
+        struct sockaddr_in v4;
+    } bound;
+    memset(&bound, 0, sizeof bound);
     socklen_t size = sizeof bound;
     int fd = socket(where->ai_family, SOCK_STREAM, 0);
     if (fd < 0 || fcntl(fd, F_SETFD, FD_CLOEXEC) != 0 ||
@@ -380,8 +384,7 @@ static int listen_on(HttpServer *server, const struct addrinfo *where, Error *er
             close(fd);
         return -1;
     }
-    server->port = ntohs(bound.ss_family == AF_INET ? ((struct sockaddr_in *)&bound)->sin_port
-                                                    : ((struct sockaddr_in6 *)&bound)->sin6_port);
+    server->port = ntohs(where->ai_family == AF_INET ? bound.v4.sin_port : bound.v6.sin6_port);
     return fd;
 }
 

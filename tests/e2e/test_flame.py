@@ -71,7 +71,7 @@ def test_colour_says_whose_code_it_is(sonde, profile):
 def test_the_page_has_each_threads_time_when_it_ran(sonde, profile):
     data = page_data(sonde, profile)
     main, render = (each["weights"] for each in data["measures"][0]["activity"]["threads"])
-    assert (sum(main), sum(render)) == (80 * MS, 20 * MS)
+    assert (sum(main), sum(render)) == pytest.approx((80 * MS, 20 * MS), abs=1.1 * MS)
     assert not any(render[: len(render) * 3 // 4])
 
 

@@ -236,6 +236,13 @@ def test_frames_that_an_earlier_tool_kept_are_not_hidden(sonde):
     assert folded(sonde, path) == ["a.A.outer;a.A.inner;Object_wait 1"]
 
 
+def test_jit_code_is_known_in_a_perfetto_trace(sonde):
+    trace = Trace()
+    trace.sample(1000, APP, ["a.A.b"], library="memfd:jit-cache (deleted)")
+    (row,) = sonde.json("report", sonde.write("a.pftrace", trace.bytes()), "--symbols", "a.A.b")
+    assert row["dso"] == "[JIT cache]"
+
+
 def test_jit_code_is_merged_with_its_method_unless_raw(sonde):
     path = sonde.write("a.data", java_samples().add(1, ["a.A.inner"]).add(2, ["jit_inner"]).bytes())
     assert [(row["dso"], row["samples"]) for row in sonde.json("report", path)] == [(FRAMEWORK, 3)]

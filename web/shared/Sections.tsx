@@ -1,4 +1,5 @@
 /** Lays out a document of the server's: sections of facts, tables and notes. */
+import { Prose } from "./controls";
 import { formatInteger, formatShare, formatValue } from "./units";
 
 export type Cell = string | number | boolean | null;
@@ -99,7 +100,7 @@ export function SectionBody({ items }: { items: Item[] }) {
         if (item.kind === "table") return <DocumentTable key={index} table={item} />;
         return item.kind === "note" ? (
           <p key={index} class="muted">
-            {item.text}
+            <Prose text={item.text} />
           </p>
         ) : null;
       })}

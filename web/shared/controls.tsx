@@ -115,6 +115,13 @@ export function Facts({ facts }: { facts: readonly Fact[] }) {
   );
 }
 
+/** A message of the program's, in which `backquotes` mark a command. */
+export function Prose({ text }: { text: string }) {
+  return (
+    <>{text.split(/`([^`\n]+)`/).map((part, i) => (i % 2 ? <code key={i}>{part}</code> : part))}</>
+  );
+}
+
 export function Swatch({ color }: { color: string }) {
   return <span class="swatch" style={{ background: color }} />;
 }

@@ -126,16 +126,14 @@ void flame_write_folded(Arena *arena, const Flame *flame, Out *out)
     const ProfileMeasure *measure = fold(folded, flame);
     CallTree tree = tree_build(scratch, folded, &measure->entries, TREE_BY_NAME);
     Out *line = out_to_memory(scratch);
-    VEC(size_t) lengths = {0}; /* Of the line, before each depth's name. */
+    size_t *lengths = ARENA_ARRAY(scratch, size_t, folded->stacks.len); /* Of each stack's line. */
     for (uint32_t at = tree.first; at != PROFILE_ROOT; at = tree_next(&tree, at, true)) {
         const TreeNode *node = &tree.nodes[at];
-        if (node->depth < lengths.len)
-            line->len = lengths.items[node->depth];
-        lengths.len = node->depth;
-        VEC_PUSH(scratch, &lengths, line->len);
+        line->len = node->depth > 0 ? lengths[folded->stacks.items[at].parent] : 0;
         if (node->depth > 0)
             out_byte(line, ';');
         out_bytes(line, profile_text(folded, profile_leaf(folded, at)->name));
+        lengths[at] = line->len;
 
         int64_t count = flame->count_samples ? node->self.samples : node->self.weight;
         if (count > 0) {

@@ -104,7 +104,8 @@ static int compare_active(const void *left, const void *right)
     return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->thread, b->thread);
 }
 
-/* A wait is one sample, however long it lasts, so it is spread over the steps that follow. */
+/* A thread cannot take more time than a step has. What a sample has beyond that goes to the steps
+ * that follow, which spreads a long wait and evens out the beat of samples against steps. */
 static void write_steps(const double *steps, double most_a_step, JsonWriter *json)
 {
     const double largest = 0x1p62;
@@ -122,32 +123,33 @@ static void write_steps(const double *steps, double most_a_step, JsonWriter *jso
 static void write_activity(Arena *scratch, const Profile *profile, const ProfileMeasure *measure,
                            JsonWriter *json)
 {
-    VEC(ActiveThread) threads = {0};
-    for (uint32_t i = 0; i < profile->threads.len; i++)
-        VEC_PUSH(scratch, &threads, (ActiveThread){i});
+    size_t count = profile->threads.len;
+    ActiveThread *threads = ARENA_ARRAY(scratch, ActiveThread, count);
+    for (uint32_t i = 0; i < count; i++)
+        threads[i].thread = i;
     const ProfileActivity *activity = measure->activity.items;
     for (size_t i = 0; i < measure->activity.len; i++)
-        threads.items[activity[i].thread].weight += (double)activity[i].weight;
-    VEC_SORT(&threads, compare_active);
+        threads[activity[i].thread].weight += (double)activity[i].weight;
+    qsort(threads, count, sizeof *threads, compare_active);
 
     double **steps = ARENA_ARRAY(scratch, double *, profile->threads.len);
-    threads.len = MIN_OF(threads.len, (size_t)MOST_ACTIVE_THREADS);
-    for (size_t i = 0; i < threads.len; i++)
-        steps[threads.items[i].thread] = ARENA_ARRAY(scratch, double, PROFILE_ACTIVITY_STEPS);
+    count = MIN_OF(count, (size_t)MOST_ACTIVE_THREADS);
+    for (size_t i = 0; i < count; i++)
+        steps[threads[i].thread] = ARENA_ARRAY(scratch, double, PROFILE_ACTIVITY_STEPS);
     for (size_t i = 0; i < measure->activity.len; i++) {
         if (steps[activity[i].thread])
             steps[activity[i].thread][activity[i].step] += (double)activity[i].weight;
     }
 
     int64_t duration = wrapping_sub(profile->span.end, profile->span.start);
-    bool spread = measure->is_waiting && measure->unit == UNIT_NS;
+    bool spread = measure->unit == UNIT_NS;
     json_begin_object(json, "activity");
     json_put_int(json, "duration", duration);
     json_begin_array(json, "threads");
-    for (size_t i = 0; i < threads.len && threads.items[i].weight > 0; i++) {
+    for (size_t i = 0; i < count && threads[i].weight > 0; i++) {
         json_begin_object(json, NULL);
-        json_put_int(json, "thread", threads.items[i].thread);
-        write_steps(steps[threads.items[i].thread],
+        json_put_int(json, "thread", threads[i].thread);
+        write_steps(steps[threads[i].thread],
                     spread ? (double)duration / PROFILE_ACTIVITY_STEPS : 0, json);
         json_end_object(json);
     }

@@ -204,7 +204,11 @@ static Role role_of(const Model *model, RowId frame)
     MappingKind kind = kind_of(model, mapping);
     if (kind == MAPPING_DEX || kind == MAPPING_JIT)
         return kind == MAPPING_DEX ? ROLE_DEX : ROLE_JIT;
-    if (bytes_ends_with(model_text(model, name_of(model, frame)), "jni_trampoline"))
+    /* Perfetto gives no mapping to a method whose dex file was unpacked into memory. */
+    Bytes name = model_text(model, name_of(model, frame));
+    if (library_of(model, mapping).len == 0 && bytes_contains(name, "."))
+        return ROLE_DEX;
+    if (bytes_ends_with(name, "jni_trampoline"))
         return ROLE_TRAMPOLINE;
     return owner_is_art(library_of(model, mapping)) ? ROLE_ART : ROLE_NATIVE;
 }

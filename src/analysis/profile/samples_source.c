@@ -73,11 +73,12 @@ static void add_activity(SampleReader *samples, ProfileMeasure *measure, KnownTh
     Profile *profile = samples->reader->profile;
     double position = ((double)ts - (double)profile->span.start) * samples->steps_per_ns;
     uint32_t step = (uint32_t)MAX_OF(0, MIN_OF(position, PROFILE_ACTIVITY_STEPS - 1));
-    ProfileActivity *last =
-        known->activity < measure->activity.len ? &measure->activity.items[known->activity] : NULL;
-    if (last && last->step == step && last->thread == entry.thread) {
-        last->weight = wrapping_add(last->weight, entry.weight);
-        return;
+    if (known->activity < measure->activity.len) {
+        ProfileActivity *last = &measure->activity.items[known->activity];
+        if (last->step == step && last->thread == entry.thread) {
+            last->weight = wrapping_add(last->weight, entry.weight);
+            return;
+        }
     }
     known->activity = measure->activity.len;
     VEC_PUSH(profile->arena, &measure->activity,

@@ -220,7 +220,8 @@ static void add_model_tracks(Layout *layout)
     const uint64_t *values =
         count_by(layout->scratch, counter_table(model), counter_column_track_id, count);
     StrPool *alike = strpool_new(layout->scratch);
-    VEC(uint32_t) stacked = {0}; /* By id in `alike`: one more than its track. */
+    /* By id in `alike`: one more than its track. */
+    uint32_t *stacked = ARENA_ARRAY(layout->scratch, uint32_t, (size_t)count + 1);
     for (RowId id = 0; id < count; id++) {
         Placement *placement = &timeline->placements[id];
         TrackRow row = track_row(model, id);
@@ -238,8 +239,7 @@ static void add_model_tracks(Layout *layout)
                                row.cpu,
                                row.parent_id};
         StrId same = strpool_intern(alike, (Bytes){(const uint8_t *)key, sizeof key});
-        VEC_EXTEND_TO(layout->scratch, &stacked, same.index + 1);
-        uint32_t *known = &stacked.items[same.index];
+        uint32_t *known = &stacked[same.index];
         if (*known == 0 || timeline->tracks.items[*known - 1].depth >= TRACK_MOST_DEPTH)
             *known = add_track(layout, describe_track(layout, &row), id) + 1;
         else

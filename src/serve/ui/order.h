@@ -8,7 +8,8 @@
 #define ORDER_HOST "host"
 #define ORDER_SIMULATOR "simulator:"
 
-/* For task_start. Reads an HttpCall's parameters, and its body as a trace config. */
-void *order_read(Arena *arena, void *call, Error *err);
+/* For task_start. `request` is an HttpCall. Reads its parameters, and its body as a trace config.
+ */
+void *order_read(Arena *arena, void *request, Error *err);
 /* Records into the library, and returns the entry's id. */
-const char *order_record(Arena *arena, void *order, Monitor *monitor, Error *err);
+const char *order_record(Arena *arena, void *context, Monitor *monitor, Error *err);

@@ -110,7 +110,7 @@ static void an_overlay_matches_across_install_paths_and_pids(void **state)
     for (size_t side = 0; side < 2; side++) {
         const ProfileEntries *entries = &overlay->measures.items[side].entries;
         assert_int_equal(entries->len, COUNT_OF(expected));
-        for (size_t i = 0; i < entries->len; i++)
+        for (size_t i = 0; i < COUNT_OF(expected); i++)
             assert_int_equal(entries->items[i].weight, expected[i][side]);
     }
 }

@@ -1,4 +1,4 @@
-import { Swatch } from "../../shared/controls";
+import { Prose, Swatch } from "../../shared/controls";
 import { formatChange, formatDuration, formatShare, plural } from "../../shared/units";
 import { address, type Recording } from "../recording";
 import { type BudgetLine, type Finding, timelineLink } from "./data";
@@ -106,7 +106,7 @@ export function FindingDetails({ finding }: { finding: Finding }) {
         ([name, text]) =>
           text && (
             <p key={name}>
-              <span class="muted">{name}:</span> {text}
+              <span class="muted">{name}:</span> <Prose text={text} />
             </p>
           ),
       )}

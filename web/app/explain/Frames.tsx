@@ -77,7 +77,7 @@ function Frames({ list, ...props }: ViewProps & { list: FrameList }) {
 
   const head = (
     <>
-      <th style={{ width: "100px" }}>Frame</th>
+      <th style={{ width: "124px" }}>Frame</th>
       <th style={{ width: "80px" }} class="number">
         At
       </th>

@@ -122,7 +122,7 @@ function paintLevels({ context, scale, ink }: Scene, row: Row, top: number, leve
   context.globalAlpha = 0.75;
   context.stroke(outline);
 
-  const label = formatValue(levels.highest, row.track?.unit ?? "count");
+  const label = `peak ${formatValue(levels.highest, row.track?.unit ?? "count")}`;
   context.fillStyle = ink.page;
   context.fillRect(0, top + 1, context.measureText(label).width + 8, 14);
   context.globalAlpha = 1;
