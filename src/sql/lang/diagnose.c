@@ -9,7 +9,7 @@
 
 extern const EmbeddedFile sql_perfetto_names[];
 
-enum { MAX_TABLES_SEARCHED = 64 };
+enum { MAX_TABLES_SEARCHED = 64, ORDERED_AGGREGATES_SINCE = 3044000 };
 
 static const char *const kind_words[] = {[NAMES_TABLE] = "table",
                                          [NAMES_FUNCTION] = "function",
@@ -172,6 +172,11 @@ bool diagnose_statement(SqlEngine *engine, const Source *source, Tokens tokens, 
         tokens_point_at(source, place ? place : &tokens.items[tokens.len - 1], err);
         if (bytes_contains(bytes_of(message), "‘") || bytes_contains(bytes_of(message), "’"))
             error_hint(err, "Use plain quotes instead of typographic ones: 'like this'.");
+        if (place && token_is(place, "ORDER") &&
+            sqlite3_libversion_number() < ORDERED_AGGREGATES_SINCE)
+            error_hint(err,
+                       "SQLite %s has no ORDER BY inside an aggregate: sort in a subquery instead.",
+                       sqlite3_libversion());
     } else {
         tokens_point_at(source, tokens.items, err);
     }

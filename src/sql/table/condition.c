@@ -70,40 +70,61 @@ static Place place_integer_among_reals(int64_t integer)
     return (Place){key, (int64_t)real == integer};
 }
 
-static Place place_number(FieldType type, sqlite3_value *value)
+static Bytes text_of(sqlite3_value *value)
 {
-    if (sqlite3_value_type(value) == SQLITE_INTEGER) {
-        int64_t integer = sqlite3_value_int64(value);
-        return type == FIELD_REAL ? place_integer_among_reals(integer)
-                                  : (Place){integer, integer != CELL_NULL};
-    }
-    if (sqlite3_value_type(value) != SQLITE_FLOAT)
-        return ABOVE_ALL;
-    double real = sqlite3_value_double(value);
-    return type == FIELD_REAL ? (Place){key_of_cell(type, cell_from_real(real)), true}
-                              : place_real_among_integers(real);
+    const uint8_t *text = sqlite3_value_text(value);
+    if (!text)
+        guard_escape("out of memory");
+    return (Bytes){text, (size_t)sqlite3_value_bytes(value)};
 }
 
-static sqlite3_value *duplicate(sqlite3_value *value)
+static size_t eat_digits(Bytes *rest)
 {
-    sqlite3_value *copy = sqlite3_value_dup(value);
-    if (!copy)
-        guard_escape("out of memory");
-    return copy;
+    size_t count = 0;
+    while (count < rest->len && rest->ptr[count] >= '0' && rest->ptr[count] <= '9')
+        count++;
+    *rest = bytes_skip(*rest, count);
+    return count;
+}
+
+/* What SQLite makes of text beside a number. Asking it would change the value that it lent. */
+static int numeric_type_of(Bytes text)
+{
+    Bytes rest = bytes_trim(text);
+    int64_t integer;
+    bool has_plus = bytes_eat(&rest, "+");
+    Bytes signed_digits = rest;
+    if (!has_plus)
+        bytes_eat(&rest, "-");
+    size_t digits = eat_digits(&rest);
+    if (digits > 0 && bytes_to_int(signed_digits, &integer))
+        return SQLITE_INTEGER;
+    digits += bytes_eat(&rest, ".") ? eat_digits(&rest) : 0;
+    if (bytes_eat(&rest, "e") || bytes_eat(&rest, "E")) {
+        if (!bytes_eat(&rest, "+"))
+            bytes_eat(&rest, "-");
+        digits = eat_digits(&rest) ? digits : 0;
+    }
+    return digits > 0 && rest.len == 0 ? SQLITE_FLOAT : SQLITE_TEXT;
 }
 
 /* Text that spells a number counts as one, unless the field stands for an expression. Other text,
  * and blobs, come after all numbers. */
 static Place place_value(const Field *field, sqlite3_value *value)
 {
-    FieldType type = field->type;
-    if (sqlite3_value_type(value) != SQLITE_TEXT || !*relation_declared_type(field))
-        return place_number(type, value);
-    sqlite3_value *copy = duplicate(value);
-    sqlite3_value_numeric_type(copy);
-    Place place = place_number(type, copy);
-    sqlite3_value_free(copy);
-    return place;
+    int type = sqlite3_value_type(value);
+    if (type == SQLITE_TEXT && *relation_declared_type(field))
+        type = numeric_type_of(text_of(value));
+    if (type == SQLITE_INTEGER) {
+        int64_t integer = sqlite3_value_int64(value);
+        return field->type == FIELD_REAL ? place_integer_among_reals(integer)
+                                         : (Place){integer, integer != CELL_NULL};
+    }
+    if (type != SQLITE_FLOAT)
+        return ABOVE_ALL;
+    double real = sqlite3_value_double(value);
+    return field->type == FIELD_REAL ? (Place){key_of_cell(FIELD_REAL, cell_from_real(real)), true}
+                                     : place_real_among_integers(real);
 }
 
 static void compare_with_place(Condition *condition, int op, Place place)
@@ -136,15 +157,13 @@ static void compare_with_place(Condition *condition, int op, Place place)
 /* Such as "007" or "1.0", which equal an integer without being its usual spelling. */
 static bool is_odd_numeral(Bytes text)
 {
-    Bytes digits = text;
-    bytes_eat(&digits, "-");
-    size_t plain = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        if (!strchr("0123456789+-.eE \t\n\v\f\r", text.ptr[i]))
-            return false;
-        plain += text.ptr[i] >= '0' && text.ptr[i] <= '9';
-    }
-    return plain > 0 && (plain != digits.len || (digits.ptr[0] == '0' && text.len > 1));
+    if (numeric_type_of(text) == SQLITE_TEXT)
+        return false;
+    Bytes rest = text;
+    bytes_eat(&rest, "-");
+    bool has_needless_zero = rest.ptr[0] == '0' && text.len > 1;
+    eat_digits(&rest);
+    return has_needless_zero || rest.len > 0;
 }
 
 static bool has_odd_numerals(Relation *relation, size_t number)
@@ -159,14 +178,6 @@ static bool has_odd_numerals(Relation *relation, size_t number)
     if (*fact == FACT_UNKNOWN)
         *fact = FACT_NO;
     return *fact == FACT_YES;
-}
-
-static Bytes text_of(sqlite3_value *value)
-{
-    const uint8_t *text = sqlite3_value_text(value);
-    if (!text)
-        guard_escape("out of memory");
-    return (Bytes){text, (size_t)sqlite3_value_bytes(value)};
 }
 
 /* For equality only. False if it cannot be told which string the value equals. */
