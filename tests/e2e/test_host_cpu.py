@@ -76,6 +76,22 @@ def test_the_file_carries_its_symbols(sonde, split, tmp_path):
     assert_three_to_one(totals(sonde))
 
 
+@pytest.mark.parametrize("when", ["before", "during"])
+def test_a_running_program_has_names_though_its_file_was_replaced(sonde, split, tmp_path, when):
+    copy = shutil.copy(split, tmp_path / "server")
+    other = shutil.copy(shutil.which("true"), tmp_path / "upgrade")
+    with host.running(subprocess.Popen([copy, "60000"])) as target:
+        if when == "before":
+            os.replace(other, copy)
+        with host.running(sonde.start(*RECORD, "-p", target.pid)) as recorder:
+            host.wait_until(lambda: host.size_of(sonde.folder / "perf.data") > 100_000)
+            if when == "during":
+                os.replace(other, copy)
+            recorder.send_signal(signal.SIGINT)
+            assert recorder.wait(60) == 0
+    assert totals(sonde)["larger_part"] > 0
+
+
 def test_the_default_event_is_cycles_or_says_why_not(sonde, split):
     done = sonde.run("cpu", "--no-summary", "-o", "perf.data", "--", split, 40)
     (event,) = {row["event"] for row in sonde.json("report", "perf.data")}

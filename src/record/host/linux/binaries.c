@@ -1,12 +1,16 @@
 #include "record/host/linux/binaries.h"
 
 #include <elf.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "preload/maps_line.h"
+#include "record/host/linux/proc.h"
 #include "symbols/finder.h"
 
 struct Binaries {
@@ -37,11 +41,40 @@ static Binary *open_vdso(Arena *arena)
     return binary_parse(arena, (Bytes){(const uint8_t *)header, size});
 }
 
+/* JIT compilers make thousands of such mappings, and each would cost a reading of all maps. */
+static bool is_shared_memory(Bytes path)
+{
+    return bytes_starts_with(path, "/memfd:") || bytes_starts_with(path, "/dev/");
+}
+
+/* The link by which /proc still reaches a file that was replaced while the process ran. Only root
+ * may follow those of map_files, so the program's own comes first. */
+static void find_deleted(Arena *arena, int32_t pid, const char *path, char link[PATH_MAX])
+{
+    char target[PATH_MAX];
+    snprintf(link, PATH_MAX, "/proc/%d/exe", pid);
+    ssize_t size = readlink(link, target, sizeof target);
+    if (size > 0 && bytes_is((Bytes){(const uint8_t *)target, (size_t)size}, path))
+        return;
+    link[0] = '\0';
+    Arena *scratch = arena_new(arena);
+    for (Bytes lines = proc_read(scratch, "/proc/%d/maps", pid); lines.len && !link[0];) {
+        MapsLine map;
+        if (maps_line_parse(arena_cstring(scratch, bytes_cut(&lines, '\n')), &map) &&
+            strcmp(map.path, path) == 0)
+            snprintf(link, PATH_MAX, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, map.start,
+                     map.end);
+    }
+    arena_free(scratch);
+}
+
 LocalBinary *binaries_open(Binaries *binaries, int32_t pid, const char *path)
 {
     bool is_vdso = strcmp(path, "[vdso]") == 0;
     char inside[PATH_MAX];
     snprintf(inside, sizeof inside, "/proc/%d/root%s", pid, path);
+    if (bytes_ends_with(bytes_of(path), BINARIES_DELETED) && !is_shared_memory(bytes_of(path)))
+        find_deleted(binaries->arena, pid, path, inside);
     struct stat file = {0};
     bool is_inside = path[0] == '/' && stat(inside, &file) == 0;
     if (path[0] == '/' && !is_inside)

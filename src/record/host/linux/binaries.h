@@ -4,6 +4,9 @@
 #include "store/strpool.h"
 #include "symbols/binary.h"
 
+/* What the kernel appends to the path of a mapped file that was removed or replaced. */
+#define BINARIES_DELETED " (deleted)"
+
 typedef struct {
     const char *path; /* As the process knew it. */
     const Binary *binary;

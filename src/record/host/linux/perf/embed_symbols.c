@@ -56,11 +56,11 @@ static bool read_back(Embedder *embedder, Error *err)
     return true;
 }
 
-static LocalBinary *open_binary(Embedder *embedder, const Library *library)
+static LocalBinary *open_binary(Embedder *embedder, const Library *library, const char *path)
 {
     for (size_t i = 0; i <= embedder->processes.len; i++) {
         int32_t pid = i == 0 ? 0 : embedder->processes.items[i - 1];
-        LocalBinary *local = binaries_open(embedder->binaries, pid, library->path);
+        LocalBinary *local = binaries_open(embedder->binaries, pid, path);
         if (local && local->binary->segments.len &&
             (!library->build_id.len ||
              build_id_matches(library->build_id, local->binary->build_id)))
@@ -84,7 +84,11 @@ static Library *new_library(Embedder *embedder, const char *path, const MappingR
     } else {
         library->type = TYPE_ELF;
         library->build_id = model_text(embedder->model, mapping->build_id);
-        library->local = open_binary(embedder, library);
+        library->local = open_binary(embedder, library, path);
+        /* A process may still hold a file that was replaced during the recording. */
+        if (!library->local && library->build_id.len)
+            library->local =
+                open_binary(embedder, library, arena_printf(arena, "%s" BINARIES_DELETED, path));
     }
     VEC_PUSH(arena, &embedder->libraries, library);
     return library;
