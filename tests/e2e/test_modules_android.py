@@ -57,6 +57,16 @@ def test_each_type_of_launch_and_its_time_to_display(sonde):
     ]
 
 
+def test_a_frame_under_way_counts_for_full_display_but_not_for_the_first(sonde):
+    phone = Phone()
+    phone.frame(-2, 7)
+    phone.launch(0, 100, "hot", init=lambda *_: None)
+    phone.slice(APP, 98, 1, f"reportFullyDrawn() for {PACKAGE}")
+    phone.frame(500, 8)
+    query = "SELECT ttid_frame_id, ttfd_frame_id FROM android_startup_time_to_display"
+    assert sonde.query(phone.save(sonde), query) == [(5001, 5001)]
+
+
 @pytest.mark.parametrize(
     "steps, in_sql, explained",
     [

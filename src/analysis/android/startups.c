@@ -180,8 +180,8 @@ static void find_displays(const Search *search, Startup *startup, int64_t until)
                        : find_step(search, FULLY_DRAWN, (TimeSpan){startup->span.start, until},
                                    startup->main_thread, NULL);
     if (report != NO_ROW)
-        startup->full_frame =
-            first_frame(search, startup->upid, slice_ts(search->lookup->model, report));
+        startup->full_frame = ui_frames_first_unfinished(
+            search->frames, search->lookup, startup->upid, slice_ts(search->lookup->model, report));
 }
 
 Startups startups_find(Lookup *lookup, const UiFrames *frames)

@@ -16,7 +16,7 @@ typedef struct {
     size_t trampolines;
     /* No marker gives the type, and the trace lacks some of the steps that would prove it. */
     bool is_type_guessed;
-    /* The first frame, and the first after reportFullyDrawn. Either may be NULL. */
+    /* The first frame, and the first to end after reportFullyDrawn. Either may be NULL. */
     const UiFrame *initial_frame, *full_frame;
 } Startup;
 

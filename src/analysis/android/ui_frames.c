@@ -128,8 +128,8 @@ UiFrames ui_frames_find(Lookup *lookup)
     return found;
 }
 
-const UiFrame *ui_frames_first_drawn(const UiFrames *frames, const Lookup *lookup, Upid upid,
-                                     int64_t ts)
+static const UiFrame *first_drawn(const UiFrames *frames, const Lookup *lookup, Upid upid,
+                                  int64_t ts, bool may_have_begun)
 {
     const UiFrame *all = frames->frames.items;
     size_t low = 0, high = frames->frames.len;
@@ -144,7 +144,19 @@ const UiFrame *ui_frames_first_drawn(const UiFrames *frames, const Lookup *looku
     enum { LOOK_BACK = 64 };
     for (size_t i = low - MIN_OF(low, (size_t)LOOK_BACK); i < frames->frames.len; i++)
         if (all[i].upid == upid && all[i].draw_count &&
-            lookup_slice_span(lookup, all[i].do_frame).end > ts)
+            (all[i].ts >= ts || (may_have_begun && wrapping_add(all[i].ts, all[i].dur) > ts)))
             return &all[i];
     return NULL;
+}
+
+const UiFrame *ui_frames_first_drawn(const UiFrames *frames, const Lookup *lookup, Upid upid,
+                                     int64_t ts)
+{
+    return first_drawn(frames, lookup, upid, ts, false);
+}
+
+const UiFrame *ui_frames_first_unfinished(const UiFrames *frames, const Lookup *lookup, Upid upid,
+                                          int64_t ts)
+{
+    return first_drawn(frames, lookup, upid, ts, true);
 }

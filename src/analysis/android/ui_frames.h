@@ -27,6 +27,9 @@ UiFrames ui_frames_find(Lookup *lookup);
 
 /* The process's frame with this vsync id that starts nearest to `ts`, or NULL. */
 UiFrame *ui_frames_by_token(const UiFrames *frames, Upid upid, int64_t token, int64_t ts);
-/* The process's first frame with a drawing whose doFrame ends after `ts`, or NULL. */
+/* The process's first frame with a drawing that starts at or after `ts`, or NULL. */
 const UiFrame *ui_frames_first_drawn(const UiFrames *frames, const Lookup *lookup, Upid upid,
                                      int64_t ts);
+/* The same, but a frame that is still on its way to the screen at `ts` counts too. */
+const UiFrame *ui_frames_first_unfinished(const UiFrames *frames, const Lookup *lookup, Upid upid,
+                                          int64_t ts);

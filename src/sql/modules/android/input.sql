@@ -27,11 +27,10 @@ WHERE name GLOB 'UnwantedInteractionBlocker::notifyMotion*';
 CREATE PERFETTO TABLE _input_delivery AS
 SELECT s.ts, s.upid, regexp_extract(s.name, ' id=(\S*)') AS event_id,
   regexp_extract(outer_slice.name, '_([^_ ]*)') AS action,
-  (SELECT min(f.do_frame_id) FROM _ui_frame f
-   WHERE f.ui_utid = s.utid AND f.draw_count > 0 AND f.do_frame_id IN (
-     SELECT id FROM ancestor_slice(s.id))) AS within,
-  (SELECT f.do_frame_id FROM _ui_frame f
-   WHERE f.ui_utid = s.utid AND f.do_frame_id > s.id AND f.draw_count > 0
+  (SELECT f.do_frame_id FROM ancestor_slice(s.id) a
+   CROSS JOIN android_frames f ON f.do_frame_id = a.id) AS within,
+  (SELECT f.do_frame_id FROM android_frames f
+   WHERE f.ui_thread_utid = s.utid AND f.do_frame_id > s.id
    ORDER BY f.do_frame_id LIMIT 1) AS following
 FROM thread_slice s
 LEFT JOIN slice outer_slice ON outer_slice.id = s.parent_id

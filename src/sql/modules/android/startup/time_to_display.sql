@@ -6,7 +6,7 @@ CREATE PERFETTO TABLE android_startup_time_to_display(
   startup_id LONG,
   -- From its start until the first frame is drawn
   time_to_initial_display LONG,
-  -- The same for the frame after the report; null if the app makes none
+  -- The same for the first frame to end after the report; null if the app makes none
   time_to_full_display LONG,
   -- The first of those frames
   ttid_frame_id LONG,
