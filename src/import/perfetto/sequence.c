@@ -4,6 +4,8 @@
 
 /* Several times as many as InternedData has. */
 enum { MAX_INTERNED_KINDS = 256 };
+/* The array of a kind may have this many slots for each entry. */
+enum { DENSE_SLACK = 4 };
 enum { INTERNED_IID = 1, INTERNED_NAME = 2, DEFAULTS_CLOCK = 58 };
 
 void sequence_set_defaults(Sequence *sequence, Bytes defaults)
@@ -20,6 +22,13 @@ static InternedKind *find_kind(const Sequence *sequence, uint32_t field)
     return NULL;
 }
 
+static inline Interned *find_entry(const InternedKind *kind, uint64_t iid)
+{
+    if (LIKELY(iid < kind->dense.len && kind->dense.items[iid].message.ptr))
+        return &kind->dense.items[iid];
+    return (Interned *)(uintptr_t)intmap_get(&kind->sparse, iid, 0);
+}
+
 void sequence_intern(Sequence *sequence, uint32_t field, Bytes message)
 {
     Arena *arena = sequence->arena;
@@ -30,14 +39,18 @@ void sequence_intern(Sequence *sequence, uint32_t field, Bytes message)
         VEC_PUSH(arena, &sequence->interned, (InternedKind){field});
         kind = &VEC_LAST(&sequence->interned);
     }
-    bool added;
-    uint64_t *slot =
-        intmap_slot(arena, &kind->entries, proto_find(message, INTERNED_IID).value, &added);
-    if (!added)
+    uint64_t iid = proto_find(message, INTERNED_IID).value;
+    if (find_entry(kind, iid))
         return;
-    Interned *entry = ARENA_NEW(arena, Interned);
+    Interned *entry;
+    if (iid <= DENSE_SLACK * ++kind->count) {
+        VEC_EXTEND_TO(arena, &kind->dense, iid + 1);
+        entry = &kind->dense.items[iid];
+    } else {
+        entry = ARENA_NEW(arena, Interned);
+        intmap_put(arena, &kind->sparse, iid, (uintptr_t)entry);
+    }
     entry->message = arena_copy(arena, message);
-    *slot = (uintptr_t)entry;
 }
 
 void sequence_add_interned(Sequence *sequence, Bytes interned_data)
@@ -51,7 +64,7 @@ void sequence_add_interned(Sequence *sequence, Bytes interned_data)
 Interned *sequence_find(const Sequence *sequence, uint32_t field, uint64_t iid)
 {
     const InternedKind *kind = find_kind(sequence, field);
-    return kind ? (Interned *)(uintptr_t)intmap_get(&kind->entries, iid, 0) : NULL;
+    return kind ? find_entry(kind, iid) : NULL;
 }
 
 StrId sequence_text(const Sequence *sequence, Model *model, uint32_t field, uint64_t iid)

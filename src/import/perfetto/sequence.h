@@ -13,7 +13,10 @@ typedef struct {
 
 typedef struct {
     uint32_t field;
-    IntMap entries;
+    /* Writers count iids up from 1, so nearly all entries are in the array, by iid. */
+    VEC(Interned) dense;
+    IntMap sparse;
+    size_t count;
 } InternedKind;
 
 typedef struct {
@@ -42,7 +45,7 @@ void sequence_add_interned(Sequence *sequence, Bytes interned_data);
 /* One entry, for old packets that carry theirs outside InternedData. The first of an iid wins. */
 void sequence_intern(Sequence *sequence, uint32_t field, Bytes message);
 
-/* The entry of an InternedData field, or NULL. */
+/* The entry of an InternedData field, or NULL. It may move when the Sequence gets another. */
 Interned *sequence_find(const Sequence *sequence, uint32_t field, uint64_t iid);
 /* For entries whose field 2 is a name; it uses their `cached`. NO_STR if there is none. */
 StrId sequence_text(const Sequence *sequence, Model *model, uint32_t field, uint64_t iid);
