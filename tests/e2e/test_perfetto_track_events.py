@@ -36,13 +36,10 @@ def test_thread_slices_nest_with_atrace(sonde):
     add(trace, 40, END)
     add(trace, 25, INSTANT, "tick", more={22: "misc"})
     trace.slice(20, 10, tid=11, name="marker", pid=10)
-    assert ask(
-        sonde,
-        trace,
-        """select ts, dur, s.name, category, depth, t.name as thread, p.name as process
-           from slice s join thread_track k on k.id = track_id join thread t using (utid)
-           join process p using (upid) order by ts""",
-    ) == [
+    sql = """select ts, dur, s.name, category, depth, t.name as thread, p.name as process
+             from slice s join thread_track k on k.id = track_id join thread t using (utid)
+             join process p using (upid) order by ts"""
+    assert ask(sonde, trace, sql) == [
         (10, 30, "draw", "gfx,ui", 0, "worker", "app"),
         (20, 10, "marker", None, 1, "worker", "app"),
         (25, 0, "tick", "misc", 2, "worker", "app"),
@@ -199,6 +196,16 @@ def test_legacy_events(sonde):
     assert ask(sonde, trace, sql) == [(11, "Compositor"), (12, None)]
     assert ask(sonde, trace, "select prio, msg from android_logs") == [(5, "hello")]
     assert ask(sonde, trace, STACKS) == [(1_010_000, 11, None, "spin", 1)]
+
+
+def test_legacy_metadata_names_a_process_without_inventing_a_thread(sonde):
+    trace = Trace()
+    trace.packet({44: {1: 10, 2: 11, 6: 1000}}, flags=tb.STATE_CLEARED)
+    name = {10: "name", 6: "Renderer"}
+    trace.packet({11: {1: 1, 23: "process_name", 4: name, 6: {2: ord("M"), 19: 0}}})
+    assert ask(sonde, trace, "select name from process where pid = 10") == [("Renderer",)]
+    sql = "select tid from thread join process using (upid) where pid = 10 order by tid"
+    assert ask(sonde, trace, sql) == [(10,), (11,)]
 
 
 def test_survives_damage(sonde):

@@ -3,6 +3,7 @@
 /* An event's name and then its fields from number 1 on, as the kernel calls them. "-" marks a
  * signed one, "@" the address of a kernel function, and "_" a number that is not in use. */
 // clang-format off
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): long entries continue on the next line. */
 static const char *const events[FTRACE_ID_LIMIT] = {
     [3] = "print ip buf",
     [4] = "sched_switch prev_comm -prev_pid -prev_prio -prev_state next_comm -next_pid "
@@ -398,6 +399,7 @@ static const char *const events[FTRACE_ID_LIMIT] = {
     [612] = "panel_settings_lite", [613] = "dpu_disp_dpu_line_underrun",
     [614] = "psci_domain_idle_exit", [615] = "psci_domain_idle_enter",
 };
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
 // clang-format on
 
 CatalogEntry ftrace_catalog_find(uint32_t id)

@@ -95,8 +95,8 @@ void timeline_sort(Arena *arena, Item *items, size_t count)
     for (size_t start = 0, number = 1; start < count; number++) {
         size_t end = end_of_run(items, start, count);
         starts[depth++] = start;
-        size_t merges = end == count ? depth - 1 : (size_t)__builtin_ctzll(number);
-        for (; merges > 0; merges--, depth--)
+        for (size_t carry = number; depth > 1 && (carry % 2 == 0 || end == count);
+             carry /= 2, depth--)
             merge_runs(arena, &spare, items + starts[depth - 2], items + starts[depth - 1],
                        items + end);
         start = end;

@@ -40,8 +40,8 @@ static bool is_typed(uint32_t field)
 {
     if (field > EVENT_LAST_TYPED)
         return field >= EVENT_FIRST_EXTENSION;
-    return field >= EVENT_FIRST_TYPED &&
-           !(BIT(field) & (ARG_FIELDS | SECOND_PASS_FIELDS | COUNTER_FIELDS));
+    uint64_t known = ARG_FIELDS | COUNTER_FIELDS;
+    return field >= EVENT_FIRST_TYPED && !(BIT(field) & (known | SECOND_PASS_FIELDS));
 }
 
 static inline bool has(const EventFields *fields, uint32_t field)

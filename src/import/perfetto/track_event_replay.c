@@ -47,6 +47,10 @@ static bool find_legacy_thread(Event *event)
     if (message_has(legacy, LEGACY_TID))
         ids.tid = is_sandboxed ? sandboxed_tid(ids.pid, message_u32(legacy, LEGACY_TID))
                                : message_u32(legacy, LEGACY_TID);
+    if (ids.tid == 0) { /* Chrome's way to speak of the process as a whole. */
+        event->upid = threads_get_process(event->trackers->threads, ids.pid);
+        return false;
+    }
     event->utid = threads_get_in(event->trackers->threads, ids.tid, ids.pid);
     return true;
 }
