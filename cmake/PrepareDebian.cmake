@@ -3,6 +3,7 @@
 # dpkg-shlibdeps sees only linked libraries. Those loaded on first use are named in config.h.
 file(READ "${CPACK_SONDE_CONFIG_HEADER}" config)
 string(REGEX MATCHALL "lib[^\"]+\\.so\\.[0-9]+" sonames "${config}")
+list(APPEND sonames libstdc++.so.6) # For its demangler: see src/symbols/demangle.c.
 set(packages "")
 foreach(soname IN LISTS sonames)
   execute_process(COMMAND dpkg-query --search "*/${soname}"
