@@ -1,0 +1,313 @@
+#include "trend/api.h"
+
+#include "base/suggest.h"
+#include "trend/check.h"
+#include "trend/schema.h"
+#include "trend/store.h"
+
+enum { SHORTEST_COMMIT_PREFIX = 4, MOST_NOTE_BYTES = 2000, PERCENT = 100 };
+
+#define LARGEST_ID 0x1p53
+
+const char *const api_parameters[] = {"series", "labels", "series_id", "figure",    "figure_id",
+                                      "last",   "run",    "budgets",   "tolerance", NULL};
+
+static const char *text_argument(const ApiCall *call, const char *name)
+{
+    return names_clean(call->arena, bytes_of(message_text(call->arguments, name)));
+}
+
+/* Leaves `value` alone if the argument is absent. In an address, a number is text. */
+static bool number_argument(const ApiCall *call, const char *name, double least, double most,
+                            double *value, Error *err)
+{
+    const json_t *given = json_object_get(call->arguments, name);
+    if (!given)
+        return true;
+    *value = json_number_value(given);
+    if ((json_is_number(given) || bytes_to_real(bytes_of(json_string_value(given)), value)) &&
+        *value >= least && *value <= most)
+        return true;
+    return error_set(err, ERROR_USAGE, "%s must be a number from %.0f to %.0f", name, least, most);
+}
+
+static bool no_such_series(const ApiCall *call, const char *name, const char *labels, Error *err)
+{
+    SeriesList all = {0};
+    if (!history_find_series(call->arena, call->db, "", "", &all, err))
+        return false;
+    Suggestion suggestion = {.typed = bytes_of(name)};
+    for (size_t i = 0; i < all.len && !*labels; i++)
+        suggest_consider(&suggestion, all.items[i].name);
+    error_set(err, ERROR_NOT_FOUND, "there is no series%s%s%s%s", *name ? " " : "", name,
+              *labels ? " with " : "", labels);
+    return suggestion.best ? suggest_hint(&suggestion, err)
+           : all.len       ? error_hint(err, "`sonde trend show` lists the series.")
+                           : error_hint(err, "`sonde trend add` starts one.");
+}
+
+/* Choosing none is a failure, so that a mistyped name does not pass a check. */
+static bool choose_series(const ApiCall *call, SeriesList *chosen, Error *err)
+{
+    const char *name = text_argument(call, "series"), *labels = text_argument(call, "labels");
+    double id = 0;
+    SeriesList found = {0};
+    if (!number_argument(call, "series_id", 1, LARGEST_ID, &id, err) ||
+        !history_find_series(call->arena, call->db, name, labels, &found, err))
+        return false;
+    for (size_t i = 0; i < found.len; i++)
+        if (id == 0 || found.items[i].id == (int64_t)id)
+            VEC_PUSH(call->arena, chosen, found.items[i]);
+    return chosen->len > 0 || no_such_series(call, name, labels, err);
+}
+
+static bool read_history(const ApiCall *call, Series series, History *history, Error *err)
+{
+    double last = HISTORY_MOST_RUNS, id = 0;
+    if (!number_argument(call, "last", 1, HISTORY_MOST_RUNS, &last, err) ||
+        !number_argument(call, "figure_id", 1, LARGEST_ID, &id, err) ||
+        !history_read_runs(call->arena, call->db, series, (size_t)last, history, err) ||
+        !history_read_tracks(call->arena, call->db, history, err))
+        return false;
+    const char *pattern = text_argument(call, "figure");
+    size_t kept = 0;
+    for (size_t i = 0; i < history->tracks.len; i++) {
+        Track track = history->tracks.items[i];
+        history->tracks.items[kept] = track;
+        kept += (id == 0 || track.id == (int64_t)id) &&
+                (!*pattern || run_figure_matches(&track.figure, pattern));
+    }
+    history->tracks.len = kept;
+    return history_read_values(call->arena, call->db, history, err);
+}
+
+typedef bool (*HistoryVisitor)(const ApiCall *call, History *history, void *context, Error *err);
+
+/* Fills the array "series". One history is in memory at a time. */
+static bool visit_histories(const ApiCall *call, HistoryVisitor visit, void *context, Error *err)
+{
+    SeriesList chosen = {0};
+    size_t tracks = 0;
+    bool ok = choose_series(call, &chosen, err);
+    json_begin_array(call->json, "series");
+    for (size_t i = 0; ok && i < chosen.len; i++) {
+        ApiCall inner = *call;
+        inner.arena = arena_new(call->arena);
+        History history = {0};
+        ok = read_history(&inner, chosen.items[i], &history, err) &&
+             visit(&inner, &history, context, err);
+        tracks += history.tracks.len;
+        arena_free(inner.arena);
+    }
+    json_end_array(call->json);
+    if (ok && tracks == 0) {
+        error_set(err, ERROR_NOT_FOUND, "no figure matches '%s'", text_argument(call, "figure"));
+        return error_hint(err, "Give a whole name, or use *, as in '*render*'.");
+    }
+    return ok;
+}
+
+static bool list_series(const ApiCall *call, Error *err)
+{
+    SeriesList found = {0};
+    if (!history_find_series(call->arena, call->db, text_argument(call, "series"),
+                             text_argument(call, "labels"), &found, err))
+        return false;
+    json_begin_array(call->json, "series");
+    for (size_t i = 0; i < found.len; i++) {
+        json_begin_object(call->json, NULL);
+        history_write_series(&found.items[i], call->json);
+        json_put_string(call->json, "newest_time",
+                        names_format_time(call->arena, found.items[i].newest_time));
+        json_end_object(call->json);
+    }
+    json_end_array(call->json);
+    return true;
+}
+
+static void write_track(const Track *track, size_t run_count, JsonWriter *json)
+{
+    json_begin_object(json, NULL);
+    json_put_int(json, "id", track->id);
+    run_write_figure(&track->figure, json);
+    json_begin_array(json, "values");
+    for (size_t run = 0, next = 0; run < run_count; run++) {
+        bool has = next < track->readings.len && track->readings.items[next].run == run;
+        json_put(json, NULL, has ? value_real(track->readings.items[next++].value) : value_null());
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static bool write_history(const ApiCall *call, History *history, void *context, Error *err)
+{
+    (void)context;
+    if (history->tracks.len * history->runs.len > HISTORY_MOST_VALUES)
+        return error_set(err, ERROR_LIMIT, "that is over %d values\nTake fewer runs: --last.",
+                         HISTORY_MOST_VALUES);
+    JsonWriter *json = call->json;
+    json_begin_object(json, NULL);
+    history_write_series(&history->series, json);
+    json_begin_array(json, "runs");
+    for (size_t i = 0; i < history->runs.len; i++) {
+        json_begin_object(json, NULL);
+        history_write_run(call->arena, &history->runs.items[i], json);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_begin_array(json, "figures");
+    for (size_t i = 0; i < history->tracks.len; i++)
+        write_track(&history->tracks.items[i], history->runs.len, json);
+    json_end_array(json);
+    json_end_object(json);
+    return true;
+}
+
+static bool show_history(const ApiCall *call, Error *err)
+{
+    return visit_histories(call, write_history, NULL, err);
+}
+
+typedef struct {
+    Rules rules;
+    double tolerance; /* In percent. */
+    bool failed;
+} Checking;
+
+static bool check_history(const ApiCall *call, History *history, void *context, Error *err)
+{
+    Checking *checking = context;
+    Rules own = budgets_for_series(call->arena, &checking->rules, &history->series);
+    Check check;
+    if (!history_read_acceptances(call->arena, call->db, history, err) ||
+        !check_series(call->arena, history, &own, checking->tolerance / PERCENT, &check, err))
+        return false;
+    checking->failed |= check_failed(&check);
+    check_write(call->arena, &check, call->json);
+    return true;
+}
+
+static bool check_all(const ApiCall *call, Error *err)
+{
+    Checking checking = {.tolerance = STEPS_DEFAULT_LEAST_CHANGE * PERCENT};
+    Bytes budgets = bytes_of(message_text(call->arguments, "budgets"));
+    if (!number_argument(call, "tolerance", 0, PERCENT * PERCENT, &checking.tolerance, err) ||
+        !budgets_parse(call->arena, budgets, &checking.rules, err) ||
+        !visit_histories(call, check_history, &checking, err))
+        return false;
+    json_put_bool(call->json, "failed", checking.failed);
+    return true;
+}
+
+static bool show_stacks(const ApiCall *call, Error *err)
+{
+    double run = 0;
+    if (!number_argument(call, "run", 1, LARGEST_ID, &run, err) ||
+        !database_run(call->db, "SELECT stacks FROM sonde_stacks WHERE run_id = ?",
+                      PARAMETERS(value_int((int64_t)run)), err))
+        return false;
+    if (!database_next(call->db, err))
+        return err->kind == ERROR_NONE &&
+               error_set(err, ERROR_NOT_FOUND, "run %.0f has no stacks", run);
+    out_printf(call->json->out, ",\"stacks\":%s", database_text(call->arena, call->db, 0));
+    return true;
+}
+
+static bool add_run(const ApiCall *call, Error *err)
+{
+    Run run;
+    int64_t id;
+    bool is_new;
+    if (!run_read(call->arena, call->arguments, &run, err) ||
+        !store_add_run(call->arena, call->db, &run, &id, &is_new, err))
+        return false;
+    json_put_int(call->json, "run", id);
+    json_put_string(call->json, "key", run.key);
+    json_put_bool(call->json, "added", is_new);
+    return true;
+}
+
+/* The newest run if `commit` is empty, and NULL if none has it. Either may be abbreviated. */
+static const HistoryRun *find_commit(const History *history, const char *commit)
+{
+    const HistoryRun *found = *commit ? NULL : &VEC_LAST(&history->runs);
+    for (size_t i = 0; *commit && i < history->runs.len; i++) {
+        const HistoryRun *run = &history->runs.items[i];
+        size_t shared = MIN_OF(strlen(commit), strlen(run->commit));
+        if (strcmp(run->commit, commit) == 0)
+            return run;
+        if (!found && shared >= SHORTEST_COMMIT_PREFIX && !strncmp(run->commit, commit, shared))
+            found = run;
+    }
+    return found;
+}
+
+typedef struct {
+    const char *commit, *figure, *note;
+    size_t count;
+} Accepting;
+
+static bool accept_history(const ApiCall *call, History *history, void *context, Error *err)
+{
+    Accepting *accepting = context;
+    const HistoryRun *run = find_commit(history, accepting->commit);
+    if (!run || history->tracks.len == 0)
+        return true;
+    accepting->count++;
+    json_begin_object(call->json, NULL);
+    history_write_series(&history->series, call->json);
+    history_write_run(call->arena, run, call->json);
+    json_end_object(call->json);
+    return store_accept(call->db, history, run, *accepting->figure ? accepting->figure : "*",
+                        accepting->note, err);
+}
+
+static bool accept_baseline(const ApiCall *call, Error *err)
+{
+    Accepting accepting = {text_argument(call, "commit"), text_argument(call, "figure"),
+                           text_argument(call, "note")};
+    if (!*text_argument(call, "series"))
+        return error_set(err, ERROR_USAGE, "the series is missing");
+    if (strlen(accepting.note) + strlen(accepting.figure) > MOST_NOTE_BYTES)
+        return error_set(err, ERROR_USAGE, "a note may have %d bytes", MOST_NOTE_BYTES);
+    return visit_histories(call, accept_history, &accepting, err) &&
+           (accepting.count > 0 ||
+            error_set(err, ERROR_NOT_FOUND, "no run has the commit %s", accepting.commit));
+}
+
+static bool report_health(const ApiCall *call, Error *err)
+{
+    (void)err;
+    json_put_string(call->json, "status", "ok");
+    return true;
+}
+
+const ApiOperation *api_find(const char *name)
+{
+    static const ApiOperation OPERATIONS[] = {
+        {"health", false, report_health},  {"series", false, list_series},
+        {"history", false, show_history},  {"check", false, check_all},
+        {"stacks", false, show_stacks},    {"runs", true, add_run},
+        {"accept", true, accept_baseline},
+    };
+    for (size_t i = 0; i < COUNT_OF(OPERATIONS); i++)
+        if (strcmp(OPERATIONS[i].name, name) == 0)
+            return &OPERATIONS[i];
+    return NULL;
+}
+
+bool api_run(Arena *arena, Database *db, const ApiOperation *operation, const json_t *arguments,
+             Out *out, Error *err)
+{
+    JsonWriter json = {out};
+    json_begin_object(&json, NULL);
+    json_put_int(&json, "version", API_VERSION);
+    bool ok = schema_begin(db, operation->writes, err) &&
+              operation->answer(&(ApiCall){arena, db, arguments, &json}, err) &&
+              database_run(db, "COMMIT", NO_PARAMETERS, err);
+    json_end_object(&json);
+    Error already_undone;
+    if (!ok)
+        database_run(db, "ROLLBACK", NO_PARAMETERS, &already_undone);
+    return ok;
+}

@@ -1,0 +1,113 @@
+#include "trend/budgets.h"
+
+#include "trend/measure.h"
+
+enum { PERCENT = 100 };
+
+/* A # within a word belongs to a name, such as that of a lambda. */
+static Bytes without_comment(Bytes line)
+{
+    if (bytes_starts_with(line, "#"))
+        return BYTES("");
+    return bytes_ends_with(line, " #") ? line : bytes_take(line, bytes_find(line, BYTES(" # ")));
+}
+
+static bool parse_scope(Arena *arena, Bytes inside, Rule *scope, Error *err)
+{
+    Out *name = out_to_memory(arena);
+    StringList labels = {0};
+    for (Bytes word; (word = bytes_cut_word(&inside)).len > 0;) {
+        if (bytes_contains(word, "="))
+            VEC_PUSH(arena, &labels, arena_cstring(arena, word));
+        else if (labels.len > 0)
+            VEC_LAST(&labels) = arena_printf(arena, "%s %.*s", VEC_LAST(&labels), BYTES_ARG(word));
+        else
+            out_printf(name, "%s%.*s", name->len ? " " : "", BYTES_ARG(word));
+    }
+    scope->series = name->len ? out_cstring(name) : "*";
+    return (scope->labels = names_join_labels(arena, labels, err)) != NULL;
+}
+
+static bool parse_amount(Bytes text, Rule *rule, Error *err)
+{
+    if (rule->kind == RULE_IGNORE)
+        return true;
+    if (rule->kind != RULE_TOLERANCE)
+        return measure_parse_quantity(text, &rule->amount, &rule->unit, err);
+    if (!bytes_ends_with(text, "%") ||
+        !bytes_to_real(bytes_trim(bytes_take(text, text.len - 1)), &rule->amount) ||
+        rule->amount < 0)
+        return error_set(err, ERROR_USAGE, "a tolerance is a percentage such as 10%%");
+    rule->amount /= PERCENT;
+    return true;
+}
+
+/* The last operator counts, since a name may hold one too. */
+static bool parse_rule(Arena *arena, Bytes line, Rule *rule, Error *err)
+{
+    static const char *const OPERATORS[] = {[RULE_AT_MOST] = "<=",
+                                            [RULE_AT_LEAST] = ">=",
+                                            [RULE_TOLERANCE] = " tolerance ",
+                                            [RULE_IGNORE] = " ignore"};
+    for (size_t at = line.len; at-- > 1;) {
+        for (RuleKind kind = 0; kind < COUNT_OF(OPERATORS); kind++) {
+            Bytes word = bytes_slice(line, at, strlen(OPERATORS[kind]));
+            Bytes amount = bytes_trim(bytes_skip(line, at + word.len));
+            if (!bytes_is_ignoring_case(word, OPERATORS[kind]) ||
+                (kind == RULE_IGNORE && amount.len > 0))
+                continue;
+            rule->kind = kind;
+            rule->figure = arena_cstring(arena, bytes_trim(bytes_take(line, at)));
+            return parse_amount(amount, rule, err);
+        }
+    }
+    error_set(err, ERROR_USAGE, "'%.*s' is not a rule", BYTES_ARG(line));
+    return error_hint(err, "Write FIGURE <= LIMIT, FIGURE >= LIMIT, FIGURE tolerance 10%% or "
+                           "FIGURE ignore.");
+}
+
+static Bytes cut_line(Bytes *rest)
+{
+    size_t length = 0;
+    while (length < rest->len && rest->ptr[length] != '\n' && rest->ptr[length] != '\r')
+        length++;
+    Bytes line = bytes_take(*rest, length);
+    *rest = bytes_skip(*rest, length);
+    bytes_eat(rest, "\r");
+    bytes_eat(rest, "\n");
+    return line;
+}
+
+bool budgets_parse(Arena *arena, Bytes text, Rules *rules, Error *err)
+{
+    Rule scope = {.series = "*", .labels = ""};
+    for (size_t number = 1; text.len > 0; number++) {
+        Bytes line = cut_line(&text);
+        line = line.len ? without_comment(bytes_of(names_clean(arena, line))) : line;
+        if (line.len == 0)
+            continue;
+        Rule rule = scope;
+        rule.line = number;
+        bool is_scope = bytes_starts_with(line, "[") && bytes_ends_with(line, "]");
+        if (is_scope ? !parse_scope(arena, bytes_slice(line, 1, line.len - 2), &scope, err)
+                     : !parse_rule(arena, line, &rule, err))
+            return error_wrap(err, "budgets, line %zu", number);
+        if (!is_scope)
+            VEC_PUSH(arena, rules, rule);
+        if (rules->len > BUDGETS_MOST_RULES)
+            return error_set(err, ERROR_USAGE, "budgets may have %d rules", BUDGETS_MOST_RULES);
+    }
+    return true;
+}
+
+Rules budgets_for_series(Arena *arena, const Rules *rules, const Series *series)
+{
+    Rules own = {0};
+    for (size_t i = 0; i < rules->len; i++) {
+        const Rule *rule = &rules->items[i];
+        if (names_match(bytes_of(rule->series), bytes_of(series->name)) &&
+            names_have_labels(series->labels, rule->labels))
+            VEC_PUSH(arena, &own, *rule);
+    }
+    return own;
+}

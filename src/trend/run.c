@@ -1,0 +1,195 @@
+#include "trend/run.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/intmap.h"
+#include "trend/stacks.h"
+
+#define LARGEST_VALUE 1e100 /* Its square is still finite. */
+
+uint64_t run_hash_figure(const FigureName *figure)
+{
+    const char *const parts[] = {figure->kind, figure->name, figure->measure, figure->per};
+    uint64_t hash = figure->unit;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        hash = hash_combine(hash, hash_bytes(bytes_of(parts[i])));
+    return hash;
+}
+
+bool run_figure_matches(const FigureName *figure, const char *pattern)
+{
+    Bytes whole = bytes_of(pattern), name = whole;
+    Bytes kind = bytes_cut(&name, ':');
+    /* Two colons belong to a C++ name. */
+    bool has_kind = name.len > 0 && name.ptr[0] != ':';
+    return names_match(whole, bytes_of(figure->name)) ||
+           (has_kind && names_match(kind, bytes_of(figure->kind)) &&
+            names_match(name, bytes_of(figure->name)));
+}
+
+const char *run_figure_name(Arena *arena, Bytes name)
+{
+    const char *clean = names_clean(arena, name);
+    if (strlen(clean) <= RUN_MOST_NAME_BYTES)
+        return clean;
+    int kept = RUN_MOST_NAME_BYTES - (int)sizeof "...0123456789abcdef";
+    while (((uint8_t)clean[kept] & 0xc0) == 0x80)
+        kept--;
+    return arena_printf(arena, "%.*s...%016llx", kept, clean,
+                        (unsigned long long)hash_bytes(bytes_of(clean)));
+}
+
+void run_write_figure(const FigureName *figure, JsonWriter *json)
+{
+    json_put_string(json, "kind", figure->kind);
+    json_put_string(json, "name", figure->name);
+    json_put_string(json, "measure", figure->measure);
+    json_put_string(json, "unit", units_name(figure->unit));
+    json_put_string(json, "per", figure->per);
+    json_put_bool(json, "watched", figure->watched);
+    json_put_bool(json, "higher_is_better", figure->higher_is_better);
+}
+
+uint64_t run_hash_figures(const Run *run)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < run->figures.len; i++) {
+        const RunFigure *item = &run->figures.items[i];
+        hash +=
+            hash_combine(run_hash_figure(&item->figure), load_le64((const uint8_t *)&item->value));
+    }
+    return hash;
+}
+
+void run_make_key(Arena *arena, Run *run, uint64_t contents, bool is_timed)
+{
+    if (run->key && *run->key)
+        return;
+    uint64_t hash = hash_combine(contents, hash_bytes(bytes_of(run->commit)));
+    hash = hash_combine(hash, is_timed ? (uint64_t)run->time + 1 : 0);
+    run->key = arena_printf(arena, "%016llx", (unsigned long long)hash);
+}
+
+void run_write(Arena *arena, const Run *run, JsonWriter *json)
+{
+    json_begin_object(json, NULL);
+    json_put_int(json, "version", RUN_VERSION);
+    json_put_string(json, "series", run->series);
+    json_begin_object(json, "labels");
+    for (Bytes rest = bytes_of(run->labels); rest.len > 0;) {
+        Bytes label = bytes_cut(&rest, ',');
+        const char *key = arena_cstring(arena, bytes_cut(&label, '='));
+        json_put_text(json, key, label);
+    }
+    json_end_object(json);
+    json_put_string(json, "commit", run->commit);
+    json_put_string(json, "time", names_format_time(arena, run->time));
+    json_put_string(json, "key", run->key);
+    json_begin_array(json, "figures");
+    for (size_t i = 0; i < run->figures.len; i++) {
+        json_begin_object(json, NULL);
+        run_write_figure(&run->figures.items[i].figure, json);
+        json_put_real(json, "value", run->figures.items[i].value);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    if (run->stacks)
+        out_printf(json->out, ",\"stacks\":%s", run->stacks);
+    json_end_object(json);
+}
+
+/* A NULL `fallback` means that the field is required. */
+static bool read_name(Arena *arena, const json_t *object, const char *key, const char *fallback,
+                      const char **name, Error *err)
+{
+    if (message_has(object, key) && !json_is_string(json_object_get(object, key)))
+        return error_set(err, ERROR_USAGE, "the %s must be a string", key);
+    *name = names_clean(arena, bytes_of(message_text(object, key)));
+    if (strlen(*name) > NAMES_MOST_BYTES)
+        return error_set(err, ERROR_USAGE, "the %s may have %d bytes", key, NAMES_MOST_BYTES);
+    *name = **name ? *name : fallback;
+    return *name || error_set(err, ERROR_USAGE, "the %s is missing", key);
+}
+
+static bool read_figure(Arena *arena, const json_t *object, RunFigure *item, Error *err)
+{
+    FigureName *figure = &item->figure;
+    const char *unit;
+    figure->name = run_figure_name(arena, bytes_of(message_text(object, "name")));
+    if (!*figure->name)
+        return error_set(err, ERROR_USAGE, "the name is missing");
+    if (!read_name(arena, object, "kind", RUN_KIND_VALUE, &figure->kind, err) ||
+        !read_name(arena, object, "measure", "", &figure->measure, err) ||
+        !read_name(arena, object, "unit", "", &unit, err) ||
+        !read_name(arena, object, "per", "run", &figure->per, err))
+        return false;
+    figure->unit = units_from_name(bytes_of(unit));
+    if (strcmp(unit, units_name(figure->unit)) != 0 || figure->unit == UNIT_TIMESTAMP)
+        return error_set(err, ERROR_USAGE, "the unit must be ns, bytes, count, share or empty");
+    if (strcmp(figure->per, "run") != 0 && strcmp(figure->per, "second") != 0 &&
+        strcmp(figure->per, "frame") != 0)
+        return error_set(err, ERROR_USAGE, "per must be run, second or frame");
+    figure->watched = json_is_true(json_object_get(object, "watched"));
+    figure->higher_is_better = json_is_true(json_object_get(object, "higher_is_better"));
+    item->value = message_number(object, "value");
+    return (json_is_number(json_object_get(object, "value")) &&
+            fabs(item->value) <= LARGEST_VALUE) ||
+           error_set(err, ERROR_USAGE, "the value of %s must be a number within %g of zero",
+                     figure->name, LARGEST_VALUE);
+}
+
+static bool read_figures(Arena *arena, const json_t *message, Run *run, Error *err)
+{
+    size_t count = message_count(message, "figures");
+    if (count == 0)
+        return error_set(err, ERROR_USAGE, "a run needs at least one figure");
+    if (count > RUN_MOST_FIGURES)
+        return error_set(err, ERROR_LIMIT, "a run may have %d figures, and this has %zu",
+                         RUN_MOST_FIGURES, count);
+    IntMap seen = {0};
+    VEC_EXTEND_TO(arena, &run->figures, count);
+    for (size_t i = 0; i < count; i++) {
+        RunFigure *item = &run->figures.items[i];
+        if (!read_figure(arena, message_item(message, "figures", i), item, err))
+            return error_wrap(err, "figure %zu", i + 1);
+        if ((*intmap_slot(arena, &seen, run_hash_figure(&item->figure), NULL))++)
+            return error_set(err, ERROR_USAGE, "the figure %s is given twice", item->figure.name);
+    }
+    return true;
+}
+
+static bool read_labels(Arena *arena, json_t *labels, Run *run, Error *err)
+{
+    StringList pairs = {0};
+    bool well_formed = !labels || json_is_object(labels);
+    for (void *at = json_object_iter(labels); at; at = json_object_iter_next(labels, at)) {
+        const char *value = json_string_value(json_object_iter_value(at));
+        well_formed &= value != NULL;
+        VEC_PUSH(arena, &pairs,
+                 arena_printf(arena, "%s=%s", json_object_iter_key(at), value ? value : ""));
+    }
+    if (!well_formed)
+        return error_set(err, ERROR_USAGE, "labels must be an object of strings");
+    return (run->labels = names_join_labels(arena, pairs, err)) != NULL;
+}
+
+bool run_read(Arena *arena, const json_t *message, Run *run, Error *err)
+{
+    *run = (Run){.time = clock_wall() / NS_PER_SECOND};
+    if (message_has(message, "version") && message_number(message, "version") != RUN_VERSION)
+        return error_set(err, ERROR_UNSUPPORTED, "this Sonde reads runs of version %d only",
+                         RUN_VERSION);
+    const char *time;
+    if (!read_name(arena, message, "series", NULL, &run->series, err) ||
+        !read_name(arena, message, "commit", "", &run->commit, err) ||
+        !read_name(arena, message, "key", "", &run->key, err) ||
+        !read_name(arena, message, "time", "", &time, err) ||
+        (*time && !names_parse_time(bytes_of(time), &run->time, err)) ||
+        !read_labels(arena, json_object_get(message, "labels"), run, err) ||
+        !read_figures(arena, message, run, err))
+        return false;
+    run_make_key(arena, run, run_hash_figures(run), *time || !*run->commit);
+    return !message_has(message, "stacks") ||
+           (run->stacks = stacks_read(arena, json_object_get(message, "stacks"), err)) != NULL;
+}
