@@ -1,0 +1,130 @@
+#include "serve/trend/access.h"
+
+#include <ctype.h>
+#include <pthread.h>
+
+#include "base/clock.h"
+#include "trend/names.h"
+
+enum { STATUS_UNAUTHORIZED = 401, STATUS_TOO_MANY = 429 };
+
+typedef struct {
+    const char *token; /* NULL for the callers without one. */
+    Need allowed;
+    double spent; /* Requests, less those that time has paid back. */
+    int64_t last_request;
+} Caller;
+
+struct Access {
+    VEC(Caller) callers;
+    double rate_limit;
+    pthread_mutex_t lock;
+};
+
+bool access_parse_tokens(Arena *arena, Bytes text, Tokens *tokens, Error *err)
+{
+    uint8_t ending = bytes_contains(text, "\n") ? '\n' : '\r';
+    for (size_t number = 1; text.len > 0; number++) {
+        Bytes line = bytes_of(names_clean(arena, bytes_cut(&text, ending)));
+        Bytes role = bytes_cut_word(&line), token = bytes_cut_word(&line);
+        if (role.len == 0 || role.ptr[0] == '#')
+            continue;
+        bool writes = bytes_is_ignoring_case(role, "write");
+        if ((!writes && !bytes_is_ignoring_case(role, "read")) || token.len == 0)
+            return error_set(err, ERROR_USAGE, "line %zu is neither read TOKEN nor write TOKEN",
+                             number);
+        VEC_PUSH(arena, writes ? &tokens->writers : &tokens->readers, arena_cstring(arena, token));
+    }
+    return tokens->readers.len + tokens->writers.len > 0 ||
+           error_set(err, ERROR_USAGE, "it holds no token");
+}
+
+static bool are_strong(StringList tokens)
+{
+    for (size_t i = 0; i < tokens.len; i++) {
+        size_t length = 0;
+        while (isgraph((unsigned char)tokens.items[i][length]))
+            length++;
+        if (length < ACCESS_SHORTEST_TOKEN || tokens.items[i][length] != '\0')
+            return false;
+    }
+    return true;
+}
+
+bool access_check_tokens(const Tokens *tokens, const char *address, Error *err)
+{
+    if (!are_strong(tokens->readers) || !are_strong(tokens->writers))
+        return error_set(err, ERROR_USAGE,
+                         "a token needs at least %d ASCII characters and no space\n"
+                         "`openssl rand -hex 16` makes one.",
+                         ACCESS_SHORTEST_TOKEN);
+    for (size_t r = 0; r < tokens->readers.len; r++)
+        for (size_t w = 0; w < tokens->writers.len; w++)
+            if (strcmp(tokens->readers.items[r], tokens->writers.items[w]) == 0)
+                return error_set(err, ERROR_USAGE,
+                                 "the tokens for reading and writing must differ");
+    if (strcmp(address, "127.0.0.1") == 0 || strcmp(address, "::1") == 0 ||
+        (tokens->readers.len > 0 && tokens->writers.len > 0))
+        return true;
+    error_set(err, ERROR_USAGE, "serving on %s needs a token for reading and one for writing",
+              address);
+    return error_hint(err, "Set SONDE_TREND_READ_TOKEN and SONDE_TREND_WRITE_TOKEN, or use "
+                           "--tokens FILE.");
+}
+
+Access *access_new(Arena *arena, Tokens tokens, int64_t rate_limit)
+{
+    Access *access = ARENA_NEW(arena, Access);
+    *access = (Access){.rate_limit = (double)rate_limit, .lock = PTHREAD_MUTEX_INITIALIZER};
+    bool is_open = tokens.readers.len + tokens.writers.len == 0;
+    VEC_PUSH(arena, &access->callers, (Caller){NULL, is_open ? NEED_WRITE : NEED_NOTHING});
+    for (size_t i = 0; i < tokens.readers.len; i++)
+        VEC_PUSH(arena, &access->callers, (Caller){tokens.readers.items[i], NEED_READ});
+    for (size_t i = 0; i < tokens.writers.len; i++)
+        VEC_PUSH(arena, &access->callers, (Caller){tokens.writers.items[i], NEED_WRITE});
+    return access;
+}
+
+static Caller *identify(const Access *access, const HttpCall *call)
+{
+    Bytes header = bytes_of(http_header(call, "Authorization"));
+    bool is_bearer = bytes_is_ignoring_case(bytes_cut_word(&header), "Bearer");
+    Caller *caller = &access->callers.items[0];
+    for (size_t i = 1; is_bearer && i < access->callers.len; i++)
+        if (http_same_secret(bytes_trim(header), bytes_of(access->callers.items[i].token)))
+            caller = &access->callers.items[i];
+    return caller;
+}
+
+static bool spend(Access *access, Caller *caller)
+{
+    pthread_mutex_lock(&access->lock);
+    int64_t now = clock_monotonic();
+    double minutes = (double)(now - caller->last_request) / NS_PER_MINUTE;
+    caller->spent = MAX_OF(0, caller->spent - minutes * access->rate_limit);
+    caller->last_request = now;
+    bool allowed = caller->spent + 1 <= access->rate_limit;
+    caller->spent += allowed;
+    pthread_mutex_unlock(&access->lock);
+    return allowed;
+}
+
+bool access_admit(Access *access, HttpCall *call, Need need, Error *err)
+{
+    if (need == NEED_NOTHING)
+        return true;
+    Caller *caller = identify(access, call);
+    if (!spend(access, caller)) {
+        call->status = STATUS_TOO_MANY;
+        return error_set(err, ERROR_LIMIT,
+                         "the limit is %.0f requests a minute\nWait, or raise --rate-limit.",
+                         access->rate_limit);
+    }
+    if (caller->allowed >= need)
+        return true;
+    if (caller->token)
+        return error_set(err, ERROR_PERMISSION, "this token may only read\nUse one for writing.");
+    call->status = STATUS_UNAUTHORIZED;
+    return error_set(err, ERROR_PERMISSION,
+                     "the token is missing or wrong\nCommands take it from SONDE_TREND_TOKEN.");
+}

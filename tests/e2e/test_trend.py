@@ -1,0 +1,396 @@
+"""`sonde trend`. A test that takes `db` runs on SQLite and on PostgreSQL."""
+
+import concurrent.futures
+import copy
+import csv
+import http.client
+import json
+import pathlib
+import random
+import threading
+import time
+
+import pytest
+from support.host import wait_until
+from support.trends import Postgres, Server, execute, free_port
+from support.view_recordings import MARKUP, MS, game
+
+DAY = 86400
+START = 1767225600  # 2026-01-01
+READER, WRITER = "r" * 16, "w" * 16
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    with Postgres() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def file_db(tmp_path):
+    return str(tmp_path / "perf.db")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def db(request, file_db):
+    if request.param == "sqlite":
+        return file_db
+    return request.getfixturevalue("postgres").new_database()
+
+
+def serve(sonde, db, *options, **env):
+    return Server(sonde.program, db, *options, env={**sonde.env, **env})
+
+
+def add(sonde, db, *args, **options):
+    return sonde.run("trend", "add", "--db", db, "--series", "nightly", *args, **options)
+
+
+def shown(sonde, db, *args):
+    return sonde.json("trend", "show", "--db", db, *args)
+
+
+def check(sonde, db, *args, status=0):
+    return sonde.json("trend", "check", "--db", db, *args, status=status)["series"][0]
+
+
+def night(number, figures, **fields):
+    """A run. A figure named KIND:NAME is a time."""
+    items = [
+        dict(
+            zip(("name", "kind"), reversed(name.split(":"))), value=value, unit="ns" * (":" in name)
+        )
+        for name, value in figures.items()
+    ]
+    run = dict(series="nightly", commit=f"c{number}", time=str(START + number * DAY))
+    return {**run, "figures": items, **fields}
+
+
+def fill(sonde, db, nights, first=1):
+    """Adds a run for each dictionary of figures, with 1% of noise."""
+    noise = random.Random(first)
+    with serve(sonde, db) as server:
+        for number, figures in enumerate(nights, first):
+            noisy = {name: value * noise.gauss(1, 0.01) for name, value in figures.items()}
+            assert server.ask("runs", night(number, noisy))[0] == 200
+
+
+def startups(*values):
+    return [{"startup": value} for value in values]
+
+
+def statuses(series):
+    return [(change["status"], change["to"]["commit"]) for change in series["changes"]]
+
+
+def test_a_recording_is_stored_once_in_real_units(sonde, db):
+    sonde.write("game.data", game().bytes())
+    sql = "select count(*) as n, 5 as five_ns from perf_sample"
+    args = ("game.data", "--commit", "abc", "--value", "apk=2 MiB", "--sql", sql)
+    assert "Stored" in add(sonde, db, *args, "--label", "os=15", "--label", "device=p8").stdout
+    assert "Already" in add(sonde, db, *args, "--label", "device=p8", "--label", "os=15").stdout
+    rows = shown(sonde, db)
+    assert {(row["run"], row["labels"]) for row in rows} == {(1, "device=p8,os=15")}
+    values = {(row["kind"], row["name"]): (row["value"], row["unit"]) for row in rows}
+    assert values["function_self", "update"] == (50 * MS, "ns")
+    assert values["function_total", "update"] == (70 * MS, "ns")
+    assert values["function_self", MARKUP] == (4 * MS, "ns")
+    assert values["value", "apk"] == (2 << 20, "bytes")
+    assert (values["sql", "n"], values["sql", "five_ns"]) == ((100, ""), (5, "ns"))
+
+
+def test_below_the_cut_is_missing_unless_watched(sonde, db):
+    for number, update in enumerate((50, 1, 50)):
+        sonde.write("game.data", game(update).bytes())
+        add(sonde, db, "game.data", "--commit", number, "--top", 1, "--watch", "dra*")
+    rows = shown(sonde, db, "--figure", "function_self:*")
+    assert [row["commit"] for row in rows if row["name"] == "update"] == ["0", "2"]
+    assert [row["commit"] for row in rows if row["name"] == "draw"] == ["0", "1", "2"]
+    assert "▅·▅" in sonde.run("trend", "show", "--db", db, "--figure", "update").stdout
+
+
+def test_sums_may_be_given_per_second(sonde, file_db):
+    sonde.write("game.data", game().bytes())
+    add(sonde, file_db, "game.data", "--per", "second")
+    update, draw = (shown(sonde, file_db, "--figure", f"*_self:{n}")[0] for n in ("update", "draw"))
+    assert update["per"] == "second" and update["value"] > 50 * MS
+    assert update["value"] == pytest.approx(5 * draw["value"])
+    assert "no frames" in add(sonde, file_db, "game.data", "--per", "frame", status=1).stderr
+
+
+def test_runs_of_a_commit_stay_apart_and_back_filling_sorts_by_time(sonde, db):
+    add(sonde, db, "--commit", "new", "--value", "x=0.1", "--time", "2026-03-01T01:30:00+01:30")
+    add(sonde, db, "--commit", "old", "--value", "x=1e-7", "--time", "2026-02-01")
+    for name in "ab":
+        add(sonde, db, "--commit", "old", "--value", "x=3", "--time", "2026-04-01", "--run", name)
+    text = sonde.run("trend", "show", "--db", db, "--format", "csv").stdout
+    rows = [(r["commit"], r["time"], float(r["value"])) for r in csv.DictReader(text.splitlines())]
+    assert rows == [
+        ("old", "2026-02-01T00:00:00Z", 1e-7),
+        ("old", "2026-04-01T00:00:00Z", 3),
+        ("old", "2026-04-01T00:00:00Z", 3),
+        ("new", "2026-03-01T00:00:00Z", 0.1),
+    ]
+    assert check(sonde, db)["verdict"] == "too little data"
+
+
+def test_a_regression_is_placed_sized_and_explained(sonde, db):
+    steady = {"function_self:paint": 60 * MS, "function_self:tiny": 1000}
+    before = {"cpu:all": 100 * MS, "function_self:a|<b>@c": 40 * MS, **steady}
+    after = {**before, "cpu:all": 130 * MS, "function_self:a|<b>@c": 60 * MS}
+    after.update({"function_self:fresh": 10 * MS, "function_self:tiny": 2000})
+    fill(sonde, db, [before] * 11 + [after] * 9)
+    (change,) = check(sonde, db, "--markdown", "comment.md", status=3)["changes"]
+    assert (change["from"]["commit"], change["to"]["commit"]) == ("c11", "c12")
+    assert [figure["name"] for figure in change["figures"]] == ["all", "a|<b>@c"]
+    assert change["figures"][0]["change"] == pytest.approx(0.3, abs=0.02)
+    assert [cause["name"] for cause in change["explained_by"]] == ["a|<b>@c", "fresh"]
+    assert change["explained_by"][1]["before"] is None
+    assert r"| a\|\<b\>@&#8288;c (self) |" in (sonde.folder / "comment.md").read_text()
+    assert "Regression at c12 (c11..c12" in sonde.run("trend", "check", "--db", db, status=3).stdout
+    table = sonde.run("trend", "check", "--db", db, "--format", "csv", status=3).stdout
+    assert [row["role"] for row in csv.DictReader(table.splitlines())].count("cause") == 2
+    assert check(sonde, db, "--tolerance", "60%")["verdict"] == "unchanged"
+
+
+def test_a_regression_stands_until_it_is_accepted_or_undone(sonde, db):
+    fill(sonde, db, startups(*[100] * 10, *[120] * 150))
+    assert statuses(check(sonde, db, status=3)) == [("regression", "c11")]
+    accept = ("trend", "accept", "--db", db, "--series", "nightly")
+    assert "no run has the commit" in sonde.error(*accept, "--commit", "zzz")
+    sonde.run(*accept, "--commit", "c5")
+    check(sonde, db, status=3)
+    sonde.run(*accept, "--note", "new shadows")
+    assert check(sonde, db)["changes"][0]["note"] == "new shadows"
+    fill(sonde, db, startups(*[150] * 6), first=161)
+    assert statuses(check(sonde, db, status=3)) == [("regression", "c161"), ("accepted", "c11")]
+    fill(sonde, db, startups(*[120] * 6), first=167)
+    assert statuses(check(sonde, db))[:2] == [("improvement", "c167"), ("recovered", "c161")]
+
+
+def test_higher_may_be_better_and_labels_are_judged_apart(sonde, file_db):
+    for number in range(8):
+        for device, fps in (("slow", 30), ("fast", 60 if number < 4 else 45)):
+            value = ("--value", f"fps={fps}", "--higher-is-better", "fps")
+            add(sonde, file_db, "--commit", number, "--label", f"device={device}", *value)
+    assert check(sonde, file_db, "--label", "device=slow")["verdict"] == "unchanged"
+    assert statuses(check(sonde, file_db, "--label", "device=f*", status=3)) == [
+        ("regression", "4")
+    ]
+
+
+BUDGETS = """# Limits
+frames:frame time p90 <= 16.7 ms  # 60 Hz
+startup tolerance 50%
+gone >= 1
+[another]
+* <= 0
+"""
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        BUDGETS.encode(),
+        BUDGETS.replace("\n", "\r\n").encode("utf-16"),
+        BUDGETS.replace("\n", "\r").replace(" ", "\u00a0").encode("utf-8-sig"),
+    ],
+    ids=["plain", "utf-16", "pasted"],
+)
+def test_budgets(sonde, file_db, saved):
+    sonde.write("budgets", saved)
+    fill(
+        sonde,
+        file_db,
+        [{"frames:frame time p90": 15 * MS, "startup": v} for v in [5] * 6 + [6] * 6],
+    )
+    series = check(sonde, file_db, "--budgets", "budgets")
+    assert [(b["line"], b["status"]) for b in series["budgets"]] == [(2, "kept"), (4, "missing")]
+    fill(sonde, file_db, [{"frames:frame time p90": 18 * MS}], first=13)
+    assert (
+        check(sonde, file_db, "--budgets", "budgets", status=3)["budgets"][0]["status"] == "broken"
+    )
+
+
+@pytest.mark.parametrize(
+    "args, status, message",
+    [
+        ("add --series s --value x", 2, "NAME=NUMBER"),
+        ("add --series s --value x=1,5", 2, "not a number"),
+        ("add --series s --value x=nan", 2, "not a number"),
+        ("add --series s --value x=1 --value x=2", 2, "twice"),
+        ("add --series s --value x=1 --time 2026-02-30", 2, "not a time"),
+        ("add --series s --value x=1 --label pixel", 2, "KEY=VALUE"),
+        ("add --series s", 2, "nothing to add"),
+        ("check --series nightl", 1, "nightly"),
+        ("check --figure y", 1, "no figure matches"),
+        ("check --budgets unitless", 2, "line 1: x needs a limit such as 16ms"),
+        ("check --budgets prose", 2, "line 2"),
+        ("serve --address 127.0.0.2 --port 0", 2, "needs a token for reading and one for writing"),
+    ],
+)
+def test_mistakes_are_named(sonde, file_db, args, status, message):
+    add(sonde, file_db, "--value", "x=5ms")
+    sonde.write("unitless", "x <= 16")
+    sonde.write("prose", "\nx under 16ms")
+    assert message in sonde.error("trend", *args.split(), "--db", file_db, status=status)
+    assert len(shown(sonde, file_db)) == 1
+
+
+def test_reading_makes_no_database(sonde, file_db):
+    assert "no database" in sonde.error("trend", "check", "--db", file_db)
+    assert not pathlib.Path(file_db).exists()
+
+
+def test_a_newer_schema_is_refused_untouched(sonde, db):
+    add(sonde, db, "--value", "x=1")
+    with serve(sonde, db) as server:
+        assert server.ask("/health")[0] == 200
+        execute(db, "UPDATE sonde_schema SET version = 2")
+        assert server.ask("runs", night(1, {"x": 2}))[0] == server.ask("/health")[0] == 503
+    assert "schema version 2" in add(sonde, db, "--value", "x=2", status=1).stderr
+    assert "schema version 2" in sonde.error("trend", "serve", "--db", db, "--port", 0)
+    assert execute(db, "SELECT version, (SELECT count(*) FROM sonde_run) FROM sonde_schema") == [
+        ("2", "1")
+    ]
+
+
+def test_programs_that_start_together_share_one_database(sonde, db):
+    def add_one(number):
+        add(sonde, db, "--commit", number // 2, "--value", f"x{number // 2}=1")
+
+    with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        list(pool.map(add_one, range(8)))
+    assert sorted(row["name"] for row in shown(sonde, db)) == ["x0", "x1", "x2", "x3"]
+
+
+def test_commands_answer_the_same_through_a_server(sonde, db):
+    fill(sonde, db, startups(*[100] * 8, *[130] * 8))
+    with serve(sonde, db) as server:
+        for command, status in (("show", 0), ("check", 3)):
+            direct = sonde.run("trend", command, "--db", db, status=status).stdout
+            assert (
+                sonde.run("trend", command, "--server", server.url, status=status).stdout == direct
+            )
+        sonde.run("trend", "accept", "--server", server.url, "--series", "nightly")
+        assert server.ask("check?series=night*")[1]["failed"] is False
+
+
+def test_tokens_for_reading_and_writing(sonde, file_db):
+    tokens = sonde.write("tokens", f"\ufeff# the team\r\nRead {READER}\r\n")
+    with serve(sonde, file_db, "--tokens", tokens, SONDE_TREND_WRITE_TOKEN=WRITER) as server:
+        run = night(1, {"x": 1})
+        tried = (None, READER + "x", READER, WRITER)
+        assert [server.ask("runs", run, token)[0] for token in tried] == [401, 401, 403, 200]
+        assert [server.ask("history", token=token)[0] for token in tried] == [401, 401, 200, 200]
+        assert server.ask("accept", {"series": "nightly"}, READER)[0] == 403
+        assert server.ask("/health") == (200, {"version": 1, "status": "ok"})
+        show = ("trend", "show", "--server", server.url)
+        assert "SONDE_TREND_TOKEN" in sonde.error(*show)
+        sonde.run(*show, env={"SONDE_TREND_TOKEN": READER})
+        sonde.run(*show, "--token-file", sonde.write("token", READER + "\r\n"))
+    for reader, message in (("", "at least 16"), (WRITER, "must differ")):
+        env = {"SONDE_TREND_READ_TOKEN": reader, "SONDE_TREND_WRITE_TOKEN": WRITER}
+        command = ("trend", "serve", "--db", file_db, "--port", 0)
+        assert message in sonde.error(*command, env=env, status=2)
+
+
+def test_size_and_rate_limits(sonde, file_db):
+    with serve(sonde, file_db, "--size-limit", "1k", "--rate-limit", 2) as server:
+        status, answer = server.ask("runs", night(1, {"x" * 2000: 1}))
+        assert status == 413 and "1024 bytes" in answer["error"]
+        answers = [server.ask("series") for _ in range(6)]
+        assert answers[0][0] == 200
+        assert any(s == 429 and "2 requests a minute" in a["error"] for s, a in answers)
+        assert server.ask("/health")[0] == 200
+
+
+def test_damaged_uploads_are_refused_whole(sonde, db):
+    stacks = dict(measure="m", functions=["a"], origins=[0], nodes=[[-1, 0, 1], [0, 0, 2]])
+    run = night(1, {"x": 1, "cpu:y": 2}, labels={"a": "b"}, stacks=stacks)
+    cycle = copy.deepcopy(run)
+    cycle["stacks"]["nodes"][0][0] = 1
+    text = json.dumps(run).encode()
+    choose = random.Random(1)
+    with serve(sonde, db) as server:
+        for bad in (cycle, night(1, {"x": 1e200}), night(1, {"x": "1"}), b"[" * 100000):
+            assert server.ask("runs", bad)[0] == 400
+        assert server.ask("runs", {**run, "version": 2})[0] == 422
+        assert {server.ask("runs", text[:end])[0] for end in range(0, len(text), 9)} == {400}
+        assert server.ask("series")[1]["series"] == []
+        for _ in range(100):
+            damaged = bytearray(text)
+            damaged[choose.randrange(len(text))] = choose.choice(b'019-"{[,e\\\xff ')
+            assert server.ask("runs", bytes(damaged))[0] in (200, 400)
+        assert server.ask("check")[0] == 200
+
+
+def test_a_failed_upload_is_kept_and_sent_later(sonde, file_db):
+    server = serve(sonde, file_db)
+    server.port = free_port()
+    upload = ("trend", "add", "--server", f"http://127.0.0.1:{server.port}", "--retries", 0)
+    for number in (1, 2):
+        failure = sonde.error(*upload, "--series", "s", "--commit", number, "--value", "x=1")
+        assert "is kept" in failure
+    with server:
+        done = sonde.run(*upload, "--series", "s", "--commit", 3, "--value", "x=1")
+        assert "Sent 2 earlier runs" in done.stderr
+        assert sonde.run(*upload, "--flush").stderr == ""
+    assert [row["commit"] for row in shown(sonde, file_db)] == ["1", "2", "3"]
+
+
+def test_the_server_outlives_a_restart_of_postgresql(sonde, postgres):
+    with serve(sonde, postgres.new_database()) as server:
+        assert server.ask("/health")[0] == 200
+        postgres.stop()
+        status, answer = server.ask("/health")
+        postgres.start()
+        assert status == 503 and str(postgres.port) not in answer["error"]
+        assert server.ask("runs", night(1, {"x": 1}))[0] == 200
+
+
+@pytest.mark.threads
+def test_every_acknowledged_run_is_there_once_though_the_server_is_killed(sonde, db):
+    clients, figures = 16, 20
+    acknowledged, failures = [], []
+    finish = threading.Event()
+    values = [word for i in range(figures) for word in ("--value", f"x{i}={i}")]
+
+    def upload(client, commit):
+        if client % 2:
+            where = ("--server", server.url, "--retries", 20, "--series", f"s{client % 3}")
+            sonde.run("trend", "add", *where, "--commit", commit, *values, timeout=600)
+            return
+        # These never pause for long, so that a kill finds transactions under way.
+        run = night(0, {f"x{i}": i for i in range(figures)}, series=f"s{client % 3}", commit=commit)
+        while True:
+            try:
+                assert server.ask("runs", run)[0] == 200
+                return
+            except (OSError, http.client.HTTPException):
+                failures.append(commit)
+                time.sleep(0.1)
+
+    def keep_uploading(client):
+        for number in range(10**6):
+            upload(client, f"{client}-{number}")
+            acknowledged.append(f"{client}-{number}")
+            if finish.is_set():
+                return
+
+    with concurrent.futures.ThreadPoolExecutor(clients) as pool:
+        with serve(sonde, db, "--rate-limit", 10**6) as server:
+            uploads = [pool.submit(keep_uploading, client) for client in range(clients)]
+            try:
+                for _ in range(3):
+                    enough = len(acknowledged) + 30
+                    wait_until(lambda: len(acknowledged) >= enough)
+                    server.kill()
+                    server.__enter__()
+            finally:
+                finish.set()
+            for each in uploads:
+                each.result()
+    assert failures
+    sql = "SELECT commit_id, (SELECT count(*) FROM sonde_value WHERE run_id = id) FROM sonde_run"
+    assert sorted(execute(db, sql)) == sorted((commit, str(figures)) for commit in acknowledged)

@@ -1,0 +1,136 @@
+import { useRef, useState } from "preact/hooks";
+import { Facts, type Point, Tooltip } from "../shared/controls";
+import { useSize } from "../shared/hooks";
+import { roundStep } from "../shared/units";
+import type { Change, Run, Track } from "./data";
+import { amount, percent, present, runName } from "./figures";
+
+const HEIGHT = 230;
+const MARGIN = { left: 88, right: 24, top: 22, bottom: 24 };
+const LABEL_WIDTH = 130;
+const MOST_DOTS = 200;
+
+/** A line that breaks where a value is missing. */
+function line(values: (number | null)[], x: (at: number) => number, y: (value: number) => number) {
+  const step = (value: number, at: number) =>
+    `${typeof values[at - 1] === "number" ? "L" : "M"}${x(at).toFixed(1)} ${y(value).toFixed(1)}h0`;
+  return values.map((value, at) => (value === null ? "" : step(value, at))).join("");
+}
+
+export function Sparkline({ values }: { values: (number | null)[] }) {
+  const [least, most] = [Math.min(...present(values)), Math.max(...present(values))];
+  const x = (at: number) => 2 + (116 * at) / Math.max(values.length - 1, 1);
+  const y = (value: number) => (most > least ? 18 - (16 * (value - least)) / (most - least) : 10);
+  return (
+    <svg class="sparkline" width={120} height={20} aria-hidden="true">
+      <path d={line(values, x, y)} />
+    </svg>
+  );
+}
+
+function axisOf(values: number[]): number[] {
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  // At least a tenth of the level, so that small noise looks small.
+  const range = Math.max(most - least, Math.abs(most) / 10) || 1;
+  const step = roundStep(range / 5);
+  const first = Math.floor((least + most - range) / 2 / step);
+  const last = Math.ceil((least + most + range) / 2 / step);
+  return Array.from({ length: last - first + 1 }, (_, i) => (first + i) * step);
+}
+
+interface Props {
+  runs: Run[];
+  track: Track;
+  changes: Change[];
+  /** The runs that are being compared. */
+  chosen: number[];
+  onChoose: (run: Run) => void;
+}
+
+export function Chart({ runs, track, changes, chosen, onChoose }: Props) {
+  const frame = useRef<HTMLDivElement>(null);
+  const { width } = useSize(frame);
+  const [hover, setHover] = useState<Point & { at: number }>();
+  const ticks = axisOf(present(track.values));
+  const [low = 0, high = 1] = [ticks[0], ticks.at(-1)];
+  const floor = HEIGHT - MARGIN.bottom;
+  const pitch = Math.max(width - MARGIN.left - MARGIN.right, 1) / runs.length;
+  const x = (at: number) => MARGIN.left + pitch * (at + 0.5);
+  const y = (value: number) => floor - ((floor - MARGIN.top) * (value - low)) / (high - low);
+  const labelEvery = Math.ceil(LABEL_WIDTH / pitch);
+
+  const locate = (event: MouseEvent) => {
+    const across = event.clientX - (frame.current?.getBoundingClientRect().left ?? 0);
+    return Math.min(Math.max(Math.floor((across - MARGIN.left) / pitch), 0), runs.length - 1);
+  };
+  const marks = changes.flatMap((change) => {
+    const at = runs.findIndex(({ run }) => run === change.to.run);
+    const move = [...change.figures, ...change.explained_by].find(({ id }) => id === track.id);
+    return at >= 0 && move ? [{ change, move, at }] : [];
+  });
+  const hovered = hover && runs[hover.at];
+
+  return (
+    <div class="chart" ref={frame}>
+      <svg
+        width={width}
+        height={HEIGHT}
+        role="img"
+        aria-label={`Chart of ${track.name}`}
+        onPointerMove={(e) => setHover({ x: e.clientX, y: e.clientY, at: locate(e) })}
+        onPointerLeave={() => setHover(undefined)}
+        onPointerUp={() => hovered && onChoose(hovered)}
+      >
+        {ticks.map((tick) => (
+          <g key={tick} class="tick">
+            <line x1={MARGIN.left} x2={x(runs.length - 0.5)} y1={y(tick)} y2={y(tick)} />
+            <text x={MARGIN.left - 8} y={y(tick) + 4} text-anchor="end">
+              {amount(track, tick)}
+            </text>
+          </g>
+        ))}
+        {marks.map(({ change, move, at }) => (
+          <g key={`${at}${change.status}`} class={`mark ${change.status}`}>
+            <line x1={x(at - 0.5)} x2={x(at - 0.5)} y1={MARGIN.top - 4} y2={floor} />
+            <text x={x(at - 0.5)} y={12} text-anchor="middle">
+              {`${runName(change.to)} ${percent(move.change)}`}
+            </text>
+          </g>
+        ))}
+        <path d={line(track.values, x, y)} />
+        {runs.map((run, at) => {
+          const value = track.values[at];
+          const stands = chosen.includes(run.run) || run === hovered;
+          return (
+            <g key={run.run}>
+              {at % labelEvery === labelEvery >> 1 && (
+                <text x={x(at)} y={HEIGHT - 6} text-anchor="middle">
+                  {runName(run).slice(0, 16)}
+                </text>
+              )}
+              {typeof value === "number" && (stands || runs.length <= MOST_DOTS) && (
+                <circle
+                  class={stands ? "chosen" : ""}
+                  cx={x(at)}
+                  cy={y(value)}
+                  r={stands ? 5 : 2.5}
+                />
+              )}
+            </g>
+          );
+        })}
+      </svg>
+      {hover && hovered && (
+        <Tooltip at={hover}>
+          <strong>{amount(track, track.values[hover.at])}</strong>
+          <Facts
+            facts={[
+              ["Commit", hovered.commit || "none"],
+              ["Time", hovered.time],
+            ]}
+          />
+        </Tooltip>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,108 @@
+/** The dashboard of `sonde trend serve`. */
+import { render } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import "../shared/theme.css";
+import { Empty } from "../shared/controls";
+import { useAddress } from "../shared/hooks";
+import { Loaded } from "../shared/Loaded";
+import { plural } from "../shared/units";
+import { type Check, loadCheck, loadSeries, rememberToken, type Series, useLoaded } from "./data";
+import { SeriesPage } from "./SeriesPage";
+import "./trend.css";
+
+function SignIn({ onDone }: { onDone: () => void }) {
+  const [token, setToken] = useState("");
+  const submit = (event: Event) => {
+    event.preventDefault();
+    rememberToken(token);
+    setToken("");
+    onDone();
+  };
+  return (
+    <Empty title="This server needs a token">
+      Enter a token for reading. This browser will remember it.
+      <form class="toolbar" onSubmit={submit}>
+        <input
+          type="password"
+          aria-label="Token"
+          pattern=" *[!-~]+ *"
+          value={token}
+          onInput={(event) => setToken(event.currentTarget.value)}
+        />
+        <button type="submit" class="primary">
+          Sign in
+        </button>
+      </form>
+    </Empty>
+  );
+}
+
+/** Checks one series after another, so that a long list does not swamp the server. */
+function useVerdicts(all: Series[]): Map<number, Check["verdict"]> {
+  const [verdicts, setVerdicts] = useState(new Map<number, Check["verdict"]>());
+  useEffect(() => {
+    (async () => {
+      for (const { id } of all) {
+        const check = await loadCheck(id).catch(() => undefined);
+        if (check) setVerdicts((known) => new Map(known).set(id, check.verdict));
+      }
+    })();
+  }, [all]);
+  return verdicts;
+}
+
+function Dashboard({ all, first }: { all: Series[]; first: Series }) {
+  const [params, setParams] = useAddress();
+  const series = all.find(({ id }) => id === Number(params.get("series"))) ?? first;
+  const check = useLoaded(`${series.id}`, () => loadCheck(series.id));
+  const verdicts = useVerdicts(all);
+  return (
+    <div class="trends">
+      <nav aria-label="Series">
+        <h1>Trends</h1>
+        {all.map((each) => (
+          <a key={each.id} href={`#series=${each.id}`} aria-current={each === series}>
+            <span class="clip">{each.name}</span>
+            <span class={`badge ${verdicts.get(each.id)}`}>{verdicts.get(each.id)}</span>
+            <span class="muted">{each.labels.replaceAll(",", " · ")}</span>
+          </a>
+        ))}
+      </nav>
+      <main>
+        <header class="toolbar">
+          <h1>{series.name}</h1>
+          <span class="muted">
+            {[...series.labels.split(","), plural(series.run_count, "run")]
+              .filter(Boolean)
+              .join(" · ")}
+          </span>
+        </header>
+        <Loaded resource={check} what="Looking for changes">
+          {(value) => <SeriesPage key={value.id} check={value} {...{ params, setParams }} />}
+        </Loaded>
+      </main>
+    </div>
+  );
+}
+
+function Page() {
+  const series = useLoaded("", loadSeries);
+  if (series.error?.startsWith("the token is")) return <SignIn onDone={series.reload} />;
+  return (
+    <Loaded resource={series} what="Loading the series">
+      {(all) =>
+        all[0] ? (
+          <Dashboard all={all} first={all[0]} />
+        ) : (
+          <Empty title="No runs yet">
+            <code>
+              sonde trend add --server {location.origin} --series nightly --commit ID RECORDING
+            </code>
+          </Empty>
+        )
+      }
+    </Loaded>
+  );
+}
+
+render(<Page />, document.body.appendChild(document.createElement("div")));
