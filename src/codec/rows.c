@@ -115,6 +115,8 @@ static void write_cell(RowWriter *writer, const Layout *layout, Bytes text, bool
 
 static void write_held(RowWriter *writer)
 {
+    if (writer->shown.len == 0)
+        return;
     size_t heading_count = writer->is_laid_out ? 0 : writer->shown.len;
     if (!writer->is_laid_out)
         fit_to_width(writer);

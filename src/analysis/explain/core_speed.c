@@ -107,7 +107,7 @@ static uint64_t measure_usual_speed(const CoreSpeeds *speeds, Utid utid, Arena *
         Core *core = core_of(speeds, state.cpu);
         int64_t until = INT64_MAX;
         double khz = core ? value_at(model, &core->frequencies, state.ts, &until) : 0;
-        if (khz == 0 || state.dur <= 0)
+        if (!core || khz == 0 || state.dur <= 0)
             continue;
         VEC_PUSH(scratch, &runs, (Ranked){states.rows[i], llround(khz * core->work_per_cycle)});
         total += (double)state.dur;
@@ -140,7 +140,7 @@ CoreVerdict core_speeds_judge(CoreSpeeds *speeds, Utid utid, int64_t cpu, int64_
     CoreVerdict verdict = {.until = INT64_MAX};
     Core *core = core_of(speeds, cpu);
     double khz = core ? value_at(model, &core->frequencies, ts, &verdict.until) : 0;
-    if (khz == 0)
+    if (!core || khz == 0)
         return verdict;
 
     verdict.khz = (int64_t)khz;
