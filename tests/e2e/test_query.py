@@ -110,7 +110,7 @@ def open_shell(sonde, trace):
 
 def test_the_shell_completes_survives_errors_and_remembers(open_shell):
     shell = open_shell()
-    shell.type("select dur from actual_fr\t\n", "...> ")
+    shell.type("select dur from actual_frame_timeline_sl\t\n", "...> ")
     shell.type(";\n", "800 ns", "sonde> ")
     shell.type("select nme from slice;\n", "Did you mean name?", "sonde> ")
     shell.type(".schema flow\n", "slice_out", "sonde> ")
