@@ -26,7 +26,8 @@ static void analyse(Arena *arena, const Model *model, Error *err)
 
 bool fuzz_one(Arena *arena, Bytes data, Error *err)
 {
-    Import import = {model_new(arena), arena, .symbols = &(SymbolOptions){0}};
+    static const SymbolOptions no_symbols;
+    Import import = {.model = model_new(arena), .scratch = arena, .symbols = &no_symbols};
     if (!fuzz_input(arena, data, &import.input, err))
         return false;
     const char *only = getenv("SONDE_FUZZ_FORMAT");

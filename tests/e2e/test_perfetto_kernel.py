@@ -288,3 +288,12 @@ def test_early_events(sonde):
     assert ask(sonde, trace_with({34: {1: 1, 8: True}}), sql) == [(50, 50, 50)]
     other_cpu_was_overwritten = {1: {1: 1, 10: 200}}
     assert ask(sonde, trace_with(other_cpu_was_overwritten), sql) == [(250, 150, 150)]
+
+
+def test_compact_switches_without_their_names_are_counted_as_damaged(sonde):
+    trace = Trace()
+    trace.packet({1: {1: 0, 4: {1: tb.packed([1000, 10])}}}, sequence=2)
+    trace.slice(2000, 10, 7, "kept")
+    damaged = "select value from stats where name = 'ftrace_events_damaged'"
+    assert ask(sonde, trace, damaged) == [(1,)]
+    assert ask(sonde, trace, "select name from slice") == [("kept",)]

@@ -182,7 +182,8 @@ decode_compact_lists(BundleDecoder *decoder, CompactLists lists, const uint8_t *
 {
     if (lists.ts.at == lists.ts.end)
         return;
-    VEC_RESERVE(decoder->arena, lane, (size_t)(lists.comm.end - lists.comm.at));
+    /* One spare item gives the lane an address even when a damaged list is empty. */
+    VEC_RESERVE(decoder->arena, lane, (size_t)(lists.comm.end - lists.comm.at) + 1);
     Item *next = lane->items + lane->len;
     const bool is_switch = form == ITEM_COMPACT_SWITCH;
     for (uint64_t ts = 0; all_go_on(&lists);) {
