@@ -32,6 +32,7 @@ SHELLS = {
 COMPLETED = {
     "sonde fla": "sonde flame",
     "sonde help fla": "sonde help flame",
+    "sonde trend ch": "sonde trend check",
     "sonde flame --tit": "sonde flame --title",
     "sonde report --format j": "sonde report --format json",
     "sonde report --format=j": "sonde report --format=json",

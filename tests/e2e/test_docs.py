@@ -51,7 +51,9 @@ class Reader:
         self.options = functools.cache(functools.partial(command_options, sonde))
         self.succeeded = 0
         self.unmet = []
-        sonde.env["ADB"] = str(sonde.folder / "no-adb")
+        # No example may reach the devices, or the trends, of whoever runs the tests.
+        sonde.env.update(ADB=str(sonde.folder / "no-adb"), SONDE_TREND_DB="perf.db")
+        sonde.env.pop("SONDE_TREND_SERVER", None)
         self.pretend_to_record("perf.data")
 
     def pretend_to_record(self, name):
@@ -74,7 +76,9 @@ class Reader:
 
     def runnable(self, name, words):
         """The words to run, or None."""
-        if name in SERVERS + NEED_ADB or any(re.search(r"://|^\$|dbname=", word) for word in words):
+        if name in SERVERS + NEED_ADB or any(
+            re.search(r"://|^\$|^--server", word) for word in words
+        ):
             return None
         if name not in RECORDERS:
             return None if "--device" in words else words

@@ -39,7 +39,7 @@ def in_block(block):
     lines = iter(block.replace("\\\n", " ").splitlines())
     for line in lines:
         if found := COMMAND.search(line):
-            text = found[1]
+            text = found[1].replace("$(git rev-parse HEAD)", "1a2b3c")
             while text.count('"') % 2:
                 text += "\n" + next(lines)
             yield Example(split(text), True)
