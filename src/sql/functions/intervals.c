@@ -154,8 +154,9 @@ static int plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
 static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor)
 {
     (void)vtab;
-    *cursor = calloc(1, sizeof(IntersectCursor));
-    return *cursor ? SQLITE_OK : SQLITE_NOMEM;
+    IntersectCursor *fresh = calloc(1, sizeof *fresh);
+    *cursor = (sqlite3_vtab_cursor *)fresh;
+    return fresh ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 static void reset_cursor(IntersectCursor *cursor)

@@ -147,8 +147,13 @@ CREATE PERFETTO TABLE android_monitor_contention_chain(
   -- The monitor's name, where system_server marks it
   lock_name STRING
 ) AS
-SELECT (SELECT max(parent_id) FROM _wait_behind_wait WHERE child_id = w.id) AS parent_id, w.*,
-  (SELECT min(child_id) FROM _wait_behind_wait WHERE parent_id = w.id) AS child_id
+SELECT (SELECT max(parent_id) FROM _wait_behind_wait WHERE child_id = w.id) AS parent_id,
+  blocking_method, blocked_method, short_blocking_method, short_blocked_method, blocking_src,
+  blocked_src, waiter_count, blocked_utid, blocked_thread_name, blocking_utid, blocking_thread_name,
+  blocking_tid, upid, process_name, id, ts, dur, monotonic_dur, track_id, is_blocked_thread_main,
+  blocked_thread_tid, is_blocking_thread_main, blocking_thread_tid, binder_reply_id,
+  binder_reply_ts, binder_reply_tid, pid,
+  (SELECT min(child_id) FROM _wait_behind_wait WHERE parent_id = w.id) AS child_id, lock_name
 FROM android_monitor_contention w;
 
 -- Only the first waiter knows who the owner is, and only until some waiter gets the monitor.
