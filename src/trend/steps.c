@@ -18,7 +18,7 @@ enum {
 #define OUTLIER_SCORE 4.5
 
 /* Chosen so that 200 flat series together raise an alarm in under 1% of checks. */
-#define SIGNIFICANCE 5e-5
+#define SIGNIFICANCE 2.5e-5
 /* How many independent places noise has in which to fake a step: few among the newest points,
  * and more in the rest of the history. */
 #define TRIES_AT_THE_END 2.5
