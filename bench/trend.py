@@ -10,7 +10,7 @@ from typing import Any, Callable
 import harness
 
 sys.path.insert(0, str(harness.ROOT / "tests" / "e2e"))
-from support.trends import Postgres, Server, execute  # noqa: E402
+from support.trends import Postgres, Server, execute  # type: ignore[import]  # noqa: E402
 
 SERIES, DAYS, FIGURES = 10, 730, 500
 DAY = 86400
@@ -53,7 +53,8 @@ def fill(server: Server, database: str) -> None:
         FROM sonde_run r JOIN sonde_figure f USING (series_id)
         WHERE r.time > {START} ORDER BY r.id, f.id""",
     )
-    execute(database, "ANALYZE")
+    # Two years would have given autovacuum the time to do this.
+    execute(database, "VACUUM ANALYZE" if is_postgres else "ANALYZE")
 
 
 def median_ms(count: int, work: Callable[[int], object]) -> str:

@@ -123,6 +123,9 @@ static bool is_headline(const Curve *curve)
 static void find_moves(Judge *judge, const Curve *curve, double least_change, Moves *moves)
 {
     Steps steps = steps_find(judge->arena, curve->values, curve->count, least_change);
+    /* A fix may remove a function, or leave it too small to be kept. */
+    size_t absence = judge->check->history->points.len - 1 - curve->points[curve->count - 1];
+    bool is_gone = curve->is_detail && absence >= STEPS_LEAST_SEGMENT;
     for (size_t i = 0; i < steps.len; i++) {
         const Step *step = &steps.items[i];
         size_t end = i + 1 < steps.len ? step[1].at : curve->count;
@@ -134,7 +137,8 @@ static void find_moves(Judge *judge, const Curve *curve, double least_change, Mo
                      curve->points[end - 1] + 1,
                      weight_of(judge, curve, step->after - step->before)};
         move.note = acceptance_of(judge->check->history, &move);
-        move.status = status_of(&move, steps_is_undone(step, steps.len - i - 1, least_change));
+        move.status =
+            status_of(&move, is_gone || steps_is_undone(step, steps.len - i - 1, least_change));
         if (is_headline(curve) || move.weight >= LEAST_WEIGHT)
             VEC_PUSH(judge->arena, moves, move);
     }

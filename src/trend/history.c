@@ -109,13 +109,13 @@ static IntMap index_runs(Arena *arena, const History *history)
 static const char *values_query(Arena *arena, const History *history)
 {
     Out *sql = out_to_memory(arena);
-    out_text(sql, "SELECT run_id, figure_id, value FROM sonde_value WHERE run_id IN (0");
+    out_text(sql, "SELECT run_id, figure_id, value FROM sonde_value WHERE run_id IN (");
     for (size_t i = 0; i < history->runs.len; i++)
-        out_printf(sql, ",%lld", (long long)history->runs.items[i].id);
+        out_printf(sql, "%s%lld", i > 0 ? "," : "", (long long)history->runs.items[i].id);
     if (history->tracks.len <= FEW_TRACKS) {
-        out_text(sql, ") AND figure_id IN (0");
+        out_text(sql, ") AND figure_id IN (");
         for (size_t i = 0; i < history->tracks.len; i++)
-            out_printf(sql, ",%lld", (long long)history->tracks.items[i].id);
+            out_printf(sql, "%s%lld", i > 0 ? "," : "", (long long)history->tracks.items[i].id);
     }
     out_text(sql, ")");
     return out_cstring(sql);
@@ -128,6 +128,8 @@ static int compare_readings(const void *left, const void *right)
 
 bool history_read_values(Arena *arena, Database *db, History *history, Error *err)
 {
+    if (history->tracks.len == 0)
+        return true;
     IntMap runs = index_runs(arena, history), tracks = {0};
     for (size_t i = 0; i < history->tracks.len; i++)
         intmap_put(arena, &tracks, (uint64_t)history->tracks.items[i].id, i);

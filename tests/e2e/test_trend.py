@@ -168,6 +168,13 @@ def test_a_regression_stands_until_it_is_accepted_or_undone(sonde, db):
     assert statuses(check(sonde, db))[:2] == [("improvement", "c167"), ("recovered", "c161")]
 
 
+def test_a_function_that_is_gone_no_longer_regresses(sonde, file_db):
+    fill(sonde, file_db, [{"x": 1, "function_self:f": ms * MS} for ms in [10] * 8 + [20] * 8])
+    check(sonde, file_db, status=3)
+    fill(sonde, file_db, [{"x": 1}] * 3, first=17)
+    assert statuses(check(sonde, file_db)) == [("recovered", "c9")]
+
+
 def test_higher_may_be_better_and_labels_are_judged_apart(sonde, file_db):
     for number in range(8):
         for device, fps in (("slow", 30), ("fast", 60 if number < 4 else 45)):
