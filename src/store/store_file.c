@@ -152,6 +152,8 @@ static bool read_pool(Cursor *file, StrPool *pool)
         return false;
     /* The slots are copied, since the pool frees them when it grows. */
     Bytes slots = cursor_bytes(file, slot_count * sizeof(uint64_t));
+    if (!slots.ptr)
+        return false;
     pool->slots = memcpy(arena_alloc(pool->arena, 1, slots.len), slots.ptr, slots.len);
     pool->slot_count = slot_count;
 
@@ -168,7 +170,7 @@ static bool read_pool(Cursor *file, StrPool *pool)
 static bool read_column(Cursor *file, Block *blocks, size_t count)
 {
     Bytes descriptions = cursor_bytes(file, count * sizeof(SavedBlock));
-    for (size_t b = 0; b < count && !file->failed; b++) {
+    for (size_t b = 0; b < count && descriptions.ptr; b++) {
         SavedBlock saved;
         memcpy(&saved, descriptions.ptr + b * sizeof saved, sizeof saved);
         if (saved.width > sizeof(Cell))

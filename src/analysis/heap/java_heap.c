@@ -29,8 +29,8 @@ static void read_own_sizes(Arena *arena, JavaHeap *heap)
 JavaHeap *java_heap_new(Arena *arena, const Model *model, RowId dump, HeapRule rule)
 {
     JavaHeap *heap = ARENA_NEW(arena, JavaHeap);
-    *heap = (JavaHeap){model, dump, heap_graph_read(arena, model, dump, rule)};
-    heap->dominators = heap_dominators(arena, &heap->graph);
+    HeapGraph graph = heap_graph_read(arena, model, dump, rule);
+    *heap = (JavaHeap){model, dump, graph, heap_dominators(arena, &graph)};
     read_own_sizes(arena, heap);
     int64_t *bytes = heap->retained_bytes, *native = heap->retained_native;
     for (uint32_t i = heap->dominators.count; i-- > 0;) {

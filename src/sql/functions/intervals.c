@@ -155,7 +155,7 @@ static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor)
 {
     (void)vtab;
     IntersectCursor *fresh = calloc(1, sizeof *fresh);
-    *cursor = (sqlite3_vtab_cursor *)fresh;
+    *cursor = fresh ? &fresh->base : NULL;
     return fresh ? SQLITE_OK : SQLITE_NOMEM;
 }
 
