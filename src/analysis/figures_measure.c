@@ -148,7 +148,8 @@ static void add_slices(const Survey *survey)
                                               slice_name_without_numbers);
     for (size_t i = 0; i < totals.len; i++) {
         const SliceTotal *total = &totals.items[i];
-        if (total->total <= 0)
+        /* A resync only renames the frame around it, and comes and goes with the vsync's phase. */
+        if (total->total <= 0 || bytes_starts_with(total->name, "Choreographer#doFrame - resynced"))
             continue;
         add_exact(survey, FIGURE_SLICE_SELF, total->name, UNIT_NS, (double)MAX_OF(total->self, 0),
                   true);

@@ -30,6 +30,7 @@ def test_another_rate_and_install_path_is_no_change(sonde):
     fast, slow = profile(sonde, "a"), profile(sonde, "b", hertz=100, folder="/data/app/~~x==")
     rows = changes(sonde, fast, slow)
     assert len(rows) > len(WORK) and {row["change"] for row in rows} == {0}
+    assert [row["name"] for row in rows if row["kind"] == "function_self"] == list(WORK)
     sonde.run("diff", fast, slow, "--check")
 
 
@@ -114,6 +115,14 @@ def test_work_that_left_the_main_thread_is_named(sonde):
     (start,) = (r for r in result["changes"] if r["name"] == "cold start: time to first display")
     assert (start["change"], start["verdict"]) == (pytest.approx(-1300 * MS), "better")
     assert "left the main thread's start-up and now runs elsewhere: Sdk.init" in result["notes"][0]
+
+
+def test_a_frame_that_happened_to_resync_is_no_regression(sonde):
+    before, after = Phone(), Phone()
+    before.frame(0, 7, ui=300)
+    after.slice(APP, 0.0005, 299.999, "Choreographer#doFrame - resynced to 8 in 3.1ms")
+    after.frame(0, 7, ui=300)
+    sonde.run("diff", before.save(sonde, "a"), after.save(sonde, "b"), "--check")
 
 
 def test_a_differential_flame_graph(sonde):

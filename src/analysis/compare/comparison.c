@@ -156,6 +156,7 @@ static int compare_changes(const void *left, const void *right)
     if (order || a->figure->unit != b->figure->unit)
         return order ? order : COMPARE(b->figure->unit, a->figure->unit);
     order = COMPARE(fabs(b->after - b->before), fabs(a->after - a->before));
+    order = order ? order : COMPARE(b->before, a->before);
     return order ? order : bytes_compare(a->figure->name, b->figure->name);
 }
 
