@@ -5,7 +5,7 @@ from support import phone as scenes
 from support.damage import assert_survives_damage
 from support.phone import APP, GC, PACKAGE, PERIOD, RENDER, SERVER, SERVER_THREAD, WORKER
 from support.phone import Phone, busy, ns, span, waiting
-from support.trace_builder import JANK_SF_CPU, Trace
+from support.trace_builder import JANK_APP, JANK_SF_CPU, Trace
 
 LATE_AT = 400
 MS = 1_000_000
@@ -20,6 +20,11 @@ def capped(phone, at, dur):
 
 def holding(name):
     return waiting(APP, name, waker=WORKER, meanwhile=scenes.reading_disk(WORKER))
+
+
+def dequeueing_from_the_compositor(phone, at, dur):
+    phone.trace.binder_call(ns(at + 0.05), span(dur - 0.1), RENDER, SERVER_THREAD, SERVER, 1, 1000)
+    waiting(RENDER, "dequeueBuffer", waker=SERVER_THREAD)(phone, at, dur)
 
 
 # The cause, the late frame, and words that must name the culprit.
@@ -49,6 +54,8 @@ PLANTED = [
     ("sleep", dict(ui=40, on_ui=waiting(APP, "poll")), "sleeping in poll"),
     ("gpu", dict(gpu=40), "waiting for the GPU"),
     ("back_pressure", dict(render=40, on_render=waiting(RENDER, "dequeueBuffer")), "free buffer"),
+    ("back_pressure", dict(render=40, on_render=dequeueing_from_the_compositor), "free buffer"),
+    ("shader_compilation", dict(render=40, on_render=busy(RENDER, "linkProgram")), "shaders"),
 ]
 
 
@@ -219,6 +226,124 @@ def test_stalls_with_and_without_slices(sonde):
     findings = sonde.json("explain", phone.save(sonde))["findings"]
     found = [(f["kind"], f["cause"], round(f["lost_ns"] / MS)) for f in findings]
     assert found == [("stall", "io", 300), ("stall", "work", 150)]
+
+
+def kinds_and_causes(sonde, phone):
+    return [(f["kind"], f["cause"]) for f in sonde.json("explain", phone.save(sonde))["findings"]]
+
+
+def test_a_hang_that_outlasts_the_recording_is_a_stall(sonde):
+    phone = Phone()
+    phone.good_frames()
+    phone.run(APP, 1000, 1)
+    phone.trace.marker(ns(1000.5), APP, f"B|{APP}|{scenes.monitor()}\n")
+    assert kinds_and_causes(sonde, phone) == [("stall", "lock")]
+
+
+def test_a_slice_that_only_lost_its_end_is_no_hang(sonde):
+    phone = Phone()
+    phone.trace.marker(ns(-1), APP, f"B|{APP}|message\n")
+    phone.good_frames()
+    assert kinds_and_causes(sonde, phone) == []
+    scenes.reading_disk(APP)(phone, 30_000, 300)
+    assert kinds_and_causes(sonde, phone) == [("stall", "io")]
+
+
+def test_a_long_frame_that_drew_nothing_is_a_stall(sonde):
+    phone = Phone()
+    phone.good_frames()
+    busy(APP, "Choreographer#doFrame 7")(phone, LATE_AT, 300)
+    assert kinds_and_causes(sonde, phone) == [("stall", "work")]
+
+
+@pytest.mark.parametrize(
+    "tid, cause", [(APP, "ui_work"), (RENDER, "render_work"), (0, "unexplained")]
+)
+def test_a_frame_without_slices_is_told_once_and_not_blamed_on_idling(sonde, tid, cause):
+    phone = Phone()
+    phone.trace.app_frame(ns(LATE_AT), span(200), APP, 7, JANK_APP)
+    if tid:
+        phone.run(tid, LATE_AT + 1, 198)
+    assert kinds_and_causes(sonde, phone) == [("late_frames", cause)]
+
+
+def test_a_quick_transaction_with_an_expired_vsync_id_blames_no_thread(sonde):
+    phone = Phone()
+    phone.trace.app_frame(ns(0), span(2), APP, 7, JANK_APP, expected_dur=None, is_expired=True)
+    assert kinds_and_causes(sonde, phone) == [("late_frames", "expired_vsync")]
+
+
+@pytest.mark.parametrize("pause, is_named", [(0, True), (500, False)])
+def test_back_pressure_names_the_frame_that_began_it(sonde, pause, is_named):
+    phone = Phone()
+    phone.good_frames()
+    phone.frame(LATE_AT, 7, ui=60)
+    phone.frame(LATE_AT + 70 + pause, 8, render=30, on_render=waiting(RENDER, "dequeueBuffer"))
+    _, held = sonde.json("explain", phone.save(sonde))["findings"]
+    assert (held["cause"], "late frame 7" in str(held["notes"])) == ("back_pressure", is_named)
+
+
+def test_a_hitch_is_followed_into_the_game_loop(sonde):
+    phone, at, loop = Phone(), 0, 104
+    phone.trace.process(APP, PACKAGE, threads={loop: "UnityMain"})
+    for interval in [16] * 20 + [100] + [16] * 20:
+        phone.trace.switch(ns(at), 7, loop, "UnityMain")
+        phone.trace.sample(ns(at + 5), loop, ["main", "Update"], APP, cpu=7)
+        at += interval
+        phone.run(WORKER, at - 2, 1, waker=loop)
+        phone.slice(WORKER, at - 2, 1, "eglSwapBuffers")
+        phone.trace.switch(ns(at - 1.5), 7, 0)
+    (hitch,) = sonde.json("explain", phone.save(sonde))["findings"]
+    assert (hitch["cause"], hitch["tid"]) == ("work", loop)
+    assert hitch["functions"] == [{"name": "Update", "samples": 1}]
+
+
+def test_a_drivers_helper_works_in_the_slice_that_waits_for_it(sonde):
+    def helped(phone, at, dur):
+        phone.trace.process(APP, PACKAGE, threads={104: "RenderThread"})
+        phone.trace.switch(ns(at), 7, 104, "RenderThread")
+        phone.trace.switch(ns(at + dur), 7, 0)
+        waiting(RENDER, "Upload", waker=104)(phone, at, dur)
+
+    (finding,) = sonde.json("explain", with_late_frame(sonde, render=40, on_render=helped))[
+        "findings"
+    ]
+    culprit = line_for(finding, "render_work")["culprits"][0]
+    assert (culprit["text"], round(culprit["dur_ns"] / MS)) == ("running in Upload", 40)
+
+
+def test_namesakes_in_two_programs_are_blamed_apart(sonde):
+    def behind_two(phone, at, dur):
+        for pid, start in (400, 0), (500, 25):
+            phone.trace.process(pid, f"daemon{pid}", threads={pid + 1: f"binder:{pid}_1"})
+            phone.trace.switch(ns(at + start), 0, pid + 1, f"binder:{pid}_1")
+        phone.run(APP, at + dur - 1, 1, ready=at)
+
+    (finding,) = sonde.json("explain", with_late_frame(sonde, ui=40, on_ui=behind_two))["findings"]
+    assert [round(c["dur_ns"] / MS) for c in line_for(finding, "cpu_wait")["culprits"]] == [25, 14]
+
+
+def test_neither_an_idle_choreographer_nor_the_status_bar_is_the_app(sonde):
+    phone = Phone()
+    phone.trace.process(400, "com.example.idle")
+    phone.trace.slice(ns(0), span(0.1), 400, "Choreographer#doFrame 5", 400)
+    phone.trace.process(500, "com.android.systemui")
+    phone.trace.app_frame(ns(0), span(5), 500, 6)
+    for i in range(30):
+        busy(APP, f"toggle#{i}")(phone, 100 * i, 2)
+    trace = phone.save(sonde)
+    assert sonde.json("explain", trace)["overview"]["app"]["name"] == PACKAGE
+    toggles = sonde.json("explain", trace, "--slice", "toggle")["selection"]
+    assert toggles["budget"][0]["culprits"][0]["slice"] == "toggle#"
+
+
+@pytest.mark.parametrize("name, is_found", [("CrRendererMain", True), ("worker", False)])
+def test_a_main_thread_is_found_by_name_or_said_to_be_missing(sonde, name, is_found):
+    trace = Trace()
+    trace.process(APP, "renderer", threads={WORKER: name})
+    trace.slice(ns(0), span(50), WORKER, "task", APP)
+    text = sonde.run("explain", sonde.write("trace", trace.bytes())).stdout
+    assert ("running in task" in text, "no proof of health" in text) == (is_found, not is_found)
 
 
 def test_contention_off_the_main_thread(sonde):

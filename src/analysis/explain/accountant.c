@@ -30,6 +30,7 @@ typedef struct {
     Subject subject;
     uint32_t parent;
     int depth;
+    StrId outer_slice; /* Where the thread was that this one works for, if any. */
 } Walk;
 
 /* A stretch in which the thread's state and slice stay the same. */
@@ -188,9 +189,19 @@ static Cause cause_of_role(SliceRole role, bool is_waiting)
     }
 }
 
+/* Before Android 12, a free buffer is awaited inside a call to SurfaceFlinger. */
+static bool asks_for_a_buffer(Accountant *accountant, RowId call)
+{
+    RowId caller = slice_parent_id(accountant->model, call);
+    return caller != NO_ROW &&
+           facts_of(accountant, slice_name(accountant->model, caller)).role == ROLE_BUFFER_WAIT;
+}
+
 /* False if the slices do not tell the cause. */
 static bool charge_by_role(const Walk *walk, Moment *moment, bool is_waiting)
 {
+    if (moment->role == ROLE_BINDER && asks_for_a_buffer(walk->accountant, moment->role_slice))
+        moment->role = ROLE_BUFFER_WAIT;
     Cause cause = cause_of_role(moment->role, is_waiting);
     if (moment->role == ROLE_BINDER)
         charge_binder(walk, moment, is_waiting);
@@ -240,6 +251,16 @@ static void charge_running(const Walk *walk, const Moment *whole)
     }
 }
 
+/* The threads of a pool are blamed together, but every app has binder threads of its own. */
+static uint32_t pool_of(Accountant *accountant, Utid utid)
+{
+    const Model *model = accountant->model;
+    Upid upid = thread_upid(model, utid);
+    StrId program = upid == NO_ROW ? NO_STR : process_name(model, upid);
+    return (uint32_t)hash_combine(facts_of(accountant, thread_name(model, utid)).general_name.index,
+                                  program.index);
+}
+
 /* The threads to blame are those that ran on the CPU that this one got in the end. */
 static void charge_runnable(const Walk *walk, const Moment *moment)
 {
@@ -254,10 +275,8 @@ static void charge_runnable(const Walk *walk, const Moment *moment)
         Charge entry = {CAUSE_CPU_WAIT, .peer = NO_ROW, .thread = walk->subject.utid,
                         .other = NO_ROW};
         if (next > 0 && next <= runs.len) {
-            /* The threads of a pool are blamed together. */
             entry.other = sched_utid(model, runs.rows[next - 1]);
-            entry.peer =
-                facts_of(walk->accountant, thread_name(model, entry.other)).general_name.index;
+            entry.peer = pool_of(walk->accountant, entry.other);
             entry.number = sched_priority(model, runs.rows[next - 1]);
         }
         int64_t until = next < runs.len ? sched_ts(model, runs.rows[next]) : INT64_MAX;
@@ -296,11 +315,25 @@ static bool is_binder_thread(Bytes name)
            bytes_starts_with(name, "HwBinder:");
 }
 
+/* Unity's and Unreal's. */
+static bool is_game_loop(Bytes name)
+{
+    return bytes_is(name, "UnityMain") || bytes_is(name, "GameThread");
+}
+
 /* The graphics driver's helpers inherit the RenderThread's name, and do its work. */
 static bool draws_for(const Walk *walk, Utid waker, Bytes name)
 {
     return waker == walk->subject.render_thread ||
            (walk->subject.work == CAUSE_RENDER_WORK && bytes_is(name, "RenderThread"));
+}
+
+/* Counts the moment as whatever another thread did in it. */
+static void hand_over(const Walk *walk, const Moment *moment, Subject subject)
+{
+    walk_span(&(Walk){walk->accountant, walk->budget, subject, walk->parent, walk->depth + 1,
+                      moment->charge.slice},
+              moment->span);
 }
 
 static void charge_woken(const Walk *walk, Moment *moment, Utid waker)
@@ -309,10 +342,9 @@ static void charge_woken(const Walk *walk, Moment *moment, Utid waker)
     Bytes name = model_text(model, thread_name(model, waker));
     bool is_kin = thread_upid(model, waker) == thread_upid(model, walk->subject.utid);
     if (is_kin && draws_for(walk, waker, name) && walk->depth < ACCOUNTANT_MAX_DEPTH) {
-        Walk through = *walk;
-        through.subject = subject_of(waker, CAUSE_RENDER_WORK);
-        through.depth++;
-        walk_span(&through, moment->span);
+        hand_over(walk, moment, subject_of(waker, CAUSE_RENDER_WORK));
+    } else if (is_kin && walk->subject.follows_game_loop && is_game_loop(name)) {
+        hand_over(walk, moment, subject_of(waker, CAUSE_WORK));
     } else if (bytes_is(name, "HeapTaskDaemon")) {
         charge(walk, moment, CAUSE_GC);
     } else if (!is_kin && is_binder_thread(name) && moment->slice != NO_ROW) {
@@ -329,8 +361,13 @@ static void charge_woken(const Walk *walk, Moment *moment, Utid waker)
 static void charge_sleep(const Walk *walk, Moment *moment)
 {
     Utid waker = true_waker(walk, moment);
-    if (moment->slice == NO_ROW && walk->subject.idle != CAUSE_SLEEP)
-        charge(walk, moment, walk->subject.idle);
+    Subject subject = walk->subject;
+    bool is_idle = moment->slice == NO_ROW && subject.idle != CAUSE_SLEEP;
+    if (is_idle && subject.idle == CAUSE_UNEXPLAINED && subject.render_thread != NO_ROW)
+        hand_over(walk, moment,
+                  (Subject){subject.render_thread, CAUSE_RENDER_WORK, CAUSE_UNEXPLAINED, NO_ROW});
+    else if (is_idle)
+        charge(walk, moment, subject.idle);
     else if (waker == NO_ROW)
         charge(walk, moment, CAUSE_SLEEP);
     else
@@ -404,6 +441,8 @@ static void walk_span(const Walk *walk, TimeSpan span)
         }
         moment.span = (TimeSpan){ts, until};
         read_slices(walk->accountant, &moment);
+        if (!moment.charge.slice.index)
+            moment.charge.slice = walk->outer_slice;
         charge_moment(walk, &moment);
         ts = until;
     }

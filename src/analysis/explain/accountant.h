@@ -15,10 +15,12 @@ typedef struct Accountant Accountant;
 typedef struct {
     Utid utid;
     Cause work; /* What plain running counts as. */
-    /* What sleep outside any slice counts as. CAUSE_SLEEP looks for who ended it. */
+    /* What sleep outside any slice counts as. CAUSE_SLEEP looks for who ended it, and
+     * CAUSE_UNEXPLAINED asks first what the render thread did. */
     Cause idle;
     /* Waiting for this thread counts as whatever it was doing. NO_ROW for none. */
     Utid render_thread;
+    bool follows_game_loop; /* The same goes for a game engine's main thread. */
 } Subject;
 
 static inline Subject subject_of(Utid utid, Cause work)

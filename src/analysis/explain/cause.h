@@ -44,6 +44,8 @@
       "The signal to start came late; look at SurfaceFlinger's app thread.") \
     X(COMPOSITOR, "compositor", "Compositor", \
       "The app was on time. Fewer or opaque layers make SurfaceFlinger's work lighter.") \
+    X(EXPIRED_VSYNC, "expired_vsync", "Expired vsync id", \
+      "No drawing was slow. Whatever sent this transaction should tag it with the current vsync id.") \
     X(BEFORE_PROCESS, "before_process", "Before the process existed", \
       "This is the system's part; measure again on an idle, unlocked device.") \
     X(UNEXPLAINED, "unexplained", "Unexplained", \

@@ -13,9 +13,12 @@
 #define LAUNCH_WORTH 1e13
 #define CHOSEN_FRAME_WORTH 1e16
 #define DRAWING_WORTH 1e12
+#define ACTIVE_WORTH 2e9 /* A busy main thread outweighs the status bar's drawing. */
 #define FRAME_WORTH (16.0 * NS_PER_MS)
 #define SLICE_WORTH (1.0 * NS_PER_MS)
 #define MARKED_WORTH 1e12 /* On Linux, a program that writes slices or has its heap dumped. */
+
+enum { ACTIVE_FROM_SLICES = 20 };
 
 /* How likely a process of this name is to be what the user is working on. */
 static double likelihood(Bytes name, bool is_android)
@@ -58,8 +61,10 @@ static void add_for_frames(const Inquiry *inquiry, double *scores)
         if (token != CELL_NULL && frame_timeline_upid(model, row) != NO_ROW)
             scores[frame_timeline_upid(model, row)] += is_chosen ? CHOSEN_FRAME_WORTH : FRAME_WORTH;
     }
+    /* An app in the background may still run a Choreographer, which draws nothing. */
     for (size_t i = 0; i < inquiry->ui_frames.frames.len; i++)
-        scores[inquiry->ui_frames.frames.items[i].upid] += FRAME_WORTH;
+        if (inquiry->ui_frames.frames.items[i].draw_count)
+            scores[inquiry->ui_frames.frames.items[i].upid] += FRAME_WORTH;
     add_for_slices(inquiry, scores, app_frames_is_swap, FRAME_WORTH);
 }
 
@@ -83,6 +88,9 @@ static double *score_processes(const Inquiry *inquiry, Arena *scratch)
         if (count && thread_upid(model, utid) != NO_ROW)
             scores[thread_upid(model, utid)] +=
                 (double)count * SLICE_WORTH + (is_android ? 0 : MARKED_WORTH);
+        if (count >= ACTIVE_FROM_SLICES && thread_upid(model, utid) != NO_ROW &&
+            thread_is_main_thread(model, utid) == 1)
+            scores[thread_upid(model, utid)] += ACTIVE_WORTH;
     }
     CpuTime time = cpu_time_measure(scratch, model, NULL);
     for (Upid upid = 0; upid < process_row_count(model); upid++) {
@@ -90,6 +98,36 @@ static double *score_processes(const Inquiry *inquiry, Arena *scratch)
         scores[upid] *= likelihood(model_text(model, process_name(model, upid)), is_android);
     }
     return scores;
+}
+
+static size_t events_of(const Inquiry *inquiry, Utid utid)
+{
+    return utid == NO_ROW ? 0
+                          : lookup_thread_slices(inquiry->lookup, utid).len +
+                                lookup_states(inquiry->lookup, utid).len;
+}
+
+/* The busiest of the chosen process's threads with a name that ends so, or NO_ROW. */
+static Utid find_thread(const Inquiry *inquiry, const char *ending)
+{
+    const Model *model = inquiry->model;
+    Utid best = NO_ROW;
+    for (Utid utid = 0; utid < thread_row_count(model); utid++)
+        if (thread_upid(model, utid) == inquiry->upid &&
+            bytes_ends_with(model_text(model, thread_name(model, utid)), ending) &&
+            events_of(inquiry, utid) > events_of(inquiry, best))
+            best = utid;
+    return best;
+}
+
+static void choose_threads(Inquiry *inquiry)
+{
+    inquiry->render_thread = find_thread(inquiry, "RenderThread");
+    inquiry->main_thread = identity_main_thread(inquiry->model, inquiry->upid);
+    /* Chromium's main threads, such as CrRendererMain, need not be their process's first. */
+    Utid named = find_thread(inquiry, "Main");
+    if (events_of(inquiry, inquiry->main_thread) == 0 && named != NO_ROW)
+        inquiry->main_thread = named;
 }
 
 bool inquiry_choose_app(Inquiry *inquiry, Error *err)
@@ -111,7 +149,7 @@ bool inquiry_choose_app(Inquiry *inquiry, Error *err)
         return error_set(err, ERROR_UNSUPPORTED, "the recording has no processes to explain");
 
     inquiry->upid = best;
-    inquiry->main_thread = identity_main_thread(model, best);
+    choose_threads(inquiry);
     inquiry->explanation->app = process_pid(model, best) == 0
                                     ? "the recording"
                                     : identity_describe_process(inquiry->arena, model, best);

@@ -12,7 +12,7 @@
 enum {
     MOST_CULPRITS = 4,
     MOST_FUNCTIONS = 5,
-    CULPRIT_FROM_PERCENT = 5,   /* Of the whole budget. A cause's first culprit is always named. */
+    CULPRIT_FROM_PERCENT = 5,   /* Of the largest cause. A cause's first culprit is always named. */
     FOLLOWED_FROM_PERCENT = 10, /* Of a wait, for what the other thread did to be told. */
 };
 
@@ -83,7 +83,7 @@ static void write_cpu_wait(const Writer *writer, const Charge *charge)
     else
         out_printf(writer->text, "waiting for a CPU behind %s%s, priority %" PRId64,
                    thread_label(writer, charge->other),
-                   charge->has_others ? " and its namesakes" : "", charge->number);
+                   charge->has_others ? " and others like it" : "", charge->number);
 }
 
 static const char *plain_activity(Cause cause)
@@ -100,8 +100,9 @@ static const char *plain_activity(Cause cause)
         [CAUSE_BACK_PRESSURE] = "waiting for a free buffer",
         [CAUSE_VSYNC] = "idle until the vsync signal came",
         [CAUSE_COMPOSITOR] = "finished, and waiting to be shown",
+        [CAUSE_EXPIRED_VSYNC] = "counted as late only because its vsync id was too old",
         [CAUSE_BEFORE_PROCESS] = "waiting for the system to start the process",
-        [CAUSE_UNEXPLAINED] = "not covered by the trace",
+        [CAUSE_UNEXPLAINED] = "in nothing that the trace shows",
     };
     return activities[cause] ? activities[cause] : "running";
 }
@@ -191,7 +192,8 @@ BudgetLines describe_budget(const Inquiry *inquiry, const Budget *budget,
                 wrapping_sub(line.dur, (int64_t)((uint64_t)usual[line.cause] * (uint64_t)count));
         for (size_t k = 0; k < top_items.len && line.culprits.len < MOST_CULPRITS; k++) {
             Ranked item = top_items.items[k];
-            if (line.culprits.len && !is_at_least(item.amount, CULPRIT_FROM_PERCENT, budget->total))
+            if (line.culprits.len &&
+                !is_at_least(item.amount, CULPRIT_FROM_PERCENT, causes.items[0].amount))
                 break;
             if (items[item.id].charge.cause == line.cause)
                 VEC_PUSH(inquiry->arena, &line.culprits, describe_item(&writer, item.id));

@@ -20,6 +20,21 @@ static int compare_findings(const void *left, const void *right)
                                           : strcmp(a->title, b->title);
 }
 
+/* Finding nothing must not read as good health when there was nothing to look at. */
+static void note_blind_spot(const Inquiry *inquiry)
+{
+    Utid utid = inquiry->main_thread;
+    if (inquiry->explanation->findings.len || inquiry->explanation->frames.method)
+        return;
+    if (utid != NO_ROW && !thread_is_idle(inquiry->model, utid) &&
+        (lookup_thread_slices(inquiry->lookup, utid).len ||
+         lookup_states(inquiry->lookup, utid).len))
+        return;
+    VEC_PUSH(inquiry->arena, &inquiry->explanation->notes,
+             "The recording shows no frames and no main thread here, so this is no proof of "
+             "health. `sonde summary` shows what it holds; --thread or --slice looks elsewhere.");
+}
+
 static void look_at_everything(Inquiry *inquiry)
 {
     Explanation *explanation = inquiry->explanation;
@@ -34,6 +49,7 @@ static void look_at_everything(Inquiry *inquiry)
     VEC_SORT(&explanation->findings, compare_findings);
     /* Growth has no time lost to rank by, so it keeps its own order, after the rest. */
     inquiry_memory_growth(inquiry);
+    note_blind_spot(inquiry);
 }
 
 static bool has_anything_to_explain(const Model *model, Error *err)

@@ -15,19 +15,26 @@ typedef struct {
     Startups startups;
 
     const bool *in_app;
-    Upid upid;        /* The app's busiest process. */
-    Utid main_thread; /* Of that process, or NO_ROW. */
+    Upid upid;                       /* The app's busiest process. */
+    Utid main_thread, render_thread; /* Of that process, or NO_ROW. */
     Explanation *explanation;
 } Inquiry;
 
 /* Finds the frames and launches, and starts an empty explanation. `options` is borrowed. */
 Inquiry inquiry_begin(Arena *arena, const Model *model, const ExplainOptions *options);
-/* Sets in_app, upid, main_thread and the explanation's app. */
+/* Sets in_app, upid, the threads and the explanation's app. */
 bool inquiry_choose_app(Inquiry *inquiry, Error *err);
+
+/* Whether no finished slice encloses this one. A message loop's own slice never finishes. */
+static inline bool inquiry_is_outermost(const Model *model, RowId slice)
+{
+    RowId parent = slice_parent_id(model, slice);
+    return parent == NO_ROW || slice_dur(model, parent) < 0;
+}
 
 void inquiry_late_frames(Inquiry *inquiry);
 void inquiry_slow_starts(Inquiry *inquiry);
-void inquiry_stalls(Inquiry *inquiry);
+void inquiry_stalls(Inquiry *inquiry); /* After the late frames, which it leaves out. */
 void inquiry_contention(Inquiry *inquiry);
 void inquiry_memory_growth(Inquiry *inquiry);
 /* For a program without frames or launches: what its main thread waited for. */

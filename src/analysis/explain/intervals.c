@@ -82,10 +82,10 @@ void inquiry_main_thread(Inquiry *inquiry)
     Tally tally = {{inquiry->arena}};
     RowSpan slices = lookup_thread_slices(inquiry->lookup, utid);
     for (size_t i = 0; i < slices.len; i++)
-        if (slice_depth(model, slices.rows[i]) == 0 && slice_dur(model, slices.rows[i]) > 0)
+        if (inquiry_is_outermost(model, slices.rows[i]) && slice_dur(model, slices.rows[i]) > 0)
             add_interval(inquiry, &tally, utid, lookup_slice_span(inquiry->lookup, slices.rows[i]));
     bool has_slices = tally.count > 0;
-    if (!has_slices)
+    if (!has_slices && lookup_states(inquiry->lookup, utid).len)
         add_interval(inquiry, &tally, utid, life_of(inquiry, utid));
     if (tally.count)
         conclude(inquiry, &tally,
@@ -111,6 +111,13 @@ static bool is_chosen(const Inquiry *inquiry, Utid utid)
            (!options->thread || is_named(inquiry, utid, options->thread));
 }
 
+/* As "job#12" is, for the stem "job". */
+static bool is_numbered(Bytes name, const char *stem)
+{
+    int64_t number;
+    return bytes_eat(&name, stem) && bytes_eat(&name, "#") && bytes_to_int(name, &number);
+}
+
 static const bool *names_matching(const Inquiry *inquiry, const char *pattern)
 {
     const Model *model = inquiry->model;
@@ -119,6 +126,7 @@ static const bool *names_matching(const Inquiry *inquiry, const char *pattern)
         Bytes name = model_text(model, (StrId){id});
         matches[id] = bytes_is(name, pattern) ||
                       bytes_is(slice_name_without_last_number(name, NULL), pattern) ||
+                      is_numbered(name, pattern) ||
                       fnmatch(pattern, (const char *)name.ptr, FNM_NOESCAPE) == 0;
     }
     return matches;

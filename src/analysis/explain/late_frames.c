@@ -4,6 +4,9 @@
 #include "analysis/explain/app_frames.h"
 #include "analysis/explain/describe.h"
 #include "analysis/quantile.h"
+#include "base/clock.h"
+
+#define QUEUE_DRAINS_IN (50 * NS_PER_MS) /* With no frame for this long. */
 
 enum { MOST_GOOD_FRAMES_SAMPLED = 101 };
 
@@ -55,14 +58,37 @@ static void account_ui_frame(Relay *relay, const UiFrame *ui, int64_t app_end)
     charge_until(relay, CAUSE_GPU, app_end);
 }
 
+/* A frame on the timeline has no doFrame if the gfx and view categories were off, or if it was
+ * not drawn by views. A sleeping main thread may then just be idle, and is not to blame. */
+static Subject subject_without_views(const Inquiry *inquiry, const AppFrame *frame)
+{
+    Subject subject = subject_of(frame->thread, frame->work);
+    subject.follows_game_loop = frame->entry == NO_ROW;
+    if (frame->entry != NO_ROW) {
+        subject.idle = CAUSE_UNEXPLAINED;
+        subject.render_thread = frame->thread == NO_ROW ? NO_ROW : inquiry->render_thread;
+    }
+    return subject;
+}
+
+/* SurfaceFlinger calls any frame late whose deadline it has forgotten, however quick it was. */
+static bool is_only_expired(const Model *model, const AppFrame *frame)
+{
+    return frame->entry != NO_ROW && frame->lost == 0 &&
+           bytes_is(model_text(model, frame_timeline_prediction_type(model, frame->entry)),
+                    "Expired Prediction");
+}
+
 static Budget account_frame(const Inquiry *inquiry, Arena *arena, const AppFrame *frame)
 {
     Budget budget = {arena};
     Relay relay = {inquiry, &budget, frame->span};
     if (frame->ui)
         account_ui_frame(&relay, frame->ui, frame->app_end);
+    else if (is_only_expired(inquiry->model, frame))
+        charge_until(&relay, CAUSE_EXPIRED_VSYNC, frame->app_end);
     else
-        account_until(&relay, subject_of(frame->thread, frame->work), frame->app_end);
+        account_until(&relay, subject_without_views(inquiry, frame), frame->app_end);
     charge_until(&relay, CAUSE_COMPOSITOR, frame->span.end);
     return budget;
 }
@@ -96,6 +122,7 @@ static const int64_t *typical_frame(const Inquiry *inquiry, const AppFrames *fra
 typedef struct {
     Budget budget;
     const AppFrame *worst;
+    const AppFrame *origin; /* The late frame that filled the queue before `worst`, or NULL. */
     int64_t lost;
     VEC(ExplainedFrame) frames;
 } Group;
@@ -138,6 +165,12 @@ static Finding finding_of(const Inquiry *inquiry, const Group *group, Cause caus
     for (size_t i = 0; i < group->frames.len; i++)
         VEC_PUSH(inquiry->arena, &finding.frames, group->frames.items[i]);
 
+    if (group->origin)
+        VEC_PUSH(inquiry->arena, &finding.notes,
+                 arena_printf(inquiry->arena,
+                              "The queue had no pause to drain since late frame %" PRId64 ".",
+                              group->origin->id));
+
     const UiFrame *ui = group->worst->ui;
     finding.utid = ui ? lookup_slice_thread(inquiry->lookup, ui->do_frame) : group->worst->thread;
     for (size_t i = 0; i < finding.budget.len; i++) {
@@ -146,7 +179,8 @@ static Finding finding_of(const Inquiry *inquiry, const Group *group, Cause caus
             finding.utid = line->culprits.items[0].utid;
     }
     bool is_off_thread = finding.utid == NO_ROW || cause == CAUSE_COMPOSITOR ||
-                         cause == CAUSE_GPU || cause == CAUSE_UNEXPLAINED;
+                         cause == CAUSE_GPU || cause == CAUSE_EXPIRED_VSYNC ||
+                         cause == CAUSE_UNEXPLAINED;
     finding.evidence =
         is_off_thread && group->worst->entry != NO_ROW
             ? arena_printf(inquiry->arena,
@@ -163,9 +197,18 @@ void inquiry_late_frames(Inquiry *inquiry)
     AppFrames frames = app_frames_find(inquiry);
     const int64_t *typical = typical_frame(inquiry, &frames);
     Group groups[CAUSE_COUNT] = {0};
-    for (size_t i = 0; i < frames.len; i++)
-        if (frames.items[i].is_late)
-            file_frame(inquiry, &frames.items[i], typical, groups);
+    const AppFrame *origin = NULL;
+    for (size_t i = 0; i < frames.len; i++) {
+        const AppFrame *frame = &frames.items[i];
+        if (i && span_length((TimeSpan){frame[-1].span.end, frame->span.start}) > QUEUE_DRAINS_IN)
+            origin = NULL;
+        if (!frame->is_late)
+            continue;
+        if (file_frame(inquiry, frame, typical, groups) != CAUSE_BACK_PRESSURE)
+            origin = frame;
+        else if (groups[CAUSE_BACK_PRESSURE].worst == frame)
+            groups[CAUSE_BACK_PRESSURE].origin = origin;
+    }
 
     for (int cause = 0; cause < CAUSE_COUNT; cause++) {
         if (!groups[cause].worst)

@@ -21,6 +21,8 @@ static const struct {
     {"shader_compile", ROLE_SHADERS},
     {"driver_compile_shader", ROLE_SHADERS},
     {"driver_link_program", ROLE_SHADERS},
+    {"Build GL Shader", ROLE_SHADERS},
+    {"linkProgram", ROLE_SHADERS},
     {"glCompileShader", ROLE_SHADERS},
     {"glLinkProgram", ROLE_SHADERS},
     {"CreateGraphicsPipeline", ROLE_SHADERS},

@@ -1,12 +1,14 @@
-/* Finds where an Android app's main thread could not have answered a touch, outside frames and
+/* Finds where an Android app's main thread could not have answered a touch, outside late frames and
  * launches, which have findings of their own. */
 #include <inttypes.h>
 
 #include "analysis/android/startup_phases.h"
 #include "analysis/explain/describe.h"
 #include "base/clock.h"
+#include "model/schema_core.h"
 
 #define STALL_FROM (100 * NS_PER_MS)
+#define HANG_FROM NS_PER_SECOND
 
 typedef VEC(TimeSpan) Spans;
 
@@ -29,10 +31,27 @@ static void add_long_slices(const Inquiry *inquiry, Arena *arena, Spans *spans)
     RowSpan slices = lookup_thread_slices(inquiry->lookup, inquiry->main_thread);
     for (size_t i = 0; i < slices.len; i++) {
         RowId slice = slices.rows[i];
-        if (slice_depth(model, slice) == 0 && slice_dur(model, slice) >= STALL_FROM &&
-            !bytes_starts_with(lookup_slice_name(inquiry->lookup, slice), "Choreographer#"))
+        if (inquiry_is_outermost(model, slice) && slice_dur(model, slice) >= STALL_FROM)
             add_if_long(arena, spans, lookup_slice_span(inquiry->lookup, slice));
     }
+}
+
+/* A hang leaves the thread's last slice open while the rest of the recording goes on. A slice
+ * that only lost its end has later ones inside it. */
+static void add_hang(const Inquiry *inquiry, Arena *arena, Spans *spans)
+{
+    const Model *model = inquiry->model;
+    RowSpan slices = lookup_thread_slices(inquiry->lookup, inquiry->main_thread);
+    if (slices.len == 0 || slice_dur(model, slices.rows[slices.len - 1]) >= 0 ||
+        thread_end_ts(model, inquiry->main_thread) != CELL_NULL)
+        return;
+    /* Other sources may go on after slices and scheduling have stopped. */
+    TimeSpan span = {slice_ts(model, slices.rows[slices.len - 1]),
+                     slice_ts(model, slice_row_count(model) - 1)};
+    if (sched_row_count(model))
+        span.end = MAX_OF(span.end, sched_ts(model, sched_row_count(model) - 1));
+    if (span_length(span) >= HANG_FROM)
+        VEC_PUSH(arena, spans, span);
 }
 
 /* Code without slices shows as a long time with neither a sleep nor an outermost slice. */
@@ -74,6 +93,29 @@ static bool is_in_a_launch(const Inquiry *inquiry, TimeSpan span, size_t *next)
     return false;
 }
 
+static Spans late_frame_spans(const Inquiry *inquiry, Arena *arena)
+{
+    Spans spans = {0};
+    for (size_t i = 0; i < inquiry->explanation->findings.len; i++) {
+        const Finding *finding = &inquiry->explanation->findings.items[i];
+        for (size_t k = 0; k < finding->frames.len; k++)
+            VEC_PUSH(arena, &spans, finding->frames.items[k].span);
+    }
+    VEC_SORT(&spans, compare_spans);
+    return spans;
+}
+
+/* `*next` moves through the frames as the spans do. */
+static bool is_mostly_in_a_frame(Spans frames, TimeSpan span, size_t *next)
+{
+    while (*next < frames.len && frames.items[*next].end <= span.start)
+        ++*next;
+    for (size_t i = *next; i < frames.len && frames.items[i].start < span.end; i++)
+        if (span_length(span_overlap(frames.items[i], span)) > span_length(span) / 2)
+            return true;
+    return false;
+}
+
 typedef struct {
     Budget budget;
     TimeSpan worst;
@@ -101,12 +143,15 @@ void inquiry_stalls(Inquiry *inquiry)
     Spans spans = {0};
     add_long_slices(inquiry, scratch, &spans);
     add_long_runs(inquiry, scratch, &spans);
+    add_hang(inquiry, scratch, &spans);
     VEC_SORT(&spans, compare_spans);
 
     Group groups[CAUSE_COUNT] = {0};
-    size_t next_launch = 0;
+    Spans frames = late_frame_spans(inquiry, scratch);
+    size_t next_launch = 0, next_frame = 0;
     for (size_t i = 0; i < spans.len; i++) {
-        if (is_in_a_launch(inquiry, spans.items[i], &next_launch))
+        if (is_in_a_launch(inquiry, spans.items[i], &next_launch) ||
+            is_mostly_in_a_frame(frames, spans.items[i], &next_frame))
             continue;
         Budget budget = {scratch};
         accountant_account(inquiry->accountant, &budget,

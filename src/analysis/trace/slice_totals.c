@@ -45,7 +45,7 @@ Bytes slice_name_without_numbers(Bytes name, Out *buffer)
             out_bytes(buffer, word);
         else if (bytes_ends_with(out_contents(buffer), "#.")) /* A fraction. */
             buffer->len--;
-        else
+        else if (!bytes_ends_with(out_contents(buffer), "#"))
             out_byte(buffer, '#');
         rest = bytes_skip(rest, word.len);
     }

@@ -190,14 +190,15 @@ class Trace:
             self.packet({76: {5: {1: cookie}}}, ts + dur)
 
     def app_frame(self, ts, dur, pid, token, jank=JANK_NONE, **options):
-        """Options: `layer`, `expected_dur` (None for no expectation) and `display_token`."""
+        """Options: `layer`, `expected_dur` (None for none), `is_expired` and `display_token`."""
         display_token = options.get("display_token", token + 1_000_000)
         common = {2: token, 3: display_token, 4: pid, 5: options.get("layer", "Layer#0")}
         expected_dur = options.get("expected_dur", 16_000_000)
         if expected_dur is not None:
             self._frame(ts, expected_dur, 3, common)
         on_time = jank == JANK_NONE
-        self._frame(ts, dur, 4, {**common, 6: 1 if on_time else 2, 7: on_time, 9: jank, 10: 1})
+        common[10] = 2 if options.get("is_expired") else 1
+        self._frame(ts, dur, 4, {**common, 6: 1 if on_time else 2, 7: on_time, 9: jank})
 
     def display_frame(self, ts, dur, token, jank=JANK_NONE, pid=COMPOSITOR_PID):
         on_time = jank == JANK_NONE
