@@ -10,16 +10,13 @@ import zipfile
 
 import pytest
 from conftest import ROOT
+from support.command_help import command_names
 
 STACKS = b"main;parse 30\nmain;draw 10\n"
 
 
-def commands(sonde):
-    return re.findall(r"^  (\w+(?: \w+)?)  +\S", sonde.run("--help").stdout, re.MULTILINE)
-
-
 def test_every_command_has_help_with_examples(sonde):
-    names = commands(sonde)
+    names = command_names(sonde)
     assert len(names) == len(list((ROOT / "src/cli/commands").glob("*.c")))
     for name in names:
         text = sonde.run(*name.split(), "--help").stdout
