@@ -29,7 +29,9 @@ typedef struct {
 
 static inline ProtoReader proto_reader(Bytes message)
 {
-    return (ProtoReader){message.ptr, message.len ? message.ptr + message.len : message.ptr, false};
+    /* An absent message has no address, and even adding zero to NULL is undefined. */
+    const uint8_t *start = message.ptr ? message.ptr : (const uint8_t *)"";
+    return (ProtoReader){start, start + message.len, false};
 }
 
 static inline bool proto_fail(ProtoReader *reader)

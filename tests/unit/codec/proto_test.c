@@ -50,5 +50,13 @@ static void malformed_fields_end_the_walk(void **state)
     }
 }
 
-TEST_MAIN(TEST(what_is_written_reads_back), TEST(lists_may_be_packed_or_not_and_varints_padded),
-          TEST(malformed_fields_end_the_walk))
+static void an_absent_message_is_empty_at_a_real_address(void **state)
+{
+    (void)state;
+    ProtoReader reader = proto_reader((Bytes){0});
+    assert_non_null(reader.at);
+    assert_false(proto_next(&reader, &(ProtoField){0}) || reader.failed);
+}
+
+TEST_MAIN(TEST(an_absent_message_is_empty_at_a_real_address), TEST(what_is_written_reads_back),
+          TEST(lists_may_be_packed_or_not_and_varints_padded), TEST(malformed_fields_end_the_walk))
