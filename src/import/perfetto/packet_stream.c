@@ -72,7 +72,7 @@ static bool skip_damage(PacketStream *stream, uint64_t start, Error *err)
         Bytes view;
         if (!look_at(stream, at, MAX_HEADER_SIZE + MAX_FOUND_SIZE + 1, &view, err))
             return false;
-        if (view.len == 0)
+        if (!view.ptr || view.len == 0)
             break;
         if (view.ptr[0] == PACKET_TAG && starts_with_packet(view)) {
             stream->first_skip = stream->skipped_bytes ? stream->first_skip : start;
