@@ -1,7 +1,7 @@
 """Reading perf script text, folded stacks and pprof."""
 
 import gzip
-import os
+import subprocess
 import sys
 
 import pytest
@@ -102,11 +102,15 @@ def test_a_sample_that_is_cut_short_is_left_out(sonde):
 def test_600_megabytes_are_streamed(sonde):
     sample = "app 1 1.0: 1 cycles:\n" + f"\t10 {'f' * 2000} (/bin/app)\n" * 5 + "\n"
     path = sonde.write("large.gz", gzip.compress(sample.encode() * 1000, 1) * 60)
-    process = sonde.start("report", path, "--sort", "comm", "--format", "csv")
-    table = process.stdout.read()
-    peak = os.wait4(process.pid, 0)[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    process.communicate()
-    assert "cycles,app,60000," in table
+    # A child's peak starts from its parent's, so a fresh, small process stands between.
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    report = [sonde.program, "report", path, "--sort", "comm", "--format", "csv"]
+    output = subprocess.check_output([sys.executable, "-c", measure, *report], env=sonde.env)
+    assert b"cycles,app,60000," in output
+    peak = int(output.split()[-1]) * (1 if sys.platform == "darwin" else 1024)
     assert peak < 300e6
 
 
