@@ -1,7 +1,9 @@
 /* Recording a system trace. */
 #include <fcntl.h>
+#include <sched.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/units.h"
 #include "record/host/linux/ftrace/selection.h"
 #include "record/host/linux/proc_packets.h"
@@ -136,6 +138,22 @@ static bool set_up(Tracer *tracer, Error *err)
     return tracer->session != NULL;
 }
 
+/* A CPU's first switch only says what it runs, so the run that it begins is lost. Running on
+ * each CPU in turn makes that switch Sonde's own. */
+static void visit_each_cpu(void)
+{
+    cpu_set_t allowed, one;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        CPU_ZERO(&one);
+        CPU_SET(cpu, &one);
+        if (CPU_ISSET(cpu, &allowed) && sched_setaffinity(0, sizeof one, &one) == 0)
+            clock_sleep(100 * NS_PER_US);
+    }
+    sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 static bool start(Tracer *tracer, Error *err)
 {
     TraceFile *file = tracer->file;
@@ -149,6 +167,7 @@ static bool start(Tracer *tracer, Error *err)
         tracer->buffers.items[i].stream.last_timestamp = (uint64_t)trace_clock();
     if (!instance_set(tracer->instance, "tracing_on", "1", err))
         return false;
+    visit_each_cpu();
     /* After tracing begins, so that no process is missed by both. */
     proc_packets_names(file, tracer->arena, proc_processes(tracer->arena));
     trace_file_add_service_event(file, SERVICE_ALL_SOURCES_STARTED);
