@@ -4,12 +4,13 @@ import argparse
 import dataclasses
 import os
 import pathlib
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from typing import Mapping, Optional, Sequence, Union
+from typing import Callable, Mapping, Optional, Sequence, Union
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 Command = Sequence[Union[str, pathlib.Path]]
@@ -42,9 +43,14 @@ def work_folder(text: str) -> pathlib.Path:
     return path
 
 
-def run_once(command: Command, env: Optional[Mapping[str, str]] = None) -> Measurement:
+def run_once(
+    command: Command,
+    env: Optional[Mapping[str, str]] = None,
+    client: Optional[Callable[[str], None]] = None,
+) -> Measurement:
     """Runs a command with its output discarded. A failure ends the benchmark.
 
+    A server is stopped once `client`, which gets the first line that it prints, has returned.
     A child's peak memory is never below this process's, so make large inputs in another one.
     """
     with tempfile.TemporaryFile() as errors:
@@ -52,10 +58,15 @@ def run_once(command: Command, env: Optional[Mapping[str, str]] = None) -> Measu
         process = subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
+            stdout=subprocess.PIPE if client else subprocess.DEVNULL,
             stderr=errors,
             env={**os.environ, **(env or {})},
         )
+        if client and process.stdout:
+            try:
+                client(process.stdout.readline().decode().strip())
+            finally:
+                os.kill(process.pid, signal.SIGTERM)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
