@@ -55,20 +55,36 @@ static bool find_choice(Arena *arena, const char *text, GivenOption *given)
     return false;
 }
 
+static bool check_range(const Option *option, double value, Error *err)
+{
+    Unit unit = option->kind == OPTION_SIZE ? UNIT_BYTES : UNIT_NONE;
+    if (value < (double)option->least)
+        return error_set(err, ERROR_USAGE, "it must be at least %s",
+                         units_format(unit, (double)option->least).text);
+    return !option->most || value <= (double)option->most ||
+           error_set(err, ERROR_USAGE, "it must be at most %s",
+                     units_format(unit, (double)option->most).text);
+}
+
 static bool convert(Arena *arena, GivenOption *given, Error *err)
 {
     const char *text = given->text;
+    Bytes number = bytes_trim(bytes_of(text));
     switch (given->option->kind) {
     case OPTION_INT:
-        return bytes_to_int(bytes_of(text), &given->integer) ||
-               error_set(err, ERROR_USAGE, "\"%s\" is not a whole number", text);
-    case OPTION_REAL:
-        return bytes_to_real(bytes_of(text), &given->real) ||
-               error_set(err, ERROR_USAGE, "\"%s\" is not a number", text);
+        return bytes_to_int(number, &given->integer)
+                   ? check_range(given->option, (double)given->integer, err)
+                   : error_set(err, ERROR_USAGE, "\"%s\" is not a whole number", text);
+    case OPTION_PERCENT:
+        number.len -= bytes_ends_with(number, "%");
+        return bytes_to_real(bytes_trim(number), &given->real)
+                   ? check_range(given->option, given->real, err)
+                   : error_set(err, ERROR_USAGE, "\"%s\" is not a percentage such as 2.5%%", text);
     case OPTION_DURATION:
-        return units_parse_duration(bytes_of(text), &given->integer, err);
+        return units_parse_duration(number, &given->integer, err);
     case OPTION_SIZE:
-        return units_parse_size(bytes_of(text), &given->integer, err);
+        return units_parse_size(number, &given->integer, err) &&
+               check_range(given->option, (double)given->integer, err);
     case OPTION_CHOICE:
     case OPTION_OPTIONAL_CHOICE:
         return find_choice(arena, text, given) ||

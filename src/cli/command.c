@@ -1,5 +1,7 @@
 #include "cli/command.h"
 
+#include "cli/arguments.h"
+
 static const GivenOption *last_given(const Invocation *call, const char *name)
 {
     for (size_t i = call->given.len; i-- > 0;)
@@ -51,4 +53,18 @@ StringList option_split(const Invocation *call, const char *name)
         }
     }
     return parts;
+}
+
+size_t option_top(const Invocation *call, size_t fallback)
+{
+    size_t top = (size_t)option_int(call, "top", (int64_t)fallback);
+    return top ? top : SIZE_MAX;
+}
+
+void option_imply(Invocation *call, const char *name, const char *text)
+{
+    const Option *option;
+    for (OptionWalk walk = {call->command}; (option = arguments_next(&walk));)
+        if (strcmp(option->name, name) == 0)
+            VEC_PUSH(call->arena, &call->given, (GivenOption){option, text});
 }

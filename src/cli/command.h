@@ -9,8 +9,9 @@
 typedef enum {
     OPTION_FLAG,
     OPTION_TEXT,
+    OPTION_OUTPUT, /* A file to write, which may be none of those that the command reads. */
     OPTION_INT,
-    OPTION_REAL,
+    OPTION_PERCENT,  /* "5" or "5%". Read with option_real, as 5. */
     OPTION_DURATION, /* Read with option_int, as nanoseconds. */
     OPTION_SIZE,     /* Read with option_int, as bytes. */
     OPTION_CHOICE,   /* One of the words in `value`: "caller|callee". */
@@ -25,6 +26,7 @@ typedef struct {
     OptionKind kind;
     const char *value; /* How help shows the value: "FILE". */
     const char *help;
+    int64_t least, most; /* Of a whole number, a percentage or a size. A zero `most` is no limit. */
 } Option;
 
 typedef enum {
@@ -52,6 +54,8 @@ typedef struct {
     const Option *options[COMMAND_MAX_OPTION_LISTS]; /* Its own list, then shared ones. */
     int min_arguments, max_arguments;
     bool takes_program; /* Words after "--" go to `program`, not to `arguments`. */
+    /* Optional. Calls option_imply for the files that are meant when none is named. */
+    void (*imply)(Invocation *call);
     bool (*run)(Invocation *call, Error *err);
 } Command;
 
@@ -89,3 +93,8 @@ double option_real(const Invocation *call, const char *name, double fallback);
 StringList option_all(const Invocation *call, const char *name);
 /* The same, with each value split at commas. */
 StringList option_split(const Invocation *call, const char *name);
+/* --top, where 0 means all and gives SIZE_MAX. */
+size_t option_top(const Invocation *call, size_t fallback);
+
+/* Acts as if the user had given a text option. */
+void option_imply(Invocation *call, const char *name, const char *text);

@@ -82,7 +82,7 @@ static void offer_library(const Completion *completion)
 static const char *complete_by_shape(const Completion *completion, const char *shape)
 {
     static const char *const recordings[] = {"RECORDING", "BEFORE"};
-    static const char *const paths[] = {"FILE", "PATH", "DIR", "FOLDER"};
+    static const char *const paths[] = {"FILE", "PATH", "FOLDER"};
     if (bytes_starts_with(bytes_of(shape), "ID")) {
         offer_library(completion);
         return ADD_NOTHING;

@@ -2,15 +2,14 @@
 
 const Option dry_run_options[] = {
     {"dry-run", 0, OPTION_OPTIONAL_CHOICE, "text|binary", "Only print the config; needs no device"},
-    {"api", 0, OPTION_INT, "LEVEL", "The API level that --dry-run assumes (the newest)"},
+    {"api", 0, OPTION_INT, "LEVEL", "The API level that --dry-run assumes (default: the newest)",
+     API_ANDROID_5, INT16_MAX},
     {0},
 };
 
 static bool print_config(const Invocation *call, const AndroidTraceOptions *options, Error *err)
 {
     int64_t api = option_int(call, "api", API_NEWEST);
-    if (api < API_ANDROID_5 || api > INT16_MAX)
-        return error_set(err, ERROR_USAGE, "--api takes an API level: 31 for Android 12");
     const Config *config = android_plan_trace(call->arena, options, (int)api, call->monitor, err);
     if (!config)
         return false;

@@ -4,8 +4,9 @@
 #include "cli/open_options.h"
 
 const Option heap_options[] = {
-    {"app", 0, OPTION_TEXT, "APP", "This package, process name or pid (default: the largest heap)"},
-    {"dump", 0, OPTION_INT, "N", "Which dump, from 1 (default: the last)"},
+    {"app", 'a', OPTION_TEXT, "APP",
+     "This package, process name or pid (default: the largest heap)"},
+    {"dump", 0, OPTION_INT, "N", "Which dump, from 1 (default: the last)", .least = 1},
     {0},
 };
 
@@ -25,10 +26,6 @@ static RowId dump_of_object(const Model *model, const char *object)
 const JavaHeap *open_java_heap(const Invocation *call, const char *object, Error *err)
 {
     const char *app = option_text(call, "app", NULL);
-    if (option_int(call, "dump", 1) < 1) {
-        error_set(err, ERROR_USAGE, "--dump counts from 1");
-        return NULL;
-    }
     const Model *model = open_recording(call, call->arguments.items[0], err);
     if (!model)
         return NULL;
@@ -43,11 +40,4 @@ const JavaHeap *open_java_heap(const Invocation *call, const char *object, Error
         monitor_info(call->monitor, "This is dump %u of %s; --app and --dump choose another.",
                      list.places[dump].position + 1, process ? process : "the process");
     return java_heap_new(call->arena, model, dump, HEAP_STRICT);
-}
-
-bool heap_options_top(const Invocation *call, size_t fallback, size_t *top, Error *err)
-{
-    int64_t given = option_int(call, "top", (int64_t)fallback);
-    *top = given > 0 ? (size_t)given : SIZE_MAX;
-    return given >= 0 || error_set(err, ERROR_USAGE, "--top must be 0, for all, or more");
 }

@@ -9,5 +9,3 @@ extern const Option heap_options[];
 /* The dump that the options mean, in the recording that the first argument names. If `object` is
  * an id of heap_graph_object and no option says otherwise, it is that object's dump. */
 const JavaHeap *open_java_heap(const Invocation *call, const char *object, Error *err);
-/* --top, where zero is everything. */
-bool heap_options_top(const Invocation *call, size_t fallback, size_t *top, Error *err);

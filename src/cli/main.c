@@ -40,7 +40,7 @@ static bool is_word(const char *word, const char *long_form, const char *short_f
 }
 
 /* The words name no command, but may name a family of them, as "trend" does. */
-static bool answer_unknown(Invocation *call, char **words, Error *err)
+static bool answer_unknown(Invocation *call, char **words, bool wants_help, Error *err)
 {
     const char *family = arena_printf(call->arena, "%s ", words[0]);
     bool is_family = false;
@@ -48,6 +48,7 @@ static bool answer_unknown(Invocation *call, char **words, Error *err)
         is_family |= bytes_starts_with(bytes_of((*command)->name), family);
     if (is_family && (!words[1] || is_word(words[1], "--help", "-h"))) {
         help_write_overview(call->out, call->style, family);
+        call->exit_code = wants_help || words[1] ? EXIT_DONE : EXIT_USAGE;
         return true;
     }
 
@@ -92,7 +93,7 @@ static bool dispatch(Invocation *call, char **words, Error *err)
 
     call->command = find_command(&words);
     if (!call->command)
-        return answer_unknown(call, words, err);
+        return answer_unknown(call, words, wants_help, err);
     if (!arguments_parse(call, words, &wants_help, err))
         return false;
     if (wants_help) {
@@ -100,6 +101,8 @@ static bool dispatch(Invocation *call, char **words, Error *err)
         return true;
     }
     call->style.format = (OutputFormat)option_int(call, "format", OUTPUT_TABLE);
+    if (call->command->imply)
+        call->command->imply(call);
     return overwrite_check(call, err) && call->command->run(call, err);
 }
 

@@ -3,18 +3,11 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "library/library.h"
 
-static bool names_file(const Option *option)
+static bool has_shape(const Option *option, const char *shape)
 {
-    Bytes value = bytes_of(option->value ? option->value : "");
-    return bytes_starts_with(value, "FILE") || bytes_starts_with(value, "PATH") ||
-           bytes_starts_with(value, "RECORDING");
-}
-
-static bool is_output(const Option *option)
-{
-    return names_file(option) &&
-           (strcmp(option->name, "output") == 0 || strcmp(option->name, "folded") == 0);
+    return bytes_starts_with(bytes_of(option->value), shape);
 }
 
 static const char *folder_of(Arena *arena, Bytes path)
@@ -30,12 +23,11 @@ static bool is_same_place(Arena *arena, const char *path, const char *other)
                                          file_is_same(folder_of(arena, a), folder_of(arena, b)));
 }
 
-static bool has_file(StringList words, const char *path)
+static bool is_recording(Arena *arena, const char *name, const char *path)
 {
-    for (size_t i = 0; i < words.len; i++)
-        if (file_is_same(words.items[i], path))
-            return true;
-    return false;
+    Error found_when_opened;
+    const char *file = file_exists(path) ? library_resolve(arena, name, &found_when_opened) : NULL;
+    return file && file_is_same(file, path);
 }
 
 static bool check_output(const Invocation *call, const GivenOption *output, Error *err)
@@ -45,16 +37,20 @@ static bool check_output(const Invocation *call, const GivenOption *output, Erro
     if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
         return true;
     /* A recorder's arguments are categories, not files. */
-    if (!call->command->takes_program && has_file(call->arguments, path))
-        return error_set(err, ERROR_USAGE, "%s is the recording itself", path);
-    if (has_file(call->program, path))
-        return error_set(err, ERROR_USAGE, "%s is part of the command to run", path);
+    for (size_t i = 0; !call->command->takes_program && i < call->arguments.len; i++)
+        if (is_recording(call->arena, call->arguments.items[i], path))
+            return error_set(err, ERROR_USAGE, "%s is the recording itself", path);
+    for (size_t i = 0; i < call->program.len; i++)
+        if (file_is_same(call->program.items[i], path))
+            return error_set(err, ERROR_USAGE, "%s is part of the command to run", path);
     for (size_t i = 0; i < call->given.len; i++) {
-        const GivenOption *other = &call->given.items[i];
-        if (other->option != output->option && names_file(other->option) &&
-            is_same_place(call->arena, path, other->text))
-            return error_set(err, ERROR_USAGE, "%s is given to --%s as well", path,
-                             other->option->name);
+        const Option *option = call->given.items[i].option;
+        const char *other = call->given.items[i].text;
+        if (has_shape(option, "RECORDING") && is_recording(call->arena, other, path))
+            return error_set(err, ERROR_USAGE, "%s is the recording itself", path);
+        if (option != output->option && (has_shape(option, "FILE") || has_shape(option, "PATH")) &&
+            is_same_place(call->arena, path, other))
+            return error_set(err, ERROR_USAGE, "%s is given to --%s as well", path, option->name);
     }
     return true;
 }
@@ -63,7 +59,7 @@ bool overwrite_check(const Invocation *call, Error *err)
 {
     for (size_t i = 0; i < call->given.len; i++) {
         const GivenOption *given = &call->given.items[i];
-        if (is_output(given->option) && !check_output(call, given, err))
+        if (given->option->kind == OPTION_OUTPUT && !check_output(call, given, err))
             return error_hint(err, "Choose another name for --%s.", given->option->name);
     }
     return true;

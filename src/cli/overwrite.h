@@ -3,6 +3,6 @@
 
 #include "cli/command.h"
 
-/* Fails if an output (--output, or --folded with a file) is another output, or a file that the
- * command line also names to be read: a recording, an option's FILE or PATH, a word after "--". */
+/* Fails if an OPTION_OUTPUT is another output, or a file that the command line names or implies to
+ * be read: a recording, an option's FILE or PATH, a word after "--". */
 bool overwrite_check(const Invocation *call, Error *err);

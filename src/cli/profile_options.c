@@ -5,9 +5,9 @@
 const Option profile_options[] = {
     {"event", 'e', OPTION_TEXT, "NAME", "Only this event, such as cpu-clock or off-cpu"},
     {"measure", 0, OPTION_TEXT, "NAME", "The same, for a heap: unreleased-size and so on"},
-    {"dump", 0, OPTION_INT, "N", "Which dump of a heap, from 1 (default: the last)"},
+    {"dump", 0, OPTION_INT, "N", "Which dump of a heap, from 1 (default: the last)", .least = 1},
     {"since-dump", 0, OPTION_INT, "N", "Only what changed after this dump of a native heap"},
-    {"app", 0, OPTION_TEXT, "NAME", "Only this package or process"},
+    {"app", 'a', OPTION_TEXT, "APP", "Only this package, process name or pid"},
     {"pids", 0, OPTION_TEXT, "PID,...", "Only these processes"},
     {"tids", 0, OPTION_TEXT, "TID,...", "Only these threads"},
     {"comms", 0, OPTION_TEXT, "NAME,...", "Only threads with these names; * is any text"},
@@ -44,7 +44,7 @@ static bool read_ids(const Invocation *call, const char *option, StringList *ids
     for (size_t i = 0; i < ids->len; i++) {
         int64_t id;
         if (!bytes_to_int(bytes_of(ids->items[i]), &id)) {
-            error_set(err, ERROR_USAGE, "--%s takes numbers, not '%s'", option, ids->items[i]);
+            error_set(err, ERROR_USAGE, "--%s takes numbers, not \"%s\"", option, ids->items[i]);
             return error_hint(err, "--app and --comms take names.");
         }
     }
@@ -68,12 +68,18 @@ bool profile_options_read(const Invocation *call, ProfileOptions *options, Error
     StringList symbols = option_all(call, "symbols");
     for (size_t i = 0; i < symbols.len; i++)
         split_symbols(call->arena, bytes_of(symbols.items[i]), &options->symbols);
-    if ((option_given(call, "dump") && options->dump < 1) || options->since_dump < 0)
-        return error_set(err, ERROR_USAGE, "dumps count from 1");
     if (option_given(call, "end") && options->end <= options->start)
-        return error_set(err, ERROR_USAGE, "--end must be later than --start");
+        return error_set(err, ERROR_USAGE, "--end must be after --start");
     return read_ids(call, "pids", &options->pids, err) &&
            read_ids(call, "tids", &options->tids, err);
+}
+
+const char *profile_options_any_given(const Invocation *call)
+{
+    for (const Option *option = profile_options; option->name; option++)
+        if (option_given(call, option->name))
+            return option->name;
+    return NULL;
 }
 
 Profile *open_profile(const Invocation *call, StringList recordings, const ProfileOptions *options,

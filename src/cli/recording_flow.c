@@ -11,7 +11,7 @@
 #include "codec/escape.h"
 
 const Option recording_options[] = {
-    {"output", 'o', OPTION_TEXT, "FILE", "Write the recording here instead of into the library"},
+    {"output", 'o', OPTION_OUTPUT, "FILE", "Write the recording here instead of into the library"},
     {"name", 0, OPTION_TEXT, "TEXT", "A label for the recording in the library"},
     {"no-summary", 0, OPTION_FLAG, NULL, "Do not print the summary at the end"},
     {0},

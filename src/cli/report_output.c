@@ -23,7 +23,7 @@ static size_t count_shown(const ReportOutput *report, const ProfileMeasure *meas
                           ReportRows rows)
 {
     int64_t least = least_weight(report, measure);
-    size_t most = report->limit ? MIN_OF(report->limit, rows.len) : rows.len;
+    size_t most = MIN_OF(report->top, rows.len);
     size_t shown = 0;
     while (shown < most &&
            (report->order == REPORT_BY_SELF ? rows.items[shown].weight
@@ -90,11 +90,11 @@ static void print_table(const ReportOutput *report, const ProfileMeasure *measur
         rows_add(writer, values);
     }
     rows_end(writer);
-    bool by_count = report->limit > 0 && shown == report->limit;
+    bool by_count = shown == report->top;
     if (shown < rows.len)
         out_printf(report->out, "\n%s more rows; %s shows all.\n",
                    units_format(UNIT_COUNT, (double)(rows.len - shown)).text,
-                   by_count ? "--limit 0" : "--percent-limit 0");
+                   by_count ? "--top 0" : "--percent-limit 0");
 }
 
 /* Starts rows of the event, `count` columns of the caller's, and the figures. */

@@ -12,7 +12,7 @@ typedef struct {
 
     ReportKeys keys;
     ReportOrder order;
-    size_t limit;       /* The most rows of each measure; zero is no limit. */
+    size_t top;         /* The most rows of each measure. */
     double least_share; /* Rows and branches below this fraction are left out. */
     bool show_samples;
 } ReportOutput;

@@ -6,9 +6,10 @@
 
 const Option target_options[] = {
     {"app", 'a', OPTION_TEXT, "PACKAGE", "An Android app"},
-    {"device", 0, OPTION_TEXT, "SERIAL", "The device; default: ANDROID_SERIAL, or the only one"},
+    {"device", 0, OPTION_TEXT, "SERIAL", "The device (default: ANDROID_SERIAL, or the only one)"},
     {"host", 0, OPTION_FLAG, NULL, "This machine"},
-    {"duration", 't', OPTION_DURATION, "TIME", "How long: 10s on a device; 0 is until Ctrl-C"},
+    {"duration", 't', OPTION_DURATION, "TIME",
+     "How long; 0 is until Ctrl-C (default: 10s on a device)"},
     {"launch", 0, OPTION_FLAG, NULL, "Stop the app, and start it once recording"},
     {"activity", 0, OPTION_TEXT, "NAME", "Launch this activity instead of the launcher's"},
     {0},
@@ -23,7 +24,7 @@ const Option process_options[] = {
 
 const Option simpleperf_options[] = {
     {"simpleperf", 0, OPTION_TEXT, "FILE", "Push this simpleperf instead of using the device's"},
-    {"ndk", 0, OPTION_TEXT, "DIR", "Push the simpleperf of this NDK"},
+    {"ndk", 0, OPTION_TEXT, "FOLDER", "Push the simpleperf of this NDK"},
     {0},
 };
 
@@ -78,9 +79,10 @@ bool target_read(const Invocation *call, Target *target, Error *err)
     bool device = option_given(call, "device") || option_given(call, "app");
     bool host = option_given(call, "host") || call->program.len > 0;
     if (device && host)
-        return error_set(err, ERROR_USAGE, "%s means this machine, but --%s means a device\n%s",
+        return error_set(err, ERROR_USAGE,
+                         "%s means this machine, but --%s means a device\nGive only one of them.",
                          call->program.len ? "a command after --" : "--host",
-                         option_given(call, "app") ? "app" : "device", "Give only one of them.");
+                         option_given(call, "app") ? "app" : "device");
     bool launch = option_given(call, "launch") || option_given(call, "activity");
     if (launch && !option_given(call, "app"))
         return error_set(err, ERROR_USAGE, "there is no app to launch\nAdd --app PACKAGE.");

@@ -11,7 +11,7 @@ const Option trend_source_options[] = {
     {"db", 0, OPTION_TEXT, "FILE|URL", "A SQLite file or a postgresql:// address"},
     {"server", 0, OPTION_TEXT, "URL", "A trend server instead; its token is SONDE_TREND_TOKEN"},
     {"token-file", 0, OPTION_TEXT, "FILE", "Read the server's token from this file"},
-    {"retries", 0, OPTION_INT, "N", "How often to try the server again (5)"},
+    {"retries", 0, OPTION_INT, "N", "How often to try the server again (default: 5)"},
     {0},
 };
 
@@ -27,16 +27,22 @@ static const char *environment(const char *name)
     return value && *value ? value : NULL;
 }
 
+void trend_options_imply(Invocation *call)
+{
+    static const char *const STAND_INS[][2] = {{"db", "SONDE_TREND_DB"},
+                                               {"server", "SONDE_TREND_SERVER"}};
+    bool is_named = option_given(call, "db") || option_given(call, "server");
+    for (size_t i = 0; !is_named && i < COUNT_OF(STAND_INS); i++)
+        if (environment(STAND_INS[i][1]))
+            option_imply(call, STAND_INS[i][0], environment(STAND_INS[i][1]));
+}
+
 bool trend_options_source(const Invocation *call, const char **db, const char **server, Error *err)
 {
     *db = option_text(call, "db", NULL);
     *server = option_text(call, "server", NULL);
-    if (!*db && !*server) {
-        *db = environment("SONDE_TREND_DB");
-        *server = environment("SONDE_TREND_SERVER");
-    }
     if (*db && *server)
-        return error_set(err, ERROR_USAGE, "give either --db or --server, not both");
+        return error_set(err, ERROR_USAGE, "give --db or --server, not both");
     return (*db && **db) || *server ||
            error_set(err, ERROR_USAGE, "where are the trends?\nGive --db FILE or --server URL.");
 }
@@ -81,9 +87,8 @@ json_t *trend_options_arguments(const Invocation *call, Error *err)
     json_t *arguments = message_new(arena);
     for (size_t i = 0; i < COUNT_OF(PASSED_ON); i++)
         message_set(arena, arguments, PASSED_ON[i], option_text(call, PASSED_ON[i], NULL));
-    Bytes tolerance = bytes_of(option_text(call, "tolerance", NULL));
-    message_set(arena, arguments, "tolerance", arena_cstring(arena, bytes_cut(&tolerance, '%')));
-
+    if (option_given(call, "threshold"))
+        json_object_set_new(arguments, "threshold", json_real(option_real(call, "threshold", 0)));
     const char *labels = trend_options_labels(call, err);
     const char *path = option_text(call, "budgets", NULL);
     Bytes budgets = BYTES("");

@@ -132,8 +132,6 @@ static bool run(const Export *export, Error *err)
                          "For example: sonde export perf.data --symdir symbols.zip -o run.sonde");
     const char *name = export->recordings.items[0];
     const char *path = library_resolve(arena, name, err);
-    if (path && file_is_same(path, export->destination))
-        return error_set(err, ERROR_USAGE, "%s is the recording itself\nChoose another -o.", path);
     const Model *model = path ? export->open(export->open_context, arena, name, err) : NULL;
     Members members = {0};
     if (!model || !add_recording(arena, path, &members, err))

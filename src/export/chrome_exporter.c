@@ -232,6 +232,9 @@ static bool write_chrome(const Export *export, Model *model, Out *out, Error *er
         if (!profile)
             return false;
         chrome_write_samples(arena, &writer.json, profile);
+    } else if (export->profile_option) {
+        return error_set(err, ERROR_USAGE, "--%s applies to profiles, and a trace is written whole",
+                         export->profile_option);
     } else {
         write_names(&writer);
         write_slices(&writer);
@@ -250,5 +253,6 @@ const Exporter chrome_exporter = {
     .name = "chrome",
     .summary = "A JSON trace for Perfetto UI, chrome://tracing and DevTools",
     .endings = ".json .trace.json",
+    .takes_profile = true,
     .write = write_chrome,
 };

@@ -1,6 +1,5 @@
 #include "export/exporter.h"
 
-#include "base/file.h"
 #include "base/suggest.h"
 
 static const Exporter *find_by_name(Bytes name)
@@ -73,11 +72,10 @@ bool export_run(const Export *export, const char *to, Error *err)
     if (!exporter)
         return false;
     if ((export->tables.len || export->query) && !exporter->takes_tables)
-        return error_set(err, ERROR_USAGE, "--tables and --query do not apply to %s",
-                         exporter->name);
-    for (size_t i = 0; i < export->recordings.len; i++)
-        if (file_is_same(export->recordings.items[i], export->destination))
-            return error_set(err, ERROR_USAGE, "%s is the recording itself\nChoose another name.",
-                             export->destination);
+        return error_set(err, ERROR_USAGE, "--tables and --sql do not apply to %s", exporter->name);
+    /* Someone who filters a recording before sharing it must not get all of it unawares. */
+    if (export->profile_option && !exporter->takes_profile)
+        return error_set(err, ERROR_USAGE, "--%s applies to profiles, not to %s",
+                         export->profile_option, exporter->name);
     return exporter->run ? exporter->run(export, err) : write_one(export, exporter, err);
 }

@@ -9,10 +9,11 @@
 typedef struct {
     Arena *arena;
     Monitor *monitor;
-    const char *destination; /* A path, "-" for standard output, or a URL. */
-    StringList tables;       /* Those that the user chose; empty means all. */
-    const char *query;       /* SQL whose result to write instead of tables, or NULL. */
-    ProfileOptions profile;  /* For formats that hold a profile. */
+    const char *destination;    /* A path, "-" for standard output, or a URL. */
+    StringList tables;          /* Those that the user chose; empty means all. */
+    const char *query;          /* SQL whose result to write instead of tables, or NULL. */
+    ProfileOptions profile;     /* For formats that hold a profile. */
+    const char *profile_option; /* The name of one of those that the user gave, or NULL. */
 
     /* Recordings are opened one at a time, so that memory is bounded. */
     StringList recordings;
@@ -26,6 +27,7 @@ typedef struct {
     const char *summary;
     const char *endings; /* File names that select it, between spaces: ".sqlite .db". */
     bool takes_tables;   /* Whether `tables` and `query` apply. */
+    bool takes_profile;  /* Whether `profile` does. */
 
     /* One of the two. `write` gets a single recording and a file that is put in place for it;
      * `run` does everything itself. */

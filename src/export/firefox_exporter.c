@@ -362,5 +362,6 @@ const Exporter firefox_exporter = {
     .name = "firefox",
     .summary = "A profile for the Firefox Profiler, with a track for each thread",
     .endings = ".firefox.json",
+    .takes_profile = true,
     .run = run,
 };

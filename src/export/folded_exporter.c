@@ -15,5 +15,6 @@ const Exporter folded_exporter = {
     .name = "folded",
     .summary = "Folded stacks, for flamegraph.pl and most viewers",
     .endings = ".folded .collapsed",
+    .takes_profile = true,
     .run = run,
 };

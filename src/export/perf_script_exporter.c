@@ -88,5 +88,6 @@ const Exporter perf_script_exporter = {
     .name = "perf-script",
     .summary = "Each sample as text, like the output of `perf script`",
     .endings = ".perf .perf.txt",
+    .takes_profile = true,
     .run = run,
 };

@@ -157,5 +157,6 @@ const Exporter pprof_exporter = {
     .name = "pprof",
     .summary = "A profile for pprof, Pyroscope and Parca",
     .endings = ".pprof .pb.gz .prof",
+    .takes_profile = true,
     .run = run,
 };

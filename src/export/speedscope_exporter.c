@@ -92,5 +92,6 @@ const Exporter speedscope_exporter = {
     .name = "speedscope",
     .summary = "A profile for speedscope, in order of time",
     .endings = ".speedscope.json .speedscope",
+    .takes_profile = true,
     .run = run,
 };

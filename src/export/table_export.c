@@ -66,8 +66,7 @@ static bool offer_all(Visit *visit, Error *err)
 bool table_export_run(const Export *export, const TableSink *sink, Error *err)
 {
     if (export->query && export->tables.len > 1)
-        return error_set(err, ERROR_USAGE,
-                         "with --query, --tables gives the one name of its result");
+        return error_set(err, ERROR_USAGE, "with --sql, --tables gives the one name of its result");
     StringList recordings = export->recordings;
     bool is_many = recordings.len > 1 || file_is_folder(recordings.items[0]);
     if (!batch_expand_folders(export->arena, &recordings, err))

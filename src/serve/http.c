@@ -88,7 +88,7 @@ bool http_param_int(const HttpCall *call, const char *name, int64_t *value, Erro
 {
     const char *text = http_param(call, name, NULL);
     return !text || bytes_to_int(bytes_of(text), value) ||
-           error_set(err, ERROR_USAGE, "%s must be a whole number, not '%s'", name, text);
+           error_set(err, ERROR_USAGE, "%s must be a whole number, not \"%s\"", name, text);
 }
 
 bool http_client_left(const HttpCall *call)
@@ -411,7 +411,7 @@ HttpServer *http_start(Arena *arena, const HttpOptions *options, Error *err)
     const struct addrinfo hints = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
     struct addrinfo *where;
     if (getaddrinfo(address, arena_printf(arena, "%u", options->port), &hints, &where) != 0) {
-        error_set(err, ERROR_USAGE, "'%s' is not an address such as 127.0.0.1", address);
+        error_set(err, ERROR_USAGE, "\"%s\" is not an address such as 127.0.0.1", address);
         return NULL;
     }
     int fd = listen_on(server, where, err);

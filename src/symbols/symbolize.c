@@ -14,29 +14,37 @@ typedef struct {
     Monitor *monitor;
     Arena *arena;
     KeptNames *kept;
-    Bytes entry_file; /* What the library entry keeps now. */
+    Bytes entry_file;    /* What the library entry keeps now. */
+    bool entry_is_newer; /* A newer Sonde wrote that, so it must not be replaced. */
 } Symbolizer;
 
-static void add_kept(Symbolizer *symbolizer, Bytes file)
+/* Damage only costs names. False if a newer Sonde wrote the file. */
+static bool add_kept(Symbolizer *symbolizer, Bytes file)
 {
     Error err;
-    if (file.len > 0 && !kept_names_add(symbolizer->kept, file, &err))
-        monitor_warn(symbolizer->monitor,
-                     "some names kept with this recording are missing: %s; give --symdir or "
-                     "--mapping again",
-                     err.message);
+    if (file.len == 0 || kept_names_add(symbolizer->kept, file, &err))
+        return true;
+    monitor_warn(symbolizer->monitor,
+                 "some names kept with this recording are missing: %s; give --symdir or "
+                 "--mapping again",
+                 err.message);
+    return err.kind != ERROR_UNSUPPORTED;
 }
 
-static void read_kept(Symbolizer *symbolizer)
+static bool read_kept(Symbolizer *symbolizer, Error *err)
 {
     Arena *arena = symbolizer->arena;
     const char *folder = symbolizer->options->keep_in;
     symbolizer->kept = kept_names_new(arena);
-    add_kept(symbolizer, bundle_names(arena, symbolizer->options->bundle));
+    if (!add_kept(symbolizer, bundle_names(arena, symbolizer->options->bundle)))
+        return error_set(err, ERROR_UNSUPPORTED,
+                         "this bundle was made by a newer Sonde\n"
+                         "Use that one, or unzip the recording from it.");
     Error absent;
     if (folder && file_map(arena, file_join(arena, folder, KEPT_NAMES_FILE),
                            &symbolizer->entry_file, &absent))
-        add_kept(symbolizer, symbolizer->entry_file);
+        symbolizer->entry_is_newer = !add_kept(symbolizer, symbolizer->entry_file);
+    return true;
 }
 
 static bool name_frames(Symbolizer *symbolizer, Error *err)
@@ -127,9 +135,9 @@ static void keep_unwinding_files(Symbolizer *symbolizer)
 bool symbolize_model(Model *model, const SymbolOptions *options, Monitor *monitor, Error *err)
 {
     Symbolizer symbolizer = {model, options, monitor, arena_new(model->arena)};
-    read_kept(&symbolizer);
-    bool ok = name_frames(&symbolizer, err) && restore_java_names(&symbolizer, err);
-    if (ok && options->keep_in) {
+    bool ok = read_kept(&symbolizer, err) && name_frames(&symbolizer, err) &&
+              restore_java_names(&symbolizer, err);
+    if (ok && options->keep_in && !symbolizer.entry_is_newer) {
         keep_names(&symbolizer);
         keep_unwinding_files(&symbolizer);
     }

@@ -10,7 +10,7 @@ enum { SHORTEST_COMMIT_PREFIX = 4, MOST_NOTE_BYTES = 2000, PERCENT = 100 };
 #define LARGEST_ID 0x1p53
 
 const char *const api_parameters[] = {"series", "labels", "series_id", "figure",    "figure_id",
-                                      "last",   "run",    "budgets",   "tolerance", NULL};
+                                      "last",   "run",    "budgets",   "threshold", NULL};
 
 static const char *text_argument(const ApiCall *call, const char *name)
 {
@@ -101,7 +101,7 @@ static bool visit_histories(const ApiCall *call, HistoryVisitor visit, void *con
     }
     json_end_array(call->json);
     if (ok && tracks == 0) {
-        error_set(err, ERROR_NOT_FOUND, "no figure matches '%s'", text_argument(call, "figure"));
+        error_set(err, ERROR_NOT_FOUND, "no figure matches \"%s\"", text_argument(call, "figure"));
         return error_hint(err, "Give a whole name, or use *, as in '*render*'.");
     }
     return ok;
@@ -170,7 +170,7 @@ static bool show_history(const ApiCall *call, Error *err)
 
 typedef struct {
     Rules rules;
-    double tolerance; /* In percent. */
+    double threshold; /* In percent. */
     bool failed;
 } Checking;
 
@@ -180,7 +180,7 @@ static bool check_history(const ApiCall *call, History *history, void *context, 
     Rules own = budgets_for_series(call->arena, &checking->rules, &history->series);
     Check check;
     if (!history_read_acceptances(call->arena, call->db, history, err) ||
-        !check_series(call->arena, history, &own, checking->tolerance / PERCENT, &check, err))
+        !check_series(call->arena, history, &own, checking->threshold / PERCENT, &check, err))
         return false;
     checking->failed |= check_failed(&check);
     check_write(call->arena, &check, call->json);
@@ -189,9 +189,9 @@ static bool check_history(const ApiCall *call, History *history, void *context, 
 
 static bool check_all(const ApiCall *call, Error *err)
 {
-    Checking checking = {.tolerance = STEPS_DEFAULT_LEAST_CHANGE * PERCENT};
+    Checking checking = {.threshold = STEPS_DEFAULT_LEAST_CHANGE * PERCENT};
     Bytes budgets = bytes_of(message_text(call->arguments, "budgets"));
-    if (!number_argument(call, "tolerance", 0, PERCENT * PERCENT, &checking.tolerance, err) ||
+    if (!number_argument(call, "threshold", 0, PERCENT * PERCENT, &checking.threshold, err) ||
         !budgets_parse(call->arena, budgets, &checking.rules, err) ||
         !visit_histories(call, check_history, &checking, err))
         return false;

@@ -32,12 +32,12 @@ static bool parse_amount(Bytes text, Rule *rule, Error *err)
 {
     if (rule->kind == RULE_IGNORE)
         return true;
-    if (rule->kind != RULE_TOLERANCE)
+    if (rule->kind != RULE_THRESHOLD)
         return measure_parse_quantity(text, &rule->amount, &rule->unit, err);
     if (!bytes_ends_with(text, "%") ||
         !bytes_to_real(bytes_trim(bytes_take(text, text.len - 1)), &rule->amount) ||
         rule->amount < 0)
-        return error_set(err, ERROR_USAGE, "a tolerance is a percentage such as 10%%");
+        return error_set(err, ERROR_USAGE, "a threshold is a percentage such as 10%%");
     rule->amount /= PERCENT;
     return true;
 }
@@ -47,7 +47,7 @@ static bool parse_rule(Arena *arena, Bytes line, Rule *rule, Error *err)
 {
     static const char *const OPERATORS[] = {[RULE_AT_MOST] = "<=",
                                             [RULE_AT_LEAST] = ">=",
-                                            [RULE_TOLERANCE] = " tolerance ",
+                                            [RULE_THRESHOLD] = " threshold ",
                                             [RULE_IGNORE] = " ignore"};
     for (size_t at = line.len; at-- > 1;) {
         for (RuleKind kind = 0; kind < COUNT_OF(OPERATORS); kind++) {
@@ -61,8 +61,8 @@ static bool parse_rule(Arena *arena, Bytes line, Rule *rule, Error *err)
             return parse_amount(amount, rule, err);
         }
     }
-    error_set(err, ERROR_USAGE, "'%.*s' is not a rule", BYTES_ARG(line));
-    return error_hint(err, "Write FIGURE <= LIMIT, FIGURE >= LIMIT, FIGURE tolerance 10%% or "
+    error_set(err, ERROR_USAGE, "\"%.*s\" is not a rule", BYTES_ARG(line));
+    return error_hint(err, "Write FIGURE <= LIMIT, FIGURE >= LIMIT, FIGURE threshold 10%% or "
                            "FIGURE ignore.");
 }
 

@@ -3,7 +3,7 @@
  *     frame time p90 <= 16.7ms
  *     [nightly device=pixel8]      # What follows is only for the series that match.
  *     fps >= 55
- *     function_*:* tolerance 10%
+ *     function_*:* threshold 10%
  *     thread:* ignore */
 #pragma once
 
@@ -11,7 +11,7 @@
 
 enum { BUDGETS_MOST_BYTES = 1 << 20, BUDGETS_MOST_RULES = 1000 };
 
-typedef enum { RULE_AT_MOST, RULE_AT_LEAST, RULE_TOLERANCE, RULE_IGNORE } RuleKind;
+typedef enum { RULE_AT_MOST, RULE_AT_LEAST, RULE_THRESHOLD, RULE_IGNORE } RuleKind;
 
 typedef struct {
     RuleKind kind;

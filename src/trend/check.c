@@ -88,7 +88,7 @@ static double least_change_of(const Judge *judge, const FigureName *figure)
 {
     for (size_t i = judge->rules->len; i-- > 0;) {
         const Rule *rule = &judge->rules->items[i];
-        if ((rule->kind == RULE_TOLERANCE || rule->kind == RULE_IGNORE) &&
+        if ((rule->kind == RULE_THRESHOLD || rule->kind == RULE_IGNORE) &&
             run_figure_matches(figure, rule->figure))
             return rule->kind == RULE_IGNORE ? INFINITY : rule->amount;
     }

@@ -52,7 +52,7 @@ static void keep_figures(Arena *arena, const Figures *figures, const MeasureOpti
         bool continues =
             i > 0 && own->kind == own[-1].kind && bytes_equal(own->measure, own[-1].measure);
         rank = continues ? rank + 1 : 0;
-        bool is_top = rank < options->top || !figures_absent_is_zero(own->kind);
+        bool is_top = rank < options->keep || !figures_absent_is_zero(own->kind);
         if (!is_top && options->watch.len == 0)
             continue;
         FigureName figure = {figures_kind_name(own->kind), run_figure_name(arena, own->name),
@@ -178,7 +178,7 @@ bool measure_parse_quantity(Bytes text, double *value, Unit *unit, Error *err)
         *value = (double)amount;
         return true;
     }
-    return error_set(err, ERROR_USAGE, "'%.*s' is not a number such as 412, 16.7ms or 64MiB",
+    return error_set(err, ERROR_USAGE, "\"%.*s\" is not a number such as 412, 16.7ms or 64MiB",
                      BYTES_ARG(text));
 }
 
@@ -187,7 +187,7 @@ bool measure_add_value(Arena *arena, const char *assignment, Run *run, Error *er
     Bytes text = bytes_of(names_clean(arena, bytes_of(assignment)));
     size_t equals = bytes_find_last_byte(text, '=');
     if (equals == BYTES_NOT_FOUND || equals == 0)
-        return error_set(err, ERROR_USAGE, "--value takes NAME=NUMBER, not '%s'", assignment);
+        return error_set(err, ERROR_USAGE, "--value takes NAME=NUMBER, not \"%s\"", assignment);
     RunFigure item = {
         {RUN_KIND_VALUE, run_figure_name(arena, bytes_take(text, equals)), "", UNIT_NONE, "run"}};
     if (!measure_parse_quantity(bytes_skip(text, equals + 1), &item.value, &item.figure.unit, err))

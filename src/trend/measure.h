@@ -5,12 +5,12 @@
 #include "sql/engine.h"
 #include "trend/run.h"
 
-enum { MEASURE_DEFAULT_TOP = 50 };
+enum { MEASURE_DEFAULT_KEEP = 50 };
 
 typedef struct {
     const char *app;
     FigureBasis basis;
-    size_t top;       /* How many of each kind of function, slice or class are kept. */
+    size_t keep;      /* How many of each kind of function, slice or class are kept. */
     StringList watch; /* Patterns of figures that are kept however small. */
     VEC(SqlScript) queries;
     bool without_stacks;

@@ -57,7 +57,7 @@ static const char *clean_label(Arena *arena, const char *pair, Error *err)
     const char *key = names_clean(arena, bytes_cut(&rest, '='));
     const char *value = names_clean(arena, rest);
     if (!*key || !*value) {
-        error_set(err, ERROR_USAGE, "the label '%s' is not KEY=VALUE, as device=pixel8 is", pair);
+        error_set(err, ERROR_USAGE, "the label \"%s\" is not KEY=VALUE, as device=pixel8 is", pair);
         return NULL;
     }
     /* Device models such as iPhone15,2 hold commas, which separate labels. */
@@ -174,7 +174,7 @@ bool names_parse_time(Bytes text, int64_t *seconds, Error *err)
     if (((may_be_seconds && bytes_to_int(rest, seconds)) || parse_date(rest, seconds)) &&
         *seconds >= 0 && *seconds <= END_OF_YEAR_9999)
         return true;
-    error_set(err, ERROR_USAGE, "'%.*s' is not a time", BYTES_ARG(text));
+    error_set(err, ERROR_USAGE, "\"%.*s\" is not a time", BYTES_ARG(text));
     return error_hint(err, "Use 2026-01-31, 2026-01-31T02:00:00+01:00, or seconds since 1970.");
 }
 

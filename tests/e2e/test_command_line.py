@@ -41,6 +41,11 @@ def test_version(sonde):
         (["summary", "x", "--fromat", "json"], "Did you mean --format?"),
         (["summary", "x", "--format", "xml"], '"xml" is not one of table|csv|json'),
         (["summary", "x", "--top", "many"], '"many" is not a whole number'),
+        (["summary", "x", "--top", "-1"], "--top: it must be at least 0"),
+        (["ui", "--port", "65536"], "--port: it must be at most 65535"),
+        (["trend", "serve", "--size-limit", "1g"], "at most 256 MiB"),
+        (["diff", "x", "y", "--threshold", "5%%"], "is not a percentage"),
+        (["export", "x", "--app", "a", "-o", "x.sqlite"], "--app applies to profiles"),
         (["summary", "x", "--app", "--top", "3"], "--app needs a value"),
         (["summary", "x", "--no-cache=1"], "takes no value"),
         (["summary"], "Usage: sonde summary RECORDING"),
@@ -49,6 +54,20 @@ def test_version(sonde):
 )
 def test_wrong_usage_exits_with_2(sonde, args, message):
     assert message in sonde.error(*args, status=2)
+
+
+def test_a_family_of_commands_is_not_a_command(sonde):
+    assert sonde.run("trend", status=2).stdout == sonde.run("trend", "--help").stdout
+
+
+@pytest.mark.parametrize("command", ["summary", "report", "diff many"])
+def test_top_0_is_all(sonde, command):
+    sonde.write("many", "".join(f"work_{chr(0x4E00 + i)} {100 + i}\n" for i in range(50)))
+    counts = [
+        len(set(re.findall("work_.", sonde.run(*command.split(), "many", "--top", top).stdout)))
+        for top in (2, 0)
+    ]
+    assert counts == [2, 50]
 
 
 def zipped(**files):

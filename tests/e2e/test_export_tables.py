@@ -54,7 +54,7 @@ def test_sqlite_gets_every_table(sonde, trace):
 
 def test_sqlite_gets_a_query_of_several_recordings(sonde, trace):
     sonde.write("other.pftrace", small_trace("other"))
-    query = ["--query", "SELECT name FROM slice WHERE ts = 1100", "--tables", "mine"]
+    query = ["--sql", "SELECT name FROM slice WHERE ts = 1100", "--tables", "mine"]
     sonde.run("export", trace.name, "other.pftrace", "-o", "out.db", *query)
     rows = [(trace.name, AWKWARD_NAME), ("other.pftrace", "other")]
     assert read(sonde.folder / "out.db", "SELECT recording, name FROM mine") == rows
@@ -128,7 +128,7 @@ def test_clickhouse_gets_every_table_by_default(sonde, trace, clickhouse):
 
 def test_a_querys_columns_widen_and_its_rows_are_replaced(sonde, trace, clickhouse):
     other = sonde.write("other.pftrace", small_trace("other"))
-    target = ["--to", clickhouse.url("wide"), "--query"]
+    target = ["--to", clickhouse.url("wide"), "--sql"]
     sonde.run("export", trace, *target, "SELECT 1 AS n, NULL AS note")
     sonde.run("export", other, *target, "SELECT 2.5 AS n, 'a' AS note, 7 AS `new one`")
     rows = "SELECT n, note, `new one` FROM wide.query ORDER BY n"
@@ -141,7 +141,7 @@ def test_an_interrupted_export_leaves_no_duplicates(sonde, trace, clickhouse):
     rows = 300_000
     query = f"""WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {rows})
       SELECT i FROM n"""
-    export = ["export", trace, "--to", clickhouse.url("cut"), "--query", query]
+    export = ["export", trace, "--to", clickhouse.url("cut"), "--sql", query]
     staging = "SELECT count() FROM system.tables WHERE database = 'cut' AND name != 'query'"
     sonde.run(*export)
     with sonde.start(*export) as process:

@@ -310,7 +310,7 @@ def test_heap_graph_of_android_12(sonde):
         ("Shop", 8, 4096, None, 1),
         ("Shop", 8, 0, "ROOT_JAVA_FRAME", 0),
     ]
-    rows = sonde.json("path", path, 3)
+    rows = sonde.json("paths", path, 3)
     assert [(row["class"], row["field"]) for row in rows] == [("Shop", "next"), ("Shop", None)]
     assert folded(sonde, path)["[ROOT_JAVA_FRAME];Shop;[native] Shop"] == 4096
 

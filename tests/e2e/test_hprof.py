@@ -102,7 +102,7 @@ def test_flame_graphs_by_path_and_by_dominator(sonde):
 
 @pytest.mark.parametrize("name", ["com.example.Entry", "Entry", " entry", "com/example/E*y"])
 def test_path_to_a_class(sonde, name):
-    rows = sonde.json("path", sonde.write("a.hprof", cache_dump().bytes()), name)
+    rows = sonde.json("paths", sonde.write("a.hprof", cache_dump().bytes()), name)
     assert steps(rows) == [
         ("java.lang.Class<com.example.Cache>", "entries"),
         ("java.lang.Object[]", "[1]"),
@@ -114,14 +114,14 @@ def test_path_to_a_class(sonde, name):
 def test_path_to_an_object(sonde):
     path = sonde.write("a.hprof", cache_dump().bytes())
     ids = dict(sonde.query(path, "SELECT self_size, id FROM heap_graph_object"))
-    assert steps(sonde.json("path", path, ids[5000]))[-2:] == [
+    assert steps(sonde.json("paths", path, ids[5000]))[-2:] == [
         ("com.example.Entry", "Base.shared"),
         ("byte[]", None),
     ]
-    assert "nothing keeps object" in sonde.error("path", path, ids[70])
-    assert "no object 999" in sonde.error("path", path, 999)
-    assert "Entry" in sonde.error("path", path, "Entyr")
-    assert "no object of Base" in sonde.error("path", path, "Base")
+    assert "nothing keeps object" in sonde.error("paths", path, ids[70])
+    assert "no object 999" in sonde.error("paths", path, 999)
+    assert "Entry" in sonde.error("paths", path, "Entyr")
+    assert "no object of Base" in sonde.error("paths", path, "Base")
     assert "no dump 2" in sonde.error("classes", path, "--dump", 2, status=2)
 
 
@@ -193,7 +193,7 @@ def test_mapping_file(sonde):
     dump = Hprof()
     dump.root(dump.instance(dump.add_class("a.b", {"c": OBJECT}), c=dump.byte_array(1)))
     mapping = sonde.write("mapping.txt", "com.example.Store -> a.b:\n    byte[] data -> c\n")
-    rows = sonde.json("path", sonde.write("a.hprof", dump.bytes()), "byte[]", "--mapping", mapping)
+    rows = sonde.json("paths", sonde.write("a.hprof", dump.bytes()), "byte[]", "--mapping", mapping)
     assert steps(rows) == [("com.example.Store", "data"), ("byte[]", None)]
 
 
@@ -247,7 +247,7 @@ def test_long_paths_are_shortened(sonde):
     for class_count, most_steps in ((1, 2), (2, 60)):
         path = sonde.write(f"{class_count}.hprof", chain_dump(5000, 0, class_count))
         ((last,),) = sonde.query(path, "SELECT max(id) FROM heap_graph_object")
-        rows = sonde.json("path", path, last)
+        rows = sonde.json("paths", path, last)
         assert (len(rows), sum(row["length"] for row in rows)) == (most_steps, 5000)
     stacks = [
         line.rsplit(" ", 1) for line in sonde.run("flame", path, "--folded").stdout.split("\n")[:-1]
@@ -278,6 +278,6 @@ def test_survives_damage(sonde):
 def test_a_real_jvm(sonde):
     path = sonde.folder / "real.hprof"
     subprocess.run(["java", ROOT / "bench/programs/HeapDump.java", "20000", path], check=True)
-    rows = sonde.json("path", path, "ArrayList", "--top", 1)
+    rows = sonde.json("paths", path, "ArrayList", "--top", 1)
     assert steps(rows)[0] == ("java.lang.Class<HeapDump>", "TABLE")
     assert rows[0]["path_objects"] == 20000

@@ -96,9 +96,7 @@ def test_a_template_without_samples_is_kept_and_opened(sonde, mac):
 
 
 def test_templates_are_listed_and_suggested(sonde, mac):
-    assert [row["template"] for row in sonde.json("instruments", "--list-templates")] == [
-        *xctrace.TEMPLATES
-    ]
+    assert [row["template"] for row in sonde.json("instruments", "--list")] == [*xctrace.TEMPLATES]
     assert "Time Profiler" in sonde.error("instruments", "--template", "Time Profile", status=2)
 
 

@@ -112,8 +112,8 @@ def test_a_filter_that_leaves_nothing_fails_and_says_why(sonde, profile, options
     [
         (["--sort", "symbl"], "Did you mean symbol?"),
         (["--pids", "app"], "takes numbers"),
-        (["--percent-limit", "101"], "0 to 100"),
-        (["--start", "2s", "--end", "1s"], "later than"),
+        (["--percent-limit", "101"], "at most 100"),
+        (["--start", "2s", "--end", "1s"], "must be after"),
         (["-o", "game.data"], "the recording itself"),
     ],
 )
@@ -158,7 +158,7 @@ def test_a_graph_is_pruned_by_default_and_says_so(sonde):
 
 
 def test_a_shortened_table_names_the_option_that_shortened_it(sonde, profile):
-    assert "--limit 0" in sonde.run("report", profile, "--limit", "1").stdout
+    assert "--top 0" in sonde.run("report", profile, "--top", "1").stdout
     assert "--percent-limit 0" in sonde.run("report", profile, "--percent-limit", "99").stdout
 
 

@@ -102,7 +102,7 @@ def test_a_recording_is_stored_once_in_real_units(sonde, db):
 def test_below_the_cut_is_missing_unless_watched(sonde, db):
     for number, update in enumerate((50, 1, 50)):
         sonde.write("game.data", game(update).bytes())
-        add(sonde, db, "game.data", "--commit", number, "--top", 1, "--watch", "dra*")
+        add(sonde, db, "game.data", "--commit", number, "--keep", 1, "--watch", "dra*")
     rows = shown(sonde, db, "--figure", "function_self:*")
     assert [row["commit"] for row in rows if row["name"] == "update"] == ["0", "2"]
     assert [row["commit"] for row in rows if row["name"] == "draw"] == ["0", "1", "2"]
@@ -150,7 +150,7 @@ def test_a_regression_is_placed_sized_and_explained(sonde, db):
     assert "Regression at c12 (c11..c12" in sonde.run("trend", "check", "--db", db, status=3).stdout
     table = sonde.run("trend", "check", "--db", db, "--format", "csv", status=3).stdout
     assert [row["role"] for row in csv.DictReader(table.splitlines())].count("cause") == 2
-    assert check(sonde, db, "--tolerance", "60%")["verdict"] == "unchanged"
+    assert check(sonde, db, "--threshold", "60%")["verdict"] == "unchanged"
 
 
 def test_a_regression_stands_until_it_is_accepted_or_undone(sonde, db):
@@ -188,7 +188,7 @@ def test_higher_may_be_better_and_labels_are_judged_apart(sonde, file_db):
 
 BUDGETS = """# Limits
 frames:frame time p90 <= 16.7 ms  # 60 Hz
-startup tolerance 50%
+startup threshold 50%
 gone >= 1
 [another]
 * <= 0

@@ -240,7 +240,7 @@ static bool add_java_heap(const Summary *summary, Error *err)
     add_classes(&part, &histogram);
     add_largest(&part);
     add_other_processes(&part, &list);
-    document_note(part.section, "`sonde path RECORDING CLASS` shows what holds a class's objects; "
+    document_note(part.section, "`sonde paths RECORDING CLASS` shows what holds a class's objects; "
                                 "an object's number does as well.");
     return true;
 }

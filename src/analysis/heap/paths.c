@@ -247,3 +247,11 @@ void heap_path_values(Arena *arena, const JavaHeap *heap, PathStep step,
     };
     memcpy(values, row, sizeof row);
 }
+
+const char *heap_path_title(Arena *arena, PathGroup group)
+{
+    return arena_printf(arena, "%s object%s, retaining %s%s",
+                        units_format(UNIT_COUNT, group.count).text, group.count == 1 ? "" : "s",
+                        units_format(UNIT_BYTES, (double)retained_total(group.retained)).text,
+                        group.count == 1 ? "" : "; the largest is shown");
+}

@@ -38,8 +38,10 @@ typedef struct {
 bool heap_find_holders(Arena *arena, const JavaHeap *heap, const char *target, HeapHolders *holders,
                        Error *err);
 
-/* One way to show the steps, for the summary and `sonde path`. */
+/* One way to show the steps, for the summary and `sonde paths`. */
 enum { PATH_COLUMN_COUNT = 7 };
 extern const RowColumn path_columns[PATH_COLUMN_COUNT];
 void heap_path_values(Arena *arena, const JavaHeap *heap, PathStep step,
                       Value values[PATH_COLUMN_COUNT]);
+/* "2 objects, retaining 900 B; the largest is shown" */
+const char *heap_path_title(Arena *arena, PathGroup group);

@@ -5,7 +5,7 @@
 
 enum { TABLE_ROWS = 40 };
 
-static const Option options[] = {
+static const Option OPTIONS[] = {
     {"sort", 0, OPTION_CHOICE, "retained|size|count", "What comes first (default: retained)"},
     {"top", 0, OPTION_INT, "N", "Only this many classes; 0 is all (default: 40 in a table)"},
     {0},
@@ -13,9 +13,7 @@ static const Option options[] = {
 
 static bool run(Invocation *call, Error *err)
 {
-    size_t top;
-    if (!heap_options_top(call, call->style.format == OUTPUT_TABLE ? TABLE_ROWS : 0, &top, err))
-        return false;
+    size_t top = option_top(call, call->style.format == OUTPUT_TABLE ? TABLE_ROWS : 0);
     const JavaHeap *heap = open_java_heap(call, NULL, err);
     if (!heap)
         return false;
@@ -42,7 +40,7 @@ const Command classes_command = {
     .usage = "RECORDING [options]",
     .examples = "sonde classes app.hprof\n"
                 "sonde classes last --sort count --top 10",
-    .options = {options, heap_options, format_options, open_options, symbol_options},
+    .options = {OPTIONS, heap_options, format_options, open_options, symbol_options},
     .min_arguments = 1,
     .max_arguments = 1,
     .run = run,

@@ -2,15 +2,19 @@
 #include "cli/recording_flow.h"
 #include "cli/target_options.h"
 
-static const Option cpu_options[] = {
-    {"event", 'e', OPTION_TEXT, "EVENT,...", "Default: cpu-cycles, or cpu-clock without counters"},
-    {"frequency", 'F', OPTION_INT, "HZ", "Samples a second: 4000 here, 1000 on a device"},
-    {"period", 'c', OPTION_INT, "COUNT", "Sample once in this many events instead"},
-    {"call-graph", 0, OPTION_CHOICE, "fp|dwarf|none", "Default: fp here, dwarf on a device"},
-    {"stack-size", 0, OPTION_SIZE, "SIZE", "Stack copied for dwarf on this machine (16kb)"},
+static const Option OPTIONS[] = {
+    {"event", 'e', OPTION_TEXT, "EVENT,...",
+     "What to sample (default: cpu-cycles, or cpu-clock without counters)"},
+    {"frequency", 'F', OPTION_INT, "HZ", "Samples a second (default: 4000 here, 1000 on a device)",
+     .least = 1},
+    {"period", 'c', OPTION_INT, "N", "Sample once in this many events instead", .least = 1},
+    {"call-graph", 0, OPTION_CHOICE, "fp|dwarf|none",
+     "How to find callers (default: fp here, dwarf on a device)"},
+    {"stack-size", 0, OPTION_SIZE, "SIZE",
+     "Stack copied for dwarf on this machine (default: 16kb)"},
     {"buffer", 'b', OPTION_SIZE, "SIZE", "Each CPU's ring buffer on this machine"},
     {"off-cpu", 0, OPTION_FLAG, NULL, "Also record where threads wait, on a device"},
-    {"folded", 0, OPTION_TEXT, "FILE", "Also write the stacks as text for flame graphs"},
+    {"folded", 0, OPTION_OUTPUT, "FILE", "Also write the stacks as text for flame graphs"},
     {0},
 };
 
@@ -23,9 +27,7 @@ static bool check_options(const Invocation *call, const Target *target, Error *e
                          "there is nothing to profile\n"
                          "Give --app PACKAGE, -- COMMAND, -p PID or --system.");
     if (option_given(call, "frequency") && option_given(call, "period"))
-        return error_set(err, ERROR_USAGE, "give only one of --frequency and --period");
-    if (option_int(call, "frequency", 1) < 1 || option_int(call, "period", 1) < 1)
-        return error_set(err, ERROR_USAGE, "--frequency and --period must be at least 1");
+        return error_set(err, ERROR_USAGE, "give --frequency or --period, not both");
     return target_check_options(call, target, host_only, device_only, err);
 }
 
@@ -102,7 +104,7 @@ const Command cpu_command = {
                 "sonde cpu --app com.example.app --duration 10 --folded stacks.txt\n"
                 "sonde cpu --app com.example.app --launch --duration 3\n"
                 "sonde cpu --host --system --duration 5",
-    .options = {cpu_options, target_options, process_options, simpleperf_options, recording_options,
+    .options = {OPTIONS, target_options, process_options, simpleperf_options, recording_options,
                 format_options, open_options, symbol_options},
     .takes_program = true,
     .run = run,

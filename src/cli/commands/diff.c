@@ -3,33 +3,21 @@
 #include "analysis/profile/flame.h"
 #include "cli/profile_options.h"
 
-enum { DEFAULT_ROWS = 8 };
+enum { DEFAULT_ROWS = 8, PERCENT = 100 };
 
-static const Option options[] = {
+static const Option OPTIONS[] = {
     {"vs", 0, OPTION_WORDS, "RECORDING...",
      "The runs after the change, to compare with those before"},
-    {"app", 0, OPTION_TEXT, "APP", "Only this package or process; guessed in an Android trace"},
+    {"app", 'a', OPTION_TEXT, "APP",
+     "Only this package, process name or pid (default: guessed in an Android trace)"},
     {"system", 0, OPTION_FLAG, NULL, "Every process, without guessing an app"},
-    {"per", 0, OPTION_CHOICE, "run|second|frame", "What sums are divided by (run)"},
-    {"threshold", 0, OPTION_TEXT, "PERCENT", "The smallest change that counts (5%)"},
+    {"per", 0, OPTION_CHOICE, "run|second|frame", "What sums are divided by (default: run)"},
+    {"threshold", 0, OPTION_PERCENT, "PERCENT", "The smallest change that counts (default: 5%)"},
     {"check", 0, OPTION_FLAG, NULL, "Exit with 3 if anything is worse"},
-    {"top", 0, OPTION_INT, "N", "Rows of each kind in a table (8); JSON and CSV have all"},
-    {"output", 'o', OPTION_TEXT, "FILE.html", "Also draw a differential flame graph"},
+    {"top", 0, OPTION_INT, "N", "Rows of each kind in a table; 0 is all (default: 8)"},
+    {"output", 'o', OPTION_OUTPUT, "FILE.html", "Also draw a differential flame graph"},
     {0},
 };
-
-static bool read_threshold(const Invocation *call, double *threshold, Error *err)
-{
-    *threshold = COMPARISON_DEFAULT_THRESHOLD;
-    if (!option_given(call, "threshold"))
-        return true;
-    Bytes text = bytes_of(option_text(call, "threshold", NULL));
-    text.len -= bytes_ends_with(text, "%");
-    if (!bytes_to_real(bytes_trim(text), threshold) || *threshold < 0)
-        return error_set(err, ERROR_USAGE, "--threshold takes a percentage, such as 10 or 2.5%%");
-    *threshold /= 100;
-    return true;
-}
 
 static bool measure_side(const Invocation *call, StringList recordings, Comparison *comparison,
                          Runs *runs, Error *err)
@@ -80,15 +68,17 @@ static bool check_usage(const Invocation *call, Error *err)
                          "a differential flame graph is a page: name it FILE.html");
     if (option_given(call, "app") && option_given(call, "system"))
         return error_set(err, ERROR_USAGE, "give --app or --system, not both");
-    return option_int(call, "top", DEFAULT_ROWS) >= 1 ||
-           error_set(err, ERROR_USAGE, "--top must be at least 1");
+    return true;
 }
 
 static bool run(Invocation *call, Error *err)
 {
-    Comparison comparison = {.basis = (FigureBasis)option_int(call, "per", PER_RUN),
-                             .app = option_text(call, "app", NULL)};
-    if (!check_usage(call, err) || !read_threshold(call, &comparison.threshold, err))
+    Comparison comparison = {
+        .basis = (FigureBasis)option_int(call, "per", PER_RUN),
+        .app = option_text(call, "app", NULL),
+        .threshold =
+            option_real(call, "threshold", COMPARISON_DEFAULT_THRESHOLD * PERCENT) / PERCENT};
+    if (!check_usage(call, err))
         return false;
     StringList before = call->arguments, after = option_all(call, "vs");
     if (after.len == 0)
@@ -99,9 +89,9 @@ static bool run(Invocation *call, Error *err)
         !comparison_run(call->arena, &comparison, err))
         return false;
     if (call->style.format == OUTPUT_TABLE)
-        document_write(comparison_document(call->arena, &comparison,
-                                           (size_t)option_int(call, "top", DEFAULT_ROWS)),
-                       call->out, call->style);
+        document_write(
+            comparison_document(call->arena, &comparison, option_top(call, DEFAULT_ROWS)),
+            call->out, call->style);
     else
         comparison_write_rows(call->arena, &comparison, call->out, call->style);
 
@@ -118,7 +108,7 @@ const Command diff_command = {
     .examples = "sonde diff before.pftrace after.pftrace\n"
                 "sonde diff old1 old2 old3 --vs new1 new2 new3 --check --threshold 10\n"
                 "sonde diff before.data after.data -o diff.html",
-    .options = {options, format_options, open_options, symbol_options},
+    .options = {OPTIONS, format_options, open_options, symbol_options},
     .min_arguments = 1,
     .max_arguments = COMMAND_ANY_NUMBER,
     .run = run,

@@ -4,7 +4,7 @@
 #include "record/check.h"
 #include "record/ios/ios.h"
 
-static const Option doctor_options[] = {
+static const Option OPTIONS[] = {
     {"host", 0, OPTION_FLAG, NULL, "Check only this machine"},
     {"device", 0, OPTION_TEXT, "SERIAL", "Check only this device"},
     {"app", 'a', OPTION_TEXT, "PACKAGE", "Also check that this app can be profiled"},
@@ -107,7 +107,7 @@ static bool run(Invocation *call, Error *err)
 {
     bool only_devices = option_given(call, "device") || option_given(call, "app");
     if (only_devices && option_given(call, "host"))
-        return error_set(err, ERROR_USAGE, "--host cannot go with --device or --app");
+        return error_set(err, ERROR_USAGE, "give --host, or --device and --app, not both");
     Report report = {call};
     if (call->style.format != OUTPUT_TABLE)
         report.rows = rows_begin(call->arena, call->out, call->style, columns, COUNT_OF(columns));
@@ -130,6 +130,6 @@ const Command doctor_command = {
     .usage = "[options]",
     .description = "It changes nothing, and exits with 0 whatever it finds.",
     .examples = "sonde doctor\nsonde doctor --app com.example.app",
-    .options = {doctor_options, format_options},
+    .options = {OPTIONS, format_options},
     .run = run,
 };

@@ -3,14 +3,14 @@
 
 enum { DEFAULT_FINDINGS = 5 };
 
-static const Option options[] = {
-    {"app", 0, OPTION_TEXT, "APP", "The package, process name or pid; guessed if left out"},
-    {"frame", 0, OPTION_INT, "ID", "The budget of one frame"},
+static const Option OPTIONS[] = {
+    {"app", 'a', OPTION_TEXT, "APP", "The package, process name or pid (default: guessed)"},
+    {"frame", 0, OPTION_INT, "ID", "The budget of one frame", .least = INT64_MIN},
     {"slice", 0, OPTION_TEXT, "NAME", "The budget of the slices of this name; * and ? match"},
     {"thread", 0, OPTION_TEXT, "NAME|TID", "The budget of this thread, or only its slices"},
-    {"start", 0, OPTION_DURATION, "TIME", "From this long after the recording began"},
-    {"end", 0, OPTION_DURATION, "TIME", "Until this long after the recording began"},
-    {"top", 0, OPTION_INT, "N", "Findings to show (5); JSON has them all"},
+    {"start", 0, OPTION_DURATION, "TIME", "Only from this long after the recording's start"},
+    {"end", 0, OPTION_DURATION, "TIME", "Only until this long after the recording's start"},
+    {"top", 0, OPTION_INT, "N", "Findings in a table; 0 is all (default: 5)"},
     {0},
 };
 
@@ -25,9 +25,6 @@ static bool run(Invocation *call, Error *err)
         .start = option_int(call, "start", 0),
         .end = option_int(call, "end", 0),
     };
-    int64_t most = option_int(call, "top", DEFAULT_FINDINGS);
-    if (most < 1)
-        return error_set(err, ERROR_USAGE, "--top must be at least 1");
     if (option_given(call, "end") && wanted.end <= wanted.start)
         return error_set(err, ERROR_USAGE, "--end must be after --start");
     if (wanted.has_frame && (wanted.slice || wanted.thread || wanted.start || wanted.end))
@@ -45,8 +42,9 @@ static bool run(Invocation *call, Error *err)
     } else {
         OutputStyle style = call->style;
         style.width = 0; /* The end of a culprit's line is what matters most. */
-        document_write(explanation_document(call->arena, explanation, (size_t)most), call->out,
-                       style);
+        document_write(
+            explanation_document(call->arena, explanation, option_top(call, DEFAULT_FINDINGS)),
+            call->out, style);
     }
     return true;
 }
@@ -60,7 +58,7 @@ const Command explain_command = {
                 "sonde explain last --app com.example.app --frame 123456\n"
                 "sonde explain host.pftrace --slice 'load_*'\n"
                 "sonde explain host.pftrace --thread worker --start 1s --end 1.5s",
-    .options = {options, format_options, open_options, symbol_options},
+    .options = {OPTIONS, format_options, open_options, symbol_options},
     .min_arguments = 1,
     .max_arguments = 1,
     .run = run,

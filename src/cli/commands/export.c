@@ -1,11 +1,11 @@
 #include "cli/profile_options.h"
 #include "export/exporter.h"
 
-static const Option options[] = {
-    {"output", 'o', OPTION_TEXT, "FILE", "Where to write; its name gives the format"},
+static const Option OPTIONS[] = {
+    {"output", 'o', OPTION_OUTPUT, "FILE", "Where to write; its name gives the format"},
     {"to", 0, OPTION_TEXT, "FORMAT|URL", "The format, or a database to send tables to"},
-    {"tables", 0, OPTION_TEXT, "A,B", "Only these tables"},
-    {"query", 0, OPTION_TEXT, "SQL", "This query's result instead of tables"},
+    {"tables", 0, OPTION_TEXT, "NAME,...", "Only these tables"},
+    {"sql", 0, OPTION_TEXT, "SQL", "This query's result instead of tables"},
     {"list", 0, OPTION_FLAG, NULL, "List the formats"},
     {0},
 };
@@ -47,7 +47,8 @@ static bool run(Invocation *call, Error *err)
         .monitor = call->monitor,
         .destination = url ? url : option_text(call, "output", "-"),
         .tables = option_split(call, "tables"),
-        .query = option_text(call, "query", NULL),
+        .query = option_text(call, "sql", NULL),
+        .profile_option = profile_options_any_given(call),
         .recordings = call->arguments,
         .open = open_one,
         .open_context = &open,
@@ -65,7 +66,7 @@ const Command export_command = {
                 "sonde export perf.data -o profile.speedscope.json\n"
                 "sonde export perf.data --event off-cpu --to pprof -o waits.pb.gz\n"
                 "sonde export --list",
-    .options = {options, format_options, profile_options, open_options, symbol_options},
+    .options = {OPTIONS, format_options, profile_options, open_options, symbol_options},
     .max_arguments = COMMAND_ANY_NUMBER,
     .run = run,
 };

@@ -1,11 +1,11 @@
 #include "analysis/profile/flame.h"
-#include "base/file.h"
+
 #include "cli/profile_options.h"
 
 #define DEFAULT_OUTPUT "flame.html"
 
 static const Option OPTIONS[] = {
-    {"output", 'o', OPTION_TEXT, "FILE",
+    {"output", 'o', OPTION_OUTPUT, "FILE",
      "A .html, .svg or .folded file (default: " DEFAULT_OUTPUT ")"},
     {"folded", 0, OPTION_FLAG, NULL, "Print folded stacks, as flamegraph.pl and speedscope read"},
     {"to", 0, OPTION_CHOICE, "html|svg|folded", "The format, whatever the file's name"},
@@ -15,19 +15,24 @@ static const Option OPTIONS[] = {
     {0},
 };
 
-static bool choose_output(const Invocation *call, const char **path, FlameFormat *format,
-                          Error *err)
+static bool names_format(const Invocation *call)
 {
-    bool named = option_given(call, "folded") || option_given(call, "to");
-    *path = option_text(call, "output", named ? "-" : DEFAULT_OUTPUT);
+    return option_given(call, "folded") || option_given(call, "to");
+}
+
+static void imply(Invocation *call)
+{
+    if (!option_given(call, "output"))
+        option_imply(call, "output", names_format(call) ? "-" : DEFAULT_OUTPUT);
+}
+
+static bool choose_format(const Invocation *call, const char *path, FlameFormat *format, Error *err)
+{
+    bool named = names_format(call);
     *format = (FlameFormat)option_int(call, "to", named ? FLAME_FOLDED : FLAME_HTML);
-    for (size_t i = 0; i < call->arguments.len; i++) {
-        if (file_is_same(*path, call->arguments.items[i]))
-            return error_set(err, ERROR_USAGE, "%s is the recording itself", *path);
-    }
-    if (named || strcmp(*path, "-") == 0 || flame_format_of(*path, format))
+    if (named || strcmp(path, "-") == 0 || flame_format_of(path, format))
         return true;
-    error_set(err, ERROR_USAGE, "the name %s does not tell the format", *path);
+    error_set(err, ERROR_USAGE, "the name %s does not tell the format", path);
     return error_hint(err, "End it in .html, .svg or .folded, or add --to.");
 }
 
@@ -65,10 +70,10 @@ static void describe_measure(const Invocation *call, const Flame *flame, FlameFo
 
 static bool run(Invocation *call, Error *err)
 {
-    const char *path;
+    const char *path = option_text(call, "output", NULL);
     FlameFormat format;
     ProfileOptions options;
-    if (!choose_output(call, &path, &format, err) || !profile_options_read(call, &options, err))
+    if (!choose_format(call, path, &format, err) || !profile_options_read(call, &options, err))
         return false;
     options.for_page = format == FLAME_HTML;
 
@@ -99,5 +104,6 @@ const Command flame_command = {
     .options = {OPTIONS, profile_options, open_options, symbol_options},
     .min_arguments = 1,
     .max_arguments = COMMAND_ANY_NUMBER,
+    .imply = imply,
     .run = run,
 };

@@ -1,11 +1,13 @@
 #include "cli/device_trace.h"
 
-static const Option heap_options[] = {
+static const Option OPTIONS[] = {
     {"pid", 'p', OPTION_TEXT, "PID,...", "Processes of the device that --device names"},
     {"java", 0, OPTION_FLAG, NULL, "Dump the graph of the Java heap instead"},
-    {"interval", 'i', OPTION_SIZE, "SIZE", "Mean bytes allocated between samples (4096)"},
+    {"interval", 'i', OPTION_SIZE, "SIZE",
+     "Mean bytes allocated between samples; 1 records all (default: 4096)", .least = 1},
     {"every", 0, OPTION_DURATION, "TIME", "Dump this often, not only once"},
-    {"buffer", 'b', OPTION_SIZE, "SIZE", "The device's buffer: 64mb, or 256mb with --java"},
+    {"buffer", 'b', OPTION_SIZE, "SIZE",
+     "The device's buffer (default: 64mb, or 256mb with --java)"},
     {0},
 };
 
@@ -39,8 +41,6 @@ static bool run(Invocation *call, Error *err)
     if (!target_read(call, &target, err) ||
         !target_check_options(call, &target, host_only, device_only, err))
         return false;
-    if (option_int(call, "interval", 1) < 1)
-        return error_set(err, ERROR_USAGE, "--interval must be at least 1, which records all");
     if (option_given(call, "interval") && option_given(call, "java"))
         return error_set(err, ERROR_USAGE, "a Java heap graph is whole, and takes no --interval");
     RecordingFlow flow = {.call = call, .meta = {.kind = "heap", .target = target.title}};
@@ -70,7 +70,7 @@ const Command heap_command = {
     .examples = "sonde heap --app com.example.app --every 5s --duration 60\n"
                 "sonde heap --app com.example.app --java\n"
                 "sonde heap -o heap.pftrace -- ./my-program",
-    .options = {heap_options, target_options, dry_run_options, recording_options, format_options,
+    .options = {OPTIONS, target_options, dry_run_options, recording_options, format_options,
                 open_options, symbol_options},
     .takes_program = true,
     .run = run,

@@ -4,7 +4,7 @@
 #include "library/library.h"
 #include "record/android/android.h"
 
-static const Option import_options[] = {
+static const Option OPTIONS[] = {
     {"name", 0, OPTION_TEXT, "TEXT", "A label for the recording"},
     {"device", 0, OPTION_TEXT, "SERIAL", "The files are on this Android device"},
     {0},
@@ -94,7 +94,7 @@ const Command import_command = {
                    "a recording that Sonde had to leave on the device.",
     .examples = "sonde import frames.pftrace --name before-fix\n"
                 "sonde import --device emulator-5554 /data/local/traces/trace.perfetto-trace",
-    .options = {import_options},
+    .options = {OPTIONS},
     .min_arguments = 1,
     .max_arguments = COMMAND_ANY_NUMBER,
     .run = run,

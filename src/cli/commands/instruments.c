@@ -8,16 +8,17 @@
 #define DEFAULT_DURATION (10 * NS_PER_SECOND)
 #define DEFAULT_TIMEOUT (2 * NS_PER_MINUTE)
 
-static const Option instruments_options[] = {
-    {"app", 'a', OPTION_TEXT, "BUNDLE", "The app's bundle id; default: all processes"},
-    {"device", 0, OPTION_TEXT, "UDID", "The simulator, or its name; default: the only booted one"},
-    {"template", 0, OPTION_TEXT, "NAME", "An Instruments template; default: Time Profiler"},
-    {"list-templates", 0, OPTION_FLAG, NULL, "List the templates instead of recording"},
-    {"duration", 't', OPTION_DURATION, "TIME", "How long: 10s; 0 is until Ctrl-C"},
+static const Option OPTIONS[] = {
+    {"app", 'a', OPTION_TEXT, "BUNDLE", "The app's bundle id (default: all processes)"},
+    {"device", 0, OPTION_TEXT, "UDID", "The simulator, or its name (default: the only booted one)"},
+    {"template", 0, OPTION_TEXT, "NAME", "An Instruments template (default: Time Profiler)"},
+    {"list", 0, OPTION_FLAG, NULL, "List the templates instead of recording"},
+    {"duration", 't', OPTION_DURATION, "TIME", "How long; 0 is until Ctrl-C (default: 10s)"},
     {"launch", 0, OPTION_FLAG, NULL, "Start the app instead of attaching to it"},
     {"system", 0, OPTION_FLAG, NULL, "Every process, as without --app"},
     {"through-mac", 0, OPTION_FLAG, NULL, "Record the whole Mac, if xctrace hangs on simulators"},
-    {"timeout", 0, OPTION_DURATION, "TIME", "How long xctrace may take to start or save: 2m"},
+    {"timeout", 0, OPTION_DURATION, "TIME",
+     "How long xctrace may take to start or save (default: 2m)"},
     {"open", 0, OPTION_FLAG, NULL, "Open the .trace in Instruments afterwards"},
     {0},
 };
@@ -47,7 +48,7 @@ static bool read_options(const Invocation *call, IosOptions *options, Error *err
         .timeout_ns = option_int(call, "timeout", DEFAULT_TIMEOUT),
     };
     if (options->app && option_given(call, "system"))
-        return error_set(err, ERROR_USAGE, "give only one of --app and --system");
+        return error_set(err, ERROR_USAGE, "give --app or --system, not both");
     if (options->launch && (!options->app || options->through_mac))
         return error_set(err, ERROR_USAGE,
                          "--launch needs --app, and cannot go with --through-mac");
@@ -104,7 +105,7 @@ static bool record_and_export(RecordingFlow *flow, const IosOptions *options, bo
 
 static bool run(Invocation *call, Error *err)
 {
-    if (option_given(call, "list-templates"))
+    if (option_given(call, "list"))
         return list_templates(call, err);
     IosOptions options;
     if (!read_options(call, &options, err))
@@ -139,7 +140,6 @@ const Command instruments_command = {
     .examples = "sonde instruments --app com.example.app --duration 10\n"
                 "sonde instruments --app com.example.app --launch -o launch.xml\n"
                 "sonde instruments --template Allocations --app com.example.app --open",
-    .options = {instruments_options, recording_options, format_options, open_options,
-                symbol_options},
+    .options = {OPTIONS, recording_options, format_options, open_options, symbol_options},
     .run = run,
 };

@@ -4,8 +4,8 @@
 #include "cli/command.h"
 #include "library/library.h"
 
-static const Option list_options[] = {
-    {"limit", 'n', OPTION_INT, "COUNT", "Show only the newest ones"},
+static const Option OPTIONS[] = {
+    {"last", 'n', OPTION_INT, "N", "Only the newest N", .least = 1},
     {0},
 };
 
@@ -46,9 +46,7 @@ static void add_entry(const Invocation *call, RowWriter *rows, const LibraryEntr
 
 static bool run(Invocation *call, Error *err)
 {
-    int64_t limit = option_int(call, "limit", INT64_MAX);
-    if (limit < 1)
-        return error_set(err, ERROR_USAGE, "--limit must be at least 1");
+    int64_t last = option_int(call, "last", INT64_MAX);
     LibraryEntries entries = {0};
     if (!library_list(call->arena, &entries, err))
         return false;
@@ -72,7 +70,7 @@ static bool run(Invocation *call, Error *err)
         {"command", ""},
     };
     RowWriter *rows = rows_begin(call->arena, call->out, call->style, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < MIN_OF(entries.len, (size_t)limit); i++)
+    for (size_t i = 0; i < MIN_OF(entries.len, (size_t)last); i++)
         add_entry(call, rows, &entries.items[i]);
     rows_end(rows);
     return true;
@@ -86,6 +84,6 @@ const Command list_command = {
     .description = "Any command takes an id, the start of one, a name or `last` for a recording.\n"
                    "JSON and CSV hold every column, with each one's state, path and command.",
     .examples = "sonde list -n 5\nsonde list --format json",
-    .options = {list_options, format_options},
+    .options = {OPTIONS, format_options},
     .run = run,
 };

@@ -10,11 +10,12 @@
 
 #define DEFAULT_TIMEOUT (2 * NS_PER_MINUTE)
 
-static const Option handover_options[] = {
+static const Option OPTIONS[] = {
     {"no-browser", 0, OPTION_FLAG, NULL, "Only print the address to open"},
-    {"ui", 0, OPTION_TEXT, "URL", "Another copy of Perfetto UI (" PERFETTO_UI_ORIGIN ")"},
-    {"port", 0, OPTION_INT, "PORT", "Serve on this port instead of 9001; 0 is any"},
-    {"timeout", 0, OPTION_DURATION, "TIME", "How long to wait for the browser (2m)"},
+    {"ui", 0, OPTION_TEXT, "URL", "Another copy of Perfetto UI (default: " PERFETTO_UI_ORIGIN ")"},
+    {"port", 0, OPTION_INT, "PORT", "Listen on this port; 0 is a free one (default: 9001)",
+     .most = UINT16_MAX},
+    {"timeout", 0, OPTION_DURATION, "TIME", "How long to wait for the browser (default: 2m)"},
     {0},
 };
 
@@ -42,8 +43,6 @@ static bool open_file(const Invocation *call, Input *file, Error *err)
 static bool run(Invocation *call, Error *err)
 {
     int64_t port = option_int(call, "port", PERFETTO_UI_PORT);
-    if (port < 0 || port > UINT16_MAX)
-        return error_set(err, ERROR_USAGE, "--port must be from 0 to 65535");
     Input file;
     if (!open_file(call, &file, err))
         return false;
@@ -72,7 +71,7 @@ const Command open_command = {
     .description = "Serves that one file from 127.0.0.1 until the browser has fetched it.\n"
                    "The UI runs in the browser; nothing is uploaded.",
     .examples = "sonde open last\nsonde open frames.pftrace --no-browser",
-    .options = {handover_options},
+    .options = {OPTIONS},
     .min_arguments = 1,
     .max_arguments = 1,
     .run = run,

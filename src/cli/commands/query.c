@@ -6,9 +6,9 @@
 #include "cli/terminal.h"
 #include "sql/batch.h"
 
-static const Option options[] = {
+static const Option OPTIONS[] = {
     {"file", 'f', OPTION_TEXT, "FILE", "Read the SQL from a file; - is standard input"},
-    {"add-sql-package", 0, OPTION_TEXT, "DIR[@NAME]",
+    {"add-sql-package", 0, OPTION_TEXT, "FOLDER[@NAME]",
      "Offer the .sql files in a folder as modules"},
     {"timer", 0, OPTION_FLAG, NULL, "Say how long the SQL took, without loading"},
     {0},
@@ -126,7 +126,7 @@ const Command query_command = {
                 "sonde query frames.pftrace -f startup.sql --format csv\n"
                 "sonde query nightly/ \"select dur from android_startups\"\n"
                 "sonde query last",
-    .options = {options, format_options, open_options, symbol_options},
+    .options = {OPTIONS, format_options, open_options, symbol_options},
     .min_arguments = 1,
     .max_arguments = COMMAND_ANY_NUMBER,
     .run = run,

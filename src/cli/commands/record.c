@@ -6,16 +6,16 @@
 
 enum { DEFAULT_SAMPLE_HZ = 100 };
 
-static const Option trace_options[] = {
+static const Option OPTIONS[] = {
     {"preset", 0, OPTION_TEXT, "NAME,...", "cpu (the default), frames, memory or startup"},
     {"config", 'c', OPTION_TEXT, "FILE", "A Perfetto config, text or binary; - is standard input"},
     {"txt", 0, OPTION_FLAG, NULL, "Ignored, as a config's form is found from its content"},
     {"time", 0, OPTION_DURATION, "TIME", "Perfetto's name for --duration"},
-    {"buffer", 'b', OPTION_SIZE, "SIZE", "The size of the ring buffer (64mb)"},
+    {"buffer", 'b', OPTION_SIZE, "SIZE", "The size of the ring buffer (default: 64mb)"},
     {"size", 's', OPTION_SIZE, "SIZE", "Stream to the file, and stop at this size"},
-    {"poll", 0, OPTION_DURATION, "TIME", "The period of memory counters (250ms)"},
+    {"poll", 0, OPTION_DURATION, "TIME", "The period of memory counters (default: 250ms)"},
     {"samples", 0, OPTION_FLAG, NULL, "Add CPU stack samples"},
-    {"sample-frequency", 0, OPTION_INT, "HZ", "Add them at this rate (100)"},
+    {"sample-frequency", 0, OPTION_INT, "HZ", "Add them at this rate (default: 100)", .least = 1},
     {"logcat", 0, OPTION_FLAG, NULL, "Add logcat; the next three imply it"},
     {"logcat-priority", 0, OPTION_CHOICE, "verbose|debug|info|warn|error|fatal", "The lowest kept"},
     {"logcat-tags", 0, OPTION_TEXT, "TAG,...", "Keep only these tags"},
@@ -68,11 +68,8 @@ static bool read_request(const Invocation *call, TraceRequest *request, Error *e
         if (!input_read_text(call->arena, config, CONFIG_MAX_SIZE, &request->config, err))
             return false;
     }
-    int64_t sample_hz = option_int(call, "sample-frequency", DEFAULT_SAMPLE_HZ);
-    if (sample_hz < 1)
-        return error_set(err, ERROR_USAGE, "--sample-frequency must be at least 1");
     if (option_given(call, "samples") || option_given(call, "sample-frequency"))
-        request->sample_hz = (uint64_t)sample_hz;
+        request->sample_hz = (uint64_t)option_int(call, "sample-frequency", DEFAULT_SAMPLE_HZ);
 
     request->categories = call->arguments;
     request->apps = option_all(call, "app");
@@ -139,7 +136,7 @@ const Command record_command = {
                 "sonde record -t 30s -b 64mb sched freq idle gfx view\n"
                 "sonde record -c config.pbtx --dry-run\n"
                 "sonde record --host --preset cpu --duration 2 -o host.pftrace",
-    .options = {trace_options, target_options, dry_run_options, recording_options, format_options,
+    .options = {OPTIONS, target_options, dry_run_options, recording_options, format_options,
                 open_options, symbol_options},
     .max_arguments = COMMAND_ANY_NUMBER,
     .takes_program = true,

@@ -13,35 +13,32 @@ static const Option OPTIONS[] = {
     {"call-graph", 'g', OPTION_OPTIONAL_CHOICE, "caller|callee",
      "Print a tree: from callers down, or from hot functions up"},
     {"full-callgraph", 0, OPTION_FLAG, NULL, "Print the tree without pruning it"},
-    {"percent-limit", 0, OPTION_REAL, "PERCENT",
-     "Leave out what weighs less (default for a tree: 1)"},
-    {"limit", 0, OPTION_INT, "N",
-     "The most rows of each event; 0 is all (default for a table: 40)"},
+    {"percent-limit", 0, OPTION_PERCENT, "PERCENT",
+     "Leave out what weighs less (default: 1% in a tree)", .most = 100},
+    {"top", 0, OPTION_INT, "N", "Rows of each event; 0 is all (default: 40 in a table)"},
     {"annotate", 0, OPTION_TEXT, "FUNCTION", "List one function by source line and address"},
     {"show-samples", 'n', OPTION_FLAG, NULL, "Add counts of samples to the table"},
-    {"input", 'i', OPTION_TEXT, "FILE", "A recording, as simpleperf takes it"},
-    {"output", 'o', OPTION_TEXT, "FILE", "Write the report, with every row, to a file"},
+    {"input", 'i', OPTION_TEXT, "RECORDING", "A recording, as simpleperf takes it"},
+    {"output", 'o', OPTION_OUTPUT, "FILE", "Write the report, with every row, to a file"},
     {"csv", 0, OPTION_FLAG, NULL, "The same as --format csv"},
     {0},
 };
+
+static void imply(Invocation *call)
+{
+    if (call->arguments.len == 0 && !option_given(call, "input") && file_exists(DEFAULT_INPUT))
+        option_imply(call, "input", DEFAULT_INPUT);
+}
 
 static bool read_inputs(const Invocation *call, StringList *inputs, Error *err)
 {
     *inputs = option_all(call, "input");
     for (size_t i = 0; i < call->arguments.len; i++)
         VEC_PUSH(call->arena, inputs, call->arguments.items[i]);
-    if (inputs->len == 0 && !file_exists(DEFAULT_INPUT)) {
-        error_set(err, ERROR_USAGE,
-                  "no recording is named, and there is no " DEFAULT_INPUT " here");
-        return error_hint(err, "Name a file, or `last` for the newest in the library.");
-    }
-    if (inputs->len == 0)
-        VEC_PUSH(call->arena, inputs, DEFAULT_INPUT);
-    for (size_t i = 0; option_given(call, "output") && i < inputs->len; i++) {
-        if (file_is_same(option_text(call, "output", ""), inputs->items[i]))
-            return error_set(err, ERROR_USAGE, "%s is the recording itself", inputs->items[i]);
-    }
-    return true;
+    if (inputs->len > 0)
+        return true;
+    error_set(err, ERROR_USAGE, "no recording is named, and there is no " DEFAULT_INPUT " here");
+    return error_hint(err, "Name a file, or `last` for the newest in the library.");
 }
 
 static bool read_layout(const Invocation *call, bool graph, ReportOutput *report, Error *err)
@@ -58,13 +55,8 @@ static bool read_layout(const Invocation *call, bool graph, ReportOutput *report
     bool pruned = graph && for_people && !option_given(call, "full-callgraph");
     double percent = option_real(call, "percent-limit", pruned ? DEFAULT_GRAPH_PERCENT : 0);
     bool short_table = for_people && !to_file && !option_given(call, "percent-limit");
-    int64_t limit = option_int(call, "limit", short_table ? DEFAULT_TABLE_ROWS : 0);
-    if (percent < 0 || percent > 100)
-        return error_set(err, ERROR_USAGE, "--percent-limit takes a number from 0 to 100");
-    if (limit < 0)
-        return error_set(err, ERROR_USAGE, "--limit cannot be negative");
     report->least_share = percent / 100;
-    report->limit = (size_t)limit;
+    report->top = option_top(call, short_table ? DEFAULT_TABLE_ROWS : 0);
 
     StringList names = option_split(call, "sort");
     report->keys = (ReportKeys){{REPORT_COMM, REPORT_DSO, REPORT_SYMBOL}, 3};
@@ -114,5 +106,6 @@ const Command report_command = {
                 "sonde report perf.data --annotate decode_frame",
     .options = {OPTIONS, profile_options, format_options, open_options, symbol_options},
     .max_arguments = COMMAND_ANY_NUMBER,
+    .imply = imply,
     .run = run,
 };

@@ -2,11 +2,12 @@
 #include "cli/target_options.h"
 #include "cli/terminal.h"
 
-static const Option stat_options[] = {
+static const Option OPTIONS[] = {
     {"event", 'e', OPTION_TEXT, "EVENT,...",
-     "What to count; default: time, faults, cycles and more"},
+     "What to count (default: time, faults, cycles and more)"},
     {"list", 0, OPTION_FLAG, NULL, "Show the events that can be counted"},
-    {"output", 'o', OPTION_TEXT, "FILE", "Write the counts here, apart from the command's output"},
+    {"output", 'o', OPTION_OUTPUT, "FILE",
+     "Write the counts here, apart from the command's output"},
     {0},
 };
 
@@ -161,7 +162,7 @@ const Command stat_command = {
                 "sonde stat -e page-faults,sched:sched_switch -p 1234 --duration 5\n"
                 "sonde stat --app com.example.app --duration 10\n"
                 "sonde stat --list",
-    .options = {stat_options, target_options, process_options, simpleperf_options, format_options},
+    .options = {OPTIONS, target_options, process_options, simpleperf_options, format_options},
     .takes_program = true,
     .run = run,
 };

@@ -3,7 +3,7 @@
 #include "codec/escape.h"
 
 static const Option OPTIONS[] = {
-    {"commit", 0, OPTION_TEXT, "ID", "Accept the changes up to this commit (the newest)"},
+    {"commit", 0, OPTION_TEXT, "ID", "Accept the changes up to this commit (default: the newest)"},
     {"figure", 0, OPTION_TEXT, "PATTERN", "Only these: NAME or KIND:NAME, where * is anything"},
     {"note", 0, OPTION_TEXT, "TEXT", "Why; it is shown with the change"},
     {0},
@@ -39,5 +39,6 @@ const Command trend_accept_command = {
     .examples =
         "sonde trend accept --db perf.db --series nightly --commit 1a2b3c --note 'New shadows'",
     .options = {trend_source_options, trend_series_options, OPTIONS},
+    .imply = trend_options_imply,
     .run = run,
 };

@@ -7,16 +7,16 @@
 
 static const Option OPTIONS[] = {
     {"commit", 0, OPTION_TEXT, "ID", "What was built; its runs make one point"},
-    {"time", 0, OPTION_TEXT, "TIME", "When, as ISO 8601 or seconds since 1970 (now)"},
+    {"time", 0, OPTION_TEXT, "TIME", "When, as ISO 8601 or seconds since 1970 (default: now)"},
     {"run", 0, OPTION_TEXT, "ID", "Tells this run from another with the very same figures"},
     {"value", 0, OPTION_TEXT, "NAME=NUMBER", "A figure of your own: 412, 16.7ms or 64MiB"},
     {"sql", 0, OPTION_TEXT, "SQL", "Each number that this query gives is a figure"},
     {"sql-file", 0, OPTION_TEXT, "FILE", "The same, from a file"},
-    {"higher-is-better", 0, OPTION_TEXT, "FIGURE", "For figures such as frames a second"},
+    {"higher-is-better", 0, OPTION_TEXT, "PATTERN", "For figures such as frames a second"},
     {"watch", 0, OPTION_TEXT, "FUNCTION", "Keep this one however small; * stands for anything"},
-    {"top", 0, OPTION_INT, "N", "Keep this many functions, slices and so on (50)"},
-    {"per", 0, OPTION_CHOICE, "run|second|frame", "What sums are divided by (run)"},
-    {"app", 0, OPTION_TEXT, "NAME", "Only this package, process or pid"},
+    {"keep", 0, OPTION_INT, "N", "Keep this many functions, slices and so on (default: 50)"},
+    {"per", 0, OPTION_CHOICE, "run|second|frame", "What sums are divided by (default: run)"},
+    {"app", 'a', OPTION_TEXT, "APP", "Only this package, process name or pid"},
     {"no-stacks", 0, OPTION_FLAG, NULL, "Do not keep the call tree for flame graphs"},
     {"flush", 0, OPTION_FLAG, NULL, "Only send the runs kept from failed uploads"},
     {0},
@@ -24,12 +24,9 @@ static const Option OPTIONS[] = {
 
 static bool read_measure_options(const Invocation *call, MeasureOptions *options, Error *err)
 {
-    int64_t top = option_int(call, "top", MEASURE_DEFAULT_TOP);
-    if (top < 0)
-        return error_set(err, ERROR_USAGE, "--top cannot be negative");
     *options = (MeasureOptions){.app = option_text(call, "app", NULL),
                                 .basis = (FigureBasis)option_int(call, "per", PER_RUN),
-                                .top = (size_t)top,
+                                .keep = (size_t)option_int(call, "keep", MEASURE_DEFAULT_KEEP),
                                 .watch = option_all(call, "watch"),
                                 .without_stacks = option_given(call, "no-stacks"),
                                 .monitor = call->monitor};
@@ -186,5 +183,6 @@ const Command trend_add_command = {
     .options = {trend_source_options, trend_series_options, OPTIONS, format_options, open_options,
                 symbol_options},
     .max_arguments = COMMAND_ANY_NUMBER,
+    .imply = trend_options_imply,
     .run = run,
 };

@@ -3,10 +3,10 @@
 
 static const Option OPTIONS[] = {
     {"figure", 0, OPTION_TEXT, "PATTERN", "Only these: NAME or KIND:NAME, where * is anything"},
-    {"last", 0, OPTION_INT, "N", "Only the newest N runs"},
-    {"tolerance", 0, OPTION_TEXT, "PERCENT", "Smaller changes do not count (5%)"},
+    {"last", 0, OPTION_INT, "N", "Only the newest N runs", .least = 1},
+    {"threshold", 0, OPTION_PERCENT, "PERCENT", "The smallest change that counts (default: 5%)"},
     {"budgets", 0, OPTION_TEXT, "FILE", "Limits, one a line: frame time p90 <= 16.7ms"},
-    {"markdown", 0, OPTION_TEXT, "FILE", "Also write Markdown for a pull request; - prints it"},
+    {"markdown", 0, OPTION_OUTPUT, "FILE", "Also write Markdown for a pull request; - prints it"},
     {"all", 0, OPTION_FLAG, NULL, "List every change, figure and budget"},
     {0},
 };
@@ -51,5 +51,6 @@ const Command trend_check_command = {
     .examples = "sonde trend check --db perf.db --series nightly\n"
                 "sonde trend check --db perf.db --budgets budgets.txt --markdown comment.md",
     .options = {trend_source_options, trend_series_options, OPTIONS, format_options},
+    .imply = trend_options_imply,
     .run = run,
 };

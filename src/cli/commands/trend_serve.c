@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "base/file.h"
+
 #include "cli/terminal.h"
 #include "cli/trend_options.h"
 #include "serve/trend/server.h"
@@ -8,13 +8,18 @@
 enum { DEFAULT_PORT = 8720, DEFAULT_RATE_LIMIT = 1200, LARGEST_BODY_LIMIT = 256 << 20 };
 
 static const Option OPTIONS[] = {
-    {"address", 0, OPTION_TEXT, "ADDRESS", "Listen here (127.0.0.1); any other needs tokens"},
-    {"port", 0, OPTION_INT, "PORT", "Listen on this port (8720); 0 takes a free one"},
+    {"address", 0, OPTION_TEXT, "ADDRESS",
+     "Listen here; any other than the default, 127.0.0.1, needs tokens"},
+    {"port", 0, OPTION_INT, "PORT", "Listen on this port; 0 is a free one (default: 8720)",
+     .most = UINT16_MAX},
     {"tokens", 0, OPTION_TEXT, "FILE", "Lines of 'read TOKEN' and 'write TOKEN'"},
-    {"rate-limit", 0, OPTION_INT, "N", "Requests a minute for each token (1200)"},
-    {"size-limit", 0, OPTION_SIZE, "SIZE", "The largest request (4 MiB)"},
-    {"output", 'o', OPTION_TEXT, "FILE", "Do not serve: write the dashboard as one HTML file"},
-    {"last", 0, OPTION_INT, "N", "With -o, the runs of each series that it holds (120)"},
+    {"rate-limit", 0, OPTION_INT, "N", "Requests a minute for each token (default: 1200)",
+     .least = 1},
+    {"size-limit", 0, OPTION_SIZE, "SIZE", "The largest request (default: 4mb)", 1,
+     LARGEST_BODY_LIMIT},
+    {"output", 'o', OPTION_OUTPUT, "FILE", "Do not serve: write the dashboard as one HTML file"},
+    {"last", 0, OPTION_INT, "N", "With -o, the runs of each series that it holds (default: 120)",
+     .least = 1},
     {0},
 };
 
@@ -24,8 +29,6 @@ static bool write_snapshot(Invocation *call, const char *path, Error *err)
     json_t *selection = trend_options_arguments(call, err);
     if (!selection || !trend_options_connect(call, false, &client, err))
         return false;
-    if (file_is_same(path, client.db ? client.db->name : ""))
-        return error_set(err, ERROR_USAGE, "-o names the database itself");
     json_object_del(selection, "last");
     Out *out = out_to_file(call->arena, path, err);
     return out &&
@@ -55,18 +58,12 @@ static bool read_tokens(const Invocation *call, Tokens *tokens, Error *err)
 static bool read_options(const Invocation *call, TrendServerOptions *options, Error *err)
 {
     const char *server, *address = option_text(call, "address", "127.0.0.1");
-    int64_t port = option_int(call, "port", DEFAULT_PORT);
-    int64_t size_limit = option_int(call, "size-limit", HTTP_DEFAULT_BODY_LIMIT);
-    *options =
-        (TrendServerOptions){.address = strcmp(address, "localhost") == 0 ? "127.0.0.1" : address,
-                             .port = (uint16_t)port,
-                             .rate_limit = option_int(call, "rate-limit", DEFAULT_RATE_LIMIT),
-                             .body_limit = (size_t)size_limit,
-                             .monitor = call->monitor};
-    if (options->port != port)
-        return error_set(err, ERROR_USAGE, "--port takes a number from 0 to 65535");
-    if (options->rate_limit < 1 || size_limit < 1 || size_limit > LARGEST_BODY_LIMIT)
-        return error_set(err, ERROR_USAGE, "limits must be positive, and a size at most 256 MiB");
+    *options = (TrendServerOptions){
+        .address = strcmp(address, "localhost") == 0 ? "127.0.0.1" : address,
+        .port = (uint16_t)option_int(call, "port", DEFAULT_PORT),
+        .rate_limit = option_int(call, "rate-limit", DEFAULT_RATE_LIMIT),
+        .body_limit = (size_t)option_int(call, "size-limit", HTTP_DEFAULT_BODY_LIMIT),
+        .monitor = call->monitor};
     if (option_given(call, "series") || option_given(call, "label") || option_given(call, "last"))
         return error_set(err, ERROR_USAGE, "--series, --label and --last go with -o");
     if (!trend_options_source(call, &options->database, &server, err))
@@ -108,5 +105,6 @@ const Command trend_serve_command = {
                 "sonde trend serve --db postgresql:///perf --tokens /etc/sonde/tokens\n"
                 "sonde trend serve --db perf.db -o trends.html",
     .options = {OPTIONS, trend_source_options, trend_series_options},
+    .imply = trend_options_imply,
     .run = run,
 };

@@ -8,7 +8,7 @@ enum { SPARKLINE_RUNS = 30, MOST_DETAILS = 8, BAR_HEIGHTS = 8 };
 
 static const Option OPTIONS[] = {
     {"figure", 0, OPTION_TEXT, "PATTERN", "Only these: NAME or KIND:NAME, where * is anything"},
-    {"last", 0, OPTION_INT, "N", "Only the newest N runs (30 in a table)"},
+    {"last", 0, OPTION_INT, "N", "Only the newest N runs (default: 30 in a table)", .least = 1},
     {0},
 };
 
@@ -169,5 +169,6 @@ const Command trend_show_command = {
                 "sonde trend show --db perf.db --series nightly --figure 'function_self:render*'\n"
                 "sonde trend show --db perf.db --series nightly --format csv",
     .options = {trend_source_options, trend_series_options, OPTIONS, format_options},
+    .imply = trend_options_imply,
     .run = run,
 };

@@ -6,18 +6,17 @@
 #define POLL_PERIOD (100 * NS_PER_MS)
 
 static const Option OPTIONS[] = {
-    {"port", 0, OPTION_INT, "PORT", "Listen on this port of 127.0.0.1 instead of a free one"},
+    {"port", 0, OPTION_INT, "PORT", "Listen on this port (default: a free one)",
+     .most = UINT16_MAX},
     {"no-browser", 0, OPTION_FLAG, NULL, "Only print the address"},
     {0},
 };
 
 static bool run(Invocation *call, Error *err)
 {
-    int64_t port = option_int(call, "port", 0);
-    if (port < 0 || port > UINT16_MAX)
-        return error_set(err, ERROR_USAGE, "--port must be from 0 to 65535");
     Arena *serving = arena_new(call->arena);
-    UiOptions options = {(uint16_t)port, call->arguments, open_options_read(call)};
+    UiOptions options = {(uint16_t)option_int(call, "port", 0), call->arguments,
+                         open_options_read(call)};
     const char *address = ui_start(serving, &options, err);
     if (!address)
         return false;

@@ -27,7 +27,7 @@ static const char *choose_template(Arena *arena, const char *wanted, Error *err)
     }
     (void)error_set(err, ERROR_USAGE, "Instruments has no template \"%s\"", wanted);
     suggest_hint(&suggestion, err);
-    (void)error_hint(err, "sonde instruments --list-templates shows them all.");
+    (void)error_hint(err, "sonde instruments --list shows them all.");
     return NULL;
 }
 

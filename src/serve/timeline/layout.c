@@ -381,7 +381,7 @@ bool tracklist_parse_tracks(Arena *arena, const TrackList *timeline, Bytes text,
         Bytes word = bytes_cut(&text, ',');
         int64_t id;
         if (!bytes_to_int(word, &id) || (uint64_t)id >= timeline->tracks.len)
-            return error_set(err, ERROR_NOT_FOUND, "there is no track '%.*s'", BYTES_ARG(word));
+            return error_set(err, ERROR_NOT_FOUND, "there is no track \"%.*s\"", BYTES_ARG(word));
         if (!seen[id])
             VEC_PUSH(arena, tracks, (uint32_t)id);
         seen[id] = true;

@@ -88,11 +88,7 @@ static void add_path(Arena *arena, const JavaHeap *heap, const HeapHolders *hold
                      Section *section)
 {
     PathGroup group = holders->groups.items[index];
-    const char *title =
-        arena_printf(arena, "%s object%s, retaining %s%s",
-                     units_format(UNIT_COUNT, group.count).text, group.count == 1 ? "" : "s",
-                     units_format(UNIT_BYTES, (double)retained_total(group.retained)).text,
-                     group.count == 1 ? "" : "; the largest is shown");
+    const char *title = heap_path_title(arena, group);
     Sheet *sheet = document_table(section, arena_printf(arena, "path%zu", index + 1), title,
                                   path_columns, PATH_COLUMN_COUNT);
     HeapPath path = heap_path_to(arena, heap, &holders->paths, group.largest);
@@ -116,7 +112,7 @@ static bool paths(const View *view, Error *err)
     for (size_t i = 0; i < MIN_OF(holders.groups.len, (size_t)MOST_PATHS); i++)
         add_path(call->arena, heap, &holders, i, section);
     if (holders.groups.len > MOST_PATHS)
-        document_note(section, "The %d largest of %zu paths; `sonde path --top 0` lists all.",
+        document_note(section, "The %d largest of %zu paths; `sonde paths --top 0` lists all.",
                       MOST_PATHS, holders.groups.len);
     document_write_layout(document, &call->json, NULL);
     return true;

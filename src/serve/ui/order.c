@@ -54,7 +54,7 @@ static bool read_kind(const HttpCall *call, Order *order, Error *err)
     while (order->kind < COUNT_OF(KINDS) && strcmp(KINDS[order->kind].name, kind) != 0)
         order->kind++;
     if (order->kind == COUNT_OF(KINDS))
-        return error_set(err, ERROR_USAGE, "there is no kind of recording '%s'", kind);
+        return error_set(err, ERROR_USAGE, "there is no kind of recording \"%s\"", kind);
     if (!order->device)
         return error_set(err, ERROR_USAGE, "no device is named");
 

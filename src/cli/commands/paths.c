@@ -5,7 +5,7 @@
 
 enum { DEFAULT_PATHS = 3, GROUP_COLUMN_COUNT = 3 };
 
-static const Option options[] = {
+static const Option OPTIONS[] = {
     {"top", 0, OPTION_INT, "N", "Only this many paths; 0 is all (default: 3)"},
     {0},
 };
@@ -29,10 +29,7 @@ static void write_steps(const Invocation *call, const JavaHeap *heap, const Heap
 static void write_heading(const Invocation *call, PathGroup group, size_t index)
 {
     const char *heading =
-        arena_printf(call->arena, "Path %zu: %s object%s, retaining %s%s", index + 1,
-                     units_format(UNIT_COUNT, group.count).text, group.count == 1 ? "" : "s",
-                     units_format(UNIT_BYTES, (double)retained_total(group.retained)).text,
-                     group.count == 1 ? "" : "; the largest is shown");
+        arena_printf(call->arena, "Path %zu: %s", index + 1, heap_path_title(call->arena, group));
     out_text(call->out, index ? "\n" : "");
     rows_write_heading(call->out, call->style, bytes_of(heading));
     out_byte(call->out, '\n');
@@ -57,15 +54,14 @@ static void write_paths(const Invocation *call, const JavaHeap *heap, const Heap
             rows_end(rows);
     }
     if (is_table && count < holders->groups.len)
-        out_printf(call->out, "\n%zu more paths; --top shows them.\n", holders->groups.len - count);
+        out_printf(call->out, "\n%zu more paths; --top 0 shows all.\n",
+                   holders->groups.len - count);
 }
 
 static bool run(Invocation *call, Error *err)
 {
     const char *target = call->arguments.items[1];
-    size_t top;
-    if (!heap_options_top(call, DEFAULT_PATHS, &top, err))
-        return false;
+    size_t top = option_top(call, DEFAULT_PATHS);
     const JavaHeap *heap = open_java_heap(call, target, err);
     HeapHolders holders;
     if (!heap || !heap_find_holders(call->arena, heap, target, &holders, err))
@@ -74,8 +70,8 @@ static bool run(Invocation *call, Error *err)
     return true;
 }
 
-const Command path_command = {
-    .name = "path",
+const Command paths_command = {
+    .name = "paths",
     .group = GROUP_UNDERSTAND,
     .summary = "Show what keeps a Java object, or the objects of a class, alive",
     .usage = "RECORDING CLASS|OBJECT [options]",
@@ -83,10 +79,10 @@ const Command path_command = {
                    "field. Objects that are held through the same classes share one path.\n"
                    "CLASS may lack its package, and * in it is any text. OBJECT is a number from\n"
                    "`sonde summary`, or an id in heap_graph_object.",
-    .examples = "sonde path app.hprof MainActivity\n"
-                "sonde path app.hprof 'com.example.*Cache' --top 10\n"
-                "sonde path last 48213",
-    .options = {options, heap_options, format_options, open_options, symbol_options},
+    .examples = "sonde paths app.hprof MainActivity\n"
+                "sonde paths app.hprof 'com.example.*Cache' --top 10\n"
+                "sonde paths last 48213",
+    .options = {OPTIONS, heap_options, format_options, open_options, symbol_options},
     .min_arguments = 2,
     .max_arguments = 2,
     .run = run,
