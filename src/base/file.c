@@ -34,21 +34,44 @@ int file_open(Arena *arena, const char *path, Error *err)
     return fd;
 }
 
-int file_temporary(Arena *arena, Error *err)
+static int make_temporary(Arena *arena, char **path, Error *err)
 {
     const char *folder = getenv("TMPDIR");
     if (!folder || !*folder)
         folder = "/tmp";
-    char *path = file_join(arena, folder, "sonde-XXXXXX");
-    int fd = mkostemp(path, O_CLOEXEC);
+    *path = file_join(arena, folder, "sonde-XXXXXX");
+    int fd = mkostemp(*path, O_CLOEXEC);
     if (fd < 0) {
         error_errno(err, "cannot make a temporary file in %s", folder);
         error_hint(err, "Set TMPDIR to a folder that you can write to.");
         return -1;
     }
-    unlink(path);
     file_close_with(arena, fd);
     return fd;
+}
+
+int file_temporary(Arena *arena, Error *err)
+{
+    char *path;
+    int fd = make_temporary(arena, &path, err);
+    if (fd >= 0)
+        unlink(path);
+    return fd;
+}
+
+static void remove_named(void *path)
+{
+    unlink(path);
+}
+
+const char *file_temporary_named(Arena *arena, int *fd, Error *err)
+{
+    char *path;
+    *fd = make_temporary(arena, &path, err);
+    if (*fd < 0)
+        return NULL;
+    arena_on_free(arena, remove_named, path);
+    return path;
 }
 
 static bool read_to_end(int fd, const char *path, size_t limit, Out *out, Error *err)

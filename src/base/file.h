@@ -10,6 +10,8 @@ int file_open(Arena *arena, const char *path, Error *err);
 void file_close_with(Arena *arena, int fd);
 /* A nameless file in TMPDIR, for reading and writing. -1 on failure. */
 int file_temporary(Arena *arena, Error *err);
+/* The same with a path, for another program to read. NULL on failure. */
+const char *file_temporary_named(Arena *arena, int *fd, Error *err);
 
 /* Reads all of a file, a pipe or "-" (standard input), up to `limit` bytes. A NUL follows. */
 bool file_read(Arena *arena, const char *path, size_t limit, Bytes *contents, Error *err);

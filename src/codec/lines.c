@@ -62,3 +62,15 @@ bool lines_next(LineReader *reader, Bytes *line, Error *err)
         line->len--;
     return true;
 }
+
+Bytes lines_cut(Bytes *rest)
+{
+    size_t length = 0;
+    while (length < rest->len && rest->ptr[length] != '\n' && rest->ptr[length] != '\r')
+        length++;
+    Bytes line = bytes_take(*rest, length);
+    *rest = bytes_skip(*rest, length);
+    if (!bytes_eat(rest, "\r\n"))
+        *rest = bytes_skip(*rest, 1);
+    return line;
+}

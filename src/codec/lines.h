@@ -23,3 +23,6 @@ LineReader lines_open(Arena *arena, const Input *input);
 /* `line` has no ending and lasts until the next call. False at the end, where `err->kind` is
  * ERROR_NONE, and on failure. */
 bool lines_next(LineReader *reader, Bytes *line, Error *err);
+
+/* For text in memory: takes a line off `rest`, whichever way it ends. */
+Bytes lines_cut(Bytes *rest);

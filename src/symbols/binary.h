@@ -46,6 +46,8 @@ Bytes binary_slice(Bytes file, size_t index);
 Binary *binary_parse(Arena *arena, Bytes data);
 /* Maps a file and parses its first slice. NULL on failure. */
 Binary *binary_open(Arena *arena, const char *path, Error *err);
+/* The library that Linux maps into every process of this width. NULL if there is none. */
+Binary *binary_own_vdso(Arena *arena);
 
 /* Appends its functions, at the addresses that the file gives them, with those of
  * .gnu_debugdata and "NAME@plt" for stubs. Finish the table afterwards. */

@@ -1,7 +1,5 @@
 #include "symbols/file_index.h"
 
-#include <unistd.h>
-
 #include "base/file.h"
 #include "codec/input.h"
 
@@ -15,23 +13,13 @@ enum {
 #define ENTRY_MAX_SIZE (UINT64_C(16) << 30)
 #define BUILD_ID_LIST "build_id_list"
 
-static void remove_file(void *path)
-{
-    unlink(path);
-}
-
 /* It needs a name, since llvm-symbolizer may have to read it. */
 static const char *unpack_entry(Arena *arena, Zip *zip, size_t entry, Bytes *contents, Error *err)
 {
-    const char *folder = getenv("TMPDIR");
-    char *path = file_join(arena, folder && *folder ? folder : "/tmp", "sonde-symbols-XXXXXX");
-    int fd = mkstemp(path);
-    if (fd < 0) {
-        (void)error_errno(err, "creating %s", path);
+    int fd;
+    const char *path = file_temporary_named(arena, &fd, err);
+    if (!path)
         return NULL;
-    }
-    arena_on_free(arena, remove_file, path);
-    file_close_with(arena, fd);
     Out *out = out_to_fd(arena, fd, path);
     bool ok = zip_extract(zip, entry, ENTRY_MAX_SIZE, out, err) && out_finish(out, err) &&
               file_map(arena, path, contents, err);

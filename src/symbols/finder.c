@@ -9,7 +9,7 @@
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
-enum { APK_ALIGNMENT = 4096, MAPS_MAX_SIZE = 16 << 20 };
+enum { APK_ALIGNMENT = 4096 };
 
 typedef struct {
     Finder *finder;
@@ -270,25 +270,13 @@ static void search_apks(Search *search)
         search_user_path(search, arena_cstring(search->arena, apk));
 }
 
-/* The kernel gives every process the same one. */
 static void search_own_vdso(Search *search)
 {
-    Bytes maps;
-    Error absent;
-    if (!file_read(search->arena, "/proc/self/maps", MAPS_MAX_SIZE, &maps, &absent))
-        return;
-    while (maps.len > 0) {
-        Bytes line = bytes_cut(&maps, '\n');
-        uint64_t start, end;
-        if (!bytes_ends_with(line, " [vdso]") || !bytes_to_hex(bytes_cut(&line, '-'), &start) ||
-            !bytes_to_hex(bytes_cut_word(&line), &end))
-            continue;
-        const Binary *binary = binary_parse(search->arena, (Bytes){(void *)start, end - start});
-        if (binary && (search->build_id.len > 0
-                           ? build_id_matches(binary->build_id, search->build_id)
-                           : search->finder->origin.is_this_machine && search->is_64_bit))
-            accept(search, (SymbolFile){binary, "[vdso]"});
-    }
+    const Binary *binary = binary_own_vdso(search->arena);
+    if (binary &&
+        (search->build_id.len > 0 ? build_id_matches(binary->build_id, search->build_id)
+                                  : search->finder->origin.is_this_machine && search->is_64_bit))
+        accept(search, (SymbolFile){binary, "[vdso]"});
 }
 
 static void search_recorded_path(Search *search)

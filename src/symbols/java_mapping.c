@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "codec/input.h"
+#include "codec/lines.h"
 #include "codec/utf8.h"
 #include "codec/zip.h"
 
@@ -55,16 +56,6 @@ static Bytes trim(Bytes text)
     return text;
 }
 
-static Bytes cut_line(Bytes *text)
-{
-    size_t end = 0;
-    while (end < text->len && text->ptr[end] != '\n' && text->ptr[end] != '\r')
-        end++;
-    Bytes line = bytes_take(*text, end);
-    *text = bytes_skip(*text, end + 1);
-    return trim(line);
-}
-
 /* "OLD -> NEW" */
 static bool split_rename(Bytes line, Bytes *before, Bytes *after)
 {
@@ -83,7 +74,7 @@ static size_t index_classes(JavaMapping *mapping, Bytes text)
     StrId current = NO_STR;
     while (text.len > 0) {
         const uint8_t *start = text.ptr;
-        Bytes line = cut_line(&text), original, renamed;
+        Bytes line = trim(lines_cut(&text)), original, renamed;
         if (!bytes_ends_with(line, ":") ||
             !split_rename(bytes_take(line, line.len - 1), &original, &renamed))
             continue;
@@ -174,7 +165,7 @@ static void parse_members(JavaMapping *mapping, StrId class)
     Bytes last_range = {0}, last_name = {0};
     bool last_may_be_inlined = false;
     while (body->len > 0) {
-        Bytes line = cut_line(body), declaration, name;
+        Bytes line = trim(lines_cut(body)), declaration, name;
         if (!split_rename(line, &declaration, &name)) {
             if (last_name.len > 0 && bytes_contains(line, "com.android.tools.r8.synthesized"))
                 VEC_LAST(&mapping->members).is_synthesized = true;

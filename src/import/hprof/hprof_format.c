@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "import/format.h"
 #include "import/hprof/classes.h"
@@ -12,7 +13,7 @@
 #include "model/stats.h"
 #include "model/threads.h"
 
-enum { PROGRESS_STEP = 8 * 1024 * 1024, NS_PER_MS = 1000000 };
+enum { PROGRESS_STEP = 8 * 1024 * 1024 };
 
 static const Stat stat_skipped = {"hprof_skipped_bytes", SEVERITY_DATA_LOSS,
                                   "bytes of the heap dump that made no sense"};
@@ -29,8 +30,8 @@ typedef struct {
     Model *model;
     Arena *arena;
     HprofClasses classes;
-    HeapIds
-        ids; /* A type is an index of classes.all, doubled, plus one for a class's own object. */
+    /* A type is an index of classes.all, doubled, plus one for a class's own object. */
+    HeapIds ids;
     VEC(Root) listed_roots;
     HeapRoots roots;
     HeapObjectRow blank;

@@ -1,5 +1,6 @@
 /* pprof's protobuf profiles. Their parts refer to each other and come in any order, so the file
  * is walked once for each kind. Each type of value becomes an event. */
+#include "base/clock.h"
 #include "base/intmap.h"
 #include "base/units.h"
 #include "codec/pprof_fields.h"
@@ -80,10 +81,10 @@ static void add_event(Model *model, ValueColumn *column)
         Unit unit;
         int64_t scale;
     } units[] = {
-        {"nanoseconds", UNIT_NS, 1},        {"ns", UNIT_NS, 1},
-        {"microseconds", UNIT_NS, 1000},    {"milliseconds", UNIT_NS, 1000000},
-        {"seconds", UNIT_NS, 1000000000},   {"bytes", UNIT_BYTES, 1},
-        {"kilobytes", UNIT_BYTES, 1 << 10}, {"megabytes", UNIT_BYTES, 1 << 20},
+        {"nanoseconds", UNIT_NS, 1},          {"ns", UNIT_NS, 1},
+        {"microseconds", UNIT_NS, NS_PER_US}, {"milliseconds", UNIT_NS, NS_PER_MS},
+        {"seconds", UNIT_NS, NS_PER_SECOND},  {"bytes", UNIT_BYTES, 1},
+        {"kilobytes", UNIT_BYTES, 1 << 10},   {"megabytes", UNIT_BYTES, 1 << 20},
     };
     Unit unit = UNIT_COUNT;
     for (size_t index = 0; index < COUNT_OF(units); index++) {

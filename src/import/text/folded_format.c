@@ -117,7 +117,7 @@ static Match judge_folded(Bytes head)
     if (bytes_find_byte(head, 0) != BYTES_NOT_FOUND)
         return MATCH_NONE;
     while (head.len) {
-        Bytes text = scan_cut_line(&head);
+        Bytes text = lines_cut(&head);
         FoldedLine line;
         if (is_remark(text))
             continue;

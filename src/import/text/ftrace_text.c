@@ -1,5 +1,6 @@
 #include "import/text/ftrace_text.h"
 
+#include "codec/lines.h"
 #include "model/stats.h"
 
 enum { NS_DIGITS = 9 };
@@ -109,7 +110,7 @@ void ftrace_text_line(FtraceText *ftrace, Bytes text, uint64_t number)
 void ftrace_text_lines(FtraceText *ftrace, Bytes text)
 {
     for (uint64_t number = 1; text.len; number++)
-        ftrace_text_line(ftrace, scan_cut_line(&text), number);
+        ftrace_text_line(ftrace, lines_cut(&text), number);
 }
 
 void ftrace_text_finish(FtraceText *ftrace)

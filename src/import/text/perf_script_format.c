@@ -295,7 +295,7 @@ static Match judge_script(Bytes head)
     Match match = bytes_starts_with(head, "# ========") ? MATCH_WEAK : MATCH_NONE;
     bool after_header = false;
     for (size_t count = 0; head.len && count < LINES_TO_MATCH && match != MATCH_LIKELY;) {
-        Bytes line = scan_cut_line(&head);
+        Bytes line = lines_cut(&head);
         if (!bytes_trim(line).len || line.ptr[0] == '#')
             continue;
         ScriptHeader header;

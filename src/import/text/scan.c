@@ -20,18 +20,6 @@ Bytes scan_cut_last_word(Bytes *rest)
     return word;
 }
 
-Bytes scan_cut_line(Bytes *rest)
-{
-    size_t length = 0;
-    while (length < rest->len && rest->ptr[length] != '\n' && rest->ptr[length] != '\r')
-        length++;
-    Bytes line = bytes_take(*rest, length);
-    *rest = bytes_skip(*rest, length);
-    if (!bytes_eat(rest, "\r\n"))
-        *rest = bytes_skip(*rest, 1);
-    return line;
-}
-
 static bool append_digit(int64_t *value, int digit)
 {
     return !__builtin_mul_overflow(*value, 10, value) &&

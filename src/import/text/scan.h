@@ -16,9 +16,6 @@ static inline bool scan_is_blank(uint8_t byte)
 
 /* Takes the last run of non-blank bytes off `rest`. */
 Bytes scan_cut_last_word(Bytes *rest);
-/* Takes a line off `rest`, whichever way it ends. */
-Bytes scan_cut_line(Bytes *rest);
-
 /* A decimal such as "12.000345", times ten to the power of `shift`, rounded. */
 bool scan_decimal(Bytes text, int shift, int64_t *value);
 

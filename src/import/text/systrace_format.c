@@ -86,7 +86,7 @@ static Match judge_text(Bytes head)
         bytes_starts_with(start, "<html"))
         return MATCH_NONE;
     for (size_t count = 0; head.len && count < LINES_TO_MATCH;) {
-        Bytes text = scan_cut_line(&head);
+        Bytes text = lines_cut(&head);
         FtraceLine line;
         if (bytes_contains(bytes_take(text, PREAMBLE_SIZE), "# tracer:"))
             return bytes_find_byte(head, 0) == BYTES_NOT_FOUND ? MATCH_LIKELY : MATCH_WEAK;

@@ -1,4 +1,5 @@
 /* The page that systrace.py writes: a viewer, then a script element for each source of data. */
+#include "codec/lines.h"
 #include "import/text/ftrace_text.h"
 
 typedef VEC(Bytes) Sections;
@@ -31,7 +32,7 @@ static Bytes old_style_text(Arena *arena, Bytes page)
     Bytes rest = cut_between(&page, "var linuxPerfData = \"\\", "</script>");
     Out *text = out_to_memory(arena);
     while (rest.len) {
-        Bytes line = scan_cut_line(&rest);
+        Bytes line = lines_cut(&rest);
         out_bytes(text, bytes_take(line, bytes_find(line, BYTES("\\n"))));
         out_byte(text, '\n');
     }
@@ -45,7 +46,7 @@ static void read_process_dump(Trackers *trackers, Bytes dump)
     Threads *threads = trackers->threads;
     bool lists_threads = false;
     while (dump.len) {
-        Bytes line = scan_cut_line(&dump);
+        Bytes line = lines_cut(&dump);
         bytes_cut_word(&line);
         Bytes first = bytes_cut_word(&line);
         Bytes second = bytes_cut_word(&line);

@@ -2,6 +2,7 @@
 #include <expat.h>
 
 #include "base/file.h"
+#include "codec/utf8.h"
 #include "import/format.h"
 #include "import/xctrace/elements.h"
 #include "model/notes.h"
@@ -24,7 +25,7 @@ typedef struct {
 static bool has_root(Bytes head, const char *tag)
 {
     head = bytes_take(head, ROOT_SEARCH_SIZE);
-    bytes_eat(&head, "\xef\xbb\xbf");
+    bytes_eat(&head, UTF8_BYTE_ORDER_MARK);
     return bytes_starts_with(bytes_trim(head), "<") && bytes_contains(head, tag);
 }
 

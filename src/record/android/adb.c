@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -187,18 +186,14 @@ bool adb_push_file(Adb *adb, const char *step, const char *path, const char *des
 /* Standard input would be simpler, but does not reach the device before Android 7. */
 bool adb_push_bytes(Adb *adb, const char *step, Bytes data, const char *destination, Error *err)
 {
-    const char *folder = getenv("TMPDIR");
     Arena *scratch = arena_new(adb->arena);
-    char *path = file_join(scratch, folder && *folder ? folder : "/tmp", "sonde-XXXXXX");
-    int fd = mkstemp(path);
-    bool ok = fd >= 0 || error_errno(err, "making %s", path);
-    if (ok) {
-        file_close_with(scratch, fd);
-        ok = (file_write_all(fd, data) && fchmod(fd, 0644) == 0) ||
-             error_errno(err, "writing %s", path);
-        ok = ok && adb_push_file(adb, step, path, destination, err);
-        unlink(path);
-    }
+    int fd;
+    const char *path = file_temporary_named(scratch, &fd, err);
+    /* The copy takes this mode, and another user reads it. */
+    bool ok = path &&
+              ((file_write_all(fd, data) && fchmod(fd, 0644) == 0) ||
+               error_errno(err, "cannot write %s", path)) &&
+              adb_push_file(adb, step, path, destination, err);
     arena_free(scratch);
     return ok;
 }

@@ -15,7 +15,7 @@
 /* The first line of every log. */
 #define JOB_STARTED "sonde: started"
 
-enum { JOB_NO_STATUS = -1 };
+enum { JOB_NO_STATUS = -1, JOB_NOT_EXECUTABLE = 126 };
 
 typedef struct {
     Session *session;

@@ -10,7 +10,7 @@
     "security.perf_harden debug.perf_event_max_sample_rate debug.perf_cpu_time_max_percent "       \
     "debug.perf_event_mlock_kb"
 
-enum { STATUS_NOT_EXECUTABLE = 126, STATUS_TERMINATED = 128 + SIGTERM };
+enum { STATUS_TERMINATED = 128 + SIGTERM };
 
 static bool fail_needs_root(const AndroidDevice *device, const char *what, Error *err)
 {
@@ -153,7 +153,7 @@ static bool explain_failure(const Simpleperf *tool, Error *err)
     if (bytes_contains(job->log, "security.perf_harden"))
         return error_hint(err, "The device's policy forbids profiling; some makers have a switch "
                                "for it among the developer options.");
-    if (job->status == STATUS_NOT_EXECUTABLE)
+    if (job->status == JOB_NOT_EXECUTABLE)
         return error_hint(err, "Push a simpleperf that was built for %s.", device->abi);
     return false;
 }

@@ -16,8 +16,6 @@
 #define ATRACE_RUNS_SCRIPT                                                                         \
     "case $(getprop debug.atrace.tags.enableflags) in ''|0|0x0) exit 1;; esac"
 
-enum { STATUS_NOT_EXECUTABLE = 126 };
-
 typedef struct {
     Session *session;
     const AndroidTraceOptions *options;
@@ -135,7 +133,7 @@ static bool fail_without_trace(const Job *job, Error *err)
         return error_hint(err, "This device's Perfetto does not know that field: remove it.");
     if (bytes_contains(job->log, "No space left"))
         return error_hint(err, "Free some space on the device.");
-    if (job->status == STATUS_NOT_EXECUTABLE)
+    if (job->status == JOB_NOT_EXECUTABLE)
         return error_hint(err, "Push a tracebox that was built for %s.", job->session->device.abi);
     return error_hint(err, "Look for more in `adb logcat -s perfetto`.");
 }

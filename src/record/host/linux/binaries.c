@@ -1,11 +1,8 @@
 #include "record/host/linux/binaries.h"
 
-#include <elf.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -29,16 +26,6 @@ Binaries *binaries_new(Arena *arena)
     Binaries *binaries = ARENA_NEW(arena, Binaries);
     *binaries = (Binaries){.arena = arena, .identities = strpool_new(arena)};
     return binaries;
-}
-
-/* The kernel's own library is the same in every process of this width. */
-static Binary *open_vdso(Arena *arena)
-{
-    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)getauxval(AT_SYSINFO_EHDR);
-    if (!header)
-        return NULL;
-    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-    return binary_parse(arena, (Bytes){(const uint8_t *)header, size});
 }
 
 /* JIT compilers make thousands of such mappings, and each would cost a reading of all maps. */
@@ -90,7 +77,7 @@ LocalBinary *binaries_open(Binaries *binaries, int32_t pid, const char *path)
         Error ignored;
         LocalBinary *local = ARENA_NEW(binaries->arena, LocalBinary);
         local->path = arena_cstring(binaries->arena, bytes_of(path));
-        local->binary = is_vdso ? open_vdso(binaries->arena)
+        local->binary = is_vdso ? binary_own_vdso(binaries->arena)
                                 : binary_open(binaries->arena, is_inside ? inside : path, &ignored);
         VEC_EXTEND_TO(binaries->arena, &binaries->by_identity, id.index + 1);
         binaries->by_identity.items[id.index] = local->binary ? local : NULL;

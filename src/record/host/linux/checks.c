@@ -1,18 +1,13 @@
 /* What `doctor` says about this machine. */
+#include "record/check.h"
 #include "record/host/linux/ftrace/instance.h"
 #include "record/host/linux/heap/receiver.h"
 #include "record/host/linux/perf/existing.h"
 
-/* An error's first line is its cause, and the rest the next step. */
 static HostCheck outcome(Arena *arena, const char *name, bool ok, const char *detail,
                          const Error *err)
 {
-    if (ok)
-        return (HostCheck){name, true, detail, NULL};
-    Bytes fix = bytes_of(err->message);
-    Bytes cause = bytes_cut(&fix, '\n');
-    return (HostCheck){name, false, arena_cstring(arena, cause),
-                       fix.len ? arena_cstring(arena, fix) : NULL};
+    return ok ? (HostCheck){name, true, detail, NULL} : check_failed(arena, name, err->message);
 }
 
 static HostCheck check_profiles(Arena *arena)

@@ -32,8 +32,8 @@ typedef struct {
     int fd;
     int failure;   /* The errno of the first failed write. */
     uint64_t size; /* Of the file. */
-    uint64_t
-        limit; /* Unless zero, a packet that would pass it is dropped, as are all later ones. */
+    /* Unless zero, a packet that would pass this size is dropped, as are all later ones. */
+    uint64_t limit;
     bool full;
     size_t packet_at, packet_mark, body_mark;
     bool started;
