@@ -1,5 +1,6 @@
 /* How to get from a frame to its caller's on x86-64, read from this process's own unwind tables.
- * Only the rules that compilers give ordinary functions are understood. Allocates nothing. */
+ * Only the rules that compilers give ordinary functions are understood. It runs inside malloc,
+ * so it cannot use libdw as symbols/frame_rules.h does. */
 #pragma once
 
 #include <stdint.h>

@@ -61,7 +61,7 @@ Binary *binary_open(Arena *arena, const char *path, Error *err)
         return NULL;
     Binary *binary = binary_parse(arena, binary_slice(file, 0));
     if (!binary)
-        (void)error_set(err, ERROR_UNSUPPORTED, "%s is not an ELF or Mach-O file", path);
+        error_set(err, ERROR_UNSUPPORTED, "%s is not an ELF or Mach-O file", path);
     return binary;
 }
 

@@ -44,13 +44,13 @@ Finder *finder_new(Arena *arena, const SymbolOptions *options, Origin origin, Mo
     *finder = (Finder){options, origin, {.arena = arena, .monitor = monitor}};
     for (size_t i = 0; i < options->symdirs.len; i++) {
         if (!file_index_add(&finder->index, options->symdirs.items[i], err)) {
-            (void)error_wrap(err, "--symdir");
+            error_wrap(err, "--symdir");
             return NULL;
         }
     }
     if (options->symfs && !file_is_folder(options->symfs)) {
-        (void)error_set(err, ERROR_NOT_FOUND, "--symfs: %s is not a folder", options->symfs);
-        (void)error_hint(err, "For a file or an archive, use --symdir.");
+        error_set(err, ERROR_NOT_FOUND, "--symfs: %s is not a folder", options->symfs);
+        error_hint(err, "For a file or an archive, use --symdir.");
         return NULL;
     }
     if (options->symfs)

@@ -287,8 +287,8 @@ StepResult frame_rules_step(FrameRules *rules, uint64_t address, const StackCopy
 RuleReader *rule_reader_new(Arena *arena, Error *err)
 {
     (void)arena;
-    (void)error_set(err, ERROR_UNSUPPORTED, "this Sonde was built without libdw");
-    (void)error_hint(err, "On Linux, install libdw-dev and build it again.");
+    error_set(err, ERROR_UNSUPPORTED, "this Sonde was built without libdw");
+    error_hint(err, "On Linux, install libdw-dev and build it again.");
     return NULL;
 }
 

@@ -115,8 +115,8 @@ bool java_mapping_add(JavaMapping *mapping, const char *path, Error *err)
     /* R8 writes a file of comments alone when it renamed nothing. */
     if (index_classes(mapping, text) > 0 || bytes_starts_with(text, "# compiler"))
         return true;
-    (void)error_set(err, ERROR_CORRUPT,
-                    "--mapping: %s has no line like \"com.example.Old -> a.b:\"", path);
+    error_set(err, ERROR_CORRUPT, "--mapping: %s has no line like \"com.example.Old -> a.b:\"",
+              path);
     return error_hint(err, "Give the build's build/outputs/mapping/VARIANT/mapping.txt.");
 }
 

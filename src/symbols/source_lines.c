@@ -16,9 +16,9 @@ const char *source_lines_find_program(Arena *arena, Error *err)
     for (int version = NEWEST_LLVM; !program && version >= OLDEST_LLVM; version--)
         program = subprocess_find(arena, arena_printf(arena, "llvm-symbolizer-%d", version));
     if (!program) {
-        (void)error_set(err, ERROR_NOT_FOUND, "source lines need llvm-symbolizer");
-        (void)error_hint(err, "Install the package llvm, or set SONDE_SYMBOLIZER to the one in "
-                              "the Android NDK.");
+        error_set(err, ERROR_NOT_FOUND, "source lines need llvm-symbolizer");
+        error_hint(err, "Install the package llvm, or set SONDE_SYMBOLIZER to the one in "
+                        "the Android NDK.");
     }
     return program;
 }

@@ -25,8 +25,8 @@ static bool add_kept(Symbolizer *symbolizer, Bytes file)
     if (file.len == 0 || kept_names_add(symbolizer->kept, file, &err))
         return true;
     monitor_warn(symbolizer->monitor,
-                 "some names kept with this recording are missing: %s; give --symdir or "
-                 "--mapping again",
+                 "some names kept with this recording are missing: %s\n"
+                 "Give --symdir or --mapping again.",
                  err.message);
     return err.kind != ERROR_UNSUPPORTED;
 }
@@ -67,12 +67,11 @@ static bool name_frames(Symbolizer *symbolizer, Error *err)
                                                      stack_profile_frame_name(model, frame)});
     }
     if (!has_from_user && count > 0 && (options->symdirs.len > 0 || options->symfs))
-        monitor_info(symbolizer->monitor,
-                     "the symbol files named no frame; `sonde summary` lists the libraries and "
-                     "build ids that lack names");
+        monitor_info(symbolizer->monitor, "The symbol files named no frame. `sonde summary` lists "
+                                          "the libraries and build ids that lack names.");
     if (options->lines && count > 0 && stack_profile_symbol_row_count(model) == 0)
         monitor_warn(symbolizer->monitor,
-                     "no source lines were found: give --symdir files that were built with -g");
+                     "no source lines were found\nGive --symdir files that were built with -g.");
     return true;
 }
 

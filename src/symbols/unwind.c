@@ -45,14 +45,13 @@ struct Unwinder {
     uint64_t addresses[MAX_FRAMES];
 };
 
-Unwinder *unwinder_new(Arena *arena, Model *model, const SymbolOptions *options, Monitor *monitor,
-                       Error *err)
+Unwinder *unwinder_new(Arena *arena, Model *model, const SymbolOptions *options, Error *err)
 {
-    (void)monitor; /* Naming the frames searches the same files, and gives the warnings. */
     Unwinder *unwinder = ARENA_NEW(arena, Unwinder);
     unwinder->arena = arena;
     unwinder->model = model;
     unwinder->reader = rule_reader_new(arena, err);
+    /* Without a monitor: naming the frames searches the same files, and gives the warnings. */
     if (unwinder->reader)
         unwinder->finder = finder_new(arena, options, origin_of(model, options), NULL, err);
     if (!unwinder->finder)

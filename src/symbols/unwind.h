@@ -31,8 +31,7 @@ typedef struct {
 typedef struct Unwinder Unwinder;
 
 /* Set the model's METADATA_RELEASE first. NULL without libdw, or if an option names nothing. */
-Unwinder *unwinder_new(Arena *arena, Model *model, const SymbolOptions *options, Monitor *monitor,
-                       Error *err);
+Unwinder *unwinder_new(Arena *arena, Model *model, const SymbolOptions *options, Error *err);
 UnwoundStack unwind_stack(Unwinder *unwinder, const UnwindSample *sample);
 
 /* The files that a model's stacks were unwound with: paths, or "ARCHIVE!/ENTRY". */

@@ -127,7 +127,7 @@ def test_folded(sonde):
 
 def test_a_bad_folded_line_is_named(sonde):
     assert stacks(sonde, FOLDED + "main;work 1,000\n") == FOLDED_STACKS
-    assert "Line 4 was skipped" in sonde.run("report", "input").stderr
+    assert "line 4 was skipped" in sonde.run("report", "input").stderr
 
 
 def test_prose_is_not_taken_for_a_profile(sonde):

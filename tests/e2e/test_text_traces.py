@@ -88,7 +88,7 @@ def test_trace_cmd_report(sonde):
     assert sonde.query(path, SCHED) == [(1_000_000_000, 10_000, "kworker/1:2", "S", 100)]
     assert sonde.query(path, "select name from slice") == [("job",)]
     assert sonde.query(path, "select value from stats where severity = 'data_loss'") == [(12,)]
-    assert "Line 6 was skipped" in sonde.run("summary", path).stderr
+    assert "line 6 was skipped" in sonde.run("summary", path).stderr
 
 
 @pytest.mark.parametrize(

@@ -139,8 +139,7 @@ static bool start_unwinder(PerfReader *reader)
     Import *import = reader->import;
     Error err;
     import->skip_cache = true;
-    reader->unwinder =
-        unwinder_new(import->scratch, reader->model, import->symbols, import->monitor, &err);
+    reader->unwinder = unwinder_new(import->scratch, reader->model, import->symbols, &err);
     reader->cannot_unwind = !reader->unwinder;
     if (reader->cannot_unwind)
         notes_warn(reader->model, "Stacks were not unwound: %s", err.message);

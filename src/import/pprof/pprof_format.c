@@ -290,7 +290,7 @@ static bool read_pprof(Import *import, Error *err)
     threads_treat_zero_as_ordinary(pprof.threads);
     if (!read_each(&pprof, file, PPROF_STRING, read_string) || pprof.strings.len == 0)
         notes_warn(model,
-                   "The profile is truncated or damaged, so samples and names may be missing.");
+                   "the profile is truncated or damaged, so samples and names may be missing");
     read_each(&pprof, file, PPROF_SAMPLE_TYPE, read_type);
     if (pprof.columns.len == 0)
         return error_set(err, ERROR_CORRUPT,
@@ -301,7 +301,7 @@ static bool read_pprof(Import *import, Error *err)
     read_each(&pprof, file, PPROF_LOCATION, read_location);
     read_each(&pprof, file, PPROF_SAMPLE, read_sample);
     if (pprof.has_negative_values)
-        notes_warn(model, "Negative values, as in a difference of two profiles, were left out. "
+        notes_warn(model, "negative values, as in a difference of two profiles, were left out\n"
                           "To compare two profiles, give both to `sonde diff`.");
     return true;
 }

@@ -239,6 +239,6 @@ void chrome_finish(Chrome *chrome)
         return;
     stats_add(chrome->trackers->model, &stat_unusable, chrome->unusable);
     notes_warn(chrome->trackers->model,
-               "Events without a phase, a time or a duration were skipped: %lld.",
+               "events without a phase, a time or a duration were skipped: %lld",
                (long long)chrome->unusable);
 }

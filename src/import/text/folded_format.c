@@ -104,7 +104,7 @@ static bool read_folded(Import *import, Error *err)
             return false;
     }
     if (folded.has_fractions)
-        notes_warn(model, "Counts with a decimal point were rounded to whole numbers.");
+        notes_warn(model, "counts with a decimal point were rounded to whole numbers");
     scan_report_skipped(model, skipped, "a stack followed by a count");
     return err->kind == ERROR_NONE;
 }

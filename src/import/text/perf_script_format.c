@@ -271,7 +271,7 @@ static bool read_script(Import *import, Error *err)
     LineReader lines = lines_open(arena, &import->input);
     for (Bytes line; lines_next(&lines, &line, err);) {
         if (UNLIKELY(is_cut_short(&script, &lines, line))) {
-            notes_warn(model, "The text is truncated in line %llu, so its last sample is left out.",
+            notes_warn(model, "the text is truncated in line %llu, so its last sample is left out",
                        (unsigned long long)lines.number);
             script.in_sample &= !scan_is_blank(line.ptr[0]);
         } else {

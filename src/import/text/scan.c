@@ -90,9 +90,9 @@ void scan_report_skipped(Model *model, SkippedLines skipped, const char *expecte
         return;
     stats_add(model, &stat_skipped, (int64_t)skipped.count);
     if (skipped.count == 1)
-        notes_warn(model, "Line %llu was skipped: it is not %s.", (unsigned long long)skipped.first,
+        notes_warn(model, "line %llu was skipped: it is not %s", (unsigned long long)skipped.first,
                    expected);
     else
-        notes_warn(model, "%llu lines were skipped. The first, line %llu, is not %s.",
+        notes_warn(model, "%llu lines were skipped: the first, line %llu, is not %s",
                    (unsigned long long)skipped.count, (unsigned long long)skipped.first, expected);
 }

@@ -31,5 +31,5 @@ typedef struct {
 } SkippedLines;
 
 void scan_skip_line(SkippedLines *skipped, uint64_t number);
-/* Warns of them, if there are any. `expected` completes "that are not ...". */
+/* Warns of them, if there are any. `expected` completes "it is not ...". */
 void scan_report_skipped(Model *model, SkippedLines skipped, const char *expected);

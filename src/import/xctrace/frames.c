@@ -4,11 +4,6 @@
 
 enum { UUID_DIGITS = 32 };
 
-bool xc_frames_is_kernel(uint64_t address)
-{
-    return address >> 63;
-}
-
 RowId xc_frames_binary(XcFrames *frames, Bytes path, Bytes uuid, uint64_t load_address)
 {
     uint8_t digits[UUID_DIGITS];
@@ -20,7 +15,7 @@ RowId xc_frames_binary(XcFrames *frames, Bytes path, Bytes uuid, uint64_t load_a
     row.name = model_intern(frames->model, path);
     row.build_id = model_intern(frames->model, (Bytes){digits, count});
     row.start = row.end = (int64_t)load_address;
-    row.kind = xc_frames_is_kernel(load_address) ? MAPPING_KERNEL : MAPPING_NATIVE;
+    row.kind = load_address > INT64_MAX ? MAPPING_KERNEL : MAPPING_NATIVE;
     row.address_kind = ADDRESS_MACHO;
     return stacks_mapping(frames->stacks, &row);
 }

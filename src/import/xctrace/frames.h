@@ -19,4 +19,3 @@ typedef struct {
 
 RowId xc_frames_binary(XcFrames *frames, Bytes path, Bytes uuid, uint64_t load_address);
 RowId xc_frames_add(XcFrames *frames, const XcFrame *frame);
-bool xc_frames_is_kernel(uint64_t address);

@@ -13,7 +13,6 @@ enum {
     API_ANDROID_12 = 31,
     API_ANDROID_13 = 33,
     API_ANDROID_14 = 34,
-    API_ANDROID_15 = 35,
     API_NEWEST = 36,
 };
 

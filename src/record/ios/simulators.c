@@ -96,13 +96,13 @@ bool simulator_choose(Arena *arena, const char *wanted, Simulator *simulator, Er
                          "no simulator is booted\nStart one from Xcode, or: xcrun simctl boot %s",
                          wanted ? wanted : "UDID");
     if (matches == 0)
-        (void)error_set(err, ERROR_NOT_FOUND, "%s is not a booted simulator", wanted);
+        error_set(err, ERROR_NOT_FOUND, "%s is not a booted simulator", wanted);
     else
-        (void)error_set(err, ERROR_USAGE, "several simulators are booted");
-    (void)error_hint(err, "Choose one with --device:");
+        error_set(err, ERROR_USAGE, "several simulators are booted");
+    error_hint(err, "Choose one with --device:");
     for (size_t i = 0; i < booted.len; i++)
-        (void)error_hint(err, "  %s  %s (%s)", booted.items[i].udid, booted.items[i].name,
-                         booted.items[i].runtime);
+        error_hint(err, "  %s  %s (%s)", booted.items[i].udid, booted.items[i].name,
+                   booted.items[i].runtime);
     return false;
 }
 
@@ -127,7 +127,7 @@ bool simulator_find_app(Arena *arena, const Simulator *simulator, const char *ap
             return true;
         suggest_consider(&suggestion, arena_cstring(arena, bundle));
     }
-    (void)error_set(err, ERROR_NOT_FOUND, "%s is not running on %s\nStart it, or add --launch.",
-                    app, simulator->name);
+    error_set(err, ERROR_NOT_FOUND, "%s is not running on %s\nStart it, or add --launch.", app,
+              simulator->name);
     return suggest_hint(&suggestion, err);
 }

@@ -35,8 +35,7 @@ bool xcrun_ask(Arena *arena, const char *const *argv, int64_t timeout, Bytes *ou
     if (process->status == 0)
         return true;
     Bytes complaint = xcrun_complaint(process);
-    (void)error_set(err, ERROR_IO, "xcrun %s %s failed: %.*s", argv[1], argv[2],
-                    BYTES_ARG(complaint));
+    error_set(err, ERROR_IO, "xcrun %s %s failed: %.*s", argv[1], argv[2], BYTES_ARG(complaint));
     return bytes_contains(complaint, "unable to find utility") &&
            error_hint(err, "The Command Line Tools alone lack it. Install Xcode, then run: sudo "
                            "xcode-select -s /Applications/Xcode.app");

@@ -25,9 +25,9 @@ static const char *choose_template(Arena *arena, const char *wanted, Error *err)
             return names.items[i];
         suggest_consider(&suggestion, names.items[i]);
     }
-    (void)error_set(err, ERROR_USAGE, "Instruments has no template \"%s\"", wanted);
+    error_set(err, ERROR_USAGE, "Instruments has no template \"%s\"", wanted);
     suggest_hint(&suggestion, err);
-    (void)error_hint(err, "sonde instruments --list shows them all.");
+    error_hint(err, "`sonde instruments --list` shows them all.");
     return NULL;
 }
 
@@ -73,9 +73,9 @@ static bool has_started(Subprocess *process)
 
 static bool fail_as_hung(const IosOptions *options, bool started, Error *err)
 {
-    (void)error_set(err, ERROR_IO, "xctrace did not %s within %s, and was stopped",
-                    started ? "save the trace" : "start recording",
-                    units_format(UNIT_NS, (double)options->timeout_ns).text);
+    error_set(err, ERROR_IO, "xctrace did not %s within %s, and was stopped",
+              started ? "save the trace" : "start recording",
+              units_format(UNIT_NS, (double)options->timeout_ns).text);
     if (started || options->through_mac)
         return error_hint(err, "Allow it longer with --timeout.");
     return error_hint(err, "Some versions of Xcode hang on simulators: try --through-mac.");

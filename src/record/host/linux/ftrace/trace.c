@@ -232,7 +232,7 @@ static void report_losses(const Tracer *tracer, const HostResult *result, bool w
                      units_format(UNIT_BYTES, (double)tracer->options.max_file_bytes).text);
     if (result->lost)
         monitor_warn(tracer->monitor,
-                     "%s events were lost because the kernel's buffers were full. Record fewer "
+                     "%s events were lost because the kernel's buffers were full\nRecord fewer "
                      "kinds of event, or give a larger -b.",
                      units_format(UNIT_COUNT, (double)result->lost).text);
     uint64_t malformed = bundler_news(tracer->bundler)->malformed_pages;

@@ -224,7 +224,8 @@ static bool finish(Profiler *profiler, Error *err)
         return session_write_failed(profiler->options.output, file->failure, err);
     if (result->lost)
         monitor_warn(monitor,
-                     "%s samples were lost because the buffers were full. Lower the frequency.",
+                     "%s samples were lost because the buffers were full\nLower the frequency, or "
+                     "give a larger -b.",
                      units_format(UNIT_COUNT, (double)result->lost).text);
     if (result->samples == 0)
         monitor_warn(monitor, "no samples were taken: the target was idle, or ended too soon");
