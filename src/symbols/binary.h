@@ -36,6 +36,12 @@ typedef struct {
     uint32_t debug_checksum; /* That file's CRC-32. */
 } Binary;
 
+/* False for a debug file, which only describes the code. */
+static inline bool binary_has_code(const Binary *binary)
+{
+    return binary->segments.len > 0 && binary->segments.items[0].has_contents;
+}
+
 /* Whether a file that starts so is ELF, Mach-O or a universal file. Needs 8 bytes. */
 bool binary_detect(Bytes head);
 /* The Mach-O files inside a universal file, one at a time; any other file is its own only
