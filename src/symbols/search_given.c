@@ -96,23 +96,26 @@ static void search_symfs(Search *search, const char *symfs)
                          arena_printf(search->arena, "%s/%.*s", symfs, BYTES_ARG(own_name)));
 }
 
-/* The recording names only the APK, so the offset must say which library it was. */
+/* The recording names only the APK, so the offset must say which library it was. Installing
+ * renames an APK, so a lone one is taken whatever it is called. */
 static void search_apks(Search *search)
 {
     const FileIndex *index = &search->finder->index;
-    Bytes apk = {0};
+    Bytes chosen = {0};
+    bool has_rival = false;
     for (size_t i = 0; i < index->files.len; i++) {
-        Bytes name = bytes_of(index->files.items[i].name);
-        name = bytes_take(name, bytes_find(name, BYTES("!/")));
-        if (!bytes_ends_with(name, ".apk") || bytes_equal(name, apk))
+        Bytes apk = bytes_of(index->files.items[i].name);
+        apk = bytes_take(apk, bytes_find(apk, BYTES("!/")));
+        if (!bytes_ends_with(apk, ".apk"))
             continue;
-        bool has_same_name = bytes_equal(bytes_basename(name), search->name);
-        if (apk.len > 0 && !has_same_name && !bytes_equal(bytes_basename(apk), search->name))
-            return;
-        apk = apk.len == 0 || has_same_name ? name : apk;
+        bool is_namesake = bytes_equal(bytes_basename(apk), search->name);
+        has_rival = !is_namesake && (has_rival || (chosen.len > 0 && !bytes_equal(apk, chosen)));
+        chosen = apk;
+        if (is_namesake)
+            break;
     }
-    if (apk.len > 0)
-        search_user_path(search, arena_cstring(search->arena, apk));
+    if (chosen.len > 0 && !has_rival)
+        search_user_path(search, arena_cstring(search->arena, chosen));
 }
 
 void search_user_files(Search *search)

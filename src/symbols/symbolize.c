@@ -108,6 +108,13 @@ static void keep_names(Symbolizer *symbolizer)
                      err.message);
 }
 
+static bool is_system_library(Bytes path)
+{
+    bytes_eat(&path, "/usr");
+    return bytes_starts_with(path, "/lib/") || bytes_starts_with(path, "/lib32/") ||
+           bytes_starts_with(path, "/lib64/");
+}
+
 /* Copied stacks are unwound at every reading, which a rebuild of the program would spoil.
  * The system's own libraries are left out: they change seldom, and would be in every entry. */
 static void keep_unwinding_files(Symbolizer *symbolizer)
@@ -120,8 +127,7 @@ static void keep_unwinding_files(Symbolizer *symbolizer)
         const char *folder = arena_printf(arena, "%s/" KEPT_LIBRARIES "/%016llx", entry,
                                           (unsigned long long)hash_bytes(path));
         const char *copy = file_join(arena, folder, arena_cstring(arena, bytes_basename(path)));
-        if (bytes_starts_with(path, "/usr/lib") || bytes_starts_with(path, "/lib") ||
-            bytes_starts_with(path, entry) || file_exists(copy))
+        if (is_system_library(path) || bytes_starts_with(path, entry) || file_exists(copy))
             continue;
         Error err;
         if (!file_map(arena, paths.items[i], &contents, &err) ||

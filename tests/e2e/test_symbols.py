@@ -207,6 +207,15 @@ def test_a_library_mapped_from_an_apk(sonde, game, tmp_path, option, named_entry
     assert names(sonde, recording, option, "out", "--symdir", debug.path) == ALL_NAMED
 
 
+def test_of_several_apks_only_the_one_of_that_name_is_used(sonde, game, tmp_path):
+    (tmp_path / "out").mkdir()
+    for name in ("a.apk", "b.apk", "split_config.arm64_v8a.apk", "z.apk"):
+        offset = lib.aligned_apk(tmp_path / "out" / name, "lib/arm64-v8a/libgame.so", game)
+    for name, expected in (("split_config.arm64_v8a.apk", ALL_NAMED), ("base.apk", NONE_NAMED)):
+        data = lib.record(game, f"/data/app/x/{name}", shift=offset, with_id=False)
+        assert names(sonde, data.write(tmp_path / "perf.data"), "--symdir", "out") == expected
+
+
 def test_gnu_debugdata(sonde, game, recording, tmp_path):
     table = game.copy(tmp_path / "table", "--only-keep-debug", "--strip-debug")
     packed = sonde.write("table.xz", lzma.compress(table.path.read_bytes()))
