@@ -7,6 +7,7 @@ import sys
 import pytest
 from support.damage import assert_survives_damage
 from support.perf_builder import proto, varint
+from support.trace_builder import message
 
 SCRIPT = """\
 # ========
@@ -130,6 +131,12 @@ def test_a_bad_folded_line_is_named(sonde):
     assert "line 4 was skipped" in sonde.run("report", "input").stderr
 
 
+def test_a_folded_stack_past_the_limit_keeps_its_leaf(sonde):
+    path = sonde.write("input", "main;work 1\nroot;" + "f;" * 65535 + "leaf 5\n")
+    rows = {row["symbol"]: row["samples"] for row in sonde.json("report", path, "--sort", "symbol")}
+    assert rows == {"leaf": 5, "work": 1, "f": 0, "main": 0}
+
+
 def test_prose_is_not_taken_for_a_profile(sonde):
     path = sonde.write("notes.txt", "Dear reader,\nsee chapter 3\nfor more.\n")
     assert "not in a format" in sonde.error("report", path)
@@ -177,6 +184,18 @@ def test_pprof(sonde):
     assert "main;app+0x430" in stacks(sonde, data, "--raw")
     lines = sonde.query("input", "select line_number from stack_profile_symbol where name = 'tiny'")
     assert lines == [(9,)]
+
+
+def test_pprof_lines_without_addresses_stay_apart(sonde):
+    profile = {
+        1: {1: 1, 2: 2},
+        2: [{1: line, 2: 10 * line} for line in (3, 4)],
+        4: [{1: line, 4: {1: 1, 2: line}} for line in (3, 4)],
+        5: {1: 1, 2: 3, 4: 4},
+        6: ["", "cpu", "nanoseconds", "work", "app.py"],
+    }
+    rows = sonde.json("report", sonde.write("input", message(profile)), "--sort", "symbol,line")
+    assert [(row["line"], row["weight"]) for row in rows] == [("app.py:4", 40), ("app.py:3", 30)]
 
 
 def test_negative_pprof_values_are_reported(sonde):

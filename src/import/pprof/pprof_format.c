@@ -162,10 +162,15 @@ static void add_frame(Pprof *pprof, const Numbers *location, Numbers line)
         address += (uint64_t)wrapping_sub(stack_profile_mapping_exact_offset(model, mapping),
                                           stack_profile_mapping_start(model, mapping));
 
+    /* Without addresses, only the line tells two places in a function apart. */
+    int64_t number = (int64_t)line.of[PPROF_LINE_NUMBER];
+    if (name.index && location->of[PPROF_LOCATION_ADDRESS] == 0 &&
+        stack_profile_mapping_address_kind(model, mapping) == ADDRESS_NONE)
+        address = (uint64_t)number;
     RowId frame = stacks_frame(pprof->stacks, mapping, address, name);
     if (name.index && file.index && stack_profile_frame_symbol_set_id(model, frame) == NO_ROW) {
         SymbolRow symbol = {stack_profile_symbol_row_count(model), name, file,
-                            (int64_t)line.of[PPROF_LINE_NUMBER], 0};
+                            number > 0 ? number : CELL_NULL, 0};
         stack_profile_frame_set_symbol_set_id(model, frame,
                                               stack_profile_symbol_append(model, &symbol));
     }

@@ -55,10 +55,21 @@ static RowId add_frame(Folded *folded, Bytes name)
                         model_intern(folded->model, name));
 }
 
+/* Drops the outermost frames of a stack that is too deep. */
+static Bytes within_depth(Bytes stack)
+{
+    if (LIKELY(stack.len < STACKS_MAX_DEPTH))
+        return stack;
+    for (size_t at = stack.len, depth = 0; at > 0; at--)
+        if (stack.ptr[at - 1] == ';' && ++depth == STACKS_MAX_DEPTH)
+            return bytes_skip(stack, at);
+    return stack;
+}
+
 static RowId read_stack(Folded *folded, Bytes stack)
 {
     RowId callsite = NO_ROW;
-    for (size_t depth = 0; stack.len && depth < STACKS_MAX_DEPTH; depth++) {
+    for (stack = within_depth(stack); stack.len;) {
         Bytes name = bytes_trim(bytes_cut(&stack, ';'));
         StrId id = strpool_intern(folded->names, name);
         if (id.index == folded->frames.len) {
