@@ -30,6 +30,14 @@ def test_time_and_rates_include_children(sonde, tmp_path):
     assert rows["cpu-cycles"]["count"] or rows["cpu-cycles"]["note"] == "not supported here"
 
 
+def test_perfs_modifiers_are_understood(sonde):
+    host.skip_if_forbidden(sonde, "stat", "-e", "faults:k", "--", "true")
+    names = ["faults:upp", "faults:k", "faults:uk", "faults:P"]
+    rows = count(sonde, "-e", ",".join(names), "--", "true")
+    user, kernel, both, precise = (rows[name]["count"] for name in names)
+    assert user > 0 and user + kernel == both == precise
+
+
 def test_tracepoints_are_counted_exactly(sonde):
     event = "sched:sched_process_fork"
     host.skip_if_forbidden(sonde, "stat", "-e", event, "--", "true")

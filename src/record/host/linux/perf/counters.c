@@ -125,6 +125,8 @@ static bool ask_for_less(Arena *arena, Event *event, int failure)
         attr->read_format &= ~(uint64_t)READ_LOST_SAMPLES;
     } else if (failure == EINVAL && attr->build_id) {
         attr->build_id = false;
+    } else if ((failure == EINVAL || failure == EOPNOTSUPP) && attr->precise_ip) {
+        attr->precise_ip--;
     } else if (failure == EACCES && !attr->exclude_hv) {
         attr->exclude_kernel = attr->exclude_hv = true;
         event->kernel_refused = true;

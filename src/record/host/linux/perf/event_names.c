@@ -148,16 +148,29 @@ static bool parse_tracepoint(Arena *arena, Bytes name, EventSpec *spec, Error *e
     return true;
 }
 
+/* Applies a final ":upp" or the like, and returns the rest. */
+static Bytes take_modifiers(const char *name, struct perf_event_attr *attr)
+{
+    enum { MOST_PRECISE = 3 };
+    const char *colon = strrchr(name, ':');
+    if (!colon || !colon[1] || colon[1 + strspn(colon + 1, "ukpP")])
+        return bytes_of(name);
+    bool user = strchr(colon, 'u'), kernel = strchr(colon, 'k');
+    attr->exclude_kernel = user && !kernel;
+    attr->exclude_user = kernel && !user;
+    attr->exclude_hv = user != kernel;
+    for (const char *letter = colon; *letter; letter++)
+        if (*letter == 'p' && attr->precise_ip < MOST_PRECISE)
+            attr->precise_ip++;
+    if (strchr(colon, 'P'))
+        attr->precise_ip = MOST_PRECISE;
+    return bytes_take(bytes_of(name), (size_t)(colon - name));
+}
+
 bool event_names_parse(Arena *arena, const char *name, EventSpec *spec, Error *err)
 {
     *spec = (EventSpec){.name = name, .attr.size = sizeof spec->attr};
-    Bytes base = bytes_of(name);
-    spec->attr.exclude_kernel = bytes_ends_with(base, ":u");
-    spec->attr.exclude_user = bytes_ends_with(base, ":k");
-    spec->attr.exclude_hv = spec->attr.exclude_kernel || spec->attr.exclude_user;
-    if (spec->attr.exclude_hv)
-        base.len -= strlen(":u");
-
+    Bytes base = take_modifiers(name, &spec->attr);
     if (parse_named(base, &spec->attr) || parse_pmu_event(arena, base, &spec->attr))
         return true;
     if (bytes_contains(base, ":"))

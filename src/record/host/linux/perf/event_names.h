@@ -1,5 +1,6 @@
 /* The names of perf events: "cpu-cycles", "L1-dcache-load-misses", "sched:sched_switch", "msr/tsc/"
- * or a raw "r1c2", each with an optional ":u" for user space only or ":k" for the kernel only. */
+ * or a raw "r1c2", each with optional letters after a colon: "u" for user space, "k" for the
+ * kernel, and "p" to "ppp" or "P" for precise addresses. */
 #pragma once
 
 #include <linux/perf_event.h>
