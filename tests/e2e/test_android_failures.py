@@ -12,7 +12,7 @@ import threading
 import pytest
 from support import host
 from support.android_device import DEBUGGABLE_APP, Device
-from support.android_device.adb_server import wait_until
+from support.waiting import wait_until
 
 pytest_plugins = ["support.android_fixtures"]
 

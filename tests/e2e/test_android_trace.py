@@ -8,8 +8,8 @@ from support.android_device import (
     STOPPED_APP,
     Device,
 )
-from support.android_device.adb_server import wait_until
-from support.android_device.recordings import decode
+from support.protobuf import decode
+from support.waiting import wait_until
 
 pytest_plugins = ["support.android_fixtures"]
 

@@ -3,7 +3,8 @@
 import os
 
 import pytest
-from support.trace_builder import Trace, message
+from support.protobuf import message
+from support.trace_builder import Trace
 
 SQL = "select name, count(*), sum(dur) from slice group by 1"
 PADDING = message({1: {900: bytes(5 << 20)}})  # Small recordings are not cached.

@@ -4,7 +4,8 @@ import pytest
 from support import libraries
 from support.damage import assert_survives_damage
 from support.heap_builder import SECOND, HeapTrace
-from support.trace_builder import Trace, packed
+from support.protobuf import packed
+from support.trace_builder import Trace
 
 MB = 1_000_000
 USER_BUILD = "google/shiba/shiba:15/AP4A/1:user/release-keys"

@@ -10,6 +10,7 @@ import subprocess
 
 import pytest
 from support import host
+from support.waiting import wait_until
 
 pytestmark = host.linux_only
 
@@ -43,7 +44,7 @@ def assert_three_to_one(counts):
 def start_spinning(sonde, split, *options):
     """A recorder of a long command, in a process group of its own, that has written samples."""
     recorder = sonde.start(*RECORD, *options, "--", split, 60000, start_new_session=True)
-    host.wait_until(lambda: host.size_of(sonde.folder / "perf.data") > 100_000)
+    wait_until(lambda: host.size_of(sonde.folder / "perf.data") > 100_000)
     return recorder
 
 
@@ -84,7 +85,7 @@ def test_a_running_program_has_names_though_its_file_was_replaced(sonde, split, 
         if when == "before":
             os.replace(other, copy)
         with host.running(sonde.start(*RECORD, "-p", target.pid)) as recorder:
-            host.wait_until(lambda: host.size_of(sonde.folder / "perf.data") > 100_000)
+            wait_until(lambda: host.size_of(sonde.folder / "perf.data") > 100_000)
             if when == "during":
                 os.replace(other, copy)
             recorder.send_signal(signal.SIGINT)
@@ -103,7 +104,7 @@ def test_pids_bring_their_threads_and_children(sonde, split):
     with host.running(subprocess.Popen([split, "200", "family"], **pipes)) as target:
         target.stdout.readline()
         with host.running(sonde.start(*RECORD, "-p", target.pid)) as recorder:
-            host.wait_until(lambda: host.size_of(sonde.folder / "perf.data"))
+            wait_until(lambda: host.size_of(sonde.folder / "perf.data"))
             target.stdin.close()
             assert recorder.wait(60) == 0
     assert_three_to_one(totals(sonde))

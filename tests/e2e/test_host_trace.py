@@ -8,6 +8,7 @@ import sys
 
 import pytest
 from support import host
+from support.waiting import wait_until
 
 pytestmark = host.linux_only
 
@@ -115,9 +116,9 @@ def test_a_size_limit_ends_the_trace(sonde):
 @pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_trace_is_kept_and_its_instance_removed(sonde, signal_number):
     with host.running(sonde.start(*RECORD, "--duration", 600)) as recorder:
-        host.wait_until(lambda: host.size_of(sonde.folder / TRACE))
+        wait_until(lambda: host.size_of(sonde.folder / TRACE))
         first = host.size_of(sonde.folder / TRACE)
-        host.wait_until(lambda: host.size_of(sonde.folder / TRACE) > first + 1000)
+        wait_until(lambda: host.size_of(sonde.folder / TRACE) > first + 1000)
         assert f"sonde-{recorder.pid}" in instances()
         recorder.send_signal(signal_number)
         assert recorder.wait(60) == (0 if signal_number == signal.SIGINT else -signal.SIGKILL)

@@ -5,10 +5,10 @@ import os
 import shlex
 import signal
 import sys
-import time
 
 import pytest
 from support import xctrace
+from support.waiting import wait_until
 
 PHONE, TABLET = "A608E8B7-18BF-4E84-AA66-B34353B41F55", "060A61DF-1575-4086-98A9-056518D4B272"
 APP = ("--app", "com.example.app")
@@ -48,13 +48,6 @@ class Mac:
 @pytest.fixture
 def mac(sonde):
     return Mac(sonde)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def leaf(sonde, recording):

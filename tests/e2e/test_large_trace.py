@@ -3,7 +3,8 @@
 import resource
 
 import pytest
-from support.trace_builder import Trace, varint
+from support.protobuf import varint
+from support.trace_builder import Trace
 
 TRACE_BYTES, MEMORY_BYTES = 1500 * 10**6, 2 * 10**9
 SLICES_A_PIECE = 5000

@@ -7,7 +7,8 @@ import subprocess
 import pytest
 from support import perf_builder as pb
 from support.damage import assert_survives_damage
-from support.perf_builder import KERNEL_START, Event, PerfData, proto, u32, u64
+from support.perf_builder import KERNEL_START, Event, PerfData, u32, u64
+from support.protobuf import message
 
 MAIN, WORK, IDLE = 0x1010, 0x1110, 0x1210
 APP_SYMBOLS = {"main": (0x0, 0x100), "work": (0x100, 0x100), "idle": (0x200, 0x100)}
@@ -304,19 +305,19 @@ def test_a_big_endian_file_is_refused_with_advice(sonde):
 
 def sample_report():
     def sample(time, event, symbol):
-        frames = [(3, proto((1, 0x40 + each), (2, 0), (3, each))) for each in (symbol, 0)]
-        return (1, proto((1, time), (2, 11), *frames, (4, 250), (5, event)))
+        frames = [{1: 0x40 + each, 2: 0, 3: each} for each in (symbol, 0)]
+        return {1: {1: time, 2: 11, 3: frames, 4: 250, 5: event}}
 
     entries = [
-        (5, proto((1, "cpu-clock"), (1, "sched:sched_switch"), (2, "com.x"), (6, 1))),
+        {5: {1: ["cpu-clock", "sched:sched_switch"], 2: "com.x", 6: 1}},
         sample(1000, 0, 1),
         sample(2000, 1, 2),
-        (6, proto((1, 1), (2, 9000), (3, 11))),
-        (2, proto((1, 2), (2, 4))),
-        (3, proto((1, 0), (2, "/data/libx.so"), (3, "main"), (3, "work"), (3, "wait"))),
-        (4, proto((1, 11), (2, 10), (3, "worker"))),
+        {6: {1: 1, 2: 9000, 3: 11}},
+        {2: {1: 2, 2: 4}},
+        {3: {1: 0, 2: "/data/libx.so", 3: ["main", "work", "wait"]}},
+        {4: {1: 11, 2: 10, 3: "worker"}},
     ]
-    body = b"".join(u32(len(proto(entry))) + proto(entry) for entry in entries)
+    body = b"".join(u32(len(entry)) + entry for entry in map(message, entries))
     return b"SIMPLEPERF\1\0" + body + u32(0)
 
 

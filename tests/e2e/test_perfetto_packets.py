@@ -1,7 +1,8 @@
 """What the packets of a Perfetto trace other than kernel events become."""
 
 from support import trace_builder as tb
-from support.trace_builder import Float, Trace
+from support.protobuf import Float
+from support.trace_builder import Trace
 from test_perfetto_kernel import COUNTERS, SLICES, ask
 
 STACKS = """

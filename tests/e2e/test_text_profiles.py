@@ -6,8 +6,7 @@ import sys
 
 import pytest
 from support.damage import assert_survives_damage
-from support.perf_builder import proto, varint
-from support.trace_builder import message
+from support.protobuf import message, packed
 
 SCRIPT = """\
 # ========
@@ -162,18 +161,22 @@ def test_text_as_people_save_it(sonde, save):
 def pprof(*values):
     strings = ["", "samples", "count", "cpu", "microseconds", "main", "work", "tiny", "/bin/app"]
     strings += ["thread", "worker", "a.go", "alloc", "bytes"]
-    label = (3, proto((1, 9), (2, 10)))
-    return proto(
-        *[(1, proto((1, name), (2, name + 1))) for name in (1, 12, 3)],
-        (2, proto((1, varint(20) + varint(10)), *[(2, value) for value in values], label)),
-        (2, proto((1, 30), (1, 10), (2, bytes([1, 0, 4])))),
-        (3, proto((1, 1), (2, 0x1000), (3, 0x2000), (4, 0x400), (5, 8))),
-        (4, proto((1, 10), (2, 1), (3, 0x1010), (4, proto((1, 1), (2, 5))))),
-        (4, proto((1, 20), (2, 1), (3, 0x1020), (4, proto((1, 3), (2, 9))), (4, proto((1, 2))))),
-        (4, proto((1, 30), (2, 1), (3, 0x1030))),
-        *[(5, proto((1, n), (2, 4 + n), (4, 11))) for n in (1, 2, 3)],
-        *[(6, text) for text in strings],
-    )
+    profile = {
+        1: [{1: name, 2: name + 1} for name in (1, 12, 3)],
+        2: [
+            {1: packed([20, 10]), 2: list(values), 3: {1: 9, 2: 10}},
+            {1: [30, 10], 2: packed([1, 0, 4])},
+        ],
+        3: {1: 1, 2: 0x1000, 3: 0x2000, 4: 0x400, 5: 8},
+        4: [
+            {1: 10, 2: 1, 3: 0x1010, 4: {1: 1, 2: 5}},
+            {1: 20, 2: 1, 3: 0x1020, 4: [{1: 3, 2: 9}, {1: 2}]},
+            {1: 30, 2: 1, 3: 0x1030},
+        ],
+        5: [{1: n, 2: 4 + n, 4: 11} for n in (1, 2, 3)],
+        6: strings,
+    }
+    return message(profile)
 
 
 def test_pprof(sonde):

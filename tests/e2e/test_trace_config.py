@@ -3,7 +3,7 @@
 import gzip
 
 import pytest
-from support.android_device.recordings import decode, encode
+from support import protobuf
 from support.damage import mutations, truncations
 
 CONFIG = """# Scheduling, and two categories.
@@ -38,11 +38,11 @@ def binary(sonde, *options, **keywords):
 
 
 def test_text_is_encoded_with_perfettos_numbers(sonde):
-    config = decode(binary(sonde, "-c", "-", stdin=CONFIG))
+    config = protobuf.decode(binary(sonde, "-c", "-", stdin=CONFIG))
     assert config[3] == [10000]
-    assert config[1][0] == encode((1, 8960), (4, 2))
-    ftrace = encode((1, "sched/sched_switch"), (2, "gfx"), (2, "view"), (12, encode((1, 1))))
-    assert config[2][0] == encode((1, encode((1, "linux.ftrace"), (100, ftrace))))
+    assert config[1][0] == protobuf.message({1: 8960, 4: 2})
+    ftrace = {1: "sched/sched_switch", 2: ["gfx", "view"], 12: {1: 1}}
+    assert config[2][0] == protobuf.message({1: {1: "linux.ftrace", 100: ftrace}})
 
 
 def test_names_are_added_to_any_config_in_a_buffer_of_their_own(sonde):
@@ -82,7 +82,7 @@ def test_both_forms_read_back_as_they_were_written(sonde, preset):
 
 
 def test_unknown_binary_field_is_passed_on(sonde):
-    future = encode((999, "later"))
+    future = protobuf.message({999: "later"})
     assert future in binary(sonde, "-c", "-", stdin=binary(sonde) + future)
 
 

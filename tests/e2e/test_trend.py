@@ -11,9 +11,9 @@ import threading
 import time
 
 import pytest
-from support.host import wait_until
 from support.trends import Postgres, Server, execute, free_port
 from support.view_recordings import MARKUP, MS, game
+from support.waiting import wait_until
 
 DAY = 86400
 START = 1767225600  # 2026-01-01

@@ -5,9 +5,9 @@ import pathlib
 import re
 import shlex
 
-from support import view_recordings
-from support.heap_builder import SECOND, HeapTrace
-from support.phone import APP, PACKAGE, Phone
+from . import view_recordings
+from .heap_builder import SECOND, HeapTrace
+from .phone import APP, PACKAGE, Phone
 
 FENCED = re.compile(r"^ *```.*?\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"(?:^\s*(?:[$-] |(?:- )?run: |sudo )?|[|&;] )(?:build/)?sonde (.*)")

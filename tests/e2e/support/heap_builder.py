@@ -3,7 +3,7 @@
 import itertools
 import struct
 
-from support.trace_builder import BOOTTIME, MONOTONIC_COARSE, STATE_CLEARED, Trace
+from .trace_builder import BOOTTIME, MONOTONIC_COARSE, STATE_CLEARED, Trace
 
 OBJECT, BOOLEAN, CHAR, BYTE, INT, LONG = 2, 4, 5, 8, 10, 11
 JNI_GLOBAL, JAVA_FRAME, STICKY_CLASS = 1, 3, 5

@@ -13,6 +13,8 @@ Records get increasing times unless they are given one.
 import struct
 from dataclasses import dataclass
 
+from .protobuf import message
+
 IP, TID, TIME, ADDR, READ, CALLCHAIN, ID, CPU, PERIOD, STREAM_ID, RAW = (1 << n for n in range(11))
 BRANCH_STACK, REGS_USER, STACK_USER, IDENTIFIER = 1 << 11, 1 << 12, 1 << 13, 1 << 16
 USUAL_FIELDS = IP | TID | TIME | CALLCHAIN | ID | CPU | PERIOD
@@ -59,26 +61,6 @@ def padded(text, alignment=8):
 def counted(text):
     raw = padded(text, 64)
     return u32(len(raw)) + raw
-
-
-def varint(value):
-    out = bytearray()
-    while value > 0x7F:
-        out.append(value & 0x7F | 0x80)
-        value >>= 7
-    return bytes(out) + bytes([value])
-
-
-def proto(*fields):
-    """A protobuf message from (number, value) pairs of integers, text or bytes."""
-    out = b""
-    for number, value in fields:
-        if isinstance(value, int):
-            out += varint(number << 3) + varint(value % 2**64)
-        else:
-            raw = value.encode() if isinstance(value, str) else value
-            out += varint(number << 3 | 2) + varint(len(raw)) + raw
-    return out
 
 
 def record(kind, body=b"", misc=0):
@@ -195,14 +177,11 @@ class PerfData:
     def symbols(self, path, table, kind=FILE_ELF, min_vaddr=0, file_offset=0, version=2):
         """Embeds `table`, name to (address, size), in simpleperf's file section."""
         if version == 2:
-            fields = [(1, path), (2, kind), (3, min_vaddr)]
-            fields += [
-                (4, proto((1, at), (2, size), (3, name))) for name, (at, size) in table.items()
-            ]
-            fields += [(6 if kind == FILE_ELF else 7, proto((1, file_offset)))] * (
-                kind in (FILE_ELF, FILE_MODULE)
-            )
-            entry = proto(*fields)
+            rows = [{1: at, 2: size, 3: name} for name, (at, size) in table.items()]
+            fields = {1: path, 2: kind, 3: min_vaddr, 4: rows}
+            if kind in (FILE_ELF, FILE_MODULE):
+                fields[6 if kind == FILE_ELF else 7] = {1: file_offset}
+            entry = message(fields)
         else:
             entry = padded(path, 1) + u32(kind) + u64(min_vaddr) + u32(len(table))
             entry += b"".join(

@@ -1,6 +1,6 @@
 """A small trace with a little of everything, for the tests of SQL."""
 
-from support.trace_builder import Trace
+from .trace_builder import Trace
 
 APP, WORKER, SERVER = 100, 101, 200
 

@@ -7,13 +7,14 @@
     sonde.write("a.pftrace", trace.bytes())
 
 Events may be added in any order. Anything without a method is `trace.packet({field: value})` or
-`trace.event(ts, field, {field: value})`; see `message` for values.
+`trace.event(ts, field, {field: value})`; see `protobuf.message` for values.
 """
 
 import collections
 import itertools
-import struct
 import zlib
+
+from .protobuf import message, packed
 
 RUNNABLE, SLEEPING, BLOCKED, DEAD, PREEMPTED = 0, 1, 2, 0x10, 0x100
 JANK_NONE, JANK_SF_CPU, JANK_APP, JANK_STUFFING = 1, 16, 64, 128
@@ -23,42 +24,6 @@ CLONE_THREAD = 0x10000
 COMPOSITOR_PID = 600
 
 _PRINT, _SWITCH, _WAKING = 3, 4, 20
-
-
-class Float(float):
-    """A 32-bit field; a plain float is written as a double."""
-
-
-def varint(value):
-    value &= (1 << 64) - 1
-    out = bytearray()
-    while value >= 0x80:
-        out.append(value & 0x7F | 0x80)
-        value >>= 7
-    return bytes(out + bytes([value]))
-
-
-def packed(values):
-    return b"".join(map(varint, values))
-
-
-def message(fields):
-    """Encodes {number: value}. A value is an int, float, str, bytes, nested dict, a list of those
-    for a repeated field, or None to leave the field out."""
-    out = bytearray()
-    for number, values in fields.items():
-        for value in values if isinstance(values, list) else [values]:
-            if isinstance(value, int):
-                out += varint(number << 3) + varint(value)
-            elif isinstance(value, Float):
-                out += varint(number << 3 | 5) + struct.pack("<f", value)
-            elif isinstance(value, float):
-                out += varint(number << 3 | 1) + struct.pack("<d", value)
-            elif value is not None:
-                data = message(value) if isinstance(value, dict) else value
-                data = data.encode() if isinstance(data, str) else data
-                out += varint(number << 3 | 2) + varint(len(data)) + data
-    return bytes(out)
 
 
 def deflated(packets):

@@ -6,9 +6,9 @@ As a program it writes them into a folder: python3 -m support.view_recordings FO
 import pathlib
 import sys
 
-from support.heap_builder import SECOND, HeapTrace
-from support.perf_builder import FILE_DEX, FILE_ELF, KERNEL_START, PerfData
-from support.trace_builder import BOOTTIME, JANK_APP, JANK_NONE, REALTIME, Trace
+from .heap_builder import SECOND, HeapTrace
+from .perf_builder import FILE_DEX, FILE_ELF, KERNEL_START, PerfData
+from .trace_builder import BOOTTIME, JANK_APP, JANK_NONE, REALTIME, Trace
 
 MS = 1_000_000
 APP, RENDER, SERVER = 100, 101, 200

@@ -12,8 +12,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).resolve().parent.parent)
-from android_device import AdbServer, Device  # noqa: E402
+sys.path[0] = str(Path(__file__).resolve().parents[2])
+from support.android_device import AdbServer, Device  # noqa: E402
 
 
 def main() -> None:

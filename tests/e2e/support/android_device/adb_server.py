@@ -4,19 +4,9 @@ import os
 import shutil
 import socket
 import subprocess
-import time
-from collections.abc import Callable
 from pathlib import Path
 
-PATIENCE_SECONDS = 60
-
-
-def wait_until(condition: Callable[[], object], what: str) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"waiting for {what}")
-        time.sleep(0.02)
+from ..waiting import PATIENCE_SECONDS, wait_until
 
 
 class AdbServer:

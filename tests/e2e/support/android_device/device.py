@@ -18,8 +18,9 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
+from ..waiting import wait_until
 from . import services
-from .adb_server import AdbServer, wait_until
+from .adb_server import AdbServer
 from .transport import Link, Stream
 
 DEBUGGABLE_APP = "com.example.app"
@@ -151,7 +152,8 @@ class Device:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(
             f"#!{os.path.realpath(sys.executable)} -IS\nimport sys\n"
-            f"sys.path.insert(0, {str(HERE)!r})\nimport recorders\nsys.exit(recorders.{name}())\n"
+            f"sys.path.insert(0, {str(HERE.parents[1])!r})\n"
+            f"from support.android_device import recorders\nsys.exit(recorders.{name}())\n"
         )
         path.chmod(0o755)
         return path

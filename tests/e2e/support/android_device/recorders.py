@@ -6,8 +6,8 @@ import signal
 import sys
 import time
 
-import recordings
-from recordings import decode
+from ..protobuf import decode
+from . import recordings
 
 DEVICE = os.environ["DEVICE"]
 ARGS = sys.argv[1:]
