@@ -1,11 +1,11 @@
 """Whole stacks from copies of the stack, for code without frame pointers."""
 
 import re
-import shutil
 import subprocess
 import sys
 
 import pytest
+from support import host
 from support import libraries as lib
 from support.perf_builder import REGS_USER, STACK_USER, USUAL_FIELDS, Event, PerfData, u64
 
@@ -53,11 +53,8 @@ def assert_whole_stacks(sonde, recording):
 )
 def test_a_program_recorded_by_sonde(sonde, flags):
     program = build_program(sonde, *flags)
-    done = sonde.run(
-        "cpu", "--call-graph", "dwarf", "-F", 500, "-o", "p.data", "--", program, status=(0, 1)
-    )
-    if done.returncode and "perf_event" in done.stderr:
-        pytest.skip("the kernel forbids profiling")
+    record = ("cpu", "--call-graph", "dwarf", "-F", 500, "-o", "p.data", "--", program)
+    host.skip_if_forbidden(sonde, *record)
     assert_whole_stacks(sonde, "p.data")
 
     sonde.run("export", "p.data", "-o", "run.sonde")
@@ -68,24 +65,10 @@ def test_a_program_recorded_by_sonde(sonde, flags):
     assert_whole_stacks(sonde, "run.sonde")
 
 
-@pytest.mark.skipif(not shutil.which("perf"), reason="Linux perf is not installed")
 def test_a_program_recorded_by_perf(sonde):
-    command = [
-        "perf",
-        "record",
-        "-N",
-        "-o",
-        "perf.data",
-        "-e",
-        "cpu-clock:u",
-        "-F",
-        "500",
-        "--call-graph",
-        "dwarf,16384",
-    ]
-    if subprocess.run(
-        [*command, build_program(sonde)], cwd=sonde.folder, capture_output=True
-    ).returncode:
+    options = "record -N -o perf.data -e cpu-clock:u -F 500 --call-graph dwarf,16384".split()
+    command = [host.needs("perf"), *options, build_program(sonde)]
+    if subprocess.run(command, cwd=sonde.folder, capture_output=True).returncode:
         pytest.skip("perf cannot record here")
     assert_whole_stacks(sonde, "perf.data")
 
