@@ -130,6 +130,11 @@ def test_a_bad_folded_line_is_named(sonde):
     assert "line 4 was skipped" in sonde.run("report", "input").stderr
 
 
+def test_differential_folded_stacks_get_a_warning(sonde):
+    assert "sonde diff" in sonde.run("report", sonde.write("two", "a;b 1 2\na;c 3 4\n")).stderr
+    assert sonde.run("report", sonde.write("one", "a;b 1 2\na;c 4\n")).stderr == ""
+
+
 def test_a_folded_stack_past_the_limit_keeps_its_leaf(sonde):
     path = sonde.write("input", "main;work 1\nroot;" + "f;" * 65535 + "leaf 5\n")
     rows = {row["symbol"]: row["samples"] for row in sonde.json("report", path, "--sort", "symbol")}

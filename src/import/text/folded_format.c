@@ -16,6 +16,7 @@ typedef struct {
     VEC(RowId) frames; /* By a marked name's id in `names`. */
     StrPool *names;
     bool has_fractions;
+    size_t line_count, with_two_counts;
 } Folded;
 
 typedef struct {
@@ -81,6 +82,25 @@ static RowId read_stack(Folded *folded, Bytes stack)
     return callsite;
 }
 
+static void note_oddities(Folded *folded, FoldedLine line)
+{
+    FoldedLine shorter;
+    folded->has_fractions |= line.is_fraction;
+    /* A name may end in a number, so only a whole file of such lines tells. */
+    if (folded->with_two_counts == folded->line_count++)
+        folded->with_two_counts += parse_line(line.stack, &shorter);
+}
+
+static void warn_of_oddities(const Folded *folded)
+{
+    if (folded->has_fractions)
+        notes_warn(folded->model, "counts with a decimal point were rounded to whole numbers");
+    if (folded->line_count > 1 && folded->with_two_counts == folded->line_count)
+        notes_warn(folded->model,
+                   "every line has two counts, as from difffolded.pl; the first was taken for part "
+                   "of the name\nTo compare two profiles, give both to `sonde diff`.");
+}
+
 static bool read_folded(Import *import, Error *err)
 {
     Arena *arena = import->scratch;
@@ -106,7 +126,7 @@ static bool read_folded(Import *import, Error *err)
             scan_skip_line(&skipped, lines.number);
             continue;
         }
-        folded.has_fractions |= line.is_fraction;
+        note_oddities(&folded, line);
         row.callsite_id = read_stack(&folded, line.stack);
         row.weight = row.samples = line.count;
         if (line.count > 0)
@@ -114,8 +134,7 @@ static bool read_folded(Import *import, Error *err)
         if (lines.number % LINES_PER_PROGRESS == 0 && !import_progress(import, lines.offset, err))
             return false;
     }
-    if (folded.has_fractions)
-        notes_warn(model, "counts with a decimal point were rounded to whole numbers");
+    warn_of_oddities(&folded);
     scan_report_skipped(model, skipped, "a stack followed by a count");
     return err->kind == ERROR_NONE;
 }
