@@ -6,16 +6,14 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/guard.h"
+#include "base/pages.h"
 
 enum {
     ALIGNMENT = 8,
     FIRST_CHUNK = 4 * 1024,
     LARGEST_CHUNK = 16 * 1024 * 1024,
-    HUGE_PAGES_FROM = 4 * 1024 * 1024,
 #ifdef SONDE_SANITIZED
     LARGE_FROM = 0,
 #else
@@ -41,6 +39,7 @@ struct Arena {
     Cleanup *cleanups;
     uint8_t *free_space;
     size_t free_size, next_chunk_size;
+    PageWarmer warmer;
 };
 
 static void link_after(Link *head, Link *link)
@@ -68,25 +67,11 @@ static bool is_large(size_t size)
     return size + 1 > LARGE_FROM;
 }
 
-/* Page faults are the largest single cost of a big load, and huge pages remove most of them. */
-static void prefer_huge_pages(void *block, size_t size)
-{
-#ifdef MADV_HUGEPAGE
-    if (size < HUGE_PAGES_FROM)
-        return;
-    size_t lead = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
-    madvise((uint8_t *)block - lead, size + lead, MADV_HUGEPAGE);
-#else
-    (void)block;
-    (void)size;
-#endif
-}
-
 static void *adopt(Arena *arena, Link *allocation, size_t size)
 {
     if (!allocation)
         out_of_memory(size);
-    prefer_huge_pages(allocation, sizeof(Link) + size);
+    pages_prefer_huge(allocation, sizeof(Link) + size);
     link_after(&arena->allocations, allocation);
     return allocation + 1;
 }
@@ -123,12 +108,23 @@ void arena_free(Arena *arena)
     }
     for (const Cleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->next)
         cleanup->function(cleanup->context);
+    pages_await(&arena->warmer);
     for (Link *block = arena->allocations.next, *next; block != &arena->allocations; block = next) {
         next = block->next;
         free(block);
     }
     link_remove(&arena->siblings);
     free(arena);
+}
+
+static void add_chunk(Arena *arena, size_t least_size)
+{
+    size_t size = MAX_OF(arena->next_chunk_size, least_size);
+    arena->free_space = allocate_large(arena, size);
+    arena->free_size = size;
+    arena->next_chunk_size = MIN_OF(size * 2, (size_t)LARGEST_CHUNK);
+    if (size == LARGEST_CHUNK)
+        pages_warm(&arena->warmer, arena->free_space, size);
 }
 
 void *arena_alloc(Arena *arena, size_t count, size_t size)
@@ -139,12 +135,8 @@ void *arena_alloc(Arena *arena, size_t count, size_t size)
         return allocate_large(arena, size);
 
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (size >= arena->free_size) {
-        size_t chunk_size = MAX_OF(arena->next_chunk_size, size);
-        arena->free_space = allocate_large(arena, chunk_size);
-        arena->free_size = chunk_size;
-        arena->next_chunk_size = MIN_OF(chunk_size * 2, (size_t)LARGEST_CHUNK);
-    }
+    if (size >= arena->free_size)
+        add_chunk(arena, size);
     void *block = arena->free_space;
     arena->free_space += size;
     arena->free_size -= size;

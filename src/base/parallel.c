@@ -1,6 +1,6 @@
 #include "base/parallel.h"
 
-#include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -11,20 +11,31 @@ enum {
     STACK_SIZE = 8 * 1024 * 1024, /* macOS would give a thread only 512 KiB. */
 };
 
+/* taskset and containers give a process fewer cores than the machine has. */
+static int64_t usable_cores(void)
+{
+#ifdef CPU_COUNT
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return CPU_COUNT(&allowed);
+#endif
+    return sysconf(_SC_NPROCESSORS_ONLN);
+}
+
 size_t parallel_width(void)
 {
     int64_t width;
     if (!bytes_to_int(bytes_of(getenv("SONDE_THREADS")), &width))
-        width = sysconf(_SC_NPROCESSORS_ONLN);
+        width = usable_cores();
     return (size_t)MIN_OF(MAX_OF(width, 1), MAX_THREADS);
 }
 
-/* Without a thread the work is still done, by those there are. */
-static bool start_thread(pthread_t *thread, void *(*function)(void *), void *context)
+bool parallel_start_thread(pthread_t *thread, size_t stack_size, void *(*function)(void *),
+                           void *context)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_attr_setstacksize(&attributes, stack_size);
     bool started = pthread_create(thread, &attributes, function, context) == 0;
     pthread_attr_destroy(&attributes);
     return started;
@@ -77,7 +88,7 @@ bool parallel_for(size_t count, bool (*job)(void *context, size_t index, Error *
     pthread_t threads[MAX_THREADS];
     size_t width = parallel_width(), started = 0;
     while (started + 1 < MIN_OF(width, count) &&
-           start_thread(&threads[started], work_through, &loop))
+           parallel_start_thread(&threads[started], STACK_SIZE, work_through, &loop))
         started++;
     work_through(&loop);
     while (started > 0)
@@ -184,7 +195,7 @@ bool parallel_pipeline(const Pipeline *pipeline, Error *err)
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .changed = PTHREAD_COND_INITIALIZER};
     pthread_t producer;
-    if (parallel_width() == 1 || !start_thread(&producer, run_producer, &ring))
+    if (parallel_width() == 1 || !parallel_start_thread(&producer, STACK_SIZE, run_producer, &ring))
         return alternate(pipeline, err);
 
     bool consumer_ok = guard_run(consume_all, &ring, err);

@@ -1,6 +1,7 @@
 #include "base/guard.h"
 #include "base/intmap.h"
 #include "base/out.h"
+#include "base/pages.h"
 #include "base/vec.h"
 #include "support/test.h"
 
@@ -12,6 +13,21 @@ static void a_vector_keeps_its_items_as_it_grows(void **state)
     VEC_EXTEND_TO(*state, &numbers, 200000);
     for (uint32_t i = 0; i < numbers.len; i++)
         assert_int_equal(numbers.items[i], i < 100000 ? i * 3 : 0);
+}
+
+static void warming_pages_leaves_what_is_written_meanwhile(void **state)
+{
+    enum { SIZE = 8 << 20, STRIDE = 1000 };
+    uint8_t *block = arena_alloc(*state, 1, SIZE);
+    PageWarmer warmer = {0};
+    pages_warm(&warmer, block, SIZE);
+    for (size_t at = 0; at < SIZE; at += STRIDE)
+        block[at] = 1;
+    pages_await(&warmer);
+    size_t wrong = 0;
+    for (size_t at = 0; at < SIZE; at++)
+        wrong += block[at] != (at % STRIDE == 0);
+    assert_int_equal(wrong, 0);
 }
 
 static void note_first(void *log)
@@ -82,5 +98,6 @@ static void a_map_agrees_with_an_array(void **state)
     assert_memory_equal(expected, (uint64_t[KEYS]){0}, sizeof expected);
 }
 
-TEST_MAIN(TEST(a_vector_keeps_its_items_as_it_grows), TEST(children_and_newer_cleanups_go_first),
+TEST_MAIN(TEST(warming_pages_leaves_what_is_written_meanwhile),
+          TEST(a_vector_keeps_its_items_as_it_grows), TEST(children_and_newer_cleanups_go_first),
           TEST(exhaustion_is_an_error_at_the_innermost_guard), TEST(a_map_agrees_with_an_array))

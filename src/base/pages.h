@@ -1,0 +1,22 @@
+/* Lowers the cost of touching fresh memory, which is the largest single cost of a big load.
+ * Both are hints that never change contents, and do nothing where the system lacks the means. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/bytes.h"
+
+/* Asks for huge pages, if the block is large enough to hold some. */
+void pages_prefer_huge(void *block, size_t size);
+
+/* Faults a block in on another core, ahead of the thread that fills it. All zeros is idle. */
+typedef struct {
+    pthread_t thread;
+    bool is_running;
+    uint8_t *start, *end;
+} PageWarmer;
+
+/* Waits for the block before, if any. */
+void pages_warm(PageWarmer *warmer, void *block, size_t size);
+/* Call it before the block is freed. */
+void pages_await(PageWarmer *warmer);
