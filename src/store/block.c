@@ -1,5 +1,9 @@
 #include "store/block.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 enum { FULL_WIDTH = sizeof(Cell) };
 
 /* What a block of width zero reads, and never writes. */
@@ -116,34 +120,52 @@ static Survey survey(const Cell *cells, size_t count)
 }
 
 /* Each store runs into the next cells' bytes, which are written afterwards. */
-WIDE void encode_wide(const Block *block, const Cell *cells)
+#ifdef __x86_64__
+WIDE inline void store_codes(uint8_t *at, const CodeLanes *codes, size_t width)
 {
+    /* In each half, the bytes of the second code move down to follow those of the first. */
+    const __m256i places = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+    __m256i is_second = _mm256_cmpgt_epi8(places, _mm256_set1_epi8((char)(width - 1)));
+    __m256i gaps = _mm256_and_si256(is_second, _mm256_set1_epi8((char)(FULL_WIDTH - width)));
+    __m256i joined = _mm256_shuffle_epi8((__m256i)*codes, _mm256_add_epi8(places, gaps));
+    _mm_storeu_si128((__m128i *)at, _mm256_castsi256_si128(joined));
+    _mm_storeu_si128((__m128i *)(at + 2 * width), _mm256_extracti128_si256(joined, 1));
+}
+#else
+WIDE inline void store_codes(uint8_t *at, const CodeLanes *codes, size_t width)
+{
+    for (size_t lane = 0; lane < LANE_COUNT; lane++) {
+        uint64_t code = (*codes)[lane];
+        memcpy(at + lane * width, &code, sizeof code);
+    }
+}
+#endif
+
+/* Returns how many cells it wrote. Stores for the last few would run past the padding. */
+WIDE size_t encode_wide(const Block *block, const Cell *cells)
+{
+    enum { COUNT = BLOCK_ROWS - 2 * LANE_COUNT };
     uint8_t *at = block->data;
     const size_t width = block->width;
     const uint64_t base = (uint64_t)block->base, null_code = block->null_code;
-    for (size_t i = 0; i < BLOCK_ROWS; i += LANE_COUNT, at += LANE_COUNT * width) {
+    for (size_t i = 0; i < COUNT; i += LANE_COUNT, at += LANE_COUNT * width) {
         Lanes lanes = *(const Lanes *)(cells + i);
         CodeLanes codes =
             BLEND((CodeLanes)(lanes == CELL_NULL), null_code, (CodeLanes)lanes - base);
-#pragma GCC unroll 4
-        for (size_t lane = 0; lane < LANE_COUNT; lane++) {
-            uint64_t code = codes[lane];
-            memcpy(at + lane * width, &code, sizeof code);
-        }
+        store_codes(at, &codes, width);
     }
+    return COUNT;
 }
 
 static void encode(const Block *block, const Cell *cells, size_t count)
 {
     size_t width = block->width;
-    if (count == BLOCK_ROWS && HAS_WIDE_LANES) {
-        encode_wide(block, cells);
-    } else {
-        for (size_t i = 0; i < count; i++) {
-            uint64_t code = cells[i] == CELL_NULL ? block->null_code
-                                                  : (uint64_t)cells[i] - (uint64_t)block->base;
-            memcpy(block->data + i * width, &code, sizeof code);
-        }
+    size_t done = count == BLOCK_ROWS && HAS_WIDE_LANES ? encode_wide(block, cells) : 0;
+    for (size_t i = done; i < count; i++) {
+        uint64_t code =
+            cells[i] == CELL_NULL ? block->null_code : (uint64_t)cells[i] - (uint64_t)block->base;
+        memcpy(block->data + i * width, &code, sizeof code);
     }
     memset(block->data + count * width, 0, (BLOCK_ROWS - count) * width + BLOCK_PADDING);
 }
