@@ -6,6 +6,7 @@ Profile *profile_new(Arena *arena)
 {
     Profile *profile = ARENA_NEW(arena, Profile);
     profile->arena = arena;
+    profile->weights_arena = arena_new(arena);
     profile->strings = strpool_new(arena);
     profile->function_keys = strpool_new(arena);
     profile->thread_keys = strpool_new(arena);
@@ -65,13 +66,13 @@ ProfileMeasure *profile_measure(Profile *profile, Bytes name, Unit unit)
 /* Most stacks occur on one thread only, and are found without hashing. */
 static size_t entry_index(Profile *profile, ProfileMeasure *measure, ProfileEntry entry)
 {
-    VEC_EXTEND_TO(profile->arena, &measure->first_entries, (size_t)entry.stack + 1);
+    VEC_EXTEND_TO(profile->weights_arena, &measure->first_entries, (size_t)entry.stack + 1);
     uint32_t *first = &measure->first_entries.items[entry.stack];
     if (*first == 0)
         *first = (uint32_t)measure->entries.len + 1;
     else if (measure->entries.items[*first - 1].thread != entry.thread) {
         bool added;
-        uint64_t *index = intmap_slot(profile->arena, &measure->other_entries,
+        uint64_t *index = intmap_slot(profile->weights_arena, &measure->other_entries,
                                       intmap_pair(entry.stack, entry.thread), &added);
         if (added)
             *index = measure->entries.len;
@@ -84,7 +85,8 @@ void profile_add(Profile *profile, ProfileMeasure *measure, ProfileEntry entry)
 {
     size_t index = entry_index(profile, measure, entry);
     if (index == measure->entries.len)
-        VEC_PUSH(profile->arena, &measure->entries, (ProfileEntry){entry.stack, entry.thread});
+        VEC_PUSH(profile->weights_arena, &measure->entries,
+                 (ProfileEntry){entry.stack, entry.thread});
     ProfileEntry *sum = &measure->entries.items[index];
     sum->samples = wrapping_add(sum->samples, entry.samples);
     sum->weight = wrapping_add(sum->weight, entry.weight);

@@ -84,6 +84,8 @@ typedef struct {
 
 typedef struct Profile {
     Arena *arena;
+    /* For what measures hold, so that one thread can add weights while another adds stacks. */
+    Arena *weights_arena;
     StrPool *strings;
     VEC(ProfileFunction) functions;
     VEC(ProfileStack) stacks; /* Some may have no weight, even below them. */

@@ -1,20 +1,22 @@
-/* The profile of a recording's samples: one measure for each event. */
+/* The profile of a recording's samples: one measure for each event. One thread finds the samples'
+ * stacks and another adds their weights, since both mostly wait for memory. */
 #include "analysis/profile/source.h"
+#include "base/parallel.h"
 #include "model/schema_core.h"
 #include "model/schema_profile.h"
 
-enum { BATCH = 128 };
+enum { WARMED_AT_ONCE = 128, BLOCKS_IN_FLIGHT = 4 };
 
 /* What a utid was last found to be. Its name can change between samples. */
 typedef struct {
     bool known;
     StrId comm;
     uint32_t thread;
-    size_t activity; /* Where its last activity went, in whichever measure. */
 } KnownThread;
 
 typedef struct {
     RowId first;
+    size_t count;
     Cell ts[BLOCK_ROWS], utid[BLOCK_ROWS], callsite[BLOCK_ROWS], event[BLOCK_ROWS];
     Cell weight[BLOCK_ROWS], samples[BLOCK_ROWS], comm[BLOCK_ROWS], unwind_error[BLOCK_ROWS];
     uint32_t thread[BLOCK_ROWS], stack[BLOCK_ROWS];
@@ -23,9 +25,14 @@ typedef struct {
 typedef struct {
     ProfileReader *reader;
     ProfileMeasure **measures; /* By event; NULL where not wanted. */
+    double steps_per_ns;       /* Zero if no activity is gathered. */
+
+    /* Of the thread that finds stacks. */
     KnownThread *threads;
-    double steps_per_ns; /* Zero if no activity is gathered. */
-    SampleBlock block;
+    RowId next_row;
+
+    /* Of the one that adds weights. By utid: where its last activity went, in whichever measure. */
+    size_t *last_activity;
 } SampleReader;
 
 static bool has_samples(const Model *model)
@@ -67,29 +74,29 @@ static ProfileMeasure **add_measures(const ProfileReader *reader, bool has_times
     return measures;
 }
 
-static void add_activity(SampleReader *samples, ProfileMeasure *measure, KnownThread *known,
-                         int64_t ts, ProfileEntry entry)
+static void add_activity(SampleReader *samples, ProfileMeasure *measure, Utid utid, int64_t ts,
+                         ProfileEntry entry)
 {
     Profile *profile = samples->reader->profile;
     double position = ((double)ts - (double)profile->span.start) * samples->steps_per_ns;
     uint32_t step = (uint32_t)MAX_OF(0, MIN_OF(position, PROFILE_ACTIVITY_STEPS - 1));
-    if (known->activity < measure->activity.len) {
-        ProfileActivity *last = &measure->activity.items[known->activity];
+    size_t *latest = &samples->last_activity[utid];
+    if (*latest < measure->activity.len) {
+        ProfileActivity *last = &measure->activity.items[*latest];
         if (last->step == step && last->thread == entry.thread) {
             last->weight = wrapping_add(last->weight, entry.weight);
             return;
         }
     }
-    known->activity = measure->activity.len;
-    VEC_PUSH(profile->arena, &measure->activity,
+    *latest = measure->activity.len;
+    VEC_PUSH(profile->weights_arena, &measure->activity,
              (ProfileActivity){entry.thread, step, entry.weight});
 }
 
 /* Sets the sample's thread, or PROFILE_FILTERED, and its stack. */
-static void resolve_sample(SampleReader *samples, size_t at)
+static void resolve_sample(SampleReader *samples, SampleBlock *block, size_t at)
 {
     ProfileReader *reader = samples->reader;
-    SampleBlock *block = &samples->block;
     block->thread[at] = PROFILE_FILTERED;
     if (!samples->measures[block->event[at]] || block->ts[at] < reader->window.start ||
         block->ts[at] > reader->window.end)
@@ -105,10 +112,9 @@ static void resolve_sample(SampleReader *samples, size_t at)
         block->stack[at] = profile_read_callsite(reader, cell_to_ref(block->callsite[at]));
 }
 
-static void add_sample(SampleReader *samples, size_t at)
+static void add_sample(SampleReader *samples, const SampleBlock *block, size_t at)
 {
     ProfileReader *reader = samples->reader;
-    const SampleBlock *block = &samples->block;
     if (block->thread[at] == PROFILE_FILTERED)
         return;
     ProfileMeasure *measure = samples->measures[block->event[at]];
@@ -117,18 +123,18 @@ static void add_sample(SampleReader *samples, size_t at)
     profile_add(reader->profile, measure, entry);
     measure->failed_unwinds += block->unwind_error[at] != CELL_NULL;
     if (samples->steps_per_ns > 0)
-        add_activity(samples, measure, &samples->threads[block->utid[at]], block->ts[at], entry);
+        add_activity(samples, measure, (Utid)block->utid[at], block->ts[at], entry);
     if (reader->options->keeps_samples) {
         int64_t cpu = perf_sample_cpu(reader->model, block->first + (RowId)at);
-        VEC_PUSH(reader->profile->arena, &measure->timeline,
+        VEC_PUSH(reader->profile->weights_arena, &measure->timeline,
                  (ProfileSample){block->ts[at], cpu == CELL_NULL ? -1 : (int32_t)cpu, entry});
     }
 }
 
 /* Fetches the entries that a batch of samples will add to, so that their cache misses overlap. */
-static void warm_up(const SampleReader *samples, size_t first, size_t count)
+static void warm_up(const SampleReader *samples, const SampleBlock *block, size_t first,
+                    size_t count)
 {
-    const SampleBlock *block = &samples->block;
     for (size_t at = first; at < first + count; at++) {
         const ProfileMeasure *measure = samples->measures[block->event[at]];
         if (block->thread[at] == PROFILE_FILTERED || block->stack[at] >= measure->first_entries.len)
@@ -142,6 +148,7 @@ static void warm_up(const SampleReader *samples, size_t first, size_t count)
 static void read_block(const Table *table, RowId first, size_t count, SampleBlock *block)
 {
     block->first = first;
+    block->count = count;
     table_read(table, perf_sample_column_ts, first, count, block->ts);
     table_read(table, perf_sample_column_utid, first, count, block->utid);
     table_read(table, perf_sample_column_callsite_id, first, count, block->callsite);
@@ -152,9 +159,35 @@ static void read_block(const Table *table, RowId first, size_t count, SampleBloc
     table_read(table, perf_sample_column_unwind_error, first, count, block->unwind_error);
 }
 
-static bool read_samples(ProfileReader *reader, Error *err)
+static bool find_stacks(void *context, void *batch, bool *last, Error *err)
 {
     (void)err;
+    SampleReader *samples = context;
+    SampleBlock *block = batch;
+    const Table *table = perf_sample_table(samples->reader->model);
+    read_block(table, samples->next_row, MIN_OF(table->row_count - samples->next_row, BLOCK_ROWS),
+               block);
+    for (size_t at = 0; at < block->count; at++)
+        resolve_sample(samples, block, at);
+    samples->next_row += (RowId)block->count;
+    *last = samples->next_row == table->row_count;
+    return true;
+}
+
+static bool add_weights(void *context, void *batch, Error *err)
+{
+    (void)err;
+    const SampleBlock *block = batch;
+    for (size_t at = 0; at < block->count; at++) {
+        if (at % WARMED_AT_ONCE == 0)
+            warm_up(context, block, at, MIN_OF(block->count - at, (size_t)WARMED_AT_ONCE));
+        add_sample(context, block, at);
+    }
+    return true;
+}
+
+static bool read_samples(ProfileReader *reader, Error *err)
+{
     const Model *model = reader->model;
     const Table *table = perf_sample_table(model);
     TimeSpan bounds = notes_bounds(model);
@@ -164,6 +197,7 @@ static bool read_samples(ProfileReader *reader, Error *err)
     samples->reader = reader;
     samples->measures = add_measures(reader, has_times);
     samples->threads = ARENA_ARRAY(reader->scratch, KnownThread, thread_row_count(model));
+    samples->last_activity = ARENA_ARRAY(reader->scratch, size_t, thread_row_count(model));
     TimeSpan span = {MAX_OF(bounds.start, reader->window.start),
                      MIN_OF(bounds.end, reader->window.end)};
     if (reader->options->for_page && has_times && span.end > span.start) {
@@ -171,19 +205,10 @@ static bool read_samples(ProfileReader *reader, Error *err)
         samples->steps_per_ns = PROFILE_ACTIVITY_STEPS / ((double)span.end - (double)span.start);
     }
 
-    for (size_t first = 0; first < table->row_count; first += BLOCK_ROWS) {
-        size_t count = MIN_OF(table->row_count - first, (size_t)BLOCK_ROWS);
-        read_block(table, (RowId)first, count, &samples->block);
-        /* Both steps miss the cache. In separate loops their misses overlap. */
-        for (size_t at = 0; at < count; at++)
-            resolve_sample(samples, at);
-        for (size_t at = 0; at < count; at++) {
-            if (at % BATCH == 0)
-                warm_up(samples, at, MIN_OF(count - at, (size_t)BATCH));
-            add_sample(samples, at);
-        }
-    }
-    return true;
+    size_t count = MIN_OF(table->row_count / BLOCK_ROWS + 1, BLOCKS_IN_FLIGHT);
+    SampleBlock *blocks = ARENA_ARRAY(reader->scratch, SampleBlock, count);
+    return parallel_pipeline(
+        &(Pipeline){find_stacks, add_weights, samples, blocks, count, sizeof *blocks}, err);
 }
 
 const ProfileSource samples_source = {.order = 10, .is_in = has_samples, .read = read_samples};
