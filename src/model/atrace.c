@@ -67,6 +67,8 @@ static bool parse_fields(Bytes rest, AtraceMarker *marker)
     case 'B':
         marker->name = rest.len ? rest : BYTES("[empty slice name]");
         return true;
+    case 'E':
+        return true;
     case 'I':
         marker->name = cut_field(&rest);
         return marker->name.len;
@@ -92,17 +94,58 @@ static bool parse_fields(Bytes rest, AtraceMarker *marker)
     }
 }
 
-bool atrace_parse(Bytes text, AtraceMarker *marker)
+static inline Bytes without_ending(Bytes text)
 {
     while (text.len && (text.ptr[text.len - 1] == '\n' || text.ptr[text.len - 1] == '\0'))
         text.len--;
-    Bytes phase = cut_field(&text);
+    return text;
+}
+
+/* Reads the phase and the pid. False if the marker lacks one that it needs. */
+static bool parse_start(Bytes *rest, AtraceMarker *marker)
+{
+    Bytes phase = cut_field(rest);
     if (phase.len == 0)
         return false;
     int64_t pid;
-    bool has_pid = to_number(cut_field(&text), &pid);
+    bool has_pid = to_number(cut_field(rest), &pid);
     *marker = (AtraceMarker){.phase = (char)phase.ptr[0], .pid = has_pid ? (uint32_t)pid : 0};
-    return marker->phase == 'E' || (has_pid && parse_fields(text, marker));
+    return has_pid || marker->phase == 'E';
+}
+
+/* The marker borrows from `text`. */
+static bool parse(Bytes text, AtraceMarker *marker)
+{
+    text = without_ending(text);
+    return parse_start(&text, marker) && parse_fields(text, marker);
+}
+
+static bool parse_stem(Bytes stem, AtraceMarker *marker)
+{
+    if (!bytes_starts_with(stem, "C"))
+        return parse(stem, marker);
+    if (!parse_start(&stem, marker))
+        return false;
+    marker->name = cut_field(&stem);
+    return marker->name.len && stem.len == 0;
+}
+
+bool atrace_split(Bytes text, Bytes *stem, int32_t *value)
+{
+    enum { MAX_DIGITS = 9 };
+    *stem = text;
+    *value = 0;
+    uint8_t phase = text.len ? text.ptr[0] : 0;
+    if (phase != 'C')
+        return phase == 'B' || phase == 'E' || phase == 'I';
+    text = without_ending(text);
+    *stem = bytes_take(text, bytes_find_last_byte(text, '|') + 1);
+    Bytes digits = bytes_skip(text, stem->len);
+    int64_t number;
+    if (digits.len > MAX_DIGITS || !to_number(digits, &number))
+        return false;
+    *value = (int32_t)number;
+    return true;
 }
 
 static bool is_ascii(Bytes text)
@@ -157,41 +200,11 @@ static void read_kill_slice(Trackers *trackers, int64_t ts, Bytes name)
     add_low_memory_kill(trackers, ts, victim);
 }
 
-static inline bool is_kill_slice(Bytes name)
-{
-    return bytes_starts_with(name, "lmk,");
-}
-
-bool atrace_is_plain(const AtraceMarker *marker)
-{
-    return marker->phase == 'E' ||
-           (marker->phase == 'B' && is_ascii(marker->name) && !is_kill_slice(marker->name));
-}
-
 static inline RowId track_of_writer(Trackers *trackers, int64_t tid, uint32_t pid)
 {
     Utid utid =
         pid ? threads_get_in(trackers->threads, tid, pid) : threads_get(trackers->threads, tid);
     return tracks_of_thread(trackers->tracks, utid);
-}
-
-void atrace_apply_plain(Trackers *trackers, int64_t ts, int64_t tid, uint32_t pid, StrId name)
-{
-    SliceEvent event = {ts, track_of_writer(trackers, tid, pid), name};
-    (name.index ? slices_begin : slices_end)(trackers->slices, &event);
-}
-
-static void apply_to_thread(Atrace *atrace, int64_t ts, int64_t tid, const AtraceMarker *marker)
-{
-    Trackers *trackers = atrace->trackers;
-    StrId name = marker->phase == 'E' ? NO_STR : intern_name(atrace, marker->name);
-    if (marker->phase == 'I')
-        slices_complete(trackers->slices,
-                        &(SliceEvent){ts, track_of_writer(trackers, tid, marker->pid), name}, 0);
-    else
-        atrace_apply_plain(trackers, ts, tid, marker->pid, name);
-    if (marker->phase == 'B' && is_kill_slice(marker->name))
-        read_kill_slice(trackers, ts, marker->name);
 }
 
 static void apply_async(Atrace *atrace, int64_t ts, const AtraceMarker *marker)
@@ -249,31 +262,88 @@ static ArgSetId writer_args(Atrace *atrace, Utid utid)
     return (ArgSetId)*set;
 }
 
-static void apply_counter(Atrace *atrace, int64_t ts, int64_t tid, const AtraceMarker *marker)
+static void add_counter(Atrace *atrace, int64_t ts, int64_t tid, PlainMarker marker, int64_t value)
 {
     Trackers *trackers = atrace->trackers;
-    StrId name = intern_name(atrace, marker->name);
-    double value = (double)marker->value;
-    if (bytes_is(marker->name, "ScreenState")) {
-        trackers_count(trackers, ts, (TrackKey){&track_kind_screen_state}, value);
-        return;
-    }
-    if (bytes_starts_with(marker->name, "battery_stats.")) {
-        trackers_count(trackers, ts, (TrackKey){&track_kind_battery_stats, .label = name}, value);
-        return;
-    }
-    /* Older versions of lmkd set this counter to their victim's pid. */
-    if (bytes_is(marker->name, "kill_one_process") && marker->value > 0)
-        add_low_memory_kill(trackers, ts, threads_get_process(trackers->threads, marker->value));
-
-    Upid upid = threads_get_process(trackers->threads, marker->pid);
+    Upid upid = threads_get_process(trackers->threads, marker.pid);
     bool added;
     uint64_t *track = intmap_slot(trackers->arena, &atrace->counter_tracks,
-                                  intmap_pair(upid, name.index), &added);
+                                  intmap_pair(upid, marker.name.index), &added);
     if (added)
-        *track = tracks_add(trackers->tracks, (TrackKey){&counter_kind, upid, name});
+        *track = tracks_add(trackers->tracks, (TrackKey){&counter_kind, upid, marker.name});
     ArgSetId args = writer_args(atrace, threads_find(trackers->threads, tid));
-    counter_append(trackers->model, &(CounterRow){ts, (RowId)*track, value, args});
+    counter_append(trackers->model, &(CounterRow){ts, (RowId)*track, (double)value, args});
+}
+
+void atrace_apply_plain(Atrace *atrace, int64_t ts, int64_t tid, PlainMarker marker, int64_t value)
+{
+    if (marker.phase == 'C') {
+        add_counter(atrace, ts, tid, marker, value);
+        return;
+    }
+    Slices *slices = atrace->trackers->slices;
+    SliceEvent event = {ts, track_of_writer(atrace->trackers, tid, marker.pid), marker.name};
+    if (marker.phase == 'B')
+        slices_begin(slices, &event);
+    else if (marker.phase == 'E')
+        slices_end(slices, &event);
+    else
+        slices_complete(slices, &event, 0);
+}
+
+typedef enum { MEANS_NO_MORE, MEANS_KILL, MEANS_OLD_KILL, MEANS_SCREEN, MEANS_BATTERY } Meaning;
+
+/* Android reports some things of the whole system as one process's slices and counters. */
+static Meaning meaning_of(const AtraceMarker *marker)
+{
+    if (marker->phase != 'C')
+        return marker->phase == 'B' && bytes_starts_with(marker->name, "lmk,") ? MEANS_KILL
+                                                                               : MEANS_NO_MORE;
+    if (bytes_is(marker->name, "ScreenState"))
+        return MEANS_SCREEN;
+    if (bytes_starts_with(marker->name, "battery_stats."))
+        return MEANS_BATTERY;
+    /* Older versions of lmkd set this counter to their victim's pid. */
+    return bytes_is(marker->name, "kill_one_process") ? MEANS_OLD_KILL : MEANS_NO_MORE;
+}
+
+bool atrace_is_plain(Bytes stem)
+{
+    AtraceMarker marker;
+    return parse_stem(stem, &marker) && is_ascii(marker.name) &&
+           meaning_of(&marker) == MEANS_NO_MORE;
+}
+
+static PlainMarker plain_part(Atrace *atrace, const AtraceMarker *marker)
+{
+    StrId name = marker->phase == 'E' ? NO_STR : intern_name(atrace, marker->name);
+    return (PlainMarker){marker->phase, marker->pid, name};
+}
+
+PlainMarker atrace_read_plain(Atrace *atrace, Bytes stem)
+{
+    AtraceMarker marker = {0};
+    parse_stem(stem, &marker);
+    return plain_part(atrace, &marker);
+}
+
+static void apply_by_meaning(Atrace *atrace, int64_t ts, int64_t tid, const AtraceMarker *marker)
+{
+    Trackers *trackers = atrace->trackers;
+    PlainMarker plain = plain_part(atrace, marker);
+    Meaning meaning = meaning_of(marker);
+    if (meaning == MEANS_SCREEN || meaning == MEANS_BATTERY) {
+        TrackKey key = {&track_kind_screen_state};
+        if (meaning == MEANS_BATTERY)
+            key = (TrackKey){&track_kind_battery_stats, .label = plain.name};
+        trackers_count(trackers, ts, key, (double)marker->value);
+        return;
+    }
+    if (meaning == MEANS_OLD_KILL && marker->value > 0)
+        add_low_memory_kill(trackers, ts, threads_get_process(trackers->threads, marker->value));
+    atrace_apply_plain(atrace, ts, tid, plain, marker->value);
+    if (meaning == MEANS_KILL)
+        read_kill_slice(trackers, ts, marker->name);
 }
 
 void atrace_apply(Atrace *atrace, int64_t ts, int64_t tid, const AtraceMarker *marker)
@@ -282,7 +352,8 @@ void atrace_apply(Atrace *atrace, int64_t ts, int64_t tid, const AtraceMarker *m
     case 'B':
     case 'E':
     case 'I':
-        apply_to_thread(atrace, ts, tid, marker);
+    case 'C':
+        apply_by_meaning(atrace, ts, tid, marker);
         break;
     case 'S':
     case 'F':
@@ -293,9 +364,6 @@ void atrace_apply(Atrace *atrace, int64_t ts, int64_t tid, const AtraceMarker *m
     case 'H':
         apply_to_named_track(atrace, ts, tid, marker);
         break;
-    case 'C':
-        apply_counter(atrace, ts, tid, marker);
-        break;
     default:
         stats_add(atrace->trackers->model, &stat_unparsed, 1);
     }
@@ -304,7 +372,7 @@ void atrace_apply(Atrace *atrace, int64_t ts, int64_t tid, const AtraceMarker *m
 void atrace_write(Atrace *atrace, int64_t ts, int64_t tid, Bytes text)
 {
     AtraceMarker marker;
-    if (LIKELY(atrace_parse(text, &marker)))
+    if (LIKELY(parse(text, &marker)))
         atrace_apply(atrace, ts, tid, &marker);
     else if (!bytes_starts_with(text, "trace_event_clock_sync:"))
         stats_add(atrace->trackers->model, &stat_unparsed, 1);

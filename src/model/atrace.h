@@ -12,19 +12,26 @@ typedef struct {
     int64_t value; /* A counter's value, or an asynchronous slice's cookie. */
 } AtraceMarker;
 
-/* The marker borrows from `text`. False if it is none. Any thread may call this. */
-bool atrace_parse(Bytes text, AtraceMarker *marker);
-
-/* Whether it only begins or ends a thread's slice, under a name that can be stored as it is. */
-bool atrace_is_plain(const AtraceMarker *marker);
-
 typedef struct Atrace Atrace;
 
-/* Lives as long as the trackers. */
+/* For trackers_new. Lives as long as the trackers. */
 Atrace *atrace_new(Trackers *trackers);
 
 /* `tid` wrote the marker. Call these in order of time. Text that is no marker is counted. */
 void atrace_write(Atrace *atrace, int64_t ts, int64_t tid, Bytes text);
 void atrace_apply(Atrace *atrace, int64_t ts, int64_t tid, const AtraceMarker *marker);
-/* A quicker way to apply a plain marker. `name` is NO_STR for an end. */
-void atrace_apply_plain(Trackers *trackers, int64_t ts, int64_t tid, uint32_t pid, StrId name);
+
+/* Most markers repeat but for a counter's value, so a reader can number their stems and have each
+ * parsed once. A plain stem begins, ends or marks a thread's slice or sets a process's counter,
+ * under a name that is stored as it is. Any thread may call the first two functions. */
+bool atrace_split(Bytes text, Bytes *stem, int32_t *value);
+bool atrace_is_plain(Bytes stem);
+
+typedef struct {
+    char phase;
+    uint32_t pid;
+    StrId name;
+} PlainMarker;
+
+PlainMarker atrace_read_plain(Atrace *atrace, Bytes stem);
+void atrace_apply_plain(Atrace *atrace, int64_t ts, int64_t tid, PlainMarker marker, int64_t value);

@@ -1,5 +1,7 @@
 #include "model/trackers.h"
 
+#include "model/atrace.h"
+
 enum { CLONE_FLAG_THREAD = 0x10000 };
 
 Trackers *trackers_new(Arena *arena, Model *model)
@@ -13,6 +15,7 @@ Trackers *trackers_new(Arena *arena, Model *model)
     trackers->flows = flows_new(arena, model);
     trackers->counters = counters_new(arena, model, trackers->threads, trackers->tracks);
     trackers->sched = sched_new(arena, model);
+    trackers->atrace = atrace_new(trackers);
     return trackers;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     Flows *flows;
     Counters *counters;
     Sched *sched;
+    struct Atrace *atrace;
 } Trackers;
 
 /* Lives as long as `arena`. One for each model. */

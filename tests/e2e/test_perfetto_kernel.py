@@ -159,6 +159,20 @@ def test_atrace_markers(sonde):
     assert ask(sonde, trace, sql) == [(10,)]
 
 
+def test_counter_markers_that_share_a_stem_keep_their_own_values(sonde):
+    trace = Trace()
+    endings = ["7", "999999999\n", "-5000000000", " 8", "9|category", "7", "", "1.5", "|3"]
+    for ts, ending in enumerate(endings, 1):
+        trace.marker(ts, 11, f"C|10|depth|{ending}")
+    trace.marker(20, 11, "C|10|4")
+    trace.marker(21, 11, "C|10|ScreenState|2")
+    values = [7, 999999999, -5000000000, 8, 9, 7]
+    expected = [(ts, "depth", value) for ts, value in enumerate(values, 1)]
+    assert ask(sonde, trace, COUNTERS) == [*expected, (21, "ScreenState", 2)]
+    sql = "select type from track where name = 'ScreenState'"
+    assert ask(sonde, trace, sql) == [("screen_state",)]
+
+
 def test_binder_calls(sonde):
     trace = Trace()
     trace.process(20, "server", threads={21: "binder:20_1"})

@@ -1,12 +1,12 @@
 #include "import/perfetto/bundle.h"
 
-#include "codec/proto.h"
+#include "codec/varints.h"
 #include "import/perfetto/ftrace_catalog.h"
 #include "model/atrace.h"
 
 enum { EVENT_TIMESTAMP = 1, EVENT_TID = 2, PRINT_TEXT = 2 };
-/* Past this many, names are too varied for a second copy of each to pay. */
-enum { MAX_MARKER_NAMES = 1 << 18 };
+/* Past this many, markers are too varied for a copy of each to pay. */
+enum { MAX_MARKERS = 1 << 18 };
 
 enum {
     SWITCH_TS = 1,
@@ -30,36 +30,28 @@ static inline void cover(BundleSurvey *survey, int64_t ts)
     survey->last_ts = MAX_OF(survey->last_ts, ts);
 }
 
-/* Joins the low seven bits of each byte. */
-static inline uint64_t squeeze_varint(uint64_t word)
-{
-    word = (word & 0x007f007f007f007fU) | (word & 0x7f007f007f007f00U) >> 1;
-    word = (word & 0x00003fff00003fffU) | (word & 0x3fff00003fff0000U) >> 2;
-    return (word & 0x000000000fffffffU) | (word & 0x0fffffff00000000U) >> 4;
-}
-
-/* For varints of unpredictable length, where proto_varint's loop mispredicts. `limit` is the end
- * of the readable memory that holds the reader's bytes. */
-static inline uint64_t long_varint(ProtoReader *reader, const uint8_t *limit)
-{
-    if (LIKELY(limit - reader->at >= (ptrdiff_t)sizeof(uint64_t))) {
-        uint64_t word = load_le64(reader->at), stops = ~word & 0x8080808080808080U;
-        if (LIKELY(stops)) {
-            ptrdiff_t size = __builtin_ctzll(stops) / 8 + 1;
-            if (LIKELY(size <= reader->end - reader->at)) {
-                reader->at += size;
-                return squeeze_varint(word & (stops ^ (stops - 1)));
-            }
-        }
-    }
-    return proto_varint(reader);
-}
-
 static inline bool eat_tag(ProtoReader *reader, uint32_t number, ProtoType type)
 {
     bool found = reader->at != reader->end && *reader->at == (number << 3 | type);
     reader->at += found;
     return found;
+}
+
+/* The first time is whole, and each later one the distance from the one before. */
+static void survey_times(Bytes times, BundleSurvey *survey)
+{
+    ProtoReader deltas = proto_reader(times);
+    uint64_t ts = proto_varint(&deltas), span;
+    cover(survey, (int64_t)ts);
+    Bytes rest = {deltas.at, (size_t)(deltas.end - deltas.at)};
+    if (LIKELY(varints_sum_short(rest, &span) && ts <= INT64_MAX - span)) {
+        cover(survey, (int64_t)(ts + span));
+        return;
+    }
+    while (deltas.at != deltas.end) {
+        ts += varints_next(&deltas, deltas.end);
+        cover(survey, (int64_t)ts);
+    }
 }
 
 static void survey_compact(Bytes compact, BundleSurvey *survey)
@@ -69,11 +61,7 @@ static void survey_compact(Bytes compact, BundleSurvey *survey)
         if ((field.number != SWITCH_TS && field.number != WAKING_TS) || field.bytes.len == 0)
             continue;
         survey->has_lane[field.number == SWITCH_TS ? LANE_SWITCHES : LANE_WAKINGS] = true;
-        uint64_t ts = 0;
-        for (ProtoReader deltas = proto_reader(field.bytes); deltas.at != deltas.end;) {
-            ts += long_varint(&deltas, reader.end);
-            cover(survey, (int64_t)ts);
-        }
+        survey_times(field.bytes, survey);
     }
 }
 
@@ -82,7 +70,7 @@ static inline void survey_event(Bytes event, BundleSurvey *survey)
     ProtoReader reader = proto_reader(event);
     ProtoField ts = {.number = EVENT_TIMESTAMP};
     if (LIKELY(eat_tag(&reader, EVENT_TIMESTAMP, PROTO_VARINT)))
-        ts.value = long_varint(&reader, reader.end);
+        ts.value = varints_next(&reader, reader.end);
     else
         ts = proto_find(event, EVENT_TIMESTAMP);
     if (LIKELY(ts.number)) {
@@ -107,24 +95,23 @@ void bundle_survey(Bytes bundle, BundleSurvey *survey)
     }
 }
 
-/* Takes the parsing and hashing of most markers off the core that fills the tables. */
+/* Markers repeat, so most are known by their stem, and neither core has to parse them. */
 static inline bool decode_marker(BundleDecoder *decoder, Bytes print, Item *item)
 {
-    AtraceMarker marker;
+    Bytes stem;
+    int32_t value;
     if (decoder->keeps_markers_whole ||
-        !atrace_parse(proto_find(print, PRINT_TEXT).bytes, &marker) || !atrace_is_plain(&marker))
+        !atrace_split(proto_find(print, PRINT_TEXT).bytes, &stem, &value))
         return false;
-    StrId name = NO_STR;
-    if (marker.phase == 'B') {
-        name = strpool_id_limit(decoder->names) < MAX_MARKER_NAMES
-                   ? strpool_intern(decoder->names, marker.name)
-                   : strpool_find(decoder->names, marker.name);
-        if (!name.index)
+    StrId id = strpool_find(decoder->markers, stem);
+    if (UNLIKELY(!id.index)) {
+        if (strpool_id_limit(decoder->markers) >= MAX_MARKERS || !atrace_is_plain(stem))
             return false;
+        id = strpool_intern(decoder->markers, stem);
     }
-    item->compact.name = strpool_get(decoder->names, name).ptr;
-    item->compact.name_id = name;
-    item->compact.pid = marker.pid;
+    item->compact.name = strpool_get(decoder->markers, id).ptr;
+    item->compact.name_id = id;
+    item->compact.value = value;
     return true;
 }
 
@@ -132,9 +119,9 @@ static inline bool decode_event(BundleDecoder *decoder, Bytes event, const Item 
 {
     ProtoReader reader = proto_reader(event);
     bool has_ts = eat_tag(&reader, EVENT_TIMESTAMP, PROTO_VARINT);
-    uint64_t ts = LIKELY(has_ts) ? long_varint(&reader, reader.end) : 0;
+    uint64_t ts = LIKELY(has_ts) ? varints_next(&reader, reader.end) : 0;
     uint64_t tid =
-        LIKELY(eat_tag(&reader, EVENT_TID, PROTO_VARINT)) ? long_varint(&reader, reader.end) : 0;
+        LIKELY(eat_tag(&reader, EVENT_TID, PROTO_VARINT)) ? varints_next(&reader, reader.end) : 0;
     uint32_t id = 0;
     Bytes message = {0};
     for (ProtoField field; proto_next(&reader, &field);) {
@@ -187,10 +174,10 @@ decode_compact_lists(BundleDecoder *decoder, CompactLists lists, const uint8_t *
     Item *next = lane->items + lane->len;
     const bool is_switch = form == ITEM_COMPACT_SWITCH;
     for (uint64_t ts = 0; all_go_on(&lists);) {
-        ts += long_varint(&lists.ts, limit);
-        uint64_t tid = long_varint(&lists.tid, limit), priority = proto_varint(&lists.priority);
+        ts += varints_next(&lists.ts, limit);
+        uint64_t tid = varints_next(&lists.tid, limit), priority = proto_varint(&lists.priority);
         uint64_t detail =
-            is_switch ? long_varint(&lists.detail, limit) : proto_varint(&lists.detail);
+            is_switch ? varints_next(&lists.detail, limit) : proto_varint(&lists.detail);
         uint64_t bits = is_switch ? detail : proto_varint(&lists.flags);
         uint64_t comm = proto_varint(&lists.comm);
         if (UNLIKELY(comm >= decoder->bundle_comms.len)) {

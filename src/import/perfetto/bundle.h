@@ -31,7 +31,8 @@ void bundle_survey(Bytes bundle, BundleSurvey *survey);
 /* Belongs to one thread, which must also own `arena`. */
 typedef struct {
     Arena *arena;
-    StrPool *names;
+    StrPool *names;   /* Of threads. */
+    StrPool *markers; /* The stems of plain ones. */
     bool keeps_markers_whole;
     VEC(StrId) bundle_comms;
     uint64_t damaged_events;

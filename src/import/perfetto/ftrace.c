@@ -8,7 +8,6 @@
 
 /* Of an event's common_flags. */
 enum { FLAG_IN_HARD_IRQ = 0x08, FLAG_IN_SOFT_IRQ = 0x10 };
-enum { PREFETCH_DISTANCE = 12 };
 
 static const Stat stat_early = {"ftrace_packet_before_tracing_start", SEVERITY_INFO,
                                 "kernel events from before the trace started"};
@@ -39,7 +38,9 @@ struct Ftrace {
     /* Events before the first vanish, and those before the second are only raw. */
     int64_t trace_start, data_start;
     TimeSpan raw_span;
-    VEC(StrId) names; /* By the decoder's id. */
+    /* Both by the decoder's id. */
+    VEC(StrId) names;
+    VEC(PlainMarker) markers;
     KernelEvent event;
     KernelRoute routes[FTRACE_ID_LIMIT];
     Running cpus[SCHED_MAX_CPUS];
@@ -108,12 +109,21 @@ static inline void cover(Ftrace *ftrace, int64_t ts)
 static inline StrId name_of(Ftrace *ftrace, const Item *item)
 {
     uint32_t index = item->compact.name_id.index;
-    if (LIKELY(index < ftrace->names.len && (ftrace->names.items[index].index || index == 0)))
-        return ftrace->names.items[index];
     VEC_EXTEND_TO(ftrace->trace->arena, &ftrace->names, (size_t)index + 1);
-    if (index != 0)
-        ftrace->names.items[index] = model_intern(ftrace->trace->model, item_name(item));
-    return ftrace->names.items[index];
+    StrId *name = &ftrace->names.items[index];
+    if (UNLIKELY(!name->index))
+        *name = model_intern(ftrace->trace->model, item_name(item));
+    return *name;
+}
+
+static inline PlainMarker marker_of(Ftrace *ftrace, const Item *item)
+{
+    uint32_t index = item->compact.name_id.index;
+    VEC_EXTEND_TO(ftrace->trace->arena, &ftrace->markers, (size_t)index + 1);
+    PlainMarker *marker = &ftrace->markers.items[index];
+    if (UNLIKELY(!marker->phase))
+        *marker = atrace_read_plain(ftrace->trace->trackers->atrace, item_name(item));
+    return *marker;
 }
 
 static inline void replay_switch(Ftrace *ftrace, const Item *item)
@@ -162,8 +172,8 @@ static inline void replay_marker(Ftrace *ftrace, const Item *item)
     cover(ftrace, item->ts);
     if (UNLIKELY(item->ts < ftrace->data_start))
         return;
-    atrace_apply_plain(ftrace->trace->trackers, item->ts, item->tid, item->compact.pid,
-                       name_of(ftrace, item));
+    atrace_apply_plain(ftrace->trace->trackers->atrace, item->ts, item->tid,
+                       marker_of(ftrace, item), item->compact.value);
 }
 
 static inline void replay_event(Ftrace *ftrace, const Item *item)
@@ -200,9 +210,9 @@ const Item *ftrace_replay(Ftrace *ftrace, const Item *item, const Item *end)
 {
     for (; item < end && item->form != ITEM_QUEUED; item++) {
         /* The events' bytes are still in the other core's cache. */
-        if (LIKELY(end - item > PREFETCH_DISTANCE)) {
-            __builtin_prefetch(item[PREFETCH_DISTANCE].message.ptr);
-            __builtin_prefetch(item + MIN_OF(end - item, 2L * PREFETCH_DISTANCE));
+        if (LIKELY(end - item > ITEM_PREFETCH_DISTANCE)) {
+            __builtin_prefetch(item[ITEM_PREFETCH_DISTANCE].message.ptr);
+            __builtin_prefetch(item + MIN_OF(end - item, 2L * ITEM_PREFETCH_DISTANCE));
         }
         if (UNLIKELY(item->ts < ftrace->trace_start))
             stats_add(ftrace->trace->model, &stat_early, 1);

@@ -5,7 +5,6 @@
 #include "model/notes.h"
 
 typedef struct {
-    Atrace *atrace;
     VEC(StrId) syscalls; /* Their names, by number. */
     StrId write, signal_return, args_key, result_key;
     IntMap writing; /* Threads inside write(2). */
@@ -44,12 +43,12 @@ static void on_print(const KernelEvent *event)
         SliceEvent call = syscall_event(event, markers->write);
         slices_end(event->trackers->slices, &call);
     }
-    atrace_write(markers->atrace, event->ts, event->tid, message_bytes(&event->fields, TEXT));
+    atrace_write(event->trackers->atrace, event->ts, event->tid,
+                 message_bytes(&event->fields, TEXT));
 }
 
 static void on_driver_marker(const KernelEvent *event)
 {
-    const Markers *markers = event->state;
     const DriverMarker *layout = event->rule;
     AtraceMarker marker = {
         .phase = (char)event_uint(event, layout->phase),
@@ -63,7 +62,7 @@ static void on_driver_marker(const KernelEvent *event)
         marker.phase = 0;
     if (layout->pid_is_for_counters && marker.phase != 'C')
         marker.pid = 0;
-    atrace_apply(markers->atrace, event->ts, event->tid, &marker);
+    atrace_apply(event->trackers->atrace, event->ts, event->tid, &marker);
 }
 
 /* The event that Qualcomm's kernels call "0". */
@@ -71,7 +70,6 @@ static void on_zero(const KernelEvent *event)
 {
     enum { FLAGS = 1, NAME = 2, PID = 3, VALUE = 4 };
     enum { IS_BEGIN = 1, IS_END = 2, IS_COUNTER = 4 };
-    const Markers *markers = event->state;
     uint64_t flags = event_uint(event, FLAGS);
     AtraceMarker marker = {
         .phase = (char)(flags & IS_BEGIN     ? 'B'
@@ -82,7 +80,7 @@ static void on_zero(const KernelEvent *event)
         .name = message_bytes(&event->fields, NAME),
         .value = event_int(event, VALUE),
     };
-    atrace_apply(markers->atrace, event->ts, event->tid, &marker);
+    atrace_apply(event->trackers->atrace, event->ts, event->tid, &marker);
 }
 
 static StrId syscall_name(const KernelEvent *event)
@@ -147,7 +145,6 @@ static void on_syscall_exit(const KernelEvent *event)
 static void start(Trackers *trackers, KernelRoute *routes)
 {
     Markers *markers = ARENA_NEW(trackers->arena, Markers);
-    markers->atrace = atrace_new(trackers);
     markers->write = model_intern(trackers->model, BYTES("sys_write"));
     markers->signal_return = model_intern(trackers->model, BYTES("sys_rt_sigreturn"));
     markers->args_key = model_intern(trackers->model, BYTES("args"));

@@ -29,6 +29,8 @@ typedef struct {
 typedef struct {
     ItemList list;
     size_t next;
+    /* The key of the item after `next`, ready so that the tournament need not wait for it. */
+    uint64_t following_key;
     bool disordered;
 } Stream;
 
@@ -201,11 +203,12 @@ static bool load_bundles(Merge *merge, Error *err)
     return true;
 }
 
-static inline uint64_t key_of(const Stream *stream, size_t rank, int64_t start, int64_t last)
+static inline uint64_t key_of(const Stream *stream, size_t at, size_t rank, int64_t start,
+                              int64_t last)
 {
-    if (UNLIKELY(stream->next == stream->list.len))
+    if (UNLIKELY(at >= stream->list.len))
         return KEY_EXHAUSTED;
-    int64_t ts = stream->list.items[stream->next].ts;
+    int64_t ts = stream->list.items[at].ts;
     return ts > last ? KEY_EXHAUSTED : ((uint64_t)ts - (uint64_t)start) << RANK_BITS | rank;
 }
 
@@ -227,9 +230,12 @@ static bool earliest_time(const Merge *merge, int64_t *ts)
 static void build_tree(Merge *merge)
 {
     uint64_t *tree = merge->tree;
-    for (size_t rank = 0; rank < merge->stream_count; rank++)
-        tree[merge->leaf_count + rank] =
-            key_of(&merge->streams[rank], rank, merge->round_start, merge->round_last);
+    int64_t start = merge->round_start, last = merge->round_last;
+    for (size_t rank = 0; rank < merge->stream_count; rank++) {
+        Stream *stream = &merge->streams[rank];
+        tree[merge->leaf_count + rank] = key_of(stream, stream->next, rank, start, last);
+        stream->following_key = key_of(stream, stream->next + 1, rank, start, last);
+    }
     for (size_t node = merge->leaf_count - 1; node > 0; node--)
         tree[node] = MIN_OF(tree[2 * node], tree[2 * node + 1]);
 }
@@ -270,8 +276,9 @@ static void drain_round(Merge *merge, Batch *batch)
         uint64_t winner = (own ^ least) >> RANK_BITS ? least : own;
         rank = winner & ((1 << RANK_BITS) - 1);
         Stream *stream = &merge->streams[rank];
+        least = own = stream->following_key;
         batch->items[count++] = stream->list.items[stream->next++];
-        least = own = key_of(stream, rank, start, last);
+        stream->following_key = key_of(stream, stream->next + 1, rank, start, last);
         for (size_t node = leaf_count + rank; node > 1; node >>= 1) {
             tree[node] = least;
             least = MIN_OF(least, tree[node ^ 1]);
@@ -325,7 +332,10 @@ bool timeline_merge(Timeline *timeline, ItemSink sink, Error *err)
     Arena *arena = arena_new(timeline->arena);
     Merge *merge = ARENA_NEW(arena, Merge);
     *merge =
-        (Merge){timeline, sink, arena, {arena, strpool_new(arena), timeline->keeps_markers_whole}};
+        (Merge){timeline,
+                sink,
+                arena,
+                {arena, strpool_new(arena), strpool_new(arena), timeline->keeps_markers_whole}};
     merge->stream_count = timeline->rank_count;
     merge->streams = ARENA_ARRAY(arena, Stream, merge->stream_count);
     merge->streams[0].list = timeline->queued;

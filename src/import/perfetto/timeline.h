@@ -14,7 +14,7 @@ typedef enum {
     ITEM_PLAIN_MARKER, /* See atrace_is_plain. */
 } ItemForm;
 
-enum { ITEM_MAX_ID = (1 << 18) - 1 };
+enum { ITEM_MAX_ID = (1 << 18) - 1, ITEM_PREFETCH_DISTANCE = 12 };
 
 typedef struct {
     int64_t ts;
@@ -37,7 +37,7 @@ typedef struct {
             uint32_t len, sequence;
         } bundle;
         struct {
-            /* The name of a thread or a slice, as in a StrPool of the decoder's own. */
+            /* A thread's name or a marker's stem, as in a StrPool of the decoder's own. */
             const uint8_t *name;
             StrId name_id;
             union {
@@ -45,7 +45,7 @@ typedef struct {
                     int16_t priority;
                     uint16_t bits; /* A switch's prev_state, or a waking's common_flags. */
                 };
-                uint32_t pid; /* Of a marker. */
+                int32_t value; /* Of a counter's marker. */
             };
         } compact;
     };
@@ -77,7 +77,7 @@ typedef struct Timeline {
     /* For each lane and CPU, its place among streams with events at equal times. */
     VEC(uint16_t) ranks[LANE_COUNT];
     uint16_t rank_count;
-    bool keeps_markers_whole; /* Otherwise plain ones are parsed as they are decoded. */
+    bool keeps_markers_whole; /* Otherwise plain ones are numbered as they are decoded. */
     uint64_t damaged_events;  /* Counted by the merge. */
 } Timeline;
 

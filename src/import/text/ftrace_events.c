@@ -178,7 +178,7 @@ static void on_marker(Event *event)
     if (bytes_is(event->line->event, "print") && colon < bytes_find_byte(text, '|'))
         text = bytes_trim(bytes_skip(text, colon + 1));
     if (!bytes_starts_with(text, "trace_event_clock_sync:"))
-        atrace_write(event->ftrace->atrace, event->line->ts, event->line->tid, text);
+        atrace_write(event->ftrace->trackers->atrace, event->line->ts, event->line->tid, text);
 }
 
 static void count_on_cpu(Event *event, const TrackKind *kind, const char *field)

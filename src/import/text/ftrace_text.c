@@ -57,7 +57,6 @@ FtraceText ftrace_text_new(Chrome *chrome)
 {
     return (FtraceText){
         .trackers = chrome->trackers,
-        .atrace = atrace_new(chrome->trackers),
         .binder = binder_new(chrome->trackers),
         .chrome = chrome,
         .scratch = out_to_memory(chrome->trackers->arena),

@@ -20,7 +20,6 @@ bool ftrace_parse_line(Bytes text, FtraceLine *line);
 
 typedef struct {
     Trackers *trackers;
-    Atrace *atrace;
     Binder *binder;
     Chrome *chrome; /* Its events are applied between the lines. */
     Out *scratch;
