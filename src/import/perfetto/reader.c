@@ -396,6 +396,9 @@ static bool replay(void *context, const Item *items, size_t count, double progre
             item = ftrace_replay(reader->ftrace, item, end);
             continue;
         }
+        /* Payloads lie in the order of the file, which is not that of time. */
+        if (LIKELY(end - item > ITEM_PREFETCH_DISTANCE))
+            __builtin_prefetch(item[ITEM_PREFETCH_DISTANCE].message.ptr);
         Queued queued = {item->ts,
                          item->tag,
                          {item->message.ptr, item->message.len},
