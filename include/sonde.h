@@ -8,7 +8,7 @@
  * Text      ends in a NUL. What comes from a recording need not be valid UTF-8.
  * Times     are nanoseconds.
  *
- * Within a major version, functions and enumerators are only added. */
+ * Within a major version, functions and enumerators are only added, and no structure changes. */
 #ifndef SONDE_H
 #define SONDE_H
 
@@ -101,7 +101,8 @@ SONDE_API const void *sonde_column_bytes(const SondeQuery *query, size_t column,
 
 /* ---- Summary ---- */
 
-typedef enum { SONDE_FORMAT_TEXT = 0, SONDE_FORMAT_JSON = 1 } SondeFormat;
+/* As the program's --format. */
+typedef enum { SONDE_FORMAT_TABLE = 0, SONDE_FORMAT_CSV = 1, SONDE_FORMAT_JSON = 2 } SondeFormat;
 
 /* What `sonde summary` prints. `app` narrows it to a package, process name or pid, or is NULL.
  * Release the result with free(). Returns NULL on failure. */

@@ -109,7 +109,12 @@ void sonde_cancel(SondeRecording *recording)
 
 static bool summarize(void *context, Error *err)
 {
+    static const OutputFormat FORMATS[] = {[SONDE_FORMAT_TABLE] = OUTPUT_TABLE,
+                                           [SONDE_FORMAT_CSV] = OUTPUT_CSV,
+                                           [SONDE_FORMAT_JSON] = OUTPUT_JSON};
     Call *call = context;
+    if (call->flags >= COUNT_OF(FORMATS))
+        return error_set(err, ERROR_USAGE, "sonde_summary knows no format %u", call->flags);
     if (!begin_call(call, err))
         return false;
     SummaryOptions options = {.app = call->name, .rows = SUMMARY_DEFAULT_ROWS};
@@ -117,8 +122,7 @@ static bool summarize(void *context, Error *err)
     if (!document)
         return false;
     Out *out = out_to_memory(call->arena);
-    document_write(document, out,
-                   (OutputStyle){call->flags == SONDE_FORMAT_JSON ? OUTPUT_JSON : OUTPUT_TABLE});
+    document_write(document, out, (OutputStyle){FORMATS[call->flags]});
     call->result = strdup(out_cstring(out));
     return call->result || error_set(err, ERROR_LIMIT, "out of memory");
 }

@@ -2,7 +2,7 @@
 
 #include <libgen.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
+
 #include <unistd.h>
 
 #include "analysis/summary.h"
@@ -120,10 +120,10 @@ static bool print_summary(RecordingFlow *flow, Error *err)
 static bool commit_entry(RecordingFlow *flow, Error *err)
 {
     Arena *arena = flow->call->arena;
-    struct utsname machine;
+
     flow->entry->meta = flow->meta;
-    if (!flow->meta.device && uname(&machine) == 0)
-        flow->entry->meta.device = arena_cstring(arena, bytes_of(machine.nodename));
+    if (!flow->meta.device)
+        flow->entry->meta.device = library_host_name(arena);
     return library_commit(arena, flow->entry, err) ||
            error_hint(err, "The recording is at %s.", flow->path);
 }

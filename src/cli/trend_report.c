@@ -1,6 +1,7 @@
 #include "cli/trend_report.h"
 
 #include "codec/escape.h"
+#include "trend/steps.h"
 
 enum { MOST_FIGURES = 4, MOST_SETTLED_CHANGES = 3, PERCENT = 100 };
 
@@ -22,8 +23,8 @@ static Line describe_move(Arena *arena, const json_t *move)
         trend_text_figure(arena, move),
         has_before ? trend_text_amount(arena, move, message_number(move, "before")) : "missing",
         has_after ? trend_text_amount(arena, move, message_number(move, "after")) : "missing",
-        message_has(move, "change")
-            ? arena_printf(arena, "%+.1f%%", PERCENT * message_number(move, "change"))
+        message_has(move, "relative")
+            ? arena_printf(arena, "%+.1f%%", PERCENT * message_number(move, "relative"))
             : ""};
 }
 
@@ -93,11 +94,12 @@ static void write_series(const TrendReport *report, const Layout *layout, const 
     Arena *arena = report->arena;
     double commits = message_number(series, "commit_count");
     bool is_young = message_is(series, "verdict", "too little data");
-    layout->heading(report, 0,
-                    arena_printf(arena, "%s: %s (%.0f commit%s%s)",
-                                 trend_text_series(arena, series), message_text(series, "verdict"),
-                                 commits, commits == 1 ? "" : "s",
-                                 is_young ? "; a figure needs 6" : ""));
+    layout->heading(
+        report, 0,
+        arena_printf(arena, "%s: %s (%.0f commit%s%s)", trend_text_series(arena, series),
+                     message_text(series, "verdict"), commits, commits == 1 ? "" : "s",
+                     is_young ? arena_printf(arena, "; a figure needs %d", STEPS_LEAST_POINTS)
+                              : ""));
     for (size_t i = 0; i < message_count(series, "changes"); i++) {
         const json_t *change = message_item(series, "changes", i);
         if (report->all || i < MOST_SETTLED_CHANGES || message_is(change, "status", "regression"))
@@ -185,9 +187,9 @@ void trend_report_markdown(const TrendReport *report, const json_t *answer)
 }
 
 static const RowColumn COLUMNS[] = {
-    {"series"}, {"labels"}, {"role"},    {"status"}, {"from"},    {"to"},
-    {"kind"},   {"name"},   {"measure"}, {"unit"},   {"per"},     {"before"},
-    {"after"},  {"change"}, {"p"},       {"value"},  {"at_most"}, {"at_least"},
+    {"series"},   {"labels"},  {"role"},  {"status"},  {"from"},     {"to"},    {"kind"},
+    {"name"},     {"measure"}, {"unit"},  {"per"},     {"before"},   {"after"}, {"change"},
+    {"relative"}, {"p_value"}, {"value"}, {"at_most"}, {"at_least"},
 };
 
 /* `change` is NULL for budgets. The columns after `to` are the items' own fields. */

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -83,7 +84,8 @@ static bool find_last(const LibraryEntries *entries, LibraryEntry *entry, Error 
 {
     for (size_t i = 0; i < entries->len; i++) {
         *entry = entries->items[i];
-        if (entry->state == LIBRARY_COMPLETE)
+        /* Passing over a newer entry would answer about the wrong recording. */
+        if (entry->state == LIBRARY_COMPLETE || entry->state == LIBRARY_NEWER)
             return true;
     }
     return error_set(err, ERROR_NOT_FOUND,
@@ -120,6 +122,24 @@ bool library_find(Arena *arena, const char *key, LibraryEntry *entry, Error *err
                      out_cstring(ids), count > MAX_IDS_SHOWN ? ", ..." : "");
 }
 
+static bool refuse_newer(const LibraryEntry *entry, Error *err)
+{
+    return error_set(
+        err, ERROR_UNSUPPORTED,
+        "recording %s was stored by a newer Sonde\nUse that one, or name a file in %s.", entry->id,
+        entry->folder);
+}
+
+bool library_check_readable(const LibraryEntry *entry, Error *err)
+{
+    if (entry->state == LIBRARY_NEWER)
+        return refuse_newer(entry, err);
+    return (entry->path && file_exists(entry->path)) ||
+           error_set(err, ERROR_NOT_FOUND,
+                     "recording %s has no file\nRemove it with `sonde rm %s`.", entry->id,
+                     entry->id);
+}
+
 const char *library_resolve(Arena *arena, const char *name, Error *err)
 {
     /* A path that fails for another reason than absence is left for opening to explain. */
@@ -134,11 +154,13 @@ const char *library_resolve(Arena *arena, const char *name, Error *err)
                       name);
         return NULL;
     }
-    if (entry.path && file_exists(entry.path))
-        return entry.path;
-    error_set(err, ERROR_NOT_FOUND, "recording %s has no file\nRemove it with `sonde rm %s`.",
-              entry.id, entry.id);
-    return NULL;
+    return library_check_readable(&entry, err) ? entry.path : NULL;
+}
+
+const char *library_host_name(Arena *arena)
+{
+    struct utsname machine;
+    return uname(&machine) == 0 ? arena_cstring(arena, bytes_of(machine.nodename)) : NULL;
 }
 
 static bool check_name(const char *name, Error *err)
@@ -218,7 +240,7 @@ static const char *stored_name(Arena *arena, const char *original)
     for (char *at = name; *at; at++)
         if (!isalnum((unsigned char)*at) && (at == name || !strchr(".-", *at)))
             *at = '_';
-    return *name && !bytes_is_ignoring_case(base, META_FILE) ? name : "recording";
+    return *name && !meta_is_reserved(name) ? name : "recording";
 }
 
 static bool copy_input(Arena *arena, const Input *input, const char *path, Monitor *monitor,
@@ -258,9 +280,11 @@ LibraryEntry *library_import(Arena *arena, const Input *input, const LibraryMeta
 
 bool library_rename(Arena *arena, LibraryEntry *entry, const char *name, Error *err)
 {
+    if (entry->state == LIBRARY_NEWER)
+        return refuse_newer(entry, err);
     if (entry->state == LIBRARY_DAMAGED)
         return error_set(err, ERROR_CORRUPT,
-                         "recording %s is damaged, or was stored by a newer Sonde\n"
+                         "recording %s is damaged\n"
                          "`sonde import %s` makes a sound entry from its file.",
                          entry->id, entry->id);
     if (!check_name(name, err))

@@ -8,6 +8,7 @@
 
 #include "base/vec.h"
 #include "codec/input.h"
+#include "codec/rows.h"
 
 enum { LIBRARY_VERSION = 1, LIBRARY_MAX_NAME = 200 };
 
@@ -24,13 +25,14 @@ typedef struct {
 typedef enum {
     LIBRARY_COMPLETE,
     LIBRARY_UNFINISHED, /* Being recorded, or left by a recorder that failed. */
-    LIBRARY_DAMAGED,    /* Its meta.json is unreadable or too new, or its file is gone. */
+    LIBRARY_DAMAGED,    /* Its meta.json is unreadable, or its file is gone. */
+    LIBRARY_NEWER,      /* A newer Sonde stored it, so it can only be listed and removed. */
 } LibraryState;
 
 typedef struct {
     const char *id;     /* Eight hex digits. */
     const char *folder; /* A recorder may put further files here. */
-    const char *path;   /* The raw file. NULL if a damaged entry has none. */
+    const char *path;   /* The raw file. NULL if it is gone, or the entry is newer. */
     LibraryState state;
     int64_t created_ns; /* Since 1970. */
     uint64_t bytes;
@@ -42,10 +44,13 @@ typedef VEC(LibraryEntry) LibraryEntries;
 /* Newest first. A library that does not exist yet is empty. */
 bool library_list(Arena *arena, LibraryEntries *entries, Error *err);
 
-/* `key` is "last" (the newest complete entry), an id, a unique prefix of an id or of a folder's
- * name, or a unique label. ERROR_NOT_FOUND if nothing matches, ERROR_USAGE if several do. */
+/* `key` is "last" (the newest that is neither unfinished nor damaged), an id, a unique prefix of an
+ * id or of a folder's name, or a unique label. ERROR_NOT_FOUND if nothing matches, ERROR_USAGE if
+ * several do. */
 bool library_find(Arena *arena, const char *key, LibraryEntry *entry, Error *err);
 
+/* Fails, and says why, unless the entry has a file that this Sonde may read. */
+bool library_check_readable(const LibraryEntry *entry, Error *err);
 /* The path of what a user called `name`: itself if it is "-" or exists, else the raw file of
  * the entry that library_find gives. NULL on failure. */
 const char *library_resolve(Arena *arena, const char *name, Error *err);
@@ -65,7 +70,23 @@ LibraryEntry *library_import(Arena *arena, const Input *input, const LibraryMeta
 bool library_rename(Arena *arena, LibraryEntry *entry, const char *name, Error *err);
 bool library_remove(Arena *arena, const LibraryEntry *entry, Error *err);
 
-/* "complete", "unfinished" or "damaged". */
-const char *library_state_name(LibraryState state);
-/* The time as RFC 3339 spells it in UTC: 2025-03-01T09:30:00Z. */
-const char *library_created_text(Arena *arena, const LibraryEntry *entry);
+/* An entry as a row, for `sonde list` and the web app. */
+enum {
+    LIBRARY_COLUMN_ID,
+    LIBRARY_COLUMN_CREATED,
+    LIBRARY_COLUMN_KIND,
+    LIBRARY_COLUMN_NAME,
+    LIBRARY_COLUMN_TARGET,
+    LIBRARY_COLUMN_DEVICE,
+    LIBRARY_COLUMN_DURATION,
+    LIBRARY_COLUMN_BYTES,
+    LIBRARY_COLUMN_STATE,
+    LIBRARY_COLUMN_PATH,
+    LIBRARY_COLUMN_COMMAND,
+    LIBRARY_COLUMN_COUNT,
+};
+extern const RowColumn library_columns[LIBRARY_COLUMN_COUNT];
+void library_values(Arena *arena, const LibraryEntry *entry, Value values[LIBRARY_COLUMN_COUNT]);
+
+/* The `device` of what is recorded on this machine. May be NULL. */
+const char *library_host_name(Arena *arena);

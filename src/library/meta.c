@@ -11,13 +11,8 @@
 
 enum { MAX_META_SIZE = 4 * 1024 * 1024 };
 
-const char *library_state_name(LibraryState state)
-{
-    static const char *const names[] = {"complete", "unfinished", "damaged"};
-    return names[state];
-}
-
-const char *library_created_text(Arena *arena, const LibraryEntry *entry)
+/* As RFC 3339 spells it in UTC: 2025-03-01T09:30:00Z. */
+static const char *created_text(Arena *arena, const LibraryEntry *entry)
 {
     time_t seconds = entry->created_ns / NS_PER_SECOND;
     struct tm utc;
@@ -25,6 +20,50 @@ const char *library_created_text(Arena *arena, const LibraryEntry *entry)
     if (gmtime_r(&seconds, &utc))
         strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &utc);
     return arena_cstring(arena, bytes_of(text));
+}
+
+const RowColumn library_columns[LIBRARY_COLUMN_COUNT] = {
+    {"id"},
+    {"created"},
+    {"kind"},
+    {"name"},
+    {"target"},
+    {"device"},
+    {"duration_ns", "duration", UNIT_NS},
+    {"bytes", "size", UNIT_BYTES},
+    {"state", ""},
+    {"path", ""},
+    {"command", ""},
+};
+
+void library_values(Arena *arena, const LibraryEntry *entry, Value values[LIBRARY_COLUMN_COUNT])
+{
+    static const char *const STATES[] = {"complete", "unfinished", "damaged", "newer"};
+    const LibraryMeta *meta = &entry->meta;
+    const Value row[LIBRARY_COLUMN_COUNT] = {
+        value_string(entry->id),
+        value_string(created_text(arena, entry)),
+        value_string(meta->kind),
+        value_string(meta->name),
+        value_string(meta->target),
+        value_string(meta->device),
+        meta->duration_ns ? value_int(meta->duration_ns) : value_null(),
+        value_int((int64_t)entry->bytes),
+        value_string(STATES[entry->state]),
+        value_string(entry->path),
+        value_string(meta->command),
+    };
+    memcpy(values, row, sizeof row);
+}
+
+bool meta_is_reserved(const char *file_name)
+{
+    /* The last two are where symbols/ keeps names and libraries. */
+    static const char *const RESERVED[] = {META_FILE, "sonde-names", "libraries"};
+    bool is_reserved = file_name[0] == '.';
+    for (size_t i = 0; i < COUNT_OF(RESERVED); i++)
+        is_reserved |= bytes_is_ignoring_case(bytes_of(file_name), RESERVED[i]);
+    return is_reserved;
 }
 
 static void release_json(void *root)
@@ -42,6 +81,8 @@ static void read_fields(Arena *arena, const json_t *root, LibraryEntry *entry)
 {
     json_int_t version = json_integer_value(json_object_get(root, "version"));
     const char *file = text_field(arena, root, "file");
+    if (version > LIBRARY_VERSION)
+        entry->state = LIBRARY_NEWER;
     if (version < 1 || version > LIBRARY_VERSION || !file || strchr(file, '/'))
         return;
     entry->path = file_join(arena, entry->folder, file);
@@ -65,7 +106,8 @@ static const char *guess_raw_file(Arena *arena, const char *folder)
     Error ignored;
     file_list(arena, folder, &names, &ignored);
     for (size_t i = 0; i < names.len; i++)
-        if (names.items[i][0] != '.' && strcmp(names.items[i], META_FILE) != 0)
+        if (!meta_is_reserved(names.items[i]) &&
+            !file_is_folder(file_join(arena, folder, names.items[i])))
             return file_join(arena, folder, names.items[i]);
     return NULL;
 }
@@ -88,7 +130,7 @@ void meta_read(Arena *arena, LibraryEntry *entry)
     }
     arena_free(scratch);
 
-    if (!entry->path)
+    if (!entry->path && entry->state != LIBRARY_NEWER)
         entry->path = guess_raw_file(arena, entry->folder);
     if (entry->path && stat(entry->path, &status) == 0)
         entry->bytes = (uint64_t)status.st_size;
@@ -105,7 +147,7 @@ bool meta_write(Arena *arena, const LibraryEntry *entry, Error *err)
     json_put_string(&json, "id", entry->id);
     json_put_text(&json, "file", bytes_basename(bytes_of(entry->path)));
     json_put_bool(&json, "complete", entry->state == LIBRARY_COMPLETE);
-    json_put_string(&json, "created", library_created_text(arena, entry));
+    json_put_string(&json, "created", created_text(arena, entry));
     json_put_int(&json, "created_ns", entry->created_ns);
     json_put(&json, "name", value_string(meta->name));
     json_put(&json, "kind", value_string(meta->kind));

@@ -3,9 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <microhttpd.h>
-#include <netdb.h>
-#include <netinet/in.h>
-#include <signal.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -15,6 +12,7 @@
 #include "base/file.h"
 #include "base/guard.h"
 #include "codec/escape.h"
+#include "serve/listener.h"
 
 #define MHD_FUNCTIONS(X)                                                                           \
     X(MHD_start_daemon)                                                                            \
@@ -89,6 +87,12 @@ bool http_param_int(const HttpCall *call, const char *name, int64_t *value, Erro
     const char *text = http_param(call, name, NULL);
     return !text || bytes_to_int(bytes_of(text), value) ||
            error_set(err, ERROR_USAGE, "%s must be a whole number, not \"%s\"", name, text);
+}
+
+bool http_param_flag(const HttpCall *call, const char *name)
+{
+    Bytes text = bytes_of(http_param(call, name, NULL));
+    return text.len > 0 && !bytes_is(text, "0") && !bytes_is_ignoring_case(text, "false");
 }
 
 bool http_client_left(const HttpCall *call)
@@ -284,6 +288,8 @@ static bool reply(void *context, Error *err)
     mhd->MHD_add_response_header(response, "Content-Type", call->content_type);
     if (call->download_name)
         mhd->MHD_add_response_header(response, "Content-Disposition", saved_as);
+    if (call->header.name)
+        mhd->MHD_add_response_header(response, call->header.name, call->header.value);
     for (size_t i = 0; i < COUNT_OF(SAFETY_HEADERS); i++)
         mhd->MHD_add_response_header(response, SAFETY_HEADERS[i][0], SAFETY_HEADERS[i][1]);
     bool queued = mhd->MHD_queue_response(exchange->connection, call->status, response) == MHD_YES;
@@ -363,31 +369,6 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     *state = NULL;
 }
 
-/* Sonde binds the socket itself, to say why that failed. -1 on failure. */
-static int listen_on(HttpServer *server, const struct addrinfo *where, Error *err)
-{
-    const int on = 1;
-    union {
-        struct sockaddr_in6 v6;
-        struct sockaddr_in v4;
-    } bound;
-    memset(&bound, 0, sizeof bound);
-    socklen_t size = sizeof bound;
-    int fd = socket(where->ai_family, SOCK_STREAM, 0);
-    if (fd < 0 || fcntl(fd, F_SETFD, FD_CLOEXEC) != 0 ||
-        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-        bind(fd, where->ai_addr, where->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0 ||
-        getsockname(fd, (struct sockaddr *)&bound, &size) != 0) {
-        error_errno(err, "listening on %s port %u", server->options.address, server->options.port);
-        error_hint(err, "Choose another with --port.");
-        if (fd >= 0)
-            close(fd);
-        return -1;
-    }
-    server->port = ntohs(where->ai_family == AF_INET ? bound.v4.sin_port : bound.v6.sin6_port);
-    return fd;
-}
-
 static void stop(void *context)
 {
     const HttpServer *server = context;
@@ -399,27 +380,18 @@ HttpServer *http_start(Arena *arena, const HttpOptions *options, Error *err)
 {
     HttpServer *server = ARENA_NEW(arena, HttpServer);
     server->options = *options;
-    const char *address = server->options.address =
-        options->address ? options->address : "127.0.0.1";
+    const char *address = options->address ? options->address : LISTENER_LOOPBACK;
+    server->port = options->port;
     server->options.body_limit =
         options->body_limit ? options->body_limit : HTTP_DEFAULT_BODY_LIMIT;
-    server->loopback = strcmp(address, "127.0.0.1") == 0 || strcmp(address, "::1") == 0;
+    server->loopback = listener_is_loopback(address);
     if (!DYNLIB_LOAD(&server->mhd, MHD_FUNCTIONS, SONDE_LIBMICROHTTPD, err))
         return NULL;
     arena_on_free(arena, stop, server);
 
-    const struct addrinfo hints = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
-    struct addrinfo *where;
-    if (getaddrinfo(address, arena_printf(arena, "%u", options->port), &hints, &where) != 0) {
-        error_set(err, ERROR_USAGE, "\"%s\" is not an address such as 127.0.0.1", address);
-        return NULL;
-    }
-    int fd = listen_on(server, where, err);
-    freeaddrinfo(where);
+    int fd = listener_open(address, &server->port, err);
     if (fd < 0)
         return NULL;
-
-    signal(SIGPIPE, SIG_IGN); /* A client may hang up in the middle of a file. */
     server->daemon = server->mhd.MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_AUTO |
             MHD_USE_ITC,

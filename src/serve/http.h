@@ -24,6 +24,9 @@ typedef struct {
     JsonWriter json;
     int file;                  /* Unless -1, all of this file is sent instead. It is borrowed. */
     const char *download_name; /* Makes a browser save the reply. */
+    struct {
+        const char *name, *value;
+    } header; /* One more to send, also with a failure. */
 
     struct HttpExchange *exchange;
 } HttpCall;
@@ -59,6 +62,9 @@ const char *http_header(const HttpCall *call, const char *name);
 const char *http_param(const HttpCall *call, const char *name, const char *fallback);
 /* Leaves `value` alone if the parameter is absent. Failures are ERROR_USAGE. */
 bool http_param_int(const HttpCall *call, const char *name, int64_t *value, Error *err);
+
+/* False if it is absent, empty, 0 or false. */
+bool http_param_flag(const HttpCall *call, const char *name);
 
 /* Whether the client has hung up, so that a slow handler can give up. */
 bool http_client_left(const HttpCall *call);

@@ -1,18 +1,16 @@
 /* This is no serve/http.h server, since its whole purpose is to answer another origin. */
 #include "serve/perfetto_ui.h"
 
-#include <arpa/inet.h>
 #include <ctype.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <microhttpd.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/dynlib.h"
 #include "base/units.h"
 #include "codec/escape.h"
 #include "serve/http.h"
+#include "serve/listener.h"
 
 #define HTTP_FUNCTIONS(X)                                                                          \
     X(MHD_start_daemon)                                                                            \
@@ -26,7 +24,7 @@
     X(MHD_destroy_response)
 DYNLIB_DECLARE(Http, HTTP_FUNCTIONS);
 
-enum { BACKLOG = 16, POLL_MS = 100, IDLE_SECONDS = 30, MAX_NAME = 100 };
+enum { POLL_MS = 100, IDLE_SECONDS = 30, MAX_NAME = 100 };
 
 /* A window may be opened only on a click. The UI answers PING once it can take a trace. */
 static const char relay_page[] =
@@ -130,28 +128,6 @@ static void on_completed(void *context, __attribute__((unused)) struct MHD_Conne
     handover->was_fetched |= how == MHD_REQUEST_TERMINATED_COMPLETED_OK;
 }
 
-/* Sets `*port` to the one that was given. -1 on failure. */
-static int listen_on_loopback(uint16_t *port)
-{
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(*port)};
-    address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-    socklen_t size = sizeof address;
-    int fd = socket(AF_INET, SOCK_STREAM, 0), on = 1;
-    if (fd < 0)
-        return -1;
-    if (fcntl(fd, F_SETFD, FD_CLOEXEC) == 0 &&
-        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
-        bind(fd, (struct sockaddr *)&address, size) == 0 && listen(fd, BACKLOG) == 0 &&
-        getsockname(fd, (struct sockaddr *)&address, &size) == 0) {
-        *port = ntohs(address.sin_port);
-        return fd;
-    }
-    int cause = errno;
-    close(fd);
-    errno = cause;
-    return -1;
-}
-
 static void stop_daemon(void *context)
 {
     PerfettoHandover *handover = context;
@@ -162,13 +138,13 @@ static bool start_daemon(Arena *arena, PerfettoHandover *handover, uint16_t *por
 {
     if (!DYNLIB_LOAD(&handover->http, HTTP_FUNCTIONS, SONDE_LIBMICROHTTPD, err))
         return false;
-    int fd = listen_on_loopback(port);
+    int fd = listener_open(LISTENER_LOOPBACK, port, err);
     if (fd < 0 && *port == PERFETTO_UI_PORT) {
         *port = 0;
-        fd = listen_on_loopback(port);
+        fd = listener_open(LISTENER_LOOPBACK, port, err);
     }
     if (fd < 0)
-        return error_errno(err, "listening on 127.0.0.1:%u", *port);
+        return false;
     handover->daemon = handover->http.MHD_start_daemon(
         MHD_USE_AUTO, 0, NULL, NULL, on_request, handover, MHD_OPTION_LISTEN_SOCKET, fd,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, handover, MHD_OPTION_CONNECTION_TIMEOUT,
@@ -242,7 +218,10 @@ PerfettoHandover *perfetto_handover_start(Arena *arena, const Input *file, const
         error_set(err, ERROR_USAGE, "%s is not an address like " PERFETTO_UI_ORIGIN, ui);
         return NULL;
     }
-    bool ok = start_daemon(arena, handover, &port, err) &&
+    /* The UI unpacks gzip and zip itself. */
+    bool ok = (compress_detect(file->head) != COMPRESSION_ZSTD ||
+               input_unpack(arena, &handover->file, NULL, err)) &&
+              start_daemon(arena, handover, &port, err) &&
               choose_addresses(arena, handover, ui, port, err);
     return ok ? handover : NULL;
 }

@@ -3,7 +3,7 @@
 #include "base/suggest.h"
 #include "trend/check.h"
 #include "trend/schema.h"
-#include "trend/store.h"
+#include "trend/update.h"
 
 enum { SHORTEST_COMMIT_PREFIX = 4, MOST_NOTE_BYTES = 2000, PERCENT = 100 };
 
@@ -182,7 +182,7 @@ static bool check_history(const ApiCall *call, History *history, void *context, 
     if (!history_read_acceptances(call->arena, call->db, history, err) ||
         !check_series(call->arena, history, &own, checking->threshold / PERCENT, &check, err))
         return false;
-    checking->failed |= check_failed(&check);
+    checking->failed |= check_is_worse(&check);
     check_write(call->arena, &check, call->json);
     return true;
 }
@@ -219,7 +219,7 @@ static bool add_run(const ApiCall *call, Error *err)
     int64_t id;
     bool is_new;
     if (!run_read(call->arena, call->arguments, &run, err) ||
-        !store_add_run(call->arena, call->db, &run, &id, &is_new, err))
+        !update_add_run(call->arena, call->db, &run, &id, &is_new, err))
         return false;
     json_put_int(call->json, "run", id);
     json_put_string(call->json, "key", run.key);
@@ -258,8 +258,8 @@ static bool accept_history(const ApiCall *call, History *history, void *context,
     history_write_series(&history->series, call->json);
     history_write_run(call->arena, run, call->json);
     json_end_object(call->json);
-    return store_accept(call->db, history, run, *accepting->figure ? accepting->figure : "*",
-                        accepting->note, err);
+    return update_accept(call->db, history, run, *accepting->figure ? accepting->figure : "*",
+                         accepting->note, err);
 }
 
 static bool accept_baseline(const ApiCall *call, Error *err)

@@ -1,15 +1,45 @@
 #include "trend/budgets.h"
 
+#include "codec/lines.h"
 #include "trend/measure.h"
 
 enum { PERCENT = 100 };
 
-/* A # within a word belongs to a name, such as that of a lambda. */
+static const char *const OPERATORS[] = {[RULE_AT_MOST] = "<=",
+                                        [RULE_AT_LEAST] = ">=",
+                                        [RULE_THRESHOLD] = " threshold ",
+                                        [RULE_IGNORE] = " ignore"};
+
+static bool starts_with_operator(Bytes text, RuleKind kind)
+{
+    return bytes_is_ignoring_case(bytes_take(text, strlen(OPERATORS[kind])), OPERATORS[kind]);
+}
+
+/* A comment cannot start before the operator, since the names of slices hold # for a number. */
 static Bytes without_comment(Bytes line)
 {
     if (bytes_starts_with(line, "#"))
         return BYTES("");
-    return bytes_ends_with(line, " #") ? line : bytes_take(line, bytes_find(line, BYTES(" # ")));
+    bool is_past_name = false;
+    for (size_t at = 0; at < line.len; at++) {
+        Bytes rest = bytes_skip(line, at);
+        if (is_past_name && bytes_starts_with(rest, " #"))
+            return bytes_take(line, at);
+        for (RuleKind kind = 0; kind < COUNT_OF(OPERATORS); kind++)
+            is_past_name |= starts_with_operator(rest, kind);
+        is_past_name |= line.ptr[0] == '[' && bytes_starts_with(rest, "] #");
+    }
+    return line;
+}
+
+/* Zero unless the line is "version N". */
+static int64_t version_of(Bytes line)
+{
+    int64_t version;
+    bool is_version = bytes_is_ignoring_case(bytes_cut_word(&line), "version") &&
+                      bytes_to_int(bytes_cut_word(&line), &version);
+    line = bytes_trim(line);
+    return is_version && (line.len == 0 || line.ptr[0] == '#') ? version : 0;
 }
 
 static bool parse_scope(Arena *arena, Bytes inside, Rule *scope, Error *err)
@@ -45,15 +75,10 @@ static bool parse_amount(Bytes text, Rule *rule, Error *err)
 /* The last operator counts, since a name may hold one too. */
 static bool parse_rule(Arena *arena, Bytes line, Rule *rule, Error *err)
 {
-    static const char *const OPERATORS[] = {[RULE_AT_MOST] = "<=",
-                                            [RULE_AT_LEAST] = ">=",
-                                            [RULE_THRESHOLD] = " threshold ",
-                                            [RULE_IGNORE] = " ignore"};
     for (size_t at = line.len; at-- > 1;) {
         for (RuleKind kind = 0; kind < COUNT_OF(OPERATORS); kind++) {
-            Bytes word = bytes_slice(line, at, strlen(OPERATORS[kind]));
-            Bytes amount = bytes_trim(bytes_skip(line, at + word.len));
-            if (!bytes_is_ignoring_case(word, OPERATORS[kind]) ||
+            Bytes amount = bytes_trim(bytes_skip(line, at + strlen(OPERATORS[kind])));
+            if (!starts_with_operator(bytes_skip(line, at), kind) ||
                 (kind == RULE_IGNORE && amount.len > 0))
                 continue;
             rule->kind = kind;
@@ -66,25 +91,19 @@ static bool parse_rule(Arena *arena, Bytes line, Rule *rule, Error *err)
                            "FIGURE ignore.");
 }
 
-static Bytes cut_line(Bytes *rest)
-{
-    size_t length = 0;
-    while (length < rest->len && rest->ptr[length] != '\n' && rest->ptr[length] != '\r')
-        length++;
-    Bytes line = bytes_take(*rest, length);
-    *rest = bytes_skip(*rest, length);
-    bytes_eat(rest, "\r");
-    bytes_eat(rest, "\n");
-    return line;
-}
-
 bool budgets_parse(Arena *arena, Bytes text, Rules *rules, Error *err)
 {
     Rule scope = {.series = "*", .labels = ""};
     for (size_t number = 1; text.len > 0; number++) {
-        Bytes line = cut_line(&text);
+        Bytes line = lines_cut(&text);
         line = line.len ? without_comment(bytes_of(names_clean(arena, line))) : line;
-        if (line.len == 0)
+        int64_t version = version_of(line);
+        if (version > BUDGETS_VERSION)
+            return error_set(err, ERROR_USAGE,
+                             "the budgets have version %lld, and this Sonde knows version %d\n"
+                             "Use a newer Sonde.",
+                             (long long)version, BUDGETS_VERSION);
+        if (line.len == 0 || version == BUDGETS_VERSION)
             continue;
         Rule rule = scope;
         rule.line = number;

@@ -1,5 +1,6 @@
 /* A budgets file: limits on figures, and how large a change of each matters.
  *
+ *     version 1                    # Optional.
  *     frame time p90 <= 16.7ms
  *     [nightly device=pixel8]      # What follows is only for the series that match.
  *     fps >= 55
@@ -9,7 +10,7 @@
 
 #include "trend/history.h"
 
-enum { BUDGETS_MOST_BYTES = 1 << 20, BUDGETS_MOST_RULES = 1000 };
+enum { BUDGETS_VERSION = 1, BUDGETS_MOST_BYTES = 1 << 20, BUDGETS_MOST_RULES = 1000 };
 
 typedef enum { RULE_AT_MOST, RULE_AT_LEAST, RULE_THRESHOLD, RULE_IGNORE } RuleKind;
 

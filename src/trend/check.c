@@ -346,7 +346,7 @@ bool check_series(Arena *arena, const History *history, const Rules *rules, doub
     return true;
 }
 
-bool check_failed(const Check *check)
+bool check_is_worse(const Check *check)
 {
     bool failed = false;
     for (size_t i = 0; i < check->changes.len; i++)

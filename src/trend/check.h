@@ -59,6 +59,6 @@ bool check_series(Arena *arena, const History *history, const Rules *rules, doub
                   Check *check, Error *err);
 
 /* Whether a regression stands or a budget is broken. */
-bool check_failed(const Check *check);
+bool check_is_worse(const Check *check);
 
 void check_write(Arena *arena, const Check *check, JsonWriter *json);

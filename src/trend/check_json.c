@@ -21,9 +21,10 @@ static void write_moves(const Moves *moves, JsonWriter *json, const char *key)
         write_curve(moves->items[i].curve, json);
         json_put_real(json, "before", step->before);
         json_put_real(json, "after", step->after);
-        json_put(json, "change",
+        json_put_real(json, "change", step->after - step->before);
+        json_put(json, "relative",
                  value_share(step->after - step->before, MAX_OF(step->before, -step->before)));
-        json_put_real(json, "p", step->p);
+        json_put_real(json, "p_value", step->p);
         json_end_object(json);
     }
     json_end_array(json);
@@ -71,7 +72,7 @@ static void write_budget(const BudgetResult *budget, JsonWriter *json)
 
 static const char *verdict_of(const Check *check)
 {
-    if (check_failed(check))
+    if (check_is_worse(check))
         return "worse";
     if (check->judged == 0)
         return "too little data";

@@ -20,6 +20,7 @@ DYNLIB_DECLARE(Libcurl, CURL_FUNCTIONS);
 enum {
     CONNECT_SECONDS = 10,
     ANSWER_SECONDS = 300,
+    LONGEST_REQUESTED_SECONDS = 60,
     MOST_ANSWER_BYTES = 1 << 30,
     STATUS_OK = 200,
     STATUS_BAD_REQUEST = 400,
@@ -158,6 +159,14 @@ static bool attempt(Remote *remote, bool *may_pass, Error *err)
            refuse(remote, status, err);
 }
 
+/* What the last answer's Retry-After asks for, or zero. */
+static int64_t requested_pause(const Remote *remote)
+{
+    curl_off_t seconds = 0;
+    remote->curl.curl_easy_getinfo(remote->handle, CURLINFO_RETRY_AFTER, &seconds);
+    return MAX_OF(0, MIN_OF(seconds, LONGEST_REQUESTED_SECONDS)) * NS_PER_SECOND;
+}
+
 bool remote_ask(Remote *remote, const char *operation, Bytes request, Bytes *answer, Error *err)
 {
     const char *url = arena_printf(remote->arena, "%s" API_PREFIX "%s", remote->url, operation);
@@ -172,7 +181,7 @@ bool remote_ask(Remote *remote, const char *operation, Bytes request, Bytes *ans
             monitor_info(remote->monitor, "%s; trying again", err->message);
         /* Clients that failed together should not come back together. */
         uint64_t jitter = hash_u64((uint64_t)clock_monotonic()) % (uint64_t)pause;
-        clock_sleep(pause / 2 + (int64_t)jitter);
+        clock_sleep(MAX_OF(pause / 2, requested_pause(remote)) + (int64_t)jitter);
         pause = MIN_OF(2 * pause, LONGEST_PAUSE);
     }
     *answer = out_contents(remote->answer);

@@ -31,7 +31,7 @@ def test_entry_is_the_raw_file_beside_a_versioned_description(sonde):
     assert (folder / meta["file"]).read_bytes() == packed
 
 
-@pytest.mark.parametrize("name", ["meta.json", ".hidden", "\udcff\n'", "x" * 250])
+@pytest.mark.parametrize("name", ["meta.json", "sonde-names", ".hidden", "\udcff\n'", "x" * 250])
 def test_oddly_named_file(sonde, name):
     add(sonde, name=name)
     (entry,) = sonde.json("list")
@@ -96,11 +96,10 @@ def test_full_disk_damages_nothing(sonde, limit):
     assert len(list((sonde.home / "traces").rglob("*"))) == 3
 
 
-@pytest.mark.parametrize(
-    "meta", ["", "[1]", '{"version": 2, "file": "x"}', '{"version": 1, "file": "../../x"}']
-)
+@pytest.mark.parametrize("meta", ["", "[1]", '{"version": 1, "file": "../../x"}'])
 def test_damaged_entry_is_listed_readable_and_removable(sonde, meta):
-    sound, damaged = add(sonde), add(sonde)
+    sound, damaged = add(sonde), add(sonde, name="trace")
+    (folder_of(sonde, damaged) / "sonde-names").write_text("sonde-names 1\n")
     (folder_of(sonde, damaged) / "meta.json").write_text(meta)
     states = {entry["id"]: entry["state"] for entry in sonde.json("list")}
     assert states == {sound: "complete", damaged: "damaged"}

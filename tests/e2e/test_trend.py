@@ -4,13 +4,19 @@ import concurrent.futures
 import copy
 import csv
 import http.client
+import http.server
 import json
 import pathlib
 import random
+import ssl
+import subprocess
 import threading
 import time
+import urllib.error
+import urllib.request
 
 import pytest
+from support.host import linux_only, needs
 from support.trends import Postgres, Server, execute, free_port
 from support.view_recordings import MARKUP, MS, game
 from support.waiting import wait_until
@@ -143,7 +149,7 @@ def test_a_regression_is_placed_sized_and_explained(sonde, db):
     (change,) = check(sonde, db, "--markdown", "comment.md", status=3)["changes"]
     assert (change["from"]["commit"], change["to"]["commit"]) == ("c11", "c12")
     assert [figure["name"] for figure in change["figures"]] == ["all", "a|<b>@c"]
-    assert change["figures"][0]["change"] == pytest.approx(0.3, abs=0.02)
+    assert change["figures"][0]["relative"] == pytest.approx(0.3, abs=0.02)
     assert [cause["name"] for cause in change["explained_by"]] == ["a|<b>@c", "fresh"]
     assert change["explained_by"][1]["before"] is None
     assert r"| a\|\<b\>@&#8288;c (self) |" in (sonde.folder / "comment.md").read_text()
@@ -217,6 +223,13 @@ def test_budgets(sonde, file_db, saved):
     assert (
         check(sonde, file_db, "--budgets", "budgets", status=3)["budgets"][0]["status"] == "broken"
     )
+
+
+def test_a_budget_may_name_a_slice_with_numbers_in_it(sonde, file_db):
+    fill(sonde, file_db, [{"slice_self:Drawing # # #": 5 * MS}])
+    budgets = sonde.write("budgets", "Drawing # # # <= 4ms #was 6\n")
+    (budget,) = check(sonde, file_db, "--budgets", budgets, status=3)["budgets"]
+    assert (budget["name"], budget["status"]) == ("Drawing # # #", "broken")
 
 
 @pytest.mark.parametrize(
@@ -302,6 +315,15 @@ def test_tokens_for_reading_and_writing(sonde, file_db):
         assert message in sonde.error(*command, env=env, status=2)
 
 
+@linux_only
+def test_another_address_answers_only_with_a_token(sonde, file_db):
+    tokens = dict(SONDE_TREND_READ_TOKEN=READER, SONDE_TREND_WRITE_TOKEN=WRITER)
+    with serve(sonde, file_db, "--address", "127.0.0.2", **tokens) as server:
+        upload = ("trend", "add", "--server", server.url, "--series", "s", "--value", "x=1")
+        assert "token is missing" in sonde.error(*upload)
+        sonde.run(*upload, env={"SONDE_TREND_TOKEN": WRITER})
+
+
 def test_size_and_rate_limits(sonde, file_db):
     with serve(sonde, file_db, "--size-limit", "1k", "--rate-limit", 2) as server:
         status, answer = server.ask("runs", night(1, {"x" * 2000: 1}))
@@ -310,6 +332,64 @@ def test_size_and_rate_limits(sonde, file_db):
         assert answers[0][0] == 200
         assert any(s == 429 and "2 requests a minute" in a["error"] for s, a in answers)
         assert server.ask("/health")[0] == 200
+
+
+def test_a_refusal_says_how_long_to_wait_and_commands_wait_that_long(sonde, file_db):
+    add(sonde, file_db, "--value", "x=1")
+    with serve(sonde, file_db, "--rate-limit", 20) as server:
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with pytest.raises(urllib.error.HTTPError) as refusal:
+            while True:
+                direct.open(f"{server.url}api/v1/series").close()
+        assert refusal.value.code == 429 and 1 <= int(refusal.value.headers["Retry-After"]) <= 3
+        # Its own first pause is under a second, which would be too short.
+        sonde.run("trend", "show", "--server", server.url, "--retries", 1)
+
+
+def test_a_server_is_reached_through_tls(sonde, file_db):
+    key, certificate = sonde.folder / "key.pem", sonde.folder / "certificate.pem"
+    options = "req -x509 -newkey rsa:2048 -nodes -subj /CN=t -addext subjectAltName=IP:127.0.0.1"
+    command = [needs("openssl"), *options.split(), "-keyout", key, "-out", certificate]
+    subprocess.run(command, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+
+    class Proxy(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            status, answer = server.ask(self.path, body, self.headers["Authorization"].split()[1])
+            text = json.dumps(answer).encode()
+            self.send_response(status)
+            self.send_header("Content-Length", len(text))
+            self.end_headers()
+            self.wfile.write(text)
+
+    tokens = dict(SONDE_TREND_READ_TOKEN=READER, SONDE_TREND_WRITE_TOKEN=WRITER)
+    with serve(sonde, file_db, **tokens) as server:
+        with http.server.HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+            proxy.socket = context.wrap_socket(proxy.socket, server_side=True)
+            threading.Thread(target=proxy.serve_forever, daemon=True).start()
+            upload = ("trend", "add", "--server", f"https://127.0.0.1:{proxy.server_port}")
+            env = {"SONDE_TREND_TOKEN": WRITER, "no_proxy": "*", "CURL_CA_BUNDLE": ""}
+            assert "certificate" in sonde.error(*upload, "--series", "s", "--value", "x=1", env=env)
+            sonde.run(*upload, "--flush", env={**env, "CURL_CA_BUNDLE": str(certificate)})
+            proxy.shutdown()
+    assert [row["name"] for row in shown(sonde, file_db)] == ["x"]
+
+
+def test_two_servers_share_one_postgresql(sonde, postgres):
+    db = postgres.new_database()
+    runs = [night(n, {"startup": 100 if n < 11 else 130, f"own{n}": 1}) for n in range(1, 21)]
+    with serve(sonde, db) as first, serve(sonde, db) as second:
+        uploads = [(server, run) for run in runs for server in (first, second)]
+        with concurrent.futures.ThreadPoolExecutor(8) as pool:
+            answers = list(pool.map(lambda each: each[0].ask("runs", each[1]), uploads))
+        assert {status for status, _ in answers} == {200}
+        for (_, one), (_, other) in zip(answers[::2], answers[1::2]):
+            assert one["run"] == other["run"] and one["added"] != other["added"]
+        assert statuses(second.ask("check")[1]["series"][0]) == [("regression", "c11")]
+        first.ask("accept", {"series": "nightly"})
+        assert second.ask("check")[1]["failed"] is False
 
 
 def test_damaged_uploads_are_refused_whole(sonde, db):

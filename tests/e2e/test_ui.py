@@ -4,11 +4,16 @@ import concurrent.futures
 import os
 import pathlib
 import stat
-import time
 
 import pytest
+from support import host
+from support.android_device import DEBUGGABLE_APP
 from support.ui_server import UiServer
 from support.view_recordings import MS, game, scrolling
+from support.waiting import wait_until
+from test_instruments import PHONE, Mac
+
+pytest_plugins = ["support.android_fixtures"]
 
 FILE = "recordings/file1"
 ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) "
@@ -51,16 +56,32 @@ def test_the_page_has_a_strict_policy(ui):
     assert "default-src 'none'" in policy and "unsafe" not in policy
 
 
-def test_the_browser_gets_the_token_through_a_private_file(sonde):
+def stand_in_desktop(sonde):
+    """Returns a function that waits for what the desktop is asked to open."""
     seen = sonde.folder / "seen"
     for name in ("xdg-open", "open"):
         sonde.write(f"bin/{name}", f'#!/bin/sh\necho "$@" >{seen}.new; mv {seen}.new {seen}\n')
         (sonde.folder / "bin" / name).chmod(0o755)
-    with UiServer(sonde, env={"PATH": f"{sonde.folder}/bin:{os.environ['PATH']}"}) as ui:
-        deadline = time.monotonic() + 60
-        while not seen.exists() and time.monotonic() < deadline:
-            time.sleep(0.02)
-        page = pathlib.Path(seen.read_text().strip())
+    sonde.env["PATH"] = f"{sonde.folder}/bin:{os.environ['PATH']}"
+
+    def opened():
+        wait_until(seen.exists)
+        return pathlib.Path(seen.read_text().strip())
+
+    return opened
+
+
+def test_show_in_folder(sonde):
+    opened = stand_in_desktop(sonde)
+    with UiServer(sonde, "--no-browser", sonde.write("runs/a.folded", "main 1\n")) as ui:
+        ui.json("POST", f"{FILE}/open/folder")
+        assert opened() == sonde.folder / "runs"
+
+
+def test_the_browser_gets_the_token_through_a_private_file(sonde):
+    opened = stand_in_desktop(sonde)
+    with UiServer(sonde) as ui:
+        page = opened()
         assert ui.prefix not in str(page) and ui.address in page.read_text()
         assert stat.S_IMODE(page.stat().st_mode) == 0o600
     assert not page.exists()
@@ -85,6 +106,7 @@ def test_import_rename_download_and_delete(sonde, ui):
     assert ui.get(path)["views"] == ["summary", "timeline", "flame", "sql"]
     ui.json("PATCH", path, name="before ü")
     assert [each["name"] for each in ui.get("recordings")] == ["a.pftrace", "before ü"]
+    assert ui.get(path).items() >= sonde.json("list")[0].items()
     assert ui.raw("GET", f"{path}/file").body == contents
     ui.json("DELETE", path)
     assert sonde.json("list") == []
@@ -113,7 +135,7 @@ def test_findings_and_frames_are_those_of_explain(sonde, ui):
     explained = sonde.json("explain", "a.pftrace")
     assert ui.get(f"{FILE}/findings") == explained
     listed = ui.get(f"{FILE}/frames")
-    assert (len(listed["frames"]), listed["late"], listed["median"]) == (10, 1, 8 * MS)
+    assert (len(listed["frames"]), listed["late"], listed["p50_ns"]) == (10, 1, 8 * MS)
     (late,) = (frame["id"] for frame in listed["frames"] if frame["late"])
     assert late == explained["findings"][0]["frames"][0]["id"]
     budget = ui.get(f"{FILE}/findings", frame=late)["selection"]["budget"]
@@ -210,9 +232,46 @@ def test_the_server_stops_during_a_query(sonde):
         (dict(kind="cpu"), "no device"),
         (dict(device="host", kind="cpu", duration="soon"), "soon"),
         (dict(device="host", kind="heap"), "a command"),
-        (dict(device="host", kind="trace", presets="frames"), "Android"),
+        (dict(device="host", kind="trace", preset="frames"), "Android"),
+        (dict(device="emulator-5554", kind="cpu", launch=1), "no app"),
     ],
 )
 def test_a_wrong_order_is_refused(ui, order, said):
     assert said in ui.json("POST", "recorder", status=400, **order)["error"]
     assert ui.get("recorder")["state"] == "idle"
+
+
+def record(ui, **order):
+    """The path of the new recording."""
+    ui.json("POST", "recorder", **order)
+    status = ui.recorder_when(lambda status: status["state"] != "running")
+    assert (status["state"], status["failure"]) == ("done", "")
+    return f"recordings/{status['result']}"
+
+
+@host.linux_only
+def test_this_machine_is_traced(sonde, ui):
+    host.skip_if_forbidden(sonde, "record", "--host", "-b", "1mb", "-o", "probe", "--", "true")
+    path = record(ui, device="host", kind="trace", preset="cpu", command="sleep 0.1")
+    assert ui.get(path).items() >= dict(kind="trace", title="sleep 0.1").items()
+    assert ui.get(f"{path}/tracks")["groups"][0]["name"] == "CPUs"
+
+
+@pytest.mark.parametrize(
+    "order, view",
+    [(dict(kind="heap", duration="0.1"), "flame"), (dict(kind="java-heap"), "classes")],
+)
+def test_a_devices_heap_is_recorded(sonde, attach, order, view):
+    device = attach()
+    with UiServer(sonde, "--no-browser") as ui:
+        path = record(ui, device=device.serial, app=DEBUGGABLE_APP, **order)
+        assert view in ui.get(path)["views"]
+
+
+def test_a_simulator_is_recorded_and_opens_in_instruments(sonde):
+    mac = Mac(sonde)
+    with UiServer(sonde, "--no-browser") as ui:
+        path = record(ui, device=f"simulator:{PHONE}", kind="instruments", duration="0.1")
+        assert "flame" in ui.get(path)["views"] and "instruments" in ui.get(path)["opens_in"]
+        ui.json("POST", f"{path}/open/instruments")
+        wait_until(lambda: mac.calls("open") + mac.calls("xdg-open"))

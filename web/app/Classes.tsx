@@ -2,7 +2,7 @@
 import { useMemo } from "preact/hooks";
 import { apiUrl, useResource } from "../shared/api";
 import { Empty, SearchBox, Select } from "../shared/controls";
-import { useHotkeys } from "../shared/hooks";
+import { useArrowKeys } from "../shared/hooks";
 import { Loaded } from "../shared/Loaded";
 import { formatCell, type Section, SectionBody } from "../shared/Sections";
 import { formatDuration, formatValue, plural } from "../shared/units";
@@ -19,7 +19,7 @@ const COLUMNS = [
 type ClassRow = { class: string } & Record<(typeof COLUMNS)[number][0], number>;
 
 interface Heap {
-  dump: number;
+  dump_id: number;
   dumps: { id: number; ts: number; process: string | null }[];
   objects: number;
   bytes: number;
@@ -27,7 +27,7 @@ interface Heap {
 }
 
 function Paths({ base, name, dump }: { base: string; name: string; dump: number }) {
-  const paths = useResource<Section[]>(apiUrl(`${base}/paths`, { class: name, dump }));
+  const paths = useResource<Section[]>(apiUrl(`${base}/paths`, { class: name, dump_id: dump }));
   return (
     <>
       <h2>What keeps {name} alive</h2>
@@ -53,11 +53,7 @@ function Classes({ heap, recording, base, params, setParams }: ViewProps & { hea
   );
   const selected = rows[position];
   const select = (row: ClassRow) => setParams({ class: row.class }, "replace");
-  useHotkeys((key) => {
-    const next = { ArrowDown: rows[position + 1], ArrowUp: rows[position - 1] }[key];
-    if (next) select(next);
-    return next !== undefined;
-  });
+  useArrowKeys(rows, position, select);
 
   const head = (
     <>
@@ -96,7 +92,7 @@ function Classes({ heap, recording, base, params, setParams }: ViewProps & { hea
               String(id),
               `${process ?? "Dump"} at ${formatDuration(ts - recording.origin)}`,
             ])}
-            value={String(heap.dump)}
+            value={String(heap.dump_id)}
             onChange={(dump) => setParams({ dump })}
           />
         )}
@@ -114,7 +110,7 @@ function Classes({ heap, recording, base, params, setParams }: ViewProps & { hea
         <>
           <VirtualTable label="Classes" {...{ head, rows, row }} reveal={position} />
           <aside class="sections" aria-label="Paths">
-            <Paths base={base} name={selected.class} dump={heap.dump} />
+            <Paths base={base} name={selected.class} dump={heap.dump_id} />
           </aside>
         </>
       ) : (
@@ -126,7 +122,7 @@ function Classes({ heap, recording, base, params, setParams }: ViewProps & { hea
 
 export function ClassesView(props: ViewProps) {
   const dump = props.params.get("dump") ?? undefined;
-  const heap = useResource<Heap>(apiUrl(`${props.base}/classes`, { dump }));
+  const heap = useResource<Heap>(apiUrl(`${props.base}/classes`, { dump_id: dump }));
   return (
     <Loaded resource={heap} what="Finding what each object retains">
       {(value) => <Classes {...props} heap={value} />}

@@ -35,7 +35,7 @@ export function ComparePage({ params, setParams }: PageProps) {
     setParams({ ...changes, zoom: "", scope: "" });
 
   const picker = (side: "before" | "after", label: string, value: string) => {
-    const entries = (library.value ?? []).map(({ id, name }): Choice => [id, `${name} (${id})`]);
+    const entries = (library.value ?? []).map(({ id, title }): Choice => [id, `${title} (${id})`]);
     return (
       <>
         <span class="muted">{label}</span>

@@ -45,21 +45,21 @@ function Row({ entry, change }: RowProps) {
           <input
             ref={(input) => input?.select()}
             aria-label="New name"
-            defaultValue={entry.name}
+            defaultValue={entry.title}
             onKeyDown={onKeyDown}
             onBlur={() => setMode("")}
           />
         ) : (
-          <a href={address({ recording: entry.id })}>{entry.name}</a>
+          <a href={address({ recording: entry.id })}>{entry.title}</a>
         )}
       </td>
       <td class="clip">
-        {entry.state === "complete" ? entry.kind : `${entry.kind} (${entry.state})`}
+        {entry.state === "complete" ? entry.kind_title : `${entry.kind_title} (${entry.state})`}
       </td>
       <td class="clip muted">{entry.in_library ? entry.device : "Not in the library"}</td>
-      <td class="muted">{WHEN.format(entry.created * 1000)}</td>
-      <td class="number">{entry.duration > 0 && formatValue(entry.duration, "ns")}</td>
-      <td class="number">{formatValue(entry.size, "bytes")}</td>
+      <td class="muted">{WHEN.format(new Date(entry.created))}</td>
+      <td class="number">{entry.duration_ns && formatValue(entry.duration_ns, "ns")}</td>
+      <td class="number">{formatValue(entry.bytes, "bytes")}</td>
       <td class={mode === "delete" ? "actions asking" : "actions"}>
         {mode === "delete" ? (
           <>
@@ -115,8 +115,10 @@ export function LibraryPage({ params, setParams, importing }: PageProps & { impo
     editing.run(() => request(url, { method }).finally(library.reload));
   const search = params.get("search") ?? "";
   const words = search.toLowerCase().split(/\s+/);
-  const fits = ({ id, name, kind, target, device }: Listed) =>
-    words.every((word) => `${id} ${name} ${kind} ${target} ${device}`.toLowerCase().includes(word));
+  const fits = ({ id, title, kind_title, target, device }: Listed) =>
+    words.every((word) =>
+      [id, title, kind_title, target, device].join(" ").toLowerCase().includes(word),
+    );
   const openFirst = () => {
     const first = library.value?.find(fits);
     if (first) location.hash = address({ recording: first.id });

@@ -58,17 +58,17 @@ function Views(props: ViewProps) {
     return view !== undefined;
   });
   useEffect(() => {
-    document.title = `${recording.name} · Sonde`;
+    document.title = `${recording.title} · Sonde`;
     return () => {
       document.title = "Sonde";
     };
-  }, [recording.name]);
+  }, [recording.title]);
 
   return (
     <>
       <div class="recording-bar">
         <h1 class="clip" title={recording.format}>
-          {recording.name}
+          {recording.title}
         </h1>
         <nav class="tabs" aria-label="Views">
           {views.map((view, index) => (

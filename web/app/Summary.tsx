@@ -1,10 +1,38 @@
 import { apiUrl, useResource } from "../shared/api";
-import { Loaded } from "../shared/Loaded";
+import { Facts } from "../shared/controls";
+import { Loaded, Notices } from "../shared/Loaded";
 import { type Section, Sections } from "../shared/Sections";
+import { plural } from "../shared/units";
 import { AppPicker } from "./explain/AppPicker";
 import { BudgetBar, FindingDetails, FindingLinks } from "./explain/Budget";
-import type { Explanation } from "./explain/data";
+import type { Explanation, Question } from "./explain/data";
 import type { ViewProps } from "./recording";
+
+/** The causes that the recording could not show, so that no finding is not taken for no problem. */
+function Untested({ questions }: { questions: Question[] }) {
+  return (
+    <details class="untested">
+      <summary class="muted">
+        Not tested: {plural(questions.length, "question")} that this recording cannot answer
+      </summary>
+      <div class="finding-details">
+        <Facts
+          facts={questions.map(({ question, data_source, settings }) => [
+            question,
+            <span key={question}>
+              Record {data_source}{" "}
+              {settings && (
+                <>
+                  with <code>{settings}</code>
+                </>
+              )}
+            </span>,
+          ])}
+        />
+      </div>
+    </details>
+  );
+}
 
 function Findings({ findings, overview, ...props }: Explanation & ViewProps) {
   if (!overview) return null;
@@ -25,6 +53,7 @@ function Findings({ findings, overview, ...props }: Explanation & ViewProps) {
           <FindingDetails finding={finding} />
         </details>
       ))}
+      {overview.untested && <Untested {...overview.untested} />}
     </section>
   );
 }
@@ -37,7 +66,7 @@ export function SummaryView(props: ViewProps) {
   );
   return (
     <div class="page">
-      {recording.warnings.length > 0 && <p class="notice">{recording.warnings.join("\n")}</p>}
+      <Notices lines={recording.warnings} />
       <Loaded resource={explanation} what="Looking for causes">
         {(found) => <Findings {...props} {...found} />}
       </Loaded>

@@ -5,7 +5,7 @@ import "../shared/theme.css";
 import { type Action, useAction } from "../shared/api";
 import { Facts } from "../shared/controls";
 import { useAddress, useHotkeys } from "../shared/hooks";
-import { ErrorNotice, Loading } from "../shared/Loaded";
+import { ErrorNotice, Loading, Notices } from "../shared/Loaded";
 import { ComparePage } from "./Compare";
 import { importFiles, LibraryPage } from "./Library";
 import { RecordingPage } from "./RecordingPage";
@@ -93,7 +93,7 @@ function App() {
       </header>
       <main>
         <ErrorNotice error={importing.error} />
-        {status?.warnings && status.result === id && <p class="notice">{status.warnings}</p>}
+        {status?.result === id && <Notices lines={status.warnings} />}
         {content()}
       </main>
       <div ref={keys} id="keys" popover="auto">

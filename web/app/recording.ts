@@ -3,16 +3,16 @@ import type { SetParams } from "../shared/hooks";
 /** A row of the library. */
 export interface Listed {
   id: string;
-  name: string;
-  kind: string;
-  target: string;
-  device: string;
-  state: "complete" | "unfinished" | "damaged";
-  /** Nanoseconds; zero if unknown. */
-  duration: number;
-  /** Seconds since 1970. */
-  created: number;
-  size: number;
+  /** Its name, or else what was recorded. */
+  title: string;
+  kind_title: string;
+  target: string | null;
+  device: string | null;
+  state: "complete" | "unfinished" | "damaged" | "newer";
+  duration_ns: number | null;
+  /** As RFC 3339. */
+  created: string;
+  bytes: number;
   /** False for the file named on the command line, which is never changed. */
   in_library: boolean;
 }

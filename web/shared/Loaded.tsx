@@ -18,6 +18,10 @@ export function ErrorNotice({ error }: { error: string | undefined }) {
   ) : null;
 }
 
+export function Notices({ lines }: { lines: string[] }) {
+  return lines.length > 0 ? <p class="notice">{lines.join("\n")}</p> : null;
+}
+
 interface Props<T> {
   resource: Resource<T>;
   what: string;

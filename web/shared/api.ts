@@ -31,21 +31,29 @@ export interface Resource<T> {
   reload: () => void;
 }
 
-/** The answer to a GET of `url`. While it is being reloaded, the last answer stays. */
-export function useResource<T>(url: string | undefined): Resource<T> {
-  const [state, setState] = useState<{ url: string; value?: T; error?: string }>();
+/** Loads whenever `key` changes, unless it is undefined. During a reload, the last answer stays. */
+export function useLoaded<T>(
+  key: string | undefined,
+  load: (signal: AbortSignal) => Promise<T>,
+): Resource<T> {
+  const [state, setState] = useState<{ key: string; value?: T; error?: string }>();
   const [attempt, setAttempt] = useState(0);
   useEffect(() => {
-    if (url === undefined) return;
+    if (key === undefined) return;
     const control = new AbortController();
-    request<T>(url, { signal: control.signal }).then(
-      (value) => control.signal.aborted || setState({ url, value }),
-      (error) => control.signal.aborted || setState({ url, error: messageOf(error) }),
+    load(control.signal).then(
+      (value) => control.signal.aborted || setState({ key, value }),
+      (error) => control.signal.aborted || setState({ key, error: messageOf(error) }),
     );
     return () => control.abort();
-  }, [url, attempt]);
+  }, [key, attempt]);
   const reload = useCallback(() => setAttempt((count) => count + 1), []);
-  return state && state.url === url ? { ...state, reload } : { reload };
+  return state && state.key === key ? { ...state, reload } : { reload };
+}
+
+/** The answer to a GET of `url`. */
+export function useResource<T>(url: string | undefined): Resource<T> {
+  return useLoaded(url, (signal) => request<T>(url ?? "", { signal }));
 }
 
 export interface Action {

@@ -29,7 +29,7 @@ export function useInk(): Ink {
   return useMemo(() => readInk(dark), [dark]);
 }
 
-function isTyping(event: KeyboardEvent): boolean {
+export function isTyping(event: KeyboardEvent): boolean {
   const target = event.composedPath()[0];
   if (!(target instanceof HTMLElement)) return false;
   return target.isContentEditable || target.matches("input, textarea, select");
@@ -47,6 +47,15 @@ export function useHotkeys(handle: (key: string) => boolean): void {
     window.addEventListener("keydown", listen);
     return () => window.removeEventListener("keydown", listen);
   }, []);
+}
+
+/** Up and down select the row beside `position`. */
+export function useArrowKeys<T>(rows: T[], position: number, select: (row: T) => void): void {
+  useHotkeys((key) => {
+    const next = { ArrowDown: rows[position + 1], ArrowUp: rows[position - 1] }[key];
+    if (next) select(next);
+    return next !== undefined;
+  });
 }
 
 /** Changes to the address's parameters; an empty value removes one. */

@@ -154,6 +154,7 @@ pageTest("flame graph: boxes and folded stacks", async (page) => {
 pageTest("a finding leads to its place on the timeline, and to its evidence", async (page) => {
   await page.goto(`${home}#recording=file1`);
   await see(page, ".findings details", /1 late frame.*bindRow/);
+  await see(page, ".untested", /^Not tested.*Was a core slow or capped\?Record linux\.ftrace/);
   await page.getByRole("link", { name: "Show on the timeline" }).click();
   await see(page, ".panel", /^48\.0 ms selected.*bindRow/);
   await press(page, "Causes");

@@ -72,6 +72,18 @@ if (canProfile) {
   test.skip("this machine does not allow profiling");
 }
 
+if (process.platform === "linux") {
+  pageTest("a command's heap is profiled on this machine", async (page) => {
+    await openForm(page, "This machine");
+    await press(page, "Native heap");
+    await fillIn(page, { Command: "python3 -c 'bytearray(64 << 20)'", Duration: "" });
+    await press(page, "Start recording");
+    await page.getByRole("link", { name: "Flame graph" }).click();
+    await press(page, "Total size");
+    await see(page, ".hot tr", /^6\d\.\d MiB/);
+  });
+}
+
 pageTest("a device is traced with a preset, and its frames are on the timeline", async (page) => {
   await openForm(page);
   await page.locator("#apps option").first().waitFor({ state: "attached" });

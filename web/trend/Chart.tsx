@@ -93,7 +93,7 @@ export function Chart({ runs, track, changes, chosen, onChoose }: Props) {
           <g key={`${at}${change.status}`} class={`mark ${change.status}`}>
             <line x1={x(at - 0.5)} x2={x(at - 0.5)} y1={MARGIN.top - 4} y2={floor} />
             <text x={x(at - 0.5)} y={12} text-anchor="middle">
-              {`${runName(change.to)} ${percent(move.change)}`}
+              {`${runName(change.to)} ${percent(move.relative)}`}
             </text>
           </g>
         ))}

@@ -1,18 +1,11 @@
 import { useMemo } from "preact/hooks";
 import { ProfileView } from "../flame/ProfileView";
+import { useLoaded } from "../shared/api";
 import { Select } from "../shared/controls";
 import type { ParamChanges, SetParams } from "../shared/hooks";
 import { Loaded } from "../shared/Loaded";
 import { Chart } from "./Chart";
-import {
-  type Change,
-  type Check,
-  type History,
-  loadHistory,
-  loadStacks,
-  type Run,
-  useLoaded,
-} from "./data";
+import { type Change, type Check, type History, loadHistory, loadStacks, type Run } from "./data";
 import { differenceOf } from "./difference";
 import { isHeadline, runName } from "./figures";
 import { Changes, FigureName, Figures } from "./tables";

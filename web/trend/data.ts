@@ -1,6 +1,5 @@
 /** The trend API's answers (docs/trend-server.md), from the server or from the page itself. */
-import { useCallback, useEffect, useState } from "preact/hooks";
-import { apiUrl, messageOf, type Query, type Resource, request } from "../shared/api";
+import { apiUrl, type Query, request } from "../shared/api";
 
 export interface Series {
   id: number;
@@ -40,7 +39,7 @@ export interface History extends Series {
 export interface Move extends Figure {
   before: number | null;
   after: number | null;
-  change: number | null;
+  relative: number | null;
 }
 
 export interface Change {
@@ -107,22 +106,4 @@ export function loadHistory(id: number, query: Query): Promise<History> {
 
 export async function loadStacks(run: number): Promise<Stacks> {
   return (await ask<{ stacks: Stacks }>("stacks", { run })).stacks;
-}
-
-/** Loads again whenever `key` changes. */
-export function useLoaded<T>(key: string, load: () => Promise<T>): Resource<T> {
-  const [state, setState] = useState<{ key: string; value?: T; error?: string }>();
-  const [attempt, setAttempt] = useState(0);
-  useEffect(() => {
-    let wanted = true;
-    load().then(
-      (value) => wanted && setState({ key, value }),
-      (error) => wanted && setState({ key, error: messageOf(error) }),
-    );
-    return () => {
-      wanted = false;
-    };
-  }, [key, attempt]);
-  const reload = useCallback(() => setAttempt((count) => count + 1), []);
-  return state?.key === key ? { ...state, reload } : { reload };
 }

@@ -2,11 +2,12 @@
 import { render } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import "../shared/theme.css";
+import { useLoaded } from "../shared/api";
 import { Empty } from "../shared/controls";
 import { useAddress } from "../shared/hooks";
 import { Loaded } from "../shared/Loaded";
 import { plural } from "../shared/units";
-import { type Check, loadCheck, loadSeries, rememberToken, type Series, useLoaded } from "./data";
+import { type Check, loadCheck, loadSeries, rememberToken, type Series } from "./data";
 import { SeriesPage } from "./SeriesPage";
 import "./trend.css";
 

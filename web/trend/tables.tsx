@@ -35,7 +35,7 @@ function MoveLink({ move, onChoose }: { move: Move; onChoose: (figure: Figure) =
         </span>
       </button>
       <span>{`${amount(move, move.before)} → ${amount(move, move.after)}`}</span>
-      <span class={tone(move, move.change)}>{percent(move.change)}</span>
+      <span class={tone(move, move.relative)}>{percent(move.relative)}</span>
     </div>
   );
 }

@@ -23,24 +23,15 @@ static const char *local_time(Arena *arena, int64_t ns)
 
 static void add_entry(const Invocation *call, RowWriter *rows, const LibraryEntry *entry)
 {
-    const LibraryMeta *meta = &entry->meta;
-    bool for_people = call->style.format == OUTPUT_TABLE;
-    const char *absent = for_people ? "" : NULL;
-    const char *state = library_state_name(entry->state);
-    Value row[] = {
-        value_string(entry->id),
-        value_string(for_people ? local_time(call->arena, entry->created_ns)
-                                : library_created_text(call->arena, entry)),
-        value_string(for_people && entry->state != LIBRARY_COMPLETE ? state : meta->kind),
-        value_string(meta->name ? meta->name : absent),
-        value_string(meta->target ? meta->target : absent),
-        value_string(meta->device ? meta->device : absent),
-        meta->duration_ns ? value_int(meta->duration_ns) : value_string(absent),
-        value_int((int64_t)entry->bytes),
-        value_string(state),
-        value_string(entry->path),
-        value_string(meta->command),
-    };
+    Value row[LIBRARY_COLUMN_COUNT];
+    library_values(call->arena, entry, row);
+    if (call->style.format == OUTPUT_TABLE) {
+        row[LIBRARY_COLUMN_CREATED] = value_string(local_time(call->arena, entry->created_ns));
+        if (entry->state != LIBRARY_COMPLETE)
+            row[LIBRARY_COLUMN_KIND] = row[LIBRARY_COLUMN_STATE];
+        for (size_t i = 0; i < LIBRARY_COLUMN_COUNT; i++)
+            row[i] = row[i].type == VALUE_NULL ? value_string("") : row[i];
+    }
     rows_add(rows, row);
 }
 
@@ -55,20 +46,10 @@ static bool run(Invocation *call, Error *err)
                                     "`sonde import`.");
         return true;
     }
-    bool is_narrow = call->style.width && call->style.width < WIDE_TERMINAL;
-    const RowColumn columns[] = {
-        {"id"},
-        {"created"},
-        {"kind"},
-        {"name"},
-        {"target"},
-        {"device", is_narrow ? "" : NULL},
-        {"duration_ns", is_narrow ? "" : "duration", UNIT_NS},
-        {"bytes", "size", UNIT_BYTES},
-        {"state", ""},
-        {"path", ""},
-        {"command", ""},
-    };
+    RowColumn columns[LIBRARY_COLUMN_COUNT];
+    memcpy(columns, library_columns, sizeof columns);
+    if (call->style.width && call->style.width < WIDE_TERMINAL)
+        columns[LIBRARY_COLUMN_DEVICE].label = columns[LIBRARY_COLUMN_DURATION].label = "";
     RowWriter *rows = rows_begin(call->arena, call->out, call->style, columns, COUNT_OF(columns));
     for (size_t i = 0; i < MIN_OF(entries.len, (size_t)last); i++)
         add_entry(call, rows, &entries.items[i]);

@@ -1,4 +1,4 @@
-#include <signal.h>
+
 
 #include "base/clock.h"
 #include "base/subprocess.h"
@@ -23,10 +23,6 @@ static bool open_file(const Invocation *call, Input *file, Error *err)
 {
     const char *path = library_resolve(call->arena, call->arguments.items[0], err);
     if (!path || !input_open(call->arena, path, file, err))
-        return false;
-    /* The UI unpacks gzip and zip itself. */
-    if (compress_detect(file->head) == COMPRESSION_ZSTD &&
-        !input_unpack(call->arena, file, call->monitor, err))
         return false;
     if (file->size == 0)
         return error_set(err, ERROR_CORRUPT, "%s is empty", file->name);
@@ -54,8 +50,6 @@ static bool run(Invocation *call, Error *err)
     const char *url = perfetto_handover_url(handover);
     out_printf(call->out, "%s\n", url);
     out_flush(call->out);
-    /* A tab that is closed during the transfer must not end the program. */
-    signal(SIGPIPE, SIG_IGN);
     Error failure;
     if (option_given(call, "no-browser") || !subprocess_open_on_desktop(call->arena, url, &failure))
         monitor_info(call->monitor, "Open that address in a browser on this machine.");

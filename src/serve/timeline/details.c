@@ -27,7 +27,7 @@ static void put_place(const Writer *writer, uint32_t track, RowId row)
     }
     json_put_int(writer->json, "track", track);
     json_put_int(writer->json, "id", row);
-    json_put_string(writer->json, "name", names_item(writer->arena, writer->model, kind, row));
+    json_put_string(writer->json, "name", label_item(writer->arena, writer->model, kind, row));
     json_put_int(writer->json, "start", start);
     json_put_int(writer->json, "dur", item_duration(timeline, kind, row, start));
     json_put_int(writer->json, "depth", depth);
@@ -59,9 +59,9 @@ static void thread_facts(const Writer *writer, Utid utid)
 {
     if (utid == NO_ROW)
         return;
-    fact(writer, "Thread", names_thread(writer->arena, writer->model, utid));
+    fact(writer, "Thread", label_thread(writer->arena, writer->model, utid));
     fact(writer, "Process",
-         names_process(writer->arena, writer->model, thread_upid(writer->model, utid)));
+         label_process(writer->arena, writer->model, thread_upid(writer->model, utid)));
 }
 
 static void slice_facts(const Writer *writer, const Track *track, RowId row)
@@ -96,7 +96,7 @@ static void state_facts(const Writer *writer, RowId row)
     if (state.waker_utid != NO_ROW)
         fact(writer, "Woken by",
              state.irq_context == 1 ? "An interrupt"
-                                    : names_thread(writer->arena, writer->model, state.waker_utid));
+                                    : label_thread(writer->arena, writer->model, state.waker_utid));
 }
 
 static void write_facts(const Writer *writer, const Track *track, RowId row)
@@ -106,15 +106,15 @@ static void write_facts(const Writer *writer, const Track *track, RowId row)
         thread_facts(writer, sched_utid(model, row));
         number_fact(writer, "CPU", sched_cpu(model, row));
         number_fact(writer, "Priority", sched_priority(model, row));
-        fact(writer, "Afterwards", names_state(model, sched_end_state(model, row)));
+        fact(writer, "Afterwards", label_state(model, sched_end_state(model, row)));
     } else if (track->kind == KIND_STATES) {
         state_facts(writer, row);
     } else if (track->kind == KIND_LOGS) {
-        fact(writer, "Level", names_log_level(android_logs_prio(model, row)));
+        fact(writer, "Level", label_log_level(android_logs_prio(model, row)));
         thread_facts(writer, android_logs_utid(model, row));
         text_fact(writer, "Message", android_logs_msg(model, row));
     } else if (track->kind == KIND_DUMPS) {
-        fact(writer, "Process", names_process(writer->arena, model, heap_dump_upid(model, row)));
+        fact(writer, "Process", label_process(writer->arena, model, heap_dump_upid(model, row)));
         text_fact(writer, "Heap", heap_dump_heap_name(model, row));
     } else if (track->kind == KIND_SAMPLES) {
         thread_facts(writer, perf_sample_utid(model, row));

@@ -81,7 +81,7 @@ static uint32_t group_of_process(Layout *layout, Upid upid)
         return GROUP_KERNEL;
     uint32_t *group = upid == NO_ROW ? &layout->unknown_group : &layout->process_groups[upid];
     if (*group == 0)
-        *group = add_group(layout, names_process(layout->arena, model, upid));
+        *group = add_group(layout, label_process(layout->arena, model, upid));
     return *group;
 }
 
@@ -103,7 +103,7 @@ static const char *thread_label(Layout *layout, Utid utid)
     if (thread_is_main_thread(model, utid) == 1 && upid != NO_ROW &&
         process_name(model, upid).index && group_of_process(layout, upid) != GROUP_KERNEL)
         return arena_printf(layout->arena, "Main thread %" PRId64, thread_tid(model, utid));
-    return names_thread(layout->arena, model, utid);
+    return label_thread(layout->arena, model, utid);
 }
 
 static void add_thread_track(Layout *layout, TrackKind kind, Utid utid, const char *what)

@@ -88,9 +88,9 @@ static int compare_totals(const void *left, const void *right)
 static const char *label_of(Arena *arena, const Model *model, TrackKind kind, uint32_t key)
 {
     if (kind == KIND_CPU)
-        return arena_printf(arena, "%s · %s", names_thread(arena, model, key),
-                            names_process(arena, model, thread_upid(model, key)));
-    return kind == KIND_STATES ? names_state(model, (StrId){key})
+        return arena_printf(arena, "%s · %s", label_thread(arena, model, key),
+                            label_process(arena, model, thread_upid(model, key)));
+    return kind == KIND_STATES ? label_state(model, (StrId){key})
                                : model_cstring(model, (StrId){key});
 }
 
@@ -160,7 +160,7 @@ static void add_logs(Walk walk, Document *document)
     for (size_t count = 0; count < MOST_LOGS && walk_next(&walk); count++) {
         AndroidLogRow log = android_logs_row(model, walk.row);
         document_row(sheet, (Value[]){value_int(item_start(walk.timeline, KIND_LOGS, walk.row)),
-                                      value_string(names_log_level(log.prio)),
+                                      value_string(label_log_level(log.prio)),
                                       value_text(model_text(model, log.tag)),
                                       value_text(model_text(model, log.msg))});
     }

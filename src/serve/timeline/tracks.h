@@ -129,11 +129,11 @@ size_t lane_after(const TrackList *timeline, TrackKind kind, const Lane *lane, s
 size_t lane_leap(const Lane *lane, size_t from, int64_t time, int64_t within);
 
 /* Names for people. They live in `arena` or in the model. */
-const char *names_thread(Arena *arena, const Model *model, Utid utid);
-const char *names_process(Arena *arena, const Model *model, Upid upid);
-const char *names_state(const Model *model, StrId state);
-const char *names_log_level(int64_t priority);
-const char *names_item(Arena *arena, const Model *model, TrackKind kind, RowId row);
+const char *label_thread(Arena *arena, const Model *model, Utid utid);
+const char *label_process(Arena *arena, const Model *model, Upid upid);
+const char *label_state(const Model *model, StrId state);
+const char *label_log_level(int64_t priority);
+const char *label_item(Arena *arena, const Model *model, TrackKind kind, RowId row);
 
 /* The row of frame_timeline that a slice has, or NO_ROW. */
 RowId tracklist_frame_of(const Model *model, RowId slice);

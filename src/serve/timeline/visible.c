@@ -34,11 +34,11 @@ static int64_t name_index(Picker *picker, NameSpace space, uint32_t id, TrackKin
         return (int64_t)*index;
     *index = picker->names.len;
     const char *name = space == NAME_STRING    ? model_cstring(model, (StrId){id})
-                       : space == NAME_THREAD  ? names_thread(picker->arena, model, id)
-                       : space == NAME_PROCESS ? names_process(picker->arena, model, id)
-                       : space == NAME_STATE   ? names_state(model, (StrId){id})
-                       : space == NAME_LEVEL   ? names_log_level(id)
-                                               : names_item(picker->arena, model, kind, id);
+                       : space == NAME_THREAD  ? label_thread(picker->arena, model, id)
+                       : space == NAME_PROCESS ? label_process(picker->arena, model, id)
+                       : space == NAME_STATE   ? label_state(model, (StrId){id})
+                       : space == NAME_LEVEL   ? label_log_level(id)
+                                               : label_item(picker->arena, model, kind, id);
     VEC_PUSH(picker->arena, &picker->names, name);
     return (int64_t)*index;
 }

@@ -1,9 +1,12 @@
 #include "serve/trend/access.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <pthread.h>
 
 #include "base/clock.h"
+#include "codec/lines.h"
+#include "serve/listener.h"
 #include "trend/names.h"
 
 enum { STATUS_UNAUTHORIZED = 401, STATUS_TOO_MANY = 429 };
@@ -23,9 +26,8 @@ struct Access {
 
 bool access_parse_tokens(Arena *arena, Bytes text, Tokens *tokens, Error *err)
 {
-    uint8_t ending = bytes_contains(text, "\n") ? '\n' : '\r';
     for (size_t number = 1; text.len > 0; number++) {
-        Bytes line = bytes_of(names_clean(arena, bytes_cut(&text, ending)));
+        Bytes line = bytes_of(names_clean(arena, lines_cut(&text)));
         Bytes role = bytes_cut_word(&line), token = bytes_cut_word(&line);
         if (role.len == 0 || role.ptr[0] == '#')
             continue;
@@ -63,8 +65,7 @@ bool access_check_tokens(const Tokens *tokens, const char *address, Error *err)
             if (strcmp(tokens->readers.items[r], tokens->writers.items[w]) == 0)
                 return error_set(err, ERROR_USAGE,
                                  "the tokens for reading and writing must differ");
-    if (strcmp(address, "127.0.0.1") == 0 || strcmp(address, "::1") == 0 ||
-        (tokens->readers.len > 0 && tokens->writers.len > 0))
+    if (listener_is_loopback(address) || (tokens->readers.len > 0 && tokens->writers.len > 0))
         return true;
     error_set(err, ERROR_USAGE, "serving on %s needs a token for reading and one for writing",
               address);
@@ -96,17 +97,18 @@ static Caller *identify(const Access *access, const HttpCall *call)
     return caller;
 }
 
-static bool spend(Access *access, Caller *caller)
+/* Zero if the request may pass, or else the seconds until one will. */
+static double spend(Access *access, Caller *caller)
 {
     pthread_mutex_lock(&access->lock);
     int64_t now = clock_monotonic();
     double minutes = (double)(now - caller->last_request) / NS_PER_MINUTE;
     caller->spent = MAX_OF(0, caller->spent - minutes * access->rate_limit);
     caller->last_request = now;
-    bool allowed = caller->spent + 1 <= access->rate_limit;
-    caller->spent += allowed;
+    double excess = MAX_OF(0, caller->spent + 1 - access->rate_limit);
+    caller->spent += excess == 0;
     pthread_mutex_unlock(&access->lock);
-    return allowed;
+    return ceil(excess / access->rate_limit * NS_PER_MINUTE / NS_PER_SECOND);
 }
 
 bool access_admit(Access *access, HttpCall *call, Need need, Error *err)
@@ -114,8 +116,11 @@ bool access_admit(Access *access, HttpCall *call, Need need, Error *err)
     if (need == NEED_NOTHING)
         return true;
     Caller *caller = identify(access, call);
-    if (!spend(access, caller)) {
+    double wait = spend(access, caller);
+    if (wait > 0) {
         call->status = STATUS_TOO_MANY;
+        call->header.name = "Retry-After";
+        call->header.value = arena_printf(call->arena, "%.0f", wait);
         return error_set(err, ERROR_LIMIT,
                          "the limit is %.0f requests a minute\nWait, or raise --rate-limit.",
                          access->rate_limit);
@@ -125,6 +130,8 @@ bool access_admit(Access *access, HttpCall *call, Need need, Error *err)
     if (caller->token)
         return error_set(err, ERROR_PERMISSION, "this token may only read\nUse one for writing.");
     call->status = STATUS_UNAUTHORIZED;
+    call->header.name = "WWW-Authenticate";
+    call->header.value = "Bearer";
     return error_set(err, ERROR_PERMISSION,
                      "the token is missing or wrong\nCommands take it from SONDE_TREND_TOKEN.");
 }

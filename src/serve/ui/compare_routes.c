@@ -24,7 +24,7 @@ static bool read_side(const View *view, Error *err)
     if (!figures) {
         if (sides->guesses_app && comparison->app)
             error_hint(err, "That app was guessed; compare the whole system instead.");
-        return error_wrap(err, "%s", ui_entry_name(arena, &view->entry));
+        return error_wrap(err, "%s", ui_entry_title(arena, &view->entry));
     }
     VEC_PUSH(arena, is_after ? &comparison->after : &comparison->before, figures);
 
@@ -42,7 +42,7 @@ static bool compare(HttpCall *call, Error *err)
         return error_set(err, ERROR_USAGE, "a comparison needs a recording before and one after");
     Sides sides = {
         {.threshold = COMPARISON_DEFAULT_THRESHOLD, .app = http_param(call, "app", NULL)}};
-    sides.guesses_app = !sides.comparison.app && !http_param(call, "system", NULL);
+    sides.guesses_app = !sides.comparison.app && !http_param_flag(call, "system");
     if (!ui_with_recording(call, before, read_side, &sides, err) ||
         !ui_with_recording(call, after, read_side, &sides, err) ||
         !comparison_run(call->arena, &sides.comparison, err))

@@ -49,9 +49,6 @@ static void *start_handover(Arena *arena, void *request, Error *err)
     if (!ui_find(call, call->wildcards[0], &entry, err) ||
         !input_open(arena, arena_cstring(arena, bytes_of(entry.path)), file, err))
         return NULL;
-    /* Perfetto UI unpacks gzip and zip itself. */
-    if (compress_detect(file->head) == COMPRESSION_ZSTD && !input_unpack(arena, file, NULL, err))
-        return NULL;
     PerfettoHandover *handover =
         perfetto_handover_start(arena, file, PERFETTO_UI_ORIGIN, PERFETTO_UI_PORT, err);
     if (!handover)

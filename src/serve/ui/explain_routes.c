@@ -57,7 +57,7 @@ static void write_frame(const Model *model, const AppFrame *frame, JsonWriter *j
     json_put_int(json, "ts", frame->span.start);
     json_put_int(json, "dur", wrapping_sub(frame->span.end, frame->span.start));
     json_put_bool(json, "late", frame->is_late);
-    json_put_int(json, "lost", frame->is_late ? frame->lost : 0);
+    json_put_int(json, "lost_ns", frame->is_late ? frame->lost : 0);
     json_put_text(json, "jank_tag", model_text(model, entry.jank_tag));
     json_put_text(json, "jank_type", model_text(model, entry.jank_type));
     json_put_text(json, "layer", model_text(model, entry.layer_name));
@@ -83,9 +83,9 @@ static bool frames(const View *view, Error *err)
     }
     json_end_array(json);
     json_put_int(json, "late", list.overview.late);
-    json_put_real(json, "median", quantile_median(&times));
-    json_put_real(json, "p90", quantile_of_sorted(&times, 0.9));
-    json_put_real(json, "p99", quantile_of_sorted(&times, 0.99));
+    json_put_real(json, "p50_ns", quantile_median(&times));
+    json_put_real(json, "p90_ns", quantile_of_sorted(&times, 0.9));
+    json_put_real(json, "p99_ns", quantile_of_sorted(&times, 0.99));
     json_end_object(json);
     return true;
 }

@@ -28,7 +28,7 @@ static const JavaHeap *chosen_heap(const View *view, Error *err)
 {
     const JavaHeap *usual = shelf_part(view->recording, PART_JAVA_HEAP, make_usual_heap, err);
     int64_t dump = usual ? usual->dump : 0;
-    if (!usual || !http_param_int(view->call, "dump", &dump, err))
+    if (!usual || !http_param_int(view->call, "dump_id", &dump, err))
         return NULL;
     if (!is_java_dump(view->model, dump)) {
         error_set(err, ERROR_NOT_FOUND, "the recording has no such dump of a Java heap");
@@ -65,7 +65,7 @@ static bool classes(const View *view, Error *err)
         return false;
     Histogram histogram = histogram_of_heap(view->call->arena, heap, BY_RETAINED);
     json_begin_object(json, NULL);
-    json_put_int(json, "dump", heap->dump);
+    json_put_int(json, "dump_id", heap->dump);
     write_dumps(view);
     json_put_int(json, "objects", histogram.reachable.objects);
     json_put_int(json, "bytes", retained_total(histogram.reachable));

@@ -1,10 +1,10 @@
 /* Listing, importing, renaming, downloading and deleting recordings. */
-#include "base/clock.h"
+
 #include "base/file.h"
 #include "import/detect.h"
 #include "serve/ui/routes.h"
 
-const char *ui_entry_name(Arena *arena, const LibraryEntry *entry)
+const char *ui_entry_title(Arena *arena, const LibraryEntry *entry)
 {
     const LibraryMeta *meta = &entry->meta;
     if (meta->name)
@@ -18,6 +18,7 @@ static const char *kind_title(const char *kind)
     static const char *const RECORDED[][2] = {{"trace", "System trace"},
                                               {"cpu", "CPU profile"},
                                               {"heap", "Heap profile"},
+                                              {"instruments", "Instruments"},
                                               {"file", "File"}};
     for (size_t i = 0; kind && i < COUNT_OF(RECORDED); i++) {
         if (strcmp(kind, RECORDED[i][0]) == 0)
@@ -33,16 +34,12 @@ static const char *kind_title(const char *kind)
 void ui_put_entry(HttpCall *call, const LibraryEntry *entry)
 {
     JsonWriter *json = &call->json;
-    const LibraryMeta *meta = &entry->meta;
-    json_put_string(json, "id", entry->id);
-    json_put_string(json, "name", ui_entry_name(call->arena, entry));
-    json_put_string(json, "kind", kind_title(meta->kind));
-    json_put_string(json, "target", meta->target ? meta->target : "");
-    json_put_string(json, "device", meta->device ? meta->device : "");
-    json_put_string(json, "state", library_state_name(entry->state));
-    json_put_int(json, "created", entry->created_ns / NS_PER_SECOND);
-    json_put_int(json, "duration", meta->duration_ns);
-    json_put_int(json, "size", (int64_t)entry->bytes);
+    Value values[LIBRARY_COLUMN_COUNT];
+    library_values(call->arena, entry, values);
+    for (size_t i = 0; i < LIBRARY_COLUMN_COUNT; i++)
+        json_put(json, library_columns[i].key, values[i]);
+    json_put_string(json, "title", ui_entry_title(call->arena, entry));
+    json_put_string(json, "kind_title", kind_title(entry->meta.kind));
     json_put_bool(json, "in_library", entry->folder != NULL);
 }
 

@@ -1,7 +1,5 @@
 #include "serve/ui/order.h"
 
-#include <sys/utsname.h>
-
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/units.h"
@@ -20,7 +18,7 @@ static const struct {
     {"cpu", "cpu", "perf.data"},
     {"heap", "heap", "heap.pftrace"},
     {"java-heap", "heap", "heap.pftrace"},
-    {"instruments", "instruments", "instruments.xml"},
+    {"instruments", "instruments", "recording.xml"},
 };
 
 typedef struct {
@@ -67,6 +65,10 @@ static bool read_kind(const HttpCall *call, Order *order, Error *err)
                     (order->presets & (PRESET_FRAMES | PRESET_STARTUP))))
         return error_set(err, ERROR_USAGE,
                          "apps, frames, Java heaps and configs need an Android device");
+    if (order->launch && !order->app)
+        return error_set(err, ERROR_USAGE, "there is no app to launch\nName one.");
+    if (!on_host && order->pid)
+        return error_set(err, ERROR_USAGE, "on a device, name the app instead of a pid");
     if (!on_host && order->command)
         return error_set(err, ERROR_USAGE, "a command can be recorded only on this machine");
     if (order->kind == ORDER_HEAP && on_host && !order->command)
@@ -85,11 +87,11 @@ void *order_read(Arena *arena, void *request, Error *err)
         .app = copy_param(arena, call, "app"),
         .command = copy_param(arena, call, "command"),
         .config = call->body.len ? arena_copy(arena, call->body) : (Bytes){0},
-        .launch = copy_param(arena, call, "launch") != NULL,
-        .off_cpu = copy_param(arena, call, "off_cpu") != NULL,
+        .launch = http_param_flag(call, "launch"),
+        .off_cpu = http_param_flag(call, "off_cpu"),
     };
     StringList presets = {0};
-    for (Bytes rest = bytes_of(copy_param(arena, call, "presets")); rest.len > 0;)
+    for (Bytes rest = bytes_of(copy_param(arena, call, "preset")); rest.len > 0;)
         VEC_PUSH(arena, &presets, arena_cstring(arena, bytes_cut(&rest, ',')));
     int64_t pid = 0;
     bool ok =
@@ -122,9 +124,7 @@ static bool record_host(Arena *arena, const Order *order, LibraryEntry *entry, M
     }
     if (ok && result.command_status != 0)
         monitor_warn(monitor, "The command exited with status %d.", result.command_status);
-    struct utsname machine;
-    if (uname(&machine) == 0)
-        entry->meta.device = arena_cstring(arena, bytes_of(machine.nodename));
+    entry->meta.device = library_host_name(arena);
     entry->meta.duration_ns = result.elapsed_ns;
     return ok;
 }
@@ -170,7 +170,7 @@ static bool record_simulator(Arena *arena, const Order *order, LibraryEntry *ent
         .template = "Time Profiler",
         .duration_ns = order->duration,
         .timeout_ns = INSTRUMENTS_TIMEOUT,
-        .trace_path = file_join(arena, entry->folder, "instruments.trace"),
+        .trace_path = file_join(arena, entry->folder, "recording.trace"),
     };
     IosResult result;
     bool has_samples;

@@ -143,7 +143,7 @@ bool result_write_page(Result *result, size_t page, JsonWriter *json, Error *err
     json_end_array(json);
     json_put_int(json, "offset", (int64_t)page * RESULT_PAGE_ROWS);
     json_put_bool(json, "more", result->has_row || page + 1 < result->page_ends.len);
-    json_put_int(json, "elapsed", result->elapsed);
+    json_put_int(json, "elapsed_ns", result->elapsed);
 
     uint64_t start = page ? result->page_ends.items[page - 1] : 0;
     size_t size = result->page_ends.items[page] - start;

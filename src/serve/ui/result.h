@@ -13,7 +13,7 @@ typedef struct Result Result;
 /* Runs `sql` as far as its last result. Lives as long as `arena`. NULL on failure. */
 Result *result_start(Arena *arena, SqlEngine *engine, Bytes sql, Error *err);
 
-/* Writes {columns, rows, offset, more, elapsed}. Cells are text or null. */
+/* Writes {columns, rows, offset, more, elapsed_ns}. Cells are text or null. */
 bool result_write_page(Result *result, size_t page, JsonWriter *json, Error *err);
 
 /* Fetches one more page. `*more` becomes false after the last. */

@@ -19,7 +19,7 @@ extern const HttpRoute library_routes[], view_routes[], timeline_routes[], query
 
 /* A library entry, or one of Ui.files, whose `folder` is NULL. */
 bool ui_find(const HttpCall *call, const char *id, LibraryEntry *entry, Error *err);
-const char *ui_entry_name(Arena *arena, const LibraryEntry *entry);
+const char *ui_entry_title(Arena *arena, const LibraryEntry *entry);
 /* Writes an entry's members into an open object. */
 void ui_put_entry(HttpCall *call, const LibraryEntry *entry);
 

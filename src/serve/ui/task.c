@@ -137,7 +137,10 @@ void task_write_status(Task *task, JsonWriter *json)
     json_put_string(json, "step", status.step);
     json_put_int(json, "done", (int64_t)status.done);
     json_put_int(json, "total", (int64_t)status.total);
-    json_put_string(json, "warnings", status.notices);
+    json_begin_array(json, "warnings");
+    for (Bytes rest = bytes_of(status.notices); rest.len > 0;)
+        json_put_text(json, NULL, bytes_cut(&rest, '\n'));
+    json_end_array(json);
     json_put_string(json, "result", status.result);
     json_put_string(json, "failure", status.state == TASK_FAILED ? status.error.message : "");
     json_end_object(json);

@@ -20,8 +20,7 @@ bool ui_find(const HttpCall *call, const char *id, LibraryEntry *entry, Error *e
             return true;
         }
     }
-    return library_find(call->arena, id, entry, err) &&
-           (entry->path || error_set(err, ERROR_NOT_FOUND, "the file of recording %s is gone", id));
+    return library_find(call->arena, id, entry, err) && library_check_readable(entry, err);
 }
 
 typedef struct {

@@ -85,7 +85,7 @@ static const Profile *read_profile(const View *view, Error *err)
 static bool profile(const View *view, Error *err)
 {
     HttpCall *call = view->call;
-    Flame flame = {read_profile(view, err), .title = ui_entry_name(call->arena, &view->entry)};
+    Flame flame = {read_profile(view, err), .title = ui_entry_title(call->arena, &view->entry)};
     if (flame.profile)
         flame_write_json(call->arena, &flame, &call->json, NULL);
     return flame.profile != NULL;
@@ -103,7 +103,7 @@ static bool folded(const View *view, Error *err)
         return false;
     call->content_type = "text/plain; charset=utf-8";
     call->download_name =
-        arena_printf(call->arena, "%s.folded", ui_entry_name(call->arena, &view->entry));
+        arena_printf(call->arena, "%s.folded", ui_entry_title(call->arena, &view->entry));
     flame_write_folded(call->arena, &flame, call->out);
     return true;
 }

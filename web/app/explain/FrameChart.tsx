@@ -10,7 +10,6 @@ export interface Frame {
   ts: number;
   dur: number;
   late: boolean;
-  lost: number;
   jank_tag: string | null;
   jank_type: string | null;
   layer: string | null;

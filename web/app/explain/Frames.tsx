@@ -1,7 +1,7 @@
 import { useMemo } from "preact/hooks";
 import { apiUrl, useResource } from "../../shared/api";
 import { Empty, Legend, Segmented, Swatch } from "../../shared/controls";
-import { useHotkeys, useInk } from "../../shared/hooks";
+import { useArrowKeys, useInk } from "../../shared/hooks";
 import { Loaded } from "../../shared/Loaded";
 import { formatDuration, formatInteger, formatShare, plural } from "../../shared/units";
 import { VirtualTable } from "../../shared/VirtualTable";
@@ -17,9 +17,9 @@ interface FrameList {
   method: string | null;
   frames: Frame[];
   late: number;
-  median: number;
-  p90: number;
-  p99: number;
+  p50_ns: number;
+  p90_ns: number;
+  p99_ns: number;
 }
 
 const METHODS: Record<string, string> = {
@@ -69,11 +69,7 @@ function Frames({ list, ...props }: ViewProps & { list: FrameList }) {
   const selected = frames[Number(params.get("frame") ?? Number.NaN)] ?? rows[0];
   const position = selected ? rows.indexOf(selected) : 0;
   const select = (frame: Frame) => setParams({ frame: String(frames.indexOf(frame)) }, "replace");
-  useHotkeys((key) => {
-    const next = { ArrowDown: rows[position + 1], ArrowUp: rows[position - 1] }[key];
-    if (next) select(next);
-    return next !== undefined;
-  });
+  useArrowKeys(rows, position, select);
 
   const head = (
     <>
@@ -109,8 +105,8 @@ function Frames({ list, ...props }: ViewProps & { list: FrameList }) {
             <b>{plural(frames.length, "frame")}</b>, {formatInteger(list.late)} late (
             {formatShare(list.late, frames.length)}){" "}
             <span class="muted">
-              · median {formatDuration(list.median)} · 90% {formatDuration(list.p90)} · 99%{" "}
-              {formatDuration(list.p99)}{" "}
+              · median {formatDuration(list.p50_ns)} · 90% {formatDuration(list.p90_ns)} · 99%{" "}
+              {formatDuration(list.p99_ns)}{" "}
               {METHODS[list.method ?? ""] && `· ${METHODS[list.method ?? ""]}`}
             </span>
           </output>
@@ -120,7 +116,7 @@ function Frames({ list, ...props }: ViewProps & { list: FrameList }) {
       </div>
       {selected ? (
         <>
-          <FrameChart {...{ frames, selected }} median={list.median} onSelect={select} />
+          <FrameChart {...{ frames, selected }} median={list.p50_ns} onSelect={select} />
           <div class="split">
             <div>
               <Segmented

@@ -35,11 +35,18 @@ export interface Finding {
   next_step: string | null;
 }
 
+/** What a recording cannot answer, and what to record so that the next one can. */
+export interface Question {
+  question: string;
+  data_source: string;
+  settings: string | null;
+}
+
 export interface Explanation {
   findings: Finding[];
   selection?: Finding;
   /** Absent if the recording holds nothing that can be explained. */
-  overview?: { app?: { name?: string } };
+  overview?: { app?: { name?: string }; untested?: { questions: Question[] } };
 }
 
 /** The timeline, with a stretch of one thread selected. */

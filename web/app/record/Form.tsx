@@ -71,8 +71,8 @@ function orderOf(device: Device, kind: string, preset: string, values: Values): 
     ...{ device: device.id, kind, name },
     ...(device.platform === "host"
       ? { command, pid: takesPid ? values.process?.trim().split(/\s/)[0] : "" }
-      : { app, launch, off_cpu: kind === "cpu" ? values.off_cpu : "" }),
-    presets: preset === "custom" ? "" : preset,
+      : { app, launch: app?.trim() && launch, off_cpu: kind === "cpu" ? values.off_cpu : "" }),
+    preset: preset === "custom" ? "" : preset,
     duration: kind === "java-heap" ? "" : duration,
     every: kind === "heap" ? values.every : "",
   };

@@ -1,6 +1,6 @@
 import { apiUrl, useResource } from "../../shared/api";
 import { Select } from "../../shared/controls";
-import { Loaded } from "../../shared/Loaded";
+import { Loaded, Notices } from "../../shared/Loaded";
 import type { PageProps } from "../recording";
 import type { Device } from "./choices";
 import { Field, Form } from "./Form";
@@ -12,7 +12,7 @@ function Progress({ status, stop }: { status: Status; stop: () => void }) {
     <div class="form">
       <output>{step || (stopping ? "Finishing" : "Starting")}…</output>
       {total > 0 ? <progress value={done} max={total} /> : <progress key="endless" />}
-      {warnings && <p class="notice">{warnings}</p>}
+      <Notices lines={warnings} />
       <div class="toolbar">
         <button type="button" class="primary" disabled={stopping} onClick={stop}>
           Stop and keep

@@ -11,7 +11,7 @@ export interface Status {
   done: number;
   /** Zero if unknown. */
   total: number;
-  warnings: string;
+  warnings: string[];
   /** The id of the new recording. */
   result: string;
   failure: string;

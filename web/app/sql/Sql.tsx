@@ -21,7 +21,7 @@ interface Page {
   offset: number;
   /** Whether rows follow these. */
   more: boolean;
-  elapsed: number;
+  elapsed_ns: number;
 }
 
 interface Outcome {
@@ -117,7 +117,7 @@ function Pager({ page, turnTo }: { page: Page; turnTo: (offset: number) => void 
   const { offset, rows, more } = page;
   if (offset === 0 && !more) {
     return (
-      <output class="muted">{`${plural(rows.length, "row")} in ${formatDuration(page.elapsed)}`}</output>
+      <output class="muted">{`${plural(rows.length, "row")} in ${formatDuration(page.elapsed_ns)}`}</output>
     );
   }
   return (

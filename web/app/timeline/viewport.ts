@@ -1,6 +1,6 @@
 /** The window of time on show, and how it moves. */
 import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { SetParams } from "../../shared/hooks";
+import { isTyping, type SetParams } from "../../shared/hooks";
 import { parseSpan, type Span, spanText } from "./data";
 
 const SHORTEST_WINDOW = 200;
@@ -82,9 +82,8 @@ export function useWasd(move: Move, anchor: { current: number }): void {
       frame = held.size > 0 ? requestAnimationFrame(step) : 0;
     };
     const press = (event: KeyboardEvent) => {
-      const { code, target } = event;
-      const typing = target instanceof HTMLElement && target.matches("input, textarea, select");
-      if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+      const { code } = event;
+      if (isTyping(event) || event.ctrlKey || event.metaKey || event.altKey) return;
       if (!/^Key[WASD]$/.test(code) || held.has(code)) return;
       held.add(code);
       move((window) => keyMove(window, code, SHORTEST_PRESS_SECONDS, anchor.current));

@@ -1,4 +1,4 @@
-#include "trend/store.h"
+#include "trend/update.h"
 
 #include "base/clock.h"
 #include "base/intmap.h"
@@ -65,8 +65,8 @@ static bool add_values(Arena *arena, Database *db, int64_t id, const Run *run,
     return true;
 }
 
-bool store_add_run(Arena *arena, Database *db, const Run *run, int64_t *id, bool *is_new,
-                   Error *err)
+bool update_add_run(Arena *arena, Database *db, const Run *run, int64_t *id, bool *is_new,
+                    Error *err)
 {
     int64_t series;
     /* The idle update locks the series' row, so that servers add to one series in turn. */
@@ -96,8 +96,8 @@ bool store_add_run(Arena *arena, Database *db, const Run *run, int64_t *id, bool
                          PARAMETERS(value_int(*id), value_string(run->stacks)), err));
 }
 
-bool store_accept(Database *db, const History *history, const HistoryRun *run, const char *figure,
-                  const char *note, Error *err)
+bool update_accept(Database *db, const History *history, const HistoryRun *run, const char *figure,
+                   const char *note, Error *err)
 {
     return database_run(db,
                         "INSERT INTO sonde_acceptance "

@@ -24,19 +24,19 @@ static const char *with_id(Arena *arena, const Model *model, StrId name, const c
     return arena_printf(arena, "%s %" PRId64, *text ? text : fallback, id);
 }
 
-const char *names_thread(Arena *arena, const Model *model, Utid utid)
+const char *label_thread(Arena *arena, const Model *model, Utid utid)
 {
     return with_id(arena, model, thread_name(model, utid), "Thread", thread_tid(model, utid));
 }
 
-const char *names_process(Arena *arena, const Model *model, Upid upid)
+const char *label_process(Arena *arena, const Model *model, Upid upid)
 {
     if (upid == NO_ROW)
         return "Unknown process";
     return with_id(arena, model, process_name(model, upid), "Process", process_pid(model, upid));
 }
 
-const char *names_state(const Model *model, StrId state)
+const char *label_state(const Model *model, StrId state)
 {
     const char *text = model_cstring(model, state);
     for (size_t i = 0; i < COUNT_OF(STATE_NAMES); i++) {
@@ -46,20 +46,20 @@ const char *names_state(const Model *model, StrId state)
     return text;
 }
 
-const char *names_log_level(int64_t priority)
+const char *label_log_level(int64_t priority)
 {
     static const char *const LEVELS[] = {"Verbose", "Verbose", "Verbose", "Debug",
                                          "Info",    "Warning", "Error",   "Fatal"};
     return LEVELS[MAX_OF(0, MIN_OF(priority, (int64_t)COUNT_OF(LEVELS) - 1))];
 }
 
-const char *names_item(Arena *arena, const Model *model, TrackKind kind, RowId row)
+const char *label_item(Arena *arena, const Model *model, TrackKind kind, RowId row)
 {
     switch (kind) {
     case KIND_CPU:
-        return names_thread(arena, model, sched_utid(model, row));
+        return label_thread(arena, model, sched_utid(model, row));
     case KIND_STATES:
-        return names_state(model, thread_state_state(model, row));
+        return label_state(model, thread_state_state(model, row));
     case KIND_LOGS:
         return arena_printf(arena, "%s: %.200s", model_cstring(model, android_logs_tag(model, row)),
                             model_cstring(model, android_logs_msg(model, row)));
