@@ -51,10 +51,11 @@ static bool show_reference(SqlShell *shell, Arena *arena, const char *select, By
 
 static bool list_tables(SqlShell *shell, Arena *arena, Bytes word, Error *err)
 {
-    return show_reference(shell, arena,
-                          "SELECT name, module, description FROM sql_reference WHERE role IS NULL "
-                          "AND kind IN ('table', 'view', 'table function') AND name LIKE ",
-                          bytes_of(arena_printf(arena, "%%%.*s%%", BYTES_ARG(word))), err);
+    return show_reference(
+        shell, arena,
+        "SELECT name, module, description FROM sonde_reference WHERE role IS NULL "
+        "AND kind IN ('table', 'view', 'table function') AND name LIKE ",
+        bytes_of(arena_printf(arena, "%%%.*s%%", BYTES_ARG(word))), err);
 }
 
 static bool describe(SqlShell *shell, Arena *arena, Bytes word, Error *err)
@@ -63,7 +64,7 @@ static bool describe(SqlShell *shell, Arena *arena, Bytes word, Error *err)
         return error_set(err, ERROR_USAGE, ".schema needs a name; .tables lists them");
     Out *sql = out_to_memory(arena);
     out_text(sql, "WITH described AS (SELECT ifnull(role, kind) AS kind, ifnull(member, name) AS "
-                  "name, type, description FROM sql_reference r WHERE r.name = ");
+                  "name, type, description FROM sonde_reference r WHERE r.name = ");
     escape_sql_text(sql, word);
     out_text(sql, ") SELECT * FROM described UNION ALL SELECT 'column', name, type, NULL "
                   "FROM pragma_table_info(");
@@ -161,8 +162,8 @@ static void list_words(void *context, Arena *arena, StringList *words)
 
     /* Spelt so that the user's own tables are listed without setting up all the others. */
     SqlScript script = {
-        .text = BYTES("SELECT name FROM sql_reference UNION SELECT module FROM sql_reference "
-                      "UNION SELECT member FROM sql_reference WHERE role = 'column' "
+        .text = BYTES("SELECT name FROM sonde_reference UNION SELECT module FROM sonde_reference "
+                      "UNION SELECT member FROM sonde_reference WHERE role = 'column' "
                       "UNION SELECT name FROM pragma_function_list "
                       "UNION SELECT name FROM 'sqlite_master'")};
     Error ignored;

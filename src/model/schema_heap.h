@@ -24,7 +24,7 @@
     X(T, callsite_id, Ref,  COL_INDEXED, "Stack that allocated") \
     X(T, count,       Int,  COL_PLAIN,   "Allocations since the last dump; negative for frees") \
     X(T, size,        Int,  COL_PLAIN,   "Bytes since the last dump; negative for frees") \
-    X(T, dump_id,     Ref,  COL_PLAIN,   "Its row of heap_dump")
+    X(T, dump_id,     Ref,  COL_PLAIN,   "Its row of sonde_heap_dump")
 
 #define HEAP_GRAPH_CLASS_COLUMNS(X, T) \
     X(T, name,              Text, COL_NULLABLE, "Name; null if the dump lost it") \

@@ -32,7 +32,7 @@ typedef enum { EVENT_ON_CPU, EVENT_OFF_CPU, EVENT_OTHER } EventKind;
     X(T, end,          Int,  COL_PLAIN,    "Address past its end") \
     X(T, load_bias,    Int,  COL_PLAIN,    "The code segment's address less its file offset") \
     X(T, name,         Text, COL_PLAIN,    "Path") \
-    X(T, kind,         Int,  COL_PLAIN,    "0 native, 1 kernel, 2 JIT, 3 dex") \
+    X(T, kind,         Int,  COL_PLAIN,    "What code it holds") \
     X(T, address_kind, Int,  COL_PLAIN,    "How its frames' rel_pc is counted") \
     X(T, upid,         Ref,  COL_NULLABLE, "Process, for code that only it has")
 
@@ -58,7 +58,7 @@ typedef enum { EVENT_ON_CPU, EVENT_OFF_CPU, EVENT_OTHER } EventKind;
 #define PERF_EVENT_COLUMNS(X, T) \
     X(T, name,         Text, COL_PLAIN, "What was sampled: cpu-clock, cpu-cycles, off-cpu and so on") \
     X(T, unit,         Text, COL_PLAIN, "Of its samples' weight: ns, bytes or count") \
-    X(T, kind,         Int,  COL_PLAIN, "0 on the CPU, 1 waiting, 2 anything else") \
+    X(T, kind,         Int,  COL_PLAIN, "What time it measures") \
     X(T, has_stacks,   Int,  COL_PLAIN, "1 if callers were recorded") \
     X(T, lost_samples, Int,  COL_PLAIN, "Samples that the recorder dropped")
 
@@ -69,7 +69,7 @@ typedef enum { EVENT_ON_CPU, EVENT_OFF_CPU, EVENT_OTHER } EventKind;
     X(T, cpu_mode,        Text, COL_NULLABLE,               "user, kernel and so on") \
     X(T, callsite_id,     Ref,  COL_NULLABLE | COL_INDEXED, "The innermost frame of its stack") \
     X(T, unwind_error,    Text, COL_NULLABLE,               "Why the stack is incomplete") \
-    X(T, perf_session_id, Ref,  COL_PLAIN,                  "Its row of perf_event") \
+    X(T, perf_session_id, Ref,  COL_PLAIN,                  "Its row of sonde_perf_event") \
     X(T, weight,          Int,  COL_PLAIN,                  "How much of the event it stands for") \
     X(T, samples,         Int,  COL_PLAIN,                  "1, or more where the format merged equal stacks") \
     X(T, comm,            Text, COL_NULLABLE,               "The thread's name at that time, if recorded")

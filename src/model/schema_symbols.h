@@ -15,7 +15,7 @@ typedef enum {
 
 // clang-format off
 #define ADDED_NAME_COLUMNS(X, T) \
-    X(T, kind,     Int,  COL_PLAIN,    "0 native frame; Java: 1 method, 2 class, 3 field, 4 other text") \
+    X(T, kind,     Int,  COL_PLAIN,    "What was named") \
     X(T, frame_id, Ref,  COL_NULLABLE, "The native frame") \
     X(T, recorded, Text, COL_NULLABLE, "The Java name as it was recorded") \
     X(T, name,     Text, COL_PLAIN,    "The name that was found")

@@ -164,7 +164,7 @@ SqlCoreTables sql_core_tables(Arena *arena, SqlEngine *engine)
 {
     SqlCoreTables tables = {0};
     for (size_t i = 0; i < native_count(); i++)
-        if (native_describe(i).is_recorded)
+        if (native_describe(i).is_recorded && native_describe(i).name[0] != '_')
             VEC_PUSH(arena, &tables, (SqlCoreTable){.name = native_describe(i).name});
     for (size_t i = 0; i < engine->catalog->modules.len; i++) {
         Module *module = engine->catalog->modules.items[i];

@@ -52,7 +52,7 @@ def test_a_profile_comes_back_whole(sonde, recording, name):
 
 
 def test_perf_script_keeps_times_and_cpus(sonde, recording):
-    sql = "select ts, cpu, weight from perf_sample order by ts"
+    sql = "select ts, cpu, sonde_weight from perf_sample order by ts"
     assert sonde.query(export(sonde, recording, "out.perf"), sql) == sonde.query(recording, sql)
 
 

@@ -44,8 +44,8 @@ def test_sqlite_gets_every_table(sonde, trace):
     output = sonde.write("out.sqlite", "an older file")
     sonde.run("export", trace, "-o", output)
     assert read(output, "PRAGMA integrity_check") == [("ok",)]
-    listed = """SELECT name FROM sql_reference WHERE module IS NULL AND role IS NULL
-      AND kind IN ('table', 'view') AND name != 'sql_reference'"""
+    listed = """SELECT name FROM sonde_reference WHERE module IS NULL AND role IS NULL
+      AND kind IN ('table', 'view') AND name != 'sonde_reference'"""
     assert set(read(output, "SELECT name FROM sqlite_master")) == set(sonde.query(trace, listed))
     for table in ("slice", "slices", "counter", "thread_track", "ftrace_event", "args", "machine"):
         rows = read(output, f"SELECT * FROM {table}")

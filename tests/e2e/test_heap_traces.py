@@ -45,7 +45,7 @@ def test_rows_are_differences_between_dumps(sonde):
         (3, "load", -1, -100),
         (3, "load", 40, 4000),
     ]
-    assert sonde.query(path, "SELECT count(*) FROM heap_dump") == [(3,)]
+    assert sonde.query(path, "SELECT count(*) FROM sonde_heap_dump") == [(3,)]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_heaps_stay_apart_and_java_allocations_are_no_leak(sonde):
     path = save(sonde, trace)
     assert folded(sonde, path) == {"[pool];main;f": 100, "[com.android.art];main;f": 3 * MB}
     growth = sonde.json("summary", path)["growth"]
-    assert {p["pool"]: p["kind"] for p in growth["pools"]} == {
+    assert {p["pool"]: p["shape"] for p in growth["pools"]} == {
         "pool": "flat",
         "com.android.art": "churn",
     }
@@ -186,7 +186,7 @@ def test_growth_tells_a_climb_from_a_step_a_plateau_and_churn(sonde):
         trace.native_dump(i * 10 * SECOND, totals)
     summary = sonde.json("summary", save(sonde, trace))
     stacks = summary["growth"]["stacks"]
-    assert [(s["name"], s["kind"]) for s in stacks] == [
+    assert [(s["name"], s["shape"]) for s in stacks] == [
         ("leak", "steady"),
         ("open_level", "step"),
         ("fill_cache", "plateau"),
@@ -196,7 +196,7 @@ def test_growth_tells_a_climb_from_a_step_a_plateau_and_churn(sonde):
     assert [(s["name"], s["allocated_bytes"]) for s in summary["growth"]["churn"]] == [
         ("scratch", 6500 * MB)
     ]
-    assert summary["growth"]["pools"][0]["kind"] == "steady"
+    assert summary["growth"]["pools"][0]["shape"] == "steady"
     assert summary["native_heap"]["stacks"][0]["name"] == "start"
 
 
@@ -207,7 +207,7 @@ def test_freeing_at_exit_does_not_hide_a_climb(sonde):
     trace.native_dump(6 * SECOND, {"main;remember": (5 * MB, 5 * MB)})
     summary = sonde.json("summary", save(sonde, trace))
     (stack,) = summary["growth"]["stacks"]
-    assert (stack["kind"], stack["bytes_per_minute"]) == ("steady", 60 * MB)
+    assert (stack["shape"], stack["bytes_per_minute"]) == ("steady", 60 * MB)
     assert "then freed" in summary["growth"]["notes"][0]
     assert summary["native_heap"]["heaps"][0]["unreleased_bytes"] == 0
 
@@ -230,7 +230,7 @@ def test_growth_of_counters_adds_swap_and_skips_what_is_flat(sonde):
         trace.process_memory(i * SECOND, 10, anon_kb=50_000, swap_kb=i * 1024, file_kb=9000)
         trace.process_memory(i * SECOND, 11, anon_kb=80_000 + i % 2 * 3000, swap_kb=0)
     (pool,) = sonde.json("summary", save(sonde, trace))["growth"]["pools"]
-    assert (pool["process"], pool["kind"]) == ("leaky", "steady")
+    assert (pool["process"], pool["shape"]) == ("leaky", "steady")
     assert pool["bytes_per_minute"] == 60 << 20
 
 
@@ -252,7 +252,7 @@ def test_several_java_dumps_and_processes(sonde):
         ("Item", 10000)
     ]
     assert summary["java_heap"]["reachable_objects"] == 17
-    assert summary["java_heap"]["other_processes"][0]["process"] == "com.small (11)"
+    assert summary["java_heap"]["other_processes"][0]["process"] == "com.small"
     assert sonde.json("classes", path, "--dump", 1)[0]["retained_bytes"] == 5016
     assert sonde.json("classes", path, "--app", "com.small")[0]["class"] == "Tiny"
     stacks = folded(sonde, path, "--dump", 2, "--app", "com.example")
@@ -264,7 +264,7 @@ def test_an_unfinished_java_dump_is_read_but_is_no_fall(sonde):
     trace.java_dump(120 * SECOND, {1: ("Holder", 16, {"lost": 99})}, [1], finished=False)
     path = save(sonde, trace)
     assert "incomplete" in sonde.run("summary", path).stderr
-    assert sonde.json("summary", path)["growth"]["pools"][0]["kind"] == "steady"
+    assert sonde.json("summary", path)["growth"]["pools"][0]["shape"] == "steady"
 
 
 def modern_graph():

@@ -164,7 +164,7 @@ def test_lost_samples_are_counted(sonde, split):
     done = sonde.run(*RECORD, "--buffer", "64kb", "--", "sh", "-c", script, split)
     lost = int(re.search(r"([\d,]+) samples were lost", done.stderr)[1].replace(",", ""))
     assert lost > 500
-    assert sonde.query("perf.data", "select lost_samples from perf_event") == [(lost,)]
+    assert sonde.query("perf.data", "select lost_samples from sonde_perf_event") == [(lost,)]
 
 
 def test_a_full_disk_keeps_what_was_written(sonde, split):

@@ -32,7 +32,7 @@ def test_every_table_of_every_module_runs_and_is_described(sonde, kind):
     phone = Phone()
     phone.launch(0, 100, "cold", init=calling("IThing::get"))
     path = phone.save(sonde) if kind == "trace" else sonde.write("a.folded", "main;work 3\n")
-    rows = sonde.json("query", path, "SELECT * FROM sql_reference WHERE module NOTNULL")
+    rows = sonde.json("query", path, "SELECT * FROM sonde_reference WHERE module NOTNULL")
     assert [r for r in rows if r["role"] == "column" and not r["description"]] == []
 
     statements = []

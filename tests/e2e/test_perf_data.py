@@ -138,7 +138,7 @@ def test_many_samples_come_out_the_same_on_one_thread_or_two(sonde, threads):
         )
         if index % 999 == 0:
             data.end_round()
-    sql = """select count(*), sum(weight = s.id), count(distinct callsite_id), min(depth)
+    sql = """select count(*), sum(sonde_weight = s.id), count(distinct callsite_id), min(depth)
              from perf_sample s join stack_profile_callsite c on c.id = callsite_id"""
     (row,) = sonde.json("query", load(sonde, data), sql, env={"SONDE_THREADS": threads})
     assert tuple(row.values()) == (30_000, 30_000, 1400, 2)
@@ -224,7 +224,9 @@ def test_lost_samples_are_counted_once(sonde, read_format, expected):
     data = app(Event(read_format=read_format))
     data.lost(5)
     data.lost_samples(7)
-    assert sonde.query(load(sonde, data), "select lost_samples from perf_event") == [(expected,)]
+    assert sonde.query(load(sonde, data), "select lost_samples from sonde_perf_event") == [
+        (expected,)
+    ]
 
 
 @pytest.mark.parametrize("kind", [81, 83])

@@ -13,7 +13,7 @@ STACKS = """
         select c.id, text || ';' || f.name from path
         join stack_profile_callsite c on c.parent_id = path.id
         join stack_profile_frame f on f.id = frame_id)
-    select ts, tid, cpu, text, weight from perf_sample join thread using (utid)
+    select ts, tid, cpu, text, sonde_weight from perf_sample join thread using (utid)
     join path on path.id = callsite_id order by ts"""
 
 
@@ -183,7 +183,7 @@ def test_stack_samples(sonde):
         (10, 12, None, "run", 5000),
         (20, 10, 3, "main;work", 2000),
     ]
-    assert ask(sonde, trace, "select name, unit from perf_event") == [("wall", "ns")]
+    assert ask(sonde, trace, "select name, unit from sonde_perf_event") == [("wall", "ns")]
 
 
 def test_samples_on_another_clock_are_aligned_across_a_suspend(sonde):
@@ -240,5 +240,5 @@ def test_losses_are_counted_with_their_spans(sonde):
         ("perf_cpu_lost_records", 1, 6),
         ("traced_buf_chunks_overwritten", 1, 9),
     ]
-    sql = "select cpu, start_ts, end_ts from data_loss"
+    sql = "select cpu, start_ts, end_ts from sonde_data_loss"
     assert ask(sonde, trace, sql) == [(2, 100, 400), (None, 5, 100)]

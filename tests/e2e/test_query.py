@@ -54,7 +54,7 @@ def test_several_results(sonde, trace):
 
 def test_a_profile_can_be_queried(sonde):
     profile = sonde.write("p.folded", "main;work 3\nmain 1\n")
-    sql = """SELECT f.name, sum(weight) FROM perf_sample s
+    sql = """SELECT f.name, sum(sonde_weight) FROM perf_sample s
       JOIN stack_profile_callsite c ON c.id = s.callsite_id
       JOIN stack_profile_frame f ON f.id = c.frame_id GROUP BY 1"""
     assert sonde.query(profile, sql) == [("main", 1), ("work", 3)]

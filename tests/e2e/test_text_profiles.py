@@ -72,8 +72,8 @@ def test_perf_script(sonde):
 )
 def test_perf_script_headers(sonde, header, expected):
     path = sonde.write("input", f"{header}\n\t{10:16} leaf (/bin/app)\n\t{20:16} root\n\n" * 2)
-    sql = """select comm, tid, cpu, ts, weight, e.name, unit from perf_sample
-             join thread using (utid) join perf_event e on e.id = perf_session_id"""
+    sql = """select sonde_comm, tid, cpu, ts, sonde_weight, e.name, unit from perf_sample
+             join thread using (utid) join sonde_perf_event e on e.id = perf_session_id"""
     assert sonde.query(path, sql) == [expected] * 2
 
 
@@ -85,7 +85,7 @@ def test_perf_script_without_stacks(sonde):
         "              dd 11 1.3:   5 cycles:  7f20 fill (/bin/dd)\n"
     )
     assert stacks(sonde, text) == {"copy": 4, "fill": 5}
-    assert sonde.query("input", "select lost_samples from perf_event") == [(6,)]
+    assert sonde.query("input", "select lost_samples from sonde_perf_event") == [(6,)]
 
 
 def test_inlined_java_methods_become_frames(sonde):

@@ -51,7 +51,7 @@ def test_threads_and_times(sonde, form):
 
 def test_units_waiting_and_missing_stacks(sonde):
     sql = """select e.name, unit, count(*), count(callsite_id) from perf_sample s
-             join perf_event e on e.id = perf_session_id group by 1 order by 1"""
+             join sonde_perf_event e on e.id = perf_session_id group by 1 order by 1"""
     assert sonde.query(sonde.write("a.xml", example(schema="cpu-profile").text()), sql) == [
         ("cpu-cycles", "count", 4, 4)
     ]

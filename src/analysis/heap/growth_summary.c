@@ -55,11 +55,6 @@ static Value rate_of(const GrowthFit *fit)
     return fit->kind == GROWTH_UNKNOWN ? value_null() : rounded(fit->bytes_per_minute);
 }
 
-static Value if_known(int64_t bytes)
-{
-    return bytes == CELL_NULL ? value_null() : value_int(bytes);
-}
-
 /* Every ranking has the same keys; a table shows the columns that it is about. */
 static void add_culprits(const Summary *summary, Section *section, const char *key,
                          const char *title, Listing listing, ListKind which)
@@ -71,7 +66,7 @@ static void add_culprits(const Summary *summary, Section *section, const char *k
         is_mixed |= listing.items[i].pool != listing.items[0].pool;
     const RowColumn columns[] = {
         {"bytes_per_minute", which == LIST_GROWING ? "A minute" : "", UNIT_BYTES},
-        {"kind", which == LIST_GROWING ? "Shape" : ""},
+        {"shape", which == LIST_GROWING ? "Shape" : ""},
         {"allocated_bytes", is_native && which != LIST_GROWING ? "Allocated" : "", UNIT_BYTES},
         {"last_bytes", is_native ? "Unreleased" : "At the end", UNIT_BYTES},
         {"sampling_error_bytes", is_native && which != LIST_CHURNING ? "+/-" : "", UNIT_BYTES},
@@ -102,7 +97,7 @@ static void add_native_heaps(const Summary *summary, const Growth *growth)
                                         {"allocated_bytes", "Allocated", UNIT_BYTES},
                                         {"rss_bytes", "RSS", UNIT_BYTES},
                                         {"dumps", "Dumps"},
-                                        {"heap", "Heap"},
+                                        {"pool", "Heap"},
                                         {"pid", "Pid"},
                                         {"process", "Process"}};
     const Model *model = summary->model;
@@ -115,12 +110,12 @@ static void add_native_heaps(const Summary *summary, const Growth *growth)
         const GrowthPool *pool = &growth->pools.items[i];
         if (pool->kind != POOL_NATIVE_HEAP || shown++ >= summary->rows)
             continue;
-        document_row(sheet,
-                     (Value[]){pool->reports_frees ? value_int(pool->final_bytes) : value_null(),
-                               value_int(pool->allocated_bytes), if_known(pool->last_rss_bytes),
-                               value_int((int64_t)pool->measurements), value_string(pool->name),
-                               identity_pid(model, pool->upid),
-                               identity_process_name(model, pool->upid)});
+        document_row(
+            sheet,
+            (Value[]){pool->reports_frees ? value_int(pool->final_bytes) : value_null(),
+                      value_int(pool->allocated_bytes), value_optional(pool->last_rss_bytes),
+                      value_int((int64_t)pool->measurements), value_string(pool->name),
+                      identity_pid(model, pool->upid), identity_process_name(model, pool->upid)});
         started_late |= !pool->from_startup;
         const char *gap = growth_describe_rss(summary->scratch, pool);
         if (gap)
@@ -147,8 +142,8 @@ static bool is_shown(const Summary *summary, const GrowthPool *pool)
 static void add_pools(const Summary *summary, Section *section, const Growth *growth)
 {
     static const RowColumn columns[] = {{"bytes_per_minute", "A minute", UNIT_BYTES},
-                                        {"rate_margin_bytes", "+/-", UNIT_BYTES},
-                                        {"kind", "Shape"},
+                                        {"margin_bytes_per_minute", "+/-", UNIT_BYTES},
+                                        {"shape", "Shape"},
                                         {"first_bytes", "From", UNIT_BYTES},
                                         {"last_bytes", "To", UNIT_BYTES},
                                         {"peak_bytes", ""},

@@ -4,6 +4,7 @@
 #include "analysis/heap/leaks.h"
 #include "analysis/heap/paths.h"
 #include "analysis/summary.h"
+#include "analysis/trace/identity.h"
 #include "model/heap_names.h"
 #include "model/schema_core.h"
 
@@ -16,12 +17,19 @@ typedef struct {
     HeapTree paths;
 } Part;
 
+/* An hprof file does not say whose heap it is. */
+static Value known_pid(const Model *model, Upid upid)
+{
+    return process_pid(model, upid) ? identity_pid(model, upid) : value_null();
+}
+
 static void add_totals(const Part *part, const Histogram *histogram, size_t dump_count)
 {
     Upid upid = heap_dump_upid(part->model, part->heap->dump);
     Section *section = part->section;
     document_fact(section, (RowColumn){"process", "Process"},
-                  value_string(heap_process_label(part->arena, part->model, upid)));
+                  identity_process_name(part->model, upid));
+    document_fact(section, (RowColumn){"pid", "Pid"}, known_pid(part->model, upid));
     document_fact(section, (RowColumn){"dumps", dump_count > 1 ? "Dumps (the last is shown)" : ""},
                   value_int((int64_t)dump_count));
     document_fact(section, (RowColumn){"reachable_objects", "Reachable objects", UNIT_COUNT},
@@ -151,7 +159,7 @@ static void add_largest(const Part *part)
 
 static void add_leak_paths(const Part *part, HeapLeaks leaks)
 {
-    RowColumn columns[1 + PATH_COLUMN_COUNT] = {{"leak_id", "Path to"}};
+    RowColumn columns[1 + PATH_COLUMN_COUNT] = {{"leak_object_id", "Path to"}};
     memcpy(columns + 1, path_columns, sizeof path_columns);
     Sheet *sheet = document_table(part->section, "leak_paths", "What holds them, from the root on",
                                   columns, COUNT_OF(columns));
@@ -202,7 +210,8 @@ static void add_leaks(const Part *part)
 
 static void add_other_processes(const Part *part, const HeapList *list)
 {
-    static const RowColumn columns[] = {{"process", "Process"},
+    static const RowColumn columns[] = {{"pid", "Pid"},
+                                        {"process", "Process"},
                                         {"dumps", "Dumps"},
                                         {"reachable_objects", "Reachable objects", UNIT_COUNT},
                                         {"reachable_bytes", "Their size", UNIT_BYTES}};
@@ -214,8 +223,9 @@ static void add_other_processes(const Part *part, const HeapList *list)
             continue;
         Retained total =
             histogram_of_dump(part->arena, part->model, VEC_LAST(&series->dumps)).reachable;
-        const char *process = heap_process_label(part->arena, part->model, series->upid);
-        document_row(sheet, (Value[]){value_string(process), value_int((int64_t)series->dumps.len),
+        document_row(sheet, (Value[]){known_pid(part->model, series->upid),
+                                      identity_process_name(part->model, series->upid),
+                                      value_int((int64_t)series->dumps.len),
                                       value_int(total.objects), value_int(total.bytes)});
     }
 }

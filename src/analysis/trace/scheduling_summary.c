@@ -9,7 +9,7 @@
 static void add_cpus(const Summary *summary, Section *section, const CpuTime *time, double duration)
 {
     static const RowColumn columns[] = {
-        {"cpu", "CPU"}, {"cpu_time_ns", "CPU time", UNIT_NS}, {"busy", "Busy", UNIT_SHARE}};
+        {"cpu", "CPU"}, {"cpu_time_ns", "CPU time", UNIT_NS}, {"busy_share", "Busy", UNIT_SHARE}};
     Sheet *sheet = document_table(section, "by_cpu", "By CPU", columns, COUNT_OF(columns));
     Ranking busiest = ranking_top(summary->scratch, time->by_cpu, time->cpu_count, summary->rows);
     /* A phone's cores read best in their own order. */
@@ -75,7 +75,7 @@ static bool add_scheduling(const Summary *summary, Error *err)
     Section *section = document_section(summary->document, "cpu", "CPU");
     document_fact(section, (RowColumn){"cpus", "CPUs"}, value_int((int64_t)time.cpu_count));
     document_fact(section, (RowColumn){"cpu_time_ns", "CPU time", UNIT_NS}, value_int(time.total));
-    document_fact(section, (RowColumn){"busy", "Busy", UNIT_SHARE},
+    document_fact(section, (RowColumn){"busy_share", "Busy", UNIT_SHARE},
                   value_share((double)time.total, duration * (double)time.cpu_count));
     add_cpus(summary, section, &time, duration);
     add_processes(summary, section, &time);

@@ -226,8 +226,8 @@ static bool list_names(const View *view, Session *session, Error *err)
 {
     HttpCall *call = view->call;
     Arena *scratch = arena_new(session->arena);
-    SqlScript script = {BYTES("select name from sql_reference where name is not null union "
-                              "select member from sql_reference where role = 'column'")};
+    SqlScript script = {BYTES("select name from sonde_reference where name is not null union "
+                              "select member from sonde_reference where role = 'column'")};
     SqlQuery *query = sql_start(scratch, session->engine, script);
     json_begin_array(&call->json, NULL);
     while (sql_next_result(query, err)) {

@@ -79,7 +79,7 @@ static bool suggest_name(SqlEngine *engine, NameKind kind, const char *name, Err
     if (suggestion.best)
         suggest_hint(&suggestion, err);
     else
-        error_hint(err, "SELECT DISTINCT %s FROM sql_reference lists what there is.",
+        error_hint(err, "SELECT DISTINCT %s FROM sonde_reference lists what there is.",
                    kind == NAMES_NOTHING ? "module" : "name");
     arena_free(scratch);
     return false;
@@ -179,6 +179,9 @@ bool diagnose_statement(SqlEngine *engine, const Source *source, Tokens tokens, 
                        sqlite3_libversion());
     } else {
         tokens_point_at(source, tokens.items, err);
+        if (strcmp(message, "no query solution") == 0)
+            error_hint(err, "A table function needs its arguments, as in ancestor_slice(s.id), "
+                            "from a table that can be read before it.");
     }
     arena_free(scratch);
     return false;

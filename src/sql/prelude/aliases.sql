@@ -14,7 +14,7 @@ SELECT id, ts, dur, cpu, utid, end_state, priority, ucpu FROM sched;
 
 -- The rows of counter, with each one's name and unit
 CREATE PERFETTO VIEW counters AS
-SELECT c.*, k.name, k.counter_unit AS unit
+SELECT c.*, k.name, k.sonde_unit AS unit
 FROM counter c
 JOIN track k ON k.id = c.track_id
 ORDER BY c.ts;

@@ -31,7 +31,7 @@ CREATE PERFETTO TABLE expected_frame_timeline_slice(
 ) AS
 SELECT s.id, s.ts, s.dur, s.track_id, s.category, s.name, s.depth, s.parent_id, s.arg_set_id,
   f.display_frame_token, f.surface_frame_token, f.upid, f.layer_name
-FROM frame_timeline f
+FROM _frame_timeline f
 CROSS JOIN slice s ON s.id = f.slice_id
 WHERE f.is_actual = 0
 ORDER BY f.slice_id;
@@ -88,7 +88,7 @@ SELECT s.id, s.ts, s.dur, s.track_id, s.category, s.name, s.depth, s.parent_id, 
   f.on_time_finish, f.gpu_composition, f.jank_type, f.jank_severity_type, f.prediction_type,
   f.jank_tag, extract_arg(s.arg_set_id, 'Jank tag (experimental)') AS jank_tag_experimental,
   extract_arg(s.arg_set_id, 'Jank Severity Score') AS jank_score
-FROM frame_timeline f
+FROM _frame_timeline f
 CROSS JOIN slice s ON s.id = f.slice_id
 WHERE f.is_actual = 1
 ORDER BY f.slice_id;

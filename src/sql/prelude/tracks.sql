@@ -27,7 +27,7 @@ SELECT id, name, type, parent_id, source_arg_set_id, dimension_arg_set_id, machi
   type AS scope, extract_arg(source_arg_set_id, 'description') AS description,
   extract_arg(dimension_arg_set_id, 'context_id') AS context_id
 FROM track
-WHERE is_counter = 0
+WHERE sonde_is_counter = 0
   AND (type GLOB 'drm_*' OR type GLOB 'gpu_*' OR type GLOB 'mali_*'
     OR type IN ('vulkan_events', 'graphics_frame_event'));
 
@@ -78,7 +78,7 @@ CREATE PERFETTO TABLE perf_counter_track(
   unit STRING,
   -- What it measures
   description STRING,
-  -- Its row of perf_event
+  -- Its row of sonde_perf_event
   perf_session_id LONG,
   -- Its CPU
   cpu LONG,

@@ -42,8 +42,10 @@ static void write_real(char text[NUMBER_TEXT_SIZE], double real)
         memcpy(text + length, ".0", sizeof ".0");
 }
 
-static void display_value(const Relation *relation, RowId id, sqlite3_context *context)
+static void display_value(const Relation *relation, const Field *field, RowId id,
+                          sqlite3_context *context)
 {
+    (void)field;
     ArgRow row = arg_row_row(relation->table, id);
     char text[NUMBER_TEXT_SIZE];
     ArgType type = (ArgType)(row.value_type.index - 1);

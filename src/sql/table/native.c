@@ -4,11 +4,9 @@
 #include <strings.h>
 
 #include "analysis/derived.h"
+#include "sql/table/model_tables.h"
 #include "sql/table/track_tables.h"
 #include "sql/table/walks.h"
-
-#define MODEL_TABLE_NAME(name) #name,
-static const char *const model_table_names[] = {MODEL_TABLES(MODEL_TABLE_NAME)};
 
 enum {
     NATIVE_ARGS = TABLE_COUNT,
@@ -17,114 +15,6 @@ enum {
     FIRST_WALK = FIRST_TRACK_TABLE + TRACK_TABLE_COUNT,
     FIRST_DERIVED = FIRST_WALK + WALK_COUNT
 };
-
-/* Perfetto's columns that repeat another, or that say the same for every recording Sonde reads. */
-static const struct {
-    const char *table, *name, *same_as;
-    Cell constant;
-} extra_fields[] = {
-    {"process", "upid", "id"},
-    {"process", "machine_id"},
-    {"thread", "utid", "id"},
-    {"thread", "machine_id"},
-    {"metadata", "machine_id", NULL, CELL_NULL},
-    {"metadata", "trace_id", NULL, CELL_NULL},
-    {"stats", "machine_id", NULL, CELL_NULL},
-    {"stats", "trace_id", NULL, CELL_NULL},
-    {"cpu", "ucpu", "id"},
-    {"cpu", "machine_id"},
-    {"cpu", "arg_set_id", NULL, CELL_NULL},
-    {"sched", "ucpu", "cpu"},
-    {"sched", "ts_end", SPAN_END_FIELD},
-    {"thread_state", "ucpu", "cpu"},
-    {"track", "machine_id"},
-    {"slice", "thread_instruction_count", NULL, CELL_NULL},
-    {"slice", "thread_instruction_delta", NULL, CELL_NULL},
-    {"slice", "cat", "category"},
-    {"slice", "slice_id", "id"},
-    {"clock_snapshot", "machine_id"},
-    {"ftrace_event", "ucpu", "cpu"},
-    {"stack_profile_frame", "mapping_id", "mapping"},
-    {"stack_profile_frame", "type", NULL, CELL_NULL},
-    {"heap_graph_object", "object_data_id", NULL, CELL_NULL},
-};
-
-/* Sonde's own columns whose names would make a query written for Perfetto ambiguous, as in
- * `JOIN track ... JOIN process USING (upid)`. */
-static const struct {
-    const char *table, *stored_name, *name;
-} renamed_fields[] = {
-    {"track", "utid", "owner_utid"},
-    {"track", "upid", "owner_upid"},
-    {"track", "cpu", "owner_cpu"},
-    {"track", "unit", "counter_unit"},
-    {"stack_profile_mapping", "upid", "owner_upid"},
-};
-
-static void rename_fields(Relation *relation, const char *table)
-{
-    for (size_t i = 0; i < COUNT_OF(renamed_fields); i++)
-        if (strcmp(renamed_fields[i].table, table) == 0)
-            relation->fields.items[relation_find_field(relation, renamed_fields[i].stored_name)]
-                .name = renamed_fields[i].name;
-}
-
-/* Perfetto's table functions lack the columns that repeat another. */
-static void add_extra_fields(Relation *relation, const char *table)
-{
-    for (size_t i = 0; i < COUNT_OF(extra_fields); i++) {
-        const char *same_as = extra_fields[i].same_as;
-        if (strcmp(extra_fields[i].table, table) != 0 || (same_as && relation->walk) ||
-            relation_find_field(relation, extra_fields[i].name) != SIZE_MAX)
-            continue;
-        Field field = {.source = SOURCE_CONSTANT, .constant = extra_fields[i].constant};
-        field.doc = field.constant == CELL_NULL ? "Always null" : "Always 0";
-        if (same_as && strcmp(same_as, SPAN_END_FIELD) == 0) {
-            relation_span_end(relation, &field);
-            field.doc = "ts + dur";
-        } else if (same_as) {
-            field = relation->fields.items[relation_find_field(relation, same_as)];
-            field.doc = arena_printf(relation->arena, "The same as %s", same_as);
-        }
-        field.name = extra_fields[i].name;
-        /* `SELECT *` gives what it does in Perfetto, which has no such column. */
-        field.hidden = strcmp(field.name, "mapping_id") == 0;
-        VEC_PUSH(relation->arena, &relation->fields, field);
-    }
-}
-
-static bool fill_ftrace_events(void *model, Error *err)
-{
-    return model_fill(model, TABLE_ftrace_event, err);
-}
-
-static bool load_ftrace_events(Relation *relation, Error *err)
-{
-    SqlEngine *engine = relation->engine;
-    pthread_rwlock_t *lock = engine->options.model_lock;
-    engine->fill_count++;
-    if (relation->table->row_count > 0)
-        return true;
-    if (lock) {
-        pthread_rwlock_unlock(lock);
-        pthread_rwlock_wrlock(lock);
-    }
-    bool ok = guard_run(fill_ftrace_events, engine->model, err);
-    if (lock) {
-        pthread_rwlock_unlock(lock);
-        pthread_rwlock_rdlock(lock);
-    }
-    return ok;
-}
-
-void native_set_up_model(Relation *relation, TableId table)
-{
-    const Store *store = &relation->engine->model->store;
-    relation->table = &store->tables[table];
-    relation_add_spec(relation, relation->table->spec, store->strings);
-    if (table == TABLE_ftrace_event)
-        relation->load = load_ftrace_events;
-}
 
 typedef struct {
     const DerivedTables *provider;
@@ -184,11 +74,12 @@ size_t native_count(void)
 
 NativeTable native_describe(size_t number)
 {
-    if (number <= NATIVE_ARGS)
-        return (NativeTable){.name = number == NATIVE_ARGS ? "args" : model_table_names[number],
-                             .is_recorded = true};
+    if (number < TABLE_COUNT)
+        return (NativeTable){.name = model_tables_name((TableId)number), .is_recorded = true};
+    if (number == NATIVE_ARGS)
+        return (NativeTable){.name = "args", .is_recorded = true};
     if (number == NATIVE_REFERENCE)
-        return (NativeTable){.name = "sql_reference"};
+        return (NativeTable){.name = "sonde_reference"};
     if (number < FIRST_WALK)
         return (NativeTable){.name = track_tables_name(number - FIRST_TRACK_TABLE),
                              .is_recorded = true};
@@ -211,9 +102,7 @@ Relation *native_new(SqlEngine *engine, size_t number, const char *name)
 {
     Relation *relation = relation_new(engine, name ? name : native_describe(number).name);
     if (number < TABLE_COUNT) {
-        native_set_up_model(relation, (TableId)number);
-        rename_fields(relation, model_table_names[number]);
-        add_extra_fields(relation, model_table_names[number]);
+        model_tables_set_up(relation, (TableId)number);
     } else if (number == NATIVE_ARGS) {
         native_set_up_args(relation);
     } else if (number == NATIVE_REFERENCE) {
@@ -222,7 +111,6 @@ Relation *native_new(SqlEngine *engine, size_t number, const char *name)
         track_tables_set_up(relation, number - FIRST_TRACK_TABLE);
     } else if (number < FIRST_DERIVED) {
         walks_set_up(relation, number - FIRST_WALK);
-        add_extra_fields(relation, relation->table->spec->name);
     } else {
         DerivedPlace *place = ARENA_NEW(relation->arena, DerivedPlace);
         *place = derived_at(number - FIRST_DERIVED);

@@ -1,5 +1,5 @@
 /* The tables that C code supplies: the model's, `args`, functions over slices and flows, what
- * analyses derive, and `sql_reference`. Each has a number below native_count(). */
+ * analyses derive, and `sonde_reference`. Each has a number below native_count(). */
 #pragma once
 
 #include "sql/table/relation.h"
@@ -18,6 +18,5 @@ size_t native_find(const char *name);
 Relation *native_new(SqlEngine *engine, size_t number, const char *name);
 
 /* Each gives a new relation its fields and its way to load. */
-void native_set_up_model(Relation *relation, TableId table);
 void native_set_up_args(Relation *relation);
 void native_set_up_reference(Relation *relation);

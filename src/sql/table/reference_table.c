@@ -1,4 +1,4 @@
-/* `sql_reference`: what there is to query, from the declarations and the modules' comments. */
+/* `sonde_reference`: what there is to query, from the declarations and the modules' comments. */
 #include "sql/functions/functions.h"
 #include "sql/lang/catalog.h"
 #include "sql/table/builder.h"

@@ -19,6 +19,8 @@ typedef enum {
 /* The hidden SOURCE_SPAN_END field of every relation that has ts and dur. */
 #define SPAN_END_FIELD "__ts_plus_dur"
 
+enum { FIELD_MAX_WORDS = 8 };
+
 typedef struct Relation Relation;
 typedef VEC(RowId) RowList;
 
@@ -33,8 +35,10 @@ typedef struct Field {
     const StrPool *strings;
 
     /* For FIELD_ANY: a function, or else each row's ValueType. */
-    void (*compute)(const Relation *relation, RowId row, sqlite3_context *context);
+    void (*compute)(const Relation *relation, const struct Field *field, RowId row,
+                    sqlite3_context *context);
     const uint8_t *row_types;
+    const char *const *words; /* For a function that spells an enumeration. */
 } Field;
 
 typedef enum { FACT_UNKNOWN, FACT_NO, FACT_YES } Fact;

@@ -166,7 +166,7 @@ static void give_unusual(const Scan *scan, const Field *field, sqlite3_context *
     if (field->source == SOURCE_ARGUMENT)
         sqlite3_result_int64(context, scan->argument);
     else if (field->compute)
-        field->compute(scan->relation, *scan->at, context);
+        field->compute(scan->relation, field, *scan->at, context);
     else
         connection_result(context, relation_value(scan->relation, field, *scan->at));
 }

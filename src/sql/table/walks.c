@@ -4,7 +4,7 @@
 
 #include "model/schema_profile.h"
 #include "model/schema_trace.h"
-#include "sql/table/native.h"
+#include "sql/table/model_tables.h"
 
 static bool check_id(const Table *table, int64_t id, Error *err)
 {
@@ -178,9 +178,9 @@ const char *walks_name(size_t number)
 
 void walks_set_up(Relation *relation, size_t number)
 {
-    native_set_up_model(relation, walks[number].table);
-    relation->doc = walks[number].doc;
     relation->walk = walks[number].walk;
+    model_tables_set_up(relation, walks[number].table);
+    relation->doc = walks[number].doc;
     VEC_PUSH(relation->arena, &relation->fields,
              (Field){.name = "start_id",
                      .doc = "The id to start from",

@@ -44,7 +44,7 @@ static void steps_through_values_of_every_type(void **state)
 static void queries_nest(void **state)
 {
     SondeRecording *recording = open_profile(*state, 0);
-    SondeQuery *outer = sonde_query(recording, "SELECT weight FROM perf_sample", NULL);
+    SondeQuery *outer = sonde_query(recording, "SELECT sonde_weight FROM perf_sample", NULL);
     int64_t total = 0;
     while (sonde_step(outer, NULL) > 0) {
         SondeQuery *inner =

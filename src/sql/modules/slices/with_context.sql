@@ -47,7 +47,7 @@ SELECT
   s.arg_set_id, s.thread_ts, s.thread_dur
 FROM slice s
 JOIN track k ON k.id = s.track_id
-JOIN thread t ON t.utid = k.owner_utid
+JOIN thread t ON t.utid = k.sonde_utid
 LEFT JOIN process p ON p.upid = t.upid;
 
 -- Slices on processes' own tracks, such as async slices
@@ -88,8 +88,8 @@ SELECT
   p.upid, p.pid, s.depth, s.parent_id, s.arg_set_id, s.thread_ts, s.thread_dur
 FROM slice s
 JOIN track k ON k.id = s.track_id
-JOIN process p ON p.upid = k.owner_upid
-WHERE k.owner_utid IS NULL;
+JOIN process p ON p.upid = k.sonde_upid
+WHERE k.sonde_utid IS NULL;
 
 -- The slices of both
 CREATE PERFETTO VIEW thread_or_process_slice(
@@ -131,6 +131,6 @@ SELECT
   t.utid, t.tid, p.name AS process_name, p.upid, p.pid, s.depth, s.parent_id, s.arg_set_id
 FROM slice s
 JOIN track k ON k.id = s.track_id
-LEFT JOIN thread t ON t.utid = k.owner_utid
-LEFT JOIN process p ON p.upid = coalesce(t.upid, k.owner_upid)
-WHERE k.owner_utid IS NOT NULL OR k.owner_upid IS NOT NULL;
+LEFT JOIN thread t ON t.utid = k.sonde_utid
+LEFT JOIN process p ON p.upid = coalesce(t.upid, k.sonde_upid)
+WHERE k.sonde_utid IS NOT NULL OR k.sonde_upid IS NOT NULL;

@@ -25,4 +25,5 @@ SELECT s.id, s.ts, s.utid, t.tid, t.name AS thread_name, s.cpu AS ucpu, s.cpu, s
   'linux.perf' AS source
 FROM perf_sample s
 JOIN thread t ON t.id = s.utid
-WHERE s.callsite_id NOTNULL AND s.perf_session_id NOT IN (SELECT id FROM perf_event WHERE kind = 1);
+WHERE s.callsite_id NOTNULL
+  AND s.perf_session_id NOT IN (SELECT id FROM sonde_perf_event WHERE kind = 'off_cpu');
