@@ -90,6 +90,9 @@ def test_tables(sonde, trace, sql, rows):
         ("regexp('ABC', 'abc') + regexp('ABC', 'abc', 'i')", 1),
         ("regexp_extract('id=42;', 'id=(\\d+)')", "42"),
         ("regexp_replace_simple('a1b22', '\\d*', '-')", "-a-b-"),
+        ("regexp_extract('中文', '^.') || regexp_replace_simple('éñ', '', '-')", "中-é-ñ-"),
+        ("regexp_extract(CAST(x'61ff6263' AS TEXT), 'b.')", "bc"),
+        ("string_agg(column1, '-') FROM (VALUES ('a'), (NULL), (1))", "a-1"),
         ("reverse('añb')", "bña"),
         ("hash('a', 5)", 7130468644316125097),
         ("unhex(' 0xFF')", 255),
@@ -162,6 +165,21 @@ def test_window_functions_forget_rows_that_leave(sonde, trace):
             [(100, 1150)],
         ),
         (
+            "CREATE PERFETTO FUNCTION f(n LONG) RETURNS TABLE(a LONG, b LONG) AS "
+            "SELECT $n AS a, 2 AS b UNION ALL VALUES (3, 4), (5, 6);"
+            "SELECT * FROM f(1) WHERE a = 1 OR b = 6",
+            [(1, 2), (5, 6)],
+        ),
+        (
+            "CREATE PERFETTO FUNCTION half(x DOUBLE) RETURNS DOUBLE AS SELECT $x / 2;"
+            "SELECT experimental_memoize('half'); SELECT half(3)",
+            [(1.5,)],
+        ),
+        (
+            "SELECT count(*) AS samples FROM perf_sample GROUP BY NULL HAVING samples > 1",
+            [(3,)],
+        ),
+        (
             "CREATE PERFETTO MACRO minus(x Expr) RETURNS Expr AS -$x;"
             "CREATE PERFETTO MACRO pick(t TableOrSubquery, c ColumnName) RETURNS TableOrSubquery "
             "AS (SELECT minus!($c) AS v, minus!(-1) AS w, 'minus!(;)' AS s FROM $t);"
@@ -186,9 +204,9 @@ def test_window_functions_forget_rows_that_leave(sonde, trace):
             [(3,)],
         ),
         ("BEGIN; SELECT count(*) FROM thread_track; ROLLBACK; SELECT count(*) FROM cpu", [(1,)]),
-        # The built-in table still finds the frame_timeline that it was written for.
+        # The built-in table still finds the slice that it was written for.
         (
-            "CREATE VIEW frame_timeline AS SELECT 1; SELECT dur FROM actual_frame_timeline_slice",
+            "CREATE VIEW slice AS SELECT 1; SELECT dur FROM actual_frame_timeline_slice",
             [(800,)],
         ),
     ],
@@ -243,7 +261,7 @@ def test_a_modules_table_works_with_or_without_its_include(sonde, trace, include
 
 
 def test_every_built_in_table_can_be_read(sonde, trace):
-    listed = "SELECT name FROM sql_reference WHERE kind IN ('table', 'view') AND role IS NULL"
+    listed = "SELECT name FROM sonde_reference WHERE kind IN ('table', 'view') AND role IS NULL"
     names = [name for (name,) in sonde.query(trace, listed)]
     assert len(names) == len(set(names)) > 50
     sonde.run("query", trace, stdin="".join(f"SELECT * FROM {name};" for name in names))
@@ -322,6 +340,8 @@ FUNCTION = "CREATE PERFETTO FUNCTION f(n LONG) RETURNS LONG AS "
             + "CREATE VIRTUAL TABLE j USING span_join(a PARTITIONED x, whole); SELECT * FROM j",
             "must hold integers",
         ),
+        ("SELECT * FROM ancestor_slice", "needs its arguments"),
+        ("SELECT * FROM cpu_cycles_in_interval(1)", "lacks its argument dur"),
         ("SELECT * FROM descendant_slice(999)", "no row with id 999"),
         ("SELECT regexp('(', 'a')", "regular expression is wrong"),
         ("SELECT percentile(1, 101)", "from 0 to 100"),

@@ -200,6 +200,27 @@ static void finish_choice(sqlite3_context *context)
         sqlite3_value_free(choice->value);
 }
 
+static void string_agg(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    Bytes part = functions_text(arguments[0]);
+    sqlite3_str **text = part.ptr ? sqlite3_aggregate_context(context, sizeof(void *)) : NULL;
+    if (!text)
+        return;
+    Bytes separator = *text ? functions_text(arguments[1]) : BYTES("");
+    if (!*text)
+        *text = sqlite3_str_new(sqlite3_context_db_handle(context));
+    sqlite3_str_append(*text, separator.ptr ? (const char *)separator.ptr : "", (int)separator.len);
+    sqlite3_str_append(*text, (const char *)part.ptr, (int)part.len);
+}
+
+static void finish_string_agg(sqlite3_context *context)
+{
+    sqlite3_str **text = sqlite3_aggregate_context(context, 0);
+    if (text)
+        functions_give_text(context, *text);
+}
+
 #define PERCENTILE_ENDING finish_percentile, give_percentile, remove_from_sample
 
 const SqlFunction aggregate_functions[] = {
@@ -215,5 +236,7 @@ const SqlFunction aggregate_functions[] = {
      last_non_null, finish_choice, give_choice, forget_oldest},
     {"value_at_max_ts", 2, 2, "ts, value", "Aggregate: the value in the latest row",
      value_at_max_ts, finish_choice},
+    {"string_agg", 2, 2, "value, separator", "Aggregate: the same as group_concat", string_agg,
+     finish_string_agg, .in_sqlite_since = 3044000},
     {0},
 };

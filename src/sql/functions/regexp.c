@@ -1,7 +1,9 @@
-/* Regular expressions, in PCRE2's syntax. */
+/* Regular expressions, in PCRE2's syntax. They match characters of UTF-8, and no byte of
+ * anything else. */
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
+#include "codec/utf8.h"
 #include "sql/functions/functions.h"
 
 enum { MESSAGE_SIZE = 256 };
@@ -40,7 +42,8 @@ static Pattern *take_pattern(sqlite3_context *context, sqlite3_value **arguments
         return NULL;
     int code;
     PCRE2_SIZE offset;
-    pcre2_code *compiled = pcre2_compile(text.ptr, text.len, options, &code, &offset, NULL);
+    pcre2_code *compiled = pcre2_compile(
+        text.ptr, text.len, options | PCRE2_UTF | PCRE2_MATCH_INVALID_UTF, &code, &offset, NULL);
     if (!compiled) {
         fail(context, "the regular expression is wrong", code);
         return NULL;
@@ -114,6 +117,15 @@ static void regexp_extract(sqlite3_context *context, int count, sqlite3_value **
     keep_pattern(context, 1, pattern);
 }
 
+static size_t after_character(Bytes text, size_t at)
+{
+    Bytes rest = bytes_skip(text, at);
+    if (rest.len == 0)
+        return at + 1;
+    utf8_next(&rest);
+    return text.len - rest.len;
+}
+
 static void regexp_replace(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     (void)count;
@@ -134,7 +146,7 @@ static void regexp_replace(sqlite3_context *context, int count, sqlite3_value **
         if (bounds[1] > start || start > copied || from == 0)
             sqlite3_str_append(result, (const char *)replacement.ptr, (int)replacement.len);
         copied = MAX_OF(bounds[1], start);
-        from = copied + (copied == start);
+        from = copied == start ? after_character(text, copied) : copied;
     }
     sqlite3_str_append(result, (const char *)text.ptr + copied, (int)(text.len - copied));
     if (groups >= 0)

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "codec/escape.h"
+#include "sql/functions/functions.h"
 #include "sql/lang/select_parts.h"
 #include "sql/table/condition.h"
 #include "sql/table/rollup.h"
@@ -11,11 +12,10 @@
 enum { LEAST_ROWS = 4096, MAX_TOKENS = 2000 };
 
 #define SIMPLE_AGGREGATES "count sum total avg min max"
-/* These see each row, or its place. */
+/* These see each row, or its place. So do Sonde's own aggregates. */
 #define REFUSED_WORDS                                                                              \
-    "OVER FILTER rowid oid _rowid_ random randomblob group_concat string_agg json_group_array "    \
-    "json_group_object jsonb_group_array jsonb_group_object percentile percentile_cont "           \
-    "percentile_disc median last_non_null value_at_max_ts"
+    "OVER FILTER rowid oid _rowid_ random randomblob group_concat json_group_array "               \
+    "json_group_object jsonb_group_array jsonb_group_object"
 /* Operators that bind no tighter than a comparison. */
 #define LOOSE_OPERATORS                                                                            \
     "= == != <> < <= > >= IS IN LIKE GLOB REGEXP MATCH BETWEEN AND OR NOT ISNULL NOTNULL"
@@ -32,11 +32,19 @@ typedef struct {
     const char **changes;
 } Rewrite;
 
+static bool is_own_aggregate(const Token *token)
+{
+    for (const SqlFunction *function = aggregate_functions; function->name; function++)
+        if (token_is(token, function->name))
+            return true;
+    return false;
+}
+
 bool aggregate_may_apply(const SqlEngine *engine, Tokens tokens)
 {
     bool has_call = false;
     for (size_t at = 0; tokens.len <= MAX_TOKENS && at < tokens.len; at++) {
-        if (token_is_any(&tokens.items[at], REFUSED_WORDS))
+        if (token_is_any(&tokens.items[at], REFUSED_WORDS) || is_own_aggregate(&tokens.items[at]))
             return false;
         has_call |= token_is_any(&tokens.items[at], SIMPLE_AGGREGATES " GROUP");
     }

@@ -19,6 +19,17 @@ static bool check_argument(const Routine *routine, const RoutineSlot *parameter,
                      is_number ? "a number" : "text");
 }
 
+/* An integer becomes a real where one is declared, or `$x / 2` would round down. */
+static int bind_argument(sqlite3_stmt *statement, const RoutineSlot *parameter,
+                         sqlite3_value *value)
+{
+    if (parameter->position == 0)
+        return SQLITE_OK;
+    return parameter->holds == HOLDS_REAL && sqlite3_value_type(value) == SQLITE_INTEGER
+               ? sqlite3_bind_double(statement, parameter->position, sqlite3_value_double(value))
+               : sqlite3_bind_value(statement, parameter->position, value);
+}
+
 sqlite3_stmt *routine_begin(Routine *routine, sqlite3_value **arguments, Error *err)
 {
     SqlEngine *engine = routine->engine;
@@ -33,8 +44,7 @@ sqlite3_stmt *routine_begin(Routine *routine, sqlite3_value **arguments, Error *
     for (size_t i = 0; ok && i < routine->parameters.len; i++) {
         const RoutineSlot *parameter = &routine->parameters.items[i];
         ok = check_argument(routine, parameter, arguments[i], err) &&
-             (parameter->position == 0 ||
-              sqlite3_bind_value(statement, parameter->position, arguments[i]) == SQLITE_OK ||
+             (bind_argument(statement, parameter, arguments[i]) == SQLITE_OK ||
               connection_fail(engine, err));
     }
     if (!ok)

@@ -2,6 +2,8 @@
 #include "sql/lang/routine.h"
 
 #define ROWS_PER_CALL 10
+#define COST_OF_FAILURE 1e100
+#define COST_OF_CALL 1e9 /* A call may cost anything, so make as few as can be. */
 
 typedef struct {
     sqlite3_vtab base;
@@ -48,6 +50,8 @@ static int create_routine(sqlite3 *db, void *context, int argc, const char *cons
                            vtab, message);
 }
 
+/* The plan's number is zero, or one more than that of an argument that is missing. That is no
+ * error yet, since SQLite also asks about each side of an OR, without the arguments. */
 static int bind_arguments(sqlite3_vtab *vtab, sqlite3_index_info *info)
 {
     const Routine *routine = ((RoutineTable *)vtab)->routine;
@@ -62,17 +66,16 @@ static int bind_arguments(sqlite3_vtab *vtab, sqlite3_index_info *info)
             usable = info->aConstraint[i].usable ? i : usable;
         }
         if (!is_given) {
-            vtab->zErrMsg = sqlite3_mprintf("%s lacks its argument %s", routine->name,
-                                            routine->parameters.items[number].name);
-            return SQLITE_ERROR;
+            info->idxNum = (int)number + 1;
+            info->estimatedCost = COST_OF_FAILURE;
+            return SQLITE_OK;
         }
         if (usable < 0)
             return SQLITE_CONSTRAINT;
         info->aConstraintUsage[usable].argvIndex = (int)number + 1;
         info->aConstraintUsage[usable].omit = 1;
     }
-    /* A call may cost anything, so make as few as can be. */
-    info->estimatedCost = 1e9;
+    info->estimatedCost = COST_OF_CALL;
     info->estimatedRows = ROWS_PER_CALL;
     return SQLITE_OK;
 }
@@ -120,16 +123,21 @@ static int next_result(sqlite3_vtab_cursor *cursor)
 static int start_call(sqlite3_vtab_cursor *cursor, int plan, const char *description, int count,
                       sqlite3_value **arguments)
 {
-    (void)plan;
     (void)description;
     RoutineCursor *call = (RoutineCursor *)cursor;
+    Routine *routine = call->routine;
+    Error *err = &routine->engine->callback_error;
     finish_call(call);
+    if (plan > 0) {
+        error_set(err, ERROR_CORRUPT, "%s lacks its argument %s", routine->name,
+                  routine->parameters.items[plan - 1].name);
+        return connection_report(cursor->pVtab, err);
+    }
     for (int i = 0; i < count; i++)
         if (!(call->arguments[i] = sqlite3_value_dup(arguments[i])))
             return SQLITE_NOMEM;
     call->row = 0;
-    call->statement =
-        routine_begin(call->routine, arguments, &call->routine->engine->callback_error);
+    call->statement = routine_begin(routine, arguments, err);
     return next_result(cursor);
 }
 

@@ -58,6 +58,10 @@ SELECT printf('%02d:%02d:%02d %03d %03d %03d', $ts / 3600000000000, $ts / 600000
   $ts / 1000000000 % 60, $ts / 1000000 % 1000, $ts / 1000 % 1000, $ts % 1000)
 WHERE $ts IS NOT NULL;
 
+-- Does nothing. In Perfetto it only makes a function faster
+CREATE PERFETTO FUNCTION experimental_memoize(name STRING) RETURNS LONG AS
+SELECT NULL;
+
 -- The value as an integer
 CREATE PERFETTO MACRO cast_int(value Expr) RETURNS Expr AS CAST(($value) AS INTEGER);
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "sql/table/sort.h"
+
 enum { VERDICT_SLOTS = 16384, NUMBER_TEXT_SIZE = 40 };
 
 #define LOWEST_KEY (CELL_NULL + 1)
@@ -249,11 +251,6 @@ void condition_set(Arena *arena, Condition *condition, Relation *relation, size_
     }
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    return COMPARE(*(const Cell *)a, *(const Cell *)b);
-}
-
 void condition_set_list(Arena *arena, Condition *condition, Relation *relation, size_t field,
                         sqlite3_value *list)
 {
@@ -281,7 +278,7 @@ void condition_set_list(Arena *arena, Condition *condition, Relation *relation, 
     if (code != SQLITE_OK && code != SQLITE_DONE)
         guard_escape("reading the list of an IN failed");
 
-    VEC_SORT(&condition->set, compare_keys);
+    sort_cells(condition->set.items, condition->set.len);
     size_t kept = 0;
     for (size_t i = 0; i < condition->set.len; i++)
         if (kept == 0 || condition->set.items[i] != condition->set.items[kept - 1])

@@ -2,17 +2,13 @@
 
 #include "base/hash.h"
 #include "sql/table/condition.h"
+#include "sql/table/sort.h"
 
 enum { SAMPLE_ROWS = 128 };
 
 static size_t sample_size(const Relation *relation)
 {
     return MIN_OF(relation->table->row_count, (size_t)SAMPLE_ROWS);
-}
-
-static int compare_samples(const void *a, const void *b)
-{
-    return COMPARE(*(const Cell *)a, *(const Cell *)b);
 }
 
 /* Ascending. One row from anywhere in each stretch, so that periodic data does not mislead. */
@@ -28,7 +24,7 @@ static const Cell *sample_of(Relation *relation, size_t field)
         size_t row = i * row_count / count + hash_u64(i) % (row_count / count);
         sample[i] = relation_key(relation, &relation->fields.items[field], (RowId)row);
     }
-    qsort(sample, count, sizeof *sample, compare_samples);
+    sort_cells(sample, count);
     return facts->sample = sample;
 }
 

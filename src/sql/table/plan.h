@@ -26,6 +26,9 @@ typedef struct {
     uint8_t argument_term; /* A table function's argument, or PLAN_NONE. */
     uint8_t end_term;      /* A lower bound on ts + dur, or PLAN_NONE. */
     bool wants_all_rows;   /* The order is for grouping, so no LIMIT will cut it short. */
+    /* No order is asked for and no term comes from another table. Then people count on the
+     * table's order, whether or not an index has been built by now. */
+    bool keeps_table_order;
 } PlanShape;
 
 typedef struct Plan {

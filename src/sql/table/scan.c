@@ -224,7 +224,7 @@ static void pick_by_list(Scan *scan, const Ordering *ordering, const Condition *
     use_picked(scan);
 }
 
-/* Says whether the candidates come in the order of the plan's one sort key, if it has one. */
+/* Says whether the candidates come in the order that the plan wants. */
 static bool use_ordering(Scan *scan, const Ordering *ordering)
 {
     const PlanShape *shape = &scan->plan->shape;
@@ -239,6 +239,10 @@ static bool use_ordering(Scan *scan, const Ordering *ordering)
     if (shape->end_term != PLAN_NONE)
         scan->earliest_end = scan->conditions[shape->end_term].range.low;
 
+    if (shape->order_count == 0)
+        return fixed == ordering->key.count ||
+               (fixed + 1 == ordering->key.count &&
+                relation_is_sorted(scan->relation, ordering->key.fields[fixed]));
     if (shape->order_count != 1)
         return false;
     size_t field = shape->order[0].field;
@@ -373,10 +377,8 @@ static void sort_up_to(Scan *scan, size_t end)
     set_batch(scan, rows, count, end < scan->sorted.len);
 }
 
-/* Most ordered queries want only their first rows, so those are sorted first. */
-static void start_sorted(Scan *scan)
+static void gather_matches(Scan *scan)
 {
-    const PlanShape *shape = &scan->plan->shape;
     RowList *sorted = &scan->sorted;
     scan->batch_size = BLOCK_ROWS;
     VEC_RESERVE(scan->arena, sorted, BLOCK_ROWS);
@@ -384,10 +386,26 @@ static void start_sorted(Scan *scan)
         VEC_RESERVE(scan->arena, sorted, BLOCK_ROWS);
         sorted->len += find_matches(scan, sorted->items + sorted->len);
     }
+}
+
+/* Most ordered queries want only their first rows, so those are sorted first. */
+static void start_sorted(Scan *scan)
+{
+    const PlanShape *shape = &scan->plan->shape;
+    RowList *sorted = &scan->sorted;
+    gather_matches(scan);
     sort_up_to(scan, shape->wants_all_rows
                          ? sorted->len
                          : sort_select_first(scan->arena, scan->relation, shape->order[0],
                                              FIRST_SORTED_ROWS, sorted->items, sorted->len));
+}
+
+static void start_in_table_order(Scan *scan)
+{
+    gather_matches(scan);
+    sort_by_id(scan->arena, scan->sorted.items, scan->sorted.len);
+    scan->sorted_count = scan->sorted.len;
+    set_batch(scan, scan->sorted.items, scan->sorted.len, false);
 }
 
 void scan_refill(Scan *scan)
@@ -437,18 +455,21 @@ bool scan_start(Scan *scan, Plan *plan, sqlite3_value *const *values, Error *err
         return true;
 
     bool is_ordered = false;
+    const Ordering *ordering = NULL;
     if (shape->argument_term != PLAN_NONE) {
         if (!use_walk(scan, values[shape->argument_term], err))
             return false;
     } else if (!use_row_ids(scan)) {
-        const Ordering *ordering = worthwhile_ordering(scan);
+        ordering = worthwhile_ordering(scan);
         is_ordered = ordering ? use_ordering(scan, ordering) : use_table(scan);
     }
 
     if (shape->order_count > 0 && !is_ordered) {
         start_sorted(scan);
+    } else if (shape->keeps_table_order && ordering && !is_ordered) {
+        start_in_table_order(scan);
     } else {
-        scan->backwards = is_ordered && shape->order[0].descending;
+        scan->backwards = shape->order_count > 0 && shape->order[0].descending;
         scan_refill(scan);
     }
     return true;

@@ -138,6 +138,15 @@ static bool ascends(const uint64_t *keys, size_t count)
     return true;
 }
 
+static void sort_by_numbers(Arena *scratch, uint64_t *numbers, uint64_t highest, RowId *rows,
+                            size_t count)
+{
+    if (count <= INSERTION_SORT_LIMIT)
+        insertion_sort(numbers, rows, count);
+    else if (!ascends(numbers, count))
+        radix_sort(scratch, numbers, highest, rows, count);
+}
+
 void sort_rows(Arena *arena, Relation *relation, const SortKey *keys, size_t key_count, RowId *rows,
                size_t count)
 {
@@ -145,17 +154,33 @@ void sort_rows(Arena *arena, Relation *relation, const SortKey *keys, size_t key
         Arena *scratch = arena_new(arena);
         uint64_t highest;
         uint64_t *numbers = read_keys(scratch, relation, keys[i], rows, count, &highest);
-        if (count <= INSERTION_SORT_LIMIT)
-            insertion_sort(numbers, rows, count);
-        else if (!ascends(numbers, count))
-            radix_sort(scratch, numbers, highest, rows, count);
+        sort_by_numbers(scratch, numbers, highest, rows, count);
         arena_free(scratch);
     }
+}
+
+void sort_by_id(Arena *arena, RowId *rows, size_t count)
+{
+    Arena *scratch = arena_new(arena);
+    uint64_t *numbers = ARENA_ARRAY(scratch, uint64_t, count);
+    uint64_t highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = rows[i];
+        highest = MAX_OF(highest, numbers[i]);
+    }
+    sort_by_numbers(scratch, numbers, highest, rows, count);
+    arena_free(scratch);
 }
 
 static int compare_cells(const void *a, const void *b)
 {
     return COMPARE(*(const Cell *)a, *(const Cell *)b);
+}
+
+void sort_cells(Cell *cells, size_t count)
+{
+    if (count > 1)
+        qsort(cells, count, sizeof *cells, compare_cells);
 }
 
 size_t sort_select_first(Arena *arena, const Relation *relation, SortKey key, size_t wanted,
@@ -170,7 +195,7 @@ size_t sort_select_first(Arena *arena, const Relation *relation, SortKey key, si
     Cell flip = key.descending ? -1 : 0;
     for (size_t i = 0; i < PIVOT_SAMPLES; i++)
         keys[i] = relation_key(relation, field, rows[i * count / PIVOT_SAMPLES]) ^ flip;
-    qsort(keys, PIVOT_SAMPLES, sizeof *keys, compare_cells);
+    sort_cells(keys, PIVOT_SAMPLES);
     Cell pivot = keys[4 + 2 * wanted * PIVOT_SAMPLES / count];
 
     /* From the back, so that the rows which stay behind close up towards the end. */

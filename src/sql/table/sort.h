@@ -13,6 +13,9 @@ typedef struct {
 void sort_rows(Arena *arena, Relation *relation, const SortKey *keys, size_t key_count, RowId *rows,
                size_t count);
 
+void sort_by_id(Arena *arena, RowId *rows, size_t count);
+void sort_cells(Cell *cells, size_t count);
+
 /* Moves roughly the `wanted` rows that come first by `key` to the front, unsorted, and says how
  * many those are. No later row ties with them. */
 size_t sort_select_first(Arena *arena, const Relation *relation, SortKey key, size_t wanted,
