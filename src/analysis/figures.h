@@ -52,6 +52,10 @@ typedef struct {
 /* `app` narrows them (see analysis/app.h) and may be NULL. The model may be freed afterwards.
  * NULL on failure, or if the recording has nothing to measure. */
 Figures *figures_measure(Arena *arena, const Model *model, const char *app, Error *err);
+/* The same for the app that `explain` would choose in an Android trace with launches or frames.
+ * `*app` becomes its name, or else NULL, even on failure. */
+Figures *figures_measure_guessed_app(Arena *arena, const Model *model, const char **app,
+                                     Error *err);
 
 Figures *figures_new(Arena *arena);
 /* Adds to the figure of that kind, measure and name. */

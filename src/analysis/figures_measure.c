@@ -3,6 +3,7 @@
 
 #include "analysis/android/startup_phases.h"
 #include "analysis/app.h"
+#include "analysis/explain/inquiry.h"
 #include "analysis/figures.h"
 #include "analysis/heap/growth.h"
 #include "analysis/heap/histogram.h"
@@ -84,6 +85,9 @@ static void add_measure(const Survey *survey, const Profile *profile, const Prof
     double counted = measure->is_sampled;
     ReportKeys keys = {{REPORT_SYMBOL}, 1};
     ReportRows rows = report_rows(survey->scratch, profile, measure, &keys, REPORT_BY_SELF);
+    bool has_totals = measure->has_callers;
+    for (size_t i = 0; i < rows.len; i++)
+        has_totals |= rows.items[i].total_weight != rows.items[i].weight;
     for (size_t i = 0; i < rows.len; i++) {
         const ReportRow *row = &rows.items[i];
         figure.name = lasting_name(
@@ -91,7 +95,7 @@ static void add_measure(const Survey *survey, const Profile *profile, const Prof
         if (row->weight)
             add_sampled(survey, figure, FIGURE_FUNCTION_SELF, row->weight,
                         counted * (double)row->samples);
-        if (measure->has_callers)
+        if (has_totals)
             add_sampled(survey, figure, FIGURE_FUNCTION_TOTAL, row->total_weight,
                         counted * (double)row->total_samples);
     }
@@ -213,11 +217,10 @@ static void add_launch(const Survey *survey, Lookup *lookup, const Startup *star
     }
 }
 
-static void add_launches(const Survey *survey)
+static void add_launches(const Survey *survey, const Inquiry *inquiry)
 {
-    Lookup *lookup = lookup_new(survey->scratch, survey->model);
-    UiFrames frames = ui_frames_find(lookup);
-    Startups startups = startups_find(lookup, &frames);
+    UiFrames frames = inquiry->ui_frames;
+    Startups startups = inquiry->startups;
     if (survey->figures->frame_count == 0)
         for (size_t i = 0; i < frames.frames.len; i++)
             survey->figures->frame_count +=
@@ -231,8 +234,8 @@ static void add_launches(const Survey *survey)
     }
     for (size_t i = 0; i < startups.len; i++)
         if (app_has_process(survey->in_app, startups.items[i].upid))
-            add_launch(survey, lookup, &startups.items[i], 1 / of_type[startups.items[i].type],
-                       1 / in_all);
+            add_launch(survey, inquiry->lookup, &startups.items[i],
+                       1 / of_type[startups.items[i].type], 1 / in_all);
 }
 
 static void add_peak_rss(const Survey *survey)
@@ -293,10 +296,16 @@ static void add_java_heap(const Survey *survey, const char *app)
     }
 }
 
-Figures *figures_measure(Arena *arena, const Model *model, const char *app, Error *err)
+static Figures *measure_app(Arena *arena, const Model *model, const char **chosen, bool guesses,
+                            Error *err)
 {
+    static const ExplainOptions everything;
     Survey survey = {figures_new(arena), arena_new(arena), model};
     survey.buffer = out_to_memory(survey.scratch);
+    Inquiry inquiry = inquiry_begin(survey.scratch, model, &everything);
+    const char *app = guesses ? inquiry_guess_android_app(&inquiry) : *chosen;
+    if (guesses && app)
+        *chosen = arena_cstring(arena, bytes_of(app));
     if (app && !(survey.in_app = app_select(survey.scratch, model, app, err)))
         return NULL;
     survey.figures->duration = span_length(notes_bounds(model));
@@ -305,7 +314,7 @@ Figures *figures_measure(Arena *arena, const Model *model, const char *app, Erro
     add_scheduling(&survey);
     add_slices(&survey);
     add_frames(&survey);
-    add_launches(&survey);
+    add_launches(&survey, &inquiry);
     add_peak_rss(&survey);
     if (heap_profile_allocation_row_count(model))
         add_native_heaps(&survey);
@@ -314,6 +323,17 @@ Figures *figures_measure(Arena *arena, const Model *model, const char *app, Erro
     if (survey.figures->list.len)
         return survey.figures;
     error_set(err, ERROR_UNSUPPORTED, "it has no samples, slices, scheduling, frames or heaps%s%s",
-              app ? " of " : "", app ? app : "");
+              *chosen ? " of " : "", *chosen ? *chosen : "");
     return NULL;
+}
+
+Figures *figures_measure(Arena *arena, const Model *model, const char *app, Error *err)
+{
+    return measure_app(arena, model, &app, false, err);
+}
+
+Figures *figures_measure_guessed_app(Arena *arena, const Model *model, const char **app, Error *err)
+{
+    *app = NULL;
+    return measure_app(arena, model, app, true, err);
 }

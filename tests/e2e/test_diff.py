@@ -136,3 +136,9 @@ def test_what_cannot_be_compared_is_refused(sonde):
     assert "nothing in common" in sonde.error("diff", samples, Phone().save(sonde))
     assert "no frames to divide by" in sonde.error("diff", samples, samples, "--per", "frame")
     assert "--vs" in sonde.error("diff", samples, samples, samples, status=2)
+
+
+def test_folded_stacks_have_totals_too(sonde):
+    before, after = sonde.write("a", "main;f 100\n"), sonde.write("b", "main;f 300\n")
+    rows = changes(sonde, before, after, kind="function_total")
+    assert {row["name"]: row["change"] for row in rows} == {"main": 200, "f": 200}

@@ -1,7 +1,9 @@
 /* Reads the names of the slices that ART writes while a thread waits for a lock:
  *
- *     monitor contention with owner NAME (TID) at METHOD(FILE:LINE) waiters=N blocking from
- * METHOD(FILE:LINE) Lock contention on WHAT (owner tid: TID) */
+ *     monitor contention with owner NAME (TID) at METHOD(FILE:LINE) waiters=N
+ *         blocking from METHOD(FILE:LINE)
+ *     Lock contention on WHAT (owner tid: TID)
+ */
 #pragma once
 
 #include "analysis/trace/lookup.h"

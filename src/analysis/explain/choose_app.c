@@ -167,3 +167,13 @@ bool inquiry_choose_app(Inquiry *inquiry, Error *err)
     }
     return true;
 }
+
+const char *inquiry_guess_android_app(Inquiry *inquiry)
+{
+    Error none;
+    bool has_apps = inquiry->startups.len || inquiry->ui_frames.frames.len ||
+                    frame_timeline_row_count(inquiry->model);
+    bool is_named = has_apps && inquiry_choose_app(inquiry, &none) &&
+                    process_name(inquiry->model, inquiry->upid).index;
+    return is_named ? inquiry->explanation->app : NULL;
+}

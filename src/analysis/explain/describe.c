@@ -247,9 +247,9 @@ Finding describe_finding(const Inquiry *inquiry, FindingKind kind, Cause cause,
 
 const char *describe_thread_evidence(const Inquiry *inquiry, Utid utid, TimeSpan span)
 {
-    const char *range =
-        arena_printf(inquiry->arena, "utid = %u AND ts < %" PRId64 " AND ts + dur > %" PRId64, utid,
-                     span.end, span.start);
+    const char *range = arena_printf(
+        inquiry->arena, "utid = %u AND ts < %" PRId64 " AND (ts + dur > %" PRId64 " OR dur < 0)",
+        utid, span.end, span.start);
     const char *slices = "SELECT ts, dur, name FROM thread_slice";
     if (lookup_states(inquiry->lookup, utid).len == 0)
         return arena_printf(inquiry->arena, "%s WHERE %s ORDER BY dur DESC LIMIT 20", slices,

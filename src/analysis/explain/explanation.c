@@ -76,15 +76,11 @@ Inquiry inquiry_begin(Arena *arena, const Model *model, const ExplainOptions *op
 
 const char *explanation_guess_android_app(Arena *arena, const Model *model)
 {
+    static const ExplainOptions everything;
     Arena *scratch = arena_new(arena);
-    Error none;
-    ExplainOptions everything = {0};
     Inquiry inquiry = inquiry_begin(scratch, model, &everything);
-    bool has_apps =
-        inquiry.startups.len || inquiry.ui_frames.frames.len || frame_timeline_row_count(model);
-    const char *app = NULL;
-    if (has_apps && inquiry_choose_app(&inquiry, &none) && process_name(model, inquiry.upid).index)
-        app = arena_cstring(arena, bytes_of(inquiry.explanation->app));
+    const char *app = inquiry_guess_android_app(&inquiry);
+    app = app ? arena_cstring(arena, bytes_of(app)) : NULL;
     arena_free(scratch);
     return app;
 }

@@ -24,6 +24,8 @@ typedef struct {
 Inquiry inquiry_begin(Arena *arena, const Model *model, const ExplainOptions *options);
 /* Sets in_app, upid, the threads and the explanation's app. */
 bool inquiry_choose_app(Inquiry *inquiry, Error *err);
+/* That app's name, if this is an Android trace with launches or frames. Otherwise NULL. */
+const char *inquiry_guess_android_app(Inquiry *inquiry);
 
 /* Whether no finished slice encloses this one. A message loop's own slice never finishes. */
 static inline bool inquiry_is_outermost(const Model *model, RowId slice)
@@ -32,9 +34,11 @@ static inline bool inquiry_is_outermost(const Model *model, RowId slice)
     return parent == NO_ROW || slice_dur(model, parent) < 0;
 }
 
-void inquiry_late_frames(Inquiry *inquiry);
+/* Each of these three leaves out the time that those before it have reported. */
 void inquiry_slow_starts(Inquiry *inquiry);
-void inquiry_stalls(Inquiry *inquiry); /* After the late frames, which it leaves out. */
+void inquiry_late_frames(Inquiry *inquiry);
+void inquiry_stalls(Inquiry *inquiry);
+
 void inquiry_contention(Inquiry *inquiry);
 void inquiry_memory_growth(Inquiry *inquiry);
 /* For a program without frames or launches: what its main thread waited for. */

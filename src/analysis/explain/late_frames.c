@@ -3,6 +3,7 @@
 
 #include "analysis/explain/app_frames.h"
 #include "analysis/explain/describe.h"
+#include "analysis/explain/reported.h"
 #include "analysis/quantile.h"
 #include "base/clock.h"
 
@@ -198,13 +199,15 @@ void inquiry_late_frames(Inquiry *inquiry)
     const int64_t *typical = typical_frame(inquiry, &frames);
     Group groups[CAUSE_COUNT] = {0};
     const AppFrame *origin = NULL;
+    Reported slow_starts = reported_so_far(inquiry, inquiry->arena);
     for (size_t i = 0; i < frames.len; i++) {
         const AppFrame *frame = &frames.items[i];
         if (i && span_length((TimeSpan){frame[-1].span.end, frame->span.start}) > QUEUE_DRAINS_IN)
             origin = NULL;
         if (!frame->is_late)
             continue;
-        if (file_frame(inquiry, frame, typical, groups) != CAUSE_BACK_PRESSURE)
+        if (reported_covers(&slow_starts, frame->span) ||
+            file_frame(inquiry, frame, typical, groups) != CAUSE_BACK_PRESSURE)
             origin = frame;
         else if (groups[CAUSE_BACK_PRESSURE].worst == frame)
             groups[CAUSE_BACK_PRESSURE].origin = origin;

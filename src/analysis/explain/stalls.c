@@ -4,19 +4,12 @@
 
 #include "analysis/android/startup_phases.h"
 #include "analysis/explain/describe.h"
+#include "analysis/explain/reported.h"
 #include "base/clock.h"
 #include "model/schema_core.h"
 
 #define STALL_FROM (100 * NS_PER_MS)
 #define HANG_FROM NS_PER_SECOND
-
-typedef VEC(TimeSpan) Spans;
-
-static int compare_spans(const void *left, const void *right)
-{
-    const TimeSpan *a = left, *b = right;
-    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->end, b->end);
-}
 
 static void add_if_long(Arena *arena, Spans *spans, TimeSpan span)
 {
@@ -93,29 +86,6 @@ static bool is_in_a_launch(const Inquiry *inquiry, TimeSpan span, size_t *next)
     return false;
 }
 
-static Spans late_frame_spans(const Inquiry *inquiry, Arena *arena)
-{
-    Spans spans = {0};
-    for (size_t i = 0; i < inquiry->explanation->findings.len; i++) {
-        const Finding *finding = &inquiry->explanation->findings.items[i];
-        for (size_t k = 0; k < finding->frames.len; k++)
-            VEC_PUSH(arena, &spans, finding->frames.items[k].span);
-    }
-    VEC_SORT(&spans, compare_spans);
-    return spans;
-}
-
-/* `*next` moves through the frames as the spans do. */
-static bool is_mostly_in_a_frame(Spans frames, TimeSpan span, size_t *next)
-{
-    while (*next < frames.len && frames.items[*next].end <= span.start)
-        ++*next;
-    for (size_t i = *next; i < frames.len && frames.items[i].start < span.end; i++)
-        if (span_length(span_overlap(frames.items[i], span)) > span_length(span) / 2)
-            return true;
-    return false;
-}
-
 typedef struct {
     Budget budget;
     TimeSpan worst;
@@ -144,14 +114,14 @@ void inquiry_stalls(Inquiry *inquiry)
     add_long_slices(inquiry, scratch, &spans);
     add_long_runs(inquiry, scratch, &spans);
     add_hang(inquiry, scratch, &spans);
-    VEC_SORT(&spans, compare_spans);
+    spans_sort(&spans);
 
     Group groups[CAUSE_COUNT] = {0};
-    Spans frames = late_frame_spans(inquiry, scratch);
-    size_t next_launch = 0, next_frame = 0;
+    Reported reported = reported_so_far(inquiry, scratch);
+    size_t next_launch = 0;
     for (size_t i = 0; i < spans.len; i++) {
         if (is_in_a_launch(inquiry, spans.items[i], &next_launch) ||
-            is_mostly_in_a_frame(frames, spans.items[i], &next_frame))
+            reported_covers(&reported, spans.items[i]))
             continue;
         Budget budget = {scratch};
         accountant_account(inquiry->accountant, &budget,

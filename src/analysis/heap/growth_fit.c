@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "analysis/statistics.h"
+
 #define NS_PER_MINUTE 60e9
 /* A series that rises at least this share of all that it moves has a shape of its own. */
 #define ONE_WAY_SHARE 0.5
@@ -9,6 +11,7 @@
 #define PLATEAU_SHARE 0.08 /* Of the rise, in the last third of the time. */
 #define STEADY_FIT 0.85    /* Of the variance, explained by a straight line. */
 #define CHURN_FACTOR 10
+#define MISS_CHANCE 0.05
 
 const char *growth_kind_name(GrowthKind kind)
 {
@@ -47,13 +50,6 @@ void growth_rate_weights(const int64_t *times, size_t count, double *weights)
     weights[0] = 0;
 }
 
-/* Student's t for a two-sided 95% interval. */
-static double t_value(size_t freedom)
-{
-    static const double table[] = {12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31};
-    return freedom <= COUNT_OF(table) ? table[freedom - 1] : 1.96 + 2.6 / (double)freedom;
-}
-
 /* Returns the share of the variance that the line explains. */
 static double fit_line(const GrowthSeries *series, GrowthFit *fit)
 {
@@ -71,7 +67,7 @@ static double fit_line(const GrowthSeries *series, GrowthFit *fit)
     fit->bytes_per_minute = products / time.squares;
     double unexplained = fmax(squares - products * fit->bytes_per_minute, 0);
     if (series->count > 2)
-        fit->rate_margin = t_value(series->count - 2) *
+        fit->rate_margin = statistics_t_for_tail(MISS_CHANCE, (double)(series->count - 2)) *
                            sqrt(unexplained / (double)(series->count - 2) / time.squares);
     return squares > 0 ? 1 - unexplained / squares : 0;
 }

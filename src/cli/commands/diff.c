@@ -1,5 +1,4 @@
 #include "analysis/compare/comparison.h"
-#include "analysis/explain/explanation.h"
 #include "analysis/profile/flame.h"
 #include "cli/profile_options.h"
 
@@ -28,9 +27,11 @@ static bool measure_side(const Invocation *call, StringList recordings, Comparis
         const Model *model = recording_open(one, recordings.items[i], &open, err);
         if (!model)
             return false;
-        if (comparison->before.len == 0 && !comparison->app && !option_given(call, "system"))
-            comparison->app = explanation_guess_android_app(call->arena, model);
-        Figures *figures = figures_measure(call->arena, model, comparison->app, err);
+        bool guesses =
+            comparison->before.len == 0 && !comparison->app && !option_given(call, "system");
+        Figures *figures =
+            guesses ? figures_measure_guessed_app(call->arena, model, &comparison->app, err)
+                    : figures_measure(call->arena, model, comparison->app, err);
         arena_free(one);
         if (!figures || !figures_rebase(figures, comparison->basis, err)) {
             if (comparison->app && !option_given(call, "app"))
