@@ -80,8 +80,12 @@ def test_a_planted_cause_comes_first(sonde, cause, frame, words):
 
     (late,) = finding["frames"]
     assert (late["id"], late["ts"]) == (7, ns(LATE_AT))
-    assert sum(line["dur_ns"] for line in late["budget"]) == late["dur"] == finding["total_ns"]
-    assert finding["lost_ns"] == late["dur"] - PERIOD * MS
+    assert (
+        sum(line["duration_ns"] for line in late["budget"])
+        == late["duration_ns"]
+        == finding["total_ns"]
+    )
+    assert finding["lost_ns"] == late["duration_ns"] - PERIOD * MS
     assert sonde.query(trace, finding["evidence"])
 
 
@@ -108,7 +112,10 @@ def test_a_frame_that_the_compositor_held_is_not_the_apps_fault(sonde):
     phone.frame(LATE_AT, 7, jank=JANK_SF_CPU)
     phone.trace.display_frame(ns(LATE_AT + 16), span(35), 1_000_007, JANK_SF_CPU)
     (finding,) = sonde.json("explain", phone.save(sonde))["findings"]
-    assert (finding["cause"], line_for(finding, "compositor")["dur_ns"]) == ("compositor", 43 * MS)
+    assert (finding["cause"], line_for(finding, "compositor")["duration_ns"]) == (
+        "compositor",
+        43 * MS,
+    )
 
 
 def test_causes_rank_by_time_lost_and_are_tables_too(sonde):
@@ -169,7 +176,7 @@ def test_a_gap_between_swaps_is_a_hitch(sonde):
     )
     assert frames["low_fps"] == pytest.approx(10)
     assert frames["fps"] == pytest.approx(100 / 1.75)
-    assert result["findings"][0]["dur"] == pytest.approx(100 * MS, abs=10)
+    assert result["findings"][0]["duration_ns"] == pytest.approx(100 * MS, abs=10)
 
 
 def test_a_change_of_rate_and_an_idle_screen_are_not_jank(sonde):
@@ -188,12 +195,25 @@ def test_a_slow_start_by_phase_and_cause(sonde):
     (start,) = result["findings"]
     assert (start["kind"], start["cause"]) == ("slow_start", "sleep")
     assert line_for(start, "sleep")["culprits"][0]["slice"] == "Sdk.init"
-    phases = {phase["name"]: round(phase["dur_ns"] / MS) for phase in start["phases"]}
+    phases = {phase["name"]: round(phase["duration_ns"] / MS) for phase in start["phases"]}
     assert (phases["bindApplication"], phases["activityResume"], phases["render"]) == (1480, 12, 3)
-    assert sum(phase["dur_ns"] for phase in start["phases"]) == start["dur"]
+    assert sum(phase["duration_ns"] for phase in start["phases"]) == start["duration_ns"]
     (launch,) = result["overview"]["app"]["launches"]
     assert (launch["type"], round(launch["full_display_ns"] / MS)) == ("cold", 1707)
     assert sonde.query(trace, start["evidence"])
+
+
+@pytest.mark.parametrize("first_frame, kind", [(1500, "slow_start"), (200, "late_frames")])
+def test_a_launchs_late_first_frame_is_told_once(sonde, first_frame, kind):
+    phone = Phone()
+    phone.trace.async_slice(ns(0), span(first_frame + 20), SERVER, "launchingActivity#1")
+    outcome = f"I|{SERVER}|launchingActivity#1:completed-cold:{PACKAGE}\n"
+    phone.trace.marker(ns(first_frame + 21), SERVER, outcome)
+    busy(APP, "activityResume")(phone, 1, 8)
+    phone.frame(10, 7, ui=first_frame)
+    result = sonde.json("explain", phone.save(sonde))
+    assert [finding["kind"] for finding in result["findings"]] == [kind]
+    assert result["overview"]["frames"]["late"] == 1
 
 
 def test_each_kind_of_launch_and_a_missing_marker(sonde):
@@ -237,7 +257,10 @@ def test_a_hang_that_outlasts_the_recording_is_a_stall(sonde):
     phone.good_frames()
     phone.run(APP, 1000, 1)
     phone.trace.marker(ns(1000.5), APP, f"B|{APP}|{scenes.monitor()}\n")
-    assert kinds_and_causes(sonde, phone) == [("stall", "lock")]
+    trace = phone.save(sonde)
+    (finding,) = sonde.json("explain", trace)["findings"]
+    assert (finding["kind"], finding["cause"]) == ("stall", "lock")
+    assert (ns(1000.5), -1, scenes.monitor()) in sonde.query(trace, finding["evidence"])
 
 
 def test_a_slice_that_only_lost_its_end_is_no_hang(sonde):
@@ -309,7 +332,7 @@ def test_a_drivers_helper_works_in_the_slice_that_waits_for_it(sonde):
         "findings"
     ]
     culprit = line_for(finding, "render_work")["culprits"][0]
-    assert (culprit["text"], round(culprit["dur_ns"] / MS)) == ("running in Upload", 40)
+    assert (culprit["text"], round(culprit["duration_ns"] / MS)) == ("running in Upload", 40)
 
 
 def test_namesakes_in_two_programs_are_blamed_apart(sonde):
@@ -320,7 +343,10 @@ def test_namesakes_in_two_programs_are_blamed_apart(sonde):
         phone.run(APP, at + dur - 1, 1, ready=at)
 
     (finding,) = sonde.json("explain", with_late_frame(sonde, ui=40, on_ui=behind_two))["findings"]
-    assert [round(c["dur_ns"] / MS) for c in line_for(finding, "cpu_wait")["culprits"]] == [25, 14]
+    assert [round(c["duration_ns"] / MS) for c in line_for(finding, "cpu_wait")["culprits"]] == [
+        25,
+        14,
+    ]
 
 
 def test_neither_an_idle_choreographer_nor_the_status_bar_is_the_app(sonde):
@@ -385,7 +411,7 @@ def test_any_slice_or_range_gets_a_budget(sonde):
     assert (crunch["findings"], crunch["selection"]["cause"]) == ([], "work")
     window = ["--thread", "worker", "--start", "500ms", "--end", "550ms"]
     budget = sonde.json("explain", trace, *window)["selection"]["budget"]
-    assert [(x["cause"], round(x["dur_ns"] / MS)) for x in budget[:2]] == [
+    assert [(x["cause"], round(x["duration_ns"] / MS)) for x in budget[:2]] == [
         ("work", 40),
         ("sleep", 10),
     ]

@@ -139,7 +139,7 @@ def test_findings_and_frames_are_those_of_explain(sonde, ui):
     (late,) = (frame["id"] for frame in listed["frames"] if frame["late"])
     assert late == explained["findings"][0]["frames"][0]["id"]
     budget = ui.get(f"{FILE}/findings", frame=late)["selection"]["budget"]
-    assert sum(line["dur_ns"] for line in budget) == 48 * MS
+    assert sum(line["duration_ns"] for line in budget) == 48 * MS
 
 
 def test_a_comparison_has_changes_and_a_differential_graph(ui):

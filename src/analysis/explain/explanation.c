@@ -74,17 +74,6 @@ Inquiry inquiry_begin(Arena *arena, const Model *model, const ExplainOptions *op
     return inquiry;
 }
 
-const char *explanation_guess_android_app(Arena *arena, const Model *model)
-{
-    static const ExplainOptions everything;
-    Arena *scratch = arena_new(arena);
-    Inquiry inquiry = inquiry_begin(scratch, model, &everything);
-    const char *app = inquiry_guess_android_app(&inquiry);
-    app = app ? arena_cstring(arena, bytes_of(app)) : NULL;
-    arena_free(scratch);
-    return app;
-}
-
 Explanation *explanation_find(Arena *arena, const Model *model, const ExplainOptions *options,
                               Error *err)
 {

@@ -112,9 +112,6 @@ typedef struct {
 Explanation *explanation_find(Arena *arena, const Model *model, const ExplainOptions *options,
                               Error *err);
 
-/* The app that would be explained, if this is an Android trace with launches or frames. */
-const char *explanation_guess_android_app(Arena *arena, const Model *model);
-
 const char *explanation_kind_name(FindingKind kind);
 
 /* For people: the first `most` findings, each as a section, and then the overview. */

@@ -14,7 +14,7 @@ enum { MOST_FRAMES_LISTED = 5 };
 static void add_budget(Arena *arena, Section *section, const Finding *finding)
 {
     bool has_excess = finding->budget.len && finding->budget.items[0].excess != CELL_NULL;
-    const RowColumn columns[] = {{"dur_ns", "Time", UNIT_NS},
+    const RowColumn columns[] = {{"duration_ns", "Time", UNIT_NS},
                                  {"share", "Share", UNIT_SHARE},
                                  {"excess_ns", has_excess ? "Excess" : "", UNIT_NS},
                                  {"cause", "Cause"}};
@@ -76,7 +76,7 @@ static void add_worst_frames(Arena *arena, Section *section, const Finding *find
 static void add_finding(Arena *arena, const Model *model, Section *section, const Finding *finding)
 {
     document_fact(section, (RowColumn){"ts", "", UNIT_TIMESTAMP}, value_int(finding->span.start));
-    document_fact(section, (RowColumn){"dur", "", UNIT_NS},
+    document_fact(section, (RowColumn){"duration_ns", "", UNIT_NS},
                   value_int(wrapping_sub(finding->span.end, finding->span.start)));
     document_fact(section, (RowColumn){"utid", ""}, value_optional(cell_from_ref(finding->utid)));
     add_budget(arena, section, finding);
@@ -133,7 +133,7 @@ void explanation_add_overview(const Explanation *explanation, Document *document
                                         {"full_display_ns", "Full display", UNIT_NS}};
     Section *app = document_section(document, "app", "App");
     document_fact(app, (RowColumn){"name", "Name"}, value_string(explanation->app));
-    document_fact(app, (RowColumn){"guessed", ""}, value_bool(explanation->app_was_guessed));
+    document_fact(app, (RowColumn){"is_guessed", ""}, value_bool(explanation->app_was_guessed));
     for (size_t i = 0; i < explanation->notes.len; i++)
         document_note(app, "%s", explanation->notes.items[i]);
     Sheet *sheet = document_table(app, "launches", "Launches", columns, COUNT_OF(columns));

@@ -13,7 +13,7 @@ static void write_thread(JsonWriter *json, const Model *model, Utid utid)
 static void write_span(JsonWriter *json, TimeSpan span)
 {
     json_put_int(json, "ts", span.start);
-    json_put_int(json, "dur", wrapping_sub(span.end, span.start));
+    json_put_int(json, "duration_ns", wrapping_sub(span.end, span.start));
 }
 
 static void write_budget(JsonWriter *json, const Model *model, BudgetLines budget)
@@ -24,13 +24,13 @@ static void write_budget(JsonWriter *json, const Model *model, BudgetLines budge
         json_begin_object(json, NULL);
         json_put_string(json, "cause", cause_name(line->cause));
         json_put_string(json, "label", cause_label(line->cause));
-        json_put_int(json, "dur_ns", line->dur);
+        json_put_int(json, "duration_ns", line->dur);
         json_put(json, "excess_ns", value_optional(line->excess));
         json_begin_array(json, "culprits");
         for (size_t k = 0; k < line->culprits.len; k++) {
             const Culprit *culprit = &line->culprits.items[k];
             json_begin_object(json, NULL);
-            json_put_int(json, "dur_ns", culprit->dur);
+            json_put_int(json, "duration_ns", culprit->dur);
             json_put_int(json, "ts", culprit->ts);
             write_thread(json, model, culprit->utid);
             json_put_text(json, "slice", culprit->slice);
@@ -49,7 +49,7 @@ static void write_portions(JsonWriter *json, const char *key, Portions portions,
     for (size_t i = 0; i < portions.len; i++) {
         json_begin_object(json, NULL);
         json_put_string(json, "name", portions.items[i].name);
-        json_put_int(json, are_phases ? "dur_ns" : "samples", portions.items[i].amount);
+        json_put_int(json, are_phases ? "duration_ns" : "samples", portions.items[i].amount);
         if (are_phases)
             json_put_string(json, "cause", cause_name(portions.items[i].cause));
         json_end_object(json);
@@ -82,7 +82,7 @@ static void write_finding(JsonWriter *json, const char *key, const Model *model,
     json_put_int(json, "count", finding->count);
     json_put_int(json, "lost_ns", finding->lost);
     json_put_int(json, "total_ns", finding->total);
-    json_put_bool(json, "inferred", finding->is_inferred);
+    json_put_bool(json, "is_inferred", finding->is_inferred);
     write_budget(json, model, finding->budget);
     write_portions(json, "phases", finding->phases, true);
     write_portions(json, "functions", finding->functions, false);

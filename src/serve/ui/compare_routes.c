@@ -1,6 +1,5 @@
 /* Two recordings side by side, as `sonde diff` has them. Only one is held open at a time. */
 #include "analysis/compare/comparison.h"
-#include "analysis/explain/explanation.h"
 #include "analysis/profile/flame.h"
 #include "serve/ui/routes.h"
 
@@ -18,9 +17,10 @@ static bool read_side(const View *view, Error *err)
     Sides *sides = view->context;
     Comparison *comparison = &sides->comparison;
     bool is_after = comparison->before.len > 0;
-    if (!is_after && sides->guesses_app)
-        comparison->app = explanation_guess_android_app(arena, view->model);
-    const Figures *figures = figures_measure(arena, view->model, comparison->app, err);
+    const Figures *figures =
+        !is_after && sides->guesses_app
+            ? figures_measure_guessed_app(arena, view->model, &comparison->app, err)
+            : figures_measure(arena, view->model, comparison->app, err);
     if (!figures) {
         if (sides->guesses_app && comparison->app)
             error_hint(err, "That app was guessed; compare the whole system instead.");

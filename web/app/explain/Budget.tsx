@@ -37,11 +37,11 @@ function causeColor(cause: string): string {
 export function BudgetBar({ budget }: { budget: BudgetLine[] }) {
   return (
     <span class="budget-bar">
-      {budget.map(({ cause, label, dur_ns }) => (
+      {budget.map(({ cause, label, duration_ns }) => (
         <span
           key={cause}
-          title={`${label}: ${formatDuration(dur_ns)}`}
-          style={{ flexGrow: dur_ns, background: causeColor(cause) }}
+          title={`${label}: ${formatDuration(duration_ns)}`}
+          style={{ flexGrow: duration_ns, background: causeColor(cause) }}
         />
       ))}
     </span>
@@ -49,11 +49,11 @@ export function BudgetBar({ budget }: { budget: BudgetLine[] }) {
 }
 
 function BudgetTable({ budget, total_ns }: Finding) {
-  const rest = budget.slice(MOST_LINES).reduce((sum, { dur_ns }) => sum + dur_ns, 0);
+  const rest = budget.slice(MOST_LINES).reduce((sum, { duration_ns }) => sum + duration_ns, 0);
   const smaller = {
     cause: "",
     label: "Smaller causes",
-    dur_ns: rest,
+    duration_ns: rest,
     excess_ns: null,
     culprits: [],
   };
@@ -61,19 +61,19 @@ function BudgetTable({ budget, total_ns }: Finding) {
   return (
     <table class="budget">
       <tbody>
-        {lines.map(({ cause, label, dur_ns, excess_ns, culprits }) => (
+        {lines.map(({ cause, label, duration_ns, excess_ns, culprits }) => (
           <tr key={cause}>
             <th>
               <Swatch color={causeColor(cause)} />
               {label}
             </th>
-            <td>{formatDuration(dur_ns)}</td>
-            <td class="muted">{formatShare(dur_ns, total_ns)}</td>
+            <td>{formatDuration(duration_ns)}</td>
+            <td class="muted">{formatShare(duration_ns, total_ns)}</td>
             <td class="bad" title="More than in a typical good frame">
               {(excess_ns ?? 0) > 0 && formatChange(excess_ns ?? 0, "ns")}
             </td>
             <td class="culprits muted">
-              {culprits.slice(0, MOST_CULPRITS).map(({ dur_ns: part, text }) => (
+              {culprits.slice(0, MOST_CULPRITS).map(({ duration_ns: part, text }) => (
                 <p key={text}>{`${formatDuration(part)} ${text}`}</p>
               ))}
             </td>
@@ -86,16 +86,21 @@ function BudgetTable({ budget, total_ns }: Finding) {
 
 /** Where a finding's time went, and what to do about it. */
 export function FindingDetails({ finding }: { finding: Finding }) {
-  const { phases, functions, notes, next_step, inferred } = finding;
+  const { phases, functions, notes, next_step, is_inferred } = finding;
   const lines = [
-    ["Phases", phases.map(({ name, dur_ns }) => `${name} ${formatDuration(dur_ns)}`).join(" · ")],
+    [
+      "Phases",
+      phases.map(({ name, duration_ns }) => `${name} ${formatDuration(duration_ns)}`).join(" · "),
+    ],
     [
       "Functions",
       functions.map(({ name, samples }) => `${name} (${plural(samples, "sample")})`).join(" · "),
     ],
     [
       "Note",
-      [...notes, inferred ? "Inferred from slices, without scheduling data." : ""].join(" ").trim(),
+      [...notes, is_inferred ? "Inferred from slices, without scheduling data." : ""]
+        .join(" ")
+        .trim(),
     ],
     ["Next", next_step],
   ];

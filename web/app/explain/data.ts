@@ -4,7 +4,7 @@ import { spanText } from "../timeline/data";
 import { windowAround } from "../timeline/viewport";
 
 export interface Culprit {
-  dur_ns: number;
+  duration_ns: number;
   ts: number;
   utid: number | null;
   text: string;
@@ -13,7 +13,7 @@ export interface Culprit {
 export interface BudgetLine {
   cause: string;
   label: string;
-  dur_ns: number;
+  duration_ns: number;
   excess_ns: number | null;
   culprits: Culprit[];
 }
@@ -22,12 +22,12 @@ export interface Finding {
   kind: string;
   title: string;
   ts: number;
-  dur: number;
+  duration_ns: number;
   utid: number | null;
   total_ns: number;
-  inferred: boolean;
+  is_inferred: boolean;
   budget: BudgetLine[];
-  phases: { name: string; dur_ns: number }[];
+  phases: { name: string; duration_ns: number }[];
   functions: { name: string; samples: number }[];
   frames: { id: number }[];
   notes: string[];
@@ -50,13 +50,13 @@ export interface Explanation {
 }
 
 /** The timeline, with a stretch of one thread selected. */
-export function timelineLink(recording: Recording, { ts, dur, utid }: Finding): string {
+export function timelineLink(recording: Recording, { ts, duration_ns, utid }: Finding): string {
   const start = ts - recording.origin;
   return address({
     recording: recording.id,
     view: "timeline",
-    window: spanText(windowAround(start, dur)),
-    range: spanText({ start, end: start + Math.max(dur, 1) }),
+    window: spanText(windowAround(start, duration_ns)),
+    range: spanText({ start, end: start + Math.max(duration_ns, 1) }),
     ...(utid === null ? {} : { thread: String(utid) }),
   });
 }
