@@ -147,3 +147,9 @@ def test_a_trace_without_samples_is_no_profile(sonde):
     message = sonde.error("export", sonde.write("trace", SYSTRACE), "-o", "out.pb.gz")
     assert "samples" in message
     assert not (sonde.folder / "out.pb.gz").exists()
+
+
+def test_a_filter_that_a_trace_would_ignore_is_refused(sonde):
+    trace = sonde.write("a.json", '[{"ph":"X","pid":1,"tid":1,"ts":0,"dur":5,"name":"a"}]')
+    assert "written whole" in sonde.error("export", trace, "--pids", 1, "-o", "b.json", status=2)
+    assert not (sonde.folder / "b.json").exists()

@@ -99,6 +99,10 @@ static void gives_a_call_tree_and_a_summary(void **state)
     }
     sonde_call_tree_free(tree);
 
+    assert_null(sonde_summary(recording, NULL, (SondeFormat)(SONDE_FORMAT_JSON + 1), NULL));
+    char *rows = sonde_summary(recording, NULL, SONDE_FORMAT_CSV, NULL);
+    assert_non_null(strstr(rows, "section,item,row,column,value"));
+    free(rows);
     char *summary = sonde_summary(recording, NULL, SONDE_FORMAT_JSON, NULL);
     assert_true(summary[0] == '{' && strstr(summary, "\"text\""));
     free(summary);
