@@ -55,7 +55,7 @@ static void write_frame(const Model *model, const AppFrame *frame, JsonWriter *j
     json_begin_object(json, NULL);
     json_put_int(json, "id", frame->id);
     json_put_int(json, "ts", frame->span.start);
-    json_put_int(json, "dur", wrapping_sub(frame->span.end, frame->span.start));
+    json_put_int(json, "duration_ns", wrapping_sub(frame->span.end, frame->span.start));
     json_put_bool(json, "late", frame->is_late);
     json_put_int(json, "lost_ns", frame->is_late ? frame->lost : 0);
     json_put_text(json, "jank_tag", model_text(model, entry.jank_tag));

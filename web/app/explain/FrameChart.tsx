@@ -8,7 +8,7 @@ import { jankColor } from "../timeline/colors";
 export interface Frame {
   id: number;
   ts: number;
-  dur: number;
+  duration_ns: number;
   late: boolean;
   jank_tag: string | null;
   jank_type: string | null;
@@ -34,7 +34,10 @@ interface Props {
 }
 
 function longestOf(frames: Frame[]): Frame | undefined {
-  return frames.reduce<Frame | undefined>((a, b) => (a && a.dur >= b.dur ? a : b), undefined);
+  return frames.reduce<Frame | undefined>(
+    (a, b) => (a && a.duration_ns >= b.duration_ns ? a : b),
+    undefined,
+  );
 }
 
 /** A bar for each frame, in order. Where bars share a pixel, late ones are drawn on top. */
@@ -49,7 +52,7 @@ export function FrameChart({ frames, median, selected, onSelect }: Props) {
   useLayoutEffect(() => {
     const context = beginDrawing(canvas.current, width, HEIGHT);
     if (!context) return;
-    const tallest = Math.min(longestOf(frames)?.dur ?? 0, median * TALLEST_IN_MEDIANS) || 1;
+    const tallest = Math.min(longestOf(frames)?.duration_ns ?? 0, median * TALLEST_IN_MEDIANS) || 1;
     const step = roundStep(tallest / 4);
     const top = step * Math.ceil(tallest / step);
     const floor = HEIGHT - 8;
@@ -66,9 +69,9 @@ export function FrameChart({ frames, median, selected, onSelect }: Props) {
         if (each.late !== late) return;
         const bar = [
           AXIS_WIDTH + index * pitch,
-          y(each.dur),
+          y(each.duration_ns),
           Math.max(pitch * 0.8, 1),
-          floor - y(each.dur),
+          floor - y(each.duration_ns),
         ] as const;
         context.fillStyle = jankColor(tagOf(each), ink.dark);
         context.fillRect(...bar);
@@ -103,7 +106,7 @@ export function FrameChart({ frames, median, selected, onSelect }: Props) {
       {pointed && (
         <Tooltip at={pointed.at}>
           <strong>Frame {pointed.frame.id}</strong>
-          {formatDuration(pointed.frame.dur)} · {tagOf(pointed.frame)}
+          {formatDuration(pointed.frame.duration_ns)} · {tagOf(pointed.frame)}
         </Tooltip>
       )}
     </div>

@@ -62,7 +62,11 @@ function Frames({ list, ...props }: ViewProps & { list: FrameList }) {
   const order = params.get("order") === "time" ? "time" : "";
   const rows = useMemo(
     () =>
-      order ? frames : frames.toSorted((a, b) => Number(b.late) - Number(a.late) || b.dur - a.dur),
+      order
+        ? frames
+        : frames.toSorted(
+            (a, b) => Number(b.late) - Number(a.late) || b.duration_ns - a.duration_ns,
+          ),
     [frames, order],
   );
   const tags = useMemo(() => [...new Set(frames.map(tagOf))], [frames]);
@@ -90,7 +94,7 @@ function Frames({ list, ...props }: ViewProps & { list: FrameList }) {
         {frame.id}
       </td>
       <td class="number muted">{((frame.ts - recording.origin) / 1e9).toFixed(3)} s</td>
-      <td class="number">{formatDuration(frame.dur)}</td>
+      <td class="number">{formatDuration(frame.duration_ns)}</td>
       <td class={frame.late ? "" : "muted"} title={frame.jank_type ?? ""}>
         {frame.jank_type ?? (frame.late ? "Late" : "None")}
       </td>
