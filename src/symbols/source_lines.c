@@ -96,9 +96,9 @@ bool source_lines_add(Model *model, const char *program, const SymbolFile *file,
     Subprocess *process = start(scratch, program, file, sites, err);
     bool ok = process && subprocess_wait(process, SYMBOLIZER_TIMEOUT, monitor, err);
     if (ok && process->status != 0) {
-        Bytes complaint = out_contents(process->errors);
+        Bytes errors = out_contents(process->errors), complaint = bytes_cut(&errors, '\n');
         monitor_warn(monitor, "no source lines from %s: %s failed: %.*s", file->name, program,
-                     BYTES_ARG(bytes_cut(&complaint, '\n')));
+                     BYTES_ARG(complaint));
     } else if (ok) {
         Bytes output = out_contents(process->output);
         for (size_t i = 0; i < sites->len; i++)

@@ -135,6 +135,17 @@ def test_short_pull_keeps_only_the_recording(sonde, attach, command):
     assert [entry["id"] for entry in sonde.json("list")] == [fetched]
 
 
+def test_fetching_a_boot_trace_undoes_its_set_up(sonde, attach):
+    device = attach()
+    process = sonde.start(*TRACE, "--boot", "-t", "1h")
+    wait_until(device.is_recording, "the boot trace")
+    process.kill()
+    finish(process)
+    path = "/data/misc/perfetto-traces/boottrace.perfetto-trace"
+    sonde.run("import", "--device", device.serial, path)
+    assert device.leftovers() == []
+
+
 def test_fetching_another_programs_file_leaves_it(sonde, attach):
     device = attach()
     path = "/data/local/tmp/sonde-notes.txt"

@@ -491,6 +491,14 @@ def test_missing_paths_and_programs_are_named(sonde, game, recording):
     assert "llvm-symbolizer" in said
 
 
+def test_a_failing_symbolizer_is_quoted_by_its_first_line(sonde, game, recording):
+    program = sonde.write("fail", "#!/bin/sh\nprintf 'the cause\\nmore\\n' >&2; exit 1\n")
+    program.chmod(0o755)
+    options = ("--symdir", game.path, "--lines")
+    done = sonde.run("report", recording, *options, env={"SONDE_SYMBOLIZER": str(program)})
+    assert "failed: the cause\n" in done.stderr
+
+
 def test_damaged_symbol_files_do_no_harm(sonde, game, recording):
     whole = game.path.read_bytes()
     (sections_at,) = struct.unpack_from("<Q", whole, 40)

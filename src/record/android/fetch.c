@@ -28,10 +28,12 @@ static bool find_boot_session(Session *session, const char **id, Error *err)
                    "grep -l " BOOT_PROPERTY " " SESSION_FOLDER_PREFIX "*/undo 2>/dev/null", &reply,
                    err))
         return false;
-    if (bytes_eat(&reply.output, SESSION_FOLDER_PREFIX))
-        *id = session_id_in(session->arena,
-                            arena_printf(session->arena, SESSION_TRACE_PREFIX "%.*s.pftrace",
-                                         BYTES_ARG(bytes_cut(&reply.output, '/'))));
+    if (bytes_eat(&reply.output, SESSION_FOLDER_PREFIX)) {
+        Bytes name = bytes_cut(&reply.output, '/');
+        *id = session_id_in(
+            session->arena,
+            arena_printf(session->arena, SESSION_TRACE_PREFIX "%.*s.pftrace", BYTES_ARG(name)));
+    }
     return true;
 }
 
