@@ -1,46 +1,50 @@
-/* Every reader of recordings, and then the analyses on whatever it made of the input.
- * SONDE_FUZZ_FORMAT keeps a run to one format, by its name. */
-#include "analysis/explain/explanation.h"
-#include "analysis/figures.h"
-#include "analysis/profile/flame.h"
-#include "analysis/summary.h"
+/* Every reader of recordings, and then a view of whatever it made of the input.
+ * SONDE_FUZZ_FORMAT keeps a run to some formats: their names, between commas. */
+#include <stdlib.h>
+
+#include "base/hash.h"
 #include "fuzz.h"
 #include "import/detect.h"
+#include "model/notes.h"
+#include "views.h"
 
-static void analyse(Arena *arena, const Model *model, Error *err)
+static const Format *choose_format(Arena *arena, Input *input, Error *err)
 {
-    Out *out = out_to_memory(arena);
-    const Document *summary = summary_build(arena, model, &(SummaryOptions){0}, err);
-    if (summary)
-        document_write(summary, out, (OutputStyle){.width = 80});
-    const Explanation *explanation = explanation_find(arena, model, &(ExplainOptions){0}, err);
-    if (explanation)
-        document_write(explanation_document(arena, explanation, 2), out, (OutputStyle){0});
-    figures_measure(arena, model, NULL, err);
-    const Profile *profile = profile_read(arena, model, &(ProfileOptions){.for_page = true}, err);
-    if (profile) {
-        flame_write_json(arena, &(Flame){profile, .title = ""}, &(JsonWriter){out}, NULL);
-        flame_write_svg(arena, &(Flame){profile, .title = ""}, out);
+    const char *wanted = getenv("SONDE_FUZZ_FORMAT");
+    if (!wanted)
+        return detect_format(arena, input, NULL, err);
+    for (Bytes rest = bytes_of(wanted); rest.len && input->size;) {
+        Bytes name = bytes_cut(&rest, ',');
+        for (const Format *const *format = all_formats; *format; format++)
+            if (bytes_is(name, (*format)->name) && (*format)->match(input->head))
+                return *format;
     }
+    return NULL;
 }
 
 bool fuzz_one(Arena *arena, Bytes data, Error *err)
 {
     static const SymbolOptions no_symbols;
-    Import import = {.model = model_new(arena), .scratch = arena, .symbols = &no_symbols};
+    Import import = {.scratch = arena_new(arena), .symbols = &no_symbols};
     if (!fuzz_input(arena, data, &import.input, err))
         return false;
-    const char *only = getenv("SONDE_FUZZ_FORMAT");
-    const Format *format = detect_format(arena, &import.input, NULL, err);
-    Input unpacked = import.input;
-    if (!format || (only && strcmp(format->name, only) != 0) || !format->read(&import, err))
+    const Format *format = choose_format(arena, &import.input, err);
+    if (!format)
         return false;
+    Input unpacked = import.input;
+    Model *model = import.model = model_new(arena);
+    if (!format->read(&import, err))
+        return false;
+    store_seal(&model->store);
+    notes_cover_tables(model);
 
+    uint64_t choice = hash_bytes(data);
     import.input = unpacked;
-    if (format->read_raw_events)
+    if (format->read_raw_events && choice % 4 == 0)
         format->read_raw_events(&import, err);
-    store_seal(&import.model->store);
-    notes_cover_tables(import.model);
-    analyse(arena, import.model, err);
+    arena_free(import.scratch);
+    store_seal(&model->store);
+    if (symbolize_model(model, &no_symbols, NULL, err))
+        views_run_one(arena, model, choice / 4);
     return true;
 }
