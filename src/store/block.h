@@ -9,7 +9,11 @@ typedef int64_t Cell;
 #define CELL_NULL INT64_MIN
 
 enum {
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    BLOCK_SHIFT = 5, /* So that small inputs fill several blocks, and cost little. */
+#else
     BLOCK_SHIFT = 11,
+#endif
     BLOCK_ROWS = 1 << BLOCK_SHIFT,
     BLOCK_PADDING = 8, /* Cells are read with 8-byte loads. */
 };
