@@ -17,9 +17,8 @@
 #define HEAP_FIELD_BITMAP_WIDTH "android.graphics.Bitmap.mWidth"
 #define HEAP_FIELD_BITMAP_HEIGHT "android.graphics.Bitmap.mHeight"
 #define HEAP_FIELD_ACTIVITY_DESTROYED "android.app.Activity.mDestroyed"
-#define HEAP_FIELD_FRAGMENT_CALLED                                                                 \
-    ".app.Fragment.mCalled" /* The end of three libraries' names.                                  \
-                             */
+/* How the field's name ends in three libraries. */
+#define HEAP_FIELD_FRAGMENT_CALLED ".app.Fragment.mCalled"
 
 /* The references that keep an object alive: all but the referents of weak, phantom and
  * finalizer references. */

@@ -18,8 +18,7 @@ typedef struct {
 
 /* `type` is for the caller to choose. */
 void heap_ids_add(Arena *arena, HeapIds *ids, uint64_t id, uint32_t type);
-/* Numbers the objects from zero in the order of adding. Of those that share an id, the first stays.
- */
+/* Numbers the objects from zero, in the order of adding. Of two with one id, the first stays. */
 void heap_ids_index(Arena *arena, HeapIds *ids);
 /* NO_ROW if no object has the id. */
 uint32_t heap_ids_find(HeapIds *ids, uint64_t id);

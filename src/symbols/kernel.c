@@ -48,7 +48,7 @@ static bool open_vmlinux(Finder *finder, Arena *arena, Bytes build_id, FoundLibr
     const char *path = finder->options->vmlinux;
     const Binary *binary = binary_open(arena, path, err);
     if (!binary) {
-        (void)error_wrap(err, "--vmlinux");
+        error_wrap(err, "--vmlinux");
         return error_hint(err, "Give the uncompressed vmlinux from the kernel's build.");
     }
     bool has_ids = build_id_significant(build_id).len > 0 && binary->build_id.len > 0;
@@ -72,7 +72,7 @@ static bool read_kallsyms(Arena *arena, const char *path, Kallsyms *list, Error 
     *list = kallsyms_parse(arena, text);
     if (list->functions.len > 0)
         return true;
-    (void)error_set(err, ERROR_CORRUPT, "--kallsyms: %s gives no function an address", path);
+    error_set(err, ERROR_CORRUPT, "--kallsyms: %s gives no function an address", path);
     return error_hint(err, "The kernel shows zeros to most users: copy /proc/kallsyms as root.");
 }
 

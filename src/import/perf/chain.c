@@ -142,7 +142,7 @@ static bool start_unwinder(PerfReader *reader)
     reader->unwinder = unwinder_new(import->scratch, reader->model, import->symbols, &err);
     reader->cannot_unwind = !reader->unwinder;
     if (reader->cannot_unwind)
-        notes_warn(reader->model, "Stacks were not unwound: %s", err.message);
+        notes_warn(reader->model, "stacks were not unwound: %s", err.message);
     return !reader->cannot_unwind;
 }
 

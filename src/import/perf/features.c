@@ -146,7 +146,7 @@ void perf_read_feature(PerfReader *reader, uint64_t feature, Bytes section)
         read_event_descriptions(reader, section);
         break;
     case FEATURE_FOLDER_FORMAT:
-        notes_warn(reader->model, "This is one file of a `perf record --threads` folder. For all "
+        notes_warn(reader->model, "this is one file of a `perf record --threads` folder\nFor all "
                                   "of its samples, open the output of `perf script`.");
         break;
     case FEATURE_FILES:

@@ -7,8 +7,7 @@
 typedef enum {
     LAYOUT_WHOLE,
     LAYOUT_PIPE,       /* Attributes and features are among the records. */
-    LAYOUT_UNFINISHED, /* The recorder was killed: records run to the end, and no features follow.
-                        */
+    LAYOUT_UNFINISHED, /* The recorder was killed: no features follow the records. */
     LAYOUT_TRUNCATED,  /* The file ends before a section does. */
 } LayoutState;
 

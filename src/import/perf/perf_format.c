@@ -168,27 +168,27 @@ static void report_damage(PerfReader *reader, const PerfLayout *layout, const Re
         stats_add(model, &stat_truncated_bytes, (int64_t)unread);
 
     if (stream->is_corrupt)
-        notes_warn(model, "A record is damaged, so the last %s of records could not be read.",
+        notes_warn(model, "a record is damaged, so the last %s of records could not be read",
                    amount.text);
     else if (unread && layout->state != LAYOUT_UNFINISHED)
         notes_warn(model,
-                   "The file is truncated. Every complete record was read; %s more are missing.",
+                   "the file is truncated: every complete record was read, and %s more are missing",
                    amount.text);
     if (layout->state == LAYOUT_UNFINISHED)
         notes_warn(model,
-                   "The recording was never finished; perhaps its recorder was killed. Every "
-                   "complete record was read, but stored symbols and build ids are missing.");
+                   "the recording was never finished, perhaps as its recorder was killed: every "
+                   "complete record was read, but stored symbols and build ids are missing");
     else if (layout->state == LAYOUT_TRUNCATED)
         notes_warn(model,
-                   "The end of the file is truncated, so stored symbols, build ids and event "
-                   "names may be missing.");
+                   "the end of the file is truncated, so stored symbols, build ids and event "
+                   "names may be missing");
 
     if (reader->damaged_records) {
         stats_add(model, &stat_damaged, reader->damaged_records);
-        notes_warn(model, "%lld damaged records were skipped.", (long long)reader->damaged_records);
+        notes_warn(model, "%lld damaged records were skipped", (long long)reader->damaged_records);
     }
     if (stream->saw_aux_data)
-        notes_warn(model, "The hardware trace in this file (Intel PT, ETM or SPE) was skipped.");
+        notes_warn(model, "the hardware trace in this file (Intel PT, ETM or SPE) was skipped");
 }
 
 static bool read_perf(Import *import, Error *err)

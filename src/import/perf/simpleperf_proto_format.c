@@ -204,8 +204,8 @@ static bool read_report(Import *import, Error *err)
         .waits = {.arena = arena, .model = model},
     };
     if (!read_entries(&reader, cursor.rest, read_description))
-        notes_warn(model, "The file is truncated. Every complete sample was read, but the names of "
-                          "functions and threads come last and may be missing.");
+        notes_warn(model, "the file is truncated: every complete sample was read, but the names of "
+                          "functions and threads come last and may be missing");
     if (perf_event_row_count(model) == 0)
         sampled_event_add(model, BYTES("samples"));
     sampled_event_set_lost(model, 0, reader.lost);
