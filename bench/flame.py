@@ -1,18 +1,17 @@
-"""Times a flame graph of over a million samples, beside Linux perf and FlameGraph.
+"""Flame graphs of many samples, beside Linux perf and FlameGraph. A part of speed.py."""
 
-The input is recorded here on first use, from bench/workload.cc, and kept in the work folder.
-"""
-
+import argparse
 import json
 import os
 import pathlib
 import shlex
 import subprocess
-import sys
+from typing import Iterator
 
 import harness
 
 FREQUENCY = 20_000
+BINARY_SAMPLES, TEXT_SAMPLES = 1_200_000, 200_000
 
 
 def count_samples(sonde: pathlib.Path, recording: pathlib.Path) -> int:
@@ -43,59 +42,40 @@ def record(sonde: pathlib.Path, work: pathlib.Path, samples: int) -> pathlib.Pat
         partial.unlink()
 
 
-def compare_with_perf(sonde: pathlib.Path, recording: pathlib.Path, runs: int) -> None:
-    flame: harness.Command = [sonde, "flame", recording, "--no-cache"]
+def flame_command(sonde: pathlib.Path, recording: pathlib.Path, output: str) -> harness.Command:
+    return [sonde, "flame", recording, "--no-cache", "-o", recording.with_name(output)]
+
+
+def from_perf_data(options: argparse.Namespace) -> Iterator[harness.Contest]:
+    recording = record(options.sonde, options.work, BINARY_SAMPLES)
+    job = f"Draw {count_samples(options.sonde, recording):,} samples, {harness.size_of(recording)}"
     report: harness.Command = ["perf", "report", "--stdio", "-i", recording]
-    commands: dict[str, harness.Command] = {
-        "sonde flame -o flame.html": [*flame, "-o", recording.with_name("flame.html")],
-        "perf report --no-children -g none": [*report, "--no-children", "-g", "none"],
+    peers = {
+        "`perf report --children`": [*report, "--children"],
+        "`perf report --no-children -g none`": [*report, "--no-children", "-g", "none"],
     }
-    results = harness.compare(commands, runs)
-    # This takes a minute, so once is enough.
-    results["perf report --children"] = harness.run_once([*report, "--children"])
-    harness.print_comparison(results)
+    ours = flame_command(options.sonde, recording, "flame.html")
+    return harness.contest(job, ours, peers, options.runs)
 
 
-def compare_with_flamegraph(
-    sonde: pathlib.Path, recording: pathlib.Path, scripts: pathlib.Path, runs: int
-) -> None:
+def from_text(options: argparse.Namespace) -> Iterator[harness.Contest]:
+    recording = record(options.sonde, options.work, TEXT_SAMPLES)
     text = recording.with_suffix(".txt")
     if not text.exists():
         partial = text.with_name("partial.txt")
         with partial.open("wb") as output:
             subprocess.check_call(["perf", "script", "-i", recording], stdout=output)
         partial.replace(text)
-    print(f"{text.stat().st_size / 1e6:,.0f} MB of perf script text\n")
-    collapse = shlex.join(["perl", str(scripts / "stackcollapse-perf.pl"), str(text)])
-    draw = shlex.join(["perl", str(scripts / "flamegraph.pl")])
-    flame: harness.Command = [sonde, "flame", text, "--no-cache"]
-    commands: dict[str, harness.Command] = {
-        "sonde flame -o flame.svg": [*flame, "-o", text.with_name("flame.svg")],
-        "stackcollapse-perf.pl, flamegraph.pl": ["sh", "-c", f"{collapse} | {draw}"],
-    }
-    harness.print_comparison(harness.compare(commands, runs))
-
-
-def main() -> None:
-    parser = harness.parser(__doc__)
-    parser.add_argument("--samples", type=int, default=1_200_000, help="at least this many")
-    parser.add_argument(
-        "--flamegraph",
-        type=pathlib.Path,
-        help="a checkout of FlameGraph: time perf script text against it instead",
+    collapse = shlex.join(["perl", str(options.flamegraph / "stackcollapse-perf.pl"), str(text)])
+    draw = shlex.join(["perl", str(options.flamegraph / "flamegraph.pl")])
+    peers = {"FlameGraph's two scripts": ["sh", "-c", f"{collapse} | {draw}"]}
+    ours = flame_command(options.sonde, text, "flame.svg")
+    return harness.contest(
+        f"Draw `perf script` text, {harness.size_of(text)}", ours, peers, options.runs
     )
-    options = parser.parse_args()
-    if not sys.platform.startswith("linux"):
-        sys.exit("This benchmark needs Linux perf.")
 
-    recording = record(options.sonde, options.work, options.samples)
-    size = recording.stat().st_size / 1e6
-    print(f"{count_samples(options.sonde, recording):,} samples in {size:,.0f} MB of perf.data\n")
+
+def contests(options: argparse.Namespace) -> Iterator[harness.Contest]:
+    yield from from_perf_data(options)
     if options.flamegraph:
-        compare_with_flamegraph(options.sonde, recording, options.flamegraph, options.runs)
-    else:
-        compare_with_perf(options.sonde, recording, options.runs)
-
-
-if __name__ == "__main__":
-    main()
+        yield from from_text(options)

@@ -4,16 +4,19 @@ import argparse
 import dataclasses
 import os
 import pathlib
+import resource
 import signal
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from typing import Callable, Mapping, Optional, Sequence, Union
+from typing import Callable, Iterable, Iterator, Mapping, Optional, Sequence, Union
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 Command = Sequence[Union[str, pathlib.Path]]
+# A command that takes this long is not repeated.
+SLOW_SECONDS = 8
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,6 +24,13 @@ class Measurement:
     seconds: float
     cpu_seconds: float
     peak_mb: float
+
+
+@dataclasses.dataclass(frozen=True)
+class Contest:
+    job: str
+    ours: Measurement
+    peers: Mapping[str, Measurement]
 
 
 def parser(description: Optional[str]) -> argparse.ArgumentParser:
@@ -41,6 +51,14 @@ def work_folder(text: str) -> pathlib.Path:
     path = pathlib.Path(text).resolve()
     path.mkdir(parents=True, exist_ok=True)
     return path
+
+
+def size_of(path: pathlib.Path) -> str:
+    return f"{path.stat().st_size / 1e6:,.0f} MB"
+
+
+def megabytes_of(usage: resource.struct_rusage) -> float:
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def run_once(
@@ -73,31 +91,44 @@ def run_once(
         if process.returncode:
             errors.seek(0)
             sys.exit(f"{command[0]} failed: {errors.read().decode(errors='replace')[-2000:]}")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Measurement(seconds, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
+    return Measurement(seconds, usage.ru_utime + usage.ru_stime, megabytes_of(usage))
 
 
 def compare(
     commands: Mapping[str, Command], runs: int, env: Optional[Mapping[str, str]] = None
 ) -> dict[str, Measurement]:
     """Each command's medians. They take turns, so that drift affects them alike."""
-    rounds = [{name: run_once(c, env) for name, c in commands.items()} for _ in range(runs)]
+    results: dict[str, list[Measurement]] = {name: [] for name in commands}
+    for _ in range(runs):
+        for name, done in results.items():
+            if not done or done[-1].seconds < SLOW_SECONDS:
+                done.append(run_once(commands[name], env))
     return {
-        name: Measurement(
-            statistics.median(each[name].seconds for each in rounds),
-            statistics.median(each[name].cpu_seconds for each in rounds),
-            statistics.median(each[name].peak_mb for each in rounds),
-        )
-        for name in commands
+        name: Measurement(*map(statistics.median, zip(*map(dataclasses.astuple, done))))
+        for name, done in results.items()
     }
 
 
-def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+def contest(
+    job: str,
+    ours: Command,
+    peers: Mapping[str, Command],
+    runs: int,
+    env: Optional[Mapping[str, str]] = None,
+) -> Iterator[Contest]:
+    """Sonde beside those of its peers that have a program."""
+    present = {name: command for name, command in peers.items() if command[0]}
+    run_once(ours, env)  # Brings the input into memory.
+    results = compare({"": ours, **present}, runs, env)
+    yield Contest(job, results.pop(""), results)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Prints Markdown, ready for the docs."""
     print("| " + " | ".join(headings) + " |")
     print("|" + "---|" * len(headings))
     for row in rows:
-        print("| " + " | ".join(map(str, row)) + " |")
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
     print()
 
 

@@ -1,10 +1,10 @@
-#!/usr/bin/env python3
-"""Times ten everyday queries in Sonde and in Perfetto's trace processor, on the same traces.
+"""Ten everyday queries, beside the trace processor on the same traces. A part of speed.py.
 
 Loading is left out on both sides. Sonde starts afresh for every run, so its time includes building
 any index, and the trace processor stays loaded and warm. The answers must agree.
 """
 
+import argparse
 import os
 import pathlib
 import re
@@ -12,7 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from typing import Mapping
+from typing import Iterator, Mapping, Sequence
 
 import harness
 
@@ -99,26 +99,23 @@ def time_peer(peer: pathlib.Path, trace: pathlib.Path, runs: int) -> list[tuple[
     ]
 
 
-def main() -> None:
-    parser = harness.parser(__doc__)
-    parser.add_argument("--trace-processor", type=pathlib.Path, required=True)
-    parser.add_argument("traces", type=pathlib.Path, nargs="+")
-    options = parser.parse_args()
-
-    for trace in options.traces:
-        theirs = time_peer(options.trace_processor, trace, options.runs)
-        rows, ratios = [], []
-        with tempfile.TemporaryDirectory(dir=options.work) as home:
-            env = {**os.environ, "SONDE_HOME": home}
-            for (title, sql), (their_ms, their_rows) in zip(QUERIES.items(), theirs):
-                our_ms, our_rows = time_sonde(options.sonde, trace, sql, options.runs, env)
-                if our_rows != their_rows:
-                    sys.exit(f"{title}: the answers differ\n{our_rows}\n{their_rows}")
-                ratios.append(their_ms / our_ms)
-                rows.append((title, f"{our_ms:.1f} ms", f"{their_ms:.1f} ms", f"{ratios[-1]:.1f}"))
-        rows.append(("Geometric mean", "", "", f"{statistics.geometric_mean(ratios):.1f}"))
-        harness.print_table((trace.name, "Sonde", "Trace processor", "Times Sonde's"), rows)
+def time_both(options: argparse.Namespace, trace: pathlib.Path) -> Iterator[tuple[float, float]]:
+    theirs = time_peer(options.trace_processor, trace, options.runs)
+    with tempfile.TemporaryDirectory(dir=options.work) as home:
+        env = {**os.environ, "SONDE_HOME": home}
+        for (title, sql), (their_ms, their_rows) in zip(QUERIES.items(), theirs):
+            our_ms, our_rows = time_sonde(options.sonde, trace, sql, options.runs, env)
+            if our_rows != their_rows:
+                sys.exit(f"{title}: the answers differ\n{our_rows}\n{their_rows}")
+            yield our_ms, their_ms
 
 
-if __name__ == "__main__":
-    main()
+def print_times(options: argparse.Namespace, traces: Sequence[pathlib.Path]) -> None:
+    headings, columns = ["Query, in ms"], [[*QUERIES, "Geometric mean of the ratios"]]
+    for trace in traces:
+        times = list(time_both(options, trace))
+        mean = statistics.geometric_mean(theirs / ours for ours, theirs in times)
+        headings += [f"{trace.stem}: Sonde", "Trace processor"]
+        for side, last in zip(zip(*times), ("", f"{mean:.1f} times")):
+            columns.append([*(f"{ms:,.{1 if ms < 10 else 0}f}" for ms in side), last])
+    harness.print_table(headings, zip(*columns))

@@ -1,16 +1,10 @@
-#!/usr/bin/env python3
-"""Time loading Perfetto traces, beside the trace processor.
+"""Loading Perfetto traces, beside the trace processor. A part of speed.py."""
 
-For each trace: load plus summary without the cache, and a second open from the cache. With
---large, also how load time grows from the first trace to a larger one of the same kind.
-With --track-events, also a generated trace of track events.
-Without any trace, one is recorded on this machine, which needs root.
-"""
-
+import argparse
 import pathlib
 import subprocess
 import tempfile
-from typing import Optional
+from typing import Iterator
 
 import harness
 import host_trace
@@ -22,73 +16,53 @@ RECORDED_MEGABYTES = 200
 GENERATED_MEGABYTES = 100
 
 
+def recorded_trace(options: argparse.Namespace) -> pathlib.Path:
+    trace: pathlib.Path = options.work / "host.pftrace"
+    if not trace.exists():
+        host_trace.record(options.sonde, options.work, trace, RECORDED_MEGABYTES)
+    return trace
+
+
+def generated_trace(options: argparse.Namespace) -> pathlib.Path:
+    trace: pathlib.Path = options.work / "track-events.pftrace"
+    if not trace.exists():
+        track_event_trace.write(trace.with_suffix(".partial"), GENERATED_MEGABYTES)
+        trace.with_suffix(".partial").replace(trace)
+    return trace
+
+
 def first_load(
-    sonde: pathlib.Path, peer: Optional[pathlib.Path], trace: pathlib.Path, runs: int
-) -> None:
-    commands: dict[str, harness.Command] = {
-        "sonde summary --no-cache": [sonde, "summary", "--no-cache", trace]
+    options: argparse.Namespace, trace: pathlib.Path, peer_flags: dict[str, list[str]]
+) -> Iterator[harness.Contest]:
+    job = f"Load and summarise {trace.stem}, {harness.size_of(trace)}"
+    peers = {
+        name: [options.trace_processor, "query", *flags, trace, FIRST_QUERY]
+        for name, flags in peer_flags.items()
     }
-    if peer:
-        commands["trace processor"] = [peer, "query", trace, FIRST_QUERY]
-        commands["with --no-ftrace-raw"] = [peer, "query", "--no-ftrace-raw", trace, FIRST_QUERY]
-    harness.print_comparison(harness.compare(commands, runs))
+    ours = [options.sonde, "summary", "--no-cache", trace]
+    return harness.contest(job, ours, peers, options.runs)
 
 
-def second_open(
-    sonde: pathlib.Path,
-    peer: Optional[pathlib.Path],
-    trace: pathlib.Path,
-    runs: int,
-    work: pathlib.Path,
-) -> None:
-    with tempfile.TemporaryDirectory(dir=work) as folder:
+def second_open(options: argparse.Namespace, trace: pathlib.Path) -> Iterator[harness.Contest]:
+    with tempfile.TemporaryDirectory(dir=options.work) as folder:
         env = {"SONDE_HOME": folder}
-        commands: dict[str, harness.Command] = {
-            "sonde query, cached": [sonde, "query", trace, FIRST_QUERY],
-            "sonde summary, cached": [sonde, "summary", trace],
-        }
-        filling = harness.run_once(commands["sonde query, cached"], env)
-        print(f"Loading and writing the cache: {filling.seconds:.3f} s\n")
+        ours = [options.sonde, "query", trace, FIRST_QUERY]
+        harness.run_once(ours, env)
+        peer, export = options.trace_processor, pathlib.Path(folder) / "export"
         if peer:
-            export = pathlib.Path(folder) / "export"
-            exporting: harness.Command = [peer, "export", "perfetto", "-o", export, trace]
+            exporting = [peer, "export", "perfetto", "-o", export, trace]
             subprocess.run(exporting, check=True, capture_output=True)
-            commands["trace processor, its export"] = [peer, "query", export, FIRST_QUERY]
-        harness.print_comparison(harness.compare(commands, runs, env))
+        peers = {"Trace processor, from its export": [peer, "query", export, FIRST_QUERY]}
+        yield from harness.contest(f"Open {trace.stem} again", ours, peers, options.runs, env)
 
 
-def megabytes(trace: pathlib.Path) -> str:
-    return f"{trace.stat().st_size / 1e6:.0f} MB"
-
-
-def main() -> None:
-    parser = harness.parser(__doc__)
-    parser.add_argument("traces", nargs="*", type=pathlib.Path)
-    parser.add_argument("--peer", type=pathlib.Path, help="the path of trace_processor_shell")
-    parser.add_argument("--large", type=pathlib.Path, help="a larger trace like the first")
-    parser.add_argument("--track-events", action="store_true", help="add a generated trace")
-    args = parser.parse_args()
-    if args.track_events:
-        args.traces.append(args.work / "track-events.pftrace")
-        if not args.traces[-1].exists():
-            track_event_trace.write(args.traces[-1], GENERATED_MEGABYTES)
-    if not args.traces:
-        args.traces = [args.work / "host.pftrace"]
-        if not args.traces[0].exists():
-            host_trace.record(args.sonde, args.work, args.traces[0], RECORDED_MEGABYTES)
-
-    for trace in args.traces:
-        print(f"## {trace.name}, {megabytes(trace)}\n")
-        first_load(args.sonde, args.peer, trace, args.runs)
-        second_open(args.sonde, args.peer, trace, args.runs, args.work)
-    if args.large:
-        print("## Growth\n")
-        commands: dict[str, harness.Command] = {
-            megabytes(trace): [args.sonde, "summary", "--no-cache", trace]
-            for trace in (args.traces[0], args.large)
-        }
-        harness.print_comparison(harness.compare(commands, args.runs))
-
-
-if __name__ == "__main__":
-    main()
+def contests(options: argparse.Namespace) -> Iterator[harness.Contest]:
+    plain: dict[str, list[str]] = {"Trace processor": []}
+    lean = {"With `--no-ftrace-raw`": ["--no-ftrace-raw"]}
+    traces = [*options.traces, recorded_trace(options)]
+    for trace in traces:
+        yield from first_load(options, trace, plain | lean)
+    yield from first_load(options, generated_trace(options), plain)
+    if options.large:
+        yield from first_load(options, options.large, {})
+    yield from second_open(options, traces[0])
