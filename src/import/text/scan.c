@@ -1,5 +1,7 @@
 #include "import/text/scan.h"
 
+#include <ctype.h>
+
 #include "codec/utf8.h"
 #include "model/notes.h"
 #include "model/stats.h"
@@ -65,11 +67,20 @@ Bytes scan_plain_spaces(Out *scratch, Bytes line)
     return out_contents(scratch);
 }
 
+/* A NUL or many control characters soon after the start are no text; later ones may be damage. */
+static bool opens_like_text(Bytes head)
+{
+    enum { OPENING_SIZE = 32, MOST_CONTROLS = 5 };
+    Bytes opening = bytes_take(head, OPENING_SIZE);
+    size_t controls = 0;
+    for (size_t at = 0; at < opening.len; at++)
+        controls += opening.ptr[at] < ' ' && !isspace(opening.ptr[at]);
+    return controls <= MOST_CONTROLS && bytes_find_byte(opening, 0) == BYTES_NOT_FOUND;
+}
+
 Match scan_match(Bytes head, Match (*judge)(Bytes head))
 {
-    /* A NUL soon after the start is no text; a later one may be damage. */
-    enum { OPENING_SIZE = 32 };
-    if (bytes_find_byte(bytes_take(head, OPENING_SIZE), 0) != BYTES_NOT_FOUND)
+    if (!opens_like_text(head))
         return MATCH_NONE;
     Arena *arena = arena_new(NULL);
     Match match = judge(arena ? scan_plain_spaces(out_to_memory(arena), head) : head);
