@@ -259,6 +259,12 @@ def test_several_java_dumps_and_processes(sonde):
     assert stacks["[ROOT_JNI_GLOBAL];Holder;Item"] == 10000
 
 
+def test_a_heap_without_a_live_object_is_not_blamed_on_a_filter(sonde):
+    trace = HeapTrace()
+    trace.java_dump(SECOND, {1: ("Garbage", 8, {})}, [])
+    assert "no allocation or object is live" in sonde.error("report", save(sonde, trace))
+
+
 def test_an_unfinished_java_dump_is_read_but_is_no_fall(sonde):
     trace = growing_java_heap()
     trace.java_dump(120 * SECOND, {1: ("Holder", 16, {"lost": 99})}, [1], finished=False)

@@ -174,8 +174,19 @@ static bool explain_functions(const Profile *profile, const ProfileOptions *opti
     return error_hint(err, "A * stands for any text, as in '*%s*'.", suggestion.typed.ptr);
 }
 
+static bool has_filter(const ProfileOptions *options)
+{
+    return options->measure || options->app || options->threads || options->start || options->end ||
+           options->since_dump || options->comms.len || options->pids.len || options->tids.len ||
+           options->libraries.len || options->symbols.len;
+}
+
 bool filter_explain_empty(const Profile *profile, const ProfileOptions *options, Error *err)
 {
+    if (!has_filter(options)) {
+        error_set(err, ERROR_NOT_FOUND, "the profile is empty: no allocation or object is live");
+        return error_hint(err, "`sonde summary` shows what the recording holds.");
+    }
     if (options->measure && !profile_find_measure(profile, options->measure))
         return explain_measure(profile, options->measure, err);
     bool has_threads = profile->threads.len > 0;
