@@ -8,7 +8,7 @@
  * Text      ends in a NUL. What comes from a recording need not be valid UTF-8.
  * Times     are nanoseconds.
  *
- * Within a major version, functions and enumerators are only added, and no structure changes. */
+ * Later releases only add functions and enumerators, and change no structure. */
 #ifndef SONDE_H
 #define SONDE_H
 
@@ -21,7 +21,7 @@ extern "C" {
 
 #define SONDE_API __attribute__((visibility("default")))
 
-/* Such as "0.1.0". */
+/* Such as "1.0.0". */
 SONDE_API const char *sonde_version(void);
 
 typedef enum {
