@@ -172,6 +172,20 @@ def test_idle_absent_and_closed_apps_are_told_apart(sonde):
     assert "com.closed is not profileable" in said_of("com.closed")
 
 
+def test_the_evidence_of_growth_is_that_heaps_alone(sonde):
+    trace = HeapTrace()
+    for second in (1, 2, 3):
+        trace.native_dump(second * SECOND, {"main;f": (second * 9 * MB, 0)}, heap="Bob's")
+        trace.native_dump(second * SECOND, {"main;f": (100, 0)}, heap="flat")
+    path = save(sonde, trace)
+    (finding,) = sonde.json("explain", path)["findings"]
+    assert [size for _, size in sonde.query(path, finding["evidence"])] == [
+        9 * MB,
+        18 * MB,
+        27 * MB,
+    ]
+
+
 def test_growth_tells_a_climb_from_a_step_a_plateau_and_churn(sonde):
     trace = HeapTrace()
     for i in range(13):

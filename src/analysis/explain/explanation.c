@@ -55,11 +55,14 @@ static void look_at_everything(Inquiry *inquiry)
 static bool has_anything_to_explain(const Model *model, Error *err)
 {
     if (slice_row_count(model) || sched_row_count(model) || counter_row_count(model) ||
-        heap_dump_row_count(model))
+        heap_dump_row_count(model) > 1)
         return true;
     error_set(err, ERROR_UNSUPPORTED,
               "this recording (%.*s) has no slices, scheduling or memory over time",
               BYTES_ARG(notes_text(model, METADATA_FORMAT_TITLE)));
+    if (heap_dump_row_count(model))
+        return error_hint(err,
+                          "`sonde summary` shows what fills its one heap dump, and any leaks.");
     return error_hint(
         err, "For a profile use `sonde report` or `sonde flame`; `sonde record` makes a trace.");
 }

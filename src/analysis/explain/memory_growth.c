@@ -2,6 +2,7 @@
 #include "analysis/explain/inquiry.h"
 #include "analysis/heap/growth.h"
 #include "base/clock.h"
+#include "codec/escape.h"
 
 #define LEAST_RISE (1 << 20)
 /* Over less time, counters mostly show a process warming up. */
@@ -29,11 +30,15 @@ static bool is_worrying(const GrowthPool *pool)
 
 static const char *evidence_for(Arena *arena, const GrowthPool *pool)
 {
-    if (pool->kind == POOL_NATIVE_HEAP)
-        return arena_printf(arena,
-                            "SELECT ts, sum(sum(size)) OVER (ORDER BY ts) AS unreleased FROM "
-                            "heap_profile_allocation WHERE upid = %u GROUP BY ts",
-                            pool->upid);
+    if (pool->kind == POOL_NATIVE_HEAP) {
+        Out *heap = out_to_memory(arena);
+        escape_sql_text(heap, bytes_of(pool->name));
+        return arena_printf(
+            arena,
+            "SELECT ts, sum(sum(size)) OVER (ORDER BY ts) AS unreleased FROM "
+            "heap_profile_allocation WHERE upid = %u AND heap_name = %s GROUP BY ts",
+            pool->upid, out_cstring(heap));
+    }
     if (pool->kind == POOL_JAVA_HEAP)
         return arena_printf(arena,
                             "SELECT graph_sample_ts, sum(self_size + native_size) AS bytes FROM "
