@@ -60,6 +60,7 @@ def slice_id(name):
             f"SELECT name FROM descendant_slice({slice_id('frame')}) WHERE dur < 300 ORDER BY dur",
             [("text",), ("binder transaction",)],
         ),
+        ("SELECT DISTINCT kind FROM sonde_perf_event WHERE kind != 'other'", [("on_cpu",)]),
         ("SELECT count(*) FROM ancestor_slice(NULL)", [(0,)]),
         (f"SELECT slice_is_ancestor({slice_id('frame')}, {slice_id('text')}) AS yes", [(1,)]),
         (

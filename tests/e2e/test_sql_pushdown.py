@@ -47,7 +47,10 @@ def condition(draw, alias=""):
             f"{column} IS {draw.choice(['NULL', 'NOT NULL'])}",
             f"{column} GLOB '{draw.choice(['draw*', '*1', '?raw', '[dD]*', 'é*', '*'])}'",
             f"{column} LIKE '{draw.choice(['draw%', '%1', '_'])}'",
-            f"{alias}name = 'draw' COLLATE NOCASE",
+            f"{alias}name {draw.choice(COMPARISONS)} 'draw' COLLATE NOCASE",
+            f"{alias}name != '7  ' COLLATE RTRIM",
+            f"({column}, {alias}utid) {draw.choice(COMPARISONS)} ({one}, 3)",
+            f"{column} > {one} IS NULL",
             f"{alias}ts + {alias}dur > {draw.choice(['50000', '89000.5', one])}",
             f"({column} = {one} OR {alias}utid = 3)",
         ]

@@ -18,14 +18,6 @@ extern const EmbeddedFile sql_prelude_files[], sql_module_files[];
 
 enum { MAX_MODULE_SIZE = 64 * 1024 * 1024, MAX_PENDING = 100 };
 
-static bool holds_name(StringList list, const char *name)
-{
-    for (size_t i = 0; i < list.len; i++)
-        if (strcasecmp(list.items[i], name) == 0)
-            return true;
-    return false;
-}
-
 /* "android/startup/startups.sql" is android.startup.startups. */
 static void add_module(SqlEngine *engine, ModuleKind kind, const char *path, Source source)
 {
@@ -153,7 +145,7 @@ static Tokens avoid_user_names(SqlEngine *engine, Arena *arena, const Statement 
         if (!is_reference || tokens[i].kind != TOKEN_WORD)
             continue;
         const char *name = token_name(arena, &tokens[i]);
-        if (holds_name(engine->catalog->user_names, name))
+        if (names_hold(engine->catalog->user_names, name))
             tokens[i].text = bytes_of(arena_printf(arena, ORIGINAL_PREFIX "%s", name));
     }
     return (Tokens){tokens, body.len};
@@ -162,7 +154,7 @@ static Tokens avoid_user_names(SqlEngine *engine, Arena *arena, const Statement 
 static bool enter(SqlEngine *engine, const char *name, Error *err)
 {
     StringList *pending = &engine->catalog->pending;
-    if (holds_name(*pending, name))
+    if (names_hold(*pending, name))
         return error_set(err, ERROR_CORRUPT, "%s depends on itself", name);
     if (pending->len == MAX_PENDING)
         return error_set(err, ERROR_LIMIT, "modules nest more than %d deep", MAX_PENDING);
@@ -221,7 +213,7 @@ bool catalog_provide(SqlEngine *engine, NameKind kind, const char *name, bool *i
         return run_built_in(engine, module, statement, wants_original ? name : statement->name,
                             err);
     *is_known =
-        statement && !module->is_included && !holds_name(engine->catalog->pending, module->name);
+        statement && !module->is_included && !names_hold(engine->catalog->pending, module->name);
     return !*is_known || include_module(engine, module, err);
 }
 
@@ -234,7 +226,7 @@ static bool ensure_table(SqlEngine *engine, const char *name, Error *err)
 
 static bool is_listed(const SqlEngine *engine, const char *module_name)
 {
-    return !module_name || holds_name(engine->catalog->included, module_name);
+    return !module_name || names_hold(engine->catalog->included, module_name);
 }
 
 static bool ensure_listed_tables(SqlEngine *engine, Error *err)
@@ -304,7 +296,7 @@ bool catalog_include(SqlEngine *engine, const Statement *statement, Error *err)
     for (size_t i = 0; i < catalog->modules.len; i++) {
         Module *module = catalog->modules.items[i];
         if (module->kind == MODULE_PRELUDE || !matches(statement->name, module->name) ||
-            (is_pattern && holds_name(catalog->pending, module->name)))
+            (is_pattern && names_hold(catalog->pending, module->name)))
             continue;
         found = true;
         if (!include_module(engine, module, err))
@@ -317,7 +309,7 @@ bool catalog_include(SqlEngine *engine, const Statement *statement, Error *err)
 void catalog_note_definition(SqlEngine *engine, const Statement *statement)
 {
     StringList *names = &engine->catalog->user_names;
-    if (statement_name_kind(statement) != NAMES_NOTHING && !holds_name(*names, statement->name) &&
+    if (statement_name_kind(statement) != NAMES_NOTHING && !names_hold(*names, statement->name) &&
         is_built_in(engine, statement->name))
         VEC_PUSH(engine->arena, names, arena_cstring(engine->arena, bytes_of(statement->name)));
 }

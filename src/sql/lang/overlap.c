@@ -1,7 +1,5 @@
 #include "sql/lang/overlap.h"
 
-#include <strings.h>
-
 #include "sql/table/relation.h"
 
 enum { MAX_REWRITES = 32, MAX_BRACKETS = 63 };
@@ -59,10 +57,7 @@ static size_t sum_length(Tokens tokens, size_t at)
 static bool is_safe(Arena *arena, Tokens tokens, size_t at, size_t length, StringList refused)
 {
     const char *alias = length > 3 ? token_name(arena, &tokens.items[at]) : "";
-    for (size_t i = 0; i < refused.len; i++)
-        if (strcasecmp(refused.items[i], alias) == 0)
-            return false;
-    return count_visible(tokens, at, *alias ? alias : "SELECT") == 1;
+    return !names_hold(refused, alias) && count_visible(tokens, at, *alias ? alias : "SELECT") == 1;
 }
 
 Tokens overlap_rewrite(Arena *arena, Tokens tokens, StringList refused)

@@ -37,14 +37,6 @@ static sqlite3_stmt *try_once(Attempt *attempt)
     return statement;
 }
 
-static bool holds(StringList list, const char *text)
-{
-    for (size_t i = 0; i < list.len; i++)
-        if (strcmp(list.items[i], text) == 0)
-            return true;
-    return false;
-}
-
 /* After a failure of the rewritten text: gives up one alias, or else the whole rewrite. */
 static void retreat(Attempt *attempt, Bytes message)
 {
@@ -53,7 +45,7 @@ static void retreat(Attempt *attempt, Bytes message)
     size_t dot = bytes_find_byte(message, '.');
     const char *alias =
         arena_cstring(attempt->arena, bytes_take(message, dot == BYTES_NOT_FOUND ? 0 : dot));
-    if (is_ours && !holds(attempt->refused, alias))
+    if (is_ours && !names_hold(attempt->refused, alias))
         VEC_PUSH(attempt->arena, &attempt->refused, alias);
     else
         attempt->may_rewrite = false;
@@ -97,7 +89,7 @@ static sqlite3_stmt *prepare_expanded(Attempt *attempt, const Source *source, Er
         const char *name;
         NameKind kind = diagnose_missing_name(message, &name);
         bool is_known = false;
-        if (kind != NAMES_NOTHING && !holds(attempt->provided, message) &&
+        if (kind != NAMES_NOTHING && !names_hold(attempt->provided, message) &&
             !catalog_provide(engine, kind, name, &is_known, err))
             return NULL;
         if (is_known) {

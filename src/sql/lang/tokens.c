@@ -186,6 +186,14 @@ const char *token_name(Arena *arena, const Token *token)
     return name;
 }
 
+bool names_hold(StringList list, const char *name)
+{
+    for (size_t i = 0; i < list.len; i++)
+        if (strcasecmp(list.items[i], name) == 0)
+            return true;
+    return false;
+}
+
 /* Only a recent SQLite reads 1_000_000. */
 static void write_token(Out *out, const Token *token)
 {

@@ -53,6 +53,8 @@ bool token_is_any(const Token *token, const char *choices);
 bool token_is_name(const Token *token);
 /* The text, without quotes. */
 const char *token_name(Arena *arena, const Token *token);
+/* Ignores case, as SQL does. */
+bool names_hold(StringList list, const char *name);
 
 /* Writes text for SQLite: comments and pasted spaces become plain spaces. `offsets`, unless NULL,
  * gets the position of each token. */
