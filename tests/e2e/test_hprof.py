@@ -90,6 +90,20 @@ def test_sql_modules(sonde):
     ]
 
 
+def test_classes_in_sql(sonde):
+    sql = """SELECT type_name, is_libcore_or_array, obj_count, size_bytes, reachable_obj_count,
+        dominated_obj_count, dominated_size_bytes FROM android_heap_graph_class_aggregation
+        WHERE type_name IN ('byte[]', 'com.example.Entry') ORDER BY 1"""
+    assert sonde.query(sonde.write("a.hprof", cache_dump().bytes()), sql) == [
+        ("byte[]", 1, 4, 6370, 3, 3, 6300),
+        ("com.example.Entry", 0, 3, 60, 2, 4, 1340),
+    ]
+
+
+def test_explain_does_not_call_one_dump_healthy(sonde):
+    assert "sonde summary" in sonde.error("explain", sonde.write("a.hprof", cache_dump().bytes()))
+
+
 def test_flame_graphs_by_path_and_by_dominator(sonde):
     path = sonde.write("a.hprof", cache_dump().bytes())
     array = "[STICKY_CLASS];java.lang.Class<com.example.Cache>;java.lang.Object[]"

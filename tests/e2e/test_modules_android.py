@@ -256,6 +256,31 @@ def test_binder_calls(sonde):
     ) == [(2,)]
 
 
+@pytest.mark.parametrize(
+    "serve, reason",
+    [
+        (reading_disk(SERVER_THREAD), "io"),
+        (waiting(SERVER_THREAD, monitor()), "monitor_contention"),
+        (waiting(SERVER_THREAD, "Lock contention on thread list lock"), "art_lock_contention"),
+        (waiting(SERVER_THREAD, "poll"), "S"),
+    ],
+)
+def test_where_a_binder_calls_time_went(sonde, serve, reason):
+    phone = Phone()
+    calling("IThing::get", serve)(phone, 20, 10)
+    path = phone.save(sonde)
+    longest = "SELECT reason FROM android_binder_%s_breakdown ORDER BY dur DESC LIMIT 1"
+    assert sonde.query(path, longest % "client") == [("S",)]
+    assert sonde.query(path, longest % "server") == [(reason,)]
+    assert sonde.query(path, longest % "client_server") == [(reason,)]
+    sql = "SELECT sum(dur) FROM android_binder_client_server_breakdown"
+    assert sonde.query(path, sql) == sonde.query(path, "SELECT client_dur FROM android_binder_txns")
+
+
+def test_the_devices_name(sonde):
+    assert sonde.query(Phone().save(sonde), "SELECT * FROM android_device_name") == [("device", 0)]
+
+
 def test_a_chain_of_monitor_contention(sonde):
     phone = Phone()
     waiting(WORKER, monitor(GC, "Pool.drain", "Pool.take"))(phone, 0, 20)

@@ -188,6 +188,20 @@ def test_states_and_times_in_words_and_units(sonde, nothing):
         assert sonde.query(nothing, query) == [(3 * size, 2)]
 
 
+def test_interrupts_and_kernel_threads(sonde):
+    trace = Trace()
+    for pid, name, parent in [(1, "init", 0), (2, "kthreadd", 0), (9, "rcu", 2), (10, "app", 1)]:
+        trace.process(pid, name, ppid=parent)
+    trace.event(100, 36, {2: "timer"})
+    trace.event(110, 37, {2: 1})
+    trace.event(120, 24, {1: 3})
+    trace.event(150, 25, {1: 3})
+    path = save(sonde, trace)
+    assert sonde.query(path, "SELECT name, dur FROM linux_hard_irqs") == [("IRQ (timer)", 10)]
+    assert sonde.query(path, "SELECT name, dur FROM linux_soft_irqs") == [("NET_RX", 30)]
+    assert sonde.query(path, "SELECT tid FROM linux_kernel_threads ORDER BY 1") == [(2,), (9,)]
+
+
 def test_memory_of_a_process(sonde):
     trace = Trace()
     trace.process(10, "app")

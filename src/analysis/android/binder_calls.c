@@ -8,7 +8,7 @@
 /* The server's method starts at once, after at most a few slices of locking or class loading. */
 enum { MOST_SLICES_SEARCHED = 256 };
 
-bool binder_calls_is_client(Bytes name)
+static bool is_client(Bytes name)
 {
     return bytes_is(name, SYNC_CALL) || bytes_is(name, ASYNC_CALL);
 }
@@ -56,8 +56,20 @@ bool binder_calls_follow(Lookup *lookup, RowId client, BinderCall *call)
     return false;
 }
 
-bool binder_calls_is_whole(const Lookup *lookup, const BinderCall *call)
+static bool is_whole(const Lookup *lookup, const BinderCall *call)
 {
     int64_t served = slice_dur(lookup->model, call->server);
     return !call->is_sync || (served >= 0 && slice_dur(lookup->model, call->client) >= served);
+}
+
+BinderCalls binder_calls_find_whole(Lookup *lookup)
+{
+    BinderCalls calls = {0};
+    RowList clients = lookup_search(lookup, is_client);
+    for (size_t i = 0; i < clients.len; i++) {
+        BinderCall call;
+        if (binder_calls_follow(lookup, clients.items[i], &call) && is_whole(lookup, &call))
+            VEC_PUSH(lookup->arena, &calls, call);
+    }
+    return calls;
 }

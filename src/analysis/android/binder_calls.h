@@ -9,9 +9,9 @@ typedef struct {
     bool is_sync;
 } BinderCall;
 
-/* Whether a slice of this name is a client's side of a call. */
-bool binder_calls_is_client(Bytes name);
+typedef VEC(BinderCall) BinderCalls;
+
 /* False if the trace does not show the call arriving. */
 bool binder_calls_follow(Lookup *lookup, RowId client, BinderCall *call);
-/* False if an end of the call is missing, so that its durations mean nothing. */
-bool binder_calls_is_whole(const Lookup *lookup, const BinderCall *call);
+/* The calls with no end missing, so that their durations mean something. In order of time. */
+BinderCalls binder_calls_find_whole(Lookup *lookup);

@@ -19,12 +19,9 @@ static bool compute(Arena *arena, const Model *model, DerivedResult *result, Err
 {
     (void)err;
     Lookup *lookup = lookup_new(arena_new(arena), model);
-    RowList clients = lookup_search(lookup, binder_calls_is_client);
-    for (size_t i = 0; i < clients.len; i++) {
-        BinderCall call;
-        if (!binder_calls_follow(lookup, clients.items[i], &call) ||
-            !binder_calls_is_whole(lookup, &call))
-            continue;
+    BinderCalls calls = binder_calls_find_whole(lookup);
+    for (size_t i = 0; i < calls.len; i++) {
+        BinderCall call = calls.items[i];
         _binder_call_append(result->tables[0],
                             &(CallRow){call.client, call.server, call.method,
                                        lookup_slice_thread(lookup, call.client),

@@ -2,6 +2,7 @@
  */
 #include "analysis/android/startups.h"
 #include "analysis/derived.h"
+#include "analysis/trace/moments.h"
 
 // clang-format off
 #define REASON_COLUMNS(X, T) \
@@ -72,47 +73,34 @@ static Bytes choose_reason(const Lookup *lookup, RowId state, RowId slice)
                : model_text(model, thread_state_state(model, state));
 }
 
-static void divide_state(const Divider *divider, const Startup *startup, RowId state, TimeSpan span)
+static RowId add_stretch(const Divider *divider, const Startup *startup, ThreadMoment moment,
+                         Bytes reason)
 {
-    Lookup *lookup = divider->lookup;
-    RowId last = NO_ROW;
-    for (int64_t ts = span.start, until; ts < span.end; ts = until) {
-        RowId slice = lookup_slice_at(lookup, startup->main_thread, ts, &until);
-        until = MIN_OF(until, span.end);
-        while (slice != NO_ROW && !reason_of(lookup, slice))
-            slice = slice_parent_id(lookup->model, slice);
-        if (last == NO_ROW || _startup_reason_slice_id(divider->table, last) != slice) {
-            StrId reason = strpool_intern(divider->strings, choose_reason(lookup, state, slice));
-            last = _startup_reason_append(divider->table,
-                                          &(ReasonRow){ts, 0, startup->id, slice, state, reason});
-        }
-        _startup_reason_set_dur(divider->table, last,
-                                wrapping_sub(until, _startup_reason_ts(divider->table, last)));
-    }
+    return _startup_reason_append(divider->table,
+                                  &(ReasonRow){moment.span.start, span_length(moment.span),
+                                               startup->id, moment.slice, moment.state,
+                                               strpool_intern(divider->strings, reason)});
 }
 
 static void divide_launch(const Divider *divider, const Startup *startup)
 {
-    const Model *model = divider->lookup->model;
-    RowSpan states = lookup_states(divider->lookup, startup->main_thread);
-    size_t before = lookup_count_until(thread_state_table(model), states, startup->span.start);
-    bool has_begun = false;
-    for (size_t i = before - (before > 0); i < states.len; i++) {
-        ThreadStateRow state = thread_state_row(model, states.rows[i]);
-        if (state.ts >= startup->span.end)
-            break;
-        TimeSpan span =
-            span_overlap(startup->span, lookup_span(divider->lookup, state.ts, state.dur));
-        if (state.dur <= 0 || span_length(span) == 0)
-            continue;
-        int64_t delay = span_length((TimeSpan){startup->span.start, span.start});
-        if (!has_begun && delay > 0)
-            _startup_reason_append(
-                divider->table,
-                &(ReasonRow){startup->span.start, delay, startup->id, NO_ROW, NO_ROW,
-                             strpool_intern(divider->strings, BYTES("launch_delay"))});
-        has_begun = true;
-        divide_state(divider, startup, states.rows[i], span);
+    Lookup *lookup = divider->lookup;
+    Table *table = divider->table;
+    Moments moments = moments_of(lookup, startup->main_thread, startup->span);
+    RowId last = NO_ROW;
+    for (ThreadMoment moment; moments_next(&moments, &moment);) {
+        ThreadMoment delay = {{startup->span.start, moment.span.start}, NO_ROW, NO_ROW};
+        if (last == NO_ROW && span_length(delay.span) > 0)
+            add_stretch(divider, startup, delay, BYTES("launch_delay"));
+        while (moment.slice != NO_ROW && !reason_of(lookup, moment.slice))
+            moment.slice = slice_parent_id(lookup->model, moment.slice);
+        if (last != NO_ROW && _startup_reason_thread_state_id(table, last) == moment.state &&
+            _startup_reason_slice_id(table, last) == moment.slice)
+            _startup_reason_set_dur(table, last,
+                                    wrapping_sub(moment.span.end, _startup_reason_ts(table, last)));
+        else
+            last = add_stretch(divider, startup, moment,
+                               choose_reason(lookup, moment.state, moment.slice));
     }
 }
 

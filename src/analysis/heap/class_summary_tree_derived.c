@@ -23,9 +23,9 @@ static ClassSummaryRow native_row(Arena *scratch, const Builder *builder, ClassS
     return row;
 }
 
-static void add_dump(Arena *scratch, const Builder *builder, RowId dump)
+static void add_dump(Arena *scratch, const Model *model, RowId dump, void *context)
 {
-    const Model *model = builder->model;
+    const Builder *builder = context;
     HeapGraph graph = heap_graph_read(scratch, model, dump, HEAP_AS_PERFETTO);
     HeapTree paths = java_heap_shortest_paths(scratch, model, &graph);
     ClassTree tree = class_tree_fold(scratch, model, &graph, &paths);
@@ -68,12 +68,7 @@ static bool compute(Arena *arena, const Model *model, DerivedResult *result, Err
     (void)err;
     Builder builder = {model, strpool_new(arena), result->tables[0]};
     result->strings = builder.strings;
-    for (RowId dump = 0; dump < heap_dump_row_count(model); dump++) {
-        Arena *scratch = arena_new(arena);
-        if (heap_dump_first_object_id(model, dump) != NO_ROW)
-            add_dump(scratch, &builder, dump);
-        arena_free(scratch);
-    }
+    java_heap_each_dump(arena, model, add_dump, &builder);
     return true;
 }
 

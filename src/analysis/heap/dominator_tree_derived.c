@@ -4,7 +4,7 @@
 
 TABLE_DEFINE(heap_graph_dominator_tree, DOMINATOR_COLUMNS, "What each Java object retains")
 
-static void add_dump(Arena *scratch, const Model *model, RowId dump, Table *table)
+static void add_dump(Arena *scratch, const Model *model, RowId dump, void *table)
 {
     const JavaHeap *heap = java_heap_new(scratch, model, dump, HEAP_AS_PERFETTO);
     const HeapTree *tree = &heap->dominators;
@@ -29,13 +29,7 @@ static void add_dump(Arena *scratch, const Model *model, RowId dump, Table *tabl
 static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
 {
     (void)err;
-    for (RowId dump = 0; dump < heap_dump_row_count(model); dump++) {
-        if (heap_dump_first_object_id(model, dump) == NO_ROW)
-            continue;
-        Arena *scratch = arena_new(arena);
-        add_dump(scratch, model, dump, result->tables[0]);
-        arena_free(scratch);
-    }
+    java_heap_each_dump(arena, model, add_dump, result->tables[0]);
     return true;
 }
 

@@ -5,8 +5,9 @@
 typedef struct {
     Arena *arena;
     const Model *model;
+    bool is_by_type;
     Histogram histogram;
-    IntMap index_of_name;
+    IntMap indexes; /* By name, or by type. */
     RowId last_class;
     uint32_t last_index;
 } Counter;
@@ -17,20 +18,22 @@ static uint32_t class_index(Counter *counter, RowId object)
     if (class_id == counter->last_class)
         return counter->last_index;
     StrId name = heap_names_class(counter->model, class_id);
-    const uint64_t *known = intmap_find(&counter->index_of_name, name.index);
+    uint64_t key = counter->is_by_type ? class_id : name.index;
+    const uint64_t *known = intmap_find(&counter->indexes, key);
     counter->last_class = class_id;
     counter->last_index = (uint32_t)(known ? *known : counter->histogram.classes.len);
     if (!known) {
-        intmap_put(counter->arena, &counter->index_of_name, name.index, counter->last_index);
-        VEC_PUSH(counter->arena, &counter->histogram.classes, (ClassTotals){name});
+        intmap_put(counter->arena, &counter->indexes, key, counter->last_index);
+        VEC_PUSH(counter->arena, &counter->histogram.classes, (ClassTotals){name, class_id});
     }
     return counter->last_index;
 }
 
 /* `heap` may be NULL. */
-static Counter count_objects(Arena *arena, const Model *model, RowId dump, const JavaHeap *heap)
+static Counter count_objects(Arena *arena, const Model *model, RowId dump, const JavaHeap *heap,
+                             bool is_by_type)
 {
-    Counter counter = {arena, model, .last_class = NO_ROW};
+    Counter counter = {arena, model, is_by_type, .last_class = NO_ROW};
     Histogram *histogram = &counter.histogram;
     VEC_RESERVE(arena, &histogram->classes, 1);
     RowId first = heap_dump_first_object_id(model, dump);
@@ -53,7 +56,7 @@ static Counter count_objects(Arena *arena, const Model *model, RowId dump, const
 
 Histogram histogram_of_dump(Arena *arena, const Model *model, RowId dump)
 {
-    return count_objects(arena, model, dump, NULL).histogram;
+    return count_objects(arena, model, dump, NULL, false).histogram;
 }
 
 /* The objects in an order where each is followed at once by all that it dominates. */
@@ -113,9 +116,16 @@ Histogram histogram_of_heap(Arena *arena, const JavaHeap *heap, HistogramOrder o
 {
     static int (*const comparisons[])(const void *, const void *) = {
         [BY_RETAINED] = compare_retained, [BY_SIZE] = compare_sizes, [BY_COUNT] = compare_counts};
-    Counter counter = count_objects(arena, heap->model, heap->dump, heap);
+    Counter counter = count_objects(arena, heap->model, heap->dump, heap, false);
     add_retained(&counter, heap);
     VEC_SORT(&counter.histogram.classes, comparisons[order]);
+    return counter.histogram;
+}
+
+Histogram histogram_by_type(Arena *arena, const JavaHeap *heap)
+{
+    Counter counter = count_objects(arena, heap->model, heap->dump, heap, true);
+    add_retained(&counter, heap);
     return counter.histogram;
 }
 

@@ -6,6 +6,7 @@
 
 typedef struct {
     StrId name;           /* In the model; see java_heap_name. */
+    RowId type;           /* A row of heap_graph_class with that name. */
     Retained own;         /* Of its reachable objects themselves. */
     Retained unreachable; /* Garbage that was not yet collected. */
     /* What its objects keep alive one by one, each byte counted once where they nest. What only
@@ -24,6 +25,8 @@ typedef enum { BY_RETAINED, BY_SIZE, BY_COUNT } HistogramOrder;
 Histogram histogram_of_dump(Arena *arena, const Model *model, RowId dump);
 /* Largest first. */
 Histogram histogram_of_heap(Arena *arena, const JavaHeap *heap, HistogramOrder order);
+/* With a row for each loader's class, in no useful order. */
+Histogram histogram_by_type(Arena *arena, const JavaHeap *heap);
 
 /* One way to show the rows, for the summary and `sonde classes`. */
 enum { HISTOGRAM_COLUMN_COUNT = 8 };

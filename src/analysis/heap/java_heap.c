@@ -85,6 +85,20 @@ RowId java_heap_choose(Arena *arena, const Model *model, const char *app, int64_
     return chosen;
 }
 
+void java_heap_each_dump(Arena *arena, const Model *model,
+                         void (*visit)(Arena *scratch, const Model *model, RowId dump,
+                                       void *context),
+                         void *context)
+{
+    for (RowId dump = 0; dump < heap_dump_row_count(model); dump++) {
+        if (heap_dump_first_object_id(model, dump) == NO_ROW)
+            continue;
+        Arena *scratch = arena_new(arena);
+        visit(scratch, model, dump, context);
+        arena_free(scratch);
+    }
+}
+
 Bytes java_heap_name(const Model *model, StrId name)
 {
     return name.index ? model_text(model, name) : BYTES("[unknown]");

@@ -27,6 +27,12 @@ JavaHeap *java_heap_new(Arena *arena, const Model *model, RowId dump, HeapRule r
 RowId java_heap_choose(Arena *arena, const Model *model, const char *app, int64_t number,
                        Error *err);
 
+/* Calls `visit` for every Java dump, with an arena that is freed after each. */
+void java_heap_each_dump(Arena *arena, const Model *model,
+                         void (*visit)(Arena *scratch, const Model *model, RowId dump,
+                                       void *context),
+                         void *context);
+
 static inline Retained java_heap_retained(const JavaHeap *heap, uint32_t object)
 {
     return (Retained){heap->retained_bytes[object],

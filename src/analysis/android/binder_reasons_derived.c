@@ -1,0 +1,79 @@
+/* Gives each moment of a binder call's two threads one reason, for android.binder_breakdown. */
+#include "analysis/android/binder_calls.h"
+#include "analysis/android/contention.h"
+#include "analysis/derived.h"
+#include "analysis/trace/moments.h"
+
+// clang-format off
+#define REASON_COLUMNS(X, T) \
+    X(T, client_id, Ref,  COL_SORTED, "The client's slice") \
+    X(T, server_id, Ref,  COL_PLAIN,  "The server's slice") \
+    X(T, is_server, Int,  COL_PLAIN,  "1 for the server's time, 0 for the client's") \
+    X(T, ts,        Int,  COL_PLAIN,  "Start") \
+    X(T, dur,       Int,  COL_PLAIN,  "Length") \
+    X(T, reason,    Text, COL_PLAIN,  "What the time went on")
+// clang-format on
+
+TABLE_DECLARE(_binder_reason, ReasonRow, REASON_COLUMNS, Table, TABLE_ITSELF)
+TABLE_DEFINE(_binder_reason, REASON_COLUMNS, "Stretches of each call that waited for a reply")
+
+/* NULL unless a slice of this name, inside the call, tells why its thread sleeps. */
+static const char *reason_for_sleep(Bytes name)
+{
+    if (contention_is_monitor(name) || bytes_starts_with(name, "Lock contention on a monitor lock"))
+        return "monitor_contention";
+    if (bytes_starts_with(name, "Lock contention"))
+        return "art_lock_contention";
+    if (bytes_is(name, "Contending for pthread mutex"))
+        return "mutex_contention";
+    return bytes_is(name, "binder transaction") || bytes_is(name, "binder reply") ? "binder" : NULL;
+}
+
+static Bytes choose_reason(const Lookup *lookup, ThreadMoment moment, RowId side)
+{
+    const Model *model = lookup->model;
+    bool is_nested = moment.slice != side && moment.slice != NO_ROW;
+    Bytes name = is_nested ? lookup_slice_name(lookup, moment.slice) : BYTES("");
+    Bytes state = model_text(model, thread_state_state(model, moment.state));
+    if (bytes_is(name, "mm_vmscan_direct_reclaim"))
+        return BYTES("kernel_memory_reclaim");
+    if (bytes_starts_with(name, "GC: Wait For"))
+        return BYTES("userspace_memory_reclaim");
+    if (!bytes_is(state, "S"))
+        return thread_state_io_wait(model, moment.state) == 1 ? BYTES("io") : state;
+    const char *reason = reason_for_sleep(name);
+    return reason ? bytes_of(reason) : state;
+}
+
+static void divide_side(Lookup *lookup, Table *table, StrPool *strings, const BinderCall *call,
+                        RowId side)
+{
+    Moments moments =
+        moments_of(lookup, lookup_slice_thread(lookup, side), lookup_slice_span(lookup, side));
+    for (ThreadMoment moment; moments_next(&moments, &moment);)
+        _binder_reason_append(
+            table, &(ReasonRow){call->client, call->server, side == call->server, moment.span.start,
+                                span_length(moment.span),
+                                strpool_intern(strings, choose_reason(lookup, moment, side))});
+}
+
+static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+{
+    (void)err;
+    StrPool *strings = strpool_new(arena);
+    result->strings = strings;
+    Lookup *lookup = lookup_new(arena_new(arena), model);
+    BinderCalls calls = binder_calls_find_whole(lookup);
+    for (size_t i = 0; i < calls.len; i++) {
+        const BinderCall *call = &calls.items[i];
+        if (!call->is_sync)
+            continue;
+        divide_side(lookup, result->tables[0], strings, call, call->client);
+        divide_side(lookup, result->tables[0], strings, call, call->server);
+    }
+    arena_free(lookup->arena);
+    return true;
+}
+
+const DerivedTables binder_reasons_derived = {
+    "android.binder_breakdown", {&_binder_reason_spec}, compute};
