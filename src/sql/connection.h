@@ -31,6 +31,7 @@ struct SqlEngine {
     bool is_describing; /* See PREPARE_TO_DESCRIBE. */
     OrderHints hints;   /* Of the statement that is being prepared. */
     size_t rollup_count;
+    uint64_t statement_count; /* Grows with each one that is prepared. */
     /* A temporary table, a renaming or a rollback may have given a relation's name to another. */
     bool names_may_mislead;
     Error callback_error;

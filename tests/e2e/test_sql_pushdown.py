@@ -157,6 +157,15 @@ def test_large_joins_are_not_quadratic(sonde, link, expected):
     assert sonde.query(sonde.write("one.folded", "main 1\n"), sql) == [(expected,)]
 
 
+def test_a_subquery_stops_at_its_first_match_even_with_an_index(sonde):
+    """Finding all matches for each outer row would fail on the timeout."""
+    sql = large_table("t", 200_000) + (
+        "SELECT count(*) FROM t x "
+        "WHERE EXISTS (SELECT 1 FROM t y WHERE y.ts > 9 AND y.dur + x.dur > 0)"
+    )
+    assert sonde.query(sonde.write("one.folded", "main 1\n"), sql) == [(200_000,)]
+
+
 def test_a_sum_that_overflows_fails_as_in_sqlite(sonde):
     sql = large_table("t", 5000) + (
         "CREATE PERFETTO TABLE u AS SELECT 4000000000000000000 AS n FROM t; SELECT sum(n) FROM u"
@@ -212,7 +221,7 @@ def test_a_table_can_be_replaced_by_its_own_totals(sonde):
     assert sonde.query(sonde.write("one.folded", "main 1\n"), sql) == [(0, 2499), (1, 2500)]
 
 
-@pytest.mark.parametrize("where", ["wide > 100", "utid IN (9, 2, 4)", "utid = 3 AND value < 0"])
+@pytest.mark.parametrize("where", ["wide > 100", "wide > 9 * 9", "utid IN (9, 2, 4)", "utid = 3 AND value < 0"])
 def test_a_repeated_query_gives_the_same_rows_once_it_has_an_index(sonde, where):
     queries = [f"SELECT id FROM a WHERE {where} LIMIT 5 OFFSET 100"]
     queries = [f"SELECT total(id * 2) FROM a WHERE {where}"] * 12 + queries

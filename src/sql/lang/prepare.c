@@ -128,6 +128,7 @@ sqlite3_stmt *prepare_tokens(SqlEngine *engine, Arena *arena, const Source *sour
     if (!statement)
         return NULL;
     connection_finalize_with(arena, statement);
+    engine->statement_count++;
     sqlite3_stmt *quicker = purpose == PREPARE_TO_RUN && aggregate_may_apply(engine, tokens)
                                 ? aggregate_prepare(engine, arena, attempt.tried, statement)
                                 : NULL;

@@ -252,14 +252,6 @@ static void shorten_key(Planner *planner)
             shape->short_key.fields[shape->short_key.count++] = shape->key.fields[i];
 }
 
-static bool stands_alone(const Planner *planner)
-{
-    for (size_t i = 0; i < planner->shape.term_count; i++)
-        if (!planner->is_constant[i] && !planner->shape.terms[i].is_list)
-            return false;
-    return true;
-}
-
 /* Whether a LIMIT probably follows the order. */
 static bool is_cut_short(const Planner *planner)
 {
@@ -366,7 +358,6 @@ bool plan_choose(Relation *relation, bool is_loaded, sqlite3_index_info *info)
         has_window = key_on_range(&planner);
     }
     add_order(&planner);
-    shape->keeps_table_order = shape->order_count == 0 && stands_alone(&planner);
     shorten_key(&planner);
     estimate_cost(&planner, has_window);
     info->idxNum = number_of_plan(relation, shape);

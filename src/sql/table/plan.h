@@ -26,9 +26,6 @@ typedef struct {
     uint8_t argument_term; /* A table function's argument, or PLAN_NONE. */
     uint8_t end_term;      /* A lower bound on ts + dur, or PLAN_NONE. */
     bool wants_all_rows;   /* The order is for grouping, so no LIMIT will cut it short. */
-    /* No order is asked for and no term comes from another table. Then people count on the
-     * table's order, whether or not an index has been built by now. */
-    bool keeps_table_order;
 } PlanShape;
 
 typedef struct Plan {
@@ -37,6 +34,7 @@ typedef struct Plan {
     Ordering *ordering;
     uint64_t rows_scanned;
     uint64_t load_count; /* The relation's, when those two were valid. */
+    uint64_t statement_count; /* The engine's, at its last scan. */
 } Plan;
 
 /* Fills in `info`, whose idxNum is then a position in the relation's plans. False if SQLite has

@@ -400,6 +400,8 @@ static void start_sorted(Scan *scan)
                                              FIRST_SORTED_ROWS, sorted->items, sorted->len));
 }
 
+/* People count on that order, whether or not an earlier query has left an index. A scan that is
+ * repeated for each outer row goes without, since it often wants only its first match. */
 static void start_in_table_order(Scan *scan)
 {
     gather_matches(scan);
@@ -451,6 +453,8 @@ bool scan_start(Scan *scan, Plan *plan, sqlite3_value *const *values, Error *err
     if (!relation_make_current(scan->relation, err))
         return false;
     reset(scan, plan);
+    bool is_repeated = plan->statement_count == scan->relation->engine->statement_count;
+    plan->statement_count = scan->relation->engine->statement_count;
     if (!set_conditions(scan, values))
         return true;
 
@@ -466,7 +470,7 @@ bool scan_start(Scan *scan, Plan *plan, sqlite3_value *const *values, Error *err
 
     if (shape->order_count > 0 && !is_ordered) {
         start_sorted(scan);
-    } else if (shape->keeps_table_order && ordering && !is_ordered) {
+    } else if (ordering && !is_ordered && !is_repeated) {
         start_in_table_order(scan);
     } else {
         scan->backwards = shape->order_count > 0 && shape->order[0].descending;
