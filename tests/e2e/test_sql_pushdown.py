@@ -221,7 +221,9 @@ def test_a_table_can_be_replaced_by_its_own_totals(sonde):
     assert sonde.query(sonde.write("one.folded", "main 1\n"), sql) == [(0, 2499), (1, 2500)]
 
 
-@pytest.mark.parametrize("where", ["wide > 100", "wide > 9 * 9", "utid IN (9, 2, 4)", "utid = 3 AND value < 0"])
+@pytest.mark.parametrize(
+    "where", ["wide > 100", "wide > 9 * 9", "utid IN (9, 2, 4)", "utid = 3 AND value < 0"]
+)
 def test_a_repeated_query_gives_the_same_rows_once_it_has_an_index(sonde, where):
     queries = [f"SELECT id FROM a WHERE {where} LIMIT 5 OFFSET 100"]
     queries = [f"SELECT total(id * 2) FROM a WHERE {where}"] * 12 + queries

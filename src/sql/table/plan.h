@@ -33,7 +33,7 @@ typedef struct Plan {
     /* An index is built once scanning without one has cost about as much as building it. */
     Ordering *ordering;
     uint64_t rows_scanned;
-    uint64_t load_count; /* The relation's, when those two were valid. */
+    uint64_t load_count;      /* The relation's, when those two were valid. */
     uint64_t statement_count; /* The engine's, at its last scan. */
 } Plan;
 
