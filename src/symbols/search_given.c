@@ -68,7 +68,7 @@ void search_index_by_name(Search *search)
     for (size_t i = 0; i < fitting.len && search_wants_more(search); i++)
         accept_indexed(search, fitting.items[i]);
     if (search->found.files.len > 0)
-        warn_of_name_match(search, fitting.items[0]->name);
+        warn_of_name_match(search, search->found.files.items[0].name);
 }
 
 static void search_user_path(Search *search, const char *path)
