@@ -4,6 +4,7 @@
 #include <libdeflate.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/guard.h"
 #include "base/units.h"
@@ -13,11 +14,13 @@ enum {
     GZIP_WINDOW_BITS = MAX_WBITS + 16,
     GZIP_LEVEL = 6,
     ZSTD_LARGEST_WINDOW_BITS = 31, /* As `zstd --long=31` writes. */
+    MOST_GROWTH = 1000,
+    ANY_GROWTH_UNTIL = 1 << 30,
 };
 
 struct Inflater {
     Compression compression;
-    uint64_t limit, produced;
+    uint64_t limit, consumed, produced;
     bool is_complete;
     z_stream zlib;
     ZSTD_DStream *zstd;
@@ -31,6 +34,15 @@ Compression compress_detect(Bytes head)
     if (magic == ZSTD_MAGICNUMBER || magic == ZSTD_MAGIC_SKIPPABLE_START)
         return COMPRESSION_ZSTD;
     return COMPRESSION_NONE;
+}
+
+bool compress_check_growth(uint64_t packed, uint64_t unpacked, Error *err)
+{
+    if (unpacked <= ANY_GROWTH_UNTIL || unpacked / MOST_GROWTH <= packed)
+        return true;
+    error_set(err, ERROR_LIMIT, "it unpacks to more than the limit of %d times its size",
+              MOST_GROWTH);
+    return error_hint(err, "If you trust it, unpack it first.");
 }
 
 static void free_inflater(void *context)
@@ -74,6 +86,10 @@ static bool step_zstd(Inflater *inflater, Bytes *input, uint8_t *room, size_t *s
     *size = out.pos;
     if (in.pos || out.pos)
         inflater->is_complete = result == 0;
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        return error_set(err, ERROR_LIMIT,
+                         "out of memory for the window that it was compressed with\n"
+                         "Raise the limit (ulimit -v), or unpack it first with zstd -d --long=31.");
     return !ZSTD_isError(result) || error_set(err, ERROR_CORRUPT, "the zstd data is damaged (%s)",
                                               ZSTD_getErrorName(result));
 }
@@ -110,10 +126,12 @@ bool inflater_feed(Inflater *inflater, Bytes input, Out *out, Error *err)
     size_t size;
     do {
         uint8_t *room = out_reserve(out, STEP);
+        size_t offered = input.len;
         bool ok = (inflater->zstd ? step_zstd : step_zlib)(inflater, &input, room, &size, err);
         out->len += size;
+        inflater->consumed += offered - input.len;
         inflater->produced += size;
-        if (!ok)
+        if (!ok || !compress_check_growth(inflater->consumed, inflater->produced, err))
             return false;
         if (inflater->produced > inflater->limit)
             return error_set(err, ERROR_LIMIT, "it decompresses to more than the limit of %s",

@@ -8,9 +8,14 @@ typedef enum { COMPRESSION_NONE, COMPRESSION_GZIP, COMPRESSION_ZLIB, COMPRESSION
 /* Recognises gzip and zstd. Zlib's header is too weak to tell from other data. */
 Compression compress_detect(Bytes head);
 
+/* An ERROR_LIMIT if `packed` bytes giving `unpacked` ones is the mark of a decompression bomb:
+ * a thousandfold growth, past the first GiB. */
+bool compress_check_growth(uint64_t packed, uint64_t unpacked, Error *err);
+
 typedef struct Inflater Inflater;
 
-/* Concatenated streams are read as one. Output past `limit` bytes in all is an ERROR_LIMIT. */
+/* Concatenated streams are read as one. Output past `limit` bytes in all is an ERROR_LIMIT, as are
+ * a bomb's growth and a window that does not fit in memory. */
 Inflater *inflater_new(Arena *arena, Compression compression, uint64_t limit);
 /* Appends what the next piece of input yields. On failure `out` has all that could be read. */
 bool inflater_feed(Inflater *inflater, Bytes input, Out *out, Error *err);

@@ -3,6 +3,7 @@
 #include <zip.h>
 
 #include "base/dynlib.h"
+#include "codec/compress.h"
 
 // clang-format off
 #define LIBZIP_FUNCTIONS(X) \
@@ -90,6 +91,13 @@ bool zip_extract(Zip *zip, size_t index, uint64_t most, Out *out, Error *err)
 {
     enum { STEP = 128 * 1024 };
     close_entry(zip);
+    zip_stat_t status;
+    if (zip->lib.zip_stat_index(zip->archive, index, 0, &status) == 0) {
+        /* An entry may lie about its size. One byte more lets libzip reach the end and notice. */
+        most = status.size < most ? status.size + 1 : most;
+        if (!compress_check_growth(status.comp_size, most, err))
+            return error_wrap(err, "%s in the zip", status.name);
+    }
     zip->entry = zip->lib.zip_fopen_index(zip->archive, index, 0);
     if (!zip->entry)
         return error_set(err, ERROR_UNSUPPORTED, "cannot read %s in the zip (%s)",

@@ -18,5 +18,6 @@ size_t zip_entry_count(const Zip *zip);
 ZipEntry zip_entry(const Zip *zip, size_t index);
 /* Finds its only file, apart from folders and what macOS adds. False if there are more or none. */
 bool zip_lone_file(const Zip *zip, size_t *index);
-/* Appends an entry's first `most` bytes. On failure `out` has all that could be read. */
+/* Appends an entry's first `most` bytes. On failure `out` has all that could be read.
+ * A decompression bomb is an ERROR_LIMIT. */
 bool zip_extract(Zip *zip, size_t index, uint64_t most, Out *out, Error *err);

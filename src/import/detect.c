@@ -1,5 +1,6 @@
 #include "import/detect.h"
 
+#include "codec/utf8.h"
 #include "codec/zip.h"
 
 /* Each entry of a zip is sampled to find the recording, so a huge archive is searched in part. */
@@ -19,7 +20,7 @@ static Match best_match(Bytes head, const Format **format)
     return best;
 }
 
-static bool explain_unknown(Arena *arena, const Input *input, Error *err)
+static bool explain_unknown(Arena *arena, Bytes head, Error *err)
 {
     static const struct {
         const char *magic, *advice;
@@ -29,10 +30,10 @@ static bool explain_unknown(Arena *arena, const Input *input, Error *err)
         {"BZh", "it is compressed with bzip2\nPipe it in: bzip2 -dc FILE | sonde COMMAND -"},
         {"version https://git-lfs", "it is only a Git LFS pointer\nFetch it with: git lfs pull"},
     };
-    if (input->size == 0)
+    if (head.len == 0)
         return error_set(err, ERROR_CORRUPT, "it is empty");
     for (size_t i = 0; i < COUNT_OF(familiar); i++)
-        if (bytes_starts_with(input->head, familiar[i].magic))
+        if (bytes_starts_with(head, familiar[i].magic))
             return error_set(err, ERROR_UNSUPPORTED, "%s", familiar[i].advice);
 
     Out *titles = out_to_memory(arena);
@@ -40,6 +41,29 @@ static bool explain_unknown(Arena *arena, const Input *input, Error *err)
         out_printf(titles, "%s%s", i ? ", " : "", all_formats[i]->title);
     error_set(err, ERROR_UNSUPPORTED, "it is not in a format that Sonde knows");
     return error_hint(err, "Sonde reads: %s.", out_cstring(titles));
+}
+
+/* Fails if the start of some packed data shows that unpacking the rest would be in vain. */
+static bool check_start(Arena *arena, Bytes start, Error *err)
+{
+    const Format *format;
+    Bytes head = bytes_take(start, INPUT_HEAD_SIZE);
+    return head.len < INPUT_HEAD_SIZE || compress_detect(head) || zip_detect(head) ||
+           utf8_is_utf16(head) || best_match(head, &format) || explain_unknown(arena, head, err);
+}
+
+static bool decompress(Arena *arena, Input *input, Monitor *monitor, Error *err)
+{
+    Arena *scratch = arena_new(arena);
+    Out *start = out_to_memory(scratch);
+    Compression compression = compress_detect(input->head);
+    Error ignored;
+    if (compression)
+        inflater_feed(inflater_new(scratch, compression, INPUT_HEAD_SIZE), input->head, start,
+                      &ignored);
+    bool is_promising = check_start(scratch, out_contents(start), err);
+    arena_free(scratch);
+    return is_promising && input_unpack(arena, input, monitor, err);
 }
 
 /* Compressed entries are taken on trust, since only unpacking them would tell. */
@@ -100,12 +124,14 @@ static bool unzip(Arena *arena, Input *input, Error *err)
         return error_set(err, ERROR_LIMIT, "%s in the zip is larger than the limit of 64 GiB",
                          entry.name);
 
-    Out *spill = input_spill_begin(arena, err);
+    Error damage;
+    Out *start = out_to_memory(arena);
+    zip_extract(zip, choice.index, INPUT_HEAD_SIZE, start, &damage);
+    Out *spill =
+        check_start(arena, out_contents(start), err) ? input_spill_begin(arena, err) : NULL;
     if (!spill)
         return false;
-    /* Asking for one byte more makes libzip reach the end and check the entry's CRC. */
-    Error damage;
-    bool is_whole = zip_extract(zip, choice.index, entry.size + 1, spill, &damage);
+    bool is_whole = zip_extract(zip, choice.index, UINT64_MAX, spill, &damage);
     if (!input_spill_finish(arena, spill, input, err))
         return false;
     if (!is_whole && input->size == 0) {
@@ -123,14 +149,14 @@ static bool unzip(Arena *arena, Input *input, Error *err)
 
 const Format *detect_format(Arena *arena, Input *input, Monitor *monitor, Error *err)
 {
-    for (int depth = 0; input_unpack(arena, input, monitor, err); depth++) {
+    for (int depth = 0; decompress(arena, input, monitor, err); depth++) {
         const Format *format;
         bool is_zip = zip_detect(input->head);
         Match match = best_match(input->head, &format);
         if (match >= (is_zip ? MATCH_CERTAIN : MATCH_WEAK))
             return format;
         if (!is_zip) {
-            explain_unknown(arena, input, err);
+            explain_unknown(arena, input->head, err);
             break;
         }
         if (depth == INPUT_MAX_NESTING) {

@@ -105,17 +105,18 @@ static bool move_whole_records(Out *pending, Out *spill)
 
 /* Compressed records are pieces of one zstd stream, cut without regard to the records in it.
  * Plain records lie between them. Writes everything from `header` on as plain records. */
-static void write_unpacked(RecordStream *stream, const uint8_t *header, Out *spill)
+static bool write_unpacked(RecordStream *stream, const uint8_t *header, Out *spill, Error *err)
 {
     Inflater *inflater = inflater_new(stream->arena, COMPRESSION_ZSTD, INPUT_MAX_SIZE);
     Out *pending = out_to_memory(stream->arena);
-    for (; header; header = take(stream)) {
+    for (; header && !spill->failure; header = take(stream)) {
         if (!is_compressed(header)) {
             out_write(spill, header, (size_t)(stream->data.ptr + stream->at - header));
             continue;
         }
-        Error damage;
-        bool ok = inflater_feed(inflater, compressed_payload(record_at(header)), pending, &damage);
+        bool ok = inflater_feed(inflater, compressed_payload(record_at(header)), pending, err);
+        if (!ok && err->kind == ERROR_LIMIT)
+            return false;
         if (!move_whole_records(pending, spill) || !ok) {
             stream->is_corrupt = true;
             stream->unread += (size_t)(stream->data.ptr + stream->data.len - header);
@@ -123,14 +124,14 @@ static void write_unpacked(RecordStream *stream, const uint8_t *header, Out *spi
         }
     }
     stream->unread += pending->len;
+    return true;
 }
 
 static bool unpack(RecordStream *stream, const uint8_t *header, Error *err)
 {
     Out *spill = input_spill_begin(stream->arena, err);
-    if (!spill)
+    if (!spill || !write_unpacked(stream, header, spill, err))
         return false;
-    write_unpacked(stream, header, spill);
     file_forget_pages(stream->data);
     Input unpacked = {.name = "compressed records"};
     stream->is_unpacked = true;

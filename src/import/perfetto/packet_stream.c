@@ -80,6 +80,9 @@ static bool skip_damage(PacketStream *stream, uint64_t start, Error *err)
             stream->next = at;
             return true;
         }
+        /* A crash can leave gigabytes of zeros. */
+        Bytes rest = bytes_skip(view, 1);
+        at += MIN_OF(bytes_find_byte(rest, PACKET_TAG), rest.len);
     }
     stream->truncated_bytes = stream->input->size - start;
     stream->next = stream->input->size;

@@ -84,6 +84,7 @@ typedef struct {
     int64_t machine; /* -1 until the first packet. */
     uint64_t packet_count;
     Out *inflated;
+    uint64_t inflated_size; /* Of all compressed packets so far. */
 } Reader;
 
 bool trace_convert_time(TraceContext *trace, ClockId clock, int64_t value, int64_t *ts)
@@ -294,18 +295,23 @@ static void read_packet(Reader *reader, Envelope *envelope, uint64_t offset)
         deliver(reader, envelope, sequence, offset);
 }
 
-static void read_compressed(Reader *reader, const ProtoField *field)
+static bool read_compressed(Reader *reader, const ProtoField *field, Error *err)
 {
     Compression compression = field->number == PACKET_ZSTD ? COMPRESSION_ZSTD : COMPRESSION_ZLIB;
     if (compress_detect(field->bytes) == COMPRESSION_GZIP)
         compression = COMPRESSION_GZIP;
     Arena *scratch = arena_new(reader->trace.arena);
     Inflater *inflater = inflater_new(scratch, compression, PACKET_MAX_SIZE);
-    Error ignored;
+    err->kind = ERROR_NONE;
     reader->inflated->len = 0;
-    bool whole = inflater_feed(inflater, field->bytes, reader->inflated, &ignored) &&
+    bool whole = inflater_feed(inflater, field->bytes, reader->inflated, err) &&
                  inflater_is_complete(inflater);
     arena_free(scratch);
+    if (err->kind == ERROR_LIMIT)
+        return error_wrap(err, "a compressed packet");
+    reader->inflated_size += reader->inflated->len;
+    if (!compress_check_growth(reader->trace.import->input.size, reader->inflated_size, err))
+        return false;
 
     ProtoReader packets = proto_reader(out_contents(reader->inflated));
     for (Bytes packet; message_next_bytes(&packets, TRACE_PACKET, &packet);) {
@@ -317,6 +323,7 @@ static void read_compressed(Reader *reader, const ProtoField *field)
     }
     if (!whole || packets.failed)
         stats_add(reader->trace.model, &stat_compressed, 1);
+    return true;
 }
 
 static void report_damage(Reader *reader, const PacketStream *stream)
@@ -353,7 +360,8 @@ static bool read_file(Reader *reader, Error *err)
                 return false;
         } else if (envelope.data_count && (envelope.data[0].number == PACKET_DEFLATED ||
                                            envelope.data[0].number == PACKET_ZSTD)) {
-            read_compressed(reader, &envelope.data[0]);
+            if (!read_compressed(reader, &envelope.data[0], err))
+                return false;
         } else {
             read_packet(reader, &envelope, stream.offset);
         }
