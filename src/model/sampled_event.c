@@ -1,6 +1,7 @@
 #include "model/sampled_event.h"
 
 #include "base/units.h"
+#include "model/notes.h"
 #include "model/stats.h"
 
 static const Stat stat_lost = {"perf_samples_lost", SEVERITY_DATA_LOSS,
@@ -19,6 +20,10 @@ static const struct {
 
 RowId sampled_event_add(Model *model, Bytes name)
 {
+    if (perf_event_row_count(model) == SAMPLED_EVENTS_MAX - 1)
+        notes_warn(model,
+                   "the recording reaches the limit of %d events; any more are merged or left out",
+                   SAMPLED_EVENTS_MAX);
     Unit unit = UNIT_COUNT;
     PerfEventRow row = {.name = model_intern(model, name), .kind = EVENT_OTHER};
     for (size_t index = 0; index < COUNT_OF(known_events); index++) {

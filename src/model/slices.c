@@ -1,5 +1,6 @@
 #include "model/slices.h"
 
+#include "model/notes.h"
 #include "model/stats.h"
 
 static const Stat stat_too_deep = {"slice_max_depth_exceeded", SEVERITY_DATA_LOSS,
@@ -21,6 +22,7 @@ typedef struct {
 typedef struct {
     VEC(Level) levels;
     size_t finished_count; /* Levels whose end is known. Most tracks never have any. */
+    size_t dropped_count;  /* Open slices that were too deep, whose ends close no level. */
 } Stack;
 
 struct Slices {
@@ -83,6 +85,7 @@ static void close_level(Slices *slices, Stack *stack, Level *level, int64_t ts)
 static void leave(Slices *slices, Stack *stack, size_t depth)
 {
     const Level *outer = &stack->levels.items[depth];
+    stack->dropped_count = 0;
     for (; stack->levels.len > depth; stack->levels.len--) {
         Level *level = &VEC_LAST(&stack->levels);
         if (level->dur == DUR_UNFINISHED)
@@ -126,6 +129,7 @@ static RowId start(Slices *slices, const SliceEvent *event, int64_t dur)
         return NO_ROW;
     if (UNLIKELY(stack->levels.len >= SLICES_MAX_DEPTH)) {
         stats_add(slices->model, &stat_too_deep, 1);
+        stack->dropped_count += dur == DUR_UNFINISHED;
         return NO_ROW;
     }
     SliceRow row = slice_blank();
@@ -178,6 +182,10 @@ RowId slices_end(Slices *slices, const SliceEvent *event)
     Stack *stack = &slices->stacks.items[event->track];
     if (stack->finished_count)
         advance(slices, stack, event->ts, DUR_UNFINISHED);
+    if (UNLIKELY(stack->dropped_count)) {
+        stack->dropped_count--;
+        return NO_ROW;
+    }
     Level *level = find_open(stack, event);
     if (!level)
         return NO_ROW;
@@ -210,6 +218,9 @@ RowId slices_innermost(const Slices *slices, RowId track)
 
 void slices_finish(Slices *slices)
 {
+    if (stats_total(slices->model, stat_too_deep.name))
+        notes_warn(slices->model, "slices that nest deeper than the limit of %d were left out",
+                   SLICES_MAX_DEPTH);
     for (size_t track = 0; track < slices->stacks.len; track++) {
         Stack *stack = &slices->stacks.items[track];
         for (size_t depth = 0; depth < stack->levels.len; depth++)

@@ -1,6 +1,7 @@
 #include "model/stacks.h"
 
 #include "base/intmap.h"
+#include "model/notes.h"
 
 /* Gives rows to keys of any size. */
 typedef struct {
@@ -85,6 +86,10 @@ static uint64_t path_term(RowId frame, size_t depth)
 
 static RowId add_callsite(Stacks *stacks, CallsiteRow callsite, uint64_t path)
 {
+    if (UNLIKELY(callsite.depth == STACKS_MAX_DEPTH - 1))
+        notes_warn(stacks->model,
+                   "some stacks reach the limit of %d frames; callers beyond that were left out",
+                   STACKS_MAX_DEPTH);
     RowId row = stack_profile_callsite_append(stacks->model, &callsite);
     intmap_put(stacks->arena, &stacks->callsites, path, row);
     VEC_EXTEND_TO(stacks->arena, &stacks->path_hashes, (size_t)row + 1);
