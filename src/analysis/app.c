@@ -11,20 +11,22 @@ static bool is_named(Bytes name, const char *app)
 }
 
 /* A recording without process names still has the last 15 characters, as the main thread's. */
-static void select_by_main_thread(const Model *model, const char *app, bool *selection)
+static bool is_named_by_thread(const Model *model, const char *app, Utid utid)
 {
     enum { COMM_LENGTH = 15 };
     size_t len = strlen(app);
-    const char *tail = app + len - MIN_OF(len, (size_t)COMM_LENGTH);
-    for (Utid utid = 0; utid < thread_row_count(model); utid++) {
-        Upid upid = thread_upid(model, utid);
-        if (upid == NO_ROW || thread_is_main_thread(model, utid) != 1)
-            continue;
-        Bytes name = model_text(model, thread_name(model, utid));
-        Bytes process = model_text(model, process_name(model, upid));
-        if (bytes_is(name, tail) && (process.len == 0 || bytes_equal(process, name)))
-            selection[upid] = true;
-    }
+    Bytes name = model_text(model, thread_name(model, utid));
+    Bytes process = model_text(model, process_name(model, thread_upid(model, utid)));
+    return bytes_is(name, app + len - MIN_OF(len, (size_t)COMM_LENGTH)) &&
+           (process.len == 0 || bytes_equal(process, name));
+}
+
+bool app_has_main_thread(const Model *model, const char *app, Utid utid)
+{
+    Upid upid = thread_upid(model, utid);
+    return *app && upid != NO_ROW && thread_is_main_thread(model, utid) == 1 &&
+           (is_named(model_text(model, process_name(model, upid)), app) ||
+            is_named_by_thread(model, app, utid));
 }
 
 const bool *app_select(Arena *arena, const Model *model, const char *app, Error *err)
@@ -32,8 +34,9 @@ const bool *app_select(Arena *arena, const Model *model, const char *app, Error 
     bool *selection = ARENA_ARRAY(arena, bool, process_row_count(model));
     int64_t pid;
     bool is_pid = bytes_to_int(bytes_of(app), &pid);
-    if (!is_pid && *app)
-        select_by_main_thread(model, app, selection);
+    for (Utid utid = 0; utid < thread_row_count(model) && !is_pid; utid++)
+        if (app_has_main_thread(model, app, utid))
+            selection[thread_upid(model, utid)] = true;
 
     bool found = false;
     for (Upid upid = 0; upid < process_row_count(model) && *app; upid++) {

@@ -8,6 +8,9 @@
  * suggests a name. */
 const bool *app_select(Arena *arena, const Model *model, const char *app, Error *err);
 
+/* Whether the name `app` means the process of this main thread, without a search of them all. */
+bool app_has_main_thread(const Model *model, const char *app, Utid utid);
+
 /* A NULL selection holds everything. */
 bool app_has_process(const bool *selection, Upid upid);
 bool app_has_thread(const bool *selection, const Model *model, Utid utid);

@@ -18,6 +18,7 @@ typedef struct {
     Lookup *lookup;
     const UiFrames *frames;
     RowList steps; /* The slices above, of every app. */
+    RowList *steps_by_thread;
 } Search;
 
 const char *startups_type_name(StartupType type)
@@ -39,47 +40,66 @@ static bool is_step(Bytes name)
            bytes_is(name, ACTIVITY_RESUME) || bytes_starts_with(name, FULLY_DRAWN);
 }
 
-/* The first step of that name within `span` on one thread or, if `utid` is NO_ROW, on the main
- * thread of any process in `app`. */
-static RowId find_step(const Search *search, const char *name, TimeSpan span, Utid utid,
-                       const bool *app)
+static size_t count_before(const Search *search, RowList steps, int64_t ts)
+{
+    return lookup_count_until(slice_table(search->lookup->model), (RowSpan){steps.items, steps.len},
+                              wrapping_sub(ts, 1));
+}
+
+/* A thread's first step of that name within `span`. */
+static RowId find_step(const Search *search, const char *name, TimeSpan span, Utid utid)
+{
+    RowList steps = search->steps_by_thread[utid];
+    for (size_t i = count_before(search, steps, span.start);
+         i < steps.len && slice_ts(search->lookup->model, steps.items[i]) < span.end; i++)
+        if (bytes_starts_with(lookup_slice_name(search->lookup, steps.items[i]), name))
+            return steps.items[i];
+    return NO_ROW;
+}
+
+/* The first of the app's main threads to resume an activity within `span`. */
+static Utid find_resuming_thread(const Search *search, const char *app, TimeSpan span)
 {
     const Model *model = search->lookup->model;
-    RowSpan steps = {search->steps.items, search->steps.len};
-    for (size_t i = lookup_count_until(slice_table(model), steps, wrapping_sub(span.start, 1));
-         i < steps.len && slice_ts(model, steps.rows[i]) < span.end; i++) {
-        Utid owner = lookup_slice_thread(search->lookup, steps.rows[i]);
-        if (owner == NO_ROW || thread_is_main_thread(model, owner) != 1)
-            continue;
-        if ((utid == NO_ROW ? app_has_thread(app, model, owner) : owner == utid) &&
-            bytes_starts_with(lookup_slice_name(search->lookup, steps.rows[i]), name))
-            return steps.rows[i];
+    RowList steps = search->steps;
+    for (size_t i = count_before(search, steps, span.start);
+         i < steps.len && slice_ts(model, steps.items[i]) < span.end; i++) {
+        Utid utid = lookup_slice_thread(search->lookup, steps.items[i]);
+        if (utid != NO_ROW && app_has_main_thread(model, app, utid) &&
+            bytes_is(lookup_slice_name(search->lookup, steps.items[i]), ACTIVITY_RESUME))
+            return utid;
     }
     return NO_ROW;
+}
+
+/* Without the app's own slices, its newest process that was there in time must do. */
+static Upid guess_process(const Search *search, const char *name, int64_t until)
+{
+    const Model *model = search->lookup->model;
+    Arena *scratch = arena_new(search->lookup->arena);
+    Error absent;
+    const bool *app = app_select(scratch, model, name, &absent);
+    Upid newest = NO_ROW;
+    for (Upid upid = 0; app && upid < process_row_count(model); upid++)
+        if (app[upid] && process_start_ts(model, upid) < until &&
+            !bytes_contains(model_text(model, process_name(model, upid)), ":"))
+            newest = upid;
+    arena_free(scratch);
+    return newest;
 }
 
 static void find_process(const Search *search, Startup *startup)
 {
     const Model *model = search->lookup->model;
-    Arena *scratch = arena_new(search->lookup->arena);
-    Error absent;
-    const bool *app = app_select(scratch, model, arena_cstring(scratch, startup->package), &absent);
-    RowId resume = app ? find_step(search, ACTIVITY_RESUME, startup->span, NO_ROW, app) : NO_ROW;
-
-    startup->upid = startup->main_thread = NO_ROW;
-    if (resume != NO_ROW) {
-        startup->main_thread = lookup_slice_thread(search->lookup, resume);
+    const char *app = arena_cstring(search->lookup->arena, startup->package);
+    startup->main_thread = find_resuming_thread(search, app, startup->span);
+    if (startup->main_thread != NO_ROW) {
         startup->upid = thread_upid(model, startup->main_thread);
-    } else if (app) {
-        /* Without the app's own slices, take its newest process that was there in time. */
-        for (Upid upid = 0; upid < process_row_count(model); upid++)
-            if (app[upid] && process_start_ts(model, upid) < startup->span.end &&
-                !bytes_contains(model_text(model, process_name(model, upid)), ":"))
-                startup->upid = upid;
-        if (startup->upid != NO_ROW)
-            startup->main_thread = identity_main_thread(model, startup->upid);
+        return;
     }
-    arena_free(scratch);
+    startup->upid = guess_process(search, app, startup->span.end);
+    if (startup->upid != NO_ROW)
+        startup->main_thread = identity_main_thread(model, startup->upid);
 }
 
 /* The earliest step tells the type. Each later one should be there too, but Android 7, for one,
@@ -93,7 +113,7 @@ static void find_type(const Search *search, Startup *startup)
                  {ACTIVITY_START, STARTUP_WARM},
                  {ACTIVITY_RESUME, STARTUP_HOT}};
     for (size_t i = 0; i < COUNT_OF(steps) && startup->main_thread != NO_ROW; i++) {
-        if (find_step(search, steps[i].name, startup->span, startup->main_thread, NULL) == NO_ROW)
+        if (find_step(search, steps[i].name, startup->span, startup->main_thread) == NO_ROW)
             startup->is_type_guessed |= startup->type != STARTUP_UNKNOWN;
         else if (startup->type == STARTUP_UNKNOWN)
             startup->type = steps[i].type;
@@ -178,15 +198,27 @@ static void find_displays(const Search *search, Startup *startup, int64_t until)
     RowId report = startup->main_thread == NO_ROW
                        ? NO_ROW
                        : find_step(search, FULLY_DRAWN, (TimeSpan){startup->span.start, until},
-                                   startup->main_thread, NULL);
+                                   startup->main_thread);
     if (report != NO_ROW)
         startup->full_frame = ui_frames_first_unfinished(
             search->frames, search->lookup, startup->upid, slice_ts(search->lookup->model, report));
 }
 
+static Search begin_search(Lookup *lookup, const UiFrames *frames)
+{
+    Search search = {lookup, frames, lookup_search(lookup, is_step),
+                     ARENA_ARRAY(lookup->arena, RowList, thread_row_count(lookup->model))};
+    for (size_t i = 0; i < search.steps.len; i++) {
+        Utid utid = lookup_slice_thread(lookup, search.steps.items[i]);
+        if (utid != NO_ROW)
+            VEC_PUSH(lookup->arena, &search.steps_by_thread[utid], search.steps.items[i]);
+    }
+    return search;
+}
+
 Startups startups_find(Lookup *lookup, const UiFrames *frames)
 {
-    Search search = {lookup, frames, lookup_search(lookup, is_step)};
+    Search search = begin_search(lookup, frames);
     Startups startups = launch_markers_read(lookup);
     if (launch_markers_generation(lookup) < 29)
         add_unmarked_resumes(&search, &startups);

@@ -9,6 +9,8 @@
 #include "model/schema_profile.h"
 
 enum { MOST_ANCESTORS = 64 };
+/* Each waiter goes over what others did in its wait: quadratic, if thousands wait at once. */
+enum { BLAME_STEPS_A_ROW = 16, LEAST_BLAME_STEPS = 1 << 20 };
 
 typedef struct {
     StrId general_name; /* Zero until the name is first met. */
@@ -22,6 +24,7 @@ struct Accountant {
     NameFacts *facts; /* By the model's StrId. */
     StrPool *names;
     Out *buffer;
+    int64_t blame_steps_left; /* Once they are spent, waits keep their causes but go no deeper. */
 };
 
 typedef struct {
@@ -49,13 +52,15 @@ Accountant *accountant_new(Lookup *lookup)
 {
     Arena *arena = lookup->arena;
     Accountant *accountant = ARENA_NEW(arena, Accountant);
+    int64_t rows = (int64_t)thread_state_row_count(lookup->model) + slice_row_count(lookup->model);
     *accountant =
         (Accountant){lookup,
                      lookup->model,
                      core_speeds_new(lookup),
                      ARENA_ARRAY(arena, NameFacts, strpool_id_limit(lookup->model->store.strings)),
                      strpool_new(arena),
-                     out_to_memory(arena)};
+                     out_to_memory(arena),
+                     LEAST_BLAME_STEPS + BLAME_STEPS_A_ROW * rows};
     return accountant;
 }
 
@@ -115,7 +120,8 @@ static void charge_and_follow(const Walk *walk, Moment *moment, Cause cause, Uti
     moment->charge.other = other;
     Walk below = {walk->accountant, walk->budget, subject_of(other, CAUSE_WORK),
                   charge(walk, moment, cause), walk->depth + 1};
-    if (other != NO_ROW && other != walk->subject.utid && below.depth <= ACCOUNTANT_MAX_DEPTH)
+    if (other != NO_ROW && other != walk->subject.utid && below.depth <= ACCOUNTANT_MAX_DEPTH &&
+        walk->accountant->blame_steps_left > 0)
         walk_span(&below, span_overlap(moment->span, busy));
 }
 
@@ -266,9 +272,9 @@ static void charge_runnable(const Walk *walk, const Moment *moment)
 {
     Lookup *lookup = walk->accountant->lookup;
     const Model *model = lookup->model;
-    RowSpan runs = lookup_runs(lookup, moment->next_state == NO_ROW
-                                           ? CELL_NULL
-                                           : thread_state_cpu(model, moment->next_state));
+    bool blames = moment->next_state != NO_ROW && walk->accountant->blame_steps_left > 0;
+    RowSpan runs =
+        lookup_runs(lookup, blames ? thread_state_cpu(model, moment->next_state) : CELL_NULL);
     size_t next = lookup_count_until(sched_table(model), runs, moment->span.start);
 
     for (int64_t ts = moment->span.start; ts < moment->span.end; next++) {
@@ -282,6 +288,7 @@ static void charge_runnable(const Walk *walk, const Moment *moment)
         int64_t until = next < runs.len ? sched_ts(model, runs.rows[next]) : INT64_MAX;
         until = MAX_OF(ts, MIN_OF(until, moment->span.end));
         budget_charge(walk->budget, walk->parent, &entry, (TimeSpan){ts, until});
+        walk->accountant->blame_steps_left--;
         ts = until;
     }
 }
@@ -444,6 +451,7 @@ static void walk_span(const Walk *walk, TimeSpan span)
         if (!moment.charge.slice.index)
             moment.charge.slice = walk->outer_slice;
         charge_moment(walk, &moment);
+        walk->accountant->blame_steps_left -= walk->depth > 0;
         ts = until;
     }
 }
