@@ -117,9 +117,13 @@ bool file_map_fd(Arena *arena, int fd, uint64_t size, Bytes *contents, Error *er
         return true;
     Bytes *mapping = ARENA_NEW(arena, Bytes);
     void *start = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (start == MAP_FAILED && errno == ENOMEM)
+        return error_set(err, ERROR_LIMIT,
+                         "out of memory, mapping a file of %s\n"
+                         "Raise the limit (ulimit -v), or use a shorter recording.",
+                         units_format(UNIT_BYTES, (double)size).text);
     if (start == MAP_FAILED)
-        return error_errno(err, "cannot map %s into memory",
-                           units_format(UNIT_BYTES, (double)size).text);
+        return error_errno(err, "cannot map it into memory");
     *contents = *mapping = (Bytes){start, size};
     arena_on_free(arena, unmap, mapping);
     return true;

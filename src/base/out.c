@@ -60,7 +60,7 @@ void out_flush(Out *out)
 bool out_finish(Out *out, Error *err)
 {
     out_flush(out);
-    if (out->failure) {
+    if (out->failure && !(out->failure == EPIPE && out->fd == STDOUT_FILENO)) {
         errno = out->failure;
         return error_errno(err, "writing %s", out->name);
     }

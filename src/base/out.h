@@ -25,7 +25,8 @@ Out *out_to_fd(Arena *arena, int fd, const char *name);
 Out *out_to_file(Arena *arena, const char *path, Error *err);
 
 void out_flush(Out *out);
-/* Flushes, reports any failed write, and puts a file in place. */
+/* Flushes, reports any failed write, and puts a file in place. It is no failure that the reader of
+ * standard output stopped early, as `head` does. */
 bool out_finish(Out *out, Error *err);
 
 /* What a memory Out holds, followed by a NUL; valid until the next write. Set len to 0 to reuse. */

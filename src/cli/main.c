@@ -1,5 +1,4 @@
 /* Finds the command, runs it, and turns its outcome into an exit code. */
-#include <errno.h>
 #include <unistd.h>
 
 #include "base/guard.h"
@@ -114,12 +113,12 @@ static bool run(void *context, Error *err)
     bool ok = dispatch(call, program->words, err);
     monitor_progress_end(call->monitor);
     out_flush(call->out);
-    /* A reader that stops early, as `head` does, is no failure. */
-    return ok && (call->out->failure == EPIPE || out_finish(call->out, err));
+    return ok && out_finish(call->out, err);
 }
 
 int main(int argc, char **argv)
 {
+    terminal_survive_failed_writes();
     Program program = {
         .words = argv + (argc > 0),
         .call = {.arena = arena_new(NULL),

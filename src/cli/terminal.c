@@ -159,14 +159,19 @@ static void carry_on(int signal_number)
     (void)signal_number;
 }
 
+void terminal_survive_failed_writes(void)
+{
+    struct sigaction action = {.sa_handler = carry_on};
+    sigaction(SIGPIPE, &action, NULL);
+    sigaction(SIGXFSZ, &action, NULL);
+}
+
 void terminal_catch_interrupts(void)
 {
     struct sigaction action = {.sa_handler = request_stop};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGHUP, &action, NULL);
-    /* A closed pipe must not end a job that has a device to clean up. */
-    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = carry_on}, NULL);
 }
 
 OutputStyle terminal_style(void)

@@ -7,6 +7,10 @@
 /* The process's one monitor. It shows progress only on a terminal, and only for slow jobs. */
 Monitor *terminal_monitor(void);
 
+/* From now on a write to a closed pipe, or past `ulimit -f`, fails instead of ending the process,
+ * which may have temporary files or a device to clean up. */
+void terminal_survive_failed_writes(void);
+
 /* From now on SIGINT, SIGTERM and SIGHUP ask that monitor to stop instead of ending the
  * process. A third signal, with the request still set, does end it. */
 void terminal_catch_interrupts(void);

@@ -190,8 +190,11 @@ static void discard_if_empty(void *context)
 static bool make_entry_folder(Arena *arena, LibraryEntry *entry, Error *err)
 {
     const char *library = library_folder(arena, err);
-    if (!library || !file_make_folder(arena, library, err))
+    if (!library)
         return false;
+    if (!file_make_folder(arena, library, err) ||
+        (access(library, W_OK) != 0 && !error_errno(err, "cannot write to %s", library)))
+        return error_hint(err, "Set SONDE_HOME to a folder that you can write to.");
     uint32_t random;
     if (getentropy(&random, sizeof random) != 0)
         return error_errno(err, "choosing an id");

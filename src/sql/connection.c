@@ -25,6 +25,11 @@ bool connection_fail(SqlEngine *engine, Error *err)
         return error_set(err, ERROR_PERMISSION,
                          "this SQL may only read the recording\n"
                          "Use sonde query for files, pragmas and other databases.");
+    if (code == SQLITE_FULL)
+        return error_set(
+            err, ERROR_IO,
+            "the disk is full\n"
+            "Large sorts use TMPDIR: free some space there, or set it to another folder.");
     bool is_limit = code == SQLITE_NOMEM || code == SQLITE_TOOBIG;
     return error_set(err, is_limit ? ERROR_LIMIT : ERROR_CORRUPT, "%s", message);
 }

@@ -1,6 +1,9 @@
 #include <sqlite3.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
+#include "codec/escape.h"
 #include "trend/database.h"
 
 enum { BUSY_MILLISECONDS = 30000 };
@@ -15,6 +18,11 @@ typedef struct {
 
 static bool fail(const Sqlite *db, Error *err)
 {
+    /* SQLite's own words for these do not tell a full disk from a broken one. */
+    int code = sqlite3_errcode(db->handle), cause = sqlite3_system_errno(db->handle);
+    if (cause && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN))
+        return error_set(err, ERROR_IO, "%s: %s: %s", db->base.name, sqlite3_errmsg(db->handle),
+                         strerror(cause));
     return error_set(err, ERROR_IO, "%s: %s", db->base.name, sqlite3_errmsg(db->handle));
 }
 
@@ -90,6 +98,27 @@ static void close_database(void *context)
     sqlite3_close(db->handle);
 }
 
+/* Even a reader makes a log beside the database. Where it cannot, and no writer has one open, the
+ * file is read as it stands. */
+static bool is_frozen(Arena *arena, const char *file)
+{
+    Bytes path = bytes_of(file);
+    const char *folder =
+        arena_cstring(arena, bytes_take(path, path.len - bytes_basename(path).len));
+    return access(folder, W_OK) != 0 && !file_exists(arena_printf(arena, "%s-wal", file));
+}
+
+static const char *uri_of(Arena *arena, const char *path)
+{
+    /* SQLite gives "" and ":memory:" meanings under which runs would be lost. */
+    const char *file = path[0] == '/' ? path : file_join(arena, ".", path);
+    Out *uri = out_to_memory(arena);
+    out_text(uri, "file:");
+    escape_url(uri, bytes_of(file));
+    out_text(uri, is_frozen(arena, file) ? "?immutable=1" : "");
+    return out_cstring(uri);
+}
+
 Database *database_open_sqlite(Arena *arena, const char *path, bool create, Error *err)
 {
     if (!create && !file_exists(path)) {
@@ -100,10 +129,9 @@ Database *database_open_sqlite(Arena *arena, const char *path, bool create, Erro
     Sqlite *db = ARENA_NEW(arena, Sqlite);
     db->base = (Database){&DRIVER, path};
     arena_on_free(arena, close_database, db);
-    /* SQLite gives "", ":memory:" and "file:" meanings under which runs would be lost. */
-    const char *file = path[0] == '/' ? path : file_join(arena, ".", path);
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
-    if (sqlite3_open_v2(file, &db->handle, flags, NULL) != SQLITE_OK) {
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX |
+                (create ? SQLITE_OPEN_CREATE : 0);
+    if (sqlite3_open_v2(uri_of(arena, path), &db->handle, flags, NULL) != SQLITE_OK) {
         fail(db, err);
         error_hint(err, "Check that its folder exists and may be written.");
         return NULL;
