@@ -26,10 +26,11 @@ class Sonde:
             {f"{tool}_OPTIONS": SANITIZER_OPTIONS for tool in ("ASAN", "UBSAN", "TSAN")}
         )
 
-    def run(self, *args, status=0, stdin=b"", env=None, timeout=120, **options):
-        """The finished process, with text output. `status` is one exit code or several."""
+    def run(self, *args, status=0, stdin=b"", env=None, timeout=120, through=(), **options):
+        """The finished process, with text output. `status` is one exit code or several, and
+        `through` a command that starts the program."""
         done = subprocess.run(
-            [self.program, *map(str, args)],
+            [*through, self.program, *map(str, args)],
             input=stdin.encode() if isinstance(stdin, str) else stdin,
             capture_output=True,
             cwd=self.folder,
