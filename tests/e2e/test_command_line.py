@@ -4,13 +4,13 @@ import gzip
 import io
 import pathlib
 import re
-import resource
 import subprocess
 import zipfile
 
 import pytest
 from conftest import ROOT
 from support.command_help import command_names
+from support.scarcity import memory_cap
 
 STACKS = b"main;parse 30\nmain;draw 10\n"
 
@@ -126,14 +126,9 @@ def test_a_full_disk_is_an_error(sonde):
 
 
 def test_running_out_of_memory_is_an_error(sonde):
-    if b"__asan_init" in sonde.program.read_bytes():
-        pytest.skip("a sanitizer cannot start under a memory limit")
+    cap = memory_cap(sonde, 48 << 20)
     stacks = "".join(f"a{i};b{i};c{i};d{i} 1\n" for i in range(400_000))
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_AS, (48 << 20, 48 << 20))
-
-    assert "out of memory" in sonde.error("summary", sonde.write("many", stacks), preexec_fn=limit)
+    assert "out of memory" in sonde.error("summary", sonde.write("many", stacks), **cap)
 
 
 def test_the_layer_check_catches_an_upward_include(sonde):

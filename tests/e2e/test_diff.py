@@ -10,12 +10,13 @@ MS = 1_000_000
 WORK = {"parse": 3000, "layout": 2000, "paint": 1000, "mix": 900, "sort": 800, "pack": 700}
 
 
-def profile(sonde, name, work=WORK, hertz=1000, folder="/opt/app", broken=0.0):
+def profile(sonde, name, work=WORK, hertz=1000, folder="/opt/app", cut_every=None):
     """`perf script` text of these milliseconds in each function, under main."""
-    lines, chance = [], random.Random(name)
+    lines = []
     for function, ms in work.items():
         for _ in range(round(ms * hertz / 1000)):
-            stack = [function] + ([] if chance.random() < broken else ["main", "_start"])
+            is_cut = cut_every and len(lines) % cut_every == 0
+            stack = [function] + ([] if is_cut else ["main", "_start"])
             lines.append(f"app 10/10 {1 + len(lines) / hertz:.6f}: {10**9 // hertz} cpu-clock:\n")
             lines[-1] += "".join(f"\t400 {frame} ({folder}/libapp.so)\n" for frame in stack) + "\n"
     return sonde.write(name, "".join(lines))
@@ -65,10 +66,20 @@ def test_three_runs_a_side_find_what_one_cannot(sonde):
 
 
 def test_broken_stacks_are_reported_and_are_no_regression(sonde):
-    result = sonde.json("diff", profile(sonde, "a", broken=0.2), profile(sonde, "b"), "--check")
-    assert "21% of stacks are broken before and 0% after" in " ".join(result["comparison"]["notes"])
-    rows = result["comparison"]["changes"]
-    assert {row["change"] for row in rows if row["kind"] == "function_self"} == {0}
+    whole, copy = profile(sonde, "a"), profile(sonde, "b", cut_every=5)
+    for sides, shares in (((whole, copy), (0, 20)), ((copy, whole), (20, 0))):
+        result = sonde.json("diff", *sides, "--check")["comparison"]
+        assert "%d%% of stacks are broken before and %d%% after" % shares in " ".join(
+            result["notes"]
+        )
+        assert {row["change"] for row in result["changes"] if row["kind"] == "function_self"} == {0}
+
+
+def test_a_share_that_grew_while_its_time_did_not_is_no_regression(sonde):
+    before = profile(sonde, "a", {"hot": 6200, "rest": 3800})
+    after = profile(sonde, "b", {"hot": 6200, "rest": 1850})  # From 62% to 77%.
+    rows = changes(sonde, before, after, "--check", kind="function_self")
+    assert {row["name"]: row["change"] for row in rows} == {"hot": 0, "rest": -1950 * MS}
 
 
 def test_serial_numbers_in_names_are_ignored(sonde):

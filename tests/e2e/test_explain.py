@@ -223,7 +223,7 @@ def test_each_kind_of_launch_and_a_missing_marker(sonde):
     phone.launch(3000, 100, "hot", 3, marker=False)
     app = sonde.json("explain", phone.save(sonde))["overview"]["app"]
     assert [launch["type"] for launch in app["launches"]] == ["cold", "warm", "hot"]
-    assert "lacks system_server's marker" in app["notes"][0]
+    assert "lacks system_server's marker for it (launchingActivity" in app["notes"][0]
 
 
 def test_a_trampoline_is_one_launch_until_the_second_activity_draws(sonde):
@@ -233,8 +233,10 @@ def test_a_trampoline_is_one_launch_until_the_second_activity_draws(sonde):
     busy(APP, "activityStart")(phone, 220, 70)
     phone.trace.async_slice(ns(301), span(900), SERVER, f"launching: {PACKAGE}")
     phone.launch(301, 899, "warm", marker=False)
-    (launch,) = sonde.json("explain", phone.save(sonde))["overview"]["app"]["launches"]
+    path = phone.save(sonde)
+    (launch,) = sonde.json("explain", path)["overview"]["app"]["launches"]
     assert (launch["type"], round(launch["initial_display_ns"] / MS)) == ("cold", 1200)
+    assert sonde.query(path, "select ts, dur from android_startups") == [(ns(0), span(1201))]
 
 
 def test_stalls_with_and_without_slices(sonde):

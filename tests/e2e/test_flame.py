@@ -75,6 +75,15 @@ def test_the_page_has_each_threads_time_when_it_ran(sonde, profile):
     assert not any(render[: len(render) * 3 // 4])
 
 
+def test_the_page_flags_the_false_roots_of_broken_stacks(sonde):
+    samples = Samples({APP_LIBRARY: ["main", "middle", "leaf"]})
+    samples.add(80, ["main", "middle", "leaf"]).add(20, ["middle", "leaf"])
+    data = page_data(sonde, sonde.write("broken.data", samples.bytes()))
+    (measure,) = data["measures"]
+    assert [data["functions"]["name"][each] for each in measure["false_roots"]] == ["middle"]
+    assert "20.0% of samples have a stack that stops short" in " ".join(measure["notes"])
+
+
 def test_the_default_is_a_page_in_the_current_folder(sonde, profile):
     assert "flame.html" in sonde.run("flame", profile).stderr
     assert (sonde.folder / "flame.html").read_text().startswith("<!doctype html>")

@@ -1,9 +1,7 @@
 """A trace that is nearly as large as the memory allowed."""
 
-import resource
-
-import pytest
 from support.protobuf import varint
+from support.scarcity import memory_cap
 from support.trace_builder import Trace
 
 TRACE_BYTES, MEMORY_BYTES = 1500 * 10**6, 2 * 10**9
@@ -30,17 +28,12 @@ def write_trace(path):
 
 
 def test_1500_megabytes_load_within_2_gigabytes(sonde):
-    if b"san_init" in sonde.program.read_bytes():
-        pytest.skip("a sanitizer cannot start under a memory limit")
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
-
+    cap = memory_cap(sonde, MEMORY_BYTES)
     path = sonde.folder / "large.pftrace"
     try:
         slices = write_trace(path)
         sql = "select count(*) n, max(dur) dur from slice"
-        rows = sonde.json("query", path, sql, "--no-cache", preexec_fn=limit, timeout=900)
+        rows = sonde.json("query", path, sql, "--no-cache", timeout=900, **cap)
     finally:
         path.unlink(missing_ok=True)
     assert rows == [{"n": slices, "dur": 20_000}]
