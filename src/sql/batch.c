@@ -65,8 +65,9 @@ bool batch_expand_folders(Arena *arena, StringList *recordings, Error *err)
     return true;
 }
 
-bool batch_script_is_at_fault(Arena *arena, const SqlOptions *options, SqlScript script,
-                              const Error *failure)
+/* Whether the script fails in just this way on any recording, even an empty one. */
+static bool script_is_at_fault(Arena *arena, const SqlOptions *options, SqlScript script,
+                               const Error *failure)
 {
     Arena *scratch = arena_new(arena);
     Error err = {0};
@@ -251,7 +252,7 @@ static bool run_job(void *context, size_t index, Error *err)
     if (!monitor_continue(batch->options.monitor, err))
         return false;
     if (!ok && work.is_open) {
-        if (batch_script_is_at_fault(job->arena, &batch->options, batch->script, err))
+        if (script_is_at_fault(job->arena, &batch->options, batch->script, err))
             return false;
         error_wrap(err, "%s", job->name);
     }

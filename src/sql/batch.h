@@ -21,9 +21,5 @@ bool batch_expand_folders(Arena *arena, StringList *recordings, Error *err);
 /* Rows come in the order of the recordings. A recording that fails adds none and does not stop
  * the others, but the batch then fails at its end. A fault in the script stops it at once. */
 bool batch_write(Arena *arena, const SqlBatch *batch, Out *out, OutputStyle style, Error *err);
-
-/* Whether the script fails in just this way on any recording, even an empty one. */
-bool batch_script_is_at_fault(Arena *arena, const SqlOptions *options, SqlScript script,
-                              const Error *failure);
 /* The failure for a batch in which some recordings failed. Returns false. */
 bool batch_report_failures(size_t failed, size_t total, Error *err);
