@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/guard.h"
@@ -9,6 +10,8 @@
 enum {
     MAX_THREADS = 64,
     STACK_SIZE = 8 * 1024 * 1024, /* macOS would give a thread only 512 KiB. */
+    /* Its stack and the heap that malloc reserves for it take over a quarter of this. */
+    ADDRESS_SPACE_A_THREAD = 256 * 1024 * 1024,
 };
 
 /* taskset and containers give a process fewer cores than the machine has. */
@@ -27,6 +30,9 @@ size_t parallel_width(void)
     int64_t width;
     if (!bytes_to_int(bytes_of(getenv("SONDE_THREADS")), &width))
         width = usable_cores();
+    struct rlimit space;
+    if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
+        width = MIN_OF(width, (int64_t)(space.rlim_cur / ADDRESS_SPACE_A_THREAD));
     return (size_t)MIN_OF(MAX_OF(width, 1), MAX_THREADS);
 }
 

@@ -183,6 +183,14 @@ def test_one_long_name_does_not_pad_every_row(sonde):
     assert len(sonde.run("query", sonde.write("input", stacks), sql).stdout) < 2 * MIB
 
 
+def test_the_threads_of_a_large_machine_fit_under_the_cap(sonde):
+    paths = [sonde.write("input", STACKS * 10)] * 64
+    many_cores = {"SONDE_THREADS": "64", "MALLOC_ARENA_MAX": "512"}
+    sql = "select count(*) n from perf_sample"
+    rows = sonde.json("query", *paths, sql, env=many_cores, **memory_cap(sonde))
+    assert [row["n"] for row in rows] == [60_000] * 64
+
+
 def test_thousands_of_waiters_keep_their_causes(sonde):
     """Each waits for a CPU behind all that come before it."""
     count, built = 3000, tb.Trace()
