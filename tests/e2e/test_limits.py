@@ -202,7 +202,7 @@ def test_thousands_of_waiters_keep_their_causes(sonde):
     selection = sonde.json("explain", sonde.write("in", built.bytes()), "--slice", "wait")[
         "selection"
     ]
-    budget = {part["cause"]: part["dur_ns"] for part in selection["budget"]}
+    budget = {part["cause"]: part["duration_ns"] for part in selection["budget"]}
     assert budget == {"cpu_wait": 1000 * count * (count + 1) // 2}
 
 
