@@ -79,6 +79,7 @@ static void reads_every_kind_of_field(void **state)
     IntMap strings = format_parse_strings(*state, BYTES("0x2a : \"say \"hi\"\"\n"));
     Bytes record = BYTES("\xfe\xffsh\x11\0\2\0\6\0\3\0\x2a\0\0\0tail");
     assert_int_equal(format.id, 361);
+    assert_int_equal(format_parse(*state, BYTES("ID: 2147483649\n")).id, 0);
     assert_int_equal(format_field(&format, "args").kind, FIELD_ABSENT);
     Field field = format_field(&format, "score");
     assert_int_equal(field_integer(&field, record), -2);

@@ -40,7 +40,8 @@ static Field parse_field(Bytes line)
 
 EventFormat format_parse(Arena *arena, Bytes text)
 {
-    EventFormat format = {.id = (uint32_t)proc_number(proc_field(text, "ID"), 0)};
+    uint64_t id = (uint64_t)proc_number(proc_field(text, "ID"), 0);
+    EventFormat format = {.id = id <= UINT16_MAX ? (uint16_t)id : 0};
     while (text.len) {
         Bytes line = bytes_trim(bytes_cut(&text, '\n'));
         if (!bytes_eat(&line, "field:"))

@@ -21,7 +21,7 @@ typedef struct {
 } Field;
 
 typedef struct {
-    uint32_t id;
+    uint16_t id;       /* As its records start. Zero if the file gives none that they could hold. */
     VEC(Field) fields; /* Arrays of anything but characters are left out. */
 } EventFormat;
 
