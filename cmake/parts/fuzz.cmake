@@ -16,8 +16,8 @@ if(SONDE_SANITIZE MATCHES "fuzzer")
   # Lets UBSAN_OPTIONS choose between stopping at the first report and listing them all.
   target_compile_options(sonde_core PUBLIC -fsanitize-recover=undefined)
   # Coverage of these says nothing about an input, and tracing their loops is slow.
-  foreach(name base/arena base/intmap base/out base/vec store/block store/index store/strpool
-      store/table)
+  foreach(name base/arena base/intmap base/out base/suggest base/vec store/block store/index
+      store/strpool store/table)
     set_property(SOURCE src/${name}.c APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
   endforeach()
 
