@@ -35,6 +35,8 @@ typedef struct Replacement {
 
 Replacement *file_replace_begin(Arena *arena, const char *path, Error *err);
 bool file_replace_commit(Replacement *replacement, Error *err);
+/* For a signal handler that ends the process: removes every replacement not yet committed. */
+void file_remove_unfinished(void);
 bool file_write(Arena *arena, const char *path, Bytes contents, Error *err);
 
 bool file_exists(const char *path);

@@ -2,11 +2,34 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+
+/* The temporary files that exist now, where a signal handler can reach them. Any more than these
+ * at once go unlisted. */
+static _Atomic(const char *) unfinished[16];
+
+static void relist(const char *from, const char *to)
+{
+    for (size_t i = 0; i < COUNT_OF(unfinished); i++) {
+        const char *expected = from;
+        if (atomic_compare_exchange_strong(&unfinished[i], &expected, to))
+            return;
+    }
+}
+
+void file_remove_unfinished(void)
+{
+    for (size_t i = 0; i < COUNT_OF(unfinished); i++) {
+        const char *path = atomic_exchange(&unfinished[i], NULL);
+        if (path)
+            unlink(path);
+    }
+}
 
 static void abandon(void *context)
 {
@@ -16,6 +39,7 @@ static void abandon(void *context)
     close(replacement->fd);
     if (replacement->temporary_path != replacement->path)
         unlink(replacement->temporary_path);
+    relist(replacement->temporary_path, NULL);
 }
 
 static void open_beside(Arena *arena, Replacement *replacement)
@@ -26,8 +50,11 @@ static void open_beside(Arena *arena, Replacement *replacement)
     do {
         replacement->temporary_path = arena_printf(arena, "%.*s.sonde-%ld-%u.tmp",
                                                    BYTES_ARG(folder), (long)getpid(), attempt++);
+        relist(NULL, replacement->temporary_path);
         replacement->fd =
             open(replacement->temporary_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (replacement->fd < 0)
+            relist(replacement->temporary_path, NULL);
     } while (replacement->fd < 0 && errno == EEXIST);
 }
 
@@ -62,6 +89,7 @@ bool file_replace_commit(Replacement *replacement, Error *err)
     bool ok = close(replacement->fd) == 0 &&
               (is_direct || rename(replacement->temporary_path, replacement->path) == 0);
     replacement->fd = -1;
+    relist(replacement->temporary_path, NULL);
     if (ok)
         return true;
     error_errno(err, "cannot write %s", replacement->path);

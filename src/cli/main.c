@@ -118,7 +118,7 @@ static bool run(void *context, Error *err)
 
 int main(int argc, char **argv)
 {
-    terminal_survive_failed_writes();
+    terminal_handle_signals();
     Program program = {
         .words = argv + (argc > 0),
         .call = {.arena = arena_new(NULL),

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/guard.h"
 #include "codec/escape.h"
 #include "codec/utf8.h"
@@ -143,14 +144,21 @@ Monitor *terminal_monitor(void)
     return &terminal.monitor;
 }
 
+static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
+
+static void end_by(int signal_number)
+{
+    file_remove_unfinished();
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
 static void request_stop(int signal_number)
 {
     if (!atomic_exchange(&terminal.monitor.stop_requested, true))
         terminal.signal_count = 0;
-    if (++terminal.signal_count >= SIGNALS_TO_INSIST) {
-        signal(signal_number, SIG_DFL);
-        raise(signal_number);
-    }
+    if (++terminal.signal_count >= SIGNALS_TO_INSIST)
+        end_by(signal_number);
 }
 
 /* Unlike an ignored signal, a handled one is back to its default in a program that Sonde starts. */
@@ -159,19 +167,21 @@ static void carry_on(int signal_number)
     (void)signal_number;
 }
 
-void terminal_survive_failed_writes(void)
+void terminal_handle_signals(void)
 {
     struct sigaction action = {.sa_handler = carry_on};
     sigaction(SIGPIPE, &action, NULL);
     sigaction(SIGXFSZ, &action, NULL);
+    for (size_t i = 0; i < COUNT_OF(interrupts); i++)
+        if (signal(interrupts[i], end_by) == SIG_IGN) /* As under nohup. */
+            signal(interrupts[i], SIG_IGN);
 }
 
 void terminal_catch_interrupts(void)
 {
     struct sigaction action = {.sa_handler = request_stop};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGHUP, &action, NULL);
+    for (size_t i = 0; i < COUNT_OF(interrupts); i++)
+        sigaction(interrupts[i], &action, NULL);
 }
 
 OutputStyle terminal_style(void)

@@ -8,8 +8,9 @@
 Monitor *terminal_monitor(void);
 
 /* From now on a write to a closed pipe, or past `ulimit -f`, fails instead of ending the process,
- * which may have temporary files or a device to clean up. */
-void terminal_survive_failed_writes(void);
+ * which may have temporary files or a device to clean up. An interrupt removes outputs that are
+ * half written before it ends the process. */
+void terminal_handle_signals(void);
 
 /* From now on SIGINT, SIGTERM and SIGHUP ask that monitor to stop instead of ending the
  * process. A third signal, with the request still set, does end it. */

@@ -8,8 +8,8 @@
 /* "Sond", and the version of this layout. Nothing need survive a crash, since the file takes its
  * name only when it is whole. */
 #define SET_UP                                                                                     \
-    "PRAGMA application_id = 0x536f6e64; PRAGMA user_version = 1; PRAGMA journal_mode = OFF; "     \
-    "PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE; BEGIN"
+    "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE; "       \
+    "PRAGMA application_id = 0x536f6e64; PRAGMA user_version = 1; BEGIN"
 
 typedef struct {
     sqlite3 *db;

@@ -6,6 +6,7 @@ import io
 import json
 import os
 import resource
+import signal
 import sqlite3
 import xml.dom.minidom
 
@@ -16,6 +17,7 @@ from support.protobuf import message
 from support.scarcity import Disk
 from support.trace_builder import JANK_APP
 from support.ui_server import UiServer
+from support.waiting import wait_until
 
 MS, APP = 1_000_000, 10
 NAME = "'\"<b>&`$(x)\\ 性能;%s%n\t\x1b[2J\x07\u202e</script>"
@@ -253,6 +255,23 @@ def test_a_limit_on_the_size_of_files_is_an_error(sonde, plain):
 
     assert "File too large" in sonde.error("flame", plain, "-o", "a.html", preexec_fn=limit)
     assert os.listdir(sonde.folder) == ["recording"]
+
+
+@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM], ids=lambda each: each.name)
+def test_an_interrupted_export_leaves_nothing(sonde, plain, interrupt):
+    endless = "with recursive n(i) as (select 1 union all select i from n) select max(i) from n"
+    folder = sonde.folder / "out"
+    folder.mkdir()
+    args = ["export", plain, "--sql", endless, "-o", folder / "rows.sqlite"]
+    # A shell starts its background jobs with SIGINT ignored.
+    with sonde.start(*args, preexec_fn=lambda: signal.signal(interrupt, signal.SIG_DFL)) as export:
+        try:
+            wait_until(lambda: any(folder.iterdir()))
+            export.send_signal(interrupt)
+            assert export.wait(60) == -interrupt
+        finally:
+            export.kill()
+    assert list(folder.iterdir()) == []
 
 
 def test_a_full_temporary_folder_is_named(sonde, disk, plain):
