@@ -145,6 +145,20 @@ bool inflater_is_complete(const Inflater *inflater)
     return inflater->is_complete;
 }
 
+bool compress_try_inflate(Bytes input, Out *out)
+{
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    size_t used = 0, size = 0;
+    bool ok =
+        decompressor && input.len &&
+        libdeflate_zlib_decompress_ex(decompressor, input.ptr, input.len, out->data + out->len,
+                                      out->cap - out->len, &used, &size) == LIBDEFLATE_SUCCESS &&
+        used == input.len;
+    libdeflate_free_decompressor(decompressor);
+    out->len += ok ? size : 0;
+    return ok;
+}
+
 static void free_compressor(void *compressor)
 {
     libdeflate_free_compressor(compressor);

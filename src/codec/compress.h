@@ -22,4 +22,8 @@ bool inflater_feed(Inflater *inflater, Bytes input, Out *out, Error *err);
 /* Whether the input so far ends where a stream ends. */
 bool inflater_is_complete(const Inflater *inflater);
 
+/* Several times faster than an Inflater, but only for one sound zlib stream that fits the room that
+ * `out` has already. Otherwise it adds nothing, and gives false. */
+bool compress_try_inflate(Bytes input, Out *out);
+
 void compress_gzip(Arena *arena, Bytes data, Out *out);

@@ -295,18 +295,28 @@ static void read_packet(Reader *reader, Envelope *envelope, uint64_t offset)
         deliver(reader, envelope, sequence, offset);
 }
 
-static bool read_compressed(Reader *reader, const ProtoField *field, Error *err)
+/* Fills `inflated` with all that can be read, and says whether that is everything. */
+static bool inflate_packets(Reader *reader, const ProtoField *field, Error *err)
 {
+    reader->inflated->len = 0;
     Compression compression = field->number == PACKET_ZSTD ? COMPRESSION_ZSTD : COMPRESSION_ZLIB;
+    if (compression == COMPRESSION_ZLIB && reader->inflated->cap <= PACKET_MAX_SIZE &&
+        compress_try_inflate(field->bytes, reader->inflated))
+        return true;
     if (compress_detect(field->bytes) == COMPRESSION_GZIP)
         compression = COMPRESSION_GZIP;
     Arena *scratch = arena_new(reader->trace.arena);
     Inflater *inflater = inflater_new(scratch, compression, PACKET_MAX_SIZE);
-    err->kind = ERROR_NONE;
-    reader->inflated->len = 0;
     bool whole = inflater_feed(inflater, field->bytes, reader->inflated, err) &&
                  inflater_is_complete(inflater);
     arena_free(scratch);
+    return whole;
+}
+
+static bool read_compressed(Reader *reader, const ProtoField *field, Error *err)
+{
+    err->kind = ERROR_NONE;
+    bool whole = inflate_packets(reader, field, err);
     if (err->kind == ERROR_LIMIT)
         return error_wrap(err, "a compressed packet");
     reader->inflated_size += reader->inflated->len;

@@ -1,3 +1,4 @@
+#include <zlib.h>
 #include <zstd.h>
 
 #include "codec/lines.h"
@@ -107,5 +108,24 @@ static void limits_are_refused_by_name(void **state)
     assert_error(err, ERROR_LIMIT, "line 1 is longer");
 }
 
-TEST_MAIN(TEST(text_reads_the_same_however_it_was_saved), TEST(cut_compressed_data_gives_its_start),
+static void only_one_sound_stream_that_fits_is_inflated_at_once(void **state)
+{
+    enum { SIZE = 1000 };
+    uint8_t plain[SIZE], packed[SIZE] = {0};
+    memset(plain, 'x', SIZE);
+    uLongf size = SIZE;
+    assert_int_equal(compress(packed, &size, plain, SIZE), Z_OK);
+
+    Out *out = out_to_memory(*state);
+    assert_false(compress_try_inflate((Bytes){packed, size}, out));
+    out_reserve(out, SIZE);
+    assert_false(compress_try_inflate((Bytes){packed, size - 1}, out));
+    assert_false(compress_try_inflate((Bytes){packed, size + 1}, out));
+    assert_int_equal(out->len, 0);
+    assert_true(compress_try_inflate((Bytes){packed, size}, out));
+    assert_true(bytes_equal(out_contents(out), (Bytes){plain, SIZE}));
+}
+
+TEST_MAIN(TEST(only_one_sound_stream_that_fits_is_inflated_at_once),
+          TEST(text_reads_the_same_however_it_was_saved), TEST(cut_compressed_data_gives_its_start),
           TEST(limits_are_refused_by_name))
