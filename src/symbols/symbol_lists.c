@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/intmap.h"
+#include "codec/lines.h"
 #include "symbols/binary.h"
 
 enum {
@@ -36,7 +37,7 @@ Kallsyms kallsyms_parse(Arena *arena, Bytes text)
 {
     Kallsyms kallsyms = {0};
     while (text.len > 0)
-        add_kernel_line(arena, &kallsyms, bytes_trim(bytes_cut(&text, '\n')));
+        add_kernel_line(arena, &kallsyms, bytes_trim(lines_cut(&text)));
     symbol_table_finish(&kallsyms.functions);
     return kallsyms;
 }
@@ -63,7 +64,7 @@ SymbolTable perf_map_parse(Arena *arena, Bytes text)
     SymbolTable table = {0};
     IntMap places = {0}; /* By address: one more than its index. */
     while (text.len > 0) {
-        Bytes line = bytes_cut(&text, '\n');
+        Bytes line = lines_cut(&text);
         Symbol symbol = {0};
         if (!bytes_to_hex(bytes_cut_word(&line), &symbol.address) ||
             !bytes_to_hex(bytes_cut_word(&line), &symbol.size) || symbol.size == 0)

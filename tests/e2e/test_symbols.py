@@ -291,7 +291,8 @@ def kernel_recording(path, slide, offsets, build_id=None):
 
 
 @pytest.mark.parametrize("slide", [0, 6 << 20])
-def test_kallsyms_of_any_boot(sonde, tmp_path, slide):
+@pytest.mark.parametrize("end", ["\r\n", "\r"], ids=["CRLF", "CR"])
+def test_kallsyms_of_any_boot(sonde, tmp_path, slide, end):
     rows = [
         (0, "T _text"),
         (0, "T startup"),
@@ -299,7 +300,7 @@ def test_kallsyms_of_any_boot(sonde, tmp_path, slide):
         (0x200, "D jiffies"),
         (0x300, "W idle"),
     ]
-    kallsyms = sonde.write("k", "".join(f"{KERNEL_START + at:x} {rest}\r\n" for at, rest in rows))
+    kallsyms = sonde.write("k", "".join(f"{KERNEL_START + at:x} {rest}{end}" for at, rest in rows))
     recording = kernel_recording(tmp_path / "perf.data", slide, [0x10, 0x110, 0x310, 0x900000])
     assert names(sonde, recording) == [None] * 4
     assert names(sonde, recording, "--kallsyms", kallsyms) == ["startup", "schedule", "idle", None]
