@@ -104,7 +104,11 @@ def compare(
             if not done or done[-1].seconds < SLOW_SECONDS:
                 done.append(run_once(commands[name], env))
     return {
-        name: Measurement(*map(statistics.median, zip(*map(dataclasses.astuple, done))))
+        name: Measurement(
+            statistics.median(each.seconds for each in done),
+            statistics.median(each.cpu_seconds for each in done),
+            statistics.median(each.peak_mb for each in done),
+        )
         for name, done in results.items()
     }
 
