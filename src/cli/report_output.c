@@ -71,7 +71,8 @@ static void print_table(const ReportOutput *report, const ProfileMeasure *measur
     size_t shown = count_shown(report, measure, rows);
     RowWriter *writer = rows_begin(report->arena, report->out, report->style, columns,
                                    FIGURES_FOR_PEOPLE + report->keys.len);
-    for (const ReportRow *row = rows.items; row < rows.items + shown; row++) {
+    for (size_t place = 0; place < shown; place++) {
+        const ReportRow *row = &rows.items[place];
         Value values[MOST_COLUMNS] = {
             value_share((double)row->weight, (double)measure->weight),
             value_int(row->weight),
@@ -128,7 +129,8 @@ static void print_rows_for_programs(const ReportOutput *report)
             continue;
         ReportRows rows = report_rows(report->arena, profile, measure, keys, report->order);
         size_t shown = count_shown(report, measure, rows);
-        for (const ReportRow *row = rows.items; row < rows.items + shown; row++) {
+        for (size_t place = 0; place < shown; place++) {
+            const ReportRow *row = &rows.items[place];
             Value values[MOST_COLUMNS] = {value_text(profile_text(profile, measure->name))};
             for (size_t i = 0; i < keys->len; i++)
                 values[1 + i] = report_key_value(profile, row, keys->items[i]);

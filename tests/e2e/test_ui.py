@@ -136,6 +136,7 @@ def test_findings_and_frames_are_those_of_explain(sonde, ui):
     assert ui.get(f"{FILE}/findings") == explained
     listed = ui.get(f"{FILE}/frames")
     assert (len(listed["frames"]), listed["late"], listed["p50_ns"]) == (10, 1, 8 * MS)
+    assert ui.get(f"{FILE}/frames", app="system_server")["frames"] == []
     (late,) = (frame["id"] for frame in listed["frames"] if frame["late"])
     assert late == explained["findings"][0]["frames"][0]["id"]
     budget = ui.get(f"{FILE}/findings", frame=late)["selection"]["budget"]

@@ -76,8 +76,8 @@ static bool frames(const View *view, Error *err)
     json_put_string(json, "app", list.app);
     json_put_string(json, "method", list.overview.method);
     json_begin_array(json, "frames");
-    for (const AppFrame *frame = list.frames.items; frame < list.frames.items + list.frames.len;
-         frame++) {
+    for (size_t i = 0; i < list.frames.len; i++) {
+        const AppFrame *frame = &list.frames.items[i];
         write_frame(view->model, frame, json);
         VEC_PUSH(call->arena, &times, (double)frame->span.end - (double)frame->span.start);
     }
