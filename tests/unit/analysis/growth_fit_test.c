@@ -38,7 +38,7 @@ static void measures_rate_and_step(void **state)
     (void)state;
     GrowthFit fit = FIT(0, 0, 110, 190, 300);
     assert_float_equal(fit.bytes_per_minute, 98, 1e-6);
-    assert_float_equal(fit.rate_margin, 4.30 * sqrt(180.0 / 2 / 5), 1e-3);
+    assert_float_equal(fit.rate_margin, 4.30265 * sqrt(180.0 / 2 / 5), 1e-3);
     assert_int_equal(FIT(0, 1, 1, 1, 90, 90).step_ts, 3 * MINUTE);
 }
 
