@@ -37,7 +37,7 @@ static void damage(Arena *arena, Bytes sample)
     for (size_t size = 0; size < sample.len; size += sample.len / TRUNCATIONS + 1)
         fuzz_run(arena_copy(arena, bytes_take(sample, size)), &err);
     uint64_t seed = 0;
-    for (int i = 0; i < MUTATIONS; i++) {
+    for (int i = 0; sample.len && i < MUTATIONS; i++) {
         uint8_t *copy = (uint8_t *)arena_cstring(arena, sample);
         for (int changes = 0; changes <= i % MOST_CHANGES; changes++) {
             uint64_t byte = hash_u64(++seed);

@@ -148,7 +148,7 @@ static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
 
 static void end_by(int signal_number)
 {
-    file_remove_unfinished();
+    file_remove_unfinished(); // NOLINT(bugprone-signal-handler): it is made for this.
     signal(signal_number, SIG_DFL);
     raise(signal_number);
 }

@@ -3,15 +3,13 @@
 #include "model/schema_profile.h"
 #include "model/schema_symbols.h"
 
-#define OWN "sonde_"
-
 static const char *const own_table_names[TABLE_COUNT] = {
-    [TABLE_warning] = OWN "warning",
-    [TABLE_data_loss] = OWN "data_loss",
-    [TABLE_perf_event] = OWN "perf_event",
-    [TABLE_added_name] = OWN "added_name",
-    [TABLE_heap_dump] = OWN "heap_dump",
-    [TABLE_heap_graph_field_value] = OWN "heap_graph_field_value",
+    [TABLE_warning] = "sonde_warning",
+    [TABLE_data_loss] = "sonde_data_loss",
+    [TABLE_perf_event] = "sonde_perf_event",
+    [TABLE_added_name] = "sonde_added_name",
+    [TABLE_heap_dump] = "sonde_heap_dump",
+    [TABLE_heap_graph_field_value] = "sonde_heap_graph_field_value",
     [TABLE_frame_timeline] = "_frame_timeline", /* The prelude shows it as Perfetto's two. */
 };
 
@@ -127,7 +125,7 @@ static void mark_as_own(Relation *relation, Bytes names)
 {
     while (names.len > 0) {
         const char *name = arena_cstring(relation->arena, bytes_cut_word(&names));
-        field_named(relation, name)->name = arena_printf(relation->arena, OWN "%s", name);
+        field_named(relation, name)->name = arena_printf(relation->arena, "sonde_%s", name);
     }
 }
 
