@@ -20,7 +20,9 @@ enum { COPY_CHUNK = 1024 * 1024, MAX_FILE_NAME = 120, MAX_IDS_SHOWN = 5 };
 
 typedef struct {
     LibraryEntry entry;
-    const char *meta_path;
+    /* The same entry under a name that no list shows, where it is made and taken apart. */
+    LibraryEntry unlisted;
+    const char *unlisted_meta_path;
 } Draft;
 
 static const char *library_folder(Arena *arena, Error *err)
@@ -57,7 +59,8 @@ bool library_list(Arena *arena, LibraryEntries *entries, Error *err)
         LibraryEntry entry = {.id = names.items[i] + STAMP_LENGTH,
                               .folder = file_join(arena, folder, names.items[i])};
         meta_read(arena, &entry);
-        VEC_PUSH(arena, entries, entry);
+        if (entry.state != LIBRARY_DAMAGED || file_exists(entry.folder)) /* Or just removed. */
+            VEC_PUSH(arena, entries, entry);
     }
     VEC_SORT(entries, newest_first);
     return true;
@@ -182,12 +185,14 @@ static void discard_if_empty(void *context)
     if (draft->entry.state == LIBRARY_COMPLETE ||
         (stat(draft->entry.path, &status) == 0 && status.st_size > 0))
         return;
-    unlink(draft->entry.path);
-    unlink(draft->meta_path);
-    rmdir(draft->entry.folder);
+    rename(draft->entry.folder, draft->unlisted.folder);
+    unlink(draft->unlisted.path);
+    unlink(draft->unlisted_meta_path);
+    if (rmdir(draft->unlisted.folder) != 0) /* What else a recorder left stays in sight. */
+        rename(draft->unlisted.folder, draft->entry.folder);
 }
 
-static bool make_entry_folder(Arena *arena, LibraryEntry *entry, Error *err)
+static bool choose_entry_folder(Arena *arena, LibraryEntry *entry, Error *err)
 {
     const char *library = library_folder(arena, err);
     if (!library)
@@ -204,7 +209,7 @@ static bool make_entry_folder(Arena *arena, LibraryEntry *entry, Error *err)
     strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S-", localtime_r(&seconds, &local));
     entry->id = arena_printf(arena, "%08x", random);
     entry->folder = arena_printf(arena, "%s/%s%s", library, stamp, entry->id);
-    return mkdir(entry->folder, 0777) == 0 || error_errno(err, "making %s", entry->folder);
+    return true;
 }
 
 LibraryEntry *library_begin(Arena *arena, const LibraryMeta *meta, const char *file_name,
@@ -213,12 +218,22 @@ LibraryEntry *library_begin(Arena *arena, const LibraryMeta *meta, const char *f
     Draft *draft = ARENA_NEW(arena, Draft);
     LibraryEntry *entry = &draft->entry;
     *entry = (LibraryEntry){.state = LIBRARY_UNFINISHED, .created_ns = clock_wall(), .meta = *meta};
-    if (!check_name(meta->name, err) || !make_entry_folder(arena, entry, err))
+    if (!check_name(meta->name, err) || !choose_entry_folder(arena, entry, err))
         return NULL;
     entry->path = file_join(arena, entry->folder, file_name);
-    draft->meta_path = file_join(arena, entry->folder, META_FILE);
+    LibraryEntry *unlisted = &draft->unlisted;
+    *unlisted = *entry;
+    unlisted->folder = arena_printf(arena, "%s.new", entry->folder);
+    unlisted->path = file_join(arena, unlisted->folder, file_name);
+    draft->unlisted_meta_path = file_join(arena, unlisted->folder, META_FILE);
     arena_on_free(arena, discard_if_empty, draft);
-    return meta_write(arena, entry, err) ? entry : NULL;
+    bool is_made = mkdir(unlisted->folder, 0777) == 0;
+    if (is_made && !meta_write(arena, unlisted, err))
+        return NULL;
+    if (is_made && rename(unlisted->folder, entry->folder) == 0)
+        return entry;
+    error_errno(err, "making %s", entry->folder);
+    return NULL;
 }
 
 bool library_commit(Arena *arena, LibraryEntry *entry, Error *err)
