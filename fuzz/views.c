@@ -74,6 +74,9 @@ static void compare(View *view)
 static void draw_flame(View *view)
 {
     ProfileOptions options = {.for_page = true, .raw = choose(view)};
+    StringList *filter = choose(view) ? &options.comms : &options.symbols;
+    if (choose(view))
+        VEC_PUSH(view->arena, filter, "*a*");
     const Profile *profile = profile_read(view->arena, view->model, &options, &view->err);
     if (!profile)
         return;
@@ -129,8 +132,8 @@ static Model *lend_model(void *model, Arena *arena, const char *recording, Error
 
 static void export_file(View *view)
 {
-    static const char *const FORMATS[] = {"chrome",      "chrome", "firefox",   "folded",
-                                          "perf-script", "pprof",  "speedscope"};
+    static const char *const FORMATS[] = {"chrome",      "firefox", "folded",    "sqlite",
+                                          "perf-script", "pprof",   "speedscope"};
     const char *folder = fuzz_folder(view->arena, &view->err);
     if (!folder)
         return;
