@@ -30,7 +30,7 @@ target_link_libraries(sonde PRIVATE sonde_core)
 install(TARGETS sonde)
 
 sonde_registry(sonde_core all_formats Format import/format.h "src/import/*_format.c")
-sonde_registry(sonde_core all_summary_parts SummaryPart analysis/summary.h "src/analysis/*_summary.c")
+sonde_registry(sonde_core all_summary_parts SummaryPart analysis/summary/summary.h "src/analysis/*_summary.c")
 sonde_registry(sonde_core all_exporters Exporter export/exporter.h "src/export/*_exporter.c")
 sonde_registry(sonde all_commands Command cli/command.h "src/cli/commands/*.c" SUFFIX _command)
 

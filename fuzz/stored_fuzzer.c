@@ -1,6 +1,6 @@
 /* What surrounds a recording: compression, UTF-16, zips and bundles, archives of symbols, kept
  * names, and a library entry's description. */
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "api/recording.h"
 #include "base/file.h"
 #include "fuzz.h"

@@ -1,6 +1,6 @@
 /* The trend server's requests, runs, stacks, budgets and tokens, and the reports that commands
  * make of a server's answers. */
-#include "cli/trend_report.h"
+#include "cli/print/trend_report.h"
 #include "fuzz.h"
 #include "serve/trend/access.h"
 #include "trend/api.h"

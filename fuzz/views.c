@@ -8,7 +8,7 @@
 #include "analysis/heap/paths.h"
 #include "analysis/profile/flame.h"
 #include "analysis/profile/report.h"
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 #include "base/file.h"
 #include "export/exporter.h"
 #include "fuzz.h"

@@ -7,7 +7,7 @@ endif()
 
 set(recording_fuzzer_sources fuzz/views.c)
 set(config_fuzzer_sources src/cli/arguments.c)
-set(trend_fuzzer_sources src/cli/trend_report.c src/cli/trend_text.c)
+set(trend_fuzzer_sources src/cli/print/trend_report.c src/cli/print/trend_text.c)
 set(host_fuzzer_sources src/preload/frame_rule.c)
 set(host_fuzzer_link_options LINKER:--wrap=_Unwind_Find_FDE)
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/profile/tree.h"
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 #include "api/recording.h"
 #include "config.h"
 #include "model/schema_core.h"

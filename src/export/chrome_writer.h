@@ -1,7 +1,7 @@
 /* The pieces of a Chrome JSON trace. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "codec/json_writer.h"
 
 typedef struct {

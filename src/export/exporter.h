@@ -2,7 +2,7 @@
  * defines `const Exporter NAME_exporter`. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "base/out.h"
 #include "model/model.h"
 

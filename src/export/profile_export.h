@@ -1,7 +1,7 @@
 /* What the exporters of profiles share. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "export/exporter.h"
 
 typedef struct {

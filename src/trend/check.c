@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "analysis/quantile.h"
-#include "analysis/statistics.h"
+#include "analysis/math/quantile.h"
+#include "analysis/math/statistics.h"
 #include "base/intmap.h"
 #include "trend/measure.h"
 

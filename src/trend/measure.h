@@ -1,7 +1,7 @@
 /* Fills a run with figures: those of a recording, of the user's SQL, and typed ones. */
 #pragma once
 
-#include "analysis/figures.h"
+#include "analysis/compare/figures.h"
 #include "sql/engine.h"
 #include "trend/run.h"
 

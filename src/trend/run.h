@@ -8,7 +8,7 @@
 
 enum { RUN_VERSION = 1, RUN_MOST_FIGURES = 10000, RUN_MOST_NAME_BYTES = 1000 };
 
-/* The kinds of the user's own figures. The others are those of analysis/figures.h. */
+/* The kinds of the user's own figures. The others are those of analysis/compare/figures.h. */
 #define RUN_KIND_VALUE "value"
 #define RUN_KIND_SQL "sql"
 

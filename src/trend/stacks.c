@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/ranking.h"
+#include "analysis/math/ranking.h"
 #include "trend/run.h"
 
 enum { NO_PARENT = -1, NODE_FIELDS = 3 };

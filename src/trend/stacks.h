@@ -6,7 +6,7 @@
  * A parent comes before its children, and is -1 for an outermost call. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "trend/message.h"
 
 enum { STACKS_KEPT_CALLS = 1500, STACKS_MOST_NODES = 20000 };

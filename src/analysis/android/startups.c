@@ -1,7 +1,7 @@
 #include "analysis/android/startups.h"
 
 #include "analysis/android/launch_markers.h"
-#include "analysis/app.h"
+#include "analysis/facts/app.h"
 #include "analysis/trace/identity.h"
 #include "base/clock.h"
 #include "model/schema_core.h"

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analysis/compare/effects.h"
-#include "analysis/statistics.h"
+#include "analysis/math/statistics.h"
 
 #define FALSE_DISCOVERY_RATE 0.05
 #define NEGLIGIBLE_SHARE 0.005 /* Of the largest figure of its kind. */

@@ -3,7 +3,7 @@
  * docs/diff.md has the method. */
 #pragma once
 
-#include "analysis/figures.h"
+#include "analysis/compare/figures.h"
 #include "codec/document.h"
 
 #define COMPARISON_DEFAULT_THRESHOLD 0.05

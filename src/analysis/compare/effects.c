@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/statistics.h"
+#include "analysis/math/statistics.h"
 #include "base/intmap.h"
 
 #define MISS_CHANCE 0.05

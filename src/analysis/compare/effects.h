@@ -4,7 +4,7 @@
  * so each figure borrows from the others of its group, as far as their noise is alike. */
 #pragma once
 
-#include "analysis/quantile.h"
+#include "analysis/math/quantile.h"
 
 typedef struct {
     Numbers before, after; /* A value for each run. Neither is empty; both are overwritten. */

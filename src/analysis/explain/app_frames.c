@@ -1,7 +1,7 @@
 #include "analysis/explain/app_frames.h"
 
-#include "analysis/app.h"
 #include "analysis/explain/pacing.h"
+#include "analysis/facts/app.h"
 #include "analysis/trace/frame_stats.h"
 #include "base/clock.h"
 #include "model/schema_core.h"

@@ -1,8 +1,8 @@
 /* Guesses which app a trace is about: the one that was launched, or else the one that drew,
  * waited and ran most, with the system's own processes far behind. */
 #include "analysis/android/contention.h"
-#include "analysis/app.h"
 #include "analysis/explain/app_frames.h"
+#include "analysis/facts/app.h"
 #include "analysis/trace/cpu_time.h"
 #include "analysis/trace/identity.h"
 #include "base/clock.h"

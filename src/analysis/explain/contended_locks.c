@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "analysis/android/contention.h"
-#include "analysis/app.h"
 #include "analysis/explain/describe.h"
+#include "analysis/facts/app.h"
 #include "base/clock.h"
 #include "codec/escape.h"
 

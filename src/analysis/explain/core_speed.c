@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/ranking.h"
+#include "analysis/math/ranking.h"
 #include "analysis/trace/cpu_time.h"
 
 #define CAPPED_BELOW 0.8 /* Of the top frequency. */

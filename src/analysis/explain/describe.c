@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/android/contention.h"
-#include "analysis/ranking.h"
+#include "analysis/math/ranking.h"
 #include "analysis/trace/identity.h"
 #include "model/schema_core.h"
 #include "model/schema_profile.h"

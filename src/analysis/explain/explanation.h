@@ -100,7 +100,7 @@ typedef struct {
 
 /* All zeros finds the app and looks at everything. */
 typedef struct {
-    const char *app; /* See analysis/app.h. */
+    const char *app; /* See analysis/facts/app.h. */
     bool has_frame;
     int64_t frame;
     const char *slice;  /* A name, in which * and ? match as in a shell. */

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/explain/explanation.h"
-#include "analysis/ranking.h"
+#include "analysis/math/ranking.h"
 #include "analysis/trace/identity.h"
 #include "model/schema_core.h"
 

@@ -2,8 +2,8 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "analysis/app.h"
 #include "analysis/explain/describe.h"
+#include "analysis/facts/app.h"
 #include "analysis/trace/identity.h"
 #include "analysis/trace/slice_totals.h"
 #include "base/suggest.h"

@@ -4,7 +4,7 @@
 #include "analysis/explain/app_frames.h"
 #include "analysis/explain/describe.h"
 #include "analysis/explain/reported.h"
-#include "analysis/quantile.h"
+#include "analysis/math/quantile.h"
 #include "base/clock.h"
 
 #define QUEUE_DRAINS_IN (50 * NS_PER_MS) /* With no frame for this long. */

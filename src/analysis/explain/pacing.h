@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/explain/explanation.h"
-#include "analysis/quantile.h"
+#include "analysis/math/quantile.h"
 
 /* The interval that each of these was meant to have. */
 double *pacing_targets(Arena *arena, const Numbers *intervals);

@@ -1,7 +1,7 @@
 /* Divides each launch of the app by phase and by cause. */
 #include "analysis/android/startup_phases.h"
-#include "analysis/app.h"
 #include "analysis/explain/describe.h"
+#include "analysis/facts/app.h"
 #include "base/clock.h"
 
 /* What a user takes for prompt. Android's own limits, five times these and more, only catch

@@ -27,7 +27,7 @@ typedef struct {
 } HeapList;
 
 bool heap_is_in(const Model *model, HeapKind kind);
-/* `in_app` is as analysis/app.h gives it, or NULL for every process. */
+/* `in_app` is as analysis/facts/app.h gives it, or NULL for every process. */
 HeapList heap_list(Arena *arena, const Model *model, HeapKind kind, const bool *in_app);
 
 /* Fails, with ERROR_USAGE, unless some heap has a dump of this number, counted from 1. */

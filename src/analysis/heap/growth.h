@@ -60,7 +60,8 @@ typedef struct {
     VEC(GrowthPool) pools;
 } Growth;
 
-/* `in_app` is as analysis/app.h gives it, or NULL. Each ranking has at most `most` entries. */
+/* `in_app` is as analysis/facts/app.h gives it, or NULL. Each ranking has at most `most` entries.
+ */
 Growth growth_measure(Arena *arena, const Model *model, const bool *in_app, size_t most);
 
 /* "libc.malloc of com.example.app (1234) climbs steadily by 58.1 MiB a minute, ..." */

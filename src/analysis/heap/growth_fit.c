@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/statistics.h"
+#include "analysis/math/statistics.h"
 
 #define NS_PER_MINUTE 60e9
 /* A series that rises at least this share of all that it moves has a shape of its own. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/ranking.h"
+#include "analysis/math/ranking.h"
 
 enum { NO_CHANGE = UINT32_MAX, SPARE_CANDIDATES = 50 };
 #define Z_95 1.96

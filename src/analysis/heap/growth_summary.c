@@ -3,7 +3,7 @@
 
 #include "analysis/heap/dumps.h"
 #include "analysis/heap/growth.h"
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 #include "analysis/trace/identity.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "analysis/heap/java_heap.h"
 
-#include "analysis/app.h"
+#include "analysis/facts/app.h"
 #include "analysis/heap/dominators.h"
 #include "analysis/heap/dumps.h"
 #include "model/heap_names.h"

@@ -3,7 +3,7 @@
 #include "analysis/heap/histogram.h"
 #include "analysis/heap/leaks.h"
 #include "analysis/heap/paths.h"
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 #include "analysis/trace/identity.h"
 #include "model/heap_names.h"
 #include "model/schema_core.h"

@@ -1,7 +1,7 @@
 /* Matches a profile's threads and functions against the names that a user gave. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 bool filter_keeps_thread(const Profile *profile, const ProfileOptions *options,
                          const ProfileThread *thread);

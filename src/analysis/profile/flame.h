@@ -1,7 +1,7 @@
 /* A profile as a flame graph, in each form that Sonde writes. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "base/out.h"
 #include "codec/json_writer.h"
 

@@ -1,7 +1,7 @@
 /* How far a profile can be trusted. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 typedef struct {
     int64_t samples;

@@ -1,7 +1,7 @@
 /* Lays two profiles over each other, for a differential flame graph. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 /* A profile whose measures come in pairs with the same entries in the same order: first with the
  * weights of `after`, then with those of `before` times `scale`. Ids and folders differ between

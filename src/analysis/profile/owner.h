@@ -1,7 +1,7 @@
 /* Says whose code a function is, from the path of its library. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "model/schema_profile.h"
 
 /* `package` is that of the app that was profiled, and may be empty. */

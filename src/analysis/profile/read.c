@@ -1,5 +1,5 @@
 /* Runs each source over a recording. */
-#include "analysis/app.h"
+#include "analysis/facts/app.h"
 #include "analysis/profile/filter.h"
 #include "analysis/profile/source.h"
 #include "model/schema_core.h"

@@ -1,7 +1,7 @@
 /* A profile's weight, grouped by any of its keys. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "codec/rows.h"
 
 typedef enum {

@@ -1,7 +1,7 @@
 /* The summary's part on samples: what was sampled, where the weight is, and what is missing. */
 #include "analysis/profile/health.h"
 #include "analysis/profile/report.h"
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 #include "model/schema_profile.h"
 
 enum { MOST_KEYS = 3, FIGURE_COLUMNS = 5 };

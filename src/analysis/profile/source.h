@@ -2,7 +2,7 @@
  * defines `const ProfileSource NAME_source`. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 typedef struct ProfileFrames ProfileFrames;
 

@@ -1,7 +1,7 @@
 /* A profile's stacks as a tree, with one measure's weights, for walking without recursion. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 
 typedef struct {
     int64_t samples, weight;

@@ -1,6 +1,6 @@
 #include "analysis/trace/cpu_time.h"
 
-#include "analysis/app.h"
+#include "analysis/facts/app.h"
 #include "model/schema_core.h"
 #include "model/schema_trace.h"
 

@@ -13,5 +13,5 @@ typedef struct {
     size_t cpu_count; /* One more than the highest that ran anything. Zero without `sched`. */
 } CpuTime;
 
-/* `in_app` narrows it; see analysis/app.h. */
+/* `in_app` narrows it; see analysis/facts/app.h. */
 CpuTime cpu_time_measure(Arena *arena, const Model *model, const bool *in_app);

@@ -1,6 +1,6 @@
 #include "analysis/trace/frame_stats.h"
 
-#include "analysis/app.h"
+#include "analysis/facts/app.h"
 #include "model/schema_trace.h"
 
 FrameStats frame_stats_measure(Arena *arena, const Model *model, const bool *in_app)

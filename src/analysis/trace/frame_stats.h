@@ -1,7 +1,7 @@
 /* The apps' frames on SurfaceFlinger's timeline, and their totals. */
 #pragma once
 
-#include "analysis/quantile.h"
+#include "analysis/math/quantile.h"
 #include "model/jank.h"
 #include "model/model.h"
 
@@ -11,5 +11,5 @@ typedef struct {
     int64_t late, by_fault[FAULT_COUNT];
 } FrameStats;
 
-/* `in_app` narrows it; see analysis/app.h. */
+/* `in_app` narrows it; see analysis/facts/app.h. */
 FrameStats frame_stats_measure(Arena *arena, const Model *model, const bool *in_app);

@@ -1,5 +1,5 @@
 /* Frame times and jank, from the frame timeline. */
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 #include "analysis/trace/frame_stats.h"
 #include "analysis/trace/identity.h"
 #include "model/schema_trace.h"

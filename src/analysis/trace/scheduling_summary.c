@@ -1,6 +1,6 @@
 /* How busy the CPUs were, and with whom. */
-#include "analysis/ranking.h"
-#include "analysis/summary.h"
+#include "analysis/math/ranking.h"
+#include "analysis/summary/summary.h"
 #include "analysis/trace/cpu_time.h"
 #include "analysis/trace/identity.h"
 #include "model/notes.h"

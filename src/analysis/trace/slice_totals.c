@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "analysis/app.h"
+#include "analysis/facts/app.h"
 #include "analysis/trace/identity.h"
 #include "model/schema_trace.h"
 

@@ -21,6 +21,6 @@ Bytes slice_name_without_last_number(Bytes name, Out *buffer);
 /* Puts # for each number that differs from frame to frame or run to run. */
 Bytes slice_name_without_numbers(Bytes name, Out *buffer);
 
-/* In order of first appearance. `in_app` narrows it; see analysis/app.h. */
+/* In order of first appearance. `in_app` narrows it; see analysis/facts/app.h. */
 SliceTotals slice_totals_measure(Arena *arena, const Model *model, const bool *in_app,
                                  SliceNamer namer);

@@ -1,6 +1,6 @@
 /* The slices with most time. */
-#include "analysis/ranking.h"
-#include "analysis/summary.h"
+#include "analysis/math/ranking.h"
+#include "analysis/summary/summary.h"
 #include "analysis/trace/slice_totals.h"
 
 static bool add_slices(const Summary *summary, Error *err)

@@ -1,7 +1,7 @@
 #include "analysis/heap/histogram.h"
-#include "cli/heap_options.h"
-#include "cli/open_options.h"
-#include "cli/symbol_options.h"
+#include "cli/options/heap_options.h"
+#include "cli/options/open_options.h"
+#include "cli/options/symbol_options.h"
 
 enum { TABLE_ROWS = 40 };
 

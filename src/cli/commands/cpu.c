@@ -1,6 +1,6 @@
 #include "analysis/profile/flame.h"
-#include "cli/recording_flow.h"
-#include "cli/target_options.h"
+#include "cli/options/target_options.h"
+#include "cli/record/recording_flow.h"
 
 static const Option OPTIONS[] = {
     {"event", 'e', OPTION_TEXT, "EVENT,...",

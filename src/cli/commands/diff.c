@@ -1,6 +1,6 @@
 #include "analysis/compare/comparison.h"
 #include "analysis/profile/flame.h"
-#include "cli/profile_options.h"
+#include "cli/options/profile_options.h"
 
 enum { DEFAULT_ROWS = 8, PERCENT = 100 };
 

@@ -1,5 +1,5 @@
 #include "analysis/explain/explanation.h"
-#include "cli/open_options.h"
+#include "cli/options/open_options.h"
 
 enum { DEFAULT_FINDINGS = 5 };
 

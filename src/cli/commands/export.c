@@ -1,4 +1,4 @@
-#include "cli/profile_options.h"
+#include "cli/options/profile_options.h"
 #include "export/exporter.h"
 
 static const Option OPTIONS[] = {

@@ -1,6 +1,6 @@
 #include "analysis/profile/flame.h"
 
-#include "cli/profile_options.h"
+#include "cli/options/profile_options.h"
 
 #define DEFAULT_OUTPUT "flame.html"
 

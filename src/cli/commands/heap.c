@@ -1,4 +1,4 @@
-#include "cli/device_trace.h"
+#include "cli/record/device_trace.h"
 
 static const Option OPTIONS[] = {
     {"pid", 'p', OPTION_TEXT, "PID,...", "Processes of the device that --device names"},

@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/subprocess.h"
-#include "cli/recording_flow.h"
+#include "cli/record/recording_flow.h"
 #include "codec/rows.h"
 #include "record/ios/ios.h"
 

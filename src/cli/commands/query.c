@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "cli/open_options.h"
-#include "cli/sql_shell.h"
+#include "cli/options/open_options.h"
+#include "cli/shell/sql_shell.h"
 #include "cli/terminal.h"
 #include "sql/batch.h"
 

@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "cli/device_trace.h"
+#include "cli/record/device_trace.h"
 
 #define DEFAULT_HOST_DURATION (10 * NS_PER_SECOND)
 #define DEFAULT_BOOT_DURATION (30 * NS_PER_SECOND)

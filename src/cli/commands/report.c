@@ -1,6 +1,6 @@
 #include "base/file.h"
-#include "cli/profile_options.h"
-#include "cli/report_output.h"
+#include "cli/options/profile_options.h"
+#include "cli/print/report_output.h"
 
 #define DEFAULT_INPUT "perf.data"
 

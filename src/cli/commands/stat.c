@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "cli/target_options.h"
+#include "cli/options/target_options.h"
 #include "cli/terminal.h"
 
 static const Option OPTIONS[] = {

@@ -1,5 +1,5 @@
-#include "analysis/summary.h"
-#include "cli/open_options.h"
+#include "analysis/summary/summary.h"
+#include "cli/options/open_options.h"
 
 static const Option OPTIONS[] = {
     {"app", 'a', OPTION_TEXT, "APP", "Only this package, process name or pid"},

@@ -1,5 +1,5 @@
-#include "cli/trend_options.h"
-#include "cli/trend_text.h"
+#include "cli/options/trend_options.h"
+#include "cli/print/trend_text.h"
 #include "codec/escape.h"
 
 static const Option OPTIONS[] = {

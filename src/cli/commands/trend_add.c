@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
-#include "cli/open_options.h"
-#include "cli/trend_options.h"
+#include "cli/options/open_options.h"
+#include "cli/options/trend_options.h"
 #include "codec/escape.h"
 #include "trend/measure.h"
 

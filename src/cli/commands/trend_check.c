@@ -1,5 +1,5 @@
-#include "cli/trend_options.h"
-#include "cli/trend_report.h"
+#include "cli/options/trend_options.h"
+#include "cli/print/trend_report.h"
 
 static const Option OPTIONS[] = {
     {"figure", 0, OPTION_TEXT, "PATTERN", "Only these: NAME or KIND:NAME, where * is anything"},

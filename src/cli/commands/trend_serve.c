@@ -1,7 +1,7 @@
 #include "base/clock.h"
 
+#include "cli/options/trend_options.h"
 #include "cli/terminal.h"
-#include "cli/trend_options.h"
 #include "serve/trend/server.h"
 #include "serve/trend/snapshot.h"
 

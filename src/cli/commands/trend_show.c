@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "cli/trend_options.h"
-#include "cli/trend_text.h"
+#include "cli/options/trend_options.h"
+#include "cli/print/trend_text.h"
 #include "trend/measure.h"
 
 enum { SPARKLINE_RUNS = 30, MOST_DETAILS = 8, BAR_HEIGHTS = 8 };

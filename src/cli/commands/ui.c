@@ -1,6 +1,6 @@
 #include "serve/ui/ui.h"
 #include "base/clock.h"
-#include "cli/open_options.h"
+#include "cli/options/open_options.h"
 #include "cli/terminal.h"
 
 #define POLL_PERIOD (100 * NS_PER_MS)

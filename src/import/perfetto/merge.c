@@ -3,7 +3,7 @@
  * holds only the bundles that reach past the horizon. */
 #include "base/file.h"
 #include "base/parallel.h"
-#include "import/perfetto/bundle.h"
+#include "import/perfetto/kernel/bundle.h"
 #include "model/sched.h"
 
 enum {

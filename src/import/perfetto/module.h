@@ -1,4 +1,4 @@
-/* How the reader of one kind of TracePacket plugs in. Write NAME_module.c in this folder, defining
+/* How the reader of one kind of TracePacket plugs in. Write NAME_module.c below this folder, with
  * `const PacketModule NAME_module`; the build lists it in `all_packet_modules`.
  *
  * A trace is read twice. First every module gets its fields in file order, where incremental

@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "import/perfetto/ftrace.h"
+#include "import/perfetto/kernel/ftrace.h"
 #include "import/perfetto/message.h"
 #include "import/perfetto/packet_stream.h"
 #include "model/notes.h"

@@ -2,7 +2,7 @@
  * Times here count from the recording's start. Any number of threads may use one timeline. */
 #pragma once
 
-#include "analysis/profile.h"
+#include "analysis/profile/profile.h"
 #include "codec/document.h"
 
 typedef struct TrackList TrackList;

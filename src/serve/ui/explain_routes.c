@@ -1,6 +1,6 @@
 /* Findings and frames. */
 #include "analysis/explain/frame_list.h"
-#include "analysis/quantile.h"
+#include "analysis/math/quantile.h"
 #include "model/schema_trace.h"
 #include "serve/ui/routes.h"
 

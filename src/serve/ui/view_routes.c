@@ -1,7 +1,7 @@
 /* What a recording holds, its summary and its profile. */
 #include "analysis/explain/frame_list.h"
 #include "analysis/profile/flame.h"
-#include "analysis/summary.h"
+#include "analysis/summary/summary.h"
 #include "model/schema_core.h"
 #include "serve/ui/routes.h"
 

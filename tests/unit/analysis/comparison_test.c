@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "analysis/compare/comparison.h"
-#include "analysis/statistics.h"
+#include "analysis/math/statistics.h"
 #include "support/test.h"
 
 #define assert_near(value, expected) assert_true(fabs((value) / (expected)-1) < 1e-3)

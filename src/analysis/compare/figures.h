@@ -1,0 +1,73 @@
+/* A recording reduced to named figures in real units, for comparing it with others.
+ * Names are made to last: they lose install paths, frame ids and the numbers that compilers
+ * and thread pools hand out, so that the same thing has the same name in the next run. */
+#pragma once
+
+#include "base/units.h"
+#include "model/model.h"
+
+// clang-format off
+/* The constant, its name in output, its title, and whether a missing figure was zero. */
+#define FIGURE_KINDS(X) \
+    X(STARTUP,        "startup",        "Start-up",                            false) \
+    X(STARTUP_SLICE,  "startup_slice",  "Main thread during start-up",         true) \
+    X(FRAMES,         "frames",         "Frames",                              false) \
+    X(FUNCTION_SELF,  "function_self",  "Functions, self",                     true) \
+    X(SLICE_SELF,     "slice_self",     "Slices, self time",                   true) \
+    X(CPU,            "cpu",            "In all",                              false) \
+    X(THREAD,         "thread",         "Threads",                             true) \
+    X(FUNCTION_TOTAL, "function_total", "Functions, with callees",             true) \
+    X(SLICE_TOTAL,    "slice_total",    "Slices, total time",                  true) \
+    X(MEMORY,         "memory",         "Memory",                              false) \
+    X(HEAP_STACK,     "heap_stack",     "Unreleased native memory, by stack",  true) \
+    X(JAVA_CLASS,     "java_class",     "Reachable Java objects, by class",    true)
+// clang-format on
+
+#define FIGURE_CONSTANT(constant, name, title, absent_is_zero) FIGURE_##constant,
+typedef enum { FIGURE_KINDS(FIGURE_CONSTANT) FIGURE_KIND_COUNT } FigureKind;
+
+/* Larger is always worse. */
+typedef struct {
+    FigureKind kind;
+    Bytes name;
+    /* What was sampled, such as "CPU time" or "cpu-cycles". Empty if not from samples. */
+    Bytes measure;
+    Unit unit;
+    double value;
+    double samples; /* How many it was estimated from; zero if it is exact. */
+    bool is_sum;    /* It grows with the recording's length, so it may be given as a rate. */
+} Figure;
+
+typedef struct {
+    Arena *arena;
+    VEC(Figure) list; /* No two have the same kind, measure and name. */
+    IntMap positions;
+    bool has_kind[FIGURE_KIND_COUNT];
+
+    int64_t duration;
+    int64_t frame_count;
+    double broken_share; /* Of the samples, those whose stack was cut short. */
+} Figures;
+
+/* `app` narrows them (see analysis/facts/app.h) and may be NULL. The model may be freed afterwards.
+ * NULL on failure, or if the recording has nothing to measure. */
+Figures *figures_measure(Arena *arena, const Model *model, const char *app, Error *err);
+/* The same for the app that `explain` would choose in an Android trace with launches or frames.
+ * `*app` becomes its name, or else NULL, even on failure. */
+Figures *figures_measure_guessed_app(Arena *arena, const Model *model, const char **app,
+                                     Error *err);
+
+Figures *figures_new(Arena *arena);
+/* Adds to the figure of that kind, measure and name. */
+void figures_add(Figures *figures, Figure figure);
+/* The one with the same kind, measure and name, or NULL. */
+const Figure *figures_find(const Figures *figures, const Figure *like);
+
+typedef enum { PER_RUN, PER_SECOND, PER_FRAME } FigureBasis;
+
+/* Turns the sums into rates. Fails if there is no duration, or no frame, to divide by. */
+bool figures_rebase(Figures *figures, FigureBasis basis, Error *err);
+
+const char *figures_kind_name(FigureKind kind);
+const char *figures_kind_title(FigureKind kind);
+bool figures_absent_is_zero(FigureKind kind);

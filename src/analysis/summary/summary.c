@@ -1,0 +1,38 @@
+#include "analysis/summary/summary.h"
+
+#include "analysis/facts/app.h"
+
+extern const SummaryPart *const all_summary_parts[];
+
+static int compare_parts(const void *a, const void *b)
+{
+    return COMPARE((*(const SummaryPart *const *)a)->order,
+                   (*(const SummaryPart *const *)b)->order);
+}
+
+Document *summary_build(Arena *arena, const Model *model, const SummaryOptions *options, Error *err)
+{
+    Summary summary = {.model = model,
+                       .arena = arena,
+                       .document = document_new(arena),
+                       .rows = options->rows ? options->rows : SUMMARY_DEFAULT_ROWS,
+                       .app = options->app};
+    if (options->app) {
+        summary.in_app = app_select(arena, model, options->app, err);
+        if (!summary.in_app)
+            return NULL;
+    }
+
+    VEC(const SummaryPart *) parts = {0};
+    for (size_t i = 0; all_summary_parts[i]; i++)
+        VEC_PUSH(arena, &parts, all_summary_parts[i]);
+    VEC_SORT(&parts, compare_parts);
+    for (size_t i = 0; i < parts.len; i++) {
+        summary.scratch = arena_new(arena);
+        bool ok = parts.items[i]->add(&summary, err);
+        arena_free(summary.scratch);
+        if (!ok)
+            return NULL;
+    }
+    return summary.document;
+}

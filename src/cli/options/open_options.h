@@ -1,0 +1,13 @@
+/* The options of every command that opens recordings. List `open_options` and
+ * `symbol_options` among the command's own. */
+#pragma once
+
+#include "api/recording.h"
+#include "cli/command.h"
+#include "cli/options/symbol_options.h"
+
+extern const Option open_options[];
+
+OpenOptions open_options_read(const Invocation *call);
+/* recording_open with those options, in the invocation's arena. */
+Model *open_recording(const Invocation *call, const char *name, Error *err);

@@ -1,0 +1,240 @@
+/* SurfaceFlinger's expected and actual frames, for apps' surfaces and for the display. */
+#include "base/clock.h"
+#include "import/perfetto/graphics/jank_names.h"
+#include "import/perfetto/message.h"
+#include "import/perfetto/module.h"
+#include "model/stats.h"
+#include "model/words.h"
+
+enum { PACKET_FRAME_TIMELINE = 76 };
+enum { EXPECTED_DISPLAY = 1, ACTUAL_DISPLAY, EXPECTED_SURFACE, ACTUAL_SURFACE, FRAME_END };
+enum { FRAME_COOKIE = 1, FRAME_TOKEN = 2, PRESENT_DROPPED = 4, MAX_FRAME_ARGS = 16 };
+/* SurfaceFlinger writes a pending fence's time, which is INT64_MAX, as a frame's end. */
+#define LATEST_FRAME_TIME (INT64_MAX - 10 * NS_PER_SECOND)
+
+/* Where each kind of start keeps its fields. Zero if it lacks one. */
+typedef struct {
+    bool is_actual;
+    uint8_t display_token, pid, layer;
+    uint8_t present, on_time, gpu, jank, prediction, severity, is_buffer, delay, score;
+} FrameLayout;
+
+static const FrameLayout layouts[] = {
+    [EXPECTED_DISPLAY] = {.display_token = FRAME_TOKEN, .pid = 3},
+    [EXPECTED_SURFACE] = {.display_token = 3, .pid = 4, .layer = 5},
+    [ACTUAL_DISPLAY] = {true, .display_token = FRAME_TOKEN, .pid = 3, .present = 4, .on_time = 5,
+                        .gpu = 6, .jank = 7, .prediction = 8, .severity = 9, .delay = 10,
+                        .score = 11},
+    [ACTUAL_SURFACE] = {true, .display_token = 3, .pid = 4, .layer = 5, .present = 6, .on_time = 7,
+                        .gpu = 8, .jank = 9, .prediction = 10, .is_buffer = 11, .severity = 12,
+                        .delay = 13, .score = 15},
+};
+
+static const TrackKind timeline_kinds[] = {
+    {"android_expected_frame_timeline", "Expected Timeline", TRACK_OF_PROCESS},
+    {"android_actual_frame_timeline", "Actual Timeline", TRACK_OF_PROCESS},
+};
+
+static const Stat stat_malformed = {"frame_timeline_event_parser_errors", SEVERITY_INFO,
+                                    "frame events without a usable time, token or process"};
+static const Stat stat_unpaired = {"frame_timeline_unpaired_end_event", SEVERITY_INFO,
+                                   "ends of frames whose start was not recorded"};
+
+#define FRAME_KEYS(X)                                                                              \
+    X(display_token, "Display frame token")                                                        \
+    X(surface_token, "Surface frame token")                                                        \
+    X(layer, "Layer name")                                                                         \
+    X(present, "Present type")                                                                     \
+    X(on_time, "On time finish")                                                                   \
+    X(gpu, "GPU composition")                                                                      \
+    X(jank, "Jank type")                                                                           \
+    X(severity, "Jank severity type")                                                              \
+    X(score, "Jank Severity Score")                                                                \
+    X(prediction, "Prediction type")                                                               \
+    X(tag, "Jank tag")                                                                             \
+    X(delay, "Present Delay (ms)")                                                                 \
+    X(is_buffer, "Is Buffer?")
+
+/* An app's frame that waits for the display frame that shows it. */
+typedef struct {
+    RowId slice;
+    uint32_t next; /* With the same display token, counted from 1. */
+} WaitingFrame;
+
+typedef struct {
+    Trackers *trackers;
+    struct {
+        FRAME_KEYS(WORD_FIELD)
+    } keys;
+    Out *text;
+    IntMap open;     /* From cookie to whether it is actual, then its process. */
+    IntMap expected; /* The app frames seen, by process and token. */
+    IntMap first_waiting;
+    VEC(WaitingFrame) waiting;
+} Frames;
+
+static void *start(TraceContext *trace)
+{
+    Frames *frames = ARENA_NEW(trace->arena, Frames);
+    frames->trackers = trace->trackers;
+    frames->text = out_to_memory(trace->arena);
+    WORDS_INTERN(trace->model, &frames->keys, FRAME_KEYS);
+    return frames;
+}
+
+static void read_outcome(Frames *frames, const Message *frame, const FrameLayout *layout,
+                         FrameTimelineRow *row)
+{
+    static const char *const presents[] = {"Unspecified Present", "On-time Present",
+                                           "Late Present",        "Early Present",
+                                           "Dropped Frame",       "Unknown Present"};
+    static const char *const predictions[] = {"Unspecified Prediction", "Valid Prediction",
+                                              "Expired Prediction", "Unknown Prediction"};
+    static const char *const severities[] = {"Unknown", "None", "Partial", "Full"};
+    Model *model = frames->trackers->model;
+    uint32_t jank = message_u32(frame, layout->jank);
+    uint64_t present = message_uint(frame, layout->present);
+    uint64_t severity = message_has(frame, layout->severity) ? message_uint(frame, layout->severity)
+                                                             : jank == JANK_NONE;
+    row->present_type = message_name(model, present, presents, COUNT_OF(presents));
+    row->prediction_type = message_name(model, message_uint(frame, layout->prediction), predictions,
+                                        COUNT_OF(predictions));
+    row->jank_severity_type = message_name(model, severity, severities, COUNT_OF(severities));
+    row->on_time_finish = message_uint(frame, layout->on_time) != 0;
+    row->gpu_composition = message_uint(frame, layout->gpu) != 0;
+    row->jank_bits = jank;
+    frames->text->len = 0;
+    jank_write_names(frames->text, jank);
+    row->jank_type = model_intern(model, out_contents(frames->text));
+    row->jank_tag = model_intern_cstring(
+        model, layout->layer ? jank_tag_of_app_frame(jank, present == PRESENT_DROPPED)
+                             : jank_tag_of_display_frame(jank));
+}
+
+static size_t frame_args(const Frames *frames, const Message *frame, const FrameLayout *layout,
+                         const FrameTimelineRow *row, Arg *args)
+{
+    size_t count = 0;
+    args[count++] = arg_int(frames->keys.display_token, row->display_frame_token);
+    if (layout->layer) {
+        args[count++] = arg_int(frames->keys.surface_token, row->surface_frame_token);
+        args[count++] = arg_text(frames->keys.layer, row->layer_name);
+    }
+    if (!layout->is_actual)
+        return count;
+    args[count++] = arg_text(frames->keys.present, row->present_type);
+    args[count++] = arg_int(frames->keys.on_time, row->on_time_finish);
+    args[count++] = arg_int(frames->keys.gpu, row->gpu_composition);
+    args[count++] = arg_text(frames->keys.jank, row->jank_type);
+    args[count++] = arg_text(frames->keys.severity, row->jank_severity_type);
+    args[count++] = arg_real(frames->keys.score, message_float(frame, layout->score));
+    args[count++] = arg_text(frames->keys.prediction, row->prediction_type);
+    args[count++] = arg_text(frames->keys.tag, row->jank_tag);
+    args[count++] = arg_real(frames->keys.delay, message_float(frame, layout->delay));
+    if (layout->is_buffer) {
+        const char *answer = message_uint(frame, layout->is_buffer) ? "Yes" : "No";
+        if (!message_has(frame, layout->is_buffer))
+            answer = "Unspecified";
+        args[count++] =
+            arg_text(frames->keys.is_buffer, model_intern_cstring(frames->trackers->model, answer));
+    }
+    return count;
+}
+
+static void link_to_display(Frames *frames, const FrameTimelineRow *row)
+{
+    Arena *arena = frames->trackers->arena;
+    uint64_t token = (uint64_t)row->display_frame_token;
+    if (row->surface_frame_token != CELL_NULL) {
+        uint64_t *first = intmap_slot(arena, &frames->first_waiting, token, NULL);
+        VEC_PUSH(arena, &frames->waiting, (WaitingFrame){row->slice_id, (uint32_t)*first});
+        *first = frames->waiting.len;
+        return;
+    }
+    for (uint64_t at = intmap_get(&frames->first_waiting, token, 0); at;
+         at = frames->waiting.items[at - 1].next)
+        flows_link(frames->trackers->model, frames->waiting.items[at - 1].slice, row->slice_id);
+    intmap_remove(&frames->first_waiting, token);
+}
+
+static void begin_frame(Frames *frames, int64_t ts, const Message *frame, const FrameLayout *layout)
+{
+    Trackers *trackers = frames->trackers;
+    Model *model = trackers->model;
+    int64_t cookie = message_int(frame, FRAME_COOKIE), token = message_int(frame, FRAME_TOKEN);
+    FrameTimelineRow row = frame_timeline_blank();
+    row.is_actual = layout->is_actual;
+    row.upid = threads_get_process(trackers->threads, message_u32(frame, layout->pid));
+    row.display_frame_token = message_int(frame, layout->display_token);
+    intmap_put(trackers->arena, &frames->open, (uint64_t)cookie,
+               intmap_pair(layout->is_actual, row.upid));
+    if (layout->layer) {
+        /* An app with several layers has one expectation for them all. */
+        bool is_new = true;
+        if (!layout->is_actual)
+            intmap_slot(trackers->arena, &frames->expected, hash_combine(row.upid, (uint64_t)token),
+                        &is_new);
+        if (!is_new)
+            return;
+        row.surface_frame_token = token;
+        if (message_has(frame, layout->layer))
+            row.layer_name = model_intern(model, message_bytes(frame, layout->layer));
+    }
+    if (layout->is_actual)
+        read_outcome(frames, frame, layout, &row);
+
+    Arg args[MAX_FRAME_ARGS];
+    frames->text->len = 0;
+    out_int(frames->text, token);
+    TrackKey key = {&timeline_kinds[layout->is_actual], row.upid};
+    SliceEvent event = {ts, tracks_lane_begin(trackers->tracks, key, cookie),
+                        model_intern(model, out_contents(frames->text)), NO_STR, args};
+    event.arg_count = frame_args(frames, frame, layout, &row, args);
+    row.slice_id = slices_begin(trackers->slices, &event);
+    if (row.slice_id == NO_ROW)
+        return;
+    frame_timeline_append(model, &row);
+    if (layout->is_actual)
+        link_to_display(frames, &row);
+}
+
+static void end_frame(Frames *frames, int64_t ts, int64_t cookie)
+{
+    const uint64_t *open = intmap_find(&frames->open, (uint64_t)cookie);
+    if (!open) {
+        stats_add(frames->trackers->model, &stat_unpaired, 1);
+        return;
+    }
+    TrackKey key = {&timeline_kinds[*open >> 32], (Upid)*open};
+    intmap_remove(&frames->open, (uint64_t)cookie);
+    slices_end(frames->trackers->slices,
+               &(SliceEvent){ts, tracks_lane_end(frames->trackers->tracks, key, cookie)});
+}
+
+static void replay(void *state, const Queued *queued)
+{
+    Frames *frames = state;
+    ProtoReader reader = proto_reader(queued->payload);
+    for (ProtoField field; proto_next(&reader, &field);) {
+        if (field.number < EXPECTED_DISPLAY || field.number > FRAME_END)
+            continue;
+        Message frame;
+        message_read(&frame, field.bytes);
+        bool usable =
+            queued->ts >= 0 && queued->ts < LATEST_FRAME_TIME && message_has(&frame, FRAME_COOKIE);
+        if (usable && field.number == FRAME_END)
+            end_frame(frames, queued->ts, message_int(&frame, FRAME_COOKIE));
+        else if (usable && message_has(&frame, FRAME_TOKEN) &&
+                 message_has(&frame, layouts[field.number].pid) &&
+                 message_has(&frame, layouts[field.number].display_token))
+            begin_frame(frames, queued->ts, &frame, &layouts[field.number]);
+        else
+            stats_add(frames->trackers->model, &stat_malformed, 1);
+    }
+}
+
+const PacketModule frame_timeline_module = {
+    .fields = {PACKET_FRAME_TIMELINE},
+    .start = start,
+    .replay = replay,
+};

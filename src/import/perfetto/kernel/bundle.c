@@ -1,0 +1,239 @@
+#include "import/perfetto/kernel/bundle.h"
+
+#include "codec/varints.h"
+#include "import/perfetto/kernel/ftrace_catalog.h"
+#include "model/atrace.h"
+
+enum { EVENT_TIMESTAMP = 1, EVENT_TID = 2, PRINT_TEXT = 2 };
+/* Past this many, markers are too varied for a copy of each to pay. */
+enum { MAX_MARKERS = 1 << 18 };
+
+enum {
+    SWITCH_TS = 1,
+    SWITCH_PREV_STATE = 2,
+    SWITCH_TID = 3,
+    SWITCH_PRIORITY = 4,
+    COMPACT_COMMS = 5,
+    SWITCH_COMM = 6,
+    WAKING_TS = 7,
+    WAKING_TID = 8,
+    WAKING_TARGET_CPU = 9,
+    WAKING_PRIORITY = 10,
+    WAKING_COMM = 11,
+    WAKING_FLAGS = 12,
+    COMPACT_FIELD_LIMIT,
+};
+
+static inline void cover(BundleSurvey *survey, int64_t ts)
+{
+    survey->first_ts = MIN_OF(survey->first_ts, ts);
+    survey->last_ts = MAX_OF(survey->last_ts, ts);
+}
+
+static inline bool eat_tag(ProtoReader *reader, uint32_t number, ProtoType type)
+{
+    bool found = reader->at != reader->end && *reader->at == (number << 3 | type);
+    reader->at += found;
+    return found;
+}
+
+/* The first time is whole, and each later one the distance from the one before. */
+static void survey_times(Bytes times, BundleSurvey *survey)
+{
+    ProtoReader deltas = proto_reader(times);
+    uint64_t ts = proto_varint(&deltas), span;
+    cover(survey, (int64_t)ts);
+    Bytes rest = {deltas.at, (size_t)(deltas.end - deltas.at)};
+    if (LIKELY(varints_sum_short(rest, &span) && ts <= INT64_MAX - span)) {
+        cover(survey, (int64_t)(ts + span));
+        return;
+    }
+    while (deltas.at != deltas.end) {
+        ts += varints_next(&deltas, deltas.end);
+        cover(survey, (int64_t)ts);
+    }
+}
+
+static void survey_compact(Bytes compact, BundleSurvey *survey)
+{
+    ProtoReader reader = proto_reader(compact);
+    for (ProtoField field; proto_next(&reader, &field);) {
+        if ((field.number != SWITCH_TS && field.number != WAKING_TS) || field.bytes.len == 0)
+            continue;
+        survey->has_lane[field.number == SWITCH_TS ? LANE_SWITCHES : LANE_WAKINGS] = true;
+        survey_times(field.bytes, survey);
+    }
+}
+
+static inline void survey_event(Bytes event, BundleSurvey *survey)
+{
+    ProtoReader reader = proto_reader(event);
+    ProtoField ts = {.number = EVENT_TIMESTAMP};
+    if (LIKELY(eat_tag(&reader, EVENT_TIMESTAMP, PROTO_VARINT)))
+        ts.value = varints_next(&reader, reader.end);
+    else
+        ts = proto_find(event, EVENT_TIMESTAMP);
+    if (LIKELY(ts.number)) {
+        survey->has_lane[LANE_EVENTS] = true;
+        cover(survey, (int64_t)ts.value);
+    }
+}
+
+void bundle_survey(Bytes bundle, BundleSurvey *survey)
+{
+    *survey = (BundleSurvey){INT64_MAX, INT64_MIN};
+    ProtoReader reader = proto_reader(bundle);
+    for (ProtoField field; proto_next(&reader, &field);) {
+        if (LIKELY(field.number == BUNDLE_EVENT)) {
+            survey_event(field.bytes, survey);
+        } else if (field.number == BUNDLE_COMPACT_SCHED) {
+            survey_compact(field.bytes, survey);
+        } else if (field.number < COUNT_OF(survey->values)) {
+            survey->has_field |= UINT32_C(1) << field.number;
+            survey->values[field.number] = (int64_t)field.value;
+        }
+    }
+}
+
+/* Markers repeat, so most are known by their stem, and neither core has to parse them. */
+static inline bool decode_marker(BundleDecoder *decoder, Bytes print, Item *item)
+{
+    Bytes stem;
+    int32_t value;
+    if (decoder->keeps_markers_whole ||
+        !atrace_split(proto_find(print, PRINT_TEXT).bytes, &stem, &value))
+        return false;
+    StrId id = strpool_find(decoder->markers, stem);
+    if (UNLIKELY(!id.index)) {
+        if (strpool_id_limit(decoder->markers) >= MAX_MARKERS || !atrace_is_plain(stem))
+            return false;
+        id = strpool_intern(decoder->markers, stem);
+    }
+    item->compact.name = strpool_get(decoder->markers, id).ptr;
+    item->compact.name_id = id;
+    item->compact.value = value;
+    return true;
+}
+
+static inline bool decode_event(BundleDecoder *decoder, Bytes event, const Item *place, Item *item)
+{
+    ProtoReader reader = proto_reader(event);
+    bool has_ts = eat_tag(&reader, EVENT_TIMESTAMP, PROTO_VARINT);
+    uint64_t ts = LIKELY(has_ts) ? varints_next(&reader, reader.end) : 0;
+    uint64_t tid =
+        LIKELY(eat_tag(&reader, EVENT_TID, PROTO_VARINT)) ? varints_next(&reader, reader.end) : 0;
+    uint32_t id = 0;
+    Bytes message = {0};
+    for (ProtoField field; proto_next(&reader, &field);) {
+        if (LIKELY(field.type == PROTO_BYTES)) {
+            id = MIN_OF(field.number, ITEM_MAX_ID);
+            message = field.bytes;
+        } else if (field.number == EVENT_TID) {
+            tid = field.value;
+        } else if (field.number == EVENT_TIMESTAMP && !has_ts) {
+            ts = field.value;
+            has_ts = true;
+        }
+    }
+    *item = (Item){.ts = (int64_t)ts,
+                   .tid = (uint32_t)tid,
+                   .form = ITEM_KERNEL_EVENT,
+                   .cpu = place->cpu,
+                   .id = id,
+                   .message = {message.ptr, (uint32_t)message.len, place->bundle.sequence}};
+    /* A marker also ends the system call that wrote it, which only its handler knows. */
+    if (UNLIKELY(id == FTRACE_SYS_ENTER))
+        decoder->keeps_markers_whole = true;
+    if (id == FTRACE_PRINT && decode_marker(decoder, message, item))
+        item->form = ITEM_PLAIN_MARKER;
+    return has_ts && id != 0;
+}
+
+/* The parallel lists that describe one kind of compact event. */
+typedef struct {
+    ProtoReader ts, tid, priority, comm;
+    ProtoReader detail; /* The previous state, or the target CPU. */
+    ProtoReader flags;  /* May be empty. */
+} CompactLists;
+
+static inline bool all_go_on(const CompactLists *lists)
+{
+    return (lists->ts.at != lists->ts.end) & (lists->tid.at != lists->tid.end) &
+           (lists->priority.at != lists->priority.end) & (lists->comm.at != lists->comm.end) &
+           (lists->detail.at != lists->detail.end);
+}
+
+__attribute__((always_inline)) static inline void
+decode_compact_lists(BundleDecoder *decoder, CompactLists lists, const uint8_t *limit,
+                     ItemForm form, unsigned cpu, ItemList *lane)
+{
+    if (lists.ts.at == lists.ts.end)
+        return;
+    /* One spare item gives the lane an address even when a damaged list is empty. */
+    VEC_RESERVE(decoder->arena, lane, (size_t)(lists.comm.end - lists.comm.at) + 1);
+    Item *next = lane->items + lane->len;
+    const bool is_switch = form == ITEM_COMPACT_SWITCH;
+    for (uint64_t ts = 0; all_go_on(&lists);) {
+        ts += varints_next(&lists.ts, limit);
+        uint64_t tid = varints_next(&lists.tid, limit), priority = proto_varint(&lists.priority);
+        uint64_t detail =
+            is_switch ? varints_next(&lists.detail, limit) : proto_varint(&lists.detail);
+        uint64_t bits = is_switch ? detail : proto_varint(&lists.flags);
+        uint64_t comm = proto_varint(&lists.comm);
+        if (UNLIKELY(comm >= decoder->bundle_comms.len)) {
+            decoder->damaged_events++;
+            continue;
+        }
+        StrId name = decoder->bundle_comms.items[comm];
+        *next++ = (Item){.ts = (int64_t)ts,
+                         .tid = (uint32_t)tid,
+                         .form = form,
+                         .cpu = cpu,
+                         .id = is_switch ? 0 : detail & ITEM_MAX_ID,
+                         .compact = {strpool_get(decoder->names, name).ptr, name,
+                                     .priority = (int16_t)priority, .bits = (uint16_t)bits}};
+    }
+    lane->len = (size_t)(next - lane->items);
+    decoder->damaged_events += lists.ts.at != lists.ts.end || lists.comm.at != lists.comm.end;
+}
+
+static void decode_compact(BundleDecoder *decoder, Bytes compact, const Item *place,
+                           ItemList *const lanes[LANE_COUNT])
+{
+    ProtoReader lists[COMPACT_FIELD_LIMIT] = {0};
+    ProtoReader reader = proto_reader(compact);
+    decoder->bundle_comms.len = 0;
+    for (ProtoField field; proto_next(&reader, &field);) {
+        if (field.number == COMPACT_COMMS)
+            VEC_PUSH(decoder->arena, &decoder->bundle_comms,
+                     strpool_intern(decoder->names, field.bytes));
+        else if (field.number < COMPACT_FIELD_LIMIT)
+            lists[field.number] = proto_reader(field.bytes);
+    }
+    CompactLists switches = {lists[SWITCH_TS], lists[SWITCH_TID], lists[SWITCH_PRIORITY],
+                             lists[SWITCH_COMM], lists[SWITCH_PREV_STATE]};
+    decode_compact_lists(decoder, switches, reader.end, ITEM_COMPACT_SWITCH, place->cpu,
+                         lanes[LANE_SWITCHES]);
+    CompactLists wakings = {lists[WAKING_TS],   lists[WAKING_TID],        lists[WAKING_PRIORITY],
+                            lists[WAKING_COMM], lists[WAKING_TARGET_CPU], lists[WAKING_FLAGS]};
+    decode_compact_lists(decoder, wakings, reader.end, ITEM_COMPACT_WAKING, place->cpu,
+                         lanes[LANE_WAKINGS]);
+}
+
+void bundle_decode(BundleDecoder *decoder, Bytes bundle, const Item *place,
+                   ItemList *const lanes[LANE_COUNT])
+{
+    ProtoReader reader = proto_reader(bundle);
+    for (ProtoField field; proto_next(&reader, &field);) {
+        if (LIKELY(field.number == BUNDLE_EVENT)) {
+            ItemList *events = lanes[LANE_EVENTS];
+            VEC_RESERVE(decoder->arena, events, 1);
+            bool is_whole = decode_event(decoder, field.bytes, place, &events->items[events->len]);
+            events->len += is_whole;
+            decoder->damaged_events += !is_whole;
+        } else if (field.number == BUNDLE_COMPACT_SCHED) {
+            decode_compact(decoder, field.bytes, place, lanes);
+        }
+    }
+    decoder->damaged_events += reader.failed;
+}

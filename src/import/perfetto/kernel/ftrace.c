@@ -1,0 +1,238 @@
+#include "import/perfetto/kernel/ftrace.h"
+
+#include "import/perfetto/kernel/ftrace_index.h"
+#include "import/perfetto/kernel/kernel_event.h"
+#include "model/atrace.h"
+#include "model/notes.h"
+#include "model/stats.h"
+
+/* Of an event's common_flags. */
+enum { FLAG_IN_HARD_IRQ = 0x08, FLAG_IN_SOFT_IRQ = 0x10 };
+
+static const Stat stat_early = {"ftrace_packet_before_tracing_start", SEVERITY_INFO,
+                                "kernel events from before the trace started"};
+static const Stat stat_first_switch = {"compact_sched_switch_skipped", SEVERITY_INFO,
+                                       "first switches, which only tell what a CPU runs"};
+static const Stat stat_early_waking = {"compact_sched_waking_skipped", SEVERITY_INFO,
+                                       "wakeups before the first switch of their CPU"};
+static const Stat stat_damaged = {"ftrace_events_damaged", SEVERITY_DATA_LOSS,
+                                  "kernel events that could not be decoded"};
+static const Stat stat_unknown = {"ftrace_events_unknown", SEVERITY_INFO,
+                                  "kernel events of a kind newer than Sonde"};
+
+/* A compact switch says only who runs next. */
+typedef struct {
+    bool is_known;
+    Utid utid;
+    int32_t priority;
+} Running;
+
+struct Ftrace {
+    TraceContext *trace;
+    Threads *threads;
+    Sched *sched;
+    Timeline *timeline;
+    FtraceIndex *index;
+    RawEvents *raw;
+    Sequence *const *sequences;
+    /* Events before the first vanish, and those before the second are only raw. */
+    int64_t trace_start, data_start;
+    TimeSpan raw_span;
+    /* Both by the decoder's id. */
+    VEC(StrId) names;
+    VEC(PlainMarker) markers;
+    KernelEvent event;
+    KernelRoute routes[FTRACE_ID_LIMIT];
+    Running cpus[SCHED_MAX_CPUS];
+};
+
+Ftrace *ftrace_new(TraceContext *trace, Timeline *timeline, Model *raw_events)
+{
+    Ftrace *ftrace = ARENA_NEW(trace->arena, Ftrace);
+    ftrace->trace = trace;
+    ftrace->threads = trace->trackers->threads;
+    ftrace->sched = trace->trackers->sched;
+    ftrace->timeline = timeline;
+    ftrace->raw = raw_events ? raw_events_new(trace->arena, raw_events) : NULL;
+    timeline->keeps_markers_whole = raw_events != NULL;
+    ftrace->index = ftrace_index_new(trace, timeline, ftrace->raw);
+    ftrace->raw_span = (TimeSpan){INT64_MAX, INT64_MIN};
+    ftrace->event = (KernelEvent){trace->trackers, trace->model};
+    return ftrace;
+}
+
+void ftrace_index_bundle(Ftrace *ftrace, Bytes bundle, BundlePlace place, const Sequence *sequence)
+{
+    ftrace_index_add(ftrace->index, bundle, place, sequence);
+}
+
+static void on_switch(const KernelEvent *event)
+{
+    Ftrace *ftrace = event->state;
+    SchedSwitch change = {event->ts, event->cpu, message_i32(&event->fields, SWITCH_NEXT_PRIORITY)};
+    change.next = event_thread(event, SWITCH_NEXT_TID);
+    change.prev = event_thread(event, SWITCH_PREV_TID);
+    change.prev_state =
+        sched_state_name_of_bits(ftrace->sched, (uint16_t)event_uint(event, SWITCH_PREV_BITS));
+    threads_set_name(ftrace->threads, change.next, event_text(event, SWITCH_NEXT_COMM),
+                     THREAD_NAME_KERNEL_EVENT);
+    threads_set_name(ftrace->threads, change.prev, event_text(event, SWITCH_PREV_COMM),
+                     THREAD_NAME_KERNEL_EVENT);
+    ftrace->cpus[event->cpu] = (Running){true, change.next, change.next_priority};
+    sched_switch(ftrace->sched, &change);
+}
+
+bool ftrace_end_of_file(Ftrace *ftrace, Sequence *const *sequences, Error *err)
+{
+    const Model *model = ftrace->trace->model;
+    if (!ftrace_index_finish(ftrace->index, err))
+        return false;
+    ftrace->sequences = sequences;
+    if (!notes_int(model, METADATA_PRESERVE_BUFFER, 0))
+        ftrace->trace_start = notes_int(model, METADATA_TRACING_STARTED, 0);
+    ftrace->data_start = MAX_OF(ftrace->trace_start, notes_int(model, METADATA_FTRACE_START, 0));
+    sched_set_kernel_version(ftrace->sched,
+                             task_state_kernel_version(notes_text(model, METADATA_RELEASE)));
+    ftrace->routes[FTRACE_SCHED_SWITCH] = (KernelRoute){on_switch, ftrace};
+    for (size_t i = 0; ftrace->timeline->bundles.len && all_kernel_groups[i]; i++)
+        all_kernel_groups[i]->start(ftrace->trace->trackers, ftrace->routes);
+    return true;
+}
+
+/* Loading leaves ftrace_event empty, but its events still count towards the trace's bounds. */
+static inline void cover(Ftrace *ftrace, int64_t ts)
+{
+    ftrace->raw_span.start = MIN_OF(ftrace->raw_span.start, ts);
+    ftrace->raw_span.end = ts;
+}
+
+static inline StrId name_of(Ftrace *ftrace, const Item *item)
+{
+    uint32_t index = item->compact.name_id.index;
+    VEC_EXTEND_TO(ftrace->trace->arena, &ftrace->names, (size_t)index + 1);
+    StrId *name = &ftrace->names.items[index];
+    if (UNLIKELY(!name->index))
+        *name = model_intern(ftrace->trace->model, item_name(item));
+    return *name;
+}
+
+static inline PlainMarker marker_of(Ftrace *ftrace, const Item *item)
+{
+    uint32_t index = item->compact.name_id.index;
+    VEC_EXTEND_TO(ftrace->trace->arena, &ftrace->markers, (size_t)index + 1);
+    PlainMarker *marker = &ftrace->markers.items[index];
+    if (UNLIKELY(!marker->phase))
+        *marker = atrace_read_plain(ftrace->trace->trackers->atrace, item_name(item));
+    return *marker;
+}
+
+static inline void replay_switch(Ftrace *ftrace, const Item *item)
+{
+    const Model *model = ftrace->trace->model;
+    Running prev = ftrace->cpus[item->cpu];
+    Utid next = threads_get(ftrace->threads, item->tid);
+    threads_set_name(ftrace->threads, next, name_of(ftrace, item), THREAD_NAME_KERNEL_EVENT);
+    ftrace->cpus[item->cpu] = (Running){true, next, item->compact.priority};
+    if (UNLIKELY(!prev.is_known)) {
+        stats_add(ftrace->trace->model, &stat_first_switch, 1);
+        return;
+    }
+    cover(ftrace, item->ts);
+    if (UNLIKELY(ftrace->raw)) {
+        RawThread before = {prev.utid, thread_tid(model, prev.utid), prev.priority,
+                            model_text(model, thread_name(model, prev.utid))};
+        raw_events_add_switch(ftrace->raw, item, &before);
+    }
+    if (UNLIKELY(item->ts < ftrace->data_start))
+        return;
+    SchedSwitch change = {
+        item->ts,  item->cpu, item->compact.priority,
+        prev.utid, next,      sched_state_name_of_bits(ftrace->sched, item->compact.bits)};
+    sched_switch(ftrace->sched, &change);
+}
+
+static inline void replay_waking(Ftrace *ftrace, const Item *item)
+{
+    const Running *waker = &ftrace->cpus[item->cpu];
+    if (UNLIKELY(!waker->is_known)) {
+        stats_add(ftrace->trace->model, &stat_early_waking, 1);
+        return;
+    }
+    cover(ftrace, item->ts);
+    if (UNLIKELY(ftrace->raw))
+        raw_events_add_waking(ftrace->raw, item, waker->utid);
+    if (LIKELY(item->ts >= ftrace->data_start))
+        sched_waking(ftrace->sched, item->ts, threads_get(ftrace->threads, item->tid), waker->utid,
+                     (item->compact.bits & (FLAG_IN_HARD_IRQ | FLAG_IN_SOFT_IRQ)) != 0);
+}
+
+static inline void replay_marker(Ftrace *ftrace, const Item *item)
+{
+    threads_get(ftrace->threads, item->tid);
+    cover(ftrace, item->ts);
+    if (UNLIKELY(item->ts < ftrace->data_start))
+        return;
+    atrace_apply_plain(ftrace->trace->trackers->atrace, item->ts, item->tid,
+                       marker_of(ftrace, item), item->compact.value);
+}
+
+static inline void replay_event(Ftrace *ftrace, const Item *item)
+{
+    KernelEvent *event = &ftrace->event;
+    bool counts = item->ts >= ftrace->data_start;
+    const KernelRoute *route = &ftrace->routes[item->id < FTRACE_ID_LIMIT ? item->id : 0];
+    event->tid = item->tid;
+    event->bytes = (Bytes){item->message.ptr, item->message.len};
+    if (route->handle)
+        message_read(&event->fields, event->bytes);
+    if (item->id == FTRACE_SCHED_SWITCH) {
+        if (!counts)
+            return;
+        event->tid = event_u32(event, SWITCH_PREV_TID);
+    }
+    if (UNLIKELY(item->id >= FTRACE_ID_LIMIT && item->id < FTRACE_FIRST_DESCRIBED_ID))
+        stats_add(event->model, &stat_unknown, 1);
+    event->ts = item->ts;
+    event->cpu = item->cpu;
+    event->utid = threads_get(ftrace->threads, event->tid);
+    event->sequence = ftrace->sequences[item->message.sequence];
+    cover(ftrace, item->ts);
+    if (UNLIKELY(ftrace->raw))
+        raw_events_add(ftrace->raw, item, event->utid, event->sequence);
+    if (route->handle && counts) {
+        event->state = route->state;
+        event->rule = route->rule;
+        route->handle(event);
+    }
+}
+
+const Item *ftrace_replay(Ftrace *ftrace, const Item *item, const Item *end)
+{
+    for (; item < end && item->form != ITEM_QUEUED; item++) {
+        /* The events' bytes are still in the other core's cache. */
+        if (LIKELY(end - item > ITEM_PREFETCH_DISTANCE)) {
+            __builtin_prefetch(item[ITEM_PREFETCH_DISTANCE].message.ptr);
+            __builtin_prefetch(item + MIN_OF(end - item, 2L * ITEM_PREFETCH_DISTANCE));
+        }
+        if (UNLIKELY(item->ts < ftrace->trace_start))
+            stats_add(ftrace->trace->model, &stat_early, 1);
+        else if (item->form == ITEM_COMPACT_SWITCH)
+            replay_switch(ftrace, item);
+        else if (item->form == ITEM_COMPACT_WAKING)
+            replay_waking(ftrace, item);
+        else if (item->form == ITEM_PLAIN_MARKER)
+            replay_marker(ftrace, item);
+        else
+            replay_event(ftrace, item);
+    }
+    return item;
+}
+
+void ftrace_finish(Ftrace *ftrace)
+{
+    Model *model = ftrace->trace->model;
+    if (ftrace->raw_span.start <= ftrace->raw_span.end)
+        notes_cover(model, ftrace->raw_span);
+    if (ftrace->timeline->damaged_events)
+        stats_add(model, &stat_damaged, (int64_t)ftrace->timeline->damaged_events);
+}

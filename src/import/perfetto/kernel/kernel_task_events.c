@@ -1,0 +1,51 @@
+/* Wakeups, and the lives and names of tasks. */
+#include "import/perfetto/kernel/kernel_event.h"
+
+static void on_waking(const KernelEvent *event)
+{
+    enum { COMM = 1, TID = 2 };
+    Utid utid = event_thread(event, TID);
+    threads_set_name(event->trackers->threads, utid, event_text(event, COMM),
+                     THREAD_NAME_KERNEL_EVENT);
+    sched_waking(event->trackers->sched, event->ts, utid, event->utid, CELL_NULL);
+}
+
+static void on_blocked_reason(const KernelEvent *event)
+{
+    enum { TID = 1, CALLER = 2, IO_WAIT = 3 };
+    sched_blocked_reason(event->trackers->sched, event_thread(event, TID),
+                         event_uint(event, IO_WAIT) != 0, event_symbol(event, CALLER));
+}
+
+static void on_new_task(const KernelEvent *event)
+{
+    enum { TID = 1, COMM = 2, CLONE_FLAGS = 3 };
+    trackers_new_task(event->trackers, event->ts, event->utid, event_u32(event, TID),
+                      event_text(event, COMM), event_uint(event, CLONE_FLAGS));
+}
+
+static void on_rename(const KernelEvent *event)
+{
+    enum { TID = 1, NEW_COMM = 3 };
+    /* Linux 6.14 dropped the tid, since a task nearly always renames itself. */
+    uint32_t tid = message_has(&event->fields, TID) ? event_u32(event, TID) : event->tid;
+    trackers_rename_task(event->trackers, tid, event_text(event, NEW_COMM));
+}
+
+static void on_free(const KernelEvent *event)
+{
+    enum { TID = 2 };
+    threads_end(event->trackers->threads, event->ts, event_u32(event, TID));
+}
+
+static void start(Trackers *trackers, KernelRoute *routes)
+{
+    (void)trackers;
+    routes[FTRACE_SCHED_WAKING].handle = on_waking;
+    routes[FTRACE_SCHED_BLOCKED_REASON].handle = on_blocked_reason;
+    routes[FTRACE_TASK_NEWTASK].handle = on_new_task;
+    routes[FTRACE_TASK_RENAME].handle = on_rename;
+    routes[FTRACE_SCHED_PROCESS_FREE].handle = on_free;
+}
+
+const KernelGroup kernel_task_events = {start};

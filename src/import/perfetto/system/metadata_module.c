@@ -1,0 +1,240 @@
+/* What a trace says of its device, its configuration and its session. */
+#include <stdio.h>
+
+#include "import/perfetto/kernel/ftrace.h"
+#include "import/perfetto/message.h"
+#include "model/notes.h"
+
+enum {
+    PACKET_TRACE_CONFIG = 33,
+    PACKET_SYSTEM_INFO = 45,
+    PACKET_TRIGGER = 46,
+    PACKET_CPU_INFO = 67,
+    PACKET_SERVICE_EVENT = 69,
+    PACKET_TRACE_UUID = 89,
+    PACKET_CLONE_TRIGGER = 113,
+};
+
+static const TrackKind trigger_kind = {"triggers", "Trace Triggers"};
+
+/* Sets the metadata that `names` gives for each field number. */
+static void copy_fields(Model *model, const Message *message, const char *const *names,
+                        size_t count)
+{
+    for (uint32_t field = 0; field < count; field++) {
+        if (!names[field] || !message_has(message, field))
+            continue;
+        if (message->has_bytes >> field & 1)
+            notes_set_text(model, names[field], message_bytes(message, field));
+        else
+            notes_set_int(model, names[field], message_int(message, field));
+    }
+}
+
+/* "brand/product/device:release/id/incremental:type/tags" */
+static void read_fingerprint(Model *model, Bytes fingerprint)
+{
+    static const struct {
+        const char *release;
+        int sdk_version;
+    } releases[] = {{"7.0", 24}, {"7.1", 25}, {"8.0", 26}, {"8.1", 27}, {"9", 28},
+                    {"10", 29},  {"Q", 29},   {"11", 30},  {"R", 30},   {"12", 31},
+                    {"S", 31},   {"13", 33},  {"14", 34},  {"15", 35}};
+    bytes_cut(&fingerprint, ':');
+    Bytes build = bytes_cut(&fingerprint, ':');
+    Bytes release = bytes_cut(&build, '/');
+    bytes_cut(&build, '/');
+    if (build.len)
+        notes_set_text(model, "android_incremental_build", build);
+    for (size_t i = 0; i < COUNT_OF(releases); i++)
+        if (bytes_starts_with(release, releases[i].release))
+            notes_set_int(model, METADATA_SDK_VERSION, releases[i].sdk_version);
+}
+
+static void read_system_info(Model *model, Bytes bytes)
+{
+    enum { UTSNAME = 1, FINGERPRINT = 2 };
+    static const char *const uname_names[] = {
+        [1] = METADATA_SYSTEM,
+        [2] = "system_version",
+        [3] = METADATA_RELEASE,
+        [4] = METADATA_MACHINE,
+    };
+    static const char *const names[] = {
+        [FINGERPRINT] = METADATA_FINGERPRINT,
+        [4] = "tracing_service_version",
+        [5] = METADATA_SDK_VERSION,
+        [6] = "system_page_size",
+        [7] = "timezone_off_mins",
+        [8] = "system_cpu_count",
+        [9] = "android_soc_model",
+        [10] = "android_hardware_revision",
+        [11] = "android_storage_model",
+        [12] = "android_ram_model",
+        [13] = "android_guest_soc_model",
+        [14] = METADATA_MANUFACTURER,
+        [16] = "system_ram_bytes",
+    };
+    Message info, uname;
+    message_read(&info, bytes);
+    message_read(&uname, message_bytes(&info, UTSNAME));
+    read_fingerprint(model, message_bytes(&info, FINGERPRINT));
+    copy_fields(model, &uname, uname_names, COUNT_OF(uname_names));
+    copy_fields(model, &info, names, COUNT_OF(names));
+}
+
+/* Clusters are numbered from the slowest. */
+static void set_clusters(Model *model, const uint64_t *speeds, uint32_t count)
+{
+    uint64_t done_until = 0;
+    for (int64_t cluster = 0, remaining = count; remaining > 0; cluster++) {
+        uint64_t slowest = UINT64_MAX;
+        for (uint32_t cpu = 0; cpu < count; cpu++)
+            if (cluster == 0 || speeds[cpu] > done_until)
+                slowest = MIN_OF(slowest, speeds[cpu]);
+        for (uint32_t cpu = 0; cpu < count; cpu++) {
+            if (speeds[cpu] == slowest) {
+                cpu_set_cluster_id(model, cpu, cluster);
+                remaining--;
+            }
+        }
+        done_until = slowest;
+    }
+}
+
+static void read_cpu_info(Model *model, Bytes bytes)
+{
+    enum { CPUS = 1 };
+    enum { PROCESSOR = 1, FREQUENCIES = 2, CAPACITY = 3 };
+    uint64_t speeds[SCHED_MAX_CPUS];
+    uint32_t count = 0;
+    Bytes cpu;
+    for (ProtoReader all = proto_reader(bytes);
+         count < SCHED_MAX_CPUS && message_next_bytes(&all, CPUS, &cpu); count++) {
+        /* Capacity tells the kinds of core apart, and failing that their top frequency. */
+        ProtoField capacity = proto_find(cpu, CAPACITY);
+        speeds[count] = capacity.value;
+        uint64_t frequency;
+        for (MessageInts each = message_ints(cpu, FREQUENCIES);
+             !capacity.number && message_next_int(&each, &frequency);)
+            speeds[count] = MAX_OF(speeds[count], frequency);
+        sched_see_cpu(model, count);
+        cpu_set_processor(model, count, model_intern(model, proto_find(cpu, PROCESSOR).bytes));
+        cpu_set_capacity(model, count, capacity.number ? (int64_t)capacity.value : CELL_NULL);
+    }
+    set_clusters(model, speeds, count);
+}
+
+static void read_service_event(Model *model, const Packet *packet, Bytes bytes)
+{
+    static const char *const names[] = {
+        [1] = "all_data_source_started_ns",
+        [2] = METADATA_TRACING_STARTED,
+        [3] = "all_data_source_flushed_ns",
+        [5] = "tracing_disabled_ns",
+    };
+    Message event;
+    message_read(&event, bytes);
+    for (uint32_t field = 0; field < COUNT_OF(names); field++)
+        if (names[field] && message_uint(&event, field) && packet->has_timestamp)
+            notes_set_int(model, names[field], packet->ts);
+}
+
+static void set_uuid(Model *model, uint64_t high, uint64_t low)
+{
+    char digits[33], text[37];
+    if (high == 0 && low == 0)
+        return;
+    snprintf(digits, sizeof digits, "%016llx%016llx", (unsigned long long)high,
+             (unsigned long long)low);
+    snprintf(text, sizeof text, "%.8s-%.4s-%.4s-%.4s-%.12s", digits, digits + 8, digits + 12,
+             digits + 16, digits + 20);
+    notes_set_text(model, "trace_uuid", bytes_of(text));
+}
+
+static void append_each(Model *model, const char *name, Bytes message, uint32_t field)
+{
+    Bytes value;
+    for (ProtoReader all = proto_reader(message); message_next_bytes(&all, field, &value);)
+        notes_append_text(model, name, value);
+}
+
+static void read_config(Model *model, Bytes bytes)
+{
+    enum { DATA_SOURCES = 2, DURATION_MS = 3, SESSION_NAME = 22, UUID_HIGH = 27, UUID_LOW = 28 };
+    enum { SOURCE_CONFIG = 1 };
+    enum { SOURCE_NAME = 1, SOURCE_FTRACE = 100 };
+    enum { EVENTS = 1, CATEGORIES = 2, APPS = 3 };
+    static const char *const names[] = {
+        [DURATION_MS] = "config_duration_ms", [SESSION_NAME] = "unique_session_name"};
+    Message config, source;
+    message_read(&config, bytes);
+    copy_fields(model, &config, names, COUNT_OF(names));
+    set_uuid(model, message_uint(&config, UUID_HIGH), message_uint(&config, UUID_LOW));
+    for (ProtoReader all = proto_reader(bytes); message_next(&all, DATA_SOURCES, &source);) {
+        Bytes settings = message_bytes(&source, SOURCE_CONFIG);
+        Bytes ftrace = proto_find(settings, SOURCE_FTRACE).bytes;
+        append_each(model, "config_data_source", settings, SOURCE_NAME);
+        append_each(model, "config_ftrace_event", ftrace, EVENTS);
+        append_each(model, "config_atrace_category", ftrace, CATEGORIES);
+        append_each(model, "config_atrace_app", ftrace, APPS);
+    }
+}
+
+static void read_field(void *state, const Packet *packet, uint32_t field, Bytes contents)
+{
+    enum { UUID_HIGH = 1, UUID_LOW = 2 };
+    TraceContext *trace = state;
+    Model *model = trace->model;
+    switch (field) {
+    case PACKET_TRACE_CONFIG:
+        trace->config = arena_copy(trace->arena, contents);
+        read_config(model, contents);
+        break;
+    case PACKET_SYSTEM_INFO:
+        read_system_info(model, contents);
+        break;
+    case PACKET_CPU_INFO:
+        read_cpu_info(model, contents);
+        break;
+    case PACKET_SERVICE_EVENT:
+        read_service_event(model, packet, contents);
+        break;
+    case PACKET_TRACE_UUID:
+        set_uuid(model, proto_find(contents, UUID_HIGH).value,
+                 proto_find(contents, UUID_LOW).value);
+        break;
+    default:
+        packet_queue(packet, packet->ts, field, contents);
+    }
+}
+
+static void replay_trigger(void *state, const Queued *queued)
+{
+    enum { NAME = 1, PRODUCER = 2, UID = 3 };
+    const TraceContext *trace = state;
+    Model *model = trace->model;
+    Message trigger;
+    message_read(&trigger, queued->payload);
+    Arg args[] = {
+        arg_text(model_intern(model, BYTES("producer_name")),
+                 model_intern(model, message_bytes(&trigger, PRODUCER))),
+        arg_int(model_intern(model, BYTES("trusted_producer_uid")), message_i32(&trigger, UID)),
+    };
+    SliceEvent event = {queued->ts,
+                        tracks_get(trace->trackers->tracks, (TrackKey){&trigger_kind}),
+                        model_intern(model, message_bytes(&trigger, NAME)),
+                        NO_STR,
+                        args,
+                        COUNT_OF(args)};
+    slices_complete(trace->trackers->slices, &event, 0);
+    if (queued->tag == PACKET_CLONE_TRIGGER || !notes_text(model, "trace_trigger").ptr)
+        notes_set_text(model, "trace_trigger", message_bytes(&trigger, NAME));
+}
+
+const PacketModule metadata_module = {
+    .fields = {PACKET_TRACE_CONFIG, PACKET_SYSTEM_INFO, PACKET_TRIGGER, PACKET_CPU_INFO,
+               PACKET_SERVICE_EVENT, PACKET_TRACE_UUID, PACKET_CLONE_TRIGGER},
+    .read = read_field,
+    .replay = replay_trigger,
+};

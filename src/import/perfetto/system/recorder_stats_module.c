@@ -1,0 +1,183 @@
+/* What the tracing service and the kernel counted, above all what they dropped. */
+#include "import/perfetto/kernel/ftrace.h"
+#include "import/perfetto/message.h"
+#include "model/notes.h"
+#include "model/stats.h"
+
+enum { PACKET_FTRACE_STATS = 34, PACKET_TRACE_STATS = 35 };
+enum { MAX_BUFFERS = 256 };
+
+typedef struct {
+    uint32_t field;
+    Stat stat;
+} CountedField;
+
+#define FACT(name, description)                                                                    \
+    {                                                                                              \
+        name, SEVERITY_INFO, description, true                                                     \
+    }
+#define LOSS(name, description)                                                                    \
+    {                                                                                              \
+        name, SEVERITY_DATA_LOSS, description, true                                                \
+    }
+
+enum { BUFFER_OVERWRITTEN = 3, BUFFER_DISCARDED = 18 };
+
+static const CountedField buffer_fields[] = {
+    {12, FACT("traced_buf_buffer_size", "bytes in the trace buffer")},
+    {1, FACT("traced_buf_bytes_written", "bytes written to the trace buffer")},
+    {14, FACT("traced_buf_bytes_read", "bytes read from the trace buffer")},
+    {13, FACT("traced_buf_bytes_overwritten", "bytes overwritten in the ring buffer")},
+    {2, FACT("traced_buf_chunks_written", "chunks written to the trace buffer")},
+    {4, FACT("traced_buf_write_wrap_count", "times that the ring buffer wrapped")},
+    {BUFFER_OVERWRITTEN,
+     LOSS("traced_buf_chunks_overwritten", "chunks of older data overwritten in the ring buffer")},
+    {BUFFER_DISCARDED,
+     LOSS("traced_buf_chunks_discarded", "chunks dropped because the trace buffer was full")},
+    {6,
+     LOSS("traced_buf_patches_failed", "packets whose chunk was gone before they were complete")},
+    {9, LOSS("traced_buf_abi_violations", "malformed chunks that a producer wrote")},
+    {19, LOSS("traced_buf_trace_writer_packet_loss",
+              "times that a producer dropped packets because its shared memory was full")},
+};
+
+static const CountedField service_fields[] = {
+    {2, FACT("traced_producers_connected", "producers connected to the tracing service")},
+    {4, FACT("traced_data_sources_registered", "data sources known to the tracing service")},
+    {6, FACT("traced_tracing_sessions", "tracing sessions active at once")},
+    {7, FACT("traced_total_buffers", "buffers of all sessions")},
+    {8, FACT("traced_chunks_discarded", "chunks of any session that had no buffer")},
+    {9, FACT("traced_patches_discarded", "patches of any session that had no buffer")},
+    {12, FACT("traced_flushes_requested", "flushes that the service asked for")},
+    {13, FACT("traced_flushes_succeeded", "flushes that every producer answered")},
+    {14, LOSS("traced_flushes_failed", "flushes that a producer did not answer in time")},
+};
+
+/* The kernel counts from boot, so only the change over the trace means anything. */
+static const CountedField kernel_fields[] = {
+    {3, LOSS("ftrace_cpu_overrun_delta", "kernel events overwritten before they were read")},
+    {4, LOSS("ftrace_cpu_commit_overrun_delta", "kernel events lost to nested interrupts")},
+    {8,
+     LOSS("ftrace_cpu_dropped_events_delta", "kernel events dropped because the buffer was full")},
+    {9, FACT("ftrace_cpu_read_events_delta", "kernel events read")},
+};
+
+static const Stat stat_final_flush =
+    LOSS("traced_final_flush_failed",
+         "final flushes that failed, so a producer's last data may be missing");
+static const Stat stat_setup = {"ftrace_setup_errors", SEVERITY_INFO,
+                                "kernel events or atrace categories that could not be enabled",
+                                true};
+
+typedef struct {
+    TraceContext *trace;
+    bool was_overwritten, was_discarded, has_setup_errors;
+    /* By CPU and field: the count when tracing started. */
+    IntMap at_start;
+} RecorderStats;
+
+static void *start(TraceContext *trace)
+{
+    RecorderStats *recorder = ARENA_NEW(trace->arena, RecorderStats);
+    recorder->trace = trace;
+    return recorder;
+}
+
+static void set_counts(Model *model, const Message *message, const CountedField *fields,
+                       size_t count, int64_t index)
+{
+    for (size_t i = 0; i < count; i++)
+        stats_set_at(model, &fields[i].stat, index, message_int(message, fields[i].field));
+}
+
+static void read_trace_stats(RecorderStats *recorder, Bytes bytes)
+{
+    enum { BUFFERS = 1, FINAL_FLUSH = 15, FLUSH_FAILED = 2 };
+    Model *model = recorder->trace->model;
+    Message message;
+    message_read(&message, bytes);
+    set_counts(model, &message, service_fields, COUNT_OF(service_fields), STAT_NO_INDEX);
+    if (message_uint(&message, FINAL_FLUSH) == FLUSH_FAILED)
+        stats_set_at(model, &stat_final_flush, STAT_NO_INDEX, 1);
+    ProtoReader all = proto_reader(bytes);
+    for (int64_t buffer = 0; buffer < MAX_BUFFERS && message_next(&all, BUFFERS, &message);
+         buffer++) {
+        set_counts(model, &message, buffer_fields, COUNT_OF(buffer_fields), buffer);
+        recorder->was_overwritten |= message_uint(&message, BUFFER_OVERWRITTEN) != 0;
+        recorder->was_discarded |= message_uint(&message, BUFFER_DISCARDED) != 0;
+    }
+}
+
+static void read_setup_errors(RecorderStats *recorder, Bytes bytes)
+{
+    static const char *const names[] = {
+        [5] = "ftrace_atrace_errors", [6] = "ftrace_unknown_event", [7] = "ftrace_failed_event"};
+    Model *model = recorder->trace->model;
+    ProtoReader reader = proto_reader(bytes);
+    for (ProtoField field; proto_next(&reader, &field);) {
+        if (field.number < COUNT_OF(names) && names[field.number] && field.bytes.len) {
+            notes_append_text(model, names[field.number], field.bytes);
+            stats_add(model, &stat_setup, 1);
+            recorder->has_setup_errors = true;
+        }
+    }
+}
+
+static void read_ftrace_stats(RecorderStats *recorder, Bytes bytes)
+{
+    enum { PHASE = 1, CPUS = 2, PRESERVE_BUFFER = 8, PHASE_START = 1 };
+    enum { CPU = 1 };
+    Model *model = recorder->trace->model;
+    bool is_start = proto_find(bytes, PHASE).value == PHASE_START;
+    if (is_start && proto_find(bytes, PRESERVE_BUFFER).value)
+        notes_set_int(model, METADATA_PRESERVE_BUFFER, 1);
+    /* Every flush repeats them. */
+    if (is_start && !recorder->has_setup_errors)
+        read_setup_errors(recorder, bytes);
+    Message counts;
+    for (ProtoReader all = proto_reader(bytes); message_next(&all, CPUS, &counts);) {
+        uint32_t cpu = message_u32(&counts, CPU);
+        for (size_t i = 0; i < COUNT_OF(kernel_fields) && cpu < SCHED_MAX_CPUS; i++) {
+            uint64_t key = intmap_pair(cpu, kernel_fields[i].field);
+            uint64_t count = message_uint(&counts, kernel_fields[i].field);
+            if (is_start)
+                intmap_put(recorder->trace->arena, &recorder->at_start, key, count);
+            else if (intmap_find(&recorder->at_start, key))
+                stats_set_at(model, &kernel_fields[i].stat, cpu,
+                             (int64_t)(count - intmap_get(&recorder->at_start, key, 0)));
+        }
+    }
+}
+
+static void read_field(void *state, const Packet *packet, uint32_t field, Bytes contents)
+{
+    (void)packet;
+    (field == PACKET_TRACE_STATS ? read_trace_stats : read_ftrace_stats)(state, contents);
+}
+
+/* A full buffer costs the start of the session or its end, by its policy. */
+static void finish(void *state)
+{
+    const RecorderStats *recorder = state;
+    Model *model = recorder->trace->model;
+    if (!recorder->was_overwritten && !recorder->was_discarded)
+        return;
+    TimeSpan kept = {CELL_NULL, CELL_NULL};
+    if (sched_row_count(model))
+        kept = (TimeSpan){sched_ts(model, 0), sched_ts(model, sched_row_count(model) - 1)};
+    else if (slice_row_count(model))
+        kept = (TimeSpan){slice_ts(model, 0), slice_ts(model, slice_row_count(model) - 1)};
+    if (recorder->was_overwritten)
+        trace_note_loss(recorder->trace, "data overwritten in the ring buffer", CELL_NULL,
+                        notes_int(model, METADATA_TRACING_STARTED, CELL_NULL), kept.start);
+    if (recorder->was_discarded)
+        trace_note_loss(recorder->trace, "data dropped by the full buffer", CELL_NULL, kept.end,
+                        notes_int(model, "tracing_disabled_ns", CELL_NULL));
+}
+
+const PacketModule recorder_stats_module = {
+    .fields = {PACKET_FTRACE_STATS, PACKET_TRACE_STATS},
+    .start = start,
+    .read = read_field,
+    .finish = finish,
+};

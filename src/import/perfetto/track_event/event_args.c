@@ -1,0 +1,405 @@
+#include "import/perfetto/track_event/event_args.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "import/perfetto/message.h"
+#include "model/stats.h"
+
+enum { INTERNED_NAMES = 3, INTERNED_TYPE_NAMES = 27, INTERNED_STRINGS = 29, INTERNED_TEXT = 2 };
+
+/* The fields of DebugAnnotation. */
+enum {
+    NAME_IID = 1,
+    BOOL_VALUE = 2,
+    UINT_VALUE = 3,
+    INT_VALUE = 4,
+    REAL_VALUE = 5,
+    TEXT_VALUE = 6,
+    POINTER_VALUE = 7,
+    NESTED_VALUE = 8,
+    JSON_VALUE = 9,
+    NAME = 10,
+    ENTRIES = 11,
+    ITEMS = 12,
+    TYPE_NAME_IID = 13,
+    TYPED_VALUE = 14,
+    TYPE_NAME = 16,
+    TEXT_VALUE_IID = 17,
+};
+
+static const Stat stat_too_deep = {"track_event_args_too_deep", SEVERITY_DATA_LOSS,
+                                   "arguments left out for nesting too deep or a key too long"};
+static const Stat stat_undescribed = {"unknown_extension_fields", SEVERITY_INFO,
+                                      "typed arguments that the trace does not describe"};
+
+/* What to cut the keys back to. */
+typedef struct {
+    size_t key, flat_key;
+} KeyMark;
+
+#define NO_INDEX SIZE_MAX
+
+EventArgs event_args_new(Arena *arena, Model *model)
+{
+    return (EventArgs){arena, model, .key = out_to_memory(arena), .flat_key = out_to_memory(arena)};
+}
+
+void event_args_add(EventArgs *args, const char *key, Arg value)
+{
+    value.key = model_intern_cstring(args->model, key);
+    VEC_PUSH(args->arena, &args->list, value);
+}
+
+static void leave(EventArgs *args, KeyMark mark)
+{
+    args->key->len = mark.key;
+    args->flat_key->len = mark.flat_key;
+    args->depth--;
+}
+
+/* Extends the keys by a name, an index or both. If that passes a limit it is undone, and false.
+ * A name's own dots and brackets are replaced where `is_free_text`. */
+static bool enter(EventArgs *args, Bytes name, bool is_free_text, size_t index, KeyMark *mark)
+{
+    *mark = (KeyMark){args->key->len, args->flat_key->len};
+    if (args->depth++ >= EVENT_ARGS_MAX_DEPTH || mark->key + name.len > EVENT_ARGS_MAX_KEY) {
+        stats_add(args->model, &stat_too_deep, 1);
+        leave(args, *mark);
+        return false;
+    }
+    if (name.ptr) {
+        if (mark->key)
+            out_byte(args->key, '.');
+        uint8_t *copy = out_reserve(args->key, name.len);
+        for (size_t i = 0; i < name.len; i++) {
+            uint8_t byte = name.ptr[i];
+            copy[i] = is_free_text && (byte == '.' || byte == '[' || byte == ']') ? '_' : byte;
+        }
+        args->key->len += name.len;
+        out_write(args->flat_key, args->key->data + mark->key, args->key->len - mark->key);
+    }
+    if (index != NO_INDEX) {
+        out_byte(args->key, '[');
+        out_uint(args->key, index);
+        out_byte(args->key, ']');
+    }
+    return true;
+}
+
+static void add_here(EventArgs *args, Arg value)
+{
+    value.key = model_intern(args->model, out_contents(args->key));
+    if (args->flat_key->len != args->key->len)
+        value.flat_key = model_intern(args->model, out_contents(args->flat_key));
+    VEC_PUSH(args->arena, &args->list, value);
+}
+
+static Arg text_arg(const EventArgs *args, Bytes text)
+{
+    return arg_text(NO_STR, model_intern(args->model, text));
+}
+
+static Arg number_arg(ArgType type, uint64_t value)
+{
+    return (Arg){.type = type, .integer = (int64_t)value};
+}
+
+static void add_json(EventArgs *args, json_t *value)
+{
+    KeyMark mark;
+    if (json_is_object(value)) {
+        for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
+            if (enter(args, bytes_of(json_object_iter_key(at)), false, NO_INDEX, &mark)) {
+                add_json(args, json_object_iter_value(at));
+                leave(args, mark);
+            }
+        }
+    } else if (json_is_array(value)) {
+        for (size_t i = 0; i < json_array_size(value) && enter(args, (Bytes){0}, false, i, &mark);
+             i++) {
+            add_json(args, json_array_get(value, i));
+            leave(args, mark);
+        }
+    } else if (json_is_string(value)) {
+        add_here(args, text_arg(args, (Bytes){(const uint8_t *)json_string_value(value),
+                                              json_string_length(value)}));
+    } else if (json_is_integer(value)) {
+        add_here(args, arg_int(NO_STR, json_integer_value(value)));
+    } else if (json_is_real(value)) {
+        add_here(args, arg_real(NO_STR, json_real_value(value)));
+    } else if (json_is_boolean(value)) {
+        add_here(args, arg_bool(NO_STR, json_is_true(value)));
+    }
+}
+
+static void release_json(void *value)
+{
+    json_decref(value);
+}
+
+/* Text that is not JSON after all is kept as text. */
+static void add_json_text(EventArgs *args, Bytes text)
+{
+    Arena *scratch = arena_new(args->arena);
+    json_t *value =
+        json_loadb((const char *)text.ptr, text.len, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+    arena_on_free(scratch, release_json, value);
+    if (value)
+        add_json(args, value);
+    else
+        add_here(args, text_arg(args, text));
+    arena_free(scratch);
+}
+
+/* DebugAnnotation.NestedValue, which older writers use for dictionaries and arrays. */
+static void add_nested(EventArgs *args, Bytes bytes)
+{
+    enum { KEYS = 2, VALUES = 3, ARRAY_ITEMS = 4, INTEGER = 5, REAL = 6, BOOLEAN = 7, TEXT = 8 };
+    KeyMark mark;
+    Bytes key, child;
+    ProtoReader keys = proto_reader(bytes), values = keys, items = keys;
+    while (message_next_bytes(&keys, KEYS, &key) && message_next_bytes(&values, VALUES, &child)) {
+        if (enter(args, key, true, NO_INDEX, &mark)) {
+            add_nested(args, child);
+            leave(args, mark);
+        }
+    }
+    for (size_t index = 0; message_next_bytes(&items, ARRAY_ITEMS, &child) &&
+                           enter(args, (Bytes){0}, false, index, &mark);) {
+        size_t before = args->list.len;
+        add_nested(args, child);
+        leave(args, mark);
+        index += args->list.len > before;
+    }
+    Message value;
+    message_read(&value, bytes);
+    if (message_has(&value, BOOLEAN))
+        add_here(args, arg_bool(NO_STR, message_uint(&value, BOOLEAN)));
+    else if (message_has(&value, INTEGER))
+        add_here(args, arg_int(NO_STR, message_int(&value, INTEGER)));
+    else if (message_has(&value, REAL))
+        add_here(args, arg_real(NO_STR, message_double(&value, REAL)));
+    else if (message_has(&value, TEXT))
+        add_here(args, text_arg(args, message_bytes(&value, TEXT)));
+}
+
+/* False if the annotation holds no single value. */
+static inline bool read_scalar(const EventArgs *args, const Message *annotation, Arg *value)
+{
+    if (message_has(annotation, TEXT_VALUE))
+        *value = text_arg(args, message_bytes(annotation, TEXT_VALUE));
+    else if (message_has(annotation, INT_VALUE))
+        *value = number_arg(ARG_INT, message_uint(annotation, INT_VALUE));
+    else if (message_has(annotation, UINT_VALUE))
+        *value = number_arg(ARG_UINT, message_uint(annotation, UINT_VALUE));
+    else if (message_has(annotation, BOOL_VALUE))
+        *value = arg_bool(NO_STR, message_uint(annotation, BOOL_VALUE));
+    else if (message_has(annotation, REAL_VALUE))
+        *value = arg_real(NO_STR, message_double(annotation, REAL_VALUE));
+    else if (message_has(annotation, POINTER_VALUE))
+        *value = number_arg(ARG_POINTER, message_uint(annotation, POINTER_VALUE));
+    else if (message_has(annotation, TEXT_VALUE_IID))
+        *value = arg_text(NO_STR, sequence_text(args->sequence, args->model, INTERNED_STRINGS,
+                                                message_uint(annotation, TEXT_VALUE_IID)));
+    else
+        return false;
+    return true;
+}
+
+/* Text that is either in `field` or interned. A NULL pointer if it is neither. */
+static Bytes text_or_interned(const EventArgs *args, const Message *message, uint32_t field,
+                              uint32_t iid_field, uint32_t interned)
+{
+    const Interned *entry =
+        message_has(message, iid_field)
+            ? sequence_find(args->sequence, interned, message_uint(message, iid_field))
+            : NULL;
+    return entry ? proto_find(entry->message, INTERNED_TEXT).bytes : message_bytes(message, field);
+}
+
+static void add_message(EventArgs *args, const SchemaType *type, Bytes message,
+                        bool (*is_wanted)(uint32_t));
+static void add_named(EventArgs *args, Bytes annotation);
+
+static void add_value(EventArgs *args, const Message *annotation, Bytes bytes)
+{
+    Arg scalar;
+    Bytes child;
+    KeyMark mark;
+    if (message_has(annotation, ENTRIES)) {
+        for (ProtoReader all = proto_reader(bytes); message_next_bytes(&all, ENTRIES, &child);)
+            add_named(args, child);
+    } else if (message_has(annotation, ITEMS)) {
+        ProtoReader all = proto_reader(bytes);
+        for (size_t index = 0; message_next_bytes(&all, ITEMS, &child) &&
+                               enter(args, (Bytes){0}, false, index, &mark);) {
+            size_t before = args->list.len;
+            Message item;
+            message_read(&item, child);
+            add_value(args, &item, child);
+            leave(args, mark);
+            index += args->list.len > before;
+        }
+    } else if (read_scalar(args, annotation, &scalar)) {
+        add_here(args, scalar);
+    } else if (message_has(annotation, JSON_VALUE)) {
+        add_json_text(args, message_bytes(annotation, JSON_VALUE));
+    } else if (message_has(annotation, NESTED_VALUE)) {
+        add_nested(args, message_bytes(annotation, NESTED_VALUE));
+    } else if (message_has(annotation, TYPED_VALUE) && !args->schema) {
+        args->needs_schema = true;
+    } else if (message_has(annotation, TYPED_VALUE)) {
+        Bytes name =
+            text_or_interned(args, annotation, TYPE_NAME, TYPE_NAME_IID, INTERNED_TYPE_NAMES);
+        add_message(args, proto_schema_type(args->schema, name),
+                    message_bytes(annotation, TYPED_VALUE), NULL);
+    }
+}
+
+static void add_named(EventArgs *args, Bytes annotation)
+{
+    Message fields;
+    message_read(&fields, annotation);
+    Bytes name = text_or_interned(args, &fields, NAME, NAME_IID, INTERNED_NAMES);
+    KeyMark mark;
+    if (name.ptr && enter(args, name, true, NO_INDEX, &mark)) {
+        add_value(args, &fields, annotation);
+        leave(args, mark);
+    }
+}
+
+void event_args_add_annotation(EventArgs *args, const Sequence *sequence, Bytes annotation)
+{
+    args->sequence = sequence;
+    /* Most are one value under an interned name, whose entry then remembers the key. */
+    Message fields;
+    message_read(&fields, annotation);
+    Interned *name = message_has(&fields, NAME_IID)
+                         ? sequence_find(sequence, INTERNED_NAMES, message_uint(&fields, NAME_IID))
+                         : NULL;
+    Arg value;
+    bool is_simple = name && !message_has(&fields, ENTRIES) && !message_has(&fields, ITEMS) &&
+                     read_scalar(args, &fields, &value);
+    if (is_simple && name->cached) {
+        value.key.index = (uint32_t)name->cached;
+        VEC_PUSH(args->arena, &args->list, value);
+        return;
+    }
+    size_t before = args->list.len;
+    KeyMark mark;
+    enter(args, BYTES("debug"), false, NO_INDEX, &mark);
+    add_named(args, annotation);
+    leave(args, mark);
+    if (is_simple && args->list.len > before)
+        name->cached = args->list.items[before].key.index;
+}
+
+static Arg typed_number(const EventArgs *args, const SchemaMember *member, uint64_t bits)
+{
+    switch (member->type) {
+    case WIRE_DOUBLE:
+    case WIRE_FLOAT:
+        return arg_real(NO_STR,
+                        proto_real(&(ProtoField){.type = member->type == WIRE_FLOAT ? PROTO_FIXED32
+                                                                                    : PROTO_FIXED64,
+                                                 .value = bits}));
+    case WIRE_INT32:
+    case WIRE_SFIXED32:
+        return arg_int(NO_STR, (int32_t)bits);
+    case WIRE_INT64:
+    case WIRE_SFIXED64:
+        return arg_int(NO_STR, (int64_t)bits);
+    case WIRE_SINT32:
+    case WIRE_SINT64:
+        return arg_int(NO_STR, proto_zigzag(bits));
+    case WIRE_BOOL:
+        return arg_bool(NO_STR, bits);
+    case WIRE_ENUM: {
+        const SchemaMember *value = proto_schema_member(member->target, (uint32_t)bits);
+        char number[16];
+        snprintf(number, sizeof number, "%d", (int32_t)bits);
+        return text_arg(args, value ? value->name : bytes_of(number));
+    }
+    default:
+        return number_arg(ARG_UINT, bits);
+    }
+}
+
+static ProtoType item_type_of(DeclaredType type)
+{
+    if (type == WIRE_DOUBLE || type == WIRE_FIXED64 || type == WIRE_SFIXED64)
+        return PROTO_FIXED64;
+    return type == WIRE_FLOAT || type == WIRE_FIXED32 || type == WIRE_SFIXED32 ? PROTO_FIXED32
+                                                                               : PROTO_VARINT;
+}
+
+/* `count` is how many values the field has had, if it is repeated. */
+static void add_field(EventArgs *args, const SchemaMember *member, const ProtoField *field,
+                      size_t *count)
+{
+    bool is_bytes =
+        member->type == WIRE_MESSAGE || member->type == WIRE_STRING || member->type == WIRE_BYTES;
+    if (member->target ==
+        proto_schema_type(args->schema, BYTES(".perfetto.protos.DebugAnnotation"))) {
+        add_named(args, field->bytes);
+        return;
+    }
+    ProtoList list = proto_list(is_bytes ? &(ProtoField){0} : field, item_type_of(member->type));
+    KeyMark mark;
+    for (uint64_t bits;
+         proto_list_next(&list, &bits) &&
+         enter(args, member->name, false, member->is_repeated ? (*count)++ : NO_INDEX, &mark);) {
+        if (member->type == WIRE_MESSAGE)
+            add_message(args, member->target, field->bytes, NULL);
+        else
+            add_here(args,
+                     is_bytes ? text_arg(args, field->bytes) : typed_number(args, member, bits));
+        leave(args, mark);
+    }
+}
+
+static void add_message(EventArgs *args, const SchemaType *type, Bytes message,
+                        bool (*is_wanted)(uint32_t))
+{
+    /* Repeated fields whose numbers collide here would share a count, which only leaves gaps. */
+    enum { COUNTS = 61 };
+    size_t counts[COUNTS] = {0};
+    if (message.len == 0 && args->key->len)
+        add_here(args, (Arg){.type = ARG_NULL});
+    ProtoReader reader = proto_reader(message);
+    for (ProtoField field; proto_next(&reader, &field);) {
+        if (is_wanted && !is_wanted(field.number))
+            continue;
+        const SchemaMember *member = proto_schema_member(type, field.number);
+        if (member)
+            add_field(args, member, &field, &counts[field.number % COUNTS]);
+        else
+            stats_add(args->model, &stat_undescribed, 1);
+    }
+}
+
+void event_args_add_fields(EventArgs *args, const Sequence *sequence, const SchemaType *type,
+                           Bytes message, bool (*is_wanted)(uint32_t field))
+{
+    args->sequence = sequence;
+    add_message(args, type, message, is_wanted);
+}
+
+void event_args_add_location(EventArgs *args, const char *prefix, Bytes location)
+{
+    enum { FILE_NAME = 2, FUNCTION = 3, LINE = 4 };
+    static const char *const names[] = {
+        [FILE_NAME] = "file_name", [FUNCTION] = "function_name", [LINE] = "line_number"};
+    Message fields;
+    message_read(&fields, location);
+    KeyMark outer, inner;
+    enter(args, bytes_of(prefix), false, NO_INDEX, &outer);
+    for (uint32_t field = FILE_NAME; field <= LINE; field++) {
+        enter(args, bytes_of(names[field]), false, NO_INDEX, &inner);
+        add_here(args, field == LINE ? number_arg(ARG_UINT, message_uint(&fields, LINE))
+                                     : text_arg(args, message_bytes(&fields, field)));
+        leave(args, inner);
+    }
+    leave(args, outer);
+}

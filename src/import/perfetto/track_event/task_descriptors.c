@@ -1,0 +1,99 @@
+#include "import/perfetto/track_event/task_descriptors.h"
+
+#include "import/perfetto/message.h"
+
+/* Where Chrome leaves names out for privacy, it gives only these kinds. */
+enum { CHROME_TYPE = 1, CHROME_RENDERER = 2, CHROME_EXTENSION = 40 };
+
+static const char *const process_kinds[] = {
+    [1] = "Browser",
+    [CHROME_RENDERER] = "Renderer",
+    [3] = "Utility",
+    [4] = "Zygote",
+    [5] = "SandboxHelper",
+    [6] = "Gpu",
+    [7] = "PpapiPlugin",
+    [8] = "PpapiBroker",
+    [9] = "Service: network.mojom.NetworkService",
+    [10] = "Service: tracing.mojom.TracingService",
+    [11] = "Service: storage.mojom.StorageService",
+    [12] = "Service: audio.mojom.AudioService",
+    [13] = "Service: data_decoder.mojom.DataDecoderService",
+    [17] = "Service: video_capture.mojom.VideoCaptureService",
+    [CHROME_EXTENSION] = "Extension Renderer",
+};
+
+static const char *const thread_kinds[] = {
+    [1] = "CrProcessMain",
+    [2] = "ChromeIOThread",
+    [3] = "ThreadPoolBackgroundWorker&",
+    [4] = "ThreadPoolForegroundWorker&",
+    [5] = "ThreadPoolSingleThreadForegroundBlocking&",
+    [6] = "ThreadPoolSingleThreadBackgroundBlocking&",
+    [7] = "ThreadPoolService",
+    [8] = "Compositor",
+    [9] = "VizCompositorThread",
+    [10] = "CompositorTileWorker&",
+    [11] = "ServiceWorkerThread&",
+    [12] = "NetworkService",
+    [13] = "Chrome_ChildIOThread",
+    [14] = "Chrome_IOThread",
+    [15] = "CrBrowserMain",
+    [16] = "CrRendererMain",
+    [17] = "CrUtilityMain",
+    [18] = "CrGpuMain",
+    [19] = "CacheThread_BlockFile",
+    [20] = "Media",
+    [21] = "AudioOutputDevice",
+    [22] = "AudioInputDevice",
+    [23] = "GpuMemoryThread",
+    [24] = "GpuVSyncThread",
+    [26] = "BrowserWatchdog",
+    [32] = "GpuWatchdog",
+    [42] = "VSyncThread",
+    [50] = "MemoryInfra",
+    [51] = "StackSamplingProfiler",
+    [52] = "CompositorGpuThread",
+};
+
+void task_descriptors_apply_thread(Trackers *trackers, Utid utid, Bytes descriptor, Bytes chrome)
+{
+    enum { OLD_TYPE = 4, NAME = 5 };
+    Model *model = trackers->model;
+    Bytes name = proto_find(descriptor, NAME).bytes;
+    uint64_t kind =
+        chrome.len ? proto_find(chrome, CHROME_TYPE).value : proto_find(descriptor, OLD_TYPE).value;
+    threads_set_name(trackers->threads, utid,
+                     message_name(model, kind, thread_kinds, COUNT_OF(thread_kinds)),
+                     THREAD_NAME_DESCRIPTOR_TYPE);
+    if (name.len)
+        threads_set_name(trackers->threads, utid, model_intern(model, name),
+                         THREAD_NAME_DESCRIPTOR);
+}
+
+void task_descriptors_apply_process(Trackers *trackers, Upid upid, Bytes descriptor, Bytes chrome)
+{
+    enum { OLD_TYPE = 4, NAME = 6, START = 7 };
+    Model *model = trackers->model;
+    Message process;
+    message_read(&process, descriptor);
+    if (message_bytes(&process, NAME).len)
+        threads_set_process_name(trackers->threads, upid,
+                                 model_intern(model, message_bytes(&process, NAME)),
+                                 PROCESS_NAME_DESCRIPTOR);
+    if (message_int(&process, START) > 0 && process_start_ts(model, upid) == CELL_NULL)
+        process_set_start_ts(model, upid, message_int(&process, START));
+
+    uint64_t kind =
+        chrome.len ? proto_find(chrome, CHROME_TYPE).value : message_uint(&process, OLD_TYPE);
+    StrId label = message_name(model, kind, process_kinds, COUNT_OF(process_kinds));
+    /* A renderer's own name is that of a sandbox, the same for all. */
+    bool is_renderer = kind == CHROME_RENDERER || kind == CHROME_EXTENSION;
+    threads_set_process_name(trackers->threads, upid, label,
+                             is_renderer ? PROCESS_NAME_RENDERER_LABEL : PROCESS_NAME_CHROME_LABEL);
+    if (label.index) {
+        Arg type = arg_text(model_intern(model, BYTES("chrome.process_type")), label);
+        process_set_arg_set_id(model, upid,
+                               args_extend(model, process_arg_set_id(model, upid), &type, 1));
+    }
+}

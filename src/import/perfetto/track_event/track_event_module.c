@@ -1,0 +1,189 @@
+/* Track events, which the Perfetto SDK and Chrome write, and the packets that explain them. */
+#include "base/clock.h"
+#include "codec/compress.h"
+#include "import/perfetto/message.h"
+#include "import/perfetto/samples/callstacks.h"
+#include "import/perfetto/track_event/task_descriptors.h"
+#include "import/perfetto/track_event/track_event.h"
+#include "model/sampled_event.h"
+
+enum {
+    PACKET_TRACK_EVENT = 11,
+    PACKET_PROCESS_DESCRIPTOR = 43,
+    PACKET_THREAD_DESCRIPTOR = 44,
+    PACKET_STREAMED_SAMPLES = 54,
+    PACKET_TRACK_DESCRIPTOR = 60,
+    PACKET_EXTENSIONS = 72,
+};
+enum {
+    TRACK_UUID = 1,
+    TRACK_PROCESS = 3,
+    TRACK_THREAD = 4,
+    TRACK_CHROME_PROCESS = 6,
+    TRACK_CHROME_THREAD = 7
+};
+enum { TASK_PID = 1, TASK_TID = 2 };
+enum { MAX_SCHEMA_SIZE = 64 * 1024 * 1024 };
+
+typedef struct {
+    TrackEvents events;
+    RowId sample_event; /* NO_ROW before the first streamed sample. */
+} Module;
+
+static void *start(TraceContext *trace)
+{
+    Module *module = ARENA_NEW(trace->arena, Module);
+    module->events =
+        (TrackEvents){trace, track_descriptors_new(trace), proto_schema_new(trace->arena),
+                      event_args_new(trace->arena, trace->model), out_to_memory(trace->arena)};
+    module->sample_event = NO_ROW;
+    return module;
+}
+
+static TaskIds ids_of(Bytes descriptor)
+{
+    return (TaskIds){(uint32_t)proto_find(descriptor, TASK_PID).value,
+                     (int64_t)proto_find(descriptor, TASK_TID).value};
+}
+
+/* Events without a track are then that thread's, and their deltas count from its times. */
+static void set_writers_thread(TrackEvents *events, Sequence *sequence, Bytes descriptor,
+                               TaskIds ids)
+{
+    enum { TIME_US = 6, THREAD_TIME_US = 7 };
+    if (!sequence->is_valid)
+        return;
+    EventWriter *writer = track_event_writer(events, sequence);
+    writer->has_thread = writer->has_reference = true;
+    writer->thread = ids;
+    writer->time_ns = (int64_t)(proto_find(descriptor, TIME_US).value * NS_PER_US);
+    writer->thread_time_ns = (int64_t)(proto_find(descriptor, THREAD_TIME_US).value * NS_PER_US);
+}
+
+static void read_track_descriptor(TrackEvents *events, const Packet *packet, Bytes bytes)
+{
+    const TrackDescriptor *track = track_descriptors_read(events->tracks, bytes);
+    if (track && track->has_tid)
+        set_writers_thread(events, packet->sequence, proto_find(bytes, TRACK_THREAD).bytes,
+                           (TaskIds){track->pid, track->tid});
+    if (track && track->has_pid)
+        packet_queue(packet, packet->ts, PACKET_TRACK_DESCRIPTOR, bytes);
+}
+
+static void read_extensions(TrackEvents *events, Bytes bytes)
+{
+    enum { PLAIN = 1, GZIPPED = 2 };
+    Arena *scratch = arena_new(events->trace->arena);
+    Out *inflated = out_to_memory(scratch);
+    Error ignored;
+    Bytes gzipped = proto_find(bytes, GZIPPED).bytes;
+    if (gzipped.len && !inflater_feed(inflater_new(scratch, COMPRESSION_GZIP, MAX_SCHEMA_SIZE),
+                                      gzipped, inflated, &ignored))
+        track_event_count_unusable(events);
+    proto_schema_add(events->schema,
+                     gzipped.len ? out_contents(inflated) : proto_find(bytes, PLAIN).bytes);
+    arena_free(scratch);
+}
+
+/* Chrome's own sampler writes stacks on the sequence of the thread that it samples. */
+static void read_samples(TrackEvents *events, const Packet *packet, Bytes bytes)
+{
+    enum { CALLSTACKS = 1, DELTAS_US = 2 };
+    EventWriter *writer = track_event_writer(events, packet->sequence);
+    MessageInts stacks = message_ints(bytes, CALLSTACKS), deltas = message_ints(bytes, DELTAS_US);
+    for (uint64_t iid, delta;
+         message_next_int(&stacks, &iid) && message_next_int(&deltas, &delta);) {
+        if (writer->has_reference)
+            packet_queue(packet, track_event_advance(events, writer, (int64_t)delta),
+                         PACKET_STREAMED_SAMPLES, (Bytes){(const uint8_t *)&iid, sizeof iid});
+        else
+            track_event_count_unusable(events);
+    }
+}
+
+static void read_field(void *state, const Packet *packet, uint32_t field, Bytes contents)
+{
+    TrackEvents *events = &((Module *)state)->events;
+    if (LIKELY(field == PACKET_TRACK_EVENT)) {
+        track_event_read(events, packet, contents);
+    } else if (field == PACKET_TRACK_DESCRIPTOR) {
+        read_track_descriptor(events, packet, contents);
+    } else if (field == PACKET_EXTENSIONS) {
+        read_extensions(events, contents);
+    } else if (field == PACKET_STREAMED_SAMPLES) {
+        read_samples(events, packet, contents);
+    } else {
+        if (field == PACKET_THREAD_DESCRIPTOR)
+            set_writers_thread(events, packet->sequence, contents, ids_of(contents));
+        packet_queue(packet, packet->ts, field, contents);
+    }
+}
+
+static void end_of_file(void *state)
+{
+    TrackEvents *events = &((Module *)state)->events;
+    events->args.schema = events->schema;
+}
+
+static void replay_track_descriptor(TrackEvents *events, Bytes bytes)
+{
+    Trackers *trackers = events->trace->trackers;
+    Message fields;
+    message_read(&fields, bytes);
+    TrackDescriptor *track =
+        track_descriptors_get(events->tracks, message_uint(&fields, TRACK_UUID));
+    if (!track_descriptors_resolve(events->tracks, track))
+        return;
+    if (track->has_tid)
+        task_descriptors_apply_thread(trackers, track->owner, message_bytes(&fields, TRACK_THREAD),
+                                      message_bytes(&fields, TRACK_CHROME_THREAD));
+    else
+        task_descriptors_apply_process(trackers, track->owner,
+                                       message_bytes(&fields, TRACK_PROCESS),
+                                       message_bytes(&fields, TRACK_CHROME_PROCESS));
+}
+
+static void replay_sample(Module *module, const Queued *queued)
+{
+    TraceContext *trace = module->events.trace;
+    TaskIds ids = track_event_writer(&module->events, queued->sequence)->thread;
+    if (module->sample_event == NO_ROW)
+        module->sample_event = sampled_event_add(trace->model, BYTES("samples"));
+    PerfSampleRow row = perf_sample_blank();
+    row.ts = queued->ts;
+    row.utid = threads_get_in(trace->trackers->threads, ids.tid, ids.pid);
+    row.callsite_id = callstacks_find(trace, queued->sequence, load_le64(queued->payload.ptr));
+    row.perf_session_id = module->sample_event;
+    row.weight = 1;
+    callstacks_add_sample(trace->model, &row);
+}
+
+static void replay(void *state, const Queued *queued)
+{
+    Module *module = state;
+    Trackers *trackers = module->events.trace->trackers;
+    if (LIKELY(queued->tag == TAG_EVENT_RECORD)) {
+        track_event_replay(&module->events, queued);
+    } else if (queued->tag == PACKET_TRACK_DESCRIPTOR) {
+        replay_track_descriptor(&module->events, queued->payload);
+    } else if (queued->tag == PACKET_STREAMED_SAMPLES) {
+        replay_sample(module, queued);
+    } else if (queued->tag == PACKET_THREAD_DESCRIPTOR) {
+        TaskIds ids = ids_of(queued->payload);
+        task_descriptors_apply_thread(trackers, threads_get_in(trackers->threads, ids.tid, ids.pid),
+                                      queued->payload, (Bytes){0});
+    } else {
+        task_descriptors_apply_process(
+            trackers, threads_get_process(trackers->threads, ids_of(queued->payload).pid),
+            queued->payload, (Bytes){0});
+    }
+}
+
+const PacketModule track_event_module = {
+    .fields = {PACKET_TRACK_EVENT, PACKET_PROCESS_DESCRIPTOR, PACKET_THREAD_DESCRIPTOR,
+               PACKET_STREAMED_SAMPLES, PACKET_TRACK_DESCRIPTOR, PACKET_EXTENSIONS},
+    .start = start,
+    .read = read_field,
+    .end_of_file = end_of_file,
+    .replay = replay,
+};

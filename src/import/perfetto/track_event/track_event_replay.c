@@ -1,0 +1,379 @@
+#include "base/clock.h"
+#include "import/perfetto/message.h"
+#include "import/perfetto/track_event/track_event.h"
+#include "model/stats.h"
+
+static const Stat stat_other_phase = {
+    "track_events_of_other_kinds", SEVERITY_INFO,
+    "track events that make no slice or counter, by legacy phase"};
+
+static const TrackKind thread_time_kind = {"thread_time", "thread_time", TRACK_OF_THREAD, true};
+static const TrackKind global_instants_kind = {"legacy_chrome_global_instants"};
+static const TrackKind process_instants_kind = {"chrome_process_instant", NULL, TRACK_OF_PROCESS};
+static const TrackKind global_async_kind = {"legacy_async_global_slice", "%s", .label_key = "name"};
+static const TrackKind process_async_kind = {"legacy_async_process_slice", "%s", TRACK_OF_PROCESS,
+                                             false, "name"};
+
+/* One event on its way into the tables. */
+typedef struct {
+    TrackEvents *events;
+    Trackers *trackers;
+    Model *model;
+    const Queued *queued;
+    const EventRecord *record;
+    Bytes rest; /* The TrackEvent, or empty if the record says it all. */
+    Message legacy;
+    TrackDescriptor *track; /* NULL for its thread's own. */
+    Utid utid;
+    Upid upid;
+    int64_t thread_ts;
+    ArgSetId args;
+} Event;
+
+/* Without a track, an event belongs to its writer's thread unless it names another. */
+static bool find_legacy_thread(Event *event)
+{
+    const EventWriter *writer = track_event_writer(event->events, event->queued->sequence);
+    const Message *legacy = &event->legacy;
+    TaskIds ids = writer->thread;
+    bool is_sandboxed = ids.tid > UINT32_MAX;
+    if (message_has(legacy, LEGACY_PID)) {
+        ids.pid = message_u32(legacy, LEGACY_PID);
+        ids.tid = sandboxed_tid(ids.pid, -1);
+    } else if (!writer->has_thread ||
+               (event->record->is_global && !message_has(legacy, LEGACY_TID))) {
+        return false;
+    }
+    if (message_has(legacy, LEGACY_TID))
+        ids.tid = is_sandboxed ? sandboxed_tid(ids.pid, message_u32(legacy, LEGACY_TID))
+                               : message_u32(legacy, LEGACY_TID);
+    if (ids.tid == 0) { /* Chrome's way to speak of the process as a whole. */
+        event->upid = threads_get_process(event->trackers->threads, ids.pid);
+        return false;
+    }
+    event->utid = threads_get_in(event->trackers->threads, ids.tid, ids.pid);
+    return true;
+}
+
+static bool find_owner(Event *event)
+{
+    TrackDescriptors *tracks = event->events->tracks;
+    if (!event->track && !find_legacy_thread(event))
+        event->track = track_descriptors_get(tracks, 0);
+    if (event->track && !track_descriptors_resolve(tracks, event->track))
+        return false;
+    if (event->track && event->track->scope == TRACK_OF_THREAD)
+        event->utid = event->track->owner;
+    if (event->track && event->track->scope == TRACK_OF_PROCESS)
+        event->upid = event->track->owner;
+    if (event->utid != NO_ROW)
+        event->upid = threads_process_of(event->trackers->threads, event->utid);
+    return true;
+}
+
+static void add_counters(Event *event)
+{
+    TrackDescriptors *tracks = event->events->tracks;
+    const EventRecord *record = event->record;
+    for (const EventCounter *counter = record->counters;
+         counter < record->counters + record->counter_count; counter++) {
+        RowId track = NO_ROW;
+        if (!counter->track && event->utid != NO_ROW)
+            track = tracks_get(event->trackers->tracks, (TrackKey){&thread_time_kind, event->utid});
+        if (counter->track && track_descriptors_resolve(tracks, counter->track))
+            track = track_descriptors_row(tracks, counter->track, NO_STR, LANE_USE_INSTANT);
+        if (track == NO_ROW)
+            continue;
+        ArgSetId args =
+            record->type == TYPE_COUNTER && counter->track == record->track ? event->args : NO_ROW;
+        counter_append(event->model, &(CounterRow){event->queued->ts, track, counter->value, args});
+        if ((!counter->track || counter->track->is_thread_time) && counter->value >= 0 &&
+            counter->value < (double)INT64_MAX)
+            event->thread_ts = (int64_t)counter->value;
+    }
+}
+
+static RowId own_track(const Event *event, LaneUse use)
+{
+    if (!event->track)
+        return tracks_of_thread(event->trackers->tracks, event->utid);
+    if (event->track->is_counter)
+        return NO_ROW;
+    return track_descriptors_row(event->events->tracks, event->track, event->record->name, use);
+}
+
+/* Legacy asynchronous events match by an id within a scope: their category, or in the oldest form
+ * their name. All that share an id lie on the track of the first one's name. */
+static RowId async_track(const Event *event, bool matches_by_name, LaneUse use)
+{
+    const Message *legacy = &event->legacy;
+    uint32_t field = message_has(legacy, LEGACY_ID)          ? LEGACY_ID
+                     : message_has(legacy, LEGACY_GLOBAL_ID) ? LEGACY_GLOBAL_ID
+                                                             : LEGACY_LOCAL_ID;
+    bool is_local = field == LEGACY_LOCAL_ID;
+    if (!message_has(legacy, field) || (is_local && event->upid == NO_ROW)) {
+        track_event_count_unusable(event->events);
+        return NO_ROW;
+    }
+    uint64_t id = message_uint(legacy, field);
+    uint64_t scope = matches_by_name ? event->record->name.index : event->record->category.index;
+    if (message_has(legacy, LEGACY_ID_SCOPE))
+        scope = hash_combine(event->record->category.index,
+                             hash_bytes(message_bytes(legacy, LEGACY_ID_SCOPE)));
+    bool is_first;
+    uint64_t *name = intmap_slot(event->trackers->arena, &event->events->async_names,
+                                 hash_combine(id, is_local ? event->upid : NO_ROW), &is_first);
+    if (is_first)
+        *name = event->record->name.index;
+    TrackKey key = {is_local ? &process_async_kind : &global_async_kind,
+                    is_local ? event->upid : 0,
+                    {(uint32_t)*name},
+                    (int64_t)scope};
+    RowId first_new = track_row_count(event->model);
+    RowId track = track_descriptors_lane(event->trackers->tracks, key, (int64_t)id, use);
+    if (track == first_new)
+        track_set_name(event->model, track, event->record->name);
+    return track;
+}
+
+static RowId instant_track(const Event *event)
+{
+    enum { SCOPE_GLOBAL = 1, SCOPE_PROCESS = 2 };
+    Tracks *tracks = event->trackers->tracks;
+    uint64_t scope = message_uint(&event->legacy, LEGACY_INSTANT_SCOPE);
+    if (scope == SCOPE_GLOBAL)
+        return tracks_get(tracks, (TrackKey){&global_instants_kind});
+    if (scope == SCOPE_PROCESS && event->upid != NO_ROW)
+        return tracks_get(tracks, (TrackKey){&process_instants_kind, event->upid});
+    return own_track(event, LANE_USE_INSTANT);
+}
+
+static void add_flows(const Event *event, RowId slice)
+{
+    enum { FLOW_IN = 1, FLOW_OUT, FLOW_THROUGH };
+    Flows *flows = event->trackers->flows;
+    uint64_t id = message_uint(&event->legacy, LEGACY_BIND_ID);
+    uint64_t direction = message_uint(&event->legacy, LEGACY_FLOW_DIRECTION);
+    if (direction == FLOW_OUT)
+        flows_begin(flows, id, slice, NO_ROW);
+    else if (direction == FLOW_THROUGH)
+        flows_step(flows, id, slice);
+    else if (direction == FLOW_IN)
+        flows_branch(flows, id, slice);
+
+    ProtoReader reader = proto_reader(event->rest);
+    for (ProtoField field; proto_next(&reader, &field);) {
+        bool is_old = field.number == EVENT_OLD_FLOWS || field.number == EVENT_OLD_ENDING_FLOWS;
+        bool ends = field.number == EVENT_ENDING_FLOWS || field.number == EVENT_OLD_ENDING_FLOWS;
+        if (!is_old && !ends && field.number != EVENT_FLOWS)
+            continue;
+        for (ProtoList ids = proto_list(&field, is_old ? PROTO_VARINT : PROTO_FIXED64);
+             proto_list_next(&ids, &id);) {
+            if (flows_is_open(flows, id))
+                (ends ? flows_end : flows_step)(flows, id, slice);
+            else if (!ends)
+                flows_begin(flows, id, slice, NO_ROW);
+        }
+    }
+}
+
+static void start_slice(const Event *event, RowId track, int64_t dur, int64_t thread_dur)
+{
+    Slices *slices = event->trackers->slices;
+    SliceEvent start = {event->queued->ts, track, event->record->name, event->record->category};
+    RowId slice =
+        dur == DUR_UNFINISHED ? slices_begin(slices, &start) : slices_complete(slices, &start, dur);
+    if (slice == NO_ROW)
+        return;
+    slice_set_arg_set_id(event->model, slice, event->args);
+    if (event->thread_ts != CELL_NULL && track_utid(event->model, track) != NO_ROW) {
+        slice_set_thread_ts(event->model, slice, event->thread_ts);
+        slice_set_thread_dur(event->model, slice, thread_dur);
+    }
+    flows_slice_started(event->trackers->flows, track, slice);
+    if (event->rest.len)
+        add_flows(event, slice);
+}
+
+static void merge_args(const Event *event, RowId slice)
+{
+    ArgSetId begun = slice_arg_set_id(event->model, slice);
+    ArgList *list = &event->events->args.list;
+    list->len = 0;
+    Arg arg;
+    for (ArgReader reader = args_read(event->model, event->args);
+         begun != NO_ROW && args_next(&reader, &arg);)
+        VEC_PUSH(event->events->args.arena, list, arg);
+    slice_set_arg_set_id(
+        event->model, slice,
+        begun == NO_ROW ? event->args : args_extend(event->model, begun, list->items, list->len));
+}
+
+static void end_slice(const Event *event, RowId track)
+{
+    SliceEvent end = {event->queued->ts, track, event->record->name, event->record->category};
+    RowId slice = slices_end(event->trackers->slices, &end);
+    if (slice == NO_ROW)
+        return;
+    if (event->args != NO_ROW)
+        merge_args(event, slice);
+    int64_t begun =
+        event->thread_ts == CELL_NULL ? CELL_NULL : slice_thread_ts(event->model, slice);
+    if (begun != CELL_NULL)
+        slice_set_thread_dur(event->model, slice, wrapping_sub(event->thread_ts, begun));
+    if (event->rest.len)
+        add_flows(event, slice);
+}
+
+/* These flow events stand alone, and attach to the slice around them or after them. */
+static void add_lone_flow(const Event *event, char phase)
+{
+    Model *model = event->model;
+    Flows *flows = event->trackers->flows;
+    RowId track = own_track(event, LANE_USE_INSTANT);
+    if (!message_has(&event->legacy, LEGACY_ID) || track == NO_ROW) {
+        track_event_count_unusable(event->events);
+        return;
+    }
+    StrId name = event->record->name, category = event->record->category;
+    uint64_t id = hash_combine(message_uint(&event->legacy, LEGACY_ID),
+                               intmap_pair(name.index, category.index));
+    RowId slice = slices_innermost(event->trackers->slices, track);
+    if (phase == 's') {
+        Arg args[] = {arg_text(model_intern(model, BYTES("name")), name),
+                      arg_text(model_intern(model, BYTES("cat")), category)};
+        flows_begin(flows, id, slice, args_store(model, args, COUNT_OF(args)));
+    } else if (phase == 't') {
+        flows_step(flows, id, slice);
+    } else if (message_uint(&event->legacy, LEGACY_BINDS_TO_ENCLOSING)) {
+        flows_branch(flows, id, slice);
+    } else {
+        flows_end_at_next(flows, id, track);
+    }
+}
+
+static void apply_metadata(const Event *event)
+{
+    Threads *threads = event->trackers->threads;
+    Bytes kind = model_text(event->model, event->record->name);
+    ArgReader reader = args_read(event->model, event->args);
+    Arg name;
+    if (!args_next(&reader, &name) || name.type != ARG_TEXT ||
+        !model_text(event->model, name.text).len)
+        return;
+    if (bytes_is(kind, "thread_name") && event->utid != NO_ROW)
+        threads_set_name(threads, event->utid, name.text, THREAD_NAME_DESCRIPTOR_TYPE);
+    if (bytes_is(kind, "process_name") && event->upid != NO_ROW)
+        threads_set_process_name(threads, event->upid, name.text, PROCESS_NAME_DESCRIPTOR);
+}
+
+static int64_t legacy_ns(const Event *event, uint32_t field)
+{
+    return (int64_t)(message_uint(&event->legacy, field) * NS_PER_US);
+}
+
+static void apply_phase(const Event *event, char phase)
+{
+    switch (phase) {
+    case 'B':
+        start_slice(event, own_track(event, LANE_USE_BEGIN), DUR_UNFINISHED, CELL_NULL);
+        break;
+    case 'E':
+        end_slice(event, own_track(event, LANE_USE_END));
+        break;
+    case 'X':
+        start_slice(event, own_track(event, LANE_USE_INSTANT), legacy_ns(event, LEGACY_DURATION_US),
+                    legacy_ns(event, LEGACY_THREAD_DURATION_US));
+        break;
+    case 'i':
+    case 'I':
+    case 'R':
+        start_slice(event, instant_track(event), 0, 0);
+        break;
+    case 'b':
+    case 'S':
+        start_slice(event, async_track(event, phase == 'S', LANE_USE_BEGIN), DUR_UNFINISHED,
+                    CELL_NULL);
+        break;
+    case 'e':
+    case 'F':
+        end_slice(event, async_track(event, phase == 'F', LANE_USE_END));
+        break;
+    case 'n':
+    case 'T':
+    case 'p':
+        start_slice(event, async_track(event, phase != 'n', LANE_USE_INSTANT), 0, 0);
+        break;
+    case 's':
+    case 't':
+    case 'f':
+        add_lone_flow(event, phase);
+        break;
+    case 'M':
+        apply_metadata(event);
+        break;
+    default:
+        stats_add_at(event->model, &stat_other_phase, (uint8_t)phase, 1);
+    }
+}
+
+static void add_log(const Event *event, Bytes log)
+{
+    enum { LOCATION = 1, TEXT = 2, PRIORITY = 3, PRIORITY_INFO = 4 };
+    enum { FILE_NAME = 2, LINE = 4 };
+    const Sequence *sequence = event->queued->sequence;
+    Message fields, place;
+    message_read(&fields, log);
+    AndroidLogRow row = {event->queued->ts, event->utid,
+                         message_has(&fields, PRIORITY) ? message_int(&fields, PRIORITY)
+                                                        : PRIORITY_INFO};
+    row.msg =
+        sequence_text(sequence, event->model, INTERNED_LOG_TEXTS, message_uint(&fields, TEXT));
+    const Interned *location =
+        sequence_find(sequence, INTERNED_SOURCE_LOCATIONS, message_uint(&fields, LOCATION));
+    if (location) {
+        Out *tag = event->events->text;
+        message_read(&place, location->message);
+        tag->len = 0;
+        out_printf(tag, "%.*s:%u", BYTES_ARG(message_bytes(&place, FILE_NAME)),
+                   message_u32(&place, LINE));
+        row.tag = model_intern(event->model, out_contents(tag));
+    }
+    if (row.msg.index && row.utid != NO_ROW)
+        android_logs_append(event->model, &row);
+}
+
+void track_event_replay(TrackEvents *events, const Queued *queued)
+{
+    static const char phase_of_type[] = {
+        [TYPE_BEGIN] = 'B', [TYPE_END] = 'E', [TYPE_INSTANT] = 'i'};
+    const EventRecord *record = (const void *)queued->payload.ptr;
+    Event event; /* Not cleared, since `legacy` is large. */
+    event.events = events;
+    event.trackers = events->trace->trackers;
+    event.model = events->trace->model;
+    event.queued = queued;
+    event.record = record;
+    event.rest =
+        bytes_skip(queued->payload, sizeof *record + record->counter_count * sizeof(EventCounter));
+    message_read(&event.legacy, proto_find(event.rest, EVENT_LEGACY).bytes);
+    event.track = record->track;
+    event.utid = event.upid = NO_ROW;
+    event.thread_ts = CELL_NULL;
+    event.args = record->args_wait_for_schema
+                     ? track_event_args(events, queued->sequence, event.rest)
+                     : record->args;
+    if (!find_owner(&event))
+        return;
+    add_counters(&event);
+    if (record->type == TYPE_COUNTER)
+        return;
+    if (message_has(&event.legacy, LEGACY_PHASE))
+        apply_phase(&event, (char)message_uint(&event.legacy, LEGACY_PHASE));
+    else
+        apply_phase(&event,
+                    phase_of_type[record->type < COUNT_OF(phase_of_type) ? record->type : 0]);
+    Bytes log = proto_find(event.rest, EVENT_LOG).bytes;
+    if (log.len)
+        add_log(&event, log);
+}
