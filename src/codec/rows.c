@@ -1,5 +1,6 @@
 #include "codec/rows.h"
 
+#include "base/intmap.h"
 #include "base/vec.h"
 #include "codec/escape.h"
 #include "codec/json_writer.h"
@@ -20,6 +21,7 @@ struct RowWriter {
     OutputStyle style;
     const RowColumn *columns;
     size_t column_count, row_count;
+    const char **json_keys; /* By column; no two are the same. */
 
     VEC(Layout) shown;
     Out *held;             /* The text of cells that are not yet written, headings first. */
@@ -174,13 +176,44 @@ static void write_csv_field(Out *out, size_t column, Value value)
         rows_write_value(out, value, UNIT_NONE);
 }
 
+/* Keys are compared as they are written, since all invalid bytes become one character there. */
+static bool claim_key(Arena *arena, IntMap *taken, Out *written, const char *key)
+{
+    bool is_new;
+    written->len = 0;
+    escape_json(written, bytes_of(key));
+    intmap_slot(arena, taken, hash_bytes(out_contents(written)), &is_new);
+    return is_new;
+}
+
+/* A reader keeps only one of two equal keys. So a key that an earlier column has becomes "name:1",
+ * "name:2" and so on, as in a table that SQLite makes of such a result. */
+static const char **distinct_keys(Arena *arena, const RowColumn *columns, size_t count)
+{
+    const char **keys = ARENA_ARRAY(arena, const char *, count);
+    Out *written = out_to_memory(arena);
+    IntMap taken = {0};
+    for (size_t i = 0; i < count; i++)
+        keys[i] = claim_key(arena, &taken, written, columns[i].key) ? columns[i].key : NULL;
+    Out *numbered = out_to_memory(arena);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t number = 1; !keys[i]; number++) {
+            numbered->len = 0;
+            out_printf(numbered, "%s:%zu", columns[i].key, number);
+            if (claim_key(arena, &taken, written, out_cstring(numbered)))
+                keys[i] = arena_cstring(arena, out_contents(numbered));
+        }
+    }
+    return keys;
+}
+
 static void add_json_row(const RowWriter *writer, const Value *values)
 {
     out_text(writer->out, writer->row_count ? ",\n" : "\n");
     JsonWriter json = {writer->out};
     json_begin_object(&json, NULL);
     for (size_t i = 0; i < writer->column_count; i++)
-        json_put(&json, writer->columns[i].key, values[i]);
+        json_put(&json, writer->json_keys[i], values[i]);
     json_end_object(&json);
 }
 
@@ -192,6 +225,7 @@ RowWriter *rows_begin(Arena *arena, Out *out, OutputStyle style, const RowColumn
     if (style.format == OUTPUT_TABLE) {
         begin_table(writer);
     } else if (style.format == OUTPUT_JSON) {
+        writer->json_keys = distinct_keys(arena, columns, column_count);
         out_byte(out, '[');
     } else {
         for (size_t i = 0; i < column_count; i++)

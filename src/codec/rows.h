@@ -21,7 +21,8 @@ typedef struct {
 
 typedef struct RowWriter RowWriter;
 
-/* `columns` is borrowed until rows_end. A table takes its widths from its first 10,000 rows. */
+/* `columns` is borrowed until rows_end. A table takes its widths from its first 10,000 rows.
+ * In JSON, a key that an earlier column has is written as "key:1", "key:2" and so on. */
 RowWriter *rows_begin(Arena *arena, Out *out, OutputStyle style, const RowColumn *columns,
                       size_t column_count);
 /* One value for each column. */

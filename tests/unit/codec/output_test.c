@@ -63,6 +63,19 @@ static void rows_come_in_three_formats(void **state)
                         "{\"name\":\"a rather long name\",\"id\":0.5,\"dur_ns\":null}\n]\n");
 }
 
+static void a_json_row_never_repeats_a_key(void **state)
+{
+    static const RowColumn same[] = {{"a"}, {"a"}, {"a:1"}, {"a"}, {"\xfe"}, {"\xff"}};
+    Value values[COUNT_OF(same)];
+    for (size_t i = 0; i < COUNT_OF(same); i++)
+        values[i] = value_int((int64_t)i);
+    Out *out = out_to_memory(*state);
+    RowWriter *rows = rows_begin(*state, out, (OutputStyle){OUTPUT_JSON}, same, COUNT_OF(same));
+    rows_add(rows, values);
+    assert_string_equal(out_cstring(out),
+                        "[\n{\"a\":0,\"a:2\":1,\"a:1\":2,\"a:3\":3,\"\uFFFD\":4,\"\uFFFD:1\":5}");
+}
+
 static void a_long_table_loses_no_row(void **state)
 {
     Out *out = out_to_memory(*state);
@@ -105,4 +118,5 @@ static void a_document_leaves_out_what_is_empty(void **state)
 }
 
 TEST_MAIN(TEST(text_stays_text_everywhere), TEST(rows_come_in_three_formats),
-          TEST(a_long_table_loses_no_row), TEST(a_document_leaves_out_what_is_empty))
+          TEST(a_json_row_never_repeats_a_key), TEST(a_long_table_loses_no_row),
+          TEST(a_document_leaves_out_what_is_empty))
