@@ -1,6 +1,7 @@
 #include "trend/budgets.h"
 
 #include "codec/lines.h"
+#include "codec/wildcard.h"
 #include "trend/measure.h"
 
 enum { PERCENT = 100 };
@@ -124,7 +125,7 @@ Rules budgets_for_series(Arena *arena, const Rules *rules, const Series *series)
     Rules own = {0};
     for (size_t i = 0; i < rules->len; i++) {
         const Rule *rule = &rules->items[i];
-        if (names_match(bytes_of(rule->series), bytes_of(series->name)) &&
+        if (wildcard_match(bytes_of(rule->series), bytes_of(series->name)) &&
             names_have_labels(series->labels, rule->labels))
             VEC_PUSH(arena, &own, *rule);
     }

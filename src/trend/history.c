@@ -1,6 +1,7 @@
 #include "trend/history.h"
 
 #include "base/intmap.h"
+#include "codec/wildcard.h"
 
 /* With more figures than this, reading whole runs is faster than looking each value up. */
 enum { FEW_TRACKS = 16 };
@@ -25,7 +26,7 @@ bool history_find_series(Arena *arena, Database *db, const char *name, const cha
     while (database_next(db, err)) {
         Series series = {db->row[0].integer, database_text(arena, db, 1),
                          database_text(arena, db, 2), db->row[3].integer, db->row[4].integer};
-        if ((!*name || names_match(bytes_of(name), bytes_of(series.name))) &&
+        if ((!*name || wildcard_match(bytes_of(name), bytes_of(series.name))) &&
             names_have_labels(series.labels, labels))
             VEC_PUSH(arena, found, series);
     }

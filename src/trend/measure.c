@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/clock.h"
+#include "codec/wildcard.h"
 #include "trend/stacks.h"
 
 static const char *const BASIS_NAMES[] = {
@@ -34,8 +35,8 @@ static bool is_watched(const FigureName *figure, StringList patterns, bool *used
     bool watched = false;
     for (size_t i = 0; i < patterns.len; i++) {
         bool matches = run_figure_matches(figure, patterns.items[i]) ||
-                       names_match(bytes_of(patterns.items[i]),
-                                   bytes_take(bytes_of(figure->name), bare_length));
+                       wildcard_match(bytes_of(patterns.items[i]),
+                                      bytes_take(bytes_of(figure->name), bare_length));
         used[i] |= matches;
         watched |= matches;
     }

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "codec/utf8.h"
+#include "codec/wildcard.h"
 
 enum { FIRST_YEAR = 1900, MINUTE = 60, HOUR = 3600, MOST_ZONE_HOURS = 14, SHORTEST_SECONDS = 9 };
 
@@ -22,28 +23,6 @@ const char *names_clean(Arena *arena, Bytes text)
         gap = space > 0;
     }
     return out_cstring(out);
-}
-
-bool names_match(Bytes pattern, Bytes text)
-{
-    size_t last_star = bytes_find_last_byte(pattern, '*');
-    if (last_star == BYTES_NOT_FOUND)
-        return bytes_equal(pattern, text);
-    Bytes tail = bytes_skip(pattern, last_star + 1);
-    pattern.len = last_star;
-    Bytes head = bytes_cut(&pattern, '*');
-    if (head.len + tail.len > text.len || !bytes_equal(head, bytes_take(text, head.len)) ||
-        !bytes_equal(tail, bytes_skip(text, text.len - tail.len)))
-        return false;
-    text = bytes_slice(text, head.len, text.len - head.len - tail.len);
-    while (pattern.len > 0) {
-        Bytes piece = bytes_cut(&pattern, '*');
-        size_t at = piece.len ? bytes_find(text, piece) : 0;
-        if (at == BYTES_NOT_FOUND)
-            return false;
-        text = bytes_skip(text, at + piece.len);
-    }
-    return true;
 }
 
 static int compare_strings(const void *left, const void *right)
@@ -99,7 +78,7 @@ bool names_have_labels(const char *labels, const char *wanted)
         Bytes pattern = bytes_cut(&patterns, ',');
         bool found = false;
         for (Bytes rest = bytes_of(labels); rest.len > 0 && !found;)
-            found = names_match(pattern, bytes_cut(&rest, ','));
+            found = wildcard_match(pattern, bytes_cut(&rest, ','));
         if (!found)
             return false;
     }

@@ -9,9 +9,6 @@ enum { NAMES_MOST_BYTES = 200, NAMES_MOST_LABEL_BYTES = 1000 };
 /* Valid UTF-8 on one line, trimmed, with each run of pasted or control spaces made one space. */
 const char *names_clean(Arena *arena, Bytes text);
 
-/* `pattern` may hold * for any run of characters. */
-bool names_match(Bytes pattern, Bytes text);
-
 /* Turns KEY=VALUE pairs into their one stored form: sorted and joined by commas. */
 const char *names_join_labels(Arena *arena, StringList pairs, Error *err);
 /* Whether each of the comma-separated patterns in `wanted` matches one of `labels`. */

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/intmap.h"
+#include "codec/wildcard.h"
 #include "trend/stacks.h"
 
 #define LARGEST_VALUE 1e100 /* Its square is still finite. */
@@ -23,9 +24,9 @@ bool run_figure_matches(const FigureName *figure, const char *pattern)
     Bytes kind = bytes_cut(&name, ':');
     /* Two colons belong to a C++ name. */
     bool has_kind = name.len > 0 && name.ptr[0] != ':';
-    return names_match(whole, bytes_of(figure->name)) ||
-           (has_kind && names_match(kind, bytes_of(figure->kind)) &&
-            names_match(name, bytes_of(figure->name)));
+    return wildcard_match(whole, bytes_of(figure->name)) ||
+           (has_kind && wildcard_match(kind, bytes_of(figure->kind)) &&
+            wildcard_match(name, bytes_of(figure->name)));
 }
 
 const char *run_figure_name(Arena *arena, Bytes name)

@@ -3,6 +3,7 @@
 #include "analysis/android/startups.h"
 #include "analysis/derived.h"
 #include "analysis/trace/moments.h"
+#include "codec/wildcard.h"
 
 // clang-format off
 #define REASON_COLUMNS(X, T) \
@@ -23,7 +24,7 @@ typedef struct {
     StrPool *strings;
 } Divider;
 
-/* The first that fits counts. A name that ends in "*" is a prefix. */
+/* The first that fits counts. */
 static const struct {
     const char *name, *reason;
 } slice_reasons[] = {
@@ -52,10 +53,7 @@ static const char *reason_of(const Lookup *lookup, RowId slice)
 {
     Bytes name = lookup_slice_name(lookup, slice);
     for (size_t i = 0; i < COUNT_OF(slice_reasons) && slice_dur(lookup->model, slice) > 0; i++) {
-        Bytes rest = bytes_of(slice_reasons[i].name);
-        bool is_prefix = bytes_ends_with(rest, "*");
-        Bytes wanted = bytes_cut(&rest, '*');
-        if (bytes_equal(is_prefix ? bytes_take(name, wanted.len) : name, wanted))
+        if (wildcard_match(bytes_of(slice_reasons[i].name), name))
             return slice_reasons[i].reason;
     }
     return NULL;

@@ -1,5 +1,4 @@
 /* The budget of any stretch of any thread: named slices, or a range of time. */
-#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "analysis/explain/describe.h"
@@ -7,6 +6,7 @@
 #include "analysis/trace/identity.h"
 #include "analysis/trace/slice_totals.h"
 #include "base/suggest.h"
+#include "codec/wildcard.h"
 #include "model/schema_core.h"
 
 /* Waiting is a finding once one cause takes this much of the time. */
@@ -98,8 +98,8 @@ static bool is_named(const Inquiry *inquiry, Utid utid, const char *wanted)
     int64_t tid;
     if (bytes_to_int(bytes_of(wanted), &tid))
         return thread_tid(inquiry->model, utid) == tid;
-    return fnmatch(wanted, model_cstring(inquiry->model, thread_name(inquiry->model, utid)), 0) ==
-           0;
+    return wildcard_match(bytes_of(wanted),
+                          model_text(inquiry->model, thread_name(inquiry->model, utid)));
 }
 
 /* The app narrows the search only if the user named it. */
@@ -124,10 +124,9 @@ static const bool *names_matching(const Inquiry *inquiry, const char *pattern)
     bool *matches = ARENA_ARRAY(inquiry->arena, bool, strpool_id_limit(model->store.strings));
     for (uint32_t id = 1; id < strpool_id_limit(model->store.strings); id++) {
         Bytes name = model_text(model, (StrId){id});
-        matches[id] = bytes_is(name, pattern) ||
+        matches[id] = wildcard_match(bytes_of(pattern), name) ||
                       bytes_is(slice_name_without_last_number(name, NULL), pattern) ||
-                      is_numbered(name, pattern) ||
-                      fnmatch(pattern, (const char *)name.ptr, FNM_NOESCAPE) == 0;
+                      is_numbered(name, pattern);
     }
     return matches;
 }

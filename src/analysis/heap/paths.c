@@ -1,10 +1,10 @@
 #include "analysis/heap/paths.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "analysis/heap/class_tree.h"
 #include "base/suggest.h"
+#include "codec/wildcard.h"
 #include "model/heap_names.h"
 
 static bool continues(const Model *model, PathStep step, PathStep next)
@@ -53,16 +53,13 @@ HeapPath heap_path_to(Arena *arena, const JavaHeap *heap, const HeapTree *paths,
     return path;
 }
 
-/* Only * is special in what the user typed: names of arrays hold brackets. */
-static const char *to_pattern(Arena *arena, Bytes target)
+/* A class may be typed as a JVM spells it: java/lang/String. */
+static const char *with_dots(Arena *arena, Bytes target)
 {
-    Out *pattern = out_to_memory(arena);
-    for (size_t i = 0; i < target.len; i++) {
-        if (target.ptr[i] == '[' || target.ptr[i] == '\\' || target.ptr[i] == '?')
-            out_byte(pattern, '\\');
-        out_byte(pattern, target.ptr[i] == '/' ? '.' : target.ptr[i]);
-    }
-    return out_cstring(pattern);
+    char *name = arena_cstring(arena, target);
+    for (char *slash = name; (slash = strchr(slash, '/'));)
+        *slash = '.';
+    return name;
 }
 
 static const char *without_package(const char *name)
@@ -76,16 +73,16 @@ static const char *without_package(const char *name)
 static const bool *match_classes(Arena *arena, const Model *model, Bytes target, Error *err)
 {
     enum { WHOLE_NAME, SHORT_NAME, ANY_CASE };
-    const char *pattern = to_pattern(arena, target);
+    const char *pattern = with_dots(arena, target);
     bool *matches = ARENA_ARRAY(arena, bool, heap_graph_class_row_count(model)), any = false;
     Suggestion suggestion = {.typed = target};
     for (int way = WHOLE_NAME; way <= ANY_CASE && !any; way++) {
-        int flags = way == ANY_CASE ? FNM_CASEFOLD : 0;
+        bool (*match)(Bytes, Bytes) = way == ANY_CASE ? wildcard_match_any_case : wildcard_match;
         for (RowId row = 0; row < heap_graph_class_row_count(model); row++) {
             const char *name = model_cstring(model, heap_names_class(model, row));
             matches[row] =
-                fnmatch(pattern, name, flags) == 0 ||
-                (way > WHOLE_NAME && fnmatch(pattern, without_package(name), flags) == 0);
+                match(bytes_of(pattern), bytes_of(name)) ||
+                (way > WHOLE_NAME && match(bytes_of(pattern), bytes_of(without_package(name))));
             any |= matches[row];
             if (way == ANY_CASE)
                 suggest_consider(&suggestion, strchr(pattern, '.') ? name : without_package(name));

@@ -1,13 +1,12 @@
 #include "analysis/profile/filter.h"
 
-#include <fnmatch.h>
-
 #include "base/out.h"
 #include "base/suggest.h"
+#include "codec/wildcard.h"
 
 static bool name_matches(const char *name, const char *pattern)
 {
-    return strcmp(name, pattern) == 0 || (strpbrk(pattern, "*?") && fnmatch(pattern, name, 0) == 0);
+    return wildcard_match(bytes_of(pattern), bytes_of(name));
 }
 
 static bool number_matches(int64_t number, const char *pattern)

@@ -6,6 +6,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "codec/utf8.h"
+#include "codec/wildcard.h"
 #include "sql/lang/define.h"
 #include "sql/lang/diagnose.h"
 #include "sql/table/native.h"
@@ -276,8 +277,7 @@ bool catalog_prepare_for(SqlEngine *engine, Arena *arena, Tokens tokens, Error *
 
 static bool matches(const char *pattern, const char *name)
 {
-    size_t stem = strcspn(pattern, "*");
-    return pattern[stem] ? strncmp(pattern, name, stem) == 0 : strcmp(pattern, name) == 0;
+    return wildcard_match(bytes_of(pattern), bytes_of(name));
 }
 
 bool catalog_include(SqlEngine *engine, const Statement *statement, Error *err)

@@ -1,6 +1,7 @@
 #include "record/host/linux/ftrace/selection.h"
 
 #include "base/suggest.h"
+#include "codec/wildcard.h"
 #include "record/host/linux/tracefs.h"
 
 /* What tells threads and processes apart, and names them. */
@@ -49,18 +50,20 @@ static bool enable_event(Selection selection, const char *group, const char *nam
            instance_set(selection.instance, file, "1", &ignored);
 }
 
-/* "GROUP/NAME", "GROUP:NAME", or all of a group. False if nothing matches. */
+/* "GROUP/NAME" or "GROUP:NAME", where NAME may have wildcards, or all of a group. False if nothing
+ * matches. */
 static bool enable_pattern(Selection selection, Bytes pattern)
 {
     Arena *arena = selection.instance->arena;
     const char *group =
         arena_cstring(arena, bytes_cut(&pattern, bytes_contains(pattern, ":") ? ':' : '/'));
-    if (pattern.len && !bytes_is(pattern, "*"))
+    if (pattern.len && !bytes_contains(pattern, "*") && !bytes_contains(pattern, "?"))
         return enable_event(selection, group, arena_cstring(arena, pattern));
     StringList names = tracefs_events(arena, selection.instance->root, group);
     bool any = false;
     for (size_t i = 0; i < names.len; i++)
-        any |= enable_event(selection, group, names.items[i]);
+        if (pattern.len == 0 || wildcard_match(pattern, bytes_of(names.items[i])))
+            any |= enable_event(selection, group, names.items[i]);
     return any;
 }
 
