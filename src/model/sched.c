@@ -1,5 +1,6 @@
 #include "model/sched.h"
 
+#include "base/intmap.h"
 #include "model/slices.h"
 #include "model/stats.h"
 
@@ -29,22 +30,36 @@ typedef struct {
 struct Sched {
     Arena *arena;
     Model *model;
+    Threads *identities;
     uint32_t kernel_version;
-    StrId running, runnable;
+    StrId running, runnable, preempted;
+    /* Kept until the end, since a thread may be woken before anything else has mentioned it. */
+    VEC(SchedWakeupRow) wakeups;
+    IntMap unclaimed_wakeups; /* From such a thread's tid to its place in `wakeups`. */
     VEC(ThreadPhase) threads;
     CpuRun cpus[SCHED_MAX_CPUS];
     StrId state_names[STATE_BIT_PATTERNS];
 };
 
-Sched *sched_new(Arena *arena, Model *model)
+Sched *sched_new(Arena *arena, Model *model, Threads *threads)
 {
     Sched *sched = ARENA_NEW(arena, Sched);
     sched->arena = arena;
     sched->model = model;
+    sched->identities = threads;
     sched->kernel_version = KERNEL_VERSION_ASSUMED;
     sched->running = model_intern(model, BYTES("Running"));
     sched->runnable = model_intern(model, BYTES("R"));
+    sched->preempted = model_intern(model, BYTES("R+"));
     return sched;
+}
+
+void sched_finish(Sched *sched)
+{
+    for (size_t index = 0; index < sched->wakeups.len; index++)
+        if (sched->wakeups.items[index].utid != NO_ROW)
+            sched_wakeup_append(sched->model, &sched->wakeups.items[index]);
+    sched->wakeups.len = 0;
 }
 
 void sched_set_kernel_version(Sched *sched, uint32_t version)
@@ -137,6 +152,16 @@ static inline void switch_cpu(Sched *sched, const SchedSwitch *event)
     *run = (CpuRun){event->ts, sched_append(model, &row) + 1, event->next};
 }
 
+static void claim_wakeup(Sched *sched, Utid utid)
+{
+    uint64_t tid = (uint64_t)thread_tid(sched->model, utid);
+    const uint64_t *index = intmap_find(&sched->unclaimed_wakeups, tid);
+    if (!index)
+        return;
+    sched->wakeups.items[*index].utid = utid;
+    intmap_remove(&sched->unclaimed_wakeups, tid);
+}
+
 void sched_switch(Sched *sched, const SchedSwitch *event)
 {
     switch_cpu(sched, event);
@@ -153,6 +178,8 @@ void sched_switch(Sched *sched, const SchedSwitch *event)
         ThreadPhase *next = phase_of(sched, event->next);
         if (LIKELY(next->phase != PHASE_UNSEEN))
             close_state(sched, next, event->ts);
+        else
+            claim_wakeup(sched, event->next);
         ThreadStateRow row = state_row(event->ts, event->next, sched->running);
         row.cpu = event->cpu;
         open_state(sched, next, &row, PHASE_RUNNING);
@@ -183,6 +210,31 @@ void sched_waking(Sched *sched, int64_t ts, Utid utid, Utid waker, int64_t irq_c
         return;
     }
     open_runnable(sched, ts, utid, waker, irq_context);
+}
+
+static bool is_awake(Sched *sched, Utid utid)
+{
+    const ThreadPhase *thread = phase_of(sched, utid);
+    if (thread->phase == PHASE_OFF)
+        return str_same(thread_state_state(sched->model, thread->row), sched->preempted);
+    return thread->phase != PHASE_UNSEEN;
+}
+
+void sched_wakeup(Sched *sched, const SchedWakeup *event)
+{
+    Utid utid = threads_find(sched->identities, event->tid);
+    if (utid == NO_ROW)
+        intmap_put(sched->arena, &sched->unclaimed_wakeups, event->tid, sched->wakeups.len);
+    else if (utid == IDLE_UTID || is_awake(sched, utid))
+        return;
+    SchedWakeupRow row = {
+        .ts = event->ts,
+        .utid = utid,
+        .waker_utid = event->waker,
+        .cpu = event->cpu,
+        .irq_context = event->irq_context,
+    };
+    VEC_PUSH(sched->arena, &sched->wakeups, row);
 }
 
 void sched_new_task(Sched *sched, int64_t ts, Utid utid, Utid creator)

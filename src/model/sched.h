@@ -16,10 +16,19 @@ typedef struct {
     StrId prev_state; /* From sched_state_name; NO_STR if unknown. */
 } SchedSwitch;
 
+typedef struct {
+    int64_t ts;
+    int64_t irq_context; /* 1, 0 or CELL_NULL. */
+    uint32_t cpu, tid;
+    Utid waker;
+} SchedWakeup;
+
 typedef struct Sched Sched;
 
 /* Lives as long as `arena`. One for each model. */
-Sched *sched_new(Arena *arena, Model *model);
+Sched *sched_new(Arena *arena, Model *model, Threads *threads);
+/* Call it after the last event. */
+void sched_finish(Sched *sched);
 
 /* Call it before the first event. */
 void sched_set_kernel_version(Sched *sched, uint32_t version);
@@ -33,6 +42,10 @@ void sched_see_cpu(Model *model, uint32_t cpu);
 void sched_switch(Sched *sched, const SchedSwitch *event);
 /* `irq_context` is 1, 0 or CELL_NULL. */
 void sched_waking(Sched *sched, int64_t ts, Utid utid, Utid waker, int64_t irq_context);
+/* The kernel's later event for a wakeup, and the only one on most phones before Android 12. It
+ * goes to `sched_wakeup` unless the thread is known to be awake. As in Perfetto, it changes no
+ * thread's state and adds no thread. */
+void sched_wakeup(Sched *sched, const SchedWakeup *event);
 /* A new thread starts out runnable. */
 void sched_new_task(Sched *sched, int64_t ts, Utid utid, Utid creator);
 /* Explains the thread's latest wait. `function` may be NO_STR. */

@@ -5,6 +5,7 @@ TABLE_DEFINE(sched, SCHED_COLUMNS, "Each run of a thread on a CPU")
 TABLE_DEFINE(thread_state, THREAD_STATE_COLUMNS, "What each thread was doing or waiting for")
 TABLE_DEFINE(spurious_sched_wakeup, SPURIOUS_SCHED_WAKEUP_COLUMNS,
              "Wakeups of threads that were already awake")
+TABLE_DEFINE(sched_wakeup, SCHED_WAKEUP_COLUMNS, "Wakeups that no sched_waking event announced")
 TABLE_DEFINE(track, TRACK_COLUMNS, "The lanes that slices and counters lie on")
 TABLE_DEFINE(slice, SLICE_COLUMNS, "Named, nested spans of time")
 TABLE_DEFINE(counter, COUNTER_COLUMNS, "Values over time")

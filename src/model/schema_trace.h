@@ -37,6 +37,13 @@
     X(T, utid,            Ref, COL_INDEXED,  "Thread that was woken") \
     X(T, waker_utid,      Ref, COL_PLAIN,    "Thread that woke it")
 
+#define SCHED_WAKEUP_COLUMNS(X, T) \
+    X(T, ts,          Int, COL_SORTED,   "When") \
+    X(T, utid,        Ref, COL_INDEXED,  "Thread that was woken") \
+    X(T, waker_utid,  Ref, COL_PLAIN,    "Thread that was running where the event happened") \
+    X(T, cpu,         Int, COL_PLAIN,    "CPU it happened on") \
+    X(T, irq_context, Int, COL_NULLABLE, "1 if an interrupt woke it; null if the trace does not say")
+
 #define TRACK_COLUMNS(X, T) \
     X(T, name,                 Text, COL_NULLABLE,               "Name") \
     X(T, type,                 Text, COL_PLAIN,                  "What it holds: thread_execution, cpu_frequency and so on") \
@@ -130,6 +137,7 @@ MODEL_TABLE(cpu, CpuRow, CPU_COLUMNS)
 MODEL_TABLE(sched, SchedRow, SCHED_COLUMNS)
 MODEL_TABLE(thread_state, ThreadStateRow, THREAD_STATE_COLUMNS)
 MODEL_TABLE(spurious_sched_wakeup, SpuriousWakeupRow, SPURIOUS_SCHED_WAKEUP_COLUMNS)
+MODEL_TABLE(sched_wakeup, SchedWakeupRow, SCHED_WAKEUP_COLUMNS)
 MODEL_TABLE(track, TrackRow, TRACK_COLUMNS)
 MODEL_TABLE(slice, SliceRow, SLICE_COLUMNS)
 MODEL_TABLE(counter, CounterRow, COUNTER_COLUMNS)

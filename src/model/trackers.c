@@ -14,13 +14,14 @@ Trackers *trackers_new(Arena *arena, Model *model)
     trackers->slices = slices_new(arena, model);
     trackers->flows = flows_new(arena, model);
     trackers->counters = counters_new(arena, model, trackers->threads, trackers->tracks);
-    trackers->sched = sched_new(arena, model);
+    trackers->sched = sched_new(arena, model, trackers->threads);
     trackers->atrace = atrace_new(trackers);
     return trackers;
 }
 
 void trackers_finish(Trackers *trackers)
 {
+    sched_finish(trackers->sched);
     slices_finish(trackers->slices);
     counters_finish(trackers->counters);
 }

@@ -14,7 +14,10 @@ typedef enum {
     ITEM_PLAIN_MARKER, /* See atrace_is_plain. */
 } ItemForm;
 
-enum { ITEM_MAX_ID = (1 << 18) - 1, ITEM_PREFETCH_DISTANCE = 12 };
+/* Whether a kernel event happened in an interrupt. Only some recorders keep the flags that tell. */
+typedef enum { IRQ_UNRECORDED, IRQ_OUTSIDE, IRQ_INSIDE } ItemIrq;
+
+enum { ITEM_MAX_ID = (1 << 17) - 1, ITEM_PREFETCH_DISTANCE = 12 };
 
 typedef struct {
     int64_t ts;
@@ -23,10 +26,11 @@ typedef struct {
         uint32_t tag;         /* Of a queued payload. */
         uint32_t first_shift; /* Of a bundle, in Timeline.shifts. */
     };
-    unsigned form : 4;
+    unsigned form : 3;
+    unsigned irq : 2;
     unsigned cpu : 10;
     /* The FtraceEvent field, the module, or a waking's target CPU. For a bundle, 1 if spilled. */
-    unsigned id : 18;
+    unsigned id : 17;
     union {
         struct {
             const uint8_t *ptr;

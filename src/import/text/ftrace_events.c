@@ -111,28 +111,33 @@ static void on_switch(Event *event)
     sched_switch(sched, &change);
 }
 
-static void wake(Event *event)
+static TaskField woken_task(Event *event)
 {
     Bytes rest = event->line->fields;
-    TaskField task = word_field(event, "pid").len ? (TaskField){name_field(event, "comm", " pid="),
-                                                                number_field(event, "pid"), 0}
-                                                  : short_task(event, &rest);
-    if (!event->failed)
-        sched_waking(event->trackers->sched, event->line->ts, thread_of(event, task), event->utid,
-                     CELL_NULL);
+    if (!word_field(event, "pid").len)
+        return short_task(event, &rest);
+    return (TaskField){name_field(event, "comm", " pid="), number_field(event, "pid"), 0};
 }
 
 static void on_waking(Event *event)
 {
-    event->ftrace->has_waking = true;
-    wake(event);
+    TaskField task = woken_task(event);
+    if (!event->failed)
+        sched_waking(event->trackers->sched, event->line->ts, thread_of(event, task), event->utid,
+                     event->line->irq_context);
 }
 
-/* Old kernels have only this later event. */
 static void on_wakeup(Event *event)
 {
-    if (!event->ftrace->has_waking)
-        wake(event);
+    SchedWakeup wakeup = {
+        .ts = event->line->ts,
+        .irq_context = event->line->irq_context,
+        .cpu = (uint32_t)event->line->cpu,
+        .tid = (uint32_t)woken_task(event).tid,
+        .waker = event->utid,
+    };
+    if (!event->failed)
+        sched_wakeup(event->trackers->sched, &wakeup);
 }
 
 static void on_blocked_reason(Event *event)
@@ -306,6 +311,7 @@ static const struct {
     {"clock_set_rate", on_clock},
     {"clock_enable", on_clock},
     {"clock_disable", on_clock},
+    {"sched_wakeup_new", on_wakeup},
     {"task_newtask", on_new_task},
     {"task_rename", on_rename},
     {"sched_process_free", on_free},

@@ -26,11 +26,24 @@ static bool parse_task(Bytes text, FtraceLine *line)
     return dash != BYTES_NOT_FOUND && bytes_to_int(bytes_skip(text, dash + 1), &line->tid);
 }
 
+/* In flags such as "dNh4", these letters stand for a hard, soft or non-maskable interrupt. Their
+ * column varies with the kernel, but no other column uses them. */
+static bool marks_interrupt(Bytes flags)
+{
+    for (size_t at = 0; at < flags.len; at++)
+        if (bytes_find_byte(BYTES("hHszZ"), flags.ptr[at]) != BYTES_NOT_FOUND)
+            return true;
+    return false;
+}
+
 static bool parse_after_cpu(Bytes rest, FtraceLine *line)
 {
     Bytes time = bytes_cut_word(&rest);
-    if (!bytes_ends_with(time, ":"))
+    line->irq_context = CELL_NULL;
+    if (!bytes_ends_with(time, ":")) {
+        line->irq_context = marks_interrupt(time);
         time = bytes_cut_word(&rest);
+    }
     if (!bytes_ends_with(time, ":") ||
         !scan_decimal(bytes_take(time, time.len - 1), NS_DIGITS, &line->ts))
         return false;

@@ -14,6 +14,7 @@
 typedef struct {
     Bytes task, event, fields;
     int64_t tid, pid, cpu, ts; /* The pid is CELL_NULL if unknown. */
+    int64_t irq_context;       /* 1, 0, or CELL_NULL without flags. */
 } FtraceLine;
 
 bool ftrace_parse_line(Bytes text, FtraceLine *line);
@@ -23,7 +24,6 @@ typedef struct {
     Binder *binder;
     Chrome *chrome; /* Its events are applied between the lines. */
     Out *scratch;
-    bool has_waking;
     SkippedLines skipped;
 } FtraceText;
 

@@ -63,7 +63,8 @@ def test_systrace_counters_and_wake_ups(sonde):
     counters = "select name, value from counter c join track t on t.id = c.track_id order by ts"
     assert sonde.query(path, counters) == [("queued", 3), ("cpufreq", 300000)]
     states = "select state from thread_state join thread using (utid) where tid = 21 order by ts"
-    assert sonde.query(path, states) == [("Running",), ("DK",), ("R",)]
+    assert sonde.query(path, states) == [("Running",), ("DK",)]
+    assert sonde.query(path, "select ts from _sched_wakeup") == [(10_000_500_000,)]
 
 
 def test_a_zipped_page_with_a_process_list(sonde):

@@ -4,7 +4,7 @@
 #include "import/perfetto/kernel/ftrace_catalog.h"
 #include "model/atrace.h"
 
-enum { EVENT_TIMESTAMP = 1, EVENT_TID = 2, PRINT_TEXT = 2 };
+enum { EVENT_TIMESTAMP = 1, EVENT_TID = 2, EVENT_FLAGS = 5, PRINT_TEXT = 2 };
 /* Past this many, markers are too varied for a copy of each to pay. */
 enum { MAX_MARKERS = 1 << 18 };
 
@@ -115,6 +115,12 @@ static inline bool decode_marker(BundleDecoder *decoder, Bytes print, Item *item
     return true;
 }
 
+static inline ItemIrq irq_of_flags(uint64_t flags)
+{
+    enum { IN_HARD_IRQ = 0x08, IN_SOFT_IRQ = 0x10 };
+    return flags & (IN_HARD_IRQ | IN_SOFT_IRQ) ? IRQ_INSIDE : IRQ_OUTSIDE;
+}
+
 static inline bool decode_event(BundleDecoder *decoder, Bytes event, const Item *place, Item *item)
 {
     ProtoReader reader = proto_reader(event);
@@ -123,6 +129,7 @@ static inline bool decode_event(BundleDecoder *decoder, Bytes event, const Item 
     uint64_t tid =
         LIKELY(eat_tag(&reader, EVENT_TID, PROTO_VARINT)) ? varints_next(&reader, reader.end) : 0;
     uint32_t id = 0;
+    ItemIrq irq = IRQ_UNRECORDED;
     Bytes message = {0};
     for (ProtoField field; proto_next(&reader, &field);) {
         if (LIKELY(field.type == PROTO_BYTES)) {
@@ -130,6 +137,8 @@ static inline bool decode_event(BundleDecoder *decoder, Bytes event, const Item 
             message = field.bytes;
         } else if (field.number == EVENT_TID) {
             tid = field.value;
+        } else if (field.number == EVENT_FLAGS) {
+            irq = irq_of_flags(field.value);
         } else if (field.number == EVENT_TIMESTAMP && !has_ts) {
             ts = field.value;
             has_ts = true;
@@ -138,6 +147,7 @@ static inline bool decode_event(BundleDecoder *decoder, Bytes event, const Item 
     *item = (Item){.ts = (int64_t)ts,
                    .tid = (uint32_t)tid,
                    .form = ITEM_KERNEL_EVENT,
+                   .irq = irq,
                    .cpu = place->cpu,
                    .id = id,
                    .message = {message.ptr, (uint32_t)message.len, place->bundle.sequence}};
@@ -173,6 +183,7 @@ decode_compact_lists(BundleDecoder *decoder, CompactLists lists, const uint8_t *
     VEC_RESERVE(decoder->arena, lane, (size_t)(lists.comm.end - lists.comm.at) + 1);
     Item *next = lane->items + lane->len;
     const bool is_switch = form == ITEM_COMPACT_SWITCH;
+    const bool has_flags = !is_switch && lists.flags.at != lists.flags.end;
     for (uint64_t ts = 0; all_go_on(&lists);) {
         ts += varints_next(&lists.ts, limit);
         uint64_t tid = varints_next(&lists.tid, limit), priority = proto_varint(&lists.priority);
@@ -188,6 +199,7 @@ decode_compact_lists(BundleDecoder *decoder, CompactLists lists, const uint8_t *
         *next++ = (Item){.ts = (int64_t)ts,
                          .tid = (uint32_t)tid,
                          .form = form,
+                         .irq = has_flags ? irq_of_flags(bits) : IRQ_UNRECORDED,
                          .cpu = cpu,
                          .id = is_switch ? 0 : detail & ITEM_MAX_ID,
                          .compact = {strpool_get(decoder->names, name).ptr, name,

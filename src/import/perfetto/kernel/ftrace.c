@@ -6,9 +6,6 @@
 #include "model/notes.h"
 #include "model/stats.h"
 
-/* Of an event's common_flags. */
-enum { FLAG_IN_HARD_IRQ = 0x08, FLAG_IN_SOFT_IRQ = 0x10 };
-
 static const Stat stat_early = {"ftrace_packet_before_tracing_start", SEVERITY_INFO,
                                 "kernel events from before the trace started"};
 static const Stat stat_first_switch = {"compact_sched_switch_skipped", SEVERITY_INFO,
@@ -126,6 +123,11 @@ static inline PlainMarker marker_of(Ftrace *ftrace, const Item *item)
     return *marker;
 }
 
+static inline int64_t irq_context_of(const Item *item)
+{
+    return item->irq == IRQ_UNRECORDED ? CELL_NULL : item->irq == IRQ_INSIDE;
+}
+
 static inline void replay_switch(Ftrace *ftrace, const Item *item)
 {
     const Model *model = ftrace->trace->model;
@@ -163,7 +165,7 @@ static inline void replay_waking(Ftrace *ftrace, const Item *item)
         raw_events_add_waking(ftrace->raw, item, waker->utid);
     if (LIKELY(item->ts >= ftrace->data_start))
         sched_waking(ftrace->sched, item->ts, threads_get(ftrace->threads, item->tid), waker->utid,
-                     (item->compact.bits & (FLAG_IN_HARD_IRQ | FLAG_IN_SOFT_IRQ)) != 0);
+                     irq_context_of(item));
 }
 
 static inline void replay_marker(Ftrace *ftrace, const Item *item)
@@ -194,6 +196,7 @@ static inline void replay_event(Ftrace *ftrace, const Item *item)
         stats_add(event->model, &stat_unknown, 1);
     event->ts = item->ts;
     event->cpu = item->cpu;
+    event->irq_context = irq_context_of(item);
     event->utid = threads_get(ftrace->threads, event->tid);
     event->sequence = ftrace->sequences[item->message.sequence];
     cover(ftrace, item->ts);

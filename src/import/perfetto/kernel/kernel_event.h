@@ -14,7 +14,8 @@ typedef struct {
     Model *model;
     int64_t ts;
     uint32_t cpu, tid;
-    Utid utid; /* The thread that was running. */
+    Utid utid;           /* The thread that was running. */
+    int64_t irq_context; /* 1, 0, or CELL_NULL if its flags were not recorded. */
     const Sequence *sequence;
     /* What the handler was registered with. */
     void *state;

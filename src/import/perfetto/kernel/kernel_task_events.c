@@ -7,7 +7,20 @@ static void on_waking(const KernelEvent *event)
     Utid utid = event_thread(event, TID);
     threads_set_name(event->trackers->threads, utid, event_text(event, COMM),
                      THREAD_NAME_KERNEL_EVENT);
-    sched_waking(event->trackers->sched, event->ts, utid, event->utid, CELL_NULL);
+    sched_waking(event->trackers->sched, event->ts, utid, event->utid, event->irq_context);
+}
+
+static void on_wakeup(const KernelEvent *event)
+{
+    enum { TID = 2 };
+    SchedWakeup wakeup = {
+        .ts = event->ts,
+        .irq_context = event->irq_context,
+        .cpu = event->cpu,
+        .tid = event_u32(event, TID),
+        .waker = event->utid,
+    };
+    sched_wakeup(event->trackers->sched, &wakeup);
 }
 
 static void on_blocked_reason(const KernelEvent *event)
@@ -42,6 +55,8 @@ static void start(Trackers *trackers, KernelRoute *routes)
 {
     (void)trackers;
     routes[FTRACE_SCHED_WAKING].handle = on_waking;
+    routes[FTRACE_SCHED_WAKEUP].handle = on_wakeup;
+    routes[FTRACE_SCHED_WAKEUP_NEW].handle = on_wakeup;
     routes[FTRACE_SCHED_BLOCKED_REASON].handle = on_blocked_reason;
     routes[FTRACE_TASK_NEWTASK].handle = on_new_task;
     routes[FTRACE_TASK_RENAME].handle = on_rename;
