@@ -18,7 +18,7 @@ enum { TIMELINE_STEPS = 100, ITEMS_SHOWN = 4, MOST_TRACKS = 50 };
 
 typedef struct {
     Arena *arena;
-    Model *model;
+    const Model *model;
     uint64_t choice; /* Among a view's own variants. */
     Out *out;
     JsonWriter json;
@@ -124,7 +124,7 @@ static void draw_timeline(View *view)
     tracklist_profile(arena, timeline, &range, &view->err);
 }
 
-static Model *lend_model(void *model, Arena *arena, const char *recording, Error *err)
+static const Model *lend_model(void *model, Arena *arena, const char *recording, Error *err)
 {
     (void)arena, (void)recording, (void)err;
     return model;
@@ -138,22 +138,18 @@ static void export_file(View *view)
     if (!folder)
         return;
     Export export = {view->arena, .destination = file_join(view->arena, folder, "export"),
-                     .open = lend_model, .open_context = view->model};
+                     .open = lend_model, .open_context = (void *)view->model};
     VEC_PUSH(view->arena, &export.recordings, "recording");
     export_run(&export, FORMATS[view->choice % COUNT_OF(FORMATS)], &view->err);
 }
 
 static void derive_tables(View *view)
 {
-    for (const DerivedTables *const *derived = all_derived_tables; *derived; derived++) {
-        DerivedResult result = {.strings = view->model->store.strings};
-        for (size_t i = 0; i < DERIVED_MAX_TABLES && (*derived)->specs[i]; i++)
-            result.tables[i] = table_new(view->arena, (*derived)->specs[i]);
-        (*derived)->compute(view->arena, view->model, &result, &view->err);
-    }
+    for (const Derivation *const *derivation = all_derivations; *derivation; derivation++)
+        derived_get(view->model, (DerivedRequest){.derivation = *derivation}, &view->err);
 }
 
-void views_run_one(Arena *arena, Model *model, uint64_t choice)
+void views_run_one(Arena *arena, const Model *model, uint64_t choice)
 {
     static void (*const VIEWS[])(View *) = {summarize,   explain,        compare,
                                             draw_flame,  walk_java_heap, draw_timeline,

@@ -4,4 +4,4 @@
 #include "model/model.h"
 
 /* Runs the one view that `choice` picks, so that an input costs little more than its reading. */
-void views_run_one(Arena *arena, Model *model, uint64_t choice);
+void views_run_one(Arena *arena, const Model *model, uint64_t choice);

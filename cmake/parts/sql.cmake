@@ -3,7 +3,7 @@
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
 target_link_libraries(sonde_dependencies INTERFACE PkgConfig::PCRE2)
 
-sonde_registry(sonde_core all_derived_tables DerivedTables analysis/derived.h
+sonde_registry(sonde_core all_derivations Derivation analysis/derived.h
   "src/analysis/*_derived.c")
 
 set(sql "${PROJECT_SOURCE_DIR}/src/sql")

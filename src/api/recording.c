@@ -18,13 +18,15 @@ typedef struct {
     Input input;
     OpenOptions options;
     uint64_t cache_key;
-    bool has_raw_events;
 } Source;
 
-static Import begin_import(Model *model, const Source *source)
+static Import begin_import(Model *model, const Source *source, Monitor *monitor)
 {
-    return (Import){model, arena_new(model->arena), source->input, source->options.monitor,
-                    &source->options.symbols};
+    return (Import){.model = model,
+                    .scratch = arena_new(model->arena),
+                    .input = source->input,
+                    .monitor = monitor,
+                    .symbols = &source->options.symbols};
 }
 
 static bool end_import(Import *import, bool ok, Error *err)
@@ -55,22 +57,15 @@ static bool read_tables(void *context, Error *err)
     return true;
 }
 
-static bool replay(Model *model, TableId table, Error *err)
+static bool read_raw_events(const void *context, Model *into, Monitor *monitor, Error *err)
 {
-    Source *source = model->replay_context;
-    if (table != TABLE_ftrace_event || source->has_raw_events)
-        return true;
+    const Source *source = context;
     if (cache_key(&source->input, importer_version) != source->cache_key)
         return error_set(err, ERROR_IO, "%s has changed since it was opened", source->input.name);
-    if (model->store.tables[table].row_count)
-        return error_set(err, ERROR_IO,
-                         "an earlier reading of the raw events was interrupted\n"
-                         "Open the recording again.");
 
-    Import import = begin_import(model, source);
+    Import import = begin_import(into, source, monitor);
     const Format *format = detect_format(import.scratch, &import.input, import.monitor, err);
     bool ok = format && (!format->read_raw_events || format->read_raw_events(&import, err));
-    source->has_raw_events = ok;
     return end_import(&import, ok, err);
 }
 
@@ -92,7 +87,7 @@ static Model *load(Arena *arena, const Source *source, Error *err)
         return model;
 
     model = model_new(arena);
-    Import import = begin_import(model, source);
+    Import import = begin_import(model, source, source->options.monitor);
     if (!end_import(&import, guard_run(read_tables, &import, err), err))
         return NULL;
     /* A file that was still being written gives another key by now. */
@@ -119,15 +114,15 @@ static bool locate(Arena *arena, const char *name, Source *source, Error *err)
     return true;
 }
 
-Model *recording_open(Arena *arena, const char *name, const OpenOptions *options, Error *err)
+const Model *recording_open(Arena *arena, const char *name, const OpenOptions *options, Error *err)
 {
     Source *source = ARENA_NEW(arena, Source);
     source->options = *options;
     Model *model = locate(arena, name, source, err) ? load(arena, source, err) : NULL;
     if (!model)
         return NULL;
-    model->replay = replay;
-    model->replay_context = source;
+    model->read_raw_events = read_raw_events;
+    model->source = source;
 
     if (!symbolize_model(model, &source->options.symbols, options->monitor, err))
         return NULL;

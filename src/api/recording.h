@@ -12,4 +12,4 @@ typedef struct {
 
 /* `name` is a path, "-", a library id or its prefix, or "last". The model lives as long as
  * `arena`, and so must the monitor. NULL on failure. */
-Model *recording_open(Arena *arena, const char *name, const OpenOptions *options, Error *err);
+const Model *recording_open(Arena *arena, const char *name, const OpenOptions *options, Error *err);

@@ -7,7 +7,7 @@
 
 struct SondeRecording {
     Arena *arena;
-    Model *model;
+    const Model *model;
     Monitor monitor;
     bool is_sandboxed;
     SqlEngine *engine; /* Opened by the first query. */

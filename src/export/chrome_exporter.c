@@ -215,7 +215,7 @@ static void write_scheduling(Writer *writer)
     out_byte(out, '"');
 }
 
-static bool write_chrome(const Export *export, Model *model, Out *out, Error *err)
+static bool write_chrome(const Export *export, const Model *model, Out *out, Error *err)
 {
     Arena *arena = export->arena;
     Writer writer = {arena,

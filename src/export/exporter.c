@@ -60,7 +60,7 @@ static bool write_one(const Export *export, const Exporter *exporter, Error *err
     if (export->recordings.len != 1)
         return error_set(err, ERROR_USAGE, "a %s file holds one recording, and %zu were given",
                          exporter->name, export->recordings.len);
-    Model *model =
+    const Model *model =
         export->open(export->open_context, export->arena, export->recordings.items[0], err);
     Out *out = model ? out_to_file(export->arena, export->destination, err) : NULL;
     return out && exporter->write(export, model, out, err) && out_finish(out, err);

@@ -18,7 +18,7 @@ typedef struct {
     /* Recordings are opened one at a time, so that memory is bounded. */
     StringList recordings;
     /* The model lives as long as `arena`. NULL on failure. */
-    Model *(*open)(void *context, Arena *arena, const char *recording, Error *err);
+    const Model *(*open)(void *context, Arena *arena, const char *recording, Error *err);
     void *open_context;
 } Export;
 
@@ -31,7 +31,7 @@ typedef struct {
 
     /* One of the two. `write` gets a single recording and a file that is put in place for it;
      * `run` does everything itself. */
-    bool (*write)(const Export *export, Model *model, Out *out, Error *err);
+    bool (*write)(const Export *export, const Model *model, Out *out, Error *err);
     bool (*run)(const Export *export, Error *err);
 } Exporter;
 

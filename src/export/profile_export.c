@@ -11,7 +11,7 @@ bool export_profile(const Export *export, ProfileNeeds needs, void (*write)(cons
     Profile *profile = profile_new(export->arena);
     for (size_t index = 0; index < export->recordings.len; index++) {
         Arena *arena = arena_new(export->arena);
-        Model *model =
+        const Model *model =
             export->open(export->open_context, arena, export->recordings.items[index], err);
         if (!model || !profile_add_recording(profile, model, &options, err))
             return false;

@@ -79,7 +79,7 @@ bool table_export_run(const Export *export, const TableSink *sink, Error *err)
                        .sink = sink,
                        .arena = arena_new(export->arena),
                        .table = {.recording = name, .is_one_of_many = is_many}};
-        Model *model = export->open(export->open_context, visit.arena, name, err);
+        const Model *model = export->open(export->open_context, visit.arena, name, err);
         if (model && (!sink->begin || sink->begin(sink->context, visit.arena, name, err))) {
             monitor_progress(export->monitor, "Exporting", i, recordings.len);
             visit.engine = sql_open(visit.arena, model, &(SqlOptions){export->monitor}, err);

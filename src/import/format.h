@@ -30,7 +30,7 @@ typedef struct {
     Match (*match)(Bytes head);
     /* Fails only if nothing can be read; lesser damage goes to notes_warn and `stats`. */
     bool (*read)(Import *import, Error *err);
-    /* Optional: fills ftrace_event in a model that `read` made from the same input. */
+    /* Optional: fills ftrace_event alone, for an input that `read` has accepted. */
     bool (*read_raw_events)(Import *import, Error *err);
 } Format;
 

@@ -1,5 +1,7 @@
 #include "model/model.h"
 
+#include "model/derived.h"
+
 #define DECLARE_EXTERN(name) extern const TableSpec name##_spec;
 #define LIST_SPEC(name) &name##_spec,
 
@@ -11,10 +13,6 @@ Model *model_new(Arena *arena)
     Model *model = ARENA_NEW(arena, Model);
     model->arena = arena;
     model->store = store_new(arena, specs, COUNT_OF(specs));
+    model->derived = derived_store_new(arena);
     return model;
-}
-
-bool model_fill(Model *model, TableId table, Error *err)
-{
-    return !model->replay || model->replay(model, table, err);
 }

@@ -1,8 +1,8 @@
 /* One recording in memory. Every format lands in the same tables, so each analysis is written
  * once. Times are nanoseconds on the recording's own clock.
  *
- * Importers and the symbolizer write to a model, one thread at a time. After that it is const,
- * and any number of threads may read it. */
+ * Importers and the symbolizer write to a model, one thread at a time. After that it never
+ * changes, and any number of threads may read it. */
 #pragma once
 
 #include "base/intmap.h"
@@ -19,18 +19,16 @@ typedef struct Model {
     Store store;
     IntMap stat_rows; /* Private to stats.c. */
 
-    /* Reads the recording again to fill a table that loading leaves empty for speed, such as
-     * ftrace_event. The API supplies it, and it may be NULL. Call model_fill instead. */
-    bool (*replay)(struct Model *model, TableId table, Error *err);
-    void *replay_context;
+    struct DerivedStore *derived; /* What has been computed from it; see model/derived.h. */
+
+    /* Reads `source` again, into another model's ftrace_event; see model/raw_events.h. The API
+     * supplies both. NULL if there is nothing to read. */
+    bool (*read_raw_events)(const void *source, struct Model *into, Monitor *monitor, Error *err);
+    const void *source;
 } Model;
 
 /* Lives as long as `arena`. */
 Model *model_new(Arena *arena);
-
-/* Completes a table that is filled on first use; for any other it does nothing.
- * This writes to the model, so nobody else may be reading it. */
-bool model_fill(Model *model, TableId table, Error *err);
 
 #define MODEL_LOCATE(model, name) (&(model)->store.tables[TABLE_##name])
 /* See store/declare.h. The accessors take the model: slice_dur(model, id). */

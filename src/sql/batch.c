@@ -147,7 +147,8 @@ static bool query_recording(void *context, Error *err)
     Work *work = context;
     Job *job = work->job;
     const SqlBatch *batch = job->run->batch;
-    Model *model = batch->open(batch->open_context, work->scratch, job->name, &job->monitor, err);
+    const Model *model =
+        batch->open(batch->open_context, work->scratch, job->name, &job->monitor, err);
     work->is_open = model != NULL;
     SqlEngine *engine = model ? sql_open(work->scratch, model, &batch->options, err) : NULL;
     if (!engine)

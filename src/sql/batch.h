@@ -8,8 +8,8 @@
 typedef struct {
     StringList recordings;
     /* Called on several threads. The model lives as long as `arena`. NULL on failure. */
-    Model *(*open)(void *context, Arena *arena, const char *recording, Monitor *monitor,
-                   Error *err);
+    const Model *(*open)(void *context, Arena *arena, const char *recording, Monitor *monitor,
+                         Error *err);
     void *open_context;
     SqlOptions options; /* Its monitor gets progress, and each recording's warnings and failure. */
     SqlScript script;   /* Its last result is the one that is written. */

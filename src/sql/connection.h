@@ -11,7 +11,9 @@
 
 struct SqlEngine {
     Arena *arena;
-    Model *model;
+    const Model *model;
+    /* Where args are read: the model, or its raw events once SQL has named ftrace_event. */
+    const Model *args;
     SqlOptions options;
     sqlite3 *db;
 
@@ -22,11 +24,9 @@ struct SqlEngine {
     /* What the CREATE VIRTUAL TABLE that is running is to show. SQL cannot make these itself. */
     const void *being_declared;
 
-    uint64_t fill_count;   /* Grows when the model gains rows. */
+    uint64_t args_version; /* Grows when `args` is replaced. */
     uint64_t change_count; /* Grows when a statement may have changed what a view gives. */
     size_t call_depth;     /* Of functions and span joins, which run SQL from inside SQL. */
-    Index *slice_children, *flows_out, *flows_in; /* Made on first use. */
-    IntMap derived;                               /* From each DerivedTables to its result. */
     struct Demangler *demangler;
     bool is_describing; /* See PREPARE_TO_DESCRIBE. */
     OrderHints hints;   /* Of the statement that is being prepared. */

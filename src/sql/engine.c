@@ -122,7 +122,7 @@ static bool allocate_engine(void *context, Error *err)
     return true;
 }
 
-SqlEngine *sql_open(Arena *arena, Model *model, const SqlOptions *options, Error *err)
+SqlEngine *sql_open(Arena *arena, const Model *model, const SqlOptions *options, Error *err)
 {
     /* Not a child, since those are freed first and the database must close before its tables. */
     Opening opening = {.owner = arena, .own = arena_new(NULL)};
@@ -131,7 +131,7 @@ SqlEngine *sql_open(Arena *arena, Model *model, const SqlOptions *options, Error
         error_set(err, ERROR_LIMIT, "out of memory");
         return NULL;
     }
-    opening.engine->model = model;
+    opening.engine->model = opening.engine->args = model;
     opening.engine->options = *options;
     return guard_run(start_engine, opening.engine, err) ? opening.engine : NULL;
 }

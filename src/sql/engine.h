@@ -12,8 +12,6 @@
  * What a script creates stays in its engine. */
 #pragma once
 
-#include <pthread.h>
-
 #include "codec/rows.h"
 #include "model/model.h"
 
@@ -25,10 +23,6 @@ typedef struct {
     bool sandboxed;
     /* Folders of the user's modules, each DIR or DIR@NAME. */
     StringList packages;
-    /* Needed where threads share a model, as the first use of ftrace_event writes to it. Hold it
-     * for reading whenever you use the model or an engine; the engine trades that for the write
-     * lock while it fills the table. */
-    pthread_rwlock_t *model_lock;
 } SqlOptions;
 
 typedef struct SqlEngine SqlEngine;
@@ -37,7 +31,7 @@ typedef struct SqlEngine SqlEngine;
 void sql_configure_sqlite(void);
 
 /* Lives as long as `arena`. NULL on failure. */
-SqlEngine *sql_open(Arena *arena, Model *model, const SqlOptions *options, Error *err);
+SqlEngine *sql_open(Arena *arena, const Model *model, const SqlOptions *options, Error *err);
 
 typedef struct {
     Bytes text;       /* Any number of statements. Borrowed while they run. */

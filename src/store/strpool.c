@@ -15,6 +15,18 @@ StrPool *strpool_new(Arena *arena)
     return pool;
 }
 
+StrPool *strpool_fork(Arena *arena, const StrPool *base)
+{
+    StrPool *pool = ARENA_NEW(arena, StrPool);
+    *pool = (StrPool){.arena = arena,
+                      .slots = ARENA_ARRAY(arena, uint64_t, base->slot_count),
+                      .slot_count = base->slot_count};
+    memcpy(pool->slots, base->slots, base->slot_count * sizeof *base->slots);
+    VEC_EXTEND_TO(arena, &pool->texts, base->texts.len);
+    memcpy(pool->texts.items, base->texts.items, base->texts.len * sizeof *base->texts.items);
+    return pool;
+}
+
 /* The slot that holds `text`, or the free one where it belongs. */
 static uint64_t *probe(const StrPool *pool, Bytes text, uint32_t hash)
 {

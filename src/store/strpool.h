@@ -22,6 +22,9 @@ typedef struct {
 /* Lives as long as `arena`. */
 StrPool *strpool_new(Arena *arena);
 
+/* Starts with the strings of `base`, under the same ids. It borrows their text. */
+StrPool *strpool_fork(Arena *arena, const StrPool *base);
+
 /* Copies `text`. The empty string has an id like any other. */
 StrId strpool_intern(StrPool *pool, Bytes text);
 /* NO_STR if `text` was never interned. */

@@ -109,7 +109,7 @@ static bool add_query(Arena *arena, SqlQuery *query, Monitor *monitor, Run *run,
     return err->kind == ERROR_NONE;
 }
 
-static bool add_queries(Arena *arena, Model *model, const MeasureOptions *options, Run *run,
+static bool add_queries(Arena *arena, const Model *model, const MeasureOptions *options, Run *run,
                         Error *err)
 {
     if (options->queries.len == 0)
@@ -142,7 +142,7 @@ static void add_stacks(Arena *arena, const Model *model, const Figures *figures,
     arena_free(scratch);
 }
 
-bool measure_recording(Arena *arena, Model *model, const MeasureOptions *options, Run *run,
+bool measure_recording(Arena *arena, const Model *model, const MeasureOptions *options, Run *run,
                        uint64_t *identity, Error *err)
 {
     Figures *figures = figures_measure(arena, model, options->app, err);

@@ -19,7 +19,7 @@ typedef struct {
 
 /* The model may be freed afterwards. `identity` gets a hash of all that the recording holds,
  * whatever the options keep of it. */
-bool measure_recording(Arena *arena, Model *model, const MeasureOptions *options, Run *run,
+bool measure_recording(Arena *arena, const Model *model, const MeasureOptions *options, Run *run,
                        uint64_t *identity, Error *err);
 
 /* Adds NAME=NUMBER, where the number may have a unit of time or size. */

@@ -15,20 +15,20 @@
 TABLE_DECLARE(_binder_call, CallRow, CALL_COLUMNS, Table, TABLE_ITSELF)
 TABLE_DEFINE(_binder_call, CALL_COLUMNS, "Each call that was recorded whole")
 
-static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+static bool derive(DerivedBuild *build, Error *err)
 {
     (void)err;
-    Lookup *lookup = lookup_new(arena_new(arena), model);
+    Lookup *lookup = lookup_new(build->scratch, build->model);
     BinderCalls calls = binder_calls_find_whole(lookup);
     for (size_t i = 0; i < calls.len; i++) {
         BinderCall call = calls.items[i];
-        _binder_call_append(result->tables[0],
+        _binder_call_append(build->result.tables[0],
                             &(CallRow){call.client, call.server, call.method,
                                        lookup_slice_thread(lookup, call.client),
                                        lookup_slice_thread(lookup, call.server), call.is_sync});
     }
-    arena_free(lookup->arena);
     return true;
 }
 
-const DerivedTables binder_derived = {"android.binder", {&_binder_call_spec}, compute};
+const Derivation binder_derived = {
+    .build = derive, .specs = {&_binder_call_spec}, .module = "android.binder"};

@@ -57,23 +57,22 @@ static void divide_side(Lookup *lookup, Table *table, StrPool *strings, const Bi
                                 strpool_intern(strings, choose_reason(lookup, moment, side))});
 }
 
-static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+static bool derive(DerivedBuild *build, Error *err)
 {
     (void)err;
-    StrPool *strings = strpool_new(arena);
-    result->strings = strings;
-    Lookup *lookup = lookup_new(arena_new(arena), model);
+    StrPool *strings = strpool_new(build->arena);
+    build->result.strings = strings;
+    Lookup *lookup = lookup_new(build->scratch, build->model);
     BinderCalls calls = binder_calls_find_whole(lookup);
     for (size_t i = 0; i < calls.len; i++) {
         const BinderCall *call = &calls.items[i];
         if (!call->is_sync)
             continue;
-        divide_side(lookup, result->tables[0], strings, call, call->client);
-        divide_side(lookup, result->tables[0], strings, call, call->server);
+        divide_side(lookup, build->result.tables[0], strings, call, call->client);
+        divide_side(lookup, build->result.tables[0], strings, call, call->server);
     }
-    arena_free(lookup->arena);
     return true;
 }
 
-const DerivedTables binder_reasons_derived = {
-    "android.binder_breakdown", {&_binder_reason_spec}, compute};
+const Derivation binder_reasons_derived = {
+    .build = derive, .specs = {&_binder_reason_spec}, .module = "android.binder_breakdown"};

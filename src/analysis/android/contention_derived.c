@@ -82,20 +82,19 @@ static WaitRow describe(Lookup *lookup, StrPool *strings, RowId wait)
     };
 }
 
-static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+static bool derive(DerivedBuild *build, Error *err)
 {
     (void)err;
-    StrPool *strings = strpool_new(arena);
-    result->strings = strings;
-    Lookup *lookup = lookup_new(arena_new(arena), model);
+    StrPool *strings = strpool_new(build->arena);
+    build->result.strings = strings;
+    Lookup *lookup = lookup_new(build->scratch, build->model);
     RowList waits = contention_find_monitor_waits(lookup);
     for (size_t i = 0; i < waits.len; i++) {
         WaitRow row = describe(lookup, strings, waits.items[i]);
-        _monitor_wait_append(result->tables[0], &row);
+        _monitor_wait_append(build->result.tables[0], &row);
     }
-    arena_free(lookup->arena);
     return true;
 }
 
-const DerivedTables contention_derived = {
-    "android.monitor_contention", {&_monitor_wait_spec}, compute};
+const Derivation contention_derived = {
+    .build = derive, .specs = {&_monitor_wait_spec}, .module = "android.monitor_contention"};

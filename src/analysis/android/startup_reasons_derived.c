@@ -102,18 +102,19 @@ static void divide_launch(const Divider *divider, const Startup *startup)
     }
 }
 
-static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+static bool derive(DerivedBuild *build, Error *err)
 {
     (void)err;
-    Divider divider = {lookup_new(arena_new(arena), model), result->tables[0], strpool_new(arena)};
-    result->strings = divider.strings;
+    Divider divider = {lookup_new(build->scratch, build->model), build->result.tables[0],
+                       strpool_new(build->arena)};
+    build->result.strings = divider.strings;
     UiFrames frames = ui_frames_find(divider.lookup);
     Startups startups = startups_find(divider.lookup, &frames);
     for (size_t i = 0; i < startups.len; i++)
         divide_launch(&divider, &startups.items[i]);
-    arena_free(divider.lookup->arena);
     return true;
 }
 
-const DerivedTables startup_reasons_derived = {
-    "android.startup.startup_breakdowns", {&_startup_reason_spec}, compute};
+const Derivation startup_reasons_derived = {.build = derive,
+                                            .specs = {&_startup_reason_spec},
+                                            .module = "android.startup.startup_breakdowns"};

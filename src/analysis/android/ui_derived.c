@@ -95,18 +95,18 @@ static void add_startups(Table *table, StrPool *strings, Lookup *lookup, const U
     }
 }
 
-static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+static bool derive(DerivedBuild *build, Error *err)
 {
     (void)err;
-    StrPool *strings = strpool_new(arena);
-    result->strings = strings;
-    Lookup *lookup = lookup_new(arena_new(arena), model);
+    StrPool *strings = strpool_new(build->arena);
+    build->result.strings = strings;
+    Lookup *lookup = lookup_new(build->scratch, build->model);
     UiFrames frames = ui_frames_find(lookup);
-    add_frames(result->tables[0], lookup, &frames);
-    add_startups(result->tables[1], strings, lookup, &frames);
-    arena_free(lookup->arena);
+    add_frames(build->result.tables[0], lookup, &frames);
+    add_startups(build->result.tables[1], strings, lookup, &frames);
     return true;
 }
 
-const DerivedTables ui_derived = {
-    "android.frames.timeline", {&_ui_frame_spec, &_startup_spec}, compute};
+const Derivation ui_derived = {.build = derive,
+                               .specs = {&_ui_frame_spec, &_startup_spec},
+                               .module = "android.frames.timeline"};

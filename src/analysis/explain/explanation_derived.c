@@ -23,8 +23,7 @@ static void add_budget(Table *table, StrPool *strings, BudgetRow row, BudgetLine
     }
 }
 
-static void add_finding(DerivedResult *result, StrPool *strings, const char *app,
-                        const Finding *finding)
+static void add_finding(Derived *result, StrPool *strings, const char *app, const Finding *finding)
 {
     FindingRow row = {
         text_id(strings, explanation_kind_name(finding->kind)),
@@ -48,18 +47,17 @@ static void add_finding(DerivedResult *result, StrPool *strings, const char *app
     }
 }
 
-static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+static bool derive(DerivedBuild *build, Error *err)
 {
-    StrPool *strings = strpool_new(arena);
-    result->strings = strings;
-    Arena *scratch = arena_new(arena);
-    const Explanation *explanation = explanation_find(scratch, model, &(ExplainOptions){0}, err);
+    StrPool *strings = strpool_new(build->arena);
+    build->result.strings = strings;
+    const Explanation *explanation =
+        explanation_find(build->scratch, build->model, &(ExplainOptions){0}, err);
     for (size_t i = 0; explanation && i < explanation->findings.len; i++)
-        add_finding(result, strings, explanation->app, &explanation->findings.items[i]);
-    arena_free(scratch);
+        add_finding(&build->result, strings, explanation->app, &explanation->findings.items[i]);
     /* A recording that cannot be explained has no findings. */
     return explanation || err->kind == ERROR_UNSUPPORTED;
 }
 
-const DerivedTables explanation_derived = {
-    "sonde.explain", {&sonde_finding_spec, &sonde_budget_spec}, compute};
+const Derivation explanation_derived = {
+    .build = derive, .specs = {&sonde_finding_spec, &sonde_budget_spec}, .module = "sonde.explain"};

@@ -72,22 +72,22 @@ static void add_callsite(const Builder *builder, RowId id)
     callsite->row = row.parent_id;
 }
 
-static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+static bool derive(DerivedBuild *build, Error *err)
 {
     (void)err;
-    Arena *scratch = arena_new(arena);
+    const Model *model = build->model;
     RowId count = stack_profile_callsite_row_count(model);
-    Builder builder = {{model, strpool_new(arena), demangler_new(scratch)},
-                       result->tables[0],
-                       ARENA_ARRAY(scratch, Callsite, count)};
-    result->strings = builder.namer.strings;
+    Builder builder = {{model, strpool_new(build->arena), demangler_new(build->scratch)},
+                       build->result.tables[0],
+                       ARENA_ARRAY(build->scratch, Callsite, count)};
+    build->result.strings = builder.namer.strings;
     sum_callsites(model, builder.callsites);
     for (RowId id = 0; id < count; id++)
         if (builder.callsites[id].is_used)
             add_callsite(&builder, id);
-    arena_free(scratch);
     return true;
 }
 
-const DerivedTables allocation_tree_derived = {
-    "android.memory.heap_profile.summary_tree", {&android_heap_profile_summary_tree_spec}, compute};
+const Derivation allocation_tree_derived = {.build = derive,
+                                            .specs = {&android_heap_profile_summary_tree_spec},
+                                            .module = "android.memory.heap_profile.summary_tree"};

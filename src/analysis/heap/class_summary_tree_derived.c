@@ -63,15 +63,16 @@ static void add_dump(Arena *scratch, const Model *model, RowId dump, void *conte
         android_heap_graph_class_summary_tree_append(builder->table, &rows.items[i]);
 }
 
-static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+static bool derive(DerivedBuild *build, Error *err)
 {
     (void)err;
-    Builder builder = {model, strpool_new(arena), result->tables[0]};
-    result->strings = builder.strings;
-    java_heap_each_dump(arena, model, add_dump, &builder);
+    Builder builder = {build->model, strpool_new(build->arena), build->result.tables[0]};
+    build->result.strings = builder.strings;
+    java_heap_each_dump(build->scratch, build->model, add_dump, &builder);
     return true;
 }
 
-const DerivedTables class_summary_tree_derived = {"android.memory.heap_graph.class_summary_tree",
-                                                  {&android_heap_graph_class_summary_tree_spec},
-                                                  compute};
+const Derivation class_summary_tree_derived = {
+    .build = derive,
+    .specs = {&android_heap_graph_class_summary_tree_spec},
+    .module = "android.memory.heap_graph.class_summary_tree"};

@@ -36,12 +36,14 @@ static void add_dump(Arena *scratch, const Model *model, RowId dump, void *table
     }
 }
 
-static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+static bool derive(DerivedBuild *build, Error *err)
 {
     (void)err;
-    java_heap_each_dump(arena, model, add_dump, result->tables[0]);
+    java_heap_each_dump(build->scratch, build->model, add_dump, build->result.tables[0]);
     return true;
 }
 
-const DerivedTables class_totals_derived = {
-    "android.memory.heap_graph.heap_graph_class_aggregation", {&_class_totals_spec}, compute};
+const Derivation class_totals_derived = {
+    .build = derive,
+    .specs = {&_class_totals_spec},
+    .module = "android.memory.heap_graph.heap_graph_class_aggregation"};

@@ -26,12 +26,13 @@ static void add_dump(Arena *scratch, const Model *model, RowId dump, void *table
     }
 }
 
-static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+static bool derive(DerivedBuild *build, Error *err)
 {
     (void)err;
-    java_heap_each_dump(arena, model, add_dump, result->tables[0]);
+    java_heap_each_dump(build->scratch, build->model, add_dump, build->result.tables[0]);
     return true;
 }
 
-const DerivedTables dominator_tree_derived = {
-    "android.memory.heap_graph.dominator_tree", {&heap_graph_dominator_tree_spec}, compute};
+const Derivation dominator_tree_derived = {.build = derive,
+                                           .specs = {&heap_graph_dominator_tree_spec},
+                                           .module = "android.memory.heap_graph.dominator_tree"};

@@ -42,13 +42,13 @@ static Count *count_samples(Arena *arena, const Model *model)
     return counts;
 }
 
-static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+static bool derive(DerivedBuild *build, Error *err)
 {
     (void)err;
-    Arena *scratch = arena_new(arena);
-    FrameNamer namer = {model, strpool_new(arena), demangler_new(scratch)};
-    result->strings = namer.strings;
-    Count *counts = count_samples(scratch, model);
+    const Model *model = build->model;
+    FrameNamer namer = {model, strpool_new(build->arena), demangler_new(build->scratch)};
+    build->result.strings = namer.strings;
+    Count *counts = count_samples(build->scratch, model);
     for (RowId id = 0; id < stack_profile_callsite_row_count(model); id++) {
         CallsiteRow callsite = stack_profile_callsite_row(model, id);
         Count *count = &counts[id];
@@ -57,14 +57,13 @@ static bool compute(Arena *arena, const Model *model, DerivedResult *result, Err
              i-- > 0;) {
             FrameFunction function = frame_functions_describe(&namer, callsite.frame_id, i);
             count->row = cpu_profiling_summary_tree_append(
-                result->tables[0],
+                build->result.tables[0],
                 &(NodeRow){count->row, function.name, function.mapping_name, function.source_file,
                            function.line_number, i == 0 ? count->own : 0, count->total});
         }
     }
-    arena_free(scratch);
     return true;
 }
 
-const DerivedTables sample_tree_derived = {
-    "stacks.cpu_profiling", {&cpu_profiling_summary_tree_spec}, compute};
+const Derivation sample_tree_derived = {
+    .build = derive, .specs = {&cpu_profiling_summary_tree_spec}, .module = "stacks.cpu_profiling"};

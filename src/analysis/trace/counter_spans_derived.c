@@ -53,14 +53,14 @@ static void add_track(Table *table, Lookup *lookup, RowId track)
         _counter_span_append(table, &open);
 }
 
-static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+static bool derive(DerivedBuild *build, Error *err)
 {
     (void)err;
-    Lookup *lookup = lookup_new(arena_new(arena), model);
-    for (RowId track = 0; track < track_row_count(model); track++)
-        add_track(result->tables[0], lookup, track);
-    arena_free(lookup->arena);
+    Lookup *lookup = lookup_new(build->scratch, build->model);
+    for (RowId track = 0; track < track_row_count(build->model); track++)
+        add_track(build->result.tables[0], lookup, track);
     return true;
 }
 
-const DerivedTables counter_spans_derived = {"counters.intervals", {&_counter_span_spec}, compute};
+const Derivation counter_spans_derived = {
+    .build = derive, .specs = {&_counter_span_spec}, .module = "counters.intervals"};

@@ -20,7 +20,7 @@ static RowSpan find(Lookup *lookup, const Index **index, TableId table, size_t c
     if (cell == CELL_NULL)
         return (RowSpan){0};
     if (!*index)
-        *index = index_build(lookup->arena, &lookup->model->store.tables[table], column);
+        *index = derived_index(lookup->model, &lookup->model->store.tables[table], column);
     return index_find(*index, cell);
 }
 

@@ -1,10 +1,10 @@
-/* Finds what a thread, CPU or track was doing at a time. Each index is built on first use, so a
- * lookup belongs to one thread; the model is only read. */
+/* Finds what a thread, CPU or track was doing at a time. A lookup is cheap to make and belongs
+ * to one thread; the indexes behind it are the model's. */
 #pragma once
 
+#include "model/derived.h"
 #include "model/notes.h"
 #include "model/schema_trace.h"
-#include "store/index.h"
 
 typedef VEC(RowId) RowList;
 

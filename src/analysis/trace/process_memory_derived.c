@@ -46,12 +46,12 @@ static RowId row_at(Table *table, RowId last, Upid upid, int64_t ts, int64_t end
     return _process_memory_append(table, &row);
 }
 
-static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+static bool derive(DerivedBuild *build, Error *err)
 {
     (void)err;
-    Arena *scratch = arena_new(arena);
-    Table *table = result->tables[0];
-    const uint8_t *columns = assign_tracks(scratch, model);
+    const Model *model = build->model;
+    Table *table = build->result.tables[0];
+    const uint8_t *columns = assign_tracks(build->scratch, model);
     int64_t trace_end = notes_bounds(model).end;
     IntMap latest = {0}; /* By process. */
     for (RowId id = 0; id < counter_row_count(model); id++) {
@@ -64,11 +64,10 @@ static bool compute(Arena *arena, const Model *model, DerivedResult *result, Err
         RowId row = row_at(table, (RowId)intmap_get(&latest, upid, NO_ROW), upid,
                            counter_ts(model, id), end == CELL_NULL ? trace_end : end);
         table_set(table, columns[track], row, (int64_t)bytes);
-        intmap_put(scratch, &latest, upid, row);
+        intmap_put(build->scratch, &latest, upid, row);
     }
-    arena_free(scratch);
     return true;
 }
 
-const DerivedTables process_memory_derived = {
-    "linux.memory.process", {&_process_memory_spec}, compute};
+const Derivation process_memory_derived = {
+    .build = derive, .specs = {&_process_memory_spec}, .module = "linux.memory.process"};

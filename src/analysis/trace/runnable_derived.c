@@ -13,11 +13,11 @@
 TABLE_DECLARE(_run_after_wait, RunRow, RUN_COLUMNS, Table, TABLE_ITSELF)
 TABLE_DEFINE(_run_after_wait, RUN_COLUMNS, "Each finished state Running")
 
-static bool compute(Arena *arena, const Model *model, DerivedResult *result, Error *err)
+static bool derive(DerivedBuild *build, Error *err)
 {
     (void)err;
-    Arena *scratch = arena_new(arena);
-    RunRow *threads = ARENA_ARRAY(scratch, RunRow, thread_row_count(model));
+    const Model *model = build->model;
+    RunRow *threads = ARENA_ARRAY(build->scratch, RunRow, thread_row_count(model));
     for (Utid utid = 0; utid < thread_row_count(model); utid++)
         threads[utid] = _run_after_wait_blank();
 
@@ -28,7 +28,7 @@ static bool compute(Arena *arena, const Model *model, DerivedResult *result, Err
         RunRow *thread = &threads[thread_state_utid(model, id)];
         if (bytes_is(state, "Running")) {
             thread->running_id = id;
-            _run_after_wait_append(result->tables[0], thread);
+            _run_after_wait_append(build->result.tables[0], thread);
             continue;
         }
         thread->runnable_id = id;
@@ -36,8 +36,8 @@ static bool compute(Arena *arena, const Model *model, DerivedResult *result, Err
             thread_state_irq_context(model, id) != 1)
             thread->woken_id = id;
     }
-    arena_free(scratch);
     return true;
 }
 
-const DerivedTables runnable_derived = {"sched.runnable", {&_run_after_wait_spec}, compute};
+const Derivation runnable_derived = {
+    .build = derive, .specs = {&_run_after_wait_spec}, .module = "sched.runnable"};

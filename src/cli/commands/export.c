@@ -21,7 +21,7 @@ static void list_formats(Invocation *call)
     rows_end(rows);
 }
 
-static Model *open_one(void *context, Arena *arena, const char *recording, Error *err)
+static const Model *open_one(void *context, Arena *arena, const char *recording, Error *err)
 {
     return recording_open(arena, recording, context, err);
 }

@@ -63,7 +63,8 @@ static bool find_script(const Invocation *call, StringList *recordings, SqlScrip
     return sql_shell_read_script(call->arena, path, &script->text, err);
 }
 
-static Model *open_one(void *context, Arena *arena, const char *name, Monitor *monitor, Error *err)
+static const Model *open_one(void *context, Arena *arena, const char *name, Monitor *monitor,
+                             Error *err)
 {
     OpenOptions open = *(const OpenOptions *)context;
     open.monitor = monitor;
@@ -101,7 +102,7 @@ static bool run(Invocation *call, Error *err)
     if (batch.recordings.len > 1 || file_is_folder(batch.recordings.items[0]))
         return query_many(call, &batch, err);
 
-    Model *model = open_recording(call, batch.recordings.items[0], err);
+    const Model *model = open_recording(call, batch.recordings.items[0], err);
     SqlShell shell = {.call = call, .shows_time = option_given(call, "timer")};
     shell.engine = model ? sql_open(call->arena, model, &batch.options, err) : NULL;
     if (!shell.engine)

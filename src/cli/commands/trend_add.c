@@ -50,7 +50,7 @@ static bool add_recording(const Invocation *call, const char *name, Run *run, ui
         return false;
     OpenOptions opening = open_options_read(call);
     Arena *scratch = arena_new(call->arena);
-    Model *model = recording_open(scratch, name, &opening, err);
+    const Model *model = recording_open(scratch, name, &opening, err);
     bool ok = model && (measure_recording(call->arena, model, &options, run, identity, err) ||
                         error_wrap(err, "%s", name));
     arena_free(scratch);

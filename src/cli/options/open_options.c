@@ -10,7 +10,7 @@ OpenOptions open_options_read(const Invocation *call)
     return (OpenOptions){option_given(call, "no-cache"), symbol_options_read(call), call->monitor};
 }
 
-Model *open_recording(const Invocation *call, const char *name, Error *err)
+const Model *open_recording(const Invocation *call, const char *name, Error *err)
 {
     OpenOptions options = open_options_read(call);
     return recording_open(call->arena, name, &options, err);

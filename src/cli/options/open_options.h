@@ -10,4 +10,4 @@ extern const Option open_options[];
 
 OpenOptions open_options_read(const Invocation *call);
 /* recording_open with those options, in the invocation's arena. */
-Model *open_recording(const Invocation *call, const char *name, Error *err);
+const Model *open_recording(const Invocation *call, const char *name, Error *err);

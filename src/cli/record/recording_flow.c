@@ -90,7 +90,7 @@ void recording_flow_note_device(RecordingFlow *flow, const AndroidResult *result
     flow->meta.duration_ns = result->elapsed_ns;
 }
 
-Model *recording_flow_open(RecordingFlow *flow, Error *err)
+const Model *recording_flow_open(RecordingFlow *flow, Error *err)
 {
     if (!flow->model)
         flow->model = open_recording(flow->call, flow->entry ? flow->entry->id : flow->path, err);

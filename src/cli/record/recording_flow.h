@@ -25,7 +25,7 @@ typedef struct {
 
     const char *path;    /* Where to record: -o, or the file of a new library entry. */
     LibraryEntry *entry; /* NULL with -o. */
-    Model *model;        /* The recording, once recording_flow_open has read it. */
+    const Model *model;  /* The recording, once recording_flow_open has read it. */
 } RecordingFlow;
 
 /* Sets `path`, checks that it can be written, and makes Ctrl-C ask the monitor to stop.
@@ -44,4 +44,4 @@ void recording_flow_note_device(RecordingFlow *flow, const AndroidResult *result
 bool recording_flow_finish(RecordingFlow *flow, Error *err);
 
 /* The finished recording, read once. NULL on failure. */
-Model *recording_flow_open(RecordingFlow *flow, Error *err);
+const Model *recording_flow_open(RecordingFlow *flow, Error *err);

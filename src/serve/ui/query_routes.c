@@ -113,8 +113,7 @@ static bool run_in_session(void *context, Error *err)
         clear_session(session);
         if (!(session->arena = arena_new(NULL)))
             return error_set(err, ERROR_LIMIT, "out of memory");
-        SqlOptions options = {&session->monitor, .sandboxed = true,
-                              .model_lock = &recording->model_lock};
+        SqlOptions options = {&session->monitor, .sandboxed = true};
         session->engine = sql_open(session->arena, recording->model, &options, err);
     }
     return session->engine && request->function(request->view, session, err);
@@ -153,10 +152,7 @@ static bool with_session(const View *view, Error *err)
     request->view = view;
     request->session = session;
 
-    /* Whoever has the session may be waiting to write to the model. */
-    pthread_rwlock_unlock(&view->recording->model_lock);
     pthread_mutex_lock(&session->lock);
-    pthread_rwlock_rdlock(&view->recording->model_lock);
     bool ok = run_watched(sessions, request, err);
     pthread_mutex_unlock(&session->lock);
 

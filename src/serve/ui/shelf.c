@@ -24,7 +24,6 @@ static void end_shelf(void *context)
         close_recording(slot);
         for (size_t i = 0; i < PART_COUNT; i++)
             pthread_mutex_destroy(&slot->parts[i].lock);
-        pthread_rwlock_destroy(&slot->model_lock);
         pthread_mutex_destroy(&slot->loading);
     }
     pthread_mutex_destroy(&shelf->lock);
@@ -36,7 +35,6 @@ void shelf_init(Arena *arena, Shelf *shelf, const OpenOptions *options)
     pthread_mutex_init(&shelf->lock, NULL);
     for (OpenRecording *slot = shelf->slots; slot < shelf->slots + SHELF_SLOTS; slot++) {
         pthread_mutex_init(&slot->loading, NULL);
-        pthread_rwlock_init(&slot->model_lock, NULL);
         for (size_t i = 0; i < PART_COUNT; i++)
             pthread_mutex_init(&slot->parts[i].lock, NULL);
     }

@@ -35,8 +35,7 @@ typedef struct {
 
     pthread_mutex_t loading;
     Arena *arena;
-    Model *model;
-    pthread_rwlock_t model_lock; /* See SqlOptions. */
+    const Model *model;
     Monitor monitor;
     Part parts[PART_COUNT];
 } OpenRecording;

@@ -49,9 +49,7 @@ bool ui_with_recording(HttpCall *call, const char *id, ViewFunction function, vo
     if (!view->recording)
         return false;
     view->model = view->recording->model;
-    pthread_rwlock_rdlock(&view->recording->model_lock);
     bool ok = guard_run(run_view, &viewing, err);
-    pthread_rwlock_unlock(&view->recording->model_lock);
     /* An unfinished recording may have grown by the next request. */
     if (entry->state == LIBRARY_UNFINISHED)
         shelf_forget(&ui->shelf, entry->id);

@@ -3,21 +3,23 @@
 #include "sql/functions/functions.h"
 #include "symbols/demangle.h"
 
-/* SQLite keeps this beside a constant key, which is then looked up once. */
+/* SQLite keeps this beside a constant key, which is then looked up once. A key that is missing
+ * may yet arrive with the raw events. */
 static StrId key_of(sqlite3_context *context, const Model *model, sqlite3_value *text)
 {
-    uintptr_t kept = (uintptr_t)sqlite3_get_auxdata(context, 1);
-    if (kept)
-        return (StrId){(uint32_t)(kept - 1)};
-    StrId key = strpool_find(model->store.strings, functions_text(text));
-    sqlite3_set_auxdata(context, 1, (void *)((uintptr_t)key.index + 1), NULL);
+    StrId key = {(uint32_t)(uintptr_t)sqlite3_get_auxdata(context, 1)};
+    if (key.index)
+        return key;
+    key = strpool_find(model->store.strings, functions_text(text));
+    if (key.index)
+        sqlite3_set_auxdata(context, 1, (void *)(uintptr_t)key.index, NULL);
     return key;
 }
 
 static void extract_arg(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     (void)count;
-    const Model *model = ((SqlEngine *)sqlite3_user_data(context))->model;
+    const Model *model = ((SqlEngine *)sqlite3_user_data(context))->args;
     int type = sqlite3_value_type(arguments[0]);
     if (type == SQLITE_NULL || sqlite3_value_type(arguments[1]) == SQLITE_NULL)
         return;

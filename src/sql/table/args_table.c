@@ -69,7 +69,7 @@ static void display_value(const Relation *relation, const Field *field, RowId id
     default:
         connection_result(
             context,
-            value_string((const char *)model_text(relation->engine->model, row.string_value).ptr));
+            value_string((const char *)model_text(relation->engine->args, row.string_value).ptr));
         return;
     }
     sqlite3_result_text(context, text, -1, SQLITE_TRANSIENT);
@@ -93,7 +93,7 @@ static ArgRow row_of_arg(ArgSetId set, const Arg *arg)
 
 static bool load_args(Relation *relation, Error *err)
 {
-    const Model *model = relation->engine->model;
+    const Model *model = relation->engine->args;
     Table *table = table_new(relation->contents, &arg_row_spec);
     for (ArgSetId set = 0; set < args_id_limit(model); set++) {
         if (set % BLOCK_ROWS == 0 && !monitor_continue(relation->engine->options.monitor, err))
@@ -106,6 +106,8 @@ static bool load_args(Relation *relation, Error *err)
     }
     table_seal(table);
     relation->table = table;
+    for (Field *field = relation->fields.items; strcmp(field->name, "value_type") != 0; field++)
+        field->strings = model->store.strings;
     return true;
 }
 
@@ -124,5 +126,5 @@ void native_set_up_args(Relation *relation)
                      .source = SOURCE_CONSTANT,
                      .compute = display_value});
     relation->load = load_args;
-    relation->version = &relation->engine->fill_count;
+    relation->version = &relation->engine->args_version;
 }

@@ -1,5 +1,6 @@
 #include "sql/table/model_tables.h"
 
+#include "model/raw_events.h"
 #include "model/schema_profile.h"
 #include "model/schema_symbols.h"
 
@@ -154,34 +155,23 @@ static void add_extra_fields(Relation *relation, TableId table)
     }
 }
 
-static bool fill_ftrace_events(void *model, Error *err)
-{
-    return model_fill(model, TABLE_ftrace_event, err);
-}
-
 static bool load_ftrace_events(Relation *relation, Error *err)
 {
     SqlEngine *engine = relation->engine;
-    pthread_rwlock_t *lock = engine->options.model_lock;
-    engine->fill_count++;
-    if (relation->table->row_count > 0)
-        return true;
-    if (lock) {
-        pthread_rwlock_unlock(lock);
-        pthread_rwlock_wrlock(lock);
-    }
-    bool ok = guard_run(fill_ftrace_events, engine->model, err);
-    if (lock) {
-        pthread_rwlock_unlock(lock);
-        pthread_rwlock_rdlock(lock);
-    }
-    return ok;
+    const Model *raw = raw_events_of(engine->model, engine->options.monitor, err);
+    if (!raw)
+        return false;
+    relation_show(relation, &raw->store.tables[TABLE_ftrace_event], raw->store.strings);
+    engine->args_version += engine->args != raw;
+    engine->args = raw;
+    return true;
 }
 
 void model_tables_set_up(Relation *relation, TableId table)
 {
     const Store *store = &relation->engine->model->store;
     relation->table = &store->tables[table];
+    relation->is_shared = true;
     relation_add_spec(relation, relation->table->spec, store->strings);
     if (table == TABLE_ftrace_event)
         relation->load = load_ftrace_events;

@@ -17,56 +17,35 @@ enum {
 };
 
 typedef struct {
-    const DerivedTables *provider;
+    const Derivation *provider;
     size_t position;
 } DerivedPlace;
 
 /* `number` counts from the first derived table. Past the last, the provider is NULL. */
 static DerivedPlace derived_at(size_t number)
 {
-    for (const DerivedTables *const *provider = all_derived_tables; *provider; provider++)
+    for (const Derivation *const *provider = all_derivations; *provider; provider++)
         for (size_t i = 0; i < DERIVED_MAX_TABLES && (*provider)->specs[i]; i++)
             if (number-- == 0)
                 return (DerivedPlace){*provider, i};
     return (DerivedPlace){0};
 }
 
-static const DerivedResult *derive(SqlEngine *engine, const DerivedTables *provider, Error *err)
-{
-    const uint64_t *known = intmap_find(&engine->derived, (uintptr_t)provider);
-    if (known)
-        return (const DerivedResult *)(uintptr_t)*known;
-    Arena *arena = arena_new(engine->arena);
-    DerivedResult *result = ARENA_NEW(arena, DerivedResult);
-    result->strings = engine->model->store.strings;
-    for (size_t i = 0; i < DERIVED_MAX_TABLES && provider->specs[i]; i++)
-        result->tables[i] = table_new(arena, provider->specs[i]);
-    if (!provider->compute(arena, engine->model, result, err)) {
-        arena_free(arena);
-        return NULL;
-    }
-    for (size_t i = 0; i < DERIVED_MAX_TABLES && provider->specs[i]; i++)
-        table_seal(result->tables[i]);
-    intmap_put(engine->arena, &engine->derived, (uintptr_t)provider, (uintptr_t)result);
-    return result;
-}
-
 static bool load_derived(Relation *relation, Error *err)
 {
     const DerivedPlace *place = relation->load_context;
-    const DerivedResult *result = derive(relation->engine, place->provider, err);
-    if (!result)
-        return false;
-    relation->table = result->tables[place->position];
-    for (size_t i = 0; i < relation->fields.len; i++)
-        relation->fields.items[i].strings = result->strings;
-    return true;
+    const SqlEngine *engine = relation->engine;
+    DerivedRequest request = {.derivation = place->provider, .monitor = engine->options.monitor};
+    const Derived *derived = derived_get(engine->model, request, err);
+    if (derived)
+        relation_show(relation, derived->tables[place->position], derived->strings);
+    return derived != NULL;
 }
 
 size_t native_count(void)
 {
     size_t count = FIRST_DERIVED;
-    for (const DerivedTables *const *provider = all_derived_tables; *provider; provider++)
+    for (const Derivation *const *provider = all_derivations; *provider; provider++)
         for (size_t i = 0; i < DERIVED_MAX_TABLES && (*provider)->specs[i]; i++)
             count++;
     return count;

@@ -1,5 +1,6 @@
 #include "sql/table/ordering.h"
 
+#include "model/derived.h"
 #include "sql/table/sort.h"
 
 enum { END_RUN_SHIFT = 4, DENSE_FACTOR = 4, DENSE_SLACK = 4096 };
@@ -32,7 +33,7 @@ static size_t slot_of(const Ordering *ordering, Cell key)
 }
 
 /* Counts the rows with each key of a dense first field. Slot 0 is for null. */
-static bool count_dense_keys(Relation *relation, Ordering *ordering)
+static bool count_dense_keys(Arena *arena, Relation *relation, Ordering *ordering)
 {
     const Field *field = &relation->fields.items[ordering->key.fields[0]];
     KeyRange range = stored_range(relation, field);
@@ -42,7 +43,7 @@ static bool count_dense_keys(Relation *relation, Ordering *ordering)
     ordering->low = range.low;
     ordering->key_count = spread + 1;
 
-    RowId *starts = ARENA_ARRAY(relation->contents, RowId, ordering->key_count + 2);
+    RowId *starts = ARENA_ARRAY(arena, RowId, ordering->key_count + 2);
     Cell keys[BLOCK_ROWS];
     for (size_t first = 0; first < ordering->len; first += BLOCK_ROWS) {
         size_t count = MIN_OF(ordering->len - first, (size_t)BLOCK_ROWS);
@@ -57,10 +58,10 @@ static bool count_dense_keys(Relation *relation, Ordering *ordering)
 }
 
 /* Distributes `rows`, or else all rows, by the first field, which is dense. */
-static RowId *distribute(Relation *relation, const Ordering *ordering, const RowId *rows)
+static RowId *distribute(Arena *arena, Relation *relation, const Ordering *ordering,
+                         const RowId *rows)
 {
     const Field *field = &relation->fields.items[ordering->key.fields[0]];
-    Arena *arena = relation->contents;
     size_t next_size = (ordering->key_count + 1) * sizeof(RowId);
     RowId *next = memcpy(arena_alloc(arena, 1, next_size), ordering->starts, next_size);
     RowId *placed = ARENA_ARRAY(arena, RowId, ordering->len);
@@ -76,16 +77,15 @@ static RowId *distribute(Relation *relation, const Ordering *ordering, const Row
     return placed;
 }
 
-Ordering *ordering_build(Relation *relation, const OrderingKey *key)
+static Ordering *sort_relation(Arena *arena, Relation *relation, const OrderingKey *key)
 {
-    Arena *arena = relation->contents;
     Ordering *ordering = ARENA_NEW(arena, Ordering);
     *ordering = (Ordering){.key = *key, .len = relation->table->row_count};
 
     size_t unsorted = key->count; /* Trailing fields that follow the ids need no sort. */
     while (unsorted > 0 && relation_is_sorted(relation, key->fields[unsorted - 1]))
         unsorted--;
-    size_t dense = key->count > 0 && count_dense_keys(relation, ordering) ? 1 : 0;
+    size_t dense = key->count > 0 && count_dense_keys(arena, relation, ordering) ? 1 : 0;
 
     RowId *rows = NULL;
     if (unsorted > dense) {
@@ -99,12 +99,86 @@ Ordering *ordering_build(Relation *relation, const OrderingKey *key)
     }
     ordering->rows = rows;
     if (dense && unsorted > 0) {
-        ordering->rows = distribute(relation, ordering, rows);
+        ordering->rows = distribute(arena, relation, ordering, rows);
         if (rows)
             arena_release(arena, rows, ordering->len * sizeof *rows);
     }
-    VEC_PUSH(arena, &relation->orderings, ordering);
     return ordering;
+}
+
+static Ordering *with_ends(Arena *arena, const Relation *relation, const Ordering *plain,
+                           const Field *end)
+{
+    Ordering *ordering = ARENA_NEW(arena, Ordering);
+    *ordering = *plain;
+    size_t count = ordering->len;
+    for (size_t level = 0; level < ORDERING_END_LEVELS; level++) {
+        Cell *latest = ARENA_ARRAY(arena, Cell, (count >> END_RUN_SHIFT) + 1);
+        for (size_t i = 0; i < count; i++) {
+            Cell time = level > 0 ? ordering->latest_ends[level - 1][i]
+                                  : relation_cell(relation, end, ordering_row(ordering, i));
+            Cell *run = &latest[i >> END_RUN_SHIFT];
+            *run = i % (1 << END_RUN_SHIFT) == 0 ? time : MAX_OF(*run, time);
+        }
+        ordering->latest_ends[level] = latest;
+        count = (count + (1 << END_RUN_SHIFT) - 1) >> END_RUN_SHIFT;
+    }
+    return ordering;
+}
+
+/* Sorts by `key` or, given an `end`, adds the ends to `plain`. */
+typedef struct {
+    Relation *relation;
+    const OrderingKey *key;
+    const Ordering *plain;
+    const Field *end;
+} Job;
+
+static const Ordering *run_job(Arena *arena, const Job *job)
+{
+    return job->end ? with_ends(arena, job->relation, job->plain, job->end)
+                    : sort_relation(arena, job->relation, job->key);
+}
+
+static bool derive(DerivedBuild *build, Error *err)
+{
+    (void)err;
+    build->result.value = run_job(build->arena, build->context);
+    return true;
+}
+
+static const Derivation ordering_derivation = {.build = derive};
+
+/* Every engine gets the same ordering of a table that the model owns. */
+static const Ordering *obtain(const Job *job)
+{
+    const Relation *relation = job->relation;
+    if (!relation->is_shared)
+        return run_job(relation->contents, job);
+    /* Relations over one table have the same fields, unless they are table functions. */
+    uintptr_t key[4 + ORDERING_MAX_FIELDS] = {(uintptr_t)relation->table, relation->walk != NULL,
+                                              job->end != NULL, job->key->count};
+    for (size_t i = 0; i < job->key->count; i++)
+        key[4 + i] = job->key->fields[i];
+    DerivedRequest request = {.derivation = &ordering_derivation,
+                              .key = {(const uint8_t *)key, sizeof key},
+                              .context = job};
+    return derived_need(relation->engine->model, request)->value;
+}
+
+Ordering *ordering_build(Relation *relation, const OrderingKey *key)
+{
+    Ordering *ordering = ARENA_NEW(relation->contents, Ordering);
+    *ordering = *obtain(&(Job){.relation = relation, .key = key});
+    VEC_PUSH(relation->contents, &relation->orderings, ordering);
+    return ordering;
+}
+
+void ordering_add_ends(Relation *relation, Ordering *ordering, const Field *end)
+{
+    Job job = {.relation = relation, .key = &ordering->key, .plain = ordering, .end = end};
+    if (!ordering->latest_ends[0])
+        *ordering = *obtain(&job);
 }
 
 /* The first position whose key is above `key`. */
@@ -137,26 +211,6 @@ Positions ordering_narrow(const Relation *relation, const Ordering *ordering, si
         positions.end = first_above(relation, ordering, level, positions, range.high);
     positions.end = MAX_OF(positions.first, positions.end);
     return positions;
-}
-
-void ordering_add_ends(Relation *relation, Ordering *ordering, const Field *end)
-{
-    if (ordering->latest_ends[0])
-        return;
-    const Cell *levels[ORDERING_END_LEVELS];
-    size_t count = ordering->len;
-    for (size_t level = 0; level < ORDERING_END_LEVELS; level++) {
-        Cell *latest = ARENA_ARRAY(relation->contents, Cell, (count >> END_RUN_SHIFT) + 1);
-        for (size_t i = 0; i < count; i++) {
-            Cell time = level > 0 ? levels[level - 1][i]
-                                  : relation_cell(relation, end, ordering_row(ordering, i));
-            Cell *run = &latest[i >> END_RUN_SHIFT];
-            *run = i % (1 << END_RUN_SHIFT) == 0 ? time : MAX_OF(*run, time);
-        }
-        levels[level] = latest;
-        count = (count + (1 << END_RUN_SHIFT) - 1) >> END_RUN_SHIFT;
-    }
-    memcpy(ordering->latest_ends, levels, sizeof levels);
 }
 
 Positions ordering_next_ending(const Ordering *ordering, Positions positions, Cell time)

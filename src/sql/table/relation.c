@@ -45,6 +45,14 @@ void relation_add_spec(Relation *relation, const TableSpec *spec, const StrPool 
     }
 }
 
+void relation_show(Relation *relation, const Table *table, const StrPool *strings)
+{
+    relation->table = table;
+    relation->is_shared = true;
+    for (size_t i = 0; i < relation->fields.len; i++)
+        relation->fields.items[i].strings = strings;
+}
+
 size_t relation_find_field(const Relation *relation, const char *name)
 {
     for (size_t i = 0; i < relation->fields.len; i++)

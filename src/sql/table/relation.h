@@ -70,6 +70,7 @@ struct Relation {
     /* The rest is replaced by each load. */
     Arena *contents;
     const Table *table;
+    bool is_shared; /* The model owns the table, and so also its orderings. */
     uint64_t loaded_version, load_count;
     FieldFacts *facts;
     VEC(struct Ordering *) orderings;
@@ -84,6 +85,8 @@ struct Relation {
 Relation *relation_new(SqlEngine *engine, const char *name);
 /* Adds `id`, unless the spec has one, and the spec's columns. */
 void relation_add_spec(Relation *relation, const TableSpec *spec, const StrPool *strings);
+/* For a `load`: makes it show a table that the model owns, with its text in `strings`. */
+void relation_show(Relation *relation, const Table *table, const StrPool *strings);
 /* SIZE_MAX if there is none. Ignores case, as SQL does. */
 size_t relation_find_field(const Relation *relation, const char *name);
 /* A field that sums ts and dur. False if the relation lacks either. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "model/derived.h"
 #include "model/schema_profile.h"
 #include "model/schema_trace.h"
 #include "sql/table/model_tables.h"
@@ -28,18 +29,14 @@ static void add_ancestors(Arena *arena, const Table *table, size_t parent_column
     }
 }
 
-static RowSpan rows_with(SqlEngine *engine, Index **index, const Table *table, size_t column,
-                         RowId value)
+static RowSpan rows_with(const Model *model, const Table *table, size_t column, RowId value)
 {
-    if (!*index)
-        *index = index_build(engine->arena, table, column);
-    return index_find(*index, value);
+    return index_find(derived_index(model, table, column), value);
 }
 
 static RowSpan children_of(SqlEngine *engine, RowId slice)
 {
-    return rows_with(engine, &engine->slice_children, slice_table(engine->model),
-                     slice_column_parent_id, slice);
+    return rows_with(engine->model, slice_table(engine->model), slice_column_parent_id, slice);
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -105,9 +102,8 @@ static void follow_flows(SqlEngine *engine, Arena *arena, RowId start, bool forw
     visit(&search, start);
     for (size_t done = 0; done < search.slices.len; done++) {
         RowId slice = search.slices.items[done];
-        RowSpan found =
-            rows_with(engine, forwards ? &engine->flows_out : &engine->flows_in, flow_table(model),
-                      forwards ? flow_column_slice_out : flow_column_slice_in, slice);
+        RowSpan found = rows_with(model, flow_table(model),
+                                  forwards ? flow_column_slice_out : flow_column_slice_in, slice);
         for (size_t i = 0; i < found.len; i++) {
             RowId flow = found.rows[i];
             VEC_PUSH(arena, flows, flow);

@@ -11,12 +11,13 @@ enum { SLICE_COUNT = 10000, TRACK_COUNT = 10, ENGINE_COUNT = 4 };
 #define ENDLESS                                                                                    \
     "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n"
 
+static atomic_int raw_readings;
+
 /* Writes strings and args too, as reading a trace again does. */
-static bool replay(Model *model, TableId table, Error *err)
+static bool read_raw_events(const void *source, Model *model, Monitor *monitor, Error *err)
 {
-    (void)err;
-    if (table != TABLE_ftrace_event || ftrace_event_row_count(model) > 0)
-        return true;
+    (void)source, (void)monitor, (void)err;
+    raw_readings++;
     for (int i = 0; i < SLICE_COUNT; i++) {
         FtraceEventRow row = ftrace_event_blank();
         row.name = model_intern_cstring(model, arena_printf(model->arena, "event %d", i));
@@ -40,7 +41,8 @@ static Model *new_model(Arena *arena)
         slice_append(model, &row);
     }
     store_seal(&model->store);
-    model->replay = replay;
+    model->read_raw_events = read_raw_events;
+    raw_readings = 0;
     return model;
 }
 
@@ -112,7 +114,6 @@ static void another_thread_cancels_and_the_engine_goes_on(void **state)
 
 typedef struct {
     Model *model;
-    pthread_rwlock_t lock;
     Arena *arenas[ENGINE_COUNT];
     int64_t answers[ENGINE_COUNT];
 } Shared;
@@ -121,28 +122,26 @@ static bool read_shared_model(void *context, size_t index, Error *err)
 {
     Shared *shared = context;
     Arena *arena = shared->arenas[index];
-    pthread_rwlock_rdlock(&shared->lock);
-    SqlEngine *engine =
-        sql_open(arena, shared->model, &(SqlOptions){.model_lock = &shared->lock}, err);
+    SqlEngine *engine = sql_open(arena, shared->model, &(SqlOptions){0}, err);
     shared->answers[index] =
         number_from(arena, engine,
                     "CREATE PERFETTO TABLE mine AS SELECT id FROM slice WHERE name = 'odd'; "
                     "SELECT count(*) FROM mine JOIN ftrace_event e "
                     "ON extract_arg(e.arg_set_id, 'n') = mine.id",
                     err);
-    pthread_rwlock_unlock(&shared->lock);
     return err->kind == ERROR_NONE;
 }
 
-static void engines_share_a_model_while_one_fills_it(void **state)
+static void engines_share_one_reading_of_the_raw_events(void **state)
 {
     Error err;
-    Shared shared = {.model = new_model(*state), .lock = PTHREAD_RWLOCK_INITIALIZER};
+    Shared shared = {.model = new_model(*state)};
     for (size_t i = 0; i < ENGINE_COUNT; i++)
         shared.arenas[i] = arena_new(*state);
     assert_true(parallel_for(ENGINE_COUNT, read_shared_model, &shared, &err));
     for (size_t i = 0; i < ENGINE_COUNT; i++)
         assert_int_equal(shared.answers[i], SLICE_COUNT / 2);
+    assert_int_equal(raw_readings, 1);
 }
 
 static void a_small_query_sets_up_only_what_it_names(void **state)
@@ -160,7 +159,7 @@ static void a_small_query_sets_up_only_what_it_names(void **state)
     engine = sql_open(arena, model, &(SqlOptions){0}, &err);
     assert_true(number_from(arena, engine, "SELECT count(*) FROM sqlite_master", &err) >
                 TABLE_COUNT);
-    assert_int_equal(ftrace_event_row_count(model), 0);
+    assert_int_equal(raw_readings, 0);
 }
 
 static void knows_when_a_statement_is_whole(void **state)
@@ -203,6 +202,6 @@ static void damaged_scripts_fail_cleanly(void **state)
 }
 
 TEST_MAIN(TEST(a_sandbox_reaches_no_file), TEST(another_thread_cancels_and_the_engine_goes_on),
-          TEST(engines_share_a_model_while_one_fills_it),
+          TEST(engines_share_one_reading_of_the_raw_events),
           TEST(a_small_query_sets_up_only_what_it_names), TEST(knows_when_a_statement_is_whole),
           TEST(damaged_scripts_fail_cleanly))

@@ -1,0 +1,62 @@
+/* The layer above the model: tables, indexes and other values that are computed from it.
+ *
+ * A Derivation declares one of them. The first thread that asks for it builds it in an arena of
+ * its own, while any others wait. A build that succeeds is published, and then never changes until
+ * the model is freed. One that fails, is cancelled or runs out of memory is discarded whole, and
+ * the next request starts again. */
+#pragma once
+
+#include "model/model.h"
+#include "store/index.h"
+
+enum { DERIVED_MAX_TABLES = 8, DERIVED_MAX_NEEDS = 8 };
+
+typedef struct {
+    Table *tables[DERIVED_MAX_TABLES]; /* In the order of the Derivation's `specs`. */
+    const StrPool *strings;            /* Where all their text is. */
+    const void *value;                 /* Anything else, for C code. */
+} Derived;
+
+typedef struct {
+    const Model *model;
+    Arena *arena;   /* Kept with the result. */
+    Arena *scratch; /* Freed when the build ends. */
+    Bytes key;
+    const void *context;
+    Monitor *monitor;
+    /* The tables start empty, and the strings as the model's. Either may be replaced. */
+    Derived result;
+} DerivedBuild;
+
+typedef struct Derivation {
+    bool (*build)(DerivedBuild *build, Error *err);
+    /* What `build` may ask for, besides indexes and whatever these need in turn. There must be no
+     * cycle. A sanitized build checks every request against this. */
+    const struct Derivation *needs[DERIVED_MAX_NEEDS];
+    const TableSpec *specs[DERIVED_MAX_TABLES];
+    const char *module; /* For SQL: see analysis/derived.h. */
+} Derivation;
+
+typedef struct {
+    const Derivation *derivation;
+    Bytes key;           /* Each key has a result of its own, such as one for each app. */
+    const void *context; /* Lent to the build. It must not change the result. */
+    Monitor *monitor;    /* Cancels the build, or the wait for it. May be NULL. */
+} DerivedRequest;
+
+/* NULL on failure. */
+const Derived *derived_get(const Model *model, DerivedRequest request, Error *err);
+/* For a derivation that only exhaustion can stop. It fails as allocation does: see base/guard.h. */
+const Derived *derived_need(const Model *model, DerivedRequest request);
+
+/* The same for one that has no key. */
+static inline const Derived *derived_of(const Model *model, const Derivation *derivation)
+{
+    return derived_need(model, (DerivedRequest){.derivation = derivation});
+}
+
+/* The index of a column of one of the model's tables, or of a derived one. */
+const Index *derived_index(const Model *model, const Table *table, size_t column);
+
+/* For model_new. */
+struct DerivedStore *derived_store_new(Arena *arena);
