@@ -2,15 +2,20 @@
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+find_package(Iconv REQUIRED)
 
 set(SONDE_GENERATED "${PROJECT_BINARY_DIR}/generated")
 
 pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET
   sqlite3>=3.38 zlib libdeflate libzstd liblzma expat jansson libxxhash)
 
+# Its pkg-config file defines UTF8PROC_EXPORTS, which is meant for building utf8proc itself.
+pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
+set_target_properties(PkgConfig::UTF8PROC PROPERTIES INTERFACE_COMPILE_OPTIONS "")
+
 add_library(sonde_dependencies INTERFACE)
 target_link_libraries(sonde_dependencies INTERFACE
-  PkgConfig::LINKED Threads::Threads ${CMAKE_DL_LIBS} m)
+  PkgConfig::LINKED PkgConfig::UTF8PROC Iconv::Iconv Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # A library that is loaded on first use (see base/dynlib.h). Sets SONDE_<NAME> to what dlopen
 # needs: the soname on Linux, and elsewhere the path, since Homebrew's folders are not searched.

@@ -1,14 +1,12 @@
 #include "codec/utf8.h"
 
-#include "base/cursor.h"
+#include <errno.h>
+#include <iconv.h>
+#include <utf8proc.h>
 
-enum {
-    HIGH_SURROGATE = 0xd800,
-    LOW_SURROGATE = 0xdc00,
-    SURROGATES_END = 0xe000,
-    LAST_CODE = 0x10ffff,
-    BYTE_ORDER_MARK = 0xfeff,
-};
+#include "base/guard.h"
+
+enum { BYTE_ORDER_MARK = 0xfeff, LONGEST_CHARACTER = 4, UTF16_UNIT = 2, PIECE_SIZE = 16 * 1024 };
 
 typedef struct {
     uint32_t first, last;
@@ -22,56 +20,26 @@ static bool is_in(uint32_t code, const Range *ranges, size_t count)
     return false;
 }
 
-static bool is_character(uint32_t code)
-{
-    return code <= LAST_CODE && (code < HIGH_SURROGATE || code >= SURROGATES_END);
-}
-
 uint32_t utf8_next(Bytes *rest)
 {
-    static const uint32_t least_by_length[] = {0, 0, 0x80, 0x800, 0x10000};
-    Bytes text = *rest;
-    uint8_t lead = text.ptr[0];
-    *rest = bytes_skip(text, 1);
-    if (lead < 0x80)
-        return lead;
-
-    size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-    if (lead < 0xc0 || lead > 0xf4 || length > text.len)
-        return UTF8_REPLACEMENT;
-    uint32_t code = lead & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text.ptr[i] & 0xc0) != 0x80)
-            return UTF8_REPLACEMENT;
-        code = code << 6 | (text.ptr[i] & 0x3fU);
-    }
-    if (code < least_by_length[length] || !is_character(code))
-        return UTF8_REPLACEMENT;
-    *rest = bytes_skip(text, length);
-    return code;
+    utf8proc_int32_t code = rest->ptr[0];
+    utf8proc_ssize_t length =
+        code < 0x80 ? 1 : utf8proc_iterate(rest->ptr, (utf8proc_ssize_t)rest->len, &code);
+    *rest = bytes_skip(*rest, length > 0 ? (size_t)length : 1);
+    return length > 0 ? (uint32_t)code : UTF8_REPLACEMENT;
 }
 
 void utf8_write(Out *out, uint32_t code)
 {
-    static const uint8_t lead_by_followers[] = {0, 0xc0, 0xe0, 0xf0};
-    if (!is_character(code))
-        code = UTF8_REPLACEMENT;
-    int followers = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    out_byte(out, (uint8_t)(lead_by_followers[followers] | code >> 6 * followers));
-    while (followers-- > 0)
-        out_byte(out, (uint8_t)(0x80 | (code >> 6 * followers & 0x3f)));
+    bool is_valid = utf8proc_codepoint_valid((utf8proc_int32_t)code);
+    uint8_t *end = out_reserve(out, LONGEST_CHARACTER);
+    out->len += (size_t)utf8proc_encode_char(is_valid ? (utf8proc_int32_t)code : UTF8_REPLACEMENT, end);
 }
 
-/* wcwidth would make the layout depend on the locale. */
+/* A control character counts as one column, as the tab in a line of SQL does. */
 static size_t width_of(uint32_t code)
 {
-    static const Range unseen[] = {{0x300, 0x36f}, {0x200b, 0x200f}, {0xfe00, 0xfe0f}};
-    static const Range wide[] = {{0x1100, 0x115f},   {0x2e80, 0xa4cf},  {0xac00, 0xd7a3},
-                                 {0xf900, 0xfaff},   {0xfe30, 0xfe6f},  {0xff00, 0xff60},
-                                 {0x1f300, 0x1faff}, {0x20000, 0x3fffd}};
-    if (code < unseen[0].first)
-        return 1;
-    return is_in(code, unseen, COUNT_OF(unseen)) ? 0 : is_in(code, wide, COUNT_OF(wide)) ? 2 : 1;
+    return code < 0x80 ? 1 : (size_t)utf8proc_charwidth((utf8proc_int32_t)code);
 }
 
 size_t utf8_width(Bytes text)
@@ -109,19 +77,30 @@ bool utf8_is_utf16(Bytes head)
     return bytes_starts_with(head, "\xff\xfe") || bytes_starts_with(head, "\xfe\xff");
 }
 
+static void close_converter(void *context)
+{
+    iconv_t converter = *(iconv_t *)context;
+    if (converter != (iconv_t)-1)
+        iconv_close(converter);
+}
+
 void utf8_write_from_utf16(Out *out, Bytes text)
 {
-    uint64_t (*read)(Cursor *, size_t) = text.ptr[0] == 0xff ? cursor_le : cursor_be;
-    for (Cursor cursor = cursor_of(bytes_skip(text, 2)); cursor.rest.len >= 2;) {
-        uint32_t code = (uint32_t)read(&cursor, 2);
-        Cursor ahead = cursor;
-        uint32_t low = (uint32_t)read(&ahead, 2);
-        if (code >= HIGH_SURROGATE && code < LOW_SURROGATE && low >= LOW_SURROGATE &&
-            low < SURROGATES_END) {
-            code = 0x10000 + ((code - HIGH_SURROGATE) << 10) + (low - LOW_SURROGATE);
-            cursor = ahead;
+    iconv_t *converter = ARENA_NEW(out->arena, iconv_t);
+    arena_on_free(out->arena, close_converter, converter);
+    if ((*converter = iconv_open("UTF-8", "UTF-16")) == (iconv_t)-1)
+        guard_escape("cannot convert UTF-16: %s", strerror(errno));
+    char *from = (char *)text.ptr;
+    for (size_t left = text.len; left >= UTF16_UNIT;) {
+        char *to = (char *)out_reserve(out, PIECE_SIZE);
+        size_t room = PIECE_SIZE;
+        bool is_stuck = iconv(*converter, &from, &left, &to, &room) == (size_t)-1 && errno != E2BIG;
+        out->len += PIECE_SIZE - room;
+        if (is_stuck && left >= UTF16_UNIT) { /* At half of a surrogate pair. */
+            utf8_write(out, UTF8_REPLACEMENT);
+            from += UTF16_UNIT;
+            left -= UTF16_UNIT;
         }
-        utf8_write(out, code);
     }
 }
 

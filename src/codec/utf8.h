@@ -1,4 +1,5 @@
-/* UTF-8, as far as output and typed input need it. */
+/* UTF-8, as far as output and typed input need it. utf8proc and iconv do the work, and neither
+ * depends on the locale. */
 #pragma once
 
 #include "base/out.h"

@@ -1,3 +1,4 @@
+#define _REENTRANT /* macOS declares lgamma_r only with this. */
 #include "analysis/math/statistics.h"
 
 #include <math.h>
@@ -24,15 +25,11 @@ double statistics_spread(const double *values, size_t count)
     return sum;
 }
 
-/* Stirling's series. The C library's lgamma writes a global. */
+/* Not lgamma, which writes the global signgam and so is no use to several threads. */
 static double log_gamma(double x)
 {
-    double product = 1;
-    while (x < ASYMPTOTIC_FROM)
-        product *= x++;
-    double r = 1 / (x * x);
-    return (x - 0.5) * log(x) - x + 0.5 * log(2 * M_PI) +
-           (1.0 / 12 - r * (1.0 / 360 - r / 1260)) / x - log(product);
+    int sign;
+    return lgamma_r(x, &sign);
 }
 
 /* The regularised incomplete beta function, by its continued fraction (DLMF 8.17.22). */

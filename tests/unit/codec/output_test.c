@@ -1,6 +1,7 @@
 #include "codec/document.h"
 #include "codec/escape.h"
 #include "support/test.h"
+#include "codec/utf8.h"
 
 static const char *escaped(Arena *arena, void (*escape)(Out *, Bytes), const char *text)
 {
@@ -76,6 +77,25 @@ static void a_json_row_never_repeats_a_key(void **state)
                         "[\n{\"a\":0,\"a:2\":1,\"a:1\":2,\"a:3\":3,\"\uFFFD\":4,\"\uFFFD:1\":5}");
 }
 
+static void characters_take_their_width_on_a_terminal(void **state)
+{
+    assert_int_equal(utf8_width(BYTES("e\u0301中⚡🚀Ａ\u0e31\xff")), 10);
+    assert_bytes(utf8_take_width(BYTES("a中文"), 4), "a中");
+}
+
+static void utf16_keeps_all_but_what_is_damaged(void **state)
+{
+    assert_bytes(utf8_from_saved_text(*state, BYTES("\xfe\xff\0x\xd8\x3d\xde\x80")), "x🚀");
+    assert_bytes(utf8_from_saved_text(*state, BYTES("\xff\xfe\x3d\xd8x\0\x80\xdey\0\x3d\xd8z")),
+                 "\uFFFDx\uFFFDy\uFFFD");
+    Out *long_text = out_to_memory(*state);
+    out_text(long_text, "\xff\xfe");
+    out_repeat(long_text, 0x4e, 2 * 50000);
+    Bytes converted = utf8_from_saved_text(*state, out_contents(long_text));
+    assert_int_equal(converted.len, 3 * 50000);
+    assert_int_equal(utf8_width(converted), 2 * 50000);
+}
+
 static void a_long_table_loses_no_row(void **state)
 {
     Out *out = out_to_memory(*state);
@@ -118,5 +138,5 @@ static void a_document_leaves_out_what_is_empty(void **state)
 }
 
 TEST_MAIN(TEST(text_stays_text_everywhere), TEST(rows_come_in_three_formats),
-          TEST(a_json_row_never_repeats_a_key), TEST(a_long_table_loses_no_row),
+          TEST(a_json_row_never_repeats_a_key), TEST(characters_take_their_width_on_a_terminal), TEST(utf16_keeps_all_but_what_is_damaged), TEST(a_long_table_loses_no_row),
           TEST(a_document_leaves_out_what_is_empty))
