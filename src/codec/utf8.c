@@ -33,7 +33,8 @@ void utf8_write(Out *out, uint32_t code)
 {
     bool is_valid = utf8proc_codepoint_valid((utf8proc_int32_t)code);
     uint8_t *end = out_reserve(out, LONGEST_CHARACTER);
-    out->len += (size_t)utf8proc_encode_char(is_valid ? (utf8proc_int32_t)code : UTF8_REPLACEMENT, end);
+    out->len +=
+        (size_t)utf8proc_encode_char(is_valid ? (utf8proc_int32_t)code : UTF8_REPLACEMENT, end);
 }
 
 /* A control character counts as one column, as the tab in a line of SQL does. */

@@ -34,10 +34,11 @@ enum {
     TOKEN_BYTES = 16,
 };
 
+#define OWN_CONTENT_ONLY                                                                           \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "              \
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+
 static const char *const SAFETY_HEADERS[][2] = {
-    {"Content-Security-Policy",
-     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
     {"X-Content-Type-Options", "nosniff"},
     {"Cross-Origin-Resource-Policy", "same-origin"},
     /* Not no-referrer, under which a browser sends "Origin: null" for the page's own forms. */
@@ -145,8 +146,10 @@ static bool check_caller(HttpExchange *exchange, Error *err)
                          "this server answers only as 127.0.0.1 or localhost");
 
     Bytes origin = bytes_of(http_header(call, "Origin"));
-    if (origin.ptr && !((bytes_eat(&origin, "http://") || bytes_eat(&origin, "https://")) &&
-                        bytes_equal(origin, host)))
+    bool is_invited = bytes_is(origin, exchange->server->options.other_origin) && origin.len > 0;
+    if (origin.ptr && !is_invited &&
+        !((bytes_eat(&origin, "http://") || bytes_eat(&origin, "https://")) &&
+          bytes_equal(origin, host)))
         return error_set(err, ERROR_PERMISSION, "requests from other sites are refused");
 
     const char *token = exchange->server->options.token;
@@ -285,7 +288,16 @@ static bool reply(void *context, Error *err)
     struct MHD_Response *response = make_response(mhd, call);
     if (!response)
         return error_set(err, ERROR_LIMIT, "no memory for a reply");
+    const HttpOptions *options = &exchange->server->options;
     mhd->MHD_add_response_header(response, "Content-Type", call->content_type);
+    mhd->MHD_add_response_header(response, "Content-Security-Policy",
+                                 options->content_policy ? options->content_policy
+                                                         : OWN_CONTENT_ONLY);
+    if (options->other_origin) {
+        mhd->MHD_add_response_header(response, "Access-Control-Allow-Origin",
+                                     options->other_origin);
+        mhd->MHD_add_response_header(response, "Access-Control-Allow-Private-Network", "true");
+    }
     if (call->download_name)
         mhd->MHD_add_response_header(response, "Content-Disposition", saved_as);
     if (call->header.name)
@@ -362,8 +374,10 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
 {
     (void)context;
     (void)connection;
-    (void)reason;
     const HttpExchange *exchange = *state;
+    if (exchange && exchange->call.on_sent)
+        exchange->call.on_sent(exchange->call.context,
+                               reason == MHD_REQUEST_TERMINATED_COMPLETED_OK);
     if (exchange)
         arena_free(exchange->call.arena);
     *state = NULL;

@@ -28,6 +28,9 @@ typedef struct {
         const char *name, *value;
     } header; /* One more to send, also with a failure. */
 
+    /* Optional. Called with `context` when the reply has been sent whole, or could not be. */
+    void (*on_sent)(void *context, bool is_whole);
+
     struct HttpExchange *exchange;
 } HttpCall;
 
@@ -48,12 +51,17 @@ typedef struct {
     const HttpRoute *const *routes; /* Lists; ends with NULL. */
     /* Optional. Runs before a request's body is read, and may refuse it as a handler does. */
     bool (*admit)(HttpCall *call, Error *err);
+    /* Optional. The one other site, as https://example.com, whose pages may read the replies. */
+    const char *other_origin;
+    /* NULL lets a page use only this server's own scripts, styles and images. */
+    const char *content_policy;
     size_t body_limit; /* Zero is the default. */
     void *context;
 } HttpOptions;
 
 /* Serves until `arena` is freed, which waits for running handlers. On a loopback address, Host
- * must name this machine; on any, an Origin must be the server's own. NULL on failure. */
+ * must name this machine; on any, an Origin must be the server's own or `other_origin`.
+ * NULL on failure. */
 HttpServer *http_start(Arena *arena, const HttpOptions *options, Error *err);
 uint16_t http_port(const HttpServer *server);
 

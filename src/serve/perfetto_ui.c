@@ -1,30 +1,18 @@
-/* This is no serve/http.h server, since its whole purpose is to answer another origin. */
 #include "serve/perfetto_ui.h"
 
 #include <ctype.h>
-#include <fcntl.h>
-#include <microhttpd.h>
 
 #include "base/clock.h"
-#include "base/dynlib.h"
 #include "base/units.h"
 #include "codec/escape.h"
 #include "serve/http.h"
-#include "serve/listener.h"
 
-#define HTTP_FUNCTIONS(X)                                                                          \
-    X(MHD_start_daemon)                                                                            \
-    X(MHD_stop_daemon)                                                                             \
-    X(MHD_run_wait)                                                                                \
-    X(MHD_lookup_connection_value)                                                                 \
-    X(MHD_create_response_from_buffer)                                                             \
-    X(MHD_create_response_from_fd64)                                                               \
-    X(MHD_add_response_header)                                                                     \
-    X(MHD_queue_response)                                                                          \
-    X(MHD_destroy_response)
-DYNLIB_DECLARE(Http, HTTP_FUNCTIONS);
+enum { MAX_NAME = 100, STATUS_NO_CONTENT = 204 };
 
-enum { POLL_MS = 100, IDLE_SECONDS = 30, MAX_NAME = 100 };
+#define POLL_PAUSE (20 * NS_PER_MS)
+#define RELAY_POLICY                                                                               \
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "                  \
+    "connect-src 'self'; frame-ancestors 'none'"
 
 /* A window may be opened only on a click. The UI answers PING once it can take a trace. */
 static const char relay_page[] =
@@ -50,110 +38,57 @@ static const char relay_page[] =
     "}, () => { note.textContent = 'The trace is no longer served. Run sonde open again.'; });"
     "</script>";
 
-/* The callbacks run on the waiting thread and do not allocate from the arena. */
 struct PerfettoHandover {
-    Http http;
-    struct MHD_Daemon *daemon;
     Input file;
-    const char *origin, *host, *page_path, *file_path, *page, *url;
-    unsigned transfers; /* Under way. */
-    bool was_fetched;
+    const char *name, *page, *url;
+    atomic_uint transfers; /* Under way. */
+    atomic_bool was_fetched;
 };
 
-static enum MHD_Result reply(const PerfettoHandover *handover, struct MHD_Connection *connection,
-                             unsigned status, const char *type, struct MHD_Response *response)
+static bool send_page(HttpCall *call, Error *err)
 {
-    const char *const headers[][2] = {
-        {"Content-Type", type},
-        {"Access-Control-Allow-Origin", handover->origin},
-        {"Access-Control-Allow-Private-Network", "true"},
-        {"Cache-Control", "no-cache"},
-        {"X-Content-Type-Options", "nosniff"},
-        {"Referrer-Policy", "no-referrer"},
-    };
-    if (!response)
-        return MHD_NO;
-    for (size_t i = 0; i < COUNT_OF(headers); i++)
-        handover->http.MHD_add_response_header(response, headers[i][0], headers[i][1]);
-    enum MHD_Result result = handover->http.MHD_queue_response(connection, status, response);
-    handover->http.MHD_destroy_response(response);
-    return result;
-}
-
-static enum MHD_Result reply_text(const PerfettoHandover *handover,
-                                  struct MHD_Connection *connection, unsigned status,
-                                  const char *text)
-{
-    return reply(handover, connection, status, "text/html; charset=utf-8",
-                 handover->http.MHD_create_response_from_buffer(strlen(text), (void *)text,
-                                                                MHD_RESPMEM_PERSISTENT));
-}
-
-static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
-                                  const char *path, const char *method,
-                                  __attribute__((unused)) const char *version,
-                                  __attribute__((unused)) const char *upload,
-                                  __attribute__((unused)) size_t *upload_size, void **request)
-{
-    PerfettoHandover *handover = context;
-    /* Another site's name can be made to resolve to 127.0.0.1. */
-    const char *host =
-        handover->http.MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
-    bool is_local = bytes_is(bytes_of(host), handover->host);
-    bool is_get = strcmp(method, "GET") == 0;
-    bool is_file = is_local && strcmp(path, handover->file_path) == 0;
-    if (is_local && is_get && strcmp(path, handover->page_path) == 0)
-        return reply_text(handover, connection, MHD_HTTP_OK, handover->page);
-    if (is_file && strcmp(method, "OPTIONS") == 0)
-        return reply_text(handover, connection, MHD_HTTP_NO_CONTENT, "");
-    if (!is_file || !(is_get || strcmp(method, "HEAD") == 0))
-        return reply_text(handover, connection, MHD_HTTP_NOT_FOUND, "Not found\n");
-
-    int fd = fcntl(handover->file.fd, F_DUPFD_CLOEXEC, 0); /* The response closes it. */
-    if (fd < 0)
-        return MHD_NO;
-    handover->transfers += is_get;
-    *request = is_get ? handover : NULL;
-    return reply(handover, connection, MHD_HTTP_OK, "application/octet-stream",
-                 handover->http.MHD_create_response_from_fd64(handover->file.size, fd));
-}
-
-static void on_completed(void *context, __attribute__((unused)) struct MHD_Connection *connection,
-                         void **request, enum MHD_RequestTerminationCode how)
-{
-    PerfettoHandover *handover = context;
-    if (!*request)
-        return;
-    handover->transfers--;
-    handover->was_fetched |= how == MHD_REQUEST_TERMINATED_COMPLETED_OK;
-}
-
-static void stop_daemon(void *context)
-{
-    PerfettoHandover *handover = context;
-    handover->http.MHD_stop_daemon(handover->daemon);
-}
-
-static bool start_daemon(Arena *arena, PerfettoHandover *handover, uint16_t *port, Error *err)
-{
-    if (!DYNLIB_LOAD(&handover->http, HTTP_FUNCTIONS, SONDE_LIBMICROHTTPD, err))
-        return false;
-    int fd = listener_open(LISTENER_LOOPBACK, port, err);
-    if (fd < 0 && *port == PERFETTO_UI_PORT) {
-        *port = 0;
-        fd = listener_open(LISTENER_LOOPBACK, port, err);
-    }
-    if (fd < 0)
-        return false;
-    handover->daemon = handover->http.MHD_start_daemon(
-        MHD_USE_AUTO, 0, NULL, NULL, on_request, handover, MHD_OPTION_LISTEN_SOCKET, fd,
-        MHD_OPTION_NOTIFY_COMPLETED, on_completed, handover, MHD_OPTION_CONNECTION_TIMEOUT,
-        (unsigned)IDLE_SECONDS, MHD_OPTION_END);
-    if (!handover->daemon)
-        return error_set(err, ERROR_IO, "the server on 127.0.0.1:%u did not start", *port);
-    arena_on_free(arena, stop_daemon, handover);
+    (void)err;
+    call->content_type = "text/html; charset=utf-8";
+    out_text(call->out, ((PerfettoHandover *)call->context)->page);
     return true;
 }
+
+static void end_transfer(void *context, bool is_whole)
+{
+    PerfettoHandover *handover = context;
+    if (is_whole)
+        handover->was_fetched = true;
+    handover->transfers--;
+}
+
+static bool send_file(HttpCall *call, Error *err)
+{
+    PerfettoHandover *handover = call->context;
+    if (strcmp(call->wildcards[0], handover->name) != 0)
+        return error_set(err, ERROR_NOT_FOUND, "there is no such file");
+    call->content_type = "application/octet-stream";
+    call->file = handover->file.fd;
+    if (strcmp(call->method, "GET") == 0) {
+        handover->transfers++;
+        call->on_sent = end_transfer;
+    }
+    return true;
+}
+
+/* A browser asks this before it lets a page reach the local network. */
+static bool allow_fetch(HttpCall *call, Error *err)
+{
+    (void)err;
+    call->status = STATUS_NO_CONTENT;
+    return true;
+}
+
+static const HttpRoute ROUTES[] = {
+    {"GET", "/", send_page},
+    {"GET", "/*", send_file},
+    {"OPTIONS", "/*", allow_fetch},
+    {0},
+};
 
 /* The scheme, host and port of an address that is plain enough to go into a header, or NULL. */
 static const char *origin_of(Arena *arena, const char *address)
@@ -188,41 +123,49 @@ static const char *as_json(Arena *arena, const char *text)
     return out_cstring(out);
 }
 
-static bool choose_addresses(Arena *arena, PerfettoHandover *handover, const char *ui,
-                             uint16_t port, Error *err)
+static bool start_server(Arena *arena, PerfettoHandover *handover, const char *ui,
+                         HttpOptions options, Error *err)
 {
-    const char *token = http_new_token(arena, err);
-    if (!token)
+    static const HttpRoute *const routes[] = {ROUTES, NULL};
+    options.routes = routes;
+    options.content_policy = RELAY_POLICY;
+    options.context = handover;
+    if (!(options.token = http_new_token(arena, err)))
         return false;
-    const char *name = plain_name(arena, handover->file.name);
-    handover->host = arena_printf(arena, "127.0.0.1:%u", port);
-    handover->page_path = arena_printf(arena, "/%s/", token);
-    handover->file_path = arena_printf(arena, "%s%s", handover->page_path, name);
-    handover->page = arena_printf(arena, relay_page, as_json(arena, ui), as_json(arena, name));
-    if (port == PERFETTO_UI_PORT)
-        handover->url = arena_printf(arena, "%s%s#!/?url=http://%s%s", ui,
-                                     bytes_ends_with(bytes_of(ui), "/") ? "" : "/", handover->host,
-                                     handover->file_path);
-    else
-        handover->url = arena_printf(arena, "http://%s%s", handover->host, handover->page_path);
+    HttpServer *server = http_start(arena, &options, err);
+    if (!server && options.port == PERFETTO_UI_PORT) {
+        options.port = 0;
+        server = http_start(arena, &options, err);
+    }
+    if (!server)
+        return false;
+
+    handover->url =
+        arena_printf(arena, "http://127.0.0.1:%u/%s/", http_port(server), options.token);
+    if (http_port(server) == PERFETTO_UI_PORT)
+        handover->url = arena_printf(arena, "%s%s#!/?url=%s%s", ui,
+                                     bytes_ends_with(bytes_of(ui), "/") ? "" : "/", handover->url,
+                                     handover->name);
     return true;
 }
 
 PerfettoHandover *perfetto_handover_start(Arena *arena, const Input *file, const char *ui,
                                           uint16_t port, Error *err)
 {
-    PerfettoHandover *handover = ARENA_NEW(arena, PerfettoHandover);
-    handover->file = *file;
-    handover->origin = origin_of(arena, ui);
-    if (!handover->origin) {
+    HttpOptions options = {.port = port, .other_origin = origin_of(arena, ui)};
+    if (!options.other_origin) {
         error_set(err, ERROR_USAGE, "%s is not an address like " PERFETTO_UI_ORIGIN, ui);
         return NULL;
     }
+    PerfettoHandover *handover = ARENA_NEW(arena, PerfettoHandover);
+    handover->file = *file;
+    handover->name = plain_name(arena, file->name);
+    handover->page =
+        arena_printf(arena, relay_page, as_json(arena, ui), as_json(arena, handover->name));
     /* The UI unpacks gzip and zip itself. */
     bool ok = (compress_detect(file->head) != COMPRESSION_ZSTD ||
                input_unpack(arena, &handover->file, NULL, err)) &&
-              start_daemon(arena, handover, &port, err) &&
-              choose_addresses(arena, handover, ui, port, err);
+              start_server(arena, handover, ui, options, err);
     return ok ? handover : NULL;
 }
 
@@ -238,12 +181,13 @@ bool perfetto_handover_wait(PerfettoHandover *handover, int64_t timeout, const M
     while (!handover->was_fetched) {
         if (!monitor_continue(monitor, err))
             return false;
-        if (handover->transfers == 0 && clock_monotonic() - start > timeout)
+        if (handover->transfers == 0 && !handover->was_fetched &&
+            clock_monotonic() - start > timeout)
             return error_set(err, ERROR_IO,
                              "the browser did not fetch the trace within %s\nTry again, and allow "
                              "the page to reach the local network if the browser asks.",
                              units_format(UNIT_NS, (double)timeout).text);
-        handover->http.MHD_run_wait(handover->daemon, POLL_MS);
+        clock_sleep(POLL_PAUSE);
     }
     return true;
 }

@@ -20,6 +20,6 @@ PerfettoHandover *perfetto_handover_start(Arena *arena, const Input *file, const
 /* What to open in a browser. */
 const char *perfetto_handover_url(const PerfettoHandover *handover);
 
-/* Serves until the file has been fetched. Fails if no fetch has begun by the timeout. */
+/* Waits until the file has been fetched. Fails if no fetch has begun by the timeout. */
 bool perfetto_handover_wait(PerfettoHandover *handover, int64_t timeout, const Monitor *monitor,
                             Error *err);

@@ -1,4 +1,4 @@
-/* Talks to ClickHouse's HTTP interface, through libcurl. It follows no redirect and uses no
+/* Talks to ClickHouse's HTTP interface. It follows no redirect and uses no
  * proxy, so nothing goes anywhere but to the address given. */
 #pragma once
 

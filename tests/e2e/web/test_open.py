@@ -34,17 +34,19 @@ def test_serves_that_one_file_until_it_is_fetched(sonde):
     with serving(sonde, "--port", "0") as (process, page):
         file = page + "my__trace_.pftrace"
         assert b'"my__trace_.pftrace"' in request(page)[2]
-        for other in ("/", "/status", "/my__trace_.pftrace", "other"):
-            assert request(urllib.parse.urljoin(page, other))[0] == 404
-        assert request(file, "POST")[0] == 404
-        assert request(file, Host="example.com")[0] == 404
+        for without_token in ("/", "/status", "/my__trace_.pftrace"):
+            assert request(urllib.parse.urljoin(page, without_token))[0] == 403
+        assert request(page + "other")[0] == 404
+        assert request(file, "POST")[0] == 405
+        assert request(file, Host="example.com")[0] == 403
+        assert request(file, Origin="https://example.com")[0] == 403
         assert request(file, "OPTIONS")[0] == 204
         assert request(file, "HEAD")[1]["Content-Length"] == str(len(TRACE))
 
-        status, headers, body = request(file)
+        status, headers, body = request(file, Origin="https://ui.perfetto.dev")
         assert (status, body) == (200, TRACE)
         assert headers["Access-Control-Allow-Origin"] == "https://ui.perfetto.dev"
-        assert headers["Cache-Control"] == "no-cache"
+        assert headers["Cache-Control"] == "no-store"
         assert process.wait(60) == 0
 
 

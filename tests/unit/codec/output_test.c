@@ -1,7 +1,7 @@
 #include "codec/document.h"
 #include "codec/escape.h"
-#include "support/test.h"
 #include "codec/utf8.h"
+#include "support/test.h"
 
 static const char *escaped(Arena *arena, void (*escape)(Out *, Bytes), const char *text)
 {
@@ -138,5 +138,6 @@ static void a_document_leaves_out_what_is_empty(void **state)
 }
 
 TEST_MAIN(TEST(text_stays_text_everywhere), TEST(rows_come_in_three_formats),
-          TEST(a_json_row_never_repeats_a_key), TEST(characters_take_their_width_on_a_terminal), TEST(utf16_keeps_all_but_what_is_damaged), TEST(a_long_table_loses_no_row),
+          TEST(a_json_row_never_repeats_a_key), TEST(characters_take_their_width_on_a_terminal),
+          TEST(utf16_keeps_all_but_what_is_damaged), TEST(a_long_table_loses_no_row),
           TEST(a_document_leaves_out_what_is_empty))
