@@ -12,7 +12,7 @@
 /* A few bytes may unpack to this much, which takes a while and is no fault. */
 enum { MOST_UNPACKED = 1 << 20 };
 
-static Model *open_bytes(Arena *arena, Bytes data, Error *err)
+static const Model *open_bytes(Arena *arena, Bytes data, Error *err)
 {
     const char *path = fuzz_path(arena, data, err);
     return path ? recording_open(arena, path, &(OpenOptions){.no_cache = true}, err) : NULL;
@@ -43,7 +43,8 @@ static bool symbol_archive(Arena *arena, Bytes data, Error *err)
 
 static bool kept_names(Arena *arena, Bytes data, Error *err)
 {
-    Model *model = open_bytes(arena, BYTES("app 1 1.0: 1 cycles:\n\t10 [unknown] (a)\n\n"), err);
+    Model *model =
+        (Model *)open_bytes(arena, BYTES("app 1 1.0: 1 cycles:\n\t10 [unknown] (a)\n\n"), err);
     if (!model)
         return false;
     Out *file = out_to_memory(arena);
