@@ -9,10 +9,12 @@
 #include "analysis/profile/flame.h"
 #include "analysis/profile/report.h"
 #include "analysis/summary/summary.h"
+#include "analysis/timeline/details.h"
+#include "analysis/timeline/range.h"
+#include "analysis/timeline/visible.h"
 #include "base/file.h"
 #include "export/exporter.h"
 #include "fuzz.h"
-#include "serve/timeline/tracks.h"
 
 enum { TIMELINE_STEPS = 100, ITEMS_SHOWN = 4, MOST_TRACKS = 50 };
 
@@ -34,7 +36,7 @@ static bool choose(View *view)
 
 static void summarize(View *view)
 {
-    const Document *summary = summary_build(
+    const Document *summary = summary_of(
         view->arena, view->model, &(SummaryOptions){.rows = SUMMARY_DEFAULT_ROWS}, &view->err);
     if (summary && choose(view))
         document_write(summary, view->out, (OutputStyle){.width = 80});
@@ -92,7 +94,7 @@ static void walk_java_heap(View *view)
     RowId dump = java_heap_choose(view->arena, view->model, NULL, 0, &view->err);
     if (dump == NO_ROW)
         return;
-    const JavaHeap *heap = java_heap_new(view->arena, view->model, dump, HEAP_STRICT);
+    const JavaHeap *heap = java_heap_of(view->model, dump);
     histogram_of_heap(view->arena, heap, BY_RETAINED);
     HeapHolders holders;
     if (!heap_find_holders(view->arena, heap, "*", &holders, &view->err))
@@ -109,19 +111,23 @@ static void walk_java_heap(View *view)
 static void draw_timeline(View *view)
 {
     Arena *arena = view->arena;
-    TrackList *timeline = tracklist_new(arena, view->model);
-    tracklist_write_tracks(timeline, &view->json);
-    TrackRange range = {.end = tracklist_duration(timeline)};
-    for (uint32_t track = 0; track < MIN_OF(timeline->tracks.len, (size_t)MOST_TRACKS); track++) {
-        VEC_PUSH(arena, &range.tracks, track);
-        tracklist_write_item(arena, timeline, track, (int64_t)(view->choice % ITEMS_SHOWN),
-                             &view->json, &view->err);
+    const Timeline *timeline = timeline_of(view->model);
+    TimelineRange range = {.end = timeline->duration};
+    TimelineWindow window = {.end = range.end, .step = range.end / TIMELINE_STEPS + 1};
+    for (uint32_t id = 0; id < MIN_OF(timeline->tracks.len, (size_t)MOST_TRACKS); id++) {
+        const TimelineTrack *track = &timeline->tracks.items[id];
+        ItemDetails details;
+        VEC_PUSH(arena, &range.tracks, id);
+        timeline_details(arena, timeline, id, (int64_t)(view->choice % ITEMS_SHOWN), &details,
+                         &view->err);
+        if (track->kind == TIMELINE_COUNTER)
+            timeline_visible_levels(arena, timeline, track, window);
+        else
+            timeline_visible_items(arena, timeline, track, window);
     }
-    tracklist_write_visible(arena, timeline, &range, range.end / TIMELINE_STEPS + 1, &view->json,
-                            &view->err);
-    tracklist_write_match(arena, timeline, BYTES("a"), 1, &view->json);
-    tracklist_totals(arena, timeline, &range, &view->err);
-    tracklist_profile(arena, timeline, &range, &view->err);
+    timeline_search(arena, timeline, BYTES("a"), 1);
+    timeline_totals(arena, timeline, &range, &view->err);
+    timeline_profile(arena, timeline, &range, &view->err);
 }
 
 static const Model *lend_model(void *model, Arena *arena, const char *recording, Error *err)

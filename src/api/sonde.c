@@ -118,7 +118,7 @@ static bool summarize(void *context, Error *err)
     if (!begin_call(call, err))
         return false;
     SummaryOptions options = {.app = call->name, .rows = SUMMARY_DEFAULT_ROWS};
-    const Document *document = summary_build(call->arena, call->recording->model, &options, err);
+    const Document *document = summary_of(call->arena, call->recording->model, &options, err);
     if (!document)
         return false;
     Out *out = out_to_memory(call->arena);

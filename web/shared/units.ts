@@ -47,6 +47,17 @@ export function formatValue(value: number, unit: Unit): string {
   return (whole ? formatInteger(value) : threeDigits(value / size)) + suffix;
 }
 
+const PREFIXES = ["µ", "m", "", "k", "M", "G"];
+
+/** With the prefix that suits its size, as "1.80 GHz". */
+export function formatMetric(value: number, symbol: string): string {
+  if (value < 0) return MINUS + formatMetric(-value, symbol);
+  if (value === 0) return `0 ${symbol}`;
+  const size = (index: number) => 1000 ** (index - PREFIXES.indexOf(""));
+  const index = Math.max(0, PREFIXES.findLastIndex((_, i) => value >= size(i) * 0.9995));
+  return `${threeDigits(value / size(index))} ${PREFIXES[index]}${symbol}`;
+}
+
 export function formatDuration(ns: number): string {
   return formatValue(ns, "ns");
 }

@@ -77,8 +77,8 @@ Inquiry inquiry_begin(Arena *arena, const Model *model, const ExplainOptions *op
     return inquiry;
 }
 
-Explanation *explanation_find(Arena *arena, const Model *model, const ExplainOptions *options,
-                              Error *err)
+static Explanation *explain(Arena *arena, const Model *model, const ExplainOptions *options,
+                            Error *err)
 {
     if (!has_anything_to_explain(model, err))
         return NULL;
@@ -94,4 +94,23 @@ Explanation *explanation_find(Arena *arena, const Model *model, const ExplainOpt
         return inquiry_interval(&inquiry, err) ? explanation : NULL;
     look_at_everything(&inquiry);
     return explanation;
+}
+
+static bool explain_app(DerivedBuild *build, Error *err)
+{
+    ExplainOptions options = {.app = build->key.len ? (const char *)build->key.ptr : NULL};
+    build->result.value = explain(build->arena, build->model, &options, err);
+    return build->result.value != NULL;
+}
+
+const Derivation app_explanation = {.build = explain_app};
+
+const Explanation *explanation_find(Arena *arena, const Model *model, const ExplainOptions *options,
+                                    Error *err)
+{
+    if (options->has_frame || options->slice || options->thread || options->start || options->end)
+        return explain(arena, model, options, err);
+    DerivedRequest request = {.derivation = &app_explanation, .key = bytes_of(options->app)};
+    const Derived *derived = derived_get(model, request, err);
+    return derived ? derived->value : NULL;
 }

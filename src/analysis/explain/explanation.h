@@ -4,6 +4,7 @@
 
 #include "analysis/explain/cause.h"
 #include "analysis/trace/evidence.h"
+#include "model/derived.h"
 #include "model/notes.h"
 
 typedef struct {
@@ -108,9 +109,12 @@ typedef struct {
     int64_t start, end; /* Since the recording's start. An `end` of zero is none. */
 } ExplainOptions;
 
-/* NULL if the recording has nothing to explain, or the options match nothing. */
-Explanation *explanation_find(Arena *arena, const Model *model, const ExplainOptions *options,
-                              Error *err);
+extern const Derivation app_explanation; /* Everything about an app, which is the key. */
+
+/* NULL if the recording has nothing to explain, or the options match nothing. With no option but
+ * the app, the result is derived and belongs to the model; otherwise it lives in `arena`. */
+const Explanation *explanation_find(Arena *arena, const Model *model, const ExplainOptions *options,
+                                    Error *err);
 
 const char *explanation_kind_name(FindingKind kind);
 

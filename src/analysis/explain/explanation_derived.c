@@ -59,5 +59,7 @@ static bool derive(DerivedBuild *build, Error *err)
     return explanation || err->kind == ERROR_UNSUPPORTED;
 }
 
-const Derivation explanation_derived = {
-    .build = derive, .specs = {&sonde_finding_spec, &sonde_budget_spec}, .module = "sonde.explain"};
+const Derivation explanation_derived = {.build = derive,
+                                        .needs = {&app_explanation},
+                                        .specs = {&sonde_finding_spec, &sonde_budget_spec},
+                                        .module = "sonde.explain"};

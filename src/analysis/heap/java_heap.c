@@ -45,6 +45,23 @@ JavaHeap *java_heap_new(Arena *arena, const Model *model, RowId dump, HeapRule r
     return heap;
 }
 
+static bool build_heap(DerivedBuild *build, Error *err)
+{
+    (void)err;
+    const RowId *dump = build->context;
+    build->result.value = java_heap_new(build->arena, build->model, *dump, HEAP_STRICT);
+    return true;
+}
+
+const Derivation java_heaps = {.build = build_heap};
+
+const JavaHeap *java_heap_of(const Model *model, RowId dump)
+{
+    DerivedRequest request = {
+        .derivation = &java_heaps, .key = {(const uint8_t *)&dump, sizeof dump}, .context = &dump};
+    return derived_need(model, request)->value;
+}
+
 static void explain_no_heap(const Model *model, const char *app, Error *err)
 {
     if (heap_is_in(model, HEAP_JAVA)) {

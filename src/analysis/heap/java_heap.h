@@ -2,6 +2,7 @@
  * graph. Once made it is constant, and any thread may read it. */
 #pragma once
 
+#include "model/derived.h"
 #include "model/heap_graph.h"
 
 /* An object and all that only it keeps alive. Zeros if it is unreachable. */
@@ -19,7 +20,11 @@ typedef struct {
     uint32_t *retained_objects;
 } JavaHeap;
 
-/* `dump` is a row of heap_dump. */
+extern const Derivation java_heaps;
+
+/* As the commands and pages show it, by HEAP_STRICT. `dump` is a row of heap_dump. */
+const JavaHeap *java_heap_of(const Model *model, RowId dump);
+/* One that is not kept with the model, for going through every dump. */
 JavaHeap *java_heap_new(Arena *arena, const Model *model, RowId dump, HeapRule rule);
 
 /* The dump that `--app` and `--dump` mean: by default the last of the process with the most

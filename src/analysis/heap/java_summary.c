@@ -242,7 +242,7 @@ static bool add_java_heap(const Summary *summary, Error *err)
         return false;
     Part part = {summary, model, arena,
                  document_section(summary->document, "java_heap", "Java heap"),
-                 java_heap_new(arena, model, dump, HEAP_STRICT)};
+                 java_heap_of(model, dump)};
     Histogram histogram = histogram_of_heap(arena, part.heap, BY_RETAINED);
     part.paths = java_heap_shortest_paths(arena, model, &part.heap->graph);
     add_totals(&part, &histogram, list.series.items[list.places[dump].series].dumps.len);

@@ -1,6 +1,7 @@
 #include "analysis/summary/summary.h"
 
 #include "analysis/facts/app.h"
+#include "analysis/heap/java_heap.h"
 
 extern const SummaryPart *const all_summary_parts[];
 
@@ -35,4 +36,25 @@ Document *summary_build(Arena *arena, const Model *model, const SummaryOptions *
             return NULL;
     }
     return summary.document;
+}
+
+static bool build_summary(DerivedBuild *build, Error *err)
+{
+    build->result.value = summary_build(build->arena, build->model, build->context, err);
+    return build->result.value != NULL;
+}
+
+/* It needs whatever any part asks for. */
+static const Derivation summary_derivation = {.build = build_summary, .needs = {&java_heaps}};
+
+const Document *summary_of(Arena *scratch, const Model *model, const SummaryOptions *options,
+                           Error *err)
+{
+    const char *key =
+        arena_printf(scratch, "%zu%s%s", options->rows ? options->rows : SUMMARY_DEFAULT_ROWS,
+                     options->app ? " " : "", options->app ? options->app : "");
+    DerivedRequest request = {
+        .derivation = &summary_derivation, .key = bytes_of(key), .context = options};
+    const Derived *derived = derived_get(model, request, err);
+    return derived ? derived->value : NULL;
 }

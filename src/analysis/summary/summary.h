@@ -30,6 +30,10 @@ typedef struct {
     bool (*add)(const Summary *summary, Error *err);
 } SummaryPart;
 
-/* NULL on failure. */
+/* A derived value, which belongs to the model. NULL on failure. */
+const Document *summary_of(Arena *scratch, const Model *model, const SummaryOptions *options,
+                           Error *err);
+
+/* A copy of the caller's own. NULL on failure. */
 Document *summary_build(Arena *arena, const Model *model, const SummaryOptions *options,
                         Error *err);

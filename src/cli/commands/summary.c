@@ -15,7 +15,7 @@ static bool run(Invocation *call, Error *err)
 
     SummaryOptions wanted = {option_text(call, "app", NULL),
                              option_top(call, SUMMARY_DEFAULT_ROWS)};
-    const Document *summary = summary_build(call->arena, model, &wanted, err);
+    const Document *summary = summary_of(call->arena, model, &wanted, err);
     if (summary)
         document_write(summary, call->out, call->style);
     return summary != NULL;

@@ -39,5 +39,5 @@ const JavaHeap *open_java_heap(const Invocation *call, const char *object, Error
     if (list.series.len > 1 || list.most_dumps > 1)
         monitor_info(call->monitor, "This is dump %u of %s; --app and --dump choose another.",
                      list.places[dump].position + 1, process ? process : "the process");
-    return java_heap_new(call->arena, model, dump, HEAP_STRICT);
+    return java_heap_of(model, dump);
 }

@@ -4,27 +4,6 @@
 #include "model/schema_trace.h"
 #include "serve/ui/routes.h"
 
-/* With `excuse`, a recording that has nothing to explain gets no findings instead of an error. */
-static bool write_explanation(Arena *arena, const Model *model, const ExplainOptions *options,
-                              bool excuse, JsonWriter *json, Error *err)
-{
-    Arena *scratch = arena_new(arena);
-    const Explanation *explanation = explanation_find(scratch, model, options, err);
-    if (explanation)
-        explanation_write_json(scratch, explanation, json);
-    else if (excuse)
-        out_text(json->out, "{\"findings\":[]}");
-    arena_free(scratch);
-    return explanation || excuse;
-}
-
-static void *make_findings(Arena *arena, OpenRecording *recording, Error *err)
-{
-    JsonWriter json = {out_to_memory(arena)};
-    write_explanation(arena, recording->model, &(ExplainOptions){0}, true, &json, err);
-    return (void *)out_cstring(json.out);
-}
-
 static bool findings(const View *view, Error *err)
 {
     HttpCall *call = view->call;
@@ -37,13 +16,18 @@ static bool findings(const View *view, Error *err)
         !http_param_int(call, "start", &options.start, err) ||
         !http_param_int(call, "end", &options.end, err))
         return false;
-    if (options.app || options.has_frame || options.thread || options.start || options.end)
-        return write_explanation(call->arena, view->model, &options, false, &call->json, err);
 
-    const char *kept = shelf_part(view->recording, PART_FINDINGS, make_findings, err);
-    if (kept)
-        out_text(call->out, kept);
-    return kept != NULL;
+    const Explanation *explanation = explanation_find(call->arena, view->model, &options, err);
+    if (explanation) {
+        explanation_write_json(call->arena, explanation, &call->json);
+        return true;
+    }
+    /* Unless something was asked for, a recording with nothing to explain just has no findings. */
+    if (options.app || options.has_frame || options.thread || options.start || options.end ||
+        err->kind == ERROR_LIMIT)
+        return false;
+    out_text(call->out, "{\"findings\":[]}");
+    return true;
 }
 UI_VIEW_ROUTE(findings)
 

@@ -2,6 +2,7 @@
 #include "analysis/heap/dumps.h"
 #include "analysis/heap/histogram.h"
 #include "analysis/heap/paths.h"
+#include "codec/document.h"
 #include "serve/ui/routes.h"
 
 enum { MOST_PATHS = 5 };
@@ -17,26 +18,16 @@ bool ui_has_java_heap(const Model *model)
     return heap_graph_object_row_count(model) > 0;
 }
 
-static void *make_usual_heap(Arena *arena, OpenRecording *recording, Error *err)
-{
-    RowId dump = java_heap_choose(arena, recording->model, NULL, 0, err);
-    return dump == NO_ROW ? NULL : java_heap_new(arena, recording->model, dump, HEAP_STRICT);
-}
-
-/* Only the dump that is shown first is kept, since each is as large as the recording. */
 static const JavaHeap *chosen_heap(const View *view, Error *err)
 {
-    const JavaHeap *usual = shelf_part(view->recording, PART_JAVA_HEAP, make_usual_heap, err);
-    int64_t dump = usual ? usual->dump : 0;
-    if (!usual || !http_param_int(view->call, "dump_id", &dump, err))
+    int64_t dump = java_heap_choose(view->call->arena, view->model, NULL, 0, err);
+    if (dump == NO_ROW || !http_param_int(view->call, "dump_id", &dump, err))
         return NULL;
     if (!is_java_dump(view->model, dump)) {
         error_set(err, ERROR_NOT_FOUND, "the recording has no such dump of a Java heap");
         return NULL;
     }
-    return dump == usual->dump
-               ? usual
-               : java_heap_new(view->call->arena, view->model, (RowId)dump, HEAP_STRICT);
+    return java_heap_of(view->model, (RowId)dump);
 }
 
 static void write_dumps(const View *view)

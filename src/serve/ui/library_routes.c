@@ -98,7 +98,7 @@ static bool remove_entry(HttpCall *call, Error *err)
     if (!library_find(call->arena, call->wildcards[0], &entry, err) ||
         !library_remove(call->arena, &entry, err))
         return false;
-    shelf_forget(&ui->shelf, entry.id);
+    recording_cache_forget(&ui->recordings, entry.id);
     return ui_reply_done(call);
 }
 

@@ -1,93 +1,16 @@
-/* SQL. Each tab of the browser has a session: an engine, so that a table made by one query is
- * there for the next, and its latest result. */
-#include <stdio.h>
+/* SQL, in a session that the request names. */
+#include <pthread.h>
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "serve/ui/result.h"
 #include "serve/ui/routes.h"
 
-enum { MOST_SESSIONS = 8, SESSION_NAME_SIZE = 40 };
 #define WATCH_PERIOD (20 * NS_PER_MS)
-
-typedef struct {
-    /* Under the lock of all sessions. */
-    char name[SESSION_NAME_SIZE];
-    size_t users;
-    uint64_t last_use;
-    bool is_stale; /* The engine still belongs to an earlier name. */
-
-    pthread_mutex_t lock;
-    Monitor monitor;
-    Arena *arena, *result_arena;
-    SqlEngine *engine;
-    Result *result;
-} Session;
-
-typedef struct {
-    pthread_mutex_t lock;
-    uint64_t clock;
-    Session items[MOST_SESSIONS];
-} Sessions;
-
-static void clear_session(Session *session)
-{
-    if (session->arena)
-        arena_free(session->arena);
-    session->arena = session->result_arena = NULL;
-    session->engine = NULL;
-    session->result = NULL;
-}
-
-static void end_sessions(void *context)
-{
-    Sessions *sessions = context;
-    for (size_t i = 0; i < MOST_SESSIONS; i++) {
-        clear_session(&sessions->items[i]);
-        pthread_mutex_destroy(&sessions->items[i].lock);
-    }
-    pthread_mutex_destroy(&sessions->lock);
-}
-
-static void *make_sessions(Arena *arena, OpenRecording *recording, Error *err)
-{
-    (void)recording;
-    (void)err;
-    Sessions *sessions = ARENA_NEW(arena, Sessions);
-    pthread_mutex_init(&sessions->lock, NULL);
-    for (size_t i = 0; i < MOST_SESSIONS; i++)
-        pthread_mutex_init(&sessions->items[i].lock, NULL);
-    arena_on_free(arena, end_sessions, sessions);
-    return sessions;
-}
-
-/* The session of that name, or else the idle one that was used longest ago. */
-static Session *claim(Sessions *sessions, const char *name)
-{
-    Session *chosen = NULL;
-    pthread_mutex_lock(&sessions->lock);
-    for (Session *session = sessions->items; session < sessions->items + MOST_SESSIONS; session++) {
-        if (strncmp(session->name, name, SESSION_NAME_SIZE - 1) == 0) {
-            chosen = session;
-            break;
-        }
-        if (session->users == 0 && (!chosen || session->last_use < chosen->last_use))
-            chosen = session;
-    }
-    if (chosen) {
-        chosen->is_stale |= strncmp(chosen->name, name, SESSION_NAME_SIZE - 1) != 0;
-        snprintf(chosen->name, sizeof chosen->name, "%s", name);
-        chosen->users++;
-        chosen->last_use = ++sessions->clock;
-    }
-    pthread_mutex_unlock(&sessions->lock);
-    return chosen;
-}
 
 typedef struct Request {
     const View *view;
-    bool (*function)(const View *view, Session *session, Error *err);
-    Session *session;
+    bool (*function)(const View *view, SqlSession *session, Error *err);
+    SqlSession *session;
     atomic_bool answered;
 } Request;
 
@@ -107,10 +30,10 @@ static void *watch(void *context)
 static bool run_in_session(void *context, Error *err)
 {
     const Request *request = context;
-    Session *session = request->session;
+    SqlSession *session = request->session;
     OpenRecording *recording = request->view->recording;
     if (!session->engine) {
-        clear_session(session);
+        sql_session_clear(session);
         if (!(session->arena = arena_new(NULL)))
             return error_set(err, ERROR_LIMIT, "out of memory");
         SqlOptions options = {&session->monitor, .sandboxed = true};
@@ -119,18 +42,10 @@ static bool run_in_session(void *context, Error *err)
     return session->engine && request->function(request->view, session, err);
 }
 
-static bool run_watched(Sessions *sessions, Request *request, Error *err)
+static bool run_watched(Request *request, Error *err)
 {
-    Session *session = request->session;
-    pthread_mutex_lock(&sessions->lock);
-    bool is_stale = session->is_stale;
-    session->is_stale = false;
-    pthread_mutex_unlock(&sessions->lock);
-    if (is_stale)
-        clear_session(session);
-
     pthread_t watcher;
-    atomic_store(&session->monitor.stop_requested, false);
+    atomic_store(&request->session->monitor.stop_requested, false);
     if (pthread_create(&watcher, NULL, watch, request) != 0)
         return error_set(err, ERROR_LIMIT, "no thread could be started");
     bool ok = guard_run(run_in_session, request, err);
@@ -142,27 +57,18 @@ static bool run_watched(Sessions *sessions, Request *request, Error *err)
 static bool with_session(const View *view, Error *err)
 {
     Request *request = view->context;
-    Sessions *sessions = shelf_part(view->recording, PART_SQL, make_sessions, err);
-    if (!sessions)
-        return false;
+    SqlSessions *sessions = view->recording->sessions;
     const char *name = http_param(view->call, "session", "");
-    Session *session = claim(sessions, *name ? name : "default");
-    if (!session)
-        return error_set(err, ERROR_LIMIT, "%d queries are running already", MOST_SESSIONS);
     request->view = view;
-    request->session = session;
-
-    pthread_mutex_lock(&session->lock);
-    bool ok = run_watched(sessions, request, err);
-    pthread_mutex_unlock(&session->lock);
-
-    pthread_mutex_lock(&sessions->lock);
-    session->users--;
-    pthread_mutex_unlock(&sessions->lock);
+    request->session = sql_sessions_acquire(sessions, *name ? name : "default", err);
+    if (!request->session)
+        return false;
+    bool ok = run_watched(request, err);
+    sql_sessions_release(sessions, request->session);
     return ok;
 }
 
-static bool run_query(const View *view, Session *session, Error *err)
+static bool run_query(const View *view, SqlSession *session, Error *err)
 {
     HttpCall *call = view->call;
     session->result = NULL;
@@ -183,13 +89,13 @@ static bool run_query(const View *view, Session *session, Error *err)
     return true;
 }
 
-static bool has_result(const Session *session, Error *err)
+static bool has_result(const SqlSession *session, Error *err)
 {
     return session->result ||
            error_set(err, ERROR_NOT_FOUND, "the result is gone\nRun the query again.");
 }
 
-static bool turn_page(const View *view, Session *session, Error *err)
+static bool turn_page(const View *view, SqlSession *session, Error *err)
 {
     int64_t offset = 0;
     if (!http_param_int(view->call, "offset", &offset, err) || !has_result(session, err))
@@ -200,7 +106,7 @@ static bool turn_page(const View *view, Session *session, Error *err)
                              err);
 }
 
-static bool download_csv(const View *view, Session *session, Error *err)
+static bool download_csv(const View *view, SqlSession *session, Error *err)
 {
     HttpCall *call = view->call;
     if (!has_result(session, err))
@@ -218,7 +124,7 @@ static bool download_csv(const View *view, Session *session, Error *err)
     return call->file >= 0;
 }
 
-static bool list_names(const View *view, Session *session, Error *err)
+static bool list_names(const View *view, SqlSession *session, Error *err)
 {
     HttpCall *call = view->call;
     Arena *scratch = arena_new(session->arena);

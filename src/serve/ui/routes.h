@@ -1,16 +1,16 @@
 /* What the files of the web app's server share. Each defines one list of routes. */
 #pragma once
 
+#include "analysis/timeline/timeline.h"
 #include "library/library.h"
 #include "serve/http.h"
-#include "serve/timeline/tracklist.h"
-#include "serve/ui/shelf.h"
+#include "serve/ui/recording_cache.h"
 #include "serve/ui/task.h"
 
 /* The context of every call. */
 typedef struct {
     LibraryEntries files; /* Those of the command line, which are not in the library. */
-    Shelf shelf;
+    RecordingCache recordings;
     Task recorder, handover;
 } Ui;
 
@@ -33,7 +33,7 @@ typedef struct {
 
 typedef bool (*ViewFunction)(const View *view, Error *err);
 
-/* Runs `function` with a recording open and its model locked for reading. */
+/* Runs `function` with a recording open. */
 bool ui_with_recording(HttpCall *call, const char *id, ViewFunction function, void *context,
                        Error *err);
 
@@ -44,10 +44,8 @@ bool ui_with_recording(HttpCall *call, const char *id, ViewFunction function, vo
         return ui_with_recording(call, call->wildcards[0], name, NULL, err);                       \
     }
 
-/* NULL on failure. */
-TrackList *ui_timeline(const View *view, Error *err);
-/* Reads the parameters tracks, start and end. NULL on failure. */
-TrackList *ui_timeline_range(const View *view, TrackRange *range, Error *err);
+/* Reads the parameters tracks, start and end. */
+bool ui_read_range(const View *view, TimelineRange *range, Error *err);
 
 bool ui_has_java_heap(const Model *model);
 

@@ -1,76 +1,247 @@
+/* The timeline: its tracks, what they show, and its items. */
+#include "analysis/timeline/details.h"
+#include "analysis/timeline/labels.h"
+#include "analysis/timeline/lanes.h"
+#include "analysis/timeline/range.h"
+#include "analysis/timeline/visible.h"
+#include "model/schema_core.h"
 #include "serve/ui/routes.h"
 
-static void *make_timeline(Arena *arena, OpenRecording *recording, Error *err)
+/* A list such as "3,4,17". */
+static bool read_tracks(const View *view, TrackIds *tracks, Error *err)
 {
-    (void)err;
-    return tracklist_new(arena, recording->model);
-}
-
-TrackList *ui_timeline(const View *view, Error *err)
-{
-    return shelf_part(view->recording, PART_TIMELINE, make_timeline, err);
-}
-
-TrackList *ui_timeline_range(const View *view, TrackRange *range, Error *err)
-{
-    const HttpCall *call = view->call;
-    *range = (TrackRange){.end = INT64_MAX};
-    TrackList *timeline = ui_timeline(view, err);
-    if (!timeline || !http_param_int(call, "start", &range->start, err) ||
-        !http_param_int(call, "end", &range->end, err) ||
-        !tracklist_parse_tracks(call->arena, timeline, bytes_of(http_param(call, "tracks", "")),
-                                &range->tracks, err))
-        return NULL;
-    range->start = MAX_OF(range->start, 0);
-    if (range->end < range->start) {
-        error_set(err, ERROR_USAGE, "the range ends before it starts");
-        return NULL;
+    Arena *arena = view->call->arena;
+    size_t count = timeline_of(view->model)->tracks.len;
+    bool *seen = ARENA_ARRAY(arena, bool, count);
+    for (Bytes text = bytes_of(http_param(view->call, "tracks", "")); text.len > 0;) {
+        Bytes word = bytes_cut(&text, ',');
+        int64_t id;
+        if (!bytes_to_int(word, &id) || (uint64_t)id >= count)
+            return error_set(err, ERROR_NOT_FOUND, "there is no track \"%.*s\"", BYTES_ARG(word));
+        if (!seen[id])
+            VEC_PUSH(arena, tracks, (uint32_t)id);
+        seen[id] = true;
     }
-    return timeline;
+    return true;
+}
+
+bool ui_read_range(const View *view, TimelineRange *range, Error *err)
+{
+    *range = (TimelineRange){.end = INT64_MAX};
+    if (!http_param_int(view->call, "start", &range->start, err) ||
+        !http_param_int(view->call, "end", &range->end, err) ||
+        !read_tracks(view, &range->tracks, err))
+        return false;
+    range->start = MAX_OF(range->start, 0);
+    return range->end >= range->start ||
+           error_set(err, ERROR_USAGE, "the range ends before it starts");
+}
+
+static void write_track(const Timeline *timeline, uint32_t id, JsonWriter *json)
+{
+    const TimelineTrack *track = &timeline->tracks.items[id];
+    json_begin_object(json, NULL);
+    json_put_int(json, "id", id);
+    json_put_string(json, "kind", timeline_kind_name(track->kind));
+    json_put_string(json, "name", track->name);
+    json_put_int(json, "depth", track->depth);
+    if (track->utid != NO_ROW) {
+        json_put_int(json, "utid", track->utid);
+        json_put_int(json, "tid", thread_tid(timeline->model, track->utid));
+    }
+    if (track->kind == TIMELINE_COUNTER) {
+        json_put_string(json, "unit", units_name(track->unit.unit));
+        json_put_real(json, "scale", track->unit.scale);
+        json_put_string(json, "symbol", track->unit.symbol);
+    }
+    json_end_object(json);
 }
 
 static bool tracks(const View *view, Error *err)
 {
-    const TrackList *timeline = ui_timeline(view, err);
-    if (timeline)
-        tracklist_write_tracks(timeline, &view->call->json);
-    return timeline != NULL;
+    (void)err;
+    const Timeline *timeline = timeline_of(view->model);
+    JsonWriter *json = &view->call->json;
+    json_begin_object(json, NULL);
+    json_put_int(json, "duration", timeline->duration);
+    json_begin_array(json, "groups");
+    for (size_t at = 0; at < timeline->group_order.len; at++) {
+        const TimelineGroup *group = &timeline->groups.items[timeline->group_order.items[at]];
+        json_begin_object(json, NULL);
+        json_put_int(json, "id", timeline->group_order.items[at]);
+        json_put_string(json, "name", group->name);
+        json_put_bool(json, "open", group->open);
+        json_begin_array(json, "tracks");
+        for (size_t i = 0; i < group->tracks.len; i++)
+            write_track(timeline, group->tracks.items[i], json);
+        json_end_array(json);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+    return true;
 }
 UI_VIEW_ROUTE(tracks)
+
+/* Whole numbers, which most are, print several times faster. */
+static void put_number(JsonWriter *json, const char *key, double value)
+{
+    const double exact = 0x1p53;
+    if (value > -exact && value < exact && value == (double)(int64_t)value)
+        json_put_int(json, key, (int64_t)value);
+    else
+        json_put_real(json, key, value);
+}
+
+/* One field of each item of a vector, as an array. */
+#define WRITE_COLUMN(json, key, put, vec, field)                                                   \
+    do {                                                                                           \
+        json_begin_array(json, key);                                                               \
+        for (size_t i = 0; i < (vec).len; i++)                                                     \
+            put(json, NULL, (vec).items[i].field);                                                 \
+        json_end_array(json);                                                                      \
+    } while (false)
+
+static void write_items(VisibleItems visible, JsonWriter *json)
+{
+    WRITE_COLUMN(json, "id", json_put_int, visible.items, row);
+    WRITE_COLUMN(json, "start", json_put_int, visible.items, start);
+    WRITE_COLUMN(json, "dur", json_put_int, visible.items, dur);
+    WRITE_COLUMN(json, "depth", json_put_int, visible.items, depth);
+    WRITE_COLUMN(json, "name", json_put_int, visible.items, name);
+    if (visible.has_tags)
+        WRITE_COLUMN(json, "tag", json_put_int, visible.items, tag);
+    if (visible.has_busy)
+        WRITE_COLUMN(json, "busy", json_put_int, visible.items, busy);
+    json_begin_array(json, "names");
+    for (size_t i = 0; i < visible.names.len; i++)
+        json_put_string(json, NULL, visible.names.items[i]);
+    json_end_array(json);
+}
+
+static void write_levels(VisibleLevels levels, JsonWriter *json)
+{
+    WRITE_COLUMN(json, "id", json_put_int, levels.steps, row);
+    WRITE_COLUMN(json, "start", json_put_int, levels.steps, start);
+    WRITE_COLUMN(json, "min", put_number, levels.steps, min);
+    WRITE_COLUMN(json, "max", put_number, levels.steps, max);
+    WRITE_COLUMN(json, "last", put_number, levels.steps, last);
+    put_number(json, "lowest", levels.lowest);
+    put_number(json, "highest", levels.highest);
+}
 
 static bool visible(const View *view, Error *err)
 {
     HttpCall *call = view->call;
-    TrackRange range;
-    int64_t step = 0;
-    TrackList *timeline = ui_timeline_range(view, &range, err);
-    return timeline && http_param_int(call, "step", &step, err) &&
-           tracklist_write_visible(call->arena, timeline, &range, step, &call->json, err);
+    const Timeline *timeline = timeline_of(view->model);
+    TimelineRange range;
+    if (!ui_read_range(view, &range, err))
+        return false;
+    TimelineWindow window = {.start = range.start, .end = range.end};
+    if (!http_param_int(call, "step", &window.step, err) ||
+        !timeline_fit_window(timeline, &window, err) ||
+        !timeline_prepare(timeline, range.tracks, err))
+        return false;
+
+    json_begin_object(&call->json, NULL);
+    for (size_t i = 0; i < range.tracks.len; i++) {
+        const TimelineTrack *track = &timeline->tracks.items[range.tracks.items[i]];
+        Arena *scratch = arena_new(call->arena);
+        json_begin_object(&call->json, arena_printf(scratch, "%u", range.tracks.items[i]));
+        if (track->kind == TIMELINE_COUNTER)
+            write_levels(timeline_visible_levels(scratch, timeline, track, window), &call->json);
+        else
+            write_items(timeline_visible_items(scratch, timeline, track, window), &call->json);
+        json_end_object(&call->json);
+        arena_free(scratch);
+    }
+    json_end_object(&call->json);
+    return true;
 }
 UI_VIEW_ROUTE(visible)
+
+/* Writes members into an open object. */
+static void put_place(JsonWriter *json, const ItemPlace *place)
+{
+    json_put_int(json, "track", place->track);
+    json_put_int(json, "id", place->row);
+    json_put_string(json, "name", place->name);
+    json_put_int(json, "start", place->start);
+    json_put_int(json, "dur", place->dur);
+    json_put_int(json, "depth", place->depth);
+}
+
+/* The same for a place on another track than the one that was asked about. */
+static void put_far_place(const View *view, const ItemPlace *place)
+{
+    HttpCall *call = view->call;
+    json_put_string(&call->json, "where",
+                    label_track(call->arena, timeline_of(view->model), place->track));
+    put_place(&call->json, place);
+}
+
+static void write_facts(JsonWriter *json, const char *key, ItemFacts facts)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < facts.len; i++) {
+        json_begin_array(json, NULL);
+        json_put_string(json, NULL, facts.items[i].name);
+        json_put_string(json, NULL, facts.items[i].value);
+        json_end_array(json);
+    }
+    json_end_array(json);
+}
 
 static bool item(const View *view, Error *err)
 {
     HttpCall *call = view->call;
+    JsonWriter *json = &call->json;
     int64_t track;
     int64_t row;
     if (!bytes_to_int(bytes_of(call->wildcards[1]), &track) ||
         !bytes_to_int(bytes_of(call->wildcards[2]), &row))
         return error_set(err, ERROR_USAGE, "a track and an item are given by number");
-    const TrackList *timeline = ui_timeline(view, err);
-    return timeline && tracklist_write_item(call->arena, timeline, track, row, &call->json, err);
+    ItemDetails details;
+    if (!timeline_details(call->arena, timeline_of(view->model), track, row, &details, err))
+        return false;
+
+    json_begin_object(json, NULL);
+    put_place(json, &details.place);
+    write_facts(json, "facts", details.facts);
+    write_facts(json, "args", details.args);
+    json_begin_array(json, "flows");
+    for (size_t i = 0; i < details.flows.len; i++) {
+        const ItemFlow *flow = &details.flows.items[i];
+        json_begin_object(json, NULL);
+        json_put_string(json, "direction", flow->is_incoming ? "in" : "out");
+        json_put_string(json, "label", flow->label);
+        put_far_place(view, &flow->place);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+    return true;
 }
 UI_VIEW_ROUTE(item)
 
 static bool search(const View *view, Error *err)
 {
     HttpCall *call = view->call;
+    JsonWriter *json = &call->json;
     int64_t position = 1;
-    const TrackList *timeline = ui_timeline(view, err);
-    if (!timeline || !http_param_int(call, "position", &position, err))
+    if (!http_param_int(call, "position", &position, err))
         return false;
-    tracklist_write_match(call->arena, timeline, bytes_of(http_param(call, "text", "")), position,
-                          &call->json);
+    SliceMatch match = timeline_search(call->arena, timeline_of(view->model),
+                                       bytes_of(http_param(call, "text", "")), position);
+    json_begin_object(json, NULL);
+    json_put_int(json, "count", match.count);
+    json_put_int(json, "position", match.position);
+    if (match.count > 0) {
+        json_begin_object(json, "place");
+        put_place(json, &match.place);
+        json_end_object(json);
+    }
+    json_end_object(json);
     return true;
 }
 UI_VIEW_ROUTE(search)
@@ -78,10 +249,10 @@ UI_VIEW_ROUTE(search)
 static bool totals(const View *view, Error *err)
 {
     HttpCall *call = view->call;
-    TrackRange range;
-    TrackList *timeline = ui_timeline_range(view, &range, err);
-    const Document *document =
-        timeline ? tracklist_totals(call->arena, timeline, &range, err) : NULL;
+    TimelineRange range;
+    if (!ui_read_range(view, &range, err))
+        return false;
+    const Document *document = timeline_totals(call->arena, timeline_of(view->model), &range, err);
     if (document)
         document_write_layout(document, &call->json, NULL);
     return document != NULL;

@@ -44,16 +44,16 @@ bool ui_with_recording(HttpCall *call, const char *id, ViewFunction function, vo
         return false;
     const LibraryEntry *entry = &view->entry;
     /* By its id, a library recording finds the symbols that were kept with it. */
-    view->recording =
-        shelf_acquire(&ui->shelf, entry->id, entry->folder ? entry->id : entry->path, NULL, err);
+    view->recording = recording_cache_acquire(&ui->recordings, entry->id,
+                                              entry->folder ? entry->id : entry->path, NULL, err);
     if (!view->recording)
         return false;
     view->model = view->recording->model;
     bool ok = guard_run(run_view, &viewing, err);
     /* An unfinished recording may have grown by the next request. */
     if (entry->state == LIBRARY_UNFINISHED)
-        shelf_forget(&ui->shelf, entry->id);
-    shelf_release(&ui->shelf, view->recording);
+        recording_cache_forget(&ui->recordings, entry->id);
+    recording_cache_release(&ui->recordings, view->recording);
     return ok;
 }
 
@@ -115,7 +115,8 @@ static const char *add_files(Arena *arena, Ui *ui, const UiOptions *options, Err
     }
     if (!first.id)
         return "";
-    if (!shelf_acquire(&ui->shelf, first.id, options->files.items[0], options->open.monitor, err))
+    if (!recording_cache_acquire(&ui->recordings, first.id, options->files.items[0],
+                                 options->open.monitor, err))
         return NULL;
     return arena_printf(arena, "#recording=%s", first.id);
 }
@@ -123,14 +124,14 @@ static const char *add_files(Arena *arena, Ui *ui, const UiOptions *options, Err
 static void stop_handlers(void *context)
 {
     Ui *ui = context;
-    shelf_stop(&ui->shelf);
+    recording_cache_stop(&ui->recordings);
 }
 
 const char *ui_start(Arena *arena, const UiOptions *options, Error *err)
 {
     /* These end in reverse: handlers are cancelled, the server waits for them, then the rest. */
     Ui *ui = ARENA_NEW(arena, Ui);
-    shelf_init(arena, &ui->shelf, &options->open);
+    recording_cache_init(arena, &ui->recordings, &options->open);
     task_init(arena, &ui->recorder);
     task_init(arena, &ui->handover);
     const char *view = add_files(arena, ui, options, err);

@@ -2,6 +2,7 @@
 #include "analysis/explain/frame_list.h"
 #include "analysis/profile/flame.h"
 #include "analysis/summary/summary.h"
+#include "analysis/timeline/range.h"
 #include "model/schema_core.h"
 #include "serve/ui/routes.h"
 
@@ -29,7 +30,7 @@ static bool describe(const View *view, Error *err)
 
     json_begin_array(json, "views");
     put_if(json, true, "summary");
-    put_if(json, tracklist_is_in(model), "timeline");
+    put_if(json, timeline_is_in(model), "timeline");
     put_if(json, apps.len > 0, "frames");
     put_if(json, profile_is_in(model), "flame");
     put_if(json, ui_has_java_heap(model), "classes");
@@ -53,19 +54,11 @@ static bool describe(const View *view, Error *err)
 }
 UI_VIEW_ROUTE(describe)
 
-static void *make_summary(Arena *arena, OpenRecording *recording, Error *err)
-{
-    return summary_build(arena, recording->model, &(SummaryOptions){.rows = SUMMARY_DEFAULT_ROWS},
-                         err);
-}
-
 static bool summary(const View *view, Error *err)
 {
     HttpCall *call = view->call;
-    SummaryOptions options = {http_param(call, "app", NULL), SUMMARY_DEFAULT_ROWS};
-    const Document *document = options.app
-                                   ? summary_build(call->arena, view->model, &options, err)
-                                   : shelf_part(view->recording, PART_SUMMARY, make_summary, err);
+    SummaryOptions options = {.app = http_param(call, "app", NULL)};
+    const Document *document = summary_of(call->arena, view->model, &options, err);
     if (document)
         document_write_layout(document, &call->json, NULL);
     return document != NULL;
@@ -77,9 +70,10 @@ static const Profile *read_profile(const View *view, Error *err)
     HttpCall *call = view->call;
     if (!http_param(call, "tracks", NULL))
         return profile_read(call->arena, view->model, &(ProfileOptions){.for_page = true}, err);
-    TrackRange range;
-    TrackList *timeline = ui_timeline_range(view, &range, err);
-    return timeline ? tracklist_profile(call->arena, timeline, &range, err) : NULL;
+    TimelineRange range;
+    if (!ui_read_range(view, &range, err))
+        return NULL;
+    return timeline_profile(call->arena, timeline_of(view->model), &range, err);
 }
 
 static bool profile(const View *view, Error *err)

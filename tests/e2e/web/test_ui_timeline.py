@@ -76,6 +76,17 @@ def test_a_coarse_step_bounds_the_answer_and_keeps_all_that_is_long(sonde):
         assert len(timeline.visible(timeline.track("slices"), 0, 16_000, 1)) > 100
 
 
+@pytest.mark.parametrize("period", [100, 5000, 50_000])
+def test_a_step_says_how_much_of_it_is_filled(sonde, period):
+    trace = Trace()
+    for start in range(0, 1_000_000, period):
+        trace.slice(1000 + start, period // 10 if start < 500_000 else period * 7 // 10, APP, "s")
+    with Timeline(sonde, trace) as timeline:
+        rows = timeline.visible(timeline.track("slices"), 0, 1_000_000, 100_000)
+    busy = [row["busy"] for row in rows]
+    assert (busy[:4], busy[6:]) == ([10] * 4, [70] * 4)
+
+
 def test_a_late_frame_and_a_counters_spike_show_at_any_zoom(sonde):
     trace = Trace()
     trace.process(APP, "com.example")

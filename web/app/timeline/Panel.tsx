@@ -76,7 +76,7 @@ export function ItemPanel({ item, onGo, ...actions }: ItemProps) {
             {flows.length > 0 && (
               <Facts
                 facts={flows.map((flow) => [
-                  flow.direction === "in" ? "Comes from" : "Leads to",
+                  flow.label,
                   <span key={flow.id}>
                     <button type="button" class="plain link" onClick={() => onGo(flow)}>
                       {flow.name}

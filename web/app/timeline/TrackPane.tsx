@@ -64,8 +64,8 @@ function RowLabel({ row, pinned, pins, isOpen, onToggle, onPin }: Props & { row:
   );
 }
 
-function topOf(rows: Row[], id: number): number {
-  return rows.find(({ track }) => track?.id === id)?.top ?? Number.NaN;
+function rowOf(rows: Row[], id: number): Row | undefined {
+  return rows.find(({ track }) => track?.id === id);
 }
 
 function paintPane(
@@ -84,7 +84,11 @@ function paintPane(
     scene.context.fillStyle = RANGE_COLOR;
     scene.context.fillRect(x, row.top - top, width, row.height);
   }
-  if (selected) paintSelection(scene, selected, (id) => topOf(rows, id) - top);
+  const onCanvas = (id: number) => {
+    const row = rowOf(rows, id);
+    return row && { ...row, top: row.top - top };
+  };
+  if (selected) paintSelection(scene, selected, onCanvas);
 }
 
 /** A scrolling list of tracks: labels as elements, and contents on one canvas. */
@@ -105,7 +109,7 @@ export function TrackPane(props: Props) {
   }, [rows, contents, scale, ink, search, selected, range, top, height]);
 
   // NaN until its group is open. Opening another group moves it, but must not scroll.
-  const revealTop = reveal ? topOf(rows, reveal.track) + reveal.depth * LANE_HEIGHT : Number.NaN;
+  const revealTop = ((reveal && rowOf(rows, reveal.track))?.top ?? Number.NaN) + (reveal?.depth ?? 0) * LANE_HEIGHT;
   useLayoutEffect(() => {
     const element = scroller.current;
     if (!element || height === 0) return;

@@ -1,5 +1,5 @@
 /** The timeline's part of the API (docs/ui-api.md). Times are nanoseconds since the start. */
-import type { Unit } from "../../shared/units";
+import { formatMetric, formatValue, type Unit } from "../../shared/units";
 
 export type TrackKind =
   "cpu" | "states" | "slices" | "expected" | "actual" | "counter" | "logs" | "dumps" | "samples";
@@ -10,7 +10,10 @@ export interface Track {
   name: string;
   /** Rows of nested slices. */
   depth: number;
+  /** Of a counter, whose values times `scale` are in this unit, or in `symbol`. */
   unit?: Unit;
+  scale?: number;
+  symbol?: string;
   /** Of a thread's track. */
   utid?: number;
   tid?: number;
@@ -38,10 +41,13 @@ export interface Spans {
   names: string[];
   /** What decides the colour, where the name does not: a process, a jank tag, a log level. */
   tag?: number[];
+  /** The percentage of its step that an item and the others that it stands for fill. */
+  busy?: number[];
 }
 
 /** From each `start` on the counter is `last`, having ranged from `min` to `max` in that step. */
 export interface Levels {
+  id: number[];
   start: number[];
   min: number[];
   max: number[];
@@ -76,6 +82,8 @@ export interface Place {
 
 export interface Flow extends Place {
   direction: "in" | "out";
+  /** How it is related, as "Comes from". */
+  label: string;
   /** The thread or track of the other end. */
   where: string;
 }
@@ -88,6 +96,21 @@ export interface Details extends Place {
 
 export function isLevels(content: Spans | Levels): content is Levels {
   return "last" in content;
+}
+
+const IDLE = "idle";
+const METRIC_SYMBOLS = ["Hz", "A", "Ah", "V", "J", "W"];
+
+/** A counter's value in its real unit. */
+export function formatLevel(level: number, { unit = "count", scale = 1, symbol = "" }: Track) {
+  if (symbol === IDLE) return level < 0 ? "Not idle" : `Idle state ${level}`;
+  if (METRIC_SYMBOLS.includes(symbol)) return formatMetric(level * scale, symbol);
+  return formatValue(level * scale, unit) + (["", "%"].includes(symbol) ? symbol : ` ${symbol}`);
+}
+
+/** The level that a counter's area is filled from. */
+export function baseLevel({ symbol }: Track): number {
+  return symbol === IDLE ? -1 : 0;
 }
 
 export function parseSpan(text: string | null): Span | undefined {

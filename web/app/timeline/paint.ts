@@ -1,8 +1,8 @@
 /** Draws tracks, and finds what was drawn at a point. */
 import { fitText, type Ink } from "../../shared/canvas";
-import { formatValue, roundStep } from "../../shared/units";
+import { roundStep } from "../../shared/units";
 import { spanColor } from "./colors";
-import { type Details, isLevels, type Levels, type Place, type Span, type Spans } from "./data";
+import { baseLevel, type Details, formatLevel, isLevels, type Levels, type Place, type Span, type Spans, type Track } from "./data";
 import type { Content } from "./loader";
 import { LANE_HEIGHT, type Row, TRACK_PADDING } from "./rows";
 
@@ -10,6 +10,8 @@ const NARROWEST_LABELLED = 22;
 const TICK_SPACING = 120;
 const MARKER_RADIUS = 5;
 const PICK_SLACK = 3;
+/** The opacity of a step that is barely busy. */
+const FAINTEST = 0.2;
 
 export class Scale {
   readonly nsPerPixel: number;
@@ -84,14 +86,22 @@ function paintSpans(scene: Scene, row: Row, top: number, content: Content, spans
     if (color === "transparent") return;
 
     const [x, exact] = scale.extent(start, dur);
-    const width = exact > 4 ? exact - 0.6 : Math.max(exact, content.step / scale.nsPerPixel);
     const y = laneTop(top, spans.depth[i] ?? 0);
-    const searched = search !== "" && kind === "slices";
-    context.globalAlpha = searched && !name.toLowerCase().includes(search) ? 0.25 : 1;
+    const busy = spans.busy?.[i] ?? 100;
+    const recedes = search !== "" && kind === "slices" && !name.toLowerCase().includes(search);
+    context.globalAlpha = recedes ? 0.25 : 1;
     context.fillStyle = color;
-    if (kind === "dumps" || (kind === "slices" && dur === 0)) paintMarker(context, x, y);
-    else
-      context.fillRect(x, y, dur === 0 ? 2 : Math.min(width, Math.max(exact, 3)), LANE_HEIGHT - 1);
+    if (kind === "dumps" || (kind === "slices" && dur === 0 && busy === 0)) {
+      paintMarker(context, x, y);
+    } else if (spans.busy && dur < content.step) {
+      // Whole pixels, so that neighbouring steps neither overlap nor leave seams.
+      const from = start - (start % content.step);
+      const left = Math.round(scale.x(from));
+      context.globalAlpha *= FAINTEST + ((1 - FAINTEST) * busy) / 100;
+      context.fillRect(left, y, Math.round(scale.x(from + content.step)) - left, LANE_HEIGHT - 1);
+    } else {
+      context.fillRect(x, y, exact > 4 ? exact - 0.6 : Math.max(exact, spans.busy ? 1 : 2), LANE_HEIGHT - 1);
+    }
     if (exact < NARROWEST_LABELLED) return;
     context.fillStyle = ink.dark ? "#f4f6fa" : "#14171d";
     const left = Math.max(x, 0) + 3;
@@ -101,7 +111,9 @@ function paintSpans(scene: Scene, row: Row, top: number, content: Content, spans
 }
 
 function paintLevels({ context, scale, ink }: Scene, row: Row, top: number, levels: Levels): void {
-  const floor = Math.min(levels.lowest, 0);
+  if (!row.track) return;
+  const base = baseLevel(row.track);
+  const floor = Math.min(levels.lowest, base);
   const range = Math.max(levels.highest, 0) - floor || 1;
   const y = (value = 0) => top + row.height - 2 - ((value - floor) / range) * (row.height - 5);
   const x = (time = 0) => Math.max(-2, Math.min(scale.x(time), scale.width + 2));
@@ -114,15 +126,15 @@ function paintLevels({ context, scale, ink }: Scene, row: Row, top: number, leve
     outline.lineTo(x(levels.start[i + 1] ?? Number.POSITIVE_INFINITY), y(levels.last[i]));
   });
   const area = new Path2D(outline);
-  area.lineTo(scale.width + 2, y(0));
-  area.lineTo(x(levels.start[0] ?? Number.POSITIVE_INFINITY), y(0));
+  area.lineTo(scale.width + 2, y(base));
+  area.lineTo(x(levels.start[0] ?? Number.POSITIVE_INFINITY), y(base));
   context.fillStyle = context.strokeStyle = ink.accent;
   context.globalAlpha = 0.16;
   context.fill(area);
   context.globalAlpha = 0.75;
   context.stroke(outline);
 
-  const label = `peak ${formatValue(levels.highest, row.track?.unit ?? "count")}`;
+  const label = `up to ${formatLevel(levels.highest, row.track)}`;
   context.fillStyle = ink.page;
   context.fillRect(0, top + 1, context.measureText(label).width + 8, 14);
   context.globalAlpha = 1;
@@ -144,23 +156,25 @@ export function paintRow(scene: Scene, row: Row, top: number, content: Content |
   else paintSpans(scene, row, top, content, content.data);
 }
 
-/** Outlines the selection and draws its flows. `topOf` is where a track is, or NaN if it is hidden. */
+/** Outlines the selection and draws its flows. `rowOf` is where a track is on the canvas. */
 export function paintSelection(
   { context, scale, ink }: Scene,
   selected: Details,
-  topOf: (track: number) => number,
+  rowOf: (track: number) => Row | undefined,
 ): void {
-  const top = topOf(selected.track);
-  if (Number.isNaN(top)) return;
+  const row = rowOf(selected.track);
+  if (!row) return;
+  const { top } = row;
   const y = laneTop(top, selected.depth);
   const [x, width] = scale.extent(selected.start, selected.dur);
   context.strokeStyle = context.fillStyle = ink.text;
   context.lineWidth = 2;
-  context.strokeRect(x - 1, y - 1, width + 1, LANE_HEIGHT + 1);
+  const height = row.track?.kind === "counter" ? row.height - 2 * TRACK_PADDING : LANE_HEIGHT;
+  context.strokeRect(x - 1, y - 1, width + 1, height + 1);
   context.lineWidth = 1;
   for (const flow of selected.flows) {
-    const otherTop = topOf(flow.track);
-    if (Number.isNaN(otherTop)) continue;
+    const otherTop = rowOf(flow.track)?.top;
+    if (otherTop === undefined) continue;
     const here = { x: scale.x(selected.start), y: y + LANE_HEIGHT / 2 };
     const there = { x: scale.x(flow.start), y: laneTop(otherTop, flow.depth) + LANE_HEIGHT / 2 };
     const [from, to] = flow.direction === "out" ? [here, there] : [there, here];
@@ -191,6 +205,11 @@ export function spanAt(row: Row, content: Content, scale: Scale, x: number, y: n
   return nearest;
 }
 
-export function levelAt(levels: Levels, time: number): number | undefined {
-  return levels.last[levels.start.findLastIndex((start) => start <= time)];
+/** The value that a counter has at `time`, and the place where it was set. */
+export function levelAt(track: Track, levels: Levels, time: number) {
+  const i = levels.start.findLastIndex((start) => start <= time);
+  const [id, start, level] = [levels.id[i], levels.start[i], levels.last[i]];
+  if (id === undefined || start === undefined || level === undefined) return undefined;
+  const place: Place = { track: track.id, id, name: track.name, start, dur: 0, depth: 0 };
+  return { level, place };
 }

@@ -1,8 +1,8 @@
 /** What the mouse does on a canvas of tracks: point, select, select a range, pan and zoom. */
 import { useRef, useState } from "preact/hooks";
 import type { Point } from "../../shared/controls";
-import { formatDuration, formatValue } from "../../shared/units";
-import { isLevels, type Place, type Range } from "./data";
+import { formatDuration } from "../../shared/units";
+import { formatLevel, isLevels, type Place, type Range } from "./data";
 import type { Content } from "./loader";
 import { levelAt, type Scale, spanAt } from "./paint";
 import { type Row, rowsBetween, trackIds } from "./rows";
@@ -39,12 +39,9 @@ function locate({ rows, contents, top, scale }: Surface, event: MouseEvent): Spo
   const content = row?.track && contents.get(row.track.id);
   if (!row?.track || !content) return point;
   if (isLevels(content.data)) {
-    const level = levelAt(content.data, scale.time(point.x));
-    if (level === undefined) return point;
-    return {
-      ...point,
-      tip: { name: row.track.name, figure: formatValue(level, row.track.unit ?? "count") },
-    };
+    const found = levelAt(row.track, content.data, scale.time(point.x));
+    const tip = found && { name: row.track.name, figure: formatLevel(found.level, row.track) };
+    return { ...point, place: found?.place, tip };
   }
   const place = spanAt(row, content, scale, point.x, point.y - row.top);
   const tip = place && { name: place.name, figure: place.dur ? formatDuration(place.dur) : "" };

@@ -1,24 +1,13 @@
 /* Decides which tracks there are, and in which groups and order. */
+#include "analysis/timeline/timeline.h"
+
 #include <inttypes.h>
 
-#include "serve/timeline/tracks.h"
-
-const KindSpec kind_specs[KIND_COUNT] = {
-    [KIND_CPU] = {"cpu", TABLE_sched, sched_column_ts, sched_column_dur, sched_column_cpu},
-    [KIND_EXPECTED] = {"expected", TABLE_slice, slice_column_ts, slice_column_dur,
-                       slice_column_track_id},
-    [KIND_ACTUAL] = {"actual", TABLE_slice, slice_column_ts, slice_column_dur,
-                     slice_column_track_id},
-    [KIND_DUMPS] = {"dumps", TABLE_heap_dump, heap_dump_column_ts, -1, heap_dump_column_upid},
-    [KIND_LOGS] = {"logs", TABLE_android_logs, android_logs_column_ts, -1, -1},
-    [KIND_SAMPLES] = {"samples", TABLE_perf_sample, perf_sample_column_ts, -1,
-                      perf_sample_column_utid},
-    [KIND_STATES] = {"states", TABLE_thread_state, thread_state_column_ts, thread_state_column_dur,
-                     thread_state_column_utid},
-    [KIND_SLICES] = {"slices", TABLE_slice, slice_column_ts, slice_column_dur,
-                     slice_column_track_id},
-    [KIND_COUNTER] = {"counter", TABLE_counter, counter_column_ts, -1, counter_column_track_id},
-};
+#include "analysis/timeline/labels.h"
+#include "model/notes.h"
+#include "model/schema_core.h"
+#include "model/schema_heap.h"
+#include "model/schema_profile.h"
 
 /* The groups that come before those of processes. */
 enum {
@@ -34,7 +23,7 @@ enum {
 static const char *const FIXED_NAMES[FIXED_GROUPS] = {
     "CPUs", "CPU frequency", "CPU idle states and interrupts", "Logs", "System", "Kernel threads"};
 
-enum { MOST_CPUS = 4096, KTHREADD_PID = 2 };
+enum { KTHREADD_PID = 2 };
 
 /* What orders groups, and the tracks of one group. Larger comes first. */
 typedef struct {
@@ -44,7 +33,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena, *scratch;
-    TrackList *timeline;
+    Timeline *timeline;
     const Model *model;
     uint32_t *process_groups; /* By upid; zero until it has one. */
     uint32_t unknown_group;
@@ -69,7 +58,7 @@ static uint64_t *count_by(Arena *arena, const Table *table, size_t column, size_
 
 static uint32_t add_group(Layout *layout, const char *name)
 {
-    VEC_PUSH(layout->arena, &layout->timeline->groups, (Group){name});
+    VEC_PUSH(layout->arena, &layout->timeline->groups, (TimelineGroup){name});
     return (uint32_t)layout->timeline->groups.len - 1;
 }
 
@@ -85,11 +74,10 @@ static uint32_t group_of_process(Layout *layout, Upid upid)
     return *group;
 }
 
-static uint32_t add_track(Layout *layout, Track track, RowId key)
+static uint32_t add_track(Layout *layout, TimelineTrack track)
 {
-    TrackList *timeline = layout->timeline;
+    Timeline *timeline = layout->timeline;
     uint32_t id = (uint32_t)timeline->tracks.len;
-    VEC_PUSH(layout->arena, &track.keys, key);
     VEC_PUSH(layout->arena, &timeline->tracks, track);
     VEC_PUSH(layout->arena, &timeline->groups.items[track.group].tracks, id);
     return id;
@@ -106,36 +94,51 @@ static const char *thread_label(Layout *layout, Utid utid)
     return label_thread(layout->arena, model, utid);
 }
 
-static void add_thread_track(Layout *layout, TrackKind kind, Utid utid, const char *what)
+/* One lane, which has the number `key`. */
+static uint32_t add_flat_track(Layout *layout, TimelineKind kind, const char *name, uint32_t group,
+                               RowId key)
+{
+    bool is_of_thread = kind == TIMELINE_STATES || kind == TIMELINE_SAMPLES;
+    return add_track(layout, (TimelineTrack){.kind = kind,
+                                             .name = name,
+                                             .group = group,
+                                             .utid = is_of_thread ? key : NO_ROW,
+                                             .first_lane = key,
+                                             .depth = 1});
+}
+
+static uint32_t add_thread_track(Layout *layout, TimelineKind kind, Utid utid, const char *what)
 {
     const char *name = arena_printf(layout->arena, "%s · %s", thread_label(layout, utid), what);
     uint32_t group = group_of_process(layout, thread_upid(layout->model, utid));
-    add_track(layout, (Track){kind, name, .group = group, .utid = utid, .depth = 1}, utid);
+    return add_flat_track(layout, kind, name, group, utid);
 }
 
 static void add_table_tracks(Layout *layout)
 {
     const Model *model = layout->model;
     Arena *scratch = layout->scratch;
-    const uint64_t *switches = count_by(scratch, sched_table(model), sched_column_cpu, MOST_CPUS);
-    for (RowId cpu = 0; cpu < MOST_CPUS; cpu++) {
+    const uint64_t *switches =
+        count_by(scratch, sched_table(model), sched_column_cpu, TIMELINE_MOST_CPUS);
+    for (RowId cpu = 0; cpu < TIMELINE_MOST_CPUS; cpu++) {
         if (switches[cpu] > 0) {
             const char *name = arena_printf(layout->arena, "CPU %u", cpu);
-            add_track(layout, (Track){KIND_CPU, name, 0, GROUP_CPUS, NO_ROW, .depth = 1}, cpu);
+            add_flat_track(layout, TIMELINE_CPU, name, GROUP_CPUS, cpu);
         }
     }
     if (android_logs_row_count(model) > 0)
-        add_track(layout, (Track){KIND_LOGS, "Android log", 0, GROUP_LOGS, NO_ROW, .depth = 1}, 0);
+        add_flat_track(layout, TIMELINE_LOGS, "Android log", GROUP_LOGS, 0);
 
     RowId threads = thread_row_count(model);
     layout->thread_work = count_by(scratch, sched_table(model), sched_column_utid, threads);
     const uint64_t *samples =
         count_by(scratch, perf_sample_table(model), perf_sample_column_utid, threads);
     for (Utid utid = 0; utid < threads; utid++) {
-        if (layout->thread_work[utid] > 0 && !thread_is_idle(model, utid))
-            add_thread_track(layout, KIND_STATES, utid, "state");
+        bool has_run = layout->thread_work[utid] > 0 && !thread_is_idle(model, utid);
+        layout->timeline->state_tracks[utid] =
+            has_run ? add_thread_track(layout, TIMELINE_STATES, utid, "state") : NO_ROW;
         if (samples[utid] > 0)
-            add_thread_track(layout, KIND_SAMPLES, utid, "samples");
+            add_thread_track(layout, TIMELINE_SAMPLES, utid, "samples");
         layout->thread_work[utid] += samples[utid];
     }
 
@@ -143,11 +146,9 @@ static void add_table_tracks(Layout *layout)
     const uint64_t *dumps =
         count_by(scratch, heap_dump_table(model), heap_dump_column_upid, processes);
     for (Upid upid = 0; upid < processes; upid++) {
-        if (dumps[upid] > 0) {
-            uint32_t group = group_of_process(layout, upid);
-            add_track(layout, (Track){KIND_DUMPS, "Heap dumps", 0, group, NO_ROW, .depth = 1},
-                      upid);
-        }
+        if (dumps[upid] > 0)
+            add_flat_track(layout, TIMELINE_DUMPS, "Heap dumps", group_of_process(layout, upid),
+                           upid);
     }
 }
 
@@ -164,8 +165,8 @@ static void measure_slices(Layout *layout)
         table_read(table, slice_column_track_id, (RowId)first, count, tracks);
         table_read(table, slice_column_depth, (RowId)first, count, depths);
         for (size_t i = 0; i < count; i++) {
-            uint32_t lanes = (uint32_t)MIN_OF((uint64_t)depths[i] + 1, TRACK_MOST_DEPTH);
-            placements[tracks[i]].lanes = MAX_OF(placements[tracks[i]].lanes, lanes);
+            uint32_t lanes = (uint32_t)MIN_OF((uint64_t)depths[i] + 1, TIMELINE_MOST_DEPTH);
+            placements[tracks[i]].depth = MAX_OF(placements[tracks[i]].depth, lanes);
             counts[tracks[i]]++;
         }
     }
@@ -175,28 +176,22 @@ static void measure_slices(Layout *layout)
     }
 }
 
-static Unit unit_of(const Model *model, const TrackRow *row)
-{
-    Bytes unit = model_text(model, row->unit);
-    Bytes name = model_text(model, row->name);
-    if (bytes_is(unit, "ns"))
-        return UNIT_NS;
-    bool memory = bytes_is(unit, "bytes") || bytes_starts_with(name, "mem.") ||
-                  bytes_is(model_text(model, row->type), "meminfo");
-    return memory ? UNIT_BYTES : UNIT_COUNT;
-}
-
-static Track describe_track(Layout *layout, const TrackRow *row)
+static TimelineTrack describe_track(Layout *layout, RowId id, const TrackRow *row)
 {
     const Model *model = layout->model;
     Bytes type = model_text(model, row->type);
     const char *name = model_cstring(model, row->name);
-    Track track = {row->is_counter                          ? KIND_COUNTER
-                   : bytes_contains(type, "expected_frame") ? KIND_EXPECTED
-                   : bytes_contains(type, "actual_frame")   ? KIND_ACTUAL
-                                                            : KIND_SLICES,
-                   *name ? name : model_cstring(model, row->type), unit_of(model, row),
-                   GROUP_SYSTEM, row->utid};
+    TimelineTrack track = {.kind = row->is_counter                          ? TIMELINE_COUNTER
+                                   : bytes_contains(type, "expected_frame") ? TIMELINE_EXPECTED
+                                   : bytes_contains(type, "actual_frame")   ? TIMELINE_ACTUAL
+                                                                            : TIMELINE_SLICES,
+                           .name = *name ? name : model_cstring(model, row->type),
+                           .group = GROUP_SYSTEM,
+                           .utid = row->utid};
+    if (row->is_counter) {
+        track.unit = counter_unit_of(model, row);
+        track.first_lane = id;
+    }
     if (row->utid != NO_ROW) {
         const char *thread = thread_label(layout, row->utid);
         track.name = *name ? arena_printf(layout->arena, "%s · %s", thread, name) : thread;
@@ -206,8 +201,10 @@ static Track describe_track(Layout *layout, const TrackRow *row)
     } else if (row->cpu != CELL_NULL) {
         bool frequency = bytes_is(type, "cpu_frequency");
         track.group = frequency ? GROUP_FREQUENCY : GROUP_CPU_DETAIL;
-        track.name = arena_printf(layout->arena, "CPU %" PRId64 " %s", row->cpu,
-                                  frequency ? "frequency (kHz)" : track.name);
+        const char *what = frequency                    ? "frequency"
+                           : bytes_is(type, "cpu_idle") ? "idle state"
+                                                        : track.name;
+        track.name = arena_printf(layout->arena, "CPU %" PRId64 " %s", row->cpu, what);
     }
     return track;
 }
@@ -215,7 +212,7 @@ static Track describe_track(Layout *layout, const TrackRow *row)
 static void add_model_tracks(Layout *layout)
 {
     const Model *model = layout->model;
-    TrackList *timeline = layout->timeline;
+    Timeline *timeline = layout->timeline;
     RowId count = track_row_count(model);
     const uint64_t *values =
         count_by(layout->scratch, counter_table(model), counter_column_track_id, count);
@@ -227,8 +224,8 @@ static void add_model_tracks(Layout *layout)
         TrackRow row = track_row(model, id);
         placement->track = NO_ROW;
         if (row.is_counter)
-            placement->lanes = values[id] > 0;
-        if (placement->lanes == 0)
+            placement->depth = values[id] > 0;
+        if (placement->depth == 0)
             continue;
 
         const int64_t key[] = {row.is_counter ? id : NO_ROW,
@@ -240,13 +237,23 @@ static void add_model_tracks(Layout *layout)
                                row.parent_id};
         StrId same = strpool_intern(alike, (Bytes){(const uint8_t *)key, sizeof key});
         uint32_t *known = &stacked[same.index];
-        if (*known == 0 || timeline->tracks.items[*known - 1].depth >= TRACK_MOST_DEPTH)
-            *known = add_track(layout, describe_track(layout, &row), id) + 1;
-        else
-            VEC_PUSH(layout->arena, &timeline->tracks.items[*known - 1].keys, id);
+        if (*known == 0 || timeline->tracks.items[*known - 1].depth >= TIMELINE_MOST_DEPTH)
+            *known = add_track(layout, describe_track(layout, id, &row)) + 1;
         placement->track = *known - 1;
-        placement->first_lane = timeline->tracks.items[placement->track].depth;
-        timeline->tracks.items[placement->track].depth += placement->lanes;
+        placement->first_depth = timeline->tracks.items[placement->track].depth;
+        timeline->tracks.items[placement->track].depth += placement->depth;
+    }
+}
+
+static void number_slice_lanes(Timeline *timeline)
+{
+    uint32_t lanes = 0;
+    for (size_t i = 0; i < timeline->tracks.len; i++) {
+        TimelineTrack *track = &timeline->tracks.items[i];
+        if (timeline_holds_slices(track->kind)) {
+            track->first_lane = lanes;
+            lanes += track->depth;
+        }
     }
 }
 
@@ -264,13 +271,13 @@ static int compare_ranked(const void *left, const void *right)
 /* Frames first, then the main thread, RenderThread, the others by how busy they are, the rest. */
 static Ranked rank_track(const Layout *layout, uint32_t id)
 {
-    const Track *track = &layout->timeline->tracks.items[id];
+    const TimelineTrack *track = &layout->timeline->tracks.items[id];
     Utid utid = track->utid;
-    uint64_t by_kind = KIND_COUNT - track->kind;
+    uint64_t by_kind = TIMELINE_KINDS - track->kind;
     if (utid == NO_ROW) {
-        bool per_cpu = track->kind == KIND_COUNTER && track->group <= GROUP_CPU_DETAIL;
-        uint64_t cpu = per_cpu ? (uint64_t)track_cpu(layout->model, track->keys.items[0]) : 0;
-        return (Ranked){{track->kind < KIND_SAMPLES ? UINT64_MAX : 0, by_kind, ~cpu}, id};
+        bool per_cpu = track->kind == TIMELINE_COUNTER && track->group <= GROUP_CPU_DETAIL;
+        uint64_t cpu = per_cpu ? (uint64_t)track_cpu(layout->model, track->first_lane) : 0;
+        return (Ranked){{track->kind < TIMELINE_SAMPLES ? UINT64_MAX : 0, by_kind, ~cpu}, id};
     }
     uint64_t busy =
         layout->thread_slices[utid] << 32 | MIN_OF(layout->thread_work[utid], UINT32_MAX);
@@ -283,7 +290,7 @@ static Ranked rank_track(const Layout *layout, uint32_t id)
 /* Apps that drew frames first, then whoever left the most slices or ran the most. */
 static Ranked rank_group(const Layout *layout, uint32_t index)
 {
-    const Group *group = &layout->timeline->groups.items[index];
+    const TimelineGroup *group = &layout->timeline->groups.items[index];
     Ranked ranked = {.index = index};
     if (index < FIXED_GROUPS) {
         ranked.rank[0] = index == GROUP_KERNEL ? 0 : UINT64_MAX;
@@ -292,11 +299,12 @@ static Ranked rank_group(const Layout *layout, uint32_t index)
     bool is_platform = strstr(group->name, "surfaceflinger") || strstr(group->name, "system");
     ranked.rank[0] = 1;
     for (size_t i = 0; i < group->tracks.len; i++) {
-        const Track *track = &layout->timeline->tracks.items[group->tracks.items[i]];
-        if (track->kind == KIND_ACTUAL || track->kind == KIND_DUMPS)
+        const TimelineTrack *track = &layout->timeline->tracks.items[group->tracks.items[i]];
+        if (track->kind == TIMELINE_ACTUAL || track->kind == TIMELINE_DUMPS)
             ranked.rank[0] = is_platform ? 2 : 3;
         if (track->utid != NO_ROW) {
-            ranked.rank[1] += track->kind == KIND_SLICES ? layout->thread_slices[track->utid] : 0;
+            ranked.rank[1] +=
+                track->kind == TIMELINE_SLICES ? layout->thread_slices[track->utid] : 0;
             ranked.rank[2] += layout->thread_work[track->utid];
         }
     }
@@ -316,9 +324,9 @@ static void sort_ids(Layout *layout, uint32_t *ids, size_t count,
 
 static void order_and_open(Layout *layout)
 {
-    TrackList *timeline = layout->timeline;
+    Timeline *timeline = layout->timeline;
     for (uint32_t i = 0; i < timeline->groups.len; i++) {
-        Group *group = &timeline->groups.items[i];
+        TimelineGroup *group = &timeline->groups.items[i];
         sort_ids(layout, group->tracks.items, group->tracks.len, rank_track);
         if (group->tracks.len > 0)
             VEC_PUSH(layout->arena, &timeline->group_order, i);
@@ -334,7 +342,7 @@ static void order_and_open(Layout *layout)
     }
 }
 
-bool tracklist_is_in(const Model *model)
+bool timeline_is_in(const Model *model)
 {
     TimeSpan bounds = notes_bounds(model);
     return bounds.end > bounds.start &&
@@ -343,82 +351,48 @@ bool tracklist_is_in(const Model *model)
             heap_dump_row_count(model));
 }
 
-static void destroy_lock(void *lock)
+static bool build_layout(DerivedBuild *build, Error *err)
 {
-    pthread_mutex_destroy(lock);
-}
-
-TrackList *tracklist_new(Arena *arena, const Model *model)
-{
-    TrackList *timeline = ARENA_NEW(arena, TrackList);
+    (void)err;
+    const Model *model = build->model;
+    TimeSpan bounds = notes_bounds(model);
+    uint64_t duration = (uint64_t)bounds.end - (uint64_t)bounds.start;
+    Timeline *timeline = ARENA_NEW(build->arena, Timeline);
     timeline->model = model;
-    timeline->bounds = notes_bounds(model);
-    timeline->placements = ARENA_ARRAY(arena, Placement, track_row_count(model));
-    for (TrackKind kind = 0; kind < KIND_COUNT; kind++)
-        timeline->prepared[kind_specs[kind].table] = arena_new(arena);
-    pthread_mutex_init(&timeline->lock, NULL);
-    arena_on_free(arena, destroy_lock, &timeline->lock);
+    timeline->origin = bounds.start;
+    timeline->duration = (int64_t)MAX_OF(1, MIN_OF(duration, (uint64_t)INT64_MAX / 4));
+    timeline->placements = ARENA_ARRAY(build->arena, Placement, track_row_count(model));
+    timeline->state_tracks = ARENA_ARRAY(build->arena, uint32_t, thread_row_count(model));
 
-    Layout layout = {arena, arena_new(arena), timeline, model};
-    layout.process_groups = ARENA_ARRAY(layout.scratch, uint32_t, process_row_count(model));
-    layout.thread_slices = ARENA_ARRAY(layout.scratch, uint64_t, thread_row_count(model));
+    Layout layout = {
+        .arena = build->arena,
+        .scratch = build->scratch,
+        .timeline = timeline,
+        .model = model,
+        .process_groups = ARENA_ARRAY(build->scratch, uint32_t, process_row_count(model)),
+        .thread_slices = ARENA_ARRAY(build->scratch, uint64_t, thread_row_count(model)),
+    };
     for (size_t i = 0; i < FIXED_GROUPS; i++)
         add_group(&layout, FIXED_NAMES[i]);
     add_table_tracks(&layout);
     measure_slices(&layout);
     add_model_tracks(&layout);
+    number_slice_lanes(timeline);
     order_and_open(&layout);
-    arena_free(layout.scratch);
-    return timeline;
-}
-
-bool tracklist_parse_tracks(Arena *arena, const TrackList *timeline, Bytes text, TrackIds *tracks,
-                            Error *err)
-{
-    bool *seen = ARENA_ARRAY(arena, bool, timeline->tracks.len);
-    *tracks = (TrackIds){0};
-    while (text.len > 0) {
-        Bytes word = bytes_cut(&text, ',');
-        int64_t id;
-        if (!bytes_to_int(word, &id) || (uint64_t)id >= timeline->tracks.len)
-            return error_set(err, ERROR_NOT_FOUND, "there is no track \"%.*s\"", BYTES_ARG(word));
-        if (!seen[id])
-            VEC_PUSH(arena, tracks, (uint32_t)id);
-        seen[id] = true;
-    }
+    build->result.value = timeline;
     return true;
 }
 
-void tracklist_write_tracks(const TrackList *timeline, JsonWriter *json)
+const Derivation timeline_layout = {.build = build_layout};
+
+const char *timeline_kind_name(TimelineKind kind)
 {
-    json_begin_object(json, NULL);
-    json_put_int(json, "duration", tracklist_duration(timeline));
-    json_begin_array(json, "groups");
-    for (size_t at = 0; at < timeline->group_order.len; at++) {
-        const Group *group = &timeline->groups.items[timeline->group_order.items[at]];
-        json_begin_object(json, NULL);
-        json_put_int(json, "id", timeline->group_order.items[at]);
-        json_put_string(json, "name", group->name);
-        json_put_bool(json, "open", group->open);
-        json_begin_array(json, "tracks");
-        for (size_t i = 0; i < group->tracks.len; i++) {
-            const Track *track = &timeline->tracks.items[group->tracks.items[i]];
-            json_begin_object(json, NULL);
-            json_put_int(json, "id", group->tracks.items[i]);
-            json_put_string(json, "kind", kind_specs[track->kind].name);
-            json_put_string(json, "name", track->name);
-            json_put_int(json, "depth", track->depth);
-            if (track->utid != NO_ROW) {
-                json_put_int(json, "utid", track->utid);
-                json_put_int(json, "tid", thread_tid(timeline->model, track->utid));
-            }
-            if (track->kind == KIND_COUNTER)
-                json_put_string(json, "unit", units_name(track->unit));
-            json_end_object(json);
-        }
-        json_end_array(json);
-        json_end_object(json);
-    }
-    json_end_array(json);
-    json_end_object(json);
+    static const char *const NAMES[TIMELINE_KINDS] = {
+        [TIMELINE_CPU] = "cpu",         [TIMELINE_EXPECTED] = "expected",
+        [TIMELINE_ACTUAL] = "actual",   [TIMELINE_DUMPS] = "dumps",
+        [TIMELINE_LOGS] = "logs",       [TIMELINE_SAMPLES] = "samples",
+        [TIMELINE_STATES] = "states",   [TIMELINE_SLICES] = "slices",
+        [TIMELINE_COUNTER] = "counter",
+    };
+    return NAMES[kind];
 }

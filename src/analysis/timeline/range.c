@@ -1,5 +1,9 @@
-/* Adds up a selected range: as tables of totals, and as a profile. */
-#include "serve/timeline/tracks.h"
+#include "analysis/timeline/range.h"
+
+#include "analysis/timeline/labels.h"
+#include "analysis/timeline/lanes.h"
+#include "model/schema_core.h"
+#include "model/schema_profile.h"
 
 enum { MOST_TOTALS = 200, MOST_LOGS = 500 };
 
@@ -15,9 +19,9 @@ typedef struct {
 
 /* The items of one lane that touch the range. */
 typedef struct {
-    const TrackList *timeline;
-    const TrackRange *range;
-    TrackKind kind;
+    const Timeline *timeline;
+    const TimelineRange *range;
+    TimelineKind kind;
     const Lane *lane;
     size_t at, end;
 
@@ -25,22 +29,25 @@ typedef struct {
     int64_t time; /* Within the range. */
 } Walk;
 
-static Walk walk_lane(const TrackList *timeline, const TrackRange *range, const Track *track,
-                      size_t depth)
+static Walk walk_lane(const Timeline *timeline, const TimelineRange *range,
+                      const TimelineTrack *track, size_t depth)
 {
-    Walk walk = {timeline, range, track->kind, &track->lanes[depth]};
-    walk.at = lane_after(timeline, walk.kind, walk.lane, 0, range->start);
+    Walk walk = {.timeline = timeline,
+                 .range = range,
+                 .kind = track->kind,
+                 .lane = &timeline_lanes(timeline, track)[depth]};
+    walk.at = lane_after(walk.lane, 0, range->start);
     walk.at -= walk.at > 0;
-    walk.end = lane_after(timeline, walk.kind, walk.lane, walk.at, range->end);
+    walk.end = lane_after(walk.lane, walk.at, range->end);
     return walk;
 }
 
 static bool walk_next(Walk *walk)
 {
     while (walk->at < walk->end) {
-        walk->row = walk->lane->rows.rows[walk->at++];
-        int64_t start = item_start(walk->timeline, walk->kind, walk->row);
-        int64_t end = start + item_duration(walk->timeline, walk->kind, walk->row, start);
+        walk->row = walk->lane->rows[walk->at++];
+        int64_t start = item_start(walk->lane->items, walk->row);
+        int64_t end = start + item_duration(walk->lane->items, walk->row, start);
         if (end >= walk->range->start) {
             walk->time = MIN_OF(end, walk->range->end) - MAX_OF(start, walk->range->start);
             return true;
@@ -49,13 +56,13 @@ static bool walk_next(Walk *walk)
     return false;
 }
 
-static uint32_t key_of(const Model *model, TrackKind kind, RowId row)
+static uint32_t key_of(const Model *model, TimelineKind kind, RowId row)
 {
-    if (kind == KIND_CPU)
+    if (kind == TIMELINE_CPU)
         return sched_utid(model, row);
-    if (kind == KIND_STATES)
+    if (kind == TIMELINE_STATES)
         return thread_state_state(model, row).index;
-    RowId frame = kind == KIND_ACTUAL ? tracklist_frame_of(model, row) : NO_ROW;
+    RowId frame = kind == TIMELINE_ACTUAL ? timeline_frame_of(model, row) : NO_ROW;
     return (frame == NO_ROW ? slice_name(model, row) : frame_timeline_jank_tag(model, frame)).index;
 }
 
@@ -63,7 +70,7 @@ static void add_up(Arena *arena, Walk walk, Totals *totals)
 {
     const Model *model = walk.timeline->model;
     while (walk_next(&walk)) {
-        if (walk.kind == KIND_CPU && tracklist_is_gap(model, walk.kind, walk.row))
+        if (walk.kind == TIMELINE_CPU && thread_is_idle(model, sched_utid(model, walk.row)))
             continue;
         uint32_t key = key_of(model, walk.kind, walk.row);
         uint64_t *position = intmap_slot(arena, &totals->positions, key, NULL);
@@ -85,26 +92,26 @@ static int compare_totals(const void *left, const void *right)
     return a->time != b->time ? COMPARE(b->time, a->time) : COMPARE(a->key, b->key);
 }
 
-static const char *label_of(Arena *arena, const Model *model, TrackKind kind, uint32_t key)
+static const char *label_of(Arena *arena, const Model *model, TimelineKind kind, uint32_t key)
 {
-    if (kind == KIND_CPU)
+    if (kind == TIMELINE_CPU)
         return arena_printf(arena, "%s · %s", label_thread(arena, model, key),
                             label_process(arena, model, thread_upid(model, key)));
-    return kind == KIND_STATES ? label_state(model, (StrId){key})
-                               : model_cstring(model, (StrId){key});
+    return kind == TIMELINE_STATES ? label_state(model, (StrId){key})
+                                   : model_cstring(model, (StrId){key});
 }
 
 typedef struct {
-    TrackKind kind;
+    TimelineKind kind;
     const char *title, *heading;
 } TotalsTable;
 
-static void add_totals(Arena *arena, const TrackList *timeline, const TrackRange *range,
+static void add_totals(Arena *arena, const Timeline *timeline, const TimelineRange *range,
                        const TotalsTable *table, Document *document)
 {
     Totals totals = {0};
     for (size_t i = 0; i < range->tracks.len; i++) {
-        const Track *track = &timeline->tracks.items[range->tracks.items[i]];
+        const TimelineTrack *track = &timeline->tracks.items[range->tracks.items[i]];
         for (size_t depth = 0; track->kind == table->kind && depth < track->depth; depth++)
             add_up(arena, walk_lane(timeline, range, track, depth), &totals);
     }
@@ -114,7 +121,7 @@ static void add_totals(Arena *arena, const TrackList *timeline, const TrackRange
         {"name", table->heading},  {"time", "Time", UNIT_NS},       {"count", "Count", UNIT_COUNT},
         {"mean", "Mean", UNIT_NS}, {"longest", "Longest", UNIT_NS},
     };
-    Section *section = document_section(document, kind_specs[table->kind].name, table->title);
+    Section *section = document_section(document, timeline_kind_name(table->kind), table->title);
     Sheet *sheet = document_table(section, "totals", NULL, columns, COUNT_OF(columns));
     for (size_t i = 0; i < MIN_OF(totals.rows.len, (size_t)MOST_TOTALS); i++) {
         const Total *total = &totals.rows.items[i];
@@ -128,24 +135,23 @@ static void add_totals(Arena *arena, const TrackList *timeline, const TrackRange
         document_note(section, "The %d longest of %zu.", MOST_TOTALS, totals.rows.len);
 }
 
-static void add_counter(const Track *track, Walk walk, Sheet *sheet)
+static void add_counter(Arena *arena, const TimelineTrack *track, Walk walk, Sheet *sheet)
 {
     if (walk.at == walk.end)
         return;
-    const double *values = track->levels.values;
-    double low = values[walk.at];
-    double high = low;
-    for (size_t at = walk.at; at < walk.end; at++) {
-        low = MIN_OF(low, values[at]);
-        high = MAX_OF(high, values[at]);
-    }
-    double last = values[walk.end - 1];
-    const UnitText texts[] = {units_format(track->unit, low), units_format(track->unit, high),
-                              units_format(track->unit, last),
-                              units_format(track->unit, last - values[walk.at])};
-    document_row(sheet, (Value[]){value_string(track->name), value_string(texts[0].text),
-                                  value_string(texts[1].text), value_string(texts[2].text),
-                                  value_string(texts[3].text)});
+    double low;
+    double high;
+    lane_extremes(walk.lane, walk.at, walk.end, &low, &high);
+    double last = walk.lane->levels[walk.end - 1];
+    const char *change =
+        strcmp(track->unit.symbol, COUNTER_IDLE) == 0
+            ? NULL
+            : counter_unit_format(arena, track->unit, last - walk.lane->levels[walk.at]);
+    document_row(sheet, (Value[]){value_string(track->name),
+                                  value_string(counter_unit_format(arena, track->unit, low)),
+                                  value_string(counter_unit_format(arena, track->unit, high)),
+                                  value_string(counter_unit_format(arena, track->unit, last)),
+                                  value_string(change)});
 }
 
 static void add_logs(Walk walk, Document *document)
@@ -159,7 +165,7 @@ static void add_logs(Walk walk, Document *document)
     Sheet *sheet = document_table(section, "lines", NULL, COLUMNS, COUNT_OF(COLUMNS));
     for (size_t count = 0; count < MOST_LOGS && walk_next(&walk); count++) {
         AndroidLogRow log = android_logs_row(model, walk.row);
-        document_row(sheet, (Value[]){value_int(item_start(walk.timeline, KIND_LOGS, walk.row)),
+        document_row(sheet, (Value[]){value_int(item_start(walk.lane->items, walk.row)),
                                       value_string(label_log_level(log.prio)),
                                       value_text(model_text(model, log.tag)),
                                       value_text(model_text(model, log.msg))});
@@ -168,20 +174,21 @@ static void add_logs(Walk walk, Document *document)
         document_note(section, "The first %d lines. Select less to see the rest.", MOST_LOGS);
 }
 
-Document *tracklist_totals(Arena *arena, TrackList *timeline, const TrackRange *range, Error *err)
+Document *timeline_totals(Arena *arena, const Timeline *timeline, const TimelineRange *range,
+                          Error *err)
 {
     static const TotalsTable TABLES[] = {
-        {KIND_ACTUAL, "Frames", "Jank"},
-        {KIND_STATES, "Thread states", "State"},
-        {KIND_SLICES, "Slices", "Name"},
-        {KIND_CPU, "On the CPUs", "Thread"},
+        {TIMELINE_ACTUAL, "Frames", "Jank"},
+        {TIMELINE_STATES, "Thread states", "State"},
+        {TIMELINE_SLICES, "Slices", "Name"},
+        {TIMELINE_CPU, "On the CPUs", "Thread"},
     };
     static const RowColumn COUNTER_COLUMNS_SHOWN[] = {{"name", "Counter"},
                                                       {"min", "Lowest"},
                                                       {"max", "Highest"},
                                                       {"last", "Last"},
                                                       {"change", "Change"}};
-    if (!tracklist_prepare(timeline, range->tracks, err))
+    if (!timeline_prepare(timeline, range->tracks, err))
         return NULL;
     Document *document = document_new(arena);
     for (size_t i = 0; i < COUNT_OF(TABLES); i++)
@@ -190,16 +197,17 @@ Document *tracklist_totals(Arena *arena, TrackList *timeline, const TrackRange *
     Sheet *counters = document_table(document_section(document, "counters", "Counters"), "values",
                                      NULL, COUNTER_COLUMNS_SHOWN, COUNT_OF(COUNTER_COLUMNS_SHOWN));
     for (size_t i = 0; i < range->tracks.len; i++) {
-        const Track *track = &timeline->tracks.items[range->tracks.items[i]];
-        if (track->kind == KIND_COUNTER)
-            add_counter(track, walk_lane(timeline, range, track, 0), counters);
-        else if (track->kind == KIND_LOGS)
+        const TimelineTrack *track = &timeline->tracks.items[range->tracks.items[i]];
+        if (track->kind == TIMELINE_COUNTER)
+            add_counter(arena, track, walk_lane(timeline, range, track, 0), counters);
+        else if (track->kind == TIMELINE_LOGS)
             add_logs(walk_lane(timeline, range, track, 0), document);
     }
     return document;
 }
 
-static ProfileThread thread_of(Profile *profile, const TrackList *timeline, const Track *track)
+static ProfileThread thread_of(Profile *profile, const Timeline *timeline,
+                               const TimelineTrack *track)
 {
     StrId group = profile_intern(profile, bytes_of(timeline->groups.items[track->group].name));
     return (ProfileThread){track->group, 0, group, profile_intern(profile, bytes_of(track->name))};
@@ -207,8 +215,8 @@ static ProfileThread thread_of(Profile *profile, const TrackList *timeline, cons
 
 /* Each slice's time goes to its own stack and is taken from its parent's, which leaves self time.
  * Lanes are in order of depth, so a parent is always seen first. */
-static void add_slices(Profile *profile, const TrackList *timeline, const TrackRange *range,
-                       const Track *track)
+static void add_slices(Profile *profile, const Timeline *timeline, const TimelineRange *range,
+                       const TimelineTrack *track)
 {
     const Model *model = timeline->model;
     ProfileMeasure *measure = profile_measure(profile, BYTES("slices"), UNIT_NS);
@@ -232,10 +240,11 @@ static void add_slices(Profile *profile, const TrackList *timeline, const TrackR
     intmap_release(profile->arena, &stacks);
 }
 
-Profile *tracklist_profile(Arena *arena, TrackList *timeline, const TrackRange *range, Error *err)
+Profile *timeline_profile(Arena *arena, const Timeline *timeline, const TimelineRange *range,
+                          Error *err)
 {
     const Model *model = timeline->model;
-    if (!tracklist_prepare(timeline, range->tracks, err))
+    if (!timeline_prepare(timeline, range->tracks, err))
         return NULL;
     bool *threads = ARENA_ARRAY(arena, bool, thread_row_count(model));
     bool any_thread = false;
@@ -252,8 +261,8 @@ Profile *tracklist_profile(Arena *arena, TrackList *timeline, const TrackRange *
     if (perf_sample_row_count(model) > 0 && !profile_add_recording(profile, model, &options, err))
         return NULL;
     for (size_t i = 0; i < range->tracks.len; i++) {
-        const Track *track = &timeline->tracks.items[range->tracks.items[i]];
-        if (track->kind == KIND_SLICES)
+        const TimelineTrack *track = &timeline->tracks.items[range->tracks.items[i]];
+        if (track->kind == TIMELINE_SLICES)
             add_slices(profile, timeline, range, track);
     }
     return profile;

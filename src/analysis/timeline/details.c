@@ -1,47 +1,49 @@
-/* What is known of one item, and finding slices by name. */
+#include "analysis/timeline/details.h"
+
 #include <inttypes.h>
 
+#include "analysis/timeline/labels.h"
+#include "analysis/timeline/lanes.h"
+#include "codec/json_writer.h"
 #include "model/args.h"
-#include "serve/timeline/tracks.h"
+#include "model/schema_core.h"
+#include "model/schema_heap.h"
+#include "model/schema_profile.h"
 #include "symbols/demangle.h"
 
 enum { MOST_FLOWS = 100, MOST_STACK_FRAMES = 100 };
 
 typedef struct {
     Arena *arena;
-    const TrackList *timeline;
+    const Timeline *timeline;
     const Model *model;
-    JsonWriter *json;
+    ItemDetails *details;
+    ItemFacts *facts; /* The list that is being filled. */
 } Writer;
 
-static void put_place(const Writer *writer, uint32_t track, RowId row)
+ItemPlace timeline_place(Arena *arena, const Timeline *timeline, uint32_t track, RowId row)
 {
-    const TrackList *timeline = writer->timeline;
-    TrackKind kind = timeline->tracks.items[track].kind;
-    int64_t start = item_start(timeline, kind, row);
-    int64_t depth = 0;
-    if (kind_specs[kind].table == TABLE_slice) {
-        const Placement *placement = &timeline->placements[slice_track_id(writer->model, row)];
-        depth =
-            placement->first_lane + MIN_OF(slice_depth(writer->model, row), placement->lanes - 1);
+    const Model *model = timeline->model;
+    TimelineKind kind = timeline->tracks.items[track].kind;
+    ItemTable items = timeline_items(timeline, kind);
+    ItemPlace place = {.track = track,
+                       .row = row,
+                       .name = label_item(arena, model, kind, row),
+                       .start = item_start(&items, row)};
+    place.dur = item_duration(&items, row, place.start);
+    if (timeline_holds_slices(kind)) {
+        const Placement *placement = &timeline->placements[slice_track_id(model, row)];
+        place.depth =
+            placement->first_depth + MIN_OF(slice_depth(model, row), placement->depth - 1);
     }
-    json_put_int(writer->json, "track", track);
-    json_put_int(writer->json, "id", row);
-    json_put_string(writer->json, "name", label_item(writer->arena, writer->model, kind, row));
-    json_put_int(writer->json, "start", start);
-    json_put_int(writer->json, "dur", item_duration(timeline, kind, row, start));
-    json_put_int(writer->json, "depth", depth);
+    return place;
 }
 
 /* An empty value is left out. */
 static void fact(const Writer *writer, const char *name, const char *value)
 {
-    if (!*value)
-        return;
-    json_begin_array(writer->json, NULL);
-    json_put_string(writer->json, NULL, name);
-    json_put_string(writer->json, NULL, value);
-    json_end_array(writer->json);
+    if (*value)
+        VEC_PUSH(writer->arena, writer->facts, (ItemFact){.name = name, .value = value});
 }
 
 static void text_fact(const Writer *writer, const char *name, StrId value)
@@ -64,21 +66,24 @@ static void thread_facts(const Writer *writer, Utid utid)
          label_process(writer->arena, writer->model, thread_upid(writer->model, utid)));
 }
 
-static void slice_facts(const Writer *writer, const Track *track, RowId row)
+static void slice_facts(const Writer *writer, const TimelineTrack *track, RowId row)
 {
     const Model *model = writer->model;
     SliceRow slice = slice_row(model, row);
     if (slice.dur < 0)
         fact(writer, "End", "Not recorded");
     if (slice.thread_dur != CELL_NULL)
-        fact(writer, "CPU time", units_format(UNIT_NS, (double)slice.thread_dur).text);
+        fact(writer, "CPU time",
+             arena_printf(writer->arena, "%s",
+                          units_format(UNIT_NS, (double)slice.thread_dur).text));
     text_fact(writer, "Category", slice.category);
     thread_facts(writer, track->utid);
     if (track->utid == NO_ROW)
         fact(writer, "In", writer->timeline->groups.items[track->group].name);
 
-    RowId frame = track->kind == KIND_SLICES ? NO_ROW : tracklist_frame_of(model, row);
+    RowId frame = track->kind == TIMELINE_SLICES ? NO_ROW : timeline_frame_of(model, row);
     if (frame != NO_ROW) {
+        text_fact(writer, "Layer", frame_timeline_layer_name(model, frame));
         text_fact(writer, "Jank", frame_timeline_jank_tag(model, frame));
         text_fact(writer, "Jank type", frame_timeline_jank_type(model, frame));
     }
@@ -99,28 +104,50 @@ static void state_facts(const Writer *writer, RowId row)
                                     : label_thread(writer->arena, writer->model, state.waker_utid));
 }
 
-static void write_facts(const Writer *writer, const Track *track, RowId row)
+/* A counter's value lasts until its next one. */
+static void counter_facts(const Writer *writer, const TimelineTrack *track, RowId row)
+{
+    Arena *arena = writer->arena;
+    ItemPlace *place = &writer->details->place;
+    const Lane *lane = timeline_lanes(writer->timeline, track);
+    size_t at = lane_after(lane, 0, place->start - 1);
+    while (at < lane->len && lane->rows[at] != row)
+        at++;
+    if (at == lane->len)
+        return;
+    place->name = track->name;
+    place->dur =
+        (at + 1 < lane->len ? lane_start(lane, at + 1) : writer->timeline->duration) - place->start;
+    fact(writer, "Value", counter_unit_format(arena, track->unit, lane->levels[at]));
+    fact(writer, "As recorded", arena_printf(arena, "%.15g", counter_value(writer->model, row)));
+    if (at > 0)
+        fact(writer, "Before", counter_unit_format(arena, track->unit, lane->levels[at - 1]));
+}
+
+static void write_facts(const Writer *writer, const TimelineTrack *track, RowId row)
 {
     const Model *model = writer->model;
-    if (track->kind == KIND_CPU) {
+    if (track->kind == TIMELINE_CPU) {
         thread_facts(writer, sched_utid(model, row));
         number_fact(writer, "CPU", sched_cpu(model, row));
         number_fact(writer, "Priority", sched_priority(model, row));
         fact(writer, "Afterwards", label_state(model, sched_end_state(model, row)));
-    } else if (track->kind == KIND_STATES) {
+    } else if (track->kind == TIMELINE_STATES) {
         state_facts(writer, row);
-    } else if (track->kind == KIND_LOGS) {
+    } else if (track->kind == TIMELINE_LOGS) {
         fact(writer, "Level", label_log_level(android_logs_prio(model, row)));
         thread_facts(writer, android_logs_utid(model, row));
         text_fact(writer, "Message", android_logs_msg(model, row));
-    } else if (track->kind == KIND_DUMPS) {
+    } else if (track->kind == TIMELINE_DUMPS) {
         fact(writer, "Process", label_process(writer->arena, model, heap_dump_upid(model, row)));
         text_fact(writer, "Heap", heap_dump_heap_name(model, row));
-    } else if (track->kind == KIND_SAMPLES) {
+    } else if (track->kind == TIMELINE_SAMPLES) {
         thread_facts(writer, perf_sample_utid(model, row));
         text_fact(writer, "Event", perf_event_name(model, perf_sample_perf_session_id(model, row)));
         number_fact(writer, "Weight", perf_sample_weight(model, row));
-    } else if (track->kind != KIND_COUNTER) {
+    } else if (track->kind == TIMELINE_COUNTER) {
+        counter_facts(writer, track, row);
+    } else {
         slice_facts(writer, track, row);
     }
 }
@@ -139,7 +166,8 @@ static void write_args(const Writer *writer, ArgSetId set)
             out_text(text, arg.integer ? "true" : "false");
         else
             json_put(&(JsonWriter){text}, NULL, args_value(writer->model, &arg));
-        fact(writer, model_cstring(writer->model, arg.key), out_cstring(text));
+        fact(writer, model_cstring(writer->model, arg.key),
+             arena_cstring(writer->arena, bytes_of(out_cstring(text))));
     }
 }
 
@@ -158,85 +186,74 @@ static void write_stack(const Writer *writer, RowId callsite)
     }
 }
 
-static void write_flow(const Writer *writer, const char *direction, uint32_t track, RowId row)
+static void add_flow(const Writer *writer, bool is_incoming, const char *label, uint32_t track,
+                     RowId row)
 {
-    json_begin_object(writer->json, NULL);
-    json_put_string(writer->json, "direction", direction);
-    const Track *other = &writer->timeline->tracks.items[track];
-    json_put_string(writer->json, "where",
-                    arena_printf(writer->arena, "%s in %s", other->name,
-                                 writer->timeline->groups.items[other->group].name));
-    put_place(writer, track, row);
-    json_end_object(writer->json);
+    ItemFlow flow = {.place = timeline_place(writer->arena, writer->timeline, track, row),
+                     .is_incoming = is_incoming,
+                     .label = label};
+    VEC_PUSH(writer->arena, &writer->details->flows, flow);
 }
 
-static uint32_t track_of_slice(const TrackList *timeline, RowId slice)
+static uint32_t track_of_slice(const Timeline *timeline, RowId slice)
 {
     return timeline->placements[slice_track_id(timeline->model, slice)].track;
 }
 
-static void write_slice_flows(const Writer *writer, RowId slice)
+static void add_slice_flows(const Writer *writer, RowId slice, bool is_incoming)
 {
     const Model *model = writer->model;
-    size_t written = 0;
-    for (RowId flow = 0; flow < flow_row_count(model) && written < MOST_FLOWS; flow++) {
-        RowId from = flow_slice_out(model, flow);
-        RowId to = flow_slice_in(model, flow);
-        RowId other = from == slice ? to : to == slice ? from : NO_ROW;
-        if (other != NO_ROW) {
-            write_flow(writer, from == slice ? "out" : "in",
-                       track_of_slice(writer->timeline, other), other);
-            written++;
-        }
+    size_t column = is_incoming ? flow_column_slice_in : flow_column_slice_out;
+    RowSpan flows = index_find(derived_index(model, flow_table(model), column), slice);
+    for (size_t i = 0; i < MIN_OF(flows.len, (size_t)MOST_FLOWS); i++) {
+        RowId other = is_incoming ? flow_slice_out(model, flows.rows[i])
+                                  : flow_slice_in(model, flows.rows[i]);
+        add_flow(writer, is_incoming, is_incoming ? "Comes from" : "Leads to",
+                 track_of_slice(writer->timeline, other), other);
     }
 }
 
 /* A wake-up is drawn as a flow from the waker. */
-static void write_waker(const Writer *writer, RowId state)
+static void add_waker(const Writer *writer, RowId state)
 {
-    const TrackList *timeline = writer->timeline;
     RowId waker = thread_state_waker_id(writer->model, state);
-    for (uint32_t id = 0; waker != NO_ROW && id < timeline->tracks.len; id++) {
-        const Track *track = &timeline->tracks.items[id];
-        if (track->kind == KIND_STATES && track->utid == thread_state_utid(writer->model, waker))
-            write_flow(writer, "in", id, waker);
-    }
+    uint32_t track = waker == NO_ROW
+                         ? NO_ROW
+                         : writer->timeline->state_tracks[thread_state_utid(writer->model, waker)];
+    if (track != NO_ROW)
+        add_flow(writer, true, "Woken from", track, waker);
 }
 
-bool tracklist_write_item(Arena *arena, const TrackList *timeline, int64_t track_id, int64_t row_id,
-                          JsonWriter *json, Error *err)
+bool timeline_details(Arena *arena, const Timeline *timeline, int64_t track_id, int64_t row_id,
+                      ItemDetails *details, Error *err)
 {
-    const Track *track =
+    const TimelineTrack *track =
         (uint64_t)track_id < timeline->tracks.len ? &timeline->tracks.items[track_id] : NULL;
-    if (!track || (uint64_t)row_id >= track_table_of(timeline, track->kind)->row_count)
+    if (!track || (uint64_t)row_id >= timeline_items(timeline, track->kind).table->row_count)
         return error_set(err, ERROR_NOT_FOUND, "the recording has no such item");
     RowId row = (RowId)row_id;
-    bool is_slice = kind_specs[track->kind].table == TABLE_slice;
-    Writer writer = {arena, timeline, timeline->model, json};
-
-    json_begin_object(json, NULL);
-    put_place(&writer, (uint32_t)track_id, row);
-    json_begin_array(json, "facts");
+    *details = (ItemDetails){.place = timeline_place(arena, timeline, (uint32_t)track_id, row)};
+    Writer writer = {.arena = arena,
+                     .timeline = timeline,
+                     .model = timeline->model,
+                     .details = details,
+                     .facts = &details->facts};
     write_facts(&writer, track, row);
-    json_end_array(json);
-    json_begin_array(json, "args");
-    if (is_slice)
+
+    writer.facts = &details->args;
+    if (timeline_holds_slices(track->kind)) {
         write_args(&writer, slice_arg_set_id(timeline->model, row));
-    else if (track->kind == KIND_SAMPLES)
+        add_slice_flows(&writer, row, true);
+        add_slice_flows(&writer, row, false);
+    } else if (track->kind == TIMELINE_SAMPLES) {
         write_stack(&writer, perf_sample_callsite_id(timeline->model, row));
-    json_end_array(json);
-    json_begin_array(json, "flows");
-    if (is_slice)
-        write_slice_flows(&writer, row);
-    else if (track->kind == KIND_STATES)
-        write_waker(&writer, row);
-    json_end_array(json);
-    json_end_object(json);
+    } else if (track->kind == TIMELINE_STATES) {
+        add_waker(&writer, row);
+    }
     return true;
 }
 
-void tracklist_write_match(Arena *arena, const TrackList *timeline, Bytes text, int64_t position,
-                           JsonWriter *json)
+SliceMatch timeline_search(Arena *arena, const Timeline *timeline, Bytes text, int64_t position)
 {
     enum { UNSEEN, DIFFERS, MATCHES };
     const Model *model = timeline->model;
@@ -253,15 +270,11 @@ void tracklist_write_match(Arena *arena, const TrackList *timeline, Bytes text, 
     }
 
     int64_t count = (int64_t)found.len;
-    position = position < 1 ? count : position > count ? MIN_OF(count, 1) : position;
-    json_begin_object(json, NULL);
-    json_put_int(json, "count", count);
-    json_put_int(json, "position", position);
+    SliceMatch match = {.count = count};
+    match.position = position < 1 ? count : position > count ? MIN_OF(count, 1) : position;
     if (count > 0) {
-        RowId row = found.items[position - 1];
-        json_begin_object(json, "place");
-        put_place(&(Writer){arena, timeline, model, json}, track_of_slice(timeline, row), row);
-        json_end_object(json);
+        RowId row = found.items[match.position - 1];
+        match.place = timeline_place(arena, timeline, track_of_slice(timeline, row), row);
     }
-    json_end_object(json);
+    return match;
 }

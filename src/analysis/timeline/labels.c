@@ -1,6 +1,9 @@
+#include "analysis/timeline/labels.h"
+
 #include <inttypes.h>
 
-#include "serve/timeline/tracks.h"
+#include "model/schema_core.h"
+#include "model/schema_heap.h"
 
 static const char *const STATE_NAMES[][2] = {
     {"R", "Runnable"},
@@ -53,23 +56,32 @@ const char *label_log_level(int64_t priority)
     return LEVELS[MAX_OF(0, MIN_OF(priority, (int64_t)COUNT_OF(LEVELS) - 1))];
 }
 
-const char *label_item(Arena *arena, const Model *model, TrackKind kind, RowId row)
+const char *label_item(Arena *arena, const Model *model, TimelineKind kind, RowId row)
 {
     switch (kind) {
-    case KIND_CPU:
+    case TIMELINE_CPU:
         return label_thread(arena, model, sched_utid(model, row));
-    case KIND_STATES:
+    case TIMELINE_STATES:
         return label_state(model, thread_state_state(model, row));
-    case KIND_LOGS:
+    case TIMELINE_LOGS:
         return arena_printf(arena, "%s: %.200s", model_cstring(model, android_logs_tag(model, row)),
                             model_cstring(model, android_logs_msg(model, row)));
-    case KIND_DUMPS:
+    case TIMELINE_DUMPS:
         return heap_dump_heap_name(model, row).index ? "Native heap dump" : "Java heap dump";
-    case KIND_SAMPLES:
+    case TIMELINE_SAMPLES:
         return "Sample";
-    case KIND_COUNTER:
+    case TIMELINE_COUNTER:
         return model_cstring(model, track_name(model, counter_track_id(model, row)));
     default:
         return model_cstring(model, slice_name(model, row));
     }
+}
+
+const char *label_track(Arena *arena, const Timeline *timeline, uint32_t track)
+{
+    const TimelineTrack *shown = &timeline->tracks.items[track];
+    const char *name = shown->kind == TIMELINE_STATES
+                           ? label_thread(arena, timeline->model, shown->utid)
+                           : shown->name;
+    return arena_printf(arena, "%s in %s", name, timeline->groups.items[shown->group].name);
 }

@@ -1,0 +1,96 @@
+/* The rows of each track, gathered into lanes that can be searched by time. The lanes of a table
+ * are one derived value, built when any of them is first needed. */
+#pragma once
+
+#include "analysis/timeline/timeline.h"
+
+/* The table that a kind of track takes its items from. */
+typedef struct {
+    const Table *table;
+    size_t ts_column;
+    int dur_column; /* -1 for instants. */
+    int64_t origin, duration;
+} ItemTable;
+
+ItemTable timeline_items(const Timeline *timeline, TimelineKind kind);
+
+/* Times are kept within the recording. */
+static inline int64_t item_time(const ItemTable *items, Cell ts)
+{
+    uint64_t start = ts < items->origin ? 0 : (uint64_t)ts - (uint64_t)items->origin;
+    return (int64_t)MIN_OF(start, (uint64_t)items->duration);
+}
+
+/* What was left unfinished lasts to the end of the recording. */
+static inline int64_t item_length(const ItemTable *items, int64_t start, Cell dur)
+{
+    return dur < 0 ? items->duration - start : MIN_OF(dur, items->duration - start);
+}
+
+static inline int64_t item_start(const ItemTable *items, RowId row)
+{
+    return item_time(items, table_get(items->table, items->ts_column, row));
+}
+
+static inline int64_t item_duration(const ItemTable *items, RowId row, int64_t start)
+{
+    if (items->dur_column < 0)
+        return 0;
+    return item_length(items, start, table_get(items->table, (size_t)items->dur_column, row));
+}
+
+enum { LANE_STRIDE = 32 };
+#define LANE_GAP (-1.0F)
+
+/* What a lane keeps of each LANE_STRIDE rows, to cross them without reading the table. */
+typedef struct {
+    int64_t start;
+    union {
+        int64_t busy_before; /* The length of all earlier items but gaps. */
+        struct {
+            double low, high; /* Of a counter, within these rows. */
+        };
+    };
+} LaneMark;
+
+/* Rows that do not overlap, in order of time. */
+typedef struct {
+    const ItemTable *items;
+    RowId *rows;
+    size_t len;
+    LaneMark *marks;
+    /* By position. Of items that last: their rough length, or LANE_GAP for an idle CPU or a
+     * sleeping thread. Of a counter: its levels. NULL otherwise. */
+    float *lengths;
+    double *levels;
+    double lowest, highest;
+    int64_t busy; /* The length of all items but gaps. */
+} Lane;
+
+/* The track's `depth` lanes. */
+const Lane *timeline_lanes(const Timeline *timeline, const TimelineTrack *track);
+/* Builds what several tracks need at the same time, which is only quicker. */
+bool timeline_prepare(const Timeline *timeline, TrackIds tracks, Error *err);
+
+static inline int64_t lane_start(const Lane *lane, size_t at)
+{
+    return item_start(lane->items, lane->rows[at]);
+}
+
+/* The first position from `from` on whose row starts after `time`, or the lane's length. */
+size_t lane_after(const Lane *lane, size_t from, int64_t time);
+
+/* Without reading the table: the position of a mark after `time` such that the rows around `time`
+ * and up to it all lie within `within`. Zero if the lane is not that dense there. */
+size_t lane_leap(const Lane *lane, size_t from, int64_t time, int64_t within);
+
+/* The length of the items from position `at` up to `end`, without gaps. */
+double lane_busy(const Lane *lane, size_t at, size_t end);
+
+/* A counter's extremes from position `at` up to `end`, which must lie beyond it. */
+void lane_extremes(const Lane *lane, size_t at, size_t end, double *low, double *high);
+
+/* The row of frame_timeline that a slice has, or NO_ROW. */
+RowId timeline_frame_of(const Model *model, RowId slice);
+/* Whether a thread in this state wants no CPU and is held up by nothing in the kernel. */
+bool timeline_is_asleep(const Model *model, StrId state);
