@@ -2,19 +2,8 @@
  * along the shortest chain of clocks, each by the last snapshot before that time. */
 #pragma once
 
+#include "codec/perfetto/packet_fields.h"
 #include "model/schema_trace.h"
-
-/* Perfetto's numbers. */
-typedef enum {
-    TRACE_CLOCK_REALTIME = 1,
-    TRACE_CLOCK_REALTIME_COARSE = 2,
-    TRACE_CLOCK_MONOTONIC = 3,
-    TRACE_CLOCK_MONOTONIC_COARSE = 4,
-    TRACE_CLOCK_MONOTONIC_RAW = 5,
-    TRACE_CLOCK_BOOTTIME = 6,
-    TRACE_CLOCK_FIRST_SCOPED = 64,
-    TRACE_CLOCK_LAST_SCOPED = 127,
-} TraceClock;
 
 enum { CLOCKS_MAX_IN_SNAPSHOT = 16, CLOCKS_MAX_UNSCOPED = 64 };
 

@@ -4,10 +4,6 @@
 #include "codec/proto.h"
 #include "symbols/symbol_lists.h"
 
-enum { FILE_PATH = 1, FILE_TYPE, FILE_ADDRESS, FILE_SYMBOL, FILE_ELF_INFO = 6, FILE_MODULE_INFO };
-enum { SYMBOL_ADDRESS = 1, SYMBOL_SIZE, SYMBOL_NAME };
-enum { INFO_OFFSET = 1 };
-
 const EmbeddedLibrary *embedded_library(const Embedded *embedded, StrId path)
 {
     const uint64_t *index = intmap_find(&embedded->by_path, path.index);
@@ -90,13 +86,13 @@ static void read_file2(Embedded *embedded, Bytes entry)
 {
     EmbeddedLibrary *library =
         describe(embedded, proto_find(entry, FILE_PATH).bytes, proto_find(entry, FILE_TYPE).value,
-                 proto_find(entry, FILE_ADDRESS).value);
+                 proto_find(entry, FILE_CODE_ADDRESS).value);
     ProtoReader reader = proto_reader(entry);
     for (ProtoField field; proto_next(&reader, &field);) {
         if (field.number == FILE_SYMBOL)
             add_symbol(embedded, library, parse_symbol(field.bytes));
         else if (field.number == FILE_ELF_INFO || field.number == FILE_MODULE_INFO)
-            library->code_offset = proto_find(field.bytes, INFO_OFFSET).value;
+            library->code_offset = proto_find(field.bytes, FILE_INFO_CODE_OFFSET).value;
     }
 }
 

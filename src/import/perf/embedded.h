@@ -3,21 +3,13 @@
 #pragma once
 
 #include "base/intmap.h"
+#include "codec/simpleperf_fields.h"
 #include "import/perf/records.h"
 #include "model/model.h"
 #include "symbols/symbol_table.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 #define OFFSET_UNKNOWN UINT64_MAX
-
-typedef enum {
-    FILE_KERNEL,
-    FILE_KERNEL_MODULE,
-    FILE_ELF,
-    FILE_DEX,
-    FILE_SYMBOL_MAP,
-    FILE_UNDESCRIBED,
-} FileType;
 
 typedef struct {
     FileType type;

@@ -1,5 +1,6 @@
 /* How the reader of one kind of TracePacket plugs in. Write NAME_module.c below this folder, with
- * `const PacketModule NAME_module`; the build lists it in `all_packet_modules`.
+ * `const PacketModule NAME_module`; the build lists it in `all_packet_modules`. The field's number
+ * goes in codec/perfetto/packet_fields.h.
  *
  * A trace is read twice. First every module gets its fields in file order, where incremental
  * state means something, and queues what depends on time. Then the queued payloads come back in

@@ -12,7 +12,6 @@ enum {
     MAX_FOUND_FIELDS = 16,
     MAX_REREADINGS = 4,
 };
-enum { PACKET_TRUSTED_UID = 3, PACKET_SEQUENCE_ID = 10 };
 
 PacketStream packet_stream_open(Arena *arena, const Input *input)
 {

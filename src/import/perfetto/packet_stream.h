@@ -4,10 +4,10 @@
 
 #include "base/vec.h"
 #include "codec/input.h"
+#include "codec/perfetto/packet_fields.h"
 
 /* The service itself refuses packets of more than 256 MiB. */
 #define PACKET_MAX_SIZE (UINT64_C(1) << 29)
-enum { TRACE_PACKET = 1 };
 
 typedef struct {
     uint64_t offset;          /* Of the packet last returned. */

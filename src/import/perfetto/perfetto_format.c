@@ -1,8 +1,8 @@
+#include "codec/perfetto/packet_fields.h"
 #include "codec/proto.h"
 #include "import/perfetto/packet_stream.h"
 #include "import/perfetto/reader.h"
 
-enum { PACKET_TIMESTAMP = 8, PACKET_SEQUENCE_ID = 10, PACKET_FIELD_LIMIT = 2000 };
 /* After this many good packets, what follows may be damage. */
 enum { CONVINCING_PACKETS = 3, MAX_PACKETS_JUDGED = 64 };
 

@@ -4,7 +4,6 @@
 #include "import/perfetto/message.h"
 
 enum { MAX_NESTING = 16, MAX_NAME_LENGTH = 1024 };
-enum { DESCRIPTOR_NAME = 1, MESSAGE_FIELDS = 2 };
 
 /* The fields in which a file or a message lists what it declares. */
 typedef struct {
@@ -54,15 +53,16 @@ static void add_member(ProtoSchema *schema, SchemaType *owner, uint32_t number, 
 /* `owner` is NULL for an extension, which names its own. */
 static void add_fields(ProtoSchema *schema, SchemaType *owner, Bytes parent, uint32_t list)
 {
-    enum { NAME = 1, EXTENDEE = 2, NUMBER = 3, LABEL = 4, TYPE = 5, TYPE_NAME = 6 };
     enum { LABEL_REPEATED = 3 };
     Message field;
     for (ProtoReader all = proto_reader(parent); message_next(&all, list, &field);) {
-        SchemaMember member = {message_bytes(&field, NAME), (DeclaredType)message_u32(&field, TYPE),
-                               message_uint(&field, LABEL) == LABEL_REPEATED,
-                               type_named(schema, message_bytes(&field, TYPE_NAME))};
-        add_member(schema, owner ? owner : type_named(schema, message_bytes(&field, EXTENDEE)),
-                   message_u32(&field, NUMBER), member);
+        SchemaMember member = {message_bytes(&field, DECLARED_NAME),
+                               (DeclaredType)message_u32(&field, DECLARED_TYPE),
+                               message_uint(&field, DECLARED_LABEL) == LABEL_REPEATED,
+                               type_named(schema, message_bytes(&field, DECLARED_TYPE_NAME))};
+        add_member(schema,
+                   owner ? owner : type_named(schema, message_bytes(&field, DECLARED_EXTENDEE)),
+                   message_u32(&field, DECLARED_NUMBER), member);
     }
 }
 
@@ -90,7 +90,7 @@ static void add_declarations(ProtoSchema *schema, Bytes parent, Declarations lis
     }
     for (ProtoReader all = proto_reader(parent);
          depth < MAX_NESTING && message_next_bytes(&all, lists.messages, &child);) {
-        add_fields(schema, enter(schema, child), child, MESSAGE_FIELDS);
+        add_fields(schema, enter(schema, child), child, DESCRIPTOR_FIELDS);
         add_declarations(schema, child, in_message, depth + 1);
         schema->scope->len = scope_length;
     }

@@ -4,6 +4,17 @@
 #include "base/intmap.h"
 #include "store/strpool.h"
 
+/* The fields of protobuf's DescriptorProto, and of its FieldDescriptorProto. */
+enum { DESCRIPTOR_NAME = 1, DESCRIPTOR_FIELDS = 2 };
+enum {
+    DECLARED_NAME = 1,
+    DECLARED_EXTENDEE = 2,
+    DECLARED_NUMBER = 3,
+    DECLARED_LABEL = 4,
+    DECLARED_TYPE = 5,
+    DECLARED_TYPE_NAME = 6,
+};
+
 /* The numbers of protobuf's FieldDescriptorProto.Type. */
 typedef enum {
     WIRE_DOUBLE = 1,

@@ -9,28 +9,6 @@
 #include "model/stats.h"
 
 enum {
-    PACKET_FTRACE_EVENTS = 1,
-    PACKET_TRUSTED_UID = 3,
-    PACKET_CLOCK_SNAPSHOT = 6,
-    PACKET_TIMESTAMP = 8,
-    PACKET_SEQUENCE_ID = 10,
-    PACKET_INTERNED_DATA = 12,
-    PACKET_SEQUENCE_FLAGS = 13,
-    PACKET_SYNC_MARKER = 36,
-    PACKET_STATE_CLEARED = 41,
-    PACKET_PREVIOUS_DROPPED = 42,
-    PACKET_DEFLATED = 50,
-    PACKET_CLOCK_ID = 58,
-    PACKET_DEFAULTS = 59,
-    PACKET_SERVICE_EVENT = 69,
-    PACKET_TRUSTED_PID = 79,
-    PACKET_FIRST_ON_SEQUENCE = 87,
-    PACKET_MACHINE_ID = 98,
-    PACKET_ZSTD = 133,
-    PACKET_FIELD_LIMIT = 2000,
-};
-enum { FLAG_STATE_CLEARED = 1, FLAG_NEEDS_STATE = 2 };
-enum {
     MAX_DATA_FIELDS = 4,
     MAX_LOSS_ROWS = 100000,
     PROGRESS_STEP = 1 << 20,
@@ -120,7 +98,7 @@ static bool open_envelope(Bytes packet, Envelope *envelope)
             envelope->flags |= (uint32_t)field.value;
             break;
         case PACKET_STATE_CLEARED:
-            envelope->flags |= field.value ? FLAG_STATE_CLEARED : 0;
+            envelope->flags |= field.value ? SEQUENCE_STATE_CLEARED : 0;
             break;
         case PACKET_PREVIOUS_DROPPED:
             envelope->follows_loss = field.value != 0;
@@ -177,9 +155,9 @@ static Sequence *update_sequence(Reader *reader, Envelope *envelope)
     /* The service says this of every writer's first packet. */
     if (!sequence)
         envelope->follows_loss = false;
-    if (!sequence || envelope->flags & FLAG_STATE_CLEARED) {
+    if (!sequence || envelope->flags & SEQUENCE_STATE_CLEARED) {
         sequence = begin_sequence(reader, envelope->sequence_id, sequence);
-        sequence->is_valid = envelope->flags & FLAG_STATE_CLEARED;
+        sequence->is_valid = envelope->flags & SEQUENCE_STATE_CLEARED;
     } else if (envelope->follows_loss) {
         sequence->is_valid = false;
     }
@@ -194,17 +172,16 @@ static Sequence *update_sequence(Reader *reader, Envelope *envelope)
 
 static void read_clock_snapshot(Reader *reader, Bytes snapshot, uint32_t sequence_id)
 {
-    enum { CLOCKS = 1, PRIMARY = 2 };
-    enum { ID = 1, VALUE = 2, IS_INCREMENTAL = 3, UNIT_NS = 4 };
     ClockReading readings[CLOCKS_MAX_IN_SNAPSHOT];
     size_t count = 0;
     Message clock;
     for (ProtoReader all = proto_reader(snapshot);
-         count < COUNT_OF(readings) && message_next(&all, CLOCKS, &clock);)
-        readings[count++] = (ClockReading){clocks_id(message_u32(&clock, ID), sequence_id),
-                                           message_int(&clock, VALUE), message_int(&clock, UNIT_NS),
-                                           message_uint(&clock, IS_INCREMENTAL) != 0};
-    uint32_t primary = (uint32_t)proto_find(snapshot, PRIMARY).value;
+         count < COUNT_OF(readings) && message_next(&all, SNAPSHOT_CLOCKS, &clock);)
+        readings[count++] =
+            (ClockReading){clocks_id(message_u32(&clock, READING_CLOCK), sequence_id),
+                           message_int(&clock, READING_VALUE), message_int(&clock, READING_UNIT_NS),
+                           message_uint(&clock, READING_IS_INCREMENTAL) != 0};
+    uint32_t primary = (uint32_t)proto_find(snapshot, SNAPSHOT_PRIMARY).value;
     if (primary)
         clocks_set_own(reader->trace.clocks, primary);
     clocks_add_snapshot(reader->trace.clocks, readings, count);
@@ -289,7 +266,7 @@ static void read_packet(Reader *reader, Envelope *envelope, uint64_t offset)
     Sequence *sequence = update_sequence(reader, envelope);
     if (envelope->data_count && envelope->data[0].number == PACKET_CLOCK_SNAPSHOT)
         read_clock_snapshot(reader, envelope->data[0].bytes, sequence->id);
-    else if (envelope->flags & FLAG_NEEDS_STATE && !sequence->is_valid)
+    else if (envelope->flags & SEQUENCE_NEEDS_STATE && !sequence->is_valid)
         stats_add(reader->trace.model, &stat_needs_state, 1);
     else
         deliver(reader, envelope, sequence, offset);

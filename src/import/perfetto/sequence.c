@@ -6,7 +6,6 @@
 enum { MAX_INTERNED_KINDS = 256 };
 /* The array of a kind may have this many slots for each entry. */
 enum { DENSE_SLACK = 4 };
-enum { INTERNED_IID = 1, INTERNED_NAME = 2, DEFAULTS_CLOCK = 58 };
 
 void sequence_set_defaults(Sequence *sequence, Bytes defaults)
 {
@@ -39,7 +38,7 @@ void sequence_intern(Sequence *sequence, uint32_t field, Bytes message)
         VEC_PUSH(arena, &sequence->interned, (InternedKind){field});
         kind = &VEC_LAST(&sequence->interned);
     }
-    uint64_t iid = proto_find(message, INTERNED_IID).value;
+    uint64_t iid = proto_find(message, ENTRY_IID).value;
     if (find_entry(kind, iid))
         return;
     Interned *entry;
@@ -73,7 +72,7 @@ StrId sequence_text(const Sequence *sequence, Model *model, uint32_t field, uint
     if (!entry)
         return NO_STR;
     if (UNLIKELY(entry->cached == 0))
-        entry->cached = model_intern(model, proto_find(entry->message, INTERNED_NAME).bytes).index;
+        entry->cached = model_intern(model, proto_find(entry->message, ENTRY_TEXT).bytes).index;
     return (StrId){(uint32_t)entry->cached};
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/intmap.h"
+#include "codec/perfetto/packet_fields.h"
 #include "model/model.h"
 
 typedef struct {

@@ -3,23 +3,23 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "codec/perfetto/ftrace_catalog.h"
+#include "codec/perfetto/ftrace_fields.h"
+#include "codec/perfetto/packet_fields.h"
+#include "codec/perfetto/profile_fields.h"
 #include "codec/proto.h"
-
-enum { PACKET_FTRACE = 1, PACKET_PROFILE = 37, PACKET_HEAP_GRAPH = 56 };
-enum { PACKET_DEFLATED = 50, PACKET_ZSTD = 133 };
-enum { BUNDLE_EVENT = 2, EVENT_PRINT = 3 };
-enum { PROFILE_DUMP = 5, PROFILE_CONTINUED = 6, DUMP_SAMPLE = 2, GRAPH_CONTINUED = 5 };
 
 static const struct {
     uint32_t flag; /* A field of a process's dump. */
     const char *meaning;
 } heap_failures[] = {
-    {4, "another session is already profiling this heap\nEnd that one first."},
-    {7, "the app allocated faster than heapprofd could read, which ended the profile\n"
-        "Sample less often, with a larger --interval."},
-    {8, "heapprofd's shared buffer was corrupted, which ended the profile"},
-    {10, "heapprofd reached its memory or CPU limit, which ended the profile"},
-    {14, "heapprofd's client inside the app failed\nLook for it in `adb logcat -s perfetto`."},
+    {DUMP_REJECTED, "another session is already profiling this heap\nEnd that one first."},
+    {DUMP_OVERRAN, "the app allocated faster than heapprofd could read, which ended the profile\n"
+                   "Sample less often, with a larger --interval."},
+    {DUMP_CORRUPTED, "heapprofd's shared buffer was corrupted, which ended the profile"},
+    {DUMP_HIT_GUARDRAIL, "heapprofd reached its memory or CPU limit, which ended the profile"},
+    {DUMP_CLIENT_ERROR,
+     "heapprofd's client inside the app failed\nLook for it in `adb logcat -s perfetto`."},
 };
 
 typedef struct {
@@ -32,7 +32,7 @@ static bool has_marker(Bytes bundle)
 {
     ProtoReader reader = proto_reader(bundle);
     for (ProtoField field; proto_next(&reader, &field);)
-        if (field.number == BUNDLE_EVENT && proto_find(field.bytes, EVENT_PRINT).number)
+        if (field.number == BUNDLE_EVENT && proto_find(field.bytes, FTRACE_PRINT).number)
             return true;
     return false;
 }
@@ -42,10 +42,10 @@ static void read_profile(Bytes profile, Findings *found)
     found->heap_is_cut = proto_find(profile, PROFILE_CONTINUED).value;
     ProtoReader reader = proto_reader(profile);
     for (ProtoField dump; proto_next(&reader, &dump);) {
-        if (dump.number != PROFILE_DUMP)
+        if (dump.number != PROFILE_DUMPS)
             continue;
         found->has_dump = true;
-        found->has_samples |= proto_find(dump.bytes, DUMP_SAMPLE).number != 0;
+        found->has_samples |= proto_find(dump.bytes, DUMP_SAMPLES).number != 0;
         for (size_t i = 0; i < COUNT_OF(heap_failures); i++)
             found->failures[i] |= proto_find(dump.bytes, heap_failures[i].flag).value != 0;
     }
@@ -55,7 +55,7 @@ static void read_packet(Bytes packet, Findings *found)
 {
     ProtoReader reader = proto_reader(packet);
     for (ProtoField field; proto_next(&reader, &field);) {
-        if (field.number == PACKET_FTRACE && !found->has_markers) {
+        if (field.number == PACKET_FTRACE_EVENTS && !found->has_markers) {
             found->has_markers = has_marker(field.bytes);
         } else if (field.number == PACKET_PROFILE) {
             read_profile(field.bytes, found);

@@ -1,4 +1,5 @@
 /* The fields that describe a tracing session as a whole. */
+#include "codec/perfetto/config_fields.h"
 #include "record/config/schema.h"
 
 static const ConfigField buffer_fields[] = {
@@ -9,7 +10,7 @@ static const ConfigField buffer_fields[] = {
 };
 
 static const ConfigField data_source_fields[] = {
-    {"config", 1, ONE, FIELD_MESSAGE, config_source_fields},
+    {"config", DATA_SOURCE_CONFIG, ONE, FIELD_MESSAGE, config_source_fields},
     {"producer_name_filter", 2, MANY, FIELD_TEXT},
     {"producer_name_regex_filter", 3, MANY, FIELD_TEXT},
     {"machine_name_filter", 4, MANY, FIELD_TEXT},
@@ -57,9 +58,9 @@ static const ConfigField incremental_state_fields[] = {
 
 const ConfigField config_root_fields[] = {
     {"buffers", 1, MANY, FIELD_MESSAGE, buffer_fields},
-    {"data_sources", 2, MANY, FIELD_MESSAGE, data_source_fields},
+    {"data_sources", TRACE_CONFIG_DATA_SOURCES, MANY, FIELD_MESSAGE, data_source_fields},
     {"builtin_data_sources", 20, ONE, FIELD_MESSAGE, builtin_data_source_fields},
-    {"duration_ms", 3, ONE, FIELD_UINT32},
+    {"duration_ms", TRACE_CONFIG_DURATION_MS, ONE, FIELD_UINT32},
     {"prefer_suspend_clock_for_duration", 36, ONE, FIELD_BOOL},
     {"enable_extra_guardrails", 4, ONE, FIELD_BOOL},
     {"producers", 6, MANY, FIELD_MESSAGE, producer_fields},
@@ -77,7 +78,7 @@ const ConfigField config_root_fields[] = {
     {"activate_triggers", 18, MANY, FIELD_TEXT},
     {"incremental_state_config", 21, ONE, FIELD_MESSAGE, incremental_state_fields},
     {"allow_user_build_tracing", 19, ONE, FIELD_BOOL},
-    {"unique_session_name", 22, ONE, FIELD_TEXT},
+    {"unique_session_name", TRACE_CONFIG_SESSION_NAME, ONE, FIELD_TEXT},
     {"compression_type", 24, ONE, FIELD_ENUM, .values = config_compression_type},
     {"write_flush_mode", 44, ONE, FIELD_ENUM, .values = config_write_flush_mode},
     {"trace_all_machines", 43, ONE, FIELD_BOOL},

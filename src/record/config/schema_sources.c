@@ -1,4 +1,5 @@
 /* The fields that configure each data source. */
+#include "codec/perfetto/config_fields.h"
 #include "record/config/schema.h"
 
 static const ConfigField compact_sched_fields[] = {
@@ -31,9 +32,9 @@ static const ConfigField kprobe_event_fields[] = {
 };
 
 static const ConfigField ftrace_fields[] = {
-    {"ftrace_events", 1, MANY, FIELD_TEXT},
-    {"atrace_categories", 2, MANY, FIELD_TEXT},
-    {"atrace_apps", 3, MANY, FIELD_TEXT},
+    {"ftrace_events", FTRACE_CONFIG_EVENTS, MANY, FIELD_TEXT},
+    {"atrace_categories", FTRACE_CONFIG_CATEGORIES, MANY, FIELD_TEXT},
+    {"atrace_apps", FTRACE_CONFIG_APPS, MANY, FIELD_TEXT},
     {"atrace_categories_prefer_sdk", 28, MANY, FIELD_TEXT},
     {"atrace_userspace_only", 34, ONE, FIELD_BOOL},
     {"buffer_size_kb", 10, ONE, FIELD_UINT32},
@@ -105,7 +106,7 @@ static const ConfigField heapprofd_fields[] = {
     {"sampling_interval_bytes", 1, ONE, FIELD_UINT64},
     {"adaptive_sampling_shmem_threshold", 24, ONE, FIELD_UINT64},
     {"adaptive_sampling_max_sampling_interval_bytes", 25, ONE, FIELD_UINT64},
-    {"process_cmdline", 2, MANY, FIELD_TEXT},
+    {"process_cmdline", HEAPPROFD_CONFIG_PROCESSES, MANY, FIELD_TEXT},
     {"pid", 4, MANY, FIELD_UINT64},
     {"target_installed_by", 26, MANY, FIELD_TEXT},
     {"heaps", 20, MANY, FIELD_TEXT},
@@ -138,7 +139,7 @@ static const ConfigField java_hprof_continuous_dump_fields[] = {
 };
 
 static const ConfigField java_hprof_fields[] = {
-    {"process_cmdline", 1, MANY, FIELD_TEXT},
+    {"process_cmdline", JAVA_HPROF_CONFIG_PROCESSES, MANY, FIELD_TEXT},
     {"pid", 2, MANY, FIELD_UINT64},
     {"target_installed_by", 7, MANY, FIELD_TEXT},
     {"continuous_dump_config", 3, ONE, FIELD_MESSAGE, java_hprof_continuous_dump_fields},
@@ -334,18 +335,18 @@ static const ConfigField cpu_per_uid_fields[] = {
 };
 
 const ConfigField config_source_fields[] = {
-    {"name", 1, ONE, FIELD_TEXT},
+    {"name", SOURCE_CONFIG_NAME, ONE, FIELD_TEXT},
     {"target_buffer", 2, ONE, FIELD_UINT32},
     {"target_buffer_name", 11, ONE, FIELD_TEXT},
     {"prefer_suspend_clock_for_duration", 122, ONE, FIELD_BOOL},
     {"stop_timeout_ms", 7, ONE, FIELD_UINT32},
     {"enable_extra_guardrails", 6, ONE, FIELD_BOOL},
     {"buffer_exhausted_policy", 9, ONE, FIELD_ENUM, .values = config_buffer_exhausted_policy},
-    {"ftrace_config", 100, ONE, FIELD_MESSAGE, ftrace_fields},
+    {"ftrace_config", SOURCE_CONFIG_FTRACE, ONE, FIELD_MESSAGE, ftrace_fields},
     {"process_stats_config", 103, ONE, FIELD_MESSAGE, process_stats_fields},
     {"sys_stats_config", 104, ONE, FIELD_MESSAGE, sys_stats_fields},
-    {"heapprofd_config", 105, ONE, FIELD_MESSAGE, heapprofd_fields},
-    {"java_hprof_config", 110, ONE, FIELD_MESSAGE, java_hprof_fields},
+    {"heapprofd_config", SOURCE_CONFIG_HEAPPROFD, ONE, FIELD_MESSAGE, heapprofd_fields},
+    {"java_hprof_config", SOURCE_CONFIG_JAVA_HPROF, ONE, FIELD_MESSAGE, java_hprof_fields},
     {"android_power_config", 106, ONE, FIELD_MESSAGE, android_power_fields},
     {"android_log_config", 107, ONE, FIELD_MESSAGE, android_log_fields},
     {"gpu_counter_config", 108, ONE, FIELD_MESSAGE, gpu_counter_fields},

@@ -6,7 +6,6 @@
 #include "model/stats.h"
 #include "model/words.h"
 
-enum { PACKET_FRAME_TIMELINE = 76 };
 enum { EXPECTED_DISPLAY = 1, ACTUAL_DISPLAY, EXPECTED_SURFACE, ACTUAL_SURFACE, FRAME_END };
 enum { FRAME_COOKIE = 1, FRAME_TOKEN = 2, PRESENT_DROPPED = 4, MAX_FRAME_ARGS = 16 };
 /* SurfaceFlinger writes a pending fence's time, which is INT64_MAX, as a frame's end. */

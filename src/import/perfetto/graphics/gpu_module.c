@@ -3,7 +3,6 @@
 #include "import/perfetto/module.h"
 #include "model/stats.h"
 
-enum { PACKET_GPU_COUNTERS = 52, PACKET_GPU_MEMORY = 71, INTERNED_GPU_DESCRIPTORS = 47 };
 enum { EVENT_DESCRIPTOR = 1, EVENT_VALUES = 2, EVENT_GPU = 3, EVENT_DESCRIPTOR_IID = 4 };
 
 static const TrackKind counter_kind = {"gpu_counter", "%s", TRACK_OF_GPU, true, "name"};

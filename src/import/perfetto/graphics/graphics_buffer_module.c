@@ -3,7 +3,6 @@
 #include "import/perfetto/message.h"
 #include "import/perfetto/module.h"
 
-enum { PACKET_GRAPHICS_FRAME = 57 };
 enum { FRAME_NUMBER = 1, EVENT_TYPE = 2, LAYER_NAME = 3, DURATION = 4, BUFFER_ID = 5 };
 enum { DEQUEUE = 1, QUEUE = 2, ACQUIRE_FENCE = 4, LATCH = 5, PRESENT_FENCE = 8 };
 

@@ -1,12 +1,11 @@
 /* Writes one Java heap dump. Classes and names come after the objects that use them, so the
  * packets are walked twice: to number the objects and learn the classes, then to write rows. */
+#include "codec/perfetto/profile_fields.h"
 #include "import/perfetto/heap/heap_packets.h"
 #include "import/perfetto/message.h"
 #include "model/heap_ids.h"
 #include "model/heap_import.h"
 #include "model/heap_names.h"
-
-enum { GRAPH_OBJECTS = 2, GRAPH_FIELDS = 4, GRAPH_ROOTS = 7, GRAPH_LOCATIONS = 8, GRAPH_TYPES = 9 };
 
 enum {
     OBJECT_ID = 1,
@@ -97,9 +96,8 @@ static StrId intern_name(const Graph *graph, Bytes name)
 /* A field is "Class.field", perhaps after its type and a space. */
 static void read_name(Graph *graph, const ProtoField *entry)
 {
-    enum { IID = 1, TEXT = 2 };
-    uint64_t iid = proto_find(entry->bytes, IID).value;
-    Bytes text = proto_find(entry->bytes, TEXT).bytes;
+    uint64_t iid = proto_find(entry->bytes, ENTRY_IID).value;
+    Bytes text = proto_find(entry->bytes, ENTRY_TEXT).bytes;
     if (entry->number == GRAPH_LOCATIONS) {
         intmap_put(graph->arena, &graph->locations, iid, intern_name(graph, text).index);
         return;

@@ -1,5 +1,6 @@
 /* Android's heap profilers write nothing at all for an app that is absent or closed to them.
  * The trace's config, processes and packages often tell which it was. */
+#include "codec/perfetto/config_fields.h"
 #include "import/perfetto/heap/heap_packets.h"
 #include "import/perfetto/message.h"
 #include "model/notes.h"
@@ -15,8 +16,8 @@ typedef struct {
 } Profiler;
 
 static const Profiler profilers[] = {
-    {105, 2, true, "the heap profile is empty"},
-    {110, 1, false, "the Java heap was not dumped"},
+    {SOURCE_CONFIG_HEAPPROFD, HEAPPROFD_CONFIG_PROCESSES, true, "the heap profile is empty"},
+    {SOURCE_CONFIG_JAVA_HPROF, JAVA_HPROF_CONFIG_PROCESSES, false, "the Java heap was not dumped"},
 };
 
 typedef enum { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES } Answer;
@@ -76,14 +77,13 @@ static bool has_dump(const Model *model, bool is_native)
 
 static void explain(Model *model, const Profiler *profiler, Bytes trace_config)
 {
-    enum { DATA_SOURCES = 2, SOURCE_CONFIG = 1 };
     Bytes source, target;
     size_t explained = 0;
     bool was_asked = false;
     for (ProtoReader all = proto_reader(trace_config);
-         message_next_bytes(&all, DATA_SOURCES, &source);) {
+         message_next_bytes(&all, TRACE_CONFIG_DATA_SOURCES, &source);) {
         ProtoField config =
-            proto_find(proto_find(source, SOURCE_CONFIG).bytes, profiler->config_field);
+            proto_find(proto_find(source, DATA_SOURCE_CONFIG).bytes, profiler->config_field);
         was_asked |= config.number != 0;
         for (ProtoReader names = proto_reader(config.bytes);
              explained < MAX_TARGETS_EXPLAINED &&

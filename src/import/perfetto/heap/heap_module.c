@@ -1,17 +1,11 @@
 /* Native heap profiles, Java heap graphs, and the names that tools add to them afterwards. */
 #include <inttypes.h>
 
+#include "codec/perfetto/profile_fields.h"
 #include "import/perfetto/heap/heap_packets.h"
 #include "import/perfetto/message.h"
 #include "model/notes.h"
 #include "model/stats.h"
-
-enum {
-    PACKET_PROFILE = 37,
-    PACKET_HEAP_GRAPH = 56,
-    PACKET_MODULE_SYMBOLS = 61,
-    PACKET_DEOBFUSCATION = 64,
-};
 
 static const Stat stat_missing = {"heap_graph_missing_packet", SEVERITY_DATA_LOSS,
                                   "gaps in Java heap dumps"};
@@ -58,7 +52,6 @@ static void close_graph(Heaps *heaps, OpenGraph *open, bool has_ended)
 
 static void read_graph_packet(Heaps *heaps, const Queued *queued)
 {
-    enum { PID = 1, CONTINUED = 5, INDEX = 6 };
     TraceContext *trace = heaps->trace;
     uint64_t *slot = intmap_slot(trace->arena, &heaps->graph_of_writer, queued->sequence->id, NULL);
     if (*slot == 0) {
@@ -68,19 +61,19 @@ static void read_graph_packet(Heaps *heaps, const Queued *queued)
     OpenGraph *open = &heaps->graphs.items[*slot - 1];
     Message packet;
     message_read(&packet, queued->payload);
-    Upid upid = threads_get_process(trace->trackers->threads, message_u32(&packet, PID));
-    uint64_t index = message_uint(&packet, INDEX);
-    if (upid != open->graph.upid || (message_has(&packet, INDEX) && index == 0))
+    Upid upid = threads_get_process(trace->trackers->threads, message_u32(&packet, GRAPH_PID));
+    uint64_t index = message_uint(&packet, GRAPH_INDEX);
+    if (upid != open->graph.upid || (message_has(&packet, GRAPH_INDEX) && index == 0))
         close_graph(heaps, open, false);
     if (open->graph.packets.len == 0)
         open->graph = (HeapGraphPackets){.ts = queued->ts, .upid = upid, .is_complete = true};
-    if (message_has(&packet, INDEX) && index != open->next_index) {
+    if (message_has(&packet, GRAPH_INDEX) && index != open->next_index) {
         stats_add_at(trace->model, &stat_missing, upid, 1);
         open->graph.is_complete = false;
     }
     open->next_index = index + 1;
     VEC_PUSH(trace->arena, &open->graph.packets, queued->payload);
-    if (!message_uint(&packet, CONTINUED))
+    if (!message_uint(&packet, GRAPH_CONTINUED))
         close_graph(heaps, open, true);
 }
 

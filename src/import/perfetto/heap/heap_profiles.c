@@ -2,32 +2,13 @@
  * it needs. The table holds the differences between dumps, with frees as negative rows. */
 #include <inttypes.h>
 
+#include "codec/perfetto/profile_fields.h"
 #include "import/perfetto/heap/heap_packets.h"
 #include "import/perfetto/message.h"
 #include "import/perfetto/samples/callstacks.h"
 #include "model/notes.h"
 #include "model/schema_heap.h"
 #include "model/stats.h"
-
-enum { PROFILE_STRINGS = 1, PROFILE_FRAMES, PROFILE_CALLSTACKS, PROFILE_MAPPINGS, PROFILE_DUMPS };
-enum { PROFILE_CONTINUED = 6, PROFILE_INDEX };
-
-enum {
-    DUMP_PID = 1,
-    DUMP_SAMPLES,
-    DUMP_FROM_STARTUP,
-    DUMP_REJECTED,
-    DUMP_STATS,
-    DUMP_DISCONNECTED,
-    DUMP_OVERRAN,
-    DUMP_CORRUPTED,
-    DUMP_TIMESTAMP,
-    DUMP_HIT_GUARDRAIL,
-    DUMP_HEAP_NAME,
-    DUMP_INTERVAL,
-    DUMP_ASKED_INTERVAL,
-    DUMP_CLIENT_ERROR,
-};
 
 static const Stat stat_missing = {"heapprofd_missing_packet", SEVERITY_DATA_LOSS,
                                   "gaps in native heap profiles"};
@@ -107,13 +88,15 @@ static uint32_t key_of(StrPool *keys, const uint64_t *parts, size_t count)
 
 static Totals read_totals(const Message *sample, const Message *dump)
 {
-    enum { ALLOCATED = 2, FREED = 3, ALLOCATIONS = 5, FREES = 6, PEAK = 8, PEAK_COUNT = 9 };
-    if (!message_has(sample, PEAK))
-        return (Totals){message_uint(sample, ALLOCATIONS), message_uint(sample, ALLOCATED),
-                        message_uint(sample, FREES), message_uint(sample, FREED)};
+    if (!message_has(sample, HEAP_SAMPLE_PEAK))
+        return (Totals){message_uint(sample, HEAP_SAMPLE_ALLOCATIONS),
+                        message_uint(sample, HEAP_SAMPLE_ALLOCATED),
+                        message_uint(sample, HEAP_SAMPLE_FREES),
+                        message_uint(sample, HEAP_SAMPLE_FREED)};
     /* Writers too old to give the interval that was asked for miscounted at the peak. */
     bool can_count = message_uint(dump, DUMP_ASKED_INTERVAL) > 0;
-    return (Totals){can_count ? message_uint(sample, PEAK_COUNT) : 0, message_uint(sample, PEAK)};
+    return (Totals){can_count ? message_uint(sample, HEAP_SAMPLE_PEAK_COUNT) : 0,
+                    message_uint(sample, HEAP_SAMPLE_PEAK)};
 }
 
 static void add_changes(HeapProfiles *profiles, AllocationRow row, Totals *before, Totals now)
@@ -141,14 +124,13 @@ static void add_changes(HeapProfiles *profiles, AllocationRow row, Totals *befor
 
 static void write_part(HeapProfiles *profiles, const Writer *writer, const Part *part)
 {
-    enum { CALLSTACK = 1 };
     TraceContext *trace = profiles->trace;
     HeapDumpRow dump = heap_dump_row(trace->model, part->dump);
     Message header, sample;
     message_read(&header, part->message);
     for (ProtoReader all = proto_reader(part->message);
          message_next(&all, DUMP_SAMPLES, &sample);) {
-        uint64_t iid = message_uint(&sample, CALLSTACK);
+        uint64_t iid = message_uint(&sample, HEAP_SAMPLE_CALLSTACK);
         bool is_own = writer->own && sequence_find(writer->own, INTERNED_CALLSTACKS, iid);
         RowId callsite = callstacks_find(trace, is_own ? writer->own : part->sequence, iid);
         if (callsite == NO_ROW)
@@ -231,7 +213,6 @@ static void read_part(HeapProfiles *profiles, Writer *writer, const Queued *pack
 
 static void read_own_stacks(Arena *arena, Writer *writer, const ProtoField *field)
 {
-    enum { IID = 1 };
     if (!writer->own) {
         Arena *own_arena = arena_new(arena);
         writer->own = ARENA_NEW(own_arena, Sequence);
@@ -243,7 +224,7 @@ static void read_own_stacks(Arena *arena, Writer *writer, const ProtoField *fiel
         sequence_intern(writer->own, INTERNED_MAPPING_PATHS, field->bytes);
     } else if (field->number == PROFILE_CALLSTACKS) {
         sequence_intern(writer->own, INTERNED_CALLSTACKS, field->bytes);
-        VEC_PUSH(arena, &writer->own_callstacks, proto_find(field->bytes, IID).value);
+        VEC_PUSH(arena, &writer->own_callstacks, proto_find(field->bytes, ENTRY_IID).value);
     } else {
         sequence_intern(writer->own,
                         field->number == PROFILE_FRAMES ? INTERNED_FRAMES : INTERNED_MAPPINGS,

@@ -1,28 +1,11 @@
 #include "import/perfetto/kernel/bundle.h"
 
+#include "codec/perfetto/ftrace_catalog.h"
 #include "codec/varints.h"
-#include "import/perfetto/kernel/ftrace_catalog.h"
 #include "model/atrace.h"
 
-enum { EVENT_TIMESTAMP = 1, EVENT_TID = 2, EVENT_FLAGS = 5, PRINT_TEXT = 2 };
 /* Past this many, markers are too varied for a copy of each to pay. */
 enum { MAX_MARKERS = 1 << 18 };
-
-enum {
-    SWITCH_TS = 1,
-    SWITCH_PREV_STATE = 2,
-    SWITCH_TID = 3,
-    SWITCH_PRIORITY = 4,
-    COMPACT_COMMS = 5,
-    SWITCH_COMM = 6,
-    WAKING_TS = 7,
-    WAKING_TID = 8,
-    WAKING_TARGET_CPU = 9,
-    WAKING_PRIORITY = 10,
-    WAKING_COMM = 11,
-    WAKING_FLAGS = 12,
-    COMPACT_FIELD_LIMIT,
-};
 
 static inline void cover(BundleSurvey *survey, int64_t ts)
 {
@@ -58,9 +41,10 @@ static void survey_compact(Bytes compact, BundleSurvey *survey)
 {
     ProtoReader reader = proto_reader(compact);
     for (ProtoField field; proto_next(&reader, &field);) {
-        if ((field.number != SWITCH_TS && field.number != WAKING_TS) || field.bytes.len == 0)
+        if ((field.number != COMPACT_SWITCH_TS && field.number != COMPACT_WAKING_TS) ||
+            field.bytes.len == 0)
             continue;
-        survey->has_lane[field.number == SWITCH_TS ? LANE_SWITCHES : LANE_WAKINGS] = true;
+        survey->has_lane[field.number == COMPACT_SWITCH_TS ? LANE_SWITCHES : LANE_WAKINGS] = true;
         survey_times(field.bytes, survey);
     }
 }
@@ -68,11 +52,11 @@ static void survey_compact(Bytes compact, BundleSurvey *survey)
 static inline void survey_event(Bytes event, BundleSurvey *survey)
 {
     ProtoReader reader = proto_reader(event);
-    ProtoField ts = {.number = EVENT_TIMESTAMP};
-    if (LIKELY(eat_tag(&reader, EVENT_TIMESTAMP, PROTO_VARINT)))
+    ProtoField ts = {.number = KERNEL_EVENT_TIMESTAMP};
+    if (LIKELY(eat_tag(&reader, KERNEL_EVENT_TIMESTAMP, PROTO_VARINT)))
         ts.value = varints_next(&reader, reader.end);
     else
-        ts = proto_find(event, EVENT_TIMESTAMP);
+        ts = proto_find(event, KERNEL_EVENT_TIMESTAMP);
     if (LIKELY(ts.number)) {
         survey->has_lane[LANE_EVENTS] = true;
         cover(survey, (int64_t)ts.value);
@@ -124,10 +108,11 @@ static inline ItemIrq irq_of_flags(uint64_t flags)
 static inline bool decode_event(BundleDecoder *decoder, Bytes event, const Item *place, Item *item)
 {
     ProtoReader reader = proto_reader(event);
-    bool has_ts = eat_tag(&reader, EVENT_TIMESTAMP, PROTO_VARINT);
+    bool has_ts = eat_tag(&reader, KERNEL_EVENT_TIMESTAMP, PROTO_VARINT);
     uint64_t ts = LIKELY(has_ts) ? varints_next(&reader, reader.end) : 0;
-    uint64_t tid =
-        LIKELY(eat_tag(&reader, EVENT_TID, PROTO_VARINT)) ? varints_next(&reader, reader.end) : 0;
+    uint64_t tid = LIKELY(eat_tag(&reader, KERNEL_EVENT_TID, PROTO_VARINT))
+                       ? varints_next(&reader, reader.end)
+                       : 0;
     uint32_t id = 0;
     ItemIrq irq = IRQ_UNRECORDED;
     Bytes message = {0};
@@ -135,11 +120,11 @@ static inline bool decode_event(BundleDecoder *decoder, Bytes event, const Item 
         if (LIKELY(field.type == PROTO_BYTES)) {
             id = MIN_OF(field.number, ITEM_MAX_ID);
             message = field.bytes;
-        } else if (field.number == EVENT_TID) {
+        } else if (field.number == KERNEL_EVENT_TID) {
             tid = field.value;
-        } else if (field.number == EVENT_FLAGS) {
+        } else if (field.number == KERNEL_EVENT_FLAGS) {
             irq = irq_of_flags(field.value);
-        } else if (field.number == EVENT_TIMESTAMP && !has_ts) {
+        } else if (field.number == KERNEL_EVENT_TIMESTAMP && !has_ts) {
             ts = field.value;
             has_ts = true;
         }
@@ -222,12 +207,14 @@ static void decode_compact(BundleDecoder *decoder, Bytes compact, const Item *pl
         else if (field.number < COMPACT_FIELD_LIMIT)
             lists[field.number] = proto_reader(field.bytes);
     }
-    CompactLists switches = {lists[SWITCH_TS], lists[SWITCH_TID], lists[SWITCH_PRIORITY],
-                             lists[SWITCH_COMM], lists[SWITCH_PREV_STATE]};
+    CompactLists switches = {lists[COMPACT_SWITCH_TS], lists[COMPACT_SWITCH_TID],
+                             lists[COMPACT_SWITCH_PRIORITY], lists[COMPACT_SWITCH_COMM],
+                             lists[COMPACT_SWITCH_PREV_STATE]};
     decode_compact_lists(decoder, switches, reader.end, ITEM_COMPACT_SWITCH, place->cpu,
                          lanes[LANE_SWITCHES]);
-    CompactLists wakings = {lists[WAKING_TS],   lists[WAKING_TID],        lists[WAKING_PRIORITY],
-                            lists[WAKING_COMM], lists[WAKING_TARGET_CPU], lists[WAKING_FLAGS]};
+    CompactLists wakings = {lists[COMPACT_WAKING_TS],         lists[COMPACT_WAKING_TID],
+                            lists[COMPACT_WAKING_PRIORITY],   lists[COMPACT_WAKING_COMM],
+                            lists[COMPACT_WAKING_TARGET_CPU], lists[COMPACT_WAKING_FLAGS]};
     decode_compact_lists(decoder, wakings, reader.end, ITEM_COMPACT_WAKING, place->cpu,
                          lanes[LANE_WAKINGS]);
 }

@@ -1,21 +1,8 @@
 /* Reads an FtraceEventBundle: one CPU's kernel events over a short time. */
 #pragma once
 
+#include "codec/perfetto/ftrace_fields.h"
 #include "import/perfetto/timeline.h"
-
-enum {
-    BUNDLE_CPU = 1,
-    BUNDLE_EVENT = 2,
-    BUNDLE_LOST_EVENTS = 3,
-    BUNDLE_COMPACT_SCHED = 4,
-    BUNDLE_CLOCK = 5,
-    BUNDLE_CLOCK_READING = 6,
-    BUNDLE_BOOT_READING = 7,
-    BUNDLE_ERROR = 8,
-    BUNDLE_LAST_READ_TS = 9,
-    BUNDLE_PREVIOUS_END_TS = 10,
-    BUNDLE_EVENT_DESCRIPTOR = 11,
-};
 
 /* Times are on the bundle's own clock. */
 typedef struct {

@@ -1,12 +1,14 @@
 #include "import/perfetto/kernel/ftrace_raw.h"
 
+#include "codec/perfetto/ftrace_fields.h"
 #include "import/perfetto/kernel/kernel_event.h"
+#include "import/perfetto/proto_schema.h"
 
 enum { MAX_FIELD_NUMBER = 255 };
 
 typedef struct {
     StrId key;
-    FieldType type;
+    CatalogType type;
 } FieldLayout;
 
 typedef struct {
@@ -30,7 +32,7 @@ RawEvents *raw_events_new(Arena *arena, Model *model)
 }
 
 static void set_field(RawEvents *raw, EventLayout *layout, uint32_t number, Bytes name,
-                      FieldType type)
+                      CatalogType type)
 {
     if (number > MAX_FIELD_NUMBER)
         return;
@@ -56,16 +58,15 @@ static EventLayout *layout_of(RawEvents *raw, uint32_t id)
 
 void raw_events_describe(RawEvents *raw, uint32_t id, Bytes descriptor)
 {
-    enum { MESSAGE_NAME = 1, MESSAGE_FIELDS = 2 };
-    enum { NAME = 1, NUMBER = 3, TYPE = 5 };
-    enum { TYPE_INT64 = 3, TYPE_INT32 = 5 };
     EventLayout *layout = layout_of(raw, id);
-    layout->name = model_intern(raw->model, proto_find(descriptor, MESSAGE_NAME).bytes);
+    layout->name = model_intern(raw->model, proto_find(descriptor, DESCRIPTOR_NAME).bytes);
     Message field;
-    for (ProtoReader all = proto_reader(descriptor); message_next(&all, MESSAGE_FIELDS, &field);) {
-        uint64_t type = message_uint(&field, TYPE);
-        set_field(raw, layout, message_u32(&field, NUMBER), message_bytes(&field, NAME),
-                  type == TYPE_INT64 || type == TYPE_INT32 ? FIELD_SIGNED : FIELD_UNSIGNED);
+    for (ProtoReader all = proto_reader(descriptor);
+         message_next(&all, DESCRIPTOR_FIELDS, &field);) {
+        uint64_t type = message_uint(&field, DECLARED_TYPE);
+        set_field(raw, layout, message_u32(&field, DECLARED_NUMBER),
+                  message_bytes(&field, DECLARED_NAME),
+                  type == WIRE_INT64 || type == WIRE_INT32 ? CATALOG_SIGNED : CATALOG_UNSIGNED);
     }
 }
 
@@ -73,7 +74,7 @@ static FieldLayout field_of(RawEvents *raw, EventLayout *layout, uint32_t number
 {
     if (UNLIKELY(number >= layout->fields.len || !layout->fields.items[number].key.index))
         set_field(raw, layout, number, bytes_of(arena_printf(raw->arena, "field_%u", number)),
-                  FIELD_SIGNED);
+                  CATALOG_SIGNED);
     return layout->fields.items[number];
 }
 
@@ -88,36 +89,34 @@ static void add_row(RawEvents *raw, const Item *item, StrId name, Utid utid, int
 /* Before traces could describe new events, each such event carried its own names. */
 static void add_self_named(RawEvents *raw, const Item *item, Bytes event, Utid utid)
 {
-    enum { EVENT_NAME = 1, FIELDS = 2 };
-    enum { NAME = 1, TEXT = 3, SIGNED = 4, UNSIGNED = 5 };
     Model *model = raw->model;
     Message field;
-    for (ProtoReader all = proto_reader(event); message_next(&all, FIELDS, &field);) {
-        StrId key = model_intern(model, message_bytes(&field, NAME));
-        int64_t number = message_int(&field, message_has(&field, SIGNED) ? SIGNED : UNSIGNED);
+    for (ProtoReader all = proto_reader(event); message_next(&all, GENERIC_FIELDS, &field);) {
+        StrId key = model_intern(model, message_bytes(&field, GENERIC_FIELD_NAME));
+        int64_t number = message_int(
+            &field, message_has(&field, GENERIC_SIGNED) ? GENERIC_SIGNED : GENERIC_UNSIGNED);
         VEC_PUSH(raw->arena, &raw->args,
-                 message_has(&field, TEXT)
-                     ? arg_text(key, model_intern(model, message_bytes(&field, TEXT)))
+                 message_has(&field, GENERIC_TEXT)
+                     ? arg_text(key, model_intern(model, message_bytes(&field, GENERIC_TEXT)))
                      : arg_int(key, number));
     }
-    add_row(raw, item, model_intern(model, proto_find(event, EVENT_NAME).bytes), utid, 0);
+    add_row(raw, item, model_intern(model, proto_find(event, GENERIC_NAME).bytes), utid, 0);
 }
 
 static Arg arg_of(RawEvents *raw, FieldLayout layout, const ProtoField *field,
                   const Sequence *sequence)
 {
-    enum { SYMBOL_NAME = 2 };
     if (field->type == PROTO_BYTES)
         return arg_text(layout.key, model_intern(raw->model, field->bytes));
     /* The entry's cached id belongs to another model's strings. */
-    const Interned *symbol = layout.type == FIELD_SYMBOL
+    const Interned *symbol = layout.type == CATALOG_SYMBOL
                                  ? sequence_find(sequence, INTERNED_KERNEL_SYMBOLS, field->value)
                                  : NULL;
     if (symbol)
         return arg_text(layout.key,
-                        model_intern(raw->model, proto_find(symbol->message, SYMBOL_NAME).bytes));
-    return layout.type == FIELD_SIGNED ? arg_int(layout.key, (int64_t)field->value)
-                                       : arg_unsigned(layout.key, field->value);
+                        model_intern(raw->model, proto_find(symbol->message, ENTRY_TEXT).bytes));
+    return layout.type == CATALOG_SIGNED ? arg_int(layout.key, (int64_t)field->value)
+                                         : arg_unsigned(layout.key, field->value);
 }
 
 void raw_events_add(RawEvents *raw, const Item *item, Utid utid, const Sequence *sequence)
@@ -163,11 +162,10 @@ void raw_events_add_switch(RawEvents *raw, const Item *item, const RawThread *pr
 
 void raw_events_add_waking(RawEvents *raw, const Item *item, Utid waker)
 {
-    enum { COMM = 1, TID = 2, PRIORITY = 3, TARGET_CPU = 5 };
     const EventLayout *layout = layout_of(raw, FTRACE_SCHED_WAKING);
-    push_text(raw, layout, COMM, item_name(item));
-    push_int(raw, layout, TID, item->tid);
-    push_int(raw, layout, PRIORITY, item->compact.priority);
-    push_int(raw, layout, TARGET_CPU, item->id);
+    push_text(raw, layout, WAKE_COMM, item_name(item));
+    push_int(raw, layout, WAKE_TID, item->tid);
+    push_int(raw, layout, WAKE_PRIORITY, item->compact.priority);
+    push_int(raw, layout, WAKE_TARGET_CPU, item->id);
     add_row(raw, item, layout->name, waker, item->compact.bits);
 }

@@ -3,11 +3,9 @@
  * it in `all_kernel_groups`. */
 #pragma once
 
-#include "import/perfetto/kernel/ftrace_catalog.h"
+#include "codec/perfetto/ftrace_catalog.h"
 #include "import/perfetto/message.h"
 #include "import/perfetto/module.h"
-
-enum { INTERNED_KERNEL_SYMBOLS = 26 };
 
 typedef struct {
     Trackers *trackers;

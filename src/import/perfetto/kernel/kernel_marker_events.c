@@ -36,7 +36,6 @@ static SliceEvent syscall_event(const KernelEvent *event, StrId name)
 
 static void on_print(const KernelEvent *event)
 {
-    enum { TEXT = 2 };
     Markers *markers = event->state;
     /* A marker is written from inside write(2), whose slice could not enclose the marker's. */
     if (UNLIKELY(markers->writing.len) && intmap_remove(&markers->writing, event->utid)) {
@@ -44,7 +43,7 @@ static void on_print(const KernelEvent *event)
         slices_end(event->trackers->slices, &call);
     }
     atrace_write(event->trackers->atrace, event->ts, event->tid,
-                 message_bytes(&event->fields, TEXT));
+                 message_bytes(&event->fields, PRINT_TEXT));
 }
 
 static void on_driver_marker(const KernelEvent *event)

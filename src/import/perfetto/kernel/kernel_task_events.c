@@ -3,21 +3,19 @@
 
 static void on_waking(const KernelEvent *event)
 {
-    enum { COMM = 1, TID = 2 };
-    Utid utid = event_thread(event, TID);
-    threads_set_name(event->trackers->threads, utid, event_text(event, COMM),
+    Utid utid = event_thread(event, WAKE_TID);
+    threads_set_name(event->trackers->threads, utid, event_text(event, WAKE_COMM),
                      THREAD_NAME_KERNEL_EVENT);
     sched_waking(event->trackers->sched, event->ts, utid, event->utid, event->irq_context);
 }
 
 static void on_wakeup(const KernelEvent *event)
 {
-    enum { TID = 2 };
     SchedWakeup wakeup = {
         .ts = event->ts,
         .irq_context = event->irq_context,
         .cpu = event->cpu,
-        .tid = event_u32(event, TID),
+        .tid = event_u32(event, WAKE_TID),
         .waker = event->utid,
     };
     sched_wakeup(event->trackers->sched, &wakeup);

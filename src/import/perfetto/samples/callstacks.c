@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "codec/perfetto/profile_fields.h"
 #include "import/perfetto/message.h"
 #include "model/stats.h"
 
@@ -32,9 +33,8 @@ static RowId find_row(TraceContext *trace, Sequence *sequence, uint32_t field, u
 
 static Bytes interned_bytes(const Sequence *sequence, uint32_t field, uint64_t iid)
 {
-    enum { STRING = 2 };
     const Interned *entry = sequence_find(sequence, field, iid);
-    return entry ? proto_find(entry->message, STRING).bytes : (Bytes){0};
+    return entry ? proto_find(entry->message, ENTRY_TEXT).bytes : (Bytes){0};
 }
 
 /* Some writers give the id as hex text already. */
@@ -52,7 +52,6 @@ static void write_build_id(Out *out, Bytes id)
 
 static RowId read_mapping(TraceContext *trace, Sequence *sequence, Bytes bytes)
 {
-    enum { BUILD_ID = 2, START_OFFSET = 3, START = 4, END = 5, BIAS = 6, PATH = 7, OFFSET = 8 };
     enum { MAX_PATH_LENGTH = 64 * 1024 };
     Message mapping;
     message_read(&mapping, bytes);
@@ -60,7 +59,7 @@ static RowId read_mapping(TraceContext *trace, Sequence *sequence, Bytes bytes)
     Arena *scratch = arena_new(trace->arena);
     Out *text = out_to_memory(scratch);
     uint64_t part;
-    for (MessageInts parts = message_ints(bytes, PATH);
+    for (MessageInts parts = message_ints(bytes, MAPPING_PATH_PARTS);
          text->len < MAX_PATH_LENGTH && message_next_int(&parts, &part);) {
         Bytes name = interned_bytes(sequence, INTERNED_MAPPING_PATHS, part);
         if (text->len || !bytes_starts_with(name, "/"))
@@ -71,15 +70,15 @@ static RowId read_mapping(TraceContext *trace, Sequence *sequence, Bytes bytes)
     row.kind = bytes_is(out_contents(text), "/kernel") ? MAPPING_KERNEL
                                                        : stacks_guess_kind(out_contents(text));
     text->len = 0;
-    write_build_id(text,
-                   interned_bytes(sequence, INTERNED_BUILD_IDS, message_uint(&mapping, BUILD_ID)));
+    write_build_id(text, interned_bytes(sequence, INTERNED_BUILD_IDS,
+                                        message_uint(&mapping, MAPPING_BUILD_ID)));
     row.build_id = model_intern(trace->model, out_contents(text));
     arena_free(scratch);
-    row.exact_offset = message_int(&mapping, OFFSET);
-    row.start_offset = message_int(&mapping, START_OFFSET);
-    row.start = message_int(&mapping, START);
-    row.end = message_int(&mapping, END);
-    row.load_bias = message_int(&mapping, BIAS);
+    row.exact_offset = message_int(&mapping, MAPPING_EXACT_OFFSET);
+    row.start_offset = message_int(&mapping, MAPPING_START_OFFSET);
+    row.start = message_int(&mapping, MAPPING_START);
+    row.end = message_int(&mapping, MAPPING_END);
+    row.load_bias = message_int(&mapping, MAPPING_LOAD_BIAS);
     /* Only native code has a build id, and older Android names just the APK that holds it. */
     if (row.kind == MAPPING_DEX && model_text(trace->model, row.build_id).len)
         row.kind = MAPPING_NATIVE;
@@ -107,11 +106,10 @@ static RowId unmapped(TraceContext *trace)
 
 static RowId read_frame(TraceContext *trace, Sequence *sequence, Bytes bytes)
 {
-    enum { NAME = 2, MAPPING = 3, REL_PC = 4, SOURCE_PATH = 5, LINE = 6 };
     Model *model = trace->model;
     Message frame;
     message_read(&frame, bytes);
-    uint64_t mapping_iid = message_uint(&frame, MAPPING);
+    uint64_t mapping_iid = message_uint(&frame, FRAME_MAPPING);
     RowId mapping = mapping_iid == 0 && !sequence_find(sequence, INTERNED_MAPPINGS, 0)
                         ? unmapped(trace)
                         : find_row(trace, sequence, INTERNED_MAPPINGS, mapping_iid, read_mapping,
@@ -119,28 +117,29 @@ static RowId read_frame(TraceContext *trace, Sequence *sequence, Bytes bytes)
     if (mapping == NO_ROW)
         return NO_ROW;
     StrId name =
-        sequence_text(sequence, model, INTERNED_FUNCTION_NAMES, message_uint(&frame, NAME));
-    RowId row = stacks_frame(trace->stacks, mapping, message_uint(&frame, REL_PC), name);
+        sequence_text(sequence, model, INTERNED_FUNCTION_NAMES, message_uint(&frame, FRAME_NAME));
+    RowId row = stacks_frame(trace->stacks, mapping, message_uint(&frame, FRAME_ADDRESS), name);
     StrId file = NO_STR;
-    if (message_has(&frame, SOURCE_PATH))
+    if (message_has(&frame, FRAME_SOURCE_PATH))
         file = sequence_text(sequence, model, INTERNED_SOURCE_PATHS,
-                             message_uint(&frame, SOURCE_PATH));
+                             message_uint(&frame, FRAME_SOURCE_PATH));
     add_source_line(model, row, file,
-                    message_has(&frame, LINE) ? message_int(&frame, LINE) : CELL_NULL);
+                    message_has(&frame, FRAME_LINE) ? message_int(&frame, FRAME_LINE) : CELL_NULL);
     return row;
 }
 
 static RowId read_callstack(TraceContext *trace, Sequence *sequence, Bytes bytes)
 {
-    enum { FRAMES = 2 };
     size_t remaining = 0;
     uint64_t iid;
-    for (MessageInts frames = message_ints(bytes, FRAMES); message_next_int(&frames, &iid);)
+    for (MessageInts frames = message_ints(bytes, CALLSTACK_FRAMES);
+         message_next_int(&frames, &iid);)
         remaining++;
     if (remaining == 0)
         stats_add(trace->model, &stat_empty, 1);
     RowId callsite = NO_ROW;
-    for (MessageInts frames = message_ints(bytes, FRAMES); message_next_int(&frames, &iid);) {
+    for (MessageInts frames = message_ints(bytes, CALLSTACK_FRAMES);
+         message_next_int(&frames, &iid);) {
         if (remaining-- > STACKS_MAX_DEPTH)
             continue;
         RowId frame = find_row(trace, sequence, INTERNED_FRAMES, iid, read_frame, &stat_no_frame);

@@ -3,17 +3,6 @@
 
 #include "import/perfetto/module.h"
 
-/* The fields of InternedData that describe stacks. */
-enum {
-    INTERNED_FUNCTION_NAMES = 5,
-    INTERNED_FRAMES = 6,
-    INTERNED_CALLSTACKS = 7,
-    INTERNED_BUILD_IDS = 16,
-    INTERNED_MAPPING_PATHS = 17,
-    INTERNED_SOURCE_PATHS = 18,
-    INTERNED_MAPPINGS = 19,
-};
-
 /* The innermost callsite. NO_ROW, and counted, if the stack is empty or a part of it is missing. */
 RowId callstacks_find(TraceContext *trace, Sequence *sequence, uint64_t iid);
 /* For an InlineCallstack message. */

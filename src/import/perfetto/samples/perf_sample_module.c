@@ -4,7 +4,6 @@
 #include "import/perfetto/samples/callstacks.h"
 #include "model/stats.h"
 
-enum { PACKET_PERF_SAMPLE = 66, DEFAULTS_PERF_SAMPLE = 12 };
 enum {
     SAMPLE_CPU = 1,
     SAMPLE_PID = 2,

@@ -2,7 +2,7 @@
 #include "import/perfetto/message.h"
 #include "import/perfetto/samples/callstacks.h"
 
-enum { PACKET_STACK_SAMPLE = 135, DEFAULTS_STACK_SAMPLE = 100, DEFAULTS_COUNTER = 2 };
+enum { DEFAULTS_COUNTER = 2 };
 /* Each of these is followed by the field that gives the same by iid. */
 enum {
     SAMPLE_TASK = 1,
@@ -12,7 +12,6 @@ enum {
     SAMPLE_COUNTER = 9
 };
 enum { SAMPLE_WEIGHT = 11 };
-enum { INTERNED_TASKS = 48, INTERNED_PLACES = 49, INTERNED_COUNTERS = 50 };
 enum { COUNTER_NAME = 2, COUNTER_UNIT = 3, COUNTER_MULTIPLIER = 5 };
 enum { UNIT_NANOSECONDS = 1, UNIT_CYCLES = 2, UNIT_OF_BYTES = 4 };
 

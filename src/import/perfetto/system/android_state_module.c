@@ -3,8 +3,6 @@
 #include "import/perfetto/module.h"
 #include "model/stats.h"
 
-enum { PACKET_PACKAGES = 47, PACKET_DISPLAY_STATE = 70, PACKET_PROPERTIES = 86 };
-
 static const Stat stat_unreadable = {"packages_list_has_read_errors", SEVERITY_ERROR,
                                      "failures to read or parse the list of packages", true};
 

@@ -5,8 +5,6 @@
 #include "import/perfetto/module.h"
 #include "model/stats.h"
 
-enum { PACKET_ENERGY = 77, PACKET_RESIDENCY = 91, PACKET_WAKELOCKS = 115 };
-
 static const TrackKind consumer_kind = {"android_energy_estimation_breakdown", "%s", TRACK_GLOBAL,
                                         true, .number_key = "energy_consumer_id"};
 static const TrackKind app_kind = {"android_energy_estimation_breakdown_per_uid", "%s",

@@ -3,7 +3,6 @@
 #include "import/perfetto/module.h"
 #include "model/stats.h"
 
-enum { PACKET_ANDROID_LOG = 39 };
 enum {
     LOG_PID = 2,
     LOG_TID = 3,

@@ -1,19 +1,11 @@
 /* What a trace says of its device, its configuration and its session. */
 #include <stdio.h>
 
+#include "codec/perfetto/config_fields.h"
+#include "codec/perfetto/system_fields.h"
 #include "import/perfetto/kernel/ftrace.h"
 #include "import/perfetto/message.h"
 #include "model/notes.h"
-
-enum {
-    PACKET_TRACE_CONFIG = 33,
-    PACKET_SYSTEM_INFO = 45,
-    PACKET_TRIGGER = 46,
-    PACKET_CPU_INFO = 67,
-    PACKET_SERVICE_EVENT = 69,
-    PACKET_TRACE_UUID = 89,
-    PACKET_CLONE_TRIGGER = 113,
-};
 
 static const TrackKind trigger_kind = {"triggers", "Trace Triggers"};
 
@@ -53,32 +45,31 @@ static void read_fingerprint(Model *model, Bytes fingerprint)
 
 static void read_system_info(Model *model, Bytes bytes)
 {
-    enum { UTSNAME = 1, FINGERPRINT = 2 };
     static const char *const uname_names[] = {
-        [1] = METADATA_SYSTEM,
-        [2] = "system_version",
-        [3] = METADATA_RELEASE,
-        [4] = METADATA_MACHINE,
+        [UTSNAME_SYSTEM] = METADATA_SYSTEM,
+        [UTSNAME_VERSION] = "system_version",
+        [UTSNAME_RELEASE] = METADATA_RELEASE,
+        [UTSNAME_MACHINE] = METADATA_MACHINE,
     };
     static const char *const names[] = {
-        [FINGERPRINT] = METADATA_FINGERPRINT,
-        [4] = "tracing_service_version",
-        [5] = METADATA_SDK_VERSION,
-        [6] = "system_page_size",
-        [7] = "timezone_off_mins",
-        [8] = "system_cpu_count",
-        [9] = "android_soc_model",
-        [10] = "android_hardware_revision",
-        [11] = "android_storage_model",
-        [12] = "android_ram_model",
-        [13] = "android_guest_soc_model",
-        [14] = METADATA_MANUFACTURER,
-        [16] = "system_ram_bytes",
+        [INFO_FINGERPRINT] = METADATA_FINGERPRINT,
+        [INFO_SERVICE_VERSION] = "tracing_service_version",
+        [INFO_SDK_VERSION] = METADATA_SDK_VERSION,
+        [INFO_PAGE_SIZE] = "system_page_size",
+        [INFO_TIME_ZONE] = "timezone_off_mins",
+        [INFO_CPUS] = "system_cpu_count",
+        [INFO_SOC_MODEL] = "android_soc_model",
+        [INFO_HARDWARE_REVISION] = "android_hardware_revision",
+        [INFO_STORAGE_MODEL] = "android_storage_model",
+        [INFO_RAM_MODEL] = "android_ram_model",
+        [INFO_GUEST_SOC_MODEL] = "android_guest_soc_model",
+        [INFO_MANUFACTURER] = METADATA_MANUFACTURER,
+        [INFO_RAM_BYTES] = "system_ram_bytes",
     };
     Message info, uname;
     message_read(&info, bytes);
-    message_read(&uname, message_bytes(&info, UTSNAME));
-    read_fingerprint(model, message_bytes(&info, FINGERPRINT));
+    message_read(&uname, message_bytes(&info, INFO_UTSNAME));
+    read_fingerprint(model, message_bytes(&info, INFO_FINGERPRINT));
     copy_fields(model, &uname, uname_names, COUNT_OF(uname_names));
     copy_fields(model, &info, names, COUNT_OF(names));
 }
@@ -128,10 +119,10 @@ static void read_cpu_info(Model *model, Bytes bytes)
 static void read_service_event(Model *model, const Packet *packet, Bytes bytes)
 {
     static const char *const names[] = {
-        [1] = "all_data_source_started_ns",
-        [2] = METADATA_TRACING_STARTED,
-        [3] = "all_data_source_flushed_ns",
-        [5] = "tracing_disabled_ns",
+        [SERVICE_ALL_SOURCES_STARTED] = "all_data_source_started_ns",
+        [SERVICE_TRACING_STARTED] = METADATA_TRACING_STARTED,
+        [SERVICE_ALL_SOURCES_FLUSHED] = "all_data_source_flushed_ns",
+        [SERVICE_TRACING_DISABLED] = "tracing_disabled_ns",
     };
     Message event;
     message_read(&event, bytes);
@@ -161,23 +152,21 @@ static void append_each(Model *model, const char *name, Bytes message, uint32_t 
 
 static void read_config(Model *model, Bytes bytes)
 {
-    enum { DATA_SOURCES = 2, DURATION_MS = 3, SESSION_NAME = 22, UUID_HIGH = 27, UUID_LOW = 28 };
-    enum { SOURCE_CONFIG = 1 };
-    enum { SOURCE_NAME = 1, SOURCE_FTRACE = 100 };
-    enum { EVENTS = 1, CATEGORIES = 2, APPS = 3 };
-    static const char *const names[] = {
-        [DURATION_MS] = "config_duration_ms", [SESSION_NAME] = "unique_session_name"};
+    static const char *const names[] = {[TRACE_CONFIG_DURATION_MS] = "config_duration_ms",
+                                        [TRACE_CONFIG_SESSION_NAME] = "unique_session_name"};
     Message config, source;
     message_read(&config, bytes);
     copy_fields(model, &config, names, COUNT_OF(names));
-    set_uuid(model, message_uint(&config, UUID_HIGH), message_uint(&config, UUID_LOW));
-    for (ProtoReader all = proto_reader(bytes); message_next(&all, DATA_SOURCES, &source);) {
-        Bytes settings = message_bytes(&source, SOURCE_CONFIG);
-        Bytes ftrace = proto_find(settings, SOURCE_FTRACE).bytes;
-        append_each(model, "config_data_source", settings, SOURCE_NAME);
-        append_each(model, "config_ftrace_event", ftrace, EVENTS);
-        append_each(model, "config_atrace_category", ftrace, CATEGORIES);
-        append_each(model, "config_atrace_app", ftrace, APPS);
+    set_uuid(model, message_uint(&config, TRACE_CONFIG_UUID_HIGH),
+             message_uint(&config, TRACE_CONFIG_UUID_LOW));
+    for (ProtoReader all = proto_reader(bytes);
+         message_next(&all, TRACE_CONFIG_DATA_SOURCES, &source);) {
+        Bytes settings = message_bytes(&source, DATA_SOURCE_CONFIG);
+        Bytes ftrace = proto_find(settings, SOURCE_CONFIG_FTRACE).bytes;
+        append_each(model, "config_data_source", settings, SOURCE_CONFIG_NAME);
+        append_each(model, "config_ftrace_event", ftrace, FTRACE_CONFIG_EVENTS);
+        append_each(model, "config_atrace_category", ftrace, FTRACE_CONFIG_CATEGORIES);
+        append_each(model, "config_atrace_app", ftrace, FTRACE_CONFIG_APPS);
     }
 }
 

@@ -6,7 +6,6 @@
 #include "import/perfetto/module.h"
 #include "model/stats.h"
 
-enum { PACKET_BATTERY = 38, PACKET_POWER_RAILS = 40 };
 enum { RAILS_DESCRIPTORS = 1, RAILS_READINGS = 2, RAILS_SESSION = 3 };
 
 static const TrackKind battery_kind = {"battery_counter", "batt.%s", TRACK_GLOBAL, true,

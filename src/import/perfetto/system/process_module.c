@@ -1,38 +1,37 @@
 /* What the recorder read from /proc: processes, their threads and their memory. */
+#include "codec/perfetto/system_fields.h"
 #include "import/perfetto/message.h"
 #include "import/perfetto/module.h"
 
-enum { PACKET_PROCESS_TREE = 2, PACKET_PROCESS_STATS = 9 };
 enum { KTHREADD_PID = 2, BYTES_PER_KB = 1024 };
 
 static const TrackKind smaps_kind = {"smaps", "mem.smaps.%s", TRACK_OF_PROCESS, true, "smaps_key"};
 static const TrackKind runtime_kind = {"proc_stat_runtime", "runtime.%s", TRACK_OF_PROCESS, true,
                                        "proc_stat_runtime_key"};
 
-/* By the field of ProcessStats.Process. */
 static const struct {
     const TrackKind *kind;
     const char *label;
     double scale;
 } polled_fields[] = {
-    [2] = {&track_kind_process_memory, "virt", BYTES_PER_KB},
-    [3] = {&track_kind_process_memory, "rss", BYTES_PER_KB},
-    [4] = {&track_kind_process_memory, "rss.anon", BYTES_PER_KB},
-    [5] = {&track_kind_process_memory, "rss.file", BYTES_PER_KB},
-    [6] = {&track_kind_process_memory, "rss.shmem", BYTES_PER_KB},
-    [7] = {&track_kind_process_memory, "swap", BYTES_PER_KB},
-    [8] = {&track_kind_process_memory, "locked", BYTES_PER_KB},
-    [9] = {&track_kind_process_memory, "rss.watermark", BYTES_PER_KB},
-    [10] = {&track_kind_oom_score_adj, NULL, 1},
-    [16] = {&smaps_kind, "rss", BYTES_PER_KB},
-    [17] = {&smaps_kind, "pss", BYTES_PER_KB},
-    [18] = {&smaps_kind, "pss.anon", BYTES_PER_KB},
-    [19] = {&smaps_kind, "pss.file", BYTES_PER_KB},
-    [20] = {&smaps_kind, "pss.smem", BYTES_PER_KB},
-    [21] = {&runtime_kind, "user_ns", 1},
-    [22] = {&runtime_kind, "kernel_ns", 1},
-    [23] = {&smaps_kind, "swap.pss", BYTES_PER_KB},
-    [24] = {&track_kind_process_memory, "dmabuf_rss", BYTES_PER_KB},
+    [POLLED_VIRTUAL] = {&track_kind_process_memory, "virt", BYTES_PER_KB},
+    [POLLED_RSS] = {&track_kind_process_memory, "rss", BYTES_PER_KB},
+    [POLLED_RSS_ANON] = {&track_kind_process_memory, "rss.anon", BYTES_PER_KB},
+    [POLLED_RSS_FILE] = {&track_kind_process_memory, "rss.file", BYTES_PER_KB},
+    [POLLED_RSS_SHMEM] = {&track_kind_process_memory, "rss.shmem", BYTES_PER_KB},
+    [POLLED_SWAP] = {&track_kind_process_memory, "swap", BYTES_PER_KB},
+    [POLLED_LOCKED] = {&track_kind_process_memory, "locked", BYTES_PER_KB},
+    [POLLED_PEAK_RSS] = {&track_kind_process_memory, "rss.watermark", BYTES_PER_KB},
+    [POLLED_OOM_SCORE] = {&track_kind_oom_score_adj, NULL, 1},
+    [POLLED_SMAPS_RSS] = {&smaps_kind, "rss", BYTES_PER_KB},
+    [POLLED_PSS] = {&smaps_kind, "pss", BYTES_PER_KB},
+    [POLLED_PSS_ANON] = {&smaps_kind, "pss.anon", BYTES_PER_KB},
+    [POLLED_PSS_FILE] = {&smaps_kind, "pss.file", BYTES_PER_KB},
+    [POLLED_PSS_SHMEM] = {&smaps_kind, "pss.smem", BYTES_PER_KB},
+    [POLLED_USER_NS] = {&runtime_kind, "user_ns", 1},
+    [POLLED_KERNEL_NS] = {&runtime_kind, "kernel_ns", 1},
+    [POLLED_SWAP_PSS] = {&smaps_kind, "swap.pss", BYTES_PER_KB},
+    [POLLED_DMABUF_RSS] = {&track_kind_process_memory, "dmabuf_rss", BYTES_PER_KB},
 };
 
 typedef struct {
@@ -61,13 +60,13 @@ static Bytes without_current_work(Bytes name)
 
 static void read_names(Processes *processes, Upid upid, Bytes bytes, bool is_kernel_thread)
 {
-    enum { ARGUMENTS = 3 };
     Model *model = processes->trace->model;
     Out *line = processes->command_line;
     Bytes argument, name = {0};
     size_t count = 0;
     line->len = 0;
-    for (ProtoReader all = proto_reader(bytes); message_next_bytes(&all, ARGUMENTS, &argument);) {
+    for (ProtoReader all = proto_reader(bytes);
+         message_next_bytes(&all, PROCESS_COMMAND_LINE, &argument);) {
         if (count++ == 0)
             name = argument = is_kernel_thread ? without_current_work(argument) : argument;
         else
@@ -84,30 +83,29 @@ static void read_names(Processes *processes, Upid upid, Bytes bytes, bool is_ker
 
 static void read_process(Processes *processes, Bytes bytes)
 {
-    enum { PID = 1, PARENT = 2, ARGUMENTS = 3, UID = 5, START = 7, IS_KERNEL = 8, IS_COMM = 9 };
     Model *model = processes->trace->model;
     Threads *threads = processes->trace->trackers->threads;
     Message process;
     message_read(&process, bytes);
-    if (!message_has(&process, ARGUMENTS))
+    if (!message_has(&process, PROCESS_COMMAND_LINE))
         return;
-    Upid parent = threads_get_process(threads, message_u32(&process, PARENT));
-    Upid upid = threads_get_process(threads, message_u32(&process, PID));
+    Upid parent = threads_get_process(threads, message_u32(&process, PROCESS_PARENT));
+    Upid upid = threads_get_process(threads, message_u32(&process, PROCESS_PID));
     threads_set_parent(threads, upid, parent);
-    read_names(processes, upid, bytes, message_u32(&process, PARENT) == KTHREADD_PID);
-    if (message_uint(&process, IS_COMM))
-        threads_set_name(threads, threads_get(threads, message_u32(&process, PID)),
+    read_names(processes, upid, bytes, message_u32(&process, PROCESS_PARENT) == KTHREADD_PID);
+    if (message_uint(&process, PROCESS_COMMAND_LINE_IS_NAME))
+        threads_set_name(threads, threads_get(threads, message_u32(&process, PROCESS_PID)),
                          process_cmdline(model, upid), THREAD_NAME_PROCESS_TREE);
-    if (message_has(&process, UID))
-        threads_set_uid(threads, upid, message_u32(&process, UID));
+    if (message_has(&process, PROCESS_UID))
+        threads_set_uid(threads, upid, message_u32(&process, PROCESS_UID));
     int64_t ts;
-    if (message_has(&process, START) && process_start_ts(model, upid) == CELL_NULL &&
-        trace_convert_time(processes->trace, TRACE_CLOCK_BOOTTIME, message_int(&process, START),
-                           &ts))
+    if (message_has(&process, PROCESS_START) && process_start_ts(model, upid) == CELL_NULL &&
+        trace_convert_time(processes->trace, TRACE_CLOCK_BOOTTIME,
+                           message_int(&process, PROCESS_START), &ts))
         process_set_start_ts(model, upid, ts);
-    if (message_has(&process, IS_KERNEL)) {
-        Arg is_kernel =
-            arg_bool(model_intern(model, BYTES("is_kthread")), message_uint(&process, IS_KERNEL));
+    if (message_has(&process, PROCESS_IS_KERNEL)) {
+        Arg is_kernel = arg_bool(model_intern(model, BYTES("is_kthread")),
+                                 message_uint(&process, PROCESS_IS_KERNEL));
         process_set_arg_set_id(model, upid,
                                args_extend(model, process_arg_set_id(model, upid), &is_kernel, 1));
     }
@@ -115,14 +113,14 @@ static void read_process(Processes *processes, Bytes bytes)
 
 static void read_thread(Processes *processes, const Message *thread)
 {
-    enum { TID = 1, NAME = 2, PID = 3 };
     Model *model = processes->trace->model;
     Threads *threads = processes->trace->trackers->threads;
-    Utid utid = threads_get_in(threads, message_u32(thread, TID), message_u32(thread, PID));
-    if (!message_has(thread, NAME))
+    Utid utid =
+        threads_get_in(threads, message_u32(thread, THREAD_TID), message_u32(thread, THREAD_PID));
+    if (!message_has(thread, THREAD_NAME))
         return;
     Upid parent = process_parent_upid(model, threads_process_of(threads, utid));
-    Bytes name = message_bytes(thread, NAME);
+    Bytes name = message_bytes(thread, THREAD_NAME);
     if (parent != NO_ROW && process_pid(model, parent) == KTHREADD_PID)
         name = without_current_work(name);
     threads_set_name(threads, utid, model_intern(model, name), THREAD_NAME_PROCESS_TREE);
@@ -130,25 +128,23 @@ static void read_thread(Processes *processes, const Message *thread)
 
 static void read_tree(Processes *processes, Bytes tree)
 {
-    enum { PROCESSES = 1, THREADS = 2 };
     Bytes process;
-    for (ProtoReader all = proto_reader(tree); message_next_bytes(&all, PROCESSES, &process);)
+    for (ProtoReader all = proto_reader(tree); message_next_bytes(&all, TREE_PROCESSES, &process);)
         read_process(processes, process);
     Message thread;
-    for (ProtoReader all = proto_reader(tree); message_next(&all, THREADS, &thread);)
+    for (ProtoReader all = proto_reader(tree); message_next(&all, TREE_THREADS, &thread);)
         read_thread(processes, &thread);
 }
 
 static void read_polled(Processes *processes, int64_t ts, Bytes process)
 {
-    enum { PID = 1, THREADS = 11 };
-    enum { TID = 1 };
     Trackers *trackers = processes->trace->trackers;
-    uint32_t pid = (uint32_t)proto_find(process, PID).value;
+    uint32_t pid = (uint32_t)proto_find(process, POLLED_PID).value;
     ProtoReader reader = proto_reader(process);
     for (ProtoField field; proto_next(&reader, &field);) {
-        if (field.number == THREADS)
-            threads_get_in(trackers->threads, (uint32_t)proto_find(field.bytes, TID).value, pid);
+        if (field.number == POLLED_THREADS)
+            threads_get_in(trackers->threads,
+                           (uint32_t)proto_find(field.bytes, POLLED_THREAD_TID).value, pid);
         if (field.number >= COUNT_OF(polled_fields) || !polled_fields[field.number].kind)
             continue;
         TrackKey key = {polled_fields[field.number].kind,
@@ -161,14 +157,13 @@ static void read_polled(Processes *processes, int64_t ts, Bytes process)
 
 static void replay(void *state, const Queued *queued)
 {
-    enum { PROCESSES = 1 };
     if (queued->tag == PACKET_PROCESS_TREE) {
         read_tree(state, queued->payload);
         return;
     }
     Bytes process;
     for (ProtoReader all = proto_reader(queued->payload);
-         message_next_bytes(&all, PROCESSES, &process);)
+         message_next_bytes(&all, PROCESS_STATS_PROCESSES, &process);)
         read_polled(state, queued->ts, process);
 }
 

@@ -1,10 +1,10 @@
 /* What the tracing service and the kernel counted, above all what they dropped. */
+#include "codec/perfetto/ftrace_fields.h"
 #include "import/perfetto/kernel/ftrace.h"
 #include "import/perfetto/message.h"
 #include "model/notes.h"
 #include "model/stats.h"
 
-enum { PACKET_FTRACE_STATS = 34, PACKET_TRACE_STATS = 35 };
 enum { MAX_BUFFERS = 256 };
 
 typedef struct {
@@ -55,11 +55,13 @@ static const CountedField service_fields[] = {
 
 /* The kernel counts from boot, so only the change over the trace means anything. */
 static const CountedField kernel_fields[] = {
-    {3, LOSS("ftrace_cpu_overrun_delta", "kernel events overwritten before they were read")},
-    {4, LOSS("ftrace_cpu_commit_overrun_delta", "kernel events lost to nested interrupts")},
-    {8,
+    {CPU_STATS_OVERRUN,
+     LOSS("ftrace_cpu_overrun_delta", "kernel events overwritten before they were read")},
+    {CPU_STATS_COMMIT_OVERRUN,
+     LOSS("ftrace_cpu_commit_overrun_delta", "kernel events lost to nested interrupts")},
+    {CPU_STATS_DROPPED,
      LOSS("ftrace_cpu_dropped_events_delta", "kernel events dropped because the buffer was full")},
-    {9, FACT("ftrace_cpu_read_events_delta", "kernel events read")},
+    {CPU_STATS_READ, FACT("ftrace_cpu_read_events_delta", "kernel events read")},
 };
 
 static const Stat stat_final_flush =
@@ -111,7 +113,10 @@ static void read_trace_stats(RecorderStats *recorder, Bytes bytes)
 static void read_setup_errors(RecorderStats *recorder, Bytes bytes)
 {
     static const char *const names[] = {
-        [5] = "ftrace_atrace_errors", [6] = "ftrace_unknown_event", [7] = "ftrace_failed_event"};
+        [KERNEL_STATS_ATRACE_ERRORS] = "ftrace_atrace_errors",
+        [KERNEL_STATS_UNKNOWN_EVENTS] = "ftrace_unknown_event",
+        [KERNEL_STATS_FAILED_EVENTS] = "ftrace_failed_event",
+    };
     Model *model = recorder->trace->model;
     ProtoReader reader = proto_reader(bytes);
     for (ProtoField field; proto_next(&reader, &field);) {
@@ -125,18 +130,16 @@ static void read_setup_errors(RecorderStats *recorder, Bytes bytes)
 
 static void read_ftrace_stats(RecorderStats *recorder, Bytes bytes)
 {
-    enum { PHASE = 1, CPUS = 2, PRESERVE_BUFFER = 8, PHASE_START = 1 };
-    enum { CPU = 1 };
     Model *model = recorder->trace->model;
-    bool is_start = proto_find(bytes, PHASE).value == PHASE_START;
-    if (is_start && proto_find(bytes, PRESERVE_BUFFER).value)
+    bool is_start = proto_find(bytes, KERNEL_STATS_PHASE).value == KERNEL_STATS_AT_START;
+    if (is_start && proto_find(bytes, KERNEL_STATS_PRESERVE_BUFFER).value)
         notes_set_int(model, METADATA_PRESERVE_BUFFER, 1);
     /* Every flush repeats them. */
     if (is_start && !recorder->has_setup_errors)
         read_setup_errors(recorder, bytes);
     Message counts;
-    for (ProtoReader all = proto_reader(bytes); message_next(&all, CPUS, &counts);) {
-        uint32_t cpu = message_u32(&counts, CPU);
+    for (ProtoReader all = proto_reader(bytes); message_next(&all, KERNEL_STATS_CPUS, &counts);) {
+        uint32_t cpu = message_u32(&counts, CPU_STATS_CPU);
         for (size_t i = 0; i < COUNT_OF(kernel_fields) && cpu < SCHED_MAX_CPUS; i++) {
             uint64_t key = intmap_pair(cpu, kernel_fields[i].field);
             uint64_t count = message_uint(&counts, kernel_fields[i].field);

@@ -1,36 +1,12 @@
 /* Counters of the whole system that the recorder polls from /proc and /sys. */
+#include "codec/perfetto/system_fields.h"
 #include "import/perfetto/message.h"
 #include "import/perfetto/module.h"
 #include "model/stats.h"
 
-enum { PACKET_SYS_STATS = 7, BYTES_PER_KB = 1024, KHZ_PER_MHZ = 1000 };
-
-/* The fields of SysStats. */
-enum {
-    MEMINFO = 1,
-    VMSTAT = 2,
-    CPU_TIMES = 3,
-    FORKS = 4,
-    IRQ_TOTAL = 5,
-    IRQS = 6,
-    SOFTIRQ_TOTAL = 7,
-    SOFTIRQS = 8,
-    DEVICE_FREQUENCIES = 10,
-    CPU_FREQUENCIES = 11,
-    PRESSURES = 14,
-    THERMAL_ZONES = 15,
-    IDLE_STATES = 16,
-    GPU_FREQUENCIES = 17,
-};
+enum { BYTES_PER_KB = 1024, KHZ_PER_MHZ = 1000 };
 
 /* The kernel's names for Perfetto's keys, from key 1 on. */
-static const char meminfo_names[] =
-    "MemTotal MemFree MemAvailable Buffers Cached SwapCached Active Inactive Active(anon) "
-    "Inactive(anon) Active(file) Inactive(file) Unevictable Mlocked SwapTotal SwapFree Dirty "
-    "Writeback AnonPages Mapped Shmem Slab SReclaimable SUnreclaim KernelStack PageTables "
-    "CommitLimit Committed_AS VmallocTotal VmallocUsed VmallocChunk CmaTotal CmaFree Gpu Zram "
-    "Misc ION_heap ION_heap_pool ";
-
 static const char vmstat_names[] =
     "nr_free_pages nr_alloc_batch nr_inactive_anon nr_active_anon nr_inactive_file nr_active_file "
     "nr_unevictable nr_mlock nr_anon_pages nr_mapped nr_file_pages nr_dirty nr_writeback "
@@ -92,18 +68,16 @@ static const TrackKind thermal_kind = {
     "thermal_temperature_sys", "%s", TRACK_GLOBAL, true, "thermal_zone", .unit = "C"};
 
 static const TrackKind count_kinds[] = {
-    [FORKS] = {"num_forks", "num_forks", TRACK_GLOBAL, true},
-    [IRQ_TOTAL] = {"num_irq_total", "num_irq_total", TRACK_GLOBAL, true},
-    [IRQS] = {"num_irq", "num_irq (id: %n)", TRACK_GLOBAL, true, .number_key = "irq"},
-    [SOFTIRQ_TOTAL] = {"num_softirq_total", "num_softirq_total", TRACK_GLOBAL, true},
-    [SOFTIRQS] = {"num_softirq", "num_softirq (id: %n)", TRACK_GLOBAL, true, .number_key = "irq"},
+    [SYSTEM_FORKS] = {"num_forks", "num_forks", TRACK_GLOBAL, true},
+    [SYSTEM_IRQ_TOTAL] = {"num_irq_total", "num_irq_total", TRACK_GLOBAL, true},
+    [SYSTEM_IRQS] = {"num_irq", "num_irq (id: %n)", TRACK_GLOBAL, true, .number_key = "irq"},
+    [SYSTEM_SOFTIRQ_TOTAL] = {"num_softirq_total", "num_softirq_total", TRACK_GLOBAL, true},
+    [SYSTEM_SOFTIRQS] = {"num_softirq", "num_softirq (id: %n)", TRACK_GLOBAL, true,
+                         .number_key = "irq"},
 };
 
 static const Stat stat_unknown_key = {"sys_stats_unknown_keys", SEVERITY_INFO,
                                       "system counters of a kind newer than Sonde"};
-
-/* Most entries have these two fields. */
-enum { KEY = 1, VALUE = 2 };
 
 typedef VEC(Bytes) Names;
 
@@ -126,7 +100,7 @@ static void *start(TraceContext *trace)
 {
     SystemStats *system = ARENA_NEW(trace->arena, SystemStats);
     system->trackers = trace->trackers;
-    system->meminfo = split_names(trace->arena, meminfo_names);
+    system->meminfo = split_names(trace->arena, MEMINFO_NAMES);
     system->vmstat = split_names(trace->arena, vmstat_names);
     system->pressures = split_names(trace->arena, pressure_names);
     return system;
@@ -142,9 +116,10 @@ static void count(const SystemStats *system, const TrackKind *kind, uint32_t own
 static void count_keyed(const SystemStats *system, const TrackKind *kind, const Names *names,
                         const Message *entry, double scale)
 {
-    uint64_t index = message_uint(entry, KEY) - 1;
+    uint64_t index = message_uint(entry, SYSTEM_KEY) - 1;
     if (index < names->len)
-        count(system, kind, 0, names->items[index], (double)message_uint(entry, VALUE) * scale);
+        count(system, kind, 0, names->items[index],
+              (double)message_uint(entry, SYSTEM_VALUE) * scale);
     else
         stats_add(system->trackers->model, &stat_unknown_key, 1);
 }
@@ -154,38 +129,40 @@ static void read_entry(const SystemStats *system, const ProtoField *field)
     enum { ZONE_TYPE = 3 };
     Message entry, state;
     message_read(&entry, field->bytes);
-    double value = (double)message_uint(&entry, VALUE);
+    double value = (double)message_uint(&entry, SYSTEM_VALUE);
     switch (field->number) {
-    case MEMINFO:
+    case SYSTEM_MEMINFO:
         count_keyed(system, &meminfo_kind, &system->meminfo, &entry, BYTES_PER_KB);
         break;
-    case VMSTAT:
+    case SYSTEM_VMSTAT:
         count_keyed(system, &vmstat_kind, &system->vmstat, &entry, 1);
         break;
-    case PRESSURES:
+    case SYSTEM_PRESSURES:
         count_keyed(system, &pressure_kind, &system->pressures, &entry, 1);
         break;
-    case CPU_TIMES:
+    case SYSTEM_CPU_TIMES:
         for (uint32_t i = 0; i < COUNT_OF(cpu_time_names); i++)
-            count(system, &cpu_time_kind, message_u32(&entry, KEY), bytes_of(cpu_time_names[i]),
-                  (double)message_uint(&entry, VALUE + i));
+            count(system, &cpu_time_kind, message_u32(&entry, SYSTEM_KEY),
+                  bytes_of(cpu_time_names[i]), (double)message_uint(&entry, SYSTEM_VALUE + i));
         break;
-    case IRQS:
-    case SOFTIRQS:
-        trackers_count(system->trackers, system->ts,
-                       (TrackKey){&count_kinds[field->number], .number = message_u32(&entry, KEY)},
-                       value);
+    case SYSTEM_IRQS:
+    case SYSTEM_SOFTIRQS:
+        trackers_count(
+            system->trackers, system->ts,
+            (TrackKey){&count_kinds[field->number], .number = message_u32(&entry, SYSTEM_KEY)},
+            value);
         break;
-    case DEVICE_FREQUENCIES:
-        count(system, &track_kind_clock_frequency, 0, message_bytes(&entry, KEY), value);
+    case SYSTEM_DEVICE_FREQUENCIES:
+        count(system, &track_kind_clock_frequency, 0, message_bytes(&entry, SYSTEM_KEY), value);
         break;
-    case THERMAL_ZONES:
+    case SYSTEM_THERMAL_ZONES:
         count(system, &thermal_kind, 0, message_bytes(&entry, ZONE_TYPE), value);
         break;
-    case IDLE_STATES:
-        for (ProtoReader all = proto_reader(field->bytes); message_next(&all, VALUE, &state);)
-            count(system, &idle_state_kind, message_u32(&entry, KEY), message_bytes(&state, KEY),
-                  (double)message_uint(&state, VALUE));
+    case SYSTEM_IDLE_STATES:
+        for (ProtoReader all = proto_reader(field->bytes);
+             message_next(&all, SYSTEM_VALUE, &state);)
+            count(system, &idle_state_kind, message_u32(&entry, SYSTEM_KEY),
+                  message_bytes(&state, SYSTEM_KEY), (double)message_uint(&state, SYSTEM_VALUE));
         break;
     default:
         break;
@@ -200,15 +177,15 @@ static void replay(void *state, const Queued *queued)
     for (ProtoField field; proto_next(&reader, &field);) {
         if (field.type == PROTO_BYTES)
             read_entry(system, &field);
-        else if (field.number == FORKS || field.number == IRQ_TOTAL ||
-                 field.number == SOFTIRQ_TOTAL)
+        else if (field.number == SYSTEM_FORKS || field.number == SYSTEM_IRQ_TOTAL ||
+                 field.number == SYSTEM_SOFTIRQ_TOTAL)
             count(system, &count_kinds[field.number], 0, (Bytes){0}, (double)field.value);
     }
     uint64_t value;
-    MessageInts cpus = message_ints(queued->payload, CPU_FREQUENCIES);
+    MessageInts cpus = message_ints(queued->payload, SYSTEM_CPU_FREQUENCIES);
     for (uint32_t cpu = 0; message_next_int(&cpus, &value); cpu++)
         count(system, &track_kind_cpu_frequency, cpu, (Bytes){0}, (double)value);
-    MessageInts gpus = message_ints(queued->payload, GPU_FREQUENCIES);
+    MessageInts gpus = message_ints(queued->payload, SYSTEM_GPU_FREQUENCIES);
     for (uint32_t gpu = 0; message_next_int(&gpus, &value); gpu++)
         count(system, &track_kind_gpu_frequency, gpu, (Bytes){0}, (double)value * KHZ_PER_MHZ);
 }

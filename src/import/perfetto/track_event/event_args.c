@@ -3,10 +3,9 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "codec/perfetto/track_fields.h"
 #include "import/perfetto/message.h"
 #include "model/stats.h"
-
-enum { INTERNED_NAMES = 3, INTERNED_TYPE_NAMES = 27, INTERNED_STRINGS = 29, INTERNED_TEXT = 2 };
 
 /* The fields of DebugAnnotation. */
 enum {
@@ -215,7 +214,7 @@ static Bytes text_or_interned(const EventArgs *args, const Message *message, uin
         message_has(message, iid_field)
             ? sequence_find(args->sequence, interned, message_uint(message, iid_field))
             : NULL;
-    return entry ? proto_find(entry->message, INTERNED_TEXT).bytes : message_bytes(message, field);
+    return entry ? proto_find(entry->message, ENTRY_TEXT).bytes : message_bytes(message, field);
 }
 
 static void add_message(EventArgs *args, const SchemaType *type, Bytes message,
@@ -261,7 +260,7 @@ static void add_named(EventArgs *args, Bytes annotation)
 {
     Message fields;
     message_read(&fields, annotation);
-    Bytes name = text_or_interned(args, &fields, NAME, NAME_IID, INTERNED_NAMES);
+    Bytes name = text_or_interned(args, &fields, NAME, NAME_IID, INTERNED_ANNOTATION_NAMES);
     KeyMark mark;
     if (name.ptr && enter(args, name, true, NO_INDEX, &mark)) {
         add_value(args, &fields, annotation);
@@ -275,9 +274,10 @@ void event_args_add_annotation(EventArgs *args, const Sequence *sequence, Bytes 
     /* Most are one value under an interned name, whose entry then remembers the key. */
     Message fields;
     message_read(&fields, annotation);
-    Interned *name = message_has(&fields, NAME_IID)
-                         ? sequence_find(sequence, INTERNED_NAMES, message_uint(&fields, NAME_IID))
-                         : NULL;
+    Interned *name =
+        message_has(&fields, NAME_IID)
+            ? sequence_find(sequence, INTERNED_ANNOTATION_NAMES, message_uint(&fields, NAME_IID))
+            : NULL;
     Arg value;
     bool is_simple = name && !message_has(&fields, ENTRIES) && !message_has(&fields, ITEMS) &&
                      read_scalar(args, &fields, &value);
@@ -388,17 +388,18 @@ void event_args_add_fields(EventArgs *args, const Sequence *sequence, const Sche
 
 void event_args_add_location(EventArgs *args, const char *prefix, Bytes location)
 {
-    enum { FILE_NAME = 2, FUNCTION = 3, LINE = 4 };
-    static const char *const names[] = {
-        [FILE_NAME] = "file_name", [FUNCTION] = "function_name", [LINE] = "line_number"};
+    static const char *const names[] = {[LOCATION_FILE] = "file_name",
+                                        [LOCATION_FUNCTION] = "function_name",
+                                        [LOCATION_LINE] = "line_number"};
     Message fields;
     message_read(&fields, location);
     KeyMark outer, inner;
     enter(args, bytes_of(prefix), false, NO_INDEX, &outer);
-    for (uint32_t field = FILE_NAME; field <= LINE; field++) {
+    for (uint32_t field = LOCATION_FILE; field <= LOCATION_LINE; field++) {
         enter(args, bytes_of(names[field]), false, NO_INDEX, &inner);
-        add_here(args, field == LINE ? number_arg(ARG_UINT, message_uint(&fields, LINE))
-                                     : text_arg(args, message_bytes(&fields, field)));
+        add_here(args, field == LOCATION_LINE
+                           ? number_arg(ARG_UINT, message_uint(&fields, LOCATION_LINE))
+                           : text_arg(args, message_bytes(&fields, field)));
         leave(args, inner);
     }
     leave(args, outer);

@@ -1,5 +1,6 @@
 #include "import/perfetto/track_event/track_descriptors.h"
 
+#include "codec/perfetto/track_fields.h"
 #include "import/perfetto/message.h"
 #include "model/stats.h"
 
@@ -87,53 +88,38 @@ static void read_counter(Model *model, TrackDescriptor *descriptor, Bytes bytes)
 
 static TrackDescriptor parse(TrackDescriptors *all, const Message *message)
 {
-    enum {
-        UUID = 1,
-        NAME = 2,
-        PROCESS = 3,
-        THREAD = 4,
-        PARENT = 5,
-        CHROME_THREAD = 7,
-        COUNTER = 8,
-        IS_APART = 9,
-        STATIC_NAME = 10,
-        ATRACE_NAME = 13,
-        DESCRIPTION = 14,
-        MERGING = 15,
-        MERGE_KEY = 16,
-        MERGE_NUMBER = 17
-    };
-    enum { TASK_PID = 1, TASK_TID = 2, IS_SANDBOXED = 3 };
+    enum { IS_SANDBOXED = 3 };
     enum { MERGE_NEVER = 2, MERGE_BY_KEY = 3 };
     Model *model = all->trace->model;
-    uint64_t parent = message_uint(message, PARENT), merging = message_uint(message, MERGING);
-    uint32_t name_field = message_has(message, NAME)          ? NAME
-                          : message_has(message, STATIC_NAME) ? STATIC_NAME
-                                                              : ATRACE_NAME;
+    uint64_t parent = message_uint(message, TRACK_PARENT),
+             merging = message_uint(message, TRACK_MERGING);
+    uint32_t name_field = message_has(message, TRACK_NAME)          ? TRACK_NAME
+                          : message_has(message, TRACK_STATIC_NAME) ? TRACK_STATIC_NAME
+                                                                    : TRACK_ATRACE_NAME;
     TrackDescriptor descriptor = {
-        .uuid = message_uint(message, UUID),
+        .uuid = message_uint(message, TRACK_UUID),
         .parent = parent ? track_descriptors_get(all, parent) : NULL,
         .name = text_of(model, message, name_field),
-        .description = text_of(model, message, DESCRIPTION),
+        .description = text_of(model, message, TRACK_DESCRIPTION),
         .is_described = true,
-        .has_tid = message_has(message, THREAD),
-        .has_pid = message_has(message, THREAD) || message_has(message, PROCESS),
-        .is_apart = message_uint(message, IS_APART),
+        .has_tid = message_has(message, TRACK_THREAD),
+        .has_pid = message_has(message, TRACK_THREAD) || message_has(message, TRACK_PROCESS),
+        .is_apart = message_uint(message, TRACK_IS_APART),
         .never_merges = merging == MERGE_NEVER,
     };
-    if (merging == MERGE_BY_KEY && message_has(message, MERGE_KEY))
-        descriptor.merge_key = text_of(model, message, MERGE_KEY);
+    if (merging == MERGE_BY_KEY && message_has(message, TRACK_MERGE_KEY))
+        descriptor.merge_key = text_of(model, message, TRACK_MERGE_KEY);
     else if (merging == MERGE_BY_KEY)
         descriptor.merge_key = model_intern_cstring(
             model, arena_printf(all->trace->arena, "sibling_merge_key_int:%llu",
-                                (unsigned long long)message_uint(message, MERGE_NUMBER)));
-    Bytes task = message_bytes(message, descriptor.has_tid ? THREAD : PROCESS);
+                                (unsigned long long)message_uint(message, TRACK_MERGE_NUMBER)));
+    Bytes task = message_bytes(message, descriptor.has_tid ? TRACK_THREAD : TRACK_PROCESS);
     descriptor.pid = (uint32_t)proto_find(task, TASK_PID).value;
     descriptor.tid = descriptor.has_tid ? (int64_t)proto_find(task, TASK_TID).value : 0;
-    if (proto_find(message_bytes(message, CHROME_THREAD), IS_SANDBOXED).value)
+    if (proto_find(message_bytes(message, TRACK_CHROME_THREAD), IS_SANDBOXED).value)
         descriptor.tid = sandboxed_tid(descriptor.pid, descriptor.tid);
-    if (message_has(message, COUNTER) && !descriptor.has_pid)
-        read_counter(model, &descriptor, message_bytes(message, COUNTER));
+    if (message_has(message, TRACK_COUNTER) && !descriptor.has_pid)
+        read_counter(model, &descriptor, message_bytes(message, TRACK_COUNTER));
     return descriptor;
 }
 

@@ -58,7 +58,7 @@ enum {
     LEGACY_TID = 19,
 };
 
-enum { INTERNED_SOURCE_LOCATIONS = 4, INTERNED_LOG_TEXTS = 20, EVENT_MAX_COUNTERS = 16 };
+enum { EVENT_MAX_COUNTERS = 16 };
 
 typedef struct {
     TrackDescriptor *track; /* NULL for the legacy thread time. */

@@ -1,28 +1,13 @@
 /* Track events, which the Perfetto SDK and Chrome write, and the packets that explain them. */
 #include "base/clock.h"
 #include "codec/compress.h"
+#include "codec/perfetto/track_fields.h"
 #include "import/perfetto/message.h"
 #include "import/perfetto/samples/callstacks.h"
 #include "import/perfetto/track_event/task_descriptors.h"
 #include "import/perfetto/track_event/track_event.h"
 #include "model/sampled_event.h"
 
-enum {
-    PACKET_TRACK_EVENT = 11,
-    PACKET_PROCESS_DESCRIPTOR = 43,
-    PACKET_THREAD_DESCRIPTOR = 44,
-    PACKET_STREAMED_SAMPLES = 54,
-    PACKET_TRACK_DESCRIPTOR = 60,
-    PACKET_EXTENSIONS = 72,
-};
-enum {
-    TRACK_UUID = 1,
-    TRACK_PROCESS = 3,
-    TRACK_THREAD = 4,
-    TRACK_CHROME_PROCESS = 6,
-    TRACK_CHROME_THREAD = 7
-};
-enum { TASK_PID = 1, TASK_TID = 2 };
 enum { MAX_SCHEMA_SIZE = 64 * 1024 * 1024 };
 
 typedef struct {

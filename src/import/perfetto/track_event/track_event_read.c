@@ -3,9 +3,6 @@
 #include "import/perfetto/track_event/track_event.h"
 #include "model/stats.h"
 
-enum { INTERNED_CATEGORIES = 1, INTERNED_NAMES = 2 };
-enum { DEFAULTS_TRACK_EVENT = 11 };
-
 static const Stat stat_unusable = {"track_event_parser_errors", SEVERITY_ERROR,
                                    "track events without the time, track, thread or id they need"};
 
@@ -158,7 +155,7 @@ static StrId name_of(Model *model, const Sequence *sequence, const EventFields *
     uint64_t iid = has(fields, EVENT_NAME_IID) ? fields->values[EVENT_NAME_IID]
                                                : proto_find(fields->legacy, LEGACY_NAME_IID).value;
     if (iid)
-        return sequence_text(sequence, model, INTERNED_NAMES, iid);
+        return sequence_text(sequence, model, INTERNED_EVENT_NAMES, iid);
     return has(fields, EVENT_NAME) ? model_intern(model, fields->name) : NO_STR;
 }
 

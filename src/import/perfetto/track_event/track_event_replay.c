@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "codec/perfetto/track_fields.h"
 #include "import/perfetto/message.h"
 #include "import/perfetto/track_event/track_event.h"
 #include "model/stats.h"
@@ -320,7 +321,6 @@ static void apply_phase(const Event *event, char phase)
 static void add_log(const Event *event, Bytes log)
 {
     enum { LOCATION = 1, TEXT = 2, PRIORITY = 3, PRIORITY_INFO = 4 };
-    enum { FILE_NAME = 2, LINE = 4 };
     const Sequence *sequence = event->queued->sequence;
     Message fields, place;
     message_read(&fields, log);
@@ -335,8 +335,8 @@ static void add_log(const Event *event, Bytes log)
         Out *tag = event->events->text;
         message_read(&place, location->message);
         tag->len = 0;
-        out_printf(tag, "%.*s:%u", BYTES_ARG(message_bytes(&place, FILE_NAME)),
-                   message_u32(&place, LINE));
+        out_printf(tag, "%.*s:%u", BYTES_ARG(message_bytes(&place, LOCATION_FILE)),
+                   message_u32(&place, LOCATION_LINE));
         row.tag = model_intern(event->model, out_contents(tag));
     }
     if (row.msg.index && row.utid != NO_ROW)

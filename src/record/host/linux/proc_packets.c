@@ -2,32 +2,17 @@
 
 #include <unistd.h>
 
-enum { TREE_PROCESS = 1, TREE_THREAD = 2 };
-enum {
-    PROCESS_PID = 1,
-    PROCESS_PARENT = 2,
-    PROCESS_COMMAND_LINE = 3,
-    PROCESS_UID = 5,
-    PROCESS_COMMAND_LINE_IS_NAME = 9,
-};
-enum { THREAD_TID = 1, THREAD_NAME = 2, THREAD_PID = 3 };
-enum { STATS_PROCESS = 1, STATS_PID = 1, STATS_FIRST_COUNTER = 2, STATS_OOM_SCORE = 10 };
-enum { SYS_MEMINFO = 1, SYS_CPU_FREQUENCY = 11, MEMINFO_KEY = 1, MEMINFO_VALUE = 2 };
+#include "codec/perfetto/system_fields.h"
+
 enum { MAX_COMMAND_LINE = 4096 };
 
-/* Both lists are in the order of Perfetto's numbers. */
+/* In the order of Perfetto's fields, from POLLED_VIRTUAL on. */
 static const char *const status_keys[] = {"VmSize",   "VmRSS",  "RssAnon", "RssFile",
                                           "RssShmem", "VmSwap", "VmLck",   "VmHWM"};
-static const char *const meminfo_keys[] = {
-    "MemTotal",    "MemFree",    "MemAvailable", "Buffers",        "Cached",       "SwapCached",
-    "Active",      "Inactive",   "Active(anon)", "Inactive(anon)", "Active(file)", "Inactive(file)",
-    "Unevictable", "Mlocked",    "SwapTotal",    "SwapFree",       "Dirty",        "Writeback",
-    "AnonPages",   "Mapped",     "Shmem",        "Slab",           "SReclaimable", "SUnreclaim",
-    "KernelStack", "PageTables", "CommitLimit",  "Committed_AS"};
 
 static size_t begin_process(Out *out, int32_t pid, int64_t parent, Bytes command_line)
 {
-    size_t process = proto_begin(out, TREE_PROCESS);
+    size_t process = proto_begin(out, TREE_PROCESSES);
     proto_put_int(out, PROCESS_PID, pid);
     proto_put_int(out, PROCESS_PARENT, parent);
     for (Bytes words = bytes_take(command_line, MAX_COMMAND_LINE); words.len;)
@@ -49,7 +34,7 @@ static void put_threads(Out *out, Arena *scratch, int32_t pid)
         Bytes name = proc_thread_name(scratch, pid, threads.items[i]);
         if (!name.len)
             continue;
-        size_t thread = proto_begin(out, TREE_THREAD);
+        size_t thread = proto_begin(out, TREE_THREADS);
         proto_put_int(out, THREAD_TID, threads.items[i]);
         proto_put_bytes(out, THREAD_NAME, name);
         proto_put_int(out, THREAD_PID, pid);
@@ -93,7 +78,7 @@ static void put_process_memory(Out *out, Arena *scratch, MemoryHistory *history,
     int64_t values[COUNT_OF(status_keys) + 1];
     for (size_t i = 0; i < COUNT_OF(status_keys); i++)
         values[i] = proc_number(proc_field(status, status_keys[i]), 0);
-    values[STATS_OOM_SCORE - STATS_FIRST_COUNTER] =
+    values[POLLED_OOM_SCORE - POLLED_VIRTUAL] =
         proc_number(proc_read(scratch, "/proc/%d/oom_score_adj", pid), 0);
 
     uint64_t digest = hash_bytes((Bytes){(const uint8_t *)values, sizeof values});
@@ -101,10 +86,10 @@ static void put_process_memory(Out *out, Arena *scratch, MemoryHistory *history,
     if (*last == digest)
         return;
     *last = digest;
-    size_t process = proto_begin(out, STATS_PROCESS);
-    proto_put_int(out, STATS_PID, pid);
+    size_t process = proto_begin(out, PROCESS_STATS_PROCESSES);
+    proto_put_int(out, POLLED_PID, pid);
     for (uint32_t i = 0; i < COUNT_OF(values); i++)
-        proto_put_int(out, STATS_FIRST_COUNTER + i, values[i]);
+        proto_put_int(out, POLLED_VIRTUAL + i, values[i]);
     proto_end(out, process);
 }
 
@@ -121,13 +106,15 @@ void proc_packets_system_memory(TraceFile *file, Arena *scratch)
 {
     Bytes meminfo = proc_read(scratch, "/proc/meminfo");
     Out *out = trace_file_begin(file, PACKET_SYS_STATS, trace_clock());
-    for (size_t i = 0; i < COUNT_OF(meminfo_keys); i++) {
-        int64_t kilobytes = proc_number(proc_field(meminfo, meminfo_keys[i]), -1);
+    Bytes names = BYTES(MEMINFO_NAMES);
+    for (int64_t key = 1; names.len; key++) {
+        const char *name = arena_cstring(scratch, bytes_cut_word(&names));
+        int64_t kilobytes = proc_number(proc_field(meminfo, name), -1);
         if (kilobytes < 0)
             continue;
-        size_t entry = proto_begin(out, SYS_MEMINFO);
-        proto_put_int(out, MEMINFO_KEY, (int64_t)i + 1);
-        proto_put_int(out, MEMINFO_VALUE, kilobytes);
+        size_t entry = proto_begin(out, SYSTEM_MEMINFO);
+        proto_put_int(out, SYSTEM_KEY, key);
+        proto_put_int(out, SYSTEM_VALUE, kilobytes);
         proto_end(out, entry);
     }
     trace_file_end(file);
@@ -145,6 +132,6 @@ void proc_packets_cpu_frequency(TraceFile *file, Arena *scratch)
         return;
     Out *out = trace_file_begin(file, PACKET_SYS_STATS, trace_clock());
     for (long cpu = 0, count = sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++)
-        proto_put_int(out, SYS_CPU_FREQUENCY, cpu_kilohertz(scratch, cpu));
+        proto_put_int(out, SYSTEM_CPU_FREQUENCIES, cpu_kilohertz(scratch, cpu));
     trace_file_end(file);
 }

@@ -7,18 +7,15 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "codec/perfetto/system_fields.h"
 #include "config.h"
 
-enum { TRACE_PACKET = 1, ONLY_SEQUENCE = 1, SEQUENCE_STATE_CLEARED = 1, FLUSH_BYTES = 256 << 10 };
-enum { SNAPSHOT_CLOCK = 1, SNAPSHOT_PRIMARY = 2, CLOCK_FIELD_ID = 1, CLOCK_FIELD_TIME = 2 };
-enum { INFO_UTSNAME = 1, INFO_SERVICE_VERSION = 4, INFO_PAGE_SIZE = 6, INFO_CPUS = 8 };
-enum { UTSNAME_SYSTEM = 1, UTSNAME_VERSION = 2, UTSNAME_RELEASE = 3, UTSNAME_MACHINE = 4 };
+enum { ONLY_SEQUENCE = 1, FLUSH_BYTES = 256 << 10 };
 
 /* Perfetto numbers them from one, in this order. */
 static const clockid_t trace_clocks[] = {CLOCK_REALTIME,      CLOCK_REALTIME_COARSE,
                                          CLOCK_MONOTONIC,     CLOCK_MONOTONIC_COARSE,
                                          CLOCK_MONOTONIC_RAW, CLOCK_BOOTTIME};
-enum { TRACE_CLOCK_MONOTONIC_COARSE = 4, TRACE_CLOCK_BOOT = 6 };
 
 TraceFile *trace_file_new(Arena *arena)
 {
@@ -106,12 +103,12 @@ int64_t trace_file_add_clocks(TraceFile *file)
         times[i] = read_clock(trace_clocks[i]);
     Out *out = trace_file_begin(file, PACKET_CLOCK_SNAPSHOT, 0);
     for (size_t i = 0; i < COUNT_OF(trace_clocks); i++) {
-        size_t clock = proto_begin(out, SNAPSHOT_CLOCK);
-        proto_put_int(out, CLOCK_FIELD_ID, (int64_t)i + 1);
-        proto_put_int(out, CLOCK_FIELD_TIME, times[i]);
+        size_t clock = proto_begin(out, SNAPSHOT_CLOCKS);
+        proto_put_int(out, READING_CLOCK, (int64_t)i + 1);
+        proto_put_int(out, READING_VALUE, times[i]);
         proto_end(out, clock);
     }
-    proto_put_int(out, SNAPSHOT_PRIMARY, TRACE_CLOCK_BOOT);
+    proto_put_int(out, SNAPSHOT_PRIMARY, TRACE_CLOCK_BOOTTIME);
     trace_file_end(file);
     return times[TRACE_CLOCK_MONOTONIC_COARSE - 1];
 }

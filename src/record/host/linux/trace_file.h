@@ -2,30 +2,8 @@
  * file. A failed write is remembered and later ones are dropped. One thread at a time. */
 #pragma once
 
+#include "codec/perfetto/packet_fields.h"
 #include "codec/proto_writer.h"
-
-/* Fields of a packet. */
-enum {
-    PACKET_FTRACE_EVENTS = 1,
-    PACKET_PROCESS_TREE = 2,
-    PACKET_CLOCK_SNAPSHOT = 6,
-    PACKET_SYS_STATS = 7,
-    PACKET_TIMESTAMP = 8,
-    PACKET_PROCESS_STATS = 9,
-    PACKET_SEQUENCE_ID = 10,
-    PACKET_INTERNED_DATA = 12,
-    PACKET_SEQUENCE_FLAGS = 13,
-    PACKET_FTRACE_STATS = 34,
-    PACKET_PROFILE = 37,
-    PACKET_SYSTEM_INFO = 45,
-    PACKET_SERVICE_EVENT = 69,
-};
-
-typedef enum {
-    SERVICE_ALL_SOURCES_STARTED = 1,
-    SERVICE_TRACING_STARTED = 2,
-    SERVICE_TRACING_DISABLED = 5,
-} ServiceEvent;
 
 typedef struct {
     Out *out; /* Packets that are not yet in the file. */

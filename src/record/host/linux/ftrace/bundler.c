@@ -1,32 +1,62 @@
 #include "record/host/linux/ftrace/bundler.h"
 
-#include "record/host/linux/ftrace/messages.h"
+#include "codec/perfetto/ftrace_catalog.h"
+#include "codec/perfetto/ftrace_fields.h"
 #include "store/strpool.h"
 
-enum {
-    BUNDLE_CPU = 1,
-    BUNDLE_EVENT = 2,
-    BUNDLE_LOST_EVENTS = 3,
-    BUNDLE_COMPACT = 4,
-    BUNDLE_PREVIOUS_END = 10,
-};
-enum { EVENT_TIMESTAMP = 1, EVENT_PID = 2, EVENT_GENERIC = 327 };
-enum { GENERIC_NAME = 1, GENERIC_FIELD = 2 };
-enum { GENERIC_FIELD_NAME = 1, GENERIC_TEXT = 3, GENERIC_SIGNED = 4, GENERIC_UNSIGNED = 5 };
-/* The fields of a compact block are numbered below the limit. All but the names are packed lists.
- */
-enum { COMPACT_NAMES = 5, COMPACT_LIMIT = 13 };
 enum { PAGES_PER_BUNDLE = 32 };
 
 typedef struct {
     const char *event;
     uint32_t times; /* The list of its timestamps, each counted from the one before. */
-    const char *fields[COMPACT_LIMIT];
+    const char *fields[COMPACT_FIELD_LIMIT];
 } CompactForm;
 
 static const CompactForm compact_forms[] = {
-    {"sched_switch", 1, {[2] = "prev_state", "next_pid", "next_prio", [6] = "next_comm"}},
-    {"sched_waking", 7, {[8] = "pid", "target_cpu", "prio", "comm", "common_flags"}},
+    {"sched_switch",
+     COMPACT_SWITCH_TS,
+     {[COMPACT_SWITCH_PREV_STATE] = "prev_state",
+      [COMPACT_SWITCH_TID] = "next_pid",
+      [COMPACT_SWITCH_PRIORITY] = "next_prio",
+      [COMPACT_SWITCH_COMM] = "next_comm"}},
+    {"sched_waking",
+     COMPACT_WAKING_TS,
+     {[COMPACT_WAKING_TID] = "pid",
+      [COMPACT_WAKING_TARGET_CPU] = "target_cpu",
+      [COMPACT_WAKING_PRIORITY] = "prio",
+      [COMPACT_WAKING_COMM] = "comm",
+      [COMPACT_WAKING_FLAGS] = "common_flags"}},
+};
+
+/* These are written as Perfetto's own messages, since their fields have the catalog's names on
+ * every kernel. Any other event is written with its names. */
+static const char *const catalogued_events[] = {
+    "print",
+    "cpu_frequency",
+    "cpu_frequency_limits",
+    "cpu_idle",
+    "sched_wakeup",
+    "softirq_entry",
+    "softirq_exit",
+    "softirq_raise",
+    "irq_handler_entry",
+    "irq_handler_exit",
+    "mm_vmscan_direct_reclaim_begin",
+    "mm_vmscan_direct_reclaim_end",
+    "mm_vmscan_kswapd_wake",
+    "mm_vmscan_kswapd_sleep",
+    "suspend_resume",
+    "sched_wakeup_new",
+    "task_newtask",
+    "task_rename",
+    "sched_process_exec",
+    "sched_process_exit",
+    "sched_process_fork",
+    "sched_process_free",
+    "rss_stat",
+    "oom_score_adj_update",
+    "mark_victim",
+    "sched_migrate_task",
 };
 
 typedef struct {
@@ -56,8 +86,8 @@ struct Bundler {
     bool follows_loss;
     uint64_t previous_end;
     Out *events;
-    Out *lists[COMPACT_LIMIT];
-    uint64_t list_times[COMPACT_LIMIT];
+    Out *lists[COMPACT_FIELD_LIMIT];
+    uint64_t list_times[COMPACT_FIELD_LIMIT];
     Arena *names_arena;
     StrPool *names;
 };
@@ -67,38 +97,57 @@ Bundler *bundler_new(Arena *arena, TraceFile *file, IntMap strings)
     Bundler *bundler = ARENA_NEW(arena, Bundler);
     *bundler = (Bundler){.arena = arena, .file = file, .strings = strings};
     bundler->events = out_to_memory(arena);
-    for (size_t i = 0; i < COMPACT_LIMIT; i++)
+    for (size_t i = 0; i < COMPACT_FIELD_LIMIT; i++)
         bundler->lists[i] = out_to_memory(arena);
     return bundler;
 }
 
-static void plan_columns(Arena *arena, Plan *plan, const EventFormat *format,
-                         const char *const *names, uint32_t count)
+static void plan_column(Arena *arena, Plan *plan, const EventFormat *format, const char *name,
+                        uint32_t number)
 {
-    for (uint32_t number = 0; number < count; number++) {
-        Field field = names[number] ? format_field(format, names[number]) : (Field){0};
-        /* Kernels 6.13 to 6.18 leave out the pid of task_rename. */
-        if (field.kind == FIELD_ABSENT && names[number] && strcmp(names[number], "pid") == 0)
-            field = plan->pid;
-        if (field.kind != FIELD_ABSENT)
-            VEC_PUSH(arena, &plan->columns, (Column){field, number});
-    }
+    Field field = format_field(format, name);
+    /* Kernels 6.13 to 6.18 leave out the pid of task_rename. */
+    if (field.kind == FIELD_ABSENT && strcmp(name, "pid") == 0)
+        field = plan->pid;
+    if (field.kind != FIELD_ABSENT)
+        VEC_PUSH(arena, &plan->columns, (Column){field, number});
+}
+
+static void plan_compact(Arena *arena, Plan *plan, const EventFormat *format,
+                         const CompactForm *form)
+{
+    plan->compact_times = form->times;
+    for (uint32_t number = 0; number < COMPACT_FIELD_LIMIT; number++)
+        if (form->fields[number])
+            plan_column(arena, plan, format, form->fields[number], number);
+}
+
+static void plan_catalogued(Arena *arena, Plan *plan, const EventFormat *format)
+{
+    plan->number = ftrace_catalog_id(bytes_of(plan->name));
+    CatalogEntry entry = ftrace_catalog_find(plan->number);
+    for (CatalogField field = {0}; ftrace_catalog_next_field(&entry, &field);)
+        /* A marker's address would tell where the kernel is loaded. */
+        if (plan->number != FTRACE_PRINT || field.number != PRINT_ADDRESS)
+            plan_column(arena, plan, format, arena_cstring(arena, field.name), field.number);
 }
 
 static void plan_event(Arena *arena, Plan *plan, const EventFormat *format)
 {
     for (size_t i = 0; i < COUNT_OF(compact_forms); i++) {
         if (strcmp(plan->name, compact_forms[i].event) == 0) {
-            plan->compact_times = compact_forms[i].times;
-            plan_columns(arena, plan, format, compact_forms[i].fields, COMPACT_LIMIT);
+            plan_compact(arena, plan, format, &compact_forms[i]);
             return;
         }
     }
-    const EventMessage *message = messages_find(plan->name);
-    plan->number = message ? message->number : EVENT_GENERIC;
-    if (message)
-        plan_columns(arena, plan, format, message->fields, MESSAGE_MAX_FIELDS);
-    for (size_t i = 0; !message && i < format->fields.len; i++)
+    for (size_t i = 0; i < COUNT_OF(catalogued_events); i++) {
+        if (strcmp(plan->name, catalogued_events[i]) == 0) {
+            plan_catalogued(arena, plan, format);
+            return;
+        }
+    }
+    plan->number = FTRACE_GENERIC;
+    for (size_t i = 0; i < format->fields.len; i++)
         if (!bytes_starts_with(format->fields.items[i].name, "common_"))
             VEC_PUSH(arena, &plan->columns, (Column){.field = format->fields.items[i]});
 }
@@ -140,7 +189,7 @@ static void put_value(Bundler *bundler, uint32_t number, const Field *field, Byt
 
 static void put_generic_field(Bundler *bundler, const Field *field, Bytes record)
 {
-    size_t entry = proto_begin(bundler->events, GENERIC_FIELD);
+    size_t entry = proto_begin(bundler->events, GENERIC_FIELDS);
     proto_put_bytes(bundler->events, GENERIC_FIELD_NAME, field->name);
     uint32_t integer = field->is_signed ? GENERIC_SIGNED : GENERIC_UNSIGNED;
     put_value(bundler, field->kind == FIELD_INTEGER ? integer : GENERIC_TEXT, field, record);
@@ -151,14 +200,14 @@ static void add_full(Bundler *bundler, const Plan *plan, uint64_t timestamp, Byt
 {
     Out *out = bundler->events;
     size_t event = proto_begin(out, BUNDLE_EVENT);
-    proto_put_int(out, EVENT_TIMESTAMP, (int64_t)timestamp);
-    proto_put_int(out, EVENT_PID, field_integer(&plan->pid, record));
+    proto_put_int(out, KERNEL_EVENT_TIMESTAMP, (int64_t)timestamp);
+    proto_put_int(out, KERNEL_EVENT_TID, field_integer(&plan->pid, record));
     size_t body = proto_begin(out, plan->number);
-    if (plan->number == EVENT_GENERIC)
+    if (plan->number == FTRACE_GENERIC)
         proto_put_text(out, GENERIC_NAME, plan->name);
     for (size_t i = 0; i < plan->columns.len; i++) {
         const Column *column = &plan->columns.items[i];
-        if (plan->number == EVENT_GENERIC)
+        if (plan->number == FTRACE_GENERIC)
             put_generic_field(bundler, &column->field, record);
         else
             put_value(bundler, column->number, &column->field, record);
@@ -204,10 +253,10 @@ void bundler_add_page(Bundler *bundler, CpuStream *stream, Page page)
 
 static void put_compact(Bundler *bundler, Out *out)
 {
-    size_t compact = proto_begin(out, BUNDLE_COMPACT);
+    size_t compact = proto_begin(out, BUNDLE_COMPACT_SCHED);
     for (uint32_t id = 1; id < strpool_id_limit(bundler->names); id++)
-        proto_put_bytes(out, COMPACT_NAMES, strpool_get(bundler->names, (StrId){id}));
-    for (uint32_t number = 0; number < COMPACT_LIMIT; number++) {
+        proto_put_bytes(out, COMPACT_COMMS, strpool_get(bundler->names, (StrId){id}));
+    for (uint32_t number = 0; number < COMPACT_FIELD_LIMIT; number++) {
         if (bundler->lists[number]->len)
             proto_put_bytes(out, number, out_contents(bundler->lists[number]));
         bundler->lists[number]->len = 0;
@@ -224,7 +273,7 @@ void bundler_flush(Bundler *bundler, CpuStream *stream)
     proto_put_int(out, BUNDLE_CPU, stream->cpu);
     if (bundler->follows_loss)
         proto_put_int(out, BUNDLE_LOST_EVENTS, true);
-    proto_put_int(out, BUNDLE_PREVIOUS_END, (int64_t)bundler->previous_end);
+    proto_put_int(out, BUNDLE_PREVIOUS_END_TS, (int64_t)bundler->previous_end);
     out_bytes(out, out_contents(bundler->events));
     if (strpool_id_limit(bundler->names) > 1)
         put_compact(bundler, out);

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "codec/perfetto/ftrace_fields.h"
 #include "record/host/linux/ftrace/selection.h"
 #include "record/host/linux/proc_packets.h"
 #include "record/host/linux/schedule.h"
@@ -22,7 +23,6 @@ enum {
     SMALLEST_FILE_LIMIT = 64 << 10,
     CLOSING_PACKETS_SIZE = 16 << 10, /* Kept free under a limit on the file's size. */
 };
-enum { STATS_PHASE = 1, STATS_CPU = 2, STATS_CPU_NUMBER = 1, PHASE_START = 1, PHASE_END = 2 };
 
 typedef struct {
     CpuStream stream;
@@ -96,21 +96,25 @@ static StringList open_markers(Tracer *tracer)
 }
 
 /* Returns the number of events lost so far. */
-static uint64_t add_buffer_stats(Tracer *tracer, int phase)
+static uint64_t add_buffer_stats(Tracer *tracer, KernelStatsPhase phase)
 {
-    /* By field number. */
-    static const char *const keys[] = {[2] = "entries",        "overrun",
-                                       "commit overrun",       "bytes",
-                                       [8] = "dropped events", "read events"};
+    static const char *const keys[] = {
+        [CPU_STATS_ENTRIES] = "entries",
+        [CPU_STATS_OVERRUN] = "overrun",
+        [CPU_STATS_COMMIT_OVERRUN] = "commit overrun",
+        [CPU_STATS_BYTES] = "bytes",
+        [CPU_STATS_DROPPED] = "dropped events",
+        [CPU_STATS_READ] = "read events",
+    };
     uint64_t lost = 0;
     Out *out = trace_file_begin(tracer->file, PACKET_FTRACE_STATS, trace_clock());
-    proto_put_int(out, STATS_PHASE, phase);
+    proto_put_int(out, KERNEL_STATS_PHASE, phase);
     for (size_t i = 0; i < tracer->buffers.len; i++) {
         int32_t cpu = tracer->buffers.items[i].stream.cpu;
         Bytes stats = proc_read_at(tracer->arena, tracer->instance->folder,
                                    arena_printf(tracer->arena, "per_cpu/cpu%d/stats", cpu));
-        size_t entry = proto_begin(out, STATS_CPU);
-        proto_put_int(out, STATS_CPU_NUMBER, cpu);
+        size_t entry = proto_begin(out, KERNEL_STATS_CPUS);
+        proto_put_int(out, CPU_STATS_CPU, cpu);
         for (uint32_t number = 0; number < COUNT_OF(keys); number++)
             if (keys[number])
                 proto_put_int(out, number, proc_number(proc_field(stats, keys[number]), 0));
@@ -162,7 +166,7 @@ static bool start(Tracer *tracer, Error *err)
     trace_file_add_clocks(file);
     trace_file_add_system_info(file);
     trace_file_add_service_event(file, SERVICE_TRACING_STARTED);
-    add_buffer_stats(tracer, PHASE_START);
+    add_buffer_stats(tracer, KERNEL_STATS_AT_START);
     for (size_t i = 0; i < tracer->buffers.len; i++)
         tracer->buffers.items[i].stream.last_timestamp = (uint64_t)trace_clock();
     if (!instance_set(tracer->instance, "tracing_on", "1", err))
@@ -249,7 +253,7 @@ static bool finish(Tracer *tracer, HostResult *result, Error *err)
     bool was_full = file->full;
     file->full = false;
     file->limit = tracer->options.max_file_bytes;
-    uint64_t lost = add_buffer_stats(tracer, PHASE_END);
+    uint64_t lost = add_buffer_stats(tracer, KERNEL_STATS_AT_END);
     trace_file_add_service_event(file, SERVICE_TRACING_DISABLED);
     trace_file_flush(file);
     session_end(tracer->session);

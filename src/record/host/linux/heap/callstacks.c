@@ -1,29 +1,10 @@
 #include "record/host/linux/heap/callstacks.h"
 
+#include "codec/perfetto/profile_fields.h"
 #include "record/host/linux/binaries.h"
 
-/* The fields of interned data. Each kind of entry has ids of its own. */
-typedef enum {
-    INTERNED_FUNCTION_NAME = 5,
-    INTERNED_FRAME = 6,
-    INTERNED_CALLSTACK = 7,
-    INTERNED_BUILD_ID = 16,
-    INTERNED_PATH_PART = 17,
-    INTERNED_MAPPING = 19,
-    INTERNED_LIMIT,
-} Interned;
+enum { INTERNED_LIMIT = INTERNED_MAPPINGS + 1 }; /* Above every kind that is written here. */
 
-enum { ENTRY_ID = 1, STRING_TEXT = 2, CALLSTACK_FRAME = 2 };
-enum { FRAME_NAME = 2, FRAME_MAPPING = 3, FRAME_ADDRESS = 4 };
-enum {
-    MAPPING_BUILD_ID = 2,
-    MAPPING_START_OFFSET = 3,
-    MAPPING_START = 4,
-    MAPPING_END = 5,
-    MAPPING_LOAD_BIAS = 6,
-    MAPPING_PATH_PART = 7,
-    MAPPING_EXACT_OFFSET = 8,
-};
 enum { MAX_BUILD_ID_SIZE = 64, PACKET_BYTES = 128 << 10 };
 
 typedef struct CodeMapping {
@@ -64,14 +45,14 @@ void callstacks_flush(Callstacks *stacks)
 
 /* The id of the entry whose fields were written since `start`. They are removed, so that an entry
  * can be made in the middle of another that refers to it. */
-static uint32_t intern(Callstacks *stacks, Interned kind, size_t start)
+static uint32_t intern(Callstacks *stacks, InternedField kind, size_t start)
 {
     Bytes fields = bytes_skip(out_contents(stacks->fields), start);
     size_t next_id = strpool_id_limit(stacks->pools[kind]);
     uint32_t id = strpool_intern(stacks->pools[kind], fields).index;
     if (id == next_id) {
         size_t entry = proto_begin(stacks->pending, kind);
-        proto_put_int(stacks->pending, ENTRY_ID, id);
+        proto_put_int(stacks->pending, ENTRY_IID, id);
         out_bytes(stacks->pending, fields);
         proto_end(stacks->pending, entry);
     }
@@ -81,10 +62,10 @@ static uint32_t intern(Callstacks *stacks, Interned kind, size_t start)
     return id;
 }
 
-static void put_string(Callstacks *stacks, uint32_t number, Interned kind, Bytes text)
+static void put_string(Callstacks *stacks, uint32_t number, InternedField kind, Bytes text)
 {
     size_t start = stacks->fields->len;
-    proto_put_bytes(stacks->fields, STRING_TEXT, text);
+    proto_put_bytes(stacks->fields, ENTRY_TEXT, text);
     proto_put_int(stacks->fields, number, intern(stacks, kind, start));
 }
 
@@ -94,7 +75,7 @@ static uint32_t intern_mapping(Callstacks *stacks, const CodeMapping *mapping, u
     size_t start = fields->len;
     uint8_t build_id[MAX_BUILD_ID_SIZE];
     Bytes hex = mapping->local ? mapping->local->binary->build_id : (Bytes){0};
-    put_string(stacks, MAPPING_BUILD_ID, INTERNED_BUILD_ID,
+    put_string(stacks, MAPPING_BUILD_ID, INTERNED_BUILD_IDS,
                (Bytes){build_id, binaries_raw_build_id(hex, build_id, sizeof build_id)});
     proto_put_int(fields, MAPPING_START_OFFSET, 0);
     proto_put_int(fields, MAPPING_EXACT_OFFSET, (int64_t)mapping->offset);
@@ -104,9 +85,9 @@ static uint32_t intern_mapping(Callstacks *stacks, const CodeMapping *mapping, u
     for (Bytes path = bytes_of(mapping->path); path.len;) {
         Bytes part = bytes_cut(&path, '/');
         if (part.len)
-            put_string(stacks, MAPPING_PATH_PART, INTERNED_PATH_PART, part);
+            put_string(stacks, MAPPING_PATH_PARTS, INTERNED_MAPPING_PATHS, part);
     }
-    return intern(stacks, INTERNED_MAPPING, start);
+    return intern(stacks, INTERNED_MAPPINGS, start);
 }
 
 static const CodeMapping *find_mapping(const CodeSpace *space, uint64_t address)
@@ -129,10 +110,10 @@ static uint32_t intern_frame(Callstacks *stacks, const CodeSpace *space, uint64_
         mapping->local ? binaries_symbol(stacks->binaries, mapping->local, offset + bias) : NULL;
 
     size_t start = stacks->fields->len;
-    put_string(stacks, FRAME_NAME, INTERNED_FUNCTION_NAME, symbol ? symbol->name : BYTES(""));
+    put_string(stacks, FRAME_NAME, INTERNED_FUNCTION_NAMES, symbol ? symbol->name : BYTES(""));
     proto_put_int(stacks->fields, FRAME_MAPPING, intern_mapping(stacks, mapping, bias));
     proto_put_int(stacks->fields, FRAME_ADDRESS, (int64_t)(offset + bias));
-    return intern(stacks, INTERNED_FRAME, start);
+    return intern(stacks, INTERNED_FRAMES, start);
 }
 
 uint32_t callstacks_intern(Callstacks *stacks, CodeSpace *space, Bytes addresses)
@@ -143,9 +124,9 @@ uint32_t callstacks_intern(Callstacks *stacks, CodeSpace *space, Bytes addresses
         uint64_t *frame = intmap_slot(space->arena, &space->frame_at, address, NULL);
         if (*frame == 0)
             *frame = intern_frame(stacks, space, address);
-        proto_put_int(stacks->fields, CALLSTACK_FRAME, (int64_t)*frame);
+        proto_put_int(stacks->fields, CALLSTACK_FRAMES, (int64_t)*frame);
     }
-    return intern(stacks, INTERNED_CALLSTACK, 0);
+    return intern(stacks, INTERNED_CALLSTACKS, 0);
 }
 
 /* A process sends all its mappings again when it finds a new one. */

@@ -4,27 +4,10 @@
 #include <math.h>
 #include <signal.h>
 
+#include "codec/perfetto/profile_fields.h"
 #include "record/host/linux/heap/callstacks.h"
 #include "record/host/linux/proc_packets.h"
 
-enum { PROFILE_PROCESS = 5, PROFILE_CONTINUED = 6, PROFILE_INDEX = 7 };
-enum {
-    PROCESS_PID = 1,
-    PROCESS_SAMPLE = 2,
-    PROCESS_FROM_STARTUP = 3,
-    PROCESS_CORRUPTED = 8,
-    PROCESS_TIMESTAMP = 9,
-    PROCESS_HEAP_NAME = 11,
-    PROCESS_INTERVAL = 12,
-    PROCESS_ASKED_INTERVAL = 13,
-};
-enum {
-    SAMPLE_CALLSTACK = 1,
-    SAMPLE_ALLOCATED = 2,
-    SAMPLE_FREED = 3,
-    SAMPLE_ALLOCATIONS = 5,
-    SAMPLE_FREES = 6,
-};
 enum { SAMPLES_PER_PACKET = 4096 };
 /* Counts are kept in fixed point, so that frees cancel their allocations exactly. */
 enum { COUNT_ONE = 1024 };
@@ -215,13 +198,14 @@ IdList ledger_running(Ledger *ledger, Arena *arena)
 
 static void put_site(Out *out, Site *site)
 {
-    size_t sample = proto_begin(out, PROCESS_SAMPLE);
-    proto_put_int(out, SAMPLE_CALLSTACK, site->callstack);
-    proto_put_int(out, SAMPLE_ALLOCATED, (int64_t)site->allocated.bytes);
-    proto_put_int(out, SAMPLE_FREED, (int64_t)site->freed.bytes);
-    proto_put_int(out, SAMPLE_ALLOCATIONS,
+    size_t sample = proto_begin(out, DUMP_SAMPLES);
+    proto_put_int(out, HEAP_SAMPLE_CALLSTACK, site->callstack);
+    proto_put_int(out, HEAP_SAMPLE_ALLOCATED, (int64_t)site->allocated.bytes);
+    proto_put_int(out, HEAP_SAMPLE_FREED, (int64_t)site->freed.bytes);
+    proto_put_int(out, HEAP_SAMPLE_ALLOCATIONS,
                   (int64_t)((site->allocated.count + COUNT_ONE / 2) / COUNT_ONE));
-    proto_put_int(out, SAMPLE_FREES, (int64_t)((site->freed.count + COUNT_ONE / 2) / COUNT_ONE));
+    proto_put_int(out, HEAP_SAMPLE_FREES,
+                  (int64_t)((site->freed.count + COUNT_ONE / 2) / COUNT_ONE));
     proto_end(out, sample);
     site->changed = false;
 }
@@ -232,14 +216,14 @@ static void dump_process(Ledger *ledger, Process *process, int64_t timestamp, bo
     do {
         Out *out = trace_file_begin(ledger->file, PACKET_PROFILE, trace_clock());
         proto_put_int(out, PROFILE_INDEX, (int64_t)ledger->packets++);
-        size_t dump = proto_begin(out, PROFILE_PROCESS);
-        proto_put_int(out, PROCESS_PID, process->pid);
-        proto_put_int(out, PROCESS_FROM_STARTUP, true);
-        proto_put_int(out, PROCESS_CORRUPTED, corrupted);
-        proto_put_int(out, PROCESS_TIMESTAMP, timestamp);
-        proto_put_text(out, PROCESS_HEAP_NAME, "libc.malloc");
-        proto_put_int(out, PROCESS_INTERVAL, (int64_t)ledger->interval_bytes);
-        proto_put_int(out, PROCESS_ASKED_INTERVAL, (int64_t)ledger->interval_bytes);
+        size_t dump = proto_begin(out, PROFILE_DUMPS);
+        proto_put_int(out, DUMP_PID, process->pid);
+        proto_put_int(out, DUMP_FROM_STARTUP, true);
+        proto_put_int(out, DUMP_CORRUPTED, corrupted);
+        proto_put_int(out, DUMP_TIMESTAMP, timestamp);
+        proto_put_text(out, DUMP_HEAP_NAME, "libc.malloc");
+        proto_put_int(out, DUMP_INTERVAL, (int64_t)ledger->interval_bytes);
+        proto_put_int(out, DUMP_ASKED_INTERVAL, (int64_t)ledger->interval_bytes);
         for (size_t i = 0; i < SAMPLES_PER_PACKET && process->changed_sites.len; i++)
             put_site(out, process->changed_sites.items[--process->changed_sites.len]);
         proto_end(out, dump);

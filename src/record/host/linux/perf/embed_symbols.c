@@ -2,17 +2,13 @@
 
 #include "base/guard.h"
 #include "codec/proto_writer.h"
+#include "codec/simpleperf_fields.h"
 #include "import/detect.h"
 #include "model/schema_core.h"
 #include "model/schema_profile.h"
 #include "record/host/linux/binaries.h"
 #include "record/host/linux/perf/existing.h"
 #include "symbols/symbol_lists.h"
-
-/* simpleperf's FileFeature message. */
-enum { FILE_PATH = 1, FILE_TYPE = 2, FILE_CODE_ADDRESS = 3, FILE_SYMBOL = 4, FILE_ELF = 6 };
-enum { SYMBOL_ADDRESS = 1, SYMBOL_SIZE = 2, SYMBOL_NAME = 3, ELF_CODE_OFFSET = 1 };
-typedef enum { TYPE_KERNEL = 0, TYPE_ELF = 2, TYPE_SYMBOL_MAP = 4 } FileType;
 
 enum { MISC_BUILD_ID_SIZE = 1 << 15 };
 
@@ -75,14 +71,14 @@ static Library *new_library(Embedder *embedder, const char *path, const MappingR
     Library *library = ARENA_NEW(arena, Library);
     *library = (Library){.path = path, .symbols = out_to_memory(arena)};
     if (mapping->kind == MAPPING_KERNEL) {
-        library->type = TYPE_KERNEL;
+        library->type = FILE_KERNEL;
         library->build_id = kernel_build_id_of_this_machine(arena);
         library->listed = kallsyms_of_this_machine(arena).functions;
     } else if (mapping->kind == MAPPING_JIT) {
-        library->type = TYPE_SYMBOL_MAP;
+        library->type = FILE_SYMBOL_MAP;
         library->listed = perf_map_parse(arena, proc_read(arena, "/tmp/%s", path));
     } else {
-        library->type = TYPE_ELF;
+        library->type = FILE_ELF;
         library->build_id = model_text(embedder->model, mapping->build_id);
         library->local = open_binary(embedder, library, path);
         /* A process may still hold a file that was replaced during the recording. */
@@ -109,17 +105,17 @@ static Library *library_of(Embedder *embedder, RowId row)
         *slot = (uintptr_t)new_library(embedder, path, &mapping);
     Library *library = (Library *)(uintptr_t)*slot;
     Bytes id = model_text(model, mapping.build_id);
-    if (library->type == TYPE_ELF && id.len && !library->build_id.len)
+    if (library->type == FILE_ELF && id.len && !library->build_id.len)
         library->build_id = id;
     library->is_ambiguous |=
-        library->type == TYPE_ELF && id.len && !build_id_matches(id, library->build_id);
+        library->type == FILE_ELF && id.len && !build_id_matches(id, library->build_id);
     return library;
 }
 
 static void add_frame(Embedder *embedder, Library *library, uint64_t address)
 {
     const Symbol *symbol = NULL;
-    if (library->type != TYPE_ELF)
+    if (library->type != FILE_ELF)
         symbol = symbol_table_find(&library->listed, address);
     else if (library->local)
         symbol = binaries_symbol(embedder->binaries, library->local,
@@ -153,8 +149,8 @@ static void write_symbols(DataFile *file, Library *library)
     if (library->local) {
         const CodeSegment *code = &library->local->binary->segments.items[0];
         proto_put_int(message, FILE_CODE_ADDRESS, (int64_t)code->address);
-        size_t elf = proto_begin(message, FILE_ELF);
-        proto_put_int(message, ELF_CODE_OFFSET, (int64_t)code->offset);
+        size_t elf = proto_begin(message, FILE_ELF_INFO);
+        proto_put_int(message, FILE_INFO_CODE_OFFSET, (int64_t)code->offset);
         proto_end(message, elf);
     }
     Out *feature = data_file_feature(file, FEATURE_SYMBOLS);
@@ -175,7 +171,7 @@ static void write_build_id(DataFile *file, const Library *library)
         return;
     record.header.misc =
         MISC_BUILD_ID_SIZE |
-        (library->type == TYPE_KERNEL ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+        (library->type == FILE_KERNEL ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
     record.header.size = (uint16_t)(sizeof record + padded_text_size(library->path));
     Out *feature = data_file_feature(file, FEATURE_BUILD_ID);
     out_write(feature, &record, sizeof record);

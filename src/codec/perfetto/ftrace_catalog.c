@@ -1,4 +1,4 @@
-#include "import/perfetto/kernel/ftrace_catalog.h"
+#include "codec/perfetto/ftrace_catalog.h"
 
 /* An event's name and then its fields from number 1 on, as the kernel calls them. "-" marks a
  * signed one, "@" the address of a kernel function, and "_" a number that is not in use. */
@@ -409,14 +409,22 @@ CatalogEntry ftrace_catalog_find(uint32_t id)
     return entry;
 }
 
+uint32_t ftrace_catalog_id(Bytes name)
+{
+    for (uint32_t id = 0; id < FTRACE_ID_LIMIT; id++)
+        if (events[id] && bytes_equal(ftrace_catalog_find(id).name, name))
+            return id;
+    return 0;
+}
+
 bool ftrace_catalog_next_field(CatalogEntry *entry, CatalogField *field)
 {
     do {
         field->number++;
         field->name = bytes_cut_word(&entry->fields);
     } while (bytes_is(field->name, "_"));
-    field->type = bytes_eat(&field->name, "-")   ? FIELD_SIGNED
-                  : bytes_eat(&field->name, "@") ? FIELD_SYMBOL
-                                                 : FIELD_UNSIGNED;
+    field->type = bytes_eat(&field->name, "-")   ? CATALOG_SIGNED
+                  : bytes_eat(&field->name, "@") ? CATALOG_SYMBOL
+                                                 : CATALOG_UNSIGNED;
     return field->name.len > 0;
 }

@@ -120,6 +120,10 @@ typedef enum {
     FTRACE_FIRST_DESCRIBED_ID = 65536,
 } FtraceId;
 
+/* The fields of print, and of sched_waking and sched_wakeup. */
+enum { PRINT_ADDRESS = 1, PRINT_TEXT = 2 };
+enum { WAKE_COMM = 1, WAKE_TID = 2, WAKE_PRIORITY = 3, WAKE_TARGET_CPU = 5 };
+
 /* The fields of sched_switch. */
 enum {
     SWITCH_PREV_COMM = 1,
@@ -132,7 +136,7 @@ enum {
 };
 
 /* Text is told by its wire type. */
-typedef enum { FIELD_UNSIGNED, FIELD_SIGNED, FIELD_SYMBOL } FieldType;
+typedef enum { CATALOG_UNSIGNED, CATALOG_SIGNED, CATALOG_SYMBOL } CatalogType;
 
 typedef struct {
     Bytes name;   /* Empty for an unknown event. */
@@ -142,9 +146,11 @@ typedef struct {
 typedef struct {
     uint32_t number;
     Bytes name;
-    FieldType type;
+    CatalogType type;
 } CatalogField;
 
 CatalogEntry ftrace_catalog_find(uint32_t id);
+/* The id of the event with this name, or zero. It searches the whole catalog. */
+uint32_t ftrace_catalog_id(Bytes name);
 /* for (CatalogField field = {0}; ftrace_catalog_next_field(&entry, &field);) */
 bool ftrace_catalog_next_field(CatalogEntry *entry, CatalogField *field);
