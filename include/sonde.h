@@ -50,6 +50,13 @@ enum {
     SONDE_OPEN_SANDBOX = 1 << 1   /* SQL may not touch files or other databases. */
 };
 
+/* Touching a mapped file that another program has shortened raises SIGBUS, so by default the
+ * library works on a copy of each file that it would map. After this call it maps the files
+ * themselves, which is faster, and handles SIGBUS for the whole process: a file that shrinks gives
+ * SONDE_ERROR_IO, and any other SIGBUS goes to the handler that was there before. Do not replace or
+ * block the handler afterwards, or unload the library. */
+SONDE_API void sonde_catch_sigbus(void);
+
 /* `name` is a path or, as for the program, a library id or "last". `symbols` is a file or folder
  * to look for symbols in, or NULL. Returns NULL on failure. */
 SONDE_API SondeRecording *sonde_open(const char *name, const char *symbols, unsigned flags,

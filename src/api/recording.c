@@ -1,5 +1,6 @@
 #include "api/recording.h"
 
+#include "base/file.h"
 #include "base/guard.h"
 #include "import/detect.h"
 #include "library/library.h"
@@ -29,8 +30,11 @@ static Import begin_import(Model *model, const Source *source, Monitor *monitor)
                     .symbols = &source->options.symbols};
 }
 
-static bool end_import(Import *import, bool ok, Error *err)
+static bool end_import(Import *import, const Source *source, bool ok, Error *err)
 {
+    /* A file that shrank is the cause of whatever else went wrong, so its error comes first. */
+    ok = input_check_whole(&source->input, err) && file_check_mapped(import->model->arena, err) &&
+         ok;
     arena_free(import->scratch);
     if (ok)
         store_seal(&import->model->store);
@@ -66,7 +70,7 @@ static bool read_raw_events(const void *context, Model *into, Monitor *monitor, 
     Import import = begin_import(into, source, monitor);
     const Format *format = detect_format(import.scratch, &import.input, import.monitor, err);
     bool ok = format && (!format->read_raw_events || format->read_raw_events(&import, err));
-    return end_import(&import, ok, err);
+    return end_import(&import, source, ok, err);
 }
 
 static Model *load_cached(Arena *arena, uint64_t key)
@@ -88,7 +92,7 @@ static Model *load(Arena *arena, const Source *source, Error *err)
 
     model = model_new(arena);
     Import import = begin_import(model, source, source->options.monitor);
-    if (!end_import(&import, guard_run(read_tables, &import, err), err))
+    if (!end_import(&import, source, guard_run(read_tables, &import, err), err))
         return NULL;
     /* A file that was still being written gives another key by now. */
     if (key && !import.skip_cache && import.input.size >= CACHE_FROM_SIZE &&
@@ -124,7 +128,8 @@ const Model *recording_open(Arena *arena, const char *name, const OpenOptions *o
     model->read_raw_events = read_raw_events;
     model->source = source;
 
-    if (!symbolize_model(model, &source->options.symbols, options->monitor, err))
+    bool is_named = symbolize_model(model, &source->options.symbols, options->monitor, err);
+    if (!file_check_mapped(arena, err) || !is_named)
         return NULL;
     for (RowId row = 0; row < warning_row_count(model); row++)
         monitor_warn(options->monitor, "%s", model_cstring(model, warning_message(model, row)));

@@ -5,12 +5,18 @@
 #include "analysis/profile/tree.h"
 #include "analysis/summary/summary.h"
 #include "api/recording.h"
+#include "base/file.h"
 #include "config.h"
 #include "model/schema_core.h"
 
 const char *sonde_version(void)
 {
     return SONDE_VERSION;
+}
+
+void sonde_catch_sigbus(void)
+{
+    file_catch_shrinking(NULL);
 }
 
 bool handle_call(GuardedFunction function, void *context, SondeError *error)

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/arena_sources.h"
 #include "base/guard.h"
 #include "base/pages.h"
 
@@ -40,6 +41,8 @@ struct Arena {
     uint8_t *free_space;
     size_t free_size, next_chunk_size;
     PageWarmer warmer;
+    Arena *parent;
+    ArenaSources sources;
 };
 
 static void link_after(Link *head, Link *link)
@@ -93,9 +96,20 @@ Arena *arena_new(Arena *parent)
     arena->children = (Link){&arena->children, &arena->children};
     arena->allocations = (Link){&arena->allocations, &arena->allocations};
     arena->next_chunk_size = FIRST_CHUNK;
+    arena->parent = parent;
     if (parent)
         link_after(&parent->children, &arena->siblings);
     return arena;
+}
+
+Arena *arena_parent(const Arena *arena)
+{
+    return arena->parent;
+}
+
+ArenaSources *arena_sources(Arena *arena)
+{
+    return &arena->sources;
 }
 
 void arena_free(Arena *arena)

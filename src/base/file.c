@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -34,44 +33,36 @@ int file_open(Arena *arena, const char *path, Error *err)
     return fd;
 }
 
-static int make_temporary(Arena *arena, char **path, Error *err)
+static const char *temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");
-    if (!folder || !*folder)
-        folder = "/tmp";
-    *path = file_join(arena, folder, "sonde-XXXXXX");
-    int fd = mkostemp(*path, O_CLOEXEC);
+    return folder && *folder ? folder : "/tmp";
+}
+
+static bool keep_temporary(Arena *arena, int fd, Error *err)
+{
     if (fd < 0) {
-        error_errno(err, "cannot make a temporary file in %s", folder);
-        error_hint(err, "Set TMPDIR to a folder that you can write to.");
-        return -1;
+        error_errno(err, "cannot make a temporary file in %s", temporary_folder());
+        return error_hint(err, "Set TMPDIR to a folder that you can write to.");
     }
     file_close_with(arena, fd);
-    return fd;
+    return true;
 }
 
 int file_temporary(Arena *arena, Error *err)
 {
-    char *path;
-    int fd = make_temporary(arena, &path, err);
+    char *path = file_join(arena, temporary_folder(), "sonde-XXXXXX");
+    int fd = mkostemp(path, O_CLOEXEC);
     if (fd >= 0)
         unlink(path);
-    return fd;
-}
-
-static void remove_named(void *path)
-{
-    unlink(path);
+    return keep_temporary(arena, fd, err) ? fd : -1;
 }
 
 const char *file_temporary_named(Arena *arena, int *fd, Error *err)
 {
-    char *path;
-    *fd = make_temporary(arena, &path, err);
-    if (*fd < 0)
-        return NULL;
-    arena_on_free(arena, remove_named, path);
-    return path;
+    const char *path = file_scratch(arena, temporary_folder());
+    *fd = path ? open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR) : -1;
+    return keep_temporary(arena, *fd, err) ? path : NULL;
 }
 
 static bool read_to_end(int fd, const char *path, size_t limit, Out *out, Error *err)
@@ -104,53 +95,6 @@ bool file_read(Arena *arena, const char *path, size_t limit, Bytes *contents, Er
     return ok;
 }
 
-static void unmap(void *mapping)
-{
-    const Bytes *bytes = mapping;
-    munmap((void *)bytes->ptr, bytes->len);
-}
-
-bool file_map_fd(Arena *arena, int fd, uint64_t size, Bytes *contents, Error *err)
-{
-    *contents = BYTES("");
-    if (size == 0)
-        return true;
-    Bytes *mapping = ARENA_NEW(arena, Bytes);
-    void *start = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-    if (start == MAP_FAILED && errno == ENOMEM)
-        return error_set(err, ERROR_LIMIT,
-                         "out of memory, mapping a file of %s\n"
-                         "Raise the limit (ulimit -v), or use a shorter recording.",
-                         units_format(UNIT_BYTES, (double)size).text);
-    if (start == MAP_FAILED)
-        return error_errno(err, "cannot map it into memory");
-    *contents = *mapping = (Bytes){start, size};
-    arena_on_free(arena, unmap, mapping);
-    return true;
-}
-
-bool file_map(Arena *arena, const char *path, Bytes *contents, Error *err)
-{
-    /* Recordings name the paths that are mapped, and opening a pipe could wait for ever. */
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0)
-        return error_errno(err, "cannot open %s", path);
-    struct stat status;
-    bool ok = fstat(fd, &status) == 0 && S_ISREG(status.st_mode)
-                  ? file_map_fd(arena, fd, (uint64_t)status.st_size, contents, err)
-                  : error_set(err, ERROR_IO, "it is not a regular file");
-    close(fd);
-    return ok || error_wrap(err, "%s", path);
-}
-
-void file_forget_pages(Bytes mapped)
-{
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    mapped = bytes_skip(mapped, -(uintptr_t)mapped.ptr % page);
-    if (mapped.len >= page)
-        madvise((void *)mapped.ptr, mapped.len / page * page, MADV_DONTNEED);
-}
-
 int64_t file_read_at(int fd, uint64_t offset, void *buffer, size_t size)
 {
     size_t done = 0;
@@ -180,6 +124,12 @@ bool file_write_all(int fd, Bytes data)
 bool file_exists(const char *path)
 {
     return access(path, F_OK) == 0;
+}
+
+uint64_t file_size(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
 }
 
 bool file_is_same(const char *path, const char *other)

@@ -18,6 +18,13 @@ char *file_join(Arena *arena, const char *folder, const char *name)
     return arena_printf(arena, "%s%s%s", folder, separator, name);
 }
 
+const char *file_parent(Arena *arena, const char *path)
+{
+    Bytes whole = bytes_of(path);
+    Bytes folder = bytes_take(whole, whole.len - bytes_basename(whole).len);
+    return folder.len ? arena_cstring(arena, folder) : ".";
+}
+
 bool file_make_folder(Arena *arena, const char *path, Error *err)
 {
     char *prefix = arena_cstring(arena, bytes_of(path));

@@ -1,81 +1,84 @@
-/* Files that appear whole or not at all. */
+/* Files that appear whole or not at all, and no more widely readable than what they came from. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/arena_sources.h"
 #include "base/file.h"
 
-/* The temporary files that exist now, where a signal handler can reach them. Any more than these
- * at once go unlisted. */
-static _Atomic(const char *) unfinished[16];
+enum { PERMISSIONS = S_IRWXU | S_IRWXG | S_IRWXO, READ_AND_WRITE_FOR_ALL = 0666 };
 
-static void relist(const char *from, const char *to)
+static ArenaSources *root_sources(Arena *arena)
 {
-    for (size_t i = 0; i < COUNT_OF(unfinished); i++) {
-        const char *expected = from;
-        if (atomic_compare_exchange_strong(&unfinished[i], &expected, to))
-            return;
-    }
+    while (arena_parent(arena))
+        arena = arena_parent(arena);
+    return arena_sources(arena);
 }
 
-void file_remove_unfinished(void)
+/* A group keeps its access only where both the source and the copy have the user's own group. */
+static bool is_shared_with_own_group(const struct stat *status)
 {
-    for (size_t i = 0; i < COUNT_OF(unfinished); i++) {
-        const char *path = atomic_exchange(&unfinished[i], NULL);
-        if (path)
-            unlink(path);
-    }
+    return (status->st_mode & S_IRGRP) && status->st_gid == getegid();
 }
 
-static void abandon(void *context)
+void file_note_source(Arena *arena, int fd)
+{
+    struct stat status;
+    /* The mode of a pipe or a nameless temporary file says nothing about what passes through. */
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink > 0 &&
+        !(status.st_mode & S_IROTH))
+        root_sources(arena)->withheld |=
+            S_IRWXO | (is_shared_with_own_group(&status) ? 0 : S_IRWXG);
+}
+
+static void withhold_access(Arena *arena, const char *path)
+{
+    unsigned withheld = root_sources(arena)->withheld;
+    struct stat status;
+    if (!withheld || stat(path, &status) != 0)
+        return;
+    withheld |= is_shared_with_own_group(&status) ? 0 : S_IRWXG;
+    chmod(path, (mode_t)(status.st_mode & PERMISSIONS & ~withheld));
+}
+
+static void close_replacement(void *context)
 {
     const Replacement *replacement = context;
-    if (replacement->fd < 0)
-        return;
-    close(replacement->fd);
-    if (replacement->temporary_path != replacement->path)
-        unlink(replacement->temporary_path);
-    relist(replacement->temporary_path, NULL);
+    if (replacement->fd >= 0)
+        close(replacement->fd);
 }
 
-static void open_beside(Arena *arena, Replacement *replacement)
+static void open_beside(Replacement *replacement)
 {
-    Bytes path = bytes_of(replacement->path);
-    Bytes folder = bytes_take(path, path.len - bytes_basename(path).len);
-    unsigned attempt = 0;
-    do {
-        replacement->temporary_path = arena_printf(arena, "%.*s.sonde-%ld-%u.tmp",
-                                                   BYTES_ARG(folder), (long)getpid(), attempt++);
-        relist(NULL, replacement->temporary_path);
-        replacement->fd =
-            open(replacement->temporary_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (replacement->fd < 0)
-            relist(replacement->temporary_path, NULL);
-    } while (replacement->fd < 0 && errno == EEXIST);
+    replacement->temporary_path =
+        file_scratch(replacement->scratch, file_parent(replacement->scratch, replacement->path));
+    arena_on_free(replacement->scratch, close_replacement, replacement);
+    if (replacement->temporary_path)
+        replacement->fd = open(replacement->temporary_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+                               READ_AND_WRITE_FOR_ALL);
 }
 
 Replacement *file_replace_begin(Arena *arena, const char *path, Error *err)
 {
     Replacement *replacement = ARENA_NEW(arena, Replacement);
-    replacement->fd = -1;
-    arena_on_free(arena, abandon, replacement);
+    *replacement = (Replacement){.fd = -1, .scratch = arena_new(arena)};
 
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode)) {
-        replacement->path = replacement->temporary_path = arena_cstring(arena, bytes_of(path));
+        replacement->path = arena_cstring(arena, bytes_of(path));
+        arena_on_free(replacement->scratch, close_replacement, replacement);
         replacement->fd = open(path, O_WRONLY | O_CLOEXEC);
     } else {
         /* Through a link, the target is replaced and the link stays. */
         char target[PATH_MAX];
         replacement->path = arena_cstring(arena, bytes_of(realpath(path, target) ? target : path));
-        open_beside(arena, replacement);
+        open_beside(replacement);
         if (exists && replacement->fd >= 0)
-            fchmod(replacement->fd, old.st_mode & 0777);
+            fchmod(replacement->fd, old.st_mode & PERMISSIONS);
     }
     if (replacement->fd >= 0)
         return replacement;
@@ -85,17 +88,18 @@ Replacement *file_replace_begin(Arena *arena, const char *path, Error *err)
 
 bool file_replace_commit(Replacement *replacement, Error *err)
 {
-    bool is_direct = replacement->temporary_path == replacement->path;
-    bool ok = close(replacement->fd) == 0 &&
-              (is_direct || rename(replacement->temporary_path, replacement->path) == 0);
+    const char *temporary = replacement->temporary_path;
+    if (temporary)
+        withhold_access(replacement->scratch, temporary);
+    bool ok = file_check_mapped(arena_parent(replacement->scratch), err);
+    if (close(replacement->fd) != 0 ||
+        (ok && temporary && rename(temporary, replacement->path) != 0))
+        ok = error_errno(err, "cannot write %s", replacement->path);
     replacement->fd = -1;
-    relist(replacement->temporary_path, NULL);
-    if (ok)
-        return true;
-    error_errno(err, "cannot write %s", replacement->path);
-    if (!is_direct)
-        unlink(replacement->temporary_path);
-    return false;
+    arena_free(replacement->scratch);
+    replacement->scratch = NULL;
+    replacement->temporary_path = NULL;
+    return ok;
 }
 
 bool file_write(Arena *arena, const char *path, Bytes contents, Error *err)

@@ -64,7 +64,8 @@ bool out_finish(Out *out, Error *err)
         errno = out->failure;
         return error_errno(err, "writing %s", out->name);
     }
-    return !out->replacement || file_replace_commit(out->replacement, err);
+    return out->replacement ? file_replace_commit(out->replacement, err)
+                            : file_check_mapped(out->arena, err);
 }
 
 Bytes out_contents(Out *out)

@@ -167,8 +167,18 @@ static void carry_on(int signal_number)
     (void)signal_number;
 }
 
+static void end_by_loss(const char *path)
+{
+    file_remove_unfinished();
+    file_write_all(STDERR_FILENO, BYTES("sonde: "));
+    file_write_all(STDERR_FILENO, bytes_of(path));
+    file_write_all(STDERR_FILENO, BYTES(" shrank while it was being read\nTry again.\n"));
+    _exit(EXIT_FAILURE);
+}
+
 void terminal_handle_signals(void)
 {
+    file_catch_shrinking(end_by_loss);
     struct sigaction action = {.sa_handler = carry_on};
     sigaction(SIGPIPE, &action, NULL);
     sigaction(SIGXFSZ, &action, NULL);

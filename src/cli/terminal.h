@@ -9,7 +9,7 @@ Monitor *terminal_monitor(void);
 
 /* From now on a write to a closed pipe, or past `ulimit -f`, fails instead of ending the process,
  * which may have temporary files or a device to clean up. An interrupt removes outputs that are
- * half written before it ends the process. */
+ * half written before it ends the process, and a mapped file that shrinks gives an error. */
 void terminal_handle_signals(void);
 
 /* From now on SIGINT, SIGTERM and SIGHUP ask that monitor to stop instead of ending the

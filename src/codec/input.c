@@ -87,7 +87,17 @@ static bool open_within(Arena *arena, const char *path, uint64_t limit, Input *i
 
 bool input_open(Arena *arena, const char *path, Input *input, Error *err)
 {
-    return open_within(arena, path, INPUT_MAX_SIZE, input, err);
+    if (!open_within(arena, path, INPUT_MAX_SIZE, input, err))
+        return false;
+    file_note_source(arena, input->fd);
+    return true;
+}
+
+bool input_check_whole(const Input *input, Error *err)
+{
+    uint8_t last;
+    return input->size == 0 || file_read_at(input->fd, input->size - 1, &last, 1) != 0 ||
+           file_fail_shrunk("the file", err);
 }
 
 static bool inflate_within(Arena *arena, Input *input, uint64_t offset, Inflater *inflater,

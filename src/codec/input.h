@@ -17,8 +17,11 @@ typedef struct {
     const char *damage; /* What was lost while unpacking, or NULL. */
 } Input;
 
-/* Opens a path, or "-" for standard input, without unpacking it. */
+/* Opens a path, or "-" for standard input, without unpacking it. What is written afterwards is as
+ * private as that file; see file_note_source. */
 bool input_open(Arena *arena, const char *path, Input *input, Error *err);
+/* Fails if the file has become shorter than it was when opened. */
+bool input_check_whole(const Input *input, Error *err);
 /* Replaces gzip or zstd data by its contents, and UTF-16 text by UTF-8. */
 bool input_unpack(Arena *arena, Input *input, Monitor *monitor, Error *err);
 /* Replaces the input by what the compressed stream at `offset` holds. */

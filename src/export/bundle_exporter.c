@@ -103,13 +103,15 @@ static bool add_member(const ZipWriter *writer, zip_t *zip, const Member *member
                                                           DEFLATE_LEVEL) == 0;
 }
 
-static bool write_zip(const char *path, const Members *members, Error *err)
+static bool write_zip(const Replacement *file, const Members *members, Error *err)
 {
     ZipWriter writer;
     if (!DYNLIB_LOAD(&writer, ZIP_WRITER_FUNCTIONS, SONDE_LIBZIP, err))
         return false;
-    /* libzip writes beside the file and renames, so it appears whole or not at all. */
-    zip_t *zip = writer.zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
+    const char *path = file->path;
+    if (!file->temporary_path)
+        return error_set(err, ERROR_USAGE, "a bundle cannot go to a pipe\nName a file with -o.");
+    zip_t *zip = writer.zip_open(file->temporary_path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
     if (!zip)
         return error_errno(err, "writing %s", path);
     bool ok = true;
@@ -140,7 +142,8 @@ static bool run(const Export *export, Error *err)
     Out *names = out_to_memory(arena);
     kept_names_write(model, NULL, names);
     VEC_PUSH(arena, &members, (Member){KEPT_NAMES_FILE, out_contents(names)});
-    return write_zip(export->destination, &members, err);
+    Replacement *file = file_replace_begin(arena, export->destination, err);
+    return file && write_zip(file, &members, err) && file_replace_commit(file, err);
 }
 
 const Exporter bundle_exporter = {

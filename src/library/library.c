@@ -20,9 +20,8 @@ enum { COPY_CHUNK = 1024 * 1024, MAX_FILE_NAME = 120, MAX_IDS_SHOWN = 5 };
 
 typedef struct {
     LibraryEntry entry;
-    /* The same entry under a name that no list shows, where it is made and taken apart. */
-    LibraryEntry unlisted;
-    const char *unlisted_meta_path;
+    /* Where the entry is taken apart if nothing was written: no list shows that name. */
+    const char *unlisted_folder, *unlisted_path, *unlisted_meta_path;
 } Draft;
 
 static const char *library_folder(Arena *arena, Error *err)
@@ -185,11 +184,31 @@ static void discard_if_empty(void *context)
     if (draft->entry.state == LIBRARY_COMPLETE ||
         (stat(draft->entry.path, &status) == 0 && status.st_size > 0))
         return;
-    rename(draft->entry.folder, draft->unlisted.folder);
-    unlink(draft->unlisted.path);
+    rename(draft->entry.folder, draft->unlisted_folder);
+    unlink(draft->unlisted_path);
     unlink(draft->unlisted_meta_path);
-    if (rmdir(draft->unlisted.folder) != 0) /* What else a recorder left stays in sight. */
-        rename(draft->unlisted.folder, draft->entry.folder);
+    if (rmdir(draft->unlisted_folder) != 0) /* What else a recorder left stays in sight. */
+        rename(draft->unlisted_folder, draft->entry.folder);
+}
+
+/* A killed import leaves part of a copy, in an entry that has nothing else. */
+static void sweep_entries(Arena *arena, const char *library)
+{
+    Arena *scratch = arena_new(arena);
+    StringList names = {0};
+    Error ignored;
+    file_list(scratch, library, &names, &ignored);
+    for (size_t i = 0; i < names.len; i++) {
+        LibraryEntry entry = {.folder = file_join(scratch, library, names.items[i])};
+        if (!is_entry_name(names.items[i]) || file_sweep(scratch, entry.folder) == 0)
+            continue;
+        StringList left = {0};
+        meta_read(scratch, &entry);
+        if (entry.state == LIBRARY_UNFINISHED &&
+            file_list(scratch, entry.folder, &left, &ignored) && left.len == 1)
+            library_remove(scratch, &entry, &ignored);
+    }
+    arena_free(scratch);
 }
 
 static bool choose_entry_folder(Arena *arena, LibraryEntry *entry, Error *err)
@@ -200,6 +219,7 @@ static bool choose_entry_folder(Arena *arena, LibraryEntry *entry, Error *err)
     if (!file_make_folder(arena, library, err) ||
         (access(library, W_OK) != 0 && !error_errno(err, "cannot write to %s", library)))
         return error_hint(err, "Set SONDE_HOME to a folder that you can write to.");
+    sweep_entries(arena, library);
     uint32_t random;
     if (getentropy(&random, sizeof random) != 0)
         return error_errno(err, "choosing an id");
@@ -212,6 +232,19 @@ static bool choose_entry_folder(Arena *arena, LibraryEntry *entry, Error *err)
     return true;
 }
 
+/* The folder appears with its description already in it. Only its owner may enter, since the
+ * description, the recording and the names kept with it can all be private. */
+static bool make_entry_folder(Arena *arena, const LibraryEntry *entry, Error *err)
+{
+    LibraryEntry unlisted = *entry;
+    unlisted.folder = file_scratch(arena, file_parent(arena, entry->folder));
+    bool is_made = unlisted.folder && mkdir(unlisted.folder, S_IRWXU) == 0;
+    if (is_made && !meta_write(arena, &unlisted, err))
+        return false;
+    return (is_made && rename(unlisted.folder, entry->folder) == 0) ||
+           error_errno(err, "making %s", entry->folder);
+}
+
 LibraryEntry *library_begin(Arena *arena, const LibraryMeta *meta, const char *file_name,
                             Error *err)
 {
@@ -221,19 +254,14 @@ LibraryEntry *library_begin(Arena *arena, const LibraryMeta *meta, const char *f
     if (!check_name(meta->name, err) || !choose_entry_folder(arena, entry, err))
         return NULL;
     entry->path = file_join(arena, entry->folder, file_name);
-    LibraryEntry *unlisted = &draft->unlisted;
-    *unlisted = *entry;
-    unlisted->folder = arena_printf(arena, "%s.new", entry->folder);
-    unlisted->path = file_join(arena, unlisted->folder, file_name);
-    draft->unlisted_meta_path = file_join(arena, unlisted->folder, META_FILE);
+    draft->unlisted_folder = arena_printf(arena, "%s.new", entry->folder);
+    draft->unlisted_path = file_join(arena, draft->unlisted_folder, file_name);
+    draft->unlisted_meta_path = file_join(arena, draft->unlisted_folder, META_FILE);
     arena_on_free(arena, discard_if_empty, draft);
-    bool is_made = mkdir(unlisted->folder, 0777) == 0;
-    if (is_made && !meta_write(arena, unlisted, err))
-        return NULL;
-    if (is_made && rename(unlisted->folder, entry->folder) == 0)
-        return entry;
-    error_errno(err, "making %s", entry->folder);
-    return NULL;
+    Arena *scratch = arena_new(arena);
+    bool is_made = make_entry_folder(scratch, entry, err);
+    arena_free(scratch);
+    return is_made ? entry : NULL;
 }
 
 bool library_commit(Arena *arena, LibraryEntry *entry, Error *err)
@@ -273,7 +301,8 @@ static bool copy_input(Arena *arena, const Input *input, const char *path, Monit
         if (size < 0)
             return error_errno(err, "reading %s", input->name);
         if (size == 0)
-            return file_replace_commit(copy, err);
+            return input_check_whole(input, err) ? file_replace_commit(copy, err)
+                                                 : error_wrap(err, "reading %s", input->name);
         if (!file_write_all(copy->fd, (Bytes){chunk, (size_t)size}))
             return error_errno(err, "writing %s", path);
         done += (uint64_t)size;
@@ -313,9 +342,13 @@ bool library_rename(Arena *arena, LibraryEntry *entry, const char *name, Error *
 
 bool library_remove(Arena *arena, const LibraryEntry *entry, Error *err)
 {
-    /* Renamed first, so that an interrupted removal leaves no half entry in the list. */
-    const char *doomed = arena_printf(arena, "%s.removed", entry->folder);
-    if (rename(entry->folder, doomed) != 0)
-        return error_errno(err, "removing %s", entry->folder);
-    return file_remove_tree(arena, doomed, err);
+    /* Moved first, so that an interrupted removal leaves no half entry in the list, and is finished
+     * by a later sweep. A full disk has no room for that, and is just when entries are removed. */
+    Arena *scratch = arena_new(arena);
+    const char *doomed = file_scratch(scratch, file_parent(scratch, entry->folder));
+    bool ok = (!doomed || rename(entry->folder, doomed) == 0 ||
+               error_errno(err, "removing %s", entry->folder)) &&
+              file_remove_tree(scratch, doomed ? doomed : entry->folder, err);
+    arena_free(scratch);
+    return ok;
 }

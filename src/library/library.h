@@ -35,7 +35,7 @@ typedef struct {
     const char *path;   /* The raw file. NULL if it is gone, or the entry is newer. */
     LibraryState state;
     int64_t created_ns; /* Since 1970. */
-    uint64_t bytes;
+    uint64_t bytes; /* Of the raw file or, unless the entry is complete, of all that it holds. */
     LibraryMeta meta;
 } LibraryEntry;
 

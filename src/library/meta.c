@@ -112,6 +112,21 @@ static const char *guess_raw_file(Arena *arena, const char *folder)
     return NULL;
 }
 
+/* What removing the entry would free. Its data need not be in the file that it names. */
+static uint64_t size_of_contents(Arena *arena, const char *folder)
+{
+    Arena *scratch = arena_new(arena);
+    const char *description = file_join(scratch, folder, META_FILE);
+    StringList paths = {0};
+    Error ignored;
+    uint64_t size = 0;
+    file_list_tree(scratch, folder, &paths, &ignored);
+    for (size_t i = 0; i < paths.len; i++)
+        size += strcmp(paths.items[i], description) == 0 ? 0 : file_size(paths.items[i]);
+    arena_free(scratch);
+    return size;
+}
+
 void meta_read(Arena *arena, LibraryEntry *entry)
 {
     struct stat status;
@@ -136,6 +151,8 @@ void meta_read(Arena *arena, LibraryEntry *entry)
         entry->bytes = (uint64_t)status.st_size;
     else if (entry->state == LIBRARY_COMPLETE)
         entry->state = LIBRARY_DAMAGED;
+    if (entry->state != LIBRARY_COMPLETE)
+        entry->bytes = size_of_contents(arena, entry->folder);
 }
 
 bool meta_write(Arena *arena, const LibraryEntry *entry, Error *err)

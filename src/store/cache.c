@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <sys/time.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -18,9 +17,6 @@
 #endif
 
 #define ENTRY_ENDING ".tables"
-
-/* A temporary file this old was left by a process that died. */
-enum { ABANDONED_AFTER_SECONDS = 3600 };
 
 typedef struct {
     const char *path;
@@ -85,13 +81,8 @@ static void trim(Arena *arena, const char *folder, int64_t budget)
         Bytes name = bytes_of(names.items[i]);
         const char *path = file_join(arena, folder, names.items[i]);
         struct stat status;
-        if (stat(path, &status) != 0)
-            continue;
-        if (bytes_ends_with(name, ENTRY_ENDING))
+        if (bytes_ends_with(name, ENTRY_ENDING) && stat(path, &status) == 0)
             VEC_PUSH(arena, &entries, (Entry){path, status.st_mtim, status.st_size});
-        else if (bytes_starts_with(name, ".sonde-") &&
-                 time(NULL) - status.st_mtim.tv_sec > ABANDONED_AFTER_SECONDS)
-            unlink(path);
     }
 
     VEC_SORT(&entries, compare_newest_first);

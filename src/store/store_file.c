@@ -4,7 +4,6 @@
  *     table:  its row count; for each column, every SavedBlock and then every block's data */
 #include "store/store_file.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/cursor.h"
@@ -215,11 +214,7 @@ static bool read_store(Arena *arena, Bytes contents, uint64_t key, Store *store)
 bool store_file_read(Arena *arena, Store *store, uint64_t key, const char *path, Error *err)
 {
     Bytes contents;
-    if (!file_map(arena, path, &contents, err))
-        return false;
-    if (!read_store(arena, contents, key, store))
-        return error_set(err, ERROR_CORRUPT, "%s is damaged", path);
-    /* The mapping is private, so a changed page is copied. */
-    return mprotect((void *)contents.ptr, contents.len, PROT_READ | PROT_WRITE) == 0 ||
-           error_errno(err, "cannot map %s", path);
+    return file_map_trusted(arena, path, &contents, err) &&
+           (read_store(arena, contents, key, store) ||
+            error_set(err, ERROR_CORRUPT, "%s is damaged", path));
 }

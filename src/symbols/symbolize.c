@@ -142,6 +142,7 @@ bool symbolize_model(Model *model, const SymbolOptions *options, Monitor *monito
     Symbolizer symbolizer = {model, options, monitor, arena_new(model->arena)};
     bool ok = read_kept(&symbolizer, err) && name_frames(&symbolizer, err) &&
               restore_java_names(&symbolizer, err);
+    ok = ok && file_check_mapped(model->arena, err); /* Before wrong names are kept. */
     if (ok && options->keep_in && !symbolizer.entry_is_newer) {
         keep_names(&symbolizer);
         keep_unwinding_files(&symbolizer);

@@ -1,5 +1,6 @@
 #include "serve/ui/ui.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "cli/options/open_options.h"
 #include "cli/terminal.h"
 
@@ -14,6 +15,7 @@ static const Option OPTIONS[] = {
 
 static bool run(Invocation *call, Error *err)
 {
+    file_catch_shrinking(NULL); /* A server must outlive the loss of a file in the cache. */
     Arena *serving = arena_new(call->arena);
     UiOptions options = {(uint16_t)option_int(call, "port", 0), call->arguments,
                          open_options_read(call)};
