@@ -1,6 +1,7 @@
 #include "analysis/profile/flame.h"
 #include "cli/options/target_options.h"
 #include "cli/record/recording_flow.h"
+#include "record/request/output.h"
 
 static const Option OPTIONS[] = {
     {"event", 'e', OPTION_TEXT, "EVENT,...",
@@ -18,57 +19,6 @@ static const Option OPTIONS[] = {
     {0},
 };
 
-static bool check_options(const Invocation *call, const Target *target, Error *err)
-{
-    static const char *const host_only[] = {"stack-size", "buffer", NULL};
-    static const char *const device_only[] = {"off-cpu", "simpleperf", "ndk", NULL};
-    if (!target->title)
-        return error_set(err, ERROR_USAGE,
-                         "there is nothing to profile\n"
-                         "Give --app PACKAGE, -- COMMAND, -p PID or --system.");
-    if (option_given(call, "frequency") && option_given(call, "period"))
-        return error_set(err, ERROR_USAGE, "give --frequency or --period, not both");
-    return target_check_options(call, target, host_only, device_only, err);
-}
-
-static bool profile_host(RecordingFlow *flow, const Target *target, Error *err)
-{
-    const Invocation *call = flow->call;
-    HostCpuOptions options = {
-        .target = target->host,
-        .output = flow->path,
-        .events = option_split(call, "event"),
-        .frequency = (uint64_t)option_int(call, "frequency", 0),
-        .period = (uint64_t)option_int(call, "period", 0),
-        .call_graph = (HostCallGraph)option_int(call, "call-graph", HOST_CALL_GRAPH_FP),
-        .stack_bytes = (uint32_t)MIN_OF(option_int(call, "stack-size", 0), UINT32_MAX),
-        .buffer_bytes = (uint64_t)option_int(call, "buffer", 0),
-    };
-    HostResult result;
-    if (!host_record_cpu(call->arena, &options, call->monitor, &result, err))
-        return false;
-    recording_flow_note_host(flow, &result);
-    return true;
-}
-
-static bool profile_device(RecordingFlow *flow, const Target *target, Error *err)
-{
-    const Invocation *call = flow->call;
-    AndroidCpuOptions options = {
-        .perf = target_perf_options(call, target),
-        .output = flow->path,
-        .frequency = (uint64_t)option_int(call, "frequency", 0),
-        .period = (uint64_t)option_int(call, "period", 0),
-        .call_graph = option_text(call, "call-graph", NULL),
-        .off_cpu = option_given(call, "off-cpu"),
-    };
-    AndroidResult result;
-    if (!android_record_cpu(call->arena, &options, call->monitor, &result, err))
-        return false;
-    recording_flow_note_device(flow, &result);
-    return true;
-}
-
 static bool write_folded(RecordingFlow *flow, const char *path, Error *err)
 {
     Arena *arena = flow->call->arena;
@@ -80,17 +30,27 @@ static bool write_folded(RecordingFlow *flow, const char *path, Error *err)
 
 static bool run(Invocation *call, Error *err)
 {
-    Target target;
-    if (!target_read(call, &target, err) || !check_options(call, &target, err))
-        return false;
-    RecordingFlow flow = {.call = call, .meta = {.kind = "cpu", .target = target.title}};
+    RecordRequest request = {
+        .kind = RECORD_CPU,
+        .buffer_bytes = (uint64_t)option_int(call, "buffer", 0),
+        .perf = {.events = option_split(call, "event"),
+                 .frequency = (uint64_t)option_int(call, "frequency", 0),
+                 .period = (uint64_t)option_int(call, "period", 0),
+                 .call_graph = option_text(call, "call-graph", NULL),
+                 .stack_bytes = (uint32_t)MIN_OF(option_int(call, "stack-size", 0), UINT32_MAX),
+                 .off_cpu = option_given(call, "off-cpu")},
+    };
     const char *folded = option_text(call, "folded", NULL);
-    flow.is_quiet = folded && strcmp(folded, "-") == 0;
-    if (folded && !flow.is_quiet && !recording_flow_check_output(call->arena, folded, err))
+    bool prints_stacks = folded && strcmp(folded, "-") == 0;
+    /* A path that cannot be written must not cost the user a recording. */
+    if (folded && !prints_stacks && !record_output_check(call->arena, folded, err))
         return false;
-    return recording_flow_begin(&flow, "perf.data", err) &&
-           (target.on_host ? profile_host : profile_device)(&flow, &target, err) &&
-           recording_flow_finish(&flow, err) && (!folded || write_folded(&flow, folded, err));
+    RecordingFlow flow = {.call = call};
+    if (!target_options_read(call, &request, err) || !recording_flow_record(&flow, request, err))
+        return false;
+    if (!prints_stacks)
+        recording_flow_summarise(&flow);
+    return !folded || write_folded(&flow, folded, err);
 }
 
 const Command cpu_command = {

@@ -1,4 +1,5 @@
-#include "cli/record/device_trace.h"
+#include "cli/options/target_options.h"
+#include "cli/record/recording_flow.h"
 
 static const Option OPTIONS[] = {
     {"pid", 'p', OPTION_TEXT, "PID,...", "Processes of the device that --device names"},
@@ -11,53 +12,15 @@ static const Option OPTIONS[] = {
     {0},
 };
 
-static bool profile_host(RecordingFlow *flow, const Target *target, Error *err)
-{
-    const Invocation *call = flow->call;
-    if (!target->host.command || target->host.pid_count)
-        return error_set(err, ERROR_USAGE,
-                         "on this machine, only a command's heap can be profiled\n"
-                         "Give -- COMMAND, or --device SERIAL for a process of a device.");
-    if (!recording_flow_begin(flow, "heap.pftrace", err))
-        return false;
-    HostHeapOptions options = {
-        .target = target->host,
-        .output = flow->path,
-        .interval_bytes = (uint64_t)option_int(call, "interval", 0),
-        .every_ns = option_int(call, "every", 0),
-    };
-    HostResult result;
-    if (!host_record_heap(call->arena, &options, call->monitor, &result, err))
-        return false;
-    recording_flow_note_host(flow, &result);
-    return recording_flow_finish(flow, err);
-}
-
 static bool run(Invocation *call, Error *err)
 {
-    static const char *const host_only[] = {NULL};
-    static const char *const device_only[] = {"java", "buffer", "dry-run", "api", NULL};
-    Target target;
-    if (!target_read(call, &target, err) ||
-        !target_check_options(call, &target, host_only, device_only, err))
-        return false;
-    if (option_given(call, "interval") && option_given(call, "java"))
-        return error_set(err, ERROR_USAGE, "a Java heap graph is whole, and takes no --interval");
-    RecordingFlow flow = {.call = call, .meta = {.kind = "heap", .target = target.title}};
-    if (target.on_host)
-        return profile_host(&flow, &target, err);
-
-    TraceRequest request = {
-        .apps = option_all(call, "app"),
-        .pids = target.android.pids,
-        .pid_count = target.android.pid_count,
-        .has_duration = option_given(call, "duration"),
-        .duration_ns = target.android.duration_ns,
+    RecordRequest request = {
+        .kind = option_given(call, "java") ? RECORD_JAVA_HEAP : RECORD_HEAP,
         .buffer_bytes = (uint64_t)option_int(call, "buffer", 0),
-        .heap = {option_given(call, "java") ? HEAP_JAVA : HEAP_NATIVE,
-                 (uint64_t)option_int(call, "interval", 0), option_int(call, "every", 0)},
+        .heap = {.interval_bytes = (uint64_t)option_int(call, "interval", 0),
+                 .every_ns = option_int(call, "every", 0)},
     };
-    return device_trace_run(&flow, &target, &(AndroidTraceOptions){.request = request}, err);
+    return target_options_read(call, &request, err) && recording_flow_trace(call, &request, err);
 }
 
 const Command heap_command = {

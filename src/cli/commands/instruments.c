@@ -1,12 +1,8 @@
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/subprocess.h"
+#include "cli/options/target_options.h"
 #include "cli/record/recording_flow.h"
 #include "codec/rows.h"
 #include "record/ios/ios.h"
-
-#define DEFAULT_DURATION (10 * NS_PER_SECOND)
-#define DEFAULT_TIMEOUT (2 * NS_PER_MINUTE)
 
 static const Option OPTIONS[] = {
     {"app", 'a', OPTION_TEXT, "BUNDLE", "The app's bundle id (default: all processes)"},
@@ -36,98 +32,28 @@ static bool list_templates(Invocation *call, Error *err)
     return true;
 }
 
-static bool read_options(const Invocation *call, IosOptions *options, Error *err)
-{
-    *options = (IosOptions){
-        .device = option_text(call, "device", NULL),
-        .app = option_text(call, "app", NULL),
-        .launch = option_given(call, "launch"),
-        .through_mac = option_given(call, "through-mac"),
-        .template = option_text(call, "template", "Time Profiler"),
-        .duration_ns = option_int(call, "duration", DEFAULT_DURATION),
-        .timeout_ns = option_int(call, "timeout", DEFAULT_TIMEOUT),
-    };
-    if (options->app && option_given(call, "system"))
-        return error_set(err, ERROR_USAGE, "give --app or --system, not both");
-    if (options->launch && (!options->app || options->through_mac))
-        return error_set(err, ERROR_USAGE,
-                         "--launch needs --app, and cannot go with --through-mac");
-    return true;
-}
-
-/* -o names either of the two results; the other is put beside it. */
-static const char *choose_paths(RecordingFlow *flow)
-{
-    Arena *arena = flow->call->arena;
-    Bytes stem = bytes_of(flow->path);
-    if (bytes_ends_with(stem, ".trace")) {
-        stem.len -= strlen(".trace");
-        flow->path = arena_printf(arena, "%.*s.xml", BYTES_ARG(stem));
-    } else if (bytes_ends_with(stem, ".xml")) {
-        stem.len -= strlen(".xml");
-    }
-    return arena_printf(arena, "%.*s.trace", BYTES_ARG(stem));
-}
-
-/* An entry without its own file would be dropped from the list, with the trace still in it. */
-static void keep_entry(const RecordingFlow *flow, const char *trace_path)
-{
-    Error ignored;
-    if (flow->entry && file_exists(trace_path))
-        file_write(flow->call->arena, flow->path, BYTES("<trace-toc/>\n"), &ignored);
-}
-
-static bool record_and_export(RecordingFlow *flow, const IosOptions *options, bool *has_samples,
-                              Error *err)
-{
-    Invocation *call = flow->call;
-    IosResult result;
-    if (!ios_record(call->arena, options, call->monitor, &result, err))
-        return false;
-    flow->meta.duration_ns = result.elapsed_ns;
-    flow->meta.device = arena_printf(call->arena, "%s (%s simulator)", result.simulator.name,
-                                     result.simulator.runtime);
-    if (options->through_mac && result.pid != 0) {
-        flow->app = arena_printf(call->arena, "%lld", (long long)result.pid);
-        monitor_info(call->monitor, "The whole Mac was recorded; add --app %s to see only %s.",
-                     flow->app, options->app);
-    }
-    Error failure;
-    if (option_given(call, "open") &&
-        !subprocess_open_on_desktop(call->arena, options->trace_path, &failure))
-        monitor_warn(call->monitor, "cannot open Instruments: %s", failure.message);
-
-    if (ios_export(call->arena, options->trace_path, flow->path, has_samples, err))
-        return true;
-    (void)error_wrap(err, "exporting the samples");
-    return error_hint(err, "The trace is kept at %s; open it in Instruments.", options->trace_path);
-}
-
 static bool run(Invocation *call, Error *err)
 {
     if (option_given(call, "list"))
         return list_templates(call, err);
-    IosOptions options;
-    if (!read_options(call, &options, err))
-        return false;
-    RecordingFlow flow = {.call = call, .meta = {.kind = "instruments", .target = options.app}};
-    if (!recording_flow_begin(&flow, "recording.xml", err))
-        return false;
-    options.trace_path = choose_paths(&flow);
+    RecordRequest request = {
+        .kind = RECORD_INSTRUMENTS,
+        .instruments = {.template = option_text(call, "template", NULL),
+                        .through_mac = option_given(call, "through-mac"),
+                        .timeout_ns = option_int(call, "timeout", 0)},
+    };
+    RecordingFlow flow = {.call = call};
+    bool ok =
+        target_options_read(call, &request, err) && recording_flow_record(&flow, request, err);
 
-    bool has_samples;
-    if (!record_and_export(&flow, &options, &has_samples, err)) {
-        keep_entry(&flow, options.trace_path);
-        return false;
-    }
-    monitor_info(call->monitor, "The trace for Instruments is %s.", options.trace_path);
-    if (has_samples)
-        return recording_flow_finish(&flow, err);
-    monitor_info(call->monitor, "%s takes no CPU samples, so only Instruments can show it.",
-                 options.template);
-    if (flow.entry)
-        flow.entry->meta = flow.meta;
-    return !flow.entry || library_commit(call->arena, flow.entry, err);
+    const char *trace_path = flow.result.instruments.trace_path;
+    Error failure;
+    if (trace_path && option_given(call, "open") &&
+        !subprocess_open_on_desktop(call->arena, trace_path, &failure))
+        monitor_warn(call->monitor, "cannot open Instruments: %s", failure.message);
+    if (ok && flow.result.instruments.has_samples)
+        recording_flow_summarise(&flow);
+    return ok;
 }
 
 const Command instruments_command = {

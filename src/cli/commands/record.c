@@ -1,8 +1,6 @@
-#include "base/clock.h"
-#include "cli/record/device_trace.h"
-
-#define DEFAULT_HOST_DURATION (10 * NS_PER_SECOND)
-#define DEFAULT_BOOT_DURATION (30 * NS_PER_SECOND)
+#include "cli/options/target_options.h"
+#include "cli/record/recording_flow.h"
+#include "codec/input.h"
 
 enum { DEFAULT_SAMPLE_HZ = 100 };
 
@@ -25,101 +23,38 @@ static const Option OPTIONS[] = {
     {0},
 };
 
-static bool has_duration(const Invocation *call)
-{
-    return option_given(call, "duration") || option_given(call, "time");
-}
-
-static int64_t duration_or(const Invocation *call, int64_t fallback)
-{
-    return option_int(call, "duration", option_int(call, "time", fallback));
-}
-
-static bool trace_host(RecordingFlow *flow, const Target *target, unsigned presets, Error *err)
-{
-    const Invocation *call = flow->call;
-    if (presets & ~(unsigned)(PRESET_CPU | PRESET_MEMORY))
-        return error_set(err, ERROR_USAGE, "this machine has only the presets cpu and memory");
-    if (!recording_flow_begin(flow, "trace.pftrace", err))
-        return false;
-    HostTraceOptions options = {
-        .target = target->host,
-        .output = flow->path,
-        .cpu = presets & PRESET_CPU,
-        .memory = presets & PRESET_MEMORY,
-        .events = call->arguments,
-        .buffer_bytes = (uint64_t)option_int(call, "buffer", 0),
-        .max_file_bytes = (uint64_t)option_int(call, "size", 0),
-        .poll_ns = option_int(call, "poll", 0),
-    };
-    options.target.duration_ns = duration_or(call, call->program.len ? 0 : DEFAULT_HOST_DURATION);
-    HostResult result;
-    if (!host_record_trace(call->arena, &options, call->monitor, &result, err))
-        return false;
-    recording_flow_note_host(flow, &result);
-    return recording_flow_finish(flow, err);
-}
-
-static bool read_request(const Invocation *call, TraceRequest *request, Error *err)
+static bool read_trace(const Invocation *call, TraceRequest *trace, Error *err)
 {
     const char *config = option_text(call, "config", NULL);
     if (config) {
-        request->config_name = strcmp(config, "-") == 0 ? "standard input" : config;
-        if (!input_read_text(call->arena, config, CONFIG_MAX_SIZE, &request->config, err))
+        trace->config_name = strcmp(config, "-") == 0 ? "standard input" : config;
+        if (!input_read_text(call->arena, config, CONFIG_MAX_SIZE, &trace->config, err))
             return false;
     }
     if (option_given(call, "samples") || option_given(call, "sample-frequency"))
-        request->sample_hz = (uint64_t)option_int(call, "sample-frequency", DEFAULT_SAMPLE_HZ);
+        trace->sample_hz = (uint64_t)option_int(call, "sample-frequency", DEFAULT_SAMPLE_HZ);
 
-    request->categories = call->arguments;
-    request->apps = option_all(call, "app");
-    request->has_duration = has_duration(call) || (option_given(call, "boot") && !config);
-    request->duration_ns = duration_or(call, DEFAULT_BOOT_DURATION);
-    request->buffer_bytes = (uint64_t)option_int(call, "buffer", 0);
-    request->max_file_bytes = (uint64_t)option_int(call, "size", 0);
-    request->poll_ns = option_int(call, "poll", 0);
-    request->logcat.priority = option_text(call, "logcat-priority", NULL);
-    request->logcat.tags = option_split(call, "logcat-tags");
-    request->logcat.buffers = option_split(call, "logcat-buffers");
-    request->logcat.enabled = option_given(call, "logcat") || request->logcat.priority ||
-                              request->logcat.tags.len || request->logcat.buffers.len;
-    return true;
+    trace->categories = call->arguments;
+    trace->max_file_bytes = (uint64_t)option_int(call, "size", 0);
+    trace->poll_ns = option_int(call, "poll", 0);
+    trace->logcat.priority = option_text(call, "logcat-priority", NULL);
+    trace->logcat.tags = option_split(call, "logcat-tags");
+    trace->logcat.buffers = option_split(call, "logcat-buffers");
+    trace->logcat.enabled = option_given(call, "logcat") || trace->logcat.priority ||
+                            trace->logcat.tags.len || trace->logcat.buffers.len;
+    return trace_presets_named(option_split(call, "preset"), &trace->presets, err);
 }
 
 static bool run(Invocation *call, Error *err)
 {
-    static const char *const host_only[] = {NULL};
-    static const char *const device_only[] = {
-        "config",
-        "samples",
-        "sample-frequency",
-        "logcat",
-        "logcat-priority",
-        "logcat-tags",
-        "logcat-buffers",
-        "boot",
-        "tracebox",
-        "dry-run",
-        "api",
-        NULL,
-    };
-    Target target;
-    unsigned presets = 0;
-    if (!target_read(call, &target, err) ||
-        !target_check_options(call, &target, host_only, device_only, err) ||
-        !trace_presets_named(option_split(call, "preset"), &presets, err))
-        return false;
-    RecordingFlow flow = {.call = call, .meta = {.kind = "trace", .target = target.title}};
-    if (target.on_host)
-        return trace_host(&flow, &target, presets, err);
-
-    AndroidTraceOptions options = {
-        .request.presets = presets,
+    RecordRequest request = {
+        .kind = RECORD_TRACE,
+        .buffer_bytes = (uint64_t)option_int(call, "buffer", 0),
         .tracebox = option_text(call, "tracebox", NULL),
         .boot = option_given(call, "boot"),
     };
-    return read_request(call, &options.request, err) &&
-           device_trace_run(&flow, &target, &options, err);
+    return target_options_read(call, &request, err) && read_trace(call, &request.trace, err) &&
+           recording_flow_trace(call, &request, err);
 }
 
 const Command record_command = {

@@ -96,32 +96,20 @@ static void write_counts(const Invocation *call, Out *out, const HostCounts *cou
     rows_end(rows);
 }
 
-static bool count_events(Invocation *call, const Target *target, Out *out, Error *err)
+static bool count_events(Invocation *call, const RecordRequest *request, Out *out, Error *err)
 {
-    if (!target->title) {
-        error_set(err, ERROR_USAGE, "there is nothing to count");
-        return error_hint(err, "Give -- COMMAND, -p PID, --app PACKAGE or --system.");
-    }
     terminal_catch_interrupts();
-    HostCounts counts = {0};
-    HostStatOptions here = {target->host, option_split(call, "event")};
-    AndroidPerfOptions there = target_perf_options(call, target);
-    if (!(target->on_host ? host_stat(call->arena, &here, call->monitor, &counts, err)
-                          : android_stat(call->arena, &there, call->monitor, &counts, err)))
+    RecordResult result;
+    if (!record_run(call->arena, request, call->monitor, &result, err))
         return false;
-    if (counts.command_status != 0)
-        monitor_warn(call->monitor, "the command exited with status %d", counts.command_status);
-    write_counts(call, out, &counts);
+    write_counts(call, out, &result.counts);
     return true;
 }
 
-static bool list_events(Invocation *call, const Target *target, Out *out, Error *err)
+static bool list_events(Invocation *call, const RecordRequest *request, Out *out, Error *err)
 {
     HostEvents events = {0};
-    AndroidPerfOptions there = target_perf_options(call, target);
-    bool on_device = option_given(call, "device") || option_given(call, "app");
-    if (!(on_device ? android_list_events(call->arena, &there, call->monitor, &events, err)
-                    : host_list_events(call->arena, call->monitor, &events, err)))
+    if (!record_list_events(call->arena, request, call->monitor, &events, err))
         return false;
     static const RowColumn columns[] = {{"event", "Event"}, {"kind", "Kind"}};
     RowWriter *rows = rows_begin(call->arena, out, call->style, columns, COUNT_OF(columns));
@@ -134,18 +122,15 @@ static bool list_events(Invocation *call, const Target *target, Out *out, Error 
 
 static bool run(Invocation *call, Error *err)
 {
-    static const char *const host_only[] = {NULL};
-    static const char *const device_only[] = {"simpleperf", "ndk", NULL};
-    Target target;
-    if (!target_read(call, &target, err) ||
-        !target_check_options(call, &target, host_only, device_only, err))
+    RecordRequest request = {.kind = RECORD_COUNTS, .perf.events = option_split(call, "event")};
+    if (!target_options_read(call, &request, err))
         return false;
     const char *path = option_text(call, "output", NULL);
     Out *out = path ? out_to_file(call->arena, path, err) : call->out;
     if (path)
         call->style = (OutputStyle){.format = call->style.format};
     return out &&
-           (option_given(call, "list") ? list_events : count_events)(call, &target, out, err) &&
+           (option_given(call, "list") ? list_events : count_events)(call, &request, out, err) &&
            (!path || out_finish(out, err));
 }
 

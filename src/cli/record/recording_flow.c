@@ -1,12 +1,6 @@
 #include "cli/record/recording_flow.h"
 
-#include <libgen.h>
-#include <sys/stat.h>
-
-#include <unistd.h>
-
 #include "analysis/summary/summary.h"
-#include "base/file.h"
 #include "cli/terminal.h"
 #include "codec/escape.h"
 
@@ -14,6 +8,13 @@ const Option recording_options[] = {
     {"output", 'o', OPTION_OUTPUT, "FILE", "Write the recording here instead of into the library"},
     {"name", 0, OPTION_TEXT, "TEXT", "A label for the recording in the library"},
     {"no-summary", 0, OPTION_FLAG, NULL, "Do not print the summary at the end"},
+    {0},
+};
+
+const Option dry_run_options[] = {
+    {"dry-run", 0, OPTION_OPTIONAL_CHOICE, "text|binary", "Only print the config; needs no device"},
+    {"api", 0, OPTION_INT, "LEVEL", "The API level that --dry-run assumes (default: the newest)",
+     API_ANDROID_5, INT16_MAX},
     {0},
 };
 
@@ -45,55 +46,24 @@ static const char *command_line(const Invocation *call)
     return out_cstring(out);
 }
 
-bool recording_flow_check_output(Arena *arena, const char *path, Error *err)
-{
-    if (strcmp(path, "-") == 0 || !*path)
-        return error_set(err, ERROR_USAGE, "a recording needs a file, not standard output");
-    if (file_is_folder(path))
-        return error_set(err, ERROR_USAGE, "%s is a folder\nGive the name of a file.", path);
-    const char *needed = file_exists(path) ? path : dirname(arena_cstring(arena, bytes_of(path)));
-    return access(needed, W_OK) == 0 || error_errno(err, "cannot write %s", path);
-}
-
-bool recording_flow_begin(RecordingFlow *flow, const char *file_name, Error *err)
+bool recording_flow_record(RecordingFlow *flow, RecordRequest request, Error *err)
 {
     Invocation *call = flow->call;
+    request.output = option_text(call, "output", NULL);
+    request.name = option_text(call, "name", NULL);
+    request.origin = command_line(call);
     terminal_catch_interrupts();
-    flow->meta.name = option_text(call, "name", NULL);
-    flow->meta.command = command_line(call);
-    flow->path = option_text(call, "output", NULL);
-    if (flow->path && flow->meta.name)
-        return error_set(err, ERROR_USAGE,
-                         "--name labels a recording in the library, which -o bypasses\n"
-                         "Give only one of them.");
-    if (flow->path)
-        return recording_flow_check_output(call->arena, flow->path, err);
-
-    flow->entry = library_begin(call->arena, &flow->meta, file_name, err);
-    if (!flow->entry)
-        return false;
-    flow->path = flow->entry->path;
-    return true;
-}
-
-void recording_flow_note_host(RecordingFlow *flow, const HostResult *result)
-{
-    flow->meta.duration_ns = result->elapsed_ns;
-    if (result->command_status != 0)
-        monitor_warn(flow->call->monitor, "the command exited with status %d",
-                     result->command_status);
-}
-
-void recording_flow_note_device(RecordingFlow *flow, const AndroidResult *result)
-{
-    flow->meta.device = result->device;
-    flow->meta.duration_ns = result->elapsed_ns;
+    bool ok = record_run(call->arena, &request, call->monitor, &flow->result, err);
+    /* The Ctrl-C that ended the recording must not cancel reading it. */
+    atomic_store(&call->monitor->stop_requested, false);
+    return ok;
 }
 
 const Model *recording_flow_open(RecordingFlow *flow, Error *err)
 {
+    const RecordResult *result = &flow->result;
     if (!flow->model)
-        flow->model = open_recording(flow->call, flow->entry ? flow->entry->id : flow->path, err);
+        flow->model = open_recording(flow->call, result->id ? result->id : result->path, err);
     return flow->model;
 }
 
@@ -103,7 +73,7 @@ static bool print_summary(RecordingFlow *flow, Error *err)
     const Model *model = recording_flow_open(flow, err);
     if (!model)
         return false;
-    SummaryOptions options = {.app = flow->app, .rows = SUMMARY_DEFAULT_ROWS};
+    SummaryOptions options = {.app = flow->result.app, .rows = SUMMARY_DEFAULT_ROWS};
     Document *summary = summary_build(call->arena, model, &options, err);
     if (!summary && options.app) {
         monitor_warn(call->monitor, "%s is not in the recording", options.app);
@@ -117,38 +87,43 @@ static bool print_summary(RecordingFlow *flow, Error *err)
     return true;
 }
 
-static bool commit_entry(RecordingFlow *flow, Error *err)
+void recording_flow_summarise(RecordingFlow *flow)
 {
-    Arena *arena = flow->call->arena;
-
-    flow->entry->meta = flow->meta;
-    if (!flow->meta.device)
-        flow->entry->meta.device = library_host_name(arena);
-    return library_commit(arena, flow->entry, err) ||
-           error_hint(err, "The recording is at %s.", flow->path);
+    Error failure;
+    if (!option_given(flow->call, "no-summary") && !print_summary(flow, &failure) &&
+        failure.kind != ERROR_CANCELLED)
+        monitor_warn(flow->call->monitor, "no summary: %s", failure.message);
 }
 
-bool recording_flow_finish(RecordingFlow *flow, Error *err)
+static bool print_config(const Invocation *call, const RecordRequest *request, Error *err)
 {
-    Monitor *monitor = flow->call->monitor;
-    monitor_progress_end(monitor);
-    /* The Ctrl-C that ended the recording must not cancel reading it. */
-    atomic_store(&monitor->stop_requested, false);
-    if (flow->entry && !commit_entry(flow, err))
+    RecordPlatform platform;
+    if (!record_check(call->arena, request, call->monitor, &platform, err))
         return false;
+    if (platform != PLATFORM_ANDROID)
+        return error_set(err, ERROR_USAGE, "--dry-run works only on an Android device");
+    int64_t api = option_int(call, "api", API_NEWEST);
+    const Config *config = record_plan_config(call->arena, request, (int)api, call->monitor, err);
+    if (!config)
+        return false;
+    bool as_binary = option_int(call, "dry-run", 0) == 1;
+    if (as_binary && config->needs_text)
+        return error_set(err, ERROR_UNSUPPORTED,
+                         "%s has names that only the device can encode, so it is sent as text",
+                         config->name);
+    out_bytes(call->out, as_binary ? config_encode(config) : config_print(config));
+    return true;
+}
 
-    struct stat status;
-    if (stat(flow->path, &status) != 0)
-        return error_errno(err, "reading %s", flow->path);
-    UnitText size = units_format(UNIT_BYTES, (double)status.st_size);
-    if (flow->entry)
-        monitor_info(monitor, "Saved %s in the library as %s.", size.text, flow->entry->id);
-    else
-        monitor_info(monitor, "Saved %s as %s.", size.text, flow->path);
-
-    Error failure;
-    if (!flow->is_quiet && !option_given(flow->call, "no-summary") &&
-        !print_summary(flow, &failure) && failure.kind != ERROR_CANCELLED)
-        monitor_warn(monitor, "no summary: %s", failure.message);
+bool recording_flow_trace(Invocation *call, const RecordRequest *request, Error *err)
+{
+    if (option_given(call, "dry-run"))
+        return print_config(call, request, err);
+    if (option_given(call, "api"))
+        return error_set(err, ERROR_USAGE, "--api is for --dry-run; a device tells its own level");
+    RecordingFlow flow = {.call = call};
+    if (!recording_flow_record(&flow, *request, err))
+        return false;
+    recording_flow_summarise(&flow);
     return true;
 }

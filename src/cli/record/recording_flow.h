@@ -1,47 +1,32 @@
-/* What every recording command does around its recorder:
- *
- *     RecordingFlow flow = {.call = call, .meta = {.kind = "cpu", .target = app}};
- *     return recording_flow_begin(&flow, "perf.data", err) &&
- *            record(flow.path, call->monitor, err) && recording_flow_finish(&flow, err);
+/* What every recording command does around record_run: it says where the recording goes, and
+ * prints its summary.
  *
  * List `recording_options`, `format_options`, `open_options` and `symbol_options` among the
- * command's own. The recorder draws the progress line by calling monitor_progress. */
+ * command's own. */
 #pragma once
 
 #include "cli/options/open_options.h"
-#include "library/library.h"
-#include "record/android/android.h"
+#include "record/request/request.h"
 
 /* --output, --name and --no-summary. */
 extern const Option recording_options[];
+/* --dry-run and --api. */
+extern const Option dry_run_options[];
 
 typedef struct {
     Invocation *call;
-    /* `name` and `command` are filled in, and a NULL `device` is this machine. The rest may
-     * change until recording_flow_finish. */
-    LibraryMeta meta;
-    const char *app; /* What to narrow the summary to, or NULL. */
-    bool is_quiet;   /* Standard output is for something else than the summary. */
-
-    const char *path;    /* Where to record: -o, or the file of a new library entry. */
-    LibraryEntry *entry; /* NULL with -o. */
-    const Model *model;  /* The recording, once recording_flow_open has read it. */
+    RecordResult result;
+    const Model *model; /* The recording, once recording_flow_open has read it. */
 } RecordingFlow;
 
-/* Sets `path`, checks that it can be written, and makes Ctrl-C ask the monitor to stop.
- * If the command then fails with nothing written there, no library entry remains. */
-bool recording_flow_begin(RecordingFlow *flow, const char *file_name, Error *err);
+/* Completes the request from `recording_options` and runs it. Ctrl-C ends it early. */
+bool recording_flow_record(RecordingFlow *flow, RecordRequest request, Error *err);
 
-/* For any other output: a path that cannot be written must not cost the user a recording. */
-bool recording_flow_check_output(Arena *arena, const char *path, Error *err);
-
-/* Take what a recorder found out into `meta`. */
-void recording_flow_note_host(RecordingFlow *flow, const HostResult *result);
-void recording_flow_note_device(RecordingFlow *flow, const AndroidResult *result);
-
-/* Completes the library entry, says where the recording is and prints its summary. One that
- * cannot be summarised is kept, with a warning. */
-bool recording_flow_finish(RecordingFlow *flow, Error *err);
+/* Unless --no-summary. A recording that cannot be summarised gets a warning. */
+void recording_flow_summarise(RecordingFlow *flow);
 
 /* The finished recording, read once. NULL on failure. */
 const Model *recording_flow_open(RecordingFlow *flow, Error *err);
+
+/* For a command with `dry_run_options`: prints the config, or records and summarises. */
+bool recording_flow_trace(Invocation *call, const RecordRequest *request, Error *err);

@@ -1,13 +1,10 @@
 /* Finding what to record, and recording it. */
-#include "base/clock.h"
-#include "base/subprocess.h"
-#include "record/android/adb.h"
 #include "record/android/android.h"
+#include "record/android/packages.h"
+#include "record/host/processes.h"
 #include "record/ios/ios.h"
-#include "serve/ui/order.h"
+#include "serve/ui/record_params.h"
 #include "serve/ui/routes.h"
-
-#define PS_TIMEOUT (10 * NS_PER_SECOND)
 
 /* `problem` is empty if it can be recorded. */
 static void put_device(JsonWriter *json, const char *id, const char *platform, const char *name,
@@ -44,11 +41,11 @@ static bool list_devices(HttpCall *call, Error *err)
     }
     for (size_t i = 0; i < simulators.len; i++) {
         const Simulator *simulator = &simulators.items[i];
-        put_device(json, arena_printf(arena, ORDER_SIMULATOR "%s", simulator->udid), "simulator",
+        put_device(json, arena_printf(arena, DEVICE_SIMULATOR "%s", simulator->udid), "simulator",
                    arena_printf(arena, "%s (%s simulator)", simulator->name, simulator->runtime),
                    "");
     }
-    put_device(json, ORDER_HOST, "host", "This machine", "");
+    put_device(json, DEVICE_HOST, "host", "This machine", "");
     json_end_array(json);
     json_begin_array(json, "notes");
     if (!has_android)
@@ -60,42 +57,45 @@ static bool list_devices(HttpCall *call, Error *err)
     return true;
 }
 
-/* One a line: packages of a device, or "PID NAME" of this machine's processes. */
-static bool find_apps(Arena *arena, const char *device, Bytes *lines, Error *err)
+/* The packages of a device, or "PID NAME" for each of this machine's processes. */
+static bool find_apps(Arena *arena, const char *device, StringList *apps, Error *err)
 {
-    if (bytes_starts_with(bytes_of(device), ORDER_SIMULATOR))
+    if (bytes_starts_with(bytes_of(device), DEVICE_SIMULATOR))
         return true;
-    if (strcmp(device, ORDER_HOST) == 0) {
-        const SubprocessSpec spec = {(const char *const[]){"ps", "-A", "-o", "pid=,comm=", NULL}};
-        const Subprocess *ps = subprocess_run(arena, &spec, PS_TIMEOUT, err);
-        *lines = ps ? out_contents(ps->output) : *lines;
-        return ps || err->kind == ERROR_NOT_FOUND;
-    }
-    Adb adb;
-    AdbReply reply;
-    if (!adb_init(&adb, arena, NULL, err))
-        return false;
-    adb.serial = device;
-    if (!adb_shell(&adb, "listing packages", "pm list packages", &reply, err))
-        return false;
-    *lines = reply.output;
+    if (strcmp(device, DEVICE_HOST) != 0)
+        return android_list_packages(arena, device, apps, err);
+    HostProcesses processes = host_list_processes(arena);
+    for (size_t i = 0; i < processes.len; i++)
+        VEC_PUSH(arena, apps,
+                 arena_printf(arena, "%d %s", processes.items[i].pid, processes.items[i].name));
     return true;
 }
 
 static bool list_apps(HttpCall *call, Error *err)
 {
-    Bytes lines = {0};
-    if (!find_apps(call->arena, call->wildcards[0], &lines, err))
+    StringList apps = {0};
+    if (!find_apps(call->arena, call->wildcards[0], &apps, err))
         return false;
     json_begin_array(&call->json, NULL);
-    while (lines.len > 0) {
-        Bytes line = bytes_trim(bytes_cut(&lines, '\n'));
-        bytes_eat(&line, "package:");
-        if (line.len > 0)
-            json_put_text(&call->json, NULL, line);
-    }
+    for (size_t i = 0; i < apps.len; i++)
+        json_put_string(&call->json, NULL, apps.items[i]);
     json_end_array(&call->json);
     return true;
+}
+
+static void *read_request(Arena *arena, void *call, Error *err)
+{
+    RecordRequest *request = ARENA_NEW(arena, RecordRequest);
+    RecordPlatform platform;
+    bool ok = record_params_read(arena, call, request, err) &&
+              record_check(arena, request, NULL, &platform, err);
+    return ok ? request : NULL;
+}
+
+static const char *run_request(Arena *arena, void *request, Monitor *monitor, Error *err)
+{
+    RecordResult result;
+    return record_run(arena, request, monitor, &result, err) ? result.id : NULL;
 }
 
 static bool send_status(HttpCall *call, Error *err)
@@ -109,7 +109,7 @@ static bool send_status(HttpCall *call, Error *err)
 static bool start(HttpCall *call, Error *err)
 {
     Ui *ui = call->context;
-    if (!task_start(&ui->recorder, order_read, call, order_record, err))
+    if (!task_start(&ui->recorder, read_request, call, run_request, err))
         return error_wrap(err, "starting to record");
     return send_status(call, err);
 }

@@ -64,7 +64,7 @@ function pick(choices: Choice[], wanted: string | undefined): string {
 }
 
 /** The values that apply to this kind of recording on this device. */
-function orderOf(device: Device, kind: string, preset: string, values: Values): Query {
+function requestOf(device: Device, kind: string, preset: string, values: Values): Query {
   const { name, duration, command, app, launch } = values;
   const takesPid = kind === "cpu" && !command;
   return {
@@ -108,7 +108,7 @@ function Target({
   const placeholder = required ? "./my-program" : "None: record what is running";
   return (
     <>
-      <Field label="Command" hint="Run by sh in the folder where Sonde was started.">
+      <Field label="Command" hint="A program and its arguments, run in the folder where Sonde was started.">
         <input {...bound("command", "Command")} {...{ placeholder, required }} />
       </Field>
       {kind === "cpu" && !values.command && (
@@ -140,7 +140,7 @@ export function Form({ device, recorder, children }: Props) {
   const submit = (event: Event) => {
     event.preventDefault();
     const config = preset === "custom" ? (values.config ?? "") : "";
-    recorder.start(orderOf(device, kind, preset, values), config);
+    recorder.start(requestOf(device, kind, preset, values), config);
   };
   const text = (name: string, label: string, placeholder: string) => (
     <Field label={label}>

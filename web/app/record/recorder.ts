@@ -49,8 +49,8 @@ export function useRecorder() {
   return {
     status,
     error,
-    start: (order: Query, config: string) =>
-      send(apiUrl("recorder", order), { method: "POST", body: config }),
+    start: (wanted: Query, config: string) =>
+      send(apiUrl("recorder", wanted), { method: "POST", body: config }),
     stop: () => send(apiUrl("recorder/stop"), { method: "POST" }),
   };
 }

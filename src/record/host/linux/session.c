@@ -251,5 +251,8 @@ bool session_write_failed(const char *path, int failure, Error *err)
 {
     errno = failure;
     error_errno(err, "recording ended early: cannot write %s", path);
+    struct stat file;
+    if (stat(path, &file) != 0 || file.st_size == 0)
+        return false;
     return error_hint(err, "The file holds what was recorded until then.");
 }

@@ -1,0 +1,277 @@
+#include "record/request/recorders.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "record/android/android.h"
+#include "record/ios/ios.h"
+#include "record/request/target.h"
+
+#define DEFAULT_DURATION (10 * NS_PER_SECOND)
+#define DEFAULT_BOOT_DURATION (30 * NS_PER_SECOND)
+#define DEFAULT_XCTRACE_TIMEOUT (2 * NS_PER_MINUTE)
+
+static int64_t duration_or(const RecordRequest *request, int64_t fallback)
+{
+    return request->has_duration ? request->duration_ns : fallback;
+}
+
+/* This machine. */
+
+static HostTarget host_target(const RecordRequest *request)
+{
+    const RecordTarget *target = &request->target;
+    bool needs_limit = request->kind == RECORD_TRACE && !target->command;
+    return (HostTarget){
+        .command = target->command,
+        .pids = target->pids,
+        .pid_count = target->pid_count,
+        .system = target->system,
+        .duration_ns = duration_or(request, needs_limit ? DEFAULT_DURATION : 0),
+    };
+}
+
+static bool profile_host(const RecordRun *run, HostResult *result, Error *err)
+{
+    static const char *const call_graphs[] = {[HOST_CALL_GRAPH_FP] = "fp",
+                                              [HOST_CALL_GRAPH_DWARF] = "dwarf",
+                                              [HOST_CALL_GRAPH_NONE] = "none"};
+    const RecordRequest *request = run->request;
+    HostCpuOptions options = {
+        .target = host_target(request),
+        .output = run->path,
+        .events = request->perf.events,
+        .frequency = request->perf.frequency,
+        .period = request->perf.period,
+        .stack_bytes = request->perf.stack_bytes,
+        .buffer_bytes = request->buffer_bytes,
+    };
+    for (size_t i = 0; i < COUNT_OF(call_graphs); i++)
+        if (call_graphs[i] && bytes_is(bytes_of(request->perf.call_graph), call_graphs[i]))
+            options.call_graph = (HostCallGraph)i;
+    return host_record_cpu(run->arena, &options, run->monitor, result, err);
+}
+
+static bool trace_host(const RecordRun *run, HostResult *result, Error *err)
+{
+    const RecordRequest *request = run->request;
+    HostTraceOptions options = {
+        .target = host_target(request),
+        .output = run->path,
+        .cpu = request->trace.presets & PRESET_CPU,
+        .memory = request->trace.presets & PRESET_MEMORY,
+        .events = request->trace.categories,
+        .buffer_bytes = request->buffer_bytes,
+        .max_file_bytes = request->trace.max_file_bytes,
+        .poll_ns = request->trace.poll_ns,
+    };
+    return host_record_trace(run->arena, &options, run->monitor, result, err);
+}
+
+static bool profile_host_heap(const RecordRun *run, HostResult *result, Error *err)
+{
+    HostHeapOptions options = {
+        .target = host_target(run->request),
+        .output = run->path,
+        .interval_bytes = run->request->heap.interval_bytes,
+        .every_ns = run->request->heap.every_ns,
+    };
+    return host_record_heap(run->arena, &options, run->monitor, result, err);
+}
+
+static bool count_on_host(const RecordRun *run, HostResult *result, Error *err)
+{
+    HostStatOptions options = {.target = host_target(run->request),
+                               .events = run->request->perf.events};
+    HostCounts *counts = &run->result->counts;
+    if (!host_stat(run->arena, &options, run->monitor, counts, err))
+        return false;
+    *result =
+        (HostResult){.elapsed_ns = counts->elapsed_ns, .command_status = counts->command_status};
+    return true;
+}
+
+static bool record_host(RecordRun *run, Error *err)
+{
+    static bool (*const recorders[])(const RecordRun *, HostResult *, Error *) = {
+        [RECORD_CPU] = profile_host,
+        [RECORD_TRACE] = trace_host,
+        [RECORD_HEAP] = profile_host_heap,
+        [RECORD_COUNTS] = count_on_host,
+    };
+    HostResult result;
+    if (!recorders[run->request->kind](run, &result, err))
+        return false;
+    run->result->elapsed_ns = result.elapsed_ns;
+    if (result.command_status != 0)
+        monitor_warn(run->monitor, "the command exited with status %d", result.command_status);
+    return true;
+}
+
+/* Android. */
+
+static AndroidPerfOptions simpleperf_options(const RecordRequest *request)
+{
+    const RecordTarget *target = &request->target;
+    return (AndroidPerfOptions){
+        .target = {.serial = target->device,
+                   .app = record_target_app(target),
+                   .pids = target->pids,
+                   .pid_count = target->pid_count,
+                   .system = target->system,
+                   .launch = record_target_launches(target),
+                   .activity = target->activity,
+                   .duration_ns = duration_or(request, DEFAULT_DURATION)},
+        .events = request->perf.events,
+        .simpleperf = request->perf.simpleperf,
+        .ndk = request->perf.ndk,
+    };
+}
+
+static AndroidTraceOptions perfetto_options(const RecordRequest *request)
+{
+    const RecordTarget *target = &request->target;
+    TraceRequest trace = request->trace;
+    trace.apps = target->apps;
+    trace.pids = target->pids;
+    trace.pid_count = target->pid_count;
+    trace.has_duration = request->has_duration || (request->boot && !trace.config_name);
+    trace.duration_ns = duration_or(request, DEFAULT_BOOT_DURATION);
+    trace.buffer_bytes = request->buffer_bytes;
+    if (request->kind != RECORD_TRACE) {
+        trace.heap.kind = request->kind == RECORD_JAVA_HEAP ? HEAP_JAVA : HEAP_NATIVE;
+        trace.heap.interval_bytes = request->heap.interval_bytes;
+        trace.heap.every_ns = request->heap.every_ns;
+    }
+    return (AndroidTraceOptions){
+        .serial = target->device,
+        .request = trace,
+        .launch = record_target_launches(target),
+        .activity = target->activity,
+        .tracebox = request->tracebox,
+        .boot = request->boot,
+    };
+}
+
+static bool profile_android(const RecordRun *run, AndroidResult *result, Error *err)
+{
+    const RecordRequest *request = run->request;
+    AndroidCpuOptions options = {
+        .perf = simpleperf_options(request),
+        .output = run->path,
+        .frequency = request->perf.frequency,
+        .period = request->perf.period,
+        .call_graph = request->perf.call_graph,
+        .off_cpu = request->perf.off_cpu,
+    };
+    return android_record_cpu(run->arena, &options, run->monitor, result, err);
+}
+
+static bool trace_android(const RecordRun *run, AndroidResult *result, Error *err)
+{
+    AndroidTraceOptions options = perfetto_options(run->request);
+    options.output = run->path;
+    if (options.request.apps.len == 1)
+        run->result->app = trace_request_app(&options.request);
+    return android_record_trace(run->arena, &options, run->monitor, result, err);
+}
+
+static bool count_on_android(const RecordRun *run, AndroidResult *result, Error *err)
+{
+    AndroidPerfOptions options = simpleperf_options(run->request);
+    if (!android_stat(run->arena, &options, run->monitor, &run->result->counts, err))
+        return false;
+    *result = (AndroidResult){.elapsed_ns = run->result->counts.elapsed_ns};
+    return true;
+}
+
+static bool record_android(RecordRun *run, Error *err)
+{
+    static bool (*const recorders[])(const RecordRun *, AndroidResult *, Error *) = {
+        [RECORD_CPU] = profile_android,     [RECORD_TRACE] = trace_android,
+        [RECORD_HEAP] = trace_android,      [RECORD_JAVA_HEAP] = trace_android,
+        [RECORD_COUNTS] = count_on_android,
+    };
+    AndroidResult result;
+    if (!recorders[run->request->kind](run, &result, err))
+        return false;
+    run->device = result.device;
+    run->result->elapsed_ns = result.elapsed_ns;
+    return true;
+}
+
+/* Simulators. */
+
+static bool run_xctrace(RecordRun *run, const IosOptions *options, Error *err)
+{
+    RecordResult *result = run->result;
+    IosResult recorded;
+    if (!ios_record(run->arena, options, run->monitor, &recorded, err))
+        return false;
+    result->elapsed_ns = recorded.elapsed_ns;
+    result->instruments.trace_path = run->bundle;
+    run->device = arena_printf(run->arena, "%s (%s simulator)", recorded.simulator.name,
+                               recorded.simulator.runtime);
+    if (options->through_mac && recorded.pid != 0) {
+        result->app = arena_printf(run->arena, "%lld", (long long)recorded.pid);
+        monitor_info(run->monitor, "The whole Mac was recorded; add --app %s to see only %s.",
+                     result->app, options->app);
+    }
+    if (ios_export(run->arena, run->bundle, run->path, &result->instruments.has_samples, err))
+        return true;
+    (void)error_wrap(err, "exporting the samples");
+    return error_hint(err, "The trace is kept at %s; open it in Instruments.", run->bundle);
+}
+
+static bool record_simulator(RecordRun *run, Error *err)
+{
+    const RecordRequest *request = run->request;
+    const char *template = request->instruments.template;
+    int64_t timeout = request->instruments.timeout_ns;
+    IosOptions options = {
+        .device = request->target.device,
+        .app = record_target_app(&request->target),
+        .launch = request->target.launch,
+        .through_mac = request->instruments.through_mac,
+        .template = template ? template : "Time Profiler",
+        .duration_ns = duration_or(request, DEFAULT_DURATION),
+        .timeout_ns = timeout ? timeout : DEFAULT_XCTRACE_TIMEOUT,
+        .trace_path = run->bundle,
+    };
+    if (!run_xctrace(run, &options, err)) {
+        /* An entry without its own file would be dropped from the list, with the trace in it. */
+        Error ignored;
+        if (!request->output && file_exists(run->bundle))
+            file_write(run->arena, run->path, BYTES("<trace-toc/>\n"), &ignored);
+        return false;
+    }
+    monitor_info(run->monitor, "The trace for Instruments is %s.", run->bundle);
+    if (!run->result->instruments.has_samples)
+        monitor_info(run->monitor, "%s takes no CPU samples, so only Instruments can show it.",
+                     options.template);
+    return true;
+}
+
+bool recorders_run(RecordRun *run, RecordPlatform platform, Error *err)
+{
+    if (platform == PLATFORM_HOST)
+        return record_host(run, err);
+    return platform == PLATFORM_ANDROID ? record_android(run, err) : record_simulator(run, err);
+}
+
+/* Questions that are answered without recording. */
+
+Config *record_plan_config(Arena *arena, const RecordRequest *request, int api, Monitor *monitor,
+                           Error *err)
+{
+    AndroidTraceOptions options = perfetto_options(request);
+    return android_plan_trace(arena, &options, api, monitor, err);
+}
+
+bool record_list_events(Arena *arena, const RecordRequest *request, Monitor *monitor,
+                        HostEvents *events, Error *err)
+{
+    AndroidPerfOptions options = simpleperf_options(request);
+    return record_target_names_device(&request->target)
+               ? android_list_events(arena, &options, monitor, events, err)
+               : host_list_events(arena, monitor, events, err);
+}
