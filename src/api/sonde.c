@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "analysis/profile/tree.h"
+#include "analysis/profile/shared.h"
 #include "analysis/summary/summary.h"
 #include "api/recording.h"
 #include "base/file.h"
@@ -152,7 +152,7 @@ static void list_nodes(Arena *arena, const CallTree *tree, SondeCallTree *result
     VEC(SondeCallNode) nodes = {0};
     for (uint32_t at = tree->first; at != PROFILE_ROOT; at = tree_next(tree, at, true)) {
         const TreeNode *node = &tree->nodes[at];
-        uint32_t parent = profile->stacks.items[at].parent;
+        uint32_t parent = node->parent;
         indexes[at] = nodes.len;
         VEC_PUSH(
             arena, &nodes,
@@ -169,26 +169,36 @@ static void list_nodes(Arena *arena, const CallTree *tree, SondeCallTree *result
     result->node_count = nodes.len;
 }
 
+static const CallTree *tree_of_measure(const Call *call, Error *err)
+{
+    const Profile *profile = profile_read(call->arena, call->recording->model,
+                                          &(ProfileOptions){.measure = call->name}, err);
+    if (!profile)
+        return NULL;
+    CallTree *tree = ARENA_NEW(call->arena, CallTree);
+    *tree =
+        tree_build(call->arena, profile, &profile_main_measure(profile)->entries, TREE_BY_WEIGHT);
+    return tree;
+}
+
 static bool build_call_tree(void *context, Error *err)
 {
     Call *call = context;
     if (!begin_call(call, err))
         return false;
-    const Profile *profile = profile_read(call->arena, call->recording->model,
-                                          &(ProfileOptions){.measure = call->name}, err);
-    if (!profile)
+    const CallTree *tree =
+        call->name ? tree_of_measure(call, err) : profile_shared_tree(call->recording->model, err);
+    if (!tree)
         return false;
+    const Profile *profile = tree->profile;
     const ProfileMeasure *measure = profile_main_measure(profile);
-    if (!measure)
-        return error_set(err, ERROR_NOT_FOUND, "the recording has no stacks");
-    CallTree tree = tree_build(call->arena, profile, &measure->entries, TREE_BY_WEIGHT);
     OwnedTree *owned = call->result = ARENA_NEW(call->arena, OwnedTree);
     *owned = (OwnedTree){{.measure = profile_cstring(profile, measure->name),
                           .unit = units_name(measure->unit),
-                          .samples = tree.total.samples,
-                          .weight = tree.total.weight},
+                          .samples = tree->total.samples,
+                          .weight = tree->total.weight},
                          call->arena};
-    list_nodes(call->arena, &tree, &owned->shown);
+    list_nodes(call->arena, tree, &owned->shown);
     return true;
 }
 

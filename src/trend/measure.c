@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "analysis/profile/shared.h"
 #include "base/clock.h"
 #include "codec/wildcard.h"
 #include "trend/stacks.h"
@@ -129,8 +130,7 @@ static void add_stacks(Arena *arena, const Model *model, const Figures *figures,
 {
     Arena *scratch = arena_new(arena);
     Error has_none;
-    const Profile *profile =
-        profile_read(scratch, model, &(ProfileOptions){.app = options->app}, &has_none);
+    const Profile *profile = profile_shared(model, options->app, &has_none);
     const double divisors[] = {[PER_RUN] = 1,
                                [PER_SECOND] = (double)figures->duration / NS_PER_SECOND,
                                [PER_FRAME] = (double)figures->frame_count};

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/math/ranking.h"
+#include "analysis/profile/tree.h"
 #include "trend/run.h"
 
 enum { NO_PARENT = -1, NODE_FIELDS = 3 };
@@ -54,22 +55,16 @@ static void add_function(Tree *tree, Bytes name, int64_t origin)
     VEC_PUSH(tree->arena, &tree->origins, origin);
 }
 
-/* By stack: its weight with its callees', and in `own` without. */
-static int64_t *weigh(Arena *arena, const Profile *profile, const ProfileMeasure *measure,
-                      int64_t *own)
+/* A heap that shrank has negative entries, which a flame graph cannot show. */
+static CallTree weigh(Arena *arena, const Profile *profile, const ProfileMeasure *measure)
 {
-    int64_t *totals = ARENA_ARRAY(arena, int64_t, profile->stacks.len);
+    CallTree calls = tree_of_stacks(arena, profile);
     for (size_t i = 0; i < measure->entries.len; i++) {
         const ProfileEntry *entry = &measure->entries.items[i];
-        own[entry->stack] = wrapping_add(own[entry->stack], MAX_OF(entry->weight, 0));
+        tree_add(&calls, entry->stack, (Amount){.weight = MAX_OF(entry->weight, 0)});
     }
-    for (size_t i = profile->stacks.len; i-- > 0;) {
-        uint32_t parent = profile->stacks.items[i].parent;
-        totals[i] = wrapping_add(totals[i], own[i]);
-        if (parent != PROFILE_ROOT)
-            totals[parent] = wrapping_add(totals[parent], totals[i]);
-    }
-    return totals;
+    tree_sum(&calls);
+    return calls;
 }
 
 const char *stacks_summarize(Arena *arena, const Profile *profile, double divisor)
@@ -77,8 +72,10 @@ const char *stacks_summarize(Arena *arena, const Profile *profile, double diviso
     const ProfileMeasure *measure = profile_main_measure(profile);
     if (!measure)
         return NULL;
-    int64_t *own = ARENA_ARRAY(arena, int64_t, profile->stacks.len);
-    const int64_t *totals = weigh(arena, profile, measure, own);
+    CallTree calls = weigh(arena, profile, measure);
+    int64_t *totals = ARENA_ARRAY(arena, int64_t, calls.count);
+    for (size_t i = 0; i < calls.count; i++)
+        totals[i] = calls.nodes[i].total.weight;
     /* A caller weighs at least as much as its callee, and wins ties, so it comes first. */
     Ranking kept = ranking_top(arena, totals, profile->stacks.len, STACKS_KEPT_CALLS);
 
@@ -87,8 +84,7 @@ const char *stacks_summarize(Arena *arena, const Profile *profile, double diviso
     IntMap nodes = {0}, functions = {0};
     /* By one more than the node: the weight below it that no kept call has. */
     double *rest = ARENA_ARRAY(arena, double, kept.len + 1);
-    for (size_t i = 0; i < profile->stacks.len; i++)
-        rest[0] += (double)own[i];
+    rest[0] = (double)calls.total.weight;
     for (size_t i = 0; i < kept.len; i++) {
         uint32_t id = kept.items[i].id;
         const ProfileStack *stack = &profile->stacks.items[id];
@@ -99,9 +95,10 @@ const char *stacks_summarize(Arena *arena, const Profile *profile, double diviso
             add_function(&tree, profile_text(profile, leaf->name), leaf->owner);
         }
         int64_t parent = (int64_t)intmap_get(&nodes, stack->parent, (uint64_t)NO_PARENT);
-        VEC_PUSH(arena, &tree.nodes, (Node){parent, (int64_t)*function, (double)own[id] / divisor});
+        double own = (double)calls.nodes[id].self.weight;
+        VEC_PUSH(arena, &tree.nodes, (Node){parent, (int64_t)*function, own / divisor});
         intmap_put(arena, &nodes, id, i);
-        rest[i + 1] = (double)totals[id] - (double)own[id];
+        rest[i + 1] = (double)totals[id] - own;
         rest[parent + 1] -= (double)totals[id];
     }
     for (size_t i = 0; i <= kept.len; i++)

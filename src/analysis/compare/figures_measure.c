@@ -9,6 +9,7 @@
 #include "analysis/heap/histogram.h"
 #include "analysis/profile/health.h"
 #include "analysis/profile/report.h"
+#include "analysis/profile/shared.h"
 #include "analysis/trace/cpu_time.h"
 #include "analysis/trace/frame_stats.h"
 #include "analysis/trace/memory_peaks.h"
@@ -120,8 +121,7 @@ static void add_samples(const Survey *survey, const char *app)
     if (perf_sample_row_count(survey->model) == 0)
         return;
     Error none_of_the_app;
-    const Profile *profile = profile_read(survey->scratch, survey->model,
-                                          &(ProfileOptions){.app = app}, &none_of_the_app);
+    const Profile *profile = profile_shared(survey->model, app, &none_of_the_app);
     if (!profile)
         return;
     for (size_t i = 0; i < profile->measures.len; i++)

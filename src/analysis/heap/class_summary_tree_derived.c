@@ -1,6 +1,7 @@
 /* The SQL module android.memory.heap_graph.class_summary_tree. */
 #include "analysis/heap/class_tree.h"
 #include "analysis/heap/module_tables.h"
+#include "analysis/profile/tree.h"
 
 TABLE_DEFINE(android_heap_graph_class_summary_tree, CLASS_SUMMARY_COLUMNS,
              "Java objects by the classes on their shortest path from a root")
@@ -49,18 +50,19 @@ static void add_dump(Arena *scratch, const Model *model, RowId dump, void *conte
         row.id = first + (RowId)rows.len;
         VEC_PUSH(scratch, &rows, row);
     }
-    for (size_t i = rows.len; i-- > 0;) {
-        ClassSummaryRow *row = &rows.items[i];
-        row->cumulative_count += row->self_count;
-        row->cumulative_size = wrapping_add(row->cumulative_size, row->self_size);
-        if (row->parent_id == NO_ROW)
-            continue;
-        ClassSummaryRow *parent = &rows.items[row->parent_id - first];
-        parent->cumulative_count += row->cumulative_count;
-        parent->cumulative_size = wrapping_add(parent->cumulative_size, row->cumulative_size);
+    CallTree totals = tree_new(scratch, rows.len);
+    for (size_t i = 0; i < rows.len; i++) {
+        const ClassSummaryRow *row = &rows.items[i];
+        uint32_t parent = row->parent_id == NO_ROW ? PROFILE_ROOT : row->parent_id - first;
+        tree_add(&totals, tree_append(&totals, parent),
+                 (Amount){.samples = row->self_count, .weight = row->self_size});
     }
-    for (size_t i = 0; i < rows.len; i++)
+    tree_sum(&totals);
+    for (size_t i = 0; i < rows.len; i++) {
+        rows.items[i].cumulative_count = totals.nodes[i].total.samples;
+        rows.items[i].cumulative_size = totals.nodes[i].total.weight;
         android_heap_graph_class_summary_tree_append(builder->table, &rows.items[i]);
+    }
 }
 
 static bool derive(DerivedBuild *build, Error *err)

@@ -124,11 +124,11 @@ static uint32_t *group_by(Arena *arena, const Profile *profile, const ReportKeys
 #define END_OF_LIST UINT32_MAX
 
 typedef struct {
-    Arena *arena, *scratch;
+    Arena *arena;
     const Profile *profile;
     const ProfileEntries *entries;
-    uint32_t *next_entry; /* Links the entries of one group of threads. */
-    const uint32_t *function_groups;
+    uint32_t *next_entry;            /* Links the entries of one group of threads. */
+    const uint32_t *function_groups; /* By stack. */
     const bool *outermost;
     ReportRows rows;
 
@@ -136,9 +136,7 @@ typedef struct {
     uint32_t thread;
     size_t *row_ends; /* By function: one more than its row, which is stale below `first_row`. */
     size_t first_row;
-    Amount *totals; /* By stack. */
-    bool *reached;
-    VEC(uint32_t) stacks; /* Those reached, callers first. */
+    CallTree tree;
 } Grouping;
 
 /* NULL for an excluded function. */
@@ -146,7 +144,7 @@ static ReportRow *row_of(Grouping *grouping, uint32_t stack)
 {
     if (profile_leaf(grouping->profile, stack)->excluded)
         return NULL;
-    uint32_t function = grouping->function_groups[grouping->profile->stacks.items[stack].function];
+    uint32_t function = grouping->function_groups[stack];
     if (grouping->row_ends[function] <= grouping->first_row) {
         VEC_PUSH(grouping->arena, &grouping->rows, (ReportRow){grouping->thread, function});
         grouping->row_ends[function] = grouping->rows.len;
@@ -154,47 +152,26 @@ static ReportRow *row_of(Grouping *grouping, uint32_t stack)
     return &grouping->rows.items[grouping->row_ends[function] - 1];
 }
 
-static void reach(Grouping *grouping, uint32_t stack)
-{
-    size_t low = grouping->stacks.len;
-    for (; stack != PROFILE_ROOT && !grouping->reached[stack];
-         stack = grouping->profile->stacks.items[stack].parent) {
-        grouping->reached[stack] = true;
-        VEC_PUSH(grouping->scratch, &grouping->stacks, stack);
-    }
-    uint32_t *stacks = grouping->stacks.items;
-    for (size_t high = grouping->stacks.len; low + 1 < high; low++, high--) {
-        uint32_t callee = stacks[low];
-        stacks[low] = stacks[high - 1];
-        stacks[high - 1] = callee;
-    }
-}
-
 static void add_thread_group(Grouping *grouping, uint32_t first_entry)
 {
+    CallTree *tree = &grouping->tree;
+    tree_clear(tree);
     for (uint32_t at = first_entry; at != END_OF_LIST; at = grouping->next_entry[at]) {
         const ProfileEntry *entry = &grouping->entries->items[at];
-        reach(grouping, entry->stack);
-        amount_add(&grouping->totals[entry->stack], (Amount){entry->samples, entry->weight});
-        ReportRow *row = row_of(grouping, entry->stack);
-        if (row) {
-            row->samples = wrapping_add(row->samples, entry->samples);
-            row->weight = wrapping_add(row->weight, entry->weight);
-        }
+        tree_add(tree, entry->stack, (Amount){entry->samples, entry->weight});
     }
-    while (grouping->stacks.len > 0) {
-        uint32_t stack = grouping->stacks.items[--grouping->stacks.len];
-        uint32_t parent = grouping->profile->stacks.items[stack].parent;
-        Amount total = grouping->totals[stack];
-        ReportRow *row = grouping->outermost[stack] ? row_of(grouping, stack) : NULL;
-        if (row) {
-            row->total_samples = wrapping_add(row->total_samples, total.samples);
-            row->total_weight = wrapping_add(row->total_weight, total.weight);
-        }
-        if (parent != PROFILE_ROOT)
-            amount_add(&grouping->totals[parent], total);
-        grouping->totals[stack] = (Amount){0};
-        grouping->reached[stack] = false;
+    tree_sum(tree);
+    for (uint32_t i = 0; i < tree->reached_count; i++) {
+        uint32_t stack = tree->reached[i];
+        ReportRow *row = row_of(grouping, stack);
+        if (!row)
+            continue;
+        const TreeNode *node = &tree->nodes[stack];
+        Amount total = grouping->outermost[stack] ? node->total : (Amount){0};
+        row->samples = wrapping_add(row->samples, node->self.samples);
+        row->weight = wrapping_add(row->weight, node->self.weight);
+        row->total_samples = wrapping_add(row->total_samples, total.samples);
+        row->total_weight = wrapping_add(row->total_weight, total.weight);
     }
 }
 
@@ -223,19 +200,21 @@ ReportRows report_rows(Arena *arena, const Profile *profile, const ProfileMeasur
                        const ReportKeys *keys, ReportOrder order)
 {
     Arena *scratch = arena_new(arena);
-    CallTree tree = tree_build(scratch, profile, &measure->entries, TREE_ANY_ORDER);
+    const uint32_t *by_function = group_by(scratch, profile, keys, true);
+    uint32_t *by_stack = ARENA_ARRAY(scratch, uint32_t, profile->stacks.len);
+    for (size_t stack = 0; stack < profile->stacks.len; stack++)
+        by_stack[stack] = by_function[profile->stacks.items[stack].function];
     Grouping grouping = {
-        arena,
-        scratch,
-        profile,
-        &measure->entries,
+        .arena = arena,
+        .profile = profile,
+        .entries = &measure->entries,
         .next_entry = ARENA_ARRAY(scratch, uint32_t, measure->entries.len),
-        .function_groups = group_by(scratch, profile, keys, true),
+        .function_groups = by_stack,
         .row_ends = ARENA_ARRAY(scratch, size_t, profile->functions.len),
-        .totals = ARENA_ARRAY(scratch, Amount, profile->stacks.len),
-        .reached = ARENA_ARRAY(scratch, bool, profile->stacks.len),
+        .tree = tree_build(scratch, profile, &measure->entries, TREE_ANY_ORDER),
     };
-    grouping.outermost = tree_find_outermost(scratch, &tree, grouping.function_groups);
+    grouping.outermost =
+        tree_find_outermost(scratch, &grouping.tree, by_stack, profile->functions.len);
 
     const uint32_t *thread_groups = group_by(scratch, profile, keys, false);
     uint32_t *first_entries = ARENA_ARRAY(scratch, uint32_t, profile->threads.len);

@@ -1,6 +1,7 @@
 /* Counts of samples as a tree of calls, for stacks.cpu_profiling and linux.perf.samples. */
 #include "analysis/derived.h"
 #include "analysis/profile/frame_functions.h"
+#include "analysis/profile/tree.h"
 #include "model/schema_profile.h"
 
 // clang-format off
@@ -18,28 +19,17 @@ TABLE_DECLARE(cpu_profiling_summary_tree, NodeRow, NODE_COLUMNS, Table, TABLE_IT
 TABLE_DEFINE(cpu_profiling_summary_tree, NODE_COLUMNS,
              "The samples of all processes as a tree of calls, without those of waiting")
 
-typedef struct {
-    int64_t own, total;
-    RowId row; /* Of its innermost function. */
-} Count;
-
-static Count *count_samples(Arena *arena, const Model *model)
+static CallTree count_samples(Arena *arena, const Model *model)
 {
-    Count *counts = ARENA_ARRAY(arena, Count, stack_profile_callsite_row_count(model));
+    CallTree tree = tree_of_callsites(arena, model);
     for (RowId id = 0; id < perf_sample_row_count(model); id++) {
         RowId callsite = perf_sample_callsite_id(model, id);
         if (callsite != NO_ROW &&
             perf_event_kind(model, perf_sample_perf_session_id(model, id)) != EVENT_OFF_CPU)
-            counts[callsite].own =
-                wrapping_add(counts[callsite].own, perf_sample_samples(model, id));
+            tree_add(&tree, callsite, (Amount){.samples = perf_sample_samples(model, id)});
     }
-    for (RowId id = stack_profile_callsite_row_count(model); id-- > 0;) {
-        RowId caller = stack_profile_callsite_parent_id(model, id);
-        counts[id].total = wrapping_add(counts[id].total, counts[id].own);
-        if (caller != NO_ROW)
-            counts[caller].total = wrapping_add(counts[caller].total, counts[id].total);
-    }
-    return counts;
+    tree_sum(&tree);
+    return tree;
 }
 
 static bool derive(DerivedBuild *build, Error *err)
@@ -48,19 +38,24 @@ static bool derive(DerivedBuild *build, Error *err)
     const Model *model = build->model;
     FrameNamer namer = {model, strpool_new(build->arena), demangler_new(build->scratch)};
     build->result.strings = namer.strings;
-    Count *counts = count_samples(build->scratch, model);
-    for (RowId id = 0; id < stack_profile_callsite_row_count(model); id++) {
-        CallsiteRow callsite = stack_profile_callsite_row(model, id);
-        Count *count = &counts[id];
-        count->row = callsite.parent_id == NO_ROW ? NO_ROW : counts[callsite.parent_id].row;
-        for (RowId i = count->total ? frame_functions_count(model, callsite.frame_id) : 0;
-             i-- > 0;) {
-            FrameFunction function = frame_functions_describe(&namer, callsite.frame_id, i);
-            count->row = cpu_profiling_summary_tree_append(
-                build->result.tables[0],
-                &(NodeRow){count->row, function.name, function.mapping_name, function.source_file,
-                           function.line_number, i == 0 ? count->own : 0, count->total});
+    CallTree tree = count_samples(build->scratch, model);
+    RowId *innermost_rows = ARENA_ARRAY(build->scratch, RowId, tree.count);
+    for (RowId id = 0; id < tree.count; id++) {
+        const TreeNode *node = &tree.nodes[id];
+        RowId frame = stack_profile_callsite_frame_id(model, id);
+        RowId row = node->parent == NO_ROW ? NO_ROW : innermost_rows[node->parent];
+        for (RowId i = node->total.samples ? frame_functions_count(model, frame) : 0; i-- > 0;) {
+            FrameFunction function = frame_functions_describe(&namer, frame, i);
+            row = cpu_profiling_summary_tree_append(
+                build->result.tables[0], &(NodeRow){.parent_id = row,
+                                                    .name = function.name,
+                                                    .mapping_name = function.mapping_name,
+                                                    .source_file = function.source_file,
+                                                    .line_number = function.line_number,
+                                                    .self_count = i == 0 ? node->self.samples : 0,
+                                                    .cumulative_count = node->total.samples});
         }
+        innermost_rows[id] = row;
     }
     return true;
 }

@@ -1,6 +1,7 @@
 /* The summary's part on samples: what was sampled, where the weight is, and what is missing. */
 #include "analysis/profile/health.h"
 #include "analysis/profile/report.h"
+#include "analysis/profile/shared.h"
 #include "analysis/summary/summary.h"
 #include "model/schema_profile.h"
 
@@ -109,9 +110,8 @@ static bool add_samples(const Summary *summary, Error *err)
 {
     if (perf_sample_row_count(summary->model) == 0)
         return true;
-    Profile *profile = profile_new(summary->scratch);
-    ProfileOptions options = {.app = summary->app, .only_samples = true};
-    if (!profile_add_recording(profile, summary->model, &options, err))
+    const Profile *profile = profile_shared_samples(summary->model, summary->app, err);
+    if (!profile)
         return false;
     const ProfileMeasure *main_measure = profile_main_measure(profile);
     if (!main_measure)

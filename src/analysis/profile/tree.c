@@ -1,5 +1,11 @@
 #include "analysis/profile/tree.h"
 
+#include <assert.h>
+
+#include "model/schema_profile.h"
+
+_Static_assert(PROFILE_ROOT == NO_ROW, "a callsite's parent is used as it is");
+
 typedef struct {
     int64_t rank;
     uint32_t tie, stack;
@@ -68,59 +74,118 @@ static void sort_children(Arena *arena, CallTree *tree, TreeOrder order)
     arena_free(scratch);
 }
 
+CallTree tree_new(Arena *arena, size_t room)
+{
+    return (CallTree){.nodes = ARENA_ARRAY(arena, TreeNode, room),
+                      .reached = ARENA_ARRAY(arena, uint32_t, room),
+                      .first = PROFILE_ROOT};
+}
+
+static TreeNode unreached_node(const CallTree *tree, uint32_t parent)
+{
+    return (TreeNode){.parent = parent,
+                      .first_child = PROFILE_ROOT,
+                      .next_sibling = PROFILE_ROOT,
+                      .depth = parent == PROFILE_ROOT ? 0 : tree->nodes[parent].depth + 1};
+}
+
+uint32_t tree_append(CallTree *tree, uint32_t parent)
+{
+    assert(parent == PROFILE_ROOT || parent < tree->count);
+    tree->nodes[tree->count] = unreached_node(tree, parent);
+    return tree->count++;
+}
+
+CallTree tree_of_stacks(Arena *arena, const Profile *profile)
+{
+    CallTree tree = tree_new(arena, profile->stacks.len);
+    tree.profile = profile;
+    for (size_t stack = 0; stack < profile->stacks.len; stack++)
+        tree_append(&tree, profile->stacks.items[stack].parent);
+    return tree;
+}
+
+CallTree tree_of_callsites(Arena *arena, const Model *model)
+{
+    CallTree tree = tree_new(arena, stack_profile_callsite_row_count(model));
+    for (RowId id = 0; id < stack_profile_callsite_row_count(model); id++)
+        tree_append(&tree, stack_profile_callsite_parent_id(model, id));
+    return tree;
+}
+
+void tree_add(CallTree *tree, uint32_t node, Amount self)
+{
+    amount_add(&tree->nodes[node].self, self);
+    uint32_t low = tree->reached_count;
+    for (; node != PROFILE_ROOT && !tree->nodes[node].is_reached; node = tree->nodes[node].parent) {
+        tree->nodes[node].is_reached = true;
+        tree->reached[tree->reached_count++] = node;
+    }
+    for (uint32_t high = tree->reached_count; low + 1 < high; low++, high--) {
+        uint32_t callee = tree->reached[low];
+        tree->reached[low] = tree->reached[high - 1];
+        tree->reached[high - 1] = callee;
+    }
+}
+
+void tree_sum(CallTree *tree)
+{
+    assert(tree->first == PROFILE_ROOT);
+    for (uint32_t i = tree->reached_count; i-- > 0;) {
+        TreeNode *node = &tree->nodes[tree->reached[i]];
+        TreeNode *parent = node->parent == PROFILE_ROOT ? NULL : &tree->nodes[node->parent];
+        amount_add(&node->total, node->self);
+        amount_add(parent ? &parent->total : &tree->total, node->total);
+        uint32_t *first = parent ? &parent->first_child : &tree->first;
+        node->next_sibling = *first;
+        *first = tree->reached[i];
+    }
+}
+
+void tree_clear(CallTree *tree)
+{
+    while (tree->reached_count > 0) {
+        TreeNode *node = &tree->nodes[tree->reached[--tree->reached_count]];
+        *node = unreached_node(tree, node->parent);
+    }
+    tree->first = PROFILE_ROOT;
+    tree->total = (Amount){0};
+}
+
 CallTree tree_build(Arena *arena, const Profile *profile, const ProfileEntries *entries,
                     TreeOrder order)
 {
-    const ProfileStack *stacks = profile->stacks.items;
-    TreeNode *nodes = ARENA_ARRAY(arena, TreeNode, profile->stacks.len);
-    bool *used = ARENA_ARRAY(arena, bool, profile->stacks.len);
-    CallTree tree = {profile, nodes, PROFILE_ROOT};
-    for (size_t at = 0; at < profile->stacks.len; at++) {
-        nodes[at].first_child = nodes[at].next_sibling = PROFILE_ROOT;
-        if (stacks[at].parent != PROFILE_ROOT)
-            nodes[at].depth = nodes[stacks[at].parent].depth + 1;
-    }
+    CallTree tree = tree_of_stacks(arena, profile);
     for (size_t i = 0; i < entries->len; i++) {
         const ProfileEntry *entry = &entries->items[i];
-        amount_add(&nodes[entry->stack].self, (Amount){entry->samples, entry->weight});
-        used[entry->stack] = true;
+        tree_add(&tree, entry->stack, (Amount){entry->samples, entry->weight});
     }
-    for (uint32_t at = (uint32_t)profile->stacks.len; at-- > 0;) {
-        if (!used[at] && nodes[at].first_child == PROFILE_ROOT)
-            continue;
-        bool outermost = stacks[at].parent == PROFILE_ROOT;
-        uint32_t *first = outermost ? &tree.first : &nodes[stacks[at].parent].first_child;
-        amount_add(&nodes[at].total, nodes[at].self);
-        amount_add(outermost ? &tree.total : &nodes[stacks[at].parent].total, nodes[at].total);
-        nodes[at].next_sibling = *first;
-        *first = at;
-    }
+    tree_sum(&tree);
     if (order != TREE_ANY_ORDER)
         sort_children(arena, &tree, order);
     return tree;
 }
 
-uint32_t tree_next(const CallTree *tree, uint32_t stack, bool descend)
+uint32_t tree_next(const CallTree *tree, uint32_t node, bool descend)
 {
-    if (descend && tree->nodes[stack].first_child != PROFILE_ROOT)
-        return tree->nodes[stack].first_child;
-    while (stack != PROFILE_ROOT && tree->nodes[stack].next_sibling == PROFILE_ROOT)
-        stack = tree->profile->stacks.items[stack].parent;
-    return stack == PROFILE_ROOT ? stack : tree->nodes[stack].next_sibling;
+    if (descend && tree->nodes[node].first_child != PROFILE_ROOT)
+        return tree->nodes[node].first_child;
+    while (node != PROFILE_ROOT && tree->nodes[node].next_sibling == PROFILE_ROOT)
+        node = tree->nodes[node].parent;
+    return node == PROFILE_ROOT ? node : tree->nodes[node].next_sibling;
 }
 
-bool *tree_find_outermost(Arena *arena, const CallTree *tree, const uint32_t *groups)
+bool *tree_find_outermost(Arena *arena, const CallTree *tree, const uint32_t *groups,
+                          size_t group_count)
 {
-    const Profile *profile = tree->profile;
-    bool *outermost = ARENA_ARRAY(arena, bool, profile->stacks.len);
-    uint32_t *times_on_path = ARENA_ARRAY(arena, uint32_t, profile->functions.len);
+    bool *outermost = ARENA_ARRAY(arena, bool, tree->count);
+    uint32_t *times_on_path = ARENA_ARRAY(arena, uint32_t, group_count);
     VEC(uint32_t) path = {0};
     for (uint32_t at = tree->first; at != PROFILE_ROOT; at = tree_next(tree, at, true)) {
         while (path.len > tree->nodes[at].depth)
             times_on_path[path.items[--path.len]]--;
-        uint32_t group = groups[profile->stacks.items[at].function];
-        outermost[at] = times_on_path[group]++ == 0;
-        VEC_PUSH(arena, &path, group);
+        outermost[at] = times_on_path[groups[at]]++ == 0;
+        VEC_PUSH(arena, &path, groups[at]);
     }
     return outermost;
 }

@@ -1,5 +1,6 @@
 /* The libraries whose missing symbols matter most. */
 #include "analysis/facts/app.h"
+#include "analysis/profile/tree.h"
 #include "analysis/summary/summary.h"
 #include "model/schema_heap.h"
 #include "model/schema_profile.h"
@@ -9,13 +10,12 @@ typedef struct {
     StrId path, build_id;
     bool is_kernel;
     double self, total;
-    uint32_t depth; /* How many of them the walk is inside. */
 } Unnamed;
 
 typedef VEC(Unnamed) UnnamedList;
 
 typedef struct {
-    double *self; /* By callsite. */
+    CallTree callsites;
     double whole;
     const char *label;
 } Weights;
@@ -36,14 +36,13 @@ static void weigh(Weights *weights, RowId callsite, int64_t weight)
 {
     weights->whole += (double)MAX_OF(weight, 0);
     if (callsite != NO_ROW)
-        weights->self[callsite] += (double)MAX_OF(weight, 0);
+        tree_add(&weights->callsites, callsite, (Amount){.weight = MAX_OF(weight, 0)});
 }
 
 static Weights weigh_callsites(const Summary *summary)
 {
     const Model *model = summary->model;
-    Weights weights = {
-        ARENA_ARRAY(summary->scratch, double, stack_profile_callsite_row_count(model))};
+    Weights weights = {.callsites = tree_of_callsites(summary->scratch, model)};
     if (perf_sample_row_count(model) > 0) {
         RowId event = main_event(model);
         weights.label = model_cstring(model, perf_event_name(model, event));
@@ -84,42 +83,21 @@ static uint32_t *find_unnamed(const Summary *summary, UnnamedList *list)
     return places;
 }
 
-/* Walks the call tree, so that a stack counts once for a library however often it enters it. */
-static void add_weights(const Summary *summary, const Weights *weights, const uint32_t *places,
+/* A stack counts once for a library, however often it enters it. */
+static void add_weights(const Summary *summary, CallTree *tree, const uint32_t *places,
                         UnnamedList *list)
 {
-    const Model *model = summary->model;
-    RowId count = stack_profile_callsite_row_count(model), top = NO_ROW;
-    double *totals = ARENA_ARRAY(summary->scratch, double, count);
-    RowId *children = ARENA_ARRAY(summary->scratch, RowId, count);
-    RowId *siblings = ARENA_ARRAY(summary->scratch, RowId, count);
-    for (RowId id = 0; id < count; id++)
-        children[id] = NO_ROW;
-    for (RowId id = count; id-- > 0;) {
-        RowId parent = stack_profile_callsite_parent_id(model, id);
-        RowId *first = parent == NO_ROW ? &top : &children[parent];
-        siblings[id] = *first;
-        *first = id;
-        totals[id] += weights->self[id];
-        if (parent != NO_ROW)
-            totals[parent] += totals[id];
-    }
-    bool is_entering = true;
-    for (RowId at = top; at != NO_ROW;) {
-        uint32_t place = places[stack_profile_callsite_frame_id(model, at)];
-        Unnamed *library = place ? &list->items[place - 1] : NULL;
-        if (library && is_entering) {
-            library->self += weights->self[at];
-            library->total += library->depth++ == 0 ? totals[at] : 0;
-        }
-        if (is_entering && children[at] != NO_ROW) {
-            at = children[at];
+    tree_sum(tree);
+    uint32_t *groups = ARENA_ARRAY(summary->scratch, uint32_t, tree->count);
+    for (RowId id = 0; id < tree->count; id++)
+        groups[id] = places[stack_profile_callsite_frame_id(summary->model, id)];
+    const bool *outermost = tree_find_outermost(summary->scratch, tree, groups, list->len + 1);
+    for (RowId id = 0; id < tree->count; id++) {
+        if (groups[id] == 0)
             continue;
-        }
-        if (library)
-            library->depth--;
-        is_entering = siblings[at] != NO_ROW;
-        at = is_entering ? siblings[at] : stack_profile_callsite_parent_id(model, at);
+        Unnamed *library = &list->items[groups[id] - 1];
+        library->self += (double)tree->nodes[id].self.weight;
+        library->total += outermost[id] ? (double)tree->nodes[id].total.weight : 0;
     }
 }
 
@@ -146,7 +124,7 @@ static bool add(const Summary *summary, Error *err)
     if (list.len == 0)
         return true;
     Weights weights = weigh_callsites(summary);
-    add_weights(summary, &weights, places, &list);
+    add_weights(summary, &weights.callsites, places, &list);
     VEC_SORT(&list, compare_unnamed);
     if (list.items[0].total == 0)
         return true;

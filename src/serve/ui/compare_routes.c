@@ -1,6 +1,7 @@
 /* Two recordings side by side, as `sonde diff` has them. Only one is held open at a time. */
 #include "analysis/compare/comparison.h"
 #include "analysis/profile/flame.h"
+#include "analysis/profile/shared.h"
 #include "serve/ui/routes.h"
 
 enum { ROWS_OF_A_KIND = 15 };
@@ -29,8 +30,7 @@ static bool read_side(const View *view, Error *err)
     VEC_PUSH(arena, is_after ? &comparison->after : &comparison->before, figures);
 
     Error no_profile;
-    sides->profiles[is_after] =
-        profile_read(arena, view->model, &(ProfileOptions){.app = comparison->app}, &no_profile);
+    sides->profiles[is_after] = profile_shared(view->model, comparison->app, &no_profile);
     return true;
 }
 
