@@ -12,24 +12,17 @@ typedef struct {
     TableId table;
     size_t ts;
     int dur;
-    int lane;   /* What tells its tracks apart. */
-    int detail; /* A CPU's thread, a thread's state, a slice's depth or a counter's value. */
+    int key; /* What tells its tracks apart. */
 } Columns;
 
 static const Columns COLUMNS[TIMELINE_KINDS] = {
-    [TIMELINE_CPU] = {TABLE_sched, sched_column_ts, sched_column_dur, sched_column_cpu,
-                      sched_column_utid},
-    [TIMELINE_DUMPS] = {TABLE_heap_dump, heap_dump_column_ts, NO_COLUMN, heap_dump_column_upid,
-                        NO_COLUMN},
-    [TIMELINE_LOGS] = {TABLE_android_logs, android_logs_column_ts, NO_COLUMN, NO_COLUMN, NO_COLUMN},
-    [TIMELINE_SAMPLES] = {TABLE_perf_sample, perf_sample_column_ts, NO_COLUMN,
-                          perf_sample_column_utid, NO_COLUMN},
-    [TIMELINE_STATES] = {TABLE_thread_state, thread_state_column_ts, thread_state_column_dur,
-                         thread_state_column_utid, thread_state_column_state},
-    [TIMELINE_SLICES] = {TABLE_slice, slice_column_ts, slice_column_dur, slice_column_track_id,
-                         slice_column_depth},
-    [TIMELINE_COUNTER] = {TABLE_counter, counter_column_ts, NO_COLUMN, counter_column_track_id,
-                          counter_column_value},
+    [TIMELINE_CPU] = {TABLE_sched, sched_column_ts, sched_column_dur, sched_column_cpu},
+    [TIMELINE_DUMPS] = {TABLE_heap_dump, heap_dump_column_ts, NO_COLUMN, heap_dump_column_upid},
+    [TIMELINE_LOGS] = {TABLE_android_logs, android_logs_column_ts, NO_COLUMN, NO_COLUMN},
+    [TIMELINE_SAMPLES] = {TABLE_perf_sample, perf_sample_column_ts, NO_COLUMN, perf_sample_column_utid},
+    [TIMELINE_STATES] = {TABLE_thread_state, thread_state_column_ts, thread_state_column_dur, thread_state_column_utid},
+    [TIMELINE_SLICES] = {TABLE_slice, slice_column_ts, slice_column_dur, slice_column_track_id},
+    [TIMELINE_COUNTER] = {TABLE_counter, counter_column_ts, NO_COLUMN, counter_column_track_id},
 };
 
 /* Frames are slices too. */
@@ -48,126 +41,32 @@ ItemTable timeline_items(const Timeline *timeline, TimelineKind kind)
                        .duration = timeline->duration};
 }
 
+/* NULL for a table that has only one track. */
+static const Index *index_of(const Timeline *timeline, TimelineKind kind)
+{
+    int column = COLUMNS[table_kind(kind)].key;
+    if (column == NO_COLUMN)
+        return NULL;
+    return derived_index(timeline->model, timeline_items(timeline, kind).table, (size_t)column);
+}
+
 typedef struct {
+    Arena *arena, *scratch;
     const Timeline *timeline;
-    TimelineKind kind;
-    const Columns *columns;
+    const TimelineTrack *track;
     const ItemTable *items;
-    Lane *lanes;
-    size_t lane_count;
-    const TimelineTrack **tracks; /* By lane. NULL where no track shows it. */
-    int64_t *last_starts;         /* By lane. */
-    bool *is_unordered;           /* By lane. */
-    bool *is_gap;                 /* By `detail`, for CPUs and states. */
-    size_t gap_limit;
 } Gatherer;
 
-/* One block of the table. */
-typedef struct {
-    size_t count;
-    Cell ts[BLOCK_ROWS], dur[BLOCK_ROWS], lane[BLOCK_ROWS], detail[BLOCK_ROWS];
-} Batch;
-
-static void read_column(const Gatherer *gatherer, int column, RowId first, size_t count,
-                        Cell *cells)
+static RowSpan rows_of(const Gatherer *gatherer, RowId key)
 {
-    if (column != NO_COLUMN)
-        table_read(gatherer->items->table, (size_t)column, first, count, cells);
-}
-
-/* Reads `lane` and `detail`. A row that no track shows gets the lane -1. */
-static void read_lanes(const Gatherer *gatherer, RowId first, Batch *batch)
-{
-    const Timeline *timeline = gatherer->timeline;
-    batch->count = MIN_OF(gatherer->items->table->row_count - first, (size_t)BLOCK_ROWS);
-    read_column(gatherer, gatherer->columns->lane, first, batch->count, batch->lane);
-    read_column(gatherer, gatherer->columns->detail, first, batch->count, batch->detail);
-    for (size_t i = 0; i < batch->count; i++) {
-        Cell lane = batch->lane[i];
-        if (gatherer->kind == TIMELINE_SLICES) {
-            const Placement *place = &timeline->placements[lane];
-            Cell depth = batch->detail[i];
-            lane =
-                (uint64_t)depth < place->depth
-                    ? timeline->tracks.items[place->track].first_lane + place->first_depth + depth
-                    : -1;
-        }
-        bool is_shown = (uint64_t)lane < gatherer->lane_count && gatherer->tracks[lane];
-        batch->lane[i] = is_shown ? lane : -1;
-    }
-}
-
-static void append_level(const Gatherer *gatherer, Lane *lane, size_t at, Cell value)
-{
-    CounterUnit unit = gatherer->tracks[lane - gatherer->lanes]->unit;
-    double level = lane->levels[at] = counter_unit_level(unit, cell_to_real(value));
-    LaneMark *mark = &lane->marks[at / LANE_STRIDE];
-    mark->low = at % LANE_STRIDE == 0 ? level : MIN_OF(mark->low, level);
-    mark->high = at % LANE_STRIDE == 0 ? level : MAX_OF(mark->high, level);
-    lane->lowest = at == 0 ? level : MIN_OF(lane->lowest, level);
-    lane->highest = at == 0 ? level : MAX_OF(lane->highest, level);
-}
-
-static inline void append(const Gatherer *gatherer, Lane *lane, RowId row, int64_t start, Cell dur,
-                          Cell detail)
-{
-    size_t at = lane->len++;
-    lane->rows[at] = row;
-    if (at % LANE_STRIDE == 0)
-        lane->marks[at / LANE_STRIDE] = (LaneMark){.start = start, .busy_before = lane->busy};
-    if (lane->levels) {
-        append_level(gatherer, lane, at, detail);
-    } else if (lane->lengths) {
-        bool is_gap = (uint64_t)detail < gatherer->gap_limit && gatherer->is_gap[detail];
-        int64_t length = item_length(gatherer->items, start, dur);
-        lane->lengths[at] = is_gap ? LANE_GAP : (float)length;
-        lane->busy = wrapping_add(lane->busy, is_gap ? 0 : length);
-    }
-}
-
-static void size_lanes(const Gatherer *gatherer, Arena *arena, Batch *batch)
-{
-    RowId row_count = gatherer->items->table->row_count;
-    for (size_t first = 0; first < row_count; first += BLOCK_ROWS) {
-        read_lanes(gatherer, (RowId)first, batch);
-        for (size_t i = 0; i < batch->count; i++) {
-            if (batch->lane[i] >= 0)
-                gatherer->lanes[batch->lane[i]].len++;
-        }
-    }
-    for (size_t i = 0; i < gatherer->lane_count; i++) {
-        size_t len = gatherer->lanes[i].len;
-        Lane *lane = &gatherer->lanes[i];
-        *lane = (Lane){.items = gatherer->items};
-        if (len == 0)
-            continue;
-        lane->rows = ARENA_ARRAY(arena, RowId, len);
-        lane->marks = ARENA_ARRAY(arena, LaneMark, len / LANE_STRIDE + 1);
-        if (gatherer->kind == TIMELINE_COUNTER)
-            lane->levels = ARENA_ARRAY(arena, double, len);
-        else if (gatherer->columns->dur != NO_COLUMN)
-            lane->lengths = ARENA_ARRAY(arena, float, len);
-    }
-}
-
-static void fill_lanes(const Gatherer *gatherer, Batch *batch)
-{
-    for (size_t first = 0; first < gatherer->items->table->row_count; first += BLOCK_ROWS) {
-        read_lanes(gatherer, (RowId)first, batch);
-        read_column(gatherer, (int)gatherer->columns->ts, (RowId)first, batch->count, batch->ts);
-        read_column(gatherer, gatherer->columns->dur, (RowId)first, batch->count, batch->dur);
-        for (size_t i = 0; i < batch->count; i++) {
-            Cell lane = batch->lane[i];
-            if (lane < 0)
-                continue;
-            int64_t start = item_time(gatherer->items, batch->ts[i]);
-            if (start < gatherer->last_starts[lane])
-                gatherer->is_unordered[lane] = true;
-            gatherer->last_starts[lane] = start;
-            append(gatherer, &gatherer->lanes[lane], (RowId)(first + i), start, batch->dur[i],
-                   batch->detail[i]);
-        }
-    }
+    const Index *index = index_of(gatherer->timeline, gatherer->track->kind);
+    if (index)
+        return index_find(index, key);
+    RowId count = gatherer->items->table->row_count;
+    RowId *rows = ARENA_ARRAY(gatherer->arena, RowId, count);
+    for (RowId row = 0; row < count; row++)
+        rows[row] = row;
+    return (RowSpan){rows, count};
 }
 
 typedef struct {
@@ -182,26 +81,26 @@ static int compare_timed(const void *left, const void *right)
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->row, b->row);
 }
 
-static Cell cell_at(const Gatherer *gatherer, int column, RowId row)
+static RowSpan in_order_of_time(const Gatherer *gatherer, RowSpan rows)
 {
-    return column == NO_COLUMN ? 0 : table_get(gatherer->items->table, (size_t)column, row);
-}
-
-static void refill_in_order(const Gatherer *gatherer, Arena *scratch, Lane *lane)
-{
-    VEC(Timed) timed = {0};
-    for (size_t at = 0; at < lane->len; at++)
-        VEC_PUSH(scratch, &timed, (Timed){.start = lane_start(lane, at), .row = lane->rows[at]});
-    VEC_SORT(&timed, compare_timed);
-    lane->len = 0;
-    lane->busy = 0;
-    for (size_t at = 0; at < timed.len; at++) {
-        RowId row = timed.items[at].row;
-        append(gatherer, lane, row, timed.items[at].start,
-               cell_at(gatherer, gatherer->columns->dur, row),
-               cell_at(gatherer, gatherer->columns->detail, row));
+    size_t at = 0;
+    for (int64_t last = 0; at < rows.len; at++) {
+        int64_t start = item_start(gatherer->items, rows.rows[at]);
+        if (start < last)
+            break;
+        last = start;
     }
-    VEC_RELEASE(scratch, &timed);
+    if (at == rows.len)
+        return rows;
+
+    Timed *timed = ARENA_ARRAY(gatherer->scratch, Timed, rows.len);
+    for (size_t i = 0; i < rows.len; i++)
+        timed[i] = (Timed){.start = item_start(gatherer->items, rows.rows[i]), .row = rows.rows[i]};
+    qsort(timed, rows.len, sizeof *timed, compare_timed);
+    RowId *sorted = ARENA_ARRAY(gatherer->arena, RowId, rows.len);
+    for (size_t i = 0; i < rows.len; i++)
+        sorted[i] = timed[i].row;
+    return (RowSpan){sorted, rows.len};
 }
 
 static const char *const ASLEEP[] = {"S", "I", "X", "x", "Z"};
@@ -215,104 +114,166 @@ bool timeline_is_asleep(const Model *model, StrId state)
     return false;
 }
 
-static void list_gaps(Gatherer *gatherer, Arena *scratch)
+/* An item is a gap if `is_gap` is true of its cell in `column`. */
+typedef struct {
+    size_t column;
+    bool *is_gap;
+    size_t limit; /* Of the cells. Zero where there are no gaps. */
+} GapTest;
+
+static GapTest gap_test(const Gatherer *gatherer)
 {
     const Model *model = gatherer->timeline->model;
-    if (gatherer->kind == TIMELINE_CPU) {
-        gatherer->gap_limit = thread_row_count(model);
-        gatherer->is_gap = ARENA_ARRAY(scratch, bool, gatherer->gap_limit);
-        for (Utid utid = 0; utid < gatherer->gap_limit; utid++)
-            gatherer->is_gap[utid] = thread_is_idle(model, utid) == 1;
-    } else if (gatherer->kind == TIMELINE_STATES) {
-        gatherer->gap_limit = strpool_id_limit(model->store.strings);
-        gatherer->is_gap = ARENA_ARRAY(scratch, bool, gatherer->gap_limit);
+    GapTest test = {0};
+    if (gatherer->track->kind == TIMELINE_CPU) {
+        test = (GapTest){.column = sched_column_utid, .limit = thread_row_count(model)};
+        test.is_gap = ARENA_ARRAY(gatherer->scratch, bool, test.limit);
+        for (Utid utid = 0; utid < test.limit; utid++)
+            test.is_gap[utid] = thread_is_idle(model, utid) == 1;
+    } else if (gatherer->track->kind == TIMELINE_STATES) {
+        test = (GapTest){.column = thread_state_column_state, .limit = strpool_id_limit(model->store.strings)};
+        test.is_gap = ARENA_ARRAY(gatherer->scratch, bool, test.limit);
         for (size_t i = 0; i < COUNT_OF(ASLEEP); i++)
-            gatherer->is_gap[model_find(model, ASLEEP[i]).index] = true;
+            test.is_gap[model_find(model, ASLEEP[i]).index] = true;
     }
+    return test;
 }
 
-static void list_tracks(Gatherer *gatherer, Arena *scratch)
+static void read_lengths(const Gatherer *gatherer, Lane *lane)
 {
-    const Timeline *timeline = gatherer->timeline;
-    VEC(const TimelineTrack *) by_lane = {0};
-    for (size_t i = 0; i < timeline->tracks.len; i++) {
-        const TimelineTrack *track = &timeline->tracks.items[i];
-        if (table_kind(track->kind) != gatherer->kind)
-            continue;
-        VEC_EXTEND_TO(scratch, &by_lane, (size_t)track->first_lane + track->depth);
-        for (size_t depth = 0; depth < track->depth; depth++)
-            by_lane.items[track->first_lane + depth] = track;
+    const ItemTable items = *gatherer->items;
+    GapTest gaps = gap_test(gatherer);
+    lane->lengths = ARENA_ARRAY(gatherer->arena, float, lane->len);
+    int64_t busy = 0;
+    for (size_t at = 0; at < lane->len; at++) {
+        RowId row = lane->rows[at];
+        if (at % LANE_STRIDE == 0)
+            lane->marks[at / LANE_STRIDE].busy_before = busy;
+        Cell cell = gaps.limit ? table_get(items.table, gaps.column, row) : 0;
+        bool is_gap = (uint64_t)cell < gaps.limit && gaps.is_gap[cell];
+        /* Only the odd item needs its start to be read. */
+        int64_t length = table_get(items.table, (size_t)items.dur_column, row);
+        if (UNLIKELY((uint64_t)length > (uint64_t)items.duration))
+            length = item_duration(&items, row, item_start(&items, row));
+        lane->lengths[at] = is_gap ? LANE_GAP : (float)length;
+        busy = wrapping_add(busy, is_gap ? 0 : length);
     }
-    gatherer->tracks = by_lane.items;
-    gatherer->lane_count = by_lane.len;
 }
 
-/* The key is a TimelineKind. */
+static void read_levels(const Gatherer *gatherer, Lane *lane)
+{
+    lane->levels = ARENA_ARRAY(gatherer->arena, double, lane->len);
+    for (size_t at = 0; at < lane->len; at++) {
+        double value = counter_value(gatherer->timeline->model, lane->rows[at]);
+        double level = lane->levels[at] = counter_unit_level(gatherer->track->unit, value);
+        LaneMark *mark = &lane->marks[at / LANE_STRIDE];
+        mark->low = at % LANE_STRIDE == 0 ? level : MIN_OF(mark->low, level);
+        mark->high = at % LANE_STRIDE == 0 ? level : MAX_OF(mark->high, level);
+        lane->lowest = at == 0 ? level : MIN_OF(lane->lowest, level);
+        lane->highest = at == 0 ? level : MAX_OF(lane->highest, level);
+    }
+}
+
+static Lane make_lane(const Gatherer *gatherer, RowSpan rows)
+{
+    TimelineKind kind = gatherer->track->kind;
+    /* The scheduler's tables are the largest by far, and are in order by construction. */
+    if (kind != TIMELINE_CPU && kind != TIMELINE_STATES)
+        rows = in_order_of_time(gatherer, rows);
+    Lane lane = {.items = gatherer->items, .rows = rows.rows, .len = rows.len,
+                 .marks = ARENA_ARRAY(gatherer->arena, LaneMark, rows.len / LANE_STRIDE + 1)};
+    for (size_t at = 0; at < rows.len; at += LANE_STRIDE)
+        lane.marks[at / LANE_STRIDE].start = item_start(gatherer->items, rows.rows[at]);
+    if (kind == TIMELINE_COUNTER)
+        read_levels(gatherer, &lane);
+    else if (gatherer->items->dur_column != NO_COLUMN)
+        read_lengths(gatherer, &lane);
+    return lane;
+}
+
+static void split_by_depth(const Gatherer *gatherer, RowId model_track, Lane *lanes)
+{
+    const Model *model = gatherer->timeline->model;
+    const Placement *placement = &gatherer->timeline->placements[model_track];
+    RowSpan all = rows_of(gatherer, model_track);
+    size_t ends[TIMELINE_MOST_DEPTH + 1] = {0};
+    for (size_t i = 0; i < all.len; i++) {
+        uint64_t depth = (uint64_t)slice_depth(model, all.rows[i]);
+        if (depth < placement->depth)
+            ends[depth + 1]++;
+    }
+    for (size_t depth = 0; depth < placement->depth; depth++)
+        ends[depth + 1] += ends[depth];
+    RowId *rows = ARENA_ARRAY(gatherer->arena, RowId, all.len);
+    for (size_t i = 0; i < all.len; i++) {
+        uint64_t depth = (uint64_t)slice_depth(model, all.rows[i]);
+        if (depth < placement->depth)
+            rows[ends[depth]++] = all.rows[i];
+    }
+    for (size_t depth = 0, first = 0; depth < placement->depth; first = ends[depth++])
+        lanes[placement->first_depth + depth] = make_lane(gatherer, (RowSpan){rows + first, ends[depth] - first});
+}
+
+/* The context is the track. */
 static bool build_lanes(DerivedBuild *build, Error *err)
 {
     (void)err;
-    Gatherer gatherer = {.timeline = timeline_of(build->model)};
-    memcpy(&gatherer.kind, build->key.ptr, sizeof gatherer.kind);
-    gatherer.columns = &COLUMNS[gatherer.kind];
+    const Timeline *timeline = timeline_of(build->model);
+    const TimelineTrack *track = build->context;
     ItemTable *items = ARENA_NEW(build->arena, ItemTable);
-    *items = timeline_items(gatherer.timeline, gatherer.kind);
-    gatherer.items = items;
-    list_tracks(&gatherer, build->scratch);
-    list_gaps(&gatherer, build->scratch);
-    gatherer.lanes = ARENA_ARRAY(build->arena, Lane, gatherer.lane_count);
-    gatherer.last_starts = ARENA_ARRAY(build->scratch, int64_t, gatherer.lane_count);
-    gatherer.is_unordered = ARENA_ARRAY(build->scratch, bool, gatherer.lane_count);
-
-    Batch *batch = ARENA_NEW(build->scratch, Batch);
-    size_lanes(&gatherer, build->arena, batch);
-    fill_lanes(&gatherer, batch);
-    for (size_t i = 0; i < gatherer.lane_count; i++) {
-        if (gatherer.is_unordered[i])
-            refill_in_order(&gatherer, build->scratch, &gatherer.lanes[i]);
+    *items = timeline_items(timeline, track->kind);
+    Gatherer gatherer = {.arena = build->arena, .scratch = build->scratch, .timeline = timeline, .track = track, .items = items};
+    Lane *lanes = ARENA_ARRAY(build->arena, Lane, track->depth);
+    if (timeline_holds_slices(track->kind)) {
+        for (size_t i = 0; i < track->keys.len; i++)
+            split_by_depth(&gatherer, track->keys.items[i], lanes);
+    } else {
+        lanes[0] = make_lane(&gatherer, rows_of(&gatherer, track->keys.items[0]));
     }
-    build->result.value = gatherer.lanes;
+    build->result.value = lanes;
     return true;
 }
 
-static const Derivation table_lanes = {.build = build_lanes, .needs = {&timeline_layout}};
-
-static const Lane *lanes_of_table(const Timeline *timeline, TimelineKind kind)
-{
-    DerivedRequest request = {.derivation = &table_lanes,
-                              .key = {(const uint8_t *)&kind, sizeof kind}};
-    return derived_need(timeline->model, request)->value;
-}
+static const Derivation track_lanes = {.build = build_lanes, .needs = {&timeline_layout}};
 
 const Lane *timeline_lanes(const Timeline *timeline, const TimelineTrack *track)
 {
-    return lanes_of_table(timeline, table_kind(track->kind)) + track->first_lane;
+    size_t id = (size_t)(track - timeline->tracks.items);
+    DerivedRequest request = {.derivation = &track_lanes, .key = {(const uint8_t *)&id, sizeof id}, .context = track};
+    return derived_need(timeline->model, request)->value;
 }
 
+/* The first jobs each index a table, and the rest each build a track. */
 typedef struct {
     const Timeline *timeline;
     TimelineKind kinds[TIMELINE_KINDS];
+    size_t kind_count;
+    TrackIds tracks;
 } Preparing;
 
-static bool prepare_table(void *context, size_t index, Error *err)
+static bool prepare(void *context, size_t job, Error *err)
 {
     (void)err;
     const Preparing *preparing = context;
-    lanes_of_table(preparing->timeline, preparing->kinds[index]);
+    const Timeline *timeline = preparing->timeline;
+    if (job < preparing->kind_count)
+        index_of(timeline, preparing->kinds[job]);
+    else
+        timeline_lanes(timeline, &timeline->tracks.items[preparing->tracks.items[job - preparing->kind_count]]);
     return true;
 }
 
 bool timeline_prepare(const Timeline *timeline, TrackIds tracks, Error *err)
 {
-    Preparing preparing = {.timeline = timeline};
+    Preparing preparing = {.timeline = timeline, .tracks = tracks};
     bool is_listed[TIMELINE_KINDS] = {0};
-    size_t count = 0;
     for (size_t i = 0; i < tracks.len; i++) {
         TimelineKind kind = table_kind(timeline->tracks.items[tracks.items[i]].kind);
         if (!is_listed[kind])
-            preparing.kinds[count++] = kind;
+            preparing.kinds[preparing.kind_count++] = kind;
         is_listed[kind] = true;
     }
-    return parallel_for(count, prepare_table, &preparing, err);
+    return parallel_for(preparing.kind_count + tracks.len, prepare, &preparing, err);
 }
 
 static size_t mark_count(const Lane *lane)

@@ -1,5 +1,5 @@
-/* The rows of each track, gathered into lanes that can be searched by time. The lanes of a table
- * are one derived value, built when any of them is first needed. */
+/* The rows of each track, gathered into lanes that can be searched by time. Those of a track
+ * are a derived value, built when it is first shown. */
 #pragma once
 
 #include "analysis/timeline/timeline.h"
@@ -15,28 +15,20 @@ typedef struct {
 ItemTable timeline_items(const Timeline *timeline, TimelineKind kind);
 
 /* Times are kept within the recording. */
-static inline int64_t item_time(const ItemTable *items, Cell ts)
+static inline int64_t item_start(const ItemTable *items, RowId row)
 {
+    Cell ts = table_get(items->table, items->ts_column, row);
     uint64_t start = ts < items->origin ? 0 : (uint64_t)ts - (uint64_t)items->origin;
     return (int64_t)MIN_OF(start, (uint64_t)items->duration);
 }
 
 /* What was left unfinished lasts to the end of the recording. */
-static inline int64_t item_length(const ItemTable *items, int64_t start, Cell dur)
-{
-    return dur < 0 ? items->duration - start : MIN_OF(dur, items->duration - start);
-}
-
-static inline int64_t item_start(const ItemTable *items, RowId row)
-{
-    return item_time(items, table_get(items->table, items->ts_column, row));
-}
-
 static inline int64_t item_duration(const ItemTable *items, RowId row, int64_t start)
 {
     if (items->dur_column < 0)
         return 0;
-    return item_length(items, start, table_get(items->table, (size_t)items->dur_column, row));
+    Cell dur = table_get(items->table, (size_t)items->dur_column, row);
+    return dur < 0 ? items->duration - start : MIN_OF(dur, items->duration - start);
 }
 
 enum { LANE_STRIDE = 32 };
@@ -56,7 +48,7 @@ typedef struct {
 /* Rows that do not overlap, in order of time. */
 typedef struct {
     const ItemTable *items;
-    RowId *rows;
+    const RowId *rows;
     size_t len;
     LaneMark *marks;
     /* By position. Of items that last: their rough length, or LANE_GAP for an idle CPU or a
@@ -64,7 +56,6 @@ typedef struct {
     float *lengths;
     double *levels;
     double lowest, highest;
-    int64_t busy; /* The length of all items but gaps. */
 } Lane;
 
 /* The track's `depth` lanes. */
@@ -74,7 +65,8 @@ bool timeline_prepare(const Timeline *timeline, TrackIds tracks, Error *err);
 
 static inline int64_t lane_start(const Lane *lane, size_t at)
 {
-    return item_start(lane->items, lane->rows[at]);
+    return at % LANE_STRIDE == 0 ? lane->marks[at / LANE_STRIDE].start
+                                 : item_start(lane->items, lane->rows[at]);
 }
 
 /* The first position from `from` on whose row starts after `time`, or the lane's length. */

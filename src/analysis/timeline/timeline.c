@@ -74,10 +74,11 @@ static uint32_t group_of_process(Layout *layout, Upid upid)
     return *group;
 }
 
-static uint32_t add_track(Layout *layout, TimelineTrack track)
+static uint32_t add_track(Layout *layout, TimelineTrack track, RowId key)
 {
     Timeline *timeline = layout->timeline;
     uint32_t id = (uint32_t)timeline->tracks.len;
+    VEC_PUSH(layout->arena, &track.keys, key);
     VEC_PUSH(layout->arena, &timeline->tracks, track);
     VEC_PUSH(layout->arena, &timeline->groups.items[track.group].tracks, id);
     return id;
@@ -94,17 +95,18 @@ static const char *thread_label(Layout *layout, Utid utid)
     return label_thread(layout->arena, model, utid);
 }
 
-/* One lane, which has the number `key`. */
+/* A track whose items do not nest. */
 static uint32_t add_flat_track(Layout *layout, TimelineKind kind, const char *name, uint32_t group,
                                RowId key)
 {
     bool is_of_thread = kind == TIMELINE_STATES || kind == TIMELINE_SAMPLES;
-    return add_track(layout, (TimelineTrack){.kind = kind,
-                                             .name = name,
-                                             .group = group,
-                                             .utid = is_of_thread ? key : NO_ROW,
-                                             .first_lane = key,
-                                             .depth = 1});
+    return add_track(layout,
+                     (TimelineTrack){.kind = kind,
+                                     .name = name,
+                                     .group = group,
+                                     .utid = is_of_thread ? key : NO_ROW,
+                                     .depth = 1},
+                     key);
 }
 
 static uint32_t add_thread_track(Layout *layout, TimelineKind kind, Utid utid, const char *what)
@@ -176,7 +178,7 @@ static void measure_slices(Layout *layout)
     }
 }
 
-static TimelineTrack describe_track(Layout *layout, RowId id, const TrackRow *row)
+static TimelineTrack describe_track(Layout *layout, const TrackRow *row)
 {
     const Model *model = layout->model;
     Bytes type = model_text(model, row->type);
@@ -188,10 +190,8 @@ static TimelineTrack describe_track(Layout *layout, RowId id, const TrackRow *ro
                            .name = *name ? name : model_cstring(model, row->type),
                            .group = GROUP_SYSTEM,
                            .utid = row->utid};
-    if (row->is_counter) {
+    if (row->is_counter)
         track.unit = counter_unit_of(model, row);
-        track.first_lane = id;
-    }
     if (row->utid != NO_ROW) {
         const char *thread = thread_label(layout, row->utid);
         track.name = *name ? arena_printf(layout->arena, "%s · %s", thread, name) : thread;
@@ -238,22 +238,12 @@ static void add_model_tracks(Layout *layout)
         StrId same = strpool_intern(alike, (Bytes){(const uint8_t *)key, sizeof key});
         uint32_t *known = &stacked[same.index];
         if (*known == 0 || timeline->tracks.items[*known - 1].depth >= TIMELINE_MOST_DEPTH)
-            *known = add_track(layout, describe_track(layout, id, &row)) + 1;
+            *known = add_track(layout, describe_track(layout, &row), id) + 1;
+        else
+            VEC_PUSH(layout->arena, &timeline->tracks.items[*known - 1].keys, id);
         placement->track = *known - 1;
         placement->first_depth = timeline->tracks.items[placement->track].depth;
         timeline->tracks.items[placement->track].depth += placement->depth;
-    }
-}
-
-static void number_slice_lanes(Timeline *timeline)
-{
-    uint32_t lanes = 0;
-    for (size_t i = 0; i < timeline->tracks.len; i++) {
-        TimelineTrack *track = &timeline->tracks.items[i];
-        if (timeline_holds_slices(track->kind)) {
-            track->first_lane = lanes;
-            lanes += track->depth;
-        }
     }
 }
 
@@ -276,7 +266,7 @@ static Ranked rank_track(const Layout *layout, uint32_t id)
     uint64_t by_kind = TIMELINE_KINDS - track->kind;
     if (utid == NO_ROW) {
         bool per_cpu = track->kind == TIMELINE_COUNTER && track->group <= GROUP_CPU_DETAIL;
-        uint64_t cpu = per_cpu ? (uint64_t)track_cpu(layout->model, track->first_lane) : 0;
+        uint64_t cpu = per_cpu ? (uint64_t)track_cpu(layout->model, track->keys.items[0]) : 0;
         return (Ranked){{track->kind < TIMELINE_SAMPLES ? UINT64_MAX : 0, by_kind, ~cpu}, id};
     }
     uint64_t busy =
@@ -377,7 +367,6 @@ static bool build_layout(DerivedBuild *build, Error *err)
     add_table_tracks(&layout);
     measure_slices(&layout);
     add_model_tracks(&layout);
-    number_slice_lanes(timeline);
     order_and_open(&layout);
     build->result.value = timeline;
     return true;

@@ -27,9 +27,9 @@ typedef struct {
     CounterUnit unit;
     uint32_t group;
     Utid utid; /* Or NO_ROW. */
-    /* Its lanes, among those of its table. Where items do not nest, the one lane has the number of
-     * the CPU, thread, process or counter. */
-    uint32_t first_lane, depth;
+    /* Its CPU, thread or process, or its rows of the model's `track`. */
+    VEC(RowId) keys;
+    uint32_t depth; /* The number of lanes. */
 } TimelineTrack;
 
 typedef VEC(uint32_t) TrackIds;
