@@ -116,3 +116,12 @@ bool file_write(Arena *arena, const char *path, Bytes contents, Error *err)
     arena_free(scratch);
     return ok;
 }
+
+void file_create_private(Arena *arena, const char *path)
+{
+    int fd = root_sources(arena)->withheld
+                 ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR)
+                 : -1;
+    if (fd >= 0)
+        close(fd);
+}

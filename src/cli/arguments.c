@@ -9,14 +9,21 @@ const Option format_options[] = {
     {0},
 };
 
+static const Option FORCE = {"force", 0, OPTION_FLAG, NULL,
+                             "Let an output replace a file of another kind"};
+
 const Option *arguments_next(OptionWalk *walk)
 {
     for (; walk->list < COMMAND_MAX_OPTION_LISTS; walk->list++, walk->position = 0) {
         const Option *list = walk->command->options[walk->list];
-        if (list && list[walk->position].name)
+        if (list && list[walk->position].name) {
+            walk->owes_force |= list[walk->position].kind == OPTION_OUTPUT;
             return &list[walk->position++];
+        }
     }
-    return NULL;
+    const Option *last = walk->owes_force ? &FORCE : NULL;
+    walk->owes_force = false;
+    return last;
 }
 
 /* A lone dash, a negative number and SQL that starts with a comment are not options. */

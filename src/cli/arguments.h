@@ -10,6 +10,7 @@ bool arguments_parse(Invocation *call, char **words, bool *wants_help, Error *er
 typedef struct {
     const Command *command;
     size_t list, position;
+    bool owes_force; /* A command that writes a file has --force as its last option. */
 } OptionWalk;
 
 const Option *arguments_next(OptionWalk *walk);

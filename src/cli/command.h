@@ -9,7 +9,7 @@
 typedef enum {
     OPTION_FLAG,
     OPTION_TEXT,
-    OPTION_OUTPUT, /* A file to write, which may be none of those that the command reads. */
+    OPTION_OUTPUT, /* A file to write. options/overwrite.c says what it may replace. */
     OPTION_INT,
     OPTION_PERCENT,  /* "5" or "5%". Read with option_real, as 5. */
     OPTION_DURATION, /* Read with option_int, as nanoseconds. */
@@ -56,6 +56,9 @@ typedef struct {
     bool takes_program; /* Words after "--" go to `program`, not to `arguments`. */
     /* Optional. Calls option_imply for the files that are meant when none is named. */
     void (*imply)(Invocation *call);
+    /* For a command whose options choose what its output is: the name of that FileKind, or NULL if
+     * they choose none. */
+    const char *(*output_kind)(const Invocation *call);
     bool (*run)(Invocation *call, Error *err);
 } Command;
 

@@ -29,7 +29,7 @@ static const Exporter *find_by_ending(Arena *arena, Bytes path)
     return best;
 }
 
-static const Exporter *choose(const Export *export, const char *to, Error *err)
+const Exporter *export_choose(const Export *export, const char *to, Error *err)
 {
     Bytes destination = bytes_of(export->destination);
     size_t scheme_end = bytes_find(destination, BYTES("://"));
@@ -68,7 +68,7 @@ static bool write_one(const Export *export, const Exporter *exporter, Error *err
 
 bool export_run(const Export *export, const char *to, Error *err)
 {
-    const Exporter *exporter = choose(export, to, err);
+    const Exporter *exporter = export_choose(export, to, err);
     if (!exporter)
         return false;
     if ((export->tables.len || export->query) && !exporter->takes_tables)

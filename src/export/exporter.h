@@ -35,7 +35,9 @@ typedef struct {
     bool (*run)(const Export *export, Error *err);
 } Exporter;
 
-/* Chooses by `to` or, if that is NULL, by the destination's name, and runs it. */
+/* Chooses by `to` or, if that is NULL, by the destination's name. NULL on failure. */
+const Exporter *export_choose(const Export *export, const char *to, Error *err);
+/* Chooses so, and runs it. */
 bool export_run(const Export *export, const char *to, Error *err);
 
 extern const Exporter *const all_exporters[]; /* Ends with NULL. */

@@ -6,7 +6,7 @@
 /* Each entry of a zip is sampled to find the recording, so a huge archive is searched in part. */
 enum { MOST_ENTRIES_SAMPLED = 2000 };
 
-static Match best_match(Bytes head, const Format **format)
+Match detect_head(Bytes head, const Format **format)
 {
     Match best = MATCH_NONE;
     *format = NULL;
@@ -49,19 +49,25 @@ static bool check_start(Arena *arena, Bytes start, Error *err)
     const Format *format;
     Bytes head = bytes_take(start, INPUT_HEAD_SIZE);
     return head.len < INPUT_HEAD_SIZE || compress_detect(head) || zip_detect(head) ||
-           utf8_is_utf16(head) || best_match(head, &format) || explain_unknown(arena, head, err);
+           utf8_is_utf16(head) || detect_head(head, &format) || explain_unknown(arena, head, err);
+}
+
+Bytes detect_unpack_head(Arena *arena, Bytes head)
+{
+    Compression compression = compress_detect(head);
+    if (!compression)
+        return head;
+    Out *start = out_to_memory(arena);
+    Error ignored;
+    inflater_feed(inflater_new(arena, compression, INPUT_HEAD_SIZE), head, start, &ignored);
+    return bytes_take(out_contents(start), INPUT_HEAD_SIZE);
 }
 
 static bool decompress(Arena *arena, Input *input, Monitor *monitor, Error *err)
 {
     Arena *scratch = arena_new(arena);
-    Out *start = out_to_memory(scratch);
-    Compression compression = compress_detect(input->head);
-    Error ignored;
-    if (compression)
-        inflater_feed(inflater_new(scratch, compression, INPUT_HEAD_SIZE), input->head, start,
-                      &ignored);
-    bool is_promising = check_start(scratch, out_contents(start), err);
+    bool is_promising = !compress_detect(input->head) ||
+                        check_start(scratch, detect_unpack_head(scratch, input->head), err);
     arena_free(scratch);
     return is_promising && input_unpack(arena, input, monitor, err);
 }
@@ -77,7 +83,7 @@ static Match match_entry(Zip *zip, size_t index, Out *sample, Error *err)
     Bytes head = out_contents(sample);
     if (compress_detect(head))
         return MATCH_LIKELY;
-    return MIN_OF(best_match(head, &format), MATCH_LIKELY);
+    return MIN_OF(detect_head(head, &format), MATCH_LIKELY);
 }
 
 typedef struct {
@@ -152,7 +158,7 @@ const Format *detect_format(Arena *arena, Input *input, Monitor *monitor, Error 
     for (int depth = 0; decompress(arena, input, monitor, err); depth++) {
         const Format *format;
         bool is_zip = zip_detect(input->head);
-        Match match = best_match(input->head, &format);
+        Match match = detect_head(input->head, &format);
         if (match >= (is_zip ? MATCH_CERTAIN : MATCH_WEAK))
             return format;
         if (!is_zip) {

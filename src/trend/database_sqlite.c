@@ -126,6 +126,8 @@ Database *database_open_sqlite(Arena *arena, const char *path, bool create, Erro
         error_hint(err, "`sonde trend add --db %s` makes it.", path);
         return NULL;
     }
+    if (create)
+        file_create_private(arena, path);
     Sqlite *db = ARENA_NEW(arena, Sqlite);
     db->base = (Database){&DRIVER, path};
     arena_on_free(arena, close_database, db);

@@ -26,6 +26,14 @@ static const Model *open_one(void *context, Arena *arena, const char *recording,
     return recording_open(arena, recording, context, err);
 }
 
+static const char *output_kind(const Invocation *call)
+{
+    Export export = {.arena = call->arena, .destination = option_text(call, "output", NULL)};
+    Error told_by_run;
+    const Exporter *exporter = export_choose(&export, option_text(call, "to", NULL), &told_by_run);
+    return exporter ? exporter->name : NULL;
+}
+
 static bool run(Invocation *call, Error *err)
 {
     if (option_given(call, "list")) {
@@ -68,5 +76,6 @@ const Command export_command = {
                 "sonde export --list",
     .options = {OPTIONS, format_options, profile_options, open_options, symbol_options},
     .max_arguments = COMMAND_ANY_NUMBER,
+    .output_kind = output_kind,
     .run = run,
 };

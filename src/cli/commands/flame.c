@@ -36,6 +36,17 @@ static bool choose_format(const Invocation *call, const char *path, FlameFormat 
     return error_hint(err, "End it in .html, .svg or .folded, or add --to.");
 }
 
+static const char *output_kind(const Invocation *call)
+{
+    static const char *const NAMES[] = {
+        [FLAME_HTML] = "html", [FLAME_SVG] = "svg", [FLAME_FOLDED] = "folded"};
+    FlameFormat format;
+    Error told_by_run;
+    return choose_format(call, option_text(call, "output", NULL), &format, &told_by_run)
+               ? NAMES[format]
+               : NULL;
+}
+
 static const char *default_title(const Invocation *call)
 {
     Bytes first = bytes_basename(bytes_of(call->arguments.items[0]));
@@ -105,5 +116,6 @@ const Command flame_command = {
     .min_arguments = 1,
     .max_arguments = COMMAND_ANY_NUMBER,
     .imply = imply,
+    .output_kind = output_kind,
     .run = run,
 };

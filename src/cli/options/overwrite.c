@@ -3,24 +3,51 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "cli/options/file_kind.h"
 #include "library/library.h"
+#include "record/request/request.h"
+
+/* The FileKind that each output has, unless its command's `output_kind` says. One that is missing
+ * here replaces nothing. */
+static const struct {
+    const char *command, *option, *kind;
+} OUTPUTS[] = {
+    {"cpu", "output", "perf"},
+    {"cpu", "folded", "folded"},
+    {"record", "output", "proto"},
+    {"heap", "output", "proto"},
+    {"instruments", "output", "xctrace"},
+    {"stat", "output", "report"},
+    {"report", "output", "report"},
+    {"diff", "output", "html"},
+    {"trend check", "markdown", "markdown"},
+    {"trend serve", "output", "dashboard"},
+};
+
+/* NULL if the command is going to refuse its options. */
+static const char *output_kind(const Invocation *call, const Option *option)
+{
+    if (call->command->output_kind)
+        return call->command->output_kind(call);
+    for (size_t i = 0; i < COUNT_OF(OUTPUTS); i++)
+        if (strcmp(OUTPUTS[i].command, call->command->name) == 0 &&
+            strcmp(OUTPUTS[i].option, option->name) == 0)
+            return OUTPUTS[i].kind;
+    return "";
+}
 
 static bool has_shape(const Option *option, const char *shape)
 {
     return bytes_starts_with(bytes_of(option->value), shape);
 }
 
-static const char *folder_of(Arena *arena, Bytes path)
-{
-    return arena_printf(arena, "%.*s.", (int)(path.len - bytes_basename(path).len), path.ptr);
-}
-
 /* Also if the file is yet to be made. */
 static bool is_same_place(Arena *arena, const char *path, const char *other)
 {
     Bytes a = bytes_of(path), b = bytes_of(other);
-    return file_is_same(path, other) || (bytes_equal(bytes_basename(a), bytes_basename(b)) &&
-                                         file_is_same(folder_of(arena, a), folder_of(arena, b)));
+    return file_is_same(path, other) ||
+           (bytes_equal(bytes_basename(a), bytes_basename(b)) &&
+            file_is_same(file_parent(arena, path), file_parent(arena, other)));
 }
 
 static bool is_recording(Arena *arena, const char *name, const char *path)
@@ -30,12 +57,9 @@ static bool is_recording(Arena *arena, const char *name, const char *path)
     return file && file_is_same(file, path);
 }
 
-static bool check_output(const Invocation *call, const GivenOption *output, Error *err)
+static bool check_is_no_input(const Invocation *call, const Option *output, const char *path,
+                              Error *err)
 {
-    const char *path = output->text;
-    struct stat status;
-    if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
-        return true;
     /* A recorder's arguments are categories, not files. */
     for (size_t i = 0; !call->command->takes_program && i < call->arguments.len; i++)
         if (is_recording(call->arena, call->arguments.items[i], path))
@@ -48,19 +72,47 @@ static bool check_output(const Invocation *call, const GivenOption *output, Erro
         const char *other = call->given.items[i].text;
         if (has_shape(option, "RECORDING") && is_recording(call->arena, other, path))
             return error_set(err, ERROR_USAGE, "%s is the recording itself", path);
-        if (option != output->option && (has_shape(option, "FILE") || has_shape(option, "PATH")) &&
+        if (option != output && (has_shape(option, "FILE") || has_shape(option, "PATH")) &&
             is_same_place(call->arena, path, other))
             return error_set(err, ERROR_USAGE, "%s is given to --%s as well", path, option->name);
     }
     return true;
 }
 
+static bool check_kind(const Invocation *call, const char *kind, const char *path, Error *err)
+{
+    Arena *scratch = arena_new(call->arena);
+    FileKind found = file_kind_of(scratch, path);
+    bool ok =
+        (*kind && strcmp(found.name, kind) == 0) ||
+        error_set(err, ERROR_IO, "%s is %s, and an output replaces only a file of its own kind",
+                  path, found.title);
+    arena_free(scratch);
+    return ok;
+}
+
+static bool check_output(const Invocation *call, const Option *output, Error *err)
+{
+    const char *path = option_text(call, output->name, NULL);
+    const char *kind = output_kind(call, output);
+    if (kind && strcmp(kind, "xctrace") == 0)
+        path = record_instruments_export_path(call->arena, path);
+    struct stat status;
+    if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return true;
+    if (!check_is_no_input(call, output, path, err))
+        return error_hint(err, "Choose another name for --%s.", output->name);
+    return !kind || file_size(path) == 0 || option_given(call, "force") ||
+           check_kind(call, kind, path, err) ||
+           error_hint(err, "Choose another name for --%s, or add --force.", output->name);
+}
+
 bool overwrite_check(const Invocation *call, Error *err)
 {
     for (size_t i = 0; i < call->given.len; i++) {
-        const GivenOption *given = &call->given.items[i];
-        if (given->option->kind == OPTION_OUTPUT && !check_output(call, given, err))
-            return error_hint(err, "Choose another name for --%s.", given->option->name);
+        const Option *option = call->given.items[i].option;
+        if (option->kind == OPTION_OUTPUT && !check_output(call, option, err))
+            return false;
     }
     return true;
 }

@@ -107,3 +107,6 @@ Config *record_plan_config(Arena *arena, const RecordRequest *request, int api, 
 /* The events that the device or app of the request can count, or else this machine. */
 bool record_list_events(Arena *arena, const RecordRequest *request, Monitor *monitor,
                         HostEvents *events, Error *err);
+
+/* Instruments leaves NAME.trace and NAME.xml, and `path` may be either. Returns the second. */
+const char *record_instruments_export_path(Arena *arena, const char *path);

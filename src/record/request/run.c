@@ -18,16 +18,21 @@ static const struct {
     [RECORD_INSTRUMENTS] = {"instruments", "recording.xml"},
 };
 
-/* Instruments leaves NAME.trace and NAME.xml, and `path` may be either. Returns the second. */
-static const char *place_bundle(RecordRun *run, const char *path)
+const char *record_instruments_export_path(Arena *arena, const char *path)
 {
     Bytes stem = bytes_of(path);
-    if (bytes_ends_with(stem, ".trace")) {
-        stem.len -= strlen(".trace");
-        path = arena_printf(run->arena, "%.*s.xml", BYTES_ARG(stem));
-    } else if (bytes_ends_with(stem, ".xml")) {
-        stem.len -= strlen(".xml");
-    }
+    if (!bytes_ends_with(stem, ".trace"))
+        return path;
+    stem.len -= strlen(".trace");
+    return arena_printf(arena, "%.*s.xml", BYTES_ARG(stem));
+}
+
+/* Returns the path of the export. */
+static const char *place_bundle(RecordRun *run, const char *path)
+{
+    path = record_instruments_export_path(run->arena, path);
+    Bytes stem = bytes_of(path);
+    stem.len -= bytes_ends_with(stem, ".xml") ? strlen(".xml") : 0;
     run->bundle = arena_printf(run->arena, "%.*s.trace", BYTES_ARG(stem));
     return path;
 }

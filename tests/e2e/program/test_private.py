@@ -67,3 +67,10 @@ def test_the_library_and_the_cache_are_private_and_so_is_what_leaves_them(sonde)
     sonde.run("export", "last", "-o", "out.sonde", umask=0o022)
     assert list(sonde.home.rglob("*.tables")) and readable_by_others(sonde.home) == []
     assert mode(sonde.folder / "out.sonde") == 0o600
+
+
+def test_a_new_trend_database_is_private_until_its_owner_shares_it(sonde):
+    add = "trend add --series s --commit {} in --db out"
+    assert output_mode(sonde, add.format("a"), 0o600) == 0o600
+    (sonde.folder / "out").chmod(0o644)
+    assert output_mode(sonde, add.format("b"), 0o600) == 0o644

@@ -244,7 +244,9 @@ def test_a_full_disk_leaves_the_old_output(sonde, disk, command, ending):
     old = disk.path / f"output{ending}"
     old.write_text("old")
     disk.fill()
-    errors = disk.run(*on("recording", command), "-o", f"disk/{old.name}", status=1).stderr
+    errors = disk.run(
+        *on("recording", command), "--force", "-o", f"disk/{old.name}", status=1
+    ).stderr
     assert "No space left" in errors or "disk is full" in errors
     assert disk.files() == ["filler", old.name] and old.read_text() == "old"
 

@@ -117,7 +117,7 @@ def test_full_disk_here_leaves_the_recording_on_the_device(sonde, attach):
 
     attach()
     earlier = sonde.write("p", "earlier")
-    message = sonde.error(*PROFILE, *BRIEFLY, "-o", earlier, preexec_fn=limit_file_size)
+    message = sonde.error(*PROFILE, *BRIEFLY, "--force", "-o", earlier, preexec_fn=limit_file_size)
     assert earlier.read_text() == "earlier"
     assert sonde.query(fetch_as_told(sonde, message), "select count(*) from perf_sample") == [(40,)]
 

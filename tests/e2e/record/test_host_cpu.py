@@ -209,7 +209,7 @@ def test_tracepoints_are_sampled_at_every_hit(sonde):
 )
 def test_a_refusal_leaves_the_old_file(sonde, args, status, expected):
     old = sonde.write("perf.data", "old")
-    assert expected in sonde.error(*RECORD, *args, status=status)
+    assert expected in sonde.error(*RECORD, "--force", *args, status=status)
     assert old.read_text() == "old"
 
 

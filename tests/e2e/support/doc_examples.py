@@ -8,6 +8,7 @@ import shlex
 from . import view_recordings
 from .heap_builder import SECOND, HeapTrace
 from .phone import APP, PACKAGE, Phone
+from .protobuf import message
 
 FENCED = re.compile(r"^ *```.*?\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"(?:^\s*(?:[$-] |(?:- )?run: |sudo )?|[|&;] )(?:build/)?sonde (.*)")
@@ -87,11 +88,18 @@ def profile():
     return samples.bytes()
 
 
+def pprof():
+    """Three samples of main."""
+    parts = {1: {1: 1, 2: 2}, 2: {1: 1, 2: 3}, 4: {1: 1, 4: {1: 1}}, 5: {1: 1, 2: 3}}
+    return message({**parts, 6: ["", "samples", "count", "main"]})
+
+
 # The first pattern that matches a name gives its contents. A format is found from those alone.
 FILES = {
     r"heap.*\.pftrace|.*\.hprof": heaps,
     r".*\.(pftrace|perfetto-trace)": system_trace,
-    r".*\.(data|pb\.gz)": profile,
+    r".*\.data": profile,
+    r".*\.pb\.gz": pprof,
     r".*\.sql": lambda: b"select count(*) from slice",
     r".*\.pbtx": lambda: CONFIG,
     r"mapping\.txt": lambda: b"com.example.Shop -> a.a:\n",
