@@ -1,7 +1,11 @@
 #include "trend/api.h"
 
+#include <math.h>
+
 #include "base/suggest.h"
 #include "trend/check.h"
+#include "trend/cuts.h"
+#include "trend/direction.h"
 #include "trend/schema.h"
 #include "trend/update.h"
 
@@ -61,30 +65,40 @@ static bool choose_series(const ApiCall *call, SeriesList *chosen, Error *err)
     return chosen->len > 0 || no_such_series(call, name, labels, err);
 }
 
-static bool read_history(const ApiCall *call, Series series, History *history, Error *err)
+/* What a run left out shows only in all of its figures, which take longer to read. */
+typedef enum { READ_CHOSEN_FIGURES, READ_ALL_FIGURES } Extent;
+
+static bool read_history(const ApiCall *call, Series series, Extent extent, History *history,
+                         Error *err)
 {
-    double last = HISTORY_MOST_RUNS, id = 0;
-    if (!number_argument(call, "last", 1, HISTORY_MOST_RUNS, &last, err) ||
+    double last = HISTORY_ALL_RUNS, id = 0;
+    if (!number_argument(call, "last", 1, HISTORY_ALL_RUNS, &last, err) ||
         !number_argument(call, "figure_id", 1, LARGEST_ID, &id, err) ||
         !history_read_runs(call->arena, call->db, series, (size_t)last, history, err) ||
         !history_read_tracks(call->arena, call->db, history, err))
         return false;
     const char *pattern = text_argument(call, "figure");
-    size_t kept = 0;
-    for (size_t i = 0; i < history->tracks.len; i++) {
+    size_t kept = 0, all = history->tracks.len;
+    for (size_t i = 0; i < all; i++) {
         Track track = history->tracks.items[i];
+        track.is_excluded = (id != 0 && track.id != (int64_t)id) ||
+                            (*pattern && !history_track_matches(&track, pattern));
         history->tracks.items[kept] = track;
-        kept += (id == 0 || track.id == (int64_t)id) &&
-                (!*pattern || run_figure_matches(&track.figure, pattern));
+        kept += extent == READ_ALL_FIGURES || !track.is_excluded;
     }
     history->tracks.len = kept;
-    return history_read_values(call->arena, call->db, history, err);
+    if (!history_read_values(call->arena, call->db, history, err))
+        return false;
+    if (kept == all)
+        cuts_measure(call->arena, history);
+    return true;
 }
 
 typedef bool (*HistoryVisitor)(const ApiCall *call, History *history, void *context, Error *err);
 
 /* Fills the array "series". One history is in memory at a time. */
-static bool visit_histories(const ApiCall *call, HistoryVisitor visit, void *context, Error *err)
+static bool visit_histories(const ApiCall *call, Extent extent, HistoryVisitor visit, void *context,
+                            Error *err)
 {
     SeriesList chosen = {0};
     size_t tracks = 0;
@@ -94,9 +108,10 @@ static bool visit_histories(const ApiCall *call, HistoryVisitor visit, void *con
         ApiCall inner = *call;
         inner.arena = arena_new(call->arena);
         History history = {0};
-        ok = read_history(&inner, chosen.items[i], &history, err) &&
+        ok = read_history(&inner, chosen.items[i], extent, &history, err) &&
              visit(&inner, &history, context, err);
-        tracks += history.tracks.len;
+        for (size_t t = 0; t < history.tracks.len; t++)
+            tracks += !history.tracks.items[t].is_excluded;
         arena_free(inner.arena);
     }
     json_end_array(call->json);
@@ -129,12 +144,25 @@ static void write_track(const Track *track, size_t run_count, JsonWriter *json)
 {
     json_begin_object(json, NULL);
     json_put_int(json, "id", track->id);
-    run_write_figure(&track->figure, json);
+    run_write_figure(&track->figure, direction_of(&track->figure, DIRECTION_UNKNOWN), json);
     json_begin_array(json, "values");
     for (size_t run = 0, next = 0; run < run_count; run++) {
         bool has = next < track->readings.len && track->readings.items[next].run == run;
         json_put(json, NULL, has ? value_real(track->readings.items[next++].value) : value_null());
     }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void write_cut(const Cut *cut, size_t run_count, JsonWriter *json)
+{
+    json_begin_object(json, NULL);
+    json_put_string(json, "kind", cut->like.kind);
+    json_put_string(json, "measure", cut->like.measure);
+    json_put_string(json, "per", cut->like.per);
+    json_begin_array(json, "bounds");
+    for (size_t run = 0; run < run_count; run++)
+        json_put(json, NULL, isinf(cut->bounds[run]) ? value_null() : value_real(cut->bounds[run]));
     json_end_array(json);
     json_end_object(json);
 }
@@ -159,13 +187,17 @@ static bool write_history(const ApiCall *call, History *history, void *context, 
     for (size_t i = 0; i < history->tracks.len; i++)
         write_track(&history->tracks.items[i], history->runs.len, json);
     json_end_array(json);
+    json_begin_array(json, "cuts");
+    for (size_t i = 0; i < history->cuts.len; i++)
+        write_cut(&history->cuts.items[i], history->runs.len, json);
+    json_end_array(json);
     json_end_object(json);
     return true;
 }
 
 static bool show_history(const ApiCall *call, Error *err)
 {
-    return visit_histories(call, write_history, NULL, err);
+    return visit_histories(call, READ_CHOSEN_FIGURES, write_history, NULL, err);
 }
 
 typedef struct {
@@ -182,19 +214,38 @@ static bool check_history(const ApiCall *call, History *history, void *context, 
     if (!history_read_acceptances(call->arena, call->db, history, err) ||
         !check_series(call->arena, history, &own, checking->threshold / PERCENT, &check, err))
         return false;
-    checking->failed |= check_is_worse(&check);
+    checking->failed |= check_fails(&check);
     check_write(call->arena, &check, call->json);
     return true;
+}
+
+/* A budget outside any section need not match in every series, but must in one. */
+static bool find_used_rules(const ApiCall *call, Rules *rules, Error *err)
+{
+    SeriesList chosen = {0};
+    bool ok = rules->len == 0 || choose_series(call, &chosen, err);
+    for (size_t i = 0; ok && chosen.len > 1 && i < chosen.len; i++) {
+        Arena *scratch = arena_new(call->arena);
+        History history = {.series = chosen.items[i]};
+        ok = history_read_tracks(scratch, call->db, &history, err);
+        budgets_mark_used(rules, &history);
+        arena_free(scratch);
+    }
+    return ok;
 }
 
 static bool check_all(const ApiCall *call, Error *err)
 {
     Checking checking = {.threshold = STEPS_DEFAULT_LEAST_CHANGE * PERCENT};
     Bytes budgets = bytes_of(message_text(call->arguments, "budgets"));
+    SeriesList all = {0};
     if (!number_argument(call, "threshold", 0, PERCENT * PERCENT, &checking.threshold, err) ||
         !budgets_parse(call->arena, budgets, &checking.rules, err) ||
-        !visit_histories(call, check_history, &checking, err))
+        !find_used_rules(call, &checking.rules, err) ||
+        !visit_histories(call, READ_ALL_FIGURES, check_history, &checking, err) ||
+        (checking.rules.len > 0 && !history_find_series(call->arena, call->db, "", "", &all, err)))
         return false;
+    checking.failed |= budgets_write_unmatched(call->arena, &checking.rules, &all, call->json);
     json_put_bool(call->json, "failed", checking.failed);
     return true;
 }
@@ -216,14 +267,14 @@ static bool show_stacks(const ApiCall *call, Error *err)
 static bool add_run(const ApiCall *call, Error *err)
 {
     Run run;
-    int64_t id;
-    bool is_new;
+    AddedRun added;
     if (!run_read(call->arena, call->arguments, &run, err) ||
-        !update_add_run(call->arena, call->db, &run, &id, &is_new, err))
+        !update_add_run(call->arena, call->db, &run, &added, err))
         return false;
-    json_put_int(call->json, "run", id);
+    json_put_int(call->json, "run", added.id);
     json_put_string(call->json, "key", run.key);
-    json_put_bool(call->json, "added", is_new);
+    json_put_bool(call->json, "added", added.is_new);
+    json_put_int(call->json, "figures_added", (int64_t)added.figures_added);
     return true;
 }
 
@@ -270,7 +321,7 @@ static bool accept_baseline(const ApiCall *call, Error *err)
         return error_set(err, ERROR_USAGE, "the series is missing");
     if (strlen(accepting.note) + strlen(accepting.figure) > MOST_NOTE_BYTES)
         return error_set(err, ERROR_USAGE, "a note may have %d bytes", MOST_NOTE_BYTES);
-    return visit_histories(call, accept_history, &accepting, err) &&
+    return visit_histories(call, READ_CHOSEN_FIGURES, accept_history, &accepting, err) &&
            (accepting.count > 0 ||
             error_set(err, ERROR_NOT_FOUND, "no run has the commit %s", accepting.commit));
 }

@@ -1,5 +1,8 @@
 #include "trend/budgets.h"
 
+#include <math.h>
+
+#include "base/suggest.h"
 #include "codec/lines.h"
 #include "codec/wildcard.h"
 #include "trend/measure.h"
@@ -112,7 +115,9 @@ bool budgets_parse(Arena *arena, Bytes text, Rules *rules, Error *err)
         if (is_scope ? !parse_scope(arena, bytes_slice(line, 1, line.len - 2), &scope, err)
                      : !parse_rule(arena, line, &rule, err))
             return error_wrap(err, "budgets, line %zu", number);
-        if (!is_scope)
+        if (is_scope)
+            scope.section_line = number;
+        else
             VEC_PUSH(arena, rules, rule);
         if (rules->len > BUDGETS_MOST_RULES)
             return error_set(err, ERROR_USAGE, "budgets may have %d rules", BUDGETS_MOST_RULES);
@@ -120,14 +125,106 @@ bool budgets_parse(Arena *arena, Bytes text, Rules *rules, Error *err)
     return true;
 }
 
+static bool applies_to(const Rule *rule, const Series *series)
+{
+    return wildcard_match(bytes_of(rule->series), bytes_of(series->name)) &&
+           names_have_labels(series->labels, rule->labels);
+}
+
 Rules budgets_for_series(Arena *arena, const Rules *rules, const Series *series)
 {
     Rules own = {0};
+    for (size_t i = 0; i < rules->len; i++)
+        if (applies_to(&rules->items[i], series))
+            VEC_PUSH(arena, &own, rules->items[i]);
+    return own;
+}
+
+bool budgets_rule_matches_any(const Rule *rule, const History *history)
+{
+    for (size_t i = 0; i < history->tracks.len; i++)
+        if (history_track_matches(&history->tracks.items[i], rule->figure))
+            return true;
+    return false;
+}
+
+void budgets_mark_used(Rules *rules, const History *history)
+{
+    for (size_t i = 0; i < rules->len; i++) {
+        Rule *rule = &rules->items[i];
+        rule->is_used = rule->is_used || budgets_rule_matches_any(rule, history);
+    }
+}
+
+double budgets_least_change(const Rules *rules, const Track *track, double otherwise)
+{
+    for (size_t i = rules->len; i-- > 0;) {
+        const Rule *rule = &rules->items[i];
+        if ((rule->kind == RULE_THRESHOLD || rule->kind == RULE_IGNORE) &&
+            history_track_matches(track, rule->figure))
+            return rule->kind == RULE_IGNORE ? INFINITY : rule->amount;
+    }
+    return otherwise;
+}
+
+Direction budgets_direction(const Rules *rules, const Track *track)
+{
+    bool has[COUNT_OF(OPERATORS)] = {0};
+    for (size_t i = 0; i < rules->len; i++)
+        has[rules->items[i].kind] |= history_track_matches(track, rules->items[i].figure);
+    return has[RULE_AT_MOST] == has[RULE_AT_LEAST] ? DIRECTION_UNKNOWN
+           : has[RULE_AT_MOST]                     ? DIRECTION_LOWER
+                                                   : DIRECTION_HIGHER;
+}
+
+/* As it is written between the brackets. */
+static const char *section_text(Arena *arena, const char *series, const char *labels)
+{
+    char *text = arena_printf(arena, "%s%s%s", series, *labels ? " " : "", labels);
+    for (char *comma = strchr(text + strlen(series), ','); comma; comma = strchr(comma, ','))
+        *comma = ' ';
+    return text;
+}
+
+/* The name is at fault if no series has it, and otherwise a label. */
+static const char *find_near_section(Arena *arena, const Rule *rule, const SeriesList *all)
+{
+    Suggestion name = {.typed = bytes_of(rule->series)}, labels = {.typed = bytes_of(rule->labels)};
+    bool has_name = false;
+    for (size_t i = 0; i < all->len; i++) {
+        suggest_consider(&name, all->items[i].name);
+        if (!wildcard_match(name.typed, bytes_of(all->items[i].name)))
+            continue;
+        has_name = true;
+        suggest_consider(&labels, all->items[i].labels);
+        for (Bytes rest = bytes_of(all->items[i].labels); rest.len > 0;)
+            suggest_consider(&labels, arena_cstring(arena, bytes_cut(&rest, ',')));
+    }
+    if (has_name)
+        return labels.best ? section_text(arena, rule->series, labels.best) : "";
+    return name.best ? section_text(arena, name.best, rule->labels) : "";
+}
+
+bool budgets_write_unmatched(Arena *arena, const Rules *rules, const SeriesList *all,
+                             JsonWriter *json)
+{
+    bool has_any = false;
+    json_begin_array(json, "unmatched_sections");
     for (size_t i = 0; i < rules->len; i++) {
         const Rule *rule = &rules->items[i];
-        if (wildcard_match(bytes_of(rule->series), bytes_of(series->name)) &&
-            names_have_labels(series->labels, rule->labels))
-            VEC_PUSH(arena, &own, *rule);
+        bool is_matched = i > 0 && rule->section_line == rule[-1].section_line;
+        for (size_t s = 0; s < all->len && !is_matched; s++)
+            is_matched = applies_to(rule, &all->items[s]);
+        if (is_matched)
+            continue;
+        has_any = true;
+        json_begin_object(json, NULL);
+        json_put_string(json, "status", "missing");
+        json_put_int(json, "line", (int64_t)rule->section_line);
+        json_put_string(json, "name", section_text(arena, rule->series, rule->labels));
+        json_put_string(json, "near", find_near_section(arena, rule, all));
+        json_end_object(json);
     }
-    return own;
+    json_end_array(json);
+    return has_any;
 }

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "codec/value.h"
 
-enum { DATABASE_MOST_COLUMNS = 8 };
+enum { DATABASE_MOST_COLUMNS = 10 };
 
 typedef struct Database Database;
 
@@ -38,6 +38,7 @@ typedef struct {
 struct Database {
     const DatabaseDriver *driver;
     const char *name;                 /* For messages. It holds no password. */
+    int64_t version;                  /* Of the schema, as schema_begin last found it. */
     Value row[DATABASE_MOST_COLUMNS]; /* Valid until the next call. */
 };
 

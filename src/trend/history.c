@@ -2,11 +2,10 @@
 
 #include "base/intmap.h"
 #include "codec/wildcard.h"
+#include "trend/schema.h"
 
 /* With more figures than this, reading whole runs is faster than looking each value up. */
 enum { FEW_TRACKS = 16 };
-
-#define NEWEST_RUNS "FROM sonde_run WHERE series_id = ? ORDER BY time DESC, id DESC LIMIT ?"
 
 static int compare_series(const void *left, const void *right)
 {
@@ -15,17 +14,36 @@ static int compare_series(const void *left, const void *right)
     return order ? order : strcmp(a->labels, b->labels);
 }
 
+Scope history_read_scope(Arena *arena, const Database *db, size_t first)
+{
+    if (!schema_is_current(db))
+        return (Scope){.kind = SCOPE_NONE};
+    return (Scope){.kind = scope_kind_from_name(database_text(arena, db, first)),
+                   .app = database_text(arena, db, first + 1),
+                   .reason = database_text(arena, db, first + 2)};
+}
+
 bool history_find_series(Arena *arena, Database *db, const char *name, const char *labels,
                          SeriesList *found, Error *err)
 {
-    if (!database_run(db,
-                      "SELECT s.id, name, labels, count(*), max(time) FROM sonde_series s "
-                      "JOIN sonde_run ON series_id = s.id GROUP BY s.id",
-                      NO_PARAMETERS, err))
+    const char *sql = arena_printf(
+        arena,
+        "SELECT s.id, name, labels, count(*), max(time), (SELECT f.id FROM sonde_figure f "
+        "WHERE f.series_id = s.id AND kind NOT IN ('" RUN_KIND_VALUE "', '" RUN_KIND_SQL
+        "') LIMIT 1)%s "
+        "FROM sonde_series s JOIN sonde_run ON series_id = s.id GROUP BY s.id",
+        schema_is_current(db) ? ", scope, app, app_reason" : "");
+    if (!database_run(db, sql, NO_PARAMETERS, err))
         return false;
     while (database_next(db, err)) {
-        Series series = {db->row[0].integer, database_text(arena, db, 1),
-                         database_text(arena, db, 2), db->row[3].integer, db->row[4].integer};
+        Series series = {.id = db->row[0].integer,
+                         .name = database_text(arena, db, 1),
+                         .labels = database_text(arena, db, 2),
+                         .run_count = db->row[3].integer,
+                         .newest_time = db->row[4].integer,
+                         .scope = history_read_scope(arena, db, 6)};
+        if (series.scope.kind == SCOPE_NONE && db->row[5].type != VALUE_NULL)
+            series.scope.kind = SCOPE_UNKNOWN;
         if ((!*name || wildcard_match(bytes_of(name), bytes_of(series.name))) &&
             names_have_labels(series.labels, labels))
             VEC_PUSH(arena, found, series);
@@ -65,35 +83,49 @@ static void gather_points(Arena *arena, History *history)
 bool history_read_runs(Arena *arena, Database *db, Series series, size_t last, History *history,
                        Error *err)
 {
-    *history = (History){series};
-    if (!database_run(db,
-                      "SELECT id, time, commit_id, "
-                      "(SELECT run_id FROM sonde_stacks WHERE run_id = id) " NEWEST_RUNS,
-                      PARAMETERS(value_int(series.id), value_int((int64_t)last)), err))
+    *history = (History){.series = series};
+    bool is_current = schema_is_current(db);
+    const char *sql = arena_printf(
+        arena,
+        "SELECT id, time, commit_id, (SELECT run_id FROM sonde_stacks WHERE run_id = id)%s "
+        "FROM sonde_run WHERE series_id = ? ORDER BY time DESC, id DESC LIMIT ?",
+        is_current ? ", keep, naming" : "");
+    if (!database_run(db, sql, PARAMETERS(value_int(series.id), value_int((int64_t)last)), err))
         return false;
     while (database_next(db, err))
         VEC_PUSH(arena, &history->runs,
-                 (HistoryRun){db->row[0].integer, db->row[1].integer, database_text(arena, db, 2),
-                              db->row[3].type != VALUE_NULL});
+                 (HistoryRun){.id = db->row[0].integer,
+                              .time = db->row[1].integer,
+                              .commit = database_text(arena, db, 2),
+                              .has_stacks = db->row[3].type != VALUE_NULL,
+                              .keep = is_current ? db->row[4].integer : RUN_DEFAULT_KEEP,
+                              .naming = is_current ? db->row[5].integer : RUN_NAMING_UPGRADED});
     gather_points(arena, history);
     return err->kind == ERROR_NONE;
 }
 
 bool history_read_tracks(Arena *arena, Database *db, History *history, Error *err)
 {
-    if (!database_run(db,
-                      "SELECT id, kind, name, measure, unit, per, watched, higher_is_better "
-                      "FROM sonde_figure WHERE series_id = ? ORDER BY id",
-                      PARAMETERS(value_int(history->series.id)), err))
+    const char *sql =
+        arena_printf(arena,
+                     "SELECT id, kind, name, measure, unit, per, watched, higher_is_better%s "
+                     "FROM sonde_figure WHERE series_id = ? ORDER BY id",
+                     schema_is_current(db) ? ", lower_is_better" : "");
+    if (!database_run(db, sql, PARAMETERS(value_int(history->series.id)), err))
         return false;
     while (database_next(db, err)) {
         const Value *row = db->row;
-        FigureName figure = {
-            database_text(arena, db, 1), database_text(arena, db, 2),
-            database_text(arena, db, 3), units_from_name(bytes_of(database_text(arena, db, 4))),
-            database_text(arena, db, 5), row[6].integer != 0,
-            row[7].integer != 0};
-        VEC_PUSH(arena, &history->tracks, (Track){row[0].integer, figure});
+        bool is_lower = schema_is_current(db) && row[8].integer;
+        FigureName figure = {.kind = database_text(arena, db, 1),
+                             .name = database_text(arena, db, 2),
+                             .measure = database_text(arena, db, 3),
+                             .unit = units_from_name(bytes_of(database_text(arena, db, 4))),
+                             .per = database_text(arena, db, 5),
+                             .watched = row[6].integer != 0,
+                             .direction = row[7].integer ? DIRECTION_HIGHER
+                                          : is_lower     ? DIRECTION_LOWER
+                                                         : DIRECTION_UNKNOWN};
+        VEC_PUSH(arena, &history->tracks, (Track){.id = row[0].integer, .figure = figure});
     }
     return err->kind == ERROR_NONE;
 }
@@ -107,7 +139,7 @@ static IntMap index_runs(Arena *arena, const History *history)
 }
 
 /* The ids are spelled out, so that no planner mistakes this for a job for a whole scan. */
-static const char *values_query(Arena *arena, const History *history)
+static const char *values_query(Arena *arena, const History *history, const IntMap *figures)
 {
     Out *sql = out_to_memory(arena);
     out_text(sql, "SELECT run_id, figure_id, value FROM sonde_value WHERE run_id IN (");
@@ -115,8 +147,9 @@ static const char *values_query(Arena *arena, const History *history)
         out_printf(sql, "%s%lld", i > 0 ? "," : "", (long long)history->runs.items[i].id);
     if (history->tracks.len <= FEW_TRACKS) {
         out_text(sql, ") AND figure_id IN (");
-        for (size_t i = 0; i < history->tracks.len; i++)
-            out_printf(sql, "%s%lld", i > 0 ? "," : "", (long long)history->tracks.items[i].id);
+        IntMapEntry figure;
+        for (size_t at = 0, i = 0; intmap_next(figures, &at, &figure); i++)
+            out_printf(sql, "%s%lld", i > 0 ? "," : "", (long long)figure.key);
     }
     out_text(sql, ")");
     return out_cstring(sql);
@@ -124,7 +157,25 @@ static const char *values_query(Arena *arena, const History *history)
 
 static int compare_readings(const void *left, const void *right)
 {
-    return COMPARE(((const Reading *)left)->run, ((const Reading *)right)->run);
+    const Reading *a = left, *b = right;
+    return a->run != b->run ? COMPARE(a->run, b->run) : COMPARE(a->value, b->value);
+}
+
+/* A run may have several of a track's former names. */
+static void sum_readings(Track *track)
+{
+    VEC_SORT(&track->readings, compare_readings);
+    size_t kept = 0;
+    for (size_t i = 0; i < track->readings.len; i++) {
+        Reading *readings = track->readings.items;
+        if (kept > 0 && readings[kept - 1].run == readings[i].run) {
+            readings[kept - 1].value += readings[i].value;
+            readings[kept - 1].parts++;
+        } else {
+            readings[kept++] = readings[i];
+        }
+    }
+    track->readings.len = kept;
 }
 
 bool history_read_values(Arena *arena, Database *db, History *history, Error *err)
@@ -132,9 +183,13 @@ bool history_read_values(Arena *arena, Database *db, History *history, Error *er
     if (history->tracks.len == 0)
         return true;
     IntMap runs = index_runs(arena, history), tracks = {0};
-    for (size_t i = 0; i < history->tracks.len; i++)
-        intmap_put(arena, &tracks, (uint64_t)history->tracks.items[i].id, i);
-    if (!database_run(db, values_query(arena, history), NO_PARAMETERS, err))
+    for (size_t i = 0; i < history->tracks.len; i++) {
+        const Track *track = &history->tracks.items[i];
+        intmap_put(arena, &tracks, (uint64_t)track->id, i);
+        for (size_t former = 0; former < track->former_ids.len; former++)
+            intmap_put(arena, &tracks, (uint64_t)track->former_ids.items[former], i);
+    }
+    if (!database_run(db, values_query(arena, history, &tracks), NO_PARAMETERS, err))
         return false;
     for (size_t count = 0; database_next(db, err); count++) {
         if (count == HISTORY_MOST_VALUES)
@@ -144,12 +199,12 @@ bool history_read_values(Arena *arena, Database *db, History *history, Error *er
         uint32_t run = (uint32_t)intmap_get(&runs, (uint64_t)db->row[0].integer, 0);
         if (track)
             VEC_PUSH(arena, &history->tracks.items[*track].readings,
-                     (Reading){run, db->row[2].real});
+                     (Reading){.run = run, .parts = 1, .value = db->row[2].real});
     }
     size_t kept = 0;
     for (size_t i = 0; i < history->tracks.len; i++) {
         Track track = history->tracks.items[i];
-        VEC_SORT(&track.readings, compare_readings);
+        sum_readings(&track);
         history->tracks.items[kept] = track;
         kept += track.readings.len > 0;
     }
@@ -177,12 +232,24 @@ bool history_read_acceptances(Arena *arena, Database *db, History *history, Erro
     return err->kind == ERROR_NONE;
 }
 
+bool history_track_matches(const Track *track, const char *pattern)
+{
+    FigureName figure = track->figure;
+    for (size_t i = 0; !run_figure_matches(&figure, pattern); i++) {
+        if (i == track->former_names.len)
+            return false;
+        figure.name = track->former_names.items[i];
+    }
+    return true;
+}
+
 void history_write_series(const Series *series, JsonWriter *json)
 {
     json_put_int(json, "id", series->id);
     json_put_string(json, "name", series->name);
     json_put_string(json, "labels", series->labels);
     json_put_int(json, "run_count", series->run_count);
+    scope_write(series->scope, json);
 }
 
 void history_write_run(Arena *arena, const HistoryRun *run, JsonWriter *json)

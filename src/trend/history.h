@@ -4,13 +4,14 @@
 #include "trend/database.h"
 #include "trend/run.h"
 
-enum { HISTORY_MOST_RUNS = 5000, HISTORY_MOST_VALUES = 20000000 };
+enum { HISTORY_ALL_RUNS = INT32_MAX, HISTORY_MOST_VALUES = 20000000 };
 
 /* The runs that share a name and all their labels. */
 typedef struct {
     int64_t id;
     const char *name, *labels;
     int64_t run_count, newest_time;
+    Scope scope;
 } Series;
 
 typedef VEC(Series) SeriesList;
@@ -20,6 +21,7 @@ typedef struct {
     const char *commit;
     bool has_stacks;
     uint32_t point;
+    int64_t keep, naming; /* As in Run. */
 } HistoryRun;
 
 /* The runs of one commit, placed at the first of them. A run without a commit is its own point. */
@@ -28,7 +30,8 @@ typedef struct {
 } HistoryPoint;
 
 typedef struct {
-    uint32_t run; /* A position in History.runs. */
+    uint32_t run;   /* A position in History.runs. */
+    uint32_t parts; /* How many stored values it is the sum of. */
     double value;
 } Reading;
 
@@ -36,7 +39,20 @@ typedef struct {
     int64_t id;
     FigureName figure;
     VEC(Reading) readings; /* In the order of the runs, which need not all have one. */
+    bool is_excluded;      /* The request is about other figures. */
+    const double *bounds;  /* Those of its Cut, or NULL. */
+
+    /* See trend/renaming.h. */
+    VEC(int64_t) former_ids;
+    StringList former_names;
+    bool may_have_parts;
 } Track;
+
+/* See trend/cuts.h. */
+typedef struct {
+    FigureName like; /* The details that differ from this only in their names. */
+    double *bounds;  /* By run. */
+} Cut;
 
 typedef struct {
     uint32_t point, newest_point; /* The accepted one, and the last there was at the time. */
@@ -48,12 +64,16 @@ typedef struct {
     VEC(HistoryRun) runs; /* By point, then by time. */
     VEC(HistoryPoint) points;
     VEC(Track) tracks;
+    VEC(Cut) cuts;
     VEC(Acceptance) acceptances;
 } History;
 
 /* `name` is a pattern and `labels` as for names_have_labels; "" takes all. Sorted by name. */
 bool history_find_series(Arena *arena, Database *db, const char *name, const char *labels,
                          SeriesList *found, Error *err);
+
+/* From the columns scope, app and app_reason of the current row, which begin at `first`. */
+Scope history_read_scope(Arena *arena, const Database *db, size_t first);
 
 /* The newest `last` runs, without their figures. */
 bool history_read_runs(Arena *arena, Database *db, Series series, size_t last, History *history,
@@ -64,6 +84,9 @@ bool history_read_tracks(Arena *arena, Database *db, History *history, Error *er
 bool history_read_values(Arena *arena, Database *db, History *history, Error *err);
 bool history_read_acceptances(Arena *arena, Database *db, History *history, Error *err);
 
-/* Writes a series' name and labels, or a run's fields, into the open object. */
+/* As run_figure_matches, for its name or a former one. */
+bool history_track_matches(const Track *track, const char *pattern);
+
+/* Writes a series' name, labels and scope, or a run's fields, into the open object. */
 void history_write_series(const Series *series, JsonWriter *json);
 void history_write_run(Arena *arena, const HistoryRun *run, JsonWriter *json);

@@ -5,8 +5,6 @@
 #include "sql/engine.h"
 #include "trend/run.h"
 
-enum { MEASURE_DEFAULT_KEEP = 50 };
-
 typedef struct {
     const char *app;
     FigureBasis basis;

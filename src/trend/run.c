@@ -2,12 +2,21 @@
 
 #include <math.h>
 
+#include "analysis/compare/figures.h"
 #include "base/clock.h"
 #include "base/intmap.h"
 #include "codec/wildcard.h"
 #include "trend/stacks.h"
 
 #define LARGEST_VALUE 1e100 /* Its square is still finite. */
+
+bool run_kind_is_recorded(const char *kind)
+{
+    for (FigureKind known = 0; known < FIGURE_KIND_COUNT; known++)
+        if (strcmp(kind, figures_kind_name(known)) == 0)
+            return true;
+    return false;
+}
 
 uint64_t run_hash_figure(const FigureName *figure)
 {
@@ -16,6 +25,12 @@ uint64_t run_hash_figure(const FigureName *figure)
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         hash = hash_combine(hash, hash_bytes(bytes_of(parts[i])));
     return hash;
+}
+
+uint64_t run_hash_figure_name(const FigureName *figure)
+{
+    return run_hash_figure(&(FigureName){
+        .kind = figure->kind, .name = figure->name, .measure = figure->measure, .per = ""});
 }
 
 bool run_figure_matches(const FigureName *figure, const char *pattern)
@@ -41,7 +56,7 @@ const char *run_figure_name(Arena *arena, Bytes name)
                         (unsigned long long)hash_bytes(bytes_of(clean)));
 }
 
-void run_write_figure(const FigureName *figure, JsonWriter *json)
+void run_write_figure(const FigureName *figure, Direction direction, JsonWriter *json)
 {
     json_put_string(json, "kind", figure->kind);
     json_put_string(json, "name", figure->name);
@@ -49,7 +64,8 @@ void run_write_figure(const FigureName *figure, JsonWriter *json)
     json_put_string(json, "unit", units_name(figure->unit));
     json_put_string(json, "per", figure->per);
     json_put_bool(json, "watched", figure->watched);
-    json_put_bool(json, "higher_is_better", figure->higher_is_better);
+    json_put_bool(json, "higher_is_better", direction == DIRECTION_HIGHER);
+    json_put_bool(json, "lower_is_better", direction == DIRECTION_LOWER);
 }
 
 uint64_t run_hash_figures(const Run *run)
@@ -87,10 +103,14 @@ void run_write(Arena *arena, const Run *run, JsonWriter *json)
     json_put_string(json, "commit", run->commit);
     json_put_string(json, "time", names_format_time(arena, run->time));
     json_put_string(json, "key", run->key);
+    scope_write(run->scope, json);
+    json_put_int(json, "keep", run->keep);
+    json_put_int(json, "naming", run->naming);
     json_begin_array(json, "figures");
     for (size_t i = 0; i < run->figures.len; i++) {
         json_begin_object(json, NULL);
-        run_write_figure(&run->figures.items[i].figure, json);
+        const FigureName *figure = &run->figures.items[i].figure;
+        run_write_figure(figure, figure->direction, json);
         json_put_real(json, "value", run->figures.items[i].value);
         json_end_object(json);
     }
@@ -132,7 +152,11 @@ static bool read_figure(Arena *arena, const json_t *object, RunFigure *item, Err
         strcmp(figure->per, "frame") != 0)
         return error_set(err, ERROR_USAGE, "per must be run, second or frame");
     figure->watched = json_is_true(json_object_get(object, "watched"));
-    figure->higher_is_better = json_is_true(json_object_get(object, "higher_is_better"));
+    bool higher = json_is_true(json_object_get(object, "higher_is_better"));
+    bool lower = json_is_true(json_object_get(object, "lower_is_better"));
+    if (higher && lower)
+        return error_set(err, ERROR_USAGE, "higher and lower cannot both be better");
+    figure->direction = higher ? DIRECTION_HIGHER : lower ? DIRECTION_LOWER : DIRECTION_UNKNOWN;
     item->value = message_number(object, "value");
     return (json_is_number(json_object_get(object, "value")) &&
             fabs(item->value) <= LARGEST_VALUE) ||
@@ -154,7 +178,7 @@ static bool read_figures(Arena *arena, const json_t *message, Run *run, Error *e
         RunFigure *item = &run->figures.items[i];
         if (!read_figure(arena, message_item(message, "figures", i), item, err))
             return error_wrap(err, "figure %zu", i + 1);
-        if ((*intmap_slot(arena, &seen, run_hash_figure(&item->figure), NULL))++)
+        if ((*intmap_slot(arena, &seen, run_hash_figure_name(&item->figure), NULL))++)
             return error_set(err, ERROR_USAGE, "the figure %s is given twice", item->figure.name);
     }
     return true;
@@ -175,9 +199,42 @@ static bool read_labels(Arena *arena, json_t *labels, Run *run, Error *err)
     return (run->labels = names_join_labels(arena, pairs, err)) != NULL;
 }
 
+static bool read_count(const json_t *message, const char *key, int64_t least, int64_t most,
+                       int64_t *count, Error *err)
+{
+    if (!message_has(message, key))
+        return true;
+    double given = message_number(message, key);
+    if (!json_is_number(json_object_get(message, key)) || given < (double)least ||
+        given > (double)most)
+        return error_set(err, ERROR_USAGE, "%s must be a number from %lld to %lld", key,
+                         (long long)least, (long long)most);
+    *count = (int64_t)given;
+    return true;
+}
+
+static bool read_scope(Arena *arena, const json_t *message, Run *run, Error *err)
+{
+    const char *kind;
+    if (!read_name(arena, message, "scope", scope_kind_name(SCOPE_NONE), &kind, err))
+        return false;
+    Scope *scope = &run->scope;
+    *scope = scope_read(message);
+    if (strcmp(kind, scope_kind_name(scope->kind)) != 0)
+        return error_set(err, ERROR_USAGE, "the scope must be app or system");
+    scope->app = run_figure_name(arena, bytes_of(scope->app));
+    scope->reason = run_figure_name(arena, bytes_of(scope->reason));
+    for (size_t i = 0; i < run->figures.len && scope->kind == SCOPE_NONE; i++)
+        if (run_kind_is_recorded(run->figures.items[i].figure.kind))
+            scope->kind = SCOPE_UNKNOWN;
+    return (scope->kind == SCOPE_APP) == (*scope->app != 0) ||
+           error_set(err, ERROR_USAGE, "the scope \"app\" and the app's name go together");
+}
+
 bool run_read(Arena *arena, const json_t *message, Run *run, Error *err)
 {
-    *run = (Run){.time = clock_wall() / NS_PER_SECOND};
+    *run = (Run){
+        .time = clock_wall() / NS_PER_SECOND, .keep = RUN_DEFAULT_KEEP, .naming = RUN_NAMING_FIRST};
     if (message_has(message, "version") && message_number(message, "version") != RUN_VERSION)
         return error_set(err, ERROR_UNSUPPORTED, "this Sonde reads runs of version %d only",
                          RUN_VERSION);
@@ -188,7 +245,9 @@ bool run_read(Arena *arena, const json_t *message, Run *run, Error *err)
         !read_name(arena, message, "time", "", &time, err) ||
         (*time && !names_parse_time(bytes_of(time), &run->time, err)) ||
         !read_labels(arena, json_object_get(message, "labels"), run, err) ||
-        !read_figures(arena, message, run, err))
+        !read_figures(arena, message, run, err) || !read_scope(arena, message, run, err) ||
+        !read_count(message, "keep", 0, RUN_MOST_FIGURES, &run->keep, err) ||
+        !read_count(message, "naming", RUN_NAMING_FIRST, RUN_NAMING, &run->naming, err))
         return false;
     run_make_key(arena, run, run_hash_figures(run), *time || !*run->commit);
     return !message_has(message, "stacks") ||

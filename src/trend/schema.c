@@ -2,6 +2,7 @@
 
 typedef enum { PLAIN, NUMBERED, CLUSTERED } TableKind;
 
+/* Version 1. A new database is made so, and then upgraded like any other. */
 static const struct {
     const char *name;
     TableKind kind;
@@ -28,6 +29,16 @@ static const struct {
      "time BIGINT NOT NULL"},
 };
 
+static const char *const UPGRADE_TO_2[] = {
+    "ALTER TABLE sonde_series ADD COLUMN scope TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE sonde_series ADD COLUMN app TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE sonde_series ADD COLUMN app_reason TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE sonde_run ADD COLUMN keep BIGINT NOT NULL DEFAULT 50",
+    "ALTER TABLE sonde_run ADD COLUMN naming BIGINT NOT NULL DEFAULT 0",
+    "ALTER TABLE sonde_figure ADD COLUMN lower_is_better BIGINT NOT NULL DEFAULT 0",
+    "UPDATE sonde_schema SET version = 2",
+};
+
 static bool has_tables(Database *db, bool *has, Error *err)
 {
     int64_t count;
@@ -39,14 +50,30 @@ static bool has_tables(Database *db, bool *has, Error *err)
 
 static bool check_version(Database *db, Error *err)
 {
-    int64_t version;
-    if (!database_integer(db, "SELECT version FROM sonde_schema", NO_PARAMETERS, &version, err))
+    if (!database_integer(db, "SELECT version FROM sonde_schema", NO_PARAMETERS, &db->version, err))
         return false;
-    if (version == SCHEMA_VERSION)
+    if (db->version >= 1 && db->version <= SCHEMA_VERSION)
         return true;
     error_set(err, ERROR_IO, "%s has schema version %lld, and this Sonde knows version %d",
-              db->name, (long long)version, SCHEMA_VERSION);
+              db->name, (long long)db->version, SCHEMA_VERSION);
     return error_hint(err, "It was left as it is. Use a newer Sonde.");
+}
+
+static bool lock_schema(Database *db, Error *err)
+{
+    return !db->driver->lock_schema ||
+           database_run(db, db->driver->lock_schema, NO_PARAMETERS, err);
+}
+
+/* Another program may have done it while this one waited for the lock. */
+static bool upgrade(Database *db, Error *err)
+{
+    if (!lock_schema(db, err) || !check_version(db, err))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(UPGRADE_TO_2) && !schema_is_current(db); i++)
+        if (!database_run(db, UPGRADE_TO_2[i], NO_PARAMETERS, err))
+            return error_wrap(err, "upgrading the schema to version %d", SCHEMA_VERSION);
+    return check_version(db, err);
 }
 
 static bool make_tables(Arena *arena, Database *db, Error *err)
@@ -61,8 +88,8 @@ static bool make_tables(Arena *arena, Database *db, Error *err)
         if (!database_run(db, sql, NO_PARAMETERS, err))
             return false;
     }
-    return database_run(db, "INSERT INTO sonde_schema VALUES (?)",
-                        PARAMETERS(value_int(SCHEMA_VERSION)), err);
+    return database_run(db, "INSERT INTO sonde_schema VALUES (1)", NO_PARAMETERS, err) &&
+           upgrade(db, err);
 }
 
 /* Several programs may find the database empty at once. */
@@ -70,8 +97,7 @@ static bool set_up(Arena *arena, Database *db, Error *err)
 {
     const DatabaseDriver *driver = db->driver;
     bool made;
-    if (!database_run(db, driver->begin_writing, NO_PARAMETERS, err) ||
-        (driver->lock_schema && !database_run(db, driver->lock_schema, NO_PARAMETERS, err)) ||
+    if (!database_run(db, driver->begin_writing, NO_PARAMETERS, err) || !lock_schema(db, err) ||
         !has_tables(db, &made, err) || (!made && !make_tables(arena, db, err)) ||
         !database_run(db, "COMMIT", NO_PARAMETERS, err))
         return false;
@@ -107,5 +133,6 @@ Database *schema_open(Arena *arena, const char *location, bool create, Error *er
 bool schema_begin(Database *db, bool writing, Error *err)
 {
     const char *begin = writing ? db->driver->begin_writing : db->driver->begin_reading;
-    return database_run(db, begin, NO_PARAMETERS, err) && check_version(db, err);
+    return database_run(db, begin, NO_PARAMETERS, err) && check_version(db, err) &&
+           (!writing || schema_is_current(db) || upgrade(db, err));
 }

@@ -5,11 +5,7 @@
 #include "analysis/math/quantile.h"
 #include "analysis/math/statistics.h"
 
-enum {
-    WINDOW = 32,       /* Of the search for candidates. */
-    REACH = 120,       /* Points further from a step than this say nothing about it. */
-    SPIKE_RARITY = 25, /* More outliers than one in this many are a second mode, not spikes. */
-};
+enum { WINDOW = 32 /* Of the search for candidates. */ };
 
 #define MAD_TO_DEVIATION 1.4826
 #define LEAST_NOISE 1e-9
@@ -26,6 +22,8 @@ enum {
 /* The t-test promises too much where noise is far from normal. */
 #define MODES_PENALTY 100.0
 #define STREAK_SIGNIFICANCE 1e-6
+/* A single visit is more often a spike than a mode, and must not undo a step that has lasted. */
+#define LONE_VISIT_SIGNIFICANCE 3e-5
 
 typedef struct {
     Arena *arena;
@@ -66,7 +64,7 @@ static double deviation_of_buffer(Search *search)
 static void prepare(Search *search)
 {
     const double *values = search->values;
-    size_t stride = 1 + search->count / (2 * (size_t)REACH);
+    size_t stride = 1 + search->count / (2 * (size_t)STEPS_REACH);
     for (size_t i = 1; i < search->count; i += stride)
         search->buffer.items[search->buffer.len++] = fabs(values[i] - values[i - 1]) / M_SQRT2;
     search->noise = deviation_of_buffer(search);
@@ -151,6 +149,12 @@ static double chance_of_streak(size_t hits, size_t tries, double seen, double ea
     return sum;
 }
 
+bool steps_may_be_streak(size_t hits, size_t tries, size_t visits, size_t earlier)
+{
+    return visits > 0 && chance_of_streak(hits, tries, (double)visits, (double)earlier) >
+                             (visits == 1 ? LONE_VISIT_SIGNIFICANCE : STREAK_SIGNIFICANCE);
+}
+
 typedef struct {
     size_t from, to;
     double level;
@@ -175,9 +179,7 @@ static bool may_be_streak(const Search *search, Side a, Side b, double margin)
     size_t visits = count_strays(search, longer, shorter.level, margin);
     size_t tries = shorter.to - shorter.from;
     size_t hits = tries - count_strays(search, shorter, longer.level, 0);
-    double earlier = (double)(longer.to - longer.from);
-    return visits > 0 &&
-           chance_of_streak(hits, tries, (double)visits, earlier) > STREAK_SIGNIFICANCE;
+    return steps_may_be_streak(hits, tries, visits, longer.to - longer.from);
 }
 
 /* Leaves in `kept` the points within `margin` of their side's level. Returns the first side's. */
@@ -198,7 +200,8 @@ static size_t keep_near(Search *search, const Side sides[2], double margin)
 static void test(Search *search, Step *step, size_t from, size_t to)
 {
     size_t at = step->at;
-    Side sides[2] = {{at - MIN_OF(at - from, (size_t)REACH), at}, {at, MIN_OF(to, at + REACH)}};
+    Side sides[2] = {{at - MIN_OF(at - from, (size_t)STEPS_REACH), at},
+                     {at, MIN_OF(to, at + STEPS_REACH)}};
     for (size_t s = 0; s < 2; s++)
         sides[s].level = median_of(search, sides[s].from, sides[s].to);
     size_t count = sides[1].to - sides[0].from;
@@ -208,7 +211,7 @@ static void test(Search *search, Step *step, size_t from, size_t to)
     double margin = OUTLIER_SCORE * deviation_of_buffer(search);
 
     size_t split = keep_near(search, sides, margin);
-    bool has_modes = count - search->kept.len > 1 + count / SPIKE_RARITY;
+    bool has_modes = count - search->kept.len > 1 + count / STEPS_SPIKE_RARITY;
     if (has_modes)
         split = keep_near(search, sides, INFINITY);
     size_t rest = search->kept.len - split;
@@ -269,14 +272,14 @@ static void prune(Search *search, Steps *steps)
     }
 }
 
-bool steps_is_undone(const Step *step, size_t later, double least_change)
+size_t steps_undone_by(const Step *step, size_t later, double least_change)
 {
     double size = fabs(step->after - step->before), sign = step->after > step->before ? 1 : -1;
     double slack = MIN_OF(least_change * fabs(step->before), size / 2);
     for (size_t i = 1; i <= later; i++)
         if (sign * (step[i].after - step->before) <= slack)
-            return true;
-    return false;
+            return i;
+    return 0;
 }
 
 Steps steps_find(Arena *arena, const double *values, size_t count, double least_change)

@@ -7,14 +7,23 @@
 
 #include "base/vec.h"
 
-enum { STEPS_LEAST_SEGMENT = 3, STEPS_LEAST_POINTS = 2 * STEPS_LEAST_SEGMENT };
+enum {
+    STEPS_LEAST_SEGMENT = 3,
+    STEPS_LEAST_POINTS = 2 * STEPS_LEAST_SEGMENT,
+    STEPS_REACH = 120,       /* Points further from a step than this say nothing about it. */
+    STEPS_SPIKE_RARITY = 25, /* More outliers than one in this many are a second mode. */
+};
 
 #define STEPS_DEFAULT_LEAST_CHANGE 0.05
+
+/* The surest first. steps_find gives only confirmed ones; see trend/early_steps.h. */
+typedef enum { STEP_CONFIRMED, STEP_UNCONFIRMED, STEP_NONE } StepCertainty;
 
 typedef struct {
     size_t at;            /* The first point of the new level. */
     double before, after; /* The levels next to it. */
     double p;             /* The chance that noise makes such a step somewhere in one check. */
+    StepCertainty certainty;
 } Step;
 
 typedef VEC(Step) Steps;
@@ -22,9 +31,12 @@ typedef VEC(Step) Steps;
 /* In order. A step is at least `least_change` of the level before it. Values must be finite. */
 Steps steps_find(Arena *arena, const double *values, size_t count, double least_change);
 
-/* Whether one of the `later` steps that follow this one in its list takes back most of it, and
- * comes within `least_change` of the old level. */
-bool steps_is_undone(const Step *step, size_t later, double least_change);
+/* Which of the `later` steps that follow this one in its list, counting from one, takes back most
+ * of it and comes within `least_change` of the old level. Zero if none does. */
+size_t steps_undone_by(const Step *step, size_t later, double least_change);
+
+/* Whether `hits` in `tries` may be chance, in a series that had `visits` in `earlier` tries. */
+bool steps_may_be_streak(size_t hits, size_t tries, size_t visits, size_t earlier);
 
 /* Student's t-test between the first `split` values and the rest: the two-sided p-value. */
 double steps_t_test(const double *values, size_t split, size_t count);

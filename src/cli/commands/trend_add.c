@@ -13,6 +13,7 @@ static const Option OPTIONS[] = {
     {"sql", 0, OPTION_TEXT, "SQL", "Each number that this query gives is a figure"},
     {"sql-file", 0, OPTION_TEXT, "FILE", "The same, from a file"},
     {"higher-is-better", 0, OPTION_TEXT, "PATTERN", "For figures such as frames a second"},
+    {"lower-is-better", 0, OPTION_TEXT, "PATTERN", "For a plain number whose name does not tell"},
     {"watch", 0, OPTION_TEXT, "FUNCTION", "Keep this one however small; * stands for anything"},
     {"keep", 0, OPTION_INT, "N", "Keep this many functions, slices and so on (default: 50)"},
     {"per", 0, OPTION_CHOICE, "run|second|frame", "What sums are divided by (default: run)"},
@@ -26,7 +27,7 @@ static bool read_measure_options(const Invocation *call, MeasureOptions *options
 {
     *options = (MeasureOptions){.app = option_text(call, "app", NULL),
                                 .basis = (FigureBasis)option_int(call, "per", PER_RUN),
-                                .keep = (size_t)option_int(call, "keep", MEASURE_DEFAULT_KEEP),
+                                .keep = (size_t)option_int(call, "keep", RUN_DEFAULT_KEEP),
                                 .watch = option_all(call, "watch"),
                                 .without_stacks = option_given(call, "no-stacks"),
                                 .monitor = call->monitor};
@@ -57,18 +58,24 @@ static bool add_recording(const Invocation *call, const char *name, Run *run, ui
     return ok;
 }
 
-static bool mark_directions(const Invocation *call, Run *run, Error *err)
+static bool mark_direction(const Invocation *call, const char *option, Direction direction,
+                           Run *run, Error *err)
 {
-    StringList patterns = option_all(call, "higher-is-better");
+    StringList patterns = option_all(call, option);
     for (size_t p = 0; p < patterns.len; p++) {
         bool used = false;
         for (size_t i = 0; i < run->figures.len; i++) {
             FigureName *figure = &run->figures.items[i].figure;
-            if (run_figure_matches(figure, patterns.items[p]))
-                used = figure->higher_is_better = true;
+            if (!run_figure_matches(figure, patterns.items[p]))
+                continue;
+            if (figure->direction != DIRECTION_UNKNOWN && figure->direction != direction)
+                return error_set(err, ERROR_USAGE, "higher and lower cannot both be better for %s",
+                                 figure->name);
+            figure->direction = direction;
+            used = true;
         }
         if (!used)
-            return error_set(err, ERROR_USAGE, "no figure matches --higher-is-better %s",
+            return error_set(err, ERROR_USAGE, "no figure matches --%s %s", option,
                              patterns.items[p]);
     }
     return true;
@@ -78,8 +85,12 @@ static bool mark_directions(const Invocation *call, Run *run, Error *err)
 static bool make_run(const Invocation *call, const char *recording, Run *run, Error *err)
 {
     Arena *arena = call->arena;
-    *run = (Run){option_text(call, "series", ""), trend_options_labels(call, err),
-                 option_text(call, "commit", ""), clock_wall() / NS_PER_SECOND};
+    *run = (Run){.series = option_text(call, "series", ""),
+                 .labels = trend_options_labels(call, err),
+                 .commit = option_text(call, "commit", ""),
+                 .time = clock_wall() / NS_PER_SECOND,
+                 .keep = MIN_OF(option_int(call, "keep", RUN_DEFAULT_KEEP), RUN_MOST_FIGURES),
+                 .naming = RUN_NAMING_FIRST};
     const char *time = option_text(call, "time", NULL);
     if (!run->labels || (time && !names_parse_time(bytes_of(time), &run->time, err)))
         return false;
@@ -91,11 +102,14 @@ static bool make_run(const Invocation *call, const char *recording, Run *run, Er
     if (recording && !add_recording(call, recording, run, &recorded, err))
         return false;
 
-    /* Bare values with no commit may well be the same tomorrow, and are then another run. */
+    /* Bare values with no commit may well be the same next time, and are then another run. */
     const char *id = option_text(call, "run", NULL);
-    bool is_timed = time || (!recording && !id && !*run->commit);
-    run_make_key(arena, run, hash_combine(typed + recorded, hash_bytes(bytes_of(id))), is_timed);
-    return mark_directions(call, run, err);
+    if (!time && !recording && !id && !*run->commit)
+        typed += (uint64_t)clock_wall();
+    run_make_key(arena, run, hash_combine(typed + recorded, hash_bytes(bytes_of(id))),
+                 time != NULL);
+    return mark_direction(call, "higher-is-better", DIRECTION_HIGHER, run, err) &&
+           mark_direction(call, "lower-is-better", DIRECTION_LOWER, run, err);
 }
 
 /* It is checked here as the server will, so that a mistake is not kept for later. */
@@ -128,8 +142,11 @@ static void print_results(Invocation *call, const Run *runs, const json_t **answ
         }
         out_printf(call->out, "%s run %.0f of ", added ? "Stored" : "Already stored as", id);
         escape_terminal(call->out, bytes_of(runs[i].series));
-        out_printf(call->out, added ? ", with %zu figure%s.\n" : ".\n", figures,
-                   figures == 1 ? "" : "s");
+        size_t more = added ? figures : (size_t)message_number(answers[i], "figures_added");
+        if (more > 0)
+            out_printf(call->out, ", %s %zu figure%s", added ? "with" : "which gains", more,
+                       more == 1 ? "" : "s");
+        out_text(call->out, ".\n");
     }
     if (rows)
         rows_end(rows);

@@ -45,9 +45,11 @@ const Command trend_check_command = {
     .group = GROUP_WATCH,
     .summary = "Find regressions in series, and fail while one stands",
     .usage = "--db FILE|--server URL [options]",
-    .description = "Exits with 3 if a budget is broken or a regression stands: that is, until the\n"
-                   "figure comes back or `sonde trend accept` makes it the new baseline.\n"
-                   "A change shows once three commits have it.",
+    .description =
+        "Exits with 3 if a budget is broken or matches nothing, or a regression stands:\n"
+        "that is, until the figure comes back or `sonde trend accept` makes it the new\n"
+        "baseline. A large step shows at once as unconfirmed, and fails once three\n"
+        "commits, or three runs of one commit, have it.",
     .examples = "sonde trend check --db perf.db --series nightly\n"
                 "sonde trend check --db perf.db --budgets budgets.txt --markdown comment.md",
     .options = {trend_source_options, trend_series_options, OPTIONS, format_options},

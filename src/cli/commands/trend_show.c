@@ -102,11 +102,12 @@ static void print_tables(Invocation *call, const json_t *answer)
         size_t runs = message_count(series, "runs");
         if (message_count(series, "figures") == 0)
             continue;
-        const char *title =
-            arena_printf(arena, "%s: %zu of %.0f runs, %s to %s", trend_text_series(arena, series),
-                         runs, message_number(series, "run_count"),
-                         trend_text_run(arena, message_item(series, "runs", 0)),
-                         trend_text_run(arena, message_item(series, "runs", runs - 1)));
+        const char *title = arena_printf(
+            arena, "%s: %zu of %.0f runs, %s to %s%s", trend_text_series(arena, series), runs,
+            message_number(series, "run_count"),
+            trend_text_run(arena, message_item(series, "runs", 0)),
+            trend_text_run(arena, message_item(series, "runs", runs - 1)),
+            trend_text_scope(arena, series));
         out_text(call->out, printed++ > 0 ? "\n" : "");
         rows_write_heading(call->out, call->style, bytes_of(title));
         out_byte(call->out, '\n');
@@ -127,15 +128,16 @@ static void add_rows(RowWriter *rows, const json_t *series, const json_t *figure
                            trend_text_cell(run, "commit"), trend_text_cell(run, "time"),
                            trend_text_cell(figure, "kind"), trend_text_cell(figure, "name"),
                            trend_text_cell(figure, "measure"), trend_text_cell(figure, "unit"),
-                           trend_text_cell(figure, "per"), value_real(json_number_value(value))});
+                           trend_text_cell(figure, "per"), value_real(json_number_value(value)),
+                           trend_text_cell(series, "scope"), trend_text_cell(series, "app")});
     }
 }
 
 static void print_rows(Invocation *call, const json_t *answer)
 {
-    static const RowColumn COLUMNS[] = {{"series"}, {"labels"}, {"run"},  {"commit"},
-                                        {"time"},   {"kind"},   {"name"}, {"measure"},
-                                        {"unit"},   {"per"},    {"value"}};
+    static const RowColumn COLUMNS[] = {{"series"}, {"labels"}, {"run"},     {"commit"}, {"time"},
+                                        {"kind"},   {"name"},   {"measure"}, {"unit"},   {"per"},
+                                        {"value"},  {"scope"},  {"app"}};
     RowWriter *rows = rows_begin(call->arena, call->out, call->style, COLUMNS, COUNT_OF(COLUMNS));
     for (size_t i = 0; i < message_count(answer, "series"); i++) {
         const json_t *series = message_item(answer, "series", i);

@@ -94,8 +94,11 @@ json_t *trend_options_arguments(const Invocation *call, Error *err)
     Bytes budgets = BYTES("");
     if (!labels || (path && !trend_options_read_file(call, path, &budgets, err)))
         return NULL;
-    if (path && bytes_trim(budgets).len == 0)
-        monitor_warn(call->monitor, "%s is empty, so no budget applies", path);
+    if (path && bytes_trim(budgets).len == 0) {
+        error_set(err, ERROR_USAGE, "%s is empty, so it would check nothing", path);
+        error_hint(err, "Write a budget in it, such as: frame time p90 <= 16.7ms");
+        return NULL;
+    }
     message_set(arena, arguments, "labels", labels);
     message_set(arena, arguments, "budgets", arena_cstring(arena, budgets));
     return arguments;

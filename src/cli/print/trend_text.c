@@ -2,12 +2,23 @@
 
 #include <math.h>
 
+#include "trend/scope.h"
+
 enum { FULL_HASH = 40, SHORT_HASH = 12, WHOLE_FROM = 1000 };
 
 const char *trend_text_series(Arena *arena, const json_t *series)
 {
     const char *name = message_text(series, "name"), *labels = message_text(series, "labels");
     return *labels ? arena_printf(arena, "%s [%s]", name, labels) : name;
+}
+
+const char *trend_text_scope(Arena *arena, const json_t *series)
+{
+    Scope scope = scope_read(series);
+    if (scope.kind == SCOPE_UNKNOWN)
+        return ", not stating its app";
+    return scope_describe(scope) ? arena_printf(arena, ", measuring %s", scope_describe(scope))
+                                 : "";
 }
 
 const char *trend_text_figure(Arena *arena, const json_t *figure)

@@ -6,6 +6,8 @@
 
 /* "nightly [device=pixel8]" */
 const char *trend_text_series(Arena *arena, const json_t *series);
+/* ", measuring com.example.app", or nothing. */
+const char *trend_text_scope(Arena *arena, const json_t *series);
 /* "render (self CPU time)" */
 const char *trend_text_figure(Arena *arena, const json_t *figure);
 /* An amount in the figure's unit: "1.2 ms/frame". */

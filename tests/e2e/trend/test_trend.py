@@ -17,76 +17,13 @@ import urllib.request
 
 import pytest
 from support.host import linux_only, needs
-from support.trends import Postgres, Server, execute, free_port
+from support.trend_runs import add, check, fill, night, serve, shown, startups, statuses
+from support.trends import execute, free_port
 from support.view_recordings import MARKUP, MS, game
 from support.waiting import wait_until
 
-DAY = 86400
-START = 1767225600  # 2026-01-01
+pytest_plugins = ["support.trend_fixtures"]
 READER, WRITER = "r" * 16, "w" * 16
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    with Postgres() as cluster:
-        yield cluster
-
-
-@pytest.fixture
-def file_db(tmp_path):
-    return str(tmp_path / "perf.db")
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def db(request, file_db):
-    if request.param == "sqlite":
-        return file_db
-    return request.getfixturevalue("postgres").new_database()
-
-
-def serve(sonde, db, *options, **env):
-    return Server(sonde.program, db, *options, env={**sonde.env, **env})
-
-
-def add(sonde, db, *args, **options):
-    return sonde.run("trend", "add", "--db", db, "--series", "nightly", *args, **options)
-
-
-def shown(sonde, db, *args):
-    return sonde.json("trend", "show", "--db", db, *args)
-
-
-def check(sonde, db, *args, status=0):
-    return sonde.json("trend", "check", "--db", db, *args, status=status)["series"][0]
-
-
-def night(number, figures, **fields):
-    """A run. A figure named KIND:NAME is a time."""
-    items = [
-        dict(
-            zip(("name", "kind"), reversed(name.split(":"))), value=value, unit="ns" * (":" in name)
-        )
-        for name, value in figures.items()
-    ]
-    run = dict(series="nightly", commit=f"c{number}", time=str(START + number * DAY))
-    return {**run, "figures": items, **fields}
-
-
-def fill(sonde, db, nights, first=1):
-    """Adds a run for each dictionary of figures, with 1% of noise."""
-    noise = random.Random(first)
-    with serve(sonde, db) as server:
-        for number, figures in enumerate(nights, first):
-            noisy = {name: value * noise.gauss(1, 0.01) for name, value in figures.items()}
-            assert server.ask("runs", night(number, noisy))[0] == 200
-
-
-def startups(*values):
-    return [{"startup": value} for value in values]
-
-
-def statuses(series):
-    return [(change["status"], change["to"]["commit"]) for change in series["changes"]]
 
 
 def test_a_recording_is_stored_once_in_real_units(sonde, db):
@@ -195,7 +132,6 @@ def test_higher_may_be_better_and_labels_are_judged_apart(sonde, file_db):
 BUDGETS = """# Limits
 frames:frame time p90 <= 16.7 ms  # 60 Hz
 startup threshold 50%
-gone >= 1
 [another]
 * <= 0
 """
@@ -212,17 +148,17 @@ gone >= 1
 )
 def test_budgets(sonde, file_db, saved):
     sonde.write("budgets", saved)
+    sonde.run("trend", "add", "--db", file_db, "--series", "another", "--value", "x=0")
     fill(
         sonde,
         file_db,
         [{"frames:frame time p90": 15 * MS, "startup": v} for v in [5] * 6 + [6] * 6],
     )
-    series = check(sonde, file_db, "--budgets", "budgets")
-    assert [(b["line"], b["status"]) for b in series["budgets"]] == [(2, "kept"), (4, "missing")]
+    options = ("--series", "nightly", "--budgets", "budgets")
+    series = check(sonde, file_db, *options)
+    assert [(b["line"], b["status"]) for b in series["budgets"]] == [(2, "kept")]
     fill(sonde, file_db, [{"frames:frame time p90": 18 * MS}], first=13)
-    assert (
-        check(sonde, file_db, "--budgets", "budgets", status=3)["budgets"][0]["status"] == "broken"
-    )
+    assert check(sonde, file_db, *options, status=3)["budgets"][0]["status"] == "broken"
 
 
 def test_a_budget_may_name_a_slice_with_numbers_in_it(sonde, file_db):
@@ -266,12 +202,12 @@ def test_a_newer_schema_is_refused_untouched(sonde, db):
     add(sonde, db, "--value", "x=1")
     with serve(sonde, db) as server:
         assert server.ask("/health")[0] == 200
-        execute(db, "UPDATE sonde_schema SET version = 2")
+        execute(db, "UPDATE sonde_schema SET version = 3")
         assert server.ask("runs", night(1, {"x": 2}))[0] == server.ask("/health")[0] == 503
-    assert "schema version 2" in add(sonde, db, "--value", "x=2", status=1).stderr
-    assert "schema version 2" in sonde.error("trend", "serve", "--db", db, "--port", 0)
+    assert "schema version 3" in add(sonde, db, "--value", "x=2", status=1).stderr
+    assert "schema version 3" in sonde.error("trend", "serve", "--db", db, "--port", 0)
     assert execute(db, "SELECT version, (SELECT count(*) FROM sonde_run) FROM sonde_schema") == [
-        ("2", "1")
+        ("3", "1")
     ]
 
 

@@ -32,9 +32,10 @@ static void several_steps_are_placed_among_spikes(void **state)
     enum { COUNT = 730 };
     const size_t places[] = {100, 400, 410, 724};
     const double factors[] = {1.3, 1.3, 0.75, 1.3};
-    double values[SIMULATED_MOST_POINTS];
+    SimulatedSeries *series = ARENA_NEW(*state, SimulatedSeries);
+    double *values = series->levels;
     uint64_t seed = 0;
-    simulated_fill(&(Scenario){COUNT, NOISE}, &seed, values);
+    simulated_fill(&(Scenario){COUNT, NOISE}, &seed, series);
     for (size_t s = 0; s < COUNT_OF(places); s++)
         for (size_t i = places[s]; i < COUNT; i++)
             values[i] *= factors[s];
@@ -75,6 +76,26 @@ static void spikes_and_second_modes_raise_none(void **state)
         assert_true(simulated_alarm_rate(scenarios[i], 1000) == 0);
 }
 
-TEST_MAIN(TEST(exact_figures_need_three_points_a_side), TEST(a_small_step_is_left_alone),
+static void a_large_step_shows_at_the_first_commit(void **state)
+{
+    (void)state;
+    Scenario scenario = {HISTORY, NOISE, .step = 0.5, .patience = 1};
+    assert_true(simulated_alarm_rate(scenario, 200) == 0);
+    scenario.unconfirmed = true;
+    assert_true(simulated_alarm_rate(scenario, 200) == 1);
+}
+
+static void repeated_runs_confirm_a_step_but_not_a_slow_night(void **state)
+{
+    (void)state;
+    Scenario scenario = {HISTORY, NOISE, .runs = 5, .shared_noise = 0.02, .patience = 1};
+    assert_true(simulated_alarm_rate(scenario, 2000) == 0);
+    scenario.step = 0.25;
+    assert_true(simulated_alarm_rate(scenario, 200) >= 0.95);
+}
+
+TEST_MAIN(TEST(a_large_step_shows_at_the_first_commit),
+          TEST(repeated_runs_confirm_a_step_but_not_a_slow_night),
+          TEST(exact_figures_need_three_points_a_side), TEST(a_small_step_is_left_alone),
           TEST(several_steps_are_placed_among_spikes), TEST(a_tenth_is_caught_within_five_runs),
           TEST(flat_series_raise_no_alarm), TEST(spikes_and_second_modes_raise_none))

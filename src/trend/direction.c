@@ -1,0 +1,93 @@
+#include "trend/direction.h"
+
+#include <ctype.h>
+
+/* The plural of a word counts too. */
+static const char HIGHER[] = "fps framerate tps qps rps ops iops flops mflops gflops mips mbps "
+                             "gbps kbps throughput bandwidth goodput score speed speedup hit "
+                             "accuracy coverage uptime headroom life";
+static const char LOWER[] = "time duration latency startup launch load delay wait elapsed ttid "
+                            "ttfd ttff ns us ms millis size byte kb mb gb kib mib gib memory rss "
+                            "pss heap leak leaked alloc allocation jank janky late slow frozen "
+                            "drop dropped miss missed stall hitch overrun error failure fault "
+                            "crash anr instruction cycle energy power cost";
+/* With one of these a time or size may be either: "idle time", "free memory", "bytes a second". */
+static const char DOUBTFUL[] = "free available idle remaining saved between";
+/* More of these a second is better. */
+static const char WORK[] = "frame request query queries operation op item row event message "
+                           "transaction token iteration";
+
+typedef struct {
+    bool higher, lower, doubtful, per_second, counts_work;
+} Hints;
+
+static bool is_listed(const char *list, Bytes word)
+{
+    for (Bytes rest = bytes_of(list), listed; (listed = bytes_cut_word(&rest)).len > 0;) {
+        size_t same = 0;
+        while (same < MIN_OF(word.len, listed.len) && tolower(word.ptr[same]) == listed.ptr[same])
+            same++;
+        Bytes ending = bytes_skip(word, same);
+        if (same == listed.len && (ending.len == 0 || bytes_is_ignoring_case(ending, "s") ||
+                                   bytes_is_ignoring_case(ending, "es")))
+            return true;
+    }
+    return false;
+}
+
+/* The next run of letters, which in camelCase ends at a capital. */
+static Bytes cut_letters(Bytes *rest)
+{
+    while (rest->len > 0 && !isalpha(rest->ptr[0]))
+        *rest = bytes_skip(*rest, 1);
+    size_t end = rest->len > 0;
+    while (end < rest->len && isalpha(rest->ptr[end]) &&
+           !(islower(rest->ptr[end - 1]) && isupper(rest->ptr[end])))
+        end++;
+    Bytes word = bytes_take(*rest, end);
+    *rest = bytes_skip(*rest, end);
+    return word;
+}
+
+static Hints read_name(Bytes name)
+{
+    Hints hints = {.per_second = bytes_ends_with(name, "/s")};
+    for (Bytes word, previous = {0}; (word = cut_letters(&name)).len > 0; previous = word) {
+        bool is_per_second = is_listed("per", previous) && is_listed("s sec second", word);
+        hints.higher |=
+            is_listed(HIGHER, word) || (is_listed("frame", previous) && is_listed("rate", word));
+        hints.lower |= is_listed(LOWER, word);
+        hints.doubtful |= is_listed(DOUBTFUL, word);
+        hints.per_second |= is_per_second;
+        hints.counts_work |= is_listed(WORK, word);
+    }
+    hints.higher |= hints.per_second && hints.counts_work;
+    hints.doubtful |= hints.per_second;
+    return hints;
+}
+
+static Direction direction_of_name(const FigureName *figure, bool has_unit, bool *is_by_unit)
+{
+    Bytes name = bytes_of(figure->name);
+    /* What comes before a query's column is data, such as the name of a slice. */
+    Hints hints = read_name(strcmp(figure->kind, RUN_KIND_SQL) == 0 ? bytes_basename(name) : name);
+    if (hints.higher)
+        return hints.lower || has_unit ? DIRECTION_UNKNOWN : DIRECTION_HIGHER;
+    *is_by_unit = !hints.lower;
+    return !hints.doubtful && (hints.lower || has_unit) ? DIRECTION_LOWER : DIRECTION_UNKNOWN;
+}
+
+Direction direction_of(const FigureName *figure, Direction budgeted)
+{
+    if (figure->direction != DIRECTION_UNKNOWN)
+        return figure->direction;
+    if (run_kind_is_recorded(figure->kind))
+        return DIRECTION_LOWER;
+    bool is_by_unit = false;
+    Direction named = direction_of_name(
+        figure, figure->unit == UNIT_NS || figure->unit == UNIT_BYTES, &is_by_unit);
+    if (budgeted == DIRECTION_UNKNOWN || budgeted == named)
+        return named;
+    /* `startup >= 1ms` may only guard against a run that did nothing. */
+    return named == DIRECTION_UNKNOWN || is_by_unit ? budgeted : DIRECTION_UNKNOWN;
+}

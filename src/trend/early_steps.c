@@ -1,0 +1,195 @@
+#include "trend/early_steps.h"
+
+#include <math.h>
+
+#include "analysis/math/quantile.h"
+#include "analysis/math/statistics.h"
+
+enum {
+    LEAST_BASELINE = 3, /* Fewer commits than this do not show how much commits differ. */
+    LEAST_RUNS = 3,
+    STRAY_RARITY = 5, /* One in this many of the later commits may be at the old level. */
+    YOUNG_COMMITS = 10,
+};
+
+/* Shares of the higher of the two levels: a quarter more, and twice as much. */
+#define LARGE_STEP 0.2
+#define HUGE_STEP 0.5
+#define SIGNIFICANCE 4e-6
+#define LARGE_STEP_SIGNIFICANCE 2e-3
+/* In standard deviations of the earlier commits. */
+#define CLEAR_SCORE 6.0
+
+typedef struct {
+    Arena *arena;
+    const Samples *samples;
+    double least_change;
+    bool logarithmic;
+    double *levels; /* Scaled. */
+    Numbers buffer;
+} Search;
+
+/* The commits on both sides of a possible step, and their scaled medians. */
+typedef struct {
+    size_t from, at, to;
+    double before, after;
+} Split;
+
+static double scale(const Search *search, double value)
+{
+    return search->logarithmic ? log(value) : value;
+}
+
+static double median_of(Search *search, const double *values, size_t from, size_t to)
+{
+    search->buffer.len = 0;
+    for (size_t i = from; i < to; i++)
+        VEC_PUSH(search->arena, &search->buffer, values[i]);
+    return quantile_median(&search->buffer);
+}
+
+static bool is_at_new_level(const Split *split, double value)
+{
+    return (value - split->before) / (split->after - split->before) > 0.5;
+}
+
+static size_t count_at_new_level(const Split *split, const double *values, size_t count)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        found += is_at_new_level(split, values[i]);
+    return found;
+}
+
+/* The t-test between the commits. Rare spikes that dwarf the step are left out. */
+static double test_commits(Search *search, const Split *split, double *deviation)
+{
+    Numbers *kept = &search->buffer;
+    size_t spikes = 0, most_spikes = 1 + (split->at - split->from) / STEPS_SPIKE_RARITY;
+    kept->len = 0;
+    for (size_t i = split->from; i < split->at; i++) {
+        double value = search->levels[i];
+        if (fabs(value - split->before) <= 2 * fabs(split->after - split->before) ||
+            ++spikes > most_spikes)
+            VEC_PUSH(search->arena, kept, value);
+    }
+    size_t count = kept->len;
+    *deviation = count > 1 ? sqrt(statistics_spread(kept->items, count) / (double)(count - 1)) : 0;
+    for (size_t i = split->at; i < split->to; i++)
+        VEC_PUSH(search->arena, kept, search->levels[i]);
+    return count < LEAST_BASELINE ? 1 : steps_t_test(kept->items, count, kept->len);
+}
+
+/* Whether the later commits were run repeatedly, and stayed at the new level for longer than a
+ * second mode would. If so, `*p` is the t-test between the runs. */
+static bool runs_agree(Search *search, const Split *split, double *p)
+{
+    const uint32_t *starts = search->samples->starts;
+    size_t earlier = starts[split->at] - starts[split->from];
+    size_t later = starts[split->to] - starts[split->at];
+    if (MIN_OF(earlier, later) < LEAST_RUNS || later == split->to - split->at)
+        return false;
+    Numbers *runs = &search->buffer;
+    runs->len = 0;
+    for (size_t i = starts[split->from]; i < starts[split->to]; i++)
+        VEC_PUSH(search->arena, runs, scale(search, search->samples->runs[i]));
+    size_t visits = count_at_new_level(split, runs->items, earlier);
+    size_t hits = count_at_new_level(split, runs->items + earlier, later);
+    *p = steps_t_test(runs->items, earlier, runs->len);
+    return hits >= LEAST_RUNS && 2 * hits > later &&
+           !steps_may_be_streak(hits, later, visits, earlier);
+}
+
+static Step test(Search *search, size_t from, size_t at, size_t to)
+{
+    Split split = {.from = at - MIN_OF(at - from, (size_t)STEPS_REACH),
+                   .at = at,
+                   .to = MIN_OF(to, at + STEPS_REACH)};
+    Step step = {.at = at,
+                 .before = median_of(search, search->samples->levels, split.from, at),
+                 .after = median_of(search, search->samples->levels, at, split.to),
+                 .certainty = STEP_NONE};
+    split.before = scale(search, step.before);
+    split.after = scale(search, step.after);
+    double size = fabs(step.after - step.before);
+    size_t later = split.to - at;
+    if (split.before == split.after || size < search->least_change * fabs(step.before) ||
+        later - count_at_new_level(&split, search->levels + at, later) > later / STRAY_RARITY)
+        return step;
+
+    double share = size / MAX_OF(fabs(step.before), fabs(step.after)), deviation, p_of_runs;
+    step.p = test_commits(search, &split, &deviation);
+    bool is_significant = step.p < SIGNIFICANCE, is_large = share >= LARGE_STEP;
+    bool is_clear = is_large && fabs(split.after - split.before) >= CLEAR_SCORE * deviation;
+    /* An odd first commit is not worth a word for ever. */
+    bool is_recent =
+        to == search->samples->count && to - at <= MAX_OF(at - from, (size_t)YOUNG_COMMITS);
+    if ((is_significant || is_clear) && runs_agree(search, &split, &p_of_runs) &&
+        (is_significant || p_of_runs < SIGNIFICANCE)) {
+        step.p = is_significant ? step.p : p_of_runs;
+        step.certainty = STEP_CONFIRMED;
+    } else if (is_recent && (is_significant || (is_large && step.p < LARGE_STEP_SIGNIFICANCE) ||
+                             (is_clear && share >= HUGE_STEP))) {
+        step.certainty = STEP_UNCONFIRMED;
+    }
+    return step;
+}
+
+/* Where the means on the two sides are the most standard errors apart. */
+static size_t best_split(const Search *search, size_t from, size_t to)
+{
+    double count = (double)(to - from), mean = statistics_mean(search->levels + from, to - from);
+    double excess = 0, best_score = 0;
+    size_t best = to - 1;
+    for (size_t at = from + 1; at < to; at++) {
+        excess += search->levels[at - 1] - mean;
+        double left = (double)(at - from), score = excess * excess / (left * (count - left));
+        if (score > best_score) {
+            best = at;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+/* An old spike can draw the best split to itself, so the newest commits are always tried too. */
+static void search_level(Search *search, size_t from, size_t to, Steps *steps)
+{
+    size_t best = best_split(search, from, to);
+    Step surest = test(search, from, best, to);
+    for (size_t at = MAX_OF(from + 3, to) - 2; to == search->samples->count && at < to; at++) {
+        Step step = at == best ? surest : test(search, from, at, to);
+        if (step.certainty < surest.certainty)
+            surest = step;
+    }
+    if (surest.certainty != STEP_NONE)
+        VEC_PUSH(search->arena, steps, surest);
+}
+
+Steps early_steps_find(Arena *arena, const Samples *samples, double least_change)
+{
+    Steps settled = steps_find(arena, samples->levels, samples->count, least_change), all = {0};
+    if (samples->count < 2)
+        return settled;
+    Search search = {.arena = arena_new(arena),
+                     .samples = samples,
+                     .least_change = least_change,
+                     .logarithmic = true};
+    for (size_t i = 0; i < samples->starts[samples->count]; i++)
+        search.logarithmic &= samples->runs[i] > 0;
+    search.levels = ARENA_ARRAY(search.arena, double, samples->count);
+    for (size_t i = 0; i < samples->count; i++)
+        search.levels[i] = scale(&search, samples->levels[i]);
+
+    Steps found = {0};
+    for (size_t i = 0; i <= settled.len; i++) {
+        search_level(&search, i > 0 ? settled.items[i - 1].at : 0,
+                     i < settled.len ? settled.items[i].at : samples->count, &found);
+        if (i < settled.len)
+            VEC_PUSH(search.arena, &found, settled.items[i]);
+    }
+    for (size_t i = 0; i < found.len; i++)
+        VEC_PUSH(arena, &all, found.items[i]);
+    arena_free(search.arena);
+    return all;
+}
