@@ -200,11 +200,19 @@ static void read_kill_slice(Trackers *trackers, int64_t ts, Bytes name)
     add_low_memory_kill(trackers, ts, victim);
 }
 
-static inline RowId track_of_writer(Trackers *trackers, int64_t tid, uint32_t pid)
+/* A driver may write another process's pid in a marker, which makes a second thread of one tid.
+ * An end without a pid then belongs to whichever of them has a slice open. */
+static void end_on_earlier_holder(Trackers *trackers, int64_t ts, Utid utid)
 {
-    Utid utid =
-        pid ? threads_get_in(trackers->threads, tid, pid) : threads_get(trackers->threads, tid);
-    return tracks_of_thread(trackers->tracks, utid);
+    enum { MAX_HOLDERS_TRIED = 8 };
+    for (size_t tried = 0; tried < MAX_HOLDERS_TRIED; tried++) {
+        utid = threads_earlier_holder(trackers->threads, utid);
+        if (utid == NO_ROW || !threads_is_alive(trackers->threads, utid))
+            return;
+        SliceEvent end = {.ts = ts, .track = tracks_of_thread(trackers->tracks, utid)};
+        if (slices_end(trackers->slices, &end) != NO_ROW)
+            return;
+    }
 }
 
 static void apply_async(Atrace *atrace, int64_t ts, const AtraceMarker *marker)
@@ -235,7 +243,7 @@ static void apply_to_named_track(Atrace *atrace, int64_t ts, int64_t tid,
     TrackKey key = {&named_track_kind, threads_get_process(trackers->threads, marker->pid),
                     intern_name(atrace, marker->track)};
     Arg writer = arg_unsigned(marker->phase == 'H' ? atrace->end_utid_key : atrace->utid_key,
-                              threads_get(trackers->threads, tid));
+                              threads_get_task(trackers->threads, tid));
     SliceEvent event = {ts, NO_ROW, name, NO_STR, &writer, 1};
     if (marker->phase == 'N') {
         event.track = tracks_lane_for(trackers->tracks, key, ts, 0);
@@ -281,14 +289,15 @@ void atrace_apply_plain(Atrace *atrace, int64_t ts, int64_t tid, PlainMarker mar
         add_counter(atrace, ts, tid, marker, value);
         return;
     }
-    Slices *slices = atrace->trackers->slices;
-    SliceEvent event = {ts, track_of_writer(atrace->trackers, tid, marker.pid), marker.name};
+    Trackers *trackers = atrace->trackers;
+    Utid utid = threads_get_task_in(trackers->threads, tid, marker.pid);
+    SliceEvent event = {ts, tracks_of_thread(trackers->tracks, utid), marker.name};
     if (marker.phase == 'B')
-        slices_begin(slices, &event);
-    else if (marker.phase == 'E')
-        slices_end(slices, &event);
-    else
-        slices_complete(slices, &event, 0);
+        slices_begin(trackers->slices, &event);
+    else if (marker.phase != 'E')
+        slices_complete(trackers->slices, &event, 0);
+    else if (UNLIKELY(slices_end(trackers->slices, &event) == NO_ROW) && marker.pid == 0)
+        end_on_earlier_holder(trackers, ts, utid);
 }
 
 typedef enum { MEANS_NO_MORE, MEANS_KILL, MEANS_OLD_KILL, MEANS_SCREEN, MEANS_BATTERY } Meaning;

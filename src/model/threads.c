@@ -122,6 +122,7 @@ void threads_treat_zero_as_ordinary(Threads *threads)
     intmap_remove(&threads->utid_of_tid, 0);
     forget_recent(threads, 0);
     intmap_remove(&threads->upid_of_pid, 0);
+    threads->threads.items[IDLE_UTID].name = NO_STR;
     thread_set_name(threads->model, IDLE_UTID, NO_STR);
 }
 
@@ -129,6 +130,11 @@ bool threads_is_alive(const Threads *threads, Utid utid)
 {
     const ThreadInfo *info = &threads->threads.items[utid];
     return !info->ended && (info->upid == NO_ROW || !threads->processes.items[info->upid].gone);
+}
+
+Utid threads_earlier_holder(const Threads *threads, Utid utid)
+{
+    return threads->threads.items[utid].earlier_holder;
 }
 
 Upid threads_process_of(const Threads *threads, Utid utid)

@@ -40,6 +40,22 @@ Utid threads_get_in(Threads *threads, int64_t tid, int64_t pid);
 /* NO_ROW if no living thread has the tid. */
 Utid threads_find(Threads *threads, int64_t tid);
 
+/* For an id from the kernel, whose 0 is the idle task whatever else a recording calls 0. */
+static inline Utid threads_get_task(Threads *threads, int64_t tid)
+{
+    return tid ? threads_get(threads, tid) : IDLE_UTID;
+}
+
+/* The same for a task that is said to be in a process, unless `pid` is 0. The idle task is in
+ * none: an interrupt that borrows it may speak for any. */
+static inline Utid threads_get_task_in(Threads *threads, int64_t tid, int64_t pid)
+{
+    return tid && pid ? threads_get_in(threads, tid, pid) : threads_get_task(threads, tid);
+}
+
+/* The thread that had the same tid before this one, or NO_ROW. */
+Utid threads_earlier_holder(const Threads *threads, Utid utid);
+
 bool threads_is_alive(const Threads *threads, Utid utid);
 /* NO_ROW while it is unknown. Once known, it never changes. */
 Upid threads_process_of(const Threads *threads, Utid utid);

@@ -65,7 +65,7 @@ typedef struct {
 
 static Utid thread_of(const Event *event, TaskField task)
 {
-    Utid utid = threads_get(event->trackers->threads, task.tid);
+    Utid utid = threads_get_task(event->trackers->threads, task.tid);
     threads_set_name(event->trackers->threads, utid, intern(event, task.name),
                      THREAD_NAME_KERNEL_EVENT);
     return utid;

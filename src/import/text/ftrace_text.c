@@ -109,8 +109,7 @@ void ftrace_text_line(FtraceText *ftrace, Bytes text, uint64_t number)
     chrome_apply_until(ftrace->chrome, line.ts);
 
     Threads *threads = ftrace->trackers->threads;
-    Utid utid =
-        line.pid > 0 ? threads_get_in(threads, line.tid, line.pid) : threads_get(threads, line.tid);
+    Utid utid = threads_get_task_in(threads, line.tid, MAX_OF(line.pid, 0));
     /* The kernel remembers only so many names, and writes "<...>" for the rest. */
     if (!bytes_starts_with(line.task, "<"))
         threads_set_name(threads, utid, model_intern(ftrace->trackers->model, line.task),

@@ -6,7 +6,7 @@ import zlib
 
 import pytest
 from support.damage import assert_survives_damage
-from support.text_traces import EVENTS, SYSTRACE, event
+from support.text_traces import EVENTS, SYSTRACE, event, page
 
 SLICES = "select name, ts, dur, depth from slice order by ts, depth"
 SCHED = """select ts, dur, name, end_state, priority from sched join thread using (utid)
@@ -21,12 +21,6 @@ JSON_SLICES = [
     ("empty", 31000, 0, 1),
 ]
 PACKED = zlib.compress(SYSTRACE.encode(), 0)
-
-
-def page(*sections):
-    opening = '<script class="trace-data" type="application/text">'
-    scripts = "".join(f"{opening}\n{section}\n</script>\n" for section in sections)
-    return f"<!DOCTYPE html>\n<html><title>Android System Trace</title>{scripts}</html>"
 
 
 def assert_is_the_systrace(sonde, path):

@@ -17,6 +17,12 @@ prio=110 target_cpu=000
 """
 
 
+def page(*sections):
+    opening = '<script class="trace-data" type="application/text">'
+    scripts = "".join(f"{opening}\n{section}\n</script>\n" for section in sections)
+    return f"<!DOCTYPE html>\n<html><title>Android System Trace</title>{scripts}</html>"
+
+
 def event(phase, name, ts, pid=1, tid=2, **more):
     return dict(ph=phase, name=name, ts=ts, pid=pid, tid=tid, **more)
 
