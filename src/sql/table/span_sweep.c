@@ -18,10 +18,14 @@ typedef struct {
     size_t next, end;  /* The positions left in this partition. */
     Span span;
     bool is_done;
+    bool has_overlaps;
+    Cell covered_until; /* These two are for sweep_overlapping. */
+    VEC(Span) active;
 } Lane;
 
 typedef struct {
     Lane lanes[2];
+    Arena *arena;
     Builder *result;
     Value *values;
     const Monitor *monitor;
@@ -53,6 +57,11 @@ static Lane open_lane(Arena *arena, const SpanSide *side, bool is_repeated)
             lane.order[lane.count++] = row;
     const SortKey keys[] = {{.field = SPAN_PARTITION}, {.field = SPAN_TS}};
     sort_rows(arena, side->rows, keys, COUNT_OF(keys), lane.order, lane.count);
+
+    for (size_t i = 1; i < lane.count && !lane.has_overlaps; i++)
+        lane.has_overlaps =
+            cell_at(&lane, SPAN_TS, i) < span_at(&lane, i - 1).end &&
+            cell_at(&lane, SPAN_PARTITION, i) == cell_at(&lane, SPAN_PARTITION, i - 1);
 
     lane.latest_ends = is_repeated ? ARENA_ARRAY(arena, Cell, lane.count) : NULL;
     Cell latest = CELL_NULL;
@@ -104,10 +113,8 @@ static bool spans_meet(Span a, Span b)
     return (a.start >= b.start && a.start < b.end) || (b.start >= a.start && b.start < a.end);
 }
 
-static void add_row(Sweep *sweep, Cell partition)
+static void add_row(Sweep *sweep, Cell partition, Span a, Span b)
 {
-    Span a = sweep->lanes[0].span;
-    Span b = sweep->lanes[1].span;
     Value *value = sweep->values;
     Cell start = MAX_OF(a.start, b.start);
     *value++ = value_int(start);
@@ -116,7 +123,7 @@ static void add_row(Sweep *sweep, Cell partition)
         *value++ = value_int(partition);
     for (size_t side = 0; side < 2; side++) {
         const Relation *rows = sweep->lanes[side].side->rows;
-        RowId row = sweep->lanes[side].span.row;
+        RowId row = side == 0 ? a.row : b.row;
         for (size_t i = SPAN_FIXED_FIELDS; i < rows->fields.len; i++)
             *value++ =
                 row == NO_ROW ? value_null() : relation_value(rows, &rows->fields.items[i], row);
@@ -124,20 +131,16 @@ static void add_row(Sweep *sweep, Cell partition)
     builder_add(sweep->result, sweep->values);
 }
 
-static bool sweep_partition(Sweep *sweep, Cell partition, Error *err)
+static bool sweep_disjoint(Sweep *sweep, Cell partition, Error *err)
 {
     Lane *lanes = sweep->lanes;
-    for (size_t i = 0; i < 2; i++) {
-        lanes[i].is_done = false;
-        step_from(&lanes[i], CELL_NULL);
-    }
     while (!lanes[0].is_done && !lanes[1].is_done) {
         if (++sweep->steps % STEPS_BETWEEN_CHECKS == 0 && !monitor_continue(sweep->monitor, err))
             return false;
         Span a = lanes[0].span;
         Span b = lanes[1].span;
         if (spans_meet(a, b))
-            add_row(sweep, partition);
+            add_row(sweep, partition, a, b);
         /* The one that ends first moves on. On a tie that is a gap, or else the right one. */
         bool left_moves = reach_of(a) != reach_of(b) ? reach_of(a) < reach_of(b)
                                                      : a.row == NO_ROW && b.row != NO_ROW;
@@ -148,6 +151,63 @@ static bool sweep_partition(Sweep *sweep, Cell partition, Error *err)
         step_from(moving, reach_of(moving->span));
     }
     return true;
+}
+
+/* Pairs the current span of one side with the other's that began no later, and forgets those of
+ * them that can meet no more. */
+static void meet_active(Sweep *sweep, Cell partition, size_t side)
+{
+    Span span = sweep->lanes[side].span;
+    Lane *other = &sweep->lanes[1 - side];
+    size_t kept = 0;
+    for (size_t i = 0; i < other->active.len; i++) {
+        Span earlier = other->active.items[i];
+        if (spans_meet(span, earlier))
+            add_row(sweep, partition, side == 0 ? span : earlier, side == 0 ? earlier : span);
+        if (earlier.start == span.start || earlier.end > span.start)
+            other->active.items[kept++] = earlier;
+    }
+    other->active.len = kept;
+}
+
+/* Where spans of one side overlap, several are active at once, and a gap is time that none covers.
+ * The two sides' spans are taken in the order of their starts. */
+static bool sweep_overlapping(Sweep *sweep, Cell partition, Error *err)
+{
+    Lane *lanes = sweep->lanes;
+    while (!lanes[0].is_done || !lanes[1].is_done) {
+        if (++sweep->steps % STEPS_BETWEEN_CHECKS == 0 && !monitor_continue(sweep->monitor, err))
+            return false;
+        size_t side =
+            lanes[0].is_done || (!lanes[1].is_done && lanes[1].span.start < lanes[0].span.start);
+        Lane *moving = &lanes[side];
+        const Lane *waiting = &lanes[1 - side];
+        meet_active(sweep, partition, side);
+        VEC_PUSH(sweep->arena, &moving->active, moving->span);
+        if (waiting->active.len == 0 && waiting->is_done)
+            break;
+        moving->covered_until = MAX_OF(moving->covered_until, reach_of(moving->span));
+        if (waiting->active.len == 0 && moving->latest_ends && moving->next > 0) {
+            skip_to(moving, waiting->span.start);
+            moving->covered_until =
+                MAX_OF(moving->covered_until, moving->latest_ends[moving->next - 1]);
+        }
+        step_from(moving, moving->covered_until);
+    }
+    return true;
+}
+
+static bool sweep_partition(Sweep *sweep, Cell partition, Error *err)
+{
+    Lane *lanes = sweep->lanes;
+    for (size_t i = 0; i < 2; i++) {
+        lanes[i].is_done = false;
+        lanes[i].covered_until = CELL_NULL;
+        lanes[i].active.len = 0;
+        step_from(&lanes[i], CELL_NULL);
+    }
+    bool has_overlaps = lanes[0].has_overlaps || lanes[1].has_overlaps;
+    return (has_overlaps ? sweep_overlapping : sweep_disjoint)(sweep, partition, err);
 }
 
 /* The lowest partition that either partitioned side has left. */
@@ -175,7 +235,8 @@ static void enter_partition(Lane *lane, Cell partition)
 
 bool span_sweep(Arena *scratch, const SpanSide sides[2], Builder *result, Error *err)
 {
-    Sweep sweep = {.result = result,
+    Sweep sweep = {.arena = scratch,
+                   .result = result,
                    .values = ARENA_ARRAY(scratch, Value,
                                          sides[0].rows->fields.len + sides[1].rows->fields.len),
                    .monitor = sides[0].rows->engine->options.monitor};

@@ -1,5 +1,5 @@
-/* Intersects two sets of spans in one pass over each partition. Spans of one side and partition
- * must not overlap. One with a `dur` of 0 or -1 is an instant. */
+/* Intersects two sets of spans in one pass over each partition. Spans of one side may overlap.
+ * One with a `dur` of 0 or -1 is an instant. */
 #pragma once
 
 #include "sql/table/builder.h"

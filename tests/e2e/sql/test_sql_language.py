@@ -1,6 +1,9 @@
 """PerfettoSQL: its tables, statements, functions and modules, and what its errors say."""
 
+import itertools
 import json
+import math
+import random
 
 import pytest
 from support.sql_trace import APP, WORKER, small_trace
@@ -239,6 +242,40 @@ RIGHT_ONLY = [(20, 10, 1, None, "A"), (0, 4, 3, None, "B")]
 def test_span_joins(sonde, trace, join, rows):
     sql = f"{SPANS} CREATE VIRTUAL TABLE j USING {join}; SELECT * FROM j ORDER BY p, ts"
     assert sonde.query(trace, sql) == sorted(rows, key=lambda row: (row[2], row[0]))
+
+
+def gaps_between(spans):
+    end = -math.inf
+    for start, stop, _ in sorted(spans):
+        if start > end:
+            yield end, start, None
+        end = max(end, stop)
+    yield end, math.inf, None
+
+
+@pytest.mark.parametrize("join", ["span_join", "span_left_join", "span_outer_join"])
+@pytest.mark.parametrize("b_is_partitioned", [True, False])
+def test_a_span_join_of_overlapping_spans_gives_every_pair(sonde, trace, join, b_is_partitioned):
+    rng = random.Random(1)
+    a, b = (
+        [(rng.randrange(2000), rng.randrange(1, 150), rng.randrange(3), i) for i in range(count)]
+        for count in (30, 60)
+    )
+    expected = []
+    for p in range(3):
+        left = [(ts, ts + dur, i) for ts, dur, own, i in a if own == p]
+        right = [(ts, ts + dur, i) for ts, dur, own, i in b if own == p or not b_is_partitioned]
+        left += [*gaps_between(left)] if join == "span_outer_join" else []
+        right += [*gaps_between(right)] if join != "span_join" else []
+        for x, y in itertools.product(left, right):
+            start, end = max(x[0], y[0]), min(x[1], y[1])
+            if start < end and (x[2], y[2]) != (None, None):
+                expected.append((start, end - start, p, x[2], y[2]))
+    sql = f"""CREATE VIEW a(ts, dur, p, x) AS VALUES {str(a)[1:-1]};
+      CREATE VIEW b(ts, dur, {"p" if b_is_partitioned else "q"}, y) AS VALUES {str(b)[1:-1]};
+      CREATE VIRTUAL TABLE j USING {join}(a PARTITIONED p, b {"PARTITIONED p" * b_is_partitioned});
+      SELECT ts, dur, p, x, y FROM j"""
+    assert sorted(sonde.query(trace, sql), key=str) == sorted(expected, key=str)
 
 
 def test_a_span_join_follows_changes_to_its_inputs(sonde, trace):
