@@ -22,6 +22,8 @@ struct RowWriter {
     const RowColumn *columns;
     size_t column_count, row_count;
     const char **json_keys; /* By column; no two are the same. */
+    Out *for_terminal; /* Where CSV is shown on a terminal: a field without its control characters.
+                        */
 
     VEC(Layout) shown;
     Out *held;             /* The text of cells that are not yet written, headings first. */
@@ -164,10 +166,16 @@ static void add_table_row(RowWriter *writer, const Value *values)
         write_held(writer);
 }
 
-static void write_csv_field(Out *out, size_t column, Value value)
+static void write_csv_field(const RowWriter *writer, size_t column, Value value)
 {
+    Out *out = writer->out;
     if (column)
         out_byte(out, ',');
+    if (value.type == VALUE_TEXT && writer->for_terminal) {
+        writer->for_terminal->len = 0;
+        escape_terminal(writer->for_terminal, value.bytes);
+        value.bytes = out_contents(writer->for_terminal);
+    }
     if (value.type == VALUE_TEXT)
         escape_csv(out, value.bytes);
     else if (value.type == VALUE_BOOL)
@@ -228,8 +236,9 @@ RowWriter *rows_begin(Arena *arena, Out *out, OutputStyle style, const RowColumn
         writer->json_keys = distinct_keys(arena, columns, column_count);
         out_byte(out, '[');
     } else {
+        writer->for_terminal = style.width ? out_to_memory(arena) : NULL;
         for (size_t i = 0; i < column_count; i++)
-            write_csv_field(out, i, value_string(columns[i].key));
+            write_csv_field(writer, i, value_string(columns[i].key));
         out_text(out, "\r\n");
     }
     return writer;
@@ -243,7 +252,7 @@ void rows_add(RowWriter *writer, const Value *values)
         add_json_row(writer, values);
     } else {
         for (size_t i = 0; i < writer->column_count; i++)
-            write_csv_field(writer->out, i, values[i]);
+            write_csv_field(writer, i, values[i]);
         out_text(writer->out, "\r\n");
     }
     writer->row_count++;

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import pathlib
 import re
 import subprocess
@@ -115,6 +116,19 @@ def test_a_zip_of_several_says_which_was_read(sonde):
 
 def test_a_name_cannot_drive_the_terminal(sonde):
     assert "\\x1b[2J" in sonde.error("summary", "\x1b[2J")
+
+
+def test_csv_keeps_control_characters_except_on_a_terminal(sonde):
+    command = ["report", sonde.write("stacks", "\x1b[2J 1\n"), "--format", "csv"]
+    assert ",\x1b[2J," in sonde.run(*command).stdout
+    terminal, far_end = os.openpty()
+    sonde.start(*command, stdout=far_end).communicate()
+    shown = b""
+    while b"[2J" not in shown:
+        shown += os.read(terminal, 4096)
+    os.close(terminal)
+    os.close(far_end)
+    assert b",\\x1b[2J" in shown
 
 
 def test_a_full_disk_is_an_error(sonde):
