@@ -15,7 +15,8 @@ enum { MOST_TYPES = 256, MOST_NUMBERS = 8 };
 
 typedef struct {
     Bytes name, unit;
-    RowId event; /* NO_ROW for the type that counts samples. */
+    RowId event;          /* NO_ROW for the type that counts samples. */
+    RowId decrease_event; /* For its negative values. NO_ROW until there is one. */
     int64_t scale;
 } ValueColumn;
 
@@ -31,7 +32,6 @@ typedef struct {
     IntMap locations; /* By id: where its frames start in `location_frames`, and their number. */
     VEC(RowId) location_frames;
     VEC(RowId) stack;
-    bool has_negative_values;
 } Pprof;
 
 /* A message's numeric fields, by their numbers. */
@@ -68,8 +68,11 @@ static void read_string(Pprof *pprof, Bytes text)
 static void read_type(Pprof *pprof, Bytes message)
 {
     Numbers type = numbers_in(message);
-    ValueColumn column = {string_at(pprof, type.of[PPROF_TYPE_NAME]),
-                          string_at(pprof, type.of[PPROF_TYPE_UNIT]), NO_ROW, 1};
+    ValueColumn column = {.name = string_at(pprof, type.of[PPROF_TYPE_NAME]),
+                          .unit = string_at(pprof, type.of[PPROF_TYPE_UNIT]),
+                          .event = NO_ROW,
+                          .decrease_event = NO_ROW,
+                          .scale = 1};
     if (pprof->columns.len < MOST_TYPES)
         VEC_PUSH(pprof->arena, &pprof->columns, column);
 }
@@ -222,6 +225,21 @@ static void push_location(Pprof *pprof, uint64_t id)
         VEC_PUSH(pprof->arena, &pprof->stack, pprof->location_frames.items[(span >> 32) + at]);
 }
 
+/* A difference of two profiles has negative values, which a weight cannot be. */
+static RowId decrease_event(Pprof *pprof, ValueColumn *column)
+{
+    if (column->decrease_event != NO_ROW)
+        return column->decrease_event;
+    Model *model = pprof->model;
+    const char *own = model_cstring(model, perf_event_name(model, column->event));
+    const char *name = arena_printf(pprof->arena, "%s-decrease", own);
+    ValueColumn negated = {.name = bytes_of(name), .unit = column->unit};
+    add_event(model, &negated);
+    notes_warn(model, "this is a difference of two profiles: %s holds what rose, and %s what fell",
+               own, name);
+    return column->decrease_event = negated.event;
+}
+
 static void add_samples(Pprof *pprof, Owner owner, const int64_t *values, size_t count)
 {
     Threads *threads = pprof->threads;
@@ -236,15 +254,16 @@ static void add_samples(Pprof *pprof, Owner owner, const int64_t *values, size_t
     row.callsite_id = stacks_path(pprof->stacks, pprof->stack.items, pprof->stack.len);
     row.samples = 1;
     for (size_t index = 0; index < count; index++) {
-        const ValueColumn *column = &pprof->columns.items[index];
-        pprof->has_negative_values |= values[index] < 0;
-        if (values[index] <= 0 || __builtin_mul_overflow(values[index], column->scale, &row.weight))
+        ValueColumn *column = &pprof->columns.items[index];
+        int64_t size = values[index] < 0 ? wrapping_sub(0, values[index]) : values[index];
+        if (size <= 0 || __builtin_mul_overflow(size, column->scale, &row.weight))
             continue;
-        row.perf_session_id = column->event;
         if (column->event == NO_ROW || bytes_is(column->name, "samples"))
-            row.samples = values[index];
-        if (column->event != NO_ROW)
-            perf_sample_append(pprof->model, &row);
+            row.samples = size;
+        if (column->event == NO_ROW)
+            continue;
+        row.perf_session_id = values[index] < 0 ? decrease_event(pprof, column) : column->event;
+        perf_sample_append(pprof->model, &row);
     }
 }
 
@@ -305,9 +324,6 @@ static bool read_pprof(Import *import, Error *err)
     read_each(&pprof, file, PPROF_FUNCTION, read_function);
     read_each(&pprof, file, PPROF_LOCATION, read_location);
     read_each(&pprof, file, PPROF_SAMPLE, read_sample);
-    if (pprof.has_negative_values)
-        notes_warn(model, "negative values, as in a difference of two profiles, were left out\n"
-                          "To compare two profiles, give both to `sonde diff`.");
     return true;
 }
 

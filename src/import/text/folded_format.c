@@ -1,4 +1,6 @@
 /* Folded stacks, as flamegraph.pl takes them: "outer;middle;inner COUNT". */
+#include "base/hash.h"
+#include "base/intmap.h"
 #include "codec/lines.h"
 #include "import/format.h"
 #include "import/text/scan.h"
@@ -7,7 +9,13 @@
 #include "model/stacks.h"
 #include "model/threads.h"
 
-enum { LINES_PER_PROGRESS = 1 << 12, MARK_LENGTH = 4 };
+enum { LINES_PER_PROGRESS = 1 << 12, MARK_LENGTH = 4, FRACTION_DIGITS = 6, MILLION = 1000000 };
+
+/* What only the whole file tells. */
+typedef struct {
+    bool has_two_counts; /* Before and after, as from difffolded.pl. */
+    int shift;           /* A weight is a count times ten to this power, which makes it whole. */
+} FoldedShape;
 
 typedef struct {
     Arena *arena;
@@ -15,22 +23,20 @@ typedef struct {
     Stacks *stacks;
     VEC(RowId) frames; /* By a marked name's id in `names`. */
     StrPool *names;
-    bool has_fractions;
-    size_t line_count, with_two_counts;
+    FoldedShape shape;
+    PerfSampleRow row;
 } Folded;
 
 typedef struct {
-    Bytes stack;
-    int64_t count;
-    bool is_fraction;
+    Bytes stack, number;
+    int64_t count; /* `number`, rounded. */
 } FoldedLine;
 
 static bool parse_line(Bytes text, FoldedLine *line)
 {
-    Bytes count = scan_cut_last_word(&text);
+    line->number = scan_cut_last_word(&text);
     line->stack = bytes_trim(text);
-    line->is_fraction = bytes_find_byte(count, '.') != BYTES_NOT_FOUND;
-    return text.len && scan_decimal(count, 0, &line->count) && line->count >= 0;
+    return text.len && scan_decimal(line->number, 0, &line->count) && line->count >= 0;
 }
 
 static bool is_remark(Bytes line)
@@ -82,37 +88,99 @@ static RowId read_stack(Folded *folded, Bytes stack)
     return callsite;
 }
 
-static void note_oddities(Folded *folded, FoldedLine line)
+typedef struct {
+    bool has_fractions, has_huge_counts;
+} Numbers;
+
+static void note_number(Numbers *numbers, FoldedLine line)
 {
-    FoldedLine shorter;
-    folded->has_fractions |= line.is_fraction;
-    /* A name may end in a number, so only a whole file of such lines tells. */
-    if (folded->with_two_counts == folded->line_count++)
-        folded->with_two_counts += parse_line(line.stack, &shorter);
+    int64_t scaled;
+    if (!scan_decimal(line.number, FRACTION_DIGITS, &scaled))
+        numbers->has_huge_counts = true;
+    else if (bytes_find_byte(line.number, '.') != BYTES_NOT_FOUND)
+        numbers->has_fractions |= scaled % MILLION != 0;
 }
 
-static void warn_of_oddities(const Folded *folded)
+/* A name may end in a number too, as "worker 1" does. Then some line lacks the second number, or
+ * the same stack is left on several. */
+static bool find_shape(Import *import, FoldedShape *shape, Error *err)
 {
-    if (folded->has_fractions)
-        notes_warn(folded->model, "counts with a decimal point were rounded to whole numbers");
-    if (folded->line_count > 1 && folded->with_two_counts == folded->line_count)
-        notes_warn(folded->model,
-                   "every line has two counts, as from difffolded.pl; the first was taken for part "
-                   "of the name\nTo compare two profiles, give both to `sonde diff`.");
+    Arena *scratch = arena_new(import->scratch);
+    Out *plain = out_to_memory(scratch);
+    LineReader lines = lines_open(scratch, &import->input);
+    IntMap stacks = {0};
+    Numbers numbers = {0};
+    size_t count = 0;
+    bool all_have_two = true;
+    for (Bytes text; lines_next(&lines, &text, err);) {
+        FoldedLine line, shorter;
+        text = scan_plain_spaces(plain, text);
+        if (is_remark(text) || !parse_line(text, &line))
+            continue;
+        count++;
+        note_number(&numbers, line);
+        all_have_two = all_have_two && parse_line(line.stack, &shorter);
+        if (all_have_two)
+            intmap_slot(scratch, &stacks, hash_bytes(shorter.stack), &all_have_two);
+    }
+    arena_free(scratch);
+    shape->has_two_counts = all_have_two && count > 1;
+    shape->shift = numbers.has_fractions && !numbers.has_huge_counts ? FRACTION_DIGITS : 0;
+    return err->kind == ERROR_NONE;
+}
+
+/* The event of a line's last count is the first. */
+static void add_events(const Folded *folded)
+{
+    const char *unit = folded->shape.shift ? "millionths" : "samples";
+    const char *before = arena_printf(folded->arena, "%s-before", unit);
+    const char *const names[] = {unit, before};
+    for (size_t i = 0; i <= folded->shape.has_two_counts; i++)
+        perf_event_set_has_stacks(folded->model,
+                                  sampled_event_add(folded->model, bytes_of(names[i])), 1);
+    if (folded->shape.has_two_counts)
+        notes_warn(
+            folded->model,
+            "every line has two counts, as from difffolded.pl: %s is the second, and %s the first\n"
+            "To compare two profiles, give both to `sonde diff`.",
+            unit, before);
+}
+
+static void add_count(Folded *folded, RowId event, FoldedLine line)
+{
+    PerfSampleRow *row = &folded->row;
+    row->perf_session_id = event;
+    row->samples = MAX_OF(line.count, 1);
+    if (scan_decimal(line.number, folded->shape.shift, &row->weight) && row->weight > 0)
+        perf_sample_append(folded->model, row);
+}
+
+static void add_line(Folded *folded, FoldedLine line)
+{
+    FoldedLine before;
+    bool has_before = folded->shape.has_two_counts && parse_line(line.stack, &before);
+    folded->row.callsite_id = read_stack(folded, has_before ? before.stack : line.stack);
+    add_count(folded, 0, line);
+    if (has_before)
+        add_count(folded, 1, before);
 }
 
 static bool read_folded(Import *import, Error *err)
 {
     Arena *arena = import->scratch;
     Model *model = import->model;
-    Folded folded = {arena, model, stacks_new(arena, model), .names = strpool_new(arena)};
+    Folded folded = {.arena = arena,
+                     .model = model,
+                     .stacks = stacks_new(arena, model),
+                     .names = strpool_new(arena),
+                     .row = perf_sample_blank()};
+    if (!find_shape(import, &folded.shape, err))
+        return false;
     VEC_PUSH(arena, &folded.frames, NO_ROW);
     Threads *threads = threads_new(arena, model);
     threads_treat_zero_as_ordinary(threads);
-    PerfSampleRow row = perf_sample_blank();
-    row.utid = threads_get_in(threads, 0, 0);
-    row.perf_session_id = sampled_event_add(model, BYTES("samples"));
-    perf_event_set_has_stacks(model, row.perf_session_id, 1);
+    folded.row.utid = threads_get_in(threads, 0, 0);
+    add_events(&folded);
 
     SkippedLines skipped = {0};
     Out *plain = out_to_memory(arena);
@@ -122,19 +190,13 @@ static bool read_folded(Import *import, Error *err)
         text = scan_plain_spaces(plain, text);
         if (is_remark(text))
             continue;
-        if (!parse_line(text, &line)) {
+        if (parse_line(text, &line))
+            add_line(&folded, line);
+        else
             scan_skip_line(&skipped, lines.number);
-            continue;
-        }
-        note_oddities(&folded, line);
-        row.callsite_id = read_stack(&folded, line.stack);
-        row.weight = row.samples = line.count;
-        if (line.count > 0)
-            perf_sample_append(model, &row);
         if (lines.number % LINES_PER_PROGRESS == 0 && !import_progress(import, lines.offset, err))
             return false;
     }
-    warn_of_oddities(&folded);
     scan_report_skipped(model, skipped, "a stack followed by a count");
     return err->kind == ERROR_NONE;
 }

@@ -130,9 +130,20 @@ def test_a_bad_folded_line_is_named(sonde):
     assert "line 4 was skipped" in sonde.run("report", "input").stderr
 
 
-def test_differential_folded_stacks_get_a_warning(sonde):
-    assert "sonde diff" in sonde.run("report", sonde.write("two", "a;b 1 2\na;c 3 4\n")).stderr
-    assert sonde.run("report", sonde.write("one", "a;b 1 2\na;c 4\n")).stderr == ""
+def test_differential_folded_stacks_are_two_events(sonde):
+    two = "a;b 1 2\na;c 3 0\n"
+    assert stacks(sonde, two) == {"a;b": 2}
+    assert stacks(sonde, two, "--event", "samples-before") == {"a;b": 1, "a;c": 3}
+
+
+def test_a_folded_name_may_end_in_a_number(sonde):
+    assert stacks(sonde, "a;b 1 2\na;c 4\n") == {"a;b 1": 2, "a;c": 4}
+    assert stacks(sonde, "worker 1 5\nworker 2 7\n") == {"worker 1": 5, "worker 2": 7}
+
+
+def test_folded_fractions_keep_their_proportions(sonde):
+    assert stacks(sonde, "a 1\nb 0.4\nc 0.0006\n") == {"a": 1000000, "b": 400000, "c": 600}
+    assert stacks(sonde, "a 1.0\nb 2.00\n") == {"a": 1, "b": 2}
 
 
 def test_a_folded_stack_past_the_limit_keeps_its_leaf(sonde):
@@ -206,8 +217,10 @@ def test_pprof_lines_without_addresses_stay_apart(sonde):
     assert [(row["line"], row["weight"]) for row in rows] == [("app.py:4", 40), ("app.py:3", 30)]
 
 
-def test_negative_pprof_values_are_reported(sonde):
-    assert "sonde diff" in sonde.run("report", sonde.write("input", pprof(1, 0, -5))).stderr
+def test_negative_pprof_values_are_an_event_of_their_own(sonde):
+    rows = sonde.json("report", sonde.write("input", pprof(-2, 0, -5)), "--sort", "pid")
+    weights = {row["event"]: (row["samples"], row["weight"]) for row in rows}
+    assert weights == {"cpu": (1, 4000), "cpu-decrease": (2, 5000)}
 
 
 @pytest.mark.parametrize(
