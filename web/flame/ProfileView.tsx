@@ -26,6 +26,8 @@ interface Props {
   setParams: SetParams;
   /** More controls for the toolbar. */
   children?: ComponentChildren;
+  /** Stands in for the hot functions, where the graph holds too little to add them up. */
+  table?: ComponentChildren;
 }
 
 /** Everything on one profile: pickers, threads, the graph and the hot functions. */
@@ -70,7 +72,8 @@ function ColorKey({ data, differential }: { data: ProfileData; differential: boo
   return <Legend items={items} />;
 }
 
-function MeasureView({ data, measure, params, setParams, children }: Props & { measure: Measure }) {
+function MeasureView(props: Props & { measure: Measure }) {
+  const { data, measure, params, setParams, children, table } = props;
   const view = useSelection(data, measure, params);
   const { root, zoom, threads, scope, search, bottomUp, matched } = view;
   const differential = measure.rows.baseline !== undefined;
@@ -141,12 +144,12 @@ function MeasureView({ data, measure, params, setParams, children }: Props & { m
               <NodeDetails {...{ data, measure, node, bottomUp }} whole={root.weight} />
             )}
           />
-          <HotFunctions
+{table ?? (<HotFunctions
             {...{ data, differential, search, onSearch }}
             own={view.own}
             whole={root.weight}
             unit={measure.unit}
-          />
+          />)}
         </>
       )}
     </div>
