@@ -31,6 +31,7 @@ struct Sched {
     Arena *arena;
     Model *model;
     Threads *identities;
+    Losses *losses;
     uint32_t kernel_version;
     StrId running, runnable, preempted;
     /* Kept until the end, since a thread may be woken before anything else has mentioned it. */
@@ -41,12 +42,13 @@ struct Sched {
     StrId state_names[STATE_BIT_PATTERNS];
 };
 
-Sched *sched_new(Arena *arena, Model *model, Threads *threads)
+Sched *sched_new(Arena *arena, Model *model, Threads *threads, Losses *losses)
 {
     Sched *sched = ARENA_NEW(arena, Sched);
     sched->arena = arena;
     sched->model = model;
     sched->identities = threads;
+    sched->losses = losses;
     sched->kernel_version = KERNEL_VERSION_ASSUMED;
     sched->running = model_intern(model, BYTES("Running"));
     sched->runnable = model_intern(model, BYTES("R"));
@@ -141,6 +143,7 @@ static inline void switch_cpu(Sched *sched, const SchedSwitch *event)
         sched_set_end_state(model, run->row_plus_one - 1, event->prev_state);
     } else {
         stats_add(model, &stat_mismatch, 1);
+        losses_add_kernel_gap(sched->losses, event->cpu, (TimeSpan){run->since, event->ts});
     }
     SchedRow row = {
         .ts = event->ts,

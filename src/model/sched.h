@@ -2,6 +2,7 @@
  * Every `cpu` must be below SCHED_MAX_CPUS. */
 #pragma once
 
+#include "model/losses.h"
 #include "model/schema_trace.h"
 #include "model/task_state.h"
 #include "model/threads.h"
@@ -26,7 +27,7 @@ typedef struct {
 typedef struct Sched Sched;
 
 /* Lives as long as `arena`. One for each model. */
-Sched *sched_new(Arena *arena, Model *model, Threads *threads);
+Sched *sched_new(Arena *arena, Model *model, Threads *threads, Losses *losses);
 /* Call it after the last event. */
 void sched_finish(Sched *sched);
 

@@ -14,7 +14,8 @@ Trackers *trackers_new(Arena *arena, Model *model)
     trackers->slices = slices_new(arena, model);
     trackers->flows = flows_new(arena, model);
     trackers->counters = counters_new(arena, model, trackers->threads, trackers->tracks);
-    trackers->sched = sched_new(arena, model, trackers->threads);
+    trackers->losses = losses_new(arena, model);
+    trackers->sched = sched_new(arena, model, trackers->threads, trackers->losses);
     trackers->atrace = atrace_new(trackers);
     return trackers;
 }
@@ -24,6 +25,7 @@ void trackers_finish(Trackers *trackers)
     sched_finish(trackers->sched);
     slices_finish(trackers->slices);
     counters_finish(trackers->counters);
+    losses_finish(trackers->losses);
 }
 
 RowId trackers_count(Trackers *trackers, int64_t ts, TrackKey key, double value)

@@ -4,6 +4,7 @@
 
 #include "model/counters.h"
 #include "model/flows.h"
+#include "model/losses.h"
 #include "model/sched.h"
 #include "model/slices.h"
 #include "model/threads.h"
@@ -17,6 +18,7 @@ typedef struct {
     Slices *slices;
     Flows *flows;
     Counters *counters;
+    Losses *losses;
     Sched *sched;
     struct Atrace *atrace;
 } Trackers;

@@ -72,6 +72,3 @@ void *packet_queue_space(const Packet *packet, int64_t ts, uint32_t tag, size_t 
 
 /* Converts a time on one of Perfetto's clocks, in the first pass or later. A failure is counted. */
 bool trace_convert_time(TraceContext *trace, ClockId clock, int64_t value, int64_t *ts);
-/* Adds a row to data_loss. `cpu`, `start` and `end` may be CELL_NULL. */
-void trace_note_loss(TraceContext *trace, const char *what, int64_t cpu, int64_t start,
-                     int64_t end);

@@ -10,7 +10,6 @@
 
 enum {
     MAX_DATA_FIELDS = 4,
-    MAX_LOSS_ROWS = 100000,
     PROGRESS_STEP = 1 << 20,
     /* The first pass counts as this part of the whole. */
     FIRST_PASS_DIVISOR = 4,
@@ -71,13 +70,6 @@ bool trace_convert_time(TraceContext *trace, ClockId clock, int64_t value, int64
     if (!known)
         stats_add(trace->model, &stat_clock, 1);
     return known;
-}
-
-void trace_note_loss(TraceContext *trace, const char *what, int64_t cpu, int64_t start, int64_t end)
-{
-    if (data_loss_row_count(trace->model) < MAX_LOSS_ROWS)
-        data_loss_append(trace->model,
-                         &(DataLossRow){model_intern_cstring(trace->model, what), cpu, start, end});
 }
 
 static bool open_envelope(Bytes packet, Envelope *envelope)
@@ -227,8 +219,8 @@ static void deliver(Reader *reader, const Envelope *envelope, Sequence *sequence
     if (!find_time(reader, envelope, &packet))
         return;
     if (envelope->follows_loss && envelope->has_timestamp && sequence->last_ts != CELL_NULL)
-        trace_note_loss(&reader->trace, "packets", CELL_NULL, MIN_OF(sequence->last_ts, packet.ts),
-                        MAX_OF(sequence->last_ts, packet.ts));
+        losses_add_packet_gap(reader->trace.trackers->losses,
+                              (TimeSpan){sequence->last_ts, packet.ts});
     if (envelope->has_timestamp)
         sequence->last_ts = packet.ts;
     /* The service writes of the end of tracing at the start of the file. */

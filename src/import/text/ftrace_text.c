@@ -5,9 +5,6 @@
 
 enum { NS_DIGITS = 9 };
 
-static const Stat stat_lost = {"ftrace_cpu_overrun_delta", SEVERITY_DATA_LOSS,
-                               "kernel events lost to a full buffer", true};
-
 /* Reads "TASK-TID (PID)" from the right, since a task's name may hold anything. */
 static bool parse_task(Bytes text, FtraceLine *line)
 {
@@ -76,21 +73,50 @@ FtraceText ftrace_text_new(Chrome *chrome)
     };
 }
 
+/* The kernel writes "CPU:2 [LOST 1234 EVENTS]", and trace-cmd "CPU:2 [1234 EVENTS DROPPED]".
+ * Either may lack the count. `text` begins at the CPU's number. */
+static void read_lost_events(Trackers *trackers, Bytes text)
+{
+    int64_t cpu, count;
+    if (!bytes_to_int(bytes_cut_word(&text), &cpu) || cpu < 0 || cpu >= SCHED_MAX_CPUS)
+        return;
+    losses_break_cpu(trackers->losses, (uint32_t)cpu);
+    bytes_cut(&text, '[');
+    bytes_eat(&text, "LOST");
+    if (bytes_to_int(bytes_cut_word(&text), &count))
+        stats_add_at(trackers->model, &stat_kernel_overrun, cpu, count);
+    else
+        stats_set_at(trackers->model, &stat_cpu_lost_events, cpu, 1);
+}
+
+/* `text` begins with "KEPT/WRITTEN". */
+static void read_entry_counts(Trackers *trackers, Bytes text)
+{
+    int64_t kept, written;
+    if (!bytes_to_int(bytes_trim(bytes_cut(&text, '/')), &kept) ||
+        !bytes_to_int(bytes_cut_word(&text), &written) || kept < 0 || written <= kept)
+        return;
+    stats_add(trackers->model, &stat_kernel_overrun, written - kept);
+    losses_note_kernel_wrap(trackers->losses);
+}
+
 /* Reads a line that is no event. False if the tools do not write such a line. */
-static bool read_remark(FtraceText *ftrace, Bytes text)
+static bool read_remark(Trackers *trackers, Bytes text)
 {
     static const char *const openings[] = {
         "#", "TRACE:", "capturing trace", "cpus=", "version =", "CPU ", "=> "};
-    int64_t cpu, count;
     text = bytes_trim(text);
     if (bytes_eat(&text, "CPU:")) {
-        /* "CPU:2 [LOST 1234 EVENTS]" */
-        bool has_cpu = bytes_to_int(bytes_cut_word(&text), &cpu);
-        bytes_cut_word(&text);
-        if (has_cpu && bytes_to_int(bytes_cut_word(&text), &count))
-            stats_add_at(ftrace->trackers->model, &stat_lost, cpu, count);
+        read_lost_events(trackers, text);
         return true;
     }
+    if (bytes_eat(&text, "# entries-in-buffer/entries-written:")) {
+        read_entry_counts(trackers, text);
+        return true;
+    }
+    /* "##### CPU 2 buffer started ####" is written only once a buffer has wrapped. */
+    if (bytes_starts_with(text, "##### CPU "))
+        losses_note_kernel_wrap(trackers->losses);
     for (size_t index = 0; index < COUNT_OF(openings); index++)
         if (bytes_starts_with(text, openings[index]))
             return true;
@@ -102,11 +128,12 @@ void ftrace_text_line(FtraceText *ftrace, Bytes text, uint64_t number)
     FtraceLine line;
     text = scan_plain_spaces(ftrace->scratch, text);
     if (bytes_starts_with(text, "#") || !ftrace_parse_line(text, &line)) {
-        if (!read_remark(ftrace, text))
+        if (!read_remark(ftrace->trackers, text))
             scan_skip_line(&ftrace->skipped, number);
         return;
     }
     chrome_apply_until(ftrace->chrome, line.ts);
+    losses_see_event(ftrace->trackers->losses, (uint32_t)line.cpu, line.ts);
 
     Threads *threads = ftrace->trackers->threads;
     Utid utid = threads_get_task_in(threads, line.tid, MAX_OF(line.pid, 0));

@@ -9,18 +9,11 @@ enum { FTRACE_CLOCK_DEFAULT = 0, FTRACE_CLOCK_MONOTONIC_RAW = 4 };
 /* A bundle spans a fraction of a second, and snapshots are seconds apart. */
 enum { MAX_SHIFTS_IN_BUNDLE = 8 };
 
-static const Stat stat_lost = {"ftrace_cpu_has_data_loss", SEVERITY_DATA_LOSS,
-                               "CPUs whose kernel buffer overflowed", true};
 static const Stat stat_bad_bundle = {"ftrace_bundle_tokenizer_errors", SEVERITY_ERROR,
                                      "groups of kernel events without a valid CPU or clock"};
 static const Stat stat_bad_page = {"ftrace_pages_unreadable", SEVERITY_DATA_LOSS,
                                    "times that the recorder could not parse the kernel's buffer",
                                    true};
-
-typedef struct {
-    bool is_seen;
-    int64_t last_ts; /* CELL_NULL before its first event. */
-} CpuHistory;
 
 struct FtraceIndex {
     TraceContext *trace;
@@ -31,7 +24,7 @@ struct FtraceIndex {
     Error *spill_error; /* NULL until spilling fails. */
     int64_t last_clock_reading;
     int64_t data_start;
-    CpuHistory cpus[SCHED_MAX_CPUS];
+    bool has_bundle[SCHED_MAX_CPUS];
 };
 
 FtraceIndex *ftrace_index_new(TraceContext *trace, Timeline *timeline, RawEvents *raw)
@@ -101,6 +94,22 @@ static void note_first_bundle(FtraceIndex *index, const BundleSurvey *survey, Cl
         index->data_start = MAX_OF(index->data_start, ts);
 }
 
+static void note_losses(FtraceIndex *index, const BundleSurvey *survey, uint32_t cpu,
+                        BundlePlace place)
+{
+    Model *model = index->trace->model;
+    Losses *losses = index->trace->trackers->losses;
+    if (has_field(survey, BUNDLE_ERROR))
+        stats_add_at(model, &stat_bad_page, cpu, 1);
+    if (survey->values[BUNDLE_LOST_EVENTS]) {
+        stats_set_at(model, &stat_cpu_lost_events, cpu, 1);
+        losses_break_cpu(losses, cpu);
+    }
+    /* One writer has every CPU's bundles, so its lost packets may have been any CPU's. */
+    if (place.follows_loss)
+        losses_break_all_cpus(losses);
+}
+
 static void spill(FtraceIndex *index, Bytes bundle, Item *item)
 {
     if (!index->spill && !index->spill_error) {
@@ -136,19 +145,15 @@ void ftrace_index_add(FtraceIndex *index, Bytes bundle, BundlePlace place, const
         return;
     }
     uint32_t cpu = (uint32_t)survey.values[BUNDLE_CPU];
-    CpuHistory *history = &index->cpus[cpu];
     ClockId clock = clock_of(index, &survey, sequence);
-    if (!history->is_seen) {
-        *history = (CpuHistory){true, CELL_NULL};
+    if (!index->has_bundle[cpu]) {
+        index->has_bundle[cpu] = true;
         note_first_bundle(index, &survey, clock);
         sched_see_cpu(model, cpu);
     }
     if (index->raw && has_field(&survey, BUNDLE_EVENT_DESCRIPTOR))
         read_descriptors(index, bundle);
-    if (has_field(&survey, BUNDLE_ERROR))
-        stats_add_at(model, &stat_bad_page, cpu, 1);
-    if (survey.values[BUNDLE_LOST_EVENTS])
-        stats_set_at(model, &stat_lost, cpu, 1);
+    note_losses(index, &survey, cpu, place);
     if (survey.first_ts > survey.last_ts)
         return;
 
@@ -157,10 +162,8 @@ void ftrace_index_add(FtraceIndex *index, Bytes bundle, BundlePlace place, const
         stats_add(model, &stat_bad_bundle, 1);
         return;
     }
-    if (survey.values[BUNDLE_LOST_EVENTS] || (place.follows_loss && history->last_ts != CELL_NULL))
-        trace_note_loss(index->trace, "kernel events", cpu,
-                        MIN_OF(history->last_ts, survey.first_ts), survey.first_ts);
-    history->last_ts = survey.last_ts;
+    losses_see_bundle(index->trace->trackers->losses, cpu,
+                      (TimeSpan){survey.first_ts, survey.last_ts});
     item.ts = survey.first_ts;
     item.bundle.offset = place.offset;
     item.bundle.len = (uint32_t)bundle.len;

@@ -54,14 +54,16 @@ static const CountedField service_fields[] = {
 };
 
 /* The kernel counts from boot, so only the change over the trace means anything. */
-static const CountedField kernel_fields[] = {
-    {CPU_STATS_OVERRUN,
-     LOSS("ftrace_cpu_overrun_delta", "kernel events overwritten before they were read")},
-    {CPU_STATS_COMMIT_OVERRUN,
-     LOSS("ftrace_cpu_commit_overrun_delta", "kernel events lost to nested interrupts")},
-    {CPU_STATS_DROPPED,
-     LOSS("ftrace_cpu_dropped_events_delta", "kernel events dropped because the buffer was full")},
-    {CPU_STATS_READ, FACT("ftrace_cpu_read_events_delta", "kernel events read")},
+static const struct {
+    uint32_t field;
+    const Stat *stat;
+} kernel_fields[] = {
+    {CPU_STATS_OVERRUN, &stat_kernel_overrun},
+    {CPU_STATS_COMMIT_OVERRUN, &(const Stat)LOSS("ftrace_cpu_commit_overrun_delta",
+                                                 "kernel events lost to nested interrupts")},
+    {CPU_STATS_DROPPED, &(const Stat)LOSS("ftrace_cpu_dropped_events_delta",
+                                          "kernel events dropped because the buffer was full")},
+    {CPU_STATS_READ, &(const Stat)FACT("ftrace_cpu_read_events_delta", "kernel events read")},
 };
 
 static const Stat stat_final_flush =
@@ -146,7 +148,7 @@ static void read_ftrace_stats(RecorderStats *recorder, Bytes bytes)
             if (is_start)
                 intmap_put(recorder->trace->arena, &recorder->at_start, key, count);
             else if (intmap_find(&recorder->at_start, key))
-                stats_set_at(model, &kernel_fields[i].stat, cpu,
+                stats_set_at(model, kernel_fields[i].stat, cpu,
                              (int64_t)(count - intmap_get(&recorder->at_start, key, 0)));
         }
     }
@@ -163,19 +165,13 @@ static void finish(void *state)
 {
     const RecorderStats *recorder = state;
     Model *model = recorder->trace->model;
-    if (!recorder->was_overwritten && !recorder->was_discarded)
-        return;
-    TimeSpan kept = {CELL_NULL, CELL_NULL};
-    if (sched_row_count(model))
-        kept = (TimeSpan){sched_ts(model, 0), sched_ts(model, sched_row_count(model) - 1)};
-    else if (slice_row_count(model))
-        kept = (TimeSpan){slice_ts(model, 0), slice_ts(model, slice_row_count(model) - 1)};
+    Losses *losses = recorder->trace->trackers->losses;
     if (recorder->was_overwritten)
-        trace_note_loss(recorder->trace, "data overwritten in the ring buffer", CELL_NULL,
-                        notes_int(model, METADATA_TRACING_STARTED, CELL_NULL), kept.start);
+        losses_note_trace_wrap(losses,
+                               (TimeSpan){notes_int(model, METADATA_TRACING_STARTED, CELL_NULL),
+                                          notes_int(model, METADATA_FTRACE_START, CELL_NULL)});
     if (recorder->was_discarded)
-        trace_note_loss(recorder->trace, "data dropped by the full buffer", CELL_NULL, kept.end,
-                        notes_int(model, "tracing_disabled_ns", CELL_NULL));
+        losses_note_trace_full(losses, notes_int(model, "tracing_disabled_ns", CELL_NULL));
 }
 
 const PacketModule recorder_stats_module = {
