@@ -39,6 +39,7 @@ struct Threads {
     Arena *arena;
     Model *model;
     IntMap utid_of_tid, upid_of_pid;
+    IntMap outer_ids; /* By a process and an id in its pid namespace. */
     VEC(ThreadInfo) threads;
     VEC(ProcessInfo) processes;
     /* Every kernel event asks for a thread, and nearly always this has the answer. */
@@ -292,4 +293,14 @@ void threads_set_uid(Threads *threads, Upid upid, int64_t uid)
     process_set_uid(threads->model, upid, uid);
     process_set_android_appid(threads->model, upid, uid % UIDS_PER_ANDROID_USER);
     process_set_android_user_id(threads->model, upid, uid / UIDS_PER_ANDROID_USER);
+}
+
+void threads_note_namespace(Threads *threads, uint32_t pid, uint32_t inner_id, uint32_t outer_id)
+{
+    intmap_put(threads->arena, &threads->outer_ids, intmap_pair(pid, inner_id), outer_id);
+}
+
+uint32_t threads_outer_id(const Threads *threads, uint32_t pid, uint32_t inner_id)
+{
+    return (uint32_t)intmap_get(&threads->outer_ids, intmap_pair(pid, inner_id), 0);
 }

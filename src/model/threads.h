@@ -73,3 +73,9 @@ void threads_set_process_name(Threads *threads, Upid upid, StrId name, ProcessNa
 /* Keeps the first parent: a later one only means that the process was orphaned. */
 void threads_set_parent(Threads *threads, Upid upid, Upid parent);
 void threads_set_uid(Threads *threads, Upid upid, int64_t uid);
+
+/* A process in a pid namespace, as in a container, knows itself and its threads by inner ids.
+ * Every other function here takes the outer ones, as `pid` is. */
+void threads_note_namespace(Threads *threads, uint32_t pid, uint32_t inner_id, uint32_t outer_id);
+/* Zero if it is unknown. */
+uint32_t threads_outer_id(const Threads *threads, uint32_t pid, uint32_t inner_id);

@@ -27,11 +27,12 @@ enum {
     PROCESS_PARENT = 2,
     PROCESS_COMMAND_LINE = 3,
     PROCESS_UID = 5,
+    PROCESS_INNER_PIDS = 6,
     PROCESS_START = 7,
     PROCESS_IS_KERNEL = 8,
     PROCESS_COMMAND_LINE_IS_NAME = 9,
 };
-enum { THREAD_TID = 1, THREAD_NAME = 2, THREAD_PID = 3 };
+enum { THREAD_TID = 1, THREAD_NAME = 2, THREAD_PID = 3, THREAD_INNER_TIDS = 4 };
 
 /* ProcessStats, each process that was polled, and each of its threads. Sizes are in kilobytes. */
 enum { PROCESS_STATS_PROCESSES = 1 };

@@ -46,6 +46,23 @@ def test_thread_slices_nest_with_atrace(sonde):
     ]
 
 
+def test_a_containers_threads_are_not_taken_for_the_hosts(sonde):
+    trace = Trace()
+    trace.process(1, "init", threads={2: "host-2", 3: "host-3"})
+    trace.packet({}, flags=tb.STATE_CLEARED)
+    for tid in (1, 2, 3):
+        trace.packet({60: {1: 100 + tid, 4: {1: 1, 2: tid}}, 79: 500}, 5)
+        add(trace, 10 * tid, INSTANT, f"inner {tid}", 100 + tid)
+    listed = {1: {1: 500, 2: 1, 3: "boxed", 6: [40, 1]}, 2: {1: 507, 3: 500, 4: [47, 2]}}
+    trace.packet({2: listed}, 90)
+    sql = "select name, tid % (1 << 32), tid >> 32, pid, process_name from thread_slice order by ts"
+    assert ask(sonde, trace, sql) == [
+        ("inner 1", 500, 0, 500, "boxed"),
+        ("inner 2", 507, 0, 500, "boxed"),
+        ("inner 3", 3, 500, 500, "boxed"),
+    ]
+
+
 def test_tracks_of_one_name_share_lanes(sonde):
     trace = app_trace()
     for uuid, start in ((5, 10), (6, 15), (7, 30)):

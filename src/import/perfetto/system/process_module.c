@@ -155,6 +155,38 @@ static void read_polled(Processes *processes, int64_t ts, Bytes process)
     }
 }
 
+/* The last id listed is that of the innermost namespace, which is what the task itself sees. */
+static void note_namespace(Threads *threads, Bytes task, uint32_t pid_field, uint32_t id_field,
+                           uint32_t inner_field)
+{
+    uint64_t inner = 0;
+    ProtoReader reader = proto_reader(task);
+    for (ProtoField field; proto_next(&reader, &field);) {
+        if (field.number != inner_field)
+            continue;
+        uint64_t id;
+        for (ProtoList list = proto_list(&field, PROTO_VARINT); proto_list_next(&list, &id);)
+            inner = id;
+    }
+    if (inner)
+        threads_note_namespace(threads, (uint32_t)proto_find(task, pid_field).value,
+                               (uint32_t)inner, (uint32_t)proto_find(task, id_field).value);
+}
+
+/* Namespaces are noted in the first pass, since a thread may write before it is listed. */
+static void read_field(void *state, const Packet *packet, uint32_t field, Bytes contents)
+{
+    Threads *threads = ((Processes *)state)->trace->trackers->threads;
+    ProtoReader reader = proto_reader(contents);
+    for (ProtoField task; field == PACKET_PROCESS_TREE && proto_next(&reader, &task);) {
+        if (task.number == TREE_PROCESSES)
+            note_namespace(threads, task.bytes, PROCESS_PID, PROCESS_PID, PROCESS_INNER_PIDS);
+        else if (task.number == TREE_THREADS)
+            note_namespace(threads, task.bytes, THREAD_PID, THREAD_TID, THREAD_INNER_TIDS);
+    }
+    packet_queue(packet, packet->ts, field, contents);
+}
+
 static void replay(void *state, const Queued *queued)
 {
     if (queued->tag == PACKET_PROCESS_TREE) {
@@ -170,5 +202,6 @@ static void replay(void *state, const Queued *queued)
 const PacketModule process_module = {
     .fields = {PACKET_PROCESS_TREE, PACKET_PROCESS_STATS},
     .start = start,
+    .read = read_field,
     .replay = replay,
 };

@@ -123,11 +123,12 @@ static TrackDescriptor parse(TrackDescriptors *all, const Message *message)
     return descriptor;
 }
 
-TrackDescriptor *track_descriptors_read(TrackDescriptors *all, Bytes message)
+TrackDescriptor *track_descriptors_read(TrackDescriptors *all, Bytes message, uint32_t writer_pid)
 {
     Message fields;
     message_read(&fields, message);
     TrackDescriptor fresh = parse(all, &fields);
+    fresh.writer_pid = writer_pid;
     TrackDescriptor *known = track_descriptors_get(all, fresh.uuid);
     if (!known->is_described) {
         *known = fresh;
@@ -141,6 +142,16 @@ TrackDescriptor *track_descriptors_read(TrackDescriptors *all, Bytes message)
     return known;
 }
 
+TaskIds track_descriptors_outer_ids(const Threads *threads, TaskIds ids)
+{
+    uint32_t pid = ids.writer_pid;
+    if (!pid || threads_outer_id(threads, pid, (uint32_t)ids.pid) != pid)
+        return ids;
+    uint32_t tid = threads_outer_id(threads, pid, (uint32_t)ids.tid);
+    /* A thread that was never listed must not pass for whichever has its number outside. */
+    return (TaskIds){.pid = pid, .tid = tid || !ids.tid ? tid : sandboxed_tid(pid, ids.tid)};
+}
+
 /* A second uuid for one id means that the id was reused. */
 static bool claim(TrackDescriptors *all, TrackScope scope, uint32_t owner)
 {
@@ -152,17 +163,21 @@ static bool claim(TrackDescriptors *all, TrackScope scope, uint32_t owner)
 static void resolve_one(TrackDescriptors *all, TrackDescriptor *descriptor)
 {
     Threads *threads = all->trace->trackers->threads;
+    TaskIds ids =
+        track_descriptors_outer_ids(threads, (TaskIds){.pid = descriptor->pid,
+                                                       .tid = descriptor->tid,
+                                                       .writer_pid = descriptor->writer_pid});
     descriptor->is_resolved = true;
     if (descriptor->has_tid) {
         descriptor->scope = TRACK_OF_THREAD;
-        if (!claim(all, TRACK_OF_THREAD, threads_get_in(threads, descriptor->tid, descriptor->pid)))
-            threads_start(threads, CELL_NULL, descriptor->tid, NO_ROW);
-        descriptor->owner = threads_get_in(threads, descriptor->tid, descriptor->pid);
+        if (!claim(all, TRACK_OF_THREAD, threads_get_in(threads, ids.tid, ids.pid)))
+            threads_start(threads, CELL_NULL, ids.tid, NO_ROW);
+        descriptor->owner = threads_get_in(threads, ids.tid, ids.pid);
     } else if (descriptor->has_pid) {
         descriptor->scope = TRACK_OF_PROCESS;
-        descriptor->owner = threads_get_process(threads, descriptor->pid);
+        descriptor->owner = threads_get_process(threads, ids.pid);
         if (!claim(all, TRACK_OF_PROCESS, descriptor->owner))
-            descriptor->owner = threads_start_process(threads, CELL_NULL, descriptor->pid, NO_ROW);
+            descriptor->owner = threads_start_process(threads, CELL_NULL, ids.pid, NO_ROW);
     } else if (descriptor->parent) {
         descriptor->scope = descriptor->parent->scope;
         descriptor->owner = descriptor->parent->owner;

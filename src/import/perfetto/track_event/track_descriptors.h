@@ -13,6 +13,7 @@ typedef struct TrackDescriptor {
     bool is_apart; /* A thread's track that is not shared with the kernel's events. */
     bool never_merges;
     int64_t pid, tid;
+    uint32_t writer_pid; /* As the tracing service saw the process that described it, or zero. */
 
     bool is_counter, is_incremental, is_thread_time;
     int64_t multiplier;
@@ -31,6 +32,7 @@ typedef struct TrackDescriptor {
 /* A thread as a descriptor or an event names it. */
 typedef struct {
     int64_t pid, tid;
+    uint32_t writer_pid;
 } TaskIds;
 
 /* Sandboxed processes number their threads alike, so their tids are made unique. */
@@ -43,10 +45,14 @@ typedef struct TrackDescriptors TrackDescriptors;
 
 TrackDescriptors *track_descriptors_new(TraceContext *trace);
 
+/* For the second pass: the ids by which the kernel's events know a task that a process in a pid
+ * namespace names by its own. */
+TaskIds track_descriptors_outer_ids(const Threads *threads, TaskIds ids);
+
 /* Never NULL: a uuid that is never described is a nameless global track. */
 TrackDescriptor *track_descriptors_get(TrackDescriptors *all, uint64_t uuid);
 /* Reads a TrackDescriptor message in the first pass. NULL if it cannot be used. */
-TrackDescriptor *track_descriptors_read(TrackDescriptors *all, Bytes message);
+TrackDescriptor *track_descriptors_read(TrackDescriptors *all, Bytes message, uint32_t writer_pid);
 
 /* The rest is for the second pass. False if the track's parents form a loop. */
 bool track_descriptors_resolve(TrackDescriptors *all, TrackDescriptor *descriptor);

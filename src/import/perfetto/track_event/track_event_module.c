@@ -47,10 +47,12 @@ static void set_writers_thread(TrackEvents *events, Sequence *sequence, Bytes de
 
 static void read_track_descriptor(TrackEvents *events, const Packet *packet, Bytes bytes)
 {
-    const TrackDescriptor *track = track_descriptors_read(events->tracks, bytes);
+    const TrackDescriptor *track =
+        track_descriptors_read(events->tracks, bytes, (uint32_t)packet->trusted_pid);
     if (track && track->has_tid)
-        set_writers_thread(events, packet->sequence, proto_find(bytes, TRACK_THREAD).bytes,
-                           (TaskIds){track->pid, track->tid});
+        set_writers_thread(
+            events, packet->sequence, proto_find(bytes, TRACK_THREAD).bytes,
+            (TaskIds){.pid = track->pid, .tid = track->tid, .writer_pid = track->writer_pid});
     if (track && track->has_pid)
         packet_queue(packet, packet->ts, PACKET_TRACK_DESCRIPTOR, bytes);
 }
@@ -131,7 +133,8 @@ static void replay_track_descriptor(TrackEvents *events, Bytes bytes)
 static void replay_sample(Module *module, const Queued *queued)
 {
     TraceContext *trace = module->events.trace;
-    TaskIds ids = track_event_writer(&module->events, queued->sequence)->thread;
+    TaskIds ids = track_descriptors_outer_ids(
+        trace->trackers->threads, track_event_writer(&module->events, queued->sequence)->thread);
     if (module->sample_event == NO_ROW)
         module->sample_event = sampled_event_add(trace->model, BYTES("samples"));
     PerfSampleRow row = perf_sample_blank();

@@ -48,6 +48,7 @@ static bool find_legacy_thread(Event *event)
     if (message_has(legacy, LEGACY_TID))
         ids.tid = is_sandboxed ? sandboxed_tid(ids.pid, message_u32(legacy, LEGACY_TID))
                                : message_u32(legacy, LEGACY_TID);
+    ids = track_descriptors_outer_ids(event->trackers->threads, ids);
     if (ids.tid == 0) { /* Chrome's way to speak of the process as a whole. */
         event->upid = threads_get_process(event->trackers->threads, ids.pid);
         return false;
