@@ -60,7 +60,8 @@ typedef enum { EVENT_ON_CPU, EVENT_OFF_CPU, EVENT_OTHER } EventKind;
     X(T, unit,         Text, COL_PLAIN, "Of its samples' weight: ns, bytes or count") \
     X(T, kind,         Int,  COL_PLAIN, "What time it measures") \
     X(T, has_stacks,   Int,  COL_PLAIN, "1 if callers were recorded") \
-    X(T, lost_samples, Int,  COL_PLAIN, "Samples that the recorder dropped")
+    X(T, lost_samples, Int,  COL_PLAIN, "Samples that the recorder dropped") \
+    X(T, is_unwound,   Int,  COL_PLAIN, "1 if a stack without an unwind_error is known to be whole")
 
 #define PERF_SAMPLE_COLUMNS(X, T) \
     X(T, ts,              Int,  COL_SORTED,                 "When; 0 if the format has no times") \

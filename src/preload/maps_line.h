@@ -11,6 +11,7 @@ typedef struct {
     uint64_t start;
     uint64_t end;
     uint64_t offset;
+    uint64_t inode;
     bool executable;
     const char *path; /* The rest of the line; empty for anonymous memory. */
 } MapsLine;
@@ -18,7 +19,7 @@ typedef struct {
 /* `line` ends with NUL, not a newline: "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
 static inline bool maps_line_parse(const char *line, MapsLine *map)
 {
-    enum { HEX = 16, PERMISSIONS_WIDTH = sizeof " r-xp" - 1, EXECUTE_AT = 3, SKIPPED_FIELDS = 2 };
+    enum { HEX = 16, PERMISSIONS_WIDTH = sizeof " r-xp" - 1, EXECUTE_AT = 3, DECIMAL = 10 };
     char *at;
     map->start = strtoull(line, &at, HEX);
     if (*at != '-')
@@ -28,10 +29,8 @@ static inline bool maps_line_parse(const char *line, MapsLine *map)
         return false;
     map->executable = at[EXECUTE_AT] == 'x';
     map->offset = strtoull(at + PERMISSIONS_WIDTH, &at, HEX);
-    for (int field = 0; field < SKIPPED_FIELDS; field++) {
-        at += strspn(at, " ");
-        at += strcspn(at, " ");
-    }
+    at += strspn(at, " ");
+    map->inode = strtoull(at + strcspn(at, " "), &at, DECIMAL);
     map->path = at + strspn(at, " ");
     return map->start < map->end;
 }

@@ -152,3 +152,10 @@ Machine machine_from_name(Bytes name)
             return names[i].machine;
     return MACHINE_UNKNOWN;
 }
+
+Machine machine_of_32_bits(Machine machine)
+{
+    return machine == MACHINE_X86_64  ? MACHINE_X86
+           : machine == MACHINE_ARM64 ? MACHINE_ARM
+                                      : machine;
+}

@@ -68,3 +68,5 @@ Bytes build_id_from_notes(Arena *arena, Bytes notes);
 
 /* From uname's, Android's or Apple's name for it. */
 Machine machine_from_name(Bytes name);
+/* What a 32-bit process on this machine runs on. */
+Machine machine_of_32_bits(Machine machine);

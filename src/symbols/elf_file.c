@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 
 enum {
+    HEADER_MAX_SIZE = 64,
     IDENT_SIZE = 16,
     IDENT_CLASS = 4,
     IDENT_BYTE_ORDER = 5,
@@ -60,7 +61,8 @@ bool elf_file_read(Bytes data, ElfFile *elf)
     *elf = (ElfFile){.data = data, .word = ident.ptr[IDENT_CLASS] == CLASS_64 ? 8 : 4};
     elf->is_relocatable = cursor_u16(&header) == TYPE_RELOCATABLE;
     elf->machine = machine_from_number(cursor_u16(&header));
-    cursor_bytes(&header, 4 + elf->word); /* Version and entry point. */
+    cursor_u32(&header); /* Version. */
+    elf->entry = cursor_le(&header, elf->word);
     uint64_t programs_at = cursor_le(&header, elf->word);
     uint64_t sections_at = cursor_le(&header, elf->word);
     cursor_bytes(&header, 6); /* Flags and this header's size. */
@@ -99,6 +101,35 @@ ElfSection elf_section_named(const ElfFile *elf, const char *name)
             return section;
     }
     return (ElfSection){0};
+}
+
+static void copy_part(uint8_t *copy, Bytes file, Bytes part)
+{
+    if (part.len)
+        memcpy(copy + (part.ptr - file.ptr), part.ptr, part.len);
+}
+
+Bytes elf_excerpt(Arena *arena, Bytes file, bool (*is_wanted)(const ElfSection *))
+{
+    ElfFile elf;
+    if (!elf_file_read(file, &elf) || elf.section_count == 0)
+        return arena_copy(arena, file);
+    uint8_t *copy = ARENA_ARRAY(arena, uint8_t, file.len);
+    copy_part(copy, file, bytes_take(file, HEADER_MAX_SIZE));
+    copy_part(copy, file, elf.program_headers);
+    copy_part(copy, file,
+              bytes_take(elf.section_headers, elf.section_count * elf.section_header_size));
+    copy_part(copy, file, elf.section_names);
+    /* Sections that overlap must not multiply the work. */
+    size_t copied = 0;
+    for (size_t i = 1; i < elf.section_count && copied <= file.len; i++) {
+        ElfSection section = elf_section(&elf, i);
+        if (is_wanted(&section)) {
+            copy_part(copy, file, section.contents);
+            copied += section.contents.len;
+        }
+    }
+    return (Bytes){copy, file.len};
 }
 
 static void take_build_id(Arena *arena, Binary *binary, Bytes notes)

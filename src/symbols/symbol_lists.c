@@ -84,3 +84,15 @@ SymbolTable perf_map_parse(Arena *arena, Bytes text)
     symbol_table_finish(&table);
     return table;
 }
+
+bool perf_map_covers(Bytes path)
+{
+    static const char *const prefixes[] = {
+        "//anon", "[anon", "/anon_hugepage", "/dev/zero",  "[heap]",
+        "[stack", "/SYSV", "/tmp/perf-",     "/memfd:jit", "/dev/ashmem/dalvik-jit",
+    };
+    for (size_t index = 0; index < COUNT_OF(prefixes); index++)
+        if (bytes_starts_with(path, prefixes[index]))
+            return true;
+    return path.len == 0;
+}

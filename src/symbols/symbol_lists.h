@@ -17,3 +17,5 @@ Bytes kernel_build_id_of_this_machine(Arena *arena);
 
 /* Finished. Where an address was used again, the last line wins. */
 SymbolTable perf_map_parse(Arena *arena, Bytes text);
+/* Whether memory that is mapped under this name is anonymous, so that only such a map names it. */
+bool perf_map_covers(Bytes path);

@@ -3,33 +3,10 @@
 #include "base/intmap.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
-#include "symbols/frame_rules.h"
 #include "symbols/kept_names.h"
 #include "symbols/placement.h"
 
 #define METADATA_UNWOUND_WITH "unwound_with"
-
-enum { MAX_FRAMES = 8192, PERF_REGISTER_COUNT = 64 };
-
-/* Pointer authentication keeps a signature above these bits of a return address. */
-#define ARM64_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
-
-typedef struct {
-    Machine machine;
-    size_t word;
-    unsigned register_count, stack_pointer, frame_pointer;
-    unsigned perf_pc;
-    uint8_t perf_numbers[FRAME_MAX_REGISTERS]; /* Of each DWARF register. */
-} Architecture;
-
-// clang-format off
-static const Architecture architectures[] = {
-    {MACHINE_X86_64, 8, 17, 7, 6, 8, {0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8}},
-    {MACHINE_X86, 4, 9, 4, 5, 8, {0, 2, 3, 1, 7, 6, 4, 5, 8}},
-    {MACHINE_ARM64, 8, 32, 31, 29, 32, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16,
-                                        17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31}},
-};
-// clang-format on
 
 typedef struct {
     FoundLibrary found;
@@ -42,7 +19,11 @@ struct Unwinder {
     Finder *finder;
     RuleReader *reader;
     IntMap libraries; /* By path and build id. */
-    uint64_t addresses[MAX_FRAMES];
+    WalkedStack stack;
+
+    /* For the sample at hand. */
+    FindMapping find_mapping;
+    void *context;
 };
 
 Unwinder *unwinder_new(Arena *arena, Model *model, const SymbolOptions *options, Error *err)
@@ -95,91 +76,27 @@ StringList unwind_files_used(Arena *arena, const Model *model)
     return paths;
 }
 
-static bool read_registers(const Architecture *architecture, const UnwindSample *sample,
-                           FrameState *state)
+static bool locate(void *context, uint64_t address, CodePlace *place)
 {
-    uint64_t values[PERF_REGISTER_COUNT] = {0};
-    Bytes rest = sample->registers;
-    uint64_t needed = UINT64_C(1) << architecture->perf_pc |
-                      UINT64_C(1) << architecture->perf_numbers[architecture->stack_pointer];
-    for (uint64_t mask = sample->register_mask; mask != 0; mask &= mask - 1) {
-        if (rest.len < sizeof(uint64_t))
-            return false;
-        values[__builtin_ctzll(mask)] = load_le64(rest.ptr);
-        rest = bytes_skip(rest, sizeof(uint64_t));
-    }
-    *state = (FrameState){.pc = values[architecture->perf_pc], .was_interrupted = true};
-    for (unsigned i = 0; i < architecture->register_count; i++)
-        state->registers[i] = values[architecture->perf_numbers[i]];
-    return (sample->register_mask & needed) == needed;
-}
-
-static StepResult step_by_frame_pointer(const Architecture *architecture, const StackCopy *copy,
-                                        FrameState *state)
-{
-    uint64_t *frame = &state->registers[architecture->frame_pointer];
-    uint64_t *stack = &state->registers[architecture->stack_pointer];
-    uint64_t outer_frame;
-    if (*frame < *stack || *frame % copy->word != 0 ||
-        !stack_copy_read(copy, *frame, &outer_frame) ||
-        !stack_copy_read(copy, *frame + copy->word, &state->pc))
-        return STEP_NO_RULE;
-    *stack = *frame + 2 * copy->word;
-    *frame = outer_frame;
-    state->was_interrupted = false;
-    return STEP_DONE;
-}
-
-/* NULL if `state` is now the caller's, or has a `pc` of zero because there is none. */
-static const char *step(Unwinder *unwinder, const Architecture *architecture,
-                        const UnwindMapping *mapping, const StackCopy *copy, FrameState *state)
-{
-    const Library *library = find_library(unwinder, mapping);
-    StepResult result = STEP_NO_RULE;
+    Unwinder *unwinder = context;
+    UnwindMapping mapping;
+    if (!unwinder->find_mapping(unwinder->context, address, &mapping))
+        return false;
+    const Library *library = find_library(unwinder, &mapping);
     if (library->rules) {
-        uint64_t offset = state->pc - !state->was_interrupted - mapping->start + mapping->offset;
-        MappedRange range = {mapping->offset, mapping->end - mapping->start};
-        uint64_t address = offset + placement_bias(&library->found, range, offset);
-        result = frame_rules_step(library->rules, address, copy, state);
+        uint64_t offset = address - mapping.start + mapping.offset;
+        MappedRange range = {mapping.offset, mapping.end - mapping.start};
+        *place = (CodePlace){.rules = library->rules,
+                             .address = offset + placement_bias(&library->found, range, offset)};
     }
-    if (result == STEP_NO_RULE)
-        result = step_by_frame_pointer(architecture, copy, state);
-    if (result == STEP_NO_RULE)
-        return library->rules ? "unwind_info" : "invalid_elf";
-    if (result == STEP_OUTERMOST)
-        state->pc = 0;
-    if (architecture->machine == MACHINE_ARM64)
-        state->pc &= ARM64_ADDRESS_MASK;
-    return result == STEP_PAST_COPY ? "memory_invalid" : NULL;
+    return true;
 }
 
-/* The errors have the names that Perfetto gives them. */
-UnwoundStack unwind_stack(Unwinder *unwinder, const UnwindSample *sample)
+const WalkedStack *unwind_stack(Unwinder *unwinder, const StackSample *sample,
+                                FindMapping find_mapping, void *context)
 {
-    UnwoundStack stack = {.addresses = unwinder->addresses};
-    const Architecture *architecture = NULL;
-    for (size_t i = 0; i < COUNT_OF(architectures); i++)
-        if (architectures[i].machine == sample->machine)
-            architecture = &architectures[i];
-    FrameState state;
-    if (!architecture || !read_registers(architecture, sample, &state))
-        return (UnwoundStack){stack.addresses, 0, "unsupported"};
-
-    const uint64_t *stack_pointer = &state.registers[architecture->stack_pointer];
-    StackCopy copy = {architecture->word, architecture->register_count, architecture->stack_pointer,
-                      sample->stack, *stack_pointer};
-    while (state.pc != 0 && !stack.error) {
-        UnwindMapping mapping;
-        bool is_mapped = sample->find_mapping(sample->context, state.pc, &mapping);
-        if (is_mapped || stack.count == 0)
-            unwinder->addresses[stack.count++] = state.pc;
-        uint64_t inner_pc = state.pc, inner_stack = *stack_pointer;
-        stack.error = !is_mapped ? "invalid_map"
-                      : stack.count == MAX_FRAMES
-                          ? "max_frames_exceeded"
-                          : step(unwinder, architecture, &mapping, &copy, &state);
-        if (!stack.error && state.pc == inner_pc && *stack_pointer == inner_stack)
-            stack.error = "repeated_frame";
-    }
-    return stack;
+    unwinder->find_mapping = find_mapping;
+    unwinder->context = context;
+    stack_walk(sample, locate, unwinder, &unwinder->stack);
+    return &unwinder->stack;
 }

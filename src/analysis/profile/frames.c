@@ -153,6 +153,7 @@ static ProfileFunction describe(const ProfileReader *reader, StrId name, RowId m
     ProfileFunction function = {
         .owner = owner_of(kind, library, model_text(model, name), reader->frames->package),
         .unknown = model_text(model, name).len == 0,
+        .is_jit = kind == MAPPING_JIT,
     };
     /* ART writes compiled methods to ever new temporary files. */
     if (kind == MAPPING_JIT && !reader->options->raw && !bytes_starts_with(library, "[") &&

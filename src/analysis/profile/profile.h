@@ -18,7 +18,8 @@ typedef struct {
     StrId name, library;
     StrId line, address; /* Only where ProfileOptions asks for them. */
     CodeOwner owner;
-    bool unknown;  /* It has no symbol, and is named after its library. */
+    bool unknown; /* It has no symbol, and is named after its library. */
+    bool is_jit;
     bool excluded; /* A filter by library or symbol passed it over. */
 } ProfileFunction;
 
@@ -62,14 +63,16 @@ typedef struct {
     StrId name;  /* An event such as cpu-clock, or a heap measure such as unreleased-size. */
     StrId label; /* For people: "CPU time". NO_STR means `name`. */
     Unit unit;
-    const char *caveat; /* A constant sentence to show with it, or NULL. */
-    bool is_waiting;    /* Time off the CPU. */
-    bool is_sampled;    /* Whether `samples` count samples, and are worth showing. */
-    bool has_callers;   /* Whether stacks were unwound, and so may be broken. */
+    const char *caveat;        /* A constant sentence to show with it, or NULL. */
+    bool is_waiting;           /* Time off the CPU. */
+    bool is_sampled;           /* Whether `samples` count samples, and are worth showing. */
+    bool has_callers;          /* Whether stacks were unwound, and so may be broken. */
+    bool has_unchecked_stacks; /* No unwinder said whether some of them are whole. */
 
     ProfileEntries entries;  /* Of a heap: at the chosen dump. */
     int64_t samples, weight; /* Sums, before any filter by library or symbol. */
-    int64_t lost_samples, failed_unwinds;
+    int64_t lost_samples;
+    IntMap failed_unwinds; /* By stack: the samples that an unwinder gave up on. */
 
     VEC(ProfileSample) timeline; /* Only with ProfileOptions.keeps_samples. */
 

@@ -59,6 +59,7 @@ static ProfileMeasure **add_measures(const ProfileReader *reader, bool has_times
         measure->is_waiting = event.kind == EVENT_OFF_CPU;
         /* Formats without times are aggregates, whose many roots are no sign of damage. */
         measure->has_callers |= event.has_stacks && has_times;
+        measure->has_unchecked_stacks |= event.has_stacks && !event.is_unwound;
         measure->lost_samples = wrapping_add(measure->lost_samples, event.lost_samples);
         if (measure->unit == UNIT_NS && measure->is_waiting)
             measure->label = profile_intern(reader->profile, BYTES("Off-CPU time"));
@@ -121,7 +122,9 @@ static void add_sample(SampleReader *samples, const SampleBlock *block, size_t a
     ProfileEntry entry = {block->stack[at], block->thread[at], block->samples[at],
                           block->weight[at]};
     profile_add(reader->profile, measure, entry);
-    measure->failed_unwinds += block->unwind_error[at] != CELL_NULL;
+    if (UNLIKELY(block->unwind_error[at] != CELL_NULL))
+        *intmap_slot(reader->profile->weights_arena, &measure->failed_unwinds, entry.stack, NULL) +=
+            (uint64_t)entry.samples;
     if (samples->steps_per_ns > 0)
         add_activity(samples, measure, (Utid)block->utid[at], block->ts[at], entry);
     if (reader->options->keeps_samples) {

@@ -76,13 +76,16 @@ static void add_measure(const Summary *summary, Section *section, const Profile 
     document_fact(section, (RowColumn){"unknown_share", "Unknown symbols", UNIT_SHARE},
                   value_share((double)health.unknown, samples));
     document_fact(section, (RowColumn){"broken_share", "Broken stacks", UNIT_SHARE},
-                  measure->has_callers ? value_share((double)health.broken, samples)
-                                       : value_null());
+                  health_knows_broken_share(&health) ? value_share((double)health.broken, samples)
+                                                     : value_null());
 
     for (size_t i = 0; i < COUNT_OF(RANKINGS); i++)
         add_ranking(summary, section, profile, measure, &RANKINGS[i]);
     StringList notes = {0};
     health_describe(summary->scratch, measure, &health, &notes);
+    const char *undecided = health_describe_undecided(summary->scratch, measure, &health);
+    if (undecided)
+        VEC_PUSH(summary->scratch, &notes, undecided);
     for (size_t i = 0; i < notes.len; i++)
         document_note(section, "%s", notes.items[i]);
 }

@@ -149,36 +149,31 @@ static bool start_unwinder(PerfReader *reader)
 static Machine machine_of(const PerfReader *reader, const PerfSample *sample)
 {
     Machine machine = machine_from_name(notes_text(reader->model, METADATA_MACHINE));
-    if (sample->register_abi != REGISTER_ABI_32)
-        return machine;
-    return machine == MACHINE_X86_64  ? MACHINE_X86
-           : machine == MACHINE_ARM64 ? MACHINE_ARM
-                                      : machine;
+    return sample->register_abi == REGISTER_ABI_32 ? machine_of_32_bits(machine) : machine;
 }
 
-static void push_unwound(PerfReader *reader, const PerfEvent *event, const PerfSample *sample,
+static void push_unwound(PerfReader *reader, PerfEvent *event, const PerfSample *sample,
                          const Task *task)
 {
+    event->is_unwound = true;
     if (!start_unwinder(reader)) {
         reader->chain.error = model_intern(reader->model, BYTES("not unwound"));
         return;
     }
     MapSource source = {&reader->embedded, task->space};
-    UnwindSample input = {
+    StackSample input = {
         .machine = machine_of(reader, sample),
         .register_mask = event->user_registers,
         .registers = sample->registers,
         .stack = sample->stack,
-        .find_mapping = find_unwind_mapping,
-        .context = &source,
     };
-    UnwoundStack stack = unwind_stack(reader->unwinder, &input);
-    for (size_t at = sample->mode == MODE_KERNEL ? 0 : 1; at < stack.count; at++)
-        push(reader, task->space, stack.addresses[at] - (at > 0));
-    reader->chain.error = model_intern_cstring(reader->model, stack.error);
+    const WalkedStack *stack = unwind_stack(reader->unwinder, &input, find_unwind_mapping, &source);
+    for (size_t at = sample->mode == MODE_KERNEL ? 0 : 1; at < stack->count; at++)
+        push(reader, task->space, stack->addresses[at] - (at > 0));
+    reader->chain.error = model_intern_cstring(reader->model, unwind_error_name(stack->error));
 }
 
-void perf_read_chain(PerfReader *reader, const PerfEvent *event, const PerfSample *sample,
+void perf_read_chain(PerfReader *reader, PerfEvent *event, const PerfSample *sample,
                      const Task *task)
 {
     SampleBatch *batch = reader->batch;
@@ -186,6 +181,12 @@ void perf_read_chain(PerfReader *reader, const PerfEvent *event, const PerfSampl
     reader->chain =
         (Chain){batch->frames.items + batch->frames.len, .error = reader->recorded_unwind_error};
     reader->recorded_unwind_error = NO_STR;
+
+    if ((sample->unwind_result & ~(uint32_t)UNWIND_RESULT_ERROR_MASK) == UNWIND_RESULT_TAG) {
+        const char *error = unwind_error_name(sample->unwind_result & UNWIND_RESULT_ERROR_MASK);
+        reader->chain.error = error ? model_intern_cstring(reader->model, error) : NO_STR;
+        event->is_unwound = true;
+    }
 
     if (event->fields & SAMPLE_IP)
         push(reader, space_of(reader, task, sample->mode), sample->ip);

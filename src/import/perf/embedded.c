@@ -10,6 +10,21 @@ const EmbeddedLibrary *embedded_library(const Embedded *embedded, StrId path)
     return index ? embedded->libraries.items[*index] : NULL;
 }
 
+StrId embedded_build(const Embedded *embedded, StrId path, StrId build_id, uint64_t generation)
+{
+    if (!embedded->has_builds)
+        return path;
+    Model *model = embedded->model;
+    Arena *scratch = arena_new(embedded->arena);
+    const char *mark = build_id.index
+                           ? model_cstring(model, build_id)
+                           : arena_printf(scratch, "%llu", (unsigned long long)generation);
+    StrId build =
+        model_find(model, arena_printf(scratch, "%s#%s", model_cstring(model, path), mark));
+    arena_free(scratch);
+    return build.index && embedded_library(embedded, build) ? build : path;
+}
+
 static size_t library_index(Embedded *embedded, Bytes path)
 {
     StrId id = model_intern(embedded->model,
@@ -17,6 +32,7 @@ static size_t library_index(Embedded *embedded, Bytes path)
     bool added;
     uint64_t *index = intmap_slot(embedded->arena, &embedded->by_path, id.index, &added);
     if (added) {
+        embedded->has_builds |= bytes_contains(path, "#");
         *index = embedded->libraries.len;
         EmbeddedLibrary *library = ARENA_NEW(embedded->arena, EmbeddedLibrary);
         *library = (EmbeddedLibrary){.type = FILE_UNDESCRIBED, .code_offset = OFFSET_UNKNOWN};

@@ -27,6 +27,7 @@ typedef struct {
     IntMap by_path, by_dso_id;
     VEC(EmbeddedLibrary *) libraries;
     SymbolTable kallsyms;
+    bool has_builds; /* Some path has the mark that embedded_build looks for. */
 } Embedded;
 
 /* The feature sections of files, in the old layout and in protobuf. */
@@ -40,6 +41,9 @@ void embedded_add_kernel_symbol(Embedded *embedded, Symbol symbol);
 /* Readies all symbol tables for lookups. */
 void embedded_finish(Embedded *embedded);
 
+/* The path under which a mapped file's symbols are stored. That is its own, unless it was rebuilt
+ * during a recording by Sonde: then "#" follows, and its build id or else its generation. */
+StrId embedded_build(const Embedded *embedded, StrId path, StrId build_id, uint64_t generation);
 /* NULL if the file says nothing about it. */
 const EmbeddedLibrary *embedded_library(const Embedded *embedded, StrId path);
 StrId embedded_hex_id(Embedded *embedded, Bytes raw);

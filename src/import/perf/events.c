@@ -160,6 +160,7 @@ void events_store(const PerfEvents *events, Model *model)
         RowId row = sampled_event_add(model, name_of(events->arena, event));
         int64_t lost = wrapping_add(event->lost_by_event, repeated ? 0 : event->lost_by_ring);
         perf_event_set_has_stacks(model, row, (event->fields & SAMPLE_CALLCHAIN) != 0);
+        perf_event_set_is_unwound(model, row, event->is_unwound);
         sampled_event_set_lost(model, row, lost);
     }
 }

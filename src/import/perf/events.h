@@ -17,6 +17,7 @@ typedef struct {
 
     Bytes name; /* Borrowed; empty until the file gives one. */
     bool is_off_cpu;
+    bool is_unwound; /* Its samples say whether their stacks are whole. */
     int64_t lost_by_ring, lost_by_event;
 } PerfEvent;
 

@@ -1,5 +1,7 @@
 #include "import/perf/frames.h"
 
+#include "symbols/symbol_lists.h"
+
 Frames frames_new(Arena *arena, Stacks *stacks, const Embedded *embedded)
 {
     return (Frames){
@@ -9,18 +11,6 @@ Frames frames_new(Arena *arena, Stacks *stacks, const Embedded *embedded)
         .embedded = embedded,
         .cache = ARENA_ARRAY(arena, CachedFrame, (size_t)1 << FRAME_CACHE_BITS),
     };
-}
-
-static bool is_anonymous(Bytes path)
-{
-    static const char *const prefixes[] = {
-        "//anon", "[anon", "/anon_hugepage", "/dev/zero",  "[heap]",
-        "[stack", "/SYSV", "/tmp/perf-",     "/memfd:jit", "/dev/ashmem/dalvik-jit",
-    };
-    for (size_t index = 0; index < COUNT_OF(prefixes); index++)
-        if (bytes_starts_with(path, prefixes[index]))
-            return true;
-    return path.len == 0;
 }
 
 /* Simpleperf gives each compiled method a path of its own, into one scratch file. */
@@ -54,14 +44,14 @@ static uint64_t symbol_bias(const PerfMap *map, const EmbeddedLibrary *library)
 static uint64_t choose_addressing(const Frames *frames, const PerfMap *map, MappingRow *row)
 {
     Bytes path = model_text(frames->model, map->path);
-    const EmbeddedLibrary *library = embedded_library(frames->embedded, map->path);
+    const EmbeddedLibrary *library = embedded_library(frames->embedded, map->build);
     FileType type = library ? library->type : FILE_UNDESCRIBED;
 
     row->address_kind = ADDRESS_ABSOLUTE;
     row->kind = map->in_kernel ? MAPPING_KERNEL : stacks_guess_kind(path);
     if (map->in_kernel || bytes_is(path, UNKNOWN_PATH))
         return 0;
-    if (type != FILE_DEX && (map->holds_jit_code || is_anonymous(path))) {
+    if (type != FILE_DEX && (map->holds_jit_code || perf_map_covers(path))) {
         row->kind = MAPPING_JIT;
         row->upid = map->upid;
         return 0;
@@ -87,8 +77,8 @@ static void add_mapping(Frames *frames, PerfMap *map)
     row.start = (int64_t)map->start;
     row.end = (int64_t)map->end;
     row.exact_offset = (int64_t)map->offset;
-    /* ART reuses addresses; the path tells the methods that had one apart. */
-    row.start_offset = cache_name ? map->path.index : 0;
+    /* ART reuses addresses, and so may a rebuilt program. This keeps them apart until the end. */
+    row.start_offset = map->build.index;
     map->holds_jit_code |= cache_name != NULL;
     map->bias = choose_addressing(frames, map, &row);
     map->row = stacks_mapping(frames->stacks, &row);
@@ -113,7 +103,7 @@ static const Symbol *find_in(const Frames *frames, StrId path, const PerfMap *ma
 static const Symbol *find_symbol(const Frames *frames, const PerfMap *map, StrId second_path,
                                  uint64_t address)
 {
-    const Symbol *symbol = find_in(frames, map->path, map, address);
+    const Symbol *symbol = find_in(frames, map->build, map, address);
     if (!symbol)
         symbol = find_in(frames, second_path, map, address);
     if (!symbol && map->in_kernel)
@@ -140,7 +130,7 @@ void frames_name_all(Frames *frames)
     StrId *second_paths = ARENA_ARRAY(frames->arena, StrId, frames->map_of_row.len);
     for (RowId row = 0; row < frames->map_of_row.len; row++) {
         const PerfMap *map = frames->map_of_row.items[row];
-        const EmbeddedLibrary *library = embedded_library(frames->embedded, map->path);
+        const EmbeddedLibrary *library = embedded_library(frames->embedded, map->build);
         if (library && library->build_id.index && !map->build_id.index)
             stack_profile_mapping_set_build_id(model, row, library->build_id);
         stack_profile_mapping_set_start_offset(model, row, 0);

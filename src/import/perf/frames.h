@@ -2,23 +2,24 @@
  * Only mappings that are hit become rows. */
 #pragma once
 
-#include "import/perf/address_space.h"
 #include "import/perf/embedded.h"
 #include "model/schema_core.h"
 #include "model/stacks.h"
+#include "symbols/address_space.h"
 
 #define UNKNOWN_PATH "[unknown]"
 
-struct PerfMap {
+typedef struct {
     uint64_t start, end, offset;
     StrId path, build_id;
+    StrId build; /* See embedded_build. */
     Upid upid;
     bool in_kernel;
     bool holds_jit_code; /* Simpleperf made it up, for code that ART compiled. */
 
     RowId row;     /* NO_ROW until it is hit. */
     uint64_t bias; /* Then, an address less its rel_pc. */
-};
+} PerfMap;
 
 typedef struct {
     uint64_t address;

@@ -99,8 +99,14 @@ static bool read_file_header(PerfLayout *layout, Bytes header, Error *err)
                          "Copy the file again, or record again.");
     if (data_size == 0 && !bytes_skip(layout->file, data_at).len)
         return true;
-    layout->data = bytes_slice(layout->file, data_at, data_size ? data_size : SIZE_MAX);
-    if (data_size == 0) {
+    /* Only features may follow the records. Without any, what follows is more records, written
+     * after the header was last brought up to date. */
+    static const uint8_t none[FEATURE_LIMIT / 8];
+    Bytes rest = bytes_skip(layout->file, data_at);
+    bool is_stale = rest.len > data_size &&
+                    bytes_equal(bytes_take(cursor.rest, sizeof none), (Bytes){none, sizeof none});
+    layout->data = data_size == 0 || is_stale ? rest : bytes_take(rest, data_size);
+    if (data_size == 0 || is_stale) {
         layout->state = LAYOUT_UNFINISHED;
     } else if (layout->data.len < data_size) {
         layout->state = LAYOUT_TRUNCATED;

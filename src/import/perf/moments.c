@@ -1,7 +1,7 @@
 /* Reads the records that happened at some time: samples, and what changed between them. */
 #include "base/cursor.h"
 #include "import/perf/reader.h"
-#include "import/perf/unwind_errors.h"
+#include "symbols/unwind_errors.h"
 
 static StrId mode_name(PerfReader *reader, CpuMode mode)
 {

@@ -45,8 +45,9 @@ static PerfReader *new_reader(Import *import)
     reader->frames = frames_new(arena, stacks_new(arena, model), &reader->embedded);
     reader->unknown_map =
         (PerfMap){.path = model_intern(model, BYTES(UNKNOWN_PATH)), .upid = NO_ROW, .row = NO_ROW};
+    reader->unknown_map.build = reader->unknown_map.path;
     reader->kernel_map = reader->unknown_map;
-    reader->kernel_map.path = model_intern(model, BYTES(KERNEL_PATH));
+    reader->kernel_map.path = reader->kernel_map.build = model_intern(model, BYTES(KERNEL_PATH));
     reader->kernel_map.in_kernel = true;
     return reader;
 }

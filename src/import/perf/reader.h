@@ -49,7 +49,7 @@ void perf_read_feature(PerfReader *reader, uint64_t feature, Bytes section);
 void perf_read_description(PerfReader *reader, PerfRecord record);
 
 /* chain.c: appends a sample's frames to the batch, and describes them in `reader->chain`. */
-void perf_read_chain(PerfReader *reader, const PerfEvent *event, const PerfSample *sample,
+void perf_read_chain(PerfReader *reader, PerfEvent *event, const PerfSample *sample,
                      const Task *task);
 
 /* moments.c: reads a record that happened at some time. Give these in order. */

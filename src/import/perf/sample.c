@@ -62,7 +62,8 @@ bool sample_parse(const PerfEvent *event, PerfRecord record, PerfSample *sample)
     sample->time = fields & SAMPLE_TIME ? cursor_u64(&cursor) : 0;
     cursor_bytes(&cursor, (fields & SAMPLE_ADDR ? WORD : 0) + (fields & SAMPLE_ID ? WORD : 0) +
                               (fields & SAMPLE_STREAM_ID ? WORD : 0));
-    sample->cpu = fields & SAMPLE_CPU ? (int32_t)cursor_u64(&cursor) : CELL_NULL;
+    sample->cpu = fields & SAMPLE_CPU ? (int32_t)cursor_u32(&cursor) : CELL_NULL;
+    sample->unwind_result = fields & SAMPLE_CPU ? cursor_u32(&cursor) : 0;
     sample->period = fields & SAMPLE_PERIOD ? cursor_u64(&cursor) : event->period;
     sample->counters = sample->chain = sample->branches = (Bytes){0};
     sample->registers = sample->stack = (Bytes){0};

@@ -8,7 +8,8 @@ typedef struct {
     CpuMode mode;
     uint64_t ip, time, period;
     int32_t pid, tid;
-    int64_t cpu; /* CELL_NULL if not recorded. */
+    int64_t cpu;            /* CELL_NULL if not recorded. */
+    uint32_t unwind_result; /* See UNWIND_RESULT_TAG. */
 
     /* Readings of the event's group, `counter_size` bytes each, with the value first. */
     Bytes counters;

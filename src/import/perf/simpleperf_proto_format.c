@@ -4,12 +4,12 @@
 #include "base/intmap.h"
 #include "codec/proto.h"
 #include "import/format.h"
-#include "import/perf/unwind_errors.h"
 #include "import/perf/waits.h"
 #include "model/notes.h"
 #include "model/sampled_event.h"
 #include "model/stacks.h"
 #include "model/threads.h"
+#include "symbols/unwind_errors.h"
 
 #define MAGIC "SIMPLEPERF"
 enum { KNOWN_VERSION = 1 };

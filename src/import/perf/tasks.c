@@ -2,7 +2,13 @@
 
 #include "base/cursor.h"
 
-enum { PROT_JIT_CODE = 0x4000, KSYMBOL_REMOVED = 1, FILE_IDENTITY_SIZE = 24, BUILD_ID_AT = 4 };
+enum {
+    PROT_JIT_CODE = 0x4000,
+    KSYMBOL_REMOVED = 1,
+    FILE_IDENTITY_SIZE = 24,
+    BUILD_ID_AT = 4,
+    GENERATION_AT = 16
+};
 
 static Task *find_task(const Tasks *tasks, int32_t tid)
 {
@@ -122,11 +128,14 @@ static bool apply_mmap(Tasks *tasks, PerfRecord record, Cursor *cursor)
     PerfMap map = {.start = cursor_u64(cursor), .upid = NO_ROW};
     uint64_t size = cursor_u64(cursor);
     map.offset = cursor_u64(cursor);
+    uint64_t generation = 0;
     if (record.type == RECORD_MMAP2) {
         Bytes identity = cursor_bytes(cursor, FILE_IDENTITY_SIZE);
         if (record.misc & MISC_MMAP_BUILD_ID && identity.len)
             map.build_id = embedded_hex_id(tasks->embedded,
                                            bytes_slice(identity, BUILD_ID_AT, identity.ptr[0]));
+        else if (identity.len)
+            generation = load_le64(identity.ptr + GENERATION_AT);
         map.holds_jit_code = cursor_u32(cursor) & PROT_JIT_CODE;
         cursor_u32(cursor); /* Flags. */
     }
@@ -138,6 +147,7 @@ static bool apply_mmap(Tasks *tasks, PerfRecord record, Cursor *cursor)
     map.in_kernel = mode == MODE_KERNEL;
     map.path = model_intern(tasks->model,
                             bytes_starts_with(path, KERNEL_PATH) ? BYTES(KERNEL_PATH) : path);
+    map.build = embedded_build(tasks->embedded, map.path, map.build_id, generation);
     if (map.in_kernel) {
         insert_map(tasks, &tasks->kernel, map, size);
     } else if (mode != MODE_GUEST_KERNEL && mode != MODE_GUEST_USER) {

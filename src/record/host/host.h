@@ -31,7 +31,7 @@ typedef struct {
 
 /* CPU profiles, written as perf.data. */
 
-typedef enum { HOST_CALL_GRAPH_FP, HOST_CALL_GRAPH_DWARF, HOST_CALL_GRAPH_NONE } HostCallGraph;
+typedef enum { HOST_CALL_GRAPH_DWARF, HOST_CALL_GRAPH_FP, HOST_CALL_GRAPH_NONE } HostCallGraph;
 
 typedef struct {
     HostTarget target;
@@ -40,7 +40,7 @@ typedef struct {
     uint64_t frequency; /* Samples a second. Default: 4,000, and every hit of a tracepoint. */
     uint64_t period;    /* Events a sample, instead of `frequency`. */
     HostCallGraph call_graph;
-    uint32_t stack_bytes;  /* Copied with each sample for DWARF unwinding. Default: 16 KiB. */
+    uint32_t stack_bytes;  /* Copied with each sample for DWARF unwinding. Default: up to 32 KiB. */
     uint64_t buffer_bytes; /* Ring buffer of each CPU. */
 } HostCpuOptions;
 

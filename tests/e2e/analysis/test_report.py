@@ -274,11 +274,11 @@ def test_summary_ranks_threads_and_functions(sonde, profile):
     assert summary["unknown_share"] == 0.06
 
 
-@pytest.mark.parametrize("root", ["main", "not_known_to_start_threads"])
-def test_summary_counts_stacks_whose_roots_were_cut_and_lost_samples(sonde, root):
+@pytest.mark.parametrize("root, broken", [("main", 0.2), ("not_known_to_start_threads", 1)])
+def test_summary_counts_stacks_whose_roots_were_cut_and_lost_samples(sonde, root, broken):
     samples = Samples({APP_LIBRARY: [root, "middle", "leaf"]})
     samples.add(80, [root, "middle", "leaf"]).add(15, ["middle", "leaf"]).add(5, ["leaf"])
     samples.data.lost(25)
     summary = sonde.json("summary", sonde.write("a.data", samples.bytes()))["samples"]
-    assert (summary["broken_share"], summary["lost_share"]) == (0.2, 0.2)
+    assert (summary["broken_share"], summary["lost_share"]) == (broken, 0.2)
     assert summary["functions"][0]["samples"] == 100

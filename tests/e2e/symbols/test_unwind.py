@@ -48,13 +48,20 @@ def assert_whole_stacks(sonde, recording):
     assert stacks and [s for s in stacks if not WHOLE_STACK.search(s)] == []
 
 
+def test_a_program_recorded_by_sonde(sonde):
+    host.skip_if_forbidden(sonde, "cpu", "-F", 500, "-o", "p.data", "--", build_program(sonde))
+    assert_whole_stacks(sonde, "p.data")
+
+
 @pytest.mark.parametrize(
     "flags", [[], ["-g", "-fno-asynchronous-unwind-tables"], ["-no-pie"]], ids=str
 )
-def test_a_program_recorded_by_sonde(sonde, flags):
+def test_a_program_recorded_by_perf(sonde, flags):
     program = build_program(sonde, *flags)
-    record = ("cpu", "--call-graph", "dwarf", "-F", 500, "-o", "p.data", "--", program)
-    host.skip_if_forbidden(sonde, *record)
+    options = "record -N -o p.data -e cpu-clock:u -F 500 --call-graph dwarf,16384".split()
+    command = [host.needs("perf"), *options, program]
+    if subprocess.run(command, cwd=sonde.folder, capture_output=True).returncode:
+        pytest.skip("perf cannot record here")
     assert_whole_stacks(sonde, "p.data")
 
     sonde.run("export", "p.data", "-o", "run.sonde")
@@ -63,14 +70,6 @@ def test_a_program_recorded_by_sonde(sonde, flags):
     program.unlink()
     assert_whole_stacks(sonde, "last")
     assert_whole_stacks(sonde, "run.sonde")
-
-
-def test_a_program_recorded_by_perf(sonde):
-    options = "record -N -o perf.data -e cpu-clock:u -F 500 --call-graph dwarf,16384".split()
-    command = [host.needs("perf"), *options, build_program(sonde)]
-    if subprocess.run(command, cwd=sonde.folder, capture_output=True).returncode:
-        pytest.skip("perf cannot record here")
-    assert_whole_stacks(sonde, "perf.data")
 
 
 ARM64 = """\

@@ -155,7 +155,10 @@ void callstacks_map(Callstacks *stacks, CodeSpace *space, const Message *message
         }
     }
     added.path = arena_cstring(space->arena, path);
-    added.local = binaries_open(stacks->binaries, space->pid, added.path);
+    added.local = binaries_open(stacks->binaries, &(MappedFile){.pid = space->pid,
+                                                                .path = added.path,
+                                                                .start = added.start,
+                                                                .end = added.end});
     intmap_put(space->arena, &space->mapping_at, added.start, space->mappings.len);
     VEC_PUSH(space->arena, &space->mappings, added);
 }

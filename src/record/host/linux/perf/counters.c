@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -169,6 +170,18 @@ bool counters_open(Arena *arena, const Scope *scope, Event *event, Error *err)
     }
     return event->counters.len > 0 ||
            error_set(err, ERROR_NOT_FOUND, "the process ended before recording could start");
+}
+
+EventSpec counters_dummy(void)
+{
+    return (EventSpec){.name = "dummy",
+                       .attr = {.type = PERF_TYPE_SOFTWARE,
+                                .size = sizeof(struct perf_event_attr),
+                                .config = PERF_COUNT_SW_DUMMY,
+                                .exclude_kernel = true,
+                                .exclude_hv = true,
+                                .use_clockid = true,
+                                .clockid = CLOCK_MONOTONIC}};
 }
 
 bool counters_probe(Arena *arena, const char *name, int32_t thread, Error *err)

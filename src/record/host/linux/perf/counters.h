@@ -40,6 +40,10 @@ bool counters_scope(const Session *session, bool per_cpu, Scope *scope, Error *e
  * ERROR_UNSUPPORTED. A refusal is ERROR_PERMISSION, and names the setting and the fix. */
 bool counters_open(Arena *arena, const Scope *scope, Event *event, Error *err);
 
+/* An event that counts nothing, on the clock of all recordings. Anyone who may sample may open it.
+ */
+EventSpec counters_dummy(void);
+
 /* Tries the named event on this thread, or with ANY_THREAD on the system. Leaves nothing open. */
 bool counters_probe(Arena *arena, const char *name, int32_t thread, Error *err);
 

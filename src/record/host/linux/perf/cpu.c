@@ -6,15 +6,23 @@
 #include "base/units.h"
 #include "record/host/linux/perf/embed_symbols.h"
 #include "record/host/linux/perf/existing.h"
+#include "record/host/linux/perf/record_writer.h"
 #include "record/host/linux/perf/rings.h"
 
 enum {
     DEFAULT_FREQUENCY = 4000,
-    DEFAULT_STACK_BYTES = 16 << 10,
     MAX_STACK_BYTES = 65528, /* A record's size has 16 bits. */
+    /* The default is the largest with which a ring holds enough samples. */
+    LARGEST_DEFAULT_STACK = 32 << 10,
+    SMALLEST_DEFAULT_STACK = 8 << 10,
+    SAMPLES_PER_RING = 32,
     DEFAULT_RING_BYTES = 1 << 20,
     DWARF_RING_BYTES = 16 << 20,
+    ALL_DWARF_RINGS_BYTES = 256 << 20,
 };
+
+/* How long the end of the target may go unnoticed. */
+#define TICK_NS (10 * NS_PER_MS)
 
 /* The registers that unwinding may need, as bits numbered by asm/perf_regs.h. */
 #if defined(__x86_64__)
@@ -31,22 +39,37 @@ typedef struct {
     Session *session;
     Scope scope;
     Events events;
+    Event news;        /* Of threads and mappings. */
+    RuleReader *rules; /* NULL unless stacks are unwound. */
     Rings *rings;
+    Binaries *binaries;
+    MappedCode *mapped;
     DataFile *file;
+    RecordWriter *writer;
+    uint64_t lost_news;
 } Profiler;
+
+static void settle_call_graph(Profiler *profiler, Monitor *monitor)
+{
+    if (profiler->options.call_graph != HOST_CALL_GRAPH_DWARF)
+        return;
+    Error why;
+    if (UNWIND_REGISTERS)
+        profiler->rules = rule_reader_new(profiler->arena, &why);
+    else
+        error_set(&why, ERROR_UNSUPPORTED, "unwinding needs x86-64 or 64-bit Arm");
+    if (!profiler->rules) {
+        monitor_warn(monitor, "callers come from frame pointers alone: %s", why.message);
+        profiler->options.call_graph = HOST_CALL_GRAPH_FP;
+    }
+}
 
 static bool settle_options(Profiler *profiler, Monitor *monitor, Error *err)
 {
     HostCpuOptions *options = &profiler->options;
-    bool dwarf = options->call_graph == HOST_CALL_GRAPH_DWARF;
-    if (dwarf && !UNWIND_REGISTERS)
-        return error_set(err, ERROR_UNSUPPORTED, "DWARF call graphs need x86-64 or 64-bit Arm");
     if (options->stack_bytes > MAX_STACK_BYTES + sizeof(uint64_t))
         return error_set(err, ERROR_USAGE, "a sample can hold at most 64 KiB of stack");
-    if (!options->stack_bytes)
-        options->stack_bytes = DEFAULT_STACK_BYTES;
-    if (!options->buffer_bytes)
-        options->buffer_bytes = dwarf ? DWARF_RING_BYTES : DEFAULT_RING_BYTES;
+    settle_call_graph(profiler, monitor);
     if (!options->events.len)
         VEC_PUSH(profiler->arena, &options->events, "cpu-cycles");
 
@@ -88,7 +111,6 @@ static void set_contents(const HostCpuOptions *options, struct perf_event_attr *
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
     if (options->call_graph == HOST_CALL_GRAPH_DWARF) {
         attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-        attr->exclude_callchain_user = true;
         attr->sample_regs_user = UNWIND_REGISTERS;
         attr->sample_stack_user =
             MIN_OF((options->stack_bytes + 7) / 8 * 8, (uint32_t)MAX_STACK_BYTES);
@@ -107,11 +129,6 @@ static bool open_event(Profiler *profiler, const char *name, Event *event, Error
     struct perf_event_attr *attr = &event->spec.attr;
     set_rate(&profiler->options, attr);
     set_contents(&profiler->options, attr);
-    /* The first event also brings the news of threads and mappings. With build ids among it, even a
-     * killed recording is never matched with the wrong file. */
-    if (profiler->events.len == 0)
-        attr->mmap = attr->mmap2 = attr->build_id = attr->comm = attr->comm_exec = attr->task =
-            true;
     return counters_open(profiler->arena, &profiler->scope, event, err);
 }
 
@@ -145,27 +162,69 @@ static bool open_events(Profiler *profiler, Error *err)
     return true;
 }
 
+/* With build ids among the news, even a killed recording is never matched with the wrong file. */
+static bool open_news(Profiler *profiler, Error *err)
+{
+    profiler->news.spec = counters_dummy();
+    struct perf_event_attr *attr = &profiler->news.spec.attr;
+    attr->mmap = attr->mmap2 = attr->build_id = attr->comm = attr->comm_exec = attr->task = true;
+    attr->sample_id_all = true;
+    attr->sample_type =
+        profiler->events.items[0].spec.attr.sample_type &
+        (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
+    return counters_open(profiler->arena, &profiler->scope, &profiler->news, err);
+}
+
+static Events news_alone(Profiler *profiler)
+{
+    return (Events){.items = &profiler->news, .len = 1};
+}
+
+static bool open_rings(Profiler *profiler, Error *err)
+{
+    HostCpuOptions *options = &profiler->options;
+    IdList cpus = profiler->scope.cpus;
+    uint64_t bytes = profiler->rules
+                         ? MIN_OF((size_t)DWARF_RING_BYTES, ALL_DWARF_RINGS_BYTES / cpus.len)
+                         : DEFAULT_RING_BYTES;
+    profiler->rings = rings_open(profiler->arena, cpus,
+                                 options->buffer_bytes ? options->buffer_bytes : bytes, err);
+    if (profiler->rings && !options->stack_bytes)
+        options->stack_bytes = (uint32_t)MAX_OF(
+            MIN_OF(rings_size(profiler->rings) / SAMPLES_PER_RING, (size_t)LARGEST_DEFAULT_STACK),
+            (size_t)SMALLEST_DEFAULT_STACK);
+    return profiler->rings != NULL;
+}
+
+static void start_file(Profiler *profiler, int fd)
+{
+    Arena *arena = profiler->arena;
+    profiler->binaries = binaries_new(arena);
+    profiler->mapped = mapped_code_new(arena, profiler->binaries, profiler->rules);
+    profiler->file = data_file_new(arena, fd, profiler->events);
+    profiler->writer = record_writer_new(profiler->file, profiler->mapped);
+    Out *records = out_to_memory(arena);
+    existing_add_kernel(profiler->file, records);
+    existing_add_processes(profiler->file, records, profiler->binaries,
+                           profiler->session->target->system ? proc_processes(arena)
+                                                             : profiler->scope.processes);
+    record_writer_add(profiler->writer, out_contents(records));
+}
+
 static bool start(Profiler *profiler, Error *err)
 {
     Session *session = profiler->session;
-    if (!counters_scope(session, true, &profiler->scope, err) || !open_events(profiler, err))
-        return false;
-    profiler->rings = rings_open(profiler->arena, &profiler->scope, profiler->events,
-                                 profiler->options.buffer_bytes, err);
-    if (!profiler->rings)
+    if (!counters_scope(session, true, &profiler->scope, err) || !open_rings(profiler, err) ||
+        !open_events(profiler, err) || !open_news(profiler, err) ||
+        !rings_start(profiler->rings, profiler->events, &profiler->news, err))
         return false;
     /* Before /proc is read, so that nothing mapped meanwhile is missed. */
+    counters_start(&profiler->scope, news_alone(profiler));
     counters_start(&profiler->scope, profiler->events);
     int fd = session_start_to_file(session, profiler->options.output, err);
-    if (fd < 0)
-        return false;
-    profiler->file = data_file_new(profiler->arena, fd, profiler->events);
-    existing_write_kernel(profiler->file);
-    existing_write_processes(profiler->file, session->target->system
-                                                 ? proc_processes(profiler->arena)
-                                                 : profiler->scope.processes);
-    data_file_end_round(profiler->file);
-    return rings_start(profiler->rings, profiler->file, err);
+    if (fd >= 0)
+        start_file(profiler, fd);
+    return fd >= 0;
 }
 
 /* The kernel notes a loss in the ring only when there is room again, which may never happen. */
@@ -190,20 +249,34 @@ static uint64_t write_last_losses(Profiler *profiler, uint64_t noted)
     data_file_make_record(profiler->file, record,
                           (struct perf_event_header){.type = PERF_RECORD_LOST},
                           BYTES_OF_VALUE(body), NULL);
-    data_file_append(profiler->file, out_contents(record));
-    data_file_end_round(profiler->file);
+    data_file_add_round(profiler->file, out_contents(record));
     return lost;
+}
+
+/* False if there were none. */
+static bool write_records(Profiler *profiler, int64_t timeout)
+{
+    RingBatch batch = rings_take(profiler->rings, timeout);
+    record_writer_add(profiler->writer, batch.records);
+    profiler->lost_news = batch.lost_news;
+    return batch.records.len > 0;
 }
 
 static void run(Profiler *profiler)
 {
     Session *session = profiler->session;
-    while (session_wait(session, SESSION_TICK_NS) && !rings_totals(profiler->rings).write_failed)
-        session_progress(session, rings_totals(profiler->rings).samples, "samples");
+    /* The waiting is done on the rings. The session only looks, which takes a nonzero time. */
+    while (session_wait(session, 1) && !profiler->file->failure) {
+        write_records(profiler, TICK_NS);
+        session_progress(session, record_writer_totals(profiler->writer).samples, "samples");
+    }
     counters_stop(profiler->events);
+    counters_stop(news_alone(profiler));
     rings_stop(profiler->rings);
+    while (write_records(profiler, 0))
+        continue;
     session_end(session);
-    RingTotals totals = rings_totals(profiler->rings);
+    RecordTotals totals = record_writer_totals(profiler->writer);
     session->result.samples = totals.samples;
     session->result.lost = write_last_losses(profiler, totals.lost);
 }
@@ -214,8 +287,7 @@ static bool finish(Profiler *profiler, Error *err)
     HostResult *result = &profiler->session->result;
     Monitor *monitor = profiler->session->monitor;
     if (!file->failure) {
-        if (result->samples)
-            embed_symbols(file, profiler->options.output, profiler->scope.processes, monitor);
+        embed_symbols(file, profiler->binaries, mapped_code_reached(profiler->mapped), monitor);
         data_file_describe(file, profiler->options.target.command);
         data_file_finish(file);
     }
@@ -227,6 +299,11 @@ static bool finish(Profiler *profiler, Error *err)
                      "%s samples were lost because the buffers were full\nLower the frequency, or "
                      "give a larger -b.",
                      units_format(UNIT_COUNT, (double)result->lost).text);
+    if (profiler->lost_news)
+        monitor_warn(monitor,
+                     "%s reports of new threads and libraries were lost, so some code may lack "
+                     "names and callers\nGive a larger -b.",
+                     units_format(UNIT_COUNT, (double)profiler->lost_news).text);
     if (result->samples == 0)
         monitor_warn(monitor, "no samples were taken: the target was idle, or ended too soon");
     return true;

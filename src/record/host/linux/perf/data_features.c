@@ -42,7 +42,8 @@ static void describe_events(Out *out, Events events)
     OUT_VALUE(out, uint32_t, events.len);
     OUT_VALUE(out, uint32_t, sizeof(struct perf_event_attr));
     for (const Event *event = events.items; event < events.items + events.len; event++) {
-        out_write(out, &event->spec.attr, sizeof event->spec.attr);
+        struct perf_event_attr attr = data_file_attr(event);
+        out_write(out, &attr, sizeof attr);
         OUT_VALUE(out, uint32_t, event->counters.len);
         put_string(out, event->spec.name);
         for (size_t i = 0; i < event->counters.len; i++)

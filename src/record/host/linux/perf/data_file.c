@@ -25,10 +25,21 @@ static void append(DataFile *file, Bytes bytes)
         file->failure = errno;
 }
 
+/* Also tried after a failure, since it needs no more room. */
 static void rewrite_header(DataFile *file)
 {
-    if (!file->failure && pwrite(file->fd, &file->header, sizeof file->header, 0) < 0)
+    if (pwrite(file->fd, &file->header, sizeof file->header, 0) < 0 && !file->failure)
         file->failure = errno;
+}
+
+struct perf_event_attr data_file_attr(const Event *event)
+{
+    struct perf_event_attr attr = event->spec.attr;
+    attr.read_format = 0; /* No sample depends on it, and older perf refuses newer bits. */
+    attr.sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+    attr.sample_regs_user = attr.sample_stack_user = 0;
+    attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = true;
+    return attr;
 }
 
 DataFile *data_file_new(Arena *arena, int fd, Events events)
@@ -42,8 +53,7 @@ DataFile *data_file_new(Arena *arena, int fd, Events events)
                                event->counters.len * sizeof(uint64_t)};
         for (size_t i = 0; i < event->counters.len; i++)
             OUT_VALUE(ids, uint64_t, data_file_counter_id(event->counters.items[i]));
-        struct perf_event_attr attr = event->spec.attr;
-        attr.read_format = 0; /* No sample depends on it, and older perf refuses newer bits. */
+        struct perf_event_attr attr = data_file_attr(event);
         out_write(attrs, &attr, sizeof attr);
         out_write(attrs, &section, sizeof section);
     }
@@ -58,13 +68,25 @@ DataFile *data_file_new(Arena *arena, int fd, Events events)
     return file;
 }
 
-void data_file_append(DataFile *file, Bytes records)
+/* After a failed write of `records`, counts those that arrived whole. */
+static void count_whole_records(DataFile *file, Bytes records)
 {
-    append(file, records);
+    off_t end = lseek(file->fd, 0, SEEK_CUR);
+    for (struct perf_event_header header; records.len; records = bytes_skip(records, header.size)) {
+        memcpy(&header, records.ptr, sizeof header);
+        if ((off_t)(file->size + header.size) > end)
+            return;
+        file->size += header.size;
+    }
 }
 
-void data_file_end_round(DataFile *file)
+void data_file_add_round(DataFile *file, Bytes records)
 {
+    if (file->failure)
+        return;
+    append(file, records);
+    if (file->failure)
+        count_whole_records(file, records);
     struct perf_event_header round = {.type = RECORD_FINISHED_ROUND, .size = sizeof round};
     append(file, BYTES_OF_VALUE(round));
     file->header.data.size = file->size - file->header.data.offset;
@@ -114,5 +136,12 @@ void data_file_finish(DataFile *file)
     for (size_t i = 0; i < FEATURE_LIMIT; i++)
         if (file->features[i])
             append(file, out_contents(file->features[i]));
-    rewrite_header(file);
+    if (!file->failure) {
+        rewrite_header(file);
+        return;
+    }
+    /* Readers would take half-written features for records. */
+    uint64_t records_end = file->header.data.offset + file->header.data.size;
+    if (ftruncate(file->fd, (off_t)records_end) == 0)
+        file->size = records_end;
 }

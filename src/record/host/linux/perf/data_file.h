@@ -1,6 +1,7 @@
 /* Writes perf.data in Linux perf's layout: header, event ids, attributes, records, features.
  * The header always gives the size of the records written, so the file is valid at any moment.
- * A failed write is remembered and later ones are dropped. One thread at a time. */
+ * A failed write keeps the whole records before it, and later ones are dropped. One thread at a
+ * time. */
 #pragma once
 
 #include "base/out.h"
@@ -32,6 +33,22 @@ typedef struct {
     uint8_t features[FEATURE_LIMIT / 8];
 } FileHeader;
 
+/* The body of PERF_RECORD_MMAP2. A path follows. */
+typedef struct {
+    int32_t pid, tid;
+    uint64_t start, size, offset;
+    union {
+        struct {
+            uint64_t device, inode, generation;
+        };
+        struct { /* With PERF_RECORD_MISC_MMAP_BUILD_ID. */
+            uint8_t build_id_size, reserved[3];
+            uint8_t build_id[DATA_BUILD_ID_SIZE];
+        };
+    };
+    uint32_t protection, flags;
+} MappingRecord;
+
 typedef struct {
     Arena *arena;
     int fd;
@@ -45,11 +62,9 @@ typedef struct {
 /* Writes all that precedes the records. `events` must be open, and is borrowed. */
 DataFile *data_file_new(Arena *arena, int fd, Events events);
 
-/* Appends records. Neither function allocates. */
-void data_file_append(DataFile *file, Bytes records);
-/* Ends a pass over all CPUs, which lets a reader sort what came before it, and updates the header.
- */
-void data_file_end_round(DataFile *file);
+/* Appends the records of one pass over all CPUs, and the mark that lets a reader sort those before
+ * them. */
+void data_file_add_round(DataFile *file, Bytes records);
 
 /* Makes a record like the kernel's in `out`, with time zero. `name`, unless NULL, follows `body`.
  */
@@ -63,6 +78,8 @@ void data_file_describe(DataFile *file, const char *const *command);
 /* Writes the features. No record may follow. */
 void data_file_finish(DataFile *file);
 
+/* An event as the file describes it: with callers in place of copies of the stack. */
+struct perf_event_attr data_file_attr(const Event *event);
 /* The id by which samples name a counter. */
 uint64_t data_file_counter_id(Counter counter);
 

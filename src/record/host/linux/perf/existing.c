@@ -4,22 +4,16 @@
 #include <sys/mman.h>
 
 #include "preload/maps_line.h"
-#include "record/host/linux/binaries.h"
 #include "symbols/symbol_lists.h"
-
-typedef struct {
-    int32_t pid, tid;
-    uint64_t start, size, offset;
-    uint8_t build_id_size, reserved[3];
-    uint8_t build_id[DATA_BUILD_ID_SIZE];
-    uint32_t protection, flags;
-} MappingRecord;
 
 static void add_mapping(const DataFile *file, Out *out, uint16_t mode, MappingRecord record,
                         Bytes build_id, const char *path)
 {
-    record.build_id_size =
-        (uint8_t)binaries_raw_build_id(build_id, record.build_id, sizeof record.build_id);
+    if (build_id.len) {
+        record.inode = 0;
+        record.build_id_size =
+            (uint8_t)binaries_raw_build_id(build_id, record.build_id, sizeof record.build_id);
+    }
     record.protection = PROT_READ | PROT_EXEC;
     record.flags = MAP_PRIVATE;
     struct perf_event_header header = {
@@ -44,7 +38,7 @@ uint64_t existing_kernel_address(void)
     return address;
 }
 
-void existing_write_kernel(DataFile *file)
+void existing_add_kernel(const DataFile *file, Out *out)
 {
     bool sampled = false;
     for (size_t i = 0; i < file->events.len; i++)
@@ -54,10 +48,8 @@ void existing_write_kernel(DataFile *file)
     /* It reaches to the end of memory, so as to cover modules and BPF programs too. */
     uint64_t text = existing_kernel_address();
     MappingRecord record = {.pid = -1, .start = text, .size = UINT64_MAX - text, .offset = text};
-    Out *out = out_to_memory(file->arena);
     add_mapping(file, out, PERF_RECORD_MISC_KERNEL, record,
                 kernel_build_id_of_this_machine(file->arena), KERNEL_MAPPING_NAME "_text");
-    data_file_append(file, out_contents(out));
 }
 
 static void add_threads(const DataFile *file, Out *out, Arena *scratch, int32_t pid)
@@ -81,25 +73,28 @@ static void add_mappings(const DataFile *file, Out *out, Arena *scratch, Binarie
         if (!maps_line_parse(arena_cstring(scratch, bytes_cut(&lines, '\n')), &map) ||
             !map.executable)
             continue;
-        const LocalBinary *local = binaries_open(binaries, pid, map.path);
-        MappingRecord record = {pid, pid, map.start, map.end - map.start, map.offset};
+        MappedFile mapped = {
+            .pid = pid, .path = map.path, .start = map.start, .end = map.end, .inode = map.inode};
+        const LocalBinary *local =
+            perf_map_covers(bytes_of(map.path)) ? NULL : binaries_open(binaries, &mapped);
+        MappingRecord record = {.pid = pid,
+                                .tid = pid,
+                                .start = map.start,
+                                .size = map.end - map.start,
+                                .offset = map.offset,
+                                .inode = map.inode};
         add_mapping(file, out, PERF_RECORD_MISC_USER, record,
                     local ? local->binary->build_id : (Bytes){0},
                     map.path[0] ? map.path : "//anon");
     }
 }
 
-void existing_write_processes(DataFile *file, IdList processes)
+void existing_add_processes(const DataFile *file, Out *out, Binaries *binaries, IdList processes)
 {
-    Arena *arena = arena_new(file->arena);
-    Binaries *binaries = binaries_new(arena);
     for (size_t i = 0; i < processes.len; i++) {
-        Arena *scratch = arena_new(arena);
-        Out *out = out_to_memory(scratch);
+        Arena *scratch = arena_new(file->arena);
         add_threads(file, out, scratch, processes.items[i]);
         add_mappings(file, out, scratch, binaries, processes.items[i]);
-        data_file_append(file, out_contents(out));
         arena_free(scratch);
     }
-    arena_free(arena);
 }

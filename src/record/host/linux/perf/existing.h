@@ -1,6 +1,7 @@
 /* Records for what was there before recording began, of which the kernel says nothing. */
 #pragma once
 
+#include "record/host/linux/binaries.h"
 #include "record/host/linux/perf/data_file.h"
 
 #define KERNEL_MAPPING_NAME "[kernel.kallsyms]"
@@ -9,7 +10,7 @@
 uint64_t existing_kernel_address(void);
 
 /* The kernel's mapping, if any event samples it. */
-void existing_write_kernel(DataFile *file);
+void existing_add_kernel(const DataFile *file, Out *out);
 
 /* The threads of these processes, with their names and their executable mappings. */
-void existing_write_processes(DataFile *file, IdList processes);
+void existing_add_processes(const DataFile *file, Out *out, Binaries *binaries, IdList processes);

@@ -1,6 +1,5 @@
-#include "import/perf/address_space.h"
+#include "symbols/address_space.h"
 
-#include "import/perf/frames.h"
 #include "support/test.h"
 
 enum { SPACES = 6, ADDRESSES = 200, STEPS = 3000 };
@@ -10,8 +9,8 @@ static void agrees_with_an_array(void **state)
 {
     SpacePool pool = {.arena = *state};
     AddressSpace spaces[SPACES] = {0};
-    PerfMap *expected[SPACES][ADDRESSES] = {0};
-    PerfMap *maps = ARENA_ARRAY(*state, PerfMap, STEPS);
+    char *expected[SPACES][ADDRESSES] = {0};
+    char *maps = ARENA_ARRAY(*state, char, STEPS);
     uint64_t seed = 1;
     for (size_t step = 0; step < STEPS; step++) {
         size_t space = test_random(&seed) % SPACES;
@@ -35,7 +34,7 @@ static void a_mapping_may_reach_the_last_address(void **state)
 {
     SpacePool pool = {.arena = *state};
     AddressSpace space = {0};
-    PerfMap kernel;
+    char kernel;
     space_insert(&pool, &space, 0, UINT64_MAX, &kernel);
     assert_ptr_equal(space_find(&space, 0), &kernel);
     assert_ptr_equal(space_find(&space, UINT64_MAX - 2), &kernel);

@@ -4,8 +4,6 @@
 
 #include "base/arena.h"
 
-typedef struct PerfMap PerfMap;
-
 typedef struct {
     Arena *arena;
     uint32_t last_version;
@@ -17,7 +15,7 @@ typedef struct {
     uint32_t owner;   /* Marks the nodes that no other space shares. */
 } AddressSpace;
 
-void space_insert(SpacePool *pool, AddressSpace *space, uint64_t start, uint64_t end, PerfMap *map);
+void space_insert(SpacePool *pool, AddressSpace *space, uint64_t start, uint64_t end, void *map);
 AddressSpace space_copy(AddressSpace *space);
 /* NULL if nothing is mapped there. */
-PerfMap *space_find(const AddressSpace *space, uint64_t address);
+void *space_find(const AddressSpace *space, uint64_t address);

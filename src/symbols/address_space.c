@@ -1,13 +1,13 @@
 /* A treap of the addresses at which the mapping changes. Nodes that a fork left shared are
  * copied before they are changed. */
-#include "import/perf/address_space.h"
+#include "symbols/address_space.h"
 
 #include "base/hash.h"
 
 typedef struct Boundary {
     struct Boundary *lower, *higher;
     uint64_t address;
-    PerfMap *map; /* From here to the next boundary; NULL for a gap. */
+    void *map; /* From here to the next boundary; NULL for a gap. */
     uint32_t priority, owner;
 } Boundary;
 
@@ -64,7 +64,7 @@ static Boundary *join(Editor editor, Boundary *lower, Boundary *higher)
     return root;
 }
 
-static Boundary *new_boundary(Editor editor, uint32_t version, uint64_t address, PerfMap *map)
+static Boundary *new_boundary(Editor editor, uint32_t version, uint64_t address, void *map)
 {
     Boundary *node = ARENA_NEW(editor.arena, Boundary);
     *node = (Boundary){.address = address, .map = map, .owner = editor.owner};
@@ -72,7 +72,7 @@ static Boundary *new_boundary(Editor editor, uint32_t version, uint64_t address,
     return node;
 }
 
-void space_insert(SpacePool *pool, AddressSpace *space, uint64_t start, uint64_t end, PerfMap *map)
+void space_insert(SpacePool *pool, AddressSpace *space, uint64_t start, uint64_t end, void *map)
 {
     end = MIN_OF(end, UINT64_MAX - 1);
     if (start >= end)
@@ -96,9 +96,9 @@ AddressSpace space_copy(AddressSpace *space)
     return *space;
 }
 
-PerfMap *space_find(const AddressSpace *space, uint64_t address)
+void *space_find(const AddressSpace *space, uint64_t address)
 {
-    PerfMap *found = NULL;
+    void *found = NULL;
     for (const Boundary *node = space->root; node;) {
         if (node->address <= address) {
             found = node->map;
