@@ -14,9 +14,9 @@ int file_temporary(Arena *arena, Error *err);
 const char *file_temporary_named(Arena *arena, int *fd, Error *err);
 
 /* A path that does not exist yet, in a new hidden folder inside `folder` that only the user may
- * enter. That folder goes when the arena is freed or, if the process is killed, in a later sweep.
- * So it is no place for the only copy of anything, such as a recording in progress.
- * Sweeps `folder` first. NULL on failure, with errno set. */
+ * enter. That folder goes, with anything else put in it, when the arena is freed or, if the process
+ * is killed, in a later sweep. So it is no place for the only copy of anything, such as a recording
+ * in progress. Sweeps `folder` first. NULL on failure, with errno set. */
 const char *file_scratch(Arena *arena, const char *folder);
 /* Removes what file_scratch made in `folder` for processes that are gone. Returns how many. */
 size_t file_sweep(Arena *arena, const char *folder);

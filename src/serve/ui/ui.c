@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -144,11 +143,6 @@ const char *ui_start(Arena *arena, const UiOptions *options, Error *err)
     return arena_printf(arena, "http://127.0.0.1:%u/%s/%s", http_port(server), token, view);
 }
 
-static void remove_page(void *path)
-{
-    unlink(path);
-}
-
 bool ui_open_browser(Arena *arena, const char *address, Error *err)
 {
     const char *folder = home_cache_folder(arena);
@@ -156,17 +150,16 @@ bool ui_open_browser(Arena *arena, const char *address, Error *err)
         return error_set(err, ERROR_NOT_FOUND, "there is no home folder");
     if (!file_make_folder(arena, folder, err))
         return false;
-    char *path = file_join(arena, folder, "open-XXXXXX.html");
-    int fd = mkstemps(path, (int)strlen(".html"));
-    if (fd < 0)
+    const char *scratch = file_scratch(arena, folder);
+    if (!scratch)
         return error_errno(err, "writing in %s", folder);
-    arena_on_free(arena, remove_page, path);
+    const char *path = file_join(arena, file_parent(arena, scratch), "open.html");
     const char *page = arena_printf(arena,
                                     "<!doctype html>\n<title>Sonde</title>\n"
                                     "<meta http-equiv=\"refresh\" content=\"0;url=%s\">\n"
                                     "<a href=\"%s\">Open Sonde</a>\n",
                                     address, address);
-    bool written = file_write_all(fd, bytes_of(page)) || error_errno(err, "writing %s", path);
-    close(fd);
-    return written && subprocess_open_on_desktop(arena, path, err);
+    return file_write(arena, path, bytes_of(page), err) &&
+           (chmod(path, S_IRUSR | S_IWUSR) == 0 || error_errno(err, "writing %s", path)) &&
+           subprocess_open_on_desktop(arena, path, err);
 }

@@ -110,7 +110,6 @@ def test_an_entry_of_the_cache(sonde, cutting):
     assert sonde.run("summary", path).stdout == summary
 
 
-@pytest.mark.threads
 def test_the_server_outlives_a_recording(sonde, cutting):
     cut, whole = sonde.run("import", *[sonde.write("in", heap_dump())] * 2).stdout.split()
     (path,) = sonde.home.glob(f"traces/*{cut}/in")

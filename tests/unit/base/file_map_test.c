@@ -1,11 +1,11 @@
+#include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/parallel.h"
 #include "support/test.h"
 
-enum { SMALL = 256 * 1024, LARGE = 5 * 1024 * 1024, PARTS = 8 };
+enum { SMALL = 256 * 1024, LARGE = 5 * 1024 * 1024 };
 
 static const char *file_of_ones(Arena *arena, size_t size)
 {
@@ -49,11 +49,9 @@ static void count_signal(int signal_number)
     foreign_signals++;
 }
 
-static bool read_part(void *context, size_t index, Error *err)
+static void *read_all(void *contents)
 {
-    const Bytes *contents = context;
-    return sum_of(bytes_slice(*contents, index * (LARGE / PARTS), LARGE / PARTS)) == 0 ||
-           error_set(err, ERROR_IO, "the lost bytes are not zeros");
+    return sum_of(*(const Bytes *)contents) == 0 ? contents : NULL;
 }
 
 static void once_asked_a_loss_on_any_thread_fails_only_its_own_arenas(void **state)
@@ -66,7 +64,11 @@ static void once_asked_a_loss_on_any_thread_fails_only_its_own_arenas(void **sta
     Bytes contents;
     assert_true(file_map(scratch, path, &contents, &err));
     assert_int_equal(truncate(path, 0), 0);
-    assert_true(parallel_for(PARTS, read_part, &contents, &err));
+    pthread_t reader;
+    void *zeros;
+    assert_int_equal(pthread_create(&reader, NULL, read_all, &contents), 0);
+    pthread_join(reader, &zeros);
+    assert_non_null(zeros);
     arena_free(scratch);
 
     assert_true(file_check_mapped(other_job, &err));
