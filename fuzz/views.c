@@ -3,7 +3,6 @@
 #include "analysis/compare/comparison.h"
 #include "analysis/derived.h"
 #include "analysis/explain/explanation.h"
-#include "analysis/explain/frame_list.h"
 #include "analysis/heap/histogram.h"
 #include "analysis/heap/paths.h"
 #include "analysis/profile/flame.h"
@@ -56,9 +55,7 @@ static void explain(View *view)
         document_write(explanation_document(view->arena, explanation, 2), view->out,
                        (OutputStyle){0});
     }
-    FrameList frames;
-    frame_list_apps(view->arena, view->model);
-    frame_list_find(view->arena, view->model, NULL, &frames, &view->err);
+    app_list_drawing(view->arena, view->model);
 }
 
 static void compare(View *view)

@@ -9,4 +9,7 @@
 
 #include "model/derived.h"
 
+/* The module of the facts that every command shares. */
+#define FACTS_MODULE "sonde.facts"
+
 extern const Derivation *const all_derivations[]; /* Ends with NULL. */

@@ -19,6 +19,7 @@ typedef struct {
     Input input;
     OpenOptions options;
     uint64_t cache_key;
+    const char *target; /* What the library says was recorded, or NULL. */
 } Source;
 
 static Import begin_import(Model *model, const Source *source, Monitor *monitor)
@@ -112,6 +113,10 @@ static bool locate(Arena *arena, const char *name, Source *source, Error *err)
     symbols->recording = strcmp(path, "-") == 0 ? NULL : path;
     symbols->bundle = bundle_find(arena, source->input);
     if (strcmp(path, name) != 0) {
+        LibraryEntry entry;
+        if (!library_find(arena, name, &entry, err))
+            return false;
+        source->target = entry.meta.target;
         Bytes file = bytes_of(path);
         symbols->keep_in = arena_cstring(arena, bytes_take(file, bytes_find_last_byte(file, '/')));
     }
@@ -127,6 +132,8 @@ const Model *recording_open(Arena *arena, const char *name, const OpenOptions *o
         return NULL;
     model->read_raw_events = read_raw_events;
     model->source = source;
+    if (source->target && !notes_text(model, METADATA_TARGET).len)
+        notes_set_text(model, METADATA_TARGET, bytes_of(source->target));
 
     bool is_named = symbolize_model(model, &source->options.symbols, options->monitor, err);
     if (!file_check_mapped(arena, err) || !is_named)

@@ -28,6 +28,14 @@ typedef struct {
     Derived result;
 } DerivedBuild;
 
+/* Gives the result's tables a pool of their own, for text that the model lacks. */
+static inline StrPool *derived_own_strings(DerivedBuild *build)
+{
+    StrPool *strings = strpool_new(build->arena);
+    build->result.strings = strings;
+    return strings;
+}
+
 typedef struct Derivation {
     bool (*build)(DerivedBuild *build, Error *err);
     /* What `build` may ask for, besides indexes and whatever these need in turn. There must be no

@@ -42,7 +42,7 @@ static inline StrId model_intern(Model *model, Bytes text)
 /* NULL gives NO_STR. */
 static inline StrId model_intern_cstring(Model *model, const char *text)
 {
-    return text ? model_intern(model, bytes_of(text)) : NO_STR;
+    return strpool_intern_cstring(model->store.strings, text);
 }
 
 /* NO_STR if the recording has no such string. */

@@ -16,6 +16,7 @@
 #define METADATA_MACHINE "system_machine"  /* As uname -m. */
 #define METADATA_APP "app_package_name"    /* The app that was profiled. */
 #define METADATA_COMMAND "record_command"  /* How the recorder was started. */
+#define METADATA_TARGET "record_target"    /* The app or command that it was given. */
 #define METADATA_START_TS "trace_start_ts" /* See notes_bounds. */
 #define METADATA_END_TS "trace_end_ts"
 
@@ -31,6 +32,16 @@ Bytes notes_text(const Model *model, const char *name);
 typedef struct {
     int64_t start, end;
 } TimeSpan;
+
+static inline int64_t span_length(TimeSpan span)
+{
+    return span.end > span.start ? MAX_OF(wrapping_sub(span.end, span.start), 0) : 0;
+}
+
+static inline TimeSpan span_overlap(TimeSpan a, TimeSpan b)
+{
+    return (TimeSpan){MAX_OF(a.start, b.start), MIN_OF(a.end, b.end)};
+}
 
 /* From the first event to the end of the last, as trace_bounds; zeros if there are none. */
 TimeSpan notes_bounds(const Model *model);

@@ -79,9 +79,9 @@ typedef struct {
     /* Subtracting one turns null, the lowest cell, into the highest. */
     Cell below_min, max;
     bool has_nulls;
-} Survey;
+} Extent;
 
-WIDE Survey survey_wide(const Cell *cells, size_t count)
+WIDE Extent find_extent_wide(const Cell *cells, size_t count)
 {
     enum { CHAINS = 2 }; /* So that one comparison need not wait for the one before. */
     const Lanes none = {0};
@@ -97,7 +97,7 @@ WIDE Survey survey_wide(const Cell *cells, size_t count)
             nulls |= lanes == CELL_NULL;
         }
     }
-    Survey found = {INT64_MAX, CELL_NULL};
+    Extent found = {INT64_MAX, CELL_NULL};
     for (size_t lane = 0; lane < LANE_COUNT; lane++) {
         found.below_min = MIN_OF(found.below_min, MIN_OF(low[0][lane], low[1][lane]));
         found.max = MAX_OF(found.max, MAX_OF(high[0][lane], high[1][lane]));
@@ -106,11 +106,11 @@ WIDE Survey survey_wide(const Cell *cells, size_t count)
     return found;
 }
 
-static Survey survey(const Cell *cells, size_t count)
+static Extent find_extent(const Cell *cells, size_t count)
 {
     if (count == BLOCK_ROWS && HAS_WIDE_LANES)
-        return survey_wide(cells, count);
-    Survey found = {INT64_MAX, CELL_NULL};
+        return find_extent_wide(cells, count);
+    Extent found = {INT64_MAX, CELL_NULL};
     for (size_t i = 0; i < count; i++) {
         found.below_min = MIN_OF(found.below_min, wrapping_sub(cells[i], 1));
         found.max = MAX_OF(found.max, cells[i]);
@@ -172,7 +172,7 @@ static void encode(const Block *block, const Cell *cells, size_t count)
 
 Block block_pack(BlockPool *pool, const Cell *cells, size_t count)
 {
-    Survey found = survey(cells, count);
+    Extent found = find_extent(cells, count);
     Cell max = found.max;
     bool has_nulls = found.has_nulls;
     if (max == CELL_NULL)

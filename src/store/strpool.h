@@ -27,6 +27,12 @@ StrPool *strpool_fork(Arena *arena, const StrPool *base);
 
 /* Copies `text`. The empty string has an id like any other. */
 StrId strpool_intern(StrPool *pool, Bytes text);
+/* NULL gives NO_STR. */
+static inline StrId strpool_intern_cstring(StrPool *pool, const char *text)
+{
+    return text ? strpool_intern(pool, bytes_of(text)) : NO_STR;
+}
+
 /* NO_STR if `text` was never interned. */
 StrId strpool_find(const StrPool *pool, Bytes text);
 

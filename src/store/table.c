@@ -1,5 +1,7 @@
 #include "store/table.h"
 
+#include <assert.h>
+
 #include "base/guard.h"
 
 Table *table_new(Arena *arena, const TableSpec *spec)
@@ -10,6 +12,25 @@ Table *table_new(Arena *arena, const TableSpec *spec)
                      .pool = ARENA_NEW(arena, BlockPool)};
     table->pool->arena = arena;
     return table;
+}
+
+Table *table_fork(Arena *arena, const TableSpec *spec, const Table *base)
+{
+    assert(spec->column_count == base->spec->column_count);
+    Table *table = table_new(arena, spec);
+    size_t blocks = ((size_t)base->row_count + BLOCK_ROWS - 1) >> BLOCK_SHIFT;
+    table_reserve_blocks(table, blocks);
+    for (size_t c = 0; blocks && c < spec->column_count; c++)
+        memcpy(table->columns[c], base->columns[c], blocks * sizeof(Block));
+    table->row_count = base->row_count;
+    return table;
+}
+
+void table_replace_block(Table *table, size_t column, RowId first, const Cell *cells)
+{
+    assert(table->tail_end == 0 && first % BLOCK_ROWS == 0 && first < table->row_count);
+    table->columns[column][first >> BLOCK_SHIFT] =
+        block_pack(table->pool, cells, MIN_OF(table->row_count - first, BLOCK_ROWS));
 }
 
 static size_t tail_size(const Table *table)

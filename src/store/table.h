@@ -50,6 +50,12 @@ enum { TABLE_TAIL_STRIDE = BLOCK_ROWS + 8 };
 /* An empty table outside any store, for derived results. It lives as long as `arena`. */
 Table *table_new(Arena *arena, const TableSpec *spec);
 
+/* A table that starts with the rows of `base`, whose blocks it borrows. Only table_replace_block
+ * may change it. */
+Table *table_fork(Arena *arena, const TableSpec *spec, const Table *base);
+/* Gives a sealed or forked table new cells for the block of one column that starts at `first`. */
+void table_replace_block(Table *table, size_t column, RowId first, const Cell *cells);
+
 static inline Cell table_get(const Table *table, size_t column, RowId row)
 {
     return block_get(&table->columns[column][row >> BLOCK_SHIFT], row & (BLOCK_ROWS - 1));

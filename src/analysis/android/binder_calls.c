@@ -1,17 +1,11 @@
 #include "analysis/android/binder_calls.h"
 
 #define SYNC_CALL "binder transaction"
-#define ASYNC_CALL "binder transaction async"
 #define SYNC_SERVICE "binder reply"
 #define ASYNC_SERVICE "binder async rcv"
 
 /* The server's method starts at once, after at most a few slices of locking or class loading. */
 enum { MOST_SLICES_SEARCHED = 256 };
-
-static bool is_client(Bytes name)
-{
-    return bytes_is(name, SYNC_CALL) || bytes_is(name, ASYNC_CALL);
-}
 
 static bool is_server_method(Bytes name)
 {
@@ -65,7 +59,7 @@ static bool is_whole(const Lookup *lookup, const BinderCall *call)
 BinderCalls binder_calls_find_whole(Lookup *lookup)
 {
     BinderCalls calls = {0};
-    RowList clients = lookup_search(lookup, is_client);
+    RowList clients = lookup_search(lookup, ROLE_BIT(ROLE_BINDER));
     for (size_t i = 0; i < clients.len; i++) {
         BinderCall call;
         if (binder_calls_follow(lookup, clients.items[i], &call) && is_whole(lookup, &call))

@@ -30,5 +30,7 @@ static bool derive(DerivedBuild *build, Error *err)
     return true;
 }
 
-const Derivation binder_derived = {
-    .build = derive, .specs = {&_binder_call_spec}, .module = "android.binder"};
+const Derivation binder_derived = {.build = derive,
+                                   .needs = {&slice_meanings_derivation},
+                                   .specs = {&_binder_call_spec},
+                                   .module = "android.binder"};

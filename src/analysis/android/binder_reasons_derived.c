@@ -1,6 +1,5 @@
 /* Gives each moment of a binder call's two threads one reason, for android.binder_breakdown. */
 #include "analysis/android/binder_calls.h"
-#include "analysis/android/contention.h"
 #include "analysis/derived.h"
 #include "analysis/trace/moments.h"
 
@@ -17,32 +16,18 @@
 TABLE_DECLARE(_binder_reason, ReasonRow, REASON_COLUMNS, Table, TABLE_ITSELF)
 TABLE_DEFINE(_binder_reason, REASON_COLUMNS, "Stretches of each call that waited for a reply")
 
-/* NULL unless a slice of this name, inside the call, tells why its thread sleeps. */
-static const char *reason_for_sleep(Bytes name)
-{
-    if (contention_is_monitor(name) || bytes_starts_with(name, "Lock contention on a monitor lock"))
-        return "monitor_contention";
-    if (bytes_starts_with(name, "Lock contention"))
-        return "art_lock_contention";
-    if (bytes_is(name, "Contending for pthread mutex"))
-        return "mutex_contention";
-    return bytes_is(name, "binder transaction") || bytes_is(name, "binder reply") ? "binder" : NULL;
-}
-
-static Bytes choose_reason(const Lookup *lookup, ThreadMoment moment, RowId side)
+static Bytes choose_reason(Lookup *lookup, ThreadMoment moment, RowId side)
 {
     const Model *model = lookup->model;
     bool is_nested = moment.slice != side && moment.slice != NO_ROW;
-    Bytes name = is_nested ? lookup_slice_name(lookup, moment.slice) : BYTES("");
+    const char *word = is_nested ? lookup_meaning(lookup, moment.slice)->reason : NULL;
+    Bytes reason = bytes_of(word ? word : "");
     Bytes state = model_text(model, thread_state_state(model, moment.state));
-    if (bytes_is(name, "mm_vmscan_direct_reclaim"))
-        return BYTES("kernel_memory_reclaim");
-    if (bytes_starts_with(name, "GC: Wait For"))
-        return BYTES("userspace_memory_reclaim");
+    if (bytes_ends_with(reason, "_reclaim"))
+        return reason;
     if (!bytes_is(state, "S"))
         return thread_state_io_wait(model, moment.state) == 1 ? BYTES("io") : state;
-    const char *reason = reason_for_sleep(name);
-    return reason ? bytes_of(reason) : state;
+    return bytes_ends_with(reason, "_contention") || bytes_is(reason, "binder") ? reason : state;
 }
 
 static void divide_side(Lookup *lookup, Table *table, StrPool *strings, const BinderCall *call,
@@ -74,5 +59,7 @@ static bool derive(DerivedBuild *build, Error *err)
     return true;
 }
 
-const Derivation binder_reasons_derived = {
-    .build = derive, .specs = {&_binder_reason_spec}, .module = "android.binder_breakdown"};
+const Derivation binder_reasons_derived = {.build = derive,
+                                           .needs = {&slice_meanings_derivation},
+                                           .specs = {&_binder_reason_spec},
+                                           .module = "android.binder_breakdown"};

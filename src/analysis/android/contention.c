@@ -42,14 +42,9 @@ static void parse_monitor(Bytes rest, Contention *contention)
     contention->blocked_method = parse_method(rest);
 }
 
-bool contention_is_monitor(Bytes name)
-{
-    return bytes_starts_with(name, "monitor contention");
-}
-
 bool contention_parse(Bytes name, Contention *contention)
 {
-    *contention = (Contention){.is_monitor = contention_is_monitor(name)};
+    *contention = (Contention){.is_monitor = bytes_starts_with(name, "monitor contention")};
     if (contention->is_monitor) {
         parse_monitor(name, contention);
         return true;
@@ -74,7 +69,7 @@ static bool is_whole(Lookup *lookup, RowId wait)
 
 RowList contention_find_monitor_waits(Lookup *lookup)
 {
-    RowList waits = lookup_search(lookup, contention_is_monitor);
+    RowList waits = lookup_search(lookup, ROLE_BIT(ROLE_MONITOR));
     size_t kept = 0;
     for (size_t i = 0; i < waits.len; i++)
         if (is_whole(lookup, waits.items[i]))

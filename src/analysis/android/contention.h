@@ -22,7 +22,6 @@ typedef struct {
     JavaMethod owner_method, blocked_method;
 } Contention;
 
-bool contention_is_monitor(Bytes name);
 /* False if the name is of neither kind. */
 bool contention_parse(Bytes name, Contention *contention);
 

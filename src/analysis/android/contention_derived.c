@@ -96,5 +96,7 @@ static bool derive(DerivedBuild *build, Error *err)
     return true;
 }
 
-const Derivation contention_derived = {
-    .build = derive, .specs = {&_monitor_wait_spec}, .module = "android.monitor_contention"};
+const Derivation contention_derived = {.build = derive,
+                                       .needs = {&slice_meanings_derivation},
+                                       .specs = {&_monitor_wait_spec},
+                                       .module = "android.monitor_contention"};

@@ -1,18 +1,12 @@
 #include "analysis/android/launch_markers.h"
 
-#include "analysis/trace/identity.h"
+#include "analysis/facts/identity.h"
 #include "model/schema_core.h"
 
 #define NUMBERED_LAUNCH "launchingActivity#"
 #define NAMED_LAUNCH "launching: "
 #define INTENT_STARTED "MetricsLogger:launchObserverNotifyIntentStarted"
 #define LAUNCH_FINISHED "MetricsLogger:launchObserverNotifyActivityLaunchFinished"
-
-static bool is_marker(Bytes name)
-{
-    return bytes_starts_with(name, NUMBERED_LAUNCH) || bytes_starts_with(name, NAMED_LAUNCH) ||
-           bytes_is(name, INTENT_STARTED) || bytes_is(name, LAUNCH_FINISHED);
-}
 
 int launch_markers_generation(const Lookup *lookup)
 {
@@ -65,9 +59,9 @@ static Startups read_numbered(Lookup *lookup, RowList markers)
 
 static bool is_from_system_server(const Model *model, RowId slice)
 {
-    Value name =
-        identity_process_name(model, identity_track_process(model, slice_track_id(model, slice)));
-    return name.type == VALUE_NULL || bytes_is(name.bytes, "system_server");
+    Upid upid = identity_track_process(model, slice_track_id(model, slice));
+    Bytes name = model_text(model, upid == NO_ROW ? NO_STR : process_name(model, upid));
+    return !name.ptr || bytes_is(name, "system_server");
 }
 
 /* A span "launching: PACKAGE". From Android 10 the launch starts at the intent before it, and
@@ -107,7 +101,7 @@ static Startups read_named(Lookup *lookup, RowList markers, bool starts_at_inten
 
 Startups launch_markers_read(Lookup *lookup)
 {
-    RowList markers = lookup_search(lookup, is_marker);
+    RowList markers = lookup_search(lookup, ROLE_BIT(ROLE_LAUNCH_MARKER));
     int generation = launch_markers_generation(lookup);
     return generation == 33 ? read_numbered(lookup, markers)
                             : read_named(lookup, markers, generation == 29);

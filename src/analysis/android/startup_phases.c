@@ -18,12 +18,20 @@ TimeSpan startup_phases_span(const Lookup *lookup, const Startup *startup)
     return span;
 }
 
-static StartupPhase phase_of_slice(Bytes name)
+static StartupPhase phase_of_role(SliceRole role)
 {
-    for (int phase = PHASE_APPLICATION; phase <= PHASE_ACTIVITY_RESUME; phase++)
-        if (bytes_is(name, startup_phases_name((StartupPhase)phase)))
-            return (StartupPhase)phase;
-    return bytes_starts_with(name, "Choreographer#doFrame") ? PHASE_FIRST_FRAME : PHASE_OTHER;
+    switch (role) {
+    case ROLE_BIND_APPLICATION:
+        return PHASE_APPLICATION;
+    case ROLE_ACTIVITY_START:
+        return PHASE_ACTIVITY_START;
+    case ROLE_ACTIVITY_RESUME:
+        return PHASE_ACTIVITY_RESUME;
+    case ROLE_DO_FRAME:
+        return PHASE_FIRST_FRAME;
+    default:
+        return PHASE_OTHER;
+    }
 }
 
 typedef struct {
@@ -48,7 +56,7 @@ static int64_t birth_of(Lookup *lookup, const Startup *startup)
         return CELL_NULL;
     const Model *model = lookup->model;
     int64_t birth = thread_start_ts(model, startup->main_thread);
-    RowSpan states = lookup_states(lookup, startup->main_thread);
+    RowSpan states = lookup_recorded_states(lookup, startup->main_thread);
     RowSpan slices = lookup_thread_slices(lookup, startup->main_thread);
     if (birth == CELL_NULL && states.len)
         birth = thread_state_ts(model, states.rows[0]);
@@ -69,7 +77,7 @@ StartupStretches startup_phases_divide(Arena *arena, Lookup *lookup, const Start
     RowSpan slices = lookup_thread_slices(lookup, startup->main_thread);
     size_t i = lookup_count_until(slice_table(model), slices, wrapping_sub(startup->span.start, 1));
     for (; i < slices.len && slice_ts(model, slices.rows[i]) < drawing; i++) {
-        StartupPhase phase = phase_of_slice(lookup_slice_name(lookup, slices.rows[i]));
+        StartupPhase phase = phase_of_role(lookup_meaning(lookup, slices.rows[i])->role);
         if (phase == PHASE_OTHER)
             continue;
         TimeSpan span = lookup_slice_span(lookup, slices.rows[i]);

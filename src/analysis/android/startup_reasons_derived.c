@@ -24,42 +24,12 @@ typedef struct {
     StrPool *strings;
 } Divider;
 
-/* The first that fits counts. */
-static const struct {
-    const char *name, *reason;
-} slice_reasons[] = {
-    {"activityRestart", "activity_restart"},
-    {"activityResume", "activity_resume"},
-    {"activityStart", "activity_start"},
-    {"bindApplication", "bind_application"},
-    {"binder reply", "binder"},
-    {"binder transaction", "binder"},
-    {"Choreographer#doFrame*", "choreographer_do_frame"},
-    {"clientTransactionExecuted", "client_transaction_executed"},
-    {"Contending for pthread mutex", "mutex_contention"},
-    {"dlopen*", "dlopen"},
-    {"GC: Wait For*", "userspace_memory_reclaim"},
-    {"inflate", "inflate"},
-    {"Lock contention on a monitor lock*", "monitor_contention"},
-    {"Lock contention*", "art_lock_contention"},
-    {"mm_vmscan_direct_reclaim", "kernel_memory_reclaim"},
-    {"monitor contention*", "monitor_contention"},
-    {"OpenDexFilesFromOat*", "open_dex_files_from_oat"},
-    {"ResourcesManager#getResources", "resources_manager_get_resources"},
-    {"VerifyClass*", "verify_class"},
-};
-
-static const char *reason_of(const Lookup *lookup, RowId slice)
+static const char *reason_of(Lookup *lookup, RowId slice)
 {
-    Bytes name = lookup_slice_name(lookup, slice);
-    for (size_t i = 0; i < COUNT_OF(slice_reasons) && slice_dur(lookup->model, slice) > 0; i++) {
-        if (wildcard_match(bytes_of(slice_reasons[i].name), name))
-            return slice_reasons[i].reason;
-    }
-    return NULL;
+    return slice_dur(lookup->model, slice) > 0 ? lookup_meaning(lookup, slice)->reason : NULL;
 }
 
-static Bytes choose_reason(const Lookup *lookup, RowId state, RowId slice)
+static Bytes choose_reason(Lookup *lookup, RowId state, RowId slice)
 {
     const Model *model = lookup->model;
     if (thread_state_io_wait(model, state) == 1)
@@ -108,13 +78,13 @@ static bool derive(DerivedBuild *build, Error *err)
     Divider divider = {lookup_new(build->scratch, build->model), build->result.tables[0],
                        strpool_new(build->arena)};
     build->result.strings = divider.strings;
-    UiFrames frames = ui_frames_find(divider.lookup);
-    Startups startups = startups_find(divider.lookup, &frames);
+    Startups startups = *startups_of(build->model);
     for (size_t i = 0; i < startups.len; i++)
         divide_launch(&divider, &startups.items[i]);
     return true;
 }
 
 const Derivation startup_reasons_derived = {.build = derive,
+                                            .needs = {&launches_derived},
                                             .specs = {&_startup_reason_spec},
                                             .module = "android.startup.startup_breakdowns"};

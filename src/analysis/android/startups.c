@@ -2,14 +2,9 @@
 
 #include "analysis/android/launch_markers.h"
 #include "analysis/facts/app.h"
-#include "analysis/trace/identity.h"
+#include "analysis/facts/process_names.h"
 #include "base/clock.h"
 #include "model/schema_core.h"
-
-#define BIND_APPLICATION "bindApplication"
-#define ACTIVITY_START "activityStart"
-#define ACTIVITY_RESUME "activityResume"
-#define FULLY_DRAWN "reportFullyDrawn"
 
 /* A trampoline's launch may be closed a moment before the next one opens. */
 #define TRAMPOLINE_GAP (100 * NS_PER_MS)
@@ -17,7 +12,7 @@
 typedef struct {
     Lookup *lookup;
     const UiFrames *frames;
-    RowList steps; /* The slices above, of every app. */
+    RowList steps; /* The slices that mark the steps of a launch, of every app. */
     RowList *steps_by_thread;
 } Search;
 
@@ -34,25 +29,19 @@ int64_t startups_time_to(const Lookup *lookup, const Startup *startup, const UiF
                : CELL_NULL;
 }
 
-static bool is_step(Bytes name)
-{
-    return bytes_is(name, BIND_APPLICATION) || bytes_is(name, ACTIVITY_START) ||
-           bytes_is(name, ACTIVITY_RESUME) || bytes_starts_with(name, FULLY_DRAWN);
-}
-
 static size_t count_before(const Search *search, RowList steps, int64_t ts)
 {
     return lookup_count_until(slice_table(search->lookup->model), (RowSpan){steps.items, steps.len},
                               wrapping_sub(ts, 1));
 }
 
-/* A thread's first step of that name within `span`. */
-static RowId find_step(const Search *search, const char *name, TimeSpan span, Utid utid)
+/* A thread's first step of that role within `span`. */
+static RowId find_step(const Search *search, SliceRole role, TimeSpan span, Utid utid)
 {
     RowList steps = search->steps_by_thread[utid];
     for (size_t i = count_before(search, steps, span.start);
          i < steps.len && slice_ts(search->lookup->model, steps.items[i]) < span.end; i++)
-        if (bytes_starts_with(lookup_slice_name(search->lookup, steps.items[i]), name))
+        if (lookup_meaning(search->lookup, steps.items[i])->role == role)
             return steps.items[i];
     return NO_ROW;
 }
@@ -66,7 +55,7 @@ static Utid find_resuming_thread(const Search *search, const char *app, TimeSpan
          i < steps.len && slice_ts(model, steps.items[i]) < span.end; i++) {
         Utid utid = lookup_slice_thread(search->lookup, steps.items[i]);
         if (utid != NO_ROW && app_has_main_thread(model, app, utid) &&
-            bytes_is(lookup_slice_name(search->lookup, steps.items[i]), ACTIVITY_RESUME))
+            lookup_meaning(search->lookup, steps.items[i])->role == ROLE_ACTIVITY_RESUME)
             return utid;
     }
     return NO_ROW;
@@ -99,7 +88,7 @@ static void find_process(const Search *search, Startup *startup)
     }
     startup->upid = guess_process(search, app, startup->span.end);
     if (startup->upid != NO_ROW)
-        startup->main_thread = identity_main_thread(model, startup->upid);
+        startup->main_thread = process_names_main_thread(model, startup->upid);
 }
 
 /* The earliest step tells the type. Each later one should be there too, but Android 7, for one,
@@ -107,13 +96,13 @@ static void find_process(const Search *search, Startup *startup)
 static void find_type(const Search *search, Startup *startup)
 {
     static const struct {
-        const char *name;
+        SliceRole role;
         StartupType type;
-    } steps[] = {{BIND_APPLICATION, STARTUP_COLD},
-                 {ACTIVITY_START, STARTUP_WARM},
-                 {ACTIVITY_RESUME, STARTUP_HOT}};
+    } steps[] = {{ROLE_BIND_APPLICATION, STARTUP_COLD},
+                 {ROLE_ACTIVITY_START, STARTUP_WARM},
+                 {ROLE_ACTIVITY_RESUME, STARTUP_HOT}};
     for (size_t i = 0; i < COUNT_OF(steps) && startup->main_thread != NO_ROW; i++) {
-        if (find_step(search, steps[i].name, startup->span, startup->main_thread) == NO_ROW)
+        if (find_step(search, steps[i].role, startup->span, startup->main_thread) == NO_ROW)
             startup->is_type_guessed |= startup->type != STARTUP_UNKNOWN;
         else if (startup->type == STARTUP_UNKNOWN)
             startup->type = steps[i].type;
@@ -143,7 +132,7 @@ static void add_unmarked_resumes(const Search *search, Startups *startups)
         int64_t ts = slice_ts(model, step);
         while (next < marked && startups->items[next].span.end < ts)
             next++;
-        if (!bytes_is(lookup_slice_name(search->lookup, step), ACTIVITY_RESUME) || utid == NO_ROW ||
+        if (lookup_meaning(search->lookup, step)->role != ROLE_ACTIVITY_RESUME || utid == NO_ROW ||
             thread_is_main_thread(model, utid) != 1 ||
             (next < marked && startups->items[next].span.start <= ts))
             continue;
@@ -152,10 +141,9 @@ static void add_unmarked_resumes(const Search *search, Startups *startups)
         const UiFrame *frame = first_frame(search, upid, ts);
         if (!frame)
             continue;
-        StrId name = process_name(model, upid);
         Startup hot = {(int64_t)startups->len,
                        {ts, wrapping_add(frame->ts, frame->dur)},
-                       model_text(model, name.index ? name : thread_name(model, utid)),
+                       process_names_get(model, upid),
                        STARTUP_HOT};
         VEC_PUSH(search->lookup->arena, startups, hot);
     }
@@ -197,7 +185,7 @@ static void find_displays(const Search *search, Startup *startup, int64_t until)
     startup->initial_frame = initial;
     RowId report = startup->main_thread == NO_ROW
                        ? NO_ROW
-                       : find_step(search, FULLY_DRAWN, (TimeSpan){startup->span.start, until},
+                       : find_step(search, ROLE_FULLY_DRAWN, (TimeSpan){startup->span.start, until},
                                    startup->main_thread);
     if (report != NO_ROW)
         startup->full_frame = ui_frames_first_unfinished(
@@ -206,7 +194,9 @@ static void find_displays(const Search *search, Startup *startup, int64_t until)
 
 static Search begin_search(Lookup *lookup, const UiFrames *frames)
 {
-    Search search = {lookup, frames, lookup_search(lookup, is_step),
+    uint64_t steps = ROLE_BIT(ROLE_BIND_APPLICATION) | ROLE_BIT(ROLE_ACTIVITY_START) |
+                     ROLE_BIT(ROLE_ACTIVITY_RESUME) | ROLE_BIT(ROLE_FULLY_DRAWN);
+    Search search = {lookup, frames, lookup_search(lookup, steps),
                      ARENA_ARRAY(lookup->arena, RowList, thread_row_count(lookup->model))};
     for (size_t i = 0; i < search.steps.len; i++) {
         Utid utid = lookup_slice_thread(lookup, search.steps.items[i]);

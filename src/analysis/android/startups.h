@@ -22,7 +22,15 @@ typedef struct {
 
 typedef VEC(Startup) Startups;
 
-/* In order of time. The result points into `frames`. */
+extern const Derivation launches_derived;
+
+/* In order of time. SQL shows them as sonde_launch. */
+static inline const Startups *startups_of(const Model *model)
+{
+    return derived_of(model, &launches_derived)->value;
+}
+
+/* For that derivation. The result points into `frames`. */
 Startups startups_find(Lookup *lookup, const UiFrames *frames);
 
 /* From the launch to the end of a frame's drawing. CELL_NULL for no frame. */

@@ -2,28 +2,18 @@
 
 #include "model/schema_core.h"
 
-#define DO_FRAME "Choreographer#doFrame"
-#define DRAW_FRAME "DrawFrame"
-
 typedef struct UiFrameKey {
     Upid upid;
     int64_t token, ts;
     size_t frame;
 } UiFrameKey;
 
-/* Zero for a bare name, and negative for one that is no frame, such as a resync. */
+/* Zero for a bare name, and negative for one that is no frame. */
 static int64_t token_in(Bytes name)
 {
     int64_t token = 0;
-    Bytes word = bytes_cut_word(&name);
-    if (!bytes_is(word, DO_FRAME) && !bytes_is(word, DRAW_FRAME) && !bytes_is(word, DRAW_FRAME "s"))
-        return -1;
+    bytes_cut_word(&name);
     return name.len == 0 || bytes_to_int(bytes_cut_word(&name), &token) ? token : -1;
-}
-
-static bool is_frame_slice(Bytes name)
-{
-    return token_in(name) >= 0;
 }
 
 static void add_drawing(const Lookup *lookup, UiFrame *frame, RowId draw)
@@ -35,27 +25,26 @@ static void add_drawing(const Lookup *lookup, UiFrame *frame, RowId draw)
     frame->dur = wrapping_sub(wrapping_add(slice.ts, slice.dur), frame->ts);
 }
 
-static void read_slices(Lookup *lookup, UiFrames *found)
+static void read_slices(Arena *arena, Lookup *lookup, UiFrames *found)
 {
     const Model *model = lookup->model;
-    RowList slices = lookup_search(lookup, is_frame_slice);
+    RowList slices = lookup_search(lookup, ROLE_BIT(ROLE_DO_FRAME) | ROLE_BIT(ROLE_DRAW_FRAME));
     IntMap latest = {0}; /* By process and token. */
     for (size_t i = 0; i < slices.len; i++) {
         RowId slice = slices.items[i];
         Utid utid = lookup_slice_thread(lookup, slice);
         Upid upid = utid == NO_ROW ? NO_ROW : thread_upid(model, utid);
-        if (upid == NO_ROW)
+        int64_t token = token_in(lookup_slice_name(lookup, slice));
+        if (upid == NO_ROW || token < 0)
             continue;
-        Bytes name = lookup_slice_name(lookup, slice);
-        int64_t token = token_in(name);
         uint64_t key = hash_combine(upid, (uint64_t)token);
-        if (bytes_starts_with(name, DRAW_FRAME)) {
+        if (lookup_meaning(lookup, slice)->role == ROLE_DRAW_FRAME) {
             const uint64_t *position = intmap_find(&latest, key);
             if (position && *position < found->frames.len)
                 add_drawing(lookup, &found->frames.items[*position], slice);
         } else if (token || thread_is_main_thread(model, utid) == 1) {
             intmap_put(lookup->arena, &latest, key, found->frames.len);
-            VEC_PUSH(lookup->arena, &found->frames,
+            VEC_PUSH(arena, &found->frames,
                      (UiFrame){token, upid, slice, NO_ROW, NO_ROW, NO_ROW, NO_ROW,
                                .ts = slice_ts(model, slice), .dur = slice_dur(model, slice)});
         }
@@ -114,11 +103,11 @@ static void read_frame_timeline(const Model *model, const UiFrames *found)
     }
 }
 
-UiFrames ui_frames_find(Lookup *lookup)
+UiFrames ui_frames_find(Arena *arena, Lookup *lookup)
 {
     UiFrames found = {0};
-    read_slices(lookup, &found);
-    found.keys = ARENA_ARRAY(lookup->arena, UiFrameKey, found.frames.len);
+    read_slices(arena, lookup, &found);
+    found.keys = ARENA_ARRAY(arena, UiFrameKey, found.frames.len);
     for (size_t i = 0; i < found.frames.len; i++) {
         const UiFrame *frame = &found.frames.items[i];
         found.keys[i] = (UiFrameKey){frame->upid, frame->token, frame->ts, i};

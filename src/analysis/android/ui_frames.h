@@ -23,7 +23,15 @@ typedef struct {
     struct UiFrameKey *keys;
 } UiFrames;
 
-UiFrames ui_frames_find(Lookup *lookup);
+extern const Derivation ui_frames_derived;
+
+static inline const UiFrames *ui_frames_of(const Model *model)
+{
+    return derived_of(model, &ui_frames_derived)->value;
+}
+
+/* For that derivation. */
+UiFrames ui_frames_find(Arena *arena, Lookup *lookup);
 
 /* The process's frame with this vsync id that starts nearest to `ts`, or NULL. */
 UiFrame *ui_frames_by_token(const UiFrames *frames, Upid upid, int64_t token, int64_t ts);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "analysis/compare/figures.h"
-#include "codec/document.h"
+#include "analysis/facts/app.h"
 
 #define COMPARISON_DEFAULT_THRESHOLD 0.05
 #define COMPARISON_ASSUMED_NOISE 0.15 /* Between runs, where one a side cannot show it. */
@@ -25,12 +25,19 @@ typedef struct {
     Runs before, after;
     double threshold; /* The smallest relative change that counts. */
     FigureBasis basis;
-    const char *app; /* What the runs were narrowed to, or NULL. */
+    const char *app;  /* What the runs are narrowed to. If NULL, the first run decides. */
+    bool is_system;   /* Every process, with no guess. */
+    AppChoice choice; /* Made in the first run. It keeps no selection of processes. */
 
     VEC(Change) changes; /* By kind, and within a kind by absolute effect. */
     size_t verdict_counts[VERDICT_UNSURE + 1];
     StringList notes;
 } Comparison;
+
+/* Measures a recording and adds it to `runs`, which is `before` or `after`. The model may be freed
+ * afterwards. */
+bool comparison_add_run(Arena *arena, Comparison *comparison, Runs *runs, const Model *model,
+                        Error *err);
 
 /* Fills the results from the inputs. Fails if the two sides have no kind of figure in common. */
 bool comparison_run(Arena *arena, Comparison *comparison, Error *err);

@@ -17,6 +17,7 @@ static void add_totals(const Comparison *comparison, Section *section)
     document_fact(section, (RowColumn){"runs_after", "Runs after"},
                   value_int((int64_t)comparison->after.len));
     document_fact(section, (RowColumn){"app", "App"}, value_string(comparison->app));
+    app_add_facts(&comparison->choice, section);
     document_fact(section, (RowColumn){"per", "Sums are per"},
                   value_string(bases[comparison->basis]));
     document_fact(section, (RowColumn){"threshold", "", UNIT_SHARE},

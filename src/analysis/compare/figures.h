@@ -1,6 +1,5 @@
 /* A recording reduced to named figures in real units, for comparing it with others.
- * Names are made to last: they lose install paths, frame ids and the numbers that compilers
- * and thread pools hand out, so that the same thing has the same name in the next run. */
+ * The names are those of analysis/facts/stable_names.h. */
 #pragma once
 
 #include "base/units.h"
@@ -46,16 +45,13 @@ typedef struct {
 
     int64_t duration;
     int64_t frame_count;
-    double broken_share; /* Of the samples, those whose stack was cut short. */
+    const char *frame_method; /* A constant, or NULL without frames. */
+    double broken_share;      /* Of the samples, those whose stack was cut short. */
 } Figures;
 
 /* `app` narrows them (see analysis/facts/app.h) and may be NULL. The model may be freed afterwards.
  * NULL on failure, or if the recording has nothing to measure. */
 Figures *figures_measure(Arena *arena, const Model *model, const char *app, Error *err);
-/* The same for the app that `explain` would choose in an Android trace with launches or frames.
- * `*app` becomes its name, or else NULL, even on failure. */
-Figures *figures_measure_guessed_app(Arena *arena, const Model *model, const char **app,
-                                     Error *err);
 
 Figures *figures_new(Arena *arena);
 /* Adds to the figure of that kind, measure and name. */

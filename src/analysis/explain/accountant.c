@@ -3,8 +3,7 @@
 #include "analysis/android/binder_calls.h"
 #include "analysis/android/contention.h"
 #include "analysis/explain/core_speed.h"
-#include "analysis/explain/slice_roles.h"
-#include "analysis/trace/slice_totals.h"
+#include "analysis/facts/stable_names.h"
 #include "model/schema_core.h"
 #include "model/schema_profile.h"
 
@@ -20,6 +19,8 @@ typedef struct {
 struct Accountant {
     Lookup *lookup;
     const Model *model;
+    const Table *states;
+    const SliceMeanings *meanings;
     CoreSpeeds *speeds;
     NameFacts *facts; /* By the model's StrId. */
     StrPool *names;
@@ -33,7 +34,7 @@ typedef struct {
     Subject subject;
     uint32_t parent;
     int depth;
-    StrId outer_slice; /* Where the thread was that this one works for, if any. */
+    const Charge *outer; /* Where the thread was that this one works for, if any. */
 } Walk;
 
 /* A stretch in which the thread's state and slice stay the same. */
@@ -53,14 +54,17 @@ Accountant *accountant_new(Lookup *lookup)
     Arena *arena = lookup->arena;
     Accountant *accountant = ARENA_NEW(arena, Accountant);
     int64_t rows = (int64_t)thread_state_row_count(lookup->model) + slice_row_count(lookup->model);
-    *accountant =
-        (Accountant){lookup,
-                     lookup->model,
-                     core_speeds_new(lookup),
-                     ARENA_ARRAY(arena, NameFacts, strpool_id_limit(lookup->model->store.strings)),
-                     strpool_new(arena),
-                     out_to_memory(arena),
-                     LEAST_BLAME_STEPS + BLAME_STEPS_A_ROW * rows};
+    *accountant = (Accountant){
+        .lookup = lookup,
+        .model = lookup->model,
+        .states = lookup_state_table(lookup),
+        .meanings = slice_meanings_of(lookup->model),
+        .speeds = core_speeds_new(lookup),
+        .facts = ARENA_ARRAY(arena, NameFacts, strpool_id_limit(lookup->model->store.strings)),
+        .names = strpool_new(arena),
+        .buffer = out_to_memory(arena),
+        .blame_steps_left = LEAST_BLAME_STEPS + BLAME_STEPS_A_ROW * rows,
+    };
     return accountant;
 }
 
@@ -73,10 +77,10 @@ static NameFacts facts_of(Accountant *accountant, StrId id)
 {
     NameFacts *facts = &accountant->facts[id.index];
     if (!facts->general_name.index) {
-        Bytes name = model_text(accountant->model, id);
-        accountant->buffer->len = 0;
-        Bytes general = slice_name_without_numbers(name, accountant->buffer);
-        *facts = (NameFacts){strpool_intern(accountant->names, general), slice_role_of(name)};
+        Bytes general = stable_slice_name(model_text(accountant->model, id), accountant->buffer);
+        SliceRole role = slice_meaning(accountant->meanings, id)->role;
+        *facts = (NameFacts){strpool_intern(accountant->names, general),
+                             slice_role_is_cause(role) ? role : ROLE_NONE};
     }
     return *facts;
 }
@@ -98,8 +102,10 @@ static void read_slices(Accountant *accountant, Moment *moment)
             moment->role = facts.role;
             moment->role_slice = slice;
         }
-        if (!moment->charge.slice.index && !only_marks_a_wait(facts.role))
+        if (!moment->charge.slice.index && !only_marks_a_wait(facts.role)) {
             moment->charge.slice = facts.general_name;
+            moment->charge.example = slice;
+        }
         if (moment->role && moment->charge.slice.index)
             return;
         slice = slice_parent_id(accountant->model, slice);
@@ -142,21 +148,12 @@ static void charge_binder(const Walk *walk, Moment *moment, bool is_waiting)
     charge_and_follow(walk, moment, CAUSE_BINDER, server, service);
 }
 
-/* A timer or a device wakes a thread from an interrupt, which borrows whichever thread is
- * running. Where the trace does not mark interrupts, only the same process is believed. */
 static Utid true_waker(const Walk *walk, const Moment *moment)
 {
-    const Model *model = walk->accountant->model;
-    Utid waker =
-        moment->next_state == NO_ROW ? NO_ROW : thread_state_waker_utid(model, moment->next_state);
-    if (waker == NO_ROW || waker == walk->subject.utid || thread_is_idle(model, waker))
-        return NO_ROW;
-    int64_t in_interrupt = thread_state_irq_context(model, moment->next_state);
-    bool is_kin = thread_upid(model, waker) == thread_upid(model, walk->subject.utid);
-    bool runs_interrupts =
-        bytes_starts_with(model_text(model, thread_name(model, waker)), "ksoftirqd/");
-    return !runs_interrupts && (in_interrupt == CELL_NULL ? is_kin : !in_interrupt) ? waker
-                                                                                    : NO_ROW;
+    const Accountant *accountant = walk->accountant;
+    return moment->next_state == NO_ROW
+               ? NO_ROW
+               : thread_states_waker(accountant->model, accountant->states, moment->next_state);
 }
 
 static void charge_lock(const Walk *walk, Moment *moment)
@@ -236,7 +233,7 @@ static void count_samples(const Walk *walk, TimeSpan span)
 static void charge_running(const Walk *walk, const Moment *whole)
 {
     Accountant *accountant = walk->accountant;
-    int64_t cpu = thread_state_cpu(accountant->model, whole->state);
+    int64_t cpu = sonde_thread_state_cpu(accountant->states, whole->state);
     if (walk->parent == BUDGET_TOP)
         count_samples(walk, whole->span);
 
@@ -273,8 +270,9 @@ static void charge_runnable(const Walk *walk, const Moment *moment)
     Lookup *lookup = walk->accountant->lookup;
     const Model *model = lookup->model;
     bool blames = moment->next_state != NO_ROW && walk->accountant->blame_steps_left > 0;
-    RowSpan runs =
-        lookup_runs(lookup, blames ? thread_state_cpu(model, moment->next_state) : CELL_NULL);
+    RowSpan runs = lookup_runs(
+        lookup,
+        blames ? sonde_thread_state_cpu(walk->accountant->states, moment->next_state) : CELL_NULL);
     size_t next = lookup_count_until(sched_table(model), runs, moment->span.start);
 
     for (int64_t ts = moment->span.start; ts < moment->span.end; next++) {
@@ -306,8 +304,9 @@ static bool is_reclaim_function(Bytes name)
 static void charge_uninterruptible(const Walk *walk, Moment *moment)
 {
     const Model *model = walk->accountant->model;
-    int64_t io_wait = thread_state_io_wait(model, moment->state);
-    moment->charge.detail = thread_state_blocked_function(model, moment->state);
+    int64_t io_wait = sonde_thread_state_io_wait(walk->accountant->states, moment->state);
+    moment->charge.detail =
+        sonde_thread_state_blocked_function(walk->accountant->states, moment->state);
     if (is_reclaim_function(model_text(model, moment->charge.detail)))
         charge(walk, moment, CAUSE_MEMORY);
     else if (io_wait == 0)
@@ -339,7 +338,7 @@ static bool draws_for(const Walk *walk, Utid waker, Bytes name)
 static void hand_over(const Walk *walk, const Moment *moment, Subject subject)
 {
     walk_span(&(Walk){walk->accountant, walk->budget, subject, walk->parent, walk->depth + 1,
-                      moment->charge.slice},
+                      &moment->charge},
               moment->span);
 }
 
@@ -397,8 +396,10 @@ static void charge_without_state(const Walk *walk, Moment *moment)
 static void charge_moment(const Walk *walk, Moment *moment)
 {
     const Model *model = walk->accountant->model;
-    Bytes state = model_text(
-        model, moment->state == NO_ROW ? NO_STR : thread_state_state(model, moment->state));
+    Bytes state =
+        model_text(model, moment->state == NO_ROW
+                              ? NO_STR
+                              : sonde_thread_state_state(walk->accountant->states, moment->state));
     if (state.len == 0)
         charge_without_state(walk, moment);
     else if (bytes_is(state, "Running"))
@@ -418,13 +419,13 @@ static void charge_moment(const Walk *walk, Moment *moment)
 static void walk_span(const Walk *walk, TimeSpan span)
 {
     Lookup *lookup = walk->accountant->lookup;
-    const Model *model = lookup->model;
+    const Table *table = walk->accountant->states;
     Utid utid = walk->subject.utid;
     RowSpan states = lookup_states(lookup, utid);
-    size_t next = lookup_count_until(thread_state_table(model), states, span.start);
+    size_t next = lookup_count_until(table, states, span.start);
 
     for (int64_t ts = span.start; ts < span.end;) {
-        while (next < states.len && thread_state_ts(model, states.rows[next]) <= ts)
+        while (next < states.len && sonde_thread_state_ts(table, states.rows[next]) <= ts)
             next++;
         Moment moment = {.state = NO_ROW,
                          .next_state = next < states.len ? states.rows[next] : NO_ROW,
@@ -433,14 +434,12 @@ static void walk_span(const Walk *walk, TimeSpan span)
         moment.slice = lookup_slice_at(lookup, utid, ts, &until);
         until = MIN_OF(until, span.end);
         if (moment.next_state != NO_ROW)
-            until = MIN_OF(until, thread_state_ts(model, moment.next_state));
+            until = MIN_OF(until, sonde_thread_state_ts(table, moment.next_state));
 
         RowId last = next > 0 ? states.rows[next - 1] : NO_ROW;
-        /* A state left unfinished before a later one was ended by an event that is lost. */
-        if (last != NO_ROW && (thread_state_dur(model, last) >= 0 || next == states.len)) {
-            int64_t end =
-                lookup_span(lookup, thread_state_ts(model, last), thread_state_dur(model, last))
-                    .end;
+        if (last != NO_ROW) {
+            int64_t end = wrapping_add(sonde_thread_state_ts(table, last),
+                                       sonde_thread_state_dur(table, last));
             if (end > ts) {
                 moment.state = last;
                 until = MIN_OF(until, end);
@@ -448,8 +447,10 @@ static void walk_span(const Walk *walk, TimeSpan span)
         }
         moment.span = (TimeSpan){ts, until};
         read_slices(walk->accountant, &moment);
-        if (!moment.charge.slice.index)
-            moment.charge.slice = walk->outer_slice;
+        if (!moment.charge.slice.index && walk->outer) {
+            moment.charge.slice = walk->outer->slice;
+            moment.charge.example = walk->outer->example;
+        }
         charge_moment(walk, &moment);
         walk->accountant->blame_steps_left -= walk->depth > 0;
         ts = until;

@@ -16,6 +16,7 @@ typedef struct {
 
     /* These are kept from the longest charge. */
     Utid thread, other;
+    RowId example;  /* A slice named `slice`, if that is set. */
     StrId lock;     /* In the model: the name of ART's slice for the wait. */
     int64_t number; /* The other thread's priority, or the core's kHz. */
     bool is_capped;

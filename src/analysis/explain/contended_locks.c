@@ -22,69 +22,76 @@ typedef struct {
     Waits with_holder, without_holder;
 } Lock;
 
-static const char *evidence_for(const Inquiry *inquiry, const Waits *lock)
+static const char *evidence_for(const Explainer *explainer, const Waits *lock,
+                                const Finding *finding)
 {
-    Out *sql = out_to_memory(inquiry->arena);
-    out_text(
-        sql,
-        "SELECT tid, instr(name, ') at ') > 0 AS holder_known, count(*) AS waits, sum(dur) AS "
-        "total_ns "
-        "FROM thread_slice WHERE dur > 0 AND name GLOB 'monitor contention*' AND instr(name, ");
-    escape_sql_text(sql, bytes_of(arena_printf(inquiry->arena, "blocking from %.*s",
+    Out *sql = out_to_memory(explainer->arena);
+    out_text(sql,
+             "SELECT 'monitor contention' AS name, tid, instr(name, ') at ') > 0 AS holder_known, "
+             "count(*) AS count, sum(dur) AS total_ns FROM thread_slice "
+             "WHERE dur > 0 AND name GLOB 'monitor contention*' AND instr(name, ");
+    escape_sql_text(sql, bytes_of(arena_printf(explainer->arena, "blocking from %.*s",
                                                BYTES_ARG(lock->place.signature))));
-    out_text(sql, ") GROUP BY 1, 2");
+    out_printf(
+        sql, ") GROUP BY 2, 3%s",
+        describe_examples(explainer, finding, "SELECT name, tid, NULL, 1, dur FROM thread_slice"));
     return out_cstring(sql);
 }
 
-static void report(const Inquiry *inquiry, Arena *scratch, const Waits *lock, const Waits *rest)
+static void report(const Explainer *explainer, Arena *scratch, const Waits *lock, const Waits *rest)
 {
     Budget budget = {scratch};
     IntMap threads = {0};
+    int64_t lost = 0,
+            lost_until = INT64_MIN; /* An instant counts once, however many threads wait. */
     for (size_t i = 0; i < lock->waits.len; i++) {
-        Utid utid = lookup_slice_thread(inquiry->lookup, lock->waits.items[i]);
+        Utid utid = lookup_slice_thread(explainer->lookup, lock->waits.items[i]);
         intmap_put(scratch, &threads, utid, 1);
-        accountant_account(inquiry->accountant, &budget, subject_of(utid, CAUSE_WORK),
-                           lookup_slice_span(inquiry->lookup, lock->waits.items[i]));
+        TimeSpan wait = lookup_slice_span(explainer->lookup, lock->waits.items[i]);
+        accountant_account(explainer->accountant, &budget, subject_of(utid, CAUSE_WORK), wait);
+        lost =
+            wrapping_add(lost, span_length((TimeSpan){MAX_OF(wait.start, lost_until), wait.end}));
+        lost_until = MAX_OF(lost_until, wait.end);
     }
 
-    Finding finding = describe_finding(inquiry, FINDING_CONTENTION, CAUSE_LOCK, &budget);
+    Finding finding = describe_finding(explainer, FINDING_CONTENTION, CAUSE_LOCK, &budget);
     finding.count = (int64_t)lock->waits.len;
-    finding.lost = lock->total;
-    finding.span = lookup_slice_span(inquiry->lookup, lock->longest);
-    finding.utid = lookup_slice_thread(inquiry->lookup, lock->longest);
-    finding.evidence = evidence_for(inquiry, lock);
+    finding.lost = lost;
+    finding.span = lookup_slice_span(explainer->lookup, lock->longest);
+    finding.utid = lookup_slice_thread(explainer->lookup, lock->longest);
+    finding.evidence = evidence_for(explainer, lock, &finding);
     finding.title = arena_printf(
-        inquiry->arena, "Lock contention: %zu thread%s waited %s in all for a monitor at %.*s",
+        explainer->arena, "Lock contention: %zu thread%s waited %s in all for a monitor at %.*s",
         threads.len, threads.len == 1 ? "" : "s", units_format(UNIT_NS, (double)lock->total).text,
         BYTES_ARG(lock->place.name));
     finding.next_step = arena_printf(
-        inquiry->arena, "Do the slow work outside the lock at %.*s, or split the lock.",
+        explainer->arena, "Do the slow work outside the lock at %.*s, or split the lock.",
         BYTES_ARG(lock->place.source));
     if (rest->total)
         VEC_PUSH(
-            inquiry->arena, &finding.notes,
+            explainer->arena, &finding.notes,
             arena_printf(
-                inquiry->arena,
+                explainer->arena,
                 "The same method waited another %s where ART did not name the holder's method.",
                 units_format(UNIT_NS, (double)rest->total).text));
-    VEC_PUSH(inquiry->arena, &inquiry->explanation->findings, finding);
+    VEC_PUSH(explainer->arena, &explainer->explanation->findings, finding);
 }
 
-void inquiry_contention(Inquiry *inquiry)
+void explainer_contention(Explainer *explainer)
 {
-    const Model *model = inquiry->model;
-    Arena *scratch = arena_new(inquiry->arena);
+    const Model *model = explainer->model;
+    Arena *scratch = arena_new(explainer->arena);
     StrPool *places = strpool_new(scratch);
     VEC(Lock) locks = {0}; /* By the id of their place. */
-    RowList waits = contention_find_monitor_waits(inquiry->lookup);
+    RowList waits = contention_find_monitor_waits(explainer->lookup);
     for (size_t i = 0; i < waits.len; i++) {
         RowId wait = waits.items[i];
         int64_t dur = slice_dur(model, wait);
         if (dur <= 0 ||
-            !app_has_thread(inquiry->in_app, model, lookup_slice_thread(inquiry->lookup, wait)))
+            !app_has_thread(explainer->in_app, model, lookup_slice_thread(explainer->lookup, wait)))
             continue;
         Contention contention;
-        contention_parse(lookup_slice_name(inquiry->lookup, wait), &contention);
+        contention_parse(lookup_slice_name(explainer->lookup, wait), &contention);
         size_t id = strpool_intern(places, contention.blocked_method.name).index;
         VEC_EXTEND_TO(scratch, &locks, id + 1);
         Waits *lock = contention.owner_method.name.len ? &locks.items[id].with_holder
@@ -99,9 +106,9 @@ void inquiry_contention(Inquiry *inquiry)
     for (size_t i = 0; i < locks.len; i++) {
         const Lock *lock = &locks.items[i];
         if (lock->with_holder.total >= HEAVY_FROM)
-            report(inquiry, scratch, &lock->with_holder, &lock->without_holder);
+            report(explainer, scratch, &lock->with_holder, &lock->without_holder);
         else if (lock->without_holder.total >= HEAVY_FROM)
-            report(inquiry, scratch, &lock->without_holder, &(Waits){0});
+            report(explainer, scratch, &lock->without_holder, &(Waits){0});
     }
     arena_free(scratch);
 }

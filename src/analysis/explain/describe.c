@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "analysis/android/contention.h"
+#include "analysis/facts/identity.h"
 #include "analysis/math/ranking.h"
-#include "analysis/trace/identity.h"
 #include "model/schema_core.h"
 #include "model/schema_profile.h"
 #include "symbols/demangle.h"
@@ -17,7 +17,7 @@ enum {
 };
 
 typedef struct {
-    const Inquiry *inquiry;
+    const Explainer *explainer;
     const Budget *budget;
     uint32_t *largest_child; /* By item; zero for none, since item 0 is nobody's child. */
     Out *text;
@@ -30,8 +30,8 @@ static bool is_at_least(int64_t part, int percent, int64_t whole)
 
 static const char *thread_label(const Writer *writer, Utid utid)
 {
-    return identity_describe_thread(writer->budget->arena, writer->inquiry->model, utid,
-                                    writer->inquiry->upid);
+    return identity_describe_thread(writer->budget->arena, writer->explainer->model, utid,
+                                    writer->explainer->upid);
 }
 
 /* "AIDL::java::IActivityManager::getTasks::server" is "IActivityManager::getTasks". */
@@ -46,7 +46,7 @@ static Bytes short_method(Bytes name)
 
 static void write_binder(const Writer *writer, const Charge *charge)
 {
-    const Model *model = writer->inquiry->model;
+    const Model *model = writer->explainer->model;
     out_text(writer->text, "calling ");
     if (charge->detail.index)
         out_printf(writer->text, "%.*s of ",
@@ -58,7 +58,7 @@ static void write_lock(const Writer *writer, const Charge *charge)
 {
     Out *text = writer->text;
     Contention lock;
-    if (!contention_parse(model_text(writer->inquiry->model, charge->lock), &lock)) {
+    if (!contention_parse(model_text(writer->explainer->model, charge->lock), &lock)) {
         out_printf(text, "waiting for %s", thread_label(writer, charge->other));
         return;
     }
@@ -78,7 +78,7 @@ static void write_cpu_wait(const Writer *writer, const Charge *charge)
 {
     if (charge->other == NO_ROW)
         out_text(writer->text, "waiting for a CPU");
-    else if (thread_is_idle(writer->inquiry->model, charge->other))
+    else if (thread_is_idle(writer->explainer->model, charge->other))
         out_text(writer->text, "waiting for an idle CPU to wake");
     else
         out_printf(writer->text, "waiting for a CPU behind %s%s, priority %" PRId64,
@@ -108,7 +108,7 @@ static const char *plain_activity(Cause cause)
 }
 
 /* A phrase that can follow "it was". */
-static void write_activity(const Writer *writer, const Charge *charge)
+static void write_activity(const Writer *writer, const Charge *charge, RowList *examples)
 {
     Out *text = writer->text;
     if (charge->cause == CAUSE_BINDER)
@@ -125,28 +125,35 @@ static void write_activity(const Writer *writer, const Charge *charge)
         out_text(text, plain_activity(charge->cause));
 
     if (charge->detail.index && charge->cause != CAUSE_BINDER)
-        out_printf(text, " at %s", model_cstring(writer->inquiry->model, charge->detail));
-    if (charge->slice.index)
-        out_printf(text, "%s in %.*s",
-                   charge->other == NO_ROW || charge->cause == CAUSE_KERNEL ? "" : ",",
-                   BYTES_ARG(accountant_slice_name(writer->inquiry->accountant, charge->slice)));
+        out_printf(text, " at %s", model_cstring(writer->explainer->model, charge->detail));
+    if (!charge->slice.index)
+        return;
+    out_printf(text, "%s in %.*s",
+               charge->other == NO_ROW || charge->cause == CAUSE_KERNEL ? "" : ",",
+               BYTES_ARG(accountant_slice_name(writer->explainer->accountant, charge->slice)));
+    VEC_PUSH(writer->explainer->arena, examples, charge->example);
 }
 
 static Culprit describe_item(const Writer *writer, uint32_t id)
 {
     const BudgetItem *items = writer->budget->items.items, *item = &items[id];
     writer->text->len = 0;
-    write_activity(writer, &item->charge);
+    RowList examples = {0};
+    write_activity(writer, &item->charge, &examples);
     for (uint32_t child = writer->largest_child[id];
          child && is_at_least(items[child].dur, FOLLOWED_FROM_PERCENT, item->dur);
          child = writer->largest_child[child]) {
         out_printf(writer->text, "; for %s that was ",
                    units_format(UNIT_NS, (double)items[child].dur).text);
-        write_activity(writer, &items[child].charge);
+        write_activity(writer, &items[child].charge, &examples);
     }
-    return (Culprit){item->dur, item->longest.start, item->charge.thread,
-                     accountant_slice_name(writer->inquiry->accountant, item->charge.slice),
-                     arena_cstring(writer->inquiry->arena, out_contents(writer->text))};
+    return (Culprit){.dur = item->dur,
+                     .ts = item->longest.start,
+                     .utid = item->charge.thread,
+                     .slice =
+                         accountant_slice_name(writer->explainer->accountant, item->charge.slice),
+                     .text = arena_cstring(writer->explainer->arena, out_contents(writer->text)),
+                     .examples = examples};
 }
 
 /* A wait outlasts the owner that its slice names, which may then queue for the same lock. */
@@ -175,11 +182,11 @@ static Ranking arrange_items(const Writer *writer)
     return top_items;
 }
 
-BudgetLines describe_budget(const Inquiry *inquiry, const Budget *budget,
+BudgetLines describe_budget(const Explainer *explainer, const Budget *budget,
                             const int64_t usual[CAUSE_COUNT], int64_t count)
 {
     const BudgetItem *items = budget->items.items;
-    Writer writer = {inquiry, budget, ARENA_ARRAY(budget->arena, uint32_t, budget->items.len),
+    Writer writer = {explainer, budget, ARENA_ARRAY(budget->arena, uint32_t, budget->items.len),
                      out_to_memory(budget->arena)};
     Ranking top_items = arrange_items(&writer);
 
@@ -196,16 +203,16 @@ BudgetLines describe_budget(const Inquiry *inquiry, const Budget *budget,
                 !is_at_least(item.amount, CULPRIT_FROM_PERCENT, causes.items[0].amount))
                 break;
             if (items[item.id].charge.cause == line.cause)
-                VEC_PUSH(inquiry->arena, &line.culprits, describe_item(&writer, item.id));
+                VEC_PUSH(explainer->arena, &line.culprits, describe_item(&writer, item.id));
         }
-        VEC_PUSH(inquiry->arena, &lines, line);
+        VEC_PUSH(explainer->arena, &lines, line);
     }
     return lines;
 }
 
-static Portions describe_functions(const Inquiry *inquiry, const Budget *budget)
+static Portions describe_functions(const Explainer *explainer, const Budget *budget)
 {
-    const Model *model = inquiry->model;
+    const Model *model = explainer->model;
     Arena *scratch = budget->arena;
     IntMap by_name = {0};
     IntMapEntry entry;
@@ -226,13 +233,14 @@ static Portions describe_functions(const Inquiry *inquiry, const Budget *budget)
     Demangler *demangler = demangler_new(scratch);
     for (size_t i = 0; i < MIN_OF(names.len, (size_t)MOST_FUNCTIONS); i++) {
         Bytes name = demangle(demangler, model_text(model, (StrId){names.items[i].id}));
-        VEC_PUSH(inquiry->arena, &functions,
-                 (Portion){arena_cstring(inquiry->arena, name), names.items[i].amount, CAUSE_WORK});
+        VEC_PUSH(
+            explainer->arena, &functions,
+            (Portion){arena_cstring(explainer->arena, name), names.items[i].amount, CAUSE_WORK});
     }
     return functions;
 }
 
-Finding describe_finding(const Inquiry *inquiry, FindingKind kind, Cause cause,
+Finding describe_finding(const Explainer *explainer, FindingKind kind, Cause cause,
                          const Budget *budget)
 {
     return (Finding){.kind = kind,
@@ -240,22 +248,47 @@ Finding describe_finding(const Inquiry *inquiry, FindingKind kind, Cause cause,
                      .count = 1,
                      .total = budget->total,
                      .is_inferred = budget->inferred > budget->total / 2,
-                     .budget = describe_budget(inquiry, budget, NULL, 1),
-                     .functions = describe_functions(inquiry, budget),
+                     .budget = describe_budget(explainer, budget, NULL, 1),
+                     .functions = describe_functions(explainer, budget),
                      .next_step = cause_advice(cause)};
 }
 
-const char *describe_thread_evidence(const Inquiry *inquiry, Utid utid, TimeSpan span)
+const char *describe_examples(const Explainer *explainer, const Finding *finding,
+                              const char *select)
 {
-    const char *range = arena_printf(
-        inquiry->arena, "utid = %u AND ts < %" PRId64 " AND (ts + dur > %" PRId64 " OR dur < 0)",
-        utid, span.end, span.start);
+    Out *ids = out_to_memory(explainer->arena);
+    IntMap listed = {0};
+    for (size_t i = 0; i < finding->budget.len; i++) {
+        const BudgetLine *line = &finding->budget.items[i];
+        for (size_t k = 0; k < line->culprits.len; k++) {
+            RowList examples = line->culprits.items[k].examples;
+            for (size_t e = 0; e < examples.len; e++) {
+                bool is_new;
+                intmap_slot(explainer->arena, &listed, examples.items[e], &is_new);
+                if (is_new)
+                    out_printf(ids, "%s%u", ids->len ? ", " : "", examples.items[e]);
+            }
+        }
+    }
+    return ids->len ? arena_printf(explainer->arena, " UNION %s WHERE id IN (%s)", select,
+                                   out_cstring(ids))
+                    : "";
+}
+
+const char *describe_thread_evidence(const Explainer *explainer, const Finding *finding)
+{
     const char *slices = "SELECT ts, dur, name FROM thread_slice";
-    if (lookup_states(inquiry->lookup, utid).len == 0)
-        return arena_printf(inquiry->arena, "%s WHERE %s ORDER BY dur DESC LIMIT 20", slices,
-                            range);
-    return arena_printf(inquiry->arena,
-                        "%s WHERE %s UNION ALL SELECT ts, dur, state FROM thread_state WHERE %s "
-                        "ORDER BY dur DESC LIMIT 20",
-                        slices, range, range);
+    const char *range = arena_printf(
+        explainer->arena, "utid = %u AND ts < %" PRId64 " AND (ts + dur > %" PRId64 " OR dur < 0)",
+        finding->utid, finding->span.end, finding->span.start);
+    const char *states =
+        lookup_states(explainer->lookup, finding->utid).len
+            ? arena_printf(explainer->arena,
+                           " UNION ALL SELECT ts, dur, state FROM sonde_thread_state WHERE %s",
+                           range)
+            : "";
+    return arena_printf(
+        explainer->arena,
+        "SELECT * FROM (%s WHERE %s%s ORDER BY dur DESC LIMIT 20)%s ORDER BY dur DESC", slices,
+        range, states, describe_examples(explainer, finding, slices));
 }

@@ -1,4 +1,6 @@
-#include "analysis/explain/inquiry.h"
+#include "analysis/explain/explainer.h"
+#include "analysis/facts/cores.h"
+#include "analysis/facts/process_names.h"
 #include "model/schema_core.h"
 #include "model/schema_heap.h"
 
@@ -21,35 +23,35 @@ static int compare_findings(const void *left, const void *right)
 }
 
 /* Finding nothing must not read as good health when there was nothing to look at. */
-static void note_blind_spot(const Inquiry *inquiry)
+static void note_blind_spot(const Explainer *explainer)
 {
-    Utid utid = inquiry->main_thread;
-    if (inquiry->explanation->findings.len || inquiry->explanation->frames.method)
+    Utid utid = explainer->main_thread;
+    if (explainer->explanation->findings.len || explainer->explanation->frames.frames.len)
         return;
-    if (utid != NO_ROW && !thread_is_idle(inquiry->model, utid) &&
-        (lookup_thread_slices(inquiry->lookup, utid).len ||
-         lookup_states(inquiry->lookup, utid).len))
+    if (utid != NO_ROW && !thread_is_idle(explainer->model, utid) &&
+        (lookup_thread_slices(explainer->lookup, utid).len ||
+         lookup_states(explainer->lookup, utid).len))
         return;
-    VEC_PUSH(inquiry->arena, &inquiry->explanation->notes,
+    VEC_PUSH(explainer->arena, &explainer->explanation->notes,
              "The recording shows no frames and no main thread here, so this is no proof of "
              "health. `sonde summary` shows what it holds; --thread or --slice looks elsewhere.");
 }
 
-static void look_at_everything(Inquiry *inquiry)
+static void look_at_everything(Explainer *explainer)
 {
-    Explanation *explanation = inquiry->explanation;
-    inquiry_slow_starts(inquiry);
-    inquiry_late_frames(inquiry);
-    inquiry_contention(inquiry);
+    Explanation *explanation = explainer->explanation;
+    explainer_slow_starts(explainer);
+    explainer_late_frames(explainer);
+    explainer_contention(explainer);
     if (explanation->evidence.is_android)
-        inquiry_stalls(inquiry);
-    else if (!explanation->frames.method &&
-             (sched_row_count(inquiry->model) || slice_row_count(inquiry->model)))
-        inquiry_main_thread(inquiry);
+        explainer_stalls(explainer);
+    else if (!explanation->frames.frames.len &&
+             (sched_row_count(explainer->model) || slice_row_count(explainer->model)))
+        explainer_main_thread(explainer);
     VEC_SORT(&explanation->findings, compare_findings);
     /* Growth has no time lost to rank by, so it keeps its own order, after the rest. */
-    inquiry_memory_growth(inquiry);
-    note_blind_spot(inquiry);
+    explainer_memory_growth(explainer);
+    note_blind_spot(explainer);
 }
 
 static bool has_anything_to_explain(const Model *model, Error *err)
@@ -67,14 +69,46 @@ static bool has_anything_to_explain(const Model *model, Error *err)
         err, "For a profile use `sonde report` or `sonde flame`; `sonde record` makes a trace.");
 }
 
-Inquiry inquiry_begin(Arena *arena, const Model *model, const ExplainOptions *options)
+static size_t events_of(const Explainer *explainer, Utid utid)
 {
-    Inquiry inquiry = {arena, model, options, lookup_new(arena, model),
-                       .explanation = ARENA_NEW(arena, Explanation)};
-    *inquiry.explanation = (Explanation){model, .evidence = evidence_survey(model)};
-    inquiry.ui_frames = ui_frames_find(inquiry.lookup);
-    inquiry.startups = startups_find(inquiry.lookup, &inquiry.ui_frames);
-    return inquiry;
+    return lookup_thread_slices(explainer->lookup, utid).len +
+           lookup_states(explainer->lookup, utid).len;
+}
+
+/* The busiest of the main process's threads with a name that ends so, or NO_ROW. */
+static Utid find_thread(const Explainer *explainer, const char *ending)
+{
+    const Model *model = explainer->model;
+    Utid best = NO_ROW;
+    for (Utid utid = 0; utid < thread_row_count(model); utid++)
+        if (thread_upid(model, utid) == explainer->upid &&
+            bytes_ends_with(model_text(model, thread_name(model, utid)), ending) &&
+            events_of(explainer, utid) > events_of(explainer, best))
+            best = utid;
+    return best;
+}
+
+static bool choose_app(Explainer *explainer, Error *err)
+{
+    const ExplainOptions *options = explainer->options;
+    const bool *among = options->has_frame                  ? explainer_frame_owners(explainer)
+                        : options->slice || options->thread ? explainer_interval_owners(explainer)
+                                                            : NULL;
+    AppChoice *app = &explainer->explanation->app;
+    if (!app_choose(explainer->arena, explainer->model, options->app, among, app, err))
+        return false;
+    explainer->in_app = app->in_app;
+    explainer->upid = app->upid;
+    explainer->main_thread = explainer->render_thread = NO_ROW;
+    if (app->upid == NO_ROW)
+        return true;
+    explainer->render_thread = find_thread(explainer, "RenderThread");
+    explainer->main_thread = process_names_main_thread(explainer->model, app->upid);
+    /* Chromium's main threads, such as CrRendererMain, need not be their process's first. */
+    Utid named = find_thread(explainer, "Main");
+    if (events_of(explainer, explainer->main_thread) == 0 && named != NO_ROW)
+        explainer->main_thread = named;
+    return true;
 }
 
 static Explanation *explain(Arena *arena, const Model *model, const ExplainOptions *options,
@@ -82,17 +116,24 @@ static Explanation *explain(Arena *arena, const Model *model, const ExplainOptio
 {
     if (!has_anything_to_explain(model, err))
         return NULL;
-    Inquiry inquiry = inquiry_begin(arena, model, options);
-    if (!inquiry_choose_app(&inquiry, err))
+    Explainer explainer = {.arena = arena,
+                           .model = model,
+                           .options = options,
+                           .lookup = lookup_new(arena, model),
+                           .startups = *startups_of(model),
+                           .reported.arena = arena,
+                           .explanation = ARENA_NEW(arena, Explanation)};
+    *explainer.explanation = (Explanation){.model = model, .evidence = evidence_find(model)};
+    if (!choose_app(&explainer, err))
         return NULL;
-    inquiry.accountant = accountant_new(inquiry.lookup);
+    explainer.accountant = accountant_new(explainer.lookup);
 
-    Explanation *explanation = inquiry.explanation;
+    Explanation *explanation = explainer.explanation;
     if (options->has_frame)
-        return inquiry_one_frame(&inquiry, err) ? explanation : NULL;
+        return explainer_one_frame(&explainer, err) ? explanation : NULL;
     if (options->slice || options->thread || options->start || options->end)
-        return inquiry_interval(&inquiry, err) ? explanation : NULL;
-    look_at_everything(&inquiry);
+        return explainer_interval(&explainer, err) ? explanation : NULL;
+    look_at_everything(&explainer);
     return explanation;
 }
 
@@ -103,7 +144,8 @@ static bool explain_app(DerivedBuild *build, Error *err)
     return build->result.value != NULL;
 }
 
-const Derivation app_explanation = {.build = explain_app};
+const Derivation app_explanation = {
+    .build = explain_app, .needs = {&app_derived, &thread_states_derived, &cores_derived}};
 
 const Explanation *explanation_find(Arena *arena, const Model *model, const ExplainOptions *options,
                                     Error *err)

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "analysis/explain/cause.h"
+#include "analysis/facts/app.h"
+#include "analysis/facts/frames.h"
 #include "analysis/trace/evidence.h"
 #include "model/derived.h"
 #include "model/notes.h"
@@ -13,6 +15,7 @@ typedef struct {
     Utid utid;
     Bytes slice; /* With # for numbers. A NULL pointer outside any slice. */
     const char *text;
+    RowList examples; /* A slice for each name in the text. */
 } Culprit;
 
 typedef struct {
@@ -33,12 +36,9 @@ typedef struct {
 typedef VEC(Portion) Portions;
 
 typedef struct {
-    int64_t id; /* Its vsync id or, without a frame timeline, its number from 1. */
-    TimeSpan span;
-    int64_t lost;
-    Cause cause;
-    Bytes jank_type, layer;
-    BudgetLines budget;
+    const Frame *frame;
+    int64_t lost;       /* The frame's, less what a slow start has counted. */
+    BudgetLines budget; /* Of its whole time, even where other frames overlap it. */
 } ExplainedFrame;
 
 typedef enum {
@@ -71,29 +71,19 @@ typedef struct {
 } Finding;
 
 typedef struct {
-    const char *method; /* "frame_timeline", "choreographer", "buffer_swaps" or NULL. */
-    int64_t count, late;
-    int64_t typical; /* The median good frame; zero if none. */
-    /* Without a frame timeline: frames a second while it drew, the same for its slowest 1%,
-     * and each rate that it aimed at, in order. */
-    double rate, low_rate;
-    VEC(int) target_rates;
-} FrameOverview;
-
-typedef struct {
     int64_t ts, to_initial_display, to_full_display; /* The last may be CELL_NULL. */
     const char *type;                                /* May be NULL. */
 } LaunchOverview;
 
 typedef struct {
     const Model *model;
-    const char *app;
-    bool app_was_guessed;
+    AppChoice app;
     VEC(Finding) findings;
     /* The frame, slices or range that was asked for, whether or not anything is wrong. */
     const Finding *selection;
 
-    FrameOverview frames;
+    FrameSet frames;
+    int64_t typical_frame; /* The whole time of the median good one; zero if none. */
     VEC(LaunchOverview) launches;
     StringList notes;
     Evidence evidence;
@@ -103,7 +93,9 @@ typedef struct {
 typedef struct {
     const char *app; /* See analysis/facts/app.h. */
     bool has_frame;
-    int64_t frame;
+    int64_t frame; /* A frame's number or, with `is_frame_row`, its row of sonde_frame. */
+    bool is_frame_row;
+    const char *layer;  /* Part of the name of that frame's layer, or NULL. */
     const char *slice;  /* A name, in which * and ? match as in a shell. */
     const char *thread; /* A name or a tid. */
     int64_t start, end; /* Since the recording's start. An `end` of zero is none. */

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "analysis/explain/explanation.h"
+#include "analysis/facts/identity.h"
 #include "analysis/math/ranking.h"
-#include "analysis/trace/identity.h"
 #include "model/schema_core.h"
 
 #define MINOR_SHARE 0.03 /* Smaller causes are added into one line. */
@@ -64,8 +64,8 @@ static void add_worst_frames(Arena *arena, Section *section, const Finding *find
     ranking_sort(&worst);
     Out *text = out_to_memory(arena);
     for (size_t i = 0; i < MIN_OF(worst.len, (size_t)MOST_FRAMES_LISTED); i++) {
-        const ExplainedFrame *frame = &finding->frames.items[worst.items[i].id];
-        out_printf(text, "%s%" PRId64 " (%s)", i ? ", " : "", frame->id,
+        const Frame *frame = finding->frames.items[worst.items[i].id].frame;
+        out_printf(text, "%s%" PRId64 " (%s)", i ? ", " : "", frame->number,
                    units_format(UNIT_NS, (double)frame->span.end - (double)frame->span.start).text);
     }
     if (worst.len)
@@ -103,26 +103,32 @@ static void add_finding(Arena *arena, const Model *model, Section *section, cons
     document_note(section, "Evidence:\n  %s", finding->evidence);
 }
 
-static void add_frames(const FrameOverview *frames, Document *document)
+static void add_frames(const FrameSet *frames, int64_t typical, Document *document)
 {
-    if (!frames->method)
+    if (!frames->frames.len)
         return;
     Section *section = document_section(document, "frames", "Frames");
-    document_fact(section, (RowColumn){"method", "Found from"}, value_string(frames->method));
-    document_fact(section, (RowColumn){"count", "Frames", UNIT_COUNT}, value_int(frames->count));
-    document_fact(section, (RowColumn){"late", frames->rate > 0 ? "Hitches" : "Late", UNIT_COUNT},
+    document_fact(section, (RowColumn){"method", "Found from"},
+                  value_string(frames_method_name(frames->method)));
+    document_fact(section, (RowColumn){"count", "Frames", UNIT_COUNT},
+                  value_int((int64_t)frames->frames.len));
+    for (size_t i = 0; i < FRAME_QUANTILE_COUNT; i++)
+        document_fact(section, (RowColumn){frames->quantiles[i].key, "", UNIT_NS},
+                      value_real(frames->quantiles[i].dur));
+    document_fact(section,
+                  (RowColumn){"late", frames->pace.rate > 0 ? "Hitches" : "Late", UNIT_COUNT},
                   value_int(frames->late));
     document_fact(section, (RowColumn){"typical_ns", "A typical good one", UNIT_NS},
-                  frames->typical ? value_int(frames->typical) : value_null());
-    if (frames->rate <= 0)
+                  typical ? value_int(typical) : value_null());
+    if (frames->pace.rate <= 0)
         return;
     document_fact(section, (RowColumn){"fps", "Frames a second", UNIT_COUNT},
-                  value_real(frames->rate));
+                  value_real(frames->pace.rate));
     document_fact(section, (RowColumn){"low_fps", "1% low", UNIT_COUNT},
-                  value_real(frames->low_rate));
+                  value_real(frames->pace.low_rate));
     Sheet *sheet = document_table(section, "targets", NULL, &(RowColumn){"fps", "Target rate"}, 1);
-    for (size_t i = 0; i < frames->target_rates.len; i++)
-        document_row(sheet, (Value[]){value_int(frames->target_rates.items[i])});
+    for (size_t i = 0; i < frames->pace.target_rates.len; i++)
+        document_row(sheet, (Value[]){value_int(frames->pace.target_rates.items[i])});
 }
 
 void explanation_add_overview(const Explanation *explanation, Document *document)
@@ -132,8 +138,8 @@ void explanation_add_overview(const Explanation *explanation, Document *document
                                         {"initial_display_ns", "First display", UNIT_NS},
                                         {"full_display_ns", "Full display", UNIT_NS}};
     Section *app = document_section(document, "app", "App");
-    document_fact(app, (RowColumn){"name", "Name"}, value_string(explanation->app));
-    document_fact(app, (RowColumn){"is_guessed", ""}, value_bool(explanation->app_was_guessed));
+    document_fact(app, (RowColumn){"name", "Name"}, value_string(explanation->app.name));
+    app_add_facts(&explanation->app, app);
     for (size_t i = 0; i < explanation->notes.len; i++)
         document_note(app, "%s", explanation->notes.items[i]);
     Sheet *sheet = document_table(app, "launches", "Launches", columns, COUNT_OF(columns));
@@ -143,7 +149,7 @@ void explanation_add_overview(const Explanation *explanation, Document *document
                                       value_int(launch->to_initial_display),
                                       value_optional(launch->to_full_display)});
     }
-    add_frames(&explanation->frames, document);
+    add_frames(&explanation->frames, explanation->typical_frame, document);
     evidence_add_gaps(&explanation->evidence, document_section(document, "untested", "Not tested"),
                       "questions", NULL);
 }
@@ -155,11 +161,13 @@ Document *explanation_document(Arena *arena, const Explanation *explanation, siz
     Section *head =
         document_section(document, "verdict",
                          count ? arena_printf(arena, "%zu finding%s in %s", count,
-                                              count == 1 ? "" : "s", explanation->app)
-                               : arena_printf(arena, "Nothing found in %s", explanation->app));
+                                              count == 1 ? "" : "s", explanation->app.name)
+                               : arena_printf(arena, "Nothing found in %s", explanation->app.name));
     document_fact(head, (RowColumn){"findings", ""}, value_int((int64_t)count));
-    document_note(head, "%s%s",
-                  explanation->app_was_guessed ? "The app was guessed; --app names another. " : "",
+    const char *guess = app_describe_guess(arena, &explanation->app);
+    if (guess)
+        document_note(head, "%s", guess);
+    document_note(head, "%s",
                   count > most ? "The worst are shown; --top shows more."
                   : count      ? "The worst comes first."
                                : "No launch, frame, stall, lock or growth passed its limit.");

@@ -60,11 +60,8 @@ static void write_portions(JsonWriter *json, const char *key, Portions portions,
 static void write_frame(JsonWriter *json, const Model *model, const ExplainedFrame *frame)
 {
     json_begin_object(json, NULL);
-    json_put_int(json, "id", frame->id);
-    write_span(json, frame->span);
-    json_put_int(json, "lost_ns", frame->lost);
-    json_put_text(json, "jank_type", frame->jank_type);
-    json_put_text(json, "layer", frame->layer);
+    frames_write_keys(json, model, frame->frame, frame->lost);
+    json_put_int(json, "total_ns", span_length(frame->frame->whole));
     write_budget(json, model, frame->budget);
     json_end_object(json);
 }

@@ -1,5 +1,5 @@
 /* Reports the app's pools of memory that keep growing. */
-#include "analysis/explain/inquiry.h"
+#include "analysis/explain/explainer.h"
 #include "analysis/heap/growth.h"
 #include "base/clock.h"
 #include "codec/escape.h"
@@ -78,10 +78,10 @@ static void add_notes(Arena *arena, const GrowthPool *pool, StringList *notes)
         VEC_PUSH(arena, notes, "What was allocated before the recording began is invisible.");
 }
 
-void inquiry_memory_growth(Inquiry *inquiry)
+void explainer_memory_growth(Explainer *explainer)
 {
-    Arena *arena = inquiry->arena;
-    Growth growth = growth_measure(arena, inquiry->model, inquiry->in_app, MOST_CULPRITS);
+    Arena *arena = explainer->arena;
+    Growth growth = growth_measure(arena, explainer->model, explainer->in_app, MOST_CULPRITS);
     IntMap reported = {0}; /* A process's counters only repeat what its heap has shown. */
     for (size_t i = 0; i < growth.pools.len; i++) {
         const GrowthPool *pool = &growth.pools.items[i];
@@ -92,7 +92,7 @@ void inquiry_memory_growth(Inquiry *inquiry)
             .kind = FINDING_MEMORY_GROWTH,
             .cause = CAUSE_COUNT,
             .title = arena_printf(arena, "Memory growth: %s",
-                                  growth_describe(arena, inquiry->model, pool)),
+                                  growth_describe(arena, explainer->model, pool)),
             .span = {pool->fit.start_ts, pool->fit.end_ts},
             .utid = NO_ROW,
             .count = 1,
@@ -100,6 +100,6 @@ void inquiry_memory_growth(Inquiry *inquiry)
             .next_step = advice_for(pool),
         };
         add_notes(arena, pool, &finding.notes);
-        VEC_PUSH(arena, &inquiry->explanation->findings, finding);
+        VEC_PUSH(arena, &explainer->explanation->findings, finding);
     }
 }

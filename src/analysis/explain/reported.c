@@ -11,27 +11,50 @@ void spans_sort(Spans *spans)
     VEC_SORT(spans, compare_spans);
 }
 
-Reported reported_so_far(const Inquiry *inquiry, Arena *arena)
+static size_t first_ending_after(Spans spans, int64_t ts)
 {
-    Reported reported = {0};
-    for (size_t i = 0; i < inquiry->explanation->findings.len; i++) {
-        const Finding *finding = &inquiry->explanation->findings.items[i];
-        if (finding->kind == FINDING_SLOW_START)
-            VEC_PUSH(arena, &reported.spans, finding->span);
-        for (size_t k = 0; k < finding->frames.len; k++)
-            VEC_PUSH(arena, &reported.spans, finding->frames.items[k].span);
+    size_t low = 0, high = spans.len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (spans.items[middle].end <= ts)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    spans_sort(&reported.spans);
-    return reported;
+    return low;
 }
 
-bool reported_covers(Reported *reported, TimeSpan span)
+int64_t reported_overlap(const Reported *reported, TimeSpan span)
 {
-    Spans spans = reported->spans;
-    while (reported->next < spans.len && spans.items[reported->next].end <= span.start)
-        reported->next++;
-    for (size_t i = reported->next; i < spans.len && spans.items[i].start < span.end; i++)
-        if (span_length(span_overlap(spans.items[i], span)) > span_length(span) / 2)
-            return true;
-    return false;
+    Spans earlier = reported->earlier;
+    int64_t overlap = 0;
+    for (size_t i = first_ending_after(earlier, span.start);
+         i < earlier.len && earlier.items[i].start < span.end; i++)
+        overlap = wrapping_add(overlap, span_length(span_overlap(earlier.items[i], span)));
+    return overlap;
+}
+
+Spans reported_claim(Reported *reported, TimeSpan span)
+{
+    Spans earlier = reported->earlier, *current = &reported->current;
+    size_t first = current->len;
+    if (current->len)
+        span.start = MAX_OF(span.start, VEC_LAST(current).end);
+    for (size_t i = first_ending_after(earlier, span.start); span.start < span.end; i++) {
+        TimeSpan taken = i < earlier.len ? earlier.items[i] : (TimeSpan){span.end, span.end};
+        if (taken.start > span.start)
+            VEC_PUSH(reported->arena, current,
+                     (TimeSpan){span.start, MIN_OF(taken.start, span.end)});
+        span.start = taken.end;
+    }
+    return current->len > first ? (Spans){current->items + first, current->len - first}
+                                : (Spans){0};
+}
+
+void reported_end_pass(Reported *reported)
+{
+    for (size_t i = 0; i < reported->current.len; i++)
+        VEC_PUSH(reported->arena, &reported->earlier, reported->current.items[i]);
+    spans_sort(&reported->earlier);
+    reported->current.len = 0;
 }

@@ -1,10 +1,10 @@
 /* What native heaps hold, and which memory grows. */
 #include <math.h>
 
+#include "analysis/facts/identity.h"
 #include "analysis/heap/dumps.h"
 #include "analysis/heap/growth.h"
 #include "analysis/summary/summary.h"
-#include "analysis/trace/identity.h"
 
 typedef struct {
     const GrowthPool *pool;

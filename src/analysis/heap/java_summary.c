@@ -1,10 +1,10 @@
 /* What fills a Java heap, and what should have gone. */
+#include "analysis/facts/identity.h"
 #include "analysis/heap/dumps.h"
 #include "analysis/heap/histogram.h"
 #include "analysis/heap/leaks.h"
 #include "analysis/heap/paths.h"
 #include "analysis/summary/summary.h"
-#include "analysis/trace/identity.h"
 #include "model/heap_names.h"
 #include "model/schema_core.h"
 

@@ -80,7 +80,7 @@ static bool add_health(const Summary *summary, Error *err)
         document_note(section, "%s", model_cstring(model, warning_message(model, row)));
     add_losses(summary, section);
     add_gaps(summary, section);
-    Evidence evidence = evidence_survey(model);
+    Evidence evidence = evidence_find(model);
     evidence_add_gaps(&evidence, section, "cannot_answer", "This recording cannot answer");
     return true;
 }

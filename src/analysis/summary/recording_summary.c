@@ -1,4 +1,5 @@
 /* What was recorded, where, and for how long. */
+#include "analysis/facts/app.h"
 #include "analysis/summary/summary.h"
 #include "model/notes.h"
 
@@ -33,9 +34,23 @@ static Value android_release(const Model *model)
     return fingerprint.len ? value_text(bytes_cut(&fingerprint, '/')) : value_null();
 }
 
+/* Other commands narrow a system trace to an app unasked, so this one says that it has not. */
+static bool add_scope(const Summary *summary, Section *section, Error *err)
+{
+    AppChoice app;
+    if (!app_choose(summary->scratch, summary->model, NULL, NULL, &app, err))
+        return false;
+    document_fact(section, (RowColumn){"likely_app", ""}, value_string(app.selector));
+    if (app.selector)
+        document_note(
+            section,
+            "This is the whole system. For the app that other commands measure, add --app %s.",
+            app.selector);
+    return true;
+}
+
 static bool add_recording(const Summary *summary, Error *err)
 {
-    (void)err;
     static const char *const system[] = {METADATA_SYSTEM, METADATA_RELEASE, METADATA_MACHINE};
     const Model *model = summary->model;
     TimeSpan bounds = notes_bounds(model);
@@ -61,7 +76,7 @@ static bool add_recording(const Summary *summary, Error *err)
     document_fact(section, (RowColumn){"app", "App"},
                   summary->app ? value_string(summary->app)
                                : value_text(notes_text(model, METADATA_APP)));
-    return true;
+    return summary->app || add_scope(summary, section, err);
 }
 
 const SummaryPart recording_summary = {0, add_recording};

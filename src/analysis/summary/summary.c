@@ -45,7 +45,8 @@ static bool build_summary(DerivedBuild *build, Error *err)
 }
 
 /* It needs whatever any part asks for. */
-static const Derivation summary_derivation = {.build = build_summary, .needs = {&java_heaps}};
+static const Derivation summary_derivation = {.build = build_summary,
+                                              .needs = {&app_derived, &java_heaps}};
 
 const Document *summary_of(Arena *scratch, const Model *model, const SummaryOptions *options,
                            Error *err)

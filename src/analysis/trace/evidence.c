@@ -1,5 +1,6 @@
 #include "analysis/trace/evidence.h"
 
+#include "analysis/facts/slice_meanings.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
 #include "model/schema_heap.h"
@@ -39,16 +40,63 @@ static const Gap gaps[EVIDENCE_COUNT] = {
                           "timebase { frequency: 1000 } callstack_sampling {}"},
 };
 
-static bool has_value(const Table *table, size_t column)
+/* Kinds of thread state, and how many have each detail. */
+typedef struct {
+    double sleeps, wakers, blocks, reasons;
+} Coverage;
+
+/* From a few blocks spread over the table, scaled to all of it. */
+static Coverage estimate_coverage(const Model *model)
 {
-    for (RowId first = 0; first < table->row_count; first += BLOCK_ROWS) {
-        const Block *block = &table->columns[column][first >> BLOCK_SHIFT];
-        for (RowId i = 0;
-             block->min <= block->max && i < MIN_OF(table->row_count - first, BLOCK_ROWS); i++)
-            if (block_get(block, i) != CELL_NULL)
-                return true;
+    enum { MOST_BLOCKS = 32 };
+    const Table *table = thread_state_table(model);
+    size_t step = table->row_count / BLOCK_ROWS / MOST_BLOCKS + 1;
+    Coverage coverage = {0};
+    Cell states[BLOCK_ROWS], wakers[BLOCK_ROWS], reasons[BLOCK_ROWS];
+    for (size_t first = 0; first < table->row_count; first += step * BLOCK_ROWS) {
+        size_t count = table_read_block(table, thread_state_column_state, (RowId)first, states);
+        table_read(table, thread_state_column_waker_utid, (RowId)first, count, wakers);
+        table_read(table, thread_state_column_io_wait, (RowId)first, count, reasons);
+        for (size_t i = 0; i < count; i++) {
+            char letter = model_cstring(model, cell_to_text(states[i]))[0];
+            /* One that never ended needs no waker. */
+            bool has_ended = thread_state_dur(model, (RowId)(first + i)) >= 0;
+            coverage.sleeps += has_ended && letter != 'R' ? (double)step : 0;
+            coverage.wakers += wakers[i] != CELL_NULL ? (double)step : 0;
+            coverage.blocks += has_ended && letter == 'D' ? (double)step : 0;
+            coverage.reasons += reasons[i] != CELL_NULL ? (double)step : 0;
+        }
     }
-    return false;
+    coverage.wakers += sched_wakeup_row_count(model);
+    return coverage;
+}
+
+/* A few stray values do not let a question be answered. */
+static bool covers_most(double part, double whole)
+{
+    return part > 0 && part >= whole / 2;
+}
+
+/* Whether the recording names most of the processes that it shows at work. */
+static bool names_processes(const Model *model)
+{
+    double named = 0, all = 0;
+    for (Upid upid = 0; upid < process_row_count(model); upid++) {
+        bool is_named = process_name(model, upid).index;
+        named += is_named;
+        /* A short-lived one is often gone before the recorder can ask for its name. */
+        all += is_named || (process_pid(model, upid) && process_start_ts(model, upid) == CELL_NULL);
+    }
+    return covers_most(named, all);
+}
+
+static bool has_frequencies(const Model *model)
+{
+    StrId type = model_find(model, "cpu_frequency");
+    double count = 0;
+    for (RowId track = 0; type.index && track < track_row_count(model); track++)
+        count += str_same(track_type(model, track), type);
+    return covers_most(count, cpu_row_count(model));
 }
 
 static bool has_track(const Model *model, const char *type)
@@ -60,20 +108,7 @@ static bool has_track(const Model *model, const char *type)
     return false;
 }
 
-/* Names that ART gives its slices only when the dalvik category is on. */
-static bool has_runtime_slices(const Model *model)
-{
-    static const char *const prefixes[] = {
-        "Lock contention on ", "monitor contention with ", "JIT compiling ",   "VerifyClass ",
-        "OpenDexFilesFromOat", "Background concurrent ",   "Background young "};
-    for (uint32_t id = 1; id < strpool_id_limit(model->store.strings); id++)
-        for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-            if (bytes_starts_with(model_text(model, (StrId){id}), prefixes[i]))
-                return true;
-    return false;
-}
-
-static bool looks_like_android(const Model *model)
+bool evidence_is_android(const Model *model)
 {
     static const char *const names[] = {"surfaceflinger", "system_server", "RenderThread", "logd"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -83,20 +118,20 @@ static bool looks_like_android(const Model *model)
            package_list_row_count(model);
 }
 
-Evidence evidence_survey(const Model *model)
+Evidence evidence_find(const Model *model)
 {
-    Evidence evidence = {.is_android = looks_like_android(model)};
+    Evidence evidence = {.is_android = evidence_is_android(model)};
     bool *has = evidence.has;
     has[EVIDENCE_SCHEDULING] = sched_row_count(model) > 0;
-    has[EVIDENCE_WAKEUPS] = has_value(thread_state_table(model), thread_state_column_waker_utid);
-    has[EVIDENCE_BLOCKED_REASONS] =
-        has_value(thread_state_table(model), thread_state_column_io_wait);
-    has[EVIDENCE_FREQUENCY] = has_track(model, "cpu_frequency");
-    has[EVIDENCE_PROCESS_NAMES] = has_value(process_table(model), process_column_name);
+    Coverage coverage = estimate_coverage(model);
+    has[EVIDENCE_WAKEUPS] = covers_most(coverage.wakers, coverage.sleeps);
+    has[EVIDENCE_BLOCKED_REASONS] = covers_most(coverage.reasons, coverage.blocks);
+    has[EVIDENCE_FREQUENCY] = has_frequencies(model);
+    has[EVIDENCE_PROCESS_NAMES] = names_processes(model);
     has[EVIDENCE_SLICES] = has_track(model, "thread_execution");
     has[EVIDENCE_FRAME_TIMELINE] = frame_timeline_row_count(model) > 0;
     has[EVIDENCE_BINDER] = model_find(model, "binder transaction").index && flow_row_count(model);
-    has[EVIDENCE_RUNTIME] = has_runtime_slices(model);
+    has[EVIDENCE_RUNTIME] = slice_meanings_include_runtime(slice_meanings_of(model));
     has[EVIDENCE_MEMORY] = has_track(model, "process_memory");
     has[EVIDENCE_SAMPLES] = perf_sample_row_count(model) > 0;
     /* An app's own events in Chrome's JSON or the tracing SDK have no config to change. */

@@ -25,7 +25,9 @@ typedef struct {
     bool has[EVIDENCE_COUNT];
 } Evidence;
 
-Evidence evidence_survey(const Model *model);
+/* A kind counts only if it covers most of what it should. */
+Evidence evidence_find(const Model *model);
+bool evidence_is_android(const Model *model);
 
 /* Adds a table of the questions that the trace cannot answer, with the config that would. */
 void evidence_add_gaps(const Evidence *evidence, Section *section, const char *key,

@@ -1,7 +1,7 @@
-/* Frame times and jank, from the frame timeline. */
+/* Frame times and jank. */
+#include "analysis/facts/frames.h"
+#include "analysis/facts/identity.h"
 #include "analysis/summary/summary.h"
-#include "analysis/trace/frame_stats.h"
-#include "analysis/trace/identity.h"
 #include "model/schema_trace.h"
 
 typedef struct {
@@ -22,13 +22,13 @@ static uint64_t layer_key(const Model *model, RowId frame)
                        frame_timeline_layer_name(model, frame).index);
 }
 
-static FrameGroups group_frames(const Summary *summary, const FrameStats *stats,
+static FrameGroups group_frames(const Summary *summary, const FrameSet *set,
                                 uint64_t (*key_of)(const Model *, RowId))
 {
     FrameGroups groups = {0};
     IntMap positions = {0};
-    for (size_t i = 0; i < stats->frames.len; i++) {
-        RowId frame = stats->frames.items[i];
+    for (size_t i = 0; i < set->frames.len; i++) {
+        RowId frame = set->frames.items[i]->entry;
         uint64_t key = key_of(summary->model, frame);
         size_t at = intmap_get(&positions, key, groups.len);
         if (at >= groups.len) {
@@ -36,7 +36,7 @@ static FrameGroups group_frames(const Summary *summary, const FrameStats *stats,
             VEC_PUSH(summary->scratch, &groups, (FrameGroup){frame});
         }
         FrameGroup *group = &groups.items[at];
-        JankFault fault = jank_fault(frame_timeline_jank_bits(summary->model, frame));
+        JankFault fault = set->frames.items[i]->fault;
         group->frames++;
         group->late += fault != FAULT_NOBODY;
         group->by_fault[fault]++;
@@ -56,13 +56,13 @@ static int compare_by_late(const void *left, const void *right)
     return a->late != b->late ? COMPARE(b->late, a->late) : compare_by_frames(a, b);
 }
 
-static void add_jank_types(const Summary *summary, Section *section, const FrameStats *stats)
+static void add_jank_types(const Summary *summary, Section *section, const FrameSet *set)
 {
     static const RowColumn columns[] = {
         {"frames", "Frames", UNIT_COUNT}, {"is_late", "Late"}, {"jank_type", "Jank type"}};
     Sheet *sheet =
         document_table(section, "by_jank_type", "By jank type", columns, COUNT_OF(columns));
-    FrameGroups groups = group_frames(summary, stats, jank_type_key);
+    FrameGroups groups = group_frames(summary, set, jank_type_key);
     VEC_SORT(&groups, compare_by_frames);
     for (size_t i = 0; i < groups.len; i++) {
         const FrameGroup *group = &groups.items[i];
@@ -72,7 +72,7 @@ static void add_jank_types(const Summary *summary, Section *section, const Frame
     }
 }
 
-static void add_layers(const Summary *summary, Section *section, const FrameStats *stats)
+static void add_layers(const Summary *summary, Section *section, const FrameSet *set)
 {
     static const RowColumn columns[] = {{"late", "Late", UNIT_COUNT},
                                         {"frames", "Frames", UNIT_COUNT},
@@ -84,7 +84,7 @@ static void add_layers(const Summary *summary, Section *section, const FrameStat
     const Model *model = summary->model;
     Sheet *sheet = document_table(section, "late_by_layer", "Late frames by layer", columns,
                                   COUNT_OF(columns));
-    FrameGroups groups = group_frames(summary, stats, layer_key);
+    FrameGroups groups = group_frames(summary, set, layer_key);
     VEC_SORT(&groups, compare_by_late);
     for (size_t i = 0; i < MIN_OF(groups.len, summary->rows) && groups.items[i].late; i++) {
         const FrameGroup *group = &groups.items[i];
@@ -98,45 +98,44 @@ static void add_layers(const Summary *summary, Section *section, const FrameStat
     }
 }
 
-static void add_totals(Section *section, const FrameStats *stats)
+static void add_totals(const Summary *summary, Section *section, const FrameSet *set)
 {
-    static const struct {
-        RowColumn name;
-        double share;
-    } quantiles[] = {{{"p50_ns", "Frame time p50", UNIT_NS}, 0.5},
-                     {{"p90_ns", "Frame time p90", UNIT_NS}, 0.9},
-                     {{"p99_ns", "Frame time p99", UNIT_NS}, 0.99}};
     static const RowColumn faults[FAULT_COUNT] = {
         [FAULT_APP] = {"late_by_app", "  the app's fault", UNIT_COUNT},
         [FAULT_COMPOSITOR] = {"late_by_compositor", "  the compositor's", UNIT_COUNT},
         [FAULT_UNKNOWN] = {"late_by_unknown", "  dropped or unknown", UNIT_COUNT},
     };
 
+    document_fact(section, (RowColumn){"method", "Found from"},
+                  value_string(frames_method_name(set->method)));
     document_fact(section, (RowColumn){"count", "App frames", UNIT_COUNT},
-                  value_int((int64_t)stats->frames.len));
-    for (size_t i = 0; i < COUNT_OF(quantiles); i++)
-        document_fact(section, quantiles[i].name,
-                      stats->times.len
-                          ? value_real(quantile_of_sorted(&stats->times, quantiles[i].share))
-                          : value_null());
-    document_fact(section, (RowColumn){"late", "Late frames", UNIT_COUNT}, value_int(stats->late));
+                  value_int((int64_t)set->frames.len));
+    for (size_t i = 0; i < FRAME_QUANTILE_COUNT; i++) {
+        int percent = set->quantiles[i].percent;
+        RowColumn name = {set->quantiles[i].key,
+                          arena_printf(summary->arena, "Frame time p%d", percent), UNIT_NS};
+        document_fact(section, name, value_real(set->quantiles[i].dur));
+    }
+    document_fact(section, (RowColumn){"late", "Late frames", UNIT_COUNT}, value_int(set->late));
     for (int fault = FAULT_APP; fault < FAULT_COUNT; fault++) {
         RowColumn name = faults[fault];
-        name.label = stats->by_fault[fault] ? name.label : "";
-        document_fact(section, name, value_int(stats->by_fault[fault]));
+        name.label = set->by_fault[fault] && set->method == FRAMES_TIMELINE ? name.label : "";
+        document_fact(section, name, value_int(set->by_fault[fault]));
     }
 }
 
 static bool add_frames(const Summary *summary, Error *err)
 {
     (void)err;
-    FrameStats stats = frame_stats_measure(summary->scratch, summary->model, summary->in_app);
-    if (stats.frames.len == 0)
+    FrameSet set = frames_select(summary->scratch, summary->model, summary->in_app);
+    if (set.frames.len == 0)
         return true;
     Section *section = document_section(summary->document, "frames", "Frames");
-    add_totals(section, &stats);
-    add_jank_types(summary, section, &stats);
-    add_layers(summary, section, &stats);
+    add_totals(summary, section, &set);
+    if (set.method == FRAMES_TIMELINE) {
+        add_jank_types(summary, section, &set);
+        add_layers(summary, section, &set);
+    }
     return true;
 }
 

@@ -24,9 +24,26 @@ static RowSpan find(Lookup *lookup, const Index **index, TableId table, size_t c
     return index_find(*index, cell);
 }
 
+const Table *lookup_state_table(Lookup *lookup)
+{
+    if (!lookup->state_table)
+        lookup->state_table = thread_states_of(lookup->model);
+    return lookup->state_table;
+}
+
 RowSpan lookup_states(Lookup *lookup, Utid utid)
 {
-    return find(lookup, &lookup->states, TABLE_thread_state, thread_state_column_utid,
+    if (utid == NO_ROW)
+        return (RowSpan){0};
+    if (!lookup->states)
+        lookup->states = derived_index(lookup->model, lookup_state_table(lookup),
+                                       sonde_thread_state_column_utid);
+    return index_find(lookup->states, utid);
+}
+
+RowSpan lookup_recorded_states(Lookup *lookup, Utid utid)
+{
+    return find(lookup, &lookup->recorded_states, TABLE_thread_state, thread_state_column_utid,
                 cell_from_ref(utid));
 }
 
@@ -145,27 +162,19 @@ Utid lookup_find_thread(Lookup *lookup, int64_t tid, int64_t ts)
     return NO_ROW;
 }
 
-RowList lookup_search(Lookup *lookup, bool (*is_wanted)(Bytes name))
+static const SliceMeanings *meanings_of(Lookup *lookup)
 {
-    enum { UNTESTED, UNWANTED, WANTED };
-    const Model *model = lookup->model;
-    size_t name_count = strpool_id_limit(model->store.strings);
-    uint8_t *verdicts = arena_alloc(lookup->arena, name_count, 1);
-    RowList found = {0};
+    if (!lookup->meanings)
+        lookup->meanings = slice_meanings_of(lookup->model);
+    return lookup->meanings;
+}
 
-    Cell names[BLOCK_ROWS];
-    size_t count;
-    for (RowId row = 0;
-         (count = table_read_block(slice_table(model), slice_column_name, row, names));
-         row += count) {
-        for (size_t i = 0; i < count; i++) {
-            StrId name = cell_to_text(names[i]);
-            if (verdicts[name.index] == UNTESTED)
-                verdicts[name.index] = is_wanted(model_text(model, name)) ? WANTED : UNWANTED;
-            if (verdicts[name.index] == WANTED)
-                VEC_PUSH(lookup->arena, &found, row + (RowId)i);
-        }
-    }
-    arena_release(lookup->arena, verdicts, name_count);
-    return found;
+RowList lookup_search(Lookup *lookup, uint64_t roles)
+{
+    return slice_meanings_find(lookup->arena, meanings_of(lookup), roles);
+}
+
+const SliceMeaning *lookup_meaning(Lookup *lookup, RowId slice)
+{
+    return slice_meaning(meanings_of(lookup), slice_name(lookup->model, slice));
 }

@@ -2,26 +2,31 @@
  * to one thread; the indexes behind it are the model's. */
 #pragma once
 
-#include "model/derived.h"
+#include "analysis/facts/slice_meanings.h"
+#include "analysis/facts/thread_states.h"
 #include "model/notes.h"
 #include "model/schema_trace.h"
-
-typedef VEC(RowId) RowList;
 
 typedef struct {
     Arena *arena;
     const Model *model;
     TimeSpan bounds;
 
-    const Index *states, *runs, *slices, *counters, *samples, *flows, *threads;
+    const Table *state_table;
+    const SliceMeanings *meanings;
+    const Index *states, *recorded_states, *runs, *slices, *counters, *samples, *flows, *threads;
     RowId *thread_tracks;
     size_t *slice_positions; /* By utid: where the last search ended. */
 } Lookup;
 
 Lookup *lookup_new(Arena *arena, const Model *model);
 
+/* sonde_thread_state. */
+const Table *lookup_state_table(Lookup *lookup);
+
 /* All in order of time. */
-RowSpan lookup_states(Lookup *lookup, Utid utid);
+RowSpan lookup_states(Lookup *lookup, Utid utid);          /* Rows of lookup_state_table. */
+RowSpan lookup_recorded_states(Lookup *lookup, Utid utid); /* Rows of Perfetto's thread_state. */
 RowSpan lookup_runs(Lookup *lookup, int64_t cpu);
 RowSpan lookup_slices(Lookup *lookup, RowId track);
 RowSpan lookup_thread_slices(Lookup *lookup, Utid utid);
@@ -45,8 +50,9 @@ RowId lookup_slice_at(Lookup *lookup, Utid utid, int64_t ts, int64_t *until);
 /* The thread that had this tid at `ts`, or NO_ROW. */
 Utid lookup_find_thread(Lookup *lookup, int64_t tid, int64_t ts);
 
-/* The slices whose names pass a test, in order of time. Each name is tested once. */
-RowList lookup_search(Lookup *lookup, bool (*is_wanted)(Bytes name));
+/* The slices that have one of these ROLE_BITs, in order of time. */
+RowList lookup_search(Lookup *lookup, uint64_t roles);
+const SliceMeaning *lookup_meaning(Lookup *lookup, RowId slice);
 
 static inline Bytes lookup_slice_name(const Lookup *lookup, RowId slice)
 {
@@ -57,14 +63,4 @@ static inline Bytes lookup_slice_name(const Lookup *lookup, RowId slice)
 static inline Utid lookup_slice_thread(const Lookup *lookup, RowId slice)
 {
     return track_utid(lookup->model, slice_track_id(lookup->model, slice));
-}
-
-static inline int64_t span_length(TimeSpan span)
-{
-    return span.end > span.start ? MAX_OF(wrapping_sub(span.end, span.start), 0) : 0;
-}
-
-static inline TimeSpan span_overlap(TimeSpan a, TimeSpan b)
-{
-    return (TimeSpan){MAX_OF(a.start, b.start), MIN_OF(a.end, b.end)};
 }

@@ -1,8 +1,8 @@
 /* The system's memory counters, and the processes that grew largest. */
 #include "analysis/facts/app.h"
+#include "analysis/facts/identity.h"
 #include "analysis/math/ranking.h"
 #include "analysis/summary/summary.h"
-#include "analysis/trace/identity.h"
 #include "analysis/trace/memory_peaks.h"
 #include "model/schema_core.h"
 

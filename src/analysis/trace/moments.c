@@ -2,7 +2,7 @@
 
 Moments moments_of(Lookup *lookup, Utid utid, TimeSpan span)
 {
-    RowSpan states = lookup_states(lookup, utid);
+    RowSpan states = lookup_recorded_states(lookup, utid);
     size_t begun = lookup_count_until(thread_state_table(lookup->model), states, span.start);
     return (Moments){lookup, utid, span, states, begun - (begun > 0)};
 }

@@ -1,5 +1,5 @@
-/* Cuts a span of a thread's time wherever its state or its innermost slice changes. Time without
- * a finished state is left out. */
+/* Cuts a span of a thread's time wherever its state or its innermost slice changes. It follows
+ * Perfetto's thread_state, for that program's tables. Time without a finished state is left out. */
 #pragma once
 
 #include "analysis/trace/lookup.h"

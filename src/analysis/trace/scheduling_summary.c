@@ -1,8 +1,8 @@
 /* How busy the CPUs were, and with whom. */
+#include "analysis/facts/identity.h"
 #include "analysis/math/ranking.h"
 #include "analysis/summary/summary.h"
 #include "analysis/trace/cpu_time.h"
-#include "analysis/trace/identity.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
 

@@ -1,9 +1,7 @@
 #include "analysis/trace/slice_totals.h"
 
-#include <ctype.h>
-
 #include "analysis/facts/app.h"
-#include "analysis/trace/identity.h"
+#include "analysis/facts/identity.h"
 #include "model/schema_trace.h"
 
 Bytes slice_name_without_last_number(Bytes name, Out *buffer)
@@ -14,42 +12,6 @@ Bytes slice_name_without_last_number(Bytes name, Out *buffer)
     bool has_number =
         space != BYTES_NOT_FOUND && bytes_to_int(bytes_skip(name, space + 1), &number);
     return has_number && space > 0 ? bytes_take(name, space) : name;
-}
-
-/* Digits, perhaps with a unit of time; or a hash or address: hex digits with at least one decimal
- * among them. */
-static bool is_number(Bytes word)
-{
-    enum { SHORTEST_HASH = 6 };
-    if (word.len > 2 &&
-        (bytes_ends_with(word, "ms") || bytes_ends_with(word, "us") || bytes_ends_with(word, "ns")))
-        word.len -= 2;
-    bool is_hex = bytes_eat(&word, "0x");
-    size_t decimals = 0;
-    for (size_t i = 0; i < word.len; i++) {
-        if (!isxdigit(word.ptr[i]))
-            return false;
-        decimals += isdigit(word.ptr[i]) != 0;
-    }
-    return is_hex || decimals == word.len || (decimals > 0 && word.len >= SHORTEST_HASH);
-}
-
-Bytes slice_name_without_numbers(Bytes name, Out *buffer)
-{
-    for (Bytes rest = name; rest.len;) {
-        size_t len = 0;
-        while (len < rest.len && isalnum(rest.ptr[len]))
-            len++;
-        Bytes word = bytes_take(rest, MAX_OF(len, 1));
-        if (!len || !is_number(word))
-            out_bytes(buffer, word);
-        else if (bytes_ends_with(out_contents(buffer), "#.")) /* A fraction. */
-            buffer->len--;
-        else if (!bytes_ends_with(out_contents(buffer), "#"))
-            out_byte(buffer, '#');
-        rest = bytes_skip(rest, word.len);
-    }
-    return out_contents(buffer);
 }
 
 typedef struct {

@@ -18,8 +18,6 @@ typedef Bytes (*SliceNamer)(Bytes name, Out *buffer);
 
 /* Drops a number that ends the name as a word, such as a frame's: "DrawFrames 1234". */
 Bytes slice_name_without_last_number(Bytes name, Out *buffer);
-/* Puts # for each number that differs from frame to frame or run to run. */
-Bytes slice_name_without_numbers(Bytes name, Out *buffer);
 
 /* In order of first appearance. `in_app` narrows it; see analysis/facts/app.h. */
 SliceTotals slice_totals_measure(Arena *arena, const Model *model, const bool *in_app,

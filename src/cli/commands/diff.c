@@ -7,8 +7,7 @@ enum { DEFAULT_ROWS = 8, PERCENT = 100 };
 static const Option OPTIONS[] = {
     {"vs", 0, OPTION_WORDS, "RECORDING...",
      "The runs after the change, to compare with those before"},
-    {"app", 'a', OPTION_TEXT, "APP",
-     "Only this package, process name or pid (default: guessed in an Android trace)"},
+    {"app", 'a', OPTION_TEXT, "APP", "Only this package, process name or pid (default: guessed)"},
     {"system", 0, OPTION_FLAG, NULL, "Every process, without guessing an app"},
     {"per", 0, OPTION_CHOICE, "run|second|frame", "What sums are divided by (default: run)"},
     {"threshold", 0, OPTION_PERCENT, "PERCENT", "The smallest change that counts (default: 5%)"},
@@ -27,18 +26,10 @@ static bool measure_side(const Invocation *call, StringList recordings, Comparis
         const Model *model = recording_open(one, recordings.items[i], &open, err);
         if (!model)
             return false;
-        bool guesses =
-            comparison->before.len == 0 && !comparison->app && !option_given(call, "system");
-        Figures *figures =
-            guesses ? figures_measure_guessed_app(call->arena, model, &comparison->app, err)
-                    : figures_measure(call->arena, model, comparison->app, err);
+        bool ok = comparison_add_run(call->arena, comparison, runs, model, err);
         arena_free(one);
-        if (!figures || !figures_rebase(figures, comparison->basis, err)) {
-            if (comparison->app && !option_given(call, "app"))
-                error_hint(err, "That app was guessed; name one with --app, or use --system.");
+        if (!ok)
             return error_wrap(err, "%s", recordings.items[i]);
-        }
-        VEC_PUSH(call->arena, runs, figures);
     }
     return true;
 }
@@ -77,6 +68,7 @@ static bool run(Invocation *call, Error *err)
     Comparison comparison = {
         .basis = (FigureBasis)option_int(call, "per", PER_RUN),
         .app = option_text(call, "app", NULL),
+        .is_system = option_given(call, "system"),
         .threshold =
             option_real(call, "threshold", COMPARISON_DEFAULT_THRESHOLD * PERCENT) / PERCENT};
     if (!check_usage(call, err))

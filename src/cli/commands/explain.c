@@ -6,6 +6,7 @@ enum { DEFAULT_FINDINGS = 5 };
 static const Option OPTIONS[] = {
     {"app", 'a', OPTION_TEXT, "APP", "The package, process name or pid (default: guessed)"},
     {"frame", 0, OPTION_INT, "ID", "The budget of one frame", .least = INT64_MIN},
+    {"layer", 0, OPTION_TEXT, "TEXT", "With --frame: the one whose layer's name holds this"},
     {"slice", 0, OPTION_TEXT, "NAME", "The budget of the slices of this name; * and ? match"},
     {"thread", 0, OPTION_TEXT, "NAME|TID", "The budget of this thread, or only its slices"},
     {"start", 0, OPTION_DURATION, "TIME", "Only from this long after the recording's start"},
@@ -20,6 +21,7 @@ static bool run(Invocation *call, Error *err)
         .app = option_text(call, "app", NULL),
         .has_frame = option_given(call, "frame"),
         .frame = option_int(call, "frame", 0),
+        .layer = option_text(call, "layer", NULL),
         .slice = option_text(call, "slice", NULL),
         .thread = option_text(call, "thread", NULL),
         .start = option_int(call, "start", 0),
@@ -27,6 +29,9 @@ static bool run(Invocation *call, Error *err)
     };
     if (option_given(call, "end") && wanted.end <= wanted.start)
         return error_set(err, ERROR_USAGE, "--end must be after --start");
+    if (wanted.layer && !wanted.has_frame)
+        return error_set(err, ERROR_USAGE,
+                         "--layer picks among the frames of one id, so it needs --frame");
     if (wanted.has_frame && (wanted.slice || wanted.thread || wanted.start || wanted.end))
         return error_set(err, ERROR_USAGE,
                          "--frame already says which threads and time to look at");

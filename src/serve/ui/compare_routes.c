@@ -8,7 +8,6 @@ enum { ROWS_OF_A_KIND = 15 };
 
 typedef struct {
     Comparison comparison;
-    bool guesses_app;
     const Profile *profiles[2]; /* Before and after. NULL where there is none. */
 } Sides;
 
@@ -18,16 +17,9 @@ static bool read_side(const View *view, Error *err)
     Sides *sides = view->context;
     Comparison *comparison = &sides->comparison;
     bool is_after = comparison->before.len > 0;
-    const Figures *figures =
-        !is_after && sides->guesses_app
-            ? figures_measure_guessed_app(arena, view->model, &comparison->app, err)
-            : figures_measure(arena, view->model, comparison->app, err);
-    if (!figures) {
-        if (sides->guesses_app && comparison->app)
-            error_hint(err, "That app was guessed; compare the whole system instead.");
+    if (!comparison_add_run(arena, comparison, is_after ? &comparison->after : &comparison->before,
+                            view->model, err))
         return error_wrap(err, "%s", ui_entry_title(arena, &view->entry));
-    }
-    VEC_PUSH(arena, is_after ? &comparison->after : &comparison->before, figures);
 
     Error no_profile;
     sides->profiles[is_after] = profile_shared(view->model, comparison->app, &no_profile);
@@ -42,7 +34,7 @@ static bool compare(HttpCall *call, Error *err)
         return error_set(err, ERROR_USAGE, "a comparison needs a recording before and one after");
     Sides sides = {
         {.threshold = COMPARISON_DEFAULT_THRESHOLD, .app = http_param(call, "app", NULL)}};
-    sides.guesses_app = !sides.comparison.app && !http_param_flag(call, "system");
+    sides.comparison.is_system = !sides.comparison.app && http_param_flag(call, "system");
     if (!ui_with_recording(call, before, read_side, &sides, err) ||
         !ui_with_recording(call, after, read_side, &sides, err) ||
         !comparison_run(call->arena, &sides.comparison, err))

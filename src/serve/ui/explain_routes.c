@@ -1,18 +1,18 @@
 /* Findings and frames. */
-#include "analysis/explain/frame_list.h"
-#include "analysis/math/quantile.h"
-#include "model/schema_trace.h"
+#include "analysis/explain/explanation.h"
 #include "serve/ui/routes.h"
 
 static bool findings(const View *view, Error *err)
 {
     HttpCall *call = view->call;
+    bool is_row = http_param(call, "row", NULL) != NULL;
     ExplainOptions options = {
         .app = http_param(call, "app", NULL),
-        .has_frame = http_param(call, "frame", NULL) != NULL,
+        .has_frame = http_param(call, "frame", NULL) || is_row,
+        .is_frame_row = is_row,
         .thread = http_param(call, "thread", NULL),
     };
-    if (!http_param_int(call, "frame", &options.frame, err) ||
+    if (!http_param_int(call, is_row ? "row" : "frame", &options.frame, err) ||
         !http_param_int(call, "start", &options.start, err) ||
         !http_param_int(call, "end", &options.end, err))
         return false;
@@ -31,45 +31,29 @@ static bool findings(const View *view, Error *err)
 }
 UI_VIEW_ROUTE(findings)
 
-static void write_frame(const Model *model, const AppFrame *frame, JsonWriter *json)
-{
-    FrameTimelineRow entry = {0};
-    if (frame->entry != NO_ROW)
-        entry = frame_timeline_row(model, frame->entry);
-    json_begin_object(json, NULL);
-    json_put_int(json, "id", frame->id);
-    json_put_int(json, "ts", frame->span.start);
-    json_put_int(json, "duration_ns", wrapping_sub(frame->span.end, frame->span.start));
-    json_put_bool(json, "late", frame->is_late);
-    json_put_int(json, "lost_ns", frame->is_late ? frame->lost : 0);
-    json_put_text(json, "jank_tag", model_text(model, entry.jank_tag));
-    json_put_text(json, "jank_type", model_text(model, entry.jank_type));
-    json_put_text(json, "layer", model_text(model, entry.layer_name));
-    json_end_object(json);
-}
-
 static bool frames(const View *view, Error *err)
 {
     HttpCall *call = view->call;
     JsonWriter *json = &call->json;
-    FrameList list;
-    if (!frame_list_find(call->arena, view->model, http_param(call, "app", NULL), &list, err))
+    AppChoice app;
+    if (!app_choose(call->arena, view->model, http_param(call, "app", NULL), NULL, &app, err))
         return false;
-    Numbers times = {0};
+    FrameSet set = frames_select(call->arena, view->model, app.in_app);
     json_begin_object(json, NULL);
-    json_put_string(json, "app", list.app);
-    json_put_string(json, "method", list.overview.method);
+    json_put_string(json, "app", app.name);
+    json_put_string(json, "method", set.frames.len ? frames_method_name(set.method) : NULL);
     json_begin_array(json, "frames");
-    for (size_t i = 0; i < list.frames.len; i++) {
-        const AppFrame *frame = &list.frames.items[i];
-        write_frame(view->model, frame, json);
-        VEC_PUSH(call->arena, &times, (double)frame->span.end - (double)frame->span.start);
+    for (size_t i = 0; i < set.frames.len; i++) {
+        const Frame *frame = set.frames.items[i];
+        json_begin_object(json, NULL);
+        frames_write_keys(json, view->model, frame, frame->lost);
+        json_put_bool(json, "late", frame_is_late(frame));
+        json_end_object(json);
     }
     json_end_array(json);
-    json_put_int(json, "late", list.overview.late);
-    json_put_real(json, "p50_ns", quantile_median(&times));
-    json_put_real(json, "p90_ns", quantile_of_sorted(&times, 0.9));
-    json_put_real(json, "p99_ns", quantile_of_sorted(&times, 0.99));
+    json_put_int(json, "late", set.late);
+    for (size_t i = 0; i < FRAME_QUANTILE_COUNT; i++)
+        json_put_real(json, set.quantiles[i].key, set.quantiles[i].dur);
     json_end_object(json);
     return true;
 }

@@ -1,5 +1,5 @@
 /* What a recording holds, its summary and its profile. */
-#include "analysis/explain/frame_list.h"
+#include "analysis/facts/app.h"
 #include "analysis/profile/flame.h"
 #include "analysis/summary/summary.h"
 #include "analysis/timeline/range.h"
@@ -22,7 +22,7 @@ static bool describe(const View *view, Error *err)
     json_put_text(json, "format", notes_text(model, METADATA_FORMAT_TITLE));
     json_put_int(json, "origin", notes_bounds(model).start);
 
-    StringList apps = frame_list_apps(view->call->arena, model);
+    StringList apps = app_list_drawing(view->call->arena, model);
     json_begin_array(json, "apps");
     for (size_t i = 0; i < apps.len; i++)
         json_put_string(json, NULL, apps.items[i]);

@@ -125,7 +125,7 @@ def test_work_that_left_the_main_thread_is_named(sonde):
     result = sonde.json("diff", before.save(sonde, "a"), after.save(sonde, "b"))["comparison"]
     (start,) = (r for r in result["changes"] if r["name"] == "cold start: time to first display")
     assert (start["change"], start["verdict"]) == (pytest.approx(-1300 * MS), "better")
-    assert "left the main thread's start-up and now runs elsewhere: Sdk.init" in result["notes"][0]
+    assert "left the main thread's start-up and now runs elsewhere: Sdk.init" in result["notes"][1]
 
 
 def test_a_frame_that_happened_to_resync_is_no_regression(sonde):

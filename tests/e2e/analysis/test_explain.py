@@ -384,7 +384,8 @@ def test_contention_off_the_main_thread(sonde):
     assert finding["title"].endswith("waited 180 ms in all for a monitor at com.example.Cache.get")
     text = finding["budget"][0]["culprits"][0]["text"]
     assert "in Cache.compute" in text and text.endswith("running in parse")
-    assert sonde.query(trace, finding["evidence"]) == [(RENDER, 1, 3, finding["lost_ns"])]
+    evidence = sonde.query(trace, finding["evidence"])
+    assert ("monitor contention", RENDER, 1, 3, finding["lost_ns"]) in evidence
 
 
 @pytest.mark.parametrize("kb_a_second, kinds", [(2048, ["memory_growth"]), (0, [])])

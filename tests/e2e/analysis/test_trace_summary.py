@@ -63,9 +63,10 @@ def test_cpu(scope):
 def test_frames(scope):
     summary, ask = scope
     frames = summary["frames"]
-    source = "from actual_frame_timeline_slice where surface_frame_token not null and MINE"
+    source = "from actual_frame_timeline_slice where surface_frame_token not null and dur >= 0"
+    source += " and MINE"
     for share in (50, 90, 99):
-        ((expected,),) = ask(f"select percentile(dur, {share}) {source} and dur >= 0")
+        ((expected,),) = ask(f"select percentile(dur, {share}) {source}")
         assert frames[f"p{share}_ns"] == pytest.approx(expected)
     by_type = {}
     for name, count in rows(frames["by_jank_type"], "jank_type", "frames"):
@@ -73,7 +74,7 @@ def test_frames(scope):
     assert by_type == dict(ask(f"select jank_type, count(*) {source} group by 1"))
 
     tokens = [token for (token,) in ask(f"select surface_frame_token {source}")]
-    faults = [list(JANKS.values())[(token - 1) % len(JANKS)] for token in tokens if token != 99]
+    faults = [list(JANKS.values())[(token - 1) % len(JANKS)] for token in tokens]
     assert (frames["count"], frames["late"]) == (len(tokens), len(faults) - faults.count(None))
     for fault in ("app", "compositor", "unknown"):
         assert frames[f"late_by_{fault}"] == faults.count(fault) > 0

@@ -1,5 +1,5 @@
-/* The frames and launches that `sonde explain` works on, as tables for the modules' views. */
-#include "analysis/android/startups.h"
+/* The view system's frames, for C code and for the modules' views. */
+#include "analysis/android/ui_frames.h"
 #include "analysis/derived.h"
 
 // clang-format off
@@ -18,24 +18,10 @@
     X(T, expected_id,   Ref, COL_NULLABLE, "Its first slice on the expected timeline") \
     X(T, draw_count,    Int, COL_PLAIN,    "How many drawings it has") \
     X(T, actual_count,  Int, COL_PLAIN,    "How many slices it has on the actual timeline")
-
-#define STARTUP_COLUMNS(X, T) \
-    X(T, startup_id,    Int,  COL_PLAIN,    "The launch's number") \
-    X(T, ts,            Int,  COL_SORTED,   "Start") \
-    X(T, dur,           Int,  COL_PLAIN,    "Length") \
-    X(T, package,       Text, COL_PLAIN,    "The app") \
-    X(T, startup_type,  Text, COL_NULLABLE, "cold, warm or hot, unless that is a guess") \
-    X(T, upid,          Ref,  COL_NULLABLE, "The app's process") \
-    X(T, initial_frame, Ref,  COL_NULLABLE, "Row of its first frame") \
-    X(T, full_frame,    Ref,  COL_NULLABLE, "Row of the frame that showed it fully drawn") \
-    X(T, initial_dur,   Int,  COL_NULLABLE, "Time to the first") \
-    X(T, full_dur,      Int,  COL_NULLABLE, "Time to the second")
 // clang-format on
 
 TABLE_DECLARE(_ui_frame, UiFrameRow, UI_FRAME_COLUMNS, Table, TABLE_ITSELF)
 TABLE_DEFINE(_ui_frame, UI_FRAME_COLUMNS, "Each doFrame, drawn or not")
-TABLE_DECLARE(_startup, StartupRow, STARTUP_COLUMNS, Table, TABLE_ITSELF)
-TABLE_DEFINE(_startup, STARTUP_COLUMNS, "Each launch")
 
 static RowId timeline_slice(const Model *model, RowId entry)
 {
@@ -68,45 +54,18 @@ static void add_frames(Table *table, const Lookup *lookup, const UiFrames *frame
     }
 }
 
-static RowId row_of(const UiFrames *frames, const UiFrame *frame)
-{
-    return frame ? (RowId)(frame - frames->frames.items) : NO_ROW;
-}
-
-static void add_startups(Table *table, StrPool *strings, Lookup *lookup, const UiFrames *frames)
-{
-    Startups startups = startups_find(lookup, frames);
-    for (size_t i = 0; i < startups.len; i++) {
-        const Startup *startup = &startups.items[i];
-        const char *type = startup->is_type_guessed ? NULL : startups_type_name(startup->type);
-        StartupRow row = {
-            .startup_id = startup->id,
-            .ts = startup->span.start,
-            .dur = span_length(startup->span),
-            .package = strpool_intern(strings, startup->package),
-            .startup_type = type ? strpool_intern(strings, bytes_of(type)) : NO_STR,
-            .upid = startup->upid,
-            .initial_frame = row_of(frames, startup->initial_frame),
-            .full_frame = row_of(frames, startup->full_frame),
-            .initial_dur = startups_time_to(lookup, startup, startup->initial_frame),
-            .full_dur = startups_time_to(lookup, startup, startup->full_frame),
-        };
-        _startup_append(table, &row);
-    }
-}
-
 static bool derive(DerivedBuild *build, Error *err)
 {
     (void)err;
-    StrPool *strings = strpool_new(build->arena);
-    build->result.strings = strings;
     Lookup *lookup = lookup_new(build->scratch, build->model);
-    UiFrames frames = ui_frames_find(lookup);
-    add_frames(build->result.tables[0], lookup, &frames);
-    add_startups(build->result.tables[1], strings, lookup, &frames);
+    UiFrames *frames = ARENA_NEW(build->arena, UiFrames);
+    *frames = ui_frames_find(build->arena, lookup);
+    add_frames(build->result.tables[0], lookup, frames);
+    build->result.value = frames;
     return true;
 }
 
-const Derivation ui_derived = {.build = derive,
-                               .specs = {&_ui_frame_spec, &_startup_spec},
-                               .module = "android.frames.timeline"};
+const Derivation ui_frames_derived = {.build = derive,
+                                      .needs = {&slice_meanings_derivation},
+                                      .specs = {&_ui_frame_spec},
+                                      .module = "android.frames.timeline"};

@@ -1,4 +1,4 @@
-#include "analysis/explain/pacing.h"
+#include "analysis/facts/pacing.h"
 
 #include <math.h>
 
@@ -53,7 +53,7 @@ static int rate_of(double interval)
     return fabs(rate / nearest - 1) <= SNAP_WITHIN ? nearest : (int)lround(rate);
 }
 
-static void list_target_rates(Arena *arena, const Numbers *intervals, FrameOverview *overview)
+static void list_target_rates(Arena *arena, const Numbers *intervals, Pace *pace)
 {
     const double *targets = pacing_targets(arena, intervals);
     size_t run = 0;
@@ -61,16 +61,17 @@ static void list_target_rates(Arena *arena, const Numbers *intervals, FrameOverv
         int rate = rate_of(targets[i]);
         run = i > 0 && rate == rate_of(targets[i - 1]) ? run + 1 : 1;
         if (run == MIN_OF(intervals->len, (size_t)FRAMES_TO_COUNT_AS_A_TARGET) &&
-            (overview->target_rates.len == 0 || VEC_LAST(&overview->target_rates) != rate))
-            VEC_PUSH(arena, &overview->target_rates, rate);
+            (pace->target_rates.len == 0 || VEC_LAST(&pace->target_rates) != rate))
+            VEC_PUSH(arena, &pace->target_rates, rate);
     }
 }
 
-void pacing_describe(Arena *arena, const Numbers *intervals, FrameOverview *overview)
+Pace pacing_describe(Arena *arena, const Numbers *intervals)
 {
+    Pace pace = {0};
     if (intervals->len < NEIGHBOURS)
-        return;
-    list_target_rates(arena, intervals, overview);
+        return pace;
+    list_target_rates(arena, intervals, &pace);
 
     Numbers sorted = {0};
     for (size_t i = 0; i < intervals->len; i++)
@@ -82,6 +83,7 @@ void pacing_describe(Arena *arena, const Numbers *intervals, FrameOverview *over
         total += sorted.items[i];
         slow_total += i >= sorted.len - slow_count ? sorted.items[i] : 0;
     }
-    overview->rate = (double)sorted.len * NS_PER_SECOND / fmax(total, 1);
-    overview->low_rate = (double)slow_count * NS_PER_SECOND / fmax(slow_total, 1);
+    pace.rate = (double)sorted.len * NS_PER_SECOND / fmax(total, 1);
+    pace.low_rate = (double)slow_count * NS_PER_SECOND / fmax(slow_total, 1);
+    return pace;
 }

@@ -6,8 +6,6 @@
 
 /* Directly or through its thread. NO_ROW if it has none. */
 Upid identity_track_process(const Model *model, RowId track);
-/* NO_ROW if the trace does not show it. */
-Utid identity_main_thread(const Model *model, Upid upid);
 
 /* Null for NO_ROW. */
 Value identity_pid(const Model *model, Upid upid);

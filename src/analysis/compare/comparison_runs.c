@@ -1,0 +1,58 @@
+/* Measures the same app in every run of a comparison. */
+#include "analysis/compare/comparison.h"
+
+static const char *copy_of(Arena *arena, const char *text)
+{
+    return text ? arena_cstring(arena, bytes_of(text)) : NULL;
+}
+
+static bool choose(Arena *arena, Comparison *comparison, const Model *model, Error *err)
+{
+    AppChoice found;
+    if (!app_choose(arena, model, comparison->app, NULL, &found, err))
+        return false;
+    comparison->app = copy_of(arena, found.selector);
+    comparison->choice =
+        (AppChoice){.upid = comparison->app ? found.upid : NO_ROW, .reason = found.reason};
+    for (size_t i = 0; comparison->app && i < found.others.len; i++)
+        VEC_PUSH(arena, &comparison->choice.others, copy_of(arena, found.others.items[i]));
+    if (comparison->app && found.reason != APP_GIVEN)
+        VEC_PUSH(arena, &comparison->notes, app_describe_guess(arena, &found));
+    return true;
+}
+
+/* Two builds of a program may have two names, and each is then its own recording's target. */
+static const char *app_of_run(Arena *arena, Comparison *comparison, const Model *model)
+{
+    Error none;
+    AppChoice own;
+    if (!comparison->app || comparison->choice.reason != APP_RECORDED ||
+        app_select(arena, model, comparison->app, &none) ||
+        !app_choose(arena, model, NULL, NULL, &own, &none) || own.reason != APP_RECORDED ||
+        !own.selector)
+        return comparison->app;
+    const char *note = arena_printf(arena, "A run without %s is of its recorder's target, %s.",
+                                    comparison->app, own.selector);
+    if (strcmp(VEC_LAST(&comparison->notes), note) != 0)
+        VEC_PUSH(arena, &comparison->notes, note);
+    return own.selector;
+}
+
+bool comparison_add_run(Arena *arena, Comparison *comparison, Runs *runs, const Model *model,
+                        Error *err)
+{
+    bool is_first = comparison->before.len + comparison->after.len == 0;
+    if (is_first && comparison->is_system)
+        comparison->choice = (AppChoice){.upid = NO_ROW, .reason = APP_GIVEN};
+    else if (is_first && !choose(arena, comparison, model, err))
+        return false;
+
+    Figures *figures = figures_measure(arena, model, app_of_run(arena, comparison, model), err);
+    if (figures && figures_rebase(figures, comparison->basis, err)) {
+        VEC_PUSH(arena, runs, figures);
+        return true;
+    }
+    if (comparison->app && comparison->choice.reason != APP_GIVEN)
+        error_hint(err, "That app was guessed; name one with --app, or use --system.");
+    return false;
+}

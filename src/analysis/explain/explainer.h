@@ -1,0 +1,47 @@
+/* What the parts of an explanation share while they look for findings. */
+#pragma once
+
+#include "analysis/android/startups.h"
+#include "analysis/explain/accountant.h"
+#include "analysis/explain/explanation.h"
+#include "analysis/explain/reported.h"
+
+typedef struct {
+    Arena *arena; /* The explanation's. */
+    const Model *model;
+    const ExplainOptions *options;
+    Lookup *lookup;
+    Accountant *accountant;
+    Startups startups;
+    Reported reported;
+
+    const bool *in_app;              /* See analysis/facts/app.h. */
+    Upid upid;                       /* The app's main process, or NO_ROW. */
+    Utid main_thread, render_thread; /* Of that process, or NO_ROW. */
+    Explanation *explanation;
+} Explainer;
+
+/* Whether no finished slice encloses this one. A message loop's own slice never finishes. */
+static inline bool explainer_is_outermost(const Model *model, RowId slice)
+{
+    RowId parent = slice_parent_id(model, slice);
+    return parent == NO_ROW || slice_dur(model, parent) < 0;
+}
+
+/* Each of these three leaves out the time that those before it have reported. */
+void explainer_slow_starts(Explainer *explainer);
+void explainer_late_frames(Explainer *explainer);
+void explainer_stalls(Explainer *explainer);
+
+void explainer_contention(Explainer *explainer);
+void explainer_memory_growth(Explainer *explainer);
+/* For a program without frames or launches: what its main thread waited for. */
+void explainer_main_thread(Explainer *explainer);
+
+/* Each flags the processes that have what the options ask for. */
+const bool *explainer_frame_owners(const Explainer *explainer);
+const bool *explainer_interval_owners(const Explainer *explainer);
+
+/* Each sets the explanation's selection, from the options. */
+bool explainer_one_frame(Explainer *explainer, Error *err);
+bool explainer_interval(Explainer *explainer, Error *err);

@@ -1,0 +1,186 @@
+#include "analysis/facts/frame_methods.h"
+
+#include "analysis/facts/process_names.h"
+#include "model/schema_core.h"
+
+/* With no swap for this long, the app had stopped drawing: an idle screen is not a stall. */
+#define PAUSE_FROM NS_PER_SECOND
+/* A frame on the timeline may be stamped this long after its doFrame has begun. */
+#define STAMP_LAG (NS_PER_MS / 20)
+
+/* The entries with one token are adjacent in time, unless a recorder repeats its tokens. */
+enum { MOST_ENTRIES_SEARCHED = 64 };
+
+/* The span of the finished entry nearest to `row` that has its token, as an app's frame of the
+ * same process or as the compositor's. */
+static bool find_related(Lookup *lookup, RowId row, bool of_display, bool is_actual, TimeSpan *span)
+{
+    const Model *model = lookup->model;
+    const Table *table = frame_timeline_table(model);
+    size_t column = of_display ? frame_timeline_column_display_frame_token
+                               : frame_timeline_column_surface_frame_token;
+    Cell token = table_get(table, column, row);
+    if (token == CELL_NULL)
+        return false;
+    RowSpan related = index_find(derived_index(model, table, column), token);
+    int64_t ts = slice_ts(model, frame_timeline_slice_id(model, row)), nearest = INT64_MAX;
+    size_t own = lookup_count_until(table, related, frame_timeline_slice_id(model, row));
+    for (size_t i = own - MIN_OF(own, (size_t)MOST_ENTRIES_SEARCHED);
+         i < MIN_OF(related.len, own + MOST_ENTRIES_SEARCHED); i++) {
+        RowId other = related.rows[i], slice = frame_timeline_slice_id(model, other);
+        bool fits = of_display
+                        ? frame_timeline_surface_frame_token(model, other) == CELL_NULL
+                        : frame_timeline_upid(model, other) == frame_timeline_upid(model, row);
+        if (!fits || frame_timeline_is_actual(model, other) != is_actual ||
+            slice_dur(model, slice) < 0)
+            continue;
+        TimeSpan found = lookup_slice_span(lookup, slice);
+        int64_t distance =
+            span_length((TimeSpan){MIN_OF(ts, found.start), MAX_OF(ts, found.start)});
+        if (distance < nearest) {
+            nearest = distance;
+            *span = found;
+        }
+    }
+    return nearest != INT64_MAX;
+}
+
+/* Android's vsync ids can drift from those in the slices' names. Then the frame is the one whose
+ * doFrame begins with it. `*next` moves through `ui` as the frames do. */
+static const UiFrame *find_by_time(Lookup *lookup, UiFrameList ui, TimeSpan span, size_t *next)
+{
+    while (*next < ui.len &&
+           slice_ts(lookup->model, ui.items[*next]->do_frame) < wrapping_sub(span.start, STAMP_LAG))
+        ++*next;
+    const UiFrame *frame = *next < ui.len ? ui.items[*next] : NULL;
+    if (!frame || !frame->draw_count || frame->actual_count)
+        return NULL;
+    TimeSpan do_frame = lookup_slice_span(lookup, frame->do_frame);
+    return span_length(span_overlap(do_frame, span)) > span_length(do_frame) / 2 ? frame : NULL;
+}
+
+static void time_on_timeline(Lookup *lookup, Frame *frame)
+{
+    const UiFrame *ui = frame->ui;
+    /* Some versions of Android end the timeline's slice before the drawing. */
+    frame->app_end = frame->span.end;
+    if (ui && ui->draw_count && slice_dur(lookup->model, ui->last_draw) >= 0)
+        frame->app_end = MAX_OF(frame->app_end, lookup_slice_span(lookup, ui->last_draw).end);
+    frame->whole = (TimeSpan){frame->span.start, frame->app_end};
+
+    TimeSpan expected, shown;
+    if (find_related(lookup, frame->entry, false, false, &expected)) {
+        frame->whole.start = MIN_OF(frame->span.start, expected.start);
+        frame->deadline = expected.end;
+        frame->overrun = wrapping_sub(frame->app_end, expected.end);
+    } else {
+        frame->deadline = wrapping_add(frame->span.start, (int64_t)SIXTY_HZ);
+        frame->overrun = CELL_NULL;
+    }
+    if (frame->fault == FAULT_COMPOSITOR &&
+        find_related(lookup, frame->entry, true, true, &shown)) {
+        frame->whole.end = MAX_OF(frame->app_end, shown.end);
+        if (find_related(lookup, frame->entry, true, false, &expected))
+            frame->deadline = expected.end;
+    }
+}
+
+void frames_from_timeline(Lookup *lookup, RowList entries, UiFrameList ui, Frames *frames)
+{
+    const Model *model = lookup->model;
+    const UiFrames *all_ui = ui_frames_of(model);
+    size_t next_ui = 0;
+    for (size_t i = 0; i < entries.len; i++) {
+        FrameTimelineRow entry = frame_timeline_row(model, entries.items[i]);
+        Frame frame = {.number = entry.surface_frame_token,
+                       .method = FRAMES_TIMELINE,
+                       .upid = entry.upid,
+                       .span = lookup_slice_span(lookup, entry.slice_id),
+                       .fault = jank_fault(entry.jank_bits),
+                       .entry = entries.items[i],
+                       .slice = entry.slice_id};
+        frame.ui = ui_frames_by_token(all_ui, frame.upid, frame.number, frame.span.start);
+        if (!frame.ui)
+            frame.ui = find_by_time(lookup, ui, frame.span, &next_ui);
+        frame.utid = frame.ui ? lookup_slice_thread(lookup, frame.ui->do_frame)
+                              : process_names_main_thread(model, frame.upid);
+        time_on_timeline(lookup, &frame);
+        VEC_PUSH(lookup->arena, frames, frame);
+    }
+}
+
+/* A frame that no timeline vouches for, and that was meant to take `target`. */
+static Frame paced_frame(Lookup *lookup, FrameMethod method, RowId slice, TimeSpan span,
+                         int64_t target)
+{
+    Utid utid = lookup_slice_thread(lookup, slice);
+    return (Frame){.method = method,
+                   .upid = thread_upid(lookup->model, utid),
+                   .utid = utid,
+                   .span = span,
+                   .whole = span,
+                   .app_end = span.end,
+                   .overrun = wrapping_sub(span_length(span), target),
+                   .deadline = wrapping_add(span.start, target),
+                   .entry = NO_ROW,
+                   .slice = slice};
+}
+
+/* A frame is late if it takes longer than a refresh, which its neighbours' pace gives. */
+void frames_from_choreographer(Lookup *lookup, UiFrameList ui, bool only_drawn, Frames *frames)
+{
+    const Model *model = lookup->model;
+    Numbers gaps = {0};
+    for (size_t i = 0; i < ui.len; i++)
+        VEC_PUSH(lookup->arena, &gaps,
+                 i ? (double)slice_ts(model, ui.items[i]->do_frame) -
+                         (double)slice_ts(model, ui.items[i - 1]->do_frame)
+                   : SIXTY_HZ);
+    const double *targets = pacing_targets(lookup->arena, &gaps);
+
+    size_t first = frames->len;
+    for (size_t i = 0; i < ui.len; i++) {
+        const UiFrame *drawn = ui.items[i];
+        if ((only_drawn && !drawn->draw_count) || slice_dur(model, drawn->do_frame) < 0 ||
+            (drawn->draw_count && slice_dur(model, drawn->last_draw) < 0))
+            continue;
+        TimeSpan span = lookup_slice_span(lookup, drawn->do_frame);
+        if (drawn->draw_count)
+            span.end = MAX_OF(span.end, lookup_slice_span(lookup, drawn->last_draw).end);
+        /* Frames that come in bursts or far apart say nothing of the display's rate. */
+        bool shows_pace = targets[i] > SIXTY_HZ / 3 && targets[i] < SIXTY_HZ * 2.2;
+        int64_t period = (int64_t)(shows_pace ? targets[i] : SIXTY_HZ);
+        Frame frame = paced_frame(lookup, FRAMES_CHOREOGRAPHER, drawn->do_frame, span, period);
+        frame.ui = drawn;
+        frame.fault = frame.overrun > 0 ? FAULT_APP : FAULT_NOBODY;
+        if (frames->len > first &&
+            span_length((TimeSpan){VEC_LAST(frames).span.end, span.start}) <= period * 3 / 2)
+            frame.interval = span_length((TimeSpan){VEC_LAST(frames).span.start, span.start});
+        VEC_PUSH(lookup->arena, frames, frame);
+    }
+}
+
+void frames_from_swaps(Lookup *lookup, RowList swaps, Frames *frames)
+{
+    RowList ends = {0};
+    Numbers intervals = {0};
+    for (size_t i = 1; i < swaps.len; i++) {
+        int64_t interval = span_length((TimeSpan){lookup_slice_span(lookup, swaps.items[i - 1]).end,
+                                                  lookup_slice_span(lookup, swaps.items[i]).end});
+        if (interval >= PAUSE_FROM)
+            continue;
+        VEC_PUSH(lookup->arena, &ends, swaps.items[i]);
+        VEC_PUSH(lookup->arena, &intervals, (double)interval);
+    }
+    const double *targets = pacing_targets(lookup->arena, &intervals);
+    for (size_t i = 0; i < ends.len; i++) {
+        int64_t end = lookup_slice_span(lookup, ends.items[i]).end;
+        int64_t interval = (int64_t)intervals.items[i];
+        Frame frame =
+            paced_frame(lookup, FRAMES_SWAPS, ends.items[i],
+                        (TimeSpan){wrapping_sub(end, interval), end}, (int64_t)targets[i]);
+        frame.interval = interval;
+        frame.fault = pacing_is_hitch(intervals.items[i], targets[i]) ? FAULT_APP : FAULT_NOBODY;
+        VEC_PUSH(lookup->arena, frames, frame);
+    }
+}

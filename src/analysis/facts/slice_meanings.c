@@ -1,0 +1,179 @@
+#include "analysis/facts/slice_meanings.h"
+
+#include "codec/wildcard.h"
+#include "model/schema_trace.h"
+
+/* The first pattern that fits counts. */
+static const SliceMeaning known[] = {
+    {0},
+    {"binder reply", ROLE_SERVING, "binder"},
+    {"binder transaction", ROLE_BINDER, "binder"},
+    {"binder transaction async", ROLE_BINDER},
+
+    {"monitor contention*", ROLE_MONITOR, "monitor_contention", .is_runtime = true},
+    {"Lock contention on a monitor lock*", ROLE_RUNTIME_LOCK, "monitor_contention", true},
+    {"Lock contention on GC barrier*", ROLE_GC, "art_lock_contention", .is_runtime = true},
+    {"Lock contention*", ROLE_RUNTIME_LOCK, "art_lock_contention", .is_runtime = true},
+    {"Contending for pthread mutex", .reason = "mutex_contention"},
+
+    {"GC: Wait For*", ROLE_GC, "userspace_memory_reclaim"},
+    {"WaitForGcToComplete*", ROLE_GC},
+    {"Full suspend check*", ROLE_GC},
+    {"Suspending mutator threads*", ROLE_GC},
+    {"Mutator threads suspended*", ROLE_GC},
+    {"Background * GC", ROLE_GC, .is_runtime = true},
+    {"* GC", ROLE_GC},
+    {"GC.Collect*", ROLE_GC}, /* Unity's. */
+
+    {"shader_compile*", ROLE_SHADERS},
+    {"driver_compile_shader*", ROLE_SHADERS},
+    {"driver_link_program*", ROLE_SHADERS},
+    {"Build GL Shader*", ROLE_SHADERS},
+    {"linkProgram*", ROLE_SHADERS},
+    {"glCompileShader*", ROLE_SHADERS},
+    {"glLinkProgram*", ROLE_SHADERS},
+    {"CreateGraphicsPipeline*", ROLE_SHADERS},
+    {"vkCreateGraphicsPipelines*", ROLE_SHADERS},
+    {"Shader.CreateGPUProgram*", ROLE_SHADERS},
+    {"Shader.CompileGPUProgram*", ROLE_SHADERS},
+
+    {"VerifyClass*", ROLE_CLASS_LOADING, "verify_class", .is_runtime = true},
+    {"OpenDexFilesFromOat*", ROLE_CLASS_LOADING, "open_dex_files_from_oat", .is_runtime = true},
+    {"Open dex file*", ROLE_CLASS_LOADING},
+    {"Verify dex file*", ROLE_CLASS_LOADING},
+    {"Extract dex file*", ROLE_CLASS_LOADING},
+    {"JIT compiling*", ROLE_CLASS_LOADING, .is_runtime = true},
+    {"L*;", ROLE_CLASS_LOADING}, /* ART names the loading of a class after its descriptor. */
+
+    {"waiting for GPU completion*", ROLE_GPU_WAIT},
+    {"waitOnFences*", ROLE_GPU_WAIT},
+    {"waitForever*", ROLE_GPU_WAIT},
+    {"glFinish*", ROLE_GPU_WAIT},
+    {"vkWaitForFences*", ROLE_GPU_WAIT},
+    {"Throttling EGL Production*", ROLE_GPU_WAIT},
+
+    {"dequeueBuffer*", ROLE_BUFFER_WAIT},
+    {"waitForBufferRelease*", ROLE_BUFFER_WAIT},
+    {"waiting for HWC release*", ROLE_BUFFER_WAIT},
+    {"AcquireNextImageKHR*", ROLE_BUFFER_WAIT},
+    {"vkAcquireNextImageKHR*", ROLE_BUFFER_WAIT},
+
+    {"mm_vmscan_direct_reclaim", ROLE_RECLAIM, "kernel_memory_reclaim"},
+    {"mm_shrink_slab*", ROLE_RECLAIM},
+    {"mm_compaction*", ROLE_RECLAIM},
+
+    {"Choreographer#doFrame - resynced*", ROLE_RESYNC, "choreographer_do_frame"},
+    {"Choreographer#doFrame*", ROLE_DO_FRAME, "choreographer_do_frame"},
+    {"DrawFrame", ROLE_DRAW_FRAME},
+    {"DrawFrame *", ROLE_DRAW_FRAME},
+    {"DrawFrames", ROLE_DRAW_FRAME},
+    {"DrawFrames *", ROLE_DRAW_FRAME},
+    {"queueBuffer", ROLE_SWAP},
+    {"eglSwapBuffers*", ROLE_SWAP},
+    {"QueuePresentKHR", ROLE_SWAP},
+    {"vkQueuePresentKHR", ROLE_SWAP},
+    {"deliverInputEvent*", ROLE_INPUT},
+
+    {"launchingActivity#*", ROLE_LAUNCH_MARKER},
+    {"launching: *", ROLE_LAUNCH_MARKER},
+    {"MetricsLogger:launchObserverNotify*", ROLE_LAUNCH_MARKER},
+    {"bindApplication", ROLE_BIND_APPLICATION, "bind_application"},
+    {"activityStart", ROLE_ACTIVITY_START, "activity_start"},
+    {"activityResume", ROLE_ACTIVITY_RESUME, "activity_resume"},
+    {"reportFullyDrawn*", ROLE_FULLY_DRAWN},
+    {"activityRestart", .reason = "activity_restart"},
+    {"clientTransactionExecuted", .reason = "client_transaction_executed"},
+    {"dlopen*", .reason = "dlopen"},
+    {"inflate", .reason = "inflate"},
+    {"ResourcesManager#getResources", .reason = "resources_manager_get_resources"},
+};
+
+enum { NOT_YET_MET = UINT8_MAX };
+
+_Static_assert(COUNT_OF(known) < NOT_YET_MET, "a byte holds a position in `known`");
+
+typedef struct {
+    RowId slice;
+    SliceRole role;
+} RoleSlice;
+
+struct SliceMeanings {
+    uint8_t *positions; /* In `known`, by StrId. */
+    VEC(RoleSlice) slices;
+    bool has_runtime;
+};
+
+static uint8_t position_of(Bytes name)
+{
+    for (size_t i = 1; name.len && i < COUNT_OF(known); i++) {
+        uint8_t first = (uint8_t)known[i].pattern[0];
+        if ((first == name.ptr[0] || first == '*') &&
+            wildcard_match(bytes_of(known[i].pattern), name))
+            return (uint8_t)i;
+    }
+    return 0;
+}
+
+static bool derive(DerivedBuild *build, Error *err)
+{
+    (void)err;
+    const Model *model = build->model;
+    SliceMeanings *meanings = ARENA_NEW(build->arena, SliceMeanings);
+    size_t name_count = strpool_id_limit(model->store.strings);
+    meanings->positions = memset(arena_alloc(build->arena, name_count, 1), NOT_YET_MET, name_count);
+
+    Cell names[BLOCK_ROWS];
+    size_t count;
+    for (RowId row = 0;
+         (count = table_read_block(slice_table(model), slice_column_name, row, names));
+         row += count) {
+        for (size_t i = 0; i < count; i++) {
+            StrId name = cell_to_text(names[i]);
+            uint8_t *position = &meanings->positions[name.index];
+            if (UNLIKELY(*position == NOT_YET_MET)) {
+                *position = position_of(model_text(model, name));
+                meanings->has_runtime |= known[*position].is_runtime;
+            }
+            if (known[*position].role)
+                VEC_PUSH(build->arena, &meanings->slices,
+                         (RoleSlice){row + (RowId)i, known[*position].role});
+        }
+    }
+    build->result.value = meanings;
+    return true;
+}
+
+const Derivation slice_meanings_derivation = {.build = derive};
+
+const SliceMeanings *slice_meanings_of(const Model *model)
+{
+    return derived_of(model, &slice_meanings_derivation)->value;
+}
+
+const SliceMeaning *slice_meaning(const SliceMeanings *meanings, StrId name)
+{
+    uint8_t position = meanings->positions[name.index];
+    return &known[position == NOT_YET_MET ? 0 : position];
+}
+
+RowList slice_meanings_find(Arena *arena, const SliceMeanings *meanings, uint64_t roles)
+{
+    RowList found = {0};
+    for (size_t i = 0; i < meanings->slices.len; i++)
+        if (roles & ROLE_BIT(meanings->slices.items[i].role))
+            VEC_PUSH(arena, &found, meanings->slices.items[i].slice);
+    return found;
+}
+
+bool slice_meanings_include_runtime(const SliceMeanings *meanings)
+{
+    return meanings->has_runtime;
+}
+
+#define ROLE_NAME(constant, name) name,
+
+const char *slice_role_name(SliceRole role)
+{
+    static const char *const names[] = {NULL, SLICE_ROLES(ROLE_NAME)};
+    return names[role];
+}

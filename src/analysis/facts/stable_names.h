@@ -1,0 +1,14 @@
+/* Names without what differs from run to run, so that the same thing is called the same in the
+ * next recording. All lose the random parts of an app's install path. Each function empties
+ * `buffer` and writes its result there, and gives a stable name back unchanged. */
+#pragma once
+
+#include "base/out.h"
+
+/* Puts # for each number, hash and address. */
+Bytes stable_slice_name(Bytes name, Out *buffer);
+/* The same, and for the hexadecimal counters that end the names of a pool's threads. */
+Bytes stable_thread_name(Bytes name, Out *buffer);
+/* For a function or a class: puts # for the serial numbers and addresses of lambdas, and drops
+ * the suffixes of a compiler's copies. */
+Bytes stable_function_name(Bytes name, Out *buffer);
