@@ -7,6 +7,7 @@
 #include "trend/cuts.h"
 #include "trend/direction.h"
 #include "trend/schema.h"
+#include "trend/stacks.h"
 #include "trend/update.h"
 
 enum { SHORTEST_COMMIT_PREFIX = 4, MOST_NOTE_BYTES = 2000, PERCENT = 100 };
@@ -140,13 +141,17 @@ static bool list_series(const ApiCall *call, Error *err)
     return true;
 }
 
-static void write_track(const Track *track, size_t run_count, JsonWriter *json)
+static void write_track(const History *history, const Track *track, JsonWriter *json)
 {
     json_begin_object(json, NULL);
     json_put_int(json, "id", track->id);
     run_write_figure(&track->figure, direction_of(&track->figure, DIRECTION_UNKNOWN), json);
+    size_t comparable = track->may_have_parts ? history->runs.len : 0;
+    while (comparable > 0 && history->runs.items[comparable - 1].naming == RUN_NAMING)
+        comparable--;
+    json_put_int(json, "comparable_from", comparable < history->runs.len ? (int64_t)comparable : 0);
     json_begin_array(json, "values");
-    for (size_t run = 0, next = 0; run < run_count; run++) {
+    for (size_t run = 0, next = 0; run < history->runs.len; run++) {
         bool has = next < track->readings.len && track->readings.items[next].run == run;
         json_put(json, NULL, has ? value_real(track->readings.items[next++].value) : value_null());
     }
@@ -185,7 +190,7 @@ static bool write_history(const ApiCall *call, History *history, void *context, 
     json_end_array(json);
     json_begin_array(json, "figures");
     for (size_t i = 0; i < history->tracks.len; i++)
-        write_track(&history->tracks.items[i], history->runs.len, json);
+        write_track(history, &history->tracks.items[i], json);
     json_end_array(json);
     json_begin_array(json, "cuts");
     for (size_t i = 0; i < history->cuts.len; i++)
@@ -250,18 +255,27 @@ static bool check_all(const ApiCall *call, Error *err)
     return true;
 }
 
+/* A tree was divided as the run's functions were. */
 static bool show_stacks(const ApiCall *call, Error *err)
 {
     double run = 0;
     if (!number_argument(call, "run", 1, LARGEST_ID, &run, err) ||
-        !database_run(call->db, "SELECT stacks FROM sonde_stacks WHERE run_id = ?",
+        !database_run(call->db,
+                      "SELECT stacks, coalesce((SELECT per FROM sonde_value v JOIN sonde_figure f "
+                      "ON f.id = v.figure_id WHERE v.run_id = s.run_id AND kind = 'function_self' "
+                      "LIMIT 1), 'run') FROM sonde_stacks s WHERE run_id = ?",
                       PARAMETERS(value_int((int64_t)run)), err))
         return false;
     if (!database_next(call->db, err))
         return err->kind == ERROR_NONE &&
                error_set(err, ERROR_NOT_FOUND, "run %.0f has no stacks", run);
-    out_printf(call->json->out, ",\"stacks\":%s", database_text(call->arena, call->db, 0));
-    return true;
+    const json_t *stacks =
+        message_parse(call->arena, bytes_of(database_text(call->arena, call->db, 0)), err);
+    json_begin_object(call->json, "stacks");
+    json_put_string(call->json, "per", database_text(call->arena, call->db, 1));
+    bool ok = stacks && stacks_copy(call->arena, stacks, call->json, err);
+    json_end_object(call->json);
+    return ok;
 }
 
 static bool add_run(const ApiCall *call, Error *err)

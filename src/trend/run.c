@@ -231,6 +231,16 @@ static bool read_scope(Arena *arena, const json_t *message, Run *run, Error *err
            error_set(err, ERROR_USAGE, "the scope \"app\" and the app's name go together");
 }
 
+static bool read_stacks(Arena *arena, const json_t *message, Run *run, Error *err)
+{
+    JsonWriter json = {out_to_memory(arena)};
+    json_begin_object(&json, NULL);
+    bool ok = stacks_copy(arena, json_object_get(message, "stacks"), &json, err);
+    json_end_object(&json);
+    run->stacks = out_cstring(json.out);
+    return ok;
+}
+
 bool run_read(Arena *arena, const json_t *message, Run *run, Error *err)
 {
     *run = (Run){
@@ -250,6 +260,5 @@ bool run_read(Arena *arena, const json_t *message, Run *run, Error *err)
         !read_count(message, "naming", RUN_NAMING_FIRST, RUN_NAMING, &run->naming, err))
         return false;
     run_make_key(arena, run, run_hash_figures(run), *time || !*run->commit);
-    return !message_has(message, "stacks") ||
-           (run->stacks = stacks_read(arena, json_object_get(message, "stacks"), err)) != NULL;
+    return !message_has(message, "stacks") || read_stacks(arena, message, run, err);
 }
