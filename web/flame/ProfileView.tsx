@@ -144,12 +144,14 @@ function MeasureView(props: Props & { measure: Measure }) {
               <NodeDetails {...{ data, measure, node, bottomUp }} whole={root.weight} />
             )}
           />
-{table ?? (<HotFunctions
-            {...{ data, differential, search, onSearch }}
-            own={view.own}
-            whole={root.weight}
-            unit={measure.unit}
-          />)}
+          {table ?? (
+            <HotFunctions
+              {...{ data, differential, search, onSearch }}
+              own={view.own}
+              whole={root.weight}
+              unit={measure.unit}
+            />
+          )}
         </>
       )}
     </div>

@@ -1,9 +1,9 @@
 import { useRef, useState } from "preact/hooks";
 import { Facts, type Point, Tooltip } from "../shared/controls";
 import { useSize } from "../shared/hooks";
-import { roundStep } from "../shared/units";
+import { placeLabels, ticksOf } from "./axis";
 import type { Change, Run, Track } from "./data";
-import { amount, percent, present, runName } from "./figures";
+import { amount, percent, present, runName, stands } from "./figures";
 
 const HEIGHT = 230;
 const MARGIN = { left: 88, right: 24, top: 22, bottom: 24 };
@@ -22,20 +22,17 @@ export function Sparkline({ values }: { values: (number | null)[] }) {
   const x = (at: number) => 2 + (116 * at) / Math.max(values.length - 1, 1);
   const y = (value: number) => (most > least ? 18 - (16 * (value - least)) / (most - least) : 10);
   return (
-    <svg class="sparkline" width={120} height={20} aria-hidden="true">
+    <svg
+      class="sparkline"
+      width={120}
+      height={20}
+      viewBox="0 0 120 20"
+      preserveAspectRatio="none"
+      aria-hidden="true"
+    >
       <path d={line(values, x, y)} />
     </svg>
   );
-}
-
-function axisOf(values: number[]): number[] {
-  const [least, most] = [Math.min(...values), Math.max(...values)];
-  // At least a tenth of the level, so that small noise looks small.
-  const range = Math.max(most - least, Math.abs(most) / 10) || 1;
-  const step = roundStep(range / 5);
-  const first = Math.floor((least + most - range) / 2 / step);
-  const last = Math.ceil((least + most + range) / 2 / step);
-  return Array.from({ length: last - first + 1 }, (_, i) => (first + i) * step);
 }
 
 interface Props {
@@ -51,7 +48,7 @@ export function Chart({ runs, track, changes, chosen, onChoose }: Props) {
   const frame = useRef<HTMLDivElement>(null);
   const { width } = useSize(frame);
   const [hover, setHover] = useState<Point & { at: number }>();
-  const ticks = axisOf(present(track.values));
+  const ticks = ticksOf(present(track.values), track.unit);
   const [low = 0, high = 1] = [ticks[0], ticks.at(-1)];
   const floor = HEIGHT - MARGIN.bottom;
   const pitch = Math.max(width - MARGIN.left - MARGIN.right, 1) / runs.length;
@@ -66,8 +63,21 @@ export function Chart({ runs, track, changes, chosen, onChoose }: Props) {
   const marks = changes.flatMap((change) => {
     const at = runs.findIndex(({ run }) => run === change.to.run);
     const move = [...change.figures, ...change.explained_by].find(({ id }) => id === track.id);
-    return at >= 0 && move ? [{ change, move, at }] : [];
+    const text = `${runName(change.to)} ${percent(move?.relative ?? null)}`;
+    return at >= 0 && move ? [{ change, at, text, x: x(at - 0.5) }] : [];
   });
+  const markLabels = placeLabels(
+    marks.toSorted((a, b) => Number(stands(b.change)) - Number(stands(a.change))),
+    width,
+  );
+  const runLabels = placeLabels(
+    runs.flatMap((run, at) =>
+      at % labelEvery === Math.min(labelEvery, runs.length) >> 1
+        ? [{ x: x(at), text: runName(run).slice(0, 16) }]
+        : [],
+    ),
+    width,
+  );
   const hovered = hover && runs[hover.at];
 
   return (
@@ -79,7 +89,10 @@ export function Chart({ runs, track, changes, chosen, onChoose }: Props) {
         aria-label={`Chart of ${track.name}`}
         onPointerMove={(e) => setHover({ x: e.clientX, y: e.clientY, at: locate(e) })}
         onPointerLeave={() => setHover(undefined)}
-        onPointerUp={() => hovered && onChoose(hovered)}
+        onPointerUp={(event) => {
+          const run = runs[locate(event)];
+          if (run) onChoose(run);
+        }}
       >
         {ticks.map((tick) => (
           <g key={tick} class="tick">
@@ -89,34 +102,38 @@ export function Chart({ runs, track, changes, chosen, onChoose }: Props) {
             </text>
           </g>
         ))}
-        {marks.map(({ change, move, at }) => (
-          <g key={`${at}${change.status}`} class={`mark ${change.status}`}>
-            <line x1={x(at - 0.5)} x2={x(at - 0.5)} y1={MARGIN.top - 4} y2={floor} />
-            <text x={x(at - 0.5)} y={12} text-anchor="middle">
-              {`${runName(change.to)} ${percent(move.relative)}`}
+        {marks.map((mark) => (
+          <g key={`${mark.at}${mark.change.status}`} class={`mark ${mark.change.status}`}>
+            <line x1={mark.x} x2={mark.x} y1={MARGIN.top - 4} y2={floor} />
+          </g>
+        ))}
+        {markLabels.map((label) => (
+          <g key={label.x} class={`mark ${label.change.status}`}>
+            <text x={label.x} y={12} text-anchor="middle">
+              {label.text}
             </text>
           </g>
+        ))}
+        {runLabels.map((label) => (
+          <text key={label.x} x={label.x} y={HEIGHT - 6} text-anchor="middle">
+            {label.text}
+          </text>
         ))}
         <path d={line(track.values, x, y)} />
         {runs.map((run, at) => {
           const value = track.values[at];
-          const stands = chosen.includes(run.run) || run === hovered;
+          const isMarked = chosen.includes(run.run) || run === hovered;
           return (
-            <g key={run.run}>
-              {at % labelEvery === labelEvery >> 1 && (
-                <text x={x(at)} y={HEIGHT - 6} text-anchor="middle">
-                  {runName(run).slice(0, 16)}
-                </text>
-              )}
-              {typeof value === "number" && (stands || runs.length <= MOST_DOTS) && (
-                <circle
-                  class={stands ? "chosen" : ""}
-                  cx={x(at)}
-                  cy={y(value)}
-                  r={stands ? 5 : 2.5}
-                />
-              )}
-            </g>
+            typeof value === "number" &&
+            (isMarked || runs.length <= MOST_DOTS) && (
+              <circle
+                key={run.run}
+                class={isMarked ? "chosen" : ""}
+                cx={x(at)}
+                cy={y(value)}
+                r={isMarked ? 5 : 2.5}
+              />
+            )
           );
         })}
       </svg>

@@ -6,6 +6,8 @@ export interface Series {
   name: string;
   labels: string;
   run_count: number;
+  scope: "app" | "system" | "recording" | "unknown" | "none";
+  app: string;
 }
 
 export interface Run {
@@ -23,27 +25,47 @@ export interface Figure {
   unit: "" | "ns" | "bytes" | "count" | "share";
   per: string;
   watched: boolean;
+  /** Both are false if nothing says which way is better. */
   higher_is_better: boolean;
+  lower_is_better: boolean;
 }
 
 /** One value for each run; null where the run lacks the figure. */
 export interface Track extends Figure {
   values: (number | null)[];
+  /** The runs before this one may have stored only a part of what its name now covers. */
+  comparable_from: number;
+}
+
+/** By run: the most that a figure of this sort can be if the run lacks it, or null if unknown. */
+export interface Cut extends Pick<Figure, "kind" | "measure" | "per"> {
+  bounds: (number | null)[];
 }
 
 export interface History extends Series {
   runs: Run[];
   figures: Track[];
+  cuts: Cut[];
 }
 
 export interface Move extends Figure {
   before: number | null;
   after: number | null;
+  change: number | null;
   relative: number | null;
+  /** The most that the side that is null can have been. */
+  bound?: number;
 }
 
 export interface Change {
-  status: "regression" | "accepted" | "recovered" | "improvement";
+  status:
+    | "regression"
+    | "missing"
+    | "changed"
+    | "unconfirmed"
+    | "accepted"
+    | "recovered"
+    | "improvement";
   note: string;
   from: Run;
   to: Run;
@@ -52,23 +74,44 @@ export interface Change {
 }
 
 export interface Check extends Series {
-  verdict: "worse" | "better" | "unchanged" | "too little data";
+  verdict:
+    | "worse"
+    | "incomplete"
+    | "changed"
+    | "unconfirmed"
+    | "better"
+    | "unchanged"
+    | "too little data";
   changes: Change[];
 }
 
 export interface Stacks {
   measure: string;
   unit: Figure["unit"];
+  per: string;
   functions: string[];
   origins: number[];
   nodes: [parent: number, fn: number, weight: number][];
+  /** By function. Absent if the run kept only a part of its tree, and not these. */
+  self?: number[];
+  total?: number[];
+  /** Whether a function that is not listed had no weight. */
+  complete: boolean;
 }
 
 const TOKEN_KEY = "sonde-trend-token";
-const isSnapshot = document.getElementById("series") !== null;
+export const isSnapshot = document.getElementById("series") !== null;
 
 export function rememberToken(token: string): void {
   localStorage.setItem(TOKEN_KEY, token.trim());
+}
+
+export function forgetToken(): void {
+  localStorage.removeItem(TOKEN_KEY);
+}
+
+export function hasToken(): boolean {
+  return !isSnapshot && Boolean(localStorage.getItem(TOKEN_KEY));
 }
 
 function embedded(id: string) {

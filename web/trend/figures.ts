@@ -1,6 +1,6 @@
-/** How figures are named, written and ranked. */
+/** How figures are named and written. */
 import { formatShare, formatValue } from "../shared/units";
-import type { Figure, Run, Track } from "./data";
+import type { Change, Figure, Run, Series } from "./data";
 
 /** The kinds of which a run has many, each a part of a whole. */
 const DETAILS = new Map([
@@ -19,7 +19,9 @@ export function isHeadline(figure: Figure): boolean {
 }
 
 export function kindOf(figure: Figure): string {
-  return `${DETAILS.get(figure.kind) ?? ""} ${figure.measure}`.trim();
+  return [DETAILS.get(figure.kind), figure.measure, figure.per !== "run" && `per ${figure.per}`]
+    .filter(Boolean)
+    .join(" ");
 }
 
 export function amount(figure: Figure, value: number | null | undefined): string {
@@ -32,12 +34,17 @@ export function amount(figure: Figure, value: number | null | undefined): string
   );
 }
 
+/** For a figure that was too small to be kept. */
+export function atMost(figure: Figure, bound: number): string {
+  return bound === 0 ? "none" : `≤ ${amount(figure, bound)}`;
+}
+
 export function percent(change: number | null): string {
   return change === null ? "" : (change > 0 ? "+" : "") + formatShare(change, 1);
 }
 
 export function tone(figure: Figure, change: number | null): string {
-  if (!change) return "";
+  if (!change || figure.higher_is_better === figure.lower_is_better) return "";
   return change > 0 === figure.higher_is_better ? "good" : "bad";
 }
 
@@ -50,39 +57,17 @@ export function present(values: (number | null)[]): number[] {
   return values.filter((value) => value !== null);
 }
 
-function median(values: (number | null)[]): number | null {
-  const sorted = present(values).sort((a, b) => a - b);
-  const [low, high] = [sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]];
-  return low === undefined || high === undefined ? null : (low + high) / 2;
+/** Whether it fails a check, or may come to. */
+export function stands({ status }: Change): boolean {
+  return ["regression", "missing", "changed", "unconfirmed"].includes(status);
 }
 
-export interface Mover {
-  track: Track;
-  before: number | null;
-  after: number | null;
-  change: number | null;
-  /** The change, with a detail's counted as a share of the largest figure of its sort. */
-  impact: number;
-}
-
-export const RECENT_RUNS = 5;
-
-/** Compares the newest runs with those before them. */
-export function findMovers(tracks: Track[]): Mover[] {
-  const sortOf = (figure: Figure) => `${figure.measure}/${figure.unit}/${figure.per}`;
-  const largest = new Map<string, number>();
-  const levels = tracks.map((track) => {
-    const recent = Math.min(RECENT_RUNS, Math.ceil(track.values.length / 2));
-    const before = median(track.values.slice(0, -recent));
-    const after = median(track.values.slice(-recent));
-    if (!isHeadline(track))
-      largest.set(sortOf(track), Math.max(largest.get(sortOf(track)) ?? 0, before ?? 0));
-    return { track, before, after };
-  });
-  return levels.map(({ track, before, after }) => {
-    if (!before || after === null) return { track, before, after, change: null, impact: 0 };
-    const whole = isHeadline(track) ? before : (largest.get(sortOf(track)) ?? before);
-    const change = (after - before) / Math.abs(before);
-    return { track, before, after, change, impact: Math.abs((after - before) / whole) };
-  });
+export function scopeOf({ scope, app }: Series): string {
+  const others = {
+    system: "the whole system",
+    recording: "whole recordings",
+    unknown: "app not stated",
+    none: "",
+  };
+  return scope === "app" ? app : others[scope];
 }

@@ -5,13 +5,22 @@ import "../shared/theme.css";
 import { useLoaded } from "../shared/api";
 import { Empty } from "../shared/controls";
 import { useAddress } from "../shared/hooks";
-import { Loaded } from "../shared/Loaded";
+import { ErrorNotice, Loaded } from "../shared/Loaded";
 import { plural } from "../shared/units";
-import { type Check, loadCheck, loadSeries, rememberToken, type Series } from "./data";
-import { SeriesPage } from "./SeriesPage";
+import {
+  type Check,
+  forgetToken,
+  hasToken,
+  loadCheck,
+  loadSeries,
+  rememberToken,
+  type Series,
+} from "./data";
+import { scopeOf } from "./figures";
+import { type Address, SeriesPage } from "./SeriesPage";
 import "./trend.css";
 
-function SignIn({ onDone }: { onDone: () => void }) {
+function SignIn({ wasRefused, onDone }: { wasRefused: boolean; onDone: () => void }) {
   const [token, setToken] = useState("");
   const submit = (event: Event) => {
     event.preventDefault();
@@ -34,6 +43,7 @@ function SignIn({ onDone }: { onDone: () => void }) {
           Sign in
         </button>
       </form>
+      <ErrorNotice error={wasRefused ? "The server does not know that token." : undefined} />
     </Empty>
   );
 }
@@ -52,10 +62,43 @@ function useVerdicts(all: Series[]): Map<number, Check["verdict"]> {
   return verdicts;
 }
 
+function SignOut() {
+  const signOut = () => {
+    forgetToken();
+    location.reload();
+  };
+  return hasToken() ? (
+    <button type="button" class="plain link sign-out" onClick={signOut}>
+      Sign out
+    </button>
+  ) : null;
+}
+
+function factsOf(series: Series): string[] {
+  return [...series.labels.split(","), scopeOf(series)].filter(Boolean);
+}
+
+function SeriesView({ series, ...address }: Address & { series: Series }) {
+  const check = useLoaded(`${series.id}`, () => loadCheck(series.id));
+  return (
+    <>
+      <header class="toolbar">
+        <h1>{series.name}</h1>
+        <span class="muted">
+          {[...factsOf(series), plural(series.run_count, "run")].join(" · ")}
+        </span>
+      </header>
+      <Loaded resource={check} what="Looking for changes">
+        {(value) => <SeriesPage key={value.id} check={value} {...address} />}
+      </Loaded>
+    </>
+  );
+}
+
 function Dashboard({ all, first }: { all: Series[]; first: Series }) {
   const [params, setParams] = useAddress();
-  const series = all.find(({ id }) => id === Number(params.get("series"))) ?? first;
-  const check = useLoaded(`${series.id}`, () => loadCheck(series.id));
+  const asked = params.get("series");
+  const series = asked === null ? first : all.find(({ id }) => id === Number(asked));
   const verdicts = useVerdicts(all);
   return (
     <div class="trends">
@@ -65,22 +108,19 @@ function Dashboard({ all, first }: { all: Series[]; first: Series }) {
           <a key={each.id} href={`#series=${each.id}`} aria-current={each === series}>
             <span class="clip">{each.name}</span>
             <span class={`badge ${verdicts.get(each.id)}`}>{verdicts.get(each.id)}</span>
-            <span class="muted">{each.labels.replaceAll(",", " · ")}</span>
+            <span class="muted">{factsOf(each).join(" · ")}</span>
           </a>
         ))}
+        <SignOut />
       </nav>
       <main>
-        <header class="toolbar">
-          <h1>{series.name}</h1>
-          <span class="muted">
-            {[...series.labels.split(","), plural(series.run_count, "run")]
-              .filter(Boolean)
-              .join(" · ")}
-          </span>
-        </header>
-        <Loaded resource={check} what="Looking for changes">
-          {(value) => <SeriesPage key={value.id} check={value} {...{ params, setParams }} />}
-        </Loaded>
+        {series ? (
+          <SeriesView {...{ series, params, setParams }} />
+        ) : (
+          <Empty title="There is no such series">
+            The address names series {asked}, which is not here. Choose one from the list.
+          </Empty>
+        )}
       </main>
     </div>
   );
@@ -88,7 +128,8 @@ function Dashboard({ all, first }: { all: Series[]; first: Series }) {
 
 function Page() {
   const series = useLoaded("", loadSeries);
-  if (series.error?.startsWith("the token is")) return <SignIn onDone={series.reload} />;
+  if (series.error?.startsWith("the token is"))
+    return <SignIn wasRefused={hasToken()} onDone={series.reload} />;
   return (
     <Loaded resource={series} what="Loading the series">
       {(all) =>
@@ -99,6 +140,7 @@ function Page() {
             <code>
               sonde trend add --server {location.origin} --series nightly --commit ID RECORDING
             </code>
+            <SignOut />
           </Empty>
         )
       }

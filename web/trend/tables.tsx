@@ -2,18 +2,11 @@
 import { useMemo, useState } from "preact/hooks";
 import { Segmented } from "../shared/controls";
 import { Sparkline } from "./Chart";
-import type { Change, Figure, Move, Track } from "./data";
-import {
-  amount,
-  findMovers,
-  isHeadline,
-  kindOf,
-  percent,
-  RECENT_RUNS,
-  runName,
-  tone,
-} from "./figures";
+import type { Change, Figure, History, Move } from "./data";
+import { amount, atMost, isHeadline, kindOf, percent, runName, stands, tone } from "./figures";
+import { findMovers, type Level, type Mover, RECENT_RUNS } from "./movers";
 
+export const SPARKLINE_RUNS = 30;
 const MOST_ROWS = 12;
 const MOST_CHANGES = 5;
 const MOST_CAUSES = 3;
@@ -27,6 +20,8 @@ export function FigureName({ figure }: { figure: Figure }) {
 }
 
 function MoveLink({ move, onChoose }: { move: Move; onChoose: (figure: Figure) => void }) {
+  const side = (value: number | null) =>
+    value === null && move.bound !== undefined ? atMost(move, move.bound) : amount(move, value);
   return (
     <div class="move">
       <button type="button" class="plain link" title={move.name} onClick={() => onChoose(move)}>
@@ -34,8 +29,10 @@ function MoveLink({ move, onChoose }: { move: Move; onChoose: (figure: Figure) =
           <FigureName figure={move} />
         </span>
       </button>
-      <span>{`${amount(move, move.before)} → ${amount(move, move.after)}`}</span>
-      <span class={tone(move, move.relative)}>{percent(move.relative)}</span>
+      <span>
+        {`${side(move.before)} → ${side(move.after)} `}
+        <span class={tone(move, move.change)}>{percent(move.relative)}</span>
+      </span>
     </div>
   );
 }
@@ -47,9 +44,7 @@ interface ChangesProps {
 
 export function Changes({ changes, onChoose }: ChangesProps) {
   const [all, setAll] = useState(false);
-  const shown = changes.filter(
-    ({ status }, at) => all || at < MOST_CHANGES || status === "regression",
-  );
+  const shown = changes.filter((change, at) => all || at < MOST_CHANGES || stands(change));
   const links = (change: Change, moves: Move[]) =>
     moves.map((move) => (
       <MoveLink key={move.id} move={move} onChoose={(figure) => onChoose(change, figure)} />
@@ -67,7 +62,7 @@ export function Changes({ changes, onChoose }: ChangesProps) {
         </thead>
         <tbody>
           {shown.map((change) => (
-            <tr key={`${change.to.run}${change.status}`}>
+            <tr key={`${change.to.run} ${change.figures[0]?.id}`}>
               <td>
                 <span class={`badge ${change.status}`}>{change.status}</span>
                 <div class="muted clip" title={change.note}>
@@ -79,7 +74,7 @@ export function Changes({ changes, onChoose }: ChangesProps) {
                 <div class="muted">{change.to.time.slice(0, 10)}</div>
               </td>
               <td>{links(change, change.figures.slice(0, 2))}</td>
-              <td>{links(change, change.explained_by.slice(0, MOST_CAUSES))}</td>
+              <td class="causes">{links(change, change.explained_by.slice(0, MOST_CAUSES))}</td>
             </tr>
           ))}
         </tbody>
@@ -98,16 +93,28 @@ const ORDERS = [
   ["headline", "Headline figures"],
 ] as const;
 
+function levelText(track: Figure, level: Level | null): string {
+  if (!level) return "unknown";
+  return level.isBound ? atMost(track, level.value) : amount(track, level.value);
+}
+
+/** A share of nothing, or of what is unknown, says nothing, so those changes are amounts. */
+function changeText({ track, before, after, rise, change }: Mover): string {
+  if (change !== null || !rise) return percent(change);
+  const least = before?.isBound || after?.isBound ? "at least " : "";
+  return `${least}${rise > 0 ? "+" : ""}${amount(track, rise)}`;
+}
+
 interface FiguresProps {
-  tracks: Track[];
+  history: History;
   chosen: number;
   onChoose: (figure: Figure) => void;
 }
 
-export function Figures({ tracks, chosen, onChoose }: FiguresProps) {
+export function Figures({ history, chosen, onChoose }: FiguresProps) {
   const [order, setOrder] = useState<"movers" | "headline">("movers");
   const [search, setSearch] = useState("");
-  const movers = useMemo(() => findMovers(tracks), [tracks]);
+  const movers = useMemo(() => findMovers(history, SPARKLINE_RUNS), [history]);
   const found = movers.filter(({ track }) =>
     search
       ? track.name.toLowerCase().includes(search.toLowerCase())
@@ -120,7 +127,7 @@ export function Figures({ tracks, chosen, onChoose }: FiguresProps) {
       <div class="toolbar">
         <Segmented label="Figures" choices={ORDERS} value={order} onChange={setOrder} />
         <span class="muted">
-          The newest {RECENT_RUNS} runs against those before. {shown.length} of {tracks.length}{" "}
+          The newest {RECENT_RUNS} runs against those before. {shown.length} of {movers.length}{" "}
           figures.
         </span>
         <span class="spacer" />
@@ -142,28 +149,31 @@ export function Figures({ tracks, chosen, onChoose }: FiguresProps) {
           </tr>
         </thead>
         <tbody>
-          {shown.map(({ track, before, after, change }) => (
-            <tr key={track.id} class={track.id === chosen ? "selected" : ""}>
-              <td>
-                <button
-                  type="button"
-                  class="plain link"
-                  title={track.name}
-                  onClick={() => onChoose(track)}
-                >
-                  <span class="clip">
-                    <FigureName figure={track} />
-                  </span>
-                </button>
-              </td>
-              <td>
-                <Sparkline values={track.values} />
-              </td>
-              <td class="number">{amount(track, before)}</td>
-              <td class="number">{amount(track, after)}</td>
-              <td class={`number ${tone(track, change)}`}>{percent(change)}</td>
-            </tr>
-          ))}
+          {shown.map((mover) => {
+            const { track, before, after, rise } = mover;
+            return (
+              <tr key={track.id} class={track.id === chosen ? "selected" : ""}>
+                <td>
+                  <button
+                    type="button"
+                    class="plain link"
+                    title={track.name}
+                    onClick={() => onChoose(track)}
+                  >
+                    <span class="clip">
+                      <FigureName figure={track} />
+                    </span>
+                  </button>
+                </td>
+                <td>
+                  <Sparkline values={track.values} />
+                </td>
+                <td class="number">{levelText(track, before)}</td>
+                <td class="number">{levelText(track, after)}</td>
+                <td class={`number ${tone(track, rise)}`}>{changeText(mover)}</td>
+              </tr>
+            );
+          })}
         </tbody>
       </table>
     </section>
