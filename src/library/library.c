@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/file_lock.h"
 #include "base/home.h"
 #include "library/meta.h"
 
@@ -82,13 +83,23 @@ static KeyMatch match_key(const LibraryEntry *entry, const char *key)
     return KEY_MISSES;
 }
 
+static bool is_being_made(const LibraryEntry *entry)
+{
+    return entry->state == LIBRARY_UNFINISHED && file_is_locked(entry->folder);
+}
+
+/* Passing over the newest entry would answer about the wrong recording, or remove that one. */
 static bool find_last(const LibraryEntries *entries, LibraryEntry *entry, Error *err)
 {
     for (size_t i = 0; i < entries->len; i++) {
         *entry = entries->items[i];
-        /* Passing over a newer entry would answer about the wrong recording. */
         if (entry->state == LIBRARY_COMPLETE || entry->state == LIBRARY_NEWER)
             return true;
+        if (!is_being_made(entry))
+            return error_set(err, ERROR_CORRUPT,
+                             "the last recording, %s, is %s\n"
+                             "Give its id to use it, or another's from `sonde list`.",
+                             entry->id, entry->state == LIBRARY_DAMAGED ? "damaged" : "unfinished");
     }
     return error_set(err, ERROR_NOT_FOUND,
                      "the library has no finished recording\n"
@@ -261,6 +272,8 @@ LibraryEntry *library_begin(Arena *arena, const LibraryMeta *meta, const char *f
     Arena *scratch = arena_new(arena);
     bool is_made = make_entry_folder(scratch, entry, err);
     arena_free(scratch);
+    if (is_made)
+        file_lock(arena, entry->folder);
     return is_made ? entry : NULL;
 }
 
@@ -342,6 +355,9 @@ bool library_rename(Arena *arena, LibraryEntry *entry, const char *name, Error *
 
 bool library_remove(Arena *arena, const LibraryEntry *entry, Error *err)
 {
+    if (is_being_made(entry))
+        return error_set(err, ERROR_USAGE, "recording %s is still being made\nStop it first.",
+                         entry->id);
     /* Moved first, so that an interrupted removal leaves no half entry in the list, and is finished
      * by a later sweep. A full disk has no room for that, and is just when entries are removed. */
     Arena *scratch = arena_new(arena);

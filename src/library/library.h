@@ -44,9 +44,9 @@ typedef VEC(LibraryEntry) LibraryEntries;
 /* Newest first. A library that does not exist yet is empty. */
 bool library_list(Arena *arena, LibraryEntries *entries, Error *err);
 
-/* `key` is "last" (the newest that is neither unfinished nor damaged), an id, a unique prefix of an
- * id or of a folder's name, or a unique label. ERROR_NOT_FOUND if nothing matches, ERROR_USAGE if
- * several do. */
+/* `key` is "last" (the newest that is not still being made, which must be whole), an id, a unique
+ * prefix of an id or of a folder's name, or a unique label. ERROR_NOT_FOUND if nothing matches,
+ * ERROR_USAGE if several do. */
 bool library_find(Arena *arena, const char *key, LibraryEntry *entry, Error *err);
 
 /* Fails, and says why, unless the entry has a file that this Sonde may read. */
@@ -68,6 +68,7 @@ LibraryEntry *library_import(Arena *arena, const Input *input, const LibraryMeta
 
 /* Sets the label. An empty one removes it. */
 bool library_rename(Arena *arena, LibraryEntry *entry, const char *name, Error *err);
+/* Refuses an entry that is between library_begin and library_commit, in any process. */
 bool library_remove(Arena *arena, const LibraryEntry *entry, Error *err);
 
 /* An entry as a row, for `sonde list` and the web app. */

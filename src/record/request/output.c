@@ -5,11 +5,11 @@
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/file_lock.h"
 
 enum { PRIVATE_MODE = 0600, USUAL_MODE = 0666 };
 
@@ -36,16 +36,6 @@ static void remove_if_empty(void *context)
         unlink(output->working_path);
 }
 
-static bool is_being_recorded(const char *path)
-{
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    bool is_locked = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    close(fd);
-    return is_locked;
-}
-
 /* The name itself, then NAME.unfinished, NAME.unfinished-2 and so on. */
 static const char *candidate(Arena *arena, const char *path, unsigned number)
 {
@@ -60,7 +50,7 @@ static bool claim(Arena *arena, RecordOutput *output, RecordOutputKind kind, mod
 {
     for (unsigned number = 0;; number++) {
         const char *path = candidate(arena, output->path, number);
-        if (is_being_recorded(path))
+        if (file_is_locked(path))
             return error_set(err, ERROR_IO,
                              "another recording is being written to %s\n"
                              "Wait for it to end, or choose another -o.",
@@ -74,11 +64,10 @@ static bool claim(Arena *arena, RecordOutput *output, RecordOutputKind kind, mod
             continue;
         if (fd < 0)
             return error_errno(err, "cannot write %s", path);
+        close(fd);
         output->working_path = path;
-        file_close_with(arena, fd);
+        file_lock(arena, path);
         arena_on_free(arena, remove_if_empty, output);
-        /* Where a file system has no locks, two recorders still get a file each. */
-        flock(fd, LOCK_EX);
         return true;
     }
 }

@@ -108,12 +108,14 @@ def test_damaged_entry_is_listed_readable_and_removable(sonde, meta):
     sonde.run("rm", damaged)
 
 
-def test_unfinished_entry_is_not_last(sonde):
+def test_last_never_passes_over_an_unfinished_entry(sonde):
     finished, crashed = add(sonde), add(sonde)
     meta = folder_of(sonde, crashed) / "meta.json"
     meta.write_text(json.dumps({**json.loads(meta.read_text()), "complete": False}))
-    assert finished in sonde.run("rm", "last").stderr
+    assert f"the last recording, {crashed}, is unfinished" in sonde.error("rm", "last")
     assert "unfinished" in sonde.run("list").stdout
+    sonde.run("rm", crashed)
+    assert finished in sonde.run("rm", "last").stderr
 
 
 def test_a_name_that_would_open_another_recording_is_refused(sonde):
