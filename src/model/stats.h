@@ -24,4 +24,4 @@ void stats_set_at(Model *model, const Stat *stat, int64_t index, int64_t value);
 /* The sum over all indexes. */
 int64_t stats_total(const Model *model, const char *name);
 
-extern const Stat stat_truncated_bytes;
+extern const Stat stat_truncated_bytes, stat_unfinished_recording;

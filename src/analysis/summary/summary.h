@@ -23,8 +23,8 @@ typedef struct {
 } Summary;
 
 typedef struct {
-    /* Lower comes first, and no two parts may tie: the recording 0, CPU 10, samples 20, frames 30,
-     * slices 40, memory 50, heaps 60, symbols 80, health 90. */
+    /* Lower comes first, and no two parts may tie: the recording 0, its outcome 1, CPU 10, samples
+     * 20, frames 30, slices 40, memory 50, heaps 60, symbols 80, health 90. */
     int order;
     /* Adds nothing if the recording lacks the data. */
     bool (*add)(const Summary *summary, Error *err);

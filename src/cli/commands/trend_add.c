@@ -1,3 +1,4 @@
+#include "analysis/facts/outcome.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "cli/options/open_options.h"
@@ -19,6 +20,7 @@ static const Option OPTIONS[] = {
     {"per", 0, OPTION_CHOICE, "run|second|frame", "What sums are divided by (default: run)"},
     {"app", 'a', OPTION_TEXT, "APP", "Only this package, process name or pid"},
     {"no-stacks", 0, OPTION_FLAG, NULL, "Do not keep the call tree for flame graphs"},
+    {"allow-failed", 0, OPTION_FLAG, NULL, "Take a run that crashed, failed or was cut short"},
     {"flush", 0, OPTION_FLAG, NULL, "Only send the runs kept from failed uploads"},
     {0},
 };
@@ -52,8 +54,11 @@ static bool add_recording(const Invocation *call, const char *name, Run *run, ui
     OpenOptions opening = open_options_read(call);
     Arena *scratch = arena_new(call->arena);
     const Model *model = recording_open(scratch, name, &opening, err);
-    bool ok = model && (measure_recording(call->arena, model, &options, run, identity, err) ||
-                        error_wrap(err, "%s", name));
+    bool takes_any = option_given(call, "allow-failed");
+    bool ok = model && (takes_any || outcome_check(scratch, model, options.app, err)) &&
+              measure_recording(call->arena, model, &options, run, identity, err);
+    if (model && !ok)
+        (void)error_wrap(err, "%s", name);
     arena_free(scratch);
     return ok;
 }

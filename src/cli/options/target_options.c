@@ -8,6 +8,7 @@ const Option target_options[] = {
      "How long; 0 is until Ctrl-C (default: 10s on a device)"},
     {"launch", 0, OPTION_FLAG, NULL, "Stop the app, and start it once recording"},
     {"activity", 0, OPTION_TEXT, "NAME", "Launch this activity instead of the launcher's"},
+    {"wait-children", 0, OPTION_FLAG, NULL, "Go on until all that the command started has ended"},
     {0},
 };
 
@@ -47,6 +48,7 @@ bool target_options_read(const Invocation *call, RecordRequest *request, Error *
         .device = option_text(call, "device", NULL),
         .apps = option_all(call, "app"),
         .command = call->program.len ? call->program.items : NULL,
+        .waits_for_children = option_given(call, "wait-children"),
         .system = option_given(call, "system"),
         .launch = option_given(call, "launch"),
         .activity = option_text(call, "activity", NULL),

@@ -1,6 +1,7 @@
 /* Reads what a perf.data file says about itself: its machine, events, libraries and symbols. */
 #include "base/cursor.h"
 #include "import/perf/reader.h"
+#include "model/attributes.h"
 #include "model/notes.h"
 
 enum { UPDATE_NAME = 2 };
@@ -157,6 +158,9 @@ void perf_read_feature(PerfReader *reader, uint64_t feature, Bytes section)
         break;
     case FEATURE_META_INFO:
         read_meta_info(reader, section);
+        break;
+    case ATTRIBUTES_PERF_FEATURE:
+        attributes_read(reader->model, section);
         break;
     default:
         break;

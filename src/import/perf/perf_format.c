@@ -160,6 +160,15 @@ static bool consume(void *context, void *batch, Error *err)
     return true;
 }
 
+/* Sonde keeps the header true as it records, but every recorder adds features only at the end. */
+static bool is_unfinished(const PerfLayout *layout)
+{
+    bool has_features = false;
+    for (size_t i = 0; i < FEATURE_LIMIT; i++)
+        has_features |= layout->features[i].len > 0;
+    return layout->state == LAYOUT_UNFINISHED || (layout->state == LAYOUT_WHOLE && !has_features);
+}
+
 static void report_damage(PerfReader *reader, const PerfLayout *layout, const RecordStream *stream)
 {
     Model *model = reader->model;
@@ -167,6 +176,8 @@ static void report_damage(PerfReader *reader, const PerfLayout *layout, const Re
     UnitText amount = units_format(UNIT_BYTES, (double)unread);
     if (unread)
         stats_add(model, &stat_truncated_bytes, (int64_t)unread);
+    if (is_unfinished(layout))
+        stats_add(model, &stat_unfinished_recording, 1);
 
     if (stream->is_corrupt)
         notes_warn(model, "a record is damaged, so the last %s of records could not be read",

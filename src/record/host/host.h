@@ -9,13 +9,16 @@
 
 #include "base/monitor.h"
 #include "base/vec.h"
+#include "record/host/command_end.h"
 
 /* What to watch: a command, running processes, or everything. With `system`, a command only sets
  * how long the recording lasts. */
 typedef struct {
-    /* Ends with NULL. It gets SIGTERM if it outlasts the recording. */
+    /* Ends with NULL. If it outlasts the recording, it and its descendants get SIGTERM. */
     const char *const *command;
-    const int32_t *pids; /* With their threads and descendants, present and future. */
+    bool waits_for_descendants; /* The command lasts until they have all ended too. */
+    bool shows_progress;        /* Also while a command runs, whose output it could spoil. */
+    const int32_t *pids;        /* With their threads and descendants, present and future. */
     size_t pid_count;
     bool system;
     int64_t duration_ns; /* Zero is no limit. */
@@ -26,7 +29,7 @@ typedef struct {
     uint64_t bytes;
     uint64_t samples; /* Or ftrace events. */
     uint64_t lost;
-    int command_status; /* As a shell reports it, 128 + N for signal N. Zero if Sonde ended it. */
+    CommandEnd command;
 } HostResult;
 
 /* CPU profiles, written as perf.data. */
@@ -65,7 +68,7 @@ typedef struct {
 typedef struct {
     VEC(HostCount) rows;
     int64_t elapsed_ns;
-    int command_status;
+    CommandEnd command;
 } HostCounts;
 
 /* The result lives in `arena`. */

@@ -21,6 +21,8 @@ static bool check_target(const RecordTarget *target, Error *err)
                          "%s means this machine, but --%s means a device\nGive only one of them.",
                          target->command ? "a command after --" : "--host",
                          target->apps.len ? "app" : "device");
+    if (target->waits_for_children && !target->command)
+        return error_set(err, ERROR_USAGE, "--wait-children needs a command after --");
     if (record_target_launches(target) && !target->apps.len)
         return error_set(err, ERROR_USAGE, "there is no app to launch\nAdd --app PACKAGE.");
     return true;

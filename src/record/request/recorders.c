@@ -1,7 +1,9 @@
 #include "record/request/recorders.h"
 
+#include "analysis/facts/outcome.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "model/attributes.h"
 #include "record/android/android.h"
 #include "record/ios/ios.h"
 #include "record/request/target.h"
@@ -23,6 +25,8 @@ static HostTarget host_target(const RecordRequest *request)
     bool needs_limit = request->kind == RECORD_TRACE && !target->command;
     return (HostTarget){
         .command = target->command,
+        .waits_for_descendants = target->waits_for_children,
+        .shows_progress = request->shows_progress,
         .pids = target->pids,
         .pid_count = target->pid_count,
         .system = target->system,
@@ -85,9 +89,29 @@ static bool count_on_host(const RecordRun *run, HostResult *result, Error *err)
     HostCounts *counts = &run->result->counts;
     if (!host_stat(run->arena, &options, run->monitor, counts, err))
         return false;
-    *result =
-        (HostResult){.elapsed_ns = counts->elapsed_ns, .command_status = counts->command_status};
+    *result = (HostResult){.elapsed_ns = counts->elapsed_ns, .command = counts->command};
     return true;
+}
+
+static void note_command_end(const RecordRun *run, const CommandEnd *end)
+{
+    if (end->kind == COMMAND_STOPPED)
+        attributes_put_int(run->attributes, ATTRIBUTE_STOPPED, true);
+    if (end->kind != COMMAND_EXITED && end->kind != COMMAND_KILLED)
+        return;
+    bool exited = end->kind == COMMAND_EXITED;
+    attributes_put_int(run->attributes, exited ? ATTRIBUTE_EXIT_CODE : ATTRIBUTE_EXIT_SIGNAL,
+                       end->number);
+    if (end->number != 0)
+        run->result->failure =
+            outcome_describe_exit(run->arena, exited ? end->number : 0, exited ? 0 : end->number);
+    if (*end->left_running) {
+        attributes_put_text(run->attributes, ATTRIBUTE_LEFT_RUNNING, end->left_running);
+        monitor_warn(run->monitor,
+                     "the recording ended with the command, which left these running: %s\n"
+                     "To record them to their end, add --wait-children.",
+                     end->left_running);
+    }
 }
 
 static bool record_host(RecordRun *run, Error *err)
@@ -102,8 +126,7 @@ static bool record_host(RecordRun *run, Error *err)
     if (!recorders[run->request->kind](run, &result, err))
         return false;
     run->result->elapsed_ns = result.elapsed_ns;
-    if (result.command_status != 0)
-        monitor_warn(run->monitor, "the command exited with status %d", result.command_status);
+    note_command_end(run, &result.command);
     return true;
 }
 

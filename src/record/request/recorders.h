@@ -1,6 +1,7 @@
 /* Hands a checked request to the recorder of its platform, with the defaults filled in. */
 #pragma once
 
+#include "base/out.h"
 #include "record/request/request.h"
 
 /* One run of a request. */
@@ -14,6 +15,7 @@ typedef struct {
     /* What the recorder found out. */
     RecordResult *result;
     const char *device; /* "Pixel 8 (Android 14)". NULL for this machine. */
+    Out *attributes;    /* To be kept in the recording; see model/attributes.h. */
 } RecordRun;
 
 bool recorders_run(RecordRun *run, RecordPlatform platform, Error *err);

@@ -31,6 +31,7 @@ typedef struct {
     const char *device;         /* A serial, or a simulator's UDID or name. */
     StringList apps;            /* Perfetto takes them all, and other recorders the last. */
     const char *const *command; /* Ends with NULL. No shell runs it. */
+    bool waits_for_children;    /* Record until all that the command started has ended too. */
     const int32_t *pids;
     size_t pid_count;
     bool system;
@@ -44,6 +45,7 @@ typedef struct {
     bool has_duration;   /* Default: as long as a command or process here lives, else 10 s. */
     int64_t duration_ns; /* Zero is until the monitor is asked to stop. */
     uint64_t buffer_bytes;
+    bool shows_progress; /* Also while a command runs, since the monitor is not on its terminal. */
 
     /* RECORD_CPU. RECORD_COUNTS reads `events`, `simpleperf` and `ndk`. */
     struct {
@@ -81,6 +83,9 @@ typedef struct {
     const char *path;
     const char *id; /* Of the library entry. NULL with `output`. */
     int64_t elapsed_ns;
+    /* How the run itself failed, though it was recorded: "the command exited with status 1".
+     * NULL if the recorder saw nothing wrong; analysis/facts/outcome.h also reads the trace. */
+    const char *failure;
     const char *app;   /* The name or pid that singles out the target among others, or NULL. */
     HostCounts counts; /* RECORD_COUNTS. */
     struct {

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "library/library.h"
+#include "record/request/annotate.h"
 #include "record/request/output.h"
 #include "record/request/recorders.h"
 #include "record/request/target.h"
@@ -49,6 +50,20 @@ static void say_saved(const RecordRun *run)
         monitor_info(run->monitor, "Saved %s as %s.", size.text, result->path);
 }
 
+static bool record(RecordRun *run, RecordPlatform platform, Error *err)
+{
+    if (!recorders_run(run, platform, err))
+        return false;
+    const char *failure = run->result->failure;
+    if (failure)
+        monitor_warn(run->monitor, "%s", failure);
+    if (!run->path || run->attributes->len == 0 ||
+        annotate_recording(run->arena, run->path, out_contents(run->attributes), err))
+        return true;
+    /* Without its attributes, a failed run would pass for a good one. */
+    return !failure || error_wrap(err, "noting the failure in the recording");
+}
+
 static bool record_to_file(RecordRun *run, Arena *scratch, RecordPlatform platform, Error *err)
 {
     const char *path = run->request->output;
@@ -60,7 +75,7 @@ static bool record_to_file(RecordRun *run, Arena *scratch, RecordPlatform platfo
         return false;
     run->path = output->working_path;
     run->result->path = path;
-    if (!recorders_run(run, platform, err))
+    if (!record(run, platform, err))
         return record_output_explain(output, err);
     return record_output_commit(scratch, output, err);
 }
@@ -81,7 +96,7 @@ static bool record_to_library(RecordRun *run, Arena *scratch, RecordPlatform pla
     run->result->id = arena_cstring(run->arena, bytes_of(entry->id));
     if (platform == PLATFORM_SIMULATOR)
         place_bundle(run, run->path);
-    if (!recorders_run(run, platform, err))
+    if (!record(run, platform, err))
         return false;
 
     /* It may have been renamed meanwhile. */
@@ -102,9 +117,13 @@ bool record_run(Arena *arena, const RecordRequest *request, Monitor *monitor, Re
     RecordPlatform platform;
     if (!record_check(arena, request, monitor, &platform, err))
         return false;
-    RecordRun run = {.arena = arena, .request = request, .monitor = monitor, .result = result};
+    RecordRun run = {.arena = arena,
+                     .request = request,
+                     .monitor = monitor,
+                     .result = result,
+                     .attributes = out_to_memory(arena)};
     if (request->kind == RECORD_COUNTS)
-        return recorders_run(&run, platform, err);
+        return record(&run, platform, err);
 
     Arena *scratch = arena_new(arena); /* Freeing it unlocks the file, or removes an empty one. */
     bool ok = (request->output ? record_to_file : record_to_library)(&run, scratch, platform, err);

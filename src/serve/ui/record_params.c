@@ -89,6 +89,8 @@ bool record_params_read(Arena *arena, const HttpCall *call, RecordRequest *reque
 {
     *request = (RecordRequest){
         .target.launch = http_param_flag(call, "launch"),
+        .target.waits_for_children = http_param_flag(call, "wait_children"),
+        .shows_progress = true,
         .perf.off_cpu = http_param_flag(call, "off_cpu"),
         .name = copy_param(arena, call, "name"),
         .origin = "sonde ui",

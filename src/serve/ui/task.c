@@ -8,7 +8,8 @@ static void on_progress(Monitor *monitor, const char *step, uint64_t done, uint6
 {
     Task *task = monitor->context;
     pthread_mutex_lock(&task->lock);
-    snprintf(task->status.step, sizeof task->status.step, "%s", step ? step : "");
+    if (step || *task->status.step)
+        snprintf(task->status.step, sizeof task->status.step, "%s", step ? step : "Finishing");
     task->status.done = done;
     task->status.total = total;
     pthread_mutex_unlock(&task->lock);

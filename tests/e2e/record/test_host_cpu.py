@@ -160,7 +160,7 @@ def test_a_killed_recorder_leaves_a_readable_file(sonde, split):
 
 
 def test_lost_samples_are_counted(sonde, split):
-    script = 'kill -STOP $PPID; "$0" 600; kill -CONT $PPID'
+    script = f'kill -STOP {host.RECORDER}; "$0" 600; kill -CONT {host.RECORDER}'
     done = sonde.run(*RECORD, "--buffer", "64kb", "--", "sh", "-c", script, split)
     lost = int(re.search(r"([\d,]+) samples were lost", done.stderr)[1].replace(",", ""))
     assert lost > 500

@@ -90,7 +90,7 @@ def test_exec_frees_the_old_heap_and_profiles_the_new(sonde, allocate):
 
 
 def test_a_program_that_closes_its_files_and_is_killed(sonde, allocate):
-    assert "status 137" in sonde.run(*EXACT, "--", allocate, "crash").stderr
+    assert "SIGKILL" in sonde.run(*EXACT, "--", allocate, "crash").stderr
     assert usage(sonde, "leak") == [Usage(10_000, 10_000, 10)]
 
 

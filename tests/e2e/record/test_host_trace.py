@@ -99,7 +99,7 @@ def test_any_tracepoint_can_be_named(sonde):
 
 
 def test_lost_events_are_counted(sonde):
-    script = 'kill -STOP $PPID; "$0" -c "$1"; kill -CONT $PPID'
+    script = f'kill -STOP {host.RECORDER}; "$0" -c "$1"; kill -CONT {host.RECORDER}'
     done = sonde.run(*RECORD, "-b", "64kb", "--", "sh", "-c", script, sys.executable, PING_PONG)
     assert "events were lost" in done.stderr
     overruns = "select sum(value) from stats where name = 'ftrace_cpu_overrun_delta'"

@@ -64,7 +64,8 @@ def test_a_killed_recording_lies_beside_the_earlier_file_and_is_never_replaced(s
     with host.running(sonde.start(*record, *UNTIL_TOLD)):
         wait_until(lambda: host.size_of(unfinished) > 600)
     assert (sonde.folder / "out").read_bytes() == earlier
-    sonde.run("summary", unfinished)
+    assert sonde.json("summary", unfinished)["outcome"]["failure"] == "the recording is cut short"
+    assert "cut short" in sonde.error("trend", "add", "--db", "t.db", "--series", "s", unfinished)
     kept = unfinished.read_bytes()
     sonde.run(*record, "true")
     assert unfinished.read_bytes() == kept and names(sonde) == ["out", "out.unfinished"]

@@ -12,6 +12,8 @@ import pytest
 
 PROGRAMS = pathlib.Path(__file__).resolve().parents[2] / "programs"
 NOBODY = 65534
+# For a recorded shell: the pid of the sonde that records it, which is its parent's parent.
+RECORDER = '$(cut -d " " -f 4 /proc/$PPID/stat)'
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="recording here needs Linux")
 

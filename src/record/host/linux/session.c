@@ -4,21 +4,17 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/units.h"
 
-enum { STATUS_NOT_RUN = 127, STATUS_SIGNALLED = 128 };
+enum { STATUS_INTERRUPTED = 128 + SIGINT };
 
 /* A command that got the terminal's Ctrl-C too may be leaving of its own accord. */
 #define INTERRUPT_GRACE_NS (250 * NS_PER_MS)
-#define TERMINATE_GRACE_NS (5 * NS_PER_SECOND)
-#define EXIT_POLL_NS (5 * NS_PER_MS)
 
 static void await_exit(Session *session, int32_t pid)
 {
@@ -47,65 +43,14 @@ static bool find_processes(Session *session, Error *err)
     return true;
 }
 
-static char **command_environment(Arena *arena, StringList settings)
-{
-    StringList all = {0};
-    for (char **entry = environ; *entry; entry++) {
-        size_t name_size = strcspn(*entry, "=") + 1;
-        bool replaced = false;
-        for (size_t i = 0; i < settings.len; i++)
-            replaced |= strncmp(*entry, settings.items[i], name_size) == 0;
-        if (!replaced)
-            VEC_PUSH(arena, &all, *entry);
-    }
-    for (size_t i = 0; i < settings.len; i++)
-        VEC_PUSH(arena, &all, settings.items[i]);
-    VEC_PUSH(arena, &all, NULL);
-    return (char **)all.items;
-}
-
-/* Unlike a Subprocess, the command shares the terminal and Sonde's process group. */
-static _Noreturn void run_when_told(const char *const *command, char **environment, int socket)
-{
-    char go;
-    if (read(socket, &go, 1) == 1) {
-        execvpe(command[0], (char *const *)command, environment);
-        int failure = errno;
-        send(socket, &failure, sizeof failure, MSG_NOSIGNAL);
-    }
-    _exit(STATUS_NOT_RUN);
-}
-
-static void kill_child(void *context)
-{
-    Session *session = context;
-    if (!session->child)
-        return;
-    kill(session->child, SIGKILL);
-    while (waitpid(session->child, NULL, 0) < 0 && errno == EINTR) {
-    }
-    session->child = 0;
-}
-
 static bool fork_command(Session *session, StringList settings, Error *err)
 {
-    char **environment = command_environment(session->arena, settings);
-    int sockets[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
-        return error_errno(err, "making a socket");
-    file_close_with(session->arena, sockets[0]);
-    pid_t pid = fork();
-    if (pid == 0) {
-        close(sockets[0]);
-        run_when_told(session->target->command, environment, sockets[1]);
-    }
-    close(sockets[1]);
-    if (pid < 0)
-        return error_errno(err, "starting a process");
-    session->child = pid;
-    session->child_socket = sockets[0];
-    arena_on_free(session->arena, kill_child, session);
-    await_exit(session, pid);
+    session->command = command_new(session->arena, session->target->command, settings, err);
+    if (!session->command)
+        return false;
+    session->child = session->command->pid;
+    VEC_PUSH(session->arena, &session->exits,
+             (struct pollfd){.fd = session->command->news, .events = POLLIN});
     return true;
 }
 
@@ -124,18 +69,7 @@ bool session_start(Session *session, Error *err)
     if (!monitor_continue(session->monitor, err))
         return false;
     session->started_at = clock_monotonic();
-    if (!session->child)
-        return true;
-    /* A successful exec closes the other end. */
-    int failure = 0;
-    ssize_t got = send(session->child_socket, "", 1, MSG_NOSIGNAL);
-    if (got > 0)
-        got = TEMP_FAILURE_RETRY(read(session->child_socket, &failure, sizeof failure));
-    if (got == 0)
-        return true;
-    errno = got < 0 ? errno : failure;
-    error_set(err, ERROR_IO, "cannot run %s: %s", session->target->command[0], strerror(errno));
-    return error_hint(err, "Check its path, and that it is executable.");
+    return !session->command || command_start(session->command, err);
 }
 
 int session_start_to_file(Session *session, const char *path, Error *err)
@@ -161,24 +95,36 @@ int session_start_to_file(Session *session, const char *path, Error *err)
     return -1;
 }
 
-/* True once the command is gone. */
-static bool reap_child(Session *session)
+/* The terminal's Ctrl-C may end the command before Sonde has heard of it. */
+static bool was_interrupted(const Session *session)
 {
-    int status;
-    pid_t pid = session->child ? waitpid(session->child, &status, WNOHANG) : -1;
-    if (pid == 0)
+    CommandEnd end = session->command->end;
+    if ((end.kind == COMMAND_KILLED && end.number == SIGINT) ||
+        (end.kind == COMMAND_EXITED && end.number == STATUS_INTERRUPTED))
+        clock_sleep(INTERRUPT_GRACE_NS);
+    return monitor_stop_requested(session->monitor);
+}
+
+static bool command_has_ended(Session *session)
+{
+    HostCommand *command = session->command;
+    CommandEnd *end = &session->result.command;
+    command_poll(command);
+    if (command->end.kind == COMMAND_NONE)
         return false;
-    if (pid > 0)
-        session->result.command_status =
-            WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNALLED + WTERMSIG(status);
-    session->child = 0;
+    if (end->kind == COMMAND_NONE && !was_interrupted(session))
+        *end = command->end;
+    if (session->target->waits_for_descendants)
+        return !command->has_descendants;
+    if (end->kind != COMMAND_NONE)
+        command_name_descendants(command, end);
     return true;
 }
 
 static bool target_has_exited(Session *session)
 {
-    if (session->target->command)
-        return reap_child(session);
+    if (session->command)
+        return command_has_ended(session);
     bool all_exited = session->awaited.len > 0;
     for (size_t i = 0; i < session->awaited.len; i++) {
         int32_t *pid = &session->awaited.items[i];
@@ -197,6 +143,22 @@ static int64_t elapsed(const Session *session)
     return clock_monotonic() - session->started_at;
 }
 
+static void show_progress(const Session *session)
+{
+    /* On a terminal, the command's own output would be mixed up with it. */
+    if (session->command && !session->target->shows_progress)
+        return;
+    char step[100];
+    int used = snprintf(step, sizeof step, "Recording (Ctrl-C ends): %.1f s",
+                        (double)session->result.elapsed_ns / NS_PER_SECOND);
+    if (session->noun)
+        snprintf(step + used, sizeof step - (size_t)used, ", %s %s",
+                 units_format(UNIT_COUNT, (double)session->count).text, session->noun);
+    uint64_t total = (uint64_t)session->target->duration_ns;
+    monitor_progress(session->monitor, step, total ? (uint64_t)session->result.elapsed_ns : 0,
+                     total);
+}
+
 bool session_wait(Session *session, int64_t timeout)
 {
     int64_t limit = session->target->duration_ns ? session->target->duration_ns : INT64_MAX;
@@ -205,46 +167,28 @@ bool session_wait(Session *session, int64_t timeout)
     if (timeout > 0)
         ppoll(session->exits.items, session->exits.len, &wait, NULL);
     session->result.elapsed_ns = elapsed(session);
+    show_progress(session);
     return !target_has_exited(session) && session->result.elapsed_ns < limit &&
            !monitor_stop_requested(session->monitor);
 }
 
 void session_progress(Session *session, uint64_t count, const char *noun)
 {
-    /* The command's own output would be mixed up with it. */
-    if (session->target->command)
-        return;
-    char step[100];
-    int used = snprintf(step, sizeof step, "Recording (Ctrl-C ends): %.1f s",
-                        (double)session->result.elapsed_ns / NS_PER_SECOND);
-    if (noun)
-        snprintf(step + used, sizeof step - (size_t)used, ", %s %s",
-                 units_format(UNIT_COUNT, (double)count).text, noun);
-    uint64_t total = (uint64_t)session->target->duration_ns;
-    monitor_progress(session->monitor, step, total ? (uint64_t)session->result.elapsed_ns : 0,
-                     total);
-}
-
-static bool child_exits_within(Session *session, int64_t patience)
-{
-    int64_t deadline = clock_monotonic() + patience;
-    while (!reap_child(session) && clock_monotonic() < deadline)
-        clock_sleep(EXIT_POLL_NS);
-    return !session->child;
+    session->count = count;
+    session->noun = noun;
 }
 
 void session_end(Session *session)
 {
     monitor_progress_end(session->monitor);
-    bool interrupted = monitor_stop_requested(session->monitor);
-    if (!child_exits_within(session, interrupted ? INTERRUPT_GRACE_NS : 0)) {
-        kill(session->child, SIGTERM);
-        child_exits_within(session, TERMINATE_GRACE_NS);
-        kill_child(session);
-        interrupted = true;
-    }
-    if (interrupted)
-        session->result.command_status = 0;
+    CommandEnd *end = &session->result.command;
+    bool ended_by_itself = end->kind != COMMAND_NONE;
+    if (!session->command || (ended_by_itself && !session->target->waits_for_descendants))
+        return;
+    command_stop(session->command,
+                 monitor_stop_requested(session->monitor) ? INTERRUPT_GRACE_NS : 0);
+    if (!ended_by_itself)
+        end->kind = COMMAND_STOPPED;
 }
 
 bool session_write_failed(const char *path, int failure, Error *err)

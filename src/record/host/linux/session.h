@@ -11,7 +11,7 @@
 
 #include "base/clock.h"
 #include "record/host/host.h"
-#include "record/host/linux/proc.h"
+#include "record/host/linux/command.h"
 
 #define SESSION_TICK_NS (100 * NS_PER_MS)
 
@@ -19,13 +19,15 @@ typedef struct {
     Arena *arena;
     const HostTarget *target;
     Monitor *monitor;
-    IdList pids;      /* The target's processes. */
-    int32_t child;    /* The command, held before exec until the start. Zero once it is gone. */
-    int child_socket; /* Lets it go, and brings back the errno of a failed exec. */
-    IdList awaited;   /* The recording ends when these have all exited. */
-    VEC(struct pollfd) exits; /* One for each of them. */
+    IdList pids;              /* The target's processes. */
+    HostCommand *command;     /* NULL without one. */
+    int32_t child;            /* Its pid, or zero. It is held before exec until the start. */
+    IdList awaited;           /* The recording ends when these have all exited. */
+    VEC(struct pollfd) exits; /* One for each of them, or for the command. */
     int64_t started_at;
-    HostResult result; /* The session fills in the time and the command's status. */
+    uint64_t count; /* See session_progress. */
+    const char *noun;
+    HostResult result; /* The session fills in the time and the command's end. */
 } Session;
 
 /* `environment` has NAME=VALUE settings for the command. NULL on failure. */
@@ -37,12 +39,12 @@ bool session_start(Session *session, Error *err);
 /* The same, and returns an empty file at `path`, or -1. What was there is lost only on success. */
 int session_start_to_file(Session *session, const char *path, Error *err);
 
-/* Sleeps for up to `timeout` ns. False when the recording should end. */
+/* Sleeps for up to `timeout` ns, and shows the time so far. False when the recording should end. */
 bool session_wait(Session *session, int64_t timeout);
-/* Shows the time so far and, unless `noun` is NULL, a count: "1,234 samples". */
+/* Adds a count to that, unless `noun` is NULL: "1,234 samples". */
 void session_progress(Session *session, uint64_t count, const char *noun);
 
-/* Stops the clock, and ends the command if it is still running. */
+/* Stops the clock, and ends the command and its descendants if it is still running. */
 void session_end(Session *session);
 
 /* Reports the errno with which writing the recording failed. Returns false. */

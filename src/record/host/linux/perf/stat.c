@@ -76,8 +76,8 @@ static bool count_events(Arena *arena, Session *session, StringList names, HostC
     counters_stop(events);
     session_end(session);
 
-    *counts = (HostCounts){.elapsed_ns = session->result.elapsed_ns,
-                           .command_status = session->result.command_status};
+    *counts =
+        (HostCounts){.elapsed_ns = session->result.elapsed_ns, .command = session->result.command};
     for (size_t i = 0; i < events.len; i++)
         VEC_PUSH(arena, &counts->rows, read_event(arena, &events.items[i]));
     return true;

@@ -1,0 +1,120 @@
+#include "analysis/facts/app_death.h"
+
+#include "analysis/facts/app.h"
+#include "model/notes.h"
+#include "model/schema_core.h"
+#include "model/schema_trace.h"
+
+typedef struct {
+    Arena *scratch;
+    const Model *model;
+    const char *app;
+    const bool *in_app; /* NULL if the recording names no process of the app. */
+    AppDeath death;
+    bool was_force_stopped;
+} Search;
+
+static void note_cause(Search *search, int64_t ts, const char *what)
+{
+    if (!search->death.what || ts < search->death.ts)
+        search->death =
+            (AppDeath){.what = what, .process = search->app, .ts = ts, .has_cause = true};
+}
+
+/* Android starts and ends an app's other processes, "package:name", as it needs them. */
+static bool is_main_process(const Search *search, Upid upid)
+{
+    if (!search->in_app || upid == NO_ROW || !search->in_app[upid])
+        return false;
+    const char *name = model_cstring(search->model, process_name(search->model, upid));
+    return !strchr(name, ':') || strcmp(name, search->app) == 0;
+}
+
+/* A process that dies soon may have no name in the recording, but most of these lines have it. */
+static void read_log(Search *search)
+{
+    const Model *model = search->model;
+    const char *java_crash = arena_printf(search->scratch, "Process: %s, PID", search->app);
+    const char *victim = arena_printf(search->scratch, " '%s' (", search->app);
+    const char *force_stop = arena_printf(search->scratch, "Force stopping %s ", search->app);
+    /* The log begins with what the device had kept from before. */
+    int64_t start = notes_int(model, "tracing_started_ns", INT64_MIN);
+    for (RowId row = 0; row < android_logs_row_count(model); row++) {
+        AndroidLogRow line = android_logs_row(model, row);
+        if (line.ts < start)
+            continue;
+        Bytes tag = model_text(model, line.tag), text = model_text(model, line.msg);
+        bool by_app = search->in_app && app_has_thread(search->in_app, model, line.utid);
+        if (bytes_is(tag, "AndroidRuntime") &&
+            ((by_app && bytes_starts_with(text, "FATAL EXCEPTION")) ||
+             bytes_contains(text, java_crash)))
+            note_cause(search, line.ts, "crashed with an uncaught exception");
+        else if (bytes_is(tag, "libc") && bytes_starts_with(text, "Fatal signal") && by_app)
+            note_cause(search, line.ts, "crashed in native code");
+        else if (bytes_is(tag, "lowmemorykiller") && bytes_starts_with(text, "Kill") &&
+                 bytes_contains(text, victim))
+            note_cause(search, line.ts, "was killed for lack of memory");
+        else if (bytes_is(tag, "ActivityManager") && bytes_starts_with(text, force_stop))
+            search->was_force_stopped = true;
+    }
+}
+
+/* Importers put an instant of this name on a track of the victim. */
+static void read_kills(Search *search, const char *instant)
+{
+    const Model *model = search->model;
+    StrId name = model_find(model, instant);
+    for (RowId row = 0; name.index && row < slice_row_count(model); row++) {
+        if (!str_same(slice_name(model, row), name))
+            continue;
+        TrackRow track = track_row(model, slice_track_id(model, row));
+        Upid victim = track.utid == NO_ROW ? track.upid : thread_upid(model, track.utid);
+        if (is_main_process(search, victim))
+            note_cause(search, slice_ts(model, row), "was killed for lack of memory");
+    }
+}
+
+static bool is_android(const Model *model)
+{
+    return notes_text(model, METADATA_FINGERPRINT).len || notes_text(model, METADATA_APP).len ||
+           notes_int(model, METADATA_SDK_VERSION, 0) || model_find(model, "system_server").index;
+}
+
+/* A program that is no app ends when its work is done. */
+static bool is_package_name(const char *name)
+{
+    return strchr(name, '.') && !strchr(name, '/');
+}
+
+/* A process that is followed by another was stopped for a cold launch. */
+static void read_process_ends(Search *search)
+{
+    const Model *model = search->model;
+    AppDeath last = {0};
+    for (Upid upid = 0; upid < process_row_count(model); upid++) {
+        if (!is_main_process(search, upid))
+            continue;
+        ProcessRow process = process_row(model, upid);
+        const char *name = model_cstring(model, process.name);
+        if (process.end_ts == CELL_NULL || !is_package_name(name))
+            return;
+        if (!last.what || process.end_ts > last.ts)
+            last = (AppDeath){.what = "ended", .process = name, .ts = process.end_ts};
+    }
+    search->death = last;
+}
+
+AppDeath app_death_find(Arena *scratch, const Model *model, const char *app)
+{
+    Error absent;
+    Search search = {.scratch = scratch,
+                     .model = model,
+                     .app = app,
+                     .in_app = app_select(scratch, model, app, &absent)};
+    read_log(&search);
+    read_kills(&search, "mem.lmk");
+    read_kills(&search, "mem.oom_kill");
+    if (!search.death.what && !search.was_force_stopped && is_android(model))
+        read_process_ends(&search);
+    return search.death;
+}

@@ -1,0 +1,27 @@
+/* What Sonde's recorder notes in a recording, beside the data. In a Perfetto trace these are trace
+ * attributes, and in perf.data the same message is a feature section that other readers skip.
+ * Each becomes the metadata "trace_attribute.KEY", as in Perfetto. */
+#pragma once
+
+#include "base/out.h"
+#include "model/model.h"
+
+#define ATTRIBUTE_EXIT_CODE "sonde.exit_code" /* The command exited with this. */
+#define ATTRIBUTE_EXIT_SIGNAL                                                                      \
+    "sonde.exit_signal"                   /* Or this signal killed it, in Linux's numbers. */
+#define ATTRIBUTE_STOPPED "sonde.stopped" /* Or it outlasted the recording: 1. */
+#define ATTRIBUTE_LEFT_RUNNING "sonde.left_running" /* Its descendants that were cut off. */
+#define ATTRIBUTE_APP "sonde.app"                   /* The app that the recorder watched. */
+#define ATTRIBUTE_APP_DEATH "sonde.app_death"       /* What it did, if it died: "crashed". */
+
+enum { ATTRIBUTES_PERF_FEATURE = 250 };
+
+/* Each adds to a TraceAttributes message. */
+void attributes_put_int(Out *message, const char *key, int64_t value);
+void attributes_put_text(Out *message, const char *key, const char *value);
+
+void attributes_read(Model *model, Bytes message);
+
+int64_t attributes_int(const Model *model, const char *key, int64_t fallback);
+/* A NULL pointer if there is none. */
+Bytes attributes_text(const Model *model, const char *key);
