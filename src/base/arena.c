@@ -184,11 +184,29 @@ void arena_release(Arena *arena, void *block, size_t size)
     free(allocation);
 }
 
+typedef struct {
+    Arena *arena;
+    Cleanup cleanup;
+} Registration;
+
+static bool add_cleanup(void *context, Error *err)
+{
+    (void)err;
+    const Registration *registration = context;
+    Cleanup *entry = ARENA_NEW(registration->arena, Cleanup);
+    *entry = registration->cleanup;
+    registration->arena->cleanups = entry;
+    return true;
+}
+
 void arena_on_free(Arena *arena, void (*cleanup)(void *), void *context)
 {
-    Cleanup *entry = ARENA_NEW(arena, Cleanup);
-    *entry = (Cleanup){cleanup, context, arena->cleanups};
-    arena->cleanups = entry;
+    Registration registration = {arena, {cleanup, context, arena->cleanups}};
+    Error err;
+    if (guard_run(add_cleanup, &registration, &err))
+        return;
+    cleanup(context);
+    guard_escape("%s", err.message);
 }
 
 Bytes arena_copy(Arena *arena, Bytes bytes)

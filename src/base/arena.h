@@ -23,7 +23,8 @@ __attribute__((returns_nonnull)) void *arena_resize(Arena *arena, void *block, s
 /* Gives a large block back early; a small one stays until the arena is freed. */
 void arena_release(Arena *arena, void *block, size_t size);
 
-/* Calls `cleanup` when the arena is freed, newest first, while its memory is still valid. */
+/* Calls `cleanup` when the arena is freed, newest first, while its memory is still valid.
+ * If memory runs out here, it is called at once, so that nothing leaks. */
 void arena_on_free(Arena *arena, void (*cleanup)(void *), void *context);
 
 /* Copies end in a NUL, which the length does not count. */

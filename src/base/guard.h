@@ -7,7 +7,8 @@
  *
  * Every way into Sonde's code opens a guard: a command, a public function, a thread, and a
  * callback from another library that allocates. Never allocate while holding a lock, except
- * inside a guard of its own. */
+ * inside a guard of its own. State that outlives a guard must be whole after any allocation;
+ * tests/faults checks that, and that no jump crosses another library's frames. */
 #pragma once
 
 #include "base/error.h"

@@ -116,6 +116,8 @@ static bool step_zlib(Inflater *inflater, Bytes *input, uint8_t *room, size_t *s
     *input = bytes_skip(*input, offered - stream->avail_in);
     *size = STEP - stream->avail_out;
     inflater->is_complete = result == Z_STREAM_END;
+    if (result == Z_MEM_ERROR)
+        guard_escape("out of memory while decompressing");
     return result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR ||
            error_set(err, ERROR_CORRUPT, "the compressed data is damaged (%s)",
                      stream->msg ? stream->msg : zError(result));

@@ -78,24 +78,22 @@ bool utf8_is_utf16(Bytes head)
     return bytes_starts_with(head, "\xff\xfe") || bytes_starts_with(head, "\xfe\xff");
 }
 
-static void close_converter(void *context)
+static void close_converter(void *converter)
 {
-    iconv_t converter = *(iconv_t *)context;
-    if (converter != (iconv_t)-1)
-        iconv_close(converter);
+    iconv_close(converter);
 }
 
 void utf8_write_from_utf16(Out *out, Bytes text)
 {
-    iconv_t *converter = ARENA_NEW(out->arena, iconv_t);
-    arena_on_free(out->arena, close_converter, converter);
-    if ((*converter = iconv_open("UTF-8", "UTF-16")) == (iconv_t)-1)
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if (converter == (iconv_t)-1)
         guard_escape("cannot convert UTF-16: %s", strerror(errno));
+    arena_on_free(out->arena, close_converter, converter);
     char *from = (char *)text.ptr;
     for (size_t left = text.len; left >= UTF16_UNIT;) {
         char *to = (char *)out_reserve(out, PIECE_SIZE);
         size_t room = PIECE_SIZE;
-        bool is_stuck = iconv(*converter, &from, &left, &to, &room) == (size_t)-1 && errno != E2BIG;
+        bool is_stuck = iconv(converter, &from, &left, &to, &room) == (size_t)-1 && errno != E2BIG;
         out->len += PIECE_SIZE - room;
         if (is_stuck && left >= UTF16_UNIT) { /* At half of a surrogate pair. */
             utf8_write(out, UTF8_REPLACEMENT);

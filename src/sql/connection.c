@@ -1,6 +1,9 @@
 #include "sql/connection.h"
 
+#include <assert.h>
+
 #include "codec/escape.h"
+#include "sql/lang/catalog.h"
 
 int connection_guard(SqlEngine *engine, sqlite3_vtab *vtab, GuardedFunction function, void *context)
 {
@@ -12,6 +15,8 @@ int connection_report(sqlite3_vtab *vtab, const Error *err)
 {
     sqlite3_free(vtab->zErrMsg);
     vtab->zErrMsg = sqlite3_mprintf("%s", err->message);
+    if (!vtab->zErrMsg)
+        return SQLITE_NOMEM;
     return err->kind == ERROR_CANCELLED ? SQLITE_INTERRUPT : SQLITE_ERROR;
 }
 
@@ -30,14 +35,38 @@ bool connection_fail(SqlEngine *engine, Error *err)
             err, ERROR_IO,
             "the disk is full\n"
             "Large sorts use TMPDIR: free some space there, or set it to another folder.");
-    bool is_limit = code == SQLITE_NOMEM || code == SQLITE_TOOBIG;
+    /* Of a callback's failure, SQLite passes on only the message. */
+    const Error *callback = &engine->callback_error;
+    bool is_limit = code == SQLITE_NOMEM || code == SQLITE_TOOBIG ||
+                    (callback->kind == ERROR_LIMIT && strcmp(message, callback->message) == 0);
     return error_set(err, is_limit ? ERROR_LIMIT : ERROR_CORRUPT, "%s", message);
+}
+
+void connection_assert_idle(const SqlEngine *engine)
+{
+    assert(engine->catalog->pending.len == 0);
+    assert(engine->call_depth == 0);
+    assert(!engine->is_describing && !engine->being_declared);
+}
+
+static int should_stop(void *context)
+{
+    const SqlEngine *engine = context;
+    return !engine->must_finish && monitor_stop_requested(engine->options.monitor);
+}
+
+void connection_watch_monitor(SqlEngine *engine, int steps)
+{
+    if (engine->options.monitor)
+        sqlite3_progress_handler(engine->db, steps, should_stop, engine);
 }
 
 bool connection_exec(SqlEngine *engine, const char *sql, Error *err)
 {
-    return sqlite3_exec(engine->db, sql, NULL, NULL, NULL) == SQLITE_OK ||
-           connection_fail(engine, err);
+    engine->must_finish = true;
+    int code = sqlite3_exec(engine->db, sql, NULL, NULL, NULL);
+    engine->must_finish = false;
+    return code == SQLITE_OK || connection_fail(engine, err);
 }
 
 static void finalize(void *statement)
@@ -58,8 +87,9 @@ bool connection_declare(SqlEngine *engine, const char *name, const char *module,
     out_text(sql, "CREATE VIRTUAL TABLE ");
     escape_sql_name(sql, bytes_of(name));
     out_printf(sql, " USING %s(%zu)", module, number);
+    const char *text = out_cstring(sql);
     engine->being_declared = object;
-    bool ok = connection_exec(engine, out_cstring(sql), err);
+    bool ok = connection_exec(engine, text, err);
     engine->being_declared = NULL;
     arena_free(scratch);
     return ok;
@@ -71,6 +101,12 @@ size_t connection_declared_number(int argc, const char *const *argv)
     int64_t number;
     bool ok = argc == FIRST_ARGUMENT + 1 && bytes_to_int(bytes_of(argv[FIRST_ARGUMENT]), &number);
     return ok ? (size_t)number : SIZE_MAX;
+}
+
+void *connection_allocate(size_t size)
+{
+    void *block = sqlite3_malloc64(size);
+    return block ? memset(block, 0, size) : NULL;
 }
 
 int connection_new_vtab(sqlite3 *db, sqlite3_str *columns, size_t size, sqlite3_vtab **vtab,
@@ -85,31 +121,46 @@ int connection_new_vtab(sqlite3 *db, sqlite3_str *columns, size_t size, sqlite3_
         return code;
     }
     sqlite3_vtab_config(db, SQLITE_VTAB_INNOCUOUS);
-    *vtab = calloc(1, size);
+    *vtab = connection_allocate(size);
     return *vtab ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 int connection_free_vtab(sqlite3_vtab *vtab)
 {
     sqlite3_free(vtab->zErrMsg);
-    free(vtab);
+    sqlite3_free(vtab);
     return SQLITE_OK;
 }
 
-Value connection_column(sqlite3_stmt *statement, int column)
+/* False if SQLite could not allocate the copy that text sometimes needs. */
+static bool read_value(sqlite3_value *given, Value *value)
 {
-    sqlite3_value *value = sqlite3_column_value(statement, column);
-    int type = sqlite3_value_type(value);
-    if (type == SQLITE_INTEGER)
-        return value_int(sqlite3_value_int64(value));
-    if (type == SQLITE_FLOAT)
-        return value_real(sqlite3_value_double(value));
-    if (type == SQLITE_NULL)
-        return value_null();
-    const uint8_t *data =
-        type == SQLITE_TEXT ? sqlite3_value_text(value) : sqlite3_value_blob(value);
-    return (Value){.type = type == SQLITE_TEXT ? VALUE_TEXT : VALUE_BLOB,
-                   .bytes = data ? (Bytes){data, (size_t)sqlite3_value_bytes(value)} : BYTES("")};
+    int type = sqlite3_value_type(given);
+    if (type == SQLITE_INTEGER) {
+        *value = value_int(sqlite3_value_int64(given));
+    } else if (type == SQLITE_FLOAT) {
+        *value = value_real(sqlite3_value_double(given));
+    } else if (type == SQLITE_NULL) {
+        *value = value_null();
+    } else {
+        /* An empty blob has no data. */
+        bool is_empty = sqlite3_value_bytes(given) == 0;
+        const uint8_t *data = is_empty              ? (const uint8_t *)""
+                              : type == SQLITE_TEXT ? sqlite3_value_text(given)
+                                                    : sqlite3_value_blob(given);
+        *value = (Value){.type = type == SQLITE_TEXT ? VALUE_TEXT : VALUE_BLOB,
+                         .bytes = {data, (size_t)sqlite3_value_bytes(given)}};
+        return data != NULL;
+    }
+    return true;
+}
+
+bool connection_row(sqlite3_stmt *statement, Value *values, size_t count, Error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!read_value(sqlite3_column_value(statement, (int)i), &values[i]))
+            return error_set(err, ERROR_LIMIT, "out of memory");
+    return true;
 }
 
 void connection_result(sqlite3_context *context, Value value)

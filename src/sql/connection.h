@@ -29,6 +29,7 @@ struct SqlEngine {
     size_t call_depth;     /* Of functions and span joins, which run SQL from inside SQL. */
     struct Demangler *demangler;
     bool is_describing; /* See PREPARE_TO_DESCRIBE. */
+    bool must_finish;   /* See connection_exec. */
     OrderHints hints;   /* Of the statement that is being prepared. */
     size_t rollup_count;
     uint64_t statement_count; /* Grows with each one that is prepared. */
@@ -46,7 +47,12 @@ int connection_guard(SqlEngine *engine, sqlite3_vtab *vtab, GuardedFunction func
 int connection_report(sqlite3_vtab *vtab, const Error *err);
 /* Sets `err` from SQLite's last error. Returns false. */
 bool connection_fail(SqlEngine *engine, Error *err);
-/* Runs plain SQLite text that Sonde wrote. */
+/* Between statements, however the last one ended, nothing is left half done. */
+void connection_assert_idle(const SqlEngine *engine);
+/* Makes SQLite look for a cancellation after every so many steps of a statement. */
+void connection_watch_monitor(SqlEngine *engine, int steps);
+/* Runs a short statement that Sonde wrote. It cannot be cancelled, since SQLite may report a
+ * statement as interrupted that has in fact changed the schema. */
 bool connection_exec(SqlEngine *engine, const char *sql, Error *err);
 /* Finalizes `statement` when the arena is freed. */
 void connection_finalize_with(Arena *arena, sqlite3_stmt *statement);
@@ -60,8 +66,11 @@ size_t connection_declared_number(int argc, const char *const *argv);
  * allocates a zeroed table of `size` bytes. */
 int connection_new_vtab(sqlite3 *db, sqlite3_str *columns, size_t size, sqlite3_vtab **vtab,
                         char **message);
+/* Zeroed, for sqlite3_free. NULL on failure. */
+void *connection_allocate(size_t size);
 int connection_free_vtab(sqlite3_vtab *vtab);
 
-Value connection_column(sqlite3_stmt *statement, int column);
+/* The first `count` values of the current row. */
+bool connection_row(sqlite3_stmt *statement, Value *values, size_t count, Error *err);
 /* Copies text. */
 void connection_result(sqlite3_context *context, Value value);

@@ -36,11 +36,6 @@ static void close_engine(void *context)
     arena_free(engine->arena);
 }
 
-static int should_stop(void *monitor)
-{
-    return monitor_stop_requested(monitor);
-}
-
 static bool is_among(const char *name, const char *const *names)
 {
     while (*names && strcasecmp(*names, name) != 0)
@@ -95,9 +90,7 @@ static bool start_engine(void *context, Error *err)
     /* Published queries often put text in double quotes. */
     sqlite3_db_config(engine->db, SQLITE_DBCONFIG_DQS_DML, 1, NULL);
     sqlite3_db_config(engine->db, SQLITE_DBCONFIG_DQS_DDL, 1, NULL);
-    if (engine->options.monitor)
-        sqlite3_progress_handler(engine->db, STEPS_BETWEEN_CHECKS, should_stop,
-                                 engine->options.monitor);
+    connection_watch_monitor(engine, STEPS_BETWEEN_CHECKS);
     /* SQLite's small sort buffer stays: runs that fit the CPU's cache, merged through TMPDIR with
      * a second thread's help, take half the time of one large sort in memory. */
     sqlite3_limit(engine->db, SQLITE_LIMIT_WORKER_THREADS, parallel_width() > 1);
@@ -107,33 +100,15 @@ static bool start_engine(void *context, Error *err)
            (!engine->options.sandboxed || enter_sandbox(engine, err));
 }
 
-typedef struct {
-    Arena *owner, *own;
-    SqlEngine *engine;
-} Opening;
-
-static bool allocate_engine(void *context, Error *err)
-{
-    (void)err;
-    Opening *opening = context;
-    opening->engine = ARENA_NEW(opening->own, SqlEngine);
-    opening->engine->arena = opening->own;
-    arena_on_free(opening->owner, close_engine, opening->engine);
-    return true;
-}
-
 SqlEngine *sql_open(Arena *arena, const Model *model, const SqlOptions *options, Error *err)
 {
+    SqlEngine *engine = ARENA_NEW(arena, SqlEngine);
+    *engine = (SqlEngine){.model = model, .args = model, .options = *options};
+    arena_on_free(arena, close_engine, engine);
     /* Not a child, since those are freed first and the database must close before its tables. */
-    Opening opening = {.owner = arena, .own = arena_new(NULL)};
-    if (!opening.own || !guard_run(allocate_engine, &opening, err)) {
-        arena_free(opening.own);
-        error_set(err, ERROR_LIMIT, "out of memory");
-        return NULL;
-    }
-    opening.engine->model = opening.engine->args = model;
-    opening.engine->options = *options;
-    return guard_run(start_engine, opening.engine, err) ? opening.engine : NULL;
+    if (!(engine->arena = arena_new(NULL)))
+        guard_escape("out of memory");
+    return guard_run(start_engine, engine, err) ? engine : NULL;
 }
 
 bool sql_is_complete(Arena *arena, Bytes text)

@@ -151,9 +151,10 @@ bool sql_next_result(SqlQuery *shown, Error *err)
     Query *query = (Query *)shown;
     if (query->failure.kind != ERROR_NONE)
         return stop(query, err);
-    if (!guard_run(run_to_result, query, err)) {
+    bool ok = guard_run(run_to_result, query, err);
+    connection_assert_idle(query->engine);
+    if (!ok) {
         query->failure = *err;
-        query->engine->is_describing = false;
         return stop(query, err);
     }
     err->kind = ERROR_NONE;
@@ -167,9 +168,8 @@ bool sql_next_row(SqlQuery *shown, Error *err)
         (!query->has_stepped && !step(query, &query->failure)) || query->code != SQLITE_ROW)
         return stop(query, err);
     query->has_stepped = false;
-    for (size_t i = 0; i < shown->column_count; i++)
-        query->values[i] = connection_column(query->statement, (int)i);
-    return true;
+    return connection_row(query->statement, query->values, shown->column_count, &query->failure) ||
+           stop(query, err);
 }
 
 RowColumn *sql_output_columns(Arena *arena, const RowColumn *columns, size_t count,

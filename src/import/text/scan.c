@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/guard.h"
 #include "codec/utf8.h"
 #include "model/notes.h"
 #include "model/stats.h"
@@ -78,14 +79,30 @@ static bool opens_like_text(Bytes head)
     return controls <= MOST_CONTROLS && bytes_find_byte(opening, 0) == BYTES_NOT_FOUND;
 }
 
+typedef struct {
+    Arena *arena;
+    Bytes head;
+} Cleaning;
+
+static bool make_spaces_plain(void *context, Error *err)
+{
+    (void)err;
+    Cleaning *cleaning = context;
+    cleaning->head = scan_plain_spaces(out_to_memory(cleaning->arena), cleaning->head);
+    return true;
+}
+
 Match scan_match(Bytes head, Match (*judge)(Bytes head))
 {
     if (!opens_like_text(head))
         return MATCH_NONE;
-    Arena *arena = arena_new(NULL);
-    Match match = judge(arena ? scan_plain_spaces(out_to_memory(arena), head) : head);
-    if (arena)
-        arena_free(arena);
+    Cleaning cleaning = {.arena = arena_new(NULL), .head = head};
+    Error err;
+    bool ok = cleaning.arena && guard_run(make_spaces_plain, &cleaning, &err);
+    Match match = ok ? judge(cleaning.head) : MATCH_NONE;
+    arena_free(cleaning.arena);
+    if (!ok)
+        guard_escape("out of memory");
     return match;
 }
 

@@ -2,6 +2,7 @@
 #include <expat.h>
 
 #include "base/file.h"
+#include "base/guard.h"
 #include "codec/utf8.h"
 #include "import/format.h"
 #include "import/xctrace/elements.h"
@@ -14,12 +15,15 @@ enum { CHUNK_SIZE = 256 * 1024, ROOT_SEARCH_SIZE = 4096 };
     "Export the samples: xcrun xctrace export --input RUN.trace --output run.xml --xpath "         \
     "'/trace-toc/run[@number=\"1\"]/data/table[@schema=\"time-profile\"]' (or cpu-profile)."
 
-/* If memory runs out, control leaves through expat. All its memory hangs off the parser, which
- * the arena frees. */
 typedef struct {
     XML_Parser parser;
     Elements *elements;
-    const char *refusal;
+    const char *refusal; /* Why the text was read no further. */
+    Error exhaustion;
+
+    /* What expat has just found. */
+    const char *name, **attributes;
+    Bytes text;
 } Reader;
 
 static bool has_root(Bytes head, const char *tag)
@@ -41,25 +45,57 @@ static void refuse(Reader *reader, const char *reason)
     XML_StopParser(reader->parser, XML_FALSE);
 }
 
+/* No jump may cross expat's frames, so each callback has a guard of its own. Expat may call a few
+ * more after it is told to stop. */
+static void handle(Reader *reader, GuardedFunction function)
+{
+    if (!reader->refusal && !guard_run(function, reader, &reader->exhaustion))
+        refuse(reader, reader->exhaustion.message);
+}
+
+static bool open_element(void *context, Error *err)
+{
+    (void)err;
+    Reader *reader = context;
+    if (!elements_open(reader->elements, reader->name, reader->attributes))
+        refuse(reader, "elements nest too deeply");
+    return true;
+}
+
+static bool add_text(void *context, Error *err)
+{
+    (void)err;
+    const Reader *reader = context;
+    elements_add_text(reader->elements, reader->text);
+    return true;
+}
+
+static bool close_element(void *context, Error *err)
+{
+    (void)err;
+    elements_close(((Reader *)context)->elements);
+    return true;
+}
+
 static void on_open(void *context, const char *name, const char **attributes)
 {
     Reader *reader = context;
-    if (!reader->refusal && !elements_open(reader->elements, name, attributes))
-        refuse(reader, "elements nest too deeply");
+    reader->name = name;
+    reader->attributes = attributes;
+    handle(reader, open_element);
 }
 
 static void on_text(void *context, const char *text, int length)
 {
-    elements_add_text(((Reader *)context)->elements,
-                      (Bytes){(const uint8_t *)text, (size_t)length});
+    Reader *reader = context;
+    reader->text = (Bytes){(const uint8_t *)text, (size_t)length};
+    handle(reader, add_text);
 }
 
 static void on_close(void *context, const char *name)
 {
-    Reader *reader = context;
     (void)name;
-    if (!reader->refusal)
-        elements_close(reader->elements);
+    handle(context, close_element);
 }
 
 static void on_doctype(void *context, const char *name, const char *system_id,
@@ -95,6 +131,10 @@ static bool parse(Import *import, Reader *reader, Error *err)
 static bool judge(Import *import, const Reader *reader, Error *err)
 {
     enum XML_Error damage = XML_GetErrorCode(reader->parser);
+    if (reader->exhaustion.kind != ERROR_NONE)
+        return error_set(err, reader->exhaustion.kind, "%s", reader->exhaustion.message);
+    if (damage == XML_ERROR_NO_MEMORY)
+        return error_set(err, ERROR_LIMIT, "out of memory");
     const char *reason = reader->refusal ? reader->refusal : XML_ErrorString(damage);
     unsigned long line = XML_GetCurrentLineNumber(reader->parser);
     const char *other = elements_other_table(reader->elements);
@@ -119,8 +159,8 @@ static bool read_export(Import *import, Error *err)
         return error_set(
             err, ERROR_UNSUPPORTED,
             "this is only the table of contents of an Instruments trace\n" EXPORT_HINT);
-    Reader reader = {XML_ParserCreate("UTF-8"), elements_new(import->scratch, import->model)};
-    if (!reader.parser)
+    Reader reader = {.elements = elements_new(import->scratch, import->model)};
+    if (!(reader.parser = XML_ParserCreate("UTF-8")))
         return error_set(err, ERROR_LIMIT, "out of memory");
     arena_on_free(import->scratch, free_parser, reader.parser);
     XML_SetUserData(reader.parser, &reader);

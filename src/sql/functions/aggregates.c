@@ -36,7 +36,7 @@ static void add_to_sample(sqlite3_context *context, sqlite3_value *argument, dou
     }
     if (sample->len == sample->cap) {
         size_t cap = 2 * sample->cap + 64;
-        double *values = realloc(sample->values, cap * sizeof *values);
+        double *values = sqlite3_realloc64(sample->values, cap * sizeof *values);
         if (!values) {
             sqlite3_result_error_nomem(context);
             return;
@@ -135,7 +135,7 @@ static void finish_percentile(sqlite3_context *context)
     give_percentile(context);
     Sample *sample = sqlite3_aggregate_context(context, 0);
     if (sample)
-        free(sample->values);
+        sqlite3_free(sample->values);
 }
 
 /* One value that was chosen among the rows. */

@@ -83,11 +83,11 @@ static void gather(sqlite3_context *context, int count, sqlite3_value **argument
 {
     GatherStep step = {sqlite3_user_data(context),
                        sqlite3_aggregate_context(context, sizeof(Gathering)), count, arguments};
-    Error err;
+    Error *err = &step.engine->callback_error;
     if (!step.gathering)
         sqlite3_result_error_nomem(context);
-    else if (!guard_run(gather_row, &step, &err))
-        functions_fail(context, "%s", err.message);
+    else if (!guard_run(gather_row, &step, err))
+        functions_fail(context, "%s", err->message);
 }
 
 static void free_set(void *set)
@@ -154,7 +154,7 @@ static int plan(sqlite3_vtab *vtab, sqlite3_index_info *info)
 static int open_cursor(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor)
 {
     (void)vtab;
-    IntersectCursor *fresh = calloc(1, sizeof *fresh);
+    IntersectCursor *fresh = connection_allocate(sizeof *fresh);
     *cursor = fresh ? &fresh->base : NULL;
     return fresh ? SQLITE_OK : SQLITE_NOMEM;
 }
@@ -169,7 +169,7 @@ static void reset_cursor(IntersectCursor *cursor)
 static int close_cursor(sqlite3_vtab_cursor *cursor)
 {
     reset_cursor((IntersectCursor *)cursor);
-    free(cursor);
+    sqlite3_free(cursor);
     return SQLITE_OK;
 }
 

@@ -94,12 +94,20 @@ bool catalog_parse(SqlEngine *engine, Module *module, Error *err)
     return module->is_parsed = true;
 }
 
-static bool mentions(const Module *module, const char *name)
+/* Spares parsing most modules. A built-in one names each thing on the line of its CREATE. */
+static bool may_define(const Module *module, const char *name)
 {
-    Bytes text = module->source.text;
     if (module->kind == MODULE_USER)
         return true;
-    return strcasestr((const char *)text.ptr, name) != NULL;
+    size_t length = strlen(name);
+    for (const char *at = (const char *)module->source.text.ptr; (at = strstr(at, "CREATE "));) {
+        const char *end = at + strcspn(at, "\n");
+        for (; at < end; at++)
+            if (at[0] == ' ' && strncasecmp(at + 1, name, length) == 0 &&
+                strchr(" (\n", at[1 + length]))
+                return true;
+    }
+    return false;
 }
 
 /* A fault in a module is reported when that module is used, not when another is looked for. */
@@ -108,7 +116,7 @@ static const Statement *find_definition(SqlEngine *engine, NameKind kind, const 
 {
     for (size_t i = 0; i < engine->catalog->modules.len; i++) {
         Module *module = *owner = engine->catalog->modules.items[i];
-        if ((only_built_in && module->kind == MODULE_USER) || !mentions(module, name))
+        if ((only_built_in && module->kind == MODULE_USER) || !may_define(module, name))
             continue;
         Error ignored;
         catalog_parse(engine, module, &ignored);
@@ -193,8 +201,10 @@ static bool include_module(SqlEngine *engine, Module *module, Error *err)
     if (!catalog_parse(engine, module, err) || !enter(engine, module->name, err))
         return false;
     bool ok = true;
-    for (size_t i = 0; ok && i < module->statements.len; i++)
-        ok = define_run(engine, &module->statements.items[i], false, err);
+    while (ok && module->statements_run < module->statements.len) {
+        ok = define_run(engine, &module->statements.items[module->statements_run], false, err);
+        module->statements_run += ok;
+    }
     engine->catalog->pending.len--;
     return module->is_included = ok;
 }
@@ -221,8 +231,9 @@ bool catalog_provide(SqlEngine *engine, NameKind kind, const char *name, bool *i
 static bool ensure_table(SqlEngine *engine, const char *name, Error *err)
 {
     bool is_known;
-    return define_existing_type(engine, name) ||
-           catalog_provide(engine, NAMES_TABLE, name, &is_known, err);
+    const char *type;
+    return define_existing_type(engine, name, &type, err) &&
+           (type || catalog_provide(engine, NAMES_TABLE, name, &is_known, err));
 }
 
 static bool is_listed(const SqlEngine *engine, const char *module_name)

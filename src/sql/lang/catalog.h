@@ -17,6 +17,7 @@ typedef struct {
     Source source;
     bool is_parsed, is_included;
     VEC(Statement) statements;
+    size_t statements_run; /* A user's module that failed or was cancelled goes on from there. */
 } Module;
 
 typedef struct Catalog {

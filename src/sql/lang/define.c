@@ -14,24 +14,28 @@
 
 enum { HEAD_TOKENS = 7 }; /* As in CREATE VIRTUAL TABLE IF NOT EXISTS temp. */
 
-const char *define_existing_type(SqlEngine *engine, const char *name)
+bool define_existing_type(SqlEngine *engine, const char *name, const char **type, Error *err)
 {
     sqlite3_stmt *query = NULL;
-    sqlite3_prepare_v2(engine->db,
-                       "SELECT type = 'view' FROM sqlite_master "
-                       "WHERE name = ? COLLATE NOCASE AND type IN ('table', 'view')",
-                       -1, &query, NULL);
-    sqlite3_bind_text(query, 1, name, -1, SQLITE_STATIC);
-    const char *type = NULL;
-    if (sqlite3_step(query) == SQLITE_ROW)
-        type = sqlite3_column_int(query, 0) ? "view" : "table";
+    int code = sqlite3_prepare_v2(engine->db,
+                                  "SELECT type = 'view' FROM sqlite_master "
+                                  "WHERE name = ? COLLATE NOCASE AND type IN ('table', 'view')",
+                                  -1, &query, NULL);
+    if (code == SQLITE_OK)
+        code = sqlite3_bind_text(query, 1, name, -1, SQLITE_STATIC);
+    if (code == SQLITE_OK)
+        code = sqlite3_step(query);
+    *type = code != SQLITE_ROW ? NULL : sqlite3_column_int(query, 0) ? "view" : "table";
+    bool ok = code == SQLITE_ROW || code == SQLITE_DONE || connection_fail(engine, err);
     sqlite3_finalize(query);
-    return type;
+    return ok;
 }
 
 bool define_make_way(SqlEngine *engine, const Statement *statement, Error *err)
 {
-    const char *type = define_existing_type(engine, statement->name);
+    const char *type;
+    if (!define_existing_type(engine, statement->name, &type, err))
+        return false;
     if (!type || !statement->replaces)
         return !type || diagnose_taken_name(statement, err);
     char *sql = sqlite3_mprintf("DROP %s main.\"%w\"", type, statement->name);
@@ -226,14 +230,30 @@ static bool run_by_kind(SqlEngine *engine, Arena *arena, const Statement *statem
     }
 }
 
+typedef struct {
+    SqlEngine *engine;
+    const Statement *statement;
+    bool is_built_in;
+    Arena *scratch;
+} Definition;
+
+static bool run_definition(void *context, Error *err)
+{
+    Definition *definition = context;
+    SqlEngine *engine = definition->engine;
+    definition->scratch = arena_new(engine->arena);
+    /* Noting a name that the script then fails to take does no harm. The reverse would. */
+    if (!definition->is_built_in)
+        catalog_note_definition(engine, definition->statement);
+    return run_by_kind(engine, definition->scratch, definition->statement, definition->is_built_in,
+                       err);
+}
+
 bool define_run(SqlEngine *engine, const Statement *statement, bool is_built_in, Error *err)
 {
-    if (!monitor_continue(engine->options.monitor, err))
-        return false;
-    Arena *scratch = arena_new(engine->arena);
-    bool ok = run_by_kind(engine, scratch, statement, is_built_in, err);
-    arena_free(scratch);
-    if (ok && !is_built_in)
-        catalog_note_definition(engine, statement);
+    Definition definition = {.engine = engine, .statement = statement, .is_built_in = is_built_in};
+    bool ok = monitor_continue(engine->options.monitor, err) &&
+              guard_run(run_definition, &definition, err);
+    arena_free(definition.scratch);
     return ok;
 }

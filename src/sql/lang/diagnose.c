@@ -61,8 +61,11 @@ static void consider_results(SqlEngine *engine, Arena *arena, const char *sql,
     sqlite3_stmt *statement = NULL;
     sqlite3_prepare_v2(engine->db, sql, -1, &statement, NULL);
     connection_finalize_with(arena, statement);
-    while (statement && sqlite3_step(statement) == SQLITE_ROW)
-        suggest_consider(suggestion, arena_cstring(arena, connection_column(statement, 0).bytes));
+    Value name;
+    Error ignored;
+    while (statement && sqlite3_step(statement) == SQLITE_ROW &&
+           connection_row(statement, &name, 1, &ignored))
+        suggest_consider(suggestion, arena_cstring(arena, name.bytes));
 }
 
 static bool suggest_name(SqlEngine *engine, NameKind kind, const char *name, Error *err)

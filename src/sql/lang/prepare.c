@@ -28,10 +28,11 @@ static sqlite3_stmt *try_once(Attempt *attempt)
     Out *text = out_to_memory(attempt->arena);
     tokens_write(text, attempt->tried, attempt->offsets);
 
+    const char *sql = out_cstring(text);
     sqlite3_stmt *statement = NULL;
     engine->is_describing = attempt->purpose == PREPARE_TO_DESCRIBE;
     engine->hints = select_parts_hints(attempt->tried);
-    sqlite3_prepare_v2(engine->db, out_cstring(text), -1, &statement, NULL);
+    sqlite3_prepare_v2(engine->db, sql, -1, &statement, NULL);
     engine->hints = (OrderHints){0};
     engine->is_describing = false;
     return statement;
@@ -81,7 +82,7 @@ static sqlite3_stmt *prepare_expanded(Attempt *attempt, const Source *source, Er
         if (statement)
             return statement;
         connection_fail(engine, err);
-        if (err->kind == ERROR_CANCELLED)
+        if (err->kind == ERROR_CANCELLED || err->kind == ERROR_LIMIT)
             return NULL;
         int offset = sqlite3_error_offset(engine->db);
         const char *message = arena_cstring(attempt->arena, bytes_of(err->message));

@@ -83,7 +83,8 @@ static int bind_arguments(sqlite3_vtab *vtab, sqlite3_index_info *info)
 static int open_call(sqlite3_vtab *vtab, sqlite3_vtab_cursor **cursor)
 {
     Routine *routine = ((RoutineTable *)vtab)->routine;
-    RoutineCursor *call = calloc(1, sizeof *call + routine->parameters.len * sizeof(void *));
+    RoutineCursor *call =
+        connection_allocate(sizeof *call + routine->parameters.len * sizeof(void *));
     if (!call)
         return SQLITE_NOMEM;
     call->routine = routine;
@@ -104,7 +105,7 @@ static void finish_call(RoutineCursor *call)
 static int close_call(sqlite3_vtab_cursor *cursor)
 {
     finish_call((RoutineCursor *)cursor);
-    free(cursor);
+    sqlite3_free(cursor);
     return SQLITE_OK;
 }
 

@@ -42,6 +42,20 @@ static bool load_side(Relation *join, Arena *arena, const char *select, SpanSide
            error_set(err, ERROR_CORRUPT, "a time is out of range");
 }
 
+typedef struct {
+    Relation *relation;
+    Arena *scratch;
+    SpanJoin *join;
+} Loading;
+
+static bool load_sides(void *context, Error *err)
+{
+    const Loading *loading = context;
+    SpanJoin *join = loading->join;
+    return load_side(loading->relation, loading->scratch, join->selects[0], &join->sides[0], err) &&
+           load_side(loading->relation, loading->scratch, join->selects[1], &join->sides[1], err);
+}
+
 static bool load_join(Relation *relation, Error *err)
 {
     SqlEngine *engine = relation->engine;
@@ -50,8 +64,7 @@ static bool load_join(Relation *relation, Error *err)
     SpanJoin join = *(const SpanJoin *)relation->load_context;
     Arena *scratch = arena_new(relation->contents);
     engine->call_depth++;
-    bool ok = load_side(relation, scratch, join.selects[0], &join.sides[0], err) &&
-              load_side(relation, scratch, join.selects[1], &join.sides[1], err);
+    bool ok = guard_run(load_sides, &(Loading){relation, scratch, &join}, err);
     engine->call_depth--;
     if (ok) {
         for (size_t i = 0; i < relation->fields.len; i++)
@@ -158,7 +171,10 @@ static bool describe_join(Relation *relation, const Statement *statement, Input 
 
 bool span_join_define(SqlEngine *engine, Arena *arena, const Statement *statement, Error *err)
 {
-    if (statement->is_optional && define_existing_type(engine, statement->name))
+    const char *existing;
+    if (!define_existing_type(engine, statement->name, &existing, err))
+        return false;
+    if (existing && statement->is_optional)
         return true;
     Tokens rest = statement->body;
     Input inputs[2] = {0};

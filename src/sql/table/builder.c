@@ -134,8 +134,8 @@ bool builder_run(Relation *relation, sqlite3_stmt *statement, Error *err)
     Value *values = ARENA_ARRAY(relation->contents, Value, builder->columns.len);
     int code;
     while ((code = sqlite3_step(statement)) == SQLITE_ROW) {
-        for (size_t i = 0; i < builder->columns.len; i++)
-            values[i] = connection_column(statement, (int)i);
+        if (!connection_row(statement, values, builder->columns.len, err))
+            return false;
         builder_add(builder, values);
     }
     if (code != SQLITE_DONE)

@@ -215,6 +215,11 @@ static bool has_few_groups(const Rollup *rollup)
     return true;
 }
 
+static void close_scan(void *scan)
+{
+    scan_close(scan);
+}
+
 bool rollup_run(const Rollup *rollup, Relation *result)
 {
     if (!has_few_groups(rollup))
@@ -226,9 +231,9 @@ bool rollup_run(const Rollup *rollup, Relation *result)
 
     Error ignored;
     Scan *scan = scan_open(rollup->source);
+    arena_on_free(scratch, close_scan, scan);
     Plan *plan = plan_for_terms(rollup->source, rollup->terms, rollup->term_count);
     bool ok = scan_start(scan, plan, rollup->values, &ignored) && group_rows(grouper, scan);
-    scan_close(scan);
     if (ok)
         write_groups(grouper, result);
     arena_free(scratch);
