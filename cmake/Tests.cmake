@@ -22,3 +22,5 @@ foreach(source IN LISTS test_sources)
   add_dependencies(unit_tests ${name})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+include(cmake/Faults.cmake)
