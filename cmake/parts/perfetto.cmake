@@ -1,4 +1,4 @@
 sonde_registry(sonde_core all_packet_modules PacketModule import/perfetto/module.h
   "src/import/perfetto/*_module.c")
-sonde_registry(sonde_core all_kernel_groups KernelGroup import/perfetto/kernel/kernel_event.h
-  "src/import/perfetto/kernel/kernel_*_events.c")
+sonde_registry(sonde_core all_kernel_groups KernelGroup import/kernel/kernel_event.h
+  "src/import/kernel/kernel_*_events.c")

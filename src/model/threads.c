@@ -114,8 +114,14 @@ Threads *threads_new(Arena *arena, Model *model)
     threads->model = model;
     Utid idle = threads_get_in(threads, 0, 0);
     thread_set_is_idle(model, idle, 1);
-    threads_set_name(threads, idle, model_intern(model, BYTES("swapper")), THREAD_NAME_FIXED);
+    threads_name_idle(threads);
     return threads;
+}
+
+void threads_name_idle(Threads *threads)
+{
+    threads_set_name(threads, IDLE_UTID, model_intern(threads->model, BYTES("swapper")),
+                     THREAD_NAME_FIXED);
 }
 
 void threads_treat_zero_as_ordinary(Threads *threads)

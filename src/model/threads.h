@@ -28,8 +28,10 @@ typedef struct Threads Threads;
 
 /* Lives as long as `arena`. One for each model. */
 Threads *threads_new(Arena *arena, Model *model);
-/* For formats whose id 0 is an ordinary thread and process. Call it first. */
+/* For formats whose id 0 is an ordinary thread and process. Call it first. The idle task
+ * then has no name, unless the second is called. */
 void threads_treat_zero_as_ordinary(Threads *threads);
+void threads_name_idle(Threads *threads);
 
 /* Each finds the living holder of an id, or adds one. A process comes with its main thread. */
 Utid threads_get(Threads *threads, int64_t tid);

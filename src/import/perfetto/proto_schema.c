@@ -1,7 +1,7 @@
 #include "import/perfetto/proto_schema.h"
 
 #include "base/out.h"
-#include "import/perfetto/message.h"
+#include "import/message.h"
 
 enum { MAX_NESTING = 16, MAX_NAME_LENGTH = 1024 };
 

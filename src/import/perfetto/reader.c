@@ -2,8 +2,8 @@
 
 #include <assert.h>
 
+#include "import/message.h"
 #include "import/perfetto/kernel/ftrace.h"
-#include "import/perfetto/message.h"
 #include "import/perfetto/packet_stream.h"
 #include "model/notes.h"
 #include "model/stats.h"

@@ -5,6 +5,9 @@
 
 enum { NS_DIGITS = 9 };
 
+static const Stat stat_ignored = {"systrace_events_ignored", SEVERITY_INFO,
+                                  "kernel events of kinds that Sonde does not read from text"};
+
 /* Reads "TASK-TID (PID)" from the right, since a task's name may hold anything. */
 static bool parse_task(Bytes text, FtraceLine *line)
 {
@@ -67,7 +70,9 @@ FtraceText ftrace_text_new(Chrome *chrome)
 {
     return (FtraceText){
         .trackers = chrome->trackers,
-        .binder = binder_new(chrome->trackers),
+        .event = {.trackers = chrome->trackers,
+                  .model = chrome->trackers->model,
+                  .is_from_text = true},
         .chrome = chrome,
         .scratch = out_to_memory(chrome->trackers->arena),
     };
@@ -123,6 +128,48 @@ static bool read_remark(Trackers *trackers, Bytes text)
     return text.len == 0;
 }
 
+/* trace-cmd names a marker's writer first: "print: tracing_mark_write: B|...". */
+static Bytes without_writer(const FtraceLine *line)
+{
+    if (!bytes_is(line->event, "print"))
+        return line->fields;
+    size_t colon = bytes_find(line->fields, BYTES(": "));
+    return colon < bytes_find_byte(line->fields, '|')
+               ? bytes_trim(bytes_skip(line->fields, colon + 1))
+               : line->fields;
+}
+
+static void begin_events(FtraceText *ftrace)
+{
+    Trackers *trackers = ftrace->trackers;
+    ftrace->formats = print_formats_new(trackers->arena);
+    ftrace->routes = kernel_routes_new(trackers);
+    threads_name_idle(trackers->threads); /* A JSON trace has left it without a name. */
+}
+
+/* False if the event lacks a field that it needs. */
+static bool apply_event(FtraceText *ftrace, const FtraceLine *line, Utid utid)
+{
+    KernelEvent *event = &ftrace->event;
+    if (UNLIKELY(!ftrace->routes))
+        begin_events(ftrace);
+    const PrintFormat *format = print_formats_find(ftrace->formats, line->event);
+    if (!format) {
+        stats_add(event->model, &stat_ignored, 1);
+        return true;
+    }
+    FtraceId id;
+    if (!print_format_read(format, without_writer(line), &id, &event->fields))
+        return false;
+    event->ts = line->ts;
+    event->cpu = (uint32_t)line->cpu;
+    event->tid = (uint32_t)line->tid;
+    event->utid = utid;
+    event->irq_context = line->irq_context;
+    kernel_event_handle(event, &ftrace->routes[id]);
+    return true;
+}
+
 void ftrace_text_line(FtraceText *ftrace, Bytes text, uint64_t number)
 {
     FtraceLine line;
@@ -141,7 +188,7 @@ void ftrace_text_line(FtraceText *ftrace, Bytes text, uint64_t number)
     if (!bytes_starts_with(line.task, "<"))
         threads_set_name(threads, utid, model_intern(ftrace->trackers->model, line.task),
                          THREAD_NAME_KERNEL_EVENT);
-    if (!ftrace_apply(ftrace, &line, utid))
+    if (!apply_event(ftrace, &line, utid))
         scan_skip_line(&ftrace->skipped, number);
 }
 

@@ -5,10 +5,10 @@
  * The pid and the flags are optional. Lines must come in order of time, as the kernel's do. */
 #pragma once
 
+#include "import/kernel/kernel_event.h"
 #include "import/text/chrome.h"
+#include "import/text/print_formats.h"
 #include "import/text/scan.h"
-#include "model/atrace.h"
-#include "model/binder.h"
 
 /* Borrows from the line. */
 typedef struct {
@@ -21,7 +21,10 @@ bool ftrace_parse_line(Bytes text, FtraceLine *line);
 
 typedef struct {
     Trackers *trackers;
-    Binder *binder;
+    /* Both are NULL until the first event. */
+    const PrintFormats *formats;
+    const KernelRoute *routes;
+    KernelEvent event;
     Chrome *chrome; /* Its events are applied between the lines. */
     Out *scratch;
     SkippedLines skipped;
@@ -33,6 +36,3 @@ void ftrace_text_line(FtraceText *ftrace, Bytes text, uint64_t number);
 void ftrace_text_lines(FtraceText *ftrace, Bytes text);
 /* Also finishes the JSON events and the trackers. */
 void ftrace_text_finish(FtraceText *ftrace);
-
-/* ftrace_events.c: false if the event lacks a field that it needs. */
-bool ftrace_apply(FtraceText *ftrace, const FtraceLine *line, Utid utid);

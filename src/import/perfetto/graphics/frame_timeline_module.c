@@ -1,7 +1,7 @@
 /* SurfaceFlinger's expected and actual frames, for apps' surfaces and for the display. */
 #include "base/clock.h"
+#include "import/message.h"
 #include "import/perfetto/graphics/jank_names.h"
-#include "import/perfetto/message.h"
 #include "import/perfetto/module.h"
 #include "model/stats.h"
 #include "model/words.h"

@@ -1,5 +1,5 @@
 /* The GPU's hardware counters, and its memory when tracing started. */
-#include "import/perfetto/message.h"
+#include "import/message.h"
 #include "import/perfetto/module.h"
 #include "model/stats.h"
 

@@ -1,6 +1,6 @@
 /* The way of each graphics buffer from its app through the GPU and SurfaceFlinger to the display:
  * an instant for each event, and a slice for each phase between them. */
-#include "import/perfetto/message.h"
+#include "import/message.h"
 #include "import/perfetto/module.h"
 
 enum { FRAME_NUMBER = 1, EVENT_TYPE = 2, LAYER_NAME = 3, DURATION = 4, BUFFER_ID = 5 };

@@ -1,8 +1,8 @@
 /* Writes one Java heap dump. Classes and names come after the objects that use them, so the
  * packets are walked twice: to number the objects and learn the classes, then to write rows. */
 #include "codec/perfetto/profile_fields.h"
+#include "import/message.h"
 #include "import/perfetto/heap/heap_packets.h"
-#include "import/perfetto/message.h"
 #include "model/heap_ids.h"
 #include "model/heap_import.h"
 #include "model/heap_names.h"

@@ -1,8 +1,8 @@
 /* Android's heap profilers write nothing at all for an app that is absent or closed to them.
  * The trace's config, processes and packages often tell which it was. */
 #include "codec/perfetto/config_fields.h"
+#include "import/message.h"
 #include "import/perfetto/heap/heap_packets.h"
-#include "import/perfetto/message.h"
 #include "model/notes.h"
 #include "model/schema_heap.h"
 #include "model/stats.h"

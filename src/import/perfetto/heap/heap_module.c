@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "codec/perfetto/profile_fields.h"
+#include "import/message.h"
 #include "import/perfetto/heap/heap_packets.h"
-#include "import/perfetto/message.h"
 #include "model/notes.h"
 #include "model/stats.h"
 

@@ -1,7 +1,7 @@
 /* Applies the obfuscation maps inside a trace. Each is for one package, since two apps may both
  * have a class "a"; code whose package is unknown takes whichever map has its name. */
+#include "import/message.h"
 #include "import/perfetto/heap/heap_packets.h"
-#include "import/perfetto/message.h"
 #include "model/heap_names.h"
 
 enum { MAPPING_PACKAGE = 1, MAPPING_CLASSES = 3 };

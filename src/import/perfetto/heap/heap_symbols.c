@@ -1,6 +1,6 @@
 /* Applies the source lines that `traceconv symbolize` appends to a trace. */
+#include "import/message.h"
 #include "import/perfetto/heap/heap_packets.h"
-#include "import/perfetto/message.h"
 
 enum { MODULE_PATH = 1, MODULE_BUILD_ID, MODULE_ADDRESSES };
 enum { ADDRESS_VALUE = 1, ADDRESS_LINES };

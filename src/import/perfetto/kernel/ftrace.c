@@ -1,7 +1,7 @@
 #include "import/perfetto/kernel/ftrace.h"
 
+#include "import/kernel/kernel_event.h"
 #include "import/perfetto/kernel/ftrace_index.h"
-#include "import/perfetto/kernel/kernel_event.h"
 #include "model/atrace.h"
 #include "model/notes.h"
 #include "model/stats.h"
@@ -39,9 +39,14 @@ struct Ftrace {
     VEC(StrId) names;
     VEC(PlainMarker) markers;
     KernelEvent event;
-    KernelRoute routes[FTRACE_ID_LIMIT];
+    const KernelRoute *routes; /* NULL if there are no kernel events. */
     Running cpus[SCHED_MAX_CPUS];
 };
+
+static StrId find_symbol(const void *sequence, Model *model, uint64_t iid)
+{
+    return sequence_text(sequence, model, INTERNED_KERNEL_SYMBOLS, iid);
+}
 
 Ftrace *ftrace_new(TraceContext *trace, Timeline *timeline, Model *raw_events)
 {
@@ -54,29 +59,14 @@ Ftrace *ftrace_new(TraceContext *trace, Timeline *timeline, Model *raw_events)
     timeline->keeps_markers_whole = raw_events != NULL;
     ftrace->index = ftrace_index_new(trace, timeline, ftrace->raw);
     ftrace->raw_span = (TimeSpan){INT64_MAX, INT64_MIN};
-    ftrace->event = (KernelEvent){trace->trackers, trace->model};
+    ftrace->event = (KernelEvent){
+        .trackers = trace->trackers, .model = trace->model, .find_symbol = find_symbol};
     return ftrace;
 }
 
 void ftrace_index_bundle(Ftrace *ftrace, Bytes bundle, BundlePlace place, const Sequence *sequence)
 {
     ftrace_index_add(ftrace->index, bundle, place, sequence);
-}
-
-static void on_switch(const KernelEvent *event)
-{
-    Ftrace *ftrace = event->state;
-    SchedSwitch change = {event->ts, event->cpu, message_i32(&event->fields, SWITCH_NEXT_PRIORITY)};
-    change.next = event_thread(event, SWITCH_NEXT_TID);
-    change.prev = event_thread(event, SWITCH_PREV_TID);
-    change.prev_state =
-        sched_state_name_of_bits(ftrace->sched, (uint16_t)event_uint(event, SWITCH_PREV_BITS));
-    threads_set_name(ftrace->threads, change.next, event_text(event, SWITCH_NEXT_COMM),
-                     THREAD_NAME_KERNEL_EVENT);
-    threads_set_name(ftrace->threads, change.prev, event_text(event, SWITCH_PREV_COMM),
-                     THREAD_NAME_KERNEL_EVENT);
-    ftrace->cpus[event->cpu] = (Running){true, change.next, change.next_priority};
-    sched_switch(ftrace->sched, &change);
 }
 
 bool ftrace_end_of_file(Ftrace *ftrace, Sequence *const *sequences, Error *err)
@@ -90,9 +80,8 @@ bool ftrace_end_of_file(Ftrace *ftrace, Sequence *const *sequences, Error *err)
     ftrace->data_start = MAX_OF(ftrace->trace_start, notes_int(model, METADATA_FTRACE_START, 0));
     sched_set_kernel_version(ftrace->sched,
                              task_state_kernel_version(notes_text(model, METADATA_RELEASE)));
-    ftrace->routes[FTRACE_SCHED_SWITCH] = (KernelRoute){on_switch, ftrace};
-    for (size_t i = 0; ftrace->timeline->bundles.len && all_kernel_groups[i]; i++)
-        all_kernel_groups[i]->start(ftrace->trace->trackers, ftrace->routes);
+    if (ftrace->timeline->bundles.len)
+        ftrace->routes = kernel_routes_new(ftrace->trace->trackers);
     return true;
 }
 
@@ -198,15 +187,16 @@ static inline void replay_event(Ftrace *ftrace, const Item *item)
     event->cpu = item->cpu;
     event->irq_context = irq_context_of(item);
     event->utid = threads_get(ftrace->threads, event->tid);
-    event->sequence = ftrace->sequences[item->message.sequence];
+    event->symbols = ftrace->sequences[item->message.sequence];
     cover(ftrace, item->ts);
     if (UNLIKELY(ftrace->raw))
-        raw_events_add(ftrace->raw, item, event->utid, event->sequence);
-    if (route->handle && counts) {
-        event->state = route->state;
-        event->rule = route->rule;
-        route->handle(event);
-    }
+        raw_events_add(ftrace->raw, item, event->utid, ftrace->sequences[item->message.sequence]);
+    if (route->handle && counts)
+        kernel_event_handle(event, route);
+    /* Compact switches may follow this one. */
+    if (item->id == FTRACE_SCHED_SWITCH)
+        ftrace->cpus[item->cpu] = (Running){true, event_thread(event, SWITCH_NEXT_TID),
+                                            message_i32(&event->fields, SWITCH_NEXT_PRIORITY)};
 }
 
 const Item *ftrace_replay(Ftrace *ftrace, const Item *item, const Item *end)

@@ -1,8 +1,10 @@
 #include "import/perfetto/kernel/ftrace_raw.h"
 
+#include "codec/perfetto/ftrace_catalog.h"
 #include "codec/perfetto/ftrace_fields.h"
-#include "import/perfetto/kernel/kernel_event.h"
+#include "import/message.h"
 #include "import/perfetto/proto_schema.h"
+#include "model/trackers.h"
 
 enum { MAX_FIELD_NUMBER = 255 };
 

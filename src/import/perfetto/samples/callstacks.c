@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "codec/perfetto/profile_fields.h"
-#include "import/perfetto/message.h"
+#include "import/message.h"
 #include "model/stats.h"
 
 static const Stat stat_no_callstack = {"stackprofile_invalid_callstack_id", SEVERITY_ERROR,

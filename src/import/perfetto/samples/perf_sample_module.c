@@ -1,6 +1,6 @@
 /* Call stacks that traced_perf sampled, and the counters that it read with them. */
 #include "base/clock.h"
-#include "import/perfetto/message.h"
+#include "import/message.h"
 #include "import/perfetto/samples/callstacks.h"
 #include "model/stats.h"
 

@@ -1,5 +1,5 @@
 /* StackSample packets, which any profiler can write: a stack, who ran it, and what it weighs. */
-#include "import/perfetto/message.h"
+#include "import/message.h"
 #include "import/perfetto/samples/callstacks.h"
 
 enum { DEFAULTS_COUNTER = 2 };

@@ -1,5 +1,5 @@
 /* An Android device's installed packages, and the state it was in when tracing started. */
-#include "import/perfetto/message.h"
+#include "import/message.h"
 #include "import/perfetto/module.h"
 #include "model/stats.h"
 

@@ -1,7 +1,7 @@
 /* Running totals from Android's power services: energy by consumer and app, the time that each
  * subsystem has spent in each state, and the time that each kernel wakelock has been held. */
 #include "base/clock.h"
-#include "import/perfetto/message.h"
+#include "import/message.h"
 #include "import/perfetto/module.h"
 #include "model/stats.h"
 

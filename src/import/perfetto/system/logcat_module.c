@@ -1,5 +1,5 @@
 /* Android's log, whose entries carry their own wall-clock times. */
-#include "import/perfetto/message.h"
+#include "import/message.h"
 #include "import/perfetto/module.h"
 #include "model/stats.h"
 

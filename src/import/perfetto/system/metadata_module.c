@@ -3,8 +3,8 @@
 
 #include "codec/perfetto/config_fields.h"
 #include "codec/perfetto/system_fields.h"
+#include "import/message.h"
 #include "import/perfetto/kernel/ftrace.h"
-#include "import/perfetto/message.h"
 #include "model/notes.h"
 
 static const TrackKind trigger_kind = {"triggers", "Trace Triggers"};

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "import/perfetto/message.h"
+#include "import/message.h"
 #include "import/perfetto/module.h"
 #include "model/stats.h"
 

@@ -1,6 +1,6 @@
 /* What the recorder read from /proc: processes, their threads and their memory. */
 #include "codec/perfetto/system_fields.h"
-#include "import/perfetto/message.h"
+#include "import/message.h"
 #include "import/perfetto/module.h"
 
 enum { KTHREADD_PID = 2, BYTES_PER_KB = 1024 };

@@ -1,7 +1,7 @@
 /* What the tracing service and the kernel counted, above all what they dropped. */
 #include "codec/perfetto/ftrace_fields.h"
+#include "import/message.h"
 #include "import/perfetto/kernel/ftrace.h"
-#include "import/perfetto/message.h"
 #include "model/notes.h"
 #include "model/stats.h"
 

@@ -1,6 +1,6 @@
 /* Counters of the whole system that the recorder polls from /proc and /sys. */
 #include "codec/perfetto/system_fields.h"
-#include "import/perfetto/message.h"
+#include "import/message.h"
 #include "import/perfetto/module.h"
 #include "model/stats.h"
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "codec/perfetto/track_fields.h"
-#include "import/perfetto/message.h"
+#include "import/message.h"
 #include "model/stats.h"
 
 /* The fields of DebugAnnotation. */

@@ -1,6 +1,6 @@
 #include "import/perfetto/track_event/task_descriptors.h"
 
-#include "import/perfetto/message.h"
+#include "import/message.h"
 
 /* Where Chrome leaves names out for privacy, it gives only these kinds. */
 enum { CHROME_TYPE = 1, CHROME_RENDERER = 2, CHROME_EXTENSION = 40 };

@@ -1,7 +1,7 @@
 #include "import/perfetto/track_event/track_descriptors.h"
 
 #include "codec/perfetto/track_fields.h"
-#include "import/perfetto/message.h"
+#include "import/message.h"
 #include "model/stats.h"
 
 enum { MAX_ANCESTORS = 100 };

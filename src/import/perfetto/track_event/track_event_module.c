@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "codec/compress.h"
 #include "codec/perfetto/track_fields.h"
-#include "import/perfetto/message.h"
+#include "import/message.h"
 #include "import/perfetto/samples/callstacks.h"
 #include "import/perfetto/track_event/task_descriptors.h"
 #include "import/perfetto/track_event/track_event.h"

@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "import/perfetto/message.h"
+#include "import/message.h"
 #include "import/perfetto/track_event/track_event.h"
 #include "model/stats.h"
 

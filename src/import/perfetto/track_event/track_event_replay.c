@@ -1,6 +1,6 @@
 #include "base/clock.h"
 #include "codec/perfetto/track_fields.h"
-#include "import/perfetto/message.h"
+#include "import/message.h"
 #include "import/perfetto/track_event/track_event.h"
 #include "model/stats.h"
 

@@ -1,4 +1,4 @@
-#include "import/perfetto/kernel/syscall_names.h"
+#include "import/kernel/syscall_names.h"
 
 /* From number 0 on; "_" is a number that is not in use. */
 static const char generic_calls[] =

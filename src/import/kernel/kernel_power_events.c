@@ -1,5 +1,6 @@
 /* Wakelocks, and the steps of suspending and resuming the system and its devices. */
-#include "import/perfetto/kernel/kernel_event.h"
+#include "base/out.h"
+#include "import/kernel/kernel_event.h"
 
 static const TrackKind wakelock_kind = {"wakesource_wakelock", "Wakelock(%s)",
                                         .label_key = "wakelock_event"};

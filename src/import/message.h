@@ -17,6 +17,25 @@ typedef struct {
 /* Borrows from `bytes`. */
 void message_read(Message *message, Bytes bytes);
 
+/* These make a message of fields that were read from something else. Each is set at most once. */
+static inline void message_clear(Message *message)
+{
+    message->has_number = message->has_bytes = 0;
+}
+
+static inline void message_set_uint(Message *message, uint32_t number, uint64_t value)
+{
+    message->values[number] = value;
+    message->has_number |= UINT32_C(1) << number;
+}
+
+static inline void message_set_bytes(Message *message, uint32_t number, Bytes value)
+{
+    message->values[number] = value.len;
+    message->starts[number] = value.ptr;
+    message->has_bytes |= UINT32_C(1) << number;
+}
+
 static inline bool message_has(const Message *message, uint32_t number)
 {
     return (message->has_number | message->has_bytes) >> number & 1;

@@ -1,7 +1,7 @@
 /* Reads and writes, as the file system and the flash controller report them. */
 #include <stdio.h>
 
-#include "import/perfetto/kernel/kernel_event.h"
+#include "import/kernel/kernel_event.h"
 
 /* An event that is a list of counters for one device. */
 typedef struct {

@@ -1,5 +1,6 @@
 /* Events that simply begin or end a slice: interrupts, work queues, reclaim, signals and more. */
-#include "import/perfetto/kernel/kernel_event.h"
+#include "base/out.h"
+#include "import/kernel/kernel_event.h"
 
 enum { MAX_SPAN_ARGS = 3 };
 
@@ -171,6 +172,12 @@ static Arg arg_of(const KernelEvent *event, StrId key, const Part *part)
     }
 }
 
+static bool is_known(const KernelEvent *event, const Part *part)
+{
+    return !event->is_from_text || part->show == SHOW_CPU ||
+           message_has(&event->fields, part->field);
+}
+
 static RowId track_of(const KernelEvent *event, const SpanRule *rule)
 {
     Tracks *tracks = event->trackers->tracks;
@@ -211,7 +218,8 @@ static void on_span(const KernelEvent *event)
     if (rule->name.field)
         slice.name = text_of(event, rule->name.text, &rule->name);
     for (size_t i = 0; i < MAX_SPAN_ARGS && rule->args[i].text; i++)
-        args[slice.arg_count++] = arg_of(event, words->keys[i], &rule->args[i]);
+        if (is_known(event, &rule->args[i]))
+            args[slice.arg_count++] = arg_of(event, words->keys[i], &rule->args[i]);
     apply(event->trackers->slices, &slice, rule->action);
 }
 

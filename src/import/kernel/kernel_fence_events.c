@@ -1,6 +1,6 @@
 /* DMA fences. Those of one context are signalled in order, so each is shown from when it reaches
  * the front of its queue until it is signalled. */
-#include "import/perfetto/kernel/kernel_event.h"
+#include "import/kernel/kernel_event.h"
 
 enum { FENCE_CONTEXT = 1, FENCE_NUMBER = 3, FENCE_TIMELINE = 4 };
 

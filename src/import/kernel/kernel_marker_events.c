@@ -1,6 +1,6 @@
 /* atrace's markers, the drivers' imitations of them, and the system calls that they nest with. */
-#include "import/perfetto/kernel/kernel_event.h"
-#include "import/perfetto/kernel/syscall_names.h"
+#include "import/kernel/kernel_event.h"
+#include "import/kernel/syscall_names.h"
 #include "model/atrace.h"
 #include "model/notes.h"
 

@@ -1,4 +1,4 @@
-#include "import/perfetto/message.h"
+#include "import/message.h"
 
 void message_read(Message *message, Bytes bytes)
 {

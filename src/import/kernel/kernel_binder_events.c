@@ -1,5 +1,5 @@
 /* Calls between processes through Android's binder driver. */
-#include "import/perfetto/kernel/kernel_event.h"
+#include "import/kernel/kernel_event.h"
 #include "model/binder.h"
 
 static void on_transaction(const KernelEvent *event)

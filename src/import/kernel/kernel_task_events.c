@@ -1,5 +1,33 @@
-/* Wakeups, and the lives and names of tasks. */
-#include "import/perfetto/kernel/kernel_event.h"
+/* Switches, wakeups, and the lives and names of tasks. */
+#include "import/kernel/kernel_event.h"
+
+/* The kernel prints a state as letters, and records it as bits. */
+static StrId previous_state(const KernelEvent *event)
+{
+    Sched *sched = event->trackers->sched;
+    Bytes letters = message_bytes(&event->fields, SWITCH_PREV_BITS);
+    return letters.len
+               ? sched_state_name(sched, task_state_from_text(letters))
+               : sched_state_name_of_bits(sched, (uint16_t)event_uint(event, SWITCH_PREV_BITS));
+}
+
+static void on_switch(const KernelEvent *event)
+{
+    Threads *threads = event->trackers->threads;
+    SchedSwitch change = {
+        .ts = event->ts,
+        .cpu = event->cpu,
+        .next_priority = message_i32(&event->fields, SWITCH_NEXT_PRIORITY),
+        .prev_state = previous_state(event),
+    };
+    change.prev = event_thread(event, SWITCH_PREV_TID);
+    change.next = event_thread(event, SWITCH_NEXT_TID);
+    threads_set_name(threads, change.next, event_text(event, SWITCH_NEXT_COMM),
+                     THREAD_NAME_KERNEL_EVENT);
+    threads_set_name(threads, change.prev, event_text(event, SWITCH_PREV_COMM),
+                     THREAD_NAME_KERNEL_EVENT);
+    sched_switch(event->trackers->sched, &change);
+}
 
 static void on_waking(const KernelEvent *event)
 {
@@ -52,6 +80,7 @@ static void on_free(const KernelEvent *event)
 static void start(Trackers *trackers, KernelRoute *routes)
 {
     (void)trackers;
+    routes[FTRACE_SCHED_SWITCH].handle = on_switch;
     routes[FTRACE_SCHED_WAKING].handle = on_waking;
     routes[FTRACE_SCHED_WAKEUP].handle = on_wakeup;
     routes[FTRACE_SCHED_WAKEUP_NEW].handle = on_wakeup;

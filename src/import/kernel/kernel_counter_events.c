@@ -1,5 +1,5 @@
 /* Events that report a level: frequencies, idle states, temperatures and network traffic. */
-#include "import/perfetto/kernel/kernel_event.h"
+#include "import/kernel/kernel_event.h"
 
 enum { MAX_LEVELS_IN_EVENT = 3 };
 

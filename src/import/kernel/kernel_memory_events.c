@@ -1,7 +1,7 @@
 /* The memory of processes, and the buffers that they share with devices. */
 #include <stdio.h>
 
-#include "import/perfetto/kernel/kernel_event.h"
+#include "import/kernel/kernel_event.h"
 #include "model/stats.h"
 
 static const Stat stat_negative_rss = {"rss_stat_negative_size", SEVERITY_INFO,
