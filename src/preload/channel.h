@@ -14,7 +14,7 @@
 /* Holds the path of the shared memory. */
 #define CHANNEL_VARIABLE "SONDE_HEAP_CHANNEL"
 /* The last character is the version of this layout. */
-#define CHANNEL_MAGIC UINT64_C(0x31504145484e4f53)
+#define CHANNEL_MAGIC UINT64_C(0x32504145484e4f53)
 
 enum {
     CHANNEL_RING_BYTES = 4 << 20,
@@ -30,6 +30,9 @@ typedef enum {
     MESSAGE_ALLOC,   /* Payload: return addresses as uint64_t, innermost first. */
     MESSAGE_FREE,
     MESSAGE_RESTORE, /* Takes back the last free, because its realloc failed. */
+    /* The process, or one of its libraries, is about to go. It waits until this has been read, so
+     * that the recorder can still open its files and ask for its peak memory. */
+    MESSAGE_LEAVING,
 } MessageKind;
 
 /* Followed in the ring by its payload. Either may wrap around the end. */
@@ -52,5 +55,6 @@ typedef struct {
     _Atomic uint64_t head;
     _Alignas(CHANNEL_CACHE_LINE) _Atomic uint64_t tail;
     atomic_bool closed;
+    _Atomic uint32_t doorbell; /* A futex. Writers change it to wake the recorder early. */
     _Alignas(CHANNEL_CACHE_LINE) uint8_t ring[CHANNEL_RING_BYTES];
 } Channel;

@@ -116,6 +116,7 @@ EXPORTED void *pvalloc(size_t size)
 
 EXPORTED int dlclose(void *handle)
 {
+    sampler_leaving();
     int status = ready() ? next.dlclose(handle) : -1;
     sampler_code_changed();
     return status;

@@ -156,6 +156,15 @@ void sampler_restore(const void *block)
         send_block(MESSAGE_RESTORE, block);
 }
 
+__attribute__((destructor)) void sampler_leaving(void)
+{
+    if (sampler_thread.busy || atomic_load(&state) != STATE_ON || sender_is_closed(&sender))
+        return;
+    Saved saved = enter();
+    sender_leaving(&sender);
+    leave(saved);
+}
+
 void sampler_code_changed(void)
 {
     backtrace_forget(&rules);

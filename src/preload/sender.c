@@ -2,16 +2,22 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "preload/maps_line.h"
 
-enum { FULL_RING_PAUSE_NS = 200 * 1000, MOST_RESIDENT_BYTES = 128 << 10 };
+enum {
+    PAUSE_NS = 200 * 1000,
+    MOST_PAUSES_TO_LEAVE = 5000, /* A recorder that is stopped must not hold a program for long. */
+    MOST_RESIDENT_BYTES = 128 << 10,
+};
 
 static bool recorder_is_reading(Channel *channel)
 {
@@ -45,7 +51,7 @@ static void put(Sender *sender, Message message, const void *payload, size_t pay
     while (end - atomic_load_explicit(&channel->tail, memory_order_acquire) > CHANNEL_RING_BYTES) {
         if (!recorder_is_reading(channel))
             return;
-        nanosleep(&(struct timespec){.tv_nsec = FULL_RING_PAUSE_NS}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
     }
     copy_to_ring(channel, head, &message, sizeof message);
     if (payload)
@@ -70,6 +76,12 @@ static bool lock(Sender *sender)
 static void unlock(Sender *sender)
 {
     pthread_mutex_unlock(&sender->channel->write_lock);
+}
+
+static void wake_recorder(Channel *channel)
+{
+    atomic_fetch_add(&channel->doorbell, 1);
+    syscall(SYS_futex, &channel->doorbell, FUTEX_WAKE, 1, NULL, NULL, 0);
 }
 
 static void introduce(Sender *sender)
@@ -120,6 +132,7 @@ static void send_mappings(Sender *sender)
         memmove(sender->text, line, held);
     }
     close(fd);
+    wake_recorder(sender->channel);
 }
 
 static bool knows_code(const Sender *sender, uint64_t address)
@@ -186,6 +199,25 @@ void sender_block(Sender *sender, MessageKind kind, uintptr_t address)
     if (sender->pid)
         put(sender, (Message){.kind = (uint16_t)kind, .address = address}, NULL, 0);
     unlock(sender);
+}
+
+void sender_leaving(Sender *sender)
+{
+    Channel *channel = sender->channel;
+    if (!lock(sender))
+        return;
+    bool is_known = sender->pid != 0;
+    if (is_known)
+        put(sender, (Message){.kind = MESSAGE_LEAVING}, NULL, 0);
+    uint64_t end = atomic_load(&channel->head);
+    unlock(sender);
+    if (!is_known)
+        return;
+    wake_recorder(channel);
+    for (int i = 0; i < MOST_PAUSES_TO_LEAVE && atomic_load(&channel->tail) < end &&
+                    recorder_is_reading(channel);
+         i++)
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
 }
 
 void sender_forked(Sender *sender)

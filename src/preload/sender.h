@@ -39,6 +39,9 @@ void sender_alloc(Sender *sender, uintptr_t address, size_t size, const uint64_t
 /* `kind` is MESSAGE_FREE or MESSAGE_RESTORE. */
 void sender_block(Sender *sender, MessageKind kind, uintptr_t address);
 
+/* Sends MESSAGE_LEAVING, and waits for up to a second or so. */
+void sender_leaving(Sender *sender);
+
 /* Call in the child of a fork. */
 void sender_forked(Sender *sender);
 

@@ -3,7 +3,10 @@
 import collections
 import platform
 import re
+import resource
 import shutil
+import signal
+import struct
 import subprocess
 
 import pytest
@@ -220,3 +223,16 @@ def test_pythons_trampolines_are_walked_through(sonde, tmp_path):
         pytest.skip("the trampoline is x86-64 code")
     sonde.run(*RECORD, host.build(tmp_path, "stack_shapes.c", *OPTIMISED), "trampoline")
     assert_stacks(sonde, r"^_start;.*;main;\[JIT cache\];middle;leaf")
+
+
+def test_a_full_disk_leaves_a_header_that_counts_every_whole_record(sonde, shapes):
+    limit = 8000
+
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+    assert "cannot write" in sonde.error(*RECORD, shapes, preexec_fn=limit_files)
+    start, size = struct.unpack_from("<QQ", (sonde.folder / "perf.data").read_bytes(), 40)
+    assert limit - 300 < start + size <= limit
+    assert samples_matching(sonde, ";main;middle;leaf") > 40

@@ -9,9 +9,6 @@
 
 #include "symbols/elf_file.h"
 
-/* What the kernel appends to the path of a mapped file that was removed or replaced. */
-#define DELETED " (deleted)"
-
 struct Binaries {
     Arena *arena;
     StrPool *keys; /* A file's Identity, or a build id and a path. */
@@ -111,7 +108,9 @@ static LocalBinary *open_at(Binaries *binaries, const char *reachable, const Map
 
 static Bytes without_deleted(Bytes path)
 {
-    return bytes_ends_with(path, DELETED) ? bytes_take(path, path.len - strlen(DELETED)) : path;
+    return bytes_ends_with(path, BINARIES_DELETED)
+               ? bytes_take(path, path.len - strlen(BINARIES_DELETED))
+               : path;
 }
 
 /* These links of /proc reach a file even when it has no name left, but may by now lead to

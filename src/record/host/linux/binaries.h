@@ -6,6 +6,9 @@
 #include "store/strpool.h"
 #include "symbols/finder.h"
 
+/* What the kernel appends to the path of a mapped file that was removed or replaced. */
+#define BINARIES_DELETED " (deleted)"
+
 /* One mapping of a file, as the kernel reports it. */
 typedef struct {
     int32_t pid; /* It may be in a container, or gone. */

@@ -20,7 +20,7 @@ static const clockid_t trace_clocks[] = {CLOCK_REALTIME,      CLOCK_REALTIME_COA
 TraceFile *trace_file_new(Arena *arena)
 {
     TraceFile *file = ARENA_NEW(arena, TraceFile);
-    *file = (TraceFile){.out = out_to_memory(arena), .fd = -1};
+    *file = (TraceFile){.out = out_to_memory(arena), .tail = out_to_memory(arena), .fd = -1};
     return file;
 }
 
@@ -57,8 +57,21 @@ void trace_file_end(TraceFile *file)
     file->full |= file->limit && file->size + file->out->len > file->limit;
     if (file->full)
         file->out->len = file->packet_at;
-    if (file->out->len >= FLUSH_BYTES)
+    if (file->out->len >= FLUSH_BYTES && !file->is_filling_tail)
         trace_file_flush(file);
+}
+
+/* A pipe can take nothing back, and so gets no tail. */
+static void write_tail(TraceFile *file)
+{
+    if (file->failure || (!file->tail->len && !file->has_tail_in_file) ||
+        lseek(file->fd, 0, SEEK_CUR) != (off_t)file->size)
+        return;
+    file->has_tail_in_file = file->tail->len > 0;
+    if (!file_write_all(file->fd, out_contents(file->tail)) ||
+        ftruncate(file->fd, (off_t)(file->size + file->tail->len)) != 0 ||
+        lseek(file->fd, (off_t)file->size, SEEK_SET) < 0)
+        file->failure = errno;
 }
 
 void trace_file_flush(TraceFile *file)
@@ -70,6 +83,20 @@ void trace_file_flush(TraceFile *file)
     else if (!file->failure)
         file->failure = errno;
     file->out->len = 0;
+    write_tail(file);
+}
+
+void trace_file_set_tail(TraceFile *file, void (*add)(void *), void *context)
+{
+    file->tail->len = 0;
+    if (!add)
+        return;
+    Out *lasting = file->out;
+    file->out = file->tail;
+    file->is_filling_tail = true;
+    add(context);
+    file->is_filling_tail = false;
+    file->out = lasting;
 }
 
 /* Readers need the kernel's version to decode thread states. */

@@ -11,6 +11,7 @@ typedef struct CodeMapping {
     uint64_t start, end, offset; /* Empty once it is replaced. */
     const char *path;
     LocalBinary *local; /* Or NULL. */
+    uint64_t unloads;   /* The process's count when `local` was last found to be right. */
 } CodeMapping;
 
 struct Callstacks {
@@ -129,22 +130,38 @@ uint32_t callstacks_intern(Callstacks *stacks, CodeSpace *space, Bytes addresses
     return intern(stacks, INTERNED_CALLSTACKS, 0);
 }
 
+static LocalBinary *open_binary(Callstacks *stacks, const CodeSpace *space,
+                                const CodeMapping *mapping)
+{
+    MappedFile file = {
+        .pid = space->pid, .path = mapping->path, .start = mapping->start, .end = mapping->end};
+    return binaries_open(stacks->binaries, &file);
+}
+
 /* A process sends all its mappings again when it finds a new one. */
-static bool is_known(const CodeSpace *space, const CodeMapping *mapping, Bytes path)
+static bool is_known(Callstacks *stacks, CodeSpace *space, const CodeMapping *mapping, Bytes path)
 {
     size_t place = intmap_get(&space->mapping_at, mapping->start, SIZE_MAX);
     if (place >= space->mappings.len)
         return false;
-    const CodeMapping *known = &space->mappings.items[place];
-    return known->end == mapping->end && known->offset == mapping->offset &&
-           bytes_is(path, known->path);
+    CodeMapping *known = &space->mappings.items[place];
+    if (known->end != mapping->end || known->offset != mapping->offset ||
+        !bytes_eat(&path, known->path))
+        return false;
+    if (path.len)
+        return bytes_is(path, BINARIES_DELETED);
+    if (known->unloads == space->unloads)
+        return true;
+    known->unloads = space->unloads;
+    const LocalBinary *now = open_binary(stacks, space, known);
+    return !now || now == known->local;
 }
 
 void callstacks_map(Callstacks *stacks, CodeSpace *space, const Message *message, Bytes path)
 {
     CodeMapping added = {message->address, message->address + message->size, message->offset};
     path = path.len ? path : BYTES("[anon]");
-    if (is_known(space, &added, path))
+    if (is_known(stacks, space, &added, path))
         return;
 
     for (size_t i = 0; i < space->mappings.len; i++) {
@@ -155,10 +172,8 @@ void callstacks_map(Callstacks *stacks, CodeSpace *space, const Message *message
         }
     }
     added.path = arena_cstring(space->arena, path);
-    added.local = binaries_open(stacks->binaries, &(MappedFile){.pid = space->pid,
-                                                                .path = added.path,
-                                                                .start = added.start,
-                                                                .end = added.end});
+    added.local = open_binary(stacks, space, &added);
+    added.unloads = space->unloads;
     intmap_put(space->arena, &space->mapping_at, added.start, space->mappings.len);
     VEC_PUSH(space->arena, &space->mappings, added);
 }

@@ -16,6 +16,7 @@ typedef struct {
     VEC(struct CodeMapping) mappings;
     IntMap mapping_at; /* From a start address to its place in `mappings`. */
     IntMap frame_at;   /* From a return address to a frame's id. */
+    uint64_t unloads;  /* After each, a mapping that looks the same may be of another build. */
 } CodeSpace;
 
 /* Lives as long as `arena`. */

@@ -10,6 +10,7 @@
 
 #define READ_PERIOD_NS (10 * NS_PER_MS)
 #define MEMORY_PERIOD_NS (250 * NS_PER_MS)
+#define PROVISIONAL_DUMP_PERIOD_NS (2 * NS_PER_SECOND) /* The most that SIGKILL can lose. */
 /* Dumps are timed by the kernel's tick, which may be this slow. */
 #define SHORTEST_DUMP_PERIOD_NS (10 * NS_PER_MS)
 
@@ -61,28 +62,33 @@ static bool start(HeapRecorder *recorder, Monitor *monitor, Error *err)
     return file->fd >= 0;
 }
 
+/* Resident memory tells blocks that were only requested from those that were used. A `pid` of zero
+ * is all. */
+static void poll_memory(HeapRecorder *recorder, int32_t pid)
+{
+    Arena *scratch = arena_new(recorder->arena);
+    IdList pids =
+        pid ? (IdList){.items = &pid, .len = 1} : ledger_running(recorder->ledger, scratch);
+    proc_packets_process_memory(recorder->file, scratch, &recorder->memory, pids);
+    arena_free(scratch);
+}
+
 /* True if the programs send so fast that they may soon have to wait. */
 static bool read_messages(HeapRecorder *recorder)
 {
     uint64_t size = receiver_collect(recorder->receiver);
     Message message;
-    for (Bytes payload; receiver_next(recorder->receiver, &message, &payload);)
+    for (Bytes payload; receiver_next(recorder->receiver, &message, &payload);) {
         ledger_apply(recorder->ledger, &message, payload);
+        if (message.kind == MESSAGE_LEAVING)
+            poll_memory(recorder, message.pid);
+    }
     return size > CHANNEL_RING_BYTES / 4;
-}
-
-/* Resident memory tells blocks that were only requested from those that were used. */
-static void poll_memory(HeapRecorder *recorder)
-{
-    Arena *scratch = arena_new(recorder->arena);
-    proc_packets_process_memory(recorder->file, scratch, &recorder->memory,
-                                ledger_running(recorder->ledger, scratch));
-    arena_free(scratch);
 }
 
 static void dump(HeapRecorder *recorder)
 {
-    poll_memory(recorder);
+    poll_memory(recorder, 0);
     ledger_dump(recorder->ledger, recorder->receiver->corrupted);
     trace_file_flush(recorder->file);
 }
@@ -91,15 +97,21 @@ static void run(HeapRecorder *recorder)
 {
     Schedule dumps = schedule_from_now(recorder->options->every_ns);
     Schedule polls = schedule_from_now(MEMORY_PERIOD_NS);
+    Schedule provisional_dumps = schedule_from_now(PROVISIONAL_DUMP_PERIOD_NS);
     bool hurry = false;
-    while (session_wait(recorder->session,
-                        hurry ? 0 : MIN_OF(READ_PERIOD_NS, schedule_wait(&dumps))) &&
-           !recorder->file->failure) {
+    while (session_wait(recorder->session, 0) && !recorder->file->failure) {
+        receiver_wait(recorder->receiver,
+                      hurry ? 0 : MIN_OF(READ_PERIOD_NS, schedule_wait(&dumps)));
         hurry = read_messages(recorder);
-        if (schedule_is_due(&dumps))
+        if (schedule_is_due(&dumps)) {
             dump(recorder);
-        else if (schedule_is_due(&polls))
-            poll_memory(recorder);
+            provisional_dumps = schedule_from_now(PROVISIONAL_DUMP_PERIOD_NS);
+        } else if (schedule_is_due(&provisional_dumps)) {
+            ledger_dump_provisionally(recorder->ledger);
+            trace_file_flush(recorder->file);
+        } else if (schedule_is_due(&polls)) {
+            poll_memory(recorder, 0);
+        }
     }
     receiver_close(recorder->receiver);
     read_messages(recorder);

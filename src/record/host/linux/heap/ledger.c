@@ -180,6 +180,8 @@ void ledger_apply(Ledger *ledger, const Message *message, Bytes payload)
         free_block(ledger, process, message->address);
     else if (message->kind == MESSAGE_MAPPING)
         callstacks_map(ledger->stacks, &image->code, message, payload);
+    else if (message->kind == MESSAGE_LEAVING)
+        image->code.unloads++;
     else if (image->last_freed.site && image->last_freed_address == message->address)
         add_block(ledger, process, message->address, image->last_freed);
 }
@@ -196,7 +198,7 @@ IdList ledger_running(Ledger *ledger, Arena *arena)
     return pids;
 }
 
-static void put_site(Out *out, Site *site)
+static void put_site(Out *out, const Site *site)
 {
     size_t sample = proto_begin(out, DUMP_SAMPLES);
     proto_put_int(out, HEAP_SAMPLE_CALLSTACK, site->callstack);
@@ -207,12 +209,12 @@ static void put_site(Out *out, Site *site)
     proto_put_int(out, HEAP_SAMPLE_FREES,
                   (int64_t)((site->freed.count + COUNT_ONE / 2) / COUNT_ONE));
     proto_end(out, sample);
-    site->changed = false;
 }
 
 /* Totals are cumulative, so a site that has not changed needs no entry. */
-static void dump_process(Ledger *ledger, Process *process, int64_t timestamp, bool corrupted)
+static void dump_process(Ledger *ledger, const Process *process, int64_t timestamp, bool corrupted)
 {
+    size_t left = process->changed_sites.len;
     do {
         Out *out = trace_file_begin(ledger->file, PACKET_PROFILE, trace_clock());
         proto_put_int(out, PROFILE_INDEX, (int64_t)ledger->packets++);
@@ -224,23 +226,48 @@ static void dump_process(Ledger *ledger, Process *process, int64_t timestamp, bo
         proto_put_text(out, DUMP_HEAP_NAME, "libc.malloc");
         proto_put_int(out, DUMP_INTERVAL, (int64_t)ledger->interval_bytes);
         proto_put_int(out, DUMP_ASKED_INTERVAL, (int64_t)ledger->interval_bytes);
-        for (size_t i = 0; i < SAMPLES_PER_PACKET && process->changed_sites.len; i++)
-            put_site(out, process->changed_sites.items[--process->changed_sites.len]);
+        for (size_t i = 0; i < SAMPLES_PER_PACKET && left; i++)
+            put_site(out, process->changed_sites.items[--left]);
         proto_end(out, dump);
-        proto_put_int(out, PROFILE_CONTINUED, process->changed_sites.len > 0);
+        proto_put_int(out, PROFILE_CONTINUED, left > 0);
         trace_file_end(ledger->file);
-    } while (process->changed_sites.len);
+    } while (left);
+}
+
+static void dump_all(Ledger *ledger, bool corrupted)
+{
+    int64_t timestamp = trace_file_add_clocks(ledger->file);
+    for (size_t i = 0; i < ledger->processes.len; i++) {
+        const Process *process = ledger->processes.items[i];
+        if (process->running || process->changed_sites.len)
+            dump_process(ledger, process, timestamp, corrupted);
+    }
 }
 
 void ledger_dump(Ledger *ledger, bool corrupted)
 {
     callstacks_flush(ledger->stacks);
-    int64_t timestamp = trace_file_add_clocks(ledger->file);
+    trace_file_set_tail(ledger->file, NULL, NULL);
+    dump_all(ledger, corrupted);
     for (size_t i = 0; i < ledger->processes.len; i++) {
         Process *process = ledger->processes.items[i];
-        if (process->running || process->changed_sites.len)
-            dump_process(ledger, process, timestamp, corrupted);
+        while (process->changed_sites.len)
+            process->changed_sites.items[--process->changed_sites.len]->changed = false;
     }
+}
+
+static void add_provisional_dump(void *context)
+{
+    Ledger *ledger = context;
+    uint64_t packets = ledger->packets;
+    dump_all(ledger, false);
+    ledger->packets = packets;
+}
+
+void ledger_dump_provisionally(Ledger *ledger)
+{
+    callstacks_flush(ledger->stacks);
+    trace_file_set_tail(ledger->file, add_provisional_dump, ledger);
 }
 
 LedgerTotals ledger_totals(const Ledger *ledger)

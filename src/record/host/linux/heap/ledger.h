@@ -24,4 +24,7 @@ IdList ledger_running(Ledger *ledger, Arena *arena);
 /* `corrupted` marks the dump as the last of a damaged profile. */
 void ledger_dump(Ledger *ledger, bool corrupted);
 
+/* A dump that stays in the file only if the recorder is killed before the next, of either kind. */
+void ledger_dump_provisionally(Ledger *ledger);
+
 LedgerTotals ledger_totals(const Ledger *ledger);

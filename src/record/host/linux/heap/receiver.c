@@ -1,9 +1,12 @@
 #include "record/host/linux/heap/receiver.h"
 
 #include <limits.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "record/host/linux/proc.h"
 
@@ -103,8 +106,17 @@ static bool give_up(Receiver *receiver)
     return false;
 }
 
+void receiver_wait(Receiver *receiver, int64_t timeout)
+{
+    struct timespec wait = {.tv_sec = timeout / NS_PER_SECOND, .tv_nsec = timeout % NS_PER_SECOND};
+    if (timeout > 0)
+        syscall(SYS_futex, &receiver->channel->doorbell, FUTEX_WAIT, receiver->doorbell, &wait,
+                NULL, 0);
+}
+
 uint64_t receiver_collect(Receiver *receiver)
 {
+    receiver->doorbell = atomic_load(&receiver->channel->doorbell);
     receiver->end = atomic_load_explicit(&receiver->channel->head, memory_order_acquire);
     if (receiver->corrupted || receiver->end - receiver->position > CHANNEL_RING_BYTES)
         give_up(receiver);
@@ -129,7 +141,7 @@ bool receiver_next(Receiver *receiver, Message *message, Bytes *payload)
         atomic_store_explicit(&receiver->channel->tail, receiver->position, memory_order_release);
         return false;
     }
-    if (!take(receiver, message, sizeof *message) || message->kind > MESSAGE_RESTORE ||
+    if (!take(receiver, message, sizeof *message) || message->kind > MESSAGE_LEAVING ||
         message->payload_size > sizeof receiver->payload ||
         !take(receiver, receiver->payload, message->payload_size))
         return give_up(receiver);

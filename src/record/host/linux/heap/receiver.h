@@ -9,6 +9,7 @@ typedef struct {
     Channel *channel;
     StringList environment; /* Makes a command load the sampler and send here. */
     uint64_t position, end; /* Of the messages being read. */
+    uint32_t doorbell;      /* As it was when messages were last collected. */
     bool corrupted;         /* A program overwrote the channel, which was closed. */
     uint64_t payload[CHANNEL_MAX_PAYLOAD / sizeof(uint64_t)];
 } Receiver;
@@ -26,3 +27,5 @@ bool receiver_next(Receiver *receiver, Message *message, Bytes *payload);
 
 /* Tells the programs to stop sampling. They run on. */
 void receiver_close(Receiver *receiver);
+/* Sleeps for up to `timeout` ns, or until a process has something that cannot wait. */
+void receiver_wait(Receiver *receiver, int64_t timeout);
