@@ -119,6 +119,9 @@ static bool read_remark(Trackers *trackers, Bytes text)
         read_entry_counts(trackers, text);
         return true;
     }
+    /* Tracing stops between one dump and the next. */
+    if (bytes_starts_with(text, "# tracer:"))
+        losses_break_all_cpus(trackers->losses);
     /* "##### CPU 2 buffer started ####" is written only once a buffer has wrapped. */
     if (bytes_starts_with(text, "##### CPU "))
         losses_note_kernel_wrap(trackers->losses);

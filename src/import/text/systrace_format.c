@@ -15,6 +15,13 @@ typedef struct {
     size_t returns; /* How many CRs a terminal put before each LF. */
 } Packing;
 
+/* A zlib header is a multiple of 31. */
+static bool starts_with_zlib(Bytes data)
+{
+    return data.len >= 2 && data.ptr[0] == ZLIB_FIRST_BYTE &&
+           (data.ptr[0] << 8 | data.ptr[1]) % 31 == 0;
+}
+
 static Packing find_packing(Bytes head)
 {
     Bytes rest = bytes_skip(head, bytes_find(bytes_take(head, PREAMBLE_SIZE), BYTES("TRACE:")));
@@ -23,9 +30,7 @@ static Packing find_packing(Bytes head)
         return packing;
     while (bytes_eat(&rest, "\r"))
         packing.returns++;
-    /* A zlib header is a multiple of 31. */
-    if (bytes_eat(&rest, "\n") && rest.len >= 2 && rest.ptr[0] == ZLIB_FIRST_BYTE &&
-        (rest.ptr[0] << 8 | rest.ptr[1]) % 31 == 0)
+    if (bytes_eat(&rest, "\n") && starts_with_zlib(rest))
         packing.offset = head.len - rest.len;
     return packing;
 }
@@ -48,6 +53,30 @@ static bool remove_returns(Import *import, Packing *packing, Error *err)
     return input_spill_finish(import->scratch, spill, &import->input, err);
 }
 
+/* Android Studio saves one dump after another. Without their headings they are one run of zlib
+ * streams. */
+static bool join_dumps(Import *import, Packing *packing, Error *err)
+{
+    const Bytes heading = BYTES("TRACE:\n");
+    Bytes rest;
+    if (!input_map(import->scratch, &import->input, &rest, err))
+        return false;
+    rest = bytes_skip(rest, packing->offset);
+    if (bytes_find(rest, heading) == BYTES_NOT_FOUND)
+        return true;
+    Out *spill = input_spill_begin(import->scratch, err);
+    if (!spill)
+        return false;
+    for (size_t at; (at = bytes_find(rest, heading)) != BYTES_NOT_FOUND;) {
+        Bytes after = bytes_skip(rest, at + heading.len);
+        out_write(spill, rest.ptr, starts_with_zlib(after) ? at : at + heading.len);
+        rest = after;
+    }
+    out_bytes(spill, rest);
+    packing->offset = 0;
+    return input_spill_finish(import->scratch, spill, &import->input, err);
+}
+
 static bool unpack(Import *import, Error *err)
 {
     Packing packing = find_packing(import->input.head);
@@ -55,7 +84,8 @@ static bool unpack(Import *import, Error *err)
         return true;
     if (packing.returns && !remove_returns(import, &packing, err))
         return false;
-    if (!input_inflate(import->scratch, &import->input, packing.offset, COMPRESSION_ZLIB,
+    if (!join_dumps(import, &packing, err) ||
+        !input_inflate(import->scratch, &import->input, packing.offset, COMPRESSION_ZLIB,
                        import->monitor, err))
         return false;
     if (import->input.damage)

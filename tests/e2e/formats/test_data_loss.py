@@ -1,5 +1,7 @@
 """The spans of sonde_data_loss, from Perfetto traces and from the kernel's text."""
 
+import zlib
+
 import pytest
 from support.trace_builder import Trace
 
@@ -95,3 +97,13 @@ def test_wrapped_kernel_buffers_in_text(sonde, written):
     has_wrapped = written > 15
     assert sonde.query(path, SPANS) == [(None, None, 4 * SECOND)] * has_wrapped
     assert sonde.query(path, LOST) == [("ftrace_cpu_overrun_delta", None, 25)] * has_wrapped
+
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n"], ids=["lf", "crlf"])
+def test_every_dump_of_android_studio_is_read_with_gaps_between(sonde, ending):
+    dumps = ["# tracer: nop\n" + idle(0, first) + idle(0, first + 1) for first in (1, 4, 7)]
+    packed = b"".join(b"TRACE:\n" + zlib.compress(dump.encode()) for dump in dumps)
+    path = sonde.write("a.ctrace", packed.replace(b"\n", ending))
+    assert sonde.query(path, "select count(*) from counter") == [(6,)]
+    assert sonde.query(path, SPANS) == [(0, 2 * SECOND, 4 * SECOND), (0, 5 * SECOND, 7 * SECOND)]
+    assert sonde.run("query", path, "select 1").stderr == ""
