@@ -227,6 +227,7 @@ static bool read_perf(Import *import, Error *err)
         return error_set(err, ERROR_CORRUPT,
                          "the stream ends before it says what was recorded\nRecord again.");
 
+    sample_store_finish(walk.store);
     events_store(&reader->events, import->model);
     embedded_finish(&reader->embedded);
     frames_name_all(&reader->frames);

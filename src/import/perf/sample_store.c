@@ -49,3 +49,8 @@ void sample_store_add(SampleStore *store, const SampleBatch *batch)
                                     entries[at].frame_count);
     }
 }
+
+void sample_store_finish(SampleStore *store)
+{
+    waits_finish(&store->waits);
+}

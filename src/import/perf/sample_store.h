@@ -28,3 +28,5 @@ typedef struct SampleStore SampleStore;
 /* Lives as long as `scratch`. The two tables must be empty. */
 SampleStore *sample_store_new(Arena *scratch, Model *model);
 void sample_store_add(SampleStore *store, const SampleBatch *batch);
+/* Call it after the last batch. */
+void sample_store_finish(SampleStore *store);

@@ -210,6 +210,7 @@ static bool read_report(Import *import, Error *err)
         sampled_event_add(model, BYTES("samples"));
     sampled_event_set_lost(model, 0, reader.lost);
     read_entries(&reader, cursor.rest, read_moment);
+    waits_finish(&reader.waits);
     return true;
 }
 

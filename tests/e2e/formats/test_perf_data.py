@@ -219,6 +219,18 @@ def test_waiting_is_kept_apart_from_cpu_time(sonde, has_switches, waited):
     ]
 
 
+def test_a_thread_that_never_runs_again_waits_until_the_end_unless_it_exited(sonde):
+    data = app(Event(period=250), pb.SCHED_SWITCH, simpleperf=True, trace_offcpu="true")
+    data.kernel_mmap()
+    data.sample(10, [IDLE, MAIN], event=1, time=1000)
+    data.sample(10, [IDLE, MAIN], tid=11, event=1, time=2000)
+    data.exit(10, 11, time=2500)
+    data.sample(10, [KERNEL_START + 16], tid=12, event=1, time=3000)
+    data.sample(10, [WORK, MAIN], tid=13, time=8000)
+    sql = "select tid, sonde_weight from perf_sample join thread using (utid) order by tid"
+    assert sonde.query(load(sonde, data), sql) == [(10, 7000), (11, 500), (12, 0), (13, 250)]
+
+
 @pytest.mark.parametrize("read_format, expected", [(0, 12), (16, 7)])
 def test_lost_samples_are_counted_once(sonde, read_format, expected):
     data = app(Event(read_format=read_format))
