@@ -33,6 +33,7 @@ typedef struct {
     Simulator simulator;
     int64_t pid; /* Of the app, if it was running already; else zero. */
     int64_t elapsed_ns;
+    const char *errors; /* What xctrace said, if it reported any. The trace may still be good. */
 } IosResult;
 
 /* A stop from `monitor` ends the recording early and keeps it. */
@@ -43,3 +44,7 @@ bool ios_record(Arena *arena, const IosOptions *options, Monitor *monitor, IosRe
  * instead, and `has_samples` is false. The trace is never changed. */
 bool ios_export(Arena *arena, const char *trace_path, const char *xml_path, bool *has_samples,
                 Error *err);
+
+/* Fails if xctrace reported errors and the export has no sample. With samples, warns of them. */
+bool ios_judge_errors(Arena *arena, const IosResult *result, const char *xml_path, Monitor *monitor,
+                      Error *err);

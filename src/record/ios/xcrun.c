@@ -11,11 +11,11 @@ bool ios_has_tools(Arena *arena)
     return subprocess_find(arena, "xcrun") != NULL;
 }
 
-Bytes xcrun_complaint(Subprocess *process)
+Bytes xcrun_complaint(Arena *arena, Subprocess *process)
 {
-    Bytes text = bytes_trim(out_contents(process->errors));
-    if (text.len == 0)
-        text = bytes_trim(out_contents(process->output));
+    Bytes text = bytes_trim(bytes_of(
+        arena_printf(arena, "%.*s\n%.*s", BYTES_ARG(bytes_trim(out_contents(process->output))),
+                     BYTES_ARG(out_contents(process->errors)))));
     return text.len ? bytes_skip(text, text.len - MIN_OF(text.len, (size_t)COMPLAINT_MAX_LENGTH))
                     : BYTES("it gave no reason");
 }
@@ -34,7 +34,7 @@ bool xcrun_ask(Arena *arena, const char *const *argv, int64_t timeout, Bytes *ou
     *output = out_contents(process->output);
     if (process->status == 0)
         return true;
-    Bytes complaint = xcrun_complaint(process);
+    Bytes complaint = xcrun_complaint(arena, process);
     error_set(err, ERROR_IO, "xcrun %s %s failed: %.*s", argv[1], argv[2], BYTES_ARG(complaint));
     return bytes_contains(complaint, "unable to find utility") &&
            error_hint(err, "The Command Line Tools alone lack it. Install Xcode, then run: sudo "
@@ -50,7 +50,7 @@ bool ios_check_developer_mode(Arena *arena, Error *err)
     if (!process || !bytes_contains(out_contents(process->output), "disabled"))
         return true;
     return error_set(err, ERROR_PERMISSION,
-                     "Developer Mode is off on this Mac, so xctrace would wait for ever\n"
+                     "Developer Mode is off on this Mac, so xctrace may wait for a password\n"
                      "Turn it on: sudo DevToolsSecurity -enable");
 }
 

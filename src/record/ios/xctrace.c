@@ -65,10 +65,17 @@ static const char *const *record_command(Arena *arena, const IosOptions *options
     return argv.items;
 }
 
-static bool has_started(Subprocess *process)
+static bool has_said(Subprocess *process, const char *text)
 {
-    return bytes_contains(out_contents(process->output), "Ctrl-C to stop") ||
-           bytes_contains(out_contents(process->errors), "Ctrl-C to stop");
+    return bytes_contains(out_contents(process->output), text) ||
+           bytes_contains(out_contents(process->errors), text);
+}
+
+/* The exit code alone proves nothing, since it may be that of the launched app. */
+static bool reports_errors(Subprocess *process)
+{
+    return has_said(process, "[Error]") || has_said(process, "Recording failed") ||
+           has_said(process, "Failed to start") || (process->status != 0 && process->errors->len);
 }
 
 static bool fail_as_hung(const IosOptions *options, bool started, Error *err)
@@ -89,7 +96,7 @@ static bool supervise(Subprocess *process, const IosOptions *options, Monitor *m
     int64_t launched = clock_monotonic(), started = 0, stopped = 0;
     while (!subprocess_poll(process, POLL_INTERVAL)) {
         int64_t now = clock_monotonic();
-        if (!started && has_started(process))
+        if (!started && has_said(process, "Ctrl-C to stop"))
             started = now;
         if (!stopped && monitor_stop_requested(monitor)) {
             subprocess_signal(process, SIGINT);
@@ -119,8 +126,7 @@ bool ios_record(Arena *arena, const IosOptions *options, Monitor *monitor, IosRe
     if (file_exists(options->trace_path))
         return error_set(err, ERROR_USAGE, "%s exists already\nRemove it, or choose another -o.",
                          options->trace_path);
-    if (!ios_check_developer_mode(arena, err) ||
-        !simulator_choose(arena, options->device, &result->simulator, err))
+    if (!simulator_choose(arena, options->device, &result->simulator, err))
         return false;
     const char *template = choose_template(arena, options->template, err);
     if (!template ||
@@ -128,17 +134,25 @@ bool ios_record(Arena *arena, const IosOptions *options, Monitor *monitor, IosRe
          !simulator_find_app(arena, &result->simulator, options->app, &result->pid, err)))
         return false;
 
+    /* With it off, macOS asks for a password, which someone at the screen can give. */
+    Error mode;
+    bool is_mode_off = !ios_check_developer_mode(arena, &mode);
+    if (is_mode_off)
+        monitor_warn(monitor, "%s", mode.message);
+
     Arena *scratch = arena_new(arena); /* Freeing it kills an xctrace that hangs. */
     SubprocessSpec spec = {record_command(scratch, options, template, result)};
     Subprocess *process =
         monitor_continue(monitor, err) ? subprocess_start(scratch, &spec, err) : NULL;
     bool ok = process && supervise(process, options, monitor, result, err);
     monitor_progress_end(monitor);
+    if (process && !ok && is_mode_off)
+        error_hint(err, "%s", mode.message);
+    Bytes complaint = ok ? xcrun_complaint(scratch, process) : (Bytes){0};
     if (ok && !file_exists(options->trace_path))
-        ok = error_set(err, ERROR_IO, "xctrace recorded nothing: %.*s",
-                       BYTES_ARG(xcrun_complaint(process)));
-    else if (ok && process->status != 0 && process->errors->len > 0)
-        monitor_warn(monitor, "xctrace said: %.*s", BYTES_ARG(xcrun_complaint(process)));
+        ok = error_set(err, ERROR_IO, "xctrace recorded nothing: %.*s", BYTES_ARG(complaint));
+    else if (ok && reports_errors(process))
+        result->errors = arena_cstring(arena, complaint);
     arena_free(scratch);
     if (!ok && file_exists(options->trace_path))
         return error_hint(err, "What it wrote is kept at %s.", options->trace_path);
@@ -176,4 +190,18 @@ bool ios_export(Arena *arena, const char *trace_path, const char *xml_path, bool
             return export_table(arena, trace_path, schemas[i], xml_path, err);
     *has_samples = false;
     return file_write(arena, xml_path, contents, err);
+}
+
+bool ios_judge_errors(Arena *arena, const IosResult *result, const char *xml_path, Monitor *monitor,
+                      Error *err)
+{
+    Bytes xml;
+    if (!result->errors)
+        return true;
+    if (!file_map(arena, xml_path, &xml, err))
+        return false;
+    if (!bytes_contains(xml, "<row>"))
+        return error_set(err, ERROR_IO, "xctrace failed: %s", result->errors);
+    monitor_warn(monitor, "the recording may be incomplete, as xctrace said: %s", result->errors);
+    return true;
 }

@@ -239,9 +239,10 @@ static bool run_xctrace(RecordRun *run, const IosOptions *options, Error *err)
         monitor_info(run->monitor, "The whole Mac was recorded; add --app %s to see only %s.",
                      result->app, options->app);
     }
-    if (ios_export(run->arena, run->bundle, run->path, &result->instruments.has_samples, err))
+    if (!ios_export(run->arena, run->bundle, run->path, &result->instruments.has_samples, err))
+        (void)error_wrap(err, "exporting the samples");
+    else if (ios_judge_errors(run->arena, &recorded, run->path, run->monitor, err))
         return true;
-    (void)error_wrap(err, "exporting the samples");
     return error_hint(err, "The trace is kept at %s; open it in Instruments.", run->bundle);
 }
 

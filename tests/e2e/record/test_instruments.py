@@ -117,10 +117,21 @@ def test_simctls_plain_listing(sonde, mac):
     assert "iPhone SE (3rd generation) (iOS 16.1 simulator)" in json.dumps(sonde.json("list"))
 
 
-def test_developer_mode_is_checked_first(sonde, mac):
+def test_developer_mode_being_off_is_a_warning_and_explains_a_timeout(sonde, mac):
     mac.set(developer_mode="disabled")
-    assert "sudo DevToolsSecurity -enable" in sonde.error("instruments")
-    assert mac.calls("xcrun") == []
+    done = sonde.run("instruments")
+    assert "sudo DevToolsSecurity -enable" in done.stderr and "draw" in done.stdout
+    mac.set(developer_mode="disabled", record="hang")
+    said = sonde.error("instruments", "-t", "0.1", "--timeout", "0.2")
+    assert "DevToolsSecurity" in said.partition("did not start recording")[2]
+
+
+def test_errors_on_standard_output_count(sonde, mac):
+    mac.set(record="errors")
+    assert "[Error] Failed to attach" in sonde.run("instruments").stderr
+    mac.set(record="errors", export="empty")
+    said = sonde.error("instruments")
+    assert "[Error] Failed to attach" in said and "The trace is kept at" in said
 
 
 def test_an_app_that_is_not_running(sonde, mac):

@@ -112,6 +112,11 @@ def record(mac, words, folder):
     except KeyboardInterrupt:
         pass
     (trace / "template").write_text(option(words, "--template"))
+    if mac.get("record") == "errors":
+        print("Run issues were detected (trace is still ready to be viewed):")
+        print("* [Error] Failed to attach to target process")
+        print("Recording failed with errors. Saving output file...")
+        print("objc[7]: Class A is implemented in both B and C", file=sys.stderr)
     print(f"Output file saved as: {trace}")
     sys.exit(54 if "--launch" in words else 0)
 
@@ -125,7 +130,7 @@ def export(mac, words):
         print(f'<trace-toc><run><data><table schema="{schema}"/></data></run></trace-toc>')
         return
     table = Export("tagged", schema)
-    if f'@schema="{schema}"' in option(words, "--xpath"):
+    if f'@schema="{schema}"' in option(words, "--xpath") and mac.get("export") != "empty":
         table.sample(("draw", 0x10), ("main", 0x20))
     pathlib.Path(option(words, "--output")).write_text(table.text(), encoding="utf-8")
 
