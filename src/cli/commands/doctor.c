@@ -8,6 +8,7 @@ static const Option OPTIONS[] = {
     {"host", 0, OPTION_FLAG, NULL, "Check only this machine"},
     {"device", 0, OPTION_TEXT, "SERIAL", "Check only this device"},
     {"app", 'a', OPTION_TEXT, "PACKAGE", "Also check that this app can be profiled"},
+    {"user", 0, OPTION_TEXT, "ID", "The Android user whose app it is, such as a work profile"},
     {0},
 };
 
@@ -90,7 +91,8 @@ static void check_devices(Report *report)
         if (wanted && strcmp(wanted, device->serial) != 0)
             continue;
         found = true;
-        HostChecks checks = android_check(call->arena, device, option_text(call, "app", NULL));
+        HostChecks checks = android_check(call->arena, device, option_text(call, "app", NULL),
+                                          option_text(call, "user", NULL));
         const char *title =
             device->api
                 ? arena_printf(call->arena, "%s: %s, Android %s (API %d), %s", device->serial,

@@ -2,6 +2,7 @@
 
 const Option target_options[] = {
     {"app", 'a', OPTION_TEXT, "PACKAGE", "An Android app"},
+    {"user", 0, OPTION_TEXT, "ID", "The Android user whose app it is, such as a work profile"},
     {"device", 0, OPTION_TEXT, "SERIAL", "The device (default: ANDROID_SERIAL, or the only one)"},
     {"host", 0, OPTION_FLAG, NULL, "This machine"},
     {"duration", 't', OPTION_DURATION, "TIME",
@@ -47,6 +48,7 @@ bool target_options_read(const Invocation *call, RecordRequest *request, Error *
         .host = option_given(call, "host"),
         .device = option_text(call, "device", NULL),
         .apps = option_all(call, "app"),
+        .user = option_text(call, "user", NULL),
         .command = call->program.len ? call->program.items : NULL,
         .waits_for_children = option_given(call, "wait-children"),
         .system = option_given(call, "system"),

@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "record/request/request.h"
 
-/* --app, --device, --host, --duration, --launch, --activity and --wait-children. */
+/* --app, --user, --device, --host, --duration, --launch, --activity and --wait-children. */
 extern const Option target_options[];
 /* --pid and --system. */
 extern const Option process_options[];

@@ -27,7 +27,7 @@ static const struct {
 } client_failures[] = {
     {"device unauthorized", "the device has not authorised this computer", ERROR_PERMISSION},
     {"device offline", "the connection to the device was lost", ERROR_IO},
-    {"' not found", "the connection to the device was lost", ERROR_IO},
+    {"' not found", "the connection to the device was lost", ERROR_NOT_FOUND},
     {"error: closed", "the connection to the device was lost", ERROR_IO},
     {"No space left", "the device ran out of storage", ERROR_LIMIT},
 };
@@ -142,6 +142,26 @@ static bool run_to_success(Adb *adb, const char *step, const char *const *argume
 bool adb_run(Adb *adb, const char *step, const char *const *arguments, Bytes *output, Error *err)
 {
     return run_to_success(adb, step, arguments, adb->timeout, output, err);
+}
+
+bool adb_is_over_network(const Adb *adb)
+{
+    const char *colon = strrchr(adb->serial, ':');
+    int64_t port;
+    return colon && bytes_to_int(bytes_of(colon + 1), &port);
+}
+
+void adb_reconnect(const Adb *adb, const Error *failure)
+{
+    if (failure->kind != ERROR_NOT_FOUND || !adb_is_over_network(adb))
+        return;
+    Adb server = *adb;
+    server.serial = NULL;
+    server.is_cancellable = true;
+    Bytes said;
+    Error ignored;
+    adb_run(&server, "reconnecting", (const char *[]){"connect", adb->serial, NULL}, &said,
+            &ignored);
 }
 
 bool adb_shell(Adb *adb, const char *step, const char *script, AdbReply *reply, Error *err)

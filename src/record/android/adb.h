@@ -26,6 +26,12 @@ bool adb_init(Adb *adb, Arena *arena, Monitor *monitor, Error *err);
 /* Runs adb itself with up to three arguments, which end with NULL. A failing status fails. */
 bool adb_run(Adb *adb, const char *step, const char *const *arguments, Bytes *output, Error *err);
 
+/* Whether the serial is an address that was given to `adb connect`. */
+bool adb_is_over_network(const Adb *adb);
+/* adb forgets such a device once it has been away for a minute. If that is why a step failed, this
+ * tries once to connect to it again. */
+void adb_reconnect(const Adb *adb, const Error *failure);
+
 /* Runs a script in the device's shell. Its status is no failure. */
 bool adb_shell(Adb *adb, const char *step, const char *script, AdbReply *reply, Error *err);
 /* The same, where only success matters. */

@@ -14,6 +14,7 @@
 typedef struct {
     const char *serial; /* Default: ANDROID_SERIAL, or the only device. */
     const char *app;
+    const char *user; /* The id of the user whose `app` it is. Default: the one for whom it runs. */
     const int32_t *pids;
     size_t pid_count;
     bool system;
@@ -59,6 +60,7 @@ typedef struct {
     TraceRequest request;
     bool launch; /* The request's first app, as in AndroidTarget. The startup preset implies it. */
     const char *activity;
+    const char *user;
     const char *output;
     const char *tracebox; /* A binary to push. Needed before Android 9. */
     bool boot;            /* Reboot the device and trace that. */
@@ -95,4 +97,5 @@ typedef VEC(AndroidDevice) AndroidDevices;
 bool android_list_devices(Arena *arena, AndroidDevices *devices, Error *err);
 
 /* What can be recorded on a listed device, and of `app` unless that is NULL. Changes nothing. */
-HostChecks android_check(Arena *arena, const AndroidDevice *device, const char *app);
+HostChecks android_check(Arena *arena, const AndroidDevice *device, const char *app,
+                         const char *user);

@@ -1,7 +1,8 @@
-/* An app on the device: what may be done with it, and starting it. */
+/* An app on the device: whose copy of it is meant, and what may be done with it. */
 #pragma once
 
 #include "record/android/session.h"
+#include "record/android/users.h"
 
 typedef enum {
     APP_DEBUGGABLE,
@@ -11,21 +12,33 @@ typedef enum {
 } AppAccess;
 
 typedef struct {
+    const char *name;
+    const char *user; /* An id, as typed. Default: see app_inspect. */
+    bool launches;
+} AppChoice;
+
+typedef struct {
     const char *name;    /* The process: a package, "package:service" or a native program. */
     const char *package; /* Quoted for the shell. */
-    bool is_installed, is_running;
+    bool is_installed;
     AppAccess access;
-    const char *start_script; /* Set by app_stop. */
+
+    int user, current_user;
+    const char *user_option; /* " --user 10", or "" on a device with one user. */
+    VEC(int32_t) pids;       /* Of that user's processes of this name. */
+    bool runs_for_others;
 } App;
 
-bool app_inspect(Adb *adb, int api, const char *name, App *app, Error *err);
+/* Unless a user is named, the app is that of the user for whom it runs, or else has been installed.
+ * The current user goes first, and an app to be launched need not be running. */
+bool app_inspect(Adb *adb, int api, AppChoice choice, App *app, Error *err);
+/* Brings `pids` and `runs_for_others` up to date. */
+bool app_find_processes(Adb *adb, int api, App *app, Error *err);
+
+/* Whether the name is that of one process of a package, as "package:service" is. */
+bool app_is_one_process(const App *app);
 
 /* Each sets an error that names the cause and the cure, and returns false. */
 bool app_fail_missing(Adb *adb, const App *app, Error *err);
 bool app_fail_not_running(const App *app, Error *err);
 bool app_fail_closed(const App *app, const AndroidDevice *device, Error *err);
-
-/* Finds what to launch, which is `activity` unless that is NULL, and stops the app. */
-bool app_stop(Session *session, App *app, const char *activity, Error *err);
-/* Starts a stopped app, and waits for its process. */
-bool app_launch(Session *session, const App *app, Error *err);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #define LOOK_PERIOD (500 * NS_PER_MS)
+#define TIMEOUT_AFTER_STOP (5 * NS_PER_SECOND)
 #define SERVICE_STATE "$(getprop init.svc.perfetto_trace_on_boot)"
 #define STOP_SCRIPT                                                                                \
     "for p in $(pidof perfetto); do grep -q boottrace /proc/$p/cmdline && kill -INT $p; done; "
@@ -26,17 +27,40 @@ bool boot_check(const Config *config, int api, Error *err)
            error_set(err, ERROR_USAGE, "a boot trace needs a duration\nAdd --duration 30.");
 }
 
+/* A device that is on its way down or up can leave a step hanging, which must not hold up a stop.
+ */
+static bool look(Session *session, const char *script, AdbReply *reply, Error *err)
+{
+    Adb adb = session->adb;
+    adb.is_cancellable = !monitor_stop_requested(session->monitor);
+    if (!adb.is_cancellable)
+        adb.timeout = MIN_OF(adb.timeout, TIMEOUT_AFTER_STOP);
+    return adb_shell(&adb, "waiting for the boot trace", script, reply, err);
+}
+
+static bool fail_to_return(const Session *session, Error *err)
+{
+    error_set(err, ERROR_IO,
+              "the device did not restart and finish its boot trace in time\n"
+              "Unlock it, and check it with `sonde devices`.");
+    return adb_is_over_network(&session->adb) &&
+           error_hint(err, "A restart ends `adb tcpip`, and gives wireless debugging another port: "
+                           "connect again, and use the new serial below.");
+}
+
 bool boot_wait(Session *session, int64_t duration_ns, bool at_once, Error *err)
 {
     int64_t deadline = clock_monotonic() + duration_ns + BOOT_TIMEOUTS * session->adb.timeout;
     bool is_running = false, was_signalled = false;
     for (; clock_monotonic() < deadline; session_sleep(session, LOOK_PERIOD)) {
-        bool wants_stop = at_once || monitor_stop_requested(session->monitor);
-        bool stops = wants_stop && is_running && !was_signalled;
+        bool is_interrupted = monitor_stop_requested(session->monitor);
+        bool stops = (at_once || is_interrupted) && is_running && !was_signalled;
         AdbReply reply;
-        if (!adb_shell(&session->adb, "waiting for the boot trace",
-                       stops ? STOP_SCRIPT LOOK_SCRIPT : LOOK_SCRIPT, &reply, err)) {
+        if (!look(session, stops ? STOP_SCRIPT LOOK_SCRIPT : LOOK_SCRIPT, &reply, err)) {
+            if (is_interrupted)
+                return error_set(err, ERROR_CANCELLED, "stopped before the device had restarted");
             monitor_progress(session->monitor, "Waiting for the device to restart", 0, 0);
+            adb_reconnect(&session->adb, err);
             continue;
         }
         was_signalled |= stops;
@@ -46,11 +70,11 @@ bool boot_wait(Session *session, int64_t duration_ns, bool at_once, Error *err)
             session->is_recording = false;
             return true;
         }
+        if (is_interrupted && !is_running && !was_signalled)
+            return error_set(err, ERROR_CANCELLED, "stopped before the boot trace had started");
         monitor_progress(session->monitor, "Recording the boot (Ctrl-C ends early)", 0, 0);
     }
-    return error_set(err, ERROR_IO,
-                     "the device did not restart and finish its boot trace in time\n"
-                     "Unlock it, and check it with `sonde devices`.");
+    return fail_to_return(session, err);
 }
 
 /* Init has one config and one output, which may be someone's work. */
@@ -86,11 +110,12 @@ bool boot_record(Session *session, const Config *config, Error *err)
         !monitor_continue(session->monitor, err))
         return false;
 
-    /* Only a device that is back can be tidied up, so a stop now has to wait for it. */
-    adb->is_cancellable = false;
+    /* Over a network, the device can go down without closing the link, and adb then hangs. */
     session->recording = BOOT_TRACE_PATH;
-    if (!adb_run(adb, "restarting the device", (const char *[]){"reboot", NULL}, &ignored, err))
+    if (!adb_run(adb, "restarting the device", (const char *[]){"reboot", NULL}, &ignored, err) &&
+        !adb_is_over_network(adb))
         return false;
+    adb->is_cancellable = false;
     session->is_recording = session->keeps_recording = true;
     return boot_wait(session, (int64_t)config_number(config->root, "duration_ms") * NS_PER_MS,
                      false, err);

@@ -53,7 +53,7 @@ static void check_traces(Checker *checker)
     add_by_level(checker, "Boot traces", API_ANDROID_13, "with --boot");
 }
 
-static bool check_app(Checker *checker, Adb *adb, const char *name, Error *err)
+static bool check_app(Checker *checker, Adb *adb, AppChoice choice, Error *err)
 {
     static const char *const descriptions[] = {
         [APP_DEBUGGABLE] = "debuggable, which slows its Java code",
@@ -63,22 +63,28 @@ static bool check_app(Checker *checker, Adb *adb, const char *name, Error *err)
     };
     const AndroidDevice *device = checker->device;
     App app;
-    if (!app_inspect(adb, device->api, name, &app, err))
+    if (!app_inspect(adb, device->api, choice, &app, err))
         return false;
     if (!app.is_installed)
         return app_fail_missing(adb, &app, err);
     if (app.access == APP_CLOSED && !device->is_root)
         return app_fail_closed(&app, device, err);
-    add(checker, name, true, descriptions[app.access], NULL);
+    add(checker, app.name, true,
+        *app.user_option
+            ? arena_printf(checker->arena, "%s (user %d)", descriptions[app.access], app.user)
+            : descriptions[app.access],
+        NULL);
     return true;
 }
 
 /* A killed Sonde cannot tidy up, or say what it left. */
 static void check_leftovers(Checker *checker, Adb *adb)
 {
-    static const char script[] = "for f in " SESSION_TRACE_PREFIX "*.pftrace " SESSION_FOLDER_PREFIX
-                                 "*/perf.data " SESSION_FOLDER_PREFIX
-                                 "*/trace.pftrace; do [ -f \"$f\" ] && echo \"$f\"; done";
+    static const char script[] =
+        "for f in " SESSION_TRACE_PREFIX "*.pftrace; do " SESSION_IS_SPARE_SCRIPT
+        " || { [ -f \"$f\" ] && echo \"$f\"; }; done; for f in " SESSION_FOLDER_PREFIX
+        "*/perf.data " SESSION_FOLDER_PREFIX
+        "*/trace.pftrace; do [ -f \"$f\" ] && echo \"$f\"; done";
     AdbReply reply = {0};
     Error ignored;
     adb_shell(adb, "looking for recordings", script, &reply, &ignored);
@@ -90,7 +96,8 @@ static void check_leftovers(Checker *checker, Adb *adb)
     }
 }
 
-HostChecks android_check(Arena *arena, const AndroidDevice *device, const char *app)
+HostChecks android_check(Arena *arena, const AndroidDevice *device, const char *app,
+                         const char *user)
 {
     Checker checker = {arena, device};
     if (!device->api) {
@@ -105,7 +112,7 @@ HostChecks android_check(Arena *arena, const AndroidDevice *device, const char *
         return checker.checks;
     adb.serial = device->serial;
     check_leftovers(&checker, &adb);
-    if (app && !check_app(&checker, &adb, app, &failure))
+    if (app && !check_app(&checker, &adb, (AppChoice){.name = app, .user = user}, &failure))
         VEC_PUSH(arena, &checker.checks, check_failed(arena, app, failure.message));
     return checker.checks;
 }

@@ -17,7 +17,7 @@ static const char *session_id_in(Arena *arena, const char *path)
     rest = bytes_skip(rest, SESSION_ID_LENGTH);
     bool is_ours = in_folder ? bytes_is(rest, "/perf.data") || bytes_is(rest, "/trace.pftrace")
                              : bytes_is(rest, ".pftrace");
-    return is_ours && strspn(id, "0123456789abcdef") == SESSION_ID_LENGTH ? id : NULL;
+    return is_ours && session_is_id(id) ? id : NULL;
 }
 
 /* The boot trace's name is init's, so its session is found by what that has left to undo. */

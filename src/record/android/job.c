@@ -19,11 +19,10 @@ typedef struct {
     int64_t period;
 } Waiting;
 
-/* Both ends of the recorder are pipes, because SELinux keeps it from the shell's files. The
- * inner shell exists to learn the pid, which Android 9's perfetto does not print. */
+/* The inner shell exists to learn the pid, which Android 9's perfetto does not print. */
 #define RUN_SCRIPT                                                                                 \
     "d=$0; { cat %s | sh -c 'echo $$ >$0/pid && echo " JOB_STARTED " && exec \"$@\"' $d %s; "      \
-    "echo $? >$d/status; } 2>&1 | cat >$d/log; : >$d/done"
+    "echo $? >$d/status; } %s; : >$d/done"
 
 /* A mere subshell would not do: Android's keeps copies of adb's pipes, and adb waits for them. */
 #define START_SCRIPT                                                                               \
@@ -56,12 +55,13 @@ static bool look(Job *job, const char *step, const char *prelude, bool wants_log
 static bool await_line(Job *job, const char *step, const char *line, Error *err)
 {
     Session *session = job->session;
-    int64_t deadline = clock_monotonic() + session->adb.timeout;
+    int64_t deadline = clock_monotonic() + session->adb.timeout / (job->may_be_mute ? 4 : 1);
     while (look(job, step, "", true, err)) {
         if (job->ended || bytes_contains(job->log, line))
             return true;
         if (clock_monotonic() > deadline)
-            return error_set(err, ERROR_IO,
+            return job->may_be_mute ||
+                   error_set(err, ERROR_IO,
                              "%s did not start recording within %s\n"
                              "Look for the cause in `adb logcat -s %s`, or restart the device.",
                              job->name, units_format(UNIT_NS, (double)session->adb.timeout).text,
@@ -79,7 +79,9 @@ bool job_start(Job *job, const char *command, Bytes input, const char *ready_lin
     if (input.len && !adb_push_bytes(&session->adb, "sending the config", input, source, err))
         return false;
     const char *step = arena_printf(arena, "starting %s", job->name);
-    const char *run = arena_printf(arena, RUN_SCRIPT, source, command);
+    const char *run =
+        arena_printf(arena, RUN_SCRIPT, source, command,
+                     job->log_route == JOB_LOG_TO_FILE ? ">$d/log 2>&1" : "2>&1 | cat >$d/log");
     const char *script = arena_printf(arena, START_SCRIPT, adb_quote(&session->adb, run));
     if (!session_shell(session, step, script, NULL, err) || !await_line(job, step, ready_line, err))
         return false;
@@ -150,18 +152,27 @@ static bool outlast_lost_link(const Job *job, Waiting *waiting)
     return now - session->adb.timeout < needed_from && !monitor_stop_requested(session->monitor);
 }
 
+/* Finishing takes longer the more was recorded: simpleperf goes through every sample again. */
+static bool is_out_of_time(const Job *job, const Waiting *waiting)
+{
+    int64_t recorded =
+        job->started_at ? MIN_OF(waiting->stopped_at, expected_end(job)) - job->started_at : 0;
+    return clock_monotonic() - waiting->stopped_at >
+           recorded + job->overrun_ns + FINISH_TIMEOUTS * job->session->adb.timeout;
+}
+
 static bool wait_for_end(Job *job, Waiting *waiting, Error *err)
 {
     Session *session = job->session;
     const char *stop = arena_printf(session->arena, STOP_SCRIPT, job->stop_signal);
     const char *step = arena_printf(session->arena, "waiting for %s", job->name);
-    int64_t patience = job->overrun_ns + FINISH_TIMEOUTS * session->adb.timeout;
     while (!job->ended) {
         pause_between_looks(job, waiting);
         bool stops = !waiting->stopped_at && wants_stop(job, waiting);
         if (!look(job, step, stops ? stop : "", false, err)) {
             if (!outlast_lost_link(job, waiting))
                 return false;
+            adb_reconnect(&session->adb, err);
             continue;
         }
         waiting->lost_at = 0;
@@ -169,8 +180,7 @@ static bool wait_for_end(Job *job, Waiting *waiting, Error *err)
             waiting->stopped_at = clock_monotonic();
             waiting->period = FIRST_LOOK_PERIOD;
         }
-        if (!job->ended && waiting->stopped_at &&
-            clock_monotonic() - waiting->stopped_at > patience) {
+        if (!job->ended && waiting->stopped_at && is_out_of_time(job, waiting)) {
             AdbReply ignored;
             job->ended = true;
             job->log = BYTES("it did not finish when asked to, and was killed");

@@ -23,6 +23,10 @@ typedef struct {
     const char *stop_signal; /* "INT" */
     int64_t duration_ns;     /* After which it should end by itself. Zero is never. */
     int64_t overrun_ns;      /* How much longer it may need. */
+    /* SELinux keeps perfetto from the shell's files, and Android 10 and 11 keep the simpleperf of
+     * a profileable app from its pipes. */
+    enum { JOB_LOG_THROUGH_PIPE, JOB_LOG_TO_FILE } log_route;
+    bool may_be_mute; /* If it does not say that it is ready, it is taken to be after a while. */
 
     bool ended;
     bool was_stopped; /* As opposed to ending by itself. */

@@ -25,6 +25,20 @@
     "rm -f $d/$n; set -- ${d%-*}-*/$n; v=$(cat $d/$n.kept); "                                      \
     "[ -e \"$1\" ] || [ \"$(getprop $p)\" = \"$v\" ] || setprop $p \"$v\""
 
+/* Making the folder claims the name. A file of root's would be of no use to the shell. */
+#define CLAIM_SPARE_SCRIPT                                                                         \
+    "for f in " SESSION_TRACE_PREFIX "????????.pftrace; do " SESSION_IS_SPARE_SCRIPT               \
+    " && case $i in *[!0-9a-f]*) false;; esac && [ -O $f ] && mkdir " SESSION_FOLDER_PREFIX        \
+    "$i 2>/dev/null && echo $i && break; done"
+
+/* Android 9 and early 10 let the shell neither remove a trace nor write to it. Perfetto empties its
+ * output before it looks for the service, and writes nothing if it finds none. The config is the
+ * shortest that it accepts. The folder is moved first, since a killed job still writes to it. */
+#define REMOVE_RECORDING_SCRIPT                                                                    \
+    "rm -f $r 2>/dev/null; [ ! -s \"$r\" ] || { printf '\\030\\001' | "                            \
+    "PERFETTO_CONSUMER_SOCK_NAME=/dev/null perfetto -c - -o $r >/dev/null 2>&1; }; "               \
+    "mv $d $d.old 2>/dev/null; rm -rf $d.old && [ ! -s \"$r\" ]"
+
 typedef struct {
     Session *session;
     SessionBody body;
@@ -48,6 +62,26 @@ bool session_make_folder(Session *session, Error *err)
 {
     session->folder = arena_printf(session->arena, SESSION_FOLDER_PREFIX "%s", session->id);
     return session_shell(session, "making a folder on the device", "mkdir $d", NULL, err);
+}
+
+bool session_is_id(const char *text)
+{
+    return strlen(text) == SESSION_ID_LENGTH &&
+           strspn(text, "0123456789abcdef") == SESSION_ID_LENGTH;
+}
+
+bool session_make_trace_folder(Session *session, Error *err)
+{
+    AdbReply reply = {0};
+    if (session->device.api <= API_ANDROID_10 &&
+        !adb_shell(&session->adb, "making a folder on the device", CLAIM_SPARE_SCRIPT, &reply, err))
+        return false;
+    const char *id = arena_cstring(session->arena, reply.output);
+    if (!session_is_id(id))
+        return session_make_folder(session, err);
+    session->id = id;
+    session->folder = arena_printf(session->arena, SESSION_FOLDER_PREFIX "%s", id);
+    return true;
 }
 
 bool session_on_exit(Session *session, const char *script, Error *err)
@@ -103,6 +137,7 @@ bool session_collect(Session *session, const char *output, bool *found, Error *e
     if (!adb_file_size(&session->adb, session->recording, &size, err))
         return false;
     *found = size > 0;
+    session->recording_bytes = size;
     if (*found && !adb_pull(&session->adb, session->recording, size, output, err))
         return false;
     session->keeps_recording = false;
@@ -114,7 +149,7 @@ static bool tidy(Session *session, Error *err)
     const char *recording = session->recording ? session->recording : "";
     const char *removal = session->keeps_recording ? "for f in $d/*; do [ $f = \"$r\" ] || rm -rf "
                                                      "$f; done; [ -e $d/${r##*/} ] || rm -rf $d"
-                                                   : "rm -rf $d $r";
+                                                   : REMOVE_RECORDING_SCRIPT;
     const char *script =
         arena_printf(session->arena, "r=%s; " JOB_KILL_SCRIPT "; [ -f $d/undo ] && sh $d/undo; %s",
                      recording, removal);
@@ -167,7 +202,9 @@ bool session_run(Arena *arena, const char *serial, Monitor *monitor, SessionBody
         error_set(err, ERROR_CANCELLED, "stopped before anything was recorded");
     if (ok && result)
         *result = (AndroidResult){
-            arena_printf(arena, "%s (Android %s)", session.device.model, session.device.release),
-            session.elapsed_ns};
+            .device = arena_printf(arena, "%s (Android %s)", session.device.model,
+                                   session.device.release),
+            .elapsed_ns = session.elapsed_ns,
+        };
     return ok;
 }

@@ -10,6 +10,11 @@
 
 #define SESSION_FOLDER_PREFIX "/data/local/tmp/sonde-"
 #define SESSION_TRACE_PREFIX "/data/misc/perfetto-traces/sonde-"
+/* Where a trace cannot be removed it is emptied, and a later session takes over its name. This
+ * passes if $f is such a trace, and leaves its session's id in $i. */
+#define SESSION_IS_SPARE_SCRIPT                                                                    \
+    "{ i=${f##*-}; i=${i%.*}; [ -f \"$f\" ] && [ ! -s \"$f\" ] && "                                \
+    "[ ! -d " SESSION_FOLDER_PREFIX "\"$i\" ]; }"
 
 enum { SESSION_ID_LENGTH = 8 };
 
@@ -19,10 +24,11 @@ typedef struct {
     Monitor *monitor;
     AndroidDevice device;
     const char *id;
-    const char *folder;    /* NULL until session_make_folder. */
-    const char *recording; /* Its path on the device, removed with the folder... */
-    bool keeps_recording;  /* ...unless it holds data that this machine lacks. */
-    bool is_recording;     /* The recorder may be running, and must be left to. */
+    const char *folder;      /* NULL until session_make_folder. */
+    const char *recording;   /* Its path on the device, removed with the folder... */
+    bool keeps_recording;    /* ...unless it holds data that this machine lacks. */
+    bool is_recording;       /* The recorder may be running, and must be left to. */
+    int64_t recording_bytes; /* Set by session_collect. */
     int64_t elapsed_ns;
 } Session;
 
@@ -33,6 +39,9 @@ bool session_run(Arena *arena, const char *serial, Monitor *monitor, SessionBody
                  const void *options, AndroidResult *result, Error *err);
 
 bool session_make_folder(Session *session, Error *err);
+/* The same, for a recording at SESSION_TRACE_PREFIX. May change the session's id. */
+bool session_make_trace_folder(Session *session, Error *err);
+bool session_is_id(const char *text);
 /* Runs a script in which $d is the folder. Without a `reply`, its status must be zero. */
 bool session_shell(Session *session, const char *step, const char *script, AdbReply *reply,
                    Error *err);

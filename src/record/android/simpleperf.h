@@ -1,14 +1,15 @@
 /* What CPU profiles and event counts share: getting a simpleperf, aiming and running it. */
 #pragma once
 
-#include "record/android/app.h"
 #include "record/android/job.h"
+#include "record/android/launch.h"
 
 typedef struct {
     Session *session;
     const AndroidPerfOptions *options;
     const char *program; /* On the device. */
     App app;             /* If the target names one. */
+    Launch launch;       /* If it is to be launched. */
     Job job;
 } Simpleperf;
 

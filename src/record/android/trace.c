@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "record/android/boot.h"
 #include "record/android/job.h"
+#include "record/android/launch.h"
 #include "record/android/trace_review.h"
 
 #define READY_LINE "Connected to the Perfetto"
@@ -22,6 +23,7 @@ typedef struct {
     Config *config;
     App app; /* Its name is NULL without one. */
     bool launches;
+    Launch launch;
 } Tracing;
 
 static Config *plan(Arena *arena, const AndroidTraceOptions *options, const TraceDevice *device,
@@ -78,9 +80,12 @@ static bool check_app(Tracing *tracing, Error *err)
     App *app = &tracing->app;
     if (!trace_request_app(request))
         return true;
-    if (!app_inspect(&session->adb, device->api, trace_request_app(request), app, err))
+    AppChoice choice = {.name = trace_request_app(request),
+                        .user = tracing->options->user,
+                        .launches = tracing->launches};
+    if (!app_inspect(&session->adb, device->api, choice, app, err))
         return false;
-    if (!app->is_installed && !app->is_running)
+    if (!app->is_installed && !app->pids.len)
         return app_fail_missing(&session->adb, app, err);
     if (!request->heap.kind)
         return true;
@@ -89,7 +94,7 @@ static bool check_app(Tracing *tracing, Error *err)
     if (device->api < API_ANDROID_11 && bytes_starts_with(bytes_of(device->abi), "x86"))
         return error_set(err, ERROR_UNSUPPORTED,
                          "Android 10 has no heap profiler for x86\nUse an Android 11 image.");
-    return app->is_running || tracing->launches || app_fail_not_running(app, err);
+    return app->pids.len || tracing->launches || app_fail_not_running(app, err);
 }
 
 static bool start_service(Session *session, Error *err)
@@ -121,7 +126,7 @@ static bool launch(Tracing *tracing, Error *err)
                        &is_ready, err))
         return false;
     session_sleep(session, SETTLE_TIME);
-    return monitor_stop_requested(session->monitor) || app_launch(session, &tracing->app, err);
+    return monitor_stop_requested(session->monitor) || launch_start(&tracing->launch, err);
 }
 
 static bool fail_without_trace(const Job *job, Error *err)
@@ -182,8 +187,9 @@ static bool record_now(Tracing *tracing, Error *err)
     const AndroidTraceOptions *options = tracing->options;
     /* A Java heap is dumped as tracing starts, so its app has to come first. */
     bool launches_first = tracing->launches && options->request.heap.kind == HEAP_JAVA;
-    if ((tracing->launches && !app_stop(session, &tracing->app, options->activity, err)) ||
-        (launches_first && !app_launch(session, &tracing->app, err)))
+    if ((tracing->launches &&
+         !launch_prepare(&tracing->launch, session, &tracing->app, options->activity, err)) ||
+        (launches_first && !launch_start(&tracing->launch, err)))
         return false;
     Job job;
     if (!start_perfetto(tracing, &job, err))
@@ -215,17 +221,41 @@ static bool record_boot(Tracing *tracing, Error *err)
                               "Look for the cause in `adb logcat -s perfetto`.");
 }
 
+/* A heap profiler takes every user's process of a name, and their heaps would be added up. */
+static void aim_at_user(const Tracing *tracing, TraceRequest *request)
+{
+    const App *app = &tracing->app;
+    bool profiles_heap = request->heap.kind || request->presets & PRESET_MEMORY;
+    if (!profiles_heap || !app->runs_for_others || request->pid_count)
+        return;
+    if (tracing->launches || !app->pids.len || request->apps.len > 1) {
+        monitor_warn(tracing->session->monitor,
+                     "%s also runs for another user, whose heap is profiled too\n"
+                     "Stop it first: adb shell am force-stop %s",
+                     app->name, app->package);
+        return;
+    }
+    request->pids = app->pids.items;
+    request->pid_count = app->pids.len;
+}
+
 static bool record(Session *session, const void *context, Error *err)
 {
     const AndroidTraceOptions *options = context;
     Tracing tracing = {session, options,
                        .launches = options->launch || options->request.presets & PRESET_STARTUP};
     TraceDevice device = {session->device.api, options->tracebox != NULL,
-                          .is_user_build = !session->device.is_debug};
+                          .is_debug_build = session->device.is_debug};
     if (!options->request.heap.kind && !read_categories(session, &device.categories, err))
         return false;
-    tracing.config = plan(session->arena, options, &device, session->monitor, err);
-    if (!tracing.config || !check_app(&tracing, err) || !session_make_folder(session, err) ||
+    /* What the device cannot do at all matters more than what is wrong with the app. */
+    if (!plan(session->arena, options, &device, NULL, err) || !check_app(&tracing, err))
+        return false;
+    AndroidTraceOptions aimed = *options;
+    aim_at_user(&tracing, &aimed.request);
+    tracing.config = plan(session->arena, &aimed, &device, session->monitor, err);
+    if (!tracing.config ||
+        !(options->tracebox ? session_make_folder : session_make_trace_folder)(session, err) ||
         (!options->tracebox && !start_service(session, err)) ||
         !(options->boot ? record_boot : record_now)(&tracing, err))
         return false;

@@ -86,7 +86,7 @@ static void explain_no_heap(const Session *session, const App *app, const char *
     const char *cause = "the process ended, or may not be profiled\n"
                         "Look for the reason in `adb logcat -s perfetto`.";
     Error refusal;
-    if (app && !app->is_running && !app->start_script) {
+    if (app && !app->pids.len) {
         cause = "the app was not running\nStart it, or add --launch.";
     } else if (app && app->access >= APP_CLOSED && !session->device.is_debug) {
         app_fail_closed(app, &session->device, &refusal);

@@ -8,6 +8,7 @@ enum {
     NAMES_BUFFER_BYTES = 4 * MIB,
     HEAP_BUFFER_BYTES = 62 * MIB,
     HEAP_SHARED_BYTES = 8 * MIB,
+    OLD_KERNEL_BUFFER_KB = 2048,
     DEFAULT_HEAP_INTERVAL = 4096,
     DEFAULT_POLL_MS = 250,
     SLOW_POLL_MS = 1000,
@@ -30,10 +31,10 @@ static const struct {
 } presets[] = {
     {"cpu", PRESET_CPU, SCHEDULING_EVENTS POWER_EVENTS},
     {"frames", PRESET_FRAMES,
-     SCHEDULING_EVENTS POWER_EVENTS "gfx view input wm am dalvik binder_driver"},
+     SCHEDULING_EVENTS POWER_EVENTS "gfx view input wm am dalvik binder_driver aidl memreclaim"},
     {"memory", PRESET_MEMORY, SCHEDULING_EVENTS "kmem/rss_stat oom/oom_score_adj_update am dalvik"},
     {"startup", PRESET_STARTUP,
-     SCHEDULING_EVENTS POWER_EVENTS "am wm gfx view dalvik res binder_driver"},
+     SCHEDULING_EVENTS POWER_EVENTS "am wm gfx view dalvik res binder_driver aidl memreclaim"},
 };
 
 bool trace_presets_named(StringList names, unsigned *flags, Error *err)
@@ -57,8 +58,7 @@ bool trace_presets_named(StringList names, unsigned *flags, Error *err)
     return true;
 }
 
-/* The level of the device's Perfetto, as opposed to that of its platform. */
-static int perfetto_level(const Builder *builder)
+int presets_perfetto_level(const Builder *builder)
 {
     return builder->device->has_tracebox ? API_NEWEST : builder->device->api;
 }
@@ -88,7 +88,7 @@ uint64_t presets_add_buffer(const Builder *builder, uint64_t bytes, Overflow ove
     config_put_number(config, buffer, "size_kb", (bytes + 4095) / 4096 * 4);
     /* A full buffer that keeps its start takes no more, even after it was drained to the file. */
     bool keeps_start = overflow == KEEP_START && !config_number(config->root, "write_into_file");
-    if (perfetto_level(builder) >= API_ANDROID_10)
+    if (presets_perfetto_level(builder) >= API_ANDROID_10)
         config_put_enum(config, buffer, "fill_policy", keeps_start ? "DISCARD" : "RING_BUFFER");
     return index;
 }
@@ -158,14 +158,18 @@ static void tune_ftrace(const Builder *builder)
 {
     Config *config = builder->config;
     ConfigNode *ftrace = put_section(builder, SOURCE_FTRACE, 0);
-    if (perfetto_level(builder) >= API_ANDROID_11)
+    if (presets_perfetto_level(builder) >= API_ANDROID_11)
         config_put_number(config, config_put_message(config, ftrace, "compact_sched"), "enabled",
                           1);
+    /* Android 9's own 512 KiB for each CPU can overflow; later releases have this much. */
+    if (presets_perfetto_level(builder) < API_ANDROID_10)
+        config_put_number(config, ftrace, "buffer_size_kb", OLD_KERNEL_BUFFER_KB);
     /* Names the kernel function in which a thread was blocked. */
-    if (perfetto_level(builder) >= API_ANDROID_12)
+    if (presets_perfetto_level(builder) >= API_ANDROID_12)
         config_put_number(config, ftrace, "symbolize_ksyms", 1);
     /* The event otherwise fires on every page fault. */
-    if (builder->request->presets & PRESET_MEMORY && perfetto_level(builder) >= API_ANDROID_13)
+    if (builder->request->presets & PRESET_MEMORY &&
+        presets_perfetto_level(builder) >= API_ANDROID_13)
         config_put_number(config, ftrace, "throttle_rss_stat", 1);
 }
 
@@ -186,10 +190,10 @@ void presets_add_events(const Builder *builder)
         presets_device_has(builder, SOURCE_FRAMES, flags & PRESET_FRAMES))
         put_source(builder, SOURCE_FRAMES, 0);
     /* The events report only changes, so a CPU at a steady frequency would have none. */
-    if (flags & ~PRESET_MEMORY && perfetto_level(builder) >= API_ANDROID_13)
+    if (flags & ~PRESET_MEMORY && presets_perfetto_level(builder) >= API_ANDROID_13)
         config_put_number(config, put_section(builder, SOURCE_SYSTEM_COUNTERS, 0),
                           "cpufreq_period_ms", SLOW_POLL_MS);
-    if (has_category(builder, "disk") && perfetto_level(builder) >= API_ANDROID_14)
+    if (has_category(builder, "disk") && presets_perfetto_level(builder) >= API_ANDROID_14)
         config_put_number(config, put_section(builder, SOURCE_SYSTEM_COUNTERS, 0),
                           "diskstat_period_ms", SLOW_POLL_MS);
     if (!(flags & PRESET_MEMORY))
@@ -228,8 +232,6 @@ void presets_add_names(const Builder *builder)
             presets_device_has(builder, SOURCE_SYSTEM_INFO, false))
             put_source(builder, SOURCE_SYSTEM_INFO, buffer);
     }
-    if (perfetto_level(builder) < API_ANDROID_10)
-        return;
     ConfigNode *processes = put_section(builder, SOURCE_PROCESSES, 0);
     static const char *const switches[] = {"scan_all_processes_on_start", "record_thread_names"};
     for (size_t i = 0; i < COUNT_OF(switches); i++)
@@ -277,8 +279,6 @@ bool presets_add_logcat(const Builder *builder, Error *err)
     Config *config = builder->config;
     if (!request->logcat.enabled || !presets_device_has(builder, SOURCE_LOGCAT, true))
         return true;
-    if (builder->device->is_user_build)
-        monitor_warn(builder->monitor, "a production build of Android may leave logcat out");
     ConfigNode *log = put_section(builder, SOURCE_LOGCAT, 0);
     put_all(config, log, "filter_tags", request->logcat.tags);
     const char *priority = request->logcat.priority;

@@ -13,6 +13,8 @@ typedef struct {
 /* What a buffer keeps when it is full. */
 typedef enum { KEEP_START, KEEP_END } Overflow;
 
+/* The level of the device's Perfetto, as opposed to that of its platform. */
+int presets_perfetto_level(const Builder *builder);
 /* Whether the device has a data source. With `explain`, warns if it does not. */
 bool presets_device_has(const Builder *builder, const char *source, bool explain);
 /* Returns its index. */

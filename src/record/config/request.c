@@ -1,6 +1,5 @@
 #include "base/clock.h"
-#include "base/suggest.h"
-#include "record/config/presets.h"
+#include "record/config/ftrace_rules.h"
 
 #define MIB (UINT64_C(1) << 20)
 #define DEFAULT_MAX_FILE_BYTES (1024 * MIB)
@@ -11,7 +10,9 @@
 
 enum {
     DEFAULT_DURATION_MS = 10 * 1000,
-    /* A busy device writes 4 MB a second, which then fills the default buffer. */
+    /* Twice what a busy phone writes, so that the ring of a trace in memory does not wrap. Only
+     * the part that is written takes memory. */
+    BUFFER_MIB_PER_SECOND = 16,
     LONGEST_IN_MEMORY_MS = 15 * 1000,
     FILE_WRITE_PERIOD_MS = 2500,
     FLUSH_PERIOD_MS = 30 * 1000,
@@ -106,6 +107,8 @@ static bool build_afresh(const Builder *builder, Error *err)
     else if (!request->buffer_bytes && (length == 0 || length > LONGEST_IN_MEMORY_MS))
         stream_to_file(builder, DEFAULT_MAX_FILE_BYTES);
     uint64_t usual_bytes = (heap == HEAP_JAVA ? 256 : 64) * MIB;
+    if (!config_number(builder->config->root, "write_into_file"))
+        usual_bytes = MAX_OF(usual_bytes, length * BUFFER_MIB_PER_SECOND / 1000 * MIB);
     /* A heap dump refers back to its start, which a ring would overwrite. */
     presets_add_buffer(builder, request->buffer_bytes ? request->buffer_bytes : usual_bytes,
                        heap ? KEEP_START : KEEP_END);
@@ -151,37 +154,6 @@ static bool adapt_given(const Builder *builder, Error *err)
     return true;
 }
 
-static bool is_missing_category(const ConfigNode *node, void *context)
-{
-    const Builder *builder = context;
-    StringList known = builder->device->categories;
-    if (!bytes_is(node->name, "atrace_categories"))
-        return false;
-    Suggestion suggestion = {.typed = node->text};
-    for (size_t i = 0; i < known.len; i++) {
-        if (bytes_is(node->text, known.items[i]))
-            return false;
-        suggest_consider(&suggestion, known.items[i]);
-    }
-    monitor_warn(builder->monitor, "the device has no atrace category %.*s; it is left out%s",
-                 BYTES_ARG(node->text),
-                 suggestion.best
-                     ? arena_printf(builder->config->arena, "\nDid you mean %s?", suggestion.best)
-                     : "");
-    return true;
-}
-
-/* Given one category that it lacks, atrace enables none. */
-static void drop_missing_categories(Builder *builder)
-{
-    CONFIG_EACH(entry, builder->config->root, "data_sources")
-    {
-        ConfigNode *ftrace = config_find(config_find(entry, "config"), "ftrace_config");
-        if (ftrace && builder->device->categories.len)
-            config_remove_if(ftrace, is_missing_category, builder);
-    }
-}
-
 Config *trace_request_config(Arena *arena, const TraceRequest *request, const TraceDevice *device,
                              Monitor *monitor, Error *err)
 {
@@ -200,6 +172,6 @@ Config *trace_request_config(Arena *arena, const TraceRequest *request, const Tr
     presets_add_apps(&builder);
     presets_add_samples(&builder);
     presets_add_names(&builder);
-    drop_missing_categories(&builder);
+    ftrace_rules_apply(&builder);
     return config;
 }

@@ -50,7 +50,7 @@ typedef struct {
 typedef struct {
     int api;
     bool has_tracebox;
-    bool is_user_build;
+    bool is_debug_build;   /* userdebug or eng, as opposed to a production build. */
     StringList categories; /* What its atrace lists. Empty if that is not known. */
 } TraceDevice;
 

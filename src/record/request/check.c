@@ -25,6 +25,8 @@ static bool check_target(const RecordTarget *target, Error *err)
         return error_set(err, ERROR_USAGE, "--wait-children needs a command after --");
     if (record_target_launches(target) && !target->apps.len)
         return error_set(err, ERROR_USAGE, "there is no app to launch\nAdd --app PACKAGE.");
+    if (target->user && !target->apps.len)
+        return error_set(err, ERROR_USAGE, "--user says whose app is meant\nAdd --app PACKAGE.");
     return true;
 }
 

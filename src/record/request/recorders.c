@@ -138,6 +138,7 @@ static AndroidPerfOptions simpleperf_options(const RecordRequest *request)
     return (AndroidPerfOptions){
         .target = {.serial = target->device,
                    .app = record_target_app(target),
+                   .user = target->user,
                    .pids = target->pids,
                    .pid_count = target->pid_count,
                    .system = target->system,
@@ -170,6 +171,7 @@ static AndroidTraceOptions perfetto_options(const RecordRequest *request)
         .request = trace,
         .launch = record_target_launches(target),
         .activity = target->activity,
+        .user = target->user,
         .tracebox = request->tracebox,
         .boot = request->boot,
     };

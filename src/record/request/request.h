@@ -30,6 +30,7 @@ typedef struct {
     bool host;
     const char *device;         /* A serial, or a simulator's UDID or name. */
     StringList apps;            /* Perfetto takes them all, and other recorders the last. */
+    const char *user;           /* The id of the Android user whose app it is. */
     const char *const *command; /* Ends with NULL. No shell runs it. */
     bool waits_for_children;    /* Record until all that the command started has ended too. */
     const int32_t *pids;

@@ -10,7 +10,9 @@ import signal
 import pytest
 from support.android_device import recordings
 
-TRACE = recordings.process_packets("com.example.app") + recordings.ftrace_packet("app", True)
+TRACE = recordings.process_names("com.example.app") + recordings.kernel_events(
+    "app", {"sched_switch"}, {"gfx"}, False
+)
 
 
 def add(sonde, *options, name="frames.pftrace", data=TRACE):

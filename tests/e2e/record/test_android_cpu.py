@@ -1,5 +1,7 @@
 """`sonde cpu`, `stat`, `devices` and `doctor` through the real adb, on stand-in devices."""
 
+import re
+
 import pytest
 from support.android_device import (
     DEBUGGABLE_APP,
@@ -15,7 +17,8 @@ BRIEFLY = ("-t", "100ms")
 
 
 def arguments(device):
-    return device.seen("simpleperf.args").decode().replace("\0", " ")
+    words = device.seen("simpleperf.args").decode().replace("\0", " ")
+    return re.sub(r" --size-limit \d+", "", words)
 
 
 def make_ndk(folder, architecture="arm64"):

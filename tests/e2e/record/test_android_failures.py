@@ -221,7 +221,7 @@ def test_interrupt_ends_a_boot_trace_early(sonde, attach):
 
 
 @pytest.mark.parametrize("kind", ["startup", "pushed-profile", "boot"])
-def test_interruption_at_each_step(sonde, attach, kind):
+def test_interruption_at_each_step(sonde, adb, attach, kind):
     simpleperf = Device.write_recorder("simpleperf", sonde.folder / "simpleperf")
     api, command = {
         "startup": (28, (*TRACE, "--preset", "startup", "--app", DEBUGGABLE_APP)),
@@ -242,7 +242,13 @@ def test_interruption_at_each_step(sonde, attach, kind):
         process = sonde.start(*command, *BRIEFLY)
         started.set()
         status, errors = finish(process)
-        assert status == 0 or (status == 1 and "before anything was recorded" in errors), errors
+        assert status == 0 or (status == 1 and "stopped before" in errors), errors
+        if "sonde import" in errors:
+            assert kind == "boot"
+            wait_until(lambda: adb.state(device.serial) == "device", "the restart")
+            path = "/data/misc/perfetto-traces/boottrace.perfetto-trace"
+            wait_until(device.path(path).exists, "the boot trace")
+            sonde.run("rm", fetch_as_told(sonde, errors))
         assert device.leftovers() == [], f"after step {index}"
         statuses.append(status)
         if not interrupted.is_set():

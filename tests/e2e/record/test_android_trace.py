@@ -29,9 +29,9 @@ def sent_sources(device):
 def test_frames_preset_is_adapted_to_the_api_level(sonde, attach, api):
     device = attach(api=api)
     done = sonde.run("record", "--preset", "frames", "-a", DEBUGGABLE_APP, *BRIEFLY, "-o", "t")
-    assert sonde.query("t", "select name, count(*) from slice group by 1") == [
-        ("Choreographer#doFrame", 10)
-    ]
+    slices = dict(sonde.query("t", "select name, count(*) from slice group by 1"))
+    assert (slices["Choreographer#doFrame"], slices["own marker"]) == (10, 1)
+    assert "AIDL::java::IWindowSession::relayout::server" in slices
     assert "Choreographer#doFrame" in done.stdout
     assert b"--txt" not in device.seen("perfetto.args")
     assert ("android.surfaceflinger.frametimeline" in sent_sources(device)) == (api >= 31)
@@ -65,7 +65,7 @@ def test_missing_category_is_dropped_and_slices_still_arrive(sonde, attach):
     assert "no atrace category input" in done.stderr
     assert "Did you mean view?" in done.stderr
     assert "no atrace slices" not in done.stderr
-    assert sonde.query("t", "select count(*) from slice") == [(10,)]
+    assert sonde.query("t", "select count(*) from slice where name glob 'Chor*'") == [(10,)]
 
 
 def test_trace_without_slices_says_so(sonde, attach):
@@ -89,10 +89,10 @@ def test_startup_stops_the_app_and_launches_it_while_tracing(sonde, attach):
     order = [
         word
         for step in device.steps
-        for word in ("force-stop", " -c - ", "am start")
+        for word in ("force-stop", " -c - -o /data", "am start")
         if word in step
     ]
-    assert order == ["force-stop", " -c - ", "am start"]
+    assert order == ["force-stop", " -c - -o /data", "am start"]
     assert any("'com.example.app/.Main$Launcher'" in step for step in device.steps)
 
 

@@ -75,7 +75,8 @@ def test_config_as_people_save_it(sonde, saved):
 
 @pytest.mark.parametrize("preset", ["cpu", "frames", "memory", "startup"])
 def test_both_forms_read_back_as_they_were_written(sonde, preset):
-    options = ("--preset", preset, "-a", 'caf\u00e9"\\', "--samples", "--logcat", "-t", "5m")
+    options = ("--preset", preset, "-a", 'cafe"\\', "--samples", "-t", "5m")
+    options += ("--logcat-tags", "caf\u00e9")
     text, encoded = plan(sonde, *options), binary(sonde, *options)
     assert binary(sonde, "-c", "-", stdin=text) == encoded
     assert plan(sonde, "-c", "-", stdin=encoded) == text
@@ -156,6 +157,11 @@ def test_long_trace_streams_with_a_cap(sonde):
     assert "max_file_size_bytes: 5242880\n" in plan(sonde, "-c", "-", "-s", "5mb", stdin=CONFIG)
     assert "DISCARD" not in plan(sonde, "-t", "10m", "--preset", "memory", "-a", "b")
     assert "duration_ms" not in plan(sonde, "-t", "0")
+
+
+def test_ring_of_a_short_trace_grows_with_its_duration(sonde):
+    assert "size_kb: 65536\n" in plan(sonde, "-t", "2s")
+    assert "size_kb: 245760\n" in plan(sonde, "-t", "15s")
 
 
 def test_memory_preset(sonde):

@@ -8,7 +8,7 @@ import urllib.parse
 import pytest
 from support.android_device import recordings
 
-TRACE = recordings.ftrace_packet("app", True) * 3000
+TRACE = recordings.kernel_events("app", {"sched_switch"}, {"gfx"}, False) * 3000
 
 
 @contextlib.contextmanager

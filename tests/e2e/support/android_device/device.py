@@ -1,9 +1,9 @@
 """The device: its files, properties, apps and faults.
 
-Commands run in a real shell (Android's own, mksh, where it is installed), so quoting and process
-handling are really exercised. /data/ and /system/ in a command are moved under the device's
-folder, and PATH holds only the programs that the device would have. That is a convenience and
-no sandbox: the shell runs as the user who started the device.
+Commands run in Android's own shell and tools (mksh and toybox, where they are installed), so quoting
+and process handling are really exercised. /data/ and /system/ in a command are moved under the
+device's folder, and PATH holds only the programs that the device would have. That is a convenience
+and no sandbox: the shell runs as the user who started the device.
 """
 
 import contextlib
@@ -32,11 +32,15 @@ HERE = Path(__file__).resolve().parent
 RELEASES = {21: 5, 22: 5, 23: 6, 24: 7, 25: 7, 26: 8, 27: 8, 28: 9, 29: 10, 30: 11, 31: 12, 32: 12}
 CATEGORIES = (
     "gfx input view webview wm am sm audio video camera hal res dalvik power pm ss database "
-    "network sched irq freq idle disk sync memreclaim binder_driver binder_lock"
+    "network aidl sched irq freq idle disk sync memreclaim binder_driver binder_lock"
 )
-# Programs of the host and of toolbox.sh, with the API level at which Android gained each.
-HOST_TOOLS = dict.fromkeys("cat chmod cp grep ls mkdir mv rm sleep".split(), 0) | {"stat": 23}
-TOOLBOX = dict.fromkeys("am atrace getprop id monkey pm ps run-as setprop".split(), 0) | {
+# Programs of toybox and of toolbox.sh, with the API level at which Android gained each.
+TOYBOX = dict.fromkeys("cat chmod cp grep kill ls mkdir mv rm sleep".split(), 0) | {
+    "env": 23,
+    "printf": 23,
+    "stat": 23,
+}
+TOOLBOX = dict.fromkeys("am atrace df getprop id monkey pm ps run-as setprop".split(), 0) | {
     "pidof": 23,
     "cmd": 24,
     "simpleperf_app_runner": 29,
@@ -55,7 +59,8 @@ class Device:
 
     `steps` lists what the host asked for. `add_fault` takes: no_pmu, service_error, silent_start,
     never_ends, full_before_start, full_while_recording, short_pull, idle_heap, heap_overrun,
-    no_slices, traced_stays_off, launch_crashes, size_limit.
+    no_slices, no_samples, lost_samples, ftrace_in_use, traced_stays_off, launch_crashes,
+    launch_refused, mute_app_runner, size_limit, link_dropped_at_boot, never_boots.
     """
 
     def __init__(
@@ -76,11 +81,13 @@ class Device:
         self._hooks: list[tuple[str | int, Callable[[], object] | None]] = []
         self._links: list[Link] = []
         self._groups: list[int] = []
-        self._plugged = True
-        for name in ("bin", "props", "faults", "seen", "data/local/tmp", "system/bin"):
+        self._plugged = self._may_unlink_traces = True
+        for name in "bin props faults seen processes data/local/tmp system/bin".split():
             (folder / name).mkdir(parents=True)
         self._install_programs()
         self._set_up_system(abi, root, emulator)
+        if api == 28 and not root:
+            self.forbid_unlinking_traces()
         self.install("android", "non_profileable")
         self.install(DEBUGGABLE_APP, "debuggable", pid=4321)
         self.install(PROFILEABLE_APP, "profileable", pid=4400)
@@ -104,12 +111,37 @@ class Device:
 
     # Setting a scene
 
-    def install(self, package: str, kind: str, pid: int | None = None) -> None:
+    def install(self, package: str, kind: str, pid: int | None = None, user: int = 0) -> None:
         folder = self._folder / "apps" / package
-        folder.mkdir(parents=True)
+        (folder / "users").mkdir(parents=True, exist_ok=True)
+        (folder / "users" / str(user)).touch()
         (folder / "type").write_text(f"{kind}\n")
+        self.set_launcher_activities(package, ".Main$Launcher")
         if pid:
-            (folder / "pid").write_text(f"{pid}\n")
+            self.start_process(package, pid, user)
+
+    def set_launcher_activities(self, package: str, *names: str) -> None:
+        (self._folder / "apps" / package / "activities").write_text("\n".join([*names, ""]))
+
+    def start_process(self, name: str, pid: int, user: int = 0) -> None:
+        """An app that has had a ":remote" process starts one whenever it is launched."""
+        (self._folder / "processes" / name).mkdir(exist_ok=True)
+        (self._folder / "processes" / name / str(pid)).write_text(f"{user}\n")
+
+    def end_process(self, name: str, pid: int) -> None:
+        (self._folder / "processes" / name / str(pid)).unlink()
+
+    def add_user(self, user: int, is_current: bool = False) -> None:
+        """One more beside user 0. A work profile is never the current user."""
+        self.set_property("users", f"0 {user}")
+        self.set_property("current_user", user if is_current else 0)
+        self.install("android", "non_profileable", user=user)
+
+    def forbid_unlinking_traces(self) -> None:
+        """As the policy of Android 9 does, and that of early Android 10."""
+        (self._folder / "bin" / "rm").unlink()
+        (self._folder / "bin" / "rm").symlink_to(HERE / "toolbox.sh")
+        self._may_unlink_traces = False
 
     def set_property(self, name: str, value: object) -> None:
         (self._folder / "props" / name).write_text(f"{value}\n")
@@ -153,7 +185,7 @@ class Device:
         path.write_text(
             f"#!{os.path.realpath(sys.executable)} -IS\nimport sys\n"
             f"sys.path.insert(0, {str(HERE.parents[1])!r})\n"
-            f"from support.android_device import recorders\nsys.exit(recorders.{name}())\n"
+            f"from support.android_device import {name}\nsys.exit({name}.main())\n"
         )
         path.chmod(0o755)
         return path
@@ -161,16 +193,20 @@ class Device:
     # Looking at the result
 
     def seen(self, name: str) -> bytes:
-        """What a recorder was last given: perfetto.config, perfetto.args or simpleperf.args."""
+        """What was last given: perfetto.config, perfetto.args, simpleperf.args or activity."""
         return (self._folder / "seen" / name).read_bytes()
 
     def is_recording(self) -> bool:
         return (self._folder / "seen" / "recording").exists()
 
     def leftovers(self) -> list[str]:
-        """Files, changed properties and running recorders that were not there at first."""
+        """Files, changed properties and running recorders that were not there at first.
+        Where a trace cannot be unlinked, one empty file does not count."""
         folders = ("local/tmp", "misc/perfetto-traces", "misc/perfetto-configs")
-        paths = (path for name in folders for path in self.path(f"/data/{name}").glob("*"))
+        paths = [path for name in folders for path in self.path(f"/data/{name}").glob("*")]
+        emptied = [path for path in paths if path.suffix == ".pftrace" and not path.stat().st_size]
+        if emptied and not self._may_unlink_traces:
+            paths.remove(emptied[0])
         found = [f"/{path.relative_to(self._folder)}" for path in paths]
         changed = self._properties().items() ^ self._clean_properties.items()
         found += [f"{name}={value}" for name, value in changed]
@@ -221,13 +257,17 @@ class Device:
     def _install_programs(self) -> None:
         programs = self._folder / "bin"
         (programs / "sh").symlink_to(shutil.which("mksh") or "/bin/sh")
-        for name, since in (HOST_TOOLS | TOOLBOX | RECORDERS).items():
+        self.path("/system/bin/sh").symlink_to(programs / "sh")
+        for name, since in (TOYBOX | TOOLBOX | RECORDERS).items():
             if self.api < since:
                 continue
             if name in RECORDERS:
                 target = self.write_recorder(name, self.path(f"/system/bin/{name}"))
+            elif name in TOOLBOX:
+                target = HERE / "toolbox.sh"
             else:
-                target = HERE / "toolbox.sh" if name in TOOLBOX else shutil.which(name)
+                # macOS has no toybox.
+                target = shutil.which("toybox" if sys.platform == "linux" else name)
             (programs / name).symlink_to(target)
 
     def _set_up_system(self, abi: str, root: bool, emulator: bool) -> None:
@@ -241,6 +281,9 @@ class Device:
             "service.adb.root": 1 if root else "",
             "security.perf_harden": 1,
             "categories": CATEGORIES,
+            "users": 0,
+            "current_user": 0,
+            "free_kb": 40_000_000,
         }
         if self.api >= 30:
             properties |= {"persist.traced.enable": 1, "init.svc.traced": "running"}
@@ -290,7 +333,12 @@ class Device:
         if self.api >= 33 and self._properties().get("persist.debug.perfetto.boottrace") == "1":
             with self.spawn(BOOT_TRACE, stdin=subprocess.DEVNULL):
                 pass
-        self.plug()
+        if self.has_fault("link_dropped_at_boot"):
+            # adb gives up on a network link that stays down for as long as a boot takes.
+            self._adb.run("disconnect", self.serial)
+            self._plugged = True
+        elif not self.has_fault("never_boots"):
+            self.plug()
 
     def _kill_everything(self) -> None:
         """Ends the process groups that this device started and that still run its programs."""

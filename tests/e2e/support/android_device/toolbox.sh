@@ -1,6 +1,7 @@
 #!/bin/sh
 # Android's small programs, chosen by the name that this script is called by. State is in files:
-# $DEVICE/props/NAME and $DEVICE/apps/PACKAGE/{type,pid}.
+# $DEVICE/props/NAME, $DEVICE/apps/PACKAGE/{type,users,activities}, and $DEVICE/processes/NAME/PID,
+# which holds the id of the process's user.
 
 prop() {
     value=
@@ -8,7 +9,7 @@ prop() {
     echo "$value"
 }
 put() { echo "$2" >"$DEVICE/props/.$$" && mv "$DEVICE/props/.$$" "$DEVICE/props/$1"; }
-installed() { [ -f "$DEVICE/apps/$1/type" ]; }
+installed() { [ -e "$DEVICE/apps/$1/users/${user:-0}" ]; }
 kind() { cat "$DEVICE/apps/$1/type"; }
 fault() { [ -e "$DEVICE/faults/$1" ]; }
 fail() {
@@ -16,10 +17,26 @@ fail() {
     exit 1
 }
 
+add_process() {
+    mkdir -p "$DEVICE/processes/$1"
+    echo "$user" >"$DEVICE/props/.$$" && mv "$DEVICE/props/.$$" "$DEVICE/processes/$1/$(($2 + user))"
+}
+
 start_app() {
+    [ "$user" ] || user=$(prop current_user)
     installed "$1" || fail "Error: Activity class does not exist."
+    fault launch_refused && fail "Error: Activity not started, unable to resolve Intent"
     [ -e "$DEVICE/seen/recording" ] && echo "$1" >"$DEVICE/seen/launched_while_recording"
-    fault launch_crashes || echo 5000 >"$DEVICE/apps/$1/pid"
+    fault launch_crashes && return
+    add_process "$1" 5000
+    [ ! -d "$DEVICE/processes/$1:remote" ] || add_process "$1:remote" 5100
+}
+
+stop_app() {
+    for file in "$DEVICE/processes/$1"/* "$DEVICE/processes/$1":*/*; do
+        [ -f "$file" ] && read -r owner <"$file" && [ "${user:-$owner}" = "$owner" ] && rm "$file"
+    done
+    return 0
 }
 
 start_traced() {
@@ -29,7 +46,11 @@ start_traced() {
     put init.svc.traced_probes running
 }
 
-for last in "$@"; do :; done
+user='' last=''
+for word in "$@"; do
+    [ "$last" = --user ] && user=$word
+    last=$word
+done
 
 case ${0##*/} in
 getprop) prop "$1" ;;
@@ -48,45 +69,81 @@ atrace)
     ;;
 pidof)
     [ "$1" = perfetto ] && exec cat "$DEVICE/seen/recording"
-    cat "$DEVICE/apps/$1/pid" 2>/dev/null
+    pids=
+    for file in "$DEVICE/processes/$1"/*; do [ -f "$file" ] && pids="$pids ${file##*/}"; done
+    [ "$pids" ] && echo "${pids# }"
     ;;
 ps)
     echo "USER     PID   PPID  VSIZE  RSS     WCHAN    PC        NAME"
-    for file in "$DEVICE"/apps/*/pid; do
-        name=${file%/pid}
-        echo "u0_a57    $(cat "$file")  187   1022 4096 ffffffff 00000000 S ${name##*/}"
+    # From Android 8 it lists only the shell's own processes, unless it is told which.
+    [ $# = 0 ] && [ "$(prop ro.build.version.sdk)" -ge 26 ] && exit
+    for file in "$DEVICE"/processes/*/*; do
+        name=${file%/*}
+        [ -f "$file" ] && [ "${2:-${file##*/}}" = "${file##*/}" ] && read -r owner <"$file" &&
+            echo "u${owner}_a57    ${file##*/}  187   1022 4096 ffffffff 00000000 S ${name##*/}"
     done
     ;;
+df)
+    echo "Filesystem      1K-blocks    Used Available Use% Mounted on"
+    echo "/dev/block/dm-5 115000000 5000000 $(prop free_kb)   5% /data"
+    ;;
+rm)
+    # Only a device whose policy keeps the shell from unlinking a trace has this one.
+    status=0
+    for word in "$@"; do
+        case $word in
+        -*) ;;
+        */perfetto-traces/*) [ -e "$word" ] && echo "rm: $word: Permission denied" >&2 && status=1 ;;
+        *) /bin/rm -rf "$word" ;;
+        esac
+    done
+    exit $status
+    ;;
 pm)
-    if [ "$1" = list ]; then
-        for folder in "$DEVICE"/apps/*; do echo "package:${folder##*/}"; done
-    else
-        installed "$last" && echo "package:/data/app/$last/base.apk"
-    fi
+    case "$1 $2" in
+    "list users")
+        echo Users:
+        for id in $(prop users); do printf '\tUserInfo{%s:Alex Doe:c13} running\n' "$id"; done
+        ;;
+    "list packages") for folder in "$DEVICE"/apps/*; do echo "package:${folder##*/}"; done ;;
+    *) installed "$last" && echo "package:/data/app/$last/base.apk" ;;
+    esac
     ;;
 cmd)
-    installed "$last" || fail "No activity found"
-    echo "priority=0 preferredOrder=0 match=0x108000 specificIndex=-1 isDefault=false"
-    echo "$last/.Main\$Launcher"
+    installed "$last" && [ -s "$DEVICE/apps/$last/activities" ] || fail "No activities found"
+    if [ "$2" = resolve-activity ] && [ "$(grep -c . "$DEVICE/apps/$last/activities")" != 1 ]; then
+        echo android/com.android.internal.app.ResolverActivity
+        exit
+    fi
+    while read -r activity; do
+        echo "    priority=0 preferredOrder=0 match=0x108000 specificIndex=-1 isDefault=false"
+        echo "    $last/$activity"
+    done <"$DEVICE/apps/$last/activities"
     ;;
 am)
-    if [ "$1" = force-stop ]; then
-        rm -f "$DEVICE/apps/$last/pid"
-    else
+    case $1 in
+    get-current-user) prop current_user ;;
+    force-stop) stop_app "$last" ;;
+    *)
         echo "Starting: Intent { cmp=$last }"
+        echo "$last" >"$DEVICE/seen/activity"
+        case $last in */.Missing) fail "Error: Activity class {$last} does not exist." ;; esac
         start_app "${last%%/*}"
-    fi
+        ;;
+    esac
     ;;
 monkey) start_app "$2" && echo "Events injected: 1" ;;
 run-as)
-    installed "$1" || fail "run-as: unknown package: $1"
-    [ "$(kind "$1")" = debuggable ] || fail "run-as: package not debuggable: $1"
+    package=$1 user=0
     shift
-    "$@"
+    [ "$1" = --user ] && user=$2 && shift 2
+    installed "$package" || fail "run-as: unknown package: $package"
+    [ "$(kind "$package")" = debuggable ] || fail "run-as: package not debuggable: $package"
+    APP_USER=$user exec "$@"
     ;;
 simpleperf_app_runner)
     [ "$(prop ro.build.version.sdk)" -ge 31 ] || fail "cmd isn't allowed: $2"
-    installed "$1" || fail "failed to find package $1"
+    [ -d "$DEVICE/apps/$1" ] || fail "failed to find package $1"
     kind "$1"
     ;;
 esac

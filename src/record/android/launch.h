@@ -1,0 +1,17 @@
+/* Starting an app afresh. */
+#pragma once
+
+#include "record/android/app.h"
+
+typedef struct {
+    Session *session;
+    App *app;
+    const char *script; /* Starts it. */
+} Launch;
+
+/* Finds what to start, which is `activity` unless that is NULL, and stops the app. */
+bool launch_prepare(Launch *launch, Session *session, App *app, const char *activity, Error *err);
+/* Starts the app, and waits for its process. */
+bool launch_start(const Launch *launch, Error *err);
+/* Stops it again. */
+bool launch_undo(const Launch *launch, Error *err);
