@@ -6,6 +6,7 @@
 #include "trend/check.h"
 #include "trend/cuts.h"
 #include "trend/direction.h"
+#include "trend/renaming.h"
 #include "trend/schema.h"
 #include "trend/stacks.h"
 #include "trend/update.h"
@@ -78,6 +79,7 @@ static bool read_history(const ApiCall *call, Series series, Extent extent, Hist
         !history_read_runs(call->arena, call->db, series, (size_t)last, history, err) ||
         !history_read_tracks(call->arena, call->db, history, err))
         return false;
+    renaming_join_tracks(call->arena, history);
     const char *pattern = text_argument(call, "figure");
     size_t kept = 0, all = history->tracks.len;
     for (size_t i = 0; i < all; i++) {
@@ -289,6 +291,8 @@ static bool add_run(const ApiCall *call, Error *err)
     json_put_string(call->json, "key", run.key);
     json_put_bool(call->json, "added", added.is_new);
     json_put_int(call->json, "figures_added", (int64_t)added.figures_added);
+    json_put_int(call->json, "figure_count", (int64_t)run.figures.len);
+    scope_write(run.scope, call->json);
     return true;
 }
 

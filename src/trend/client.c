@@ -7,8 +7,10 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/home.h"
+#include "trend/choices.h"
+#include "trend/run.h"
 
-enum { MOST_KEPT_BYTES = 256 << 20 };
+enum { MOST_KEPT_BYTES = 256 << 20, TELLING_RUNS = 20 };
 
 static bool ask_with_text(const Client *client, const char *operation, Bytes request, Bytes *answer,
                           Error *err)
@@ -45,8 +47,62 @@ const json_t *client_ask(const Client *client, const char *operation, const json
                : NULL;
 }
 
+/* `*found` is NULL if there is no such series. */
+static bool find_series(const Client *client, const char *name, const char *labels,
+                        const json_t **found, Error *err)
+{
+    json_t *arguments = message_new(client->arena);
+    message_set(client->arena, arguments, "series", name);
+    const json_t *answer = client_ask(client, "series", arguments, err);
+    name = names_clean(client->arena, bytes_of(name));
+    *found = NULL;
+    for (size_t i = 0; i < message_count(answer, "series"); i++) {
+        const json_t *series = message_item(answer, "series", i);
+        if (message_is(series, "name", name) && message_is(series, "labels", labels))
+            *found = series;
+    }
+    return answer != NULL;
+}
+
+static Scope scope_of(const json_t *series)
+{
+    return !series || message_has(series, "scope") ? scope_read(series)
+                                                   : (Scope){.kind = SCOPE_UNKNOWN};
+}
+
+bool client_ask_scope(const Client *client, const char *series, const char *labels, Scope *scope,
+                      Error *err)
+{
+    const json_t *found;
+    bool ok = find_series(client, series, labels, &found, err);
+    *scope = scope_of(found);
+    return ok;
+}
+
+static const json_t *add_one_of(const Client *client, const json_t *choices, Error *err)
+{
+    Run first;
+    const json_t *series, *history = NULL;
+    if (!run_read(client->arena, message_item(choices, "choices", 0), &first, err) ||
+        !find_series(client, first.series, first.labels, &series, err))
+        return NULL;
+    if (scope_of(series).kind == SCOPE_UNKNOWN) {
+        json_t *arguments = message_new(client->arena);
+        json_object_set(arguments, "series_id", json_object_get(series, "id"));
+        json_object_set_new(arguments, "last", json_integer(TELLING_RUNS));
+        if (!(history = client_ask(client, "history", arguments, err)))
+            return NULL;
+    }
+    const json_t *run = choices_pick(client->arena, choices, scope_of(series),
+                                     message_item(history, "series", 0), err);
+    return run ? client_ask(client, "runs", run, err) : NULL;
+}
+
 static const json_t *add_run(const Client *client, Bytes run, Error *err)
 {
+    const json_t *message = message_parse(client->arena, run, err);
+    if (message_has(message, "choices"))
+        return add_one_of(client, message, err);
     Bytes answer;
     return ask_with_text(client, "runs", run, &answer, err)
                ? message_parse(client->arena, answer, err)
@@ -93,7 +149,9 @@ static bool send_backlog(const Client *client, const char *outbox, StringList na
         const json_t *answer;
         bool is_waiting = bytes_ends_with(bytes_of(path), ".json") &&
                           file_read(scratch, path, MOST_KEPT_BYTES, &run, err);
-        bool failed = is_waiting && !send_kept(client, path, run, &answer, err);
+        Client inner = *client;
+        inner.arena = scratch;
+        bool failed = is_waiting && !send_kept(&inner, path, run, &answer, err);
         arena_free(scratch);
         if (failed && file_exists(path))
             return false;
@@ -104,6 +162,31 @@ static bool send_backlog(const Client *client, const char *outbox, StringList na
     if (sent > 0)
         monitor_info(client->monitor, "Sent %zu earlier run%s.", sent, sent == 1 ? "" : "s");
     return true;
+}
+
+static bool save_runs(Arena *arena, const char *outbox, const Bytes *runs, size_t count,
+                      StringList *paths, Error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *path =
+            arena_printf(arena, "%s/%lld-%016llx.json", outbox, (long long)clock_wall(),
+                         (unsigned long long)hash_bytes(runs[i]));
+        VEC_PUSH(arena, paths, path);
+        if (!file_write(arena, path, runs[i], err))
+            return false;
+    }
+    return true;
+}
+
+bool client_keep_runs(const Client *client, const Bytes *runs, size_t count, Error *err)
+{
+    Error lost;
+    StringList paths = {0};
+    const char *outbox = open_outbox(client, &lost);
+    if (!outbox || !save_runs(client->arena, outbox, runs, count, &paths, &lost))
+        return error_hint(err, "The run could not be kept either: %s", lost.message);
+    return error_hint(err, "The run is kept in %s, and the next `sonde trend add` sends it.",
+                      outbox);
 }
 
 bool client_add_runs(const Client *client, const Bytes *runs, size_t count, const json_t **answers,
@@ -123,13 +206,8 @@ bool client_add_runs(const Client *client, const Bytes *runs, size_t count, cons
     StringList backlog = {0}, paths = {0};
     if (!file_list(arena, outbox, &backlog, err))
         return false;
-    for (size_t i = 0; i < count; i++) {
-        VEC_PUSH(arena, &paths,
-                 arena_printf(arena, "%s/%lld-%016llx.json", outbox, (long long)clock_wall(),
-                              (unsigned long long)hash_bytes(runs[i])));
-        if (!file_write(arena, paths.items[i], runs[i], err))
-            return false;
-    }
+    if (!save_runs(arena, outbox, runs, count, &paths, err))
+        return false;
     /* Oldest first, since runs of the same second are ordered as they arrive. */
     if (!send_backlog(client, outbox, backlog, err))
         return count > 0 ? error_hint(err, "The new run is kept there too.") : false;

@@ -3,6 +3,7 @@
 
 #include "trend/api.h"
 #include "trend/remote.h"
+#include "trend/scope.h"
 
 /* One of `db` and `remote` is set. */
 typedef struct {
@@ -19,7 +20,14 @@ bool client_ask_text(const Client *client, const char *operation, const json_t *
 const json_t *client_ask(const Client *client, const char *operation, const json_t *arguments,
                          Error *err);
 
-/* Stores runs, given as the JSON of run_write, and fills `answers`. Those for a server are first
- * saved in an outbox, and leave it when acknowledged; older ones waiting there are sent too. */
+/* SCOPE_NONE if there is no such series. `labels` are in their stored form. */
+bool client_ask_scope(const Client *client, const char *series, const char *labels, Scope *scope,
+                      Error *err);
+
+/* Stores runs, given as the JSON of run_write or choices_join, and fills `answers`. Those for a
+ * server are first saved in an outbox, and leave it when acknowledged; older ones waiting there are
+ * sent too. */
 bool client_add_runs(const Client *client, const Bytes *runs, size_t count, const json_t **answers,
                      Error *err);
+/* Only saves them in the outbox, for a server that has just failed with `err`. Returns false. */
+bool client_keep_runs(const Client *client, const Bytes *runs, size_t count, Error *err);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "analysis/facts/frames.h"
 #include "analysis/profile/shared.h"
 #include "base/clock.h"
 #include "codec/wildcard.h"
@@ -60,6 +61,10 @@ static void keep_figures(Arena *arena, const Figures *figures, const MeasureOpti
         FigureName figure = {figures_kind_name(own->kind), run_figure_name(arena, own->name),
                              names_clean(arena, own->measure), own->unit,
                              BASIS_NAMES[own->is_sum ? options->basis : PER_RUN]};
+        /* Frames that were found in different ways cannot be compared. */
+        if (own->kind == FIGURE_FRAMES && figures->frame_method &&
+            strcmp(figures->frame_method, frames_method_name(FRAMES_TIMELINE)) != 0)
+            figure.measure = figures->frame_method;
         figure.watched = is_watched(&figure, options->watch, used);
         /* Cleaning may leave no name, or the same one twice. */
         if ((is_top || figure.watched) && *figure.name &&

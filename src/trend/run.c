@@ -221,7 +221,7 @@ static bool read_scope(Arena *arena, const json_t *message, Run *run, Error *err
     Scope *scope = &run->scope;
     *scope = scope_read(message);
     if (strcmp(kind, scope_kind_name(scope->kind)) != 0)
-        return error_set(err, ERROR_USAGE, "the scope must be app or system");
+        return error_set(err, ERROR_USAGE, "the scope must be app, system or recording");
     scope->app = run_figure_name(arena, bytes_of(scope->app));
     scope->reason = run_figure_name(arena, bytes_of(scope->reason));
     for (size_t i = 0; i < run->figures.len && scope->kind == SCOPE_NONE; i++)

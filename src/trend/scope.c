@@ -3,6 +3,7 @@
 static const char *const NAMES[] = {[SCOPE_NONE] = "none",
                                     [SCOPE_UNKNOWN] = "unknown",
                                     [SCOPE_SYSTEM] = "system",
+                                    [SCOPE_RECORDING] = "recording",
                                     [SCOPE_APP] = "app"};
 
 const char *scope_kind_name(ScopeKind kind)
@@ -33,16 +34,23 @@ Scope scope_read(const json_t *object)
                    .reason = message_text(object, "app_reason")};
 }
 
+static bool is_whole(Scope scope)
+{
+    return scope.kind == SCOPE_SYSTEM || scope.kind == SCOPE_RECORDING;
+}
+
 bool scope_equal(Scope a, Scope b)
 {
-    return a.kind == b.kind && (a.kind != SCOPE_APP || strcmp(a.app, b.app) == 0);
+    if (a.kind != b.kind)
+        return is_whole(a) && is_whole(b);
+    return a.kind != SCOPE_APP || strcmp(a.app, b.app) == 0;
 }
 
 const char *scope_describe(Scope scope)
 {
-    return scope.kind == SCOPE_APP      ? scope.app
-           : scope.kind == SCOPE_SYSTEM ? "the whole system"
-                                        : NULL;
+    if (is_whole(scope))
+        return scope.kind == SCOPE_SYSTEM ? "the whole system" : "whole recordings";
+    return scope.kind == SCOPE_APP ? scope.app : NULL;
 }
 
 bool scope_check(const char *series, Scope of_series, Scope of_run, Error *err)
@@ -55,7 +63,7 @@ bool scope_check(const char *series, Scope of_series, Scope of_run, Error *err)
         return error_hint(err, "Give the run a series or a --label of its own.");
     }
     /* Sonde 1.0 measures the whole system unless it is told an app, and nobody named this one. */
-    if (of_series.kind == SCOPE_SYSTEM || !*of_series.reason)
+    if (is_whole(of_series) || !*of_series.reason)
         return true;
     error_set(err, ERROR_USAGE, "%s measures %s, and this run does not say what it measures",
               series, of_series.app);

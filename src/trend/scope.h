@@ -9,6 +9,7 @@ typedef enum {
     SCOPE_NONE,    /* There is no recording, only figures of the user's own. */
     SCOPE_UNKNOWN, /* Its recordings were added by a program that does not say. */
     SCOPE_SYSTEM,
+    SCOPE_RECORDING, /* As SCOPE_SYSTEM, where the recordings hold only one program. */
     SCOPE_APP,
 } ScopeKind;
 
@@ -28,7 +29,7 @@ void scope_write(Scope scope, JsonWriter *json);
 Scope scope_read(const json_t *object);
 
 bool scope_equal(Scope a, Scope b);
-/* "com.example.app" or "the whole system". NULL if it is neither. */
+/* Such as "com.example.app" or "the whole system". NULL for SCOPE_NONE and SCOPE_UNKNOWN. */
 const char *scope_describe(Scope scope);
 
 /* Whether a series may take a run. Failures are ERROR_USAGE. */

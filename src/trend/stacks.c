@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/facts/stable_names.h"
 #include "analysis/math/ranking.h"
 #include "analysis/profile/tree.h"
 #include "trend/run.h"
@@ -39,6 +40,7 @@ typedef struct {
     VEC(Function) functions;
     VEC(Node) nodes;
     IntMap function_ids, node_ids;
+    Out *buffer;
     bool has_sums, is_complete;
 } Tree;
 
@@ -76,7 +78,9 @@ static void write_tree(const Tree *tree, double divisor, JsonWriter *json)
 
 static uint32_t find_function(Tree *tree, Bytes name, int64_t origin)
 {
-    const char *stored = run_figure_name(tree->arena, name);
+    if (!tree->buffer)
+        tree->buffer = out_to_memory(tree->arena);
+    const char *stored = run_figure_name(tree->arena, stable_function_name(name, tree->buffer));
     bool added;
     uint64_t *id =
         intmap_slot(tree->arena, &tree->function_ids, hash_bytes(bytes_of(stored)), &added);

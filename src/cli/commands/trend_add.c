@@ -3,8 +3,11 @@
 #include "base/hash.h"
 #include "cli/options/open_options.h"
 #include "cli/options/trend_options.h"
+#include "cli/print/trend_text.h"
 #include "codec/escape.h"
+#include "trend/choices.h"
 #include "trend/measure.h"
+#include "trend/targets.h"
 
 static const Option OPTIONS[] = {
     {"commit", 0, OPTION_TEXT, "ID", "What was built; its runs make one point"},
@@ -18,17 +21,28 @@ static const Option OPTIONS[] = {
     {"watch", 0, OPTION_TEXT, "FUNCTION", "Keep this one however small; * stands for anything"},
     {"keep", 0, OPTION_INT, "N", "Keep this many functions, slices and so on (default: 50)"},
     {"per", 0, OPTION_CHOICE, "run|second|frame", "What sums are divided by (default: run)"},
-    {"app", 'a', OPTION_TEXT, "APP", "Only this package, process name or pid"},
+    {"app", 'a', OPTION_TEXT, "APP", "The package, process name or pid that a new series measures"},
+    {"system", 0, OPTION_FLAG, NULL, "Every process, without guessing an app"},
     {"no-stacks", 0, OPTION_FLAG, NULL, "Do not keep the call tree for flame graphs"},
     {"allow-failed", 0, OPTION_FLAG, NULL, "Take a run that crashed, failed or was cut short"},
     {"flush", 0, OPTION_FLAG, NULL, "Only send the runs kept from failed uploads"},
     {0},
 };
 
+/* What the recordings of one command share. */
+typedef struct {
+    const Invocation *call;
+    Run typed; /* All of a run that does not come from a recording. */
+    MeasureOptions measuring;
+    TargetRequest request;
+    Scope scope; /* Of the series. In a new one, the first recording decides. */
+    Client client;
+    Error server_failure;
+} Adding;
+
 static bool read_measure_options(const Invocation *call, MeasureOptions *options, Error *err)
 {
-    *options = (MeasureOptions){.app = option_text(call, "app", NULL),
-                                .basis = (FigureBasis)option_int(call, "per", PER_RUN),
+    *options = (MeasureOptions){.basis = (FigureBasis)option_int(call, "per", PER_RUN),
                                 .keep = (size_t)option_int(call, "keep", RUN_DEFAULT_KEEP),
                                 .watch = option_all(call, "watch"),
                                 .without_stacks = option_given(call, "no-stacks"),
@@ -43,24 +57,6 @@ static bool read_measure_options(const Invocation *call, MeasureOptions *options
         VEC_PUSH(call->arena, &options->queries, script);
     }
     return true;
-}
-
-static bool add_recording(const Invocation *call, const char *name, Run *run, uint64_t *identity,
-                          Error *err)
-{
-    MeasureOptions options;
-    if (!read_measure_options(call, &options, err))
-        return false;
-    OpenOptions opening = open_options_read(call);
-    Arena *scratch = arena_new(call->arena);
-    const Model *model = recording_open(scratch, name, &opening, err);
-    bool takes_any = option_given(call, "allow-failed");
-    bool ok = model && (takes_any || outcome_check(scratch, model, options.app, err)) &&
-              measure_recording(call->arena, model, &options, run, identity, err);
-    if (model && !ok)
-        (void)error_wrap(err, "%s", name);
-    arena_free(scratch);
-    return ok;
 }
 
 static bool mark_direction(const Invocation *call, const char *option, Direction direction,
@@ -86,75 +82,176 @@ static bool mark_direction(const Invocation *call, const char *option, Direction
     return true;
 }
 
-/* `recording` may be NULL. */
-static bool make_run(const Invocation *call, const char *recording, Run *run, Error *err)
+static bool read_typed(const Invocation *call, Run *run, Error *err)
 {
-    Arena *arena = call->arena;
     *run = (Run){.series = option_text(call, "series", ""),
                  .labels = trend_options_labels(call, err),
                  .commit = option_text(call, "commit", ""),
                  .time = clock_wall() / NS_PER_SECOND,
                  .keep = MIN_OF(option_int(call, "keep", RUN_DEFAULT_KEEP), RUN_MOST_FIGURES),
-                 .naming = RUN_NAMING_FIRST};
+                 .naming = RUN_NAMING};
     const char *time = option_text(call, "time", NULL);
     if (!run->labels || (time && !names_parse_time(bytes_of(time), &run->time, err)))
         return false;
     StringList values = option_all(call, "value");
     for (size_t i = 0; i < values.len; i++)
-        if (!measure_add_value(arena, values.items[i], run, err))
+        if (!measure_add_value(call->arena, values.items[i], run, err))
             return false;
-    uint64_t typed = run_hash_figures(run), recorded = 0;
-    if (recording && !add_recording(call, recording, run, &recorded, err))
+    return true;
+}
+
+/* `model` may be NULL. The run is checked as the server will, so that a mistake is not kept. */
+static bool encode_run(const Adding *adding, const Model *model, const MeasureOptions *measuring,
+                       Scope scope, Bytes *text, Error *err)
+{
+    const Invocation *call = adding->call;
+    Arena *arena = call->arena;
+    Run run = adding->typed;
+    run.scope = scope;
+    memset(&run.figures, 0, sizeof run.figures);
+    for (size_t i = 0; i < adding->typed.figures.len; i++)
+        VEC_PUSH(arena, &run.figures, adding->typed.figures.items[i]);
+    uint64_t typed = run_hash_figures(&run), recorded = 0;
+    if (model && !measure_recording(arena, model, measuring, &run, &recorded, err))
         return false;
 
     /* Bare values with no commit may well be the same next time, and are then another run. */
     const char *id = option_text(call, "run", NULL);
-    if (!time && !recording && !id && !*run->commit)
+    bool is_timed = option_given(call, "time");
+    if (!is_timed && !model && !id && !*run.commit)
         typed += (uint64_t)clock_wall();
-    run_make_key(arena, run, hash_combine(typed + recorded, hash_bytes(bytes_of(id))),
-                 time != NULL);
-    return mark_direction(call, "higher-is-better", DIRECTION_HIGHER, run, err) &&
-           mark_direction(call, "lower-is-better", DIRECTION_LOWER, run, err);
-}
+    run_make_key(arena, &run, hash_combine(typed + recorded, hash_bytes(bytes_of(id))), is_timed);
+    if (!mark_direction(call, "higher-is-better", DIRECTION_HIGHER, &run, err) ||
+        !mark_direction(call, "lower-is-better", DIRECTION_LOWER, &run, err))
+        return false;
 
-/* It is checked here as the server will, so that a mistake is not kept for later. */
-static bool encode_run(Arena *arena, const Run *run, Bytes *text, Error *err)
-{
     JsonWriter json = {out_to_memory(arena)};
-    run_write(arena, run, &json);
+    run_write(arena, &run, &json);
     *text = out_contents(json.out);
     const json_t *message = message_parse(arena, *text, err);
-    Run checked;
-    return message && run_read(arena, message, &checked, err);
+    return message && run_read(arena, message, &run, err);
 }
 
-static void print_results(Invocation *call, const Run *runs, const json_t **answers, size_t count)
+static bool encode_targets(Adding *adding, const Model *model, Bytes *text, Error *err)
 {
-    static const RowColumn COLUMNS[] = {{"series"}, {"commit"}, {"run"}, {"figures"}, {"added"}};
-    bool as_rows = call->style.format != OUTPUT_TABLE;
-    RowWriter *rows =
-        as_rows ? rows_begin(call->arena, call->out, call->style, COLUMNS, COUNT_OF(COLUMNS))
-                : NULL;
-    for (size_t i = 0; i < count; i++) {
-        bool added = json_is_true(json_object_get(answers[i], "added"));
-        double id = message_number(answers[i], "run");
-        size_t figures = runs[i].figures.len;
-        if (rows) {
-            rows_add(rows, (Value[]){value_string(runs[i].series), value_string(runs[i].commit),
-                                     value_int((int64_t)id), value_int((int64_t)figures),
-                                     value_bool(added)});
-            continue;
-        }
-        out_printf(call->out, "%s run %.0f of ", added ? "Stored" : "Already stored as", id);
-        escape_terminal(call->out, bytes_of(runs[i].series));
-        size_t more = added ? figures : (size_t)message_number(answers[i], "figures_added");
-        if (more > 0)
-            out_printf(call->out, ", %s %zu figure%s", added ? "with" : "which gains", more,
-                       more == 1 ? "" : "s");
-        out_text(call->out, ".\n");
+    const Invocation *call = adding->call;
+    Targets targets;
+    if (!targets_find(call->arena, model, &adding->request, &targets, err))
+        return false;
+    bool is_given = adding->request.app || adding->request.is_system;
+    /* A series from before scopes were stored need not measure what would be guessed today. */
+    bool needs_first = is_given || !adding->request.of_series;
+    VEC(Bytes) runs = {0};
+    for (size_t i = 0; i < targets.all.len; i++) {
+        const Target *target = &targets.all.items[i];
+        MeasureOptions measuring = adding->measuring;
+        measuring.app = target->selector;
+        measuring.monitor = i == 0 ? call->monitor : NULL;
+        Error of_another, *own = i == 0 ? err : &of_another;
+        bool has_ended_well = option_given(call, "allow-failed") ||
+                              outcome_check(call->arena, model, target->selector, own);
+        if (has_ended_well && encode_run(adding, model, &measuring, target->scope, text, own))
+            VEC_PUSH(call->arena, &runs, *text);
+        else if (i == 0 && (needs_first || !has_ended_well))
+            return false;
     }
-    if (rows)
-        rows_end(rows);
+    if (runs.len == 0)
+        return false;
+    if (targets.remark)
+        monitor_info(call->monitor, "%s", targets.remark);
+    if (adding->request.of_series && adding->scope.kind == SCOPE_NONE)
+        adding->scope = targets.all.items[0].scope;
+    *text = targets.all.len == 1 ? runs.items[0]
+                                 : choices_join(call->arena, runs.items, runs.len, is_given);
+    return true;
+}
+
+static bool encode_recording(Adding *adding, const char *name, Bytes *text, Error *err)
+{
+    OpenOptions opening = open_options_read(adding->call);
+    Arena *scratch = arena_new(adding->call->arena);
+    const Model *model = recording_open(scratch, name, &opening, err);
+    bool ok = model && (encode_targets(adding, model, text, err) || error_wrap(err, "%s", name));
+    arena_free(scratch);
+    return ok;
+}
+
+/* A database is not made until there is a run for it, and a server that fails is no reason to lose
+ * the runs. */
+static bool ask_scope(Adding *adding, Error *err)
+{
+    if (!trend_options_connect(adding->call, false, &adding->client, err))
+        return err->kind == ERROR_NOT_FOUND && option_given(adding->call, "db");
+    if (client_ask_scope(&adding->client, adding->typed.series, adding->typed.labels,
+                         &adding->scope, err))
+        return true;
+    adding->request.of_series = NULL;
+    adding->server_failure = *err;
+    return adding->client.remote != NULL;
+}
+
+static bool encode_runs(Adding *adding, Bytes *texts, Error *err)
+{
+    const Invocation *call = adding->call;
+    if (!read_typed(call, &adding->typed, err))
+        return false;
+    if (call->arguments.len == 0)
+        return encode_run(adding, NULL, NULL, adding->scope, texts, err);
+    adding->request = (TargetRequest){.app = option_text(call, "app", NULL),
+                                      .is_system = option_given(call, "system"),
+                                      .series = adding->typed.series,
+                                      .of_series = &adding->scope};
+    if (!read_measure_options(call, &adding->measuring, err) || !ask_scope(adding, err))
+        return false;
+    for (size_t i = 0; i < call->arguments.len; i++)
+        if (!encode_recording(adding, call->arguments.items[i], &texts[i], err))
+            return false;
+    return true;
+}
+
+static bool send_runs(Adding *adding, const Bytes *texts, size_t count, const json_t **answers,
+                      Error *err)
+{
+    Client *client = &adding->client;
+    if (adding->server_failure.kind != ERROR_NONE) {
+        *err = adding->server_failure;
+        return client_keep_runs(client, texts, count, err);
+    }
+    return (client->db || client->remote ||
+            trend_options_connect(adding->call, count > 0, client, err)) &&
+           client_add_runs(client, texts, count, answers, err);
+}
+
+static void print_result(Invocation *call, const json_t *answer)
+{
+    bool is_new = json_is_true(json_object_get(answer, "added"));
+    double figures = message_number(answer, "figures_added");
+    const char *gain =
+        arena_printf(call->arena, ", %s %.0f figure%s", is_new ? "with" : "which gains", figures,
+                     figures == 1 ? "" : "s");
+    const char *line =
+        arena_printf(call->arena, "%s run %.0f of %s%s%s.", is_new ? "Stored" : "Already stored as",
+                     message_number(answer, "run"), option_text(call, "series", ""),
+                     trend_text_scope(call->arena, answer), figures > 0 ? gain : "");
+    escape_terminal(call->out, bytes_of(line));
+    out_byte(call->out, '\n');
+}
+
+static void print_rows(Invocation *call, const json_t **answers, size_t count)
+{
+    static const RowColumn COLUMNS[] = {{"series"}, {"commit"}, {"run"}, {"figures"},
+                                        {"added"},  {"scope"},  {"app"}, {"app_reason"}};
+    RowWriter *rows = rows_begin(call->arena, call->out, call->style, COLUMNS, COUNT_OF(COLUMNS));
+    for (size_t i = 0; i < count; i++)
+        rows_add(rows,
+                 (Value[]){value_string(option_text(call, "series", "")),
+                           value_string(option_text(call, "commit", "")),
+                           value_int((int64_t)message_number(answers[i], "run")),
+                           value_int((int64_t)message_number(answers[i], "figure_count")),
+                           value_bool(json_is_true(json_object_get(answers[i], "added"))),
+                           trend_text_cell(answers[i], "scope"), trend_text_cell(answers[i], "app"),
+                           trend_text_cell(answers[i], "app_reason")});
+    rows_end(rows);
 }
 
 static bool check_usage(const Invocation *call, Error *err)
@@ -164,6 +261,8 @@ static bool check_usage(const Invocation *call, Error *err)
         return !has_figures || error_set(err, ERROR_USAGE, "--flush adds nothing new");
     if (!*option_text(call, "series", ""))
         return error_set(err, ERROR_USAGE, "which series?\nName it, as in --series nightly.");
+    if (option_given(call, "app") && option_given(call, "system"))
+        return error_set(err, ERROR_USAGE, "give --app or --system, not both");
     if (call->arguments.len == 0 && (option_given(call, "sql") || option_given(call, "sql-file")))
         return error_set(err, ERROR_USAGE, "SQL needs a recording to run on");
     return has_figures ||
@@ -176,18 +275,16 @@ static bool run(Invocation *call, Error *err)
     if (!check_usage(call, err) || !trend_options_source(call, &db, &server, err))
         return false;
     size_t count = option_given(call, "flush") ? 0 : MAX_OF(call->arguments.len, 1);
-    Run *runs = ARENA_ARRAY(call->arena, Run, count);
     Bytes *texts = ARENA_ARRAY(call->arena, Bytes, count);
     const json_t **answers = ARENA_ARRAY(call->arena, const json_t *, count);
-    for (size_t i = 0; i < count; i++)
-        if (!make_run(call, call->arguments.len ? call->arguments.items[i] : NULL, &runs[i], err) ||
-            !encode_run(call->arena, &runs[i], &texts[i], err))
-            return false;
-    Client client;
-    if (!trend_options_connect(call, count > 0, &client, err) ||
-        !client_add_runs(&client, texts, count, answers, err))
+    Adding adding = {.call = call};
+    if ((count > 0 && !encode_runs(&adding, texts, err)) ||
+        !send_runs(&adding, texts, count, answers, err))
         return false;
-    print_results(call, runs, answers, count);
+    if (call->style.format != OUTPUT_TABLE)
+        print_rows(call, answers, count);
+    for (size_t i = 0; i < count && call->style.format == OUTPUT_TABLE; i++)
+        print_result(call, answers[i]);
     return true;
 }
 
@@ -196,7 +293,8 @@ const Command trend_add_command = {
     .group = GROUP_WATCH,
     .summary = "Store a recording's figures, or your own, under a series",
     .usage = "--db FILE|--server URL --series NAME [RECORDING...] [options]",
-    .description = "Each recording is one run. Adding the same run again changes nothing.\n"
+    .description = "Each recording is one run. Adding the same run again stores it once.\n"
+                   "A new series measures the likeliest app, and later runs keep to that app.\n"
                    "A run that cannot be uploaded is kept, and sent with the next.",
     .examples = "sonde trend add --db perf.db --series nightly --commit 1a2b3c perf.data\n"
                 "sonde trend add --db perf.db --series size --commit 1a2b3c --value apk=41MiB\n"
