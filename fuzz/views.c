@@ -8,7 +8,8 @@
 #include "analysis/profile/flame.h"
 #include "analysis/profile/report.h"
 #include "analysis/summary/summary.h"
-#include "analysis/timeline/details.h"
+#include "analysis/timeline/critical_path.h"
+#include "analysis/timeline/logs.h"
 #include "analysis/timeline/range.h"
 #include "analysis/timeline/visible.h"
 #include "base/file.h"
@@ -117,11 +118,15 @@ static void draw_timeline(View *view)
         VEC_PUSH(arena, &range.tracks, id);
         timeline_details(arena, timeline, id, (int64_t)(view->choice % ITEMS_SHOWN), &details,
                          &view->err);
+        CriticalPath path;
+        timeline_critical_path(arena, timeline, track->utid, 0, range.end, &path, &view->err);
         if (track->kind == TIMELINE_COUNTER)
             timeline_visible_levels(arena, timeline, track, window);
         else
             timeline_visible_items(arena, timeline, track, window);
     }
+    timeline_logs(arena, timeline,
+                  &(LogFilter){.end = range.end, .process = "", .thread = "a", .text = ""});
     timeline_search(arena, timeline, BYTES("a"), 1);
     timeline_totals(arena, timeline, &range, &view->err);
     timeline_profile(arena, timeline, &range, &view->err);

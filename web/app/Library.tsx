@@ -2,30 +2,21 @@
 import { useRef, useState } from "preact/hooks";
 import { type Action, apiUrl, request, useAction, useResource } from "../shared/api";
 import { Empty, SearchBox } from "../shared/controls";
+import { DownloadLink } from "../shared/download";
 import { ErrorNotice, Loaded } from "../shared/Loaded";
 import { formatValue } from "../shared/units";
+import { importFiles } from "./importing";
 import { address, type Listed, type PageProps, recordingPath } from "./recording";
 
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-/** Adds files to the library and opens the last. */
-export async function importFiles(files: FileList | null | undefined): Promise<void> {
-  let added: Listed | undefined;
-  for (const file of [...(files ?? [])]) {
-    added = await request(apiUrl("recordings", { name: file.name }), {
-      method: "POST",
-      body: file,
-    });
-  }
-  if (added) location.hash = address({ recording: added.id });
-}
-
 interface RowProps {
   entry: Listed;
   change: (url: string, method: string) => void;
+  run: Action["run"];
 }
 
-function Row({ entry, change }: RowProps) {
+function Row({ entry, change, run }: RowProps) {
   const [mode, setMode] = useState<"" | "rename" | "delete">("");
   const path = recordingPath(entry.id);
   const button = (label: string, onClick: () => void, tone = "link") => (
@@ -40,7 +31,7 @@ function Row({ entry, change }: RowProps) {
   };
   return (
     <tr>
-      <td class="clip name">
+      <td class="clip name" title={entry.title}>
         {mode === "rename" ? (
           <input
             ref={(input) => input?.select()}
@@ -56,9 +47,9 @@ function Row({ entry, change }: RowProps) {
       <td class="clip">
         {entry.state === "complete" ? entry.kind_title : `${entry.kind_title} (${entry.state})`}
       </td>
-      <td class="clip muted">{entry.in_library ? entry.device : "Not in the library"}</td>
+      <td class="clip muted optional">{entry.in_library ? entry.device : "Not in the library"}</td>
       <td class="muted">{WHEN.format(new Date(entry.created))}</td>
-      <td class="number">{entry.duration_ns && formatValue(entry.duration_ns, "ns")}</td>
+      <td class="number optional">{entry.duration_ns && formatValue(entry.duration_ns, "ns")}</td>
       <td class="number">{formatValue(entry.bytes, "bytes")}</td>
       <td class={mode === "delete" ? "actions asking" : "actions"}>
         {mode === "delete" ? (
@@ -69,9 +60,7 @@ function Row({ entry, change }: RowProps) {
         ) : (
           <>
             {entry.in_library && button("Rename", () => setMode("rename"))}
-            <a href={apiUrl(`${path}/file`)} download>
-              Download
-            </a>
+            <DownloadLink href={apiUrl(`${path}/file`)} run={run}>Download</DownloadLink>
             {entry.in_library && button("Delete", () => setMode("delete"))}
           </>
         )}
@@ -80,16 +69,16 @@ function Row({ entry, change }: RowProps) {
   );
 }
 
-function List({ entries, change }: { entries: Listed[]; change: RowProps["change"] }) {
+function List({ entries, ...actions }: { entries: Listed[] } & Omit<RowProps, "entry">) {
   return (
     <table class="data library">
       <thead>
         <tr>
           <th>Name</th>
           <th style={{ width: "130px" }}>Kind</th>
-          <th style={{ width: "190px" }}>Device</th>
+          <th style={{ width: "190px" }} class="optional">Device</th>
           <th style={{ width: "180px" }}>Added</th>
-          <th style={{ width: "80px" }} class="number">
+          <th style={{ width: "80px" }} class="number optional">
             Length
           </th>
           <th style={{ width: "90px" }} class="number">
@@ -100,7 +89,7 @@ function List({ entries, change }: { entries: Listed[]; change: RowProps["change
       </thead>
       <tbody>
         {entries.map((entry) => (
-          <Row key={entry.id} entry={entry} change={change} />
+          <Row key={entry.id} entry={entry} {...actions} />
         ))}
       </tbody>
     </table>
@@ -140,7 +129,7 @@ export function LibraryPage({ params, setParams, importing }: PageProps & { impo
           type="file"
           multiple
           hidden
-          onChange={({ currentTarget }) => importing.run(() => importFiles(currentTarget.files))}
+          onChange={({ currentTarget }) => importing.run(() => importFiles([...(currentTarget.files ?? [])]))}
         />
         <button type="button" onClick={() => picker.current?.click()}>
           Import…
@@ -152,7 +141,7 @@ export function LibraryPage({ params, setParams, importing }: PageProps & { impo
       <ErrorNotice error={editing.error} />
       <Loaded resource={library} what="Reading the library">
         {(entries) => {
-          if (entries.some(fits)) return <List entries={entries.filter(fits)} change={change} />;
+          if (entries.some(fits)) return <List entries={entries.filter(fits)} change={change} run={editing.run} />;
           return entries.length > 0 ? (
             <Empty title="No recording matches">
               Names, kinds, targets, devices and ids are searched.

@@ -1,9 +1,10 @@
 /** One recording: its tabs, its buttons and the view that is on show. */
 import type { FunctionComponent } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { apiUrl, request, useAction, useResource } from "../shared/api";
 import { useHotkeys } from "../shared/hooks";
-import { ErrorNotice, Loaded } from "../shared/Loaded";
+import { useKept } from "../shared/kept";
+import { ErrorNotice, Loaded, Notices } from "../shared/Loaded";
 import { ClassesView } from "./Classes";
 import { FramesView } from "./explain/Frames";
 import { FlameView } from "./Flame";
@@ -17,6 +18,7 @@ import {
 import { SummaryView } from "./Summary";
 import { SqlView } from "./sql/Sql";
 import { TimelineView } from "./timeline/Timeline";
+import { workspaceOf } from "./workspace";
 
 const VIEWS: Record<string, [label: string, View: FunctionComponent<ViewProps>]> = {
   summary: ["Summary", SummaryView],
@@ -41,17 +43,17 @@ async function openIn(base: string, program: string): Promise<void> {
 }
 
 function Views(props: ViewProps) {
-  const { recording, base, params } = props;
+  const { recording, base, workspace, params } = props;
   const views = recording.views.filter((name) => Object.hasOwn(VIEWS, name));
   const current = views.find((name) => name === params.get("view")) ?? "summary";
   const View = VIEWS[current]?.[1] ?? SummaryView;
   const opening = useAction();
+  const [hidesWarnings, setHidesWarnings] = useKept(workspace.hidesWarnings);
 
   // A tab leads back to where its view was left.
-  const left = useRef(new Map<string, string>());
-  left.current.set(current, `#${params}`);
+  workspace.addresses.set(current, `#${params}`);
   const link = (view: string) =>
-    left.current.get(view) ?? address({ recording: recording.id, view });
+    workspace.addresses.get(view) ?? address({ recording: recording.id, view });
   useHotkeys((key) => {
     const view = views[Number(key) - 1];
     if (view) location.hash = link(view);
@@ -67,7 +69,7 @@ function Views(props: ViewProps) {
   return (
     <>
       <div class="recording-bar">
-        <h1 class="clip" title={recording.format}>
+        <h1 class="clip" title={`${recording.title} · ${recording.format}`}>
           {recording.title}
         </h1>
         <nav class="tabs" aria-label="Views">
@@ -96,6 +98,9 @@ function Views(props: ViewProps) {
         ))}
       </div>
       <ErrorNotice error={opening.error} />
+      {(current === "summary" || !hidesWarnings) && (
+        <Notices lines={recording.warnings} onDismiss={current === "summary" ? undefined : () => setHidesWarnings(true)} />
+      )}
       <View key={current} {...props} />
     </>
   );
@@ -106,7 +111,7 @@ export function RecordingPage({ id, ...props }: PageProps & { id: string }) {
   const resource = useResource<Recording>(apiUrl(base));
   return (
     <Loaded resource={resource} what="Reading the recording">
-      {(recording) => <Views {...props} {...{ recording, base }} />}
+      {(recording) => <Views {...props} {...{ recording, base }} workspace={workspaceOf(base)} />}
     </Loaded>
   );
 }

@@ -1,6 +1,6 @@
 import { apiUrl, useResource } from "../shared/api";
 import { Facts } from "../shared/controls";
-import { Loaded, Notices } from "../shared/Loaded";
+import { Loaded } from "../shared/Loaded";
 import { type Section, Sections } from "../shared/Sections";
 import { plural } from "../shared/units";
 import { AppPicker } from "./explain/AppPicker";
@@ -59,14 +59,13 @@ function Findings({ findings, overview, ...props }: Explanation & ViewProps) {
 }
 
 export function SummaryView(props: ViewProps) {
-  const { recording, base, params } = props;
+  const { base, params } = props;
   const summary = useResource<Section[]>(apiUrl(`${base}/summary`));
   const explanation = useResource<Explanation>(
     apiUrl(`${base}/findings`, { app: params.get("app") ?? undefined }),
   );
   return (
     <div class="page">
-      <Notices lines={recording.warnings} />
       <Loaded resource={explanation} what="Looking for causes">
         {(found) => <Findings {...props} {...found} />}
       </Loaded>

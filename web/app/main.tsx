@@ -1,13 +1,14 @@
 /** The web app of `sonde ui`. */
 import { render } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import "../shared/theme.css";
-import { type Action, useAction } from "../shared/api";
+import { useAction } from "../shared/api";
 import { Facts } from "../shared/controls";
 import { useAddress, useHotkeys } from "../shared/hooks";
 import { ErrorNotice, Loading, Notices } from "../shared/Loaded";
 import { ComparePage } from "./Compare";
-import { importFiles, LibraryPage } from "./Library";
+import { useDrop } from "./importing";
+import { LibraryPage } from "./Library";
 import { RecordingPage } from "./RecordingPage";
 import { RecordPage } from "./record/Record";
 import { useRecorder } from "./record/recorder";
@@ -28,28 +29,10 @@ const KEYS = [
   ["Esc", "Clear the zoom, search or selection"],
   ["W  S  A  D", "Timeline: zoom and pan"],
   ["F", "Timeline: zoom to the selection, or show all"],
+  ["M", "Timeline: mark the selection, or the moment under the pointer"],
   ["Arrows, Enter", "Flame graph: move and zoom"],
   ["Ctrl+Enter", "SQL: run the selection, or everything"],
 ] as const;
-
-/** Whether files are being dragged over the page. Dropping them imports them. */
-function useDrop(importing: Action): boolean {
-  const [over, setOver] = useState(false);
-  useLayoutEffect(() => {
-    const follow = (event: DragEvent) => {
-      if (!event.dataTransfer?.types.includes("Files")) return;
-      event.preventDefault();
-      setOver(event.type === "dragover");
-      if (event.type === "drop") importing.run(() => importFiles(event.dataTransfer?.files));
-    };
-    const listening = new AbortController();
-    for (const type of ["dragover", "dragleave", "drop"] as const) {
-      addEventListener(type, follow, { signal: listening.signal });
-    }
-    return () => listening.abort();
-  }, [importing.run]);
-  return over;
-}
 
 function App() {
   const [params, setParams] = useAddress();

@@ -1,4 +1,5 @@
 import type { SetParams } from "../shared/hooks";
+import type { Workspace } from "./workspace";
 
 /** A row of the library. */
 export interface Listed {
@@ -22,6 +23,9 @@ export interface Recording extends Listed {
   format: string;
   /** The timestamp that the timeline counts from. */
   origin: number;
+  /** The same as text, since a number here holds only 53 bits. */
+  exact_origin: string;
+  duration: number;
   /** The views that have something to show. */
   views: string[];
   /** The other programs that can be offered: "perfetto", "instruments", "folder". */
@@ -40,6 +44,7 @@ export interface ViewProps extends PageProps {
   recording: Recording;
   /** The recording's path in the API. */
   base: string;
+  workspace: Workspace;
 }
 
 export function address(params: Record<string, string>): string {

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import type { Resource } from "./api";
 
 export function Loading({ what }: { what: string }) {
@@ -10,16 +11,32 @@ export function Loading({ what }: { what: string }) {
   );
 }
 
-export function ErrorNotice({ error }: { error: string | undefined }) {
-  return error ? (
-    <p class="notice error" role="alert">
-      {error}
-    </p>
-  ) : null;
+function DismissButton({ onClick }: { onClick: () => void }) {
+  return <button type="button" class="plain dismiss" aria-label="Dismiss" onClick={onClick} />;
 }
 
-export function Notices({ lines }: { lines: string[] }) {
-  return lines.length > 0 ? <p class="notice">{lines.join("\n")}</p> : null;
+function DismissibleError({ error }: { error: string }) {
+  const [dismissed, setDismissed] = useState(false);
+  return dismissed ? null : (
+    <p class="notice error" role="alert">
+      <DismissButton onClick={() => setDismissed(true)} />
+      {error}
+    </p>
+  );
+}
+
+/** Once dismissed, it stays away until the error has been cleared or has changed. */
+export function ErrorNotice({ error }: { error: string | undefined }) {
+  return error ? <DismissibleError key={error} error={error} /> : null;
+}
+
+export function Notices({ lines, onDismiss }: { lines: string[]; onDismiss?: () => void }) {
+  return lines.length > 0 ? (
+    <p class="notice">
+      {onDismiss && <DismissButton onClick={onDismiss} />}
+      {lines.join("\n")}
+    </p>
+  ) : null;
 }
 
 interface Props<T> {
@@ -34,7 +51,7 @@ export function Loaded<T>({ resource, what, children }: Props<T>) {
   if (resource.error === undefined) return <Loading what={what} />;
   return (
     <div class="empty">
-      <ErrorNotice error={resource.error} />
+      <p class="notice error" role="alert">{resource.error}</p>
       <button type="button" onClick={resource.reload}>
         Try again
       </button>

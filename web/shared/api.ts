@@ -13,16 +13,29 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Throws an Error that holds the server's explanation. */
-export async function request<T>(url: string, init?: RequestInit): Promise<T> {
-  const response = await fetch(url, init).catch((cause) => {
+function send(url: string, init?: RequestInit): Promise<Response> {
+  return fetch(url, init).catch((cause) => {
     throw new Error("Sonde does not answer. Start it again and open the address it prints.", {
       cause,
     });
   });
+}
+
+async function readReply<T>(response: Response): Promise<T> {
   const body = await response.json().catch(() => ({ error: `HTTP status ${response.status}` }));
   if (!response.ok || typeof body?.error === "string") throw new Error(body.error);
   return body;
+}
+
+/** Throws an Error that holds the server's explanation. */
+export async function request<T>(url: string, init?: RequestInit): Promise<T> {
+  return readReply(await send(url, init));
+}
+
+/** Throws as `request` does, but reads nothing of a good reply. */
+export async function checkReply(url: string): Promise<void> {
+  const response = await send(url);
+  await (response.ok ? response.body?.cancel() : readReply(response));
 }
 
 export interface Resource<T> {

@@ -12,6 +12,7 @@ export interface Ink {
   muted: string;
   accent: string;
   bad: string;
+  warn: string;
 }
 
 /** A custom property computes to its source text, so a real property has to resolve it. */
@@ -29,6 +30,7 @@ export function readInk(dark: boolean): Ink {
     muted: read("muted"),
     accent: read("accent"),
     bad: read("bad"),
+    warn: read("warn"),
   };
   probe.remove();
   return ink;

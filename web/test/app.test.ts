@@ -1,32 +1,13 @@
 /** `sonde ui`: the library, and each view of a recording. */
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import type { Page } from "playwright-core";
-import { pageTest, pointAtBox, press, SONDE, see, startServer, writeRecordings } from "./support";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { downloaded, folder, pageTest, pointAtBox, press, see, startUi, writeRecordings } from "./support";
 
 writeRecordings();
-const files = ["scrolling.pftrace", "game.data", "game-slower.data", "heaps.pftrace"];
-const home = (await startServer(SONDE, ["ui", "--no-browser", ...files])).split("#")[0] ?? "";
-const ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) ";
+writeFileSync(join(folder, "cut.pftrace"), readFileSync(join(folder, "heaps.pftrace")).subarray(0, -3));
+const home = await startUi("scrolling.pftrace", "game.data", "game-slower.data", "heaps.pftrace", "cut.pftrace");
 
-async function downloaded(page: Page, link: string): Promise<Buffer> {
-  const started = page.waitForEvent("download");
-  await page.getByRole("link", { name: link }).click();
-  return readFileSync(await (await started).path());
-}
-
-async function openTimeline(page: Page, more = ""): Promise<void> {
-  await page.goto(`${home}#recording=file1&view=timeline${more}`);
-  await page.locator('.tracks[aria-busy="false"] .label').first().waitFor();
-}
-
-/** Where a time, in milliseconds of the whole second, is on a lane of a track. */
-async function spot(page: Page, kind: string, lane: number, ms: number) {
-  const label = await page.locator(`.tracks:not(.pinned) .label.${kind}`).first().boundingBox();
-  const canvas = await page.locator(".tracks:not(.pinned) canvas").boundingBox();
-  assert.ok(label && canvas);
-  return [canvas.x + (canvas.width * ms) / 1000, label.y + 10 + lane * 17] as const;
-}
 
 pageTest(
   "a dropped file is imported, and can be renamed, found, saved and deleted",
@@ -48,12 +29,55 @@ pageTest(
     await see(page, ".library", "<b>kept</b>");
     await page.getByLabel("Search recordings").fill("KEPT");
     await page.getByText("scrolling.pftrace").waitFor({ state: "detached" });
-    assert.equal(String(await downloaded(page, "Download")), "main;work 3\n");
+    assert.equal((await downloaded(page, "Download")).text, "main;work 3\n");
     await press(page, "Delete");
     await press(page, "Delete for good");
     await see(page, ".empty", "No recording matches");
   },
 );
+
+pageTest("a drop tries every file and names each failure; a download keeps its name", async (page, errors) => {
+  const dropped = { "bad.txt": "\0\0\0", "запись 1.folded": "a 1\n", "second.folded": "b 1\n" };
+  for (const [name, text] of Object.entries(dropped)) writeFileSync(join(folder, name), text);
+  mkdirSync(join(folder, "traces"));
+  await page.goto(home);
+  await see(page, ".library", "scrolling.pftrace");
+  const files = [...Object.keys(dropped), "traces"].map((name) => join(folder, name));
+  const browser = await page.context().newCDPSession(page);
+  for (const type of ["dragEnter", "dragOver", "drop"] as const) {
+    const data = { items: [], files, dragOperationsMask: 1 };
+    await browser.send("Input.dispatchDragEvent", { type, x: 600, y: 500, data });
+  }
+  await see(page, ".notice.error", /^traces is a folder.*bad\.txt/s);
+  assert.match(errors.pop() ?? "", /422/);
+  await press(page, "Dismiss");
+  await page.locator(".notice.error").waitFor({ state: "detached" });
+
+  await see(page, ".library", "second.folded");
+  await page.getByLabel("Search recordings").fill("запись");
+  await page.getByText("second.folded").waitFor({ state: "detached" });
+  assert.equal((await downloaded(page, "Download")).name, "запись 1.folded");
+});
+
+pageTest("every view of a damaged recording says so", async (page) => {
+  await page.goto(`${home}#recording=file5`);
+  const warning = await page.locator("main > .notice").textContent();
+  assert.ok(warning);
+  for (const tab of await page.locator(".tabs a").all()) {
+    await tab.click();
+    await see(page, '.tabs [aria-current="true"]', await tab.innerText());
+    await see(page, "main > .notice", warning);
+  }
+});
+
+pageTest("names stay readable in a narrow window", async (page) => {
+  await page.setViewportSize({ width: 900, height: 700 });
+  for (const [address, name] of [["", ".library td.name"], ["#recording=file1", ".recording-bar h1"]] as const) {
+    await page.goto(home + address);
+    const cell = page.locator(name).filter({ hasText: "scrolling.pftrace" });
+    assert.ok(await cell.evaluate((each) => each.clientWidth > 200 && each.scrollWidth <= each.clientWidth));
+  }
+});
 
 pageTest("a recording that is not there says so", async (page, errors) => {
   await page.goto(`${home}#recording=0badf00d`);
@@ -80,75 +104,11 @@ pageTest("keys reach each view, Back returns, and only the server is asked", asy
   );
 });
 
-pageTest("timeline: a click selects, F zooms to it, and reload keeps both", async (page) => {
-  await openTimeline(page);
-  await page.mouse.move(...(await spot(page, "counter", 0, 450)));
-  await see(page, ".tooltip", "queue90");
-  await page.mouse.click(...(await spot(page, "actual", 0, 420)));
-  await see(page, ".panel", "JankSelf Jank");
-  await page.mouse.click(...(await spot(page, "slices", 2, 420)));
-  await see(page, ".panel", /^bindRow.*Duration40\.0 ms/);
-  await page.keyboard.press("f");
-  await page.waitForURL(/window=/);
-  await page.reload();
-  await see(page, ".ruler", "80.0 ms on show");
-  await see(page, ".panel h2", "bindRow");
-});
-
-pageTest("timeline: keys and the wheel zoom and pan", async (page) => {
-  await openTimeline(page, "&window=400000000_500000000");
-  const moved = (test: (start: number, end: number) => boolean) =>
-    page.waitForURL((url) => {
-      const [start = 0, end = 0] = /window=(\d+)_(\d+)/.exec(url.hash)?.slice(1).map(Number) ?? [];
-      return test(start / 1e6, end / 1e6);
-    });
-  await page.keyboard.press("d");
-  await moved((start, end) => start > 400 && Math.round(end - start) === 100);
-  await page.keyboard.press("w");
-  await moved((start, end) => end - start < 95);
-  await page.mouse.move(...(await spot(page, "slices", 0, 500)));
-  await page.keyboard.down("Control");
-  await page.mouse.wheel(0, 2000);
-  await page.keyboard.up("Control");
-  await see(page, ".ruler", "1.00 s on show");
-});
-
-pageTest("timeline: a search finds a slice, whose flow opens another process", async (page) => {
-  await openTimeline(page);
-  await page.keyboard.press("/");
-  await page.keyboard.type("binder transaction\n");
-  await see(page, "output", "1 of 1");
-  await press(page, "binder reply");
-  await see(page, ".panel", "Processsystem_server 200");
-  await see(page, '.heading[aria-expanded="true"]', "system_server");
-});
-
-pageTest("timeline: a pinned track stays when its group is closed", async (page) => {
-  await openTimeline(page);
-  await page.locator(".label.counter").hover();
-  await press(page, "Pin queue");
-  await press(page, "com.example 100");
-  await page.locator(".label.actual").waitFor({ state: "detached" });
-  await page.reload();
-  await see(page, ".tracks.pinned", "queue");
-});
-
-pageTest("timeline: a range has totals and a flame graph", async (page) => {
-  await openTimeline(page);
-  await page.mouse.move(...(await spot(page, "samples", 0, 380)));
-  await page.mouse.down();
-  await page.mouse.move(...(await spot(page, "slices", 1, 480)), { steps: 3 });
-  await page.mouse.up();
-  await see(page, ".panel tr", /^bindRow40\.0 ms1/);
-  await page.locator(".panel").getByText("Flame graph").click();
-  await see(page, ".hot tr", /^46\.0 ms100\.0%.*bind_row/);
-});
-
 pageTest("flame graph: boxes and folded stacks", async (page) => {
   await page.goto(`${home}#recording=file2&view=flame`);
   await pointAtBox(page, 2, 0.3);
   await see(page, ".tooltip", /^update/);
-  assert.match(String(await downloaded(page, "Folded stacks")), /^main;update 50000000$/m);
+  assert.match((await downloaded(page, "Folded stacks")).text, /^main;update 50000000$/m);
 });
 
 pageTest("a finding leads to its place on the timeline, and to its evidence", async (page) => {
@@ -161,7 +121,6 @@ pageTest("a finding leads to its place on the timeline, and to its evidence", as
   await see(page, ".panel .budget", "bindRow");
   await page.goto(`${home}#recording=file1`);
   await page.getByRole("link", { name: "Evidence" }).click();
-  await page.getByRole("button", { name: "Run" }).click();
   await see(page, ".virtual td", "bindRow");
 });
 
@@ -202,49 +161,6 @@ pageTest("two recordings are compared, as changes and as a graph", async (page) 
   await press(page, "Flame graph");
   await pointAtBox(page, 2, 0.3);
   await see(page, ".tooltip", /^update.*Before70\.0 msAfter420 msChange\+350 ms/);
-});
-
-async function runSql(page: Page, sql: string): Promise<void> {
-  await page.getByLabel("SQL", { exact: true }).press("ControlOrMeta+a");
-  await page.keyboard.insertText(sql);
-  await page.keyboard.press("ControlOrMeta+Enter");
-}
-
-pageTest("SQL: completion, pages, CSV, errors, cancel and history", async (page) => {
-  await page.goto(`${home}#recording=file1&view=sql`);
-  await page.waitForLoadState("networkidle");
-  await page.getByLabel("SQL", { exact: true }).pressSequentially("select * from thread_sta");
-  await see(page, ".cm-tooltip-autocomplete", "thread_state");
-
-  await runSql(page, `${ENDLESS}select i from n limit 5001`);
-  await see(page, "output", "Rows 1 to 5,000");
-  await press(page, "Next");
-  await see(page, ".virtual td", /^5001$/);
-  assert.equal(
-    String(await downloaded(page, "Download CSV"))
-      .trim()
-      .split("\n").length,
-    5002,
-  );
-
-  await runSql(page, "select * from slices_typo");
-  await see(page, ".notice.error", "slices_typo");
-  await runSql(page, `${ENDLESS}select count(*) from n`);
-  await press(page, "Cancel");
-  await see(page, ".notice.error", "cancelled");
-  await page.getByLabel("History").selectOption({ index: 3 });
-  await see(page, "output", "Rows 1 to 5,000");
-});
-
-pageTest("SQL: every example runs", async (page) => {
-  await page.goto(`${home}#recording=file1&view=sql`);
-  await see(page, ".empty", "Ask this recording");
-  const examples = page.getByLabel("Examples");
-  for (const label of (await examples.locator("option").allTextContents()).slice(1)) {
-    const answered = page.waitForResponse(/\/query\?/);
-    await examples.selectOption({ label });
-    assert.equal((await (await answered).json()).error, undefined, label);
-  }
 });
 
 pageTest("Perfetto UI is given an address on this machine", async (page) => {

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
@@ -13,7 +13,7 @@ import { type Browser, chromium, type Page } from "playwright-core";
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const E2E = join(ROOT, "tests", "e2e");
 export const SONDE = resolve(ROOT, process.env.SONDE ?? join("build", "sonde"));
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 
 export const folder = mkdtempSync(join(tmpdir(), "sonde-web-"));
 export const env: NodeJS.ProcessEnv = { ...process.env, SONDE_HOME: join(folder, "home") };
@@ -42,6 +42,11 @@ export async function startServer(program: string, args: string[]): Promise<stri
   });
   for await (const line of createInterface(child.stdout)) return line;
   throw new Error(`${program} printed nothing`);
+}
+
+/** The address of the web app, with these files open. */
+export async function startUi(...files: string[]): Promise<string> {
+  return (await startServer(SONDE, ["ui", "--no-browser", ...files])).split("#")[0] ?? "";
 }
 
 function findChromium(): string {
@@ -88,6 +93,14 @@ export async function see(page: Page, selector: string, text: string | RegExp): 
 
 export function press(page: Page, name: string): Promise<void> {
   return page.getByRole("button", { name, exact: true }).first().click();
+}
+
+/** What the link or button with this text saves. */
+export async function downloaded(page: Page, label: string) {
+  const started = page.waitForEvent("download");
+  await page.getByText(label, { exact: true }).click();
+  const file = await started;
+  return { name: file.suggestedFilename(), text: readFileSync(await file.path(), "utf8") };
 }
 
 /** Moves the pointer to a row of the flame graph, at a fraction of its width. */

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "analysis/timeline/labels.h"
-#include "analysis/timeline/lanes.h"
 #include "codec/json_writer.h"
 #include "model/args.h"
 #include "model/schema_core.h"
@@ -37,6 +36,47 @@ ItemPlace timeline_place(Arena *arena, const Timeline *timeline, uint32_t track,
             placement->first_depth + MIN_OF(slice_depth(model, row), placement->depth - 1);
     }
     return place;
+}
+
+bool timeline_place_at(Arena *arena, const Timeline *timeline, uint32_t track, int64_t time,
+                       ItemPlace *place)
+{
+    const Lane *lane = timeline_lanes(timeline, &timeline->tracks.items[track]);
+    size_t after = lane_after(lane, 0, time);
+    if (after == 0)
+        return false;
+    *place = timeline_place(arena, timeline, track, lane->rows[after - 1]);
+    return time <= place->start + place->dur;
+}
+
+static const Wakeup NO_WAKEUP = {.utid = NO_ROW, .track = NO_ROW};
+
+static Wakeup wakeup_of(const Timeline *timeline, RowId row)
+{
+    ThreadStateRow state = thread_state_row(timeline->model, row);
+    Wakeup wakeup = NO_WAKEUP;
+    /* The idle thread does nothing itself, so whatever it seems to wake, an interrupt did. */
+    wakeup.is_interrupt =
+        state.irq_context == 1 ||
+        (state.waker_utid != NO_ROW && thread_is_idle(timeline->model, state.waker_utid) == 1);
+    if (!wakeup.is_interrupt && state.waker_utid != NO_ROW) {
+        wakeup.utid = state.waker_utid;
+        wakeup.track = timeline->state_tracks[state.waker_utid];
+    }
+    return wakeup;
+}
+
+Wakeup timeline_wakeup_after(const Timeline *timeline, const Lane *lane, size_t at)
+{
+    if (at + 1 >= lane->len)
+        return NO_WAKEUP;
+    RowId row = lane->rows[at];
+    int64_t start = lane_start(lane, at);
+    /* Running, R and R+ are no waits; and after lost events, the next state may come much later. */
+    bool is_wait = !bytes_starts_with(
+        model_text(timeline->model, thread_state_state(timeline->model, row)), "R");
+    bool is_joined = start + item_duration(lane->items, row, start) == lane_start(lane, at + 1);
+    return is_wait && is_joined ? wakeup_of(timeline, lane->rows[at + 1]) : NO_WAKEUP;
 }
 
 /* An empty value is left out. */
@@ -98,10 +138,6 @@ static void state_facts(const Writer *writer, RowId row)
     text_fact(writer, "Blocked in", state.blocked_function);
     if (state.io_wait == 1)
         fact(writer, "Waiting for", "I/O");
-    if (state.waker_utid != NO_ROW)
-        fact(writer, "Woken by",
-             state.irq_context == 1 ? "An interrupt"
-                                    : label_thread(writer->arena, writer->model, state.waker_utid));
 }
 
 /* A counter's value lasts until its next one. */
@@ -110,9 +146,7 @@ static void counter_facts(const Writer *writer, const TimelineTrack *track, RowI
     Arena *arena = writer->arena;
     ItemPlace *place = &writer->details->place;
     const Lane *lane = timeline_lanes(writer->timeline, track);
-    size_t at = lane_after(lane, 0, place->start - 1);
-    while (at < lane->len && lane->rows[at] != row)
-        at++;
+    size_t at = lane_find(lane, row);
     if (at == lane->len)
         return;
     place->name = track->name;
@@ -213,15 +247,27 @@ static void add_slice_flows(const Writer *writer, RowId slice, bool is_incoming)
     }
 }
 
-/* A wake-up is drawn as a flow from the waker. */
-static void add_waker(const Writer *writer, RowId state)
+/* A wake-up at `time` is a flow from the waker's state at that moment. */
+static void add_wakeup(const Writer *writer, const char *label, Wakeup wakeup, int64_t time)
 {
-    RowId waker = thread_state_waker_id(writer->model, state);
-    uint32_t track = waker == NO_ROW
-                         ? NO_ROW
-                         : writer->timeline->state_tracks[thread_state_utid(writer->model, waker)];
-    if (track != NO_ROW)
-        add_flow(writer, true, "Woken from", track, waker);
+    if (wakeup.is_interrupt)
+        fact(writer, label, "An interrupt");
+    else if (wakeup.utid != NO_ROW)
+        fact(writer, label, label_thread(writer->arena, writer->model, wakeup.utid));
+    ItemPlace waker;
+    if (wakeup.track != NO_ROW &&
+        timeline_place_at(writer->arena, writer->timeline, wakeup.track, time - 1, &waker))
+        add_flow(writer, true, "Waker", waker.track, waker.row);
+}
+
+static void add_wakeups(const Writer *writer, const TimelineTrack *track, RowId row)
+{
+    const Lane *lane = timeline_lanes(writer->timeline, track);
+    const ItemPlace *place = &writer->details->place;
+    add_wakeup(writer, "Woken by", wakeup_of(writer->timeline, row), place->start);
+    add_wakeup(writer, "Ended by",
+               timeline_wakeup_after(writer->timeline, lane, lane_find(lane, row)),
+               place->start + place->dur);
 }
 
 bool timeline_details(Arena *arena, const Timeline *timeline, int64_t track_id, int64_t row_id,
@@ -239,6 +285,8 @@ bool timeline_details(Arena *arena, const Timeline *timeline, int64_t track_id, 
                      .details = details,
                      .facts = &details->facts};
     write_facts(&writer, track, row);
+    if (track->kind == TIMELINE_STATES)
+        add_wakeups(&writer, track, row);
 
     writer.facts = &details->args;
     if (timeline_holds_slices(track->kind)) {
@@ -247,8 +295,6 @@ bool timeline_details(Arena *arena, const Timeline *timeline, int64_t track_id, 
         add_slice_flows(&writer, row, false);
     } else if (track->kind == TIMELINE_SAMPLES) {
         write_stack(&writer, perf_sample_callsite_id(timeline->model, row));
-    } else if (track->kind == TIMELINE_STATES) {
-        add_waker(&writer, row);
     }
     return true;
 }

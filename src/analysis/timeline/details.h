@@ -1,7 +1,7 @@
 /* What is known of one item of the timeline, and finding slices by name. */
 #pragma once
 
-#include "analysis/timeline/timeline.h"
+#include "analysis/timeline/lanes.h"
 
 /* Enough to find an item and to draw around it. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef VEC(ItemFact) ItemFacts;
 typedef struct {
     ItemPlace place;
     bool is_incoming;
-    const char *label; /* "Comes from", "Woken by" and so on. */
+    const char *label; /* "Comes from", "Leads to" or "Waker". */
 } ItemFlow;
 
 typedef struct {
@@ -32,6 +32,20 @@ typedef struct {
 } ItemDetails;
 
 ItemPlace timeline_place(Arena *arena, const Timeline *timeline, uint32_t track, RowId row);
+
+/* The item of a track's first lane that lasts over `time`, even a gap. False if there is none. */
+bool timeline_place_at(Arena *arena, const Timeline *timeline, uint32_t track, int64_t time,
+                       ItemPlace *place);
+
+/* What made a thread runnable. */
+typedef struct {
+    bool is_interrupt;
+    Utid utid;      /* The waker. NO_ROW if it was an interrupt, or is not known. */
+    uint32_t track; /* Of the waker's states, or NO_ROW. */
+} Wakeup;
+
+/* What ended the state at a position of a thread's lane. Nothing is known unless it was a wait. */
+Wakeup timeline_wakeup_after(const Timeline *timeline, const Lane *lane, size_t at);
 
 /* `row` is one of the track's table. Both numbers are checked. */
 bool timeline_details(Arena *arena, const Timeline *timeline, int64_t track, int64_t row,

@@ -29,6 +29,8 @@ static const char *with_id(Arena *arena, const Model *model, StrId name, const c
 
 const char *label_thread(Arena *arena, const Model *model, Utid utid)
 {
+    if (utid == NO_ROW)
+        return "Unknown thread";
     return with_id(arena, model, thread_name(model, utid), "Thread", thread_tid(model, utid));
 }
 
@@ -80,8 +82,6 @@ const char *label_item(Arena *arena, const Model *model, TimelineKind kind, RowI
 const char *label_track(Arena *arena, const Timeline *timeline, uint32_t track)
 {
     const TimelineTrack *shown = &timeline->tracks.items[track];
-    const char *name = shown->kind == TIMELINE_STATES
-                           ? label_thread(arena, timeline->model, shown->utid)
-                           : shown->name;
+    const char *name = shown->thread ? shown->thread : shown->name;
     return arena_printf(arena, "%s in %s", name, timeline->groups.items[shown->group].name);
 }

@@ -19,8 +19,10 @@ static const Columns COLUMNS[TIMELINE_KINDS] = {
     [TIMELINE_CPU] = {TABLE_sched, sched_column_ts, sched_column_dur, sched_column_cpu},
     [TIMELINE_DUMPS] = {TABLE_heap_dump, heap_dump_column_ts, NO_COLUMN, heap_dump_column_upid},
     [TIMELINE_LOGS] = {TABLE_android_logs, android_logs_column_ts, NO_COLUMN, NO_COLUMN},
-    [TIMELINE_SAMPLES] = {TABLE_perf_sample, perf_sample_column_ts, NO_COLUMN, perf_sample_column_utid},
-    [TIMELINE_STATES] = {TABLE_thread_state, thread_state_column_ts, thread_state_column_dur, thread_state_column_utid},
+    [TIMELINE_SAMPLES] = {TABLE_perf_sample, perf_sample_column_ts, NO_COLUMN,
+                          perf_sample_column_utid},
+    [TIMELINE_STATES] = {TABLE_thread_state, thread_state_column_ts, thread_state_column_dur,
+                         thread_state_column_utid},
     [TIMELINE_SLICES] = {TABLE_slice, slice_column_ts, slice_column_dur, slice_column_track_id},
     [TIMELINE_COUNTER] = {TABLE_counter, counter_column_ts, NO_COLUMN, counter_column_track_id},
 };
@@ -105,15 +107,6 @@ static RowSpan in_order_of_time(const Gatherer *gatherer, RowSpan rows)
 
 static const char *const ASLEEP[] = {"S", "I", "X", "x", "Z"};
 
-bool timeline_is_asleep(const Model *model, StrId state)
-{
-    for (size_t i = 0; i < COUNT_OF(ASLEEP); i++) {
-        if (bytes_is(model_text(model, state), ASLEEP[i]))
-            return true;
-    }
-    return false;
-}
-
 /* An item is a gap if `is_gap` is true of its cell in `column`. */
 typedef struct {
     size_t column;
@@ -131,7 +124,8 @@ static GapTest gap_test(const Gatherer *gatherer)
         for (Utid utid = 0; utid < test.limit; utid++)
             test.is_gap[utid] = thread_is_idle(model, utid) == 1;
     } else if (gatherer->track->kind == TIMELINE_STATES) {
-        test = (GapTest){.column = thread_state_column_state, .limit = strpool_id_limit(model->store.strings)};
+        test = (GapTest){.column = thread_state_column_state,
+                         .limit = strpool_id_limit(model->store.strings)};
         test.is_gap = ARENA_ARRAY(gatherer->scratch, bool, test.limit);
         for (size_t i = 0; i < COUNT_OF(ASLEEP); i++)
             test.is_gap[model_find(model, ASLEEP[i]).index] = true;
@@ -180,7 +174,9 @@ static Lane make_lane(const Gatherer *gatherer, RowSpan rows)
     /* The scheduler's tables are the largest by far, and are in order by construction. */
     if (kind != TIMELINE_CPU && kind != TIMELINE_STATES)
         rows = in_order_of_time(gatherer, rows);
-    Lane lane = {.items = gatherer->items, .rows = rows.rows, .len = rows.len,
+    Lane lane = {.items = gatherer->items,
+                 .rows = rows.rows,
+                 .len = rows.len,
                  .marks = ARENA_ARRAY(gatherer->arena, LaneMark, rows.len / LANE_STRIDE + 1)};
     for (size_t at = 0; at < rows.len; at += LANE_STRIDE)
         lane.marks[at / LANE_STRIDE].start = item_start(gatherer->items, rows.rows[at]);
@@ -211,7 +207,8 @@ static void split_by_depth(const Gatherer *gatherer, RowId model_track, Lane *la
             rows[ends[depth]++] = all.rows[i];
     }
     for (size_t depth = 0, first = 0; depth < placement->depth; first = ends[depth++])
-        lanes[placement->first_depth + depth] = make_lane(gatherer, (RowSpan){rows + first, ends[depth] - first});
+        lanes[placement->first_depth + depth] =
+            make_lane(gatherer, (RowSpan){rows + first, ends[depth] - first});
 }
 
 /* The context is the track. */
@@ -222,7 +219,11 @@ static bool build_lanes(DerivedBuild *build, Error *err)
     const TimelineTrack *track = build->context;
     ItemTable *items = ARENA_NEW(build->arena, ItemTable);
     *items = timeline_items(timeline, track->kind);
-    Gatherer gatherer = {.arena = build->arena, .scratch = build->scratch, .timeline = timeline, .track = track, .items = items};
+    Gatherer gatherer = {.arena = build->arena,
+                         .scratch = build->scratch,
+                         .timeline = timeline,
+                         .track = track,
+                         .items = items};
     Lane *lanes = ARENA_ARRAY(build->arena, Lane, track->depth);
     if (timeline_holds_slices(track->kind)) {
         for (size_t i = 0; i < track->keys.len; i++)
@@ -239,7 +240,8 @@ static const Derivation track_lanes = {.build = build_lanes, .needs = {&timeline
 const Lane *timeline_lanes(const Timeline *timeline, const TimelineTrack *track)
 {
     size_t id = (size_t)(track - timeline->tracks.items);
-    DerivedRequest request = {.derivation = &track_lanes, .key = {(const uint8_t *)&id, sizeof id}, .context = track};
+    DerivedRequest request = {
+        .derivation = &track_lanes, .key = {(const uint8_t *)&id, sizeof id}, .context = track};
     return derived_need(timeline->model, request)->value;
 }
 
@@ -259,7 +261,9 @@ static bool prepare(void *context, size_t job, Error *err)
     if (job < preparing->kind_count)
         index_of(timeline, preparing->kinds[job]);
     else
-        timeline_lanes(timeline, &timeline->tracks.items[preparing->tracks.items[job - preparing->kind_count]]);
+        timeline_lanes(
+            timeline,
+            &timeline->tracks.items[preparing->tracks.items[job - preparing->kind_count]]);
     return true;
 }
 
@@ -318,6 +322,14 @@ size_t lane_after(const Lane *lane, size_t from, int64_t time)
             high = middle;
     }
     return low;
+}
+
+size_t lane_find(const Lane *lane, RowId row)
+{
+    size_t at = lane_after(lane, 0, item_start(lane->items, row) - 1);
+    while (at < lane->len && lane->rows[at] != row)
+        at++;
+    return at;
 }
 
 static double add_lengths(const Lane *lane, size_t at, size_t end)

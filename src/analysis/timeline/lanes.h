@@ -72,6 +72,9 @@ static inline int64_t lane_start(const Lane *lane, size_t at)
 /* The first position from `from` on whose row starts after `time`, or the lane's length. */
 size_t lane_after(const Lane *lane, size_t from, int64_t time);
 
+/* The position of a row, or the lane's length if it is not in it. */
+size_t lane_find(const Lane *lane, RowId row);
+
 /* Without reading the table: the position of a mark after `time` such that the rows around `time`
  * and up to it all lie within `within`. Zero if the lane is not that dense there. */
 size_t lane_leap(const Lane *lane, size_t from, int64_t time, int64_t within);
@@ -84,5 +87,3 @@ void lane_extremes(const Lane *lane, size_t at, size_t end, double *low, double 
 
 /* The row of frame_timeline that a slice has, or NO_ROW. */
 RowId timeline_frame_of(const Model *model, RowId slice);
-/* Whether a thread in this state wants no CPU and is held up by nothing in the kernel. */
-bool timeline_is_asleep(const Model *model, StrId state);

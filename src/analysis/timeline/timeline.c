@@ -95,25 +95,26 @@ static const char *thread_label(Layout *layout, Utid utid)
     return label_thread(layout->arena, model, utid);
 }
 
-/* A track whose items do not nest. */
+/* A track of no thread, whose items do not nest. */
 static uint32_t add_flat_track(Layout *layout, TimelineKind kind, const char *name, uint32_t group,
                                RowId key)
 {
-    bool is_of_thread = kind == TIMELINE_STATES || kind == TIMELINE_SAMPLES;
-    return add_track(layout,
-                     (TimelineTrack){.kind = kind,
-                                     .name = name,
-                                     .group = group,
-                                     .utid = is_of_thread ? key : NO_ROW,
-                                     .depth = 1},
-                     key);
+    return add_track(
+        layout,
+        (TimelineTrack){.kind = kind, .name = name, .group = group, .utid = NO_ROW, .depth = 1},
+        key);
 }
 
 static uint32_t add_thread_track(Layout *layout, TimelineKind kind, Utid utid, const char *what)
 {
-    const char *name = arena_printf(layout->arena, "%s · %s", thread_label(layout, utid), what);
-    uint32_t group = group_of_process(layout, thread_upid(layout->model, utid));
-    return add_flat_track(layout, kind, name, group, utid);
+    const char *thread = thread_label(layout, utid);
+    TimelineTrack track = {.kind = kind,
+                           .name = arena_printf(layout->arena, "%s · %s", thread, what),
+                           .group = group_of_process(layout, thread_upid(layout->model, utid)),
+                           .utid = utid,
+                           .thread = thread,
+                           .depth = 1};
+    return add_track(layout, track, utid);
 }
 
 static void add_table_tracks(Layout *layout)
@@ -128,8 +129,10 @@ static void add_table_tracks(Layout *layout)
             add_flat_track(layout, TIMELINE_CPU, name, GROUP_CPUS, cpu);
         }
     }
-    if (android_logs_row_count(model) > 0)
-        add_flat_track(layout, TIMELINE_LOGS, "Android log", GROUP_LOGS, 0);
+    layout->timeline->log_track =
+        android_logs_row_count(model) == 0
+            ? NO_ROW
+            : add_flat_track(layout, TIMELINE_LOGS, "Android log", GROUP_LOGS, 0);
 
     RowId threads = thread_row_count(model);
     layout->thread_work = count_by(scratch, sched_table(model), sched_column_utid, threads);

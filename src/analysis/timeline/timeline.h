@@ -26,7 +26,8 @@ typedef struct {
     const char *name;
     CounterUnit unit;
     uint32_t group;
-    Utid utid; /* Or NO_ROW. */
+    Utid utid;          /* Or NO_ROW. */
+    const char *thread; /* For states and samples: the first part of `name`. */
     /* Its CPU, thread or process, or its rows of the model's `track`. */
     VEC(RowId) keys;
     uint32_t depth; /* The number of lanes. */
@@ -56,6 +57,7 @@ typedef struct {
     VEC(uint32_t) group_order;
     Placement *placements;
     uint32_t *state_tracks; /* By utid; NO_ROW for a thread that has none. */
+    uint32_t log_track;     /* Or NO_ROW. */
 } Timeline;
 
 /* Part of some tracks. */

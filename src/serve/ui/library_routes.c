@@ -102,13 +102,24 @@ static bool remove_entry(HttpCall *call, Error *err)
     return ui_reply_done(call);
 }
 
+/* The title, which unlike the stored file's name keeps every letter, with that file's ending. */
+static const char *download_name(Arena *arena, const LibraryEntry *entry)
+{
+    const char *title = ui_entry_title(arena, entry);
+    Bytes stored = bytes_basename(bytes_of(entry->path));
+    const char *ending =
+        arena_cstring(arena, bytes_skip(stored, bytes_find_last_byte(stored, '.')));
+    return bytes_ends_with(bytes_of(title), ending) ? title
+                                                    : arena_printf(arena, "%s%s", title, ending);
+}
+
 static bool download(HttpCall *call, Error *err)
 {
     LibraryEntry entry;
     if (!ui_find(call, call->wildcards[0], &entry, err))
         return false;
     call->content_type = "application/octet-stream";
-    call->download_name = arena_cstring(call->arena, bytes_basename(bytes_of(entry.path)));
+    call->download_name = download_name(call->arena, &entry);
     call->file = file_open(call->arena, entry.path, err);
     return call->file >= 0;
 }

@@ -124,21 +124,56 @@ static bool download_csv(const View *view, SqlSession *session, Error *err)
     return call->file >= 0;
 }
 
-static bool list_names(const View *view, SqlSession *session, Error *err)
+/* An array with an item for each row. */
+static bool list_reference(const View *view, SqlSession *session, const char *sql,
+                           void (*write_row)(JsonWriter *json, const Value *row), Error *err)
 {
-    HttpCall *call = view->call;
+    JsonWriter *json = &view->call->json;
     Arena *scratch = arena_new(session->arena);
-    SqlScript script = {BYTES("select name from sonde_reference where name is not null union "
-                              "select member from sonde_reference where role = 'column'")};
-    SqlQuery *query = sql_start(scratch, session->engine, script);
-    json_begin_array(&call->json, NULL);
+    SqlQuery *query = sql_start(scratch, session->engine, (SqlScript){bytes_of(sql)});
+    json_begin_array(json, NULL);
     while (sql_next_result(query, err)) {
         while (sql_next_row(query, err))
-            json_put(&call->json, NULL, query->row[0]);
+            write_row(json, query->row);
     }
-    json_end_array(&call->json);
+    json_end_array(json);
     arena_free(scratch);
     return err->kind == ERROR_NONE;
+}
+
+static void write_name(JsonWriter *json, const Value *row)
+{
+    json_put(json, NULL, row[0]);
+}
+
+static bool list_names(const View *view, SqlSession *session, Error *err)
+{
+    return list_reference(view, session,
+                          "select name from sonde_reference where name is not null union "
+                          "select member from sonde_reference where role = 'column'",
+                          write_name, err);
+}
+
+static void write_schema_entry(JsonWriter *json, const Value *row)
+{
+    json_begin_object(json, NULL);
+    json_put(json, "kind", row[0]);
+    json_put(json, "module", row[1]);
+    json_put(json, "name", row[2]);
+    json_begin_array(json, "columns");
+    for (Bytes columns = row[3].bytes; columns.len > 0;)
+        json_put_text(json, NULL, bytes_cut(&columns, ','));
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static bool list_schema(const View *view, SqlSession *session, Error *err)
+{
+    return list_reference(view, session,
+                          "select kind, ifnull(module, ''), ifnull(name, ''), "
+                          "ifnull(group_concat(member) filter (where role = 'column'), '') "
+                          "from sonde_reference group by 1, 2, 3",
+                          write_schema_entry, err);
 }
 
 #define SESSION_ROUTE(name)                                                                        \
@@ -152,11 +187,13 @@ SESSION_ROUTE(run_query)
 SESSION_ROUTE(turn_page)
 SESSION_ROUTE(download_csv)
 SESSION_ROUTE(list_names)
+SESSION_ROUTE(list_schema)
 
 const HttpRoute query_routes[] = {
     {"POST", "/api/recordings/*/query", run_query_route},
     {"GET", "/api/recordings/*/query", turn_page_route},
     {"GET", "/api/recordings/*/query/csv", download_csv_route},
     {"GET", "/api/recordings/*/names", list_names_route},
+    {"GET", "/api/recordings/*/schema", list_schema_route},
     {0},
 };

@@ -1,7 +1,7 @@
 /* The timeline: its tracks, what they show, and its items. */
-#include "analysis/timeline/details.h"
+#include "analysis/timeline/critical_path.h"
 #include "analysis/timeline/labels.h"
-#include "analysis/timeline/lanes.h"
+#include "analysis/timeline/logs.h"
 #include "analysis/timeline/range.h"
 #include "analysis/timeline/visible.h"
 #include "model/schema_core.h"
@@ -171,7 +171,14 @@ static void put_place(JsonWriter *json, const ItemPlace *place)
     json_put_int(json, "depth", place->depth);
 }
 
-/* The same for a place on another track than the one that was asked about. */
+static void write_place(JsonWriter *json, const char *key, const ItemPlace *place)
+{
+    json_begin_object(json, key);
+    put_place(json, place);
+    json_end_object(json);
+}
+
+/* Also says where it is, for a place on another track than the one that was asked about. */
 static void put_far_place(const View *view, const ItemPlace *place)
 {
     HttpCall *call = view->call;
@@ -224,6 +231,96 @@ static bool item(const View *view, Error *err)
 }
 UI_VIEW_ROUTE(item)
 
+static bool item_at(const View *view, Error *err)
+{
+    HttpCall *call = view->call;
+    const Timeline *timeline = timeline_of(view->model);
+    int64_t track;
+    int64_t time = 0;
+    if (!bytes_to_int(bytes_of(call->wildcards[1]), &track) ||
+        (uint64_t)track >= timeline->tracks.len)
+        return error_set(err, ERROR_NOT_FOUND, "there is no track \"%s\"", call->wildcards[1]);
+    if (!http_param_int(call, "at", &time, err))
+        return false;
+    ItemPlace place;
+    json_begin_object(&call->json, NULL);
+    if (timeline_place_at(call->arena, timeline, (uint32_t)track, time, &place))
+        write_place(&call->json, "place", &place);
+    json_end_object(&call->json);
+    return true;
+}
+UI_VIEW_ROUTE(item_at)
+
+static bool critical_path(const View *view, Error *err)
+{
+    HttpCall *call = view->call;
+    JsonWriter *json = &call->json;
+    TimelineRange range;
+    int64_t utid = -1;
+    CriticalPath path;
+    if (!ui_read_range(view, &range, err) || !http_param_int(call, "utid", &utid, err) ||
+        !timeline_critical_path(call->arena, timeline_of(view->model), utid, range.start, range.end,
+                                &path, err))
+        return false;
+    json_begin_object(json, NULL);
+    json_put_bool(json, "more", path.is_cut_short);
+    json_begin_array(json, "steps");
+    for (size_t i = 0; i < path.steps.len; i++) {
+        json_begin_object(json, NULL);
+        put_far_place(view, &path.steps.items[i]);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+    return true;
+}
+UI_VIEW_ROUTE(critical_path)
+
+static void write_log_line(const View *view, LogLine line)
+{
+    const Model *model = view->model;
+    Arena *arena = view->call->arena;
+    JsonWriter *json = &view->call->json;
+    AndroidLogRow log = android_logs_row(model, line.row);
+    json_begin_object(json, NULL);
+    json_put_int(json, "id", line.row);
+    json_put_int(json, "start", line.start);
+    json_put_string(json, "level", label_log_level(log.prio));
+    json_put_string(
+        json, "process",
+        label_process(arena, model, log.utid == NO_ROW ? NO_ROW : thread_upid(model, log.utid)));
+    json_put_string(json, "thread", label_thread(arena, model, log.utid));
+    json_put_string(json, "tag", model_cstring(model, log.tag));
+    json_put_string(json, "message", model_cstring(model, log.msg));
+    json_end_object(json);
+}
+
+static bool logs(const View *view, Error *err)
+{
+    HttpCall *call = view->call;
+    TimelineRange range;
+    if (!ui_read_range(view, &range, err))
+        return false;
+    LogFilter filter = {.start = range.start,
+                        .end = range.end,
+                        .process = http_param(call, "process", ""),
+                        .thread = http_param(call, "thread", ""),
+                        .text = http_param(call, "text", "")};
+    if (!http_param_int(call, "priority", &filter.least_priority, err) ||
+        !http_param_int(call, "offset", &filter.offset, err))
+        return false;
+    LogLines found = timeline_logs(call->arena, timeline_of(view->model), &filter);
+    json_begin_object(&call->json, NULL);
+    json_put_int(&call->json, "count", found.count);
+    json_begin_array(&call->json, "lines");
+    for (size_t i = 0; i < found.lines.len; i++)
+        write_log_line(view, found.lines.items[i]);
+    json_end_array(&call->json);
+    json_end_object(&call->json);
+    return true;
+}
+UI_VIEW_ROUTE(logs)
+
 static bool search(const View *view, Error *err)
 {
     HttpCall *call = view->call;
@@ -236,11 +333,8 @@ static bool search(const View *view, Error *err)
     json_begin_object(json, NULL);
     json_put_int(json, "count", match.count);
     json_put_int(json, "position", match.position);
-    if (match.count > 0) {
-        json_begin_object(json, "place");
-        put_place(json, &match.place);
-        json_end_object(json);
-    }
+    if (match.count > 0)
+        write_place(json, "place", &match.place);
     json_end_object(json);
     return true;
 }
@@ -262,6 +356,9 @@ UI_VIEW_ROUTE(totals)
 const HttpRoute timeline_routes[] = {
     {"GET", "/api/recordings/*/tracks", tracks_route},
     {"GET", "/api/recordings/*/tracks/*/*", item_route},
+    {"GET", "/api/recordings/*/tracks/*", item_at_route},
+    {"GET", "/api/recordings/*/critical-path", critical_path_route},
+    {"GET", "/api/recordings/*/logs", logs_route},
     {"GET", "/api/recordings/*/timeline", visible_route},
     {"GET", "/api/recordings/*/search", search_route},
     {"GET", "/api/recordings/*/totals", totals_route},

@@ -1,4 +1,6 @@
 /* What a recording holds, its summary and its profile. */
+#include <inttypes.h>
+
 #include "analysis/facts/app.h"
 #include "analysis/profile/flame.h"
 #include "analysis/summary/summary.h"
@@ -20,7 +22,11 @@ static bool describe(const View *view, Error *err)
     json_begin_object(json, NULL);
     ui_put_entry(view->call, &view->entry);
     json_put_text(json, "format", notes_text(model, METADATA_FORMAT_TITLE));
-    json_put_int(json, "origin", notes_bounds(model).start);
+    TimeSpan bounds = notes_bounds(model);
+    json_put_int(json, "origin", bounds.start);
+    json_put_string(json, "exact_origin",
+                    arena_printf(view->call->arena, "%" PRId64, bounds.start));
+    json_put_int(json, "duration", wrapping_sub(bounds.end, bounds.start));
 
     StringList apps = app_list_drawing(view->call->arena, model);
     json_begin_array(json, "apps");

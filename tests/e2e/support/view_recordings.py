@@ -97,6 +97,15 @@ def scrolling(bind_ms=40):
     return trace
 
 
+def busier():
+    """A second of short slices, which fill a tenth of its first half and most of its second."""
+    trace = Trace()
+    period = MS // 10
+    for at in range(0, 1000 * MS, period):
+        trace.slice(START + at, period * (1 if at < 500 * MS else 9) // 10, APP, "tick")
+    return trace
+
+
 def heaps():
     """Two dumps of a native heap, and a Java heap in which a cache holds two bitmaps."""
     trace = HeapTrace()
@@ -117,4 +126,5 @@ if __name__ == "__main__":
     (folder / "game.data").write_bytes(game().bytes())
     (folder / "game-slower.data").write_bytes(game(update=400).bytes())
     (folder / "scrolling.pftrace").write_bytes(scrolling().bytes())
+    (folder / "busier.pftrace").write_bytes(busier().bytes())
     (folder / "heaps.pftrace").write_bytes(heaps().bytes())

@@ -5,9 +5,10 @@ import random
 import pytest
 from support.trace_builder import JANK_APP, JANK_NONE, Trace
 from support.ui_server import UiServer
-from support.view_recordings import APP, FRAME, LATE_FRAME, MS, scrolling
+from support.view_recordings import APP, FRAME, LATE_FRAME, MS, SERVER, scrolling
 
 FILE = "recordings/file1"
+WORKER = 201
 
 
 class Timeline(UiServer):
@@ -125,6 +126,95 @@ def test_search_wraps_and_details_follow_a_flow(timeline):
     assert "system_server" in flow["where"]
 
 
+def chain():
+    """From 10 to 50 ms the app waits for a server, which waits for a worker until 30 ms."""
+    trace = Trace()
+    trace.process(APP, "com.example")
+    trace.process(SERVER, "server", threads={WORKER: "worker"})
+    for cpu, (tid, name) in enumerate(
+        [(APP, "com.example"), (SERVER, "server"), (WORKER, "worker")]
+    ):
+        trace.switch(1000 * MS, cpu, tid, name)
+    trace.switch(1010 * MS, 0, 0, "swapper")
+    trace.switch(1015 * MS, 1, 0, "swapper")
+    trace.waking(1030 * MS, SERVER, "server", waker=WORKER, cpu=2)
+    trace.switch(1032 * MS, 1, SERVER, "server")
+    trace.waking(1050 * MS, APP, "com.example", waker=SERVER, cpu=1)
+    trace.switch(1051 * MS, 0, APP, "com.example")
+    trace.switch(1060 * MS, 0, 0, "swapper")
+    trace.waking(1070 * MS, APP, "com.example", waker=0, cpu=0)
+    trace.switch(1071 * MS, 0, APP, "com.example")
+    trace.switch(1080 * MS, 0, 0, "swapper")
+    return trace
+
+
+def test_a_sleep_says_what_ended_it_and_its_critical_path_follows_the_wakers(sonde):
+    with Timeline(sonde, chain()) as timeline:
+        states = timeline.track("states", str(APP))
+        sleep, timer = (
+            timeline.get(f"{FILE}/tracks/{states}", at=ms * MS)["place"] for ms in (20, 65)
+        )
+        details, timed = (timeline.get(f"{FILE}/tracks/{states}/{p['id']}") for p in (sleep, timer))
+        tracks = (track for group in timeline.groups for track in group["tracks"])
+        utid = next(track["utid"] for track in tracks if track["id"] == states)
+        path = timeline.get(f"{FILE}/critical-path", utid=utid, start=5 * MS, end=70 * MS)
+
+    assert (sleep["name"], sleep["start"], sleep["dur"]) == ("Sleeping", 10 * MS, 40 * MS)
+    assert dict(details["facts"])["Ended by"] == "server 200"
+    assert [(flow["name"], flow["start"]) for flow in details["flows"]] == [("Running", 32 * MS)]
+    assert (dict(timed["facts"])["Ended by"], timed["flows"]) == ("An interrupt", [])
+    assert [(s["where"].split(" in ")[0], s["name"], s["dur"] // MS) for s in path["steps"]] == [
+        ("Main thread 100", "Running", 5),
+        ("Main thread 200", "Running", 5),
+        ("worker 201", "Running", 15),
+        ("Main thread 200", "Runnable", 2),
+        ("Main thread 200", "Running", 18),
+        ("Main thread 100", "Runnable", 1),
+        ("Main thread 100", "Running", 9),
+        ("Main thread 100", "Sleeping", 10),
+    ]
+
+
+def test_a_counter_has_its_real_unit_and_its_exact_value(sonde):
+    trace = Trace()
+    trace.cpu_frequency(1000, 0, 300_000)
+    trace.cpu_frequency(2000, 0, 1_804_800)
+    trace.cpu_frequency(5000, 0, 300_000)
+    with Timeline(sonde, trace) as timeline:
+        track = timeline.track("counter", "frequency")
+        row = timeline.visible(track, 0, 4000, 1)[1]["id"]
+        details = timeline.get(f"{FILE}/tracks/{track}/{row}")
+        (totals,) = timeline.get(f"{FILE}/totals", tracks=track, end=2000)
+    assert details["dur"] == 3000
+    assert dict(details["facts"]) == {
+        "Value": "1.80 GHz",
+        "As recorded": "1804800",
+        "Before": "300 MHz",
+    }
+    assert totals["items"][0]["rows"][0][1:] == ["300 MHz", "1.80 GHz", "1.80 GHz", "1.50 GHz"]
+
+
+def test_log_lines_are_filtered_and_paged(sonde):
+    trace = scrolling()
+    for index in range(1200):
+        trace.log(1500 * MS + index, SERVER, "Net", f"packet {index}", priority=3)
+    with Timeline(sonde, trace) as timeline:
+
+        def messages(**query):
+            return [line["message"] for line in timeline.get(f"{FILE}/logs", **query)["lines"]]
+
+        assert timeline.get(f"{FILE}/logs")["count"] == 1201
+        assert (len(messages()), messages(offset=1200)) == (1000, ["packet 1199"])
+        for query in (
+            dict(priority=4),
+            dict(process="EXAMPLE"),
+            dict(thread="100"),
+            dict(text="list"),
+        ):
+            assert messages(**query) == ["slow bind"]
+        assert messages(start=500 * MS + 7, end=500 * MS + 8) == ["packet 7", "packet 8"]
+
+
 @pytest.mark.threads
 def test_a_range_has_totals_and_a_profile_of_only_its_time(timeline):
     tracks = f"{timeline.track('slices', 'Main')},{timeline.track('states', 'Main')}"
@@ -149,6 +239,11 @@ def test_a_range_has_totals_and_a_profile_of_only_its_time(timeline):
         ("profile", dict(tracks=0, start=2**63 - 1), 200),
         ("tracks/0/99999999", {}, 404),
         ("tracks/-1/0", {}, 404),
+        ("tracks/999", dict(at=0), 404),
+        ("tracks/0", dict(at=-(2**63)), 200),
+        ("critical-path", {}, 404),
+        ("critical-path", dict(utid=0), 404),
+        ("logs", dict(offset=-1, start=2**63 - 1), 200),
     ],
 )
 def test_odd_requests(timeline, path, query, status):

@@ -1,11 +1,12 @@
-import { autocompletion, closeBrackets, completeFromList } from "@codemirror/autocomplete";
+import { acceptCompletion, autocompletion, closeBrackets, completionKeymap } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
-import { SQLite, sql } from "@codemirror/lang-sql";
+import { SQLite } from "@codemirror/lang-sql";
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { Compartment } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers, placeholder, tooltips } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { completions, type SchemaEntry } from "./completion";
 
 const HIGHLIGHT = HighlightStyle.define([
   { tag: tags.keyword, color: "var(--accent)" },
@@ -22,16 +23,21 @@ const THEME = EditorView.theme({
   ".cm-placeholder": { color: "var(--muted)" },
   ".cm-gutters": { background: "none", border: "none", color: "var(--muted)", padding: "0 6px" },
   ".cm-tooltip": { background: "var(--raised)", border: "1px solid var(--line-strong)" },
+  ".cm-completionDetail": { color: "var(--muted)", fontStyle: "normal" },
   ".cm-tooltip-autocomplete ul li[aria-selected]": {
     background: "var(--accent-wash)",
     color: "var(--text)",
   },
 });
 
-function language(names: string[]) {
-  const support = sql({ dialect: SQLite });
-  const options = names.map((label) => ({ label, boost: 1 }));
-  return [support, support.language.data.of({ autocomplete: completeFromList(options) })];
+/** Enter makes a new line, even while something is on offer. */
+const COMPLETION_KEYS = [
+  { key: "Tab", run: acceptCompletion },
+  ...completionKeymap.filter(({ key }) => key !== "Enter"),
+];
+
+function completing(schema: SchemaEntry[]) {
+  return autocompletion({ icons: false, defaultKeymap: false, override: completions(schema) });
 }
 
 /** Typing over coloured text makes Chromium add an inline style, which the content policy reports. */
@@ -46,25 +52,25 @@ const TYPE_OVER = EditorView.domEventHandlers({
 
 interface Props {
   text: string;
-  /** Tables, columns and functions to complete. */
-  names: string[] | undefined;
+  schema: SchemaEntry[] | undefined;
+  /** Is kept as the selected text. */
+  selection: { current: string };
   onChange: (text: string) => void;
-  onRun: (text: string) => void;
+  onRun: () => void;
 }
 
 export function Editor(props: Props) {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(undefined);
-  const dialect = useRef(new Compartment());
+  const completion = useRef(new Compartment());
   const latest = useRef(props);
   latest.current = props;
 
   useLayoutEffect(() => {
     // In a shadow root the editor adopts its style sheets, which a strict content policy allows.
     const root = host.current?.attachShadow({ mode: "open" });
-    const run = ({ state }: EditorView) => {
-      const { from, to, empty } = state.selection.main;
-      latest.current.onRun(empty ? state.doc.toString() : state.sliceDoc(from, to));
+    const run = () => {
+      latest.current.onRun();
       return true;
     };
     const editor = new EditorView({
@@ -74,15 +80,18 @@ export function Editor(props: Props) {
         keymap.of([
           { key: "Mod-Enter", run },
           { key: "Ctrl-Enter", run },
+          ...COMPLETION_KEYS,
           ...defaultKeymap,
           ...historyKeymap,
         ]),
         [history(), TYPE_OVER, lineNumbers(), bracketMatching(), closeBrackets()],
-        [autocompletion({ icons: false }), tooltips({ position: "fixed" })],
+        [completion.current.of(completing([])), tooltips({ position: "fixed" })],
         placeholder("select name, count(*) from slice group by name"),
-        [THEME, syntaxHighlighting(HIGHLIGHT), dialect.current.of(language([]))],
+        [THEME, syntaxHighlighting(HIGHLIGHT), SQLite.language],
         EditorView.contentAttributes.of({ "aria-label": "SQL" }),
         EditorView.updateListener.of((update) => {
+          const { from, to } = update.state.selection.main;
+          latest.current.selection.current = update.state.sliceDoc(from, to);
           if (update.docChanged) latest.current.onChange(update.state.doc.toString());
         }),
       ],
@@ -95,12 +104,12 @@ export function Editor(props: Props) {
   useLayoutEffect(() => {
     const editor = view.current;
     if (!editor || editor.state.doc.toString() === props.text) return;
-    editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert: props.text } });
+    editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert: props.text }, selection: { anchor: 0 } });
   }, [props.text]);
 
   useLayoutEffect(() => {
-    view.current?.dispatch({ effects: dialect.current.reconfigure(language(props.names ?? [])) });
-  }, [props.names]);
+    view.current?.dispatch({ effects: completion.current.reconfigure(completing(props.schema ?? [])) });
+  }, [props.schema]);
 
   return <div ref={host} class="editor" />;
 }

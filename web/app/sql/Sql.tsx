@@ -1,199 +1,124 @@
-import { useEffect, useRef, useState } from "preact/hooks";
-import { apiUrl, messageOf, type Query, request, useResource } from "../../shared/api";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { apiUrl, useAction, useResource } from "../../shared/api";
 import { Empty, Select } from "../../shared/controls";
+import { DownloadLink } from "../../shared/download";
+import { useKept } from "../../shared/kept";
 import { ErrorNotice, Loading } from "../../shared/Loaded";
-import { formatDuration, formatInteger, plural } from "../../shared/units";
-import { VirtualTable } from "../../shared/VirtualTable";
-import type { ViewProps } from "../recording";
+import { address, type ViewProps } from "../recording";
+import { addTrack } from "../timeline/added";
+import type { Workspace } from "../workspace";
+import type { SchemaEntry } from "./completion";
 import { Editor } from "./Editor";
 import { EXAMPLES } from "./examples";
+import { mayWrite, type Page } from "./query";
+import { Pager, Results } from "./Results";
+import { rowItems, rowSpan, trackName } from "./spans";
 
-const PAGE_ROWS = 5000;
-const SESSION_KEY = "sonde.sql.session";
 const HISTORY_KEY = "sonde.sql.history";
 const HISTORY_LENGTH = 50;
-const CHARACTER_WIDTH = 7.6;
-
-/** Cells are text, since JavaScript's numbers cannot hold every 64-bit integer. */
-interface Page {
-  columns: { name: string; numeric: boolean }[];
-  rows: (string | null)[][];
-  offset: number;
-  /** Whether rows follow these. */
-  more: boolean;
-  elapsed_ns: number;
-}
-
-interface Outcome {
-  running?: boolean;
-  page?: Page;
-  error?: string;
-}
-
-/** Names this tab's session on the server, in which a table made by one query stays for the next. */
-function sessionName(): string {
-  const name = sessionStorage.getItem(SESSION_KEY) ?? crypto.randomUUID();
-  sessionStorage.setItem(SESSION_KEY, name);
-  return name;
-}
-
-/** The server cancels a query whose request is dropped. */
-function useQuery(base: string) {
-  const [outcome, setOutcome] = useState<Outcome>({});
-  const control = useRef<AbortController>(undefined);
-  useEffect(() => () => control.current?.abort(), []);
-  const fetchPage = async (query: Query, init: RequestInit) => {
-    control.current?.abort();
-    control.current = new AbortController();
-    const { signal } = control.current;
-    setOutcome({ running: true });
-    const url = apiUrl(`${base}/query`, { session: sessionName(), ...query });
-    const result = await request<Page>(url, { ...init, signal }).then(
-      (page) => ({ page }),
-      (error) => ({ error: messageOf(error) }),
-    );
-    if (!signal.aborted) setOutcome(result);
-  };
-  return {
-    ...outcome,
-    run: (sql: string) => fetchPage({}, { method: "POST", body: sql }),
-    turnTo: (offset: number) => fetchPage({ offset }, {}),
-    cancel: () => {
-      control.current?.abort();
-      setOutcome({ error: "The query was cancelled." });
-    },
-  };
-}
 
 function readHistory(): string[] {
   return JSON.parse(localStorage.getItem(HISTORY_KEY) ?? "[]");
 }
 
 function remember(sql: string): void {
+  if (sql.trim() === "") return;
   const history = [sql, ...readHistory().filter((earlier) => earlier !== sql)];
   localStorage.setItem(HISTORY_KEY, JSON.stringify(history.slice(0, HISTORY_LENGTH)));
 }
 
-function columnWidth(page: Page, column: number): string {
-  const lengths = page.rows.map((row) => row[column]?.length ?? 4);
-  const longest = Math.max(page.columns[column]?.name.length ?? 0, ...lengths);
-  return `${Math.min(longest, 90) * CHARACTER_WIDTH + 28}px`;
+/** What was in the editor goes to the history, since it may never have been run. */
+function edit({ draft }: Workspace, sql: string): void {
+  if (!readHistory().includes(draft.value)) remember(draft.value);
+  draft.set(sql);
 }
 
-function Results({ page }: { page: Page }) {
-  if (page.rows.length === 0) {
-    return <Empty title={page.columns.length > 0 ? "No rows" : "Done"} />;
-  }
-  const align = (column: number) => (page.columns[column]?.numeric ? "number" : "");
-  const head = page.columns.map(({ name }, column) => (
-    <th key={name} class={align(column)} style={{ width: columnWidth(page, column) }}>
-      {name}
-    </th>
-  ));
-  return (
-    <VirtualTable
-      label="Results"
-      head={[...head, <th key="" />]}
-      rows={page.rows}
-      row={(cells, index) => (
-        <tr key={index}>
-          {cells.map((cell, column) => (
-            <td
-              key={column}
-              class={`${align(column)} ${cell === null ? "muted" : ""}`}
-              title={cell ?? ""}
-            >
-              {cell ?? "NULL"}
-            </td>
-          ))}
-          <td />
-        </tr>
-      )}
-    />
-  );
+/** The address names the query whose result is on show. A link or Back may name another. */
+function useAddressedQuery(workspace: Workspace, asked: string): void {
+  useLayoutEffect(() => {
+    const { query, lastAsked } = workspace;
+    if (asked === query.outcome.value.sql) return;
+    // After a reload the result is gone, but the editor may hold newer work.
+    if (asked !== "" && asked !== lastAsked.value) edit(workspace, asked);
+    lastAsked.set(asked);
+    if (asked === "" || mayWrite(asked)) query.clear(asked);
+    else query.run(asked);
+  }, [workspace, asked]);
 }
 
-function Pager({ page, turnTo }: { page: Page; turnTo: (offset: number) => void }) {
-  const { offset, rows, more } = page;
-  if (offset === 0 && !more) {
-    return (
-      <output class="muted">{`${plural(rows.length, "row")} in ${formatDuration(page.elapsed_ns)}`}</output>
-    );
-  }
-  return (
-    <>
-      <output class="muted">
-        Rows {formatInteger(offset + 1)} to {formatInteger(offset + rows.length)}
-      </output>
-      <button type="button" disabled={offset === 0} onClick={() => turnTo(offset - PAGE_ROWS)}>
-        Previous
-      </button>
-      <button type="button" disabled={!more} onClick={() => turnTo(offset + PAGE_ROWS)}>
-        Next
-      </button>
-    </>
-  );
-}
-
-export function SqlView({ recording, base, params, setParams }: ViewProps) {
-  const names = useResource<string[]>(apiUrl(`${base}/names`));
-  const { running, page, error, run, turnTo, cancel } = useQuery(base);
-  const asked = params.get("sql") ?? "";
-  const [text, setText] = useState(asked);
-  useEffect(() => setText(asked), [asked]);
-
-  const start = (sql: string, shown = text) => {
-    if (sql.trim() === "") return;
-    setText(shown);
-    setParams({ sql: shown });
-    remember(sql);
-    run(sql);
+function TrackButton({ recording, workspace, sql, page }: ViewProps & { sql: string; page: Page }) {
+  if (!page.rows.some((cells) => rowSpan(recording, page, cells))) return null;
+  const show = () => {
+    addTrack(workspace.addedTracks, trackName(sql, page), rowItems(recording, page));
+    location.hash = workspace.addresses.get("timeline") ?? address({ recording: recording.id, view: "timeline" });
   };
+  return <button type="button" onClick={show}>Show as a track</button>;
+}
+
+export function SqlView(props: ViewProps) {
+  const { recording, base, workspace, params, setParams } = props;
+  const { query } = workspace;
+  const schema = useResource<SchemaEntry[]>(apiUrl(`${base}/schema`));
+  const [text, setText] = useKept(workspace.draft);
+  const [{ sql: answered, running, page, error }] = useKept(query.outcome);
+  const selection = useRef("");
+  const saving = useAction();
+  useAddressedQuery(workspace, params.get("sql") ?? "");
+
+  const start = (sql: string) => {
+    if (sql.trim() === "") return;
+    remember(sql);
+    query.run(sql);
+    workspace.lastAsked.set(sql);
+    setParams({ sql });
+  };
+  const onRun = () => start(selection.current || workspace.draft.value);
   const menu = (label: string, entries: (readonly [string, string])[]) => (
     <Select
       label={label}
       value=""
       choices={[["", label], ...entries]}
-      onChange={(sql) => start(sql, sql)}
+      onChange={(sql) => {
+        edit(workspace, sql);
+        start(sql);
+      }}
     />
   );
   const examples = EXAMPLES.filter(({ needs }) => recording.views.includes(needs));
 
   return (
     <div class="sql">
-      <Editor text={text} names={names.value} onChange={setText} onRun={(sql) => start(sql)} />
+      <Editor {...{ text, selection, onRun }} schema={schema.value} onChange={setText} />
       <div class="toolbar">
-        <button type="button" class="primary" onClick={() => start(text)}>
+        <button type="button" class="primary" onClick={onRun}>
           Run <kbd>{navigator.userAgent.includes("Mac") ? "⌘" : "Ctrl"}+Enter</kbd>
         </button>
-        <button type="button" disabled={!running} onClick={cancel}>
+        <button type="button" disabled={!running} onClick={() => query.cancel()}>
           Cancel
         </button>
-        {menu(
-          "Examples",
-          examples.map(({ sql, title }) => [sql, title]),
-        )}
-        {menu(
-          "History",
-          readHistory().map((sql) => [sql, sql.replace(/\s+/g, " ").slice(0, 100)]),
-        )}
+        {menu("Examples", examples.map(({ sql, title }) => [sql, title]))}
+        {menu("History", readHistory().map((sql) => [sql, sql.replace(/\s+/g, " ").slice(0, 100)]))}
         <span class="spacer" />
-        {page && <Pager page={page} turnTo={turnTo} />}
+        {page && <Pager page={page} turnTo={(offset) => query.turnTo(offset)} />}
+        {page && <TrackButton {...props} sql={answered} page={page} />}
         {page && page.columns.length > 0 && (
-          <a class="button" href={apiUrl(`${base}/query/csv`, { session: sessionName() })} download>
-            Download CSV
-          </a>
+          <DownloadLink class="button" href={query.csvUrl} run={saving.run}>
+            {saving.busy ? "Fetching…" : "Download CSV"}
+          </DownloadLink>
         )}
       </div>
       <ErrorNotice error={error} />
+      <ErrorNotice error={saving.error} />
       {running && <Loading what="Running" />}
-      {page && <Results page={page} />}
-      {!running && !page && !error && (
+      {page && <Results {...{ page, recording }} />}
+      {!running && !page && !error && (answered ? (
+        <Empty title="Not run">This SQL may change tables, so it waits for you to run it.</Empty>
+      ) : (
         <Empty title="Ask this recording anything">
           The tables have Perfetto's names. Start from an example, or press Ctrl+Space for tables
-          and columns.
+          and columns, and Tab to accept one.
         </Empty>
-      )}
+      ))}
     </div>
   );
 }

@@ -1,39 +1,28 @@
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import { apiUrl, request, useAction, useResource } from "../../shared/api";
-import { SearchBox } from "../../shared/controls";
 import { useHotkeys, useSize } from "../../shared/hooks";
-import { Loaded } from "../../shared/Loaded";
-import { formatInteger } from "../../shared/units";
+import { useKept } from "../../shared/kept";
+import { ErrorNotice, Loaded } from "../../shared/Loaded";
 import type { ViewProps } from "../recording";
-import {
-  type Details,
-  type Group,
-  type Place,
-  parseSpan,
-  type Range,
-  spanText,
-  type Tracks,
-} from "./data";
-import { ItemPanel, RangePanel } from "./Panel";
+import { type Place, type Range, type Span, spanText, type Tracks } from "./data";
+import { Finder } from "./Finder";
+import { LogPanel } from "./LogPanel";
+import { useLayout } from "./layout";
+import { Marks, withMark } from "./Marks";
+import { Grip, useHeight } from "./Panel";
 import { Scale } from "./paint";
 import { Ruler } from "./Ruler";
-import { groupRows, LABEL_WIDTH, pinnedRows } from "./rows";
+import { heightOf, LABEL_WIDTH, type Row } from "./rows";
+import { SelectionPanel } from "./SelectionPanel";
+import { NO_SELECTION, useSelection } from "./selection";
 import { type PaneProps, TrackPane } from "./TrackPane";
 import { useWasd, useWindow, windowAround } from "./viewport";
 import "./timeline.css";
 
 /** Room for the scroll bar of the tracks. */
 const GUTTER = 12;
-type Layout = Pick<PaneProps, "pins" | "isOpen" | "onToggle">;
-
-const NO_SELECTION = { item: "", range: "", tracks: "", thread: "", zoom: "", scope: "" };
-
-interface Match {
-  count: number;
-  /** From 1. */
-  position: number;
-  place?: Place;
-}
+/** Until the user drags its edge, the pinned pane grows with its tracks up to this. */
+const USUAL_PINNED_HEIGHT = 220;
 
 export function TimelineView(props: ViewProps) {
   const tracks = useResource<Tracks>(apiUrl(`${props.base}/tracks`));
@@ -44,106 +33,18 @@ export function TimelineView(props: ViewProps) {
   );
 }
 
-function listOf(text: string | null): number[] {
-  return text ? text.split(",").map(Number) : [];
-}
-
-function toggled(list: number[], id: number): string {
-  return (list.includes(id) ? list.filter((other) => other !== id) : [...list, id]).join(",");
-}
-
-/** A link from a finding names a thread instead of tracks. */
-function rangeTracks(groups: Group[], params: URLSearchParams): number[] {
-  if (!params.has("thread")) return listOf(params.get("tracks"));
-  const utid = Number(params.get("thread"));
-  return groups.flatMap(({ tracks }) =>
-    tracks.filter((each) => each.utid === utid).map(({ id }) => id),
-  );
-}
-
-/** The one thread that some tracks belong to, if there is only one. */
-function threadOf(groups: Group[], ids: number[]): number | undefined {
-  const tracks = groups.flatMap((group) => group.tracks.filter(({ id }) => ids.includes(id)));
-  const tids = new Set(tracks.flatMap(({ tid }) => tid ?? []));
-  const hasStates = tracks.some(({ kind }) => kind === "states" || kind === "slices");
-  return tids.size === 1 && hasStates ? [...tids][0] : undefined;
-}
-
-/** Which groups are open and which tracks are pinned. The address lists what the user changed. */
-function useRows(groups: Group[], { params, setParams }: ViewProps, filter: string) {
-  const [flippedText, pinText] = [params.get("groups"), params.get("pins")];
-  const flipped = listOf(flippedText);
-  const pins = listOf(pinText);
-  const isOpen = (group: Group) => filter !== "" || group.open !== flipped.includes(group.id);
-  const rows = useMemo(() => {
-    const fits = ({ name }: { name: string }) => name.toLowerCase().includes(filter);
-    const narrowed = groups
-      .map((group) => (fits(group) ? group : { ...group, tracks: group.tracks.filter(fits) }))
-      .filter(({ tracks }) => tracks.length > 0);
-    return groupRows(narrowed, isOpen);
-  }, [groups, flippedText, filter]);
-  return {
-    rows,
-    pinned: useMemo(() => pinnedRows(groups, pins), [groups, pinText]),
-    pins,
-    isOpen,
-    onToggle: (group: Group) => setParams({ groups: toggled(flipped, group.id) }, "replace"),
-    onPin: (track: number) => setParams({ pins: toggled(pins, track) }, "replace"),
-  };
-}
-
-function Finder({ base, params, setParams, onGo }: ViewProps & { onGo: (place: Place) => void }) {
-  const find = params.get("find") ?? "";
-  const [match, setMatch] = useState<Match & { find: string }>();
-  const searching = useAction();
-  const findNext = (backwards: boolean) =>
-    searching.run(async () => {
-      const from = match?.find === find ? match.position : 0;
-      const position = backwards ? from - 1 : from + 1;
-      const found = await request<Match>(apiUrl(`${base}/search`, { text: find, position }));
-      setMatch({ ...found, find });
-      if (found.place) onGo(found.place);
-    });
-
+function PinnedPane(props: PaneProps & { rows: Row[] }) {
+  const [limit, setLimit] = useHeight("pinned", USUAL_PINNED_HEIGHT);
   return (
-    <>
-      <output class={searching.error ? "bad" : "muted"}>
-        {searching.error ||
-          (match?.find === find &&
-            (match.count > 0 ? `${match.position} of ${formatInteger(match.count)}` : "No match"))}
-      </output>
-      <SearchBox
-        label="Find slices, with Enter"
-        value={find}
-        onChange={(text) => setParams({ find: text }, "replace")}
-        onSubmit={findNext}
-      />
-    </>
+    <div class="pinned-pane" style={{ height: `${Math.min(limit, heightOf(props.rows) + 2)}px` }}>
+      <TrackPane {...props} pinned />
+      <Grip edge="bottom" onResize={setLimit} />
+    </div>
   );
-}
-
-/** The selected item or range, and its track, which is opened so that it can be scrolled to. */
-function useSelection({ base, params, groups }: ViewProps & Tracks, layout: Layout) {
-  const itemPath = params.get("item");
-  const item = useResource<Details>(itemPath ? apiUrl(`${base}/tracks/${itemPath}`) : undefined);
-  const span = parseSpan(params.get("range"));
-  const range = span && { ...span, tracks: rangeTracks(groups, params) };
-
-  const revealId = item.value?.track ?? range?.tracks[0];
-  const reveal = useMemo(
-    () => (revealId === undefined ? undefined : { track: revealId, depth: item.value?.depth ?? 0 }),
-    [revealId, item.value],
-  );
-  useLayoutEffect(() => {
-    const group = groups.find(({ tracks }) => tracks.some(({ id }) => id === revealId));
-    const hidden = group && !layout.isOpen(group) && !layout.pins.includes(revealId ?? -1);
-    if (hidden) layout.onToggle(group);
-  }, [reveal]);
-  return { itemPath, item, range, reveal };
 }
 
 function Timeline(props: ViewProps & Tracks) {
-  const { base, params, setParams, duration, groups } = props;
+  const { base, workspace, params, setParams, duration, groups } = props;
   const frame = useRef<HTMLDivElement>(null);
   const anchor = useRef(0.5);
   const { width } = useSize(frame);
@@ -154,16 +55,25 @@ function Timeline(props: ViewProps & Tracks) {
   );
   useWasd(move, anchor);
 
-  const [filter, setFilter] = useState("");
-  const { rows, pinned, ...layout } = useRows(groups, props, filter.trim().toLowerCase());
-  const { itemPath, item, range, reveal } = useSelection(props, layout);
+  const layout = useLayout(groups, workspace);
+  const selection = useSelection(props, layout);
+  const [marks, setMarks] = useKept(workspace.marks);
   const [dragged, setDragged] = useState<Range>();
+  const picking = useAction();
+  const logTrack = groups.flatMap(({ tracks }) => tracks).find(({ kind }) => kind === "logs");
+  const showsLogs = logTrack !== undefined && params.has("logs");
 
-  const onSelect = (place: Place | undefined) =>
+  const onSelect = (place: Pick<Place, "track" | "id"> | undefined) =>
     setParams({ ...NO_SELECTION, item: place ? `${place.track}/${place.id}` : "" });
+  const onSelectGap = (track: number, time: number) =>
+    picking.run(async () => {
+      const url = apiUrl(`${base}/tracks/${track}`, { at: Math.round(time) });
+      onSelect((await request<{ place?: Place }>(url)).place);
+    });
   const onGo = (place: Place) => {
     const seen = place.start >= window.start && place.start + place.dur <= window.end;
     if (!seen || place.dur < 3 * scale.nsPerPixel) move(() => windowAround(place.start, place.dur));
+    layout.show(place.track);
     onSelect(place);
   };
   const onRange = (drawn: Range, finished: boolean) => {
@@ -172,21 +82,26 @@ function Timeline(props: ViewProps & Tracks) {
     setParams({ ...NO_SELECTION, range: spanText(drawn), tracks: drawn.tracks.join(",") });
   };
   const onClose = () => onSelect(undefined);
-  const onZoom = () => {
-    const target = item.value ?? (range && { start: range.start, dur: range.end - range.start });
-    move(() => (target ? windowAround(target.start, target.dur) : { start: 0, end: duration }));
+  const zoomTo = (span: Span | undefined) =>
+    move(() => (span ? windowAround(span.start, span.end - span.start) : { start: 0, end: duration }));
+  const onZoom = () => zoomTo(selection.span);
+  const onMark = () => {
+    const pointed = Math.round(scale.time(anchor.current * scale.width));
+    setMarks(withMark(marks, selection.span ?? { start: pointed, end: pointed }));
   };
   useHotkeys((key) => {
     if (key === "f") onZoom();
+    if (key === "m") onMark();
     if (key === "Escape" && !params.has("zoom")) onClose();
-    return key === "f";
+    return key === "f" || key === "m";
   });
 
   const pane: PaneProps = {
-    ...{ base, scale, anchor, move, onSelect, onRange, ...layout },
+    ...{ base, scale, anchor, move, marks, layout, onSelect, onSelectGap, onRange },
     search: (params.get("find") ?? "").trim().toLowerCase(),
-    selected: item.value,
-    range: dragged ?? range,
+    selected: selection.item?.value,
+    range: dragged ?? selection.range,
+    reveal: selection.reveal,
   };
   return (
     <div ref={frame} class="timeline">
@@ -195,27 +110,27 @@ function Timeline(props: ViewProps & Tracks) {
           type="search"
           aria-label="Filter tracks"
           placeholder="Filter tracks"
-          value={filter}
-          onInput={(event) => setFilter(event.currentTarget.value)}
+          value={layout.filter}
+          onInput={(event) => layout.setFilter(event.currentTarget.value)}
         />
-        <button type="button" onClick={() => move(() => ({ start: 0, end: duration }))}>
+        <button type="button" onClick={() => zoomTo(undefined)}>
           Show all
         </button>
-        <span class="muted">W S or Ctrl+wheel zoom · A D or Shift+drag pan · drag selects</span>
-        <span class="spacer" />
+        {logTrack && (
+          <button type="button" aria-pressed={showsLogs} onClick={() => setParams({ logs: showsLogs ? "" : "1" })}>
+            Log
+          </button>
+        )}
+        <span class="spacer clip muted">W S zoom · A D pan · drag selects</span>
         <Finder {...props} onGo={onGo} />
       </div>
+      <ErrorNotice error={picking.error} />
       <Ruler {...{ scale, duration, move }} range={pane.range} />
-      {pinned.length > 0 && <TrackPane {...pane} rows={pinned} pinned />}
-      <TrackPane {...pane} rows={rows} reveal={reveal} />
-      {itemPath && <ItemPanel {...{ item, onGo, onZoom, onClose }} />}
-      {range && (
-        <RangePanel
-          {...props}
-          {...{ range, onZoom, onClose }}
-          tid={threadOf(groups, range.tracks)}
-        />
-      )}
+      {marks.length > 0 && <Marks {...{ scale, marks }} onChange={setMarks} onZoom={zoomTo} />}
+      {layout.pinned.length > 0 && <PinnedPane {...pane} rows={layout.pinned} />}
+      <TrackPane {...pane} rows={layout.rows} />
+      {(selection.item || selection.range) && <SelectionPanel {...props} {...{ selection, onGo, onZoom, onMark, onClose }} />}
+      {showsLogs && <LogPanel {...props} {...{ window, onSelect }} track={logTrack.id} />}
     </div>
   );
 }

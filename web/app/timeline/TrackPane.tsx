@@ -1,11 +1,13 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { beginDrawing } from "../../shared/canvas";
 import { Tooltip } from "../../shared/controls";
 import { useInk, useSize } from "../../shared/hooks";
 import { ErrorNotice } from "../../shared/Loaded";
-import type { Details, Group, Place, Range } from "./data";
+import { isAdded } from "./added";
+import type { Details, Mark, Place, Range } from "./data";
+import type { Layout } from "./layout";
 import { type Content, useContents } from "./loader";
-import { paintGrid, paintRow, paintSelection, type Scene } from "./paint";
+import { paintGrid, paintMarks, paintRow, paintSelection, type Scene } from "./paint";
 import { type PointerProps, usePointer } from "./pointer";
 import { heightOf, LABEL_WIDTH, LANE_HEIGHT, type Row, rowsBetween, trackIds } from "./rows";
 
@@ -17,20 +19,19 @@ export interface PaneProps extends PointerProps {
   search: string;
   selected: Details | undefined;
   range: Range | undefined;
-  pins: number[];
-  isOpen: (group: Group) => boolean;
-  onToggle: (group: Group) => void;
-  onPin: (track: number) => void;
+  marks: Mark[];
+  layout: Layout;
+  /** A place to scroll to. */
+  reveal: Pick<Place, "track" | "depth"> | undefined;
 }
 
 interface Props extends PaneProps {
   rows: Row[];
   pinned?: boolean;
-  /** A place to scroll to. */
-  reveal?: Pick<Place, "track" | "depth">;
 }
 
-function RowLabel({ row, pinned, pins, isOpen, onToggle, onPin }: Props & { row: Row }) {
+function RowLabel({ row, pinned, layout }: Props & { row: Row }) {
+  const { pins, isOpen, onToggle, onPin } = layout;
   const { group, track } = row;
   const style = { top: `${row.top}px`, height: `${row.height}px`, width: `${LABEL_WIDTH}px` };
   if (!track) {
@@ -46,19 +47,19 @@ function RowLabel({ row, pinned, pins, isOpen, onToggle, onPin }: Props & { row:
       </button>
     );
   }
-  const isPinned = pins.includes(track.id);
+  const action = isAdded(track.id) ? "Remove" : pins.includes(track.id) ? "Unpin" : "Pin";
   return (
-    <div class={`label ${track.kind}`} style={style} title={`${track.name} · ${group.name}`}>
+    <div class={`label ${track.kind}`} style={style} title={[track.name, group.name].filter(Boolean).join(" · ")}>
       <span class="clip">
         {track.name} {pinned && <span class="muted">{group.name}</span>}
       </span>
       <button
         type="button"
         class="plain link pin"
-        aria-label={`${isPinned ? "Unpin" : "Pin"} ${track.name}`}
+        aria-label={`${action} ${track.name}`}
         onClick={() => onPin(track.id)}
       >
-        {isPinned ? "Unpin" : "Pin"}
+        {action}
       </button>
     </div>
   );
@@ -70,7 +71,7 @@ function rowOf(rows: Row[], id: number): Row | undefined {
 
 function paintPane(
   scene: Scene,
-  { rows, range, selected }: Props,
+  { rows, range, selected, marks }: Props,
   contents: Map<number, Content>,
   top: number,
   height: number,
@@ -84,6 +85,7 @@ function paintPane(
     scene.context.fillStyle = RANGE_COLOR;
     scene.context.fillRect(x, row.top - top, width, row.height);
   }
+  paintMarks(scene, marks, height);
   const onCanvas = (id: number) => {
     const row = rowOf(rows, id);
     return row && { ...row, top: row.top - top };
@@ -93,20 +95,22 @@ function paintPane(
 
 /** A scrolling list of tracks: labels as elements, and contents on one canvas. */
 export function TrackPane(props: Props) {
-  const { base, rows, scale, search, selected, range, reveal } = props;
+  const { base, rows, scale, search, selected, range, marks, layout, reveal } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const { height } = useSize(scroller);
   const ink = useInk();
   const [top, setTop] = useState(0);
   const near = rowsBetween(rows, top - PRELOADED_PIXELS, top + height + PRELOADED_PIXELS);
-  const { contents, error, loading } = useContents(base, trackIds(near), scale.window, scale.width);
+  const { fetched, error, loading } = useContents(base, trackIds(near), scale.window, scale.width);
+  const { addedContents } = layout;
+  const contents = useMemo(() => new Map([...fetched, ...addedContents]), [fetched, addedContents]);
   const { tip, handlers } = usePointer({ ...props, contents, top });
 
   useLayoutEffect(() => {
     const context = beginDrawing(canvas.current, scale.width, height);
     if (context) paintPane({ context, scale, ink, search }, props, contents, top, height);
-  }, [rows, contents, scale, ink, search, selected, range, top, height]);
+  }, [rows, contents, scale, ink, search, selected, range, marks, top, height]);
 
   // NaN until its group is open. Opening another group moves it, but must not scroll.
   const revealTop = ((reveal && rowOf(rows, reveal.track))?.top ?? Number.NaN) + (reveal?.depth ?? 0) * LANE_HEIGHT;

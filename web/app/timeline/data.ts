@@ -65,6 +65,11 @@ export interface Span {
   end: number;
 }
 
+/** A moment or a stretch of time that the user has marked. */
+export interface Mark extends Span {
+  name: string;
+}
+
 /** A stretch of some tracks. */
 export interface Range extends Span {
   tracks: number[];
@@ -111,6 +116,10 @@ export function formatLevel(level: number, { unit = "count", scale = 1, symbol =
 /** The level that a counter's area is filled from. */
 export function baseLevel({ symbol }: Track): number {
   return symbol === IDLE ? -1 : 0;
+}
+
+export function formatTime(time: number): string {
+  return `${(time / 1e9).toFixed(6)} s`;
 }
 
 export function parseSpan(text: string | null): Span | undefined {

@@ -55,5 +55,5 @@ export function useContents(base: string, tracks: number[], window: Span, width:
       },
     );
   });
-  return { contents, error, loading: missing.length > 0 };
+  return { fetched: contents, error, loading: missing.length > 0 };
 }

@@ -147,6 +147,13 @@ export function paintGrid({ context, scale, ink }: Scene, height: number): void 
   for (const tick of scale.ticks()) context.fillRect(Math.round(scale.x(tick)), 0, 1, height);
 }
 
+export function paintMarks({ context, scale, ink }: Scene, marks: Span[], height: number): void {
+  context.fillStyle = ink.warn;
+  for (const time of marks.flatMap(({ start, end }) => [start, end])) {
+    context.fillRect(Math.round(scale.x(time)), 0, 1, height);
+  }
+}
+
 export function paintRow(scene: Scene, row: Row, top: number, content: Content | undefined): void {
   const { context, scale, ink } = scene;
   context.fillStyle = ink.line;
@@ -175,8 +182,12 @@ export function paintSelection(
   for (const flow of selected.flows) {
     const otherTop = rowOf(flow.track)?.top;
     if (otherTop === undefined) continue;
-    const here = { x: scale.x(selected.start), y: y + LANE_HEIGHT / 2 };
-    const there = { x: scale.x(flow.start), y: laneTop(otherTop, flow.depth) + LANE_HEIGHT / 2 };
+    // What ends a wait reaches it at its end.
+    const isWakeup = row.track?.kind === "states";
+    const endsWait = isWakeup && !selected.name.startsWith("Run");
+    const time = selected.start + (endsWait ? selected.dur : 0);
+    const here = { x: scale.x(time), y: y + LANE_HEIGHT / 2 };
+    const there = { x: scale.x(isWakeup ? time : flow.start), y: laneTop(otherTop, flow.depth) + LANE_HEIGHT / 2 };
     const [from, to] = flow.direction === "out" ? [here, there] : [there, here];
     context.beginPath();
     context.moveTo(from.x, from.y);

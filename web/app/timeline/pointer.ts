@@ -2,7 +2,7 @@
 import { useRef, useState } from "preact/hooks";
 import type { Point } from "../../shared/controls";
 import { formatDuration } from "../../shared/units";
-import { formatLevel, isLevels, type Place, type Range } from "./data";
+import { formatLevel, isLevels, type Place, type Range, type Track } from "./data";
 import type { Content } from "./loader";
 import { levelAt, type Scale, spanAt } from "./paint";
 import { type Row, rowsBetween, trackIds } from "./rows";
@@ -18,6 +18,8 @@ export interface PointerProps {
   anchor: { current: number };
   move: Move;
   onSelect: (place: Place | undefined) => void;
+  /** A sleeping thread is drawn as a gap, of which the page has no item. */
+  onSelectGap: (track: number, time: number) => void;
   onRange: (range: Range, finished: boolean) => void;
 }
 
@@ -30,6 +32,7 @@ interface Surface extends PointerProps {
 
 interface Spot extends Point {
   place?: Place;
+  track?: Track;
   tip?: { name: string; figure: string };
 }
 
@@ -45,7 +48,7 @@ function locate({ rows, contents, top, scale }: Surface, event: MouseEvent): Spo
   }
   const place = spanAt(row, content, scale, point.x, point.y - row.top);
   const tip = place && { name: place.name, figure: place.dur ? formatDuration(place.dur) : "" };
-  return { ...point, place, tip };
+  return { ...point, place, tip, track: row.track };
 }
 
 function rangeBetween({ rows, scale }: Surface, from: Point, to: Point): Range {
@@ -70,7 +73,7 @@ function turnWheel({ move, scale }: Surface, event: WheelEvent): void {
 }
 
 export function usePointer(surface: Surface) {
-  const { scale, anchor, move, onRange, onSelect } = surface;
+  const { scale, anchor, move, onRange, onSelect, onSelectGap } = surface;
   const press = useRef<Point & { dragged: boolean; pans: boolean }>(undefined);
   const [tip, setTip] = useState<Spot["tip"] & { at: Point }>();
   const handlers = {
@@ -98,6 +101,7 @@ export function usePointer(surface: Surface) {
       press.current = undefined;
       if (!from || from.pans) return;
       if (from.dragged) onRange(rangeBetween(surface, from, to), true);
+      else if (!to.place && to.track?.kind === "states") onSelectGap(to.track.id, scale.time(to.x));
       else onSelect(to.place);
     },
   };

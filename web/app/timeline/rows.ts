@@ -1,4 +1,5 @@
 /** The vertical layout: one row for each group's heading and each track on show. */
+import { isAdded } from "./added";
 import type { Group, Track } from "./data";
 
 export const LANE_HEIGHT = 17;
@@ -51,6 +52,7 @@ export function rowsBetween(rows: Row[], top: number, bottom: number): Row[] {
   return rows.filter((row) => row.top + row.height > top && row.top <= bottom);
 }
 
+/** Those that the server knows. */
 export function trackIds(rows: Row[]): number[] {
-  return rows.flatMap(({ track }) => (track ? [track.id] : []));
+  return rows.flatMap(({ track }) => (track && !isAdded(track.id) ? [track.id] : []));
 }

@@ -1,0 +1,155 @@
+/** The SQL view of `sonde ui`. */
+import assert from "node:assert/strict";
+import type { Page } from "playwright-core";
+import { downloaded, pageTest, press, see, startUi, writeRecordings } from "./support";
+
+writeRecordings();
+const home = await startUi("scrolling.pftrace");
+const ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) ";
+
+function editor(page: Page) {
+  return page.getByLabel("SQL", { exact: true });
+}
+
+async function openSql(page: Page): Promise<void> {
+  const schema = page.waitForResponse(/\/schema/);
+  await page.goto(`${home}#recording=file1&view=sql`);
+  await (await schema).finished();
+}
+
+async function runSql(page: Page, sql: string): Promise<void> {
+  await editor(page).press("ControlOrMeta+a");
+  await page.keyboard.insertText(sql);
+  await page.keyboard.press("ControlOrMeta+Enter");
+}
+
+pageTest("completion, pages, CSV, errors, cancel and history", async (page) => {
+  await page.goto(`${home}#recording=file1&view=sql`);
+  await page.waitForLoadState("networkidle");
+  await editor(page).pressSequentially("select * from thread_sta");
+  await see(page, ".cm-tooltip-autocomplete", "thread_state");
+
+  await runSql(page, `${ENDLESS}select i from n limit 5001`);
+  await see(page, "output", "Rows 1 to 5,000");
+  await press(page, "Next");
+  await see(page, ".virtual td", /^5001$/);
+  assert.equal(
+    (await downloaded(page, "Download CSV")).text
+      .trim()
+      .split("\n").length,
+    5002,
+  );
+
+  await runSql(page, "select * from slices_typo");
+  await see(page, ".notice.error", "slices_typo");
+  await runSql(page, `${ENDLESS}select count(*) from n`);
+  await press(page, "Cancel");
+  await see(page, ".notice.error", "cancelled");
+  await page.getByLabel("History").selectOption({ index: 3 });
+  await see(page, "output", "Rows 1 to 5,000");
+});
+
+pageTest("every example runs", async (page) => {
+  await page.goto(`${home}#recording=file1&view=sql`);
+  await see(page, ".empty", "Ask this recording");
+  const examples = page.getByLabel("Examples");
+  for (const label of (await examples.locator("option").allTextContents()).slice(1)) {
+    const answered = page.waitForResponse(/\/query\?/);
+    await examples.selectOption({ label });
+    assert.equal((await (await answered).json()).error, undefined, label);
+  }
+});
+
+pageTest("Tab completes columns and modules, and Enter makes a new line", async (page) => {
+  await openSql(page);
+  const offer = async (typed: string, word: string) => {
+    await editor(page).pressSequentially(typed);
+    await see(page, '.cm-tooltip-autocomplete [aria-selected="true"]', word);
+    // The editor ignores keys for a moment after it has made an offer.
+    await page.waitForTimeout(200);
+  };
+  await offer("include perfetto module android.startup.ti", "android.startup.time_to_display");
+  await page.keyboard.press("Tab");
+  await offer("; select 1 from sched t where t.end_", "end_state");
+  await page.keyboard.press("Tab");
+  await offer(" or prio", "prio");
+  await page.keyboard.press("Enter");
+  assert.deepEqual(await page.locator(".cm-line").allTextContents(), [
+    "include perfetto module android.startup.time_to_display; select 1 from sched t where t.end_state or prio",
+    "",
+  ]);
+});
+
+pageTest("Run takes the selection, and neither a view nor a reload loses work", async (page) => {
+  await openSql(page);
+  await editor(page).focus();
+  await page.keyboard.insertText("select 'first'\nselect 'second'");
+  await page.keyboard.press("Shift+Home");
+  await page.getByRole("button", { name: "Run" }).click();
+  await see(page, ".virtual td", "second");
+
+  await page.getByRole("link", { name: "Recordings" }).click();
+  await page.getByRole("link", { name: "scrolling.pftrace" }).click();
+  await page.getByRole("link", { name: "SQL" }).click();
+  for (const step of [async () => {}, () => page.reload()]) {
+    await step();
+    await see(page, ".cm-content", "select 'first'select 'second'");
+    await see(page, ".virtual td", "second");
+  }
+
+  await page.getByRole("link", { name: "Summary" }).click();
+  await page.getByRole("link", { name: "Evidence" }).click();
+  await see(page, ".virtual td", "bindRow");
+  await see(page, "select", "select 'first' select 'second'");
+});
+
+pageTest("Back shows a query with its own result, and never repeats a change", async (page) => {
+  await openSql(page);
+  await runSql(page, "create table t as select 'made' as word");
+  await see(page, ".empty", "Done");
+  await runSql(page, "select word from t");
+  await see(page, ".virtual td", "made");
+  await runSql(page, "select 'later'");
+  await see(page, ".virtual td", "later");
+  await page.goBack();
+  await see(page, ".cm-content", "select word from t");
+  await see(page, ".virtual td", "made");
+  await page.reload();
+  await see(page, ".virtual td", "made");
+  await page.goBack();
+  await see(page, ".empty", "Not run");
+});
+
+pageTest("a duplicated tab has a result of its own", async (page) => {
+  await openSql(page);
+  await runSql(page, `${ENDLESS}select i from n limit 5001`);
+  await see(page, "output", "Rows 1 to 5,000");
+  // Like duplicating, opening a window copies the tab's storage.
+  const opened = page.waitForEvent("popup");
+  await page.evaluate(() => void open(location.href));
+  const copy = await opened;
+  await runSql(copy, `${ENDLESS}select -i from n limit 5001`);
+  await see(copy, ".virtual td", "-1");
+  await press(page, "Next");
+  await see(page, ".virtual td", /^5001$/);
+});
+
+pageTest("a download that fails says why", async (page, errors) => {
+  await openSql(page);
+  await runSql(page, `${ENDLESS}select iif(i > 9000, json('{'), i) from n`);
+  await page.getByRole("link", { name: "Download CSV" }).click();
+  await see(page, ".notice.error", "malformed JSON");
+  assert.match(errors.pop() ?? "", /status of 4/);
+});
+
+pageTest("rows with times lead to the timeline, and become a track", async (page) => {
+  await openSql(page);
+  await runSql(page, "select ts, dur, name from slice where name = 'bindRow'");
+  await page.getByRole("link", { name: "1402000000" }).click();
+  await see(page, ".panel h2", "40.0 ms selected");
+  await page.goBack();
+  await press(page, "Show as a track");
+  await see(page, ".pinned .label", "select ts, dur, name");
+  await page.locator(".pinned canvas").click({ position: { x: 550, y: 10 } });
+  await see(page, ".panel", /^bindRow.*ts1402000000/);
+});
