@@ -79,7 +79,8 @@ static const bool *match_classes(Arena *arena, const Model *model, Bytes target,
     for (int way = WHOLE_NAME; way <= ANY_CASE && !any; way++) {
         bool (*match)(Bytes, Bytes) = way == ANY_CASE ? wildcard_match_any_case : wildcard_match;
         for (RowId row = 0; row < heap_graph_class_row_count(model); row++) {
-            const char *name = model_cstring(model, heap_names_class(model, row));
+            const char *name =
+                (const char *)java_heap_name(model, heap_names_class(model, row)).ptr;
             matches[row] =
                 match(bytes_of(pattern), bytes_of(name)) ||
                 (way > WHOLE_NAME && match(bytes_of(pattern), bytes_of(without_package(name))));
