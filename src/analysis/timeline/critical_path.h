@@ -1,6 +1,6 @@
 /* What a thread was really waiting for. While it is blocked, its time belongs to the thread that
  * later woke it, and so on down the chain of wakers. A wait that an interrupt ended, or whose waker
- * was not recorded, stays with the thread that waited. */
+ * is not certain, stays with the thread that waited. */
 #pragma once
 
 #include "analysis/timeline/details.h"

@@ -53,17 +53,11 @@ static const Wakeup NO_WAKEUP = {.utid = NO_ROW, .track = NO_ROW};
 
 static Wakeup wakeup_of(const Timeline *timeline, RowId row)
 {
-    ThreadStateRow state = thread_state_row(timeline->model, row);
-    Wakeup wakeup = NO_WAKEUP;
-    /* The idle thread does nothing itself, so whatever it seems to wake, an interrupt did. */
-    wakeup.is_interrupt =
-        state.irq_context == 1 ||
-        (state.waker_utid != NO_ROW && thread_is_idle(timeline->model, state.waker_utid) == 1);
-    if (!wakeup.is_interrupt && state.waker_utid != NO_ROW) {
-        wakeup.utid = state.waker_utid;
-        wakeup.track = timeline->state_tracks[state.waker_utid];
-    }
-    return wakeup;
+    const Table *states = thread_states_of(timeline->model);
+    Utid blamed = thread_states_waker(timeline->model, states, row);
+    return (Wakeup){.is_interrupt = sonde_thread_state_irq_context(states, row) == 1,
+                    .utid = sonde_thread_state_waker_utid(states, row),
+                    .track = blamed == NO_ROW ? NO_ROW : timeline->state_tracks[blamed]};
 }
 
 Wakeup timeline_wakeup_after(const Timeline *timeline, const Lane *lane, size_t at)
@@ -74,7 +68,7 @@ Wakeup timeline_wakeup_after(const Timeline *timeline, const Lane *lane, size_t 
     int64_t start = lane_start(lane, at);
     /* Running, R and R+ are no waits; and after lost events, the next state may come much later. */
     bool is_wait = !bytes_starts_with(
-        model_text(timeline->model, thread_state_state(timeline->model, row)), "R");
+        model_text(timeline->model, sonde_thread_state_state(lane->items->table, row)), "R");
     bool is_joined = start + item_duration(lane->items, row, start) == lane_start(lane, at + 1);
     return is_wait && is_joined ? wakeup_of(timeline, lane->rows[at + 1]) : NO_WAKEUP;
 }
@@ -132,7 +126,9 @@ static void slice_facts(const Writer *writer, const TimelineTrack *track, RowId 
 
 static void state_facts(const Writer *writer, RowId row)
 {
-    ThreadStateRow state = thread_state_row(writer->model, row);
+    ClosedStateRow state = sonde_thread_state_row(thread_states_of(writer->model), row);
+    if (state.dur == 0)
+        fact(writer, "End", "Not recorded");
     thread_facts(writer, state.utid);
     number_fact(writer, "CPU", state.cpu);
     text_fact(writer, "Blocked in", state.blocked_function);
@@ -253,7 +249,10 @@ static void add_wakeup(const Writer *writer, const char *label, Wakeup wakeup, i
     if (wakeup.is_interrupt)
         fact(writer, label, "An interrupt");
     else if (wakeup.utid != NO_ROW)
-        fact(writer, label, label_thread(writer->arena, writer->model, wakeup.utid));
+        fact(writer, label,
+             arena_printf(writer->arena, "%s%s",
+                          label_thread(writer->arena, writer->model, wakeup.utid),
+                          wakeup.track == NO_ROW ? ", or an interrupt while it ran" : ""));
     ItemPlace waker;
     if (wakeup.track != NO_ROW &&
         timeline_place_at(writer->arena, writer->timeline, wakeup.track, time - 1, &waker))

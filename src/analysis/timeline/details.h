@@ -40,8 +40,9 @@ bool timeline_place_at(Arena *arena, const Timeline *timeline, uint32_t track, i
 /* What made a thread runnable. */
 typedef struct {
     bool is_interrupt;
-    Utid utid;      /* The waker. NO_ROW if it was an interrupt, or is not known. */
-    uint32_t track; /* Of the waker's states, or NO_ROW. */
+    Utid utid; /* The thread that was running there, or NO_ROW. */
+    /* Of its states. NO_ROW unless it is to blame, as thread_states_waker decides. */
+    uint32_t track;
 } Wakeup;
 
 /* What ended the state at a position of a thread's lane. Nothing is known unless it was a wait. */

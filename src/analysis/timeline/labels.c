@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/facts/thread_states.h"
 #include "model/schema_core.h"
 #include "model/schema_heap.h"
 
@@ -64,7 +65,7 @@ const char *label_item(Arena *arena, const Model *model, TimelineKind kind, RowI
     case TIMELINE_CPU:
         return label_thread(arena, model, sched_utid(model, row));
     case TIMELINE_STATES:
-        return label_state(model, thread_state_state(model, row));
+        return label_state(model, sonde_thread_state_state(thread_states_of(model), row));
     case TIMELINE_LOGS:
         return arena_printf(arena, "%s: %.200s", model_cstring(model, android_logs_tag(model, row)),
                             model_cstring(model, android_logs_msg(model, row)));

@@ -9,7 +9,7 @@ enum { NO_COLUMN = -1 };
 
 /* The columns of a kind's table. */
 typedef struct {
-    TableId table;
+    TableId table; /* For states, the derived table stands in for this. */
     size_t ts;
     int dur;
     int key; /* What tells its tracks apart. */
@@ -21,8 +21,8 @@ static const Columns COLUMNS[TIMELINE_KINDS] = {
     [TIMELINE_LOGS] = {TABLE_android_logs, android_logs_column_ts, NO_COLUMN, NO_COLUMN},
     [TIMELINE_SAMPLES] = {TABLE_perf_sample, perf_sample_column_ts, NO_COLUMN,
                           perf_sample_column_utid},
-    [TIMELINE_STATES] = {TABLE_thread_state, thread_state_column_ts, thread_state_column_dur,
-                         thread_state_column_utid},
+    [TIMELINE_STATES] = {TABLE_thread_state, sonde_thread_state_column_ts,
+                         sonde_thread_state_column_dur, sonde_thread_state_column_utid},
     [TIMELINE_SLICES] = {TABLE_slice, slice_column_ts, slice_column_dur, slice_column_track_id},
     [TIMELINE_COUNTER] = {TABLE_counter, counter_column_ts, NO_COLUMN, counter_column_track_id},
 };
@@ -36,7 +36,9 @@ static TimelineKind table_kind(TimelineKind kind)
 ItemTable timeline_items(const Timeline *timeline, TimelineKind kind)
 {
     const Columns *columns = &COLUMNS[table_kind(kind)];
-    return (ItemTable){.table = &timeline->model->store.tables[columns->table],
+    const Model *model = timeline->model;
+    return (ItemTable){.table = kind == TIMELINE_STATES ? thread_states_of(model)
+                                                        : &model->store.tables[columns->table],
                        .ts_column = columns->ts,
                        .dur_column = columns->dur,
                        .origin = timeline->origin,
@@ -124,7 +126,7 @@ static GapTest gap_test(const Gatherer *gatherer)
         for (Utid utid = 0; utid < test.limit; utid++)
             test.is_gap[utid] = thread_is_idle(model, utid) == 1;
     } else if (gatherer->track->kind == TIMELINE_STATES) {
-        test = (GapTest){.column = thread_state_column_state,
+        test = (GapTest){.column = sonde_thread_state_column_state,
                          .limit = strpool_id_limit(model->store.strings)};
         test.is_gap = ARENA_ARRAY(gatherer->scratch, bool, test.limit);
         for (size_t i = 0; i < COUNT_OF(ASLEEP); i++)
@@ -235,7 +237,8 @@ static bool build_lanes(DerivedBuild *build, Error *err)
     return true;
 }
 
-static const Derivation track_lanes = {.build = build_lanes, .needs = {&timeline_layout}};
+static const Derivation track_lanes = {.build = build_lanes,
+                                       .needs = {&timeline_layout, &thread_states_derived}};
 
 const Lane *timeline_lanes(const Timeline *timeline, const TimelineTrack *track)
 {

@@ -2,6 +2,7 @@
  * are a derived value, built when it is first shown. */
 #pragma once
 
+#include "analysis/facts/thread_states.h"
 #include "analysis/timeline/timeline.h"
 
 /* The table that a kind of track takes its items from. */

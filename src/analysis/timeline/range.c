@@ -56,12 +56,15 @@ static bool walk_next(Walk *walk)
     return false;
 }
 
-static uint32_t key_of(const Model *model, TimelineKind kind, RowId row)
+static uint32_t key_of(const Walk *walk)
 {
+    const Model *model = walk->timeline->model;
+    TimelineKind kind = walk->kind;
+    RowId row = walk->row;
     if (kind == TIMELINE_CPU)
         return sched_utid(model, row);
     if (kind == TIMELINE_STATES)
-        return thread_state_state(model, row).index;
+        return sonde_thread_state_state(walk->lane->items->table, row).index;
     RowId frame = kind == TIMELINE_ACTUAL ? timeline_frame_of(model, row) : NO_ROW;
     return (frame == NO_ROW ? slice_name(model, row) : frame_timeline_jank_tag(model, frame)).index;
 }
@@ -72,7 +75,7 @@ static void add_up(Arena *arena, Walk walk, Totals *totals)
     while (walk_next(&walk)) {
         if (walk.kind == TIMELINE_CPU && thread_is_idle(model, sched_utid(model, walk.row)))
             continue;
-        uint32_t key = key_of(model, walk.kind, walk.row);
+        uint32_t key = key_of(&walk);
         uint64_t *position = intmap_slot(arena, &totals->positions, key, NULL);
         if (*position == 0) {
             VEC_PUSH(arena, &totals->rows, (Total){key});

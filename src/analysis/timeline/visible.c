@@ -60,8 +60,8 @@ static void name_item(Picker *picker, VisibleItem *item)
         item->name = name_index(picker, NAME_THREAD, utid);
         item->tag = name_index(picker, NAME_PROCESS, thread_upid(model, utid));
     } else if (kind == TIMELINE_STATES) {
-        Cell state = table_get(picker->lane->items->table, thread_state_column_state, row);
-        item->name = name_index(picker, NAME_STATE, cell_to_text(state).index);
+        StrId state = sonde_thread_state_state(picker->lane->items->table, row);
+        item->name = name_index(picker, NAME_STATE, state.index);
     } else if (timeline_holds_slices(kind)) {
         item->name = name_index(picker, NAME_STRING, slice_name(model, row).index);
     } else {

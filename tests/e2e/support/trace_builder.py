@@ -36,7 +36,7 @@ def _deltas(events):
     return packed(b - a for a, b in zip([0] + times, times))
 
 
-_Event = collections.namedtuple("_Event", "ts tid field body")
+_Event = collections.namedtuple("_Event", "ts tid field body flags")
 
 
 class Trace:
@@ -88,9 +88,9 @@ class Trace:
 
     # Kernel events
 
-    def event(self, ts, field, body, tid=0, cpu=0):
+    def event(self, ts, field, body, tid=0, cpu=0, flags=None):
         """`field` is the event's number in FtraceEvent, and `tid` the thread that was running."""
-        self._events[cpu].append(_Event(ts, tid, field, body))
+        self._events[cpu].append(_Event(ts, tid, field, body, flags))
 
     def kernel_symbol(self, name):
         """What an event holds in place of the function's address."""
@@ -100,8 +100,9 @@ class Trace:
         """`tid` starts to run, and whoever ran before is left in `prev_state`."""
         self.event(ts, _SWITCH, {4: prev_state, 5: comm, 6: tid, 7: priority}, cpu=cpu)
 
-    def waking(self, ts, tid, comm="", waker=0, cpu=0):
-        self.event(ts, _WAKING, {1: comm, 2: tid, 3: 120, 5: cpu}, waker, cpu)
+    def waking(self, ts, tid, comm="", waker=0, cpu=0, flags=None):
+        """`flags` are the kernel's, which tell whether an interrupt did it."""
+        self.event(ts, _WAKING, {1: comm, 2: tid, 3: 120, 5: cpu}, waker, cpu, flags)
 
     def blocked_reason(self, ts, tid, function, io_wait=False, cpu=0):
         self.event(ts, 18, {1: tid, 2: self.kernel_symbol(function), 3: io_wait}, cpu=cpu)
@@ -213,7 +214,7 @@ class Trace:
             10: packed(e.body[3] for e in wakings),
             11: packed(comms.index(e.body[1]) for e in wakings),
         }
-        plain = [{1: e.ts, 2: e.tid, e.field: e.body} for e in others]
+        plain = [{1: e.ts, 2: e.tid, 5: e.flags, e.field: e.body} for e in others]
         return {1: cpu, 2: plain, 4: compact if comms else None}
 
     def _in_order(self, cpu):

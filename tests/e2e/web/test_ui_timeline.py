@@ -126,7 +126,7 @@ def test_search_wraps_and_details_follow_a_flow(timeline):
     assert "system_server" in flow["where"]
 
 
-def chain():
+def chain(flags=1):
     """From 10 to 50 ms the app waits for a server, which waits for a worker until 30 ms."""
     trace = Trace()
     trace.process(APP, "com.example")
@@ -137,9 +137,9 @@ def chain():
         trace.switch(1000 * MS, cpu, tid, name)
     trace.switch(1010 * MS, 0, 0, "swapper")
     trace.switch(1015 * MS, 1, 0, "swapper")
-    trace.waking(1030 * MS, SERVER, "server", waker=WORKER, cpu=2)
+    trace.waking(1030 * MS, SERVER, "server", waker=WORKER, cpu=2, flags=flags)
     trace.switch(1032 * MS, 1, SERVER, "server")
-    trace.waking(1050 * MS, APP, "com.example", waker=SERVER, cpu=1)
+    trace.waking(1050 * MS, APP, "com.example", waker=SERVER, cpu=1, flags=flags)
     trace.switch(1051 * MS, 0, APP, "com.example")
     trace.switch(1060 * MS, 0, 0, "swapper")
     trace.waking(1070 * MS, APP, "com.example", waker=0, cpu=0)
@@ -173,6 +173,28 @@ def test_a_sleep_says_what_ended_it_and_its_critical_path_follows_the_wakers(son
         ("Main thread 100", "Running", 9),
         ("Main thread 100", "Sleeping", 10),
     ]
+
+
+def test_a_waker_that_may_be_an_interrupts_bystander_is_not_followed(sonde):
+    with Timeline(sonde, chain(flags=None)) as timeline:
+        states = timeline.track("states", str(APP))
+        sleep = timeline.get(f"{FILE}/tracks/{states}", at=20 * MS)["place"]
+        details = timeline.get(f"{FILE}/tracks/{states}/{sleep['id']}")
+    assert dict(details["facts"])["Ended by"] == "server 200, or an interrupt while it ran"
+    assert details["flows"] == []
+
+
+def test_states_whose_end_was_lost_do_not_run_on(sonde):
+    trace = chain()
+    # Events were lost: the app turns up on another CPU while it still seems to run on the first.
+    trace.switch(1090 * MS, 0, APP, "com.example")
+    trace.switch(1092 * MS, 3, APP, "com.example")
+    trace.switch(1094 * MS, 3, 0, "swapper")
+    trace.switch(1200 * MS, 2, 0, "swapper")
+    with Timeline(sonde, trace) as timeline:
+        (states,) = timeline.get(f"{FILE}/totals", tracks=timeline.track("states", str(APP)))
+    times = {row[0]: row[1] for row in states["items"][0]["rows"]}
+    assert times["Running"] == 30 * MS and sum(times.values()) <= 200 * MS
 
 
 def test_a_counter_has_its_real_unit_and_its_exact_value(sonde):
