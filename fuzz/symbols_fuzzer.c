@@ -6,7 +6,7 @@
 #include "symbols/java_mapping.h"
 #include "symbols/symbol_lists.h"
 
-enum { FUNCTIONS_UNWOUND = 8, STACK_SIZE = 256, X86_64_REGISTERS = 17, X86_64_STACK_POINTER = 7 };
+enum { FUNCTIONS_UNWOUND = 8, STACK_SIZE = 256 };
 
 static bool read_binary(Arena *arena, const Binary *binary, Error *err)
 {
@@ -17,12 +17,13 @@ static bool read_binary(Arena *arena, const Binary *binary, Error *err)
     if (!reader)
         return false;
     FrameRules *rules = frame_rules_new(reader, library);
-    StackCopy copy = {sizeof(uint64_t), X86_64_REGISTERS, X86_64_STACK_POINTER,
-                      bytes_take(binary->data, STACK_SIZE)};
+    StackCopy copy = {.word = sizeof(uint64_t), .stack = bytes_take(binary->data, STACK_SIZE)};
     for (size_t i = 0; i < MIN_OF(symbols.len, (size_t)FUNCTIONS_UNWOUND); i++) {
         uint64_t address = symbols.items[i].address + symbols.items[i].size / 2;
         symbol_table_find(&symbols, address);
-        frame_rules_step(rules, address, &copy, &(FrameState){0});
+        const FrameRule *rule = rules ? frame_rules_find(rules, address) : NULL;
+        if (rule && !rule->is_outermost)
+            frame_rule_step(rule, &copy, &(FrameState){0});
     }
     return true;
 }

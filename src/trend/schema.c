@@ -36,6 +36,9 @@ static const char *const UPGRADE_TO_2[] = {
     "ALTER TABLE sonde_run ADD COLUMN keep BIGINT NOT NULL DEFAULT 50",
     "ALTER TABLE sonde_run ADD COLUMN naming BIGINT NOT NULL DEFAULT 0",
     "ALTER TABLE sonde_figure ADD COLUMN lower_is_better BIGINT NOT NULL DEFAULT 0",
+    /* Version 1 gave that name to the highest poll, and not to the kernel's high-water mark. */
+    "UPDATE sonde_figure SET name = 'highest RSS seen' WHERE kind = 'memory' AND name = 'peak RSS'",
+    "UPDATE sonde_acceptance SET figure = 'highest RSS seen' WHERE figure = 'peak RSS'",
     "UPDATE sonde_schema SET version = 2",
 };
 

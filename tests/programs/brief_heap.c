@@ -2,6 +2,7 @@
  *
  *     brief_heap peak      touches 64 MiB, frees it and exits at once
  *     brief_heap hold      keeps 1 MiB until standard input closes
+ *     brief_heap deep      allocates 1 MiB below 300 calls
  *     brief_heap load A B  twice: moves the library A or B to ./plugin.so, loads it, calls it and
  *                          unloads it. Build each with -shared -DPLUGIN=NAME.
  */
@@ -36,12 +37,20 @@ __attribute__((noinline)) static void allocate(size_t size)
     memset(block, 1, size);
 }
 
+__attribute__((noinline)) static void descend(int depth)
+{
+    depth > 0 ? descend(depth - 1) : allocate(MIB);
+    block = NULL;
+}
+
 int main(int count, char **words)
 {
     char byte;
     if (count == 2 && strcmp(words[1], "peak") == 0) {
         allocate(64 * MIB);
         free(block);
+    } else if (count == 2 && strcmp(words[1], "deep") == 0) {
+        descend(300);
     } else if (count == 2) {
         allocate(MIB);
         return (int)read(STDIN_FILENO, &byte, 1);

@@ -199,12 +199,12 @@ static void add_launches(const Measurement *run)
 static void add_peak_rss(const Measurement *run)
 {
     MemoryPeaks peaks = memory_peaks_measure(run->scratch, run->model);
-    int64_t largest = 0;
-    for (Upid upid = 0; upid < process_row_count(run->model); upid++)
-        if (app_has_process(run->in_app, upid))
-            largest = MAX_OF(largest, peaks.peak_rss[upid]);
-    if (largest)
-        add_exact(run, FIGURE_MEMORY, BYTES("peak RSS"), UNIT_BYTES, (double)largest, false);
+    RssExtremes rss = memory_peaks_largest(&peaks, run->model, run->in_app);
+    if (rss.peak)
+        add_exact(run, FIGURE_MEMORY, BYTES("peak RSS"), UNIT_BYTES, (double)rss.peak, false);
+    if (rss.highest_seen)
+        add_exact(run, FIGURE_MEMORY, BYTES("highest RSS seen"), UNIT_BYTES,
+                  (double)rss.highest_seen, false);
 }
 
 /* The count of samples that would have this 95% margin. */

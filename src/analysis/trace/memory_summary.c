@@ -19,27 +19,37 @@ static void add_system(const Summary *summary, Section *section, const MemoryPea
     }
 }
 
+static Value size_or_null(int64_t bytes)
+{
+    return bytes ? value_int(bytes) : value_null();
+}
+
 static bool add_memory(const Summary *summary, Error *err)
 {
     (void)err;
-    static const RowColumn columns[] = {
-        {"peak_rss_bytes", "Peak RSS", UNIT_BYTES}, {"pid", "Pid"}, {"process", "Process"}};
+    static const RowColumn columns[] = {{"peak_rss_bytes", "Peak RSS", UNIT_BYTES},
+                                        {"highest_rss_seen_bytes", "Highest seen", UNIT_BYTES},
+                                        {"pid", "Pid"},
+                                        {"process", "Process"}};
     const Model *model = summary->model;
     MemoryPeaks peaks = memory_peaks_measure(summary->scratch, model);
     Section *section = document_section(summary->document, "memory", "Memory");
     if (!summary->in_app)
         add_system(summary, section, &peaks);
 
+    int64_t *sizes = ARENA_ARRAY(summary->scratch, int64_t, process_row_count(model));
     for (Upid upid = 0; upid < process_row_count(model); upid++)
-        if (!app_has_process(summary->in_app, upid))
-            peaks.peak_rss[upid] = 0;
+        if (app_has_process(summary->in_app, upid))
+            sizes[upid] = MAX_OF(peaks.rss[upid].peak, peaks.rss[upid].highest_seen);
     Sheet *sheet = document_table(section, "by_process", "By process", columns, COUNT_OF(columns));
-    Ranking top =
-        ranking_top(summary->scratch, peaks.peak_rss, process_row_count(model), summary->rows);
-    for (size_t i = 0; i < top.len; i++)
+    Ranking top = ranking_top(summary->scratch, sizes, process_row_count(model), summary->rows);
+    for (size_t i = 0; i < top.len; i++) {
+        Upid upid = top.items[i].id;
         document_row(sheet,
-                     (Value[]){value_int(top.items[i].amount), identity_pid(model, top.items[i].id),
-                               identity_process_name(model, top.items[i].id)});
+                     (Value[]){size_or_null(peaks.rss[upid].peak),
+                               size_or_null(peaks.rss[upid].highest_seen),
+                               identity_pid(model, upid), identity_process_name(model, upid)});
+    }
     return true;
 }
 

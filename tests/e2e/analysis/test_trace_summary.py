@@ -96,7 +96,7 @@ def test_slices_ignore_the_unfinished_and_their_frame_numbers(scope):
 
 def test_memory(scope):
     summary, ask = scope
-    assert rows(summary["memory"]["by_process"], "pid", "peak_rss_bytes") == ask(
+    assert rows(summary["memory"]["by_process"], "pid", "highest_rss_seen_bytes") == ask(
         "select pid, max(value) from counter join process_counter_track t on t.id = track_id "
         "join process using (upid) where t.name = 'mem.rss' and MINE group by 1 order by 2 desc"
     )

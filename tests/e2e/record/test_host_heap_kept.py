@@ -59,3 +59,9 @@ def test_a_provisional_dump_stays_only_if_the_recorder_is_killed(sonde, brief, k
     assert allocated(sonde, trace)["allocate"] == MIB
     assert sonde.query(trace, "select count(*) from sonde_heap_dump") == [(1,)]
     assert sonde.query(trace, "select count(*) from sonde_warning") == [(0,)]
+
+
+def test_a_stack_that_is_too_deep_is_marked_as_cut(sonde, brief):
+    sonde.run(*RECORD, "--", brief, "deep")
+    folded = sonde.run("flame", TRACE, "--folded").stdout
+    assert f"[outer frames cut];{'descend;' * 255}allocate {MIB}" in folded

@@ -1,6 +1,7 @@
 """The callers that `sonde cpu` finds on this machine with no option, and the names it keeps."""
 
 import collections
+import os
 import platform
 import re
 import resource
@@ -11,6 +12,7 @@ import subprocess
 
 import pytest
 from support import host
+from support.waiting import wait_until
 
 pytestmark = host.linux_only
 
@@ -236,3 +238,16 @@ def test_a_full_disk_leaves_a_header_that_counts_every_whole_record(sonde, shape
     start, size = struct.unpack_from("<QQ", (sonde.folder / "perf.data").read_bytes(), 40)
     assert limit - 300 < start + size <= limit
     assert samples_matching(sonde, ";main;middle;leaf") > 40
+
+
+def test_a_killed_recording_says_that_it_was_never_finished(sonde, shapes):
+    sonde.run(*RECORD, shapes)
+    assert "never finished" not in sonde.run("summary", "perf.data").stderr
+    (sonde.folder / "perf.data").unlink()
+    script = '"$0"; exec sleep 60'
+    recorder = sonde.start(*RECORD, "sh", "-c", script, shapes, start_new_session=True)
+    with host.running(recorder):
+        wait_until(lambda: host.size_of(sonde.folder / "perf.data") > 10_000)
+        os.killpg(recorder.pid, signal.SIGKILL)
+    assert "never finished" in sonde.run("summary", "perf.data").stderr
+    assert samples_matching(sonde, ";main;middle;leaf") > 50

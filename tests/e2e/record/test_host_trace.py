@@ -145,3 +145,16 @@ def test_without_root_the_fix_is_named(sonde):
     with host.unprivileged(sonde) as user:
         message = sonde.error(*RECORD, "--", "true", **user)
     assert "no permission to use tracefs" in message and "sudo" in message
+
+
+def test_a_container_lends_no_names_to_the_kernels_pids(sonde):
+    container = ["unshare", "--pid", "--fork", "--mount-proc"]
+    if subprocess.run([*container, "true"], capture_output=True).returncode:
+        pytest.skip("pid namespaces are not allowed")
+    command = [*container, sonde.program, *RECORD, "-b", "1mb", "--", "sleep", "0.1"]
+    done = subprocess.run(command, cwd=sonde.folder, env=sonde.env, capture_output=True, text=True)
+    assert "--pid host" in done.stderr
+    assert (
+        sonde.query(TRACE, "select name from process where pid = 1 and name like '%sonde%'") == []
+    )
+    assert sonde.query(TRACE, "select count(*) > 0 from thread where name = 'sleep'") == [(1,)]

@@ -97,14 +97,28 @@ end caller
 function leaf
     nop
 end leaf
+function recorded
+    stp x29, x30, [sp, -64]!
+    .cfi_def_cfa_offset 64
+    .cfi_offset x29, -64
+    .cfi_offset x30, -56
+    bl tableless
+    nop
+end recorded
+.globl tableless
+.type tableless, %function
+tableless:
+    nop
+.size tableless, . - tableless
 """
 
 
-@pytest.mark.parametrize(
-    "copied, expected", [(48, ("entry;caller;leaf", None)), (4, ("caller;leaf", "memory_invalid"))]
-)
-def test_arm64_with_a_signed_return_address(sonde, tmp_path, copied, expected):
-    path = tmp_path / "liba.so"
+STACK_POINTER = 0x9000
+
+
+def unwind_arm64(sonde, make_sample):
+    """`make_sample` gets the functions' addresses. It gives pc, x29, x30, the stack and its size."""
+    path = sonde.folder / "liba.so"
     flags = ["-shared", "-nostdlib", "-fuse-ld=lld", "-Wl,--build-id,--eh-frame-hdr,-Bsymbolic"]
     lib.tool("clang", *lib.TARGETS["arm64"], *flags, sonde.write("a.s", ARM64), "-o", path)
     library = lib.Library(path)
@@ -112,16 +126,40 @@ def test_arm64_with_a_signed_return_address(sonde, tmp_path, copied, expected):
     data.text_feature(6, "aarch64")
     base = lib.add_mapping(data, library, "/system/liba.so")
     at = {name: base + addresses[0] for name, addresses in library.functions.items()}
-    registers = u64(2, *[0] * 30, at["caller"] + 8, 0x9000, at["leaf"])
-    stack = u64(0x2A << 48 | at["entry"] + 4).ljust(48, b"\0")
-    data.sample(lib.PID, [at["leaf"]], tail=registers + u64(48) + stack + u64(copied))
+    pc, frame, link, stack, copied = make_sample(at)
+    registers = u64(2, *[0] * 29, frame, link, STACK_POINTER, pc)
+    data.sample(lib.PID, [pc], tail=registers + u64(len(stack)) + stack + u64(copied))
     # As the kernel does for such events, leave the user's part out of the call chain.
-    data.records[-1] = without_call_chain(data.records[-1], at["leaf"])
-    recording = data.write(tmp_path / "perf.data")
+    data.records[-1] = without_call_chain(data.records[-1], pc)
+    recording = data.write(sonde.folder / "perf.data")
 
     folded = sonde.run("flame", recording, "--folded", "--symdir", path).stdout.split()[0]
     ((error,),) = sonde.query(recording, "select unwind_error from perf_sample", "--symdir", path)
-    assert (folded, error) == expected
+    return folded, error
+
+
+@pytest.mark.parametrize(
+    "copied, expected", [(48, ("entry;caller;leaf", None)), (4, ("caller;leaf", "memory_invalid"))]
+)
+def test_arm64_with_a_signed_return_address(sonde, copied, expected):
+    def sample(at):
+        stack = u64(0x2A << 48 | at["entry"] + 4).ljust(48, b"\0")
+        return at["leaf"], 0, at["caller"] + 8, stack, copied
+
+    assert unwind_arm64(sonde, sample) == expected
+
+
+def test_arm64_returns_to_its_tables_after_a_frame_pointer(sonde):
+    def sample(at):
+        # Each frame record is at the bottom of its frame, as GCC has it.
+        stack = (
+            u64(STACK_POINTER + 32, at["recorded"] + 8).ljust(32, b"\0")
+            + u64(0, at["caller"] + 8).ljust(64, b"\0")
+            + u64(at["entry"] + 4).ljust(48, b"\0")
+        )
+        return at["tableless"], STACK_POINTER, 0, stack, len(stack)
+
+    assert unwind_arm64(sonde, sample) == ("entry;caller;recorded;tableless", None)
 
 
 def without_call_chain(record, leaf):

@@ -80,3 +80,12 @@ def test_a_read_only_postgresql_is_checked(sonde, postgres):
     assert statuses(check(sonde, read_only)) == [("accepted", "c6")]
     add(sonde, read_only, "--value", "x=1", status=1)
     assert version(db) == 1
+
+
+def test_the_polled_peak_goes_on_under_its_true_name(sonde, old_db):
+    execute(old_db, "UPDATE sonde_figure SET kind = 'memory', name = 'peak RSS' WHERE id = 2")
+    values = [row["value"] for row in shown(sonde, old_db) if row["name"] == "peak RSS"]
+    add(sonde, old_db, *LABEL, "--commit", "c11", "--value", "startup=500ms")
+    after = shown(sonde, old_db)
+    assert [row["value"] for row in after if row["name"] == "highest RSS seen"] == values != []
+    assert [row for row in after if row["name"] == "peak RSS"] == []

@@ -3,6 +3,7 @@
 #include "record/host/linux/ftrace/instance.h"
 #include "record/host/linux/heap/receiver.h"
 #include "record/host/linux/perf/existing.h"
+#include "symbols/frame_rules.h"
 
 static HostCheck outcome(Arena *arena, const char *name, bool ok, const char *detail,
                          const Error *err)
@@ -18,6 +19,13 @@ static HostCheck check_profiles(Arena *arena)
     return outcome(arena, "CPU profiles", ok,
                    has_cycles ? "with hardware counters" : "by cpu-clock: no hardware counters",
                    &err);
+}
+
+static HostCheck check_unwinding(Arena *arena)
+{
+    Error err;
+    bool ok = rule_reader_new(arena, &err) != NULL;
+    return outcome(arena, "Callers", ok, "from unwind tables", &err);
 }
 
 static HostCheck check_kernel_frames(Arena *arena)
@@ -58,6 +66,7 @@ HostChecks host_check(Arena *arena)
 {
     HostChecks checks = {0};
     VEC_PUSH(arena, &checks, check_profiles(arena));
+    VEC_PUSH(arena, &checks, check_unwinding(arena));
     VEC_PUSH(arena, &checks, check_kernel_frames(arena));
     VEC_PUSH(arena, &checks, check_system_profiles(arena));
     VEC_PUSH(arena, &checks, check_traces(arena));

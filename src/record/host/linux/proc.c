@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/intmap.h"
@@ -150,6 +151,13 @@ IdList proc_family(Arena *arena, IdList roots)
     }
     arena_free(scratch);
     return family;
+}
+
+bool proc_has_kernel_pids(void)
+{
+    const ino_t first_namespace = 0xeffffffc; /* The kernel's PROC_PID_INIT_INO. */
+    struct stat own;
+    return stat("/proc/self/ns/pid", &own) != 0 || own.st_ino == first_namespace;
 }
 
 IdList proc_cpus(Arena *arena)

@@ -27,6 +27,8 @@ Bytes proc_thread_name(Arena *arena, int32_t pid, int32_t tid);
 IdList proc_family(Arena *arena, IdList roots);
 /* Sorts the list in place, and returns it without repeats. */
 IdList proc_distinct(IdList ids);
+/* Whether this process's pids are the kernel's own, as they are outside a container. */
+bool proc_has_kernel_pids(void);
 /* The CPUs that are online. */
 IdList proc_cpus(Arena *arena);
 

@@ -41,6 +41,7 @@ typedef struct {
     size_t long_size;
     uint8_t *page;
     MemoryHistory memory;
+    bool reads_processes; /* /proc is left alone if its pids are not those of the events. */
 } Tracer;
 
 static bool size_buffers(Tracer *tracer, size_t cpu_count, Error *err)
@@ -131,6 +132,11 @@ static bool set_up(Tracer *tracer, Error *err)
     tracer->instance = instance_new(arena, err);
     if (!tracer->instance || !open_buffers(tracer, err))
         return false;
+    tracer->reads_processes = proc_has_kernel_pids();
+    if (!tracer->reads_processes)
+        monitor_warn(tracer->monitor,
+                     "this container has pids of its own, so the trace names only threads, and "
+                     "lacks each process's memory\nStart the container with --pid host.");
     tracer->file = trace_file_new(arena);
     Bytes strings = proc_read_at(arena, tracer->instance->root, "printk_formats");
     tracer->bundler = bundler_new(arena, tracer->file, format_parse_strings(arena, strings));
@@ -173,7 +179,8 @@ static bool start(Tracer *tracer, Error *err)
         return false;
     visit_each_cpu();
     /* After tracing begins, so that no process is missed by both. */
-    proc_packets_names(file, tracer->arena, proc_processes(tracer->arena));
+    if (tracer->reads_processes)
+        proc_packets_names(file, tracer->arena, proc_processes(tracer->arena));
     trace_file_add_service_event(file, SERVICE_ALL_SOURCES_STARTED);
     file->fd = session_start_to_file(tracer->session, tracer->options.output, err);
     return file->fd >= 0;
@@ -198,7 +205,8 @@ static void drain(Tracer *tracer)
     for (size_t i = 0; i < tracer->buffers.len; i++)
         drain_cpu(tracer, &tracer->buffers.items[i]);
     IdList *started = &bundler_news(tracer->bundler)->new_processes;
-    proc_packets_names(tracer->file, tracer->arena, proc_distinct(*started));
+    if (tracer->reads_processes)
+        proc_packets_names(tracer->file, tracer->arena, proc_distinct(*started));
     started->len = 0;
     trace_file_flush(tracer->file);
 }
@@ -210,8 +218,9 @@ static void poll_counters(Tracer *tracer)
         proc_packets_cpu_frequency(tracer->file, scratch);
     if (tracer->options.memory) {
         proc_packets_system_memory(tracer->file, scratch);
-        proc_packets_process_memory(tracer->file, scratch, &tracer->memory,
-                                    proc_processes(scratch));
+        if (tracer->reads_processes)
+            proc_packets_process_memory(tracer->file, scratch, &tracer->memory,
+                                        proc_processes(scratch));
     }
     arena_free(scratch);
 }

@@ -14,6 +14,8 @@ typedef struct CodeMapping {
     uint64_t unloads;   /* The process's count when `local` was last found to be right. */
 } CodeMapping;
 
+static const CodeMapping unknown_mapping = {.path = "[unknown]"};
+
 struct Callstacks {
     TraceFile *file;
     Binaries *binaries;
@@ -93,11 +95,10 @@ static uint32_t intern_mapping(Callstacks *stacks, const CodeMapping *mapping, u
 
 static const CodeMapping *find_mapping(const CodeSpace *space, uint64_t address)
 {
-    static const CodeMapping unknown = {.path = "[unknown]"};
     for (size_t i = 0; i < space->mappings.len; i++)
         if (space->mappings.items[i].start <= address && address < space->mappings.items[i].end)
             return &space->mappings.items[i];
-    return &unknown;
+    return &unknown_mapping;
 }
 
 static uint32_t intern_frame(Callstacks *stacks, const CodeSpace *space, uint64_t return_address)
@@ -117,9 +118,22 @@ static uint32_t intern_frame(Callstacks *stacks, const CodeSpace *space, uint64_
     return intern(stacks, INTERNED_FRAMES, start);
 }
 
+/* Stands for the callers that the sampler had no room for, so that what is left of the stack does
+ * not pass for a whole one. */
+static uint32_t intern_cut_mark(Callstacks *stacks)
+{
+    size_t start = stacks->fields->len;
+    put_string(stacks, FRAME_NAME, INTERNED_FUNCTION_NAMES, BYTES("[outer frames cut]"));
+    proto_put_int(stacks->fields, FRAME_MAPPING, intern_mapping(stacks, &unknown_mapping, 0));
+    proto_put_int(stacks->fields, FRAME_ADDRESS, 0);
+    return intern(stacks, INTERNED_FRAMES, start);
+}
+
 uint32_t callstacks_intern(Callstacks *stacks, CodeSpace *space, Bytes addresses)
 {
     /* Perfetto lists the root first. */
+    if (addresses.len / sizeof(uint64_t) == CHANNEL_MAX_FRAMES)
+        proto_put_int(stacks->fields, CALLSTACK_FRAMES, intern_cut_mark(stacks));
     for (size_t i = addresses.len / sizeof(uint64_t); i-- > 0;) {
         uint64_t address = load_le64(addresses.ptr + i * sizeof(uint64_t));
         uint64_t *frame = intmap_slot(space->arena, &space->frame_at, address, NULL);

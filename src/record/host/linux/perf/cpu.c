@@ -183,7 +183,7 @@ static Events news_alone(Profiler *profiler)
 static bool open_rings(Profiler *profiler, Error *err)
 {
     HostCpuOptions *options = &profiler->options;
-    IdList cpus = profiler->scope.cpus;
+    IdList cpus = proc_cpus(profiler->arena);
     uint64_t bytes = profiler->rules
                          ? MIN_OF((size_t)DWARF_RING_BYTES, ALL_DWARF_RINGS_BYTES / cpus.len)
                          : DEFAULT_RING_BYTES;
@@ -214,7 +214,8 @@ static void start_file(Profiler *profiler, int fd)
 static bool start(Profiler *profiler, Error *err)
 {
     Session *session = profiler->session;
-    if (!counters_scope(session, true, &profiler->scope, err) || !open_rings(profiler, err) ||
+    /* The rings take a while, in which threads that are not yet attached could start others. */
+    if (!open_rings(profiler, err) || !counters_scope(session, true, &profiler->scope, err) ||
         !open_events(profiler, err) || !open_news(profiler, err) ||
         !rings_start(profiler->rings, profiler->events, &profiler->news, err))
         return false;
