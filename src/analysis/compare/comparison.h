@@ -25,9 +25,10 @@ typedef struct {
     Runs before, after;
     double threshold; /* The smallest relative change that counts. */
     FigureBasis basis;
-    const char *app;  /* What the runs are narrowed to. If NULL, the first run decides. */
-    bool is_system;   /* Every process, with no guess. */
-    AppChoice choice; /* Made in the first run. It keeps no selection of processes. */
+    const char *app;          /* What the runs are narrowed to. If NULL, the first run decides. */
+    bool is_system;           /* Every process, with no guess. */
+    bool refuses_failed_runs; /* Otherwise one gets a note. See analysis/facts/outcome.h. */
+    AppChoice choice;         /* Made in the first run. It keeps no selection of processes. */
 
     VEC(Change) changes; /* By kind, and within a kind by absolute effect. */
     size_t verdict_counts[VERDICT_UNSURE + 1];

@@ -1,5 +1,6 @@
 /* Measures the same app in every run of a comparison. */
 #include "analysis/compare/comparison.h"
+#include "analysis/facts/outcome.h"
 
 static const char *copy_of(Arena *arena, const char *text)
 {
@@ -38,6 +39,21 @@ static const char *app_of_run(Arena *arena, Comparison *comparison, const Model 
     return own.selector;
 }
 
+static bool check_outcome(Arena *arena, Comparison *comparison, const Runs *runs,
+                          const Model *model, const char *app, Error *err)
+{
+    if (comparison->refuses_failed_runs)
+        return outcome_check(arena, model, app, err);
+    const char *failure = outcome_of(arena, model, app).failure;
+    if (failure)
+        VEC_PUSH(
+            arena, &comparison->notes,
+            arena_printf(arena,
+                         "Run %zu %s the change is not whole, and may look better than it is: %s.",
+                         runs->len + 1, runs == &comparison->before ? "before" : "after", failure));
+    return true;
+}
+
 bool comparison_add_run(Arena *arena, Comparison *comparison, Runs *runs, const Model *model,
                         Error *err)
 {
@@ -47,7 +63,10 @@ bool comparison_add_run(Arena *arena, Comparison *comparison, Runs *runs, const 
     else if (is_first && !choose(arena, comparison, model, err))
         return false;
 
-    Figures *figures = figures_measure(arena, model, app_of_run(arena, comparison, model), err);
+    const char *app = app_of_run(arena, comparison, model);
+    if (!check_outcome(arena, comparison, runs, model, app, err))
+        return false;
+    Figures *figures = figures_measure(arena, model, app, err);
     if (figures && figures_rebase(figures, comparison->basis, err)) {
         VEC_PUSH(arena, runs, figures);
         return true;

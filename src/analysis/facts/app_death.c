@@ -5,6 +5,10 @@
 #include "model/schema_core.h"
 #include "model/schema_trace.h"
 
+/* Importers put instants with these names on a track of the victim. */
+#define LOW_MEMORY_KILL "mem.lmk"
+#define OUT_OF_MEMORY_KILL "mem.oom_kill"
+
 typedef struct {
     Arena *scratch;
     const Model *model;
@@ -38,7 +42,7 @@ static void read_log(Search *search)
     const char *victim = arena_printf(search->scratch, " '%s' (", search->app);
     const char *force_stop = arena_printf(search->scratch, "Force stopping %s ", search->app);
     /* The log begins with what the device had kept from before. */
-    int64_t start = notes_int(model, "tracing_started_ns", INT64_MIN);
+    int64_t start = notes_int(model, METADATA_TRACING_STARTED, INT64_MIN);
     for (RowId row = 0; row < android_logs_row_count(model); row++) {
         AndroidLogRow line = android_logs_row(model, row);
         if (line.ts < start)
@@ -59,7 +63,6 @@ static void read_log(Search *search)
     }
 }
 
-/* Importers put an instant of this name on a track of the victim. */
 static void read_kills(Search *search, const char *instant)
 {
     const Model *model = search->model;
@@ -104,6 +107,18 @@ static void read_process_ends(Search *search)
     search->death = last;
 }
 
+bool app_death_is_possible(const Model *model)
+{
+    if (android_logs_row_count(model) || model_find(model, LOW_MEMORY_KILL).index ||
+        model_find(model, OUT_OF_MEMORY_KILL).index)
+        return true;
+    for (Upid upid = 0; upid < process_row_count(model); upid++)
+        if (process_end_ts(model, upid) != CELL_NULL &&
+            is_package_name(model_cstring(model, process_name(model, upid))))
+            return true;
+    return false;
+}
+
 AppDeath app_death_find(Arena *scratch, const Model *model, const char *app)
 {
     Error absent;
@@ -112,8 +127,8 @@ AppDeath app_death_find(Arena *scratch, const Model *model, const char *app)
                      .app = app,
                      .in_app = app_select(scratch, model, app, &absent)};
     read_log(&search);
-    read_kills(&search, "mem.lmk");
-    read_kills(&search, "mem.oom_kill");
+    read_kills(&search, LOW_MEMORY_KILL);
+    read_kills(&search, OUT_OF_MEMORY_KILL);
     if (!search.death.what && !search.was_force_stopped && is_android(model))
         read_process_ends(&search);
     return search.death;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/facts/app.h"
 #include "analysis/facts/app_death.h"
 #include "model/attributes.h"
 #include "model/notes.h"
@@ -60,12 +61,23 @@ static bool read_command(Arena *arena, const Model *model, Outcome *outcome)
     return outcome->failure || outcome->kind != OUTCOME_UNKNOWN;
 }
 
+/* NULL if there is none, or no need for one. */
+static const char *guess_app(Arena *arena, const Model *model)
+{
+    AppChoice choice;
+    Error ignored;
+    if (!app_death_is_possible(model) || !app_choose(arena, model, NULL, NULL, &choice, &ignored) ||
+        choice.upid == NO_ROW)
+        return NULL;
+    return choice.selector ? choice.selector : choice.name;
+}
+
 static void read_app(Arena *arena, const Model *model, const char *app, Outcome *outcome)
 {
     const char *watched = copy_or_null(arena, attributes_text(model, ATTRIBUTE_APP));
     const char *seen = copy_or_null(arena, attributes_text(model, ATTRIBUTE_APP_DEATH));
     if (!app)
-        app = watched ? watched : copy_or_null(arena, notes_text(model, METADATA_APP));
+        app = watched ? watched : guess_app(arena, model);
     bool is_watched = app && watched && strcmp(app, watched) == 0;
     AppDeath death = app ? app_death_find(arena, model, app) : (AppDeath){0};
     /* Of an end with no cause in the events, the recorder has asked Android why. */

@@ -24,7 +24,8 @@ typedef struct {
     const char *left_running; /* The command's descendants that were cut off, or NULL. */
 } Outcome;
 
-/* `app` is as for app_select, or NULL for the one that was recorded. Text lives in `arena`. */
+/* `app` is as for app_select, or NULL for the one that the recording is about. Text lives in
+ * `arena`. */
 Outcome outcome_of(Arena *arena, const Model *model, const char *app);
 
 /* Fails for a failed run, and names the option that lets a command take it all the same. */

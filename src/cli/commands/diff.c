@@ -12,6 +12,8 @@ static const Option OPTIONS[] = {
     {"per", 0, OPTION_CHOICE, "run|second|frame", "What sums are divided by (default: run)"},
     {"threshold", 0, OPTION_PERCENT, "PERCENT", "The smallest change that counts (default: 5%)"},
     {"check", 0, OPTION_FLAG, NULL, "Exit with 3 if anything is worse"},
+    {"allow-failed", 0, OPTION_FLAG, NULL,
+     "Let --check take a run that crashed, failed or was cut short"},
     {"top", 0, OPTION_INT, "N", "Rows of each kind in a table; 0 is all (default: 8)"},
     {"output", 'o', OPTION_OUTPUT, "FILE.html", "Also draw a differential flame graph"},
     {0},
@@ -69,6 +71,7 @@ static bool run(Invocation *call, Error *err)
         .basis = (FigureBasis)option_int(call, "per", PER_RUN),
         .app = option_text(call, "app", NULL),
         .is_system = option_given(call, "system"),
+        .refuses_failed_runs = option_given(call, "check") && !option_given(call, "allow-failed"),
         .threshold =
             option_real(call, "threshold", COMPARISON_DEFAULT_THRESHOLD * PERCENT) / PERCENT};
     if (!check_usage(call, err))

@@ -3,7 +3,7 @@
 import pytest
 from support.phone import APP, PACKAGE, RENDER, SERVER, Phone, ns
 
-TREND_ADD = ("trend", "add", "--db", "t.db", "--series", "s", "--commit", "c", "--app", PACKAGE)
+TREND_ADD = ("trend", "add", "--db", "t.db", "--series", "s", "--commit", "c")
 REALTIME, BOOTTIME = 1, 6
 LMKD, NEXT = 400, 500
 
@@ -88,6 +88,17 @@ def test_what_is_no_death(sonde, name):
     trace = phone_with(*NO_DEATHS[name]).save(sonde)
     assert "outcome" not in sonde.json("summary", trace, "--app", PACKAGE)
     sonde.run(*TREND_ADD, trace)
+
+
+def test_diff_notes_a_death_and_its_check_refuses_one(sonde):
+    whole = phone_with().save(sonde, "whole")
+    died = phone_with(ends).save(sonde, "died")
+    assert f"{PACKAGE} ended" in sonde.run("summary", died).stdout
+    (note,) = (n for n in sonde.json("diff", whole, died)["comparison"]["notes"] if "whole" in n)
+    assert note.startswith("Run 1 after") and f"{PACKAGE} ended" in note
+    for sides in ((whole, died), (died, whole)):
+        assert f"died: {PACKAGE} ended" in sonde.error("diff", "--check", *sides)
+        sonde.run("diff", "--check", "--allow-failed", *sides)
 
 
 def test_a_truncated_trace_is_no_whole_run(sonde):

@@ -5,7 +5,6 @@
 #include "import/perfetto/timeline.h"
 
 /* Metadata that modules set in the first pass, and that decides which events count. */
-#define METADATA_TRACING_STARTED "tracing_started_ns"
 #define METADATA_PRESERVE_BUFFER "ftrace_preserve_buffer"
 /* The first moment that every CPU's events cover. */
 #define METADATA_FTRACE_START "ftrace_latest_data_start_ns"
