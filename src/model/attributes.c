@@ -52,6 +52,8 @@ void attributes_read(Model *model, Bytes message)
             notes_set_int(model, name_of(key).text, (int64_t)number.value);
         else if (text.type == PROTO_BYTES)
             notes_set_text(model, name_of(key).text, text.bytes);
+        if (bytes_is(key, ATTRIBUTE_TARGET) && text.bytes.len)
+            notes_set_text(model, METADATA_TARGET, text.bytes);
     }
 }
 

@@ -126,6 +126,10 @@ static bool record_host(RecordRun *run, Error *err)
     if (!recorders[run->request->kind](run, &result, err))
         return false;
     run->result->elapsed_ns = result.elapsed_ns;
+    const RecordTarget *target = &run->request->target;
+    if (target->command && !target->system && !target->pid_count)
+        attributes_put_text(run->attributes, ATTRIBUTE_TARGET,
+                            record_target_title(run->arena, target));
     note_command_end(run, &result.command);
     return true;
 }

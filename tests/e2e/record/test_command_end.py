@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+import shutil
 import signal
 import subprocess
 
@@ -90,6 +91,12 @@ def test_each_end_is_told_apart(sonde, script, expected):
 def test_a_crash_under_a_shell_is_named(sonde):
     sonde.run(*recorder(sonde, "heap"), *shell("sh -c 'ulimit -c 0; kill -ABRT $$'; exit"))
     assert outcome(sonde)["failure"].endswith("status 134, which is how a shell reports SIGABRT")
+
+
+def test_a_trace_outside_the_library_knows_its_command(sonde):
+    sonde.run(*recorder(sonde, "trace"), "--", shutil.which("sleep"), "0.1")
+    sql = "select str_value from metadata where name = 'record_target'"
+    assert sonde.query("out", sql) == [("sleep",)]
 
 
 def test_linux_perf_still_reads_the_file(sonde):
