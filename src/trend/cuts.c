@@ -2,13 +2,9 @@
 
 #include <math.h>
 
+#include "analysis/math/quantile.h"
 #include "base/intmap.h"
 #include "trend/measure.h"
-
-typedef struct {
-    size_t *counts; /* By run. */
-    double *least;  /* By run: the smallest figure that was kept for its size. */
-} Tally;
 
 static double *new_unknowns(Arena *arena, size_t count)
 {
@@ -43,36 +39,43 @@ static void bound_by_heap(Arena *arena, History *history, IntMap *positions, con
     }
 }
 
+/* A list that is shorter than it may be is whole. Otherwise the cut lies at its last place, and any
+ * smaller figures were kept because they are watched. */
+static void bound_by_lists(Arena *arena, const History *history, double *bounds)
+{
+    Arena *scratch = arena_new(arena);
+    Numbers *lists = ARENA_ARRAY(scratch, Numbers, history->runs.len);
+    for (size_t t = 0; t < history->tracks.len; t++) {
+        const Track *track = &history->tracks.items[t];
+        for (size_t i = 0; track->bounds == bounds && i < track->readings.len; i++) {
+            Reading reading = track->readings.items[i];
+            for (uint32_t part = 0; part < reading.parts; part++)
+                VEC_PUSH(scratch, &lists[reading.run], reading.value);
+        }
+    }
+    for (size_t run = 0; run < history->runs.len; run++) {
+        size_t keep = (size_t)history->runs.items[run].keep, count = lists[run].len;
+        if (count == 0 || keep == 0)
+            continue;
+        if (count >= keep)
+            quantile_sort(&lists[run]);
+        bounds[run] = count < keep ? 0 : lists[run].items[count - keep];
+    }
+    arena_free(scratch);
+}
+
 void cuts_measure(Arena *arena, History *history)
 {
     IntMap positions = {0};
-    VEC(Tally) tallies = {0};
     for (size_t t = 0; t < history->tracks.len; t++) {
         Track *track = &history->tracks.items[t];
         if (!measure_is_detail(track->figure.kind))
             continue;
         size_t position = find_cut(arena, history, &positions, track->figure);
         track->bounds = history->cuts.items[position].bounds;
-        if (position == tallies.len)
-            VEC_PUSH(arena, &tallies,
-                     (Tally){.counts = ARENA_ARRAY(arena, size_t, history->runs.len),
-                             .least = history->cuts.items[position].bounds});
-        Tally *tally = &tallies.items[position];
-        for (size_t i = 0; i < track->readings.len && !track->figure.watched; i++) {
-            Reading reading = track->readings.items[i];
-            tally->least[reading.run] = MIN_OF(tally->least[reading.run], reading.value);
-        }
-        for (size_t i = 0; i < track->readings.len; i++)
-            tally->counts[track->readings.items[i].run] += track->readings.items[i].parts;
     }
-    /* A list that is shorter than it may be is whole. */
-    for (size_t c = 0; c < tallies.len; c++) {
-        for (size_t run = 0; run < history->runs.len; run++) {
-            size_t count = tallies.items[c].counts[run];
-            if (count > 0 && count < (size_t)history->runs.items[run].keep)
-                history->cuts.items[c].bounds[run] = 0;
-        }
-    }
+    for (size_t i = 0; i < history->cuts.len; i++)
+        bound_by_lists(arena, history, history->cuts.items[i].bounds);
     for (size_t t = 0; t < history->tracks.len; t++)
         if (run_figure_matches(&history->tracks.items[t].figure, "memory:unreleased native heap"))
             bound_by_heap(arena, history, &positions, &history->tracks.items[t]);

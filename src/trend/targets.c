@@ -2,6 +2,7 @@
 
 #include "analysis/facts/app.h"
 #include "model/schema_core.h"
+#include "model/schema_trace.h"
 #include "trend/run.h"
 
 static bool is_pid(const char *selector)
@@ -66,10 +67,12 @@ static bool add_guesses(Arena *arena, const Model *model, Targets *targets, Erro
         return false;
     bool is_guess = targets->all.len == 0;
     if (!choice.selector) {
-        if (is_guess && choice.in_app)
-            targets->remark = "The likeliest app has no name to find it by in later recordings.";
+        bool is_system = choice.in_app || sched_row_count(model) > 0;
+        if (is_guess && is_system)
+            targets->remark =
+                "No app with a name stands out, so the series measures every process.";
         add_once(arena, targets,
-                 (Target){.scope.kind = choice.in_app ? SCOPE_SYSTEM : SCOPE_RECORDING});
+                 (Target){.scope.kind = is_system ? SCOPE_SYSTEM : SCOPE_RECORDING});
         return true;
     }
     if (is_guess)

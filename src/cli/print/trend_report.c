@@ -182,12 +182,13 @@ static void write_budgets(const TrendReport *report, const Layout *layout, const
         const json_t *budget = message_item(series, "budgets", i);
         bool is_kept = message_is(budget, "status", "kept");
         kept += is_kept;
-        if (report->all || !is_kept)
+        if (report->all || !is_kept || !message_has(budget, "value"))
             lines[shown++] =
                 (Line){trend_text_figure(arena, budget), describe_limit(arena, budget),
                        message_has(budget, "value")
                            ? trend_text_amount(arena, budget, message_number(budget, "value"))
-                           : "",
+                       : is_kept ? "none or small"
+                                 : "",
                        message_text(budget, "status")};
     }
     if (count > 0)

@@ -3,6 +3,7 @@
 import csv
 
 import pytest
+from support.trace_builder import Trace
 from support.trend_runs import DAY, START, add, check, fill, night, serve, shown, startups, statuses
 from support.trends import execute
 from support.view_recordings import MS, game
@@ -84,7 +85,14 @@ def test_a_function_below_the_cut_keeps_only_a_budget_above_the_cut(sonde, file_
         add(sonde, file_db, "game.data", "--commit", number, "--keep", 1)
     for limit, status in (("1s", 0), ("2ms", 3)):
         budgets = sonde.write("budgets", f"function_self:update <= {limit}")
-        check(sonde, file_db, "--budgets", budgets, status=status)
+        said = report(sonde, file_db, "--budgets", budgets, status=status)
+        assert ("none or small" in said) == (status == 0)
+
+
+def test_a_watched_function_does_not_lower_the_cut(sonde, file_db):
+    functions = {"function_self:big": 90 * MS, "function_self:watched": MS}
+    post(sonde, file_db, [night(1, {"function_self:f": MS}), night(2, functions, keep=1)])
+    check(sonde, file_db, "--budgets", sonde.write("budgets", "f <= 5ms"), status=3)
 
 
 # Units and directions
@@ -101,6 +109,22 @@ def test_a_figure_keeps_its_unit_and_its_divisor(sonde, db):
     with serve(sonde, db) as server:
         assert server.ask("runs", night(2, {"load": 90}))[0] == 400
     assert shown(sonde, db) == before
+
+
+def test_frames_of_another_method_are_not_compared(sonde, file_db):
+    for number in range(1, 10):
+        trace = Trace()
+        trace.process(100, "com.example", uid=10100)
+        for frame in range(1, 6):
+            trace.slice(frame * 100 * MS, 5 * MS, 100, f"Choreographer#doFrame {frame}")
+            if number < 7:
+                trace.app_frame(frame * 100 * MS, 12 * MS, 100, frame)
+        add(sonde, file_db, sonde.write("trace", trace.bytes()), "--commit", f"c{number}")
+    assert statuses(check(sonde, file_db, status=3)) == [("missing", "c7")]
+    assert {row["measure"] for row in shown(sonde, file_db, "--figure", "frames:*")} == {
+        "",
+        "choreographer",
+    }
 
 
 def test_the_usual_names_have_a_direction(sonde, file_db):
