@@ -1,11 +1,12 @@
 /** The library as a list. */
-import { useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { type Action, apiUrl, request, useAction, useResource } from "../shared/api";
 import { Empty, SearchBox } from "../shared/controls";
 import { DownloadLink } from "../shared/download";
 import { ErrorNotice, Loaded } from "../shared/Loaded";
 import { formatValue } from "../shared/units";
 import { importFiles } from "./importing";
+import { useIsRecording } from "./record/recorder";
 import { address, type Listed, type PageProps, recordingPath } from "./recording";
 
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -14,6 +15,11 @@ interface RowProps {
   entry: Listed;
   change: (url: string, method: string) => void;
   run: Action["run"];
+}
+
+/** As a ref it runs once, where a new function would run at every render. */
+function selectText(input: HTMLInputElement | null): void {
+  input?.select();
 }
 
 function Row({ entry, change, run }: RowProps) {
@@ -34,7 +40,7 @@ function Row({ entry, change, run }: RowProps) {
       <td class="clip name" title={entry.title}>
         {mode === "rename" ? (
           <input
-            ref={(input) => input?.select()}
+            ref={selectText}
             aria-label="New name"
             defaultValue={entry.title}
             onKeyDown={onKeyDown}
@@ -60,7 +66,9 @@ function Row({ entry, change, run }: RowProps) {
         ) : (
           <>
             {entry.in_library && button("Rename", () => setMode("rename"))}
-            <DownloadLink href={apiUrl(`${path}/file`)} run={run}>Download</DownloadLink>
+            <DownloadLink href={apiUrl(`${path}/file`)} run={run}>
+              Download
+            </DownloadLink>
             {entry.in_library && button("Delete", () => setMode("delete"))}
           </>
         )}
@@ -76,7 +84,9 @@ function List({ entries, ...actions }: { entries: Listed[] } & Omit<RowProps, "e
         <tr>
           <th>Name</th>
           <th style={{ width: "130px" }}>Kind</th>
-          <th style={{ width: "190px" }} class="optional">Device</th>
+          <th style={{ width: "190px" }} class="optional">
+            Device
+          </th>
           <th style={{ width: "180px" }}>Added</th>
           <th style={{ width: "80px" }} class="number optional">
             Length
@@ -98,6 +108,12 @@ function List({ entries, ...actions }: { entries: Listed[] } & Omit<RowProps, "e
 
 export function LibraryPage({ params, setParams, importing }: PageProps & { importing: Action }) {
   const library = useResource<Listed[]>(apiUrl("recordings"));
+  const isRecording = useIsRecording();
+  const wasRecording = useRef(isRecording);
+  useEffect(() => {
+    if (isRecording !== wasRecording.current) library.reload();
+    wasRecording.current = isRecording;
+  }, [isRecording]);
   const picker = useRef<HTMLInputElement>(null);
   const editing = useAction();
   const change = (url: string, method: string) =>
@@ -129,7 +145,9 @@ export function LibraryPage({ params, setParams, importing }: PageProps & { impo
           type="file"
           multiple
           hidden
-          onChange={({ currentTarget }) => importing.run(() => importFiles([...(currentTarget.files ?? [])]))}
+          onChange={({ currentTarget }) =>
+            importing.run(() => importFiles([...(currentTarget.files ?? [])]))
+          }
         />
         <button type="button" onClick={() => picker.current?.click()}>
           Import…
@@ -141,7 +159,8 @@ export function LibraryPage({ params, setParams, importing }: PageProps & { impo
       <ErrorNotice error={editing.error} />
       <Loaded resource={library} what="Reading the library">
         {(entries) => {
-          if (entries.some(fits)) return <List entries={entries.filter(fits)} change={change} run={editing.run} />;
+          if (entries.some(fits))
+            return <List entries={entries.filter(fits)} change={change} run={editing.run} />;
           return entries.length > 0 ? (
             <Empty title="No recording matches">
               Names, kinds, targets, devices and ids are searched.

@@ -5,13 +5,14 @@ import "../shared/theme.css";
 import { useAction } from "../shared/api";
 import { Facts } from "../shared/controls";
 import { useAddress, useHotkeys } from "../shared/hooks";
-import { ErrorNotice, Loading, Notices } from "../shared/Loaded";
+import { ErrorNotice, Loading } from "../shared/Loaded";
 import { ComparePage } from "./Compare";
 import { useDrop } from "./importing";
 import { LibraryPage } from "./Library";
 import { RecordingPage } from "./RecordingPage";
+import { RecorderNotice } from "./record/Progress";
 import { RecordPage } from "./record/Record";
-import { useRecorder } from "./record/recorder";
+import { useIsRecording } from "./record/recorder";
 import { address } from "./recording";
 import "./app.css";
 import "./explain/explain.css";
@@ -36,7 +37,7 @@ const KEYS = [
 
 function App() {
   const [params, setParams] = useAddress();
-  const recorder = useRecorder();
+  const isRecording = useIsRecording();
   const importing = useAction();
   const dragging = useDrop(importing);
   const keys = useRef<HTMLDivElement>(null);
@@ -53,11 +54,10 @@ function App() {
   const content = () => {
     if (importing.busy) return <Loading what="Importing" />;
     if (id) return <RecordingPage key={id} id={id} {...props} />;
-    if (page === "record") return <RecordPage {...props} recorder={recorder} />;
+    if (page === "record") return <RecordPage {...props} />;
     if (page === "compare") return <ComparePage {...props} />;
     return <LibraryPage {...props} importing={importing} />;
   };
-  const { status } = recorder;
   return (
     <>
       <header class="top-bar">
@@ -65,7 +65,7 @@ function App() {
         <nav aria-label="Pages">
           {PAGES.map(([name, label]) => (
             <a key={name} href={address(name ? { page: name } : {})} aria-current={name === page}>
-              {name === "record" && status?.state === "running" ? "● Recording" : label}
+              {name === "record" && isRecording ? "● Recording" : label}
             </a>
           ))}
         </nav>
@@ -76,7 +76,7 @@ function App() {
       </header>
       <main>
         <ErrorNotice error={importing.error} />
-        {status?.result === id && <Notices lines={status.warnings} />}
+        {page !== "record" && <RecorderNotice shown={id} />}
         {content()}
       </main>
       <div ref={keys} id="keys" popover="auto">

@@ -1,6 +1,7 @@
 /** `sonde ui`: recording on this machine, and on a stand-in device behind a private adb server. */
+import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import type { Page } from "playwright-core";
@@ -50,7 +51,11 @@ if (canProfile) {
       await openForm(page, "This machine");
       // The file tells that the command has had time to be sampled.
       const warmUp = "i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done; echo >warm";
-      await fillIn(page, { Command: `${warmUp}; ${BUSY}`, Duration: "", Name: "busy shell" });
+      await fillIn(page, {
+        Command: `sh -c '${warmUp}; ${BUSY}'`,
+        Duration: "",
+        Name: "busy shell",
+      });
       await press(page, "Start recording");
       await see(page, ".top-bar", "● Recording");
       await page.reload();
@@ -81,6 +86,77 @@ if (process.platform === "linux") {
     await page.getByRole("link", { name: "Flame graph" }).click();
     await press(page, "Total size");
     await see(page, ".hot tr", /^6\d\.\d MiB/);
+  });
+}
+
+/** Starts a heap profile of a command that runs until the result is called. */
+async function startWaiting(page: Page, name: string): Promise<() => void> {
+  const signal = join(folder, "finish");
+  rmSync(signal, { force: true });
+  await openForm(page, "This machine");
+  await press(page, "Native heap");
+  const Command = "sh -c 'until [ -e finish ]; do sleep 0.05; done'";
+  await fillIn(page, { Command, Name: name });
+  assert.equal(await page.getByLabel("Duration", { exact: true }).inputValue(), "");
+  await press(page, "Start recording");
+  await see(page, ".form output", /^Recording: \d+\.\d s/);
+  return () => writeFileSync(signal, "");
+}
+
+if (process.platform === "linux") {
+  pageTest("the running entry can be renamed, but not deleted", async (page, errors) => {
+    const finish = await startWaiting(page, "running entry");
+    await page.getByRole("link", { name: "Recordings" }).click();
+    await press(page, "Delete");
+    await press(page, "Delete for good");
+    await see(page, ".notice.error", "still being made");
+    assert.match(errors.splice(0).join(), /400/);
+    await press(page, "Keep");
+    await press(page, "Rename");
+    // Slower than the recorder's status changes.
+    await page.keyboard.type("typed", { delay: 250 });
+    await page.keyboard.press("Enter");
+    await page.getByRole("link", { name: "typed", exact: true }).waitFor();
+    finish();
+    await page.getByRole("link", { name: "Open it" }).click();
+    await see(page, ".recording-bar h1", /^typed$/);
+  });
+
+  pageTest("the end of a recording leaves another page open", async (page) => {
+    const finish = await startWaiting(page, "in the background");
+    await page.getByRole("link", { name: "Compare" }).click();
+    finish();
+    await see(page, ".notice.recorder", "The recording is finished");
+    assert.match(page.url(), /#page=compare$/);
+    await press(page, "Dismiss");
+    await page.locator(".notice.recorder").waitFor({ state: "detached" });
+  });
+
+  pageTest("a tab that was already open can stop the recording", async (page) => {
+    const opened = page.waitForEvent("popup");
+    await page.goto(home);
+    await page.evaluate(() => void window.open(location.href));
+    const other = await opened;
+    await see(other, "h1", "Recordings");
+    await startWaiting(page, "stopped elsewhere");
+    await press(other, "Stop and keep");
+    await see(page, ".recording-bar h1", "stopped elsewhere");
+    await see(other, ".notice.recorder", "The recording is finished");
+    await other.close();
+  });
+
+  pageTest("a failure is shown on whichever page is open", async (page) => {
+    await openForm(page, "This machine");
+    await press(page, "Native heap");
+    // A static program cannot be profiled, which shows only at the end.
+    const source = "#include <unistd.h>\nint main(void) { pause(); }";
+    spawnSync("cc", ["-static", "-xc", "-", "-o", "static"], { cwd: folder, input: source });
+    await fillIn(page, { Command: "./static", Duration: "" });
+    await press(page, "Start recording");
+    await see(page, ".form output", /^Recording/);
+    await page.getByRole("link", { name: "Recordings" }).click();
+    await press(page, "Stop and keep");
+    await see(page, ".notice.recorder.error", "did not load the heap sampler");
   });
 }
 

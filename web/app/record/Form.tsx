@@ -4,7 +4,7 @@ import { apiUrl, type Query, useResource } from "../../shared/api";
 import { type Choice, Segmented } from "../../shared/controls";
 import { ErrorNotice } from "../../shared/Loaded";
 import { type Device, KINDS, PRESETS, PURPOSES } from "./choices";
-import type { Recorder } from "./recorder";
+import { startRecording, useRecorderStatus } from "./recorder";
 
 const STORAGE_KEY = "sonde.record";
 
@@ -32,7 +32,7 @@ export function Field({ label, hint, children }: FieldProps) {
  */
 function useControls() {
   const [values, setValues] = useState<Values>(() =>
-    JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? '{"duration": "10s"}'),
+    JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "{}"),
   );
   const set = (name: string, value: string) => {
     sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ ...values, [name]: value }));
@@ -63,17 +63,26 @@ function pick(choices: Choice[], wanted: string | undefined): string {
   return (choices.find(([value]) => value === wanted) ?? choices[0])?.[0] ?? "";
 }
 
+/** As on the command line, a command is by default recorded until it exits. */
+function durationOf(device: Device, { duration, command }: Values): string {
+  return duration ?? (device.platform === "host" && command?.trim() ? "" : "10s");
+}
+
 /** The values that apply to this kind of recording on this device. */
 function requestOf(device: Device, kind: string, preset: string, values: Values): Query {
-  const { name, duration, command, app, launch } = values;
+  const { name, command, app, launch } = values;
   const takesPid = kind === "cpu" && !command;
   return {
     ...{ device: device.id, kind, name },
     ...(device.platform === "host"
-      ? { command, pid: takesPid ? values.process?.trim().split(/\s/)[0] : "" }
+      ? {
+          command,
+          wait_children: command && values.wait_children,
+          pid: takesPid ? values.process?.trim().split(/\s/)[0] : "",
+        }
       : { app, launch: app?.trim() && launch, off_cpu: kind === "cpu" ? values.off_cpu : "" }),
     preset: preset === "custom" ? "" : preset,
-    duration: kind === "java-heap" ? "" : duration,
+    duration: kind === "java-heap" ? "" : durationOf(device, values),
     every: kind === "heap" ? values.every : "",
   };
 }
@@ -108,8 +117,12 @@ function Target({
   const placeholder = required ? "./my-program" : "None: record what is running";
   return (
     <>
-      <Field label="Command" hint="A program and its arguments, run in the folder where Sonde was started.">
+      <Field
+        label="Command"
+        hint="A program and its arguments, run in the folder where Sonde was started."
+      >
         <input {...bound("command", "Command")} {...{ placeholder, required }} />
+        {checkbox("wait_children", "Wait for its children")}
       </Field>
       {kind === "cpu" && !values.command && (
         <Field label="Process">
@@ -127,11 +140,11 @@ function Target({
 
 interface Props {
   device: Device;
-  recorder: Recorder;
   children: ComponentChildren;
 }
 
-export function Form({ device, recorder, children }: Props) {
+export function Form({ device, children }: Props) {
+  const failure = useRecorderStatus()?.failure;
   const controls = useControls();
   const { values, set, bound } = controls;
   const [kinds, presets] = [KINDS[device.platform], PRESETS[device.platform]];
@@ -140,7 +153,7 @@ export function Form({ device, recorder, children }: Props) {
   const submit = (event: Event) => {
     event.preventDefault();
     const config = preset === "custom" ? (values.config ?? "") : "";
-    recorder.start(requestOf(device, kind, preset, values), config);
+    startRecording(requestOf(device, kind, preset, values), config);
   };
   const text = (name: string, label: string, placeholder: string) => (
     <Field label={label}>
@@ -172,10 +185,18 @@ export function Form({ device, recorder, children }: Props) {
         </Field>
       )}
       <Target {...controls} {...{ device, kind }} />
-      {kind !== "java-heap" && text("duration", "Duration", "Until stopped")}
+      {kind !== "java-heap" && (
+        <Field label="Duration">
+          <input
+            {...bound("duration", "Duration")}
+            value={durationOf(device, values)}
+            placeholder="Until it ends or is stopped"
+          />
+        </Field>
+      )}
       {kind === "heap" && text("every", "Dump every", "Only at the end")}
       {text("name", "Name", "Optional")}
-      <ErrorNotice error={recorder.error} />
+      <ErrorNotice error={failure} />
       <Field label="">
         <button type="submit" class="primary">
           Start recording

@@ -1,34 +1,20 @@
 import { apiUrl, useResource } from "../../shared/api";
 import { Select } from "../../shared/controls";
-import { Loaded, Notices } from "../../shared/Loaded";
+import { Loaded } from "../../shared/Loaded";
 import type { PageProps } from "../recording";
 import type { Device } from "./choices";
 import { Field, Form } from "./Form";
-import type { Recorder, Status } from "./recorder";
+import { Progress } from "./Progress";
+import { useIsRecording } from "./recorder";
 
-function Progress({ status, stop }: { status: Status; stop: () => void }) {
-  const { step, done, total, stopping, warnings } = status;
-  return (
-    <div class="form">
-      <output>{step || (stopping ? "Finishing" : "Starting")}…</output>
-      {total > 0 ? <progress value={done} max={total} /> : <progress key="endless" />}
-      <Notices lines={warnings} />
-      <div class="toolbar">
-        <button type="button" class="primary" disabled={stopping} onClick={stop}>
-          Stop and keep
-        </button>
-      </div>
-    </div>
-  );
-}
-
-export function RecordPage({ recorder, params, setParams }: PageProps & { recorder: Recorder }) {
+export function RecordPage({ params, setParams }: PageProps) {
+  const isRecording = useIsRecording();
   const found = useResource<{ devices: Device[]; notes: string[] }>(apiUrl("devices"));
   return (
     <div class="page narrow">
       <h1>Record</h1>
-      {recorder.status?.state === "running" ? (
-        <Progress status={recorder.status} stop={recorder.stop} />
+      {isRecording ? (
+        <Progress />
       ) : (
         <Loaded resource={found} what="Looking for devices">
           {({ devices, notes }) => {
@@ -39,7 +25,7 @@ export function RecordPage({ recorder, params, setParams }: PageProps & { record
             );
             return (
               device && (
-                <Form {...{ device, recorder }}>
+                <Form device={device}>
                   <Field label="Device" hint={[...notes, ...problems].join("\n")}>
                     <Select
                       label="Device"
