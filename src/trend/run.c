@@ -241,6 +241,22 @@ static bool read_stacks(Arena *arena, const json_t *message, Run *run, Error *er
     return ok;
 }
 
+/* Sonde 1.0 sends the highest poll under the name that now means the kernel's high-water mark. */
+static void rename_polled_peak(Run *run)
+{
+    FigureName *polled = NULL;
+    for (size_t i = 0; i < run->figures.len; i++) {
+        FigureName *figure = &run->figures.items[i].figure;
+        if (strcmp(figure->kind, "memory") != 0)
+            continue;
+        if (strcmp(figure->name, "highest RSS seen") == 0)
+            return;
+        polled = strcmp(figure->name, "peak RSS") == 0 ? figure : polled;
+    }
+    if (polled && run->naming < RUN_NAMING)
+        polled->name = "highest RSS seen";
+}
+
 bool run_read(Arena *arena, const json_t *message, Run *run, Error *err)
 {
     *run = (Run){
@@ -260,5 +276,6 @@ bool run_read(Arena *arena, const json_t *message, Run *run, Error *err)
         !read_count(message, "naming", RUN_NAMING_FIRST, RUN_NAMING, &run->naming, err))
         return false;
     run_make_key(arena, run, run_hash_figures(run), *time || !*run->commit);
+    rename_polled_peak(run);
     return !message_has(message, "stacks") || read_stacks(arena, message, run, err);
 }

@@ -121,15 +121,15 @@ import "time"
 
 //go:noinline
 func leaf() (sum int) {
-	for i := 0; i < 1000000; i++ { sum += i * i }
-	return
+    for i := 0; i < 1000000; i++ { sum += i * i }
+    return
 }
 
 //go:noinline
 func middle() int { return leaf() + 1 }
 
 func main() {
-	for i := 0; i < 400; i++ { middle(); time.Now() }
+    for i := 0; i < 400; i++ { middle(); time.Now() }
 }
 """
 
@@ -242,12 +242,12 @@ def test_a_full_disk_leaves_a_header_that_counts_every_whole_record(sonde, shape
 
 def test_a_killed_recording_says_that_it_was_never_finished(sonde, shapes):
     sonde.run(*RECORD, shapes)
-    assert "never finished" not in sonde.run("summary", "perf.data").stderr
+    assert "never finished" not in notes(sonde)
     (sonde.folder / "perf.data").unlink()
     script = '"$0"; exec sleep 60'
     recorder = sonde.start(*RECORD, "sh", "-c", script, shapes, start_new_session=True)
     with host.running(recorder):
         wait_until(lambda: host.size_of(sonde.folder / "perf.data") > 10_000)
         os.killpg(recorder.pid, signal.SIGKILL)
-    assert "never finished" in sonde.run("summary", "perf.data").stderr
+    assert "never finished" in notes(sonde)
     assert samples_matching(sonde, ";main;middle;leaf") > 50

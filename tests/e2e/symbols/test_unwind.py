@@ -117,7 +117,7 @@ STACK_POINTER = 0x9000
 
 
 def unwind_arm64(sonde, make_sample):
-    """`make_sample` gets the functions' addresses. It gives pc, x29, x30, the stack and its size."""
+    """From the functions' addresses, `make_sample` gives pc, x29, x30, a stack and its size."""
     path = sonde.folder / "liba.so"
     flags = ["-shared", "-nostdlib", "-fuse-ld=lld", "-Wl,--build-id,--eh-frame-hdr,-Bsymbolic"]
     lib.tool("clang", *lib.TARGETS["arm64"], *flags, sonde.write("a.s", ARM64), "-o", path)

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from conftest import ROOT
 from support.trend_runs import add, check, shown, statuses
-from support.trends import execute
+from support.trends import Server, execute
 
 pytest_plugins = ["support.trend_fixtures"]
 LABEL = ("--label", "device=pixel8")
@@ -89,3 +89,12 @@ def test_the_polled_peak_goes_on_under_its_true_name(sonde, old_db):
     after = shown(sonde, old_db)
     assert [row["value"] for row in after if row["name"] == "highest RSS seen"] == values != []
     assert [row for row in after if row["name"] == "peak RSS"] == []
+
+
+def test_an_old_client_adds_to_the_polled_peak(sonde, old_db):
+    run = (ROOT / "tests/e2e/frozen/v1/run.json").read_text()
+    run = run.replace('"kind":"value","name":"startup"', '"kind":"memory","name":"peak RSS"')
+    with Server(sonde.program, old_db, env=sonde.env) as server:
+        server.ask("runs", run.encode())
+    names = {row["name"] for row in shown(sonde, old_db) if row["commit"] == "c11"}
+    assert names == {"highest RSS seen"}

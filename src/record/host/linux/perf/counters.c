@@ -174,7 +174,7 @@ bool counters_open(Arena *arena, const Scope *scope, Event *event, Error *err)
 
 EventSpec counters_dummy(void)
 {
-    return (EventSpec){.name = "dummy",
+    return (EventSpec){.name = "any program",
                        .attr = {.type = PERF_TYPE_SOFTWARE,
                                 .size = sizeof(struct perf_event_attr),
                                 .config = PERF_COUNT_SW_DUMMY,

@@ -87,10 +87,9 @@ void data_file_add_round(DataFile *file, Bytes records)
     append(file, records);
     if (file->failure)
         count_whole_records(file, records);
-    /* That the header leaves out the last mark tells readers that the file was never finished. */
-    file->header.data.size = file->size - file->header.data.offset;
     struct perf_event_header round = {.type = RECORD_FINISHED_ROUND, .size = sizeof round};
     append(file, BYTES_OF_VALUE(round));
+    file->header.data.size = file->size - file->header.data.offset;
     rewrite_header(file);
 }
 
@@ -123,7 +122,7 @@ Out *data_file_feature(DataFile *file, Feature feature)
 
 void data_file_finish(DataFile *file)
 {
-    uint64_t records_end = file->size, offset = records_end;
+    uint64_t offset = file->size;
     for (size_t i = 0; i < FEATURE_LIMIT; i++)
         offset += file->features[i] ? sizeof(FileSection) : 0;
     for (size_t i = 0; i < FEATURE_LIMIT; i++) {
@@ -138,11 +137,11 @@ void data_file_finish(DataFile *file)
         if (file->features[i])
             append(file, out_contents(file->features[i]));
     if (!file->failure) {
-        file->header.data.size = records_end - file->header.data.offset;
         rewrite_header(file);
         return;
     }
     /* Readers would take half-written features for records. */
+    uint64_t records_end = file->header.data.offset + file->header.data.size;
     if (ftruncate(file->fd, (off_t)records_end) == 0)
         file->size = records_end;
 }

@@ -1,5 +1,5 @@
 /* Writes perf.data in Linux perf's layout: header, event ids, attributes, records, features.
- * The header keeps up with the records written, so the file is valid at any moment.
+ * The header always gives the size of the records written, so the file is valid at any moment.
  * A failed write keeps the whole records before it, and later ones are dropped. One thread at a
  * time. */
 #pragma once

@@ -110,7 +110,7 @@ static void write_code(const Embedder *embedder, Arena *scratch, const Code *cod
                       arena_printf(scratch, "%s#%.*s", code->path, BYTES_ARG(id)), symbols);
     }
     symbols->len = size;
-    if (code->told_by_number)
+    if (code->told_by_number && code->local)
         write_symbols(embedder->file, code,
                       arena_printf(scratch, "%s#%u", code->path, code->local->number), symbols);
 }

@@ -102,12 +102,16 @@ static Sample read_sample(const RecordWriter *writer, Bytes record)
     sample.id = cursor_bytes(&cursor, writer->has_ids ? WORD : 0);
     size_t event = sample.id.len ? intmap_get(&writer->event_of, load_le64(sample.id.ptr), 0) : 0;
     const struct perf_event_attr *attr = &writer->file->events.items[event].spec.attr;
-    memcpy(&sample.start, cursor_bytes(&cursor, sizeof sample.start).ptr, sizeof sample.start);
+    Bytes start = cursor_bytes(&cursor, sizeof sample.start);
+    if (start.len)
+        memcpy(&sample.start, start.ptr, sizeof sample.start);
     sample.period = cursor_bytes(&cursor, attr->sample_type & PERF_SAMPLE_PERIOD ? WORD : 0);
     if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
         split_chain(writer, cursor_bytes(&cursor, WORD * cursor_u64(&cursor)), &sample);
-    if (attr->sample_type & PERF_SAMPLE_RAW)
-        sample.raw = cursor_bytes(&cursor, sizeof(uint32_t) + load_le32(cursor.rest.ptr));
+    if (attr->sample_type & PERF_SAMPLE_RAW) {
+        Cursor size = cursor;
+        sample.raw = cursor_bytes(&cursor, sizeof(uint32_t) + cursor_u32(&size));
+    }
     if (attr->sample_type & PERF_SAMPLE_STACK_USER)
         read_user_state(writer, attr, &cursor, &sample.user);
     return sample;
