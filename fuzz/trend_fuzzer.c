@@ -73,7 +73,6 @@ static bool typed_text(Arena *arena, Bytes data, Error *err)
         return true;
 
     Bytes pattern = fuzz_cut(arena, &data, '\n');
-    names_match(pattern, data);
     StringList pairs = {0};
     while (data.len)
         VEC_PUSH(arena, &pairs, arena_cstring(arena, bytes_cut(&data, '\n')));

@@ -1,5 +1,6 @@
 #include "trend/stacks.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "analysis/facts/stable_names.h"
@@ -182,6 +183,7 @@ static uint32_t *keep_functions(const Tree *whole, Tree *kept)
     for (size_t i = 0; i < whole->functions.len; i++)
         totals[i] = rank_of(whole->functions.items[i].total);
     Ranking ranking = ranking_top(whole->arena, totals, whole->functions.len, KEPT_FUNCTIONS);
+    assert(ranking.len <= whole->functions.len);
     uint32_t *ids = ARENA_ARRAY(whole->arena, uint32_t, whole->functions.len);
     for (size_t i = 0, bytes = 0; i < ranking.len && bytes < KEPT_NAME_BYTES; i++) {
         const Function *function = &whole->functions.items[ranking.items[i].id];
