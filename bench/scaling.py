@@ -102,7 +102,7 @@ class Trend:
 
     def __call__(self, path: pathlib.Path, count: int, sonde: pathlib.Path) -> None:
         runs = self.runs or count
-        values = [f"--value=v{i}=100" for i in range(self.figures or count)]
+        values = [f"--value=time{i}=100" for i in range(self.figures or count)]
         add: harness.Command = [sonde, "trend", "add", "--db", path, "--series", "s", *values]
         subprocess.run(add, check=True, capture_output=True)
         execute(
