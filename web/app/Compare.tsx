@@ -1,14 +1,16 @@
 import type { ProfileData } from "../flame/data";
 import { ProfileView } from "../flame/ProfileView";
 import { apiUrl, useResource } from "../shared/api";
-import { type Choice, Empty, Segmented, Select } from "../shared/controls";
-import { Loaded } from "../shared/Loaded";
+import { Chip, type Choice, Empty, Segmented, Select } from "../shared/controls";
+import type { ParamChanges } from "../shared/hooks";
+import { Loaded, Notices } from "../shared/Loaded";
 import { type Section, Sections } from "../shared/Sections";
-import type { Listed, PageProps } from "./recording";
+import { type Listed, type PageProps, type Recording, recordingPath } from "./recording";
 
 interface Comparison {
-  app: string | null;
   sections: Section[];
+  /** Of damaged runs. */
+  warnings: string[];
   /** Differential. Absent unless both sides have stacks. */
   profile?: ProfileData;
 }
@@ -18,58 +20,108 @@ const SHOWN = [
   ["flame", "Flame graph"],
 ] as const;
 
-const SCOPES = [
-  ["", "The app"],
-  ["1", "Whole system"],
+const BASES = [
+  ["", "Per run"],
+  ["second", "Per second"],
+  ["frame", "Per frame"],
 ] as const;
+
+/** Among the choices of an app. */
+const SYSTEM = " system";
+
+interface SideProps {
+  label: string;
+  ids: string[];
+  library: Listed[];
+  onChange: (ids: string[]) => void;
+}
+
+/** The runs of one side. A click takes one away. */
+function Side({ label, ids, library, onChange }: SideProps) {
+  const unused = library
+    .filter(({ id }) => !ids.includes(id))
+    .map(({ id, title }): Choice => [id, `${title} (${id})`]);
+  return (
+    <div class="toolbar side">
+      <span class="muted">{label}</span>
+      {ids.map((id) => (
+        <Chip
+          key={id}
+          title={id}
+          label={library.find((entry) => entry.id === id)?.title ?? id}
+          onRemove={() => onChange(ids.filter((other) => other !== id))}
+        />
+      ))}
+      <Select
+        label={label}
+        value=""
+        choices={[["", ids.length > 0 ? "Add a run…" : "Choose…"], ...unused]}
+        onChange={(id) => onChange([...ids, id])}
+      />
+    </div>
+  );
+}
+
+/** The first run decides which app is guessed. */
+function AppSelect({ first, params, setParams }: PageProps & { first: string }) {
+  const recording = useResource<Recording>(apiUrl(recordingPath(first))).value;
+  if (!recording || (recording.candidates.length < 2 && !params.has("app"))) return null;
+  const guess = recording.guessed_app;
+  const choices: Choice[] = [
+    ["", guess ? `${guess.name} (guessed)` : "The whole recording"],
+    [SYSTEM, "Whole system"],
+    ...recording.candidates.map(({ selector, name }): Choice => [selector, name]),
+  ];
+  return (
+    <Select
+      label="App"
+      choices={choices}
+      value={params.has("system") ? SYSTEM : (params.get("app") ?? "")}
+      onChange={(app) => setParams(app === SYSTEM ? { app: "", system: "1" } : { app, system: "" })}
+    />
+  );
+}
 
 export function ComparePage({ params, setParams }: PageProps) {
   const library = useResource<Listed[]>(apiUrl("recordings"));
-  const [before, after] = [params.get("before") ?? "", params.get("after") ?? ""];
-  const system = params.has("system") ? "1" : "";
-  const url = before && after ? apiUrl("comparison", { before, after, system }) : undefined;
+  const [before = "", after = "", app, system, per = ""] = [
+    "before",
+    "after",
+    "app",
+    "system",
+    "per",
+  ].map((name) => params.get(name) ?? "");
+  const url =
+    before && after ? apiUrl("comparison", { before, after, app, system, per }) : undefined;
   const comparison = useResource<Comparison>(url);
   const profile = comparison.value?.profile?.measures.length ? comparison.value.profile : undefined;
   const shown = profile && params.get("view") === "flame" ? "flame" : "";
-  const change = (changes: Record<string, string>) =>
-    setParams({ ...changes, zoom: "", scope: "" });
-
-  const picker = (side: "before" | "after", label: string, value: string) => {
-    const entries = (library.value ?? []).map(({ id, title }): Choice => [id, `${title} (${id})`]);
-    return (
-      <>
-        <span class="muted">{label}</span>
-        <Select
-          {...{ label, value }}
-          choices={[["", "Choose…"], ...entries]}
-          onChange={(id) => change({ [side]: id })}
-        />
-      </>
-    );
-  };
+  const change = (changes: ParamChanges) => setParams({ ...changes, zoom: "" });
+  const side = (name: string, label: string, ids: string) => (
+    <Side
+      label={label}
+      ids={ids ? ids.split(",") : []}
+      library={library.value ?? []}
+      onChange={(next) => change({ [name]: next.join(",") })}
+    />
+  );
   return (
     <div class="page">
       <div class="toolbar">
         <h1>Compare</h1>
         <span class="spacer" />
-        {picker("before", "Before", before)}
-        <button
-          type="button"
-          aria-label="Swap"
-          title="Swap"
-          onClick={() => change({ before: after, after: before })}
-        >
-          ⇄
-        </button>
-        {picker("after", "After", after)}
-        {(system || comparison.value?.app || comparison.error) && (
-          <Segmented
-            label="Scope"
-            choices={SCOPES}
-            value={system}
-            onChange={(next) => change({ system: next })}
-          />
+        {before && (
+          <AppSelect first={before.split(",")[0] ?? ""} params={params} setParams={change} />
         )}
+        <Select
+          label="Per"
+          choices={BASES}
+          value={per}
+          onChange={(next) => change({ per: next })}
+        />
+        <button type="button" onClick={() => change({ before: after, after: before })}>
+          Swap sides
+        </button>
         {profile && (
           <Segmented
             label="View"
@@ -79,6 +131,9 @@ export function ComparePage({ params, setParams }: PageProps) {
           />
         )}
       </div>
+      {side("before", "Before", before)}
+      {side("after", "After", after)}
+      <Notices lines={comparison.value?.warnings ?? []} />
       {url ? (
         <Loaded resource={comparison} what="Comparing">
           {({ sections }) =>
@@ -92,10 +147,9 @@ export function ComparePage({ params, setParams }: PageProps) {
       ) : (
         <Loaded resource={library} what="Reading the library">
           {({ length }) => (
-            <Empty
-              title={length < 2 ? "A comparison needs two recordings" : "Choose two recordings"}
-            >
-              Record the same steps before and after a change.
+            <Empty title={length < 2 ? "A comparison needs two recordings" : "Choose recordings"}>
+              Record the same steps before and after a change. Several runs a side tell a change
+              from noise.
             </Empty>
           )}
         </Loaded>

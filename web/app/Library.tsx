@@ -37,7 +37,7 @@ function Row({ entry, change, run }: RowProps) {
   };
   return (
     <tr>
-      <td class="clip name" title={entry.title}>
+      <td class="name">
         {mode === "rename" ? (
           <input
             ref={selectText}

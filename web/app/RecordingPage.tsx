@@ -99,7 +99,10 @@ function Views(props: ViewProps) {
       </div>
       <ErrorNotice error={opening.error} />
       {(current === "summary" || !hidesWarnings) && (
-        <Notices lines={recording.warnings} onDismiss={current === "summary" ? undefined : () => setHidesWarnings(true)} />
+        <Notices
+          lines={recording.warnings}
+          onDismiss={current === "summary" ? undefined : () => setHidesWarnings(true)}
+        />
       )}
       <View key={current} {...props} />
     </>

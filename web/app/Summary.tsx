@@ -1,5 +1,5 @@
 import { apiUrl, useResource } from "../shared/api";
-import { Facts } from "../shared/controls";
+import { Facts, Segmented } from "../shared/controls";
 import { Loaded } from "../shared/Loaded";
 import { type Section, Sections } from "../shared/Sections";
 import { plural } from "../shared/units";
@@ -40,7 +40,6 @@ function Findings({ findings, overview, ...props }: Explanation & ViewProps) {
     <section class="findings" aria-label="Findings">
       <div class="toolbar">
         <h2>Findings</h2>
-        <AppPicker {...props} current={overview.app?.name ?? ""} />
         {findings.length === 0 && <span class="good">Nothing found</span>}
       </div>
       {findings.map((finding, index) => (
@@ -58,14 +57,37 @@ function Findings({ findings, overview, ...props }: Explanation & ViewProps) {
   );
 }
 
+const SCOPES = [
+  ["", "Whole system"],
+  ["app", "The app"],
+] as const;
+
 export function SummaryView(props: ViewProps) {
-  const { base, params } = props;
-  const summary = useResource<Section[]>(apiUrl(`${base}/summary`));
-  const explanation = useResource<Explanation>(
-    apiUrl(`${base}/findings`, { app: params.get("app") ?? undefined }),
-  );
+  const { recording, base, params, setParams } = props;
+  const picked = params.get("app") ?? undefined;
+  const app = picked ?? recording.guessed_app?.selector;
+  const scope = params.has("figures") ? "app" : "";
+  const summary = useResource<Section[]>(apiUrl(`${base}/summary`, { app: scope && app }));
+  const explanation = useResource<Explanation>(apiUrl(`${base}/findings`, { app: picked }));
   return (
     <div class="page">
+      {(app || recording.candidates.length > 1) && (
+        <div class="toolbar">
+          <AppPicker {...props} apps={recording.candidates} alsoSets={{ figures: "app" }} />
+          <span class="spacer" />
+          {app && (
+            <>
+              <span class="muted">Figures of</span>
+              <Segmented
+                label="Figures"
+                choices={SCOPES}
+                value={scope}
+                onChange={(figures) => setParams({ figures })}
+              />
+            </>
+          )}
+        </div>
+      )}
       <Loaded resource={explanation} what="Looking for causes">
         {(found) => <Findings {...props} {...found} />}
       </Loaded>

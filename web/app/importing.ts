@@ -14,10 +14,15 @@ function failureOf(file: File, error: unknown): string {
  * Throws an Error that names all that failed.
  */
 export async function importFiles(files: File[], folders: string[] = []): Promise<void> {
-  const failures = folders.map((name) => `${name} is a folder. Drop the recordings that are in it.`);
+  const failures = folders.map(
+    (name) => `${name} is a folder. Drop the recordings that are in it.`,
+  );
   const added: Listed[] = [];
   for (const file of files) {
-    await request<Listed>(apiUrl("recordings", { name: file.name }), { method: "POST", body: file }).then(
+    await request<Listed>(apiUrl("recordings", { name: file.name }), {
+      method: "POST",
+      body: file,
+    }).then(
       (entry) => added.push(entry),
       (error) => failures.push(failureOf(file, error)),
     );

@@ -18,6 +18,12 @@ export interface Listed {
   in_library: boolean;
 }
 
+export interface App {
+  name: string;
+  /** What an `app` parameter takes. */
+  selector: string;
+}
+
 /** A recording that has been read. */
 export interface Recording extends Listed {
   format: string;
@@ -32,6 +38,10 @@ export interface Recording extends Listed {
   opens_in: string[];
   /** The processes that draw. */
   apps: string[];
+  /** What is measured unless the user picks an app, and why. Absent if that is the whole. */
+  guessed_app?: App & { reason: string };
+  /** Every process that could be picked, most likely first. */
+  candidates: App[];
   warnings: string[];
 }
 

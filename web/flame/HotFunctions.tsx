@@ -3,22 +3,26 @@ import { Swatch } from "../shared/controls";
 import { useInk } from "../shared/hooks";
 import { formatChange, formatShare, formatValue, plural, type Unit } from "../shared/units";
 import { originColor } from "./colors";
-import { functionName, libraryPath, type ProfileData, type Weights } from "./data";
+import { functionName, libraryPath, type ProfileData, type Stacks, type Weights } from "./data";
 import { type FunctionWeight, fileName, findFunctions, weighFunctions } from "./functions";
+import { type Address, TargetButtons } from "./Narrowing";
+import { functionTarget, libraryTarget } from "./narrow";
 
 const FIRST_ROWS = 30;
 const MORE_ROWS = 200;
 
 type Order = "self" | "total";
 
-interface Props {
+interface Props extends Address {
   data: ProfileData;
+  stacks: Stacks;
   own: Weights;
   whole: number;
   unit: Unit;
   differential: boolean;
   search: string;
-  onSearch: (search: string) => void;
+  /** Whether the weights are only those of a zoomed box or a focus. */
+  isPart: boolean;
 }
 
 function change(row: FunctionWeight, order: Order): number {
@@ -39,11 +43,12 @@ function Change({ value, unit }: { value: number; unit: Unit }) {
 }
 
 /** Functions by weight. A search narrows the table, and a click marks a function in the graph. */
-export function HotFunctions({ data, own, whole, unit, differential, search, onSearch }: Props) {
+export function HotFunctions(props: Props) {
+  const { data, stacks, own, whole, unit, differential, search, isPart, params, setParams } = props;
   const [order, setOrder] = useState<Order>("self");
   const [limit, setLimit] = useState(FIRST_ROWS);
   const { dark } = useInk();
-  const all = useMemo(() => weighFunctions(data, own), [data, own]);
+  const all = useMemo(() => weighFunctions(data, stacks, own), [data, stacks, own]);
   const filter = search.startsWith('"') ? "" : search;
   const rows = useMemo(() => {
     const found = findFunctions(data, filter);
@@ -82,30 +87,45 @@ export function HotFunctions({ data, own, whole, unit, differential, search, onS
           <tr>
             {heading("self", "Self")}
             {heading("total", "Total")}
-            <th>Function</th>
+            <th>{isPart ? "Function, in the samples on show" : "Function"}</th>
             <th>Library</th>
           </tr>
         </thead>
         <tbody>
           {rows.slice(0, limit).map((row) => {
             const name = functionName(data, row.fn);
+            const library = libraryPath(data, row.fn);
             const marked = search === `"${name}"`;
             return (
               <tr key={row.fn} class={marked ? "selected" : ""}>
                 {figures(row, "self")}
                 {figures(row, "total")}
                 <td title={name}>
-                  <button
-                    type="button"
-                    class="plain name"
-                    onClick={() => onSearch(marked ? "" : `"${name}"`)}
-                  >
-                    <Swatch color={originColor(data.functions.origin[row.fn] ?? 0, dark)} />
-                    <span class="clip">{name}</span>
-                  </button>
+                  <div>
+                    <button
+                      type="button"
+                      class="plain name"
+                      onClick={() => setParams({ search: marked ? "" : `"${name}"` }, "replace")}
+                    >
+                      <Swatch color={originColor(data.functions.origin[row.fn] ?? 0, dark)} />
+                      <span class="clip">{name}</span>
+                    </button>
+                    <TargetButtons
+                      target={functionTarget(data, row.fn)}
+                      {...{ params, setParams }}
+                    />
+                  </div>
                 </td>
-                <td class="clip muted" title={libraryPath(data, row.fn)}>
-                  {fileName(libraryPath(data, row.fn))}
+                <td title={library}>
+                  <div>
+                    <span class="clip muted">{fileName(library)}</span>
+                    {library && (
+                      <TargetButtons
+                        target={libraryTarget(data, row.fn)}
+                        {...{ params, setParams }}
+                      />
+                    )}
+                  </div>
                 </td>
               </tr>
             );

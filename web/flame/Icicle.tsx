@@ -14,6 +14,8 @@ const CONTEXT_ROWS = 3;
 interface Props {
   data: ProfileData;
   zoom: CallNode;
+  /** A box to outline and bring into sight. */
+  match: CallNode | undefined;
   rootLabel: string;
   falseRoots: number[] | undefined;
   found: boolean[] | undefined;
@@ -23,7 +25,7 @@ interface Props {
 }
 
 /** The graph itself. The canvas is only as tall as its window, however deep the stacks are. */
-export function Icicle({ describe, onZoom, ...shown }: Props) {
+export function Icicle({ describe, onZoom, match, ...shown }: Props) {
   const { data, zoom } = shown;
   const scroller = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
@@ -43,6 +45,12 @@ export function Icicle({ describe, onZoom, ...shown }: Props) {
     setPointed(undefined);
     scroller.current?.scrollTo({ top: (zoom.depth - CONTEXT_ROWS) * ROW_HEIGHT });
   }, [zoom]);
+
+  useLayoutEffect(() => {
+    if (!match) return;
+    scroller.current?.scrollTo({ top: match.depth * ROW_HEIGHT - height / 2 });
+    scroller.current?.scrollIntoView({ block: "nearest" });
+  }, [match, zoom]);
 
   const boxOf = (node: CallNode) => rows[node.depth]?.find((box) => box.node === node);
 
@@ -70,7 +78,8 @@ export function Icicle({ describe, onZoom, ...shown }: Props) {
     event.preventDefault();
   };
 
-  const outlined = pointed && boxOf(pointed.node);
+  const marked = pointed?.node ?? match;
+  const outlined = marked && boxOf(marked);
   return (
     <div ref={scroller} class="icicle" onScroll={(event) => setTop(event.currentTarget.scrollTop)}>
       <div style={{ height: `${rows.length * ROW_HEIGHT}px` }}>

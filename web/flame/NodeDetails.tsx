@@ -17,9 +17,11 @@ interface Props {
   node: CallNode;
   whole: number;
   bottomUp: boolean;
+  /** Whether the tree starts at a function in focus. */
+  focused: boolean;
 }
 
-function nodeFacts({ measure, node, whole, bottomUp }: Props): Fact[] {
+function nodeFacts({ measure, node, whole, bottomUp, focused }: Props): Fact[] {
   if (measure.rows.baseline) {
     const change = node.weight - node.baseline;
     const relative = node.baseline > 0 ? formatShare(change, node.baseline) : "new";
@@ -32,7 +34,12 @@ function nodeFacts({ measure, node, whole, bottomUp }: Props): Fact[] {
   const withShare = (part: number) =>
     `${formatWeight(part, measure)} · ${formatShare(part, whole)}`;
   const facts: Fact[] = bottomUp
-    ? [[node.depth > 1 ? "Through this caller" : "Self", withShare(node.weight)]]
+    ? [
+        [
+          node.depth > 1 ? "Through this caller" : focused ? "Total" : "Self",
+          withShare(node.weight),
+        ],
+      ]
     : [
         ["Total", withShare(node.weight)],
         ["Self", withShare(node.self)],
@@ -50,9 +57,12 @@ export function NodeDetails(props: Props) {
       <strong>{functionName(data, node.fn)}</strong>
       {node.fn !== NO_FUNCTION && <p class="muted">{whose.filter(Boolean).join(" · ")}</p>}
       <Facts facts={nodeFacts(props)} />
-      {!props.bottomUp && node.depth === 1 && props.measure.false_roots.includes(node.fn) && (
-        <p class="bad">Broken stack: its callers could not be unwound.</p>
-      )}
+      {!props.bottomUp &&
+        !props.focused &&
+        node.depth === 1 &&
+        props.measure.false_roots.includes(node.fn) && (
+          <p class="bad">Broken stack: its callers could not be unwound.</p>
+        )}
     </>
   );
 }

@@ -1,17 +1,24 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
-import { Empty, Legend, SearchBox, Segmented, Select } from "../shared/controls";
-import { type SetParams, useHotkeys, useInk } from "../shared/hooks";
-import { formatShare, formatValue, plural } from "../shared/units";
+import type { Resource } from "../shared/api";
+import { Chip, Empty, Legend, SearchBox, Segmented, Select } from "../shared/controls";
+import { saveText } from "../shared/download";
+import { useHotkeys, useInk } from "../shared/hooks";
+import { Loaded, Notices } from "../shared/Loaded";
+import { formatDuration, formatShare, formatValue, plural } from "../shared/units";
 import { changeColor, originColor, originLabel } from "./colors";
-import { type Measure, type ProfileData, weighStacks, weighThreads } from "./data";
-import { findFunctions, foundWeight } from "./functions";
+import { isInScope, type Measure, type ProfileData, reweighThreads, weighThreads } from "./data";
+import { foldedText } from "./folded";
 import { HotFunctions } from "./HotFunctions";
 import { Icicle } from "./Icicle";
+import { useMatches, zoomFor } from "./matches";
+import { type Address, TargetButtons, TargetChips } from "./Narrowing";
 import { formatWeight, NodeDetails } from "./NodeDetails";
+import { functionTarget } from "./narrow";
 import { Breadcrumbs, MeasurePicker, ScopePicker } from "./pickers";
-import { ThreadChart } from "./ThreadChart";
-import { bottomUpTree, type CallNode, followPath, pathOf, topDownTree } from "./tree";
+import { type Period, ThreadChart } from "./ThreadChart";
+import { type CallNode, pathOf } from "./tree";
+import { type Source, useView, type View } from "./view";
 import "./flame.css";
 
 const DIRECTIONS = [
@@ -19,13 +26,23 @@ const DIRECTIONS = [
   ["up", "Bottom-up"],
 ] as const;
 
-interface Props {
+const FOCUSED_DIRECTIONS = [
+  ["", "Callees"],
+  ["up", "Callers"],
+] as const;
+
+/** For a page that can fetch the samples of part of the time. */
+export interface PeriodPicker {
+  period: Period | undefined;
+  /** The profile of that period. */
+  profile: Resource<ProfileData>;
+  onPick: (period: Period | undefined) => void;
+}
+
+/** The address holds: measure, dump, scope, direction, search, zoom, focus, hide. */
+interface Props extends Address {
   data: ProfileData;
-  /** Reads and sets: measure, dump, scope, direction, search, zoom. */
-  params: URLSearchParams;
-  setParams: SetParams;
-  /** More controls for the toolbar. */
-  children?: ComponentChildren;
+  periods?: PeriodPicker;
   /** Stands in for the hot functions, where the graph holds too little to add them up. */
   table?: ComponentChildren;
 }
@@ -39,25 +56,30 @@ export function ProfileView(props: Props) {
   return <MeasureView {...props} measure={measure} />;
 }
 
-function useSelection(data: ProfileData, measure: Measure, params: URLSearchParams) {
+/** The samples to draw: those of a dump, of the picked period, and of a thread or process. */
+function useSource({ data, params }: Props, measure: Measure, periods: PeriodPicker | undefined) {
   const lastDump = (measure.dumps?.length ?? 0) - 1;
   const askedDump = Number(params.get("dump") ?? lastDump);
   const dump = measure.dumps?.[askedDump] === undefined ? lastDump : askedDump;
-  const scope = params.get("scope") ?? "";
-  const search = params.get("search") ?? "";
-  const path = params.get("zoom") ?? "";
-  const bottomUp = params.get("direction") === "up";
+  const part = periods?.period && periods.profile.value;
+  const shown = useMemo(() => {
+    if (!part) return { data, measure };
+    const empty = { ...measure, rows: { stack: [], thread: [], weight: [] } };
+    return {
+      data: part,
+      measure: part.measures.find(({ name }) => name === measure.name) ?? empty,
+    };
+  }, [data, measure, part]);
+  const threads = useMemo(() => {
+    const all = weighThreads(data, measure, dump);
+    return part ? reweighThreads(all, weighThreads(part, shown.measure, dump)) : all;
+  }, [shown, dump]);
 
-  const threads = useMemo(() => weighThreads(data, measure, dump), [data, measure, dump]);
-  const own = useMemo(() => weighStacks(data, measure, scope, dump), [data, measure, scope, dump]);
-  const root = useMemo(
-    () => (bottomUp ? bottomUpTree : topDownTree)(data.stacks, own),
-    [data, own, bottomUp],
-  );
-  const zoom = useMemo(() => followPath(root, path), [root, path]);
-  const found = useMemo(() => findFunctions(data, search), [data, search]);
-  const matched = useMemo(() => found && foundWeight(data, own, found), [data, own, found]);
-  return { dump, scope, search, bottomUp, threads, own, root, zoom, found, matched };
+  // A thread that this measure lacks could be neither seen nor unpicked.
+  const asked = params.get("scope") ?? "";
+  const scope = threads.some(({ thread }) => isInScope(thread, asked)) ? asked : "";
+  const source: Source = { ...shown, scope, dump };
+  return { source, threads };
 }
 
 function ColorKey({ data, differential }: { data: ProfileData; differential: boolean }) {
@@ -72,21 +94,77 @@ function ColorKey({ data, differential }: { data: ProfileData; differential: boo
   return <Legend items={items} />;
 }
 
-function MeasureView(props: Props & { measure: Measure }) {
-  const { data, measure, params, setParams, children, table } = props;
-  const view = useSelection(data, measure, params);
-  const { root, zoom, threads, scope, search, bottomUp, matched } = view;
+interface GraphProps extends Props {
+  source: Source;
+  view: View;
+  match: CallNode | undefined;
+}
+
+function Graph({ source: { data, measure }, view, match, table, params, setParams }: GraphProps) {
+  const { root, zoom, whole, search, bottomUp, focus } = view;
+  if (root.size === 0) {
+    return (
+      <Empty title="Nothing to draw">
+        {measure.label} is zero here. Pick another measure, dump, thread or focus.
+      </Empty>
+    );
+  }
   const differential = measure.rows.baseline !== undefined;
   const onZoom = (node: CallNode) => setParams({ zoom: pathOf(node) });
+  const samples = measure.rows.samples ? ` in ${plural(root.samples, "sample")}` : "";
+  const share = focus ? `, ${formatShare(root.weight, whole)} of all` : "";
+  return (
+    <>
+      <div class="caption">
+        <Breadcrumbs data={data} zoom={zoom} onZoom={onZoom} />
+        {zoom !== root && (
+          <TargetButtons target={functionTarget(data, zoom.fn)} {...{ params, setParams }} />
+        )}
+        <span class="spacer" />
+        <ColorKey data={data} differential={differential} />
+      </div>
+      <Icicle
+        {...{ data, zoom, match, differential, onZoom }}
+        rootLabel={`${measure.label}: ${formatValue(root.weight, measure.unit)}${samples}${share}`}
+        falseRoots={bottomUp || focus ? undefined : measure.false_roots}
+        found={view.found}
+        describe={(node) => (
+          <NodeDetails {...{ data, measure, node, whole, bottomUp }} focused={focus !== ""} />
+        )}
+      />
+      {table ?? (
+        <HotFunctions
+          {...{ data, whole, differential, search, params, setParams, ...view.zoomed }}
+          unit={measure.unit}
+          isPart={zoom !== root || focus !== ""}
+        />
+      )}
+    </>
+  );
+}
+
+function MeasureView(props: Props & { measure: Measure }) {
+  const { data, measure, params, setParams, table } = props;
+  const periods = measure.activity && props.periods;
+  const { source, threads } = useSource(props, measure, periods);
+  const { scope } = source;
+  const view = useView(source, params);
+  const { root, zoom, search, focus, matched } = view;
+  const matches = useMatches(root, view.found, (node) =>
+    setParams({ zoom: pathOf(zoomFor(node, zoom)) }, "replace"),
+  );
+  const differential = measure.rows.baseline !== undefined;
   const onScope = (value: string) => setParams({ scope: value, zoom: "" });
-  const onSearch = (value: string) => setParams({ search: value }, "replace");
+  const saveFolded = () =>
+    saveText(foldedText(source.data, view.zoomed.stacks, view.zoomed.own), `${data.title}.folded`);
   useHotkeys((key) => {
     if (key !== "Escape" || (zoom === root && search === "")) return false;
     setParams(zoom === root ? { search: "" } : { zoom: "" });
     return true;
   });
 
-  const samples = measure.rows.samples ? ` in ${plural(root.samples, "sample")}` : "";
+  const period = periods?.period;
+  const graph = <Graph {...props} {...{ source, view }} match={matches.node} />;
   return (
     <div class="profile">
       <div class="toolbar">
@@ -99,60 +177,64 @@ function MeasureView(props: Props & { measure: Measure }) {
           <Select
             label="Dump"
             choices={measure.dumps.map((label, index) => [String(index), label])}
-            value={String(view.dump)}
+            value={String(source.dump)}
             onChange={(dump) => setParams({ dump })}
           />
         )}
         {threads.length > 1 && <ScopePicker threads={threads} value={scope} onChange={onScope} />}
         <Segmented
           label="Direction"
-          choices={DIRECTIONS}
-          value={bottomUp ? "up" : ""}
+          choices={focus ? FOCUSED_DIRECTIONS : DIRECTIONS}
+          value={view.bottomUp ? "up" : ""}
           onChange={(direction) => setParams({ direction, zoom: "" })}
         />
-        {children}
-        <span class="spacer" />
-        <output class="matched">
-          {matched !== undefined &&
-            `${formatShare(matched, root.weight)} matched · ${formatWeight(matched, measure)}`}
-        </output>
-        <SearchBox label="Search functions" value={search} onChange={onSearch} />
-      </div>
-      {measure.notes.length > 0 && <p class="notice">{measure.notes.join("\n")}</p>}
-      {(measure.activity || threads.length > 1) && !differential && (
-        <ThreadChart measure={measure} threads={threads} scope={scope} onScope={onScope} />
-      )}
-      {root.size === 0 ? (
-        <Empty title="Nothing to draw">
-          {measure.label} is zero here. Pick another measure, dump or thread.
-        </Empty>
-      ) : (
-        <>
-          <div class="caption">
-            <Breadcrumbs data={data} zoom={zoom} onZoom={onZoom} />
-            <ColorKey data={data} differential={differential} />
-          </div>
-          <Icicle
-            data={data}
-            zoom={zoom}
-            rootLabel={`${measure.label}: ${formatValue(root.weight, measure.unit)}${samples}`}
-            falseRoots={bottomUp ? undefined : measure.false_roots}
-            found={view.found}
-            differential={differential}
-            onZoom={onZoom}
-            describe={(node) => (
-              <NodeDetails {...{ data, measure, node, bottomUp }} whole={root.weight} />
-            )}
-          />
-          {table ?? (
-            <HotFunctions
-              {...{ data, differential, search, onSearch }}
-              own={view.own}
-              whole={root.weight}
-              unit={measure.unit}
-            />
+        {!differential && !table && (
+          <button type="button" title="Save the samples on show" onClick={saveFolded}>
+            Folded stacks
+          </button>
+        )}
+        <span class="search">
+          {matched !== undefined && (
+            <>
+              <output class="matched">
+                {formatShare(matched, view.whole)} matched · {formatWeight(matched, measure)}
+                {matches.label && ` · ${matches.label}`}
+              </output>
+              <button type="button" aria-label="Previous match" onClick={() => matches.step(true)}>
+                ‹
+              </button>
+              <button type="button" aria-label="Next match" onClick={() => matches.step(false)}>
+                ›
+              </button>
+            </>
           )}
-        </>
+          <SearchBox
+            label="Search functions"
+            value={search}
+            onChange={(text) => setParams({ search: text }, "replace")}
+            onSubmit={matches.step}
+          />
+        </span>
+      </div>
+      <Notices lines={measure.notes} />
+      {(measure.activity || threads.length > 1) && !differential && (
+        <ThreadChart {...{ measure, threads, scope, period, onScope }} onPeriod={periods?.onPick} />
+      )}
+      <div class="toolbar chips">
+        {period && (
+          <Chip
+            label={`From ${formatDuration(period.start)} to ${formatDuration(period.end)}`}
+            onRemove={() => periods.onPick(undefined)}
+          />
+        )}
+        <TargetChips {...{ params, setParams }} />
+      </div>
+      {period ? (
+        <Loaded resource={periods.profile} what="Adding up stacks">
+          {() => graph}
+        </Loaded>
+      ) : (
+        graph
       )}
     </div>
   );

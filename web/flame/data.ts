@@ -56,6 +56,8 @@ export interface ProfileData {
   measures: Measure[];
 }
 
+export type Stacks = ProfileData["stacks"];
+
 /** Each stack's own weight. */
 export interface Weights {
   weight: Float64Array;
@@ -75,9 +77,14 @@ export function addTo(values: Float64Array | Int32Array, index: number, amount: 
   values[index] = (values[index] ?? 0) + amount;
 }
 
-/** `scope` is "" for everything, "pPID" for a process or "tINDEX" for a thread. */
-export function threadsInScope(threads: Thread[], scope: string): boolean[] {
-  return threads.map((thread, i) => ["", `p${thread.pid}`, `t${i}`].includes(scope));
+/** It names the same thread in any profile of a recording. */
+export function threadScope({ pid, tid, name }: Thread): string {
+  return `t${pid}.${tid}.${name}`;
+}
+
+/** `scope` is "" for everything, "pPID" for a process, or a `threadScope`. */
+export function isInScope(thread: Thread, scope: string): boolean {
+  return ["", `p${thread.pid}`, threadScope(thread)].includes(scope);
 }
 
 function rowInDump(measure: Measure, row: number, dump: number): boolean {
@@ -92,7 +99,7 @@ export function weighStacks(
   dump: number,
 ): Weights {
   const { rows } = measure;
-  const wanted = threadsInScope(data.threads, scope);
+  const wanted = data.threads.map((thread) => isInScope(thread, scope));
   const own = emptyWeights(data.stacks.parent.length);
   rows.stack.forEach((stack, row) => {
     if (!wanted[rows.thread[row] ?? 0] || !rowInDump(measure, row, dump)) return;
@@ -121,6 +128,12 @@ export function weighThreads(data: ProfileData, measure: Measure, dump: number):
     .map((thread, index) => ({ index, thread, weight: sums[index] ?? 0 }))
     .filter(({ weight }) => weight > 0)
     .sort((a, b) => b.weight - a.weight);
+}
+
+/** The same threads in the same order, with the weights that they have in `part`. */
+export function reweighThreads(threads: ThreadWeight[], part: ThreadWeight[]): ThreadWeight[] {
+  const weights = new Map(part.map(({ thread, weight }) => [threadScope(thread), weight]));
+  return threads.map((each) => ({ ...each, weight: weights.get(threadScope(each.thread)) ?? 0 }));
 }
 
 export function functionName(data: ProfileData, fn: number): string {

@@ -1,5 +1,5 @@
 /** Weights by function, and search. */
-import { addTo, type ProfileData, type Weights } from "./data";
+import { addTo, type ProfileData, type Stacks, type Weights } from "./data";
 import { linkChildren, totalWeights } from "./tree";
 
 export interface FunctionWeight {
@@ -11,8 +11,7 @@ export interface FunctionWeight {
 }
 
 /** The functions that have weight. A recursive one counts once a sample. */
-export function weighFunctions(data: ProfileData, own: Weights): FunctionWeight[] {
-  const { stacks } = data;
+export function weighFunctions(data: ProfileData, stacks: Stacks, own: Weights): FunctionWeight[] {
   const total = totalWeights(stacks, own);
   const { first, next } = linkChildren(stacks);
   const rows = data.functions.name.map(
@@ -68,8 +67,8 @@ export function findFunctions(data: ProfileData, search: string): boolean[] | un
 }
 
 /** The weight of the stacks that hold any found function. */
-export function foundWeight(data: ProfileData, own: Weights, found: boolean[]): number {
-  const { parent, function: fns } = data.stacks;
+export function foundWeight(stacks: Stacks, own: Weights, found: boolean[]): number {
+  const { parent, function: fns } = stacks;
   const inside = new Uint8Array(parent.length);
   let weight = 0;
   for (let stack = 1; stack < parent.length; stack++) {

@@ -2,6 +2,7 @@ import { fitText, type Ink } from "../shared/canvas";
 import { changeColor, foundColor, neutralColor, originColor } from "./colors";
 import { functionName, type ProfileData } from "./data";
 import { type Box, ROW_HEIGHT } from "./layout";
+import { shorterNames } from "./names";
 import { type CallNode, NO_FUNCTION } from "./tree";
 
 const LABEL_PADDING = 4;
@@ -24,18 +25,6 @@ function boxColor({ data, found, differential, ink }: Scene, node: CallNode): st
   if (found?.[node.fn]) return foundColor(ink.dark);
   if (differential) return changeColor(node.weight, node.baseline, ink.dark);
   return originColor(data.functions.origin[node.fn] ?? 0, ink.dark, functionName(data, node.fn));
-}
-
-/** A name without the parts that matter least, parameters first and then packages. */
-export function shorterNames(name: string): string[] {
-  // In a Java heap, what matters of java.lang.Class<a.B> is its inside.
-  const javaClass = /^java\.lang\.Class<(?:.*\.)?(.+)>$/.exec(name)?.[1];
-  if (javaClass) return [name, `Class<${javaClass}>`];
-  const parameters = name.replaceAll("(anonymous namespace)::", "").split("(")[0] || name;
-  const bare = parameters.replace(/<.*>/s, "<…>");
-  const lastTwo = /[^.: ]+(?:\.|::)[^.:]+$/.exec(bare)?.[0];
-  const isPath = /[/[]/.test(name.split("(")[0] ?? "");
-  return isPath ? [name] : [name, parameters, bare, lastTwo ?? bare];
 }
 
 function label(context: CanvasRenderingContext2D, name: string, width: number): string {

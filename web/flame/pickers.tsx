@@ -1,8 +1,14 @@
 /** The controls that choose what a graph shows. */
 import { Segmented, Select } from "../shared/controls";
 import { formatShare } from "../shared/units";
-import { functionName, type Measure, type ProfileData, type ThreadWeight } from "./data";
-import { shorterNames } from "./paint";
+import {
+  functionName,
+  type Measure,
+  type ProfileData,
+  type ThreadWeight,
+  threadScope,
+} from "./data";
+import { shorterNames } from "./names";
 import { ancestry, type CallNode } from "./tree";
 
 const MOST_SEGMENTS = 4;
@@ -51,7 +57,7 @@ export function ScopePicker({ threads, value, onChange }: ScopeProps) {
               All of {members[0]?.thread.process} · {formatShare(sum(members), whole)}
             </option>
             {members.map(({ index, thread, weight }) => (
-              <option key={index} value={`t${index}`}>
+              <option key={index} value={threadScope(thread)}>
                 {thread.name} {thread.tid || ""} · {formatShare(weight, whole)}
               </option>
             ))}

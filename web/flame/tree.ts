@@ -2,9 +2,7 @@
  * Call trees over a profile's stacks. Nodes are made when first asked for: a whole bottom-up tree
  * has a node for every frame of every stack, and a screen shows a few thousand.
  */
-import { addTo, emptyWeights, type ProfileData, type Weights } from "./data";
-
-type Stacks = ProfileData["stacks"];
+import { addTo, emptyWeights, type Stacks, type Weights } from "./data";
 
 /** The function of a tree's root. */
 export const NO_FUNCTION = -1;
@@ -20,6 +18,8 @@ export class CallNode {
     readonly fn: number,
     readonly parent: CallNode | undefined,
     private readonly expand: (node: CallNode) => CallNode[],
+    /** By stack: 1 if its own weight is part of this node's. */
+    readonly members: () => Uint8Array,
   ) {
     this.depth = parent ? parent.depth + 1 : 0;
   }
@@ -76,18 +76,32 @@ export function linkChildren(stacks: Stacks): { first: Int32Array; next: Int32Ar
   return { first, next };
 }
 
+function descendants({ parent }: Stacks, top: number): Uint8Array {
+  const inside = new Uint8Array(parent.length).fill(1, top, top + 1);
+  for (let stack = top + 1; stack < parent.length; stack++)
+    inside[stack] = inside[parent[stack] ?? 0] ?? 0;
+  return inside;
+}
+
+function flagged({ parent }: Stacks, listed: number[]): Uint8Array {
+  const flags = new Uint8Array(parent.length);
+  for (const stack of listed) flags[stack] = 1;
+  return flags;
+}
+
 export function topDownTree(stacks: Stacks, own: Weights): CallNode {
   const total = totalWeights(stacks, own);
   const { first, next } = linkChildren(stacks);
   const make = (stack: number, parent?: CallNode): CallNode => {
     const fn = parent ? (stacks.function[stack] ?? 0) : NO_FUNCTION;
-    return new CallNode(fn, parent, (node) => {
+    const expand = (node: CallNode) => {
       const children = [];
       for (let child = first[stack]; child; child = next[child]) {
         if (hasWeight(total, child)) children.push(make(child, node));
       }
       return children;
-    }).add(total, stack);
+    };
+    return new CallNode(fn, parent, expand, () => descendants(stacks, stack)).add(total, stack);
   };
   return make(0);
 }
@@ -96,7 +110,7 @@ export function topDownTree(stacks: Stacks, own: Weights): CallNode {
 export function bottomUpTree(stacks: Stacks, own: Weights): CallNode {
   // A node stands for the stacks `leaves`, each walked up as far as its entry in `cursors`.
   const make = (fn: number, parent: CallNode | undefined, leaves: number[], cursors: number[]) => {
-    const node = new CallNode(fn, parent, (self): CallNode[] => {
+    const expand = (self: CallNode): CallNode[] => {
       const groups = new Map<number, { leaves: number[]; cursors: number[] }>();
       cursors.forEach((cursor, i) => {
         if (cursor === 0) return;
@@ -107,7 +121,8 @@ export function bottomUpTree(stacks: Stacks, own: Weights): CallNode {
         group.cursors.push(stacks.parent[cursor] ?? 0);
       });
       return [...groups].map(([caller, group]) => make(caller, self, group.leaves, group.cursors));
-    });
+    };
+    const node = new CallNode(fn, parent, expand, () => flagged(stacks, leaves));
     for (const leaf of leaves) node.add(own, leaf);
     return node;
   };

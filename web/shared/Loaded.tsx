@@ -51,7 +51,9 @@ export function Loaded<T>({ resource, what, children }: Props<T>) {
   if (resource.error === undefined) return <Loading what={what} />;
   return (
     <div class="empty">
-      <p class="notice error" role="alert">{resource.error}</p>
+      <p class="notice error" role="alert">
+        {resource.error}
+      </p>
       <button type="button" onClick={resource.reload}>
         Try again
       </button>

@@ -122,6 +122,23 @@ export function Prose({ text }: { text: string }) {
   );
 }
 
+/** Something that has been chosen. A click takes it away. */
+export function Chip({
+  title,
+  label,
+  onRemove,
+}: {
+  title?: string;
+  label: string;
+  onRemove: () => void;
+}) {
+  return (
+    <button type="button" class="chip" title={title} onClick={onRemove}>
+      <span class="clip">{label}</span>
+    </button>
+  );
+}
+
 export function Swatch({ color }: { color: string }) {
   return <span class="swatch" style={{ background: color }} />;
 }

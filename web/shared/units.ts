@@ -54,7 +54,10 @@ export function formatMetric(value: number, symbol: string): string {
   if (value < 0) return MINUS + formatMetric(-value, symbol);
   if (value === 0) return `0 ${symbol}`;
   const size = (index: number) => 1000 ** (index - PREFIXES.indexOf(""));
-  const index = Math.max(0, PREFIXES.findLastIndex((_, i) => value >= size(i) * 0.9995));
+  const index = Math.max(
+    0,
+    PREFIXES.findLastIndex((_, i) => value >= size(i) * 0.9995),
+  );
   return `${threeDigits(value / size(index))} ${PREFIXES[index]}${symbol}`;
 }
 

@@ -2,12 +2,30 @@
 import assert from "node:assert/strict";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { downloaded, folder, pageTest, pointAtBox, press, see, startUi, writeRecordings } from "./support";
+import {
+  downloaded,
+  folder,
+  pageTest,
+  pointAtBox,
+  press,
+  see,
+  startUi,
+  writeRecordings,
+} from "./support";
 
 writeRecordings();
-writeFileSync(join(folder, "cut.pftrace"), readFileSync(join(folder, "heaps.pftrace")).subarray(0, -3));
-const home = await startUi("scrolling.pftrace", "game.data", "game-slower.data", "heaps.pftrace", "cut.pftrace");
-
+writeFileSync(
+  join(folder, "cut.pftrace"),
+  readFileSync(join(folder, "heaps.pftrace")).subarray(0, -3),
+);
+const home = await startUi(
+  "scrolling.pftrace",
+  "game.data",
+  "game-slower.data",
+  "heaps.pftrace",
+  "cut.pftrace",
+  "layers.pftrace",
+);
 
 pageTest(
   "a dropped file is imported, and can be renamed, found, saved and deleted",
@@ -36,28 +54,31 @@ pageTest(
   },
 );
 
-pageTest("a drop tries every file and names each failure; a download keeps its name", async (page, errors) => {
-  const dropped = { "bad.txt": "\0\0\0", "запись 1.folded": "a 1\n", "second.folded": "b 1\n" };
-  for (const [name, text] of Object.entries(dropped)) writeFileSync(join(folder, name), text);
-  mkdirSync(join(folder, "traces"));
-  await page.goto(home);
-  await see(page, ".library", "scrolling.pftrace");
-  const files = [...Object.keys(dropped), "traces"].map((name) => join(folder, name));
-  const browser = await page.context().newCDPSession(page);
-  for (const type of ["dragEnter", "dragOver", "drop"] as const) {
-    const data = { items: [], files, dragOperationsMask: 1 };
-    await browser.send("Input.dispatchDragEvent", { type, x: 600, y: 500, data });
-  }
-  await see(page, ".notice.error", /^traces is a folder.*bad\.txt/s);
-  assert.match(errors.pop() ?? "", /422/);
-  await press(page, "Dismiss");
-  await page.locator(".notice.error").waitFor({ state: "detached" });
+pageTest(
+  "a drop tries every file and names each failure; a download keeps its name",
+  async (page, errors) => {
+    const dropped = { "bad.txt": "\0\0\0", "запись 1.folded": "a 1\n", "second.folded": "b 1\n" };
+    for (const [name, text] of Object.entries(dropped)) writeFileSync(join(folder, name), text);
+    mkdirSync(join(folder, "traces"));
+    await page.goto(home);
+    await see(page, ".library", "scrolling.pftrace");
+    const files = [...Object.keys(dropped), "traces"].map((name) => join(folder, name));
+    const browser = await page.context().newCDPSession(page);
+    for (const type of ["dragEnter", "dragOver", "drop"] as const) {
+      const data = { items: [], files, dragOperationsMask: 1 };
+      await browser.send("Input.dispatchDragEvent", { type, x: 600, y: 500, data });
+    }
+    await see(page, ".notice.error", /^traces is a folder.*bad\.txt/s);
+    assert.match(errors.pop() ?? "", /422/);
+    await press(page, "Dismiss");
+    await page.locator(".notice.error").waitFor({ state: "detached" });
 
-  await see(page, ".library", "second.folded");
-  await page.getByLabel("Search recordings").fill("запись");
-  await page.getByText("second.folded").waitFor({ state: "detached" });
-  assert.equal((await downloaded(page, "Download")).name, "запись 1.folded");
-});
+    await see(page, ".library", "second.folded");
+    await page.getByLabel("Search recordings").fill("запись");
+    await page.getByText("second.folded").waitFor({ state: "detached" });
+    assert.equal((await downloaded(page, "Download")).name, "запись 1.folded");
+  },
+);
 
 pageTest("every view of a damaged recording says so", async (page) => {
   await page.goto(`${home}#recording=file5`);
@@ -68,14 +89,21 @@ pageTest("every view of a damaged recording says so", async (page) => {
     await see(page, '.tabs [aria-current="true"]', await tab.innerText());
     await see(page, "main > .notice", warning);
   }
+  await page.goto(`${home}#page=compare&before=file4&after=file5`);
+  await see(page, ".notice", "cut.pftrace: the trace is truncated");
 });
 
 pageTest("names stay readable in a narrow window", async (page) => {
   await page.setViewportSize({ width: 900, height: 700 });
-  for (const [address, name] of [["", ".library td.name"], ["#recording=file1", ".recording-bar h1"]] as const) {
+  for (const [address, name] of [
+    ["", ".library td.name"],
+    ["#recording=file1", ".recording-bar h1"],
+  ] as const) {
     await page.goto(home + address);
     const cell = page.locator(name).filter({ hasText: "scrolling.pftrace" });
-    assert.ok(await cell.evaluate((each) => each.clientWidth > 200 && each.scrollWidth <= each.clientWidth));
+    assert.ok(
+      await cell.evaluate((each) => each.clientWidth > 200 && each.scrollWidth <= each.clientWidth),
+    );
   }
 });
 
@@ -109,6 +137,51 @@ pageTest("flame graph: boxes and folded stacks", async (page) => {
   await pointAtBox(page, 2, 0.3);
   await see(page, ".tooltip", /^update/);
   assert.match((await downloaded(page, "Folded stacks")).text, /^main;update 50000000$/m);
+});
+
+pageTest("flame graph: a drag over a thread picks a period", async (page) => {
+  await page.goto(`${home}#recording=file1&view=flame`);
+  await see(page, ".hot tr", "measure");
+  const chart = await page.locator(".threads svg").first().boundingBox();
+  assert.ok(chart);
+  const drag = async (from: number, to: number) => {
+    await page.mouse.move(chart.x + chart.width * from, chart.y + 8);
+    await page.mouse.down();
+    await page.mouse.move(chart.x + chart.width * to, chart.y + 8, { steps: 2 });
+    await page.mouse.up();
+  };
+  await drag(0.35, 0.48);
+  await see(page, ".hot tr", /^46\.0 ms100\.0%.*bind_row/);
+  await drag(0.52, 0.58);
+  await see(page, ".empty", "Nothing to draw");
+  await page.locator(".chip").click();
+  await see(page, ".hot tr", "measure");
+});
+
+pageTest("flame graph: a thread that the measure lacks is no filter", async (page) => {
+  await page.goto(`${home}#recording=file4&view=flame&scope=t1.2.gone`);
+  await see(page, ".hot tr", "leak");
+});
+
+pageTest("the summary says which app it guessed, and follows the picker", async (page) => {
+  await page.goto(`${home}#recording=file1`);
+  await see(page, ".app-choice", "Guessed: it drew frames");
+  await see(page, ".sections", "This is the whole system");
+  await page.getByLabel("App", { exact: true }).selectOption("system_server");
+  await see(page, ".sections .figures", "system_server");
+  await see(page, ".findings", "Nothing found");
+  assert.doesNotMatch(await page.locator(".app-choice").innerText(), /Guessed/);
+});
+
+pageTest("frames: layers that share a vsync id each have their own budget", async (page) => {
+  await page.goto(`${home}#recording=file6&view=frames`);
+  for (const [layer, time] of [
+    ["Popup", "4.00 ms"],
+    ["Main", "8.00 ms"],
+  ] as const) {
+    await page.getByRole("cell", { name: layer }).click();
+    await see(page, "aside h2", `Frame 500 took ${time}`);
+  }
 });
 
 pageTest("a finding leads to its place on the timeline, and to its evidence", async (page) => {
@@ -152,15 +225,23 @@ pageTest("a Java class shows what it retains, and the path from a root", async (
   await see(page, "aside", /2 objects, retaining 900 B.*com\.example\.App.*cache.*Cache/);
 });
 
-pageTest("two recordings are compared, as changes and as a graph", async (page) => {
+pageTest("two recordings are compared, as changes and as a graph", async (page, errors) => {
   await page.goto(`${home}#recording=file3`);
   await page.getByRole("link", { name: "Compare with…" }).click();
-  await see(page, ".empty", "Choose two recordings");
+  await see(page, ".empty", "Choose recordings");
   await page.getByLabel("Before").selectOption("file2");
   await see(page, ".sections tr", /^50\.0 ms400 ms.*worseupdate/);
   await press(page, "Flame graph");
   await pointAtBox(page, 2, 0.3);
   await see(page, ".tooltip", /^update.*Before70\.0 msAfter420 msChange\+350 ms/);
+
+  await press(page, "Changes");
+  await page.getByLabel("After").selectOption("file2");
+  await see(page, ".sections tr", /^50\.0 ms225 ms.*update/);
+  await press(page, "game-slower.data");
+  await page.getByLabel("Per").selectOption("frame");
+  await see(page, ".notice.error", "frame");
+  assert.match(errors.pop() ?? "", /status of 4/);
 });
 
 pageTest("Perfetto UI is given an address on this machine", async (page) => {

@@ -4,12 +4,21 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Page } from "playwright-core";
-import { folder, pageTest, pointAtBox, press, see, sonde, writeRecordings } from "./support";
+import {
+  downloaded,
+  folder,
+  pageTest,
+  pointAtBox,
+  press,
+  see,
+  sonde,
+  writeRecordings,
+} from "./support";
 
 writeRecordings();
 
-async function openFlame(page: Page, recording: string): Promise<void> {
-  sonde("flame", recording, "-o", `${recording}.html`);
+async function openFlame(page: Page, recording: string, ...options: string[]): Promise<void> {
+  sonde("flame", recording, "-o", `${recording}.html`, ...options);
   await page.goto(pathToFileURL(join(folder, `${recording}.html`)).href);
   await page.locator(".icicle canvas").waitFor();
 }
@@ -84,6 +93,60 @@ pageTest("bottom-up starts at the functions that ran", async (page) => {
   await press(page, "Bottom-up");
   await pointAtBox(page, 2, 0.75);
   await see(page, ".tooltip", /^draw.*Through this caller10\.0 ms/);
+});
+
+pageTest("a page states its filters", async (page) => {
+  await openFlame(page, "game.data", "--comms", "Render*", "--end", "2s");
+  await see(page, ".notice", "--comms Render* --end 2s");
+});
+
+pageTest("the table and folded stacks follow the thread and the zoom", async (page) => {
+  await openFlame(page, "game.data");
+  await page.locator(".threads").getByText("RenderThread").click();
+  assert.deepEqual(await downloaded(page, "Folded stacks"), {
+    name: "game.data.folded",
+    text: "__start_thread;draw 10000000\n__start_thread;draw;memcpy 10000000\n",
+  });
+  await page.getByLabel("Process or thread").selectOption("");
+  await see(page, ".hot tr", /^30\.0 ms.*memcpy/);
+  await pointAtBox(page, 2, 0.3);
+  await page.mouse.down();
+  await page.mouse.up();
+  await see(page, ".hot tr", /^20\.0 ms20\.0%.*memcpy/);
+});
+
+pageTest("a function's callers merge, and a library hides", async (page) => {
+  await openFlame(page, "game.data");
+  await page.locator(".hot tr", { hasText: "memcpy" }).hover();
+  await press(page, "Focus on memcpy");
+  await press(page, "Callers");
+  await pointAtBox(page, 2, 0.9);
+  await see(page, ".tooltip", /^draw.*Through this caller10\.0 ms · 10\.0%/);
+  await press(page, "Focus: memcpy");
+
+  await page.locator(".hot tr", { hasText: "memcpy" }).hover();
+  await page
+    .getByRole("button", { name: /^Hide .*libc\.so/ })
+    .first()
+    .click();
+  await see(page, ".hot tr", /^20\.0 ms20\.0%20\.0 ms20\.0%draw/);
+  await press(page, "Hidden: libc.so");
+  await see(page, ".hot tr", "memcpy");
+});
+
+pageTest("Enter goes from match to match, however deep or narrow", async (page) => {
+  const deep = Array.from({ length: 80 }, (_, depth) => `f${depth}`).join(";");
+  writeFileSync(join(folder, "deep.folded"), `${deep};needle 500\nwide 10000\nrare;needle 1\n`);
+  await openFlame(page, "deep.folded");
+  await page.getByLabel("Search functions").fill("needle");
+  await page.keyboard.press("Enter");
+  await see(page, ".matched", "1 of 2");
+  const [frame, box] = await Promise.all(
+    [".icicle", ".outline"].map((each) => page.locator(each).boundingBox()),
+  );
+  assert.ok(frame && box && box.y >= frame.y && box.y < frame.y + frame.height);
+  await press(page, "Next match");
+  await see(page, ".crumbs", /^Allrare$/);
 });
 
 for (const colorScheme of ["light", "dark"] as const) {

@@ -33,12 +33,7 @@ pageTest("completion, pages, CSV, errors, cancel and history", async (page) => {
   await see(page, "output", "Rows 1 to 5,000");
   await press(page, "Next");
   await see(page, ".virtual td", /^5001$/);
-  assert.equal(
-    (await downloaded(page, "Download CSV")).text
-      .trim()
-      .split("\n").length,
-    5002,
-  );
+  assert.equal((await downloaded(page, "Download CSV")).text.trim().split("\n").length, 5002);
 
   await runSql(page, "select * from slices_typo");
   await see(page, ".notice.error", "slices_typo");

@@ -143,7 +143,8 @@ pageTest("marks measure, take a name and survive a reload", async (page) => {
 pageTest("panes resize, and none can squeeze out the tracks", async (page) => {
   await page.setViewportSize({ width: 900, height: 600 });
   await openTimeline(page, "&logs=1&range=0_1000&tracks=0");
-  const height = async (selector: string) => (await page.locator(selector).boundingBox())?.height ?? 0;
+  const height = async (selector: string) =>
+    (await page.locator(selector).boundingBox())?.height ?? 0;
   await page.locator(".label.cpu").hover();
   await press(page, "Pin CPU 0");
   assert.ok((await height(".tracks:not(.pinned)")) >= 120);
@@ -161,10 +162,13 @@ pageTest("zoomed out, a lane is as strong as it was busy", async (page) => {
   await page.goto(`${home}#recording=file2&view=timeline`);
   await page.locator('.tracks[aria-busy="false"] .label').first().waitFor();
   const [, y] = await spot(page, "slices", 0, 0);
-  const [light = 0, heavy = 0] = await page.locator(".tracks canvas").evaluate((canvas: HTMLCanvasElement, top) => {
-    const row = top - canvas.getBoundingClientRect().top;
-    const alpha = (across: number) => canvas.getContext("2d")?.getImageData(canvas.width * across, row, 1, 1).data[3];
-    return [alpha(0.25), alpha(0.75)];
-  }, y);
+  const [light = 0, heavy = 0] = await page
+    .locator(".tracks canvas")
+    .evaluate((canvas: HTMLCanvasElement, top) => {
+      const row = top - canvas.getBoundingClientRect().top;
+      const alpha = (across: number) =>
+        canvas.getContext("2d")?.getImageData(canvas.width * across, row, 1, 1).data[3];
+      return [alpha(0.25), alpha(0.75)];
+    }, y);
   assert.ok(light > 0 && light < 90 && heavy > 220, `${light} and ${heavy}`);
 });

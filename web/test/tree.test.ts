@@ -1,8 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { type Measure, type ProfileData, weighStacks } from "../flame/data";
+import { foldedText } from "../flame/folded";
 import { findFunctions, foundWeight, weighFunctions } from "../flame/functions";
 import { layOut } from "../flame/layout";
+import { matchingNodes } from "../flame/matches";
+import { shorterNames } from "../flame/names";
+import { calleesOf, callersOf, hiding, targeted } from "../flame/narrow";
 import { bottomUpTree, type CallNode, followPath, pathOf, topDownTree } from "../flame/tree";
 
 // main 1, main;walk 2, main;walk;walk 4, main;copy 8, main;walk;walk;copy 16
@@ -44,9 +48,10 @@ test("bottom-up, from self weights", () => {
 });
 
 test("a recursive function counts once, in the table and in a search", () => {
-  const walk = weighFunctions(data, own).find(({ fn }) => fn === 1);
+  const walk = weighFunctions(data, data.stacks, own).find(({ fn }) => fn === 1);
   assert.deepEqual([walk?.self, walk?.total], [6, 22]);
-  const weightOf = (search: string) => foundWeight(data, own, findFunctions(data, search) ?? []);
+  const weightOf = (search: string) =>
+    foundWeight(data.stacks, own, findFunctions(data, search) ?? []);
   assert.deepEqual(["WALK", "walk | copy", "libc", '"wal"'].map(weightOf), [22, 30, 24, 0]);
 });
 
@@ -54,7 +59,7 @@ test("a zoom is found again as far as another thread has it", () => {
   const root = topDownTree(data.stacks, own);
   const path = pathOf(followPath(root, "0.1.1.2"));
   assert.equal(path, "0.1.1.2");
-  const other = topDownTree(data.stacks, weighStacks(data, measure, "t0", 0));
+  const other = topDownTree(data.stacks, weighStacks(data, measure, "t7.0.", 0));
   assert.equal(pathOf(followPath(other, path)), "0.1.1");
 });
 
@@ -71,4 +76,41 @@ test("dumps are summed if they are changes, and freeing never makes a box negati
   const heap = (cumulative: boolean, dump: number) =>
     topDownTree(data.stacks, weighStacks(data, { ...measure, rows, cumulative }, "", dump)).weight;
   assert.deepEqual([heap(true, 0), heap(true, 1), heap(false, 1)], [10, 6, 0]);
+});
+
+test("a focus merges callees and callers, and counts recursion once", () => {
+  const copy = callersOf(data.stacks, own, targeted(data, ["library /lib/libc.so"]));
+  assert.equal(
+    outline(bottomUpTree(copy.stacks, copy.own)),
+    "24(copy24(walk16(walk16(main16)) main8))",
+  );
+  const walk = targeted(data, ["function walk"]);
+  const [below, above] = [calleesOf(data.stacks, own, walk), callersOf(data.stacks, own, walk)];
+  assert.equal(outline(topDownTree(below.stacks, below.own)), "22(walk22(walk20(copy16)))");
+  assert.equal(outline(bottomUpTree(above.stacks, above.own)), "22(walk22(main22))");
+});
+
+test("a hidden function leaves its weight and its callees to its caller", () => {
+  const rest = hiding(data.stacks, own, targeted(data, ["function walk"]));
+  assert.equal(foldedText(data, rest.stacks, rest.own), "main 7\nmain;copy 24\n");
+});
+
+test("matches are the outermost boxes, widest first", () => {
+  const root = topDownTree(data.stacks, own);
+  const paths = (search: string) =>
+    matchingNodes(root, findFunctions(data, search) ?? []).map(pathOf);
+  assert.deepEqual([paths("copy"), paths("walk")], [["0.1.1.2", "0.2"], ["0.1"]]);
+});
+
+test("a short name keeps the function's own", () => {
+  const names = {
+    "main.(*Server).Run": "(*Server).Run",
+    "net/http.(*conn).serve.func1": "(*conn).serve.func1",
+    "game::Task::operator()(int) const": "Task::operator()",
+    "com.example.List.bind(int)": "List.bind",
+  };
+  assert.deepEqual(
+    Object.keys(names).map((name) => shorterNames(name).at(-1)),
+    Object.values(names),
+  );
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { clampWindow, zoomed } from "../app/timeline/viewport";
-import { shorterNames } from "../flame/paint";
+import { shorterNames } from "../flame/names";
 import { formatShare, formatValue, roundStep, type Unit } from "../shared/units";
 
 test("figures have three digits and a unit", () => {

@@ -79,6 +79,20 @@ static void describe_measure(const Invocation *call, const Flame *flame, FlameFo
                      out_cstring(others));
 }
 
+/* A page is passed on without the command that made it. */
+static void note_filters(const Invocation *call, StringList *notes)
+{
+    Out *given = out_to_memory(call->arena);
+    for (const Option *option = profile_options; option->name; option++) {
+        StringList values = option_all(call, option->name);
+        for (size_t i = 0; option->kind != OPTION_FLAG && i < values.len; i++)
+            out_printf(given, " --%s %s", option->name, values.items[i]);
+    }
+    if (given->len > 0)
+        VEC_PUSH(call->arena, notes,
+                 arena_printf(call->arena, "Only part of the recording:%s", out_cstring(given)));
+}
+
 static bool run(Invocation *call, Error *err)
 {
     const char *path = option_text(call, "output", NULL);
@@ -93,6 +107,7 @@ static bool run(Invocation *call, Error *err)
         .by_thread = option_given(call, "threads"),
         .count_samples = option_given(call, "samples"),
     };
+    note_filters(call, &flame.notes);
     flame.profile = open_profile(call, call->arguments, &options, &flame.notes, err);
     if (!flame.profile || !flame_write_file(call->arena, &flame, format, path, err))
         return false;

@@ -14,9 +14,46 @@ static void put_if(JsonWriter *json, bool condition, const char *word)
         json_put_string(json, NULL, word);
 }
 
+static void put_app(JsonWriter *json, const AppCandidate *app)
+{
+    json_put_string(json, "name", app->name);
+    json_put_string(json, "selector", app->selector);
+}
+
+static bool put_app_choices(const View *view, Error *err)
+{
+    Arena *arena = view->call->arena;
+    JsonWriter *json = &view->call->json;
+    AppChoice choice;
+    if (!app_choose(arena, view->model, NULL, NULL, &choice, err))
+        return false;
+    const AppCandidates *all = app_candidates(view->model);
+    StrPool *listed = strpool_new(arena);
+    const AppCandidate *chosen = NULL;
+    json_begin_array(json, "candidates");
+    for (size_t i = 0, count = 0; i < all->len; i++) {
+        const AppCandidate *candidate = &all->items[i];
+        if (choice.in_app && candidate->upid == choice.upid)
+            chosen = candidate;
+        if (strpool_intern_cstring(listed, candidate->selector).index <= count)
+            continue;
+        count++;
+        json_begin_object(json, NULL);
+        put_app(json, candidate);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    if (chosen) {
+        json_begin_object(json, "guessed_app");
+        put_app(json, chosen);
+        json_put_string(json, "reason", app_reason_name(choice.reason));
+        json_end_object(json);
+    }
+    return true;
+}
+
 static bool describe(const View *view, Error *err)
 {
-    (void)err;
     const Model *model = view->model;
     JsonWriter *json = &view->call->json;
     json_begin_object(json, NULL);
@@ -33,6 +70,9 @@ static bool describe(const View *view, Error *err)
     for (size_t i = 0; i < apps.len; i++)
         json_put_string(json, NULL, apps.items[i]);
     json_end_array(json);
+
+    if (!put_app_choices(view, err))
+        return false;
 
     json_begin_array(json, "views");
     put_if(json, true, "summary");
@@ -74,7 +114,8 @@ UI_VIEW_ROUTE(summary)
 static const Profile *read_profile(const View *view, Error *err)
 {
     HttpCall *call = view->call;
-    if (!http_param(call, "tracks", NULL))
+    if (!http_param(call, "tracks", NULL) && !http_param(call, "start", NULL) &&
+        !http_param(call, "end", NULL))
         return profile_read(call->arena, view->model, &(ProfileOptions){.for_page = true}, err);
     TimelineRange range;
     if (!ui_read_range(view, &range, err))

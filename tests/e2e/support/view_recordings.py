@@ -106,6 +106,16 @@ def busier():
     return trace
 
 
+def layers():
+    """One vsync in which an app draws two windows."""
+    trace = Trace()
+    trace.process(APP, "com.example", uid=10123, ts=START)
+    trace.slice(START, 3 * MS, APP, "Choreographer#doFrame 500")
+    trace.app_frame(START, 8 * MS, APP, 500, layer="TX - com.example/Main#1")
+    trace.app_frame(START, 4 * MS, APP, 500, layer="TX - Popup#2")
+    return trace
+
+
 def heaps():
     """Two dumps of a native heap, and a Java heap in which a cache holds two bitmaps."""
     trace = HeapTrace()
@@ -127,4 +137,5 @@ if __name__ == "__main__":
     (folder / "game-slower.data").write_bytes(game(update=400).bytes())
     (folder / "scrolling.pftrace").write_bytes(scrolling().bytes())
     (folder / "busier.pftrace").write_bytes(busier().bytes())
+    (folder / "layers.pftrace").write_bytes(layers().bytes())
     (folder / "heaps.pftrace").write_bytes(heaps().bytes())

@@ -6,7 +6,10 @@ import { formatDuration, roundStep } from "../../shared/units";
 import { jankColor } from "../timeline/colors";
 
 export interface Frame {
+  /** Its vsync id, which the frames of several layers may share. */
   id: number;
+  /** Its row of sonde_frame. */
+  row: number;
   ts: number;
   duration_ns: number;
   late: boolean;

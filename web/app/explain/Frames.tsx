@@ -32,10 +32,15 @@ const ORDERS = [
   ["time", "In order"],
 ] as const;
 
+/** Without the package, which all layers of an app share. */
+function shortLayer(layer: string): string {
+  return layer.replace(/^TX - (.*\/([a-z0-9_]*\.)*)?/, "");
+}
+
 /** The budget of one frame. */
-function FrameBudget({ recording, base, params, id }: ViewProps & { id: number }) {
+function FrameBudget({ recording, base, params, row }: ViewProps & { row: number }) {
   const app = params.get("app") ?? undefined;
-  const explanation = useResource<Explanation>(apiUrl(`${base}/findings`, { app, frame: id }));
+  const explanation = useResource<Explanation>(apiUrl(`${base}/findings`, { app, row }));
   return (
     <Loaded resource={explanation} what="Accounting for the frame">
       {({ selection }) =>
@@ -70,6 +75,8 @@ function Frames({ list, ...props }: ViewProps & { list: FrameList }) {
     [frames, order],
   );
   const tags = useMemo(() => [...new Set(frames.map(tagOf))], [frames]);
+  const hasLayers = useMemo(() => new Set(frames.map(({ layer }) => layer)).size > 1, [frames]);
+  const drawing = recording.candidates.filter(({ selector }) => recording.apps.includes(selector));
   const selected = frames[Number(params.get("frame") ?? Number.NaN)] ?? rows[0];
   const position = selected ? rows.indexOf(selected) : 0;
   const select = (frame: Frame) => setParams({ frame: String(frames.indexOf(frame)) }, "replace");
@@ -77,7 +84,7 @@ function Frames({ list, ...props }: ViewProps & { list: FrameList }) {
 
   const head = (
     <>
-      <th style={{ width: "124px" }}>Frame</th>
+      <th style={{ width: "104px" }}>Frame</th>
       <th style={{ width: "80px" }} class="number">
         At
       </th>
@@ -85,6 +92,7 @@ function Frames({ list, ...props }: ViewProps & { list: FrameList }) {
         Time
       </th>
       <th>Jank</th>
+      {hasLayers && <th>Layer</th>}
     </>
   );
   const row = (frame: Frame, index: number) => (
@@ -98,12 +106,17 @@ function Frames({ list, ...props }: ViewProps & { list: FrameList }) {
       <td class={frame.late ? "" : "muted"} title={frame.jank_type ?? ""}>
         {frame.jank_type ?? (frame.late ? "Late" : "None")}
       </td>
+      {hasLayers && (
+        <td class="muted" title={frame.layer ?? ""}>
+          {shortLayer(frame.layer ?? "")}
+        </td>
+      )}
     </tr>
   );
   return (
     <div class="frames">
       <div class="toolbar">
-        <AppPicker {...props} current={list.app ?? ""} />
+        <AppPicker {...props} apps={drawing} alsoSets={{ frame: "" }} />
         {selected && (
           <output>
             <b>{plural(frames.length, "frame")}</b>, {formatInteger(list.late)} late (
@@ -132,7 +145,7 @@ function Frames({ list, ...props }: ViewProps & { list: FrameList }) {
               <VirtualTable label="Frames" {...{ head, rows, row }} reveal={position} />
             </div>
             <aside aria-label="Budget">
-              <FrameBudget {...props} id={selected.id} />
+              <FrameBudget {...props} row={selected.row} />
             </aside>
           </div>
         </>

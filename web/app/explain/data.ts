@@ -1,7 +1,6 @@
 /** What `sonde explain --format json` writes (docs/explain.md), as far as the page shows it. */
-import { address, type Recording } from "../recording";
-import { spanText } from "../timeline/data";
-import { windowAround } from "../timeline/viewport";
+import type { Recording } from "../recording";
+import { spanLink } from "../timeline/links";
 
 export interface Culprit {
   duration_ns: number;
@@ -46,17 +45,11 @@ export interface Explanation {
   findings: Finding[];
   selection?: Finding;
   /** Absent if the recording holds nothing that can be explained. */
-  overview?: { app?: { name?: string }; untested?: { questions: Question[] } };
+  overview?: { untested?: { questions: Question[] } };
 }
 
 /** The timeline, with a stretch of one thread selected. */
 export function timelineLink(recording: Recording, { ts, duration_ns, utid }: Finding): string {
   const start = ts - recording.origin;
-  return address({
-    recording: recording.id,
-    view: "timeline",
-    window: spanText(windowAround(start, duration_ns)),
-    range: spanText({ start, end: start + Math.max(duration_ns, 1) }),
-    ...(utid === null ? {} : { thread: String(utid) }),
-  });
+  return spanLink(recording, { start, end: start + duration_ns }, utid?.toString());
 }

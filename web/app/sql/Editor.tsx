@@ -1,4 +1,9 @@
-import { acceptCompletion, autocompletion, closeBrackets, completionKeymap } from "@codemirror/autocomplete";
+import {
+  acceptCompletion,
+  autocompletion,
+  closeBrackets,
+  completionKeymap,
+} from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { SQLite } from "@codemirror/lang-sql";
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
@@ -104,11 +109,16 @@ export function Editor(props: Props) {
   useLayoutEffect(() => {
     const editor = view.current;
     if (!editor || editor.state.doc.toString() === props.text) return;
-    editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert: props.text }, selection: { anchor: 0 } });
+    editor.dispatch({
+      changes: { from: 0, to: editor.state.doc.length, insert: props.text },
+      selection: { anchor: 0 },
+    });
   }, [props.text]);
 
   useLayoutEffect(() => {
-    view.current?.dispatch({ effects: completion.current.reconfigure(completing(props.schema ?? [])) });
+    view.current?.dispatch({
+      effects: completion.current.reconfigure(completing(props.schema ?? [])),
+    });
   }, [props.schema]);
 
   return <div ref={host} class="editor" />;

@@ -29,7 +29,11 @@ export function Results({ page, recording }: { page: Page; recording: Recording 
     const span = page.columns[column]?.name === "ts" && rowSpan(recording, page, cells);
     if (!span) return cells[column] ?? "NULL";
     const href = spanLink(recording, span, cellOf(page, cells, "utid"));
-    return <a href={href} title="Show on the timeline">{cells[column]}</a>;
+    return (
+      <a href={href} title="Show on the timeline">
+        {cells[column]}
+      </a>
+    );
   };
   return (
     <VirtualTable
@@ -39,7 +43,11 @@ export function Results({ page, recording }: { page: Page; recording: Recording 
       row={(cells, index) => (
         <tr key={index}>
           {cells.map((cell, column) => (
-            <td key={column} class={`${align(column)} ${cell === null ? "muted" : ""}`} title={cell ?? ""}>
+            <td
+              key={column}
+              class={`${align(column)} ${cell === null ? "muted" : ""}`}
+              title={cell ?? ""}
+            >
               {content(cells, column)}
             </td>
           ))}

@@ -50,9 +50,14 @@ function TrackButton({ recording, workspace, sql, page }: ViewProps & { sql: str
   if (!page.rows.some((cells) => rowSpan(recording, page, cells))) return null;
   const show = () => {
     addTrack(workspace.addedTracks, trackName(sql, page), rowItems(recording, page));
-    location.hash = workspace.addresses.get("timeline") ?? address({ recording: recording.id, view: "timeline" });
+    location.hash =
+      workspace.addresses.get("timeline") ?? address({ recording: recording.id, view: "timeline" });
   };
-  return <button type="button" onClick={show}>Show as a track</button>;
+  return (
+    <button type="button" onClick={show}>
+      Show as a track
+    </button>
+  );
 }
 
 export function SqlView(props: ViewProps) {
@@ -96,8 +101,14 @@ export function SqlView(props: ViewProps) {
         <button type="button" disabled={!running} onClick={() => query.cancel()}>
           Cancel
         </button>
-        {menu("Examples", examples.map(({ sql, title }) => [sql, title]))}
-        {menu("History", readHistory().map((sql) => [sql, sql.replace(/\s+/g, " ").slice(0, 100)]))}
+        {menu(
+          "Examples",
+          examples.map(({ sql, title }) => [sql, title]),
+        )}
+        {menu(
+          "History",
+          readHistory().map((sql) => [sql, sql.replace(/\s+/g, " ").slice(0, 100)]),
+        )}
         <span class="spacer" />
         {page && <Pager page={page} turnTo={(offset) => query.turnTo(offset)} />}
         {page && <TrackButton {...props} sql={answered} page={page} />}
@@ -111,14 +122,17 @@ export function SqlView(props: ViewProps) {
       <ErrorNotice error={saving.error} />
       {running && <Loading what="Running" />}
       {page && <Results {...{ page, recording }} />}
-      {!running && !page && !error && (answered ? (
-        <Empty title="Not run">This SQL may change tables, so it waits for you to run it.</Empty>
-      ) : (
-        <Empty title="Ask this recording anything">
-          The tables have Perfetto's names. Start from an example, or press Ctrl+Space for tables
-          and columns, and Tab to accept one.
-        </Empty>
-      ))}
+      {!running &&
+        !page &&
+        !error &&
+        (answered ? (
+          <Empty title="Not run">This SQL may change tables, so it waits for you to run it.</Empty>
+        ) : (
+          <Empty title="Ask this recording anything">
+            The tables have Perfetto's names. Start from an example, or press Ctrl+Space for tables
+            and columns, and Tab to accept one.
+          </Empty>
+        ))}
     </div>
   );
 }

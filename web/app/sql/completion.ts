@@ -17,11 +17,15 @@ const NOT_CODE = ["String", "LineComment", "BlockComment"];
 
 export function completions(schema: SchemaEntry[]): CompletionSource[] {
   const isTable = ({ kind }: SchemaEntry) => kind === "table" || kind === "view";
-  const modules = schema.filter(({ kind }) => kind === "module").map(({ module }) => ({ label: module }));
-  const tables = schema.filter(isTable).map(({ name, module, columns }) => [
-    name,
-    { self: { label: name, detail: module, boost: module ? 1 : 2 }, children: columns },
-  ]);
+  const modules = schema
+    .filter(({ kind }) => kind === "module")
+    .map(({ module }) => ({ label: module }));
+  const tables = schema
+    .filter(isTable)
+    .map(({ name, module, columns }) => [
+      name,
+      { self: { label: name, detail: module, boost: module ? 1 : 2 }, children: columns },
+    ]);
   const functions = schema.filter((entry) => !isTable(entry) && entry.kind !== "module");
   const words = completeFromList([
     ...functions.map(({ name, module }) => ({ label: name, detail: module })),
@@ -33,10 +37,15 @@ export function completions(schema: SchemaEntry[]): CompletionSource[] {
     return typed && { from: typed.from, options: modules, validFor: /^[\w.]*$/ };
   };
   const except = (source: CompletionSource, ...places: RegExp[]): CompletionSource =>
-    ifNotIn(NOT_CODE, (context) => places.some((place) => context.matchBefore(place)) ? null : source(context));
+    ifNotIn(NOT_CODE, (context) =>
+      places.some((place) => context.matchBefore(place)) ? null : source(context),
+    );
   return [
     ofModules,
-    except(schemaCompletionSource({ dialect: SQLite, schema: Object.fromEntries(tables) }), MODULE_NAME),
+    except(
+      schemaCompletionSource({ dialect: SQLite, schema: Object.fromEntries(tables) }),
+      MODULE_NAME,
+    ),
     except(words, MODULE_NAME, AFTER_DOT),
     except(keywordCompletionSource(SQLite), MODULE_NAME, AFTER_DOT),
   ];

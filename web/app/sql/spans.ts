@@ -23,7 +23,9 @@ export function rowSpan(recording: Recording, page: Page, cells: Cells): Span | 
 
 /** Each item is named by its `name`, or else by the first column of text. */
 export function rowItems(recording: Recording, page: Page): NewItem[] {
-  const label = page.columns.find(({ name }) => name === "name") ?? page.columns.find(({ numeric }) => !numeric);
+  const label =
+    page.columns.find(({ name }) => name === "name") ??
+    page.columns.find(({ numeric }) => !numeric);
   return page.rows.flatMap((cells) => {
     const span = rowSpan(recording, page, cells);
     if (!span) return [];
@@ -31,7 +33,10 @@ export function rowItems(recording: Recording, page: Page): NewItem[] {
       name: (label && cellOf(page, cells, label.name)) ?? "Row",
       start: span.start,
       dur: span.end - span.start,
-      facts: page.columns.map(({ name }, column): [string, string] => [name, cells[column] ?? "NULL"]),
+      facts: page.columns.map(({ name }, column): [string, string] => [
+        name,
+        cells[column] ?? "NULL",
+      ]),
       flows: [],
     };
   });

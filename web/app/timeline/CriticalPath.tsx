@@ -27,14 +27,24 @@ function partsOf(steps: Step[]): Part[] {
   for (const step of steps) {
     const key = `${step.track} ${step.name}`;
     const { time, count, longest } = parts.get(key) ?? { time: 0, count: 0, longest: step };
-    parts.set(key, { time: time + step.dur, count: count + 1, longest: step.dur > longest.dur ? step : longest });
+    parts.set(key, {
+      time: time + step.dur,
+      count: count + 1,
+      longest: step.dur > longest.dur ? step : longest,
+    });
   }
   return [...parts.values()].sort((a, b) => b.time - a.time);
 }
 
 function itemOf(step: Step): NewItem {
   const { where, start, dur } = step;
-  return { name: where, start, dur, facts: [], flows: [{ ...step, direction: "out", label: "State" }] };
+  return {
+    name: where,
+    start,
+    dur,
+    facts: [],
+    flows: [{ ...step, direction: "out", label: "State" }],
+  };
 }
 
 function Parts({ steps, more, workspace, onGo }: Path & TabProps) {
@@ -43,14 +53,19 @@ function Parts({ steps, more, workspace, onGo }: Path & TabProps) {
   return (
     <section class="sections" aria-label="Critical path">
       <p class="muted">
-        While a thread waits, the time goes to the thread that woke it. {more ? "Only the first " : ""}
+        While a thread waits, the time goes to the thread that woke it.{" "}
+        {more ? "Only the first " : ""}
         {plural(steps.length, "step")}, over {formatDuration(whole)}.{" "}
-        <button type="button" class="plain link" onClick={show}>Show as a track</button>
+        <button type="button" class="plain link" onClick={show}>
+          Show as a track
+        </button>
       </p>
       <table class="data">
         <thead>
           <tr>
-            <th class="number" colSpan={2}>Time</th>
+            <th class="number" colSpan={2}>
+              Time
+            </th>
             <th class="number">Steps</th>
             <th>State</th>
             <th>Thread</th>
@@ -63,7 +78,12 @@ function Parts({ steps, more, workspace, onGo }: Path & TabProps) {
               <td class="number muted">{formatShare(time, whole)}</td>
               <td class="number">{count}</td>
               <td>
-                <button type="button" class="plain link" title="Go to the longest" onClick={() => onGo(longest)}>
+                <button
+                  type="button"
+                  class="plain link"
+                  title="Go to the longest"
+                  onClick={() => onGo(longest)}
+                >
                   {longest.name}
                 </button>
               </td>
@@ -82,7 +102,13 @@ export function CriticalPath(props: TabProps) {
   const path = useResource<Path>(apiUrl(`${props.base}/critical-path`, query));
   return (
     <Loaded resource={path} what="Following wakers">
-      {(value) => value.steps.length > 0 ? <Parts {...props} {...value} /> : <Empty title="No states were recorded here" />}
+      {(value) =>
+        value.steps.length > 0 ? (
+          <Parts {...props} {...value} />
+        ) : (
+          <Empty title="No states were recorded here" />
+        )
+      }
     </Loaded>
   );
 }

@@ -13,7 +13,12 @@ interface Match {
 }
 
 /** Steps through the slices whose name holds a text. */
-export function Finder({ base, params, setParams, onGo }: ViewProps & { onGo: (place: Place) => void }) {
+export function Finder({
+  base,
+  params,
+  setParams,
+  onGo,
+}: ViewProps & { onGo: (place: Place) => void }) {
   const find = params.get("find") ?? "";
   const [match, setMatch] = useState<Match & { find: string }>();
   const searching = useAction();

@@ -30,9 +30,18 @@ const FILTERS = [
 
 const TONES: Record<string, string> = { Warning: "warn", Error: "bad", Fatal: "bad" };
 
-const HEAD = [["Time", 104], ["Level", 84], ["Process", 170], ["Thread", 150], ["Tag", 130]] as const;
+const HEAD = [
+  ["Time", 104],
+  ["Level", 84],
+  ["Process", 170],
+  ["Thread", 150],
+  ["Tag", 130],
+] as const;
 
-type Line = { id: number; start: number } & Record<"level" | "process" | "thread" | "tag" | "message", string>;
+type Line = { id: number; start: number } & Record<
+  "level" | "process" | "thread" | "tag" | "message",
+  string
+>;
 
 interface Lines {
   count: number;
@@ -47,7 +56,10 @@ interface Props extends ViewProps {
 
 /** A page of lines. The last answer stays until the next has come. */
 function useLines({ base, params, window }: Props) {
-  const filters = ["priority", ...FILTERS.map(([name]) => name)].map((name) => [name, params.get(`log-${name}`) ?? ""]);
+  const filters = ["priority", ...FILTERS.map(([name]) => name)].map((name) => [
+    name,
+    params.get(`log-${name}`) ?? "",
+  ]);
   const span = { start: Math.floor(window.start), end: Math.ceil(window.end) };
   const wanted = apiUrl(`${base}/logs`, { ...span, ...Object.fromEntries(filters) });
   const [{ url, offset }, setAsked] = useState({ url: wanted, offset: 0 });
@@ -58,7 +70,12 @@ function useLines({ base, params, window }: Props) {
   const { value, error } = useResource<Lines>(`${url}&offset=${offset}`);
   const last = useRef(value);
   last.current = value ?? last.current;
-  return { found: last.current, error, offset, turnTo: (next: number) => setAsked({ url, offset: next }) };
+  return {
+    found: last.current,
+    error,
+    offset,
+    turnTo: (next: number) => setAsked({ url, offset: next }),
+  };
 }
 
 export function LogPanel(props: Props) {
@@ -66,11 +83,18 @@ export function LogPanel(props: Props) {
   const { found, error, offset, turnTo } = useLines(props);
   const { count = 0, lines = [] } = found ?? {};
   const turner = (label: string, next: number) => (
-    <button type="button" disabled={next < 0 || next >= count} onClick={() => turnTo(next)}>{label}</button>
+    <button type="button" disabled={next < 0 || next >= count} onClick={() => turnTo(next)}>
+      {label}
+    </button>
   );
   const toolbar = (
     <>
-      <Select label="Level" choices={LEVELS} value={params.get("log-priority") ?? ""} onChange={(priority) => setParams({ "log-priority": priority }, "replace")} />
+      <Select
+        label="Level"
+        choices={LEVELS}
+        value={params.get("log-priority") ?? ""}
+        onChange={(priority) => setParams({ "log-priority": priority }, "replace")}
+      />
       {FILTERS.map(([name, label]) => (
         <input
           key={name}
@@ -83,20 +107,35 @@ export function LogPanel(props: Props) {
       ))}
       <span class="spacer" />
       <output class="muted">
-        {count > PAGE_LINES && `${formatInteger(offset + 1)} to ${formatInteger(offset + lines.length)} of `}
+        {count > PAGE_LINES &&
+          `${formatInteger(offset + 1)} to ${formatInteger(offset + lines.length)} of `}
         {found && plural(count, "line")}
       </output>
       {count > PAGE_LINES && turner("Previous", offset - PAGE_LINES)}
       {count > PAGE_LINES && turner("Next", offset + PAGE_LINES)}
-      <button type="button" class="plain link" onClick={() => setParams({ logs: "" })}>Close</button>
+      <button type="button" class="plain link" onClick={() => setParams({ logs: "" })}>
+        Close
+      </button>
     </>
   );
-  const head = HEAD.map(([label, width]) => <th key={label} style={{ width: `${width}px` }}>{label}</th>);
+  const head = HEAD.map(([label, width]) => (
+    <th key={label} style={{ width: `${width}px` }}>
+      {label}
+    </th>
+  ));
   const row = ({ id, start, level, process, thread, tag, message }: Line) => (
-    <tr key={id} class={params.get("item") === `${track}/${id}` ? "selected" : ""} onClick={() => onSelect({ track, id })}>
+    <tr
+      key={id}
+      class={params.get("item") === `${track}/${id}` ? "selected" : ""}
+      onClick={() => onSelect({ track, id })}
+    >
       <td class="muted">{formatTime(start)}</td>
       <td class={TONES[level]}>{level}</td>
-      {[process, thread, tag, message].map((text, column) => <td key={column} title={text}>{text}</td>)}
+      {[process, thread, tag, message].map((text, column) => (
+        <td key={column} title={text}>
+          {text}
+        </td>
+      ))}
     </tr>
   );
   return (
@@ -105,7 +144,13 @@ export function LogPanel(props: Props) {
       {found && count === 0 ? (
         <Empty title="No line fits">Zoom out, or loosen the filters.</Empty>
       ) : (
-        <VirtualTable key={offset} label="Log lines" head={[...head, <th key="">Message</th>]} rows={lines} row={row} />
+        <VirtualTable
+          key={offset}
+          label="Log lines"
+          head={[...head, <th key="">Message</th>]}
+          rows={lines}
+          row={row}
+        />
       )}
     </Panel>
   );

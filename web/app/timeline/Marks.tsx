@@ -33,15 +33,24 @@ export function Marks({ scale, marks, onChange, onZoom }: Props) {
     onChange(marks.filter((mark) => mark !== chosen));
     setEdited(undefined);
   };
-  const rename = (name: string) => onChange(marks.map((mark) => (mark === chosen ? { ...mark, name } : mark)));
+  const rename = (name: string) =>
+    onChange(marks.map((mark) => (mark === chosen ? { ...mark, name } : mark)));
   return (
     <section class="marks" aria-label="Marks">
       <span>
         {chosen ? (
           <>
-            <input aria-label="Mark's name" value={chosen.name} onInput={(event) => rename(event.currentTarget.value)} />
-            <button type="button" class="plain link" onClick={() => onZoom(chosen)}>Zoom</button>
-            <button type="button" class="plain link" onClick={remove}>Remove</button>
+            <input
+              aria-label="Mark's name"
+              value={chosen.name}
+              onInput={(event) => rename(event.currentTarget.value)}
+            />
+            <button type="button" class="plain link" onClick={() => onZoom(chosen)}>
+              Zoom
+            </button>
+            <button type="button" class="plain link" onClick={remove}>
+              Remove
+            </button>
           </>
         ) : (
           <span class="muted">Marks: click one to change it</span>

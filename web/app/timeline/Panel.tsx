@@ -13,7 +13,13 @@ export function useHeight(pane: string, usual: number) {
 }
 
 /** An edge of its parent. */
-export function Grip({ edge, onResize }: { edge: "top" | "bottom"; onResize: (height: number) => void }) {
+export function Grip({
+  edge,
+  onResize,
+}: {
+  edge: "top" | "bottom";
+  onResize: (height: number) => void;
+}) {
   return (
     <div
       class={`grip ${edge}`}
@@ -21,7 +27,9 @@ export function Grip({ edge, onResize }: { edge: "top" | "bottom"; onResize: (he
       onPointerMove={({ currentTarget, pointerId, clientY }) => {
         const pane = currentTarget.parentElement?.getBoundingClientRect();
         if (!pane || !currentTarget.hasPointerCapture(pointerId)) return;
-        onResize(Math.max(LEAST_HEIGHT, edge === "top" ? pane.bottom - clientY : clientY - pane.top));
+        onResize(
+          Math.max(LEAST_HEIGHT, edge === "top" ? pane.bottom - clientY : clientY - pane.top),
+        );
       }}
     />
   );

@@ -121,9 +121,16 @@ export function SelectionPanel({ onZoom, onMark, onClose, ...props }: Props) {
   );
   const toolbar = (
     <>
-      <h2 class="clip" title={title}>{title}</h2>
+      <h2 class="clip" title={title}>
+        {title}
+      </h2>
       {tabs.length > 1 && (
-        <Segmented label="Show" choices={tabs.map(([name, label]) => [name, label])} value={current} onChange={(panel) => setParams({ panel })} />
+        <Segmented
+          label="Show"
+          choices={tabs.map(([name, label]) => [name, label])}
+          value={current}
+          onChange={(panel) => setParams({ panel })}
+        />
       )}
       <span class="spacer" />
       {action("Mark (M)", onMark)}

@@ -83,7 +83,9 @@ function Timeline(props: ViewProps & Tracks) {
   };
   const onClose = () => onSelect(undefined);
   const zoomTo = (span: Span | undefined) =>
-    move(() => (span ? windowAround(span.start, span.end - span.start) : { start: 0, end: duration }));
+    move(() =>
+      span ? windowAround(span.start, span.end - span.start) : { start: 0, end: duration },
+    );
   const onZoom = () => zoomTo(selection.span);
   const onMark = () => {
     const pointed = Math.round(scale.time(anchor.current * scale.width));
@@ -117,7 +119,11 @@ function Timeline(props: ViewProps & Tracks) {
           Show all
         </button>
         {logTrack && (
-          <button type="button" aria-pressed={showsLogs} onClick={() => setParams({ logs: showsLogs ? "" : "1" })}>
+          <button
+            type="button"
+            aria-pressed={showsLogs}
+            onClick={() => setParams({ logs: showsLogs ? "" : "1" })}
+          >
             Log
           </button>
         )}
@@ -129,7 +135,9 @@ function Timeline(props: ViewProps & Tracks) {
       {marks.length > 0 && <Marks {...{ scale, marks }} onChange={setMarks} onZoom={zoomTo} />}
       {layout.pinned.length > 0 && <PinnedPane {...pane} rows={layout.pinned} />}
       <TrackPane {...pane} rows={layout.rows} />
-      {(selection.item || selection.range) && <SelectionPanel {...props} {...{ selection, onGo, onZoom, onMark, onClose }} />}
+      {(selection.item || selection.range) && (
+        <SelectionPanel {...props} {...{ selection, onGo, onZoom, onMark, onClose }} />
+      )}
       {showsLogs && <LogPanel {...props} {...{ window, onSelect }} track={logTrack.id} />}
     </div>
   );

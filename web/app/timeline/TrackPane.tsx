@@ -49,7 +49,11 @@ function RowLabel({ row, pinned, layout }: Props & { row: Row }) {
   }
   const action = isAdded(track.id) ? "Remove" : pins.includes(track.id) ? "Unpin" : "Pin";
   return (
-    <div class={`label ${track.kind}`} style={style} title={[track.name, group.name].filter(Boolean).join(" · ")}>
+    <div
+      class={`label ${track.kind}`}
+      style={style}
+      title={[track.name, group.name].filter(Boolean).join(" · ")}
+    >
       <span class="clip">
         {track.name} {pinned && <span class="muted">{group.name}</span>}
       </span>
@@ -113,7 +117,8 @@ export function TrackPane(props: Props) {
   }, [rows, contents, scale, ink, search, selected, range, marks, top, height]);
 
   // NaN until its group is open. Opening another group moves it, but must not scroll.
-  const revealTop = ((reveal && rowOf(rows, reveal.track))?.top ?? Number.NaN) + (reveal?.depth ?? 0) * LANE_HEIGHT;
+  const revealTop =
+    ((reveal && rowOf(rows, reveal.track))?.top ?? Number.NaN) + (reveal?.depth ?? 0) * LANE_HEIGHT;
   useLayoutEffect(() => {
     const element = scroller.current;
     if (!element || height === 0) return;

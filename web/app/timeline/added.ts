@@ -31,7 +31,10 @@ export function addTrack(added: Kept<AddedTrack[]>, name: string, items: NewItem
       return { ...item, track: id, id: index, depth, args: [] };
     });
   const track: Track = { id, kind: "slices", name, depth: ends.length };
-  added.set([...added.value.filter((other) => other.track.name !== name), { track, items: placed }]);
+  added.set([
+    ...added.value.filter((other) => other.track.name !== name),
+    { track, items: placed },
+  ]);
 }
 
 export function contentOf({ items }: AddedTrack): Content {

@@ -28,7 +28,10 @@ export function useLayout(groups: Group[], workspace: Workspace) {
   const isUnfolded = (group: Group) => group.open !== flipped.includes(group.id);
   const isOpen = (group: Group) => wanted !== "" || isUnfolded(group);
   const onToggle = (group: Group) => toggle(workspace.flippedGroups, group.id);
-  const rows = useMemo(() => groupRows(narrowed(groups, wanted), isOpen), [groups, flipped, wanted]);
+  const rows = useMemo(
+    () => groupRows(narrowed(groups, wanted), isOpen),
+    [groups, flipped, wanted],
+  );
   const pinned = useMemo(() => {
     const own: Group = { id: -1, name: "", open: true, tracks: added.map(({ track }) => track) };
     return pinnedRows([own, ...groups], [...own.tracks.map(({ id }) => id), ...pins]);
@@ -36,9 +39,15 @@ export function useLayout(groups: Group[], workspace: Workspace) {
 
   return {
     ...{ filter, setFilter, rows, pinned, pins, added, isOpen, onToggle },
-    addedContents: useMemo(() => new Map(added.map((each) => [each.track.id, contentOf(each)])), [added]),
+    addedContents: useMemo(
+      () => new Map(added.map((each) => [each.track.id, contentOf(each)])),
+      [added],
+    ),
     /** Unpinning an added track removes it. */
-    onPin: (id: number) => isAdded(id) ? setAdded(added.filter(({ track }) => track.id !== id)) : toggle(workspace.pins, id),
+    onPin: (id: number) =>
+      isAdded(id)
+        ? setAdded(added.filter(({ track }) => track.id !== id))
+        : toggle(workspace.pins, id),
     /** Drops the filter and opens the track's group, if either hides it. */
     show: (id: number) => {
       const group = groups.find(({ tracks }) => tracks.some((track) => track.id === id));

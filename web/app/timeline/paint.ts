@@ -2,7 +2,17 @@
 import { fitText, type Ink } from "../../shared/canvas";
 import { roundStep } from "../../shared/units";
 import { spanColor } from "./colors";
-import { baseLevel, type Details, formatLevel, isLevels, type Levels, type Place, type Span, type Spans, type Track } from "./data";
+import {
+  baseLevel,
+  type Details,
+  formatLevel,
+  isLevels,
+  type Levels,
+  type Place,
+  type Span,
+  type Spans,
+  type Track,
+} from "./data";
 import type { Content } from "./loader";
 import { LANE_HEIGHT, type Row, TRACK_PADDING } from "./rows";
 
@@ -100,7 +110,12 @@ function paintSpans(scene: Scene, row: Row, top: number, content: Content, spans
       context.globalAlpha *= FAINTEST + ((1 - FAINTEST) * busy) / 100;
       context.fillRect(left, y, Math.round(scale.x(from + content.step)) - left, LANE_HEIGHT - 1);
     } else {
-      context.fillRect(x, y, exact > 4 ? exact - 0.6 : Math.max(exact, spans.busy ? 1 : 2), LANE_HEIGHT - 1);
+      context.fillRect(
+        x,
+        y,
+        exact > 4 ? exact - 0.6 : Math.max(exact, spans.busy ? 1 : 2),
+        LANE_HEIGHT - 1,
+      );
     }
     if (exact < NARROWEST_LABELLED) return;
     context.fillStyle = ink.dark ? "#f4f6fa" : "#14171d";
@@ -187,7 +202,10 @@ export function paintSelection(
     const endsWait = isWakeup && !selected.name.startsWith("Run");
     const time = selected.start + (endsWait ? selected.dur : 0);
     const here = { x: scale.x(time), y: y + LANE_HEIGHT / 2 };
-    const there = { x: scale.x(isWakeup ? time : flow.start), y: laneTop(otherTop, flow.depth) + LANE_HEIGHT / 2 };
+    const there = {
+      x: scale.x(isWakeup ? time : flow.start),
+      y: laneTop(otherTop, flow.depth) + LANE_HEIGHT / 2,
+    };
     const [from, to] = flow.direction === "out" ? [here, there] : [there, here];
     context.beginPath();
     context.moveTo(from.x, from.y);

@@ -6,7 +6,15 @@ import { isAdded } from "./added";
 import { type Details, type Group, parseSpan, type Span, type Track, type Tracks } from "./data";
 import type { Layout } from "./layout";
 
-export const NO_SELECTION = { item: "", range: "", tracks: "", thread: "", zoom: "", scope: "", focus: "" };
+export const NO_SELECTION = {
+  item: "",
+  range: "",
+  tracks: "",
+  thread: "",
+  zoom: "",
+  scope: "",
+  focus: "",
+};
 
 function tracksOf(groups: Group[], isWanted: (track: Track) => boolean): Track[] {
   return groups.flatMap(({ tracks }) => tracks.filter(isWanted));
@@ -28,14 +36,21 @@ export interface SelectedThread {
 function threadOf(groups: Group[], ids: number[]): SelectedThread | undefined {
   const tracks = tracksOf(groups, ({ id, utid }) => ids.includes(id) && utid !== undefined);
   const { utid, tid } = tracks.find(({ kind }) => kind === "states" || kind === "slices") ?? {};
-  if (utid === undefined || tid === undefined || tracks.some((each) => each.utid !== utid)) return undefined;
+  if (utid === undefined || tid === undefined || tracks.some((each) => each.utid !== utid))
+    return undefined;
   const states = tracksOf(groups, (each) => each.utid === utid && each.kind === "states");
   return { utid, tid, hasStates: states.length > 0 };
 }
 
-function useItem(base: string, path: string | null, { added }: Layout): Resource<Details> | undefined {
+function useItem(
+  base: string,
+  path: string | null,
+  { added }: Layout,
+): Resource<Details> | undefined {
   const [trackId = 0, id = 0] = path?.split("/").map(Number) ?? [];
-  const fetched = useResource<Details>(path && !isAdded(trackId) ? apiUrl(`${base}/tracks/${path}`) : undefined);
+  const fetched = useResource<Details>(
+    path && !isAdded(trackId) ? apiUrl(`${base}/tracks/${path}`) : undefined,
+  );
   if (!isAdded(trackId)) return path ? fetched : undefined;
   const value = added.find(({ track }) => track.id === trackId)?.items[id];
   return value && { ...fetched, value };
@@ -49,7 +64,9 @@ export function useSelection({ base, params, groups }: ViewProps & Tracks, layou
   const place = item?.value;
   const asked = parseSpan(params.get("range"));
   const range = asked && { ...asked, tracks: rangeTracks(groups, params) };
-  const span: Span | undefined = place ? { start: place.start, end: place.start + place.dur } : range;
+  const span: Span | undefined = place
+    ? { start: place.start, end: place.start + place.dur }
+    : range;
 
   const revealId = place?.track ?? range?.tracks[0];
   const reveal = useMemo(
