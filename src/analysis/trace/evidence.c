@@ -1,44 +1,161 @@
 #include "analysis/trace/evidence.h"
 
+#include <assert.h>
+#include <stdio.h>
+
 #include "analysis/facts/slice_meanings.h"
+#include "analysis/trace/recorder_setup.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
 #include "model/schema_heap.h"
 #include "model/schema_profile.h"
 #include "model/schema_trace.h"
 
-typedef struct {
-    const char *name, *question, *source, *settings;
-    bool needs_android;
-} Gap;
+#define FTRACE "linux.ftrace"
 
-static const Gap gaps[EVIDENCE_COUNT] = {
-    [EVIDENCE_SCHEDULING] = {"scheduling", "Who used the CPUs?", "linux.ftrace",
-                             "ftrace_events: \"sched/sched_switch\""},
-    [EVIDENCE_WAKEUPS] = {"wakeups", "Who woke a thread?", "linux.ftrace",
-                          "ftrace_events: \"sched/sched_waking\""},
-    [EVIDENCE_BLOCKED_REASONS] = {"blocked_reasons", "Was a wait for the disk?", "linux.ftrace",
-                                  "ftrace_events: \"sched/sched_blocked_reason\"", true},
-    [EVIDENCE_FREQUENCY] = {"cpu_frequency", "Was a core slow or capped?", "linux.ftrace",
-                            "ftrace_events: \"power/cpu_frequency\" "
-                            "ftrace_events: \"power/cpu_frequency_limits\""},
-    [EVIDENCE_PROCESS_NAMES] = {"process_names", "What are the processes called?",
-                                "linux.process_stats", "scan_all_processes_on_start: true"},
-    [EVIDENCE_SLICES] = {"slices", "What was an app doing?", "linux.ftrace",
-                         "atrace_categories: \"gfx\" atrace_categories: \"view\" "
-                         "atrace_categories: \"am\" atrace_apps: \"*\"",
-                         true},
-    [EVIDENCE_FRAME_TIMELINE] = {"frame_timeline", "Which frames were late? (Android 12+)",
-                                 "android.surfaceflinger.frametimeline", NULL, true},
-    [EVIDENCE_BINDER] = {"binder", "Which server did a call wait for?", "linux.ftrace",
-                         "atrace_categories: \"binder_driver\" atrace_categories: \"aidl\"", true},
-    [EVIDENCE_RUNTIME] = {"runtime", "Was it a Java lock or the GC?", "linux.ftrace",
-                          "atrace_categories: \"dalvik\"", true},
-    [EVIDENCE_MEMORY] = {"memory", "How large did a process grow?", "linux.process_stats",
-                         "proc_stats_poll_ms: 250"},
-    [EVIDENCE_SAMPLES] = {"samples", "Which functions ran?", "linux.perf",
-                          "timebase { frequency: 1000 } callstack_sampling {}"},
+enum {
+    APP_TIMING = PURPOSE_FRAMES | PURPOSE_STARTUP,
+    EVERY_PURPOSE = PURPOSE_CPU | PURPOSE_MEMORY | APP_TIMING,
 };
+
+const EvidenceSpec evidence_specs[EVIDENCE_COUNT] = {
+    [EVIDENCE_SCHEDULING] =
+        {
+            .name = "scheduling",
+            .title = "the thread switches",
+            .question = "Who used the CPUs?",
+            .source = FTRACE,
+            .words = "sched/sched_switch",
+            .category = "sched",
+            .purposes = EVERY_PURPOSE,
+        },
+    [EVIDENCE_WAKEUPS] =
+        {
+            .name = "wakeups",
+            .title = "the wake-ups",
+            .question = "Who woke a thread?",
+            .source = FTRACE,
+            .words = "sched/sched_waking sched/sched_wakeup_new",
+            .category = "sched",
+            .purposes = EVERY_PURPOSE,
+        },
+    [EVIDENCE_BLOCKED_REASONS] =
+        {
+            .name = "blocked_reasons",
+            .title = "the reasons for blocked threads",
+            .question = "Was a wait for the disk?",
+            .source = FTRACE,
+            .words = "sched/sched_blocked_reason",
+            .category = "sched",
+            .purposes = EVERY_PURPOSE,
+            .needs_android = true,
+        },
+    [EVIDENCE_FREQUENCY] =
+        {
+            .name = "cpu_frequency",
+            .title = "CPU frequencies",
+            .question = "Was a core slow or capped?",
+            .source = FTRACE,
+            .words = "power/cpu_frequency power/cpu_frequency_limits",
+            .category = "freq",
+            .purposes = PURPOSE_CPU | APP_TIMING,
+        },
+    [EVIDENCE_PROCESS_NAMES] =
+        {
+            .name = "process_names",
+            .title = "the names of processes",
+            .question = "What are the processes called?",
+            .source = "linux.process_stats",
+            .settings = "scan_all_processes_on_start: true",
+            .purposes = EVERY_PURPOSE,
+        },
+    [EVIDENCE_SLICES] =
+        {
+            .name = "slices",
+            .title = "atrace's slices",
+            .question = "What was an app doing?",
+            .source = FTRACE,
+            .words = "gfx view am",
+            .category = "view",
+            .settings = "atrace_apps: \"*\"",
+            .purposes = APP_TIMING,
+            .needs_android = true,
+        },
+    [EVIDENCE_FRAME_TIMELINE] =
+        {
+            .name = "frame_timeline",
+            .title = "the frame timelines",
+            .question = "Which frames were late? (Android 12+)",
+            .source = "android.surfaceflinger.frametimeline",
+            .purposes = APP_TIMING,
+            .needs_android = true,
+        },
+    [EVIDENCE_BINDER] =
+        {
+            .name = "binder",
+            .title = "the binder calls",
+            .question = "Which server did a call wait for?",
+            .source = FTRACE,
+            .words = "binder_driver aidl",
+            .purposes = APP_TIMING,
+            .needs_android = true,
+        },
+    [EVIDENCE_RUNTIME] =
+        {
+            .name = "runtime",
+            .title = "the Java runtime's slices",
+            .question = "Was it a Java lock or the GC?",
+            .source = FTRACE,
+            .words = "dalvik",
+            .purposes = PURPOSE_MEMORY | APP_TIMING,
+            .needs_android = true,
+            .is_occasional = true,
+        },
+    [EVIDENCE_RECLAIM] =
+        {
+            .name = "memory_pressure",
+            .title = "the kernel's reclaims of memory",
+            .question = "Was the system short of memory?",
+            .source = FTRACE,
+            .words = "memreclaim",
+            .purposes = PURPOSE_MEMORY | APP_TIMING,
+            .needs_android = true,
+            .is_occasional = true,
+        },
+    [EVIDENCE_MEMORY] =
+        {
+            .name = "memory",
+            .title = "the memory counters",
+            .question = "How large did a process grow?",
+            .source = "linux.process_stats",
+            .settings = "proc_stats_poll_ms: 250",
+            .purposes = PURPOSE_MEMORY,
+        },
+    [EVIDENCE_SAMPLES] =
+        {
+            .name = "samples",
+            .title = "the stack samples",
+            .question = "Which functions ran?",
+            .source = "linux.perf",
+            .settings = "timebase { frequency: 1000 } callstack_sampling {}",
+        },
+};
+
+Bytes evidence_key_word(EvidenceKind kind)
+{
+    Bytes words = bytes_of(evidence_specs[kind].words);
+    return bytes_cut_word(&words);
+}
+
+/* A source that also serves another kind does not tell which of them was asked for. */
+static bool was_asked(const Model *model, EvidenceKind kind)
+{
+    const EvidenceSpec *spec = &evidence_specs[kind];
+    if (!spec->words)
+        return kind != EVIDENCE_MEMORY && recorder_setup_has_source(model, spec->source);
+    return recorder_setup_has_word(model, evidence_key_word(kind)) ||
+           (spec->category && recorder_setup_has_word(model, bytes_of(spec->category)));
+}
 
 /* Kinds of thread state, and how many have each detail. */
 typedef struct {
@@ -132,8 +249,15 @@ Evidence evidence_find(const Model *model)
     has[EVIDENCE_FRAME_TIMELINE] = frame_timeline_row_count(model) > 0;
     has[EVIDENCE_BINDER] = model_find(model, "binder transaction").index && flow_row_count(model);
     has[EVIDENCE_RUNTIME] = slice_meanings_include_runtime(slice_meanings_of(model));
+    has[EVIDENCE_RECLAIM] = model_find(model, "mm_vmscan_direct_reclaim").index;
     has[EVIDENCE_MEMORY] = has_track(model, "process_memory");
     has[EVIDENCE_SAMPLES] = perf_sample_row_count(model) > 0;
+    for (EvidenceKind kind = 0; kind < EVIDENCE_COUNT; kind++) {
+        evidence.was_asked[kind] = was_asked(model, kind);
+        /* Other slices show that atrace took its categories. */
+        has[kind] |=
+            evidence_specs[kind].is_occasional && evidence.was_asked[kind] && has[EVIDENCE_SLICES];
+    }
     /* An app's own events in Chrome's JSON or the tracing SDK have no config to change. */
     evidence.is_system_trace = has[EVIDENCE_SCHEDULING] || has[EVIDENCE_FRAME_TIMELINE] ||
                                has[EVIDENCE_MEMORY] || has_track(model, "meminfo") ||
@@ -145,6 +269,25 @@ Evidence evidence_find(const Model *model)
     return evidence;
 }
 
+typedef struct {
+    char text[256];
+} Settings;
+
+static Settings settings_of(const EvidenceSpec *spec)
+{
+    Settings settings;
+    char *end = settings.text + sizeof settings.text, *at = settings.text;
+    Bytes rest = bytes_of(spec->words);
+    for (Bytes word; (word = bytes_cut_word(&rest)).len;) {
+        at += snprintf(at, (size_t)(end - at), "%s: \"%.*s\"%s",
+                       bytes_contains(word, "/") ? "ftrace_events" : "atrace_categories",
+                       BYTES_ARG(word), rest.len || spec->settings ? " " : "");
+        assert(at < end);
+    }
+    snprintf(at, (size_t)(end - at), "%s", spec->settings ? spec->settings : "");
+    return settings;
+}
+
 void evidence_add_gaps(const Evidence *evidence, Section *section, const char *key,
                        const char *title)
 {
@@ -154,9 +297,11 @@ void evidence_add_gaps(const Evidence *evidence, Section *section, const char *k
                                         {"settings", "Settings to add"}};
     Sheet *sheet = document_table(section, key, title, columns, COUNT_OF(columns));
     for (int kind = 0; evidence->is_system_trace && kind < EVIDENCE_COUNT; kind++) {
-        const Gap *gap = &gaps[kind];
+        const EvidenceSpec *gap = &evidence_specs[kind];
+        Settings settings = settings_of(gap);
         if (!evidence->has[kind] && (evidence->is_android || !gap->needs_android))
             document_row(sheet, (Value[]){value_string(gap->name), value_string(gap->question),
-                                          value_string(gap->source), value_string(gap->settings)});
+                                          value_string(gap->source),
+                                          value_string(*settings.text ? settings.text : NULL)});
     }
 }

@@ -3,6 +3,7 @@
 #include "analysis/summary/summary.h"
 #include "cli/terminal.h"
 #include "codec/escape.h"
+#include "record/request/review.h"
 
 const Option recording_options[] = {
     {"output", 'o', OPTION_OUTPUT, "FILE", "Write the recording here instead of into the library"},
@@ -52,6 +53,7 @@ bool recording_flow_record(RecordingFlow *flow, RecordRequest request, Error *er
     request.output = option_text(call, "output", NULL);
     request.name = option_text(call, "name", NULL);
     request.origin = command_line(call);
+    flow->request = request;
     terminal_catch_interrupts();
     bool ok = record_run(call->arena, &request, call->monitor, &flow->result, err);
     /* The Ctrl-C that ended the recording must not cancel reading it. */
@@ -87,11 +89,22 @@ static bool print_summary(RecordingFlow *flow, Error *err)
     return true;
 }
 
+static bool review(RecordingFlow *flow, Error *err)
+{
+    if (!record_needs_review(&flow->request, &flow->result))
+        return true;
+    const Model *model = recording_flow_open(flow, err);
+    if (model)
+        record_review(flow->call->arena, &flow->request, &flow->result, model, flow->call->monitor);
+    return model != NULL;
+}
+
 void recording_flow_summarise(RecordingFlow *flow)
 {
     Error failure;
-    if (!option_given(flow->call, "no-summary") && !print_summary(flow, &failure) &&
-        failure.kind != ERROR_CANCELLED)
+    bool ok = review(flow, &failure) &&
+              (option_given(flow->call, "no-summary") || print_summary(flow, &failure));
+    if (!ok && failure.kind != ERROR_CANCELLED)
         monitor_warn(flow->call->monitor, "no summary: %s", failure.message);
 }
 

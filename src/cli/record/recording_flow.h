@@ -15,6 +15,7 @@ extern const Option dry_run_options[];
 
 typedef struct {
     Invocation *call;
+    RecordRequest request;
     RecordResult result;
     const Model *model; /* The recording, once recording_flow_open has read it. */
 } RecordingFlow;
@@ -22,7 +23,8 @@ typedef struct {
 /* Completes the request from `recording_options` and runs it. Ctrl-C ends it early. */
 bool recording_flow_record(RecordingFlow *flow, RecordRequest request, Error *err);
 
-/* Unless --no-summary. A recording that cannot be summarised gets a warning. */
+/* Says what was asked for and is missing. Then prints the summary, unless --no-summary. A recording
+ * that cannot be read gets a warning. */
 void recording_flow_summarise(RecordingFlow *flow);
 
 /* The finished recording, read once. NULL on failure. */

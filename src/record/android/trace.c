@@ -15,7 +15,7 @@
     "[ \"$(getprop init.svc.traced),$(getprop init.svc.traced_probes)\" = running,running ] && "   \
     "[ -d /data/misc/perfetto-traces ]"
 #define ATRACE_RUNS_SCRIPT                                                                         \
-    "case $(getprop debug.atrace.tags.enableflags) in ''|0|0x0) exit 1;; esac"
+    "[ -e %s/done ] || case $(getprop debug.atrace.tags.enableflags) in ''|0|0x0) exit 1;; esac"
 
 typedef struct {
     Session *session;
@@ -122,8 +122,9 @@ static bool launch(Tracing *tracing, Error *err)
     const ConfigNode *ftrace = config_find_source(tracing->config, SOURCE_FTRACE);
     bool is_ready;
     if (config_find(config_find(ftrace, "ftrace_config"), "atrace_categories") &&
-        !session_await(session, "waiting for atrace", ATRACE_RUNS_SCRIPT, ATRACE_PATIENCE,
-                       &is_ready, err))
+        !session_await(session, "waiting for atrace",
+                       arena_printf(session->arena, ATRACE_RUNS_SCRIPT, session->folder),
+                       ATRACE_PATIENCE, &is_ready, err))
         return false;
     session_sleep(session, SETTLE_TIME);
     return monitor_stop_requested(session->monitor) || launch_start(&tracing->launch, err);
@@ -244,8 +245,7 @@ static bool record(Session *session, const void *context, Error *err)
     const AndroidTraceOptions *options = context;
     Tracing tracing = {session, options,
                        .launches = options->launch || options->request.presets & PRESET_STARTUP};
-    TraceDevice device = {session->device.api, options->tracebox != NULL,
-                          .is_debug_build = session->device.is_debug};
+    TraceDevice device = {.api = session->device.api, .has_tracebox = options->tracebox != NULL};
     if (!options->request.heap.kind && !read_categories(session, &device.categories, err))
         return false;
     /* What the device cannot do at all matters more than what is wrong with the app. */

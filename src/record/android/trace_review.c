@@ -3,8 +3,6 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "codec/perfetto/ftrace_catalog.h"
-#include "codec/perfetto/ftrace_fields.h"
 #include "codec/perfetto/packet_fields.h"
 #include "codec/perfetto/profile_fields.h"
 #include "codec/proto.h"
@@ -23,19 +21,10 @@ static const struct {
 };
 
 typedef struct {
-    bool has_markers, has_dump, has_samples, has_graph;
+    bool has_dump, has_samples, has_graph;
     bool is_compressed, heap_is_cut;
     bool failures[COUNT_OF(heap_failures)];
 } Findings;
-
-static bool has_marker(Bytes bundle)
-{
-    ProtoReader reader = proto_reader(bundle);
-    for (ProtoField field; proto_next(&reader, &field);)
-        if (field.number == BUNDLE_EVENT && proto_find(field.bytes, FTRACE_PRINT).number)
-            return true;
-    return false;
-}
 
 static void read_profile(Bytes profile, Findings *found)
 {
@@ -55,9 +44,7 @@ static void read_packet(Bytes packet, Findings *found)
 {
     ProtoReader reader = proto_reader(packet);
     for (ProtoField field; proto_next(&reader, &field);) {
-        if (field.number == PACKET_FTRACE_EVENTS && !found->has_markers) {
-            found->has_markers = has_marker(field.bytes);
-        } else if (field.number == PACKET_PROFILE) {
+        if (field.number == PACKET_PROFILE) {
             read_profile(field.bytes, found);
         } else if (field.number == PACKET_HEAP_GRAPH) {
             found->has_graph = true;
@@ -66,19 +53,6 @@ static void read_packet(Bytes packet, Findings *found)
             found->is_compressed = true;
         }
     }
-}
-
-/* Whether the config has a category that a device in use cannot leave without markers. */
-static bool expects_markers(const Config *config)
-{
-    const ConfigNode *ftrace =
-        config_find(config_find_source(config, SOURCE_FTRACE), "ftrace_config");
-    CONFIG_EACH(category, ftrace, "atrace_categories")
-    {
-        if (bytes_is(category->text, "gfx") || bytes_is(category->text, "view"))
-            return true;
-    }
-    return false;
 }
 
 static void explain_no_heap(const Session *session, const App *app, const char *what)
@@ -99,10 +73,6 @@ static void review(const Session *session, const Config *config, const App *app,
                    const Findings *found)
 {
     Monitor *monitor = session->monitor;
-    if (!found->has_markers && expects_markers(config))
-        monitor_warn(monitor, "no atrace slices arrived, so frames cannot be analysed\n"
-                              "Keep the screen on and use the app. If you did, look for atrace's "
-                              "error in `adb logcat -s perfetto`.");
     bool has_failed = false;
     for (size_t i = 0; i < COUNT_OF(heap_failures); i++) {
         has_failed |= found->failures[i];
@@ -128,15 +98,15 @@ void trace_review(const Session *session, const Config *config, const App *app, 
     bool has_heaps = config_find_source(config, SOURCE_NATIVE_HEAP) ||
                      config_find_source(config, SOURCE_JAVA_HEAP);
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!has_heaps || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return;
     Arena *scratch = arena_new(session->arena);
     Bytes trace;
     Error ignored;
-    if ((has_heaps || expects_markers(config)) && file_map(scratch, path, &trace, &ignored)) {
+    if (file_map(scratch, path, &trace, &ignored)) {
         Findings found = {0};
         ProtoReader reader = proto_reader(trace);
-        for (ProtoField packet; (has_heaps || !found.has_markers) && proto_next(&reader, &packet);)
+        for (ProtoField packet; proto_next(&reader, &packet);)
             read_packet(packet.bytes, &found);
         if (!found.is_compressed)
             review(session, config, app, &found);

@@ -1,5 +1,5 @@
-/* Perfetto writes a valid trace even when a data source gave nothing. This finds out whether
- * what was asked for arrived, and warns of the likely cause if not. */
+/* Perfetto writes a valid trace even when a heap profiler gave nothing. This finds out whether the
+ * heaps that were asked for arrived, and warns of the likely cause if not. */
 #pragma once
 
 #include "record/android/app.h"

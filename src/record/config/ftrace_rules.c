@@ -40,12 +40,16 @@ static bool is_valid_event_name(Bytes name, int level)
            (level >= API_ANDROID_12 ? is_printable(name) : is_made_of(name, "_/*"));
 }
 
-/* A production build allows the better event, which knows the waker, only from Android 12. */
+/* Before Android 12, production builds forbid the better event, and older kernels lack it. */
 static void add_old_wakeups(const Builder *builder, ConfigNode *ftrace)
 {
-    if (builder->device->api >= API_ANDROID_12 || builder->device->is_debug_build)
+    if (builder->device->api >= API_ANDROID_12)
         return;
     bool has_waking = false, has_wakeup = false;
+    CONFIG_EACH(category, ftrace, "atrace_categories")
+    {
+        has_waking |= bytes_is(category->text, "sched");
+    }
     CONFIG_EACH(event, ftrace, "ftrace_events")
     {
         has_waking |= bytes_is(bytes_basename(event->text), "sched_waking");

@@ -19,22 +19,17 @@ enum {
 /* Without these, a thread that starts, is renamed or ends during the trace loses its name. */
 #define LIFETIME_EVENTS                                                                            \
     "task/task_newtask task/task_rename sched/sched_process_exit sched/sched_process_free"
-#define SCHEDULING_EVENTS                                                                          \
-    "sched/sched_switch sched/sched_waking sched/sched_wakeup_new sched/sched_blocked_reason "
-#define POWER_EVENTS                                                                               \
-    "power/cpu_frequency power/cpu_frequency_limits power/cpu_idle power/suspend_resume "
+#define IDLE_EVENTS "power/cpu_idle power/suspend_resume "
 
 static const struct {
     const char *name;
     Preset flag;
-    const char *words; /* As in the short syntax. */
+    const char *extras; /* What a reader of the timeline wants, beyond what the analyses need. */
 } presets[] = {
-    {"cpu", PRESET_CPU, SCHEDULING_EVENTS POWER_EVENTS},
-    {"frames", PRESET_FRAMES,
-     SCHEDULING_EVENTS POWER_EVENTS "gfx view input wm am dalvik binder_driver aidl memreclaim"},
-    {"memory", PRESET_MEMORY, SCHEDULING_EVENTS "kmem/rss_stat oom/oom_score_adj_update am dalvik"},
-    {"startup", PRESET_STARTUP,
-     SCHEDULING_EVENTS POWER_EVENTS "am wm gfx view dalvik res binder_driver aidl memreclaim"},
+    {"cpu", PRESET_CPU, IDLE_EVENTS},
+    {"frames", PRESET_FRAMES, IDLE_EVENTS "input wm"},
+    {"memory", PRESET_MEMORY, "kmem/rss_stat oom/oom_score_adj_update am"},
+    {"startup", PRESET_STARTUP, IDLE_EVENTS "wm res"},
 };
 
 bool trace_presets_named(StringList names, unsigned *flags, Error *err)
@@ -173,21 +168,36 @@ static void tune_ftrace(const Builder *builder)
         config_put_number(config, ftrace, "throttle_rss_stat", 1);
 }
 
+static void add_evidence(const Builder *builder, EvidenceKind kind)
+{
+    const EvidenceSpec *spec = &evidence_specs[kind];
+    if (spec->words)
+        add_words(builder, spec->words);
+    else if (kind == EVIDENCE_MEMORY)
+        add_memory_counters(builder);
+    else if (kind == EVIDENCE_PROCESS_NAMES)
+        presets_add_names(builder);
+    else if (presets_device_has(builder, spec->source, builder->request->presets & PRESET_FRAMES))
+        put_source(builder, spec->source, 0);
+}
+
 void presets_add_events(const Builder *builder)
 {
     const TraceRequest *request = builder->request;
     Config *config = builder->config;
-    unsigned flags = request->presets || request->categories.len ? request->presets : PRESET_CPU;
+    unsigned flags = trace_request_presets(request);
+    for (EvidenceKind kind = 0; kind < EVIDENCE_COUNT; kind++)
+        if (flags & evidence_specs[kind].purposes)
+            add_evidence(builder, kind);
     for (size_t i = 0; i < COUNT_OF(presets); i++)
         if (flags & presets[i].flag)
-            add_words(builder, presets[i].words);
+            add_words(builder, presets[i].extras);
     for (size_t i = 0; i < request->categories.len; i++)
         add_words(builder, request->categories.items[i]);
     add_words(builder, LIFETIME_EVENTS);
     tune_ftrace(builder);
 
-    if (has_category(builder, "gfx") &&
-        presets_device_has(builder, SOURCE_FRAMES, flags & PRESET_FRAMES))
+    if (has_category(builder, "gfx") && presets_device_has(builder, SOURCE_FRAMES, false))
         put_source(builder, SOURCE_FRAMES, 0);
     /* The events report only changes, so a CPU at a steady frequency would have none. */
     if (flags & ~PRESET_MEMORY && presets_perfetto_level(builder) >= API_ANDROID_13)
@@ -196,10 +206,17 @@ void presets_add_events(const Builder *builder)
     if (has_category(builder, "disk") && presets_perfetto_level(builder) >= API_ANDROID_14)
         config_put_number(config, put_section(builder, SOURCE_SYSTEM_COUNTERS, 0),
                           "diskstat_period_ms", SLOW_POLL_MS);
-    if (!(flags & PRESET_MEMORY))
+    /* Without an app to look at, every app's own markers are wanted. */
+    if (flags & evidence_specs[EVIDENCE_SLICES].purposes && !request->apps.len &&
+        presets_perfetto_level(builder) >= API_ANDROID_10)
+        config_put_text(config, put_section(builder, SOURCE_FTRACE, 0), "atrace_apps", BYTES("*"));
+    if (!(flags & PRESET_MEMORY) || !trace_request_app(request))
         return;
-    add_memory_counters(builder);
-    if (trace_request_app(request) && presets_device_has(builder, SOURCE_NATIVE_HEAP, true))
+    /* heapprofd copies stacks in the app's threads and may block them, as if the app were slow. */
+    if (flags & (PRESET_FRAMES | PRESET_STARTUP))
+        monitor_info(builder->monitor, "The native heap is left out, since profiling it slows the "
+                                       "app. `sonde heap` records it.");
+    else if (presets_device_has(builder, SOURCE_NATIVE_HEAP, true))
         presets_add_native_heap(builder,
                                 presets_add_buffer(builder, HEAP_BUFFER_BYTES, KEEP_START));
 }

@@ -22,6 +22,13 @@ enum {
     MAX_SAMPLE_HZ = 100 * 1000,
 };
 
+unsigned trace_request_presets(const TraceRequest *request)
+{
+    bool names_something =
+        request->presets || request->categories.len || request->config_name || request->heap.kind;
+    return names_something ? request->presets : PRESET_CPU;
+}
+
 const char *trace_request_app(const TraceRequest *request)
 {
     return request->apps.len && !strchr(request->apps.items[0], '*') ? request->apps.items[0]

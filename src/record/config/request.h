@@ -2,15 +2,17 @@
  * profile) into the config that one device should get. */
 #pragma once
 
+#include "analysis/trace/evidence.h"
 #include "base/vec.h"
 #include "record/config/config.h"
 #include "record/config/sources.h"
 
+/* Each records what the analyses need for one purpose. */
 typedef enum {
-    PRESET_CPU = 1,
-    PRESET_FRAMES = 2,
-    PRESET_MEMORY = 4,
-    PRESET_STARTUP = 8,
+    PRESET_CPU = PURPOSE_CPU,
+    PRESET_FRAMES = PURPOSE_FRAMES,
+    PRESET_MEMORY = PURPOSE_MEMORY,
+    PRESET_STARTUP = PURPOSE_STARTUP,
 } Preset;
 
 typedef enum { HEAP_NONE, HEAP_NATIVE, HEAP_JAVA } HeapKind;
@@ -50,12 +52,14 @@ typedef struct {
 typedef struct {
     int api;
     bool has_tracebox;
-    bool is_debug_build;   /* userdebug or eng, as opposed to a production build. */
     StringList categories; /* What its atrace lists. Empty if that is not known. */
 } TraceDevice;
 
 /* Adds the flag of each name to `presets`. */
 bool trace_presets_named(StringList names, unsigned *presets, Error *err);
+
+/* The presets that were asked for, or the default where nothing else was. */
+unsigned trace_request_presets(const TraceRequest *request);
 
 /* The first app that the request names, or NULL. */
 const char *trace_request_app(const TraceRequest *request);

@@ -81,6 +81,7 @@ typedef struct {
 } RecordRequest;
 
 typedef struct {
+    RecordPlatform platform;
     const char *path;
     const char *id; /* Of the library entry. NULL with `output`. */
     int64_t elapsed_ns;

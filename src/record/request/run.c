@@ -117,6 +117,7 @@ bool record_run(Arena *arena, const RecordRequest *request, Monitor *monitor, Re
     RecordPlatform platform;
     if (!record_check(arena, request, monitor, &platform, err))
         return false;
+    result->platform = platform;
     RecordRun run = {.arena = arena,
                      .request = request,
                      .monitor = monitor,

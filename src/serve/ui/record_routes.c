@@ -1,8 +1,10 @@
 /* Finding what to record, and recording it. */
+#include "api/recording.h"
 #include "record/android/android.h"
 #include "record/android/packages.h"
 #include "record/host/processes.h"
 #include "record/ios/ios.h"
+#include "record/request/review.h"
 #include "serve/ui/record_params.h"
 #include "serve/ui/routes.h"
 
@@ -95,7 +97,16 @@ static void *read_request(Arena *arena, void *call, Error *err)
 static const char *run_request(Arena *arena, void *request, Monitor *monitor, Error *err)
 {
     RecordResult result;
-    return record_run(arena, request, monitor, &result, err) ? result.id : NULL;
+    if (!record_run(arena, request, monitor, &result, err))
+        return NULL;
+    /* The page says why, if it cannot open the recording either. */
+    Error ignored;
+    const Model *model = record_needs_review(request, &result)
+                             ? recording_open(arena, result.id, &(OpenOptions){0}, &ignored)
+                             : NULL;
+    if (model)
+        record_review(arena, request, &result, model, monitor);
+    return result.id;
 }
 
 static bool send_status(HttpCall *call, Error *err)

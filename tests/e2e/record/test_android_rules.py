@@ -25,10 +25,10 @@ def sampled_pids(sonde):
 # Traces
 
 
-@pytest.mark.parametrize("api", [28, 30, 31])
-def test_production_builds_give_kernel_events_and_wakeups(sonde, attach, api):
+@pytest.mark.parametrize("api, words", [(28, []), (30, []), (30, ["sched"]), (31, [])])
+def test_production_builds_give_kernel_events_and_wakeups(sonde, attach, api, words):
     attach(api=api)
-    sonde.run("record", *BRIEFLY)
+    sonde.run("record", *words, *BRIEFLY)
     assert count(sonde, "sched") == 20
     wakeups = "_sched_wakeup" if api < 31 else "thread_state where waker_utid is not null"
     assert count(sonde, wakeups) >= 9

@@ -64,13 +64,13 @@ def test_missing_category_is_dropped_and_slices_still_arrive(sonde, attach):
     done = sonde.run("record", *BRIEFLY, "gfx", "input", "veiw", "-o", "t")
     assert "no atrace category input" in done.stderr
     assert "Did you mean view?" in done.stderr
-    assert "no atrace slices" not in done.stderr
+    assert "slices are missing" not in done.stderr
     assert sonde.query("t", "select count(*) from slice where name glob 'Chor*'") == [(10,)]
 
 
 def test_trace_without_slices_says_so(sonde, attach):
     attach().add_fault("no_slices")
-    assert "no atrace slices arrived" in sonde.run("record", *BRIEFLY, "gfx").stderr
+    assert "atrace's slices are missing" in sonde.run("record", *BRIEFLY, "gfx").stderr
 
 
 def test_trace_that_reaches_its_size_limit_says_so(sonde, attach):

@@ -134,6 +134,11 @@ def test_errors_on_standard_output_count(sonde, mac):
     assert "[Error] Failed to attach" in said and "The trace is kept at" in said
 
 
+def test_a_recording_without_samples_says_so(sonde, mac):
+    mac.set(export="empty")
+    assert "the samples are missing" in sonde.run("instruments", "--no-summary").stderr
+
+
 def test_an_app_that_is_not_running(sonde, mac):
     assert "--launch" in sonde.error("instruments", "--app", "com.example.idle")
     assert "com.example.app" in sonde.error("instruments", "--app", "com.exampel.app")

@@ -173,6 +173,12 @@ def test_memory_preset(sonde):
     assert "heapprofd" not in old.stdout and "cannot record native heap profiles" in old.stderr
 
 
+def test_no_heap_profiler_slows_the_frames_that_are_measured(sonde):
+    done = sonde.run("record", "--preset", "memory,frames", "--app", "a.b", "--dry-run")
+    assert "proc_stats_poll_ms" in done.stdout and "heapprofd" not in done.stdout
+    assert "native heap is left out" in done.stderr
+
+
 def test_logcat_and_samples(sonde):
     log = ("--logcat-priority", "warn", "--logcat-tags", "A,B", "--logcat-buffers", "main,crash")
     text = " ".join(plan(sonde, *log, "--sample-frequency", "250", "--app", "a.b").split())

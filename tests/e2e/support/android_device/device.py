@@ -60,7 +60,8 @@ class Device:
     `steps` lists what the host asked for. `add_fault` takes: no_pmu, service_error, silent_start,
     never_ends, full_before_start, full_while_recording, short_pull, idle_heap, heap_overrun,
     no_slices, no_samples, lost_samples, ftrace_in_use, traced_stays_off, launch_crashes,
-    launch_refused, mute_app_runner, size_limit, link_dropped_at_boot, never_boots.
+    launch_refused, mute_app_runner, size_limit, link_dropped_at_boot, never_boots. With
+    outlasts_launch, a trace's time starts only once its app runs, however slow this machine is.
     """
 
     def __init__(
@@ -154,6 +155,9 @@ class Device:
 
     def remove_category(self, name: str) -> None:
         self.set_property("categories", " ".join(c for c in CATEGORIES.split() if c != name))
+
+    def remove_events(self, *names: str) -> None:
+        self.set_property("lacking_events", " ".join(names))
 
     def replay(self, trace: Path | None = None, profile: Path | None = None) -> None:
         """Makes the recorders give these files instead of their small invented recordings."""

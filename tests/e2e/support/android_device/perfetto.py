@@ -24,7 +24,7 @@ EVENT_NAME, ATRACE_NAME = (
 # The level from which the policy of a user build allows an event.
 ALLOWED_SINCE = {"sched_waking": 31, "sched_wakeup_new": 31, "rss_stat": 29}
 EVENTS_OF_CATEGORY = {
-    "sched": {"sched_switch", "sched_waking", "sched_wakeup", "sched_blocked_reason"},
+    "sched": {"sched_switch", "sched_waking", "sched_blocked_reason"},
     "freq": {"cpu_frequency"},
 }
 SOURCES_SINCE = {
@@ -41,6 +41,7 @@ class Config:
     """The few facts that the stand-in needs from a config in either form."""
 
     def __init__(self, data: bytes) -> None:
+        self.encoded = None if "--txt" in ARGS else data
         if "--txt" in ARGS:
             config = data.decode()
             if "no_such_field" in config or not config.isascii():
@@ -86,6 +87,7 @@ class Config:
     def enabled_events(self) -> set[str]:
         events = {name.rpartition("/")[2] for name in self.events}
         events = events.union(*(EVENTS_OF_CATEGORY.get(name, ()) for name in self.categories))
+        events -= set(text("props/lacking_events").split())
         return {e for e in events if IS_DEBUG_BUILD or API >= ALLOWED_SINCE.get(e, 0)}
 
 
@@ -105,7 +107,9 @@ def _heaps(config: Config) -> bytes:
 
 def _trace(config: Config) -> bytes:
     app = (config.heap_names or ["com.example.app"])[0]
-    trace = recordings.process_names(app)
+    lacking = text("props/lacking_events").split()
+    refused = [name for name in config.events if name.rpartition("/")[2] in lacking and API >= 33]
+    trace = recordings.process_names(app) + recordings.setup(config.encoded, refused)
     if config.ftrace_works():
         categories = set() if fault("no_slices") else config.enabled_categories()
         has_own_markers = app in config.atrace_apps or "*" in config.atrace_apps
@@ -154,6 +158,9 @@ def main() -> int:
 
     flags = "props/debug.atrace.tags.enableflags"
     write(flags, b"0xa\n" if config.enabled_categories() else b"0\n")
+    apps = {*config.heap_names, *config.atrace_apps} - {"*"}
+    while fault("outlasts_launch") and not apps <= {name for _, name, _ in processes()}:
+        time.sleep(0.01)
     seconds = 0.01 if fault("size_limit") else config.duration_ms / 1000
     record(seconds, lambda: signal.sigpending() & stop_signals)
     write(flags, b"0\n")

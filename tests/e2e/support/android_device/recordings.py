@@ -54,6 +54,11 @@ def kernel_events(app: str, events: set[str], categories: set[str], own_markers:
     return trace.bytes()
 
 
+def setup(config: bytes | None, refused_events: list[str]) -> bytes:
+    """Perfetto copies its config into the trace, and says which events it could not find."""
+    return _packet({33: config}) + _packet({34: {1: 1, 6: refused_events}})
+
+
 def frame_timeline() -> bytes:
     trace = Trace(kernel=None)
     for token, start in enumerate(FRAMES, 1):
