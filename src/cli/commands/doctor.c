@@ -1,14 +1,21 @@
 #include "cli/command.h"
+#include "cli/options/target_options.h"
+#include "cli/terminal.h"
 #include "codec/escape.h"
 #include "record/android/android.h"
 #include "record/check.h"
 #include "record/ios/ios.h"
+#include "record/request/self_test.h"
+#include "sonde.h"
 
 static const Option OPTIONS[] = {
     {"host", 0, OPTION_FLAG, NULL, "Check only this machine"},
     {"device", 0, OPTION_TEXT, "SERIAL", "Check only this device"},
     {"app", 'a', OPTION_TEXT, "PACKAGE", "Also check that this app can be profiled"},
     {"user", 0, OPTION_TEXT, "ID", "The Android user whose app it is, such as a work profile"},
+    {"test", 0, OPTION_FLAG, NULL,
+     "Make a short recording of each kind on the device, and check it"},
+    {"duration", 't', OPTION_DURATION, "TIME", "How long each of those lasts (default: 3s)"},
     {0},
 };
 
@@ -35,6 +42,13 @@ static void print_check(Out *out, const HostCheck *check)
         escape_terminal(out, bytes_cut(&fix, '\n'));
         out_byte(out, '\n');
     }
+}
+
+static void begin_rows(Report *report)
+{
+    const Invocation *call = report->call;
+    if (call->style.format != OUTPUT_TABLE)
+        report->rows = rows_begin(call->arena, call->out, call->style, columns, COUNT_OF(columns));
 }
 
 static void add_checks(Report *report, const char *target, const char *title,
@@ -105,21 +119,48 @@ static void check_devices(Report *report)
                     "not attached\nPlug a device in with USB debugging on, or start an emulator.");
 }
 
-static bool run(Invocation *call, Error *err)
+static bool test_device(Report *report, Error *err)
 {
+    const Invocation *call = report->call;
+    RecordRequest base = {0};
+    if (!target_options_read(call, &base, err))
+        return false;
+    if (base.target.host || (base.has_duration && base.duration_ns == 0))
+        return error_set(err, ERROR_USAGE, "--test needs a device, and recordings that end");
+    terminal_catch_interrupts();
+    SelfTest test;
+    if (!self_test_run(call->arena, &base, call->monitor, &test, err))
+        return false;
+    const char *title = arena_printf(call->arena, "Sonde %s on %s", sonde_version(), test.device);
+    begin_rows(report);
+    add_checks(report, title, title, test.checks.items, test.checks.len);
+    return true;
+}
+
+static bool check_all(Report *report, Error *err)
+{
+    const Invocation *call = report->call;
     bool only_devices = option_given(call, "device") || option_given(call, "app");
     if (only_devices && option_given(call, "host"))
         return error_set(err, ERROR_USAGE, "give --host, or --device and --app, not both");
-    Report report = {call};
-    if (call->style.format != OUTPUT_TABLE)
-        report.rows = rows_begin(call->arena, call->out, call->style, columns, COUNT_OF(columns));
+    if (option_given(call, "duration"))
+        return error_set(err, ERROR_USAGE, "--duration is for --test");
+    begin_rows(report);
     if (!only_devices) {
         HostChecks checks = host_check(call->arena);
-        add_checks(&report, "host", "This machine", checks.items, checks.len);
-        check_instruments(&report);
+        add_checks(report, "host", "This machine", checks.items, checks.len);
+        check_instruments(report);
     }
     if (!option_given(call, "host"))
-        check_devices(&report);
+        check_devices(report);
+    return true;
+}
+
+static bool run(Invocation *call, Error *err)
+{
+    Report report = {.call = call};
+    if (!(option_given(call, "test") ? test_device : check_all)(&report, err))
+        return false;
     if (report.rows)
         rows_end(report.rows);
     return true;
@@ -130,8 +171,11 @@ const Command doctor_command = {
     .group = GROUP_TARGET,
     .summary = "Say what can be recorded here and on each device, and how to fix the rest",
     .usage = "[options]",
-    .description = "It changes nothing, and exits with 0 whatever it finds.",
-    .examples = "sonde doctor\nsonde doctor --app com.example.app",
+    .description = "It exits with 0 whatever it finds, and without --test it changes nothing. "
+                   "--test restarts the app several times. Its report leaves out the device's "
+                   "serial and the app's name, so that it can be attached to a bug.",
+    .examples = "sonde doctor\nsonde doctor --app com.example.app\nsonde doctor --test --app "
+                "com.example.app",
     .options = {OPTIONS, format_options},
     .run = run,
 };
