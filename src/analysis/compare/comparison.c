@@ -88,6 +88,21 @@ static bool totals_are_comparable(const Comparison *comparison)
                 mean_over(comparison->after, broken_share)) < BROKEN_SHARES_DIFFER_FROM;
 }
 
+/* A frame time from one method is not the same thing as one from another. */
+static bool frames_are_comparable(const Comparison *comparison)
+{
+    const char *method = NULL;
+    for (size_t i = 0; i < comparison->before.len + comparison->after.len; i++) {
+        size_t count = comparison->before.len;
+        const Figures *run =
+            i < count ? comparison->before.items[i] : comparison->after.items[i - count];
+        if (method && run->frame_method && strcmp(method, run->frame_method) != 0)
+            return false;
+        method = method ? method : run->frame_method;
+    }
+    return true;
+}
+
 /* Every test makes the others harder to pass, so rows too small to matter are not tested. */
 static void choose_tests(Arena *arena, const Comparison *comparison, Effect *effects)
 {
@@ -99,6 +114,7 @@ static void choose_tests(Arena *arena, const Comparison *comparison, Effect *eff
             intmap_put(arena, &largest, family_of(changes[i].figure), i);
     }
     bool has_totals = totals_are_comparable(comparison);
+    bool has_frames = frames_are_comparable(comparison);
     for (size_t i = 0; i < comparison->changes.len; i++) {
         const Figure *figure = changes[i].figure;
         const Change *best = &changes[intmap_get(&largest, family_of(figure), i)];
@@ -106,7 +122,8 @@ static void choose_tests(Arena *arena, const Comparison *comparison, Effect *eff
             changes[i].before + changes[i].after < (best->before + best->after) * NEGLIGIBLE_SHARE;
         bool is_rare = figure->samples > 0 && figure->samples < FEWEST_SAMPLES;
         effects[i].is_tested = !(figures_absent_is_zero(figure->kind) && is_slight) && !is_rare &&
-                               (has_totals || figure->kind != FIGURE_FUNCTION_TOTAL);
+                               (has_totals || figure->kind != FIGURE_FUNCTION_TOTAL) &&
+                               (has_frames || figure->kind != FIGURE_FRAMES);
     }
 }
 
@@ -126,7 +143,7 @@ static Verdict verdict_of(const Change *change, const Effect *effect, double thr
                : VERDICT_UNSURE;
 }
 
-static void judge(Arena *arena, Comparison *comparison, const Effect *effects)
+static void give_verdicts(Arena *arena, Comparison *comparison, const Effect *effects)
 {
     size_t count = comparison->changes.len;
     double *q_values = ARENA_ARRAY(arena, double, count);
@@ -205,6 +222,10 @@ static void add_notes(Arena *arena, Comparison *comparison)
                 "%.0f%% of stacks are broken before and %.0f%% after, so only self time is judged.",
                 mean_over(comparison->before, broken_share) * 100,
                 mean_over(comparison->after, broken_share) * 100));
+    if (!frames_are_comparable(comparison))
+        VEC_PUSH(arena, notes,
+                 "The runs' frames were found by different methods, so they are not judged. Record "
+                 "both sides with one config.");
     double before = mean_over(comparison->before, duration),
            after = mean_over(comparison->after, duration);
     if (comparison->basis == PER_RUN &&
@@ -246,7 +267,7 @@ bool comparison_run(Arena *arena, Comparison *comparison, Error *err)
 
     choose_tests(scratch, comparison, effects.items);
     effects_estimate(scratch, effects.items, effects.len, COMPARISON_ASSUMED_NOISE);
-    judge(scratch, comparison, effects.items);
+    give_verdicts(scratch, comparison, effects.items);
     arena_free(scratch);
     VEC_SORT(&comparison->changes, compare_changes);
     add_notes(arena, comparison);

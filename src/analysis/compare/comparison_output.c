@@ -5,6 +5,14 @@
 
 static const char *const verdict_names[] = {"worse", "better", "unchanged", "too little data"};
 
+static Value mean_frames(Runs runs)
+{
+    double sum = 0;
+    for (size_t i = 0; i < runs.len; i++)
+        sum += (double)runs.items[i]->frame_count;
+    return sum > 0 ? value_real(sum / (double)runs.len) : value_null();
+}
+
 static void add_totals(const Comparison *comparison, Section *section)
 {
     static const char *const bases[] = {"run", "second", "frame"};
@@ -18,6 +26,10 @@ static void add_totals(const Comparison *comparison, Section *section)
                   value_int((int64_t)comparison->after.len));
     document_fact(section, (RowColumn){"app", "App"}, value_string(comparison->app));
     app_add_facts(&comparison->choice, section);
+    document_fact(section, (RowColumn){"frames_before", "Frames a run before", UNIT_COUNT},
+                  mean_frames(comparison->before));
+    document_fact(section, (RowColumn){"frames_after", "Frames a run after", UNIT_COUNT},
+                  mean_frames(comparison->after));
     document_fact(section, (RowColumn){"per", "Sums are per"},
                   value_string(bases[comparison->basis]));
     document_fact(section, (RowColumn){"threshold", "", UNIT_SHARE},

@@ -61,6 +61,7 @@ static void write_frame(JsonWriter *json, const Model *model, const ExplainedFra
 {
     json_begin_object(json, NULL);
     frames_write_keys(json, model, frame->frame, frame->lost);
+    json_put_int(json, "budget_ts", frame->frame->whole.start);
     json_put_int(json, "total_ns", span_length(frame->frame->whole));
     write_budget(json, model, frame->budget);
     json_end_object(json);

@@ -1,5 +1,5 @@
 /* sonde_frame: every finished frame of every process, found by the best method that the trace
- * allows for that process. docs/summary.md defines the methods and the measures. */
+ * allows for that process. docs/facts.md defines the methods and the measures. */
 #pragma once
 
 #include "analysis/android/ui_frames.h"

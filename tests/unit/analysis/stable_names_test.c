@@ -1,0 +1,59 @@
+#include "analysis/facts/stable_names.h"
+#include "support/test.h"
+
+typedef const char *const Pair[2];
+
+static void check(void **state, Bytes (*stable)(Bytes, Out *), Pair *pairs, size_t count)
+{
+    Out *buffer = out_to_memory(*state);
+    for (size_t i = 0; i < count; i++) {
+        const char *wanted = pairs[i][1] ? pairs[i][1] : pairs[i][0];
+        assert_bytes(stable(bytes_of(pairs[i][0]), buffer), wanted);
+        assert_bytes(stable(bytes_of(wanted), buffer), wanted);
+    }
+}
+
+static void slices_lose_numbers_and_install_paths(void **state)
+{
+    static Pair pairs[] = {
+        {"Choreographer#doFrame 1234", "Choreographer#doFrame #"},
+        {"wait 1.5ms for 0x7f00", "wait # for #"},
+        {"Open(/data/app/~~aB-_9x==/com.example.a-Zq_-1w==/base.apk)",
+         "Open(/data/app/com.example.a/base.apk)"},
+        {"dlopen /data/app/com.example.a-2/lib/arm64/x.so",
+         "dlopen /data/app/com.example.a/lib/arm64/x.so"},
+        {"decode h264 facade"},
+    };
+    check(state, stable_slice_name, pairs, COUNT_OF(pairs));
+}
+
+static void threads_lose_hexadecimal_counters(void **state)
+{
+    static Pair pairs[] = {
+        {"binder:1234_A", "binder:#_#"},
+        {"Binder:902_1F", "Binder:#_#"},
+        {"pool-1-thread-12", "pool-#-thread-#"},
+        {"Worker-3f", "Worker-#"},
+        {"Room-db"},
+        {"hwuiTask1"},
+    };
+    check(state, stable_thread_name, pairs, COUNT_OF(pairs));
+}
+
+static void functions_lose_serial_numbers(void **state)
+{
+    static Pair pairs[] = {
+        {"Main$$Lambda.0x00007f11a4001234.apply", "Main$$Lambda.#.apply"},
+        {"Main$$Lambda$12/0x0000000800c01234.run", "Main$$Lambda$#/#.run"},
+        {"Main$$Lambda$12.1234567.run", "Main$$Lambda$#.#.run"},
+        {"LambdaForm$MH.0x0000000800c04400.invoke", "LambdaForm$MH.#.invoke"},
+        {"Main$$ExternalSyntheticLambda3.run", "Main$$ExternalSyntheticLambda#.run"},
+        {"parse.constprop.0", "parse"},
+        {"Outer$1.run"},
+        {"libgame.so+0x12345678"},
+    };
+    check(state, stable_function_name, pairs, COUNT_OF(pairs));
+}
+
+TEST_MAIN(TEST(slices_lose_numbers_and_install_paths), TEST(threads_lose_hexadecimal_counters),
+          TEST(functions_lose_serial_numbers))
