@@ -6,8 +6,9 @@
 #include "base/out.h"
 #include "model/model.h"
 
-#define ATTRIBUTE_TARGET "sonde.target"       /* The command's program. Also METADATA_TARGET. */
-#define ATTRIBUTE_EXIT_CODE "sonde.exit_code" /* The command exited with this. */
+#define ATTRIBUTE_COMMAND_PID "sonde.command_pid" /* The process that the recorder ran. */
+#define ATTRIBUTE_TARGET "sonde.target"           /* The command's program. Also METADATA_TARGET. */
+#define ATTRIBUTE_EXIT_CODE "sonde.exit_code"     /* The command exited with this. */
 #define ATTRIBUTE_EXIT_SIGNAL                                                                      \
     "sonde.exit_signal"                   /* Or this signal killed it, in Linux's numbers. */
 #define ATTRIBUTE_STOPPED "sonde.stopped" /* Or it outlasted the recording: 1. */

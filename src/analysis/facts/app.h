@@ -75,7 +75,9 @@ void app_add_facts(const AppChoice *choice, Section *section);
 const bool *app_select(Arena *arena, const Model *model, const char *app, Error *err);
 /* A number for each upid, shared by the processes of one package or name. */
 const uint32_t *app_groups(Arena *arena, const Model *model);
-/* A flag for each upid: the command that the recorder ran, and all that it started. */
+/* The process of the command that the recorder ran, or NO_ROW. */
+Upid app_find_command(const Model *model);
+/* A flag for each upid: that process and all that it started. NULL if there is none. */
 const bool *app_select_command(Arena *arena, const Model *model);
 
 /* Whether the name `app` means the process of this main thread, without a search of them all. */

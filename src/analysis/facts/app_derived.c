@@ -10,6 +10,7 @@
 #include "analysis/trace/evidence.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "model/attributes.h"
 #include "model/schema_core.h"
 #include "model/schema_heap.h"
 #include "model/schema_profile.h"
@@ -53,7 +54,8 @@ typedef struct {
     const Model *model;
     Lookup *lookup;
     bool is_android;
-    Process *processes; /* By upid. */
+    const bool *command; /* See app_select_command. */
+    Process *processes;  /* By upid. */
 } Contest;
 
 static bool is_kernel_thread(const Model *model, Upid upid)
@@ -111,8 +113,12 @@ static void find_recorded(const Contest *contest)
 {
     enum { MOST_NAMES = 16 };
     const Model *model = contest->model;
-    mark_recorded(contest, processes_named(contest, notes_text(model, METADATA_APP)), KIND_DAEMON);
-    mark_recorded(contest, app_select_command(contest->lookup->arena, model), KIND_DAEMON);
+    Bytes target = notes_text(model, METADATA_TARGET);
+    Bytes names[] = {notes_text(model, METADATA_APP), attributes_text(model, ATTRIBUTE_APP),
+                     bytes_basename(bytes_cut_word(&target))};
+    for (size_t i = 0; i < COUNT_OF(names) && !contest->command; i++)
+        mark_recorded(contest, processes_named(contest, names[i]), KIND_DAEMON);
+    mark_recorded(contest, contest->command, KIND_RECORDER);
     /* Configs often list daemons such as lmkd here, only to have their markers. */
     StrId atrace_app = model_find(model, "config_atrace_app");
     for (RowId row = 0, count = 0; row < metadata_row_count(model); row++)
@@ -252,17 +258,20 @@ static AppReason reason_of(const Process *process)
 
 static AppCandidate candidate_of(Arena *arena, const Contest *contest, const Process *process)
 {
-    Bytes name = process_names_get(contest->model, process->upid), rest = name;
+    /* In a system trace, a command and its children are one app, under the command's name. */
+    bool is_command =
+        contest->command && contest->command[process->upid] && sched_row_count(contest->model);
+    Upid owner = is_command ? app_find_command(contest->model) : process->upid;
+    Bytes name = process_names_get(contest->model, owner), rest = name;
     Bytes selector = process->kind >= KIND_SHELL && contest->is_android ? bytes_cut(&rest, ':')
                      : bytes_starts_with(name, "/") || bytes_starts_with(name, ".")
                          ? bytes_basename(name)
                          : name;
     AppCandidate candidate = {
-        .name = identity_describe_process(arena, contest->model, process->upid),
-        .selector = selector.len
-                        ? arena_cstring(arena, selector)
-                        : arena_printf(arena, "%lld",
-                                       (long long)process_pid(contest->model, process->upid)),
+        .name = identity_describe_process(arena, contest->model, owner),
+        .selector = selector.len ? arena_cstring(arena, selector)
+                                 : arena_printf(arena, "%lld",
+                                                (long long)process_pid(contest->model, owner)),
         .upid = process->upid,
         .reason = reason_of(process),
         .is_named = selector.len > 0,
@@ -282,6 +291,7 @@ static bool derive(DerivedBuild *build, Error *err)
     Contest contest = {.model = model,
                        .lookup = lookup_new(build->scratch, model),
                        .is_android = evidence_is_android(model),
+                       .command = app_select_command(build->scratch, model),
                        .processes = ARENA_ARRAY(build->scratch, Process, count)};
     for (Upid upid = 0; upid < count; upid++)
         contest.processes[upid] =

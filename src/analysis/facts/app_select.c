@@ -2,7 +2,7 @@
 #include "analysis/facts/app.h"
 #include "analysis/facts/process_names.h"
 #include "base/suggest.h"
-#include "model/notes.h"
+#include "model/attributes.h"
 #include "model/schema_core.h"
 #include "model/schema_trace.h"
 
@@ -50,20 +50,26 @@ static bool *select_named(Arena *arena, const Model *model, const char *app)
     return found ? selection : NULL;
 }
 
-/* Its first word. For a recording of a device, that is the app. */
-static const char *recorded_command(Arena *arena, const Model *model)
+Upid app_find_command(const Model *model)
 {
-    Bytes target = notes_text(model, METADATA_TARGET);
-    return arena_cstring(arena, bytes_basename(bytes_cut_word(&target)));
+    int64_t pid = attributes_int(model, ATTRIBUTE_COMMAND_PID, 0);
+    for (Upid upid = process_row_count(model); pid && upid-- > 0;)
+        if (process_pid(model, upid) == pid)
+            return upid;
+    return NO_ROW;
 }
 
 const bool *app_select_command(Arena *arena, const Model *model)
 {
-    bool *family = select_named(arena, model, recorded_command(arena, model));
+    Upid command = app_find_command(model);
+    if (command == NO_ROW)
+        return NULL;
+    bool *family = ARENA_ARRAY(arena, bool, process_row_count(model));
+    family[command] = true;
     /* A process is seen to start after its parent, so it has the higher id. */
-    for (Upid upid = 0; family && upid < process_row_count(model); upid++) {
+    for (Upid upid = command + 1; upid < process_row_count(model); upid++) {
         Upid parent = process_parent_upid(model, upid);
-        family[upid] |= parent != NO_ROW && family[parent];
+        family[upid] = parent != NO_ROW && family[parent];
     }
     return family;
 }
@@ -83,10 +89,11 @@ const uint32_t *app_groups(Arena *arena, const Model *model)
 const bool *app_select(Arena *arena, const Model *model, const char *app, Error *err)
 {
     const bool *selection = select_named(arena, model, app);
-    if (selection)
-        return sched_row_count(model) && strcmp(app, recorded_command(arena, model)) == 0
-                   ? app_select_command(arena, model)
-                   : selection;
+    if (selection) {
+        bool is_command =
+            sched_row_count(model) && app_has_process(selection, app_find_command(model));
+        return is_command ? app_select_command(arena, model) : selection;
+    }
 
     int64_t pid;
     bool is_pid = bytes_to_int(bytes_of(app), &pid);

@@ -13,6 +13,7 @@ enum { COMMAND_NAMES_SIZE = 160 };
 typedef struct {
     CommandEndKind kind;
     int number;
+    int pid;
     /* Its descendants that were still running when the recording ended, and were left to:
      * "server (pid 12), sleep (pid 14)". Empty if there were none. */
     char left_running[COMMAND_NAMES_SIZE];

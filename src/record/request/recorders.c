@@ -95,6 +95,8 @@ static bool count_on_host(const RecordRun *run, HostResult *result, Error *err)
 
 static void note_command_end(const RecordRun *run, const CommandEnd *end)
 {
+    if (end->pid)
+        attributes_put_int(run->attributes, ATTRIBUTE_COMMAND_PID, end->pid);
     if (end->kind == COMMAND_STOPPED)
         attributes_put_int(run->attributes, ATTRIBUTE_STOPPED, true);
     if (end->kind != COMMAND_EXITED && end->kind != COMMAND_KILLED)

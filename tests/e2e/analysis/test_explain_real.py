@@ -65,3 +65,14 @@ def test_a_function_made_a_fifth_slower_comes_first(sonde, tmp_path):
     first = next(row for row in changes if row["kind"] == "function_self")
     assert first["name"] == "layout"
     assert first["relative"] == pytest.approx(0.2, abs=0.1)
+
+
+def test_a_command_is_measured_with_what_it_starts(sonde, planted):
+    host.skip_if_forbidden(sonde, *RECORD, "-b", "1mb", "--", "true")
+    if os.readlink("/proc/self/ns/pid") != "pid:[4026531836]":
+        pytest.skip("in a pid namespace, ftrace's pids are not those of /proc")
+    sonde.run(*RECORD, "--preset", "cpu", "--", "sh", "-c", f"{planted} sleep file; true")
+    comparison = sonde.json("diff", "trace", "trace")["comparison"]
+    assert (comparison["app"], comparison["app_reason"]) == ("sh", "recorded")
+    threads = {change["name"] for change in comparison["changes"] if change["kind"] == "thread"}
+    assert "planted" in threads and "sonde" not in threads

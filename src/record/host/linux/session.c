@@ -183,6 +183,7 @@ void session_end(Session *session)
     monitor_progress_end(session->monitor);
     CommandEnd *end = &session->result.command;
     bool ended_by_itself = end->kind != COMMAND_NONE;
+    end->pid = session->command ? session->command->pid : 0;
     if (!session->command || (ended_by_itself && !session->target->waits_for_descendants))
         return;
     command_stop(session->command,
