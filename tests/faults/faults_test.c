@@ -164,6 +164,8 @@ static void test_analyses(Suite *suite)
         add(suite, ANALYSED[i], "figures", (Job){.model = model, .run = run_figures});
     }
     const Model *phone = model_of(suite, ANALYSED[0]);
+    add(suite, ANALYSED[0], "summary --app",
+        (Job){.model = phone, .subject = "com.example.app", .run = run_summary});
     add(suite, ANALYSED[0], "explain", (Job){.model = phone, .run = run_explain});
     add(suite, ANALYSED[0], "explain --slice",
         (Job){.model = phone, .subject = "Choreographer*", .run = run_explain});

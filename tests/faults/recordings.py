@@ -55,6 +55,7 @@ FILES = {
     "phone.pftrace": phone(),
     "small.pftrace": sql_trace.small_trace(),
     "heaps.pftrace": view_recordings.heaps().bytes(),
+    "track-events.pftrace": track_events(),
     "game.data": view_recordings.game(update=1).bytes(),
     "app.hprof": hprof(),
     "run.xml": xctrace(),

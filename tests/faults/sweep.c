@@ -10,6 +10,12 @@
 
 enum { MOST_REPORTS = 3, MOST_ANSWER_BYTES = 1 << 20, SHOWN_BYTES = 200 };
 
+#ifdef SONDE_SANITIZED
+enum { ALLOCATION_STRIDE = 2 }; /* For speed: odd ones fail alone, and even ones with the rest. */
+#else
+enum { ALLOCATION_STRIDE = 1 };
+#endif
+
 static const char *const FAULT_NAMES[FAULT_KIND_COUNT] = {
     [FAULT_ONE_ALLOCATION] = "allocation",
     [FAULT_ALL_ALLOCATIONS] = "allocations from",
@@ -132,8 +138,10 @@ bool sweep(const Job *job)
 
     int64_t counts[FAULT_KIND_COUNT] = {0};
     for (FaultKind kind = 0; kind < FAULT_KIND_COUNT && !failures; kind++) {
+        int64_t stride = kind == FAULT_CANCELLATION ? 1 : ALLOCATION_STRIDE;
+        counts[kind] = kind == FAULT_ONE_ALLOCATION ? 1 - stride : 0;
         do {
-            if (!try_fault(&trial, kind, ++counts[kind]) && ++failures)
+            if (!try_fault(&trial, kind, counts[kind] += stride) && ++failures)
                 printf("FAILED %s, %s %lld: %s\n", job->name, FAULT_NAMES[kind],
                        (long long)counts[kind], trial.err.message);
         } while (trial.was_injected && failures < MOST_REPORTS);

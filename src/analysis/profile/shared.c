@@ -1,5 +1,6 @@
 #include "analysis/profile/shared.h"
 
+#include "analysis/facts/app.h"
 #include "analysis/profile/filter.h"
 #include "analysis/profile/source.h"
 #include "base/guard.h"
@@ -12,8 +13,8 @@ static bool read_profile(DerivedBuild *build, Error *err)
 }
 
 /* Both have the app as their key. */
-const Derivation profile_derivation = {.build = read_profile};
-static const Derivation samples_derivation = {.build = read_profile};
+const Derivation profile_derivation = {.build = read_profile, .needs = {&app_derived}};
+const Derivation samples_derivation = {.build = read_profile, .needs = {&app_derived}};
 
 static const Profile *get(const Model *model, const ProfileOptions *options, Error *err)
 {

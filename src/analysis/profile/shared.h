@@ -13,5 +13,5 @@ const Profile *profile_shared_samples(const Model *model, const char *app, Error
 /* The main measure of all processes, heaviest calls first, as sonde_call_tree shows it. */
 const CallTree *profile_shared_tree(const Model *model, Error *err);
 
-/* For `needs`. */
-extern const Derivation profile_derivation, call_tree_derived;
+/* For `needs`. profile_shared_samples may ask for either of the first two. */
+extern const Derivation profile_derivation, samples_derivation, call_tree_derived;

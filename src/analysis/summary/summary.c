@@ -2,6 +2,7 @@
 
 #include "analysis/facts/app.h"
 #include "analysis/heap/java_heap.h"
+#include "analysis/profile/shared.h"
 
 extern const SummaryPart *const all_summary_parts[];
 
@@ -45,8 +46,9 @@ static bool build_summary(DerivedBuild *build, Error *err)
 }
 
 /* It needs whatever any part asks for. */
-static const Derivation summary_derivation = {.build = build_summary,
-                                              .needs = {&app_derived, &java_heaps}};
+static const Derivation summary_derivation = {
+    .build = build_summary,
+    .needs = {&app_derived, &java_heaps, &profile_derivation, &samples_derivation}};
 
 const Document *summary_of(Arena *scratch, const Model *model, const SummaryOptions *options,
                            Error *err)

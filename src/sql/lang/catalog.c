@@ -99,12 +99,12 @@ static bool may_define(const Module *module, const char *name)
 {
     if (module->kind == MODULE_USER)
         return true;
-    size_t length = strlen(name);
-    for (const char *at = (const char *)module->source.text.ptr; (at = strstr(at, "CREATE "));) {
-        const char *end = at + strcspn(at, "\n");
-        for (; at < end; at++)
-            if (at[0] == ' ' && strncasecmp(at + 1, name, length) == 0 &&
-                strchr(" (\n", at[1 + length]))
+    Bytes rest = module->source.text;
+    for (size_t at; (at = bytes_find(rest, BYTES("CREATE "))) != BYTES_NOT_FOUND;) {
+        rest = bytes_skip(rest, at);
+        Bytes line = bytes_cut(&rest, '\n');
+        for (Bytes head = bytes_cut(&line, '('), word; (word = bytes_cut_word(&head)).len > 0;)
+            if (bytes_is_ignoring_case(word, name))
                 return true;
     }
     return false;

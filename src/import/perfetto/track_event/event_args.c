@@ -1,8 +1,10 @@
 #include "import/perfetto/track_event/event_args.h"
 
+#include <errno.h>
 #include <jansson.h>
 #include <stdio.h>
 
+#include "base/guard.h"
 #include "codec/perfetto/track_fields.h"
 #include "import/message.h"
 #include "model/stats.h"
@@ -141,9 +143,13 @@ static void release_json(void *value)
 static void add_json_text(EventArgs *args, Bytes text)
 {
     Arena *scratch = arena_new(args->arena);
+    errno = 0; /* jansson reports most failures to allocate as faults in the text. */
     json_t *value =
         json_loadb((const char *)text.ptr, text.len, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+    bool ran_out = errno == ENOMEM;
     arena_on_free(scratch, release_json, value);
+    if (ran_out && !value)
+        guard_escape("out of memory");
     if (value)
         add_json(args, value);
     else
