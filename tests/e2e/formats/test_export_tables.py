@@ -9,6 +9,7 @@ import time
 import urllib.request
 
 import pytest
+from support import servers
 from support.sql_trace import small_trace
 
 PASSWORD = "p@ss word"
@@ -42,7 +43,7 @@ def read(path, sql):
 
 def test_sqlite_gets_every_table(sonde, trace):
     output = sonde.write("out.sqlite", "an older file")
-    sonde.run("export", trace, "-o", output)
+    sonde.run("export", trace, "-o", output, "--force")
     assert read(output, "PRAGMA integrity_check") == [("ok",)]
     listed = """SELECT name FROM sonde_reference WHERE module IS NULL AND role IS NULL
       AND kind IN ('table', 'view') AND name != 'sonde_reference'"""
@@ -81,16 +82,19 @@ class Server:
 
 @pytest.fixture(scope="module")
 def clickhouse(tmp_path_factory):
-    program = shutil.which("clickhouse-server") or shutil.which("/usr/sbin/clickhouse-server")
-    if not program:
+    tree = servers.UNPACKED / "clickhouse-server"
+    program = servers.find_program(tree, "clickhouse-server")
+    if not program and not shutil.which("apt-get"):
         pytest.skip("clickhouse-server is not installed")
+    assert program, "there is no ClickHouse: run scripts/setup --tests"
     folder = tmp_path_factory.mktemp("clickhouse")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         server = Server(probe.getsockname()[1])
     (folder / "config.xml").write_text(SERVER_CONFIG.format(folder=folder, port=server.port))
     (folder / "users.xml").write_text(USERS_CONFIG)
-    with subprocess.Popen([program, f"--config-file={folder}/config.xml"], cwd=folder) as process:
+    command = [program, f"--config-file={folder}/config.xml"]
+    with subprocess.Popen(command, cwd=folder, env=servers.environment(tree)) as process:
         try:
             deadline = time.monotonic() + 120
             while True:

@@ -1,10 +1,10 @@
 """A private PostgreSQL and a trend server, both on loopback, for tests and benchmarks."""
 
 import contextlib
-import glob
 import http.client
 import json
 import os
+import pathlib
 import pwd
 import secrets
 import shutil
@@ -16,6 +16,10 @@ import tempfile
 import time
 import urllib.parse
 
+from . import servers
+
+POSTGRES_TREE = servers.UNPACKED / "postgresql"
+
 
 def free_port():
     with socket.socket() as probe:
@@ -23,11 +27,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def postgres_program(name):
-    """Debian keeps the server's programs out of PATH."""
-    found = sorted(glob.glob(f"/usr/lib/postgresql/*/bin/{name}")) or [shutil.which(name)]
-    assert found[-1], "PostgreSQL is not installed: run scripts/setup"
-    return found[-1]
+def postgres_command(name, *args, tree=POSTGRES_TREE):
+    """The arguments of Popen that run one of PostgreSQL's programs."""
+    program = servers.find_program(tree, name)
+    assert program, "there is no PostgreSQL: run scripts/setup --tests"
+    return dict(args=[program, *args], env=servers.environment(tree))
 
 
 class Postgres:
@@ -40,10 +44,14 @@ class Postgres:
         self.databases = 0
         self.process = None
         self.identity = {}
+        self.tree = POSTGRES_TREE
         if os.geteuid() == 0:
             nobody = pwd.getpwnam("nobody")
             self.identity = dict(user=nobody.pw_uid, group=nobody.pw_gid, extra_groups=[])
             os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
+            if self.tree.exists():  # The checkout may lie where only root can go.
+                self.tree = pathlib.Path(self.folder, "programs")
+                shutil.copytree(POSTGRES_TREE, self.tree, symlinks=True)
 
     def __enter__(self):
         with open(f"{self.folder}/password", "w") as file:
@@ -63,9 +71,9 @@ class Postgres:
 
     def launch(self, program, *args):
         with open(f"{self.folder}/log", "a") as log:
-            command = [postgres_program(program), *args]
+            command = postgres_command(program, *args, tree=self.tree)
             return subprocess.Popen(
-                command, cwd=self.folder, stdout=log, stderr=log, **self.identity
+                **command, cwd=self.folder, stdout=log, stderr=log, **self.identity
             )
 
     def log(self):
@@ -76,7 +84,7 @@ class Postgres:
         where = ["-h", "127.0.0.1", "-p", str(self.port)]
         # -F does without fsync, which matters only if the machine itself fails.
         self.process = self.launch("postgres", "-D", "data", "-F", "-k", "", *where)
-        while subprocess.run([postgres_program("pg_isready"), "-q", *where]).returncode:
+        while subprocess.run(**postgres_command("pg_isready", "-q", *where)).returncode:
             assert self.process.poll() is None, self.log()
             time.sleep(0.05)
 
@@ -97,8 +105,8 @@ class Postgres:
 def execute(database, sql):
     """Runs a statement in either kind of database. Returns its rows, as tuples of text."""
     if database.startswith("postgresql://"):
-        command = [postgres_program("psql"), "-XqAt", "-v", "ON_ERROR_STOP=1", database, "-c", sql]
-        text = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+        command = postgres_command("psql", "-XqAt", "-v", "ON_ERROR_STOP=1", database, "-c", sql)
+        text = subprocess.run(**command, check=True, stdout=subprocess.PIPE, text=True).stdout
         return [tuple(line.split("|")) for line in text.splitlines()]
     with contextlib.closing(sqlite3.connect(database)) as connection, connection:
         return [tuple(map(str, row)) for row in connection.execute(sql)]
