@@ -163,16 +163,19 @@ static bool export_table(Arena *arena, const char *trace_path, const char *schem
                          const char *xml_path, Error *err)
 {
     /* xctrace wants a file that does not exist, and a failure must leave the old one whole. */
-    const char *partial = arena_printf(arena, "%s.partial.xml", xml_path);
+    Arena *scratch = arena_new(arena);
+    const char *place = file_scratch(scratch, file_parent(arena, xml_path));
+    if (!place)
+        return error_errno(err, "writing %s", xml_path);
+    const char *partial = arena_printf(arena, "%s.xml", place);
     const char *query =
         arena_printf(arena, "/trace-toc/run[@number=\"1\"]/data/table[@schema=\"%s\"]", schema);
     const char *argv[] = {"xcrun",   "xctrace", "export",   "--input", trace_path,
                           "--xpath", query,     "--output", partial,   NULL};
     Bytes ignored;
-    remove(partial);
     bool ok = xcrun_ask(arena, argv, EXPORT_TIMEOUT, &ignored, err) &&
               (rename(partial, xml_path) == 0 || error_errno(err, "writing %s", xml_path));
-    remove(partial);
+    arena_free(scratch);
     return ok;
 }
 
