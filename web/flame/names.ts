@@ -1,5 +1,7 @@
 /** Where parameters begin. A bracket after a dot holds Go's receiver, as in main.(*Server).Run. */
 const PARAMETERS = /(?<!\.|\boperator)\(/;
+/** An import path, then a package's function or method. */
+const GO_FUNCTION = /^(?:[\w.~%-]+\/)*([\w%-]+\.(?:(\(.+\)\..+)|[\w.]+))$/;
 
 /** A name without the parts that matter least, parameters first and then packages. */
 export function shorterNames(name: string): string[] {
@@ -7,8 +9,8 @@ export function shorterNames(name: string): string[] {
   const javaClass = /^java\.lang\.Class<(?:.*\.)?(.+)>$/.exec(name)?.[1];
   if (javaClass) return [name, `Class<${javaClass}>`];
   const called = name.replaceAll("(anonymous namespace)::", "").split(PARAMETERS)[0] || name;
-  const goMethod = /^(?:.*\/)?(\w+\.(\(.+\)\..+))$/.exec(called);
-  if (goMethod) return [name, ...goMethod.slice(1)];
+  const [, inPackage, method] = GO_FUNCTION.exec(called) ?? [];
+  if (inPackage && (inPackage !== called || method)) return [name, inPackage, method ?? inPackage];
   const bare = called.replace(/<.*>/s, "<…>");
   const lastTwo = /[^.: ]+(?:\.|::)[^.:]+$/.exec(bare)?.[0];
   const isPath = /[/[]/.test(name.split(PARAMETERS)[0] ?? "");

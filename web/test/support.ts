@@ -8,7 +8,7 @@ import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { after, test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { type Browser, chromium, type Page } from "playwright-core";
+import { type Browser, chromium, firefox, type Page } from "playwright-core";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const E2E = join(ROOT, "tests", "e2e");
@@ -49,28 +49,50 @@ export async function startUi(...files: string[]): Promise<string> {
   return (await startServer(SONDE, ["ui", "--no-browser", ...files])).split("#")[0] ?? "";
 }
 
-function findChromium(): string {
+/** The program that an environment variable names, or else the first of these that is installed. */
+function findBrowser(variable: string, names: string[], onMac: string): string {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const found = [
-    process.env.CHROMIUM ?? "",
-    ...["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
-      folders.map((each) => join(each, name)),
-    ),
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    process.env[variable] ?? "",
+    ...names.flatMap((name) => folders.map((each) => join(each, name))),
+    `/Applications/${onMac}`,
   ].find(existsSync);
-  assert.ok(found, "Install Chromium, or name a Chrome with CHROMIUM.");
+  assert.ok(found, `Install ${names[0]}, or name the program with ${variable}.`);
   return found;
 }
 
-let browser: Browser | undefined;
+const LAUNCHERS = {
+  chromium: () => {
+    const names = ["chromium", "chromium-browser", "google-chrome"];
+    const executablePath = findBrowser(
+      "CHROMIUM",
+      names,
+      "Google Chrome.app/Contents/MacOS/Google Chrome",
+    );
+    return chromium.launch({ executablePath, args: ["--disable-gpu"] });
+  },
+  firefox: () => {
+    const executablePath = findBrowser(
+      "FIREFOX",
+      ["firefox-esr", "firefox"],
+      "Firefox.app/Contents/MacOS/firefox",
+    );
+    return firefox.launch({ executablePath, channel: "moz-firefox" });
+  },
+};
+
+const browsers = new Map<string, Browser>();
 
 /** A test with a fresh page at laptop size. Any error in its console fails it. */
-export function pageTest(name: string, body: (page: Page, errors: string[]) => Promise<void>) {
+export function pageTest(
+  name: string,
+  body: (page: Page, errors: string[]) => Promise<void>,
+  engine: keyof typeof LAUNCHERS = "chromium",
+) {
   test(name, async () => {
-    if (!browser) {
-      browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu"] });
-      cleanups.push(() => browser?.close());
-    }
+    const browser = browsers.get(engine) ?? (await LAUNCHERS[engine]());
+    if (!browsers.has(engine)) cleanups.push(() => browser.close());
+    browsers.set(engine, browser);
     const page = await browser.newPage({ viewport: { width: 1366, height: 800 } });
     const errors: string[] = [];
     page.setDefaultTimeout(PATIENCE_MS);

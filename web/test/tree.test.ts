@@ -106,6 +106,8 @@ test("a short name keeps the function's own", () => {
   const names = {
     "main.(*Server).Run": "(*Server).Run",
     "net/http.(*conn).serve.func1": "(*conn).serve.func1",
+    "github.com/a/go-b/v2.Chain.func1": "v2.Chain.func1",
+    "com.example.List.run": "List.run",
     "game::Task::operator()(int) const": "Task::operator()",
     "com.example.List.bind(int)": "List.bind",
   };

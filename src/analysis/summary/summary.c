@@ -12,7 +12,8 @@ static int compare_parts(const void *a, const void *b)
                    (*(const SummaryPart *const *)b)->order);
 }
 
-Document *summary_build(Arena *arena, const Model *model, const SummaryOptions *options, Error *err)
+static Document *summarize(Arena *arena, const Model *model, const SummaryOptions *options,
+                           Error *err)
 {
     Summary summary = {.model = model,
                        .arena = arena,
@@ -41,7 +42,7 @@ Document *summary_build(Arena *arena, const Model *model, const SummaryOptions *
 
 static bool build_summary(DerivedBuild *build, Error *err)
 {
-    build->result.value = summary_build(build->arena, build->model, build->context, err);
+    build->result.value = summarize(build->arena, build->model, build->context, err);
     return build->result.value != NULL;
 }
 

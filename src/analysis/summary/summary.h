@@ -33,7 +33,3 @@ typedef struct {
 /* A derived value, which belongs to the model. NULL on failure. */
 const Document *summary_of(Arena *scratch, const Model *model, const SummaryOptions *options,
                            Error *err);
-
-/* A copy of the caller's own. NULL on failure. */
-Document *summary_build(Arena *arena, const Model *model, const SummaryOptions *options,
-                        Error *err);

@@ -23,14 +23,16 @@ static const struct {
     {BY_TYPE, "clock_frequency", {UNIT_COUNT, 1, "Hz"}},
     {BY_TYPE, "cpu_idle", {UNIT_COUNT, 1, COUNTER_IDLE}},
     {BY_TYPE, "thermal_temperature", {UNIT_COUNT, 1e-3, "°C"}},
+    {BY_TYPE, "power_rails", {UNIT_COUNT, 1e-6, "J"}},
     {BY_TYPE, "meminfo", {UNIT_BYTES, 1, ""}},
     {BY_TYPE, "mm_event", {UNIT_COUNT, 1, ""}}, /* Named "mem.", but counts and latencies. */
     {BY_NAME_END, "_ns", {UNIT_NS, 1, ""}},
+    {BY_NAME_END, "cpu-clock", {UNIT_NS, 1, ""}},
+    {BY_NAME_END, "task-clock", {UNIT_NS, 1, ""}},
     {BY_NAME_END, "_pct", {UNIT_COUNT, 1, "%"}},
     {BY_NAME_END, "_ua", {UNIT_COUNT, 1e-6, "A"}},
     {BY_NAME_END, "_uah", {UNIT_COUNT, 1e-6, "Ah"}},
     {BY_NAME_END, "_uv", {UNIT_COUNT, 1e-6, "V"}},
-    {BY_NAME_END, "_uws", {UNIT_COUNT, 1e-6, "J"}},
     {BY_NAME_END, "_mw", {UNIT_COUNT, 1e-3, "W"}},
     {BY_NAME_START, "mem.", {UNIT_BYTES, 1, ""}},
 };

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/facts/process_names.h"
 #include "analysis/facts/thread_states.h"
 #include "model/schema_core.h"
 #include "model/schema_heap.h"
@@ -21,25 +22,24 @@ static const char *const STATE_NAMES[][2] = {
     {"P", "Parked"},
 };
 
-static const char *with_id(Arena *arena, const Model *model, StrId name, const char *fallback,
-                           int64_t id)
+static const char *with_id(Arena *arena, Bytes name, const char *fallback, int64_t id)
 {
-    const char *text = model_cstring(model, name);
-    return arena_printf(arena, "%s %" PRId64, *text ? text : fallback, id);
+    return arena_printf(arena, "%s %" PRId64, name.len ? (const char *)name.ptr : fallback, id);
 }
 
 const char *label_thread(Arena *arena, const Model *model, Utid utid)
 {
     if (utid == NO_ROW)
         return "Unknown thread";
-    return with_id(arena, model, thread_name(model, utid), "Thread", thread_tid(model, utid));
+    return with_id(arena, model_text(model, thread_name(model, utid)), "Thread",
+                   thread_tid(model, utid));
 }
 
 const char *label_process(Arena *arena, const Model *model, Upid upid)
 {
     if (upid == NO_ROW)
         return "Unknown process";
-    return with_id(arena, model, process_name(model, upid), "Process", process_pid(model, upid));
+    return with_id(arena, process_names_get(model, upid), "Process", process_pid(model, upid));
 }
 
 const char *label_state(const Model *model, StrId state)

@@ -37,12 +37,24 @@ ItemTable timeline_items(const Timeline *timeline, TimelineKind kind)
 {
     const Columns *columns = &COLUMNS[table_kind(kind)];
     const Model *model = timeline->model;
-    return (ItemTable){.table = kind == TIMELINE_STATES ? thread_states_of(model)
+    return (ItemTable){.model = model,
+                       .table = kind == TIMELINE_STATES ? thread_states_of(model)
                                                         : &model->store.tables[columns->table],
                        .ts_column = columns->ts,
                        .dur_column = columns->dur,
                        .origin = timeline->origin,
                        .duration = timeline->duration};
+}
+
+int64_t item_open_duration(const ItemTable *items, RowId row, int64_t start)
+{
+    if (items->table == sched_table(items->model)) {
+        const Index *cpus = derived_index(items->model, items->table, sched_column_cpu);
+        RowSpan runs = index_find(cpus, sched_cpu(items->model, row));
+        if (runs.rows[runs.len - 1] != row)
+            return 0;
+    }
+    return items->duration - start;
 }
 
 /* NULL for a table that has only one track. */

@@ -7,6 +7,7 @@
 
 /* The table that a kind of track takes its items from. */
 typedef struct {
+    const Model *model;
     const Table *table;
     size_t ts_column;
     int dur_column; /* -1 for instants. */
@@ -23,13 +24,16 @@ static inline int64_t item_start(const ItemTable *items, RowId row)
     return (int64_t)MIN_OF(start, (uint64_t)items->duration);
 }
 
-/* What was left unfinished lasts to the end of the recording. */
+/* Of a row without an end. It lasts to the end of the recording, unless its CPU went on to other
+ * threads: then the end was lost, and as in sonde_thread_state nothing is counted. */
+int64_t item_open_duration(const ItemTable *items, RowId row, int64_t start);
+
 static inline int64_t item_duration(const ItemTable *items, RowId row, int64_t start)
 {
     if (items->dur_column < 0)
         return 0;
     Cell dur = table_get(items->table, (size_t)items->dur_column, row);
-    return dur < 0 ? items->duration - start : MIN_OF(dur, items->duration - start);
+    return dur < 0 ? item_open_duration(items, row, start) : MIN_OF(dur, items->duration - start);
 }
 
 enum { LANE_STRIDE = 32 };

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "analysis/facts/app.h"
+#include "analysis/facts/process_names.h"
 #include "analysis/timeline/labels.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
@@ -37,6 +39,7 @@ typedef struct {
     const Model *model;
     uint32_t *process_groups; /* By upid; zero until it has one. */
     uint32_t unknown_group;
+    Upid app;                              /* Or NO_ROW. */
     uint64_t *thread_work, *thread_slices; /* By utid: switches and samples, and slices. */
 } Layout;
 
@@ -280,7 +283,8 @@ static Ranked rank_track(const Layout *layout, uint32_t id)
     return (Ranked){{is_main ? UINT64_MAX - 1 : busy + 1, ~(uint64_t)utid, by_kind}, id};
 }
 
-/* Apps that drew frames first, then whoever left the most slices or ran the most. */
+/* The app first, then others that drew frames, then whoever left the most slices or ran the most.
+ */
 static Ranked rank_group(const Layout *layout, uint32_t index)
 {
     const TimelineGroup *group = &layout->timeline->groups.items[index];
@@ -301,6 +305,8 @@ static Ranked rank_group(const Layout *layout, uint32_t index)
             ranked.rank[2] += layout->thread_work[track->utid];
         }
     }
+    if (layout->app != NO_ROW && layout->process_groups[layout->app] == index)
+        ranked.rank[0] = 4;
     return ranked;
 }
 
@@ -346,8 +352,10 @@ bool timeline_is_in(const Model *model)
 
 static bool build_layout(DerivedBuild *build, Error *err)
 {
-    (void)err;
     const Model *model = build->model;
+    AppChoice app;
+    if (!app_choose(build->scratch, model, NULL, NULL, &app, err))
+        return false;
     TimeSpan bounds = notes_bounds(model);
     uint64_t duration = (uint64_t)bounds.end - (uint64_t)bounds.start;
     Timeline *timeline = ARENA_NEW(build->arena, Timeline);
@@ -362,6 +370,7 @@ static bool build_layout(DerivedBuild *build, Error *err)
         .scratch = build->scratch,
         .timeline = timeline,
         .model = model,
+        .app = app.upid,
         .process_groups = ARENA_ARRAY(build->scratch, uint32_t, process_row_count(model)),
         .thread_slices = ARENA_ARRAY(build->scratch, uint64_t, thread_row_count(model)),
     };
@@ -375,7 +384,8 @@ static bool build_layout(DerivedBuild *build, Error *err)
     return true;
 }
 
-const Derivation timeline_layout = {.build = build_layout};
+const Derivation timeline_layout = {.build = build_layout,
+                                    .needs = {&app_derived, &process_names_derived}};
 
 const char *timeline_kind_name(TimelineKind kind)
 {

@@ -76,11 +76,11 @@ static bool print_summary(RecordingFlow *flow, Error *err)
     if (!model)
         return false;
     SummaryOptions options = {.app = flow->result.app, .rows = SUMMARY_DEFAULT_ROWS};
-    Document *summary = summary_build(call->arena, model, &options, err);
+    const Document *summary = summary_of(call->arena, model, &options, err);
     if (!summary && options.app) {
         monitor_warn(call->monitor, "%s is not in the recording", options.app);
         options.app = NULL;
-        summary = summary_build(call->arena, model, &options, err);
+        summary = summary_of(call->arena, model, &options, err);
     }
     if (!summary)
         return false;

@@ -148,6 +148,11 @@ def test_a_comparison_has_changes_and_a_differential_graph(ui):
     rows = ui.get("comparison", before=before, after=after)["profile"]["measures"][0]["rows"]
     assert (sum(rows["baseline"]), sum(rows["weight"])) == (100 * MS, 450 * MS)
     ui.get("comparison", before=before, status=400)
+    ui.get("comparison", before=before, after=after, per="week", status=400)
+
+    several = ui.get("comparison", before=before, after=f"{after},{before}")
+    rows = several["profile"]["measures"][0]["rows"]
+    assert (sum(rows["baseline"]), sum(rows["weight"])) == (200 * MS, 550 * MS)
 
 
 @pytest.mark.threads

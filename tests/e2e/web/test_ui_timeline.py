@@ -9,6 +9,7 @@ from support.view_recordings import APP, FRAME, LATE_FRAME, MS, SERVER, scrollin
 
 FILE = "recordings/file1"
 WORKER = 201
+CPU_IDLE = 13  # Its number in FtraceEvent.
 
 
 class Timeline(UiServer):
@@ -42,6 +43,19 @@ def test_the_app_comes_first_with_its_frames_above_its_threads(timeline):
     assert app["open"] and not server["open"]
     kinds = "expected actual samples states slices states slices counter"
     assert [track["kind"] for track in app["tracks"]] == kinds.split()
+
+
+def test_the_group_that_opens_is_that_of_the_app_which_the_commands_choose(sonde):
+    trace = scrolling()
+    trace.process(300, "com.other", uid=10124, ts=1000 * MS)
+    trace.app_frame(1000 * MS, 8 * MS, 300, 900)
+    for index in range(200):
+        trace.slice((1000 + index) * MS, 1000, 300, "busy")
+    with Timeline(sonde, trace) as timeline:
+        app = timeline.get(FILE)["guessed_app"]["name"]
+        opened = [group["name"] for group in timeline.groups if group["open"]]
+    assert app == sonde.json("explain", "a.pftrace")["overview"]["app"]["name"] == "com.example"
+    assert opened == ["CPUs", "Logs", "com.example 100"]
 
 
 def test_a_window_holds_the_slices_that_began_before_it(timeline):
@@ -197,6 +211,29 @@ def test_states_whose_end_was_lost_do_not_run_on(sonde):
     assert times["Running"] == 30 * MS and sum(times.values()) <= 200 * MS
 
 
+def test_a_run_whose_end_was_lost_does_not_fill_its_cpu(sonde):
+    def switch(second, before, after):
+        return (
+            f"{before[0]}-{before[1]} [000] d..3 {second}.000000: sched_switch: "
+            f"prev_comm={before[0]} prev_pid={before[1]} prev_prio=120 prev_state=S ==> "
+            f"next_comm={after[0]} next_pid={after[1]} next_prio=120\n"
+        )
+
+    a, b, c, idle = ("a", 10), ("b", 20), ("c", 30), ("swapper", 0)
+    # The switch from a to b is missing.
+    text = (
+        "# tracer: nop\n"
+        + switch(1, idle, a)
+        + switch(3, b, c)
+        + switch(4, c, idle)
+        + switch(9, idle, a)
+    )
+    with UiServer(sonde, "--no-browser", sonde.write("a.txt", text.encode())) as ui:
+        (cpus,) = ui.get(f"{FILE}/totals", tracks=0)
+    assert sonde.query("a.txt", "select dur from sched where ts = 1e9") == [(-1,)]
+    assert sum(row[1] for row in cpus["items"][0]["rows"]) == 1000 * MS
+
+
 def test_a_counter_has_its_real_unit_and_its_exact_value(sonde):
     trace = Trace()
     trace.cpu_frequency(1000, 0, 300_000)
@@ -214,6 +251,26 @@ def test_a_counter_has_its_real_unit_and_its_exact_value(sonde):
         "Before": "300 MHz",
     }
     assert totals["items"][0]["rows"][0][1:] == ["300 MHz", "1.80 GHz", "1.80 GHz", "1.50 GHz"]
+
+
+def test_idle_states_have_names_and_a_rail_has_its_power(sonde):
+    trace = Trace()
+    for ts, state in ((1000, 1), (2000, 2**32 - 1)):
+        trace.event(ts, CPU_IDLE, {1: state, 2: 0})
+    trace.packet({40: {1: {1: 0, 2: "VDD", 3: "cpu"}}}, ts=1000)
+    for ms, microjoules in ((1000, 2_000_000), (1500, 2_100_000)):
+        trace.packet({40: {2: {1: 0, 2: ms, 3: microjoules}}}, ts=ms * MS)
+    with Timeline(sonde, trace) as timeline:
+
+        def details(name, *times):
+            track = timeline.track("counter", name)
+            rows = (timeline.visible(track, at, at, 1)[-1]["id"] for at in times)
+            return [dict(timeline.get(f"{FILE}/tracks/{track}/{row}")["facts"]) for row in rows]
+
+        idle = details("idle", 0, 1000)
+        (rail,) = details("VDD", 1200 * MS)
+    assert [facts["Value"] for facts in idle] == ["Idle state 1", "Not idle"]
+    assert (rail["Value"], rail["Power"]) == ("2.00 J", "200 mW")
 
 
 def test_log_lines_are_filtered_and_paged(sonde):
