@@ -61,5 +61,7 @@ static bool derive(DerivedBuild *build, Error *err)
     return true;
 }
 
-const Derivation call_tree_derived = {
-    .build = derive, .needs = {&profile_derivation}, .specs = {&sonde_call_tree_spec}};
+const Derivation call_tree_derived = {.build = derive,
+                                      .needs = {&profile_derivation},
+                                      .specs = {&sonde_call_tree_spec},
+                                      .module = FACTS_MODULE};
