@@ -99,7 +99,7 @@ static bool check_devices(Arena *arena, Bytes variant, Error *err)
     AndroidDevices devices = {0};
     bool ok = android_list_devices(arena, &devices, err);
     for (size_t i = 0; i < devices.len; i++)
-        android_check(arena, &devices.items[i], APP);
+        android_check(arena, &devices.items[i], APP, NULL);
     return ok;
 }
 
