@@ -7,10 +7,10 @@
 /* Past this many, markers are too varied for a copy of each to pay. */
 enum { MAX_MARKERS = 1 << 18 };
 
-static inline void cover(BundleSurvey *survey, int64_t ts)
+static inline void cover(BundleHeader *header, int64_t ts)
 {
-    survey->first_ts = MIN_OF(survey->first_ts, ts);
-    survey->last_ts = MAX_OF(survey->last_ts, ts);
+    header->first_ts = MIN_OF(header->first_ts, ts);
+    header->last_ts = MAX_OF(header->last_ts, ts);
 }
 
 static inline bool eat_tag(ProtoReader *reader, uint32_t number, ProtoType type)
@@ -21,35 +21,35 @@ static inline bool eat_tag(ProtoReader *reader, uint32_t number, ProtoType type)
 }
 
 /* The first time is whole, and each later one the distance from the one before. */
-static void survey_times(Bytes times, BundleSurvey *survey)
+static void cover_times(Bytes times, BundleHeader *header)
 {
     ProtoReader deltas = proto_reader(times);
     uint64_t ts = proto_varint(&deltas), span;
-    cover(survey, (int64_t)ts);
+    cover(header, (int64_t)ts);
     Bytes rest = {deltas.at, (size_t)(deltas.end - deltas.at)};
     if (LIKELY(varints_sum_short(rest, &span) && ts <= INT64_MAX - span)) {
-        cover(survey, (int64_t)(ts + span));
+        cover(header, (int64_t)(ts + span));
         return;
     }
     while (deltas.at != deltas.end) {
         ts += varints_next(&deltas, deltas.end);
-        cover(survey, (int64_t)ts);
+        cover(header, (int64_t)ts);
     }
 }
 
-static void survey_compact(Bytes compact, BundleSurvey *survey)
+static void cover_compact(Bytes compact, BundleHeader *header)
 {
     ProtoReader reader = proto_reader(compact);
     for (ProtoField field; proto_next(&reader, &field);) {
         if ((field.number != COMPACT_SWITCH_TS && field.number != COMPACT_WAKING_TS) ||
             field.bytes.len == 0)
             continue;
-        survey->has_lane[field.number == COMPACT_SWITCH_TS ? LANE_SWITCHES : LANE_WAKINGS] = true;
-        survey_times(field.bytes, survey);
+        header->has_lane[field.number == COMPACT_SWITCH_TS ? LANE_SWITCHES : LANE_WAKINGS] = true;
+        cover_times(field.bytes, header);
     }
 }
 
-static inline void survey_event(Bytes event, BundleSurvey *survey)
+static inline void cover_event(Bytes event, BundleHeader *header)
 {
     ProtoReader reader = proto_reader(event);
     ProtoField ts = {.number = KERNEL_EVENT_TIMESTAMP};
@@ -58,23 +58,23 @@ static inline void survey_event(Bytes event, BundleSurvey *survey)
     else
         ts = proto_find(event, KERNEL_EVENT_TIMESTAMP);
     if (LIKELY(ts.number)) {
-        survey->has_lane[LANE_EVENTS] = true;
-        cover(survey, (int64_t)ts.value);
+        header->has_lane[LANE_EVENTS] = true;
+        cover(header, (int64_t)ts.value);
     }
 }
 
-void bundle_survey(Bytes bundle, BundleSurvey *survey)
+void bundle_read_header(Bytes bundle, BundleHeader *header)
 {
-    *survey = (BundleSurvey){INT64_MAX, INT64_MIN};
+    *header = (BundleHeader){INT64_MAX, INT64_MIN};
     ProtoReader reader = proto_reader(bundle);
     for (ProtoField field; proto_next(&reader, &field);) {
         if (LIKELY(field.number == BUNDLE_EVENT)) {
-            survey_event(field.bytes, survey);
+            cover_event(field.bytes, header);
         } else if (field.number == BUNDLE_COMPACT_SCHED) {
-            survey_compact(field.bytes, survey);
-        } else if (field.number < COUNT_OF(survey->values)) {
-            survey->has_field |= UINT32_C(1) << field.number;
-            survey->values[field.number] = (int64_t)field.value;
+            cover_compact(field.bytes, header);
+        } else if (field.number < COUNT_OF(header->values)) {
+            header->has_field |= UINT32_C(1) << field.number;
+            header->values[field.number] = (int64_t)field.value;
         }
     }
 }

@@ -37,23 +37,23 @@ FtraceIndex *ftrace_index_new(TraceContext *trace, Timeline *timeline, RawEvents
     return index;
 }
 
-static bool has_field(const BundleSurvey *survey, uint32_t number)
+static bool has_field(const BundleHeader *header, uint32_t number)
 {
-    return survey->has_field >> number & 1;
+    return header->has_field >> number & 1;
 }
 
 /* Old kernels lack the boot clock, so their bundles relate another to it. */
-static ClockId clock_of(FtraceIndex *index, const BundleSurvey *survey, const Sequence *sequence)
+static ClockId clock_of(FtraceIndex *index, const BundleHeader *header, const Sequence *sequence)
 {
-    int64_t kind = survey->values[BUNDLE_CLOCK], reading = survey->values[BUNDLE_CLOCK_READING];
+    int64_t kind = header->values[BUNDLE_CLOCK], reading = header->values[BUNDLE_CLOCK_READING];
     if (LIKELY(kind == FTRACE_CLOCK_DEFAULT))
         return TRACE_CLOCK_BOOTTIME;
     ClockId clock = kind == FTRACE_CLOCK_MONOTONIC_RAW
                         ? TRACE_CLOCK_MONOTONIC_RAW
                         : clocks_id(TRACE_CLOCK_FIRST_SCOPED, sequence->id);
-    if (has_field(survey, BUNDLE_BOOT_READING) && reading != index->last_clock_reading) {
+    if (has_field(header, BUNDLE_BOOT_READING) && reading != index->last_clock_reading) {
         ClockReading readings[] = {{clock, reading},
-                                   {TRACE_CLOCK_BOOTTIME, survey->values[BUNDLE_BOOT_READING]}};
+                                   {TRACE_CLOCK_BOOTTIME, header->values[BUNDLE_BOOT_READING]}};
         clocks_add_snapshot(index->trace->clocks, readings, COUNT_OF(readings));
         index->last_clock_reading = reading;
     }
@@ -61,47 +61,47 @@ static ClockId clock_of(FtraceIndex *index, const BundleSurvey *survey, const Se
 }
 
 /* Fixes the bundle's conversion now, by the snapshots read so far, and converts its span. */
-static bool add_shifts(FtraceIndex *index, ClockId clock, BundleSurvey *survey, Item *item)
+static bool add_shifts(FtraceIndex *index, ClockId clock, BundleHeader *header, Item *item)
 {
     Timeline *timeline = index->timeline;
-    int64_t from = survey->first_ts, last = survey->last_ts;
+    int64_t from = header->first_ts, last = header->last_ts;
     ClockShift shift;
     if (!clocks_shift(index->trace->clocks, clock, from, &shift))
         return false;
     if (LIKELY(shift.offset == 0 && shift.until > last))
         return true;
     item->first_shift = (uint32_t)timeline->shifts.len;
-    survey->first_ts = wrapping_add(from, shift.offset);
+    header->first_ts = wrapping_add(from, shift.offset);
     for (size_t count = 1; count < MAX_SHIFTS_IN_BUNDLE && shift.until <= last; count++) {
         VEC_PUSH(timeline->arena, &timeline->shifts, shift);
         from = shift.until;
         clocks_shift(index->trace->clocks, clock, from, &shift);
-        survey->first_ts = MIN_OF(survey->first_ts, wrapping_add(from, shift.offset));
+        header->first_ts = MIN_OF(header->first_ts, wrapping_add(from, shift.offset));
     }
     VEC_PUSH(timeline->arena, &timeline->shifts, (ClockShift){shift.offset, INT64_MAX});
-    survey->last_ts = wrapping_add(last, shift.offset);
+    header->last_ts = wrapping_add(last, shift.offset);
     return true;
 }
 
 /* A CPU's first bundle says where the one before it ended, if a ring buffer overwrote that. */
-static void note_first_bundle(FtraceIndex *index, const BundleSurvey *survey, ClockId clock)
+static void note_first_bundle(FtraceIndex *index, const BundleHeader *header, ClockId clock)
 {
     uint32_t field =
-        has_field(survey, BUNDLE_PREVIOUS_END_TS) ? BUNDLE_PREVIOUS_END_TS : BUNDLE_LAST_READ_TS;
+        has_field(header, BUNDLE_PREVIOUS_END_TS) ? BUNDLE_PREVIOUS_END_TS : BUNDLE_LAST_READ_TS;
     int64_t ts;
-    if (has_field(survey, field) &&
-        clocks_convert(index->trace->clocks, clock, survey->values[field], &ts))
+    if (has_field(header, field) &&
+        clocks_convert(index->trace->clocks, clock, header->values[field], &ts))
         index->data_start = MAX_OF(index->data_start, ts);
 }
 
-static void note_losses(FtraceIndex *index, const BundleSurvey *survey, uint32_t cpu,
+static void note_losses(FtraceIndex *index, const BundleHeader *header, uint32_t cpu,
                         BundlePlace place)
 {
     Model *model = index->trace->model;
     Losses *losses = index->trace->trackers->losses;
-    if (has_field(survey, BUNDLE_ERROR))
+    if (has_field(header, BUNDLE_ERROR))
         stats_add_at(model, &stat_bad_page, cpu, 1);
-    if (survey->values[BUNDLE_LOST_EVENTS]) {
+    if (header->values[BUNDLE_LOST_EVENTS]) {
         stats_set_at(model, &stat_cpu_lost_events, cpu, 1);
         losses_break_cpu(losses, cpu);
     }
@@ -138,33 +138,33 @@ void ftrace_index_add(FtraceIndex *index, Bytes bundle, BundlePlace place, const
 {
     Timeline *timeline = index->timeline;
     Model *model = index->trace->model;
-    BundleSurvey survey;
-    bundle_survey(bundle, &survey);
-    if ((uint64_t)survey.values[BUNDLE_CPU] >= SCHED_MAX_CPUS) {
+    BundleHeader header;
+    bundle_read_header(bundle, &header);
+    if ((uint64_t)header.values[BUNDLE_CPU] >= SCHED_MAX_CPUS) {
         stats_add(model, &stat_bad_bundle, 1);
         return;
     }
-    uint32_t cpu = (uint32_t)survey.values[BUNDLE_CPU];
-    ClockId clock = clock_of(index, &survey, sequence);
+    uint32_t cpu = (uint32_t)header.values[BUNDLE_CPU];
+    ClockId clock = clock_of(index, &header, sequence);
     if (!index->has_bundle[cpu]) {
         index->has_bundle[cpu] = true;
-        note_first_bundle(index, &survey, clock);
+        note_first_bundle(index, &header, clock);
         sched_see_cpu(model, cpu);
     }
-    if (index->raw && has_field(&survey, BUNDLE_EVENT_DESCRIPTOR))
+    if (index->raw && has_field(&header, BUNDLE_EVENT_DESCRIPTOR))
         read_descriptors(index, bundle);
-    note_losses(index, &survey, cpu, place);
-    if (survey.first_ts > survey.last_ts)
+    note_losses(index, &header, cpu, place);
+    if (header.first_ts > header.last_ts)
         return;
 
     Item item = {.form = ITEM_BUNDLE, .cpu = cpu};
-    if (!add_shifts(index, clock, &survey, &item)) {
+    if (!add_shifts(index, clock, &header, &item)) {
         stats_add(model, &stat_bad_bundle, 1);
         return;
     }
     losses_see_bundle(index->trace->trackers->losses, cpu,
-                      (TimeSpan){survey.first_ts, survey.last_ts});
-    item.ts = survey.first_ts;
+                      (TimeSpan){header.first_ts, header.last_ts});
+    item.ts = header.first_ts;
     item.bundle.offset = place.offset;
     item.bundle.len = (uint32_t)bundle.len;
     item.bundle.sequence = sequence->index;
@@ -172,9 +172,9 @@ void ftrace_index_add(FtraceIndex *index, Bytes bundle, BundlePlace place, const
         spill(index, bundle, &item);
     VEC_PUSH(timeline->arena, &timeline->bundles, item);
     timeline->bundle_bytes += bundle.len;
-    timeline->latest_ts = MAX_OF(timeline->latest_ts, survey.last_ts);
+    timeline->latest_ts = MAX_OF(timeline->latest_ts, header.last_ts);
     for (Lane lane = 0; lane < LANE_COUNT; lane++)
-        if (survey.has_lane[lane])
+        if (header.has_lane[lane])
             timeline_open_lane(timeline, lane, cpu);
 }
 
