@@ -38,6 +38,8 @@ enum {
     ACTIVE_FROM_SLICES = 20,
     /* Fewer are the taps that open an app, or the keys typed into it. */
     SHELL_TOUCHED_FROM = 10,
+    /* A press and its release. A lone event tells a window of a touch outside it. */
+    APP_TOUCHED_FROM = 2,
 };
 
 typedef enum { KIND_RECORDER, KIND_DAEMON, KIND_SHELL, KIND_PLATFORM, KIND_APP } ProcessKind;
@@ -81,7 +83,8 @@ static ProcessKind kind_of(const Model *model, Upid upid, bool is_android)
         return bytes_is(bytes_basename(name), "sonde") || bytes_contains(name, "tracebox")
                    ? KIND_RECORDER
                    : KIND_APP;
-    if (!bytes_contains(name, ".") || bytes_contains(name, "/"))
+    /* No package has an "@", which is what marks a hardware service once its name is cut short. */
+    if (!bytes_contains(name, ".") || bytes_contains(name, "/") || bytes_contains(name, "@"))
         return KIND_DAEMON;
     for (size_t i = 0; i < COUNT_OF(daemons); i++)
         if (bytes_starts_with(name, daemons[i]))
@@ -148,17 +151,24 @@ static void find_launched(const Contest *contest)
     }
 }
 
+/* Android marks an event on the thread that handles it, on a track of the process, or on both. */
 static void find_touched(const Contest *contest)
 {
+    int64_t *off_thread =
+        ARENA_ARRAY(contest->lookup->arena, int64_t, process_row_count(contest->model));
     RowList events = lookup_search(contest->lookup, ROLE_BIT(ROLE_INPUT));
     for (size_t i = 0; i < events.len; i++) {
         Process *process = process_of_slice(contest, events.items[i]);
-        if (process)
+        if (process && lookup_slice_thread(contest->lookup, events.items[i]) == NO_ROW)
+            off_thread[process->upid]++;
+        else if (process)
             process->touches++;
     }
     for (Upid upid = 0; upid < process_row_count(contest->model); upid++) {
         Process *process = &contest->processes[upid];
-        if (process->kind <= KIND_SHELL && process->touches < SHELL_TOUCHED_FROM)
+        process->touches = MAX_OF(process->touches, off_thread[upid]);
+        if (process->touches <
+            (process->kind <= KIND_SHELL ? SHELL_TOUCHED_FROM : APP_TOUCHED_FROM))
             process->touches = 0;
     }
 }

@@ -48,6 +48,23 @@ def test_the_tap_that_opens_an_app_does_not_choose_the_launcher(sonde):
     assert chosen(sonde, phone.save(sonde)) == (PACKAGE, "drew")
 
 
+def test_a_window_that_hears_of_a_touch_outside_it_is_not_the_app(sonde):
+    phone = Phone()
+    add_app(phone, OTHER, "com.miui.personalassistant", touches=1)
+    phone.trace.async_slice(ns(3000), span(1), OTHER, "deliverInputEvent")  # The same event.
+    add_app(phone, LAUNCHER, "com.miui.home", frames=20, touches=10)
+    assert chosen(sonde, phone.save(sonde)) == ("com.miui.home", "touched")
+
+
+def test_a_hardware_service_with_a_short_name_is_no_app(sonde):
+    phone = Phone()
+    phone.good_frames()
+    add_app(phone, OTHER, "composer@2.1-se")
+    phone.slice(OTHER, 0, 5, "present")
+    names = sonde.query(phone.save(sonde), "select name from sonde_app")
+    assert (PACKAGE,) in names and ("composer@2.1-se",) not in names
+
+
 def test_focus_counts_before_drawing(sonde):
     phone = Phone()
     add_app(phone, OTHER, "org.example.aquarium", frames=200)
@@ -181,6 +198,13 @@ def test_frames_without_a_timeline_have_figures(sonde, make, method, count):
     assert (frames["method"], frames["count"], frames["late"]) == (method, count, 1)
     changes = sonde.json("diff", trace, trace)["comparison"]["changes"]
     assert {c["name"]: c["before"] for c in changes}["frame time p50"] == frames["p50_ns"]
+
+
+def test_the_summary_counts_the_frames_that_it_leaves_out(sonde):
+    phone = game()
+    add_app(phone, LAUNCHER, "com.android.systemui", frames=3)
+    frames = sonde.json("summary", phone.save(sonde))["frames"]
+    assert frames["count"] == 3 and "buffer_swaps (59)" in frames["notes"][0]
 
 
 def test_frames_found_by_different_methods_are_not_judged(sonde):
