@@ -1,4 +1,5 @@
 /* Frame times and jank. */
+#include "analysis/facts/app.h"
 #include "analysis/facts/frames.h"
 #include "analysis/facts/identity.h"
 #include "analysis/summary/summary.h"
@@ -124,6 +125,20 @@ static void add_totals(const Summary *summary, Section *section, const FrameSet 
     }
 }
 
+static void note_other_methods(const Summary *summary, Section *section, const FrameSet *set)
+{
+    const Frames *all = frames_of(summary->model);
+    size_t counts[FRAME_METHOD_COUNT] = {0};
+    for (size_t i = 0; i < all->len; i++)
+        counts[all->items[i].method] += app_has_process(summary->in_app, all->items[i].upid);
+    for (FrameMethod method = 0; method < FRAME_METHOD_COUNT; method++)
+        if (method != set->method && counts[method])
+            document_note(section,
+                          "Frames found from %s (%zu) are measured differently, and left out; "
+                          "--app shows one process's.",
+                          frames_method_name(method), counts[method]);
+}
+
 static bool add_frames(const Summary *summary, Error *err)
 {
     (void)err;
@@ -132,6 +147,7 @@ static bool add_frames(const Summary *summary, Error *err)
         return true;
     Section *section = document_section(summary->document, "frames", "Frames");
     add_totals(summary, section, &set);
+    note_other_methods(summary, section, &set);
     if (set.method == FRAMES_TIMELINE) {
         add_jank_types(summary, section, &set);
         add_layers(summary, section, &set);
