@@ -8,6 +8,8 @@
 
 /* A trampoline's launch may be closed a moment before the next one opens. */
 #define TRAMPOLINE_GAP (100 * NS_PER_MS)
+/* A process that draws later than this was started for something else. */
+#define LONGEST_UNMARKED (10 * NS_PER_SECOND)
 
 typedef struct {
     Lookup *lookup;
@@ -149,6 +151,34 @@ static void add_unmarked_resumes(const Search *search, Startups *startups)
     }
 }
 
+/* Without the markers, a process that draws soon after its fork has had a cold start. */
+static void add_unmarked_forks(const Search *search, Startups *startups)
+{
+    const Model *model = search->lookup->model;
+    bool *has_drawn = ARENA_ARRAY(search->lookup->arena, bool, process_row_count(model));
+    for (size_t i = 0; i < search->frames->frames.len; i++) {
+        const UiFrame *frame = &search->frames->frames.items[i];
+        if (!frame->draw_count || has_drawn[frame->upid])
+            continue;
+        has_drawn[frame->upid] = true;
+        TimeSpan span = {process_start_ts(model, frame->upid),
+                         lookup_slice_span(search->lookup, frame->first_draw).end};
+        if (span.start == CELL_NULL || span_length(span) == 0 ||
+            span_length(span) > LONGEST_UNMARKED)
+            continue;
+        VEC_PUSH(search->lookup->arena, startups,
+                 (Startup){.id = (int64_t)startups->len,
+                           .span = span,
+                           .package = process_names_get(model, frame->upid),
+                           .type = STARTUP_COLD,
+                           .upid = frame->upid,
+                           .main_thread = lookup_slice_thread(search->lookup, frame->do_frame),
+                           .is_unmarked = true,
+                           .initial_frame = frame});
+    }
+    VEC_SORT(startups, compare_starts);
+}
+
 static bool leads_to(const Search *search, const Startup *first, const Startup *next)
 {
     if (!bytes_equal(first->package, next->package) ||
@@ -226,5 +256,7 @@ Startups startups_find(Lookup *lookup, const UiFrames *frames)
                       (int64_t)intmap_get(&next_launch, startup->upid, INT64_MAX));
         intmap_put(lookup->arena, &next_launch, startup->upid, (uint64_t)startup->span.start);
     }
+    if (startups.len == 0 && search.steps.len == 0)
+        add_unmarked_forks(&search, &startups);
     return startups;
 }

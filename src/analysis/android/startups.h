@@ -16,6 +16,8 @@ typedef struct {
     size_t trampolines;
     /* No marker gives the type, and the trace lacks some of the steps that would prove it. */
     bool is_type_guessed;
+    /* The trace lacks system_server's markers, so this is from the fork to the first frame. */
+    bool is_unmarked;
     /* The first frame, and the first to end after reportFullyDrawn. Either may be NULL. */
     const UiFrame *initial_frame, *full_frame;
 } Startup;

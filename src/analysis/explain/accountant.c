@@ -3,17 +3,18 @@
 #include "analysis/android/binder_calls.h"
 #include "analysis/android/contention.h"
 #include "analysis/explain/core_speed.h"
+#include "analysis/facts/blind_spots.h"
 #include "analysis/facts/stable_names.h"
 #include "model/schema_core.h"
 #include "model/schema_profile.h"
 
-enum { MOST_ANCESTORS = 64 };
 /* Each waiter goes over what others did in its wait: quadratic, if thousands wait at once. */
 enum { BLAME_STEPS_A_ROW = 16, LEAST_BLAME_STEPS = 1 << 20 };
 
 typedef struct {
     StrId general_name; /* Zero until the name is first met. */
-    SliceRole role;
+    SliceRole role;     /* Only one that is a cause. */
+    const SliceMeaning *meaning;
 } NameFacts;
 
 struct Accountant {
@@ -22,7 +23,9 @@ struct Accountant {
     const Table *states;
     const SliceMeanings *meanings;
     CoreSpeeds *speeds;
-    NameFacts *facts; /* By the model's StrId. */
+    NameFacts *facts;      /* By the model's StrId. */
+    uint8_t *thread_roles; /* By utid: one more than the role, or zero until it is asked for. */
+    Spans blind_spots;
     StrPool *names;
     Out *buffer;
     int64_t blame_steps_left; /* Once they are spent, waits keep their causes but go no deeper. */
@@ -61,11 +64,27 @@ Accountant *accountant_new(Lookup *lookup)
         .meanings = slice_meanings_of(lookup->model),
         .speeds = core_speeds_new(lookup),
         .facts = ARENA_ARRAY(arena, NameFacts, strpool_id_limit(lookup->model->store.strings)),
+        .thread_roles = arena_alloc(arena, thread_row_count(lookup->model), 1),
+        .blind_spots = blind_spots_find(arena, lookup->model),
         .names = strpool_new(arena),
         .buffer = out_to_memory(arena),
         .blame_steps_left = LEAST_BLAME_STEPS + BLAME_STEPS_A_ROW * rows,
     };
     return accountant;
+}
+
+Spans accountant_blind_spots(const Accountant *accountant)
+{
+    return accountant->blind_spots;
+}
+
+ThreadRole accountant_thread_role(Accountant *accountant, Utid utid)
+{
+    if (utid == NO_ROW)
+        return THREAD_OWN;
+    if (!accountant->thread_roles[utid])
+        accountant->thread_roles[utid] = (uint8_t)(thread_role_of(accountant->model, utid) + 1);
+    return (ThreadRole)(accountant->thread_roles[utid] - 1);
 }
 
 Bytes accountant_slice_name(const Accountant *accountant, StrId slice)
@@ -77,10 +96,11 @@ static NameFacts facts_of(Accountant *accountant, StrId id)
 {
     NameFacts *facts = &accountant->facts[id.index];
     if (!facts->general_name.index) {
-        Bytes general = stable_slice_name(model_text(accountant->model, id), accountant->buffer);
-        SliceRole role = slice_meaning(accountant->meanings, id)->role;
-        *facts = (NameFacts){strpool_intern(accountant->names, general),
-                             slice_role_is_cause(role) ? role : ROLE_NONE};
+        Bytes general = stable_short_name(model_text(accountant->model, id), accountant->buffer);
+        const SliceMeaning *meaning = slice_meaning(accountant->meanings, id);
+        *facts = (NameFacts){.general_name = strpool_intern(accountant->names, general),
+                             .role = slice_role_is_cause(meaning->role) ? meaning->role : ROLE_NONE,
+                             .meaning = meaning};
     }
     return *facts;
 }
@@ -90,11 +110,29 @@ static bool only_marks_a_wait(SliceRole role)
     return role == ROLE_BINDER || role == ROLE_MONITOR || role == ROLE_RUNTIME_LOCK;
 }
 
-/* Finds the nearest slice with a role, and the nearest that says where the thread was. */
+/* Takes a slice as the place, or as the app's own around it. True once the place is settled. */
+static bool name_place(Charge *charge, NameFacts facts, RowId slice, bool may_be_own)
+{
+    bool is_own = may_be_own && !facts.meaning->pattern;
+    if (charge->slice.index && is_own) {
+        charge->inner = charge->slice;
+        charge->inner_example = charge->example;
+    }
+    if (!charge->slice.index || is_own) {
+        charge->slice = facts.general_name;
+        charge->example = slice;
+    }
+    return is_own || !may_be_own;
+}
+
+/* Finds the nearest slices with a role and with a topic, and those that say where the thread was.
+ */
 static void read_slices(Accountant *accountant, Moment *moment)
 {
+    ThreadRole thread = accountant_thread_role(accountant, moment->charge.thread);
+    bool may_be_own = thread == THREAD_OWN || thread == THREAD_GAME_LOOP, is_placed = false;
     RowId slice = moment->slice;
-    for (int i = 0; slice != NO_ROW && i < MOST_ANCESTORS; i++) {
+    for (int i = 0; slice != NO_ROW && i < LOOKUP_MOST_ANCESTORS; i++) {
         NameFacts facts = facts_of(accountant, slice_name(accountant->model, slice));
         /* A monitor's slice encloses a runtime lock's, and says more. */
         if (facts.role &&
@@ -102,12 +140,11 @@ static void read_slices(Accountant *accountant, Moment *moment)
             moment->role = facts.role;
             moment->role_slice = slice;
         }
-        if (!moment->charge.slice.index && !only_marks_a_wait(facts.role)) {
-            moment->charge.slice = facts.general_name;
-            moment->charge.example = slice;
-        }
-        if (moment->role && moment->charge.slice.index)
-            return;
+        /* A list measures and inflates its items, and the remedy lies with the list. */
+        if (!moment->charge.topic || facts.meaning->topic == TOPIC_RECYCLER_VIEW)
+            moment->charge.topic = facts.meaning->topic;
+        if (!is_placed && !only_marks_a_wait(facts.role) && facts.meaning->role != ROLE_RESYNC)
+            is_placed = name_place(&moment->charge, facts, slice, may_be_own);
         slice = slice_parent_id(accountant->model, slice);
     }
 }
@@ -238,14 +275,21 @@ static void charge_running(const Walk *walk, const Moment *whole)
         count_samples(walk, whole->span);
 
     for (int64_t ts = whole->span.start; ts < whole->span.end;) {
-        CoreVerdict core = core_speeds_judge(accountant->speeds, walk->subject.utid, cpu, ts);
+        CoreVerdict core = core_speeds_at(accountant->speeds, walk->subject.utid, cpu, ts);
         Moment part = *whole;
         part.span = (TimeSpan){ts, MIN_OF(core.until, whole->span.end)};
         ts = part.span.end;
         int64_t lost = (int64_t)((double)span_length(part.span) * core.lost_share);
         if (lost > 0) {
-            Charge slow = {CAUSE_SLOW_CORE, .peer = (uint32_t)cpu, .thread = walk->subject.utid,
-                           .other = NO_ROW, .number = core.khz,    .is_capped = core.is_capped};
+            Charge slow = {.cause = CAUSE_SLOW_CORE,
+                           .slowness = core.slowness,
+                           .peer = (uint32_t)cpu,
+                           .thread = walk->subject.utid,
+                           .other = NO_ROW,
+                           .number = core.khz};
+            if (core.is_assumed && walk->parent == BUDGET_TOP)
+                walk->budget->inferred =
+                    wrapping_add(walk->budget->inferred, span_length(part.span));
             part.span.end -= lost;
             budget_charge(walk->budget, walk->parent, &slow, (TimeSpan){part.span.end, ts});
         }
@@ -315,23 +359,11 @@ static void charge_uninterruptible(const Walk *walk, Moment *moment)
         charge(walk, moment, CAUSE_IO);
 }
 
-static bool is_binder_thread(Bytes name)
-{
-    return bytes_starts_with(name, "binder:") || bytes_starts_with(name, "Binder") ||
-           bytes_starts_with(name, "HwBinder:");
-}
-
-/* Unity's and Unreal's. */
-static bool is_game_loop(Bytes name)
-{
-    return bytes_is(name, "UnityMain") || bytes_is(name, "GameThread");
-}
-
-/* The graphics driver's helpers inherit the RenderThread's name, and do its work. */
-static bool draws_for(const Walk *walk, Utid waker, Bytes name)
+/* The graphics driver's helpers do the render thread's work. */
+static bool draws_for(const Walk *walk, Utid waker, ThreadRole role)
 {
     return waker == walk->subject.render_thread ||
-           (walk->subject.work == CAUSE_RENDER_WORK && bytes_is(name, "RenderThread"));
+           (walk->subject.work == CAUSE_RENDER_WORK && role == THREAD_RENDER);
 }
 
 /* Counts the moment as whatever another thread did in it. */
@@ -345,15 +377,15 @@ static void hand_over(const Walk *walk, const Moment *moment, Subject subject)
 static void charge_woken(const Walk *walk, Moment *moment, Utid waker)
 {
     const Model *model = walk->accountant->model;
-    Bytes name = model_text(model, thread_name(model, waker));
+    ThreadRole role = accountant_thread_role(walk->accountant, waker);
     bool is_kin = thread_upid(model, waker) == thread_upid(model, walk->subject.utid);
-    if (is_kin && draws_for(walk, waker, name) && walk->depth < ACCOUNTANT_MAX_DEPTH) {
+    if (is_kin && draws_for(walk, waker, role) && walk->depth < ACCOUNTANT_MAX_DEPTH) {
         hand_over(walk, moment, subject_of(waker, CAUSE_RENDER_WORK));
-    } else if (is_kin && walk->subject.follows_game_loop && is_game_loop(name)) {
+    } else if (is_kin && walk->subject.follows_game_loop && role == THREAD_GAME_LOOP) {
         hand_over(walk, moment, subject_of(waker, CAUSE_WORK));
-    } else if (bytes_is(name, "HeapTaskDaemon")) {
+    } else if (role == THREAD_GC) {
         charge(walk, moment, CAUSE_GC);
-    } else if (!is_kin && is_binder_thread(name) && moment->slice != NO_ROW) {
+    } else if (!is_kin && role == THREAD_BINDER && moment->slice != NO_ROW) {
         /* The driver's events were not recorded, but only a reply wakes a thread so. */
         moment->charge.peer = thread_upid(model, waker);
         charge_and_follow(walk, moment, CAUSE_BINDER, waker, moment->span);
@@ -406,7 +438,8 @@ static void charge_moment(const Walk *walk, Moment *moment)
         charge_running(walk, moment);
     else if (state.ptr[0] == 'R')
         charge_runnable(walk, moment);
-    else if (state.ptr[0] == 'X' || state.ptr[0] == 'Z' || state.ptr[0] == 'x')
+    else if (thread_states_is_dead(
+                 model, sonde_thread_state_state(walk->accountant->states, moment->state)))
         charge(walk, moment, CAUSE_UNEXPLAINED);
     else if (charge_by_role(walk, moment, true))
         return;
@@ -450,6 +483,7 @@ static void walk_span(const Walk *walk, TimeSpan span)
         if (!moment.charge.slice.index && walk->outer) {
             moment.charge.slice = walk->outer->slice;
             moment.charge.example = walk->outer->example;
+            moment.charge.topic = walk->outer->topic;
         }
         charge_moment(walk, &moment);
         walk->accountant->blame_steps_left -= walk->depth > 0;
@@ -459,5 +493,21 @@ static void walk_span(const Walk *walk, TimeSpan span)
 
 void accountant_account(Accountant *accountant, Budget *budget, Subject subject, TimeSpan span)
 {
-    walk_span(&(Walk){accountant, budget, subject, BUDGET_TOP, 0}, span);
+    Walk walk = {
+        .accountant = accountant, .budget = budget, .subject = subject, .parent = BUDGET_TOP};
+    if (span_set_overlap(accountant->blind_spots, span) == 0) {
+        walk_span(&walk, span);
+        return;
+    }
+    Spans seen = {0};
+    span_set_subtract(budget->arena, accountant->blind_spots, span, &seen);
+    for (size_t i = 0; i <= seen.len; i++) {
+        TimeSpan part = i < seen.len ? seen.items[i] : (TimeSpan){span.end, span.end};
+        Charge unseen = {
+            .cause = CAUSE_UNEXPLAINED, .peer = NO_ROW, .thread = subject.utid, .other = NO_ROW};
+        if (part.start > span.start)
+            budget_charge(budget, BUDGET_TOP, &unseen, (TimeSpan){span.start, part.start});
+        walk_span(&walk, part);
+        span.start = part.end;
+    }
 }

@@ -6,6 +6,8 @@
 #pragma once
 
 #include "analysis/explain/budget.h"
+#include "analysis/facts/thread_roles.h"
+#include "analysis/math/span_set.h"
 #include "analysis/trace/lookup.h"
 
 enum { ACCOUNTANT_MAX_DEPTH = 4 };
@@ -32,6 +34,10 @@ Accountant *accountant_new(Lookup *lookup);
 
 /* Adds exactly the length of `span` to the budget's total. */
 void accountant_account(Accountant *accountant, Budget *budget, Subject subject, TimeSpan span);
+
+/* See analysis/facts/blind_spots.h. */
+Spans accountant_blind_spots(const Accountant *accountant);
+ThreadRole accountant_thread_role(Accountant *accountant, Utid utid);
 
 /* The text of a Charge's slice. */
 Bytes accountant_slice_name(const Accountant *accountant, StrId slice);

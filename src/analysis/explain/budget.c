@@ -7,6 +7,7 @@ static uint32_t add_item(Budget *budget, const BudgetItem *item)
     const Charge *charge = &item->charge;
     uint64_t key = hash_combine(intmap_pair(item->parent, charge->cause),
                                 intmap_pair(charge->slice.index, charge->detail.index));
+    key = hash_combine(key, intmap_pair(charge->inner.index, charge->slowness));
     bool added;
     uint64_t *id =
         intmap_slot(budget->arena, &budget->item_ids, hash_combine(key, charge->peer), &added);

@@ -3,23 +3,26 @@
 #pragma once
 
 #include "analysis/explain/cause.h"
-#include "model/notes.h"
+#include "analysis/explain/core_speed.h"
 
 #define BUDGET_TOP UINT32_MAX
 
 typedef struct {
     /* Charges that agree in these are added together. */
     Cause cause;
-    StrId slice;   /* Where the thread was, in the accountant's names. */
+    /* Where the thread was, in the accountant's names: the app's own slice if there is one, and
+     * then also the platform's inside it. */
+    StrId slice, inner;
+    Slowness slowness;
     StrId detail;  /* In the model: a server's method, or a kernel function. */
     uint32_t peer; /* The thread that had the CPU or was awaited, or a process, CPU or lock. */
 
     /* These are kept from the longest charge. */
     Utid thread, other;
-    RowId example;  /* A slice named `slice`, if that is set. */
-    StrId lock;     /* In the model: the name of ART's slice for the wait. */
-    int64_t number; /* The other thread's priority, or the core's kHz. */
-    bool is_capped;
+    RowId example, inner_example; /* Slices named `slice` and `inner`, where those are set. */
+    SliceTopic topic;
+    StrId lock;      /* In the model: the name of ART's slice for the wait. */
+    int64_t number;  /* The other thread's priority, or the core's kHz. */
     bool has_others; /* The charges that were added together named several threads. */
 } Charge;
 
@@ -33,7 +36,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     int64_t total, by_cause[CAUSE_COUNT];
-    int64_t inferred; /* How much of the total rests on slices alone, with no scheduling data. */
+    int64_t inferred; /* How much of the total rests on slices alone, or on a typical core. */
     VEC(BudgetItem) items;
     IntMap item_ids;
     IntMap samples_by_frame; /* The innermost frames of the samples taken while it ran. */

@@ -13,7 +13,7 @@
     X(RENDER_WORK, "render_work", "RenderThread work", \
       "Draw less: fewer layers, shadows and paths, and smaller bitmaps, prepared ahead of time.") \
     X(SHADERS, "shader_compilation", "Shader compilation", \
-      "Use each effect once before it animates, so that its shaders are cached.") \
+      "Warm the shaders up: use each effect once before it animates, so that they are cached.") \
     X(CLASS_LOADING, "class_loading", "Class loading", \
       "Ship a baseline profile, so that these classes are verified and compiled at install.") \
     X(SLOW_CORE, "slow_core", "Slow or capped core", \

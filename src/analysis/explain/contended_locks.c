@@ -38,25 +38,24 @@ static const char *evidence_for(const Explainer *explainer, const Waits *lock,
     return out_cstring(sql);
 }
 
-static void report(const Explainer *explainer, Arena *scratch, const Waits *lock, const Waits *rest)
+static void report(Explainer *explainer, Arena *scratch, const Waits *lock, const Waits *rest)
 {
     Budget budget = {scratch};
     IntMap threads = {0};
-    int64_t lost = 0,
-            lost_until = INT64_MIN; /* An instant counts once, however many threads wait. */
+    Spans waiting = {0}; /* An instant counts once, however many threads wait. */
     for (size_t i = 0; i < lock->waits.len; i++) {
         Utid utid = lookup_slice_thread(explainer->lookup, lock->waits.items[i]);
         intmap_put(scratch, &threads, utid, 1);
         TimeSpan wait = lookup_slice_span(explainer->lookup, lock->waits.items[i]);
         accountant_account(explainer->accountant, &budget, subject_of(utid, CAUSE_WORK), wait);
-        lost =
-            wrapping_add(lost, span_length((TimeSpan){MAX_OF(wait.start, lost_until), wait.end}));
-        lost_until = MAX_OF(lost_until, wait.end);
+        VEC_PUSH(scratch, &waiting, wait);
     }
 
     Finding finding = describe_finding(explainer, FINDING_CONTENTION, CAUSE_LOCK, &budget);
     finding.count = (int64_t)lock->waits.len;
-    finding.lost = lost;
+    span_set_normalize(&waiting);
+    finding.lost = span_set_length(waiting);
+    reported_add(&explainer->reported, waiting);
     finding.span = lookup_slice_span(explainer->lookup, lock->longest);
     finding.utid = lookup_slice_thread(explainer->lookup, lock->longest);
     finding.evidence = evidence_for(explainer, lock, &finding);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "analysis/android/contention.h"
+#include "analysis/explain/advice.h"
+#include "analysis/facts/cores.h"
 #include "analysis/facts/identity.h"
 #include "analysis/math/ranking.h"
 #include "model/schema_core.h"
@@ -86,6 +88,20 @@ static void write_cpu_wait(const Writer *writer, const Charge *charge)
                    charge->has_others ? " and others like it" : "", charge->number);
 }
 
+static void write_slow_core(const Writer *writer, const Charge *charge)
+{
+    static const char *const phrases[SLOWNESS_COUNT] = {
+        [SLOW_LITTLE_CORE] = "smaller than the thread usually gets, at",
+        [SLOW_RAMP] = "not yet up to speed at",
+        [SLOW_THERMAL] = "throttled for heat to",
+        [SLOW_CAPPED] = "capped at",
+    };
+    const Cores *cores = cores_of(writer->explainer->model);
+    const char *class = cores_class_name(cores->items[charge->peer].class);
+    out_printf(writer->text, "on %s%sCPU %u, %s %.2f GHz", class ? class : "", class ? " " : "",
+               charge->peer, phrases[charge->slowness], (double)charge->number / 1e6);
+}
+
 static const char *plain_activity(Cause cause)
 {
     static const char *const activities[CAUSE_COUNT] = {
@@ -94,7 +110,7 @@ static const char *plain_activity(Cause cause)
         [CAUSE_GC] = "held up by the garbage collector",
         [CAUSE_IO] = "waiting for I/O",
         [CAUSE_MEMORY] = "reclaiming memory",
-        [CAUSE_KERNEL] = "blocked",
+        [CAUSE_KERNEL] = "blocked in the kernel",
         [CAUSE_SLEEP] = "sleeping",
         [CAUSE_GPU] = "waiting for the GPU",
         [CAUSE_BACK_PRESSURE] = "waiting for a free buffer",
@@ -118,9 +134,7 @@ static void write_activity(const Writer *writer, const Charge *charge, RowList *
     else if (charge->cause == CAUSE_CPU_WAIT)
         write_cpu_wait(writer, charge);
     else if (charge->cause == CAUSE_SLOW_CORE)
-        out_printf(text, "on CPU %u, %s %.2f GHz", charge->peer,
-                   charge->is_capped ? "capped at" : "slower than usual at",
-                   (double)charge->number / 1e6);
+        write_slow_core(writer, charge);
     else
         out_text(text, plain_activity(charge->cause));
 
@@ -132,6 +146,11 @@ static void write_activity(const Writer *writer, const Charge *charge, RowList *
                charge->other == NO_ROW || charge->cause == CAUSE_KERNEL ? "" : ",",
                BYTES_ARG(accountant_slice_name(writer->explainer->accountant, charge->slice)));
     VEC_PUSH(writer->explainer->arena, examples, charge->example);
+    if (!charge->inner.index)
+        return;
+    out_printf(text, " (%.*s)",
+               BYTES_ARG(accountant_slice_name(writer->explainer->accountant, charge->inner)));
+    VEC_PUSH(writer->explainer->arena, examples, charge->inner_example);
 }
 
 static Culprit describe_item(const Writer *writer, uint32_t id)
@@ -140,12 +159,24 @@ static Culprit describe_item(const Writer *writer, uint32_t id)
     writer->text->len = 0;
     RowList examples = {0};
     write_activity(writer, &item->charge, &examples);
+    /* A chain of waits is told by its two ends. */
+    uint32_t last = 0, length = 1;
     for (uint32_t child = writer->largest_child[id];
          child && is_at_least(items[child].dur, FOLLOWED_FROM_PERCENT, item->dur);
-         child = writer->largest_child[child]) {
-        out_printf(writer->text, "; for %s that was ",
-                   units_format(UNIT_NS, (double)items[child].dur).text);
-        write_activity(writer, &items[child].charge, &examples);
+         child = writer->largest_child[child], length++)
+        last = child;
+    if (last) {
+        out_text(writer->text, "; ");
+        if (length > 2)
+            out_printf(writer->text, "at the end of a chain of %u threads, ", length);
+        const char *who = thread_label(writer, items[last].charge.thread);
+        if (length == 2 && item->charge.cause != CAUSE_KERNEL)
+            who = item->charge.cause == CAUSE_BINDER ? "the server"
+                  : item->charge.has_others          ? "they"
+                                                     : "that thread";
+        out_printf(writer->text, "%s spent %s ", who,
+                   units_format(UNIT_NS, (double)items[last].dur).text);
+        write_activity(writer, &items[last].charge, &examples);
     }
     return (Culprit){.dur = item->dur,
                      .ts = item->longest.start,
@@ -250,7 +281,7 @@ Finding describe_finding(const Explainer *explainer, FindingKind kind, Cause cau
                      .is_inferred = budget->inferred > budget->total / 2,
                      .budget = describe_budget(explainer, budget, NULL, 1),
                      .functions = describe_functions(explainer, budget),
-                     .next_step = cause_advice(cause)};
+                     .next_step = advice_for(budget, cause)};
 }
 
 const char *describe_examples(const Explainer *explainer, const Finding *finding,

@@ -28,12 +28,23 @@ static inline bool explainer_is_outermost(const Model *model, RowId slice)
     return parent == NO_ROW || slice_dur(model, parent) < 0;
 }
 
-/* Each of these three leaves out the time that those before it have reported. */
+static inline bool explainer_owns_launch(const Explainer *explainer, const Startup *startup)
+{
+    return app_has_process(explainer->in_app, startup->upid) ||
+           bytes_is(startup->package, explainer->explanation->app.name);
+}
+
+/* Where an Android app's main thread could not have answered a touch, by start. */
+Spans explainer_find_stalls(const Explainer *explainer, Arena *arena);
+
+/* Each of these leaves out the time that those before it have reported. */
+void explainer_anrs(Explainer *explainer);
 void explainer_slow_starts(Explainer *explainer);
 void explainer_late_frames(Explainer *explainer);
 void explainer_stalls(Explainer *explainer);
+void explainer_contention(Explainer *explainer); /* But for this, which is of all threads. */
+void explainer_waste(Explainer *explainer);
 
-void explainer_contention(Explainer *explainer);
 void explainer_memory_growth(Explainer *explainer);
 /* For a program without frames or launches: what its main thread waited for. */
 void explainer_main_thread(Explainer *explainer);
@@ -43,5 +54,6 @@ const bool *explainer_frame_owners(const Explainer *explainer);
 const bool *explainer_interval_owners(const Explainer *explainer);
 
 /* Each sets the explanation's selection, from the options. */
+bool explainer_launches(Explainer *explainer, Error *err);
 bool explainer_one_frame(Explainer *explainer, Error *err);
 bool explainer_interval(Explainer *explainer, Error *err);

@@ -6,8 +6,22 @@
 
 const char *explanation_kind_name(FindingKind kind)
 {
-    static const char *const names[] = {"late_frames",     "slow_start",    "stall",
-                                        "lock_contention", "memory_growth", "interval"};
+    static const char *const names[] = {
+        [FINDING_LATE_FRAMES] = "late_frames",
+        [FINDING_SLOW_START] = "slow_start",
+        [FINDING_STALL] = "stall",
+        [FINDING_CONTENTION] = "lock_contention",
+        [FINDING_MEMORY_GROWTH] = "memory_growth",
+        [FINDING_INTERVAL] = "interval",
+        [FINDING_LAUNCH] = "launch",
+        [FINDING_ANR] = "anr",
+        [FINDING_REPEATED_WORK] = "repeated_work",
+        [FINDING_MAIN_THREAD_IO] = "main_thread_io",
+        [FINDING_PERIODIC_WORK] = "periodic_work",
+        [FINDING_THREAD_CHURN] = "thread_churn",
+        [FINDING_BACKGROUND_CPU] = "background_cpu",
+        [FINDING_GC_CHURN] = "gc_churn",
+    };
     return names[kind];
 }
 
@@ -22,36 +36,55 @@ static int compare_findings(const void *left, const void *right)
                                           : strcmp(a->title, b->title);
 }
 
-/* Finding nothing must not read as good health when there was nothing to look at. */
-static void note_blind_spot(const Explainer *explainer)
+/* Finding nothing must not read as good health where there was nothing to look at. */
+static void list_tested(const Explainer *explainer)
 {
-    Utid utid = explainer->main_thread;
-    if (explainer->explanation->findings.len || explainer->explanation->frames.frames.len)
-        return;
-    if (utid != NO_ROW && !thread_is_idle(explainer->model, utid) &&
-        (lookup_thread_slices(explainer->lookup, utid).len ||
-         lookup_states(explainer->lookup, utid).len))
-        return;
-    VEC_PUSH(explainer->arena, &explainer->explanation->notes,
-             "The recording shows no frames and no main thread here, so this is no proof of "
-             "health. `sonde summary` shows what it holds; --thread or --slice looks elsewhere.");
+    Explanation *explanation = explainer->explanation;
+    Utid main = explainer->main_thread;
+    bool has_main = main != NO_ROW && !thread_is_idle(explainer->model, main);
+    bool has_slices = has_main && lookup_thread_slices(explainer->lookup, main).len;
+    bool has_states = has_main && lookup_states(explainer->lookup, main).len;
+    const bool *has = explanation->evidence.has;
+    const struct {
+        bool was_tested;
+        const char *what;
+    } kinds[] = {
+        {explanation->launches.len > 0, "launches"},
+        {explanation->frames.frames.len > 0, "frames"},
+        {has_slices || has_states, "the main thread"},
+        {explainer->upid != NO_ROW && has[EVIDENCE_RUNTIME], "Java locks"},
+        {explanation->cpu.total > 0, "the use of CPU time"},
+        {has[EVIDENCE_MEMORY] || heap_dump_row_count(explainer->model) > 1, "memory growth"},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (kinds[i].was_tested)
+            VEC_PUSH(explainer->arena, &explanation->tested, kinds[i].what);
+    if (!explanation->findings.len && !explanation->frames.frames.len && !has_slices && !has_states)
+        VEC_PUSH(
+            explainer->arena, &explanation->notes,
+            "The recording shows no frames and no main thread here, so this is no proof of "
+            "health. `sonde summary` shows what it holds; --thread or --slice looks elsewhere.");
 }
 
 static void look_at_everything(Explainer *explainer)
 {
     Explanation *explanation = explainer->explanation;
+    bool is_android = explanation->evidence.is_android;
+    if (is_android)
+        explainer_anrs(explainer);
     explainer_slow_starts(explainer);
     explainer_late_frames(explainer);
-    explainer_contention(explainer);
-    if (explanation->evidence.is_android)
+    if (is_android)
         explainer_stalls(explainer);
-    else if (!explanation->frames.frames.len &&
-             (sched_row_count(explainer->model) || slice_row_count(explainer->model)))
+    explainer_contention(explainer);
+    explainer_waste(explainer);
+    if (!is_android && !explanation->frames.frames.len &&
+        (sched_row_count(explainer->model) || slice_row_count(explainer->model)))
         explainer_main_thread(explainer);
     VEC_SORT(&explanation->findings, compare_findings);
     /* Growth has no time lost to rank by, so it keeps its own order, after the rest. */
     explainer_memory_growth(explainer);
-    note_blind_spot(explainer);
+    list_tested(explainer);
 }
 
 static bool has_anything_to_explain(const Model *model, Error *err)
@@ -129,6 +162,8 @@ static Explanation *explain(Arena *arena, const Model *model, const ExplainOptio
     explainer.accountant = accountant_new(explainer.lookup);
 
     Explanation *explanation = explainer.explanation;
+    if (options->launches)
+        return explainer_launches(&explainer, err) ? explanation : NULL;
     if (options->has_frame)
         return explainer_one_frame(&explainer, err) ? explanation : NULL;
     if (options->slice || options->thread || options->start || options->end)
@@ -150,7 +185,8 @@ const Derivation app_explanation = {
 const Explanation *explanation_find(Arena *arena, const Model *model, const ExplainOptions *options,
                                     Error *err)
 {
-    if (options->has_frame || options->slice || options->thread || options->start || options->end)
+    if (options->launches || options->has_frame || options->slice || options->thread ||
+        options->start || options->end)
         return explain(arena, model, options, err);
     DerivedRequest request = {.derivation = &app_explanation, .key = bytes_of(options->app)};
     const Derived *derived = derived_get(model, request, err);

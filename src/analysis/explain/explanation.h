@@ -13,7 +13,7 @@ typedef struct {
     int64_t dur;
     int64_t ts; /* Of its longest stretch. */
     Utid utid;
-    Bytes slice; /* With # for numbers. A NULL pointer outside any slice. */
+    Bytes slice; /* Its short name; the app's own if there is one. NULL outside any slice. */
     const char *text;
     RowList examples; /* A slice for each name in the text. */
 } Culprit;
@@ -48,6 +48,14 @@ typedef enum {
     FINDING_CONTENTION,
     FINDING_MEMORY_GROWTH,
     FINDING_INTERVAL,
+    FINDING_LAUNCH,
+    FINDING_ANR,
+    FINDING_REPEATED_WORK,
+    FINDING_MAIN_THREAD_IO,
+    FINDING_PERIODIC_WORK,
+    FINDING_THREAD_CHURN,
+    FINDING_BACKGROUND_CPU,
+    FINDING_GC_CHURN,
 } FindingKind;
 
 typedef struct {
@@ -59,7 +67,7 @@ typedef struct {
     int64_t count;
     int64_t lost;     /* The time that it cost, by which findings are ranked. */
     int64_t total;    /* What the budget sums to. */
-    bool is_inferred; /* Mostly from slices alone, without scheduling data. */
+    bool is_inferred; /* The trace lacks what would prove it, such as scheduling data. */
 
     BudgetLines budget;
     Portions phases;    /* Of a start-up, in nanoseconds. */
@@ -75,23 +83,41 @@ typedef struct {
     const char *type;                                /* May be NULL. */
 } LaunchOverview;
 
+/* Threads or slices of one name. */
+typedef struct {
+    Bytes name;
+    const char *role; /* Of threads that are not the app's own. Otherwise NULL. */
+    int64_t time, count;
+} CpuUser;
+
+typedef VEC(CpuUser) CpuUsers; /* The largest few, first. */
+
+typedef struct {
+    int64_t total;
+    CpuUsers threads, slices;
+} CpuUse;
+
 typedef struct {
     const Model *model;
     AppChoice app;
     VEC(Finding) findings;
+    bool is_in_order_of_time; /* They are launches, and not ranked. */
     /* The frame, slices or range that was asked for, whether or not anything is wrong. */
     const Finding *selection;
 
     FrameSet frames;
     int64_t typical_frame; /* The whole time of the median good one; zero if none. */
     VEC(LaunchOverview) launches;
+    CpuUse cpu;
     StringList notes;
+    StringList tested; /* The kinds of fault that the trace let it look for. */
     Evidence evidence;
 } Explanation;
 
 /* All zeros finds the app and looks at everything. */
 typedef struct {
     const char *app; /* See analysis/facts/app.h. */
+    bool launches;   /* Every launch, slow or not, and nothing else. */
     bool has_frame;
     int64_t frame; /* A frame's number or, with `is_frame_row`, its row of sonde_frame. */
     bool is_frame_row;
@@ -108,8 +134,13 @@ extern const Derivation app_explanation; /* Everything about an app, which is th
 const Explanation *explanation_find(Arena *arena, const Model *model, const ExplainOptions *options,
                                     Error *err);
 
+/* A moment as --start and --end take it: seconds since the recording began. */
+UnitText describe_time(const Model *model, int64_t ts);
+
 const char *explanation_kind_name(FindingKind kind);
 
+/* "2 findings in com.example.app" */
+const char *explanation_headline(Arena *arena, const Explanation *explanation);
 /* For people: the first `most` findings, each as a section, and then the overview. */
 Document *explanation_document(Arena *arena, const Explanation *explanation, size_t most);
 /* Everything; see docs/explain.md. */

@@ -1,15 +1,25 @@
 /* An explanation for people. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "analysis/explain/explanation.h"
 #include "analysis/facts/identity.h"
 #include "analysis/math/ranking.h"
+#include "base/clock.h"
 #include "model/schema_core.h"
 
 #define MINOR_SHARE 0.03 /* Smaller causes are added into one line. */
 #define DETAILED_SHARE 0.1
 
 enum { MOST_FRAMES_LISTED = 5 };
+
+UnitText describe_time(const Model *model, int64_t ts)
+{
+    UnitText time;
+    int64_t since = MAX_OF(wrapping_sub(ts, notes_bounds(model).start), 0);
+    snprintf(time.text, sizeof time.text, "%.6fs", (double)since / NS_PER_SECOND);
+    return time;
+}
 
 static void add_budget(Arena *arena, Section *section, const Finding *finding)
 {
@@ -88,8 +98,8 @@ static void add_finding(Arena *arena, const Model *model, Section *section, cons
                            identity_describe_thread(arena, model, finding->utid,
                                                     thread_upid(model, finding->utid)));
     document_note(section, "%s: %s to %s%s", finding->count > 1 ? "Worst" : "When",
-                  units_format(UNIT_TIMESTAMP, (double)finding->span.start).text,
-                  units_format(UNIT_TIMESTAMP, (double)finding->span.end).text, thread);
+                  describe_time(model, finding->span.start).text,
+                  describe_time(model, finding->span.end).text, thread);
     add_worst_frames(arena, section, finding);
     add_portions(arena, section, "Phases", finding->phases, UNIT_NS);
     add_portions(arena, section, "Samples", finding->functions, UNIT_COUNT);
@@ -97,7 +107,7 @@ static void add_finding(Arena *arena, const Model *model, Section *section, cons
         document_note(section, "%s", finding->notes.items[i]);
     if (finding->is_inferred)
         document_note(section,
-                      "Inferred from slices alone: without scheduling data, work may be waiting.");
+                      "This is inferred: the trace lacks what would prove it. See \"Not tested\".");
     if (finding->lost || finding->kind == FINDING_MEMORY_GROWTH)
         document_note(section, "Next: %s", finding->next_step);
     document_note(section, "Evidence:\n  %s", finding->evidence);
@@ -131,9 +141,46 @@ static void add_frames(const FrameSet *frames, int64_t typical, Document *docume
         document_row(sheet, (Value[]){value_int(frames->pace.target_rates.items[i])});
 }
 
+static void add_cpu_use(const CpuUse *use, Document *document)
+{
+    static const RowColumn threads[] = {{"cpu_time_ns", "Time", UNIT_NS},
+                                        {"share", "Share", UNIT_SHARE},
+                                        {"threads", "Threads", UNIT_COUNT},
+                                        {"name", "Name"},
+                                        {"role", "Role"}};
+    static const RowColumn slices[] = {{"cpu_time_ns", "Time", UNIT_NS},
+                                       {"share", "Share", UNIT_SHARE},
+                                       {"count", "Count", UNIT_COUNT},
+                                       {"name", "Name"}};
+    if (use->total == 0)
+        return;
+    Section *section = document_section(document, "cpu", "Where the CPU time went");
+    document_fact(section, (RowColumn){"cpu_time_ns", "In all", UNIT_NS}, value_int(use->total));
+    const struct {
+        Sheet *sheet;
+        CpuUsers users;
+    } tables[] = {
+        {document_table(section, "by_thread", "By thread", threads, COUNT_OF(threads)),
+         use->threads},
+        {document_table(section, "by_slice", "By the app's own slices", slices, COUNT_OF(slices)),
+         use->slices},
+    };
+    for (size_t t = 0; t < COUNT_OF(tables); t++) {
+        for (size_t i = 0; i < tables[t].users.len; i++) {
+            const CpuUser *user = &tables[t].users.items[i];
+            document_row(tables[t].sheet,
+                         (Value[]){value_int(user->time),
+                                   value_share((double)user->time, (double)use->total),
+                                   value_int(user->count), value_text(user->name),
+                                   value_string(user->role)});
+        }
+    }
+}
+
 void explanation_add_overview(const Explanation *explanation, Document *document)
 {
-    static const RowColumn columns[] = {{"ts", "At", UNIT_TIMESTAMP},
+    static const RowColumn columns[] = {{"ts", "", UNIT_TIMESTAMP},
+                                        {"at", "At"},
                                         {"type", "Type"},
                                         {"initial_display_ns", "First display", UNIT_NS},
                                         {"full_display_ns", "Full display", UNIT_NS}};
@@ -145,33 +192,66 @@ void explanation_add_overview(const Explanation *explanation, Document *document
     Sheet *sheet = document_table(app, "launches", "Launches", columns, COUNT_OF(columns));
     for (size_t i = 0; i < explanation->launches.len; i++) {
         const LaunchOverview *launch = &explanation->launches.items[i];
-        document_row(sheet, (Value[]){value_int(launch->ts), value_string(launch->type),
-                                      value_int(launch->to_initial_display),
-                                      value_optional(launch->to_full_display)});
+        document_row(sheet,
+                     (Value[]){value_int(launch->ts),
+                               value_string(describe_time(explanation->model, launch->ts).text),
+                               value_string(launch->type), value_int(launch->to_initial_display),
+                               value_optional(launch->to_full_display)});
     }
     add_frames(&explanation->frames, explanation->typical_frame, document);
+    add_cpu_use(&explanation->cpu, document);
     evidence_add_gaps(&explanation->evidence, document_section(document, "untested", "Not tested"),
                       "questions", NULL);
+}
+
+const char *explanation_headline(Arena *arena, const Explanation *explanation)
+{
+    size_t count = explanation->findings.len, launches = explanation->launches.len;
+    const char *app = explanation->app.name;
+    if (explanation->is_in_order_of_time)
+        return arena_printf(arena, "%zu launch%s of %s", launches, launches == 1 ? "" : "es", app);
+    if (count)
+        return arena_printf(arena, "%zu finding%s in %s", count, count == 1 ? "" : "s", app);
+    return arena_printf(arena,
+                        explanation->tested.len || explanation->selection
+                            ? "Nothing found in %s"
+                            : "Nothing could be tested in %s",
+                        app);
+}
+
+static void add_verdict(Arena *arena, const Explanation *explanation, size_t most,
+                        Document *document)
+{
+    size_t count = explanation->findings.len;
+    Section *head = document_section(document, "verdict", explanation_headline(arena, explanation));
+    document_fact(head, (RowColumn){"findings", ""}, value_int((int64_t)count));
+    const char *guess = app_describe_guess(arena, &explanation->app);
+    if (guess)
+        document_note(head, "%s", guess);
+    Out *tested = out_to_memory(arena);
+    for (size_t i = 0; i < explanation->tested.len; i++)
+        out_printf(tested, "%s%s",
+                   i == 0                            ? ""
+                   : i + 1 < explanation->tested.len ? ", "
+                                                     : " and ",
+                   explanation->tested.items[i]);
+    if (count > most)
+        document_note(head, "The %s are shown; --top shows more.",
+                      explanation->is_in_order_of_time ? "first" : "worst");
+    else if (count && !explanation->is_in_order_of_time)
+        document_note(head, "The worst comes first.");
+    else if (tested->len)
+        document_note(head, "That goes only for what could be tested: %s.", out_cstring(tested));
+    else if (!count)
+        document_note(head, explanation->selection ? "No kind of waiting stands out."
+                                                   : "The recording lacks what the tests need.");
 }
 
 Document *explanation_document(Arena *arena, const Explanation *explanation, size_t most)
 {
     Document *document = document_new(arena);
     size_t count = explanation->findings.len;
-    Section *head =
-        document_section(document, "verdict",
-                         count ? arena_printf(arena, "%zu finding%s in %s", count,
-                                              count == 1 ? "" : "s", explanation->app.name)
-                               : arena_printf(arena, "Nothing found in %s", explanation->app.name));
-    document_fact(head, (RowColumn){"findings", ""}, value_int((int64_t)count));
-    const char *guess = app_describe_guess(arena, &explanation->app);
-    if (guess)
-        document_note(head, "%s", guess);
-    document_note(head, "%s",
-                  count > most ? "The worst are shown; --top shows more."
-                  : count      ? "The worst comes first."
-                               : "No launch, frame, stall, lock or growth passed its limit.");
-
+    add_verdict(arena, explanation, most, document);
     for (size_t i = 0; i < MIN_OF(count, most); i++) {
         const Finding *finding = &explanation->findings.items[i];
         add_finding(arena, explanation->model,

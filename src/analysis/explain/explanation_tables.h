@@ -5,7 +5,7 @@
 
 // clang-format off
 #define FINDING_COLUMNS(X, T) \
-    X(T, kind,      Text, COL_PLAIN,    "late_frames, slow_start, stall, lock_contention, memory_growth or interval") \
+    X(T, kind,      Text, COL_PLAIN,    "late_frames, slow_start, repeated_work and so on") \
     X(T, cause,     Text, COL_NULLABLE, "The main cause") \
     X(T, title,     Text, COL_PLAIN,    "One line about it") \
     X(T, app,       Text, COL_PLAIN,    "The app") \

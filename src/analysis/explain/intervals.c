@@ -5,12 +5,14 @@
 #include "analysis/facts/app.h"
 #include "analysis/facts/identity.h"
 #include "analysis/trace/slice_totals.h"
+#include "base/clock.h"
 #include "base/suggest.h"
 #include "codec/wildcard.h"
 #include "model/schema_core.h"
 
 /* Waiting is a finding once one cause takes this much of the time. */
 #define NOTABLE_SHARE 0.2
+#define LEAST_UNASKED_WAIT (10 * NS_PER_MS)
 
 typedef struct {
     Budget budget;
@@ -42,7 +44,8 @@ static void conclude(const Explainer *explainer, const Tally *tally, const char 
             !(may_be_idle &&
               (cause == CAUSE_SLEEP || cause == CAUSE_LOCK || cause == CAUSE_OTHER_PROCESS)))
             wait = (Cause)cause;
-    bool is_notable = (double)budget->by_cause[wait] >= (double)budget->total * NOTABLE_SHARE;
+    bool is_notable = (double)budget->by_cause[wait] >= (double)budget->total * NOTABLE_SHARE &&
+                      (!may_be_idle || budget->by_cause[wait] >= LEAST_UNASKED_WAIT);
 
     Finding *finding = ARENA_NEW(explainer->arena, Finding);
     *finding = describe_finding(explainer, FINDING_INTERVAL,
@@ -57,6 +60,9 @@ static void conclude(const Explainer *explainer, const Tally *tally, const char 
                      units_format(UNIT_NS, (double)budget->by_cause[finding->cause]).text,
                      units_format(UNIT_NS, (double)budget->total).text, subject);
     explainer->explanation->selection = finding;
+    /* Waste may have told the same waits more exactly. */
+    for (size_t i = 0; i < explainer->explanation->findings.len; i++)
+        is_notable = is_notable && explainer->explanation->findings.items[i].cause != wait;
     if (is_notable)
         VEC_PUSH(explainer->arena, &explainer->explanation->findings, *finding);
 }

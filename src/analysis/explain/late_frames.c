@@ -161,7 +161,8 @@ static Cause file_frame(Grouping *grouping, const Frame *frame)
     Group *group = &grouping->groups[grouping->last_cause];
     TimeSpan loss = {wrapping_sub(frame->whole.end, frame->lost), frame->whole.end};
     ExplainedFrame explained = {.frame = frame,
-                                .lost = frame->lost - reported_overlap(&explainer->reported, loss),
+                                .lost = frame->lost -
+                                        span_set_overlap(explainer->reported.earlier, loss),
                                 .budget = describe_budget(explainer, &whole, grouping->typical, 1)};
     group->budget.arena = explainer->arena;
     budget_add(&group->budget, fresh);

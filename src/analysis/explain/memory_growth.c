@@ -51,7 +51,7 @@ static const char *evidence_for(Arena *arena, const GrowthPool *pool)
         pool->upid);
 }
 
-static const char *advice_for(const GrowthPool *pool)
+static const char *advice_for_pool(const GrowthPool *pool)
 {
     if (pool->kind == POOL_NATIVE_HEAP)
         return "Unreleased is not always leaked: check who should free these. `sonde flame` shows "
@@ -97,7 +97,7 @@ void explainer_memory_growth(Explainer *explainer)
             .utid = NO_ROW,
             .count = 1,
             .evidence = evidence_for(arena, pool),
-            .next_step = advice_for(pool),
+            .next_step = advice_for_pool(pool),
         };
         add_notes(arena, pool, &finding.notes);
         VEC_PUSH(arena, &explainer->explanation->findings, finding);

@@ -107,17 +107,28 @@ static void report(const Explainer *explainer, const Group *group, Cause cause)
     VEC_PUSH(explainer->arena, &explainer->explanation->findings, finding);
 }
 
+Spans explainer_find_stalls(const Explainer *explainer, Arena *arena)
+{
+    Spans found = {0}, stalls = {0};
+    add_long_slices(explainer, arena, &found);
+    add_long_runs(explainer, arena, &found);
+    add_hang(explainer, arena, &found);
+    spans_sort(&found);
+    /* Where events were lost, the thread may have been idle. */
+    for (size_t i = 0; i < found.len; i++)
+        if (span_length(found.items[i]) -
+                span_set_overlap(accountant_blind_spots(explainer->accountant), found.items[i]) >=
+            STALL_FROM)
+            VEC_PUSH(arena, &stalls, found.items[i]);
+    return stalls;
+}
+
 void explainer_stalls(Explainer *explainer)
 {
     if (explainer->main_thread == NO_ROW)
         return;
     Arena *scratch = arena_new(explainer->arena);
-    Spans spans = {0};
-    add_long_slices(explainer, scratch, &spans);
-    add_long_runs(explainer, scratch, &spans);
-    add_hang(explainer, scratch, &spans);
-    spans_sort(&spans);
-
+    Spans spans = explainer_find_stalls(explainer, scratch);
     Group groups[CAUSE_COUNT] = {0};
     size_t next_launch = 0;
     for (size_t i = 0; i < spans.len; i++) {

@@ -164,6 +164,16 @@ static void find_touched(const Contest *contest)
         else if (process)
             process->touches++;
     }
+    /* Without the view category, each window still counts the events that it has yet to handle. */
+    const Model *model = contest->model;
+    for (RowId track = 0; track < track_row_count(model); track++) {
+        Upid upid = track_upid(model, track);
+        if (upid == NO_ROW ||
+            !bytes_starts_with(model_text(model, track_name(model, track)), "aq:pending:"))
+            continue;
+        int64_t queued = (int64_t)lookup_counters(contest->lookup, track).len / 2;
+        contest->processes[upid].touches = MAX_OF(contest->processes[upid].touches, queued);
+    }
     for (Upid upid = 0; upid < process_row_count(contest->model); upid++) {
         Process *process = &contest->processes[upid];
         process->touches = MAX_OF(process->touches, off_thread[upid]);
@@ -250,6 +260,8 @@ static int compare_processes(const void *left, const void *right)
     const Process *a = left, *b = right;
     int order = COMPARE(b->is_recorded, a->is_recorded);
     order = order ? order : COMPARE(b->is_launched, a->is_launched);
+    /* An overlay that only listens gets the same touches as the window that answers them. */
+    order = order ? order : COMPARE(b->touches && b->has_frames, a->touches && a->has_frames);
     order =
         order ? order : COMPARE(weighted(b, (double)b->touches), weighted(a, (double)a->touches));
     order = order ? order : COMPARE(b->focus_time, a->focus_time);

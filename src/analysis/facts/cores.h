@@ -12,7 +12,7 @@ typedef struct {
     CoreClass class;             /* Unclassed where all are alike, or the recording cannot tell. */
     RowSpan frequencies, limits; /* Rows of `counter`, in kHz. */
     double top_khz;              /* The highest of those; zero without any. */
-    double work_per_cycle;       /* Beside the other cores. 1 without capacities. */
+    double work_per_cycle;       /* Beside the other cores. Zero without capacities. */
 } Core;
 
 typedef VEC(Core) Cores; /* By CPU number. */

@@ -100,7 +100,7 @@ static bool derive(DerivedBuild *build, Error *err)
         speeds[cpu] = has_capacities ? (double)capacity_of(model, cpu) : core->top_khz;
         core->work_per_cycle = has_capacities && core->top_khz > 0
                                    ? speeds[cpu] / FULL_CAPACITY * top_khz / core->top_khz
-                                   : 1;
+                                   : 0;
     }
     if (has_capacities || frequencies_show_clusters(cores))
         classify(cores, speeds);

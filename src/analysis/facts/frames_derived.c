@@ -2,6 +2,7 @@
 #include "analysis/derived.h"
 #include "analysis/facts/app.h"
 #include "analysis/facts/frame_methods.h"
+#include "analysis/facts/latches.h"
 #include "analysis/facts/process_names.h"
 #include "model/schema_core.h"
 
@@ -89,6 +90,16 @@ static Sources *gather(Lookup *lookup)
     return processes;
 }
 
+/* A slow frame is no hitch if the compositor had a buffer for every vsync meanwhile. */
+static void excuse_buffered(Latches latches, Frame *frames, size_t count)
+{
+    for (Frame *frame = frames; frame < frames + count; frame++)
+        if (frame_is_late(frame) &&
+            latches_keep_pace(latches, (TimeSpan){frame->deadline, frame->span.end},
+                              wrapping_sub(frame->deadline, frame->span.start)))
+            frame->fault = FAULT_NOBODY;
+}
+
 static Frames find_frames(Lookup *lookup)
 {
     const Sources *processes = gather(lookup);
@@ -99,8 +110,10 @@ static Frames find_frames(Lookup *lookup)
         shows_drawing |= processes[upid].drawn || processes[upid].entries.len;
 
     Frames frames = {0};
+    const Latches *latches = NULL;
     for (const Sources *process = processes; process < processes + count; process++) {
         /* A game draws on a SurfaceView, beside a few frames of its views. */
+        size_t first = frames.len;
         size_t of_views = process->entries.len ? process->entries.len : process->drawn;
         if (process->swaps.len >= FEWEST_SWAPS && process->swaps.len > 2 * of_views)
             frames_from_swaps(lookup, process->swaps, &frames);
@@ -108,6 +121,10 @@ static Frames find_frames(Lookup *lookup)
             frames_from_timeline(lookup, process->entries, process->ui, &frames);
         else if (process->ui.len)
             frames_from_choreographer(lookup, process->ui, shows_drawing, &frames);
+        if (frames.len > first && frames.items[first].method != FRAMES_TIMELINE) {
+            latches = latches ? latches : latches_find(lookup);
+            excuse_buffered(latches[process - processes], frames.items + first, frames.len - first);
+        }
     }
     return frames;
 }

@@ -11,6 +11,7 @@
     X(T, type,             Text, COL_NULLABLE, "cold, warm or hot") \
     X(T, upid,             Ref,  COL_NULLABLE, "The app's process") \
     X(T, full_display_dur, Int,  COL_NULLABLE, "Time to the frame after reportFullyDrawn") \
+    X(T, is_inferred,      Int,  COL_PLAIN,    "1 if the trace has no marker of it, so that it starts at the fork") \
     X(T, trampolines,      Int,  COL_PLAIN,    "Activities on the way that opened another and never drew")
 
 #define STARTUP_COLUMNS(X, T) \
@@ -47,9 +48,12 @@ static void add_launch(DerivedBuild *build, StrPool *strings, const Lookup *look
         .type = strpool_intern_cstring(strings, startups_type_name(startup->type)),
         .upid = startup->upid,
         .full_display_dur = startups_time_to(lookup, startup, startup->full_frame),
+        .is_inferred = startup->is_unmarked,
         .trampolines = (int64_t)startup->trampolines,
     };
     sonde_launch_append(build->result.tables[0], &launch);
+    if (startup->is_unmarked)
+        return; /* Perfetto has no such launches. */
     StartupRow row = {
         .startup_id = startup->id,
         .ts = launch.ts,

@@ -10,5 +10,7 @@ Bytes process_names_get(const Model *model, Upid upid);
 /* NO_ROW if the recording does not show it. */
 Utid process_names_main_thread(const Model *model, Upid upid);
 
+/* The package whose own window has this layer, or empty text. */
+Bytes process_names_package_of_layer(Bytes layer);
 /* The package in "PACKAGE/ACTIVITY", or empty text. */
 Bytes process_names_package_in(Bytes component);

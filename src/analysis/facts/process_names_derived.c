@@ -33,9 +33,9 @@ Bytes process_names_package_in(Bytes component)
 
 /* Only an app's own windows start so. A splash screen or an animation's leash names the app too,
  * but another process draws it. */
-static Bytes package_of_layer(Bytes layer)
+Bytes process_names_package_of_layer(Bytes layer)
 {
-    bytes_eat(&layer, "TX - ");
+    (void)(bytes_eat(&layer, "TX - ") || bytes_eat(&layer, "BufferTX - "));
     Bytes rest = layer, id = bytes_cut(&rest, ' ');
     if (rest.len && id.len && isxdigit(id.ptr[0]) && !bytes_contains(id, "/") &&
         !bytes_starts_with(id, "Surface"))
@@ -58,7 +58,8 @@ static Vote *vote_by_layers(Arena *arena, const Model *model)
         Upid upid = frame_timeline_upid(model, row);
         if (upid == NO_ROW || process_name(model, upid).index)
             continue;
-        Bytes package = package_of_layer(model_text(model, frame_timeline_layer_name(model, row)));
+        Bytes package = process_names_package_of_layer(
+            model_text(model, frame_timeline_layer_name(model, row)));
         Vote *vote = &votes[upid];
         if (vote->lead == 0)
             vote->package = package;

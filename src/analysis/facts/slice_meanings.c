@@ -73,6 +73,8 @@ static const SliceMeaning known[] = {
     {"QueuePresentKHR", ROLE_SWAP},
     {"vkQueuePresentKHR", ROLE_SWAP},
     {"deliverInputEvent*", ROLE_INPUT},
+    {"Latch", ROLE_LATCH},
+    {"location=* filter=*", ROLE_COMPILE_STATE},
 
     {"launchingActivity#*", ROLE_LAUNCH_MARKER},
     {"launching: *", ROLE_LAUNCH_MARKER},
@@ -83,10 +85,58 @@ static const SliceMeaning known[] = {
     {"reportFullyDrawn*", ROLE_FULLY_DRAWN},
     {"activityRestart", .reason = "activity_restart"},
     {"clientTransactionExecuted", .reason = "client_transaction_executed"},
-    {"dlopen*", .reason = "dlopen"},
-    {"inflate", .reason = "inflate"},
+    {"dlopen*", .reason = "dlopen", .topic = TOPIC_LIBRARIES},
+    {"inflate", .reason = "inflate", .topic = TOPIC_INFLATION},
     {"ResourcesManager#getResources", .reason = "resources_manager_get_resources"},
+
+    {"Compose:*", .topic = TOPIC_COMPOSE},
+    {"compose:*", .topic = TOPIC_COMPOSE},
+    {"Recomposer:*", .topic = TOPIC_COMPOSE},
+    {"AndroidOwner:*", .topic = TOPIC_COMPOSE},
+    {"androidx.compose.*", .topic = TOPIC_COMPOSE},
+    {"RV *", .topic = TOPIC_RECYCLER_VIEW},
+    {"obtainView", .topic = TOPIC_RECYCLER_VIEW},
+    {"measure", .topic = TOPIC_LAYOUT},
+    {"layout", .topic = TOPIC_LAYOUT},
+    {"SharedPreferences*", .topic = TOPIC_PREFERENCES},
+    {"QueuedWork*", .topic = TOPIC_PREFERENCES},
+    {"SQLite*", .topic = TOPIC_DATABASE},
+    {"sqlite3_*", .topic = TOPIC_DATABASE},
+    {"executeForCursorWindow*", .topic = TOPIC_DATABASE},
+    {"ImageDecoder*", .topic = TOPIC_DECODING},
+    {"decodeBitmap*", .topic = TOPIC_DECODING},
+    {"Decoding * bitmap", .topic = TOPIC_DECODING},
+    {"Upload *", .topic = TOPIC_UPLOAD},
+    {"Texture upload*", .topic = TOPIC_UPLOAD},
+    {"WebViewFactory*", .topic = TOPIC_LIBRARIES},
+    {"WebViewChromium*", .topic = TOPIC_LIBRARIES},
+
+    {"*", ROLE_NONE}, /* Last, for those below. */
 };
+
+/* The rest of what Android writes on an app's own threads, with | between the patterns. */
+static const char other_platform_names[] =
+    "traversal|animation|input|draw|draw-*|commit|Record "
+    "View#draw()|postAndWait|Choreographer#*|VRI*|"
+    "ViewRootImpl*|View#*|relayoutWindow*|dispatchApplyInsets|windowInsets*|MSG_*|IMM.*|*"
+    "InputStage*|"
+    "dispatchInputEvent*|sendMessage(*|receiveMessage(*|AIDL::*|HIDL::*|binder "
+    "*|android.*|androidx.*|"
+    "com.android.internal.*|FrameLayout|LinearLayout|RelativeLayout|TextView|ImageView|ViewStub|"
+    "Toolbar|"
+    "TextLayout:*|Constructing StaticLayout|Loading font "
+    "*|res/*|/data/app/*|/system/*|AssetManager::*|"
+    "LoadApkAssets*|LoadedArsc::*|LoadedPackage::*|Theme::*|Resources*#*|ID#w=*|getAndroid*|"
+    "ZygoteInit|"
+    "RuntimeInit|PostFork|ActivityThreadMain|makeApplication|Setup proxies|setupGraphicsSupport|"
+    "setSystemFontMap|createClassloaderNamespace|NetworkSecurityConfig*|activity*|performCreate:*|"
+    "performStart:*|performResume:*|performPause:*|performStop:*|performDestroy:*|performRestart|"
+    "onPostCreate|"
+    "serviceCreate*|serviceStart*|serviceBind*|broadcastReceive*|trimMemory|AppImage:*|Open oat "
+    "file*|"
+    "RegisterDexFile*|VdexFile::*|madvising *|* art::*|Compiling *|ScopedCodeCacheWrite|"
+    "CommonPool|calculateBounds|*Gainmap*|processInputEventForCompatibility|setupListItem|"
+    "computePalette";
 
 enum { NOT_YET_MET = UINT8_MAX };
 
@@ -103,14 +153,40 @@ struct SliceMeanings {
     bool has_runtime;
 };
 
-static uint8_t position_of(Bytes name)
+typedef struct {
+    Bytes pattern;
+    uint8_t position;
+} Candidate;
+
+typedef VEC(Candidate) Candidates;
+
+static void add_candidate(Arena *arena, Candidates *by_first, Bytes pattern, size_t position)
 {
-    for (size_t i = 1; name.len && i < COUNT_OF(known); i++) {
-        uint8_t first = (uint8_t)known[i].pattern[0];
-        if ((first == name.ptr[0] || first == '*') &&
-            wildcard_match(bytes_of(known[i].pattern), name))
-            return (uint8_t)i;
-    }
+    for (int first = 0; first <= UINT8_MAX; first++)
+        if (pattern.ptr[0] == '*' || pattern.ptr[0] == first)
+            VEC_PUSH(arena, &by_first[first], (Candidate){pattern, (uint8_t)position});
+}
+
+/* For each first byte of a name, the patterns that it might fit. */
+static const Candidates *list_candidates(Arena *arena)
+{
+    Candidates *by_first = ARENA_ARRAY(arena, Candidates, UINT8_MAX + 1);
+    size_t last = COUNT_OF(known) - 1;
+    for (size_t i = 1; i < last; i++)
+        add_candidate(arena, by_first, bytes_of(known[i].pattern), i);
+    for (Bytes rest = bytes_of(other_platform_names); rest.len;)
+        add_candidate(arena, by_first, bytes_cut(&rest, '|'), last);
+    return by_first;
+}
+
+static uint8_t position_of(const Candidates *by_first, Bytes name)
+{
+    if (name.len == 0)
+        return 0;
+    const Candidates *list = &by_first[name.ptr[0]];
+    for (size_t i = 0; i < list->len; i++)
+        if (wildcard_match(list->items[i].pattern, name))
+            return list->items[i].position;
     return 0;
 }
 
@@ -122,6 +198,7 @@ static bool derive(DerivedBuild *build, Error *err)
     size_t name_count = strpool_id_limit(model->store.strings);
     meanings->positions = memset(arena_alloc(build->arena, name_count, 1), NOT_YET_MET, name_count);
 
+    const Candidates *candidates = slice_row_count(model) ? list_candidates(build->scratch) : NULL;
     Cell names[BLOCK_ROWS];
     size_t count;
     for (RowId row = 0;
@@ -131,7 +208,7 @@ static bool derive(DerivedBuild *build, Error *err)
             StrId name = cell_to_text(names[i]);
             uint8_t *position = &meanings->positions[name.index];
             if (UNLIKELY(*position == NOT_YET_MET)) {
-                *position = position_of(model_text(model, name));
+                *position = position_of(candidates, model_text(model, name));
                 meanings->has_runtime |= known[*position].is_runtime;
             }
             if (known[*position].role)

@@ -21,6 +21,8 @@
     X(DRAW_FRAME,       "draw_frame") \
     X(SWAP,             "buffer_swap") \
     X(INPUT,            "input") \
+    X(LATCH,            "latch") \
+    X(COMPILE_STATE,    "compile_state") \
     X(LAUNCH_MARKER,    "launch_marker") \
     X(BIND_APPLICATION, "bind_application") \
     X(ACTIVITY_START,   "activity_start") \
@@ -33,11 +35,27 @@ typedef enum { ROLE_NONE, SLICE_ROLES(SLICE_ROLE_CONSTANT) ROLE_COUNT } SliceRol
 
 #define ROLE_BIT(role) (UINT64_C(1) << (role))
 
+/* What a slice's time is about, where that has a remedy of its own. */
+typedef enum {
+    TOPIC_NONE,
+    TOPIC_COMPOSE,
+    TOPIC_RECYCLER_VIEW,
+    TOPIC_INFLATION,
+    TOPIC_LAYOUT,
+    TOPIC_PREFERENCES,
+    TOPIC_DATABASE,
+    TOPIC_DECODING,
+    TOPIC_UPLOAD,
+    TOPIC_LIBRARIES,
+    TOPIC_COUNT,
+} SliceTopic;
+
 typedef struct {
-    const char *pattern;
+    const char *pattern; /* NULL for a name that is not the platform's, and so is the app's own. */
     SliceRole role;
     const char *reason; /* Its word in Perfetto's breakdowns of launches and calls, or NULL. */
     bool is_runtime;    /* ART writes it only when the dalvik category is on. */
+    SliceTopic topic;
 } SliceMeaning;
 
 typedef VEC(RowId) RowList;

@@ -8,6 +8,8 @@
 #define SLICE_NAME_COLUMNS(X, T) \
     X(T, name,        Text, COL_PLAIN,    "A name in `slice`") \
     X(T, stable_name, Text, COL_PLAIN,    "The same without what differs from run to run") \
+    X(T, short_name,  Text, COL_PLAIN,    "As `explain` calls it") \
+    X(T, is_platform, Int,  COL_PLAIN,    "1 if Android or a common library writes it, and not the app itself") \
     X(T, role,        Text, COL_NULLABLE, "What it means, if Sonde knows: do_frame, gc, binder_call and so on")
 // clang-format on
 
@@ -31,6 +33,8 @@ static bool derive(DerivedBuild *build, Error *err)
         SliceNameRow row = {
             .name = strpool_intern(strings, name),
             .stable_name = strpool_intern(strings, stable_slice_name(name, buffer)),
+            .short_name = strpool_intern(strings, stable_short_name(name, buffer)),
+            .is_platform = slice_meaning(meanings, id)->pattern != NULL,
             .role =
                 strpool_intern_cstring(strings, slice_role_name(slice_meaning(meanings, id)->role)),
         };

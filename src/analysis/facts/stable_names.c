@@ -73,6 +73,8 @@ static Bytes without_numbers(Bytes name, Out *out, bool is_thread)
         size_t len = count_while(rest, isalnum);
         Bytes word = bytes_take(rest, MAX_OF(len, 1)), before = out_contents(out);
         rest = bytes_skip(rest, word.len);
+        if (bytes_is(word, " ") && bytes_ends_with(before, " "))
+            continue; /* Numbers are padded to a width. */
         if (!len || !(is_number(word, SHORTEST_HASH) ||
                       (is_thread && !rest.len && is_thread_counter(before, word))))
             out_bytes(out, word);
@@ -87,6 +89,16 @@ static Bytes without_numbers(Bytes name, Out *out, bool is_thread)
 Bytes stable_slice_name(Bytes name, Out *buffer)
 {
     return without_numbers(name, buffer, false);
+}
+
+Bytes stable_short_name(Bytes name, Out *buffer)
+{
+    Bytes stable = stable_slice_name(name, buffer), rest = stable;
+    if (!bytes_ends_with(stable, "#"))
+        return stable;
+    while (rest.len && strchr("# :=,_-", rest.ptr[rest.len - 1]))
+        rest.len--;
+    return rest.len ? rest : stable;
 }
 
 Bytes stable_thread_name(Bytes name, Out *buffer)

@@ -7,7 +7,9 @@
 
 /* Puts # for each number, hash and address. */
 Bytes stable_slice_name(Bytes name, Out *buffer);
-/* The same, and for the hexadecimal counters that end the names of a pool's threads. */
+/* For a sentence: the same without the numbers at its end. */
+Bytes stable_short_name(Bytes name, Out *buffer);
+/* As for a slice, and also for the hexadecimal counters that end the names of a pool's threads. */
 Bytes stable_thread_name(Bytes name, Out *buffer);
 /* For a function or a class: puts # for the serial numbers and addresses of lambdas, and drops
  * the suffixes of a compiler's copies. */

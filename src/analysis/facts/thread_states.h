@@ -7,6 +7,7 @@
 #pragma once
 
 #include "model/derived.h"
+#include "model/notes.h"
 
 // clang-format off
 #define CLOSED_STATE_COLUMNS(X, T) \
@@ -29,6 +30,19 @@ extern const Derivation thread_states_derived;
 static inline const Table *thread_states_of(const Model *model)
 {
     return derived_of(model, &thread_states_derived)->tables[0];
+}
+
+static inline TimeSpan thread_states_span(const Table *states, RowId row)
+{
+    int64_t ts = sonde_thread_state_ts(states, row);
+    return (TimeSpan){ts, wrapping_add(ts, sonde_thread_state_dur(states, row))};
+}
+
+/* Whether a thread in this state has exited. */
+static inline bool thread_states_is_dead(const Model *model, StrId state)
+{
+    char letter = model_cstring(model, state)[0];
+    return letter == 'X' || letter == 'Z' || letter == 'x';
 }
 
 /* The thread to blame for the sleep that this row ended, or NO_ROW. An interrupt borrows whichever

@@ -104,12 +104,6 @@ static Thread *start_threads(Arena *arena, const Model *model)
     return threads;
 }
 
-static bool is_dead(const Model *model, Cell state)
-{
-    char letter = model_cstring(model, cell_to_text(state))[0];
-    return letter == 'X' || letter == 'Z' || letter == 'x';
-}
-
 static void close_block(const Model *model, Table *states, RowId first, Thread *threads)
 {
     Cell ts[BLOCK_ROWS], durs[BLOCK_ROWS], utids[BLOCK_ROWS], names[BLOCK_ROWS];
@@ -124,7 +118,8 @@ static void close_block(const Model *model, Table *states, RowId first, Thread *
         int64_t room = span_length((TimeSpan){ts[i], thread->next_ts}), dur = durs[i];
         bool is_running = names[i] == running;
         if (UNLIKELY(dur < 0))
-            dur = thread->has_next || is_dead(model, names[i]) ? 0 : room;
+            dur =
+                thread->has_next || thread_states_is_dead(model, cell_to_text(names[i])) ? 0 : room;
         else if (UNLIKELY(is_running && thread->is_next_running))
             dur = 0; /* It left the CPU at some time in between. */
         else if (thread->has_next)

@@ -178,3 +178,13 @@ const SliceMeaning *lookup_meaning(Lookup *lookup, RowId slice)
 {
     return slice_meaning(meanings_of(lookup), slice_name(lookup->model, slice));
 }
+
+RowId lookup_own_slice(Lookup *lookup, RowId slice)
+{
+    for (int i = 0; slice != NO_ROW && i < LOOKUP_MOST_ANCESTORS; i++) {
+        if (!lookup_meaning(lookup, slice)->pattern)
+            return slice;
+        slice = slice_parent_id(lookup->model, slice);
+    }
+    return NO_ROW;
+}

@@ -7,6 +7,9 @@
 #include "model/notes.h"
 #include "model/schema_trace.h"
 
+/* Slices further out than this say little about the innermost. */
+enum { LOOKUP_MOST_ANCESTORS = 64 };
+
 typedef struct {
     Arena *arena;
     const Model *model;
@@ -53,6 +56,8 @@ Utid lookup_find_thread(Lookup *lookup, int64_t tid, int64_t ts);
 /* The slices that have one of these ROLE_BITs, in order of time. */
 RowList lookup_search(Lookup *lookup, uint64_t roles);
 const SliceMeaning *lookup_meaning(Lookup *lookup, RowId slice);
+/* The slice itself or the nearest around it that is not the platform's. Either may be NO_ROW. */
+RowId lookup_own_slice(Lookup *lookup, RowId slice);
 
 static inline Bytes lookup_slice_name(const Lookup *lookup, RowId slice)
 {

@@ -5,6 +5,7 @@ enum { DEFAULT_FINDINGS = 5 };
 
 static const Option OPTIONS[] = {
     {"app", 'a', OPTION_TEXT, "APP", "The package, process name or pid (default: guessed)"},
+    {"launch", 0, OPTION_FLAG, NULL, "The budget of each launch, slow or not"},
     {"frame", 0, OPTION_INT, "ID", "The budget of one frame", .least = INT64_MIN},
     {"layer", 0, OPTION_TEXT, "TEXT", "With --frame: the one whose layer's name holds this"},
     {"slice", 0, OPTION_TEXT, "NAME", "The budget of the slices of this name; * and ? match"},
@@ -19,6 +20,7 @@ static bool run(Invocation *call, Error *err)
 {
     ExplainOptions wanted = {
         .app = option_text(call, "app", NULL),
+        .launches = option_given(call, "launch"),
         .has_frame = option_given(call, "frame"),
         .frame = option_int(call, "frame", 0),
         .layer = option_text(call, "layer", NULL),
@@ -29,6 +31,10 @@ static bool run(Invocation *call, Error *err)
     };
     if (option_given(call, "end") && wanted.end <= wanted.start)
         return error_set(err, ERROR_USAGE, "--end must be after --start");
+    if (wanted.launches &&
+        (wanted.has_frame || wanted.slice || wanted.thread || wanted.start || wanted.end))
+        return error_set(err, ERROR_USAGE,
+                         "--launch already says which threads and time to look at");
     if (wanted.layer && !wanted.has_frame)
         return error_set(err, ERROR_USAGE,
                          "--layer picks among the frames of one id, so it needs --frame");

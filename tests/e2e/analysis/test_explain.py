@@ -38,14 +38,14 @@ PLANTED = [
     (
         "binder",
         dict(ui=40, on_ui=scenes.calling("IStore::get", scenes.reading_disk(SERVER_THREAD))),
-        "calling IStore::get of system_server, in onDraw; for 39.6 ms that was waiting for I/O",
+        "calling IStore::get of system_server, in onDraw; the server spent 39.6 ms waiting for I/O",
     ),
     (
         "lock",
         dict(ui=40, on_ui=holding(scenes.monitor())),
         "Cache.get for a monitor held by worker (102) at com.example.Cache.fill",
     ),
-    ("lock", dict(ui=40, on_ui=holding("await")), "worker (102), in await; for 39.6 ms that was"),
+    ("lock", dict(ui=40, on_ui=holding("await")), "worker (102), in await; that thread spent 39.6"),
     ("gc", dict(ui=40, on_ui=waiting(APP, "GC: Wait For Completion Alloc")), "garbage"),
     ("gc", dict(ui=40, on_ui=waiting(APP, "measure", waker=GC)), "garbage"),
     ("io", dict(ui=40, on_ui=scenes.reading_disk(APP)), "I/O at filemap_fault in load"),
@@ -362,7 +362,7 @@ def test_neither_an_idle_choreographer_nor_the_status_bar_is_the_app(sonde):
     trace = phone.save(sonde)
     assert sonde.json("explain", trace)["overview"]["app"]["name"] == PACKAGE
     toggles = sonde.json("explain", trace, "--slice", "toggle")["selection"]
-    assert toggles["budget"][0]["culprits"][0]["slice"] == "toggle#"
+    assert toggles["budget"][0]["culprits"][0]["slice"] == "toggle"
 
 
 @pytest.mark.parametrize("name, is_found", [("CrRendererMain", True), ("worker", False)])

@@ -22,6 +22,7 @@ static void slices_lose_numbers_and_install_paths(void **state)
          "Open(/data/app/com.example.a/base.apk)"},
         {"dlopen /data/app/com.example.a-2/lib/arm64/x.so",
          "dlopen /data/app/com.example.a/lib/arm64/x.so"},
+        {"Drawing  0.00  0.00 720.00", "Drawing # # #"},
         {"decode h264 facade"},
     };
     check(state, stable_slice_name, pairs, COUNT_OF(pairs));
