@@ -1,6 +1,7 @@
 /* Most rows need no change, so the table shares the model's blocks and replaces only the few that
  * differ. */
 #include "analysis/derived.h"
+#include "analysis/facts/cores.h"
 #include "analysis/facts/thread_states.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
@@ -30,7 +31,8 @@ static Table *with_wakeups(DerivedBuild *build)
     StrId runnable = model_find(model, "R"), running = model_find(model, "Running");
 
     for (RowId id = 0; id <= count; id++) {
-        int64_t until = id < count ? thread_state_ts(model, id) : INT64_MAX;
+        /* The recording's bounds are Perfetto's, which a last sched_wakeup does not move. */
+        int64_t until = id < count ? thread_state_ts(model, id) : notes_bounds(model).end;
         for (; next < sched_wakeup_row_count(model) && sched_wakeup_ts(model, next) < until;
              next++) {
             SchedWakeupRow wakeup = sched_wakeup_row(model, next);
@@ -104,13 +106,16 @@ static Thread *start_threads(Arena *arena, const Model *model)
     return threads;
 }
 
-static void close_block(const Model *model, Table *states, RowId first, Thread *threads)
+/* `next_runs` holds, for each CPU, when the next thread ran on it. */
+static void close_block(const Model *model, Table *states, RowId first, Thread *threads,
+                        int64_t *next_runs)
 {
-    Cell ts[BLOCK_ROWS], durs[BLOCK_ROWS], utids[BLOCK_ROWS], names[BLOCK_ROWS];
+    Cell ts[BLOCK_ROWS], durs[BLOCK_ROWS], utids[BLOCK_ROWS], names[BLOCK_ROWS], cpus[BLOCK_ROWS];
     size_t count = table_read_block(states, sonde_thread_state_column_ts, first, ts);
     table_read(states, sonde_thread_state_column_dur, first, count, durs);
     table_read(states, sonde_thread_state_column_utid, first, count, utids);
     table_read(states, sonde_thread_state_column_state, first, count, names);
+    table_read(states, sonde_thread_state_column_cpu, first, count, cpus);
     Cell running = cell_from_text(model_find(model, "Running"));
     bool has_changed = false;
     for (size_t i = count; i-- > 0;) {
@@ -124,6 +129,11 @@ static void close_block(const Model *model, Table *states, RowId first, Thread *
             dur = 0; /* It left the CPU at some time in between. */
         else if (thread->has_next)
             dur = MIN_OF(dur, room);
+        if (is_running && (uint64_t)cpus[i] < CORES_MOST) {
+            if (UNLIKELY(dur > span_length((TimeSpan){ts[i], next_runs[cpus[i]]})))
+                dur = 0; /* The switch that took it off the CPU was lost. */
+            next_runs[cpus[i]] = ts[i];
+        }
         has_changed |= dur != durs[i];
         durs[i] = dur;
         thread->next_ts = thread->has_next ? MIN_OF(thread->next_ts, ts[i]) : ts[i];
@@ -168,8 +178,11 @@ static bool derive(DerivedBuild *build, Error *err)
             ? with_wakeups(build)
             : table_fork(build->arena, &sonde_thread_state_spec, thread_state_table(model));
     Thread *threads = start_threads(build->scratch, model);
+    int64_t *next_runs = ARENA_ARRAY(build->scratch, int64_t, CORES_MOST);
+    for (size_t cpu = 0; cpu < CORES_MOST; cpu++)
+        next_runs[cpu] = INT64_MAX;
     for (size_t block = ((size_t)states->row_count + BLOCK_ROWS - 1) >> BLOCK_SHIFT; block-- > 0;) {
-        close_block(model, states, (RowId)(block << BLOCK_SHIFT), threads);
+        close_block(model, states, (RowId)(block << BLOCK_SHIFT), threads, next_runs);
         clear_bystanders(states, (RowId)(block << BLOCK_SHIFT), threads);
     }
     build->result.tables[0] = states;

@@ -262,6 +262,27 @@ def switch(before, after):
     )
 
 
+def test_a_thread_does_not_run_on_after_another_has_its_cpu(sonde):
+    trace = text_trace(
+        sonde,
+        ("t-20", "d..3", 0, switch(20, 10)),
+        ("t-30", "d..3", 5, switch(30, 20)),  # The switch from 10 to 30 is lost.
+        ("t-20", "d..3", 900, switch(20, 30)),
+    )
+    assert [state[:3] for state in sonde.query(trace, STATES)] == [(0, 0, "Running")]
+
+
+def test_no_state_begins_after_the_recording(sonde):
+    trace = text_trace(
+        sonde,
+        ("t-10", "d..3", 0, switch(10, 20)),
+        ("t-20", "d..3", 5, switch(20, 30)),
+        ("t-30", "d..3", 9, "sched_wakeup: comm=t pid=10 prio=120 target_cpu=000"),
+    )
+    late = "select count(*) from sonde_thread_state where ts + dur > trace_end()"
+    assert sonde.query(trace, late) == [(0,)]
+
+
 @pytest.mark.parametrize("event", ["sched_waking", "sched_wakeup"])
 @pytest.mark.parametrize("flags, waker, interrupt", [("d..3", 20, 0), ("d.h3", None, 1)])
 def test_a_waker_is_never_a_bystander(sonde, event, flags, waker, interrupt):
