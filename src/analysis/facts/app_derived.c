@@ -348,6 +348,6 @@ static bool derive(DerivedBuild *build, Error *err)
 }
 
 const Derivation app_derived = {.build = derive,
-                                .needs = {&frames_derived, &launches_derived},
+                                .needs = {&frames_derived, &launches_derived, &cpu_time_derivation},
                                 .specs = {&sonde_app_spec},
                                 .module = FACTS_MODULE};

@@ -23,24 +23,31 @@ static bool find_related(Lookup *lookup, RowId row, bool of_display, bool is_act
     if (token == CELL_NULL)
         return false;
     RowSpan related = index_find(derived_index(model, table, column), token);
-    int64_t ts = slice_ts(model, frame_timeline_slice_id(model, row)), nearest = INT64_MAX;
-    size_t own = lookup_count_until(table, related, frame_timeline_slice_id(model, row));
-    for (size_t i = own - MIN_OF(own, (size_t)MOST_ENTRIES_SEARCHED);
-         i < MIN_OF(related.len, own + MOST_ENTRIES_SEARCHED); i++) {
-        RowId other = related.rows[i], slice = frame_timeline_slice_id(model, other);
-        bool fits = of_display
-                        ? frame_timeline_surface_frame_token(model, other) == CELL_NULL
-                        : frame_timeline_upid(model, other) == frame_timeline_upid(model, row);
-        if (!fits || frame_timeline_is_actual(model, other) != is_actual ||
-            slice_dur(model, slice) < 0)
-            continue;
-        TimeSpan found = lookup_slice_span(lookup, slice);
-        int64_t distance =
-            span_length((TimeSpan){MIN_OF(ts, found.start), MAX_OF(ts, found.start)});
-        if (distance < nearest) {
-            nearest = distance;
-            *span = found;
+    RowId own_slice = frame_timeline_slice_id(model, row);
+    int64_t ts = slice_ts(model, own_slice), nearest = INT64_MAX;
+    size_t own = lookup_count_until(table, related, own_slice);
+    for (size_t step = 0; step < MOST_ENTRIES_SEARCHED; step++) {
+        /* Outwards from its own place. A position before the start wraps round to past the end. */
+        size_t sides[] = {own - 1 - step, own + step};
+        bool has_nearer = false;
+        for (size_t side = 0; side < COUNT_OF(sides); side++) {
+            if (sides[side] >= related.len)
+                continue;
+            RowId other = related.rows[sides[side]], slice = frame_timeline_slice_id(model, other);
+            int64_t start = slice_ts(model, slice);
+            int64_t distance = span_length((TimeSpan){MIN_OF(ts, start), MAX_OF(ts, start)});
+            has_nearer |= distance < nearest;
+            bool fits = of_display
+                            ? frame_timeline_surface_frame_token(model, other) == CELL_NULL
+                            : frame_timeline_upid(model, other) == frame_timeline_upid(model, row);
+            if (distance < nearest && fits && frame_timeline_is_actual(model, other) == is_actual &&
+                slice_dur(model, slice) >= 0) {
+                nearest = distance;
+                *span = lookup_slice_span(lookup, slice);
+            }
         }
+        if (!has_nearer)
+            break;
     }
     return nearest != INT64_MAX;
 }

@@ -146,27 +146,31 @@ static void close_block(const Model *model, Table *states, RowId first, Thread *
 
 static void clear_bystanders(Table *states, RowId first, const Thread *threads)
 {
-    Cell wakers[BLOCK_ROWS], rows[BLOCK_ROWS], interrupts[BLOCK_ROWS];
+    Cell wakers[BLOCK_ROWS], interrupts[BLOCK_ROWS];
     size_t count = table_read_block(states, sonde_thread_state_column_waker_utid, first, wakers);
-    table_read(states, sonde_thread_state_column_waker_id, first, count, rows);
     table_read(states, sonde_thread_state_column_irq_context, first, count, interrupts);
-    bool has_changed = false;
+    bool has_unmarked = false, has_bystanders = false;
     for (size_t i = 0; i < count; i++) {
         if (wakers[i] == CELL_NULL)
             continue;
         if (threads[wakers[i]].runs_interrupts) {
-            has_changed |= interrupts[i] != 1;
+            has_unmarked |= interrupts[i] != 1;
             interrupts[i] = 1;
         } else if (interrupts[i] == 1) {
-            has_changed = true;
-            wakers[i] = rows[i] = CELL_NULL;
+            has_bystanders = true;
+            wakers[i] = CELL_NULL;
         }
     }
-    if (!has_changed)
+    if (has_unmarked)
+        table_replace_block(states, sonde_thread_state_column_irq_context, first, interrupts);
+    if (!has_bystanders)
         return;
+    Cell rows[BLOCK_ROWS];
+    table_read(states, sonde_thread_state_column_waker_id, first, count, rows);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = wakers[i] == CELL_NULL ? CELL_NULL : rows[i];
     table_replace_block(states, sonde_thread_state_column_waker_utid, first, wakers);
     table_replace_block(states, sonde_thread_state_column_waker_id, first, rows);
-    table_replace_block(states, sonde_thread_state_column_irq_context, first, interrupts);
 }
 
 static bool derive(DerivedBuild *build, Error *err)

@@ -22,7 +22,7 @@ static void add_runs(CpuTime *time, const Model *model, const bool *counts)
     }
 }
 
-CpuTime cpu_time_measure(Arena *arena, const Model *model, const bool *in_app)
+static CpuTime measure(Arena *arena, const Model *model, const bool *in_app)
 {
     Cell highest_cpu = table_range(sched_table(model), sched_column_cpu).max;
     size_t thread_count = thread_row_count(model);
@@ -45,4 +45,21 @@ CpuTime cpu_time_measure(Arena *arena, const Model *model, const bool *in_app)
             time.by_process[upid] = wrapping_add(time.by_process[upid], time.by_thread[utid]);
     }
     return time;
+}
+
+static bool derive(DerivedBuild *build, Error *err)
+{
+    (void)err;
+    CpuTime *time = ARENA_NEW(build->arena, CpuTime);
+    *time = measure(build->arena, build->model, NULL);
+    build->result.value = time;
+    return true;
+}
+
+const Derivation cpu_time_derivation = {.build = derive};
+
+CpuTime cpu_time_measure(Arena *arena, const Model *model, const bool *in_app)
+{
+    return in_app ? measure(arena, model, in_app)
+                  : *(const CpuTime *)derived_of(model, &cpu_time_derivation)->value;
 }

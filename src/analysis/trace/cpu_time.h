@@ -1,7 +1,7 @@
 /* Time on a CPU, from finished rows of `sched`. The idle thread's does not count. */
 #pragma once
 
-#include "model/model.h"
+#include "model/derived.h"
 
 /* Higher CPU numbers are counted for their threads but not listed. */
 enum { CPU_TIME_MAX_CPUS = 4096 };
@@ -13,5 +13,7 @@ typedef struct {
     size_t cpu_count; /* One more than the highest that ran anything. Zero without `sched`. */
 } CpuTime;
 
-/* `in_app` narrows it; see analysis/facts/app.h. */
+extern const Derivation cpu_time_derivation; /* That of the whole system. */
+
+/* `in_app` narrows it; see analysis/facts/app.h. The arrays may be shared, so only read them. */
 CpuTime cpu_time_measure(Arena *arena, const Model *model, const bool *in_app);
