@@ -7,6 +7,8 @@
 #define PAUSE_FROM NS_PER_SECOND
 /* A frame on the timeline may be stamped this long after its doFrame has begun. */
 #define STAMP_LAG (NS_PER_MS / 20)
+/* SurfaceFlinger forgets a deadline long before this. */
+#define FARTHEST_RELATED (5 * NS_PER_SECOND)
 
 /* The entries with one token are adjacent in time, unless a recorder repeats its tokens. */
 enum { MOST_ENTRIES_SEARCHED = 64 };
@@ -24,7 +26,7 @@ static bool find_related(Lookup *lookup, RowId row, bool of_display, bool is_act
         return false;
     RowSpan related = index_find(derived_index(model, table, column), token);
     RowId own_slice = frame_timeline_slice_id(model, row);
-    int64_t ts = slice_ts(model, own_slice), nearest = INT64_MAX;
+    int64_t ts = slice_ts(model, own_slice), nearest = FARTHEST_RELATED;
     size_t own = lookup_count_until(table, related, own_slice);
     for (size_t step = 0; step < MOST_ENTRIES_SEARCHED; step++) {
         /* Outwards from its own place. A position before the start wraps round to past the end. */
@@ -49,7 +51,7 @@ static bool find_related(Lookup *lookup, RowId row, bool of_display, bool is_act
         if (!has_nearer)
             break;
     }
-    return nearest != INT64_MAX;
+    return nearest != FARTHEST_RELATED;
 }
 
 /* Android's vsync ids can drift from those in the slices' names. Then the frame is the one whose
