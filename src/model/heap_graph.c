@@ -87,17 +87,11 @@ HeapTree heap_graph_shortest_paths(Arena *arena, const HeapGraph *graph)
     return tree;
 }
 
-static bool is_reference_of(const Model *model, RowId row, RowId owner)
-{
-    return row < heap_graph_reference_row_count(model) &&
-           heap_graph_reference_owner_id(model, row) == owner;
-}
-
 RowId heap_graph_find_reference(const Model *model, RowId owner, RowId owned)
 {
     WeakNames names = find_weak_names(model, HEAP_STRICT);
     for (RowId row = heap_graph_object_reference_set_id(model, owner);
-         is_reference_of(model, row, owner); row++) {
+         heap_graph_is_reference_of(model, row, owner); row++) {
         if (heap_graph_reference_owned_id(model, row) == owned &&
             retains(model, &names, owner, heap_graph_reference_field_name(model, row)))
             return row;
@@ -110,8 +104,9 @@ RowId heap_graph_follow(const Model *model, RowId owner, StrId field)
     if (owner == NO_ROW || !field.index)
         return NO_ROW;
     for (RowId row = heap_graph_object_reference_set_id(model, owner);
-         is_reference_of(model, row, owner); row++) {
-        if (str_same(heap_graph_reference_field_name(model, row), field))
+         heap_graph_is_reference_of(model, row, owner); row++) {
+        if (str_same(heap_graph_reference_field_name(model, row), field) ||
+            str_same(heap_graph_reference_deobfuscated_field_name(model, row), field))
             return heap_graph_reference_owned_id(model, row);
     }
     return NO_ROW;
@@ -126,4 +121,17 @@ int64_t heap_graph_field(const Model *model, RowId object, StrId field)
             return heap_graph_field_value_value(model, row);
     }
     return CELL_NULL;
+}
+
+bool heap_graph_keeps_value(Bytes field)
+{
+    static const char *const kept[] = {HEAP_FIELD_REGISTRY_SIZE,      HEAP_FIELD_BITMAP_WIDTH,
+                                       HEAP_FIELD_BITMAP_HEIGHT,      HEAP_FIELD_ACTIVITY_DESTROYED,
+                                       HEAP_FIELD_WINDOW_DESTROYED,   HEAP_FIELD_VIEW_ATTACHMENTS,
+                                       HEAP_FIELD_QUEUE_QUITTING,     HEAP_FIELD_MODEL_CLEARED,
+                                       HEAP_FIELD_MODEL_IMPL_CLEARED, HEAP_FIELD_WATCH_RETAINED};
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        if (bytes_is(field, kept[i]))
+            return true;
+    return bytes_ends_with(field, HEAP_FIELD_FRAGMENT_CALLED);
 }

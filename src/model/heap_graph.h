@@ -17,8 +17,22 @@
 #define HEAP_FIELD_BITMAP_WIDTH "android.graphics.Bitmap.mWidth"
 #define HEAP_FIELD_BITMAP_HEIGHT "android.graphics.Bitmap.mHeight"
 #define HEAP_FIELD_ACTIVITY_DESTROYED "android.app.Activity.mDestroyed"
+#define HEAP_FIELD_WINDOW_DESTROYED "android.view.Window.mDestroyed"
+#define HEAP_FIELD_VIEW_ATTACHMENTS "android.view.View.mWindowAttachCount"
+#define HEAP_FIELD_QUEUE_QUITTING "android.os.MessageQueue.mQuitting"
+#define HEAP_FIELD_MODEL_CLEARED "androidx.lifecycle.ViewModel.mCleared"
+#define HEAP_FIELD_MODEL_IMPL_CLEARED                                                              \
+    "androidx.lifecycle.viewmodel.internal.ViewModelImpl.isCleared"
+#define HEAP_FIELD_WATCH_RETAINED "leakcanary.KeyedWeakReference.retainedUptimeMillis"
 /* How the field's name ends in three libraries. */
 #define HEAP_FIELD_FRAGMENT_CALLED ".app.Fragment.mCalled"
+
+/* Whether the field is one of those. Flags that R8 has renamed are kept too, where they are set,
+ * since only a mapping file tells what they are. */
+bool heap_graph_keeps_value(Bytes field);
+
+/* How far superclasses are searched. */
+enum { HEAP_MAX_INHERITANCE = 64 };
 
 /* The references that keep an object alive: all but the referents of weak, phantom and
  * finalizer references. */
@@ -50,10 +64,17 @@ HeapGraph heap_graph_read(Arena *arena, const Model *model, RowId dump, HeapRule
 /* Each object's parent on a shortest path from a root. Earlier roots and fields win ties. */
 HeapTree heap_graph_shortest_paths(Arena *arena, const HeapGraph *graph);
 
+/* For going through an object's references, which start at its reference_set_id. */
+static inline bool heap_graph_is_reference_of(const Model *model, RowId row, RowId owner)
+{
+    return row < heap_graph_reference_row_count(model) &&
+           heap_graph_reference_owner_id(model, row) == owner;
+}
+
 /* The row of heap_graph_reference by which `owner` keeps `owned` alive, or NO_ROW.
  * This and the next search all of the owner's references. */
 RowId heap_graph_find_reference(const Model *model, RowId owner, RowId owned);
-/* The object in a field, or NO_ROW. `owner` may be NO_ROW. */
+/* The object in a field of this recorded or original name, or NO_ROW. `owner` may be NO_ROW. */
 RowId heap_graph_follow(const Model *model, RowId owner, StrId field);
 /* A field's entry in heap_graph_field_value, or CELL_NULL. `object` may be NO_ROW. */
 int64_t heap_graph_field(const Model *model, RowId object, StrId field);

@@ -45,6 +45,8 @@ void explainer_stalls(Explainer *explainer);
 void explainer_contention(Explainer *explainer); /* But for this, which is of all threads. */
 void explainer_waste(Explainer *explainer);
 
+/* Returns whether there was a dump in which leaks could be told. */
+bool explainer_leaks(Explainer *explainer);
 void explainer_memory_growth(Explainer *explainer);
 /* For a program without frames or launches: what its main thread waited for. */
 void explainer_main_thread(Explainer *explainer);

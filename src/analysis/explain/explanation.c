@@ -1,6 +1,8 @@
 #include "analysis/explain/explainer.h"
 #include "analysis/facts/cores.h"
 #include "analysis/facts/process_names.h"
+#include "analysis/heap/dumps.h"
+#include "analysis/heap/leaks.h"
 #include "model/schema_core.h"
 #include "model/schema_heap.h"
 
@@ -21,6 +23,7 @@ const char *explanation_kind_name(FindingKind kind)
         [FINDING_THREAD_CHURN] = "thread_churn",
         [FINDING_BACKGROUND_CPU] = "background_cpu",
         [FINDING_GC_CHURN] = "gc_churn",
+        [FINDING_LEAK] = "leak",
     };
     return names[kind];
 }
@@ -37,7 +40,7 @@ static int compare_findings(const void *left, const void *right)
 }
 
 /* Finding nothing must not read as good health where there was nothing to look at. */
-static void list_tested(const Explainer *explainer)
+static void list_tested(const Explainer *explainer, bool tested_leaks)
 {
     Explanation *explanation = explainer->explanation;
     Utid main = explainer->main_thread;
@@ -54,12 +57,14 @@ static void list_tested(const Explainer *explainer)
         {has_slices || has_states, "the main thread"},
         {explainer->upid != NO_ROW && has[EVIDENCE_RUNTIME], "Java locks"},
         {explanation->cpu.total > 0, "the use of CPU time"},
+        {tested_leaks, "leaks"},
         {has[EVIDENCE_MEMORY] || heap_dump_row_count(explainer->model) > 1, "memory growth"},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (kinds[i].was_tested)
             VEC_PUSH(explainer->arena, &explanation->tested, kinds[i].what);
-    if (!explanation->findings.len && !explanation->frames.frames.len && !has_slices && !has_states)
+    if (!explanation->findings.len && !explanation->frames.frames.len && !has_slices &&
+        !has_states && !heap_is_in(explainer->model, HEAP_JAVA))
         VEC_PUSH(
             explainer->arena, &explanation->notes,
             "The recording shows no frames and no main thread here, so this is no proof of "
@@ -82,22 +87,22 @@ static void look_at_everything(Explainer *explainer)
         (sched_row_count(explainer->model) || slice_row_count(explainer->model)))
         explainer_main_thread(explainer);
     VEC_SORT(&explanation->findings, compare_findings);
-    /* Growth has no time lost to rank by, so it keeps its own order, after the rest. */
+    /* Memory has no time lost to rank by, so it keeps its own order, after the rest. */
+    bool tested_leaks = explainer_leaks(explainer);
     explainer_memory_growth(explainer);
-    list_tested(explainer);
+    list_tested(explainer, tested_leaks);
 }
 
 static bool has_anything_to_explain(const Model *model, Error *err)
 {
     if (slice_row_count(model) || sched_row_count(model) || counter_row_count(model) ||
-        heap_dump_row_count(model) > 1)
+        heap_dump_row_count(model) > 1 || heap_is_in(model, HEAP_JAVA))
         return true;
     error_set(err, ERROR_UNSUPPORTED,
               "this recording (%.*s) has no slices, scheduling or memory over time",
               BYTES_ARG(notes_text(model, METADATA_FORMAT_TITLE)));
     if (heap_dump_row_count(model))
-        return error_hint(err,
-                          "`sonde summary` shows what fills its one heap dump, and any leaks.");
+        return error_hint(err, "`sonde summary` shows what fills its one heap dump.");
     return error_hint(
         err, "For a profile use `sonde report` or `sonde flame`; `sonde record` makes a trace.");
 }
@@ -180,7 +185,8 @@ static bool explain_app(DerivedBuild *build, Error *err)
 }
 
 const Derivation app_explanation = {
-    .build = explain_app, .needs = {&app_derived, &thread_states_derived, &cores_derived}};
+    .build = explain_app,
+    .needs = {&app_derived, &thread_states_derived, &cores_derived, &java_leaks}};
 
 const Explanation *explanation_find(Arena *arena, const Model *model, const ExplainOptions *options,
                                     Error *err)

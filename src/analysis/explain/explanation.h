@@ -56,11 +56,12 @@ typedef enum {
     FINDING_THREAD_CHURN,
     FINDING_BACKGROUND_CPU,
     FINDING_GC_CHURN,
+    FINDING_LEAK,
 } FindingKind;
 
 typedef struct {
     FindingKind kind;
-    Cause cause; /* CAUSE_COUNT for memory growth. */
+    Cause cause; /* CAUSE_COUNT for leaks and memory growth. */
     const char *title;
     TimeSpan span; /* Of the worst occurrence. */
     Utid utid;
@@ -73,6 +74,7 @@ typedef struct {
     Portions phases;    /* Of a start-up, in nanoseconds. */
     Portions functions; /* In samples. */
     VEC(ExplainedFrame) frames;
+    const struct Leak *leak; /* Only for FINDING_LEAK; see analysis/heap/leaks.h. */
     StringList notes;
     const char *evidence; /* SQL. */
     const char *next_step;

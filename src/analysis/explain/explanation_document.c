@@ -4,6 +4,7 @@
 
 #include "analysis/explain/explanation.h"
 #include "analysis/facts/identity.h"
+#include "analysis/heap/leaks.h"
 #include "analysis/math/ranking.h"
 #include "base/clock.h"
 #include "model/schema_core.h"
@@ -83,8 +84,21 @@ static void add_worst_frames(Arena *arena, Section *section, const Finding *find
                       worst.len > MOST_FRAMES_LISTED ? ", …" : "");
 }
 
+static void add_leak(Arena *arena, const Model *model, Section *section, const Finding *finding)
+{
+    leak_add_path(arena, model, finding->leak, section);
+    for (size_t i = 0; i < finding->notes.len; i++)
+        document_note(section, "%s", finding->notes.items[i]);
+    document_note(section, "Next: %s", finding->next_step);
+    document_note(section, "Evidence:\n  %s", finding->evidence);
+}
+
 static void add_finding(Arena *arena, const Model *model, Section *section, const Finding *finding)
 {
+    if (finding->leak) {
+        add_leak(arena, model, section, finding);
+        return;
+    }
     document_fact(section, (RowColumn){"ts", "", UNIT_TIMESTAMP}, value_int(finding->span.start));
     document_fact(section, (RowColumn){"duration_ns", "", UNIT_NS},
                   value_int(wrapping_sub(finding->span.end, finding->span.start)));

@@ -1,5 +1,6 @@
 /* An explanation for programs. */
 #include "analysis/explain/explanation.h"
+#include "analysis/heap/leaks.h"
 #include "model/schema_core.h"
 
 static void write_thread(JsonWriter *json, const Model *model, Utid utid)
@@ -67,7 +68,7 @@ static void write_frame(JsonWriter *json, const Model *model, const ExplainedFra
     json_end_object(json);
 }
 
-static void write_finding(JsonWriter *json, const char *key, const Model *model,
+static void write_finding(Arena *arena, JsonWriter *json, const char *key, const Model *model,
                           const Finding *finding)
 {
     json_begin_object(json, key);
@@ -88,6 +89,8 @@ static void write_finding(JsonWriter *json, const char *key, const Model *model,
     for (size_t i = 0; i < finding->frames.len; i++)
         write_frame(json, model, &finding->frames.items[i]);
     json_end_array(json);
+    if (finding->leak)
+        leak_write_json(arena, model, finding->leak, json, "leak");
     json_begin_array(json, "notes");
     for (size_t i = 0; i < finding->notes.len; i++)
         json_put_string(json, NULL, finding->notes.items[i]);
@@ -102,10 +105,10 @@ void explanation_write_json(Arena *arena, const Explanation *explanation, JsonWr
     json_begin_object(json, NULL);
     json_begin_array(json, "findings");
     for (size_t i = 0; i < explanation->findings.len; i++)
-        write_finding(json, NULL, explanation->model, &explanation->findings.items[i]);
+        write_finding(arena, json, NULL, explanation->model, &explanation->findings.items[i]);
     json_end_array(json);
     if (explanation->selection)
-        write_finding(json, "selection", explanation->model, explanation->selection);
+        write_finding(arena, json, "selection", explanation->model, explanation->selection);
 
     Document *overview = document_new(arena);
     explanation_add_overview(explanation, overview);

@@ -157,22 +157,19 @@ static void add_largest(const Part *part)
     add_bitmaps(part, &bitmaps);
 }
 
-static void add_leak_paths(const Part *part, HeapLeaks leaks)
+static void add_leak_paths(const Part *part, const Leaks *leaks, size_t count)
 {
-    RowColumn columns[1 + PATH_COLUMN_COUNT] = {{"leak_object_id", "Path to"}};
-    memcpy(columns + 1, path_columns, sizeof path_columns);
+    RowColumn columns[1 + LEAK_STEP_COLUMN_COUNT] = {{"leak_object_id", "Path to"}};
+    memcpy(columns + 1, leak_step_columns, sizeof leak_step_columns);
     Sheet *sheet = document_table(part->section, "leak_paths", "What holds them, from the root on",
                                   columns, COUNT_OF(columns));
-    for (size_t i = 0; i < leaks.len; i++) {
-        Arena *scratch = arena_new(part->arena);
-        Value values[COUNT_OF(columns)] = {
-            value_int(part->heap->graph.first + leaks.items[i].object)};
-        HeapPath path = heap_path_to(scratch, part->heap, &part->paths, leaks.items[i].object);
-        for (size_t step = 0; step < path.len; step++) {
-            heap_path_values(scratch, part->heap, path.items[step], values + 1);
+    for (size_t i = 0; i < count; i++) {
+        const Leak *leak = &leaks->all.items[i];
+        Value values[COUNT_OF(columns)] = {value_int(leak->largest.object)};
+        for (size_t step = 0; step < leak->path.len; step++) {
+            leak_step_values(part->arena, part->model, &leak->path.items[step], values + 1);
             document_row(sheet, values);
         }
-        arena_free(scratch);
     }
 }
 
@@ -181,31 +178,34 @@ static void add_leaks(const Part *part)
     static const RowColumn columns[] = {{"object_id", "Object"},
                                         {"kind", "Kind"},
                                         {"class", "Class"},
-                                        {"retained_bytes", "Retained", UNIT_BYTES}};
-    if (!model_find(part->model, HEAP_FIELD_ACTIVITY_DESTROYED).index) {
-        if (model_find(part->model, "android.app.Activity").index)
-            document_note(part->section,
-                          "This dump has no values of fields, so destroyed Activities cannot be "
-                          "told from live ones. One from `am dumpheap` has them.");
+                                        {"count", "Count", UNIT_COUNT},
+                                        {"retained_bytes", "Retained", UNIT_BYTES},
+                                        {"is_inferred", "Only likely"},
+                                        {"suspect", "Suspect"}};
+    const Leaks *leaks = leaks_of(part->model, part->heap->dump);
+    if (!leaks->was_tested)
         return;
-    }
-    HeapLeaks leaks = heap_find_leaks(part->arena, part->heap);
-    document_fact(part->section,
-                  (RowColumn){"leak_count", "Leaked Activities and Fragments", UNIT_COUNT},
-                  value_int((int64_t)leaks.len));
-    leaks.len = MIN_OF(leaks.len, part->summary->rows);
-    Sheet *sheet = document_table(part->section, "leaks", "Destroyed but still held", columns,
-                                  COUNT_OF(columns));
-    for (size_t i = 0; i < leaks.len; i++) {
-        HeapLeak leak = leaks.items[i];
-        RowId row = part->heap->graph.first + leak.object;
+    if (leaks->limit)
+        document_note(part->section, "%s", leaks->limit);
+    document_fact(part->section, (RowColumn){"leak_count", "Leaked objects", UNIT_COUNT},
+                  leaks_certain_count(leaks));
+    document_fact(
+        part->section,
+        (RowColumn){"likely_leak_count", leaks->likely_objects ? "Likely leaked" : "", UNIT_COUNT},
+        value_int(leaks->likely_objects));
+    size_t count = MIN_OF(leaks->all.len, part->summary->rows);
+    Sheet *sheet = document_table(part->section, "leaks", "Leaks (`sonde explain` says more)",
+                                  columns, COUNT_OF(columns));
+    for (size_t i = 0; i < count; i++) {
+        const Leak *leak = &leaks->all.items[i];
         document_row(sheet,
-                     (Value[]){value_int(row),
-                               value_string(leak.kind == LEAK_ACTIVITY ? "activity" : "fragment"),
-                               value_text(java_heap_class_name(part->model, row)),
-                               value_int(leak.retained_bytes)});
+                     (Value[]){value_int(leak->largest.object),
+                               value_string(leak_kind_name(leak->largest.kind)),
+                               value_text(java_heap_class_name(part->model, leak->largest.object)),
+                               value_int(leak->count), value_int(leak->retained_bytes),
+                               value_bool(leak->doubt != NULL), leak_suspect(part->model, leak)});
     }
-    add_leak_paths(part, leaks);
+    add_leak_paths(part, leaks, count);
 }
 
 static void add_other_processes(const Part *part, const HeapList *list)

@@ -29,27 +29,44 @@ static void leave_out_middle(HeapPath *path)
     path->len = PATH_MAX_STEPS;
 }
 
-HeapPath heap_path_to(Arena *arena, const JavaHeap *heap, const HeapTree *paths, uint32_t object)
+HeapPath heap_path_fold(Arena *arena, const Model *model, HeapPath whole)
 {
     HeapPath path = {0};
-    if (paths->parents[object] == HEAP_UNREACHED)
-        return path;
-    RowId owned = NO_ROW;
-    for (uint32_t at = object; at != HEAP_NO_PARENT; at = paths->parents[at]) {
-        PathStep step = {heap->graph.first + at, NO_ROW, 1};
-        if (owned != NO_ROW)
-            step.reference = heap_graph_find_reference(heap->model, step.object, owned);
-        if (path.len > 0 && continues(heap->model, step, VEC_LAST(&path)))
-            step.length += path.items[--path.len].length;
-        VEC_PUSH(arena, &path, step);
-        owned = step.object;
-    }
-    for (size_t i = 0; i < path.len / 2; i++) {
-        PathStep step = path.items[i];
-        path.items[i] = path.items[path.len - 1 - i];
-        path.items[path.len - 1 - i] = step;
+    for (size_t i = 0; i < whole.len; i++) {
+        if (path.len > 0 && continues(model, VEC_LAST(&path), whole.items[i]))
+            VEC_LAST(&path).length++;
+        else
+            VEC_PUSH(arena, &path, whole.items[i]);
     }
     leave_out_middle(&path);
+    return path;
+}
+
+void heap_path_reverse(HeapPath *path)
+{
+    for (size_t i = 0; i < path->len / 2; i++) {
+        PathStep step = path->items[i];
+        path->items[i] = path->items[path->len - 1 - i];
+        path->items[path->len - 1 - i] = step;
+    }
+}
+
+HeapPath heap_path_to(Arena *arena, const JavaHeap *heap, const HeapTree *paths, uint32_t object)
+{
+    HeapPath whole = {0};
+    if (paths->parents[object] == HEAP_UNREACHED)
+        return whole;
+    RowId owned = NO_ROW;
+    for (uint32_t at = object; at != HEAP_NO_PARENT; at = paths->parents[at]) {
+        PathStep step = {.object = heap->graph.first + at, .reference = NO_ROW, .length = 1};
+        if (owned != NO_ROW)
+            step.reference = heap_graph_find_reference(heap->model, step.object, owned);
+        VEC_PUSH(arena, &whole, step);
+        owned = step.object;
+    }
+    heap_path_reverse(&whole);
+    HeapPath path = heap_path_fold(arena, heap->model, whole);
+    VEC_RELEASE(arena, &whole);
     return path;
 }
 
@@ -194,7 +211,7 @@ const RowColumn path_columns[PATH_COLUMN_COUNT] = {
     {"length", ""},
 };
 
-static Value step_note(Arena *arena, const Model *model, PathStep step)
+Value heap_path_note(Arena *arena, const Model *model, PathStep step)
 {
     Out *note = out_to_memory(arena);
     StrId root_type = heap_graph_object_root_type(model, step.object);
@@ -211,8 +228,7 @@ static Value step_note(Arena *arena, const Model *model, PathStep step)
     return note->len ? value_text(bytes_skip(out_contents(note), strlen("; "))) : value_null();
 }
 
-/* A field's name repeats its class's, which is worth showing only where it is inherited. */
-static Value step_field(const Model *model, PathStep step)
+Value heap_path_field(const Model *model, PathStep step)
 {
     Bytes class_name = java_heap_class_name(model, step.object);
     if (step.reference == NO_ROW)
@@ -237,9 +253,9 @@ void heap_path_values(Arena *arena, const JavaHeap *heap, PathStep step,
     const Value row[PATH_COLUMN_COUNT] = {
         value_int(step.object),
         value_text(java_heap_class_name(model, step.object)),
-        step_field(model, step),
+        heap_path_field(model, step),
         value_int(retained_total(java_heap_retained(heap, step.object - heap->graph.first))),
-        step_note(arena, model, step),
+        heap_path_note(arena, model, step),
         value_text(model_text(model, heap_graph_object_root_type(model, step.object))),
         value_int(step.length),
     };

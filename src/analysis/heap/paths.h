@@ -18,6 +18,10 @@ typedef struct {
 
 typedef VEC(PathStep) HeapPath;
 
+void heap_path_reverse(HeapPath *path);
+/* Joins the links of a list, and leaves out the middle of what is still too long. */
+HeapPath heap_path_fold(Arena *arena, const Model *model, HeapPath whole);
+
 /* From the root on; empty if the object is unreachable. `paths` is java_heap_shortest_paths. */
 HeapPath heap_path_to(Arena *arena, const JavaHeap *heap, const HeapTree *paths, uint32_t object);
 
@@ -43,5 +47,8 @@ enum { PATH_COLUMN_COUNT = 7 };
 extern const RowColumn path_columns[PATH_COLUMN_COUNT];
 void heap_path_values(Arena *arena, const JavaHeap *heap, PathStep step,
                       Value values[PATH_COLUMN_COUNT]);
+/* Two of those values. A field is named with its class only where it is inherited. */
+Value heap_path_field(const Model *model, PathStep step);
+Value heap_path_note(Arena *arena, const Model *model, PathStep step);
 /* "2 objects, retaining 900 B; the largest is shown" */
 const char *heap_path_title(Arena *arena, PathGroup group);

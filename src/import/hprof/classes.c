@@ -113,6 +113,7 @@ void hprof_classes_read(HprofClasses *classes, const HprofRecord *record)
         note_array_class(classes, index);
     } else if (class->fields.len == 0) {
         class->superclass_id = record->other_id;
+        class->loader_id = record->loader_id;
         class->instance_size = record->count;
         class->fields = record->data;
     }
@@ -128,12 +129,11 @@ StrId hprof_classes_field_name(HprofClasses *classes, const HprofClass *owner, u
     return model_intern(classes->model, out_contents(text));
 }
 
-static bool is_needed_value(Bytes field)
+static bool is_renamed_flag(const HprofClasses *classes, const HprofField *field)
 {
-    return bytes_is(field, HEAP_FIELD_REGISTRY_SIZE) || bytes_is(field, HEAP_FIELD_BITMAP_WIDTH) ||
-           bytes_is(field, HEAP_FIELD_BITMAP_HEIGHT) ||
-           bytes_is(field, HEAP_FIELD_ACTIVITY_DESTROYED) ||
-           bytes_ends_with(field, HEAP_FIELD_FRAGMENT_CALLED);
+    enum { LONGEST_R8_NAME = 2 };
+    return field->type == HPROF_BOOLEAN &&
+           hprof_classes_string(classes, field->name_id).len <= LONGEST_R8_NAME;
 }
 
 static void lay_out_fields(HprofClasses *classes, HprofClass *class)
@@ -145,8 +145,10 @@ static void lay_out_fields(HprofClasses *classes, HprofClass *class)
             continue;
         }
         HprofSlot slot = {hprof_classes_field_name(classes, class, field.name_id), class->own_size,
-                          (uint8_t)field.size, field.type == HPROF_OBJECT};
-        if (slot.is_reference || is_needed_value(model_text(classes->model, slot.name)))
+                          (uint8_t)field.size, field.type == HPROF_OBJECT,
+                          is_renamed_flag(classes, &field)};
+        if (slot.is_reference || slot.is_renamed_flag ||
+            heap_graph_keeps_value(model_text(classes->model, slot.name)))
             VEC_PUSH(classes->arena, &class->slots, slot);
         class->own_size += field.size;
     }

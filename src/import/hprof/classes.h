@@ -10,10 +10,11 @@ typedef struct {
     uint32_t offset; /* Among its own class's fields. */
     uint8_t size;
     bool is_reference;
+    bool is_renamed_flag; /* Kept only where it is set. */
 } HprofSlot;
 
 typedef struct HprofClass {
-    uint64_t id, name_id, superclass_id;
+    uint64_t id, name_id, superclass_id, loader_id;
     Bytes name;
     Bytes fields; /* Empty unless the class was dumped. */
     uint32_t instance_size;

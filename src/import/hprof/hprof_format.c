@@ -89,6 +89,8 @@ static void add_fields(Hprof *hprof, HeapObjectRow *owner, const HprofClass *cla
         for (size_t i = 0; i < class->slots.len; i++) {
             const HprofSlot *slot = &class->slots.items[i];
             if (UNLIKELY(!slot->is_reference)) {
+                if (slot->is_renamed_flag && !data.ptr[slot->offset])
+                    continue;
                 Cursor value = cursor_of(bytes_skip(data, slot->offset));
                 heap_graph_field_value_append(
                     hprof->model,
@@ -228,10 +230,23 @@ static bool explain_no_objects(const HprofReader *reader, Error *err)
                      "Make one with `am dumpheap` or `jcmd PID GC.heap_dump`.");
 }
 
+static void link_loaders(Hprof *hprof)
+{
+    for (size_t i = 0; i < hprof->classes.all.len; i++) {
+        const HprofClass *class = &hprof->classes.all.items[i];
+        RowId loader = class->loader_id ? heap_ids_find(&hprof->ids, class->loader_id) : NO_ROW;
+        if (loader == NO_ROW)
+            continue;
+        heap_graph_class_set_classloader_id(hprof->model, class->row, loader);
+        heap_graph_class_set_classloader_id(hprof->model, class->object_row, loader);
+    }
+}
+
 static void index_objects(Hprof *hprof)
 {
     hprof_classes_resolve(&hprof->classes);
     heap_ids_index(hprof->arena, &hprof->ids);
+    link_loaders(hprof);
     hprof->roots =
         heap_roots_new(hprof->arena, hprof->model, hprof->ids.types.len, HEAP_FROM_HPROF);
     for (size_t i = 0; i < hprof->listed_roots.len; i++) {

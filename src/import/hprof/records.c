@@ -73,9 +73,10 @@ bool hprof_next_field(HprofFields *fields, HprofField *field)
 
 static bool read_class(Cursor *cursor, size_t id_size, HprofRecord *record)
 {
-    enum { UNUSED_IDS = 5 }; /* Loader, signers, protection domain, and two reserved. */
+    enum { UNUSED_IDS = 4 }; /* Signers, protection domain, and two reserved. */
     record->kind = RECORD_CLASS;
     record->other_id = read_id(cursor, id_size);
+    record->loader_id = read_id(cursor, id_size);
     cursor_bytes(cursor, UNUSED_IDS * id_size);
     record->count = (uint32_t)cursor_be(cursor, 4);
     for (uint64_t constants = cursor_be(cursor, 2); constants > 0; constants--) {
@@ -143,7 +144,8 @@ static bool read_heap_record(Cursor *cursor, size_t id_size, HprofRecord *record
     record->kind = RECORD_PRIMITIVE_ARRAY;
     record->type = cursor_u8(cursor);
     size_t size = hprof_type_size(0, record->type);
-    cursor_bytes(cursor, tag == TAG_EMPTIED_ARRAY ? 0 : (uint64_t)record->count * size);
+    record->data =
+        cursor_bytes(cursor, tag == TAG_EMPTIED_ARRAY ? 0 : (uint64_t)record->count * size);
     return size != 0;
 }
 

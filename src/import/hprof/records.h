@@ -27,15 +27,16 @@ typedef enum {
     RECORD_CLASS_NAME,      /* id, other_id: the name's string */
     RECORD_HEAP_NAME,       /* other_id: the string that names the heap of what follows */
     RECORD_ROOT,            /* id, root */
-    RECORD_CLASS,           /* id, other_id: the superclass, count: an instance's size, data */
+    RECORD_CLASS,           /* id, other_id: the superclass, count: an instance's size, data,
+                               loader_id */
     RECORD_INSTANCE,        /* id, other_id: the class, data */
     RECORD_OBJECT_ARRAY,    /* id, other_id: the class, count, data */
-    RECORD_PRIMITIVE_ARRAY, /* id, type, count */
+    RECORD_PRIMITIVE_ARRAY, /* id, type, count, data: empty if the dump left it out */
 } HprofRecordKind;
 
 typedef struct {
     HprofRecordKind kind;
-    uint64_t id, other_id;
+    uint64_t id, other_id, loader_id;
     uint32_t count;
     HeapRootKind root;
     HprofType type;

@@ -101,7 +101,8 @@ def test_classes_in_sql(sonde):
 
 
 def test_explain_does_not_call_one_dump_healthy(sonde):
-    assert "sonde summary" in sonde.error("explain", sonde.write("a.hprof", cache_dump().bytes()))
+    text = sonde.run("explain", sonde.write("a.hprof", cache_dump().bytes())).stdout
+    assert "Nothing could be tested" in text and "sonde diff" in text
 
 
 def test_flame_graphs_by_path_and_by_dominator(sonde):

@@ -1,0 +1,207 @@
+"""Java leaks: in real dumps of a JVM that runs stand-ins for Android's classes, and in made ones."""
+
+import json
+import pathlib
+import shutil
+import subprocess
+
+import pytest
+from support.heap_builder import BOOLEAN, JAVA_FRAME, OBJECT, HeapTrace, Hprof
+
+# Each has the fields of Android's class that tell its state, and changes them as Android does.
+STAND_INS = {
+    "android.app.ActivityThread": """{
+        static final ActivityThread sCurrentActivityThread = new ActivityThread();
+        final java.util.Map<Object, Service> mServices = new java.util.HashMap<>(); }""",
+    "android.app.Activity": "{ boolean mDestroyed; public void destroy() { mDestroyed = true; } }",
+    "android.app.Service": """{
+        ActivityThread mThread; final Object mToken = new Object();
+        public void start() {
+            mThread = ActivityThread.sCurrentActivityThread; mThread.mServices.put(mToken, this); }
+        public void stop() { mThread.mServices.remove(mToken); } }""",
+    "android.os.Message": "{ Runnable callback; Message next; }",
+    "android.os.MessageQueue": "{ boolean mQuitting; Message mMessages; }",
+    "android.os.Handler": """{
+        static final MessageQueue sQueue = new MessageQueue();
+        public static void post(Runnable callback) {
+            Message message = new Message();
+            message.callback = callback; message.next = sQueue.mMessages;
+            sQueue.mMessages = message; }
+        public static void removeAll() { sQueue.mMessages = null; } }""",
+    "android.view.View": """{
+        public Object mContext, mParent, mAttachInfo; int mWindowAttachCount;
+        public View(Object context) { mContext = context; }
+        public void attach() { mAttachInfo = new Object(); mWindowAttachCount++; }
+        public void detach() { mAttachInfo = null; } }""",
+    "android.view.inputmethod.InputMethodManager": """{
+        public static final InputMethodManager sInstance = new InputMethodManager();
+        public Object mCurRootView, mServedView; }""",
+    "androidx.recyclerview.widget.RecyclerView": """extends android.view.View {
+        public final java.util.List<Object> mScrap = new java.util.ArrayList<>();
+        public RecyclerView(Object context) { super(context); } }""",
+    "androidx.lifecycle.Lifecycle": "{ public enum State { DESTROYED, INITIALIZED, RESUMED } }",
+    "androidx.lifecycle.LifecycleRegistry": """{
+        Lifecycle.State state = Lifecycle.State.INITIALIZED;
+        public void end() { state = Lifecycle.State.DESTROYED; } }""",
+    "androidx.lifecycle.ViewModel": "{ boolean mCleared; public void clear() { mCleared = true; } }",
+    "androidx.fragment.app.Fragment": """{
+        Object mFragmentManager, mView; boolean mCalled;
+        final androidx.lifecycle.LifecycleRegistry mLifecycleRegistry =
+            new androidx.lifecycle.LifecycleRegistry();
+        public void attach() { mCalled = true; mFragmentManager = new Object(); }
+        public void remove() { mCalled = true; mFragmentManager = null; }
+        public void destroy() { remove(); mLifecycleRegistry.end(); } }""",
+    "leakcanary.KeyedWeakReference": """extends java.lang.ref.WeakReference<Object> {
+        long retainedUptimeMillis = 5000; final String description = "a secret description";
+        public KeyedWeakReference(Object watched) { super(watched); } }""",
+}
+
+
+@pytest.fixture(scope="module")
+def jvm(tmp_path_factory):
+    if not shutil.which("javac"):
+        pytest.skip("needs a JDK")
+    folder = tmp_path_factory.mktemp("leaky")
+    for name, body in STAND_INS.items():
+        package, _, short = name.rpartition(".")
+        (folder / f"{short}.java").write_text(f"package {package}; public class {short} {body}")
+    sources = [pathlib.Path(__file__).parent / "leaky/Leaky.java", *folder.glob("*.java")]
+    subprocess.run(["javac", "-J-XX:TieredStopAtLevel=1", "-d", folder, *sources], check=True)
+    subprocess.run(["java", "-cp", folder, "com.example.Leaky", folder], check=True)
+    return folder
+
+
+def leaks(sonde, path, *args):
+    return [f for f in sonde.json("explain", path, *args)["findings"] if f["kind"] == "leak"]
+
+
+def short(name):
+    return name and name.replace("com.example.", "").replace("Leaky$", "")
+
+
+def outline(finding):
+    leak = finding["leak"]
+    marks = "?" * finding["is_inferred"] + "!" * leak["is_framework"]
+    return short(leak["suspect"]), (leak["kind"], short(leak["class"]), finding["count"], marks)
+
+
+def test_each_planted_leak_has_its_path(sonde, jvm):
+    found = leaks(sonde, jvm / "leaky.hprof")
+    keyboard = "android.view.inputmethod.InputMethodManager"
+    assert len(found) == 13
+    assert dict(map(outline, found)) == {
+        "Bus.listeners": ("activity", "Cart", 3, ""),
+        "Leaky.button": ("activity", "Login", 1, ""),
+        f"{keyboard}.mServedView": ("activity", "Search", 1, "!"),
+        "android.os.Message.callback": ("activity", "Splash", 2, ""),
+        "Worker.screen": ("activity", "Upload", 1, ""),
+        "java.lang.ThreadLocal$ThreadLocalMap$Entry.value": ("activity", "Editor", 1, ""),
+        "Leaky.binder": ("service", "Sync", 1, ""),
+        "Leaky.sessions": ("view_model", "Profile", 1, ""),
+        "Home.oldTab": ("fragment", "Tab", 1, ""),
+        "Home.removedTab": ("fragment", "Tab", 1, "?"),
+        "Home.banner": ("view", "android.view.View", 1, "?"),
+        "Feed.title": ("view", "android.view.View", 1, ""),
+        "Leaky.presenter": ("watched", "Presenter", 1, ""),
+    }
+    sizes = [finding["leak"]["retained_bytes"] for finding in found]
+    assert sizes == sorted(sizes, reverse=True) and 3 << 20 < sizes[0] < 4 << 20
+    assert [(s["field"], s["should_be_alive"], s["is_suspect"]) for s in found[0]["leak"]["path"]][
+        :3
+    ] == [
+        ("INSTANCE", "yes", False),
+        ("listeners", "unknown", True),
+        ("elementData", "unknown", False),
+    ]
+    assert found[0]["leak"]["path"][-1]["should_be_alive"] == "no"
+    assert "Leaked with it: 3 Leaky$Tab." in found[0]["notes"]
+    assert [f["title"] for f in found if "Another path" in str(f["notes"])] == [found[0]["title"]]
+    assert "secret" not in json.dumps(found)
+
+
+def test_the_fixed_twin_has_none(sonde, jvm):
+    assert leaks(sonde, jvm / "fixed.hprof") == []
+    assert "Nothing found" in sonde.run("explain", jvm / "fixed.hprof").stdout
+    assert sonde.json("summary", jvm / "fixed.hprof")["java_heap"]["leak_count"] == 0
+
+
+def test_summary_and_sql_agree_with_explain(sonde, jvm):
+    path = jvm / "leaky.hprof"
+    found = leaks(sonde, path)
+    expected = [(f["leak"]["suspect"], f["count"], f["leak"]["retained_bytes"]) for f in found]
+    assert sonde.query(path, "SELECT suspect, count, retained_bytes FROM sonde_leak") == expected
+    heap = sonde.json("summary", path)["java_heap"]
+    assert (heap["leak_count"], heap["likely_leak_count"]) == (14, 2)
+    assert heap["leaks"][0]["suspect"] == expected[0][0]
+    assert len(sonde.query(path, found[0]["evidence"])) == 6
+    sql = (
+        "SELECT kind, part_of IS NULL, count(*) FROM sonde_leak_object WHERE leak_id = 0 GROUP BY 1"
+    )
+    assert sonde.query(path, sql) == [("activity", 1, 3), ("fragment", 0, 3)]
+
+
+def activity_class(dump, **fields):
+    base = dump.add_class("android.app.Activity", {"mDestroyed": BOOLEAN})
+    return dump.add_class("com.example.Main", fields, base)
+
+
+def test_a_local_variable_makes_a_leak_only_likely(sonde):
+    dump = Hprof()
+    dump.root(dump.instance(activity_class(dump), mDestroyed=True), JAVA_FRAME)
+    (leak,) = leaks(sonde, sonde.write("a.hprof", dump.bytes()))
+    assert outline(leak) == (None, ("activity", "Main", 1, "?"))
+
+
+def test_a_long_chain_of_leaks_is_one(sonde):
+    dump = Hprof()
+    main, last = activity_class(dump, previous=OBJECT), 0
+    for _ in range(3000):
+        last = dump.instance(main, mDestroyed=True, previous=last)
+    dump.add_class("com.example.App", statics={"shown": dump.instance(main, previous=last)})
+    (leak,) = leaks(sonde, sonde.write("a.hprof", dump.bytes()))
+    assert outline(leak) == ("Main.previous", ("activity", "Main", 1, ""))
+    assert leak["notes"] == ["Leaked with it: 2999 Main."]
+
+
+def test_leaks_along_a_long_list_are_one_finding(sonde):
+    dump = Hprof()
+    main, link = activity_class(dump), 0
+    node = dump.add_class("com.example.Node", {"next": OBJECT, "screen": OBJECT})
+    for _ in range(20000):
+        link = dump.instance(node, next=link, screen=dump.instance(main, mDestroyed=True))
+    dump.add_class("com.example.App", statics={"history": link})
+    (leak,) = leaks(sonde, sonde.write("a.hprof", dump.bytes()))
+    assert outline(leak) == ("Node.screen", ("activity", "Main", 20000, ""))
+
+
+def test_a_mapping_file_uncovers_renamed_libraries(sonde):
+    dump = Hprof()
+    model = dump.add_class("a.a", {"b": BOOLEAN})
+    held = {"c": dump.instance(model, b=True), "d": dump.instance(model)}
+    dump.add_class("a.c", statics=held)
+    mapping = (
+        "androidx.lifecycle.ViewModel -> a.a:\n    boolean mCleared -> b\n"
+        "com.example.Cache -> a.c:\n    java.lang.Object last -> c\n"
+    )
+    path, mapping = sonde.write("a.hprof", dump.bytes()), sonde.write("mapping.txt", mapping)
+    (leak,) = leaks(sonde, path, "--mapping", mapping)
+    assert outline(leak) == ("Cache.last", ("view_model", "androidx.lifecycle.ViewModel", 1, ""))
+
+
+def test_a_graph_without_values_says_what_it_cannot_show(sonde):
+    thread, record = "android.app.ActivityThread", "android.app.ActivityThread$ActivityClientRecord"
+    objects = {
+        1: (thread, 8, {"mActivities": 2}),
+        2: ("android.util.ArrayMap", 8, {"mArray": 3}),
+        3: (record, 8, {"activity": 4}),
+        4: ("android.app.Activity", 100, {"mMainThread": 1}),
+        5: ("com.example.Cache", 8, {"screen": 6}),
+        6: ("android.app.Activity", 100, {"mMainThread": 1}),
+    }
+    trace = HeapTrace()
+    trace.java_dump(1000, objects, [1, 5])
+    path = sonde.write("a.pftrace", trace.bytes())
+    (leak,) = leaks(sonde, path)
+    assert outline(leak) == ("Cache.screen", ("activity", "android.app.Activity", 1, "?"))
+    assert "no values of fields" in sonde.run("explain", path).stdout
+    assert sonde.json("summary", path)["java_heap"]["leak_count"] is None
