@@ -4,9 +4,13 @@
 
 #include "base/clock.h"
 #include "base/guard.h"
+#include "base/hash.h"
 #include "base/lock.h"
 
 #define CANCEL_CHECK_INTERVAL (20 * NS_PER_MS)
+
+/* The timeline has a result for each track, and so may have tens of thousands. */
+enum { BUCKETS = 2048 };
 
 /* While it is being built, an entry lives on its builder's stack. Once published, in `arena`. */
 typedef struct Entry {
@@ -15,12 +19,16 @@ typedef struct Entry {
     Arena *arena;
     Derived result;
     struct Entry *next;
+    const struct Entry *older; /* Published before it, and so freed after it. */
 } Entry;
+
+typedef _Atomic(const Entry *) Bucket;
 
 struct DerivedStore {
     Lock *lock; /* Never held while building or allocating. */
     Entry *building;
-    _Atomic(const Entry *) published; /* Newest first. Read without the lock. */
+    const Entry *newest;
+    Bucket published[BUCKETS]; /* Newest first. Read without the lock. */
 };
 
 static bool build_index(DerivedBuild *build, Error *err);
@@ -34,8 +42,8 @@ static void free_results(void *context)
 {
     struct DerivedStore *store = context;
     assert(!store->building);
-    for (const Entry *entry = store->published, *next; entry; entry = next) {
-        next = entry->next;
+    for (const Entry *entry = store->newest, *older; entry; entry = older) {
+        older = entry->older;
         arena_free(entry->arena);
     }
 }
@@ -118,7 +126,8 @@ static Entry *build_entry(const Model *model, const DerivedRequest *request, Err
     return ok ? attempt.finished : NULL;
 }
 
-static void end_claim(struct DerivedStore *store, const Entry *claim, Entry *finished)
+static void end_claim(struct DerivedStore *store, Bucket *bucket, const Entry *claim,
+                      Entry *finished)
 {
     lock_acquire(store->lock);
     Entry **link = &store->building;
@@ -126,8 +135,10 @@ static void end_claim(struct DerivedStore *store, const Entry *claim, Entry *fin
         link = &(*link)->next;
     *link = claim->next;
     if (finished) {
-        finished->next = (Entry *)store->published;
-        store->published = finished;
+        finished->older = store->newest;
+        store->newest = finished;
+        finished->next = (Entry *)*bucket;
+        *bucket = finished;
     }
     lock_wake_all(store->lock);
     lock_release(store->lock);
@@ -139,7 +150,10 @@ const Derived *derived_get(const Model *model, DerivedRequest request, Error *er
     assert(may_need(innermost, request.derivation));
 #endif
     struct DerivedStore *store = model->derived;
-    const Entry *known = find(store->published, &request);
+    uint64_t hash =
+        hash_combine((uintptr_t)request.derivation, request.key.len ? hash_bytes(request.key) : 0);
+    Bucket *bucket = &store->published[hash % BUCKETS];
+    const Entry *known = find(*bucket, &request);
     if (known)
         return &known->result;
 
@@ -147,7 +161,7 @@ const Derived *derived_get(const Model *model, DerivedRequest request, Error *er
     bool goes_on;
     while ((goes_on = monitor_continue(request.monitor, err)) && find(store->building, &request))
         lock_wait(store->lock, CANCEL_CHECK_INTERVAL);
-    known = find(store->published, &request);
+    known = find(*bucket, &request);
     if (known || !goes_on) {
         lock_release(store->lock);
         return goes_on ? &known->result : NULL;
@@ -157,7 +171,7 @@ const Derived *derived_get(const Model *model, DerivedRequest request, Error *er
     lock_release(store->lock);
 
     Entry *finished = build_entry(model, &request, err);
-    end_claim(store, &claim, finished);
+    end_claim(store, bucket, &claim, finished);
     return finished ? &finished->result : NULL;
 }
 

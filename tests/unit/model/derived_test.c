@@ -93,6 +93,28 @@ static void each_key_has_its_own_result(void **state)
     assert_int_equal(build_count, 2);
 }
 
+static bool keep_key(DerivedBuild *build, Error *err)
+{
+    (void)err;
+    build_count++;
+    build->result.value = build->key.ptr;
+    return true;
+}
+
+static void thousands_of_keys_are_each_built_once(void **state)
+{
+    static const Derivation keys = {.build = keep_key};
+    const Model *model = start(*state, ENDS_WELL);
+    for (int round = 0; round < 2; round++) {
+        for (int key = 0; key < ROWS; key++) {
+            DerivedRequest request = {.derivation = &keys,
+                                      .key = {(const uint8_t *)&key, sizeof key}};
+            assert_memory_equal(derived_need(model, request)->value, &key, sizeof key);
+        }
+    }
+    assert_int_equal(build_count, ROWS);
+}
+
 typedef struct {
     const Model *model;
     const Index *seen[READERS];
@@ -119,4 +141,5 @@ static void threads_share_one_build(void **state)
 }
 
 TEST_MAIN(TEST(a_build_that_stops_leaves_nothing), TEST(a_failed_need_fails_what_needed_it),
-          TEST(each_key_has_its_own_result), TEST(threads_share_one_build))
+          TEST(each_key_has_its_own_result), TEST(thousands_of_keys_are_each_built_once),
+          TEST(threads_share_one_build))
