@@ -106,16 +106,55 @@ static Thread *start_threads(Arena *arena, const Model *model)
     return threads;
 }
 
-/* `next_runs` holds, for each CPU, when the next thread ran on it. */
-static void close_block(const Model *model, Table *states, RowId first, Thread *threads,
-                        int64_t *next_runs)
+typedef struct {
+    int64_t ts, cpu;
+} Gap;
+
+/* What the same walk knows about the CPUs. */
+typedef struct {
+    int64_t until[CORES_MOST]; /* When each next ran a thread, or began to lose events. */
+    VEC(Gap) gaps;             /* The starts of those not yet passed, in order of time. */
+} Cpus;
+
+static int compare_gaps(const void *left, const void *right)
 {
-    Cell ts[BLOCK_ROWS], durs[BLOCK_ROWS], utids[BLOCK_ROWS], names[BLOCK_ROWS], cpus[BLOCK_ROWS];
+    return COMPARE(((const Gap *)left)->ts, ((const Gap *)right)->ts);
+}
+
+static Cpus *start_cpus(Arena *arena, const Model *model)
+{
+    Cpus *cpus = ARENA_NEW(arena, Cpus);
+    for (size_t cpu = 0; cpu < CORES_MOST; cpu++)
+        cpus->until[cpu] = INT64_MAX;
+    for (RowId row = 0; row < data_loss_row_count(model); row++) {
+        DataLossRow gap = data_loss_row(model, row);
+        if ((uint64_t)gap.cpu < CORES_MOST && gap.start_ts != CELL_NULL && gap.end_ts != CELL_NULL)
+            VEC_PUSH(arena, &cpus->gaps, (Gap){.ts = gap.start_ts, .cpu = gap.cpu});
+    }
+    VEC_SORT(&cpus->gaps, compare_gaps);
+    return cpus;
+}
+
+/* The longest that a run from `ts` is known to have lasted. Runs must come latest first. */
+static int64_t take_cpu(Cpus *cpus, Cell cpu, int64_t ts)
+{
+    for (; cpus->gaps.len && VEC_LAST(&cpus->gaps).ts >= ts; cpus->gaps.len--)
+        cpus->until[VEC_LAST(&cpus->gaps).cpu] = VEC_LAST(&cpus->gaps).ts;
+    if ((uint64_t)cpu >= CORES_MOST)
+        return INT64_MAX;
+    int64_t until = cpus->until[cpu];
+    cpus->until[cpu] = ts;
+    return span_length((TimeSpan){ts, until});
+}
+
+static void close_block(const Model *model, Table *states, RowId first, Thread *threads, Cpus *cpus)
+{
+    Cell ts[BLOCK_ROWS], durs[BLOCK_ROWS], utids[BLOCK_ROWS], names[BLOCK_ROWS], places[BLOCK_ROWS];
     size_t count = table_read_block(states, sonde_thread_state_column_ts, first, ts);
     table_read(states, sonde_thread_state_column_dur, first, count, durs);
     table_read(states, sonde_thread_state_column_utid, first, count, utids);
     table_read(states, sonde_thread_state_column_state, first, count, names);
-    table_read(states, sonde_thread_state_column_cpu, first, count, cpus);
+    table_read(states, sonde_thread_state_column_cpu, first, count, places);
     Cell running = cell_from_text(model_find(model, "Running"));
     bool has_changed = false;
     for (size_t i = count; i-- > 0;) {
@@ -129,11 +168,8 @@ static void close_block(const Model *model, Table *states, RowId first, Thread *
             dur = 0; /* It left the CPU at some time in between. */
         else if (thread->has_next)
             dur = MIN_OF(dur, room);
-        if (is_running && (uint64_t)cpus[i] < CORES_MOST) {
-            if (UNLIKELY(dur > span_length((TimeSpan){ts[i], next_runs[cpus[i]]})))
-                dur = 0; /* The switch that took it off the CPU was lost. */
-            next_runs[cpus[i]] = ts[i];
-        }
+        if (is_running && dur > take_cpu(cpus, places[i], ts[i]))
+            dur = 0; /* The switch that took it off the CPU was lost. */
         has_changed |= dur != durs[i];
         durs[i] = dur;
         thread->next_ts = thread->has_next ? MIN_OF(thread->next_ts, ts[i]) : ts[i];
@@ -182,11 +218,9 @@ static bool derive(DerivedBuild *build, Error *err)
             ? with_wakeups(build)
             : table_fork(build->arena, &sonde_thread_state_spec, thread_state_table(model));
     Thread *threads = start_threads(build->scratch, model);
-    int64_t *next_runs = ARENA_ARRAY(build->scratch, int64_t, CORES_MOST);
-    for (size_t cpu = 0; cpu < CORES_MOST; cpu++)
-        next_runs[cpu] = INT64_MAX;
+    Cpus *cpus = start_cpus(build->scratch, model);
     for (size_t block = ((size_t)states->row_count + BLOCK_ROWS - 1) >> BLOCK_SHIFT; block-- > 0;) {
-        close_block(model, states, (RowId)(block << BLOCK_SHIFT), threads, next_runs);
+        close_block(model, states, (RowId)(block << BLOCK_SHIFT), threads, cpus);
         clear_bystanders(states, (RowId)(block << BLOCK_SHIFT), threads);
     }
     build->result.tables[0] = states;

@@ -272,6 +272,15 @@ def test_a_thread_does_not_run_on_after_another_has_its_cpu(sonde):
     assert [state[:3] for state in sonde.query(trace, STATES)] == [(0, 0, "Running")]
 
 
+def test_a_thread_does_not_run_through_lost_events(sonde):
+    trace = text_trace(
+        sonde,
+        ("t-20", "d..3", 0, switch(20, 10) + "\nCPU:0 [LOST 500 EVENTS]"),
+        ("t-10", "d..3", 900, switch(10, 20)),
+    )
+    assert sonde.query(trace, STATES)[0][:3] == (0, 0, "Running")
+
+
 def test_no_state_begins_after_the_recording(sonde):
     trace = text_trace(
         sonde,
