@@ -9,7 +9,12 @@ typedef struct {
     double size;
 } Scale;
 
-static const char *const unit_names[] = {"", "count", "ns", "timestamp", "bytes", "share"};
+static const char *const unit_names[] = {"",      "count", "ns", "timestamp", "bytes",
+                                         "share", "J",     "W",  "Ah"};
+
+static const Scale energies[] = {{"µJ", 1e-6}, {"mJ", 1e-3}, {"J", 1}, {"kJ", 1e3}};
+static const Scale powers[] = {{"µW", 1e-6}, {"mW", 1e-3}, {"W", 1}};
+static const Scale charges[] = {{"µAh", 1e-6}, {"mAh", 1e-3}, {"Ah", 1}};
 
 const char *units_name(Unit unit)
 {
@@ -70,6 +75,12 @@ UnitText units_format(Unit unit, double value)
         return format_scaled(value, times, COUNT_OF(times));
     case UNIT_BYTES:
         return format_scaled(value, sizes, COUNT_OF(sizes));
+    case UNIT_JOULES:
+        return format_scaled(value, energies, COUNT_OF(energies));
+    case UNIT_WATTS:
+        return format_scaled(value, powers, COUNT_OF(powers));
+    case UNIT_AMPERE_HOURS:
+        return format_scaled(value, charges, COUNT_OF(charges));
     case UNIT_TIMESTAMP:
         snprintf(result.text, sizeof result.text, "%.6f s", value / 1e9);
         return result;
@@ -82,18 +93,23 @@ UnitText units_format(Unit unit, double value)
     }
 }
 
-static bool parse_scaled(Bytes text, const Scale *scales, size_t count, int64_t *result)
+static bool split_quantity(Bytes text, double *number, Bytes *suffix)
 {
     text = bytes_trim(text);
     size_t digits = 0;
     while (digits < text.len && (isdigit(text.ptr[digits]) || text.ptr[digits] == '.'))
         digits++;
-    double number;
-    if (!bytes_to_real(bytes_take(text, digits), &number))
-        return false;
+    *suffix = bytes_trim(bytes_skip(text, digits));
+    bytes_eat(suffix, "\u00a0");
+    return bytes_to_real(bytes_take(text, digits), number);
+}
 
-    Bytes suffix = bytes_trim(bytes_skip(text, digits));
-    bytes_eat(&suffix, "\u00a0");
+static bool parse_scaled(Bytes text, const Scale *scales, size_t count, int64_t *result)
+{
+    double number;
+    Bytes suffix;
+    if (!split_quantity(text, &number, &suffix))
+        return false;
     for (size_t i = 0; i < count; i++) {
         if (bytes_is_ignoring_case(suffix, scales[i].name) && number * scales[i].size < 0x1p62) {
             *result = llround(number * scales[i].size);
@@ -112,6 +128,31 @@ bool units_parse_duration(Bytes text, int64_t *ns, Error *err)
     return parse_scaled(text, scales, COUNT_OF(scales), ns) ||
            error_set(err, ERROR_USAGE, "\"%.*s\" is not a duration such as 250ms, 10s or 2m",
                      BYTES_ARG(text));
+}
+
+bool units_parse_electric(Bytes text, double *value, Unit *unit)
+{
+    static const struct {
+        Unit unit;
+        const Scale *scales;
+        size_t count;
+    } kinds[] = {{UNIT_JOULES, energies, COUNT_OF(energies)},
+                 {UNIT_WATTS, powers, COUNT_OF(powers)},
+                 {UNIT_AMPERE_HOURS, charges, COUNT_OF(charges)}};
+    double number;
+    Bytes suffix;
+    if (!split_quantity(text, &number, &suffix))
+        return false;
+    for (size_t k = 0; k < COUNT_OF(kinds); k++) {
+        for (size_t i = 0; i < kinds[k].count; i++) {
+            if (bytes_is_ignoring_case(suffix, kinds[k].scales[i].name)) {
+                *value = number * kinds[k].scales[i].size;
+                *unit = kinds[k].unit;
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 bool units_parse_size(Bytes text, int64_t *bytes, Error *err)

@@ -12,7 +12,8 @@ typedef struct {
 
 static bool fits_unit(const Rule *rule, Unit unit)
 {
-    return rule->unit == (unit == UNIT_NS || unit == UNIT_BYTES ? unit : UNIT_NONE);
+    return rule->unit ==
+           (unit == UNIT_COUNT || unit == UNIT_SHARE || unit == UNIT_TIMESTAMP ? UNIT_NONE : unit);
 }
 
 static const char *find_near_name(const Audit *audit, const Rule *rule)
@@ -84,9 +85,12 @@ static bool apply_limit(const Audit *audit, const Rule *rule, Error *err)
     if (misfit)
         return error_set(err, ERROR_USAGE, "budgets, line %zu: %s needs a limit such as %s",
                          rule->line, misfit->name,
-                         misfit->unit == UNIT_NS      ? "16ms"
-                         : misfit->unit == UNIT_BYTES ? "64MiB"
-                                                      : "400, without a unit");
+                         misfit->unit == UNIT_NS             ? "16ms"
+                         : misfit->unit == UNIT_BYTES        ? "64MiB"
+                         : misfit->unit == UNIT_JOULES       ? "50J"
+                         : misfit->unit == UNIT_WATTS        ? "800mW"
+                         : misfit->unit == UNIT_AMPERE_HOURS ? "20mAh"
+                                                             : "400, without a unit");
     VEC_PUSH(audit->arena, audit->results,
              (BudgetResult){.rule = rule, .status = is_below_cut ? BUDGET_KEPT : BUDGET_MISSING});
     return true;

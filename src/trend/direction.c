@@ -84,8 +84,10 @@ Direction direction_of(const FigureName *figure, Direction budgeted)
     if (run_kind_is_recorded(figure->kind))
         return DIRECTION_LOWER;
     bool is_by_unit = false;
-    Direction named = direction_of_name(
-        figure, figure->unit == UNIT_NS || figure->unit == UNIT_BYTES, &is_by_unit);
+    Direction named = direction_of_name(figure,
+                                        figure->unit == UNIT_NS || figure->unit == UNIT_BYTES ||
+                                            units_is_electric(figure->unit),
+                                        &is_by_unit);
     if (budgeted == DIRECTION_UNKNOWN || budgeted == named)
         return named;
     /* `startup >= 1ms` may only guard against a run that did nothing. */

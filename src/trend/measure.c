@@ -173,7 +173,7 @@ bool measure_parse_quantity(Bytes text, double *value, Unit *unit, Error *err)
 {
     text = bytes_trim(text);
     *unit = UNIT_NONE;
-    if (bytes_to_real(text, value))
+    if (bytes_to_real(text, value) || units_parse_electric(text, value, unit))
         return true;
     int64_t amount;
     int last = text.len ? tolower(text.ptr[text.len - 1]) : 0;

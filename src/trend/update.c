@@ -27,11 +27,14 @@ static bool save_figure(Database *db, int64_t series, const FigureName *figure, 
 
 static const char *describe_unit(Arena *arena, const FigureName *figure)
 {
-    const char *what = figure->unit == UNIT_NS      ? "a time"
-                       : figure->unit == UNIT_BYTES ? "a size"
-                       : figure->unit == UNIT_COUNT ? "a count"
-                       : figure->unit == UNIT_SHARE ? "a share"
-                                                    : "a plain number";
+    const char *what = figure->unit == UNIT_NS             ? "a time"
+                       : figure->unit == UNIT_BYTES        ? "a size"
+                       : figure->unit == UNIT_COUNT        ? "a count"
+                       : figure->unit == UNIT_SHARE        ? "a share"
+                       : figure->unit == UNIT_JOULES       ? "an energy"
+                       : figure->unit == UNIT_WATTS        ? "a power"
+                       : figure->unit == UNIT_AMPERE_HOURS ? "a charge"
+                                                           : "a plain number";
     return strcmp(figure->per, "run") == 0 ? what
                                            : arena_printf(arena, "%s per %s", what, figure->per);
 }
@@ -45,9 +48,10 @@ static bool refuse_unit(Arena *arena, const Run *run, const FigureName *known,
     if (strcmp(known->per, given->per) != 0)
         return error_hint(err, "Use --per %s, or another series.", known->per);
     return error_hint(err, "Give it %s, or under another name.",
-                      known->unit == UNIT_NS      ? "with a unit such as ms"
-                      : known->unit == UNIT_BYTES ? "with a unit such as MiB"
-                                                  : "without a unit");
+                      known->unit == UNIT_NS           ? "with a unit such as ms"
+                      : known->unit == UNIT_BYTES      ? "with a unit such as MiB"
+                      : units_is_electric(known->unit) ? "with its unit"
+                                                       : "without a unit");
 }
 
 /* The id of each of the run's figures. The run added last decides which figures are watched. A

@@ -1,6 +1,6 @@
 /** Lays out a document of the server's: sections of facts, tables and notes. */
 import { Prose } from "./controls";
-import { formatInteger, formatShare, formatValue } from "./units";
+import { formatInteger, formatMetric, formatShare, isElectric, formatValue } from "./units";
 
 export type Cell = string | number | boolean | null;
 
@@ -32,6 +32,7 @@ export function formatCell(cell: Cell | undefined, unit: string): string {
   if (typeof cell === "boolean") return cell ? "yes" : "no";
   if (typeof cell !== "number") return cell ?? "";
   if (unit === "ns" || unit === "bytes") return formatValue(cell, unit);
+  if (isElectric(unit)) return formatMetric(cell, unit);
   if (unit === "share") return formatShare(cell, 1);
   if (unit === "timestamp") return `${(cell / 1e9).toFixed(6)} s`;
   if (Number.isInteger(cell)) return unit === "count" ? formatInteger(cell) : String(cell);

@@ -61,6 +61,10 @@ export function formatMetric(value: number, symbol: string): string {
   return `${threeDigits(value / size(index))} ${PREFIXES[index]}${symbol}`;
 }
 
+export function isElectric(unit: string): boolean {
+  return ["J", "W", "Ah"].includes(unit);
+}
+
 export function formatDuration(ns: number): string {
   return formatValue(ns, "ns");
 }

@@ -22,7 +22,7 @@ export interface Figure {
   kind: string;
   name: string;
   measure: string;
-  unit: "" | "ns" | "bytes" | "count" | "share";
+  unit: "" | "ns" | "bytes" | "count" | "share" | "J" | "W" | "Ah";
   per: string;
   watched: boolean;
   /** Both are false if nothing says which way is better. */

@@ -1,5 +1,5 @@
 /** How figures are named and written. */
-import { formatShare, formatValue } from "../shared/units";
+import { formatMetric, formatShare, formatValue, isElectric } from "../shared/units";
 import type { Change, Figure, Run, Series } from "./data";
 
 /** The kinds of which a run has many, each a part of a whole. */
@@ -28,6 +28,7 @@ export function amount(figure: Figure, value: number | null | undefined): string
   if (value === null || value === undefined) return "missing";
   const per = figure.per === "second" ? "/s" : figure.per === "frame" ? "/frame" : "";
   if (figure.unit === "ns" || figure.unit === "bytes") return formatValue(value, figure.unit) + per;
+  if (isElectric(figure.unit)) return formatMetric(value, figure.unit) + per;
   if (figure.unit === "share") return formatShare(value, 1);
   return (
     (Math.abs(value) < 1 ? `${Number(value.toPrecision(3))}` : formatValue(value, "count")) + per

@@ -2,6 +2,8 @@
 
 #include "analysis/facts/app.h"
 #include "analysis/heap/java_heap.h"
+#include "analysis/power/energy.h"
+#include "analysis/power/wakelocks.h"
 #include "analysis/profile/shared.h"
 
 extern const SummaryPart *const all_summary_parts[];
@@ -47,9 +49,10 @@ static bool build_summary(DerivedBuild *build, Error *err)
 }
 
 /* It needs whatever any part asks for. */
-static const Derivation summary_derivation = {
-    .build = build_summary,
-    .needs = {&app_derived, &java_heaps, &profile_derivation, &samples_derivation}};
+static const Derivation summary_derivation = {.build = build_summary,
+                                              .needs = {&app_derived, &java_heaps,
+                                                        &profile_derivation, &samples_derivation,
+                                                        &energy_derived, &wakelocks_derived}};
 
 const Document *summary_of(Arena *scratch, const Model *model, const SummaryOptions *options,
                            Error *err)

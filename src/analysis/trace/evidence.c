@@ -15,7 +15,7 @@
 
 enum {
     APP_TIMING = PURPOSE_FRAMES | PURPOSE_STARTUP,
-    EVERY_PURPOSE = PURPOSE_CPU | PURPOSE_MEMORY | APP_TIMING,
+    EVERY_PURPOSE = PURPOSE_CPU | PURPOSE_MEMORY | PURPOSE_POWER | APP_TIMING,
 };
 
 const EvidenceSpec evidence_specs[EVIDENCE_COUNT] = {
@@ -139,6 +139,28 @@ const EvidenceSpec evidence_specs[EVIDENCE_COUNT] = {
             .source = "linux.perf",
             .settings = "timebase { frequency: 1000 } callstack_sampling {}",
         },
+    [EVIDENCE_ENERGY] =
+        {
+            .name = "energy",
+            .title = "the readings of the battery and the power rails",
+            .question = "How much energy was used?",
+            .source = "android.power",
+            .settings = "battery_counters: BATTERY_COUNTER_CHARGE collect_power_rails: true",
+            .purposes = PURPOSE_POWER,
+            .needs_android = true,
+        },
+    [EVIDENCE_WAKELOCKS] =
+        {
+            .name = "wakelocks",
+            .title = "the wakelocks",
+            .question = "What kept the device awake?",
+            .source = FTRACE,
+            .words = "power",
+            .settings = "atrace_apps: \"*\"",
+            .purposes = PURPOSE_POWER,
+            .needs_android = true,
+            .is_occasional = true,
+        },
 };
 
 Bytes evidence_key_word(EvidenceKind kind)
@@ -252,6 +274,9 @@ Evidence evidence_find(const Model *model)
     has[EVIDENCE_RECLAIM] = model_find(model, "mm_vmscan_direct_reclaim").index;
     has[EVIDENCE_MEMORY] = has_track(model, "process_memory");
     has[EVIDENCE_SAMPLES] = perf_sample_row_count(model) > 0;
+    has[EVIDENCE_ENERGY] = has_track(model, "power_rails") || has_track(model, "battery_counter");
+    has[EVIDENCE_WAKELOCKS] =
+        has_track(model, "app_wakelock_events") || model_find(model, "WakeLocks").index;
     for (EvidenceKind kind = 0; kind < EVIDENCE_COUNT; kind++) {
         evidence.was_asked[kind] = was_asked(model, kind);
         /* Other slices show that atrace took its categories. */
@@ -299,6 +324,9 @@ void evidence_add_gaps(const Evidence *evidence, Section *section, const char *k
     for (int kind = 0; evidence->is_system_trace && kind < EVIDENCE_COUNT; kind++) {
         const EvidenceSpec *gap = &evidence_specs[kind];
         Settings settings = settings_of(gap);
+        if (gap->purposes == PURPOSE_POWER && !evidence->has[EVIDENCE_ENERGY] &&
+            !evidence->was_asked[EVIDENCE_ENERGY])
+            continue; /* Few traces are about power. */
         if (!evidence->has[kind] && (evidence->is_android || !gap->needs_android))
             document_row(sheet, (Value[]){value_string(gap->name), value_string(gap->question),
                                           value_string(gap->source),

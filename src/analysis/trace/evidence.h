@@ -18,6 +18,8 @@ typedef enum {
     EVIDENCE_RECLAIM,
     EVIDENCE_MEMORY,
     EVIDENCE_SAMPLES,
+    EVIDENCE_ENERGY,
+    EVIDENCE_WAKELOCKS,
     EVIDENCE_COUNT,
 } EvidenceKind;
 
@@ -27,6 +29,7 @@ typedef enum {
     PURPOSE_FRAMES = 2,
     PURPOSE_MEMORY = 4,
     PURPOSE_STARTUP = 8,
+    PURPOSE_POWER = 16,
 } Purpose;
 
 typedef struct {

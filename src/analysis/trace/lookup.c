@@ -57,6 +57,27 @@ RowSpan lookup_slices(Lookup *lookup, RowId track)
     return find(lookup, &lookup->slices, TABLE_slice, slice_column_track_id, cell_from_ref(track));
 }
 
+RowList lookup_slices_of_tracks(Lookup *lookup, const char *name)
+{
+    const Model *model = lookup->model;
+    StrId wanted = model_find(model, name);
+    RowList all = {0};
+    for (RowId track = 0; wanted.index && track < track_row_count(model); track++) {
+        if (!str_same(track_name(model, track), wanted))
+            continue;
+        RowSpan slices = lookup_slices(lookup, track);
+        for (size_t i = 0; i < slices.len; i++)
+            VEC_PUSH(lookup->arena, &all, slices.rows[i]);
+    }
+    VEC_SORT(&all, lookup_compare_rows);
+    return all;
+}
+
+int lookup_compare_rows(const void *left, const void *right)
+{
+    return COMPARE(*(const RowId *)left, *(const RowId *)right);
+}
+
 RowSpan lookup_counters(Lookup *lookup, RowId track)
 {
     return find(lookup, &lookup->counters, TABLE_counter, counter_column_track_id,

@@ -33,9 +33,13 @@ RowSpan lookup_recorded_states(Lookup *lookup, Utid utid); /* Rows of Perfetto's
 RowSpan lookup_runs(Lookup *lookup, int64_t cpu);
 RowSpan lookup_slices(Lookup *lookup, RowId track);
 RowSpan lookup_thread_slices(Lookup *lookup, Utid utid);
+RowList lookup_slices_of_tracks(Lookup *lookup, const char *name); /* Of every track so named. */
 RowSpan lookup_counters(Lookup *lookup, RowId track);
 RowSpan lookup_samples(Lookup *lookup, Utid utid);
 RowSpan lookup_flows_from(Lookup *lookup, RowId slice);
+
+/* For sorting a RowList into order of time. */
+int lookup_compare_rows(const void *left, const void *right);
 
 /* How many of `rows` start at or before `ts`. The table's first column must be its time. */
 size_t lookup_count_until(const Table *table, RowSpan rows, int64_t ts);

@@ -5,13 +5,14 @@
 enum { DEFAULT_SAMPLE_HZ = 100 };
 
 static const Option OPTIONS[] = {
-    {"preset", 0, OPTION_TEXT, "NAME,...", "cpu (the default), frames, memory or startup"},
+    {"preset", 0, OPTION_TEXT, "NAME,...", "cpu (the default), frames, memory, power or startup"},
     {"config", 'c', OPTION_TEXT, "FILE", "A Perfetto config, text or binary; - is standard input"},
     {"txt", 0, OPTION_FLAG, NULL, "Ignored, as a config's form is found from its content"},
     {"time", 0, OPTION_DURATION, "TIME", "Perfetto's name for --duration"},
     {"buffer", 'b', OPTION_SIZE, "SIZE", "The size of the ring buffer (default: 64mb)"},
     {"size", 's', OPTION_SIZE, "SIZE", "Stream to the file, and stop at this size"},
-    {"poll", 0, OPTION_DURATION, "TIME", "The period of memory counters (default: 250ms)"},
+    {"poll", 0, OPTION_DURATION, "TIME",
+     "The period of counters (default: 250ms for memory, 1s for power)"},
     {"samples", 0, OPTION_FLAG, NULL, "Add CPU stack samples"},
     {"sample-frequency", 0, OPTION_INT, "HZ", "Add them at this rate (default: 100)", .least = 1},
     {"logcat", 0, OPTION_FLAG, NULL, "Add logcat; the next three imply it"},

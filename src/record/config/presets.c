@@ -30,6 +30,8 @@ static const struct {
     {"frames", PRESET_FRAMES, IDLE_EVENTS "input wm"},
     {"memory", PRESET_MEMORY, "kmem/rss_stat oom/oom_score_adj_update am"},
     {"startup", PRESET_STARTUP, IDLE_EVENTS "wm res"},
+    {"power", PRESET_POWER,
+     IDLE_EVENTS "power/cpu_frequency power/wakeup_source_activate power/wakeup_source_deactivate"},
 };
 
 bool trace_presets_named(StringList names, unsigned *flags, Error *err)
@@ -44,7 +46,8 @@ bool trace_presets_named(StringList names, unsigned *flags, Error *err)
         }
         if (!flag) {
             error_set(err, ERROR_USAGE,
-                      "there is no preset \"%s\"\nThe presets are cpu, frames, memory and startup.",
+                      "there is no preset \"%s\"\nThe presets are cpu, frames, memory, power and "
+                      "startup.",
                       names.items[i]);
             return suggest_hint(&suggestion, err);
         }
@@ -149,6 +152,27 @@ static void add_memory_counters(const Builder *builder)
     config_put_number(config, processes, "proc_stats_poll_ms", period);
 }
 
+static void add_meters(const Builder *builder)
+{
+    static const char *const counters[] = {"BATTERY_COUNTER_CHARGE",
+                                           "BATTERY_COUNTER_CAPACITY_PERCENT",
+                                           "BATTERY_COUNTER_CURRENT", "BATTERY_COUNTER_VOLTAGE"};
+    if (!presets_device_has(builder, SOURCE_POWER, true))
+        return;
+    Config *config = builder->config;
+    int64_t poll_ns = builder->request->poll_ns;
+    ConfigNode *power = put_section(builder, SOURCE_POWER, 0);
+    config_put_number(config, power, "battery_poll_ms",
+                      poll_ns ? (uint64_t)(poll_ns / NS_PER_MS) : SLOW_POLL_MS);
+    /* Older releases cannot read the voltage, and refuse a config that names it. */
+    size_t count = COUNT_OF(counters) - (builder->device->api < API_ANDROID_15);
+    for (size_t i = 0; i < count; i++)
+        config_put_enum(config, power, "battery_counters", counters[i]);
+    config_put_number(config, power, "collect_power_rails", 1);
+    if (presets_device_has(builder, SOURCE_WAKELOCKS, false))
+        put_source(builder, SOURCE_WAKELOCKS, 0);
+}
+
 static void tune_ftrace(const Builder *builder)
 {
     Config *config = builder->config;
@@ -175,6 +199,8 @@ static void add_evidence(const Builder *builder, EvidenceKind kind)
         add_words(builder, spec->words);
     else if (kind == EVIDENCE_MEMORY)
         add_memory_counters(builder);
+    else if (kind == EVIDENCE_ENERGY)
+        add_meters(builder);
     else if (kind == EVIDENCE_PROCESS_NAMES)
         presets_add_names(builder);
     else if (presets_device_has(builder, spec->source, builder->request->presets & PRESET_FRAMES))
@@ -207,7 +233,7 @@ void presets_add_events(const Builder *builder)
         config_put_number(config, put_section(builder, SOURCE_SYSTEM_COUNTERS, 0),
                           "diskstat_period_ms", SLOW_POLL_MS);
     /* Without an app to look at, every app's own markers are wanted. */
-    if (flags & evidence_specs[EVIDENCE_SLICES].purposes && !request->apps.len &&
+    if (flags & (evidence_specs[EVIDENCE_SLICES].purposes | PRESET_POWER) && !request->apps.len &&
         presets_perfetto_level(builder) >= API_ANDROID_10)
         config_put_text(config, put_section(builder, SOURCE_FTRACE, 0), "atrace_apps", BYTES("*"));
     if (!(flags & PRESET_MEMORY) || !trace_request_app(request))

@@ -12,7 +12,8 @@ const DataSource data_sources[] = {
     {SOURCE_JAVA_HEAP, "Java heap graphs", "java_hprof_config", API_ANDROID_11},
     {SOURCE_JAVA_HEAP ".oom", "heap graphs at exhaustion", "java_hprof_config", API_ANDROID_14},
     {SOURCE_FRAMES, "frame timelines", NULL, API_ANDROID_12},
-    {"android.power", "battery counters", "android_power_config", API_ANDROID_10},
+    {SOURCE_POWER, "battery counters", "android_power_config", API_ANDROID_10},
+    {SOURCE_WAKELOCKS, "the owners of wakelocks", NULL, API_NEWEST},
     {"track_event", "track events", "track_event_config", API_ANDROID_9, true},
     {0},
 };

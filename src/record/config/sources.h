@@ -13,6 +13,7 @@ enum {
     API_ANDROID_12 = 31,
     API_ANDROID_13 = 33,
     API_ANDROID_14 = 34,
+    API_ANDROID_15 = 35,
     API_NEWEST = 36,
 };
 
@@ -25,6 +26,8 @@ enum {
 #define SOURCE_LOGCAT "android.log"
 #define SOURCE_NATIVE_HEAP "android.heapprofd"
 #define SOURCE_JAVA_HEAP "android.java_hprof"
+#define SOURCE_POWER "android.power"
+#define SOURCE_WAKELOCKS "android.app_wakelocks"
 #define SOURCE_FRAMES "android.surfaceflinger.frametimeline"
 
 typedef struct {

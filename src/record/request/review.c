@@ -24,6 +24,7 @@ static const char *const usual_causes[EVIDENCE_COUNT] = {
     [EVIDENCE_BINDER] = "no call was made, or the device's binder driver does not report them",
     [EVIDENCE_MEMORY] = "Perfetto polls them only from Android 10",
     [EVIDENCE_SAMPLES] = "the app was idle, or is neither debuggable nor profileable",
+    [EVIDENCE_ENERGY] = "the device has no meters that Perfetto can read",
 };
 
 typedef struct {

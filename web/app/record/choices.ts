@@ -32,6 +32,7 @@ export const PRESETS: Record<Platform, Choice[]> = {
     ["startup", "Start-up"],
     ["cpu", "CPU"],
     ["memory", "Memory"],
+    ["power", "Power"],
     ["custom", "Custom config"],
   ],
   host: [

@@ -11,16 +11,6 @@ ifnull((SELECT m.offset FROM _monotonic_offset m WHERE m.ts <= $ts ORDER BY m.ts
 CREATE PERFETTO MACRO _awake_dur(ts Expr, dur Expr) RETURNS Expr AS
 ($dur + _offset_at!($dur + $ts) - _offset_at!($ts));
 
-CREATE PERFETTO TABLE _suspension AS
-SELECT s.ts, s.dur
-FROM track k
-CROSS JOIN slice s ON s.track_id = k.id
-WHERE s.dur > 0 AND CASE
-  WHEN EXISTS (SELECT 1 FROM track WHERE name = 'Suspend/Resume Minimal')
-  THEN k.name = 'Suspend/Resume Minimal'
-  ELSE s.name IN ('timekeeping_freeze(0)', 'syscore_resume(0)') END
-  AND k.name IN ('Suspend/Resume Minimal', 'Suspend/Resume Latency');
-
 -- The whole recording, divided into times awake and suspended
 CREATE PERFETTO TABLE android_suspend_state(
   -- Start
@@ -32,11 +22,10 @@ CREATE PERFETTO TABLE android_suspend_state(
   -- awake or suspended
   power_state STRING
 ) AS
-WITH asleep AS MATERIALIZED (SELECT * FROM interval_merge_overlapping!(_suspension, 0)),
-changes AS (
+WITH changes AS (
   SELECT trace_start() AS ts, 'awake' AS power_state
-  UNION ALL SELECT ts, 'suspended' FROM asleep
-  UNION ALL SELECT ts + dur, 'awake' FROM asleep)
+  UNION ALL SELECT ts, 'suspended' FROM sonde_suspend
+  UNION ALL SELECT ts + dur, 'awake' FROM sonde_suspend)
 SELECT * FROM (
   SELECT ts, lead(ts, 1, trace_end()) OVER (ORDER BY ts, power_state) - ts AS dur, 0 AS machine_id,
     power_state
