@@ -9,6 +9,11 @@ const Option format_options[] = {
     {0},
 };
 
+const Option markdown_format_options[] = {
+    {"format", 0, OPTION_CHOICE, "table|csv|json|markdown", "How to print the result"},
+    {0},
+};
+
 static const Option FORCE = {"force", 0, OPTION_FLAG, NULL,
                              "Let an output replace a file of another kind"};
 

@@ -86,6 +86,8 @@ extern const Command *const all_commands[]; /* Ends with NULL. */
 
 /* --format, for the option lists of commands that print results. */
 extern const Option format_options[];
+/* The same with Markdown, for a command that prints a Document for people. */
+extern const Option markdown_format_options[];
 
 /* Values were checked while parsing. Where an option is repeated, the last one counts. */
 bool option_given(const Invocation *call, const char *name);

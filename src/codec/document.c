@@ -25,6 +25,11 @@ Section *document_section(Document *document, const char *key, const char *title
     return section;
 }
 
+void document_fold(Section *section)
+{
+    section->is_folded = true;
+}
+
 Sheet *document_table(Section *section, const char *key, const char *title,
                       const RowColumn *columns, size_t column_count)
 {
@@ -166,6 +171,7 @@ void document_write_layout(const Document *document, JsonWriter *json, const cha
         json_begin_object(json, NULL);
         json_put_string(json, "key", section->key);
         json_put_string(json, "title", section->title);
+        json_put_bool(json, "folded", section->is_folded);
         json_begin_array(json, "items");
         for (size_t i = 0; i < section->items.len; i++)
             if (section->items.items[i]->values.len)
@@ -204,6 +210,8 @@ void document_write(const Document *document, Out *out, OutputStyle style)
 {
     if (style.format == OUTPUT_TABLE) {
         document_write_text(document, out, style);
+    } else if (style.format == OUTPUT_MARKDOWN) {
+        document_write_markdown(document, out);
     } else if (style.format == OUTPUT_CSV) {
         write_csv(document, out, style);
     } else {

@@ -1,5 +1,5 @@
 /* An answer made of sections, each with facts, tables and notes. An analysis builds it once;
- * it is shown as text, CSV or JSON. Everything given to it is copied. As JSON:
+ * it is shown as text, Markdown, CSV or JSON. Everything given to it is copied. As JSON:
  *
  *     {"section": {"fact": 1, "table": [{"column": 2}], "notes": ["..."]}} */
 #pragma once
@@ -14,6 +14,8 @@ typedef struct Sheet Sheet;
 Document *document_new(Arena *arena);
 /* Finds or adds a section. One that stays empty is left out. */
 Section *document_section(Document *document, const char *key, const char *title);
+/* Marks it as detail, which Markdown and pages hide until the reader opens it. */
+void document_fold(Section *section);
 
 /* A null fact, or one labelled "", is left out of text. */
 void document_fact(Section *section, RowColumn name, Value value);
@@ -27,7 +29,7 @@ void document_row(Sheet *sheet, const Value *values);
 void document_write(const Document *document, Out *out, OutputStyle style);
 void document_write_json(const Document *document, JsonWriter *json, const char *key);
 /* The same with titles, labels and units, for a page that lays the document out itself:
- * [{key, title, items: [{kind: "fact", key, label, unit, value} | {kind: "note", text} |
+ * [{key, title, folded, items: [{kind: "fact", key, label, unit, value} | {kind: "note", text} |
  *                       {kind: "table", key, title, columns: [{key, label, unit}], rows: [[]]}]}]
  */
 void document_write_layout(const Document *document, JsonWriter *json, const char *key);

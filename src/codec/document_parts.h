@@ -20,6 +20,7 @@ struct Section {
     Arena *arena;
     const char *key, *title;
     VEC(Sheet *) items;
+    bool is_folded;
 };
 
 struct Document {
@@ -27,4 +28,15 @@ struct Document {
     VEC(Section *) sections;
 };
 
+/* What the forms for people share. */
+static inline bool document_shows_column(const RowColumn *column)
+{
+    return !column->label || *column->label;
+}
+
+bool document_shows_item(const Sheet *item);
+bool document_shows_section(const Section *section);
+void document_write_value(Out *out, Value value, Unit unit);
+
+void document_write_markdown(const Document *document, Out *out);
 void document_write_text(const Document *document, Out *out, OutputStyle style);

@@ -5,11 +5,16 @@
 
 enum { INDENT = 2, LABEL_GAP = 2, WIDEST_NOTE = 100 };
 
-static bool is_shown(const Sheet *item)
+bool document_shows_item(const Sheet *item)
 {
     if (item->values.len == 0)
         return false;
-    return item->kind != ITEM_FACT || (*item->title && item->values.items[0].type != VALUE_NULL);
+    if (item->kind == ITEM_FACT)
+        return *item->title && item->values.items[0].type != VALUE_NULL;
+    for (size_t i = 0; i < item->column_count; i++)
+        if (document_shows_column(&item->columns[i]))
+            return true;
+    return false;
 }
 
 static void write_indented(Out *out, Bytes text)
@@ -21,18 +26,21 @@ static void write_indented(Out *out, Bytes text)
     }
 }
 
+void document_write_value(Out *out, Value value, Unit unit)
+{
+    if (value.type == VALUE_REAL)
+        out_text(out, units_format(unit, value.real).text);
+    else
+        rows_write_value(out, value, unit);
+}
+
 static void write_fact(Out *out, const Sheet *fact, size_t label_width)
 {
     size_t start = out->len;
     escape_terminal(out, bytes_of(fact->title));
     size_t width = utf8_width(bytes_skip(out_contents(out), start));
     out_repeat(out, ' ', label_width - MIN_OF(width, label_width) + LABEL_GAP);
-    Value value = fact->values.items[0];
-    Unit unit = fact->columns[0].unit;
-    if (value.type == VALUE_REAL)
-        out_text(out, units_format(unit, value.real).text);
-    else
-        rows_write_value(out, value, unit);
+    document_write_value(out, fact->values.items[0], fact->columns[0].unit);
 }
 
 /* Breaks lines between words on a terminal. An indented line is code, and stays whole. */
@@ -71,7 +79,7 @@ static void write_section(Arena *arena, const Section *section, Out *out, Output
     size_t label_width = 0;
     for (size_t i = 0; i < section->items.len; i++) {
         const Sheet *item = section->items.items[i];
-        if (item->kind == ITEM_FACT && is_shown(item))
+        if (item->kind == ITEM_FACT && document_shows_item(item))
             label_width = MAX_OF(label_width, utf8_width(bytes_of(item->title)));
     }
 
@@ -84,7 +92,7 @@ static void write_section(Arena *arena, const Section *section, Out *out, Output
     const Sheet *previous = NULL;
     for (size_t i = 0; i < section->items.len; i++) {
         const Sheet *item = section->items.items[i];
-        if (!is_shown(item))
+        if (!document_shows_item(item))
             continue;
         if (previous && (item->kind == ITEM_TABLE || previous->kind == ITEM_TABLE))
             out_byte(out, '\n');
@@ -100,10 +108,10 @@ static void write_section(Arena *arena, const Section *section, Out *out, Output
     }
 }
 
-static bool has_shown_item(const Section *section)
+bool document_shows_section(const Section *section)
 {
     for (size_t i = 0; i < section->items.len; i++)
-        if (is_shown(section->items.items[i]))
+        if (document_shows_item(section->items.items[i]))
             return true;
     return false;
 }
@@ -113,7 +121,7 @@ void document_write_text(const Document *document, Out *out, OutputStyle style)
     Arena *scratch = arena_new(document->arena);
     const char *separator = "";
     for (size_t i = 0; i < document->sections.len; i++) {
-        if (!has_shown_item(document->sections.items[i]))
+        if (!document_shows_section(document->sections.items[i]))
             continue;
         out_text(out, separator);
         write_section(scratch, document->sections.items[i], out, style);

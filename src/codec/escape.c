@@ -178,3 +178,40 @@ void escape_url(Out *out, Bytes text)
             out_printf(out, "%%%02X", text.ptr[i]);
     }
 }
+
+/* Whether `rest` would begin a list, a rule or a heading's underline at the start of a line. */
+static bool opens_block(Bytes before, Bytes rest)
+{
+    size_t digits = 0;
+    while (digits < before.len && isdigit(before.ptr[digits]))
+        digits++;
+    if (digits < before.len || (rest.len > 1 && isdigit(rest.ptr[1])))
+        return false;
+    return is_one_of(rest.ptr[0], digits ? ".)" : "-+=");
+}
+
+/* Forges find mentions, references, emoji and addresses after undoing escapes. */
+static bool needs_joiner(Bytes before, Bytes rest)
+{
+    uint8_t next = rest.len > 1 ? rest.ptr[1] : ' ';
+    if (rest.ptr[0] == ':')
+        return !is_one_of(next, " :") && !bytes_ends_with(before, ":");
+    return is_one_of(rest.ptr[0], "@#") || (rest.ptr[0] == '!' && isdigit(next)) ||
+           (rest.ptr[0] == '.' && before.len >= 3 &&
+            bytes_is_ignoring_case(bytes_skip(before, before.len - 3), "www"));
+}
+
+void escape_markdown(Out *out, Bytes text)
+{
+    for (Bytes rest = text; rest.len;) {
+        Bytes before = bytes_take(text, text.len - rest.len), from = rest;
+        uint32_t code = utf8_next(&rest);
+        bool is_unprintable = is_control(code) || changes_layout(code);
+        if (is_unprintable || is_one_of(from.ptr[0], "\\`*_[]<>|~&!$#") ||
+            opens_block(before, from))
+            out_byte(out, '\\');
+        escape_terminal(out, bytes_take(from, from.len - rest.len));
+        if (needs_joiner(before, from))
+            out_text(out, "&#8288;");
+    }
+}

@@ -8,6 +8,8 @@
 void escape_json(Out *out, Bytes text);
 /* For element text and quoted attributes in HTML, SVG and XML. */
 void escape_markup(Out *out, Bytes text);
+/* One line of Markdown, or a table's cell: it becomes neither markup, a link nor a mention. */
+void escape_markdown(Out *out, Bytes text);
 /* An RFC 4180 field. Text that a spreadsheet would run as a formula gets a leading apostrophe. */
 void escape_csv(Out *out, Bytes text);
 /* One line: control and direction-changing characters are shown as \n, \x1b or \u202e. */

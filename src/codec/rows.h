@@ -5,7 +5,8 @@
 #include "base/units.h"
 #include "codec/value.h"
 
-typedef enum { OUTPUT_TABLE, OUTPUT_CSV, OUTPUT_JSON } OutputFormat;
+/* Only a Document can be written as Markdown. */
+typedef enum { OUTPUT_TABLE, OUTPUT_CSV, OUTPUT_JSON, OUTPUT_MARKDOWN } OutputFormat;
 
 typedef struct {
     OutputFormat format;

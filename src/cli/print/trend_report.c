@@ -262,25 +262,10 @@ void trend_report_text(const TrendReport *report, const json_t *answer)
     write_answer(report, &(Layout){text_heading, text_table, text_remark}, answer);
 }
 
-/* A name must become neither markup, a link nor a mention. Forges find mentions after undoing
- * escapes, so a word joiner follows @ and #. */
-static void write_markdown_text(const TrendReport *report, const char *text)
-{
-    Out *line = out_to_memory(report->arena);
-    escape_terminal(line, bytes_of(text));
-    for (const char *at = out_cstring(line); *at; at++) {
-        if (strchr("\\`*_[]<>|~&!$#", *at))
-            out_byte(report->out, '\\');
-        out_byte(report->out, (uint8_t)*at);
-        if (*at == '@' || *at == '#' || (*at == ':' && at[1] == '/'))
-            out_text(report->out, "&#8288;");
-    }
-}
-
 static void markdown_heading(const TrendReport *report, int depth, const char *text)
 {
     out_text(report->out, depth > 0 ? "\n#### " : "### ");
-    write_markdown_text(report, text);
+    escape_markdown(report->out, bytes_of(text));
     out_byte(report->out, '\n');
 }
 
@@ -289,7 +274,7 @@ static void write_markdown_row(const TrendReport *report, Line line)
     const char *const cells[] = {line.name, line.before, line.after, line.change};
     for (size_t i = 0; i < COUNT_OF(cells); i++) {
         out_text(report->out, i > 0 ? " | " : "| ");
-        write_markdown_text(report, cells[i]);
+        escape_markdown(report->out, bytes_of(cells[i]));
     }
     out_text(report->out, " |\n");
 }
@@ -306,7 +291,7 @@ static void markdown_table(const TrendReport *report, Line titles, const Line *l
 static void markdown_remark(const TrendReport *report, const char *text)
 {
     out_byte(report->out, '\n');
-    write_markdown_text(report, text);
+    escape_markdown(report->out, bytes_of(text));
     out_byte(report->out, '\n');
 }
 
