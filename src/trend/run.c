@@ -5,7 +5,6 @@
 #include "analysis/compare/figures.h"
 #include "base/clock.h"
 #include "base/intmap.h"
-#include "codec/wildcard.h"
 #include "trend/stacks.h"
 
 #define LARGEST_VALUE 1e100 /* Its square is still finite. */
@@ -35,13 +34,7 @@ uint64_t run_hash_figure_name(const FigureName *figure)
 
 bool run_figure_matches(const FigureName *figure, const char *pattern)
 {
-    Bytes whole = bytes_of(pattern), name = whole;
-    Bytes kind = bytes_cut(&name, ':');
-    /* Two colons belong to a C++ name. */
-    bool has_kind = name.len > 0 && name.ptr[0] != ':';
-    return wildcard_match(whole, bytes_of(figure->name)) ||
-           (has_kind && wildcard_match(kind, bytes_of(figure->kind)) &&
-            wildcard_match(name, bytes_of(figure->name)));
+    return figures_name_matches(figure->kind, bytes_of(figure->name), pattern);
 }
 
 const char *run_figure_name(Arena *arena, Bytes name)

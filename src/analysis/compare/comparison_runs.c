@@ -18,7 +18,7 @@ static bool choose(Arena *arena, Comparison *comparison, const Model *model, Err
     for (size_t i = 0; comparison->app && i < found.others.len; i++)
         VEC_PUSH(arena, &comparison->choice.others, copy_of(arena, found.others.items[i]));
     if (comparison->app && found.reason != APP_GIVEN)
-        VEC_PUSH(arena, &comparison->notes, app_describe_guess(arena, &found));
+        VEC_PUSH(arena, &comparison->run_notes, app_describe_guess(arena, &found));
     return true;
 }
 
@@ -34,8 +34,8 @@ static const char *app_of_run(Arena *arena, Comparison *comparison, const Model 
         return comparison->app;
     const char *note = arena_printf(arena, "A run without %s is of its recorder's target, %s.",
                                     comparison->app, own.selector);
-    if (strcmp(VEC_LAST(&comparison->notes), note) != 0)
-        VEC_PUSH(arena, &comparison->notes, note);
+    if (strcmp(VEC_LAST(&comparison->run_notes), note) != 0)
+        VEC_PUSH(arena, &comparison->run_notes, note);
     return own.selector;
 }
 
@@ -47,7 +47,7 @@ static bool check_outcome(Arena *arena, Comparison *comparison, const Runs *runs
     const char *failure = outcome_of(arena, model, app).failure;
     if (failure)
         VEC_PUSH(
-            arena, &comparison->notes,
+            arena, &comparison->run_notes,
             arena_printf(arena,
                          "Run %zu %s the change is not whole, and may look better than it is: %s.",
                          runs->len + 1, runs == &comparison->before ? "before" : "after", failure));

@@ -84,6 +84,15 @@ static void estimate_group(Arena *arena, Trials trials)
     }
 }
 
+static void estimate_alone(const Trial *trial, Critical *critical)
+{
+    Effect *effect = trial->effect;
+    conclude(trial, fmax(trial->variance, trial->sampling), trial->freedom, critical);
+    double runs = 1 / (double)effect->before.len + 1 / (double)effect->after.len;
+    effect->greatest_log_ratio =
+        sqrt(trial->variance * trial->freedom * runs + effect->log_ratio * effect->log_ratio);
+}
+
 void effects_estimate(Arena *arena, Effect *effects, size_t count, double assumed_noise)
 {
     VEC(Trials) groups = {0};
@@ -93,8 +102,16 @@ void effects_estimate(Arena *arena, Effect *effects, size_t count, double assume
         if (!effects[i].is_tested)
             continue;
         Trial trial = prepare(&effects[i]);
-        if (trial.freedom == 0) {
-            conclude(&trial, assumed_noise * assumed_noise + trial.sampling, INFINITY, &critical);
+        effects[i].greatest_log_ratio = INFINITY;
+        /* With one degree of freedom and nothing to borrow, a doubling could pass for noise. */
+        if (trial.freedom == 0 || (trial.freedom == 1 && effects[i].stands_alone)) {
+            double assumed = assumed_noise * assumed_noise + trial.sampling +
+                             effects[i].own_variance / (trial.freedom + 2);
+            conclude(&trial, fmax(assumed, trial.variance), INFINITY, &critical);
+            continue;
+        }
+        if (effects[i].stands_alone) {
+            estimate_alone(&trial, &critical);
             continue;
         }
         uint64_t key = hash_combine(effects[i].group, (uint64_t)trial.freedom);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "codec/wildcard.h"
 
 #define KIND_FACTS(constant, name, title, absent_is_zero) {name, title, absent_is_zero},
 
@@ -45,6 +46,7 @@ void figures_add(Figures *figures, Figure figure)
     if (!added) {
         figures->list.items[*position].value += figure.value;
         figures->list.items[*position].samples += figure.samples;
+        figures->list.items[*position].variance += figure.variance;
         return;
     }
     *position = figures->list.len;
@@ -60,12 +62,39 @@ const Figure *figures_find(const Figures *figures, const Figure *like)
     return position ? &figures->list.items[*position] : NULL;
 }
 
+bool figures_name_matches(const char *kind, Bytes name, const char *pattern)
+{
+    Bytes whole = bytes_of(pattern), of_name = whole;
+    Bytes of_kind = bytes_cut(&of_name, ':');
+    /* Two colons belong to a C++ name. */
+    bool has_kind = of_name.len > 0 && of_name.ptr[0] != ':';
+    return wildcard_match(whole, name) ||
+           (has_kind && wildcard_match(of_kind, bytes_of(kind)) && wildcard_match(of_name, name));
+}
+
+const char *figures_label(Arena *arena, const Figure *figure)
+{
+    if (!figures_absent_is_zero(figure->kind))
+        return arena_cstring(arena, figure->kind == FIGURE_CPU && figure->measure.len
+                                        ? figure->measure
+                                        : figure->name);
+    return arena_printf(arena, "%.*s (%s%s%.*s)", BYTES_ARG(figure->name),
+                        figures_kind_name(figure->kind), figure->measure.len ? ", " : "",
+                        BYTES_ARG(figure->measure));
+}
+
+double figures_divisor(const Figures *figures, FigureBasis basis)
+{
+    return basis == PER_RUN      ? 1
+           : basis == PER_SECOND ? (double)figures->duration / NS_PER_SECOND
+                                 : (double)figures->frame_count;
+}
+
 bool figures_rebase(Figures *figures, FigureBasis basis, Error *err)
 {
     if (basis == PER_RUN)
         return true;
-    double divisor = basis == PER_SECOND ? (double)figures->duration / NS_PER_SECOND
-                                         : (double)figures->frame_count;
+    double divisor = figures_divisor(figures, basis);
     if (divisor <= 0)
         return error_set(err, ERROR_UNSUPPORTED, "it has no %s to divide by\nUse --per run.",
                          basis == PER_SECOND ? "duration" : "frames");

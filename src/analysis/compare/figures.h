@@ -33,8 +33,10 @@ typedef struct {
     Bytes measure;
     Unit unit;
     double value;
-    double samples; /* How many it was estimated from; zero if it is exact. */
-    bool is_sum;    /* It grows with the recording's length, so it may be given as a rate. */
+    double samples;  /* How many it was estimated from; zero if it is exact. */
+    bool is_sum;     /* It grows with the recording's length, so it may be given as a rate. */
+    double variance; /* Of its logarithm, where the run itself shows how unsure it is. */
+    double main_thread_share; /* Of a slice's total time. */
 } Figure;
 
 typedef struct {
@@ -47,6 +49,8 @@ typedef struct {
     int64_t frame_count;
     const char *frame_method; /* A constant, or NULL without frames. */
     double broken_share;      /* Of the samples, those whose stack was cut short. */
+    double lost_share;        /* Of the samples or of the time, what the recorder lost. */
+    bool is_timed;            /* The recorder, and not the end of the work, decided its length. */
 } Figures;
 
 /* `app` narrows them (see analysis/facts/app.h) and may be NULL. The model may be freed afterwards.
@@ -61,8 +65,15 @@ const Figure *figures_find(const Figures *figures, const Figure *like);
 
 typedef enum { PER_RUN, PER_SECOND, PER_FRAME } FigureBasis;
 
+/* What a sum is divided by. */
+double figures_divisor(const Figures *figures, FigureBasis basis);
 /* Turns the sums into rates. Fails if there is no duration, or no frame, to divide by. */
 bool figures_rebase(Figures *figures, FigureBasis basis, Error *err);
+
+/* `pattern` is NAME or KIND:NAME, in which * and ? match. */
+bool figures_name_matches(const char *kind, Bytes name, const char *pattern);
+/* A name that tells it from the figures of other kinds and measures. */
+const char *figures_label(Arena *arena, const Figure *figure);
 
 const char *figures_kind_name(FigureKind kind);
 const char *figures_kind_title(FigureKind kind);

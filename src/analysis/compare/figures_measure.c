@@ -1,8 +1,11 @@
 /* Takes the figures of each kind from a model. */
+#include <math.h>
+
 #include "analysis/android/startup_phases.h"
 #include "analysis/compare/figures.h"
 #include "analysis/facts/app.h"
 #include "analysis/facts/frames.h"
+#include "analysis/facts/outcome.h"
 #include "analysis/facts/stable_names.h"
 #include "analysis/heap/growth.h"
 #include "analysis/heap/histogram.h"
@@ -15,6 +18,7 @@
 #include "model/schema_core.h"
 #include "model/schema_heap.h"
 #include "model/schema_profile.h"
+#include "model/schema_trace.h"
 
 enum { MOST_HEAP_STACKS = 1000 };
 
@@ -94,6 +98,12 @@ static void add_samples(const Measurement *run, const char *app)
         add_measure(run, profile, &profile->measures.items[i]);
     ProfileHealth health = health_check(run->scratch, profile, profile_main_measure(profile));
     run->figures->broken_share = (double)health.broken / (double)MAX_OF(health.samples, 1);
+    for (size_t i = 0; i < profile->measures.len; i++) {
+        double lost = (double)profile->measures.items[i].lost_samples;
+        run->figures->lost_share =
+            fmax(run->figures->lost_share,
+                 lost / fmax(lost + (double)profile->measures.items[i].samples, 1));
+    }
 }
 
 static void add_scheduling(const Measurement *run)
@@ -123,8 +133,24 @@ static void add_slices(const Measurement *run)
             continue;
         add_exact(run, FIGURE_SLICE_SELF, total->name, UNIT_NS, (double)MAX_OF(total->self, 0),
                   true);
-        add_exact(run, FIGURE_SLICE_TOTAL, total->name, UNIT_NS, (double)total->total, true);
+        figures_add(run->figures, (Figure){.kind = FIGURE_SLICE_TOTAL,
+                                           .name = total->name,
+                                           .unit = UNIT_NS,
+                                           .value = (double)total->total,
+                                           .is_sum = true,
+                                           .main_thread_share = (double)total->on_main_thread /
+                                                                (double)total->total});
     }
+}
+
+/* A percentile's rank is binomial, so the values one deviation to either side show its error.
+ * Among few frames, or far out in the tail, that is large. */
+static double percentile_variance(const Numbers *sorted, double share)
+{
+    double deviation = sqrt(share * (1 - share) / (double)sorted->len);
+    double low = quantile_of_sorted(sorted, fmax(share - deviation, 0)),
+           high = quantile_of_sorted(sorted, fmin(share + deviation, 1));
+    return low > 0 ? pow(log(high / low) / 2, 2) : 0;
 }
 
 static void add_frames(const Measurement *run)
@@ -134,10 +160,16 @@ static void add_frames(const Measurement *run)
     if (set.frames.len == 0)
         return;
     run->figures->frame_method = frames_method_name(set.method);
-    for (size_t i = 0; i < FRAME_QUANTILE_COUNT; i++)
-        add_exact(run, FIGURE_FRAMES,
-                  bytes_of(arena_printf(run->scratch, "frame time p%d", set.quantiles[i].percent)),
-                  UNIT_NS, set.quantiles[i].dur, false);
+    for (size_t i = 0; i < FRAME_QUANTILE_COUNT; i++) {
+        int percent = set.quantiles[i].percent;
+        figures_add(
+            run->figures,
+            (Figure){.kind = FIGURE_FRAMES,
+                     .name = bytes_of(arena_printf(run->scratch, "frame time p%d", percent)),
+                     .unit = UNIT_NS,
+                     .value = set.quantiles[i].dur,
+                     .variance = percentile_variance(&set.durations, percent / 100.0)});
+    }
     /* A count of rare events varies as a count of samples does. */
     figures_add(run->figures, (Figure){.kind = FIGURE_FRAMES,
                                        .name = BYTES("late frames"),
@@ -258,6 +290,26 @@ static void add_java_heap(const Measurement *run, const char *app)
     }
 }
 
+/* For the kind of data, and the CPU, that has the most gaps. */
+static void add_lost_time(const Measurement *run)
+{
+    TimeSpan bounds = notes_bounds(run->model);
+    IntMap lost = {0};
+    for (RowId row = 0; row < data_loss_row_count(run->model); row++) {
+        DataLossRow loss = data_loss_row(run->model, row);
+        TimeSpan gap = {loss.start_ts == CELL_NULL ? bounds.start
+                                                   : MAX_OF(loss.start_ts, bounds.start),
+                        loss.end_ts == CELL_NULL ? bounds.end : MIN_OF(loss.end_ts, bounds.end)};
+        if (gap.end <= gap.start)
+            continue;
+        uint64_t *sum = intmap_slot(run->scratch, &lost,
+                                    hash_combine(loss.what.index, (uint64_t)loss.cpu), NULL);
+        *sum += (uint64_t)span_length(gap);
+        run->figures->lost_share =
+            fmax(run->figures->lost_share, (double)*sum / (double)span_length(bounds));
+    }
+}
+
 Figures *figures_measure(Arena *arena, const Model *model, const char *app, Error *err)
 {
     Measurement run = {.figures = figures_new(arena), .scratch = arena_new(arena), .model = model};
@@ -265,7 +317,11 @@ Figures *figures_measure(Arena *arena, const Model *model, const char *app, Erro
     if (app && !(run.in_app = app_select(run.scratch, model, app, err)))
         return NULL;
     run.figures->duration = span_length(notes_bounds(model));
+    OutcomeKind outcome = outcome_of(run.scratch, model, app).kind;
+    run.figures->is_timed =
+        outcome == OUTCOME_RUNNING || (outcome == OUTCOME_UNKNOWN && sched_row_count(model));
 
+    add_lost_time(&run);
     add_samples(&run, app);
     add_scheduling(&run);
     add_slices(&run);

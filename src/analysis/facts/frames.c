@@ -54,6 +54,7 @@ FrameSet frames_select(Arena *arena, const Model *model, const bool *in_app)
             VEC_PUSH(arena, &intervals, (double)frame->interval);
     }
     quantile_sort(&durations);
+    set.durations = durations;
     for (size_t i = 0; i < FRAME_QUANTILE_COUNT; i++)
         set.quantiles[i].dur = quantile_of_sorted(&durations, set.quantiles[i].percent / 100.0);
     set.pace = pacing_describe(arena, &intervals);

@@ -72,6 +72,7 @@ enum { FRAME_QUANTILE_COUNT = 3 };
 typedef struct {
     FrameMethod method;
     VEC(const Frame *) frames; /* In order of time. */
+    Numbers durations;         /* Sorted. */
     int64_t late, by_fault[FAULT_COUNT];
     struct {
         const char *key; /* "p50_ns" */

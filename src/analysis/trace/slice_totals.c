@@ -2,6 +2,7 @@
 
 #include "analysis/facts/app.h"
 #include "analysis/facts/identity.h"
+#include "model/schema_core.h"
 #include "model/schema_trace.h"
 
 Bytes slice_name_without_last_number(Bytes name, Out *buffer)
@@ -38,7 +39,7 @@ static SliceTotal *total_for(Tally *tally, StrId text)
     return &tally->totals.items[*name - 1];
 }
 
-static void add_slice(Tally *tally, StrId name, int64_t dur, RowId parent)
+static void add_slice(Tally *tally, StrId name, int64_t dur, RowId parent, bool is_on_main_thread)
 {
     SliceTotal *total = total_for(tally, name);
     total->count++;
@@ -47,6 +48,7 @@ static void add_slice(Tally *tally, StrId name, int64_t dur, RowId parent)
         return;
     total->total = wrapping_add(total->total, dur);
     total->self = wrapping_add(total->self, dur);
+    total->on_main_thread = wrapping_add(total->on_main_thread, is_on_main_thread ? dur : 0);
     total->longest = MAX_OF(total->longest, dur);
     if (parent != NO_ROW && slice_dur(tally->model, parent) >= 0) {
         SliceTotal *above = total_for(tally, slice_name(tally->model, parent));
@@ -74,9 +76,13 @@ SliceTotals slice_totals_measure(Arena *arena, const Model *model, const bool *i
                    strpool_new(arena),
                    ARENA_ARRAY(arena, uint32_t, strpool_id_limit(model->store.strings))};
     const bool *counts = counted_tracks(arena, model, in_app);
+    bool *is_main = ARENA_ARRAY(arena, bool, track_row_count(model));
+    for (RowId track = 0; track < track_row_count(model); track++)
+        is_main[track] = track_utid(model, track) != NO_ROW &&
+                         thread_is_main_thread(model, track_utid(model, track)) == 1;
     for (RowId row = 0; row < slice_row_count(model); row++)
         if (counts[slice_track_id(model, row)])
             add_slice(&tally, slice_name(model, row), slice_dur(model, row),
-                      slice_parent_id(model, row));
+                      slice_parent_id(model, row), is_main[slice_track_id(model, row)]);
     return tally.totals;
 }

@@ -1,6 +1,9 @@
+#include <ctype.h>
+
 #include "analysis/compare/comparison.h"
 #include "analysis/profile/flame.h"
 #include "cli/options/profile_options.h"
+#include "trend/measure.h"
 
 enum { DEFAULT_ROWS = 8, PERCENT = 100 };
 
@@ -11,7 +14,10 @@ static const Option OPTIONS[] = {
     {"system", 0, OPTION_FLAG, NULL, "Every process, without guessing an app"},
     {"per", 0, OPTION_CHOICE, "run|second|frame", "What sums are divided by (default: run)"},
     {"threshold", 0, OPTION_PERCENT, "PERCENT", "The smallest change that counts (default: 5%)"},
-    {"check", 0, OPTION_FLAG, NULL, "Exit with 3 if anything is worse"},
+    {"check", 0, OPTION_FLAG, NULL, "Exit with 3 if a headline or watched figure is worse"},
+    {"watch", 0, OPTION_TEXT, "NAME[=FLOOR]",
+     "Judge this figure with the headlines; * and ? match; may be repeated"},
+    {"ignore", 0, OPTION_TEXT, "NAME", "Leave this figure out of the verdict; may be repeated"},
     {"allow-failed", 0, OPTION_FLAG, NULL,
      "Let --check take a run that crashed, failed or was cut short"},
     {"top", 0, OPTION_INT, "N", "Rows of each kind in a table; 0 is all (default: 8)"},
@@ -65,16 +71,54 @@ static bool check_usage(const Invocation *call, Error *err)
     return true;
 }
 
+/* A name may hold an equals sign of its own, as `operator=` does. */
+static bool read_watch(Arena *arena, const char *text, Watch *watch, Error *err)
+{
+    Bytes whole = bytes_of(text);
+    size_t equals = bytes_find_last_byte(whole, '=');
+    Bytes floor = bytes_trim(bytes_skip(whole, equals == BYTES_NOT_FOUND ? whole.len : equals + 1));
+    *watch = (Watch){.pattern = text, .has_floor = floor.len > 0 && isdigit(floor.ptr[0])};
+    if (!watch->has_floor)
+        return true;
+    watch->pattern = arena_cstring(arena, bytes_trim(bytes_take(whole, equals)));
+    return measure_parse_quantity(floor, &watch->floor, &watch->floor_unit, err) ||
+           error_wrap(err, "--watch %s", text);
+}
+
+static bool read_watches(const Invocation *call, Comparison *comparison, Error *err)
+{
+    StringList given = option_all(call, "watch");
+    VEC_EXTEND_TO(call->arena, &comparison->watched, given.len);
+    for (size_t i = 0; i < given.len; i++)
+        if (!read_watch(call->arena, given.items[i], &comparison->watched.items[i], err))
+            return false;
+    return true;
+}
+
+/* The result has been printed, so a check that cannot pass still shows what could be compared. */
+static void check(Invocation *call, const Comparison *comparison)
+{
+    if (comparison->verdict == VERDICT_WORSE)
+        call->exit_code = EXIT_REGRESSION;
+    if (comparison->verdict != VERDICT_INCOMPLETE)
+        return;
+    call->exit_code = EXIT_FAILED;
+    for (size_t i = 0; i < comparison->problems.len; i++)
+        monitor_warn(call->monitor, "the check cannot pass: %s", comparison->problems.items[i]);
+}
+
 static bool run(Invocation *call, Error *err)
 {
     Comparison comparison = {
         .basis = (FigureBasis)option_int(call, "per", PER_RUN),
+        .holds_same_work = option_given(call, "per"),
+        .ignored = option_all(call, "ignore"),
         .app = option_text(call, "app", NULL),
         .is_system = option_given(call, "system"),
         .refuses_failed_runs = option_given(call, "check") && !option_given(call, "allow-failed"),
         .threshold =
             option_real(call, "threshold", COMPARISON_DEFAULT_THRESHOLD * PERCENT) / PERCENT};
-    if (!check_usage(call, err))
+    if (!check_usage(call, err) || !read_watches(call, &comparison, err))
         return false;
     StringList before = call->arguments, after = option_all(call, "vs");
     if (after.len == 0)
@@ -84,15 +128,15 @@ static bool run(Invocation *call, Error *err)
         !measure_side(call, after, &comparison, &comparison.after, err) ||
         !comparison_run(call->arena, &comparison, err))
         return false;
-    if (call->style.format == OUTPUT_TABLE)
+    if (call->style.format == OUTPUT_TABLE || call->style.format == OUTPUT_MARKDOWN)
         document_write(
             comparison_document(call->arena, &comparison, option_top(call, DEFAULT_ROWS)),
             call->out, call->style);
     else
         comparison_write_rows(call->arena, &comparison, call->out, call->style);
 
-    if (option_given(call, "check") && comparison.verdict_counts[VERDICT_WORSE])
-        call->exit_code = EXIT_REGRESSION;
+    if (option_given(call, "check"))
+        check(call, &comparison);
     return !option_given(call, "output") || draw(call, before, after, &comparison, err);
 }
 
@@ -103,8 +147,9 @@ const Command diff_command = {
     .usage = "BEFORE AFTER | BEFORE... --vs AFTER... [options]",
     .examples = "sonde diff before.pftrace after.pftrace\n"
                 "sonde diff old1 old2 old3 --vs new1 new2 new3 --check --threshold 10\n"
+                "sonde diff a.pftrace b.pftrace --check --watch 'slice_total:load*=2ms'\n"
                 "sonde diff before.data after.data -o diff.html",
-    .options = {OPTIONS, format_options, open_options, symbol_options},
+    .options = {OPTIONS, markdown_format_options, open_options, symbol_options},
     .min_arguments = 1,
     .max_arguments = COMMAND_ANY_NUMBER,
     .run = run,

@@ -88,5 +88,135 @@ static void three_runs_a_side_catch_a_fifth_more(void **state)
     assert_in_range(alarms(*state, 1.2, false), TRIALS * 98 / 100, TRIALS);
 }
 
-TEST_MAIN(TEST(t_matches_the_tables), TEST(the_correction_keeps_order_and_skips_non_tests),
-          TEST(equal_work_rarely_alarms), TEST(three_runs_a_side_catch_a_fifth_more))
+static const struct {
+    FigureKind kind;
+    const char *name;
+    Unit unit;
+} HEADLINES[] = {
+    {.kind = FIGURE_CPU, .name = "CPU time", .unit = UNIT_NS},
+    {.kind = FIGURE_STARTUP, .name = "cold start: time to first display", .unit = UNIT_NS},
+    {.kind = FIGURE_FRAMES, .name = "frame time p50", .unit = UNIT_NS},
+    {.kind = FIGURE_FRAMES, .name = "frame time p99", .unit = UNIT_NS},
+    {.kind = FIGURE_MEMORY, .name = "peak RSS", .unit = UNIT_BYTES},
+};
+
+static Figure headline(size_t i)
+{
+    return (Figure){
+        .kind = HEADLINES[i].kind, .name = bytes_of(HEADLINES[i].name), .unit = HEADLINES[i].unit};
+}
+
+/* The first headline has 3% noise and is multiplied by `first`, and the rest by `others`. */
+static void add_headlines(Runs runs, uint64_t *seed, double first, double others, double noise)
+{
+    for (size_t run = 0; run < runs.len; run++) {
+        for (size_t i = 0; i < COUNT_OF(HEADLINES); i++) {
+            Figure figure = headline(i);
+            figure.value = 1e9 * (i ? others : first) * exp((i ? noise : 0.03) * gaussian(seed));
+            figures_add((Figures *)runs.items[run], figure);
+        }
+    }
+}
+
+/* The share of trials that fail, among a hundred noisy rows. */
+static double failures(Arena *parent, double first, double others, double noise)
+{
+    enum { MANY_TRIALS = 1000 };
+    uint64_t seed = 5;
+    double count = 0;
+    for (int trial = 0; trial < MANY_TRIALS; trial++) {
+        Error err;
+        Arena *arena = arena_new(parent);
+        Comparison comparison = {.threshold = COMPARISON_DEFAULT_THRESHOLD};
+        comparison.before = simulate(arena, &seed, 1, true);
+        comparison.after = simulate(arena, &seed, 1, true);
+        add_headlines(comparison.before, &seed, 1, 1, noise);
+        add_headlines(comparison.after, &seed, first, others, noise);
+        assert_true(comparison_run(arena, &comparison, &err));
+        count += comparison.verdict == VERDICT_WORSE;
+        arena_free(arena);
+    }
+    return count / MANY_TRIALS;
+}
+
+static void the_gate_keeps_its_false_alarm_rate(void **state)
+{
+    /* 5%, and twice the error of a thousand trials. */
+    assert_true(failures(*state, 1, 1, 0.2) <= 0.064);
+    assert_true(failures(*state, 1, 0.5, 0.03) <= 0.03);
+}
+
+static void noisy_rows_and_steady_headlines_hide_no_slowdown(void **state)
+{
+    assert_true(failures(*state, 1.1, 1, 0.005) >= 0.75);
+}
+
+static void add_run(Arena *arena, Runs *runs, double cpu_time)
+{
+    Figures *figures = figures_new(arena);
+    Figure figure = headline(0);
+    figure.value = cpu_time;
+    figure.is_sum = true;
+    figures_add(figures, figure);
+    VEC_PUSH(arena, runs, figures);
+}
+
+static Verdict look(Arena *arena, Comparison *comparison)
+{
+    Error err;
+    assert_true(comparison_run(arena, comparison, &err));
+    assert_int_equal(comparison->changes.len, 1);
+    return comparison->verdict;
+}
+
+static void it_can_look_again_as_runs_are_added(void **state)
+{
+    Comparison comparison = {.threshold = COMPARISON_DEFAULT_THRESHOLD};
+    for (int run = 0; run < 3; run++) {
+        add_run(*state, &comparison.before, 1e9 + run * 2e7);
+        add_run(*state, &comparison.after, 1.1e9 + run * 2e7);
+        if (run == 0)
+            assert_int_equal(look(*state, &comparison), VERDICT_UNSURE);
+    }
+    assert_int_equal(look(*state, &comparison), VERDICT_WORSE);
+    assert_int_equal(comparison.gated_counts[VERDICT_UNSURE], 0);
+    assert_int_equal(comparison.notes.len, 0);
+    comparison.false_alarm_rate = 0.001;
+    assert_int_equal(look(*state, &comparison), VERDICT_UNSURE);
+}
+
+static void a_second_run_before_hides_no_doubling(void **state)
+{
+    Comparison comparison = {.threshold = COMPARISON_DEFAULT_THRESHOLD};
+    add_run(*state, &comparison.before, 0.9e9);
+    add_run(*state, &comparison.before, 1.1e9);
+    add_run(*state, &comparison.after, 2e9);
+    assert_int_equal(look(*state, &comparison), VERDICT_WORSE);
+}
+
+static void a_sum_from_less_of_the_run_does_not_pass(void **state)
+{
+    Comparison comparison = {.threshold = COMPARISON_DEFAULT_THRESHOLD};
+    add_run(*state, &comparison.before, 1e9);
+    add_run(*state, &comparison.after, 1e9);
+    Figures *before = (Figures *)comparison.before.items[0];
+    Figures *after = (Figures *)comparison.after.items[0];
+    after->lost_share = 0.5;
+    assert_int_equal(look(*state, &comparison), VERDICT_INCOMPLETE);
+
+    after->lost_share = 0;
+    before->duration = 10;
+    after->duration = 4;
+    assert_int_equal(look(*state, &comparison), VERDICT_UNCHANGED); /* It ran to its end. */
+    after->is_timed = true;
+    assert_int_equal(look(*state, &comparison), VERDICT_INCOMPLETE);
+    comparison.holds_same_work = true;
+    assert_int_equal(look(*state, &comparison), VERDICT_UNCHANGED);
+}
+
+TEST_MAIN(TEST(the_gate_keeps_its_false_alarm_rate),
+          TEST(noisy_rows_and_steady_headlines_hide_no_slowdown),
+          TEST(it_can_look_again_as_runs_are_added), TEST(a_second_run_before_hides_no_doubling),
+          TEST(a_sum_from_less_of_the_run_does_not_pass), TEST(t_matches_the_tables),
+          TEST(the_correction_keeps_order_and_skips_non_tests), TEST(equal_work_rarely_alarms),
+          TEST(three_runs_a_side_catch_a_fifth_more))

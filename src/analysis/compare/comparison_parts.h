@@ -1,0 +1,39 @@
+/* What the files of a comparison share. */
+#pragma once
+
+#include "analysis/compare/comparison.h"
+#include "base/hash.h"
+
+/* A run that has other figures of this kind and measure would have had this one too. */
+static inline uint64_t family_of(const Figure *figure)
+{
+    return hash_combine(figure->kind, hash_bytes(figure->measure));
+}
+
+static inline double change_difference(const Change *change)
+{
+    return change->after - change->before;
+}
+
+/* Means over the runs of one side. */
+typedef struct {
+    double duration, frame_count, broken_share, lost_share;
+    double divisor; /* Of the sums, by the comparison's basis. */
+} RunMeans;
+
+RunMeans runs_means(Runs runs, FigureBasis basis);
+/* How many of them list this figure. */
+size_t runs_having(Runs runs, const Figure *like);
+/* Whether one side's recordings are so much longer that they may hold more work. */
+bool runs_differ_in_length(const Comparison *comparison);
+/* Why the two sides' values of this kind mean different things, or NULL. */
+const char *runs_mismatch(Arena *arena, const Comparison *comparison, FigureKind kind);
+
+/* Sets the change's `is_gated` and `floor`. */
+bool gate_choose(const Comparison *comparison, Change *change, Error *err);
+/* Finds the problems and the verdict, once each change has its own. `all` has every figure of
+ * every run. */
+void gate_conclude(Arena *arena, Comparison *comparison, const Figures *all);
+
+/* Finds the moves, once the changes are sorted, and gives their rows that verdict. */
+void moved_work_find(Arena *arena, Comparison *comparison);

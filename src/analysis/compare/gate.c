@@ -1,0 +1,214 @@
+/* Which figures decide a comparison, and everything that must keep it from passing by accident. */
+#include <math.h>
+
+#include "analysis/compare/comparison_parts.h"
+#include "analysis/compare/headlines.h"
+#include "base/suggest.h"
+
+#define LOSSES_DIFFER_FROM 0.05
+
+static bool matches(const Figure *figure, const char *pattern)
+{
+    /* A C++ function may be named without its parameters, and a profile's total by its event. */
+    const char *kind = figures_kind_name(figure->kind);
+    Bytes bare = bytes_take(figure->name, bytes_find_byte(figure->name, '('));
+    return figures_name_matches(kind, figure->name, pattern) ||
+           figures_name_matches(kind, bare, pattern) ||
+           (figure->kind == FIGURE_CPU && figures_name_matches(kind, figure->measure, pattern));
+}
+
+static bool is_ignored(const Comparison *comparison, const Figure *figure)
+{
+    for (size_t i = 0; i < comparison->ignored.len; i++)
+        if (matches(figure, comparison->ignored.items[i]))
+            return true;
+    return false;
+}
+
+static bool is_gated(const Comparison *comparison, const Figure *figure)
+{
+    bool is_wanted = headline_is(figure);
+    for (size_t i = 0; i < comparison->watched.len; i++)
+        is_wanted |= matches(figure, comparison->watched.items[i].pattern);
+    return is_wanted && !is_ignored(comparison, figure);
+}
+
+bool gate_choose(const Comparison *comparison, Change *change, Error *err)
+{
+    const Figure *figure = change->figure;
+    change->is_gated = is_gated(comparison, figure);
+    if (!change->is_gated)
+        return true;
+    change->floor = headline_floor(figure) /
+                    (figure->is_sum ? runs_means(comparison->after, comparison->basis).divisor : 1);
+    for (size_t i = 0; i < comparison->watched.len; i++) {
+        const Watch *watch = &comparison->watched.items[i];
+        if (!watch->has_floor || !matches(figure, watch->pattern))
+            continue;
+        Unit unit =
+            figure->unit == UNIT_NS || figure->unit == UNIT_BYTES ? figure->unit : UNIT_NONE;
+        if (watch->floor_unit != unit && watch->floor != 0)
+            return error_set(err, ERROR_USAGE, "the floor for %s must be in the unit of %.*s (%s)",
+                             watch->pattern, BYTES_ARG(figure->name),
+                             units_format(figure->unit, change->before).text);
+        change->floor = watch->floor;
+    }
+    return true;
+}
+
+PRINTF_LIKE(3)
+static void add_problem(Arena *arena, Comparison *comparison, const char *format, ...)
+{
+    Out *text = out_to_memory(arena);
+    va_list args;
+    va_start(args, format);
+    out_vprintf(text, format, args);
+    va_end(args);
+    VEC_PUSH(arena, &comparison->problems, out_cstring(text));
+}
+
+/* A function that was renamed or inlined would otherwise pass, as one that got faster. */
+static void check_watch(Arena *arena, Comparison *comparison, const Figures *all,
+                        const char *pattern)
+{
+    bool is_anywhere = false;
+    for (size_t i = 0; i < all->list.len; i++) {
+        if (!matches(&all->list.items[i], pattern))
+            continue;
+        if (runs_having(comparison->after, &all->list.items[i]))
+            return;
+        is_anywhere = true;
+    }
+    if (is_anywhere) {
+        add_problem(arena, comparison,
+                    "\"%s\" is watched, and no run after the change has it. Was it renamed?",
+                    pattern);
+        return;
+    }
+    Suggestion near = {.typed = bytes_of(pattern)};
+    for (size_t i = 0; i < all->list.len; i++)
+        suggest_consider(&near, (const char *)all->list.items[i].name.ptr);
+    add_problem(arena, comparison, "\"%s\" is watched, and matches no figure.%s", pattern,
+                near.best ? arena_printf(arena, " Did you mean \"%s\"?", near.best) : "");
+}
+
+static bool has_family(Runs runs, const Figure *like)
+{
+    for (size_t r = 0; r < runs.len; r++)
+        for (size_t i = 0; i < runs.items[r]->list.len; i++)
+            if (runs.items[r]->list.items[i].kind == like->kind &&
+                bytes_equal(runs.items[r]->list.items[i].measure, like->measure))
+                return true;
+    return false;
+}
+
+/* A launch that never ended, or a data source that was left out, leaves no row to be worse. */
+static void check_side(Arena *arena, Comparison *comparison, const Figures *all, Runs runs,
+                       const char *side)
+{
+    Out *names = out_to_memory(arena);
+    IntMap families = {0};
+    for (size_t i = 0; i < all->list.len; i++) {
+        const Figure *figure = &all->list.items[i];
+        if (!is_gated(comparison, figure) || runs_having(runs, figure))
+            continue;
+        if (figures_absent_is_zero(figure->kind) &&
+            ((*intmap_slot(arena, &families, family_of(figure), NULL))++ ||
+             has_family(runs, figure)))
+            continue;
+        out_printf(names, "%s\"%s\"", names->len ? ", " : "", figures_label(arena, figure));
+    }
+    if (names->len)
+        add_problem(arena, comparison,
+                    "No run %s the change has %s. Record both sides alike, or use --ignore.", side,
+                    out_cstring(names));
+}
+
+static void check_meanings(Arena *arena, Comparison *comparison)
+{
+    bool is_checked[FIGURE_KIND_COUNT] = {false};
+    for (size_t i = 0; i < comparison->changes.len; i++) {
+        const Change *change = &comparison->changes.items[i];
+        if (!change->is_gated || is_checked[change->figure->kind])
+            continue;
+        is_checked[change->figure->kind] = true;
+        const char *mismatch = runs_mismatch(arena, comparison, change->figure->kind);
+        if (mismatch)
+            add_problem(arena, comparison, "%s", mismatch);
+    }
+}
+
+static bool is_stopped_by_the_clock(Runs runs)
+{
+    for (size_t i = 0; i < runs.len; i++)
+        if (!runs.items[i]->is_timed || runs.items[i]->has_kind[FIGURE_STARTUP])
+            return false;
+    return true;
+}
+
+/* A sum also falls when less of the run was recorded. */
+static void check_sums(Arena *arena, Comparison *comparison)
+{
+    RunMeans before = runs_means(comparison->before, comparison->basis),
+             after = runs_means(comparison->after, comparison->basis);
+    bool lost_more = after.lost_share - before.lost_share >= LOSSES_DIFFER_FROM;
+    bool is_shorter = runs_differ_in_length(comparison) && after.duration < before.duration &&
+                      is_stopped_by_the_clock(comparison->after);
+    for (size_t i = 0; i < comparison->changes.len; i++) {
+        const Change *change = &comparison->changes.items[i];
+        if (!change->is_gated || !change->figure->is_sum || change->verdict == VERDICT_WORSE)
+            continue;
+        if (lost_more) {
+            add_problem(arena, comparison,
+                        "The recorder lost up to %.0f%% of the data after the change, so \"%s\" is "
+                        "too low. Record again with a larger buffer.",
+                        after.lost_share * 100, figures_label(arena, change->figure));
+            return;
+        }
+        if (!is_shorter || isnan(change->high))
+            continue;
+        /* The least that it would have been in a recording of the earlier length. */
+        double least = (change->before + change->low) * before.duration / after.duration;
+        if (least - change->before > fmax(change->floor, change->before * comparison->threshold)) {
+            add_problem(arena, comparison,
+                        "\"%s\" rose for each second, but the recording after the change is "
+                        "shorter. Give --per second, or --per run if both hold the same work.",
+                        figures_label(arena, change->figure));
+            return;
+        }
+    }
+}
+
+static void check_something_is_tested(Arena *arena, Comparison *comparison)
+{
+    bool has_gated = false;
+    for (size_t i = 0; i < comparison->changes.len; i++) {
+        const Change *change = &comparison->changes.items[i];
+        if (change->is_gated && !isnan(change->q_value))
+            return;
+        has_gated |= change->is_gated;
+    }
+    if (comparison->problems.len == 0)
+        add_problem(arena, comparison, "%s",
+                    has_gated ? "There are too few samples to judge. Record for longer."
+                              : "There is no headline figure to judge, such as start-up, frames, "
+                                "CPU time or memory. Name the figures that matter with --watch.");
+}
+
+void gate_conclude(Arena *arena, Comparison *comparison, const Figures *all)
+{
+    for (size_t i = 0; i < comparison->watched.len; i++)
+        check_watch(arena, comparison, all, comparison->watched.items[i].pattern);
+    check_side(arena, comparison, all, comparison->after, "after");
+    check_side(arena, comparison, all, comparison->before, "before");
+    check_meanings(arena, comparison);
+    check_sums(arena, comparison);
+    check_something_is_tested(arena, comparison);
+
+    const size_t *counts = comparison->gated_counts;
+    comparison->verdict = counts[VERDICT_WORSE]      ? VERDICT_WORSE
+                          : comparison->problems.len ? VERDICT_INCOMPLETE
+                          : counts[VERDICT_BETTER]   ? VERDICT_BETTER
+                          : counts[VERDICT_UNSURE]   ? VERDICT_UNSURE
+                                                     : VERDICT_UNCHANGED;
+}

@@ -1,0 +1,74 @@
+/* What the runs of a comparison were like, apart from their figures. */
+#include <math.h>
+
+#include "analysis/compare/comparison_parts.h"
+
+#define BROKEN_SHARES_DIFFER_FROM 0.05
+#define DURATIONS_DIFFER_FROM 1.2
+
+RunMeans runs_means(Runs runs, FigureBasis basis)
+{
+    RunMeans means = {0};
+    double count = (double)runs.len;
+    for (size_t i = 0; i < runs.len; i++) {
+        const Figures *run = runs.items[i];
+        means.duration += (double)run->duration / count;
+        means.frame_count += (double)run->frame_count / count;
+        means.broken_share += run->broken_share / count;
+        means.lost_share += run->lost_share / count;
+        means.divisor += figures_divisor(run, basis) / count;
+    }
+    return means;
+}
+
+size_t runs_having(Runs runs, const Figure *like)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < runs.len; i++)
+        count += figures_find(runs.items[i], like) != NULL;
+    return count;
+}
+
+bool runs_differ_in_length(const Comparison *comparison)
+{
+    double before = runs_means(comparison->before, PER_RUN).duration,
+           after = runs_means(comparison->after, PER_RUN).duration;
+    return comparison->basis == PER_RUN && !comparison->holds_same_work &&
+           fmax(before, after) > fmin(before, after) * DURATIONS_DIFFER_FROM;
+}
+
+/* `*method` is the first that any run had. */
+static bool share_frame_method(Runs runs, const char **method)
+{
+    for (size_t i = 0; i < runs.len; i++) {
+        const char *own = runs.items[i]->frame_method;
+        if (*method && own && strcmp(*method, own) != 0)
+            return false;
+        *method = *method ? *method : own;
+    }
+    return true;
+}
+
+const char *runs_mismatch(Arena *arena, const Comparison *comparison, FigureKind kind)
+{
+    const char *method = NULL;
+    if (kind == FIGURE_FRAMES && !(share_frame_method(comparison->before, &method) &&
+                                   share_frame_method(comparison->after, &method)))
+        return "The runs' frames were found by different methods, so they are not judged. Record "
+               "both sides with one config.";
+    double before = runs_means(comparison->before, PER_RUN).broken_share,
+           after = runs_means(comparison->after, PER_RUN).broken_share;
+    if (kind == FIGURE_FUNCTION_TOTAL && fabs(before - after) >= BROKEN_SHARES_DIFFER_FROM)
+        return arena_printf(
+            arena,
+            "%.0f%% of stacks are broken before and %.0f%% after, so only self time is judged.",
+            before * 100, after * 100);
+    return NULL;
+}
+
+double comparison_baseline_scale(const Comparison *comparison)
+{
+    return (double)comparison->after.len / (double)comparison->before.len *
+           runs_means(comparison->after, comparison->basis).divisor /
+           runs_means(comparison->before, comparison->basis).divisor;
+}
