@@ -24,8 +24,14 @@ typedef struct {
 } AndroidTarget;
 
 typedef struct {
+    const char *app;   /* NULL if none was watched. */
+    const char *death; /* "crashed in native code". NULL if it lived, or was stopped on purpose. */
+} AndroidAppFate;
+
+typedef struct {
     const char *device; /* "Pixel 8 (Android 14)" */
     int64_t elapsed_ns;
+    AndroidAppFate app_fate;
 } AndroidResult;
 
 /* CPU profiles and event counts, through simpleperf. */

@@ -205,6 +205,7 @@ bool session_run(Arena *arena, const char *serial, Monitor *monitor, SessionBody
             .device = arena_printf(arena, "%s (Android %s)", session.device.model,
                                    session.device.release),
             .elapsed_ns = session.elapsed_ns,
+            .app_fate = session.app_fate,
         };
     return ok;
 }

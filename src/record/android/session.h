@@ -30,6 +30,7 @@ typedef struct {
     bool is_recording;       /* The recorder may be running, and must be left to. */
     int64_t recording_bytes; /* Set by session_collect. */
     int64_t elapsed_ns;
+    AndroidAppFate app_fate;
 } Session;
 
 typedef bool (*SessionBody)(Session *session, const void *options, Error *err);

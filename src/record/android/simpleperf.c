@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "base/clock.h"
+#include "record/android/app_fate.h"
 #include "record/android/sdk.h"
 
 /* simpleperf loosens these and never puts them back. */
@@ -301,6 +302,8 @@ bool simpleperf_run(Simpleperf *tool, const char *arguments, Error *err)
     Job *job = &tool->job;
     if (!start(tool, arguments, err) || !job_wait(job, err))
         return false;
+    /* Only a profile of the whole system follows an app into a new process. */
+    app_fate_find(tool->session, &tool->app, tool->options->target.system);
     if (job->status == 0 || bytes_contains(job->log, "Samples recorded"))
         return true;
     /* The header is written last, so an unfinished file is of no use. */

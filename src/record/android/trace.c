@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/units.h"
+#include "record/android/app_fate.h"
 #include "record/android/boot.h"
 #include "record/android/job.h"
 #include "record/android/launch.h"
@@ -197,11 +198,18 @@ static bool record_now(Tracing *tracing, Error *err)
         return false;
     /* The trace of a failed launch may show why it failed. */
     Error failure;
-    if (tracing->launches && !launches_first && !job.ended && !launch(tracing, &failure))
+    if (tracing->launches && !launches_first && !job.ended && !launch(tracing, &failure)) {
         monitor_warn(session->monitor, "%s", failure.message);
+        if (!monitor_stop_requested(session->monitor))
+            session->app_fate =
+                (AndroidAppFate){.app = tracing->app.name, .death = "did not start"};
+    }
+    if (!job_wait(&job, err))
+        return false;
+    app_fate_find(session, &tracing->app, !tracing->launches);
 
     bool found;
-    if (!job_wait(&job, err) || !session_collect(session, options->output, &found, err))
+    if (!session_collect(session, options->output, &found, err))
         return false;
     if (found && job.status != 0)
         monitor_warn(session->monitor, "the trace may be cut short, as perfetto failed: %.*s",

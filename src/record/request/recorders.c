@@ -215,6 +215,16 @@ static bool count_on_android(const RecordRun *run, AndroidResult *result, Error 
     return true;
 }
 
+static void note_app_fate(const RecordRun *run, AndroidAppFate fate)
+{
+    if (fate.app)
+        attributes_put_text(run->attributes, ATTRIBUTE_APP, fate.app);
+    if (fate.death) {
+        attributes_put_text(run->attributes, ATTRIBUTE_APP_DEATH, fate.death);
+        run->result->failure = outcome_describe_death(run->arena, fate.app, fate.death);
+    }
+}
+
 static bool record_android(RecordRun *run, Error *err)
 {
     static bool (*const recorders[])(const RecordRun *, AndroidResult *, Error *) = {
@@ -227,6 +237,7 @@ static bool record_android(RecordRun *run, Error *err)
         return false;
     run->device = result.device;
     run->result->elapsed_ns = result.elapsed_ns;
+    note_app_fate(run, result.app_fate);
     return true;
 }
 

@@ -40,7 +40,9 @@ TOYBOX = dict.fromkeys("cat chmod cp grep kill ls mkdir mv rm sleep".split(), 0)
     "printf": 23,
     "stat": 23,
 }
-TOOLBOX = dict.fromkeys("am atrace df getprop id monkey pm ps run-as setprop".split(), 0) | {
+TOOLBOX = dict.fromkeys(
+    "am atrace df dumpsys getprop id monkey pm ps run-as setprop".split(), 0
+) | {
     "pidof": 23,
     "cmd": 24,
     "simpleperf_app_runner": 29,
@@ -129,8 +131,15 @@ class Device:
         (self._folder / "processes" / name).mkdir(exist_ok=True)
         (self._folder / "processes" / name / str(pid)).write_text(f"{user}\n")
 
-    def end_process(self, name: str, pid: int) -> None:
+    def end_process(self, name: str, pid: int, reason: str = "") -> None:
+        """`reason` is as `dumpsys activity exit-info` words it: "6 (ANR)"."""
         (self._folder / "processes" / name / str(pid)).unlink()
+        if reason:
+            with open(self._folder / "exit-info", "a") as history:
+                history.write(
+                    f"  timestamp=2026-01-01 10:00:00.000 pid={pid} realUid=10057 user=0\n"
+                )
+                history.write(f"  process={name} reason={reason} subreason=0 (UNKNOWN) status=0\n")
 
     def add_user(self, user: int, is_current: bool = False) -> None:
         """One more beside user 0. A work profile is never the current user."""

@@ -83,6 +83,10 @@ ps)
             echo "u${owner}_a57    ${file##*/}  187   1022 4096 ffffffff 00000000 S ${name##*/}"
     done
     ;;
+dumpsys)
+    [ "$1 $2" = "activity exit-info" ] || fail "Can't find service: $1"
+    cat "$DEVICE/exit-info" 2>/dev/null
+    ;;
 df)
     echo "Filesystem      1K-blocks    Used Available Use% Mounted on"
     echo "/dev/block/dm-5 115000000 5000000 $(prop free_kb)   5% /data"
