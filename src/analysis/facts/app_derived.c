@@ -60,13 +60,6 @@ typedef struct {
     Process *processes;  /* By upid. */
 } Contest;
 
-static bool is_kernel_thread(const Model *model, Upid upid)
-{
-    enum { KTHREADD = 2 };
-    Upid parent = process_parent_upid(model, upid);
-    return parent != NO_ROW && process_pid(model, parent) == KTHREADD && sched_row_count(model);
-}
-
 static ProcessKind kind_of(const Model *model, Upid upid, bool is_android)
 {
     static const char *const platform[] = {
@@ -77,7 +70,7 @@ static ProcessKind kind_of(const Model *model, Upid upid, bool is_android)
     static const char *const daemons[] = {
         ".", "vendor.", "media.", "android.hardware.", "android.hidl.", "android.system."};
     Bytes name = process_names_get(model, upid);
-    if (is_kernel_thread(model, upid))
+    if (sched_row_count(model) && identity_is_kernel_thread(model, upid))
         return KIND_DAEMON;
     if (!is_android)
         return bytes_is(bytes_basename(name), "sonde") || bytes_contains(name, "tracebox")

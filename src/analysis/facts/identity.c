@@ -12,6 +12,13 @@ Upid identity_track_process(const Model *model, RowId track)
     return utid != NO_ROW ? thread_upid(model, utid) : track_upid(model, track);
 }
 
+bool identity_is_kernel_thread(const Model *model, Upid upid)
+{
+    enum { KTHREADD_PID = 2 };
+    Upid parent = upid == NO_ROW ? NO_ROW : process_parent_upid(model, upid);
+    return parent != NO_ROW && process_pid(model, parent) == KTHREADD_PID;
+}
+
 Value identity_pid(const Model *model, Upid upid)
 {
     return upid == NO_ROW ? value_null() : value_int(process_pid(model, upid));

@@ -7,6 +7,9 @@
 /* Directly or through its thread. NO_ROW if it has none. */
 Upid identity_track_process(const Model *model, RowId track);
 
+/* False for NO_ROW, and where the recording does not give the parent. */
+bool identity_is_kernel_thread(const Model *model, Upid upid);
+
 /* Null for NO_ROW. */
 Value identity_pid(const Model *model, Upid upid);
 Value identity_process_name(const Model *model, Upid upid);

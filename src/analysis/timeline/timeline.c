@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "analysis/facts/app.h"
+#include "analysis/facts/identity.h"
 #include "analysis/facts/process_names.h"
 #include "analysis/timeline/labels.h"
 #include "model/notes.h"
@@ -24,8 +25,6 @@ enum {
 
 static const char *const FIXED_NAMES[FIXED_GROUPS] = {
     "CPUs", "CPU frequency", "CPU idle states and interrupts", "Logs", "System", "Kernel threads"};
-
-enum { KTHREADD_PID = 2 };
 
 /* What orders groups, and the tracks of one group. Larger comes first. */
 typedef struct {
@@ -68,8 +67,7 @@ static uint32_t add_group(Layout *layout, const char *name)
 static uint32_t group_of_process(Layout *layout, Upid upid)
 {
     const Model *model = layout->model;
-    Upid parent = upid == NO_ROW ? NO_ROW : process_parent_upid(model, upid);
-    if (parent != NO_ROW && process_pid(model, parent) == KTHREADD_PID)
+    if (identity_is_kernel_thread(model, upid))
         return GROUP_KERNEL;
     uint32_t *group = upid == NO_ROW ? &layout->unknown_group : &layout->process_groups[upid];
     if (*group == 0)
