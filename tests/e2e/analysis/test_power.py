@@ -167,3 +167,11 @@ def test_no_lock_outlasts_falling_asleep(sonde):
     hold(phone, 0, None)
     sleep(phone, 300, 10_000)
     assert wakelocks(sonde, phone) == [("sync", "atrace", APP, 300, 0)]
+
+
+@pytest.mark.parametrize("api, has_voltage", [("34", False), ("35", True)])
+def test_the_preset_asks_for_the_meters(sonde, api, has_voltage):
+    config = sonde.run("record", "--preset", "power", "--dry-run", "--api", api).stdout
+    for wanted in "collect_power_rails: true", 'atrace_apps: "*"', "sched_switch", "suspend_resume":
+        assert wanted in config
+    assert ("BATTERY_COUNTER_VOLTAGE" in config) == has_voltage

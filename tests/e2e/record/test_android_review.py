@@ -80,12 +80,3 @@ def test_doctor_without_an_app_or_a_device(sonde, attach):
     attach()
     said = sonde.run("doctor", "--test", "-t", "100ms").stdout
     assert "ok  System trace" in said and "Add --app PACKAGE" in said
-
-
-@pytest.mark.parametrize("api, has_voltage", [(34, False), (35, True)])
-def test_the_power_preset_asks_for_the_meters(sonde, attach, api, has_voltage):
-    device = attach(api=api)
-    config = sonde.run("record", "--preset", "power", "--device", device.serial, "--dry-run").stdout
-    for wanted in "collect_power_rails: true", 'atrace_apps: "*"', "sched_switch", "suspend_resume":
-        assert wanted in config
-    assert ("BATTERY_COUNTER_VOLTAGE" in config) == has_voltage
