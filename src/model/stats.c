@@ -3,7 +3,7 @@
 #include "model/schema_core.h"
 
 const Stat stat_unfinished_recording = {"recording_unfinished", SEVERITY_DATA_LOSS,
-                                        "recordings that their recorder never finished"};
+                                        "recordings that stop before their end"};
 const Stat stat_truncated_bytes = {"truncated_bytes", SEVERITY_DATA_LOSS,
                                    "bytes of an incomplete record at the end of the file"};
 

@@ -8,6 +8,7 @@
 #include "import/xctrace/elements.h"
 #include "model/notes.h"
 #include "model/schema_profile.h"
+#include "model/stats.h"
 
 enum { CHUNK_SIZE = 256 * 1024, ROOT_SEARCH_SIZE = 4096 };
 
@@ -145,11 +146,13 @@ static bool judge(Import *import, const Reader *reader, Error *err)
         return error_set(err, ERROR_UNSUPPORTED,
                          "this export holds %s%s, not samples\n" EXPORT_HINT,
                          other ? "the table " : "no table", other ? other : "");
-    if (damage != XML_ERROR_NONE)
+    if (damage != XML_ERROR_NONE) {
+        stats_add(import->model, &stat_unfinished_recording, 1);
         notes_warn(import->model,
                    "the export is cut short or damaged at line %lu (%s); only the %u samples "
                    "before that were read",
                    line, reason, samples);
+    }
     return true;
 }
 

@@ -97,6 +97,7 @@ def test_a_sample_that_is_cut_short_is_left_out(sonde):
     cut = SCRIPT[: SCRIPT.rindex("main+")]
     assert stacks(sonde, cut) == {f"main;{WORK};schedule": 250000}
     assert "truncated in line 14" in sonde.run("report", "input").stderr
+    assert sonde.json("summary", "input")["outcome"]["state"] == "failed"
 
 
 def test_600_megabytes_are_streamed(sonde):

@@ -81,6 +81,7 @@ def test_a_truncated_export_gives_its_whole_rows(sonde):
     text = example().text()
     cut = text[: text.rindex("<row>") + 30]
     assert report(sonde, cut)["sort"][0] == 2
+    assert sonde.json("summary", sonde.write("cut.xml", cut))["outcome"]["state"] == "failed"
     assert "only the 3 samples" in sonde.run("report", "run.xml").stderr
 
 

@@ -158,6 +158,16 @@ def test_a_failed_export_keeps_the_trace(sonde, mac):
     assert len(sonde.json("list")) == 1
 
 
+def test_a_failed_export_leaves_the_earlier_one(sonde, mac):
+    sonde.run("instruments", "-o", "run.xml")
+    earlier = (sonde.folder / "run.xml").read_bytes()
+    (sonde.folder / "run.trace").rename(sonde.folder / "old.trace")
+    mac.set(export="fail")
+    assert "The earlier run.xml is unchanged" in sonde.error("instruments", "-o", "run.xml")
+    assert (sonde.folder / "run.xml").read_bytes() == earlier
+    assert sorted(path.name for path in sonde.folder.glob("run*")) == ["run.trace", "run.xml"]
+
+
 def test_a_hang_times_out_and_the_workaround_works(sonde, mac):
     mac.set(record="hang")
     assert "--through-mac" in sonde.error("instruments", "-t", "0.1", "--timeout", "0.2")
