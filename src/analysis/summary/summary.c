@@ -1,7 +1,7 @@
 #include "analysis/summary/summary.h"
 
 #include "analysis/facts/app.h"
-#include "analysis/heap/java_heap.h"
+#include "analysis/heap/leaks.h"
 #include "analysis/power/energy.h"
 #include "analysis/power/wakelocks.h"
 #include "analysis/profile/shared.h"
@@ -50,7 +50,7 @@ static bool build_summary(DerivedBuild *build, Error *err)
 
 /* It needs whatever any part asks for. */
 static const Derivation summary_derivation = {.build = build_summary,
-                                              .needs = {&app_derived, &java_heaps,
+                                              .needs = {&app_derived, &java_leaks,
                                                         &profile_derivation, &samples_derivation,
                                                         &energy_derived, &wakelocks_derived}};
 
