@@ -14,7 +14,7 @@ typedef struct Sheet Sheet;
 Document *document_new(Arena *arena);
 /* Finds or adds a section. One that stays empty is left out. */
 Section *document_section(Document *document, const char *key, const char *title);
-/* Marks it as detail, which Markdown and pages hide until the reader opens it. */
+/* Marks it as detail, which Markdown hides until the reader opens it, and a page puts last. */
 void document_fold(Section *section);
 
 /* A null fact, or one labelled "", is left out of text. */

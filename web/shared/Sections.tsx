@@ -43,10 +43,12 @@ export function formatCell(cell: Cell | undefined, unit: string): string {
 const TONES = new Map<Cell | undefined, string>([
   ["worse", "bad"],
   ["better", "good"],
+  ["incomplete", "warn"],
 ]);
 
 function DocumentTable({ table }: { table: Table }) {
   const shown = [...table.columns.entries()].filter(([, { label }]) => label !== "");
+  if (shown.length === 0) return null;
   const classes = table.columns.map((_, i) =>
     table.rows.some((cells) => typeof cells[i] === "string") ? "text" : "number",
   );
@@ -109,12 +111,17 @@ export function SectionBody({ items }: { items: Item[] }) {
   );
 }
 
+function toneOf(items: Item[]): string | undefined {
+  const fact = items.find((item) => item.kind === "fact" && item.key === "verdict");
+  return fact?.kind === "fact" ? TONES.get(fact.value) : undefined;
+}
+
 export function Sections({ sections }: { sections: Section[] }) {
   return (
     <div class="sections">
       {sections.map(({ key, title, items }) => (
-        <section key={key} aria-label={title}>
-          <h2>{title}</h2>
+        <section key={key} aria-label={title} class={key === "verdict" ? "verdict" : undefined}>
+          <h2 class={toneOf(items)}>{title}</h2>
           <div>
             <SectionBody items={items} />
           </div>

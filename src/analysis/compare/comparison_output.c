@@ -225,7 +225,7 @@ static void add_verdict(Arena *arena, const Comparison *comparison, Document *do
 
 static void add_moves(Arena *arena, const Comparison *comparison, Document *document, size_t most)
 {
-    static const RowColumn columns[] = {{"amount", "Amount"}, {"name", "What"}, {"to", "Now"}};
+    static const RowColumn columns[] = {{"amount", "Amount"}, {"name", "What"}, {"to", "Went"}};
     Section *section = document_section(document, "moves", "Moved or renamed");
     Sheet *sheet = document_table(section, "moves", NULL, columns, COUNT_OF(columns));
     const Move *moves = comparison->moves.items;
@@ -233,9 +233,9 @@ static void add_moves(Arena *arena, const Comparison *comparison, Document *docu
         of_kind = i > 0 && moves[i].from->kind == moves[i - 1].from->kind ? of_kind + 1 : 0;
         if (of_kind >= most)
             continue;
-        const char *now = moves[i].to
-                              ? arena_printf(arena, "probably %.*s", BYTES_ARG(moves[i].to->name))
-                              : moves[i].where;
+        const char *now =
+            moves[i].to ? arena_printf(arena, "probably to %.*s", BYTES_ARG(moves[i].to->name))
+                        : moves[i].where;
         document_row(
             sheet, (Value[]){value_string(units_format(moves[i].from->unit, moves[i].amount).text),
                              value_string(figures_label(arena, moves[i].from)), value_string(now)});

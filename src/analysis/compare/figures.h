@@ -45,6 +45,7 @@ typedef struct {
     IntMap positions;
     bool has_kind[FIGURE_KIND_COUNT];
 
+    const char *app; /* What they are narrowed to, or NULL. */
     int64_t duration;
     int64_t frame_count;
     const char *frame_method; /* A constant, or NULL without frames. */

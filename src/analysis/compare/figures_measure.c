@@ -316,6 +316,7 @@ Figures *figures_measure(Arena *arena, const Model *model, const char *app, Erro
     run.buffer = out_to_memory(run.scratch);
     if (app && !(run.in_app = app_select(run.scratch, model, app, err)))
         return NULL;
+    run.figures->app = app ? arena_cstring(arena, bytes_of(app)) : NULL;
     run.figures->duration = span_length(notes_bounds(model));
     OutcomeKind outcome = outcome_of(run.scratch, model, app).kind;
     run.figures->is_timed =

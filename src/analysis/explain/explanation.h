@@ -147,5 +147,8 @@ const char *explanation_headline(Arena *arena, const Explanation *explanation);
 Document *explanation_document(Arena *arena, const Explanation *explanation, size_t most);
 /* Everything; see docs/explain.md. */
 void explanation_write_json(Arena *arena, const Explanation *explanation, JsonWriter *json);
+/* One item of its "findings". */
+void explanation_write_finding(Arena *arena, JsonWriter *json, const char *key, const Model *model,
+                               const Finding *finding);
 /* The app, its frames and launches, and what could not be tested. */
 void explanation_add_overview(const Explanation *explanation, Document *document);

@@ -68,8 +68,8 @@ static void write_frame(JsonWriter *json, const Model *model, const ExplainedFra
     json_end_object(json);
 }
 
-static void write_finding(Arena *arena, JsonWriter *json, const char *key, const Model *model,
-                          const Finding *finding)
+void explanation_write_finding(Arena *arena, JsonWriter *json, const char *key, const Model *model,
+                               const Finding *finding)
 {
     json_begin_object(json, key);
     json_put_string(json, "kind", explanation_kind_name(finding->kind));
@@ -105,10 +105,12 @@ void explanation_write_json(Arena *arena, const Explanation *explanation, JsonWr
     json_begin_object(json, NULL);
     json_begin_array(json, "findings");
     for (size_t i = 0; i < explanation->findings.len; i++)
-        write_finding(arena, json, NULL, explanation->model, &explanation->findings.items[i]);
+        explanation_write_finding(arena, json, NULL, explanation->model,
+                                  &explanation->findings.items[i]);
     json_end_array(json);
     if (explanation->selection)
-        write_finding(arena, json, "selection", explanation->model, explanation->selection);
+        explanation_write_finding(arena, json, "selection", explanation->model,
+                                  explanation->selection);
 
     Document *overview = document_new(arena);
     explanation_add_overview(explanation, overview);

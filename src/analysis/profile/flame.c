@@ -1,10 +1,8 @@
 #include "analysis/profile/flame.h"
 
 #include "analysis/profile/tree.h"
-#include "base/embedded.h"
 #include "codec/escape.h"
-
-extern const EmbeddedFile web_files[];
+#include "codec/page.h"
 
 static const struct {
     const char *ending;
@@ -49,21 +47,12 @@ bool flame_write_file(Arena *arena, const Flame *flame, FlameFormat format, cons
 
 void flame_write_html(Arena *arena, const Flame *flame, Out *out)
 {
-    out_text(out, "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-                  "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-                  "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
-                  "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                  "<link rel=\"icon\" href=\"data:,\">\n<title>");
-    escape_markup(out, bytes_of(flame->title));
-    out_text(out, "</title>\n<style>");
-    out_bytes(out, embedded_find(web_files, BYTES("flame.css"))->contents);
-    out_text(out, "</style>\n<body>\n<noscript>This page needs JavaScript. "
-                  "`sonde flame -o flame.svg` draws a picture that does not.</noscript>\n"
-                  "<script id=\"profile\" type=\"application/json\">");
+    page_begin(out, "flame", flame->title,
+               "`sonde flame -o flame.svg` draws a picture that does not.");
+    page_begin_data(out, "profile");
     flame_write_json(arena, flame, &(JsonWriter){out}, NULL);
-    out_text(out, "</script>\n<script>");
-    out_bytes(out, embedded_find(web_files, BYTES("flame.js"))->contents);
-    out_text(out, "</script>\n</body>\n</html>\n");
+    page_end_data(out);
+    page_end(out, "flame");
 }
 
 /* The folded format has no escapes, so a name must hold neither a semicolon nor a line break. */

@@ -1,5 +1,7 @@
 #include "analysis/profile/overlay.h"
 
+#include "analysis/facts/stable_names.h"
+
 /* Where one profile's stacks and threads are in the overlay. */
 typedef struct {
     const Profile *profile;
@@ -11,14 +13,17 @@ static Side add_side(Profile *overlay, const Profile *profile, IntMap *processes
     Arena *arena = overlay->arena;
     Side side = {profile, ARENA_ARRAY(arena, uint32_t, profile->stacks.len),
                  ARENA_ARRAY(arena, uint32_t, profile->threads.len)};
+    Out *buffer = out_to_memory(arena);
     uint32_t *functions = ARENA_ARRAY(arena, uint32_t, profile->functions.len);
     for (size_t i = 0; i < profile->functions.len; i++) {
         const ProfileFunction *function = &profile->functions.items[i];
         Bytes library = bytes_basename(profile_text(profile, function->library));
         functions[i] = profile_function(
             overlay,
-            (ProfileFunction){profile_intern(overlay, profile_text(profile, function->name)),
-                              profile_intern(overlay, library), .owner = function->owner});
+            (ProfileFunction){
+                profile_intern(overlay,
+                               stable_function_name(profile_text(profile, function->name), buffer)),
+                profile_intern(overlay, library), .owner = function->owner});
     }
     for (size_t i = 0; i < profile->stacks.len; i++) {
         ProfileStack stack = profile->stacks.items[i];
@@ -28,7 +33,8 @@ static Side add_side(Profile *overlay, const Profile *profile, IntMap *processes
     for (size_t i = 0; i < profile->threads.len; i++) {
         const ProfileThread *thread = &profile->threads.items[i];
         StrId process = profile_intern(overlay, profile_text(profile, thread->process));
-        StrId name = profile_intern(overlay, profile_text(profile, thread->name));
+        StrId name = profile_intern(
+            overlay, stable_thread_name(profile_text(profile, thread->name), buffer));
         bool added;
         uint64_t *pid = intmap_slot(arena, processes, process.index, &added);
         if (added)

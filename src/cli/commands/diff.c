@@ -1,11 +1,12 @@
 #include <ctype.h>
 
 #include "analysis/compare/comparison.h"
-#include "analysis/profile/flame.h"
-#include "cli/options/profile_options.h"
+#include "analysis/share/share_page.h"
+#include "cli/options/open_options.h"
+#include "cli/options/page_options.h"
 #include "trend/measure.h"
 
-enum { DEFAULT_ROWS = 8, PERCENT = 100 };
+enum { DEFAULT_ROWS = 8, FINDINGS_OF_A_SIDE = 3, PERCENT = 100 };
 
 static const Option OPTIONS[] = {
     {"vs", 0, OPTION_WORDS, "RECORDING...",
@@ -21,51 +22,73 @@ static const Option OPTIONS[] = {
     {"allow-failed", 0, OPTION_FLAG, NULL,
      "Let --check take a run that crashed, failed or was cut short"},
     {"top", 0, OPTION_INT, "N", "Rows of each kind in a table; 0 is all (default: 8)"},
-    {"output", 'o', OPTION_OUTPUT, "FILE.html", "Also draw a differential flame graph"},
     {0},
 };
 
-static bool measure_side(const Invocation *call, StringList recordings, Comparison *comparison,
-                         Runs *runs, Error *err)
+typedef struct {
+    const char *name;
+    StringList recordings;
+    Runs *runs;
+    Profile *profile; /* Of all its runs, for a page. NULL once one of them has no stacks. */
+} Side;
+
+/* A recording that has no stacks, or nothing to explain, only makes the page shorter. */
+static void add_to_page(Arena *arena, SharePage *page, Side *side, const char *recording,
+                        const Model *model)
+{
+    Error has_none;
+    const char *app = VEC_LAST(side->runs)->app;
+    const char *label = arena_printf(arena, "%s (%s)", side->name, page_name_of(arena, recording));
+    share_page_add_warnings(page, label, model);
+    const Explanation *explanation =
+        side->runs->len == 1
+            ? explanation_find(arena, model, &(ExplainOptions){.app = app}, &has_none)
+            : NULL;
+    if (explanation)
+        share_page_add_findings(page, label, explanation, FINDINGS_OF_A_SIDE);
+    ProfileOptions wanted = {.for_page = true, .app = app};
+    if (side->profile &&
+        !(profile_is_in(model) && profile_add_recording(side->profile, model, &wanted, &has_none)))
+        side->profile = NULL;
+}
+
+/* Only one recording is open at a time. `page` may be NULL. */
+static bool measure_side(const Invocation *call, Comparison *comparison, Side *side,
+                         SharePage *page, Error *err)
 {
     OpenOptions open = open_options_read(call);
-    for (size_t i = 0; i < recordings.len; i++) {
+    side->profile = page ? profile_new(call->arena) : NULL;
+    for (size_t i = 0; i < side->recordings.len; i++) {
+        const char *recording = side->recordings.items[i];
         Arena *one = arena_new(call->arena);
-        const Model *model = recording_open(one, recordings.items[i], &open, err);
+        const Model *model = recording_open(one, recording, &open, err);
         if (!model)
             return false;
-        bool ok = comparison_add_run(call->arena, comparison, runs, model, err);
+        if (!comparison_add_run(call->arena, comparison, side->runs, model, err))
+            return error_wrap(err, "%s", recording);
+        if (page)
+            add_to_page(one, page, side, recording, model);
         arena_free(one);
-        if (!ok)
-            return error_wrap(err, "%s", recordings.items[i]);
     }
+    Error has_none;
+    if (side->profile &&
+        !profile_finish(side->profile, &(ProfileOptions){.for_page = true}, &has_none))
+        side->profile = NULL;
     return true;
 }
 
-static bool draw(const Invocation *call, StringList before, StringList after,
-                 const Comparison *comparison, Error *err)
+static const char *describe_side(Arena *arena, const Side *side)
 {
-    ProfileOptions wanted = {.for_page = true, .app = comparison->app};
-    Flame flame = {.title =
-                       arena_printf(call->arena, "%s against %s", after.items[0], before.items[0]),
-                   .notes = comparison->notes,
-                   .baseline_scale = comparison_baseline_scale(comparison)};
-    flame.baseline = open_profile(call, before, &wanted, NULL, err);
-    flame.profile = flame.baseline ? open_profile(call, after, &wanted, NULL, err) : NULL;
-    return flame.profile && flame_write_file(call->arena, &flame, FLAME_HTML,
-                                             option_text(call, "output", NULL), err);
+    const char *first = page_name_of(arena, side->recordings.items[0]);
+    size_t more = side->recordings.len - 1;
+    return more ? arena_printf(arena, "%s and %zu more", first, more) : first;
 }
 
 static bool check_usage(const Invocation *call, Error *err)
 {
-    FlameFormat format;
-    const char *output = option_text(call, "output", NULL);
     if (!option_given(call, "vs") && call->arguments.len != 2)
         return error_set(err, ERROR_USAGE,
                          "diff takes two recordings, or several with --vs between the sides");
-    if (output && (!flame_format_of(output, &format) || format != FLAME_HTML))
-        return error_set(err, ERROR_USAGE,
-                         "a differential flame graph is a page: name it FILE.html");
     if (option_given(call, "app") && option_given(call, "system"))
         return error_set(err, ERROR_USAGE, "give --app or --system, not both");
     return true;
@@ -118,26 +141,38 @@ static bool run(Invocation *call, Error *err)
         .refuses_failed_runs = option_given(call, "check") && !option_given(call, "allow-failed"),
         .threshold =
             option_real(call, "threshold", COMPARISON_DEFAULT_THRESHOLD * PERCENT) / PERCENT};
-    if (!check_usage(call, err) || !read_watches(call, &comparison, err))
+    const char *path;
+    if (!check_usage(call, err) || !read_watches(call, &comparison, err) ||
+        !page_options_read(call, &path, err))
         return false;
-    StringList before = call->arguments, after = option_all(call, "vs");
-    if (after.len == 0)
-        VEC_PUSH(call->arena, &after, before.items[--before.len]);
+    Arena *arena = call->arena;
+    Side before = {.name = "Before", .recordings = call->arguments, .runs = &comparison.before};
+    Side after = {.name = "After", .recordings = option_all(call, "vs"), .runs = &comparison.after};
+    if (after.recordings.len == 0)
+        VEC_PUSH(arena, &after.recordings, before.recordings.items[--before.recordings.len]);
+    const char *title = arena_printf(arena, "%s against %s", describe_side(arena, &after),
+                                     describe_side(arena, &before));
+    SharePage *page = path ? share_page_new(arena, title) : NULL;
+    if (!measure_side(call, &comparison, &before, page, err) ||
+        !measure_side(call, &comparison, &after, page, err) ||
+        !comparison_run(arena, &comparison, err))
+        return false;
 
-    if (!measure_side(call, before, &comparison, &comparison.before, err) ||
-        !measure_side(call, after, &comparison, &comparison.after, err) ||
-        !comparison_run(call->arena, &comparison, err))
-        return false;
+    const Document *document =
+        comparison_document(arena, &comparison, option_top(call, DEFAULT_ROWS));
     if (call->style.format == OUTPUT_TABLE || call->style.format == OUTPUT_MARKDOWN)
-        document_write(
-            comparison_document(call->arena, &comparison, option_top(call, DEFAULT_ROWS)),
-            call->out, call->style);
+        document_write(document, call->out, call->style);
     else
-        comparison_write_rows(call->arena, &comparison, call->out, call->style);
-
+        comparison_write_rows(arena, &comparison, call->out, call->style);
     if (option_given(call, "check"))
         check(call, &comparison);
-    return !option_given(call, "output") || draw(call, before, after, &comparison, err);
+
+    Flame flame = {.title = title,
+                   .profile = after.profile,
+                   .baseline = before.profile,
+                   .baseline_scale = comparison_baseline_scale(&comparison)};
+    return !page || share_page_write(page, document,
+                                     flame.profile && flame.baseline ? &flame : NULL, path, err);
 }
 
 const Command diff_command = {
@@ -149,7 +184,7 @@ const Command diff_command = {
                 "sonde diff old1 old2 old3 --vs new1 new2 new3 --check --threshold 10\n"
                 "sonde diff a.pftrace b.pftrace --check --watch 'slice_total:load*=2ms'\n"
                 "sonde diff before.data after.data -o diff.html",
-    .options = {OPTIONS, markdown_format_options, open_options, symbol_options},
+    .options = {OPTIONS, page_options, markdown_format_options, open_options, symbol_options},
     .min_arguments = 1,
     .max_arguments = COMMAND_ANY_NUMBER,
     .run = run,

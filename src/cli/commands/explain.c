@@ -1,7 +1,10 @@
 #include "analysis/explain/explanation.h"
+#include "analysis/share/share_page.h"
+#include "analysis/summary/summary.h"
 #include "cli/options/open_options.h"
+#include "cli/options/page_options.h"
 
-enum { DEFAULT_FINDINGS = 5 };
+enum { DEFAULT_FINDINGS = 5, FINDINGS_ON_A_PAGE = 20 };
 
 static const Option OPTIONS[] = {
     {"app", 'a', OPTION_TEXT, "APP", "The package, process name or pid (default: guessed)"},
@@ -12,11 +15,11 @@ static const Option OPTIONS[] = {
     {"thread", 0, OPTION_TEXT, "NAME|TID", "The budget of this thread, or only its slices"},
     {"start", 0, OPTION_DURATION, "TIME", "Only from this long after the recording's start"},
     {"end", 0, OPTION_DURATION, "TIME", "Only until this long after the recording's start"},
-    {"top", 0, OPTION_INT, "N", "Findings in a table; 0 is all (default: 5)"},
+    {"top", 0, OPTION_INT, "N", "Findings to show; 0 is all (default: 5, or 20 on a page)"},
     {0},
 };
 
-static bool run(Invocation *call, Error *err)
+static bool read_options(const Invocation *call, ExplainOptions *options, Error *err)
 {
     ExplainOptions wanted = {
         .app = option_text(call, "app", NULL),
@@ -41,23 +44,71 @@ static bool run(Invocation *call, Error *err)
     if (wanted.has_frame && (wanted.slice || wanted.thread || wanted.start || wanted.end))
         return error_set(err, ERROR_USAGE,
                          "--frame already says which threads and time to look at");
+    *options = wanted;
+    return true;
+}
 
-    const Model *model = open_recording(call, call->arguments.items[0], err);
-    const Explanation *explanation =
-        model ? explanation_find(call->arena, model, &wanted, err) : NULL;
-    if (!explanation)
-        return false;
+static void print(const Invocation *call, const Explanation *explanation)
+{
     if (call->style.format == OUTPUT_JSON) {
         explanation_write_json(call->arena, explanation, &(JsonWriter){call->out});
         out_byte(call->out, '\n');
-    } else {
-        OutputStyle style = call->style;
-        style.width = 0; /* The end of a culprit's line is what matters most. */
-        document_write(
-            explanation_document(call->arena, explanation, option_top(call, DEFAULT_FINDINGS)),
-            call->out, style);
+        return;
     }
-    return true;
+    OutputStyle style = call->style;
+    style.width = 0; /* The end of a culprit's line is what matters most. */
+    document_write(
+        explanation_document(call->arena, explanation, option_top(call, DEFAULT_FINDINGS)),
+        call->out, style);
+}
+
+/* Without an explanation, the page has the recording's summary. */
+static bool write_page(const Invocation *call, const char *path, const Model *model,
+                       const ExplainOptions *wanted, const Explanation *explanation, Error *err)
+{
+    Arena *arena = call->arena;
+    size_t most = option_top(call, FINDINGS_ON_A_PAGE);
+    const char *app = explanation ? explanation->app.selector : wanted->app;
+    const Document *document =
+        explanation ? explanation_document(arena, explanation, most)
+                    : summary_of(arena, model,
+                                 &(SummaryOptions){.app = app, .rows = SUMMARY_DEFAULT_ROWS}, err);
+    if (!document)
+        return false;
+    Flame flame = {.title = page_name_of(arena, call->arguments.items[0])};
+    SharePage *page = share_page_new(arena, flame.title);
+    share_page_add_warnings(page, NULL, model);
+    if (explanation)
+        share_page_add_findings(page, NULL, explanation, most);
+
+    Error no_stacks;
+    ProfileOptions part = {
+        .for_page = true, .app = app, .start = wanted->start, .end = wanted->end};
+    flame.profile = profile_is_in(model) ? profile_read(arena, model, &part, &no_stacks) : NULL;
+    return share_page_write(page, document, flame.profile ? &flame : NULL, path, err);
+}
+
+static bool run(Invocation *call, Error *err)
+{
+    ExplainOptions wanted;
+    const char *path;
+    if (!read_options(call, &wanted, err) || !page_options_read(call, &path, err))
+        return false;
+    const Model *model = open_recording(call, call->arguments.items[0], err);
+    if (!model)
+        return false;
+    const Explanation *explanation = explanation_find(call->arena, model, &wanted, err);
+    if (explanation) {
+        print(call, explanation);
+        return !path || write_page(call, path, model, &wanted, explanation, err);
+    }
+    bool asks_for_part = wanted.launches || wanted.has_frame || wanted.slice || wanted.thread;
+    if (!path || asks_for_part || err->kind != ERROR_UNSUPPORTED)
+        return false;
+    *err = (Error){0};
+    monitor_info(call->monitor,
+                 "This recording has nothing to explain, so the page shows what it holds.");
+    return write_page(call, path, model, &wanted, NULL, err);
 }
 
 const Command explain_command = {
@@ -66,10 +117,11 @@ const Command explain_command = {
     .summary = "Say why frames were late, a start was slow, a thread stalled or memory grew",
     .usage = "RECORDING [options]",
     .examples = "sonde explain frames.pftrace\n"
+                "sonde explain frames.pftrace -o why.html\n"
                 "sonde explain last --app com.example.app --frame 123456\n"
                 "sonde explain host.pftrace --slice 'load_*'\n"
                 "sonde explain host.pftrace --thread worker --start 1s --end 1.5s",
-    .options = {OPTIONS, markdown_format_options, open_options, symbol_options},
+    .options = {OPTIONS, page_options, markdown_format_options, open_options, symbol_options},
     .min_arguments = 1,
     .max_arguments = 1,
     .run = run,

@@ -13,7 +13,9 @@ static const struct {
     FileKind kind;
 } SIGNATURES[] = {
     {"<!doctype html>", "<title>Trends · Sonde<", {"dashboard", "a trend dashboard"}},
-    {"<!doctype html>", "style-src 'unsafe-inline'; img-src data:\">", {"html", "a flame graph"}},
+    {"<!doctype html>",
+     "style-src 'unsafe-inline'; img-src data:\">",
+     {"html", "a flame graph or findings page"}},
     {"<svg ", "}.managed{fill:", {"svg", "a flame graph in SVG"}},
     {"{\"$schema\":\"https://www.speedscope.app/", "", {"speedscope", "a speedscope profile"}},
     {"{\"meta\":{", "\"preprocessedProfileVersion\"", {"firefox", "a Firefox profile"}},

@@ -20,6 +20,7 @@ static const struct {
     {"stat", "output", "report"},
     {"report", "output", "report"},
     {"diff", "output", "html"},
+    {"explain", "output", "html"},
     {"trend check", "markdown", "markdown"},
     {"trend serve", "output", "dashboard"},
 };

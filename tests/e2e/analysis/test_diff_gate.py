@@ -124,7 +124,7 @@ def test_a_renamed_function_is_moved_and_not_worse(sonde):
     assert (result["worse"], result["better"]) == (0, 0)
     assert verdicts(result, "function_self")["measure"] == "moved"
     assert [(move["name"], move["to"]) for move in result["moves"]] == [("layout", "measure")]
-    assert "probably measure" in sonde.run("diff", "a", "b").stdout
+    assert "probably to measure" in sonde.run("diff", "a", "b").stdout
 
 
 def test_no_rename_is_guessed_between_two_candidates(sonde):

@@ -57,7 +57,11 @@ WRITERS = {
         for style in ("table", "csv", "json")
     ]
     + ["report perf --top 1 --percent-limit 100 --format json -o out"],
-    "html": ["flame perf --to html -o out", "diff perf perf -o out.html"],
+    "html": [
+        "flame perf --to html -o out",
+        "diff perf perf -o out.html",
+        "explain perf -o out.html",
+    ],
     "svg": ["flame perf --to svg -o out"],
     "folded": ["flame perf --folded -o out", "export perf --to folded -o out"],
     "markdown": ["trend check --db trend --markdown out"],

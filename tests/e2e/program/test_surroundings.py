@@ -157,8 +157,9 @@ def test_an_odd_name_is_printed_as_text(sonde, command):
 def read_back(sonde, path):
     """The names in an output, as its usual reader would find them."""
     if path.suffix == ".html":
-        data = path.read_text().split('id="profile"')[1].split(">", 1)[1].split("</script")[0]
-        return strings_in(json.loads(data))
+        data = path.read_text().split('"application/json"')[1].split(">", 1)[1].split("</script")[0]
+        page = json.loads(data)
+        return strings_in(page.get("profile", page))
     if path.suffix == ".svg":
         titles = xml.dom.minidom.parse(str(path)).getElementsByTagName("title")
         return [title.firstChild.data for title in titles]
