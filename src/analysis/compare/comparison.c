@@ -11,34 +11,20 @@
 
 enum { FEWEST_SAMPLES = 10 };
 
-typedef struct {
-    Runs runs;
-    IntMap *families; /* For each run. */
-} Side;
-
-static Side side_of(Arena *arena, Runs runs, Figures *all)
+static void add_figures_of(Figures *all, Runs runs)
 {
-    Side side = {runs, ARENA_ARRAY(arena, IntMap, runs.len)};
-    for (size_t r = 0; r < runs.len; r++) {
-        for (size_t i = 0; i < runs.items[r]->list.len; i++) {
-            const Figure *figure = &runs.items[r]->list.items[i];
-            intmap_put(arena, &side.families[r], family_of(figure), 1);
-            figures_add(all, *figure);
-        }
-    }
-    return side;
+    for (size_t r = 0; r < runs.len; r++)
+        for (size_t i = 0; i < runs.items[r]->list.len; i++)
+            figures_add(all, runs.items[r]->list.items[i]);
 }
 
-static Numbers values_of(Arena *arena, const Side *side, const Figure *like)
+static Numbers values_of(Arena *arena, Runs runs, const Figure *like)
 {
     Numbers values = {0};
-    for (size_t r = 0; r < side->runs.len; r++) {
-        const Figure *figure = figures_find(side->runs.items[r], like);
-        if (figure)
-            VEC_PUSH(arena, &values, fmax(figure->value, 0));
-        else if (figures_absent_is_zero(like->kind) &&
-                 intmap_find(&side->families[r], family_of(like)))
-            VEC_PUSH(arena, &values, 0);
+    for (size_t r = 0; r < runs.len; r++) {
+        double value = figures_value(runs.items[r], like);
+        if (!isnan(value))
+            VEC_PUSH(arena, &values, fmax(value, 0));
     }
     return values;
 }
@@ -49,16 +35,17 @@ static void choose_tests(Arena *arena, const Comparison *comparison, Effect *eff
     IntMap largest = {0}; /* By family, as a position. */
     const Change *changes = comparison->changes.items;
     for (size_t i = 0; i < comparison->changes.len; i++) {
-        const Change *best = &changes[intmap_get(&largest, family_of(changes[i].figure), i)];
+        const Change *best =
+            &changes[intmap_get(&largest, figures_family_of(changes[i].figure), i)];
         if (changes[i].before + changes[i].after >= best->before + best->after)
-            intmap_put(arena, &largest, family_of(changes[i].figure), i);
+            intmap_put(arena, &largest, figures_family_of(changes[i].figure), i);
     }
     bool is_comparable[FIGURE_KIND_COUNT];
     for (FigureKind kind = 0; kind < FIGURE_KIND_COUNT; kind++)
         is_comparable[kind] = !runs_mismatch(arena, comparison, kind);
     for (size_t i = 0; i < comparison->changes.len; i++) {
         const Figure *figure = changes[i].figure;
-        const Change *best = &changes[intmap_get(&largest, family_of(figure), i)];
+        const Change *best = &changes[intmap_get(&largest, figures_family_of(figure), i)];
         bool is_slight =
             !changes[i].is_gated && figures_absent_is_zero(figure->kind) &&
             changes[i].before + changes[i].after < (best->before + best->after) * NEGLIGIBLE_SHARE;
@@ -175,6 +162,19 @@ static void note_missing_values(Arena *arena, Comparison *comparison)
     }
 }
 
+/* An app that stops drawing has no late frames, and uses little CPU time. */
+static void note_frame_counts(Arena *arena, Comparison *comparison)
+{
+    double before = runs_means(comparison->before, PER_RUN).frame_count,
+           after = runs_means(comparison->after, PER_RUN).frame_count;
+    if (after > 0 && before - after >= FEWEST_SAMPLES && after < before / 2)
+        VEC_PUSH(arena, &comparison->notes,
+                 arena_printf(arena,
+                              "A run drew %.0f frames before and only %.0f after. Check that both "
+                              "did the same things.",
+                              before, after));
+}
+
 static void add_notes(Arena *arena, Comparison *comparison)
 {
     StringList *notes = &comparison->notes;
@@ -199,6 +199,7 @@ static void add_notes(Arena *arena, Comparison *comparison)
                      "--per second or --per frame.",
                      units_format(UNIT_NS, runs_means(comparison->before, PER_RUN).duration).text,
                      units_format(UNIT_NS, runs_means(comparison->after, PER_RUN).duration).text));
+    note_frame_counts(arena, comparison);
     note_missing_values(arena, comparison);
 }
 
@@ -216,14 +217,14 @@ static void clear_results(Arena *arena, Comparison *comparison)
 static bool judge_figures(Arena *arena, Arena *scratch, Comparison *comparison, Figures *all,
                           Error *err)
 {
-    Side before = side_of(scratch, comparison->before, all),
-         after = side_of(scratch, comparison->after, all);
+    add_figures_of(all, comparison->before);
+    add_figures_of(all, comparison->after);
     VEC(Effect) effects = {0};
     for (size_t i = 0; i < all->list.len; i++) {
         const Figure *figure = &all->list.items[i]; /* It holds sums over every run. */
-        Effect effect = {.before = values_of(scratch, &before, figure),
-                         .after = values_of(scratch, &after, figure),
-                         .group = family_of(figure),
+        Effect effect = {.before = values_of(scratch, comparison->before, figure),
+                         .after = values_of(scratch, comparison->after, figure),
+                         .group = figures_family_of(figure),
                          .stands_alone = headline_is(figure),
                          .sample_weight = figure->samples > 0 ? figure->value / figure->samples : 0,
                          .own_variance = figure->variance};

@@ -2,13 +2,6 @@
 #pragma once
 
 #include "analysis/compare/comparison.h"
-#include "base/hash.h"
-
-/* A run that has other figures of this kind and measure would have had this one too. */
-static inline uint64_t family_of(const Figure *figure)
-{
-    return hash_combine(figure->kind, hash_bytes(figure->measure));
-}
 
 static inline double change_difference(const Change *change)
 {

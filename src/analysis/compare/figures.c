@@ -1,5 +1,7 @@
 #include "analysis/compare/figures.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 #include "base/hash.h"
 #include "codec/wildcard.h"
@@ -33,10 +35,19 @@ Figures *figures_new(Arena *arena)
     return figures;
 }
 
+uint64_t figures_family_of(const Figure *figure)
+{
+    return hash_combine(figure->kind, hash_bytes(figure->measure));
+}
+
+void figures_note_family(Figures *figures, const Figure *like)
+{
+    intmap_put(figures->arena, &figures->families, figures_family_of(like), 1);
+}
+
 static uint64_t key_of(const Figure *figure)
 {
-    return hash_combine(hash_combine(figure->kind, hash_bytes(figure->measure)),
-                        hash_bytes(figure->name));
+    return hash_combine(figures_family_of(figure), hash_bytes(figure->name));
 }
 
 void figures_add(Figures *figures, Figure figure)
@@ -54,12 +65,24 @@ void figures_add(Figures *figures, Figure figure)
     figure.measure = arena_copy(figures->arena, figure.measure);
     VEC_PUSH(figures->arena, &figures->list, figure);
     figures->has_kind[figure.kind] = true;
+    figures_note_family(figures, &figure);
 }
 
 const Figure *figures_find(const Figures *figures, const Figure *like)
 {
     const uint64_t *position = intmap_find(&figures->positions, key_of(like));
     return position ? &figures->list.items[*position] : NULL;
+}
+
+double figures_value(const Figures *figures, const Figure *like)
+{
+    const Figure *figure = figures_find(figures, like);
+    if (figure)
+        return figure->value;
+    return figures_absent_is_zero(like->kind) &&
+                   intmap_find(&figures->families, figures_family_of(like))
+               ? 0
+               : NAN;
 }
 
 bool figures_name_matches(const char *kind, Bytes name, const char *pattern)

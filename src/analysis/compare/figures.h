@@ -39,10 +39,14 @@ typedef struct {
     double main_thread_share; /* Of a slice's total time. */
 } Figure;
 
+/* What decided a recording's length. */
+typedef enum { ENDED_UNKNOWN, ENDED_WITH_WORK, ENDED_BY_CLOCK } RunEnding;
+
 typedef struct {
     Arena *arena;
     VEC(Figure) list; /* No two have the same kind, measure and name. */
     IntMap positions;
+    IntMap families; /* Those that were measured, even if they have no figure. */
     bool has_kind[FIGURE_KIND_COUNT];
 
     const char *app; /* What they are narrowed to, or NULL. */
@@ -51,7 +55,7 @@ typedef struct {
     const char *frame_method; /* A constant, or NULL without frames. */
     double broken_share;      /* Of the samples, those whose stack was cut short. */
     double lost_share;        /* Of the samples or of the time, what the recorder lost. */
-    bool is_timed;            /* The recorder, and not the end of the work, decided its length. */
+    RunEnding ending;
 } Figures;
 
 /* `app` narrows them (see analysis/facts/app.h) and may be NULL. The model may be freed afterwards.
@@ -63,6 +67,13 @@ Figures *figures_new(Arena *arena);
 void figures_add(Figures *figures, Figure figure);
 /* The one with the same kind, measure and name, or NULL. */
 const Figure *figures_find(const Figures *figures, const Figure *like);
+/* Its value. That is zero if the run would have listed it had there been any, and NaN if the run
+ * did not measure it. */
+double figures_value(const Figures *figures, const Figure *like);
+
+/* The figures of one kind and measure are a family. */
+uint64_t figures_family_of(const Figure *figure);
+void figures_note_family(Figures *figures, const Figure *like);
 
 typedef enum { PER_RUN, PER_SECOND, PER_FRAME } FigureBasis;
 

@@ -260,6 +260,7 @@ static void add_native_heaps(const Measurement *run)
         const char *name = pool->reports_frees ? "unreleased native heap" : "allocated Java heap";
         figures_add(run->figures, sampled_bytes(FIGURE_MEMORY, bytes_of(name), pool->fit.last_bytes,
                                                 pool->sampling_error));
+        figures_note_family(run->figures, &(Figure){.kind = FIGURE_HEAP_STACK});
         for (size_t i = 0; i < pool->largest.len; i++) {
             const GrowthCulprit *stack = &pool->largest.items[i];
             const char *path =
@@ -310,6 +311,15 @@ static void add_lost_time(const Measurement *run)
     }
 }
 
+static RunEnding ending_of(const Measurement *run, const char *app)
+{
+    OutcomeKind outcome = outcome_of(run->scratch, run->model, app).kind;
+    if (outcome == OUTCOME_FINISHED)
+        return ENDED_WITH_WORK;
+    bool is_system_trace = outcome == OUTCOME_UNKNOWN && sched_row_count(run->model);
+    return outcome == OUTCOME_RUNNING || is_system_trace ? ENDED_BY_CLOCK : ENDED_UNKNOWN;
+}
+
 Figures *figures_measure(Arena *arena, const Model *model, const char *app, Error *err)
 {
     Measurement run = {.figures = figures_new(arena), .scratch = arena_new(arena), .model = model};
@@ -318,9 +328,7 @@ Figures *figures_measure(Arena *arena, const Model *model, const char *app, Erro
         return NULL;
     run.figures->app = app ? arena_cstring(arena, bytes_of(app)) : NULL;
     run.figures->duration = span_length(notes_bounds(model));
-    OutcomeKind outcome = outcome_of(run.scratch, model, app).kind;
-    run.figures->is_timed =
-        outcome == OUTCOME_RUNNING || (outcome == OUTCOME_UNKNOWN && sched_row_count(model));
+    run.figures->ending = ending_of(&run, app);
 
     add_lost_time(&run);
     add_samples(&run, app);

@@ -92,13 +92,11 @@ static void check_watch(Arena *arena, Comparison *comparison, const Figures *all
                 near.best ? arena_printf(arena, " Did you mean \"%s\"?", near.best) : "");
 }
 
-static bool has_family(Runs runs, const Figure *like)
+static bool is_measured(Runs runs, const Figure *like)
 {
-    for (size_t r = 0; r < runs.len; r++)
-        for (size_t i = 0; i < runs.items[r]->list.len; i++)
-            if (runs.items[r]->list.items[i].kind == like->kind &&
-                bytes_equal(runs.items[r]->list.items[i].measure, like->measure))
-                return true;
+    for (size_t i = 0; i < runs.len; i++)
+        if (!isnan(figures_value(runs.items[i], like)))
+            return true;
     return false;
 }
 
@@ -110,11 +108,11 @@ static void check_side(Arena *arena, Comparison *comparison, const Figures *all,
     IntMap families = {0};
     for (size_t i = 0; i < all->list.len; i++) {
         const Figure *figure = &all->list.items[i];
-        if (!is_gated(comparison, figure) || runs_having(runs, figure))
+        if (!is_gated(comparison, figure) || is_measured(runs, figure))
             continue;
+        /* One of a thousand watched functions says enough. */
         if (figures_absent_is_zero(figure->kind) &&
-            ((*intmap_slot(arena, &families, family_of(figure), NULL))++ ||
-             has_family(runs, figure)))
+            (*intmap_slot(arena, &families, figures_family_of(figure), NULL))++)
             continue;
         out_printf(names, "%s\"%s\"", names->len ? ", " : "", figures_label(arena, figure));
     }
@@ -141,7 +139,7 @@ static void check_meanings(Arena *arena, Comparison *comparison)
 static bool is_stopped_by_the_clock(Runs runs)
 {
     for (size_t i = 0; i < runs.len; i++)
-        if (!runs.items[i]->is_timed || runs.items[i]->has_kind[FIGURE_STARTUP])
+        if (runs.items[i]->ending != ENDED_BY_CLOCK || runs.items[i]->has_kind[FIGURE_STARTUP])
             return false;
     return true;
 }
@@ -184,7 +182,10 @@ static void check_something_is_tested(Arena *arena, Comparison *comparison)
     bool has_gated = false;
     for (size_t i = 0; i < comparison->changes.len; i++) {
         const Change *change = &comparison->changes.items[i];
-        if (change->is_gated && !isnan(change->q_value))
+        /* A clean heap has few samples by nature. A sum with few was hardly recorded. */
+        bool is_clean =
+            !change->figure->is_sum && fmax(change->before, change->after) < change->floor;
+        if (change->is_gated && (is_clean || !isnan(change->q_value)))
             return;
         has_gated |= change->is_gated;
     }

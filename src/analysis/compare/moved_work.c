@@ -117,7 +117,8 @@ void moved_work_find(Arena *arena, Comparison *comparison)
     Change *changes = comparison->changes.items;
     for (size_t first = 0, end = 0; first < comparison->changes.len; first = end) {
         const Figure *figure = changes[first].figure;
-        for (; end < comparison->changes.len && family_of(changes[end].figure) == family_of(figure);
+        for (; end < comparison->changes.len &&
+               figures_family_of(changes[end].figure) == figures_family_of(figure);
              end++)
             if (figure->kind == FIGURE_SLICE_TOTAL)
                 find_other_thread(arena, comparison, &changes[end]);

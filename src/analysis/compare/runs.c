@@ -29,8 +29,19 @@ size_t runs_having(Runs runs, const Figure *like)
     return count;
 }
 
+static bool all_ended_with_work(Runs runs)
+{
+    for (size_t i = 0; i < runs.len; i++)
+        if (runs.items[i]->ending != ENDED_WITH_WORK)
+            return false;
+    return true;
+}
+
 bool runs_differ_in_length(const Comparison *comparison)
 {
+    /* A slower command runs for longer, and a rate would hide just that. */
+    if (all_ended_with_work(comparison->before) && all_ended_with_work(comparison->after))
+        return false;
     double before = runs_means(comparison->before, PER_RUN).duration,
            after = runs_means(comparison->after, PER_RUN).duration;
     return comparison->basis == PER_RUN && !comparison->holds_same_work &&

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from support.heap_builder import HeapTrace
 from support.phone import APP, PERIOD, WORKER, Phone, waiting
 
 WORK = {"parse": 40_000, "layout": 20_000, "Grid::step(int)": 900, "tiny": 50}
@@ -152,3 +153,27 @@ def test_frames_found_by_different_methods_cannot_pass(sonde):
 
     problems = refusal(sonde, scrolling("a"), scrolling("b", timeline=False))
     assert "different methods" in problems
+
+
+def test_a_heap_that_starts_to_leak_names_the_stack(sonde):
+    def heap(name, freed):
+        trace = HeapTrace()
+        trace.native_dump(10**9, {"main;leak": (50_000_000, freed)})
+        return sonde.write(name, trace.bytes())
+
+    result = check(sonde, heap("a", 50_000_000), heap("b", 0), status=3)
+    ((name, verdict),) = verdicts(result, "heap_stack").items()
+    assert name.startswith("leak") and verdict == "worse"
+
+
+def test_an_app_that_drew_far_less_is_pointed_out(sonde):
+    def frames(name, count):
+        phone = Phone()
+        for i in range(count):
+            phone.frame(i * PERIOD, 100 + i)
+        return phone.save(sonde, name)
+
+    assert (
+        "40 frames before and only 4 after"
+        in sonde.run("diff", frames("a", 40), frames("b", 4)).stdout
+    )

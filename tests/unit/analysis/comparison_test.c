@@ -207,8 +207,12 @@ static void a_sum_from_less_of_the_run_does_not_pass(void **state)
     after->lost_share = 0;
     before->duration = 10;
     after->duration = 4;
-    assert_int_equal(look(*state, &comparison), VERDICT_UNCHANGED); /* It ran to its end. */
-    after->is_timed = true;
+    assert_int_equal(look(*state, &comparison), VERDICT_UNCHANGED);
+    assert_true(strstr(VEC_LAST(&comparison.notes), "--per second") != NULL);
+    before->ending = after->ending = ENDED_WITH_WORK;
+    assert_int_equal(look(*state, &comparison), VERDICT_UNCHANGED);
+    assert_true(strstr(VEC_LAST(&comparison.notes), "--per second") == NULL);
+    after->ending = ENDED_BY_CLOCK;
     assert_int_equal(look(*state, &comparison), VERDICT_INCOMPLETE);
     comparison.holds_same_work = true;
     assert_int_equal(look(*state, &comparison), VERDICT_UNCHANGED);
