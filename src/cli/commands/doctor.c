@@ -143,6 +143,8 @@ static bool check_all(Report *report, Error *err)
     bool only_devices = option_given(call, "device") || option_given(call, "app");
     if (only_devices && option_given(call, "host"))
         return error_set(err, ERROR_USAGE, "give --host, or --device and --app, not both");
+    if (option_given(call, "user") && !option_given(call, "app"))
+        return error_set(err, ERROR_USAGE, "--user says whose app is meant\nAdd --app PACKAGE.");
     if (option_given(call, "duration"))
         return error_set(err, ERROR_USAGE, "--duration is for --test");
     begin_rows(report);

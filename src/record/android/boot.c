@@ -45,7 +45,7 @@ static bool fail_to_return(const Session *session, Error *err)
               "Unlock it, and check it with `sonde devices`.");
     return adb_is_over_network(&session->adb) &&
            error_hint(err, "A restart ends `adb tcpip`, and gives wireless debugging another port: "
-                           "connect again, and use the new serial below.");
+                           "connect again, and put its new serial into the command below.");
 }
 
 bool boot_wait(Session *session, int64_t duration_ns, bool at_once, Error *err)

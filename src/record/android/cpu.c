@@ -62,24 +62,6 @@ static bool sample_best_event(Simpleperf *tool, const char *how, bool off_cpu, E
     return sample(tool, how, clock, err);
 }
 
-/* A profile that fills the device is lost whole, so it has to end before that. Zero is no limit. */
-static bool find_size_limit(Session *session, int64_t *limit, Error *err)
-{
-    AdbReply reply = {0};
-    if (session->device.api >= API_ANDROID_7 &&
-        !session_shell(session, "measuring the free space", "df -k $d", &reply, err))
-        return false;
-    /* Below the heading: the file system, its size, what is used and what is free. */
-    bytes_cut(&reply.output, '\n');
-    for (int column = 0; column < 3; column++)
-        bytes_cut_word(&reply.output);
-    int64_t free_kib;
-    bool is_known = bytes_to_int(bytes_cut_word(&reply.output), &free_kib) && free_kib > 0 &&
-                    free_kib < INT64_MAX / 1024;
-    *limit = is_known ? free_kib * 1024 / SPACE_PER_BYTE : 0;
-    return true;
-}
-
 /* The number after a label, which newer releases write with commas. Negative if there is none. */
 static double logged_count(Bytes log, const char *label)
 {
@@ -120,10 +102,12 @@ static bool record(Session *session, const void *context, Error *err)
     const AndroidCpuOptions *options = context;
     StringList events = options->perf.events;
     Simpleperf tool;
-    int64_t size_limit;
+    int64_t free_bytes;
     if (!simpleperf_prepare(&tool, session, &options->perf, err) ||
-        !find_size_limit(session, &size_limit, err))
+        !session_free_space(session, &free_bytes, err))
         return false;
+    /* A profile that fills the device is lost whole, so it has to end before that. */
+    int64_t size_limit = free_bytes / SPACE_PER_BYTE;
     const char *how = sampling_options(session, options, size_limit);
     bool found;
     if (!(events.len ? sample(&tool, how, simpleperf_event_option(&tool, events), err)

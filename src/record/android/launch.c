@@ -6,6 +6,14 @@
 #define LAUNCHER_INTENT "-a android.intent.action.MAIN " LAUNCHER
 /* Each look walks the device's processes, while the start is being measured. */
 #define LOOK_PERIOD (250 * NS_PER_MS)
+#define UNLOCK_TIME NS_PER_SECOND
+
+#define IS_LOCKED_SCRIPT                                                                           \
+    "dumpsys window | grep -q -e mDreamingLockscreen=true -e mShowingLockscreen=true"
+/* Passes if there was no lock screen. One that asks for a PIN stays. */
+#define WAKE_SCRIPT                                                                                \
+    "dumpsys power | grep -q mWakefulness=Awake || input keyevent KEYCODE_WAKEUP; "                \
+    "if " IS_LOCKED_SCRIPT "; then wm dismiss-keyguard; false; fi"
 
 /* Libraries for debugging add launcher activities of their own to an app. */
 typedef enum { ACTIVITY_OF_TOOL, ACTIVITY_OF_OTHER_NAME, ACTIVITY_OF_APP } ActivityRank;
@@ -70,6 +78,25 @@ static bool choose_script(Launch *launch, const char *activity, Error *err)
     return true;
 }
 
+/* Behind a dark or locked screen an app draws nothing, and its start would look fast and cheap. */
+static bool wake_screen(Session *session, Error *err)
+{
+    static const char step[] = "waking the screen";
+    AdbReply reply;
+    if (session->device.api < API_ANDROID_7)
+        return true;
+    if (!adb_shell(&session->adb, step, WAKE_SCRIPT, &reply, err))
+        return false;
+    bool is_open = reply.status == 0;
+    if (!is_open &&
+        !session_await(session, step, "! " IS_LOCKED_SCRIPT, UNLOCK_TIME, &is_open, err))
+        return false;
+    if (!is_open)
+        monitor_warn(session->monitor, "the device is locked, so the app may draw nothing\n"
+                                       "Unlock it, and record again.");
+    return true;
+}
+
 bool launch_undo(const Launch *launch, Error *err)
 {
     App *app = launch->app;
@@ -84,7 +111,8 @@ bool launch_prepare(Launch *launch, Session *session, App *app, const char *acti
     *launch = (Launch){.session = session, .app = app};
     if (!app->is_installed)
         return app_fail_missing(&session->adb, app, err);
-    return choose_script(launch, activity, err) && launch_undo(launch, err);
+    return choose_script(launch, activity, err) && wake_screen(session, err) &&
+           launch_undo(launch, err);
 }
 
 bool launch_start(const Launch *launch, Error *err)

@@ -108,6 +108,23 @@ const char *session_push_program(Session *session, const char *path, const char 
     return pushed ? copy : NULL;
 }
 
+bool session_free_space(Session *session, int64_t *bytes, Error *err)
+{
+    AdbReply reply = {0};
+    if (session->device.api >= API_ANDROID_7 &&
+        !adb_shell(&session->adb, "measuring the free space", "df -k /data/local/tmp", &reply, err))
+        return false;
+    /* Below the heading: the file system, its size, what is used and what is free. */
+    bytes_cut(&reply.output, '\n');
+    for (int column = 0; column < 3; column++)
+        bytes_cut_word(&reply.output);
+    int64_t kib;
+    bool is_known =
+        bytes_to_int(bytes_cut_word(&reply.output), &kib) && kib > 0 && kib < INT64_MAX / 1024;
+    *bytes = is_known ? kib * 1024 : 0;
+    return true;
+}
+
 void session_sleep(const Session *session, int64_t duration)
 {
     bool was_stopped = monitor_stop_requested(session->monitor);

@@ -54,6 +54,9 @@ bool session_save_properties(Session *session, const char *names, Error *err);
 /* Copies a program into the folder, and gives its path there. NULL on failure. */
 const char *session_push_program(Session *session, const char *path, const char *name, Error *err);
 
+/* Where recordings go. Zero if the device does not say, as before Android 7. */
+bool session_free_space(Session *session, int64_t *bytes, Error *err);
+
 /* Sleeps, but not past a new stop from the monitor. */
 void session_sleep(const Session *session, int64_t duration);
 /* Runs a script until its status is zero. Sets `*passed` to false if the timeout came first. */

@@ -254,7 +254,8 @@ static bool record(Session *session, const void *context, Error *err)
     Tracing tracing = {session, options,
                        .launches = options->launch || options->request.presets & PRESET_STARTUP};
     TraceDevice device = {.api = session->device.api, .has_tracebox = options->tracebox != NULL};
-    if (!options->request.heap.kind && !read_categories(session, &device.categories, err))
+    if (!session_free_space(session, &device.free_bytes, err) ||
+        (!options->request.heap.kind && !read_categories(session, &device.categories, err)))
         return false;
     /* What the device cannot do at all matters more than what is wrong with the app. */
     if (!plan(session->arena, options, &device, NULL, err) || !check_app(&tracing, err))

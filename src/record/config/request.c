@@ -10,9 +10,8 @@
 
 enum {
     DEFAULT_DURATION_MS = 10 * 1000,
-    /* Twice what a busy phone writes, so that the ring of a trace in memory does not wrap. Only
-     * the part that is written takes memory. */
-    BUFFER_MIB_PER_SECOND = 16,
+    /* Four times what a busy phone writes. Only the part of a ring that is written takes memory. */
+    ROOM_MIB_PER_SECOND = 16,
     LONGEST_IN_MEMORY_MS = 15 * 1000,
     FILE_WRITE_PERIOD_MS = 2500,
     FLUSH_PERIOD_MS = 30 * 1000,
@@ -85,6 +84,19 @@ static void stream_to_file(const Builder *builder, uint64_t max_bytes)
         config_put_number(config, config->root, "file_write_period_ms", FILE_WRITE_PERIOD_MS);
 }
 
+static uint64_t room_for(uint64_t length_ms)
+{
+    return length_ms * ROOM_MIB_PER_SECOND / 1000 * MIB;
+}
+
+/* Enough for the whole duration, without filling the device. */
+static uint64_t usual_size_limit(const TraceDevice *device, uint64_t length_ms)
+{
+    uint64_t limit = MAX_OF(DEFAULT_MAX_FILE_BYTES, room_for(length_ms));
+    uint64_t spare = MAX_OF((uint64_t)device->free_bytes / 2, MIN_BUFFER_BYTES);
+    return device->free_bytes ? MIN_OF(limit, spare) : limit;
+}
+
 static void flush_now_and_then(const Builder *builder)
 {
     Config *config = builder->config;
@@ -112,10 +124,10 @@ static bool build_afresh(const Builder *builder, Error *err)
     if (request->max_file_bytes)
         stream_to_file(builder, request->max_file_bytes);
     else if (!request->buffer_bytes && (length == 0 || length > LONGEST_IN_MEMORY_MS))
-        stream_to_file(builder, DEFAULT_MAX_FILE_BYTES);
+        stream_to_file(builder, usual_size_limit(builder->device, length));
     uint64_t usual_bytes = (heap == HEAP_JAVA ? 256 : 64) * MIB;
     if (!config_number(builder->config->root, "write_into_file"))
-        usual_bytes = MAX_OF(usual_bytes, length * BUFFER_MIB_PER_SECOND / 1000 * MIB);
+        usual_bytes = MAX_OF(usual_bytes, room_for(length));
     /* A heap dump refers back to its start, which a ring would overwrite. */
     presets_add_buffer(builder, request->buffer_bytes ? request->buffer_bytes : usual_bytes,
                        heap ? KEEP_START : KEEP_END);

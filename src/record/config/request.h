@@ -53,6 +53,7 @@ typedef struct {
 typedef struct {
     int api;
     bool has_tracebox;
+    int64_t free_bytes;    /* Of its storage. Zero if that is not known. */
     StringList categories; /* What its atrace lists. Empty if that is not known. */
 } TraceDevice;
 

@@ -1,4 +1,4 @@
-"""What older and production phones refuse or get wrong, and how Sonde records there all the same."""
+"""What older and production phones refuse or get wrong, and how Sonde records there."""
 
 import re
 import signal
@@ -70,7 +70,26 @@ def test_traces_that_cannot_be_removed_share_one_empty_file(sonde, attach, api):
     assert "Unfetched" not in sonde.run("doctor", "--device", device.serial).stdout
 
 
+def test_a_long_trace_has_room_for_its_duration_but_spares_the_device(sonde, attach):
+    device = attach()
+    device.add_fault("size_limit")
+    assert "size limit of 9.38 GiB" in sonde.run("record", "-t", "10m", "--no-summary").stderr
+    device.set_property("free_kb", 200 * 1024)
+    assert "size limit of 100 MiB" in sonde.run("record", "-t", "10m", "--no-summary").stderr
+
+
 # Launching
+
+
+def test_the_screen_is_woken_for_a_launch(sonde, attach):
+    device = attach()
+    device.add_fault("asleep")
+    device.add_fault("swipe_lock")
+    command = ("cpu", "--app", STOPPED_APP, "--launch", *BRIEFLY)
+    assert "locked" not in sonde.run(*command).stderr
+    assert not device.has_fault("asleep") and not device.has_fault("swipe_lock")
+    device.add_fault("pin_lock")
+    assert "the device is locked" in sonde.run(*command).stderr
 
 
 @pytest.mark.parametrize(

@@ -153,7 +153,7 @@ def test_short_syntax(sonde):
 
 def test_long_trace_streams_with_a_cap(sonde):
     assert "write_into_file" not in plan(sonde)
-    assert "write_into_file: true\nmax_file_size_bytes: 1073741824\n" in plan(sonde, "-t", "10m")
+    assert "write_into_file: true\nmax_file_size_bytes: 1073741824\n" in plan(sonde, "-t", "1m")
     assert "max_file_size_bytes: 5242880\n" in plan(sonde, "-c", "-", "-s", "5mb", stdin=CONFIG)
     assert "DISCARD" not in plan(sonde, "-t", "10m", "--preset", "memory", "-a", "b")
     assert "duration_ms" not in plan(sonde, "-t", "0")

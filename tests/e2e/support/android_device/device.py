@@ -1,9 +1,9 @@
 """The device: its files, properties, apps and faults.
 
-Commands run in Android's own shell and tools (mksh and toybox, where they are installed), so quoting
-and process handling are really exercised. /data/ and /system/ in a command are moved under the
-device's folder, and PATH holds only the programs that the device would have. That is a convenience
-and no sandbox: the shell runs as the user who started the device.
+Commands run in Android's own shell and tools (mksh and toybox), so quoting and process handling are
+really exercised. /data/ and /system/ in a command are moved under the device's folder, and PATH
+holds only the programs that the device would have. That is a convenience and no sandbox: the shell
+runs as the user who started the device.
 """
 
 import contextlib
@@ -41,7 +41,7 @@ TOYBOX = dict.fromkeys("cat chmod cp grep kill ls mkdir mv rm sleep".split(), 0)
     "stat": 23,
 }
 TOOLBOX = dict.fromkeys(
-    "am atrace df dumpsys getprop id monkey pm ps run-as setprop".split(), 0
+    "am atrace df dumpsys getprop id input monkey pm ps run-as setprop wm".split(), 0
 ) | {
     "pidof": 23,
     "cmd": 24,
@@ -62,8 +62,8 @@ class Device:
     `steps` lists what the host asked for. `add_fault` takes: no_pmu, service_error, silent_start,
     never_ends, full_before_start, full_while_recording, short_pull, idle_heap, heap_overrun,
     no_slices, no_samples, lost_samples, ftrace_in_use, traced_stays_off, launch_crashes,
-    launch_refused, mute_app_runner, size_limit, link_dropped_at_boot, never_boots. With
-    outlasts_launch, a trace's time starts only once its app runs, however slow this machine is.
+    launch_refused, mute_app_runner, size_limit, link_dropped_at_boot, never_boots, asleep,
+    swipe_lock, pin_lock. With outlasts_launch, a trace's time starts only once its app runs.
     """
 
     def __init__(

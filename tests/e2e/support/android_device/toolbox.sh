@@ -84,8 +84,12 @@ ps)
     done
     ;;
 dumpsys)
-    [ "$1 $2" = "activity exit-info" ] || fail "Can't find service: $1"
-    cat "$DEVICE/exit-info" 2>/dev/null
+    case $1 in
+    activity) cat "$DEVICE/exit-info" 2>/dev/null ;;
+    power) if fault asleep; then echo "  mWakefulness=Asleep"; else echo "  mWakefulness=Awake"; fi ;;
+    window) if fault swipe_lock || fault pin_lock; then echo "    mDreamingLockscreen=true"; fi ;;
+    *) fail "Can't find service: $1" ;;
+    esac
     ;;
 df)
     echo "Filesystem      1K-blocks    Used Available Use% Mounted on"
@@ -114,7 +118,7 @@ pm)
     esac
     ;;
 cmd)
-    installed "$last" && [ -s "$DEVICE/apps/$last/activities" ] || fail "No activities found"
+    installed "$last" || fail "No activities found"
     if [ "$2" = resolve-activity ] && [ "$(grep -c . "$DEVICE/apps/$last/activities")" != 1 ]; then
         echo android/com.android.internal.app.ResolverActivity
         exit
@@ -136,6 +140,8 @@ am)
         ;;
     esac
     ;;
+input) [ "$*" = "keyevent KEYCODE_WAKEUP" ] && rm -f "$DEVICE/faults/asleep" ;;
+wm) [ "$1" = dismiss-keyguard ] && rm -f "$DEVICE/faults/swipe_lock" ;;
 monkey) start_app "$2" && echo "Events injected: 1" ;;
 run-as)
     package=$1 user=0
