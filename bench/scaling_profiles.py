@@ -1,6 +1,9 @@
 """Profiles and heaps for scaling.py. Each function makes `count` of what it is named after."""
 
+import io
+import json
 import sys
+import tarfile
 from typing import Any
 
 import harness
@@ -8,7 +11,7 @@ from scaling_traces import APP, SECOND, app_trace, times, word
 
 sys.path.insert(0, str(harness.ROOT / "tests" / "e2e"))
 from support import heap_builder, perf_builder  # type: ignore[import]  # noqa: E402
-from support import protobuf, xctrace  # noqa: E402
+from support import method_traces, protobuf, xctrace  # noqa: E402
 
 CODE, FUNCTION_SIZE = 1 << 32, 0x100
 
@@ -210,3 +213,56 @@ def hprof_classes(count: int) -> bytes:
         last = dump.instance(kind, mDestroyed=True, data=last)
     dump.root(last)
     return bytes(dump.bytes())
+
+
+def method_trace(count: int) -> bytes:
+    trace = method_traces.MethodTrace()
+    for i in range(count):
+        with_callers = [f"app.C.{word(n)}" for n in callers(i)]
+        for name in with_callers:
+            trace.enter(name, i, thread=1 + i % 60_000)
+        for name in reversed(with_callers):
+            trace.exit(name, i + 1, thread=1 + i % 60_000)
+    return bytes(trace.classic())
+
+
+def cpuprofile(count: int) -> bytes:
+    nodes = [
+        {"id": i, "callFrame": {"functionName": word(i)}, "parent": i // 10 if i else None}
+        for i in range(count)
+    ]
+    samples = {"samples": list(range(count)), "timeDeltas": [100] * count}
+    return json.dumps({"nodes": nodes, "startTime": 1, **samples}).encode()
+
+
+def speedscope(count: int) -> bytes:
+    profiles = [
+        {"type": "sampled", "name": word(i), "samples": [callers(i)], "weights": [1]}
+        for i in range(count)
+    ]
+    frames = [{"name": word(i)} for i in range(count)]
+    return json.dumps({"shared": {"frames": frames}, "profiles": profiles}).encode()
+
+
+def firefox(count: int) -> bytes:
+    numbers = list(range(count))
+    shared = {
+        "stringArray": [word(i) for i in numbers],
+        "funcTable": {"name": numbers},
+        "frameTable": {"func": numbers},
+        "stackTable": {"frame": numbers, "prefix": [i // 10 if i else None for i in numbers]},
+    }
+    threads = [{"tid": i, "samples": {"stack": [i], "time": [i]}} for i in numbers]
+    meta = {"preprocessedProfileVersion": 60}
+    return json.dumps({"meta": meta, "shared": shared, "threads": threads}).encode()
+
+
+def tar_files(count: int) -> bytes:
+    """One recording among stray files."""
+    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w") as archive:
+        for i in range(count):
+            contents = b"notes\n" if i else b"main;work 1\n"
+            member = tarfile.TarInfo(word(i))
+            member.size = len(contents)
+            archive.addfile(member, io.BytesIO(contents))
+    return file.getvalue()

@@ -18,7 +18,8 @@ extern const char importer_version[];
 typedef struct {
     Input input;
     OpenOptions options;
-    uint64_t cache_key;
+    PartRequest part;
+    uint64_t cache_key; /* Of the whole file. */
     const char *target; /* What the library says was recorded, or NULL. */
 } Source;
 
@@ -43,11 +44,18 @@ static bool end_import(Import *import, const Source *source, bool ok, Error *err
     return ok || error_wrap(err, "reading %s", import->input.name);
 }
 
+typedef struct {
+    Import import;
+    PartRequest part;
+} Reading;
+
 static bool read_tables(void *context, Error *err)
 {
-    Import *import = context;
+    Reading *reading = context;
+    Import *import = &reading->import;
     Model *model = import->model;
-    const Format *format = detect_format(import->scratch, &import->input, import->monitor, err);
+    const Format *format =
+        detect_part(import->scratch, &import->input, reading->part, import->monitor, err);
     if (!format)
         return false;
     notes_set_text(model, METADATA_FORMAT, bytes_of(format->name));
@@ -69,7 +77,8 @@ static bool read_raw_events(const void *context, Model *into, Monitor *monitor, 
         return error_set(err, ERROR_IO, "%s has changed since it was opened", source->input.name);
 
     Import import = begin_import(into, source, monitor);
-    const Format *format = detect_format(import.scratch, &import.input, import.monitor, err);
+    const Format *format =
+        detect_part(import.scratch, &import.input, source->part, import.monitor, err);
     bool ok = format && (!format->read_raw_events || format->read_raw_events(&import, err));
     return end_import(&import, source, ok, err);
 }
@@ -87,24 +96,43 @@ static Model *load_cached(Arena *arena, uint64_t key)
 static Model *load(Arena *arena, const Source *source, Error *err)
 {
     uint64_t key = source->options.no_cache ? 0 : source->cache_key;
+    if (key && (source->part.name || source->part.several != SEVERAL_REFUSED))
+        key =
+            hash_combine(key, hash_bytes(bytes_of(source->part.name ? source->part.name : ""))) | 1;
     Model *model = key ? load_cached(arena, key) : NULL;
     if (model)
         return model;
 
     model = model_new(arena);
-    Import import = begin_import(model, source, source->options.monitor);
-    if (!end_import(&import, source, guard_run(read_tables, &import, err), err))
+    Reading reading = {begin_import(model, source, source->options.monitor), source->part};
+    Import *import = &reading.import;
+    if (!end_import(import, source, guard_run(read_tables, &reading, err), err))
         return NULL;
     /* A file that was still being written gives another key by now. */
-    if (key && !import.skip_cache && import.input.size >= CACHE_FROM_SIZE &&
-        cache_key(&source->input, importer_version) == key)
+    if (key && !import->skip_cache && import->input.size >= CACHE_FROM_SIZE &&
+        cache_key(&source->input, importer_version) == source->cache_key)
         cache_save(arena, key, &model->store);
     return model;
 }
 
+/* A name that is no file or entry may be ARCHIVE#PART. `part->owner` becomes the name less that. */
+static const char *resolve(Arena *arena, const char *name, PartRequest *part, Error *err)
+{
+    *part = (PartRequest){.owner = arena_cstring(arena, bytes_of(name))};
+    const char *path = library_resolve(arena, name, err);
+    for (const char *mark = name; !path && (mark = strchr(mark, '#')) && mark[1]; mark++) {
+        Error ignored;
+        part->owner = arena_cstring(arena, bytes_take(bytes_of(name), (size_t)(mark - name)));
+        part->name = arena_cstring(arena, bytes_of(mark + 1));
+        path = mark == name ? NULL : library_resolve(arena, part->owner, &ignored);
+    }
+    return path;
+}
+
 static bool locate(Arena *arena, const char *name, Source *source, Error *err)
 {
-    const char *path = library_resolve(arena, name, err);
+    const char *path = resolve(arena, name, &source->part, err);
+    name = source->part.owner;
     if (!path || !input_open(arena, arena_cstring(arena, bytes_of(path)), &source->input, err))
         return false;
     source->cache_key = cache_key(&source->input, importer_version);
@@ -116,6 +144,7 @@ static bool locate(Arena *arena, const char *name, Source *source, Error *err)
         LibraryEntry entry;
         if (!library_find(arena, name, &entry, err))
             return false;
+        source->part.several = SEVERAL_STORED;
         source->target = entry.meta.target;
         Bytes file = bytes_of(path);
         symbols->keep_in = arena_cstring(arena, bytes_take(file, bytes_find_last_byte(file, '/')));

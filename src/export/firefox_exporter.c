@@ -276,6 +276,13 @@ static void write_tracks(Writer *writer, const ProfileMeasure *measure, const Ti
             (*intmap_slot(job->arena, &writer->tracks_by_tid, (uint64_t)thread->tid, NULL))++);
         write_samples(&track, measure->unit, timeline, samples);
         write_code(&track);
+        export_begin_own_keys(&writer->json, job->profile, measure, samples->thread);
+        json_put_int(&writer->json, "length", (int64_t)samples->len);
+        json_begin_array(&writer->json, "samples");
+        for (size_t row = 0; row < samples->len; row++)
+            json_put_int(&writer->json, NULL, samples->samples[row].entry.samples);
+        json_end_array(&writer->json);
+        json_end_object(&writer->json);
         json_end_object(&writer->json);
         arena_free(track.arena);
     }

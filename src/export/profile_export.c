@@ -115,3 +115,15 @@ const char *export_thread_label(Arena *arena, const Profile *profile, uint32_t t
         return *name ? name : "all threads";
     return arena_printf(arena, "%s (%lld)", *name ? name : "thread", (long long)about->tid);
 }
+
+void export_begin_own_keys(JsonWriter *json, const Profile *profile, const ProfileMeasure *measure,
+                           uint32_t thread)
+{
+    const ProfileThread *about = &profile->threads.items[thread];
+    json_begin_object(json, "sonde");
+    json_put_text(json, "event", profile_text(profile, measure->name));
+    json_put_int(json, "pid", about->pid);
+    json_put_int(json, "tid", about->tid);
+    json_put_text(json, "process", profile_text(profile, about->process));
+    json_put_text(json, "thread", profile_text(profile, about->name));
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/profile/profile.h"
+#include "codec/json_writer.h"
 #include "export/exporter.h"
 
 typedef struct {
@@ -44,3 +45,7 @@ typedef struct {
 Timeline export_timeline(Arena *arena, const ProfileMeasure *measure);
 /* "name (tid)", or what is known of that. */
 const char *export_thread_label(Arena *arena, const Profile *profile, uint32_t thread);
+
+/* Opens the object "sonde", which viewers ignore, with what Sonde needs to read its file back. */
+void export_begin_own_keys(JsonWriter *json, const Profile *profile, const ProfileMeasure *measure,
+                           uint32_t thread);

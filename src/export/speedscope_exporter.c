@@ -58,6 +58,16 @@ static void write_thread(JsonWriter *json, const ProfileExport *job, const Profi
         json_put_int(json, NULL, weight);
     }
     json_end_array(json);
+    export_begin_own_keys(json, job->profile, measure, thread->thread);
+    json_begin_array(json, "samples");
+    for (size_t at = 0; at < thread->len;) {
+        int64_t count = 0;
+        for (size_t end = end_of_run(thread, at, &weight); at < end; at++)
+            count = wrapping_add(count, thread->samples[at].entry.samples);
+        json_put_int(json, NULL, count);
+    }
+    json_end_array(json);
+    json_end_object(json);
     json_end_object(json);
 }
 

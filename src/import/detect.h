@@ -1,10 +1,25 @@
-/* Finds an input's format from its content, through gzip, zstd and zip. */
+/* Finds an input's format from its content, through gzip, zstd, zip and tar. */
 #pragma once
 
 #include "import/format.h"
 
-/* Replaces `input` by the recording inside it. From a zip that is the largest one, and
- * `input->damage` names any others. NULL on failure. */
+/* What to do with an archive of several recordings, if none is named. */
+typedef enum {
+    SEVERAL_REFUSED,
+    SEVERAL_LARGEST, /* `input->damage` names the others. */
+    SEVERAL_STORED,  /* The same, and a faint match will do: the library accepted it once. */
+} SeveralParts;
+
+typedef struct {
+    const char *name;  /* A path in the archive, its end, or a number; or NULL. */
+    const char *owner; /* What the user called the archive. */
+    SeveralParts several;
+} PartRequest;
+
+/* Replaces `input` by the recording inside it. NULL on failure. */
+const Format *detect_part(Arena *arena, Input *input, PartRequest part, Monitor *monitor,
+                          Error *err);
+/* The same, with SEVERAL_LARGEST. */
 const Format *detect_format(Arena *arena, Input *input, Monitor *monitor, Error *err);
 
 /* The format that a file's first bytes match best, which is NULL with MATCH_NONE. */

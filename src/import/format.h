@@ -8,7 +8,8 @@
 
 typedef enum {
     MATCH_NONE,
-    MATCH_WEAK,    /* It could be this, as most text could be folded stacks. */
+    MATCH_FAINT,   /* Much else looks the same, so in an archive it counts as a stray file. */
+    MATCH_WEAK,    /* It could be this. */
     MATCH_LIKELY,  /* It parses as this. */
     MATCH_CERTAIN, /* It has this format's magic number. */
 } Match;
@@ -32,6 +33,8 @@ typedef struct {
     bool (*read)(Import *import, Error *err);
     /* Optional: fills ftrace_event alone, for an input that `read` has accepted. */
     bool (*read_raw_events)(Import *import, Error *err);
+    bool is_report;       /* Text about a run, which in an archive ranks below a recording of it. */
+    bool mends_line_ends; /* Its binary data is read even if a shell made each LF a CRLF. */
 } Format;
 
 extern const Format *const all_formats[]; /* Ends with NULL. */

@@ -150,3 +150,12 @@ void notes_warn(Model *model, const char *format, ...)
             return;
     warning_append(model, &warning);
 }
+
+void notes_warn_unread(Model *model, uint64_t size)
+{
+    if (size)
+        notes_warn(model,
+                   "%llu bytes follow the end of the recording, and were not read\n"
+                   "If files were joined with cat, give them as separate arguments instead.",
+                   (unsigned long long)size);
+}

@@ -1,6 +1,5 @@
 #include "model/sampled_event.h"
 
-#include "base/units.h"
 #include "model/notes.h"
 #include "model/stats.h"
 
@@ -15,7 +14,7 @@ static const struct {
     {EVENT_NAME_OFF_CPU, UNIT_NS, EVENT_OFF_CPU}, {"offcpu-time", UNIT_NS, EVENT_OFF_CPU},
     {"cpu-clock", UNIT_NS, EVENT_ON_CPU},         {"task-clock", UNIT_NS, EVENT_ON_CPU},
     {"cycles", UNIT_COUNT, EVENT_ON_CPU},         {"instructions", UNIT_COUNT, EVENT_ON_CPU},
-    {"samples", UNIT_COUNT, EVENT_ON_CPU},
+    {"samples", UNIT_COUNT, EVENT_ON_CPU},        {EVENT_NAME_CPU_TIME, UNIT_NS, EVENT_ON_CPU},
 };
 
 RowId sampled_event_add(Model *model, Bytes name)
@@ -35,6 +34,43 @@ RowId sampled_event_add(Model *model, Bytes name)
     }
     row.unit = model_intern_cstring(model, units_name(unit));
     return perf_event_append(model, &row);
+}
+
+RowId sampled_event_get(Model *model, Bytes name, Unit unit)
+{
+    StrId id = model_intern(model, name), unit_id = model_intern_cstring(model, units_name(unit));
+    for (RowId row = 0; row < perf_event_row_count(model); row++)
+        if (row == SAMPLED_EVENTS_MAX - 1 || (str_same(perf_event_name(model, row), id) &&
+                                              str_same(perf_event_unit(model, row), unit_id)))
+            return row;
+    RowId row = sampled_event_add(model, name);
+    perf_event_set_unit(model, row, unit_id);
+    perf_event_set_has_stacks(model, row, 1);
+    return row;
+}
+
+/* Takes the "cpu_core/" or "armv8_cortex_a53/" off an event's name. Empty if it has none. */
+static Bytes cut_core_kind(Bytes *name)
+{
+    bool is_core = bytes_starts_with(*name, "cpu_") || bytes_starts_with(*name, "armv") ||
+                   bytes_starts_with(*name, "apple_");
+    return is_core && bytes_contains(*name, "/") ? bytes_cut(name, '/') : (Bytes){0};
+}
+
+Bytes sampled_event_shared_name(Arena *arena, const Model *model, RowId event)
+{
+    Bytes whole = model_text(model, perf_event_name(model, event)), name = whole;
+    Bytes kind = cut_core_kind(&name);
+    for (RowId row = 0; kind.len && row < perf_event_row_count(model); row++) {
+        Bytes other = model_text(model, perf_event_name(model, row));
+        Bytes other_kind = cut_core_kind(&other);
+        if (other_kind.len && !bytes_equal(other_kind, kind) && bytes_equal(other, name)) {
+            Bytes counter = bytes_cut(&name, '/');
+            return bytes_of(arena_printf(arena, "%.*s%s%.*s", BYTES_ARG(counter),
+                                         name.len ? ":" : "", BYTES_ARG(name)));
+        }
+    }
+    return whole;
 }
 
 void sampled_event_set_lost(Model *model, RowId event, int64_t count)

@@ -2,12 +2,13 @@
 
 #include <ctype.h>
 
+#include "base/intmap.h"
 #include "codec/input.h"
 #include "codec/lines.h"
 #include "codec/utf8.h"
 #include "codec/zip.h"
 
-enum { MAPPING_MAX_SIZE = 2047 << 20, MOST_LISTED = 8, NAME_MAX_LENGTH = 4096 };
+enum { MAPPING_MAX_SIZE = 2047 << 20, NAME_MAX_LENGTH = 4096 };
 
 typedef struct {
     Bytes original;
@@ -259,22 +260,22 @@ static void write_members(const JavaMapping *mapping, StrId class, const Member 
     int best = 0;
     for (const Member *member = first; member; member = member_at(mapping, member->next))
         best = MAX_OF(best, fitness(member, parameters));
-    Bytes listed[MOST_LISTED];
-    size_t count = 0;
+    IntMap listed = {0};
+    size_t member_count = 0;
+    Arena *scratch = first->next ? arena_new(mapping->arena) : NULL;
     for (const Member *member = first; member; member = member_at(mapping, member->next)) {
         bool is_wanted = fitness(member, parameters) == best;
-        for (size_t i = 0; i < count; i++)
-            is_wanted &= !bytes_equal(listed[i], member->original);
+        if (is_wanted && scratch)
+            intmap_slot(scratch, &listed, hash_bytes(member->original), &is_wanted);
         if (!is_wanted)
             continue;
-        out_text(out, count == MOST_LISTED ? " | ..." : count > 0 ? " | " : "");
-        if (count == MOST_LISTED)
-            return;
-        listed[count++] = member->original;
+        out_text(out, member_count++ ? " | " : "");
         if (!has_dot(member->original))
             out_printf(out, "%.*s.", BYTES_ARG(mapping->classes.items[class.index].original));
         out_bytes(out, member->original);
     }
+    if (scratch)
+        arena_free(scratch);
 }
 
 /* Writes nothing and returns false unless `name` is CLASS.MEMBER of a renamed class. */
@@ -336,9 +337,35 @@ static bool is_return_type(Bytes following)
            bytes_starts_with(bytes_skip(following, length), "(");
 }
 
+static bool is_class_name(const JavaMapping *mapping, Bytes name)
+{
+    return name.len > 0 && name_length(name) == name.len &&
+           (has_dot(name) || strpool_find(mapping->class_names, name).index);
+}
+
+/* The Looper names a message "HANDLER: CALLBACK" or "HANDLER: #WHAT", by their classes. */
+static bool is_looper_message(const JavaMapping *mapping, Bytes text)
+{
+    int64_t what;
+    return is_class_name(mapping, bytes_cut(&text, ':')) && bytes_eat(&text, " ") &&
+           (bytes_eat(&text, "#") ? bytes_to_int(text, &what) : is_class_name(mapping, text));
+}
+
+/* Whether what stands around a word shows it to be a class, even one without a package. */
+static bool is_in_place_of_class(Bytes before, Bytes following)
+{
+    uint64_t identity;
+    bool is_object =
+        bytes_eat(&following, "@") && bytes_to_hex(bytes_take(following, 5), &identity);
+    return is_object || bytes_ends_with(before, "VerifyClass ") ||
+           bytes_ends_with(before, "Handler (");
+}
+
 void java_mapping_restore(JavaMapping *mapping, AddedKind kind, Bytes text, Out *out)
 {
     bool in_parameters = false;
+    if (kind == ADDED_JAVA_TEXT && is_looper_message(mapping, text))
+        kind = ADDED_JAVA_CLASS;
     for (size_t at = 0; at < text.len;) {
         Bytes rest = bytes_skip(text, at);
         size_t length = kind == ADDED_JAVA_TEXT ? write_descriptor(mapping, rest, out) : 0;
@@ -352,7 +379,7 @@ void java_mapping_restore(JavaMapping *mapping, AddedKind kind, Bytes text, Out 
         bool is_call = bytes_starts_with(following, "(");
         bool must_be_type = kind == ADDED_JAVA_CLASS || in_parameters ||
                             is_return_type(following) ||
-                            bytes_ends_with(bytes_take(text, at), "VerifyClass ");
+                            is_in_place_of_class(bytes_take(text, at), following);
         /* "a.b" can be a class, or a member of the class "a". */
         bool prefers_class = kind == ADDED_JAVA_TEXT && is_class && has_dot(name) && !is_call;
         if (must_be_type || prefers_class)

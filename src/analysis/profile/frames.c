@@ -211,6 +211,10 @@ static Role role_of(const Model *model, RowId frame)
         return ROLE_DEX;
     if (bytes_ends_with(name, "jni_trampoline"))
         return ROLE_TRAMPOLINE;
+    /* The collector's work is no part of running a method. */
+    if (bytes_starts_with(name, "art::gc::") || bytes_starts_with(name, "_ZN3art2gc") ||
+        bytes_starts_with(name, "_ZNK3art2gc") || bytes_starts_with(name, "void art::gc::"))
+        return ROLE_NATIVE;
     return owner_is_art(library_of(model, mapping)) ? ROLE_ART : ROLE_NATIVE;
 }
 

@@ -70,6 +70,9 @@ static bool explain_no_profile(const Model *model, Error *err)
     Bytes format = notes_text(model, METADATA_FORMAT_TITLE);
     error_set(err, ERROR_NOT_FOUND, "the recording (%.*s) holds no samples or heap profile",
               BYTES_ARG(format));
+    if (perf_event_row_count(model) > 0 && warning_row_count(model) > 0)
+        return error_hint(err, "The likely cause: %s",
+                          model_cstring(model, warning_message(model, 0)));
     if (perf_event_row_count(model) > 0)
         return error_hint(err,
                           "The program may have been idle, or too brief for the sampling rate.");

@@ -2,6 +2,7 @@
  * stacks and another adds their weights, since both mostly wait for memory. */
 #include "analysis/profile/source.h"
 #include "base/parallel.h"
+#include "model/sampled_event.h"
 #include "model/schema_core.h"
 #include "model/schema_profile.h"
 
@@ -44,7 +45,11 @@ static ProfileMeasure *measure_of(const ProfileReader *reader, RowId id)
 {
     const Model *model = reader->model;
     PerfEventRow event = perf_event_row(model, id);
-    return profile_measure(reader->profile, bytes_of(model_cstring(model, event.name)),
+    /* One kind of core can still be asked for by its own name. */
+    Bytes name = model_text(model, event.name);
+    if (!bytes_equal(name, bytes_of(reader->options->measure)))
+        name = sampled_event_shared_name(reader->scratch, model, id);
+    return profile_measure(reader->profile, name.len ? name : BYTES(""),
                            units_from_name(model_text(model, event.unit)));
 }
 

@@ -1,5 +1,7 @@
 #include "import/perf/embedded.h"
 
+#include <stdio.h>
+
 #include "base/cursor.h"
 #include "codec/proto.h"
 #include "symbols/symbol_lists.h"
@@ -23,6 +25,13 @@ StrId embedded_build(const Embedded *embedded, StrId path, StrId build_id, uint6
         model_find(model, arena_printf(scratch, "%s#%s", model_cstring(model, path), mark));
     arena_free(scratch);
     return build.index && embedded_library(embedded, build) ? build : path;
+}
+
+StrId embedded_symbol_map(const Embedded *embedded, int64_t pid)
+{
+    char name[sizeof "perf--9223372036854775808.map"];
+    snprintf(name, sizeof name, "perf-%lld.map", (long long)pid);
+    return model_find(embedded->model, name);
 }
 
 static size_t library_index(Embedded *embedded, Bytes path)

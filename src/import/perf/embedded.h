@@ -47,3 +47,6 @@ StrId embedded_build(const Embedded *embedded, StrId path, StrId build_id, uint6
 /* NULL if the file says nothing about it. */
 const EmbeddedLibrary *embedded_library(const Embedded *embedded, StrId path);
 StrId embedded_hex_id(Embedded *embedded, Bytes raw);
+
+/* The path under which simpleperf stores the symbols of a process's JIT; NO_STR if it has none. */
+StrId embedded_symbol_map(const Embedded *embedded, int64_t pid);

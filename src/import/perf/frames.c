@@ -51,7 +51,11 @@ static uint64_t choose_addressing(const Frames *frames, const PerfMap *map, Mapp
     row->kind = map->in_kernel ? MAPPING_KERNEL : stacks_guess_kind(path);
     if (map->in_kernel || bytes_is(path, UNKNOWN_PATH))
         return 0;
-    if (type != FILE_DEX && (map->holds_jit_code || perf_map_covers(path))) {
+    /* .NET and Mono compile into a file in memory. */
+    bool is_in_memory =
+        bytes_starts_with(path, "/memfd:") && type != FILE_ELF && map->upid != NO_ROW &&
+        embedded_symbol_map(frames->embedded, process_pid(frames->model, map->upid)).index;
+    if (type != FILE_DEX && (map->holds_jit_code || is_in_memory || perf_map_covers(path))) {
         row->kind = MAPPING_JIT;
         row->upid = map->upid;
         return 0;
@@ -118,10 +122,8 @@ static StrId second_source(Frames *frames, RowId mapping)
     if (stack_profile_mapping_kind(model, mapping) == MAPPING_KERNEL)
         return model_find(model, KERNEL_PATH);
     Upid upid = stack_profile_mapping_upid(model, mapping);
-    if (upid == NO_ROW)
-        return NO_STR;
-    long long pid = process_pid(model, upid);
-    return model_find(model, arena_printf(frames->arena, "perf-%lld.map", pid));
+    return upid == NO_ROW ? NO_STR
+                          : embedded_symbol_map(frames->embedded, process_pid(model, upid));
 }
 
 void frames_name_all(Frames *frames)

@@ -70,6 +70,7 @@ bool layout_is_headerless(Bytes head)
 static void find_features(PerfLayout *layout, Bytes present, Bytes index)
 {
     Cursor cursor = cursor_of(index);
+    uint64_t end = 0;
     for (size_t feature = 0; feature < present.len * 8; feature++) {
         if (!(present.ptr[feature / 8] >> (feature % 8) & 1))
             continue;
@@ -78,7 +79,13 @@ static void find_features(PerfLayout *layout, Bytes present, Bytes index)
             layout->features[feature] = section_at(layout->file, section.ptr);
         if (!section.len || layout->features[feature].len != load_le64(section.ptr + 8))
             layout->state = LAYOUT_TRUNCATED;
+        else
+            end = MAX_OF(end, load_le64(section.ptr) + layout->features[feature].len);
     }
+    Bytes rest = bytes_skip(cursor.rest, end - MIN_OF(end, layout->file.len - cursor.rest.len));
+    while (rest.len && rest.ptr[0] == 0) /* Padding. */
+        rest = bytes_skip(rest, 1);
+    layout->unread = layout->state == LAYOUT_WHOLE ? rest.len : 0;
 }
 
 static bool read_file_header(PerfLayout *layout, Bytes header, Error *err)

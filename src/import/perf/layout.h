@@ -20,6 +20,7 @@ typedef struct {
     size_t attr_size;
     Bytes data;
     uint64_t missing_data; /* Bytes of records that the header promises and the file lacks. */
+    uint64_t unread;       /* Bytes after the last section. */
     Bytes features[FEATURE_LIMIT];
 } PerfLayout;
 

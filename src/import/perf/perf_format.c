@@ -179,7 +179,10 @@ static void report_damage(PerfReader *reader, const PerfLayout *layout, const Re
     if (is_unfinished(layout))
         stats_add(model, &stat_unfinished_recording, 1);
 
-    if (stream->is_corrupt)
+    if (layout->state == LAYOUT_PIPE && unread <= layout->data.len &&
+        layout_has_magic(bytes_skip(layout->data, layout->data.len - unread)))
+        notes_warn_unread(model, unread);
+    else if (stream->is_corrupt)
         notes_warn(model, "a record is damaged, so the last %s of records could not be read",
                    amount.text);
     else if (unread && layout->state != LAYOUT_UNFINISHED)
@@ -195,6 +198,10 @@ static void report_damage(PerfReader *reader, const PerfLayout *layout, const Re
                    "the end of the file is truncated, so stored symbols, build ids and event "
                    "names may be missing");
 
+    /* Simpleperf rewrites its file in place, which can leave some of the old one at the end. */
+    if (!reader->from_simpleperf ||
+        bytes_contains(bytes_skip(layout->file, layout->file.len - layout->unread), "PERFILE2"))
+        notes_warn_unread(model, layout->unread);
     if (reader->damaged_records) {
         stats_add(model, &stat_damaged, reader->damaged_records);
         notes_warn(model, "%lld damaged records were skipped", (long long)reader->damaged_records);

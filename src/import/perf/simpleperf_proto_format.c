@@ -178,6 +178,7 @@ static bool read_entries(Reader *reader, Bytes list, void (*read)(Reader *, Prot
         for (ProtoField entry; proto_next(&fields, &entry);)
             read(reader, entry);
     }
+    notes_warn_unread(reader->model, cursor.rest.len);
     return !cursor.failed;
 }
 

@@ -16,6 +16,28 @@ static Task *find_task(const Tasks *tasks, int32_t tid)
     return index ? tasks->list.items[*index] : NULL;
 }
 
+/* Simpleperf stores the symbols of a JIT's perf-PID.map, but no mapping of the code they name. */
+static void map_jit_symbols(Tasks *tasks, Task *task)
+{
+    StrId path = embedded_symbol_map(tasks->embedded, task->pid);
+    const EmbeddedLibrary *library = path.index ? embedded_library(tasks->embedded, path) : NULL;
+    if (library) {
+        PerfMap *map = ARENA_NEW(tasks->pool.arena, PerfMap);
+        *map = (PerfMap){.path = path,
+                         .build = path,
+                         .upid = thread_upid(tasks->model, task->utid),
+                         .holds_jit_code = true,
+                         .row = NO_ROW};
+        for (size_t at = 0; at < library->symbols.len; at++) {
+            Symbol symbol = library->symbols.items[at];
+            if (symbol.address + symbol.size > symbol.address &&
+                !space_find(task->space, symbol.address))
+                space_insert(&tasks->pool, task->space, symbol.address,
+                             symbol.address + symbol.size, map);
+        }
+    }
+}
+
 /* `leader` is NULL for the first thread of a process. */
 static Task *add_task(Tasks *tasks, int32_t pid, int32_t tid, const Task *leader)
 {
@@ -28,6 +50,9 @@ static Task *add_task(Tasks *tasks, int32_t pid, int32_t tid, const Task *leader
         .name = leader ? leader->name : NO_STR,
         .space = leader ? leader->space : ARENA_NEW(arena, AddressSpace),
     };
+    if (!leader)
+        map_jit_symbols(tasks, task);
+    task->blank_version = leader ? leader->blank_version : task->space->version;
     if (tid == 0)
         task->name = model_intern(tasks->model, BYTES("swapper"));
     intmap_put(arena, &tasks->by_tid, (uint32_t)tid, tasks->list.len);
@@ -84,8 +109,10 @@ static void start_task(Tasks *tasks, int32_t pid, int32_t tid, Task *parent, boo
     Upid upid = thread_upid(tasks->model, task->utid);
     if (upid != NO_ROW)
         threads_set_parent(tasks->threads, upid, thread_upid(tasks->model, parent->utid));
-    if (shares_maps && !task->space->root)
+    if (shares_maps && task->space->version == task->blank_version) {
         *task->space = space_copy(parent->space);
+        map_jit_symbols(tasks, task);
+    }
 }
 
 static bool apply_fork_or_exit(Tasks *tasks, PerfRecord record, Cursor *cursor)

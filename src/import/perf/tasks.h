@@ -9,7 +9,8 @@ typedef struct {
     Utid utid;
     StrId name;
     bool has_exited;
-    AddressSpace *space; /* Shared with the rest of its process. */
+    AddressSpace *space;    /* Shared with the rest of its process. */
+    uint32_t blank_version; /* That of `space` before any record mapped something in it. */
 } Task;
 
 /* All zeros but for the first four is an empty set. */

@@ -96,9 +96,8 @@ static void add_event(Model *model, ValueColumn *column)
             column->scale = units[index].scale;
         }
     }
-    column->event = sampled_event_add(model, column->name.len ? column->name : BYTES("samples"));
-    perf_event_set_unit(model, column->event, model_intern_cstring(model, units_name(unit)));
-    perf_event_set_has_stacks(model, column->event, 1);
+    column->event =
+        sampled_event_get(model, column->name.len ? column->name : BYTES("samples"), unit);
     if (bytes_is(column->name, "cpu"))
         perf_event_set_kind(model, column->event, EVENT_ON_CPU);
 }
@@ -300,31 +299,72 @@ static bool read_each(Pprof *pprof, Bytes file, uint32_t number, void (*read)(Pp
     return !reader.failed;
 }
 
+static bool read_profile(Pprof *pprof, Bytes file, Error *err)
+{
+    if (!read_each(pprof, file, PPROF_STRING, read_string) || pprof->strings.len == 0)
+        notes_warn(pprof->model,
+                   "the profile is truncated or damaged, so samples and names may be missing");
+    read_each(pprof, file, PPROF_SAMPLE_TYPE, read_type);
+    if (pprof->columns.len == 0)
+        return error_set(err, ERROR_CORRUPT,
+                         "the profile does not say what its values are\nCopy it again.");
+    add_events(pprof, string_at(pprof, proto_find(file, PPROF_DEFAULT_TYPE).value));
+    read_each(pprof, file, PPROF_MAPPING, read_mapping);
+    read_each(pprof, file, PPROF_FUNCTION, read_function);
+    read_each(pprof, file, PPROF_LOCATION, read_location);
+    read_each(pprof, file, PPROF_SAMPLE, read_sample);
+    return true;
+}
+
+/* Joined profiles parse as one, but each numbers its own strings from an empty one. The next
+ * profile starts with the field that this one did, and has types of its own. */
+static size_t first_profile_size(Bytes file)
+{
+    ProtoReader reader = proto_reader(file);
+    uint32_t first = 0, last = 0;
+    size_t at = 0, boundary = 0;
+    bool has_strings = false, has_types = false, restarts = false, repeats_types = false;
+    for (ProtoField field; proto_next(&reader, &field); at = (size_t)(reader.at - file.ptr)) {
+        bool is_empty_string = field.number == PPROF_STRING && field.bytes.len == 0;
+        first = first ? first : field.number;
+        bool opens =
+            first == PPROF_STRING ? is_empty_string : field.number == first && last != first;
+        if (opens && has_strings && has_types && !restarts) {
+            boundary = at;
+            repeats_types = false;
+        }
+        restarts |= boundary && is_empty_string;
+        repeats_types |= boundary && field.number == PPROF_SAMPLE_TYPE;
+        if (restarts && repeats_types)
+            return boundary;
+        has_strings |= is_empty_string;
+        has_types |= field.number == PPROF_SAMPLE_TYPE;
+        last = field.number;
+    }
+    return file.len;
+}
+
 static bool read_pprof(Import *import, Error *err)
 {
     Bytes file;
     if (!input_map(import->scratch, &import->input, &file, err))
         return false;
-    Arena *arena = import->scratch;
-    Model *model = import->model;
-    Pprof pprof = {.arena = arena,
-                   .model = model,
-                   .threads = threads_new(arena, model),
-                   .stacks = stacks_new(arena, model)};
-    threads_treat_zero_as_ordinary(pprof.threads);
-    if (!read_each(&pprof, file, PPROF_STRING, read_string) || pprof.strings.len == 0)
-        notes_warn(model,
-                   "the profile is truncated or damaged, so samples and names may be missing");
-    read_each(&pprof, file, PPROF_SAMPLE_TYPE, read_type);
-    if (pprof.columns.len == 0)
-        return error_set(err, ERROR_CORRUPT,
-                         "the profile does not say what its values are\nCopy it again.");
-    add_events(&pprof, string_at(&pprof, proto_find(file, PPROF_DEFAULT_TYPE).value));
-    read_each(&pprof, file, PPROF_MAPPING, read_mapping);
-    read_each(&pprof, file, PPROF_FUNCTION, read_function);
-    read_each(&pprof, file, PPROF_LOCATION, read_location);
-    read_each(&pprof, file, PPROF_SAMPLE, read_sample);
-    return true;
+    Threads *threads = threads_new(import->scratch, import->model);
+    Stacks *stacks = stacks_new(import->scratch, import->model);
+    threads_treat_zero_as_ordinary(threads);
+    for (bool ok = true; ok;) {
+        Pprof pprof = {.arena = arena_new(import->scratch),
+                       .model = import->model,
+                       .threads = threads,
+                       .stacks = stacks};
+        size_t size = first_profile_size(file);
+        ok = read_profile(&pprof, bytes_take(file, size), err);
+        arena_free(pprof.arena);
+        file = bytes_skip(file, size);
+        if (ok && file.len == 0)
+            return true;
+    }
+    return false;
 }
 
 static bool is_plausible(const ProtoField *field)

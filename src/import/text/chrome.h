@@ -2,7 +2,7 @@
 #pragma once
 
 #include "import/format.h"
-#include "import/text/json_scan.h"
+#include "import/text/javascript.h"
 #include "model/trackers.h"
 
 /* A missing number is CELL_NULL. */
@@ -18,6 +18,11 @@ typedef struct {
     bool ends_first; /* An end that comes before whatever else happens at its time. */
 } ChromeEvent;
 
+/* The samples and stackFrames beside a trace's events. */
+typedef struct {
+    JsonToken samples, frames;
+} ChromeSamples;
+
 typedef struct {
     Import *import;
     Trackers *trackers;
@@ -28,8 +33,12 @@ typedef struct {
     size_t applied;
     IntMap last_begins, utids; /* By a hash of the pid and tid. */
     IntMap async_owners;       /* By cookie: the process and name of its track. */
+    bool has_thread_zero;      /* Otherwise 0 is the kernel's idle task. */
+    IntMap with_main_thread;   /* The pids that are also some event's tid. */
     int64_t unusable;
     Bytes system_trace; /* Ftrace text that the file carried, still escaped. */
+    VEC(ChromeSamples) listed_samples;
+    Scripts *scripts; /* NULL until there are samples. */
 } Chrome;
 
 Chrome chrome_new(Import *import, Trackers *trackers);
@@ -47,3 +56,7 @@ void chrome_finish(Chrome *chrome);
 
 /* chrome_args.c: flattens a JSON object into `chrome->args`, as "args.outer.inner[2]". */
 void chrome_read_args(Chrome *chrome, Bytes object);
+
+/* chrome_samples.c: the first takes an event if it holds part of a V8 profile. */
+bool chrome_apply_profile(Chrome *chrome, const ChromeEvent *event);
+void chrome_finish_samples(Chrome *chrome);

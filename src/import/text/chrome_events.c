@@ -188,6 +188,9 @@ static void apply_metadata(Chrome *chrome, const ChromeEvent *event)
 
 static void apply(Chrome *chrome, const ChromeEvent *event)
 {
+    bool may_hold_profile = event->phase == 'P' || event->phase == 'I' || event->phase == 'i';
+    if (may_hold_profile && chrome_apply_profile(chrome, event))
+        return;
     switch (event->phase) {
     case 'B':
     case 'X':
@@ -235,6 +238,7 @@ void chrome_apply_until(Chrome *chrome, int64_t ts)
 void chrome_finish(Chrome *chrome)
 {
     chrome_apply_until(chrome, INT64_MAX);
+    chrome_finish_samples(chrome);
     if (chrome->unusable == 0)
         return;
     stats_add(chrome->trackers->model, &stat_unusable, chrome->unusable);

@@ -14,7 +14,7 @@ static Match match_json(Bytes head)
         return MATCH_LIKELY;
     /* The events may follow any amount of metadata. */
     Bytes key;
-    return head.len == INPUT_HEAD_SIZE && json_scan_member(&scan, &key) ? MATCH_WEAK : MATCH_NONE;
+    return head.len == INPUT_HEAD_SIZE && json_scan_member(&scan, &key) ? MATCH_FAINT : MATCH_NONE;
 }
 
 static bool read_json(Import *import, Error *err)
@@ -25,6 +25,7 @@ static bool read_json(Import *import, Error *err)
     Trackers *trackers = trackers_new(import->scratch, import->model);
     threads_treat_zero_as_ordinary(trackers->threads);
     Chrome chrome = chrome_new(import, trackers);
+    chrome.has_thread_zero = true;
     if (!chrome_scan(&chrome, text, err))
         return false;
     file_forget_pages(text);

@@ -136,8 +136,11 @@ static void rank_event(Chrome *chrome, ChromeEvent *event)
 
 static void read_event(Chrome *chrome, JsonScan *scan)
 {
-    ChromeEvent event = {
-        .ts = CELL_NULL, .dur = CELL_NULL, .thread_ts = CELL_NULL, .thread_dur = CELL_NULL};
+    ChromeEvent event = {.ts = CELL_NULL,
+                         .dur = CELL_NULL,
+                         .thread_ts = CELL_NULL,
+                         .thread_dur = CELL_NULL,
+                         .tid = CELL_NULL};
     IdNames names = {0};
     bool is_empty = true;
     for (Bytes key; json_scan_member(scan, &key); is_empty = false)
@@ -151,7 +154,9 @@ static void read_event(Chrome *chrome, JsonScan *scan)
         chrome->unusable++;
         return;
     }
-    if (event.tid == 0)
+    if (event.tid == event.pid && chrome->has_thread_zero)
+        intmap_put(chrome->import->scratch, &chrome->with_main_thread, (uint64_t)event.pid, true);
+    if (event.tid == CELL_NULL)
         event.tid = event.pid;
     name_tasks(chrome, &event, names);
     rank_event(chrome, &event);
@@ -165,7 +170,7 @@ static bool read_events(Chrome *chrome, JsonScan *scan, size_t size, bool *is_op
     for (size_t count = 1; json_scan_item(scan); count++) {
         if (json_scan_enter(scan, '{'))
             read_event(chrome, scan);
-        else
+        else if (!json_scan_enter(scan, '[')) /* An open array may have another joined to it. */
             json_scan_value(scan);
         if (scan->failed)
             return true;
@@ -180,6 +185,7 @@ static bool read_events(Chrome *chrome, JsonScan *scan, size_t size, bool *is_op
 static bool read_object(Chrome *chrome, JsonScan *scan, size_t size, bool *is_open, Error *err)
 {
     bool is_trace = false;
+    ChromeSamples listed = {0};
     for (Bytes key; json_scan_member(scan, &key);) {
         if (bytes_is(key, "traceEvents") && json_scan_enter(scan, '[')) {
             is_trace = true;
@@ -187,31 +193,56 @@ static bool read_object(Chrome *chrome, JsonScan *scan, size_t size, bool *is_op
                 return false;
             continue;
         }
-        JsonToken value = json_scan_value(scan);
+        JsonToken value = json_next_value(scan);
+        if (bytes_is(key, "samples"))
+            listed.samples = value;
+        else if (bytes_is(key, "stackFrames"))
+            listed.frames = value;
         if (bytes_is(key, "systemTraceEvents") && value.type == TOKEN_STRING) {
             is_trace = true;
             chrome->system_trace = value.text;
         }
     }
-    return is_trace || scan->failed ||
-           error_set(
-               err, ERROR_UNSUPPORTED,
-               "this JSON has no \"traceEvents\"\nOf JSON, Sonde reads Chrome's trace format.");
+    if (is_trace && listed.samples.type)
+        VEC_PUSH(chrome->import->scratch, &chrome->listed_samples, listed);
+    if (!is_trace && !scan->failed && chrome->events.len)
+        notes_warn(chrome->trackers->model,
+                   "JSON that follows the trace is no trace, and was not read");
+    return is_trace || scan->failed || chrome->events.len ||
+           error_set(err, ERROR_UNSUPPORTED,
+                     "this JSON has no \"traceEvents\"\nOf JSON, Sonde reads Chrome's traces, V8's "
+                     "and Hermes's "
+                     "profiles, and the files of speedscope and the Firefox Profiler.");
+}
+
+/* Several traces may have been joined. `scan` is left at whatever follows them. */
+static bool read_traces(Chrome *chrome, JsonScan *scan, size_t size, bool *is_open, Error *err)
+{
+    for (bool ok = true; ok;) {
+        if (json_scan_enter(scan, '{'))
+            ok = read_object(chrome, scan, size, is_open, err);
+        else if (json_scan_enter(scan, '['))
+            ok = read_events(chrome, scan, size, is_open, err);
+        else
+            return true;
+    }
+    return false;
 }
 
 bool chrome_scan(Chrome *chrome, Bytes text, Error *err)
 {
     JsonScan scan = {.rest = text};
     bool is_open = false;
-    bool ok = json_scan_enter(&scan, '{') ? read_object(chrome, &scan, text.len, &is_open, err)
-                                          : !json_scan_enter(&scan, '[') ||
-                                                read_events(chrome, &scan, text.len, &is_open, err);
-    if (!ok || !scan.failed || is_open)
-        return ok;
+    if (!read_traces(chrome, &scan, text.len, &is_open, err))
+        return false;
+    if (!scan.failed)
+        notes_warn_unread(chrome->trackers->model, scan.rest.len);
+    if (!scan.failed || is_open)
+        return true;
 
     size_t offset = text.len - scan.rest.len;
     const char *fault = scan.rest.len ? "damaged" : "truncated";
-    if (chrome->events.len == 0)
+    if (chrome->events.len == 0 && chrome->listed_samples.len == 0)
         return error_set(
             err, ERROR_CORRUPT,
             "the JSON is %s at byte %zu, before its first event\nSave the trace again.", fault,
@@ -244,5 +275,11 @@ static int compare_events(const void *left, const void *right)
 
 void chrome_sort(Chrome *chrome)
 {
+    /* Writers put 0 for the main thread, unless that appears under its own id. */
+    for (size_t at = 0; at < chrome->events.len; at++) {
+        ChromeEvent *event = &chrome->events.items[at];
+        if (event->tid == 0 && !intmap_find(&chrome->with_main_thread, (uint64_t)event->pid))
+            event->tid = event->pid;
+    }
     VEC_SORT(&chrome->events, compare_events);
 }

@@ -45,7 +45,8 @@ static bool is_remark(Bytes line)
     return line.len == 0 || bytes_starts_with(line, "# ") || bytes_is(line, "#");
 }
 
-/* By FlameGraph's custom, "_[k]" marks the kernel, "_[j]" JIT code and "_[i]" inlined code. */
+/* By FlameGraph's custom, "_[k]" marks the kernel, "_[j]" JIT code and "_[i]" inlined code.
+ * async-profiler adds "_[0]" for interpreted code and "_[1]" for its first compiler's. */
 static RowId add_frame(Folded *folded, Bytes name)
 {
     Bytes library = BYTES("[unknown]");
@@ -53,7 +54,8 @@ static RowId add_frame(Folded *folded, Bytes name)
     if (bytes_ends_with(name, "_[k]")) {
         library = BYTES("[kernel.kallsyms]");
         kind = MAPPING_KERNEL;
-    } else if (bytes_ends_with(name, "_[j]") || bytes_ends_with(name, "_[i]")) {
+    } else if (bytes_ends_with(name, "_[j]") || bytes_ends_with(name, "_[i]") ||
+               bytes_ends_with(name, "_[0]") || bytes_ends_with(name, "_[1]")) {
         library = BYTES("[JIT]");
         kind = MAPPING_JIT;
     }
@@ -201,12 +203,27 @@ static bool read_folded(Import *import, Error *err)
     return err->kind == ERROR_NONE;
 }
 
+/* Messages have spaces between plain words, or after a colon or a semicolon. A function's name has
+ * spaces only among the punctuation of code, and a thread's is followed by a stack. */
+static bool is_prose(Bytes stack)
+{
+    for (size_t at = 0; at + 1 < stack.len; at++)
+        if (stack.ptr[at] == ';' && !scan_is_blank(stack.ptr[at + 1]))
+            return false;
+    FoldedLine numbered; /* As in "worker 1". */
+    stack = parse_line(stack, &numbered) ? numbered.stack : stack;
+    bool is_code = bytes_contains(stack, "(") || bytes_contains(stack, "<") ||
+                   bytes_contains(stack, "::") || bytes_ends_with(stack, "]");
+    return bytes_ends_with(stack, ":") || bytes_ends_with(stack, "=") ||
+           bytes_contains(stack, ": ") || (bytes_contains(stack, " ") && !is_code);
+}
+
 /* Much text has a line that ends in a number, so most lines must. */
 static Match judge_folded(Bytes head)
 {
     bool is_long = head.len > INPUT_HEAD_SIZE / 2;
-    size_t good = 0, bad = 0, nested = 0;
-    if (bytes_find_byte(head, 0) != BYTES_NOT_FOUND)
+    size_t good = 0, bad = 0, nested = 0, prose = 0;
+    if (bytes_find_byte(head, 0) != BYTES_NOT_FOUND || bytes_starts_with(head, "{\""))
         return MATCH_NONE;
     while (head.len) {
         Bytes text = lines_cut(&head);
@@ -217,9 +234,13 @@ static Match judge_folded(Bytes head)
         bool is_good = is_cut ? good > 0 || bytes_contains(text, ";") : parse_line(text, &line);
         good += is_good;
         bad += !is_good;
-        nested += is_good && bytes_contains(text, ";");
+        bool reads_as_prose = is_good && !is_cut && is_prose(line.stack);
+        prose += reads_as_prose;
+        nested += is_good && !reads_as_prose && bytes_contains(text, ";");
     }
-    return good > 0 && (bad == 0 || (nested && good >= bad)) ? MATCH_WEAK : MATCH_NONE;
+    if (nested)
+        return good >= bad ? MATCH_WEAK : MATCH_NONE;
+    return good > 2 * prose && bad == 0 ? MATCH_FAINT : MATCH_NONE;
 }
 
 static Match match_folded(Bytes head)

@@ -137,4 +137,5 @@ const Format systrace_format = {
     .title = "systrace text",
     .match = match_systrace,
     .read = read_systrace,
+    .mends_line_ends = true,
 };

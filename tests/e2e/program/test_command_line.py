@@ -109,11 +109,6 @@ def test_what_is_no_recording_is_named(sonde, contents, message):
     assert message in sonde.error("summary", sonde.write("file", contents))
 
 
-def test_a_zip_of_several_says_which_was_read(sonde):
-    done = sonde.run("summary", sonde.write("two", zipped(small=STACKS, large=STACKS * 2)))
-    assert "2 recordings; this is the largest, large" in done.stderr
-
-
 def test_a_name_cannot_drive_the_terminal(sonde):
     assert "\\x1b[2J" in sonde.error("summary", "\x1b[2J")
 

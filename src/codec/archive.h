@@ -1,0 +1,23 @@
+/* The files of a zip or a tar, less folders and what macOS adds. One thread at a time. */
+#pragma once
+
+#include "codec/input.h"
+
+typedef struct Archive Archive;
+
+typedef struct {
+    const char *name;
+    uint64_t size; /* As the archive claims. */
+} ArchiveFile;
+
+bool archive_detect(Bytes head);
+/* Lives as long as `arena`. NULL on failure. */
+Archive *archive_open(Arena *arena, const Input *input, Error *err);
+
+const char *archive_kind(const Archive *archive); /* "zip" or "tar" */
+/* False if files may be missing from its end. */
+bool archive_is_whole(const Archive *archive);
+size_t archive_file_count(const Archive *archive);
+ArchiveFile archive_file(const Archive *archive, size_t index);
+/* Appends a file's first `most` bytes. On failure `out` has all that could be read. */
+bool archive_extract(Archive *archive, size_t index, uint64_t most, Out *out, Error *err);

@@ -1,0 +1,92 @@
+"""Zips and tars of recordings."""
+
+import gzip
+import io
+import tarfile
+import zipfile
+
+import pytest
+from support.damage import assert_survives_damage
+
+SMALL, LARGE = b"main;small 1\n", b"main;large 2\n" * 2
+STRAY = b"nr_free_pages 100\nnr_zone_active 7\n" * 9
+DEEP = "out/" + "folder/" * 18 + "small.txt"
+
+
+def zipped(files):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, contents in files.items():
+            archive.writestr(name, contents)
+    return file.getvalue()
+
+
+def tarred(files, dialect=tarfile.PAX_FORMAT):
+    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w", format=dialect) as archive:
+        for name, contents in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(contents)
+            archive.addfile(member, io.BytesIO(contents))
+    return file.getvalue()
+
+
+PACKERS = {
+    "zip": zipped,
+    "pax": tarred,
+    "gnu": lambda files: tarred(files, tarfile.GNU_FORMAT),
+    "ustar": lambda files: gzip.compress(tarred(files, tarfile.USTAR_FORMAT)),
+    "zipped tar": lambda files: zipped({"artifact.tgz": gzip.compress(tarred(files))}),
+}
+SEVERAL = {"vmstat": STRAY, DEEP: SMALL, "._large.gz": SMALL, "large.gz": gzip.compress(LARGE)}
+
+
+def stacks(sonde, name):
+    return sonde.run("flame", name, "--folded").stdout
+
+
+@pytest.mark.parametrize("packer", PACKERS)
+def test_each_part_can_be_named(sonde, packer):
+    sonde.write("a#b", PACKERS[packer](SEVERAL))
+    said = sonde.error("summary", "a#b")
+    assert "holds 2 recordings" in said and "'a#b#1'" in said and "vmstat" not in said
+    assert "1  small.txt (folded stacks" in said and "2  large.gz" in said
+    for part in ("1", "small.txt", DEEP):
+        assert stacks(sonde, f"a#b#{part}") == "main;small 1\n"
+    assert stacks(sonde, "a#b#2") == "main;large 4\n"
+    assert "no file named all.txt" in sonde.error("summary", "a#b#all.txt")
+
+
+def test_a_stray_file_is_never_the_recording(sonde):
+    files = {
+        "FS/proc/vmstat": STRAY,
+        "log.gz": gzip.compress(b"hello\n" * 99),
+        "bugreport-a": b"=\n",
+    }
+    assert "holds no recording" in sonde.error("report", sonde.write("none", zipped(files)))
+    assert stacks(sonde, sonde.write("one", zipped({**files, "a": SMALL}))) == "main;small 1\n"
+
+
+def test_a_stored_archive_opens_as_its_largest_recording(sonde):
+    sonde.run("import", sonde.write("a.zip", zipped({"small": SMALL, "large": LARGE})))
+    done = sonde.run("flame", "last", "--folded")
+    assert done.stdout == "main;large 4\n" and "'last#1'" in done.stderr
+    assert stacks(sonde, "last#small") == "main;small 1\n"
+
+
+def test_parts_are_cached_apart(sonde):
+    sonde.write("a.tar", tarred({name: b"main;%s 1\n" % name.encode() * 500_000 for name in "ab"}))
+    for name in "abab":
+        assert stacks(sonde, f"a.tar#{name}") == f"main;{name} 500000\n"
+
+
+def test_a_cut_tar_gives_what_it_has(sonde):
+    done = sonde.run("flame", sonde.write("cut", tarred({"a": LARGE}, 0)[:525]), "--folded")
+    assert done.stdout == "main;large 2\n" and "cut short" in done.stderr
+
+
+def test_a_plain_file_has_no_parts(sonde):
+    sonde.write("plain", SMALL)
+    assert "no zip or tar" in sonde.error("summary", "plain#1")
+
+
+def test_damage_is_survived(sonde):
+    assert_survives_damage(sonde, tarred({DEEP: SMALL, "vmstat": STRAY})[:3600])
