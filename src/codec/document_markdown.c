@@ -48,15 +48,15 @@ static void write_table(const Markdown *markdown, const Sheet *sheet)
         if (document_shows_column(&sheet->columns[i]))
             out_text(out, holds_text(sheet, i) ? "|---" : "|--:");
     out_text(out, "|\n");
-    for (size_t at = 0; at < sheet->values.len; at++) {
-        const RowColumn *column = &sheet->columns[at % sheet->column_count];
-        if (document_shows_column(column)) {
+    for (size_t at = 0; at < sheet->values.len; at += sheet->column_count) {
+        for (size_t i = 0; i < sheet->column_count; i++) {
+            if (!document_shows_column(&sheet->columns[i]))
+                continue;
             out_text(out, "| ");
-            write_value(markdown, sheet->values.items[at], column->unit);
+            write_value(markdown, sheet->values.items[at + i], sheet->columns[i].unit);
             out_byte(out, ' ');
         }
-        if ((at + 1) % sheet->column_count == 0)
-            out_text(out, "|\n");
+        out_text(out, "|\n");
     }
 }
 
