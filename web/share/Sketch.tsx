@@ -40,9 +40,7 @@ function StateStrip({ states }: { states: States }) {
 
 function SliceBox({ box, whole }: { box: Box; whole: number }) {
   const { name, count, depth, duration } = box;
-  const background = count
-    ? "var(--line-strong)"
-    : sliceColor(name ?? "");
+  const background = count ? "var(--line-strong)" : sliceColor(name ?? "");
   return (
     <div
       class="box"
