@@ -69,6 +69,12 @@ StartupStretches startup_phases_divide(Arena *arena, Lookup *lookup, const Start
 {
     const Model *model = lookup->model;
     Division division = {arena, .rest = startup_phases_span(lookup, startup)};
+    if (startup->is_flutter) {
+        advance(&division, PHASE_PROCESS_START, startup->flutter.framework);
+        advance(&division, PHASE_FIRST_FRAME, startup->flutter.built);
+        advance(&division, PHASE_RENDER, INT64_MAX);
+        return division.stretches;
+    }
     int64_t drawing = startup->initial_frame ? slice_ts(model, startup->initial_frame->first_draw)
                                              : division.rest.end;
     advance(&division, PHASE_BEFORE_PROCESS, MIN_OF(birth_of(lookup, startup), drawing));

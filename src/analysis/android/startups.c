@@ -1,6 +1,7 @@
 #include "analysis/android/startups.h"
 
 #include "analysis/android/launch_markers.h"
+#include "analysis/engines/flutter.h"
 #include "analysis/facts/app.h"
 #include "analysis/facts/process_names.h"
 #include "base/clock.h"
@@ -258,5 +259,7 @@ Startups startups_find(Lookup *lookup, const UiFrames *frames)
     }
     if (startups.len == 0 && search.steps.len == 0)
         add_unmarked_forks(&search, &startups);
+    flutter_find_starts(lookup, &startups);
+    VEC_SORT(&startups, compare_starts);
     return startups;
 }

@@ -18,6 +18,12 @@ typedef struct {
     bool is_type_guessed;
     /* The trace lacks system_server's markers, so this is from the fork to the first frame. */
     bool is_unmarked;
+    /* It is from the start of Flutter's engine to the first frame that that drew. */
+    bool is_flutter;
+    struct {
+        int64_t framework, built; /* When the framework began, and had built that frame. */
+        Utid raster_thread;
+    } flutter;
     /* The first frame, and the first to end after reportFullyDrawn. Either may be NULL. */
     const UiFrame *initial_frame, *full_frame;
 } Startup;

@@ -2,6 +2,7 @@
 
 #include "analysis/android/binder_calls.h"
 #include "analysis/android/contention.h"
+#include "analysis/engines/game_threads.h"
 #include "analysis/explain/core_speed.h"
 #include "analysis/facts/blind_spots.h"
 #include "analysis/facts/stable_names.h"
@@ -380,7 +381,9 @@ static void charge_woken(const Walk *walk, Moment *moment, Utid waker)
     ThreadRole role = accountant_thread_role(walk->accountant, waker);
     bool is_kin = thread_upid(model, waker) == thread_upid(model, walk->subject.utid);
     if (is_kin && draws_for(walk, waker, role) && walk->depth < ACCOUNTANT_MAX_DEPTH) {
-        hand_over(walk, moment, subject_of(waker, CAUSE_RENDER_WORK));
+        Subject drawer = subject_of(waker, CAUSE_RENDER_WORK);
+        drawer.follows_game_loop = walk->subject.follows_game_loop;
+        hand_over(walk, moment, drawer);
     } else if (is_kin && walk->subject.follows_game_loop && role == THREAD_GAME_LOOP) {
         hand_over(walk, moment, subject_of(waker, CAUSE_WORK));
     } else if (role == THREAD_GC) {
@@ -406,6 +409,9 @@ static void charge_sleep(const Walk *walk, Moment *moment)
                   (Subject){subject.render_thread, CAUSE_RENDER_WORK, CAUSE_UNEXPLAINED, NO_ROW});
     else if (is_idle)
         charge(walk, moment, subject.idle);
+    else if (subject.follows_game_loop &&
+             game_threads_waits_for_gpu(walk->accountant->lookup, moment->slice))
+        charge(walk, moment, CAUSE_GPU);
     else if (waker == NO_ROW)
         charge(walk, moment, CAUSE_SLEEP);
     else

@@ -48,6 +48,10 @@
       "No drawing was slow. Whatever sent this transaction should tag it with the current vsync id.") \
     X(BEFORE_PROCESS, "before_process", "Before the process existed", \
       "This is the system's part; measure again on an idle, unlocked device.") \
+    X(INPUT_DISPATCH, "input_dispatch", "Input dispatch", \
+      "The app was idle, and the system was slow to send the event; try `sonde explain --app system_server`.") \
+    X(WAKELOCK, "wakelock", "Idle with a wakelock", \
+      "Release the lock when the work ends, in a finally block, and acquire it with a timeout; or use WorkManager.") \
     X(UNEXPLAINED, "unexplained", "Unexplained", \
       "Record again with what is listed as not tested.")
 // clang-format on

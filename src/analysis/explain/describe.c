@@ -118,6 +118,8 @@ static const char *plain_activity(Cause cause)
         [CAUSE_COMPOSITOR] = "finished, and waiting to be shown",
         [CAUSE_EXPIRED_VSYNC] = "counted as late only because its vsync id was too old",
         [CAUSE_BEFORE_PROCESS] = "waiting for the system to start the process",
+        [CAUSE_INPUT_DISPATCH] = "idle until the event arrived",
+        [CAUSE_WAKELOCK] = "keeping the device awake",
         [CAUSE_UNEXPLAINED] = "in nothing that the trace shows",
     };
     return activities[cause] ? activities[cause] : "running";

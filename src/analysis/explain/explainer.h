@@ -37,11 +37,16 @@ static inline bool explainer_owns_launch(const Explainer *explainer, const Start
 /* Where an Android app's main thread could not have answered a touch, by start. */
 Spans explainer_find_stalls(const Explainer *explainer, Arena *arena);
 
+/* Accounts for the part of the frame's whole time that lies in `part`. */
+void explainer_account_frame(const Explainer *explainer, Budget *budget, const Frame *frame,
+                             TimeSpan part);
+
 /* Each of these leaves out the time that those before it have reported. */
 void explainer_anrs(Explainer *explainer);
 void explainer_slow_starts(Explainer *explainer);
 void explainer_late_frames(Explainer *explainer);
 void explainer_stalls(Explainer *explainer);
+void explainer_slow_input(Explainer *explainer);
 void explainer_contention(Explainer *explainer); /* But for this, which is of all threads. */
 void explainer_waste(Explainer *explainer);
 

@@ -3,6 +3,7 @@
 #include "analysis/facts/process_names.h"
 #include "analysis/heap/dumps.h"
 #include "analysis/heap/leaks.h"
+#include "analysis/power/wakelocks.h"
 #include "model/schema_core.h"
 #include "model/schema_heap.h"
 
@@ -23,6 +24,8 @@ const char *explanation_kind_name(FindingKind kind)
         [FINDING_THREAD_CHURN] = "thread_churn",
         [FINDING_BACKGROUND_CPU] = "background_cpu",
         [FINDING_GC_CHURN] = "gc_churn",
+        [FINDING_IDLE_WAKELOCK] = "idle_wakelock",
+        [FINDING_SLOW_INPUT] = "slow_input",
         [FINDING_LEAK] = "leak",
     };
     return names[kind];
@@ -54,6 +57,8 @@ static void list_tested(const Explainer *explainer, bool tested_leaks)
     } kinds[] = {
         {explanation->launches.len > 0, "launches"},
         {explanation->frames.frames.len > 0, "frames"},
+        {explanation->input.count > 0, "input"},
+        {explainer->in_app && has[EVIDENCE_WAKELOCKS] && has[EVIDENCE_SCHEDULING], "wakelocks"},
         {has_slices || has_states, "the main thread"},
         {explainer->upid != NO_ROW && has[EVIDENCE_RUNTIME], "Java locks"},
         {explanation->cpu.total > 0, "the use of CPU time"},
@@ -81,6 +86,7 @@ static void look_at_everything(Explainer *explainer)
     explainer_late_frames(explainer);
     if (is_android)
         explainer_stalls(explainer);
+    explainer_slow_input(explainer);
     explainer_contention(explainer);
     explainer_waste(explainer);
     if (!is_android && !explanation->frames.frames.len &&
@@ -184,9 +190,9 @@ static bool explain_app(DerivedBuild *build, Error *err)
     return build->result.value != NULL;
 }
 
-const Derivation app_explanation = {
-    .build = explain_app,
-    .needs = {&app_derived, &thread_states_derived, &cores_derived, &java_leaks}};
+const Derivation app_explanation = {.build = explain_app,
+                                    .needs = {&app_derived, &thread_states_derived, &cores_derived,
+                                              &inputs_derived, &wakelocks_derived, &java_leaks}};
 
 const Explanation *explanation_find(Arena *arena, const Model *model, const ExplainOptions *options,
                                     Error *err)

@@ -5,6 +5,7 @@
 #include "analysis/explain/cause.h"
 #include "analysis/facts/app.h"
 #include "analysis/facts/frames.h"
+#include "analysis/input/inputs.h"
 #include "analysis/trace/evidence.h"
 #include "model/derived.h"
 #include "model/notes.h"
@@ -56,6 +57,8 @@ typedef enum {
     FINDING_THREAD_CHURN,
     FINDING_BACKGROUND_CPU,
     FINDING_GC_CHURN,
+    FINDING_IDLE_WAKELOCK,
+    FINDING_SLOW_INPUT,
     FINDING_LEAK,
 } FindingKind;
 
@@ -109,6 +112,7 @@ typedef struct {
 
     FrameSet frames;
     int64_t typical_frame; /* The whole time of the median good one; zero if none. */
+    InputSet input;
     VEC(LaunchOverview) launches;
     CpuUse cpu;
     StringList notes;

@@ -1,6 +1,7 @@
 /* Gives each late frame a budget, and groups the frames by what was most out of the ordinary. */
 #include <inttypes.h>
 
+#include "analysis/engines/game_threads.h"
 #include "analysis/explain/describe.h"
 #include "analysis/math/quantile.h"
 #include "base/clock.h"
@@ -59,12 +60,26 @@ static void account_ui_frame(Relay *relay, const UiFrame *ui, int64_t app_end)
     charge_until(relay, CAUSE_GPU, app_end);
 }
 
+/* After the build, any wait is for the raster thread to finish an earlier frame. */
+static void account_flutter_frame(Relay *relay, const Frame *frame)
+{
+    const Lookup *lookup = relay->explainer->lookup;
+    Subject ui = subject_of(frame->utid, CAUSE_UI_WORK);
+    ui.idle = CAUSE_VSYNC;
+    TimeSpan raster = lookup_slice_span(lookup, frame->raster);
+    account_until(relay, ui, MIN_OF(frame->built, raster.start));
+    account_until(relay, subject_of(lookup_slice_thread(lookup, frame->raster), CAUSE_RENDER_WORK),
+                  raster.end);
+    account_until(relay, ui, frame->app_end);
+}
+
 /* A frame on the timeline has no doFrame if the gfx and view categories were off, or if it was
  * not drawn by views. A sleeping main thread may then just be idle, and is not to blame. */
 static Subject subject_without_views(const Explainer *explainer, const Frame *frame)
 {
     if (frame->method == FRAMES_SWAPS) {
-        Subject swapper = subject_of(frame->utid, CAUSE_WORK);
+        bool only_draws = game_threads_only_draws(explainer->model, frame->utid);
+        Subject swapper = subject_of(frame->utid, only_draws ? CAUSE_RENDER_WORK : CAUSE_WORK);
         swapper.follows_game_loop = true;
         return swapper;
     }
@@ -83,13 +98,14 @@ static bool is_only_expired(const Model *model, const Frame *frame)
                     "Expired Prediction");
 }
 
-/* Accounts for the part of the frame's whole time that lies in `part`. */
-static void account_frame(const Explainer *explainer, Budget *budget, const Frame *frame,
-                          TimeSpan part)
+void explainer_account_frame(const Explainer *explainer, Budget *budget, const Frame *frame,
+                             TimeSpan part)
 {
     Relay relay = {.explainer = explainer, .budget = budget, .rest = part};
     if (frame->ui)
         account_ui_frame(&relay, frame->ui, frame->app_end);
+    else if (frame->method == FRAMES_FLUTTER)
+        account_flutter_frame(&relay, frame);
     else if (is_only_expired(explainer->model, frame))
         charge_until(&relay, CAUSE_EXPIRED_VSYNC, frame->app_end);
     else
@@ -112,7 +128,7 @@ static const int64_t *typical_frame(const Explainer *explainer)
         if (frame_is_late(frame) || seen++ % (good_count / MOST_GOOD_FRAMES_SAMPLED + 1))
             continue;
         Budget budget = {scratch};
-        account_frame(explainer, &budget, frame, frame->whole);
+        explainer_account_frame(explainer, &budget, frame, frame->whole);
         VEC_PUSH(scratch, &totals, (double)span_length(frame->span));
         for (int cause = 0; cause < CAUSE_COUNT; cause++)
             VEC_PUSH(scratch, &by_cause[cause], (double)budget.by_cause[cause]);
@@ -147,11 +163,11 @@ static Cause file_frame(Grouping *grouping, const Frame *frame)
     Explainer *explainer = grouping->explainer;
     Arena *scratch = arena_new(explainer->arena);
     Budget whole = {scratch}, rest = {scratch};
-    account_frame(explainer, &whole, frame, frame->whole);
+    explainer_account_frame(explainer, &whole, frame, frame->whole);
     Spans parts = reported_claim(&explainer->reported, frame->whole);
     bool is_all_new = parts.len == 1 && span_length(parts.items[0]) == span_length(frame->whole);
     for (size_t i = 0; i < parts.len && !is_all_new; i++)
-        account_frame(explainer, &rest, frame, parts.items[i]);
+        explainer_account_frame(explainer, &rest, frame, parts.items[i]);
     const Budget *fresh = is_all_new ? &whole : &rest;
 
     if (parts.len || grouping->last_cause == CAUSE_COUNT)
@@ -184,6 +200,19 @@ static const char *timeline_evidence(const Explainer *explainer, const Finding *
         describe_examples(explainer, finding, "SELECT ts, dur, name, NULL, NULL FROM slice"));
 }
 
+static void note_bounds(const Explainer *explainer, Finding *finding)
+{
+    size_t counts[FRAME_BOUND_COUNT] = {0};
+    for (size_t i = 0; i < finding->frames.len; i++)
+        counts[finding->frames.items[i].frame->bound]++;
+    for (FrameBound bound = BOUND_UNKNOWN + 1; bound < FRAME_BOUND_COUNT; bound++)
+        if (counts[bound])
+            VEC_PUSH(explainer->arena, &finding->notes,
+                     arena_printf(explainer->arena, "%zu %s held up by %s.", counts[bound],
+                                  counts[bound] == 1 ? "frame was" : "frames were",
+                                  frames_bound_title(bound)));
+}
+
 static Finding finding_of(const Grouping *grouping, Cause cause)
 {
     const Explainer *explainer = grouping->explainer;
@@ -196,6 +225,7 @@ static Finding finding_of(const Grouping *grouping, Cause cause)
     for (size_t i = 0; i < group->frames.len; i++)
         VEC_PUSH(explainer->arena, &finding.frames, group->frames.items[i]);
 
+    note_bounds(explainer, &finding);
     if (group->origin)
         VEC_PUSH(explainer->arena, &finding.notes,
                  arena_printf(explainer->arena,

@@ -25,6 +25,8 @@ static void account_phases(const Explainer *explainer, const Startup *startup, B
         if (startup->initial_frame)
             subject.render_thread =
                 lookup_slice_thread(explainer->lookup, startup->initial_frame->first_draw);
+        if (startup->is_flutter)
+            subject.render_thread = startup->flutter.raster_thread;
         if (stretch.phase == PHASE_RENDER)
             subject = subject_of(subject.render_thread, CAUSE_RENDER_WORK);
 
@@ -82,6 +84,9 @@ static Finding explain_first_display(const Fairness *fairness, FindingKind kind,
                  "The trace has no marker of this launch, so it is measured from the fork of the "
                  "process. "
                  "Record the atrace category am for its true start and its phases.");
+    if (startup->is_flutter)
+        VEC_PUSH(explainer->arena, &finding.notes,
+                 "It is measured from the start of Flutter's engine to its first frame.");
     fairness_add_notes(fairness, startup, span, &finding.notes);
     return finding;
 }

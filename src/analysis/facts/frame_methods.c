@@ -118,6 +118,38 @@ void frames_from_timeline(Lookup *lookup, RowList entries, UiFrameList ui, Frame
     }
 }
 
+bool frames_was_dropped(const Model *model, const Frame *frame)
+{
+    return frame->entry != NO_ROW &&
+           bytes_is(model_text(model, frame_timeline_present_type(model, frame->entry)),
+                    "Dropped Frame");
+}
+
+int64_t frames_shown_at(Lookup *lookup, const Frame *frame)
+{
+    TimeSpan shown;
+    return frame->entry != NO_ROW && find_related(lookup, frame->entry, true, true, &shown)
+               ? shown.end
+               : CELL_NULL;
+}
+
+const double *frames_pace_of(Lookup *lookup, RowList slices)
+{
+    Numbers gaps = {0};
+    for (size_t i = 0; i < slices.len; i++)
+        VEC_PUSH(lookup->arena, &gaps,
+                 i ? (double)slice_ts(lookup->model, slices.items[i]) -
+                         (double)slice_ts(lookup->model, slices.items[i - 1])
+                   : SIXTY_HZ);
+    return pacing_targets(lookup->arena, &gaps);
+}
+
+void frames_follow(const Frame *before, Frame *frame, int64_t period)
+{
+    if (span_length((TimeSpan){before->span.end, frame->span.start}) <= period * 3 / 2)
+        frame->interval = span_length((TimeSpan){before->span.start, frame->span.start});
+}
+
 /* A frame that no timeline vouches for, and that was meant to take `target`. */
 static Frame paced_frame(Lookup *lookup, FrameMethod method, RowId slice, TimeSpan span,
                          int64_t target)
@@ -139,13 +171,10 @@ static Frame paced_frame(Lookup *lookup, FrameMethod method, RowId slice, TimeSp
 void frames_from_choreographer(Lookup *lookup, UiFrameList ui, bool only_drawn, Frames *frames)
 {
     const Model *model = lookup->model;
-    Numbers gaps = {0};
+    RowList passes = {0};
     for (size_t i = 0; i < ui.len; i++)
-        VEC_PUSH(lookup->arena, &gaps,
-                 i ? (double)slice_ts(model, ui.items[i]->do_frame) -
-                         (double)slice_ts(model, ui.items[i - 1]->do_frame)
-                   : SIXTY_HZ);
-    const double *targets = pacing_targets(lookup->arena, &gaps);
+        VEC_PUSH(lookup->arena, &passes, ui.items[i]->do_frame);
+    const double *targets = frames_pace_of(lookup, passes);
 
     size_t first = frames->len;
     for (size_t i = 0; i < ui.len; i++) {
@@ -162,9 +191,8 @@ void frames_from_choreographer(Lookup *lookup, UiFrameList ui, bool only_drawn, 
         Frame frame = paced_frame(lookup, FRAMES_CHOREOGRAPHER, drawn->do_frame, span, period);
         frame.ui = drawn;
         frame.fault = frame.overrun > 0 ? FAULT_APP : FAULT_NOBODY;
-        if (frames->len > first &&
-            span_length((TimeSpan){VEC_LAST(frames).span.end, span.start}) <= period * 3 / 2)
-            frame.interval = span_length((TimeSpan){VEC_LAST(frames).span.start, span.start});
+        if (frames->len > first)
+            frames_follow(&VEC_LAST(frames), &frame, period);
         VEC_PUSH(lookup->arena, frames, frame);
     }
 }

@@ -1,5 +1,5 @@
-/* The three ways to find one process's frames, for frames_derived.c. Each appends them in order of
- * time, and leaves `id` and `lost` unset. */
+/* The ways to find one Android process's frames, for frames_derived.c. Each appends them in order
+ * of time, and leaves `id` and `lost` unset. */
 #pragma once
 
 #include "analysis/facts/frames.h"
@@ -14,3 +14,12 @@ void frames_from_timeline(Lookup *lookup, RowList entries, UiFrameList ui, Frame
 void frames_from_choreographer(Lookup *lookup, UiFrameList ui, bool only_drawn, Frames *frames);
 /* `swaps` are the outermost ones of one thread. */
 void frames_from_swaps(Lookup *lookup, RowList swaps, Frames *frames);
+
+/* For each of these slices, the interval at which those around it begin. */
+const double *frames_pace_of(Lookup *lookup, RowList slices);
+/* Sets the frame's interval, unless the app paused after the one before. */
+void frames_follow(const Frame *before, Frame *frame, int64_t period);
+
+bool frames_was_dropped(const Model *model, const Frame *frame);
+/* When the compositor's frame that held it was on screen. CELL_NULL if the trace does not say. */
+int64_t frames_shown_at(Lookup *lookup, const Frame *frame);

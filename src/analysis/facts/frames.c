@@ -4,8 +4,27 @@
 
 const char *frames_method_name(FrameMethod method)
 {
-    static const char *const names[] = {"frame_timeline", "choreographer", "buffer_swaps"};
+    static const char *const names[] = {"frame_timeline", "choreographer", "flutter",
+                                        "buffer_swaps"};
     return names[method];
+}
+
+static const struct {
+    const char *name, *title;
+} bounds[FRAME_BOUND_COUNT] = {
+    [BOUND_UI] = {"ui", "the UI thread"},       [BOUND_RASTER] = {"raster", "the raster thread"},
+    [BOUND_GAME] = {"game", "the game thread"}, [BOUND_RENDER] = {"render", "the render thread"},
+    [BOUND_GPU] = {"gpu", "the GPU"},
+};
+
+const char *frames_bound_name(FrameBound bound)
+{
+    return bounds[bound].name;
+}
+
+const char *frames_bound_title(FrameBound bound)
+{
+    return bounds[bound].title;
 }
 
 void frames_write_keys(JsonWriter *json, const Model *model, const Frame *frame, int64_t lost)
@@ -19,6 +38,7 @@ void frames_write_keys(JsonWriter *json, const Model *model, const Frame *frame,
     json_put_int(json, "duration_ns", span_length(frame->span));
     json_put(json, "overrun_ns", value_optional(frame->overrun));
     json_put_int(json, "lost_ns", lost);
+    json_put(json, "bound_by", value_string(frames_bound_name(frame->bound)));
     json_put_text(json, "jank_tag", model_text(model, entry.jank_tag));
     json_put_text(json, "jank_type", model_text(model, entry.jank_type));
     json_put_text(json, "layer", model_text(model, entry.layer_name));
@@ -49,12 +69,19 @@ FrameSet frames_select(Arena *arena, const Model *model, const bool *in_app)
         VEC_PUSH(arena, &set.frames, frame);
         VEC_PUSH(arena, &durations, (double)span_length(frame->span));
         set.by_fault[frame->fault]++;
+        set.by_bound[frame->bound]++;
+        if (frame->method == FRAMES_FLUTTER) {
+            VEC_PUSH(arena, &set.ui_durations, (double)frame->ui_dur);
+            VEC_PUSH(arena, &set.raster_durations, (double)frame->render_dur);
+        }
         set.late += frame_is_late(frame);
         if (in_app && frame->interval) /* Several apps together keep no pace. */
             VEC_PUSH(arena, &intervals, (double)frame->interval);
     }
     quantile_sort(&durations);
     set.durations = durations;
+    quantile_sort(&set.ui_durations);
+    quantile_sort(&set.raster_durations);
     for (size_t i = 0; i < FRAME_QUANTILE_COUNT; i++)
         set.quantiles[i].dur = quantile_of_sorted(&durations, set.quantiles[i].percent / 100.0);
     set.pace = pacing_describe(arena, &intervals);

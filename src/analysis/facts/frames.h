@@ -11,9 +11,21 @@
 typedef enum {
     FRAMES_TIMELINE,
     FRAMES_CHOREOGRAPHER,
+    FRAMES_FLUTTER,
     FRAMES_SWAPS,
     FRAME_METHOD_COUNT
 } FrameMethod;
+
+/* The part of an engine that made a frame late. The first two are Flutter's. */
+typedef enum {
+    BOUND_UNKNOWN,
+    BOUND_UI,
+    BOUND_RASTER,
+    BOUND_GAME,
+    BOUND_RENDER,
+    BOUND_GPU,
+    FRAME_BOUND_COUNT
+} FrameBound;
 
 typedef struct {
     RowId id;       /* Its row of sonde_frame. */
@@ -35,7 +47,13 @@ typedef struct {
 
     const UiFrame *ui; /* NULL if the trace has no slices for it. */
     RowId entry;       /* Its row of frame_timeline, or NO_ROW. */
-    RowId slice;       /* Its slice on the timeline, its doFrame or its swap. */
+    RowId slice;       /* Its slice on the timeline, its doFrame, its build or its swap. */
+    FrameBound bound;
+
+    /* Only for FRAMES_FLUTTER. */
+    RowId raster;  /* The slice that drew it. */
+    int64_t built; /* When the UI thread had done with it. */
+    int64_t ui_dur, render_dur;
 } Frame;
 
 typedef VEC(Frame) Frames;
@@ -63,8 +81,11 @@ static inline Bytes frame_layer(const Model *model, const Frame *frame)
 /* Writes the keys that every list of frames has. `lost` may differ from the frame's own. */
 void frames_write_keys(JsonWriter *json, const Model *model, const Frame *frame, int64_t lost);
 
-/* "frame_timeline", "choreographer" or "buffer_swaps". */
+/* "frame_timeline", "choreographer", "flutter" or "buffer_swaps". */
 const char *frames_method_name(FrameMethod method);
+/* "ui", "raster", "game", "render" or "gpu"; and "the UI thread" and so on. NULL if unknown. */
+const char *frames_bound_name(FrameBound bound);
+const char *frames_bound_title(FrameBound bound);
 
 enum { FRAME_QUANTILE_COUNT = 3 };
 
@@ -73,7 +94,8 @@ typedef struct {
     FrameMethod method;
     VEC(const Frame *) frames; /* In order of time. */
     Numbers durations;         /* Sorted. */
-    int64_t late, by_fault[FAULT_COUNT];
+    int64_t late, by_fault[FAULT_COUNT], by_bound[FRAME_BOUND_COUNT];
+    Numbers ui_durations, raster_durations; /* Sorted. Only Flutter's frames have them. */
     struct {
         const char *key; /* "p50_ns" */
         int percent;     /* 50, 90 and 99. */

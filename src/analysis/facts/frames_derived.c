@@ -1,5 +1,7 @@
 /* Chooses a method for each process, and counts each lost instant once. */
 #include "analysis/derived.h"
+#include "analysis/engines/flutter.h"
+#include "analysis/engines/game_threads.h"
 #include "analysis/facts/app.h"
 #include "analysis/facts/frame_methods.h"
 #include "analysis/facts/latches.h"
@@ -9,21 +11,22 @@
 // clang-format off
 #define FRAME_COLUMNS(X, T) \
     X(T, ts,          Int,  COL_SORTED,   "Start") \
-    X(T, dur,         Int,  COL_PLAIN,    "Frame time: as on the timeline, from doFrame to the end of drawing, or between two swaps") \
+    X(T, dur,         Int,  COL_PLAIN,    "Frame time: as on the timeline, from doFrame or Flutter's build to the end of drawing, or between two swaps") \
     X(T, upid,        Ref,  COL_INDEXED,  "The process") \
     X(T, utid,        Ref,  COL_NULLABLE, "The thread that began it") \
-    X(T, method,      Text, COL_PLAIN,    "frame_timeline, choreographer or buffer_swaps") \
+    X(T, method,      Text, COL_PLAIN,    "frame_timeline, choreographer, flutter or buffer_swaps") \
     X(T, frame_id,    Int,  COL_PLAIN,    "Its vsync id, which other layers may share, or else a count from 1") \
     X(T, layer_name,  Text, COL_NULLABLE, "Its layer") \
-    X(T, slice_id,    Ref,  COL_PLAIN,    "Its slice on the timeline, its doFrame or its swap") \
+    X(T, slice_id,    Ref,  COL_PLAIN,    "Its slice on the timeline, its doFrame, its build or its swap") \
     X(T, is_late,     Int,  COL_PLAIN,    "1 if it was late") \
     X(T, late_by,     Text, COL_NULLABLE, "app, compositor or unknown") \
     X(T, jank_type,   Text, COL_NULLABLE, "As on the timeline") \
     X(T, overrun_dur, Int,  COL_NULLABLE, "How far past its deadline the app ended it; negative if early") \
     X(T, lost_dur,    Int,  COL_PLAIN,    "A late frame's time past its deadline that no earlier frame of the app had lost") \
     X(T, cpu_dur,     Int,  COL_NULLABLE, "From the start of doFrame to the end of drawing") \
-    X(T, ui_dur,      Int,  COL_NULLABLE, "Length of doFrame") \
-    X(T, render_dur,  Int,  COL_NULLABLE, "From the start of drawing to its end")
+    X(T, ui_dur,      Int,  COL_NULLABLE, "Length of doFrame, or Flutter's build time") \
+    X(T, render_dur,  Int,  COL_NULLABLE, "From the start of drawing to its end; Flutter's raster time") \
+    X(T, bound_by,    Text, COL_NULLABLE, "What made an engine's frame late: ui or raster in Flutter; game, render or gpu")
 // clang-format on
 
 TABLE_DECLARE(sonde_frame, AppFrameRow, FRAME_COLUMNS, Table, TABLE_ITSELF)
@@ -111,20 +114,28 @@ static Frames find_frames(Lookup *lookup)
 
     Frames frames = {0};
     const Latches *latches = NULL;
-    for (const Sources *process = processes; process < processes + count; process++) {
-        /* A game draws on a SurfaceView, beside a few frames of its views. */
+    const FlutterSlices *flutter = flutter_gather(lookup);
+    for (Upid upid = 0; upid < count; upid++) {
+        const Sources *process = &processes[upid];
         size_t first = frames.len;
+        /* An engine draws on a SurfaceView, beside a few frames of its views. */
         size_t of_views = process->entries.len ? process->entries.len : process->drawn;
+        if (flutter && 2 * flutter[upid].rasters.len > of_views)
+            flutter_find_frames(lookup, &flutter[upid], &frames);
+        if (frames.len > first)
+            continue;
         if (process->swaps.len >= FEWEST_SWAPS && process->swaps.len > 2 * of_views)
             frames_from_swaps(lookup, process->swaps, &frames);
         else if (process->entries.len)
             frames_from_timeline(lookup, process->entries, process->ui, &frames);
         else if (process->ui.len)
             frames_from_choreographer(lookup, process->ui, shows_drawing, &frames);
-        if (frames.len > first && frames.items[first].method != FRAMES_TIMELINE) {
-            latches = latches ? latches : latches_find(lookup);
-            excuse_buffered(latches[process - processes], frames.items + first, frames.len - first);
-        }
+        if (frames.len == first || frames.items[first].method == FRAMES_TIMELINE)
+            continue;
+        latches = latches ? latches : latches_find(lookup);
+        excuse_buffered(latches[upid], frames.items + first, frames.len - first);
+        if (frames.items[first].method == FRAMES_SWAPS)
+            game_threads_find_bounds(lookup, frames.items + first, frames.len - first);
     }
     return frames;
 }
@@ -204,7 +215,13 @@ static AppFrameRow row_of(const Lookup *lookup, StrPool *strings, const Frame *f
         .cpu_dur = CELL_NULL,
         .ui_dur = CELL_NULL,
         .render_dur = CELL_NULL,
+        .bound_by = strpool_intern_cstring(strings, frames_bound_name(frame->bound)),
     };
+    if (frame->method == FRAMES_FLUTTER) {
+        row.cpu_dur = row.dur;
+        row.ui_dur = frame->ui_dur;
+        row.render_dur = frame->render_dur;
+    }
     if (frame->entry != NO_ROW) {
         row.layer_name = copy_text(strings, model, frame_timeline_layer_name(model, frame->entry));
         row.jank_type = copy_text(strings, model, frame_timeline_jank_type(model, frame->entry));
@@ -235,7 +252,8 @@ static bool derive(DerivedBuild *build, Error *err)
     return true;
 }
 
-const Derivation frames_derived = {.build = derive,
-                                   .needs = {&ui_frames_derived, &process_names_derived},
-                                   .specs = {&sonde_frame_spec},
-                                   .module = FACTS_MODULE};
+const Derivation frames_derived = {
+    .build = derive,
+    .needs = {&ui_frames_derived, &process_names_derived, &thread_states_derived},
+    .specs = {&sonde_frame_spec},
+    .module = FACTS_MODULE};

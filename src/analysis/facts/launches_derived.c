@@ -52,7 +52,7 @@ static void add_launch(DerivedBuild *build, StrPool *strings, const Lookup *look
         .trampolines = (int64_t)startup->trampolines,
     };
     sonde_launch_append(build->result.tables[0], &launch);
-    if (startup->is_unmarked)
+    if (startup->is_unmarked || startup->is_flutter)
         return; /* Perfetto has no such launches. */
     StartupRow row = {
         .startup_id = startup->id,

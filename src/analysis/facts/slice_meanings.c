@@ -23,7 +23,8 @@ static const SliceMeaning known[] = {
     {"Mutator threads suspended*", ROLE_GC},
     {"Background * GC", ROLE_GC, .is_runtime = true},
     {"* GC", ROLE_GC},
-    {"GC.Collect*", ROLE_GC}, /* Unity's. */
+    {"Collect???Generation", ROLE_GC}, /* Dart's: New and Old. */
+    {"GC.Collect*", ROLE_GC},          /* Unity's. */
 
     {"shader_compile*", ROLE_SHADERS},
     {"driver_compile_shader*", ROLE_SHADERS},
@@ -73,6 +74,16 @@ static const SliceMeaning known[] = {
     {"QueuePresentKHR", ROLE_SWAP},
     {"vkQueuePresentKHR", ROLE_SWAP},
     {"deliverInputEvent*", ROLE_INPUT},
+    {"UnwantedInteractionBlocker::notifyMotion(*", ROLE_INPUT_READ},
+    {"notifyMotion(id=*", ROLE_INPUT_READ},
+    {"notifyKey(id=*", ROLE_INPUT_READ},
+
+    {"Animator::BeginFrame", ROLE_FLUTTER_BUILD},
+    {"GPURasterizer::Draw", ROLE_FLUTTER_RASTER},
+    {"FlutterEngineMainEnter", ROLE_FLUTTER_START},
+    {"Framework initialization", ROLE_FLUTTER_START},
+    {"Widgets built first useful frame", ROLE_FLUTTER_START},
+    {"Rasterized first useful frame", ROLE_FLUTTER_START},
     {"Latch", ROLE_LATCH},
     {"location=* filter=*", ROLE_COMPILE_STATE},
 

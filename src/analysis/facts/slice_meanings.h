@@ -23,6 +23,10 @@
     X(INPUT,            "input") \
     X(LATCH,            "latch") \
     X(COMPILE_STATE,    "compile_state") \
+    X(INPUT_READ,       "input_read") \
+    X(FLUTTER_BUILD,    "flutter_build") \
+    X(FLUTTER_RASTER,   "flutter_raster") \
+    X(FLUTTER_START,    "flutter_start") \
     X(LAUNCH_MARKER,    "launch_marker") \
     X(BIND_APPLICATION, "bind_application") \
     X(ACTIVITY_START,   "activity_start") \

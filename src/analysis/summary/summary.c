@@ -2,6 +2,7 @@
 
 #include "analysis/facts/app.h"
 #include "analysis/heap/leaks.h"
+#include "analysis/input/inputs.h"
 #include "analysis/power/energy.h"
 #include "analysis/power/wakelocks.h"
 #include "analysis/profile/shared.h"
@@ -49,10 +50,10 @@ static bool build_summary(DerivedBuild *build, Error *err)
 }
 
 /* It needs whatever any part asks for. */
-static const Derivation summary_derivation = {.build = build_summary,
-                                              .needs = {&app_derived, &java_leaks,
-                                                        &profile_derivation, &samples_derivation,
-                                                        &energy_derived, &wakelocks_derived}};
+static const Derivation summary_derivation = {
+    .build = build_summary,
+    .needs = {&app_derived, &java_leaks, &profile_derivation, &samples_derivation, &energy_derived,
+              &wakelocks_derived, &inputs_derived}};
 
 const Document *summary_of(Arena *scratch, const Model *model, const SummaryOptions *options,
                            Error *err)

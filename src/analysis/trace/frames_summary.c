@@ -139,6 +139,39 @@ static void note_other_methods(const Summary *summary, Section *section, const F
                           frames_method_name(method), counts[method]);
 }
 
+static void add_flutter_threads(Section *section, const FrameSet *set)
+{
+    static const RowColumn columns[] = {{"mean_ns", "Mean", UNIT_NS},   {"p50_ns", "p50", UNIT_NS},
+                                        {"p90_ns", "p90", UNIT_NS},     {"p99_ns", "p99", UNIT_NS},
+                                        {"worst_ns", "Worst", UNIT_NS}, {"part", "Part"}};
+    Sheet *sheet =
+        document_table(section, "by_part", "Each frame's parts", columns, COUNT_OF(columns));
+    for (FrameBound part = BOUND_UI; part <= BOUND_RASTER; part++) {
+        const Numbers *times = part == BOUND_UI ? &set->ui_durations : &set->raster_durations;
+        double sum = 0;
+        for (size_t i = 0; i < times->len; i++)
+            sum += times->items[i];
+        document_row(sheet,
+                     (Value[]){value_real(sum / (double)times->len),
+                               value_real(quantile_of_sorted(times, 0.5)),
+                               value_real(quantile_of_sorted(times, 0.9)),
+                               value_real(quantile_of_sorted(times, 0.99)),
+                               value_real(VEC_LAST(times)), value_string(frames_bound_name(part))});
+    }
+}
+
+static void add_bounds(Section *section, const FrameSet *set)
+{
+    static const RowColumn columns[] = {
+        {"late", "Late", UNIT_COUNT}, {"bound_by", ""}, {"label", "Held up by"}};
+    Sheet *sheet = document_table(section, "late_by_bound", NULL, columns, COUNT_OF(columns));
+    for (FrameBound bound = BOUND_UNKNOWN + 1; bound < FRAME_BOUND_COUNT; bound++)
+        if (set->by_bound[bound])
+            document_row(sheet, (Value[]){value_int(set->by_bound[bound]),
+                                          value_string(frames_bound_name(bound)),
+                                          value_string(frames_bound_title(bound))});
+}
+
 static bool add_frames(const Summary *summary, Error *err)
 {
     (void)err;
@@ -148,6 +181,9 @@ static bool add_frames(const Summary *summary, Error *err)
     Section *section = document_section(summary->document, "frames", "Frames");
     add_totals(summary, section, &set);
     note_other_methods(summary, section, &set);
+    if (set.method == FRAMES_FLUTTER)
+        add_flutter_threads(section, &set);
+    add_bounds(section, &set);
     if (set.method == FRAMES_TIMELINE) {
         add_jank_types(summary, section, &set);
         add_layers(summary, section, &set);

@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 from support import protobuf
-from support.phone import APP, SERVER, Phone, ns
+from support.phone import APP, SERVER, WORKER, Phone, ns
 from support.trace_builder import Trace
 
 SECOND = 1_000_000_000
@@ -175,3 +175,42 @@ def test_the_preset_asks_for_the_meters(sonde, api, has_voltage):
     for wanted in "collect_power_rails: true", 'atrace_apps: "*"', "sched_switch", "suspend_resume":
         assert wanted in config
     assert ("BATTERY_COUNTER_VOLTAGE" in config) == has_voltage
+
+
+def idle_locks(sonde, phone):
+    findings = sonde.json("explain", phone.save(sonde), "--app", str(APP))["findings"]
+    return [finding for finding in findings if finding["kind"] == "idle_wakelock"]
+
+
+def work(phone, start, end):
+    for at in range(start, end, 200):
+        phone.run(WORKER, at, 5)
+
+
+def test_a_lock_that_outlasts_its_work_is_a_finding(sonde):
+    phone = Phone()
+    hold(phone, 0, None)
+    hold(phone, 0.5, None, tag="second")
+    work(phone, 0, 2001)
+    (finding,) = idle_locks(sonde, phone)
+    assert finding["title"].startswith("Wakelock sync was held for 20.0 s")
+    assert finding["lost_ns"] == finding["total_ns"] == approx(18 * SECOND, rel=0.001)
+    assert "still held" in finding["notes"][0]
+    assert sonde.query("phone.pftrace", finding["evidence"])[0][2] == "sync"
+
+
+@pytest.mark.parametrize(
+    "held, worked, options",
+    [
+        (2100, 2000, {}),
+        (19_000, 19_000, {}),
+        (8000, 0, {}),
+        (None, 0, {"pid": SERVER}),
+        (None, 0, {"tag": "ExoPlayer:WakeLockManager"}),
+    ],
+)
+def test_a_lock_in_good_use_is_none(sonde, held, worked, options):
+    phone = Phone()
+    hold(phone, 0, held, **options)
+    work(phone, 0, worked)
+    assert idle_locks(sonde, phone) == []

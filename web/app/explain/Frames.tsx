@@ -24,6 +24,7 @@ interface FrameList {
 
 const METHODS: Record<string, string> = {
   choreographer: "Found from Choreographer's slices",
+  flutter: "Found from Flutter's timeline",
   buffer_swaps: "Found from buffer swaps",
 };
 

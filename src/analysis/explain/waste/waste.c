@@ -92,6 +92,7 @@ void explainer_waste(Explainer *explainer)
     span_set_normalize(&waste.launches);
     reported_add(&explainer->reported, waste.launches);
 
+    waste_find_idle_wakelocks(&waste);
     waste_find_repeated(&waste);
     waste_find_thread_churn(&waste);
     waste_find_gc_churn(&waste);

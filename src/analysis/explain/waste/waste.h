@@ -34,6 +34,7 @@ typedef VEC(Stretch) Stretches;
 Finding waste_describe(const Waste *waste, FindingKind kind, Cause cause, Stretches stretches);
 void waste_report(const Waste *waste, const Finding *finding);
 
+void waste_find_idle_wakelocks(Waste *waste);
 void waste_find_repeated(Waste *waste);
 void waste_find_thread_churn(Waste *waste);
 void waste_find_gc_churn(Waste *waste);
