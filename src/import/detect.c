@@ -1,6 +1,7 @@
 #include "import/detect.h"
 
 #include "codec/utf8.h"
+#include "import/devtools_export.h"
 #include "import/parts.h"
 #include "import/refusal.h"
 
@@ -126,6 +127,8 @@ const Format *detect_part(Arena *arena, Input *input, PartRequest part, Monitor 
 {
     for (int depth = 0; decompress(arena, input, monitor, err); depth++) {
         const Format *format;
+        if (devtools_export_detect(input->head) && !devtools_export_unpack(arena, input, err))
+            break;
         if (!archive_detect(input->head)) {
             if (part.name)
                 error_set(err, ERROR_NOT_FOUND, "it is no zip or tar, so it has no part named %s",

@@ -159,3 +159,14 @@ def test_the_warm_up_frame_is_built_after_the_engines_slice(sonde):
         (RASTER, 390, 20, "GPURasterizer::Draw", {}),
     ]
     assert sonde.query(as_json(sonde, slices), FRAMES) == [(300, 20, 1, "ui")]
+
+
+def test_an_export_of_devtools_holds_a_perfetto_trace(sonde):
+    trace = (sonde.folder / as_atrace(sonde, flutter_slices([(3, 4)]))).read_bytes()
+    export = {"devToolsSnapshot": True, "performance": {"traceBinary": list(trace)}}
+    text = json.dumps(export, indent=2)
+    for saved in text, "\ufeff" + text.replace("\n", "\r\n"), json.dumps(export).encode("utf-16"):
+        assert sonde.query(sonde.write("export.json", saved), FRAMES) == [(3, 4, 0, None)]
+    assert "cut short" in sonde.run("summary", sonde.write("cut.json", text[:-200])).stderr
+    export["performance"]["traceBinary"] = []
+    assert "holds no timeline" in sonde.error("summary", sonde.write("none", json.dumps(export)))
