@@ -14,6 +14,9 @@ static const Architecture architectures[] = {
      .frame_pointer = 29, .return_register = 30, .perf_pc = 32,
      .perf_numbers = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16,
                       17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31}},
+    {.machine = MACHINE_ARM, .word = 4, .register_count = 16, .stack_pointer = 13,
+     .frame_pointer = 11, .return_register = 14, .perf_pc = 15,
+     .perf_numbers = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}},
 };
 // clang-format on
 
@@ -31,7 +34,7 @@ const Architecture *architecture_of(Machine machine)
 #include <elfutils/libdw.h>
 
 #include "base/intmap.h"
-#include "symbols/elf_file.h"
+#include "symbols/arm_exidx.h"
 
 // clang-format off
 #define LIBDW_FUNCTIONS(X) \
@@ -65,6 +68,7 @@ typedef struct Recipe {
     VEC(SavedRegister) saved;
     uint64_t frame_record_offset; /* From the frame's address, if there is a record. */
     bool is_signal_frame;
+    bool calls_nothing; /* Its return address stays in a register. */
 } Recipe;
 
 typedef struct {
@@ -87,6 +91,7 @@ struct FrameRules {
     Elf *elf, *debug_elf;
     Dwarf_CFI *eh_frame;
     Dwarf *debug;
+    ArmTables arm_tables;
     bool looked_for_debug_frame;
     IntMap by_address; /* To a FrameRule, or to NULL. */
 };
@@ -131,6 +136,10 @@ FrameRules *frame_rules_new(RuleReader *reader, const FoundLibrary *library)
                           .library = *library,
                           .architecture = architecture_of(binary->machine),
                           .entry = elf.entry};
+    if (binary->machine == MACHINE_ARM) {
+        rules->entry &= ~UINT64_C(1);
+        rules->arm_tables = arm_exidx_tables(&elf);
+    }
     for (size_t i = 1; i < elf.section_count; i++) {
         ElfSection section = elf_section(&elf, i);
         rules->is_go |= bytes_is(section.name, ".go.buildinfo");
@@ -233,7 +242,7 @@ const FrameRule *frame_rule_plain(RuleReader *reader, const Architecture *archit
     *recipe = (Recipe){.architecture = architecture,
                        .base_register = architecture->stack_pointer,
                        .return_register = architecture->return_register};
-    if (architecture->machine != MACHINE_ARM64) {
+    if (architecture->machine != MACHINE_ARM64 && architecture->machine != MACHINE_ARM) {
         recipe->frame_address.offset = size;
         VEC_PUSH(
             reader->arena, &recipe->saved,
@@ -295,6 +304,30 @@ static FrameRule *rule_in_table(const FrameRules *rules, Dwarf_CFI *table, uint6
     return rule;
 }
 
+static FrameRule *rule_in_exidx(const FrameRules *rules, uint64_t address)
+{
+    ArmFrame frame;
+    if (!arm_exidx_find(&rules->arm_tables, address, &frame))
+        return NULL;
+    Arena *arena = rules->reader->arena;
+    Recipe *recipe = ARENA_NEW(arena, Recipe);
+    bool restores_pc = frame.saved & 1U << ARM_PC;
+    *recipe = (Recipe){.architecture = rules->architecture,
+                       .base_register = frame.base_register,
+                       .return_register = restores_pc ? ARM_PC : ARM_LR,
+                       .frame_address = {.offset = (uint64_t)(int32_t)frame.size},
+                       .is_signal_frame = restores_pc && (frame.saved & 1U << ARM_SP),
+                       .calls_nothing = !restores_pc && !(frame.saved & 1U << ARM_LR)};
+    for (unsigned number = 0; number < ARM_REGISTER_COUNT; number++) {
+        Expression place = {.offset = (uint64_t)(int32_t)(frame.offsets[number] - frame.size)};
+        if (frame.saved & 1U << number)
+            VEC_PUSH(arena, &recipe->saved, (SavedRegister){number, place});
+    }
+    FrameRule *rule = ARENA_NEW(arena, FrameRule);
+    rule->recipe = recipe;
+    return rule;
+}
+
 /* Not every linker describes its stubs, which jump on without making a frame, and not every C
  * library describes its entry point, which has no caller. */
 static const FrameRule *rule_by_convention(const FrameRules *rules, uint64_t address)
@@ -313,6 +346,7 @@ const FrameRule *frame_rules_find(FrameRules *rules, uint64_t address)
         return (const FrameRule *)(uintptr_t)*known;
     const FrameRule *rule = rule_in_table(rules, rules->eh_frame, address);
     rule = rule ? rule : rule_in_table(rules, debug_frame(rules), address);
+    rule = rule ? rule : rule_in_exidx(rules, address);
     rule = rule ? rule : rule_by_convention(rules, address);
     intmap_put(rules->reader->arena, &rules->by_address, address, (uintptr_t)rule);
     return rule;
@@ -420,6 +454,8 @@ bool frame_rule_step(const FrameRule *rule, const StackCopy *copy, FrameState *s
 {
     const Recipe *recipe = rule->recipe;
     const Architecture *architecture = recipe->architecture;
+    if (recipe->calls_nothing && !state->was_interrupted)
+        return false;
     Evaluation evaluation; /* Clearing its values would take longer than the step. */
     evaluation.copy = copy;
     evaluation.state = state;

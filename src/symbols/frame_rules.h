@@ -1,5 +1,5 @@
-/* Reads, through libdw, how a library's functions keep their callers' registers, and applies
- * that. Registers have DWARF's numbers. One thread at a time. */
+/* Reads, through libdw or from .ARM.exidx, how a library's functions keep their callers' registers,
+ * and applies that. Registers have DWARF's numbers. One thread at a time. */
 #pragma once
 
 #include "symbols/finder.h"

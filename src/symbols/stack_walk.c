@@ -4,6 +4,8 @@ enum { PERF_REGISTER_COUNT = 64, CHAIN_ENTRY_SIZE = sizeof(uint64_t) };
 
 /* Pointer authentication keeps a signature above these bits of a return address. */
 #define ARM64_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
+/* The low bit marks Thumb code. */
+#define ARM_ADDRESS_MASK UINT64_C(0xfffffffe)
 
 typedef struct {
     const Architecture *architecture;
@@ -29,7 +31,11 @@ static bool read_registers(const Architecture *architecture, const StackSample *
         values[__builtin_ctzll(mask)] = load_le64(rest.ptr);
         rest = bytes_skip(rest, sizeof(uint64_t));
     }
-    *state = (FrameState){.pc = values[architecture->perf_pc], .was_interrupted = true};
+    /* A 64-bit kernel gives a 32-bit process's registers in its own order. */
+    unsigned pc = architecture->perf_pc, wide_pc = architecture_of(MACHINE_ARM64)->perf_pc;
+    if (architecture->machine == MACHINE_ARM && (sample->register_mask >> wide_pc & 1))
+        pc = wide_pc;
+    *state = (FrameState){.pc = values[pc], .was_interrupted = true};
     for (unsigned i = 0; i < architecture->register_count; i++)
         state->registers[i] = values[architecture->perf_numbers[i]];
     return (sample->register_mask & needed) == needed;
@@ -70,7 +76,8 @@ static UnwindError step_by_frame_pointer(Walk *walk, UnwindError otherwise)
     uint64_t *frame = &state->registers[walk->architecture->frame_pointer];
     uint64_t *stack = &state->registers[walk->architecture->stack_pointer];
     uint64_t outer, pc;
-    if (*frame % walk->copy.word != 0)
+    /* On 32-bit Arm, compilers and instruction sets disagree on the register and the record. */
+    if (*frame % walk->copy.word != 0 || walk->architecture->machine == MACHINE_ARM)
         return otherwise;
     if (!read_frame_record(&walk->copy, *frame, &outer, &pc))
         return join_kernel_walk(walk) ? take_kernel_entry(walk) : otherwise;
@@ -164,6 +171,8 @@ void stack_walk(const StackSample *sample, LocateCode locate, void *context, Wal
     for (stack->error = UNWIND_WHOLE; !stack->error && !walk.is_at_root;) {
         if (architecture->machine == MACHINE_ARM64)
             state->pc &= ARM64_ADDRESS_MASK;
+        if (architecture->machine == MACHINE_ARM)
+            state->pc &= ARM_ADDRESS_MASK;
         CodePlace place = {0};
         uint64_t instruction = state->pc - !state->was_interrupted;
         bool is_mapped = locate(context, instruction, &place);

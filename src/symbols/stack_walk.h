@@ -1,6 +1,6 @@
-/* Finds a sample's callers from its registers and a copy of its stack. It reads x86, x86-64 and
- * arm64 stacks by their call-frame information, and follows frame pointers through code that has
- * none. Where the copy ends, the kernel's walk of frame pointers is taken for as long as the
+/* Finds a sample's callers from its registers and a copy of its stack. It reads x86, x86-64, Arm
+ * and arm64 stacks by their call-frame information, and follows frame pointers through code that
+ * has none. Where the copy ends, the kernel's walk of frame pointers is taken for as long as the
  * tables say that each function keeps one. */
 #pragma once
 

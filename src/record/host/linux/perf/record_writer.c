@@ -138,7 +138,7 @@ static void write_unwound(RecordWriter *writer, Sample *sample)
     stack_walk(&sample->user, mapped_code_reach, writer->mapped, stack);
     Bytes callers = {(const uint8_t *)stack->addresses, stack->count * WORD};
     if (stack->error == UNWIND_UNSUPPORTED) {
-        /* A thread of the kernel, or 32-bit Arm. */
+        /* A thread of the kernel. */
         callers = sample->user.kernel_walk;
         reach_chain(writer, false, callers);
     }
