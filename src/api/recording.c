@@ -171,3 +171,9 @@ const Model *recording_open(Arena *arena, const char *name, const OpenOptions *o
         monitor_warn(options->monitor, "%s", model_cstring(model, warning_message(model, row)));
     return model;
 }
+
+const SymbolOptions *recording_symbol_options(const Model *model)
+{
+    const Source *source = model->source;
+    return &source->options.symbols;
+}

@@ -13,3 +13,6 @@ typedef struct {
 /* `name` is a path, "-", a library id or its prefix, or "last". The model lives as long as
  * `arena`, and so must the monitor. NULL on failure. */
 const Model *recording_open(Arena *arena, const char *name, const OpenOptions *options, Error *err);
+
+/* Of a model from recording_open: where its symbols were looked for. */
+const SymbolOptions *recording_symbol_options(const Model *model);

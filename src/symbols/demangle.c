@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "symbols/demangle_rust.h"
+#include "symbols/il2cpp_names.h"
 
 typedef char *(*CxxDemangle)(const char *name, char *buffer, size_t *size, int *status);
 
@@ -83,9 +84,19 @@ static bool demangle_cxx(Demangler *demangler, Bytes name)
     free(demangler->cxx_result);
     demangler->cxx_result = NULL;
     demangler->cxx_result = demangler->cxx(out_cstring(demangler->terminated), NULL, NULL, &status);
-    if (demangler->cxx_result)
+    if (demangler->cxx_result &&
+        !il2cpp_drop_type_hashes(bytes_of(demangler->cxx_result), demangler->result))
         out_text(demangler->result, demangler->cxx_result);
     return demangler->cxx_result != NULL;
+}
+
+static bool demangle_il2cpp(Bytes name, Out *out)
+{
+    Il2cppSymbol symbol;
+    if (!il2cpp_parse(name, &symbol))
+        return false;
+    il2cpp_write_name(&symbol, out);
+    return true;
 }
 
 /* ThinLTO ends the name of a static function that it exports with "$" and a module's hash. */
@@ -115,7 +126,7 @@ Bytes demangle(Demangler *demangler, Bytes name)
     Bytes mangled = bytes_take(rest, bytes_find_byte(rest, '@')); /* Before "@plt" or a version. */
 
     if (demangle_rust_legacy(mangled, result) || demangle_rust_v0(mangled, result) ||
-        demangle_cxx(demangler, without_module_hash(mangled)))
+        demangle_il2cpp(mangled, result) || demangle_cxx(demangler, without_module_hash(mangled)))
         out_bytes(result, bytes_skip(rest, mangled.len));
     else if (in_linker)
         out_bytes(result, rest);

@@ -1,4 +1,4 @@
-/* Turns C++ and Rust (legacy and v0) linker names into the names in the source. */
+/* Turns the linker names of C++, Rust (legacy and v0) and IL2CPP into the names in the source. */
 #pragma once
 
 #include "base/arena.h"

@@ -89,8 +89,8 @@ static void read_table(Arena *arena, const ElfFile *elf, const ElfSection *symbo
         if (symbol.name.len == 0 || (elf->is_relocatable && !bytes_is(home.name, ".text")) ||
             (type == TYPE_LABEL && (!home.is_code || is_internal_label(symbol.name))))
             continue;
-        if (elf->machine == MACHINE_ARM)
-            symbol.address &= ~UINT64_C(1); /* The low bit marks Thumb code. */
+        symbol.is_thumb = elf->machine == MACHINE_ARM && (symbol.address & 1);
+        symbol.address -= symbol.is_thumb;
         if (symbol.size == 0) {
             if (symbol.address - home.address >= home.size)
                 continue;

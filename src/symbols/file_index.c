@@ -8,6 +8,7 @@ enum {
     /* Linkers put the build id right after the headers, so a large entry need not be unpacked. */
     HEADERS_SIZE = 64 * 1024,
     LIST_MAX_SIZE = 64 << 20,
+    TEXT_MAX_SIZE = 512 << 20,
 };
 
 #define ENTRY_MAX_SIZE (UINT64_C(16) << 30)
@@ -42,18 +43,34 @@ static bool add_slices(FileIndex *index, Arena *scratch, IndexedFile file, Bytes
     return has_id;
 }
 
+/* NULL unless IL2CPP writes a file of that name. */
+static IndexedFiles *list_for_text(FileIndex *index, const char *path)
+{
+    Bytes name = bytes_basename(bytes_of(path));
+    if (bytes_is_ignoring_case(name, "MethodMap.tsv"))
+        return &index->method_maps;
+    if (bytes_is_ignoring_case(name, "LineNumberMappings.json"))
+        return &index->line_maps;
+    return bytes_ends_with(name, ".cpp") ? &index->cpp_files : NULL;
+}
+
 static bool add_archive(FileIndex *index, const char *name, Bytes archive, int nesting, Error *err);
 
 static bool add_entry(FileIndex *index, Arena *scratch, IndexedFile file, int nesting, Error *err)
 {
+    ZipEntry entry = zip_entry(file.zip, file.entry);
+    IndexedFiles *texts = list_for_text(index, entry.name);
     Out *head = out_to_memory(scratch);
     if (!zip_extract(file.zip, file.entry, MAGIC_SIZE, head, err))
         return false;
     bool is_archive = zip_detect(out_contents(head)) && nesting < FILE_INDEX_MAX_NESTING;
-    if (!is_archive && !binary_detect(out_contents(head)))
+    if (!is_archive && !texts && !binary_detect(out_contents(head)))
         return true;
-    ZipEntry entry = zip_entry(file.zip, file.entry);
     file.name = arena_printf(index->arena, "%s!/%s", file.name, entry.name);
+    if (texts) {
+        VEC_PUSH(index->arena, texts, file);
+        return true;
+    }
 
     Bytes contents;
     if (is_archive)
@@ -104,6 +121,11 @@ static bool add_file(FileIndex *index, const char *path, Error *err)
     Bytes name = bytes_basename(bytes_of(path));
     if (bytes_starts_with(name, "perf-") && bytes_ends_with(name, ".map")) {
         VEC_PUSH(index->arena, &index->perf_maps, path);
+        return true;
+    }
+    IndexedFiles *texts = list_for_text(index, path);
+    if (texts && file_exists(path)) {
+        VEC_PUSH(index->arena, texts, (IndexedFile){path});
         return true;
     }
     Arena *scratch = arena_new(index->arena);
@@ -176,16 +198,22 @@ static bool is_packed(Bytes name)
     return false;
 }
 
+static size_t count_useful(const FileIndex *index)
+{
+    return index->files.len + index->perf_maps.len + index->method_maps.len + index->line_maps.len +
+           index->cpp_files.len;
+}
+
 bool file_index_add(FileIndex *index, const char *path, Error *err)
 {
-    size_t known = index->files.len + index->perf_maps.len;
+    size_t known = count_useful(index);
     Bytes name = bytes_basename(bytes_of(path));
     if (bytes_is(name, BUILD_ID_LIST) && file_exists(path))
         file_index_add_listed(
             index, arena_printf(index->arena, "%.*s.", (int)(strlen(path) - name.len), path));
     else if (!(file_is_folder(path) ? add_folder(index, path, err) : add_file(index, path, err)))
         return false;
-    if (index->files.len + index->perf_maps.len == known)
+    if (count_useful(index) == known)
         monitor_warn(index->monitor, "%s holds no ELF or Mach-O file%s", path,
                      is_packed(name) ? "\nUnpack it: of archives, only zips are searched." : "");
     return true;
@@ -206,4 +234,19 @@ SymbolFile file_index_open(FileIndex *index, Arena *arena, const IndexedFile *fi
         monitor_warn(index->monitor, "%s is cut short, so its names are lost\nCopy it again.",
                      file->name);
     return opened;
+}
+
+bool file_index_read_text(FileIndex *index, Arena *arena, const IndexedFile *file, Bytes *text)
+{
+    Arena *scratch = arena_new(arena);
+    Error err;
+    const char *path =
+        file->zip ? unpack_entry(scratch, file->zip, file->entry, text, &err) : file->name;
+    bool ok = path && input_read_text(scratch, path, TEXT_MAX_SIZE, text, &err);
+    if (ok)
+        *text = arena_copy(arena, *text);
+    else
+        monitor_warn(index->monitor, "cannot read %s: %s", file->name, err.message);
+    arena_free(scratch);
+    return ok;
 }

@@ -17,6 +17,8 @@ typedef struct {
     Machine machine;
 } IndexedFile;
 
+typedef VEC(IndexedFile) IndexedFiles;
+
 /* A parsed binary and a path by which other programs can read it, if there is one. */
 typedef struct {
     const Binary *binary; /* NULL if the file could not be used. */
@@ -26,7 +28,8 @@ typedef struct {
 typedef struct {
     Arena *arena;
     Monitor *monitor;
-    VEC(IndexedFile) files;
+    IndexedFiles files;
+    IndexedFiles method_maps, line_maps, cpp_files; /* What IL2CPP writes beside a game. */
     StringList perf_maps;
     const char *kallsyms; /* Of a binary_cache. */
 } FileIndex;
@@ -40,3 +43,5 @@ void file_index_add_listed(FileIndex *index, const char *folder);
 
 /* An archive's entry is unpacked to a temporary file, which lasts as long as `arena`. */
 SymbolFile file_index_open(FileIndex *index, Arena *arena, const IndexedFile *file);
+/* For IL2CPP's files. False, after a warning, if it cannot be read. */
+bool file_index_read_text(FileIndex *index, Arena *arena, const IndexedFile *file, Bytes *text);

@@ -42,6 +42,14 @@ Finder *finder_new(Arena *arena, const SymbolOptions *options, Origin origin, Mo
                                                                                        : NULL;
 }
 
+void finder_add_bundle(Finder *finder)
+{
+    const SymbolOptions *options = finder->options;
+    if (options->bundle.len > 0)
+        file_index_add_archive(&finder->index, options->recording ? options->recording : "-",
+                               options->bundle);
+}
+
 /* Android keeps libraries in a folder named for their ABI: lib/arm64 or lib/arm64-v8a. */
 static Machine machine_of_path(Bytes path)
 {

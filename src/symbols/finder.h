@@ -39,6 +39,8 @@ Origin origin_of(const Model *model, const SymbolOptions *options);
 /* `options` is borrowed. NULL if a path in them cannot be read. */
 Finder *finder_new(Arena *arena, const SymbolOptions *options, Origin origin, Monitor *monitor,
                    Error *err);
+/* Also searches the libraries that came in the options' bundle. */
+void finder_add_bundle(Finder *finder);
 /* The result has no files if none fits, and lasts as long as `arena`. */
 FoundLibrary finder_find(Finder *finder, Arena *arena, const LibraryQuery *query);
 

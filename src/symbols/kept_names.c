@@ -132,6 +132,25 @@ static void apply_lines(Model *model, RowId frame, Bytes message)
     }
 }
 
+/* The library alone gives lines of IL2CPP's C++, which must not displace kept lines of C#. */
+static bool has_better_lines(const Model *model, RowId frame, Bytes message)
+{
+    RowId set = stack_profile_frame_symbol_set_id(model, frame);
+    if (set == NO_ROW)
+        return true;
+    for (RowId id = set; id < stack_profile_symbol_row_count(model) &&
+                         stack_profile_symbol_symbol_set_id(model, id) == set;
+         id++)
+        if (bytes_ends_with(model_text(model, stack_profile_symbol_source_file(model, id)), ".cs"))
+            return false;
+    ProtoReader reader = proto_reader(message);
+    for (ProtoField field; proto_next(&reader, &field);)
+        if (field.number == FRAME_LINE &&
+            bytes_ends_with(proto_find(field.bytes, LINE_FILE).bytes, ".cs"))
+            return true;
+    return false;
+}
+
 void kept_names_apply(const KeptNames *kept, Model *model, bool with_lines, NameSource *sources)
 {
     if (kept->frames.values.len == 0)
@@ -148,7 +167,7 @@ void kept_names_apply(const KeptNames *kept, Model *model, bool with_lines, Name
             stack_profile_frame_set_name(model, frame, model_intern(model, name));
             sources[frame] = SOURCE_KEPT;
         }
-        if (with_lines && stack_profile_frame_symbol_set_id(model, frame) == NO_ROW &&
+        if (with_lines && has_better_lines(model, frame, message) &&
             bytes_equal(name, model_text(model, stack_profile_frame_name(model, frame))))
             apply_lines(model, frame, message);
     }

@@ -5,6 +5,7 @@
 #include "codec/input.h"
 #include "model/schema_core.h"
 #include "symbols/kernel.h"
+#include "symbols/llvm_tool.h"
 #include "symbols/placement.h"
 #include "symbols/source_lines.h"
 
@@ -23,7 +24,7 @@ typedef struct {
     Arena *arena;
     VEC(Library) libraries;
     KernelSymbols kernel;
-    const char *symbolizer; /* Found when first needed. */
+    LineFinder lines; /* Set up when first needed. */
     NameSource *sources;
 } Pass;
 
@@ -108,11 +109,15 @@ static bool add_lines(Pass *pass, const SiteList *sites, const FoundLibrary *fou
     const SymbolFile *file = found_lines(found);
     if (!pass->finder->options->lines || !file)
         return true;
-    if (!pass->symbolizer)
-        pass->symbolizer = source_lines_find_program(pass->arena, err);
+    if (!pass->lines.program)
+        pass->lines = (LineFinder){.model = pass->model,
+                                   .program = llvm_tool_find(pass->arena, "llvm-symbolizer", err),
+                                   .il2cpp = il2cpp_lines_new(&pass->finder->index),
+                                   .monitor = pass->finder->index.monitor};
+    if (!pass->lines.program)
+        return error_wrap(err, "reading source lines");
     RowId first_new = stack_profile_symbol_row_count(pass->model);
-    if (!pass->symbolizer || !source_lines_add(pass->model, pass->symbolizer, file, sites,
-                                               pass->finder->index.monitor, err))
+    if (!source_lines_add(&pass->lines, file, sites, err))
         return false;
     for (size_t i = 0; i < sites->len; i++) {
         RowId frame = sites->items[i].frame;
@@ -137,8 +142,15 @@ static bool name_from_files(Pass *pass, Arena *arena, const Library *library,
     return add_lines(pass, &library->sites, found, err);
 }
 
-/* What to add to `rel_pc`, and to those near it, to get an address in the symbol file. */
-static uint64_t find_bias(const MappingRow *mapping, const FoundLibrary *found, uint64_t rel_pc)
+FoundLibrary native_find_library(Finder *finder, Arena *arena, const Model *model,
+                                 const MappingRow *mapping)
+{
+    LibraryQuery query = {model_text(model, mapping->name), model_text(model, mapping->build_id),
+                          (uint64_t)mapping->exact_offset, (uint64_t)mapping->end > UINT32_MAX};
+    return finder_find(finder, arena, &query);
+}
+
+uint64_t native_bias(const MappingRow *mapping, const FoundLibrary *found, uint64_t rel_pc)
 {
     MappedRange range = {(uint64_t)mapping->exact_offset,
                          (uint64_t)mapping->end - (uint64_t)mapping->start};
@@ -166,9 +178,7 @@ static bool name_library(Pass *pass, Arena *arena, Library *library, Error *err)
 {
     const Model *model = pass->model;
     MappingRow mapping = stack_profile_mapping_row(model, library->mapping);
-    LibraryQuery query = {model_text(model, mapping.name), model_text(model, mapping.build_id),
-                          (uint64_t)mapping.exact_offset, (uint64_t)mapping.end > UINT32_MAX};
-    FoundLibrary found = finder_find(pass->finder, arena, &query);
+    FoundLibrary found = native_find_library(pass->finder, arena, model, &mapping);
     if (found.files.len == 0)
         return true;
     RowId current = library->mapping;
@@ -177,7 +187,7 @@ static bool name_library(Pass *pass, Arena *arena, Library *library, Error *err)
         RowId own = stack_profile_frame_mapping(model, site->frame);
         if (own != current)
             mapping = stack_profile_mapping_row(model, current = own);
-        site->address += find_bias(&mapping, &found, site->address);
+        site->address += native_bias(&mapping, &found, site->address);
     }
     return name_from_files(pass, arena, library, &found, err);
 }

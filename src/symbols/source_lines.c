@@ -4,49 +4,42 @@
 #include "base/subprocess.h"
 #include "model/schema_profile.h"
 
-enum { OLDEST_LLVM = 11, NEWEST_LLVM = 30, MAX_INLINE_DEPTH = 256 };
+enum { MAX_INLINE_DEPTH = 256 };
 
 #define SYMBOLIZER_TIMEOUT (30 * NS_PER_MINUTE)
 
-const char *source_lines_find_program(Arena *arena, Error *err)
+/* A function's name is followed by indented lines such as "Line: 12". */
+static SymbolRow read_level(const LineFinder *finder, Bytes name, Bytes *output)
 {
-    const char *program = getenv("SONDE_SYMBOLIZER");
-    if (!program || !*program)
-        program = subprocess_find(arena, "llvm-symbolizer");
-    for (int version = NEWEST_LLVM; !program && version >= OLDEST_LLVM; version--)
-        program = subprocess_find(arena, arena_printf(arena, "llvm-symbolizer-%d", version));
-    if (!program) {
-        error_set(err, ERROR_NOT_FOUND, "source lines need llvm-symbolizer");
-        error_hint(err, "Install the package llvm, or set SONDE_SYMBOLIZER to the one in "
-                        "the Android NDK.");
+    SourcePlace place = {0};
+    int64_t first_line = 0;
+    while (bytes_starts_with(*output, "  ")) {
+        Bytes field = bytes_cut(output, '\n');
+        if (bytes_eat(&field, "  Filename: "))
+            place.file = field;
+        else if (bytes_eat(&field, "  Line: "))
+            bytes_to_int(field, &place.line);
+        else if (bytes_eat(&field, "  Function start line: "))
+            bytes_to_int(field, &first_line);
     }
-    return program;
+    il2cpp_lines_translate(finder->il2cpp, name, first_line, &place);
+    SymbolRow row = stack_profile_symbol_blank();
+    row.name = bytes_is(name, "??") ? NO_STR : model_intern(finder->model, name);
+    if (place.file.len > 0 && !bytes_is(place.file, "??")) {
+        row.source_file = model_intern(finder->model, place.file);
+        row.line_number = place.line > 0 ? place.line : CELL_NULL;
+    }
+    return row;
 }
 
-/* "FILE:LINE:COLUMN". The file's name may have colons too. */
-static void read_location(Model *model, Bytes text, SymbolRow *row)
+/* One answer has a level for each function, innermost first, then an empty line. */
+static void read_answer(const LineFinder *finder, Bytes *output, RowId frame)
 {
-    text = bytes_take(text, bytes_find_last_byte(text, ':'));
-    size_t colon = bytes_find_last_byte(text, ':');
-    int64_t line;
-    if (colon == BYTES_NOT_FOUND || bytes_starts_with(text, "??"))
-        return;
-    row->source_file = model_intern(model, bytes_take(text, colon));
-    if (bytes_to_int(bytes_skip(text, colon + 1), &line) && line > 0)
-        row->line_number = line;
-}
-
-/* One answer is a function and a location for each level, innermost first, then an empty line. */
-static void read_answer(Model *model, Bytes *output, RowId frame)
-{
+    Model *model = finder->model;
     SymbolRow rows[MAX_INLINE_DEPTH];
     size_t count = 0;
-    for (Bytes name; (name = bytes_cut(output, '\n')).len > 0;) {
-        SymbolRow *row = &rows[count < MAX_INLINE_DEPTH ? count++ : count - 1];
-        *row = stack_profile_symbol_blank();
-        row->name = bytes_is(name, "??") ? NO_STR : model_intern(model, name);
-        read_location(model, bytes_cut(output, '\n'), row);
-    }
+    for (Bytes name; (name = bytes_cut(output, '\n')).len > 0;)
+        rows[count < MAX_INLINE_DEPTH ? count++ : count - 1] = read_level(finder, name, output);
     if (count == 0 || (count == 1 && rows[0].line_number == CELL_NULL) ||
         stack_profile_frame_symbol_set_id(model, frame) != NO_ROW)
         return;
@@ -83,16 +76,19 @@ static Subprocess *start(Arena *arena, const char *program, const SymbolFile *fi
                           "--inlining",
                           "--no-demangle",
                           "--output-style=LLVM",
+                          "--verbose",
                           file->binary->machine == MACHINE_X86_64 ? "--default-arch=x86_64"
                                                                   : "--default-arch=arm64",
                           NULL};
     return subprocess_start(arena, &(SubprocessSpec){argv, out_contents(addresses)}, err);
 }
 
-bool source_lines_add(Model *model, const char *program, const SymbolFile *file,
-                      const SiteList *sites, Monitor *monitor, Error *err)
+bool source_lines_add(const LineFinder *finder, const SymbolFile *file, const SiteList *sites,
+                      Error *err)
 {
-    Arena *scratch = arena_new(model->arena);
+    const char *program = finder->program;
+    Monitor *monitor = finder->monitor;
+    Arena *scratch = arena_new(finder->model->arena);
     Subprocess *process = start(scratch, program, file, sites, err);
     bool ok = process && subprocess_wait(process, SYMBOLIZER_TIMEOUT, monitor, err);
     if (ok && process->status != 0) {
@@ -102,7 +98,7 @@ bool source_lines_add(Model *model, const char *program, const SymbolFile *file,
     } else if (ok) {
         Bytes output = out_contents(process->output);
         for (size_t i = 0; i < sites->len; i++)
-            read_answer(model, &output, sites->items[i].frame);
+            read_answer(finder, &output, sites->items[i].frame);
     }
     arena_free(scratch);
     return ok || error_wrap(err, "reading source lines from %s", file->name);

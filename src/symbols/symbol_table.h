@@ -13,6 +13,7 @@ typedef struct {
     Bytes name;    /* Borrowed, and not demangled. */
     SymbolBinding binding;
     bool size_is_limit; /* `size` is only the most it can be, such as the rest of its section. */
+    bool is_thumb;
 } Symbol;
 
 typedef VEC(Symbol) SymbolTable;

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "model/schema_profile.h"
 #include "symbols/bundle.h"
+#include "symbols/il2cpp_methods.h"
 #include "symbols/java_names.h"
 #include "symbols/native.h"
 #include "symbols/unwind.h"
@@ -66,6 +67,8 @@ static bool name_frames(Symbolizer *symbolizer, Error *err)
             added_name_append(model, &(AddedNameRow){ADDED_FRAME, frame, NO_STR,
                                                      stack_profile_frame_name(model, frame)});
     }
+    il2cpp_methods_restore(model, &finder->index, symbolizer->kept);
+    has_from_user |= finder->index.method_maps.len > 0 && finder->index.files.len == 0;
     if (!has_from_user && count > 0 && (options->symdirs.len > 0 || options->symfs))
         monitor_info(symbolizer->monitor, "The symbol files named no frame. `sonde summary` lists "
                                           "the libraries and build ids that lack names.");

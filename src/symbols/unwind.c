@@ -37,9 +37,7 @@ Unwinder *unwinder_new(Arena *arena, Model *model, const SymbolOptions *options,
         unwinder->finder = finder_new(arena, options, origin_of(model, options), NULL, err);
     if (!unwinder->finder)
         return NULL;
-    if (options->bundle.len > 0)
-        file_index_add_archive(&unwinder->finder->index,
-                               options->recording ? options->recording : "-", options->bundle);
+    finder_add_bundle(unwinder->finder);
     return unwinder;
 }
 

@@ -1,6 +1,7 @@
+import { type Annotator, AnnotatorContext } from "../flame/Annotated";
 import type { ProfileData } from "../flame/data";
 import { type PeriodPicker, ProfileView } from "../flame/ProfileView";
-import { apiUrl, useResource } from "../shared/api";
+import { apiUrl, request, useResource } from "../shared/api";
 import { Loaded } from "../shared/Loaded";
 import type { ViewProps } from "./recording";
 import { parseSpan, spanText } from "./timeline/data";
@@ -13,10 +14,15 @@ export function FlameView({ base, params, setParams }: ViewProps) {
     profile: useResource(period && apiUrl(`${base}/profile`, { ...period })),
     onPick: (picked) => setParams({ period: picked ? spanText(picked) : "", zoom: "" }),
   };
+  const annotator: Annotator = {
+    has: () => true,
+    load: (name, dump, signal) =>
+      request(apiUrl(`${base}/annotations`, { function: name, dump: dump + 1 }), { signal }),
+  };
   return (
     <div class="page wide">
       <Loaded resource={profile} what="Adding up stacks">
-        {(data) => <ProfileView {...{ data, periods, params, setParams }} />}
+        {(data) => <AnnotatorContext.Provider value={annotator}><ProfileView {...{ data, periods, params, setParams }} /></AnnotatorContext.Provider>}
       </Loaded>
     </div>
   );

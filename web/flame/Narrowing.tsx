@@ -1,6 +1,8 @@
 /** Focusing on a function or library, and hiding one. */
+import { useContext } from "preact/hooks";
 import { Chip } from "../shared/controls";
 import type { SetParams } from "../shared/hooks";
+import { AnnotatorContext } from "./Annotated";
 import { fileName } from "./functions";
 import { shorterNames } from "./names";
 import { type Target, targetName } from "./narrow";
@@ -19,8 +21,20 @@ function shortName(target: Target): string {
 export function TargetButtons({ target, params, setParams }: Address & { target: Target }) {
   const hide = [...hiddenTargets(params), target].join("\n");
   const focus = params.get("focus") === target ? "" : (params.get("focus") ?? "");
+  const annotator = useContext(AnnotatorContext);
   return (
     <span class="target-buttons">
+      {target.startsWith("function") && annotator?.has(targetName(target)) && (
+        <button
+          type="button"
+          class="plain link"
+          aria-label={`Source of ${targetName(target)}`}
+          title="Show its lines and instructions"
+          onClick={() => setParams({ source: targetName(target) })}
+        >
+          Source
+        </button>
+      )}
       <button
         type="button"
         class="plain link"

@@ -6,6 +6,7 @@ import { saveText } from "../shared/download";
 import { useHotkeys, useInk } from "../shared/hooks";
 import { Loaded, Notices } from "../shared/Loaded";
 import { formatDuration, formatShare, formatValue, plural } from "../shared/units";
+import { Annotated } from "./Annotated";
 import { changeColor, originColor, originLabel } from "./colors";
 import { isInScope, type Measure, type ProfileData, reweighThreads, weighThreads } from "./data";
 import { foldedText } from "./folded";
@@ -39,7 +40,7 @@ export interface PeriodPicker {
   onPick: (period: Period | undefined) => void;
 }
 
-/** The address holds: measure, dump, scope, direction, search, zoom, focus, hide. */
+/** The address holds: measure, dump, scope, direction, search, zoom, focus, hide, source. */
 interface Props extends Address {
   data: ProfileData;
   periods?: PeriodPicker;
@@ -100,7 +101,9 @@ interface GraphProps extends Props {
   match: CallNode | undefined;
 }
 
-function Graph({ source: { data, measure }, view, match, table, params, setParams }: GraphProps) {
+function Graph({ source, view, match, table, params, setParams }: GraphProps) {
+  const { data, measure, dump } = source;
+  const annotated = params.get("source");
   const { root, zoom, whole, search, bottomUp, focus } = view;
   if (root.size === 0) {
     return (
@@ -132,6 +135,9 @@ function Graph({ source: { data, measure }, view, match, table, params, setParam
           <NodeDetails {...{ data, measure, node, whole, bottomUp }} focused={focus !== ""} />
         )}
       />
+      {annotated && (
+        <Annotated name={annotated} onClose={() => setParams({ source: "" })} {...{ measure, dump }} />
+      )}
       {table ?? (
         <HotFunctions
           {...{ data, whole, differential, search, params, setParams, ...view.zoomed }}

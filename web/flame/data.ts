@@ -41,6 +41,30 @@ export interface Measure {
   cumulative?: boolean;
 }
 
+/** Part of a source file or of a function's machine code. */
+export interface Listing {
+  title: string;
+  note?: string;
+  rows: {
+    position: string;
+    text: string;
+    line?: string;
+    self: number;
+    total: number;
+    follows_gap?: boolean;
+  }[];
+}
+
+export interface Annotation {
+  measure: string;
+  name: string;
+  library: string;
+  self: number;
+  total: number;
+  sources: Listing[];
+  code: Listing[];
+}
+
 export interface ProfileData {
   version: 1;
   title: string;
@@ -54,6 +78,7 @@ export interface ProfileData {
   /** The name of the measure to show first. */
   measure: string;
   measures: Measure[];
+  annotations?: Annotation[];
 }
 
 export type Stacks = ProfileData["stacks"];

@@ -2,8 +2,14 @@
 import { render } from "preact";
 import "../shared/theme.css";
 import { useAddress } from "../shared/hooks";
+import { type Annotator, AnnotatorContext } from "./Annotated";
 import type { ProfileData } from "./data";
 import { ProfileView } from "./ProfileView";
+
+function annotatorOf({ annotations }: ProfileData): Annotator | undefined {
+  const names = new Set(annotations?.map(({ name }) => name));
+  return annotations && { has: (name) => names.has(name), load: async () => annotations };
+}
 
 function Page({ data }: { data: ProfileData }) {
   const [params, setParams] = useAddress();
@@ -25,4 +31,4 @@ function Page({ data }: { data: ProfileData }) {
 
 const data: ProfileData = JSON.parse(document.getElementById("profile")?.textContent ?? "");
 document.title = `${data.title} · Sonde`;
-render(<Page data={data} />, document.body.appendChild(document.createElement("div")));
+render(<AnnotatorContext.Provider value={annotatorOf(data)}><Page data={data} /></AnnotatorContext.Provider>, document.body.appendChild(document.createElement("div")));

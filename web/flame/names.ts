@@ -11,7 +11,8 @@ export function shorterNames(name: string): string[] {
   const called = name.replaceAll("(anonymous namespace)::", "").split(PARAMETERS)[0] || name;
   const [, inPackage, method] = GO_FUNCTION.exec(called) ?? [];
   if (inPackage && (inPackage !== called || method)) return [name, inPackage, method ?? inPackage];
-  const bare = called.replace(/<.*>/s, "<…>");
+  // In C#, what matters of <Run>d__3 is its inside.
+  const bare = />[a-z]__/.test(called) ? called : called.replace(/<.*>/s, "<…>");
   const lastTwo = /[^.: ]+(?:\.|::)[^.:]+$/.exec(bare)?.[0];
   const isPath = /[/[]/.test(name.split(PARAMETERS)[0] ?? "");
   return isPath ? [name] : [name, called, bare, lastTwo ?? bare];

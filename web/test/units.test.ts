@@ -24,6 +24,7 @@ test("a long name loses its parameters, then its packages", () => {
   assert.equal(shorterNames("a::b::Tree<a::Leaf>::walk(int) const").at(-1), "Tree<…>::walk");
   assert.equal(shorterNames("android.view.View.draw").at(-1), "View.draw");
   assert.equal(shorterNames("java.lang.Class<a.b.Cache>").at(-1), "Class<Cache>");
+  assert.equal(shorterNames("Player.<Run>d__3.MoveNext").at(-1), "<Run>d__3.MoveNext");
   assert.equal(shorterNames("[libc.so.6]").at(-1), "[libc.so.6]");
 });
 

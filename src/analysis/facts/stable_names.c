@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "symbols/il2cpp_names.h"
+
 enum { SHORTEST_HASH = 6, SHORTEST_ADDRESS = 8 };
 
 static size_t count_while(Bytes text, int (*fits)(int))
@@ -138,10 +140,35 @@ static size_t serial_length(Bytes before, Bytes rest, bool has_lambda)
                : 0;
 }
 
+/* C# numbers coroutines, lambdas and local functions by their method's place in its class. */
+static Bytes without_ordinals(Out *name)
+{
+    Bytes rest = out_contents(name), kept = {rest.ptr, 0};
+    while (rest.len) {
+        bool follows_mark = isdigit(rest.ptr[0]) &&
+                            (bytes_ends_with(kept, ">d__") || bytes_ends_with(kept, ">b__") ||
+                             bytes_ends_with(kept, "__DisplayClass") ||
+                             (bytes_ends_with(kept, "|") && bytes_contains(kept, ">g__")));
+        size_t len = follows_mark ? count_while(rest, isdigit) : 1;
+        name->data[kept.len++] = follows_mark ? '#' : rest.ptr[0];
+        rest = bytes_skip(rest, len);
+    }
+    name->len = kept.len;
+    return out_contents(name);
+}
+
 Bytes stable_function_name(Bytes name, Out *buffer)
 {
     buffer->len = 0;
     Bytes rest = without_copy_suffix(name);
+    /* Sonde 1.0 stored IL2CPP's symbols as they were. */
+    Il2cppSymbol symbol;
+    if (il2cpp_parse(rest, &symbol)) {
+        il2cpp_write_name(&symbol, buffer);
+        return without_ordinals(buffer);
+    }
+    if (il2cpp_drop_type_hashes(rest, buffer))
+        return out_contents(buffer);
     bool has_lambda = bytes_contains(rest, "ambda");
     while (rest.len) {
         if (rest.ptr[0] == '/' && take_install_path(&rest, buffer))
@@ -150,5 +177,5 @@ Bytes stable_function_name(Bytes name, Out *buffer)
         out_byte(buffer, serial ? '#' : rest.ptr[0]);
         rest = bytes_skip(rest, MAX_OF(serial, 1));
     }
-    return out_contents(buffer);
+    return bytes_contains(name, "__") ? without_ordinals(buffer) : out_contents(buffer);
 }

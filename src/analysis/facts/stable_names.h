@@ -11,6 +11,6 @@ Bytes stable_slice_name(Bytes name, Out *buffer);
 Bytes stable_short_name(Bytes name, Out *buffer);
 /* As for a slice, and also for the hexadecimal counters that end the names of a pool's threads. */
 Bytes stable_thread_name(Bytes name, Out *buffer);
-/* For a function or a class: puts # for the serial numbers and addresses of lambdas, and drops
- * the suffixes of a compiler's copies. */
+/* For a function or a class: puts # for the serial numbers and addresses of lambdas and
+ * coroutines, and drops the suffixes of a compiler's copies and the hashes of IL2CPP. */
 Bytes stable_function_name(Bytes name, Out *buffer);

@@ -70,6 +70,12 @@ bool filter_keeps_thread(const Profile *profile, const ProfileOptions *options,
            passes(profile, thread, options->tids, tid_matches);
 }
 
+bool filter_names_function(const Profile *profile, StringList patterns,
+                           const ProfileFunction *function)
+{
+    return passes(profile, function, patterns, symbol_matches);
+}
+
 static void keep_entries(ProfileEntries *entries, const bool *kept_stacks)
 {
     size_t kept = 0;

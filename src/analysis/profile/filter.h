@@ -11,3 +11,7 @@ void filter_functions(Profile *profile, const ProfileOptions *options);
 
 /* Sets `err` to why nothing passed the options. Returns false. */
 bool filter_explain_empty(const Profile *profile, const ProfileOptions *options, Error *err);
+
+/* Whether one of the patterns matches, as for ProfileOptions.symbols. True if there are none. */
+bool filter_names_function(const Profile *profile, StringList patterns,
+                           const ProfileFunction *function);

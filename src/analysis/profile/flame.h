@@ -11,7 +11,8 @@ typedef struct {
     const Profile *profile;
     const ProfileMeasure *measure; /* NULL means the main one. A page has them all. */
     const char *title;
-    StringList notes; /* Warnings for a page to show. */
+    StringList notes;                      /* Warnings for a page to show. */
+    const struct Annotations *annotations; /* Source and code for a page to hold, or NULL. */
 
     bool count_samples; /* Folded: lines end in a count of samples instead of a weight. */
     bool by_thread;     /* Folded: lines start with the thread's name. */

@@ -1,4 +1,5 @@
 /* What the flame graph's page draws. Columns of numbers, since those parse fastest. */
+#include "analysis/profile/annotate.h"
 #include "analysis/profile/flame.h"
 #include "analysis/profile/health.h"
 #include "analysis/profile/overlay.h"
@@ -238,6 +239,8 @@ void flame_write_json(Arena *arena, const Flame *flame, JsonWriter *json, const 
             write_measure(scratch, profile, measure, flame->baseline ? measure + 1 : NULL, json);
     }
     json_end_array(json);
+    if (flame->annotations)
+        annotations_write_json(flame->annotations, json, "annotations");
     json_end_object(json);
     arena_free(scratch);
 }

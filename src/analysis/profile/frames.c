@@ -188,6 +188,7 @@ static uint32_t read_function(const ProfileReader *reader, RowId frame, StrId na
     }
 
     ProfileFunction function = describe(reader, name, mapping, address);
+    function.frame = frame;
     if (options->by_address)
         function.address = intern_printf(reader, "0x%" PRIx64, address);
     if (options->by_line && symbol != NO_ROW) {

@@ -21,7 +21,8 @@ static uint32_t number_key(StrPool *keys, const void *key, size_t size)
 
 uint32_t profile_function(Profile *profile, ProfileFunction function)
 {
-    const StrId key[] = {function.name, function.library, function.line, function.address};
+    const StrId key[] = {function.name, function.library, function.line, function.address,
+                         function.game_owner};
     uint32_t index = number_key(profile->function_keys, key, sizeof key);
     if (index == profile->functions.len)
         VEC_PUSH(profile->arena, &profile->functions, function);

@@ -16,7 +16,8 @@ typedef enum { CODE_APP, CODE_MANAGED, CODE_NATIVE, CODE_KERNEL } CodeOwner;
 
 typedef struct {
     StrId name, library;
-    StrId line, address; /* Only where ProfileOptions asks for them. */
+    StrId line, address, game_owner; /* Only where ProfileOptions asks for them. */
+    RowId frame; /* With `address`: one that has it, in the first recording that does. */
     CodeOwner owner;
     bool unknown; /* It has no symbol, and is named after its library. */
     bool is_jit;
@@ -106,6 +107,7 @@ typedef struct {
     bool raw; /* Keeps ART's frames, JIT code apart from its method, and unknown addresses apart. */
     bool no_demangle;
     bool by_line, by_address; /* Tells the lines or addresses of one function apart. */
+    bool by_game_owner;       /* Tells the uses of one function apart; see game_owner.h. */
     bool for_page;            /* Also gathers activity, and every dump of a heap. */
     bool keeps_samples;       /* Also lists each sample, in the recording's order. */
 

@@ -1,6 +1,7 @@
 /* Runs each source over a recording. */
 #include "analysis/facts/app.h"
 #include "analysis/profile/filter.h"
+#include "analysis/profile/game_owner.h"
 #include "analysis/profile/source.h"
 #include "model/schema_core.h"
 #include "model/schema_profile.h"
@@ -131,6 +132,8 @@ bool profile_finish(Profile *profile, const ProfileOptions *options, Error *err)
     /* Times and dumps of different recordings do not line up. */
     for (size_t i = 0; profile->recordings > 1 && i < profile->measures.len; i++)
         profile->measures.items[i].activity.len = profile->measures.items[i].dumps.len = 0;
+    if (options->by_game_owner)
+        game_split_by_owner(profile);
     filter_functions(profile, options);
     return profile_main_measure(profile) || filter_explain_empty(profile, options, err);
 }

@@ -12,6 +12,7 @@ static const RowColumn KEY_COLUMNS[REPORT_KEY_COUNT] = {
     [REPORT_SYMBOL] = {"symbol", "Function"},
     [REPORT_LINE] = {"line", "Line"},
     [REPORT_ADDRESS] = {"address", "Address"},
+    [REPORT_OWNER] = {"owner", "Owner"},
 };
 
 /* What perf and simpleperf call them. */
@@ -54,7 +55,8 @@ static bool parse_key(Bytes name, ReportKey *key, Error *err)
     }
     error_set(err, ERROR_USAGE, "there is no sort key '%.*s'", BYTES_ARG(name));
     suggest_hint(&suggestion, err);
-    return error_hint(err, "The keys are process, comm, pid, tid, dso, symbol, line and address.");
+    return error_hint(
+        err, "The keys are process, comm, pid, tid, dso, symbol, line, address and owner.");
 }
 
 bool report_parse_keys(StringList names, ReportKeys *keys, Error *err)
@@ -80,7 +82,8 @@ static int64_t key_of(const Profile *profile, ReportKey key, uint32_t item)
 {
     if (is_function_key(key)) {
         const ProfileFunction *function = &profile->functions.items[item];
-        const StrId ids[] = {function->library, function->name, function->line, function->address};
+        const StrId ids[] = {function->library, function->name, function->line, function->address,
+                             function->game_owner};
         return ids[key - REPORT_DSO].index;
     }
     const ProfileThread *thread = &profile->threads.items[item];

@@ -13,6 +13,7 @@ typedef enum {
     REPORT_SYMBOL,
     REPORT_LINE,
     REPORT_ADDRESS,
+    REPORT_OWNER,
     REPORT_KEY_COUNT
 } ReportKey;
 

@@ -4,6 +4,8 @@
 
 #define DEFAULT_OUTPUT "flame.html"
 
+enum { MOST_ANNOTATED = 200 };
+
 static const Option OPTIONS[] = {
     {"output", 'o', OPTION_OUTPUT, "FILE",
      "A .html, .svg or .folded file (default: " DEFAULT_OUTPUT ")"},
@@ -12,6 +14,8 @@ static const Option OPTIONS[] = {
     {"title", 0, OPTION_TEXT, "TEXT", "The heading (default: the recording's name)"},
     {"threads", 0, OPTION_FLAG, NULL, "Start folded stacks with the thread's name"},
     {"samples", 0, OPTION_FLAG, NULL, "End folded stacks with a count of samples, not a weight"},
+    {"annotate", 0, OPTION_TEXT, "FUNCTION",
+     "Put this function's source lines and instructions in the page; * is any text"},
     {0},
 };
 
@@ -93,6 +97,42 @@ static void note_filters(const Invocation *call, StringList *notes)
                  arena_printf(call->arena, "Only part of the recording:%s", out_cstring(given)));
 }
 
+/* Source text is more private than names, so both the maker and the reader are told of it. */
+static void note_annotations(const Invocation *call, Flame *flame)
+{
+    size_t files = flame->annotations->files_read;
+    if (flame->annotations->left_out > 0)
+        monitor_info(call->monitor, "Only the heaviest %d functions are annotated.",
+                     MOST_ANNOTATED);
+    if (files == 0) {
+        monitor_info(call->monitor, "No source text was found; --source names its folder.");
+        return;
+    }
+    const char *note = arena_printf(call->arena, "This page holds source code from %zu file%s.",
+                                    files, files == 1 ? "" : "s");
+    VEC_PUSH(call->arena, &flame->notes, note);
+    monitor_info(call->monitor, "%s Share it as you would the source.", note);
+}
+
+static bool read_flame(const Invocation *call, const ProfileOptions *options, Flame *flame,
+                       Error *err)
+{
+    if (!option_given(call, "annotate")) {
+        if (option_given(call, "source"))
+            return error_set(err, ERROR_USAGE,
+                             "--source needs --annotate FUNCTION, or --annotate '*' for all");
+        flame->profile = open_profile(call, call->arguments, options, &flame->notes, err);
+        return flame->profile != NULL;
+    }
+    if (!options->for_page)
+        return error_set(err, ERROR_USAGE, "--annotate needs an .html page");
+    flame->profile = open_annotated_profile(call, call->arguments, options, &flame->notes,
+                                            MOST_ANNOTATED, &flame->annotations, err);
+    if (flame->profile)
+        note_annotations(call, flame);
+    return flame->profile != NULL;
+}
+
 static bool run(Invocation *call, Error *err)
 {
     const char *path = option_text(call, "output", NULL);
@@ -108,8 +148,8 @@ static bool run(Invocation *call, Error *err)
         .count_samples = option_given(call, "samples"),
     };
     note_filters(call, &flame.notes);
-    flame.profile = open_profile(call, call->arguments, &options, &flame.notes, err);
-    if (!flame.profile || !flame_write_file(call->arena, &flame, format, path, err))
+    if (!read_flame(call, &options, &flame, err) ||
+        !flame_write_file(call->arena, &flame, format, path, err))
         return false;
     describe_measure(call, &flame, format);
     if (strcmp(path, "-") != 0)
@@ -127,7 +167,7 @@ const Command flame_command = {
     .examples = "sonde flame perf.data -o flame.html\n"
                 "sonde flame last --comms RenderThread -o render.svg\n"
                 "sonde flame perf.data --folded | flamegraph.pl --countname ns > flame.svg",
-    .options = {OPTIONS, profile_options, open_options, symbol_options},
+    .options = {OPTIONS, profile_options, open_options, symbol_options, source_options},
     .min_arguments = 1,
     .max_arguments = COMMAND_ANY_NUMBER,
     .imply = imply,

@@ -1,14 +1,16 @@
 #include "base/file.h"
 #include "cli/options/profile_options.h"
+#include "cli/print/annotation_output.h"
 #include "cli/print/report_output.h"
 
 #define DEFAULT_INPUT "perf.data"
 
-enum { DEFAULT_TABLE_ROWS = 40, DEFAULT_GRAPH_PERCENT = 1 };
+enum { DEFAULT_TABLE_ROWS = 40, DEFAULT_GRAPH_PERCENT = 1, DEFAULT_ANNOTATED = 10 };
 
 static const Option OPTIONS[] = {
     {"sort", 's', OPTION_TEXT, "KEY,...",
-     "Group by process, comm, pid, tid, dso, symbol, line or address (default: comm,dso,symbol)"},
+     "Group by process, comm, pid, tid, dso, symbol, line, address or a game's owner "
+     "(default: comm,dso,symbol)"},
     {"children", 0, OPTION_FLAG, NULL, "Order by total weight, callees included"},
     {"call-graph", 'g', OPTION_OPTIONAL_CHOICE, "caller|callee",
      "Print a tree: from callers down, or from hot functions up"},
@@ -16,7 +18,7 @@ static const Option OPTIONS[] = {
     {"percent-limit", 0, OPTION_PERCENT, "PERCENT",
      "Leave out what weighs less (default: 1% in a tree)", .most = 100},
     {"top", 0, OPTION_INT, "N", "Rows of each event; 0 is all (default: 40 in a table)"},
-    {"annotate", 0, OPTION_TEXT, "FUNCTION", "List one function by source line and address"},
+    {"annotate", 0, OPTION_TEXT, "FUNCTION", "Show a function's source lines and instructions"},
     {"show-samples", 'n', OPTION_FLAG, NULL, "Add counts of samples to the table"},
     {"input", 'i', OPTION_TEXT, "RECORDING", "A recording, as simpleperf takes it"},
     {"output", 'o', OPTION_OUTPUT, "FILE", "Write the report, with every row, to a file"},
@@ -74,11 +76,20 @@ static bool run(Invocation *call, Error *err)
     if (!read_layout(call, graph, &report, err) || !profile_options_read(call, &options, err) ||
         !read_inputs(call, &inputs, err))
         return false;
-    if (option_given(call, "annotate"))
-        options.symbols = option_all(call, "annotate");
-    options.by_line = !graph && report_has_key(&report.keys, REPORT_LINE);
-    options.by_address = !graph && report_has_key(&report.keys, REPORT_ADDRESS);
-    report.profile = open_profile(call, inputs, &options, NULL, err);
+    const Annotations *annotations = NULL;
+    if (option_given(call, "annotate") && !graph && !option_given(call, "sort") &&
+        report.style.format == OUTPUT_TABLE) {
+        size_t most = option_top(call, option_given(call, "output") ? 0 : DEFAULT_ANNOTATED);
+        report.profile =
+            open_annotated_profile(call, inputs, &options, NULL, most, &annotations, err);
+    } else {
+        if (option_given(call, "annotate"))
+            options.symbols = option_all(call, "annotate");
+        options.by_line = !graph && report_has_key(&report.keys, REPORT_LINE);
+        options.by_address = !graph && report_has_key(&report.keys, REPORT_ADDRESS);
+        options.by_game_owner = !graph && report_has_key(&report.keys, REPORT_OWNER);
+        report.profile = open_profile(call, inputs, &options, NULL, err);
+    }
     if (!report.profile)
         return false;
 
@@ -86,7 +97,9 @@ static bool run(Invocation *call, Error *err)
     report.out = path ? out_to_file(call->arena, path, err) : call->out;
     if (!report.out)
         return false;
-    if (graph)
+    if (annotations)
+        annotations_print(call->arena, report.out, report.style, annotations);
+    else if (graph)
         report_print_graph(&report, (GraphKind)option_int(call, "call-graph", GRAPH_CALLER));
     else
         report_print_rows(&report);
@@ -103,8 +116,9 @@ const Command report_command = {
     .examples = "sonde report perf.data --sort dso,symbol\n"
                 "sonde report last --comms RenderThread --children\n"
                 "sonde report perf.data -g callee --symbols malloc\n"
-                "sonde report perf.data --annotate decode_frame",
-    .options = {OPTIONS, profile_options, format_options, open_options, symbol_options},
+                "sonde report perf.data --annotate decode_frame --source ~/src/player",
+    .options = {OPTIONS, profile_options, format_options, open_options, symbol_options,
+                source_options},
     .max_arguments = COMMAND_ANY_NUMBER,
     .imply = imply,
     .run = run,

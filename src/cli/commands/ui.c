@@ -18,7 +18,7 @@ static bool run(Invocation *call, Error *err)
     file_catch_shrinking(NULL); /* A server must outlive the loss of a file in the cache. */
     Arena *serving = arena_new(call->arena);
     UiOptions options = {(uint16_t)option_int(call, "port", 0), call->arguments,
-                         open_options_read(call)};
+                         open_options_read(call), option_all(call, "source")};
     const char *address = ui_start(serving, &options, err);
     if (!address)
         return false;
@@ -44,7 +44,7 @@ const Command ui_command = {
     .description = "Serves the web app from this program; nothing is loaded from the network.\n"
                    "Whoever has the printed address can read your recordings and run commands.",
     .examples = "sonde ui\nsonde ui frames.pftrace\nsonde ui last --no-browser --port 8700",
-    .options = {OPTIONS, open_options, symbol_options},
+    .options = {OPTIONS, open_options, symbol_options, source_options},
     .max_arguments = COMMAND_ANY_NUMBER,
     .run = run,
 };

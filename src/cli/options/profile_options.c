@@ -16,7 +16,7 @@ const Option profile_options[] = {
     {"start", 0, OPTION_DURATION, "TIME", "Only from this long after the recording's start"},
     {"end", 0, OPTION_DURATION, "TIME", "Only until this long after the recording's start"},
     {"raw", 0, OPTION_FLAG, NULL, "Leave frames as recorded: ART's own, JIT code and addresses"},
-    {"no-demangle", 0, OPTION_FLAG, NULL, "Leave C++ and Rust names mangled"},
+    {"no-demangle", 0, OPTION_FLAG, NULL, "Leave C++, Rust and IL2CPP names mangled"},
     {0},
 };
 
@@ -82,20 +82,30 @@ const char *profile_options_any_given(const Invocation *call)
     return NULL;
 }
 
-Profile *open_profile(const Invocation *call, StringList recordings, const ProfileOptions *options,
-                      StringList *warnings, Error *err)
+typedef struct {
+    Profile *profile;
+    const ProfileOptions *options;
+} Reading;
+
+/* Opens each recording once, since it may be a pipe. Returns the last one's model. */
+static const Model *read_profiles(const Invocation *call, StringList recordings,
+                                  const Reading *readings, size_t count, StringList *warnings,
+                                  Error *err)
 {
     OpenOptions open = open_options_read(call);
-    open.symbols.lines |= options->by_line;
-    Profile *profile = profile_new(call->arena);
+    for (size_t at = 0; at < count; at++)
+        open.symbols.lines |= readings[at].options->by_line;
+    const Model *model = NULL;
     for (size_t i = 0; i < recordings.len; i++) {
         Arena *arena = arena_new(call->arena);
-        const Model *model = recording_open(arena, recordings.items[i], &open, err);
+        model = recording_open(arena, recordings.items[i], &open, err);
         if (!model)
             return NULL;
-        if (!profile_add_recording(profile, model, options, err)) {
-            error_wrap(err, "%s", recordings.items[i]);
-            return NULL;
+        for (size_t at = 0; at < count; at++) {
+            if (!profile_add_recording(readings[at].profile, model, readings[at].options, err)) {
+                error_wrap(err, "%s", recordings.items[i]);
+                return NULL;
+            }
         }
         for (RowId row = 0; warnings && row < warning_row_count(model); row++) {
             Bytes message = model_text(model, warning_message(model, row));
@@ -105,5 +115,38 @@ Profile *open_profile(const Invocation *call, StringList recordings, const Profi
         if (i + 1 < recordings.len)
             arena_free(arena);
     }
-    return profile_finish(profile, options, err) ? profile : NULL;
+    for (size_t at = 0; at < count; at++)
+        if (!profile_finish(readings[at].profile, readings[at].options, err))
+            return NULL;
+    return model;
+}
+
+Profile *open_profile(const Invocation *call, StringList recordings, const ProfileOptions *options,
+                      StringList *warnings, Error *err)
+{
+    Reading reading = {profile_new(call->arena), options};
+    return read_profiles(call, recordings, &reading, 1, warnings, err) ? reading.profile : NULL;
+}
+
+Profile *open_annotated_profile(const Invocation *call, StringList recordings,
+                                const ProfileOptions *options, StringList *warnings, size_t most,
+                                const Annotations **annotations, Error *err)
+{
+    ProfileOptions detailed = *options;
+    detailed.by_line = detailed.by_address = true;
+    detailed.for_page = false;
+    const Reading readings[] = {{profile_new(call->arena), options},
+                                {profile_new(call->arena), &detailed}};
+    const Model *model =
+        read_profiles(call, recordings, readings, COUNT_OF(readings), warnings, err);
+    if (!model)
+        return NULL;
+    AnnotateRequest request = {.profile = readings[1].profile,
+                               .model = recordings.len == 1 ? model : NULL,
+                               .symbols = recording_symbol_options(model),
+                               .sources = option_all(call, "source"),
+                               .functions = option_all(call, "annotate"),
+                               .most = most};
+    *annotations = annotate(call->arena, &request, err);
+    return *annotations ? readings[0].profile : NULL;
 }

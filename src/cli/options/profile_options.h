@@ -2,7 +2,7 @@
  * own, with `open_options` and `symbol_options`. */
 #pragma once
 
-#include "analysis/profile/profile.h"
+#include "analysis/profile/annotate.h"
 #include "cli/options/open_options.h"
 
 extern const Option profile_options[];
@@ -16,3 +16,9 @@ const char *profile_options_any_given(const Invocation *call);
  * added to `warnings`, unless that is NULL. NULL on failure. */
 Profile *open_profile(const Invocation *call, StringList recordings, const ProfileOptions *options,
                       StringList *warnings, Error *err);
+
+/* As open_profile, and also annotates the heaviest `most` of the functions that --annotate names.
+ * The command must take source_options. */
+Profile *open_annotated_profile(const Invocation *call, StringList recordings,
+                                const ProfileOptions *options, StringList *warnings, size_t most,
+                                const Annotations **annotations, Error *err);

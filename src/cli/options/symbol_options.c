@@ -12,6 +12,12 @@ const Option symbol_options[] = {
     {0},
 };
 
+const Option source_options[] = {
+    {"source", 0, OPTION_TEXT, "FOLDER",
+     "Read source files below this folder, even if they have moved; repeatable"},
+    {0},
+};
+
 SymbolOptions symbol_options_read(const Invocation *call)
 {
     return (SymbolOptions){

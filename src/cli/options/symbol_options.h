@@ -7,3 +7,6 @@
 extern const Option symbol_options[];
 
 SymbolOptions symbol_options_read(const Invocation *call);
+
+/* --source, for the commands that show source text. */
+extern const Option source_options[];

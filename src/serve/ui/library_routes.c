@@ -99,6 +99,7 @@ static bool remove_entry(HttpCall *call, Error *err)
         !library_remove(call->arena, &entry, err))
         return false;
     recording_cache_forget(&ui->recordings, entry.id);
+    recording_cache_forget(&ui->with_lines, entry.id);
     return ui_reply_done(call);
 }
 

@@ -11,6 +11,8 @@
 typedef struct {
     LibraryEntries files; /* Those of the command line, which are not in the library. */
     RecordingCache recordings;
+    RecordingCache with_lines; /* Opened again for annotations, since source lines take long. */
+    StringList sources;
     Task recorder, handover;
 } Ui;
 
@@ -36,6 +38,9 @@ typedef bool (*ViewFunction)(const View *view, Error *err);
 /* Runs `function` with a recording open. */
 bool ui_with_recording(HttpCall *call, const char *id, ViewFunction function, void *context,
                        Error *err);
+
+/* The same, with its source lines. */
+bool ui_with_lines(HttpCall *call, const char *id, ViewFunction function, Error *err);
 
 /* Defines NAME_route, a handler that runs the ViewFunction NAME on the first wildcard. */
 #define UI_VIEW_ROUTE(name)                                                                        \

@@ -9,6 +9,7 @@
 #include "base/subprocess.h"
 #include "serve/pages.h"
 #include "serve/ui/routes.h"
+#include "symbols/source_files.h"
 
 bool ui_find(const HttpCall *call, const char *id, LibraryEntry *entry, Error *err)
 {
@@ -33,27 +34,42 @@ static bool run_view(void *context, Error *err)
     return viewing->function(&viewing->view, err);
 }
 
+static bool view_from(RecordingCache *cache, Viewing *viewing, Error *err)
+{
+    View *view = &viewing->view;
+    const LibraryEntry *entry = &view->entry;
+    /* By its id, a library recording finds the symbols that were kept with it. */
+    view->recording = recording_cache_acquire(cache, entry->id,
+                                              entry->folder ? entry->id : entry->path, NULL, err);
+    if (!view->recording)
+        return false;
+    view->model = view->recording->model;
+    bool ok = guard_run(run_view, viewing, err);
+    /* An unfinished recording may have grown by the next request. */
+    if (entry->state == LIBRARY_UNFINISHED)
+        recording_cache_forget(cache, entry->id);
+    recording_cache_release(cache, view->recording);
+    return ok;
+}
+
 bool ui_with_recording(HttpCall *call, const char *id, ViewFunction function, void *context,
                        Error *err)
 {
     Ui *ui = call->context;
     Viewing viewing = {{call, .context = context}, function};
-    View *view = &viewing.view;
-    if (!ui_find(call, id, &view->entry, err))
+    return ui_find(call, id, &viewing.view.entry, err) && view_from(&ui->recordings, &viewing, err);
+}
+
+bool ui_with_lines(HttpCall *call, const char *id, ViewFunction function, Error *err)
+{
+    Ui *ui = call->context;
+    Viewing viewing = {{call}, function};
+    const LibraryEntry *entry = &viewing.view.entry;
+    if (!ui_find(call, id, &viewing.view.entry, err))
         return false;
-    const LibraryEntry *entry = &view->entry;
-    /* By its id, a library recording finds the symbols that were kept with it. */
-    view->recording = recording_cache_acquire(&ui->recordings, entry->id,
-                                              entry->folder ? entry->id : entry->path, NULL, err);
-    if (!view->recording)
-        return false;
-    view->model = view->recording->model;
-    bool ok = guard_run(run_view, &viewing, err);
-    /* An unfinished recording may have grown by the next request. */
-    if (entry->state == LIBRARY_UNFINISHED)
-        recording_cache_forget(&ui->recordings, entry->id);
-    recording_cache_release(&ui->recordings, view->recording);
-    return ok;
+    /* A pipe cannot be read again. */
+    bool reopens = !ui->recordings.options.symbols.lines && file_size(entry->path) > 0;
+    return view_from(reopens ? &ui->with_lines : &ui->recordings, &viewing, err);
 }
 
 bool ui_reply_done(HttpCall *call)
@@ -124,6 +140,7 @@ static void stop_handlers(void *context)
 {
     Ui *ui = context;
     recording_cache_stop(&ui->recordings);
+    recording_cache_stop(&ui->with_lines);
 }
 
 const char *ui_start(Arena *arena, const UiOptions *options, Error *err)
@@ -131,6 +148,11 @@ const char *ui_start(Arena *arena, const UiOptions *options, Error *err)
     /* These end in reverse: handlers are cancelled, the server waits for them, then the rest. */
     Ui *ui = ARENA_NEW(arena, Ui);
     recording_cache_init(arena, &ui->recordings, &options->open);
+    recording_cache_init(arena, &ui->with_lines, &options->open);
+    ui->with_lines.options.symbols.lines = true;
+    ui->sources = options->sources;
+    if (!source_files_new(arena, ui->sources, err))
+        return NULL;
     task_init(arena, &ui->recorder);
     task_init(arena, &ui->handover);
     const char *view = add_files(arena, ui, options, err);

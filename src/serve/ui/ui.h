@@ -4,9 +4,10 @@
 #include "api/recording.h"
 
 typedef struct {
-    uint16_t port;    /* Zero is any free one. */
-    StringList files; /* Recordings to show beside the library. The first is opened at once. */
-    OpenOptions open; /* Its monitor hears only of that first one. */
+    uint16_t port;      /* Zero is any free one. */
+    StringList files;   /* Recordings to show beside the library. The first is opened at once. */
+    OpenOptions open;   /* Its monitor hears only of that first one. */
+    StringList sources; /* Folders that source text may be read from. */
 } UiOptions;
 
 /* Serves on 127.0.0.1 until `arena` is freed, which also stops and keeps a recording in progress.

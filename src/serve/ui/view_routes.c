@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/facts/app.h"
+#include "analysis/profile/annotate.h"
 #include "analysis/profile/flame.h"
 #include "analysis/summary/summary.h"
 #include "analysis/timeline/range.h"
@@ -150,10 +151,39 @@ static bool folded(const View *view, Error *err)
 }
 UI_VIEW_ROUTE(folded)
 
+static bool annotations(const View *view, Error *err)
+{
+    enum { MOST_NAMESAKES = 20 };
+    HttpCall *call = view->call;
+    const Ui *ui = call->context;
+    const char *function = http_param(call, "function", NULL);
+    if (!function)
+        return error_set(err, ERROR_USAGE, "the parameter function is missing");
+    ProfileOptions options = {.by_line = true, .by_address = true};
+    VEC_PUSH(call->arena, &options.symbols, function);
+    if (!http_param_int(call, "dump", &options.dump, err))
+        return false;
+    AnnotateRequest request = {.profile = profile_read(call->arena, view->model, &options, err),
+                               .model = view->model,
+                               .symbols = recording_symbol_options(view->model),
+                               .sources = ui->sources,
+                               .most = MOST_NAMESAKES};
+    const Annotations *found = request.profile ? annotate(call->arena, &request, err) : NULL;
+    if (found)
+        annotations_write_json(found, &call->json, NULL);
+    return found != NULL;
+}
+
+static bool annotations_route(HttpCall *call, Error *err)
+{
+    return ui_with_lines(call, call->wildcards[0], annotations, err);
+}
+
 const HttpRoute view_routes[] = {
     {"GET", "/api/recordings/*", describe_route},
     {"GET", "/api/recordings/*/summary", summary_route},
     {"GET", "/api/recordings/*/profile", profile_route},
     {"GET", "/api/recordings/*/folded", folded_route},
+    {"GET", "/api/recordings/*/annotations", annotations_route},
     {0},
 };

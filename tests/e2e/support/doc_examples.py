@@ -82,10 +82,10 @@ def heaps():
 
 
 def profile():
-    library = {view_recordings.APP_LIBRARY: ["main", "malloc", "FUNCTION"]}
+    library = {view_recordings.APP_LIBRARY: ["main", "malloc", "FUNCTION", "Player.Update"]}
     samples = view_recordings.Samples(library, app_package_name=PACKAGE)
     samples.add(30, ["main", "FUNCTION"]).add(10, ["main", "malloc"], view_recordings.RENDER)
-    return samples.bytes()
+    return samples.add(5, ["main", "Player.Update"]).bytes()
 
 
 def pprof():
@@ -103,12 +103,16 @@ FILES = {
     r".*\.sql": lambda: b"select count(*) from slice",
     r".*\.pbtx": lambda: CONFIG,
     r"mapping\.txt": lambda: b"com.example.Shop -> a.a:\n",
-    r"symbols\.zip": lambda: b"PK\5\6" + bytes(18),
+    r"symbols\.zip|game\.apk": lambda: b"PK\5\6" + bytes(18),
 }
+FOLDERS = ["il2cppOutput", "Assets"]
 
 
 def provide(folder, name):
     """Makes the file if its name tells what it is, and says whether it did."""
+    if name in FOLDERS:
+        pathlib.Path(folder, name).mkdir(exist_ok=True)
+        return True
     for pattern, contents in FILES.items():
         if re.fullmatch(pattern, name) and re.fullmatch(r"[\w.-]+", name):
             pathlib.Path(folder, name).write_bytes(contents())

@@ -6,9 +6,8 @@ import re
 import shutil
 import subprocess
 import sys
+import unittest
 import zipfile
-
-import pytest
 
 from .perf_builder import PerfData
 
@@ -56,9 +55,9 @@ int exported(int x)
 }
 """
 
-needs_toolchain = pytest.mark.skipif(
-    sys.platform != "linux" and not shutil.which("llvm-objcopy"), reason="LLVM is not in PATH"
-)
+LACKS_TOOLCHAIN = sys.platform != "linux" and not shutil.which("llvm-objcopy")
+# Not a mark of pytest's, since the browser tests use this module without it.
+needs_toolchain = unittest.skipIf(LACKS_TOOLCHAIN, "LLVM is not in PATH")
 
 
 def tool(*argv, **options):

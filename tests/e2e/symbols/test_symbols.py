@@ -15,7 +15,7 @@ from support.libraries import ALL_NAMED, NONE_NAMED, PID, names
 from support.perf_builder import KERNEL_START, PerfData
 from support.trace_builder import STATE_CLEARED, Trace
 
-pytestmark = lib.needs_toolchain
+pytestmark = pytest.mark.skipif(lib.LACKS_TOOLCHAIN, reason="LLVM is not in PATH")
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,8 @@
 #include "analysis/facts/stable_names.h"
 #include "support/test.h"
 
+#define HASH "0123456789ABCDEF0123456789ABCDEF01234567"
+
 typedef const char *const Pair[2];
 
 static void check(void **state, Bytes (*stable)(Bytes, Out *), Pair *pairs, size_t count)
@@ -50,6 +52,13 @@ static void functions_lose_serial_numbers(void **state)
         {"LambdaForm$MH.0x0000000800c04400.invoke", "LambdaForm$MH.#.invoke"},
         {"Main$$ExternalSyntheticLambda3.run", "Main$$ExternalSyntheticLambda#.run"},
         {"parse.constprop.0", "parse"},
+        {"Player_Update_m" HASH, "Player.Update"},
+        {"Vector3_Dot_m" HASH "_inline(Vector3_t" HASH ", MethodInfo const*)", "Vector3.Dot"},
+        {"Invoker<Vector3_t" HASH ">::Invoke()", "Invoker<Vector3>::Invoke()"},
+        {"U3CRunU3Ed__12_MoveNext_m" HASH, "<Run>d__#.MoveNext"},
+        {"Player.<>c__DisplayClass5_1.<Run>b__0", "Player.<>c__DisplayClass#_1.<Run>b__#"},
+        {"Player.<Run>g__Step|7_0", "Player.<Run>g__Step|#_0"},
+        {"std::__1::sort"},
         {"Outer$1.run"},
         {"libgame.so+0x12345678"},
     };
