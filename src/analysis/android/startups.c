@@ -5,6 +5,7 @@
 #include "analysis/facts/app.h"
 #include "analysis/facts/process_names.h"
 #include "base/clock.h"
+#include "base/hash.h"
 #include "model/schema_core.h"
 
 /* A trampoline's launch may be closed a moment before the next one opens. */
@@ -17,6 +18,8 @@ typedef struct {
     const UiFrames *frames;
     RowList steps; /* The slices that mark the steps of a launch, of every app. */
     RowList *steps_by_thread;
+    VEC(RowList) namesakes;    /* Processes whose names end alike, oldest first. */
+    IntMap namesake_positions; /* By ending_of. */
 } Search;
 
 const char *startups_type_name(StartupType type)
@@ -64,20 +67,32 @@ static Utid find_resuming_thread(const Search *search, const char *app, TimeSpan
     return NO_ROW;
 }
 
+/* A process may be known only by the end of its name, as its main thread has it. */
+static uint64_t ending_of(Bytes name)
+{
+    return hash_bytes(bytes_skip(name, name.len - MIN_OF(name.len, (size_t)THREAD_NAME_LENGTH)));
+}
+
 /* Without the app's own slices, its newest process that was there in time must do. */
-static Upid guess_process(const Search *search, const char *name, int64_t until)
+static Upid guess_process(const Search *search, Bytes package, int64_t until)
 {
     const Model *model = search->lookup->model;
-    Arena *scratch = arena_new(search->lookup->arena);
-    Error absent;
-    const bool *app = app_select(scratch, model, name, &absent);
-    Upid newest = NO_ROW;
-    for (Upid upid = 0; app && upid < process_row_count(model); upid++)
-        if (app[upid] && process_start_ts(model, upid) < until &&
-            !bytes_contains(model_text(model, process_name(model, upid)), ":"))
-            newest = upid;
-    arena_free(scratch);
-    return newest;
+    size_t at = intmap_get(&search->namesake_positions, ending_of(package), SIZE_MAX);
+    RowList namesakes = at < search->namesakes.len ? search->namesakes.items[at] : (RowList){0};
+    size_t low = 0, high = namesakes.len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (process_start_ts(model, namesakes.items[middle]) < until)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (low-- > 0) {
+        Bytes name = process_names_get(model, namesakes.items[low]);
+        if (bytes_equal(name, package) || name.len == THREAD_NAME_LENGTH)
+            return namesakes.items[low];
+    }
+    return NO_ROW;
 }
 
 static void find_process(const Search *search, Startup *startup)
@@ -89,7 +104,7 @@ static void find_process(const Search *search, Startup *startup)
         startup->upid = thread_upid(model, startup->main_thread);
         return;
     }
-    startup->upid = guess_process(search, app, startup->span.end);
+    startup->upid = guess_process(search, startup->package, startup->span.end);
     if (startup->upid != NO_ROW)
         startup->main_thread = process_names_main_thread(model, startup->upid);
 }
@@ -233,6 +248,13 @@ static Search begin_search(Lookup *lookup, const UiFrames *frames)
         Utid utid = lookup_slice_thread(lookup, search.steps.items[i]);
         if (utid != NO_ROW)
             VEC_PUSH(lookup->arena, &search.steps_by_thread[utid], search.steps.items[i]);
+    }
+    for (Upid upid = 0; upid < process_row_count(lookup->model); upid++) {
+        uint64_t ending = ending_of(process_names_get(lookup->model, upid));
+        size_t at = intmap_get(&search.namesake_positions, ending, search.namesakes.len);
+        intmap_put(lookup->arena, &search.namesake_positions, ending, at);
+        VEC_EXTEND_TO(lookup->arena, &search.namesakes, at + 1);
+        VEC_PUSH(lookup->arena, &search.namesakes.items[at], upid);
     }
     return search;
 }

@@ -103,6 +103,12 @@ static void read_frame_timeline(const Model *model, const UiFrames *found)
     }
 }
 
+static int compare_drawn(const void *left, const void *right)
+{
+    const UiFrame *a = *(const UiFrame *const *)left, *b = *(const UiFrame *const *)right;
+    return a->upid != b->upid ? COMPARE(a->upid, b->upid) : COMPARE(a->do_frame, b->do_frame);
+}
+
 UiFrames ui_frames_find(Arena *arena, Lookup *lookup)
 {
     UiFrames found = {0};
@@ -111,7 +117,10 @@ UiFrames ui_frames_find(Arena *arena, Lookup *lookup)
     for (size_t i = 0; i < found.frames.len; i++) {
         const UiFrame *frame = &found.frames.items[i];
         found.keys[i] = (UiFrameKey){frame->upid, frame->token, frame->ts, i};
+        if (frame->draw_count)
+            VEC_PUSH(arena, &found.drawn, frame);
     }
+    VEC_SORT(&found.drawn, compare_drawn);
     qsort(found.keys, found.frames.len, sizeof *found.keys, compare_keys);
     read_frame_timeline(lookup->model, &found);
     return found;
@@ -120,21 +129,25 @@ UiFrames ui_frames_find(Arena *arena, Lookup *lookup)
 static const UiFrame *first_drawn(const UiFrames *frames, const Lookup *lookup, Upid upid,
                                   int64_t ts, bool may_have_begun)
 {
-    const UiFrame *all = frames->frames.items;
-    size_t low = 0, high = frames->frames.len;
+    const UiFrame *const *drawn = frames->drawn.items;
+    size_t low = 0, high = frames->drawn.len;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (slice_ts(lookup->model, all[middle].do_frame) < ts)
+        if (drawn[middle]->upid != upid ? drawn[middle]->upid < upid
+                                        : slice_ts(lookup->model, drawn[middle]->do_frame) < ts)
             low = middle + 1;
         else
             high = middle;
     }
-    /* A frame in progress at `ts` started among the last few, whichever process drew them. */
-    enum { LOOK_BACK = 64 };
-    for (size_t i = low - MIN_OF(low, (size_t)LOOK_BACK); i < frames->frames.len; i++)
-        if (all[i].upid == upid && all[i].draw_count &&
-            (all[i].ts >= ts || (may_have_begun && wrapping_add(all[i].ts, all[i].dur) > ts)))
-            return &all[i];
+    /* A frame in progress at `ts` started among the last few, and the timeline's start of one may
+     * lie a little to either side of its doFrame. */
+    enum { NEIGHBOURS = 8 };
+    for (size_t i = low - MIN_OF(low, (size_t)NEIGHBOURS);
+         i < MIN_OF(frames->drawn.len, low + NEIGHBOURS); i++)
+        if (drawn[i]->upid == upid &&
+            (drawn[i]->ts >= ts ||
+             (may_have_begun && wrapping_add(drawn[i]->ts, drawn[i]->dur) > ts)))
+            return drawn[i];
     return NULL;
 }
 

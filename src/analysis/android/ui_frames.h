@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     VEC(UiFrame) frames; /* In order of time. */
     struct UiFrameKey *keys;
+    VEC(const UiFrame *) drawn; /* By process, and then by time. */
 } UiFrames;
 
 extern const Derivation ui_frames_derived;

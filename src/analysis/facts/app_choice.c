@@ -117,7 +117,10 @@ const char *app_describe_guess(Arena *arena, const AppChoice *choice)
     if (choice->reason == APP_GIVEN)
         return NULL;
     if (!choice->in_app)
-        return "The whole recording is measured; --app names one process.";
+        return choice->upid == NO_ROW
+                   ? "No app stands out, so the whole recording is measured; --app names one."
+                   : "The recording is taken to be of one program, with all its processes; --app "
+                     "names one.";
     Out *text = out_to_memory(arena);
     out_printf(text, "The app was guessed: %s %s. --app names another", choice->name,
                reasons[choice->reason].phrase);

@@ -16,11 +16,10 @@ static bool is_named(Bytes name, const char *app)
 /* A recording without process names still has the last 15 characters, as the main thread's. */
 static bool is_named_by_thread(const Model *model, const char *app, Utid utid)
 {
-    enum { COMM_LENGTH = 15 };
     size_t len = strlen(app);
     Bytes name = model_text(model, thread_name(model, utid));
     Bytes process = model_text(model, process_name(model, thread_upid(model, utid)));
-    return bytes_is(name, app + len - MIN_OF(len, (size_t)COMM_LENGTH)) &&
+    return bytes_is(name, app + len - MIN_OF(len, (size_t)THREAD_NAME_LENGTH)) &&
            (process.len == 0 || bytes_equal(process, name));
 }
 

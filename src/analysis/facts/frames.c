@@ -51,7 +51,7 @@ static FrameMethod choose_method(const Frames *all, const bool *in_app)
         counts[all->items[i].method] += app_has_process(in_app, all->items[i].upid);
     FrameMethod best = FRAMES_TIMELINE;
     for (FrameMethod method = best; method < FRAME_METHOD_COUNT; method++)
-        if (counts[method] > counts[best] && (in_app || counts[best] == 0))
+        if (counts[method] > counts[best] && (in_app || counts[FRAMES_TIMELINE] == 0))
             best = method;
     return best;
 }

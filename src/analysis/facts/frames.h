@@ -105,5 +105,5 @@ typedef struct {
 } FrameSet;
 
 /* Durations from different methods do not mix. An app's set has the method of most of its frames;
- * that of the whole system, for a NULL `in_app`, has the best method that found any. */
+ * that of the whole system, for a NULL `in_app`, is on the timeline if there is one. */
 FrameSet frames_select(Arena *arena, const Model *model, const bool *in_app);

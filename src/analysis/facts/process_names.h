@@ -3,6 +3,9 @@
 
 #include "model/derived.h"
 
+/* The kernel keeps this much of a name. An app's main thread gets the end of its package. */
+enum { THREAD_NAME_LENGTH = 15 };
+
 extern const Derivation process_names_derived;
 
 /* A NUL follows it. A NULL pointer if nothing names the process. */

@@ -2,6 +2,7 @@
 
 #include "analysis/derived.h"
 #include "analysis/facts/process_names.h"
+#include "analysis/facts/slice_meanings.h"
 #include "base/hash.h"
 #include "model/schema_core.h"
 #include "model/schema_trace.h"
@@ -18,7 +19,7 @@
 TABLE_DECLARE(sonde_process, NamedProcessRow, NAMED_PROCESS_COLUMNS, Table, TABLE_ITSELF)
 TABLE_DEFINE(sonde_process, NAMED_PROCESS_COLUMNS, "Each process, with the best name known")
 
-enum { FIRST_APP_UID = 10000, COMM_LENGTH = 15 };
+enum { FIRST_APP_UID = 10000 };
 
 Bytes process_names_package_in(Bytes component)
 {
@@ -76,28 +77,43 @@ static void add_unique(Arena *arena, IntMap *names, uint64_t key, StrId name)
     *slot = *slot && *slot != name.index ? AMBIGUOUS : name.index;
 }
 
-static Bytes find_unique(const Model *model, const IntMap *names, uint64_t key)
+static Bytes find_unique(const StrPool *pool, const IntMap *names, uint64_t key)
 {
     uint64_t id = intmap_get(names, key, AMBIGUOUS);
-    return model_text(model, id == AMBIGUOUS ? NO_STR : (StrId){(uint32_t)id});
+    return strpool_get(pool, id == AMBIGUOUS ? NO_STR : (StrId){(uint32_t)id});
 }
 
 typedef struct {
+    StrPool *names;
     IntMap by_uid;
     IntMap by_ending; /* An app's main thread is called by the last 15 characters. */
 } Packages;
 
+static void add_ending(Arena *arena, Packages *packages, Bytes name)
+{
+    if (name.len >= THREAD_NAME_LENGTH)
+        add_unique(arena, &packages->by_ending,
+                   hash_bytes(bytes_skip(name, name.len - THREAD_NAME_LENGTH)),
+                   strpool_intern(packages->names, name));
+}
+
+/* Those in the package list, and those that were launched. */
 static Packages list_packages(Arena *arena, const Model *model)
 {
-    Packages packages = {0};
+    Packages packages = {.names = strpool_new(arena)};
     for (RowId row = 0; row < package_list_row_count(model); row++) {
-        StrId id = package_list_package_name(model, row);
-        Bytes name = model_text(model, id);
+        Bytes name = model_text(model, package_list_package_name(model, row));
         if (package_list_uid(model, row) >= FIRST_APP_UID)
-            add_unique(arena, &packages.by_uid, (uint64_t)package_list_uid(model, row), id);
-        if (name.len >= COMM_LENGTH)
-            add_unique(arena, &packages.by_ending,
-                       hash_bytes(bytes_skip(name, name.len - COMM_LENGTH)), id);
+            add_unique(arena, &packages.by_uid, (uint64_t)package_list_uid(model, row),
+                       strpool_intern(packages.names, name));
+        add_ending(arena, &packages, name);
+    }
+    RowList markers =
+        slice_meanings_find(arena, slice_meanings_of(model), ROLE_BIT(ROLE_LAUNCH_MARKER));
+    for (size_t i = 0; i < markers.len; i++) {
+        Bytes name = model_text(model, slice_name(model, markers.items[i]));
+        if (bytes_eat(&name, "launching: "))
+            add_ending(arena, &packages, name);
     }
     return packages;
 }
@@ -120,15 +136,20 @@ static bool derive(DerivedBuild *build, Error *err)
         Bytes thread = model_text(model, main == NO_ROW || thread_is_idle(model, main)
                                              ? NO_STR
                                              : thread_name(model, main));
+        Bytes recorded = model_text(model, process_name(model, upid));
+        Bytes completed = find_unique(packages.names, &packages.by_ending,
+                                      hash_bytes(recorded.len ? recorded : thread));
+        bool is_cut = recorded.len && completed.len > recorded.len;
         const struct {
             Bytes name;
             const char *source;
         } choices[] = {
-            {model_text(model, process_name(model, upid)), "recorded"},
+            {is_cut ? BYTES("") : recorded, "recorded"},
             {votes[upid].lead ? votes[upid].package : BYTES(""), "layer"},
-            {find_unique(model, &packages.by_uid, (uint64_t)process_android_appid(model, upid)),
+            {find_unique(packages.names, &packages.by_uid,
+                         (uint64_t)process_android_appid(model, upid)),
              "package_list"},
-            {find_unique(model, &packages.by_ending, hash_bytes(thread)), "package_list"},
+            {completed, "package_list"},
             {thread, "main_thread"},
         };
         NamedProcessRow row = {.upid = upid, .pid = process_pid(model, upid), .main_utid = main};
@@ -143,13 +164,15 @@ static bool derive(DerivedBuild *build, Error *err)
     return true;
 }
 
-const Derivation process_names_derived = {
-    .build = derive, .specs = {&sonde_process_spec}, .module = FACTS_MODULE};
+const Derivation process_names_derived = {.build = derive,
+                                          .needs = {&slice_meanings_derivation},
+                                          .specs = {&sonde_process_spec},
+                                          .module = FACTS_MODULE};
 
 Bytes process_names_get(const Model *model, Upid upid)
 {
     Bytes recorded = model_text(model, process_name(model, upid));
-    if (recorded.len)
+    if (recorded.len && recorded.len != THREAD_NAME_LENGTH)
         return recorded;
     const Derived *names = derived_of(model, &process_names_derived);
     return strpool_get(names->strings, sonde_process_name(names->tables[0], upid));

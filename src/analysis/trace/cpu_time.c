@@ -1,12 +1,18 @@
 #include "analysis/trace/cpu_time.h"
 
 #include "analysis/facts/app.h"
+#include "analysis/facts/thread_states.h"
 #include "model/schema_core.h"
 #include "model/schema_trace.h"
 
+/* Where events were lost, `sched` has runs that span the gaps. Otherwise it is the quicker way. */
 static void add_runs(CpuTime *time, const Model *model, const bool *counts)
 {
-    const Table *runs = sched_table(model);
+    _Static_assert((int)sched_column_dur == sonde_thread_state_column_dur &&
+                       (int)sched_column_cpu == sonde_thread_state_column_cpu &&
+                       (int)sched_column_utid == sonde_thread_state_column_utid,
+                   "either table is read");
+    const Table *runs = data_loss_row_count(model) ? thread_states_of(model) : sched_table(model);
     Cell durations[BLOCK_ROWS], utids[BLOCK_ROWS], cpus[BLOCK_ROWS];
     size_t count;
     for (RowId row = 0; (count = table_read_block(runs, sched_column_dur, row, durations));
@@ -14,7 +20,7 @@ static void add_runs(CpuTime *time, const Model *model, const bool *counts)
         table_read(runs, sched_column_utid, row, count, utids);
         table_read(runs, sched_column_cpu, row, count, cpus);
         for (size_t i = 0; i < count; i++) {
-            int64_t dur = counts[utids[i]] ? MAX_OF(durations[i], 0) : 0;
+            int64_t dur = counts[utids[i]] && cpus[i] != CELL_NULL ? MAX_OF(durations[i], 0) : 0;
             time->by_thread[utids[i]] = wrapping_add(time->by_thread[utids[i]], dur);
             if ((uint64_t)cpus[i] < time->cpu_count)
                 time->by_cpu[cpus[i]] = wrapping_add(time->by_cpu[cpus[i]], dur);
@@ -56,7 +62,7 @@ static bool derive(DerivedBuild *build, Error *err)
     return true;
 }
 
-const Derivation cpu_time_derivation = {.build = derive};
+const Derivation cpu_time_derivation = {.build = derive, .needs = {&thread_states_derived}};
 
 CpuTime cpu_time_measure(Arena *arena, const Model *model, const bool *in_app)
 {

@@ -1,4 +1,4 @@
-/* Time on a CPU, from finished rows of `sched`. The idle thread's does not count. */
+/* Time on a CPU, in runs whose ends are known. The idle thread's does not count. */
 #pragma once
 
 #include "model/derived.h"

@@ -172,9 +172,25 @@ static void add_bounds(Section *section, const FrameSet *set)
                                           value_string(frames_bound_title(bound))});
 }
 
+/* A game's frames are not on the timeline, which has only the status bar's and the like. */
+static bool add_likely_app(const Summary *summary, const FrameSet *all, Error *err)
+{
+    AppChoice app;
+    if (summary->app)
+        return true;
+    if (!app_choose(summary->scratch, summary->model, NULL, NULL, &app, err))
+        return false;
+    FrameSet set = frames_select(summary->scratch, summary->model, app.in_app);
+    if (set.frames.len && set.method != all->method)
+        add_totals(summary,
+                   document_section(summary->document, "app_frames",
+                                    arena_printf(summary->arena, "Frames of %s", app.name)),
+                   &set);
+    return true;
+}
+
 static bool add_frames(const Summary *summary, Error *err)
 {
-    (void)err;
     FrameSet set = frames_select(summary->scratch, summary->model, summary->in_app);
     if (set.frames.len == 0)
         return true;
@@ -188,7 +204,7 @@ static bool add_frames(const Summary *summary, Error *err)
         add_jank_types(summary, section, &set);
         add_layers(summary, section, &set);
     }
-    return true;
+    return add_likely_app(summary, &set, err);
 }
 
 const SummaryPart frames_summary = {30, add_frames};

@@ -333,3 +333,21 @@ def test_core_classes(sonde, ghz, classes):
         trace.cpu_frequency(ns(1), cpu, 300_000)
     rows = sonde.query(sonde.write("cores.pftrace", trace.bytes()), "select class from sonde_core")
     assert [row[0] for row in rows] == classes
+
+
+def test_a_games_frames_are_in_the_summary_of_the_whole_system(sonde):
+    phone = game()
+    add_app(phone, OTHER, "com.android.systemui", frames=3)
+    summary = sonde.json("summary", phone.save(sonde))
+    assert (summary["frames"]["count"], summary["app_frames"]["count"]) == (3, 59)
+
+
+def test_a_launch_completes_a_name_that_was_cut(sonde):
+    trace = text_trace(
+        sonde,
+        ("system_server-5", "...1", 0, "tracing_mark_write: S|5|launching: com.example.bitmaps|0"),
+        ("example.bitmaps-9", "...1", 1, "tracing_mark_write: B|9|activityStart"),
+        ("example.bitmaps-9", "...1", 2, "tracing_mark_write: E|9"),
+        ("system_server-5", "...1", 3, "tracing_mark_write: F|5|launching: com.example.bitmaps|0"),
+    )
+    assert chosen(sonde, trace) == ("com.example.bitmaps", "launched")
