@@ -6,6 +6,7 @@
 #include "library/library.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
+#include "model/stats.h"
 #include "store/cache.h"
 #include "symbols/bundle.h"
 
@@ -65,6 +66,8 @@ static bool read_tables(void *context, Error *err)
         return false;
     if (import->input.damage)
         notes_warn(model, "%s", import->input.damage);
+    if (import->input.is_cut_short)
+        stats_add(model, &stat_unfinished_recording, 1);
     store_seal(&model->store); /* Packed blocks know their ranges, which speeds the next step. */
     notes_cover_tables(model);
     return true;

@@ -127,6 +127,7 @@ static bool inflate_within(Arena *arena, Input *input, uint64_t offset, Inflater
         *err = damage;
         return false;
     }
+    input->is_cut_short |= damage.kind != ERROR_NONE;
     if (damage.kind)
         input->damage = arena_printf(arena, "%s; only the first %s could be read", damage.message,
                                      units_format(UNIT_BYTES, (double)input->size).text);

@@ -15,6 +15,7 @@ typedef struct {
     uint64_t size;
     Bytes head;         /* The first INPUT_HEAD_SIZE bytes. */
     const char *damage; /* What was lost while unpacking, or NULL. */
+    bool is_cut_short;  /* That includes its own end. */
 } Input;
 
 /* Opens a path, or "-" for standard input, without unpacking it. What is written afterwards is as

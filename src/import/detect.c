@@ -86,6 +86,7 @@ static bool extract(Arena *arena, Archive *archive, size_t index, Input *input, 
         *err = damage;
         return false;
     }
+    input->is_cut_short |= !is_whole;
     add_damage(arena, input, is_whole ? NULL : damage.message);
     return true;
 }

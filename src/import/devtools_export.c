@@ -51,6 +51,7 @@ bool devtools_export_unpack(Arena *arena, Input *input, Error *err)
         return error_set(err, ERROR_CORRUPT,
                          "this export of DevTools holds no timeline\n"
                          "Open its Timeline Events tab, refresh it, and export again.");
+    input->is_cut_short |= !is_whole;
     if (!is_whole)
         input->damage = "the timeline in this export of DevTools is cut short or damaged";
     return true;

@@ -8,6 +8,7 @@
 #include "model/notes.h"
 #include "model/sampled_event.h"
 #include "model/stacks.h"
+#include "model/stats.h"
 #include "model/threads.h"
 #include "symbols/unwind_errors.h"
 
@@ -204,9 +205,11 @@ static bool read_report(Import *import, Error *err)
         .stacks = stacks_new(arena, model),
         .waits = {.arena = arena, .model = model},
     };
-    if (!read_entries(&reader, cursor.rest, read_description))
+    if (!read_entries(&reader, cursor.rest, read_description)) {
+        stats_add(model, &stat_unfinished_recording, 1);
         notes_warn(model, "the file is truncated: every complete sample was read, but the names of "
                           "functions and threads come last and may be missing");
+    }
     if (perf_event_row_count(model) == 0)
         sampled_event_add(model, BYTES("samples"));
     sampled_event_set_lost(model, 0, reader.lost);

@@ -1,5 +1,7 @@
 """An Android app's death, read from a trace's own events."""
 
+import gzip
+
 import pytest
 from support.phone import APP, PACKAGE, RENDER, SERVER, Phone, ns
 
@@ -104,4 +106,10 @@ def test_diff_notes_a_death_and_its_check_refuses_one(sonde):
 def test_a_truncated_trace_is_no_whole_run(sonde):
     trace = phone_with().save(sonde)
     trace.write_bytes(trace.read_bytes()[:-5])
+    assert "cut short" in sonde.error(*TREND_ADD, trace)
+
+
+def test_nor_is_one_whose_compressed_data_ends_between_packets(sonde):
+    trace = phone_with().save(sonde)
+    trace.write_bytes(gzip.compress(trace.read_bytes())[:-8])
     assert "cut short" in sonde.error(*TREND_ADD, trace)
