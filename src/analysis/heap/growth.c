@@ -7,6 +7,8 @@
 #include "analysis/profile/owner.h"
 #include "analysis/profile/source.h"
 
+#define BROKEN_STACK "[broken stack]"
+
 enum { CALLERS_SHOWN = 3 };
 
 typedef struct {
@@ -19,6 +21,14 @@ typedef struct {
         stacks; /* Names call stacks as a report does, and merges those that read alike. */
     Growth growth;
 } Measurer;
+
+/* Where unwinding fails, heapprofd ends the stack with a made-up frame such as "ERROR 2". */
+static bool is_marker(const Profile *profile, uint32_t stack)
+{
+    Bytes name = profile_text(profile, profile_leaf(profile, stack)->name);
+    return profile->stacks.items[stack].parent == PROFILE_ROOT &&
+           (bytes_starts_with(name, "ERROR ") || bytes_is(name, BROKEN_STACK));
+}
 
 static bool is_allocator(Bytes function)
 {
@@ -50,8 +60,9 @@ static void describe_stack(void *context, uint32_t stack, GrowthCulprit *culprit
     size_t own = SIZE_MAX, caller = SIZE_MAX;
     for (; stack != PROFILE_ROOT; stack = profile->stacks.items[stack].parent) {
         const ProfileFunction *function = profile_leaf(profile, stack);
-        Bytes name = profile_text(profile, function->name);
-        own = MIN_OF(own, is_apps_own(profile, function) ? names.len : SIZE_MAX);
+        bool is_broken = is_marker(profile, stack);
+        Bytes name = is_broken ? BYTES(BROKEN_STACK) : profile_text(profile, function->name);
+        own = MIN_OF(own, !is_broken && is_apps_own(profile, function) ? names.len : SIZE_MAX);
         caller = MIN_OF(caller, is_allocator(name) ? SIZE_MAX : names.len);
         VEC_PUSH(measurer->scratch, &names, name);
         VEC_PUSH(measurer->scratch, &is_runtime,
@@ -80,6 +91,23 @@ static void describe_class(void *context, uint32_t name, GrowthCulprit *culprit)
     culprit->name = java_heap_name(((const Measurer *)context)->model, (StrId){name});
 }
 
+static int64_t count_broken(const Measurer *measurer, const HeapChanges *changes)
+{
+    const Profile *profile = measurer->stacks.profile;
+    bool *is_broken = ARENA_ARRAY(measurer->scratch, bool, profile->stacks.len);
+    for (uint32_t stack = 0; stack < profile->stacks.len; stack++) {
+        uint32_t parent = profile->stacks.items[stack].parent;
+        is_broken[stack] = parent == PROFILE_ROOT ? is_marker(profile, stack) : is_broken[parent];
+    }
+    int64_t bytes = 0;
+    for (size_t i = 0; i < changes->changes.len; i++) {
+        HeapChange change = changes->changes.items[i];
+        if (change.bytes > 0 && change.key != PROFILE_ROOT && is_broken[change.key])
+            bytes = wrapping_add(bytes, change.bytes);
+    }
+    return bytes;
+}
+
 static void add_heap(Measurer *measurer, const HeapSeries *series, HeapChanges *changes)
 {
     const Model *model = measurer->model;
@@ -90,6 +118,8 @@ static void add_heap(Measurer *measurer, const HeapSeries *series, HeapChanges *
             changes->sampling_interval, heap_dump_sampling_interval(model, series->dumps.items[i]));
     }
     bool is_native = series->name.index != 0;
+    if (changes->sampling_interval <= 0)
+        changes->sampling_interval = changes->smallest_sample;
     changes->times = times;
     changes->dump_count = series->dumps.len;
     changes->counts_allocations = is_native;
@@ -102,6 +132,7 @@ static void add_heap(Measurer *measurer, const HeapSeries *series, HeapChanges *
         is_native ? model_cstring(model, series->name) : "Java heap",
         .reports_frees = !bytes_is(model_text(model, series->name), HEAP_NAME_ART),
         .from_startup = !is_native || heap_dump_from_startup(model, series->dumps.items[0]) == 1,
+        .broken_bytes = is_native ? count_broken(measurer, changes) : 0,
         .first_rss_bytes = growth_counters_rss(measurer->counters, series->upid, times[0]),
         .last_rss_bytes =
             growth_counters_rss(measurer->counters, series->upid, times[series->dumps.len - 1]),
@@ -121,8 +152,13 @@ static void add_native_heaps(Measurer *measurer)
             continue;
         uint32_t stack = profile_read_callsite(&measurer->stacks,
                                                heap_profile_allocation_callsite_id(model, row));
-        VEC_PUSH(measurer->scratch, &heaps[place.series].changes,
-                 (HeapChange){place.position, stack, heap_profile_allocation_size(model, row)});
+        HeapChanges *heap = &heaps[place.series];
+        int64_t size = heap_profile_allocation_size(model, row);
+        int64_t count = heap_profile_allocation_count(model, row);
+        VEC_PUSH(measurer->scratch, &heap->changes, (HeapChange){place.position, stack, size});
+        int64_t each = size / MAX_OF(count, 1);
+        if (each > 0 && (!heap->smallest_sample || each < heap->smallest_sample))
+            heap->smallest_sample = each;
     }
     for (size_t i = 0; i < list.series.len; i++)
         add_heap(measurer, &list.series.items[i], &heaps[i]);

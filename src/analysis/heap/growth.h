@@ -41,6 +41,7 @@ typedef struct {
     /* The rest is for heaps. */
     int64_t final_bytes, sampling_error; /* At the last dump. */
     int64_t allocated_bytes;
+    int64_t broken_bytes; /* Of those, the ones whose stack could not be unwound to its end. */
     /* It grew, and then the last dump found most of it freed, as when a program exits. `fit` and
      * `growing` then stop at the dump before. */
     bool was_freed_at_end;

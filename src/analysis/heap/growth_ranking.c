@@ -3,9 +3,11 @@
 #include <math.h>
 
 #include "analysis/math/ranking.h"
+#include "base/clock.h"
 
 enum { NO_CHANGE = UINT32_MAX, SPARE_CANDIDATES = 50 };
 #define Z_95 1.96
+#define UNSEEN_SAMPLES 3.0
 #define MAX_AMOUNT 1e18
 #define POOL_NOISE_SHARE 0.005
 
@@ -34,6 +36,14 @@ static double sampling_error(const HeapChanges *heap, double bytes)
 {
     return heap->sampling_interval > 1
                ? Z_95 * sqrt(fmax(bytes, 0) * (double)heap->sampling_interval)
+               : 0;
+}
+
+/* A stack of which no sample is left may still hold about three intervals' worth. */
+static double stated_error(const HeapChanges *heap, double bytes)
+{
+    return heap->sampling_interval > 1
+               ? fmax(sampling_error(heap, bytes), UNSEEN_SAMPLES * (double)heap->sampling_interval)
                : 0;
 }
 
@@ -87,9 +97,15 @@ static GrowthCulprit measure(const Ranker *ranker, const Candidate *candidate)
     double noise = sampling_error(heap, fmin(first + last, moved));
     GrowthSeries series = {heap->times, bytes, ranker->dump_count,
                            candidate ? noise : fmax(noise, POOL_NOISE_SHARE * first), turnover};
-    return (GrowthCulprit){.fit = growth_fit(&series),
+    GrowthFit fit = growth_fit(&series);
+    /* Samples that happen to lie on a straight line are still only samples. */
+    double minutes = ((double)fit.end_ts - (double)fit.start_ts) / (60.0 * NS_PER_SECOND);
+    if (!isnan(fit.rate_margin))
+        fit.rate_margin =
+            hypot(fit.rate_margin, stated_error(heap, fmin(first + last, moved)) / minutes);
+    return (GrowthCulprit){.fit = fit,
                            .allocated_bytes = whole(allocated),
-                           .sampling_error = whole(sampling_error(heap, last))};
+                           .sampling_error = whole(stated_error(heap, last))};
 }
 
 typedef enum { RANK_GROWING, RANK_CHURNING, RANK_LARGEST } RankBy;

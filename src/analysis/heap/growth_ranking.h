@@ -16,6 +16,8 @@ typedef struct {
     VEC(HeapChange) changes;
     bool counts_allocations; /* A positive change is all that was allocated, not what is left. */
     int64_t sampling_interval;
+    /* No sample weighs less than the interval, so this stands in for one that the trace lacks. */
+    int64_t smallest_sample;
 
     /* Fills in the names. */
     void (*describe)(void *context, uint32_t key, GrowthCulprit *culprit);

@@ -99,7 +99,8 @@ static void add_native_heaps(const Summary *summary, const Growth *growth)
                                         {"dumps", "Dumps"},
                                         {"pool", "Heap"},
                                         {"pid", "Pid"},
-                                        {"process", "Process"}};
+                                        {"process", "Process"},
+                                        {"broken_stack_bytes", ""}};
     const Model *model = summary->model;
     Section *section = document_section(summary->document, "native_heap", "Native heap");
     Sheet *sheet = document_table(section, "heaps", NULL, columns, COUNT_OF(columns));
@@ -115,7 +116,16 @@ static void add_native_heaps(const Summary *summary, const Growth *growth)
             (Value[]){pool->reports_frees ? value_int(pool->final_bytes) : value_null(),
                       value_int(pool->allocated_bytes), value_optional(pool->last_rss_bytes),
                       value_int((int64_t)pool->measurements), value_string(pool->name),
-                      identity_pid(model, pool->upid), identity_process_name(model, pool->upid)});
+                      identity_pid(model, pool->upid), identity_process_name(model, pool->upid),
+                      value_int(pool->broken_bytes)});
+        if (pool->broken_bytes > 0)
+            VEC_PUSH(summary->scratch, &gaps,
+                     arena_printf(summary->scratch,
+                                  "%s of the %s allocated from %s has broken stacks: the profiler "
+                                  "could not unwind them to their end.",
+                                  units_format(UNIT_BYTES, (double)pool->broken_bytes).text,
+                                  units_format(UNIT_BYTES, (double)pool->allocated_bytes).text,
+                                  pool->name));
         started_late |= !pool->from_startup;
         const char *gap = growth_describe_rss(summary->scratch, pool);
         if (gap)

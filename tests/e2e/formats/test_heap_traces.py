@@ -339,3 +339,26 @@ def test_heap_graph_of_android_12(sonde):
 @pytest.mark.parametrize("make", [three_dumps, growing_java_heap, modern_graph])
 def test_survives_damage(sonde, make):
     assert_survives_damage(sonde, make().bytes())
+
+
+def test_an_unwinders_markers_are_broken_stacks_and_no_allocators(sonde):
+    trace = HeapTrace()
+    stacks = {"ERROR 2;malloc": (40000, 0), "ERROR 3;load;malloc": (20000, 0), "main;f": (10000, 0)}
+    trace.native_dump(1000, stacks)
+    heap = sonde.json("summary", sonde.write("a.pftrace", trace.bytes()))["native_heap"]
+    assert [stack["name"] for stack in heap["stacks"]] == ["[broken stack]", "load", "f"]
+    assert heap["heaps"][0]["broken_stack_bytes"] == 60000
+    assert "ERROR" not in str(heap) and "has broken stacks" in str(heap["notes"])
+
+
+@pytest.mark.parametrize("interval", [4096, 0])
+def test_an_estimate_from_samples_has_a_margin(sonde, interval):
+    """Android 10 and 11 do not record the interval."""
+    trace = HeapTrace()
+    for second in range(1, 6):
+        totals = {"main;leak": (second << 20, 0), "main;churn": (second << 22, second << 22)}
+        trace.native_dump(second * 10**9, totals, extra={12: interval})
+    growth = sonde.json("summary", sonde.write("a.pftrace", trace.bytes()))["growth"]
+    assert growth["pools"][0]["margin_bytes_per_minute"] > 0
+    margins = [row["sampling_error_bytes"] for key in ("stacks", "churn") for row in growth[key]]
+    assert len(margins) == 2 and min(margins) > 0
