@@ -73,6 +73,8 @@ static const char *kind_fault(const RecordRequest *request, RecordPlatform platf
         return "give --frequency or --period, not both";
     if (request->kind == RECORD_JAVA_HEAP && request->heap.interval_bytes)
         return "a Java heap graph is whole, and takes no --interval";
+    if (request->kind != RECORD_JAVA_HEAP && request->heap.with_bitmaps)
+        return "--bitmaps needs --java";
     if (request->kind == RECORD_HEAP && on_host && (!target->command || target->pid_count))
         return "on this machine, only a command's heap can be profiled\n"
                "Give -- COMMAND, or --device SERIAL for a process of a device.";

@@ -1,4 +1,5 @@
 #include "record/request/recorders.h"
+#include "record/android/dump_heap.h"
 
 #include "analysis/facts/outcome.h"
 #include "base/clock.h"
@@ -206,6 +207,44 @@ static bool trace_android(const RecordRun *run, AndroidResult *result, Error *er
     return android_record_trace(run->arena, &options, run->monitor, result, err);
 }
 
+/* What in the request only a trace can give, or NULL if an hprof will do. */
+static const char *need_for_graph(const RecordRequest *request)
+{
+    Bytes output = bytes_of(request->output);
+    if (request->heap.every_ns || request->has_duration || request->buffer_bytes)
+        return "--every, --duration and --buffer ask for a trace";
+    if (request->target.apps.len != 1 || request->target.pid_count)
+        return "an hprof is of one app, named by --app";
+    if (bytes_ends_with(output, ".pftrace") || bytes_ends_with(output, ".perfetto-trace"))
+        return "the output's name asks for a trace";
+    return NULL;
+}
+
+static bool dump_java_heap(const RecordRun *run, AndroidResult *result, Error *err)
+{
+    const RecordRequest *request = run->request;
+    const char *obstacle = need_for_graph(request);
+    DumpHeapOptions options = {.target = simpleperf_options(request).target,
+                               .with_bitmaps = request->heap.with_bitmaps,
+                               .output = run->path};
+    if (!obstacle && !android_dump_heap(run->arena, &options, run->monitor, result, &obstacle, err))
+        return false;
+    if (!obstacle)
+        return true;
+    if (request->heap.with_bitmaps || bytes_ends_with(bytes_of(request->output), ".hprof"))
+        return error_set(err, ERROR_UNSUPPORTED,
+                         "there can be no hprof, since %s\nWithout %s, Perfetto's heap graph is "
+                         "recorded in its place.",
+                         obstacle, request->heap.with_bitmaps ? "--bitmaps" : "the ending .hprof");
+    if (!trace_android(run, result, err))
+        return false;
+    monitor_info(run->monitor,
+                 "This is Perfetto's heap graph and not an hprof, since %s. It has no values of "
+                 "fields, so it misses some leaks, and shows no strings, pixels or waste.",
+                 obstacle);
+    return true;
+}
+
 static bool count_on_android(const RecordRun *run, AndroidResult *result, Error *err)
 {
     AndroidPerfOptions options = simpleperf_options(run->request);
@@ -229,7 +268,7 @@ static bool record_android(RecordRun *run, Error *err)
 {
     static bool (*const recorders[])(const RecordRun *, AndroidResult *, Error *) = {
         [RECORD_CPU] = profile_android,     [RECORD_TRACE] = trace_android,
-        [RECORD_HEAP] = trace_android,      [RECORD_JAVA_HEAP] = trace_android,
+        [RECORD_HEAP] = trace_android,      [RECORD_JAVA_HEAP] = dump_java_heap,
         [RECORD_COUNTS] = count_on_android,
     };
     AndroidResult result;

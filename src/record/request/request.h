@@ -66,6 +66,7 @@ typedef struct {
     struct {
         uint64_t interval_bytes;
         int64_t every_ns;
+        bool with_bitmaps; /* RECORD_JAVA_HEAP: their pixels too. */
     } heap;
 
     struct {

@@ -15,7 +15,7 @@ static const struct {
     [RECORD_CPU] = {"cpu", "perf.data"},
     [RECORD_TRACE] = {"trace", "trace.pftrace"},
     [RECORD_HEAP] = {"heap", "heap.pftrace"},
-    [RECORD_JAVA_HEAP] = {"heap", "heap.pftrace"},
+    [RECORD_JAVA_HEAP] = {"heap", "heap.dump"} /* An hprof or a trace. */,
     [RECORD_INSTRUMENTS] = {"instruments", "recording.xml"},
 };
 

@@ -173,7 +173,7 @@ def test_java_heap(sonde, attach):
     [
         (26, [], "native heap profiles need Android 10"),
         (28, [], "native heap profiles need Android 10"),
-        (29, ["--java"], "Java heap graphs need Android 11"),
+        (29, ["--java", *BRIEFLY], "Java heap graphs need Android 11"),
     ],
 )
 def test_heaps_on_older_devices(sonde, attach, api, options, message):

@@ -42,7 +42,7 @@ class Hprof:
             self.records.append(record(1, self._id(self._strings[text]) + text.encode()))
         return self._id(self._strings[text])
 
-    def add_class(self, name, fields=None, superclass=None, statics=None, id=None):
+    def add_class(self, name, fields=None, superclass=None, statics=None, id=None, loader=0):
         """`fields` is {name: type}, and `statics` {name: object}. The class is a root."""
         id, fields, statics = id or self.new_id(), fields or {}, statics or {}
         superclass = self.object_class if superclass is None else superclass
@@ -50,7 +50,8 @@ class Hprof:
         name = self._string(name.replace(".", "/") if self.jvm else name)
         self.records.append(record(2, bytes(4) + self._id(id) + bytes(4) + name))
         size = sum(_SIZES.get(kind, self.id_size) for _, kind in self._fields[id])
-        body = b"\x20" + self._id(id) + bytes(4) + self._id(superclass) + bytes(5 * self.id_size)
+        body = b"\x20" + self._id(id) + bytes(4) + self._id(superclass)
+        body += self._id(loader) + bytes(4 * self.id_size)
         body += struct.pack(">IHH", size, 0, len(statics))
         for field, value in statics.items():
             body += self._string(field) + bytes([OBJECT]) + self._id(value)
@@ -75,9 +76,12 @@ class Hprof:
         return id
 
     def byte_array(self, length):
+        return self.primitive_array(BYTE, bytes(length))
+
+    def primitive_array(self, kind, data):
         id = self.new_id()
-        head = b"\x23" + self._id(id) + struct.pack(">IIB", 0, length, BYTE)
-        self.heap.append(head + bytes(length))
+        head = b"\x23" + self._id(id) + struct.pack(">IIB", 0, len(data) // _SIZES[kind], kind)
+        self.heap.append(head + data)
         return id
 
     def root(self, id, kind=JNI_GLOBAL):
@@ -102,6 +106,15 @@ class Hprof:
 
 def record(tag, body):
     return struct.pack(">BII", tag, 0, len(body)) + body
+
+
+def leaking_app():
+    """An hprof in which a static field holds a destroyed Activity."""
+    dump = Hprof()
+    activity = dump.add_class("android.app.Activity", {"mDestroyed": BOOLEAN})
+    main = dump.add_class("com.example.app.MainActivity", superclass=activity)
+    dump.add_class("com.example.app.Cache", statics={"screen": dump.instance(main, mDestroyed=1)})
+    return dump.bytes()
 
 
 class HeapTrace(Trace):

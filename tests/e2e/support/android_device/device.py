@@ -18,6 +18,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
+from ..heap_builder import leaking_app
 from ..waiting import wait_until
 from . import services
 from .adb_server import AdbServer
@@ -37,8 +38,10 @@ CATEGORIES = (
 # Programs of toybox and of toolbox.sh, with the API level at which Android gained each.
 TOYBOX = dict.fromkeys("cat chmod cp grep kill ls mkdir mv rm sleep".split(), 0) | {
     "env": 23,
+    "od": 23,
     "printf": 23,
     "stat": 23,
+    "tail": 23,
 }
 TOOLBOX = dict.fromkeys(
     "am atrace df dumpsys getprop id input monkey pm ps run-as setprop wm".split(), 0
@@ -88,6 +91,7 @@ class Device:
         for name in "bin props faults seen processes data/local/tmp system/bin".split():
             (folder / name).mkdir(parents=True)
         self._install_programs()
+        (self._folder / "heap.hprof").write_bytes(leaking_app())
         self._set_up_system(abi, root, emulator)
         if api == 28 and not root:
             self.forbid_unlinking_traces()

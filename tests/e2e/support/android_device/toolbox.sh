@@ -39,6 +39,36 @@ stop_app() {
     return 0
 }
 
+write_heap() {
+    if fault dies_in_dump; then stop_app "$1"; fi
+    printf "JAVA PROFILE"
+    fault dies_in_dump || { sleep 0.3 && tail -c +13 "$DEVICE/heap.hprof"; }
+}
+
+# The app writes the file. `am` waits for that only from Android 10.
+dump_heap() {
+    echo "$*" >"$DEVICE/seen/dumpheap"
+    api=$(prop ro.build.version.sdk)
+    while shift && [ $# -gt 2 ]; do
+        case $1 in
+        --user) shift ;;
+        -g) [ "$api" -ge 27 ] || fail "Error: Unknown option: -g" ;;
+        -b) [ "$api" -ge 35 ] && shift || fail "Error: Unknown option: -b" ;;
+        *) fail "Error: Unknown option: $1" ;;
+        esac
+    done
+    for file in "$DEVICE"/processes/*/"$1"; do process=${file%/*}; done
+    process=${process##*/}
+    refusal="Exception occurred while executing 'dumpheap':
+java.lang"
+    [ -f "$file" ] && ! fault dump_refused ||
+        fail "$refusal.IllegalArgumentException: Unknown process: $1"
+    [ "$(prop ro.debuggable)" = 1 ] || [ "$(kind "${process%%:*}")" = debuggable ] ||
+        fail "$refusal.SecurityException: Process not debuggable: $process"
+    write_heap "$process" >"$2" 2>/dev/null &
+    [ "$api" -lt 29 ] || { echo "Waiting for dump to finish..." && wait; }
+}
+
 start_traced() {
     sleep 0.1
     mkdir -p "$DEVICE/data/misc/perfetto-traces"
@@ -131,6 +161,7 @@ cmd)
 am)
     case $1 in
     get-current-user) prop current_user ;;
+    dumpheap) dump_heap "$@" ;;
     force-stop) stop_app "$last" ;;
     *)
         echo "Starting: Intent { cmp=$last }"
