@@ -1,4 +1,7 @@
-"""Loading a JVM's heap dump with retained sizes, beside the trace processor. A part of speed.py."""
+"""Finding a leak in a JVM's heap dump, beside the trace processor's retained sizes alone.
+
+A part of speed.py.
+"""
 
 import argparse
 import json
@@ -16,21 +19,27 @@ SELECT count(*) AS objects, max(dominated_size_bytes) AS most_bytes FROM heap_gr
 
 
 def make_dump(work: pathlib.Path, objects: int) -> pathlib.Path:
-    dump = work / f"map-{objects}.hprof"
+    dump = work / f"leaky-map-{objects}.hprof"
     if not dump.exists():
         partial = work / "partial.hprof"
         partial.unlink(missing_ok=True)
-        program = harness.ROOT / "bench" / "programs" / "HeapDump.java"
+        programs, classes = harness.ROOT / "bench" / "programs", work / "classes"
+        source = programs / "LeakyHeapDump.java"
+        subprocess.check_call(["javac", "-sourcepath", programs, "-d", classes, source])
         entries = str(objects // OBJECTS_PER_ENTRY)
-        subprocess.check_call(["java", "-Xmx4g", program, entries, partial])
+        subprocess.check_call(["java", "-Xmx4g", "-cp", classes, "LeakyHeapDump", entries, partial])
         partial.replace(dump)
     return dump
 
 
 def contests(options: argparse.Namespace) -> Iterator[harness.Contest]:
     dump = make_dump(options.work, OBJECTS)
-    ours: harness.Command = [options.sonde, "query", dump, RETAINED, "--no-cache"]
-    (answer,) = json.loads(subprocess.check_output([*ours, "--format", "json"]))
-    job = f"Retained sizes of {answer['objects']:,} Java objects, {harness.size_of(dump)}"
+    ours: harness.Command = [options.sonde, "explain", dump, "--no-cache"]
+    findings = json.loads(subprocess.check_output([*ours, "--format", "json"]))["findings"]
+    if [finding["kind"] for finding in findings] != ["leak"]:
+        raise SystemExit(f"explain did not find the leak in {dump}")
+    count: harness.Command = [options.sonde, "query", dump, RETAINED, "--no-cache"]
+    (answer,) = json.loads(subprocess.check_output([*count, "--format", "json"]))
+    job = f"A leak among {answer['objects']:,} Java objects, {harness.size_of(dump)}"
     peers = {"Trace processor": [options.trace_processor, "query", dump, RETAINED]}
     return harness.contest(job, ours, peers, options.runs)

@@ -35,6 +35,8 @@ typedef struct {
     bool (*read_raw_events)(Import *import, Error *err);
     bool is_report;       /* Text about a run, which in an archive ranks below a recording of it. */
     bool mends_line_ends; /* Its binary data is read even if a shell made each LF a CRLF. */
+    /* Optional: see model/heap_contents.h. The model is empty, and its arena keeps the result. */
+    bool (*read_heap_contents)(Import *import, HeapContents *contents, Error *err);
 } Format;
 
 extern const Format *const all_formats[]; /* Ends with NULL. */

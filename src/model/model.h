@@ -14,6 +14,8 @@
 typedef RowId Utid; /* A row of `thread`. */
 typedef RowId Upid; /* A row of `process`. */
 
+typedef struct HeapContents HeapContents;
+
 typedef struct Model {
     Arena *arena;
     Store store;
@@ -24,6 +26,9 @@ typedef struct Model {
     /* Reads `source` again, into another model's ftrace_event; see model/raw_events.h. The API
      * supplies both. NULL if there is nothing to read. */
     bool (*read_raw_events)(const void *source, struct Model *into, Monitor *monitor, Error *err);
+    /* The same for model/heap_contents.h. `into` is empty, and its arena keeps the result. */
+    bool (*read_heap_contents)(const void *source, struct Model *into, HeapContents *contents,
+                               Monitor *monitor, Error *err);
     const void *source;
 } Model;
 

@@ -34,13 +34,13 @@ function Untested({ questions }: { questions: Question[] }) {
   );
 }
 
-function Findings({ findings, overview, ...props }: Explanation & ViewProps) {
+function Findings({ findings, tested, overview, ...props }: Explanation & ViewProps) {
   if (!overview) return null;
   return (
     <section class="findings" aria-label="Findings">
       <div class="toolbar">
         <h2>Findings</h2>
-        {findings.length === 0 && <span class="good">Nothing found</span>}
+        {findings.length === 0 && (tested?.length ? <span class="good">Nothing found</span> : <span class="muted">Nothing could be tested</span>)}
       </div>
       {findings.map((finding, index) => (
         <details key={index} open={index === 0}>

@@ -12,6 +12,7 @@ const DETAILS = new Map([
   ["startup_slice", "start-up"],
   ["heap_stack", "unreleased"],
   ["java_class", "class"],
+  ["java_path", "path"],
 ]);
 
 export function isHeadline(figure: Figure): boolean {

@@ -19,7 +19,8 @@
     X(SLICE_TOTAL,    "slice_total",    "Slices, total time",                  true) \
     X(MEMORY,         "memory",         "Memory",                              false) \
     X(HEAP_STACK,     "heap_stack",     "Unreleased native memory, by stack",  true) \
-    X(JAVA_CLASS,     "java_class",     "Reachable Java objects, by class",    true)
+    X(JAVA_CLASS,     "java_class",     "Reachable Java objects, by class",    true) \
+    X(JAVA_PATH,      "java_path",      "Reachable Java objects, by path",     true)
 // clang-format on
 
 #define FIGURE_CONSTANT(constant, name, title, absent_is_zero) FIGURE_##constant,

@@ -9,6 +9,8 @@
 #include "analysis/facts/stable_names.h"
 #include "analysis/heap/growth.h"
 #include "analysis/heap/histogram.h"
+#include "analysis/heap/leaks.h"
+#include "analysis/heap/path_sizes.h"
 #include "analysis/profile/health.h"
 #include "analysis/profile/report.h"
 #include "analysis/profile/shared.h"
@@ -274,6 +276,18 @@ static void add_native_heaps(const Measurement *run)
     }
 }
 
+/* A dump that cannot show leaks has no such figure, since a zero would pass a check. */
+static void add_leaks(const Measurement *run, RowId dump)
+{
+    const Leaks *leaks = leaks_of(run->model, dump);
+    if (leaks_certain_count(leaks).type != VALUE_NULL)
+        add_exact(run, FIGURE_MEMORY, BYTES("leaked objects"), UNIT_COUNT, leaks->certain_objects,
+                  false);
+    if (leaks->was_tested)
+        add_exact(run, FIGURE_MEMORY, BYTES("likely leaked objects"), UNIT_COUNT,
+                  leaks->likely_objects, false);
+}
+
 static void add_java_heap(const Measurement *run, const char *app)
 {
     Error no_dump;
@@ -289,6 +303,11 @@ static void add_java_heap(const Measurement *run, const char *app)
                   stable_function_name(java_heap_name(run->model, class->name), run->buffer),
                   UNIT_BYTES, (double)retained_total(class->own), false);
     }
+    PathSizes paths = heap_path_sizes(run->scratch, run->model, dump);
+    for (size_t i = 0; i < paths.len; i++)
+        add_exact(run, FIGURE_JAVA_PATH, stable_function_name(paths.items[i].name, run->buffer),
+                  UNIT_BYTES, (double)paths.items[i].bytes, false);
+    add_leaks(run, dump);
 }
 
 /* For the kind of data, and the CPU, that has the most gaps. */

@@ -25,7 +25,9 @@ static const Headline HEADLINES[] = {
     {FIGURE_CPU, "*", UNIT_BYTES, 256 * KIB, KIND(FUNCTION_SELF)},
     {FIGURE_CPU, "*", UNIT_COUNT, 10, KIND(FUNCTION_SELF)},
     {FIGURE_MEMORY, "*RSS*", UNIT_BYTES, 1024 * KIB},
-    {FIGURE_MEMORY, "reachable Java heap", UNIT_BYTES, 256 * KIB, KIND(JAVA_CLASS)},
+    {FIGURE_MEMORY, "reachable Java heap", UNIT_BYTES, 256 * KIB,
+     KIND(JAVA_CLASS) | KIND(JAVA_PATH)},
+    {FIGURE_MEMORY, "leaked objects", UNIT_COUNT, 1},
     {FIGURE_MEMORY, "*", UNIT_BYTES, 256 * KIB, KIND(HEAP_STACK)},
 };
 

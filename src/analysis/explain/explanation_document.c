@@ -86,10 +86,7 @@ static void add_worst_frames(Arena *arena, Section *section, const Finding *find
 
 static void add_leak(Arena *arena, const Model *model, Section *section, const Finding *finding)
 {
-    leak_add_path(arena, model, finding->leak, section);
-    for (size_t i = 0; i < finding->notes.len; i++)
-        document_note(section, "%s", finding->notes.items[i]);
-    document_note(section, "Next: %s", finding->next_step);
+    leak_describe(arena, model, finding->leak, section);
     document_note(section, "Evidence:\n  %s", finding->evidence);
 }
 

@@ -112,6 +112,11 @@ void explanation_write_json(Arena *arena, const Explanation *explanation, JsonWr
         explanation_write_finding(arena, json, "selection", explanation->model,
                                   explanation->selection);
 
+    json_begin_array(json, "tested");
+    for (size_t i = 0; i < explanation->tested.len; i++)
+        json_put_string(json, NULL, explanation->tested.items[i]);
+    json_end_array(json);
+
     Document *overview = document_new(arena);
     explanation_add_overview(explanation, overview);
     document_write_json(overview, json, "overview");

@@ -2,12 +2,14 @@
 
 #include "model/heap_names.h"
 
+typedef enum { KEY_NAME, KEY_NAME_AND_LOADER, KEY_TYPE } KeyKind;
+
 typedef struct {
     Arena *arena;
     const Model *model;
-    bool is_by_type;
+    KeyKind key;
     Histogram histogram;
-    IntMap indexes; /* By name, or by type. */
+    IntMap indexes;
     RowId last_class;
     uint32_t last_index;
 } Counter;
@@ -18,7 +20,10 @@ static uint32_t class_index(Counter *counter, RowId object)
     if (class_id == counter->last_class)
         return counter->last_index;
     StrId name = heap_names_class(counter->model, class_id);
-    uint64_t key = counter->is_by_type ? class_id : name.index;
+    RowId loader = heap_graph_class_classloader_id(counter->model, class_id);
+    uint64_t key = counter->key == KEY_TYPE   ? class_id
+                   : counter->key == KEY_NAME ? name.index
+                                              : intmap_pair(loader + 1, name.index);
     const uint64_t *known = intmap_find(&counter->indexes, key);
     counter->last_class = class_id;
     counter->last_index = (uint32_t)(known ? *known : counter->histogram.classes.len);
@@ -31,9 +36,9 @@ static uint32_t class_index(Counter *counter, RowId object)
 
 /* `heap` may be NULL. */
 static Counter count_objects(Arena *arena, const Model *model, RowId dump, const JavaHeap *heap,
-                             bool is_by_type)
+                             KeyKind key)
 {
-    Counter counter = {arena, model, is_by_type, .last_class = NO_ROW};
+    Counter counter = {arena, model, key, .last_class = NO_ROW};
     Histogram *histogram = &counter.histogram;
     VEC_RESERVE(arena, &histogram->classes, 1);
     RowId first = heap_dump_first_object_id(model, dump);
@@ -56,7 +61,7 @@ static Counter count_objects(Arena *arena, const Model *model, RowId dump, const
 
 Histogram histogram_of_dump(Arena *arena, const Model *model, RowId dump)
 {
-    return count_objects(arena, model, dump, NULL, false).histogram;
+    return count_objects(arena, model, dump, NULL, KEY_NAME).histogram;
 }
 
 /* The objects in an order where each is followed at once by all that it dominates. */
@@ -95,7 +100,8 @@ static int compare_sizes(const void *left, const void *right)
 {
     const ClassTotals *a = left, *b = right;
     int order = COMPARE(retained_total(b->own), retained_total(a->own));
-    return order ? order : COMPARE(a->name.index, b->name.index);
+    order = order ? order : COMPARE(a->name.index, b->name.index);
+    return order ? order : COMPARE(a->type, b->type);
 }
 
 static int compare_retained(const void *left, const void *right)
@@ -112,19 +118,31 @@ static int compare_counts(const void *left, const void *right)
     return order ? order : compare_sizes(left, right);
 }
 
+static void mark_namesakes(Arena *arena, Histogram *histogram)
+{
+    IntMap counts = {0};
+    for (size_t i = 0; i < histogram->classes.len; i++)
+        ++*intmap_slot(arena, &counts, histogram->classes.items[i].name.index, NULL);
+    for (size_t i = 0; i < histogram->classes.len; i++)
+        histogram->classes.items[i].has_namesake =
+            intmap_get(&counts, histogram->classes.items[i].name.index, 0) > 1;
+    intmap_release(arena, &counts);
+}
+
 Histogram histogram_of_heap(Arena *arena, const JavaHeap *heap, HistogramOrder order)
 {
     static int (*const comparisons[])(const void *, const void *) = {
         [BY_RETAINED] = compare_retained, [BY_SIZE] = compare_sizes, [BY_COUNT] = compare_counts};
-    Counter counter = count_objects(arena, heap->model, heap->dump, heap, false);
+    Counter counter = count_objects(arena, heap->model, heap->dump, heap, KEY_NAME_AND_LOADER);
     add_retained(&counter, heap);
+    mark_namesakes(arena, &counter.histogram);
     VEC_SORT(&counter.histogram.classes, comparisons[order]);
     return counter.histogram;
 }
 
 Histogram histogram_by_type(Arena *arena, const JavaHeap *heap)
 {
-    Counter counter = count_objects(arena, heap->model, heap->dump, heap, true);
+    Counter counter = count_objects(arena, heap->model, heap->dump, heap, KEY_TYPE);
     add_retained(&counter, heap);
     return counter.histogram;
 }
@@ -140,11 +158,23 @@ const RowColumn histogram_columns[HISTOGRAM_COLUMN_COUNT] = {
     {"unreachable_bytes", ""},
 };
 
-void histogram_values(const Model *model, const ClassTotals *totals,
+static Bytes label_of(Arena *arena, const Model *model, const ClassTotals *totals)
+{
+    Bytes name = java_heap_name(model, totals->name);
+    RowId loader = heap_graph_class_classloader_id(model, totals->type);
+    if (!totals->has_namesake)
+        return name;
+    return bytes_of(
+        loader == NO_ROW
+            ? arena_printf(arena, "%.*s" HISTOGRAM_BOOT_LOADER, BYTES_ARG(name))
+            : arena_printf(arena, "%.*s" HISTOGRAM_LOADER "%u)", BYTES_ARG(name), loader));
+}
+
+void histogram_values(Arena *arena, const Model *model, const ClassTotals *totals,
                       Value values[HISTOGRAM_COLUMN_COUNT])
 {
     const Value row[HISTOGRAM_COLUMN_COUNT] = {
-        value_text(java_heap_name(model, totals->name)),
+        value_text(label_of(arena, model, totals)),
         value_int(totals->own.objects),
         value_int(totals->own.bytes),
         value_int(totals->own.native_bytes),

@@ -1,5 +1,7 @@
 #include "analysis/heap/java_heap.h"
 
+#include <inttypes.h>
+
 #include "analysis/facts/app.h"
 #include "analysis/heap/dominators.h"
 #include "analysis/heap/dumps.h"
@@ -124,6 +126,24 @@ Bytes java_heap_name(const Model *model, StrId name)
 Bytes java_heap_class_name(const Model *model, RowId object)
 {
     return java_heap_name(model, heap_names_class(model, heap_graph_object_type_id(model, object)));
+}
+
+/* Before Android 8 the pixels are an array, which native code holds as well. */
+int64_t java_heap_bitmap_size(const Model *model, RowId bitmap)
+{
+    RowId pixels =
+        heap_graph_follow(model, bitmap, model_find(model, "android.graphics.Bitmap.mBuffer"));
+    return pixels == NO_ROW ? heap_graph_object_native_size(model, bitmap)
+                            : heap_graph_object_self_size(model, pixels);
+}
+
+bool java_heap_check_object(const JavaHeap *heap, int64_t id, Error *err)
+{
+    return (id >= heap->graph.first && id - heap->graph.first < heap->graph.count) ||
+           error_set(err, ERROR_NOT_FOUND,
+                     "the dump has no object %" PRId64 "\n"
+                     "Ids are those of heap_graph_object, as `sonde summary` shows them.",
+                     id);
 }
 
 typedef struct {

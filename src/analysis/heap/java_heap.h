@@ -66,6 +66,11 @@ static inline bool java_heap_is_reachable(const JavaHeap *heap, uint32_t object)
 Bytes java_heap_name(const Model *model, StrId name);
 Bytes java_heap_class_name(const Model *model, RowId object);
 
+/* The size of its pixels. */
+int64_t java_heap_bitmap_size(const Model *model, RowId bitmap);
+/* Fails unless the dump has this row of heap_graph_object. */
+bool java_heap_check_object(const JavaHeap *heap, int64_t id, Error *err);
+
 /* Shortest paths, with ties between roots going to the first class by name, so that two dumps of
  * one program give the same paths. */
 HeapTree java_heap_shortest_paths(Arena *arena, const Model *model, const HeapGraph *graph);

@@ -53,7 +53,7 @@ static void add_classes(const Part *part, const Histogram *histogram)
                                   histogram_columns, HISTOGRAM_COLUMN_COUNT);
     for (size_t i = 0; i < MIN_OF(histogram->classes.len, part->summary->rows); i++) {
         Value values[HISTOGRAM_COLUMN_COUNT];
-        histogram_values(part->model, &histogram->classes.items[i], values);
+        histogram_values(part->arena, part->model, &histogram->classes.items[i], values);
         if (histogram->classes.items[i].own.objects > 0)
             document_row(sheet, values);
     }
@@ -115,16 +115,6 @@ static void add_bitmaps(const Part *part, ObjectRanking *bitmaps)
     }
 }
 
-/* Before Android 8 the pixels are an array, which native code holds as well. */
-static int64_t bitmap_size(const Part *part, RowId bitmap)
-{
-    const Model *model = part->model;
-    RowId pixels =
-        heap_graph_follow(model, bitmap, model_find(model, "android.graphics.Bitmap.mBuffer"));
-    return pixels == NO_ROW ? heap_graph_object_native_size(model, bitmap)
-                            : heap_graph_object_self_size(model, pixels);
-}
-
 static void add_largest(const Part *part)
 {
     const Model *model = part->model;
@@ -148,7 +138,7 @@ static void add_largest(const Part *part)
             object_ranking_offer(part->arena, &arrays, object,
                                  heap_graph_object_self_size(model, row));
         else if (is_bitmap[type])
-            object_ranking_offer(part->arena, &bitmaps, object, bitmap_size(part, row));
+            object_ranking_offer(part->arena, &bitmaps, object, java_heap_bitmap_size(model, row));
     }
     add_ranking(part, "objects", "Objects that retain most",
                 (RowColumn){"retained_bytes", "Retained", UNIT_BYTES}, &holders);

@@ -142,7 +142,7 @@ void leak_step_values(Arena *arena, const Model *model, const LeakStep *step,
     memcpy(values, row, sizeof row);
 }
 
-void leak_add_path(Arena *arena, const Model *model, const Leak *leak, Section *section)
+void leak_describe(Arena *arena, const Model *model, const Leak *leak, Section *section)
 {
     Sheet *sheet = document_table(section, "path", NULL, leak_step_columns, LEAK_STEP_COLUMN_COUNT);
     for (size_t i = 0; i < leak->path.len; i++) {
@@ -150,6 +150,11 @@ void leak_add_path(Arena *arena, const Model *model, const Leak *leak, Section *
         leak_step_values(arena, model, &leak->path.items[i], values);
         document_row(sheet, values);
     }
+    StringList notes = {0};
+    leak_add_notes(arena, model, leak, &notes);
+    for (size_t i = 0; i < notes.len; i++)
+        document_note(section, "%s", notes.items[i]);
+    document_note(section, "Next: %s", leak->advice);
 }
 
 void leak_write_json(Arena *arena, const Model *model, const Leak *leak, JsonWriter *json,

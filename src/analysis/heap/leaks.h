@@ -72,6 +72,7 @@ enum { LEAK_STEP_COLUMN_COUNT = PATH_COLUMN_COUNT + 3 };
 extern const RowColumn leak_step_columns[LEAK_STEP_COLUMN_COUNT];
 void leak_step_values(Arena *arena, const Model *model, const LeakStep *step,
                       Value values[LEAK_STEP_COLUMN_COUNT]);
-void leak_add_path(Arena *arena, const Model *model, const Leak *leak, Section *section);
+/* Its path, notes and advice. */
+void leak_describe(Arena *arena, const Model *model, const Leak *leak, Section *section);
 void leak_write_json(Arena *arena, const Model *model, const Leak *leak, JsonWriter *json,
                      const char *key);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "analysis/heap/class_tree.h"
+#include "analysis/heap/field_roles.h"
+#include "analysis/heap/histogram.h"
 #include "base/suggest.h"
 #include "codec/wildcard.h"
 #include "model/heap_names.h"
@@ -85,11 +87,30 @@ static const char *without_package(const char *name)
     return dot && !bytes_starts_with(bytes_of(name), HEAP_CLASS_OBJECT_PREFIX) ? dot + 1 : name;
 }
 
+/* Takes what histogram_values adds off a class's name. -1 if it names no loader. */
+static int64_t cut_loader(Bytes *target)
+{
+    if (bytes_ends_with(*target, HISTOGRAM_BOOT_LOADER)) {
+        target->len -= strlen(HISTOGRAM_BOOT_LOADER);
+        return NO_ROW;
+    }
+    size_t at = bytes_find(*target, BYTES(HISTOGRAM_LOADER));
+    if (at == BYTES_NOT_FOUND)
+        return -1;
+    Bytes rest = bytes_skip(*target, at + strlen(HISTOGRAM_LOADER));
+    int64_t loader;
+    if (!bytes_to_int(bytes_cut(&rest, ')'), &loader))
+        return -1;
+    target->len = at;
+    return loader;
+}
+
 /* A flag for each class, or NULL if none matches. Each way of matching is looser than the last,
  * and is tried only if that found nothing. */
 static const bool *match_classes(Arena *arena, const Model *model, Bytes target, Error *err)
 {
     enum { WHOLE_NAME, SHORT_NAME, ANY_CASE };
+    int64_t loader = cut_loader(&target);
     const char *pattern = with_dots(arena, target);
     bool *matches = ARENA_ARRAY(arena, bool, heap_graph_class_row_count(model)), any = false;
     Suggestion suggestion = {.typed = target};
@@ -101,6 +122,7 @@ static const bool *match_classes(Arena *arena, const Model *model, Bytes target,
             matches[row] =
                 match(bytes_of(pattern), bytes_of(name)) ||
                 (way > WHOLE_NAME && match(bytes_of(pattern), bytes_of(without_package(name))));
+            matches[row] &= loader < 0 || loader == heap_graph_class_classloader_id(model, row);
             any |= matches[row];
             if (way == ANY_CASE)
                 suggest_consider(&suggestion, strchr(pattern, '.') ? name : without_package(name));
@@ -171,11 +193,8 @@ static bool find_object(Arena *arena, const JavaHeap *heap, int64_t id, HeapHold
                         Error *err)
 {
     const HeapGraph *graph = &heap->graph;
-    if (id < graph->first || id - graph->first >= graph->count)
-        return error_set(err, ERROR_NOT_FOUND,
-                         "the dump has no object %" PRId64 "\n"
-                         "Ids are those of heap_graph_object, as `sonde summary` shows them.",
-                         id);
+    if (!java_heap_check_object(heap, id, err))
+        return false;
     uint32_t object = (uint32_t)(id - graph->first);
     if (!java_heap_is_reachable(heap, object))
         return error_set(err, ERROR_NOT_FOUND,
@@ -228,22 +247,24 @@ Value heap_path_note(Arena *arena, const Model *model, PathStep step)
     return note->len ? value_text(bytes_skip(out_contents(note), strlen("; "))) : value_null();
 }
 
+Bytes heap_field_label(const Model *model, RowId object, Bytes field)
+{
+    size_t dot = bytes_find_last_byte(field, '.');
+    Bytes owner = heap_names_split(java_heap_class_name(model, object)).base;
+    if (dot != BYTES_NOT_FOUND && bytes_equal(bytes_take(field, dot), owner))
+        return bytes_skip(field, dot + 1);
+    return field_short_name(field);
+}
+
 Value heap_path_field(const Model *model, PathStep step)
 {
-    Bytes class_name = java_heap_class_name(model, step.object);
     if (step.reference == NO_ROW)
         return value_null();
     StrId name = heap_names_field(model, step.reference);
-    if (!name.index)
-        return value_string(bytes_ends_with(class_name, "[]") ? "[]" : "[unknown]");
-    Bytes field = model_text(model, name), owner = heap_names_split(class_name).base;
-    size_t dot = bytes_find_last_byte(field, '.');
-    if (dot == BYTES_NOT_FOUND)
-        return value_text(field);
-    if (bytes_equal(bytes_take(field, dot), owner))
-        return value_text(bytes_skip(field, dot + 1));
-    size_t package_end = bytes_find_last_byte(bytes_take(field, dot), '.');
-    return value_text(package_end == BYTES_NOT_FOUND ? field : bytes_skip(field, package_end + 1));
+    if (name.index)
+        return value_text(heap_field_label(model, step.object, model_text(model, name)));
+    return value_string(
+        bytes_ends_with(java_heap_class_name(model, step.object), "[]") ? "[]" : "[unknown]");
 }
 
 void heap_path_values(Arena *arena, const JavaHeap *heap, PathStep step,

@@ -47,7 +47,9 @@ enum { PATH_COLUMN_COUNT = 7 };
 extern const RowColumn path_columns[PATH_COLUMN_COUNT];
 void heap_path_values(Arena *arena, const JavaHeap *heap, PathStep step,
                       Value values[PATH_COLUMN_COUNT]);
-/* Two of those values. A field is named with its class only where it is inherited. */
+/* A field of this object is named with its class only where it is inherited. */
+Bytes heap_field_label(const Model *model, RowId object, Bytes field);
+/* Two of those values. */
 Value heap_path_field(const Model *model, PathStep step);
 Value heap_path_note(Arena *arena, const Model *model, PathStep step);
 /* "2 objects, retaining 900 B; the largest is shown" */

@@ -23,7 +23,7 @@ static bool run(Invocation *call, Error *err)
         rows_begin(call->arena, call->out, call->style, histogram_columns, HISTOGRAM_COLUMN_COUNT);
     for (size_t i = 0; i < MIN_OF(histogram.classes.len, top); i++) {
         Value values[HISTOGRAM_COLUMN_COUNT];
-        histogram_values(heap->model, &histogram.classes.items[i], values);
+        histogram_values(call->arena, heap->model, &histogram.classes.items[i], values);
         rows_add(rows, values);
     }
     rows_end(rows);

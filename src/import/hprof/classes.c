@@ -15,6 +15,11 @@ static const struct {
     [HPROF_INT] = {'I', "int"},         [HPROF_LONG] = {'J', "long"},
 };
 
+uint8_t hprof_type_letter(HprofType type)
+{
+    return primitives[type].letter;
+}
+
 Bytes hprof_classes_string(const HprofClasses *classes, uint64_t id)
 {
     const uint64_t *index = intmap_find(&classes->string_of_id, id);

@@ -49,6 +49,9 @@ uint32_t hprof_classes_find_array(HprofClasses *classes, HprofType element);
 /* Fills heap_graph_class, and the second half of each HprofClass. */
 void hprof_classes_resolve(HprofClasses *classes);
 
+/* A JVM's letter for a primitive type. */
+uint8_t hprof_type_letter(HprofType type);
+
 /* A NULL pointer if the file lacks it. */
 Bytes hprof_classes_string(const HprofClasses *classes, uint64_t id);
 /* "Class.field" */

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "import/format.h"
-#include "import/hprof/classes.h"
+#include "import/hprof/contents.h"
 #include "model/heap_ids.h"
 #include "model/notes.h"
 #include "model/stats.h"
@@ -36,6 +36,10 @@ typedef struct {
     HeapRoots roots;
     HeapObjectRow blank;
     VEC(StrId) index_names; /* "[0]", "[1]" and so on, each made on first use. */
+    bool is_blank;
+
+    HeapContents *contents; /* If that is wanted in place of rows. */
+    uint32_t located;
 } Hprof;
 
 static void note_record(Hprof *hprof, const HprofRecord *record)
@@ -45,6 +49,7 @@ static void note_record(Hprof *hprof, const HprofRecord *record)
     switch (record->kind) {
     case RECORD_STRING:
     case RECORD_CLASS_NAME:
+        hprof->is_blank |= hprof_is_blank_mark(record);
         hprof_classes_read(classes, record);
         return;
     case RECORD_ROOT:
@@ -168,9 +173,17 @@ static void add_object(Hprof *hprof, const HprofRecord *record)
     heap_graph_object_append(hprof->model, &row);
 }
 
+static void locate_object(Hprof *hprof, const HprofRecord *record)
+{
+    if (record->kind >= RECORD_CLASS && heap_ids_find(&hprof->ids, record->id) == hprof->located)
+        hprof->contents->objects[hprof->located++] = hprof_data(record, hprof->classes.id_size);
+}
+
 static void write_record(Hprof *hprof, const HprofRecord *record)
 {
-    if (record->kind == RECORD_HEAP_NAME)
+    if (hprof->contents)
+        locate_object(hprof, record);
+    else if (record->kind == RECORD_HEAP_NAME)
         hprof->blank.heap_type =
             model_intern(hprof->model, hprof_classes_string(&hprof->classes, record->other_id));
     else if (record->kind >= RECORD_CLASS)
@@ -287,9 +300,38 @@ static bool read_hprof(Import *import, Error *err)
     return true;
 }
 
+/* Numbers the classes and objects just as read_hprof did. */
+static bool read_contents(Import *import, HeapContents *contents, Error *err)
+{
+    Model *model = import->model;
+    HprofReader start;
+    if (!input_map(model->arena, &import->input, &contents->file, err) ||
+        !hprof_open(&start, contents->file, err))
+        return false;
+    Hprof hprof = {.import = import,
+                   .model = model,
+                   .arena = import->scratch,
+                   .classes = {.arena = import->scratch, .model = model, .id_size = start.id_size},
+                   .contents = contents};
+    HprofReader reader = start;
+    if (!walk(&hprof, &reader, false, err))
+        return false;
+    index_objects(&hprof);
+    contents->is_blank = hprof.is_blank;
+    contents->layouts = hprof_layouts(model->arena, &hprof.classes);
+    contents->objects = ARENA_ARRAY(model->arena, HeapData, hprof.ids.types.len);
+    contents->object_count = hprof.ids.types.len;
+    contents->class_count = heap_graph_class_row_count(model);
+    return walk(&hprof, &start, true, err);
+}
+
 static Match match_hprof(Bytes head)
 {
     return bytes_starts_with(head, HPROF_MAGIC) ? MATCH_CERTAIN : MATCH_NONE;
 }
 
-const Format hprof_format = {"hprof", "Java heap dump (hprof)", match_hprof, read_hprof};
+const Format hprof_format = {.name = "hprof",
+                             .title = "Java heap dump (hprof)",
+                             .match = match_hprof,
+                             .read = read_hprof,
+                             .read_heap_contents = read_contents};

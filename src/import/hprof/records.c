@@ -1,7 +1,6 @@
 #include "import/hprof/records.h"
 
 enum {
-    TAG_STRING = 0x01,
     TAG_LOAD_CLASS = 0x02,
     TAG_HEAP_DUMP = 0x0c,
     TAG_HEAP_SEGMENT = 0x1c,
@@ -166,7 +165,7 @@ static void read_outer_record(HprofReader *reader, Cursor *cursor, HprofRecord *
     Cursor body = cursor_of(cursor_bytes(cursor, length));
     if (tag == TAG_HEAP_END && !cursor->failed) {
         reader->awaits_end = false;
-    } else if (tag == TAG_STRING) {
+    } else if (tag == HPROF_TAG_STRING) {
         record->id = read_id(&body, reader->id_size);
         record->data = body.rest;
         record->kind = body.failed ? RECORD_OTHER : RECORD_STRING;

@@ -8,6 +8,8 @@
 
 #define HPROF_MAGIC "JAVA PROFILE "
 
+enum { HPROF_TAG_STRING = 0x01 };
+
 typedef enum {
     HPROF_OBJECT = 2,
     HPROF_BOOLEAN = 4,

@@ -1,11 +1,14 @@
-/* A Java heap's classes, and what keeps their objects alive. */
+/* A Java heap's classes, what keeps their objects alive, and what those hold. */
 #include "analysis/heap/dumps.h"
 #include "analysis/heap/histogram.h"
+#include "analysis/heap/leaks.h"
+#include "analysis/heap/object_view.h"
 #include "analysis/heap/paths.h"
+#include "analysis/heap/waste.h"
 #include "codec/document.h"
 #include "serve/ui/routes.h"
 
-enum { MOST_PATHS = 5 };
+enum { MOST_PATHS = 5, MOST_LEAKS = 100, MOST_WASTE_ROWS = 25, MOST_ELEMENTS = 200 };
 
 static bool is_java_dump(const Model *model, int64_t row)
 {
@@ -63,7 +66,7 @@ static bool classes(const View *view, Error *err)
     json_begin_array(json, "classes");
     for (size_t i = 0; i < histogram.classes.len; i++) {
         Value values[HISTOGRAM_COLUMN_COUNT];
-        histogram_values(view->model, &histogram.classes.items[i], values);
+        histogram_values(view->call->arena, view->model, &histogram.classes.items[i], values);
         json_begin_object(json, NULL);
         for (size_t column = 0; column < HISTOGRAM_COLUMN_COUNT; column++)
             json_put(json, histogram_columns[column].key, values[column]);
@@ -110,8 +113,97 @@ static bool paths(const View *view, Error *err)
 }
 UI_VIEW_ROUTE(paths)
 
+static bool leaks(const View *view, Error *err)
+{
+    Arena *arena = view->call->arena;
+    const JavaHeap *heap = chosen_heap(view, err);
+    if (!heap)
+        return false;
+    const Leaks *found = leaks_of(view->model, heap->dump);
+    Document *document = document_new(arena);
+    Section *head = document_section(document, "leaks", "Leaks");
+    if (found->limit || found->all.len == 0)
+        document_note(head, "%s", found->limit ? found->limit : "None found.");
+    if (found->all.len > MOST_LEAKS)
+        document_note(head, "The %d largest of %zu; `sonde explain --top 0` lists all.", MOST_LEAKS,
+                      found->all.len);
+    for (size_t i = 0; i < MIN_OF(found->all.len, (size_t)MOST_LEAKS); i++) {
+        const Leak *leak = &found->all.items[i];
+        leak_describe(arena, view->model, leak,
+                      document_section(document, arena_printf(arena, "leak%zu", i + 1),
+                                       leak_title(arena, view->model, leak)));
+    }
+    document_write_layout(document, &view->call->json, NULL);
+    return true;
+}
+UI_VIEW_ROUTE(leaks)
+
+static bool waste(const View *view, Error *err)
+{
+    const JavaHeap *heap = chosen_heap(view, err);
+    const HeapContents *contents = heap ? heap_contents_of(view->model, NULL, err) : NULL;
+    const Document *document =
+        contents ? heap_waste(view->call->arena, heap, contents, MOST_WASTE_ROWS, err) : NULL;
+    if (document)
+        document_write_layout(document, &view->call->json, NULL);
+    return document != NULL;
+}
+UI_VIEW_ROUTE(waste)
+
+typedef struct {
+    const JavaHeap *heap;
+    const HeapContents *contents;
+    RowId object;
+} ChosenObject;
+
+static bool choose_object(const View *view, ChosenObject *chosen, Error *err)
+{
+    int64_t id = -1;
+    const JavaHeap *heap = chosen_heap(view, err);
+    if (!heap || !http_param_int(view->call, "id", &id, err) ||
+        !java_heap_check_object(heap, id, err))
+        return false;
+    *chosen = (ChosenObject){heap, heap_contents_of(view->model, NULL, err), (RowId)id};
+    return chosen->contents != NULL;
+}
+
+static bool object(const View *view, Error *err)
+{
+    ChosenObject chosen;
+    if (!choose_object(view, &chosen, err))
+        return false;
+    document_write_layout(
+        object_view(view->call->arena, chosen.heap, chosen.contents, chosen.object, MOST_ELEMENTS),
+        &view->call->json, NULL);
+    return true;
+}
+UI_VIEW_ROUTE(object)
+
+static bool picture(const View *view, Error *err)
+{
+    ChosenObject chosen;
+    if (!choose_object(view, &chosen, err))
+        return false;
+    HeapValues values = {view->model, chosen.contents};
+    JavaPicture found = {.array = NO_ROW};
+    if (!heap_contents_absence(chosen.contents) && values_is_bitmap(&values, chosen.object)) {
+        DumpedPictures dumped = values_dumped_pictures(view->call->arena, &values);
+        found = values_picture(&values, &dumped, chosen.object);
+    }
+    if (found.array == NO_ROW)
+        return error_set(err, ERROR_NOT_FOUND, "the dump has no pixels for this object");
+    view->call->content_type = found.media_type;
+    values_write_picture(view->call->out, &found);
+    return true;
+}
+UI_VIEW_ROUTE(picture)
+
 const HttpRoute java_routes[] = {
     {"GET", "/api/recordings/*/classes", classes_route},
     {"GET", "/api/recordings/*/paths", paths_route},
+    {"GET", "/api/recordings/*/leaks", leaks_route},
+    {"GET", "/api/recordings/*/waste", waste_route},
+    {"GET", "/api/recordings/*/object", object_route},
+    {"GET", "/api/recordings/*/picture", picture_route},
     {0},
 };

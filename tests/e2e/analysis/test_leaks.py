@@ -205,3 +205,42 @@ def test_a_graph_without_values_says_what_it_cannot_show(sonde):
     assert outline(leak) == ("Cache.screen", ("activity", "android.app.Activity", 1, "?"))
     assert "no values of fields" in sonde.run("explain", path).stdout
     assert sonde.json("summary", path)["java_heap"]["leak_count"] is None
+
+
+def test_two_dumps_give_what_grew_by_class_and_by_path(sonde, jvm):
+    done = sonde.run("diff", jvm / "fixed.hprof", jvm / "leaky.hprof", "--check", status=3)
+    assert "leaked objects" in done.stdout
+    changes = sonde.json("diff", jvm / "fixed.hprof", jvm / "leaky.hprof")["comparison"]["changes"]
+    grown = {(c["kind"], c["name"]): c["after"] - c["before"] for c in changes}
+    assert grown["memory", "leaked objects"] == 14
+    assert grown["java_class", "byte[]"] == pytest.approx(3 << 20, rel=0.01)
+    assert (
+        grown["java_path", "Leaky$Bus.INSTANCE > Leaky$Bus.listeners > Leaky$Cart.picture"]
+        == 3 << 20
+    )
+
+
+def test_a_trend_follows_the_count_of_leaks(sonde, jvm):
+    budgets = sonde.write("budgets", "leaked objects <= 0\n")
+    for commit, (name, status) in enumerate([("fixed", 0), ("leaky", 3)]):
+        sonde.run(
+            "trend",
+            "add",
+            "--db",
+            "t.db",
+            "--series",
+            "s",
+            "--commit",
+            f"c{commit}",
+            jvm / f"{name}.hprof",
+        )
+        sonde.run("trend", "check", "--db", "t.db", "--budgets", budgets, status=status)
+    assert not any(b"secret" in file.read_bytes() for file in sonde.folder.glob("t.db*"))
+
+
+def test_a_first_leak_fails_a_check(sonde):
+    for name, is_destroyed in (("a", False), ("b", True)):
+        dump = Hprof()
+        dump.root(dump.instance(activity_class(dump), mDestroyed=is_destroyed))
+        sonde.write(name, dump.bytes())
+    assert "leaked objects" in sonde.run("diff", "a", "b", "--check", status=3).stdout

@@ -296,3 +296,20 @@ def test_a_real_jvm(sonde):
     rows = sonde.json("paths", path, "ArrayList", "--top", 1)
     assert steps(rows)[0] == ("java.lang.Class<HeapDump>", "TABLE")
     assert rows[0]["path_objects"] == 20000
+
+
+def test_classes_of_one_name_from_two_loaders_stay_apart(sonde):
+    dump = Hprof()
+    loader = dump.add_class("java.lang.ClassLoader")
+    for count in (1, 2):
+        plugin = dump.add_class("a.Plugin", {"x": INT}, loader=dump.root(dump.instance(loader)))
+        dump.root(dump.array([dump.instance(plugin) for _ in range(count)]))
+    path = sonde.write("a.hprof", dump.bytes())
+    rows = {
+        name: row["objects"] for name, row in classes(sonde, path).items() if name.startswith("a.")
+    }
+    assert sorted(rows.values()) == [1, 2]
+    for name, count in rows.items():
+        assert name.startswith("a.Plugin (loader ")
+        assert sonde.json("paths", path, name)[0]["path_objects"] == count
+    assert sonde.json("paths", path, "Plugin")[0]["path_objects"] == 3

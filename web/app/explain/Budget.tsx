@@ -1,4 +1,5 @@
 import { Prose, Swatch } from "../../shared/controls";
+import { SectionBody } from "../../shared/Sections";
 import { formatChange, formatDuration, formatShare, plural } from "../../shared/units";
 import { address, type Recording } from "../recording";
 import { type BudgetLine, type Finding, timelineLink } from "./data";
@@ -84,9 +85,20 @@ function BudgetTable({ budget, total_ns }: Finding) {
   );
 }
 
+function LeakPath({ path }: NonNullable<Finding["leak"]>) {
+  const columns = [
+    { key: "class", label: "Class", unit: "" },
+    { key: "field", label: "Holds the next by", unit: "" },
+    { key: "alive", label: "Should be alive", unit: "" },
+    { key: "note", label: "Note", unit: "" },
+  ];
+  const rows = path.map((step) => [step.class, step.field, step.should_be_alive, step.note]);
+  return <SectionBody items={[{ kind: "table", key: "path", title: null, columns, rows }]} />;
+}
+
 /** Where a finding's time went, and what to do about it. */
 export function FindingDetails({ finding }: { finding: Finding }) {
-  const { phases, functions, notes, next_step, is_inferred } = finding;
+  const { phases, functions, notes, next_step, is_inferred, leak } = finding;
   const lines = [
     [
       "Phases",
@@ -98,7 +110,7 @@ export function FindingDetails({ finding }: { finding: Finding }) {
     ],
     [
       "Note",
-      [...notes, is_inferred ? "Inferred from slices, without scheduling data." : ""]
+      [...notes, is_inferred && !leak ? "Inferred from slices, without scheduling data." : ""]
         .join(" ")
         .trim(),
     ],
@@ -107,6 +119,7 @@ export function FindingDetails({ finding }: { finding: Finding }) {
   return (
     <div class="finding-details">
       {finding.budget.length > 0 && <BudgetTable {...finding} />}
+      {leak && <LeakPath {...leak} />}
       {lines.map(
         ([name, text]) =>
           text && (

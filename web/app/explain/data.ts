@@ -29,6 +29,7 @@ export interface Finding {
   phases: { name: string; duration_ns: number }[];
   functions: { name: string; samples: number }[];
   frames: { id: number }[];
+  leak?: { path: { class: string; field: string | null; should_be_alive: string; note: string | null }[] };
   notes: string[];
   evidence: string | null;
   next_step: string | null;
@@ -43,6 +44,8 @@ export interface Question {
 
 export interface Explanation {
   findings: Finding[];
+  /** The kinds of fault that the recording could show. */
+  tested?: string[];
   selection?: Finding;
   /** Absent if the recording holds nothing that can be explained. */
   overview?: { untested?: { questions: Question[] } };
