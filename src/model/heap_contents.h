@@ -3,6 +3,7 @@
  * by reading the recording again, only for someone who asks to see it. */
 #pragma once
 
+#include "base/out.h"
 #include "model/derived.h"
 #include "model/heap_graph.h"
 
@@ -37,6 +38,8 @@ struct HeapContents {
     HeapLayout *layouts; /* By row of heap_graph_class. */
     HeapData *objects;   /* By row of heap_graph_object; NULL unless the recording is an hprof. */
     size_t class_count, object_count;
+    /* Writes a copy of `file` that gives the same tables, with zeros for its contents. */
+    bool (*write_blank)(Arena *scratch, Bytes file, Out *out, Error *err);
 };
 
 /* NULL on failure. */

@@ -7,8 +7,6 @@
 #include "analysis/profile/owner.h"
 #include "analysis/profile/source.h"
 
-#define BROKEN_STACK "[broken stack]"
-
 enum { CALLERS_SHOWN = 3 };
 
 typedef struct {
@@ -22,12 +20,10 @@ typedef struct {
     Growth growth;
 } Measurer;
 
-/* Where unwinding fails, heapprofd ends the stack with a made-up frame such as "ERROR 2". */
 static bool is_marker(const Profile *profile, uint32_t stack)
 {
-    Bytes name = profile_text(profile, profile_leaf(profile, stack)->name);
-    return profile->stacks.items[stack].parent == PROFILE_ROOT &&
-           (bytes_starts_with(name, "ERROR ") || bytes_is(name, BROKEN_STACK));
+    return bytes_is(profile_text(profile, profile_leaf(profile, stack)->name),
+                    PROFILE_BROKEN_STACK);
 }
 
 static bool is_allocator(Bytes function)
@@ -60,9 +56,8 @@ static void describe_stack(void *context, uint32_t stack, GrowthCulprit *culprit
     size_t own = SIZE_MAX, caller = SIZE_MAX;
     for (; stack != PROFILE_ROOT; stack = profile->stacks.items[stack].parent) {
         const ProfileFunction *function = profile_leaf(profile, stack);
-        bool is_broken = is_marker(profile, stack);
-        Bytes name = is_broken ? BYTES(BROKEN_STACK) : profile_text(profile, function->name);
-        own = MIN_OF(own, !is_broken && is_apps_own(profile, function) ? names.len : SIZE_MAX);
+        Bytes name = profile_text(profile, function->name);
+        own = MIN_OF(own, is_apps_own(profile, function) ? names.len : SIZE_MAX);
         caller = MIN_OF(caller, is_allocator(name) ? SIZE_MAX : names.len);
         VEC_PUSH(measurer->scratch, &names, name);
         VEC_PUSH(measurer->scratch, &is_runtime,

@@ -160,6 +160,12 @@ static ProfileFunction describe(const ProfileReader *reader, StrId name, RowId m
         !bytes_ends_with(library, ".map"))
         library = BYTES(JIT_LIBRARY);
     function.library = profile_intern(reader->profile, library);
+    /* Where unwinding fails, Perfetto's profilers add a frame such as "ERROR 2". */
+    if (!reader->options->raw && bytes_starts_with(model_text(model, name), "ERROR ")) {
+        function.name = profile_intern(reader->profile, BYTES(PROFILE_BROKEN_STACK));
+        function.owner = CODE_NATIVE;
+        return function;
+    }
     function.name =
         function.unknown ? unknown_name(reader, library, address) : shown_name(reader, name);
     if (function.unknown && function.owner == CODE_APP && !bytes_contains(library, "/"))

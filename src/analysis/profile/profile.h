@@ -14,6 +14,9 @@ enum { PROFILE_ACTIVITY_STEPS = 240 };
 
 typedef enum { CODE_APP, CODE_MANAGED, CODE_NATIVE, CODE_KERNEL } CodeOwner;
 
+/* The outermost function of a stack whose recorder says that it could not unwind it. */
+#define PROFILE_BROKEN_STACK "[broken stack]"
+
 typedef struct {
     StrId name, library;
     StrId line, address, game_owner; /* Only where ProfileOptions asks for them. */

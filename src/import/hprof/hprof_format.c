@@ -317,6 +317,7 @@ static bool read_contents(Import *import, HeapContents *contents, Error *err)
     if (!walk(&hprof, &reader, false, err))
         return false;
     index_objects(&hprof);
+    contents->write_blank = hprof_write_blank;
     contents->is_blank = hprof.is_blank;
     contents->layouts = hprof_layouts(model->arena, &hprof.classes);
     contents->objects = ARENA_ARRAY(model->arena, HeapData, hprof.ids.types.len);

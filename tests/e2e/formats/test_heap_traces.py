@@ -345,7 +345,9 @@ def test_an_unwinders_markers_are_broken_stacks_and_no_allocators(sonde):
     trace = HeapTrace()
     stacks = {"ERROR 2;malloc": (40000, 0), "ERROR 3;load;malloc": (20000, 0), "main;f": (10000, 0)}
     trace.native_dump(1000, stacks)
-    heap = sonde.json("summary", sonde.write("a.pftrace", trace.bytes()))["native_heap"]
+    path = sonde.write("a.pftrace", trace.bytes())
+    assert "[broken stack];load;malloc 20000" in sonde.run("flame", path, "--folded").stdout
+    heap = sonde.json("summary", path)["native_heap"]
     assert [stack["name"] for stack in heap["stacks"]] == ["[broken stack]", "load", "f"]
     assert heap["heaps"][0]["broken_stack_bytes"] == 60000
     assert "ERROR" not in str(heap) and "has broken stacks" in str(heap["notes"])
