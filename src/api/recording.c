@@ -15,7 +15,7 @@
 
 extern const char importer_version[];
 
-/* A recording as it was opened, kept so that it can be read again for its raw events. */
+/* A recording as it was opened, kept so that it can be read again. */
 typedef struct {
     Input input;
     OpenOptions options;
@@ -73,7 +73,9 @@ static bool read_tables(void *context, Error *err)
     return true;
 }
 
-static bool read_raw_events(const void *context, Model *into, Monitor *monitor, Error *err)
+/* Reads what loading left out: a heap's contents or, with NULL, the raw events. */
+static bool read_again(const void *context, Model *into, HeapContents *contents, Monitor *monitor,
+                       Error *err)
 {
     const Source *source = context;
     if (cache_key(&source->input, importer_version) != source->cache_key)
@@ -82,8 +84,17 @@ static bool read_raw_events(const void *context, Model *into, Monitor *monitor, 
     Import import = begin_import(into, source, monitor);
     const Format *format =
         detect_part(import.scratch, &import.input, source->part, import.monitor, err);
-    bool ok = format && (!format->read_raw_events || format->read_raw_events(&import, err));
+    bool ok = format != NULL;
+    if (ok && contents && format->read_heap_contents)
+        ok = format->read_heap_contents(&import, contents, err);
+    else if (ok && !contents && format->read_raw_events)
+        ok = format->read_raw_events(&import, err);
     return end_import(&import, source, ok, err);
+}
+
+static bool read_raw_events(const void *context, Model *into, Monitor *monitor, Error *err)
+{
+    return read_again(context, into, NULL, monitor, err);
 }
 
 static Model *load_cached(Arena *arena, uint64_t key)
@@ -163,6 +174,7 @@ const Model *recording_open(Arena *arena, const char *name, const OpenOptions *o
     if (!model)
         return NULL;
     model->read_raw_events = read_raw_events;
+    model->read_heap_contents = read_again;
     model->source = source;
     if (source->target && !notes_text(model, METADATA_TARGET).len)
         notes_set_text(model, METADATA_TARGET, bytes_of(source->target));

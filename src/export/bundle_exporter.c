@@ -1,4 +1,5 @@
-/* A zip of the recording as it is, with the names that were found for it. */
+/* A zip of the recording as it is, less a Java heap's contents, with the names that were found for
+ * it. */
 #include <zip.h>
 
 #include "base/dynlib.h"
@@ -6,6 +7,7 @@
 #include "codec/zip.h"
 #include "export/exporter.h"
 #include "library/library.h"
+#include "model/heap_contents.h"
 #include "symbols/bundle.h"
 #include "symbols/kept_names.h"
 #include "symbols/unwind.h"
@@ -65,6 +67,28 @@ static bool add_recording(Arena *arena, const char *path, Members *members, Erro
     Bytes name = bytes_basename(bytes_of(path));
     VEC_PUSH(arena, members,
              (Member){arena_printf(arena, "recording/%.*s", BYTES_ARG(name)), contents});
+    return true;
+}
+
+/* A heap dump holds whatever the app's user typed or was shown, and a bundle is made to be shared.
+ */
+static bool add_blank_heap(const Export *export, const HeapContents *contents, Members *members,
+                           Error *err)
+{
+    Arena *arena = export->arena;
+    Member member = {.name = "recording/heap.hprof", .contents = contents->file};
+    Input input;
+    if (!contents->is_blank) {
+        Out *spill = input_spill_begin(arena, err);
+        if (!spill || !contents->write_blank(arena, contents->file, spill, err) ||
+            !input_spill_finish(arena, spill, &input, err) ||
+            !input_map(arena, &input, &member.contents, err))
+            return false;
+        monitor_info(
+            export->monitor,
+            "The heap's strings, arrays and other values are left out; --contents keeps them.");
+    }
+    VEC_PUSH(arena, members, member);
     return true;
 }
 
@@ -136,7 +160,10 @@ static bool run(const Export *export, Error *err)
     const char *path = library_resolve(arena, name, err);
     const Model *model = path ? export->open(export->open_context, arena, name, err) : NULL;
     Members members = {0};
-    if (!model || !add_recording(arena, path, &members, err))
+    const HeapContents *contents = model ? heap_contents_of(model, export->monitor, err) : NULL;
+    if (!contents || !(contents->objects && !export->with_contents
+                           ? add_blank_heap(export, contents, &members, err)
+                           : add_recording(arena, path, &members, err)))
         return false;
     add_unwinding_files(export, model, path, &members);
     Out *names = out_to_memory(arena);

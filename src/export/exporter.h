@@ -12,6 +12,7 @@ typedef struct {
     const char *destination;    /* A path, "-" for standard output, or a URL. */
     StringList tables;          /* Those that the user chose; empty means all. */
     const char *query;          /* SQL whose result to write instead of tables, or NULL. */
+    bool with_contents;         /* A bundle keeps the values in a Java heap's objects. */
     ProfileOptions profile;     /* For formats that hold a profile. */
     const char *profile_option; /* The name of one of those that the user gave, or NULL. */
 

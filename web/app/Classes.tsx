@@ -1,12 +1,14 @@
-/** A Java heap by class, and what keeps a class's objects alive. */
+/** A Java heap: its classes, leaks and waste, and any one object. */
 import { useMemo } from "preact/hooks";
 import { apiUrl, useResource } from "../shared/api";
-import { Empty, SearchBox, Select } from "../shared/controls";
+import { Empty, SearchBox, Segmented, Select } from "../shared/controls";
 import { useArrowKeys } from "../shared/hooks";
 import { Loaded } from "../shared/Loaded";
-import { formatCell, type Section, SectionBody } from "../shared/Sections";
+import { formatCell } from "../shared/Sections";
 import { formatDuration, formatValue, plural } from "../shared/units";
 import { VirtualTable } from "../shared/VirtualTable";
+import "./classes.css";
+import { HeapDocument, type HeapProps, HeapObject } from "./HeapObject";
 import type { ViewProps } from "./recording";
 
 const COLUMNS = [
@@ -26,17 +28,11 @@ interface Heap {
   classes: ClassRow[];
 }
 
-function Paths({ base, name, dump }: { base: string; name: string; dump: number }) {
-  const paths = useResource<Section[]>(apiUrl(`${base}/paths`, { class: name, dump_id: dump }));
-  return (
-    <>
-      <h2>What keeps {name} alive</h2>
-      <Loaded resource={paths} what="Finding paths">
-        {(sections) => <SectionBody items={sections.flatMap(({ items }) => items)} />}
-      </Loaded>
-    </>
-  );
-}
+const PARTS = [
+  ["", "Classes"],
+  ["leaks", "Leaks"],
+  ["waste", "Waste"],
+] as const;
 
 function Classes({ heap, recording, base, params, setParams }: ViewProps & { heap: Heap }) {
   const search = params.get("search") ?? "";
@@ -52,8 +48,12 @@ function Classes({ heap, recording, base, params, setParams }: ViewProps & { hea
     rows.findIndex((row) => row.class === params.get("class")),
   );
   const selected = rows[position];
-  const select = (row: ClassRow) => setParams({ class: row.class }, "replace");
+  const select = (row: ClassRow) => setParams({ class: row.class, object: "" }, "replace");
   useArrowKeys(rows, position, select);
+
+  const part = PARTS.find(([key]) => key === params.get("part"))?.[0] ?? "";
+  const object = params.get("object");
+  const shared: HeapProps = { base, dump: heap.dump_id, onObject: (id) => setParams({ object: String(id) }) };
 
   const head = (
     <>
@@ -85,6 +85,7 @@ function Classes({ heap, recording, base, params, setParams }: ViewProps & { hea
   return (
     <div class="classes">
       <div class="toolbar">
+        <Segmented label="Part" choices={PARTS} value={part} onChange={(chosen) => setParams({ part: chosen, object: "" })} />
         {heap.dumps.length > 1 && (
           <Select
             label="Dump"
@@ -93,28 +94,36 @@ function Classes({ heap, recording, base, params, setParams }: ViewProps & { hea
               `${process ?? "Dump"} at ${formatDuration(ts - recording.origin)}`,
             ])}
             value={String(heap.dump_id)}
-            onChange={(dump) => setParams({ dump })}
+            onChange={(dump) => setParams({ dump, object: "" })}
           />
         )}
         <output>
           <b>{formatValue(heap.bytes, "bytes")}</b> in {plural(heap.objects, "reachable object")}
         </output>
         <span class="spacer" />
-        <SearchBox
+        {!part && <SearchBox
           label="Search classes"
           value={search}
           onChange={(text) => setParams({ search: text }, "replace")}
-        />
+        />}
       </div>
-      {selected ? (
-        <>
-          <VirtualTable label="Classes" {...{ head, rows, row }} reveal={position} />
-          <aside class="sections" aria-label="Paths">
-            <Paths base={base} name={selected.class} dump={heap.dump_id} />
-          </aside>
-        </>
+      {part && (
+        <div class="heap-part sections">
+          <HeapDocument {...shared} route={part} what={`Looking for ${part}`} hasTitles />
+        </div>
+      )}
+      {!part && (selected ? <VirtualTable label="Classes" {...{ head, rows, row }} reveal={position} /> : <Empty title="No class matches" />)}
+      {object ? (
+        <aside class="sections" aria-label="Object">
+          <HeapObject {...shared} id={object} onClose={() => setParams({ object: "" })} />
+        </aside>
       ) : (
-        <Empty title="No class matches" />
+        !part && selected && (
+          <aside class="sections" aria-label="Paths">
+            <h2>What keeps {selected.class} alive</h2>
+            <HeapDocument {...shared} route="paths" query={{ class: selected.class }} what="Finding paths" />
+          </aside>
+        )
       )}
     </div>
   );

@@ -46,7 +46,12 @@ const TONES = new Map<Cell | undefined, string>([
   ["incomplete", "warn"],
 ]);
 
-function DocumentTable({ table }: { table: Table }) {
+/** Makes the numbers of Java objects open them. */
+interface Opener {
+  onObject?: ((id: number) => void) | undefined;
+}
+
+function DocumentTable({ table, onObject }: { table: Table } & Opener) {
   const shown = [...table.columns.entries()].filter(([, { label }]) => label !== "");
   if (shown.length === 0) return null;
   const classes = table.columns.map((_, i) =>
@@ -73,7 +78,13 @@ function DocumentTable({ table }: { table: Table }) {
                 class={`${classes[i]} ${(key === "verdict" && TONES.get(cells[i])) || ""}`}
                 title={classes[i] === "text" ? `${cells[i] ?? ""}` : ""}
               >
-                {formatCell(cells[i], unit)}
+                {onObject && key === "object_id" && cells[i] !== null ? (
+                  <button type="button" class="plain object" onClick={() => onObject(Number(cells[i]))}>
+                    {cells[i]}
+                  </button>
+                ) : (
+                  formatCell(cells[i], unit)
+                )}
               </td>
             ))}
           </tr>
@@ -83,7 +94,7 @@ function DocumentTable({ table }: { table: Table }) {
   );
 }
 
-export function SectionBody({ items }: { items: Item[] }) {
+export function SectionBody({ items, onObject }: { items: Item[] } & Opener) {
   const facts = items.filter(
     (item): item is FactItem => item.kind === "fact" && item.label !== "" && item.value !== null,
   );
@@ -100,7 +111,7 @@ export function SectionBody({ items }: { items: Item[] }) {
         </dl>
       )}
       {items.map((item, index) => {
-        if (item.kind === "table") return <DocumentTable key={index} table={item} />;
+        if (item.kind === "table") return <DocumentTable key={index} table={item} onObject={onObject} />;
         return item.kind === "note" ? (
           <p key={index} class="muted">
             <Prose text={item.text} />

@@ -6,6 +6,7 @@ static const Option OPTIONS[] = {
     {"to", 0, OPTION_TEXT, "FORMAT|URL", "The format, or a database to send tables to"},
     {"tables", 0, OPTION_TEXT, "NAME,...", "Only these tables"},
     {"sql", 0, OPTION_TEXT, "SQL", "This query's result instead of tables"},
+    {"contents", 0, OPTION_FLAG, NULL, "Keep a Java heap's strings and other values in a bundle"},
     {"list", 0, OPTION_FLAG, NULL, "List the formats"},
     {0},
 };
@@ -56,6 +57,7 @@ static bool run(Invocation *call, Error *err)
         .destination = url ? url : option_text(call, "output", "-"),
         .tables = option_split(call, "tables"),
         .query = option_text(call, "sql", NULL),
+        .with_contents = option_given(call, "contents"),
         .profile_option = profile_options_any_given(call),
         .recordings = call->arguments,
         .open = open_one,

@@ -89,7 +89,7 @@ class Reader:
         if any(word.startswith("--dry-run") for word in words):
             return words
         if RECORDERS[name]:
-            self.pretend_to_record(RECORDERS[name])
+            self.pretend_to_record("app.hprof" if "--java" in words else RECORDERS[name])
         is_local = "--host" in words or "--" in words
         return [*words, "--dry-run"] if name in ("record", "heap") and not is_local else None
 

@@ -6,7 +6,7 @@ import re
 import shlex
 
 from . import view_recordings
-from .heap_builder import SECOND, HeapTrace
+from .heap_builder import SECOND, HeapTrace, leaking_app
 from .phone import APP, PACKAGE, Phone
 from .protobuf import message
 
@@ -96,7 +96,8 @@ def pprof():
 
 # The first pattern that matches a name gives its contents. A format is found from those alone.
 FILES = {
-    r"heap.*\.pftrace|.*\.hprof": heaps,
+    r".*\.hprof": leaking_app,
+    r"heap.*\.pftrace": heaps,
     r".*\.(pftrace|perfetto-trace)": system_trace,
     r".*\.data": profile,
     r".*\.pb\.gz": pprof,

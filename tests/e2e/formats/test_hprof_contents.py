@@ -1,0 +1,215 @@
+"""What an hprof's objects hold: reading it, finding waste in it, and keeping it private."""
+
+import gzip
+import shutil
+import struct
+import subprocess
+import zipfile
+
+import pytest
+from support.damage import assert_survives_damage
+from support.heap_builder import BOOLEAN, BYTE, CHAR, INT, LONG, OBJECT, HeapTrace, Hprof
+from support.ui_server import UiServer
+
+SECRET, PIN = "hunter2 é€😀", 0x5EC2E7AB
+RED_AND_CLEAR = bytes([128, 0, 0, 128, 0, 0, 0, 0]) * 8
+PNG = b"\x89PNG stands for an image"
+
+
+def app_dump():
+    dump = Hprof()
+    string = dump.add_class("java.lang.String", {"value": OBJECT, "count": INT})
+    array_list = dump.add_class("java.util.ArrayList", {"elementData": OBJECT, "size": INT})
+    sides = {"mWidth": INT, "mHeight": INT, "mBuffer": OBJECT, "mNativePtr": LONG}
+    fields = {"natives": OBJECT, "buffers": OBJECT, "format": INT}
+    pictures = dump.instance(
+        dump.add_class("android.graphics.Bitmap$DumpData", fields),
+        natives=dump.primitive_array(LONG, struct.pack(">2q", 70, 77)),
+        buffers=dump.array([0, dump.primitive_array(BYTE, PNG)]),
+        format=1,
+    )
+    bitmap = dump.add_class("android.graphics.Bitmap", sides, statics={"dumpData": pictures})
+
+    def text(value):
+        return dump.instance(string, value=dump.primitive_array(CHAR, value.encode("utf-16-be")))
+
+    def a_list(size, capacity):
+        slots = dump.array([dump.object_class] * size + [0] * (capacity - size))
+        return dump.instance(array_list, elementData=slots, size=size)
+
+    def icon():
+        pixels = dump.primitive_array(BYTE, RED_AND_CLEAR)
+        return dump.instance(bitmap, mWidth=4, mHeight=4, mBuffer=pixels)
+
+    activity = dump.add_class("android.app.Activity", {"mDestroyed": BOOLEAN})
+    fields = {"password": OBJECT, "pin": INT, "next": OBJECT, "balance": LONG}
+    login = dump.add_class("com.example.Login", fields, activity)
+    text("repeated")
+    statics = {
+        "login": dump.instance(
+            login, password=text(SECRET), pin=PIN, balance=2**64 - 5, mDestroyed=1
+        ),
+        "names": dump.array([text("repeated") for _ in range(3)] + [text("alone")]),
+        "buffers": dump.array([dump.byte_array(500) for _ in range(3)] + [dump.byte_array(501)]),
+        "icons": dump.array([icon(), icon()]),
+        "photo": dump.instance(bitmap, mWidth=9, mHeight=3, mNativePtr=77),
+        "lost": dump.instance(bitmap, mWidth=8, mHeight=3, mNativePtr=70),
+        "idle": dump.array([a_list(0, 10), a_list(0, 10)]),
+        "roomy": a_list(2, 1000),
+        "full": a_list(60, 100),
+    }
+    dump.add_class("com.example.App", statics=statics)
+    return dump.bytes()
+
+
+def held_by(sonde, path, field):
+    sql = f"SELECT owned_id FROM heap_graph_reference WHERE field_name GLOB '*.{field}'"
+    return sonde.query(path, sql)[0][0]
+
+
+def values(sonde, path, object_id, *args):
+    fields = sonde.json("object", path, object_id, *args)["object"]["fields"]
+    return {row["field"]: row["value"] for row in fields}
+
+
+def test_an_objects_fields_and_a_strings_text(sonde):
+    path = sonde.write("a.hprof.gz", gzip.compress(app_dump()))
+    assert values(sonde, path, held_by(sonde, path, "login")) == {
+        "password": f'"{SECRET}"',
+        "pin": str(PIN),
+        "next": "null",
+        "balance": "-5",
+        "Activity.mDestroyed": "true",
+    }
+    assert sonde.json("object", path, held_by(sonde, path, "password"))["object"]["text"] == SECRET
+    assert values(sonde, path, held_by(sonde, path, "natives"), "--top", 1) == {"[0]": "70"}
+    assert values(sonde, path, held_by(sonde, path, "icons")) == {"[0]": "4 x 4", "[1]": "4 x 4"}
+    assert "no object 99999" in sonde.error("object", path, 99999)
+
+
+def test_each_kind_of_waste(sonde):
+    waste = sonde.json("waste", sonde.write("a.hprof", app_dump()))["waste"]
+    found = {
+        total["kind"]: [
+            (r["wasted_bytes"], r["objects"], r["held_by"], r["value"])
+            for r in waste[total["kind"]]
+        ]
+        for total in waste["totals"]
+    }
+    assert found == {
+        "equal_strings": [(2 * (8 + 16), 3, "App.names", '"repeated"')],
+        "equal_arrays": [(1000, 3, "App.buffers", "length 500, all zeros")],
+        "equal_bitmaps": [(64, 2, "App.icons", "4 x 4")],
+        "oversized_collections": [(998 * 4, 1, "App.roomy", "2 in 1000 slots")],
+        "empty_collections": [(2 * (8 + 40), 2, "App.idle", None)],
+    }
+    assert (waste["bitmaps"][0]["bytes"], waste["bitmaps"][0]["value"]) == (64, "4 x 4")
+
+
+def test_a_heap_graph_has_only_references(sonde):
+    trace = HeapTrace()
+    trace.java_dump(1000, {1: ("A", 8, {"next": 2}), 2: ("B", 8, {})}, [1])
+    path = sonde.write("a.pftrace", trace.bytes())
+    assert values(sonde, path, 0) == {"next": None}
+    assert "only references and sizes" in sonde.error("waste", path)
+
+
+def has_secrets(data):
+    secrets = (
+        SECRET.encode(),
+        SECRET.encode("utf-16-be"),
+        b"%d" % PIN,
+        struct.pack(">I", PIN),
+        PNG,
+    )
+    return any(secret in data for secret in secrets)
+
+
+def unzipped(path):
+    with zipfile.ZipFile(path) as bundle:
+        return b"".join(map(bundle.read, bundle.namelist()))
+
+
+def test_contents_are_in_no_export_unless_asked_for(sonde):
+    path = sonde.write("a.hprof", app_dump())
+    sonde.run("export", path, "-o", "whole.sonde", "--contents")
+    assert has_secrets(unzipped(sonde.folder / "whole.sonde"))
+    assert sonde.json("waste", "whole.sonde") == sonde.json("waste", path)
+    for source, name in ((path, "a.sonde"), ("whole.sonde", "b.sonde"), ("a.sonde", "c.sonde")):
+        sonde.run("export", source, "-o", name)
+        assert not has_secrets(unzipped(sonde.folder / name))
+        assert sonde.json("summary", name)["java_heap"] == sonde.json("summary", path)["java_heap"]
+    assert "without --contents" in sonde.error("waste", "a.sonde")
+    assert values(sonde, "a.sonde", held_by(sonde, path, "login")) == {"password": None}
+    sonde.run("export", path, "-o", "a.sqlite")
+    assert not has_secrets((sonde.folder / "a.sqlite").read_bytes())
+    assert not has_secrets(sonde.run("explain", path, "--format", "json").stdout.encode())
+
+
+@pytest.mark.parametrize("damage", ["cut", "corrupt", "twice"])
+def test_what_cannot_be_read_is_left_out_of_a_bundle_too(sonde, damage):
+    data = app_dump()
+    at = data.index(SECRET.encode("utf-16-be"))
+    data = {
+        "cut": data[: at + len(SECRET) * 2 + 1].replace(b"\0h\0u", b"\0H\0U"),
+        "corrupt": data[: at - 1] + b"\x77" + data[at:],
+        "twice": data + data[31:],
+    }[damage]
+    path = sonde.write("a.hprof", data)
+    sonde.run("export", path, "-o", "a.sonde")
+    assert "nter2".encode("utf-16-be") not in unzipped(sonde.folder / "a.sonde")
+    assert sonde.json("summary", "a.sonde")["java_heap"] == sonde.json("summary", path)["java_heap"]
+
+
+@pytest.mark.parametrize("command", ["waste", "explain"])
+def test_damage(sonde, command):
+    assert_survives_damage(sonde, app_dump(), command)
+
+
+def test_the_page_gets_pictures(sonde):
+    path = sonde.write("a.hprof", app_dump())
+    icon = sonde.json("waste", path)["waste"]["equal_bitmaps"][0]["object_id"]
+    with UiServer(sonde, "--no-browser", path) as ui:
+        route = "recordings/file1/picture"
+        assert ui.raw("GET", route, id=held_by(sonde, path, "photo")).body == PNG
+        assert "no pixels" in ui.get(route, id=held_by(sonde, path, "lost"), status=404)["error"]
+        bmp = ui.raw("GET", route, id=icon).body
+    assert struct.unpack_from("<2sI12xii", bmp) == (b"BM", len(bmp), 4, -4)
+    assert bmp[122:] == bytes([255, 0, 0, 128, 0, 0, 0, 0]) * 8
+
+
+PROGRAM = """
+import java.util.*;
+public class Program {
+    static final List<String> copies = new ArrayList<>();
+    static final Map<String, String> roomy = new HashMap<>(1 << 16);
+    static final String wide = new String("gr\\u00fc\\u00df \\u20ac"), narrow = new String("gr\\u00fc\\u00df");
+    static final Double boxed = 2.5;
+    static final Thread.State state = Thread.State.BLOCKED;
+    static final float real = 0.1f;
+    public static void main(String[] args) throws Exception {
+        for (int i = 0; i < 5000; i++) copies.add(new StringBuilder("the same").append(" text").toString());
+        roomy.put("a", "b");
+        java.lang.management.ManagementFactory
+            .getPlatformMXBean(com.sun.management.HotSpotDiagnosticMXBean.class).dumpHeap(args[0], true);
+    }
+}"""
+
+
+@pytest.mark.skipif(not shutil.which("javac"), reason="needs a JDK")
+def test_a_real_jvm(sonde):
+    path = sonde.folder / "real.hprof"
+    subprocess.run(["java", sonde.write("Program.java", PROGRAM), path], check=True)
+    statics = values(
+        sonde, path, sonde.json("paths", path, "java.lang.Class<Program>")[-1]["object_id"]
+    )
+    shown = [statics[name] for name in ("wide", "narrow", "boxed", "state", "real")]
+    assert shown == ['"grüß €"', '"grüß"', "2.5", "BLOCKED", "0.1"]
+    waste = sonde.json("waste", path)["waste"]
+    strings, roomy = waste["equal_strings"][0], waste["oversized_collections"][0]
+    assert (strings["value"], strings["objects"], strings["held_by"]) == (
+        '"the same text"',
+        5000,
+        "Program.copies",
+    )
+    assert (roomy["value"], roomy["held_by"]) == ("1 in 65536 slots", "Program.roomy")
