@@ -94,7 +94,7 @@ static bool demangle_il2cpp(Bytes name, Out *out)
 {
     Il2cppSymbol symbol;
     if (!il2cpp_parse(name, &symbol))
-        return false;
+        return !bytes_starts_with(name, "_Z") && il2cpp_drop_type_hashes(name, out);
     il2cpp_write_name(&symbol, out);
     return true;
 }

@@ -88,7 +88,7 @@ bool method_map_write_name(const MethodMap *map, Bytes name, Out *out)
 {
     Il2cppSymbol symbol;
     StrId id = il2cpp_parse(name, &symbol) ? strpool_find(map->symbols, symbol.definition) : NO_STR;
-    if (id.index == 0)
+    if (id.index == 0 || id.index >= map->methods.len)
         return false;
     const Method *method = &map->methods.items[id.index];
     if (intmap_get(&map->spaces, hash_short_name(method), 0) == SEVERAL_SPACES)

@@ -22,7 +22,11 @@ export function FlameView({ base, params, setParams }: ViewProps) {
   return (
     <div class="page wide">
       <Loaded resource={profile} what="Adding up stacks">
-        {(data) => <AnnotatorContext.Provider value={annotator}><ProfileView {...{ data, periods, params, setParams }} /></AnnotatorContext.Provider>}
+        {(data) => (
+          <AnnotatorContext.Provider value={annotator}>
+            <ProfileView {...{ data, periods, params, setParams }} />
+          </AnnotatorContext.Provider>
+        )}
       </Loaded>
     </div>
   );

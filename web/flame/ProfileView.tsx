@@ -136,7 +136,11 @@ function Graph({ source, view, match, table, params, setParams }: GraphProps) {
         )}
       />
       {annotated && (
-        <Annotated name={annotated} onClose={() => setParams({ source: "" })} {...{ measure, dump }} />
+        <Annotated
+          name={annotated}
+          onClose={() => setParams({ source: "" })}
+          {...{ measure, dump }}
+        />
       )}
       {table ?? (
         <HotFunctions

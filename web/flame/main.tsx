@@ -31,4 +31,9 @@ function Page({ data }: { data: ProfileData }) {
 
 const data: ProfileData = JSON.parse(document.getElementById("profile")?.textContent ?? "");
 document.title = `${data.title} · Sonde`;
-render(<AnnotatorContext.Provider value={annotatorOf(data)}><Page data={data} /></AnnotatorContext.Provider>, document.body.appendChild(document.createElement("div")));
+render(
+  <AnnotatorContext.Provider value={annotatorOf(data)}>
+    <Page data={data} />
+  </AnnotatorContext.Provider>,
+  document.body.appendChild(document.createElement("div")),
+);

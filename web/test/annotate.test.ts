@@ -10,7 +10,11 @@ execFileSync("python3", ["-m", "support.unity", folder], { cwd: E2E });
 const GIVEN = ["symbols.zip", "game.apk", "il2cppOutput"].flatMap((path) => ["--symdir", path]);
 
 async function seeHotLine(page: Page): Promise<void> {
-  await see(page, ".annotated .hottest", /^70\.0%70\.0%.*10 *score = score \/ Enemy_Boss\.health;$/);
+  await see(
+    page,
+    ".annotated .hottest",
+    /^70\.0%70\.0%.*10 *score = score \/ Enemy_Boss\.health;$/,
+  );
   await see(page, ".annotated .hottest", /^70\.0%70\.0%.*sdiv w.*Player\.cs:10$/);
 }
 

@@ -5,7 +5,7 @@
 #include "codec/escape.h"
 #include "codec/utf8.h"
 
-enum { TAB_WIDTH = 4, LINE_COLUMN = 72 };
+enum { TAB_WIDTH = 4, LINE_COLUMN = 74 };
 
 typedef struct {
     Out *out, *line;
@@ -46,12 +46,12 @@ static void print_row(Printer *printer, const ListingRow *row, bool is_code, boo
     const Annotation *annotation = printer->annotation;
     Out *line = printer->line;
     if (row->follows_gap)
-        out_printf(printer->out, "%36s\n", "...");
+        out_printf(printer->out, "%38s\n", "...");
     put_share(line, row->self, annotation->total);
     put_share(line, row->total, annotation->total);
     out_printf(line, "%9s  ",
                row->total ? units_format(annotation->measure->unit, (double)row->total).text : "");
-    out_printf(line, is_code ? "%#9" PRIx64 "  " : "%9" PRIu64 "  ", row->position);
+    out_printf(line, is_code ? "%#11" PRIx64 "  " : "%11" PRIu64 "  ", row->position);
     put_text(line, row->text);
     if (row->line.len > 0) {
         size_t width = utf8_width(out_contents(line));
@@ -70,7 +70,7 @@ static void print_listing(Printer *printer, const Listing *listing, bool is_code
     for (Bytes note = bytes_of(listing->note); note.len > 0; end_line(printer, false))
         escape_terminal(printer->line, bytes_cut(&note, '\n'));
     Unit unit = printer->annotation->measure->unit;
-    out_printf(printer->out, "%6s  %6s  %9s  %9s\n", "Self", "Total",
+    out_printf(printer->out, "%6s  %6s  %9s  %11s\n", "Self", "Total",
                unit == UNIT_NS      ? "Time"
                : unit == UNIT_BYTES ? "Size"
                                     : "Count",

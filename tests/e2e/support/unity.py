@@ -40,20 +40,20 @@ IL2CPP_EXTERN_C void GC_mark_from() {{ score = 1; }}
 IL2CPP_EXTERN_C void Enemy_Boss_Roar_m{1}() {{ score = 2; }}
 IL2CPP_EXTERN_C void U3CThinkU3Ed__{ordinal}_MoveNext_m{2}()
 {{
-	//<source_info:{path}:16>
-	score = score ^ 5;
+    //<source_info:{path}:16>
+    score = score ^ 5;
 }}
 IL2CPP_EXTERN_C void Player_Update_m{0}()
 {{
-	//<source_info:{path}:9>
-	score = score + 7;
-	//<source_info:{path}:10>
-	int L_0 = score;
-	int L_1 = health;
-	score = L_0 / L_1;
-	//<source_info:{path}:11>
-	U3CThinkU3Ed__{ordinal}_MoveNext_m{2}();
-	score = 0;
+    //<source_info:{path}:9>
+    score = score + 7;
+    //<source_info:{path}:10>
+    int L_0 = score;
+    int L_1 = health;
+    score = L_0 / L_1;
+    //<source_info:{path}:11>
+    U3CThinkU3Ed__{ordinal}_MoveNext_m{2}();
+    score = 0;
 }}
 """
 SIGNATURES = """\

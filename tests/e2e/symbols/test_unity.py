@@ -63,6 +63,7 @@ def test_names_read_as_csharp(sonde):
         "U3CU3Ec__cctor_m#": "<>c..cctor",
         "_Z60Vector3_Dot_m#_inlinefff": "Vector3.Dot",
         "_Z4CallP49Vector3_t#": "Call(Vector3*)",
+        "Hit_t#_marshal_pinvoke": "Hit_marshal_pinvoke",
         "load_m0123": None,
         "hash_m#0": None,
     }
