@@ -151,7 +151,8 @@ static bool ask_symbolizer(Arena *arena, Bytes variant, Error *err)
     for (int i = 0; i < 2; i++)
         VEC_PUSH(arena, &sites, (Site){stack_profile_frame_append(model, &frame)});
     SymbolFile file = {ARENA_NEW(arena, Binary), "a", "a"};
-    return source_lines_add(model, "llvm-symbolizer", &file, &sites, NULL, err);
+    LineFinder finder = {model, "llvm-symbolizer", il2cpp_lines_new(&(FileIndex){arena})};
+    return source_lines_add(&finder, &file, &sites, err);
 }
 
 /* The first part chooses who asks, and how. */
