@@ -7,6 +7,8 @@ const DETAILS = new Map([
   ["function_self", "self"],
   ["function_total", "total"],
   ["thread", "thread"],
+  ["rail", "rail"],
+  ["wakelock", "wakelock"],
   ["slice_self", "slice, self"],
   ["slice_total", "slice"],
   ["startup_slice", "start-up"],

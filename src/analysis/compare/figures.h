@@ -11,6 +11,11 @@
     X(STARTUP,        "startup",        "Start-up",                            false) \
     X(STARTUP_SLICE,  "startup_slice",  "Main thread during start-up",         true) \
     X(FRAMES,         "frames",         "Frames",                              false) \
+    X(INPUT,          "input",          "Input latency",                       false) \
+    X(ENERGY,         "energy",         "Energy",                              false) \
+    X(RAIL,           "rail",           "Power rails",                         true) \
+    X(WAKELOCK,       "wakelock",       "Wakelocks",                           true) \
+    X(SLEEP,          "sleep",          "The device's sleep",                  false) \
     X(FUNCTION_SELF,  "function_self",  "Functions, self",                     true) \
     X(SLICE_SELF,     "slice_self",     "Slices, self time",                   true) \
     X(CPU,            "cpu",            "In all",                              false) \

@@ -3,6 +3,7 @@
 
 #include "analysis/android/startup_phases.h"
 #include "analysis/compare/figures.h"
+#include "analysis/compare/power_figures.h"
 #include "analysis/facts/app.h"
 #include "analysis/facts/frames.h"
 #include "analysis/facts/outcome.h"
@@ -11,6 +12,7 @@
 #include "analysis/heap/histogram.h"
 #include "analysis/heap/leaks.h"
 #include "analysis/heap/path_sizes.h"
+#include "analysis/input/inputs.h"
 #include "analysis/profile/health.h"
 #include "analysis/profile/report.h"
 #include "analysis/profile/shared.h"
@@ -155,6 +157,29 @@ static double percentile_variance(const Numbers *sorted, double share)
     return low > 0 ? pow(log(high / low) / 2, 2) : 0;
 }
 
+static void add_percentiles(const Measurement *run, FigureKind kind, const char *what,
+                            const Numbers *sorted)
+{
+    static const int percents[] = {50, 90, 99};
+    for (size_t i = 0; sorted->len && i < COUNT_OF(percents); i++)
+        figures_add(
+            run->figures,
+            (Figure){.kind = kind,
+                     .name = bytes_of(arena_printf(run->scratch, "%s p%d", what, percents[i])),
+                     .unit = UNIT_NS,
+                     .value = quantile_of_sorted(sorted, percents[i] / 100.0),
+                     .variance = percentile_variance(sorted, percents[i] / 100.0)});
+}
+
+/* Latencies with different ends cannot be compared, so the name says which. */
+static void add_input(const Measurement *run)
+{
+    InputSet set = inputs_select(run->scratch, run->model, run->in_app);
+    add_percentiles(run, FIGURE_INPUT,
+                    arena_printf(run->scratch, "input to %s", input_end_name(set.to)),
+                    &set.latencies);
+}
+
 static void add_frames(const Measurement *run)
 {
     FrameSet set = frames_select(run->scratch, run->model, run->in_app);
@@ -162,16 +187,9 @@ static void add_frames(const Measurement *run)
     if (set.frames.len == 0)
         return;
     run->figures->frame_method = frames_method_name(set.method);
-    for (size_t i = 0; i < FRAME_QUANTILE_COUNT; i++) {
-        int percent = set.quantiles[i].percent;
-        figures_add(
-            run->figures,
-            (Figure){.kind = FIGURE_FRAMES,
-                     .name = bytes_of(arena_printf(run->scratch, "frame time p%d", percent)),
-                     .unit = UNIT_NS,
-                     .value = set.quantiles[i].dur,
-                     .variance = percentile_variance(&set.durations, percent / 100.0)});
-    }
+    add_percentiles(run, FIGURE_FRAMES, "frame time", &set.durations);
+    add_percentiles(run, FIGURE_FRAMES, "UI time", &set.ui_durations);
+    add_percentiles(run, FIGURE_FRAMES, "raster time", &set.raster_durations);
     /* A count of rare events varies as a count of samples does. */
     figures_add(run->figures, (Figure){.kind = FIGURE_FRAMES,
                                        .name = BYTES("late frames"),
@@ -354,6 +372,8 @@ Figures *figures_measure(Arena *arena, const Model *model, const char *app, Erro
     add_scheduling(&run);
     add_slices(&run);
     add_frames(&run);
+    add_input(&run);
+    power_figures_add(run.figures, run.scratch, model, run.in_app);
     add_launches(&run);
     add_peak_rss(&run);
     if (heap_profile_allocation_row_count(model))
@@ -362,7 +382,8 @@ Figures *figures_measure(Arena *arena, const Model *model, const char *app, Erro
     arena_free(run.scratch);
     if (run.figures->list.len)
         return run.figures;
-    error_set(err, ERROR_UNSUPPORTED, "it has no samples, slices, scheduling, frames or heaps%s%s",
+    error_set(err, ERROR_UNSUPPORTED,
+              "it has no samples, slices, scheduling, frames, energy or heaps%s%s",
               app ? " of " : "", app ? app : "");
     return NULL;
 }

@@ -154,5 +154,5 @@ void explanation_write_json(Arena *arena, const Explanation *explanation, JsonWr
 /* One item of its "findings". */
 void explanation_write_finding(Arena *arena, JsonWriter *json, const char *key, const Model *model,
                                const Finding *finding);
-/* The app, its frames and launches, and what could not be tested. */
-void explanation_add_overview(const Explanation *explanation, Document *document);
+/* The app, its frames, launches, input and power, and what could not be tested. */
+void explanation_add_overview(Arena *arena, const Explanation *explanation, Document *document);

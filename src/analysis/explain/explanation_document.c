@@ -6,13 +6,14 @@
 #include "analysis/facts/identity.h"
 #include "analysis/heap/leaks.h"
 #include "analysis/math/ranking.h"
+#include "analysis/power/power_document.h"
 #include "base/clock.h"
 #include "model/schema_core.h"
 
 #define MINOR_SHARE 0.03 /* Smaller causes are added into one line. */
 #define DETAILED_SHARE 0.1
 
-enum { MOST_FRAMES_LISTED = 5 };
+enum { MOST_FRAMES_LISTED = 5, MOST_POWER_ROWS = 5 };
 
 UnitText describe_time(const Model *model, int64_t ts)
 {
@@ -188,7 +189,7 @@ static void add_cpu_use(const CpuUse *use, Document *document)
     }
 }
 
-void explanation_add_overview(const Explanation *explanation, Document *document)
+void explanation_add_overview(Arena *arena, const Explanation *explanation, Document *document)
 {
     static const RowColumn columns[] = {{"ts", "", UNIT_TIMESTAMP},
                                         {"at", "At"},
@@ -210,7 +211,10 @@ void explanation_add_overview(const Explanation *explanation, Document *document
                                value_optional(launch->to_full_display)});
     }
     add_frames(&explanation->frames, explanation->typical_frame, document);
+    inputs_add_section(arena, &explanation->input, document);
     add_cpu_use(&explanation->cpu, document);
+    power_document_add(arena, explanation->model, explanation->app.in_app, MOST_POWER_ROWS,
+                       document);
     evidence_add_gaps(&explanation->evidence, document_section(document, "untested", "Not tested"),
                       "questions", NULL);
 }
@@ -274,6 +278,6 @@ Document *explanation_document(Arena *arena, const Explanation *explanation, siz
         add_finding(arena, explanation->model,
                     document_section(document, "selection", explanation->selection->title),
                     explanation->selection);
-    explanation_add_overview(explanation, document);
+    explanation_add_overview(arena, explanation, document);
     return document;
 }

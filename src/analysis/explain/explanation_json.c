@@ -118,7 +118,7 @@ void explanation_write_json(Arena *arena, const Explanation *explanation, JsonWr
     json_end_array(json);
 
     Document *overview = document_new(arena);
-    explanation_add_overview(explanation, overview);
+    explanation_add_overview(arena, explanation, overview);
     document_write_json(overview, json, "overview");
     json_end_object(json);
 }

@@ -60,6 +60,7 @@ InputSet inputs_select(Arena *arena, const Model *model, const bool *in_app)
     for (InputStage stage = 0; stage < INPUT_STAGE_COUNT; stage++)
         set.mean_stages[stage] /= (double)MAX_OF(set.count, 1);
     quantile_sort(&latencies);
+    set.latencies = latencies;
     for (size_t i = 0; i < INPUT_QUANTILE_COUNT; i++)
         set.quantiles[i].dur = quantile_of_sorted(&latencies, set.quantiles[i].percent / 100.0);
     return set;

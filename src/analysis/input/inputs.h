@@ -61,6 +61,7 @@ typedef struct {
         int percent;
         double dur;
     } quantiles[INPUT_QUANTILE_COUNT];
+    Numbers latencies; /* Sorted. */
     int64_t worst;
     double mean_stages[INPUT_STAGE_COUNT];
 } InputSet;

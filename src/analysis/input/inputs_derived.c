@@ -95,7 +95,7 @@ static const UiFrame *find_pass(Finder *finder, Process *process, InputEvent *in
     for (; process->next_pass < process->passes.len; process->next_pass++) {
         const UiFrame *pass = process->passes.items[process->next_pass];
         TimeSpan span = lookup_slice_span(lookup, pass->do_frame);
-        if (span.end <= input->handling.start)
+        if (span.end <= input->handling.start || slice_dur(lookup->model, pass->do_frame) < 0)
             continue;
         input->is_in_frame = span.start <= input->handling.start;
         TimeSpan between = {input->handling.end, span.start};

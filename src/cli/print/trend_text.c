@@ -24,9 +24,12 @@ const char *trend_text_scope(Arena *arena, const json_t *series)
 const char *trend_text_figure(Arena *arena, const json_t *figure)
 {
     static const char *const KINDS[][2] = {
-        {"function_self", "self"},     {"function_total", "total"},  {"thread", "thread"},
-        {"slice_self", "slice, self"}, {"slice_total", "slice"},     {"java_class", "class"},
-        {"startup_slice", "start-up"}, {"heap_stack", "unreleased"}, {"java_path", "path"},
+        {"function_self", "self"},     {"function_total", "total"},
+        {"thread", "thread"},          {"rail", "rail"},
+        {"wakelock", "wakelock"},      {"slice_self", "slice, self"},
+        {"slice_total", "slice"},      {"java_class", "class"},
+        {"startup_slice", "start-up"}, {"heap_stack", "unreleased"},
+        {"java_path", "path"},
     };
     const char *kind = "", *measure = message_text(figure, "measure");
     for (size_t i = 0; i < COUNT_OF(KINDS); i++)

@@ -146,3 +146,15 @@ def test_a_late_frames_time_is_not_counted_again(sonde):
     (finding,) = sonde.json("explain", phone.save(sonde))["findings"]
     assert finding["kind"] == "late_frames"
     assert "A touch or key was waiting, and took 326 ms in all." in finding["notes"]
+
+
+def test_every_command_has_the_same_latency(sonde):
+    path = queued_touch(1).save(sonde)
+    assert sonde.json("explain", path)["overview"]["input"]["p90_ns"] == 64 * MS
+    changes = sonde.json("diff", path, queued_touch(4).save(sonde, "b"))["comparison"]["changes"]
+    (p90,) = [change for change in changes if change["name"] == "input to display p90"]
+    assert (p90["kind"], p90["before"], p90["after"]) == ("input", 64 * MS, 187 * MS)
+    sonde.run("trend", "add", "--db", "db", "--series", "s", "--commit", "a", path)
+    assert (
+        "input to display p90" in sonde.run("trend", "show", "--db", "db", "--series", "s").stdout
+    )

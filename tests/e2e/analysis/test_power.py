@@ -214,3 +214,50 @@ def test_a_lock_in_good_use_is_none(sonde, held, worked, options):
     hold(phone, 0, held, **options)
     work(phone, 0, worked)
     assert idle_locks(sonde, phone) == []
+
+
+def runs_with(sonde, modem_watts):
+    def rails(run):
+        return {"VSYS_PWR_MODEM": [0, round((modem_watts + run / 100) * JOULE)], "GPS": [0, JOULE]}
+
+    return [with_rails(sonde, rails(run), f"{modem_watts}-{run}") for run in range(3)]
+
+
+def test_more_energy_fails_the_gate_and_names_the_rail(sonde):
+    before, after = runs_with(sonde, 1), runs_with(sonde, 2)
+    sonde.run("diff", *before, "--vs", *before, "--check")
+    text = sonde.run("diff", *before, "--vs", *after, "--check", status=3).stdout
+    assert "energy of all rails" in text and "3.01 J" in text and "modem" in text
+    assert sonde.json("explain", after[0])["overview"]["power"]["energy_j"] == approx(3)
+
+
+def test_a_budget_takes_units_of_energy(sonde):
+    sonde.run(
+        "trend", "add", "--db", "db", "--series", "s", "--commit", "a", runs_with(sonde, 1)[0]
+    )
+    for limit, status in ("2.5J", 0), ("1900 mJ", 3), ("5ms", 2):
+        budgets = sonde.write("budgets", f"energy of all rails <= {limit}\n")
+        sonde.run(
+            "trend", "check", "--db", "db", "--series", "s", "--budgets", budgets, status=status
+        )
+
+
+def test_a_drain_of_few_steps_is_no_figure(sonde):
+    long = with_battery(sonde, range(3_000_000, 2_980_000, -2000), name="long")
+    (change,) = sonde.json("diff", long, long)["comparison"]["changes"]
+    assert (change["name"], change["before"]) == ("battery drain", approx(0.018))
+    short = with_battery(sonde, [3_000_000, 2_998_000], name="short")
+    assert "it has no" in sonde.error("diff", short, short)
+
+
+def test_a_new_wakelock_fails_the_gate(sonde):
+    def run(held, number):
+        phone = Phone()
+        phone.trace.packet({33: {2: {1: {1: "linux.ftrace", 100: {2: "power"}}}}})
+        if held:
+            hold(phone, 0, held + number)
+        return phone.save(sonde, f"{held}-{number}")
+
+    before, after = [run(0, i) for i in range(3)], [run(5000, i) for i in range(3)]
+    done = sonde.run("diff", *before, "--vs", *after, "--app", str(APP), "--check", status=3)
+    assert "wakelocks held" in done.stdout and "sync" in done.stdout

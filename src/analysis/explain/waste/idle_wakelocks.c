@@ -24,9 +24,9 @@ static void add_work(const Waste *waste, Spans *active)
     span_set_normalize(&runs);
     int64_t running = 0;
     for (size_t first = 0, last = 0; last < runs.len; last++) {
-        running += span_length(runs.items[last]);
+        running = wrapping_add(running, span_length(runs.items[last]));
         while (span_length((TimeSpan){runs.items[first].end, runs.items[last].start}) > WORK_WITHIN)
-            running -= span_length(runs.items[first++]);
+            running = wrapping_sub(running, span_length(runs.items[first++]));
         if (running >= WORK_FROM)
             VEC_PUSH(waste->scratch, active,
                      (TimeSpan){runs.items[first].start, runs.items[last].end});
