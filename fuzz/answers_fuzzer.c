@@ -1,4 +1,4 @@
-/* What other programs answer: adb and the tools behind it, xcrun and llvm-symbolizer.
+/* What other programs answer: adb and the tools behind it, xcrun and LLVM's tools.
  *
  * This file takes the place of base/subprocess.c and base/clock.c, so nothing is started and nobody
  * waits. Each program answers with the next part of the input, up to a \1. A part that starts with
@@ -11,6 +11,7 @@
 #include "record/android/android.h"
 #include "record/android/boot.h"
 #include "record/ios/xcrun.h"
+#include "symbols/disassemble.h"
 #include "symbols/source_lines.h"
 
 #define APP "com.example.app"
@@ -151,15 +152,27 @@ static bool ask_symbolizer(Arena *arena, Bytes variant, Error *err)
     for (int i = 0; i < 2; i++)
         VEC_PUSH(arena, &sites, (Site){stack_profile_frame_append(model, &frame)});
     SymbolFile file = {ARENA_NEW(arena, Binary), "a", "a"};
-    LineFinder finder = {model, "llvm-symbolizer", il2cpp_lines_new(&(FileIndex){arena})};
+    FileIndex *index = ARENA_NEW(arena, FileIndex);
+    index->arena = arena;
+    LineFinder finder = {
+        .model = model, .program = "llvm-symbolizer", .il2cpp = il2cpp_lines_new(index)};
     return source_lines_add(&finder, &file, &sites, err);
+}
+
+static bool ask_objdump(Arena *arena, Bytes variant, Error *err)
+{
+    (void)variant;
+    CodeBlock block = {.machine = MACHINE_ARM64, .bytes = BYTES("code")};
+    CodeBlocks blocks = {0};
+    VEC_PUSH(arena, &blocks, &block);
+    return disassemble(arena, blocks, err) && block.instructions.len > 0;
 }
 
 /* The first part chooses who asks, and how. */
 bool fuzz_one(Arena *arena, Bytes data, Error *err)
 {
-    static const FuzzPart PARTS[] = {check_devices, run_simpleperf, run_perfetto, ask_xcrun,
-                                     ask_symbolizer};
+    static const FuzzPart PARTS[] = {check_devices, run_simpleperf, run_perfetto,
+                                     ask_xcrun,     ask_symbolizer, ask_objdump};
     Bytes choice = bytes_cut(&data, '\1');
     answers = data;
     now = 0;
