@@ -51,6 +51,8 @@ static const Option *find_option(const Invocation *call, Bytes name, bool is_lon
               is_long ? "--" : "-", BYTES_ARG(name));
     if (suggestion.best)
         error_hint(err, "Did you mean --%s?", suggestion.best);
+    if (call->command->lacks)
+        error_hint(err, "%s", call->command->lacks);
     return NULL;
 }
 

@@ -46,12 +46,15 @@ typedef struct Invocation Invocation;
 
 typedef struct {
     const char *name; /* "report", or two words: "trend add". */
+    /* Optional names, between spaces. Started under one, the program runs this command. */
+    const char *aliases;
     CommandGroup group;
     const char *summary;     /* One line, without a full stop. */
     const char *usage;       /* What follows the name: "RECORDING [options]". */
     const char *description; /* Optional paragraphs, already wrapped. */
     const char *examples;    /* One a line. */
     const Option *options[COMMAND_MAX_OPTION_LISTS]; /* Its own list, then shared ones. */
+    const char *lacks; /* Optional. Said after an unknown option, if another program has more. */
     int min_arguments, max_arguments;
     bool takes_program; /* Words after "--" go to `program`, not to `arguments`. */
     /* Optional. Calls option_imply for the files that are meant when none is named. */

@@ -12,6 +12,7 @@
 #include "config.h"
 
 typedef struct {
+    const char *started_as;
     char **words;
     Invocation call;
 } Program;
@@ -29,6 +30,16 @@ static const Command *find_command(char ***words)
             return *command;
         }
     }
+    return NULL;
+}
+
+static const Command *find_alias(const char *started_as)
+{
+    Bytes name = bytes_basename(bytes_of(started_as));
+    for (const Command *const *command = all_commands; *command; command++)
+        for (Bytes rest = bytes_of((*command)->aliases); rest.len > 0;)
+            if (bytes_equal(bytes_cut_word(&rest), name))
+                return *command;
     return NULL;
 }
 
@@ -78,6 +89,20 @@ static bool describe_program(Invocation *call, char **words)
     return true;
 }
 
+static bool run_command(Invocation *call, char **words, bool wants_help, Error *err)
+{
+    if (!arguments_parse(call, words, &wants_help, err))
+        return false;
+    if (wants_help) {
+        help_write_command(call->out, call->style, call->command);
+        return true;
+    }
+    call->style.format = (OutputFormat)option_int(call, "format", OUTPUT_TABLE);
+    if (call->command->imply)
+        call->command->imply(call);
+    return overwrite_check(call, err) && call->command->run(call, err);
+}
+
 static bool dispatch(Invocation *call, char **words, Error *err)
 {
     if (describe_program(call, words))
@@ -91,18 +116,8 @@ static bool dispatch(Invocation *call, char **words, Error *err)
     }
 
     call->command = find_command(&words);
-    if (!call->command)
-        return answer_unknown(call, words, wants_help, err);
-    if (!arguments_parse(call, words, &wants_help, err))
-        return false;
-    if (wants_help) {
-        help_write_command(call->out, call->style, call->command);
-        return true;
-    }
-    call->style.format = (OutputFormat)option_int(call, "format", OUTPUT_TABLE);
-    if (call->command->imply)
-        call->command->imply(call);
-    return overwrite_check(call, err) && call->command->run(call, err);
+    return call->command ? run_command(call, words, wants_help, err)
+                         : answer_unknown(call, words, wants_help, err);
 }
 
 static bool run(void *context, Error *err)
@@ -110,7 +125,9 @@ static bool run(void *context, Error *err)
     Program *program = context;
     Invocation *call = &program->call;
     call->out = out_to_fd(call->arena, STDOUT_FILENO, "standard output");
-    bool ok = dispatch(call, program->words, err);
+    call->command = find_alias(program->started_as);
+    bool ok = call->command ? run_command(call, program->words, false, err)
+                            : dispatch(call, program->words, err);
     monitor_progress_end(call->monitor);
     out_flush(call->out);
     return ok && out_finish(call->out, err);
@@ -120,6 +137,7 @@ int main(int argc, char **argv)
 {
     terminal_handle_signals();
     Program program = {
+        .started_as = argv[0],
         .words = argv + (argc > 0),
         .call = {.arena = arena_new(NULL),
                  .style = terminal_style(),

@@ -18,6 +18,7 @@
     X(MHD_start_daemon)                                                                            \
     X(MHD_stop_daemon)                                                                             \
     X(MHD_lookup_connection_value)                                                                 \
+    X(MHD_set_connection_option)                                                                   \
     X(MHD_get_connection_info)                                                                     \
     X(MHD_create_response_from_buffer)                                                             \
     X(MHD_create_response_from_fd64)                                                               \
@@ -96,13 +97,23 @@ bool http_param_flag(const HttpCall *call, const char *name)
     return text.len > 0 && !bytes_is(text, "0") && !bytes_is_ignoring_case(text, "false");
 }
 
-bool http_client_left(const HttpCall *call)
+static int connection_fd(const HttpCall *call)
 {
     const HttpExchange *exchange = call->exchange;
     const union MHD_ConnectionInfo *info = exchange->server->mhd.MHD_get_connection_info(
         exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+    return info->connect_fd;
+}
+
+PeerUser http_client_user(const HttpCall *call)
+{
+    return peer_user(connection_fd(call));
+}
+
+bool http_client_left(const HttpCall *call)
+{
     char byte;
-    ssize_t peeked = recv(info->connect_fd, &byte, 1, MSG_PEEK | MSG_DONTWAIT);
+    ssize_t peeked = recv(connection_fd(call), &byte, 1, MSG_PEEK | MSG_DONTWAIT);
     return peeked == 0 || (peeked < 0 && errno != EAGAIN && errno != EINTR);
 }
 
@@ -206,6 +217,9 @@ static bool begin(void *context, Error *err)
     if (!check_caller(exchange, err) || (options->admit && !options->admit(call, err)) ||
         !find_route(exchange, err))
         return false;
+    if (options->keeps_idle_connections)
+        exchange->server->mhd.MHD_set_connection_option(exchange->connection,
+                                                        MHD_CONNECTION_OPTION_TIMEOUT, 0U);
     return !exchange->route->uploads || (call->upload = file_temporary(call->arena, err)) >= 0;
 }
 
@@ -334,7 +348,7 @@ static bool open_exchange(void *context, Error *err)
 static enum MHD_Result send_reply(HttpExchange *exchange)
 {
     Error ignored;
-    return guard_run(reply, exchange, &ignored) ? MHD_YES : MHD_NO;
+    return !exchange->call.hangs_up && guard_run(reply, exchange, &ignored) ? MHD_YES : MHD_NO;
 }
 
 /* Called once with the headers, once for each piece of the body, and once at its end. */
@@ -399,13 +413,17 @@ HttpServer *http_start(Arena *arena, const HttpOptions *options, Error *err)
     server->options.body_limit =
         options->body_limit ? options->body_limit : HTTP_DEFAULT_BODY_LIMIT;
     server->loopback = listener_is_loopback(address);
-    if (!DYNLIB_LOAD(&server->mhd, MHD_FUNCTIONS, SONDE_LIBMICROHTTPD, err))
-        return NULL;
     arena_on_free(arena, stop, server);
 
+    /* Before the library loads, so that a client that has just started us waits for its answer.
+     * Perfetto's Python package sleeps for a second if it is refused. */
     int fd = listener_open(address, &server->port, err);
     if (fd < 0)
         return NULL;
+    if (!DYNLIB_LOAD(&server->mhd, MHD_FUNCTIONS, SONDE_LIBMICROHTTPD, err)) {
+        close(fd);
+        return NULL;
+    }
     server->daemon = server->mhd.MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_AUTO |
             MHD_USE_ITC,

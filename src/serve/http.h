@@ -4,6 +4,7 @@
 
 #include "base/out.h"
 #include "codec/json_writer.h"
+#include "record/host/peer.h"
 
 enum { HTTP_MOST_WILDCARDS = 4, HTTP_DEFAULT_BODY_LIMIT = 4 << 20 };
 
@@ -27,6 +28,8 @@ typedef struct {
     struct {
         const char *name, *value;
     } header; /* One more to send, also with a failure. */
+
+    bool hangs_up; /* Closes the connection instead of replying. */
 
     /* Optional. Called with `context` when the reply has been sent whole, or could not be. */
     void (*on_sent)(void *context, bool is_whole);
@@ -56,6 +59,8 @@ typedef struct {
     /* NULL lets a page use only this server's own scripts, styles and images. */
     const char *content_policy;
     size_t body_limit; /* Zero is the default. */
+    /* For clients that cannot reconnect. A connection that was admitted never times out. */
+    bool keeps_idle_connections;
     void *context;
 } HttpOptions;
 
@@ -76,6 +81,8 @@ bool http_param_flag(const HttpCall *call, const char *name);
 
 /* Whether the client has hung up, so that a slow handler can give up. */
 bool http_client_left(const HttpCall *call);
+/* For a server on loopback. */
+PeerUser http_client_user(const HttpCall *call);
 
 /* Compares secrets in a time that does not depend on where they differ. */
 bool http_same_secret(Bytes given, Bytes secret);

@@ -43,6 +43,13 @@ static bool is_profile_report(Bytes opening)
            (bytes_is(first, "Self") || bytes_is(first, "Total"));
 }
 
+/* Two numbers and a comma, as --perf-file writes. */
+static bool is_timings(Bytes opening)
+{
+    int64_t ns;
+    return bytes_to_int(bytes_cut(&opening, ','), &ns) && bytes_to_int(opening, &ns);
+}
+
 static FileKind database_kind(Bytes head)
 {
     if (bytes_contains(head, "sonde_schema"))
@@ -71,6 +78,8 @@ static FileKind kind_of_head(Arena *arena, Bytes head)
         if (bytes_starts_with(opening, SIGNATURES[i].start) &&
             (!*SIGNATURES[i].mark || bytes_contains(opening, SIGNATURES[i].mark)))
             return SIGNATURES[i].kind;
+    if (is_timings(opening))
+        return (FileKind){.name = "timings", .title = "a query's timings"};
     if (is_profile_report(opening))
         return (FileKind){.name = "report", .title = "a report"};
 

@@ -21,6 +21,9 @@ static const struct {
     {"report", "output", "report"},
     {"diff", "output", "html"},
     {"explain", "output", "html"},
+    {"trace-processor", "export", "sqlite"},
+    {"trace-processor", "output", "sqlite"},
+    {"trace-processor", "perf-file", "timings"},
     {"trend check", "markdown", "markdown"},
     {"trend serve", "output", "dashboard"},
 };

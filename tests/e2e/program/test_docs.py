@@ -77,7 +77,7 @@ class Reader:
     def runnable(self, name, words):
         """The words to run, or None."""
         if name in SERVERS + NEED_ADB or any(
-            re.search(r"://|^\$|^--server", word) for word in words
+            re.search(r"://|^\$|^--server|^-D$|^http$", word) for word in words
         ):
             return None
         if name not in RECORDERS:

@@ -4,7 +4,7 @@ import re
 
 
 def command_names(sonde):
-    return re.findall(r"^  (\w+(?: \w+)?)  +\S", sonde.run("--help").stdout, re.MULTILINE)
+    return re.findall(r"^  ([\w-]+(?: \w+)?)  +\S", sonde.run("--help").stdout, re.MULTILINE)
 
 
 def command_options(sonde, name):
