@@ -39,7 +39,7 @@ void help_write_overview(Out *out, OutputStyle style, const char *prefix)
             if (is_first)
                 write_heading(out, style, help_group_name(group));
             is_first = false;
-            out_printf(out, "  %-15s %s\n", (*command)->name, (*command)->summary);
+            out_printf(out, "  %-16s %s\n", (*command)->name, (*command)->summary);
         }
     }
     out_text(out, "\n" HELP_RECORDINGS "\n"
