@@ -8,7 +8,7 @@ import { formatCell } from "../shared/Sections";
 import { formatDuration, formatValue, plural } from "../shared/units";
 import { VirtualTable } from "../shared/VirtualTable";
 import "./classes.css";
-import { HeapDocument, type HeapProps, HeapObject } from "./HeapObject";
+import { HeapDocument, HeapObject, type HeapProps } from "./HeapObject";
 import type { ViewProps } from "./recording";
 
 const COLUMNS = [
@@ -53,7 +53,11 @@ function Classes({ heap, recording, base, params, setParams }: ViewProps & { hea
 
   const part = PARTS.find(([key]) => key === params.get("part"))?.[0] ?? "";
   const object = params.get("object");
-  const shared: HeapProps = { base, dump: heap.dump_id, onObject: (id) => setParams({ object: String(id) }) };
+  const shared: HeapProps = {
+    base,
+    dump: heap.dump_id,
+    onObject: (id) => setParams({ object: String(id) }),
+  };
 
   const head = (
     <>
@@ -85,7 +89,12 @@ function Classes({ heap, recording, base, params, setParams }: ViewProps & { hea
   return (
     <div class="classes">
       <div class="toolbar">
-        <Segmented label="Part" choices={PARTS} value={part} onChange={(chosen) => setParams({ part: chosen, object: "" })} />
+        <Segmented
+          label="Part"
+          choices={PARTS}
+          value={part}
+          onChange={(chosen) => setParams({ part: chosen, object: "" })}
+        />
         {heap.dumps.length > 1 && (
           <Select
             label="Dump"
@@ -101,27 +110,40 @@ function Classes({ heap, recording, base, params, setParams }: ViewProps & { hea
           <b>{formatValue(heap.bytes, "bytes")}</b> in {plural(heap.objects, "reachable object")}
         </output>
         <span class="spacer" />
-        {!part && <SearchBox
-          label="Search classes"
-          value={search}
-          onChange={(text) => setParams({ search: text }, "replace")}
-        />}
+        {!part && (
+          <SearchBox
+            label="Search classes"
+            value={search}
+            onChange={(text) => setParams({ search: text }, "replace")}
+          />
+        )}
       </div>
       {part && (
         <div class="heap-part sections">
           <HeapDocument {...shared} route={part} what={`Looking for ${part}`} hasTitles />
         </div>
       )}
-      {!part && (selected ? <VirtualTable label="Classes" {...{ head, rows, row }} reveal={position} /> : <Empty title="No class matches" />)}
+      {!part &&
+        (selected ? (
+          <VirtualTable label="Classes" {...{ head, rows, row }} reveal={position} />
+        ) : (
+          <Empty title="No class matches" />
+        ))}
       {object ? (
         <aside class="sections" aria-label="Object">
           <HeapObject {...shared} id={object} onClose={() => setParams({ object: "" })} />
         </aside>
       ) : (
-        !part && selected && (
+        !part &&
+        selected && (
           <aside class="sections" aria-label="Paths">
             <h2>What keeps {selected.class} alive</h2>
-            <HeapDocument {...shared} route="paths" query={{ class: selected.class }} what="Finding paths" />
+            <HeapDocument
+              {...shared}
+              route="paths"
+              query={{ class: selected.class }}
+              what="Finding paths"
+            />
           </aside>
         )
       )}

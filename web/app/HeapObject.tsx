@@ -17,7 +17,15 @@ interface DocumentProps extends HeapProps {
   hasTitles?: boolean;
 }
 
-export function HeapDocument({ base, dump, onObject, route, query, what, hasTitles }: DocumentProps) {
+export function HeapDocument({
+  base,
+  dump,
+  onObject,
+  route,
+  query,
+  what,
+  hasTitles,
+}: DocumentProps) {
   const document = useResource<Section[]>(apiUrl(`${base}/${route}`, { ...query, dump_id: dump }));
   return (
     <Loaded resource={document} what={what}>
@@ -35,29 +43,45 @@ export function HeapDocument({ base, dump, onObject, route, query, what, hasTitl
   );
 }
 
-export function HeapObject({ id, onClose, ...props }: HeapProps & { id: string; onClose: () => void }) {
+export function HeapObject({
+  id,
+  onClose,
+  ...props
+}: HeapProps & { id: string; onClose: () => void }) {
   const query = { id, dump_id: props.dump };
   const object = useResource<Section[]>(apiUrl(`${props.base}/object`, query));
   return (
     <>
       <div class="toolbar">
         <h2>Object {id}</h2>
-        <button type="button" onClick={onClose}>Close</button>
+        <button type="button" onClick={onClose}>
+          Close
+        </button>
       </div>
       <Loaded resource={object} what="Reading the object">
         {(sections) => {
           const items = sections.flatMap((section) => section.items);
-          const isTrue = (key: string) => items.some((item) => item.kind === "fact" && item.key === key && item.value);
+          const isTrue = (key: string) =>
+            items.some((item) => item.kind === "fact" && item.key === key && item.value);
           return (
             <>
               {isTrue("has_pixels") && (
-                <img class="bitmap" alt="The bitmap's pixels" src={apiUrl(`${props.base}/picture`, query)} />
+                <img
+                  class="bitmap"
+                  alt="The bitmap's pixels"
+                  src={apiUrl(`${props.base}/picture`, query)}
+                />
               )}
               <SectionBody items={items} onObject={props.onObject} />
               {isTrue("is_reachable") && (
                 <>
                   <h2>What keeps it alive</h2>
-                  <HeapDocument {...props} route="paths" query={{ class: id }} what="Finding its path" />
+                  <HeapDocument
+                    {...props}
+                    route="paths"
+                    query={{ class: id }}
+                    what="Finding its path"
+                  />
                 </>
               )}
             </>

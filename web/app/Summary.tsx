@@ -40,7 +40,12 @@ function Findings({ findings, tested, overview, ...props }: Explanation & ViewPr
     <section class="findings" aria-label="Findings">
       <div class="toolbar">
         <h2>Findings</h2>
-        {findings.length === 0 && (tested?.length ? <span class="good">Nothing found</span> : <span class="muted">Nothing could be tested</span>)}
+        {findings.length === 0 &&
+          (tested?.length ? (
+            <span class="good">Nothing found</span>
+          ) : (
+            <span class="muted">Nothing could be tested</span>
+          ))}
       </div>
       {findings.map((finding, index) => (
         <details key={index} open={index === 0}>

@@ -1,6 +1,6 @@
 /** Lays out a document of the server's: sections of facts, tables and notes. */
 import { Prose } from "./controls";
-import { formatInteger, formatMetric, formatShare, isElectric, formatValue } from "./units";
+import { formatInteger, formatMetric, formatShare, formatValue, isElectric } from "./units";
 
 export type Cell = string | number | boolean | null;
 
@@ -79,7 +79,11 @@ function DocumentTable({ table, onObject }: { table: Table } & Opener) {
                 title={classes[i] === "text" ? `${cells[i] ?? ""}` : ""}
               >
                 {onObject && key === "object_id" && cells[i] !== null ? (
-                  <button type="button" class="plain object" onClick={() => onObject(Number(cells[i]))}>
+                  <button
+                    type="button"
+                    class="plain object"
+                    onClick={() => onObject(Number(cells[i]))}
+                  >
                     {cells[i]}
                   </button>
                 ) : (
@@ -111,7 +115,8 @@ export function SectionBody({ items, onObject }: { items: Item[] } & Opener) {
         </dl>
       )}
       {items.map((item, index) => {
-        if (item.kind === "table") return <DocumentTable key={index} table={item} onObject={onObject} />;
+        if (item.kind === "table")
+          return <DocumentTable key={index} table={item} onObject={onObject} />;
         return item.kind === "note" ? (
           <p key={index} class="muted">
             <Prose text={item.text} />

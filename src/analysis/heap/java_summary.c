@@ -184,8 +184,7 @@ static void add_leaks(const Part *part)
         (RowColumn){"likely_leak_count", leaks->likely_objects ? "Likely leaked" : "", UNIT_COUNT},
         value_int(leaks->likely_objects));
     size_t count = MIN_OF(leaks->all.len, part->summary->rows);
-    Sheet *sheet = document_table(part->section, "leaks", "Leaks (`sonde explain` says more)",
-                                  columns, COUNT_OF(columns));
+    Sheet *sheet = document_table(part->section, "leaks", "Leaks", columns, COUNT_OF(columns));
     for (size_t i = 0; i < count; i++) {
         const Leak *leak = &leaks->all.items[i];
         document_row(sheet,

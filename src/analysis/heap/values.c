@@ -33,9 +33,11 @@ const HeapField *values_next_field(FieldWalk *walk, const uint8_t **value)
 int64_t values_load(const uint8_t *at, JavaType type, size_t size)
 {
     Cursor cursor = cursor_of((Bytes){at, size});
-    uint64_t bits = cursor_be(&cursor, size),
-             sign = type == 'C' ? 0 : UINT64_C(1) << (size * 8 - 1);
-    return (int64_t)((bits ^ sign) - sign);
+    int64_t bits = (int64_t)cursor_be(&cursor, size);
+    return type == 'B'   ? bits - (bits & 0x80) * 2
+           : type == 'S' ? (int16_t)bits
+           : size == 4   ? (int32_t)bits
+                         : bits;
 }
 
 void values_write_primitive(Out *out, const uint8_t *at, JavaType type, size_t size)

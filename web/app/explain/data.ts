@@ -29,7 +29,9 @@ export interface Finding {
   phases: { name: string; duration_ns: number }[];
   functions: { name: string; samples: number }[];
   frames: { id: number }[];
-  leak?: { path: { class: string; field: string | null; should_be_alive: string; note: string | null }[] };
+  leak?: {
+    path: { class: string; field: string | null; should_be_alive: string; note: string | null }[];
+  };
   notes: string[];
   evidence: string | null;
   next_step: string | null;
