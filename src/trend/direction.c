@@ -5,7 +5,7 @@
 /* The plural of a word counts too. */
 static const char HIGHER[] = "fps framerate tps qps rps ops iops flops mflops gflops mips mbps "
                              "gbps kbps throughput bandwidth goodput score speed speedup hit "
-                             "accuracy coverage uptime headroom life";
+                             "accuracy coverage uptime headroom life success ipc efficiency";
 static const char LOWER[] = "time duration latency startup launch load delay wait elapsed ttid "
                             "ttfd ttff ns us ms millis size byte kb mb gb kib mib gib memory rss "
                             "pss heap leak leaked alloc allocation jank janky late slow frozen "
@@ -13,12 +13,12 @@ static const char LOWER[] = "time duration latency startup launch load delay wai
                             "crash anr instruction cycle energy power cost";
 /* With one of these a time or size may be either: "idle time", "free memory", "bytes a second". */
 static const char DOUBTFUL[] = "free available idle remaining saved between";
-/* More of these a second is better. */
+/* More of these in a given time is better. */
 static const char WORK[] = "frame request query queries operation op item row event message "
                            "transaction token iteration";
 
 typedef struct {
-    bool higher, lower, doubtful, per_second, counts_work;
+    bool higher, lower, doubtful, is_rate, counts_work;
 } Hints;
 
 static bool is_listed(const char *list, Bytes word)
@@ -49,20 +49,32 @@ static Bytes cut_letters(Bytes *rest)
     return word;
 }
 
+/* "requests per minute" and "ops/ms" are rates, but "frame/ms" may only name its unit. */
+static bool makes_rate(Bytes previous, Bytes word)
+{
+    bool is_short = is_listed("ns us ms milli millisecond", word);
+    if (previous.len == 0 || (!is_short && !is_listed("s sec second min minute hour cycle", word)))
+        return false;
+    return is_listed("per", previous) ||
+           (word.ptr[-1] == '/' && (!is_short || bytes_ends_with(previous, "s")));
+}
+
 static Hints read_name(Bytes name)
 {
-    Hints hints = {.per_second = bytes_ends_with(name, "/s")};
+    Hints hints = {0};
     for (Bytes word, previous = {0}; (word = cut_letters(&name)).len > 0; previous = word) {
-        bool is_per_second = is_listed("per", previous) && is_listed("s sec second", word);
+        if (makes_rate(previous, word)) {
+            hints.is_rate = true;
+            continue;
+        }
         hints.higher |=
             is_listed(HIGHER, word) || (is_listed("frame", previous) && is_listed("rate", word));
         hints.lower |= is_listed(LOWER, word);
         hints.doubtful |= is_listed(DOUBTFUL, word);
-        hints.per_second |= is_per_second;
         hints.counts_work |= is_listed(WORK, word);
     }
-    hints.higher |= hints.per_second && hints.counts_work;
-    hints.doubtful |= hints.per_second;
+    hints.higher |= hints.is_rate && hints.counts_work;
+    hints.doubtful |= hints.is_rate;
     return hints;
 }
 

@@ -135,6 +135,43 @@ static Step test(Search *search, size_t from, size_t at, size_t to)
     return step;
 }
 
+/* A regression that keeps growing, or that is erratic, has so wide a spread that a t-test doubts
+ * it. So the later commits are all tested at the level of the one that moved least. */
+static void test_uneven(Search *search, size_t from, size_t at, size_t nearest, Step *step)
+{
+    const double *levels = search->samples->levels;
+    from = at - MIN_OF(at - from, (size_t)STEPS_REACH);
+    double direction = levels[at] > levels[at - 1] ? 1 : -1;
+    for (size_t i = at; i-- > from;)
+        if (direction * (levels[nearest] - levels[i]) <=
+            MAX_OF(LARGE_STEP, search->least_change) *
+                MAX_OF(fabs(levels[nearest]), fabs(levels[i])))
+            return;
+    Step found = {.at = at,
+                  .before = median_of(search, levels, from, at),
+                  .after = median_of(search, levels, at, search->samples->count),
+                  .certainty = STEP_CONFIRMED};
+    search->buffer.len = 0;
+    for (size_t i = from; i < search->samples->count; i++)
+        VEC_PUSH(search->arena, &search->buffer, search->levels[i < at ? i : nearest]);
+    found.p = steps_t_test(search->buffer.items, at - from, search->buffer.len);
+    if (found.p < SIGNIFICANCE)
+        *step = found;
+}
+
+/* Looks for the longest run of the newest commits that are all far beyond every earlier one. */
+static void search_uneven(Search *search, size_t from, Step *step)
+{
+    const double *levels = search->samples->levels;
+    size_t count = search->samples->count, lowest = count - 1, highest = count - 1;
+    for (size_t at = count - 1; at >= from + LEAST_BASELINE && count - at <= STEPS_REACH; at--) {
+        lowest = levels[at] < levels[lowest] ? at : lowest;
+        highest = levels[at] > levels[highest] ? at : highest;
+        if (count - at >= STEPS_LEAST_SEGMENT)
+            test_uneven(search, from, at, levels[at] > levels[at - 1] ? lowest : highest, step);
+    }
+}
+
 /* Where the means on the two sides are the most standard errors apart. */
 static size_t best_split(const Search *search, size_t from, size_t to)
 {
@@ -162,6 +199,8 @@ static void search_level(Search *search, size_t from, size_t to, Steps *steps)
         if (step.certainty < surest.certainty)
             surest = step;
     }
+    if (surest.certainty != STEP_CONFIRMED && to == search->samples->count)
+        search_uneven(search, from, &surest);
     if (surest.certainty != STEP_NONE)
         VEC_PUSH(search->arena, steps, surest);
 }

@@ -208,7 +208,8 @@ static void write_series(const TrendReport *report, const Layout *layout, const 
 {
     Arena *arena = report->arena;
     double commits = message_number(series, "commit_count");
-    bool is_young = message_is(series, "verdict", "too little data");
+    bool is_young =
+        message_is(series, "verdict", "too little data") && commits < STEPS_LEAST_POINTS;
     layout->heading(
         report, 0,
         arena_printf(arena, "%s: %s (%.0f commit%s%s%s)", trend_text_series(arena, series),

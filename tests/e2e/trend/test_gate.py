@@ -131,6 +131,9 @@ def test_the_usual_names_have_a_direction(sonde, file_db):
     higher = ["fps", "avgFPS", "frame rate", "requests/s", "ops_per_sec", "score", "cache hits"]
     lower = ["startup", "load_ms", "janky frames", "errors", "apkSize", "value:anything"]
     unknown = ["widgets", "dropped fps", "jank score", "value:battery life", "value:idle time"]
+    higher += ["frames per ms", "ops/ms", "requests per minute", "IPC"]
+    lower += ["ms per frame", "frame/ms", "cycles/byte"]
+    unknown += ["bytes/ms", "MB/sec", "instructions per cycle", "launch success rate"]
     fill(
         sonde,
         file_db,
@@ -169,6 +172,12 @@ def test_a_lower_limit_does_not_make_slowness_good(sonde, file_db):
 
 
 # What stands
+
+
+@pytest.mark.parametrize("later", [(200, 400, 800, 1600), (300, 900, 200), (150, 190, 140)])
+def test_a_growing_or_erratic_regression_is_confirmed_by_three_commits(sonde, file_db, later):
+    fill(sonde, file_db, startups(100, 101, 99, 100, 102, 100, 99, 100, *later))
+    assert statuses(check(sonde, file_db, status=3)) == [("regression", "c9")]
 
 
 def test_a_regression_does_not_expire(sonde, file_db):
