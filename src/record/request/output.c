@@ -59,12 +59,13 @@ static bool claim(Arena *arena, RecordOutput *output, RecordOutputKind kind, mod
             continue;
         if (number > 0 && is_empty(path))
             unlink(path);
-        int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (fd < 0 && errno == EEXIST)
             continue;
         if (fd < 0)
             return error_errno(err, "cannot write %s", path);
-        close(fd);
+        file_close_with(arena, fd);
+        output->held = kind == OUTPUT_STREAMED ? fd : -1;
         output->working_path = path;
         file_lock(arena, path);
         arena_on_free(arena, remove_if_empty, output);
@@ -77,7 +78,7 @@ RecordOutput *record_output_begin(Arena *arena, const char *path, RecordOutputKi
     if (!record_output_check(arena, path, err))
         return NULL;
     RecordOutput *output = ARENA_NEW(arena, RecordOutput);
-    *output = (RecordOutput){.name = path, .path = path, .working_path = path};
+    *output = (RecordOutput){.name = path, .path = path, .working_path = path, .held = -1};
     struct stat earlier;
     output->has_earlier_file = stat(path, &earlier) == 0;
     if (output->has_earlier_file && !S_ISREG(earlier.st_mode))
@@ -92,6 +93,25 @@ RecordOutput *record_output_begin(Arena *arena, const char *path, RecordOutputKi
                   : output->has_earlier_file ? earlier.st_mode & USUAL_MODE
                                              : USUAL_MODE;
     return claim(arena, output, kind, mode, err) ? output : NULL;
+}
+
+bool record_output_restore(Arena *arena, const RecordOutput *output, Error *err)
+{
+    const char *path = output->working_path;
+    struct stat held, named;
+    if (output->held < 0 || fstat(output->held, &held) != 0 ||
+        (stat(path, &named) == 0 && named.st_dev == held.st_dev && named.st_ino == held.st_ino))
+        return true;
+    Bytes contents;
+    Replacement *copy = NULL;
+    if (file_map_fd(arena, output->held, (uint64_t)held.st_size, &contents, err) &&
+        file_make_folder(arena, file_parent(arena, path), err))
+        copy = file_replace_begin(arena, path, err);
+    bool ok = copy &&
+              ((fchmod(copy->fd, PRIVATE_MODE) == 0 && file_write_all(copy->fd, contents)) ||
+               error_errno(err, "cannot write %s", path)) &&
+              file_replace_commit(copy, err);
+    return ok || error_hint(err, "It was removed during the recording, which is lost.");
 }
 
 bool record_output_commit(Arena *arena, const RecordOutput *output, Error *err)

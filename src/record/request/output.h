@@ -18,6 +18,7 @@ typedef struct {
     const char *path;         /* The same, or what it links to. */
     const char *working_path; /* Where to record. May be `path`. */
     bool has_earlier_file;
+    int held; /* Keeps a streamed file that loses its name. Otherwise -1. */
 } RecordOutput;
 
 /* Fails unless a file could be written at `path`. Changes nothing. */
@@ -27,6 +28,8 @@ bool record_output_check(Arena *arena, const char *path, Error *err);
  * empty. NULL on failure. */
 RecordOutput *record_output_begin(Arena *arena, const char *path, RecordOutputKind kind,
                                   Error *err);
+/* Puts a streamed recording back if it was removed meanwhile, as by a recorded `make clean`. */
+bool record_output_restore(Arena *arena, const RecordOutput *output, Error *err);
 bool record_output_commit(Arena *arena, const RecordOutput *output, Error *err);
 /* Adds to a recorder's failure what became of the earlier file. Returns false. */
 bool record_output_explain(const RecordOutput *output, Error *err);

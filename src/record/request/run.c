@@ -50,10 +50,8 @@ static void say_saved(const RecordRun *run)
         monitor_info(run->monitor, "Saved %s as %s.", size.text, result->path);
 }
 
-static bool record(RecordRun *run, RecordPlatform platform, Error *err)
+static bool note_outcome(const RecordRun *run, Error *err)
 {
-    if (!recorders_run(run, platform, err))
-        return false;
     const char *failure = run->result->failure;
     if (failure)
         monitor_warn(run->monitor, "%s", failure);
@@ -75,7 +73,8 @@ static bool record_to_file(RecordRun *run, Arena *scratch, RecordPlatform platfo
         return false;
     run->path = output->working_path;
     run->result->path = path;
-    if (!record(run, platform, err))
+    if (!recorders_run(run, platform, err) || !record_output_restore(scratch, output, err) ||
+        !note_outcome(run, err))
         return record_output_explain(output, err);
     return record_output_commit(scratch, output, err);
 }
@@ -96,7 +95,7 @@ static bool record_to_library(RecordRun *run, Arena *scratch, RecordPlatform pla
     run->result->id = arena_cstring(run->arena, bytes_of(entry->id));
     if (platform == PLATFORM_SIMULATOR)
         place_bundle(run, run->path);
-    if (!record(run, platform, err))
+    if (!recorders_run(run, platform, err) || !note_outcome(run, err))
         return false;
 
     /* It may have been renamed meanwhile. */
@@ -124,7 +123,7 @@ bool record_run(Arena *arena, const RecordRequest *request, Monitor *monitor, Re
                      .result = result,
                      .attributes = out_to_memory(arena)};
     if (request->kind == RECORD_COUNTS)
-        return record(&run, platform, err);
+        return recorders_run(&run, platform, err) && note_outcome(&run, err);
 
     Arena *scratch = arena_new(arena); /* Freeing it unlocks the file, or removes an empty one. */
     bool ok = (request->output ? record_to_file : record_to_library)(&run, scratch, platform, err);

@@ -42,6 +42,17 @@ def test_a_finished_recording_takes_the_earlier_ones_place(sonde, record):
     sonde.run("summary", "out")
 
 
+@pytest.mark.parametrize("has_earlier_file", [False, True])
+def test_a_recording_outlives_a_command_that_removes_its_folder(sonde, record, has_earlier_file):
+    (sonde.folder / "build").mkdir()
+    out = sonde.folder / "build" / "out"
+    if has_earlier_file:
+        (sonde.folder / "out").rename(out)
+    sonde.run(*record[:-2], "build/out", "--", "sh", "-c", "rm -r build; exit 7")
+    assert sonde.json("summary", out)["outcome"]["exit_code"] == 7
+    assert list(out.parent.iterdir()) == [out] and stat.S_IMODE(out.stat().st_mode) == 0o600
+
+
 def test_a_mistyped_command_leaves_the_earlier_file_and_nothing_else(sonde, record):
     earlier = (sonde.folder / "out").read_bytes()
     assert "cannot run ./absent" in sonde.error(*record, "./absent")
