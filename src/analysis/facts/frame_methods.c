@@ -1,9 +1,10 @@
 #include "analysis/facts/frame_methods.h"
 
 #include "analysis/facts/process_names.h"
+#include "analysis/facts/thread_roles.h"
 #include "model/schema_core.h"
 
-/* With no swap for this long, the app had stopped drawing: an idle screen is not a stall. */
+/* With no swap for this long, an app that slept had stopped drawing, which is no stall. */
 #define PAUSE_FROM NS_PER_SECOND
 /* A frame on the timeline may be stamped this long after its doFrame has begun. */
 #define STAMP_LAG (NS_PER_MS / 20)
@@ -197,6 +198,39 @@ void frames_from_choreographer(Lookup *lookup, UiFrameList ui, bool only_drawn, 
     }
 }
 
+/* Running, runnable or blocked in the kernel, for most of the span. */
+static bool is_mostly_busy(Lookup *lookup, Utid utid, TimeSpan span)
+{
+    const Table *table = lookup_state_table(lookup);
+    RowSpan states = lookup_states(lookup, utid);
+    double busy = 0;
+    for (size_t i = lookup_count_until(table, states, span.end); i-- > 0;) {
+        RowId row = states.rows[i];
+        TimeSpan own = thread_states_span(table, row);
+        char letter = model_cstring(lookup->model, sonde_thread_state_state(table, row))[0];
+        TimeSpan shared = {MAX_OF(own.start, span.start), MIN_OF(own.end, span.end)};
+        if ((letter == 'R' || letter == 'D') && shared.end > shared.start)
+            busy += (double)span_length(shared);
+        if (own.start <= span.start)
+            break;
+    }
+    return 2 * busy > (double)span_length(span);
+}
+
+/* Whether the thread that swaps, or its game's loop, was at work in the interval before a swap. */
+static bool is_freeze(Lookup *lookup, RowId swap, int64_t interval)
+{
+    const Model *model = lookup->model;
+    Utid swapper = lookup_slice_thread(lookup, swap);
+    int64_t end = lookup_slice_span(lookup, swap).end;
+    for (Utid utid = 0; swapper != NO_ROW && utid < thread_row_count(model); utid++)
+        if ((utid == swapper || (thread_upid(model, utid) == thread_upid(model, swapper) &&
+                                 thread_role_of(model, utid) == THREAD_GAME_LOOP)) &&
+            is_mostly_busy(lookup, utid, (TimeSpan){wrapping_sub(end, interval), end}))
+            return true;
+    return false;
+}
+
 void frames_from_swaps(Lookup *lookup, RowList swaps, Frames *frames)
 {
     RowList ends = {0};
@@ -204,7 +238,7 @@ void frames_from_swaps(Lookup *lookup, RowList swaps, Frames *frames)
     for (size_t i = 1; i < swaps.len; i++) {
         int64_t interval = span_length((TimeSpan){lookup_slice_span(lookup, swaps.items[i - 1]).end,
                                                   lookup_slice_span(lookup, swaps.items[i]).end});
-        if (interval >= PAUSE_FROM)
+        if (interval >= PAUSE_FROM && !is_freeze(lookup, swaps.items[i], interval))
             continue;
         VEC_PUSH(lookup->arena, &ends, swaps.items[i]);
         VEC_PUSH(lookup->arena, &intervals, (double)interval);

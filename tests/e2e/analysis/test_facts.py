@@ -189,6 +189,19 @@ def game():
     return phone
 
 
+@pytest.mark.parametrize("busy_tid, late", [(WORKER, 1), (104, 1), (RENDER, 0), (None, 0)])
+def test_a_long_gap_between_swaps_is_a_freeze_if_the_game_was_at_work(sonde, busy_tid, late):
+    phone = Phone()
+    phone.trace.process(APP, PACKAGE, threads={104: "UnityMain"})
+    for i in range(60):
+        phone.slice(WORKER, i * 16 + (1500 if i > 30 else 0), 1, "eglSwapBuffers")
+    if busy_tid:
+        phone.trace.switch(ns(490), 7, busy_tid, "UnityMain" if busy_tid == 104 else "worker")
+        phone.trace.switch(ns(1990), 7, 0)
+    frames = sonde.json("summary", phone.save(sonde))["frames"]
+    assert (frames["count"], frames["late"]) == (58 + late, late)
+
+
 @pytest.mark.parametrize(
     "make, method, count", [(without_timeline, "choreographer", 21), (game, "buffer_swaps", 59)]
 )
