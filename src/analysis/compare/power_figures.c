@@ -10,7 +10,6 @@
 
 /* A drain of fewer steps of the battery's counter is mostly rounding. */
 #define FEWEST_STEPS 4.5
-#define UNTAGGED "[untagged]"
 
 static Figure sum_of(FigureKind kind, Bytes name, Unit unit, double value)
 {
@@ -49,15 +48,14 @@ static void add_wakelocks(Figures *figures, Arena *scratch, const Model *model, 
         const WakelockUse *use = &uses->items[i];
         Bytes name = stable_slice_name(use->longest->name, buffer);
         if (app_has_process(in_app, use->longest->upid))
-            figures_add(figures, sum_of(FIGURE_WAKELOCK, name.len ? name : BYTES(UNTAGGED), UNIT_NS,
-                                        (double)use->time));
+            figures_add(figures, sum_of(FIGURE_WAKELOCK, name.len ? name : BYTES("[unnamed]"),
+                                        UNIT_NS, (double)use->time));
     }
     /* Where they were recorded, none is a zero. Elsewhere it would pass a check by accident. */
     Evidence evidence = evidence_find(model);
-    if (!in_app || !evidence.was_asked[EVIDENCE_WAKELOCKS])
+    if (!in_app || !evidence.was_asked[EVIDENCE_WAKELOCKS] || !evidence.has[EVIDENCE_SCHEDULING])
         return;
-    /* Only runs that have some figure of a kind are compared in it. */
-    figures_add(figures, sum_of(FIGURE_WAKELOCK, BYTES(UNTAGGED), UNIT_NS, 0));
+    figures_note_family(figures, &(Figure){.kind = FIGURE_WAKELOCK});
     figures_add(figures,
                 sum_of(FIGURE_ENERGY, BYTES("wakelocks held"), UNIT_NS,
                        (double)span_set_length(wakelocks_held_by(scratch, model, in_app))));

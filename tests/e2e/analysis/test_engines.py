@@ -5,6 +5,7 @@ import json
 import pytest
 from pytest import approx
 from support.phone import APP, PACKAGE, Phone, ns, span
+from support.ui_server import UiServer
 
 MS = 1_000_000
 UI, RASTER = 2, 3
@@ -170,3 +171,13 @@ def test_an_export_of_devtools_holds_a_perfetto_trace(sonde):
     assert "cut short" in sonde.run("summary", sonde.write("cut.json", text[:-200])).stderr
     export["performance"]["traceBinary"] = []
     assert "holds no timeline" in sonde.error("summary", sonde.write("none", json.dumps(export)))
+
+
+def test_the_web_app_has_flutters_frames(sonde):
+    path = as_json(sonde, flutter_slices([(4, 4), (40, 4), (4, 4)]))
+    with UiServer(sonde, "--no-browser", path) as ui:
+        (late,) = (f for f in ui.get("recordings/file1/frames")["frames"] if f["late"])
+        assert late["bound_by"] == "ui"
+        assert (
+            ui.get("recordings/file1/findings", row=late["row"])["selection"]["cause"] == "ui_work"
+        )
