@@ -10,7 +10,7 @@ import sys
 
 from support import phone as scenes
 from support import sql_trace, text_traces, view_recordings
-from support.heap_builder import OBJECT, Hprof
+from support.heap_builder import BOOLEAN, OBJECT, Hprof
 from support.phone import APP, WORKER, Phone, busy, ns, waiting
 from support.trace_builder import Trace
 from support.xctrace import Export
@@ -43,7 +43,9 @@ def track_events():
 def hprof():
     dump = Hprof()
     cache = dump.add_class("com.example.Cache", {"data": OBJECT})
-    dump.root(dump.instance(cache, data=dump.array([dump.byte_array(100)])))
+    activity = dump.add_class("android.app.Activity", {"mDestroyed": BOOLEAN})
+    held = [dump.byte_array(100), dump.instance(activity, mDestroyed=True)]
+    dump.root(dump.instance(cache, data=dump.array(held)))
     return dump.bytes()
 
 

@@ -1,4 +1,4 @@
-"""Java leaks: in real dumps of a JVM that runs stand-ins for Android's classes, and in made ones."""
+"""Java leaks: in dumps of a real JVM with stand-ins for Android's classes, and in made ones."""
 
 import json
 import pathlib
@@ -43,7 +43,8 @@ STAND_INS = {
     "androidx.lifecycle.LifecycleRegistry": """{
         Lifecycle.State state = Lifecycle.State.INITIALIZED;
         public void end() { state = Lifecycle.State.DESTROYED; } }""",
-    "androidx.lifecycle.ViewModel": "{ boolean mCleared; public void clear() { mCleared = true; } }",
+    "androidx.lifecycle.ViewModel": """{
+        boolean mCleared; public void clear() { mCleared = true; } }""",
     "androidx.fragment.app.Fragment": """{
         Object mFragmentManager, mView; boolean mCalled;
         final androidx.lifecycle.LifecycleRegistry mLifecycleRegistry =

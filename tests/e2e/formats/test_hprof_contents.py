@@ -138,15 +138,18 @@ import java.util.*;
 public class Program {
     static final List<String> copies = new ArrayList<>();
     static final Map<String, String> roomy = new HashMap<>(1 << 16);
-    static final String wide = new String("gr\\u00fc\\u00df \\u20ac"), narrow = new String("gr\\u00fc\\u00df");
+    static final String wide = new String("gr\\u00fc\\u00df \\u20ac");
+    static final String narrow = new String("gr\\u00fc\\u00df");
     static final Double boxed = 2.5;
     static final Thread.State state = Thread.State.BLOCKED;
     static final float real = 0.1f;
     public static void main(String[] args) throws Exception {
-        for (int i = 0; i < 5000; i++) copies.add(new StringBuilder("the same").append(" text").toString());
+        for (int i = 0; i < 5000; i++)
+            copies.add(new StringBuilder("the same").append(" text").toString());
         roomy.put("a", "b");
         java.lang.management.ManagementFactory
-            .getPlatformMXBean(com.sun.management.HotSpotDiagnosticMXBean.class).dumpHeap(args[0], true);
+            .getPlatformMXBean(com.sun.management.HotSpotDiagnosticMXBean.class)
+            .dumpHeap(args[0], true);
     }
 }"""
 
