@@ -49,6 +49,7 @@ ANY = words(
     "ui, every view": ["ui", "IN", "--no-browser"],
 }
 TRACE = {**ANY, **words("explain IN", "export IN -o OUT.json")}
+DUMP = {**ANY, **words("explain IN", "flame IN -o OUT.svg")}
 SLICES = {**TRACE, **words("explain IN --slice *")}
 STACKS = {
     **ANY,
@@ -170,6 +171,11 @@ SHAPES = [
     Shape("cpuprofile", "functions", 2000, OneFile(profiles.cpuprofile), PROFILE),
     Shape("speedscope", "threads and functions", 2000, OneFile(profiles.speedscope), STACKS),
     Shape("Firefox", "threads and functions", 2000, OneFile(profiles.firefox), PROFILE),
+    Shape("Thread dump", "waiting threads", 2000, OneFile(profiles.thread_dump), DUMP),
+    Shape("gfxinfo", "frames", 600, OneFile(profiles.gfxinfo), TRACE),
+    Shape("meminfo", "processes", 500, OneFile(profiles.meminfo), ANY),
+    Shape("smaps", "mappings", 2000, OneFile(profiles.smaps), ANY),
+    Shape("Benchmark", "benchmarks", 100, OneFile(profiles.benchmarks), ANY),
     Shape("tar", "files", 1000, OneFile(profiles.tar_files), words("summary IN")),
     Shape("Instruments", "threads and functions", 2000, OneFile(profiles.instruments), PROFILE),
     Shape("hprof", "linked objects", 10_000, OneFile(profiles.hprof_chain), JAVA),

@@ -11,7 +11,7 @@ from scaling_traces import APP, SECOND, app_trace, times, word
 
 sys.path.insert(0, str(harness.ROOT / "tests" / "e2e"))
 from support import heap_builder, perf_builder  # type: ignore[import]  # noqa: E402
-from support import method_traces, protobuf, xctrace  # noqa: E402
+from support import method_traces, protobuf, reports, xctrace  # noqa: E402
 
 CODE, FUNCTION_SIZE = 1 << 32, 0x100
 
@@ -266,3 +266,28 @@ def tar_files(count: int) -> bytes:
             member.size = len(contents)
             archive.addfile(member, io.BytesIO(contents))
     return file.getvalue()
+
+
+def thread_dump(count: int) -> bytes:
+    """Each thread waits for the next."""
+    return "".join(
+        f'"{word(i) if i else "main"}" prio=5 tid={i + 1} Blocked\n  at app.C.{word(i)}(C.java:1)\n'
+        f"  - waiting to lock <0x{i:x}> (a app.C) held by thread {i + 2}\n"
+        for i in range(count)
+    ).encode()
+
+
+def gfxinfo(count: int) -> bytes:
+    return str(reports.gfxinfo([8 + i % 20 for i in range(count)])).encode()
+
+
+def meminfo(count: int) -> bytes:
+    return "".join(reports.meminfo(1000, pid=1 + i, name=word(i)) for i in range(count)).encode()
+
+
+def smaps(count: int) -> bytes:
+    return str(reports.smaps({f"/lib/{word(i)}.so": i for i in range(count)})).encode()
+
+
+def benchmarks(count: int) -> bytes:
+    return str(reports.benchmarks({word(i): [1, 2, 3] for i in range(count)})).encode()

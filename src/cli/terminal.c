@@ -61,14 +61,16 @@ static bool write_message(void *context, Error *err)
     return out_finish(out, err);
 }
 
-/* Replaces the progress line. Where standard error itself fails, there is nobody to tell. */
-static void show(void (*compose)(Out *, const void *), const void *subject)
+/* Replaces the progress line. Where standard error itself fails, there is nobody to tell.
+ * False if there was no memory to compose it in. */
+static bool show(void (*compose)(Out *, const void *), const void *subject)
 {
     Error ignored;
     Message message = {compose, subject, arena_new(NULL)};
-    if (message.arena)
-        guard_run(write_message, &message, &ignored);
+    bool had_memory = message.arena &&
+                      (guard_run(write_message, &message, &ignored) || ignored.kind != ERROR_LIMIT);
     arena_free(message.arena);
+    return had_memory;
 }
 
 typedef struct {
@@ -124,7 +126,8 @@ static void compose_notice(Out *out, const void *subject)
 static void show_line(const char *prefix, const char *text)
 {
     pthread_mutex_lock(&terminal.lock);
-    show(compose_notice, &(Notice){prefix, text});
+    if (!show(compose_notice, &(Notice){prefix, text}))
+        file_write_all(STDERR_FILENO, BYTES("sonde: out of memory\n"));
     pthread_mutex_unlock(&terminal.lock);
 }
 

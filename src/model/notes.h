@@ -11,12 +11,13 @@
 #define METADATA_MANUFACTURER "android_device_manufacturer"
 #define METADATA_FINGERPRINT "android_build_fingerprint"
 #define METADATA_SDK_VERSION "android_sdk_version"
-#define METADATA_SYSTEM "system_name"     /* As uname -s. */
-#define METADATA_RELEASE "system_release" /* As uname -r. */
-#define METADATA_MACHINE "system_machine" /* As uname -m. */
-#define METADATA_APP "app_package_name"   /* The app that was profiled. */
-#define METADATA_COMMAND "record_command" /* How the recorder was started. */
-#define METADATA_TARGET "record_target"   /* The app or command that it was given. */
+#define METADATA_SYSTEM "system_name"      /* As uname -s. */
+#define METADATA_RELEASE "system_release"  /* As uname -r. */
+#define METADATA_MACHINE "system_machine"  /* As uname -m. */
+#define METADATA_APP "app_package_name"    /* The app that was profiled. */
+#define METADATA_COMMAND "record_command"  /* How the recorder was started. */
+#define METADATA_TARGET "record_target"    /* The app or command that it was given. */
+#define METADATA_ANR_SUBJECT "anr_subject" /* Android's reason for a thread dump. */
 #define METADATA_TRACING_STARTED "tracing_started_ns"
 #define METADATA_START_TS "trace_start_ts" /* See notes_bounds. */
 #define METADATA_END_TS "trace_end_ts"

@@ -12,6 +12,8 @@
     /* schema_profile.h */ \
     X(stack_profile_mapping) X(stack_profile_frame) X(stack_profile_callsite) \
     X(stack_profile_symbol) X(perf_event) X(perf_sample) \
+    /* schema_report.h */ \
+    X(stated_figure) X(dumped_thread) \
     /* schema_symbols.h */ \
     X(added_name) \
     /* schema_heap.h */ \

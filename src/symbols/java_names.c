@@ -2,6 +2,7 @@
 
 #include "model/schema_heap.h"
 #include "model/schema_profile.h"
+#include "model/schema_report.h"
 #include "model/schema_trace.h"
 
 typedef struct {
@@ -89,6 +90,8 @@ size_t java_names_restore(Model *model, JavaMapping *mapping, const KeptNames *k
     restore_column(&restorer, ADDED_JAVA_FIELD, heap_graph_field_value_table(model),
                    heap_graph_field_value_column_field_name,
                    heap_graph_field_value_column_field_name);
+    restore_column(&restorer, ADDED_JAVA_CLASS, dumped_thread_table(model),
+                   dumped_thread_column_lock_class, dumped_thread_column_lock_class);
     restore_column(&restorer, ADDED_JAVA_TEXT, slice_table(model), slice_column_name,
                    slice_column_name);
 

@@ -150,12 +150,14 @@ static void add_stacks(Arena *arena, const Model *model, const Figures *figures,
 bool measure_recording(Arena *arena, const Model *model, const MeasureOptions *options, Run *run,
                        uint64_t *identity, Error *err)
 {
-    Figures *figures = figures_measure(arena, model, options->app, err);
+    Figures *figures = options->iteration ? options->iteration->figures
+                                          : figures_measure(arena, model, options->app, err);
     if (!figures && (err->kind != ERROR_UNSUPPORTED || options->queries.len == 0))
         return false;
     figures = figures ? figures : figures_new(arena);
     TimeSpan bounds = notes_bounds(model);
     *identity = hash_combine((uint64_t)bounds.start, (uint64_t)bounds.end);
+    *identity += options->iteration ? (uint64_t)options->iteration->iteration : 0;
     for (size_t i = 0; i < figures->list.len; i++) {
         const Figure *figure = &figures->list.items[i];
         *identity += hash_combine(hash_bytes(figure->name), load_le64((uint8_t *)&figure->value));

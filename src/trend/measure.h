@@ -1,12 +1,13 @@
 /* Fills a run with figures: those of a recording, of the user's SQL, and typed ones. */
 #pragma once
 
-#include "analysis/compare/figures.h"
+#include "analysis/reports/stated.h"
 #include "sql/engine.h"
 #include "trend/run.h"
 
 typedef struct {
     const char *app;
+    const BenchmarkRun *iteration; /* Measured in place of the whole recording, unless NULL. */
     FigureBasis basis;
     size_t keep;      /* How many of each kind of function, slice or class are kept. */
     StringList watch; /* Patterns of figures that are kept however small. */

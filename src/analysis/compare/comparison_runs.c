@@ -1,6 +1,7 @@
 /* Measures the same app in every run of a comparison. */
 #include "analysis/compare/comparison.h"
 #include "analysis/facts/outcome.h"
+#include "analysis/reports/stated.h"
 
 static const char *copy_of(Arena *arena, const char *text)
 {
@@ -62,6 +63,12 @@ bool comparison_add_run(Arena *arena, Comparison *comparison, Runs *runs, const 
         comparison->choice = (AppChoice){.upid = NO_ROW, .reason = APP_GIVEN};
     else if (is_first && !choose(arena, comparison, model, err))
         return false;
+
+    BenchmarkRuns iterations = stated_benchmark_runs(arena, model, false);
+    for (size_t i = 0; i < iterations.len; i++)
+        VEC_PUSH(arena, runs, iterations.items[i].figures);
+    if (iterations.len)
+        return true;
 
     const char *app = app_of_run(arena, comparison, model);
     if (!check_outcome(arena, comparison, runs, model, app, err))

@@ -8,6 +8,7 @@
 // clang-format off
 /* The constant, its name in output, its title, and whether a missing figure was zero. */
 #define FIGURE_KINDS(X) \
+    X(BENCHMARK,      "benchmark",      "Benchmarks",                          false) \
     X(STARTUP,        "startup",        "Start-up",                            false) \
     X(STARTUP_SLICE,  "startup_slice",  "Main thread during start-up",         true) \
     X(FRAMES,         "frames",         "Frames",                              false) \
@@ -23,6 +24,7 @@
     X(FUNCTION_TOTAL, "function_total", "Functions, with callees",             true) \
     X(SLICE_TOTAL,    "slice_total",    "Slices, total time",                  true) \
     X(MEMORY,         "memory",         "Memory",                              false) \
+    X(MAPPING,        "mapping",        "Memory, by mapping",                  true) \
     X(HEAP_STACK,     "heap_stack",     "Unreleased native memory, by stack",  true) \
     X(JAVA_CLASS,     "java_class",     "Reachable Java objects, by class",    true) \
     X(JAVA_PATH,      "java_path",      "Reachable Java objects, by path",     true)

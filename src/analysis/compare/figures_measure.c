@@ -16,6 +16,7 @@
 #include "analysis/profile/health.h"
 #include "analysis/profile/report.h"
 #include "analysis/profile/shared.h"
+#include "analysis/reports/stated.h"
 #include "analysis/trace/cpu_time.h"
 #include "analysis/trace/memory_peaks.h"
 #include "analysis/trace/slice_totals.h"
@@ -371,7 +372,8 @@ Figures *figures_measure(Arena *arena, const Model *model, const char *app, Erro
     add_samples(&run, app);
     add_scheduling(&run);
     add_slices(&run);
-    add_frames(&run);
+    if (!stated_add_figures(run.figures, model, run.in_app))
+        add_frames(&run);
     add_input(&run);
     power_figures_add(run.figures, run.scratch, model, run.in_app);
     add_launches(&run);

@@ -18,6 +18,11 @@ typedef struct {
 /* A line here makes a figure a headline, and the first that matches counts. docs/diff.md lists
  * them. */
 static const Headline HEADLINES[] = {
+    {FIGURE_BENCHMARK, "*timeTo*Display*", UNIT_NS, 10 * MS},
+    {FIGURE_BENCHMARK, "*frame*Ms p*", UNIT_NS, 0.5 * MS},
+    {FIGURE_BENCHMARK, "*", UNIT_NS, 0},
+    {FIGURE_BENCHMARK, "*", UNIT_BYTES, 256 * KIB},
+    {FIGURE_BENCHMARK, "*allocationCount", UNIT_COUNT, 1},
     {FIGURE_STARTUP, "*: time to * display", UNIT_NS, 10 * MS, KIND(STARTUP_SLICE)},
     {FIGURE_FRAMES, "frame time *", UNIT_NS, 0.5 * MS, KIND(SLICE_SELF)},
     {FIGURE_FRAMES, "late frames", UNIT_COUNT, 3},
@@ -31,7 +36,7 @@ static const Headline HEADLINES[] = {
     {FIGURE_MEMORY, "reachable Java heap", UNIT_BYTES, 256 * KIB,
      KIND(JAVA_CLASS) | KIND(JAVA_PATH)},
     {FIGURE_MEMORY, "leaked objects", UNIT_COUNT, 1},
-    {FIGURE_MEMORY, "*", UNIT_BYTES, 256 * KIB, KIND(HEAP_STACK)},
+    {FIGURE_MEMORY, "*", UNIT_BYTES, 256 * KIB, KIND(HEAP_STACK) | KIND(MAPPING)},
 };
 
 static const Headline *find(const Figure *figure)

@@ -50,6 +50,10 @@ void explainer_slow_input(Explainer *explainer);
 void explainer_contention(Explainer *explainer); /* But for this, which is of all threads. */
 void explainer_waste(Explainer *explainer);
 
+void explainer_dumped_threads(Explainer *explainer);
+/* Returns whether this is an export of Instruments' hangs or hitches. */
+bool explainer_hangs(Explainer *explainer);
+
 /* Returns whether there was a dump in which leaks could be told. */
 bool explainer_leaks(Explainer *explainer);
 void explainer_memory_growth(Explainer *explainer);

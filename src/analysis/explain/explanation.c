@@ -6,6 +6,7 @@
 #include "analysis/power/wakelocks.h"
 #include "model/schema_core.h"
 #include "model/schema_heap.h"
+#include "model/schema_report.h"
 
 const char *explanation_kind_name(FindingKind kind)
 {
@@ -27,6 +28,10 @@ const char *explanation_kind_name(FindingKind kind)
         [FINDING_IDLE_WAKELOCK] = "idle_wakelock",
         [FINDING_SLOW_INPUT] = "slow_input",
         [FINDING_LEAK] = "leak",
+        [FINDING_MAIN_THREAD_STACK] = "main_thread_stack",
+        [FINDING_DEADLOCK] = "deadlock",
+        [FINDING_HANG] = "hang",
+        [FINDING_HITCH] = "hitch",
     };
     return names[kind];
 }
@@ -79,6 +84,12 @@ static void list_tested(const Explainer *explainer, bool tested_leaks)
 static void look_at_everything(Explainer *explainer)
 {
     Explanation *explanation = explainer->explanation;
+    if (dumped_thread_row_count(explainer->model)) {
+        explainer_dumped_threads(explainer);
+        return;
+    }
+    if (explainer_hangs(explainer))
+        return;
     bool is_android = explanation->evidence.is_android;
     if (is_android)
         explainer_anrs(explainer);
@@ -102,11 +113,15 @@ static void look_at_everything(Explainer *explainer)
 static bool has_anything_to_explain(const Model *model, Error *err)
 {
     if (slice_row_count(model) || sched_row_count(model) || counter_row_count(model) ||
-        heap_dump_row_count(model) > 1 || heap_is_in(model, HEAP_JAVA))
+        dumped_thread_row_count(model) || heap_dump_row_count(model) > 1 ||
+        heap_is_in(model, HEAP_JAVA))
         return true;
     error_set(err, ERROR_UNSUPPORTED,
               "this recording (%.*s) has no slices, scheduling or memory over time",
               BYTES_ARG(notes_text(model, METADATA_FORMAT_TITLE)));
+    if (stated_figure_row_count(model))
+        return error_hint(err,
+                          "`sonde summary` shows its figures, and `sonde diff` compares them.");
     if (heap_dump_row_count(model))
         return error_hint(err, "`sonde summary` shows what fills its one heap dump.");
     return error_hint(

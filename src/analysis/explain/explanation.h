@@ -60,6 +60,10 @@ typedef enum {
     FINDING_IDLE_WAKELOCK,
     FINDING_SLOW_INPUT,
     FINDING_LEAK,
+    FINDING_MAIN_THREAD_STACK,
+    FINDING_DEADLOCK,
+    FINDING_HANG,
+    FINDING_HITCH,
 } FindingKind;
 
 typedef struct {
@@ -72,6 +76,7 @@ typedef struct {
     int64_t lost;     /* The time that it cost, by which findings are ranked. */
     int64_t total;    /* What the budget sums to. */
     bool is_inferred; /* The trace lacks what would prove it, such as scheduling data. */
+    bool is_snapshot; /* From a thread dump, so it has no times. */
 
     BudgetLines budget;
     Portions phases;    /* Of a start-up, in nanoseconds. */

@@ -91,8 +91,20 @@ static void add_leak(Arena *arena, const Model *model, Section *section, const F
     document_note(section, "Evidence:\n  %s", finding->evidence);
 }
 
+static void add_snapshot(Section *section, const Finding *finding)
+{
+    for (size_t i = 0; i < finding->notes.len; i++)
+        document_note(section, "%s", finding->notes.items[i]);
+    document_note(section, "Next: %s", finding->next_step);
+    document_note(section, "Evidence:\n  %s", finding->evidence);
+}
+
 static void add_finding(Arena *arena, const Model *model, Section *section, const Finding *finding)
 {
+    if (finding->is_snapshot) {
+        add_snapshot(section, finding);
+        return;
+    }
     if (finding->leak) {
         add_leak(arena, model, section, finding);
         return;

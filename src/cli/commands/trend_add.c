@@ -1,12 +1,15 @@
 #include "analysis/facts/outcome.h"
+#include "analysis/reports/stated.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "cli/options/open_options.h"
 #include "cli/options/trend_options.h"
 #include "cli/print/trend_text.h"
 #include "codec/escape.h"
+#include "model/notes.h"
 #include "trend/choices.h"
 #include "trend/measure.h"
+#include "trend/names.h"
 #include "trend/targets.h"
 
 static const Option OPTIONS[] = {
@@ -38,6 +41,8 @@ typedef struct {
     Scope scope; /* Of the series. In a new one, the first recording decides. */
     Client client;
     Error server_failure;
+    VEC(Bytes) texts;  /* The runs to send. */
+    StringList series; /* Of each. */
 } Adding;
 
 static bool read_measure_options(const Invocation *call, MeasureOptions *options, Error *err)
@@ -166,12 +171,64 @@ static bool encode_targets(Adding *adding, const Model *model, Bytes *text, Erro
     return true;
 }
 
-static bool encode_recording(Adding *adding, const char *name, Bytes *text, Error *err)
+static void queue_run(Adding *adding, const char *series, Bytes text)
+{
+    VEC_PUSH(adding->call->arena, &adding->texts, text);
+    VEC_PUSH(adding->call->arena, &adding->series, series);
+}
+
+/* A label cannot hold a comma. */
+static const char *labels_with_device(const Adding *adding, const Model *model, Error *err)
+{
+    Arena *arena = adding->call->arena;
+    Bytes device = notes_text(model, METADATA_DEVICE);
+    if (device.len == 0 || names_have_labels(adding->typed.labels, "device=*"))
+        return adding->typed.labels;
+    StringList pairs = {0};
+    for (Bytes rest = bytes_of(adding->typed.labels); rest.len;)
+        VEC_PUSH(arena, &pairs, arena_cstring(arena, bytes_cut(&rest, ',')));
+    VEC_PUSH(arena, &pairs,
+             arena_printf(arena, "device=%.*s",
+                          BYTES_ARG(bytes_take(device, bytes_find_byte(device, ',')))));
+    return names_join_labels(arena, pairs, err);
+}
+
+/* Each benchmark is a series, and each of its iterations a run. */
+static bool encode_benchmarks(Adding *adding, const Model *model, BenchmarkRuns runs, Error *err)
+{
+    Adding one = *adding;
+    if (!(one.typed.labels = labels_with_device(adding, model, err)))
+        return false;
+    for (size_t i = 0; i < runs.len; i++) {
+        Bytes text;
+        one.typed.series = arena_printf(adding->call->arena, "%s/%s", adding->typed.series,
+                                        runs.items[i].benchmark);
+        one.measuring.iteration = &runs.items[i];
+        if (!encode_run(&one, model, &one.measuring, (Scope){.kind = SCOPE_RECORDING}, &text, err))
+            return false;
+        queue_run(adding, one.typed.series, text);
+    }
+    return true;
+}
+
+static bool encode_model(Adding *adding, const Model *model, Error *err)
+{
+    BenchmarkRuns iterations = stated_benchmark_runs(adding->call->arena, model, true);
+    if (iterations.len)
+        return encode_benchmarks(adding, model, iterations, err);
+    Bytes text;
+    if (!encode_targets(adding, model, &text, err))
+        return false;
+    queue_run(adding, adding->typed.series, text);
+    return true;
+}
+
+static bool encode_recording(Adding *adding, const char *name, Error *err)
 {
     OpenOptions opening = open_options_read(adding->call);
     Arena *scratch = arena_new(adding->call->arena);
     const Model *model = recording_open(scratch, name, &opening, err);
-    bool ok = model && (encode_targets(adding, model, text, err) || error_wrap(err, "%s", name));
+    bool ok = model && (encode_model(adding, model, err) || error_wrap(err, "%s", name));
     arena_free(scratch);
     return ok;
 }
@@ -190,13 +247,15 @@ static bool ask_scope(Adding *adding, Error *err)
     return adding->client.remote != NULL;
 }
 
-static bool encode_runs(Adding *adding, Bytes *texts, Error *err)
+static bool encode_runs(Adding *adding, Error *err)
 {
     const Invocation *call = adding->call;
     if (!read_typed(call, &adding->typed, err))
         return false;
-    if (call->arguments.len == 0)
-        return encode_run(adding, NULL, NULL, adding->scope, texts, err);
+    if (call->arguments.len == 0) {
+        queue_run(adding, adding->typed.series, (Bytes){0});
+        return encode_run(adding, NULL, NULL, adding->scope, adding->texts.items, err);
+    }
     adding->request = (TargetRequest){.app = option_text(call, "app", NULL),
                                       .is_system = option_given(call, "system"),
                                       .series = adding->typed.series,
@@ -204,7 +263,7 @@ static bool encode_runs(Adding *adding, Bytes *texts, Error *err)
     if (!read_measure_options(call, &adding->measuring, err) || !ask_scope(adding, err))
         return false;
     for (size_t i = 0; i < call->arguments.len; i++)
-        if (!encode_recording(adding, call->arguments.items[i], &texts[i], err))
+        if (!encode_recording(adding, call->arguments.items[i], err))
             return false;
     return true;
 }
@@ -222,7 +281,7 @@ static bool send_runs(Adding *adding, const Bytes *texts, size_t count, const js
            client_add_runs(client, texts, count, answers, err);
 }
 
-static void print_result(Invocation *call, const json_t *answer)
+static void print_result(Invocation *call, const char *series, const json_t *answer)
 {
     bool is_new = json_is_true(json_object_get(answer, "added"));
     double figures = message_number(answer, "figures_added");
@@ -231,20 +290,20 @@ static void print_result(Invocation *call, const json_t *answer)
                      figures == 1 ? "" : "s");
     const char *line =
         arena_printf(call->arena, "%s run %.0f of %s%s%s.", is_new ? "Stored" : "Already stored as",
-                     message_number(answer, "run"), option_text(call, "series", ""),
-                     trend_text_scope(call->arena, answer), figures > 0 ? gain : "");
+                     message_number(answer, "run"), series, trend_text_scope(call->arena, answer),
+                     figures > 0 ? gain : "");
     escape_terminal(call->out, bytes_of(line));
     out_byte(call->out, '\n');
 }
 
-static void print_rows(Invocation *call, const json_t **answers, size_t count)
+static void print_rows(Invocation *call, StringList series, const json_t **answers)
 {
     static const RowColumn COLUMNS[] = {{"series"}, {"commit"}, {"run"}, {"figures"},
                                         {"added"},  {"scope"},  {"app"}, {"app_reason"}};
     RowWriter *rows = rows_begin(call->arena, call->out, call->style, COLUMNS, COUNT_OF(COLUMNS));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < series.len; i++)
         rows_add(rows,
-                 (Value[]){value_string(option_text(call, "series", "")),
+                 (Value[]){value_string(series.items[i]),
                            value_string(option_text(call, "commit", "")),
                            value_int((int64_t)message_number(answers[i], "run")),
                            value_int((int64_t)message_number(answers[i], "figure_count")),
@@ -274,17 +333,17 @@ static bool run(Invocation *call, Error *err)
     const char *db, *server;
     if (!check_usage(call, err) || !trend_options_source(call, &db, &server, err))
         return false;
-    size_t count = option_given(call, "flush") ? 0 : MAX_OF(call->arguments.len, 1);
-    Bytes *texts = ARENA_ARRAY(call->arena, Bytes, count);
-    const json_t **answers = ARENA_ARRAY(call->arena, const json_t *, count);
     Adding adding = {.call = call};
-    if ((count > 0 && !encode_runs(&adding, texts, err)) ||
-        !send_runs(&adding, texts, count, answers, err))
+    if (!option_given(call, "flush") && !encode_runs(&adding, err))
+        return false;
+    size_t count = adding.texts.len;
+    const json_t **answers = ARENA_ARRAY(call->arena, const json_t *, count);
+    if (!send_runs(&adding, adding.texts.items, count, answers, err))
         return false;
     if (call->style.format != OUTPUT_TABLE)
-        print_rows(call, answers, count);
+        print_rows(call, adding.series, answers);
     for (size_t i = 0; i < count && call->style.format == OUTPUT_TABLE; i++)
-        print_result(call, answers[i]);
+        print_result(call, adding.series.items[i], answers[i]);
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include "base/out.h"
 #include "base/units.h"
 #include "import/xctrace/frames.h"
+#include "import/xctrace/troubles.h"
 #include "model/notes.h"
 #include "model/stats.h"
 #include "model/threads.h"
@@ -21,7 +22,8 @@ static const Stat stat_unknown_references = {"xctrace_unknown_references", SEVER
     X(PROCESS, "process") X(CORE, "core") X(STATE, "thread-state") X(NANOSECONDS, "weight") \
     X(CYCLES, "cycle-weight") X(BACKTRACE, "backtrace") X(TAGGED, "tagged-backtrace") \
     X(BINARY, "binary") X(SOURCE, "source") X(PATH, "path") X(ADDRESSES, "text-addresses") \
-    X(EVENTS, "pmc-event") X(TID, "tid") X(PID, "pid") X(SCHEMA, "schema")
+    X(EVENTS, "pmc-event") X(TID, "tid") X(PID, "pid") X(SCHEMA, "schema") \
+    X(START, "start-time") X(DURATION, "duration") X(HANG, "hang-type") X(STRING, "string")
 // clang-format on
 
 #define KIND_CONSTANT(kind, name) KIND_##kind,
@@ -77,7 +79,8 @@ struct Elements {
     VEC(uint64_t) addresses;
     VEC(Fragment) fragments;
     RowId events[MEASURE_COUNT];
-    bool in_profile, saw_profile;
+    XcTroubles troubles;
+    bool in_profile, in_troubles, saw_profile;
     Measure table_measure;
     const char *other_table;
 };
@@ -158,8 +161,9 @@ static void open_table(Elements *elements, Bytes schema)
                                                                      : MEASURE_TIME;
     elements->in_profile =
         elements->table_measure != MEASURE_TIME || bytes_is(schema, "time-profile");
-    elements->saw_profile |= elements->in_profile;
-    if (!elements->in_profile && !elements->other_table)
+    elements->in_troubles = bytes_is(schema, "potential-hangs") || bytes_is(schema, "hitches");
+    elements->saw_profile |= elements->in_profile || elements->in_troubles;
+    if (!elements->in_profile && !elements->in_troubles && !elements->other_table)
         elements->other_table = arena_cstring(elements->arena, schema);
 }
 
@@ -366,6 +370,29 @@ static void close_row(Elements *elements, const Element *row)
     perf_sample_append(elements->model, &sample);
 }
 
+/* A hitch's last string is what may have caused it, unless that is missing and it is the id. */
+static void close_trouble(Elements *elements, const Element *row)
+{
+    const int64_t *cells = row->children;
+    XcTrouble trouble = {.ts = cells[KIND_START],
+                         .dur = cells[KIND_DURATION],
+                         .upid = child_row(row, KIND_PROCESS),
+                         .is_hang = cells[KIND_HANG] != CELL_NULL};
+    trouble.name = cell_to_text(cells[trouble.is_hang ? KIND_HANG : KIND_STRING]);
+    Bytes name = model_text(elements->model, trouble.name);
+    if (name.len == 0 || bytes_starts_with(name, "0x"))
+        trouble.name = model_intern_cstring(elements->model, trouble.is_hang ? "Hang" : "Hitch");
+    if (trouble.upid == NO_ROW)
+        trouble.upid = threads_get_process(elements->threads, 0);
+    if (trouble.ts >= 0 && trouble.dur >= 0)
+        VEC_PUSH(elements->arena, &elements->troubles, trouble);
+}
+
+void elements_finish(Elements *elements)
+{
+    xc_troubles_store(elements->arena, elements->model, &elements->troubles);
+}
+
 static int64_t evaluate(Elements *elements, const Element *element)
 {
     Bytes text = out_contents(elements->text);
@@ -373,6 +400,8 @@ static int64_t evaluate(Elements *elements, const Element *element)
     case KIND_ROW:
         if (elements->in_profile)
             close_row(elements, element);
+        else if (elements->in_troubles)
+            close_trouble(elements, element);
         return CELL_NULL;
     case KIND_THREAD:
         return close_thread(elements, element);
@@ -392,6 +421,8 @@ static int64_t evaluate(Elements *elements, const Element *element)
         return (int64_t)intmap_pair((uint32_t)element->line & INT32_MAX,
                                     cell_to_text(element->children[KIND_PATH]).index);
     case KIND_PATH:
+    case KIND_HANG:
+    case KIND_STRING:
         return model_intern(elements->model, text).index;
     case KIND_ADDRESSES:
         return close_addresses(elements);

@@ -14,7 +14,10 @@ bool elements_open(Elements *elements, const char *name, const char *const *attr
 void elements_add_text(Elements *elements, Bytes text);
 void elements_close(Elements *elements);
 
-/* Whether there was a table of samples, even an empty one. */
+/* Stores the hangs and hitches. Call it once. */
+void elements_finish(Elements *elements);
+
+/* Whether there was a table of samples, hangs or hitches, even an empty one. */
 bool elements_saw_profile(const Elements *elements);
 /* The first table of any other kind, or NULL. */
 const char *elements_other_table(const Elements *elements);

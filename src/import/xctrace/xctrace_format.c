@@ -8,6 +8,7 @@
 #include "import/xctrace/elements.h"
 #include "model/notes.h"
 #include "model/schema_profile.h"
+#include "model/schema_trace.h"
 #include "model/stats.h"
 
 enum { CHUNK_SIZE = 256 * 1024, ROOT_SEARCH_SIZE = 4096 };
@@ -111,19 +112,46 @@ static void free_parser(void *parser)
     XML_ParserFree(parser);
 }
 
+static void begin_document(Reader *reader)
+{
+    XML_SetUserData(reader->parser, reader);
+    XML_SetElementHandler(reader->parser, on_open, on_close);
+    XML_SetCharacterDataHandler(reader->parser, on_text);
+    XML_SetStartDoctypeDeclHandler(reader->parser, on_doctype);
+}
+
+/* Several exports may be joined, one for each table. */
+static bool begin_joined_document(const Import *import, Reader *reader, uint64_t *start)
+{
+    uint8_t opening[ROOT_SEARCH_SIZE];
+    XML_Index length = XML_GetCurrentByteIndex(reader->parser);
+    if (XML_GetErrorCode(reader->parser) != XML_ERROR_JUNK_AFTER_DOC_ELEMENT || length <= 0)
+        return false;
+    *start += (uint64_t)length;
+    int64_t size = file_read_at(import->input.fd, *start, opening, sizeof opening);
+    if (size <= 0 || !has_root((Bytes){opening, (size_t)size}, "<trace-query-result") ||
+        !XML_ParserReset(reader->parser, "UTF-8"))
+        return false;
+    begin_document(reader);
+    return true;
+}
+
 /* Damage is no failure here: it is left in the parser. */
 static bool parse(Import *import, Reader *reader, Error *err)
 {
     char *chunk = ARENA_ARRAY(import->scratch, char, CHUNK_SIZE);
     /* Expat allows nothing before the declaration, not even a blank line. */
     uint64_t offset = bytes_find_byte(import->input.head, '<');
-    for (;;) {
+    for (uint64_t start = offset;;) {
         int64_t size = file_read_at(import->input.fd, offset, chunk, CHUNK_SIZE);
         if (size < 0)
             return error_errno(err, "at byte %llu", (unsigned long long)offset);
         offset += (uint64_t)size;
-        if (XML_Parse(reader->parser, chunk, (int)size, size == 0) != XML_STATUS_OK || size == 0)
-            return true;
+        if (XML_Parse(reader->parser, chunk, (int)size, size == 0) != XML_STATUS_OK || size == 0) {
+            if (!begin_joined_document(import, reader, &start))
+                return true;
+            offset = start;
+        }
         if (!import_progress(import, offset, err))
             return false;
     }
@@ -140,7 +168,7 @@ static bool judge(Import *import, const Reader *reader, Error *err)
     unsigned long line = XML_GetCurrentLineNumber(reader->parser);
     const char *other = elements_other_table(reader->elements);
     RowId samples = perf_sample_row_count(import->model);
-    if (damage != XML_ERROR_NONE && samples == 0)
+    if (damage != XML_ERROR_NONE && samples == 0 && slice_row_count(import->model) == 0)
         return error_set(err, ERROR_CORRUPT, "line %lu: %s\n" EXPORT_HINT, line, reason);
     if (!elements_saw_profile(reader->elements))
         return error_set(err, ERROR_UNSUPPORTED,
@@ -166,12 +194,12 @@ static bool read_export(Import *import, Error *err)
     if (!(reader.parser = XML_ParserCreate("UTF-8")))
         return error_set(err, ERROR_LIMIT, "out of memory");
     arena_on_free(import->scratch, free_parser, reader.parser);
-    XML_SetUserData(reader.parser, &reader);
-    XML_SetElementHandler(reader.parser, on_open, on_close);
-    XML_SetCharacterDataHandler(reader.parser, on_text);
-    XML_SetStartDoctypeDeclHandler(reader.parser, on_doctype);
+    begin_document(&reader);
     notes_set_text(import->model, METADATA_SYSTEM, BYTES("Darwin"));
-    return parse(import, &reader, err) && judge(import, &reader, err);
+    if (!parse(import, &reader, err))
+        return false;
+    elements_finish(reader.elements);
+    return judge(import, &reader, err);
 }
 
 const Format xctrace_format = {

@@ -160,9 +160,9 @@ bool ios_record(Arena *arena, const IosOptions *options, Monitor *monitor, IosRe
 }
 
 static bool export_table(Arena *arena, const char *trace_path, const char *schema,
-                         const char *xml_path, Error *err)
+                         const char *xml_path, Out *out, Error *err)
 {
-    /* xctrace wants a file that does not exist, and a failure must leave the old one whole. */
+    /* xctrace wants a file that does not exist. */
     Arena *scratch = arena_new(arena);
     const char *place = file_scratch(scratch, file_parent(arena, xml_path));
     if (!place)
@@ -172,27 +172,41 @@ static bool export_table(Arena *arena, const char *trace_path, const char *schem
         arena_printf(arena, "/trace-toc/run[@number=\"1\"]/data/table[@schema=\"%s\"]", schema);
     const char *argv[] = {"xcrun",   "xctrace", "export",   "--input", trace_path,
                           "--xpath", query,     "--output", partial,   NULL};
-    Bytes ignored;
+    Bytes ignored, table;
     bool ok = xcrun_ask(arena, argv, EXPORT_TIMEOUT, &ignored, err) &&
-              (rename(partial, xml_path) == 0 || error_errno(err, "writing %s", xml_path));
+              file_map(scratch, partial, &table, err);
+    if (ok)
+        out_bytes(out, table);
     arena_free(scratch);
     return ok;
 }
 
+/* The file is one export of samples, then those of any hangs and hitches. */
 bool ios_export(Arena *arena, const char *trace_path, const char *xml_path, bool *has_samples,
                 Error *err)
 {
-    static const char *const schemas[] = {"time-profile", "cpu-profile", "counters-profile"};
+    enum { SCHEMAS_OF_SAMPLES = 3 };
+    static const char *const schemas[] = {"time-profile", "cpu-profile", "counters-profile",
+                                          "potential-hangs", "hitches"};
     const char *argv[] = {"xcrun", "xctrace", "export", "--input", trace_path, "--toc", NULL};
     Bytes contents;
-    if (!xcrun_ask(arena, argv, EXPORT_TIMEOUT, &contents, err))
+    Out *out = xcrun_ask(arena, argv, EXPORT_TIMEOUT, &contents, err)
+                   ? out_to_file(arena, xml_path, err)
+                   : NULL;
+    if (!out)
         return false;
-    *has_samples = true;
-    for (size_t i = 0; i < COUNT_OF(schemas); i++)
-        if (bytes_contains(contents, arena_printf(arena, "schema=\"%s\"", schemas[i])))
-            return export_table(arena, trace_path, schemas[i], xml_path, err);
     *has_samples = false;
-    return file_write(arena, xml_path, contents, err);
+    for (size_t i = 0; i < COUNT_OF(schemas); i++) {
+        if ((*has_samples && i < SCHEMAS_OF_SAMPLES) ||
+            !bytes_contains(contents, arena_printf(arena, "schema=\"%s\"", schemas[i])))
+            continue;
+        if (!export_table(arena, trace_path, schemas[i], xml_path, out, err))
+            return false;
+        *has_samples = true;
+    }
+    if (!*has_samples)
+        out_bytes(out, contents);
+    return out_finish(out, err);
 }
 
 bool ios_judge_errors(Arena *arena, const IosResult *result, const char *xml_path, Monitor *monitor,

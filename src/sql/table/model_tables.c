@@ -2,6 +2,7 @@
 
 #include "model/raw_events.h"
 #include "model/schema_profile.h"
+#include "model/schema_report.h"
 #include "model/schema_symbols.h"
 
 static const char *const own_table_names[TABLE_COUNT] = {
@@ -9,6 +10,8 @@ static const char *const own_table_names[TABLE_COUNT] = {
     [TABLE_data_loss] = "sonde_data_loss",
     [TABLE_perf_event] = "sonde_perf_event",
     [TABLE_added_name] = "sonde_added_name",
+    [TABLE_stated_figure] = "sonde_stated_figure",
+    [TABLE_dumped_thread] = "sonde_dumped_thread",
     [TABLE_heap_dump] = "sonde_heap_dump",
     [TABLE_heap_graph_field_value] = "sonde_heap_graph_field_value",
     [TABLE_sched_wakeup] = "_sched_wakeup",
@@ -48,6 +51,20 @@ static const struct {
     {TABLE_perf_event,
      "kind",
      {[EVENT_ON_CPU] = "on_cpu", [EVENT_OFF_CPU] = "off_cpu", [EVENT_OTHER] = "other"}},
+    {TABLE_stated_figure,
+     "topic",
+     {[TOPIC_BENCHMARK] = "benchmark",
+      [TOPIC_FRAMES] = "frames",
+      [TOPIC_FRAME_STAGE] = "frame_stage",
+      [TOPIC_MEMORY] = "memory",
+      [TOPIC_MAPPING] = "mapping",
+      [TOPIC_OBJECTS] = "objects"}},
+    {TABLE_dumped_thread,
+     "waits_for",
+     {[WAITS_FOR_NOTHING] = "nothing",
+      [WAITS_FOR_LOCK] = "lock",
+      [WAITS_FOR_NOTIFY] = "notify",
+      [WAITS_FOR_BINDER] = "binder"}},
     {TABLE_added_name,
      "kind",
      {[ADDED_FRAME] = "native_frame",

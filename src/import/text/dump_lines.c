@@ -1,0 +1,58 @@
+#include "import/text/dump_lines.h"
+
+#include "codec/lines.h"
+#include "import/text/scan.h"
+#include "model/notes.h"
+
+enum { LINES_PER_PROGRESS = 1 << 14 };
+
+bool dump_lines_read(Import *import, void (*read)(void *context, Bytes line), void *context,
+                     Error *err)
+{
+    Out *plain = out_to_memory(import->scratch);
+    LineReader lines = lines_open(import->scratch, &import->input);
+    for (Bytes line; lines_next(&lines, &line, err);) {
+        read(context, bytes_trim(scan_plain_spaces(plain, line)));
+        if (lines.number % LINES_PER_PROGRESS == 0 && !import_progress(import, lines.offset, err))
+            return false;
+    }
+    return err->kind == ERROR_NONE;
+}
+
+Bytes dump_lines_between(Bytes text, const char *opening, const char *closing)
+{
+    text = bytes_skip(text, bytes_find(text, bytes_of(opening)));
+    size_t end = bytes_eat(&text, opening) ? bytes_find(text, bytes_of(closing)) : BYTES_NOT_FOUND;
+    return end == BYTES_NOT_FOUND ? (Bytes){0} : bytes_take(text, end);
+}
+
+bool dump_lines_number(Bytes text, int64_t *number)
+{
+    text = bytes_trim(text);
+    *number = 0;
+    for (size_t at = 0; at < text.len && (scan_is_digit(text.ptr[at]) || text.ptr[at] == ','); at++)
+        if (text.ptr[at] != ',' && (__builtin_mul_overflow(*number, 10, number) ||
+                                    __builtin_add_overflow(*number, text.ptr[at] - '0', number)))
+            return false;
+    return text.len && scan_is_digit(text.ptr[0]);
+}
+
+Upid dump_lines_process(Model *model, Threads *threads, Bytes heading)
+{
+    int64_t pid;
+    if (!dump_lines_number(dump_lines_between(heading, " pid ", "["), &pid))
+        return NO_ROW;
+    Upid upid = threads_get_process(threads, pid);
+    threads_set_process_name(threads, upid,
+                             model_intern(model, dump_lines_between(heading, "[", "]")),
+                             PROCESS_NAME_SYSTEM);
+    return upid;
+}
+
+void dump_lines_note_app(Model *model)
+{
+    enum { FIRST_AFTER_IDLE = 1 };
+    if (process_row_count(model) == FIRST_AFTER_IDLE + 1)
+        notes_set_text(model, METADATA_APP,
+                       model_text(model, process_name(model, FIRST_AFTER_IDLE)));
+}
