@@ -66,6 +66,8 @@ bool file_write(Arena *arena, const char *path, Bytes contents, Error *err);
 /* From now on, whoever may not read `fd` may not read a replacement that is committed in any arena
  * of the same root. */
 void file_note_source(Arena *arena, int fd);
+/* The same without opening it, since closing a database would drop SQLite's locks. */
+void file_note_source_at(Arena *arena, const char *path);
 /* For a file that another library is about to make: if it is absent and a source was private, makes
  * it empty and private. */
 void file_create_private(Arena *arena, const char *path);

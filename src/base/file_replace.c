@@ -24,14 +24,25 @@ static bool is_shared_with_own_group(const struct stat *status)
     return (status->st_mode & S_IRGRP) && status->st_gid == getegid();
 }
 
+static void note_source(Arena *arena, const struct stat *status)
+{
+    /* The mode of a pipe or a nameless temporary file says nothing about what passes through. */
+    if (S_ISREG(status->st_mode) && status->st_nlink > 0 && !(status->st_mode & S_IROTH))
+        root_sources(arena)->withheld |= S_IRWXO | (is_shared_with_own_group(status) ? 0 : S_IRWXG);
+}
+
 void file_note_source(Arena *arena, int fd)
 {
     struct stat status;
-    /* The mode of a pipe or a nameless temporary file says nothing about what passes through. */
-    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink > 0 &&
-        !(status.st_mode & S_IROTH))
-        root_sources(arena)->withheld |=
-            S_IRWXO | (is_shared_with_own_group(&status) ? 0 : S_IRWXG);
+    if (fstat(fd, &status) == 0)
+        note_source(arena, &status);
+}
+
+void file_note_source_at(Arena *arena, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0)
+        note_source(arena, &status);
 }
 
 static void withhold_access(Arena *arena, const char *path)

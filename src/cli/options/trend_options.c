@@ -43,6 +43,8 @@ bool trend_options_source(const Invocation *call, const char **db, const char **
     *server = option_text(call, "server", NULL);
     if (*db && *server)
         return error_set(err, ERROR_USAGE, "give --db or --server, not both");
+    if (*db)
+        file_note_source_at(call->arena, *db);
     return (*db && **db) || *server ||
            error_set(err, ERROR_USAGE, "where are the trends?\nGive --db FILE or --server URL.");
 }

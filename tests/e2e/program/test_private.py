@@ -69,6 +69,15 @@ def test_the_library_and_the_cache_are_private_and_so_is_what_leaves_them(sonde)
     assert mode(sonde.folder / "out.sonde") == 0o600
 
 
+@pytest.mark.parametrize("command", ["serve -o", "check --markdown"])
+@pytest.mark.parametrize("expected", [0o600, 0o644])
+def test_what_is_made_from_a_trend_database_is_as_private(sonde, command, expected):
+    sonde.run("trend", "add", "--db", "db", "--series", "s", "--value", "load=1ms")
+    (sonde.folder / "db").chmod(expected)
+    sonde.run("trend", *command.split(), "out", "--db", "db", umask=0o022)
+    assert mode(sonde.folder / "out") == expected
+
+
 def test_a_new_trend_database_is_private_until_its_owner_shares_it(sonde):
     add = "trend add --series s --commit {} in --db out"
     assert output_mode(sonde, add.format("a"), 0o600) == 0o600
