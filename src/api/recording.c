@@ -143,6 +143,14 @@ static const char *resolve(Arena *arena, const char *name, PartRequest *part, Er
     return path;
 }
 
+const char *recording_path(Arena *arena, const char *name, const char **part, Error *err)
+{
+    PartRequest request;
+    const char *path = resolve(arena, name, &request, err);
+    *part = request.name;
+    return path;
+}
+
 static bool locate(Arena *arena, const char *name, Source *source, Error *err)
 {
     const char *path = resolve(arena, name, &source->part, err);
