@@ -1,8 +1,9 @@
 /* Spends about a second, with one kind of waste planted in it or with that waste removed.
  *
- *     wasteful poll|threads|spin|disk|reads planted|fixed FILE */
+ *     wasteful poll|threads|spin|disk|writes planted|fixed FILE */
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -87,6 +88,8 @@ int main(int argc, char **argv)
     if (argc != 4 || !marker_path)
         return 2;
     marker = open(marker_path, O_WRONLY);
+    /* On a busy machine, waiting for a CPU would cost more than what is planted. */
+    sched_setscheduler(0, SCHED_RR, &(struct sched_param){.sched_priority = 1});
     const char *kind = argv[1];
     bool is_planted = strcmp(argv[2], "planted") == 0;
 
