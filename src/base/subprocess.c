@@ -3,22 +3,28 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/units.h"
 
 extern char **environ; // NOLINT(readability-redundant-declaration): macOS declares it nowhere.
 
 enum { STREAM_COUNT = 3, READ_SIZE = 64 * 1024, SIGNAL_STATUS_BASE = 128 };
+enum { LAST_WORDS_SIZE = 500 };
 
 /* No portable descriptor tells of a child's exit, so it is looked for this often. */
 #define EXIT_CHECK_INTERVAL (20 * NS_PER_MS)
+#define WATCH_INTERVAL (100 * NS_PER_MS)
+#define TERMINATE_GRACE NS_PER_SECOND
 
 typedef struct {
     Subprocess visible; /* First, so that one pointer serves as both. */
@@ -212,6 +218,104 @@ bool subprocess_wait(Subprocess *process, int64_t timeout, const Monitor *monito
                          units_format(UNIT_NS, (double)timeout).text);
     }
     return true;
+}
+
+/* Ends a timed program, so that the thread that times it can sleep until it exits. */
+typedef struct {
+    Lock *lock;
+    const Monitor *monitor;
+    int64_t deadline;
+    pid_t pid; /* Zero before it starts, and once it has exited. */
+    bool is_dismissed, has_signalled;
+} Watchdog;
+
+static void *keep_watch(void *context)
+{
+    Watchdog *dog = context;
+    int64_t kill_at = INT64_MAX;
+    lock_acquire(dog->lock);
+    while (!dog->is_dismissed) {
+        int64_t now = clock_monotonic();
+        bool is_due = now >= dog->deadline || monitor_stop_requested(dog->monitor);
+        if (dog->pid && is_due && (!dog->has_signalled || now >= kill_at)) {
+            kill(-dog->pid, dog->has_signalled ? SIGKILL : SIGTERM);
+            dog->has_signalled = true;
+            kill_at = now + TERMINATE_GRACE;
+        }
+        lock_wait(dog->lock, WATCH_INTERVAL);
+    }
+    lock_release(dog->lock);
+    return NULL;
+}
+
+static void tell_watchdog(Watchdog *dog, pid_t pid)
+{
+    lock_acquire(dog->lock);
+    dog->pid = pid;
+    dog->is_dismissed = pid == 0;
+    if (dog->is_dismissed)
+        lock_wake_all(dog->lock);
+    lock_release(dog->lock);
+}
+
+static int64_t ns_of(struct timeval time)
+{
+    return time.tv_sec * NS_PER_SECOND + (int64_t)time.tv_usec * (NS_PER_MS / 1000);
+}
+
+/* Returns an errno. The child is reaped last, so the watchdog never signals a pid that is free. */
+static int spawn_and_time(const char *const *argv, int errors, Watchdog *dog,
+                          SubprocessTiming *timing)
+{
+    pid_t pid;
+    int64_t start = clock_monotonic();
+    int failure = spawn(argv, (int[]){-1, -1, errors}, &pid);
+    if (failure)
+        return failure;
+    tell_watchdog(dog, pid);
+    siginfo_t info;
+    while (waitid(P_PID, (id_t)pid, &info, WEXITED | WNOWAIT) != 0 && errno == EINTR)
+        continue;
+    int64_t end = clock_monotonic();
+    tell_watchdog(dog, 0);
+    int status;
+    struct rusage usage;
+    if (wait4(pid, &status, 0, &usage) != pid)
+        return errno;
+    *timing = (SubprocessTiming){.wall_ns = end - start,
+                                 .cpu_ns = ns_of(usage.ru_utime) + ns_of(usage.ru_stime),
+                                 .exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+                                 .signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : 0};
+    return 0;
+}
+
+static Bytes read_end(Arena *arena, int fd)
+{
+    uint8_t *text = arena_alloc(arena, LAST_WORDS_SIZE, 1);
+    int64_t from = MAX_OF(lseek(fd, 0, SEEK_END) - LAST_WORDS_SIZE, 0);
+    int64_t size = file_read_at(fd, (uint64_t)from, text, LAST_WORDS_SIZE);
+    return bytes_trim((Bytes){text, (size_t)MAX_OF(size, 0)});
+}
+
+bool subprocess_time(Arena *arena, const char *const *argv, int64_t deadline,
+                     const Monitor *monitor, SubprocessTiming *timing, Error *err)
+{
+    int errors = file_temporary(arena, err);
+    if (errors < 0)
+        return false;
+    Watchdog dog = {.lock = lock_new(arena), .monitor = monitor, .deadline = deadline};
+    pthread_t thread;
+    int failure = pthread_create(&thread, NULL, keep_watch, &dog);
+    if (!failure) {
+        failure = spawn_and_time(argv, errors, &dog, timing);
+        tell_watchdog(&dog, 0);
+        pthread_join(thread, NULL);
+    }
+    errno = failure;
+    if (failure)
+        return error_errno(err, "cannot run %s", argv[0]);
+    timing->last_words = read_end(arena, errors);
+    return !dog.has_signalled || error_set(err, ERROR_CANCELLED, "%s was stopped", argv[0]);
 }
 
 void subprocess_signal(Subprocess *process, int signal_number)

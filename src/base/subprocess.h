@@ -29,6 +29,19 @@ void subprocess_signal(Subprocess *process, int signal_number);
 /* subprocess_start, then subprocess_wait. NULL on failure. */
 Subprocess *subprocess_run(Arena *arena, const SubprocessSpec *spec, int64_t timeout, Error *err);
 
+typedef struct {
+    int64_t wall_ns;
+    int64_t cpu_ns;               /* With that of the descendants that it waited for. */
+    int exit_code, signal_number; /* At most one is not zero. */
+    Bytes last_words;             /* The end of its standard error. */
+} SubprocessTiming;
+
+/* Runs a program with no input, discards its output, and notes the very moment of its end. At a
+ * stop from `monitor`, or at `deadline` by clock_monotonic, its process group is ended and this
+ * fails with ERROR_CANCELLED. */
+bool subprocess_time(Arena *arena, const char *const *argv, int64_t deadline,
+                     const Monitor *monitor, SubprocessTiming *timing, Error *err);
+
 /* The path of a program in PATH, or NULL. */
 const char *subprocess_find(Arena *arena, const char *name);
 /* Shows a URL, file or folder with the desktop's own program for it, without waiting. */

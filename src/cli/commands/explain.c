@@ -3,6 +3,7 @@
 #include "analysis/summary/summary.h"
 #include "cli/options/open_options.h"
 #include "cli/options/page_options.h"
+#include "library/run_set.h"
 
 enum { DEFAULT_FINDINGS = 5, FINDINGS_ON_A_PAGE = 20 };
 
@@ -88,21 +89,56 @@ static bool write_page(const Invocation *call, const char *path, const Model *mo
     return share_page_write(page, document, flame.profile ? &flame : NULL, path, err);
 }
 
+/* A set of runs stands for a typical one. NULL on failure. */
+static const char *typical_run(const Invocation *call, SetChoice choice, Error *err)
+{
+    const SetSide *side = choice.side;
+    const char *recording = run_set_recording(&side->runs.items[side->typical]);
+    if (recording)
+        monitor_info(call->monitor, "This is run %zu of %s, a typical one of its %zu.",
+                     side->typical + 1, side->label, side->runs.len);
+    else
+        error_set(err, ERROR_UNSUPPORTED,
+                  "the runs of %s were only timed\n`sonde diff %s` shows their times.", side->label,
+                  choice.set->id);
+    return recording;
+}
+
+/* A command's runs have profiles and no trace, so their answer is where the time went. */
+static bool summarise(const Invocation *call, const Model *model, Error *err)
+{
+    SummaryOptions options = {.rows = option_top(call, SUMMARY_DEFAULT_ROWS)};
+    const Document *summary = summary_of(call->arena, model, &options, err);
+    if (summary)
+        document_write(summary, call->out, call->style);
+    return summary != NULL;
+}
+
 static bool run(Invocation *call, Error *err)
 {
     ExplainOptions wanted;
     const char *path;
     if (!read_options(call, &wanted, err) || !page_options_read(call, &path, err))
         return false;
-    const Model *model = open_recording(call, call->arguments.items[0], err);
+    const char *name = call->arguments.items[0];
+    SetChoice runs;
+    if (!run_set_choose(call->arena, name, &runs, err) ||
+        (runs.set && !(name = typical_run(call, runs, err))))
+        return false;
+    const Model *model = open_recording(call, name, err);
     if (!model)
         return false;
+    bool asks_for_part = wanted.launches || wanted.has_frame || wanted.slice || wanted.thread;
+    if (runs.set && !runs.set->app && !asks_for_part)
+        return summarise(call, model, err) &&
+               (!path || write_page(call, path, model, &wanted, NULL, err));
+    if (runs.set && !wanted.app)
+        wanted.app = runs.set->app;
     const Explanation *explanation = explanation_find(call->arena, model, &wanted, err);
     if (explanation) {
         print(call, explanation);
         return !path || write_page(call, path, model, &wanted, explanation, err);
     }
-    bool asks_for_part = wanted.launches || wanted.has_frame || wanted.slice || wanted.thread;
     if (!path || asks_for_part || err->kind != ERROR_UNSUPPORTED)
         return false;
     *err = (Error){0};

@@ -27,8 +27,7 @@ static void write_words(Out *out, const char *const *words, size_t count)
     }
 }
 
-/* A command line that would make the same recording. */
-static const char *command_line(const Invocation *call)
+const char *recording_flow_command_line(const Invocation *call)
 {
     Out *out = out_to_memory(call->arena);
     out_printf(out, "sonde %s", call->command->name);
@@ -52,7 +51,7 @@ bool recording_flow_record(RecordingFlow *flow, RecordRequest request, Error *er
     Invocation *call = flow->call;
     request.output = option_text(call, "output", NULL);
     request.name = option_text(call, "name", NULL);
-    request.origin = command_line(call);
+    request.origin = recording_flow_command_line(call);
     flow->request = request;
     terminal_catch_interrupts();
     bool ok = record_run(call->arena, &request, call->monitor, &flow->result, err);

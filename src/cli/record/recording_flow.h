@@ -20,6 +20,9 @@ typedef struct {
     const Model *model; /* The recording, once recording_flow_open has read it. */
 } RecordingFlow;
 
+/* A command line that would make the same recording. */
+const char *recording_flow_command_line(const Invocation *call);
+
 /* Completes the request from `recording_options` and runs it. Ctrl-C ends it early. */
 bool recording_flow_record(RecordingFlow *flow, RecordRequest request, Error *err);
 

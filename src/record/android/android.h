@@ -8,6 +8,7 @@
  * threads are independent. */
 #pragma once
 
+#include "record/android/driver.h"
 #include "record/config/request.h"
 #include "record/host/host.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     bool launch;          /* Stop `app`, start recording, then start it. */
     const char *activity; /* What to start. Default: the launcher's activity. */
     int64_t duration_ns;  /* Zero is no limit. */
+    AndroidDriver driver;
 } AndroidTarget;
 
 typedef struct {
@@ -67,6 +69,7 @@ typedef struct {
     bool launch; /* The request's first app, as in AndroidTarget. The startup preset implies it. */
     const char *activity;
     const char *user;
+    AndroidDriver driver; /* Then the startup preset launches nothing. */
     const char *output;
     const char *tracebox; /* A binary to push. Needed before Android 9. */
     bool boot;            /* Reboot the device and trace that. */

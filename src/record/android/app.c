@@ -95,7 +95,7 @@ static void take_processes(Arena *arena, UserProcesses processes, App *app)
     app->runs_for_others = app->pids.len < processes.len;
 }
 
-bool app_inspect(Adb *adb, int api, AppChoice choice, App *app, Error *err)
+bool app_inspect(Adb *adb, int api, AppRequest choice, App *app, Error *err)
 {
     if (!*choice.name || *choice.name == '-')
         return error_set(err, ERROR_USAGE, "\"%s\" is not the name of an app", choice.name);

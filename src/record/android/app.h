@@ -15,7 +15,7 @@ typedef struct {
     const char *name;
     const char *user; /* An id, as typed. Default: see app_inspect. */
     bool launches;
-} AppChoice;
+} AppRequest;
 
 typedef struct {
     const char *name;    /* The process: a package, "package:service" or a native program. */
@@ -31,7 +31,7 @@ typedef struct {
 
 /* Unless a user is named, the app is that of the user for whom it runs, or else has been installed.
  * The current user goes first, and an app to be launched need not be running. */
-bool app_inspect(Adb *adb, int api, AppChoice choice, App *app, Error *err);
+bool app_inspect(Adb *adb, int api, AppRequest choice, App *app, Error *err);
 /* Brings `pids` and `runs_for_others` up to date. */
 bool app_find_processes(Adb *adb, int api, App *app, Error *err);
 

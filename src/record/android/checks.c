@@ -53,7 +53,7 @@ static void check_traces(Checker *checker)
     add_by_level(checker, "Boot traces", API_ANDROID_13, "with --boot");
 }
 
-static bool check_app(Checker *checker, Adb *adb, AppChoice choice, Error *err)
+static bool check_app(Checker *checker, Adb *adb, AppRequest choice, Error *err)
 {
     static const char *const descriptions[] = {
         [APP_DEBUGGABLE] = "debuggable, which slows its Java code",
@@ -112,7 +112,7 @@ HostChecks android_check(Arena *arena, const AndroidDevice *device, const char *
         return checker.checks;
     adb.serial = device->serial;
     check_leftovers(&checker, &adb);
-    if (app && !check_app(&checker, &adb, (AppChoice){.name = app, .user = user}, &failure))
+    if (app && !check_app(&checker, &adb, (AppRequest){.name = app, .user = user}, &failure))
         VEC_PUSH(arena, &checker.checks, check_failed(arena, app, failure.message));
     return checker.checks;
 }

@@ -88,7 +88,7 @@ static bool dump(Session *session, const void *context, Error *err)
         return true;
     }
     App app;
-    AppChoice choice = {.name = target->app, .user = target->user, .launches = target->launch};
+    AppRequest choice = {.name = target->app, .user = target->user, .launches = target->launch};
     if (!app_inspect(&session->adb, api, choice, &app, err))
         return false;
     if (!app.is_installed && !app.pids.len)

@@ -213,6 +213,13 @@ bool job_stop(Job *job, Error *err)
     return finish(job, true, err);
 }
 
+bool job_drive(Job *job, AndroidDriver driver, Error *err)
+{
+    if (driver.run && !job->ended && !monitor_stop_requested(job->session->monitor))
+        driver.run(driver.context);
+    return finish(job, driver.run != NULL, err);
+}
+
 Bytes job_last_words(const Job *job)
 {
     Bytes log = job->log;

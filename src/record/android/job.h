@@ -44,6 +44,8 @@ bool job_start(Job *job, const char *command, Bytes input, const char *ready_lin
 bool job_wait(Job *job, Error *err);
 /* The same, asking it to stop at once. */
 bool job_stop(Job *job, Error *err);
+/* Lets the driver work, and then stops it. Without one, this is job_wait. */
+bool job_drive(Job *job, AndroidDriver driver, Error *err);
 
 /* The end of the log, for a message. */
 Bytes job_last_words(const Job *job);

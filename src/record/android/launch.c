@@ -115,17 +115,36 @@ bool launch_prepare(Launch *launch, Session *session, App *app, const char *acti
            launch_undo(launch, err);
 }
 
-bool launch_start(const Launch *launch, Error *err)
+static bool run_script(const Launch *launch, const char *script, Error *err)
 {
     Session *session = launch->session;
-    App *app = launch->app;
+    const App *app = launch->app;
     AdbReply reply;
-    if (!adb_shell(&session->adb, "launching the app", launch->script, &reply, err))
+    if (!adb_shell(&session->adb, "launching the app", script, &reply, err))
         return false;
     /* `am` reports some failures with a status of zero. */
     if (reply.status != 0 || bytes_contains(reply.output, "Error:"))
         return error_set(err, ERROR_IO, "%s could not be launched: %.*s", app->name,
                          BYTES_ARG(reply.output));
+    return true;
+}
+
+bool launch_show(const Launch *launch, LaunchTask task, Error *err)
+{
+    Bytes intent = bytes_of(launch->script);
+    bytes_eat(&intent, "am start");
+    const char *script =
+        arena_printf(launch->session->arena, "am start -W%s%.*s",
+                     task == LAUNCH_CLEARS_TASK ? " --activity-clear-task" : "", BYTES_ARG(intent));
+    return run_script(launch, script, err);
+}
+
+bool launch_start(const Launch *launch, Error *err)
+{
+    Session *session = launch->session;
+    App *app = launch->app;
+    if (!run_script(launch, launch->script, err))
+        return false;
     int64_t deadline = clock_monotonic() + session->adb.timeout;
     while (app_find_processes(&session->adb, session->device.api, app, err)) {
         if (app->pids.len)

@@ -13,5 +13,9 @@ typedef struct {
 bool launch_prepare(Launch *launch, Session *session, App *app, const char *activity, Error *err);
 /* Starts the app, and waits for its process. */
 bool launch_start(const Launch *launch, Error *err);
+/* Android 7 on: starts the app, or brings it forward, and waits until it has drawn. A task that is
+ * cleared gets a new activity, as in a warm start. */
+typedef enum { LAUNCH_KEEPS_TASK, LAUNCH_CLEARS_TASK } LaunchTask;
+bool launch_show(const Launch *launch, LaunchTask task, Error *err);
 /* Stops it again. */
 bool launch_undo(const Launch *launch, Error *err);

@@ -54,8 +54,8 @@ static bool check_target(Simpleperf *tool, Error *err)
     App *app = &tool->app;
     if (!app_inspect(
             &session->adb, device->api,
-            (AppChoice){.name = target->app, .user = target->user, .launches = target->launch}, app,
-            err))
+            (AppRequest){.name = target->app, .user = target->user, .launches = target->launch},
+            app, err))
         return false;
     if (!app->is_installed && !app->pids.len)
         return app_fail_missing(&session->adb, app, err);
@@ -300,7 +300,12 @@ static bool start(Simpleperf *tool, const char *arguments, Error *err)
 bool simpleperf_run(Simpleperf *tool, const char *arguments, Error *err)
 {
     Job *job = &tool->job;
-    if (!start(tool, arguments, err) || !job_wait(job, err))
+    AndroidDriver driver = tool->options->target.driver;
+    if (!start(tool, arguments, err))
+        return false;
+    /* Sampling a process that already runs starts without a sign. */
+    session_sleep(tool->session, driver.run ? NS_PER_SECOND : 0);
+    if (!job_drive(job, driver, err))
         return false;
     /* Only a profile of the whole system follows an app into a new process. */
     app_fate_find(tool->session, &tool->app, tool->options->target.system);

@@ -81,9 +81,9 @@ static bool check_app(Tracing *tracing, Error *err)
     App *app = &tracing->app;
     if (!trace_request_app(request))
         return true;
-    AppChoice choice = {.name = trace_request_app(request),
-                        .user = tracing->options->user,
-                        .launches = tracing->launches};
+    AppRequest choice = {.name = trace_request_app(request),
+                         .user = tracing->options->user,
+                         .launches = tracing->launches};
     if (!app_inspect(&session->adb, device->api, choice, app, err))
         return false;
     if (!app->is_installed && !app->pids.len)
@@ -117,7 +117,7 @@ static bool start_service(Session *session, Error *err)
 }
 
 /* The app must not start before the sources that are to see it. */
-static bool launch(Tracing *tracing, Error *err)
+static bool await_sources(const Tracing *tracing, Error *err)
 {
     Session *session = tracing->session;
     const ConfigNode *ftrace = config_find_source(tracing->config, SOURCE_FTRACE);
@@ -128,7 +128,13 @@ static bool launch(Tracing *tracing, Error *err)
                        ATRACE_PATIENCE, &is_ready, err))
         return false;
     session_sleep(session, SETTLE_TIME);
-    return monitor_stop_requested(session->monitor) || launch_start(&tracing->launch, err);
+    return true;
+}
+
+static bool launch(Tracing *tracing, Error *err)
+{
+    return await_sources(tracing, err) && (monitor_stop_requested(tracing->session->monitor) ||
+                                           launch_start(&tracing->launch, err));
 }
 
 static bool fail_without_trace(const Job *job, Error *err)
@@ -204,7 +210,8 @@ static bool record_now(Tracing *tracing, Error *err)
             session->app_fate =
                 (AndroidAppFate){.app = tracing->app.name, .death = "did not start"};
     }
-    if (!job_wait(&job, err))
+    if ((options->driver.run && !await_sources(tracing, err)) ||
+        !job_drive(&job, options->driver, err))
         return false;
     app_fate_find(session, &tracing->app, !tracing->launches);
 
@@ -251,8 +258,8 @@ static void aim_at_user(const Tracing *tracing, TraceRequest *request)
 static bool record(Session *session, const void *context, Error *err)
 {
     const AndroidTraceOptions *options = context;
-    Tracing tracing = {session, options,
-                       .launches = options->launch || options->request.presets & PRESET_STARTUP};
+    bool implies_launch = options->request.presets & PRESET_STARTUP && !options->driver.run;
+    Tracing tracing = {session, options, .launches = options->launch || implies_launch};
     TraceDevice device = {.api = session->device.api, .has_tracebox = options->tracebox != NULL};
     if (!session_free_space(session, &device.free_bytes, err) ||
         (!options->request.heap.kind && !read_categories(session, &device.categories, err)))

@@ -18,6 +18,7 @@ typedef struct {
     const char *const *command;
     bool waits_for_descendants; /* The command lasts until they have all ended too. */
     bool shows_progress;        /* Also while a command runs, whose output it could spoil. */
+    bool is_silent;             /* The command's standard streams are /dev/null. */
     const int32_t *pids;        /* With their threads and descendants, present and future. */
     size_t pid_count;
     bool system;

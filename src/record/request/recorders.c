@@ -28,6 +28,7 @@ static HostTarget host_target(const RecordRequest *request)
         .command = target->command,
         .waits_for_descendants = target->waits_for_children,
         .shows_progress = request->shows_progress,
+        .is_silent = target->is_silent,
         .pids = target->pids,
         .pid_count = target->pid_count,
         .system = target->system,
@@ -151,6 +152,7 @@ static AndroidPerfOptions simpleperf_options(const RecordRequest *request)
                    .system = target->system,
                    .launch = record_target_launches(target),
                    .activity = target->activity,
+                   .driver = target->driver,
                    .duration_ns = duration_or(request, DEFAULT_DURATION)},
         .events = request->perf.events,
         .simpleperf = request->perf.simpleperf,
@@ -179,6 +181,7 @@ static AndroidTraceOptions perfetto_options(const RecordRequest *request)
         .launch = record_target_launches(target),
         .activity = target->activity,
         .user = target->user,
+        .driver = target->driver,
         .tracebox = request->tracebox,
         .boot = request->boot,
     };

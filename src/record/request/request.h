@@ -9,6 +9,7 @@
  * A new field is checked in check.c and passed to its recorder in recorders.c. */
 #pragma once
 
+#include "record/android/driver.h"
 #include "record/config/request.h"
 #include "record/host/host.h"
 
@@ -33,11 +34,13 @@ typedef struct {
     const char *user;           /* The id of the Android user whose app it is. */
     const char *const *command; /* Ends with NULL. No shell runs it. */
     bool waits_for_children;    /* Record until all that the command started has ended too. */
+    bool is_silent;             /* The command's standard streams are /dev/null. */
     const int32_t *pids;
     size_t pid_count;
     bool system;
     bool launch;          /* Stop the app, and start it once recording. */
     const char *activity; /* Implies `launch`. */
+    AndroidDriver driver; /* For a trace or a CPU profile of a device. */
 } RecordTarget;
 
 typedef struct {

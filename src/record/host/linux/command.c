@@ -1,6 +1,7 @@
 #include "record/host/linux/command.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -25,6 +26,7 @@ enum { STATUS_NOT_RUN = 127, MOST_NAMED = 3 };
 typedef struct {
     const char *const *words;
     char **environment;
+    bool is_silent;
     int gate[2], news[2]; /* Sonde keeps the first of each. */
     sigset_t signal_mask;
 } Launch;
@@ -32,6 +34,9 @@ typedef struct {
 static _Noreturn void run_when_told(const Launch *launch)
 {
     sigprocmask(SIG_SETMASK, &launch->signal_mask, NULL);
+    int nothing = launch->is_silent ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1;
+    for (int fd = STDIN_FILENO; nothing >= 0 && fd <= STDERR_FILENO; fd++)
+        dup2(nothing, fd);
     char go;
     if (read(launch->gate[1], &go, 1) == 1) {
         execvpe(launch->words[0], (char *const *)launch->words, launch->environment);
@@ -156,10 +161,13 @@ static bool fork_reaper(HostCommand *command, Launch *launch, Error *err)
     return ok;
 }
 
-HostCommand *command_new(Arena *arena, const char *const *words, StringList settings, Error *err)
+HostCommand *command_new(Arena *arena, const HostTarget *target, StringList settings, Error *err)
 {
+    const char *const *words = target->command;
     HostCommand *command = ARENA_NEW(arena, HostCommand);
-    Launch launch = {.words = words, .environment = environment_with(arena, settings)};
+    Launch launch = {.words = words,
+                     .is_silent = target->is_silent,
+                     .environment = environment_with(arena, settings)};
     Arena *theirs = arena_new(arena);
     int *const pairs[] = {launch.gate, launch.news};
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {

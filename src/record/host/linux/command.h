@@ -8,7 +8,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "record/host/command_end.h"
+#include "record/host/host.h"
 #include "record/host/linux/proc.h"
 
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
 } HostCommand;
 
 /* `settings` are NAME=VALUE additions to its environment. NULL on failure. */
-HostCommand *command_new(Arena *arena, const char *const *words, StringList settings, Error *err);
+HostCommand *command_new(Arena *arena, const HostTarget *target, StringList settings, Error *err);
 bool command_start(HostCommand *command, Error *err);
 
 /* Brings `end` and `has_descendants` up to date, without waiting. */

@@ -45,7 +45,7 @@ static bool find_processes(Session *session, Error *err)
 
 static bool fork_command(Session *session, StringList settings, Error *err)
 {
-    session->command = command_new(session->arena, session->target->command, settings, err);
+    session->command = command_new(session->arena, session->target, settings, err);
     if (!session->command)
         return false;
     session->child = session->command->pid;

@@ -36,7 +36,7 @@ CATEGORIES = (
     "network aidl sched irq freq idle disk sync memreclaim binder_driver binder_lock"
 )
 # Programs of toybox and of toolbox.sh, with the API level at which Android gained each.
-TOYBOX = dict.fromkeys("cat chmod cp grep kill ls mkdir mv rm sleep".split(), 0) | {
+TOYBOX = dict.fromkeys("cat chmod cmp cp grep kill ls mkdir mv rm sleep".split(), 0) | {
     "env": 23,
     "od": 23,
     "printf": 23,
@@ -66,7 +66,7 @@ class Device:
     never_ends, full_before_start, full_while_recording, short_pull, idle_heap, heap_overrun,
     no_slices, no_samples, lost_samples, ftrace_in_use, traced_stays_off, launch_crashes,
     launch_refused, mute_app_runner, size_limit, link_dropped_at_boot, never_boots, asleep,
-    swipe_lock, pin_lock. With outlasts_launch, a trace's time starts only once its app runs.
+    hot, swipe_lock, pin_lock. With outlasts_launch, a trace's time starts only once its app runs.
     """
 
     def __init__(
@@ -123,9 +123,22 @@ class Device:
         (folder / "users").mkdir(parents=True, exist_ok=True)
         (folder / "users" / str(user)).touch()
         (folder / "type").write_text(f"{kind}\n")
+        (folder / "filter").write_text("speed-profile\n")
+        self.write_apk(self.path(f"/data/app/{package}/base.apk"), package, "store")
         self.set_launcher_activities(package, ".Main$Launcher")
         if pid:
             self.start_process(package, pid, user)
+
+    @staticmethod
+    def write_apk(path: Path, package: str, build: str, version: int = 1, key: str = "a") -> Path:
+        """All that the stand-in's package manager reads of an APK."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"PK {package} {build} {version} {key}\n")
+        return path
+
+    def replay_build(self, build: str, trace: bytes) -> None:
+        """Makes perfetto give this trace from the moment that the build is installed."""
+        (self._folder / f"{build}.build").write_bytes(trace)
 
     def set_launcher_activities(self, package: str, *names: str) -> None:
         (self._folder / "apps" / package / "activities").write_text("\n".join([*names, ""]))
@@ -212,6 +225,11 @@ class Device:
     def seen(self, name: str) -> bytes:
         """What was last given: perfetto.config, perfetto.args, simpleperf.args or activity."""
         return (self._folder / "seen" / name).read_bytes()
+
+    def app_state(self, package: str) -> tuple[dict[str, str], str]:
+        """Its APKs, and how it is compiled."""
+        apks = {apk.name: apk.read_text() for apk in self.path(f"/data/app/{package}").iterdir()}
+        return apks, (self._folder / "apps" / package / "filter").read_text().strip()
 
     def is_recording(self) -> bool:
         return (self._folder / "seen" / "recording").exists()

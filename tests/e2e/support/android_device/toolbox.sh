@@ -1,6 +1,6 @@
 #!/bin/sh
 # Android's small programs, chosen by the name that this script is called by. State is in files:
-# $DEVICE/props/NAME, $DEVICE/apps/PACKAGE/{type,users,activities}, and $DEVICE/processes/NAME/PID,
+# $DEVICE/props/NAME, $DEVICE/apps/PACKAGE/{type,users,activities,filter}, and $DEVICE/processes/NAME/PID,
 # which holds the id of the process's user.
 
 prop() {
@@ -69,6 +69,31 @@ java.lang"
     [ "$api" -lt 29 ] || { echo "Waiting for dump to finish..." && wait; }
 }
 
+# An install replaces all of a package's APKs with those of a folder, and undoes its compilation.
+install_apks() {
+    read -r _ package build version key <"$1/base.apk"
+    place=$DEVICE/data/app/$package
+    if [ -d "$place" ]; then
+        read -r _ _ _ old_version old_key <"$place/base.apk"
+        [ "$key" = "$old_key" ] || fail "Failure [INSTALL_FAILED_UPDATE_INCOMPATIBLE]"
+        # -d allows a lower version only over a debuggable app.
+        [ "$version" -ge "$old_version" ] || [ "$(kind "$package")" = debuggable ] ||
+            fail "Failure [INSTALL_FAILED_VERSION_DOWNGRADE]"
+    else
+        mkdir -p "$DEVICE/apps/$package/users"
+        : >"$DEVICE/apps/$package/users/${user:-0}"
+        echo profileable >"$DEVICE/apps/$package/type"
+        echo .Main >"$DEVICE/apps/$package/activities"
+    fi
+    stop_app "$package"
+    /bin/rm -rf "$place"
+    mv "$1" "$place"
+    echo verify >"$DEVICE/apps/$package/filter"
+    [ ! -f "$DEVICE/$build.build" ] || cp "$DEVICE/$build.build" "$DEVICE/perfetto.replay"
+    echo "$build" >>"$DEVICE/seen/installs"
+    echo Success
+}
+
 start_traced() {
     sleep 0.1
     mkdir -p "$DEVICE/data/misc/perfetto-traces"
@@ -116,6 +141,8 @@ ps)
 dumpsys)
     case $1 in
     activity) cat "$DEVICE/exit-info" 2>/dev/null ;;
+    package) echo "      arm64: [status=$(cat "$DEVICE/apps/$2/filter")] [reason=bg-dexopt]" ;;
+    thermalservice) if fault hot; then echo "Thermal Status: 2"; else echo "Thermal Status: 0"; fi ;;
     power) if fault asleep; then echo "  mWakefulness=Asleep"; else echo "  mWakefulness=Awake"; fi ;;
     window) if fault swipe_lock || fault pin_lock; then echo "    mDreamingLockscreen=true"; fi ;;
     *) fail "Can't find service: $1" ;;
@@ -144,10 +171,24 @@ pm)
         for id in $(prop users); do printf '\tUserInfo{%s:Alex Doe:c13} running\n' "$id"; done
         ;;
     "list packages") for folder in "$DEVICE"/apps/*; do echo "package:${folder##*/}"; done ;;
-    *) installed "$last" && echo "package:/data/app/$last/base.apk" ;;
+    "install -r" | install-create*)
+        /bin/rm -rf "$DEVICE/staged"
+        mkdir "$DEVICE/staged"
+        [ "$1" = install ] || { echo "Success: created install session [77]" && exit; }
+        cp "$last" "$DEVICE/staged/base.apk" && install_apks "$DEVICE/staged"
+        ;;
+    "install-write -S") [ "$4" = 77 ] && cp "$last" "$DEVICE/staged/$5" ;;
+    "install-commit 77") install_apks "$DEVICE/staged" ;;
+    *) installed "$last" && for apk in "$DEVICE/data/app/$last"/*; do echo "package:$apk"; done ;;
     esac
     ;;
 cmd)
+    if [ "$2" = compile ]; then
+        [ -d "$DEVICE/apps/$last" ] || fail "Failure: package $last could not be compiled"
+        echo "$5" >"$DEVICE/apps/$last/filter"
+        echo Success
+        exit
+    fi
     installed "$last" || fail "No activities found"
     if [ "$2" = resolve-activity ] && [ "$(grep -c . "$DEVICE/apps/$last/activities")" != 1 ]; then
         echo android/com.android.internal.app.ResolverActivity
@@ -171,8 +212,16 @@ am)
         ;;
     esac
     ;;
-input) [ "$*" = "keyevent KEYCODE_WAKEUP" ] && rm -f "$DEVICE/faults/asleep" ;;
-wm) [ "$1" = dismiss-keyguard ] && rm -f "$DEVICE/faults/swipe_lock" ;;
+input)
+    [ -e "$DEVICE/seen/recording" ] && echo "$*" >>"$DEVICE/seen/input_while_recording"
+    [ "$*" != "keyevent KEYCODE_WAKEUP" ] || rm -f "$DEVICE/faults/asleep"
+    ;;
+wm)
+    case $1 in
+    size) printf 'Physical size: 1440x3120\nOverride size: 1080x2340\n' ;;
+    dismiss-keyguard) rm -f "$DEVICE/faults/swipe_lock" ;;
+    esac
+    ;;
 monkey) start_app "$2" && echo "Events injected: 1" ;;
 run-as)
     package=$1 user=0

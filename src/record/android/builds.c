@@ -1,0 +1,170 @@
+#include "record/android/builds.h"
+
+#include "base/clock.h"
+
+/* Compiling a large app takes minutes. */
+enum { SLOW_STEP_TIMEOUTS = 20 };
+
+#define SAVED_BUILD_PREFIX "/data/local/tmp/saved-by-sonde-"
+
+/* In these scripts $a is the package, and $u the option that names its user. An app from a store
+ * is several APKs, which must go in together. */
+#define APKS_SCRIPT "$(pm path $u \"$a\")"
+#define SAVE_SCRIPT                                                                                \
+    "mkdir $d/saved && for f in " APKS_SCRIPT "; do cp \"${f#package:}\" $d/saved/ || exit; done"
+#define IS_INSTALLED_SCRIPT                                                                        \
+    "is() { set -- \"$1\" " APKS_SCRIPT "; cmp -s \"$1\" \"${2#package:}\"; }; "
+#define PUT_BACK_SCRIPT                                                                            \
+    "put_back() { s=$(pm install-create -r -d -t $u) || return; s=${s#*'['}; s=${s%']'*}; "        \
+    "for f in $d/saved/*; do pm install-write -S $(stat -c %s $f) $s ${f##*/} $f >/dev/null; "     \
+    "done; pm install-commit $s | grep Success; }; "                                               \
+    "[ ! -e $d/replaced ] || put_back || "                                                         \
+    "{ mv $d/saved " SAVED_BUILD_PREFIX "${d##*-}; exit 1; }; "
+#define RECOMPILE_SCRIPT "[ ! -e $d/changed ] || cmd package compile -f $how \"$a\" >/dev/null"
+
+static const char *script_for(const Builds *builds, const char *script)
+{
+    return arena_printf(builds->session->arena, "a=%s; u='%s'; %s", builds->app->package,
+                        builds->app->user_option, script);
+}
+
+/* Such a step is also left to finish, or it would race with the one that undoes it. */
+static bool run_slowly(const Builds *builds, const char *step, const char *script, AdbReply *reply,
+                       Error *err)
+{
+    Adb *adb = &builds->session->adb, usual = *adb;
+    adb->timeout *= SLOW_STEP_TIMEOUTS;
+    adb->is_cancellable = false;
+    bool ok = session_shell(builds->session, step, script_for(builds, script), reply, err);
+    *adb = usual;
+    return ok;
+}
+
+/* The arguments of `cmd package compile` that give the app the filter that it has now. Its report
+ * has lines like "arm64: [status=speed-profile] [reason=bg-dexopt]". */
+static const char *find_compilation(const Builds *builds, Error *err)
+{
+    static const char *const filters[] = {"verify", "quicken",       "space",     "space-profile",
+                                          "speed",  "speed-profile", "everything"};
+    AdbReply reply;
+    if (!session_shell(builds->session, "asking how the app is compiled",
+                       script_for(builds, "dumpsys package \"$a\" | grep -F '[status='"), &reply,
+                       err))
+        return NULL;
+    bytes_cut(&reply.output, '=');
+    Bytes status = bytes_cut(&reply.output, ']');
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        if (bytes_is(status, filters[i]))
+            return arena_printf(builds->session->arena, "-m %s", filters[i]);
+    return "-r install";
+}
+
+static const char *path_of(const Builds *builds, size_t index)
+{
+    return arena_printf(builds->session->arena, "%s/%zu.apk", builds->session->folder, index);
+}
+
+bool builds_begin(Builds *builds, Session *session, App *app, StringList apks, Error *err)
+{
+    *builds = (Builds){.session = session, .app = app, .apks = apks, .had_app = app->is_installed};
+    if (!session_make_folder(session, err))
+        return false;
+    if (builds->had_app) {
+        const char *how = find_compilation(builds, err);
+        if (!how || (apks.len && !run_slowly(builds, "saving the app", SAVE_SCRIPT, NULL, err)))
+            return false;
+        const char *undo = arena_printf(session->arena, "d=%s; how='%s'; %s", session->folder, how,
+                                        script_for(builds, PUT_BACK_SCRIPT RECOMPILE_SCRIPT));
+        if (!session_on_exit(session, undo, err))
+            return false;
+    }
+    for (size_t i = 0; i < apks.len; i++)
+        if (!adb_push_file(&session->adb, "pushing the APK", apks.items[i], path_of(builds, i),
+                           err))
+            return false;
+    return true;
+}
+
+static bool explain_refusal(const Builds *builds, size_t index, Bytes said, Error *err)
+{
+    error_set(err, ERROR_IO, "%s could not be installed: %.*s", builds->apks.items[index],
+              BYTES_ARG(said));
+    if (bytes_contains(said, "VERSION_DOWNGRADE"))
+        return error_hint(err, "Give each APK the same versionCode as the installed app. Sonde "
+                               "does not uninstall an app, which would clear its data.");
+    if (bytes_contains(said, "UPDATE_INCOMPATIBLE"))
+        return error_hint(err, "Sign each APK with the same key as the installed app. Sonde does "
+                               "not uninstall an app, which would clear its data.");
+    return false;
+}
+
+bool builds_install(Builds *builds, size_t index, Error *err)
+{
+    Session *session = builds->session;
+    App *app = builds->app;
+    /* The APK of another package would install well, and the app be compared with itself. */
+    const char *script = arena_printf(
+        session->arena,
+        IS_INSTALLED_SCRIPT "pm install -r -d -t $u %s; is %s && : >$d/replaced && : >$d/changed",
+        path_of(builds, index), path_of(builds, index));
+    AdbReply reply;
+    if (!run_slowly(builds, "installing the app", script, &reply, err))
+        return false;
+    if (reply.status != 0 && !bytes_contains(reply.output, "Success"))
+        return explain_refusal(builds, index, reply.output, err);
+    if (reply.status != 0)
+        return error_set(err, ERROR_USAGE,
+                         "%s is not a build of %s, but of another app, which is now installed\n"
+                         "Give --app the APK's own package.",
+                         builds->apks.items[index], app->name);
+    AppRequest choice = {
+        .name = app->name, .user = arena_printf(session->arena, "%d", app->user), .launches = true};
+    return app_inspect(&session->adb, session->device.api, choice, app, err);
+}
+
+bool builds_compile(Builds *builds, const char *filter, Error *err)
+{
+    Session *session = builds->session;
+    if (builds->app->access == APP_DEBUGGABLE)
+        monitor_warn(session->monitor,
+                     "%s is debuggable, so its Java code is not compiled and runs slowly\n"
+                     "Measure a release build that is profileable.",
+                     builds->app->name);
+    const char *script =
+        arena_printf(session->arena, ": >$d/changed; cmd package compile -f -m %s \"$a\"",
+                     adb_quote(&session->adb, filter));
+    AdbReply reply;
+    if (!run_slowly(builds, "compiling the app", script, &reply, err))
+        return false;
+    return (reply.status == 0 && !bytes_contains(reply.output, "Failure")) ||
+           error_set(err, ERROR_IO, "%s could not be compiled: %.*s", builds->app->name,
+                     BYTES_ARG(reply.output));
+}
+
+void builds_end(Builds *builds)
+{
+    Session *session = builds->session;
+    const App *app = builds->app;
+    if (!builds->had_app) {
+        if (app->is_installed)
+            monitor_warn(session->monitor, "%s was not on the device, and is left installed",
+                         app->name);
+        return;
+    }
+    static const char script[] = "sh $d/undo; s=$?; rm -f $d/undo; [ $s = 0 ] && exit; "
+                                 "[ -d " SAVED_BUILD_PREFIX "${d##*-} ] && exit 2; exit 1";
+    AdbReply reply;
+    Error link_is_lost; /* The session then says how to undo it all. */
+    if (!run_slowly(builds, "putting the app back", script, &reply, &link_is_lost) ||
+        reply.status == 0)
+        return;
+    if (reply.status == 2)
+        monitor_warn(session->monitor,
+                     "the earlier build of %s could not be put back, as happens when its "
+                     "versionCode is lower\nThe app's data is kept, and that build is on the "
+                     "device in " SAVED_BUILD_PREFIX "%s.",
+                     app->name, session->id);
+    else
+        monitor_warn(session->monitor, "%s could not be compiled as it was before: %.*s", app->name,
+                     BYTES_ARG(reply.output));
+}

@@ -1,0 +1,166 @@
+"""`sonde bench` on a stand-in device."""
+
+import json
+import signal
+
+import pytest
+from support.android_device import PROFILEABLE_APP, Device
+from support.phone import APP, PACKAGE, Phone, busy
+from support.waiting import wait_until
+
+pytest_plugins = ["support.android_fixtures"]
+
+BENCH = ("bench", "--app", PACKAGE, "--settle", "0")
+QUICKLY = ("--warmup", "0", "--no-profile")
+COLD = (*BENCH, "--startup", "cold")
+BOTH = ("--apk", "old.apk", "--apk", "new.apk")
+LAUNCHED_PID = 5000
+PULLING = r"^exec cat .*pftrace"
+
+
+def launch(ms=300, kind="cold"):
+    phone = Phone()
+    phone.launch(0, ms, kind, init=busy(APP, "openDatabase"))
+    return phone.trace.bytes()
+
+
+@pytest.fixture
+def device(sonde, attach):
+    """Has a release build from a store, in two APKs. The test fails unless that is put back."""
+    device = attach()
+    device.install(PACKAGE, "profileable")
+    device.path(f"/data/app/{PACKAGE}/split_en.apk").write_text("words")
+    device.replay(sonde.write("launch.pftrace", launch()))
+    for build, ms in (("old", 300), ("new", 600)):
+        Device.write_apk(sonde.folder / f"{build}.apk", PACKAGE, build)
+        device.replay_build(build, launch(ms))
+    before = device.app_state(PACKAGE)
+    yield device
+    assert device.app_state(PACKAGE) == before
+    assert not [step for step in device.steps if "uninstall" in step or "pm clear" in step]
+
+
+def runs(sonde):
+    (path,) = sonde.home.glob("traces/*/runs.json")
+    return json.loads(path.read_text())
+
+
+def headline(result):
+    (row,) = (row for row in result["verdict"]["ns"] if "first display" in row["name"])
+    return row
+
+
+def test_two_builds_alternate_and_the_slower_start_is_explained(sonde, device):
+    done = sonde.run(*COLD, *BOTH, "--runs", 2, "--check", "-o", "x.html", status=3, timeout=600)
+    assert "Worse: cold start: time to first display rose" in done.stdout
+    assert all(name in done.stdout for name in ("openDatabase", "draw", "mode speed."))
+    assert "openDatabase" in (sonde.folder / "x.html").read_text()
+    assert device.seen("installs").split() == [b"old", b"new", b"old", b"store"]
+    assert sum("compile -f -m speed " in step for step in device.steps) == 3
+    # A warm-up follows each install. Timed runs have no sampler.
+    assert sum("am start -W" in step for step in device.steps) == 3 + 4
+    assert b"linux.perf" not in device.seen("perfetto.config")
+    assert sonde.run("diff", "last", "--check", status=3).stdout == done.stdout
+    assert "600 ms" in sonde.run("explain", "last", "--launch").stdout
+    assert "300 ms" in sonde.run("explain", "last#before", "--launch").stdout
+
+
+@pytest.mark.parametrize("kind, flags", [("warm", "-W --activity-clear-task"), ("hot", "-W -a")])
+def test_a_warm_or_hot_start_begins_in_the_background(sonde, device, kind, flags):
+    device.replay(sonde.write("launch.pftrace", launch(100, kind)))
+    result = sonde.json(*BENCH, "--startup", kind, "--runs", 1, *QUICKLY)
+    assert headline(result)["name"] == f"{kind} start: time to first display"
+    assert headline(result)["mean"] == pytest.approx(100e6, rel=0.02)
+    signs = ("force-stop", "am start", "KEYCODE_HOME", "perfetto -c - -o /data")
+    order = [sign for step in device.steps for sign in signs if sign in step]
+    assert order == [*signs, "am start"]
+    assert flags in [step for step in device.steps if "am start" in step][-1]
+
+
+def test_a_start_of_another_type_is_no_measurement(sonde, device):
+    said = sonde.error(*BENCH, "--startup", "hot", "--runs", 1, *QUICKLY, timeout=600)
+    assert "3 runs in a row" in said and "no finished launch of that type" in said
+    assert sonde.json("list") == []
+
+
+def test_scrolling_is_recorded_from_first_swipe_to_last(sonde, device):
+    phone = Phone()
+    phone.good_frames()
+    device.replay(sonde.write("frames.pftrace", phone.trace.bytes()))
+    said = sonde.run(*BENCH, "--scroll", "--runs", 1, "--compile", "verify", *QUICKLY).stdout
+    assert "frame time p90" in said and "mode verify." in said
+    down, up = "swipe 540 918 540 432 150", "swipe 540 432 540 918 150"
+    assert device.seen("input_while_recording").decode().splitlines() == [down] * 3 + [up] * 3
+
+
+def test_a_scenario_runs_while_each_recorder_does(sonde, device):
+    script = '#!/bin/sh\necho noise; "$ADB" shell input text "$SONDE_APP,$ANDROID_SERIAL,$1"\n'
+    sonde.write("play.sh", script).chmod(0o755)
+    result = sonde.json(*BENCH, "--scenario", "./play.sh 7", "--runs", 1, "--warmup", 0)
+    played = device.seen("input_while_recording").decode().splitlines()
+    assert played == [f"text {PACKAGE},{device.serial},7"] * 2
+    assert [row["name"] for row in result["function_self"]["ns"]] == ["draw", "update"]
+
+
+def test_a_throttled_run_is_dropped_and_the_device_left_to_cool(sonde, device):
+    device.before(PULLING, lambda: device.add_fault("hot"))
+    process = sonde.start(*COLD, "--runs", 1, *QUICKLY)
+    wait_until(lambda: sum("thermalservice" in step for step in device.steps) >= 6)
+    assert sum("am start" in step for step in device.steps) == 1
+    device.remove_fault("hot")
+    printed, said = process.communicate(timeout=300)
+    assert "waiting for it to cool" in said
+    assert f"Run 1 of {PACKAGE} was dropped: the device was throttled." in printed
+    assert len(runs(sonde)["sides"][0]["runs"]) == 1
+
+
+def test_a_device_that_never_cools_is_not_measured(sonde, device):
+    device.add_fault("hot")
+    assert "the time was up" in sonde.error(*COLD, "--max-time", "2s")
+    assert not any("am start" in step for step in device.steps)
+
+
+def test_a_crashed_run_is_dropped_and_fails_the_check(sonde, device):
+    device.replay_build("new", launch(300))
+    device.before(PULLING, lambda: device.end_process(PACKAGE, LAUNCHED_PID, "4 (APP CRASH)"))
+    done = sonde.run(*COLD, *BOTH, "--runs", 1, "--check", *QUICKLY, status=1, timeout=600)
+    assert f"Run 1 of old.apk was dropped: {PACKAGE} crashed with an uncaught" in done.stdout
+    assert "A run of old.apk crashed or failed" in done.stderr
+    assert [len(side["runs"]) for side in runs(sonde)["sides"]] == [1, 1]
+    sonde.run("diff", "last", "--check", "--allow-failed")
+
+
+def test_ctrl_c_gives_the_verdict_so_far(sonde, device):
+    process = sonde.start(*COLD, *BOTH, *QUICKLY)
+    wait_until(lambda: list(sonde.home.glob("traces/*/runs.json")))
+    wait_until(device.is_recording)
+    process.send_signal(signal.SIGINT)
+    printed, said = process.communicate(timeout=300)
+    assert process.returncode == 0, said
+    assert "Worse: cold start" in printed and "interrupted" in printed
+
+
+@pytest.mark.parametrize(
+    "package, traits, advice",
+    [
+        (PACKAGE, {"key": "b"}, "same key"),
+        (PACKAGE, {"version": 0}, "same versionCode"),
+        (PROFILEABLE_APP, {}, f"new.apk is not a build of {PACKAGE}"),
+    ],
+)
+def test_an_apk_that_cannot_replace_the_app_is_refused(sonde, device, package, traits, advice):
+    Device.write_apk(sonde.folder / "new.apk", package, "new", **traits)
+    assert advice in sonde.error(*COLD, "--apk", "new.apk", status=(1, 2))
+
+
+def test_a_build_that_cannot_be_put_back_is_kept(sonde, attach):
+    device = attach()
+    device.install(PACKAGE, "profileable")
+    device.replay_build("new", launch())
+    Device.write_apk(sonde.folder / "new.apk", PACKAGE, "new", version=2)
+    said = sonde.run(*COLD, "--apk", "new.apk", "--runs", 1, *QUICKLY).stderr
+    (saved,) = device.path("/data/local/tmp").glob("*/base.apk")
+    assert "could not be put back" in said and saved.parent.name in said
+    assert " store " in saved.read_text()
+    saved.unlink()
+    saved.parent.rmdir()
