@@ -1,19 +1,23 @@
 #include "record/android/builds.h"
 
-#include "base/clock.h"
+#include <inttypes.h>
+
+#include "record/android/apk.h"
 
 /* Compiling a large app takes minutes. */
 enum { SLOW_STEP_TIMEOUTS = 20 };
 
 #define SAVED_BUILD_PREFIX "/data/local/tmp/saved-by-sonde-"
+#define SAME_VERSION_HINT                                                                          \
+    "Android lets no lower version replace a higher one, so give each build the same "             \
+    "versionCode.\n"                                                                               \
+    "Or install one yourself first, with `adb install -r`."
 
 /* In these scripts $a is the package, and $u the option that names its user. An app from a store
  * is several APKs, which must go in together. */
 #define APKS_SCRIPT "$(pm path $u \"$a\")"
 #define SAVE_SCRIPT                                                                                \
     "mkdir $d/saved && for f in " APKS_SCRIPT "; do cp \"${f#package:}\" $d/saved/ || exit; done"
-#define IS_INSTALLED_SCRIPT                                                                        \
-    "is() { set -- \"$1\" " APKS_SCRIPT "; cmp -s \"$1\" \"${2#package:}\"; }; "
 #define PUT_BACK_SCRIPT                                                                            \
     "put_back() { s=$(pm install-create -r -d -t $u) || return; s=${s#*'['}; s=${s%']'*}; "        \
     "for f in $d/saved/*; do pm install-write -S $(stat -c %s $f) $s ${f##*/} $f >/dev/null; "     \
@@ -59,6 +63,35 @@ static const char *find_compilation(const Builds *builds, Error *err)
     return "-r install";
 }
 
+/* Only a debuggable app, or any app of a debug build of Android, can go back to a lower version. */
+static bool check_versions(const Builds *builds, Error *err)
+{
+    Session *session = builds->session;
+    if (!builds->apks.len || !builds->had_app || session->device.is_debug ||
+        builds->app->access == APP_DEBUGGABLE)
+        return true;
+    AdbReply reply;
+    if (!session_shell(session, "asking for the app's version",
+                       script_for(builds, "dumpsys package \"$a\" | grep versionCode="), &reply,
+                       err))
+        return false;
+    bytes_cut(&reply.output, '=');
+    int64_t installed;
+    if (!bytes_to_int(bytes_cut_word(&reply.output), &installed))
+        return true;
+    for (size_t i = 0; i < builds->apks.len; i++) {
+        Apk apk;
+        if (!apk_read(session->arena, builds->apks.items[i], &apk, err))
+            return false;
+        if (apk.version_code != installed)
+            return error_set(err, ERROR_UNSUPPORTED,
+                             "%s has versionCode %" PRId64 ", and the installed app %" PRId64
+                             "\n" SAME_VERSION_HINT,
+                             apk.path, apk.version_code, installed);
+    }
+    return true;
+}
+
 static const char *path_of(const Builds *builds, size_t index)
 {
     return arena_printf(builds->session->arena, "%s/%zu.apk", builds->session->folder, index);
@@ -67,7 +100,7 @@ static const char *path_of(const Builds *builds, size_t index)
 bool builds_begin(Builds *builds, Session *session, App *app, StringList apks, Error *err)
 {
     *builds = (Builds){.session = session, .app = app, .apks = apks, .had_app = app->is_installed};
-    if (!session_make_folder(session, err))
+    if (!check_versions(builds, err) || !session_make_folder(session, err))
         return false;
     if (builds->had_app) {
         const char *how = find_compilation(builds, err);
@@ -90,8 +123,7 @@ static bool explain_refusal(const Builds *builds, size_t index, Bytes said, Erro
     error_set(err, ERROR_IO, "%s could not be installed: %.*s", builds->apks.items[index],
               BYTES_ARG(said));
     if (bytes_contains(said, "VERSION_DOWNGRADE"))
-        return error_hint(err, "Give each APK the same versionCode as the installed app. Sonde "
-                               "does not uninstall an app, which would clear its data.");
+        return error_hint(err, SAME_VERSION_HINT);
     if (bytes_contains(said, "UPDATE_INCOMPATIBLE"))
         return error_hint(err, "Sign each APK with the same key as the installed app. Sonde does "
                                "not uninstall an app, which would clear its data.");
@@ -102,21 +134,16 @@ bool builds_install(Builds *builds, size_t index, Error *err)
 {
     Session *session = builds->session;
     App *app = builds->app;
-    /* The APK of another package would install well, and the app be compared with itself. */
-    const char *script = arena_printf(
-        session->arena,
-        IS_INSTALLED_SCRIPT "pm install -r -d -t $u %s; is %s && : >$d/replaced && : >$d/changed",
-        path_of(builds, index), path_of(builds, index));
+    const char *script =
+        arena_printf(session->arena,
+                     "said=$(pm install -r -d -t $u %s 2>&1); echo \"$said\"; "
+                     "case $said in *Success*) : >$d/replaced; : >$d/changed;; *) false;; esac",
+                     path_of(builds, index));
     AdbReply reply;
     if (!run_slowly(builds, "installing the app", script, &reply, err))
         return false;
-    if (reply.status != 0 && !bytes_contains(reply.output, "Success"))
-        return explain_refusal(builds, index, reply.output, err);
     if (reply.status != 0)
-        return error_set(err, ERROR_USAGE,
-                         "%s is not a build of %s, but of another app, which is now installed\n"
-                         "Give --app the APK's own package.",
-                         builds->apks.items[index], app->name);
+        return explain_refusal(builds, index, reply.output, err);
     AppRequest choice = {
         .name = app->name, .user = arena_printf(session->arena, "%d", app->user), .launches = true};
     return app_inspect(&session->adb, session->device.api, choice, app, err);

@@ -1,6 +1,6 @@
 /* The faults of a request. Messages call each field by its option on the command line. */
-#include "base/file.h"
 #include "base/shell_words.h"
+#include "record/android/apk.h"
 #include "record/bench/bench.h"
 
 static const char *usage_fault(const BenchRequest *request)
@@ -33,14 +33,12 @@ bool bench_check(Arena *arena, const BenchRequest *request, Error *err)
     if (fault)
         return error_set(err, ERROR_USAGE, "%s", fault);
     for (size_t i = 0; i < request->apks.len; i++) {
-        const char *path = request->apks.items[i];
-        uint8_t start[2] = {0};
-        int fd = file_open(arena, path, err);
-        if (fd < 0)
+        Apk apk;
+        if (!apk_read(arena, request->apks.items[i], &apk, err))
             return false;
-        file_read_at(fd, 0, start, sizeof start);
-        if (!bytes_is((Bytes){start, sizeof start}, "PK"))
-            return error_set(err, ERROR_CORRUPT, "%s is not an APK", path);
+        if (strcmp(apk.package, request->app) != 0)
+            return error_set(err, ERROR_USAGE, "%s is a build of %s, not of %s", apk.path,
+                             apk.package, request->app);
     }
     return !request->scenario || shell_words(arena, request->scenario, err);
 }

@@ -80,6 +80,9 @@ class Reader:
             re.search(r"://|^\$|^--server|^-D$|^http$", word) for word in words
         ):
             return None
+        if name == "bench":
+            self.sonde.run("bench", "--runs", 1, "true", "true")
+            return None
         if name not in RECORDERS:
             return None if "--device" in words else words
         if name != "record" and words[-2:] == ["--", "./my-program"] and sys.platform == "linux":

@@ -2,9 +2,11 @@
 
 import json
 import signal
+import zipfile
 
 import pytest
-from support.android_device import PROFILEABLE_APP, Device
+from support.android_device import PROFILEABLE_APP
+from support.android_device.apk import manifest, write_apk
 from support.phone import APP, PACKAGE, Phone, busy
 from support.waiting import wait_until
 
@@ -32,7 +34,7 @@ def device(sonde, attach):
     device.path(f"/data/app/{PACKAGE}/split_en.apk").write_text("words")
     device.replay(sonde.write("launch.pftrace", launch()))
     for build, ms in (("old", 300), ("new", 600)):
-        Device.write_apk(sonde.folder / f"{build}.apk", PACKAGE, build)
+        write_apk(sonde.folder / f"{build}.apk", PACKAGE, build)
         device.replay_build(build, launch(ms))
     before = device.app_state(PACKAGE)
     yield device
@@ -145,22 +147,35 @@ def test_ctrl_c_gives_the_verdict_so_far(sonde, device):
     [
         (PACKAGE, {"key": "b"}, "same key"),
         (PACKAGE, {"version": 0}, "same versionCode"),
-        (PROFILEABLE_APP, {}, f"new.apk is not a build of {PACKAGE}"),
+        (PACKAGE, {"version": 70000}, "has versionCode 70000, and the installed app 1"),
+        (PROFILEABLE_APP, {}, f"new.apk is a build of {PROFILEABLE_APP}, not"),
+        (PROFILEABLE_APP, {"utf8": True}, f"new.apk is a build of {PROFILEABLE_APP}, not"),
     ],
 )
 def test_an_apk_that_cannot_replace_the_app_is_refused(sonde, device, package, traits, advice):
-    Device.write_apk(sonde.folder / "new.apk", package, "new", **traits)
+    write_apk(sonde.folder / "new.apk", package, "new", **traits)
     assert advice in sonde.error(*COLD, "--apk", "new.apk", status=(1, 2))
+    assert not device.path("/seen/installs").exists()
+
+
+def test_a_damaged_manifest_is_refused(sonde):
+    whole = manifest("a.b", 1)
+    for at in range(0, len(whole), 3):
+        with zipfile.ZipFile(sonde.folder / "new.apk", "w") as archive:
+            archive.writestr("AndroidManifest.xml", whole[:at] + b"\xff" + whole[at + 1 :])
+        said = sonde.error(*COLD, "--apk", "new.apk", status=(1, 2), env={"ADB": "no-adb"})
+        assert "new.apk is not an APK" in said or "new.apk is a build of" in said
 
 
 def test_a_build_that_cannot_be_put_back_is_kept(sonde, attach):
     device = attach()
-    device.install(PACKAGE, "profileable")
     device.replay_build("new", launch())
-    Device.write_apk(sonde.folder / "new.apk", PACKAGE, "new", version=2)
+    write_apk(sonde.folder / "new.apk", PACKAGE, "new", version=2)
+    # A debuggable build may be replaced by any version, but its replacement may be a release build.
+    device.before(PULLING, lambda: device.path(f"/apps/{PACKAGE}/type").write_text("profileable"))
     said = sonde.run(*COLD, "--apk", "new.apk", "--runs", 1, *QUICKLY).stderr
     (saved,) = device.path("/data/local/tmp").glob("*/base.apk")
     assert "could not be put back" in said and saved.parent.name in said
-    assert " store " in saved.read_text()
+    assert b" store " in saved.read_bytes()
     saved.unlink()
     saved.parent.rmdir()

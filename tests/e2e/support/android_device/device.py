@@ -22,6 +22,7 @@ from ..heap_builder import leaking_app
 from ..waiting import wait_until
 from . import services
 from .adb_server import AdbServer
+from .apk import write_apk
 from .transport import Link, Stream
 
 DEBUGGABLE_APP = "com.example.app"
@@ -124,17 +125,10 @@ class Device:
         (folder / "users" / str(user)).touch()
         (folder / "type").write_text(f"{kind}\n")
         (folder / "filter").write_text("speed-profile\n")
-        self.write_apk(self.path(f"/data/app/{package}/base.apk"), package, "store")
+        write_apk(self.path(f"/data/app/{package}/base.apk"), package, "store")
         self.set_launcher_activities(package, ".Main$Launcher")
         if pid:
             self.start_process(package, pid, user)
-
-    @staticmethod
-    def write_apk(path: Path, package: str, build: str, version: int = 1, key: str = "a") -> Path:
-        """All that the stand-in's package manager reads of an APK."""
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(f"PK {package} {build} {version} {key}\n")
-        return path
 
     def replay_build(self, build: str, trace: bytes) -> None:
         """Makes perfetto give this trace from the moment that the build is installed."""
@@ -226,9 +220,9 @@ class Device:
         """What was last given: perfetto.config, perfetto.args, simpleperf.args or activity."""
         return (self._folder / "seen" / name).read_bytes()
 
-    def app_state(self, package: str) -> tuple[dict[str, str], str]:
+    def app_state(self, package: str) -> tuple[dict[str, bytes], str]:
         """Its APKs, and how it is compiled."""
-        apks = {apk.name: apk.read_text() for apk in self.path(f"/data/app/{package}").iterdir()}
+        apks = {apk.name: apk.read_bytes() for apk in self.path(f"/data/app/{package}").iterdir()}
         return apks, (self._folder / "apps" / package / "filter").read_text().strip()
 
     def is_recording(self) -> bool:

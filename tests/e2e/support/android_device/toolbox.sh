@@ -69,12 +69,20 @@ java.lang"
     [ "$api" -lt 29 ] || { echo "Waiting for dump to finish..." && wait; }
 }
 
+read_apk() {
+    read -r _ package build version key <<END
+$(PATH=/usr/bin:/bin tail -n 1 "$1")
+END
+}
+
 # An install replaces all of a package's APKs with those of a folder, and undoes its compilation.
 install_apks() {
-    read -r _ package build version key <"$1/base.apk"
+    read_apk "$1/base.apk"
     place=$DEVICE/data/app/$package
     if [ -d "$place" ]; then
-        read -r _ _ _ old_version old_key <"$place/base.apk"
+        read_apk "$place/base.apk"
+        old_version=$version old_key=$key
+        read_apk "$1/base.apk"
         [ "$key" = "$old_key" ] || fail "Failure [INSTALL_FAILED_UPDATE_INCOMPATIBLE]"
         # -d allows a lower version only over a debuggable app.
         [ "$version" -ge "$old_version" ] || [ "$(kind "$package")" = debuggable ] ||
@@ -141,7 +149,11 @@ ps)
 dumpsys)
     case $1 in
     activity) cat "$DEVICE/exit-info" 2>/dev/null ;;
-    package) echo "      arm64: [status=$(cat "$DEVICE/apps/$2/filter")] [reason=bg-dexopt]" ;;
+    package)
+        read_apk "$DEVICE/data/app/$2/base.apk"
+        echo "    versionCode=$version minSdk=24 targetSdk=35"
+        echo "      arm64: [status=$(cat "$DEVICE/apps/$2/filter")] [reason=bg-dexopt]"
+        ;;
     thermalservice) if fault hot; then echo "Thermal Status: 2"; else echo "Thermal Status: 0"; fi ;;
     power) if fault asleep; then echo "  mWakefulness=Asleep"; else echo "  mWakefulness=Awake"; fi ;;
     window) if fault swipe_lock || fault pin_lock; then echo "    mDreamingLockscreen=true"; fi ;;
