@@ -137,14 +137,17 @@ static bool write_database(void *context, Error *err)
     if (proto_find(call->body, EXPORT_FORMAT).value != EXPORT_FORMAT_SQLITE)
         return error_set(err, ERROR_UNSUPPORTED, "Sonde exports only the format sqlite here");
     int replaced;
-    Export export = {.arena = call->arena,
+    Arena *scratch = arena_new(call->arena); /* What borrows the model ends with the turn. */
+    Export export = {.arena = scratch,
                      .monitor = &((TraceServer *)call->context)->query_monitor,
-                     .destination = file_temporary_named(call->arena, &replaced, err),
+                     .destination = file_temporary_named(scratch, &replaced, err),
                      .open = lend_model,
                      .open_context = session_of(call)};
-    VEC_PUSH(call->arena, &export.recordings, "the trace");
-    return export.destination && export_run(&export, "sqlite", err) &&
-           (call->file = file_open(call->arena, export.destination, err)) >= 0;
+    VEC_PUSH(scratch, &export.recordings, "the trace");
+    bool ok = export.destination && export_run(&export, "sqlite", err) &&
+              (call->file = file_open(call->arena, export.destination, err)) >= 0;
+    arena_free(scratch);
+    return ok;
 }
 
 /* The Python package would save any reply as the database, so a failure gets none. */
