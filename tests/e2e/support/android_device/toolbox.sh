@@ -53,7 +53,7 @@ dump_heap() {
         case $1 in
         --user) shift ;;
         -g) [ "$api" -ge 27 ] || fail "Error: Unknown option: -g" ;;
-        -b) [ "$api" -ge 35 ] && shift || fail "Error: Unknown option: -b" ;;
+        -b) if [ "$api" -ge 35 ]; then shift; else fail "Error: Unknown option: -b"; fi ;;
         *) fail "Error: Unknown option: $1" ;;
         esac
     done
@@ -61,8 +61,9 @@ dump_heap() {
     process=${process##*/}
     refusal="Exception occurred while executing 'dumpheap':
 java.lang"
-    [ -f "$file" ] && ! fault dump_refused ||
+    if [ ! -f "$file" ] || fault dump_refused; then
         fail "$refusal.IllegalArgumentException: Unknown process: $1"
+    fi
     [ "$(prop ro.debuggable)" = 1 ] || [ "$(kind "${process%%:*}")" = debuggable ] ||
         fail "$refusal.SecurityException: Process not debuggable: $process"
     write_heap "$process" >"$2" 2>/dev/null &
