@@ -56,7 +56,8 @@ bool explainer_hangs(Explainer *explainer);
 
 /* Returns whether there was a dump in which leaks could be told. */
 bool explainer_leaks(Explainer *explainer);
-void explainer_memory_growth(Explainer *explainer);
+/* Returns whether any pool was watched for long enough to be reported. */
+bool explainer_memory_growth(Explainer *explainer);
 /* For a program without frames or launches: what its main thread waited for. */
 void explainer_main_thread(Explainer *explainer);
 

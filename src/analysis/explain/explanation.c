@@ -48,7 +48,7 @@ static int compare_findings(const void *left, const void *right)
 }
 
 /* Finding nothing must not read as good health where there was nothing to look at. */
-static void list_tested(const Explainer *explainer, bool tested_leaks)
+static void list_tested(const Explainer *explainer, bool tested_leaks, bool tested_growth)
 {
     Explanation *explanation = explainer->explanation;
     Utid main = explainer->main_thread;
@@ -68,7 +68,7 @@ static void list_tested(const Explainer *explainer, bool tested_leaks)
         {explainer->upid != NO_ROW && has[EVIDENCE_RUNTIME], "Java locks"},
         {explanation->cpu.total > 0, "the use of CPU time"},
         {tested_leaks, "leaks"},
-        {has[EVIDENCE_MEMORY] || heap_dump_row_count(explainer->model) > 1, "memory growth"},
+        {tested_growth, "memory growth"},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (kinds[i].was_tested)
@@ -106,8 +106,7 @@ static void look_at_everything(Explainer *explainer)
     VEC_SORT(&explanation->findings, compare_findings);
     /* Memory has no time lost to rank by, so it keeps its own order, after the rest. */
     bool tested_leaks = explainer_leaks(explainer);
-    explainer_memory_growth(explainer);
-    list_tested(explainer, tested_leaks);
+    list_tested(explainer, tested_leaks, explainer_memory_growth(explainer));
 }
 
 static bool has_anything_to_explain(const Model *model, Error *err)

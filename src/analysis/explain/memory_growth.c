@@ -15,6 +15,12 @@ static bool is_heap(const GrowthPool *pool)
     return pool->kind == POOL_NATIVE_HEAP || pool->kind == POOL_JAVA_HEAP;
 }
 
+static bool is_watched_long_enough(const GrowthPool *pool)
+{
+    int64_t span = wrapping_sub(pool->fit.end_ts, pool->fit.start_ts);
+    return is_heap(pool) ? span > 0 : span >= LEAST_COUNTER_SPAN;
+}
+
 /* A step or a plateau is a cost that was paid once. File pages and garbage come and go. */
 static bool is_worrying(const GrowthPool *pool)
 {
@@ -24,8 +30,7 @@ static bool is_worrying(const GrowthPool *pool)
         return false;
     if (is_heap(pool))
         return pool->kind == POOL_JAVA_HEAP || pool->reports_frees;
-    return pool->kind != POOL_FILE && fit->kind == GROWTH_STEADY &&
-           wrapping_sub(fit->end_ts, fit->start_ts) >= LEAST_COUNTER_SPAN;
+    return pool->kind != POOL_FILE && fit->kind == GROWTH_STEADY && is_watched_long_enough(pool);
 }
 
 static const char *evidence_for(Arena *arena, const GrowthPool *pool)
@@ -78,13 +83,15 @@ static void add_notes(Arena *arena, const GrowthPool *pool, StringList *notes)
         VEC_PUSH(arena, notes, "What was allocated before the recording began is invisible.");
 }
 
-void explainer_memory_growth(Explainer *explainer)
+bool explainer_memory_growth(Explainer *explainer)
 {
     Arena *arena = explainer->arena;
     Growth growth = growth_measure(arena, explainer->model, explainer->in_app, MOST_CULPRITS);
     IntMap reported = {0}; /* A process's counters only repeat what its heap has shown. */
+    bool was_tested = false;
     for (size_t i = 0; i < growth.pools.len; i++) {
         const GrowthPool *pool = &growth.pools.items[i];
+        was_tested |= is_watched_long_enough(pool);
         if (!is_worrying(pool) || (!is_heap(pool) && intmap_find(&reported, pool->upid)))
             continue;
         intmap_put(arena, &reported, pool->upid, 1);
@@ -102,4 +109,5 @@ void explainer_memory_growth(Explainer *explainer)
         add_notes(arena, pool, &finding.notes);
         VEC_PUSH(arena, &explainer->explanation->findings, finding);
     }
+    return was_tested;
 }

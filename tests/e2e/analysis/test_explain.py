@@ -401,6 +401,15 @@ def test_memory_growth(sonde, kb_a_second, kinds):
     assert all(sonde.query(trace, finding["evidence"]) for finding in findings)
 
 
+@pytest.mark.parametrize("seconds, is_tested", [(3, False), (8, True)])
+def test_memory_that_was_watched_briefly_is_not_called_tested(sonde, seconds, is_tested):
+    phone = Phone()
+    phone.good_frames()
+    for second in range(seconds):
+        phone.trace.process_memory(ns(1000 * second), APP, rss_kb=9000, anon_kb=9000, swap_kb=0)
+    assert ("memory growth" in sonde.run("explain", phone.save(sonde)).stdout) == is_tested
+
+
 def test_any_slice_or_range_gets_a_budget(sonde):
     phone = Phone()
     for i in range(3):
