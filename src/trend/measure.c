@@ -6,7 +6,9 @@
 #include "analysis/profile/shared.h"
 #include "base/clock.h"
 #include "codec/wildcard.h"
+#include "model/schema_trace.h"
 #include "trend/stacks.h"
+#include "trend/steps.h"
 
 static const char *const BASIS_NAMES[] = {
     [PER_RUN] = "run", [PER_SECOND] = "second", [PER_FRAME] = "frame"};
@@ -147,6 +149,18 @@ static void add_stacks(Arena *arena, const Model *model, const Figures *figures,
     arena_free(scratch);
 }
 
+/* A system trace is not judged by this: its ring buffer loses its start by design. */
+static bool check_losses(const Model *model, const Figures *figures, Error *err)
+{
+    return figures->lost_share < STEPS_DEFAULT_LEAST_CHANGE || sched_row_count(model) ||
+           !figures->has_kind[FIGURE_FUNCTION_SELF] ||
+           error_set(err, ERROR_UNSUPPORTED,
+                     "%.0f%% of its samples were lost, so it would look faster than it was\n"
+                     "Record it again with a larger buffer or a lower frequency, or add "
+                     "--allow-failed.",
+                     figures->lost_share * 100);
+}
+
 bool measure_recording(Arena *arena, const Model *model, const MeasureOptions *options, Run *run,
                        uint64_t *identity, Error *err)
 {
@@ -155,6 +169,8 @@ bool measure_recording(Arena *arena, const Model *model, const MeasureOptions *o
     if (!figures && (err->kind != ERROR_UNSUPPORTED || options->queries.len == 0))
         return false;
     figures = figures ? figures : figures_new(arena);
+    if (!options->allows_losses && !check_losses(model, figures, err))
+        return false;
     TimeSpan bounds = notes_bounds(model);
     *identity = hash_combine((uint64_t)bounds.start, (uint64_t)bounds.end);
     *identity += options->iteration ? (uint64_t)options->iteration->iteration : 0;

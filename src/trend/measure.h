@@ -13,6 +13,7 @@ typedef struct {
     StringList watch; /* Patterns of figures that are kept however small. */
     VEC(SqlScript) queries;
     bool without_stacks;
+    bool allows_losses; /* A profile that lost many samples is otherwise refused. */
     Monitor *monitor;
 } MeasureOptions;
 

@@ -64,6 +64,7 @@ typedef struct {
     double broken_share;      /* Of the samples, those whose stack was cut short. */
     double lost_share;        /* Of the samples or of the time, what the recorder lost. */
     RunEnding ending;
+    bool cuts_off_children; /* The command left processes running. */
 } Figures;
 
 /* `app` narrows them (see analysis/facts/app.h) and may be NULL. The model may be freed afterwards.

@@ -349,9 +349,8 @@ static void add_lost_time(const Measurement *run)
     }
 }
 
-static RunEnding ending_of(const Measurement *run, const char *app)
+static RunEnding ending_of(const Measurement *run, OutcomeKind outcome)
 {
-    OutcomeKind outcome = outcome_of(run->scratch, run->model, app).kind;
     if (outcome == OUTCOME_FINISHED)
         return ENDED_WITH_WORK;
     bool is_system_trace = outcome == OUTCOME_UNKNOWN && sched_row_count(run->model);
@@ -366,7 +365,9 @@ Figures *figures_measure(Arena *arena, const Model *model, const char *app, Erro
         return NULL;
     run.figures->app = app ? arena_cstring(arena, bytes_of(app)) : NULL;
     run.figures->duration = span_length(notes_bounds(model));
-    run.figures->ending = ending_of(&run, app);
+    Outcome outcome = outcome_of(run.scratch, model, app);
+    run.figures->ending = ending_of(&run, outcome.kind);
+    run.figures->cuts_off_children = outcome.left_running != NULL;
 
     add_lost_time(&run);
     add_samples(&run, app);

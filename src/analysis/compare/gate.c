@@ -144,6 +144,37 @@ static bool is_stopped_by_the_clock(Runs runs)
     return true;
 }
 
+static size_t count_endings(Runs runs, RunEnding ending)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < runs.len; i++)
+        count += runs.items[i]->ending == ending;
+    return count;
+}
+
+static bool cuts_off_children(Runs runs)
+{
+    for (size_t i = 0; i < runs.len; i++)
+        if (runs.items[i]->cuts_off_children)
+            return true;
+    return false;
+}
+
+/* A benchmark that hung, or whose job was cancelled, did less work and would look fast. */
+static void check_endings(Arena *arena, Comparison *comparison)
+{
+    if (comparison->basis == PER_RUN &&
+        count_endings(comparison->before, ENDED_WITH_WORK) == comparison->before.len &&
+        count_endings(comparison->after, ENDED_BY_CLOCK) > 0)
+        add_problem(arena, comparison,
+                    "The command ran to its end before the change, but was stopped after it. Find "
+                    "out why it did not end, and record it again.");
+    if (cuts_off_children(comparison->after) && !cuts_off_children(comparison->before))
+        add_problem(arena, comparison,
+                    "Only after the change did the command leave processes running, and the rest "
+                    "of their work is missing. Record with --wait-children.");
+}
+
 /* A sum also falls when less of the run was recorded. */
 static void check_sums(Arena *arena, Comparison *comparison)
 {
@@ -203,6 +234,7 @@ void gate_conclude(Arena *arena, Comparison *comparison, const Figures *all)
     check_side(arena, comparison, all, comparison->after, "after");
     check_side(arena, comparison, all, comparison->before, "before");
     check_meanings(arena, comparison);
+    check_endings(arena, comparison);
     check_sums(arena, comparison);
     check_something_is_tested(arena, comparison);
 

@@ -50,13 +50,14 @@ static bool read_command(Arena *arena, const Model *model, Outcome *outcome)
     outcome->exit_code = attributes_int(model, ATTRIBUTE_EXIT_CODE, CELL_NULL);
     outcome->exit_signal = attributes_int(model, ATTRIBUTE_EXIT_SIGNAL, CELL_NULL);
     outcome->left_running = copy_or_null(arena, attributes_text(model, ATTRIBUTE_LEFT_RUNNING));
+    outcome->was_stopped = attributes_int(model, ATTRIBUTE_STOPPED, 0);
     if (outcome->exit_signal != CELL_NULL)
         outcome->failure = outcome_describe_exit(arena, 0, outcome->exit_signal);
     else if (outcome->exit_code == 0)
         outcome->kind = OUTCOME_FINISHED;
     else if (outcome->exit_code != CELL_NULL)
         outcome->failure = outcome_describe_exit(arena, outcome->exit_code, 0);
-    else if (attributes_int(model, ATTRIBUTE_STOPPED, 0))
+    else if (outcome->was_stopped)
         outcome->kind = OUTCOME_RUNNING;
     return outcome->failure || outcome->kind != OUTCOME_UNKNOWN;
 }

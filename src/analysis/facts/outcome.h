@@ -19,6 +19,7 @@ typedef struct {
     OutcomeKind kind;
     const char *failure; /* "com.example.app crashed in native code". NULL unless it failed. */
     Cell exit_code, exit_signal; /* Of the command, or CELL_NULL. */
+    bool was_stopped;            /* The command was, by the recorder. */
     bool app_died;
     Cell death_ts;            /* CELL_NULL unless the events show when. */
     const char *left_running; /* The command's descendants that were cut off, or NULL. */

@@ -50,6 +50,7 @@ static bool read_measure_options(const Invocation *call, MeasureOptions *options
     *options = (MeasureOptions){.basis = (FigureBasis)option_int(call, "per", PER_RUN),
                                 .keep = (size_t)option_int(call, "keep", RUN_DEFAULT_KEEP),
                                 .watch = option_all(call, "watch"),
+                                .allows_losses = option_given(call, "allow-failed"),
                                 .without_stacks = option_given(call, "no-stacks"),
                                 .monitor = call->monitor};
     StringList texts = option_all(call, "sql"), files = option_all(call, "sql-file");
@@ -137,6 +138,19 @@ static bool encode_run(const Adding *adding, const Model *model, const MeasureOp
     return message && run_read(arena, message, &run, err);
 }
 
+/* A benchmark that hung, or whose job was cancelled, did less work and would look fast. */
+static bool check_outcome(const Invocation *call, const Model *model, const char *app, Error *err)
+{
+    if (option_given(call, "allow-failed"))
+        return true;
+    if (!option_given(call, "per") && outcome_of(call->arena, model, app).was_stopped)
+        return error_set(err, ERROR_UNSUPPORTED,
+                         "the command was stopped before it ended, so its sums may be too low\n"
+                         "If it is meant to run until stopped, add --per second, or --per run for "
+                         "recordings of one length.");
+    return outcome_check(call->arena, model, app, err);
+}
+
 static bool encode_targets(Adding *adding, const Model *model, Bytes *text, Error *err)
 {
     const Invocation *call = adding->call;
@@ -153,8 +167,7 @@ static bool encode_targets(Adding *adding, const Model *model, Bytes *text, Erro
         measuring.app = target->selector;
         measuring.monitor = i == 0 ? call->monitor : NULL;
         Error of_another, *own = i == 0 ? err : &of_another;
-        bool has_ended_well = option_given(call, "allow-failed") ||
-                              outcome_check(call->arena, model, target->selector, own);
+        bool has_ended_well = check_outcome(call, model, target->selector, own);
         if (has_ended_well && encode_run(adding, model, &measuring, target->scope, text, own))
             VEC_PUSH(call->arena, &runs, *text);
         else if (i == 0 && (needs_first || !has_ended_well))

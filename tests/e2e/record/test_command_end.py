@@ -113,6 +113,17 @@ def test_the_end_of_the_duration_is_no_failure(sonde, kind):
     assert outcome(sonde).items() >= dict(state="running", failure=None).items()
 
 
+def test_a_benchmark_that_hangs_does_not_pass_for_a_fast_one(sonde):
+    words = recorder(sonde, "cpu")
+    sonde.run(*words, *shell(f"{BUSY}; {BUSY}"))
+    (sonde.folder / "out").rename(sonde.folder / "whole")
+    sonde.run(*words, "-t", "0.5", *shell(f"{BUSY}; exec sleep 600"))
+    said = sonde.run("diff", "--check", "whole", "out", "--threshold", "1000%", status=1)
+    assert "was stopped" in said.stdout + said.stderr
+    assert "stopped before it ended" in sonde.error(*TREND_ADD, "out")
+    sonde.run(*TREND_ADD, "out", "--per", "run")
+
+
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_ctrl_c_is_no_failure_and_ends_the_commands_children(sonde, child, send):
     words = (*recorder(sonde, "heap"), *shell(LEAVE_CHILD.format(prefix="") + "; wait"))
@@ -139,6 +150,15 @@ def test_children_that_are_cut_off_are_named_and_left_alone(sonde, child, prefix
     assert f"left these running: {named}\n" in done.stderr and "--wait-children" in done.stderr
     assert outcome(sonde).items() >= dict(state="finished", left_running=named).items()
     wait_until(lambda: is_running(child()))
+
+
+def test_work_that_moved_to_a_child_does_not_pass_for_a_gain(sonde, child):
+    words = recorder(sonde, "cpu")
+    sonde.run(*words, *shell(f"{BUSY}; {BUSY}"))
+    (sonde.folder / "out").rename(sonde.folder / "whole")
+    sonde.run(*words, *shell(f"{BUSY}; {LEAVE_CHILD.format(prefix='')}"))
+    said = sonde.run("diff", "--check", "whole", "out", "--threshold", "1000%", status=1)
+    assert "--wait-children" in said.stdout + said.stderr
 
 
 def test_children_can_be_recorded_to_their_end(sonde):

@@ -127,6 +127,15 @@ def test_frames_of_another_method_are_not_compared(sonde, file_db):
     }
 
 
+@pytest.mark.parametrize("lost, status", [(2, 0), (30, 1)])
+def test_a_profile_that_lost_many_samples_is_refused(sonde, file_db, lost, status):
+    samples = game()
+    samples.data.lost(lost)
+    profile = sonde.write("game.data", samples.bytes())
+    assert ("23% of its samples" in add(sonde, file_db, profile, status=status).stderr) == status
+    add(sonde, file_db, profile, "--allow-failed")
+
+
 def test_the_usual_names_have_a_direction(sonde, file_db):
     higher = ["fps", "avgFPS", "frame rate", "requests/s", "ops_per_sec", "score", "cache hits"]
     lower = ["startup", "load_ms", "janky frames", "errors", "apkSize", "value:anything"]
