@@ -144,7 +144,7 @@ static void test_open(Suite *suite)
                 (Job){.subject = paths.items[i], .run = run_open, .keeps_nothing = true});
 }
 
-static const char *const ANALYSED[] = {"phone.pftrace", "heaps.pftrace", "game.data"};
+static const char *const ANALYSED[] = {"phone.pftrace", "heaps.pftrace", "game.data", "app.hprof"};
 
 static void test_derived(Suite *suite)
 {
