@@ -88,6 +88,13 @@ test("the library is listed, and its names work", async () => {
   assert.deepEqual((await query("select x from kept", { recording: "last" })).rows, [[7]]);
 });
 
+test("a set of runs is not compared as if it were one recording", async () => {
+  sonde("bench", "--no-profile", "--runs", "1", "true", "true");
+  const sides = { before: ["last#before"], after: ["last#after"] };
+  assert.match(await refusal("diff", sides), /is a set of runs/);
+  assert.match(await refusal("summary", { recording: "last" }), /only timed/);
+});
+
 test("schema lists, searches and describes", async () => {
   assert.match(await text("schema", {}), /android\.binder.*sonde_frame.*"more_rows":false/s);
   assert.match(await text("schema", { search: "Binder" }), /android_binder_txns/);

@@ -1,4 +1,4 @@
-#include "analysis/explain/explanation.h"
+#include "analysis/explain/options.h"
 #include "analysis/share/share_page.h"
 #include "analysis/summary/summary.h"
 #include "cli/options/open_options.h"
@@ -35,18 +35,8 @@ static bool read_options(const Invocation *call, ExplainOptions *options, Error 
     };
     if (option_given(call, "end") && wanted.end <= wanted.start)
         return error_set(err, ERROR_USAGE, "--end must be after --start");
-    if (wanted.launches &&
-        (wanted.has_frame || wanted.slice || wanted.thread || wanted.start || wanted.end))
-        return error_set(err, ERROR_USAGE,
-                         "--launch already says which threads and time to look at");
-    if (wanted.layer && !wanted.has_frame)
-        return error_set(err, ERROR_USAGE,
-                         "--layer picks among the frames of one id, so it needs --frame");
-    if (wanted.has_frame && (wanted.slice || wanted.thread || wanted.start || wanted.end))
-        return error_set(err, ERROR_USAGE,
-                         "--frame already says which threads and time to look at");
     *options = wanted;
-    return true;
+    return explain_options_check(options, err);
 }
 
 static void print(const Invocation *call, const Explanation *explanation)

@@ -3,7 +3,7 @@
 #include "analysis/explain/options.h"
 #include "analysis/profile/report.h"
 #include "analysis/summary/summary.h"
-#include "library/library.h"
+#include "library/run_set.h"
 #include "serve/mcp/tool.h"
 
 enum { MOST_TOP = 200, PERCENT = 100 };
@@ -260,6 +260,14 @@ static bool add_runs(ToolCall *call, const char *side, Comparison *comparison, R
     StringList names = tool_texts(call, side);
     for (size_t i = 0; i < names.len; i++) {
         Arena *one = arena_new(call->arena);
+        SetChoice choice;
+        if (!run_set_choose(one, names.items[i], &choice, err))
+            return false;
+        if (choice.set)
+            return error_set(err, ERROR_UNSUPPORTED,
+                             "%s is a set of runs, which this tool does not compare\n"
+                             "The command `sonde diff %s` does.",
+                             names.items[i], choice.set->id);
         const Model *model = open_model(call, one, names.items[i], err);
         if (!model || !monitor_continue(call->monitor, err))
             return false;

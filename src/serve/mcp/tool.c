@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/suggest.h"
 #include "codec/escape.h"
+#include "library/run_set.h"
 #include "model/schema_core.h"
 #include "store/cache.h"
 
@@ -188,9 +189,30 @@ static void end_use(void *context)
         recording_cache_release(use->cache, use->recording);
 }
 
+/* A set of runs stands for a typical one, and the result says so. NULL on failure. */
+static const char *choose_run(const ToolCall *call, Arena *arena, const char *name, Error *err)
+{
+    SetChoice choice;
+    if (!run_set_choose(arena, name, &choice, err))
+        return NULL;
+    if (!choice.set)
+        return name;
+    const SetSide *side = choice.side;
+    const char *recording = run_set_recording(&side->runs.items[side->typical]);
+    if (recording)
+        out_printf(call->warnings, "Note: this is one typical run of the %zu in the set %s#%s.\n",
+                   side->runs.len, choice.set->id, run_set_side_name(choice.set, side));
+    else
+        error_set(err, ERROR_UNSUPPORTED,
+                  "these runs were only timed\nThe command `sonde diff %s` shows their times.",
+                  choice.set->id);
+    return recording;
+}
+
 OpenRecording *tool_open(ToolCall *call, Arena *arena, const char *name, Error *err)
 {
-    const char *key = key_of(arena, name, err);
+    name = choose_run(call, arena, name, err);
+    const char *key = name ? key_of(arena, name, err) : NULL;
     if (!key)
         return NULL;
     Use *use = ARENA_NEW(arena, Use);
