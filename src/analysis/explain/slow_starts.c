@@ -159,11 +159,13 @@ static void note_unmarked_launches(const Explainer *explainer)
 void explainer_slow_starts(Explainer *explainer)
 {
     Fairness fairness = {0};
+    Spans launches = {0};
     for (size_t i = 0; i < explainer->startups.len; i++) {
         const Startup *startup = &explainer->startups.items[i];
         if (!explainer_owns_launch(explainer, startup))
             continue;
         TimeSpan span = list_launch(explainer, startup);
+        VEC_PUSH(explainer->arena, &launches, span);
         int64_t unseen = span_set_overlap(accountant_blind_spots(explainer->accountant), span);
         if (span_length(span) - unseen <= allowance(startup->type))
             continue;
@@ -177,6 +179,8 @@ void explainer_slow_starts(Explainer *explainer)
         VEC_PUSH(explainer->arena, &explainer->explanation->findings, finding);
     }
     reported_end_pass(&explainer->reported);
+    /* A first frame sets up the window and the GPU, and is always late. It is the launch's. */
+    reported_add(&explainer->reported, launches);
     note_unmarked_launches(explainer);
 }
 

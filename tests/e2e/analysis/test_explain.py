@@ -203,8 +203,8 @@ def test_a_slow_start_by_phase_and_cause(sonde):
     assert sonde.query(trace, start["evidence"])
 
 
-@pytest.mark.parametrize("first_frame, kind", [(1500, "slow_start"), (200, "late_frames")])
-def test_a_launchs_late_first_frame_is_told_once(sonde, first_frame, kind):
+@pytest.mark.parametrize("first_frame, kinds", [(1500, ["slow_start"]), (200, [])])
+def test_a_launchs_late_first_frame_is_told_once(sonde, first_frame, kinds):
     phone = Phone()
     phone.trace.async_slice(ns(0), span(first_frame + 20), SERVER, "launchingActivity#1")
     outcome = f"I|{SERVER}|launchingActivity#1:completed-cold:{PACKAGE}\n"
@@ -212,7 +212,7 @@ def test_a_launchs_late_first_frame_is_told_once(sonde, first_frame, kind):
     busy(APP, "activityResume")(phone, 1, 8)
     phone.frame(10, 7, ui=first_frame)
     result = sonde.json("explain", phone.save(sonde))
-    assert [finding["kind"] for finding in result["findings"]] == [kind]
+    assert [finding["kind"] for finding in result["findings"]] == kinds
     assert result["overview"]["frames"]["late"] == 1
 
 

@@ -90,7 +90,6 @@ void explainer_waste(Explainer *explainer)
             VEC_PUSH(waste.scratch, &waste.launches,
                      startup_phases_span(explainer->lookup, &explainer->startups.items[i]));
     span_set_normalize(&waste.launches);
-    reported_add(&explainer->reported, waste.launches);
 
     waste_find_idle_wakelocks(&waste);
     waste_find_repeated(&waste);
