@@ -10,7 +10,7 @@
 #define HEAVY_FROM (100 * NS_PER_MS)
 
 typedef struct {
-    JavaMethod place;
+    JavaMethod place, holder; /* Of the longest. */
     RowList waits;
     RowId longest;
     int64_t total;
@@ -47,8 +47,11 @@ static void report(Explainer *explainer, Arena *scratch, const Waits *lock, cons
         Utid utid = lookup_slice_thread(explainer->lookup, lock->waits.items[i]);
         intmap_put(scratch, &threads, utid, 1);
         TimeSpan wait = lookup_slice_span(explainer->lookup, lock->waits.items[i]);
-        accountant_account(explainer->accountant, &budget, subject_of(utid, CAUSE_WORK), wait);
-        VEC_PUSH(scratch, &waiting, wait);
+        size_t first = waiting.len;
+        span_set_subtract(scratch, accountant_blind_spots(explainer->accountant), wait, &waiting);
+        for (size_t k = first; k < waiting.len; k++)
+            accountant_account(explainer->accountant, &budget, subject_of(utid, CAUSE_WORK),
+                               waiting.items[k]);
     }
 
     Finding finding = describe_finding(explainer, FINDING_CONTENTION, CAUSE_LOCK, &budget);
@@ -63,9 +66,11 @@ static void report(Explainer *explainer, Arena *scratch, const Waits *lock, cons
         explainer->arena, "Lock contention: %zu thread%s waited %s in all for a monitor at %.*s",
         threads.len, threads.len == 1 ? "" : "s", units_format(UNIT_NS, (double)lock->total).text,
         BYTES_ARG(lock->place.name));
+    bool knows_holder = lock->holder.name.len > 0;
     finding.next_step = arena_printf(
-        explainer->arena, "Do the slow work outside the lock at %.*s, or split the lock.",
-        BYTES_ARG(lock->place.source));
+        explainer->arena, "Do the slow work outside the lock %s %.*s, or split the lock.",
+        knows_holder ? "held at" : "awaited at",
+        BYTES_ARG(knows_holder ? lock->holder.source : lock->place.source));
     if (rest->total)
         VEC_PUSH(
             explainer->arena, &finding.notes,
@@ -89,6 +94,9 @@ void explainer_contention(Explainer *explainer)
         if (dur <= 0 ||
             !app_has_thread(explainer->in_app, model, lookup_slice_thread(explainer->lookup, wait)))
             continue;
+        /* Where events were lost, one wait may have ended and another begun. */
+        int64_t seen = dur - span_set_overlap(accountant_blind_spots(explainer->accountant),
+                                              lookup_slice_span(explainer->lookup, wait));
         Contention contention;
         contention_parse(lookup_slice_name(explainer->lookup, wait), &contention);
         size_t id = strpool_intern(places, contention.blocked_method.name).index;
@@ -98,8 +106,9 @@ void explainer_contention(Explainer *explainer)
         if (lock->waits.len == 0 || dur > slice_dur(model, lock->longest)) {
             lock->longest = wait;
             lock->place = contention.blocked_method;
+            lock->holder = contention.owner_method;
         }
-        lock->total = wrapping_add(lock->total, dur);
+        lock->total = wrapping_add(lock->total, seen);
         VEC_PUSH(scratch, &lock->waits, wait);
     }
     for (size_t i = 0; i < locks.len; i++) {

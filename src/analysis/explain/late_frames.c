@@ -265,6 +265,21 @@ static int compare_whole_starts(const void *left, const void *right)
                                             : COMPARE(a->id, b->id);
 }
 
+/* Without a timeline, a slice that began before lost events may have got a later frame's end. */
+static bool is_late_only_unseen(const Explainer *explainer, const Frame *frame)
+{
+    int64_t unseen = span_set_overlap(accountant_blind_spots(explainer->accountant), frame->whole);
+    return frame->entry == NO_ROW && unseen > span_length(frame->whole) / 2;
+}
+
+static void note_frames_left_out(const Explainer *explainer, size_t count, const char *why)
+{
+    if (count)
+        VEC_PUSH(explainer->arena, &explainer->explanation->notes,
+                 arena_printf(explainer->arena, "%zu late frame%s %s", count,
+                              count == 1 ? " is" : "s are", why));
+}
+
 void explainer_late_frames(Explainer *explainer)
 {
     Grouping *grouping = begin_grouping(explainer);
@@ -275,6 +290,7 @@ void explainer_late_frames(Explainer *explainer)
 
     Group *stuffed = &grouping->groups[CAUSE_BACK_PRESSURE];
     const Frame *origin = NULL;
+    size_t covered = 0, unseen = 0;
     for (size_t i = 0; i < frames.len; i++) {
         const Frame *frame = frames.items[i];
         if (i && span_length((TimeSpan){frames.items[i - 1]->whole.end, frame->whole.start}) >
@@ -282,13 +298,21 @@ void explainer_late_frames(Explainer *explainer)
             origin = NULL;
         if (!frame_is_late(frame))
             continue;
-        if (reported_covers_most(&explainer->reported, frame->whole) ||
-            file_frame(grouping, frame) != CAUSE_BACK_PRESSURE)
+        if (is_late_only_unseen(explainer, frame)) {
+            unseen++;
+            continue;
+        }
+        bool is_covered = reported_covers_most(&explainer->reported, frame->whole);
+        covered += is_covered;
+        if (is_covered || file_frame(grouping, frame) != CAUSE_BACK_PRESSURE)
             origin = frame;
         else if (stuffed->worst == frame)
             stuffed->origin = origin;
     }
     reported_end_pass(&explainer->reported);
+    if (explainer->explanation->findings.len == 0)
+        note_frames_left_out(explainer, covered, "part of a launch, which --launch breaks down.");
+    note_frames_left_out(explainer, unseen, "left out, because events were lost meanwhile.");
 
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
         if (!grouping->groups[cause].worst)

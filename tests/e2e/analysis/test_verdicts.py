@@ -1,0 +1,68 @@
+"""Shapes of real traces that invite a confident wrong verdict."""
+
+import pytest
+from support import phone as scenes
+from support.phone import APP, WORKER, Phone, busy, ns, span
+from support.trace_builder import Trace
+
+MS = 1_000_000
+
+
+def findings(sonde, trace, *options):
+    return sonde.json("explain", trace, *options)["findings"]
+
+
+def test_the_first_frame_of_a_prompt_launch_is_the_launchs(sonde):
+    phone = Phone()
+    phone.trace.async_slice(ns(0), span(401), scenes.SERVER, "launchingActivity#1")
+    outcome = f"launchingActivity#1:completed-cold:{scenes.PACKAGE}"
+    phone.trace.marker(ns(402), scenes.SERVER, f"I|{scenes.SERVER}|{outcome}\n")
+    busy(APP, "bindApplication")(phone, 1, 50)
+    busy(APP, "activityResume")(phone, 60, 10)
+    phone.frame(100, 7, ui=20, render=280)
+    text = sonde.run("explain", phone.save(sonde)).stdout
+    assert text.startswith("Nothing found") and "1 late frame is part of a launch" in text
+
+    phone.frame(600, 8, ui=40)
+    (late,) = findings(sonde, phone.save(sonde))
+    assert [frame["id"] for frame in late["frames"]] == [8]
+
+
+def with_a_gap(sonde, name):
+    """A slice from 1 s to 2.2 s. Events are lost for its first 900 ms."""
+
+    def line(at, text, tid=100):
+        return f"com.example.app-{tid} (  100) [000] ...1 {at:.6f}: tracing_mark_write: {text}"
+
+    lines = [
+        line(0.9, "B|100|Choreographer#doFrame"),
+        line(0.903, "E|100"),
+        line(1.0, f"B|100|{name}"),
+        "CPU:0 [LOST 500 EVENTS]",
+        line(1.9, "C|100|count|1"),
+        line(2.19, "B|100|DrawFrame", 101),
+        line(2.2, "E|100"),
+        line(2.2, "E|100", 101),
+    ]
+    return sonde.write("lost.txt", "# tracer: nop\n" + "\n".join(lines) + "\n")
+
+
+def test_a_frame_across_lost_events_is_no_finding(sonde):
+    trace = with_a_gap(sonde, "Choreographer#doFrame")
+    assert "late_frames" not in [finding["kind"] for finding in findings(sonde, trace)]
+    assert (
+        "1 late frame is left out, because events were lost" in sonde.run("explain", trace).stdout
+    )
+
+
+def test_a_wait_for_a_monitor_does_not_include_lost_events(sonde):
+    found = findings(sonde, with_a_gap(sonde, scenes.monitor()))
+    (lock,) = [finding for finding in found if finding["kind"] == "lock_contention"]
+    assert round(lock["lost_ns"] / MS) == 300 and "waited 300 ms" in lock["title"]
+
+
+def test_the_advice_on_a_monitor_names_where_it_is_held(sonde):
+    phone = Phone()
+    scenes.waiting(WORKER, scenes.monitor(owner=APP), waker=APP)(phone, 0, 300)
+    (lock,) = findings(sonde, phone.save(sonde), "--app", scenes.PACKAGE)
+    assert "held at Cache.java:10" in lock["next_step"]
