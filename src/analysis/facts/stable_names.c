@@ -93,10 +93,25 @@ Bytes stable_slice_name(Bytes name, Out *buffer)
     return without_numbers(name, buffer, false);
 }
 
+/* Drops what follows a name as in "send(seq=#, type=KEY)", "latch(f:#)" and "deliver id=#". */
+static Bytes without_arguments(Bytes name)
+{
+    size_t value = MIN_OF(bytes_find(name, BYTES("=#")), bytes_find(name, BYTES(":#")));
+    size_t bracket = bytes_find(name, BYTES("("));
+    if (value == BYTES_NOT_FOUND)
+        return name;
+    if (bracket < value && !bytes_contains(bytes_take(name, value), ")"))
+        return bytes_take(name, bracket);
+    size_t key = value;
+    while (key && name.ptr[key - 1] != ' ')
+        key--;
+    return key && name.ptr[value] == '=' ? bytes_take(name, key) : name;
+}
+
 Bytes stable_short_name(Bytes name, Out *buffer)
 {
-    Bytes stable = stable_slice_name(name, buffer), rest = stable;
-    if (!bytes_ends_with(stable, "#"))
+    Bytes stable = stable_slice_name(name, buffer), rest = without_arguments(stable);
+    if (rest.len == stable.len && !bytes_ends_with(stable, "#"))
         return stable;
     while (rest.len && strchr("# :=,_-", rest.ptr[rest.len - 1]))
         rest.len--;

@@ -66,3 +66,20 @@ def test_the_advice_on_a_monitor_names_where_it_is_held(sonde):
     scenes.waiting(WORKER, scenes.monitor(owner=APP), waker=APP)(phone, 0, 300)
     (lock,) = findings(sonde, phone.save(sonde), "--app", scenes.PACKAGE)
     assert "held at Cache.java:10" in lock["next_step"]
+
+
+@pytest.mark.parametrize(
+    "name, shown",
+    [
+        ("sendMessage(inputChannel=3a7f21c Main, seq=0x12, type=FINISHED)", "sendMessage"),
+        ("acquire - VRI[Main]#7(f:0,a:1)frame=2", "acquire - VRI[Main]"),
+        ("ViewPostImeInputStage id=0x2b", "ViewPostImeInputStage"),
+        ("Feed#bind(int) 12", "Feed#bind(int)"),
+        ("page=3", "page"),
+    ],
+)
+def test_a_slice_is_named_without_its_arguments(sonde, name, shown):
+    phone = Phone()
+    busy(APP, name)(phone, 0, 200)
+    (stall,) = findings(sonde, phone.save(sonde), "--app", scenes.PACKAGE)
+    assert stall["budget"][0]["culprits"][0]["text"] == f"running in {shown}"
