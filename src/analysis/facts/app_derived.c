@@ -60,6 +60,32 @@ typedef struct {
     Process *processes;  /* By upid. */
 } Contest;
 
+static bool is_recorder(Bytes name)
+{
+    static const char *const recorders[] = {"sonde",         "perfetto",    "traced",
+                                            "traced_probes", "traced_perf", "perf",
+                                            "trace-cmd",     "systing",     "bpftrace"};
+    for (size_t i = 0; i < COUNT_OF(recorders); i++)
+        if (bytes_is(bytes_basename(name), recorders[i]))
+            return true;
+    return bytes_contains(name, "tracebox");
+}
+
+/* A recorder that lists command lines may leave out the kernel's threads, which have none. */
+static void demote_unlisted(const Contest *contest)
+{
+    const Model *model = contest->model;
+    bool has_list = false;
+    for (Upid upid = 0; upid < process_row_count(model); upid++)
+        has_list |= process_pid(model, upid) == 1 && process_cmdline(model, upid).index;
+    for (Upid upid = 0; has_list && upid < process_row_count(model); upid++) {
+        Process *process = &contest->processes[upid];
+        if (process->kind == KIND_APP && !process_cmdline(model, upid).index &&
+            process_start_ts(model, upid) == CELL_NULL && process->activity < MARKED_WORTH)
+            process->kind = KIND_DAEMON;
+    }
+}
+
 static ProcessKind kind_of(const Model *model, Upid upid, bool is_android)
 {
     static const char *const platform[] = {
@@ -73,9 +99,7 @@ static ProcessKind kind_of(const Model *model, Upid upid, bool is_android)
     if (sched_row_count(model) && identity_is_kernel_thread(model, upid))
         return KIND_DAEMON;
     if (!is_android)
-        return bytes_is(bytes_basename(name), "sonde") || bytes_contains(name, "tracebox")
-                   ? KIND_RECORDER
-                   : KIND_APP;
+        return is_recorder(name) ? KIND_RECORDER : KIND_APP;
     /* No package has an "@", which is what marks a hardware service once its name is cut short. */
     if (!bytes_contains(name, ".") || bytes_contains(name, "/") || bytes_contains(name, "@"))
         return KIND_DAEMON;
@@ -230,7 +254,9 @@ static void measure_activity(const Contest *contest)
             (double)lookup_samples(contest->lookup, utid).len * SAMPLE_WORTH;
         if (count && !contest->is_android)
             processes[upid].activity += MARKED_WORTH;
-        if (count >= ACTIVE_FROM_SLICES && thread_is_main_thread(model, utid) == 1)
+        if (count >= ACTIVE_FROM_SLICES &&
+            (thread_is_main_thread(model, utid) == 1 ||
+             bytes_is(model_text(model, thread_name(model, utid)), "CrRendererMain")))
             processes[upid].activity += ACTIVE_WORTH;
     }
     CpuTime time = cpu_time_measure(contest->lookup->arena, model, NULL);
@@ -316,6 +342,8 @@ static bool derive(DerivedBuild *build, Error *err)
     find_touched(&contest);
     find_focused(&contest);
     measure_activity(&contest);
+    if (!contest.is_android)
+        demote_unlisted(&contest);
     qsort(contest.processes, count, sizeof *contest.processes, compare_processes);
 
     AppCandidates *candidates = ARENA_NEW(build->arena, AppCandidates);

@@ -83,3 +83,16 @@ def test_a_slice_is_named_without_its_arguments(sonde, name, shown):
     busy(APP, name)(phone, 0, 200)
     (stall,) = findings(sonde, phone.save(sonde), "--app", scenes.PACKAGE)
     assert stall["budget"][0]["culprits"][0]["text"] == f"running in {shown}"
+
+
+def test_neither_a_tracer_nor_an_unlisted_kernel_thread_is_the_app(sonde):
+    trace = Trace()
+    trace.process(1, "/sbin/init", ppid=0)
+    trace.process(50, "/usr/bin/trace-cmd")
+    trace.process(60, "/usr/bin/editor")
+    trace.packet({2: {2: [{1: 16, 2: "rcu_preempt", 3: 16}]}})
+    for cpu, (tid, ms) in enumerate([(50, 900), (16, 500), (60, 100)]):
+        trace.switch(ns(0), cpu, tid)
+        trace.switch(ns(ms), cpu, 0)
+    path = sonde.write("linux.pftrace", trace.bytes())
+    assert sonde.query(path, "select name from sonde_app") == [("editor",)]
