@@ -96,3 +96,12 @@ def test_neither_a_tracer_nor_an_unlisted_kernel_thread_is_the_app(sonde):
         trace.switch(ns(ms), cpu, 0)
     path = sonde.write("linux.pftrace", trace.bytes())
     assert sonde.query(path, "select name from sonde_app") == [("editor",)]
+
+
+def test_workers_that_mostly_run_do_not_poll(sonde):
+    phone, at = Phone(), 0
+    for ms in [3, 70, 10, 45, 25] * 130:
+        phone.run(WORKER, at, ms)
+        at += ms + 0.1
+    (finding,) = findings(sonde, phone.save(sonde), "--app", scenes.PACKAGE)
+    assert finding["kind"] == "background_cpu"

@@ -14,6 +14,7 @@
 #define PERIODIC_SHARE 0.01
 #define QUIET_SHARE 0.05
 #define DRAWING_SHARE 0.5
+#define WORKING_SHARE 0.5
 /* Intervals are regular if most are this near their median. */
 #define REGULAR_WITHIN 0.25
 #define REGULAR_SHARE 0.6
@@ -165,6 +166,9 @@ static bool report_periodic(const Background *background, Pool *pool)
     double rate = (double)pool->wakeups * NS_PER_SECOND / quiet;
     if (rate < RESTLESS_A_SECOND &&
         (period == 0 || (double)pool->quiet_time < quiet * PERIODIC_SHARE))
+        return false;
+    /* Threads that mostly run, and wake at no steady interval, have work to do and do not poll. */
+    if (period == 0 && (double)pool->quiet_time > quiet * WORKING_SHARE)
         return false;
     Arena *arena = waste->explainer->arena;
     Finding finding = waste_describe(waste, FINDING_PERIODIC_WORK, CAUSE_WORK, pool->quiet);
