@@ -81,6 +81,17 @@ static void list_tested(const Explainer *explainer, bool tested_leaks, bool test
             "health. `sonde summary` shows what it holds; --thread or --slice looks elsewhere.");
 }
 
+/* Like a Looper, these threads must keep answering the user. Other programs' main threads may
+ * compute for as long as they like. */
+static bool has_chromiums_loop(const Explainer *explainer)
+{
+    if (explainer->main_thread == NO_ROW)
+        return false;
+    Bytes name =
+        model_text(explainer->model, thread_name(explainer->model, explainer->main_thread));
+    return bytes_is(name, "CrRendererMain") || bytes_is(name, "CrBrowserMain");
+}
+
 static void look_at_everything(Explainer *explainer)
 {
     Explanation *explanation = explainer->explanation;
@@ -95,7 +106,7 @@ static void look_at_everything(Explainer *explainer)
         explainer_anrs(explainer);
     explainer_slow_starts(explainer);
     explainer_late_frames(explainer);
-    if (is_android)
+    if (is_android || has_chromiums_loop(explainer))
         explainer_stalls(explainer);
     explainer_slow_input(explainer);
     explainer_contention(explainer);
@@ -163,8 +174,9 @@ static bool choose_app(Explainer *explainer, Error *err)
     explainer->render_thread = find_thread(explainer, "RenderThread");
     explainer->main_thread = process_names_main_thread(explainer->model, app->upid);
     /* Chromium's main threads, such as CrRendererMain, need not be their process's first. */
-    Utid named = find_thread(explainer, "Main");
-    if (events_of(explainer, explainer->main_thread) == 0 && named != NO_ROW)
+    bool is_silent = events_of(explainer, explainer->main_thread) == 0;
+    Utid named = find_thread(explainer, is_silent ? "Main" : "CrRendererMain");
+    if (events_of(explainer, named) > events_of(explainer, explainer->main_thread))
         explainer->main_thread = named;
     return true;
 }

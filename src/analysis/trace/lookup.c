@@ -95,6 +95,33 @@ RowSpan lookup_flows_from(Lookup *lookup, RowId slice)
     return find(lookup, &lookup->flows, TABLE_flow, flow_column_slice_out, cell_from_ref(slice));
 }
 
+static bool has_only_instants(Lookup *lookup, RowId track)
+{
+    RowSpan slices = lookup_slices(lookup, track);
+    for (size_t i = 0; i < slices.len; i++)
+        if (slice_dur(lookup->model, slices.rows[i]) != 0)
+            return false;
+    return true;
+}
+
+/* Chromium keeps a thread's calls apart from the system's, on a track that has no name. */
+static void choose_unmerged_tracks(Lookup *lookup)
+{
+    const Model *model = lookup->model;
+    StrId type = model_find(model, "thread_track_event");
+    bool *is_settled = ARENA_ARRAY(lookup->arena, bool, thread_row_count(model));
+    for (RowId track = 0; type.index && track < track_row_count(model); track++) {
+        Utid utid = track_utid(model, track);
+        if (utid == NO_ROW || is_settled[utid] || !str_same(track_type(model, track), type) ||
+            model_text(model, track_name(model, track)).len ||
+            track_parent_id(model, track) != NO_ROW || has_only_instants(lookup, track))
+            continue;
+        is_settled[utid] = true;
+        if (has_only_instants(lookup, lookup->thread_tracks[utid]))
+            lookup->thread_tracks[utid] = track;
+    }
+}
+
 /* Of a thread's tracks, its own calls are on the one of this type. Others hold what is
  * merely filed under it. */
 static void choose_thread_tracks(Lookup *lookup)
@@ -113,6 +140,7 @@ static void choose_thread_tracks(Lookup *lookup)
         if (lookup_slices(lookup, track).len > lookup_slices(lookup, *chosen).len)
             *chosen = track;
     }
+    choose_unmerged_tracks(lookup);
 }
 
 RowSpan lookup_thread_slices(Lookup *lookup, Utid utid)

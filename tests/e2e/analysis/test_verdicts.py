@@ -105,3 +105,16 @@ def test_workers_that_mostly_run_do_not_poll(sonde):
         at += ms + 0.1
     (finding,) = findings(sonde, phone.save(sonde), "--app", scenes.PACKAGE)
     assert finding["kind"] == "background_cpu"
+
+
+@pytest.mark.parametrize("thread, stalls", [("CrRendererMain", [200]), ("batchMain", [])])
+def test_a_long_task_of_chromium_is_a_stall(sonde, thread, stalls):
+    """The renderer's calls are on a track of their own, and its first thread does a little."""
+    trace = Trace()
+    trace.packet({60: {1: 1, 4: {1: 10, 2: 10, 5: "first"}}})
+    trace.packet({60: {1: 2, 4: {1: 10, 2: 11, 5: thread}, 9: 1}})
+    for track, at, ms in (1, 0, 1), (2, 0, 5), (2, 10, 200), (2, 300, 5):
+        trace.packet({11: {9: 1, 11: track, 23: "RunTask"}}, ns(at))
+        trace.packet({11: {9: 2, 11: track}}, ns(at + ms))
+    found = findings(sonde, sonde.write("chrome.pftrace", trace.bytes()))
+    assert [round(each["lost_ns"] / MS) for each in found if each["kind"] == "stall"] == stalls
