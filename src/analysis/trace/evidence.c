@@ -325,7 +325,7 @@ void evidence_add_gaps(const Evidence *evidence, Section *section, const char *k
         const EvidenceSpec *gap = &evidence_specs[kind];
         Settings settings = settings_of(gap);
         if (gap->purposes == PURPOSE_POWER && !evidence->has[EVIDENCE_ENERGY] &&
-            !evidence->was_asked[EVIDENCE_ENERGY])
+            !evidence->was_asked[EVIDENCE_ENERGY] && !evidence->was_asked[kind])
             continue; /* Few traces are about power. */
         if (!evidence->has[kind] && (evidence->is_android || !gap->needs_android))
             document_row(sheet, (Value[]){value_string(gap->name), value_string(gap->question),

@@ -118,3 +118,11 @@ def test_a_long_task_of_chromium_is_a_stall(sonde, thread, stalls):
         trace.packet({11: {9: 2, 11: track}}, ns(at + ms))
     found = findings(sonde, sonde.write("chrome.pftrace", trace.bytes()))
     assert [round(each["lost_ns"] / MS) for each in found if each["kind"] == "stall"] == stalls
+
+
+def test_wakelocks_that_were_asked_for_and_are_absent_are_not_tested(sonde):
+    phone = Phone()
+    question = "What kept the device awake?"
+    assert question not in sonde.run("explain", phone.save(sonde)).stdout
+    phone.trace.packet({33: {2: {1: {1: "linux.ftrace", 100: {2: "power"}}}}})
+    assert question in sonde.run("explain", phone.save(sonde)).stdout
