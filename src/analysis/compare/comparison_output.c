@@ -173,7 +173,7 @@ static bool explains(const Change *whole, const Change *part)
 static void add_explaining(Arena *arena, const Comparison *comparison, Section *section)
 {
     const Change *whole = leading(comparison, comparison->verdict);
-    if (!whole || comparison->verdict == VERDICT_UNSURE)
+    if (!whole || (comparison->verdict != VERDICT_WORSE && comparison->verdict != VERDICT_BETTER))
         return;
     Sheet *sheet = NULL;
     size_t count = 0;

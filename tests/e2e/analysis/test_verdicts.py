@@ -126,3 +126,11 @@ def test_wakelocks_that_were_asked_for_and_are_absent_are_not_tested(sonde):
     assert question not in sonde.run("explain", phone.save(sonde)).stdout
     phone.trace.packet({33: {2: {1: {1: "linux.ftrace", 100: {2: "power"}}}}})
     assert question in sonde.run("explain", phone.save(sonde)).stdout
+
+
+def test_an_unchanged_comparison_lists_no_falls(sonde):
+    phone = Phone()
+    phone.good_frames()
+    trace = phone.save(sonde)
+    text = sonde.run("diff", trace, trace).stdout
+    assert text.startswith("Unchanged") and "Largest falls" not in text
