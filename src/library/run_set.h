@@ -30,7 +30,7 @@ typedef struct {
     SetSide sides[RUN_SET_MOST_SIDES];
     size_t side_count;
     double false_alarm_rate; /* That of one look at the two sides. */
-    bool is_finished;        /* Otherwise it was interrupted. */
+    bool is_finished;        /* Not if it was interrupted, or ran out of time too early. */
     StringList notes;
 } RunSet;
 

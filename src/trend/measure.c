@@ -152,7 +152,7 @@ static void add_stacks(Arena *arena, const Model *model, const Figures *figures,
 /* A system trace is not judged by this: its ring buffer loses its start by design. */
 static bool check_losses(const Model *model, const Figures *figures, Error *err)
 {
-    return figures->lost_share < STEPS_DEFAULT_LEAST_CHANGE || sched_row_count(model) ||
+    return figures->lost_share < STEPS_DEFAULT_LEAST_CHANGE || !model || sched_row_count(model) ||
            !figures->has_kind[FIGURE_FUNCTION_SELF] ||
            error_set(err, ERROR_UNSUPPORTED,
                      "%.0f%% of its samples were lost, so it would look faster than it was\n"
@@ -171,7 +171,7 @@ bool measure_recording(Arena *arena, const Model *model, const MeasureOptions *o
     figures = figures ? figures : figures_new(arena);
     if (!options->allows_losses && !check_losses(model, figures, err))
         return false;
-    TimeSpan bounds = notes_bounds(model);
+    TimeSpan bounds = model ? notes_bounds(model) : (TimeSpan){0};
     *identity = hash_combine((uint64_t)bounds.start, (uint64_t)bounds.end);
     *identity += options->iteration ? (uint64_t)options->iteration->iteration : 0;
     for (size_t i = 0; i < figures->list.len; i++) {
@@ -182,9 +182,10 @@ bool measure_recording(Arena *arena, const Model *model, const MeasureOptions *o
         return false;
     VEC_SORT(&figures->list, compare_figures);
     keep_figures(arena, figures, options, run);
-    if (!options->without_stacks && profile_is_in(model))
-        add_stacks(arena, model, figures, options, run);
-    return add_queries(arena, model, options, run, err);
+    const Model *sampled = options->profile ? options->profile : model;
+    if (!options->without_stacks && sampled && profile_is_in(sampled))
+        add_stacks(arena, sampled, figures, options, run);
+    return !model || add_queries(arena, model, options, run, err);
 }
 
 bool measure_parse_quantity(Bytes text, double *value, Unit *unit, Error *err)

@@ -8,6 +8,7 @@
 typedef struct {
     const char *app;
     const BenchmarkRun *iteration; /* Measured in place of the whole recording, unless NULL. */
+    const Model *profile;          /* Has the stacks, unless NULL. */
     FigureBasis basis;
     size_t keep;      /* How many of each kind of function, slice or class are kept. */
     StringList watch; /* Patterns of figures that are kept however small. */
@@ -18,7 +19,7 @@ typedef struct {
 } MeasureOptions;
 
 /* The model may be freed afterwards. `identity` gets a hash of all that the recording holds,
- * whatever the options keep of it. */
+ * whatever the options keep of it. With an `iteration`, the model may be NULL. */
 bool measure_recording(Arena *arena, const Model *model, const MeasureOptions *options, Run *run,
                        uint64_t *identity, Error *err);
 

@@ -9,15 +9,17 @@
 RunMeans runs_means(Runs runs, FigureBasis basis)
 {
     RunMeans means = {0};
-    double count = (double)runs.len;
+    double count = (double)runs.len, profiled = 0;
     for (size_t i = 0; i < runs.len; i++) {
         const Figures *run = runs.items[i];
         means.duration += (double)run->duration / count;
         means.frame_count += (double)run->frame_count / count;
-        means.broken_share += run->broken_share / count;
+        means.broken_share += run->broken_share;
+        profiled += run->has_kind[FIGURE_FUNCTION_SELF];
         means.lost_share += run->lost_share / count;
         means.divisor += figures_divisor(run, basis) / count;
     }
+    means.broken_share /= fmax(profiled, 1);
     return means;
 }
 

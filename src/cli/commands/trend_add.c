@@ -7,6 +7,7 @@
 #include "cli/print/trend_text.h"
 #include "codec/escape.h"
 #include "model/notes.h"
+#include "record/bench/set_figures.h"
 #include "trend/choices.h"
 #include "trend/measure.h"
 #include "trend/names.h"
@@ -118,13 +119,14 @@ static bool encode_run(const Adding *adding, const Model *model, const MeasureOp
     for (size_t i = 0; i < adding->typed.figures.len; i++)
         VEC_PUSH(arena, &run.figures, adding->typed.figures.items[i]);
     uint64_t typed = run_hash_figures(&run), recorded = 0;
-    if (model && !measure_recording(arena, model, measuring, &run, &recorded, err))
+    bool is_measured = model || (measuring && measuring->iteration);
+    if (is_measured && !measure_recording(arena, model, measuring, &run, &recorded, err))
         return false;
 
     /* Bare values with no commit may well be the same next time, and are then another run. */
     const char *id = option_text(call, "run", NULL);
     bool is_timed = option_given(call, "time");
-    if (!is_timed && !model && !id && !*run.commit)
+    if (!is_timed && !is_measured && !id && !*run.commit)
         typed += (uint64_t)clock_wall();
     run_make_key(arena, &run, hash_combine(typed + recorded, hash_bytes(bytes_of(id))), is_timed);
     if (!mark_direction(call, "higher-is-better", DIRECTION_HIGHER, &run, err) ||
@@ -236,8 +238,69 @@ static bool encode_model(Adding *adding, const Model *model, Error *err)
     return true;
 }
 
+static bool encode_set_run(Arena *scratch, Adding *adding, SetChoice choice, size_t index,
+                           Scope scope, Error *err)
+{
+    const SetRun *run = &choice.side->runs.items[index];
+    if (run->failure && !option_given(adding->call, "allow-failed"))
+        return error_set(err, ERROR_UNSUPPORTED,
+                         "%s, so it may look faster than it is\nTo take it, add --allow-failed.",
+                         run->failure);
+    OpenOptions opening = open_options_read(adding->call);
+    opening.monitor = NULL; /* What its recordings warn of was said as they were made. */
+    BenchmarkRun iteration = {
+        .iteration = (int64_t)index,
+        .figures = set_figures_measure(scratch, run, choice.set->app, &opening, err)};
+    MeasureOptions measuring = adding->measuring;
+    measuring.iteration = &iteration;
+    /* A run that was not profiled lacks what is watched, and that is no cause for a warning. */
+    measuring.monitor = index == 0 ? measuring.monitor : NULL;
+    const Model *trace = NULL;
+    Bytes text;
+    if (!iteration.figures ||
+        (run->trace && !(trace = recording_open(scratch, run->trace, &opening, err))) ||
+        (run->profile &&
+         !(measuring.profile = recording_open(scratch, run->profile, &opening, err))) ||
+        !encode_run(adding, trace ? trace : measuring.profile, &measuring, scope, &text, err))
+        return false;
+    queue_run(adding, adding->typed.series, text);
+    return true;
+}
+
+/* Each run of a side of `sonde bench` is a run here. The set says what was measured. */
+static bool encode_set(Adding *adding, SetChoice choice, Error *err)
+{
+    const TargetRequest *request = &adding->request;
+    const char *app = choice.set->app;
+    if (request->is_system || (request->app && !bytes_is(bytes_of(app), request->app)))
+        return error_set(err, ERROR_USAGE, "%s measures %s, so leave out --app and --system",
+                         choice.set->id, app ? app : "a command");
+    if (adding->measuring.queries.len && !run_set_recording(&choice.side->runs.items[0]))
+        return error_set(err, ERROR_USAGE, "SQL needs a recording, and %s was only timed",
+                         choice.set->id);
+    if (!set_figures_check_basis(app, adding->measuring.basis, err))
+        return false;
+    Scope scope = {.kind = app ? SCOPE_APP : SCOPE_RECORDING, .app = app, .reason = ""};
+    if (request->of_series && !scope_check(request->series, adding->scope, scope, err))
+        return false;
+    if (request->of_series && adding->scope.kind == SCOPE_NONE)
+        adding->scope = scope;
+    for (size_t i = 0; i < choice.side->runs.len; i++) {
+        Arena *scratch = arena_new(adding->call->arena);
+        if (!encode_set_run(scratch, adding, choice, i, scope, err))
+            return error_wrap(err, "run %zu of %s", i + 1, choice.set->id);
+        arena_free(scratch);
+    }
+    return true;
+}
+
 static bool encode_recording(Adding *adding, const char *name, Error *err)
 {
+    SetChoice choice;
+    if (!run_set_choose(adding->call->arena, name, &choice, err))
+        return false;
+    if (choice.set)
+        return encode_set(adding, choice, err);
     OpenOptions opening = open_options_read(adding->call);
     Arena *scratch = arena_new(adding->call->arena);
     const Model *model = recording_open(scratch, name, &opening, err);

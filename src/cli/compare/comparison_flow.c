@@ -187,6 +187,9 @@ static bool measure_side(Flow *flow, Side *side, Error *err)
         if (!run_set_choose(arena, name, &side->last_set, err))
             return false;
         const SetSide *of_set = side->last_set.side;
+        if (of_set &&
+            !set_figures_check_basis(side->last_set.set->app, flow->comparison.basis, err))
+            return false;
         if (of_set)
             note_set(flow, side);
         for (size_t run = 0; run < (of_set ? of_set->runs.len : 1); run++) {
@@ -248,7 +251,8 @@ static void check(const Flow *flow)
                               "--allow-failed.",
                               flow->failed_label));
     if (flow->is_interrupted)
-        VEC_PUSH(call->arena, &problems, "The benchmark was interrupted.");
+        VEC_PUSH(call->arena, &problems,
+                 "The benchmark was interrupted, or ran out of time after too few runs.");
     for (size_t i = 0; i < problems.len; i++)
         monitor_warn(call->monitor, "the check cannot pass: %s", problems.items[i]);
     if (problems.len)

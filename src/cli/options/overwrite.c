@@ -20,6 +20,7 @@ static const struct {
     {"stat", "output", "report"},
     {"report", "output", "report"},
     {"diff", "output", "html"},
+    {"bench", "output", "html"},
     {"explain", "output", "html"},
     {"trace-processor", "export", "sqlite"},
     {"trace-processor", "output", "sqlite"},

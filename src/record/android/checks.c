@@ -96,6 +96,24 @@ static void check_leftovers(Checker *checker, Adb *adb)
     }
 }
 
+/* See builds.h. */
+static void check_changed_apps(Checker *checker, Adb *adb)
+{
+    static const char script[] = "for d in " SESSION_FOLDER_PREFIX "*; do "
+                                 "[ -f $d/changed ] && [ -f $d/undo ] && echo $d; done";
+    AdbReply reply = {0};
+    Error ignored;
+    adb_shell(adb, "looking for changed apps", script, &reply, &ignored);
+    while (reply.output.len) {
+        const char *folder = arena_cstring(checker->arena, bytes_cut(&reply.output, '\n'));
+        const char *word = adb_quote(adb, folder);
+        const char *undo = arena_printf(checker->arena, "sh %s/undo && rm -rf %s", word, word);
+        add(checker, "App changed by bench", false, folder,
+            arena_printf(checker->arena, "If that is not running now: adb -s %s shell %s",
+                         adb_quote(adb, adb->serial), adb_quote(adb, undo)));
+    }
+}
+
 HostChecks android_check(Arena *arena, const AndroidDevice *device, const char *app,
                          const char *user)
 {
@@ -112,6 +130,7 @@ HostChecks android_check(Arena *arena, const AndroidDevice *device, const char *
         return checker.checks;
     adb.serial = device->serial;
     check_leftovers(&checker, &adb);
+    check_changed_apps(&checker, &adb);
     if (app && !check_app(&checker, &adb, (AppRequest){.name = app, .user = user}, &failure))
         VEC_PUSH(arena, &checker.checks, check_failed(arena, app, failure.message));
     return checker.checks;

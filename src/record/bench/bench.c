@@ -345,11 +345,14 @@ static bool conclude(Bench *bench, bool ok, int64_t elapsed_ns, Error *err)
                error_set(err, ERROR_LIMIT,
                          "the time was up before each side had a run\nRaise --max-time.");
     }
-    set->is_finished = ok || (was_cut && !was_stopped);
+    bool ran_out_of_time = was_cut && !was_stopped;
+    size_t rounds = MIN_OF(set->sides[0].runs.len, set->sides[set->side_count - 1].runs.len);
+    set->is_finished =
+        ok || (ran_out_of_time && rounds >= looks_next(0, bench->request->most_runs));
     if (!ok)
         VEC_PUSH(bench->arena, &set->notes,
-                 set->is_finished ? "The time was up before the runs were done; see --max-time."
-                                  : "The benchmark was interrupted. These are its runs so far.");
+                 ran_out_of_time ? "The time was up before the runs were done; see --max-time."
+                                 : "The benchmark was interrupted. These are its runs so far.");
     Error failure;
     if (!keep(bench, elapsed_ns, ok || was_cut ? err : &failure))
         return false;

@@ -2,6 +2,7 @@
 #include "base/shell_words.h"
 #include "record/android/apk.h"
 #include "record/bench/bench.h"
+#include "record/bench/set_figures.h"
 
 static const char *usage_fault(const BenchRequest *request)
 {
@@ -32,6 +33,8 @@ bool bench_check(Arena *arena, const BenchRequest *request, Error *err)
     const char *fault = usage_fault(request);
     if (fault)
         return error_set(err, ERROR_USAGE, "%s", fault);
+    if (!set_figures_check_basis(request->app, request->gate.basis, err))
+        return false;
     for (size_t i = 0; i < request->apks.len; i++) {
         Apk apk;
         if (!apk_read(arena, request->apks.items[i], &apk, err))

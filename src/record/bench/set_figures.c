@@ -77,6 +77,14 @@ Figures *set_figures_measure(Arena *arena, const SetRun *run, const char *app,
     return figures && set_figures_add_profile(figures, run, open, err) ? figures : NULL;
 }
 
+bool set_figures_check_basis(const char *app, FigureBasis basis, Error *err)
+{
+    return app || basis == PER_RUN ||
+           error_set(err, ERROR_USAGE,
+                     "a command runs to its end, so its times are for the whole run\n"
+                     "Leave out --per.");
+}
+
 void set_figures_prepare(Arena *arena, const RunSet *set, Comparison *comparison)
 {
     if (comparison->before.len + comparison->after.len > 0)

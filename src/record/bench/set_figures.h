@@ -16,6 +16,8 @@ bool set_figures_add_profile(Figures *figures, const SetRun *run, const OpenOpti
 Figures *set_figures_measure(Arena *arena, const SetRun *run, const char *app,
                              const OpenOptions *open, Error *err);
 
+/* `app` is the set's. Fails for a basis that would hide what a command's runs show. */
+bool set_figures_check_basis(const char *app, FigureBasis basis, Error *err);
 /* Gives a comparison the set's app and floors, before runs of the set are added to it. */
 void set_figures_prepare(Arena *arena, const RunSet *set, Comparison *comparison);
 

@@ -64,6 +64,7 @@ def test_diff_is_as_cautious_as_the_look_that_ended_the_set(sonde):
 def test_a_short_command_that_doubles_is_worse(sonde):
     store_times(sonde, [2, 2.1, 1.9], [4, 4.1, 3.9])
     sonde.run("diff", "last", "--check", status=3)
+    assert "--per" in sonde.error("diff", "last", "--check", "--per", "second", status=2)
     sonde.run("diff", "last", "--check", "--watch", "*time=5ms")
 
 
@@ -124,6 +125,13 @@ def test_ctrl_c_keeps_the_finished_runs_and_no_check_passes(sonde):
     assert run_counts(sonde) == [3, 2] and sonde.json("list")[0]["state"] == "complete"
 
 
+def test_running_out_of_time_early_passes_no_check(sonde):
+    command = script(sonde, "hangs", HANGS_THE_THIRD_TIME)
+    options = ("--warmup", 0, "--threshold", 1e6, "--check", "--max-time", "3s")
+    done = sonde.run(*TIMED, *options, "true", command, status=1)
+    assert "The time was up" in done.stdout and "too few runs" in done.stderr
+
+
 def test_the_time_limit_ends_a_command_that_hangs(sonde):
     assert "Raise --max-time" in sonde.error(*TIMED, "--max-time", "100ms", "sleep 1000")
     assert sonde.json("list") == []
@@ -137,6 +145,7 @@ def test_the_time_limit_ends_a_command_that_hangs(sonde):
         (["true | true"], "sh -c"),
         (["true", "--check"], "two sides"),
         (["true", "--scroll"], "--app"),
+        (["true", "--per", "second"], "Leave out --per"),
         (["true", "-o", "x.txt"], "FILE.html"),
         (["--app", "a.b"], "what should the app do"),
         (["--app", "a.b", "--scroll", "--startup", "cold"], "only one of"),
@@ -159,3 +168,21 @@ def test_an_unreadable_list_is_an_error(sonde, text, advice):
     store_times(sonde, [1], [1])
     list_path(sonde).write_text(text)
     assert advice in sonde.error("diff", "last")
+
+
+def test_a_trend_takes_each_run_of_a_side_once(sonde):
+    store_times(sonde, [1, 2], [10, 10, 30])
+    add = ("trend", "add", "--db", "t.db", "--series", "s")
+
+    def wall_times():
+        rows = sonde.json("trend", "show", "--db", "t.db")
+        return sorted(row["value"] / 1e6 for row in rows if row["name"] == "wall time")
+
+    sonde.run(*add, "last")
+    assert sonde.run(*add, "last").stdout.count("Already stored") == 3
+    assert wall_times() == [10, 10, 30]
+    sonde.run(*add, "last#before")
+    assert wall_times() == [1, 2, 10, 10, 30]
+    assert "only timed" in sonde.error(*add, "last", "--sql", "select 1", status=2)
+    sonde.run(*TIMED, "--runs", 1, "--allow-failed", "false")
+    assert "--allow-failed" in sonde.error(*add, "last")

@@ -1,10 +1,14 @@
 """`sonde bench` on a stand-in device."""
 
 import json
+import re
+import shlex
 import signal
+import subprocess
 import zipfile
 
 import pytest
+from conftest import ROOT
 from support.android_device import PROFILEABLE_APP
 from support.android_device.apk import manifest, write_apk
 from support.phone import APP, PACKAGE, Phone, busy
@@ -179,3 +183,39 @@ def test_a_build_that_cannot_be_put_back_is_kept(sonde, attach):
     assert b" store " in saved.read_bytes()
     saved.unlink()
     saved.parent.rmdir()
+
+
+def test_doctor_says_how_to_undo_a_killed_benchmark(sonde, adb, device):
+    device.before("am force-stop", None)
+    process = sonde.start(*COLD, "--apk", "new.apk")
+    wait_until(lambda: any("am force-stop" in step for step in device.steps))
+    process.kill()
+    process.communicate()
+    assert b" new " in device.app_state(PACKAGE)[0]["base.apk"]
+    said = sonde.run("doctor", "--device", device.serial, status=(0, 1)).stdout
+    adb.run(*shlex.split(re.search(r"not running now: adb (.*)", said)[1]))
+
+
+def test_the_nightly_workflow_adds_to_a_trend_and_writes_a_comment(sonde, device):
+    guide = (ROOT / "docs" / "nightly.md").read_text()
+    nightly, pull_request = re.findall(r"run: \|\n((?: {10}.*\n)+)", guide)
+    write_apk(sonde.folder / "base.apk", PACKAGE, "old")
+    write_apk(sonde.folder / "app.apk", PACKAGE, "new")
+    env = {
+        "APP": PACKAGE,
+        "GITHUB_SHA": "1a2b3c",
+        "PATH": f"{sonde.program.parent}:{sonde.env['PATH']}",
+    }
+
+    def run_step(script, options):
+        script = script.replace("sonde bench", f"sonde bench --settle 0 --warmup 0 {options}")
+        command = ["bash", "-ec", script]
+        return subprocess.run(command, cwd=sonde.folder, env={**sonde.env, **env}).returncode
+
+    assert run_step(nightly, "--runs 2") == 0
+    rows = sonde.json("trend", "show", "--db", "perf.db")
+    starts = [row["value"] for row in rows if row["name"] == "cold start: time to first display"]
+    assert starts == [pytest.approx(600e6, rel=0.01)] * 2
+    assert "draw" in {row["name"] for row in rows}
+    assert run_step(pull_request, "--runs 1 --no-profile") == 3
+    assert "Worse: cold start" in (sonde.folder / "comment.md").read_text()
