@@ -135,41 +135,67 @@ static Step test(Search *search, size_t from, size_t at, size_t to)
     return step;
 }
 
+/* The commits from `at` on that lie beyond `edge`, on the side of the first. */
+typedef struct {
+    size_t count, nearest;
+} Outliers;
+
+static Outliers find_outliers(const Search *search, size_t at, double edge, double share)
+{
+    const double *levels = search->samples->levels;
+    double direction = levels[at] > edge ? 1 : -1;
+    Outliers found = {.nearest = at};
+    for (size_t i = at; i < search->samples->count; i++) {
+        if (direction * (levels[i] - edge) <=
+            MAX_OF(share, search->least_change) * MAX_OF(fabs(levels[i]), fabs(edge))) {
+            if (i == at)
+                break;
+            continue;
+        }
+        found.count++;
+        if (direction * levels[i] < direction * levels[found.nearest])
+            found.nearest = i;
+    }
+    return found;
+}
+
 /* A regression that keeps growing, or that is erratic, has so wide a spread that a t-test doubts
- * it. So the later commits are all tested at the level of the one that moved least. */
-static void test_uneven(Search *search, size_t from, size_t at, size_t nearest, Step *step)
+ * it. So the later commits are all tested at the level of the one that moved least. They must all
+ * be far beyond every earlier one, or most of them very far. */
+static void test_uneven(Search *search, size_t from, size_t at, Step *step)
 {
     const double *levels = search->samples->levels;
     from = at - MIN_OF(at - from, (size_t)STEPS_REACH);
-    double direction = levels[at] > levels[at - 1] ? 1 : -1;
-    for (size_t i = at; i-- > from;)
-        if (direction * (levels[nearest] - levels[i]) <=
-            MAX_OF(LARGE_STEP, search->least_change) *
-                MAX_OF(fabs(levels[nearest]), fabs(levels[i])))
-            return;
+    bool rises = levels[at] > levels[at - 1];
+    double edge = levels[from];
+    for (size_t i = from; i < at; i++)
+        edge = rises ? MAX_OF(edge, levels[i]) : MIN_OF(edge, levels[i]);
+    if (rises != (levels[at] > edge))
+        return;
+    size_t later = search->samples->count - at;
+    Outliers outliers = find_outliers(search, at, edge, LARGE_STEP);
+    if (outliers.count < later)
+        outliers = find_outliers(search, at, edge, HUGE_STEP);
+    if (outliers.count < STEPS_LEAST_SEGMENT || 2 * outliers.count <= later)
+        return;
     Step found = {.at = at,
                   .before = median_of(search, levels, from, at),
                   .after = median_of(search, levels, at, search->samples->count),
                   .certainty = STEP_CONFIRMED};
     search->buffer.len = 0;
-    for (size_t i = from; i < search->samples->count; i++)
-        VEC_PUSH(search->arena, &search->buffer, search->levels[i < at ? i : nearest]);
+    for (size_t i = from; i < at + outliers.count; i++)
+        VEC_PUSH(search->arena, &search->buffer, search->levels[i < at ? i : outliers.nearest]);
     found.p = steps_t_test(search->buffer.items, at - from, search->buffer.len);
     if (found.p < SIGNIFICANCE)
         *step = found;
 }
 
-/* Looks for the longest run of the newest commits that are all far beyond every earlier one. */
+/* Keeps the earliest such step among the newest commits. */
 static void search_uneven(Search *search, size_t from, Step *step)
 {
-    const double *levels = search->samples->levels;
-    size_t count = search->samples->count, lowest = count - 1, highest = count - 1;
-    for (size_t at = count - 1; at >= from + LEAST_BASELINE && count - at <= STEPS_REACH; at--) {
-        lowest = levels[at] < levels[lowest] ? at : lowest;
-        highest = levels[at] > levels[highest] ? at : highest;
-        if (count - at >= STEPS_LEAST_SEGMENT)
-            test_uneven(search, from, at, levels[at] > levels[at - 1] ? lowest : highest, step);
-    }
+    size_t count = search->samples->count;
+    for (size_t at = count - 1; at >= from + LEAST_BASELINE && count - at <= STEPS_REACH; at--)
+        test_uneven(search, from, at, step);
 }
 
 /* Where the means on the two sides are the most standard errors apart. */

@@ -189,6 +189,13 @@ def test_a_growing_or_erratic_regression_is_confirmed_by_three_commits(sonde, fi
     assert statuses(check(sonde, file_db, status=3)) == [("regression", "c9")]
 
 
+@pytest.mark.parametrize("commits", range(4, 13))
+def test_a_slowdown_in_two_commits_of_three_stands(sonde, file_db, commits):
+    later = [300, 100, 303, 297, 101, 300, 306, 99, 300, 294, 100, 300][:commits]
+    fill(sonde, file_db, startups(*[100, 101, 99] * 10, *later))
+    assert check(sonde, file_db, status=3)["verdict"] == "worse"
+
+
 def test_a_regression_does_not_expire(sonde, file_db):
     fill(sonde, file_db, startups(*[100] * 8, *[130] * 8))
     numbers = "WITH RECURSIVE n(i) AS (SELECT 17 UNION ALL SELECT i + 1 FROM n WHERE i < 5200)"
