@@ -8,6 +8,7 @@
 #include "analysis/facts/frames.h"
 #include "analysis/facts/outcome.h"
 #include "analysis/facts/stable_names.h"
+#include "analysis/heap/dumps.h"
 #include "analysis/heap/growth.h"
 #include "analysis/heap/histogram.h"
 #include "analysis/heap/leaks.h"
@@ -276,7 +277,10 @@ static void add_native_heaps(const Measurement *run)
     Growth growth = growth_measure(run->scratch, run->model, run->in_app, MOST_HEAP_STACKS);
     for (size_t p = 0; p < growth.pools.len; p++) {
         const GrowthPool *pool = &growth.pools.items[p];
-        if (pool->kind != POOL_NATIVE_HEAP)
+        /* With no sample at all, only a heap that was watched from its start is known to be empty.
+         */
+        if (pool->kind != POOL_NATIVE_HEAP ||
+            (!pool->from_startup && !heap_profile_allocation_row_count(run->model)))
             continue;
         const char *name = pool->reports_frees ? "unreleased native heap" : "allocated Java heap";
         figures_add(run->figures, sampled_bytes(FIGURE_MEMORY, bytes_of(name), pool->fit.last_bytes,
@@ -379,7 +383,7 @@ Figures *figures_measure(Arena *arena, const Model *model, const char *app, Erro
     power_figures_add(run.figures, run.scratch, model, run.in_app);
     add_launches(&run);
     add_peak_rss(&run);
-    if (heap_profile_allocation_row_count(model))
+    if (heap_is_in(model, HEAP_NATIVE))
         add_native_heaps(&run);
     add_java_heap(&run, app);
     arena_free(run.scratch);

@@ -140,12 +140,19 @@ static bool encode_run(const Adding *adding, const Model *model, const MeasureOp
     return message && run_read(arena, message, &run, err);
 }
 
-/* A benchmark that hung, or whose job was cancelled, did less work and would look fast. */
+/* A benchmark that hung, was cancelled or ended before its children did less work, and would look
+ * fast. */
 static bool check_outcome(const Invocation *call, const Model *model, const char *app, Error *err)
 {
     if (option_given(call, "allow-failed"))
         return true;
-    if (!option_given(call, "per") && outcome_of(call->arena, model, app).was_stopped)
+    Outcome outcome = outcome_of(call->arena, model, app);
+    if (!option_given(call, "per") && outcome.kind != OUTCOME_FAILED && outcome.left_running)
+        return error_set(err, ERROR_UNSUPPORTED,
+                         "the command left %s running, so its sums may be too low\n"
+                         "Record it with --wait-children. If that is a daemon, add --per run.",
+                         outcome.left_running);
+    if (!option_given(call, "per") && outcome.was_stopped)
         return error_set(err, ERROR_UNSUPPORTED,
                          "the command was stopped before it ended, so its sums may be too low\n"
                          "If it is meant to run until stopped, add --per second, or --per run for "

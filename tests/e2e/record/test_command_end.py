@@ -1,5 +1,6 @@
 """How a recorded command ends: its status, and what it leaves running."""
 
+import csv
 import os
 import pathlib
 import shutil
@@ -159,6 +160,16 @@ def test_work_that_moved_to_a_child_does_not_pass_for_a_gain(sonde, child):
     sonde.run(*words, *shell(f"{BUSY}; {LEAVE_CHILD.format(prefix='')}"))
     said = sonde.run("diff", "--check", "whole", "out", "--threshold", "1000%", status=1)
     assert "--wait-children" in said.stdout + said.stderr
+    assert "--wait-children" in sonde.error(*TREND_ADD, "out")
+    sonde.run(*TREND_ADD, "out", "--per", "run")
+
+
+def test_a_heap_without_a_sample_is_an_empty_heap(sonde):
+    sonde.run(*recorder(sonde, "heap"), "--interval", "1gb", "--", "true")
+    sonde.run(*TREND_ADD, "out")
+    rows = sonde.run("trend", "show", "--db", "t.db", "--format", "csv").stdout.splitlines()
+    values = {row["name"]: float(row["value"]) for row in csv.DictReader(rows)}
+    assert values["unreleased native heap"] == 0
 
 
 def test_children_can_be_recorded_to_their_end(sonde):

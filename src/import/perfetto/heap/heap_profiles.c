@@ -269,6 +269,7 @@ static void warn_if_idle(const HeapProfiles *profiles)
     for (size_t i = 0; i < profiles->dumps.len; i++) {
         Upid upid = heap_dump_upid(model, profiles->dumps.items[i]);
         if (profiles->has_allocated.items[upid] ||
+            heap_dump_from_startup(model, profiles->dumps.items[i]) == 1 ||
             !heap_dump_is_complete(model, profiles->dumps.items[i]))
             return;
     }

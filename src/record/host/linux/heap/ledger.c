@@ -239,7 +239,9 @@ static void dump_all(Ledger *ledger, bool corrupted)
     int64_t timestamp = trace_file_add_clocks(ledger->file);
     for (size_t i = 0; i < ledger->processes.len; i++) {
         const Process *process = ledger->processes.items[i];
-        if (process->running || process->changed_sites.len)
+        /* An empty dump tells a clean heap from one that was not recorded. */
+        bool is_only_dump = i == 0 && ledger->totals.samples == 0;
+        if (process->running || process->changed_sites.len || is_only_dump)
             dump_process(ledger, process, timestamp, corrupted);
     }
 }
