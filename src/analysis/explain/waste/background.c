@@ -1,4 +1,5 @@
 /* Finds the app's own threads that keep running, or keep waking, while it has nothing to draw. */
+#include <assert.h>
 #include <math.h>
 
 #include "analysis/explain/waste/waste.h"
@@ -121,6 +122,7 @@ static void fill_pools(Background *background)
             VEC_PUSH(
                 waste->scratch, &background->pools,
                 (Pool){.name = bytes_take(strpool_get(names, id), name.len), .is_main = is_main});
+        assert(background->pools.items);
         Pool *pool = &background->pools.items[id.index - 1];
         pool->thread_count++;
         pool->all_time +=
