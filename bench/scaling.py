@@ -176,6 +176,7 @@ SHAPES = [
     Shape("meminfo", "processes", 500, OneFile(profiles.meminfo), ANY),
     Shape("smaps", "mappings", 2000, OneFile(profiles.smaps), ANY),
     Shape("Benchmark", "benchmarks", 100, OneFile(profiles.benchmarks), ANY),
+    Shape("logcat", "processes and tags", 5000, OneFile(profiles.logcat), words("summary IN")),
     Shape("tar", "files", 1000, OneFile(profiles.tar_files), words("summary IN")),
     Shape("Instruments", "threads and functions", 2000, OneFile(profiles.instruments), PROFILE),
     Shape("hprof", "linked objects", 10_000, OneFile(profiles.hprof_chain), JAVA),

@@ -291,3 +291,7 @@ def smaps(count: int) -> bytes:
 
 def benchmarks(count: int) -> bytes:
     return str(reports.benchmarks({word(i): [1, 2, 3] for i in range(count)})).encode()
+
+
+def logcat(count: int) -> bytes:
+    return "".join(f"{i}.5 {1 + i} {1 + i} I {word(i)}: hello\n" for i in range(count)).encode()

@@ -4,6 +4,7 @@
 #include "base/guard.h"
 #include "import/detect.h"
 #include "library/library.h"
+#include "model/companion.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
 #include "model/stats.h"
@@ -129,6 +130,19 @@ static Model *load(Arena *arena, const Source *source, Error *err)
     return model;
 }
 
+/* A benchmark's output folder stands for the one file of results in it. */
+static const char *results_in(Arena *arena, const char *name)
+{
+    Error ignored;
+    StringList files = {0}, results = {0};
+    if (file_is_folder(name))
+        file_list(arena, name, &files, &ignored);
+    for (size_t i = 0; i < files.len; i++)
+        if (bytes_ends_with(bytes_of(files.items[i]), "benchmarkData.json"))
+            VEC_PUSH(arena, &results, files.items[i]);
+    return results.len == 1 ? file_join(arena, name, results.items[0]) : name;
+}
+
 /* A name that is no file or entry may be ARCHIVE#PART. `part->owner` becomes the name less that. */
 static const char *resolve(Arena *arena, const char *name, PartRequest *part, Error *err)
 {
@@ -153,7 +167,7 @@ const char *recording_path(Arena *arena, const char *name, const char **part, Er
 
 static bool locate(Arena *arena, const char *name, Source *source, Error *err)
 {
-    const char *path = resolve(arena, name, &source->part, err);
+    const char *path = resolve(arena, results_in(arena, name), &source->part, err);
     name = source->part.owner;
     if (!path || !input_open(arena, arena_cstring(arena, bytes_of(path)), &source->input, err))
         return false;
@@ -174,6 +188,21 @@ static bool locate(Arena *arena, const char *name, Source *source, Error *err)
     return true;
 }
 
+static bool add_companions(Arena *arena, Model *model, const OpenOptions *options, Error *err)
+{
+    OpenOptions alone = *options;
+    alone.companions = (StringList){0};
+    for (size_t i = 0; i < options->companions.len; i++) {
+        const char *name = options->companions.items[i];
+        Arena *scratch = arena_new(arena);
+        const Model *other = recording_open(scratch, name, &alone, err);
+        if (!other || !(companion_add(model, other, err) || error_wrap(err, "--with %s", name)))
+            return false;
+        arena_free(scratch);
+    }
+    return true;
+}
+
 const Model *recording_open(Arena *arena, const char *name, const OpenOptions *options, Error *err)
 {
     Source *source = ARENA_NEW(arena, Source);
@@ -188,7 +217,7 @@ const Model *recording_open(Arena *arena, const char *name, const OpenOptions *o
         notes_set_text(model, METADATA_TARGET, bytes_of(source->target));
 
     bool is_named = symbolize_model(model, &source->options.symbols, options->monitor, err);
-    if (!file_check_mapped(arena, err) || !is_named)
+    if (!file_check_mapped(arena, err) || !is_named || !add_companions(arena, model, options, err))
         return NULL;
     for (RowId row = 0; row < warning_row_count(model); row++)
         monitor_warn(options->monitor, "%s", model_cstring(model, warning_message(model, row)));

@@ -7,7 +7,8 @@
 typedef struct {
     bool no_cache;
     SymbolOptions symbols;
-    Monitor *monitor; /* Gets progress and the recording's warnings. */
+    Monitor *monitor;      /* Gets progress and the recording's warnings. */
+    StringList companions; /* Recordings of the same moment, to add; see model/companion.h. */
 } OpenOptions;
 
 /* `name` is a path, "-", a library id or its prefix, or "last". The model lives as long as

@@ -31,6 +31,14 @@ int64_t notes_int(const Model *model, const char *name, int64_t fallback);
 /* A NULL pointer if there is none. */
 Bytes notes_text(const Model *model, const char *name);
 
+#define FORMAT_METHOD_TRACE "art_method"
+
+/* Then every call is a slice, a message loop's own too. */
+static inline bool notes_is_method_trace(const Model *model)
+{
+    return bytes_is(notes_text(model, METADATA_FORMAT), FORMAT_METHOD_TRACE);
+}
+
 typedef struct {
     int64_t start, end;
 } TimeSpan;

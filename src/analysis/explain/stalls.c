@@ -16,14 +16,19 @@ static void add_if_long(Arena *arena, Spans *spans, TimeSpan span)
         VEC_PUSH(arena, spans, span);
 }
 
-/* A Looper with nothing to do sleeps outside any slice, so any long slice is one long message. */
+/* A Looper with nothing to do sleeps outside any slice, so any long slice is one long message. In a
+ * method trace its sleep is a slice too, and the messages are the calls that dispatch them. */
 static void add_long_slices(const Explainer *explainer, Arena *arena, Spans *spans)
 {
     const Model *model = explainer->model;
     RowSpan slices = lookup_thread_slices(explainer->lookup, explainer->main_thread);
+    bool has_calls = notes_is_method_trace(model);
     for (size_t i = 0; i < slices.len; i++) {
         RowId slice = slices.rows[i];
-        if (explainer_is_outermost(model, slice) && slice_dur(model, slice) >= STALL_FROM)
+        if (slice_dur(model, slice) >= STALL_FROM &&
+            (has_calls ? bytes_starts_with(lookup_slice_name(explainer->lookup, slice),
+                                           "android.os.Handler.dispatchMessage:")
+                       : explainer_is_outermost(model, slice)))
             add_if_long(arena, spans, lookup_slice_span(explainer->lookup, slice));
     }
 }
@@ -34,7 +39,8 @@ static void add_hang(const Explainer *explainer, Arena *arena, Spans *spans)
 {
     const Model *model = explainer->model;
     RowSpan slices = lookup_thread_slices(explainer->lookup, explainer->main_thread);
-    if (slices.len == 0 || slice_dur(model, slices.rows[slices.len - 1]) >= 0 ||
+    if (slices.len == 0 || notes_is_method_trace(model) ||
+        slice_dur(model, slices.rows[slices.len - 1]) >= 0 ||
         thread_end_ts(model, explainer->main_thread) != CELL_NULL)
         return;
     /* Other sources may go on after slices and scheduling have stopped. */

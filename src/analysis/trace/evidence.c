@@ -253,8 +253,8 @@ bool evidence_is_android(const Model *model)
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (model_find(model, names[i]).index)
             return true;
-    return notes_text(model, METADATA_FINGERPRINT).len || frame_timeline_row_count(model) ||
-           package_list_row_count(model);
+    return notes_is_method_trace(model) || notes_text(model, METADATA_FINGERPRINT).len ||
+           frame_timeline_row_count(model) || package_list_row_count(model);
 }
 
 Evidence evidence_find(const Model *model)
@@ -290,6 +290,9 @@ Evidence evidence_find(const Model *model)
                                (evidence.is_android && slice_row_count(model) > 0);
     /* Nor is a heap profile meant to say more, for having the process's size beside it. */
     if (heap_dump_row_count(model) && !has[EVIDENCE_SCHEDULING])
+        evidence.is_system_trace = false;
+    /* A method trace and a report of dumpsys have no config either. */
+    if (notes_is_method_trace(model) || bytes_is(notes_text(model, METADATA_FORMAT), "gfxinfo"))
         evidence.is_system_trace = false;
     return evidence;
 }

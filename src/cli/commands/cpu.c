@@ -15,6 +15,8 @@ static const Option OPTIONS[] = {
      "Stack copied for dwarf on this machine (default: up to 32kb)"},
     {"buffer", 'b', OPTION_SIZE, "SIZE", "Each CPU's ring buffer on this machine"},
     {"off-cpu", 0, OPTION_FLAG, NULL, "Also record where threads wait, on a device"},
+    {"methods", 0, OPTION_FLAG, NULL,
+     "Trace every Java call of an app; with --frequency, have ART sample them"},
     {"folded", 0, OPTION_OUTPUT, "FILE", "Also write the stacks as text for flame graphs"},
     {0},
 };
@@ -38,6 +40,7 @@ static bool run(Invocation *call, Error *err)
                  .period = (uint64_t)option_int(call, "period", 0),
                  .call_graph = option_text(call, "call-graph", NULL),
                  .stack_bytes = (uint32_t)MIN_OF(option_int(call, "stack-size", 0), UINT32_MAX),
+                 .methods = option_given(call, "methods"),
                  .off_cpu = option_given(call, "off-cpu")},
     };
     const char *folded = option_text(call, "folded", NULL);

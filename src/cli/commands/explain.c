@@ -147,7 +147,8 @@ const Command explain_command = {
                 "sonde explain last --app com.example.app --frame 123456\n"
                 "sonde explain host.pftrace --slice 'load_*'\n"
                 "sonde explain host.pftrace --thread worker --start 1s --end 1.5s",
-    .options = {OPTIONS, page_options, markdown_format_options, open_options, symbol_options},
+    .options = {OPTIONS, page_options, markdown_format_options, companion_options, open_options,
+                symbol_options},
     .min_arguments = 1,
     .max_arguments = 1,
     .run = run,

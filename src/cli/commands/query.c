@@ -127,7 +127,7 @@ const Command query_command = {
                 "sonde query frames.pftrace -f startup.sql --format csv\n"
                 "sonde query nightly/ \"select dur from android_startups\"\n"
                 "sonde query last",
-    .options = {OPTIONS, format_options, open_options, symbol_options},
+    .options = {OPTIONS, format_options, companion_options, open_options, symbol_options},
     .min_arguments = 1,
     .max_arguments = COMMAND_ANY_NUMBER,
     .run = run,

@@ -29,7 +29,7 @@ const Command summary_command = {
     .examples = "sonde summary frames.pftrace\n"
                 "sonde summary last --app com.example.app\n"
                 "sonde summary perf.data --format json",
-    .options = {OPTIONS, format_options, open_options, symbol_options},
+    .options = {OPTIONS, format_options, companion_options, open_options, symbol_options},
     .min_arguments = 1,
     .max_arguments = 1,
     .run = run,

@@ -7,6 +7,8 @@
 #include "cli/options/symbol_options.h"
 
 extern const Option open_options[];
+/* For a command that opens one trace, and can take others of the same moment with it. */
+extern const Option companion_options[];
 
 OpenOptions open_options_read(const Invocation *call);
 /* recording_open with those options, in the invocation's arena. */

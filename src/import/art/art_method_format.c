@@ -365,7 +365,7 @@ static Match match_method_trace(Bytes head)
 }
 
 const Format art_method_format = {
-    .name = "art_method",
+    .name = FORMAT_METHOD_TRACE,
     .title = "ART method trace",
     .match = match_method_trace,
     .read = read_method_trace,

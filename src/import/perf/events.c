@@ -1,9 +1,16 @@
 #include "import/perf/events.h"
 
 #include "base/cursor.h"
+#include "model/companion.h"
+#include "model/notes.h"
 #include "model/sampled_event.h"
 
-enum { FIELD_SIZE = 8, FLAG_FREQUENCY = 1 << 10, FLAG_SAMPLE_ID_ALL = 1 << 18 };
+enum {
+    FIELD_SIZE = 8,
+    FLAG_FREQUENCY = 1 << 10,
+    FLAG_SAMPLE_ID_ALL = 1 << 18,
+    FLAG_CLOCK = 1 << 25
+};
 
 static const char *const hardware_names[] = {
     "cpu-cycles",
@@ -23,6 +30,10 @@ static const char *const software_names[] = {
     "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
     "emulation-faults", "dummy",        "bpf-output",
 };
+
+/* By Linux's numbers. */
+static const char *const clock_names[] = {
+    [0] = CLOCK_NAME_REALTIME, [1] = CLOCK_NAME_MONOTONIC, [4] = "monotonic_raw", [7] = "boottime"};
 
 static size_t size_of_fields(const PerfEvent *event, uint64_t fields)
 {
@@ -48,6 +59,10 @@ void events_add(PerfEvents *events, Bytes attr, Bytes ids)
     cursor_bytes(&cursor, 3 * sizeof(uint64_t)); /* Wake-ups and breakpoints. */
     event.branch_type = cursor_u64(&cursor);
     event.user_registers = cursor_u64(&cursor);
+    cursor_u32(&cursor); /* The size of a copied stack. */
+    uint32_t clock = cursor_u32(&cursor);
+    if (flags & FLAG_CLOCK && clock < COUNT_OF(clock_names))
+        events->clock = clock_names[clock];
 
     event.period = flags & FLAG_FREQUENCY ? 1 : period;
     event.has_sample_id = flags & FLAG_SAMPLE_ID_ALL;
@@ -154,6 +169,8 @@ static bool losses_are_repeated(const PerfEvents *events)
 
 void events_store(const PerfEvents *events, Model *model)
 {
+    if (events->clock)
+        notes_set_text(model, METADATA_CLOCK, bytes_of(events->clock));
     bool repeated = losses_are_repeated(events);
     for (size_t index = 0; index < events->list.len; index++) {
         const PerfEvent *event = &events->list.items[index];

@@ -26,7 +26,8 @@ typedef struct {
     Arena *arena;
     VEC(PerfEvent) list;
     IntMap by_id;
-    size_t id_budget; /* Bounds the work where many events claim the same ids. */
+    size_t id_budget;  /* Bounds the work where many events claim the same ids. */
+    const char *clock; /* NULL for the kernel's own, which no other recording shares. */
 } PerfEvents;
 
 /* `attr` is a perf_event_attr of any version, and `ids` are 64-bit. */

@@ -2,6 +2,7 @@
 #include "base/cursor.h"
 #include "import/perf/reader.h"
 #include "model/attributes.h"
+#include "model/companion.h"
 #include "model/notes.h"
 
 enum { UPDATE_NAME = 2 };
@@ -99,8 +100,9 @@ static void read_meta_entry(PerfReader *reader, Bytes key, Bytes value)
         notes_set_text(model, METADATA_DEVICE, bytes_cut(&value, ':'));
     } else if (bytes_is(key, METADATA_SDK_VERSION) && bytes_to_int(value, &number)) {
         notes_set_int(model, METADATA_SDK_VERSION, number);
-    } else if (value.len && (bytes_starts_with(key, "android_") || bytes_starts_with(key, "app_") ||
-                             bytes_is(key, "clockid") || bytes_is(key, "simpleperf_version"))) {
+    } else if (value.len &&
+               (bytes_starts_with(key, "android_") || bytes_starts_with(key, "app_") ||
+                bytes_is(key, METADATA_CLOCK) || bytes_is(key, "simpleperf_version"))) {
         notes_set_text(model, (const char *)key.ptr, value);
     }
     reader->from_simpleperf |= bytes_is(key, "simpleperf_version");

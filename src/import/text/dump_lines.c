@@ -6,13 +6,27 @@
 
 enum { LINES_PER_PROGRESS = 1 << 14 };
 
+/* Drops a terminal's colours, as from `logcat -v color`. The result may point into `scratch`. */
+static Bytes without_colours(Out *scratch, Bytes line)
+{
+    if (bytes_find_byte(line, '\033') == BYTES_NOT_FOUND)
+        return line;
+    scratch->len = 0;
+    while (line.len) {
+        out_bytes(scratch, bytes_cut(&line, '\033'));
+        if (bytes_starts_with(line, "["))
+            bytes_cut(&line, 'm');
+    }
+    return out_contents(scratch);
+}
+
 bool dump_lines_read(Import *import, void (*read)(void *context, Bytes line), void *context,
                      Error *err)
 {
-    Out *plain = out_to_memory(import->scratch);
+    Out *plain = out_to_memory(import->scratch), *uncoloured = out_to_memory(import->scratch);
     LineReader lines = lines_open(import->scratch, &import->input);
     for (Bytes line; lines_next(&lines, &line, err);) {
-        read(context, bytes_trim(scan_plain_spaces(plain, line)));
+        read(context, bytes_trim(scan_plain_spaces(plain, without_colours(uncoloured, line))));
         if (lines.number % LINES_PER_PROGRESS == 0 && !import_progress(import, lines.offset, err))
             return false;
     }

@@ -7,7 +7,8 @@
 /* A report may follow a prompt or a few lines of a script, but not another tool's whole output. */
 enum { DUMP_OPENING_SIZE = 1024 };
 
-/* Calls `read` with each line, trimmed and with plain spaces. It lasts for the call. */
+/* Calls `read` with each line, trimmed, without colours and with plain spaces. It lasts for the
+ * call. */
 bool dump_lines_read(Import *import, void (*read)(void *context, Bytes line), void *context,
                      Error *err);
 

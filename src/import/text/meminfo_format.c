@@ -120,6 +120,8 @@ static void read_line(void *context, Bytes line)
     Reader *reader = context;
     if (bytes_starts_with(line, HEADING))
         begin_process(reader, line);
+    else if (bytes_starts_with(line, "Pss ") && reader->upid == NO_ROW)
+        reader->place = IN_TABLE; /* A native process has no heading. */
     else if (bytes_starts_with(line, SYSTEM_HEADING))
         reader->place = IN_SYSTEM_LIST;
     else if (bytes_is(line, "App Summary") || bytes_is(line, "Objects"))

@@ -56,6 +56,9 @@ typedef struct {
 
 bool android_record_cpu(Arena *arena, const AndroidCpuOptions *options, Monitor *monitor,
                         AndroidResult *result, Error *err);
+/* ART's trace of every Java call instead or, with a frequency, of its own samples. */
+bool android_record_methods(Arena *arena, const AndroidCpuOptions *options, Monitor *monitor,
+                            AndroidResult *result, Error *err);
 bool android_stat(Arena *arena, const AndroidPerfOptions *options, Monitor *monitor,
                   HostCounts *counts, Error *err);
 bool android_list_events(Arena *arena, const AndroidPerfOptions *options, Monitor *monitor,

@@ -42,6 +42,7 @@ static bool check_platform_options(const RecordRequest *request, RecordPlatform 
         {"stack-size", PLATFORM_HOST, request->perf.stack_bytes != 0},
         {"buffer", PLATFORM_HOST, request->kind == RECORD_CPU && request->buffer_bytes},
         {"off-cpu", PLATFORM_ANDROID, request->perf.off_cpu},
+        {"methods", PLATFORM_ANDROID, request->perf.methods},
         {"simpleperf", PLATFORM_ANDROID, request->perf.simpleperf != NULL},
         {"ndk", PLATFORM_ANDROID, request->perf.ndk != NULL},
         {"java", PLATFORM_ANDROID, request->kind == RECORD_JAVA_HEAP},
@@ -69,6 +70,12 @@ static const char *kind_fault(const RecordRequest *request, RecordPlatform platf
         return "there is nothing to profile\nGive --app PACKAGE, -- COMMAND, -p PID or --system.";
     if (request->kind == RECORD_COUNTS && !has_target)
         return "there is nothing to count\nGive -- COMMAND, -p PID, --app PACKAGE or --system.";
+    if (request->perf.methods && (target->apps.len != 1 || target->pid_count || target->system))
+        return "--methods traces one app\nGive only --app PACKAGE.";
+    if (request->perf.methods && (request->perf.events.len || request->perf.period ||
+                                  request->perf.call_graph || request->perf.off_cpu))
+        return "--methods samples no event\nLeave out --event, --period, --call-graph and "
+               "--off-cpu.";
     if (request->perf.frequency && request->perf.period)
         return "give --frequency or --period, not both";
     if (request->kind == RECORD_JAVA_HEAP && request->heap.interval_bytes)

@@ -198,7 +198,8 @@ static bool profile_android(const RecordRun *run, AndroidResult *result, Error *
         .call_graph = request->perf.call_graph,
         .off_cpu = request->perf.off_cpu,
     };
-    return android_record_cpu(run->arena, &options, run->monitor, result, err);
+    return (request->perf.methods ? android_record_methods : android_record_cpu)(
+        run->arena, &options, run->monitor, result, err);
 }
 
 static bool trace_android(const RecordRun *run, AndroidResult *result, Error *err)

@@ -58,6 +58,7 @@ typedef struct {
         const char *call_graph; /* "fp", "dwarf" or "none". */
         uint32_t stack_bytes;
         bool off_cpu;
+        bool methods; /* A method trace, which takes only `frequency`. */
         const char *simpleperf, *ndk;
     } perf;
 

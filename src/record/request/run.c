@@ -88,7 +88,9 @@ static bool record_to_library(RecordRun *run, Arena *scratch, RecordPlatform pla
         .target = request->title ? request->title : record_target_title(scratch, &request->target),
         .command = request->origin,
     };
-    LibraryEntry *entry = library_begin(scratch, &meta, library_names[request->kind].file, err);
+    LibraryEntry *entry = library_begin(
+        scratch, &meta, request->perf.methods ? "methods.trace" : library_names[request->kind].file,
+        err);
     if (!entry)
         return false;
     run->path = run->result->path = arena_cstring(run->arena, bytes_of(entry->path));

@@ -90,6 +90,18 @@ def test_microseconds_wrap(sonde):
     assert slices(sonde, trace.classic())[0][:2] == (2**32 - 5, 10)
 
 
+def test_a_stall_is_a_long_message_and_never_the_idle_loop(sonde):
+    trace = MethodTrace("wall")
+    trace.enter("android.os.Looper.loop", 0)
+    for name, start, end in [("MessageQueue.next", 0, 900), ("Handler.dispatchMessage", 900, 1100)]:
+        trace.enter(f"android.os.{name}", start * 1000)
+        trace.exit(f"android.os.{name}", end * 1000)
+    trace.enter("android.os.MessageQueue.next", 1100_000)
+    trace.enter("a.A.late", 9000_000, thread=2)
+    (finding,) = sonde.json("explain", sonde.write("a.trace", trace.classic()))["findings"]
+    assert (finding["kind"], finding["lost_ns"]) == ("stall", 200_000_000)
+
+
 def test_r8_names_are_restored(sonde):
     trace = MethodTrace("wall")
     trace.enter("k.a", 0)

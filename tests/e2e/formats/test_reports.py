@@ -64,6 +64,11 @@ def test_meminfo(sonde):
     assert "native heap" in check(sonde, reports.meminfo(5000), reports.meminfo(9000), (0, 3))
 
 
+def test_meminfo_of_a_native_process(sonde):
+    text = "Applications Memory Usage (in Kilobytes):\n" + reports.meminfo(5).split("\n", 1)[1]
+    assert sizes(summary(sonde, text), "by_mapping") == {"Native Heap": 15, ".so mmap": 300}
+
+
 def test_meminfo_of_the_system(sonde):
     text = """Applications Memory Usage (in Kilobytes):
 Total RSS by process:
@@ -141,6 +146,12 @@ def test_an_overrun_may_be_negative(sonde, shift, status):
         return reports.benchmarks({"scroll": FAST}, frameOverrunMs=frames)
 
     check(sonde, results(0), results(shift), status)
+
+
+def test_a_folder_of_results_stands_for_them(sonde):
+    sonde.write("out/app-benchmarkData.json", reports.benchmarks({"cold": FAST}))
+    sonde.write("out/cold_iter000.perfetto-trace", "")
+    assert sonde.json("summary", "out")["benchmarks"]["metrics"][0]["runs"] == 5
 
 
 def test_each_benchmark_is_a_series(sonde):

@@ -92,3 +92,10 @@ class MethodTrace:
             events = [event for event in self.events if event[0] == thread]
             data += b"\2" + struct.pack("<I", thread) + self._block(events, ticks)
         return data + b"\3" + counted(self._text(version, lists=False).decode())
+
+
+def one_call():
+    trace = MethodTrace()
+    trace.enter("shop.Cart.total", 0)
+    trace.exit("shop.Cart.total", 100)
+    return trace.streaming()

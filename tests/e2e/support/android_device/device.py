@@ -19,6 +19,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..heap_builder import leaking_app
+from ..method_traces import one_call
 from ..waiting import wait_until
 from . import services
 from .adb_server import AdbServer
@@ -93,6 +94,7 @@ class Device:
             (folder / name).mkdir(parents=True)
         self._install_programs()
         (self._folder / "heap.hprof").write_bytes(leaking_app())
+        (self._folder / "methods.trace").write_bytes(one_call())
         self._set_up_system(abi, root, emulator)
         if api == 28 and not root:
             self.forbid_unlinking_traces()

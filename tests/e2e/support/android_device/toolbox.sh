@@ -103,6 +103,20 @@ install_apks() {
     echo Success
 }
 
+# The app writes the start of its trace at once, and the rest a little after it is told to stop.
+start_methods() {
+    echo "$*" >"$DEVICE/seen/profile"
+    for word in "$@"; do
+        case $word in *.trace) echo "$word" >"$DEVICE/seen/method_file" && echo SLOW >"$word" ;; esac
+    done
+}
+
+stop_methods() {
+    [ -s "$DEVICE/seen/method_file" ] && read -r file <"$DEVICE/seen/method_file" || return 0
+    : >"$DEVICE/seen/method_file"
+    { sleep 0.2 && cat "$DEVICE/methods.trace" >"$file"; } >/dev/null 2>&1 &
+}
+
 start_traced() {
     sleep 0.1
     mkdir -p "$DEVICE/data/misc/perfetto-traces"
@@ -217,7 +231,9 @@ am)
     get-current-user) prop current_user ;;
     dumpheap) dump_heap "$@" ;;
     force-stop) stop_app "$last" ;;
+    profile) if [ "$2" = start ]; then start_methods "$@"; else stop_methods; fi ;;
     *)
+        [ "$2" != --start-profiler ] || start_methods "$@"
         echo "Starting: Intent { cmp=$last }"
         echo "$last" >"$DEVICE/seen/activity"
         case $last in */.Missing) fail "Error: Activity class {$last} does not exist." ;; esac
