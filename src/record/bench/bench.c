@@ -100,10 +100,9 @@ static bool try_once(Bench *bench, Try *attempt, SetRun *run, Figures **figures,
     if (!*figures)
         return false;
     const char *lack = lack_of_work(*figures, request->action);
-    if (lack) {
-        attempt->failure = lack;
+    attempt->failure = run->failure ? run->failure : lack;
+    if (lack || (run->failure && !request->keeps_failed_runs))
         *figures = NULL;
-    }
     return true;
 }
 
@@ -174,7 +173,7 @@ static bool add_profile(Bench *bench, size_t side, SetRun *run, Figures *figures
     if (!bench->has_profiler || !is_wanted)
         return true;
     run->profile = run_file(bench, own, "data");
-    if (repeat(bench, TRY_PROFILED, side, run, NULL, err) &&
+    if (repeat(bench, TRY_PROFILED, side, run, &figures, err) &&
         set_figures_add_profile(figures, run, &bench->request->open, err))
         return true;
     remove_recording(bench, run->profile);
@@ -199,20 +198,17 @@ static bool add_run(Bench *bench, size_t side, Error *err)
         (bench->subject.turn_to && !bench->subject.turn_to(&bench->subject, side, &is_fresh, err)))
         return false;
     SetRun run = {.trace = request->app ? run_file(bench, own, "pftrace") : NULL};
+    Figures *figures = NULL;
     for (size_t i = 0; (is_fresh || !bench->is_warm[side]) && i < request->warm_ups; i++)
-        if (!repeat(bench, TRY_WARM_UP, side, &run, NULL, err))
+        if (!repeat(bench, TRY_WARM_UP, side, &run, &figures, err))
             return false;
     bench->is_warm[side] = true;
 
-    Figures *figures = NULL;
     if (!repeat(bench, TRY_TIMED, side, &run, &figures, err))
         return false;
     bool ok = add_profile(bench, side, &run, figures, err);
-    Error has_no_divisor;
-    if (!figures_rebase(figures, request->gate.basis, &has_no_divisor)) {
-        *err = has_no_divisor;
+    if (!figures_rebase(figures, request->gate.basis, err))
         return error_wrap(err, "a run of %s", own->label);
-    }
     VEC_PUSH(bench->arena, &own->runs, run);
     VEC_PUSH(bench->arena, runs_of(bench, side), figures);
     return ok;

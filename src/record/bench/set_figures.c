@@ -30,14 +30,16 @@ static void add_time(Figures *figures, const char *name, int64_t ns)
                                   .is_sum = true});
 }
 
-Figures *set_figures_timed(Arena *arena, const SetRun *run, const char *app,
-                           const OpenOptions *open, Error *err)
+Figures *set_figures_timed(Arena *arena, SetRun *run, const char *app, const OpenOptions *open,
+                           Error *err)
 {
     Figures *figures;
     if (run->trace) {
         Arena *scratch = arena_new(arena);
         const Model *model = recording_open(scratch, run->trace, open, err);
         figures = model ? figures_measure(arena, model, app, err) : NULL;
+        if (figures && !run->failure)
+            run->failure = outcome_of(arena, model, app).failure;
         arena_free(scratch);
     } else {
         figures = figures_new(arena);
@@ -73,7 +75,8 @@ bool set_figures_add_profile(Figures *figures, const SetRun *run, const OpenOpti
 Figures *set_figures_measure(Arena *arena, const SetRun *run, const char *app,
                              const OpenOptions *open, Error *err)
 {
-    Figures *figures = set_figures_timed(arena, run, app, open, err);
+    SetRun copy = *run;
+    Figures *figures = set_figures_timed(arena, &copy, app, open, err);
     return figures && set_figures_add_profile(figures, run, open, err) ? figures : NULL;
 }
 

@@ -6,9 +6,10 @@
 #include "api/recording.h"
 #include "library/run_set.h"
 
-/* `app` narrows a trace, and may be NULL. NULL on failure. */
-Figures *set_figures_timed(Arena *arena, const SetRun *run, const char *app,
-                           const OpenOptions *open, Error *err);
+/* `app` narrows a trace, and may be NULL. If the trace shows that the run failed or is cut short,
+ * and `run->failure` is NULL, that is set. NULL on failure. */
+Figures *set_figures_timed(Arena *arena, SetRun *run, const char *app, const OpenOptions *open,
+                           Error *err);
 /* Adds those of the run's profile, if it has one. */
 bool set_figures_add_profile(Figures *figures, const SetRun *run, const OpenOptions *open,
                              Error *err);

@@ -106,8 +106,8 @@ def test_a_command_that_always_fails_is_refused_with_its_words(sonde):
 
 def test_a_failed_run_is_dropped_and_no_check_passes(sonde):
     flaky = script(sonde, "flaky", "[ -e ran ] || { : >ran; kill -KILL $$; }")
-    done = sonde.run(*TIMED, "--warmup", 0, "--runs", 1, "--threshold", 1e6, "--check", "true", flaky,
-                     status=1)  # fmt: skip
+    options = ("--warmup", 0, "--runs", 1, "--threshold", 1e6, "--check")
+    done = sonde.run(*TIMED, *options, "true", flaky, status=1)
     assert "Run 1 of ./flaky was dropped" in done.stdout and "--allow-failed" in done.stderr
 
 

@@ -136,6 +136,13 @@ def test_a_crashed_run_is_dropped_and_fails_the_check(sonde, device):
     sonde.run("diff", "last", "--check", "--allow-failed")
 
 
+def test_a_trace_that_is_cut_short_is_dropped(sonde, device):
+    device.add_fault("full_while_recording")
+    device.before(PULLING, lambda: device.remove_fault("full_while_recording"))
+    printed = sonde.run(*COLD, "--runs", 1, *QUICKLY).stdout
+    assert re.search("Run 1 of .* was dropped: .*cut short", printed)
+
+
 def test_ctrl_c_gives_the_verdict_so_far(sonde, device):
     process = sonde.start(*COLD, *BOTH, *QUICKLY)
     wait_until(lambda: list(sonde.home.glob("traces/*/runs.json")))
