@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "sql/functions/graph_searches.h"
 #include "sql/functions/intervals.h"
 
 const SqlFunction *const all_function_lists[] = {recording_functions, text_functions,
@@ -30,7 +31,7 @@ bool functions_register(SqlEngine *engine, Error *err)
                     return connection_fail(engine, err);
         }
     }
-    return intervals_register(engine, err);
+    return intervals_register(engine, err) && graph_searches_register(engine, err);
 }
 
 Bytes functions_text(sqlite3_value *argument)

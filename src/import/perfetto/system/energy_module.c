@@ -11,8 +11,9 @@ static const TrackKind app_kind = {"android_energy_estimation_breakdown_per_uid"
                                    TRACK_GLOBAL, true, .number_key = "uid"};
 static const TrackKind residency_kind = {"entity_state", "Entity residency: %s", TRACK_GLOBAL,
                                          true};
-static const TrackKind wakelock_kind = {"android_kernel_wakelock", "%s",        TRACK_GLOBAL, true,
-                                        "wakelock_name",           .unit = "ns"};
+static const TrackKind wakelock_kind = {
+    "android_kernel_wakelock", "%s",        TRACK_GLOBAL, true, "wakelock_name",
+    "sonde_wakelock_type",     .unit = "ns"};
 
 static const Stat stat_unnamed = {
     "energy_values_unnamed", SEVERITY_ERROR,
@@ -30,7 +31,7 @@ typedef struct {
 
 /* Each packet holds only what the times gained, since the writer last cleared its state. */
 typedef struct {
-    IntMap names, held_ms;
+    IntMap names, types, held_ms;
 } Wakelocks;
 
 static void *start(TraceContext *trace)
@@ -99,18 +100,21 @@ static void read_residency(Energy *energy, const Packet *packet, Bytes bytes)
 static void read_wakelocks(Energy *energy, const Packet *packet, Bytes bytes)
 {
     enum { WAKELOCKS = 1, IDS = 2, GAINS_MS = 3 };
-    enum { ID = 1, NAME = 2 };
+    enum { ID = 1, NAME = 2, TYPE = 3 };
     Wakelocks *wakelocks = sequence_state(packet->sequence, energy, sizeof *wakelocks);
     Message entry;
-    for (ProtoReader all = proto_reader(bytes); message_next(&all, WAKELOCKS, &entry);)
-        name_id(energy->trace, &wakelocks->names, message_u32(&entry, ID),
-                message_bytes(&entry, NAME));
+    for (ProtoReader all = proto_reader(bytes); message_next(&all, WAKELOCKS, &entry);) {
+        uint32_t id = message_u32(&entry, ID);
+        name_id(energy->trace, &wakelocks->names, id, message_bytes(&entry, NAME));
+        intmap_put(energy->trace->arena, &wakelocks->types, id, message_u32(&entry, TYPE));
+    }
     MessageInts ids = message_ints(bytes, IDS), gains = message_ints(bytes, GAINS_MS);
     for (uint64_t id, gain; message_next_int(&ids, &id) && message_next_int(&gains, &gain);) {
         uint64_t *held = intmap_slot(energy->trace->arena, &wakelocks->held_ms, id, NULL);
         *held += gain;
+        TrackKey track = {&wakelock_kind, .number = (int64_t)intmap_get(&wakelocks->types, id, 0)};
         queue_total(energy, packet, &wakelocks->names, id,
-                    (Total){{&wakelock_kind}, (double)*held * NS_PER_MS});
+                    (Total){track, (double)*held * NS_PER_MS});
     }
 }
 

@@ -17,3 +17,15 @@ CREATE PERFETTO MACRO counter_leading_intervals(
   WHERE is_redundant IS NOT 1
   WINDOW in_time AS (PARTITION BY track_id ORDER BY ts)
 );
+
+-- The spans of all the recording's counters that have one name.
+CREATE PERFETTO MACRO _named_counter_span(name Expr) RETURNS TableOrSubquery AS (
+  SELECT s.* FROM counter_track k CROSS JOIN _counter_span s ON s.track_id = k.id
+  WHERE k.name = $name
+);
+
+-- The same for the counters of processes, with upid.
+CREATE PERFETTO MACRO _process_counter_span(name Expr) RETURNS TableOrSubquery AS (
+  SELECT s.*, k.upid FROM process_counter_track k CROSS JOIN _counter_span s ON s.track_id = k.id
+  WHERE k.name = $name
+);

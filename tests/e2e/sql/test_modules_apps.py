@@ -1,0 +1,100 @@
+"""The SQL modules about services, user journeys, an app's own launch and names."""
+
+import pytest
+from support.trace_builder import Trace
+
+APP, SERVER, SERVICE = 20, 500, 30
+MS = 1_000_000
+
+
+@pytest.fixture
+def trace():
+    trace = Trace()
+    trace.process(APP, "app", threads={21: "RenderThread"})
+    trace.process(SERVER, "system_server")
+    trace.process(SERVICE, "service", threads={31: "binder:30_1"})
+    return trace
+
+
+def rows(sonde, trace, query):
+    return sonde.query(sonde.write("t.pftrace", trace.bytes()), query)
+
+
+def test_a_binding_joins_the_client_to_the_service(sonde, trace):
+    trace.binder_call(100, 100, APP, SERVER, SERVER)
+    trace.marker(120, SERVER, f"I|{SERVER}|requestServiceBinding=Intent {{ act=go }}. bindSeq=9\n")
+    trace.event(130, 50, {1: 77, 3: SERVICE, 5: 0, 6: 1, 7: 0x11}, SERVER)
+    trace.event(140, 51, {1: 77}, 31)
+    data = "token=Proxy@1 intent=Intent { act=go cmp=service/.Main } bindSeq="
+    trace.slice(300, 50, SERVICE, f"serviceBind: BindServiceData{{{data}9}}")
+    trace.slice(400, 50, SERVICE, f"serviceBind: BindServiceData{{{data}90}}")
+    query = """SELECT client_process, client_ts, server_process, server_tid, server_ts, token, act,
+                 cmp, flg, bind_seq FROM android_service_bindings"""
+    assert rows(sonde, trace, query) == [
+        ("app", 100, "service", 31, 300, "Proxy@1", "go", "service/.Main", None, 9)
+    ]
+
+
+def test_cancelled_journeys_are_left_out(sonde, trace):
+    def journey(name, start, dur, *marks):
+        trace.marker(start * MS, APP, f"G|{APP}|J<{name}>|J<{name}>|1\n")
+        for mark in marks:
+            trace.marker(start * MS + 1, APP, f"N|{APP}|J<{name}>|FT#{mark}\n")
+        trace.marker((start + dur) * MS, APP, f"H|{APP}|J<{name}>|1\n")
+
+    journey("OPEN", 10, 20, "beginVsync#7", "layerId#3", "end#0", "endVsync#9")
+    journey("OPEN", 40, 20, "beginVsync#11", "cancel#16")
+    journey("BRIEF", 70, 2)
+    journey("UNMARKED", 80, 20)
+    trace.marker(12 * MS, APP, f"I|{APP}|J<OPEN>#UIThread\n")
+    trace.slice(MS, MS, 21, "DrawFrames 7", APP)
+    query = """SELECT cuj_name, dur / 1e6, state, tid, layer_id, begin_vsync, end_vsync
+               FROM android_jank_cuj LEFT JOIN thread ON utid = ui_thread ORDER BY ts"""
+    assert rows(sonde, trace, query) == [
+        ("OPEN", 20, "completed", APP, 3, 7, 9),
+        ("UNMARKED", 20, None, None, None, None, None),
+    ]
+    query = "SELECT cuj_id, tid FROM android_jank_cuj_render_thread JOIN thread USING (utid)"
+    assert sorted(rows(sonde, trace, query)) == [(1, 21), (4, 21)]
+
+
+def test_another_process_s_frame_does_not_end_a_launch(sonde, trace):
+    trace.slice(100, 200, APP, "bindApplication")
+    trace.slice(150, 10, SERVER, "Choreographer#doFrame 1")
+    trace.slice(400, 50, APP, "Choreographer#doFrame 2")
+    query = "SELECT * FROM android_profiling_manager_cold_startup ORDER BY name"
+    assert rows(sonde, trace, query) == [
+        (100, "app_startup_ttff", 350, "TTFF"),
+        (100, "app_startup_tti", None, "TTI"),
+    ]
+
+
+NAMES = {
+    "slice": {
+        "Choreographer#doFrame 4711": "Choreographer#doFrame",
+        "LoadApkAssets(/a.apk)": "LoadApkAssets <...>",
+        "LoadApkAssetsFd(7)": "LoadApkAssetsFd <...>",
+        "Lock contention on the pool (owner tid: 9)": "Lock contention on the pool <...>",
+        "drawLayer [Card] 5.0 x 5.0": "drawLayer [Card]",
+        "Transaction (sync, 31)": "Transaction (sync, <...>)",
+        "android.os.Handler: com.mail.Inbox$2": "Handler: com.mail.Inbox",
+        "com.mail.Inbox$Queue: #12": "Handler: com.mail.Inbox",
+        "decode 1 of 250 at 0x7f3a, id=a9f7": "decode 1 of <num> at 0x<num>, id=<num>",
+        "face added to h264": "face added to h264",
+    },
+    "thread": {
+        "binder:30_1": "binder",
+        "pool-2-thread-7": "pool",
+        "kworker/u8:1": "kworker",
+        "irq/12": "irq/12",
+        "RenderThread": "RenderThread",
+    },
+}
+
+
+@pytest.mark.parametrize("kind", NAMES)
+def test_standard_names(sonde, trace, kind):
+    trace.slice(1, 1, APP, "any")
+    calls = ", ".join(f"android_standardize_{kind}_name('{name}')" for name in NAMES[kind])
+    query = f"SELECT {calls}, android_standardize_{kind}_name(NULL)"
+    assert rows(sonde, trace, query) == [(*NAMES[kind].values(), None)]

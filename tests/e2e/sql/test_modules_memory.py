@@ -1,0 +1,102 @@
+"""The SQL modules about bitmaps, buffers, the kinds of memory, disks and sampled counters."""
+
+import pytest
+from support.trace_builder import STATE_CLEARED, Trace
+
+APP, ZYGOTE, ALLOCATOR = 20, 5, 7
+
+
+@pytest.fixture
+def trace():
+    """A recording from 10 to 1000."""
+    trace = Trace()
+    trace.process(ZYGOTE, "zygote64", ts=10)
+    trace.process(APP, "app", ppid=ZYGOTE, ts=10)
+    trace.slice(10, 990, APP, "all")
+    return trace
+
+
+def rows(sonde, trace, query):
+    return sonde.query(sonde.write("t.pftrace", trace.bytes()), query)
+
+
+def test_bitmaps(sonde, trace):
+    for ts, size, count in ((100, 4000, 1), (500, 9000, 2)):
+        trace.counter(ts, APP, "Bitmap Memory", size)
+        trace.counter(ts + 1, APP, "Bitmap Count", count)
+    trace.counter(50, ZYGOTE, "Bitmap Count", 7)
+    query = """SELECT process_name, ts, dur, bitmap_memory, bitmap_count
+               FROM android_bitmap_counters_per_process ORDER BY ts"""
+    assert rows(sonde, trace, query) == [
+        ("app", 101, 399, 4000, 1),
+        ("app", 500, 1, 9000, 1),
+        ("app", 501, 499, 9000, 2),
+    ]
+
+
+def test_gpu_memory(sonde, trace):
+    for ts, size in ((100, 4096), (300, 8192)):
+        trace.event(ts, 340, {1: 0, 2: APP, 3: size}, APP)
+    query = "SELECT ts, dur, gpu_memory FROM android_gpu_memory_per_process ORDER BY ts"
+    assert rows(sonde, trace, query) == [(100, 200, 4096), (300, 701, 8192)]
+
+
+def test_only_a_child_of_the_zygote_has_its_share_taken_off(sonde, trace):
+    trace.process(30, "daemon", ts=10)
+    for ts, pid, kb in ((100, ZYGOTE, 30), (100, APP, 20), (400, APP, 200_030), (100, 30, 50)):
+        trace.process_memory(ts, pid, anon_kb=kb)
+    trace.event(600, 326, {2: 900, 3: APP}, APP)
+    query = """SELECT process_name, ts, dur, value >> 10, zygote_adjusted_value >> 10,
+                 track_has_spike_gt_100mib
+               FROM android_process_memory_intervals ORDER BY 1, 2"""
+    assert rows(sonde, trace, query) == [
+        ("app", 100, 300, 20, 0, 1),
+        ("app", 400, 600, 200_030, 200_000, 1),
+        ("daemon", 100, 900, 50, 50, 0),
+        ("zygote64", 100, 900, 30, 30, 0),
+    ]
+    query = f"""SELECT ts, dur, bucket FROM android_process_memory_intervals_by_oom_bucket
+                WHERE pid = {APP} ORDER BY ts"""
+    expected = [(100, 300, "unknown"), (400, 200, "unknown"), (600, 400, "cached")]
+    assert rows(sonde, trace, query) == expected
+
+
+def test_a_dmabuf_counts_for_the_process_that_asked_the_allocator(sonde, trace):
+    name = "/vendor/bin/hw/android.hardware.graphics.allocator-service"
+    trace.process(ALLOCATOR, name, ts=10)
+    trace.binder_call(100, 100, APP, ALLOCATOR, ALLOCATOR)
+    for ts, tid, inode, size in (
+        (150, ALLOCATOR, 1, 4096),
+        (250, ALLOCATOR, 2, 512),
+        (300, ZYGOTE, 1, -4096),
+        (400, ZYGOTE, 3, -64),
+    ):
+        trace.event(ts, 351, {1: inode, 2: size, 3: 0}, tid)
+    query = "SELECT pid, buf_size FROM android_dmabuf_allocs ORDER BY ts"
+    assert rows(sonde, trace, query) == [(APP, 4096), (ALLOCATOR, 512), (APP, -4096), (ZYGOTE, -64)]
+    query = "SELECT value FROM android_memory_cumulative_dmabuf ORDER BY ts"
+    assert rows(sonde, trace, query) == [(4096,), (512,), (0,), (-64,)]
+
+
+def test_requests_in_flight_on_each_disk(sonde, trace):
+    disk, other = 179 << 8, 7 << 8 | 0x100003
+    for start, end, dev, sector in ((100, 300, disk, 8), (200, 400, disk, 16), (250, 0, other, 8)):
+        trace.event(start, 546, {1: dev, 2: sector})
+        if end:
+            trace.event(end, 547, {1: dev, 2: sector})
+    query = """SELECT ops_in_queue_or_device, linux_device_major_id(dev), linux_device_minor_id(dev)
+               FROM linux_active_block_io_operations_by_device ORDER BY ts"""
+    expected = [(1, 179, 0), (2, 179, 0), (1, 7, 259), (1, 179, 0), (0, 179, 0)]
+    assert rows(sonde, trace, query) == expected
+
+
+def test_samples_at_one_time_have_the_counters_of_their_own_cpu(sonde, trace):
+    defaults = {12: {1: {2: 1000, 4: 1}, 4: {1: 11}}}
+    trace.packet({59: defaults}, sequence=3, flags=STATE_CLEARED)
+    for cpu in (0, 1):
+        trace.packet({66: {1: cpu, 2: APP, 3: APP, 5: 2, 6: 10 + cpu, 7: [70 + cpu]}}, 100, 3)
+    query = "SELECT cpu, counter_value FROM linux_perf_sample_with_counters ORDER BY 1, 2"
+    assert rows(sonde, trace, query) == [(0, 10), (0, 70), (1, 11), (1, 71)]
+    query = """SELECT linux_perf_counter_for_sample(id, 'instructions'),
+                 linux_perf_counter_for_sample(id, 'absent') FROM perf_sample ORDER BY cpu"""
+    assert rows(sonde, trace, query) == [(70, None), (71, None)]
