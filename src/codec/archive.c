@@ -12,6 +12,7 @@ typedef struct {
 struct Archive {
     Zip *zip; /* NULL for a tar. */
     Tar tar;
+    const char *flaw;
     VEC(Member) members;
 };
 
@@ -38,6 +39,7 @@ Archive *archive_open(Arena *arena, const Input *input, Error *err)
     Archive *archive = ARENA_NEW(arena, Archive);
     if (!zip_detect(contents)) {
         archive->tar = tar_read(arena, contents);
+        archive->flaw = archive->tar.is_whole ? NULL : "the tar is damaged or cut short";
         for (size_t at = 0; at < archive->tar.files.len; at++) {
             TarFile file = archive->tar.files.items[at];
             add_member(arena, archive, file.name, file.contents.len, at);
@@ -46,6 +48,8 @@ Archive *archive_open(Arena *arena, const Input *input, Error *err)
     }
     if (!(archive->zip = zip_from_bytes(arena, contents, err)))
         return NULL;
+    if (zip_is_joined(contents))
+        archive->flaw = "several zips were joined, and only one was read";
     for (size_t at = 0; at < zip_entry_count(archive->zip); at++) {
         ZipEntry entry = zip_entry(archive->zip, at);
         add_member(arena, archive, bytes_of(entry.name), entry.size, at);
@@ -58,9 +62,9 @@ const char *archive_kind(const Archive *archive)
     return archive->zip ? "zip" : "tar";
 }
 
-bool archive_is_whole(const Archive *archive)
+const char *archive_flaw(const Archive *archive)
 {
-    return archive->zip || archive->tar.is_whole;
+    return archive->flaw;
 }
 
 size_t archive_file_count(const Archive *archive)

@@ -15,8 +15,8 @@ bool archive_detect(Bytes head);
 Archive *archive_open(Arena *arena, const Input *input, Error *err);
 
 const char *archive_kind(const Archive *archive); /* "zip" or "tar" */
-/* False if files may be missing from its end. */
-bool archive_is_whole(const Archive *archive);
+/* Why some of its files may be missing, or NULL. */
+const char *archive_flaw(const Archive *archive);
 size_t archive_file_count(const Archive *archive);
 ArchiveFile archive_file(const Archive *archive, size_t index);
 /* Appends a file's first `most` bytes. On failure `out` has all that could be read. */

@@ -25,6 +25,19 @@ bool zip_detect(Bytes head)
     return bytes_starts_with(head, "PK\3\4") || bytes_starts_with(head, "PK\5\6");
 }
 
+bool zip_is_joined(Bytes archive)
+{
+    enum { END_SIZE = 22, DIRECTORY_SIZE_AT = 12, DIRECTORY_AT = 16, ZIP64_LOCATOR_SIZE = 20 };
+    if (archive.len < END_SIZE + ZIP64_LOCATOR_SIZE)
+        return false;
+    size_t at = archive.len - END_SIZE;
+    Bytes end = bytes_skip(archive, at);
+    return bytes_starts_with(end, "PK\5\6") &&
+           !bytes_starts_with(bytes_skip(archive, at - ZIP64_LOCATOR_SIZE), "PK\6\7") &&
+           (uint64_t)load_le32(end.ptr + DIRECTORY_AT) + load_le32(end.ptr + DIRECTORY_SIZE_AT) <
+               at;
+}
+
 static void close_entry(Zip *zip)
 {
     if (zip->entry)

@@ -11,6 +11,8 @@ typedef struct {
 } ZipEntry;
 
 bool zip_detect(Bytes head);
+/* Whether the file ends with a zip that does not begin where the file does. */
+bool zip_is_joined(Bytes archive);
 
 /* `archive` is borrowed for the arena's life. NULL on failure. */
 Zip *zip_from_bytes(Arena *arena, Bytes archive, Error *err);

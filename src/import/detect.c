@@ -118,7 +118,7 @@ static bool enter_archive(Arena *arena, Input *input, PartRequest *part, Error *
     }
     if (!extract(arena, archive, index, input, err))
         return false;
-    add_damage(arena, input, archive_is_whole(archive) ? NULL : "the tar is damaged or cut short");
+    add_damage(arena, input, archive_flaw(archive));
     add_damage(arena, input, notice);
     return true;
 }

@@ -110,8 +110,9 @@ static bool explain_none(const Archive *archive, Error *err)
     size_t index;
     if (find_named(archive, BYTES("form.template"), &index))
         return error_set(err, ERROR_UNSUPPORTED, "%s", REFUSAL_INSTRUMENTS);
-    error_set(err, ERROR_UNSUPPORTED, "the %s holds no recording%s", archive_kind(archive),
-              archive_is_whole(archive) ? "" : ", and is cut short");
+    const char *flaw = archive_flaw(archive);
+    error_set(err, ERROR_UNSUPPORTED, "the %s holds no recording%s%s", archive_kind(archive),
+              flaw ? "; " : "", flaw ? flaw : "");
     for (size_t at = 0; at < archive_file_count(archive); at++)
         if (bytes_starts_with(bytes_of(archive_file(archive, at).name), "bugreport-"))
             return error_hint(err, "A bug report has a trace only if one was being recorded, and "

@@ -12,7 +12,8 @@ enum { MAPPING_MAX_SIZE = 2047 << 20, NAME_MAX_LENGTH = 4096 };
 
 typedef struct {
     Bytes original;
-    Bytes body; /* Its members' lines, until they are parsed. */
+    Bytes body; /* Its members' lines. */
+    bool is_parsed;
 } Class;
 
 typedef struct {
@@ -162,11 +163,13 @@ static Bytes line_range(Bytes declaration)
 
 static void parse_members(JavaMapping *mapping, StrId class)
 {
-    Bytes *body = &mapping->classes.items[class.index].body;
+    Class *own = &mapping->classes.items[class.index];
+    Bytes body = own->is_parsed ? (Bytes){0} : own->body;
+    own->is_parsed = true;
     Bytes last_range = {0}, last_name = {0};
     bool last_may_be_inlined = false;
-    while (body->len > 0) {
-        Bytes line = trim(lines_cut(body)), declaration, name;
+    while (body.len > 0) {
+        Bytes line = trim(lines_cut(&body)), declaration, name;
         if (!split_rename(line, &declaration, &name)) {
             if (last_name.len > 0 && bytes_contains(line, "com.android.tools.r8.synthesized"))
                 VEC_LAST(&mapping->members).is_synthesized = true;
@@ -389,4 +392,50 @@ void java_mapping_restore(JavaMapping *mapping, AddedKind kind, Bytes text, Out 
         in_parameters = in_parameters ? !bytes_is(name, ")") : is_call && has_dot(name);
         at += name.len;
     }
+}
+
+/* A declaration is "FIRST:LAST:TYPE NAME(PARAMETERS)", then perhaps the original ":FIRST:LAST". */
+static bool find_place(Bytes declaration, int64_t line, JavaPlace *place)
+{
+    int64_t first, last, original_first, original_last;
+    if (!bytes_to_int(bytes_cut(&declaration, ':'), &first) ||
+        !bytes_to_int(bytes_cut(&declaration, ':'), &last) || line < first || line > last)
+        return false;
+    *place = (JavaPlace){.name = last_word(bytes_cut(&declaration, '(')), .line = line};
+    bytes_cut(&declaration, ':');
+    if (bytes_to_int(bytes_cut(&declaration, ':'), &original_first)) {
+        bool is_range = bytes_to_int(declaration, &original_last) && original_last > original_first;
+        place->line = wrapping_add(original_first, is_range ? wrapping_sub(line, first) : 0);
+    }
+    return true;
+}
+
+JavaPlaces java_mapping_retrace(const JavaMapping *mapping, Arena *arena, JavaPlace recorded)
+{
+    JavaPlaces places = {0};
+    size_t dot = bytes_find_last_byte(recorded.name, '.');
+    StrId class = strpool_find(mapping->class_names, bytes_take(recorded.name, dot));
+    if (dot == BYTES_NOT_FOUND || !class.index)
+        return places;
+    Class own = mapping->classes.items[class.index];
+    for (Bytes last_range = {0}; own.body.len > 0;) {
+        Bytes declaration, name;
+        JavaPlace place;
+        if (!split_rename(trim(lines_cut(&own.body)), &declaration, &name))
+            continue;
+        bool is_here = bytes_equal(name, bytes_skip(recorded.name, dot + 1)) &&
+                       find_place(declaration, recorded.line, &place);
+        /* Inlined calls stand together, with one range. Any other match is an overload. */
+        if (is_here && places.len && !bytes_equal(line_range(declaration), last_range))
+            return (JavaPlaces){0};
+        last_range =
+            is_here && bytes_contains(declaration, "):") ? line_range(declaration) : (Bytes){0};
+        if (!is_here)
+            continue;
+        if (!has_dot(place.name))
+            place.name = bytes_of(
+                arena_printf(arena, "%.*s.%.*s", BYTES_ARG(own.original), BYTES_ARG(place.name)));
+        VEC_PUSH(arena, &places, place);
+    }
+    return places;
 }

@@ -65,6 +65,28 @@ static bool may_be_java(const Model *model, RowId mapping)
             !bytes_ends_with(model_text(model, stack_profile_mapping_name(model, mapping)), ".so"));
 }
 
+/* A thread dump's frames have lines, which tell a method from its namesakes. The mapping names no
+ * files, so a frame that was retraced has none. */
+static void retrace(Restorer *restorer, RowId id)
+{
+    Model *model = restorer->model;
+    FrameRow frame = stack_profile_frame_row(model, id);
+    if (frame.symbol_set_id == NO_ROW || !may_be_java(model, frame.mapping))
+        return;
+    JavaPlace recorded = {.name = model_text(model, frame.name),
+                          .line = stack_profile_symbol_line_number(model, frame.symbol_set_id)};
+    JavaPlaces places = java_mapping_retrace(restorer->mapping, restorer->arena, recorded);
+    SymbolRow symbol = {.symbol_set_id = stack_profile_symbol_row_count(model)};
+    for (size_t at = 0; at < places.len; at++) {
+        symbol.name = model_intern(model, places.items[at].name);
+        symbol.line_number = places.items[at].line;
+        symbol.inlined = at + 1 < places.len;
+        stack_profile_symbol_append(model, &symbol);
+        stack_profile_frame_set_symbol_set_id(model, id, symbol.symbol_set_id);
+        stack_profile_frame_set_deobfuscated_name(model, id, symbol.name);
+    }
+}
+
 size_t java_names_restore(Model *model, JavaMapping *mapping, const KeptNames *kept)
 {
     Restorer restorer = {model, mapping, kept, arena_new(model->arena)};
@@ -78,6 +100,9 @@ size_t java_names_restore(Model *model, JavaMapping *mapping, const KeptNames *k
             restore_cell(&restorer, ADDED_JAVA_METHOD, stack_profile_frame_table(model),
                          stack_profile_frame_column_name,
                          stack_profile_frame_column_deobfuscated_name, frame);
+    if (mapping && dumped_thread_row_count(model))
+        for (RowId frame = 0; frame < stack_profile_frame_row_count(model); frame++)
+            retrace(&restorer, frame);
     restore_column(&restorer, ADDED_JAVA_CLASS, heap_graph_class_table(model),
                    heap_graph_class_column_name, heap_graph_class_column_deobfuscated_name);
     restore_column(&restorer, ADDED_JAVA_FIELD, heap_graph_reference_table(model),

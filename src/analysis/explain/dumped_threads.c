@@ -91,19 +91,33 @@ static bool is_own_code(const Model *model, RowId callsite)
                CODE_APP;
 }
 
+static void write_retraced(const Model *model, RowId set, Out *out)
+{
+    for (RowId row = set; row < stack_profile_symbol_row_count(model) &&
+                          stack_profile_symbol_symbol_set_id(model, row) == set;
+         row++)
+        out_printf(out, "\n  at %s (line %lld)",
+                   model_cstring(model, stack_profile_symbol_name(model, row)),
+                   (long long)MAX_OF(stack_profile_symbol_line_number(model, row), 0));
+}
+
 static void write_frame(const Model *model, RowId callsite, Out *out)
 {
     FrameRow frame =
         stack_profile_frame_row(model, stack_profile_callsite_frame_id(model, callsite));
     Bytes name = thread_waits_frame_name(model, callsite);
     Bytes library = model_text(model, stack_profile_mapping_name(model, frame.mapping));
-    out_printf(out, "\n  at %.*s", BYTES_ARG(name.len ? name : bytes_basename(library)));
-    /* R8 renumbers lines, and the mapping is applied only to names. */
-    if (frame.symbol_set_id != NO_ROW && !frame.deobfuscated_name.index) {
-        SymbolRow place = stack_profile_symbol_row(model, frame.symbol_set_id);
-        out_printf(out, " (%s:%lld)", model_cstring(model, place.source_file),
-                   (long long)MAX_OF(place.line_number, 0));
+    RowId set = frame.symbol_set_id;
+    if (set != NO_ROW && !stack_profile_symbol_source_file(model, set).index) {
+        write_retraced(model, set, out);
+        return;
     }
+    out_printf(out, "\n  at %.*s", BYTES_ARG(name.len ? name : bytes_basename(library)));
+    /* R8 renumbers lines, so that of a frame with only its name restored would mislead. */
+    if (set != NO_ROW && !frame.deobfuscated_name.index)
+        out_printf(out, " (%s:%lld)",
+                   model_cstring(model, stack_profile_symbol_source_file(model, set)),
+                   (long long)MAX_OF(stack_profile_symbol_line_number(model, set), 0));
 }
 
 /* The innermost few frames, and then the app's own if none of those is. */

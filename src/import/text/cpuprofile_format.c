@@ -5,7 +5,7 @@
 static Match match_cpuprofile(Bytes head)
 {
     bool has_tree = json_head_has(head, "\"nodes\"") || json_head_has(head, "\"head\"");
-    return has_tree && bytes_contains(head, "\"functionName\"") && !bytes_contains(head, "\"ph\"")
+    return has_tree && bytes_contains(head, "\"functionName\"") && !bytes_contains(head, "\"ph\":")
                ? MATCH_CERTAIN
                : MATCH_NONE;
 }

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "codec/lines.h"
+#include "import/refusal.h"
 #include "import/text/dump_lines.h"
 #include "import/text/scan.h"
 #include "model/companion.h"
@@ -146,15 +147,18 @@ static bool read_logcat(Import *import, Error *err)
     return true;
 }
 
+/* Archives are full of logs, which must not rival a trace. */
 static Match judge_logcat(Bytes head)
 {
+    if (refusal_is_bug_report(head))
+        return MATCH_NONE;
     Entry entry;
     for (int count = 0; head.len && count < LINES_TO_MATCH; count++) {
         Bytes line = lines_cut(&head);
         if (bytes_starts_with(line, "\033["))
             bytes_cut(&line, 'm');
         if (parse_entry(bytes_trim(line), &entry))
-            return MATCH_WEAK;
+            return MATCH_FAINT;
     }
     return MATCH_NONE;
 }

@@ -83,6 +83,21 @@ def test_a_cut_tar_gives_what_it_has(sonde):
     assert done.stdout == "main;large 2\n" and "cut short" in done.stderr
 
 
+def test_joined_archives(sonde):
+    assert "joined" in sonde.run("summary", sonde.write("zips", zipped({"a": SMALL}) * 2)).stderr
+    tars = sonde.write("tars", tarred({"a": SMALL}) + tarred({"b": LARGE}))
+    assert "holds 2 recordings" in sonde.error("summary", tars)
+
+
+def test_a_log_is_opened_only_by_name(sonde):
+    log = b"03-01 10:30:00.500 10 11 W Shop: slow\n"
+    report = b"== dumpstate: 2025-03-01\n" + log
+    sonde.write("a.zip", zipped({"bugreport-a.txt": report, "logcat": log, "stacks": SMALL}))
+    assert stacks(sonde, "a.zip") == "main;small 1\n"
+    assert sonde.query("a.zip#logcat", "select msg from android_logs") == [("slow",)]
+    assert "main text of a bug report" in sonde.error("summary", "a.zip#bugreport-a.txt")
+
+
 def test_a_plain_file_has_no_parts(sonde):
     sonde.write("plain", SMALL)
     assert "no zip or tar" in sonde.error("summary", "plain#1")

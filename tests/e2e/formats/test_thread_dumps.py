@@ -122,6 +122,25 @@ def test_r8_names_are_restored(sonde):
     assert "(shop.Cart)" in finding["notes"][0] and "at shop.Cart.add" in finding["notes"][0]
 
 
+def test_a_line_tells_namesakes_apart_and_gives_back_inlined_calls(sonde):
+    text = '"main" tid=1 Runnable\n  at k.a(SourceFile:2)\n  at k.a(SourceFile:4)\n  at k.b(S:1)\n'
+    mapping = """shop.Cart -> k:
+    1:2:int shop.Tax.rate():40:41 -> a
+    1:2:int total():10 -> a
+    3:5:void add(int):30:32 -> a
+    1:1:void one():7:7 -> b
+    2:2:void one():8:8 -> b
+    1:1:void two(int):9:9 -> b
+"""
+    (finding,) = findings(sonde, text, "--mapping", sonde.write("mapping.txt", mapping))
+    assert finding["notes"][0].split("\n  at shop.")[1:] == [
+        "Tax.rate (line 41)",
+        "Cart.total (line 10)",
+        "Cart.add (line 31)",
+        "Cart.one | shop.Cart.two",
+    ]
+
+
 def test_stacks_make_a_flame_graph(sonde):
     stacks = sonde.run("flame", sonde.write("anr", APP), "--folded").stdout.splitlines()
     assert "shop.Ui.click 1" in stacks and any(
