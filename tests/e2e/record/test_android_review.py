@@ -59,6 +59,7 @@ def test_doctor_tries_each_kind_and_keeps_nothing(sonde, attach):
     assert [(row["check"], row["fix"]) for row in rows if not row["ok"] or row["fix"]] == []
     details = {row["check"]: row["detail"] for row in rows}
     assert len(details) == 9 and details["CPU profile"] == "40 samples"
+    assert details["Java heap dump"].endswith(" objects")
     assert "Stand-in 35, Android 15 (API 35), arm64-v8a, production build" in rows[0]["target"]
     assert sonde.json("list") == []
 
