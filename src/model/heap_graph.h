@@ -27,6 +27,9 @@
 /* How the field's name ends in three libraries. */
 #define HEAP_FIELD_FRAGMENT_CALLED ".app.Fragment.mCalled"
 
+/* A name no longer than this is taken for one that R8 gave. */
+enum { HEAP_LONGEST_R8_NAME = 2 };
+
 /* Whether the field is one of those. Flags that R8 has renamed are kept too, where they are set,
  * since only a mapping file tells what they are. */
 bool heap_graph_keeps_value(Bytes field);

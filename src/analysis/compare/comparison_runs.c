@@ -8,6 +8,16 @@ static const char *copy_of(Arena *arena, const char *text)
     return text ? arena_cstring(arena, bytes_of(text)) : NULL;
 }
 
+/* `note` may be NULL. */
+static void add_note_once(Arena *arena, Comparison *comparison, const char *note)
+{
+    for (size_t i = 0; note && i < comparison->run_notes.len; i++)
+        if (strcmp(comparison->run_notes.items[i], note) == 0)
+            return;
+    if (note)
+        VEC_PUSH(arena, &comparison->run_notes, note);
+}
+
 static bool choose(Arena *arena, Comparison *comparison, const Model *model, Error *err)
 {
     AppChoice found;
@@ -33,10 +43,9 @@ static const char *app_of_run(Arena *arena, Comparison *comparison, const Model 
         !app_choose(arena, model, NULL, NULL, &own, &none) || own.reason != APP_RECORDED ||
         !own.selector)
         return comparison->app;
-    const char *note = arena_printf(arena, "A run without %s is of its recorder's target, %s.",
-                                    comparison->app, own.selector);
-    if (strcmp(VEC_LAST(&comparison->run_notes), note) != 0)
-        VEC_PUSH(arena, &comparison->run_notes, note);
+    add_note_once(arena, comparison,
+                  arena_printf(arena, "A run without %s is of its recorder's target, %s.",
+                               comparison->app, own.selector));
     return own.selector;
 }
 
@@ -76,6 +85,7 @@ bool comparison_add_run(Arena *arena, Comparison *comparison, Runs *runs, const 
     Figures *figures = figures_measure(arena, model, app, err);
     if (figures && figures_rebase(figures, comparison->basis, err)) {
         VEC_PUSH(arena, runs, figures);
+        add_note_once(arena, comparison, figures->leak_limit);
         return true;
     }
     if (comparison->app && comparison->choice.reason != APP_GIVEN)

@@ -63,6 +63,7 @@ typedef struct {
     const char *frame_method; /* A constant, or NULL without frames. */
     double broken_share;      /* Of the samples, those whose stack was cut short. */
     double lost_share;        /* Of the samples or of the time, what the recorder lost. */
+    const char *leak_limit;   /* A constant that says why leaks may be missed, or NULL. */
     RunEnding ending;
     bool cuts_off_children; /* The command left processes running. */
 } Figures;

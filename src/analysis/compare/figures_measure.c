@@ -299,16 +299,20 @@ static void add_native_heaps(const Measurement *run)
     }
 }
 
-/* A dump that cannot show leaks has no such figure, since a zero would pass a check. */
+/* A count that may miss leaks has a name of its own, so that it neither keeps a budget for the
+ * whole count nor looks better than one. */
 static void add_leaks(const Measurement *run, RowId dump)
 {
     const Leaks *leaks = leaks_of(run->model, dump);
-    if (leaks_certain_count(leaks).type != VALUE_NULL)
-        add_exact(run, FIGURE_MEMORY, BYTES("leaked objects"), UNIT_COUNT, leaks->certain_objects,
-                  false);
-    if (leaks->was_tested)
-        add_exact(run, FIGURE_MEMORY, BYTES("likely leaked objects"), UNIT_COUNT,
-                  leaks->likely_objects, false);
+    if (!leaks->was_tested)
+        return;
+    const char *mark = leaks->limit ? " (partial)" : "";
+    run->figures->leak_limit = leaks->limit;
+    add_exact(run, FIGURE_MEMORY, bytes_of(arena_printf(run->scratch, "leaked objects%s", mark)),
+              UNIT_COUNT, leaks->certain_objects, false);
+    add_exact(run, FIGURE_MEMORY,
+              bytes_of(arena_printf(run->scratch, "likely leaked objects%s", mark)), UNIT_COUNT,
+              leaks->likely_objects, false);
 }
 
 static void add_java_heap(const Measurement *run, const char *app)

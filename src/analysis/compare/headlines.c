@@ -35,7 +35,7 @@ static const Headline HEADLINES[] = {
     {FIGURE_MEMORY, "*RSS*", UNIT_BYTES, 1024 * KIB},
     {FIGURE_MEMORY, "reachable Java heap", UNIT_BYTES, 256 * KIB,
      KIND(JAVA_CLASS) | KIND(JAVA_PATH)},
-    {FIGURE_MEMORY, "leaked objects", UNIT_COUNT, 1},
+    {FIGURE_MEMORY, "leaked objects*", UNIT_COUNT, 1},
     {FIGURE_MEMORY, "*", UNIT_BYTES, 256 * KIB, KIND(HEAP_STACK) | KIND(MAPPING)},
 };
 

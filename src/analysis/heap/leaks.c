@@ -3,6 +3,7 @@
 #include "analysis/heap/leaks.h"
 
 #include "analysis/heap/holders.h"
+#include "analysis/heap/renamed_jetpack.h"
 #include "model/heap_names.h"
 
 /* What is known of a path as far as some object. */
@@ -348,8 +349,9 @@ static void find_leaks(Finder *finder, RowId dump, Leaks *leaks)
     }
 }
 
-static const char *find_limit(const Model *model, RowId dump, bool was_tested)
+static const char *find_limit(const Finder *finder, RowId dump, bool was_tested)
 {
+    const Model *model = finder->model;
     if (!was_tested)
         return "Leaks are known by the life cycles of Android's classes, and this dump has none of "
                "those. `sonde diff` on two dumps shows what grew.";
@@ -360,6 +362,9 @@ static const char *find_limit(const Model *model, RowId dump, bool was_tested)
         return "This dump has no values of fields, so a leaked Activity is only likely, and leaked "
                "ViewModels, Views and most Fragments are missed. An hprof of a debuggable build "
                "has them.";
+    if (lifetimes_are_hidden(finder->lifetimes) || jetpack_seems_renamed(finder->scratch, model))
+        return "R8 seems to have renamed Jetpack's classes or fields, so Fragments and ViewModels "
+               "were not tested for leaks. Give --mapping with this build's mapping.txt.";
     return NULL;
 }
 
@@ -374,7 +379,7 @@ static bool build_leaks(DerivedBuild *build, Error *err)
     finder.lifetimes = lifetimes_new(build->scratch, &finder.roles, dump);
     Leaks *leaks = ARENA_NEW(build->arena, Leaks);
     leaks->was_tested = lifetimes_are_known(finder.lifetimes);
-    leaks->limit = find_limit(build->model, dump, leaks->was_tested);
+    leaks->limit = find_limit(&finder, dump, leaks->was_tested);
     find_leaks(&finder, dump, leaks);
     build->result.value = leaks;
     return true;

@@ -39,7 +39,7 @@ typedef struct {
     VEC(Leak) all; /* Largest first. */
     uint32_t certain_objects, likely_objects;
     bool was_tested;   /* The dump has classes whose objects' lives are known to end. */
-    const char *limit; /* What this dump cannot show, as a sentence, or NULL. */
+    const char *limit; /* What this dump cannot show, as a constant sentence, or NULL. */
 } Leaks;
 
 extern const Derivation java_leaks;

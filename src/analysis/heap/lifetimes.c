@@ -363,6 +363,25 @@ bool lifetimes_are_known(const Lifetimes *lifetimes)
     return lifetimes->are_known;
 }
 
+bool lifetimes_are_hidden(const Lifetimes *lifetimes)
+{
+    /* A mapping restores only the names of fields that are set in some object. */
+    const Model *model = lifetimes->model;
+    bool knows_models = model_find(model, HEAP_FIELD_MODEL_CLEARED).index ||
+                        model_find(model, "androidx.lifecycle.ViewModel.mBagOfTags").index ||
+                        model_find(model, HEAP_FIELD_MODEL_IMPL_CLEARED).index ||
+                        model_find(model, "androidx.lifecycle.ViewModel.impl").index;
+    for (size_t i = 0; i < lifetimes->gathered.len; i++) {
+        Sort sort = sort_of(lifetimes, lifetimes->gathered.items[i]);
+        const FragmentFields *fields = fragment_fields(sort);
+        if (sort == SORT_VIEW_MODEL ? !knows_models
+                                    : fields && !model_find(model, fields->called).index &&
+                                          !model_find(model, fields->manager).index)
+            return true;
+    }
+    return false;
+}
+
 bool lifetimes_lost_view(const Lifetimes *lifetimes, RowId object)
 {
     const FragmentFields *fields = fragment_fields(sort_of(lifetimes, object));

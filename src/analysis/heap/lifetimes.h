@@ -36,5 +36,7 @@ typedef VEC(RowId) HeapObjects;
 HeapObjects lifetimes_ended(Arena *arena, const Lifetimes *lifetimes);
 /* Whether the dump has any class whose objects' lives are known to end. */
 bool lifetimes_are_known(const Lifetimes *lifetimes);
+/* Whether it has Fragments or ViewModels that lack the fields which tell their state. */
+bool lifetimes_are_hidden(const Lifetimes *lifetimes);
 /* Whether an attached Fragment has given up its View. */
 bool lifetimes_lost_view(const Lifetimes *lifetimes, RowId object);

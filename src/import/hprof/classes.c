@@ -136,9 +136,8 @@ StrId hprof_classes_field_name(HprofClasses *classes, const HprofClass *owner, u
 
 static bool is_renamed_flag(const HprofClasses *classes, const HprofField *field)
 {
-    enum { LONGEST_R8_NAME = 2 };
     return field->type == HPROF_BOOLEAN &&
-           hprof_classes_string(classes, field->name_id).len <= LONGEST_R8_NAME;
+           hprof_classes_string(classes, field->name_id).len <= HEAP_LONGEST_R8_NAME;
 }
 
 static void lay_out_fields(HprofClasses *classes, HprofClass *class)

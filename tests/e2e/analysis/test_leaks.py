@@ -189,6 +189,50 @@ def test_a_mapping_file_uncovers_renamed_libraries(sonde):
     assert outline(leak) == ("Cache.last", ("view_model", "androidx.lifecycle.ViewModel", 1, ""))
 
 
+def renamed_app(sonde, name, model, flag, is_destroyed=False):
+    """Leaks a ViewModel, and perhaps an Activity."""
+    dump = Hprof()
+    screen = dump.instance(activity_class(dump), mDestroyed=is_destroyed)
+    cleared = dump.instance(dump.add_class(model, {flag: BOOLEAN}), **{flag: True})
+    dump.add_class("com.example.Cache", statics={"model": cleared, "screen": screen})
+    toolbar = dump.add_class("androidx.appcompat.widget.Toolbar", {"e": OBJECT})
+    dump.root(dump.instance(toolbar, e=dump.byte_array(1) if "internal" in model else 0))
+    return sonde.write(name, dump.bytes())
+
+
+@pytest.mark.parametrize(
+    "model", ["androidx.lifecycle.p0", "a0.b", "com.internal.abc", "androidx.lifecycle.ViewModel"]
+)
+def test_renamed_libraries_never_count_as_free_of_leaks(sonde, model):
+    path = renamed_app(sonde, "a.hprof", model, "c")
+    assert "--mapping" in sonde.run("explain", path).stdout
+    assert sonde.json("summary", path)["java_heap"]["leak_count"] is None
+    mapping = sonde.write(
+        "mapping.txt",
+        f"androidx.lifecycle.ViewModel -> {model}:\n    boolean mCleared -> c\n"
+        "androidx.appcompat.widget.Toolbar -> androidx.appcompat.widget.Toolbar:\n"
+        "    java.lang.Object mTitle -> e\n",
+    )
+    assert "R8" not in sonde.run("explain", path, "--mapping", mapping).stdout
+    assert sonde.json("summary", path, "--mapping", mapping)["java_heap"]["leak_count"] == 1
+
+
+def test_a_library_that_came_obfuscated_hides_nothing(sonde):
+    path = renamed_app(sonde, "a.hprof", "com.google.android.gms.common.a", "c")
+    assert sonde.json("summary", path)["java_heap"]["leak_count"] == 0
+
+
+def test_a_partial_count_is_gated_but_keeps_no_budget_for_the_whole(sonde):
+    before = renamed_app(sonde, "a.hprof", "a0.b", "c")
+    after = renamed_app(sonde, "b.hprof", "a0.b", "c", is_destroyed=True)
+    said = sonde.run("diff", before, after, "--check", status=3).stdout
+    assert "leaked objects (partial)" in said and said.count("--mapping") == 1
+    sonde.run("trend", "add", "--db", "t.db", "--series", "s", after)
+    for name, status in (("leaked objects", 3), ("leaked objects (partial)", 0)):
+        budgets = sonde.write("budgets", f"{name} <= 1\n")
+        sonde.run("trend", "check", "--db", "t.db", "--budgets", budgets, status=status)
+
+
 def test_a_graph_without_values_says_what_it_cannot_show(sonde):
     thread, record = "android.app.ActivityThread", "android.app.ActivityThread$ActivityClientRecord"
     objects = {
