@@ -72,15 +72,15 @@ static bool add_recording(Arena *arena, const char *path, Members *members, Erro
 
 /* A heap dump holds whatever the app's user typed or was shown, and a bundle is made to be shared.
  */
-static bool add_blank_heap(const Export *export, const HeapContents *contents, Members *members,
-                           Error *err)
+static bool add_blank_heap(const Export *export, const Model *model, const HeapContents *contents,
+                           Members *members, Error *err)
 {
     Arena *arena = export->arena;
     Member member = {.name = "recording/heap.hprof", .contents = contents->file};
     Input input;
     if (!contents->is_blank) {
         Out *spill = input_spill_begin(arena, err);
-        if (!spill || !contents->write_blank(arena, contents->file, spill, err) ||
+        if (!spill || !contents->write_blank(arena, model, contents, spill, err) ||
             !input_spill_finish(arena, spill, &input, err) ||
             !input_map(arena, &input, &member.contents, err))
             return false;
@@ -162,7 +162,7 @@ static bool run(const Export *export, Error *err)
     Members members = {0};
     const HeapContents *contents = model ? heap_contents_of(model, export->monitor, err) : NULL;
     if (!contents || !(contents->objects && !export->with_contents
-                           ? add_blank_heap(export, contents, &members, err)
+                           ? add_blank_heap(export, model, contents, &members, err)
                            : add_recording(arena, path, &members, err)))
         return false;
     add_unwinding_files(export, model, path, &members);

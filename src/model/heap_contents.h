@@ -39,7 +39,8 @@ struct HeapContents {
     HeapData *objects;   /* By row of heap_graph_object; NULL unless the recording is an hprof. */
     size_t class_count, object_count;
     /* Writes a copy of `file` that gives the same tables, with zeros for its contents. */
-    bool (*write_blank)(Arena *scratch, Bytes file, Out *out, Error *err);
+    bool (*write_blank)(Arena *scratch, const Model *model, const HeapContents *contents, Out *out,
+                        Error *err);
 };
 
 /* NULL on failure. */

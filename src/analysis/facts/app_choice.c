@@ -86,7 +86,9 @@ bool app_choose(Arena *arena, const Model *model, const char *given, const bool 
     if (!best && !sched_row_count(model))
         best = first_among(all, NULL, false);
     *choice = (AppChoice){.name = "the recording", .upid = best ? best->upid : NO_ROW};
-    if (!best || process_pid(model, best->upid) == 0)
+    /* An hprof has no pid, but may have a name. */
+    if (!best ||
+        (process_pid(model, best->upid) == 0 && !(best->is_named && best->reason == APP_RECORDED)))
         return true;
 
     choice->name = best->name;

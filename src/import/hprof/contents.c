@@ -1,5 +1,7 @@
 #include "import/hprof/contents.h"
 
+#include "import/hprof/process_name.h"
+
 #define BLANK_MARK "sonde: contents removed"
 
 static JavaType java_type(HprofType type)
@@ -71,6 +73,7 @@ static void write_mark(Out *out, size_t id_size)
 typedef struct {
     Out *out;
     const uint8_t *done;
+    const uint8_t *process_name; /* The elements of the one array that is kept, or NULL. */
 } Copier;
 
 static void keep(Copier *copier, const uint8_t *from, const uint8_t *to)
@@ -115,10 +118,15 @@ static void copy_record(Copier *copier, const HprofClasses *classes, const Hprof
         keep_all_but_constants(copier, record->data, classes->id_size);
     else if (record->kind == RECORD_INSTANCE && class)
         keep_slots(copier, &classes->all.items[*class], record->data);
+    else if (record->kind == RECORD_PRIMITIVE_ARRAY && record->data.ptr == copier->process_name &&
+             hprof_read_process_name(classes->arena, record).len > 0)
+        keep(copier, record->data.ptr, record->data.ptr + record->data.len);
 }
 
-bool hprof_write_blank(Arena *scratch, Bytes file, Out *out, Error *err)
+bool hprof_write_blank(Arena *scratch, const Model *model, const HeapContents *contents, Out *out,
+                       Error *err)
 {
+    Bytes file = contents->file;
     HprofReader start;
     if (!hprof_open(&start, file, err))
         return false;
@@ -131,7 +139,10 @@ bool hprof_write_blank(Arena *scratch, Bytes file, Out *out, Error *err)
             hprof_classes_read(&classes, &record);
     hprof_classes_resolve(&classes);
 
-    Copier copier = {out, file.ptr};
+    RowId name = hprof_find_process_name(model);
+    Copier copier = {.out = out,
+                     .done = file.ptr,
+                     .process_name = name == NO_ROW ? NULL : contents->objects[name].at};
     keep(&copier, file.ptr, file.ptr + start.at);
     write_mark(out, start.id_size);
     reader = start;

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "import/format.h"
 #include "import/hprof/contents.h"
+#include "import/hprof/process_name.h"
 #include "model/heap_ids.h"
 #include "model/notes.h"
 #include "model/stats.h"
@@ -25,6 +26,12 @@ typedef struct {
     HeapRootKind kind;
 } Root;
 
+/* From here on, the reader meets the objects from this one on. */
+typedef struct {
+    HprofReader reader;
+    uint32_t object;
+} Bookmark;
+
 typedef struct {
     Import *import;
     Model *model;
@@ -36,6 +43,7 @@ typedef struct {
     HeapRoots roots;
     HeapObjectRow blank;
     VEC(StrId) index_names; /* "[0]", "[1]" and so on, each made on first use. */
+    VEC(Bookmark) bookmarks;
     bool is_blank;
 
     HeapContents *contents; /* If that is wanted in place of rows. */
@@ -202,6 +210,9 @@ static bool walk(Hprof *hprof, HprofReader *reader, bool writing, Error *err)
             continue;
         file_forget_pages(bytes_slice(reader->file, forgotten, reader->at - forgotten));
         forgotten = reader->at;
+        if (writing)
+            VEC_PUSH(hprof->arena, &hprof->bookmarks,
+                     (Bookmark){*reader, heap_graph_object_row_count(hprof->model)});
         if (!import_progress(hprof->import, (reader->at + (writing ? reader->file.len : 0)) / 2,
                              err))
             return false;
@@ -268,6 +279,31 @@ static void index_objects(Hprof *hprof)
     }
 }
 
+/* Reads one object again, once all have rows. `reader` is at the start of the file. */
+static bool find_record(Hprof *hprof, HprofReader reader, RowId object, HprofRecord *record)
+{
+    if (object == NO_ROW)
+        return false;
+    for (size_t i = 0; i < hprof->bookmarks.len && hprof->bookmarks.items[i].object <= object; i++)
+        reader = hprof->bookmarks.items[i].reader;
+    while (hprof_next(&reader, record))
+        if (record->kind >= RECORD_CLASS && heap_ids_find(&hprof->ids, record->id) == object)
+            return true;
+    return false;
+}
+
+static void name_process(Hprof *hprof, HprofReader start, Upid upid)
+{
+    HprofRecord array;
+    if (!find_record(hprof, start, hprof_find_process_name(hprof->model), &array))
+        return;
+    Bytes name = hprof_read_process_name(hprof->arena, &array);
+    if (name.len == 0)
+        return;
+    process_set_name(hprof->model, upid, model_intern(hprof->model, name));
+    notes_set_text(hprof->model, METADATA_APP, bytes_cut(&name, ':'));
+}
+
 static bool read_hprof(Import *import, Error *err)
 {
     Model *model = import->model;
@@ -285,7 +321,6 @@ static bool read_hprof(Import *import, Error *err)
         return explain_no_objects(&reader, err);
     index_objects(&hprof);
 
-    /* The format does not say which process it was. */
     HeapDumpRow dump = heap_dump_blank();
     dump.upid = hprof.blank.upid = threads_get_process(threads_new(arena, model), 0);
     dump.ts = hprof.blank.graph_sample_ts =
@@ -293,8 +328,10 @@ static bool read_hprof(Import *import, Error *err)
     dump.first_object_id = 0;
     dump.is_complete = state_damage(&hprof, &reader);
     hprof.blank.reachable = 1;
-    if (!walk(&hprof, &start, true, err))
+    reader = start;
+    if (!walk(&hprof, &reader, true, err))
         return false;
+    name_process(&hprof, start, dump.upid);
     arena_free(arena);
     heap_finish_dump(import->scratch, model, dump, HEAP_FROM_HPROF);
     return true;
