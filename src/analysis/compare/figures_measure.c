@@ -327,7 +327,8 @@ static void add_java_heap(const Measurement *run, const char *app)
     for (size_t i = 0; i < histogram.classes.len; i++) {
         const ClassTotals *class = &histogram.classes.items[i];
         add_exact(run, FIGURE_JAVA_CLASS,
-                  stable_function_name(java_heap_name(run->model, class->name), run->buffer),
+                  stable_function_name(histogram_lasting_name(run->scratch, run->model, class),
+                                       run->buffer),
                   UNIT_BYTES, (double)retained_total(class->own), false);
     }
     PathSizes paths = heap_path_sizes(run->scratch, run->model, dump);

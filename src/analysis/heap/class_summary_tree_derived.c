@@ -29,7 +29,7 @@ static void add_dump(Arena *scratch, const Model *model, RowId dump, void *conte
     const Builder *builder = context;
     HeapGraph graph = heap_graph_read(scratch, model, dump, HEAP_AS_PERFETTO);
     HeapTree paths = java_heap_shortest_paths(scratch, model, &graph);
-    ClassTree tree = class_tree_fold(scratch, model, &graph, &paths);
+    ClassTree tree = class_tree_fold(scratch, model, &graph, &paths, FOLD_BY_NAME);
 
     RowId first = builder->table->row_count;
     VEC(ClassSummaryRow) rows = {0};

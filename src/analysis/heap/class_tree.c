@@ -1,12 +1,14 @@
 #include "analysis/heap/class_tree.h"
 
+#include "analysis/heap/loaders.h"
 #include "model/heap_names.h"
 
 typedef struct {
     Arena *arena;
     ClassTree tree;
     IntMap places; /* Numbers each pair of a heap type and a root type. */
-    IntMap labels; /* Numbers each pair of such a place and a name. */
+    IntMap loaded; /* Numbers each pair of such a place and a kind of loader. */
+    IntMap labels; /* Numbers each pair of that number and a name. */
     IntMap nodes;  /* By parent and label. */
 } Folder;
 
@@ -24,7 +26,8 @@ static uint32_t find_node(Folder *folder, ClassNode node)
 {
     Arena *arena = folder->arena;
     uint32_t place = number_of(arena, &folder->places, node.heap_type.index, node.root_type.index);
-    uint32_t label = number_of(arena, &folder->labels, place, node.name.index);
+    uint32_t loaded = number_of(arena, &folder->loaded, place, node.loader.index);
+    uint32_t label = number_of(arena, &folder->labels, loaded, node.name.index);
     const uint64_t *known = intmap_find(&folder->nodes, intmap_pair(node.parent, label));
     if (LIKELY(known))
         return (uint32_t)*known;
@@ -34,20 +37,29 @@ static uint32_t find_node(Folder *folder, ClassNode node)
 }
 
 ClassTree class_tree_fold(Arena *arena, const Model *model, const HeapGraph *graph,
-                          const HeapTree *objects)
+                          const HeapTree *objects, FoldKey key)
 {
+    StrId *loaders = ARENA_ARRAY(arena, StrId, heap_graph_class_row_count(model));
+    for (RowId type = 0; key == FOLD_BY_LOADER_TOO && type < heap_graph_class_row_count(model);
+         type++)
+        loaders[type] = loader_kind(model, type);
     Folder folder = {arena, .tree.node_of = ARENA_ARRAY(arena, uint32_t, graph->count)};
     ClassTree *tree = &folder.tree;
     VEC_RESERVE(arena, &tree->nodes, 1);
     for (uint32_t i = 0; i < objects->count; i++) {
         uint32_t object = objects->order[i], parent = objects->parents[object];
         RowId row = graph->first + object;
-        StrId name = heap_names_class(model, heap_graph_object_type_id(model, row));
+        RowId type = heap_graph_object_type_id(model, row);
+        StrId name = heap_names_class(model, type);
         uint32_t index = parent == HEAP_NO_PARENT ? parent : tree->node_of[parent];
-        if (parent == HEAP_NO_PARENT || !str_same(tree->nodes.items[index].name, name))
-            index =
-                find_node(&folder, (ClassNode){index, name, heap_graph_object_heap_type(model, row),
-                                               heap_graph_object_root_type(model, row)});
+        if (parent == HEAP_NO_PARENT || !str_same(tree->nodes.items[index].name, name) ||
+            !str_same(tree->nodes.items[index].loader, loaders[type]))
+            index = find_node(&folder,
+                              (ClassNode){.parent = index,
+                                          .name = name,
+                                          .loader = loaders[type],
+                                          .heap_type = heap_graph_object_heap_type(model, row),
+                                          .root_type = heap_graph_object_root_type(model, row)});
         tree->node_of[object] = index;
         int64_t native = heap_graph_object_native_size(model, row);
         ClassNode *node = &tree->nodes.items[index];

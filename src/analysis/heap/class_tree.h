@@ -11,6 +11,7 @@
 typedef struct {
     uint32_t parent;                  /* A lower index, or HEAP_NO_PARENT. */
     StrId name, heap_type, root_type; /* In the model. Each may be NO_STR. */
+    StrId loader;                     /* See loader_kind. */
     Retained own;
     uint32_t native_objects; /* How many of its objects have native bytes. */
 } ClassNode;
@@ -20,6 +21,8 @@ typedef struct {
     uint32_t *node_of; /* By reachable object. */
 } ClassTree;
 
+typedef enum { FOLD_BY_NAME, FOLD_BY_LOADER_TOO } FoldKey;
+
 /* `objects` is a tree of shortest paths or of dominators. */
 ClassTree class_tree_fold(Arena *arena, const Model *model, const HeapGraph *graph,
-                          const HeapTree *objects);
+                          const HeapTree *objects, FoldKey key);

@@ -16,7 +16,8 @@ typedef struct {
     size_t most;
     const MemoryCounters *counters;
     ProfileReader
-        stacks; /* Names call stacks as a report does, and merges those that read alike. */
+        stacks;       /* Names call stacks as a report does, and merges those that read alike. */
+    StrPool *classes; /* Names those of Java heaps. */
     Growth growth;
 } Measurer;
 
@@ -83,7 +84,8 @@ static void describe_stack(void *context, uint32_t stack, GrowthCulprit *culprit
 
 static void describe_class(void *context, uint32_t name, GrowthCulprit *culprit)
 {
-    culprit->name = java_heap_name(((const Measurer *)context)->model, (StrId){name});
+    const Measurer *measurer = context;
+    culprit->name = arena_copy(measurer->arena, strpool_get(measurer->classes, (StrId){name}));
 }
 
 static int64_t count_broken(const Measurer *measurer, const HeapChanges *changes)
@@ -173,18 +175,21 @@ static HeapSeries whole_dumps(const Measurer *measurer, const HeapSeries *series
 static void add_java_heap(Measurer *measurer, HeapSeries series)
 {
     HeapChanges heap = {0};
+    measurer->classes = strpool_new(measurer->scratch);
     for (uint32_t position = 0; position < series.dumps.len; position++) {
         Histogram histogram =
             histogram_of_dump(measurer->scratch, measurer->model, series.dumps.items[position]);
         for (size_t i = 0; i < histogram.classes.len; i++) {
             const ClassTotals *totals = &histogram.classes.items[i];
             int64_t bytes = retained_total(totals->own);
+            StrId name =
+                strpool_intern(measurer->classes,
+                               histogram_lasting_name(measurer->scratch, measurer->model, totals));
             /* It holds until the next dump, which counts everything again. */
-            VEC_PUSH(measurer->scratch, &heap.changes,
-                     (HeapChange){position, totals->name.index, bytes});
+            VEC_PUSH(measurer->scratch, &heap.changes, (HeapChange){position, name.index, bytes});
             if (position + 1 < series.dumps.len)
                 VEC_PUSH(measurer->scratch, &heap.changes,
-                         (HeapChange){position + 1, totals->name.index, wrapping_sub(0, bytes)});
+                         (HeapChange){position + 1, name.index, wrapping_sub(0, bytes)});
         }
     }
     add_heap(measurer, &series, &heap);

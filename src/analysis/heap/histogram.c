@@ -1,37 +1,50 @@
 #include "analysis/heap/histogram.h"
 
+#include "analysis/heap/loaders.h"
 #include "model/heap_names.h"
 
-typedef enum { KEY_NAME, KEY_NAME_AND_LOADER, KEY_TYPE } KeyKind;
+typedef enum { KEY_NAME_AND_LOADER_KIND, KEY_NAME_AND_LOADER, KEY_TYPE } KeyKind;
 
 typedef struct {
     Arena *arena;
     const Model *model;
     KeyKind key;
     Histogram histogram;
-    IntMap indexes;
+    IntMap indexes, index_of_type;
     RowId last_class;
     uint32_t last_index;
 } Counter;
 
+static uint32_t find_index(Counter *counter, RowId type)
+{
+    const Model *model = counter->model;
+    StrId name = heap_names_class(model, type);
+    uint32_t loader = counter->key == KEY_NAME_AND_LOADER
+                          ? heap_graph_class_classloader_id(model, type) + 1
+                          : loader_kind(model, type).index;
+    bool is_new;
+    uint64_t *index =
+        intmap_slot(counter->arena, &counter->indexes,
+                    counter->key == KEY_TYPE ? type : intmap_pair(loader, name.index), &is_new);
+    if (is_new) {
+        *index = counter->histogram.classes.len;
+        VEC_PUSH(counter->arena, &counter->histogram.classes,
+                 (ClassTotals){.name = name, .type = type});
+    }
+    return (uint32_t)*index;
+}
+
 static uint32_t class_index(Counter *counter, RowId object)
 {
-    RowId class_id = heap_graph_object_type_id(counter->model, object);
-    if (class_id == counter->last_class)
+    RowId type = heap_graph_object_type_id(counter->model, object);
+    if (type == counter->last_class)
         return counter->last_index;
-    StrId name = heap_names_class(counter->model, class_id);
-    RowId loader = heap_graph_class_classloader_id(counter->model, class_id);
-    uint64_t key = counter->key == KEY_TYPE   ? class_id
-                   : counter->key == KEY_NAME ? name.index
-                                              : intmap_pair(loader + 1, name.index);
-    const uint64_t *known = intmap_find(&counter->indexes, key);
-    counter->last_class = class_id;
-    counter->last_index = (uint32_t)(known ? *known : counter->histogram.classes.len);
-    if (!known) {
-        intmap_put(counter->arena, &counter->indexes, key, counter->last_index);
-        VEC_PUSH(counter->arena, &counter->histogram.classes, (ClassTotals){name, class_id});
-    }
-    return counter->last_index;
+    bool is_new;
+    uint64_t *index = intmap_slot(counter->arena, &counter->index_of_type, type, &is_new);
+    if (is_new)
+        *index = find_index(counter, type);
+    counter->last_class = type;
+    return counter->last_index = (uint32_t)*index;
 }
 
 /* `heap` may be NULL. */
@@ -61,7 +74,12 @@ static Counter count_objects(Arena *arena, const Model *model, RowId dump, const
 
 Histogram histogram_of_dump(Arena *arena, const Model *model, RowId dump)
 {
-    return count_objects(arena, model, dump, NULL, KEY_NAME).histogram;
+    return count_objects(arena, model, dump, NULL, KEY_NAME_AND_LOADER_KIND).histogram;
+}
+
+Bytes histogram_lasting_name(Arena *arena, const Model *model, const ClassTotals *totals)
+{
+    return loader_label(arena, model, totals->name, loader_kind(model, totals->type));
 }
 
 /* The objects in an order where each is followed at once by all that it dominates. */

@@ -22,16 +22,17 @@ typedef struct {
 
 typedef enum { BY_RETAINED, BY_SIZE, BY_COUNT } HistogramOrder;
 
-/* Without `retained`, which is the slow part, and in no useful order. For comparing dumps, in which
- * loaders have no lasting identity, so classes of one name are one row. */
+/* Without `retained`, which is the slow part, and in no useful order. For comparing dumps, so it
+ * has a row for each name and kind of loader; see loaders.h. */
 Histogram histogram_of_dump(Arena *arena, const Model *model, RowId dump);
+Bytes histogram_lasting_name(Arena *arena, const Model *model, const ClassTotals *totals);
 /* Largest first, with a row for each name and loader. */
 Histogram histogram_of_heap(Arena *arena, const JavaHeap *heap, HistogramOrder order);
 /* With a row for each row of heap_graph_class, in no useful order. */
 Histogram histogram_by_type(Arena *arena, const JavaHeap *heap);
 
 /* One way to show the rows, for the summary and `sonde classes`. */
-#define HISTOGRAM_LOADER " (loader " /* Then its object's number, and ")". */
+#define HISTOGRAM_LOADER " (loader " /* Then its object's number or its class, and ")". */
 #define HISTOGRAM_BOOT_LOADER " (boot loader)"
 enum { HISTOGRAM_COLUMN_COUNT = 8 };
 extern const RowColumn histogram_columns[HISTOGRAM_COLUMN_COUNT];

@@ -3,6 +3,7 @@
 #include "analysis/heap/class_tree.h"
 #include "analysis/heap/dominators.h"
 #include "analysis/heap/dump_choice.h"
+#include "analysis/heap/loaders.h"
 #include "analysis/profile/owner.h"
 #include "model/heap_names.h"
 
@@ -75,8 +76,11 @@ static void add_nodes(Arena *scratch, const Target *target, const ClassTree *tre
                 bytes_of(arena_printf(scratch, "[%s]", model_cstring(model, node->root_type))),
                 CODE_NATIVE);
         Bytes name = depths[i] < MAX_DEPTH ? java_heap_name(model, node->name) : BYTES("[deeper]");
+        CodeOwner owner = class_owner(name, package);
+        if (depths[i] < MAX_DEPTH)
+            name = loader_label(scratch, model, node->name, node->loader);
         if (depths[i] <= MAX_DEPTH)
-            stack = extend(target, stack, name, class_owner(name, package));
+            stack = extend(target, stack, name, owner);
         stacks[i] = stack;
         add_weight(target, MEASURE_SIZE, stack, node->own.bytes);
         add_weight(target, MEASURE_COUNT, stack, node->own.objects);
@@ -95,7 +99,7 @@ static void add_dump(const Target *target, const View *view, RowId dump)
     HeapGraph graph = heap_graph_read(scratch, model, dump, HEAP_STRICT);
     HeapTree objects = view->by_dominator ? heap_dominators(scratch, &graph)
                                           : java_heap_shortest_paths(scratch, model, &graph);
-    ClassTree tree = class_tree_fold(scratch, model, &graph, &objects);
+    ClassTree tree = class_tree_fold(scratch, model, &graph, &objects, FOLD_BY_LOADER_TOO);
     add_nodes(scratch, target, &tree);
     arena_free(scratch);
 }

@@ -5,6 +5,7 @@
 #include "analysis/heap/class_tree.h"
 #include "analysis/heap/field_roles.h"
 #include "analysis/heap/histogram.h"
+#include "analysis/heap/loaders.h"
 #include "base/suggest.h"
 #include "codec/wildcard.h"
 #include "model/heap_names.h"
@@ -87,22 +88,27 @@ static const char *without_package(const char *name)
     return dot && !bytes_starts_with(bytes_of(name), HEAP_CLASS_OBJECT_PREFIX) ? dot + 1 : name;
 }
 
-/* Takes what histogram_values adds off a class's name. -1 if it names no loader. */
-static int64_t cut_loader(Bytes *target)
+/* Takes what histogram_values or loader_label adds off a class's name. */
+static Bytes cut_loader(Bytes *target)
 {
-    if (bytes_ends_with(*target, HISTOGRAM_BOOT_LOADER)) {
-        target->len -= strlen(HISTOGRAM_BOOT_LOADER);
-        return NO_ROW;
-    }
-    size_t at = bytes_find(*target, BYTES(HISTOGRAM_LOADER));
-    if (at == BYTES_NOT_FOUND)
-        return -1;
-    Bytes rest = bytes_skip(*target, at + strlen(HISTOGRAM_LOADER));
-    int64_t loader;
-    if (!bytes_to_int(bytes_cut(&rest, ')'), &loader))
-        return -1;
-    target->len = at;
-    return loader;
+    size_t at = bytes_ends_with(*target, HISTOGRAM_BOOT_LOADER)
+                    ? target->len - strlen(HISTOGRAM_BOOT_LOADER)
+                    : bytes_find(*target, BYTES(HISTOGRAM_LOADER));
+    Bytes note = bytes_skip(*target, at);
+    target->len -= note.len;
+    return note;
+}
+
+static bool has_loader(const Model *model, RowId type, Bytes note)
+{
+    RowId loader = heap_graph_class_classloader_id(model, type);
+    if (!bytes_eat(&note, HISTOGRAM_LOADER))
+        return note.len == 0 || loader == NO_ROW;
+    Bytes name = bytes_cut(&note, ')');
+    int64_t number;
+    return bytes_to_int(name, &number)
+               ? number == loader
+               : bytes_equal(name, loader_short_name(model, loader_kind(model, type)));
 }
 
 /* A flag for each class, or NULL if none matches. Each way of matching is looser than the last,
@@ -110,7 +116,7 @@ static int64_t cut_loader(Bytes *target)
 static const bool *match_classes(Arena *arena, const Model *model, Bytes target, Error *err)
 {
     enum { WHOLE_NAME, SHORT_NAME, ANY_CASE };
-    int64_t loader = cut_loader(&target);
+    Bytes loader = cut_loader(&target);
     const char *pattern = with_dots(arena, target);
     bool *matches = ARENA_ARRAY(arena, bool, heap_graph_class_row_count(model)), any = false;
     Suggestion suggestion = {.typed = target};
@@ -122,7 +128,7 @@ static const bool *match_classes(Arena *arena, const Model *model, Bytes target,
             matches[row] =
                 match(bytes_of(pattern), bytes_of(name)) ||
                 (way > WHOLE_NAME && match(bytes_of(pattern), bytes_of(without_package(name))));
-            matches[row] &= loader < 0 || loader == heap_graph_class_classloader_id(model, row);
+            matches[row] = matches[row] && has_loader(model, row, loader);
             any |= matches[row];
             if (way == ANY_CASE)
                 suggest_consider(&suggestion, strchr(pattern, '.') ? name : without_package(name));
@@ -159,7 +165,7 @@ static void group_objects(Arena *arena, const JavaHeap *heap, const bool *matche
                           HeapHolders *holders)
 {
     const HeapTree *paths = &holders->paths;
-    ClassTree tree = class_tree_fold(arena, heap->model, &heap->graph, paths);
+    ClassTree tree = class_tree_fold(arena, heap->model, &heap->graph, paths, FOLD_BY_LOADER_TOO);
     uint32_t *group_of = ARENA_ARRAY(arena, uint32_t, tree.nodes.len); /* One more than it. */
     for (uint32_t i = 0; i < paths->count; i++) {
         uint32_t object = paths->order[i], node = tree.node_of[object];

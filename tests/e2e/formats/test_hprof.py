@@ -298,6 +298,25 @@ def test_a_real_jvm(sonde):
     assert rows[0]["path_objects"] == 20000
 
 
+def test_kinds_of_loader_stay_apart_between_dumps(sonde):
+    for name, sizes in (("a", {"Dex": 100}), ("b", {"Path": 7, "Dex": 100, "InMemoryDex": 50000})):
+        dump = Hprof()
+        for kind, count in sizes.items():
+            loader = dump.root(dump.instance(dump.add_class(f"dalvik.system.{kind}ClassLoader")))
+            plugin = dump.add_class("a.Plugin", {"x": INT}, loader=loader)
+            dump.root(dump.array([dump.instance(plugin) for _ in range(count)]))
+        sonde.write(name, dump.bytes())
+    new, old = "a.Plugin (loader InMemoryDexClassLoader)", "a.Plugin (loader DexClassLoader)"
+    changes = sonde.json("diff", "a", "b")["comparison"]["changes"]
+    grown = {c["name"]: c["after"] - c["before"] for c in changes if c["kind"] == "java_class"}
+    assert grown[new] == 200000 and not grown.get(old)
+    sonde.run("export", "b", "--measure", "path-count", "-o", "b.folded")
+    lines = (sonde.folder / "b.folded").read_text().splitlines()
+    leaves = {line.rpartition(";")[2] for line in lines}
+    assert {f"{new} 50000", f"{old} 100", "a.Plugin 7"} <= leaves
+    assert [row["path_objects"] for row in sonde.json("paths", "b", old)] == [100, 100]
+
+
 def test_classes_of_one_name_from_two_loaders_stay_apart(sonde):
     dump = Hprof()
     loader = dump.add_class("java.lang.ClassLoader")
