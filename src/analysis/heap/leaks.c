@@ -6,13 +6,20 @@
 #include "analysis/heap/renamed_jetpack.h"
 #include "model/heap_names.h"
 
+/* Some fields in order, told by the last. */
+typedef struct {
+    uint32_t before;
+    uint64_t declarer; /* A hash of the class that declares the last; zero if it must stay. */
+    uint64_t hash;     /* Of them all. */
+} Route;
+
 /* What is known of a path as far as some object. */
 typedef struct {
     RowId start;
-    RowId alive;     /* The last object that should be alive, or NO_ROW. */
-    RowId ended;     /* The first after it that should not, or NO_ROW. */
-    RowId leaked;    /* The first from there on that has a kind, or NO_ROW. */
-    uint64_t fields; /* A hash of those in the stretch. */
+    RowId alive;    /* The last object that should be alive, or NO_ROW. */
+    RowId ended;    /* The first after it that should not, or NO_ROW. */
+    RowId leaked;   /* The first from there on that has a kind, or NO_ROW. */
+    uint32_t route; /* The fields in the stretch, as an index of `routes`. Zero if it has none. */
     bool has_own_field, has_framework_field;
 } Trail;
 
@@ -32,6 +39,7 @@ typedef struct {
     FieldRoles roles;
     const Lifetimes *lifetimes;
     Holders holders;
+    VEC(Route) routes;
     VEC(Trail) trails;
     IntMap trail_of;
     HeapObjects climbed;
@@ -53,7 +61,28 @@ static bool is_link(const Model *model, const Trail *trail, RowId reference)
            heap_graph_object_type_id(model, owner) == heap_graph_object_type_id(model, owned);
 }
 
-static Trail extend(const Finder *finder, Trail trail, RowId object)
+/* A route that comes back to a class has gone round a loop, as in a list whose links are of several
+ * classes. The loop is dropped, or each object in the list would be a leak of its own. */
+static uint32_t extend_route(Finder *finder, const Trail *trail, RowId reference)
+{
+    enum { LONGEST_LOOP = 32 };
+    StrId field = heap_names_field(finder->model, reference);
+    Bytes name = model_text(finder->model, field);
+    uint64_t declarer = hash_bytes(bytes_take(name, bytes_find_last_byte(name, '.')));
+    const Route *routes = finder->routes.items;
+    uint32_t before = trail->route;
+    for (uint32_t at = before, i = 0; at != 0 && i < LONGEST_LOOP; at = routes[at].before, i++)
+        if (routes[at].declarer == declarer)
+            before = routes[at].before;
+    bool is_first = heap_graph_reference_owner_id(finder->model, reference) == trail->alive;
+    Route route = {.before = before,
+                   .declarer = is_first ? 0 : declarer,
+                   .hash = hash_combine(routes[before].hash, field.index)};
+    VEC_PUSH(finder->scratch, &finder->routes, route);
+    return (uint32_t)finder->routes.len - 1;
+}
+
+static Trail extend(Finder *finder, Trail trail, RowId object)
 {
     if (trail.leaked != NO_ROW)
         return trail;
@@ -61,8 +90,7 @@ static Trail extend(const Finder *finder, Trail trail, RowId object)
     FieldRole role = reference == NO_ROW ? FIELD_CONTAINER : field_role(&finder->roles, reference);
     if (trail.ended == NO_ROW && role != FIELD_CONTAINER) {
         if (!is_link(finder->model, &trail, reference))
-            trail.fields =
-                hash_combine(trail.fields, heap_names_field(finder->model, reference).index);
+            trail.route = extend_route(finder, &trail, reference);
         /* Whose thread-local value it is cannot be told, so the framework is not blamed. */
         trail.has_own_field |= field_is_apps(role) || role == FIELD_THREAD_LOCAL;
         trail.has_framework_field |= !field_is_apps(role);
@@ -265,8 +293,9 @@ static void describe_path(Finder *finder, Leak *leak, const Trail *trail)
 
 static uint64_t signature_of(const Finder *finder, const Trail *trail, const char *doubt)
 {
-    uint64_t hash = hash_combine(trail->fields, hash_bytes(bytes_of(doubt ? doubt : "")));
-    if (trail->fields)
+    uint64_t hash = hash_combine(finder->routes.items[trail->route].hash,
+                                 hash_bytes(bytes_of(doubt ? doubt : "")));
+    if (trail->route)
         return hash;
     RowId holder = trail->alive == NO_ROW ? trail->start : trail->alive;
     return hash_combine(hash, heap_graph_object_type_id(finder->model, holder));
@@ -335,6 +364,7 @@ static void find_leaks(Finder *finder, RowId dump, Leaks *leaks)
         intmap_put(finder->scratch, &marks, ended.items[i],
                    is_spare ? HOLDER_WANTED : HOLDER_AVOIDED);
     }
+    VEC_PUSH(finder->scratch, &finder->routes, (Route){0});
     finder->heap = java_heap_of(finder->model, dump);
     finder->holders = holders_find(finder->scratch, &finder->roles, dump, &marks);
     for (size_t i = 0; i < finder->holders.order.len; i++)

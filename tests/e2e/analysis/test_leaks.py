@@ -175,6 +175,30 @@ def test_leaks_along_a_long_list_are_one_finding(sonde):
     assert outline(leak) == ("Node.screen", ("activity", "Main", 20000, ""))
 
 
+def test_leaks_along_a_list_of_several_classes_are_one_finding(sonde):
+    dump = Hprof()
+    main, link = activity_class(dump), 0
+    node = dump.add_class("com.example.Node", {"edge": OBJECT, "screen": OBJECT})
+    edge = dump.add_class("com.example.Edge", {"to": OBJECT})
+    kinds = [dump.add_class(f"com.example.Node{i}", superclass=node) for i in range(50)]
+    for i in range(3000):
+        screen = dump.instance(main, mDestroyed=True)
+        link = dump.instance(kinds[i % 50], edge=dump.instance(edge, to=link), screen=screen)
+    dump.add_class("com.example.App", statics={"history": link})
+    (leak,) = leaks(sonde, sonde.write("a.hprof", dump.bytes()))
+    assert (leak["leak"]["suspect"], leak["count"]) == ("com.example.Node.screen", 3000)
+
+
+def test_two_static_fields_of_one_class_are_two_findings(sonde):
+    dump = Hprof()
+    main, id = activity_class(dump), dump.new_id()
+    first, second = dump.new_id(), dump.new_id()
+    dump.add_class("a.Bus", {"screen": OBJECT}, statics={"ui": first, "io": second}, id=id)
+    for bus in (first, second):
+        dump.instance(id, id=bus, screen=dump.instance(main, mDestroyed=True))
+    assert [leak["count"] for leak in leaks(sonde, sonde.write("a.hprof", dump.bytes()))] == [1, 1]
+
+
 def test_a_mapping_file_uncovers_renamed_libraries(sonde):
     dump = Hprof()
     model = dump.add_class("a.a", {"b": BOOLEAN})
