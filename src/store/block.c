@@ -188,10 +188,49 @@ Block block_pack(BlockPool *pool, const Cell *cells, size_t count)
     return block;
 }
 
+/* The bytes after each code come along, and must be masked. */
+#ifdef __x86_64__
+WIDE inline void load_codes(const uint8_t *at, CodeLanes *codes, size_t width)
+{
+    /* In each half, the bytes of the second code move up to a lane of their own. */
+    const __m256i places =
+        _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7));
+    long long moves = (long long)(width * UINT64_C(0x0101010101010101));
+    __m256i joined = _mm256_loadu2_m128i((const __m128i *)(at + 2 * width), (const __m128i *)at);
+    *codes = (CodeLanes)_mm256_shuffle_epi8(
+        joined, _mm256_add_epi8(places, _mm256_setr_epi64x(0, moves, 0, moves)));
+}
+#else
+WIDE inline void load_codes(const uint8_t *at, CodeLanes *codes, size_t width)
+{
+    for (size_t lane = 0; lane < LANE_COUNT; lane++)
+        (*codes)[lane] = load_le64(at + lane * width);
+}
+#endif
+
+/* Returns how many cells it read. Loads for the last few could run past the data. */
+WIDE size_t unpack_wide(const Block *block, size_t first, size_t count, Cell *cells)
+{
+    enum { REACH = 3 * LANE_COUNT };
+    const size_t width = block->width;
+    const uint64_t base = (uint64_t)block->base, mask = block->mask, null_code = block->null_code;
+    const uint8_t *at = block->data + first * width;
+    size_t done = 0;
+    for (; done + REACH <= count; done += LANE_COUNT, at += LANE_COUNT * width) {
+        CodeLanes codes = {0};
+        if (width)
+            load_codes(at, &codes, width);
+        codes &= mask;
+        *(CodeLanes *)(cells + done) =
+            BLEND((CodeLanes)(codes == null_code), (uint64_t)CELL_NULL, codes + base);
+    }
+    return done;
+}
+
 void block_unpack(const Block *block, size_t first, size_t count, Cell *cells)
 {
     const Block local = *block; /* So that the compiler need not reload it after each store. */
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = HAS_WIDE_LANES ? unpack_wide(block, first, count, cells) : 0; i < count; i++)
         cells[i] = block_get(&local, first + i);
 }
 
