@@ -1,15 +1,18 @@
 #!/usr/bin/env python3
 """Times the web app's server on a large cached trace: its first views, and the timeline's requests.
 
-Without --trace, a trace of 1 GB is recorded on this machine, which needs root.
+One trace is nearly all scheduling events. It is recorded on this machine, which needs root, and
+kept for the next run. --trace adds another, such as a phone's. Exits with 1 if a bound is missed.
 """
 
+import argparse
 import contextlib
 import json
 import pathlib
 import random
 import statistics
 import subprocess
+import sys
 import time
 import urllib.request
 from typing import Any, Iterator
@@ -22,6 +25,7 @@ SCREEN_PIXELS, SCREEN_LANES = 1100, 45
 MARGIN = 0.2
 REQUESTS_A_ZOOM = 40
 NARROWEST_WINDOW_NS = 100_000
+FIRST_VIEW_BOUND_S, REQUEST_BOUND_MS = 1, 50
 
 
 @contextlib.contextmanager
@@ -66,6 +70,10 @@ def open_timeline(base: str) -> tuple[str, int]:
     return tracks, layout["duration"]
 
 
+def judge(value: float, bound: float) -> str:
+    return "met" if value <= bound else "MISSED"
+
+
 def zoom_rows(base: str, tracks: str, duration: int) -> Iterator[tuple[str, ...]]:
     chance = random.Random(1)
     length = duration
@@ -77,17 +85,13 @@ def zoom_rows(base: str, tracks: str, duration: int) -> Iterator[tuple[str, ...]
             size = max(size, len(fetch(url)))
             times.append((time.perf_counter() - start) * 1000)
         median, p95 = statistics.median(times), statistics.quantiles(times, n=20)[-1]
-        yield f"{length / 1e9:.3g} s", f"{median:.1f} ms", f"{p95:.1f} ms", f"{size // 1000} kB"
+        figures = f"{median:.1f} ms", f"{p95:.1f} ms", f"{size // 1000} kB"
+        yield f"{length / 1e9:.3g} s", *figures, judge(p95, REQUEST_BOUND_MS)
         length //= 10
 
 
-def main() -> None:
-    parser = harness.parser(__doc__)
-    parser.add_argument("--trace", type=pathlib.Path)
-    args = parser.parse_args()
-    trace = args.trace or args.work / "host-1000.pftrace"
-    if not trace.exists():
-        host_trace.record(args.sonde, args.work, trace, 1000)
+def measure(args: argparse.Namespace, trace: pathlib.Path) -> bool:
+    """Prints a trace's tables. False if a bound was missed."""
     home = args.work / "ui-home"
     with serving(args.sonde, trace, home):
         pass  # Fills the cache.
@@ -102,14 +106,32 @@ def main() -> None:
                 fetch(f"{base}/{view}")
             return time.perf_counter() - start
 
-    rows = [
-        (view, f"{statistics.median(first_view(view) for _ in range(args.runs)):.2f} s")
-        for view in ("summary", "findings", "timeline")
-    ]
-    harness.print_table(("First view", "From starting the program"), rows)
+    rows = []
+    for view in ("summary", "findings", "timeline"):
+        seconds = statistics.median(first_view(view) for _ in range(args.runs))
+        # Findings arrive above a summary that is already on show.
+        verdict = "" if view == "findings" else judge(seconds, FIRST_VIEW_BOUND_S)
+        rows.append((view, f"{seconds:.2f} s", verdict))
+    print(f"{trace.name}, {harness.size_of(trace)}\n")
+    harness.print_table(("First view", "From starting the program", "Bound"), rows)
     with serving(args.sonde, trace, home) as base:
         zooms = list(zoom_rows(base, *open_timeline(base)))
-    harness.print_table(("Window", "Median", "95th percentile", "Largest answer"), zooms)
+    harness.print_table(("Window", "Median", "95th percentile", "Largest answer", "Bound"), zooms)
+    return all(row[-1] != "MISSED" for row in [*rows, *zooms])
+
+
+def main() -> None:
+    parser = harness.parser(__doc__)
+    parser.add_argument("--trace", type=pathlib.Path)
+    parser.add_argument("--megabytes", type=int, default=1000, help="to record; 0 for none")
+    args = parser.parse_args()
+    traces = [args.trace] if args.trace else []
+    if args.megabytes:
+        traces.append(args.work / f"host-{args.megabytes}.pftrace")
+        if not traces[-1].exists():
+            host_trace.record(args.sonde, args.work, traces[-1], args.megabytes)
+    results = [measure(args, trace) for trace in traces]
+    sys.exit(0 if all(results) else 1)
 
 
 if __name__ == "__main__":
