@@ -150,6 +150,24 @@ const Format *detect_part(Arena *arena, Input *input, PartRequest part, Monitor 
     return NULL;
 }
 
+bool detect_list_parts(Arena *arena, Input *input, PartRequest request, ListedParts *parts,
+                       Error *err)
+{
+    for (int depth = 0;
+         depth < INPUT_MAX_NESTING && archive_detect(detect_unpack_head(arena, input->head));
+         depth++) {
+        Archive *archive =
+            decompress(arena, input, NULL, err) ? archive_open(arena, input, err) : NULL;
+        if (!archive)
+            return false;
+        if (!is_wrapper(arena, archive))
+            return parts_list(arena, archive, &request, parts, err);
+        if (!extract(arena, archive, 0, input, err))
+            return false;
+    }
+    return true;
+}
+
 const Format *detect_format(Arena *arena, Input *input, Monitor *monitor, Error *err)
 {
     PartRequest part = {.owner = input->name, .several = SEVERAL_LARGEST};

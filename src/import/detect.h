@@ -1,6 +1,7 @@
 /* Finds an input's format from its content, through gzip, zstd, zip and tar. */
 #pragma once
 
+#include "base/vec.h"
 #include "import/format.h"
 
 /* What to do with an archive of several recordings, if none is named. */
@@ -21,6 +22,18 @@ const Format *detect_part(Arena *arena, Input *input, PartRequest part, Monitor 
                           Error *err);
 /* The same, with SEVERAL_LARGEST. */
 const Format *detect_format(Arena *arena, Input *input, Monitor *monitor, Error *err);
+
+typedef struct {
+    const char *name, *title;
+    uint64_t size;
+    bool is_chosen; /* The request means this one. */
+} ListedPart;
+
+typedef VEC(ListedPart) ListedParts;
+
+/* An archive's recordings, in the order of their numbers. Any other file has none. */
+bool detect_list_parts(Arena *arena, Input *input, PartRequest request, ListedParts *parts,
+                       Error *err);
 
 /* The format that a file's first bytes match best, which is NULL with MATCH_NONE. */
 Match detect_head(Bytes head, const Format **format);

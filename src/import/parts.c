@@ -161,3 +161,20 @@ bool parts_choose(Arena *arena, Archive *archive, const PartRequest *request, si
                            archive_kind(archive), parts.len, best.file.name, how);
     return true;
 }
+
+bool parts_list(Arena *arena, Archive *archive, const PartRequest *request, ListedParts *listed,
+                Error *err)
+{
+    Error ignored;
+    Parts parts = find_parts(arena, archive, false, &ignored);
+    size_t chosen = parts.len ? largest_of_surest(&parts).index : 0;
+    if (request->name && !choose_named(arena, archive, request->name, &chosen, err))
+        return false;
+    for (const Part *part = parts.items; listed->len < parts.len; part++)
+        VEC_PUSH(arena, listed,
+                 (ListedPart){.name = part->file.name,
+                              .title = part->title,
+                              .size = part->file.size,
+                              .is_chosen = part->index == chosen});
+    return true;
+}

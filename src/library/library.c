@@ -83,7 +83,7 @@ static KeyMatch match_key(const LibraryEntry *entry, const char *key)
     return KEY_MISSES;
 }
 
-static bool is_being_made(const LibraryEntry *entry)
+bool library_is_being_made(const LibraryEntry *entry)
 {
     return entry->state == LIBRARY_UNFINISHED && file_is_locked(entry->folder);
 }
@@ -95,7 +95,7 @@ static bool find_last(const LibraryEntries *entries, LibraryEntry *entry, Error 
         *entry = entries->items[i];
         if (entry->state == LIBRARY_COMPLETE || entry->state == LIBRARY_NEWER)
             return true;
-        if (!is_being_made(entry))
+        if (!library_is_being_made(entry))
             return error_set(err, ERROR_CORRUPT,
                              "the last recording, %s, is %s\n"
                              "Give its id to use it, or another's from `sonde list`.",
@@ -355,7 +355,7 @@ bool library_rename(Arena *arena, LibraryEntry *entry, const char *name, Error *
 
 bool library_remove(Arena *arena, const LibraryEntry *entry, Error *err)
 {
-    if (is_being_made(entry))
+    if (library_is_being_made(entry))
         return error_set(err, ERROR_USAGE, "recording %s is still being made\nStop it first.",
                          entry->id);
     /* Moved first, so that an interrupted removal leaves no half entry in the list, and is finished

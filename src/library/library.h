@@ -68,7 +68,9 @@ LibraryEntry *library_import(Arena *arena, const Input *input, const LibraryMeta
 
 /* Sets the label. An empty one removes it. */
 bool library_rename(Arena *arena, LibraryEntry *entry, const char *name, Error *err);
-/* Refuses an entry that is between library_begin and library_commit, in any process. */
+/* Whether it is between library_begin and library_commit, in any process. */
+bool library_is_being_made(const LibraryEntry *entry);
+/* Refuses an entry that is being made. */
 bool library_remove(Arena *arena, const LibraryEntry *entry, Error *err);
 
 /* An entry as a row, for `sonde list` and the web app. */

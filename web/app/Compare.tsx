@@ -5,9 +5,9 @@ import { Chip, type Choice, Empty, Segmented, Select } from "../shared/controls"
 import type { ParamChanges } from "../shared/hooks";
 import { Loaded, Notices } from "../shared/Loaded";
 import { type Section, Sections } from "../shared/Sections";
-import { type Listed, type PageProps, type Recording, recordingPath } from "./recording";
+import { type Listed, ownerOf, type PageProps, type Recording, recordingPath } from "./recording";
 
-interface Comparison {
+export interface Comparison {
   sections: Section[];
   /** Of damaged runs. */
   warnings: string[];
@@ -16,7 +16,7 @@ interface Comparison {
 }
 
 const SHOWN = [
-  ["", "Changes"],
+  ["", "Figures"],
   ["flame", "Flame graph"],
 ] as const;
 
@@ -36,6 +36,11 @@ interface SideProps {
   onChange: (ids: string[]) => void;
 }
 
+function titleOf(id: string, library: Listed[]): string {
+  const owner = library.find((entry) => ownerOf(entry.id) === ownerOf(id));
+  return owner ? `${owner.title} ${id.slice(ownerOf(id).length)}`.trim() : id;
+}
+
 /** The runs of one side. A click takes one away. */
 function Side({ label, ids, library, onChange }: SideProps) {
   const unused = library
@@ -48,7 +53,7 @@ function Side({ label, ids, library, onChange }: SideProps) {
         <Chip
           key={id}
           title={id}
-          label={library.find((entry) => entry.id === id)?.title ?? id}
+          label={titleOf(id, library)}
           onRemove={() => onChange(ids.filter((other) => other !== id))}
         />
       ))}
@@ -82,6 +87,32 @@ function AppSelect({ first, params, setParams }: PageProps & { first: string }) 
   );
 }
 
+interface ResultProps extends PageProps {
+  result: Comparison;
+}
+
+export function ViewSwitch({ result, params, setParams }: ResultProps) {
+  if (!result.profile?.measures.length) return null;
+  const value = params.get("view") === "flame" ? "flame" : "";
+  return (
+    <Segmented label="View" choices={SHOWN} value={value} onChange={(view) => setParams({ view })} />
+  );
+}
+
+export function ComparisonResult({ result, ...props }: ResultProps) {
+  const { warnings, profile, sections } = result;
+  return (
+    <>
+      <Notices lines={warnings} />
+      {profile?.measures.length && props.params.get("view") === "flame" ? (
+        <ProfileView data={profile} {...props} />
+      ) : (
+        <Sections sections={sections} />
+      )}
+    </>
+  );
+}
+
 export function ComparePage({ params, setParams }: PageProps) {
   const library = useResource<Listed[]>(apiUrl("recordings"));
   const [before = "", after = "", app, system, per = ""] = [
@@ -94,8 +125,6 @@ export function ComparePage({ params, setParams }: PageProps) {
   const url =
     before && after ? apiUrl("comparison", { before, after, app, system, per }) : undefined;
   const comparison = useResource<Comparison>(url);
-  const profile = comparison.value?.profile?.measures.length ? comparison.value.profile : undefined;
-  const shown = profile && params.get("view") === "flame" ? "flame" : "";
   const change = (changes: ParamChanges) => setParams({ ...changes, zoom: "" });
   const side = (name: string, label: string, ids: string) => (
     <Side
@@ -122,27 +151,13 @@ export function ComparePage({ params, setParams }: PageProps) {
         <button type="button" onClick={() => change({ before: after, after: before })}>
           Swap sides
         </button>
-        {profile && (
-          <Segmented
-            label="View"
-            choices={SHOWN}
-            value={shown}
-            onChange={(view) => setParams({ view })}
-          />
-        )}
+        {comparison.value && <ViewSwitch result={comparison.value} {...{ params, setParams }} />}
       </div>
       {side("before", "Before", before)}
       {side("after", "After", after)}
-      <Notices lines={comparison.value?.warnings ?? []} />
       {url ? (
         <Loaded resource={comparison} what="Comparing">
-          {({ sections }) =>
-            profile && shown ? (
-              <ProfileView data={profile} {...{ params, setParams }} />
-            ) : (
-              <Sections sections={sections} />
-            )
-          }
+          {(result) => <ComparisonResult {...{ result, params, setParams }} />}
         </Loaded>
       ) : (
         <Loaded resource={library} what="Reading the library">

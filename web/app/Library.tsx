@@ -7,7 +7,7 @@ import { ErrorNotice, Loaded } from "../shared/Loaded";
 import { formatValue } from "../shared/units";
 import { importFiles } from "./importing";
 import { useIsRecording } from "./record/recorder";
-import { address, type Listed, type PageProps, recordingPath } from "./recording";
+import { address, entryAddress, type Listed, type PageProps, recordingPath } from "./recording";
 
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
@@ -25,6 +25,8 @@ function selectText(input: HTMLInputElement | null): void {
 function Row({ entry, change, run }: RowProps) {
   const [mode, setMode] = useState<"" | "rename" | "delete">("");
   const path = recordingPath(entry.id);
+  const state = entry.is_being_made ? "recording" : entry.state;
+  const kind = state === "complete" ? entry.kind_title : `${entry.kind_title} (${state})`;
   const button = (label: string, onClick: () => void, tone = "link") => (
     <button type="button" class={`plain ${tone}`} onClick={onClick}>
       {label}
@@ -47,11 +49,11 @@ function Row({ entry, change, run }: RowProps) {
             onBlur={() => setMode("")}
           />
         ) : (
-          <a href={address({ recording: entry.id })}>{entry.title}</a>
+          <a href={entryAddress(entry)}>{entry.title}</a>
         )}
       </td>
-      <td class="clip">
-        {entry.state === "complete" ? entry.kind_title : `${entry.kind_title} (${entry.state})`}
+      <td class="clip" title={kind}>
+        {kind}
       </td>
       <td class="clip muted optional">{entry.in_library ? entry.device : "Not in the library"}</td>
       <td class="muted">{WHEN.format(new Date(entry.created))}</td>
@@ -69,7 +71,7 @@ function Row({ entry, change, run }: RowProps) {
             <DownloadLink href={apiUrl(`${path}/file`)} run={run}>
               Download
             </DownloadLink>
-            {entry.in_library && button("Delete", () => setMode("delete"))}
+            {entry.in_library && !entry.is_being_made && button("Delete", () => setMode("delete"))}
           </>
         )}
       </td>
@@ -83,7 +85,7 @@ function List({ entries, ...actions }: { entries: Listed[] } & Omit<RowProps, "e
       <thead>
         <tr>
           <th>Name</th>
-          <th style={{ width: "130px" }}>Kind</th>
+          <th style={{ width: "140px" }}>Kind</th>
           <th style={{ width: "190px" }} class="optional">
             Device
           </th>
@@ -126,7 +128,7 @@ export function LibraryPage({ params, setParams, importing }: PageProps & { impo
     );
   const openFirst = () => {
     const first = library.value?.find(fits);
-    if (first) location.hash = address({ recording: first.id });
+    if (first) location.hash = entryAddress(first);
   };
 
   return (

@@ -2,6 +2,7 @@
 import type { FunctionComponent } from "preact";
 import { useEffect } from "preact/hooks";
 import { apiUrl, request, useAction, useResource } from "../shared/api";
+import { Select } from "../shared/controls";
 import { useHotkeys } from "../shared/hooks";
 import { useKept } from "../shared/kept";
 import { ErrorNotice, Loaded, Notices } from "../shared/Loaded";
@@ -10,7 +11,9 @@ import { FramesView } from "./explain/Frames";
 import { FlameView } from "./Flame";
 import {
   address,
+  entryAddress,
   type PageProps,
+  type Part,
   type Recording,
   recordingPath,
   type ViewProps,
@@ -85,6 +88,7 @@ function Views(props: ViewProps) {
           ))}
         </nav>
         <span class="spacer" />
+        {recording.kind === "bench" && <a href={entryAddress(recording)}>All runs</a>}
         <a href={address({ page: "compare", after: recording.id })}>Compare with…</a>
         {recording.opens_in.map((program) => (
           <button
@@ -109,12 +113,46 @@ function Views(props: ViewProps) {
   );
 }
 
-export function RecordingPage({ id, ...props }: PageProps & { id: string }) {
+function PartPicker({ id, parts }: { id: string; parts: Part[] }) {
+  return (
+    <div class="toolbar parts">
+      <span class="muted">On show</span>
+      <Select
+        label="Part"
+        value={id}
+        choices={parts.map((part) => [part.id, part.title])}
+        onChange={(recording) => {
+          location.hash = address({ recording });
+        }}
+      />
+    </div>
+  );
+}
+
+function OpenedPart({ id, ...props }: PageProps & { id: string }) {
   const base = recordingPath(id);
   const resource = useResource<Recording>(apiUrl(base));
   return (
     <Loaded resource={resource} what="Reading the recording">
       {(recording) => <Views {...props} {...{ recording, base }} workspace={workspaceOf(base)} />}
+    </Loaded>
+  );
+}
+
+export function RecordingPage({ id, ...props }: PageProps & { id: string }) {
+  const listing = useResource<Part[]>(apiUrl(`${recordingPath(id)}/parts`));
+  return (
+    <Loaded resource={listing} what="Reading the recording">
+      {(parts) => {
+        if (parts.length < 2) return <OpenedPart {...props} id={id} />;
+        const shown = id.includes("#") ? id : (parts.find((part) => part.is_default)?.id ?? id);
+        return (
+          <>
+            <PartPicker id={shown} parts={parts} />
+            <OpenedPart {...props} id={shown} />
+          </>
+        );
+      }}
     </Loaded>
   );
 }

@@ -6,6 +6,7 @@ import { useAction } from "../shared/api";
 import { Facts } from "../shared/controls";
 import { useAddress, useHotkeys } from "../shared/hooks";
 import { ErrorNotice, Loading } from "../shared/Loaded";
+import { BenchPage } from "./Bench";
 import { ComparePage } from "./Compare";
 import { useDrop } from "./importing";
 import { LibraryPage } from "./Library";
@@ -56,6 +57,7 @@ function App() {
     if (id) return <RecordingPage key={id} id={id} {...props} />;
     if (page === "record") return <RecordPage {...props} />;
     if (page === "compare") return <ComparePage {...props} />;
+    if (page === "bench") return <BenchPage {...props} />;
     return <LibraryPage {...props} importing={importing} />;
   };
   return (

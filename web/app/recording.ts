@@ -6,6 +6,7 @@ export interface Listed {
   id: string;
   /** Its name, or else what was recorded. */
   title: string;
+  kind: string | null;
   kind_title: string;
   target: string | null;
   device: string | null;
@@ -16,6 +17,15 @@ export interface Listed {
   bytes: number;
   /** False for the file named on the command line, which is never changed. */
   in_library: boolean;
+  /** A recorder is still writing it, in this process or another. */
+  is_being_made: boolean;
+}
+
+/** One of the recordings of an archive, or a typical run of a benchmark. */
+export interface Part {
+  id: string;
+  title: string;
+  is_default: boolean;
 }
 
 export interface App {
@@ -63,4 +73,13 @@ export function address(params: Record<string, string>): string {
 
 export function recordingPath(id: string): string {
   return `recordings/${encodeURIComponent(id)}`;
+}
+
+/** An id without its #PART. */
+export function ownerOf(id: string): string {
+  return id.split("#")[0] ?? id;
+}
+
+export function entryAddress({ id, kind }: Listed): string {
+  return address(kind === "bench" ? { page: "bench", set: ownerOf(id) } : { recording: id });
 }

@@ -38,8 +38,6 @@ export interface RecordingFindings {
   label: string | null;
   headline: string;
   left_out: number;
-  /** As the terminal shows them: `finding_1` and so on. */
-  sections: Section[];
   findings: { finding: Finding; sketch: SketchData | null }[];
 }
 

@@ -6,23 +6,13 @@ import { BudgetBar, FindingDetails } from "../app/explain/Budget";
 import { ProfileView } from "../flame/ProfileView";
 import { useAddress } from "../shared/hooks";
 import { Notices } from "../shared/Loaded";
-import { type Section, SectionBody, Sections } from "../shared/Sections";
+import { Sections } from "../shared/Sections";
 import { plural } from "../shared/units";
 import type { PageData, RecordingFindings } from "./data";
 import { Sketch } from "./Sketch";
 import "./share.css";
 
-/** What a kind of finding has beside its budget, such as the path that holds a leak. */
-function OwnTables({ section }: { section: Section | undefined }) {
-  const tables = section?.items.filter((item) => item.kind === "table" && item.key !== "budget");
-  return tables?.length ? (
-    <div class="sections own-tables">
-      <SectionBody items={tables} />
-    </div>
-  ) : null;
-}
-
-function Findings({ label, headline, findings, sections, left_out }: RecordingFindings) {
+function Findings({ label, headline, findings, left_out }: RecordingFindings) {
   const opened = label === null ? 3 : 1;
   return (
     <section class="findings" aria-label={label ?? "Findings"}>
@@ -37,7 +27,6 @@ function Findings({ label, headline, findings, sections, left_out }: RecordingFi
             <h3>{finding.title}</h3>
             <BudgetBar budget={finding.budget} />
           </summary>
-          <OwnTables section={sections.find(({ key }) => key === `finding_${index + 1}`)} />
           <FindingDetails finding={finding} />
           {sketch && <Sketch sketch={sketch} />}
           {finding.evidence && (

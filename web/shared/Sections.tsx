@@ -53,7 +53,7 @@ interface Opener {
 
 function DocumentTable({ table, onObject }: { table: Table } & Opener) {
   const shown = [...table.columns.entries()].filter(([, { label }]) => label !== "");
-  if (shown.length === 0) return null;
+  if (!isShown(table)) return null;
   const classes = table.columns.map((_, i) =>
     table.rows.some((cells) => typeof cells[i] === "string") ? "text" : "number",
   );
@@ -98,10 +98,14 @@ function DocumentTable({ table, onObject }: { table: Table } & Opener) {
   );
 }
 
+/** Some items are only for programs. */
+function isShown(item: Item): boolean {
+  if (item.kind === "table") return item.columns.some(({ label }) => label !== "");
+  return item.kind === "note" || (item.label !== "" && item.value !== null);
+}
+
 export function SectionBody({ items, onObject }: { items: Item[] } & Opener) {
-  const facts = items.filter(
-    (item): item is FactItem => item.kind === "fact" && item.label !== "" && item.value !== null,
-  );
+  const facts = items.filter((item): item is FactItem => item.kind === "fact" && isShown(item));
   return (
     <>
       {facts.length > 0 && (
@@ -133,9 +137,10 @@ function toneOf(items: Item[]): string | undefined {
 }
 
 export function Sections({ sections }: { sections: Section[] }) {
+  const shown = sections.filter(({ key, items }) => key === "verdict" || items.some(isShown));
   return (
     <div class="sections">
-      {sections.map(({ key, title, items }) => (
+      {shown.map(({ key, title, items }) => (
         <section key={key} aria-label={title} class={key === "verdict" ? "verdict" : undefined}>
           <h2 class={toneOf(items)}>{title}</h2>
           <div>

@@ -187,7 +187,8 @@ pageTest("frames: layers that share a vsync id each have their own budget", asyn
 pageTest("a finding leads to its place on the timeline, and to its evidence", async (page) => {
   await page.goto(`${home}#recording=file1`);
   await see(page, ".findings details", /1 late frame.*bindRow/);
-  await see(page, ".untested", /^Not tested.*Was a core slow or capped\?Record linux\.ftrace/);
+  await page.getByText("Not tested").click();
+  await see(page, ".aside", /^Not tested.*Was a core slow or capped\?Record linux\.ftrace/);
   await page.getByRole("link", { name: "Show on the timeline" }).click();
   await see(page, ".panel", /^48\.0 ms selected.*bindRow/);
   await press(page, "Causes");
@@ -235,7 +236,7 @@ pageTest("two recordings are compared, as changes and as a graph", async (page, 
   await pointAtBox(page, 2, 0.3);
   await see(page, ".tooltip", /^update.*Before70\.0 msAfter420 msChange\+350 ms/);
 
-  await press(page, "Changes");
+  await press(page, "Figures");
   await page.getByLabel("After").selectOption("file2");
   await see(page, ".sections tr", /^50\.0 ms225 ms.*update/);
   await press(page, "game-slower.data");

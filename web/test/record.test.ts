@@ -104,14 +104,12 @@ async function startWaiting(page: Page, name: string): Promise<() => void> {
 }
 
 if (process.platform === "linux") {
-  pageTest("the running entry can be renamed, but not deleted", async (page, errors) => {
+  pageTest("the running entry can be renamed, but not deleted", async (page) => {
     const finish = await startWaiting(page, "running entry");
     await page.getByRole("link", { name: "Recordings" }).click();
-    await press(page, "Delete");
-    await press(page, "Delete for good");
-    await see(page, ".notice.error", "still being made");
-    assert.match(errors.splice(0).join(), /400/);
-    await press(page, "Keep");
+    const row = page.locator(".library tr", { hasText: "running entry" });
+    await row.getByText("(recording)").waitFor();
+    assert.deepEqual(await row.getByRole("button").allTextContents(), ["Rename"]);
     await press(page, "Rename");
     // Slower than the recorder's status changes.
     await page.keyboard.type("typed", { delay: 250 });
@@ -176,6 +174,13 @@ pageTest("a device's CPU profile opens", async (page) => {
   await fillIn(page, { App: APP, Duration: "1s" });
   await press(page, "Start recording");
   await see(page, ".sections", "Hot functions");
+});
+
+pageTest("the form's user reaches the device", async (page) => {
+  await openForm(page);
+  await fillIn(page, { App: APP, User: "77", Duration: "1s" });
+  await press(page, "Start recording");
+  await see(page, ".notice.error", "the device has no user 77");
 });
 
 pageTest("a mistake in a custom config is pointed out, and the config is kept", async (page) => {

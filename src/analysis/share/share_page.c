@@ -37,7 +37,6 @@ void share_page_add_findings(SharePage *page, const char *label, const Explanati
     json_put_string(json, "label", label);
     json_put_string(json, "headline", explanation_headline(scratch, explanation));
     json_put_int(json, "left_out", (int64_t)(explanation->findings.len - count));
-    document_write_layout(explanation_document(scratch, explanation, most), json, "sections");
     json_begin_array(json, "findings");
     /* A selection that lost time is among the findings already. */
     for (size_t i = 0; i < count + (selection && selection->lost == 0); i++) {

@@ -5,7 +5,7 @@
 #include "analysis/share/share_page.h"
 #include "cli/options/open_options.h"
 #include "cli/options/page_options.h"
-#include "record/bench/set_figures.h"
+#include "record/bench/set_comparison.h"
 #include "trend/measure.h"
 
 enum { DEFAULT_ROWS = 8, FINDINGS_OF_A_SIDE = 3, PERCENT = 100 };
@@ -122,29 +122,20 @@ static bool add_recording(Arena *scratch, Flow *flow, Side *side, const char *re
     return true;
 }
 
-static bool add_set_run(Arena *scratch, Flow *flow, Side *side, size_t index, Error *err)
+static bool add_set_run_to_page(Arena *scratch, Flow *flow, Side *side, size_t index, Error *err)
 {
-    Arena *arena = flow->call->arena;
     const SetSide *of_set = side->last_set.side;
     const SetRun *run = &of_set->runs.items[index];
     const char *app = flow->comparison.app;
-    Figures *figures = set_figures_measure(arena, run, app, &flow->open_quietly, err);
-    if (!figures || !figures_rebase(figures, flow->comparison.basis, err))
-        return error_wrap(err, "run %zu of %s", index + 1, of_set->label);
-    VEC_PUSH(arena, side->runs, figures);
-    if (run->failure)
-        VEC_PUSH(arena, &flow->comparison.run_notes,
-                 arena_printf(arena, "Run %zu of %s may look better than it is: %s.", index + 1,
-                              of_set->label, run->failure));
     const Model *model;
-    if (flow->page && run->trace && index == of_set->typical) {
+    if (run->trace && index == of_set->typical) {
         if (!(model = recording_open(scratch, run->trace, &flow->open_quietly, err)))
             return false;
         const char *label = arena_printf(scratch, "%s (a typical run)", side->name);
         share_page_add_warnings(flow->page, label, model);
         add_findings(scratch, flow, label, model, app);
     }
-    if (flow->page && run->profile) {
+    if (run->profile) {
         if (!(model = recording_open(scratch, run->profile, &flow->open_quietly, err)))
             return false;
         add_stacks(side, model, NULL);
@@ -152,29 +143,21 @@ static bool add_set_run(Arena *scratch, Flow *flow, Side *side, size_t index, Er
     return true;
 }
 
-static bool is_of_one_set(const Flow *flow)
-{
-    const RunSet *before = flow->before.last_set.set, *after = flow->after.last_set.set;
-    return before && after && strcmp(before->id, after->id) == 0;
-}
-
-static void note_set(Flow *flow, const Side *side)
+static bool add_set(Flow *flow, Side *side, Error *err)
 {
     Arena *arena = flow->call->arena;
-    Comparison *comparison = &flow->comparison;
-    const RunSet *set = side->last_set.set;
-    const SetSide *of_set = side->last_set.side;
-    set_figures_prepare(arena, set, comparison);
-    flow->is_interrupted |= !set->is_finished;
-    flow->failed_label = of_set->failed_count ? of_set->label : flow->failed_label;
-    /* Its runs ended when a look at these very sides decided, so that look's caution still holds.
-     */
-    if (is_of_one_set(flow))
-        comparison->false_alarm_rate = set->false_alarm_rate;
-    for (size_t i = 0; !is_of_one_set(flow) && i < set->notes.len; i++)
-        VEC_PUSH(arena, &comparison->run_notes, set->notes.items[i]);
-    VEC_PUSH(arena, &comparison->run_notes,
-             arena_printf(arena, "%s: %s", side->name, of_set->label));
+    SetChoice choice = side->last_set;
+    const RunSet *other = side == &flow->after ? flow->before.last_set.set : NULL;
+    flow->is_interrupted |= !choice.set->is_finished;
+    flow->failed_label = choice.side->failed_count ? choice.side->label : flow->failed_label;
+    bool ok = set_comparison_add_side(arena, &flow->comparison, side->runs, choice, other,
+                                      &flow->open_quietly, err);
+    for (size_t run = 0; ok && flow->page && run < choice.side->runs.len; run++) {
+        Arena *scratch = arena_new(arena);
+        ok = add_set_run_to_page(scratch, flow, side, run, err);
+        arena_free(scratch);
+    }
+    return ok;
 }
 
 /* Only one recording is open at a time. */
@@ -186,19 +169,11 @@ static bool measure_side(Flow *flow, Side *side, Error *err)
         const char *name = side->recordings.items[i];
         if (!run_set_choose(arena, name, &side->last_set, err))
             return false;
-        const SetSide *of_set = side->last_set.side;
-        if (of_set &&
-            !set_figures_check_basis(side->last_set.set->app, flow->comparison.basis, err))
+        Arena *scratch = arena_new(arena);
+        if (side->last_set.set ? !add_set(flow, side, err)
+                               : !add_recording(scratch, flow, side, name, err))
             return false;
-        if (of_set)
-            note_set(flow, side);
-        for (size_t run = 0; run < (of_set ? of_set->runs.len : 1); run++) {
-            Arena *scratch = arena_new(arena);
-            if (of_set ? !add_set_run(scratch, flow, side, run, err)
-                       : !add_recording(scratch, flow, side, name, err))
-                return false;
-            arena_free(scratch);
-        }
+        arena_free(scratch);
     }
     Error has_none;
     if (side->profile &&
@@ -259,15 +234,6 @@ static void check(const Flow *flow)
         call->exit_code = EXIT_FAILED;
 }
 
-/* Not every run of a set has a profile. */
-static double baseline_scale(const Flow *flow)
-{
-    const Side *before = &flow->before, *after = &flow->after;
-    return comparison_baseline_scale(&flow->comparison) *
-           (double)(after->profile_count * before->runs->len) /
-           (double)MAX_OF(before->profile_count * after->runs->len, 1);
-}
-
 bool comparison_flow_compare(Invocation *call, StringList before, StringList after, Error *err)
 {
     Arena *arena = call->arena;
@@ -295,7 +261,8 @@ bool comparison_flow_compare(Invocation *call, StringList before, StringList aft
     Flame flame = {.title = title,
                    .profile = flow.after.profile,
                    .baseline = flow.before.profile,
-                   .baseline_scale = baseline_scale(&flow)};
+                   .baseline_scale = set_comparison_baseline_scale(
+                       comparison, flow.before.profile_count, flow.after.profile_count)};
     return !flow.page ||
            share_page_write(flow.page, document, flame.profile && flame.baseline ? &flame : NULL,
                             option_text(call, "output", NULL), err);

@@ -1,5 +1,6 @@
 /* Findings and frames. */
 #include "analysis/explain/explanation.h"
+#include "analysis/explain/options.h"
 #include "serve/ui/routes.h"
 
 static bool findings(const View *view, Error *err)
@@ -8,13 +9,15 @@ static bool findings(const View *view, Error *err)
     bool is_row = http_param(call, "row", NULL) != NULL;
     ExplainOptions options = {
         .app = http_param(call, "app", NULL),
+        .launches = http_param_flag(call, "launches"),
         .has_frame = http_param(call, "frame", NULL) || is_row,
         .is_frame_row = is_row,
         .thread = http_param(call, "thread", NULL),
     };
     if (!http_param_int(call, is_row ? "row" : "frame", &options.frame, err) ||
         !http_param_int(call, "start", &options.start, err) ||
-        !http_param_int(call, "end", &options.end, err))
+        !http_param_int(call, "end", &options.end, err) ||
+        (options.launches && !explain_options_check(&options, err)))
         return false;
 
     const Explanation *explanation = explanation_find(call->arena, view->model, &options, err);
@@ -23,13 +26,27 @@ static bool findings(const View *view, Error *err)
         return true;
     }
     /* Unless something was asked for, a recording with nothing to explain just has no findings. */
-    if (options.app || options.has_frame || options.thread || options.start || options.end ||
-        err->kind == ERROR_LIMIT)
+    if (options.app || options.launches || options.has_frame || options.thread || options.start ||
+        options.end || err->kind == ERROR_LIMIT)
         return false;
     out_text(call->out, "{\"findings\":[]}");
     return true;
 }
 UI_VIEW_ROUTE(findings)
+
+static bool overview(const View *view, Error *err)
+{
+    HttpCall *call = view->call;
+    ExplainOptions options = {.app = http_param(call, "app", NULL)};
+    const Explanation *explanation = explanation_find(call->arena, view->model, &options, err);
+    if (!explanation)
+        return false;
+    Document *document = document_new(call->arena);
+    explanation_add_overview(call->arena, explanation, document);
+    document_write_layout(document, &call->json, NULL);
+    return true;
+}
+UI_VIEW_ROUTE(overview)
 
 static bool frames(const View *view, Error *err)
 {
@@ -61,6 +78,7 @@ UI_VIEW_ROUTE(frames)
 
 const HttpRoute explain_routes[] = {
     {"GET", "/api/recordings/*/findings", findings_route},
+    {"GET", "/api/recordings/*/overview", overview_route},
     {"GET", "/api/recordings/*/frames", frames_route},
     {0},
 };

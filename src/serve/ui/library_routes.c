@@ -15,11 +15,9 @@ const char *ui_entry_title(Arena *arena, const LibraryEntry *entry)
 /* What was recorded, or the format of an import. */
 static const char *kind_title(const char *kind)
 {
-    static const char *const RECORDED[][2] = {{"trace", "System trace"},
-                                              {"cpu", "CPU profile"},
-                                              {"heap", "Heap profile"},
-                                              {"instruments", "Instruments"},
-                                              {"file", "File"}};
+    static const char *const RECORDED[][2] = {
+        {"trace", "System trace"},      {"cpu", "CPU profile"},      {"heap", "Heap profile"},
+        {"instruments", "Instruments"}, {RUN_SET_KIND, "Benchmark"}, {"file", "File"}};
     for (size_t i = 0; kind && i < COUNT_OF(RECORDED); i++) {
         if (strcmp(kind, RECORDED[i][0]) == 0)
             return RECORDED[i][1];
@@ -41,6 +39,7 @@ void ui_put_entry(HttpCall *call, const LibraryEntry *entry)
     json_put_string(json, "title", ui_entry_title(call->arena, entry));
     json_put_string(json, "kind_title", kind_title(entry->meta.kind));
     json_put_bool(json, "in_library", entry->folder != NULL);
+    json_put_bool(json, "is_being_made", entry->folder && library_is_being_made(entry));
 }
 
 static bool write_entry(HttpCall *call, const LibraryEntry *entry)

@@ -90,6 +90,7 @@ bool record_params_read(Arena *arena, const HttpCall *call, RecordRequest *reque
     *request = (RecordRequest){
         .target.launch = http_param_flag(call, "launch"),
         .target.waits_for_children = http_param_flag(call, "wait_children"),
+        .target.user = copy_param(arena, call, "user"),
         .shows_progress = true,
         .perf.off_cpu = http_param_flag(call, "off_cpu"),
         .name = copy_param(arena, call, "name"),

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "analysis/timeline/timeline.h"
-#include "library/library.h"
+#include "import/detect.h"
+#include "library/run_set.h"
 #include "serve/http.h"
 #include "serve/ui/recording_cache.h"
 #include "serve/ui/task.h"
@@ -17,10 +18,21 @@ typedef struct {
 } Ui;
 
 extern const HttpRoute library_routes[], view_routes[], timeline_routes[], query_routes[],
-    explain_routes[], compare_routes[], java_routes[], record_routes[], desktop_routes[];
+    explain_routes[], compare_routes[], java_routes[], record_routes[], desktop_routes[],
+    part_routes[];
 
-/* A library entry, or one of Ui.files, whose `folder` is NULL. */
+/* A library entry, or one of Ui.files, whose `folder` is NULL. The id may end in #PART. */
 bool ui_find(const HttpCall *call, const char *id, LibraryEntry *entry, Error *err);
+/* The same. Returns the name that opens its recording, or NULL on failure. */
+const char *ui_locate(const HttpCall *call, const char *id, LibraryEntry *entry, Error *err);
+/* Empty unless the file is an archive. `part` may be NULL. */
+bool ui_archive_parts(Arena *arena, const char *path, const char *part, ListedParts *parts,
+                      Error *err);
+/* Whether it holds the runs of `sonde bench`. */
+bool ui_is_set(const LibraryEntry *entry);
+const char *ui_side_id(Arena *arena, const RunSet *set, const SetSide *side);
+/* Its path, or NULL if the runs were only timed. */
+const char *ui_typical_recording(const SetSide *side);
 const char *ui_entry_title(Arena *arena, const LibraryEntry *entry);
 /* Writes an entry's members into an open object. */
 void ui_put_entry(HttpCall *call, const LibraryEntry *entry);

@@ -11,18 +11,6 @@
 #include "serve/ui/routes.h"
 #include "symbols/source_files.h"
 
-bool ui_find(const HttpCall *call, const char *id, LibraryEntry *entry, Error *err)
-{
-    const Ui *ui = call->context;
-    for (size_t i = 0; i < ui->files.len; i++) {
-        if (strcmp(id, ui->files.items[i].id) == 0) {
-            *entry = ui->files.items[i];
-            return true;
-        }
-    }
-    return library_find(call->arena, id, entry, err) && library_check_readable(entry, err);
-}
-
 typedef struct {
     View view;
     ViewFunction function;
@@ -34,13 +22,11 @@ static bool run_view(void *context, Error *err)
     return viewing->function(&viewing->view, err);
 }
 
-static bool view_from(RecordingCache *cache, Viewing *viewing, Error *err)
+static bool view_from(RecordingCache *cache, const char *source, Viewing *viewing, Error *err)
 {
     View *view = &viewing->view;
     const LibraryEntry *entry = &view->entry;
-    /* By its id, a library recording finds the symbols that were kept with it. */
-    view->recording = recording_cache_acquire(cache, entry->id,
-                                              entry->folder ? entry->id : entry->path, NULL, err);
+    view->recording = recording_cache_acquire(cache, entry->id, source, NULL, err);
     if (!view->recording)
         return false;
     view->model = view->recording->model;
@@ -57,7 +43,8 @@ bool ui_with_recording(HttpCall *call, const char *id, ViewFunction function, vo
 {
     Ui *ui = call->context;
     Viewing viewing = {{call, .context = context}, function};
-    return ui_find(call, id, &viewing.view.entry, err) && view_from(&ui->recordings, &viewing, err);
+    const char *source = ui_locate(call, id, &viewing.view.entry, err);
+    return source && view_from(&ui->recordings, source, &viewing, err);
 }
 
 bool ui_with_lines(HttpCall *call, const char *id, ViewFunction function, Error *err)
@@ -65,11 +52,12 @@ bool ui_with_lines(HttpCall *call, const char *id, ViewFunction function, Error 
     Ui *ui = call->context;
     Viewing viewing = {{call}, function};
     const LibraryEntry *entry = &viewing.view.entry;
-    if (!ui_find(call, id, &viewing.view.entry, err))
+    const char *source = ui_locate(call, id, &viewing.view.entry, err);
+    if (!source)
         return false;
     /* A pipe cannot be read again. */
     bool reopens = !ui->recordings.options.symbols.lines && file_size(entry->path) > 0;
-    return view_from(reopens ? &ui->with_lines : &ui->recordings, &viewing, err);
+    return view_from(reopens ? &ui->with_lines : &ui->recordings, source, &viewing, err);
 }
 
 bool ui_reply_done(HttpCall *call)
@@ -92,15 +80,34 @@ static const HttpRoute PAGE_ROUTES[] = {
 
 static const HttpRoute *const ALL_ROUTES[] = {
     PAGE_ROUTES,    library_routes, view_routes,   timeline_routes, query_routes, explain_routes,
-    compare_routes, java_routes,    record_routes, desktop_routes,  NULL};
+    compare_routes, java_routes,    record_routes, desktop_routes,  part_routes,  NULL};
+
+/* Adds #NUMBER to its id if it is one of an archive's several recordings. */
+static bool number_part(Arena *arena, LibraryEntry *entry, const char *part, Error *err)
+{
+    ListedParts parts;
+    if (!ui_archive_parts(arena, entry->path, part, &parts, err))
+        return error_wrap(err, "reading %s", entry->path);
+    for (size_t i = 0; i < parts.len; i++) {
+        if (parts.items[i].is_chosen && (part || parts.len > 1)) {
+            entry->id = arena_printf(arena, "%s#%zu", entry->id, i + 1);
+            return true;
+        }
+    }
+    return !part ||
+           error_set(err, ERROR_NOT_FOUND, "%s holds no recording named %s", entry->path, part);
+}
 
 static bool add_file(Arena *arena, Ui *ui, const char *name, LibraryEntry *entry, Error *err)
 {
-    const char *path = library_resolve(arena, name, err);
+    const char *part, *path = recording_path(arena, name, &part, err);
     if (!path)
         return false;
-    if (strcmp(path, name) != 0)
-        return library_find(arena, name, entry, err);
+    const char *owner = arena_cstring(
+        arena, bytes_take(bytes_of(name), strlen(name) - (part ? strlen(part) + 1 : 0)));
+    if (strcmp(path, owner) != 0)
+        return library_find(arena, owner, entry, err) &&
+               (ui_is_set(entry) || number_part(arena, entry, part, err));
 
     struct stat status = {0};
     bool is_file = stat(path, &status) == 0;
@@ -113,6 +120,8 @@ static bool add_file(Arena *arena, Ui *ui, const char *name, LibraryEntry *entry
                                  : "Standard input",
                  .kind = "file"},
     };
+    if (!number_part(arena, entry, part, err))
+        return false;
     VEC_PUSH(arena, &ui->files, *entry);
     return true;
 }
@@ -130,10 +139,18 @@ static const char *add_files(Arena *arena, Ui *ui, const UiOptions *options, Err
     }
     if (!first.id)
         return "";
-    if (!recording_cache_acquire(&ui->recordings, first.id, options->files.items[0],
-                                 options->open.monitor, err))
+    if (ui_is_set(&first))
+        return arena_printf(arena, "#page=bench&set=%s", first.id);
+    Bytes number = bytes_of(first.id), owner = bytes_cut(&number, '#');
+    const char *source = number.len
+                             ? arena_printf(arena, "%.*s#%.*s",
+                                            BYTES_ARG(first.folder ? owner : bytes_of(first.path)),
+                                            BYTES_ARG(number))
+                             : options->files.items[0];
+    if (!recording_cache_acquire(&ui->recordings, first.id, source, options->open.monitor, err))
         return NULL;
-    return arena_printf(arena, "#recording=%s", first.id);
+    return arena_printf(arena, "#recording=%.*s%s%.*s", BYTES_ARG(owner), number.len ? "%23" : "",
+                        BYTES_ARG(number));
 }
 
 static void stop_handlers(void *context)

@@ -87,7 +87,9 @@ static bool describe(const View *view, Error *err)
     bool has_file = strcmp(view->entry.path, "-") != 0;
     bool is_instruments = ui_instruments_trace(view->call->arena, &view->entry) != NULL;
     json_begin_array(json, "opens_in");
-    put_if(json, has_file && !is_instruments, "perfetto");
+    /* Perfetto would be given the whole archive. */
+    bool is_in_archive = strchr(view->entry.id, '#') && !ui_is_set(&view->entry);
+    put_if(json, has_file && !is_instruments && !is_in_archive, "perfetto");
     put_if(json, is_instruments, "instruments");
     put_if(json, has_file, "folder");
     json_end_array(json);

@@ -27,7 +27,6 @@ def test_a_page_has_the_budget_and_the_worst_moment(sonde):
     (recording,) = page_of(sonde, "explain", trace)["recordings"]
     first, printed = recording["findings"][0], sonde.json("explain", trace)["findings"][0]
     assert first["finding"]["budget"] == printed["budget"]
-    assert "finding_1" in [section["key"] for section in recording["sections"]]
     assert first["sketch"]["moment"]["duration"] == printed["duration_ns"]
     boxes = {box.get("name"): box for box in first["sketch"]["threads"][0]["slices"]}
     ((dur, depth),) = sonde.query(trace, "select dur, depth from slice where name = 'Sdk.init'")

@@ -108,12 +108,8 @@ export function FindingDetails({ finding }: { finding: Finding }) {
       "Functions",
       functions.map(({ name, samples }) => `${name} (${plural(samples, "sample")})`).join(" · "),
     ],
-    [
-      "Note",
-      [...notes, is_inferred && !leak ? "Inferred from slices, without scheduling data." : ""]
-        .join(" ")
-        .trim(),
-    ],
+    ...notes.map((note) => ["", note]),
+    ["", is_inferred && !leak ? "This is inferred: the recording lacks what would prove it." : ""],
     ["Next", next_step],
   ];
   return (
@@ -121,10 +117,10 @@ export function FindingDetails({ finding }: { finding: Finding }) {
       {finding.budget.length > 0 && <BudgetTable {...finding} />}
       {leak && <LeakPath {...leak} />}
       {lines.map(
-        ([name, text]) =>
+        ([name, text], index) =>
           text && (
-            <p key={name}>
-              <span class="muted">{name}:</span> <Prose text={text} />
+            <p key={index}>
+              {name && <span class="muted">{name}: </span>}<Prose text={text} />
             </p>
           ),
       )}

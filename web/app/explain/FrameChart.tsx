@@ -16,6 +16,8 @@ export interface Frame {
   jank_tag: string | null;
   jank_type: string | null;
   layer: string | null;
+  /** What held up a late frame of Flutter or a game engine. */
+  bound_by: string | null;
 }
 
 const HEIGHT = 170;

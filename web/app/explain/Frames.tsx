@@ -28,6 +28,14 @@ const METHODS: Record<string, string> = {
   buffer_swaps: "Found from buffer swaps",
 };
 
+const BOUNDS: Record<string, string> = {
+  ui: "the UI thread",
+  raster: "the raster thread",
+  game: "the game thread",
+  render: "the render thread",
+  gpu: "the GPU",
+};
+
 const ORDERS = [
   ["", "Worst first"],
   ["time", "In order"],
@@ -106,6 +114,7 @@ function Frames({ list, ...props }: ViewProps & { list: FrameList }) {
       <td class="number">{formatDuration(frame.duration_ns)}</td>
       <td class={frame.late ? "" : "muted"} title={frame.jank_type ?? ""}>
         {frame.jank_type ?? (frame.late ? "Late" : "None")}
+        {frame.bound_by && `, held up by ${BOUNDS[frame.bound_by] ?? frame.bound_by}`}
       </td>
       {hasLayers && (
         <td class="muted" title={frame.layer ?? ""}>

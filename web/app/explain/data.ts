@@ -50,7 +50,11 @@ export interface Explanation {
   tested?: string[];
   selection?: Finding;
   /** Absent if the recording holds nothing that can be explained. */
-  overview?: { untested?: { questions: Question[] } };
+  overview?: {
+    app?: { launches?: unknown[]; notes?: string[] };
+    cpu?: unknown;
+    untested?: { questions: Question[] };
+  };
 }
 
 /** The timeline, with a stretch of one thread selected. */
