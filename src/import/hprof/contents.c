@@ -73,6 +73,7 @@ static void write_mark(Out *out, size_t id_size)
 typedef struct {
     Out *out;
     const uint8_t *done;
+    IntMap names;                /* The ids of the strings that name classes, fields and heaps. */
     const uint8_t *process_name; /* The elements of the one array that is kept, or NULL. */
 } Copier;
 
@@ -111,7 +112,8 @@ static void copy_record(Copier *copier, const HprofClasses *classes, const Hprof
                         Bytes whole)
 {
     bool has_values = record->kind == RECORD_CLASS || record->kind == RECORD_INSTANCE ||
-                      record->kind == RECORD_PRIMITIVE_ARRAY;
+                      record->kind == RECORD_PRIMITIVE_ARRAY ||
+                      (record->kind == RECORD_STRING && !intmap_find(&copier->names, record->id));
     keep(copier, whole.ptr, has_values ? record->data.ptr : whole.ptr + whole.len);
     const uint64_t *class = intmap_find(&classes->class_of_id, record->other_id);
     if (record->kind == RECORD_CLASS)
@@ -121,6 +123,18 @@ static void copy_record(Copier *copier, const HprofClasses *classes, const Hprof
     else if (record->kind == RECORD_PRIMITIVE_ARRAY && record->data.ptr == copier->process_name &&
              hprof_read_process_name(classes->arena, record).len > 0)
         keep(copier, record->data.ptr, record->data.ptr + record->data.len);
+}
+
+/* A JVM lists every symbol that it has loaded, and so the program's string constants too. */
+static void note_names(Arena *arena, IntMap *names, const HprofRecord *record, size_t id_size)
+{
+    if (record->kind == RECORD_CLASS_NAME || record->kind == RECORD_HEAP_NAME)
+        intmap_put(arena, names, record->other_id, 1);
+    if (record->kind != RECORD_CLASS)
+        return;
+    HprofFields fields = hprof_fields(record->data, id_size);
+    for (HprofField field; hprof_next_field(&fields, &field);)
+        intmap_put(arena, names, field.name_id, 1);
 }
 
 bool hprof_write_blank(Arena *scratch, const Model *model, const HeapContents *contents, Out *out,
@@ -133,15 +147,19 @@ bool hprof_write_blank(Arena *scratch, const Model *model, const HeapContents *c
     HprofClasses classes = {
         .arena = scratch, .model = model_new(scratch), .id_size = start.id_size};
     HprofReader reader = start;
-    for (HprofRecord record; hprof_next(&reader, &record);)
+    IntMap names = {0};
+    for (HprofRecord record; hprof_next(&reader, &record);) {
+        note_names(scratch, &names, &record, start.id_size);
         if (record.kind == RECORD_STRING || record.kind == RECORD_CLASS_NAME ||
             record.kind == RECORD_CLASS)
             hprof_classes_read(&classes, &record);
+    }
     hprof_classes_resolve(&classes);
 
     RowId name = hprof_find_process_name(model);
     Copier copier = {.out = out,
                      .done = file.ptr,
+                     .names = names,
                      .process_name = name == NO_ROW ? NULL : contents->objects[name].at};
     keep(&copier, file.ptr, file.ptr + start.at);
     write_mark(out, start.id_size);

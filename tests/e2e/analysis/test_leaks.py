@@ -4,6 +4,7 @@ import json
 import pathlib
 import shutil
 import subprocess
+import zipfile
 
 import pytest
 from support.heap_builder import BOOLEAN, JAVA_FRAME, OBJECT, HeapTrace, Hprof
@@ -305,6 +306,13 @@ def test_a_trend_follows_the_count_of_leaks(sonde, jvm):
         )
         sonde.run("trend", "check", "--db", "t.db", "--budgets", budgets, status=status)
     assert not any(b"secret" in file.read_bytes() for file in sonde.folder.glob("t.db*"))
+
+
+def test_a_bundle_has_the_leaks_but_no_string_constants(sonde, jvm):
+    sonde.run("export", jvm / "leaky.hprof", "-o", "a.sonde")
+    with zipfile.ZipFile(sonde.folder / "a.sonde") as bundle:
+        assert not any(b"a secret description" in bundle.read(name) for name in bundle.namelist())
+    assert leaks(sonde, "a.sonde") == leaks(sonde, jvm / "leaky.hprof")
 
 
 def test_a_first_leak_fails_a_check(sonde):
