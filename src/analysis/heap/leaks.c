@@ -213,6 +213,24 @@ static RowId find_suspect(const Finder *finder, const Trail *trail)
     return suspect;
 }
 
+/* Whether the stretch goes through work that was handed to another thread. */
+static bool passes_task(const Finder *finder, const Trail *trail)
+{
+    static const char *const task_fields[] = {"java.util.concurrent.FutureTask.callable",
+                                              "java.util.concurrent.ThreadPoolExecutor.workQueue",
+                                              "android.os.AsyncTask$SerialExecutor."};
+    for (RowId at = trail->ended; at != trail->alive; at = holders_owner(&finder->holders, at)) {
+        RowId reference = holders_reference(&finder->holders, at);
+        if (reference == NO_ROW)
+            break;
+        Bytes field = model_text(finder->model, heap_names_field(finder->model, reference));
+        for (size_t i = 0; i < COUNT_OF(task_fields); i++)
+            if (bytes_starts_with(field, task_fields[i]))
+                return true;
+    }
+    return false;
+}
+
 static const char *advice_for(const Finder *finder, const Trail *trail, RowId suspect)
 {
     const Model *model = finder->model;
@@ -224,6 +242,8 @@ static const char *advice_for(const Finder *finder, const Trail *trail, RowId su
         bytes_starts_with(model_text(model, heap_names_field(model, suspect)),
                           "android.os.Message"))
         return "Remove the Handler's pending messages and callbacks when the object's life ends.";
+    if (passes_task(finder, trail))
+        return "Cancel the task when the object's life ends, or have it hold the object weakly.";
     if (role == FIELD_APP && start == START_CLASS)
         return "Clear the suspect field, or take the object out of it, when the object's life "
                "ends.";

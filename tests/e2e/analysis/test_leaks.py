@@ -200,6 +200,17 @@ def test_two_static_fields_of_one_class_are_two_findings(sonde):
     assert [leak["count"] for leak in leaks(sonde, sonde.write("a.hprof", dump.bytes()))] == [1, 1]
 
 
+def test_a_queued_task_is_to_be_cancelled(sonde):
+    dump = Hprof()
+    screen = dump.instance(activity_class(dump), mDestroyed=True)
+    task = dump.instance(
+        dump.add_class("com.example.Main$1", {"this$0": OBJECT}), **{"this$0": screen}
+    )
+    pool = dump.add_class("java.util.concurrent.ThreadPoolExecutor", {"workQueue": OBJECT})
+    dump.add_class("com.example.App", statics={"io": dump.instance(pool, workQueue=task)})
+    assert "Next: Cancel the task" in sonde.run("explain", sonde.write("a", dump.bytes())).stdout
+
+
 def test_a_mapping_file_uncovers_renamed_libraries(sonde):
     dump = Hprof()
     model = dump.add_class("a.a", {"b": BOOLEAN})
