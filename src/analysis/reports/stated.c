@@ -1,5 +1,7 @@
 #include "analysis/reports/stated.h"
 
+#include <assert.h>
+
 #include "analysis/facts/app.h"
 #include "analysis/facts/stable_names.h"
 
@@ -84,6 +86,7 @@ BenchmarkRuns stated_benchmark_runs(Arena *arena, const Model *model, bool apart
         if (!apart)
             figure.name = bytes_of(
                 arena_printf(arena, "%.*s: %.*s", BYTES_ARG(benchmark), BYTES_ARG(figure.name)));
+        assert(*at < runs.len);
         figures_add(runs.items[*at].figures, figure);
     }
     return runs;

@@ -1,4 +1,6 @@
 /* What a benchmark's results, dumpsys and smaps state. */
+#include <assert.h>
+
 #include "analysis/facts/app.h"
 #include "analysis/facts/frames.h"
 #include "analysis/facts/identity.h"
@@ -30,6 +32,7 @@ static Groups group(const Summary *summary, Topic topic)
             *at = groups.len;
             VEC_PUSH(summary->scratch, &groups, (Group){.first = row, .median = NO_ROW});
         }
+        assert(*at < groups.len);
         if (row.iteration == STATED_MEDIAN && !added)
             groups.items[*at].median = id;
         else

@@ -1,6 +1,8 @@
 /* Merges the threads' calls by time. Each call becomes a slice, and each stretch between two events
  * a sample of the method that was running. A call's first sample counts 1 and its others 0, so a
  * function's own samples are its calls. */
+#include <assert.h>
+
 #include "import/art/calls.h"
 #include "model/notes.h"
 #include "model/sampled_event.h"
@@ -71,6 +73,7 @@ static void enter(Writer *writer, Lane *lane, const CallEvent *entry, bool has_e
 
 static void add_samples(Writer *writer, const Lane *lane, CallTime from, CallTime to, bool is_call)
 {
+    assert(lane->levels.len > 0 && lane->levels.items);
     PerfSampleRow row = perf_sample_blank();
     row.ts = wrapping_add(writer->calls->start, from.wall);
     row.utid = lane->utid;
@@ -161,11 +164,13 @@ static size_t add_lanes(const Calls *calls, Lane **lanes)
     Threads *threads = threads_new(calls->arena, calls->model);
     Tracks *tracks = tracks_new(calls->arena, calls->model);
     threads_treat_zero_as_ordinary(threads);
-    const CallThread *main_thread = NULL;
-    for (size_t at = calls->threads.len; at-- > 0;)
-        if (bytes_is(model_text(calls->model, calls->threads.items[at]->name), "main"))
-            main_thread = calls->threads.items[at];
-    int64_t pid = calls->pid ? calls->pid : main_thread ? main_thread->id : 0;
+    size_t main_thread = 0;
+    while (main_thread < calls->threads.len &&
+           !bytes_is(model_text(calls->model, calls->threads.items[main_thread]->name), "main"))
+        main_thread++;
+    int64_t pid = calls->pid;
+    if (pid == 0 && main_thread < calls->threads.len)
+        pid = calls->threads.items[main_thread]->id;
 
     /* The trace does not name the app, only the program that runs every app. */
     threads_set_process_name(threads, threads_get_process(threads, pid),
@@ -174,7 +179,7 @@ static size_t add_lanes(const Calls *calls, Lane **lanes)
     size_t count = 0;
     for (size_t at = 0; at < calls->threads.len; at++) {
         const CallThread *thread = calls->threads.items[at];
-        Utid utid = threads_get_in(threads, thread == main_thread ? pid : thread->id, pid);
+        Utid utid = threads_get_in(threads, at == main_thread ? pid : thread->id, pid);
         threads_set_name(threads, utid, thread->name, THREAD_NAME_DESCRIPTOR);
         if (thread->events.len == 0)
             continue;
