@@ -170,7 +170,8 @@ static Ending read_records(Reader *reader)
             return END_WHOLE;
         if (id != last_id)
             thread = calls_thread(&reader->calls, last_id = id);
-        read_record(reader, thread, cursor_bytes(data, reader->record_size).ptr + id_size);
+        read_record(reader, thread, data->rest.ptr + id_size);
+        data->rest = bytes_skip(data->rest, reader->record_size);
     }
     return reader->is_streaming || data->rest.len ? END_CUT : END_WHOLE;
 }

@@ -122,6 +122,16 @@ def test_r8_classes_without_a_package(sonde, name, restored):
     assert sonde.query(path, "select name from slice", "--mapping", "mapping.txt") == [(restored,)]
 
 
+@pytest.mark.parametrize("package, restored", [("", "shop.Cart"), ("com.other", None)])
+def test_a_map_in_a_trace_that_names_no_package_is_for_any(sonde, package, restored):
+    location = {1: 1, 2: "/data/app/com.example.shop-1/base.apk"}
+    graph = {1: 10, 2: {1: 1, 2: 1, 3: 8}, 8: location, 9: {1: 1, 2: 1, 3: "k"}}
+    mapping = {1: package, 3: {1: "k", 2: "shop.Cart"}}
+    trace = message({1: [{8: 1, 10: 1, 56: graph}, {64: mapping}]})
+    sql = "select deobfuscated_name from heap_graph_class where location is not null"
+    assert sonde.query(sonde.write("trace", trace), sql) == [(restored,)]
+
+
 BINARY = b"PERFILE2" + random.Random(1).randbytes(5000)
 
 

@@ -4,6 +4,8 @@
 #include "import/perfetto/heap/heap_packets.h"
 #include "model/heap_names.h"
 
+#define EVERY_PACKAGE "*" /* Stands for the package of a map that names none. */
+
 enum { MAPPING_PACKAGE = 1, MAPPING_CLASSES = 3 };
 enum { NAME_OBFUSCATED = 1, NAME_ORIGINAL, CLASS_FIELDS, CLASS_METHODS };
 enum { MAX_NAME_LENGTH = 2048 };
@@ -33,6 +35,8 @@ static Bytes make_key(const Names *names, NameKind kind, Bytes package, Bytes na
 static Bytes look_up(const Names *names, NameKind kind, Bytes package, Bytes name)
 {
     StrId key = strpool_find(names->keys, make_key(names, kind, package, name));
+    if (!key.index)
+        key = strpool_find(names->keys, make_key(names, kind, BYTES(EVERY_PACKAGE), name));
     return key.index ? names->originals.items[key.index] : (Bytes){0};
 }
 
@@ -88,6 +92,7 @@ static void read_member(Names *names, NameKind kind, Bytes package, const Messag
 static void read_mapping(Names *names, Bytes mapping)
 {
     Bytes package = proto_find(mapping, MAPPING_PACKAGE).bytes, bytes;
+    package = package.len ? package : BYTES(EVERY_PACKAGE);
     for (ProtoReader all = proto_reader(mapping);
          message_next_bytes(&all, MAPPING_CLASSES, &bytes);) {
         Message class, member;
