@@ -15,7 +15,10 @@
     X(T, sampling_interval, Int,  COL_NULLABLE, "Mean bytes between a native heap's samples") \
     X(T, from_startup,      Int,  COL_NULLABLE, "1 if a native heap was sampled from the process's start") \
     X(T, first_object_id,   Ref,  COL_NULLABLE, "A Java heap's objects have consecutive ids from this one") \
-    X(T, object_count,      Int,  COL_NULLABLE, "How many they are")
+    X(T, object_count,      Int,  COL_NULLABLE, "How many they are") \
+    X(T, allocated_bytes,   Int,  COL_NULLABLE, "A Java heap's size as the runtime counted it") \
+    X(T, oom_size,          Int,  COL_NULLABLE, "If an OutOfMemoryError caused the dump, the bytes asked for") \
+    X(T, oom_headroom,      Int,  COL_NULLABLE, "The bytes by which the heap could still grow then")
 
 #define HEAP_PROFILE_ALLOCATION_COLUMNS(X, T) \
     X(T, ts,          Int,  COL_PLAIN,   "Time of its dump") \

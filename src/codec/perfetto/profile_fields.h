@@ -66,4 +66,5 @@ enum {
     GRAPH_ROOTS = 7,
     GRAPH_LOCATIONS = 8,
     GRAPH_TYPES = 9,
+    GRAPH_ALLOCATED = 10,
 };

@@ -1,6 +1,8 @@
 """The SQL modules about services, user journeys, an app's own launch and names."""
 
 import pytest
+from support import phone as phones
+from support.phone import Phone
 from support.trace_builder import Trace
 
 APP, SERVER, SERVICE = 20, 500, 30
@@ -98,3 +100,60 @@ def test_standard_names(sonde, trace, kind):
     calls = ", ".join(f"android_standardize_{kind}_name('{name}')" for name in NAMES[kind])
     query = f"SELECT {calls}, android_standardize_{kind}_name(NULL)"
     assert rows(sonde, trace, query) == [(*NAMES[kind].values(), None)]
+
+
+def test_a_journey_is_cut_to_its_own_frames(sonde):
+    phone = Phone()
+    for at, token in ((10, 6), (30, 7), (50, 8), (70, 9)):
+        phone.frame(at, token, ui=4)
+    track = f"{phones.APP}|J<OPEN>"
+    phone.trace.marker(phones.ns(12), phones.APP, f"G|{track}|J<OPEN>|1\n")
+    for mark in ("beginVsync#7", "end#0", "endVsync#8"):
+        phone.trace.marker(phones.ns(13), phones.APP, f"N|{track}|FT#{mark}\n")
+    phone.trace.marker(phones.ns(75), phones.APP, f"H|{track}|1\n")
+    query = "SELECT cuj_name, ts, round(dur / 1e6) FROM android_sysui_jank_cujs"
+    assert sonde.query(phone.save(sonde), query) == [("OPEN", phones.ns(30), 24)]
+
+
+def test_how_each_wait_ended(sonde, trace):
+    for start, mark in ((100, "cancel"), (200, None), (300, "timeout")):
+        trace.async_slice(start, 50, APP, "L<UNLOCK>")
+        if mark:
+            trace.marker(start + 10, APP, f"N|{APP}|L<UNLOCK>|{mark}\n")
+    assert rows(sonde, trace, "SELECT cuj_id, cuj_name, state FROM android_sysui_latency_cujs") == [
+        (1, "UNLOCK", "canceled"),
+        (2, "UNLOCK", "completed"),
+        (3, "UNLOCK", "timeout"),
+    ]
+
+
+def test_broadcasts(sonde, trace):
+    track = f"{SERVER}|BroadcastQueue.mRunning[2]"
+    trace.marker(100, SERVER, f"G|{track}|f0a {APP}:app:sync/u0a93 running|0\n")
+    trace.marker(110, SERVER, f"G|{track}|3df android.intent.action.TIME_TICK/u0 scheduled|0\n")
+    for ts in (140, 150):
+        trace.marker(ts, SERVER, f"H|{track}|0\n")
+    query = """INCLUDE PERFETTO MODULE android.broadcasts;
+               SELECT record_id, intent_action, process_name, name, process_queue_id, queue_id, dur
+               FROM _android_broadcasts_minsdk_u JOIN process USING (upid)"""
+    assert rows(sonde, trace, query) == [
+        ("3df", "android.intent.action.TIME_TICK", "app:sync", "app", "f0a", 2, 30)
+    ]
+
+
+def test_package_lookup(sonde, trace):
+    trace.package("com.android.providers.mail", 10050)
+    trace.package("com.mail", 10050)
+    trace.package("com.android.settings", 1000)
+    names = {
+        10050: "com.mail",
+        1010050: "com.mail",
+        1000: "AID_SYSTEM_USER",
+        1041: "AID_AUDIOSERVER",
+        2000: "AID_SHELL",
+        99001: "ISOLATED_UID",
+        10051: "uid=10051",
+        "NULL": None,
+    }
+    query = "SELECT " + ", ".join(f"android_package_lookup({uid})" for uid in names)
+    assert rows(sonde, trace, query) == [tuple(names.values())]

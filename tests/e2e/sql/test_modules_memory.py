@@ -1,6 +1,7 @@
 """The SQL modules about bitmaps, buffers, the kinds of memory, disks and sampled counters."""
 
 import pytest
+from support.heap_builder import HeapTrace, Hprof
 from support.trace_builder import STATE_CLEARED, Trace
 
 APP, ZYGOTE, ALLOCATOR = 20, 5, 7
@@ -100,3 +101,35 @@ def test_samples_at_one_time_have_the_counters_of_their_own_cpu(sonde, trace):
     query = """SELECT linux_perf_counter_for_sample(id, 'instructions'),
                  linux_perf_counter_for_sample(id, 'absent') FROM perf_sample ORDER BY cpu"""
     assert rows(sonde, trace, query) == [(70, None), (71, None)]
+
+
+def test_each_java_dump_has_its_own_sizes_and_cause(sonde):
+    trace = HeapTrace()
+    trace.process_memory(150, 10, anon_kb=3, swap_kb=1)
+    trace.process_memory(190, 10, anon_kb=5, swap_kb=2)
+    trace.process_memory(201, 10, anon_kb=9, swap_kb=2)
+    trace.java_dump(100, {1: ("Root", 16, {"next": 2}), 2: ("A", 24, {}), 3: ("A", 24, {})}, [1])
+    trace.packet({131: {1: 10}}, 100, trace.DUMPER)
+    trace.graph_packet(200, {1: 10, 2: {1: 1, 2: 1, 3: 8}, 9: {1: 1, 3: "Root"}, 6: 0, 10: 77})
+    trace.packet({131: {1: 10, 5: 4096, 7: 512}}, 200, trace.DUMPER)
+    query = """SELECT total_heap_size, total_obj_count, reachable_heap_size, reachable_obj_count,
+                 anon_rss_and_swap_size >> 10, art_bytes_allocated, is_out_of_memory_error,
+                 oome_failing_allocation_size, oome_remaining_art_free_bytes
+               FROM android_heap_graph_stats ORDER BY graph_sample_ts"""
+    assert rows(sonde, trace, query) == [
+        (64, 3, 40, 2, 4, None, None, None, None),
+        (8, 1, 0, 0, 7, 77, 1, 4096, 512),
+    ]
+
+
+def test_the_descendants_of_a_class(sonde):
+    dump = Hprof()
+    view = dump.add_class("View")
+    dump.add_class("Button", superclass=dump.add_class("Text", superclass=view))
+    dump.add_class("Other")
+    query = """SELECT name, ancestor_class_name
+               FROM android_heap_graph_class_find_descendants!(
+                 (SELECT id FROM heap_graph_class WHERE name = 'View'))
+               JOIN heap_graph_class USING (id) ORDER BY name"""
+    found = sonde.query(sonde.write("a.hprof", dump.bytes()), query)
+    assert found == [("Button", "View"), ("Text", "View"), ("View", "View")]

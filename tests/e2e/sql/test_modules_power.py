@@ -167,3 +167,17 @@ def test_a_freeze_lasts_until_the_thaw_the_death_or_the_end(sonde, trace):
         ("com.game", 200, 400, None),
         ("com.mail:sync", 400, 600, None),
     ]
+
+
+def test_the_time_in_no_idle_state_is_c0(sonde):
+    trace = Trace()
+    for at, totals in ((1, [(0, 0), (0, 0)]), (2, [(100, 500), (300, 0)])):
+        cpus = [
+            {1: cpu, 2: [{1: "WFI", 2: light}, {1: "OFF", 2: deep}]}
+            for cpu, (light, deep) in enumerate(totals)
+        ]
+        trace.packet({7: {16: cpus}}, at * MS)
+    query = "SELECT state, idle_percentage FROM linux_{}_idle_time_in_state_counters"
+    first = dict(rows(sonde, trace, query.format("per_cpu") + " WHERE cpu = 0"))
+    assert first == {"WFI": 10, "OFF": 50, "C0": 40}
+    assert dict(rows(sonde, trace, query.format("cpu"))) == {"WFI": 20, "OFF": 25, "C0": 55}

@@ -329,5 +329,10 @@ void heap_graph_write(TraceContext *trace, const HeapGraphPackets *dump)
     row.upid = dump->upid;
     row.is_complete = dump->is_complete;
     row.first_object_id = graph.first_object;
+    for (size_t i = 0; i < dump->packets.len; i++) {
+        ProtoField allocated = proto_find(dump->packets.items[i], GRAPH_ALLOCATED);
+        if (allocated.number)
+            row.allocated_bytes = (int64_t)allocated.value;
+    }
     heap_finish_dump(trace->arena, model, row, HEAP_FROM_TRACE);
 }

@@ -5,6 +5,7 @@
 #include "import/message.h"
 #include "import/perfetto/heap/heap_packets.h"
 #include "model/notes.h"
+#include "model/schema_heap.h"
 #include "model/stats.h"
 
 static const Stat stat_missing = {"heap_graph_missing_packet", SEVERITY_DATA_LOSS,
@@ -18,12 +19,19 @@ typedef struct {
     uint64_t next_index;
 } OpenGraph;
 
+/* An OutOfMemoryError, which has the time of the dump that it caused. */
+typedef struct {
+    int64_t ts, size, headroom;
+} Exhaustion;
+
 typedef struct {
     TraceContext *trace;
     HeapProfiles *profiles;
     VEC(OpenGraph) graphs;
     IntMap graph_of_writer;
     VEC(Bytes) modules, mappings;
+    VEC(Exhaustion) exhaustions;
+    IntMap exhaustion_of_dump; /* By dump_key. */
 } Heaps;
 
 static void *start(TraceContext *trace)
@@ -77,6 +85,45 @@ static void read_graph_packet(Heaps *heaps, const Queued *queued)
         close_graph(heaps, open, true);
 }
 
+static uint64_t dump_key(Upid upid, int64_t ts)
+{
+    return hash_u64(upid) ^ (uint64_t)ts;
+}
+
+static void read_runtime_state(Heaps *heaps, const Queued *queued)
+{
+    enum { PID = 1, OOM_SIZE = 5, OOM_HEADROOM = 7 };
+    TraceContext *trace = heaps->trace;
+    Message state;
+    message_read(&state, queued->payload);
+    if (!message_has(&state, OOM_SIZE))
+        return;
+    Upid upid = threads_get_process(trace->trackers->threads, message_u32(&state, PID));
+    intmap_put(trace->arena, &heaps->exhaustion_of_dump, dump_key(upid, queued->ts),
+               heaps->exhaustions.len);
+    Exhaustion exhaustion = {.ts = queued->ts,
+                             .size = message_int(&state, OOM_SIZE),
+                             .headroom = message_has(&state, OOM_HEADROOM)
+                                             ? message_int(&state, OOM_HEADROOM)
+                                             : CELL_NULL};
+    VEC_PUSH(trace->arena, &heaps->exhaustions, exhaustion);
+}
+
+static void mark_exhausted_dumps(const Heaps *heaps)
+{
+    Model *model = heaps->trace->model;
+    for (RowId row = 0; row < heap_dump_row_count(model); row++) {
+        HeapDumpRow dump = heap_dump_row(model, row);
+        const uint64_t *found =
+            intmap_find(&heaps->exhaustion_of_dump, dump_key(dump.upid, dump.ts));
+        const Exhaustion *exhaustion = found ? &heaps->exhaustions.items[*found] : NULL;
+        if (exhaustion && exhaustion->ts == dump.ts && !dump.heap_name.index) {
+            heap_dump_set_oom_size(model, row, exhaustion->size);
+            heap_dump_set_oom_headroom(model, row, exhaustion->headroom);
+        }
+    }
+}
+
 static void replay(void *state, const Queued *queued)
 {
     Heaps *heaps = state;
@@ -84,6 +131,8 @@ static void replay(void *state, const Queued *queued)
         heap_profiles_read(heaps->profiles, queued);
     else if (queued->tag == PACKET_HEAP_GRAPH)
         read_graph_packet(heaps, queued);
+    else if (queued->tag == PACKET_ART_PROCESS)
+        read_runtime_state(heaps, queued);
     else if (queued->tag == PACKET_MODULE_SYMBOLS)
         VEC_PUSH(heaps->trace->arena, &heaps->modules, queued->payload);
     else
@@ -96,6 +145,7 @@ static void finish(void *state)
     heap_profiles_finish(heaps->profiles);
     for (size_t i = 0; i < heaps->graphs.len; i++)
         close_graph(heaps, &heaps->graphs.items[i], false);
+    mark_exhausted_dumps(heaps);
     if (heaps->modules.len > 0)
         heap_add_symbols(heaps->trace, heaps->modules.items, heaps->modules.len);
     if (heaps->mappings.len > 0)
@@ -104,7 +154,8 @@ static void finish(void *state)
 }
 
 const PacketModule heap_module = {
-    .fields = {PACKET_PROFILE, PACKET_HEAP_GRAPH, PACKET_MODULE_SYMBOLS, PACKET_DEOBFUSCATION},
+    .fields = {PACKET_PROFILE, PACKET_HEAP_GRAPH, PACKET_MODULE_SYMBOLS, PACKET_DEOBFUSCATION,
+               PACKET_ART_PROCESS},
     .start = start,
     .replay = replay,
     .finish = finish,

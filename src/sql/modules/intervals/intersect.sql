@@ -40,6 +40,18 @@ CREATE PERFETTO MACRO _interval_intersect(
   LIMIT -1 OFFSET 0
 );
 
+-- The same for two tables whose id, ts and dur have other names.
+CREATE PERFETTO MACRO _interval_intersect_with_col_names(
+  tab1 TableOrSubquery, id_col1 ColumnName, ts_col1 ColumnName, dur_col1 ColumnName,
+  tab2 TableOrSubquery, id_col2 ColumnName, ts_col2 ColumnName, dur_col2 ColumnName,
+  agg_columns ColumnNameList
+) RETURNS TableOrSubquery AS
+_interval_intersect!((
+  (SELECT $id_col1 AS id, $ts_col1 AS ts, $dur_col1 AS dur
+     __intrinsic_token_apply_prefix!(_itself, $agg_columns) FROM $tab1),
+  (SELECT $id_col2 AS id, $ts_col2 AS ts, $dur_col2 AS dur
+     __intrinsic_token_apply_prefix!(_itself, $agg_columns) FROM $tab2)), $agg_columns);
+
 -- The intervals of a table, cut to one span. Gives id, ts and dur.
 CREATE PERFETTO MACRO _interval_intersect_single(
   -- The span's start
