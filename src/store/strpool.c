@@ -1,5 +1,7 @@
 #include "store/strpool.h"
 
+#include <assert.h>
+
 #include "base/guard.h"
 #include "base/hash.h"
 
@@ -22,6 +24,7 @@ StrPool *strpool_fork(Arena *arena, const StrPool *base)
                       .slots = ARENA_ARRAY(arena, uint64_t, base->slot_count),
                       .slot_count = base->slot_count};
     memcpy(pool->slots, base->slots, base->slot_count * sizeof *base->slots);
+    assert(base->texts.len > 0);
     VEC_EXTEND_TO(arena, &pool->texts, base->texts.len);
     memcpy(pool->texts.items, base->texts.items, base->texts.len * sizeof *base->texts.items);
     return pool;

@@ -209,7 +209,7 @@ static bool derive(DerivedBuild *build, Error *err)
     size_t name_count = strpool_id_limit(model->store.strings);
     meanings->positions = memset(arena_alloc(build->arena, name_count, 1), NOT_YET_MET, name_count);
 
-    const Candidates *candidates = slice_row_count(model) ? list_candidates(build->scratch) : NULL;
+    const Candidates *candidates = list_candidates(build->scratch);
     Cell names[BLOCK_ROWS];
     size_t count;
     for (RowId row = 0;

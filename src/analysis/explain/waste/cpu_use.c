@@ -1,5 +1,7 @@
 /* Adds up the app's CPU time by thread, and by its own slices. */
 #include "analysis/explain/waste/waste.h"
+#include <assert.h>
+
 #include "analysis/facts/stable_names.h"
 #include "analysis/math/ranking.h"
 #include "model/schema_core.h"
@@ -27,7 +29,7 @@ static CpuUsers largest(Arena *arena, const Ledger *ledger, int64_t total)
         VEC_PUSH(ledger->arena, &ranking, (Ranked){i, ledger->users.items[i].time});
     ranking_sort(&ranking);
     CpuUsers top = {0};
-    for (size_t i = 0; i < MIN_OF(ranking.len, (size_t)MOST_LISTED) &&
+    for (size_t i = 0; i < MIN_OF(ledger->users.len, (size_t)MOST_LISTED) &&
                        ranking.items[i].amount > total / LISTED_FROM_ONE_IN;
          i++) {
         CpuUser user = ledger->users.items[ranking.items[i].id];
@@ -57,6 +59,7 @@ static void add_slices(Lookup *lookup, const AppThread *thread, Ledger *ledger, 
                     user_named(ledger, stable_short_name(lookup_slice_name(lookup, slice), buffer));
                 *at = (uint64_t)(named - ledger->users.items);
             }
+            assert(*at < ledger->users.len);
             CpuUser *user = &ledger->users.items[*at];
             user->time =
                 wrapping_add(user->time, span_length((TimeSpan){ts, MIN_OF(until, run.end)}));
