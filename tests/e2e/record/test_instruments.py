@@ -185,3 +185,10 @@ def test_ctrl_c_keeps_the_recording(sonde, mac):
 
 def test_without_xcode(sonde):
     assert "Mac with Xcode" in sonde.error("instruments", env={"PATH": "/none"})
+
+
+def test_hangs_are_exported_with_the_samples(sonde, mac):
+    mac.set(hangs=True)
+    sonde.run("instruments", *APP, "--duration", "2")
+    assert leaf(sonde, "last") == ("cpu-clock", "draw")
+    assert [finding["kind"] for finding in sonde.json("explain", "last")["findings"]] == ["hang"]

@@ -127,7 +127,15 @@ def export(mac, words):
         sys.exit("Export failed: Document Missing Template Error")
     schema = TEMPLATES[template.read_text()]
     if "--toc" in words:
+        if mac.get("hangs"):
+            schema += '"/><table schema="potential-hangs'
         print(f'<trace-toc><run><data><table schema="{schema}"/></data></run></trace-toc>')
+        return
+    if "potential-hangs" in option(words, "--xpath"):
+        row = "<start-time>0</start-time><duration>5</duration><hang-type>Hang</hang-type>"
+        node = f'<node><schema name="potential-hangs"/><row>{row}</row></node>'
+        text = f"<trace-query-result>{node}</trace-query-result>"
+        pathlib.Path(option(words, "--output")).write_text(text)
         return
     table = Export("tagged", schema)
     if f'@schema="{schema}"' in option(words, "--xpath") and mac.get("export") != "empty":
