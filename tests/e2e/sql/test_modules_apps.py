@@ -3,7 +3,7 @@
 import pytest
 from support import phone as phones
 from support.phone import Phone
-from support.trace_builder import Trace
+from support.trace_builder import JANK_APP, JANK_NONE, JANK_SF_CPU, Trace
 
 APP, SERVER, SERVICE = 20, 500, 30
 MS = 1_000_000
@@ -157,3 +157,23 @@ def test_package_lookup(sonde, trace):
     }
     query = "SELECT " + ", ".join(f"android_package_lookup({uid})" for uid in names)
     assert rows(sonde, trace, query) == [tuple(names.values())]
+
+
+def test_a_journey_counts_only_the_frames_of_its_layer(sonde, trace):
+    janks = (JANK_APP, JANK_NONE, JANK_APP, JANK_SF_CPU, JANK_APP)
+    for token, jank in enumerate(janks, 1):
+        trace.app_frame(token * 20 * MS, 10 * MS, APP, token, jank, layer="Shade#3")
+        trace.app_frame(token * 20 * MS, 10 * MS, APP, token, JANK_APP, layer="Bar#13")
+        trace.slice(token * 20 * MS + 1, 5 * MS - 1, APP, f"Choreographer#doFrame {token}")
+    trace.async_slice(30 * MS, 80 * MS, APP, "J<OPEN>")
+    trace.async_slice(200 * MS, 10 * MS, APP, "J<OPEN>")
+    for mark in ("beginVsync#2", "layerId#3", "end#0", "endVsync#4"):
+        trace.marker(31 * MS, APP, f"N|{APP}|J<OPEN>|FT#{mark}\n")
+    trace.marker(31 * MS, APP, f"I|{APP}|J<OPEN>#UIThread\n")
+    trace.marker(201 * MS, APP, f"N|{APP}|J<OPEN>|FT#cancel#16\n")
+    query = """SELECT state, total_frames, missed_app_frames, missed_sf_frames, layer_name,
+                 ts / 1e6, dur / 1e6 FROM android_jank_cuj_slice_summary ORDER BY ts"""
+    assert rows(sonde, trace, query) == [
+        ("completed", 3, 1, 1, "Shade#3", 40, 45),
+        ("canceled", None, None, None, None, 200, 10),
+    ]
