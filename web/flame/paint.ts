@@ -1,4 +1,5 @@
 import { fitText, type Ink } from "../shared/canvas";
+import { formatInteger } from "../shared/units";
 import { changeColor, foundColor, neutralColor, originColor } from "./colors";
 import { functionName, type ProfileData } from "./data";
 import { type Box, ROW_HEIGHT } from "./layout";
@@ -57,6 +58,21 @@ function paintBox(context: CanvasRenderingContext2D, scene: Scene, box: Box, y: 
   context.fillText(text, x + LABEL_PADDING, y + ROW_HEIGHT / 2);
 }
 
+function paintCrowd(context: CanvasRenderingContext2D, { ink }: Scene, { crowd }: Box, y: number) {
+  if (!crowd) return;
+  context.globalAlpha = 1;
+  context.fillStyle = neutralColor(ink.dark);
+  context.fillRect(crowd.x, y, crowd.width - 1, ROW_HEIGHT - 1);
+  if (crowd.width < NARROWEST_LABELLED) return;
+  const text = `${formatInteger(crowd.count)} too narrow to draw`;
+  context.fillStyle = ink.muted;
+  context.fillText(
+    fitText(context, text, crowd.width - 2 * LABEL_PADDING),
+    crowd.x + LABEL_PADDING,
+    y + ROW_HEIGHT / 2,
+  );
+}
+
 /** Paints the rows between `top` and `top + height`. */
 export function paintIcicle(
   context: CanvasRenderingContext2D,
@@ -68,6 +84,9 @@ export function paintIcicle(
   for (let depth = Math.floor(top / ROW_HEIGHT); depth <= last; depth++) {
     for (const box of scene.rows[depth] ?? []) {
       paintBox(context, scene, box, depth * ROW_HEIGHT - top);
+    }
+    for (const parent of scene.rows[depth - 1] ?? []) {
+      paintCrowd(context, scene, parent, depth * ROW_HEIGHT - top);
     }
   }
   context.globalAlpha = 1;
