@@ -23,7 +23,7 @@ static const struct {
     {BY_TYPE, "clock_frequency", {UNIT_COUNT, 1, "Hz"}},
     {BY_TYPE, "cpu_idle", {UNIT_COUNT, 1, COUNTER_IDLE}},
     {BY_TYPE, "thermal_temperature", {UNIT_COUNT, 1e-3, "°C"}},
-    {BY_TYPE, "power_rails", {UNIT_COUNT, 1e-6, "J"}},
+    {BY_TYPE, "power_rails", {UNIT_COUNT, 1e-6, "W", .is_rate = true}},
     {BY_TYPE, "meminfo", {UNIT_BYTES, 1, ""}},
     {BY_TYPE, "mm_event", {UNIT_COUNT, 1, ""}}, /* Named "mem.", but counts and latencies. */
     {BY_NAME_END, "_ns", {UNIT_NS, 1, ""}},

@@ -10,6 +10,9 @@ typedef struct {
     double scale; /* Turns a recorded value into the unit or the symbol. */
     /* For UNIT_COUNT: "Hz", "%" and so on, COUNTER_IDLE, or "" for a plain number. */
     const char *symbol;
+    /* A power rail counts the energy used since boot, which would draw as a flat line. So its level
+     * is the rise in a second, up to its next value. */
+    bool is_rate;
 } CounterUnit;
 
 /* The symbol of a CPU's idle state: 0 is the shallowest, and -1 is not idle. */

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "analysis/timeline/labels.h"
-#include "base/clock.h"
 #include "codec/json_writer.h"
 #include "model/args.h"
 #include "model/schema_core.h"
@@ -153,13 +152,6 @@ static void counter_facts(const Writer *writer, const TimelineTrack *track, RowI
     fact(writer, "As recorded", arena_printf(arena, "%.15g", counter_value(writer->model, row)));
     if (at > 0)
         fact(writer, "Before", counter_unit_format(arena, track->unit, lane->levels[at - 1]));
-    /* A power rail counts the energy used so far. */
-    if (strcmp(track->unit.symbol, "J") == 0 && at + 1 < lane->len && place->dur > 0) {
-        CounterUnit watts = {.unit = UNIT_COUNT, .scale = track->unit.scale, .symbol = "W"};
-        double rate =
-            (lane->levels[at + 1] - lane->levels[at]) * NS_PER_SECOND / (double)place->dur;
-        fact(writer, "Power", counter_unit_format(arena, watts, rate));
-    }
 }
 
 static void write_facts(const Writer *writer, const TimelineTrack *track, RowId row)

@@ -1,5 +1,6 @@
 #include "analysis/timeline/lanes.h"
 
+#include "base/clock.h"
 #include "base/parallel.h"
 #include "model/schema_core.h"
 #include "model/schema_heap.h"
@@ -168,11 +169,24 @@ static void read_lengths(const Gatherer *gatherer, Lane *lane)
     }
 }
 
+/* Where no rise can be known, as at the last value or a reset, the rate before it goes on. */
+static double rate_at(const Model *model, const Lane *lane, size_t at)
+{
+    double before = at > 0 ? lane->levels[at - 1] : 0;
+    if (at + 1 == lane->len)
+        return before;
+    double rise = counter_value(model, lane->rows[at + 1]) - counter_value(model, lane->rows[at]);
+    int64_t time = lane_start(lane, at + 1) - lane_start(lane, at);
+    return time > 0 && rise >= 0 ? rise * NS_PER_SECOND / (double)time : before;
+}
+
 static void read_levels(const Gatherer *gatherer, Lane *lane)
 {
+    const Model *model = gatherer->timeline->model;
     lane->levels = ARENA_ARRAY(gatherer->arena, double, lane->len);
     for (size_t at = 0; at < lane->len; at++) {
-        double value = counter_value(gatherer->timeline->model, lane->rows[at]);
+        double value = gatherer->track->unit.is_rate ? rate_at(model, lane, at)
+                                                     : counter_value(model, lane->rows[at]);
         double level = lane->levels[at] = counter_unit_level(gatherer->track->unit, value);
         LaneMark *mark = &lane->marks[at / LANE_STRIDE];
         mark->low = at % LANE_STRIDE == 0 ? level : MIN_OF(mark->low, level);

@@ -138,6 +138,21 @@ static void add_totals(Arena *arena, const Timeline *timeline, const TimelineRan
         document_note(section, "The %d longest of %zu.", MOST_TOTALS, totals.rows.len);
 }
 
+/* Of a power rail, the energy that it used. NULL for an idle state. */
+static const char *describe_change(Arena *arena, CounterUnit unit, Walk walk)
+{
+    const Lane *lane = walk.lane;
+    if (strcmp(unit.symbol, COUNTER_IDLE) == 0)
+        return NULL;
+    if (!unit.is_rate)
+        return counter_unit_format(arena, unit, lane->levels[walk.end - 1] - lane->levels[walk.at]);
+    const Model *model = lane->items->model;
+    double used =
+        counter_value(model, lane->rows[walk.end - 1]) - counter_value(model, lane->rows[walk.at]);
+    unit.symbol = "J";
+    return used >= 0 ? counter_unit_format(arena, unit, used) : NULL;
+}
+
 static void add_counter(Arena *arena, const TimelineTrack *track, Walk walk, Sheet *sheet)
 {
     if (walk.at == walk.end)
@@ -146,10 +161,7 @@ static void add_counter(Arena *arena, const TimelineTrack *track, Walk walk, She
     double high;
     lane_extremes(walk.lane, walk.at, walk.end, &low, &high);
     double last = walk.lane->levels[walk.end - 1];
-    const char *change =
-        strcmp(track->unit.symbol, COUNTER_IDLE) == 0
-            ? NULL
-            : counter_unit_format(arena, track->unit, last - walk.lane->levels[walk.at]);
+    const char *change = describe_change(arena, track->unit, walk);
     document_row(sheet, (Value[]){value_string(track->name),
                                   value_string(counter_unit_format(arena, track->unit, low)),
                                   value_string(counter_unit_format(arena, track->unit, high)),

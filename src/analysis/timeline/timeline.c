@@ -203,11 +203,13 @@ static TimelineTrack describe_track(Layout *layout, const TrackRow *row)
     } else if (row->upid != NO_ROW) {
         track.group = group_of_process(layout, row->upid);
     } else if (row->cpu != CELL_NULL) {
-        bool frequency = bytes_is(type, "cpu_frequency");
+        bool frequency = bytes_starts_with(type, "cpu_") && bytes_contains(type, "frequency");
         track.group = frequency ? GROUP_FREQUENCY : GROUP_CPU_DETAIL;
-        const char *what = frequency                    ? "frequency"
-                           : bytes_is(type, "cpu_idle") ? "idle state"
-                                                        : track.name;
+        const char *what = bytes_is(type, "cpu_frequency")             ? "frequency"
+                           : bytes_is(type, "cpu_min_frequency_limit") ? "lowest allowed"
+                           : bytes_is(type, "cpu_max_frequency_limit") ? "highest allowed"
+                           : bytes_is(type, "cpu_idle")                ? "idle state"
+                                                                       : track.name;
         track.name = arena_printf(layout->arena, "CPU %" PRId64 " %s", row->cpu, what);
     }
     return track;

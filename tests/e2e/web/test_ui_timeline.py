@@ -270,7 +270,7 @@ def test_idle_states_have_names_and_a_rail_has_its_power(sonde):
         idle = details("idle", 0, 1000)
         (rail,) = details("VDD", 1200 * MS)
     assert [facts["Value"] for facts in idle] == ["Idle state 1", "Not idle"]
-    assert (rail["Value"], rail["Power"]) == ("2.00 J", "200 mW")
+    assert (rail["Value"], rail["As recorded"]) == ("200 mW", "2000000")
 
 
 def test_log_lines_are_filtered_and_paged(sonde):
