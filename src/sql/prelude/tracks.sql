@@ -91,3 +91,67 @@ SELECT id, name, type, parent_id, source_arg_set_id, machine_id, unit, descripti
   extract_arg(source_arg_set_id, 'is_timebase') AS is_timebase
 FROM counter_track
 WHERE type GLOB 'perf_*_counter';
+
+-- The slices of gpu_track. Render stages have the columns from context_id on.
+CREATE PERFETTO VIEW gpu_slice(
+  -- Its row of slice
+  id ID(slice.id),
+  -- Start
+  ts TIMESTAMP,
+  -- Length
+  dur DURATION,
+  -- Its row of gpu_track
+  track_id JOINID(track.id),
+  -- Category
+  category STRING,
+  -- Name
+  name STRING,
+  -- 0 at the top
+  depth LONG,
+  -- The slice around it
+  parent_id JOINID(slice.id),
+  -- Its args
+  arg_set_id ARGSETID,
+  -- The GL context or VkDevice
+  context_id LONG,
+  -- Handle of the frame buffer
+  render_target LONG,
+  -- The name that the app gave it
+  render_target_name STRING,
+  -- Handle of the Vulkan render pass
+  render_pass LONG,
+  -- The name that the app gave it
+  render_pass_name STRING,
+  -- Handle of the Vulkan command buffer
+  command_buffer LONG,
+  -- The name that the app gave it
+  command_buffer_name STRING,
+  -- Always null
+  frame_id LONG,
+  -- Shared by a vkQueueSubmit and the stages that it caused
+  submission_id LONG,
+  -- The GPU's queue
+  hw_queue_id LONG,
+  -- The process that owns the context
+  upid JOINID(process.id),
+  -- The subpasses that took part, with commas between
+  render_subpasses STRING,
+  -- 1 for graphics, 2 for compute, else 0
+  render_stage_category LONG
+) AS
+SELECT s.id, s.ts, s.dur, s.track_id, s.category, s.name, s.depth, s.parent_id, s.arg_set_id,
+  extract_arg(s.arg_set_id, 'context_id') AS context_id,
+  extract_arg(s.arg_set_id, 'render_target') AS render_target,
+  extract_arg(s.arg_set_id, 'render_target_name') AS render_target_name,
+  extract_arg(s.arg_set_id, 'render_pass') AS render_pass,
+  extract_arg(s.arg_set_id, 'render_pass_name') AS render_pass_name,
+  extract_arg(s.arg_set_id, 'command_buffer') AS command_buffer,
+  extract_arg(s.arg_set_id, 'command_buffer_name') AS command_buffer_name,
+  NULL AS frame_id,
+  extract_arg(s.arg_set_id, 'submission_id') AS submission_id,
+  extract_arg(s.arg_set_id, 'hw_queue_id') AS hw_queue_id,
+  extract_arg(s.arg_set_id, 'upid') AS upid,
+  extract_arg(s.arg_set_id, 'render_subpasses') AS render_subpasses,
+  extract_arg(s.arg_set_id, 'render_stage_category') AS render_stage_category
+FROM gpu_track k
+CROSS JOIN slice s ON s.track_id = k.id;
