@@ -95,6 +95,8 @@ static bool count_on_host(const RecordRun *run, HostResult *result, Error *err)
     return true;
 }
 
+enum { SHELL_CANNOT_RUN = 126, SHELL_NOT_FOUND = 127 };
+
 static void note_command_end(const RecordRun *run, const CommandEnd *end)
 {
     if (end->pid)
@@ -106,6 +108,8 @@ static void note_command_end(const RecordRun *run, const CommandEnd *end)
     bool exited = end->kind == COMMAND_EXITED;
     attributes_put_int(run->attributes, exited ? ATTRIBUTE_EXIT_CODE : ATTRIBUTE_EXIT_SIGNAL,
                        end->number);
+    run->result->never_ran =
+        exited && (end->number == SHELL_CANNOT_RUN || end->number == SHELL_NOT_FOUND);
     if (end->number != 0)
         run->result->failure =
             outcome_describe_exit(run->arena, exited ? end->number : 0, exited ? 0 : end->number);

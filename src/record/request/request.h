@@ -93,6 +93,7 @@ typedef struct {
     /* How the run itself failed, though it was recorded: "the command exited with status 1".
      * NULL if the recorder saw nothing wrong; analysis/facts/outcome.h also reads the trace. */
     const char *failure;
+    bool never_ran;    /* A shell said that it could not find or run a program. */
     const char *app;   /* The name or pid that singles out the target among others, or NULL. */
     HostCounts counts; /* RECORD_COUNTS. */
     struct {

@@ -76,6 +76,13 @@ static bool record_to_file(RecordRun *run, Arena *scratch, RecordPlatform platfo
     if (!recorders_run(run, platform, err) || !record_output_restore(scratch, output, err) ||
         !note_outcome(run, err))
         return record_output_explain(output, err);
+    if (run->result->never_ran && output->has_earlier_file &&
+        output->working_path != output->path) {
+        error_set(err, ERROR_NOT_FOUND,
+                  "the command names a program that could not be run\nThe recording is at %s.",
+                  output->working_path);
+        return record_output_explain(output, err);
+    }
     return record_output_commit(scratch, output, err);
 }
 

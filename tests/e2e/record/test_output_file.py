@@ -59,6 +59,12 @@ def test_a_mistyped_command_leaves_the_earlier_file_and_nothing_else(sonde, reco
     assert (sonde.folder / "out").read_bytes() == earlier and names(sonde) == ["out"]
 
 
+def test_a_mistyped_command_in_a_shell_leaves_the_earlier_file(sonde, record):
+    earlier = (sonde.folder / "out").read_bytes()
+    assert "out.unfinished" in sonde.run(*record, "sh", "-c", "./absent", status=1).stderr
+    assert (sonde.folder / "out").read_bytes() == earlier
+
+
 def test_a_full_disk_leaves_the_earlier_file(sonde, record):
     earlier = (sonde.folder / "out").read_bytes()
     with contextlib.closing(Disk(sonde)) as disk:
