@@ -195,7 +195,7 @@ WIDE inline void load_codes(const uint8_t *at, CodeLanes *codes, size_t width)
     /* In each half, the bytes of the second code move up to a lane of their own. */
     const __m256i places =
         _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7));
-    long long moves = (long long)(width * UINT64_C(0x0101010101010101));
+    long long moves = (long long)width * 0x0101010101010101;
     __m256i joined = _mm256_loadu2_m128i((const __m128i *)(at + 2 * width), (const __m128i *)at);
     *codes = (CodeLanes)_mm256_shuffle_epi8(
         joined, _mm256_add_epi8(places, _mm256_setr_epi64x(0, moves, 0, moves)));

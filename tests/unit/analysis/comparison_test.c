@@ -215,7 +215,11 @@ static void a_sum_from_less_of_the_run_does_not_pass(void **state)
     after->ending = ENDED_BY_CLOCK;
     assert_int_equal(look(*state, &comparison), VERDICT_INCOMPLETE);
     comparison.holds_same_work = true;
+    assert_int_equal(look(*state, &comparison), VERDICT_INCOMPLETE);
+    before->ending = ENDED_BY_CLOCK;
     assert_int_equal(look(*state, &comparison), VERDICT_UNCHANGED);
+    comparison.holds_same_work = false;
+    assert_int_equal(look(*state, &comparison), VERDICT_INCOMPLETE);
 }
 
 TEST_MAIN(TEST(the_gate_keeps_its_false_alarm_rate),
