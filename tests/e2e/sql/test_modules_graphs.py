@@ -87,6 +87,6 @@ def test_next_sibling(sonde, path):
 
 def test_intersecting_tables_with_other_column_names(sonde, path):
     query = """SELECT * FROM _interval_intersect_with_col_names!(
-                 (SELECT 7 AS key, 10 AS start, 20 AS length, 1 AS cpu, 99 AS ts), key, start, length,
+                 (SELECT 7 AS key, 10 AS start, 20 AS len, 1 AS cpu, 99 AS ts), key, start, len,
                  (SELECT 8 AS n, 25 AS at, 20 AS span, 1 AS cpu), n, at, span, (cpu))"""
     assert sonde.query(path, query) == [(25, 5, 7, 8, 1)]

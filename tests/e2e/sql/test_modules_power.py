@@ -181,3 +181,29 @@ def test_the_time_in_no_idle_state_is_c0(sonde):
     first = dict(rows(sonde, trace, query.format("per_cpu") + " WHERE cpu = 0"))
     assert first == {"WFI": 10, "OFF": 50, "C0": 40}
     assert dict(rows(sonde, trace, query.format("cpu"))) == {"WFI": 20, "OFF": 25, "C0": 55}
+
+
+def test_cpu_per_uid_goes_on_when_its_writer_starts_afresh(sonde):
+    trace = Trace()
+    trace.package("com.mail", 10050)
+    for at, is_fresh, times in (
+        (100, True, {10050: (5000, 700), 90001: (900, 0), 1000: (1, 1)}),
+        (200, False, {10050: (50, 0), 90002: (7, 0)}),
+        (300, True, {10050: (5075, 900), 90001: (903, 0), 1000: (1, 1)}),
+    ):
+        flat = packed(each for pair in times.values() for each in pair)
+        poll = {1: 2 if is_fresh else None, 2: packed(times), 3: flat}
+        trace.packet({119: poll}, at * MS, sequence=2, flags=3 if is_fresh else 2)
+    query = """SELECT uid, cluster, total_cpu_millis, package_name FROM android_cpu_per_uid_track
+               WHERE total_cpu_millis ORDER BY 1, 2"""
+    assert rows(sonde, trace, query) == [
+        (10050, 0, 75, "com.mail"),
+        (10050, 1, 200, "com.mail"),
+        (90000, 0, 10, None),
+    ]
+    query = """SELECT diff_ms, cpu_ratio FROM android_cpu_per_uid_counter
+               JOIN android_cpu_per_uid_track k ON k.id = track_id
+               WHERE uid = 10050 AND cluster = 0 ORDER BY ts"""
+    assert rows(sonde, trace, query) == [(50, 0.5), (25, 0.25), (None, None)]
+    query = "SELECT value FROM counters WHERE name = 'CPU for Apps CL0' ORDER BY ts"
+    assert rows(sonde, trace, query) == [(0,), (57,), (85,)]
