@@ -6,7 +6,8 @@
 
 /* From Android's ResourceTypes.h. A chunk starts with its type, its header's size and its own. */
 enum { CHUNK_STRINGS = 0x1, CHUNK_XML = 0x3, CHUNK_ELEMENT = 0x102, CHUNK_RESOURCE_IDS = 0x180 };
-enum { CHUNK_START_SIZE = 8, STRINGS_ARE_UTF8 = 0x100, VERSION_CODE_ID = 0x0101021b };
+enum { CHUNK_START_SIZE = 8, STRINGS_ARE_UTF8 = 0x100 };
+enum { VERSION_CODE_ID = 0x0101021b, DEBUGGABLE_ID = 0x0101000f, TYPE_BOOLEAN = 0x12 };
 enum { MAX_MANIFEST_SIZE = 16 * 1024 * 1024 };
 
 typedef struct {
@@ -65,16 +66,30 @@ static const char *string_at(Arena *arena, Chunk strings, uint32_t index)
     return out_cstring(text);
 }
 
-static void read_root(Arena *arena, Bytes element, Chunk strings, Bytes ids, Apk *apk)
+static void read_element(Arena *arena, Bytes element, Chunk strings, Bytes ids, Apk *apk)
 {
-    enum { LAYOUT_OFFSET = 8, NAME_OFFSET = 4, TEXT_OFFSET = 8, NUMBER_OFFSET = 16 };
+    enum {
+        LAYOUT_OFFSET = 8,
+        NAME_OFFSET = 4,
+        TEXT_OFFSET = 8,
+        TYPE_OFFSET = 15,
+        NUMBER_OFFSET = 16
+    };
+    const char *tag = string_at(arena, strings, u32_at(element, NAME_OFFSET));
+    bool is_root = strcmp(tag, "manifest") == 0;
+    if (!is_root && strcmp(tag, "application") != 0)
+        return;
     Cursor layout = cursor_at(element, LAYOUT_OFFSET);
     uint64_t start = cursor_u16(&layout), size = cursor_u16(&layout), count = cursor_u16(&layout);
     for (uint64_t i = 0, at = start; i < count && size && at < element.len; i++, at += size) {
         uint32_t name = u32_at(element, at + NAME_OFFSET);
-        if (u32_at(ids, (uint64_t)name * 4) == VERSION_CODE_ID)
-            apk->version_code = u32_at(element, at + NUMBER_OFFSET);
-        else if (strcmp(string_at(arena, strings, name), "package") == 0)
+        uint32_t id = u32_at(ids, (uint64_t)name * 4), number = u32_at(element, at + NUMBER_OFFSET);
+        if (is_root && id == VERSION_CODE_ID)
+            apk->version_code = number;
+        else if (!is_root && id == DEBUGGABLE_ID)
+            apk->is_debuggable =
+                (uint8_t)u32_at(element, at + TYPE_OFFSET) == TYPE_BOOLEAN && number;
+        else if (is_root && strcmp(string_at(arena, strings, name), "package") == 0)
             apk->package = string_at(arena, strings, u32_at(element, at + TEXT_OFFSET));
     }
 }
@@ -90,10 +105,8 @@ static void read_manifest(Arena *arena, Bytes manifest, Apk *apk)
             strings = chunk;
         if (chunk.type == CHUNK_RESOURCE_IDS)
             ids = chunk.body;
-        if (chunk.type == CHUNK_ELEMENT) {
-            read_root(arena, chunk.body, strings, ids, apk);
-            return;
-        }
+        if (chunk.type == CHUNK_ELEMENT)
+            read_element(arena, chunk.body, strings, ids, apk);
     }
 }
 

@@ -1,4 +1,4 @@
-/* Which app an APK is a build of, from the root element of its compiled manifest. */
+/* Which app an APK is a build of, from its compiled manifest. */
 #pragma once
 
 #include "base/arena.h"
@@ -8,6 +8,7 @@ typedef struct {
     const char *path;
     const char *package;
     int64_t version_code; /* Zero if it states none, as for Android. */
+    bool is_debuggable;
 } Apk;
 
 bool apk_read(Arena *arena, const char *path, Apk *apk, Error *err);

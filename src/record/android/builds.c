@@ -17,14 +17,27 @@ enum { SLOW_STEP_TIMEOUTS = 20 };
  * is several APKs, which must go in together. */
 #define APKS_SCRIPT "$(pm path $u \"$a\")"
 #define SAVE_SCRIPT                                                                                \
-    "mkdir $d/saved && for f in " APKS_SCRIPT "; do cp \"${f#package:}\" $d/saved/ || exit; done"
+    "mkdir $d/saved && for f in " APKS_SCRIPT                                                      \
+    "; do cp \"${f#package:}\" $d/saved/ || exit; done && "                                        \
+    "ls $d/saved/*.apk >/dev/null"
 #define PUT_BACK_SCRIPT                                                                            \
     "put_back() { s=$(pm install-create -r -d -t $u) || return; s=${s#*'['}; s=${s%']'*}; "        \
-    "for f in $d/saved/*; do pm install-write -S $(stat -c %s $f) $s ${f##*/} $f >/dev/null; "     \
+    "for f in $d/saved/*; do pm install-write -S $(stat -c %s $f) $s ${f##*/} $f >/dev/null || "   \
+    "{ pm install-abandon $s >/dev/null; return 1; }; "                                            \
     "done; pm install-commit $s | grep Success; }; "                                               \
     "[ ! -e $d/replaced ] || put_back || "                                                         \
     "{ mv $d/saved " SAVED_BUILD_PREFIX "${d##*-}; exit 1; }; "
-#define RECOMPILE_SCRIPT "[ ! -e $d/changed ] || cmd package compile -f $how \"$a\" >/dev/null"
+/* From Android 14, a compilation that fails says so, and exits with zero. */
+#define RECOMPILE_SCRIPT                                                                           \
+    "[ ! -e $d/changed ] || { said=$(cmd package compile -f $how \"$a\" 2>&1) && "                 \
+    "case $said in *Failure*) false;; esac || { echo \"$said\"; false; }; }"
+/* Android finishes an install even if this script dies with its link, so the marks come first. They
+ * are taken back only if the first install is refused. */
+#define INSTALL_SCRIPT                                                                             \
+    "undo=; for f in $d/replaced $d/changed; do [ -e $f ] || undo=\"$undo $f\"; : >$f || exit; "   \
+    "done; "                                                                                       \
+    "said=$(pm install -r -d -t $u %s 2>&1); echo \"$said\"; "                                     \
+    "case $said in *Success*) ;; *'Failure ['*) rm -f $undo; false;; *) false;; esac"
 
 static const char *script_for(const Builds *builds, const char *script)
 {
@@ -63,32 +76,45 @@ static const char *find_compilation(const Builds *builds, Error *err)
     return "-r install";
 }
 
-/* Only a debuggable app, or any app of a debug build of Android, can go back to a lower version. */
-static bool check_versions(const Builds *builds, Error *err)
+typedef VEC(Apk) Apks;
+
+static bool add_installed(const Builds *builds, Apks *all, Error *err)
 {
     Session *session = builds->session;
-    if (!builds->apks.len || !builds->had_app || session->device.is_debug ||
-        builds->app->access == APP_DEBUGGABLE)
-        return true;
     AdbReply reply;
     if (!session_shell(session, "asking for the app's version",
                        script_for(builds, "dumpsys package \"$a\" | grep versionCode="), &reply,
                        err))
         return false;
     bytes_cut(&reply.output, '=');
-    int64_t installed;
-    if (!bytes_to_int(bytes_cut_word(&reply.output), &installed))
+    Apk installed = {.path = "the installed app",
+                     .is_debuggable = builds->app->access == APP_DEBUGGABLE};
+    if (bytes_to_int(bytes_cut_word(&reply.output), &installed.version_code))
+        VEC_PUSH(session->arena, all, installed);
+    return true;
+}
+
+/* Any build may have to replace any other. Only a debuggable one, or any on a debug build of
+ * Android, gives way to a lower version. */
+static bool check_versions(const Builds *builds, Error *err)
+{
+    Session *session = builds->session;
+    if (!builds->apks.len || session->device.is_debug)
         return true;
-    for (size_t i = 0; i < builds->apks.len; i++) {
-        Apk apk;
-        if (!apk_read(session->arena, builds->apks.items[i], &apk, err))
+    Apks all = {0};
+    VEC_EXTEND_TO(session->arena, &all, builds->apks.len);
+    for (size_t i = 0; i < builds->apks.len; i++)
+        if (!apk_read(session->arena, builds->apks.items[i], &all.items[i], err))
             return false;
-        if (apk.version_code != installed)
-            return error_set(err, ERROR_UNSUPPORTED,
-                             "%s has versionCode %" PRId64 ", and the installed app %" PRId64
-                             "\n" SAME_VERSION_HINT,
-                             apk.path, apk.version_code, installed);
-    }
+    if (builds->had_app && !add_installed(builds, &all, err))
+        return false;
+    for (const Apk *high = all.items; high < all.items + all.len; high++)
+        for (const Apk *low = all.items; low < all.items + all.len; low++)
+            if (!high->is_debuggable && low->version_code < high->version_code)
+                return error_set(err, ERROR_UNSUPPORTED,
+                                 "%s has versionCode %" PRId64 ", and %s %" PRId64
+                                 "\n" SAME_VERSION_HINT,
+                                 high->path, high->version_code, low->path, low->version_code);
     return true;
 }
 
@@ -100,7 +126,7 @@ static const char *path_of(const Builds *builds, size_t index)
 bool builds_begin(Builds *builds, Session *session, App *app, StringList apks, Error *err)
 {
     *builds = (Builds){.session = session, .app = app, .apks = apks, .had_app = app->is_installed};
-    if (!check_versions(builds, err) || !session_make_folder(session, err))
+    if (!check_versions(builds, err))
         return false;
     if (builds->had_app) {
         const char *how = find_compilation(builds, err);
@@ -134,11 +160,7 @@ bool builds_install(Builds *builds, size_t index, Error *err)
 {
     Session *session = builds->session;
     App *app = builds->app;
-    const char *script =
-        arena_printf(session->arena,
-                     "said=$(pm install -r -d -t $u %s 2>&1); echo \"$said\"; "
-                     "case $said in *Success*) : >$d/replaced; : >$d/changed;; *) false;; esac",
-                     path_of(builds, index));
+    const char *script = arena_printf(session->arena, INSTALL_SCRIPT, path_of(builds, index));
     AdbReply reply;
     if (!run_slowly(builds, "installing the app", script, &reply, err))
         return false;

@@ -11,7 +11,7 @@ typedef struct {
     bool had_app;
 } Builds;
 
-/* Makes the session's folder, saves the installed build there if there are `apks`, and pushes
+/* Saves the installed build in the session's folder if there are `apks`, and pushes
  * those. If Sonde dies later, the session's undo script does what builds_end does. */
 bool builds_begin(Builds *builds, Session *session, App *app, StringList apks, Error *err);
 bool builds_install(Builds *builds, size_t index, Error *err);

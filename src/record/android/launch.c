@@ -79,8 +79,9 @@ static bool choose_script(Launch *launch, const char *activity, Error *err)
 }
 
 /* Behind a dark or locked screen an app draws nothing, and its start would look fast and cheap. */
-static bool wake_screen(Session *session, Error *err)
+static bool wake_screen(Launch *launch, Error *err)
 {
+    Session *session = launch->session;
     static const char step[] = "waking the screen";
     AdbReply reply;
     if (session->device.api < API_ANDROID_7)
@@ -91,6 +92,7 @@ static bool wake_screen(Session *session, Error *err)
     if (!is_open &&
         !session_await(session, step, "! " IS_LOCKED_SCRIPT, UNLOCK_TIME, &is_open, err))
         return false;
+    launch->is_locked = !is_open;
     if (!is_open)
         monitor_warn(session->monitor, "the device is locked, so the app may draw nothing\n"
                                        "Unlock it, and record again.");
@@ -111,7 +113,7 @@ bool launch_prepare(Launch *launch, Session *session, App *app, const char *acti
     *launch = (Launch){.session = session, .app = app};
     if (!app->is_installed)
         return app_fail_missing(&session->adb, app, err);
-    return choose_script(launch, activity, err) && wake_screen(session, err) &&
+    return choose_script(launch, activity, err) && wake_screen(launch, err) &&
            launch_undo(launch, err);
 }
 

@@ -7,6 +7,7 @@ typedef struct {
     Session *session;
     App *app;
     const char *script; /* Starts it. */
+    bool is_locked;     /* The screen is, so the app may draw nothing. */
 } Launch;
 
 /* Finds what to start, which is `activity` unless that is NULL, and stops the app. */

@@ -7,7 +7,33 @@
 #define LEAVING_TIME NS_PER_SECOND
 #define COASTING_TIME (500 * NS_PER_MS)
 
+#define TIMEOUT_SETTING "system screen_off_timeout"
+#define PUT_TIMEOUT_SCRIPT "settings put " TIMEOUT_SETTING " %" PRId64
+
 enum { FLINGS_EACH_WAY = 3, FLING_MS = 150, LARGEST_SIDE = 1 << 16 };
+
+bool screen_keep_on(Session *session, int64_t duration, Error *err)
+{
+    static const char step[] = "keeping the screen on";
+    AdbReply reply;
+    if (!adb_shell(&session->adb, step, "settings get " TIMEOUT_SETTING, &reply, err))
+        return false;
+    int64_t usual_ms;
+    if (bytes_to_int(reply.output, &usual_ms) && usual_ms == (int32_t)usual_ms) {
+        /* It counts from the last touch, which may have been nearly `usual_ms` ago. */
+        int64_t wanted_ms = MIN_OF(MAX_OF(usual_ms, 0) + duration / NS_PER_MS, (int64_t)INT32_MAX);
+        const char *undo = arena_printf(session->arena, PUT_TIMEOUT_SCRIPT, usual_ms);
+        const char *script = arena_printf(session->arena, PUT_TIMEOUT_SCRIPT, wanted_ms);
+        if (!session_on_exit(session, arena_printf(session->arena, "%s 2>/dev/null", undo), err) ||
+            !adb_shell(&session->adb, step, script, &reply, err))
+            return false;
+        if (reply.status == 0)
+            return true;
+    }
+    monitor_warn(session->monitor, "the screen's timeout cannot be changed, and may end a run\n"
+                                   "Turn on \"Stay awake\" in the developer options.");
+    return true;
+}
 
 bool screen_go_home(Session *session, Error *err)
 {

@@ -52,6 +52,8 @@ static bool set_scene(Phone *phone, Try *attempt, Error *err)
     const BenchRequest *request = phone->subject->request;
     if (!launch_prepare(&phone->launch, phone->session, &phone->app, request->activity, err))
         return false;
+    if (phone->launch.is_locked)
+        return error_set(err, ERROR_PERMISSION, "a run behind the lock screen measures nothing");
     if (request->action == ACTION_COLD_START)
         return true;
     return open_app(phone, LAUNCH_KEEPS_TASK, attempt, err) &&
@@ -208,7 +210,8 @@ static bool use_device(Session *session, const void *context, Error *err)
         return false;
     if (!phone->app.is_installed && !request->apks.len)
         return app_fail_missing(&session->adb, &phone->app, err);
-    if (!note_conditions(phone, err) ||
+    if (!note_conditions(phone, err) || !session_make_folder(session, err) ||
+        !screen_keep_on(session, request->most_ns, err) ||
         !builds_begin(&phone->builds, session, &phone->app, request->apks, err))
         return false;
     bool ok = phone->body(phone->subject, phone->body_context, err);

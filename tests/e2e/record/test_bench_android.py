@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import zipfile
@@ -181,8 +182,7 @@ def test_a_damaged_manifest_is_refused(sonde):
 def test_a_build_that_cannot_be_put_back_is_kept(sonde, attach):
     device = attach()
     device.replay_build("new", launch())
-    write_apk(sonde.folder / "new.apk", PACKAGE, "new", version=2)
-    # A debuggable build may be replaced by any version, but its replacement may be a release build.
+    write_apk(sonde.folder / "new.apk", PACKAGE, "new", version=2, debuggable=True)
     device.before(PULLING, lambda: device.path(f"/apps/{PACKAGE}/type").write_text("profileable"))
     said = sonde.run(*COLD, "--apk", "new.apk", "--runs", 1, *QUICKLY).stderr
     (saved,) = device.path("/data/local/tmp").glob("*/base.apk")
@@ -190,6 +190,64 @@ def test_a_build_that_cannot_be_put_back_is_kept(sonde, attach):
     assert b" store " in saved.read_bytes()
     saved.unlink()
     saved.parent.rmdir()
+
+
+def test_a_release_build_may_not_shut_out_a_lower_debuggable_one(sonde, attach):
+    device = attach()
+    write_apk(sonde.folder / "new.apk", PACKAGE, "new", version=2)
+    assert "versionCode 2, and the installed app 1" in sonde.error(*COLD, "--apk", "new.apk")
+    assert not device.path("/seen/installs").exists()
+
+
+def test_two_builds_of_an_absent_app_must_be_able_to_take_turns(sonde, attach):
+    device = attach()
+    for build, version in (("old", 1), ("new", 2)):
+        write_apk(sonde.folder / f"{build}.apk", "a.b", build, version=version)
+    said = sonde.error("bench", "--app", "a.b", "--scroll", *BOTH)
+    assert "new.apk has versionCode 2, and old.apk 1" in said
+    assert not device.path("/seen/installs").exists()
+
+
+def test_an_install_whose_shell_dies_is_undone(sonde, device):
+    device.add_fault("install_cuts_link")
+    device.before(r"sh \S+/undo", lambda: device.remove_fault("install_cuts_link"))
+    sonde.error(*COLD, "--apk", "new.apk")
+    assert device.seen("installs").split() == [b"new", b"store"]
+
+
+def test_a_build_is_not_put_back_without_one_of_its_parts(sonde, attach):
+    device = attach()
+    device.path(f"/data/app/{PACKAGE}/split_en.apk").write_text("words")
+    device.replay_build("new", launch())
+    write_apk(sonde.folder / "new.apk", PACKAGE, "new")
+    device.add_fault("split_refused")
+    said = sonde.run(*COLD, "--apk", "new.apk", "--runs", 1, *QUICKLY).stderr
+    (saved,) = device.path("/data/local/tmp").glob("*/split_en.apk")
+    assert "could not be put back" in said and saved.parent.name in said
+    shutil.rmtree(saved.parent)
+
+
+def test_a_compilation_that_is_not_undone_is_reported(sonde, attach):
+    device = attach()
+    device.replay(sonde.write("launch.pftrace", launch()))
+    device.before(PULLING, lambda: device.add_fault("compile_fails"))
+    said = sonde.run(*COLD, "--runs", 1, *QUICKLY).stderr
+    assert "could not be compiled as it was before: Failure" in said
+
+
+def test_the_screen_stays_on_for_as_long_as_the_runs_may_take(sonde, device):
+    setting, seen = device.path("/props/settings.screen_off_timeout"), []
+    device.before("am start", lambda: seen.append(int(setting.read_text())))
+    sonde.run(*COLD, "--runs", 1, "--max-time", "10m", *QUICKLY)
+    assert [*seen, int(setting.read_text())] == [630_000, 30_000]
+    device.add_fault("settings_refused")
+    said = sonde.run(*COLD, "--runs", 1, *QUICKLY).stderr
+    assert "Stay awake" in said and "could not" not in said
+
+
+def test_a_locked_device_is_not_measured(sonde, device):
+    device.add_fault("pin_lock")
+    assert "lock screen" in sonde.error(*BENCH, "--scenario", "true", *BOTH, "--check", "--runs", 1)
 
 
 def test_doctor_says_how_to_undo_a_killed_benchmark(sonde, adb, device):

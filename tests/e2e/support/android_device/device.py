@@ -46,7 +46,7 @@ TOYBOX = dict.fromkeys("cat chmod cmp cp grep kill ls mkdir mv rm sleep".split()
     "tail": 23,
 }
 TOOLBOX = dict.fromkeys(
-    "am atrace df dumpsys getprop id input monkey pm ps run-as setprop wm".split(), 0
+    "am atrace df dumpsys getprop id input monkey pm ps run-as setprop settings wm".split(), 0
 ) | {
     "pidof": 23,
     "cmd": 24,
@@ -68,7 +68,8 @@ class Device:
     never_ends, full_before_start, full_while_recording, short_pull, idle_heap, heap_overrun,
     no_slices, no_samples, lost_samples, ftrace_in_use, traced_stays_off, launch_crashes,
     launch_refused, mute_app_runner, size_limit, link_dropped_at_boot, never_boots, asleep,
-    hot, swipe_lock, pin_lock. With outlasts_launch, a trace's time starts only once its app runs.
+    hot, swipe_lock, pin_lock, settings_refused, install_cuts_link, split_refused, compile_fails.
+    With outlasts_launch, a trace's time starts only once its app runs.
     """
 
     def __init__(
@@ -313,6 +314,7 @@ class Device:
             "security.perf_harden": 1,
             "categories": CATEGORIES,
             "users": 0,
+            "settings.screen_off_timeout": 30000,
             "current_user": 0,
             "free_kb": 40_000_000,
         }
@@ -330,7 +332,7 @@ class Device:
     def _properties(self) -> dict[str, str]:
         """Those that a host can set; the system changes the others by itself."""
         paths = (self._folder / "props").iterdir()
-        settable = ("persist.", "security.", "debug.perf")
+        settable = ("persist.", "security.", "debug.perf", "settings.")
         values = {p.name: p.read_text().strip() for p in paths if p.name.startswith(settable)}
         return {name: value for name, value in values.items() if value}
 

@@ -139,6 +139,11 @@ setprop)
         start_traced >/dev/null 2>&1 &
     fi
     ;;
+settings)
+    [ "$1" = get ] && prop "settings.$3" && exit
+    fault settings_refused && fail "java.lang.SecurityException: Permission denial"
+    put "settings.$3" "$4"
+    ;;
 id)
     if [ "$(prop service.adb.root)" = 1 ]; then echo "uid=0(root)"; else echo "uid=2000(shell)"; fi
     ;;
@@ -203,8 +208,14 @@ pm)
         mkdir "$DEVICE/staged"
         [ "$1" = install ] || { echo "Success: created install session [77]" && exit; }
         cp "$last" "$DEVICE/staged/base.apk" && install_apks "$DEVICE/staged"
+        # The system installs, whatever becomes of the shell that asked.
+        ! fault install_cuts_link || kill -KILL 0
         ;;
-    "install-write -S") [ "$4" = 77 ] && cp "$last" "$DEVICE/staged/$5" ;;
+    "install-write -S")
+        [ "$5" != base.apk ] && fault split_refused && fail "Error: failed to write; ENOSPC"
+        [ "$4" = 77 ] && cp "$last" "$DEVICE/staged/$5"
+        ;;
+    "install-abandon 77") /bin/rm -rf "$DEVICE/staged" ;;
     "install-commit 77") install_apks "$DEVICE/staged" ;;
     *) installed "$last" && for apk in "$DEVICE/data/app/$last"/*; do echo "package:$apk"; done ;;
     esac
@@ -212,6 +223,7 @@ pm)
 cmd)
     if [ "$2" = compile ]; then
         [ -d "$DEVICE/apps/$last" ] || fail "Failure: package $last could not be compiled"
+        fault compile_fails && echo Failure && exit
         echo "$5" >"$DEVICE/apps/$last/filter"
         echo Success
         exit
