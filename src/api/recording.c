@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/guard.h"
 #include "import/detect.h"
-#include "library/library.h"
+#include "library/run_set.h"
 #include "model/companion.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
@@ -144,9 +144,14 @@ static const char *results_in(Arena *arena, const char *name)
 }
 
 /* A name that is no file or entry may be ARCHIVE#PART. `part->owner` becomes the name less that. */
-static const char *resolve(Arena *arena, const char *name, PartRequest *part, Error *err)
+static const char *resolve(Arena *arena, const char *name, PartRequest *part, SetChoice *runs,
+                           Error *err)
 {
     *part = (PartRequest){.owner = arena_cstring(arena, bytes_of(name))};
+    if (!run_set_choose(arena, name, runs, err))
+        return NULL;
+    if (runs->set)
+        return run_set_typical(*runs, err);
     const char *path = library_resolve(arena, name, err);
     for (const char *mark = name; !path && (mark = strchr(mark, '#')) && mark[1]; mark++) {
         Error ignored;
@@ -160,14 +165,16 @@ static const char *resolve(Arena *arena, const char *name, PartRequest *part, Er
 const char *recording_path(Arena *arena, const char *name, const char **part, Error *err)
 {
     PartRequest request;
-    const char *path = resolve(arena, name, &request, err);
+    SetChoice runs;
+    const char *path = resolve(arena, name, &request, &runs, err);
     *part = request.name;
     return path;
 }
 
 static bool locate(Arena *arena, const char *name, Source *source, Error *err)
 {
-    const char *path = resolve(arena, results_in(arena, name), &source->part, err);
+    SetChoice runs;
+    const char *path = resolve(arena, results_in(arena, name), &source->part, &runs, err);
     name = source->part.owner;
     if (!path || !input_open(arena, arena_cstring(arena, bytes_of(path)), &source->input, err))
         return false;
@@ -176,12 +183,15 @@ static bool locate(Arena *arena, const char *name, Source *source, Error *err)
     SymbolOptions *symbols = &source->options.symbols;
     symbols->recording = strcmp(path, "-") == 0 ? NULL : path;
     symbols->bundle = bundle_find(arena, source->input);
+    if (runs.set)
+        monitor_info(source->options.monitor, "This is run %zu of %s, a typical one of its %zu.",
+                     runs.side->typical + 1, runs.side->label, runs.side->runs.len);
     if (strcmp(path, name) != 0) {
         LibraryEntry entry;
-        if (!library_find(arena, name, &entry, err))
+        if (!library_find(arena, runs.set ? runs.set->id : name, &entry, err))
             return false;
         source->part.several = SEVERAL_STORED;
-        source->target = entry.meta.target;
+        source->target = runs.set && !runs.set->app ? runs.side->label : entry.meta.target;
         Bytes file = bytes_of(path);
         symbols->keep_in = arena_cstring(arena, bytes_take(file, bytes_find_last_byte(file, '/')));
     }

@@ -285,7 +285,8 @@ static int spawn_and_time(const char *const *argv, int errors, Watchdog *dog,
     *timing = (SubprocessTiming){.wall_ns = end - start,
                                  .cpu_ns = ns_of(usage.ru_utime) + ns_of(usage.ru_stime),
                                  .exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-                                 .signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : 0};
+                                 .signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+                                 .left_processes = kill(-pid, 0) == 0};
     return 0;
 }
 

@@ -33,6 +33,7 @@ typedef struct {
     int64_t wall_ns;
     int64_t cpu_ns;               /* With that of the descendants that it waited for. */
     int exit_code, signal_number; /* At most one is not zero. */
+    bool left_processes;          /* Others of its process group outlived it, and run on. */
     Bytes last_words;             /* The end of its standard error. */
 } SubprocessTiming;
 

@@ -14,6 +14,7 @@
 #include "base/file_lock.h"
 #include "base/home.h"
 #include "library/meta.h"
+#include "library/run_set.h"
 
 /* Folders are named YYYYMMDD-HHMMSS-ID. */
 enum { STAMP_LENGTH = 16, ID_LENGTH = 8 };
@@ -158,6 +159,11 @@ const char *library_resolve(Arena *arena, const char *name, Error *err)
     /* A path that fails for another reason than absence is left for opening to explain. */
     if (strcmp(name, "-") == 0 || access(name, F_OK) == 0 || errno != ENOENT)
         return name;
+    SetChoice choice;
+    if (!run_set_choose(arena, name, &choice, err))
+        return NULL;
+    if (choice.set)
+        return run_set_typical(choice, err);
     LibraryEntry entry;
     if (!library_find(arena, name, &entry, err)) {
         if (err->kind == ERROR_NOT_FOUND && strcmp(name, "last") != 0)

@@ -52,7 +52,8 @@ bool library_find(Arena *arena, const char *key, LibraryEntry *entry, Error *err
 /* Fails, and says why, unless the entry has a file that this Sonde may read. */
 bool library_check_readable(const LibraryEntry *entry, Error *err);
 /* The path of what a user called `name`: itself if it is "-" or exists, else the raw file of
- * the entry that library_find gives. NULL on failure. */
+ * the entry that library_find gives. For a set of runs or one of its sides, that is a typical
+ * run's. NULL on failure. */
 const char *library_resolve(Arena *arena, const char *name, Error *err);
 
 /* Makes an unfinished entry, whose `path` the caller then writes. If the arena is freed before

@@ -17,6 +17,17 @@ const char *run_set_recording(const SetRun *run)
     return run->trace ? run->trace : run->profile;
 }
 
+const char *run_set_typical(SetChoice choice, Error *err)
+{
+    const SetSide *side = choice.side;
+    const char *recording = run_set_recording(&side->runs.items[side->typical]);
+    if (!recording)
+        error_set(err, ERROR_UNSUPPORTED,
+                  "the runs of %s were only timed\n`sonde diff %s` shows their times.", side->label,
+                  choice.set->id);
+    return recording;
+}
+
 static void write_file_name(JsonWriter *json, const char *key, const char *path)
 {
     if (path)

@@ -50,3 +50,5 @@ bool run_set_write(Arena *arena, const RunSet *set, Error *err);
 const char *run_set_side_name(const RunSet *set, const SetSide *side);
 /* Its trace, or else its profile. May be NULL. */
 const char *run_set_recording(const SetRun *run);
+/* That of the chosen side's typical run. NULL on failure, as when the runs were only timed. */
+const char *run_set_typical(SetChoice choice, Error *err);

@@ -80,20 +80,6 @@ static bool write_page(const Invocation *call, const char *path, const Model *mo
 }
 
 /* A set of runs stands for a typical one. NULL on failure. */
-static const char *typical_run(const Invocation *call, SetChoice choice, Error *err)
-{
-    const SetSide *side = choice.side;
-    const char *recording = run_set_recording(&side->runs.items[side->typical]);
-    if (recording)
-        monitor_info(call->monitor, "This is run %zu of %s, a typical one of its %zu.",
-                     side->typical + 1, side->label, side->runs.len);
-    else
-        error_set(err, ERROR_UNSUPPORTED,
-                  "the runs of %s were only timed\n`sonde diff %s` shows their times.", side->label,
-                  choice.set->id);
-    return recording;
-}
-
 /* A command's runs have profiles and no trace, so their answer is where the time went. */
 static bool summarise(const Invocation *call, const Model *model, Error *err)
 {
@@ -112,8 +98,7 @@ static bool run(Invocation *call, Error *err)
         return false;
     const char *name = call->arguments.items[0];
     SetChoice runs;
-    if (!run_set_choose(call->arena, name, &runs, err) ||
-        (runs.set && !(name = typical_run(call, runs, err))))
+    if (!run_set_choose(call->arena, name, &runs, err))
         return false;
     const Model *model = open_recording(call, name, err);
     if (!model)

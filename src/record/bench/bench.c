@@ -21,7 +21,7 @@ typedef struct {
     Comparison comparison; /* The only side is `before`. */
     Hush hush;
     char step[STEP_SIZE];
-    bool is_warm[RUN_SET_MOST_SIDES];
+    bool is_warm[RUN_SET_MOST_SIDES], leaves_processes[RUN_SET_MOST_SIDES];
     bool has_profiler;
 } Bench;
 
@@ -141,6 +141,13 @@ static bool repeat(Bench *bench, TryKind kind, size_t side, SetRun *run, Figures
             .arena = arena_new(bench->arena), .kind = kind, .side = side, .output = output};
         ok = try_once(bench, &attempt, run, figures, err);
         own->failed_count += ok && attempt.failure;
+        if (ok && attempt.left_processes && !bench->leaves_processes[side]) {
+            bench->leaves_processes[side] = true;
+            note(bench,
+                 "%s leaves processes running. Their time is not counted, and they may slow later "
+                 "runs of either side.",
+                 bench->request->app ? bench->request->scenario : own->label);
+        }
         bool ended_well = !attempt.failure || bench->request->keeps_failed_runs;
         counts = ok && (kind == TRY_TIMED ? *figures != NULL
                         : kind == TRY_PROFILED

@@ -13,6 +13,7 @@ bool subject_run_program(const Subject *subject, const char *const *argv, Try *a
     attempt->wall_ns = timing.wall_ns;
     attempt->cpu_ns = timing.cpu_ns;
     attempt->last_words = timing.last_words;
+    attempt->left_processes = timing.left_processes;
     if (timing.exit_code || timing.signal_number)
         attempt->failure =
             outcome_describe_exit(attempt->arena, timing.exit_code, timing.signal_number);

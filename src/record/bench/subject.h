@@ -15,7 +15,7 @@ typedef struct {
     int64_t wall_ns, cpu_ns; /* Of a command. */
     const char *failure;     /* "the command exited with status 1" */
     Bytes last_words;        /* What it said before it failed. */
-    bool was_throttled;
+    bool was_throttled, left_processes;
 } Try;
 
 typedef struct Subject Subject;

@@ -3,7 +3,7 @@
 #include "analysis/explain/options.h"
 #include "analysis/profile/report.h"
 #include "analysis/summary/summary.h"
-#include "library/run_set.h"
+#include "record/bench/set_comparison.h"
 #include "serve/mcp/tool.h"
 
 enum { MOST_TOP = 200, PERCENT = 100 };
@@ -254,20 +254,26 @@ const Tool report_tool = {
     .run = report,
 };
 
-static bool add_runs(ToolCall *call, const char *side, Comparison *comparison, Runs *runs,
-                     Error *err)
+/* `*set` is the set that the other side ended with, or NULL, and becomes this side's. */
+static bool add_runs(ToolCall *call, StringList names, Comparison *comparison, Runs *runs,
+                     const RunSet **set, Error *err)
 {
-    StringList names = tool_texts(call, side);
+    const RunSet *other = *set;
+    OpenOptions quietly = call->cache->options;
+    quietly.monitor = NULL;
     for (size_t i = 0; i < names.len; i++) {
-        Arena *one = arena_new(call->arena);
         SetChoice choice;
-        if (!run_set_choose(one, names.items[i], &choice, err))
+        if (!run_set_choose(call->arena, names.items[i], &choice, err) ||
+            !monitor_continue(call->monitor, err))
             return false;
-        if (choice.set)
-            return error_set(err, ERROR_UNSUPPORTED,
-                             "%s is a set of runs, which this tool does not compare\n"
-                             "The command `sonde diff %s` does.",
-                             names.items[i], choice.set->id);
+        *set = choice.set;
+        if (choice.set) {
+            if (!set_comparison_add_side(call->arena, comparison, runs, choice, other, &quietly,
+                                         err))
+                return false;
+            continue;
+        }
+        Arena *one = arena_new(call->arena);
         const Model *model = open_model(call, one, names.items[i], err);
         if (!model || !monitor_continue(call->monitor, err))
             return false;
@@ -293,8 +299,9 @@ static bool compare(ToolCall *call, Error *err)
     while (tool_has(call, "per") && strcmp(bases[comparison.basis], tool_text(call, "per")) != 0)
         if (++comparison.basis == COUNT_OF(bases))
             return error_set(err, ERROR_USAGE, "per must be run, second or frame");
-    return add_runs(call, "before", &comparison, &comparison.before, err) &&
-           add_runs(call, "after", &comparison, &comparison.after, err) &&
+    const RunSet *set = NULL;
+    return add_runs(call, tool_texts(call, "before"), &comparison, &comparison.before, &set, err) &&
+           add_runs(call, tool_texts(call, "after"), &comparison, &comparison.after, &set, err) &&
            comparison_run(call->arena, &comparison, err) &&
            answer(call,
                   comparison_document(call->arena, &comparison, top_of(call, DEFAULT_CHANGES)));
@@ -307,7 +314,8 @@ const Tool diff_tool = {
         "Compares recordings from before and after a change. It gives a verdict on the headline "
         "figures, such as frame time, launch time, CPU time and memory, and then the threads, "
         "slices and functions that changed most. Runs differ by chance, so give every run that you "
-        "have of each side: with one each, only a large change can be told from noise.",
+        "have of each side: with one each, only a large change can be told from noise. A library "
+        "entry of the kind bench holds both sides: give ID#before and ID#after.",
     .parameters =
         (const Parameter[]){
             {"before", PARAMETER_TEXTS, "The runs before the change: paths or library ids",

@@ -198,14 +198,10 @@ static const char *choose_run(const ToolCall *call, Arena *arena, const char *na
     if (!choice.set)
         return name;
     const SetSide *side = choice.side;
-    const char *recording = run_set_recording(&side->runs.items[side->typical]);
+    const char *recording = run_set_typical(choice, err);
     if (recording)
         out_printf(call->warnings, "Note: this is one typical run of the %zu in the set %s#%s.\n",
                    side->runs.len, choice.set->id, run_set_side_name(choice.set, side));
-    else
-        error_set(err, ERROR_UNSUPPORTED,
-                  "these runs were only timed\nThe command `sonde diff %s` shows their times.",
-                  choice.set->id);
     return recording;
 }
 

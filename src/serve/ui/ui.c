@@ -100,14 +100,18 @@ static bool number_part(Arena *arena, LibraryEntry *entry, const char *part, Err
 
 static bool add_file(Arena *arena, Ui *ui, const char *name, LibraryEntry *entry, Error *err)
 {
+    SetChoice runs;
+    if (!run_set_choose(arena, name, &runs, err))
+        return false;
+    if (runs.set)
+        return library_find(arena, runs.set->id, entry, err);
     const char *part, *path = recording_path(arena, name, &part, err);
     if (!path)
         return false;
     const char *owner = arena_cstring(
         arena, bytes_take(bytes_of(name), strlen(name) - (part ? strlen(part) + 1 : 0)));
     if (strcmp(path, owner) != 0)
-        return library_find(arena, owner, entry, err) &&
-               (ui_is_set(entry) || number_part(arena, entry, part, err));
+        return library_find(arena, owner, entry, err) && number_part(arena, entry, part, err);
 
     struct stat status = {0};
     bool is_file = stat(path, &status) == 0;

@@ -57,3 +57,10 @@ def test_calls_are_answered_in_order_after_the_input_ends(sonde):
     assert [answer["id"] for answer in answers] == list(range(300))
     for i, answer in enumerate(answers):
         assert [f"f{i % 20}"] in json.loads(answer["result"]["content"][0]["text"])["rows"]
+
+
+def test_diff_compares_the_sides_of_a_benchmark(sonde):
+    printed = sonde.run("bench", "--no-profile", "--runs", 2, "true", "sleep 0.01").stdout
+    sides = {"before": ["last#before"], "after": ["last#after"]}
+    (reply,) = replies(sonde, request(1, "tools/call", name="diff", arguments=sides))
+    assert reply["result"]["content"][0]["text"].split() == printed.split()

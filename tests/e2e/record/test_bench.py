@@ -94,6 +94,30 @@ def test_times_come_from_runs_without_the_profiler(sonde):
     assert "shy" in sonde.run("report", "last", "--sort", "comm").stdout
 
 
+def test_every_command_takes_a_typical_run_of_a_side(sonde):
+    spin = "i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done"
+    sides = [script(sonde, name, spin) for name in ("early", "late")]
+    done = sonde.run("bench", "--runs", 1, "--warmup", 0, *sides)
+    if "Profiling failed" in done.stderr:
+        pytest.skip(done.stderr)
+    for name, comm in (("last#before", "early"), ("last", "late")):
+        assert (
+            f"run 1 of ./{comm}, a typical one"
+            in sonde.run("export", name, "-o", f"{comm}.sonde").stderr
+        )
+        for source in (name, f"{comm}.sonde"):
+            assert comm in sonde.run("report", source, "--sort", "comm").stdout
+    assert "#before and #after" in sonde.error("report", "last#old", status=2)
+    sonde.run(*TIMED, "--runs", 1, "true")
+    assert "only timed" in sonde.error("export", "last", "-o", "x.sonde")
+
+
+def test_processes_that_a_command_leaves_are_mentioned(sonde):
+    leaves = script(sonde, "leaves", "sleep 5 &")
+    printed = sonde.run(*TIMED, "--runs", 2, "true", leaves).stdout
+    assert printed.count("leaves processes running") == 1 and "./leaves leaves" in printed
+
+
 def test_a_command_that_always_fails_is_refused_with_its_words(sonde):
     command = script(sonde, "broken", "echo no such table >&2; exit 4")
     said = sonde.error(*TIMED, "true", command)
