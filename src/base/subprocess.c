@@ -19,7 +19,7 @@
 extern char **environ; // NOLINT(readability-redundant-declaration): macOS declares it nowhere.
 
 enum { STREAM_COUNT = 3, READ_SIZE = 64 * 1024, SIGNAL_STATUS_BASE = 128 };
-enum { LAST_WORDS_SIZE = 500 };
+enum { LAST_WORDS_SIZE = 500, MOST_ERRORS_KEPT = 16 * 1024 * 1024 };
 
 /* No portable descriptor tells of a child's exit, so it is looked for this often. */
 #define EXIT_CHECK_INTERVAL (20 * NS_PER_MS)
@@ -225,7 +225,8 @@ typedef struct {
     Lock *lock;
     const Monitor *monitor;
     int64_t deadline;
-    pid_t pid; /* Zero before it starts, and once it has exited. */
+    int errors; /* The file of its standard error, which must not fill the disk. */
+    pid_t pid;  /* Zero before it starts, and once it has exited. */
     bool is_dismissed, has_signalled;
 } Watchdog;
 
@@ -242,6 +243,8 @@ static void *keep_watch(void *context)
             dog->has_signalled = true;
             kill_at = now + TERMINATE_GRACE;
         }
+        if (lseek(dog->errors, 0, SEEK_CUR) > MOST_ERRORS_KEPT && ftruncate(dog->errors, 0) == 0)
+            lseek(dog->errors, 0, SEEK_SET);
         lock_wait(dog->lock, WATCH_INTERVAL);
     }
     lock_release(dog->lock);
@@ -304,7 +307,8 @@ bool subprocess_time(Arena *arena, const char *const *argv, int64_t deadline,
     int errors = file_temporary(arena, err);
     if (errors < 0)
         return false;
-    Watchdog dog = {.lock = lock_new(arena), .monitor = monitor, .deadline = deadline};
+    Watchdog dog = {
+        .lock = lock_new(arena), .monitor = monitor, .deadline = deadline, .errors = errors};
     pthread_t thread;
     int failure = pthread_create(&thread, NULL, keep_watch, &dog);
     if (!failure) {

@@ -88,10 +88,10 @@ test("the library is listed, and its names work", async () => {
   assert.deepEqual((await query("select x from kept", { recording: "last" })).rows, [[7]]);
 });
 
-test("a set of runs is not compared as if it were one recording", async () => {
+test("a set of runs is compared by its sides", async () => {
   sonde("bench", "--no-profile", "--runs", "1", "true", "true");
   const sides = { before: ["last#before"], after: ["last#after"] };
-  assert.match(await refusal("diff", sides), /is a set of runs/);
+  assert.match(await text("diff", sides), /wall time/);
   assert.match(await refusal("summary", { recording: "last" }), /only timed/);
 });
 

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import sys
 
 import pytest
 from support.waiting import wait_until
@@ -118,6 +119,13 @@ def test_processes_that_a_command_leaves_are_mentioned(sonde):
     assert printed.count("leaves processes running") == 1 and "./leaves leaves" in printed
 
 
+def test_a_flood_of_errors_is_not_kept(sonde):
+    """The command ends only once the file behind its standard error has been emptied."""
+    flood = "import os, time\nos.write(2, bytes(20 << 20))\n"
+    sonde.write("flood.py", flood + "while os.fstat(2).st_size > 17 << 20: time.sleep(0.02)\n")
+    sonde.run(*TIMED, "--runs", 1, "--warmup", 0, "--max-time", "20s", f"{sys.executable} flood.py")
+
+
 def test_a_command_that_always_fails_is_refused_with_its_words(sonde):
     command = script(sonde, "broken", "echo no such table >&2; exit 4")
     said = sonde.error(*TIMED, "true", command)
@@ -167,6 +175,7 @@ def test_the_time_limit_ends_a_command_that_hangs(sonde):
         ([], "nothing to measure"),
         (["./old", "input", "more"], "in quotes"),
         (["true | true"], "sh -c"),
+        (["A=1 true"], "env A=1 true"),
         (["true", "--check"], "two sides"),
         (["true", "--scroll"], "--app"),
         (["true", "--per", "second"], "Leave out --per"),
