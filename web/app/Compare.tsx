@@ -95,7 +95,12 @@ export function ViewSwitch({ result, params, setParams }: ResultProps) {
   if (!result.profile?.measures.length) return null;
   const value = params.get("view") === "flame" ? "flame" : "";
   return (
-    <Segmented label="View" choices={SHOWN} value={value} onChange={(view) => setParams({ view })} />
+    <Segmented
+      label="View"
+      choices={SHOWN}
+      value={value}
+      onChange={(view) => setParams({ view })}
+    />
   );
 }
 

@@ -36,7 +36,9 @@ if (canTrace) {
     "where name = 'relay' and state = 'S' order by dur desc limit 1";
 
   pageTest("a sleep that SQL found leads to the thread that ended it", async (page) => {
-    await page.goto(`${home}#${new URLSearchParams({ recording: id, view: "sql", sql: longestSleep })}`);
+    await page.goto(
+      `${home}#${new URLSearchParams({ recording: id, view: "sql", sql: longestSleep })}`,
+    );
     await page.locator(".virtual td a").click();
     await see(page, ".panel", /selected.*Sleep/);
     await press(page, "Critical path");
@@ -60,7 +62,10 @@ if (canProfile) {
     await page.goto(`${home}#recording=${sonde("import", "relay.data").trim()}&view=flame`);
     const hottest = page.locator(".hot tbody tr").first();
     await hottest.filter({ hasText: "grind" }).hover();
-    await page.getByRole("button", { name: /^Source/ }).first().click();
+    await page
+      .getByRole("button", { name: /^Source/ })
+      .first()
+      .click();
     await see(page, "tr", "step < 200000");
   });
 

@@ -74,7 +74,11 @@ test("a zoomed box and its callers span the width", () => {
 test("children too narrow to see are drawn as one", () => {
   const leaves = Array.from({ length: 100 }, () => 1);
   const stacks = { parent: [0, 0, ...leaves], function: [-1, 0, ...leaves.map((_, i) => i + 1)] };
-  const rows = { stack: [1, ...leaves.map((_, i) => i + 2)], thread: [0, ...leaves], weight: [300, ...leaves] };
+  const rows = {
+    stack: [1, ...leaves.map((_, i) => i + 2)],
+    thread: [0, ...leaves],
+    weight: [300, ...leaves],
+  };
   const weights = weighStacks({ ...data, stacks }, { ...measure, rows }, "", 0);
   const [, main, below] = layOut(topDownTree(stacks, weights), 100);
   assert.deepEqual([main?.[0]?.crowd, below], [{ x: 0, width: 25, count: 100 }, []]);

@@ -120,7 +120,8 @@ export function FindingDetails({ finding }: { finding: Finding }) {
         ([name, text], index) =>
           text && (
             <p key={index}>
-              {name && <span class="muted">{name}: </span>}<Prose text={text} />
+              {name && <span class="muted">{name}: </span>}
+              <Prose text={text} />
             </p>
           ),
       )}

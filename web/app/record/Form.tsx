@@ -80,7 +80,12 @@ function requestOf(device: Device, kind: string, preset: string, values: Values)
           wait_children: command && values.wait_children,
           pid: takesPid ? values.process?.trim().split(/\s/)[0] : "",
         }
-      : { app, user: device.platform === "android" ? app?.trim() && user : "", launch: app?.trim() && launch, off_cpu: kind === "cpu" ? values.off_cpu : "" }),
+      : {
+          app,
+          user: device.platform === "android" ? app?.trim() && user : "",
+          launch: app?.trim() && launch,
+          off_cpu: kind === "cpu" ? values.off_cpu : "",
+        }),
     preset: preset === "custom" ? "" : preset,
     duration: kind === "java-heap" ? "" : durationOf(device, values),
     every: kind === "heap" ? values.every : "",
@@ -107,17 +112,20 @@ function Target({
     const placeholder = required ? "com.example.app" : "None: the whole system";
     return (
       <>
-      <Field label="App" hint={apps.error}>
-        <input {...bound("app", "App")} {...{ placeholder, required }} list="apps" />
-        {list}
-        {checkbox("launch", "Restart it")}
-        {kind === "cpu" && checkbox("off_cpu", "Waiting too")}
-      </Field>
-      {device.platform === "android" && values.app?.trim() && (
-        <Field label="User" hint="The id of the Android user whose app it is, such as a work profile.">
-          <input {...bound("user", "User")} placeholder="Whoever runs it" />
+        <Field label="App" hint={apps.error}>
+          <input {...bound("app", "App")} {...{ placeholder, required }} list="apps" />
+          {list}
+          {checkbox("launch", "Restart it")}
+          {kind === "cpu" && checkbox("off_cpu", "Waiting too")}
         </Field>
-      )}
+        {device.platform === "android" && values.app?.trim() && (
+          <Field
+            label="User"
+            hint="The id of the Android user whose app it is, such as a work profile."
+          >
+            <input {...bound("user", "User")} placeholder="Whoever runs it" />
+          </Field>
+        )}
       </>
     );
   }
