@@ -116,19 +116,51 @@ static void read_cpu_info(Model *model, Bytes bytes)
     set_clusters(model, speeds, count);
 }
 
-static void read_service_event(Model *model, const Packet *packet, Bytes bytes)
+static const char *const service_times[] = {
+    [SERVICE_ALL_SOURCES_STARTED] = "all_data_source_started_ns",
+    [SERVICE_TRACING_STARTED] = METADATA_TRACING_STARTED,
+    [SERVICE_ALL_SOURCES_FLUSHED] = "all_data_source_flushed_ns",
+    [SERVICE_TRACING_DISABLED] = "tracing_disabled_ns",
+};
+
+typedef struct {
+    TraceContext *trace;
+    /* The service names no clock, and means BOOTTIME whatever the trace's own clock is. */
+    bool is_boot_time[COUNT_OF(service_times)];
+} Metadata;
+
+static void *start(TraceContext *trace)
 {
-    static const char *const names[] = {
-        [SERVICE_ALL_SOURCES_STARTED] = "all_data_source_started_ns",
-        [SERVICE_TRACING_STARTED] = METADATA_TRACING_STARTED,
-        [SERVICE_ALL_SOURCES_FLUSHED] = "all_data_source_flushed_ns",
-        [SERVICE_TRACING_DISABLED] = "tracing_disabled_ns",
-    };
+    Metadata *metadata = ARENA_NEW(trace->arena, Metadata);
+    metadata->trace = trace;
+    return metadata;
+}
+
+static void read_service_event(Metadata *metadata, const Packet *packet, Bytes bytes)
+{
     Message event;
     message_read(&event, bytes);
-    for (uint32_t field = 0; field < COUNT_OF(names); field++)
-        if (names[field] && message_uint(&event, field) && packet->has_timestamp)
-            notes_set_int(model, names[field], packet->ts);
+    for (uint32_t field = 0; field < COUNT_OF(service_times); field++) {
+        if (!service_times[field] || !message_uint(&event, field) || !packet->has_timestamp)
+            continue;
+        notes_set_int(metadata->trace->model, service_times[field], packet->ts);
+        metadata->is_boot_time[field] =
+            !proto_find(packet->bytes, PACKET_CLOCK_ID).value && !packet->sequence->default_clock;
+    }
+}
+
+/* Only now is the trace's own clock sure to be known. */
+static void convert_service_times(void *state)
+{
+    const Metadata *metadata = state;
+    Model *model = metadata->trace->model;
+    for (size_t i = 0; i < COUNT_OF(service_times); i++) {
+        int64_t ts;
+        if (metadata->is_boot_time[i] &&
+            clocks_convert(metadata->trace->clocks, TRACE_CLOCK_BOOTTIME,
+                           notes_int(model, service_times[i], 0), &ts))
+            notes_set_int(model, service_times[i], ts);
+    }
 }
 
 static void set_uuid(Model *model, uint64_t high, uint64_t low)
@@ -173,7 +205,7 @@ static void read_config(Model *model, Bytes bytes)
 static void read_field(void *state, const Packet *packet, uint32_t field, Bytes contents)
 {
     enum { UUID_HIGH = 1, UUID_LOW = 2 };
-    TraceContext *trace = state;
+    TraceContext *trace = ((Metadata *)state)->trace;
     Model *model = trace->model;
     switch (field) {
     case PACKET_TRACE_CONFIG:
@@ -187,7 +219,7 @@ static void read_field(void *state, const Packet *packet, uint32_t field, Bytes 
         read_cpu_info(model, contents);
         break;
     case PACKET_SERVICE_EVENT:
-        read_service_event(model, packet, contents);
+        read_service_event(state, packet, contents);
         break;
     case PACKET_TRACE_UUID:
         set_uuid(model, proto_find(contents, UUID_HIGH).value,
@@ -201,7 +233,7 @@ static void read_field(void *state, const Packet *packet, uint32_t field, Bytes 
 static void replay_trigger(void *state, const Queued *queued)
 {
     enum { NAME = 1, PRODUCER = 2, UID = 3 };
-    const TraceContext *trace = state;
+    const TraceContext *trace = ((Metadata *)state)->trace;
     Model *model = trace->model;
     Message trigger;
     message_read(&trigger, queued->payload);
@@ -224,6 +256,8 @@ static void replay_trigger(void *state, const Queued *queued)
 const PacketModule metadata_module = {
     .fields = {PACKET_TRACE_CONFIG, PACKET_SYSTEM_INFO, PACKET_TRIGGER, PACKET_CPU_INFO,
                PACKET_SERVICE_EVENT, PACKET_TRACE_UUID, PACKET_CLONE_TRIGGER},
+    .start = start,
     .read = read_field,
+    .end_of_file = convert_service_times,
     .replay = replay_trigger,
 };
