@@ -174,6 +174,7 @@ bool hprof_write_blank(Arena *scratch, const Model *model, const HeapContents *c
             copy_record(&copier, &classes, &record,
                         bytes_slice(file, before.at, reader.at - before.at));
     }
+    file.len = MIN_OF(file.len, reader.file.len);
     /* Zeros would read as records of no length, and so hide that the file was cut short. */
     size_t end = MIN_OF(
         file.len, MAX_OF(reader.at + 1, (size_t)MIN_OF(reader.segment_end, (uint64_t)file.len)));

@@ -184,6 +184,11 @@ bool hprof_next(HprofReader *reader, HprofRecord *record)
     Cursor cursor = cursor_of(bytes_skip(reader->file, reader->at));
     /* Some writers let a record run past the end of its segment, so only its start counts. */
     if (reader->at >= reader->segment_end) {
+        if (bytes_starts_with(cursor.rest, HPROF_MAGIC)) {
+            reader->has_more_dumps = true;
+            reader->file.len = reader->at;
+            return false;
+        }
         read_outer_record(reader, &cursor, record);
     } else if (!read_heap_record(&cursor, reader->id_size, record) || cursor.failed) {
         if (reader->segment_end > reader->file.len)

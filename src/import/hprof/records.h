@@ -46,7 +46,7 @@ typedef struct {
 } HprofRecord;
 
 typedef struct {
-    Bytes file;
+    Bytes file; /* Loses any file that was joined to it, once that is reached. */
     size_t id_size;
     int64_t time_ms; /* Since 1970. */
 

@@ -285,6 +285,16 @@ def test_damage_is_stated(sonde):
     assert "several" in sonde.run("classes", sonde.write("twice.hprof", twice)).stderr
 
 
+def test_joined_dumps_are_not_called_truncated(sonde):
+    dump = cache_dump().bytes()
+    joined = sonde.write("joined", dump * 2)
+    said = sonde.run("classes", joined).stderr
+    assert "only the first was read" in said and "truncated" not in said
+    assert classes(sonde, joined) == classes(sonde, sonde.write("one", dump))
+    sonde.run("export", joined, "-o", "a.sonde")
+    assert "truncated" not in sonde.run("classes", "a.sonde").stderr
+
+
 def test_survives_damage(sonde):
     assert_survives_damage(sonde, android_dump().bytes())
 
