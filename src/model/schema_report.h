@@ -45,6 +45,11 @@ enum { STATED_MEDIAN = -1 };
 #define STATED_FRAME_TIME "frame time p" /* A percent follows. */
 #define STATED_TOTAL_PSS "total PSS"
 
+/* Args of a doFrame slice from framestats: times on the slices' clock. */
+#define STATED_FRAME_VSYNC "framestats.intended_vsync"
+#define STATED_FRAME_DEADLINE "framestats.deadline"
+#define STATED_FRAME_COMPLETED "framestats.completed"
+
 /* The types of the tracks that hold Instruments' hangs and hitches. */
 #define TRACK_TYPE_HANGS "instruments_hangs"
 #define TRACK_TYPE_HITCHES "instruments_hitches"

@@ -2,7 +2,9 @@
 
 #include "analysis/facts/process_names.h"
 #include "analysis/facts/thread_roles.h"
+#include "model/args.h"
 #include "model/schema_core.h"
+#include "model/schema_report.h"
 
 /* With no swap for this long, an app that slept had stopped drawing, which is no stall. */
 #define PAUSE_FROM NS_PER_SECOND
@@ -168,7 +170,26 @@ static Frame paced_frame(Lookup *lookup, FrameMethod method, RowId slice, TimeSp
                    .slice = slice};
 }
 
-/* A frame is late if it takes longer than a refresh, which its neighbours' pace gives. */
+/* Since Android 12, framestats says when a frame was due, and when the GPU had done with it. */
+static void take_stated_deadline(const Model *model, Frame *frame)
+{
+    Arg arg;
+    for (ArgReader args = args_read(model, slice_arg_set_id(model, frame->slice));
+         args_next(&args, &arg);) {
+        Bytes key = arg.type == ARG_INT ? model_text(model, arg.key) : (Bytes){0};
+        if (bytes_is(key, STATED_FRAME_VSYNC))
+            frame->whole.start = MIN_OF(frame->span.start, arg.integer);
+        else if (bytes_is(key, STATED_FRAME_COMPLETED))
+            frame->span.end = frame->whole.end = frame->app_end =
+                MAX_OF(frame->span.end, arg.integer);
+        else if (bytes_is(key, STATED_FRAME_DEADLINE))
+            frame->deadline = arg.integer;
+    }
+    frame->overrun = wrapping_sub(frame->app_end, frame->deadline);
+}
+
+/* Without a stated deadline, a frame is late if it takes longer than a refresh, which its
+ * neighbours' pace gives. */
 void frames_from_choreographer(Lookup *lookup, UiFrameList ui, bool only_drawn, Frames *frames)
 {
     const Model *model = lookup->model;
@@ -191,6 +212,7 @@ void frames_from_choreographer(Lookup *lookup, UiFrameList ui, bool only_drawn, 
         int64_t period = (int64_t)(shows_pace ? targets[i] : SIXTY_HZ);
         Frame frame = paced_frame(lookup, FRAMES_CHOREOGRAPHER, drawn->do_frame, span, period);
         frame.ui = drawn;
+        take_stated_deadline(model, &frame);
         frame.fault = frame.overrun > 0 ? FAULT_APP : FAULT_NOBODY;
         if (frames->len > first)
             frames_follow(&VEC_LAST(frames), &frame, period);

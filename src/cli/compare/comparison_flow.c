@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "analysis/share/share_page.h"
+#include "cli/compare/benchmark_traces.h"
 #include "cli/options/open_options.h"
 #include "cli/options/page_options.h"
 #include "record/bench/set_comparison.h"
@@ -248,6 +249,7 @@ bool comparison_flow_compare(Invocation *call, StringList before, StringList aft
     if (!measure_side(&flow, &flow.before, err) || !measure_side(&flow, &flow.after, err) ||
         !comparison_run(arena, comparison, err))
         return false;
+    benchmark_traces_explain(arena, comparison, before, after, &flow.open_quietly);
 
     const Document *document =
         comparison_document(arena, comparison, option_top(call, DEFAULT_ROWS));

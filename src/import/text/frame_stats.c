@@ -4,11 +4,12 @@
 
 #include "model/notes.h"
 
-/* The times are in the order in which a frame passes them. */
+/* From FIELD_INTENDED on, the times are in the order in which a frame passes them. */
 typedef enum {
     FIELD_OTHER,
     FIELD_FLAGS,
     FIELD_VSYNC_ID,
+    FIELD_DEADLINE,
     FIELD_INTENDED,
     FIELD_INPUT,
     FIELD_ANIMATION,
@@ -29,6 +30,7 @@ static const struct {
     [FIELD_OTHER] = {""},
     [FIELD_FLAGS] = {"Flags"},
     [FIELD_VSYNC_ID] = {"FrameTimelineVsyncId"},
+    [FIELD_DEADLINE] = {"FrameDeadline"},
     [FIELD_INTENDED] = {"IntendedVsync", "late start"},
     [FIELD_INPUT] = {"HandleInputStart", "input", "input"},
     [FIELD_ANIMATION] = {"AnimationStart", "animation", "animation"},
@@ -135,13 +137,32 @@ static void add_slice(Trackers *trackers, Stages *stages, const TimedFrame *fram
         VEC_PUSH(trackers->arena, stages, stage);
 }
 
+static void state_deadline(Trackers *trackers, SliceEvent *do_frame, const TimedFrame *frame)
+{
+    static const struct {
+        const char *key;
+        Field field;
+    } stated[] = {{STATED_FRAME_VSYNC, FIELD_INTENDED},
+                  {STATED_FRAME_DEADLINE, FIELD_DEADLINE},
+                  {STATED_FRAME_COMPLETED, FIELD_COMPLETED}};
+    Arg *args = ARENA_ARRAY(trackers->arena, Arg, COUNT_OF(stated));
+    for (size_t at = 0; at < COUNT_OF(stated); at++)
+        args[at] = arg_int(model_intern_cstring(trackers->model, stated[at].key),
+                           frame->of[stated[at].field]);
+    do_frame->args = args;
+    do_frame->arg_count = COUNT_OF(stated);
+}
+
 static void add_frame(FrameStats *stats, Stages *stages, const TimedFrame *frame, int64_t number)
 {
     Trackers *trackers = stats->trackers;
     long long id = frame->of[FIELD_VSYNC_ID] > 0 ? frame->of[FIELD_VSYNC_ID] : number + 1;
+    size_t do_frame = stages->len;
     add_slice(trackers, stages, frame,
               arena_printf(trackers->arena, "Choreographer#doFrame %lld", id), FIELD_INPUT,
               FIELD_SYNC);
+    if (do_frame < stages->len && frame->of[FIELD_DEADLINE] > frame->of[FIELD_INTENDED])
+        state_deadline(trackers, &stages->items[do_frame].event, frame);
     add_slice(trackers, stages, frame, arena_printf(trackers->arena, "DrawFrames %lld", id),
               FIELD_SYNC, FIELD_SWAPPED);
     for (Field field = FIELD_INTENDED; field < FIELD_COMPLETED; field++) {

@@ -1,10 +1,14 @@
 """dumpsys gfxinfo and meminfo, smaps, and the results of Jetpack's benchmarks."""
 
+import json
+from pathlib import Path
+
 import pytest
 from support import reports
 from support.damage import assert_survives_damage
 from support.protobuf import message, packed
 from support.reports import MS
+from support.text_traces import event
 
 KIB = 1024
 
@@ -36,6 +40,45 @@ def test_framestats_are_frames_with_stages(sonde):
     assert stages.pop("measure and layout") == 30 * MS
     assert len(stages) == 9 and set(stages.values()) == {MS // 2}
     assert "layout" in sonde.run("explain", "report").stdout
+
+
+def test_a_frame_is_judged_by_its_stated_deadline(sonde):
+    """The second is late only by its wait to start and by the GPU."""
+    rows = reports.frame_row(0, 20, due_ms=33) + reports.frame_row(1, 4, due_ms=8.25)
+    path = sonde.write("stats", f"---PROFILEDATA---\n{reports.COLUMNS}\n{rows}")
+    overruns = sonde.query(path, "select overrun_dur from sonde_frame order by ts")
+    assert overruns == [(-8.5 * MS,), (0.25 * MS,)]
+    assert sonde.json("summary", path)["frames"]["late"] == 1
+
+
+def launch_trace(inflate_ms):
+    events = [
+        event("X", "inflate", 0, dur=inflate_ms * 1000),
+        event("X", "bind", 900_000, dur=9000),
+    ]
+    return json.dumps(events)
+
+
+def test_a_benchmark_s_traces_explain_its_change(sonde):
+    folders = []
+    for side, runs, inflate in (("before", FAST, 20), ("after", SLOW, 300)):
+        results = reports.benchmarks({"cold[mode=A]": runs, "cold": FAST})
+        folder = Path(sonde.write(f"{side}/app-benchmarkData.json", results)).parent
+        for n in range(3):
+            for name, year, ms in (
+                ("cold[mode_A]", 2025, inflate),
+                ("cold[mode_A]", 2024, 700),
+                ("cold", 2026, 5),
+            ):
+                sonde.write(
+                    f"{side}/Start_{name}_iter00{n}_{year}-01-01.perfetto-trace", launch_trace(ms)
+                )
+        folders.append(folder)
+    said = " ".join(sonde.run("diff", *folders, "--check", status=3).stdout.split())
+    assert "traces of Start.cold[mode=A] (3 before and 3 after" in said
+    assert "inflate, from 20.0 ms to 300 ms." in said and said.count("The traces of") == 1
+    sonde.write("after/Start_cold[mode_A]_iter000_2025-01-01.perfetto-trace", "")
+    assert "could not be compared" in sonde.run("diff", *folders, "--check", status=3).stdout
 
 
 def test_profile_rows_may_have_decimal_commas(sonde):

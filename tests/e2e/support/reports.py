@@ -10,12 +10,13 @@ COLUMNS = (
 )
 
 
-def frame_row(number, layout_ms, flags=0):
+def frame_row(number, layout_ms, flags=0, due_ms=None):
     """Every other stage takes half a millisecond."""
     vsync = (number + 1) * 50 * MS
     before = [vsync + step * MS // 2 for step in (1, 2, 3)]
     draw, *after, swapped, completed = (before[-1] + layout_ms * MS + n * MS // 2 for n in range(7))
-    cells = [flags, 100 + number, vsync, vsync, 0, *before, draw, 0, *after, completed, swapped]
+    due = 0 if due_ms is None else vsync + int(due_ms * MS)
+    cells = [flags, 100 + number, vsync, vsync, 0, *before, draw, due, *after, completed, swapped]
     return ",".join(map(str, cells)) + ",\n"
 
 
