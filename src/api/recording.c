@@ -152,14 +152,9 @@ static const char *resolve(Arena *arena, const char *name, PartRequest *part, Se
         return NULL;
     if (runs->set)
         return run_set_typical(*runs, err);
-    const char *path = library_resolve(arena, name, err);
-    for (const char *mark = name; !path && (mark = strchr(mark, '#')) && mark[1]; mark++) {
-        Error ignored;
-        part->owner = arena_cstring(arena, bytes_take(bytes_of(name), (size_t)(mark - name)));
-        part->name = arena_cstring(arena, bytes_of(mark + 1));
-        path = mark == name ? NULL : library_resolve(arena, part->owner, &ignored);
-    }
-    return path;
+    ResolvedPart found = library_resolve_part(arena, name, err);
+    *part = (PartRequest){.name = found.part, .owner = found.owner};
+    return found.path;
 }
 
 const char *recording_path(Arena *arena, const char *name, const char **part, Error *err)

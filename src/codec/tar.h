@@ -7,9 +7,11 @@ typedef struct {
     Bytes name, contents;
 } TarFile;
 
+typedef VEC(TarFile) TarFiles;
+
 typedef struct {
-    VEC(TarFile) files; /* Regular ones. Their contents are borrowed from the archive. */
-    bool is_whole;      /* If not, the last file may be cut short and others missing. */
+    TarFiles files; /* Regular ones. Their contents are borrowed from the archive. */
+    bool is_whole;  /* If not, the last file may be cut short and others missing. */
 } Tar;
 
 bool tar_detect(Bytes head);

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "codec/zip.h"
 #include "export/exporter.h"
+#include "import/detect.h"
 #include "library/library.h"
 #include "model/heap_contents.h"
 #include "symbols/bundle.h"
@@ -55,16 +56,21 @@ static bool add_old_members(Arena *arena, Bytes bundle, Members *members, Error 
     return zip != NULL;
 }
 
-static bool add_recording(Arena *arena, const char *path, Members *members, Error *err)
+/* Of an archive only the recording is taken, since the rest may be private or need a choice. */
+static bool add_recording(Arena *arena, ResolvedPart found, Members *members, Error *err)
 {
     Input input;
     Bytes contents;
-    if (!input_open(arena, path, &input, err) || !input_map(arena, &input, &contents, err))
+    if (!input_open(arena, found.path, &input, err))
         return false;
     Bytes bundle = bundle_find(arena, input);
     if (bundle.len > 0)
         return add_old_members(arena, bundle, members, err);
-    Bytes name = bytes_basename(bytes_of(path));
+    PartRequest part = {.name = found.part, .owner = found.owner, .several = SEVERAL_STORED};
+    if (!detect_take_part(arena, &input, part, NULL, err) ||
+        !input_map(arena, &input, &contents, err))
+        return false;
+    Bytes name = bytes_basename(bytes_of(input.name));
     VEC_PUSH(arena, members,
              (Member){arena_printf(arena, "recording/%.*s", BYTES_ARG(name)), contents});
     return true;
@@ -157,15 +163,15 @@ static bool run(const Export *export, Error *err)
                          "a bundle is made from one recording in a file, and written to a file\n"
                          "For example: sonde export perf.data --symdir symbols.zip -o run.sonde");
     const char *name = export->recordings.items[0];
-    const char *path = library_resolve(arena, name, err);
-    const Model *model = path ? export->open(export->open_context, arena, name, err) : NULL;
+    ResolvedPart found = library_resolve_part(arena, name, err);
+    const Model *model = found.path ? export->open(export->open_context, arena, name, err) : NULL;
     Members members = {0};
     const HeapContents *contents = model ? heap_contents_of(model, export->monitor, err) : NULL;
     if (!contents || !(contents->objects && !export->with_contents
                            ? add_blank_heap(export, model, contents, &members, err)
-                           : add_recording(arena, path, &members, err)))
+                           : add_recording(arena, found, &members, err)))
         return false;
-    add_unwinding_files(export, model, path, &members);
+    add_unwinding_files(export, model, found.path, &members);
     Out *names = out_to_memory(arena);
     kept_names_write(model, NULL, names);
     VEC_PUSH(arena, &members, (Member){KEPT_NAMES_FILE, out_contents(names)});

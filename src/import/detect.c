@@ -49,6 +49,12 @@ Bytes detect_unpack_head(Arena *arena, Bytes head)
     return bytes_take(out_contents(start), INPUT_HEAD_SIZE);
 }
 
+static bool holds_archive(Arena *arena, const Input *input)
+{
+    Bytes head = detect_unpack_head(arena, input->head);
+    return archive_detect(utf8_is_utf16(head) ? utf8_from_saved_text(arena, head) : head);
+}
+
 static bool decompress(Arena *arena, Input *input, Monitor *monitor, Error *err)
 {
     Arena *scratch = arena_new(arena);
@@ -101,8 +107,10 @@ static bool is_wrapper(Arena *arena, Archive *archive)
            archive_detect(detect_unpack_head(arena, out_contents(start)));
 }
 
-/* The part's name is used up by the first archive that is more than a wrapper. */
-static bool enter_archive(Arena *arena, Input *input, PartRequest *part, Error *err)
+/* The part's name is used up by the first archive that is more than a wrapper. `chosen` then
+ * becomes the name of its file. */
+static bool enter_archive(Arena *arena, Input *input, PartRequest *part, const char **chosen,
+                          Error *err)
 {
     size_t index = 0;
     const char *notice = NULL;
@@ -115,12 +123,18 @@ static bool enter_archive(Arena *arena, Input *input, PartRequest *part, Error *
         if (!parts_choose(arena, archive, part, &index, &notice, err))
             return false;
         part->name = NULL;
+        *chosen = archive_file(archive, index).name;
     }
     if (!extract(arena, archive, index, input, err))
         return false;
     add_damage(arena, input, archive_flaw(archive));
     add_damage(arena, input, notice);
     return true;
+}
+
+static bool refuse_part(const char *name, Error *err)
+{
+    return error_set(err, ERROR_NOT_FOUND, "it is no zip or tar, so it has no part named %s", name);
 }
 
 const Format *detect_part(Arena *arena, Input *input, PartRequest part, Monitor *monitor,
@@ -132,8 +146,7 @@ const Format *detect_part(Arena *arena, Input *input, PartRequest part, Monitor 
             break;
         if (!archive_detect(input->head)) {
             if (part.name)
-                error_set(err, ERROR_NOT_FOUND, "it is no zip or tar, so it has no part named %s",
-                          part.name);
+                refuse_part(part.name, err);
             else if (detect_head(input->head, &format))
                 return format;
             else
@@ -144,18 +157,29 @@ const Format *detect_part(Arena *arena, Input *input, PartRequest part, Monitor 
             error_set(err, ERROR_LIMIT, "it has archives nested more than %d deep", depth);
             break;
         }
-        if (!enter_archive(arena, input, &part, err))
+        const char *chosen;
+        if (!enter_archive(arena, input, &part, &chosen, err))
             break;
     }
     return NULL;
 }
 
+bool detect_take_part(Arena *arena, Input *input, PartRequest part, Monitor *monitor, Error *err)
+{
+    const char *chosen = NULL;
+    for (int depth = 0; depth < INPUT_MAX_NESTING && !chosen && holds_archive(arena, input);
+         depth++)
+        if (!decompress(arena, input, monitor, err) ||
+            !enter_archive(arena, input, &part, &chosen, err))
+            return false;
+    input->name = chosen ? chosen : input->name;
+    return !part.name || refuse_part(part.name, err);
+}
+
 bool detect_list_parts(Arena *arena, Input *input, PartRequest request, ListedParts *parts,
                        Error *err)
 {
-    for (int depth = 0;
-         depth < INPUT_MAX_NESTING && archive_detect(detect_unpack_head(arena, input->head));
-         depth++) {
+    for (int depth = 0; depth < INPUT_MAX_NESTING && holds_archive(arena, input); depth++) {
         Archive *archive =
             decompress(arena, input, NULL, err) ? archive_open(arena, input, err) : NULL;
         if (!archive)

@@ -22,6 +22,9 @@ const Format *detect_part(Arena *arena, Input *input, PartRequest part, Monitor 
                           Error *err);
 /* The same, with SEVERAL_LARGEST. */
 const Format *detect_format(Arena *arena, Input *input, Monitor *monitor, Error *err);
+/* Replaces an archive by the file in it that is meant, as it was stored and under its own name.
+ * Anything else stays as it is, unless a part is named. */
+bool detect_take_part(Arena *arena, Input *input, PartRequest part, Monitor *monitor, Error *err);
 
 typedef struct {
     const char *name, *title;

@@ -1,6 +1,7 @@
 #include "import/parts.h"
 
 #include "base/units.h"
+#include "codec/bug_report.h"
 #include "codec/utf8.h"
 #include "import/refusal.h"
 
@@ -29,8 +30,11 @@ static Part judge(Arena *scratch, Archive *archive, size_t index, Error *unreada
         part.rank = MATCH_LIKELY;
         return part;
     }
+    head = utf8_from_saved_text(scratch, head);
+    if (bug_report_detect(head))
+        return part; /* Its sections are listed instead. */
     const Format *format;
-    Match match = detect_head(utf8_from_saved_text(scratch, head), &format);
+    Match match = detect_head(head, &format);
     if (format) {
         part.title = format->title;
         part.rank = MIN_OF(match, format->is_report ? MATCH_WEAK : MATCH_LIKELY);
@@ -113,6 +117,8 @@ static bool explain_none(const Archive *archive, Error *err)
     const char *flaw = archive_flaw(archive);
     error_set(err, ERROR_UNSUPPORTED, "the %s holds no recording%s%s", archive_kind(archive),
               flaw ? "; " : "", flaw ? flaw : "");
+    if (strcmp(archive_kind(archive), ARCHIVE_BUG_REPORT) == 0)
+        return error_hint(err, "Of its main text, Sonde reads the VM traces, gfxinfo and meminfo.");
     for (size_t at = 0; at < archive_file_count(archive); at++)
         if (bytes_starts_with(bytes_of(archive_file(archive, at).name), "bugreport-"))
             return error_hint(err, "A bug report has a trace only if one was being recorded, and "

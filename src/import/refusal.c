@@ -25,12 +25,6 @@ static const struct {
                            "Open it in KCachegrind, or record with `sonde cpu -- PROGRAM`."},
 };
 
-bool refusal_is_bug_report(Bytes head)
-{
-    enum { OPENING_SIZE = 256 };
-    return bytes_contains(bytes_take(head, OPENING_SIZE), "== dumpstate");
-}
-
 bool refusal_explain_unknown(Arena *arena, Bytes head, Error *err)
 {
     if (head.len == 0)
@@ -38,10 +32,6 @@ bool refusal_explain_unknown(Arena *arena, Bytes head, Error *err)
     for (size_t i = 0; i < COUNT_OF(familiar); i++)
         if (bytes_starts_with(head, familiar[i].magic))
             return error_set(err, ERROR_UNSUPPORTED, "%s", familiar[i].advice);
-    if (refusal_is_bug_report(head))
-        return error_set(err, ERROR_UNSUPPORTED,
-                         "it is the main text of a bug report, which Sonde does not read\n"
-                         "Open the report's zip, for its traces and ANRs.");
     if (bytes_equal(bytes_take(head, 4), BYTES("FLR\0")))
         return error_set(err, ERROR_UNSUPPORTED,
                          "it is a Java Flight Recorder (JFR) file, which Sonde does not read\n"

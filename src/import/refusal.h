@@ -7,7 +7,6 @@
 /* For a file in no format that Sonde reads. Always false. */
 bool refusal_explain_unknown(Arena *arena, Bytes head, Error *err);
 /* Its main text, which has parts of several formats. */
-bool refusal_is_bug_report(Bytes head);
 /* Fails if this is binary data that a shell treated as text. */
 bool refusal_check_unmangled(Bytes head, Error *err);
 /* The error for such data, where a reader can tell by itself. Always false. */

@@ -176,6 +176,19 @@ const char *library_resolve(Arena *arena, const char *name, Error *err)
     return library_check_readable(&entry, err) ? entry.path : NULL;
 }
 
+ResolvedPart library_resolve_part(Arena *arena, const char *name, Error *err)
+{
+    ResolvedPart found = {.path = library_resolve(arena, name, err),
+                          .owner = arena_cstring(arena, bytes_of(name))};
+    for (const char *mark = name; !found.path && (mark = strchr(mark, '#')) && mark[1]; mark++) {
+        Error ignored;
+        found.owner = arena_cstring(arena, bytes_take(bytes_of(name), (size_t)(mark - name)));
+        found.part = arena_cstring(arena, bytes_of(mark + 1));
+        found.path = mark == name ? NULL : library_resolve(arena, found.owner, &ignored);
+    }
+    return found;
+}
+
 const char *library_host_name(Arena *arena)
 {
     struct utsname machine;

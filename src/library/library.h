@@ -56,6 +56,15 @@ bool library_check_readable(const LibraryEntry *entry, Error *err);
  * run's. NULL on failure. */
 const char *library_resolve(Arena *arena, const char *name, Error *err);
 
+typedef struct {
+    const char *path;  /* NULL on failure. */
+    const char *owner; /* The name, less any part. */
+    const char *part;  /* Or NULL. */
+} ResolvedPart;
+
+/* The same, where a name that is no file or entry may be ARCHIVE#PART. */
+ResolvedPart library_resolve_part(Arena *arena, const char *name, Error *err);
+
 /* Makes an unfinished entry, whose `path` the caller then writes. If the arena is freed before
  * library_commit, the entry is removed unless something was written. NULL on failure. */
 LibraryEntry *library_begin(Arena *arena, const LibraryMeta *meta, const char *file_name,

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "import/detect.h"
+#include "import/part_file.h"
 #include "library/library.h"
 #include "record/android/android.h"
 
@@ -25,9 +26,8 @@ static const char *format_of(const Invocation *call, Input input, Error *err)
 static LibraryEntry *import_file(const Invocation *call, Arena *arena, const char *name,
                                  LibraryMeta meta, Error *err)
 {
-    const char *path = library_resolve(arena, name, err);
     Input input;
-    if (!path || !input_open(arena, path, &input, err))
+    if (!part_file_open(arena, name, &input, call->monitor, err))
         return NULL;
     meta.kind = format_of(call, input, err);
     return meta.kind ? library_import(arena, &input, &meta, call->monitor, err) : NULL;

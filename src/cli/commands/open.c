@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "codec/zip.h"
 #include "import/detect.h"
-#include "library/library.h"
+#include "import/part_file.h"
 #include "serve/perfetto_ui.h"
 
 #define DEFAULT_TIMEOUT (2 * NS_PER_MINUTE)
@@ -19,8 +19,7 @@ static const Option OPTIONS[] = {
 
 static bool open_file(const Invocation *call, Input *file, Error *err)
 {
-    const char *path = library_resolve(call->arena, call->arguments.items[0], err);
-    if (!path || !input_open(call->arena, path, file, err))
+    if (!part_file_open(call->arena, call->arguments.items[0], file, call->monitor, err))
         return false;
     if (file->size == 0)
         return error_set(err, ERROR_CORRUPT, "%s is empty", file->name);

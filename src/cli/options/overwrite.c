@@ -58,7 +58,8 @@ static bool is_same_place(Arena *arena, const char *path, const char *other)
 static bool is_recording(Arena *arena, const char *name, const char *path)
 {
     Error found_when_opened;
-    const char *file = file_exists(path) ? library_resolve(arena, name, &found_when_opened) : NULL;
+    const char *file =
+        file_exists(path) ? library_resolve_part(arena, name, &found_when_opened).path : NULL;
     return file && file_is_same(file, path);
 }
 

@@ -11,7 +11,7 @@
 #include "base/hash.h"
 #include "export/clickhouse/client.h"
 #include "export/table_export.h"
-#include "library/library.h"
+#include "import/part_file.h"
 
 #define STAGING_PREFIX "_sonde_staging_"
 
@@ -74,16 +74,16 @@ static bool ask(const Shipment *shipment, Bytes *answer, Error *err, const char 
 static bool identify(void *context, Arena *arena, const char *recording, Error *err)
 {
     Destination *destination = context;
-    const char *path = library_resolve(arena, recording, err);
-    int fd = path ? file_open(arena, path, err) : -1;
-    if (fd < 0)
+    Input input;
+    if (!part_file_open(arena, recording, &input, NULL, err))
         return false;
     uint8_t *buffer = arena_alloc(arena, HASHED_AT_ONCE, 1);
     uint64_t hash = 0;
     uint64_t size = 0;
-    for (int64_t got; (got = file_read_at(fd, size, buffer, HASHED_AT_ONCE)) != 0; size += got) {
+    for (int64_t got; (got = file_read_at(input.fd, size, buffer, HASHED_AT_ONCE)) != 0;
+         size += got) {
         if (got < 0)
-            return error_errno(err, "reading %s again to identify it", path);
+            return error_errno(err, "reading %s again to identify it", input.name);
         hash = hash_combine(hash, hash_bytes((Bytes){buffer, (size_t)got}));
     }
     snprintf(destination->id, sizeof destination->id, "%016" PRIx64 "-%" PRIx64, hash, size);

@@ -7,7 +7,6 @@
 
 #include "base/clock.h"
 #include "codec/lines.h"
-#include "import/refusal.h"
 #include "import/text/dump_lines.h"
 #include "import/text/scan.h"
 #include "model/companion.h"
@@ -150,8 +149,6 @@ static bool read_logcat(Import *import, Error *err)
 /* Archives are full of logs, which must not rival a trace. */
 static Match judge_logcat(Bytes head)
 {
-    if (refusal_is_bug_report(head))
-        return MATCH_NONE;
     Entry entry;
     for (int count = 0; head.len && count < LINES_TO_MATCH; count++) {
         Bytes line = lines_cut(&head);

@@ -1,7 +1,6 @@
 /* Thread dumps: Android's ANR files, the Play Console's copies of them, and a JVM's jstack. Each
  * thread becomes a row of dumped_thread and, for flame graphs, one sample. */
 #include "codec/lines.h"
-#include "import/refusal.h"
 #include "import/text/dump_lines.h"
 #include "import/text/dumped_frames.h"
 #include "import/text/scan.h"
@@ -286,11 +285,8 @@ static bool read_thread_dump(Import *import, Error *err)
     return true;
 }
 
-/* A bug report has dumps among much else, and its own copy of each ANR's. */
 static Match judge_thread_dump(Bytes head)
 {
-    if (refusal_is_bug_report(head))
-        return MATCH_NONE;
     for (bool after_heading = false; head.len;) {
         Bytes line = bytes_trim(lines_cut(&head));
         if (bytes_starts_with(line, "----- pid ") ||

@@ -6,6 +6,7 @@ import tarfile
 import zipfile
 
 import pytest
+from support import reports
 from support.damage import assert_survives_damage
 
 SMALL, LARGE = b"main;small 1\n", b"main;large 2\n" * 2
@@ -95,7 +96,61 @@ def test_a_log_is_opened_only_by_name(sonde):
     sonde.write("a.zip", zipped({"bugreport-a.txt": report, "logcat": log, "stacks": SMALL}))
     assert stacks(sonde, "a.zip") == "main;small 1\n"
     assert sonde.query("a.zip#logcat", "select msg from android_logs") == [("slow",)]
-    assert "main text of a bug report" in sonde.error("summary", "a.zip#bugreport-a.txt")
+    assert "bug report holds no recording" in sonde.error("summary", "a.zip#bugreport-a.txt")
+
+
+def bug_report():
+    def traces(name):
+        return f'----- pid 7 at 2025 -----\n"{name}" prio=5 tid=1 Native\n  at a.B.c(B.java:1)\n----- end 7 -----\n'
+
+    return f"""====================
+== dumpstate: 2025-03-01 10:30:00
+------ VM TRACES JUST NOW (/data/anr/dumptrace_a: 2025-03-01 10:30:01) ------
+{traces("now")}------ VM TRACES AT LAST ANR (/data/anr/anr_1: 2025-03-01 09:00:00) ------
+{traces("then")}------ DUMPSYS HIGH (/system/bin/dumpsys) ------
+DUMP OF SERVICE HIGH meminfo:
+{reports.meminfo(1000)}--------- 1.2s was the duration of dumpsys meminfo, ending at: 2025
+DUMP OF SERVICE other:
+{reports.meminfo(2000)}DUMP OF SERVICE gfxinfo:
+{reports.gfxinfo()}"""
+
+
+@pytest.mark.parametrize(
+    "pack",
+    [
+        str.encode,
+        lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: zipped({"bugreport-a.txt": text, "version.txt": "2.0"}),
+    ],
+)
+def test_the_sections_of_a_bug_report_are_parts(sonde, pack):
+    sonde.write("report", pack(bug_report()))
+    said = sonde.error("summary", "report")
+    assert "holds 4 recordings" in said and "3  meminfo" in said
+    threads = "select name from sonde_dumped_thread join thread using (utid)"
+    assert sonde.query("report#vm-traces", threads) == [("now",)]
+    assert sonde.query("report#last-anr", threads) == [("then",)]
+    assert sonde.json("summary", "report#gfxinfo")["frames"]["count"] == 210
+    sonde.run("import", "report#meminfo")
+    native = "select value from sonde_stated_figure where name = 'native heap'"
+    assert sonde.query("last", native) == [(1000 * 1024,)]
+
+
+@pytest.mark.parametrize("packer", PACKERS)
+def test_a_part_is_imported_and_bundled_alone(sonde, packer):
+    sonde.write("a", PACKERS[packer](SEVERAL))
+    sonde.run("import", "a#small.txt")
+    sonde.run("export", "a#1", "-o", "a.sonde")
+    assert stacks(sonde, "last") == stacks(sonde, "a.sonde") == "main;small 1\n"
+    sonde.run("import", "a")
+    sonde.run("export", "last", "-o", "largest.sonde")
+    assert stacks(sonde, "largest.sonde") == "main;large 4\n"
+    assert "no file named 9" in sonde.error("open", "a#9", "--no-browser")
+
+
+def test_an_archive_is_not_overwritten_by_its_part_s_output(sonde):
+    sonde.write("a.zip", zipped(SEVERAL))
+    assert "recording itself" in sonde.run("export", "a.zip#1", "-o", "a.zip", status=2).stderr
 
 
 def test_a_plain_file_has_no_parts(sonde):

@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import socket
 import urllib.parse
+import zipfile
 
 import pytest
 from support.android_device import recordings
@@ -12,8 +13,8 @@ TRACE = recordings.kernel_events("app", {"sched_switch"}, {"gfx"}, False) * 3000
 
 
 @contextlib.contextmanager
-def serving(sonde, *options):
-    path = sonde.write("my <trace>.pftrace", TRACE)
+def serving(sonde, *options, name=None):
+    path = name or sonde.write("my <trace>.pftrace", TRACE)
     with sonde.start("open", path, "--no-browser", *options) as process:
         try:
             yield process, process.stdout.readline().strip()
@@ -28,6 +29,14 @@ def request(url, method="GET", **headers):
         connection.request(method, parts.path, headers=headers)
         response = connection.getresponse()
         return response.status, response.headers, response.read()
+
+
+def test_serves_only_the_part_that_is_named(sonde):
+    with zipfile.ZipFile(sonde.folder / "a.zip", "w") as archive:
+        archive.writestr("other", TRACE * 2)
+        archive.writestr("FS/b.pftrace", TRACE)
+    with serving(sonde, "--port", "0", name="a.zip#b.pftrace") as (_, page):
+        assert request(page + "b.pftrace")[2] == TRACE
 
 
 def test_serves_that_one_file_until_it_is_fetched(sonde):
