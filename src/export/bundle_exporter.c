@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "codec/zip.h"
 #include "export/exporter.h"
-#include "import/detect.h"
 #include "library/library.h"
 #include "model/heap_contents.h"
 #include "symbols/bundle.h"
@@ -56,18 +55,16 @@ static bool add_old_members(Arena *arena, Bytes bundle, Members *members, Error 
     return zip != NULL;
 }
 
-/* Of an archive only the recording is taken, since the rest may be private or need a choice. */
-static bool add_recording(Arena *arena, ResolvedPart found, Members *members, Error *err)
+static bool add_recording(const Export *export, const char *path, Members *members, Error *err)
 {
+    Arena *arena = export->arena;
     Input input;
-    Bytes contents;
-    if (!input_open(arena, found.path, &input, err))
+    if (!input_open(arena, path, &input, err))
         return false;
-    Bytes bundle = bundle_find(arena, input);
+    Bytes contents, bundle = bundle_find(arena, input);
     if (bundle.len > 0)
         return add_old_members(arena, bundle, members, err);
-    PartRequest part = {.name = found.part, .owner = found.owner, .several = SEVERAL_STORED};
-    if (!detect_take_part(arena, &input, part, NULL, err) ||
+    if (!export->open_file(arena, export->recordings.items[0], &input, err) ||
         !input_map(arena, &input, &contents, err))
         return false;
     Bytes name = bytes_basename(bytes_of(input.name));
@@ -163,15 +160,15 @@ static bool run(const Export *export, Error *err)
                          "a bundle is made from one recording in a file, and written to a file\n"
                          "For example: sonde export perf.data --symdir symbols.zip -o run.sonde");
     const char *name = export->recordings.items[0];
-    ResolvedPart found = library_resolve_part(arena, name, err);
-    const Model *model = found.path ? export->open(export->open_context, arena, name, err) : NULL;
+    const char *path = library_resolve_part(arena, name, err).path;
+    const Model *model = path ? export->open(export->open_context, arena, name, err) : NULL;
     Members members = {0};
     const HeapContents *contents = model ? heap_contents_of(model, export->monitor, err) : NULL;
     if (!contents || !(contents->objects && !export->with_contents
                            ? add_blank_heap(export, model, contents, &members, err)
-                           : add_recording(arena, found, &members, err)))
+                           : add_recording(export, path, &members, err)))
         return false;
-    add_unwinding_files(export, model, found.path, &members);
+    add_unwinding_files(export, model, path, &members);
     Out *names = out_to_memory(arena);
     kept_names_write(model, NULL, names);
     VEC_PUSH(arena, &members, (Member){KEPT_NAMES_FILE, out_contents(names)});

@@ -4,6 +4,7 @@
 
 #include "analysis/profile/profile.h"
 #include "base/out.h"
+#include "codec/input.h"
 #include "model/model.h"
 
 typedef struct {
@@ -21,6 +22,9 @@ typedef struct {
     /* The model lives as long as `arena`. NULL on failure. */
     const Model *(*open)(void *context, Arena *arena, const char *recording, Error *err);
     void *open_context;
+    /* Opens the file or, of an archive, only the recording that `open` reads. Bundles and
+     * ClickHouse need it. */
+    bool (*open_file)(Arena *arena, const char *recording, Input *input, Error *err);
 } Export;
 
 typedef struct {

@@ -15,3 +15,11 @@ bool part_file_open(Arena *arena, const char *name, Input *input, Monitor *monit
         monitor_warn(monitor, "%s", input->damage);
     return true;
 }
+
+bool part_file_open_recording(Arena *arena, const char *name, Input *input, Error *err)
+{
+    ResolvedPart found = library_resolve_part(arena, name, err);
+    PartRequest part = {.name = found.part, .owner = found.owner, .several = SEVERAL_STORED};
+    return found.path && input_open(arena, found.path, input, err) &&
+           detect_take_part(arena, input, part, NULL, err);
+}

@@ -1,5 +1,6 @@
 #include "cli/options/profile_options.h"
 #include "export/exporter.h"
+#include "import/part_file.h"
 
 static const Option OPTIONS[] = {
     {"output", 'o', OPTION_OUTPUT, "FILE", "Where to write; its name gives the format"},
@@ -62,6 +63,7 @@ static bool run(Invocation *call, Error *err)
         .recordings = call->arguments,
         .open = open_one,
         .open_context = &open,
+        .open_file = part_file_open_recording,
     };
     return profile_options_read(call, &export.profile, err) &&
            export_run(&export, url ? NULL : to, err);

@@ -11,7 +11,7 @@
 #include "base/hash.h"
 #include "export/clickhouse/client.h"
 #include "export/table_export.h"
-#include "import/part_file.h"
+#include "library/library.h"
 
 #define STAGING_PREFIX "_sonde_staging_"
 
@@ -24,6 +24,7 @@ static const char *const type_names[] = {"Nullable(Int64)", "Nullable(Float64)",
                                          "Nullable(String)"};
 
 typedef struct {
+    const Export *export;
     ClickHouse *server;
     Monitor *monitor;
     char id[ID_SIZE]; /* Of the current recording. */
@@ -75,7 +76,9 @@ static bool identify(void *context, Arena *arena, const char *recording, Error *
 {
     Destination *destination = context;
     Input input;
-    if (!part_file_open(arena, recording, &input, NULL, err))
+    ResolvedPart found = library_resolve_part(arena, recording, err);
+    if (!found.path || !(found.part ? destination->export->open_file(arena, recording, &input, err)
+                                    : input_open(arena, found.path, &input, err)))
         return false;
     uint8_t *buffer = arena_alloc(arena, HASHED_AT_ONCE, 1);
     uint64_t hash = 0;
@@ -286,6 +289,7 @@ static bool run(const Export *export, Error *err)
                              "a recording from standard input cannot be identified\n"
                              "Save it to a file first.");
     Destination destination = {
+        .export = export,
         .server = clickhouse_open(export->arena, export->destination, export->monitor, err),
         .monitor = export->monitor};
     TableSink sink = {&destination, .begin = identify, .write = send_table, .finish = report};
