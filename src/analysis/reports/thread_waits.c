@@ -3,7 +3,14 @@
 #include "model/schema_core.h"
 #include "model/schema_profile.h"
 
-#define SEVERAL_SERVERS (NO_ROW - 1)
+/* The threads that serve a call. Where one is left, the sum is its row. */
+typedef struct {
+    uint64_t count, sum_of_rows;
+} Servers;
+
+typedef struct {
+    IntMap counts, sums; /* By the call's hash, and by that with a process. */
+} ServerIndex;
 
 Bytes thread_waits_frame_name(const Model *model, RowId callsite)
 {
@@ -51,17 +58,34 @@ static const char *served_call(Arena *arena, const Model *model, RowId callsite)
     return NULL;
 }
 
+static uint64_t key_in_process(const Model *model, uint64_t call, RowId row)
+{
+    return hash_combine(call, thread_upid(model, dumped_thread_utid(model, row)));
+}
+
+static void add_server(Arena *arena, ServerIndex *index, uint64_t key, RowId row)
+{
+    ++*intmap_slot(arena, &index->counts, key, NULL);
+    *intmap_slot(arena, &index->sums, key, NULL) += row;
+}
+
+static Servers servers_of(const ServerIndex *index, uint64_t key)
+{
+    return (Servers){.count = intmap_get(&index->counts, key, 0),
+                     .sum_of_rows = intmap_get(&index->sums, key, 0)};
+}
+
 const ThreadWait *thread_waits_find(Arena *arena, const Model *model)
 {
     RowId count = dumped_thread_row_count(model);
-    IntMap servers = {0}; /* By the call's hash: the only thread that serves it. */
+    ServerIndex index = {0};
     for (RowId row = 0; row < count; row++) {
         const char *call = served_call(arena, model, dumped_thread_callsite_id(model, row));
-        bool added;
-        uint64_t *server =
-            call ? intmap_slot(arena, &servers, hash_bytes(bytes_of(call)), &added) : NULL;
-        if (server)
-            *server = added ? row : SEVERAL_SERVERS;
+        if (!call)
+            continue;
+        uint64_t key = hash_bytes(bytes_of(call));
+        add_server(arena, &index, key, row);
+        add_server(arena, &index, key_in_process(model, key, row), row);
     }
     ThreadWait *waits = ARENA_ARRAY(arena, ThreadWait, count);
     for (RowId row = 0; row < count; row++) {
@@ -70,11 +94,14 @@ const ThreadWait *thread_waits_find(Arena *arena, const Model *model)
         if (thread.blocker_id != NO_ROW || thread.waits_for != WAITS_FOR_BINDER)
             continue;
         const char *call = thread_waits_binder_call(arena, model, thread.callsite_id);
-        RowId server =
-            call ? (RowId)intmap_get(&servers, hash_bytes(bytes_of(call)), NO_ROW) : NO_ROW;
-        if (server < count && thread_upid(model, dumped_thread_utid(model, server)) !=
-                                  thread_upid(model, thread.utid))
-            waits[row] = (ThreadWait){.blocker = server, .is_inferred = true};
+        if (!call)
+            continue;
+        uint64_t key = hash_bytes(bytes_of(call));
+        Servers all = servers_of(&index, key),
+                own = servers_of(&index, key_in_process(model, key, row));
+        if (all.count - own.count == 1)
+            waits[row] = (ThreadWait){.blocker = (RowId)(all.sum_of_rows - own.sum_of_rows),
+                                      .is_inferred = true};
     }
     return waits;
 }

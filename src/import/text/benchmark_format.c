@@ -147,7 +147,8 @@ static bool read_benchmarks(Import *import, Error *err)
 static Match match_benchmarks(Bytes head)
 {
     return json_head_has(head, "\"benchmarks\"") && (bytes_contains(head, "\"cpuCoreCount\"") ||
-                                                     bytes_contains(head, "\"className\""))
+                                                     bytes_contains(head, "\"className\"") ||
+                                                     bytes_contains(head, "\"sampledMetrics\""))
                ? MATCH_LIKELY
                : MATCH_NONE;
 }

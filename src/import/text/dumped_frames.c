@@ -36,8 +36,8 @@ static Bytes symbol_in(Bytes notes)
     notes.len--;
     int64_t offset;
     size_t plus = bytes_find_last_byte(notes, '+');
-    return plus != BYTES_NOT_FOUND && bytes_to_int(bytes_skip(notes, plus + 1), &offset)
-               ? bytes_take(notes, plus)
+    return plus != BYTES_NOT_FOUND && bytes_to_int(bytes_trim(bytes_skip(notes, plus + 1)), &offset)
+               ? bytes_trim(bytes_take(notes, plus))
                : notes;
 }
 
@@ -51,7 +51,7 @@ static RowId read_native(Model *model, Stacks *stacks, Bytes line)
     Bytes path = bytes_take(line, bytes_find(line, BYTES(" (")));
     Bytes symbol = symbol_in(bytes_skip(line, path.len));
     MappingRow mapping = stack_profile_mapping_blank();
-    mapping.name = model_intern(model, path);
+    mapping.name = model_intern(model, bytes_take(path, bytes_find(path, BYTES(" + "))));
     mapping.build_id = model_intern(model, dump_lines_between(line, "(BuildId: ", ")"));
     mapping.kind =
         symbol.len && bytes_contains(symbol, ".") ? stacks_guess_kind(path) : MAPPING_NATIVE;

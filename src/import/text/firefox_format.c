@@ -179,12 +179,14 @@ static bool read_firefox(Import *import, Error *err)
 
 static Match match_firefox(Bytes head)
 {
-    static const char *const marks[] = {"\"preprocessedProfileVersion\"",
-                                        "\"stackTable\"",
-                                        "\"frameTable\"",
-                                        "\"breakpadId\"",
-                                        "\"stackwalk\"",
-                                        "\"markerSchema\""};
+    static const char *const marks[] = {
+        "\"preprocessedProfileVersion\"",
+        "\"stackTable\"",
+        "\"frameTable\"",
+        "\"breakpadId\"",
+        "\"stackwalk\"",
+        "\"markerSchema\"",
+        "\"isOffMainThread\""}; /* In DevTools' markers, which come first. */
     for (size_t at = 0; at < COUNT_OF(marks); at++)
         if (json_head_has(head, marks[at]))
             return bytes_contains(head, "\"traceEvents\"") ? MATCH_NONE : MATCH_LIKELY;

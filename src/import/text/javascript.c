@@ -34,6 +34,7 @@ ScriptProfile *scripts_profile(Scripts *scripts, uint64_t key, Utid utid, Script
 
 static uint32_t node_of(Scripts *scripts, ScriptTree *tree, Bytes id)
 {
+    id.len -= bytes_ends_with(id, ".0") ? 2 : 0; /* Some writers give every number a point. */
     bool added;
     uint64_t *index = intmap_slot(scripts->list.arena, &tree->by_id, hash_bytes(id), &added);
     if (added) {

@@ -24,6 +24,17 @@ static void set_size(Reader *reader, Topic topic, Bytes name, int64_t kib)
     stated_figures_set(&reader->figures, key, (double)kib * 1024);
 }
 
+/* Before Android 4 the kinds are the columns, and PSS is one of the rows. */
+static void read_old_pss_row(Reader *reader, Bytes sizes)
+{
+    static const char *const names[] = {"native heap", "Java heap", "other", STATED_TOTAL_PSS};
+    int64_t pss;
+    size_t at = 0;
+    for (; at < COUNT_OF(names) && dump_lines_number(bytes_cut_word(&sizes), &pss); at++)
+        set_size(reader, TOPIC_MEMORY, bytes_of(names[at]), pss);
+    reader->lacks_total = at < COUNT_OF(names);
+}
+
 /* "NAME  PSS  PRIVATE ...", where the name may have spaces. The total ends the table. */
 static void read_table_row(Reader *reader, Bytes line)
 {
@@ -31,8 +42,11 @@ static void read_table_row(Reader *reader, Bytes line)
     while (at < line.len && !(scan_is_blank(line.ptr[at - 1]) && scan_is_digit(line.ptr[at])))
         at++;
     Bytes name = bytes_trim(bytes_take(line, at)), rest = bytes_skip(line, at);
+    if (bytes_is(name, "(Pss):"))
+        read_old_pss_row(reader, rest);
     int64_t pss;
-    if (!dump_lines_number(bytes_cut_word(&rest), &pss) || rest.len == 0)
+    if (bytes_ends_with(name, ":") || !dump_lines_number(bytes_cut_word(&rest), &pss) ||
+        rest.len == 0)
         return;
     if (!bytes_is(name, "TOTAL")) {
         set_size(reader, TOPIC_MAPPING, name, pss);

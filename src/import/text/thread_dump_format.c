@@ -1,5 +1,5 @@
-/* Thread dumps: Android's ANR files, the Play Console's copies of them, and a JVM's jstack. Each
- * thread becomes a row of dumped_thread and, for flame graphs, one sample. */
+/* Thread dumps: Android's ANR files, the Play Console's and Crashlytics' copies of them, and a
+ * JVM's jstack. Each thread becomes a row of dumped_thread and, for flame graphs, one sample. */
 #include "codec/lines.h"
 #include "import/text/dump_lines.h"
 #include "import/text/dumped_frames.h"
@@ -31,7 +31,7 @@ typedef struct {
     VEC(Transaction) transactions;
     IntMap holders; /* By dump and object: an index in `list`. */
     int64_t dump, pid;
-    bool in_thread, awaits_end, in_summary;
+    bool has_main, in_thread, awaits_end, in_summary;
 } Reader;
 
 /* The number after `key`, or CELL_NULL. */
@@ -54,6 +54,14 @@ static bool is_thread_heading(Bytes line)
     return bytes_starts_with(line, "\"") && after.len < line.len && !bytes_contains(after, ":") &&
            (bytes_contains(after, " tid=") || bytes_contains(after, " prio=") ||
             bytes_contains(after, " sysTid="));
+}
+
+/* Of Crashlytics' "NAME (STATE):tid=1 systid=12", the length before the bracket; otherwise zero. */
+static size_t crashlytics_name_length(Bytes line)
+{
+    size_t end = MIN_OF(bytes_find(line, BYTES("):tid=")), bytes_find(line, BYTES("):systid=")));
+    size_t bracket = bytes_find_last_byte(bytes_take(line, end), '(');
+    return end == BYTES_NOT_FOUND || bracket == BYTES_NOT_FOUND ? 0 : bracket;
 }
 
 static void end_thread(Reader *reader)
@@ -105,7 +113,7 @@ static void read_lock(Reader *reader, DumpedThread *thread, Bytes line)
     if (thread->row.waits_for ||
         (!is_blocked && !is_parked && !bytes_starts_with(line, "waiting on")))
         return;
-    Bytes class = dump_lines_between(line, "(a ", ")");
+    Bytes class = dump_lines_between(line, bytes_contains(line, "(a ") ? "(a " : "> (", ")");
     thread->row.waits_for = is_blocked ? WAITS_FOR_LOCK : WAITS_FOR_NOTIFY;
     thread->row.lock_class = class.len ? model_intern(reader->model, class) : NO_STR;
     thread->awaited = object;
@@ -114,6 +122,29 @@ static void read_lock(Reader *reader, DumpedThread *thread, Bytes line)
         owner = bytes_skip(owner, 1);
     if (is_blocked && owner.len)
         dump_lines_number(owner, &thread->owner_vm_id);
+}
+
+/* Several reports may be pasted one after another, each with its main thread. */
+static void begin_crashlytics_thread(Reader *reader, Bytes line)
+{
+    end_thread(reader);
+    size_t length = crashlytics_name_length(line);
+    Bytes after = bytes_skip(line, length);
+    DumpedThread thread = {.row = dumped_thread_blank(),
+                           .pid = reader->pid,
+                           .tid = number_after(after, "systid="),
+                           .vm_id = number_after(after, ":tid="),
+                           .name =
+                               model_intern(reader->model, bytes_trim(bytes_take(line, length))),
+                           .owner_vm_id = CELL_NULL};
+    reader->dump += thread.vm_id == 1 && reader->has_main;
+    reader->has_main |= thread.vm_id == 1;
+    thread.row.dump = reader->dump;
+    thread.row.state = model_intern(reader->model, dump_lines_between(after, "(", ")"));
+    VEC_PUSH(reader->arena, &reader->list, thread);
+    reader->in_thread = true;
+    bytes_cut(&after, '|');
+    read_lock(reader, &VEC_LAST(&reader->list), bytes_trim(after));
 }
 
 static bool is_binder_call(const Model *model, RowId frame)
@@ -160,7 +191,7 @@ static void read_transaction(Reader *reader, Bytes line)
 static void read_divider(Reader *reader, Bytes line)
 {
     end_thread(reader);
-    reader->in_summary = false;
+    reader->in_summary = reader->has_main = false;
     reader->awaits_end = bytes_starts_with(line, "----- pid ");
     if (bytes_starts_with(line, "----- end "))
         return;
@@ -171,12 +202,13 @@ static void read_divider(Reader *reader, Bytes line)
 static void read_line(void *context, Bytes line)
 {
     Reader *reader = context;
-    if (bytes_starts_with(line, "----- ") || bytes_starts_with(line, "Full thread dump")) {
+    if (bytes_starts_with(line, "----- ") || bytes_starts_with(line, "Full thread dump") ||
+        bytes_starts_with(line, "# Crashlytics")) {
         read_divider(reader, line);
     } else if (bytes_starts_with(line, "Found one Java-level deadlock")) {
         end_thread(reader);
         reader->in_summary = true; /* It repeats some of the stacks. */
-    } else if (bytes_eat(&line, "Cmd line:")) {
+    } else if (bytes_eat(&line, "Cmd line:") || bytes_eat(&line, "# Application:")) {
         threads_set_process_name(reader->threads, threads_get_process(reader->threads, reader->pid),
                                  model_intern(reader->model, bytes_cut_word(&line)),
                                  PROCESS_NAME_SYSTEM);
@@ -188,6 +220,10 @@ static void read_line(void *context, Bytes line)
         read_transaction(reader, line);
     } else if (is_thread_heading(line) && !reader->in_summary) {
         begin_thread(reader, line);
+    } else if (crashlytics_name_length(line)) {
+        begin_crashlytics_thread(reader, line);
+    } else if (bytes_starts_with(line, "Fatal Exception:")) {
+        end_thread(reader); /* A crash's stack follows, which is not this thread's. */
     } else if (reader->in_thread) {
         read_thread_line(reader, line);
     }
@@ -295,7 +331,8 @@ static Match judge_thread_dump(Bytes head)
              (bytes_starts_with(line, "at ") || bytes_starts_with(line, "| ") ||
               bytes_starts_with(line, "#") || bytes_starts_with(line, "java.lang.Thread.State"))))
             return MATCH_LIKELY;
-        after_heading = line.len ? is_thread_heading(line) : after_heading;
+        after_heading =
+            line.len ? is_thread_heading(line) || crashlytics_name_length(line) : after_heading;
     }
     return MATCH_NONE;
 }

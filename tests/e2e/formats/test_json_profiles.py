@@ -195,3 +195,14 @@ def test_a_cut_file_gives_what_it_has(sonde, name):
 @pytest.mark.parametrize("name", DOCUMENTS)
 def test_damage_is_survived(sonde, name):
     assert_survives_damage(sonde, json.dumps(DOCUMENTS[name]).encode())
+
+
+def test_a_frame_s_id_may_have_a_point(sonde):
+    samples = [{**sample, "sf": float(sample["sf"])} for sample in HERMES["samples"]]
+    assert folded(sonde, {**HERMES, "samples": samples}) == folded(sonde, HERMES)
+
+
+def test_firefox_s_devtools_put_their_markers_first(sonde):
+    profile = next(iter(FIREFOX.values()))
+    wrapped = {"markers": [{"isOffMainThread": False}] * 5000, "profile": profile}
+    assert folded(sonde, wrapped) == folded(sonde, profile)

@@ -223,3 +223,22 @@ def test_a_cut_report_says_so(sonde, name):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_damage_is_survived(sonde, name):
     assert_survives_damage(sonde, SAMPLES[name][0].encode())
+
+
+def test_meminfo_with_kinds_as_columns(sonde):
+    text = """** MEMINFO in pid 25 [shop] **
+                    native   dalvik    other    total
+            size:     5000     6000      N/A    11000
+           (Pss):        1        2        4        7
+"""
+    path = sonde.write("old", text)
+    sizes = dict(sonde.query(path, "select name, value / 1024 from sonde_stated_figure"))
+    assert sizes == {"native heap": 1, "Java heap": 2, "other": 4, "total PSS": 7}
+    assert "truncated" not in sonde.run("summary", path).stderr
+
+
+def test_a_benchmark_s_name_may_follow_its_many_samples(sonde):
+    samples = {"frameMs": {"runs": [[1.5] * 20_000]}}
+    result = {"sampledMetrics": samples, "name": "cold", "className": "Start"}
+    rows = summary(sonde, json.dumps({"benchmarks": [result]}))["benchmarks"]["metrics"]
+    assert (rows[0]["benchmark"], rows[0]["median"]) == ("Start.cold", 1.5 * MS)

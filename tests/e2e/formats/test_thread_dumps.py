@@ -154,3 +154,34 @@ def test_a_cut_dump_says_so(sonde):
 
 def test_damage_is_survived(sonde):
     assert_survives_damage(sonde, (APP + process(200, "s", server(3))).encode(), "explain")
+
+
+def test_a_server_in_the_caller_s_own_process_is_no_rival(sonde):
+    text = process(100, "shop", MAIN, CALLER, server(3)) + process(200, "system", server(4))
+    said = sonde.run("explain", sonde.write("anr", text)).stdout
+    assert "binder:4" in said and "binder:3" not in said
+
+
+CRASHLYTICS = """# Crashlytics - Stack trace
+# Application: com.example.shop
+
+main (blocked):tid=1 systid=50 | waiting to lock <0x0a> (shop.Cart) held by thread 7
+       at shop.Ui.click(Ui.kt:3)
+
+pool (io) 1 (timed waiting):tid=7 systid=57
+#00 pc 0xd9f5c libc.so (syscall + 28) (BuildId: aa)
+       at shop.Loader.run(Loader.kt:9)
+"""
+
+
+def test_crashlytics(sonde):
+    path = sonde.write("anr", CRASHLYTICS * 2)
+    sql = """select dump, name, tid, state, lock_class, blocker_id
+        from sonde_dumped_thread d join thread using (utid) order by d.id"""
+    assert sonde.query(path, sql)[2:] == [
+        (1, "main", 50, "blocked", "shop.Cart", 3),
+        (1, "pool (io) 1", 57, "timed waiting", None, None),
+    ]
+    assert "shop.Loader.run;syscall 2\n" in sonde.run("flame", path, "--folded").stdout
+    said = sonde.run("explain", path).stdout
+    assert "com.example.shop" in said and "held by pool (io) 1" in said
