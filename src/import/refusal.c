@@ -21,6 +21,8 @@ static const struct {
                  "Convert it: dotnet-trace convert FILE --format speedscope"},
     {"\027\010\104tracing", "it is trace-cmd's trace.dat, which Sonde does not read\n"
                             "Convert it: trace-cmd report FILE | sonde COMMAND -"},
+    {"--------- beginning of ", "it is a log with no line in logcat's default layout\n"
+                                "Save it with `adb logcat -d -v threadtime`."},
     {"# callgrind format", "it is a Callgrind profile, which has no whole stacks\n"
                            "Open it in KCachegrind, or record with `sonde cpu -- PROGRAM`."},
 };

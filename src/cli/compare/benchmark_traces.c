@@ -48,8 +48,11 @@ static void add_traces_in(Arena *arena, const char *folder, Bytes benchmark, Str
         if (!stem || !bytes_equal(letters_of(arena, bytes_take(file, stem)), wanted))
             continue;
         Bytes rest = bytes_skip(file, stem + 1), iteration = bytes_cut(&rest, '_');
-        traces->len -= bytes_equal(iteration, last);
-        VEC_PUSH(arena, traces, file_join(arena, folder, files.items[i]));
+        const char *path = file_join(arena, folder, files.items[i]);
+        if (traces->len && bytes_equal(iteration, last))
+            VEC_LAST(traces) = path;
+        else
+            VEC_PUSH(arena, traces, path);
         last = iteration;
     }
 }

@@ -99,9 +99,15 @@ def test_a_log_is_opened_only_by_name(sonde):
     assert "bug report holds no recording" in sonde.error("summary", "a.zip#bugreport-a.txt")
 
 
+def test_a_log_in_another_layout_is_named(sonde):
+    log = "--------- beginning of main\n03-01 10:30:00.500 W/Shop(   10): slow\n"
+    assert "-v threadtime" in sonde.error("summary", sonde.write("log", log))
+
+
 def bug_report():
     def traces(name):
-        return f'----- pid 7 at 2025 -----\n"{name}" prio=5 tid=1 Native\n  at a.B.c(B.java:1)\n----- end 7 -----\n'
+        thread = f'"{name}" prio=5 tid=1 Native\n  at a.B.c(B.java:1)\n'
+        return f"----- pid 7 at 2025 -----\n{thread}----- end 7 -----\n"
 
     return f"""====================
 == dumpstate: 2025-03-01 10:30:00
