@@ -189,7 +189,7 @@ static void report_damage(PerfReader *reader, const PerfLayout *layout, const Re
         notes_warn(model,
                    "the file is truncated: every complete record was read, and %s more are missing",
                    amount.text);
-    if (layout->state == LAYOUT_UNFINISHED)
+    if (is_unfinished(layout))
         notes_warn(model,
                    "the recording was never finished, perhaps as its recorder was killed: every "
                    "complete record was read, but stored symbols and build ids are missing");
