@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 
 #define LOSSES_DIFFER_FROM 0.05
+#define GROSS_RISE 2.0
 
 static bool matches(const Figure *figure, const char *pattern)
 {
@@ -208,6 +209,34 @@ static void check_sums(Arena *arena, Comparison *comparison)
     }
 }
 
+/* The lowest or highest of the runs that have the figure, or NaN. */
+static double extreme_of(Runs runs, const Figure *like, double (*pick)(double, double))
+{
+    double extreme = NAN;
+    for (size_t i = 0; i < runs.len; i++)
+        extreme = pick(extreme, figures_value(runs.items[i], like));
+    return extreme;
+}
+
+/* Two noisy runs a side can prove nothing, not even a rise that one run a side would have shown. */
+static void check_gross_rises(Arena *arena, Comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->changes.len; i++) {
+        const Change *change = &comparison->changes.items[i];
+        if (!change->is_gated || change->verdict != VERDICT_UNSURE || isnan(change->q_value) ||
+            comparison->before.len < 2 || comparison->after.len < 2)
+            continue;
+        double before = extreme_of(comparison->before, change->figure, fmax),
+               after = extreme_of(comparison->after, change->figure, fmin);
+        if (after > before * GROSS_RISE && after - before >= change->floor)
+            add_problem(
+                arena, comparison,
+                "Every later run has over twice the \"%s\" of any earlier one, but the runs "
+                "vary too much to prove a change. Record more runs.",
+                figures_label(arena, change->figure));
+    }
+}
+
 static void check_something_is_tested(Arena *arena, Comparison *comparison)
 {
     bool has_gated = false;
@@ -236,6 +265,7 @@ void gate_conclude(Arena *arena, Comparison *comparison, const Figures *all)
     check_meanings(arena, comparison);
     check_endings(arena, comparison);
     check_sums(arena, comparison);
+    check_gross_rises(arena, comparison);
     check_something_is_tested(arena, comparison);
 
     const size_t *counts = comparison->gated_counts;

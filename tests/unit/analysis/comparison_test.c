@@ -194,6 +194,18 @@ static void a_second_run_before_hides_no_doubling(void **state)
     assert_int_equal(look(*state, &comparison), VERDICT_WORSE);
 }
 
+static void noisy_runs_that_all_doubled_do_not_pass(void **state)
+{
+    Comparison comparison = {.threshold = COMPARISON_DEFAULT_THRESHOLD};
+    add_run(*state, &comparison.before, 2e9);
+    add_run(*state, &comparison.before, 4e9);
+    add_run(*state, &comparison.after, 12e9);
+    add_run(*state, &comparison.after, 19e9);
+    assert_int_equal(look(*state, &comparison), VERDICT_INCOMPLETE);
+    add_run(*state, &comparison.after, 3e9);
+    assert_int_equal(look(*state, &comparison), VERDICT_UNSURE);
+}
+
 static void a_sum_from_less_of_the_run_does_not_pass(void **state)
 {
     Comparison comparison = {.threshold = COMPARISON_DEFAULT_THRESHOLD};
@@ -225,6 +237,7 @@ static void a_sum_from_less_of_the_run_does_not_pass(void **state)
 TEST_MAIN(TEST(the_gate_keeps_its_false_alarm_rate),
           TEST(noisy_rows_and_steady_headlines_hide_no_slowdown),
           TEST(it_can_look_again_as_runs_are_added), TEST(a_second_run_before_hides_no_doubling),
+          TEST(noisy_runs_that_all_doubled_do_not_pass),
           TEST(a_sum_from_less_of_the_run_does_not_pass), TEST(t_matches_the_tables),
           TEST(the_correction_keeps_order_and_skips_non_tests), TEST(equal_work_rarely_alarms),
           TEST(three_runs_a_side_catch_a_fifth_more))
