@@ -25,6 +25,17 @@ Section *document_section(Document *document, const char *key, const char *title
     return section;
 }
 
+void document_append(Document *document, const Document *other)
+{
+    for (size_t i = 0; i < other->sections.len; i++) {
+        const Section *from = other->sections.items[i];
+        Section *section = document_section(document, from->key, from->title);
+        section->is_folded |= from->is_folded;
+        for (size_t item = 0; item < from->items.len; item++)
+            VEC_PUSH(document->arena, &section->items, from->items.items[item]);
+    }
+}
+
 void document_fold(Section *section)
 {
     section->is_folded = true;

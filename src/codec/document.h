@@ -14,6 +14,8 @@ typedef struct Sheet Sheet;
 Document *document_new(Arena *arena);
 /* Finds or adds a section. One that stays empty is left out. */
 Section *document_section(Document *document, const char *key, const char *title);
+/* Adds what `other` holds, which must last as long as `document`. */
+void document_append(Document *document, const Document *other);
 /* Marks it as detail, which Markdown hides until the reader opens it, and a page puts last. */
 void document_fold(Section *section);
 

@@ -6,21 +6,38 @@
 #include "analysis/power/energy.h"
 #include "analysis/power/wakelocks.h"
 #include "analysis/profile/shared.h"
+#include "base/parallel.h"
 
 extern const SummaryPart *const all_summary_parts[];
 
-static int compare_parts(const void *a, const void *b)
+/* Each part writes a document of its own, so that they can run at once. */
+typedef struct {
+    const SummaryPart *part;
+    Summary summary;
+} Job;
+
+typedef VEC(Job) Jobs;
+
+static int compare_jobs(const void *a, const void *b)
 {
-    return COMPARE((*(const SummaryPart *const *)a)->order,
-                   (*(const SummaryPart *const *)b)->order);
+    return COMPARE(((const Job *)a)->part->order, ((const Job *)b)->part->order);
+}
+
+/* The first parts would all wait for the app to be found, so after one the last are taken. */
+static bool run_job(void *context, size_t turn, Error *err)
+{
+    const Jobs *jobs = context;
+    Job *job = &jobs->items[turn == 0 ? 0 : jobs->len - turn];
+    job->summary.scratch = arena_new(job->summary.arena);
+    bool ok = job->part->add(&job->summary, err);
+    arena_free(job->summary.scratch);
+    return ok;
 }
 
 static Document *summarize(Arena *arena, const Model *model, const SummaryOptions *options,
                            Error *err)
 {
     Summary summary = {.model = model,
-                       .arena = arena,
-                       .document = document_new(arena),
                        .rows = options->rows ? options->rows : SUMMARY_DEFAULT_ROWS,
                        .app = options->app};
     if (options->app) {
@@ -29,18 +46,19 @@ static Document *summarize(Arena *arena, const Model *model, const SummaryOption
             return NULL;
     }
 
-    VEC(const SummaryPart *) parts = {0};
-    for (size_t i = 0; all_summary_parts[i]; i++)
-        VEC_PUSH(arena, &parts, all_summary_parts[i]);
-    VEC_SORT(&parts, compare_parts);
-    for (size_t i = 0; i < parts.len; i++) {
-        summary.scratch = arena_new(arena);
-        bool ok = parts.items[i]->add(&summary, err);
-        arena_free(summary.scratch);
-        if (!ok)
-            return NULL;
+    Jobs jobs = {0};
+    for (size_t i = 0; all_summary_parts[i]; i++) {
+        summary.arena = arena_new(arena);
+        summary.document = document_new(summary.arena);
+        VEC_PUSH(arena, &jobs, (Job){all_summary_parts[i], summary});
     }
-    return summary.document;
+    VEC_SORT(&jobs, compare_jobs);
+    if (!parallel_for(jobs.len, run_job, &jobs, err))
+        return NULL;
+    Document *document = document_new(arena);
+    for (size_t i = 0; i < jobs.len; i++)
+        document_append(document, jobs.items[i].summary.document);
+    return document;
 }
 
 static bool build_summary(DerivedBuild *build, Error *err)

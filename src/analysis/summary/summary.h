@@ -26,7 +26,7 @@ typedef struct {
     /* Lower comes first, and no two parts may tie: the recording 0, its outcome 1, CPU 10, samples
      * 20, frames 30, input 35, slices 40, memory 50, heaps 60, power 70, symbols 80, health 90. */
     int order;
-    /* Adds nothing if the recording lacks the data. */
+    /* Adds nothing if the recording lacks the data. Parts run at the same time. */
     bool (*add)(const Summary *summary, Error *err);
 } SummaryPart;
 

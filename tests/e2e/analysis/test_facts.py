@@ -41,6 +41,18 @@ def test_touches_count_before_drawing(sonde):
     assert "This is the whole system" in sonde.run("summary", trace).stdout
 
 
+@pytest.mark.threads
+def test_the_summary_is_the_same_on_any_number_of_cores(sonde):
+    phone = Phone()
+    phone.good_frames()
+    add_app(phone, LAUNCHER, "com.android.launcher3", frames=30, touches=2)
+    trace = phone.save(sonde)
+    alone, many = (sonde.run("summary", trace, env={"SONDE_THREADS": n}).stdout for n in "18")
+    assert alone == many and alone.index("Recording") < alone.index("Frames") < alone.index(
+        "Health"
+    )
+
+
 def test_the_tap_that_opens_an_app_does_not_choose_the_launcher(sonde):
     phone = Phone()
     phone.good_frames()
