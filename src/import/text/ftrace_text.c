@@ -1,5 +1,7 @@
 #include "import/text/ftrace_text.h"
 
+#include <ctype.h>
+
 #include "codec/lines.h"
 #include "model/stats.h"
 
@@ -38,11 +40,16 @@ static bool marks_interrupt(Bytes flags)
 
 static bool parse_after_cpu(Bytes rest, FtraceLine *line)
 {
+    enum { FLAG_COLUMNS = 4 };
     Bytes time = bytes_cut_word(&rest);
     line->irq_context = CELL_NULL;
     if (!bytes_ends_with(time, ":")) {
         line->irq_context = marks_interrupt(time);
         time = bytes_cut_word(&rest);
+    } else if (time.len > FLAG_COLUMNS && !isdigit(time.ptr[0])) {
+        /* Some writers leave no space between the flags and the time. */
+        line->irq_context = marks_interrupt(bytes_take(time, FLAG_COLUMNS));
+        time = bytes_skip(time, FLAG_COLUMNS + (time.ptr[FLAG_COLUMNS] == '.'));
     }
     if (!bytes_ends_with(time, ":") ||
         !scan_decimal(bytes_take(time, time.len - 1), NS_DIGITS, &line->ts))

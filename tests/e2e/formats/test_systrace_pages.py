@@ -105,3 +105,11 @@ def test_a_bare_end_finds_its_slice_after_a_marker_with_another_pid(sonde):
 
 def test_damage_is_survived(sonde):
     assert_survives_damage(sonde, page("PROCESS DUMP\n" + TOYBOX + TOOLBOX, EVENTS).encode())
+
+
+@pytest.mark.parametrize("flags", ["....", "d..2", "d..2."])
+def test_flags_that_touch_the_time(sonde, flags):
+    line = "app-7 (7) [001] {}316.{}: tracing_mark_write: {}\n"
+    text = line.format(flags, "100000", "B|7|draw") + line.format(flags, "200000", "E|7")
+    rows = sonde.query(sonde.write("t", "# tracer: nop\n" + text), "select ts, dur from slice")
+    assert rows == [(316_100_000_000, 100_000_000)]
