@@ -22,7 +22,7 @@ static const Option OPTIONS[] = {
     {"sql-file", 0, OPTION_TEXT, "FILE", "The same, from a file"},
     {"higher-is-better", 0, OPTION_TEXT, "PATTERN", "For figures such as frames a second"},
     {"lower-is-better", 0, OPTION_TEXT, "PATTERN", "For a plain number whose name does not tell"},
-    {"watch", 0, OPTION_TEXT, "FUNCTION", "Keep this one however small; * stands for anything"},
+    {"watch", 0, OPTION_TEXT, "PATTERN", "Keep this figure however small; * stands for anything"},
     {"keep", 0, OPTION_INT, "N", "Keep this many functions, slices and so on (default: 50)"},
     {"per", 0, OPTION_CHOICE, "run|second|frame", "What sums are divided by (default: run)"},
     {"app", 'a', OPTION_TEXT, "APP", "The package, process name or pid that a new series measures"},
