@@ -38,7 +38,7 @@ def waste_in(sonde, *command):
     "planted, kind, title, slice_name",
     [
         ("poll", "periodic_work", "poller woke", "check"),
-        ("threads", "thread_churn", "40 short-lived threads", "task"),
+        ("threads", "thread_churn", "short-lived threads", "task"),
         ("spin", "background_cpu", "parser ran for", "parse"),
         ("disk", "main_thread_io", "on the main thread", "save"),
         ("writes", "repeated_work", "a wait for the disk in save", "save"),

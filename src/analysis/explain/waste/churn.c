@@ -33,11 +33,13 @@ static TimeSpan life_of(Lookup *lookup, Utid utid)
     /* Without task_newtask, a thread that dies in the trace is taken to begin with its first state.
      */
     int64_t birth = thread_start_ts(model, utid);
-    bool has_ended = thread_states_is_dead(model, sonde_thread_state_state(table, last)) ||
-                     thread_end_ts(model, utid) != CELL_NULL;
-    return has_ended ? (TimeSpan){birth == CELL_NULL ? sonde_thread_state_ts(table, first) : birth,
-                                  sonde_thread_state_ts(table, last)}
-                     : (TimeSpan){0};
+    /* The kernel frees a thread some time after its last switch, which may have been lost. */
+    int64_t death = thread_states_is_dead(model, sonde_thread_state_state(table, last))
+                        ? sonde_thread_state_ts(table, last)
+                        : thread_end_ts(model, utid);
+    if (death == CELL_NULL)
+        return (TimeSpan){0};
+    return (TimeSpan){birth == CELL_NULL ? sonde_thread_state_ts(table, first) : birth, death};
 }
 
 static const char *describe_creator(const Waste *waste, Utid utid)
