@@ -1,28 +1,60 @@
 #include "analysis/trace/cpu_time.h"
 
 #include "analysis/facts/app.h"
-#include "analysis/facts/thread_states.h"
+#include "model/notes.h"
 #include "model/schema_core.h"
 #include "model/schema_trace.h"
 
-/* Where events were lost, `sched` has runs that span the gaps. Otherwise it is the quicker way. */
-static void add_runs(CpuTime *time, const Model *model, const bool *counts)
+/* When one CPU began to lose events, the latest first. */
+typedef VEC(int64_t) GapStarts;
+
+static int compare_later(const void *left, const void *right)
 {
-    _Static_assert((int)sched_column_dur == sonde_thread_state_column_dur &&
-                       (int)sched_column_cpu == sonde_thread_state_column_cpu &&
-                       (int)sched_column_utid == sonde_thread_state_column_utid,
-                   "either table is read");
-    const Table *runs = data_loss_row_count(model) ? thread_states_of(model) : sched_table(model);
-    Cell durations[BLOCK_ROWS], utids[BLOCK_ROWS], cpus[BLOCK_ROWS];
+    return COMPARE(*(const int64_t *)right, *(const int64_t *)left);
+}
+
+static GapStarts *list_gaps(Arena *arena, const Model *model, size_t cpu_count)
+{
+    GapStarts *by_cpu = ARENA_ARRAY(arena, GapStarts, cpu_count);
+    for (RowId row = 0; row < data_loss_row_count(model); row++) {
+        DataLossRow gap = data_loss_row(model, row);
+        if ((uint64_t)gap.cpu < cpu_count && gap.start_ts != CELL_NULL && gap.end_ts != CELL_NULL)
+            VEC_PUSH(arena, &by_cpu[gap.cpu], gap.start_ts);
+    }
+    for (size_t cpu = 0; cpu < cpu_count; cpu++)
+        VEC_SORT(&by_cpu[cpu], compare_later);
+    return by_cpu;
+}
+
+/* Runs must come in order of time. */
+static bool runs_into_gap(GapStarts *gaps, int64_t ts, int64_t dur)
+{
+    while (gaps->len && VEC_LAST(gaps) < ts)
+        gaps->len--;
+    return gaps->len && dur > span_length((TimeSpan){ts, VEC_LAST(gaps)});
+}
+
+/* As in sonde_thread_state, a run whose end was lost counts nothing. Reading `sched` spares a
+ * summary from deriving that much larger table. */
+static void add_runs(Arena *arena, CpuTime *time, const Model *model, const bool *counts)
+{
+    const Table *runs = sched_table(model);
+    GapStarts *gaps = data_loss_row_count(model) ? list_gaps(arena, model, time->cpu_count) : NULL;
+    Cell starts[BLOCK_ROWS], durations[BLOCK_ROWS], utids[BLOCK_ROWS], cpus[BLOCK_ROWS];
     size_t count;
     for (RowId row = 0; (count = table_read_block(runs, sched_column_dur, row, durations));
          row += count) {
         table_read(runs, sched_column_utid, row, count, utids);
         table_read(runs, sched_column_cpu, row, count, cpus);
+        if (gaps)
+            table_read(runs, sched_column_ts, row, count, starts);
         for (size_t i = 0; i < count; i++) {
-            int64_t dur = counts[utids[i]] && cpus[i] != CELL_NULL ? MAX_OF(durations[i], 0) : 0;
+            bool is_listed = (uint64_t)cpus[i] < time->cpu_count;
+            int64_t dur = counts[utids[i]] ? MAX_OF(durations[i], 0) : 0;
+            if (gaps && is_listed && runs_into_gap(&gaps[cpus[i]], starts[i], dur))
+                continue;
             time->by_thread[utids[i]] = wrapping_add(time->by_thread[utids[i]], dur);
-            if ((uint64_t)cpus[i] < time->cpu_count)
+            if (is_listed)
                 time->by_cpu[cpus[i]] = wrapping_add(time->by_cpu[cpus[i]], dur);
         }
     }
@@ -42,7 +74,7 @@ static CpuTime measure(Arena *arena, const Model *model, const bool *in_app)
     bool *counts = ARENA_ARRAY(arena, bool, thread_count);
     for (Utid utid = 0; utid < thread_count; utid++)
         counts[utid] = !thread_is_idle(model, utid) && app_has_thread(in_app, model, utid);
-    add_runs(&time, model, counts);
+    add_runs(arena, &time, model, counts);
 
     for (Utid utid = 0; utid < thread_count; utid++) {
         Upid upid = thread_upid(model, utid);
@@ -62,7 +94,7 @@ static bool derive(DerivedBuild *build, Error *err)
     return true;
 }
 
-const Derivation cpu_time_derivation = {.build = derive, .needs = {&thread_states_derived}};
+const Derivation cpu_time_derivation = {.build = derive};
 
 CpuTime cpu_time_measure(Arena *arena, const Model *model, const bool *in_app)
 {
