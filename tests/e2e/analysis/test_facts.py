@@ -304,6 +304,7 @@ def test_a_thread_does_not_run_through_lost_events(sonde):
         ("t-10", "d..3", 900, switch(10, 20)),
     )
     assert sonde.query(trace, STATES)[0][:3] == (0, 0, "Running")
+    assert sonde.json("summary", trace)["cpu"]["cpu_time_ns"] == 0
 
 
 def test_no_state_begins_after_the_recording(sonde):
