@@ -7,7 +7,6 @@
 #include "analysis/facts/identity.h"
 #include "analysis/facts/process_names.h"
 #include "analysis/timeline/labels.h"
-#include "base/parallel.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
 #include "model/schema_heap.h"
@@ -351,26 +350,12 @@ bool timeline_is_in(const Model *model)
             heap_dump_row_count(model));
 }
 
-/* Finding the app takes about as long as the tracks do, so a second core does it meanwhile. */
-static bool add_tracks_or_find_app(void *context, size_t job, Error *err)
-{
-    (void)err;
-    Layout *layout = context;
-    if (job == 1) {
-        derived_of(layout->model, &app_derived);
-        return true;
-    }
-    for (size_t i = 0; i < FIXED_GROUPS; i++)
-        add_group(layout, FIXED_NAMES[i]);
-    add_table_tracks(layout);
-    measure_slices(layout);
-    add_model_tracks(layout);
-    return true;
-}
-
 static bool build_layout(DerivedBuild *build, Error *err)
 {
     const Model *model = build->model;
+    AppChoice app;
+    if (!app_choose(build->scratch, model, NULL, NULL, &app, err))
+        return false;
     TimeSpan bounds = notes_bounds(model);
     uint64_t duration = (uint64_t)bounds.end - (uint64_t)bounds.start;
     Timeline *timeline = ARENA_NEW(build->arena, Timeline);
@@ -385,14 +370,15 @@ static bool build_layout(DerivedBuild *build, Error *err)
         .scratch = build->scratch,
         .timeline = timeline,
         .model = model,
+        .app = app.upid,
         .process_groups = ARENA_ARRAY(build->scratch, uint32_t, process_row_count(model)),
         .thread_slices = ARENA_ARRAY(build->scratch, uint64_t, thread_row_count(model)),
     };
-    AppChoice app;
-    if (!parallel_for(2, add_tracks_or_find_app, &layout, err) ||
-        !app_choose(build->scratch, model, NULL, NULL, &app, err))
-        return false;
-    layout.app = app.upid;
+    for (size_t i = 0; i < FIXED_GROUPS; i++)
+        add_group(&layout, FIXED_NAMES[i]);
+    add_table_tracks(&layout);
+    measure_slices(&layout);
+    add_model_tracks(&layout);
     order_and_open(&layout);
     build->result.value = timeline;
     return true;
