@@ -2,6 +2,7 @@
  * differ. */
 #include "analysis/derived.h"
 #include "analysis/facts/cores.h"
+#include "analysis/facts/cpu_gaps.h"
 #include "analysis/facts/thread_states.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
@@ -106,32 +107,18 @@ static Thread *start_threads(Arena *arena, const Model *model)
     return threads;
 }
 
-typedef struct {
-    int64_t ts, cpu;
-} Gap;
-
 /* What the same walk knows about the CPUs. */
 typedef struct {
     int64_t until[CORES_MOST]; /* When each next ran a thread, or began to lose events. */
-    VEC(Gap) gaps;             /* The starts of those not yet passed, in order of time. */
+    CpuGaps gaps;              /* Those not yet passed. */
 } Cpus;
-
-static int compare_gaps(const void *left, const void *right)
-{
-    return COMPARE(((const Gap *)left)->ts, ((const Gap *)right)->ts);
-}
 
 static Cpus *start_cpus(Arena *arena, const Model *model)
 {
     Cpus *cpus = ARENA_NEW(arena, Cpus);
     for (size_t cpu = 0; cpu < CORES_MOST; cpu++)
         cpus->until[cpu] = INT64_MAX;
-    for (RowId row = 0; row < data_loss_row_count(model); row++) {
-        DataLossRow gap = data_loss_row(model, row);
-        if ((uint64_t)gap.cpu < CORES_MOST && gap.start_ts != CELL_NULL && gap.end_ts != CELL_NULL)
-            VEC_PUSH(arena, &cpus->gaps, (Gap){.ts = gap.start_ts, .cpu = gap.cpu});
-    }
-    VEC_SORT(&cpus->gaps, compare_gaps);
+    cpus->gaps = cpu_gaps_list(arena, model, CORES_MOST);
     return cpus;
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/trace/cpu_time.h"
 
 #include "analysis/facts/app.h"
+#include "analysis/facts/cpu_gaps.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
 #include "model/schema_trace.h"
@@ -8,21 +9,12 @@
 /* When one CPU began to lose events, the latest first. */
 typedef VEC(int64_t) GapStarts;
 
-static int compare_later(const void *left, const void *right)
-{
-    return COMPARE(*(const int64_t *)right, *(const int64_t *)left);
-}
-
 static GapStarts *list_gaps(Arena *arena, const Model *model, size_t cpu_count)
 {
     GapStarts *by_cpu = ARENA_ARRAY(arena, GapStarts, cpu_count);
-    for (RowId row = 0; row < data_loss_row_count(model); row++) {
-        DataLossRow gap = data_loss_row(model, row);
-        if ((uint64_t)gap.cpu < cpu_count && gap.start_ts != CELL_NULL && gap.end_ts != CELL_NULL)
-            VEC_PUSH(arena, &by_cpu[gap.cpu], gap.start_ts);
-    }
-    for (size_t cpu = 0; cpu < cpu_count; cpu++)
-        VEC_SORT(&by_cpu[cpu], compare_later);
+    CpuGaps gaps = cpu_gaps_list(arena, model, cpu_count);
+    for (size_t i = gaps.len; i-- > 0;)
+        VEC_PUSH(arena, &by_cpu[gaps.items[i].cpu], gaps.items[i].ts);
     return by_cpu;
 }
 
