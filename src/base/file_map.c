@@ -8,16 +8,15 @@
  * Without the handler, only what no other program can reach is mapped. */
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/arena_sources.h"
 #include "base/file.h"
 #include "base/guard.h"
+#include "base/os/memory.h"
+#include "base/os/thread.h"
 #include "base/units.h"
 
 enum { COPY_CHUNK = 256 * 1024, COPY_TO_DISK_FROM = 4 * 1024 * 1024, NAME_SIZE = 512 };
@@ -45,8 +44,6 @@ typedef struct Mapping {
 static _Atomic(Mapping *) mappings;
 static atomic_bool is_catching;
 static _Atomic(FileLossHandler) loss_handler;
-static struct sigaction earlier_action;
-static size_t page_size;
 
 static Mapping *find_mapping(const void *address)
 {
@@ -59,50 +56,28 @@ static Mapping *find_mapping(const void *address)
     return NULL;
 }
 
-static bool fill_with_zeros(Mapping *mapping, const uint8_t *address)
+static bool mend(void *address)
 {
+    Mapping *mapping = find_mapping(address);
+    if (!mapping)
+        return false;
+    if (mapping->on_loss)
+        mapping->on_loss(mapping->name);
     mapping->has_shrunk = true;
     for (Arena *arena = mapping->arena; arena; arena = arena_parent(arena))
         arena_sources(arena)->shrunk = mapping->name;
-    size_t kept = (size_t)(address - mapping->start) / page_size * page_size;
-    return mmap(mapping->start + kept, mapping->size - kept, PROT_READ,
-                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
-}
-
-static void pass_on(int signal_number, siginfo_t *info, void *context)
-{
-    if (earlier_action.sa_flags & SA_SIGINFO) {
-        earlier_action.sa_sigaction(signal_number, info, context);
-    } else if (earlier_action.sa_handler != SIG_DFL && earlier_action.sa_handler != SIG_IGN) {
-        earlier_action.sa_handler(signal_number);
-    } else {
-        sigaction(signal_number, &earlier_action, NULL);
-        raise(signal_number);
-    }
-}
-
-static void on_bus_error(int signal_number, siginfo_t *info, void *context)
-{
-    int saved_errno = errno;
-    Mapping *mapping = find_mapping(info->si_addr);
-    if (mapping && mapping->on_loss)
-        mapping->on_loss(mapping->name);
-    if (!mapping || !fill_with_zeros(mapping, info->si_addr))
-        pass_on(signal_number, info, context);
-    errno = saved_errno;
+    return os_zero_lost_pages(address, mapping->start + mapping->size);
 }
 
 static void install_handler(void)
 {
-    page_size = (size_t)sysconf(_SC_PAGESIZE);
-    struct sigaction action = {.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    is_catching = sigaction(SIGBUS, &action, &earlier_action) == 0;
+    is_catching = os_catch_lost_pages(mend);
 }
 
 void file_catch_shrinking(FileLossHandler on_loss)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, install_handler);
+    static OsOnce once = OS_ONCE_INIT;
+    os_once(&once, install_handler);
     loss_handler = on_loss;
 }
 
@@ -125,7 +100,7 @@ static void release_mapping(void *context)
     Mapping *mapping = context;
     mapping->state = MAPPING_CLAIMED;
     if (mapping->start)
-        munmap(mapping->start, mapping->size);
+        os_unmap(mapping->start, mapping->size);
     mapping->start = NULL;
     mapping->state = mapping->has_shrunk ? MAPPING_RETIRED : MAPPING_FREE;
 }
@@ -159,14 +134,13 @@ static bool map_pages(Arena *arena, OpenFile file, FileLossHandler on_loss, Byte
 {
     Mapping *mapping = claim_mapping();
     arena_on_free(arena, release_mapping, mapping);
-    void *start =
-        mmap(NULL, file.size, PROT_READ | (on_loss ? PROT_WRITE : 0), MAP_PRIVATE, file.fd, 0);
-    if (start == MAP_FAILED && errno == ENOMEM)
+    void *start = os_map(file.fd, 0, file.size, on_loss ? OS_MAP_COPY : OS_MAP_READ);
+    if (!start && errno == ENOMEM)
         return error_set(err, ERROR_LIMIT,
                          "out of memory, mapping a file of %s\n"
                          "Raise the limit (ulimit -v), or use a shorter recording.",
                          units_format(UNIT_BYTES, (double)file.size).text);
-    if (start == MAP_FAILED)
+    if (!start)
         return error_errno(err, "cannot map it into memory");
     mapping->arena = arena;
     mapping->on_loss = on_loss;
@@ -272,9 +246,9 @@ bool file_map_trusted(Arena *arena, const char *path, Bytes *contents, Error *er
 
 void file_forget_pages(Bytes mapped)
 {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t page = os_page_size();
     mapped = bytes_skip(mapped, -(uintptr_t)mapped.ptr % page);
     /* What was read instead of mapped would be lost for good. */
     if (mapped.len >= page && find_mapping(mapped.ptr))
-        madvise((void *)mapped.ptr, mapped.len / page * page, MADV_DONTNEED);
+        os_forget_pages((void *)mapped.ptr, mapped.len / page * page);
 }

@@ -1,12 +1,13 @@
 #include "base/guard.h"
 
-#include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/os/types.h"
+
 typedef struct Guard {
-    sigjmp_buf landing;
+    OsLanding landing;
     Error *err;
     struct Guard *outer;
 } Guard;
@@ -16,7 +17,7 @@ static _Thread_local Guard *innermost;
 bool guard_run(GuardedFunction function, void *context, Error *err)
 {
     Guard guard = {.err = err, .outer = innermost};
-    if (sigsetjmp(guard.landing, 0)) {
+    if (OS_SET_LANDING(guard.landing)) {
         innermost = guard.outer;
         return false;
     }
@@ -36,5 +37,5 @@ void guard_escape(const char *format, ...)
     innermost->err->kind = ERROR_LIMIT;
     vsnprintf(innermost->err->message, sizeof innermost->err->message, format, args);
     va_end(args);
-    siglongjmp(innermost->landing, 1);
+    OS_JUMP_TO(innermost->landing);
 }

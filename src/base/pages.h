@@ -2,16 +2,15 @@
  * Both are hints that never change contents, and do nothing where the system lacks the means. */
 #pragma once
 
-#include <pthread.h>
-
 #include "base/bytes.h"
+#include "base/os/thread.h"
 
 /* Asks for huge pages, if the block is large enough to hold some. */
 void pages_prefer_huge(void *block, size_t size);
 
 /* Faults a block in on another core, ahead of the thread that fills it. All zeros is idle. */
 typedef struct {
-    pthread_t thread;
+    OsThread thread;
     bool is_running;
     uint8_t *start, *end;
 } PageWarmer;

@@ -1,11 +1,10 @@
 #include "base/parallel.h"
 
-#include <sched.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include "base/guard.h"
+#include "base/os/memory.h"
+#include "base/os/thread.h"
 
 enum {
     MAX_THREADS = 64,
@@ -14,37 +13,13 @@ enum {
     ADDRESS_SPACE_A_THREAD = 256 * 1024 * 1024,
 };
 
-/* taskset and containers give a process fewer cores than the machine has. */
-static int64_t usable_cores(void)
-{
-#ifdef CPU_COUNT
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return CPU_COUNT(&allowed);
-#endif
-    return sysconf(_SC_NPROCESSORS_ONLN);
-}
-
 size_t parallel_width(void)
 {
     int64_t width;
     if (!bytes_to_int(bytes_of(getenv("SONDE_THREADS")), &width))
-        width = usable_cores();
-    struct rlimit space;
-    if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
-        width = MIN_OF(width, (int64_t)(space.rlim_cur / ADDRESS_SPACE_A_THREAD));
+        width = os_usable_cores();
+    width = MIN_OF(width, (int64_t)(os_address_space_limit() / ADDRESS_SPACE_A_THREAD));
     return (size_t)MIN_OF(MAX_OF(width, 1), MAX_THREADS);
-}
-
-bool parallel_start_thread(pthread_t *thread, size_t stack_size, void *(*function)(void *),
-                           void *context)
-{
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, stack_size);
-    bool started = pthread_create(thread, &attributes, function, context) == 0;
-    pthread_attr_destroy(&attributes);
-    return started;
 }
 
 typedef struct {
@@ -52,7 +27,7 @@ typedef struct {
     void *context;
     size_t count;
 
-    pthread_mutex_t lock; /* Guards the rest. */
+    OsMutex lock; /* Guards the rest. */
     size_t next, failed_index;
     Error *err;
 } Loop;
@@ -71,35 +46,35 @@ static bool run_turn(void *context, Error *err)
 static void *work_through(void *context)
 {
     Loop *loop = context;
-    pthread_mutex_lock(&loop->lock);
+    os_mutex_lock(&loop->lock);
     while (loop->next < loop->count && loop->failed_index == SIZE_MAX) {
         Turn turn = {loop, loop->next++};
         Error err;
-        pthread_mutex_unlock(&loop->lock);
+        os_mutex_unlock(&loop->lock);
         bool ok = guard_run(run_turn, &turn, &err);
-        pthread_mutex_lock(&loop->lock);
+        os_mutex_lock(&loop->lock);
         if (!ok && turn.index < loop->failed_index) {
             loop->failed_index = turn.index;
             *loop->err = err;
         }
     }
-    pthread_mutex_unlock(&loop->lock);
+    os_mutex_unlock(&loop->lock);
     return NULL;
 }
 
 bool parallel_for(size_t count, bool (*job)(void *context, size_t index, Error *err), void *context,
                   Error *err)
 {
-    Loop loop = {job, context, count, PTHREAD_MUTEX_INITIALIZER, 0, SIZE_MAX, err};
-    pthread_t threads[MAX_THREADS];
+    Loop loop = {job, context, count, OS_MUTEX_INIT, 0, SIZE_MAX, err};
+    OsThread threads[MAX_THREADS];
     size_t width = parallel_width(), started = 0;
     while (started + 1 < MIN_OF(width, count) &&
-           parallel_start_thread(&threads[started], STACK_SIZE, work_through, &loop))
+           os_thread_start(&threads[started], STACK_SIZE, work_through, &loop))
         started++;
     work_through(&loop);
     while (started > 0)
-        pthread_join(threads[--started], NULL);
-    pthread_mutex_destroy(&loop.lock);
+        os_thread_join(threads[--started]);
+    os_mutex_destroy(&loop.lock);
     return loop.failed_index == SIZE_MAX;
 }
 
@@ -108,8 +83,8 @@ typedef struct {
     bool producer_ok;
     Error producer_err;
 
-    pthread_mutex_t lock; /* Guards the rest. */
-    pthread_cond_t changed;
+    OsMutex lock; /* Guards the rest. */
+    OsCondition changed;
     size_t produced, consumed;
     bool producer_ended, consumer_ended;
 } Ring;
@@ -121,37 +96,37 @@ static void *batch_at(const Pipeline *pipeline, size_t sequence)
 
 static void advance(Ring *ring, size_t *counter)
 {
-    pthread_mutex_lock(&ring->lock);
+    os_mutex_lock(&ring->lock);
     ++*counter;
-    pthread_cond_signal(&ring->changed);
-    pthread_mutex_unlock(&ring->lock);
+    os_condition_wake_one(&ring->changed);
+    os_mutex_unlock(&ring->lock);
 }
 
 static void announce_end(Ring *ring, bool *ended)
 {
-    pthread_mutex_lock(&ring->lock);
+    os_mutex_lock(&ring->lock);
     *ended = true;
-    pthread_cond_signal(&ring->changed);
-    pthread_mutex_unlock(&ring->lock);
+    os_condition_wake_one(&ring->changed);
+    os_mutex_unlock(&ring->lock);
 }
 
 static bool await_room(Ring *ring)
 {
-    pthread_mutex_lock(&ring->lock);
+    os_mutex_lock(&ring->lock);
     while (!ring->consumer_ended && ring->produced - ring->consumed == ring->pipeline->batch_count)
-        pthread_cond_wait(&ring->changed, &ring->lock);
+        os_condition_wait(&ring->changed, &ring->lock);
     bool wanted = !ring->consumer_ended;
-    pthread_mutex_unlock(&ring->lock);
+    os_mutex_unlock(&ring->lock);
     return wanted;
 }
 
 static bool await_batch(Ring *ring)
 {
-    pthread_mutex_lock(&ring->lock);
+    os_mutex_lock(&ring->lock);
     while (!ring->producer_ended && ring->produced == ring->consumed)
-        pthread_cond_wait(&ring->changed, &ring->lock);
+        os_condition_wait(&ring->changed, &ring->lock);
     bool ready = ring->produced > ring->consumed;
-    pthread_mutex_unlock(&ring->lock);
+    os_mutex_unlock(&ring->lock);
     return ready;
 }
 
@@ -197,18 +172,16 @@ static bool alternate(const Pipeline *pipeline, Error *err)
 
 bool parallel_pipeline(const Pipeline *pipeline, Error *err)
 {
-    Ring ring = {.pipeline = pipeline,
-                 .lock = PTHREAD_MUTEX_INITIALIZER,
-                 .changed = PTHREAD_COND_INITIALIZER};
-    pthread_t producer;
-    if (parallel_width() == 1 || !parallel_start_thread(&producer, STACK_SIZE, run_producer, &ring))
+    Ring ring = {.pipeline = pipeline, .lock = OS_MUTEX_INIT, .changed = OS_CONDITION_INIT};
+    OsThread producer;
+    if (parallel_width() == 1 || !os_thread_start(&producer, STACK_SIZE, run_producer, &ring))
         return alternate(pipeline, err);
 
     bool consumer_ok = guard_run(consume_all, &ring, err);
     announce_end(&ring, &ring.consumer_ended);
-    pthread_join(producer, NULL);
-    pthread_cond_destroy(&ring.changed);
-    pthread_mutex_destroy(&ring.lock);
+    os_thread_join(producer);
+    os_condition_destroy(&ring.changed);
+    os_mutex_destroy(&ring.lock);
     if (consumer_ok && !ring.producer_ok)
         *err = ring.producer_err;
     return consumer_ok && ring.producer_ok;

@@ -2,17 +2,12 @@
  * functions return. Threads must not share an arena: make each a child beforehand. */
 #pragma once
 
-#include <pthread.h>
-
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/os/thread.h"
 
 /* The cores that this process may use, or SONDE_THREADS if that is set. At least 1. */
 size_t parallel_width(void);
-
-/* A bare thread, without a guard, for the caller to join. False if the system has none to give. */
-bool parallel_start_thread(pthread_t *thread, size_t stack_size, void *(*function)(void *),
-                           void *context);
 
 /* Runs job(context, 0) to job(context, count - 1) on up to parallel_width() threads, starting
  * them in order. After a failure no more are started, and the lowest failed job's error wins. */

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/resource.h>
@@ -14,6 +13,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/lock.h"
+#include "base/os/thread.h"
 #include "base/units.h"
 
 extern char **environ; // NOLINT(readability-redundant-declaration): macOS declares it nowhere.
@@ -309,12 +309,12 @@ bool subprocess_time(Arena *arena, const char *const *argv, int64_t deadline,
         return false;
     Watchdog dog = {
         .lock = lock_new(arena), .monitor = monitor, .deadline = deadline, .errors = errors};
-    pthread_t thread;
-    int failure = pthread_create(&thread, NULL, keep_watch, &dog);
+    OsThread thread;
+    int failure = os_thread_start(&thread, 0, keep_watch, &dog) ? 0 : errno;
     if (!failure) {
         failure = spawn_and_time(argv, errors, &dog, timing);
         tell_watchdog(&dog, 0);
-        pthread_join(thread, NULL);
+        os_thread_join(thread);
     }
     errno = failure;
     if (failure)

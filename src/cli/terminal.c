@@ -1,6 +1,5 @@
 #include "cli/terminal.h"
 
-#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -9,6 +8,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/guard.h"
+#include "base/os/thread.h"
 #include "codec/escape.h"
 #include "codec/utf8.h"
 
@@ -27,10 +27,10 @@ static struct {
     Monitor monitor;
     atomic_int signal_count;
 
-    pthread_mutex_t lock; /* Guards the rest, and standard error. */
-    int64_t next_draw;    /* Zero between jobs. */
+    OsMutex lock;      /* Guards the rest, and standard error. */
+    int64_t next_draw; /* Zero between jobs. */
     bool is_drawn;
-} terminal = {.monitor = {show_progress, show_notice}, .lock = PTHREAD_MUTEX_INITIALIZER};
+} terminal = {.monitor = {show_progress, show_notice}, .lock = OS_MUTEX_INIT};
 
 typedef struct {
     void (*compose)(Out *out, const void *subject);
@@ -100,7 +100,7 @@ static void show_progress(Monitor *monitor, const char *step, uint64_t done, uin
 {
     (void)monitor;
     int64_t now = clock_monotonic();
-    pthread_mutex_lock(&terminal.lock);
+    os_mutex_lock(&terminal.lock);
     bool is_due = step ? terminal.next_draw && now >= terminal.next_draw : terminal.is_drawn;
     if (is_due && is_smart_terminal(STDERR_FILENO))
         show(compose_progress, &(Progress){step, done, total});
@@ -108,7 +108,7 @@ static void show_progress(Monitor *monitor, const char *step, uint64_t done, uin
         terminal.next_draw = 0;
     else if (is_due || !terminal.next_draw)
         terminal.next_draw = now + (is_due ? PROGRESS_INTERVAL : PROGRESS_DELAY);
-    pthread_mutex_unlock(&terminal.lock);
+    os_mutex_unlock(&terminal.lock);
 }
 
 typedef struct {
@@ -125,10 +125,10 @@ static void compose_notice(Out *out, const void *subject)
 
 static void show_line(const char *prefix, const char *text)
 {
-    pthread_mutex_lock(&terminal.lock);
+    os_mutex_lock(&terminal.lock);
     if (!show(compose_notice, &(Notice){prefix, text}))
         file_write_all(STDERR_FILENO, BYTES("sonde: out of memory\n"));
-    pthread_mutex_unlock(&terminal.lock);
+    os_mutex_unlock(&terminal.lock);
 }
 
 static void show_notice(Monitor *monitor, NoticeKind kind, const char *text)

@@ -1,7 +1,5 @@
 #include "codec/wildcard.h"
 
-#include <strings.h>
-
 #include "codec/utf8.h"
 
 static bool same_byte(const uint8_t *a, const uint8_t *b, bool any_case)

@@ -1,7 +1,5 @@
 #include "export/table_export.h"
 
-#include <strings.h>
-
 #include "base/file.h"
 #include "codec/escape.h"
 #include "sql/batch.h"

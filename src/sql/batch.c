@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/guard.h"
+#include "base/os/thread.h"
 #include "base/parallel.h"
 
 enum { SPOOL_MEMORY = 256 * 1024, FORGET_EVERY = 16 * 1024 * 1024 };
@@ -31,7 +32,7 @@ struct Run {
     Out *out;
     OutputStyle style;
 
-    pthread_mutex_t lock; /* Guards `is_done` and the next two. */
+    OsMutex lock; /* Guards `is_done` and the next two. */
     size_t next_to_write;
     bool is_writing; /* One thread writes at a time, and it alone uses the rest. */
     RowWriter *writer;
@@ -217,20 +218,20 @@ static bool write_job(Run *run, const Job *job, Error *err)
 static bool finish_job(Run *run, Job *job, Error *err)
 {
     bool ok = true;
-    pthread_mutex_lock(&run->lock);
+    os_mutex_lock(&run->lock);
     job->is_done = true;
     while (ok && !run->is_writing && run->next_to_write < run->batch->recordings.len &&
            run->jobs[run->next_to_write].is_done) {
         Job *next = &run->jobs[run->next_to_write++];
         run->is_writing = true;
-        pthread_mutex_unlock(&run->lock);
+        os_mutex_unlock(&run->lock);
         ok = write_job(run, next, err);
         arena_free(next->arena);
         next->arena = NULL;
-        pthread_mutex_lock(&run->lock);
+        os_mutex_lock(&run->lock);
         run->is_writing = !ok;
     }
-    pthread_mutex_unlock(&run->lock);
+    os_mutex_unlock(&run->lock);
     return ok;
 }
 
@@ -272,7 +273,7 @@ bool batch_write(Arena *arena, const SqlBatch *batch, Out *out, OutputStyle styl
                .jobs = ARENA_ARRAY(arena, Job, count),
                .out = out,
                .style = style,
-               .lock = PTHREAD_MUTEX_INITIALIZER};
+               .lock = OS_MUTEX_INIT};
     bool ok = parallel_for(count, run_job, &run, err);
     monitor_progress_end(batch->options.monitor);
     for (size_t i = 0; i < count; i++)

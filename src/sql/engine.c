@@ -1,5 +1,5 @@
-#include <strings.h>
 
+#include "base/os/thread.h"
 #include "base/parallel.h"
 #include "sql/functions/functions.h"
 #include "sql/lang/catalog.h"
@@ -21,8 +21,8 @@ static void configure_sqlite(void)
 
 void sql_configure_sqlite(void)
 {
-    static pthread_once_t configured = PTHREAD_ONCE_INIT;
-    pthread_once(&configured, configure_sqlite);
+    static OsOnce configured = OS_ONCE_INIT;
+    os_once(&configured, configure_sqlite);
 }
 
 static void close_engine(void *context)

@@ -1,5 +1,6 @@
 #include "analysis/facts/slice_meanings.h"
 
+#include "base/os/thread.h"
 #include "codec/wildcard.h"
 #include "model/schema_trace.h"
 

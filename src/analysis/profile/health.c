@@ -1,5 +1,7 @@
 #include "analysis/profile/health.h"
 
+#include "base/os/thread.h"
+
 enum { DEEPEST_START = 3 };
 
 static const double LEAST_SHARE_TO_MENTION = 0.05;

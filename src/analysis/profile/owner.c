@@ -1,5 +1,7 @@
 #include "analysis/profile/owner.h"
 
+#include "base/os/thread.h"
+
 static const char *const APP_FOLDERS[] = {
     "/data/app/", "/data/data/", "/data/user/", "/data/local/", "/data/dalvik-cache/data@app",
     NULL};

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <histedit.h>
 #include <locale.h>
-#include <strings.h>
 
 #include "base/dynlib.h"
 #include "base/guard.h"

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/os/thread.h"
 #include "base/parallel.h"
 #include "serve/mcp/protocol.h"
 
@@ -158,8 +159,8 @@ bool mcp_serve(Arena *arena, const McpOptions *options, Error *err)
     server->writing = lock_new(arena);
     server->line = out_to_memory(arena);
     recording_cache_init(arena, &server->cache, &options->open);
-    pthread_t worker;
-    if (!parallel_start_thread(&worker, WORKER_STACK, work, server))
+    OsThread worker;
+    if (!os_thread_start(&worker, WORKER_STACK, work, server))
         return error_set(err, ERROR_LIMIT, "no thread could be started");
 
     bool ok = guard_run(read_messages, server, err);
@@ -168,6 +169,6 @@ bool mcp_serve(Arena *arena, const McpOptions *options, Error *err)
     server->has_ended = true;
     lock_wake_all(server->lock);
     lock_release(server->lock);
-    pthread_join(worker, NULL);
+    os_thread_join(worker);
     return ok;
 }

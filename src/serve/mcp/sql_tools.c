@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "base/os/thread.h"
 #include "base/parallel.h"
 #include "codec/escape.h"
 #include "serve/mcp/tool.h"
@@ -77,7 +78,7 @@ static bool write_page(Page *page, SqlEngine *engine, Bytes sql, Error *err)
 /* Stops a monitor when time is up, unless its arena is freed first. */
 typedef struct {
     Lock *lock;
-    pthread_t thread;
+    OsThread thread;
     Monitor *monitor;
     int64_t deadline;
     bool is_wanted; /* Under the lock. */
@@ -102,7 +103,7 @@ static void end_timer(void *context)
     timer->is_wanted = false;
     lock_wake_all(timer->lock);
     lock_release(timer->lock);
-    pthread_join(timer->thread, NULL);
+    os_thread_join(timer->thread);
 }
 
 static bool start_timer(Arena *arena, Monitor *monitor, int64_t deadline, Error *err)
@@ -110,7 +111,7 @@ static bool start_timer(Arena *arena, Monitor *monitor, int64_t deadline, Error 
     Timer *timer = ARENA_NEW(arena, Timer);
     *timer = (Timer){
         .lock = lock_new(arena), .monitor = monitor, .deadline = deadline, .is_wanted = true};
-    if (!parallel_start_thread(&timer->thread, TIMER_STACK, run_timer, timer))
+    if (!os_thread_start(&timer->thread, TIMER_STACK, run_timer, timer))
         return error_set(err, ERROR_LIMIT, "no thread could be started");
     arena_on_free(arena, end_timer, timer);
     return true;

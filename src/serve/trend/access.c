@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <pthread.h>
 
 #include "base/clock.h"
+#include "base/os/thread.h"
 #include "codec/lines.h"
 #include "serve/listener.h"
 #include "trend/names.h"
@@ -21,7 +21,7 @@ typedef struct {
 struct Access {
     VEC(Caller) callers;
     double rate_limit;
-    pthread_mutex_t lock;
+    OsMutex lock;
 };
 
 bool access_parse_tokens(Arena *arena, Bytes text, Tokens *tokens, Error *err)
@@ -76,7 +76,7 @@ bool access_check_tokens(const Tokens *tokens, const char *address, Error *err)
 Access *access_new(Arena *arena, Tokens tokens, int64_t rate_limit)
 {
     Access *access = ARENA_NEW(arena, Access);
-    *access = (Access){.rate_limit = (double)rate_limit, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *access = (Access){.rate_limit = (double)rate_limit, .lock = OS_MUTEX_INIT};
     bool is_open = tokens.readers.len + tokens.writers.len == 0;
     VEC_PUSH(arena, &access->callers, (Caller){NULL, is_open ? NEED_WRITE : NEED_NOTHING});
     for (size_t i = 0; i < tokens.readers.len; i++)
@@ -100,14 +100,14 @@ static Caller *identify(const Access *access, const HttpCall *call)
 /* Zero if the request may pass, or else the seconds until one will. */
 static double spend(Access *access, Caller *caller)
 {
-    pthread_mutex_lock(&access->lock);
+    os_mutex_lock(&access->lock);
     int64_t now = clock_monotonic();
     double minutes = (double)(now - caller->last_request) / NS_PER_MINUTE;
     caller->spent = MAX_OF(0, caller->spent - minutes * access->rate_limit);
     caller->last_request = now;
     double excess = MAX_OF(0, caller->spent + 1 - access->rate_limit);
     caller->spent += excess == 0;
-    pthread_mutex_unlock(&access->lock);
+    os_mutex_unlock(&access->lock);
     return ceil(excess / access->rate_limit * NS_PER_MINUTE / NS_PER_SECOND);
 }
 

@@ -1,8 +1,7 @@
 #include "serve/trend/server.h"
 
-#include <pthread.h>
-
 #include "base/guard.h"
+#include "base/os/thread.h"
 #include "serve/pages.h"
 #include "trend/api.h"
 #include "trend/schema.h"
@@ -18,8 +17,8 @@ typedef struct {
 typedef struct {
     TrendServerOptions options;
     Access *access;
-    pthread_mutex_t lock; /* Over `in_use` and the monitor. */
-    pthread_cond_t freed;
+    OsMutex lock; /* Over `in_use` and the monitor. */
+    OsCondition freed;
     Connection connections[MOST_CONNECTIONS];
 } Server;
 
@@ -40,15 +39,15 @@ static void disconnect(Connection *connection)
 
 static Connection *take_connection(Server *server)
 {
-    pthread_mutex_lock(&server->lock);
+    os_mutex_lock(&server->lock);
     size_t at = 0;
     while (server->connections[at].in_use) {
         at = (at + 1) % MOST_CONNECTIONS;
         if (at == 0)
-            pthread_cond_wait(&server->freed, &server->lock);
+            os_condition_wait(&server->freed, &server->lock);
     }
     server->connections[at].in_use = true;
-    pthread_mutex_unlock(&server->lock);
+    os_mutex_unlock(&server->lock);
     return &server->connections[at];
 }
 
@@ -91,12 +90,12 @@ static bool run_job(Job job, Error *err)
               (was_open && err->kind == ERROR_IO && work_or_disconnect(&job, err));
     bool is_unavailable = !ok && err->kind == ERROR_IO;
 
-    pthread_mutex_lock(&server->lock);
+    os_mutex_lock(&server->lock);
     if (is_unavailable)
         monitor_warn(server->options.monitor, "%s", err->message);
     job.connection->in_use = false;
-    pthread_cond_signal(&server->freed);
-    pthread_mutex_unlock(&server->lock);
+    os_condition_wake_one(&server->freed);
+    os_mutex_unlock(&server->lock);
     if (!is_unavailable)
         return ok;
     job.call->status = STATUS_UNAVAILABLE;
@@ -169,7 +168,7 @@ HttpServer *trend_server_start(Arena *arena, const TrendServerOptions *options, 
     json_object_seed(0); /* Before threads race to do it. */
     Server *server = ARENA_NEW(arena, Server);
     *server = (Server){*options, access_new(arena, options->tokens, options->rate_limit),
-                       PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+                       OS_MUTEX_INIT, OS_CONDITION_INIT};
     arena_on_free(arena, disconnect_all, server);
     HttpOptions http = {.address = options->address,
                         .port = options->port,

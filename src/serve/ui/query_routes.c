@@ -1,8 +1,8 @@
 /* SQL, in a session that the request names. */
-#include <pthread.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/os/thread.h"
 #include "serve/ui/routes.h"
 
 #define WATCH_PERIOD (20 * NS_PER_MS)
@@ -44,13 +44,13 @@ static bool run_in_session(void *context, Error *err)
 
 static bool run_watched(Request *request, Error *err)
 {
-    pthread_t watcher;
+    OsThread watcher;
     atomic_store(&request->session->monitor.stop_requested, false);
-    if (pthread_create(&watcher, NULL, watch, request) != 0)
+    if (!os_thread_start(&watcher, 0, watch, request))
         return error_set(err, ERROR_LIMIT, "no thread could be started");
     bool ok = guard_run(run_in_session, request, err);
     atomic_store(&request->answered, true);
-    pthread_join(watcher, NULL);
+    os_thread_join(watcher);
     return ok;
 }
 

@@ -3,16 +3,17 @@
 #include <stdio.h>
 
 #include "base/guard.h"
+#include "base/os/thread.h"
 
 static void on_progress(Monitor *monitor, const char *step, uint64_t done, uint64_t total)
 {
     Task *task = monitor->context;
-    pthread_mutex_lock(&task->lock);
+    os_mutex_lock(&task->lock);
     if (step || *task->status.step)
         snprintf(task->status.step, sizeof task->status.step, "%s", step ? step : "Finishing");
     task->status.done = done;
     task->status.total = total;
-    pthread_mutex_unlock(&task->lock);
+    os_mutex_unlock(&task->lock);
 }
 
 static void on_notice(Monitor *monitor, NoticeKind kind, const char *text)
@@ -20,10 +21,10 @@ static void on_notice(Monitor *monitor, NoticeKind kind, const char *text)
     Task *task = monitor->context;
     if (kind != NOTICE_WARNING)
         return;
-    pthread_mutex_lock(&task->lock);
+    os_mutex_lock(&task->lock);
     size_t used = strlen(task->status.notices);
     snprintf(task->status.notices + used, TASK_NOTICES_SIZE - used, "%s%s", used ? "\n" : "", text);
-    pthread_mutex_unlock(&task->lock);
+    os_mutex_unlock(&task->lock);
 }
 
 static void end_task(void *context)
@@ -31,14 +32,14 @@ static void end_task(void *context)
     Task *task = context;
     task_stop(task);
     if (task->has_thread)
-        pthread_join(task->thread, NULL);
-    pthread_mutex_destroy(&task->lock);
+        os_thread_join(task->thread);
+    os_mutex_destroy(&task->lock);
 }
 
 void task_init(Arena *arena, Task *task)
 {
     *task = (Task){.monitor = {on_progress, on_notice, task}};
-    pthread_mutex_init(&task->lock, NULL);
+    task->lock = (OsMutex)OS_MUTEX_INIT;
     arena_on_free(arena, end_task, task);
 }
 
@@ -68,11 +69,11 @@ static void *run(void *context)
         snprintf(result, sizeof result, "%s", step.result);
     arena_free(task->arena);
 
-    pthread_mutex_lock(&task->lock);
+    os_mutex_lock(&task->lock);
     task->status.state = ok ? TASK_DONE : TASK_FAILED;
     task->status.error = error;
     memcpy(task->status.result, result, sizeof result);
-    pthread_mutex_unlock(&task->lock);
+    os_mutex_unlock(&task->lock);
     return NULL;
 }
 
@@ -87,31 +88,31 @@ static bool run_prepare(void *context, Error *err)
 bool task_start(Task *task, void *(*prepare)(Arena *arena, void *request, Error *err),
                 void *request, TaskFunction function, Error *err)
 {
-    pthread_mutex_lock(&task->lock);
+    os_mutex_lock(&task->lock);
     bool busy = task->status.state == TASK_PREPARING || task->status.state == TASK_RUNNING;
     if (!busy) {
         task->status = (TaskStatus){TASK_PREPARING};
         atomic_store(&task->monitor.stop_requested, false);
     }
-    pthread_mutex_unlock(&task->lock);
+    os_mutex_unlock(&task->lock);
     if (busy)
         return error_set(err, ERROR_CANCELLED, "another is still running\nStop that one first.");
 
     if (task->has_thread)
-        pthread_join(task->thread, NULL);
+        os_thread_join(task->thread);
     task->function = function;
     task->arena = arena_new(NULL);
     bool ok = task->arena ? guard_run(run_prepare, &(Step){task, prepare, request}, err)
                           : error_set(err, ERROR_LIMIT, "out of memory");
 
-    pthread_mutex_lock(&task->lock);
-    ok = ok && (pthread_create(&task->thread, NULL, run, task) == 0 ||
+    os_mutex_lock(&task->lock);
+    ok = ok && (os_thread_start(&task->thread, 0, run, task) ||
                 error_set(err, ERROR_LIMIT, "no thread could be started"));
     if (!ok && task->arena)
         arena_free(task->arena);
     task->has_thread = ok;
     task->status.state = ok ? TASK_RUNNING : TASK_IDLE;
-    pthread_mutex_unlock(&task->lock);
+    os_mutex_unlock(&task->lock);
     return ok;
 }
 
@@ -122,9 +123,9 @@ void task_stop(Task *task)
 
 TaskStatus task_status(Task *task)
 {
-    pthread_mutex_lock(&task->lock);
+    os_mutex_lock(&task->lock);
     TaskStatus status = task->status;
-    pthread_mutex_unlock(&task->lock);
+    os_mutex_unlock(&task->lock);
     return status;
 }
 

@@ -1,9 +1,8 @@
 /* Work that goes on after its request has been answered, one piece at a time. */
 #pragma once
 
-#include <pthread.h>
-
 #include "base/monitor.h"
+#include "base/os/thread.h"
 #include "codec/json_writer.h"
 
 enum { TASK_TEXT_SIZE = 256, TASK_NOTICES_SIZE = 4096 };
@@ -25,13 +24,13 @@ typedef struct Task Task;
 typedef const char *(*TaskFunction)(Arena *arena, void *context, Monitor *monitor, Error *err);
 
 struct Task {
-    pthread_mutex_t lock; /* Of `status`. */
+    OsMutex lock; /* Of `status`. */
     TaskStatus status;
     Monitor monitor;
     Arena *arena;
     TaskFunction function;
     void *context;
-    pthread_t thread;
+    OsThread thread;
     bool has_thread;
 };
 

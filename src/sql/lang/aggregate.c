@@ -1,7 +1,5 @@
 #include "sql/lang/aggregate.h"
 
-#include <strings.h>
-
 #include "codec/escape.h"
 #include "sql/functions/functions.h"
 #include "sql/lang/select_parts.h"

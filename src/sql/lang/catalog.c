@@ -1,7 +1,6 @@
 #include "sql/lang/catalog.h"
 
 #include <limits.h>
-#include <strings.h>
 
 #include "base/embedded.h"
 #include "base/file.h"

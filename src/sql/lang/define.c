@@ -1,7 +1,5 @@
 #include "sql/lang/define.h"
 
-#include <strings.h>
-
 #include "codec/escape.h"
 #include "sql/lang/catalog.h"
 #include "sql/lang/diagnose.h"

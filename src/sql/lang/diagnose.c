@@ -1,7 +1,5 @@
 #include "sql/lang/diagnose.h"
 
-#include <strings.h>
-
 #include "base/embedded.h"
 #include "base/suggest.h"
 #include "codec/escape.h"

@@ -1,7 +1,5 @@
 #include "sql/lang/routine.h"
 
-#include <strings.h>
-
 #include "sql/lang/define.h"
 #include "sql/lang/diagnose.h"
 #include "sql/lang/prepare.h"

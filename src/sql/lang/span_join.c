@@ -1,7 +1,5 @@
 #include "sql/lang/span_join.h"
 
-#include <strings.h>
-
 #include "codec/escape.h"
 #include "sql/lang/define.h"
 #include "sql/lang/macros.h"

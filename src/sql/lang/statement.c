@@ -1,7 +1,5 @@
 #include "sql/lang/statement.h"
 
-#include <strings.h>
-
 #include "base/suggest.h"
 
 typedef struct {

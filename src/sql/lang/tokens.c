@@ -1,7 +1,5 @@
 #include "sql/lang/tokens.h"
 
-#include <strings.h>
-
 #include "codec/utf8.h"
 
 enum { CONTEXT_BEFORE = 60, CONTEXT_AFTER = 40 };

@@ -1,7 +1,6 @@
 #include "sql/table/native.h"
 
 #include <assert.h>
-#include <strings.h>
 
 #include "analysis/derived.h"
 #include "sql/table/model_tables.h"

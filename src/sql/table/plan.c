@@ -1,7 +1,6 @@
 #include "sql/table/plan.h"
 
 #include <math.h>
-#include <strings.h>
 
 #include "sql/table/condition.h"
 #include "sql/table/estimate.h"

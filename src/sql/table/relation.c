@@ -1,7 +1,5 @@
 #include "sql/table/relation.h"
 
-#include <strings.h>
-
 Relation *relation_new(SqlEngine *engine, const char *name)
 {
     Arena *arena = arena_new(engine->arena);

@@ -1,0 +1,36 @@
+/* Pages of memory, and files mapped into it. Most code wants file_map in base/file.h instead. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+size_t os_page_size(void);
+/* What `ulimit -v` allows, or UINT64_MAX. */
+uint64_t os_address_space_limit(void);
+
+/* Hints that never change contents. The range need not be aligned. */
+void os_prefer_huge_pages(void *start, size_t size);
+bool os_can_populate_pages(void);
+bool os_populate_pages(void *start, size_t size);
+
+typedef enum {
+    OS_MAP_READ,
+    OS_MAP_COPY,  /* Writable, but the file stays as it is. */
+    OS_MAP_WRITE, /* Changes go to the file. */
+} OsMapMode;
+
+/* `offset` is a multiple of 64 KiB, and the file reaches to the end of the range. The mapping
+ * outlives the descriptor. NULL on failure. */
+void *os_map(int fd, uint64_t offset, size_t size, OsMapMode mode);
+void os_unmap(void *start, size_t size);
+/* Whole pages of a mapping stop counting as resident. What was written to an OS_MAP_COPY may be
+ * lost; all else reads as before. */
+void os_forget_pages(void *start, size_t size);
+
+/* From now on, touching a mapped page that its file has lost calls `mend` on that thread, as a
+ * signal handler. If it returns true, the access is tried again; otherwise the fault goes to the
+ * handler before. Call it once. */
+bool os_catch_lost_pages(bool (*mend)(void *address));
+/* Puts read-only zeros in place of the rest of a mapping, from the page that holds `address`. */
+bool os_zero_lost_pages(void *address, void *end);

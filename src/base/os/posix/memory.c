@@ -1,0 +1,126 @@
+#include "base/os/memory.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+size_t os_page_size(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+uint64_t os_address_space_limit(void)
+{
+    struct rlimit space;
+    bool is_limited = getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY;
+    return is_limited ? space.rlim_cur : UINT64_MAX;
+}
+
+static bool advise(void *start, size_t size, int advice)
+{
+    size_t lead = (uintptr_t)start % os_page_size();
+    return madvise((uint8_t *)start - lead, size + lead, advice) == 0;
+}
+
+#ifdef MADV_HUGEPAGE
+
+/* Linux 5.14 has it, but the C library's headers may be older. */
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+void os_prefer_huge_pages(void *start, size_t size)
+{
+    advise(start, size, MADV_HUGEPAGE);
+}
+
+bool os_can_populate_pages(void)
+{
+    return true;
+}
+
+bool os_populate_pages(void *start, size_t size)
+{
+    return advise(start, size, MADV_POPULATE_WRITE);
+}
+
+#else
+
+void os_prefer_huge_pages(void *start, size_t size)
+{
+    (void)start, (void)size;
+}
+
+bool os_can_populate_pages(void)
+{
+    return false;
+}
+
+bool os_populate_pages(void *start, size_t size)
+{
+    (void)start, (void)size;
+    return false;
+}
+
+#endif
+
+void *os_map(int fd, uint64_t offset, size_t size, OsMapMode mode)
+{
+    void *start = mmap(NULL, size, PROT_READ | (mode == OS_MAP_READ ? 0 : PROT_WRITE),
+                       mode == OS_MAP_WRITE ? MAP_SHARED : MAP_PRIVATE, fd, (off_t)offset);
+    return start == MAP_FAILED ? NULL : start;
+}
+
+void os_unmap(void *start, size_t size)
+{
+    munmap(start, size);
+}
+
+void os_forget_pages(void *start, size_t size)
+{
+    advise(start, size, MADV_DONTNEED);
+}
+
+/* A signal's handler belongs to the whole process, and so does what it needs. */
+static struct {
+    bool (*mend)(void *address);
+    struct sigaction earlier;
+    size_t page_size;
+} bus;
+
+static void pass_on(int signal_number, siginfo_t *info, void *context)
+{
+    if (bus.earlier.sa_flags & SA_SIGINFO) {
+        bus.earlier.sa_sigaction(signal_number, info, context);
+    } else if (bus.earlier.sa_handler != SIG_DFL && bus.earlier.sa_handler != SIG_IGN) {
+        bus.earlier.sa_handler(signal_number);
+    } else {
+        sigaction(signal_number, &bus.earlier, NULL);
+        raise(signal_number);
+    }
+}
+
+static void on_bus_error(int signal_number, siginfo_t *info, void *context)
+{
+    int saved_errno = errno;
+    if (!bus.mend(info->si_addr))
+        pass_on(signal_number, info, context);
+    errno = saved_errno;
+}
+
+bool os_catch_lost_pages(bool (*mend)(void *address))
+{
+    bus.mend = mend;
+    bus.page_size = os_page_size();
+    struct sigaction action = {.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    return sigaction(SIGBUS, &action, &bus.earlier) == 0;
+}
+
+bool os_zero_lost_pages(void *address, void *end)
+{
+    uint8_t *page = (uint8_t *)address - (uintptr_t)address % bus.page_size;
+    return mmap(page, (size_t)((uint8_t *)end - page), PROT_READ,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
+}
