@@ -1,10 +1,11 @@
-/* What surrounds a recording: compression, UTF-16, zips and bundles, archives of symbols, kept
- * names, and a library entry's description. */
+/* What surrounds a recording: compression, UTF-16, archives and bundles, archives of symbols, kept
+ * names, a library entry's description, and another recording of the same moment. */
 #include "analysis/profile/profile.h"
 #include "api/recording.h"
 #include "base/file.h"
 #include "fuzz.h"
 #include "library/meta.h"
+#include "model/companion.h"
 #include "model/schema_profile.h"
 #include "symbols/file_index.h"
 #include "symbols/kept_names.h"
@@ -25,10 +26,22 @@ static bool saved_text(Arena *arena, Bytes data, Error *err)
     return path && input_read_text(arena, path, MOST_UNPACKED, &text, err);
 }
 
-static bool packed_recording(Arena *arena, Bytes data, Error *err)
+static Model *open_if_small(Arena *arena, Bytes data, Error *err)
 {
     bool is_small = saved_text(arena, data, err) || err->kind != ERROR_LIMIT;
-    return is_small && open_bytes(arena, data, err);
+    return is_small ? (Model *)open_bytes(arena, data, err) : NULL;
+}
+
+static bool packed_recording(Arena *arena, Bytes data, Error *err)
+{
+    return open_if_small(arena, data, err);
+}
+
+static bool two_recordings(Arena *arena, Bytes data, Error *err)
+{
+    Model *trace = open_if_small(arena, fuzz_cut(arena, &data, '~'), err);
+    const Model *other = trace ? open_if_small(arena, data, err) : NULL;
+    return other && companion_add(trace, other, err);
 }
 
 static bool symbol_archive(Arena *arena, Bytes data, Error *err)
@@ -70,6 +83,7 @@ static bool description(Arena *arena, Bytes data, Error *err)
 
 bool fuzz_one(Arena *arena, Bytes data, Error *err)
 {
-    static const FuzzPart PARTS[] = {packed_recording, symbol_archive, kept_names, description};
+    static const FuzzPart PARTS[] = {packed_recording, symbol_archive, kept_names, description,
+                                     two_recordings};
     return fuzz_choose(PARTS, COUNT_OF(PARTS), arena, data, err);
 }
