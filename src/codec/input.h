@@ -16,6 +16,7 @@ typedef struct {
     Bytes head;         /* The first INPUT_HEAD_SIZE bytes. */
     const char *damage; /* What was lost while unpacking, or NULL. */
     bool is_cut_short;  /* That includes its own end. */
+    Bytes manifest;     /* Of the archive that it came from, if that has one. */
 } Input;
 
 /* Opens a path, or "-" for standard input, without unpacking it. What is written afterwards is as

@@ -20,6 +20,9 @@ typedef struct {
     Input input;    /* Already unpacked. */
     Monitor *monitor;
     const SymbolOptions *symbols; /* For unwinding. Never NULL. */
+    /* Which machine to read of a trace that holds several. Otherwise it is the first. */
+    bool names_machine;
+    uint32_t machine;
     /* Set by an importer whose result depends on more than the input's bytes. */
     bool skip_cache;
 } Import;

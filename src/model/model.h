@@ -29,6 +29,9 @@ typedef struct Model {
     /* The same for model/heap_contents.h. `into` is empty, and its arena keeps the result. */
     bool (*read_heap_contents)(const void *source, struct Model *into, HeapContents *contents,
                                Monitor *monitor, Error *err);
+    /* Reads the source's other machines and files, for model/whole.h. The result is in `arena`. */
+    const struct Model *(*read_whole)(const struct Model *model, Arena *arena, Monitor *monitor,
+                                      Error *err);
     const void *source;
 } Model;
 

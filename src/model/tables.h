@@ -9,6 +9,8 @@
     X(cpu) X(sched) X(thread_state) X(spurious_sched_wakeup) X(track) X(slice) X(counter) X(flow) \
     X(frame_timeline) X(android_logs) X(package_list) X(clock_snapshot) X(ftrace_event) \
     X(data_loss) X(sched_wakeup) \
+    /* listings.h */ \
+    X(listing) \
     /* schema_profile.h */ \
     X(stack_profile_mapping) X(stack_profile_frame) X(stack_profile_callsite) \
     X(stack_profile_symbol) X(perf_event) X(perf_sample) \

@@ -15,6 +15,7 @@ static const char *const own_table_names[TABLE_COUNT] = {
     [TABLE_heap_dump] = "sonde_heap_dump",
     [TABLE_heap_graph_field_value] = "sonde_heap_graph_field_value",
     [TABLE_sched_wakeup] = "_sched_wakeup",
+    [TABLE_listing] = "_listing",
     [TABLE_frame_timeline] = "_frame_timeline", /* The prelude shows it as Perfetto's two. */
 };
 
