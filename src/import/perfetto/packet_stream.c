@@ -46,15 +46,16 @@ static inline bool look_at(PacketStream *stream, uint64_t offset, size_t size, B
     return true;
 }
 
-/* The service stamps each packet with two fields that nested messages hardly ever both have. */
-static bool starts_with_packet(Bytes view)
+/* The service stamps each packet with two fields that nested messages hardly ever both have.
+ * Other writers leave out the uid. */
+static bool starts_with_packet(Bytes view, bool needs_uid)
 {
     ProtoReader outer = proto_reader(view);
     ProtoField packet;
     if (!proto_next(&outer, &packet) || packet.bytes.len > MAX_FOUND_SIZE ||
         (outer.at != outer.end && *outer.at != PACKET_TAG))
         return false;
-    bool has_uid = false, has_sequence = false, has_data = false;
+    bool has_uid = !needs_uid, has_sequence = false, has_data = false;
     ProtoReader reader = proto_reader(packet.bytes);
     ProtoField field;
     for (size_t count = 0; count < MAX_FOUND_FIELDS && proto_next(&reader, &field); count++) {
@@ -65,6 +66,19 @@ static bool starts_with_packet(Bytes view)
     return has_uid && has_sequence && has_data && !reader.failed && reader.at == reader.end;
 }
 
+size_t packet_stream_guess_start(Bytes view)
+{
+    for (size_t at = 0; at < view.len; at++) {
+        size_t distance = bytes_find_byte(bytes_skip(view, at), PACKET_TAG);
+        if (distance == BYTES_NOT_FOUND)
+            break;
+        at += distance;
+        if (starts_with_packet(bytes_skip(view, at), false))
+            return at;
+    }
+    return BYTES_NOT_FOUND;
+}
+
 static bool skip_damage(PacketStream *stream, uint64_t start, Error *err)
 {
     for (uint64_t at = start + 1; at < stream->input->size; at++) {
@@ -73,7 +87,7 @@ static bool skip_damage(PacketStream *stream, uint64_t start, Error *err)
             return false;
         if (!view.ptr || view.len == 0)
             break;
-        if (view.ptr[0] == PACKET_TAG && starts_with_packet(view)) {
+        if (view.ptr[0] == PACKET_TAG && starts_with_packet(view, true)) {
             stream->first_skip = stream->skipped_bytes ? stream->first_skip : start;
             stream->skipped_bytes += at - start;
             stream->next = at;

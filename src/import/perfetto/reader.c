@@ -2,18 +2,16 @@
 
 #include <assert.h>
 
+#include "base/stages.h"
 #include "import/message.h"
 #include "import/perfetto/kernel/ftrace.h"
 #include "import/perfetto/packet_stream.h"
+#include "import/perfetto/read_ahead.h"
 #include "model/notes.h"
 #include "model/stats.h"
 
-enum {
-    MAX_DATA_FIELDS = 4,
-    PROGRESS_STEP = 1 << 20,
-    /* The first pass counts as this part of the whole. */
-    FIRST_PASS_DIVISOR = 4,
-};
+/* The first pass counts as this part of the whole. */
+enum { FIRST_PASS_DIVISOR = 4 };
 #define NOT_IN_FILE UINT64_MAX
 
 static const Stat stat_unknown = {"packets_unknown", SEVERITY_INFO,
@@ -31,16 +29,6 @@ static const Stat stat_clock = {"clock_sync_failure", SEVERITY_DATA_LOSS,
                                 "events on a clock that no snapshot relates to the trace's"};
 static const Stat stat_machine = {"packets_of_other_machines", SEVERITY_DATA_LOSS,
                                   "packets from other machines than the first, which are left out"};
-
-/* The fields that say how to read a packet, and then those with its data. */
-typedef struct {
-    Bytes bytes, interned, defaults;
-    int64_t timestamp, trusted_pid;
-    uint32_t sequence_id, clock, flags, machine;
-    bool has_timestamp, has_defaults, follows_loss;
-    size_t data_count;
-    ProtoField data[MAX_DATA_FIELDS];
-} Envelope;
 
 typedef struct {
     Bytes bytes;
@@ -60,6 +48,8 @@ typedef struct {
     bool at_end_of_file;
     int64_t machine; /* -1 until the first packet. */
     uint64_t packet_count;
+    PacketStream stream;
+    ReadyPacket *ready; /* What was prepared of the packet being read, or NULL. */
     Out *inflated;
     uint64_t inflated_size; /* Of all compressed packets so far. */
 } Reader;
@@ -70,57 +60,6 @@ bool trace_convert_time(TraceContext *trace, ClockId clock, int64_t value, int64
     if (!known)
         stats_add(trace->model, &stat_clock, 1);
     return known;
-}
-
-static bool open_envelope(Bytes packet, Envelope *envelope)
-{
-    memset(envelope, 0, offsetof(Envelope, data));
-    envelope->bytes = packet;
-    ProtoReader reader = proto_reader(packet);
-    for (ProtoField field; proto_next(&reader, &field);) {
-        switch (field.number) {
-        case PACKET_TIMESTAMP:
-            envelope->timestamp = (int64_t)field.value;
-            envelope->has_timestamp = true;
-            break;
-        case PACKET_SEQUENCE_ID:
-            envelope->sequence_id = (uint32_t)field.value;
-            break;
-        case PACKET_SEQUENCE_FLAGS:
-            envelope->flags |= (uint32_t)field.value;
-            break;
-        case PACKET_STATE_CLEARED:
-            envelope->flags |= field.value ? SEQUENCE_STATE_CLEARED : 0;
-            break;
-        case PACKET_PREVIOUS_DROPPED:
-            envelope->follows_loss = field.value != 0;
-            break;
-        case PACKET_CLOCK_ID:
-            envelope->clock = (uint32_t)field.value;
-            break;
-        case PACKET_TRUSTED_PID:
-            envelope->trusted_pid = (int32_t)field.value;
-            break;
-        case PACKET_MACHINE_ID:
-            envelope->machine = (uint32_t)field.value;
-            break;
-        case PACKET_INTERNED_DATA:
-            envelope->interned = field.bytes;
-            break;
-        case PACKET_DEFAULTS:
-            envelope->defaults = field.bytes;
-            envelope->has_defaults = true;
-            break;
-        case PACKET_TRUSTED_UID:
-        case PACKET_FIRST_ON_SEQUENCE:
-        case PACKET_SYNC_MARKER:
-            break;
-        default:
-            if (envelope->data_count < MAX_DATA_FIELDS)
-                envelope->data[envelope->data_count++] = field;
-        }
-    }
-    return !reader.failed;
 }
 
 static Sequence *begin_sequence(Reader *reader, uint32_t id, Sequence *previous)
@@ -234,7 +173,10 @@ static void deliver(Reader *reader, const Envelope *envelope, Sequence *sequence
             continue;
         }
         uint64_t inside = (uint64_t)(field->bytes.ptr - envelope->bytes.ptr);
-        BundlePlace place = {offset + inside, offset != NOT_IN_FILE, envelope->follows_loss};
+        BundlePlace place = {.offset = offset + inside,
+                             .is_in_file = offset != NOT_IN_FILE,
+                             .follows_loss = envelope->follows_loss,
+                             .header = read_ahead_take_header(reader->ready, field->bytes)};
         ftrace_index_bundle(reader->ftrace, field->bytes, place, sequence);
     }
 }
@@ -285,17 +227,22 @@ static bool inflate_packets(Reader *reader, const ProtoField *field, Error *err)
 static bool read_compressed(Reader *reader, const ProtoField *field, Error *err)
 {
     err->kind = ERROR_NONE;
-    bool whole = inflate_packets(reader, field, err);
+    Bytes inflated = reader->ready ? reader->ready->inflated : (Bytes){0};
+    bool whole = true;
+    if (!inflated.ptr) {
+        whole = inflate_packets(reader, field, err);
+        inflated = out_contents(reader->inflated);
+    }
     if (err->kind == ERROR_LIMIT)
         return error_wrap(err, "a compressed packet");
-    reader->inflated_size += reader->inflated->len;
+    reader->inflated_size += inflated.len;
     if (!compress_check_growth(reader->trace.import->input.size, reader->inflated_size, err))
         return false;
 
-    ProtoReader packets = proto_reader(out_contents(reader->inflated));
+    ProtoReader packets = proto_reader(inflated);
     for (Bytes packet; message_next_bytes(&packets, TRACE_PACKET, &packet);) {
         Envelope envelope;
-        if (open_envelope(packet, &envelope))
+        if (envelope_open(packet, &envelope))
             read_packet(reader, &envelope, NOT_IN_FILE);
         else
             whole = false;
@@ -327,37 +274,64 @@ static void report_damage(Reader *reader, const PacketStream *stream)
         notes_warn(model, "the trace holds several machines, and only the first was read");
 }
 
+static bool read_outer_packet(Reader *reader, Envelope *envelope, Error *err)
+{
+    if (envelope_is_compressed(envelope))
+        return read_compressed(reader, &envelope->data[0], err);
+    read_packet(reader, envelope, reader->stream.offset);
+    return true;
+}
+
+/* For what was not read ahead: damage, and very long packets. */
+static bool read_from_stream(Reader *reader, Error *err)
+{
+    Bytes packet;
+    Envelope envelope;
+    if (!packet_stream_next(&reader->stream, &packet, err))
+        return err->kind == ERROR_NONE;
+    return envelope_open(packet, &envelope) ? read_outer_packet(reader, &envelope, err)
+                                            : packet_stream_reject(&reader->stream, err);
+}
+
+static bool prepare_part(const StageWork *work, Error *err)
+{
+    const Reader *reader = work->context;
+    return read_ahead(work->arena, work->batch, reader->stream.input, work->number, err);
+}
+
+static bool read_part(const StageWork *work, Error *err)
+{
+    Reader *reader = work->context;
+    ReadAhead *part = work->batch;
+    PacketStream *stream = &reader->stream;
+    bool ok = true;
+    while (ok && stream->next < part->end) {
+        ReadyPacket *ready = reader->ready = read_ahead_packet_at(part, stream->next);
+        if (LIKELY(ready))
+            packet_stream_pass(stream, ready->offset, ready->envelope.bytes.len);
+        ok = ready ? read_outer_packet(reader, &ready->envelope, err)
+                   : read_from_stream(reader, err);
+    }
+    reader->ready = NULL;
+    return ok && import_progress(reader->trace.import, part->end / FIRST_PASS_DIVISOR, err);
+}
+
 static bool read_file(Reader *reader, Error *err)
 {
-    Import *import = reader->trace.import;
-    PacketStream stream = packet_stream_open(reader->trace.arena, &import->input);
-    uint64_t next_report = 0;
-    for (Bytes packet; packet_stream_next(&stream, &packet, err);) {
-        Envelope envelope;
-        if (UNLIKELY(!open_envelope(packet, &envelope))) {
-            if (!packet_stream_reject(&stream, err))
-                return false;
-        } else if (envelope.data_count && (envelope.data[0].number == PACKET_DEFLATED ||
-                                           envelope.data[0].number == PACKET_ZSTD)) {
-            if (!read_compressed(reader, &envelope.data[0], err))
-                return false;
-        } else {
-            read_packet(reader, &envelope, stream.offset);
-        }
-        if (stream.offset >= next_report) {
-            next_report = stream.offset + PROGRESS_STEP;
-            if (!import_progress(import, stream.offset / FIRST_PASS_DIVISOR, err))
-                return false;
-        }
-    }
-    if (err->kind != ERROR_NONE)
+    const Input *input = &reader->trace.import->input;
+    reader->stream = packet_stream_open(reader->trace.arena, input);
+    Stages first_pass = {.stages = {{STAGE_PARALLEL, prepare_part}, {STAGE_ORDERED, read_part}},
+                         .context = reader,
+                         .batch_count = read_ahead_part_count(input),
+                         .batch_size = sizeof(ReadAhead)};
+    if (!stages_run(reader->trace.arena, &first_pass, err))
         return false;
     if (reader->packet_count == 0) {
         error_set(err, ERROR_CORRUPT, "the trace ends before its first whole packet");
         return error_hint(err, "Copy it from the device again, after the recording has ended.");
     }
-    VEC_RELEASE(stream.arena, &stream.window);
-    report_damage(reader, &stream);
+    VEC_RELEASE(reader->stream.arena, &reader->stream.window);
+    report_damage(reader, &reader->stream);
     return true;
 }
 
@@ -366,7 +340,7 @@ static void end_file(Reader *reader)
     reader->at_end_of_file = true;
     for (size_t i = 0; i < reader->postponed.len; i++) {
         Envelope envelope;
-        open_envelope(reader->postponed.items[i].bytes, &envelope);
+        envelope_open(reader->postponed.items[i].bytes, &envelope);
         envelope.follows_loss = false;
         deliver(reader, &envelope, reader->postponed.items[i].sequence, NOT_IN_FILE);
     }

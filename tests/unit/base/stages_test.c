@@ -90,4 +90,5 @@ static void a_failure_in_any_stage_stops_them_all(void **state)
     }
 }
 
-TEST_MAIN(TEST(ordered_stages_see_every_batch_in_order), TEST(a_failure_in_any_stage_stops_them_all))
+TEST_MAIN(TEST(ordered_stages_see_every_batch_in_order),
+          TEST(a_failure_in_any_stage_stops_them_all))

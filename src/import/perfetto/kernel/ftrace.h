@@ -1,8 +1,8 @@
 /* The kernel's events: their bundles are indexed in the first pass, and replayed in the second. */
 #pragma once
 
+#include "import/perfetto/kernel/bundle.h"
 #include "import/perfetto/module.h"
-#include "import/perfetto/timeline.h"
 
 /* Metadata that modules set in the first pass, and that decides which events count. */
 #define METADATA_PRESERVE_BUFFER "ftrace_preserve_buffer"
@@ -18,6 +18,7 @@ typedef struct {
     uint64_t offset;
     bool is_in_file; /* Otherwise it was compressed, and is kept in a temporary file. */
     bool follows_loss;
+    const BundleHeader *header; /* NULL unless it has been read already. */
 } BundlePlace;
 
 void ftrace_index_bundle(Ftrace *ftrace, Bytes bundle, BundlePlace place, const Sequence *sequence);

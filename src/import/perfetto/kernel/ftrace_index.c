@@ -139,7 +139,10 @@ void ftrace_index_add(FtraceIndex *index, Bytes bundle, BundlePlace place, const
     Timeline *timeline = index->timeline;
     Model *model = index->trace->model;
     BundleHeader header;
-    bundle_read_header(bundle, &header);
+    if (place.header)
+        header = *place.header;
+    else
+        bundle_read_header(bundle, &header);
     if ((uint64_t)header.values[BUNDLE_CPU] >= SCHED_MAX_CPUS) {
         stats_add(model, &stat_bad_bundle, 1);
         return;
