@@ -176,3 +176,35 @@ void compress_gzip(Arena *arena, Bytes data, Out *out)
     uint8_t *room = out_reserve(out, bound);
     out->len += libdeflate_gzip_compress(compressor, data.ptr, data.len, room, bound);
 }
+
+struct Deflater {
+    ZSTD_CCtx *zstd;
+};
+
+static void free_deflater(void *zstd)
+{
+    ZSTD_freeCCtx(zstd);
+}
+
+Deflater *deflater_new(Arena *arena)
+{
+    Deflater *deflater = ARENA_NEW(arena, Deflater);
+    deflater->zstd = ZSTD_createCCtx();
+    if (!deflater->zstd)
+        guard_escape("out of memory while compressing");
+    arena_on_free(arena, free_deflater, deflater->zstd);
+    ZSTD_CCtx_setParameter(deflater->zstd, ZSTD_c_compressionLevel, DEFLATER_LEVEL);
+    return deflater;
+}
+
+void deflater_feed(Deflater *deflater, Bytes input, Out *out)
+{
+    ZSTD_inBuffer from = {.src = input.ptr, .size = input.len};
+    for (size_t unwritten = 1; unwritten;) {
+        ZSTD_outBuffer to = {.dst = out_reserve(out, STEP), .size = STEP};
+        unwritten = ZSTD_compressStream2(deflater->zstd, &to, &from, ZSTD_e_flush);
+        if (ZSTD_isError(unwritten))
+            guard_escape("out of memory while compressing");
+        out->len += to.pos;
+    }
+}

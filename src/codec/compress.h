@@ -1,4 +1,4 @@
-/* Streaming decompression of gzip, zlib and zstd, and gzip compression. */
+/* Streaming decompression of gzip, zlib and zstd, and compression with gzip and zstd. */
 #pragma once
 
 #include "base/out.h"
@@ -27,3 +27,11 @@ bool inflater_is_complete(const Inflater *inflater);
 bool compress_try_inflate(Bytes input, Out *out);
 
 void compress_gzip(Arena *arena, Bytes data, Out *out);
+
+/* One zstd stream, made at the fastest ordinary level. */
+typedef struct Deflater Deflater;
+enum { DEFLATER_LEVEL = 1 };
+
+Deflater *deflater_new(Arena *arena);
+/* Appends the stream's next piece, after which a reader has all the input so far. */
+void deflater_feed(Deflater *deflater, Bytes input, Out *out);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "codec/escape.h"
+#include "import/perf/plain_copy.h"
 #include "serve/http.h"
 
 enum { MAX_NAME = 100, STATUS_NO_CONTENT = 204 };
@@ -165,6 +166,7 @@ PerfettoHandover *perfetto_handover_start(Arena *arena, const Input *file, const
     /* The UI unpacks gzip and zip itself. */
     bool ok = (compress_detect(file->head) != COMPRESSION_ZSTD ||
                input_unpack(arena, &handover->file, NULL, err)) &&
+              perf_plain_copy(arena, &handover->file, err) &&
               start_server(arena, handover, ui, options, err);
     return ok ? handover : NULL;
 }

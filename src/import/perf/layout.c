@@ -5,8 +5,6 @@
 enum {
     MAGIC_SIZE = 8,
     PIPE_HEADER_SIZE = 16,
-    FILE_HEADER_SIZE = 104,
-    SECTION_SIZE = 16, /* An offset and a size. */
     ATTR_MIN_SIZE = 64,
     ATTR_MAX_SIZE = 4096,
 };
@@ -33,16 +31,16 @@ static size_t attr_entry_size(Bytes file, size_t at, uint64_t ids_at)
     uint64_t offset = cursor_u64(&cursor);
     uint64_t length = cursor_u64(&cursor);
     bool fits = !cursor.failed && offset == ids_at && ids_at <= at && length <= at - ids_at;
-    return fits ? size + SECTION_SIZE : 0;
+    return fits ? size + LAYOUT_SECTION_SIZE : 0;
 }
 
 /* After the blank header come the ids, then attributes that point back at them in order. */
 static bool find_attrs(Bytes file, PerfLayout *layout)
 {
-    static const uint8_t blank[FILE_HEADER_SIZE];
+    static const uint8_t blank[LAYOUT_HEADER_SIZE];
     if (!bytes_equal(bytes_take(file, sizeof blank), (Bytes){blank, sizeof blank}))
         return false;
-    size_t first = FILE_HEADER_SIZE;
+    size_t first = LAYOUT_HEADER_SIZE;
     while (first < file.len && !(layout->attr_size = attr_entry_size(file, first, sizeof blank)))
         first += sizeof(uint64_t);
     if (first >= file.len)
@@ -74,7 +72,7 @@ static void find_features(PerfLayout *layout, Bytes present, Bytes index)
     for (size_t feature = 0; feature < present.len * 8; feature++) {
         if (!(present.ptr[feature / 8] >> (feature % 8) & 1))
             continue;
-        Bytes section = cursor_bytes(&cursor, SECTION_SIZE);
+        Bytes section = cursor_bytes(&cursor, LAYOUT_SECTION_SIZE);
         if (section.len)
             layout->features[feature] = section_at(layout->file, section.ptr);
         if (!section.len || layout->features[feature].len != load_le64(section.ptr + 8))
@@ -92,15 +90,16 @@ static bool read_file_header(PerfLayout *layout, Bytes header, Error *err)
 {
     Cursor cursor = cursor_of(bytes_skip(header, PIPE_HEADER_SIZE));
     layout->attr_size = cursor_u64(&cursor);
-    Bytes attrs = cursor_bytes(&cursor, SECTION_SIZE);
+    Bytes attrs = cursor_bytes(&cursor, LAYOUT_SECTION_SIZE);
     uint64_t data_at = cursor_u64(&cursor);
     uint64_t data_size = cursor_u64(&cursor);
-    cursor_bytes(&cursor, SECTION_SIZE); /* Event types, long unused. */
+    cursor_bytes(&cursor, LAYOUT_SECTION_SIZE); /* Event types, long unused. */
     if (cursor.failed)
         return error_set(err, ERROR_CORRUPT, "the file ends inside its header\nCopy it again.");
 
     layout->attrs = section_at(layout->file, attrs.ptr);
-    if (layout->attr_size < ATTR_MIN_SIZE + SECTION_SIZE || layout->attr_size > layout->attrs.len)
+    if (layout->attr_size < ATTR_MIN_SIZE + LAYOUT_SECTION_SIZE ||
+        layout->attr_size > layout->attrs.len)
         return error_set(err, ERROR_CORRUPT,
                          "the list of recorded events is missing or damaged\n"
                          "Copy the file again, or record again.");
@@ -148,7 +147,8 @@ bool layout_attr(const PerfLayout *layout, size_t index, Bytes *attr, Bytes *ids
 {
     if (layout->attr_size == 0 || index >= layout->attrs.len / layout->attr_size)
         return false;
-    *attr = bytes_slice(layout->attrs, index * layout->attr_size, layout->attr_size - SECTION_SIZE);
+    *attr = bytes_slice(layout->attrs, index * layout->attr_size,
+                        layout->attr_size - LAYOUT_SECTION_SIZE);
     *ids = section_at(layout->file, attr->ptr + attr->len);
     return true;
 }

@@ -4,6 +4,15 @@
 #include "base/error.h"
 #include "import/perf/records.h"
 
+/* Places in a file's header. */
+enum {
+    LAYOUT_DATA_AT = 40,
+    LAYOUT_DATA_SIZE_AT = 48,
+    LAYOUT_FEATURE_BITS_AT = 72,
+    LAYOUT_HEADER_SIZE = 104,
+    LAYOUT_SECTION_SIZE = 16, /* An offset and a size. */
+};
+
 typedef enum {
     LAYOUT_WHOLE,
     LAYOUT_PIPE,       /* Attributes and features are among the records. */

@@ -140,6 +140,15 @@ static bool unpack(RecordStream *stream, const uint8_t *header, Error *err)
            input_map(stream->arena, &unpacked, &stream->data, err);
 }
 
+bool stream_unpack(RecordStream *stream, Bytes *before, Error *err)
+{
+    const uint8_t *header = take(stream);
+    while (header && !is_compressed(header))
+        header = take(stream);
+    *before = bytes_take(stream->data, header ? (size_t)(header - stream->data.ptr) : stream->at);
+    return !header || unpack(stream, header, err);
+}
+
 const uint8_t *stream_next(RecordStream *stream, Error *err)
 {
     for (const uint8_t *header; (header = take(stream));) {

@@ -22,5 +22,9 @@ typedef struct {
  * NULL at the end, where `err->kind` is ERROR_NONE, and on failure. */
 const uint8_t *stream_next(RecordStream *stream, Error *err);
 
+/* Steps to the first compressed record, and unpacks it and the rest into `data`. `before` gets the
+ * records that it stepped over. If there is none, `is_unpacked` stays false. */
+bool stream_unpack(RecordStream *stream, Bytes *before, Error *err);
+
 /* Lets the pages before `position`, an earlier value of `at`, leave memory. They stay readable. */
 void stream_forget_before(RecordStream *stream, size_t position);

@@ -46,6 +46,7 @@ typedef struct {
     HostCallGraph call_graph;
     uint32_t stack_bytes;  /* Copied with each sample for DWARF unwinding. Default: up to 32 KiB. */
     uint64_t buffer_bytes; /* Ring buffer of each CPU. */
+    bool compresses;
 } HostCpuOptions;
 
 bool host_record_cpu(Arena *arena, const HostCpuOptions *options, Monitor *monitor,

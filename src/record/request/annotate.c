@@ -7,10 +7,8 @@
 #include "base/file.h"
 #include "codec/perfetto/packet_fields.h"
 #include "codec/proto_writer.h"
+#include "import/perf/layout.h"
 #include "model/attributes.h"
-
-/* Where perf.data's header has the place of the records, and a bit for each feature. */
-enum { PERF_DATA_SECTION = 40, PERF_FEATURE_BITS = 72, PERF_HEADER_SIZE = 104 };
 
 typedef struct {
     uint64_t offset, size;
@@ -61,14 +59,14 @@ static bool annotate_trace(const Recording *file, Bytes attributes, Error *err)
  * entry, so the sections that lie in its way move to the end. */
 static bool annotate_perf_data(const Recording *file, Bytes attributes, Error *err)
 {
-    Bytes header = bytes_take(file->contents, PERF_HEADER_SIZE);
-    if (header.len < PERF_HEADER_SIZE)
+    Bytes header = bytes_take(file->contents, LAYOUT_HEADER_SIZE);
+    if (header.len < LAYOUT_HEADER_SIZE)
         return fail_cut_short(file, err);
     size_t count = 0;
-    for (size_t i = PERF_FEATURE_BITS; i < PERF_HEADER_SIZE; i++)
+    for (size_t i = LAYOUT_FEATURE_BITS_AT; i < LAYOUT_HEADER_SIZE; i++)
         count += (size_t)__builtin_popcount(header.ptr[i]);
-    uint64_t table_at = load_le64(header.ptr + PERF_DATA_SECTION) +
-                        load_le64(header.ptr + PERF_DATA_SECTION + sizeof(uint64_t));
+    uint64_t table_at =
+        load_le64(header.ptr + LAYOUT_DATA_AT) + load_le64(header.ptr + LAYOUT_DATA_SIZE_AT);
     Bytes old_table = bytes_slice(file->contents, table_at, count * sizeof(Section));
     if (count == 0 || old_table.len < count * sizeof(Section))
         return fail_cut_short(file, err);
@@ -92,7 +90,7 @@ static bool annotate_perf_data(const Recording *file, Bytes attributes, Error *e
     table[count] = (Section){.offset = file->contents.len + tail->len, .size = attributes.len};
     out_bytes(tail, attributes);
 
-    size_t bits_at = PERF_FEATURE_BITS + ATTRIBUTES_PERF_FEATURE / 8;
+    size_t bits_at = LAYOUT_FEATURE_BITS_AT + ATTRIBUTES_PERF_FEATURE / 8;
     uint8_t bits = header.ptr[bits_at] | 1 << ATTRIBUTES_PERF_FEATURE % 8;
     return append(file, out_contents(tail), err) && write_at(file, table_at, new_table, err) &&
            write_at(file, bits_at, (Bytes){&bits, 1}, err);

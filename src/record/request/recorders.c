@@ -50,6 +50,8 @@ static bool profile_host(const RecordRun *run, HostResult *result, Error *err)
         .period = request->perf.period,
         .stack_bytes = request->perf.stack_bytes,
         .buffer_bytes = request->buffer_bytes,
+        /* A file that the user names may be meant for a tool that cannot unpack it. */
+        .compresses = !request->output,
     };
     for (size_t i = 0; i < COUNT_OF(call_graphs); i++)
         if (call_graphs[i] && bytes_is(bytes_of(request->perf.call_graph), call_graphs[i]))

@@ -6,6 +6,7 @@ import re
 import resource
 import shutil
 import signal
+import struct
 import subprocess
 
 import pytest
@@ -186,6 +187,30 @@ def test_linux_perf_reads_the_file(sonde, split, call_graph):
     counts = totals(sonde, column="samples")
     for name in ("larger_part", "smaller_part"):
         assert int(re.search(rf"(\d+) +\[\.\] {name}", text)[1]) == counts[name]
+
+
+def test_the_library_keeps_a_compressed_file_that_linux_perf_reads(sonde, split):
+    perf = host.needs("perf")
+    sonde.run("cpu", "--no-summary", "-e", "cpu-clock", "--", split, 400)
+    shutil.copy(sonde.json("list")[0]["path"], sonde.folder / "perf.data")
+    counts = totals(sonde, column="samples")
+    assert_three_to_one(counts)
+    # A plain sample takes 64 bytes and more.
+    data_size = struct.unpack_from("<Q", (sonde.folder / "perf.data").read_bytes(), 48)[0]
+    assert data_size < 48 * sum(counts.values())
+    command = [perf, "report", "--stdio", "--no-children", "-g", "none", "-F", "sample,sym"]
+    text = subprocess.check_output(command, cwd=sonde.folder, stdin=subprocess.DEVNULL, text=True)
+    assert int(re.search(r"(\d+) +\[\.\] larger_part", text)[1]) == counts["larger_part"]
+
+
+def test_a_killed_recorder_leaves_a_readable_entry(sonde, split):
+    command = ("cpu", "-e", "cpu-clock", "--", split, 60000)
+    recorder = sonde.start(*command, start_new_session=True)
+    wait_until(lambda: any(entry["bytes"] > 20_000 for entry in sonde.json("list")))
+    os.killpg(recorder.pid, signal.SIGKILL)
+    recorder.communicate()
+    shutil.copy(sonde.json("list")[0]["path"], sonde.folder / "perf.data")
+    assert totals(sonde)["main"] > 100
 
 
 def test_tracepoints_are_sampled_at_every_hit(sonde):

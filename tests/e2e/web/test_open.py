@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 from support.android_device import recordings
+from support.perf_builder import PerfData
 
 TRACE = recordings.kernel_events("app", {"sched_switch"}, {"gfx"}, False) * 3000
 
@@ -37,6 +38,25 @@ def test_serves_only_the_part_that_is_named(sonde):
         archive.writestr("FS/b.pftrace", TRACE)
     with serving(sonde, "--port", "0", name="a.zip#b.pftrace") as (_, page):
         assert request(page + "b.pftrace")[2] == TRACE
+
+
+@pytest.mark.parametrize("kind", [81, 83])
+@pytest.mark.parametrize("form", [PerfData.to_bytes, PerfData.to_pipe])
+def test_compressed_samples_are_served_plain(sonde, kind, form):
+    data = PerfData()
+    data.comm(10, "app")
+    data.symbols("/opt/test/app", {"main": (0, 0x100)})
+    first = data.records.pop(0)
+    for address in range(0x1000, 0x1010):
+        data.sample(10, [address])
+    samples = data.records
+    data.records = [first, *samples]
+    plain = form(data)
+    data.records = samples
+    data.compress(kind, piece=37)
+    data.records.insert(0, first)
+    with serving(sonde, "--port", "0", name=sonde.write("perf.data", form(data))) as (_, page):
+        assert request(page + "perf.data")[2] == plain
 
 
 def test_serves_that_one_file_until_it_is_fetched(sonde):

@@ -202,6 +202,8 @@ static void start_file(Profiler *profiler, int fd)
     profiler->binaries = binaries_new(arena);
     profiler->mapped = mapped_code_new(arena, profiler->binaries, profiler->rules);
     profiler->file = data_file_new(arena, fd, profiler->events);
+    if (profiler->options.compresses)
+        data_file_compress(profiler->file);
     profiler->writer = record_writer_new(profiler->file, profiler->mapped);
     Out *records = out_to_memory(arena);
     existing_add_kernel(profiler->file, records);

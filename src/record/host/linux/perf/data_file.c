@@ -6,7 +6,9 @@
 
 #include "base/file.h"
 
-enum { RECORD_FINISHED_ROUND = 68 };
+enum { RECORD_FINISHED_ROUND = 68, RECORD_COMPRESSED = 81, COMPRESSED_WITH_ZSTD = 1 };
+/* How much goes into one compressed record. It fits there even if it does not shrink. */
+enum { PIECE_SIZE = 32 << 10 };
 
 uint64_t data_file_counter_id(Counter counter)
 {
@@ -68,6 +70,32 @@ DataFile *data_file_new(Arena *arena, int fd, Events events)
     return file;
 }
 
+void data_file_compress(DataFile *file)
+{
+    file->deflater = deflater_new(file->arena);
+    file->packed = out_to_memory(file->arena);
+    struct {
+        uint32_t version, method, level, ratio;
+        uint32_t most_unpacked; /* From one record. */
+    } feature = {
+        .method = COMPRESSED_WITH_ZSTD, .level = DEFLATER_LEVEL, .most_unpacked = 2 * PIECE_SIZE};
+    out_bytes(data_file_feature(file, FEATURE_COMPRESSED), BYTES_OF_VALUE(feature));
+}
+
+static Bytes pack(DataFile *file, Bytes records)
+{
+    Out *out = file->packed;
+    for (out->len = 0; records.len; records = bytes_skip(records, PIECE_SIZE)) {
+        size_t start = out->len;
+        struct perf_event_header header = {.type = RECORD_COMPRESSED};
+        out_bytes(out, BYTES_OF_VALUE(header));
+        deflater_feed(file->deflater, bytes_take(records, PIECE_SIZE), out);
+        header.size = (uint16_t)(out->len - start);
+        memcpy(out->data + start, &header, sizeof header);
+    }
+    return out_contents(out);
+}
+
 /* After a failed write of `records`, counts those that arrived whole. */
 static void count_whole_records(DataFile *file, Bytes records)
 {
@@ -84,6 +112,8 @@ void data_file_add_round(DataFile *file, Bytes records)
 {
     if (file->failure)
         return;
+    if (file->deflater)
+        records = pack(file, records);
     append(file, records);
     if (file->failure)
         count_whole_records(file, records);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/out.h"
+#include "codec/compress.h"
 #include "record/host/linux/perf/counters.h"
 
 typedef enum {
@@ -16,6 +17,7 @@ typedef enum {
     FEATURE_CPU_COUNT = 7,
     FEATURE_COMMAND_LINE = 11,
     FEATURE_EVENT_NAMES = 12,
+    FEATURE_COMPRESSED = 27,
     FEATURE_SYMBOLS = 132, /* simpleperf's "file2", which Linux perf passes over. */
     FEATURE_LIMIT = 256,
 } Feature;
@@ -57,10 +59,15 @@ typedef struct {
     FileHeader header;
     uint64_t size;
     Out *features[FEATURE_LIMIT];
+    Deflater *deflater; /* NULL unless records are compressed. */
+    Out *packed;
 } DataFile;
 
 /* Writes all that precedes the records. `events` must be open, and is borrowed. */
 DataFile *data_file_new(Arena *arena, int fd, Events events);
+
+/* Has all later records compressed, as `perf record -z` does. */
+void data_file_compress(DataFile *file);
 
 /* Appends the records of one pass over all CPUs, and the mark that lets a reader sort those before
  * them. */
