@@ -193,15 +193,18 @@ static bool locate(Arena *arena, const char *name, Source *source, Error *err)
     return true;
 }
 
-static bool add_companions(Arena *arena, Model *model, const OpenOptions *options, Error *err)
+static bool add_companions(Arena *arena, Model *model, const char *trace,
+                           const OpenOptions *options, Error *err)
 {
     OpenOptions alone = *options;
-    alone.companions = (StringList){0};
+    alone.companions = (Companions){0};
     for (size_t i = 0; i < options->companions.len; i++) {
-        const char *name = options->companions.items[i];
+        if (strcmp(options->companions.items[i].trace, trace) != 0)
+            continue;
+        const char *name = options->companions.items[i].name;
         Arena *scratch = arena_new(arena);
         const Model *other = recording_open(scratch, name, &alone, err);
-        if (!other || !(companion_add(model, other, err) || error_wrap(err, "--with %s", name)))
+        if (!other || !(companion_add(model, other, err) || error_wrap(err, "adding %s", name)))
             return false;
         arena_free(scratch);
     }
@@ -222,7 +225,8 @@ const Model *recording_open(Arena *arena, const char *name, const OpenOptions *o
         notes_set_text(model, METADATA_TARGET, bytes_of(source->target));
 
     bool is_named = symbolize_model(model, &source->options.symbols, options->monitor, err);
-    if (!file_check_mapped(arena, err) || !is_named || !add_companions(arena, model, options, err))
+    if (!file_check_mapped(arena, err) || !is_named ||
+        !add_companions(arena, model, name, options, err))
         return NULL;
     for (RowId row = 0; row < warning_row_count(model); row++)
         monitor_warn(options->monitor, "%s", model_cstring(model, warning_message(model, row)));

@@ -4,11 +4,19 @@
 #include "model/model.h"
 #include "symbols/symbolize.h"
 
+/* A recording to add to a trace of the same moment; see model/companion.h. */
+typedef struct {
+    const char *trace; /* As recording_open will get it. */
+    const char *name;
+} Companion;
+
+typedef VEC(Companion) Companions;
+
 typedef struct {
     bool no_cache;
     SymbolOptions symbols;
     Monitor *monitor;      /* Gets progress and the recording's warnings. */
-    StringList companions; /* Recordings of the same moment, to add; see model/companion.h. */
+    Companions companions; /* A recording takes those that name it. */
 } OpenOptions;
 
 /* `name` is a path, "-", a library id or its prefix, or "last". The model lives as long as

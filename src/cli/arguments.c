@@ -110,7 +110,7 @@ static bool convert(Arena *arena, GivenOption *given, Error *err)
 
 static bool give(Invocation *call, const Option *option, const char *text, Error *err)
 {
-    GivenOption given = {option, text};
+    GivenOption given = {.option = option, .text = text, .arguments_before = call->arguments.len};
     if (!convert(call->arena, &given, err))
         return error_wrap(err, "--%s", option->name);
     VEC_PUSH(call->arena, &call->given, given);

@@ -70,6 +70,7 @@ typedef struct {
     const char *text;
     int64_t integer; /* For a choice, its position. */
     double real;
+    size_t arguments_before; /* How many of the command's arguments came before it. */
 } GivenOption;
 
 struct Invocation {

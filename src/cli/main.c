@@ -7,6 +7,7 @@
 #include "cli/help/completion.h"
 #include "cli/help/help.h"
 #include "cli/help/manual.h"
+#include "cli/options/open_options.h"
 #include "cli/options/overwrite.h"
 #include "cli/terminal.h"
 #include "config.h"
@@ -100,7 +101,8 @@ static bool run_command(Invocation *call, char **words, bool wants_help, Error *
     call->style.format = (OutputFormat)option_int(call, "format", OUTPUT_TABLE);
     if (call->command->imply)
         call->command->imply(call);
-    return overwrite_check(call, err) && call->command->run(call, err);
+    return open_options_check(call, err) && overwrite_check(call, err) &&
+           call->command->run(call, err);
 }
 
 static bool dispatch(Invocation *call, char **words, Error *err)

@@ -275,6 +275,12 @@ static bool check_kinds(const Model *trace, const Model *other, Error *err)
                      BYTES_ARG(its_device));
 }
 
+bool companion_is_welcome(const Model *trace)
+{
+    return clock_snapshot_row_count(trace) > 0 &&
+           (perf_sample_row_count(trace) == 0 || android_logs_row_count(trace) == 0);
+}
+
 bool companion_add(Model *trace, const Model *other, Error *err)
 {
     bool has_samples = perf_sample_row_count(other) > 0;

@@ -15,6 +15,9 @@
 #define METADATA_LACKS_YEAR "clock_lacks_year"
 enum { COMPANION_STAND_IN_YEAR = 2000 };
 
+/* Whether the trace has snapshots of its clocks, and lacks samples or a log. */
+bool companion_is_welcome(const Model *trace);
+
 /* Takes what lies within the trace's time. Fails, with `trace` as it was, if the clocks cannot be
  * related or nothing does. Nothing may have been derived from `trace` yet. */
 bool companion_add(Model *trace, const Model *other, Error *err);

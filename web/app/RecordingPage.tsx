@@ -7,6 +7,7 @@ import { useHotkeys } from "../shared/hooks";
 import { useKept } from "../shared/kept";
 import { ErrorNotice, Loaded, Notices } from "../shared/Loaded";
 import { ClassesView } from "./Classes";
+import { Companions } from "./Companions";
 import { FramesView } from "./explain/Frames";
 import { FlameView } from "./Flame";
 import {
@@ -108,6 +109,7 @@ function Views(props: ViewProps) {
           onDismiss={current === "summary" ? undefined : () => setHidesWarnings(true)}
         />
       )}
+      {current === "summary" && <Companions recording={recording} />}
       <View key={current} {...props} />
     </>
   );
@@ -145,10 +147,10 @@ export function RecordingPage({ id, ...props }: PageProps & { id: string }) {
     <Loaded resource={listing} what="Reading the recording">
       {(parts) => {
         if (parts.length < 2) return <OpenedPart {...props} id={id} />;
-        const shown = id.includes("#") ? id : (parts.find((part) => part.is_default)?.id ?? id);
+        const shown = /[#+]/.test(id) ? id : (parts.find((part) => part.is_default)?.id ?? id);
         return (
           <>
-            <PartPicker id={shown} parts={parts} />
+            <PartPicker id={shown.split("+")[0] ?? shown} parts={parts} />
             <OpenedPart {...props} id={shown} />
           </>
         );

@@ -44,6 +44,8 @@ export interface Recording extends Listed {
   duration: number;
   /** The views that have something to show. */
   views: string[];
+  /** Whether a profile or a log of the same moment could be added to it. */
+  takes_companions: boolean;
   /** The other programs that can be offered: "perfetto", "instruments", "folder". */
   opens_in: string[];
   /** The processes that draw. */
@@ -75,9 +77,9 @@ export function recordingPath(id: string): string {
   return `recordings/${encodeURIComponent(id)}`;
 }
 
-/** An id without its #PART. */
+/** An id without its #PART, and without each +ID that is added to it. */
 export function ownerOf(id: string): string {
-  return id.split("#")[0] ?? id;
+  return id.split(/[#+]/)[0] ?? id;
 }
 
 export function entryAddress({ id, kind }: Listed): string {

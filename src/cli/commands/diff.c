@@ -34,8 +34,8 @@ const Command diff_command = {
                 "sonde diff old1 old2 old3 --vs new1 new2 new3 --check --threshold 10\n"
                 "sonde diff a.pftrace b.pftrace --check --watch 'slice_total:load*=2ms'\n"
                 "sonde diff before.data after.data -o diff.html",
-    .options = {OPTIONS, comparison_options, page_options, markdown_format_options, open_options,
-                symbol_options},
+    .options = {OPTIONS, comparison_options, page_options, markdown_format_options,
+                companion_options, open_options, symbol_options},
     .min_arguments = 1,
     .max_arguments = COMMAND_ANY_NUMBER,
     .run = run,

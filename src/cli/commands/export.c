@@ -50,6 +50,11 @@ static bool run(Invocation *call, Error *err)
                          "`sonde export --list` shows the formats.");
     if (url && option_given(call, "output"))
         return error_set(err, ERROR_USAGE, "give -o or a URL, not both");
+    const char *kind = output_kind(call);
+    if (option_given(call, "with") && kind && strcmp(kind, "bundle") == 0)
+        return error_set(err, ERROR_USAGE,
+                         "a bundle holds one recording, so it cannot take --with\n"
+                         "Make a bundle of each, and open them together.");
 
     OpenOptions open = open_options_read(call);
     Export export = {
@@ -78,7 +83,8 @@ const Command export_command = {
                 "sonde export perf.data -o profile.speedscope.json\n"
                 "sonde export perf.data --event off-cpu --to pprof -o waits.pb.gz\n"
                 "sonde export --list",
-    .options = {OPTIONS, format_options, profile_options, open_options, symbol_options},
+    .options = {OPTIONS, format_options, profile_options, companion_options, open_options,
+                symbol_options},
     .max_arguments = COMMAND_ANY_NUMBER,
     .output_kind = output_kind,
     .run = run,

@@ -167,7 +167,8 @@ const Command flame_command = {
     .examples = "sonde flame perf.data -o flame.html\n"
                 "sonde flame last --comms RenderThread -o render.svg\n"
                 "sonde flame perf.data --folded | flamegraph.pl --countname ns > flame.svg",
-    .options = {OPTIONS, profile_options, open_options, symbol_options, source_options},
+    .options = {OPTIONS, profile_options, companion_options, open_options, symbol_options,
+                source_options},
     .min_arguments = 1,
     .max_arguments = COMMAND_ANY_NUMBER,
     .imply = imply,

@@ -117,8 +117,8 @@ const Command report_command = {
                 "sonde report last --comms RenderThread --children\n"
                 "sonde report perf.data -g callee --symbols malloc\n"
                 "sonde report perf.data --annotate decode_frame --source ~/src/player",
-    .options = {OPTIONS, profile_options, format_options, open_options, symbol_options,
-                source_options},
+    .options = {OPTIONS, profile_options, format_options, companion_options, open_options,
+                symbol_options, source_options},
     .max_arguments = COMMAND_ANY_NUMBER,
     .imply = imply,
     .run = run,

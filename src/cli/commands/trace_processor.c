@@ -255,7 +255,7 @@ const Command trace_processor_command = {
                 "sonde trace-processor query frames.pftrace \"select count(*) from slice\"\n"
                 "sonde trace-processor export sqlite -o frames.sqlite frames.pftrace\n"
                 "sonde trace-processor -D --http-port 9001 frames.pftrace",
-    .options = {OPTIONS, open_options, symbol_options},
+    .options = {OPTIONS, companion_options, open_options, symbol_options},
     .lacks = WHAT_IS_LACKING,
     .max_arguments = COMMAND_ANY_NUMBER,
     .run = run,

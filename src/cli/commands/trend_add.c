@@ -442,8 +442,8 @@ const Command trend_add_command = {
                 "sonde trend add --db perf.db --series size --commit 1a2b3c --value apk=41MiB\n"
                 "sonde trend add --server https://perf.example.com --series scroll "
                 "--label device=pixel8 --commit 1a2b3c --per frame last",
-    .options = {trend_source_options, trend_series_options, OPTIONS, format_options, open_options,
-                symbol_options},
+    .options = {trend_source_options, trend_series_options, OPTIONS, format_options,
+                companion_options, open_options, symbol_options},
     .max_arguments = COMMAND_ANY_NUMBER,
     .imply = trend_options_imply,
     .run = run,

@@ -44,7 +44,7 @@ const Command ui_command = {
     .description = "Serves the web app from this program; nothing is loaded from the network.\n"
                    "Whoever has the printed address can read your recordings and run commands.",
     .examples = "sonde ui\nsonde ui frames.pftrace\nsonde ui last --no-browser --port 8700",
-    .options = {OPTIONS, open_options, symbol_options, source_options},
+    .options = {OPTIONS, companion_options, open_options, symbol_options, source_options},
     .max_arguments = COMMAND_ANY_NUMBER,
     .run = run,
 };

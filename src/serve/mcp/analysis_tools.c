@@ -108,6 +108,7 @@ const Tool summary_tool = {
         "thread, hot functions, frames, launches, longest slices, memory, power, and any "
         "data that was lost. Start here with a recording that you do not know.",
     .parameters = (const Parameter[]){RECORDING_PARAMETER,
+                                      WITH_PARAMETER,
                                       APP_PARAMETER("the whole system"),
                                       TOP_PARAMETER("Rows in each ranking. Default: 10"),
                                       {0}},
@@ -147,6 +148,7 @@ const Tool explain_tool = {
     .parameters =
         (const Parameter[]){
             RECORDING_PARAMETER,
+            WITH_PARAMETER,
             APP_PARAMETER("guessed, and the result says which"),
             {"launch", PARAMETER_FLAG, "The budget of each launch, slow or not"},
             {"frame", PARAMETER_INT,
@@ -239,6 +241,7 @@ const Tool report_tool = {
     .parameters =
         (const Parameter[]){
             RECORDING_PARAMETER,
+            WITH_PARAMETER,
             {"sort", PARAMETER_TEXTS,
              "What to group by: process, comm (a thread's name), pid, tid, dso (a library), symbol "
              "(a function), line or address. Default: [\"dso\", \"symbol\"]"},

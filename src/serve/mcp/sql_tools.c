@@ -170,6 +170,7 @@ const Tool query_tool = {
         "calls while the recording stays open. SQL cannot change the recording or touch files.",
     .parameters =
         (const Parameter[]){RECORDING_PARAMETER,
+                            WITH_PARAMETER,
                             {"sql", PARAMETER_TEXT, "One statement, or several between semicolons",
                              .is_required = true},
                             {"limit", PARAMETER_INT, "The most rows to give. Default: 100",

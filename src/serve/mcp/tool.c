@@ -209,12 +209,18 @@ OpenRecording *tool_open(ToolCall *call, Arena *arena, const char *name, Error *
 {
     name = choose_run(call, arena, name, err);
     const char *key = name ? key_of(arena, name, err) : NULL;
+    StringList added = tool_texts(call, "with");
+    for (size_t i = 0; key && i < added.len; i++) {
+        const char *other = key_of(arena, added.items[i], err);
+        key =
+            other ? arena_printf(arena, "%" PRIx64 " %s", hash_bytes(bytes_of(key)), other) : NULL;
+    }
     if (!key)
         return NULL;
     Use *use = ARENA_NEW(arena, Use);
     arena_on_free(arena, end_use, use);
     use->cache = call->cache;
-    use->recording = recording_cache_acquire(call->cache, key, name, call->monitor, err);
+    use->recording = recording_cache_acquire(call->cache, key, name, added, call->monitor, err);
     const Model *model = use->recording ? use->recording->model : NULL;
     for (RowId row = 0; model && row < warning_row_count(model); row++) {
         out_printf(call->warnings, "Warning: %s: ", name);

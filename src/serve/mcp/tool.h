@@ -39,6 +39,10 @@ typedef struct {
 extern const Tool list_tool, summary_tool, explain_tool, report_tool, diff_tool;
 extern const Tool schema_tool, query_tool;
 
+#define WITH_PARAMETER                                                                             \
+    {                                                                                              \
+        "with", PARAMETER_TEXTS, "Profiles or logs of the same moment, to add to a trace"          \
+    }
 #define RECORDING_PARAMETER                                                                        \
     {                                                                                              \
         "recording", PARAMETER_TEXT,                                                               \

@@ -1,5 +1,5 @@
 /* An entry that holds several recordings: an archive's are ID#NUMBER, and the typical runs of a
- * benchmark's sides are ID#before and ID#after. */
+ * benchmark's sides are ID#before and ID#after. And several entries that open as one: ID+ID. */
 #include "base/file.h"
 #include "base/units.h"
 #include "library/run_set.h"
@@ -8,6 +8,7 @@
 static Bytes owner_of(const char *id)
 {
     Bytes rest = bytes_of(id);
+    rest = bytes_cut(&rest, '+');
     return bytes_cut(&rest, '#');
 }
 
@@ -40,7 +41,7 @@ const char *ui_side_id(Arena *arena, const RunSet *set, const SetSide *side)
     return arena_printf(arena, "%s#%s", set->id, run_set_side_name(set, side));
 }
 
-const char *ui_locate(const HttpCall *call, const char *id, LibraryEntry *entry, Error *err)
+static const char *locate_one(const HttpCall *call, const char *id, LibraryEntry *entry, Error *err)
 {
     Arena *arena = call->arena;
     Bytes owner = owner_of(id);
@@ -52,10 +53,6 @@ const char *ui_locate(const HttpCall *call, const char *id, LibraryEntry *entry,
     if (*part)
         entry->meta.name = arena_printf(arena, "%s %s", ui_entry_title(arena, entry), part);
     entry->id = arena_printf(arena, "%s%s", entry->id, part);
-    if (strlen(entry->id) >= CACHE_KEY_SIZE) {
-        error_set(err, ERROR_USAGE, "name a part of an archive by its number");
-        return NULL;
-    }
     if (!*part || !ui_is_set(entry))
         return source;
 
@@ -68,9 +65,35 @@ const char *ui_locate(const HttpCall *call, const char *id, LibraryEntry *entry,
     return entry->path;
 }
 
+const char *ui_locate(const HttpCall *call, const char *id, LibraryEntry *entry, StringList *added,
+                      Error *err)
+{
+    Arena *arena = call->arena;
+    Bytes ids = bytes_of(id);
+    const char *source = locate_one(call, arena_cstring(arena, bytes_cut(&ids, '+')), entry, err);
+    while (source && ids.len && strlen(entry->id) < CACHE_KEY_SIZE) {
+        LibraryEntry other;
+        const char *name =
+            locate_one(call, arena_cstring(arena, bytes_cut(&ids, '+')), &other, err);
+        if (!name)
+            return NULL;
+        VEC_PUSH(arena, added, name);
+        entry->meta.name = arena_printf(arena, "%s + %s", ui_entry_title(arena, entry),
+                                        ui_entry_title(arena, &other));
+        entry->id = arena_printf(arena, "%s+%s", entry->id, other.id);
+        if (other.state == LIBRARY_UNFINISHED)
+            entry->state = other.state;
+    }
+    if (source && strlen(entry->id) >= CACHE_KEY_SIZE) {
+        error_set(err, ERROR_USAGE, "the id is too long; name a part of an archive by its number");
+        return NULL;
+    }
+    return source;
+}
+
 bool ui_find(const HttpCall *call, const char *id, LibraryEntry *entry, Error *err)
 {
-    return ui_locate(call, id, entry, err) != NULL;
+    return ui_locate(call, id, entry, &(StringList){0}, err) != NULL;
 }
 
 bool ui_archive_parts(Arena *arena, const char *path, const char *part, ListedParts *parts,

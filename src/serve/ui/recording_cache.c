@@ -83,6 +83,7 @@ static OpenRecording *claim(RecordingCache *cache, const char *key)
 typedef struct {
     OpenRecording *recording;
     const char *name;
+    StringList added;
     OpenOptions options;
 } Opening;
 
@@ -94,7 +95,12 @@ static bool open_model(void *context, Error *err)
     recording->arena = arena_new(NULL);
     if (!recording->arena)
         return error_set(err, ERROR_LIMIT, "out of memory");
-    const Model *model = recording_open(recording->arena, opening->name, &opening->options, err);
+    OpenOptions options = opening->options;
+    options.companions = (Companions){0};
+    for (size_t i = 0; i < opening->added.len; i++)
+        VEC_PUSH(recording->arena, &options.companions,
+                 (Companion){.trace = opening->name, .name = opening->added.items[i]});
+    const Model *model = recording_open(recording->arena, opening->name, &options, err);
     if (!model)
         return false;
     recording->sessions = sql_sessions_new(recording->arena);
@@ -103,14 +109,15 @@ static bool open_model(void *context, Error *err)
 }
 
 OpenRecording *recording_cache_acquire(RecordingCache *cache, const char *key, const char *name,
-                                       Monitor *monitor, Error *err)
+                                       StringList added, Monitor *monitor, Error *err)
 {
     OpenRecording *recording = claim(cache, key);
     if (!recording) {
         error_set(err, ERROR_LIMIT, "%d recordings are in use at once", CACHE_SLOTS);
         return NULL;
     }
-    Opening opening = {recording, name, cache->options};
+    Opening opening = {
+        .recording = recording, .name = name, .added = added, .options = cache->options};
     opening.options.monitor = monitor ? monitor : &recording->monitor;
     lock_acquire(recording->loading);
     bool was_open = recording->model != NULL;

@@ -8,7 +8,7 @@
 #include "base/lock.h"
 #include "serve/ui/sql_sessions.h"
 
-enum { CACHE_SLOTS = 16, CACHE_MOST_IDLE = 4, CACHE_KEY_SIZE = 64 };
+enum { CACHE_SLOTS = 16, CACHE_MOST_IDLE = 4, CACHE_KEY_SIZE = 128 };
 #define CACHE_MOST_BYTES (UINT64_C(2) << 30)
 
 typedef struct {
@@ -34,10 +34,11 @@ typedef struct {
 /* Freeing `arena` closes everything. By then nobody may be using the cache. */
 void recording_cache_init(Arena *arena, RecordingCache *cache, const OpenOptions *options);
 
-/* The recording kept under `key`; `name` is given to recording_open if it is not open yet.
- * It stays open until recording_cache_release. NULL on failure. */
+/* The recording kept under `key`; if it is not open yet, `name` is opened, with the recordings of
+ * the same moment that `added` names. It stays open until recording_cache_release. NULL on failure.
+ */
 OpenRecording *recording_cache_acquire(RecordingCache *cache, const char *key, const char *name,
-                                       Monitor *monitor, Error *err);
+                                       StringList added, Monitor *monitor, Error *err);
 void recording_cache_release(RecordingCache *cache, OpenRecording *recording);
 
 /* Closes a recording as soon as nobody is using it. */

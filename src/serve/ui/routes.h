@@ -21,10 +21,13 @@ extern const HttpRoute library_routes[], view_routes[], timeline_routes[], query
     explain_routes[], compare_routes[], java_routes[], record_routes[], desktop_routes[],
     part_routes[];
 
-/* A library entry, or one of Ui.files, whose `folder` is NULL. The id may end in #PART. */
+/* A library entry, or one of Ui.files, whose `folder` is NULL. The id may end in #PART, and be
+ * followed by +ID for each recording of the same moment that is added to it. */
 bool ui_find(const HttpCall *call, const char *id, LibraryEntry *entry, Error *err);
-/* The same. Returns the name that opens its recording, or NULL on failure. */
-const char *ui_locate(const HttpCall *call, const char *id, LibraryEntry *entry, Error *err);
+/* The same. Returns the name that opens its recording, or NULL on failure. Appends the names of the
+ * added recordings to `added`. */
+const char *ui_locate(const HttpCall *call, const char *id, LibraryEntry *entry, StringList *added,
+                      Error *err);
 /* Empty unless the file is an archive. `part` may be NULL. */
 bool ui_archive_parts(Arena *arena, const char *path, const char *part, ListedParts *parts,
                       Error *err);

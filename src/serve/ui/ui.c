@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/home.h"
 #include "base/subprocess.h"
+#include "codec/escape.h"
 #include "serve/pages.h"
 #include "serve/ui/routes.h"
 #include "symbols/source_files.h"
@@ -14,6 +15,7 @@
 typedef struct {
     View view;
     ViewFunction function;
+    StringList added;
 } Viewing;
 
 static bool run_view(void *context, Error *err)
@@ -26,7 +28,7 @@ static bool view_from(RecordingCache *cache, const char *source, Viewing *viewin
 {
     View *view = &viewing->view;
     const LibraryEntry *entry = &view->entry;
-    view->recording = recording_cache_acquire(cache, entry->id, source, NULL, err);
+    view->recording = recording_cache_acquire(cache, entry->id, source, viewing->added, NULL, err);
     if (!view->recording)
         return false;
     view->model = view->recording->model;
@@ -43,7 +45,7 @@ bool ui_with_recording(HttpCall *call, const char *id, ViewFunction function, vo
 {
     Ui *ui = call->context;
     Viewing viewing = {{call, .context = context}, function};
-    const char *source = ui_locate(call, id, &viewing.view.entry, err);
+    const char *source = ui_locate(call, id, &viewing.view.entry, &viewing.added, err);
     return source && view_from(&ui->recordings, source, &viewing, err);
 }
 
@@ -52,11 +54,13 @@ bool ui_with_lines(HttpCall *call, const char *id, ViewFunction function, Error 
     Ui *ui = call->context;
     Viewing viewing = {{call}, function};
     const LibraryEntry *entry = &viewing.view.entry;
-    const char *source = ui_locate(call, id, &viewing.view.entry, err);
+    const char *source = ui_locate(call, id, &viewing.view.entry, &viewing.added, err);
     if (!source)
         return false;
     /* A pipe cannot be read again. */
     bool reopens = !ui->recordings.options.symbols.lines && file_size(entry->path) > 0;
+    for (size_t i = 0; i < viewing.added.len; i++)
+        reopens &= strcmp(viewing.added.items[i], "-") != 0;
     return view_from(reopens ? &ui->with_lines : &ui->recordings, source, &viewing, err);
 }
 
@@ -130,14 +134,37 @@ static bool add_file(Arena *arena, Ui *ui, const char *name, LibraryEntry *entry
     return true;
 }
 
+/* The same, with what --with adds to it. Appends the names of those to `added`. */
+static bool add_trace(Arena *arena, Ui *ui, const char *name, Companions companions,
+                      LibraryEntry *entry, StringList *added, Error *err)
+{
+    size_t listed = ui->files.len;
+    if (!add_file(arena, ui, name, entry, err))
+        return false;
+    for (size_t i = 0; i < companions.len; i++) {
+        if (strcmp(companions.items[i].trace, name) != 0)
+            continue;
+        LibraryEntry other;
+        if (!add_file(arena, ui, companions.items[i].name, &other, err))
+            return false;
+        entry->id = arena_printf(arena, "%s+%s", entry->id, other.id);
+        VEC_PUSH(arena, added, companions.items[i].name);
+    }
+    if (!entry->folder)
+        ui->files.items[listed].id = entry->id;
+    return true;
+}
+
 /* Returns the part of the address that shows the first file. That file is never released, since
  * it may have come from a pipe. */
 static const char *add_files(Arena *arena, Ui *ui, const UiOptions *options, Error *err)
 {
     LibraryEntry first = {0};
+    StringList added = {0}, added_to_others = {0};
     for (size_t i = 0; i < options->files.len; i++) {
         LibraryEntry entry;
-        if (!add_file(arena, ui, options->files.items[i], &entry, err))
+        if (!add_trace(arena, ui, options->files.items[i], options->open.companions, &entry,
+                       i == 0 ? &added : &added_to_others, err))
             return NULL;
         first = i == 0 ? entry : first;
     }
@@ -145,16 +172,19 @@ static const char *add_files(Arena *arena, Ui *ui, const UiOptions *options, Err
         return "";
     if (ui_is_set(&first))
         return arena_printf(arena, "#page=bench&set=%s", first.id);
-    Bytes number = bytes_of(first.id), owner = bytes_cut(&number, '#');
+    Bytes ids = bytes_of(first.id), number = bytes_cut(&ids, '+'), owner = bytes_cut(&number, '#');
     const char *source = number.len
                              ? arena_printf(arena, "%.*s#%.*s",
                                             BYTES_ARG(first.folder ? owner : bytes_of(first.path)),
                                             BYTES_ARG(number))
                              : options->files.items[0];
-    if (!recording_cache_acquire(&ui->recordings, first.id, source, options->open.monitor, err))
+    if (!recording_cache_acquire(&ui->recordings, first.id, source, added, options->open.monitor,
+                                 err))
         return NULL;
-    return arena_printf(arena, "#recording=%.*s%s%.*s", BYTES_ARG(owner), number.len ? "%23" : "",
-                        BYTES_ARG(number));
+    Out *address = out_to_memory(arena);
+    out_text(address, "#recording=");
+    escape_url(address, bytes_of(first.id));
+    return out_cstring(address);
 }
 
 static void stop_handlers(void *context)

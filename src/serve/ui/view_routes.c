@@ -6,6 +6,7 @@
 #include "analysis/profile/flame.h"
 #include "analysis/summary/summary.h"
 #include "analysis/timeline/range.h"
+#include "model/companion.h"
 #include "model/schema_core.h"
 #include "serve/ui/routes.h"
 
@@ -75,6 +76,7 @@ static bool describe(const View *view, Error *err)
     if (!put_app_choices(view, err))
         return false;
 
+    json_put_bool(json, "takes_companions", companion_is_welcome(model));
     json_begin_array(json, "views");
     put_if(json, true, "summary");
     put_if(json, timeline_is_in(model), "timeline");

@@ -1,40 +1,8 @@
 """A trace with a profile or a log of the same moment."""
 
-import calendar
-
 import pytest
 from support.damage import assert_survives_damage
-from support.perf_builder import PerfData
-from support.protobuf import message
-
-SECOND = 10**9
-DATE = calendar.timegm((2025, 3, 1, 9, 0, 0))
-REALTIME, MONOTONIC, BOOTTIME = 1, 3, 6
-
-
-def trace(zone_minutes=90, snapshots=True):
-    """Thread 10 works from second 100 to 101 since boot, of which the device slept for 40."""
-    readings = {BOOTTIME: 100 * SECOND, MONOTONIC: 60 * SECOND, REALTIME: DATE * SECOND}
-    marks = [(100 * SECOND, "B|10|work\n"), (101 * SECOND, "E|10\n")]
-    events = [{1: ts, 2: 10, 3: {2: text}} for ts, text in marks]
-    events.insert(0, {1: 100 * SECOND, 2: 0, 4: {2: 0, 5: "app", 6: 10}})
-    events.append({1: 101 * SECOND, 2: 10, 4: {2: 10, 4: 1, 6: 0}})
-    packets = [{1: {1: 0, 2: events}}]
-    if snapshots:
-        packets.insert(0, {6: {1: [{1: clock, 2: value} for clock, value in readings.items()]}})
-    if zone_minutes is not None:
-        packets.append({45: {7: zone_minutes}})
-    return message({1: packets})
-
-
-def profile(*seconds, **meta):
-    data = PerfData(simpleperf=True, **meta)
-    data.comm(10, "app", time=1)
-    data.mmap(10, 0x1000, 0x1000, "/bin/app", time=2)
-    data.symbols("/bin/app", {"parse": (0x0, 0x100)})
-    for second in seconds:
-        data.sample(10, [0x1010], time=int(second * SECOND))
-    return data.to_bytes()
+from support.one_moment import DATE, LOG, profile, trace
 
 
 def test_a_profile_names_the_functions_in_a_slice(sonde):
@@ -67,9 +35,6 @@ def test_each_way_in_which_logcat_writes_a_time(sonde, time):
     assert rows == [(100_500_000_000, 11, 5, "Shop", "slow: yes")]
 
 
-LOG = "03-01 10:30:00.500 10 11 W Shop: slow\n"
-
-
 @pytest.mark.parametrize(
     "first, second, cause",
     [
@@ -87,3 +52,55 @@ def test_what_cannot_be_related_is_refused(sonde, first, second, cause):
 
 def test_a_damaged_log_is_survived(sonde):
     assert_survives_damage(sonde, (LOG * 3).encode())
+
+
+@pytest.fixture
+def moment(sonde):
+    sonde.write("trace", trace())
+    sonde.write("other", trace())
+    sonde.write("two", profile(59, 60.25, 60.5, clockid="monotonic"))
+    sonde.write("three", profile(60.25, 60.5, 60.75, clockid="monotonic"))
+    return sonde
+
+
+@pytest.mark.parametrize(
+    "words, expected",
+    [
+        ("report trace --with two", "parse"),
+        ("flame --with two trace --folded --samples", "parse 2\n"),
+        ("flame trace --with two other --with three --folded --samples", "parse 5\n"),
+        ("export trace --with two --to folded", "parse"),
+        ("trace-processor query trace SQL --with two", "2\n"),
+        ("query trace other --with three SQL --format csv", "trace,0\r\nother,3\r\n"),
+        ("query trace SQL --with two --format csv", "2\r\n"),
+    ],
+)
+def test_each_goes_to_the_trace_named_before_it(moment, words, expected):
+    sql = "select count(*) from perf_sample"
+    assert (
+        expected in moment.run(*(sql if word == "SQL" else word for word in words.split())).stdout
+    )
+
+
+@pytest.mark.parametrize("between", [[], ["--vs"]])
+def test_diff_gives_each_side_its_own(moment, between):
+    result = moment.json("diff", "trace", "--with", "two", *between, "other", "--with", "three")
+    (row,) = [row for row in result["comparison"]["changes"] if row["kind"] == "function_self"]
+    assert (row["name"], row["relative"]) == ("parse", 0.5)
+
+
+def test_a_trend_gets_the_functions(moment):
+    moment.run("trend", "add", "--db", "t.db", "--series", "s", "trace", "--with", "two")
+    assert "parse" in moment.run("trend", "show", "--db", "t.db", "--format", "json").stdout
+
+
+@pytest.mark.parametrize(
+    "words, cause",
+    [
+        ("export trace --with two -o both.sonde", "holds one recording"),
+        ("query . --with two select(1)", "is a folder"),
+        ("ui --with two", "needs a trace"),
+    ],
+)
+def test_it_is_never_ignored(moment, words, cause):
+    assert cause in moment.run(*words.split(), status=2).stderr
