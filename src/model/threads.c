@@ -89,7 +89,7 @@ static void join_process(Threads *threads, Utid first, Upid upid)
     } while (utid != first);
 }
 
-static Utid get_member(Threads *threads, int64_t tid, Upid upid)
+Utid threads_get_member(Threads *threads, int64_t tid, Upid upid)
 {
     Utid utid = threads_find(threads, tid);
     for (size_t searched = 0; utid != NO_ROW && searched < MAX_HOLDERS_SEARCHED; searched++) {
@@ -179,7 +179,7 @@ Utid threads_get(Threads *threads, int64_t tid)
     return LIKELY(utid != NO_ROW) ? utid : add_thread(threads, CELL_NULL, tid);
 }
 
-Upid threads_get_process(Threads *threads, int64_t pid)
+Upid threads_get_bare_process(Threads *threads, int64_t pid)
 {
     const uint64_t *known = intmap_find(&threads->upid_of_pid, (uint64_t)pid);
     if (LIKELY(known))
@@ -191,7 +191,15 @@ Upid threads_get_process(Threads *threads, int64_t pid)
     threads->processes.items[upid] =
         (ProcessInfo){.pid = pid, .first_member = NO_ROW, .next_waiting = NO_ROW};
     intmap_put(threads->arena, &threads->upid_of_pid, (uint64_t)pid, upid);
-    get_member(threads, pid, upid);
+    return upid;
+}
+
+Upid threads_get_process(Threads *threads, int64_t pid)
+{
+    RowId known = process_row_count(threads->model);
+    Upid upid = threads_get_bare_process(threads, pid);
+    if (upid == known)
+        threads_get_member(threads, pid, upid);
     return upid;
 }
 
@@ -201,7 +209,7 @@ Utid threads_get_in(Threads *threads, int64_t tid, int64_t pid)
     Upid upid = utid == NO_ROW ? NO_ROW : threads_process_of(threads, utid);
     if (LIKELY(upid != NO_ROW && threads->processes.items[upid].pid == pid))
         return utid;
-    return get_member(threads, tid, threads_get_process(threads, pid));
+    return threads_get_member(threads, tid, threads_get_process(threads, pid));
 }
 
 Utid threads_start(Threads *threads, int64_t ts, int64_t tid, Utid creator)

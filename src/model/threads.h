@@ -39,6 +39,9 @@ Upid threads_get_process(Threads *threads, int64_t pid);
 /* The same, and records that the thread belongs to the process. If the tid's holder is known to
  * be in another process, the tid was reused and this is a new thread. */
 Utid threads_get_in(Threads *threads, int64_t tid, int64_t pid);
+/* For kernels that number threads apart from processes: the process comes with no thread. */
+Upid threads_get_bare_process(Threads *threads, int64_t pid);
+Utid threads_get_member(Threads *threads, int64_t tid, Upid upid);
 /* NO_ROW if no living thread has the tid. */
 Utid threads_find(Threads *threads, int64_t tid);
 

@@ -6,11 +6,13 @@
 
 #include "codec/perfetto/ftrace_catalog.h"
 #include "import/message.h"
+#include "model/clocks.h"
 #include "model/trackers.h"
 
 typedef struct {
     Trackers *trackers;
     Model *model;
+    Clocks *clocks; /* For events that hold a time on another clock. NULL for text. */
     int64_t ts;
     uint32_t cpu, tid;
     Utid utid;           /* The thread that was running. */

@@ -59,8 +59,10 @@ Ftrace *ftrace_new(TraceContext *trace, Timeline *timeline, Model *raw_events)
     timeline->keeps_markers_whole = raw_events != NULL;
     ftrace->index = ftrace_index_new(trace, timeline, ftrace->raw);
     ftrace->raw_span = (TimeSpan){INT64_MAX, INT64_MIN};
-    ftrace->event = (KernelEvent){
-        .trackers = trace->trackers, .model = trace->model, .find_symbol = find_symbol};
+    ftrace->event = (KernelEvent){.trackers = trace->trackers,
+                                  .model = trace->model,
+                                  .clocks = trace->clocks,
+                                  .find_symbol = find_symbol};
     return ftrace;
 }
 
