@@ -79,6 +79,13 @@ static inline Bytes message_bytes(const Message *message, uint32_t number)
     return (Bytes){0};
 }
 
+/* NO_STR if it is absent or empty. */
+static inline StrId message_text(Model *model, const Message *message, uint32_t number)
+{
+    Bytes text = message_bytes(message, number);
+    return text.len ? model_intern(model, text) : NO_STR;
+}
+
 /* The name of an enum's value. The first name also stands for values past the last. */
 static inline StrId message_name(Model *model, uint64_t value, const char *const *names,
                                  size_t count)

@@ -204,6 +204,7 @@ static RowId copy_stacks(Merge *merge)
         FrameRow row = stack_profile_frame_row(other, id);
         row.name = copy_text(merge, row.name);
         row.deobfuscated_name = copy_text(merge, row.deobfuscated_name);
+        row.type = copy_text(merge, row.type);
         row.mapping = moved(row.mapping, mappings);
         row.symbol_set_id = moved(row.symbol_set_id, symbols);
         stack_profile_frame_append(trace, &row);
@@ -226,6 +227,8 @@ static void copy_samples(Merge *merge)
         PerfEventRow row = perf_event_row(other, id);
         row.name = copy_text(merge, row.name);
         row.unit = copy_text(merge, row.unit);
+        row.source = copy_text(merge, row.source);
+        row.stated_unit = copy_text(merge, row.stated_unit);
         perf_event_append(merge->trace, &row);
     }
     int64_t last = INT64_MIN;

@@ -125,11 +125,12 @@ int64_t heap_graph_field(const Model *model, RowId object, StrId field)
 
 bool heap_graph_keeps_value(Bytes field)
 {
-    static const char *const kept[] = {HEAP_FIELD_REGISTRY_SIZE,      HEAP_FIELD_BITMAP_WIDTH,
-                                       HEAP_FIELD_BITMAP_HEIGHT,      HEAP_FIELD_ACTIVITY_DESTROYED,
-                                       HEAP_FIELD_WINDOW_DESTROYED,   HEAP_FIELD_VIEW_ATTACHMENTS,
-                                       HEAP_FIELD_QUEUE_QUITTING,     HEAP_FIELD_MODEL_CLEARED,
-                                       HEAP_FIELD_MODEL_IMPL_CLEARED, HEAP_FIELD_WATCH_RETAINED};
+    static const char *const kept[] = {
+        HEAP_FIELD_REGISTRY_SIZE,      HEAP_FIELD_BITMAP_WIDTH,     HEAP_FIELD_BITMAP_HEIGHT,
+        HEAP_FIELD_ACTIVITY_DESTROYED, HEAP_FIELD_WINDOW_DESTROYED, HEAP_FIELD_VIEW_ATTACHMENTS,
+        HEAP_FIELD_QUEUE_QUITTING,     HEAP_FIELD_MODEL_CLEARED,    HEAP_FIELD_MODEL_IMPL_CLEARED,
+        HEAP_FIELD_WATCH_RETAINED,     HEAP_FIELD_BITMAP_DENSITY,   HEAP_FIELD_BITMAP_ID,
+        HEAP_FIELD_BITMAP_SOURCE};
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         if (bytes_is(field, kept[i]))
             return true;

@@ -45,6 +45,12 @@ void notes_set_text(Model *model, const char *name, Bytes value)
     metadata_set_str_value(model, single_metadata(model, name), text);
 }
 
+void notes_append_int(Model *model, const char *name, int64_t value)
+{
+    if (metadata_row_count(model) < MAX_APPENDED_ROWS)
+        metadata_set_int_value(model, add_metadata(model, name, "multi"), value);
+}
+
 void notes_append_text(Model *model, const char *name, Bytes value)
 {
     if (metadata_row_count(model) >= MAX_APPENDED_ROWS)

@@ -25,6 +25,7 @@
 /* Setting replaces an earlier value; appending keeps it. */
 void notes_set_int(Model *model, const char *name, int64_t value);
 void notes_set_text(Model *model, const char *name, Bytes value);
+void notes_append_int(Model *model, const char *name, int64_t value);
 void notes_append_text(Model *model, const char *name, Bytes value);
 
 int64_t notes_int(const Model *model, const char *name, int64_t fallback);

@@ -73,6 +73,31 @@ Bytes sampled_event_shared_name(Arena *arena, const Model *model, RowId event)
     return whole;
 }
 
+Bytes sampled_event_timebase(const Model *model, RowId event)
+{
+    PerfEventRow row = perf_event_row(model, event);
+    Bytes name = model_text(model, row.name), unit = model_text(model, row.unit);
+    if (row.stated_unit.index)
+        return model_text(model, row.stated_unit);
+    if (!bytes_is(unit, units_name(UNIT_COUNT)))
+        return unit;
+    if (bytes_contains(name, "-clock"))
+        return BYTES("ns");
+    if (bytes_contains(name, "instructions") && !bytes_contains(name, "branch"))
+        return BYTES("instructions");
+    if (bytes_contains(name, "cycles") && !bytes_contains(name, "stalled"))
+        return BYTES("cycles");
+    return row.kind == EVENT_ON_CPU || bytes_starts_with(name, "raw") ? BYTES("") : unit;
+}
+
+bool sampled_event_profiles_cpu(const Model *model, RowId event)
+{
+    Bytes timebase = sampled_event_timebase(model, event);
+    return perf_event_kind(model, event) != EVENT_OFF_CPU &&
+           (timebase.len == 0 || bytes_is(timebase, "ns") || bytes_is(timebase, "cycles") ||
+            bytes_is(timebase, "instructions"));
+}
+
 void sampled_event_set_lost(Model *model, RowId event, int64_t count)
 {
     if (count <= 0)

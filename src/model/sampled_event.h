@@ -19,5 +19,9 @@ RowId sampled_event_get(Model *model, Bytes name, Unit unit);
 /* What a hybrid CPU's kinds of core have in common: "cycles:P" for "cpu_atom/cycles/P". An event
  * keeps its own name unless another kind of core has it too. */
 Bytes sampled_event_shared_name(Arena *arena, const Model *model, RowId event);
+/* What the event counts, in Perfetto's words: "ns", "cycles" and so on. Empty if unknown. */
+Bytes sampled_event_timebase(const Model *model, RowId event);
+/* Whether its samples say where a CPU's time went, rather than waits, faults or bytes. */
+bool sampled_event_profiles_cpu(const Model *model, RowId event);
 /* Also counts them in `stats`. Call it once for an event. */
 void sampled_event_set_lost(Model *model, RowId event, int64_t count);

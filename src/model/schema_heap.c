@@ -8,3 +8,6 @@ TABLE_DEFINE(heap_graph_object, HEAP_GRAPH_OBJECT_COLUMNS, "Java objects")
 TABLE_DEFINE(heap_graph_reference, HEAP_GRAPH_REFERENCE_COLUMNS, "References between Java objects")
 TABLE_DEFINE(heap_graph_field_value, HEAP_GRAPH_FIELD_VALUE_COLUMNS,
              "Primitive fields that the analyses need")
+TABLE_DEFINE(out_of_memory, OUT_OF_MEMORY_COLUMNS, "Each OutOfMemoryError that Android reported")
+TABLE_DEFINE(profiler_smaps, PROFILER_SMAPS_COLUMNS,
+             "Processes' mappings, as a trace recorded them")

@@ -18,7 +18,43 @@
     X(T, object_count,      Int,  COL_NULLABLE, "How many they are") \
     X(T, allocated_bytes,   Int,  COL_NULLABLE, "A Java heap's size as the runtime counted it") \
     X(T, oom_size,          Int,  COL_NULLABLE, "If an OutOfMemoryError caused the dump, the bytes asked for") \
-    X(T, oom_headroom,      Int,  COL_NULLABLE, "The bytes by which the heap could still grow then")
+    X(T, oom_headroom,      Int,  COL_NULLABLE, "The bytes by which the heap could still grow then") \
+    X(T, start_ts,          Int,  COL_NULLABLE, "Since when a native heap's dump counts, if it says")
+
+#define OUT_OF_MEMORY_COLUMNS(X, T) \
+    X(T, ts,          Int,  COL_PLAIN,    "When, which is also the time of the dump that it caused") \
+    X(T, upid,        Ref,  COL_PLAIN,    "Process") \
+    X(T, size,        Int,  COL_PLAIN,    "Bytes that were asked for") \
+    X(T, free_bytes,  Int,  COL_NULLABLE, "Bytes that were free") \
+    X(T, headroom,    Int,  COL_NULLABLE, "Bytes by which the heap could still grow") \
+    X(T, message,     Text, COL_NULLABLE, "The error's text") \
+    X(T, callsite_id, Ref,  COL_NULLABLE, "The stack that allocated")
+
+#define PROFILER_SMAPS_COLUMNS(X, T) \
+    X(T, upid,                      Ref,  COL_PLAIN,    "Process") \
+    X(T, ts,                        Int,  COL_PLAIN,    "When") \
+    X(T, path,                      Text, COL_PLAIN,    "What is mapped") \
+    X(T, path_trimmed,              Text, COL_PLAIN,    "The same without \"(deleted)\"") \
+    X(T, aggregate_count,           Int,  COL_PLAIN,    "How many mappings the row adds up") \
+    X(T, is_deleted,                Int,  COL_PLAIN,    "1 if the file has been deleted") \
+    X(T, size_kb,                   Int,  COL_PLAIN,    "Its size. A figure that was not recorded is 0") \
+    X(T, private_dirty_kb,          Int,  COL_PLAIN,    "Resident, changed and not shared") \
+    X(T, swap_kb,                   Int,  COL_PLAIN,    "Swapped out") \
+    X(T, file_name,                 Text, COL_NULLABLE, "The file, from Chrome") \
+    X(T, start_address,             Int,  COL_PLAIN,    "First address, from Chrome") \
+    X(T, module_timestamp,          Int,  COL_PLAIN,    "When the library was linked, from Chrome") \
+    X(T, module_debugid,            Text, COL_NULLABLE, "The id of its symbols, from Chrome") \
+    X(T, module_debug_path,         Text, COL_NULLABLE, "Their path, from Chrome") \
+    X(T, protection_flags,          Int,  COL_PLAIN,    "Its permissions, from Chrome") \
+    X(T, private_clean_resident_kb, Int,  COL_PLAIN,    "Resident, unchanged and not shared") \
+    X(T, shared_dirty_resident_kb,  Int,  COL_PLAIN,    "Resident, changed and shared") \
+    X(T, shared_clean_resident_kb,  Int,  COL_PLAIN,    "Resident, unchanged and shared") \
+    X(T, locked_kb,                 Int,  COL_PLAIN,    "Locked in memory") \
+    X(T, proportional_resident_kb,  Int,  COL_PLAIN,    "PSS") \
+    X(T, rss_kb,                    Int,  COL_PLAIN,    "Resident") \
+    X(T, anonymous_kb,              Int,  COL_PLAIN,    "Resident and not of a file") \
+    X(T, pss_dirty_kb,              Int,  COL_PLAIN,    "The changed part of PSS") \
+    X(T, swap_pss_kb,               Int,  COL_PLAIN,    "Its share of what is swapped out")
 
 #define HEAP_PROFILE_ALLOCATION_COLUMNS(X, T) \
     X(T, ts,          Int,  COL_PLAIN,   "Time of its dump") \
@@ -47,7 +83,8 @@
     X(T, heap_type,        Text, COL_NULLABLE, "App, zygote or boot image") \
     X(T, type_id,          Ref,  COL_INDEXED,  "Its class") \
     X(T, root_type,        Text, COL_NULLABLE, "Why it is a root") \
-    X(T, root_distance,    Int,  COL_PLAIN,    "References from the nearest root; -1 if unreachable")
+    X(T, root_distance,    Int,  COL_PLAIN,    "References from the nearest root; -1 if unreachable") \
+    X(T, object_data_id,   Ref,  COL_NULLABLE, "Its row of heap_graph_object_data")
 
 #define HEAP_GRAPH_REFERENCE_COLUMNS(X, T) \
     X(T, reference_set_id,        Ref,  COL_SORTED,                 "Shared by one owner's references") \
@@ -69,3 +106,5 @@ MODEL_TABLE(heap_graph_class, HeapClassRow, HEAP_GRAPH_CLASS_COLUMNS)
 MODEL_TABLE(heap_graph_object, HeapObjectRow, HEAP_GRAPH_OBJECT_COLUMNS)
 MODEL_TABLE(heap_graph_reference, HeapReferenceRow, HEAP_GRAPH_REFERENCE_COLUMNS)
 MODEL_TABLE(heap_graph_field_value, HeapFieldValueRow, HEAP_GRAPH_FIELD_VALUE_COLUMNS)
+MODEL_TABLE(out_of_memory, OutOfMemoryRow, OUT_OF_MEMORY_COLUMNS)
+MODEL_TABLE(profiler_smaps, SmapsRow, PROFILER_SMAPS_COLUMNS)

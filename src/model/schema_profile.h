@@ -41,7 +41,8 @@ typedef enum { EVENT_ON_CPU, EVENT_OFF_CPU, EVENT_OTHER } EventKind;
     X(T, mapping,           Ref,  COL_INDEXED,  "Its library") \
     X(T, rel_pc,            Int,  COL_PLAIN,    "Its address in the library") \
     X(T, symbol_set_id,     Ref,  COL_NULLABLE, "Its source lines in stack_profile_symbol") \
-    X(T, deobfuscated_name, Text, COL_NULLABLE, "A Java name before R8 or ProGuard")
+    X(T, deobfuscated_name, Text, COL_NULLABLE, "A Java name before R8 or ProGuard") \
+    X(T, type,              Text, COL_NULLABLE, "Its kind of code, such as interpreted or gc, if the profiler says")
 
 #define STACK_PROFILE_CALLSITE_COLUMNS(X, T) \
     X(T, depth,     Int, COL_PLAIN,                  "0 at the root") \
@@ -61,7 +62,9 @@ typedef enum { EVENT_ON_CPU, EVENT_OFF_CPU, EVENT_OTHER } EventKind;
     X(T, kind,         Int,  COL_PLAIN, "What time it measures") \
     X(T, has_stacks,   Int,  COL_PLAIN, "1 if callers were recorded") \
     X(T, lost_samples, Int,  COL_PLAIN, "Samples that the recorder dropped") \
-    X(T, is_unwound,   Int,  COL_PLAIN, "1 if a stack without an unwind_error is known to be whole")
+    X(T, is_unwound,   Int,  COL_PLAIN, "1 if a stack without an unwind_error is known to be whole") \
+    X(T, source,       Text, COL_NULLABLE, "The profiler, if it gave its name") \
+    X(T, stated_unit,  Text, COL_NULLABLE, "The unit in the profiler's own word, such as cycles")
 
 #define PERF_SAMPLE_COLUMNS(X, T) \
     X(T, ts,              Int,  COL_SORTED,                 "When; 0 if the format has no times") \
@@ -74,6 +77,21 @@ typedef enum { EVENT_ON_CPU, EVENT_OFF_CPU, EVENT_OTHER } EventKind;
     X(T, weight,          Int,  COL_PLAIN,                  "How much of the event it stands for") \
     X(T, samples,         Int,  COL_PLAIN,                  "1, or more where the format merged equal stacks") \
     X(T, comm,            Text, COL_NULLABLE,               "The thread's name at that time, if recorded")
+
+#define SAMPLE_TASK_COLUMNS(X, T) \
+    X(T, sample_id,        Ref, COL_SORTED,   "Its row of perf_sample") \
+    X(T, upid,             Ref, COL_NULLABLE, "Process") \
+    X(T, utid,             Ref, COL_NULLABLE, "Thread") \
+    X(T, async_context_id, Ref, COL_NULLABLE, "Coroutine")
+
+#define SAMPLE_COUNTER_COLUMNS(X, T) \
+    X(T, sample_id,  Ref, COL_SORTED, "Its row of perf_sample") \
+    X(T, counter_id, Ref, COL_SORTED, "Its row of counter")
+
+#define ASYNC_CONTEXT_COLUMNS(X, T) \
+    X(T, name,      Text, COL_NULLABLE, "Name") \
+    X(T, kind,      Text, COL_NULLABLE, "goroutine, fiber and so on") \
+    X(T, parent_id, Ref,  COL_NULLABLE, "The one that it belongs to")
 // clang-format on
 
 MODEL_TABLE(stack_profile_mapping, MappingRow, STACK_PROFILE_MAPPING_COLUMNS)
@@ -82,3 +100,6 @@ MODEL_TABLE(stack_profile_callsite, CallsiteRow, STACK_PROFILE_CALLSITE_COLUMNS)
 MODEL_TABLE(stack_profile_symbol, SymbolRow, STACK_PROFILE_SYMBOL_COLUMNS)
 MODEL_TABLE(perf_event, PerfEventRow, PERF_EVENT_COLUMNS)
 MODEL_TABLE(perf_sample, PerfSampleRow, PERF_SAMPLE_COLUMNS)
+MODEL_TABLE(sample_task, SampleTaskRow, SAMPLE_TASK_COLUMNS)
+MODEL_TABLE(sample_counter, SampleCounterRow, SAMPLE_COUNTER_COLUMNS)
+MODEL_TABLE(stack_sample_async_context, AsyncContextRow, ASYNC_CONTEXT_COLUMNS)

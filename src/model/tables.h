@@ -13,14 +13,15 @@
     X(listing) \
     /* schema_profile.h */ \
     X(stack_profile_mapping) X(stack_profile_frame) X(stack_profile_callsite) \
-    X(stack_profile_symbol) X(perf_event) X(perf_sample) \
+    X(stack_profile_symbol) X(perf_event) X(perf_sample) X(sample_task) X(sample_counter) \
+    X(stack_sample_async_context) \
     /* schema_report.h */ \
     X(stated_figure) X(dumped_thread) \
     /* schema_symbols.h */ \
     X(added_name) \
     /* schema_heap.h */ \
     X(heap_dump) X(heap_profile_allocation) X(heap_graph_class) X(heap_graph_object) \
-    X(heap_graph_reference) X(heap_graph_field_value)
+    X(heap_graph_reference) X(heap_graph_field_value) X(out_of_memory) X(profiler_smaps)
 // clang-format on
 
 #define MODEL_TABLE_ID(name) TABLE_##name,

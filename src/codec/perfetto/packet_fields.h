@@ -107,6 +107,7 @@ typedef enum {
     INTERNED_TASKS = 48,
     INTERNED_PLACES = 49,
     INTERNED_COUNTERS = 50,
+    INTERNED_ASYNC_CONTEXTS = 51,
 } InternedField;
 
 /* Every interned entry has an id, and those that are strings have their text. */

@@ -45,6 +45,7 @@ enum {
     DUMP_INTERVAL = 12,
     DUMP_ASKED_INTERVAL = 13,
     DUMP_CLIENT_ERROR = 14,
+    DUMP_START = 15,
 };
 enum {
     HEAP_SAMPLE_CALLSTACK = 1,

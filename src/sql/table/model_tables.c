@@ -12,6 +12,9 @@ static const char *const own_table_names[TABLE_COUNT] = {
     [TABLE_added_name] = "sonde_added_name",
     [TABLE_stated_figure] = "sonde_stated_figure",
     [TABLE_dumped_thread] = "sonde_dumped_thread",
+    [TABLE_sample_task] = "_sample_task",
+    [TABLE_sample_counter] = "_sample_counter",
+    [TABLE_out_of_memory] = "sonde_out_of_memory",
     [TABLE_heap_dump] = "sonde_heap_dump",
     [TABLE_heap_graph_field_value] = "sonde_heap_graph_field_value",
     [TABLE_sched_wakeup] = "_sched_wakeup",
@@ -103,8 +106,6 @@ static const struct {
     {TABLE_clock_snapshot, "machine_id"},
     {TABLE_ftrace_event, "ucpu", "cpu"},
     {TABLE_stack_profile_frame, "mapping_id", "mapping"},
-    {TABLE_stack_profile_frame, "type", NULL, CELL_NULL},
-    {TABLE_heap_graph_object, "object_data_id", NULL, CELL_NULL},
 };
 
 #define STORED_NAME(name) #name,

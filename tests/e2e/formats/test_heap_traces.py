@@ -106,7 +106,7 @@ def test_symbols_and_maps_inside_the_trace(sonde):
         SELECT name, line_number, self_size, cumulative_size, cumulative_alloc_size
         FROM android_heap_profile_summary_tree"""
     assert sonde.query(save(sonde, trace), sql) == [
-        ("Shop.open | Door.close", None, 0, 400, 500),
+        ("Door.close | Shop.open", None, 0, 400, 500),
         ("grow()", 20, 0, 400, 500),
         ("inner", 7, 400, 400, 500),
     ]

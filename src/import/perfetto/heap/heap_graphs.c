@@ -18,7 +18,9 @@ enum {
     OBJECT_REGISTRY_SIZE,
     OBJECT_HEAP,
     OBJECT_INTERNAL_REFERENCES,
-    OBJECT_BITMAP_WIDTH = 13,
+    OBJECT_BITMAP_ID,
+    OBJECT_BITMAP_SOURCE,
+    OBJECT_BITMAP_WIDTH,
     OBJECT_BITMAP_HEIGHT,
 };
 
@@ -102,9 +104,9 @@ static void read_name(Graph *graph, const ProtoField *entry)
         intmap_put(graph->arena, &graph->locations, iid, intern_name(graph, text).index);
         return;
     }
-    Bytes type = bytes_contains(text, " ") ? bytes_cut(&text, ' ') : BYTES("");
+    StrId type = bytes_contains(text, " ") ? intern_name(graph, bytes_cut(&text, ' ')) : NO_STR;
     intmap_put(graph->arena, &graph->fields, iid,
-               intmap_pair(intern_name(graph, text).index, intern_name(graph, type).index));
+               intmap_pair(intern_name(graph, text).index, type.index));
 }
 
 static Field find_field(const Graph *graph, uint64_t id)
@@ -249,8 +251,13 @@ static void add_object(Graph *graph, HeapObjectRow row, Bytes bytes)
     if (message_has(&object, OBJECT_REFERENCES) || message_has(&object, OBJECT_INTERNAL_REFERENCES))
         add_references(graph, &row, &object, bytes, type);
     add_value(model, &object, OBJECT_REGISTRY_SIZE, HEAP_FIELD_REGISTRY_SIZE);
+    RowId values_before = heap_graph_field_value_row_count(model);
+    add_value(model, &object, OBJECT_BITMAP_ID, HEAP_FIELD_BITMAP_ID);
+    add_value(model, &object, OBJECT_BITMAP_SOURCE, HEAP_FIELD_BITMAP_SOURCE);
     add_value(model, &object, OBJECT_BITMAP_WIDTH, HEAP_FIELD_BITMAP_WIDTH);
     add_value(model, &object, OBJECT_BITMAP_HEIGHT, HEAP_FIELD_BITMAP_HEIGHT);
+    if (heap_graph_field_value_row_count(model) > values_before)
+        row.object_data_id = heap_graph_object_row_count(model);
     heap_graph_object_append(model, &row);
 }
 

@@ -194,6 +194,11 @@ static void read_part(HeapProfiles *profiles, Writer *writer, const Queued *pack
     if (!trace_convert_time(trace, TRACE_CLOCK_MONOTONIC_COARSE, message_int(&part, DUMP_TIMESTAMP),
                             &dump.ts))
         dump.ts = packet->ts;
+    int64_t start;
+    if (message_has(&part, DUMP_START) &&
+        clocks_convert(trace->clocks, TRACE_CLOCK_MONOTONIC_COARSE, message_int(&part, DUMP_START),
+                       &start))
+        dump.start_ts = start;
     dump.upid = threads_get_process(trace->trackers->threads, message_u32(&part, DUMP_PID));
     Bytes name = message_bytes(&part, DUMP_HEAP_NAME);
     dump.heap_name = model_intern(trace->model, name.len ? name : BYTES("unknown"));

@@ -14,6 +14,9 @@ static const Stat stat_no_mapping = {"stackprofile_invalid_mapping_id", SEVERITY
                                      "references to mappings that the trace does not hold"};
 static const Stat stat_empty = {"stackprofile_empty_callstack", SEVERITY_INFO,
                                 "call stacks without a frame"};
+static const Stat stat_no_build_id = {
+    "symbolization_tmp_build_id_not_found", SEVERITY_INFO,
+    "programs in /data/local/tmp that were linked without a build id"};
 
 typedef RowId (*EntryReader)(TraceContext *trace, Sequence *sequence, Bytes message);
 
@@ -83,7 +86,12 @@ static RowId read_mapping(TraceContext *trace, Sequence *sequence, Bytes bytes)
     if (row.kind == MAPPING_DEX && model_text(trace->model, row.build_id).len)
         row.kind = MAPPING_NATIVE;
     row.address_kind = row.kind == MAPPING_NATIVE ? ADDRESS_UNWINDSTACK : ADDRESS_NONE;
-    return stacks_mapping(trace->stacks, &row);
+    RowId known = stack_profile_mapping_row_count(trace->model),
+          id = stacks_mapping(trace->stacks, &row);
+    if (id == known && !model_text(trace->model, row.build_id).len &&
+        bytes_starts_with(model_text(trace->model, row.name), "/data/local/tmp/"))
+        stats_add(trace->model, &stat_no_build_id, 1);
+    return id;
 }
 
 static void add_source_line(Model *model, RowId frame, StrId file, int64_t line)
@@ -104,6 +112,16 @@ static RowId unmapped(TraceContext *trace)
     return stacks_named_mapping(trace->stacks, BYTES(""), MAPPING_NATIVE);
 }
 
+static StrId frame_type(Model *model, const Message *frame)
+{
+    enum { KIND = 7, KIND_TEXT };
+    static const char *const kinds[] = {NULL,  "native", "kernel", "interpreted",
+                                        "jit", "gc",     "runtime"};
+    return message_has(frame, KIND)
+               ? message_name(model, message_uint(frame, KIND), kinds, COUNT_OF(kinds))
+               : message_text(model, frame, KIND_TEXT);
+}
+
 static RowId read_frame(TraceContext *trace, Sequence *sequence, Bytes bytes)
 {
     Model *model = trace->model;
@@ -119,7 +137,9 @@ static RowId read_frame(TraceContext *trace, Sequence *sequence, Bytes bytes)
     StrId name =
         sequence_text(sequence, model, INTERNED_FUNCTION_NAMES, message_uint(&frame, FRAME_NAME));
     RowId row = stacks_frame(trace->stacks, mapping, message_uint(&frame, FRAME_ADDRESS), name);
-    StrId file = NO_STR;
+    StrId type = frame_type(model, &frame), file = NO_STR;
+    if (type.index)
+        stack_profile_frame_set_type(model, row, type);
     if (message_has(&frame, FRAME_SOURCE_PATH))
         file = sequence_text(sequence, model, INTERNED_SOURCE_PATHS,
                              message_uint(&frame, FRAME_SOURCE_PATH));
@@ -155,29 +175,65 @@ RowId callstacks_find(TraceContext *trace, Sequence *sequence, uint64_t iid)
     return find_row(trace, sequence, INTERNED_CALLSTACKS, iid, read_callstack, &stat_no_callstack);
 }
 
+/* An InlineCallstack and a JavaStack have the same fields. */
+enum { SPELLED_FRAMES = 1 };
+enum { SPELLED_NAME = 1, SPELLED_FILE, SPELLED_LINE };
+
+static RowId add_spelled_frame(TraceContext *trace, RowId caller, const Message *frame, Bytes name)
+{
+    Model *model = trace->model;
+    /* The line stands in for the address, so that each line is a frame of its own. */
+    RowId row = stacks_frame(trace->stacks, unmapped(trace), message_uint(frame, SPELLED_LINE),
+                             model_intern(model, name));
+    add_source_line(model, row, message_text(model, frame, SPELLED_FILE),
+                    message_has(frame, SPELLED_LINE) ? message_int(frame, SPELLED_LINE)
+                                                     : CELL_NULL);
+    return stacks_callsite(trace->stacks, caller, row);
+}
+
+RowId callstacks_read_java(TraceContext *trace, Bytes stack)
+{
+    VEC(Bytes) frames = {0};
+    Bytes bytes;
+    for (ProtoReader all = proto_reader(stack);
+         frames.len < STACKS_MAX_DEPTH && message_next_bytes(&all, SPELLED_FRAMES, &bytes);)
+        VEC_PUSH(trace->arena, &frames, bytes);
+    RowId callsite = NO_ROW;
+    while (frames.len > 0) {
+        Message frame;
+        message_read(&frame, frames.items[--frames.len]);
+        /* "void com.example.Cache.fill(int)" */
+        Bytes signature = message_bytes(&frame, SPELLED_NAME), name = bytes_cut(&signature, '(');
+        size_t space = bytes_find_last_byte(name, ' ');
+        if (name.len > 0)
+            callsite =
+                add_spelled_frame(trace, callsite, &frame,
+                                  space == BYTES_NOT_FOUND ? name : bytes_skip(name, space + 1));
+    }
+    return callsite;
+}
+
 RowId callstacks_read_inline(TraceContext *trace, Bytes callstack)
 {
-    enum { FRAMES = 1 };
-    enum { NAME = 1, FILE_NAME = 2, LINE = 3 };
-    Model *model = trace->model;
     size_t remaining = 0;
     Bytes skipped;
-    for (ProtoReader all = proto_reader(callstack); message_next_bytes(&all, FRAMES, &skipped);)
+    for (ProtoReader all = proto_reader(callstack);
+         message_next_bytes(&all, SPELLED_FRAMES, &skipped);)
         remaining++;
     RowId callsite = NO_ROW;
     Message frame;
-    for (ProtoReader all = proto_reader(callstack); message_next(&all, FRAMES, &frame);) {
-        if (remaining-- > STACKS_MAX_DEPTH)
-            continue;
-        /* The line stands in for the address, so that each line is a frame of its own. */
-        RowId row = stacks_frame(trace->stacks, unmapped(trace), message_uint(&frame, LINE),
-                                 model_intern(model, message_bytes(&frame, NAME)));
-        Bytes file = message_bytes(&frame, FILE_NAME);
-        add_source_line(model, row, file.len ? model_intern(model, file) : NO_STR,
-                        message_has(&frame, LINE) ? message_int(&frame, LINE) : CELL_NULL);
-        callsite = stacks_callsite(trace->stacks, callsite, row);
-    }
+    for (ProtoReader all = proto_reader(callstack); message_next(&all, SPELLED_FRAMES, &frame);)
+        if (remaining-- <= STACKS_MAX_DEPTH)
+            callsite =
+                add_spelled_frame(trace, callsite, &frame, message_bytes(&frame, SPELLED_NAME));
     return callsite;
+}
+
+void callstacks_add_counter(Model *model, int64_t ts, RowId track, uint64_t value)
+{
+    sample_counter_append(
+        model, &(SampleCounterRow){.sample_id = perf_sample_row_count(model),
+                                   .counter_id = counters_add(model, ts, track, (double)value)});
 }
 
 void callstacks_add_sample(Model *model, PerfSampleRow *row)

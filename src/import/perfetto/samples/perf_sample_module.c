@@ -154,7 +154,7 @@ static void count(TraceContext *trace, int64_t ts, TrackKey key, bool is_timebas
         Arg role = arg_bool(model_intern(model, BYTES("is_timebase")), is_timebase);
         track_set_source_arg_set_id(model, track, args_store(model, &role, 1));
     }
-    counters_add(model, ts, track, (double)value);
+    callstacks_add_counter(model, ts, track, value);
 }
 
 /* Returns the sample's weight. */

@@ -1,11 +1,14 @@
 /* What a trace says of its device, its configuration and its session. */
+#include <math.h>
 #include <stdio.h>
 
 #include "codec/perfetto/config_fields.h"
 #include "codec/perfetto/system_fields.h"
 #include "import/message.h"
 #include "import/perfetto/kernel/ftrace.h"
+#include "model/attributes.h"
 #include "model/notes.h"
+#include "model/stats.h"
 
 static const TrackKind trigger_kind = {"triggers", "Trace Triggers"};
 
@@ -72,6 +75,9 @@ static void read_system_info(Model *model, Bytes bytes)
     read_fingerprint(model, message_bytes(&info, INFO_FINGERPRINT));
     copy_fields(model, &uname, uname_names, COUNT_OF(uname_names));
     copy_fields(model, &info, names, COUNT_OF(names));
+    if (message_has(&info, INFO_RAM_BYTES))
+        notes_set_int(model, "system_ram_gb",
+                      llround((double)message_uint(&info, INFO_RAM_BYTES) / 1e9));
 }
 
 /* Clusters are numbered from the slowest. */
@@ -116,17 +122,24 @@ static void read_cpu_info(Model *model, Bytes bytes)
     set_clusters(model, speeds, count);
 }
 
-static const char *const service_times[] = {
-    [SERVICE_ALL_SOURCES_STARTED] = "all_data_source_started_ns",
-    [SERVICE_TRACING_STARTED] = METADATA_TRACING_STARTED,
-    [SERVICE_ALL_SOURCES_FLUSHED] = "all_data_source_flushed_ns",
-    [SERVICE_TRACING_DISABLED] = "tracing_disabled_ns",
-};
+static const Stat stat_clone_triggered = {"traced_clone_trigger_timestamp_ns", SEVERITY_INFO,
+                                          "when a trigger asked for a copy of the session", true};
+static const Stat stat_clone_started = {"traced_clone_started_timestamp_ns", SEVERITY_INFO,
+                                        "when the service began to copy the session", true};
+static const Stat stat_buffer_cloned = {"traced_buf_clone_done_timestamp_ns", SEVERITY_INFO,
+                                        "when the service had copied the buffer", true};
+
+/* Something that the tracing service did at a time. */
+typedef struct {
+    uint32_t field, buffer;
+    int64_t ts;
+    /* The service names no clock, and means BOOTTIME whatever the trace's own clock is. */
+    bool is_boot_time;
+} Milestone;
 
 typedef struct {
     TraceContext *trace;
-    /* The service names no clock, and means BOOTTIME whatever the trace's own clock is. */
-    bool is_boot_time[COUNT_OF(service_times)];
+    VEC(Milestone) events;
 } Metadata;
 
 static void *start(TraceContext *trace)
@@ -136,30 +149,63 @@ static void *start(TraceContext *trace)
     return metadata;
 }
 
+static const char *const service_times[] = {
+    [SERVICE_ALL_SOURCES_STARTED] = "all_data_source_started_ns",
+    [SERVICE_TRACING_STARTED] = METADATA_TRACING_STARTED,
+    [SERVICE_TRACING_DISABLED] = "tracing_disabled_ns",
+};
+
+enum { SERVICE_SLOW_STARTERS = 7, SERVICE_CLONE_STARTED = 10, SERVICE_BUFFER_CLONED = 11 };
+
+static void read_slow_starters(const TraceContext *trace, Bytes list)
+{
+    enum { SOURCES = 1 };
+    enum { PRODUCER = 1, NAME = 2 };
+    Message source;
+    for (ProtoReader all = proto_reader(list); message_next(&all, SOURCES, &source);)
+        notes_append_text(trace->model, "slow_start_data_source",
+                          bytes_of(arena_printf(trace->arena, "%.*s %.*s",
+                                                BYTES_ARG(message_bytes(&source, PRODUCER)),
+                                                BYTES_ARG(message_bytes(&source, NAME)))));
+}
+
 static void read_service_event(Metadata *metadata, const Packet *packet, Bytes bytes)
 {
-    Message event;
-    message_read(&event, bytes);
-    for (uint32_t field = 0; field < COUNT_OF(service_times); field++) {
-        if (!service_times[field] || !message_uint(&event, field) || !packet->has_timestamp)
-            continue;
-        notes_set_int(metadata->trace->model, service_times[field], packet->ts);
-        metadata->is_boot_time[field] =
-            !proto_find(packet->bytes, PACKET_CLOCK_ID).value && !packet->sequence->default_clock;
+    bool is_boot_time =
+        !proto_find(packet->bytes, PACKET_CLOCK_ID).value && !packet->sequence->default_clock;
+    ProtoReader reader = proto_reader(bytes);
+    for (ProtoField field; proto_next(&reader, &field);) {
+        if (field.number == SERVICE_SLOW_STARTERS)
+            read_slow_starters(metadata->trace, field.bytes);
+        else if (packet->has_timestamp && field.type != PROTO_BYTES &&
+                 (field.value || field.number == SERVICE_BUFFER_CLONED))
+            VEC_PUSH(metadata->trace->arena, &metadata->events,
+                     (Milestone){.field = field.number,
+                                 .buffer = (uint32_t)field.value,
+                                 .ts = packet->ts,
+                                 .is_boot_time = is_boot_time});
     }
 }
 
 /* Only now is the trace's own clock sure to be known. */
-static void convert_service_times(void *state)
+static void note_service_events(void *state)
 {
     const Metadata *metadata = state;
     Model *model = metadata->trace->model;
-    for (size_t i = 0; i < COUNT_OF(service_times); i++) {
+    for (size_t i = 0; i < metadata->events.len; i++) {
+        Milestone event = metadata->events.items[i];
         int64_t ts;
-        if (metadata->is_boot_time[i] &&
-            clocks_convert(metadata->trace->clocks, TRACE_CLOCK_BOOTTIME,
-                           notes_int(model, service_times[i], 0), &ts))
-            notes_set_int(model, service_times[i], ts);
+        if (!event.is_boot_time ||
+            !clocks_convert(metadata->trace->clocks, TRACE_CLOCK_BOOTTIME, event.ts, &ts))
+            ts = event.ts;
+        if (event.field < COUNT_OF(service_times) && service_times[event.field])
+            notes_set_int(model, service_times[event.field], ts);
+        else if (event.field == SERVICE_ALL_SOURCES_FLUSHED)
+            notes_append_int(model, "all_data_source_flushed_ns", ts);
+        else if (event.field == SERVICE_CLONE_STARTED)
+            stats_set_at(model, &stat_clone_started, STAT_NO_INDEX, ts);
+        else if (event.field == SERVICE_BUFFER_CLONED)
+            stats_set_at(model, &stat_buffer_cloned, event.buffer, ts);
     }
 }
 
@@ -186,6 +232,8 @@ static void read_config(Model *model, Bytes bytes)
 {
     static const char *const names[] = {[TRACE_CONFIG_DURATION_MS] = "config_duration_ms",
                                         [TRACE_CONFIG_SESSION_NAME] = "unique_session_name"};
+    enum { ATTRIBUTES = 48 };
+    attributes_read(model, proto_find(bytes, ATTRIBUTES).bytes);
     Message config, source;
     message_read(&config, bytes);
     copy_fields(model, &config, names, COUNT_OF(names));
@@ -249,6 +297,8 @@ static void replay_trigger(void *state, const Queued *queued)
                         args,
                         COUNT_OF(args)};
     slices_complete(trace->trackers->slices, &event, 0);
+    if (queued->tag == PACKET_CLONE_TRIGGER)
+        stats_set_at(model, &stat_clone_triggered, STAT_NO_INDEX, queued->ts);
     if (queued->tag == PACKET_CLONE_TRIGGER || !notes_text(model, "trace_trigger").ptr)
         notes_set_text(model, "trace_trigger", message_bytes(&trigger, NAME));
 }
@@ -258,6 +308,6 @@ const PacketModule metadata_module = {
                PACKET_SERVICE_EVENT, PACKET_TRACE_UUID, PACKET_CLONE_TRIGGER},
     .start = start,
     .read = read_field,
-    .end_of_file = convert_service_times,
+    .end_of_file = note_service_events,
     .replay = replay_trigger,
 };
