@@ -71,9 +71,9 @@ bool subprocess_wait(Subprocess *process, int64_t timeout, const Monitor *monito
     return subprocess_poll(process, timeout);
 }
 
-void subprocess_signal(Subprocess *process, int signal_number)
+void subprocess_interrupt(Subprocess *process)
 {
-    (void)process, (void)signal_number;
+    (void)process;
 }
 
 Subprocess *subprocess_run(Arena *arena, const SubprocessSpec *spec, int64_t timeout, Error *err)

@@ -1,15 +1,9 @@
 /* Files that appear whole or not at all, and no more widely readable than what they came from. */
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/arena_sources.h"
 #include "base/file.h"
-
-enum { PERMISSIONS = S_IRWXU | S_IRWXG | S_IRWXO, READ_AND_WRITE_FOR_ALL = 0666 };
+#include "base/os/file.h"
+#include "base/path.h"
 
 static ArenaSources *root_sources(Arena *arena)
 {
@@ -18,48 +12,21 @@ static ArenaSources *root_sources(Arena *arena)
     return arena_sources(arena);
 }
 
-/* A group keeps its access only where both the source and the copy have the user's own group. */
-static bool is_shared_with_own_group(const struct stat *status)
-{
-    return (status->st_mode & S_IRGRP) && status->st_gid == getegid();
-}
-
-static void note_source(Arena *arena, const struct stat *status)
-{
-    /* The mode of a pipe or a nameless temporary file says nothing about what passes through. */
-    if (S_ISREG(status->st_mode) && status->st_nlink > 0 && !(status->st_mode & S_IROTH))
-        root_sources(arena)->withheld |= S_IRWXO | (is_shared_with_own_group(status) ? 0 : S_IRWXG);
-}
-
 void file_note_source(Arena *arena, int fd)
 {
-    struct stat status;
-    if (fstat(fd, &status) == 0)
-        note_source(arena, &status);
+    root_sources(arena)->withheld |= os_excluded_from_open(fd);
 }
 
 void file_note_source_at(Arena *arena, const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) == 0)
-        note_source(arena, &status);
-}
-
-static void withhold_access(Arena *arena, const char *path)
-{
-    unsigned withheld = root_sources(arena)->withheld;
-    struct stat status;
-    if (!withheld || stat(path, &status) != 0)
-        return;
-    withheld |= is_shared_with_own_group(&status) ? 0 : S_IRWXG;
-    chmod(path, (mode_t)(status.st_mode & PERMISSIONS & ~withheld));
+    root_sources(arena)->withheld |= os_excluded_from(path);
 }
 
 static void close_replacement(void *context)
 {
     const Replacement *replacement = context;
     if (replacement->fd >= 0)
-        close(replacement->fd);
+        os_close(replacement->fd);
 }
 
 static void open_beside(Replacement *replacement)
@@ -68,8 +35,7 @@ static void open_beside(Replacement *replacement)
         file_scratch(replacement->scratch, file_parent(replacement->scratch, replacement->path));
     arena_on_free(replacement->scratch, close_replacement, replacement);
     if (replacement->temporary_path)
-        replacement->fd = open(replacement->temporary_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
-                               READ_AND_WRITE_FOR_ALL);
+        replacement->fd = os_open(replacement->temporary_path, OS_CREATE);
 }
 
 Replacement *file_replace_begin(Arena *arena, const char *path, Error *err)
@@ -77,19 +43,15 @@ Replacement *file_replace_begin(Arena *arena, const char *path, Error *err)
     Replacement *replacement = ARENA_NEW(arena, Replacement);
     *replacement = (Replacement){.fd = -1, .scratch = arena_new(arena)};
 
-    struct stat old;
-    bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) {
+    if (file_is_special(path)) {
         replacement->path = arena_cstring(arena, bytes_of(path));
         arena_on_free(replacement->scratch, close_replacement, replacement);
-        replacement->fd = open(path, O_WRONLY | O_CLOEXEC);
+        replacement->fd = os_open(path, OS_WRITE);
     } else {
         /* Through a link, the target is replaced and the link stays. */
-        char target[PATH_MAX];
-        replacement->path = arena_cstring(arena, bytes_of(realpath(path, target) ? target : path));
+        const char *target = os_resolve(arena, path);
+        replacement->path = target ? target : arena_cstring(arena, bytes_of(path));
         open_beside(replacement);
-        if (exists && replacement->fd >= 0)
-            fchmod(replacement->fd, old.st_mode & PERMISSIONS);
     }
     if (replacement->fd >= 0)
         return replacement;
@@ -100,11 +62,10 @@ Replacement *file_replace_begin(Arena *arena, const char *path, Error *err)
 bool file_replace_commit(Replacement *replacement, Error *err)
 {
     const char *temporary = replacement->temporary_path;
-    if (temporary)
-        withhold_access(replacement->scratch, temporary);
+    OsExcluded excluded = root_sources(replacement->scratch)->withheld;
     bool ok = file_check_mapped(arena_parent(replacement->scratch), err);
-    if (close(replacement->fd) != 0 ||
-        (ok && temporary && rename(temporary, replacement->path) != 0))
+    if (!os_close(replacement->fd) ||
+        (ok && temporary && !os_replace(temporary, replacement->path, excluded)))
         ok = error_errno(err, "cannot write %s", replacement->path);
     replacement->fd = -1;
     arena_free(replacement->scratch);
@@ -118,10 +79,8 @@ bool file_write(Arena *arena, const char *path, Bytes contents, Error *err)
     Arena *scratch = arena_new(arena);
     Replacement *replacement = file_replace_begin(scratch, path, err);
     bool ok = replacement != NULL;
-    /* These are small files that matter, so they must survive a power cut too. Devices and
-     * pipes cannot be synchronised, and say so with EINVAL. */
-    if (ok && (!file_write_all(replacement->fd, contents) ||
-               (fsync(replacement->fd) != 0 && errno != EINVAL)))
+    /* These are small files that matter, so they must survive a power cut too. */
+    if (ok && (!file_write_all(replacement->fd, contents) || !os_sync(replacement->fd)))
         ok = error_errno(err, "cannot write %s", path);
     ok = ok && file_replace_commit(replacement, err);
     arena_free(scratch);
@@ -130,9 +89,7 @@ bool file_write(Arena *arena, const char *path, Bytes contents, Error *err)
 
 void file_create_private(Arena *arena, const char *path)
 {
-    int fd = root_sources(arena)->withheld
-                 ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR)
-                 : -1;
+    int fd = root_sources(arena)->withheld ? os_open(path, OS_CREATE_PRIVATE) : -1;
     if (fd >= 0)
-        close(fd);
+        os_close(fd);
 }

@@ -2,23 +2,15 @@
  * enter, beside a lock that its process holds. The system drops the lock however that process ends,
  * so a folder whose lock is free was abandoned. An age or a process id could not tell that: a run
  * may be suspended for days, or live in another container. */
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <ftw.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/file.h"
+#include "base/os/file.h"
 
 #define FOLDER_PREFIX ".sonde-tmp-"
 #define FOLDER_PATTERN FOLDER_PREFIX "XXXXXX"
 #define LOCK_NAME "lock"
-
-enum { MOST_OPEN_FOLDERS = 8 };
 
 typedef struct {
     char *folder;
@@ -44,19 +36,11 @@ void file_remove_unfinished(void)
     for (size_t i = 0; i < COUNT_OF(unfinished); i++) {
         const Scratch *scratch = atomic_exchange(&unfinished[i], NULL);
         if (scratch) {
-            unlink(scratch->path);
-            unlink(scratch->lock_path);
-            rmdir(scratch->folder);
+            os_remove(scratch->path);
+            os_remove(scratch->lock_path);
+            os_remove_folder(scratch->folder);
         }
     }
-}
-
-static int remove_unless_lock(const char *path, const struct stat *status, int type, struct FTW *at)
-{
-    (void)status, (void)type;
-    if (at->level > 1 || (at->level == 1 && strcmp(path + at->base, LOCK_NAME) != 0))
-        remove(path);
-    return 0;
 }
 
 /* The lock goes last, so that nobody takes the folder for their own while it is being emptied. */
@@ -65,10 +49,10 @@ static void remove_scratch(void *context)
     Scratch *scratch = context;
     if (scratch->lock < 0)
         return;
-    nftw(scratch->folder, remove_unless_lock, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    unlink(scratch->lock_path);
-    close(scratch->lock);
-    rmdir(scratch->folder);
+    os_empty_folder(scratch->folder, LOCK_NAME);
+    os_remove(scratch->lock_path);
+    os_close(scratch->lock);
+    os_remove_folder(scratch->folder);
     scratch->lock = -1;
     relist(scratch, NULL);
 }
@@ -79,52 +63,49 @@ typedef enum { LOCK_FOR_OWNER, LOCK_FOR_SWEEP } LockPurpose;
  * does without, and a sweep leaves the folder alone. */
 static bool take_lock(Scratch *scratch, LockPurpose purpose)
 {
-    int fd = open(scratch->lock_path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    int fd = os_open(scratch->lock_path, OS_UPDATE_OR_CREATE_PRIVATE);
     if (fd < 0)
         return false;
+    OsLockResult result = os_try_lock(fd);
     bool is_taken =
-        flock(fd, LOCK_EX | LOCK_NB) == 0 || (purpose == LOCK_FOR_OWNER && errno != EWOULDBLOCK);
-    struct stat status;
-    if (is_taken && fstat(fd, &status) == 0 && status.st_nlink > 0) {
+        result == OS_LOCK_TAKEN || (purpose == LOCK_FOR_OWNER && result != OS_LOCK_BUSY);
+    OsStatus status;
+    if (is_taken && os_status_of_open(fd, &status) && !status.is_nameless) {
         scratch->lock = fd;
         return true;
     }
-    close(fd);
+    os_close(fd);
     errno = ENOENT;
     return false;
 }
 
-static void close_listing(void *listing)
-{
-    closedir(listing);
-}
+typedef struct {
+    Arena *arena;
+    const char *folder;
+    size_t count;
+} Sweep;
 
-static bool is_own_scratch(DIR *listing, const char *name)
+static void sweep_entry(void *context, const char *name)
 {
-    struct stat status;
-    return strlen(name) == strlen(FOLDER_PATTERN) &&
-           bytes_starts_with(bytes_of(name), FOLDER_PREFIX) &&
-           fstatat(dirfd(listing), name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-           S_ISDIR(status.st_mode) && status.st_uid == geteuid();
+    Sweep *sweep = context;
+    if (strlen(name) != strlen(FOLDER_PATTERN) || !bytes_starts_with(bytes_of(name), FOLDER_PREFIX))
+        return;
+    Scratch abandoned = {.folder = file_join(sweep->arena, sweep->folder, name), .lock = -1};
+    OsStatus status;
+    if (!os_status_of_link(abandoned.folder, &status) || status.kind != OS_KIND_FOLDER ||
+        !os_is_own(abandoned.folder))
+        return;
+    abandoned.lock_path = file_join(sweep->arena, abandoned.folder, LOCK_NAME);
+    sweep->count += take_lock(&abandoned, LOCK_FOR_SWEEP);
+    remove_scratch(&abandoned);
 }
 
 size_t file_sweep(Arena *arena, const char *folder)
 {
-    Arena *own = arena_new(arena);
-    DIR *listing = opendir(folder);
-    size_t count = 0;
-    if (listing)
-        arena_on_free(own, close_listing, listing);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        if (!is_own_scratch(listing, entry->d_name))
-            continue;
-        Scratch abandoned = {.folder = file_join(own, folder, entry->d_name), .lock = -1};
-        abandoned.lock_path = file_join(own, abandoned.folder, LOCK_NAME);
-        count += take_lock(&abandoned, LOCK_FOR_SWEEP);
-        remove_scratch(&abandoned);
-    }
-    arena_free(own);
-    return count;
+    Sweep sweep = {.arena = arena_new(arena), .folder = folder};
+    os_list_folder(sweep.arena, folder, sweep_entry, &sweep);
+    arena_free(sweep.arena);
+    return sweep.count;
 }
 
 const char *file_scratch(Arena *arena, const char *folder)
@@ -135,7 +116,7 @@ const char *file_scratch(Arena *arena, const char *folder)
     arena_on_free(arena, remove_scratch, scratch);
     for (;;) {
         scratch->folder = file_join(arena, folder, FOLDER_PATTERN);
-        if (!mkdtemp(scratch->folder))
+        if (!os_make_unique_folder(scratch->folder))
             return NULL;
         scratch->lock_path = file_join(arena, scratch->folder, LOCK_NAME);
         scratch->path = file_join(arena, scratch->folder, "unfinished");
@@ -145,7 +126,7 @@ const char *file_scratch(Arena *arena, const char *folder)
         relist(scratch, NULL);
         int cause = errno;
         if (cause != ENOENT) {
-            rmdir(scratch->folder);
+            os_remove_folder(scratch->folder);
             errno = cause;
             return NULL;
         }

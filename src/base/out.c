@@ -4,9 +4,9 @@
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/file.h"
+#include "base/os/file.h"
 
 enum { FILE_BUFFER_SIZE = 128 * 1024, FIRST_MEMORY_SIZE = 128 };
 
@@ -34,7 +34,7 @@ Out *out_to_fd(Arena *arena, int fd, const char *name)
 Out *out_to_file(Arena *arena, const char *path, Error *err)
 {
     if (strcmp(path, "-") == 0)
-        return out_to_fd(arena, STDOUT_FILENO, "standard output");
+        return out_to_fd(arena, OS_STDOUT, "standard output");
     Replacement *replacement = file_replace_begin(arena, path, err);
     if (!replacement)
         return NULL;
@@ -60,7 +60,7 @@ void out_flush(Out *out)
 bool out_finish(Out *out, Error *err)
 {
     out_flush(out);
-    if (out->failure && !(out->failure == EPIPE && out->fd == STDOUT_FILENO)) {
+    if (out->failure && !(out->failure == EPIPE && out->fd == OS_STDOUT)) {
         errno = out->failure;
         return error_errno(err, "writing %s", out->name);
     }

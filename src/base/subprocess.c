@@ -1,24 +1,16 @@
 #include "base/subprocess.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
-#include <spawn.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/lock.h"
+#include "base/os/file.h"
+#include "base/os/process.h"
 #include "base/os/thread.h"
 #include "base/units.h"
 
-extern char **environ; // NOLINT(readability-redundant-declaration): macOS declares it nowhere.
-
-enum { STREAM_COUNT = 3, READ_SIZE = 64 * 1024, SIGNAL_STATUS_BASE = 128 };
+enum { READ_SIZE = 64 * 1024, SIGNAL_STATUS_BASE = 128 };
 enum { LAST_WORDS_SIZE = 500, MOST_ERRORS_KEPT = 16 * 1024 * 1024 };
 
 /* No portable descriptor tells of a child's exit, so it is looked for this often. */
@@ -29,8 +21,9 @@ enum { LAST_WORDS_SIZE = 500, MOST_ERRORS_KEPT = 16 * 1024 * 1024 };
 typedef struct {
     Subprocess visible; /* First, so that one pointer serves as both. */
     const char *program;
-    pid_t pid;
-    int streams[STREAM_COUNT]; /* Our ends of its standard streams; -1 once closed. */
+    OsProcess process;
+    bool is_running;
+    int streams[OS_STREAM_COUNT]; /* Our ends of its standard streams; -1 once closed. */
     Bytes input;
     Out *output;
 } Child;
@@ -38,75 +31,29 @@ typedef struct {
 static void close_stream(int *fd)
 {
     if (*fd >= 0)
-        close(*fd);
+        os_close(*fd);
     *fd = -1;
 }
 
-static void reap(Child *child, int options)
+static void collect(Child *child)
 {
-    int status = 0;
-    pid_t found;
-    do {
-        found = waitpid(child->pid, &status, options);
-    } while (found < 0 && errno == EINTR);
-    if (found == 0)
-        return;
+    OsProcessEnd end;
+    os_process_collect(child->process, &end);
+    child->is_running = false;
     child->visible.ended = true;
     child->visible.status =
-        WIFSIGNALED(status) ? SIGNAL_STATUS_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+        end.signal_number ? SIGNAL_STATUS_BASE + end.signal_number : end.exit_code;
 }
 
 static void end_child(void *context)
 {
     Child *child = context;
-    if (child->pid > 0 && !child->visible.ended) {
-        kill(-child->pid, SIGKILL);
-        reap(child, 0);
+    if (child->is_running) {
+        os_process_stop(child->process, OS_STOP_KILL);
+        collect(child);
     }
-    for (int i = 0; i < STREAM_COUNT; i++)
+    for (int i = 0; i < OS_STREAM_COUNT; i++)
         close_stream(&child->streams[i]);
-}
-
-/* Returns an errno. A stream of -1 is /dev/null. */
-static int spawn(const char *const *argv, const int streams[STREAM_COUNT], pid_t *pid)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int i = 0; i < STREAM_COUNT; i++) {
-        if (streams[i] >= 0)
-            posix_spawn_file_actions_adddup2(&actions, streams[i], i);
-        else
-            posix_spawn_file_actions_addopen(&actions, i, "/dev/null", O_RDWR, 0);
-    }
-
-    sigset_t all, none;
-    sigfillset(&all);
-    sigemptyset(&none);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF |
-                                              POSIX_SPAWN_SETSIGMASK);
-
-    int failure = posix_spawnp(pid, argv[0], &actions, &attributes, (char *const *)argv, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return failure;
-}
-
-/* Standard input is a socket, since writing to one can be told not to raise SIGPIPE. */
-static bool connect_stream(int number, int *ours, int *theirs)
-{
-    int ends[2];
-    if ((number == STDIN_FILENO ? socketpair(AF_UNIX, SOCK_STREAM, 0, ends) : pipe(ends)) != 0)
-        return false;
-    *ours = ends[0];
-    *theirs = ends[1];
-    fcntl(*ours, F_SETFD, FD_CLOEXEC);
-    fcntl(*theirs, F_SETFD, FD_CLOEXEC);
-    fcntl(*ours, F_SETFL, O_NONBLOCK);
-    return true;
 }
 
 Subprocess *subprocess_start(Arena *arena, const SubprocessSpec *spec, Error *err)
@@ -119,15 +66,14 @@ Subprocess *subprocess_start(Arena *arena, const SubprocessSpec *spec, Error *er
     child->output = spec->output ? spec->output : child->visible.output;
     arena_on_free(arena, end_child, child);
 
-    int theirs[STREAM_COUNT] = {-1, -1, -1};
+    int theirs[OS_STREAM_COUNT] = {-1, -1, -1};
     int failure = 0;
-    for (int i = spec->input.len ? 0 : 1; i < STREAM_COUNT && !failure; i++)
-        if (!connect_stream(i, &child->streams[i], &theirs[i]))
+    for (int i = spec->input.len ? 0 : 1; i < OS_STREAM_COUNT && !failure; i++)
+        if (!os_stream_connect(i, &child->streams[i], &theirs[i]))
             failure = errno;
-    pid_t pid = 0;
-    if (!failure)
-        failure = spawn(spec->argv, theirs, &pid);
-    for (int i = 0; i < STREAM_COUNT; i++)
+    if (!failure && !os_process_start(spec->argv, theirs, &child->process))
+        failure = errno;
+    for (int i = 0; i < OS_STREAM_COUNT; i++)
         close_stream(&theirs[i]);
 
     if (failure) {
@@ -135,18 +81,18 @@ Subprocess *subprocess_start(Arena *arena, const SubprocessSpec *spec, Error *er
         error_errno(err, "cannot run %s", child->program);
         return NULL;
     }
-    child->pid = pid;
+    child->is_running = true;
     return &child->visible;
 }
 
 static void send_input(Child *child)
 {
-    int *fd = &child->streams[STDIN_FILENO];
+    int *fd = &child->streams[OS_STDIN];
     if (*fd < 0)
         return;
-    ssize_t count = send(*fd, child->input.ptr, child->input.len, MSG_NOSIGNAL);
+    int64_t count = os_stream_send(*fd, child->input);
     child->input = bytes_skip(child->input, (size_t)MAX_OF(count, 0));
-    if (child->input.len == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
+    if (child->input.len == 0 || count < 0)
         close_stream(fd);
 }
 
@@ -155,29 +101,25 @@ static bool receive(int *fd, Out *out)
     if (*fd < 0)
         return false;
     uint8_t buffer[READ_SIZE];
-    ssize_t count = read(*fd, buffer, sizeof buffer);
+    int64_t count = os_stream_receive(*fd, buffer, sizeof buffer);
     if (count > 0)
         out_write(out, buffer, (size_t)count);
-    else if (count == 0 || (errno != EAGAIN && errno != EINTR))
+    else if (count < 0)
         close_stream(fd);
     return count > 0;
 }
 
 static bool receive_both(Child *child)
 {
-    bool output = receive(&child->streams[STDOUT_FILENO], child->output);
-    bool errors = receive(&child->streams[STDERR_FILENO], child->visible.errors);
+    bool output = receive(&child->streams[OS_STDOUT], child->output);
+    bool errors = receive(&child->streams[OS_STDERR], child->visible.errors);
     return output || errors;
 }
 
 static void await_streams(const Child *child, int64_t timeout)
 {
-    struct pollfd streams[STREAM_COUNT];
-    for (int i = 0; i < STREAM_COUNT; i++)
-        streams[i] = (struct pollfd){child->streams[i], i == STDIN_FILENO ? POLLOUT : POLLIN, 0};
-    bool is_exiting = streams[STDOUT_FILENO].fd < 0 && streams[STDERR_FILENO].fd < 0;
-    timeout = MIN_OF(timeout, is_exiting ? NS_PER_MS : EXIT_CHECK_INTERVAL);
-    poll(streams, STREAM_COUNT, (int)((timeout + NS_PER_MS - 1) / NS_PER_MS));
+    bool is_exiting = child->streams[OS_STDOUT] < 0 && child->streams[OS_STDERR] < 0;
+    os_streams_await(child->streams, MIN_OF(timeout, is_exiting ? NS_PER_MS : EXIT_CHECK_INTERVAL));
 }
 
 bool subprocess_poll(Subprocess *process, int64_t timeout)
@@ -188,7 +130,8 @@ bool subprocess_poll(Subprocess *process, int64_t timeout)
     while (!process->ended) {
         send_input(child);
         bool has_news = receive_both(child);
-        reap(child, WNOHANG);
+        if (os_process_has_ended(child->process))
+            collect(child);
         /* A daemon that it left may hold the pipes open, so their end is not awaited. */
         for (int i = 0; process->ended && i < MOST_READS_AFTER_EXIT; i++)
             if (!receive_both(child))
@@ -225,8 +168,8 @@ typedef struct {
     Lock *lock;
     const Monitor *monitor;
     int64_t deadline;
-    int errors; /* The file of its standard error, which must not fill the disk. */
-    pid_t pid;  /* Zero before it starts, and once it has exited. */
+    int errors;               /* The file of its standard error, which must not fill the disk. */
+    const OsProcess *process; /* NULL before it starts, and once it has exited. */
     bool is_dismissed, has_signalled;
 } Watchdog;
 
@@ -238,65 +181,58 @@ static void *keep_watch(void *context)
     while (!dog->is_dismissed) {
         int64_t now = clock_monotonic();
         bool is_due = now >= dog->deadline || monitor_stop_requested(dog->monitor);
-        if (dog->pid && is_due && (!dog->has_signalled || now >= kill_at)) {
-            kill(-dog->pid, dog->has_signalled ? SIGKILL : SIGTERM);
+        if (dog->process && is_due && (!dog->has_signalled || now >= kill_at)) {
+            os_process_stop(*dog->process, dog->has_signalled ? OS_STOP_KILL : OS_STOP_TERMINATE);
             dog->has_signalled = true;
             kill_at = now + TERMINATE_GRACE;
         }
-        if (lseek(dog->errors, 0, SEEK_CUR) > MOST_ERRORS_KEPT && ftruncate(dog->errors, 0) == 0)
-            lseek(dog->errors, 0, SEEK_SET);
+        if (os_position(dog->errors) > MOST_ERRORS_KEPT && os_resize(dog->errors, 0))
+            os_seek(dog->errors, 0);
         lock_wait(dog->lock, WATCH_INTERVAL);
     }
     lock_release(dog->lock);
     return NULL;
 }
 
-static void tell_watchdog(Watchdog *dog, pid_t pid)
+static void tell_watchdog(Watchdog *dog, const OsProcess *process)
 {
     lock_acquire(dog->lock);
-    dog->pid = pid;
-    dog->is_dismissed = pid == 0;
+    dog->process = process;
+    dog->is_dismissed = !process;
     if (dog->is_dismissed)
         lock_wake_all(dog->lock);
     lock_release(dog->lock);
 }
 
-static int64_t ns_of(struct timeval time)
-{
-    return time.tv_sec * NS_PER_SECOND + (int64_t)time.tv_usec * (NS_PER_MS / 1000);
-}
-
-/* Returns an errno. The child is reaped last, so the watchdog never signals a pid that is free. */
+/* Returns an errno. The child is collected last, so the watchdog never stops another process. */
 static int spawn_and_time(const char *const *argv, int errors, Watchdog *dog,
                           SubprocessTiming *timing)
 {
-    pid_t pid;
+    OsProcess process;
     int64_t start = clock_monotonic();
-    int failure = spawn(argv, (int[]){-1, -1, errors}, &pid);
-    if (failure)
-        return failure;
-    tell_watchdog(dog, pid);
-    siginfo_t info;
-    while (waitid(P_PID, (id_t)pid, &info, WEXITED | WNOWAIT) != 0 && errno == EINTR)
-        continue;
-    int64_t end = clock_monotonic();
-    tell_watchdog(dog, 0);
-    int status;
-    struct rusage usage;
-    if (wait4(pid, &status, 0, &usage) != pid)
+    if (!os_process_start(argv, (int[]){-1, -1, errors}, &process))
         return errno;
-    *timing = (SubprocessTiming){.wall_ns = end - start,
-                                 .cpu_ns = ns_of(usage.ru_utime) + ns_of(usage.ru_stime),
-                                 .exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-                                 .signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
-                                 .left_processes = kill(-pid, 0) == 0};
+    tell_watchdog(dog, &process);
+    os_process_await(process);
+    int64_t wall_ns = clock_monotonic() - start;
+    tell_watchdog(dog, NULL);
+    OsProcessEnd end;
+    if (!os_process_collect(process, &end))
+        return errno;
+    *timing = (SubprocessTiming){.wall_ns = wall_ns,
+                                 .cpu_ns = end.cpu_ns,
+                                 .exit_code = end.exit_code,
+                                 .signal_number = end.signal_number,
+                                 .left_processes = end.left_processes};
     return 0;
 }
 
 static Bytes read_end(Arena *arena, int fd)
 {
     uint8_t *text = arena_alloc(arena, LAST_WORDS_SIZE, 1);
-    int64_t from = MAX_OF(lseek(fd, 0, SEEK_END) - LAST_WORDS_SIZE, 0);
+    OsStatus status;
+    os_status_of_open(fd, &status);
+    int64_t from = MAX_OF((int64_t)status.size - LAST_WORDS_SIZE, 0);
     int64_t size = file_read_at(fd, (uint64_t)from, text, LAST_WORDS_SIZE);
     return bytes_trim((Bytes){text, (size_t)MAX_OF(size, 0)});
 }
@@ -313,7 +249,7 @@ bool subprocess_time(Arena *arena, const char *const *argv, int64_t deadline,
     int failure = os_thread_start(&thread, 0, keep_watch, &dog) ? 0 : errno;
     if (!failure) {
         failure = spawn_and_time(argv, errors, &dog, timing);
-        tell_watchdog(&dog, 0);
+        tell_watchdog(&dog, NULL);
         os_thread_join(thread);
     }
     errno = failure;
@@ -323,10 +259,10 @@ bool subprocess_time(Arena *arena, const char *const *argv, int64_t deadline,
     return !dog.has_signalled || error_set(err, ERROR_CANCELLED, "%s was stopped", argv[0]);
 }
 
-void subprocess_signal(Subprocess *process, int signal_number)
+void subprocess_interrupt(Subprocess *process)
 {
     if (!process->ended)
-        kill(((Child *)process)->pid, signal_number);
+        os_process_stop(((Child *)process)->process, OS_STOP_INTERRUPT);
 }
 
 Subprocess *subprocess_run(Arena *arena, const SubprocessSpec *spec, int64_t timeout, Error *err)
@@ -337,25 +273,10 @@ Subprocess *subprocess_run(Arena *arena, const SubprocessSpec *spec, int64_t tim
 
 const char *subprocess_find(Arena *arena, const char *name)
 {
-    for (Bytes rest = bytes_of(getenv("PATH")); rest.len;) {
-        Bytes folder = bytes_cut(&rest, ':');
-        const char *path = file_join(arena, folder.len ? arena_cstring(arena, folder) : ".", name);
-        if (access(path, X_OK) == 0 && !file_is_folder(path))
-            return path;
-    }
-    return NULL;
+    return os_find_program(arena, name);
 }
 
 bool subprocess_open_on_desktop(Arena *arena, const char *target, Error *err)
 {
-#ifdef __APPLE__
-    const char *opener = "open";
-#else
-    const char *opener = "xdg-open";
-#endif
-    /* Neither program takes "--", so a path must not look like an option. */
-    const char *argv[] = {opener, target[0] == '-' ? file_join(arena, ".", target) : target, NULL};
-    pid_t pid;
-    errno = spawn(argv, (const int[]){-1, -1, -1}, &pid);
-    return errno == 0 || error_errno(err, "cannot run %s", opener);
+    return os_open_on_desktop(arena, target, err);
 }

@@ -24,7 +24,8 @@ bool subprocess_poll(Subprocess *process, int64_t timeout);
 /* Polls until it ends. On a timeout, or a stop from `monitor`, it is killed and this fails.
  * A non-zero status is no failure. */
 bool subprocess_wait(Subprocess *process, int64_t timeout, const Monitor *monitor, Error *err);
-void subprocess_signal(Subprocess *process, int signal_number);
+/* As Ctrl-C would. */
+void subprocess_interrupt(Subprocess *process);
 
 /* subprocess_start, then subprocess_wait. NULL on failure. */
 Subprocess *subprocess_run(Arena *arena, const SubprocessSpec *spec, int64_t timeout, Error *err);

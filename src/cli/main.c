@@ -1,7 +1,7 @@
 /* Finds the command, runs it, and turns its outcome into an exit code. */
-#include <unistd.h>
 
 #include "base/guard.h"
+#include "base/os/file.h"
 #include "base/suggest.h"
 #include "cli/arguments.h"
 #include "cli/help/completion.h"
@@ -126,7 +126,7 @@ static bool run(void *context, Error *err)
 {
     Program *program = context;
     Invocation *call = &program->call;
-    call->out = out_to_fd(call->arena, STDOUT_FILENO, "standard output");
+    call->out = out_to_fd(call->arena, OS_STDOUT, "standard output");
     call->command = find_alias(program->started_as);
     bool ok = call->command ? run_command(call, program->words, false, err)
                             : dispatch(call, program->words, err);

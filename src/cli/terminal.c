@@ -1,13 +1,12 @@
 #include "cli/terminal.h"
 
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/guard.h"
+#include "base/os/console.h"
+#include "base/os/file.h"
 #include "base/os/thread.h"
 #include "codec/escape.h"
 #include "codec/utf8.h"
@@ -38,16 +37,10 @@ typedef struct {
     Arena *arena;
 } Message;
 
-static bool is_smart_terminal(int fd)
-{
-    const char *kind = getenv("TERM");
-    return isatty(fd) && !(kind && strcmp(kind, "dumb") == 0);
-}
-
 static size_t width_of(int fd)
 {
-    struct winsize size;
-    return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : DEFAULT_WIDTH;
+    size_t width = os_terminal_width(fd);
+    return width ? width : DEFAULT_WIDTH;
 }
 
 static bool write_message(void *context, Error *err)
@@ -57,7 +50,7 @@ static bool write_message(void *context, Error *err)
     out_text(out, terminal.is_drawn ? CLEAR_LINE : "");
     terminal.is_drawn = false;
     message->compose(out, message->subject);
-    out->fd = STDERR_FILENO;
+    out->fd = OS_STDERR;
     return out_finish(out, err);
 }
 
@@ -92,7 +85,7 @@ static void compose_progress(Out *out, const void *subject)
             out_text(line, i < share * BAR_WIDTH ? "█" : "░");
         out_printf(line, " %.0f%%", share * 100);
     }
-    out_bytes(out, utf8_take_width(out_contents(line), width_of(STDERR_FILENO) - 1));
+    out_bytes(out, utf8_take_width(out_contents(line), width_of(OS_STDERR) - 1));
     terminal.is_drawn = true;
 }
 
@@ -102,7 +95,7 @@ static void show_progress(Monitor *monitor, const char *step, uint64_t done, uin
     int64_t now = clock_monotonic();
     os_mutex_lock(&terminal.lock);
     bool is_due = step ? terminal.next_draw && now >= terminal.next_draw : terminal.is_drawn;
-    if (is_due && is_smart_terminal(STDERR_FILENO))
+    if (is_due && os_is_smart_terminal(OS_STDERR))
         show(compose_progress, &(Progress){step, done, total});
     if (!step)
         terminal.next_draw = 0;
@@ -127,7 +120,7 @@ static void show_line(const char *prefix, const char *text)
 {
     os_mutex_lock(&terminal.lock);
     if (!show(compose_notice, &(Notice){prefix, text}))
-        file_write_all(STDERR_FILENO, BYTES("sonde: out of memory\n"));
+        file_write_all(OS_STDERR, BYTES("sonde: out of memory\n"));
     os_mutex_unlock(&terminal.lock);
 }
 
@@ -147,54 +140,44 @@ Monitor *terminal_monitor(void)
     return &terminal.monitor;
 }
 
-static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
-
-static void end_by(int signal_number)
+static void end_by(int interrupt)
 {
-    file_remove_unfinished(); // NOLINT(bugprone-signal-handler): it is made for this.
-    signal(signal_number, SIG_DFL);
-    raise(signal_number);
+    file_remove_unfinished();
+    os_end_by_interrupt(interrupt);
 }
 
-static void request_stop(int signal_number)
+static void request_stop(int interrupt)
 {
     if (!atomic_exchange(&terminal.monitor.stop_requested, true))
         terminal.signal_count = 0;
     if (++terminal.signal_count >= SIGNALS_TO_INSIST)
-        end_by(signal_number);
-}
-
-/* Unlike an ignored signal, a handled one is back to its default in a program that Sonde starts. */
-static void carry_on(int signal_number)
-{
-    (void)signal_number;
+        end_by(interrupt);
 }
 
 static void end_by_loss(const char *path)
 {
     file_remove_unfinished();
-    file_write_all(STDERR_FILENO, BYTES("sonde: "));
-    file_write_all(STDERR_FILENO, bytes_of(path));
-    file_write_all(STDERR_FILENO, BYTES(" shrank while it was being read\nTry again.\n"));
-    _exit(EXIT_FAILURE);
+    file_write_all(OS_STDERR, BYTES("sonde: "));
+    file_write_all(OS_STDERR, bytes_of(path));
+    file_write_all(OS_STDERR, BYTES(" shrank while it was being read\nTry again.\n"));
+    _Exit(EXIT_FAILURE);
 }
 
 void terminal_handle_signals(void)
 {
     file_catch_shrinking(end_by_loss);
-    struct sigaction action = {.sa_handler = carry_on};
-    sigaction(SIGPIPE, &action, NULL);
-    sigaction(SIGXFSZ, &action, NULL);
-    for (size_t i = 0; i < COUNT_OF(interrupts); i++)
-        if (signal(interrupts[i], end_by) == SIG_IGN) /* As under nohup. */
-            signal(interrupts[i], SIG_IGN);
+    os_survive_failed_writes();
+    os_catch_interrupts(OS_INTERRUPTS_UNLESS_IGNORED, end_by);
 }
 
 void terminal_catch_interrupts(void)
 {
-    struct sigaction action = {.sa_handler = request_stop};
-    for (size_t i = 0; i < COUNT_OF(interrupts); i++)
-        sigaction(interrupts[i], &action, NULL);
+    os_catch_interrupts(OS_INTERRUPTS_ALL, request_stop);
+}
+
+void terminal_catch_only_ctrl_c(void)
+{
+    os_catch_interrupts(OS_INTERRUPTS_CTRL_C, request_stop);
 }
 
 OutputStyle terminal_style(void)
@@ -202,7 +185,7 @@ OutputStyle terminal_style(void)
     const char *no_colour = getenv("NO_COLOR");
     return (OutputStyle){
         .format = OUTPUT_TABLE,
-        .width = isatty(STDOUT_FILENO) ? width_of(STDOUT_FILENO) : 0,
-        .colour = is_smart_terminal(STDOUT_FILENO) && !(no_colour && *no_colour),
+        .width = os_is_terminal(OS_STDOUT) ? width_of(OS_STDOUT) : 0,
+        .colour = os_is_smart_terminal(OS_STDOUT) && !(no_colour && *no_colour),
     };
 }

@@ -15,6 +15,8 @@ void terminal_handle_signals(void);
 /* From now on SIGINT, SIGTERM and SIGHUP ask that monitor to stop instead of ending the
  * process. A third signal, with the request still set, does end it. */
 void terminal_catch_interrupts(void);
+/* The same for Ctrl-C alone, where it means "cancel and go on". */
+void terminal_catch_only_ctrl_c(void);
 
 /* A table for standard output, with its width and colour if that is a terminal. */
 OutputStyle terminal_style(void);

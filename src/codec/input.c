@@ -1,10 +1,7 @@
 #include "codec/input.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "base/file.h"
+#include "base/os/file.h"
 #include "base/units.h"
 #include "codec/utf8.h"
 
@@ -18,13 +15,13 @@ static bool too_large(uint64_t limit, Error *err)
 
 static bool adopt(Arena *arena, int fd, Input *input, Error *err)
 {
-    struct stat status;
+    OsStatus status;
     uint8_t *head = arena_alloc(arena, 1, INPUT_HEAD_SIZE);
     int64_t head_size = file_read_at(fd, 0, head, INPUT_HEAD_SIZE);
-    if (head_size < 0 || fstat(fd, &status) != 0)
+    if (head_size < 0 || !os_status_of_open(fd, &status))
         return error_errno(err, "cannot read it");
     input->fd = fd;
-    input->size = (uint64_t)status.st_size;
+    input->size = status.size;
     input->head = (Bytes){head, (size_t)head_size};
     return input->size <= INPUT_MAX_SIZE || too_large(INPUT_MAX_SIZE, err);
 }
@@ -48,13 +45,13 @@ static bool spill_stream(Arena *arena, int fd, uint64_t limit, Input *input, Err
     if (!spill)
         return false;
     for (uint64_t total = 0; !spill->failure;) {
-        ssize_t count = read(fd, out_reserve(spill, READ_SIZE), READ_SIZE);
+        int64_t count = os_read(fd, out_reserve(spill, READ_SIZE), READ_SIZE);
         if (count == 0)
             break;
-        if (count < 0 && errno != EINTR)
+        if (count < 0)
             return error_errno(err, "cannot read it");
-        spill->len += (size_t)MAX_OF(count, 0);
-        total += (uint64_t)MAX_OF(count, 0);
+        spill->len += (size_t)count;
+        total += (uint64_t)count;
         if (total > limit)
             return too_large(limit, err);
     }
@@ -65,21 +62,21 @@ static bool open_within(Arena *arena, const char *path, uint64_t limit, Input *i
 {
     bool is_standard_input = strcmp(path, "-") == 0;
     *input = (Input){.name = is_standard_input ? "standard input" : path};
-    int fd = is_standard_input ? STDIN_FILENO : file_open(arena, path, err);
+    int fd = is_standard_input ? OS_STDIN : file_open(arena, path, err);
     if (fd < 0)
         return false;
 
-    struct stat status;
-    if (fstat(fd, &status) != 0)
+    OsStatus status;
+    if (!os_status_of_open(fd, &status))
         return error_errno(err, "cannot read %s", input->name);
-    if (S_ISDIR(status.st_mode))
+    if (status.kind == OS_KIND_FOLDER)
         return error_set(
             err, ERROR_UNSUPPORTED, "%s is a folder, not a file%s", input->name,
             strstr(path, ".trace")
                 ? "\nFor an Instruments trace, read the XML that `xctrace export` makes of it."
                 : "");
     /* Files under /proc claim to be empty, so they are read as streams too. */
-    bool is_whole_file = S_ISREG(status.st_mode) && status.st_size && lseek(fd, 0, SEEK_CUR) == 0;
+    bool is_whole_file = status.kind == OS_KIND_FILE && status.size && os_position(fd) == 0;
     return (is_whole_file ? adopt(arena, fd, input, err)
                           : spill_stream(arena, fd, limit, input, err)) ||
            error_wrap(err, "%s", input->name);

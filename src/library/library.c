@@ -3,16 +3,14 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
-#include <sys/random.h>
-#include <sys/stat.h>
-#include <sys/utsname.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/file_lock.h"
 #include "base/home.h"
+#include "base/os/file.h"
+#include "base/os/system.h"
 #include "library/meta.h"
 #include "library/run_set.h"
 
@@ -157,7 +155,7 @@ bool library_check_readable(const LibraryEntry *entry, Error *err)
 const char *library_resolve(Arena *arena, const char *name, Error *err)
 {
     /* A path that fails for another reason than absence is left for opening to explain. */
-    if (strcmp(name, "-") == 0 || access(name, F_OK) == 0 || errno != ENOENT)
+    if (strcmp(name, "-") == 0 || file_exists(name) || errno != ENOENT)
         return name;
     SetChoice choice;
     if (!run_set_choose(arena, name, &choice, err))
@@ -191,8 +189,7 @@ ResolvedPart library_resolve_part(Arena *arena, const char *name, Error *err)
 
 const char *library_host_name(Arena *arena)
 {
-    struct utsname machine;
-    return uname(&machine) == 0 ? arena_cstring(arena, bytes_of(machine.nodename)) : NULL;
+    return os_host_name(arena);
 }
 
 static bool check_name(const char *name, Error *err)
@@ -210,15 +207,13 @@ static bool check_name(const char *name, Error *err)
 static void discard_if_empty(void *context)
 {
     const Draft *draft = context;
-    struct stat status;
-    if (draft->entry.state == LIBRARY_COMPLETE ||
-        (stat(draft->entry.path, &status) == 0 && status.st_size > 0))
+    if (draft->entry.state == LIBRARY_COMPLETE || file_size(draft->entry.path) > 0)
         return;
-    rename(draft->entry.folder, draft->unlisted_folder);
-    unlink(draft->unlisted_path);
-    unlink(draft->unlisted_meta_path);
-    if (rmdir(draft->unlisted_folder) != 0) /* What else a recorder left stays in sight. */
-        rename(draft->unlisted_folder, draft->entry.folder);
+    os_rename(draft->entry.folder, draft->unlisted_folder);
+    os_remove(draft->unlisted_path);
+    os_remove(draft->unlisted_meta_path);
+    if (!os_remove_folder(draft->unlisted_folder)) /* What else a recorder left stays in sight. */
+        os_rename(draft->unlisted_folder, draft->entry.folder);
 }
 
 /* A killed import leaves part of a copy, in an entry that has nothing else. */
@@ -247,18 +242,18 @@ static bool choose_entry_folder(Arena *arena, LibraryEntry *entry, Error *err)
     if (!library)
         return false;
     if (!file_make_folder(arena, library, err) ||
-        (access(library, W_OK) != 0 && !error_errno(err, "cannot write to %s", library)))
+        (!os_can_write(library) && !error_errno(err, "cannot write to %s", library)))
         return error_hint(err, "Set SONDE_HOME to a folder that you can write to.");
     sweep_entries(arena, library);
     uint32_t random;
-    if (getentropy(&random, sizeof random) != 0)
+    if (!os_random(&random, sizeof random))
         return error_errno(err, "choosing an id");
     time_t seconds = entry->created_ns / NS_PER_SECOND;
     struct tm local;
     char stamp[STAMP_LENGTH + 1];
     strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S-", localtime_r(&seconds, &local));
     entry->id = arena_printf(arena, "%08x", random);
-    entry->folder = arena_printf(arena, "%s/%s%s", library, stamp, entry->id);
+    entry->folder = file_join(arena, library, arena_printf(arena, "%s%s", stamp, entry->id));
     return true;
 }
 
@@ -268,10 +263,10 @@ static bool make_entry_folder(Arena *arena, const LibraryEntry *entry, Error *er
 {
     LibraryEntry unlisted = *entry;
     unlisted.folder = file_scratch(arena, file_parent(arena, entry->folder));
-    bool is_made = unlisted.folder && mkdir(unlisted.folder, S_IRWXU) == 0;
+    bool is_made = unlisted.folder && os_make_private_folder(unlisted.folder);
     if (is_made && !meta_write(arena, &unlisted, err))
         return false;
-    return (is_made && rename(unlisted.folder, entry->folder) == 0) ||
+    return (is_made && os_rename(unlisted.folder, entry->folder)) ||
            error_errno(err, "making %s", entry->folder);
 }
 
@@ -299,13 +294,13 @@ LibraryEntry *library_begin(Arena *arena, const LibraryMeta *meta, const char *f
 bool library_commit(Arena *arena, LibraryEntry *entry, Error *err)
 {
     /* The data must be on the disk before the description says that it is. */
-    struct stat status;
+    OsStatus status;
     int fd = file_open(arena, entry->path, err);
     if (fd < 0)
         return false;
-    if (fsync(fd) != 0 || fstat(fd, &status) != 0)
+    if (!os_sync(fd) || !os_status_of_open(fd, &status))
         return error_errno(err, "writing %s", entry->path);
-    entry->bytes = (uint64_t)status.st_size;
+    entry->bytes = status.size;
     entry->state = LIBRARY_COMPLETE;
     return meta_write(arena, entry, err);
 }
@@ -381,7 +376,7 @@ bool library_remove(Arena *arena, const LibraryEntry *entry, Error *err)
      * by a later sweep. A full disk has no room for that, and is just when entries are removed. */
     Arena *scratch = arena_new(arena);
     const char *doomed = file_scratch(scratch, file_parent(scratch, entry->folder));
-    bool ok = (!doomed || rename(entry->folder, doomed) == 0 ||
+    bool ok = (!doomed || os_rename(entry->folder, doomed) ||
                error_errno(err, "removing %s", entry->folder)) &&
               file_remove_tree(scratch, doomed ? doomed : entry->folder, err);
     arena_free(scratch);

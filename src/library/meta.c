@@ -1,11 +1,11 @@
 #include "library/meta.h"
 
 #include <jansson.h>
-#include <sys/stat.h>
 #include <time.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/os/file.h"
 #include "codec/json_writer.h"
 #include "config.h"
 
@@ -129,10 +129,10 @@ static uint64_t size_of_contents(Arena *arena, const char *folder)
 
 void meta_read(Arena *arena, LibraryEntry *entry)
 {
-    struct stat status;
+    OsStatus status;
     entry->state = LIBRARY_DAMAGED;
-    if (stat(entry->folder, &status) == 0)
-        entry->created_ns = status.st_mtime * NS_PER_SECOND;
+    if (os_status(entry->folder, &status))
+        entry->created_ns = status.modified_ns;
 
     Arena *scratch = arena_new(arena);
     Bytes text;
@@ -147,8 +147,8 @@ void meta_read(Arena *arena, LibraryEntry *entry)
 
     if (!entry->path && entry->state != LIBRARY_NEWER)
         entry->path = guess_raw_file(arena, entry->folder);
-    if (entry->path && stat(entry->path, &status) == 0)
-        entry->bytes = (uint64_t)status.st_size;
+    if (entry->path && os_status(entry->path, &status))
+        entry->bytes = status.size;
     else if (entry->state == LIBRARY_COMPLETE)
         entry->state = LIBRARY_DAMAGED;
     if (entry->state != LIBRARY_COMPLETE)

@@ -1,16 +1,12 @@
 #include "serve/http.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <microhttpd.h>
-#include <sys/random.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/dynlib.h"
 #include "base/file.h"
 #include "base/guard.h"
+#include "base/os/file.h"
+#include "base/os/system.h"
 #include "codec/escape.h"
 #include "serve/listener.h"
 
@@ -97,7 +93,7 @@ bool http_param_flag(const HttpCall *call, const char *name)
     return text.len > 0 && !bytes_is(text, "0") && !bytes_is_ignoring_case(text, "false");
 }
 
-static int connection_fd(const HttpCall *call)
+static OsSocket connection_fd(const HttpCall *call)
 {
     const HttpExchange *exchange = call->exchange;
     const union MHD_ConnectionInfo *info = exchange->server->mhd.MHD_get_connection_info(
@@ -107,14 +103,12 @@ static int connection_fd(const HttpCall *call)
 
 PeerUser http_client_user(const HttpCall *call)
 {
-    return peer_user(connection_fd(call));
+    return os_peer_user(connection_fd(call));
 }
 
 bool http_client_left(const HttpCall *call)
 {
-    char byte;
-    ssize_t peeked = recv(connection_fd(call), &byte, 1, MSG_PEEK | MSG_DONTWAIT);
-    return peeked == 0 || (peeked < 0 && errno != EAGAIN && errno != EINTR);
+    return os_peer_has_left(connection_fd(call));
 }
 
 bool http_same_secret(Bytes given, Bytes secret)
@@ -128,7 +122,7 @@ bool http_same_secret(Bytes given, Bytes secret)
 const char *http_new_token(Arena *arena, Error *err)
 {
     uint8_t random[TOKEN_BYTES];
-    if (getentropy(random, sizeof random) != 0) {
+    if (!os_random(random, sizeof random)) {
         error_errno(err, "making a token");
         return NULL;
     }
@@ -241,7 +235,7 @@ static bool handle(void *context, Error *err)
     HttpExchange *exchange = context;
     HttpCall *call = &exchange->call;
     call->body = out_contents(exchange->body);
-    if (call->upload >= 0 && lseek(call->upload, 0, SEEK_SET) < 0)
+    if (call->upload >= 0 && !os_seek(call->upload, 0))
         return error_errno(err, "reading the upload");
     return exchange->route->handle(call, err);
 }
@@ -278,12 +272,12 @@ static struct MHD_Response *make_response(const Microhttpd *mhd, const HttpCall 
     if (call->file < 0)
         return mhd->MHD_create_response_from_buffer(call->out->len, call->out->data,
                                                     MHD_RESPMEM_PERSISTENT);
-    struct stat status;
-    int copy = fstat(call->file, &status) == 0 ? fcntl(call->file, F_DUPFD_CLOEXEC, 0) : -1;
+    OsStatus status;
+    int copy = os_status_of_open(call->file, &status) ? os_duplicate(call->file) : -1;
     struct MHD_Response *response =
-        copy < 0 ? NULL : mhd->MHD_create_response_from_fd64((uint64_t)status.st_size, copy);
+        copy < 0 ? NULL : mhd->MHD_create_response_from_fd64(status.size, copy);
     if (!response && copy >= 0)
-        close(copy);
+        os_close(copy);
     return response;
 }
 
@@ -415,19 +409,20 @@ HttpServer *http_start(Arena *arena, const HttpOptions *options, Error *err)
     server->loopback = listener_is_loopback(address);
     arena_on_free(arena, stop, server);
 
-    /* Before the library loads, so that a client that has just started us waits for its answer.
-     * Perfetto's Python package sleeps for a second if it is refused. */
-    int fd = listener_open(address, &server->port, err);
-    if (fd < 0)
+    /* Sonde binds the socket itself, to say why that failed. It does so before the library loads,
+     * so that a client that has just started us waits for its answer: Perfetto's Python package
+     * sleeps for a second if it is refused. */
+    OsSocket listener;
+    if (!os_listen(address, &server->port, &listener, err))
         return NULL;
     if (!DYNLIB_LOAD(&server->mhd, MHD_FUNCTIONS, SONDE_LIBMICROHTTPD, err)) {
-        close(fd);
+        os_close_socket(listener);
         return NULL;
     }
     server->daemon = server->mhd.MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_AUTO |
             MHD_USE_ITC,
-        0, NULL, NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, fd,
+        0, NULL, NULL, on_request, server, MHD_OPTION_LISTEN_SOCKET, listener,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL, MHD_OPTION_CONNECTION_LIMIT,
         (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY, MHD_OPTION_THREAD_STACK_SIZE,

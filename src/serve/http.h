@@ -2,9 +2,9 @@
  * sites out. Each connection has a thread, so handlers run at the same time and may be slow. */
 #pragma once
 
+#include "base/os/socket.h"
 #include "base/out.h"
 #include "codec/json_writer.h"
-#include "record/host/peer.h"
 
 enum { HTTP_MOST_WILDCARDS = 4, HTTP_DEFAULT_BODY_LIMIT = 4 << 20 };
 

@@ -1,17 +1,15 @@
 #include "symbols/demangle.h"
 
 #include <ctype.h>
-#include <dlfcn.h>
 #include <stdlib.h>
 
+#include "base/os/system.h"
 #include "symbols/demangle_rust.h"
 #include "symbols/il2cpp_names.h"
 
-typedef char *(*CxxDemangle)(const char *name, char *buffer, size_t *size, int *status);
-
 struct Demangler {
     Out *result, *terminated;
-    CxxDemangle cxx;
+    OsCxxDemangle cxx;
     bool looked_for_cxx;
     char *cxx_result; /* From malloc. */
 };
@@ -28,18 +26,6 @@ Demangler *demangler_new(Arena *arena)
     demangler->terminated = out_to_memory(arena);
     arena_on_free(arena, release, demangler);
     return demangler;
-}
-
-/* Loaded late, since most commands never meet a C++ name. */
-static CxxDemangle find_cxx_runtime(void)
-{
-    static const char *const runtimes[] = {"libstdc++.so.6", "libc++abi.so.1", "libc++abi.dylib"};
-    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
-        void *runtime = dlopen(runtimes[i], RTLD_LAZY);
-        if (runtime)
-            return (CxxDemangle)dlsym(runtime, "__cxa_demangle");
-    }
-    return NULL;
 }
 
 /* A name can refer back to its own parts, so a short one can stand for terabytes, and the
@@ -74,7 +60,7 @@ static bool demangle_cxx(Demangler *demangler, Bytes name)
     if (!bytes_starts_with(name, "_Z") || name.len > MAX_LENGTH || may_explode(name))
         return false;
     if (!demangler->looked_for_cxx)
-        demangler->cxx = find_cxx_runtime();
+        demangler->cxx = os_find_cxx_demangler();
     demangler->looked_for_cxx = true;
     if (!demangler->cxx)
         return false;

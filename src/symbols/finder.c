@@ -1,21 +1,19 @@
 #include "symbols/finder.h"
 
-#include <sys/stat.h>
-#include <sys/utsname.h>
-
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/os/file.h"
+#include "base/os/system.h"
 #include "model/notes.h"
 #include "symbols/search.h"
 
 Origin origin_of(const Model *model, const SymbolOptions *options)
 {
     Origin origin = {.machine = machine_from_name(notes_text(model, METADATA_MACHINE))};
-    struct utsname system;
-    origin.is_this_machine =
-        uname(&system) == 0 && bytes_is(notes_text(model, METADATA_RELEASE), system.release);
-    struct stat status;
-    if (options->recording && stat(options->recording, &status) == 0 && S_ISREG(status.st_mode))
-        origin.written = status.st_mtime;
+    origin.is_this_machine = os_is_kernel_release(notes_text(model, METADATA_RELEASE));
+    OsStatus status;
+    if (options->recording && os_status(options->recording, &status) && status.kind == OS_KIND_FILE)
+        origin.written = status.modified_ns / NS_PER_SECOND;
     return origin;
 }
 

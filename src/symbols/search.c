@@ -1,8 +1,7 @@
 #include "symbols/search.h"
 
-#include <sys/stat.h>
-
 #include "base/file.h"
+#include "base/path.h"
 
 enum { APK_ALIGNMENT = 4096 };
 
@@ -50,12 +49,6 @@ static const Binary *library_at_offset(Search *search, Bytes apk)
     return binary;
 }
 
-static bool is_regular_file(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
 static SymbolFile open_entry(Search *search, const char *path, Bytes apk)
 {
     Error damaged;
@@ -73,7 +66,7 @@ static SymbolFile open_path(Search *search, const char *path)
     SymbolFile file = {.name = path, .path = path};
     Bytes contents;
     Error unreadable;
-    if (!is_regular_file(path) || !file_map(search->arena, path, &contents, &unreadable))
+    if (!file_is_regular(path) || !file_map(search->arena, path, &contents, &unreadable))
         return file;
     if (zip_detect(contents) && search->entry)
         return open_entry(search, path, contents);

@@ -1,7 +1,8 @@
 /* Looks for a library and its debug files on this machine. */
-#include <sys/stat.h>
 #include <zlib.h>
 
+#include "base/clock.h"
+#include "base/os/file.h"
 #include "symbols/search.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
@@ -19,14 +20,15 @@ static void search_recorded_path(Search *search)
 {
     const Origin *origin = &search->finder->origin;
     Monitor *monitor = search->finder->index.monitor;
-    struct stat status;
+    OsStatus status;
     if (search->path[0] != '/' || (search->build_id.len == 0 && !origin->is_this_machine) ||
-        stat(search->path, &status) != 0)
+        !os_status(search->path, &status))
         return;
     SymbolFile other = search_try_path(search, search->path);
     if (!other.binary || search->found.files.len > 0)
         return;
-    if (search->build_id.len == 0 && (origin->written == 0 || status.st_ctime <= origin->written))
+    if (search->build_id.len == 0 &&
+        (origin->written == 0 || status.changed_ns / NS_PER_SECOND <= origin->written))
         search_accept(search, other);
     else if (origin->is_this_machine)
         search->refused = search->refused.binary ? search->refused : other;

@@ -1,10 +1,11 @@
 #include "symbols/source_files.h"
 
-#include <limits.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/os/file.h"
+#include "base/path.h"
 #include "codec/utf8.h"
 
 enum { SOURCE_MAX_SIZE = 64 << 20 };
@@ -47,19 +48,13 @@ static bool has_source_ending(Bytes path)
     return false;
 }
 
-static const char *resolve(Arena *arena, const char *path)
-{
-    char resolved[PATH_MAX];
-    return realpath(path, resolved) ? arena_cstring(arena, bytes_of(resolved)) : NULL;
-}
-
 SourceFiles *source_files_new(Arena *arena, StringList folders, Error *err)
 {
     SourceFiles *files = ARENA_NEW(arena, SourceFiles);
     *files = (SourceFiles){.arena = arena, .may_have_moved = folders.len > 0};
     for (size_t i = 0; i < MAX_OF(folders.len, 1); i++) {
         Folder folder = {.given = folders.len ? folders.items[i] : "."};
-        folder.resolved = file_is_folder(folder.given) ? resolve(arena, folder.given) : NULL;
+        folder.resolved = file_is_folder(folder.given) ? os_resolve(arena, folder.given) : NULL;
         if (folder.resolved) {
             VEC_PUSH(arena, &files->folders, folder);
         } else if (folders.len > 0) {
@@ -72,15 +67,14 @@ SourceFiles *source_files_new(Arena *arena, StringList folders, Error *err)
 
 static bool may_read(const SourceFiles *files, const char *path)
 {
-    const char *resolved = resolve(files->arena, path);
-    struct stat status;
-    if (!resolved || !has_source_ending(bytes_of(resolved)) || stat(resolved, &status) != 0 ||
-        !S_ISREG(status.st_mode))
+    const char *resolved = os_resolve(files->arena, path);
+    if (!resolved || !has_source_ending(bytes_of(resolved)) || !file_is_regular(resolved))
         return false;
     for (size_t i = 0; i < files->folders.len; i++) {
         const char *folder = files->folders.items[i].resolved;
         Bytes rest = bytes_of(resolved);
-        if (bytes_eat(&rest, folder) && (bytes_starts_with(rest, "/") || strcmp(folder, "/") == 0))
+        if (bytes_eat(&rest, folder) &&
+            (bytes_starts_with(rest, OS_SEPARATOR) || os_root_length(folder) == strlen(folder)))
             return true;
     }
     return false;
@@ -148,8 +142,9 @@ const SourceFile *source_files_read(SourceFiles *files, Bytes recorded, Error *e
     if (!path || !file_read(arena, path, SOURCE_MAX_SIZE, &text, err))
         return NULL;
     SourceFile *file = ARENA_NEW(arena, SourceFile);
-    struct stat status;
-    *file = (SourceFile){.path = path, .modified = stat(path, &status) == 0 ? status.st_mtime : 0};
+    OsStatus status;
+    os_status(path, &status);
+    *file = (SourceFile){.path = path, .modified = status.modified_ns / NS_PER_SECOND};
     for (text = utf8_from_saved_text(arena, text); text.len > 0;) {
         Bytes line = bytes_cut(&text, '\n');
         VEC_PUSH(arena, &file->lines, bytes_take(line, line.len - bytes_ends_with(line, "\r")));

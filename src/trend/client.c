@@ -1,12 +1,12 @@
 #include "trend/client.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/home.h"
+#include "base/os/file.h"
 #include "trend/choices.h"
 #include "trend/run.h"
 
@@ -129,14 +129,14 @@ static bool send_kept(const Client *client, const char *path, Bytes run, const j
                       Error *err)
 {
     if ((*answer = add_run(client, run, err)) != NULL) {
-        unlink(path);
+        os_remove(path);
         return true;
     }
     if (err->kind != ERROR_USAGE && err->kind != ERROR_LIMIT)
         return error_hint(err, "The run is kept in %s, and the next `sonde trend add` sends it.",
                           path);
     const char *aside = arena_printf(client->arena, "%s.refused", path);
-    return rename(path, aside) == 0 ? error_hint(err, "The run is set aside as %s.", aside) : false;
+    return os_rename(path, aside) ? error_hint(err, "The run is set aside as %s.", aside) : false;
 }
 
 static bool send_backlog(const Client *client, const char *outbox, StringList names, Error *err)

@@ -1,8 +1,8 @@
 #include <sqlite3.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/file.h"
+#include "base/os/file.h"
 #include "codec/escape.h"
 #include "trend/database.h"
 
@@ -102,10 +102,8 @@ static void close_database(void *context)
  * file is read as it stands. */
 static bool is_frozen(Arena *arena, const char *file)
 {
-    Bytes path = bytes_of(file);
-    const char *folder =
-        arena_cstring(arena, bytes_take(path, path.len - bytes_basename(path).len));
-    return access(folder, W_OK) != 0 && !file_exists(arena_printf(arena, "%s-wal", file));
+    return !os_can_write(file_parent(arena, file)) &&
+           !file_exists(arena_printf(arena, "%s-wal", file));
 }
 
 static const char *uri_of(Arena *arena, const char *path)

@@ -1,6 +1,7 @@
-#include <unistd.h>
 
 #include "base/file.h"
+#include "base/os/console.h"
+#include "base/os/file.h"
 #include "cli/options/open_options.h"
 #include "serve/mcp/server.h"
 
@@ -13,11 +14,11 @@ static const Option OPTIONS[] = {
 static bool run(Invocation *call, Error *err)
 {
     file_catch_shrinking(NULL); /* A server must outlive the loss of a file in the cache. */
-    if (isatty(STDIN_FILENO))
+    if (os_is_terminal(OS_STDIN))
         monitor_info(call->monitor, "This is for an assistant to start; see `sonde mcp --help`. "
                                     "Ctrl-D leaves.");
-    McpOptions options = {.input = STDIN_FILENO,
-                          .output = STDOUT_FILENO,
+    McpOptions options = {.input = OS_STDIN,
+                          .output = OS_STDOUT,
                           .open = open_options_read(call),
                           .packages = option_all(call, "add-sql-package")};
     return mcp_serve(call->arena, &options, err);

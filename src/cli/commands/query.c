@@ -1,6 +1,7 @@
-#include <unistd.h>
 
 #include "base/file.h"
+#include "base/os/console.h"
+#include "base/os/file.h"
 #include "cli/options/open_options.h"
 #include "cli/shell/sql_shell.h"
 #include "cli/terminal.h"
@@ -52,7 +53,7 @@ static bool find_script(const Invocation *call, StringList *recordings, SqlScrip
         }
         path = last;
     }
-    if (!path && isatty(STDIN_FILENO))
+    if (!path && os_is_terminal(OS_STDIN))
         return true;
     path = path ? path : "-";
     if (strcmp(path, "-") == 0 && reads_standard_input(*recordings))

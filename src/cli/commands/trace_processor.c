@@ -1,9 +1,10 @@
 /* The command lines of Perfetto's trace_processor_shell: the old flags, and the newer commands. */
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/os/console.h"
+#include "base/os/file.h"
 #include "cli/help/help.h"
 #include "cli/options/open_options.h"
 #include "cli/shell/sql_shell.h"
@@ -140,7 +141,8 @@ static bool read_request(const Invocation *call, Request *request, Error *err)
     if (used < words.len)
         return error_set(err, ERROR_USAGE, "\"%s\" is not expected after the trace",
                          words.items[used]);
-    if (request->job == JOB_QUERY && !request->sql && !request->sql_file && !isatty(STDIN_FILENO))
+    if (request->job == JOB_QUERY && !request->sql && !request->sql_file &&
+        !os_is_terminal(OS_STDIN))
         request->sql_file = "-";
     return check_request(call, request, err);
 }

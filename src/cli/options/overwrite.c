@@ -1,8 +1,7 @@
 #include "cli/options/overwrite.h"
 
-#include <sys/stat.h>
-
 #include "base/file.h"
+#include "base/path.h"
 #include "cli/options/file_kind.h"
 #include "library/library.h"
 #include "record/request/request.h"
@@ -103,8 +102,7 @@ static bool check_output(const Invocation *call, const Option *output, Error *er
     const char *kind = output_kind(call, output);
     if (kind && strcmp(kind, "xctrace") == 0)
         path = record_instruments_export_path(call->arena, path);
-    struct stat status;
-    if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+    if (strcmp(path, "-") == 0 || file_is_special(path))
         return true;
     if (!check_is_no_input(call, output, path, err))
         return error_hint(err, "Choose another name for --%s.", output->name);

@@ -1,7 +1,5 @@
 #include "cli/shell/sql_shell.h"
 
-#include <signal.h>
-
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/home.h"
@@ -203,9 +201,7 @@ bool sql_shell_interact(SqlShell *shell, Error *err)
         line_editor_open(call->arena, history_path(call->arena), list_words, shell, err);
     if (!editor)
         return false;
-    /* Only Ctrl-C means "cancel and go on". */
-    signal(SIGTERM, SIG_DFL);
-    signal(SIGHUP, SIG_DFL);
+    terminal_catch_only_ctrl_c();
     monitor_info(call->monitor, "End SQL with a semicolon. Type .help for more.");
 
     Out *typed = out_to_memory(call->arena);

@@ -4,11 +4,11 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <unistd.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/os/file.h"
+#include "base/os/system.h"
 #include "export/clickhouse/client.h"
 #include "export/table_export.h"
 #include "library/library.h"
@@ -218,8 +218,8 @@ static bool replace_partition(const Shipment *shipment, const char *staging, Err
     Bytes count;
     int64_t arrived;
     if (!ask(shipment, NULL, err, "CREATE TABLE %s AS %s", staging, shipment->target) ||
-        !clickhouse_upload(shipment->destination->server, insert, fd,
-                           (uint64_t)lseek(fd, 0, SEEK_END), err) ||
+        !clickhouse_upload(shipment->destination->server, insert, fd, (uint64_t)os_position(fd),
+                           err) ||
         !ask(shipment, &count, err, "SELECT count() FROM %s", staging))
         return false;
     if (!bytes_to_int(bytes_trim(count), &arrived) || (uint64_t)arrived != shipment->row_count)
@@ -241,9 +241,11 @@ static bool ship(const Shipment *shipment, Error *err)
         return ask(shipment, NULL, err, "ALTER TABLE %s DROP PARTITION '%s'", shipment->target, id);
 
     /* A name of its own, so that an earlier export's late rows cannot land in it. */
+    uint64_t random;
+    if (!os_random(&random, sizeof random))
+        return error_errno(err, "naming a table");
     const char *staging =
-        full_name(shipment, arena_printf(shipment->arena, "%s_%" PRIx64, prefix,
-                                         hash_combine((uint64_t)clock_wall(), (uint64_t)getpid())));
+        full_name(shipment, arena_printf(shipment->arena, "%s_%" PRIx64, prefix, random));
     bool ok = replace_partition(shipment, staging, err);
     Error later;
     return ask(shipment, NULL, ok ? err : &later, "DROP TABLE IF EXISTS %s", staging) && ok;

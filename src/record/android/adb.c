@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/os/file.h"
 #include "base/subprocess.h"
 #include "base/units.h"
 #include "codec/escape.h"
@@ -211,7 +211,7 @@ bool adb_push_bytes(Adb *adb, const char *step, Bytes data, const char *destinat
     const char *path = file_temporary_named(scratch, &fd, err);
     /* The copy takes this mode, and another user reads it. */
     bool ok = path &&
-              ((file_write_all(fd, data) && fchmod(fd, 0644) == 0) ||
+              ((file_write_all(fd, data) && os_make_readable_by_all(fd)) ||
                error_errno(err, "cannot write %s", path)) &&
               adb_push_file(adb, step, path, destination, err);
     arena_free(scratch);

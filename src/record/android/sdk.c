@@ -1,23 +1,17 @@
 #include "record/android/sdk.h"
 
 #include "base/file.h"
+#include "base/os/system.h"
+#include "base/os/types.h"
 #include "base/subprocess.h"
-
-static const char *setting(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
 
 /* A path inside the SDK that the environment names, or where Android Studio installs it. */
 static const char *in_sdk(Arena *arena, const char *name)
 {
-    const char *home = setting("HOME");
     const char *roots[] = {
-        setting("ANDROID_HOME"),
-        setting("ANDROID_SDK_ROOT"),
-        home ? file_join(arena, home, "Android/Sdk") : NULL,
-        home ? file_join(arena, home, "Library/Android/sdk") : NULL,
+        os_setting("ANDROID_HOME"),
+        os_setting("ANDROID_SDK_ROOT"),
+        os_usual_folder(arena, OS_FOLDER_ANDROID_SDK),
     };
     for (size_t i = 0; i < COUNT_OF(roots); i++) {
         const char *path = roots[i] ? file_join(arena, roots[i], name) : NULL;
@@ -29,10 +23,10 @@ static const char *in_sdk(Arena *arena, const char *name)
 
 const char *sdk_find_adb(Arena *arena)
 {
-    if (setting("ADB"))
-        return setting("ADB");
+    if (os_setting("ADB"))
+        return os_setting("ADB");
     const char *path = subprocess_find(arena, "adb");
-    return path ? path : in_sdk(arena, "platform-tools/adb");
+    return path ? path : in_sdk(arena, "platform-tools" OS_SEPARATOR "adb" OS_PROGRAM_ENDING);
 }
 
 static const char *simpleperf_in(Arena *arena, const char *ndk, const char *abi)
@@ -51,8 +45,8 @@ const char *sdk_find_simpleperf(Arena *arena, const char *ndk, const char *abi)
         return simpleperf_in(arena, ndk, abi);
     const char *path = NULL;
     for (size_t i = 0; !path && i < COUNT_OF(variables); i++)
-        if (setting(variables[i]))
-            path = simpleperf_in(arena, setting(variables[i]), abi);
+        if (os_setting(variables[i]))
+            path = simpleperf_in(arena, os_setting(variables[i]), abi);
 
     /* Folders here are named by version, as 27.1.12297006. */
     const char *installed = in_sdk(arena, "ndk");

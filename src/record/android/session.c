@@ -1,10 +1,8 @@
 #include "record/android/session.h"
 
-#include <sys/random.h>
-#include <unistd.h>
-
 #include "base/clock.h"
 #include "base/guard.h"
+#include "base/os/system.h"
 #include "record/android/devices.h"
 #include "record/android/job.h"
 
@@ -203,7 +201,7 @@ bool session_run(Arena *arena, const char *serial, Monitor *monitor, SessionBody
                  const void *options, AndroidResult *result, Error *err)
 {
     uint32_t random;
-    if (getentropy(&random, sizeof random) != 0)
+    if (!os_random(&random, sizeof random))
         return error_errno(err, "choosing a name");
     Session session = {.arena = arena, .monitor = monitor};
     session.id = arena_printf(arena, "%0*x", SESSION_ID_LENGTH, random);

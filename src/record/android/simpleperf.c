@@ -1,7 +1,5 @@
 #include "record/android/simpleperf.h"
 
-#include <signal.h>
-
 #include "base/clock.h"
 #include "record/android/app_fate.h"
 #include "record/android/sdk.h"
@@ -27,7 +25,7 @@
     JOB_FIND_SCRIPT " && for s in $(grep -l \"^PPid:.$p\\$\" /proc/[0-9]*/status 2>/dev/null); "   \
                     "do s=${s%%/*}; run-as %s%s kill -KILL ${s##*/}; done"
 
-enum { STATUS_TERMINATED = 128 + SIGTERM };
+enum { DEVICE_SIGTERM = 15, STATUS_TERMINATED = 128 + DEVICE_SIGTERM };
 
 static bool fail_needs_root(const AndroidDevice *device, const char *what, Error *err)
 {

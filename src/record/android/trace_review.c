@@ -1,8 +1,7 @@
 #include "record/android/trace_review.h"
 
-#include <sys/stat.h>
-
 #include "base/file.h"
+#include "base/path.h"
 #include "codec/perfetto/packet_fields.h"
 #include "codec/perfetto/profile_fields.h"
 #include "codec/proto.h"
@@ -97,8 +96,7 @@ void trace_review(const Session *session, const Config *config, const App *app, 
 {
     bool has_heaps = config_find_source(config, SOURCE_NATIVE_HEAP) ||
                      config_find_source(config, SOURCE_JAVA_HEAP);
-    struct stat status;
-    if (!has_heaps || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!has_heaps || !file_is_regular(path))
         return;
     Arena *scratch = arena_new(session->arena);
     Bytes trace;

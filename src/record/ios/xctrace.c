@@ -1,6 +1,5 @@
 /* Drives `xctrace record` and `xctrace export`. Its exit codes are undocumented, so each step is
  * judged by the files that it leaves. */
-#include <signal.h>
 #include <stdio.h>
 
 #include "base/clock.h"
@@ -99,7 +98,7 @@ static bool supervise(Subprocess *process, const IosOptions *options, Monitor *m
         if (!started && has_said(process, "Ctrl-C to stop"))
             started = now;
         if (!stopped && monitor_stop_requested(monitor)) {
-            subprocess_signal(process, SIGINT);
+            subprocess_interrupt(process);
             stopped = now;
         }
         int64_t elapsed = (stopped ? stopped : now) - (started ? started : launched);

@@ -1,10 +1,8 @@
 #include "record/request/annotate.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "base/file.h"
+#include "base/os/file.h"
+#include "base/path.h"
 #include "codec/perfetto/packet_fields.h"
 #include "codec/proto_writer.h"
 #include "import/perf/layout.h"
@@ -23,7 +21,7 @@ typedef struct {
 
 static bool write_at(const Recording *file, uint64_t offset, Bytes bytes, Error *err)
 {
-    return (lseek(file->fd, (off_t)offset, SEEK_SET) >= 0 && file_write_all(file->fd, bytes)) ||
+    return (os_seek(file->fd, offset) && file_write_all(file->fd, bytes)) ||
            error_errno(err, "cannot write %s", file->path);
 }
 
@@ -31,7 +29,7 @@ static bool append(const Recording *file, Bytes bytes, Error *err)
 {
     if (write_at(file, file->contents.len, bytes, err))
         return true;
-    if (ftruncate(file->fd, (off_t)file->contents.len) != 0)
+    if (!os_resize(file->fd, file->contents.len))
         return error_hint(err, "Its last few bytes are damaged.");
     return false;
 }
@@ -98,7 +96,7 @@ static bool annotate_perf_data(const Recording *file, Bytes attributes, Error *e
 
 static bool annotate(Recording *file, Bytes attributes, Error *err)
 {
-    file->fd = open(file->path, O_RDWR | O_CLOEXEC);
+    file->fd = os_open(file->path, OS_UPDATE);
     if (file->fd < 0)
         return error_errno(err, "cannot write %s", file->path);
     file_close_with(file->arena, file->fd);
@@ -110,8 +108,7 @@ static bool annotate(Recording *file, Bytes attributes, Error *err)
 
 bool annotate_recording(Arena *arena, const char *path, Bytes attributes, Error *err)
 {
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+    if (file_is_special(path))
         return true;
     Recording file = {.arena = arena_new(arena), .path = path};
     bool ok = annotate(&file, attributes, err);

@@ -1,17 +1,11 @@
 #include "record/request/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/file_lock.h"
-
-enum { PRIVATE_MODE = 0600, USUAL_MODE = 0666 };
+#include "base/os/file.h"
+#include "base/path.h"
 
 bool record_output_check(Arena *arena, const char *path, Error *err)
 {
@@ -19,21 +13,21 @@ bool record_output_check(Arena *arena, const char *path, Error *err)
         return error_set(err, ERROR_USAGE, "a recording needs a file, not standard output");
     if (file_is_folder(path))
         return error_set(err, ERROR_USAGE, "%s is a folder\nGive the name of a file.", path);
-    const char *needed = file_exists(path) ? path : dirname(arena_cstring(arena, bytes_of(path)));
-    return access(needed, W_OK) == 0 || error_errno(err, "cannot write %s", path);
+    const char *needed = file_exists(path) ? path : file_parent(arena, path);
+    return os_can_write(needed) || error_errno(err, "cannot write %s", path);
 }
 
 static bool is_empty(const char *path)
 {
-    struct stat status;
-    return lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0;
+    OsStatus status;
+    return os_status_of_link(path, &status) && status.kind == OS_KIND_FILE && status.size == 0;
 }
 
 static void remove_if_empty(void *context)
 {
     const RecordOutput *output = context;
     if (is_empty(output->working_path))
-        unlink(output->working_path);
+        os_remove(output->working_path);
 }
 
 /* The name itself, then NAME.unfinished, NAME.unfinished-2 and so on. */
@@ -45,8 +39,7 @@ static const char *candidate(Arena *arena, const char *path, unsigned number)
                        : arena_printf(arena, "%s.unfinished-%u", path, number);
 }
 
-static bool claim(Arena *arena, RecordOutput *output, RecordOutputKind kind, mode_t mode,
-                  Error *err)
+static bool claim(Arena *arena, RecordOutput *output, RecordOutputKind kind, Error *err)
 {
     for (unsigned number = 0;; number++) {
         const char *path = candidate(arena, output->path, number);
@@ -58,8 +51,9 @@ static bool claim(Arena *arena, RecordOutput *output, RecordOutputKind kind, mod
         if (number == 0 && kind == OUTPUT_FETCHED)
             continue;
         if (number > 0 && is_empty(path))
-            unlink(path);
-        int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+            os_remove(path);
+        int fd = kind == OUTPUT_STREAMED ? os_open(path, OS_CREATE_PRIVATE)
+                                         : os_create_like(path, output->path);
         if (fd < 0 && errno == EEXIST)
             continue;
         if (fd < 0)
@@ -79,36 +73,34 @@ RecordOutput *record_output_begin(Arena *arena, const char *path, RecordOutputKi
         return NULL;
     RecordOutput *output = ARENA_NEW(arena, RecordOutput);
     *output = (RecordOutput){.name = path, .path = path, .working_path = path, .held = -1};
-    struct stat earlier;
-    output->has_earlier_file = stat(path, &earlier) == 0;
-    if (output->has_earlier_file && !S_ISREG(earlier.st_mode))
+    output->has_earlier_file = file_exists(path);
+    if (file_is_special(path))
         return output;
 
     /* Through a link, the target is replaced and the link stays. */
-    struct stat link;
-    char target[PATH_MAX];
-    if (lstat(path, &link) == 0 && S_ISLNK(link.st_mode) && realpath(path, target))
-        output->path = arena_cstring(arena, bytes_of(target));
-    mode_t mode = kind == OUTPUT_STREAMED    ? PRIVATE_MODE
-                  : output->has_earlier_file ? earlier.st_mode & USUAL_MODE
-                                             : USUAL_MODE;
-    return claim(arena, output, kind, mode, err) ? output : NULL;
+    OsStatus link;
+    bool is_link = os_status_of_link(path, &link) && link.kind == OS_KIND_LINK;
+    const char *target = is_link ? os_resolve(arena, path) : NULL;
+    if (target)
+        output->path = target;
+    return claim(arena, output, kind, err) ? output : NULL;
 }
 
 bool record_output_restore(Arena *arena, const RecordOutput *output, Error *err)
 {
     const char *path = output->working_path;
-    struct stat held, named;
-    if (output->held < 0 || fstat(output->held, &held) != 0 ||
-        (stat(path, &named) == 0 && named.st_dev == held.st_dev && named.st_ino == held.st_ino))
+    OsStatus held, named;
+    if (output->held < 0 || !os_status_of_open(output->held, &held) ||
+        (os_status(path, &named) && named.device == held.device && named.inode == held.inode))
         return true;
+    os_remove(path); /* The copy would take on the permissions of whatever is there now. */
     Bytes contents;
     Replacement *copy = NULL;
-    if (file_map_fd(arena, output->held, (uint64_t)held.st_size, &contents, err) &&
+    if (file_map_fd(arena, output->held, held.size, &contents, err) &&
         file_make_folder(arena, file_parent(arena, path), err))
         copy = file_replace_begin(arena, path, err);
     bool ok = copy &&
-              ((fchmod(copy->fd, PRIVATE_MODE) == 0 && file_write_all(copy->fd, contents)) ||
+              ((os_make_private(copy->temporary_path) && file_write_all(copy->fd, contents)) ||
                error_errno(err, "cannot write %s", path)) &&
               file_replace_commit(copy, err);
     return ok || error_hint(err, "It was removed during the recording, which is lost.");
@@ -122,7 +114,7 @@ bool record_output_commit(Arena *arena, const RecordOutput *output, Error *err)
     int fd = file_open(arena, output->working_path, err);
     if (fd < 0)
         return false;
-    if (fsync(fd) == 0 && rename(output->working_path, output->path) == 0)
+    if (os_sync(fd) && os_rename(output->working_path, output->path))
         return true;
     (void)error_errno(err, "cannot write %s", output->name);
     return error_hint(err, "The recording is at %s.", output->working_path);

@@ -1,5 +1,4 @@
 /* Runs a request into the library or into the user's file. */
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/units.h"
@@ -41,9 +40,7 @@ static const char *place_bundle(RecordRun *run, const char *path)
 static void say_saved(const RecordRun *run)
 {
     const RecordResult *result = run->result;
-    struct stat status = {0};
-    stat(result->path, &status);
-    UnitText size = units_format(UNIT_BYTES, (double)status.st_size);
+    UnitText size = units_format(UNIT_BYTES, (double)file_size(result->path));
     if (result->id)
         monitor_info(run->monitor, "Saved %s in the library as %s.", size.text, result->id);
     else

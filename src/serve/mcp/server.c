@@ -1,10 +1,8 @@
 #include "serve/mcp/server.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/os/file.h"
 #include "base/os/thread.h"
 #include "base/parallel.h"
 #include "serve/mcp/protocol.h"
@@ -135,10 +133,10 @@ static bool read_messages(void *context, Error *err)
 {
     Server *server = context;
     uint8_t *buffer = arena_alloc(server->line->arena, 1, READ_SIZE);
-    for (ssize_t count; (count = read(server->options->input, buffer, READ_SIZE)) != 0;) {
-        if (count < 0 && errno != EINTR)
+    for (int64_t count; (count = os_read(server->options->input, buffer, READ_SIZE)) != 0;) {
+        if (count < 0)
             return error_errno(err, "reading a message");
-        for (Bytes rest = {buffer, (size_t)MAX_OF(count, 0)}; rest.len > 0;) {
+        for (Bytes rest = {buffer, (size_t)count}; rest.len > 0;) {
             bool ends_line = bytes_find_byte(rest, '\n') != BYTES_NOT_FOUND;
             /* One byte over the limit is enough for the line to be refused. */
             size_t room = MCP_MOST_LINE_BYTES + 1 - server->line->len;

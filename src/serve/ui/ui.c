@@ -1,11 +1,11 @@
 #include "serve/ui/ui.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/home.h"
+#include "base/os/file.h"
 #include "base/subprocess.h"
 #include "codec/escape.h"
 #include "serve/pages.h"
@@ -117,13 +117,13 @@ static bool add_file(Arena *arena, Ui *ui, const char *name, LibraryEntry *entry
     if (strcmp(path, owner) != 0)
         return library_find(arena, owner, entry, err) && number_part(arena, entry, part, err);
 
-    struct stat status = {0};
-    bool is_file = stat(path, &status) == 0;
+    OsStatus status;
+    bool is_file = os_status(path, &status);
     *entry = (LibraryEntry){
         .id = arena_printf(arena, "file%zu", ui->files.len + 1),
         .path = path,
-        .created_ns = is_file ? status.st_mtime * NS_PER_SECOND : clock_wall(),
-        .bytes = (uint64_t)status.st_size,
+        .created_ns = is_file ? status.modified_ns : clock_wall(),
+        .bytes = status.size,
         .meta = {.name = is_file ? arena_cstring(arena, bytes_basename(bytes_of(path)))
                                  : "Standard input",
                  .kind = "file"},
@@ -233,6 +233,6 @@ bool ui_open_browser(Arena *arena, const char *address, Error *err)
                                     "<a href=\"%s\">Open Sonde</a>\n",
                                     address, address);
     return file_write(arena, path, bytes_of(page), err) &&
-           (chmod(path, S_IRUSR | S_IWUSR) == 0 || error_errno(err, "writing %s", path)) &&
+           (os_make_private(path) || error_errno(err, "writing %s", path)) &&
            subprocess_open_on_desktop(arena, path, err);
 }

@@ -1,9 +1,8 @@
 #include "sql/lang/catalog.h"
 
-#include <limits.h>
-
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/os/file.h"
 #include "codec/utf8.h"
 #include "codec/wildcard.h"
 #include "sql/lang/define.h"
@@ -37,9 +36,9 @@ static bool add_package(SqlEngine *engine, const char *given, Error *err)
     const char *at_sign = file_is_folder(given) ? NULL : strrchr(given, '@');
     const char *folder =
         at_sign ? arena_printf(arena, "%.*s", (int)(at_sign - given), given) : given;
-    char resolved[PATH_MAX];
+    const char *resolved = os_resolve(arena, folder);
     StringList paths = {0};
-    if (!realpath(folder, resolved))
+    if (!resolved)
         return error_errno(err, "reading the SQL package %s", folder);
     if (!file_list_tree(arena, resolved, &paths, err))
         return error_wrap(err, "reading the SQL package %s", folder);

@@ -16,6 +16,9 @@ typedef sigjmp_buf OsLanding;
 #define OS_SET_LANDING(landing) sigsetjmp(landing, 0)
 #define OS_JUMP_TO(landing) siglongjmp(landing, 1)
 
+#define OS_SEPARATOR "/"
+#define OS_PROGRAM_ENDING ""
+
 typedef int OsSocket;
 
 typedef struct {

@@ -1,4 +1,6 @@
-#include "record/host/peer.h"
+#include "base/os/socket.h"
+
+#ifdef __linux__
 
 #include <errno.h>
 #include <linux/inet_diag.h>
@@ -8,8 +10,6 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-#include "base/bytes.h"
 
 typedef union {
     struct sockaddr_in6 v6;
@@ -76,7 +76,7 @@ static bool kernel_describes_sockets(int kernel)
            answer.header.nlmsg_type == NLMSG_DONE && answer.failure == 0;
 }
 
-PeerUser peer_user(int connection)
+PeerUser os_peer_user(OsSocket connection)
 {
     Address own, peer;
     memset(&own, 0, sizeof own);
@@ -93,3 +93,13 @@ PeerUser peer_user(int connection)
     close(kernel);
     return user;
 }
+
+#else
+
+PeerUser os_peer_user(OsSocket connection)
+{
+    (void)connection;
+    return PEER_UNKNOWN;
+}
+
+#endif
