@@ -105,6 +105,27 @@ ArgSetId args_extend(Model *model, ArgSetId set, const Arg *args, size_t count)
     return extended;
 }
 
+ArgSetId args_merge(Model *model, ArgSetId set, ArgSetId other)
+{
+    if (set == NO_ROW || other == NO_ROW)
+        return set == NO_ROW ? other : set;
+    size_t count = args_count(model, other);
+    Arg few[FEW_ARGS];
+    Arena *scratch = count > FEW_ARGS ? arena_new(model->arena) : NULL;
+    Arg *added = scratch ? ARENA_ARRAY(scratch, Arg, count) : few;
+    ArgReader reader = args_read(model, other);
+    for (size_t i = 0; i < count; i++)
+        args_next(&reader, &added[i]);
+    ArgSetId merged = args_extend(model, set, added, count);
+    arena_free(scratch);
+    return merged;
+}
+
+size_t args_count(const Model *model, ArgSetId set)
+{
+    return args_read(model, set).keys.len / KEY_SIZE;
+}
+
 ArgSetId args_id_limit(const Model *model)
 {
     return (ArgSetId)strpool_id_limit(model->store.blobs);

@@ -47,6 +47,9 @@ static inline Arg arg_text(StrId key, StrId value)
 ArgSetId args_store(Model *model, const Arg *args, size_t count);
 /* The set that has `set`'s args and these, which win over its own. */
 ArgSetId args_extend(Model *model, ArgSetId set, const Arg *args, size_t count);
+/* The same with the args of another set. */
+ArgSetId args_merge(Model *model, ArgSetId set, ArgSetId other);
+size_t args_count(const Model *model, ArgSetId set);
 
 /* Every set's id is below this. An id that is no set reads as an empty one. */
 ArgSetId args_id_limit(const Model *model);

@@ -121,6 +121,7 @@ void notes_cover_tables(Model *model)
         {TABLE_thread_state, thread_state_column_ts, thread_state_column_dur},
         {TABLE_slice, slice_column_ts, slice_column_dur},
         {TABLE_counter, counter_column_ts, NO_DURATION},
+        {TABLE_track_state, track_state_column_ts, track_state_column_dur},
         {TABLE_android_logs, android_logs_column_ts, NO_DURATION},
         {TABLE_perf_sample, perf_sample_column_ts, NO_DURATION},
         {TABLE_heap_profile_allocation, heap_profile_allocation_column_ts, NO_DURATION},

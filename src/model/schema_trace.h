@@ -47,7 +47,8 @@
 #define TRACK_COLUMNS(X, T) \
     X(T, name,                 Text, COL_NULLABLE,               "Name") \
     X(T, type,                 Text, COL_PLAIN,                  "What it holds: thread_execution, cpu_frequency and so on") \
-    X(T, is_counter,           Int,  COL_PLAIN,                  "1 for counters, 0 for slices") \
+    X(T, is_counter,           Int,  COL_PLAIN,                  "1 for counters") \
+    X(T, is_state,             Int,  COL_PLAIN,                  "1 for states") \
     X(T, unit,                 Text, COL_NULLABLE,               "A counter's unit") \
     X(T, utid,                 Ref,  COL_NULLABLE | COL_INDEXED, "Thread it belongs to") \
     X(T, upid,                 Ref,  COL_NULLABLE | COL_INDEXED, "Process it belongs to") \
@@ -73,6 +74,14 @@
     X(T, ts,         Int,  COL_SORTED,   "When") \
     X(T, track_id,   Ref,  COL_INDEXED,  "Its track") \
     X(T, value,      Real, COL_PLAIN,    "The value from then on") \
+    X(T, arg_set_id, Ref,  COL_NULLABLE, "Its arguments")
+
+#define TRACK_STATE_COLUMNS(X, T) \
+    X(T, ts,         Int,  COL_SORTED,   "Start") \
+    X(T, dur,        Int,  COL_PLAIN,    "-1 if unfinished") \
+    X(T, track_id,   Ref,  COL_INDEXED,  "Its track") \
+    X(T, category,   Text, COL_NULLABLE, "Category") \
+    X(T, value,      Text, COL_PLAIN,    "The state") \
     X(T, arg_set_id, Ref,  COL_NULLABLE, "Its arguments")
 
 #define FLOW_COLUMNS(X, T) \
@@ -141,6 +150,7 @@ MODEL_TABLE(sched_wakeup, SchedWakeupRow, SCHED_WAKEUP_COLUMNS)
 MODEL_TABLE(track, TrackRow, TRACK_COLUMNS)
 MODEL_TABLE(slice, SliceRow, SLICE_COLUMNS)
 MODEL_TABLE(counter, CounterRow, COUNTER_COLUMNS)
+MODEL_TABLE(track_state, TrackStateRow, TRACK_STATE_COLUMNS)
 MODEL_TABLE(flow, FlowRow, FLOW_COLUMNS)
 MODEL_TABLE(frame_timeline, FrameTimelineRow, FRAME_TIMELINE_COLUMNS)
 MODEL_TABLE(android_logs, AndroidLogRow, ANDROID_LOGS_COLUMNS)

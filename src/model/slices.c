@@ -113,7 +113,6 @@ static bool advance(Slices *slices, Stack *stack, int64_t ts, int64_t dur)
         } else if (end < ts || (end == ts && (level->dur != 0 || dur != 0))) {
             leave(slices, stack, depth);
         } else if (dur != DUR_UNFINISHED && wrapping_add(ts, dur) > end) {
-            stats_add(slices->model, &stat_overlap, 1);
             return false;
         }
     }
@@ -125,8 +124,10 @@ static RowId start(Slices *slices, const SliceEvent *event, int64_t dur)
     if (UNLIKELY(event->track == NO_ROW))
         return NO_ROW;
     Stack *stack = stack_of(slices, event->track);
-    if (stack->finished_count && !advance(slices, stack, event->ts, dur))
+    if (stack->finished_count && !advance(slices, stack, event->ts, dur)) {
+        stats_add(slices->model, &stat_overlap, !event->has_spare_track);
         return NO_ROW;
+    }
     if (UNLIKELY(stack->levels.len >= SLICES_MAX_DEPTH)) {
         stats_add(slices->model, &stat_too_deep, 1);
         stack->dropped_count += dur == DUR_UNFINISHED;

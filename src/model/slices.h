@@ -15,6 +15,7 @@ typedef struct {
     StrId name, category;
     const Arg *args; /* Copied. */
     size_t arg_count;
+    bool has_spare_track; /* Where the caller will put it if it straddles, so that is no loss. */
 } SliceEvent;
 
 typedef struct Slices Slices;

@@ -7,6 +7,7 @@
     X(process) X(thread) X(metadata) X(stats) X(warning) \
     /* schema_trace.h */ \
     X(cpu) X(sched) X(thread_state) X(spurious_sched_wakeup) X(track) X(slice) X(counter) X(flow) \
+    X(track_state) \
     X(frame_timeline) X(android_logs) X(package_list) X(clock_snapshot) X(ftrace_event) \
     X(data_loss) X(sched_wakeup) \
     /* listings.h */ \

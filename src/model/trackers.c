@@ -14,6 +14,7 @@ Trackers *trackers_new(Arena *arena, Model *model)
     trackers->slices = slices_new(arena, model);
     trackers->flows = flows_new(arena, model);
     trackers->counters = counters_new(arena, model, trackers->threads, trackers->tracks);
+    trackers->states = states_new(arena, model);
     trackers->losses = losses_new(arena, model);
     trackers->sched = sched_new(arena, model, trackers->threads, trackers->losses);
     trackers->atrace = atrace_new(trackers);
@@ -31,6 +32,22 @@ void trackers_finish(Trackers *trackers)
 RowId trackers_count(Trackers *trackers, int64_t ts, TrackKey key, double value)
 {
     return counters_add(trackers->model, ts, tracks_get(trackers->tracks, key), value);
+}
+
+void trackers_add_thread_arg(Trackers *trackers, Utid utid, const char *key, Arg value)
+{
+    Model *model = trackers->model;
+    value.key = model_intern_cstring(model, key);
+    thread_set_arg_set_id(model, utid,
+                          args_extend(model, thread_arg_set_id(model, utid), &value, 1));
+}
+
+void trackers_add_process_arg(Trackers *trackers, Upid upid, const char *key, Arg value)
+{
+    Model *model = trackers->model;
+    value.key = model_intern_cstring(model, key);
+    process_set_arg_set_id(model, upid,
+                           args_extend(model, process_arg_set_id(model, upid), &value, 1));
 }
 
 void trackers_new_task(Trackers *trackers, int64_t ts, Utid creator, int64_t tid, StrId name,

@@ -7,6 +7,7 @@
 #include "model/losses.h"
 #include "model/sched.h"
 #include "model/slices.h"
+#include "model/states.h"
 #include "model/threads.h"
 #include "model/tracks.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     Slices *slices;
     Flows *flows;
     Counters *counters;
+    States *states;
     Losses *losses;
     Sched *sched;
     struct Atrace *atrace;
@@ -34,6 +36,14 @@ static inline Arg arg_unsigned(StrId key, uint64_t value)
 }
 
 RowId trackers_count(Trackers *trackers, int64_t ts, TrackKey key, double value);
+
+/* Where a writer wants a thread or process to stand among the others. */
+#define ARG_THREAD_RANK "thread_sort_index_hint"
+#define ARG_PROCESS_RANK "process_sort_index_hint"
+
+/* Adds to the args of a thread or process. */
+void trackers_add_thread_arg(Trackers *trackers, Utid utid, const char *key, Arg value);
+void trackers_add_process_arg(Trackers *trackers, Upid upid, const char *key, Arg value);
 
 /* The kernel's task_newtask and task_rename. */
 void trackers_new_task(Trackers *trackers, int64_t ts, Utid creator, int64_t tid, StrId name,

@@ -103,6 +103,7 @@ RowId tracks_add(Tracks *tracks, TrackKey key)
     row.name = name_of(tracks, key);
     row.type = model_intern_cstring(model, key.kind->type);
     row.is_counter = key.kind->is_counter;
+    row.is_state = key.kind->is_state;
     row.unit = model_intern_cstring(model, key.kind->unit);
     row.dimension_arg_set_id = dimensions_of(model, key);
     if (key.kind->scope == TRACK_OF_THREAD)

@@ -22,6 +22,7 @@ typedef struct {
     /* What the key's label and number are called in dimension_arg_set_id, if they belong there. */
     const char *label_key, *number_key;
     const char *unit;
+    bool is_state;
 } TrackKind;
 
 /* What tells one track of a kind from the others. Unused members stay zero. */
@@ -51,6 +52,10 @@ RowId tracks_lane_find(Tracks *tracks, TrackKey key, int64_t cookie);
 RowId tracks_lane_end(Tracks *tracks, TrackKey key, int64_t cookie);
 /* A lane for a slice whose length is known. Call it in order of `ts`. */
 RowId tracks_lane_for(Tracks *tracks, TrackKey key, int64_t ts, int64_t dur);
+
+/* Asynchronous slices whose id is not local to a process. Sonde's own views show such a track with
+ * the process that began it, if it has one, but it is no process_track. */
+#define TRACK_TYPE_GLOBAL_ASYNC "legacy_async_global_slice"
 
 /* Kinds that several sources write to. */
 extern const TrackKind track_kind_thread;

@@ -13,11 +13,16 @@ enum {
     TRACK_COUNTER = 8,
     TRACK_IS_APART = 9,
     TRACK_STATIC_NAME = 10,
+    TRACK_CHILD_ORDER = 11,
+    TRACK_RANK = 12,
     TRACK_ATRACE_NAME = 13,
     TRACK_DESCRIPTION = 14,
     TRACK_MERGING = 15,
     TRACK_MERGE_KEY = 16,
     TRACK_MERGE_NUMBER = 17,
+    TRACK_STATE = 18,
+    TRACK_PROCESS_ORDER = 19,
+    TRACK_THREAD_ORDER = 20,
 };
 
 /* ThreadDescriptor. A ProcessDescriptor has its pid in the same field. */

@@ -39,8 +39,10 @@ bool envelope_open(Bytes packet, Envelope *envelope)
             envelope->defaults = field.bytes;
             envelope->has_defaults = true;
             break;
-        case PACKET_TRUSTED_UID:
         case PACKET_FIRST_ON_SEQUENCE:
+            envelope->is_first = field.value != 0;
+            break;
+        case PACKET_TRUSTED_UID:
         case PACKET_SYNC_MARKER:
             break;
         default:

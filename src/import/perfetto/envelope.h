@@ -11,7 +11,7 @@ typedef struct {
     Bytes bytes, interned, defaults;
     int64_t timestamp, trusted_pid;
     uint32_t sequence_id, clock, flags, machine;
-    bool has_timestamp, has_defaults, follows_loss;
+    bool has_timestamp, has_defaults, follows_loss, is_first;
     size_t data_count;
     ProtoField data[ENVELOPE_MAX_DATA_FIELDS];
 } Envelope;

@@ -70,6 +70,7 @@ static Sequence *begin_sequence(Reader *reader, uint32_t id, Sequence *previous)
         .id = id,
         .index = (uint32_t)reader->sequences.len,
         .last_ts = previous ? previous->last_ts : CELL_NULL,
+        .has_first_packet = previous && previous->has_first_packet,
         .previous = previous,
         .arena = arena,
     };
@@ -94,6 +95,7 @@ static Sequence *update_sequence(Reader *reader, Envelope *envelope)
     }
     if (envelope->follows_loss)
         stats_add(reader->trace.model, &stat_dropped, 1);
+    sequence->has_first_packet |= envelope->is_first;
     if (envelope->has_defaults)
         sequence_set_defaults(sequence, envelope->defaults);
     if (envelope->interned.len && sequence->is_valid)

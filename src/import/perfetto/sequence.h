@@ -30,7 +30,8 @@ typedef struct Sequence {
     uint32_t index; /* Counts up over all Sequences. */
     /* False until the first clear, and from a loss of packets on. In file order only. */
     bool is_valid;
-    Bytes defaults; /* The latest TracePacketDefaults. */
+    bool has_first_packet; /* The trace holds the first packet that the writer wrote. */
+    Bytes defaults;        /* The latest TracePacketDefaults. */
     uint32_t default_clock;
     int64_t last_ts;           /* Of its latest packet; CELL_NULL before the first. */
     struct Sequence *previous; /* The same writer before the clear, or NULL. */

@@ -35,8 +35,8 @@ typedef struct {
     IntMap async_owners;       /* By cookie: the process and name of its track. */
     bool has_thread_zero;      /* Otherwise 0 is the kernel's idle task. */
     IntMap with_main_thread;   /* The pids that are also some event's tid. */
-    int64_t unusable;
-    Bytes system_trace; /* Ftrace text that the file carried, still escaped. */
+    int64_t untimed, unusable; /* Events without a phase or a time, and without a duration. */
+    Bytes system_trace;        /* Ftrace text that the file carried, still escaped. */
     VEC(ChromeSamples) listed_samples;
     Scripts *scripts; /* NULL until there are samples. */
 } Chrome;

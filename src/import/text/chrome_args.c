@@ -9,6 +9,11 @@ typedef struct {
     size_t index, key_length, flat_key_length;
 } Level;
 
+static bool is_null(JsonToken token)
+{
+    return token.type == TOKEN_BARE && bytes_is(token.text, "null");
+}
+
 static Arg arg_of(Chrome *chrome, JsonToken token)
 {
     Model *model = chrome->trackers->model;
@@ -23,8 +28,6 @@ static Arg arg_of(Chrome *chrome, JsonToken token)
         return arg_real(key, real);
     if (bytes_is(token.text, "true") || bytes_is(token.text, "false"))
         return arg_bool(key, bytes_is(token.text, "true"));
-    if (bytes_is(token.text, "null"))
-        return (Arg){.key = key, .type = ARG_NULL};
     return arg_text(key, model_intern(model, token.text));
 }
 
@@ -70,7 +73,7 @@ void chrome_read_args(Chrome *chrome, Bytes object)
         JsonToken token = json_scan_value(&levels[depth - 1].scan);
         if ((token.type == TOKEN_OBJECT || token.type == TOKEN_ARRAY) && depth < MOST_LEVELS) {
             levels[depth++] = level_of(chrome, token);
-        } else if (token.type != TOKEN_NONE) {
+        } else if (token.type != TOKEN_NONE && !is_null(token)) {
             Arg arg = arg_of(chrome, token);
             if (chrome->flat_key->len != chrome->key->len)
                 arg.flat_key =

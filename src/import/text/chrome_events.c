@@ -6,6 +6,11 @@
 static const Stat stat_unusable = {"json_parser_failure", SEVERITY_ERROR,
                                    "events without the fields that their kind needs", false};
 
+static const Stat stat_untimed = {"json_tokenizer_failure", SEVERITY_ERROR,
+                                  "events without a phase or a time", false};
+static const Stat stat_spilled = {"slice_spill_overlapping_complete_event", SEVERITY_INFO,
+                                  "slices put on a second track for straddling the end of another",
+                                  false};
 static const Stat stat_ignored = {
     "json_events_ignored", SEVERITY_INFO,
     "events of kinds that Sonde does not keep, such as object snapshots", false};
@@ -14,6 +19,8 @@ static const TrackKind kind_overlapping = {.type = "thread_overlapping_slice",
                                            .scope = TRACK_OF_THREAD};
 static const TrackKind kind_process_async = {
     .type = "legacy_async_process_slice", .name = "%s", .scope = TRACK_OF_PROCESS};
+static const TrackKind kind_global_async = {
+    .type = TRACK_TYPE_GLOBAL_ASYNC, .name = "%s", .scope = TRACK_OF_PROCESS};
 static const TrackKind kind_process_instant = {.type = "chrome_process_instant",
                                                .scope = TRACK_OF_PROCESS};
 static const TrackKind kind_global_instant = {.type = "legacy_chrome_global_instants"};
@@ -51,7 +58,7 @@ static SliceEvent slice_event(Chrome *chrome, const ChromeEvent *event, RowId tr
 static void follow_flow(Flows *flows, uint64_t id, RowId slice, bool arrives, bool leaves)
 {
     if (arrives && flows_is_open(flows, id))
-        flows_step(flows, id, slice);
+        (leaves ? flows_step : flows_branch)(flows, id, slice);
     else if (leaves)
         flows_begin(flows, id, slice, NO_ROW);
 }
@@ -62,12 +69,15 @@ static void start_slice(Chrome *chrome, const ChromeEvent *event, RowId track, i
     SliceEvent start = slice_event(chrome, event, track);
     if (!start.name.index)
         start.name = model_intern(trackers->model, BYTES("[No name]"));
+    start.has_spare_track = event->phase == 'X';
     RowId slice = dur == DUR_UNFINISHED ? slices_begin(trackers->slices, &start)
                                         : slices_complete(trackers->slices, &start, dur);
     if (slice == NO_ROW && event->phase == 'X' && dur != DUR_UNFINISHED) {
         TrackKey key = {&kind_overlapping, .owner = chrome_thread(chrome, event)};
         start.track = tracks_lane_for(trackers->tracks, key, event->ts, dur);
+        start.has_spare_track = false;
         slice = slices_complete(trackers->slices, &start, dur);
+        stats_add(trackers->model, &stat_spilled, 1);
     }
     if (slice == NO_ROW)
         return;
@@ -117,10 +127,11 @@ static void apply_async(Chrome *chrome, const ChromeEvent *event)
     if (event->phase == 'S' || event->phase == 'F') /* The older kind never nests. */
         cookie = hash_combine(cookie, event->name.index);
     uint64_t *owner = intmap_slot(chrome->import->scratch, &chrome->async_owners, cookie, NULL);
-    TrackKey key = {&kind_process_async, (uint32_t)(*owner >> 32), {(uint32_t)*owner}, 0};
+    const TrackKind *kind = event->has_local_id ? &kind_process_async : &kind_global_async;
+    TrackKey key = {kind, (uint32_t)(*owner >> 32), {(uint32_t)*owner}, 0};
     RowId track = tracks_lane_find(tracks, key, (int64_t)cookie);
     if (track == NO_ROW) {
-        key = (TrackKey){&kind_process_async, process_of(chrome, event), event->name, 0};
+        key = (TrackKey){kind, process_of(chrome, event), event->name, 0};
         *owner = intmap_pair(key.owner, key.label.index);
     }
     if (event->phase == 'e' || event->phase == 'F') {
@@ -139,13 +150,15 @@ static void apply_flow(Chrome *chrome, const ChromeEvent *event)
     Trackers *trackers = chrome->trackers;
     uint64_t id = hash_combine(event->id, intmap_pair(event->category.index, event->name.index));
     RowId track = thread_track_of(chrome, event);
-    if (event->phase == 'f' && !event->binds_to_enclosing)
-        flows_end_at_next(trackers->flows, id, track);
-    else if (event->phase == 'f')
-        flows_end(trackers->flows, id, slices_innermost(trackers->slices, track));
+    RowId slice = slices_innermost(trackers->slices, track);
+    if (event->phase == 's')
+        flows_begin(trackers->flows, id, slice, NO_ROW);
+    else if (event->phase == 't')
+        flows_step(trackers->flows, id, slice);
+    else if (event->binds_to_enclosing)
+        flows_end(trackers->flows, id, slice);
     else
-        follow_flow(trackers->flows, id, slices_innermost(trackers->slices, track),
-                    event->phase == 't', event->phase == 's');
+        flows_end_at_next(trackers->flows, id, track);
 }
 
 static void apply_counters(Chrome *chrome, const ChromeEvent *event)
@@ -168,22 +181,58 @@ static void apply_counters(Chrome *chrome, const ChromeEvent *event)
     }
 }
 
+/* Of the args that were read last. NULL if none has both the key and the type. */
+static const Arg *find_arg(const Chrome *chrome, const char *key, ArgType type)
+{
+    StrId id = model_find(chrome->trackers->model, key);
+    for (size_t at = chrome->args.len; at-- > 0;)
+        if (str_same(chrome->args.items[at].key, id) && chrome->args.items[at].type == type)
+            return &chrome->args.items[at];
+    return NULL;
+}
+
 static void apply_metadata(Chrome *chrome, const ChromeEvent *event)
 {
     Trackers *trackers = chrome->trackers;
     Bytes what = model_text(trackers->model, event->name);
     chrome_read_args(chrome, event->args);
-    for (size_t index = 0; index < chrome->args.len; index++) {
-        Arg arg = chrome->args.items[index];
-        if (arg.type != ARG_TEXT || !bytes_is(model_text(trackers->model, arg.key), "args.name"))
-            continue;
-        if (bytes_is(what, "thread_name"))
-            threads_set_name(trackers->threads, chrome_thread(chrome, event), arg.text,
-                             THREAD_NAME_DESCRIPTOR);
-        else if (bytes_is(what, "process_name"))
-            threads_set_process_name(trackers->threads, process_of(chrome, event), arg.text,
-                                     PROCESS_NAME_DESCRIPTOR);
+    const Arg *name = find_arg(chrome, "args.name", ARG_TEXT);
+    const Arg *rank = find_arg(chrome, "args.sort_index", ARG_INT);
+    if (name && bytes_is(what, "thread_name"))
+        threads_set_name(trackers->threads, chrome_thread(chrome, event), name->text,
+                         THREAD_NAME_DESCRIPTOR);
+    else if (name && bytes_is(what, "process_name"))
+        threads_set_process_name(trackers->threads, process_of(chrome, event), name->text,
+                                 PROCESS_NAME_DESCRIPTOR);
+    else if (rank && bytes_is(what, "thread_sort_index"))
+        trackers_add_thread_arg(trackers, chrome_thread(chrome, event), ARG_THREAD_RANK, *rank);
+    else if (rank && bytes_is(what, "process_sort_index"))
+        trackers_add_process_arg(trackers, process_of(chrome, event), ARG_PROCESS_RANK, *rank);
+}
+
+/* The event's name is the state. */
+static void apply_thread_state(Chrome *chrome, const ChromeEvent *event)
+{
+    Model *model = chrome->trackers->model;
+    chrome_read_args(chrome, event->args);
+    const Arg *cpu = find_arg(chrome, "args.cpu", ARG_INT);
+    const Arg *io_wait = find_arg(chrome, "args.io_wait", ARG_INT);
+    const Arg *function = find_arg(chrome, "args.blocked_function", ARG_TEXT);
+    ThreadStateRow row = thread_state_blank();
+    row.ts = event->ts;
+    row.dur = event->dur;
+    row.utid = chrome_thread(chrome, event);
+    row.state = event->name;
+    row.io_wait = io_wait ? io_wait->integer : CELL_NULL;
+    row.blocked_function = function ? function->text : NO_STR;
+    if (cpu && cpu->integer >= 0 && cpu->integer < SCHED_MAX_CPUS &&
+        bytes_is(model_text(model, event->name), "Running")) {
+        row.cpu = cpu->integer;
+        sched_see_cpu(model, (uint32_t)row.cpu);
+        sched_append(model,
+                     &(SchedRow){.ts = row.ts, .dur = row.dur, .cpu = row.cpu, .utid = row.utid});
     }
+    thread_state_append(model, &row);
 }
 
 static void apply(Chrome *chrome, const ChromeEvent *event)
@@ -223,6 +272,13 @@ static void apply(Chrome *chrome, const ChromeEvent *event)
     case 'M':
         apply_metadata(chrome, event);
         break;
+    case 'T':
+        /* Without a duration it is a step of an asynchronous slice. */
+        if (event->dur >= 0 && event->name.index)
+            apply_thread_state(chrome, event);
+        else
+            stats_add(chrome->trackers->model, &stat_ignored, 1);
+        break;
     default:
         stats_add(chrome->trackers->model, &stat_ignored, 1);
         break;
@@ -239,10 +295,13 @@ void chrome_finish(Chrome *chrome)
 {
     chrome_apply_until(chrome, INT64_MAX);
     chrome_finish_samples(chrome);
-    if (chrome->unusable == 0)
-        return;
-    stats_add(chrome->trackers->model, &stat_unusable, chrome->unusable);
-    notes_warn(chrome->trackers->model,
-               "events without a phase, a time or a duration were skipped: %lld",
-               (long long)chrome->unusable);
+    Model *model = chrome->trackers->model;
+    int64_t skipped = chrome->untimed + chrome->unusable;
+    if (chrome->events.len || skipped) {
+        stats_add(model, &stat_untimed, chrome->untimed);
+        stats_add(model, &stat_unusable, chrome->unusable);
+    }
+    if (skipped)
+        notes_warn(model, "events without a phase, a time or a duration were skipped: %lld",
+                   (long long)skipped);
 }

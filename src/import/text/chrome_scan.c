@@ -149,8 +149,11 @@ static void read_event(Chrome *chrome, JsonScan *scan)
         return;
     if (event.phase == 'M' && event.ts == CELL_NULL)
         event.ts = 0;
-    if (!event.phase || event.ts == CELL_NULL ||
-        (event.phase == 'X' && event.dur < DUR_UNFINISHED)) {
+    if (!event.phase || event.ts == CELL_NULL) {
+        chrome->untimed++;
+        return;
+    }
+    if (event.phase == 'X' && event.dur < DUR_UNFINISHED) {
         chrome->unusable++;
         return;
     }
@@ -182,6 +185,27 @@ static bool read_events(Chrome *chrome, JsonScan *scan, size_t size, bool *is_op
     return true;
 }
 
+static void read_metadata(Chrome *chrome, JsonToken object)
+{
+    enum { MOST_KEYS = 1000, LONGEST_KEY = 256 };
+    Model *model = chrome->trackers->model;
+    JsonScan scan = json_scan_inside(object);
+    for (Bytes key; metadata_row_count(model) < MOST_KEYS && json_scan_member(&scan, &key);) {
+        JsonToken value = json_scan_value(&scan);
+        chrome->key->len = 0;
+        out_text(chrome->key, "json_metadata.");
+        out_bytes(chrome->key, bytes_take(json_unescape(chrome->scratch, key), LONGEST_KEY));
+        const char *name = out_cstring(chrome->key);
+        int64_t number = bytes_is(value.text, "true");
+        if (value.type == TOKEN_STRING)
+            notes_set_text(model, name, json_unescape(chrome->scratch, value.text));
+        else if (number || bytes_is(value.text, "false") || bytes_to_int(value.text, &number))
+            notes_set_int(model, name, number);
+        else if (value.type != TOKEN_NONE && !bytes_is(value.text, "null"))
+            notes_set_text(model, name, value.text);
+    }
+}
+
 static bool read_object(Chrome *chrome, JsonScan *scan, size_t size, bool *is_open, Error *err)
 {
     bool is_trace = false;
@@ -198,6 +222,8 @@ static bool read_object(Chrome *chrome, JsonScan *scan, size_t size, bool *is_op
             listed.samples = value;
         else if (bytes_is(key, "stackFrames"))
             listed.frames = value;
+        else if (bytes_is(key, "metadata") && value.type == TOKEN_OBJECT)
+            read_metadata(chrome, value);
         if (bytes_is(key, "systemTraceEvents") && value.type == TOKEN_STRING) {
             is_trace = true;
             chrome->system_trace = value.text;

@@ -17,6 +17,7 @@ static const char *const own_table_names[TABLE_COUNT] = {
     [TABLE_out_of_memory] = "sonde_out_of_memory",
     [TABLE_heap_dump] = "sonde_heap_dump",
     [TABLE_heap_graph_field_value] = "sonde_heap_graph_field_value",
+    [TABLE_track_state] = "state",
     [TABLE_sched_wakeup] = "_sched_wakeup",
     [TABLE_listing] = "_listing",
     [TABLE_frame_timeline] = "_frame_timeline", /* The prelude shows it as Perfetto's two. */
@@ -26,7 +27,7 @@ static const struct {
     TableId table;
     const char *names; /* With a space between them. */
 } own_columns[] = {
-    {TABLE_track, "is_counter unit utid upid cpu"},
+    {TABLE_track, "is_counter is_state unit utid upid cpu"},
     {TABLE_stack_profile_mapping, "kind address_kind upid"},
     {TABLE_perf_sample, "weight samples comm"},
     {TABLE_heap_profile_allocation, "dump_id"},

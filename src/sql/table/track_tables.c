@@ -1,26 +1,34 @@
 #include "sql/table/track_tables.h"
 
 #include "model/args.h"
-#include "model/schema_trace.h"
+#include "model/tracks.h"
 
 enum { NO_OWNER = -1, MAX_COLUMNS = 10 };
 
+typedef enum { OF_SLICES, OF_COUNTERS, OF_STATES } Contents;
+
 typedef struct {
     const char *name;
-    bool is_counter;
+    Contents contents;
     int owner; /* The column of `track` that must be set, and that comes last. */
     const char *doc;
 } TrackTable;
 
 static const TrackTable track_tables[TRACK_TABLE_COUNT] = {
-    {"thread_track", false, track_column_utid, "Tracks of slices that belong to a thread"},
-    {"process_track", false, track_column_upid, "Tracks of slices that belong to a process"},
-    {"cpu_track", false, track_column_cpu, "Tracks of slices that belong to a CPU"},
-    {"counter_track", true, NO_OWNER, "Tracks of counters"},
-    {"thread_counter_track", true, track_column_utid, "Tracks of counters that belong to a thread"},
-    {"process_counter_track", true, track_column_upid,
+    {"thread_track", OF_SLICES, track_column_utid, "Tracks of slices that belong to a thread"},
+    {"process_track", OF_SLICES, track_column_upid, "Tracks of slices that belong to a process"},
+    {"cpu_track", OF_SLICES, track_column_cpu, "Tracks of slices that belong to a CPU"},
+    {"counter_track", OF_COUNTERS, NO_OWNER, "Tracks of counters"},
+    {"thread_counter_track", OF_COUNTERS, track_column_utid,
+     "Tracks of counters that belong to a thread"},
+    {"process_counter_track", OF_COUNTERS, track_column_upid,
      "Tracks of counters that belong to a process"},
-    {"cpu_counter_track", true, track_column_cpu, "Tracks of counters that belong to a CPU"},
+    {"cpu_counter_track", OF_COUNTERS, track_column_cpu, "Tracks of counters that belong to a CPU"},
+    {"state_track", OF_STATES, NO_OWNER, "Tracks of states"},
+    {"thread_state_track", OF_STATES, track_column_utid,
+     "Tracks of states that belong to a thread"},
+    {"process_state_track", OF_STATES, track_column_upid,
+     "Tracks of states that belong to a process"},
 };
 
 /* Where a column comes from, unless from that column of `track`. */
@@ -41,6 +49,13 @@ static Cell description_of(const Model *model, RowId track, StrId key)
     return is_set ? cell_from_text(arg.text) : CELL_NULL;
 }
 
+static Contents contents_of(const Model *model, RowId track)
+{
+    return track_is_counter(model, track) ? OF_COUNTERS
+           : track_is_state(model, track) ? OF_STATES
+                                          : OF_SLICES;
+}
+
 static bool load_tracks(Relation *relation, Error *err)
 {
     (void)err;
@@ -48,10 +63,12 @@ static bool load_tracks(Relation *relation, Error *err)
     const Model *model = relation->engine->model;
     const Table *tracks = track_table(model);
     StrId description = model_find(model, "description");
+    StrId global_async = model_find(model, TRACK_TYPE_GLOBAL_ASYNC);
     int owner = layout->kind->owner;
     Table *table = table_new(relation->contents, &layout->spec);
     for (RowId track = 0; track < tracks->row_count; track++) {
-        if (track_is_counter(model, track) != layout->kind->is_counter ||
+        if (contents_of(model, track) != layout->kind->contents ||
+            str_same(track_type(model, track), global_async) ||
             (owner != NO_OWNER && table_get(tracks, (size_t)owner, track) == CELL_NULL))
             continue;
         Cell *cell = table_add_row(table);
@@ -99,7 +116,7 @@ void track_tables_set_up(Relation *relation, size_t number)
         copy_column(layout, track_column_dimension_arg_set_id);
     copy_column(layout, track_column_source_arg_set_id);
     add_column(layout, FROM_ZERO, (ColumnSpec){"machine_id", COLUMN_INT, COL_PLAIN, "Always 0"});
-    if (kind->is_counter) {
+    if (kind->contents == OF_COUNTERS) {
         copy_column(layout, track_column_unit);
         add_column(layout, FROM_DESCRIPTION,
                    (ColumnSpec){"description", COLUMN_TEXT, COL_NULLABLE, "What it measures"});

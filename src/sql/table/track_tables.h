@@ -4,7 +4,7 @@
 
 #include "sql/table/relation.h"
 
-enum { TRACK_TABLE_COUNT = 7 };
+enum { TRACK_TABLE_COUNT = 10 };
 
 const char *track_tables_name(size_t number);
 void track_tables_set_up(Relation *relation, size_t number);

@@ -1,5 +1,7 @@
 #include "import/perfetto/track_event/task_descriptors.h"
 
+#include <stdio.h>
+
 #include "import/message.h"
 
 /* Where Chrome leaves names out for privacy, it gives only these kinds. */
@@ -71,6 +73,38 @@ void task_descriptors_apply_thread(Trackers *trackers, Utid utid, Bytes descript
                          THREAD_NAME_DESCRIPTOR);
 }
 
+/* A renderer's labels are the titles of its pages. */
+static void add_labels(Model *model, Upid upid, Bytes descriptor)
+{
+    enum { LABELS = 8, MOST_LABELS = 64 };
+    Arg labels[MOST_LABELS];
+    size_t count = 0;
+    Bytes text;
+    for (ProtoReader all = proto_reader(descriptor);
+         count < MOST_LABELS && message_next_bytes(&all, LABELS, &text); count++) {
+        char key[48];
+        snprintf(key, sizeof key, "chrome.process_label[%u]", (unsigned)count);
+        labels[count] = arg_text(model_intern_cstring(model, key), model_intern(model, text));
+        labels[count].flat_key = model_intern(model, BYTES("chrome.process_label"));
+    }
+    process_set_arg_set_id(model, upid,
+                           args_extend(model, process_arg_set_id(model, upid), labels, count));
+}
+
+static void add_chrome_details(Trackers *trackers, Upid upid, Bytes chrome)
+{
+    enum { HOST_APP = 4, CRASH_ID = 5 };
+    Message fields;
+    message_read(&fields, chrome);
+    if (message_has(&fields, HOST_APP))
+        trackers_add_process_arg(
+            trackers, upid, "chrome.host_app_package_name",
+            arg_text(NO_STR, model_intern(trackers->model, message_bytes(&fields, HOST_APP))));
+    if (message_has(&fields, CRASH_ID))
+        trackers_add_process_arg(trackers, upid, "chrome.crash_trace_id",
+                                 arg_unsigned(NO_STR, message_uint(&fields, CRASH_ID)));
+}
+
 void task_descriptors_apply_process(Trackers *trackers, Upid upid, Bytes descriptor, Bytes chrome)
 {
     enum { OLD_TYPE = 4, NAME = 6, START = 7 };
@@ -91,9 +125,8 @@ void task_descriptors_apply_process(Trackers *trackers, Upid upid, Bytes descrip
     bool is_renderer = kind == CHROME_RENDERER || kind == CHROME_EXTENSION;
     threads_set_process_name(trackers->threads, upid, label,
                              is_renderer ? PROCESS_NAME_RENDERER_LABEL : PROCESS_NAME_CHROME_LABEL);
-    if (label.index) {
-        Arg type = arg_text(model_intern(model, BYTES("chrome.process_type")), label);
-        process_set_arg_set_id(model, upid,
-                               args_extend(model, process_arg_set_id(model, upid), &type, 1));
-    }
+    if (label.index)
+        trackers_add_process_arg(trackers, upid, "chrome.process_type", arg_text(NO_STR, label));
+    add_labels(model, upid, descriptor);
+    add_chrome_details(trackers, upid, chrome);
 }

@@ -31,8 +31,17 @@ static const TrackKind counter_kinds[] = {
     {"process_counter_track_event", "%s", TRACK_OF_PROCESS, true, .number_key = "track_uuid"},
 };
 
+static const TrackKind state_kinds[] = {
+    {"global_state_track_event", "%s", TRACK_GLOBAL, .number_key = "track_uuid", .is_state = true},
+    {"thread_state_track_event", "%s", TRACK_OF_THREAD, .number_key = "track_uuid",
+     .is_state = true},
+    {"process_state_track_event", "%s", TRACK_OF_PROCESS, .number_key = "track_uuid",
+     .is_state = true},
+};
+
 struct TrackDescriptors {
     TraceContext *trace;
+    Out *text;
     IntMap by_uuid;
     IntMap claimed; /* The threads and processes that have a track, by scope and row. */
 };
@@ -41,6 +50,7 @@ TrackDescriptors *track_descriptors_new(TraceContext *trace)
 {
     TrackDescriptors *all = ARENA_NEW(trace->arena, TrackDescriptors);
     all->trace = trace;
+    all->text = out_to_memory(trace->arena);
     return all;
 }
 
@@ -63,18 +73,34 @@ static StrId text_of(Model *model, const Message *message, uint32_t field)
                                        : NO_STR;
 }
 
-static void read_counter(Model *model, TrackDescriptor *descriptor, Bytes bytes)
+static StrId categories_of(TrackDescriptors *all, Bytes counter)
 {
-    enum { TYPE = 1, UNIT = 3, MULTIPLIER = 4, IS_INCREMENTAL = 5, UNIT_NAME = 6 };
+    enum { CATEGORIES = 2 };
+    all->text->len = 0;
+    Bytes name;
+    for (ProtoReader names = proto_reader(counter); message_next_bytes(&names, CATEGORIES, &name);)
+        out_printf(all->text, ",%.*s", BYTES_ARG(name));
+    return all->text->len ? model_intern(all->trace->model, bytes_skip(out_contents(all->text), 1))
+                          : NO_STR;
+}
+
+static void read_counter(TrackDescriptors *all, TrackDescriptor *descriptor, Bytes bytes)
+{
+    enum { TYPE = 1, UNIT = 3, MULTIPLIER = 4, IS_INCREMENTAL = 5, UNIT_NAME = 6, AXIS = 7 };
     enum { THREAD_TIME = 1, THREAD_INSTRUCTIONS = 2 };
     static const char *const units[] = {NULL, "ns", "count", "bytes"};
+    Model *model = all->trace->model;
     Message counter;
     message_read(&counter, bytes);
     uint64_t type = message_uint(&counter, TYPE);
     bool is_built_in = type == THREAD_TIME || type == THREAD_INSTRUCTIONS;
-    if (is_built_in && !descriptor->name.index)
-        descriptor->name = model_intern_cstring(
+    if (is_built_in)
+        descriptor->built_in_type = model_intern_cstring(
             model, type == THREAD_TIME ? "thread_time" : "thread_instruction_count");
+    if (!descriptor->name.index)
+        descriptor->name = descriptor->built_in_type;
+    descriptor->category = categories_of(all, bytes);
+    descriptor->shared_axis = text_of(model, &counter, AXIS);
     /* The two built-in types have the numbers of their units. */
     descriptor->unit = message_name(model, is_built_in ? type : message_uint(&counter, UNIT), units,
                                     COUNT_OF(units));
@@ -90,6 +116,7 @@ static TrackDescriptor parse(TrackDescriptors *all, const Message *message)
 {
     enum { IS_SANDBOXED = 3 };
     enum { MERGE_NEVER = 2, MERGE_BY_KEY = 3 };
+    static const char *const orders[] = {NULL, "lexicographic", "chronological", "explicit"};
     Model *model = all->trace->model;
     uint64_t parent = message_uint(message, TRACK_PARENT),
              merging = message_uint(message, TRACK_MERGING);
@@ -106,6 +133,13 @@ static TrackDescriptor parse(TrackDescriptors *all, const Message *message)
         .has_pid = message_has(message, TRACK_THREAD) || message_has(message, TRACK_PROCESS),
         .is_apart = message_uint(message, TRACK_IS_APART),
         .never_merges = merging == MERGE_NEVER,
+        .is_state = message_has(message, TRACK_STATE),
+        .has_rank = message_has(message, TRACK_RANK),
+        .ranks_processes = message_uint(message, TRACK_PROCESS_ORDER),
+        .ranks_threads = message_uint(message, TRACK_THREAD_ORDER),
+        .rank = message_i32(message, TRACK_RANK),
+        .child_order =
+            message_name(model, message_uint(message, TRACK_CHILD_ORDER), orders, COUNT_OF(orders)),
     };
     if (merging == MERGE_BY_KEY && message_has(message, TRACK_MERGE_KEY))
         descriptor.merge_key = text_of(model, message, TRACK_MERGE_KEY);
@@ -119,27 +153,33 @@ static TrackDescriptor parse(TrackDescriptors *all, const Message *message)
     if (proto_find(message_bytes(message, TRACK_CHROME_THREAD), IS_SANDBOXED).value)
         descriptor.tid = sandboxed_tid(descriptor.pid, descriptor.tid);
     if (message_has(message, TRACK_COUNTER) && !descriptor.has_pid)
-        read_counter(model, &descriptor, message_bytes(message, TRACK_COUNTER));
+        read_counter(all, &descriptor, message_bytes(message, TRACK_COUNTER));
+    descriptor.is_state &= !descriptor.has_pid && !descriptor.is_counter;
     return descriptor;
 }
 
-TrackDescriptor *track_descriptors_read(TrackDescriptors *all, Bytes message, uint32_t writer_pid)
+bool track_descriptors_read(TrackDescriptors *all, Bytes message, uint32_t writer_pid,
+                            TrackDescriptor *said)
 {
     Message fields;
     message_read(&fields, message);
     TrackDescriptor fresh = parse(all, &fields);
     fresh.writer_pid = writer_pid;
+    *said = fresh;
     TrackDescriptor *known = track_descriptors_get(all, fresh.uuid);
     if (!known->is_described) {
+        if (fresh.uuid == 0 && !fresh.name.index)
+            fresh.name = known->name;
         *known = fresh;
     } else if (known->parent != fresh.parent || known->pid != fresh.pid ||
-               known->tid != fresh.tid || known->is_counter != fresh.is_counter) {
+               known->tid != fresh.tid || known->is_counter != fresh.is_counter ||
+               known->is_state != fresh.is_state) {
         stats_add(all->trace->model, &stat_conflict, 1);
-        return NULL;
+        return false;
     } else if (fresh.name.index && (!known->name.index || known->never_merges)) {
         known->name = fresh.name;
     }
-    return known;
+    return true;
 }
 
 TaskIds track_descriptors_outer_ids(const Threads *threads, TaskIds ids)
@@ -158,6 +198,17 @@ static bool claim(TrackDescriptors *all, TrackScope scope, uint32_t owner)
     bool is_first;
     intmap_slot(all->trace->arena, &all->claimed, intmap_pair(scope, owner), &is_first);
     return is_first;
+}
+
+/* Ranks order threads and processes only if track 0 says so. */
+static void rank_owner(TrackDescriptors *all, const TrackDescriptor *descriptor)
+{
+    const TrackDescriptor *root = track_descriptors_get(all, 0);
+    Arg rank = arg_int(NO_STR, descriptor->rank);
+    if (descriptor->has_tid && root->ranks_threads)
+        trackers_add_thread_arg(all->trace->trackers, descriptor->owner, ARG_THREAD_RANK, rank);
+    else if (!descriptor->has_tid && root->ranks_processes)
+        trackers_add_process_arg(all->trace->trackers, descriptor->owner, ARG_PROCESS_RANK, rank);
 }
 
 static void resolve_one(TrackDescriptors *all, TrackDescriptor *descriptor)
@@ -182,6 +233,8 @@ static void resolve_one(TrackDescriptors *all, TrackDescriptor *descriptor)
         descriptor->scope = descriptor->parent->scope;
         descriptor->owner = descriptor->parent->owner;
     }
+    if (descriptor->has_pid && descriptor->has_rank)
+        rank_owner(all, descriptor);
 }
 
 /* Lists the track and its ancestors, innermost first. Zero if there are too many. */
@@ -210,14 +263,30 @@ bool track_descriptors_resolve(TrackDescriptors *all, TrackDescriptor *descripto
 
 static void describe_row(Model *model, const TrackDescriptor *descriptor, RowId track)
 {
-    Arg args[] = {
-        arg_text(model_intern(model, BYTES("source")), model_intern(model, BYTES("descriptor"))),
-        arg_int(model_intern(model, BYTES("trace_id")), (int64_t)descriptor->uuid),
-        arg_bool(model_intern(model, BYTES("is_root_in_scope")),
-                 descriptor->has_pid || descriptor->uuid == 0),
-        arg_text(model_intern(model, BYTES("description")), descriptor->description),
+    const struct {
+        const char *key;
+        Arg value;
+        bool is_absent;
+    } facts[] = {
+        {"source", arg_text(NO_STR, model_intern(model, BYTES("descriptor")))},
+        {"trace_id", arg_int(NO_STR, (int64_t)descriptor->uuid)},
+        {"is_root_in_scope", arg_bool(NO_STR, descriptor->has_pid || descriptor->uuid == 0)},
+        {"category", arg_text(NO_STR, descriptor->category)},
+        {"builtin_counter_type", arg_text(NO_STR, descriptor->built_in_type)},
+        {"y_axis_share_key", arg_text(NO_STR, descriptor->shared_axis)},
+        {"has_first_packet_on_sequence", arg_bool(NO_STR, true), !descriptor->has_first_packet},
+        {"child_ordering", arg_text(NO_STR, descriptor->child_order)},
+        {"sibling_order_rank", arg_int(NO_STR, descriptor->rank), !descriptor->has_rank},
+        {"description", arg_text(NO_STR, descriptor->description)},
     };
-    size_t count = COUNT_OF(args) - (descriptor->description.index == 0);
+    Arg args[COUNT_OF(facts)];
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(facts); i++) {
+        if (facts[i].is_absent || (facts[i].value.type == ARG_TEXT && !facts[i].value.text.index))
+            continue;
+        args[count] = facts[i].value;
+        args[count++].key = model_intern_cstring(model, facts[i].key);
+    }
     track_set_source_arg_set_id(model, track, args_store(model, args, count));
     track_set_name(model, track, descriptor->name);
     track_set_unit(model, track, descriptor->unit);
@@ -243,11 +312,12 @@ static RowId placed_row(TrackDescriptors *all, const TrackDescriptor *descriptor
 }
 
 /* Its parent must have been placed. */
-static void place(TrackDescriptors *all, TrackDescriptor *descriptor)
+static void place(TrackDescriptors *all, TrackDescriptor *descriptor, const Sequence *writer)
 {
     Tracks *tracks = all->trace->trackers->tracks;
     const TrackDescriptor *parent = descriptor->parent;
     descriptor->is_placed = true;
+    descriptor->has_first_packet = writer->has_first_packet && descriptor->uuid != 0;
     descriptor->track = NO_ROW;
     /* A thread or process is its tracks' owner, and not their parent. */
     bool has_parent_track = parent && !parent->has_pid && !descriptor->has_pid;
@@ -255,8 +325,11 @@ static void place(TrackDescriptors *all, TrackDescriptor *descriptor)
         has_parent_track ? placed_row(all, parent, LANE_USE_INSTANT) : NO_ROW;
     if (descriptor->has_tid && !descriptor->is_apart) {
         descriptor->track = tracks_of_thread(tracks, descriptor->owner);
-    } else if (descriptor->is_counter || descriptor->has_pid || descriptor->never_merges) {
-        const TrackKind *kinds = descriptor->is_counter ? counter_kinds : slice_kinds;
+    } else if (descriptor->is_counter || descriptor->is_state || descriptor->has_pid ||
+               descriptor->never_merges) {
+        const TrackKind *kinds = descriptor->is_counter ? counter_kinds
+                                 : descriptor->is_state ? state_kinds
+                                                        : slice_kinds;
         descriptor->track =
             tracks_add(tracks, (TrackKey){&kinds[descriptor->scope], descriptor->owner,
                                           .number = (int64_t)descriptor->uuid});
@@ -270,7 +343,7 @@ static void place(TrackDescriptors *all, TrackDescriptor *descriptor)
 }
 
 RowId track_descriptors_row(TrackDescriptors *all, TrackDescriptor *descriptor, StrId event_name,
-                            LaneUse use)
+                            const Sequence *writer, LaneUse use)
 {
     if (UNLIKELY(!descriptor->is_placed)) {
         if (!descriptor->name.index && !descriptor->has_pid && !descriptor->is_counter)
@@ -278,7 +351,7 @@ RowId track_descriptors_row(TrackDescriptors *all, TrackDescriptor *descriptor, 
         TrackDescriptor *chain[MAX_ANCESTORS];
         for (size_t count = list_ancestors(descriptor, chain); count-- > 0;)
             if (!chain[count]->is_placed)
-                place(all, chain[count]);
+                place(all, chain[count], writer);
     }
     return placed_row(all, descriptor, use);
 }

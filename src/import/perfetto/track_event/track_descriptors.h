@@ -11,13 +11,16 @@ typedef struct TrackDescriptor {
     bool is_described;
     bool has_pid, has_tid;
     bool is_apart; /* A thread's track that is not shared with the kernel's events. */
-    bool never_merges;
+    bool never_merges, is_state;
+    bool has_rank, ranks_processes, ranks_threads; /* Only track 0 speaks of the last two. */
+    int32_t rank;
+    StrId child_order;
     int64_t pid, tid;
     uint32_t writer_pid; /* As the tracing service saw the process that described it, or zero. */
 
     bool is_counter, is_incremental, is_thread_time;
     int64_t multiplier;
-    StrId unit;
+    StrId unit, category, built_in_type, shared_axis;
 
     /* Known once it is resolved. */
     bool is_resolved, is_invalid;
@@ -25,6 +28,7 @@ typedef struct TrackDescriptor {
     uint32_t owner;
     /* Known once it is used: its one track, or else the key of the lanes that it shares. */
     bool is_placed;
+    bool has_first_packet; /* That of the writer of its first event is in the trace. */
     RowId track, parent_track;
     TrackKey lanes;
 } TrackDescriptor;
@@ -51,8 +55,10 @@ TaskIds track_descriptors_outer_ids(const Threads *threads, TaskIds ids);
 
 /* Never NULL: a uuid that is never described is a nameless global track. */
 TrackDescriptor *track_descriptors_get(TrackDescriptors *all, uint64_t uuid);
-/* Reads a TrackDescriptor message in the first pass. NULL if it cannot be used. */
-TrackDescriptor *track_descriptors_read(TrackDescriptors *all, Bytes message, uint32_t writer_pid);
+/* Reads a TrackDescriptor message in the first pass. False if it contradicts an earlier one;
+ * `said` has its contents either way. */
+bool track_descriptors_read(TrackDescriptors *all, Bytes message, uint32_t writer_pid,
+                            TrackDescriptor *said);
 
 /* The rest is for the second pass. False if the track's parents form a loop. */
 bool track_descriptors_resolve(TrackDescriptors *all, TrackDescriptor *descriptor);
@@ -62,6 +68,6 @@ typedef enum { LANE_USE_BEGIN, LANE_USE_END, LANE_USE_INSTANT } LaneUse;
 /* The row of `track` for an event on a resolved track, or NO_ROW for an end without a beginning.
  * A nameless track takes the name of its first event. */
 RowId track_descriptors_row(TrackDescriptors *all, TrackDescriptor *descriptor, StrId event_name,
-                            LaneUse use);
+                            const Sequence *writer, LaneUse use);
 /* The same choice among any key's lanes. */
 RowId track_descriptors_lane(Tracks *tracks, TrackKey key, int64_t cookie, LaneUse use);

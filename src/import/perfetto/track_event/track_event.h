@@ -13,12 +13,14 @@ enum {
     EVENT_ANNOTATIONS = 4,
     EVENT_TASK = 5,
     EVENT_LEGACY = 6,
+    EVENT_INSTRUCTIONS_DELTA = 8,
     EVENT_TYPE = 9,
     EVENT_NAME_IID = 10,
     EVENT_TRACK = 11,
     EVENT_EXTRA_VALUES = 12,
     EVENT_TIME_US = 16,
     EVENT_THREAD_TIME_US = 17,
+    EVENT_INSTRUCTIONS = 20,
     EVENT_LOG = 21,
     EVENT_CATEGORIES = 22,
     EVENT_NAME = 23,
@@ -35,10 +37,13 @@ enum {
     EVENT_FLOWS = 47,
     EVENT_ENDING_FLOWS = 48,
     EVENT_LAST_TYPED = 50,
+    EVENT_CORRELATION = 52,
+    EVENT_CORRELATION_TEXT = 53,
+    EVENT_CORRELATION_IID = 54,
     EVENT_FIRST_EXTENSION = 1000,
 };
 
-typedef enum { TYPE_BEGIN = 1, TYPE_END, TYPE_INSTANT, TYPE_COUNTER } EventType;
+typedef enum { TYPE_BEGIN = 1, TYPE_END, TYPE_INSTANT, TYPE_COUNTER, TYPE_STATE } EventType;
 
 /* The fields of TrackEvent.LegacyEvent, which carries the phases of Chrome's JSON format. */
 enum {
@@ -61,7 +66,7 @@ enum {
 enum { EVENT_MAX_COUNTERS = 16 };
 
 typedef struct {
-    TrackDescriptor *track; /* NULL for the legacy thread time. */
+    TrackDescriptor *track;
     double value;
 } EventCounter;
 
@@ -82,7 +87,7 @@ typedef struct {
     bool has_thread; /* It outlasts a clear. */
     TaskIds thread;
     bool has_reference;
-    int64_t time_ns, thread_time_ns;
+    int64_t time_ns, thread_time_ns, instructions;
     IntMap counter_totals; /* Of incremental counters, as the bits of doubles. */
 
     const uint8_t *parsed_defaults;
@@ -95,6 +100,8 @@ typedef struct {
     TrackDescriptors *tracks;
     ProtoSchema *schema;
     EventArgs args;
+    /* Stand for the counters of whichever thread an event is on, in legacy events. */
+    TrackDescriptor *thread_time, *instructions;
     Out *text;
     IntMap async_names; /* The first name of each legacy asynchronous id. */
 } TrackEvents;
@@ -106,8 +113,11 @@ EventWriter *track_event_writer(TrackEvents *events, Sequence *sequence);
 void track_event_read(TrackEvents *events, const Packet *packet, Bytes event);
 /* Stores the event's args. Without a schema, that may set `needs_schema` and give NO_ROW. */
 ArgSetId track_event_args(TrackEvents *events, const Sequence *sequence, Bytes event);
-/* Moves the writer's legacy clock on, and gives its time on the trace's. */
-int64_t track_event_advance(TrackEvents *events, EventWriter *writer, int64_t delta_us);
+/* Saturates. */
+int64_t track_event_ns(uint64_t microseconds);
+/* Moves the writer's legacy clock on, and gives its time on the trace's. That is negative if the
+ * writer's is out of range. */
+int64_t track_event_advance(TrackEvents *events, EventWriter *writer, uint64_t delta_us);
 
 void track_event_replay(TrackEvents *events, const Queued *queued);
 void track_event_count_unusable(const TrackEvents *events);

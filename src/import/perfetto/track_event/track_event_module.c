@@ -1,14 +1,18 @@
 /* Track events, which the Perfetto SDK and Chrome write, and the packets that explain them. */
-#include "base/clock.h"
 #include "codec/compress.h"
 #include "codec/perfetto/track_fields.h"
 #include "import/message.h"
 #include "import/perfetto/samples/callstacks.h"
 #include "import/perfetto/track_event/task_descriptors.h"
 #include "import/perfetto/track_event/track_event.h"
+#include "model/notes.h"
 #include "model/sampled_event.h"
+#include "model/stats.h"
 
 enum { MAX_SCHEMA_SIZE = 64 * 1024 * 1024 };
+
+static const Stat stat_bad_sample_time = {"streaming_profile_invalid_timestamp", SEVERITY_ERROR,
+                                          "packets of samples whose time is negative or too large"};
 
 typedef struct {
     TrackEvents events;
@@ -18,9 +22,16 @@ typedef struct {
 static void *start(TraceContext *trace)
 {
     Module *module = ARENA_NEW(trace->arena, Module);
-    module->events =
-        (TrackEvents){trace, track_descriptors_new(trace), proto_schema_new(trace->arena),
-                      event_args_new(trace->arena, trace->model), out_to_memory(trace->arena)};
+    module->events = (TrackEvents){
+        .trace = trace,
+        .tracks = track_descriptors_new(trace),
+        .schema = proto_schema_new(trace->arena),
+        .args = event_args_new(trace->arena, trace->model),
+        .thread_time = ARENA_NEW(trace->arena, TrackDescriptor),
+        .instructions = ARENA_NEW(trace->arena, TrackDescriptor),
+        .text = out_to_memory(trace->arena),
+    };
+    module->events.thread_time->is_thread_time = true;
     module->sample_event = NO_ROW;
     return module;
 }
@@ -35,25 +46,27 @@ static TaskIds ids_of(Bytes descriptor)
 static void set_writers_thread(TrackEvents *events, Sequence *sequence, Bytes descriptor,
                                TaskIds ids)
 {
-    enum { TIME_US = 6, THREAD_TIME_US = 7 };
+    enum { TIME_US = 6, THREAD_TIME_US = 7, INSTRUCTIONS = 8 };
     if (!sequence->is_valid)
         return;
     EventWriter *writer = track_event_writer(events, sequence);
     writer->has_thread = writer->has_reference = true;
     writer->thread = ids;
-    writer->time_ns = (int64_t)(proto_find(descriptor, TIME_US).value * NS_PER_US);
-    writer->thread_time_ns = (int64_t)(proto_find(descriptor, THREAD_TIME_US).value * NS_PER_US);
+    writer->time_ns = track_event_ns(proto_find(descriptor, TIME_US).value);
+    writer->thread_time_ns = track_event_ns(proto_find(descriptor, THREAD_TIME_US).value);
+    writer->instructions = (int64_t)proto_find(descriptor, INSTRUCTIONS).value;
 }
 
 static void read_track_descriptor(TrackEvents *events, const Packet *packet, Bytes bytes)
 {
-    const TrackDescriptor *track =
-        track_descriptors_read(events->tracks, bytes, (uint32_t)packet->trusted_pid);
-    if (track && track->has_tid)
+    TrackDescriptor said;
+    bool is_kept =
+        track_descriptors_read(events->tracks, bytes, (uint32_t)packet->trusted_pid, &said);
+    if (said.has_tid)
         set_writers_thread(
             events, packet->sequence, proto_find(bytes, TRACK_THREAD).bytes,
-            (TaskIds){.pid = track->pid, .tid = track->tid, .writer_pid = track->writer_pid});
-    if (track && track->has_pid)
+            (TaskIds){.pid = said.pid, .tid = said.tid, .writer_pid = said.writer_pid});
+    if (is_kept && said.has_pid)
         packet_queue(packet, packet->ts, PACKET_TRACK_DESCRIPTOR, bytes);
 }
 
@@ -78,13 +91,19 @@ static void read_samples(TrackEvents *events, const Packet *packet, Bytes bytes)
     enum { CALLSTACKS = 1, DELTAS_US = 2 };
     EventWriter *writer = track_event_writer(events, packet->sequence);
     MessageInts stacks = message_ints(bytes, CALLSTACKS), deltas = message_ints(bytes, DELTAS_US);
-    for (uint64_t iid, delta;
-         message_next_int(&stacks, &iid) && message_next_int(&deltas, &delta);) {
-        if (writer->has_reference)
-            packet_queue(packet, track_event_advance(events, writer, (int64_t)delta),
-                         PACKET_STREAMED_SAMPLES, (Bytes){(const uint8_t *)&iid, sizeof iid});
-        else
+    for (uint64_t iid, delta; message_next_int(&deltas, &delta);) {
+        if (!writer->has_reference) {
             track_event_count_unusable(events);
+            continue;
+        }
+        int64_t ts = track_event_advance(events, writer, delta);
+        if (ts < 0) {
+            stats_add(events->trace->model, &stat_bad_sample_time, 1);
+            return;
+        }
+        if (message_next_int(&stacks, &iid))
+            packet_queue(packet, ts, PACKET_STREAMED_SAMPLES,
+                         (Bytes){(const uint8_t *)&iid, sizeof iid});
     }
 }
 
@@ -99,6 +118,10 @@ static void read_field(void *state, const Packet *packet, uint32_t field, Bytes 
         read_extensions(events, contents);
     } else if (field == PACKET_STREAMED_SAMPLES) {
         read_samples(events, packet, contents);
+    } else if (field == PACKET_RANGE_OF_INTEREST) {
+        enum { START_US = 1 };
+        notes_set_int(events->trace->model, "range_of_interest_start_us",
+                      (int64_t)proto_find(contents, START_US).value);
     } else {
         if (field == PACKET_THREAD_DESCRIPTOR)
             set_writers_thread(events, packet->sequence, contents, ids_of(contents));
@@ -169,7 +192,8 @@ static void replay(void *state, const Queued *queued)
 
 const PacketModule track_event_module = {
     .fields = {PACKET_TRACK_EVENT, PACKET_PROCESS_DESCRIPTOR, PACKET_THREAD_DESCRIPTOR,
-               PACKET_STREAMED_SAMPLES, PACKET_TRACK_DESCRIPTOR, PACKET_EXTENSIONS},
+               PACKET_STREAMED_SAMPLES, PACKET_TRACK_DESCRIPTOR, PACKET_EXTENSIONS,
+               PACKET_RANGE_OF_INTEREST},
     .start = start,
     .read = read_field,
     .end_of_file = end_of_file,

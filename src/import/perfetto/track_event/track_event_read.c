@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "base/clock.h"
 #include "import/message.h"
 #include "import/perfetto/track_event/track_event.h"
@@ -6,11 +8,14 @@
 static const Stat stat_unusable = {"track_event_parser_errors", SEVERITY_ERROR,
                                    "track events without the time, track, thread or id they need"};
 
+static const Stat stat_bad_time = {"track_event_invalid_timestamp", SEVERITY_ERROR,
+                                   "track events whose time is negative or too large"};
+
 /* The fields of one event. Of those that repeat, the last. */
 typedef struct {
     Bytes bytes;
     uint64_t present; /* A bit for each field below 64. */
-    uint64_t values[EVENT_LAST_TYPED];
+    uint64_t values[64];
     Bytes name, category, legacy;
     size_t category_count;
     bool has_typed;
@@ -19,7 +24,8 @@ typedef struct {
 #define BIT(field) (UINT64_C(1) << (field))
 #define ARG_FIELDS                                                                                 \
     (BIT(EVENT_ANNOTATIONS) | BIT(EVENT_TASK) | BIT(EVENT_LOG) | BIT(EVENT_LOCATION) |             \
-     BIT(EVENT_LOCATION_IID))
+     BIT(EVENT_LOCATION_IID) | BIT(EVENT_CORRELATION) | BIT(EVENT_CORRELATION_TEXT) |              \
+     BIT(EVENT_CORRELATION_IID))
 #define SECOND_PASS_FIELDS                                                                         \
     (BIT(EVENT_LEGACY) | BIT(EVENT_LOG) | BIT(EVENT_OLD_FLOWS) | BIT(EVENT_OLD_ENDING_FLOWS) |     \
      BIT(EVENT_FLOWS) | BIT(EVENT_ENDING_FLOWS))
@@ -55,7 +61,7 @@ static void read_fields(EventFields *fields, Bytes event)
     ProtoReader reader = proto_reader(event);
     for (ProtoField field; proto_next(&reader, &field);) {
         fields->has_typed |= field.number >= EVENT_FIRST_TYPED && is_typed(field.number);
-        if (field.number >= EVENT_LAST_TYPED)
+        if (field.number >= COUNT_OF(fields->values))
             continue;
         fields->present |= BIT(field.number);
         fields->values[field.number] = field.value;
@@ -93,21 +99,28 @@ EventWriter *track_event_writer(TrackEvents *events, Sequence *sequence)
     return writer;
 }
 
-static int64_t ns_of(uint64_t microseconds)
+int64_t track_event_ns(uint64_t microseconds)
 {
-    return (int64_t)(microseconds * NS_PER_US);
+    int64_t ns;
+    if (__builtin_mul_overflow((int64_t)microseconds, NS_PER_US, &ns))
+        return (int64_t)microseconds < 0 ? INT64_MIN : INT64_MAX;
+    return ns;
 }
 
 /* Old traces have no snapshots, and then the monotonic clock is the trace's. */
 static int64_t from_monotonic(TrackEvents *events, int64_t ns)
 {
     int64_t ts;
+    if (ns < 0 || ns == INT64_MAX)
+        return -1;
     return clocks_convert(events->trace->clocks, TRACE_CLOCK_MONOTONIC, ns, &ts) ? ts : ns;
 }
 
-int64_t track_event_advance(TrackEvents *events, EventWriter *writer, int64_t delta_us)
+int64_t track_event_advance(TrackEvents *events, EventWriter *writer, uint64_t delta_us)
 {
-    writer->time_ns = wrapping_add(writer->time_ns, ns_of((uint64_t)delta_us));
+    int64_t delta = track_event_ns(delta_us);
+    if (__builtin_add_overflow(writer->time_ns, delta, &writer->time_ns))
+        writer->time_ns = delta < 0 ? INT64_MIN : INT64_MAX;
     return from_monotonic(events, writer->time_ns);
 }
 
@@ -116,11 +129,11 @@ static bool find_time(TrackEvents *events, EventWriter *writer, const Packet *pa
 {
     *ts = packet->ts;
     if (has(fields, EVENT_TIME_DELTA_US)) {
-        *ts = track_event_advance(events, writer, (int64_t)fields->values[EVENT_TIME_DELTA_US]);
+        *ts = track_event_advance(events, writer, fields->values[EVENT_TIME_DELTA_US]);
         return writer->has_reference && packet->sequence->is_valid;
     }
     if (has(fields, EVENT_TIME_US) && fields->values[EVENT_TIME_US]) {
-        *ts = from_monotonic(events, ns_of(fields->values[EVENT_TIME_US]));
+        *ts = from_monotonic(events, track_event_ns(fields->values[EVENT_TIME_US]));
         return true;
     }
     return packet->has_timestamp;
@@ -209,12 +222,22 @@ static void read_counters(TrackEvents *events, EventWriter *writer, const EventF
 {
     counters->len = 0;
     if (has(fields, EVENT_THREAD_TIME_DELTA_US)) {
-        writer->thread_time_ns =
-            wrapping_add(writer->thread_time_ns, ns_of(fields->values[EVENT_THREAD_TIME_DELTA_US]));
-        counters->items[counters->len++] = (EventCounter){NULL, (double)writer->thread_time_ns};
-    } else if (has(fields, EVENT_THREAD_TIME_US)) {
+        writer->thread_time_ns = wrapping_add(
+            writer->thread_time_ns, track_event_ns(fields->values[EVENT_THREAD_TIME_DELTA_US]));
         counters->items[counters->len++] =
-            (EventCounter){NULL, (double)ns_of(fields->values[EVENT_THREAD_TIME_US])};
+            (EventCounter){events->thread_time, (double)writer->thread_time_ns};
+    } else if (has(fields, EVENT_THREAD_TIME_US)) {
+        counters->items[counters->len++] = (EventCounter){
+            events->thread_time, (double)track_event_ns(fields->values[EVENT_THREAD_TIME_US])};
+    }
+    if (has(fields, EVENT_INSTRUCTIONS_DELTA)) {
+        writer->instructions =
+            wrapping_add(writer->instructions, (int64_t)fields->values[EVENT_INSTRUCTIONS_DELTA]);
+        counters->items[counters->len++] =
+            (EventCounter){events->instructions, (double)writer->instructions};
+    } else if (has(fields, EVENT_INSTRUCTIONS)) {
+        counters->items[counters->len++] = (EventCounter){
+            events->instructions, (double)(int64_t)fields->values[EVENT_INSTRUCTIONS]};
     }
     if (record->type == TYPE_COUNTER && has(fields, EVENT_VALUE))
         add_counter(events, writer, counters, record->track,
@@ -234,6 +257,16 @@ static void add_location(EventArgs *args, const Sequence *sequence, const char *
     const Interned *location = sequence_find(sequence, INTERNED_SOURCE_LOCATIONS, iid);
     if (location)
         event_args_add_location(args, prefix, location->message);
+}
+
+static StrId correlation_of(Model *model, const Sequence *sequence, const ProtoField *field)
+{
+    if (field->number == EVENT_CORRELATION_IID)
+        return sequence_text(sequence, model, INTERNED_CORRELATION_IDS, field->value);
+    char number[32];
+    snprintf(number, sizeof number, "tp:#%llu", (unsigned long long)field->value);
+    return model_intern(model,
+                        field->number == EVENT_CORRELATION ? bytes_of(number) : field->bytes);
 }
 
 ArgSetId track_event_args(TrackEvents *events, const Sequence *sequence, Bytes event)
@@ -259,6 +292,9 @@ ArgSetId track_event_args(TrackEvents *events, const Sequence *sequence, Bytes e
             event_args_add(args, "track_event.log_message.message", arg_text(NO_STR, text));
             add_location(args, sequence, "track_event.log_message",
                          proto_find(field.bytes, LOG_LOCATION).value);
+        } else if (field.number >= EVENT_CORRELATION && field.number <= EVENT_CORRELATION_IID) {
+            event_args_add(args, "correlation_id",
+                           arg_text(NO_STR, correlation_of(args->model, sequence, &field)));
         }
     }
     if (args->schema)
@@ -274,8 +310,12 @@ void track_event_read(TrackEvents *events, const Packet *packet, Bytes event)
     EventFields fields;
     read_fields(&fields, event);
     int64_t ts;
-    if (!find_time(events, writer, packet, &fields, &ts) || ts < 0) {
+    if (!find_time(events, writer, packet, &fields, &ts)) {
         track_event_count_unusable(events);
+        return;
+    }
+    if (ts < 0) {
+        stats_add(events->trace->model, &stat_bad_time, 1);
         return;
     }
     EventRecord record = {

@@ -9,11 +9,15 @@ static const Stat stat_other_phase = {
     "track events that make no slice or counter, by legacy phase"};
 
 static const TrackKind thread_time_kind = {"thread_time", "thread_time", TRACK_OF_THREAD, true};
+static const TrackKind instructions_kind = {"thread_instructions", "thread_instruction_count",
+                                            TRACK_OF_THREAD, true};
 static const TrackKind global_instants_kind = {"legacy_chrome_global_instants"};
 static const TrackKind process_instants_kind = {"chrome_process_instant", NULL, TRACK_OF_PROCESS};
-static const TrackKind global_async_kind = {"legacy_async_global_slice", "%s", .label_key = "name"};
+static const TrackKind global_async_kind = {TRACK_TYPE_GLOBAL_ASYNC, "%s", .label_key = "name"};
 static const TrackKind process_async_kind = {"legacy_async_process_slice", "%s", TRACK_OF_PROCESS,
                                              false, "name"};
+
+enum { SCOPE_GLOBAL = 1, SCOPE_PROCESS = 2 }; /* Of a legacy instant. */
 
 /* One event on its way into the tables. */
 typedef struct {
@@ -80,16 +84,21 @@ static void add_counters(Event *event)
     for (const EventCounter *counter = record->counters;
          counter < record->counters + record->counter_count; counter++) {
         RowId track = NO_ROW;
-        if (!counter->track && event->utid != NO_ROW)
-            track = tracks_get(event->trackers->tracks, (TrackKey){&thread_time_kind, event->utid});
-        if (counter->track && track_descriptors_resolve(tracks, counter->track))
-            track = track_descriptors_row(tracks, counter->track, NO_STR, LANE_USE_INSTANT);
+        const TrackKind *legacy = counter->track == event->events->thread_time ? &thread_time_kind
+                                  : counter->track == event->events->instructions
+                                      ? &instructions_kind
+                                      : NULL;
+        if (legacy && event->utid != NO_ROW)
+            track = tracks_get(event->trackers->tracks, (TrackKey){legacy, event->utid});
+        if (!legacy && track_descriptors_resolve(tracks, counter->track))
+            track = track_descriptors_row(tracks, counter->track, NO_STR, event->queued->sequence,
+                                          LANE_USE_INSTANT);
         if (track == NO_ROW)
             continue;
         ArgSetId args =
             record->type == TYPE_COUNTER && counter->track == record->track ? event->args : NO_ROW;
         counter_append(event->model, &(CounterRow){event->queued->ts, track, counter->value, args});
-        if ((!counter->track || counter->track->is_thread_time) && counter->value >= 0 &&
+        if (counter->track->is_thread_time && counter->value >= 0 &&
             counter->value < (double)INT64_MAX)
             event->thread_ts = (int64_t)counter->value;
     }
@@ -99,9 +108,61 @@ static RowId own_track(const Event *event, LaneUse use)
 {
     if (!event->track)
         return tracks_of_thread(event->trackers->tracks, event->utid);
-    if (event->track->is_counter)
+    if (event->track->is_counter || event->track->is_state) {
+        track_event_count_unusable(event->events);
         return NO_ROW;
-    return track_descriptors_row(event->events->tracks, event->track, event->record->name, use);
+    }
+    return track_descriptors_row(event->events->tracks, event->track, event->record->name,
+                                 event->queued->sequence, use);
+}
+
+/* The event's name is the state. */
+static void change_state(const Event *event)
+{
+    if (!event->track || !event->track->is_state) {
+        track_event_count_unusable(event->events);
+        return;
+    }
+    const EventRecord *record = event->record;
+    RowId track = track_descriptors_row(event->events->tracks, event->track, record->name,
+                                        event->queued->sequence, LANE_USE_INSTANT);
+    states_change(event->trackers->states, &(StateChange){.ts = event->queued->ts,
+                                                          .track = track,
+                                                          .value = record->name,
+                                                          .category = record->category,
+                                                          .args = event->args});
+}
+
+/* Which of the three kinds of id a legacy event has, if it has any. */
+static uint32_t id_field(const Message *legacy)
+{
+    return message_has(legacy, LEGACY_ID)          ? LEGACY_ID
+           : message_has(legacy, LEGACY_GLOBAL_ID) ? LEGACY_GLOBAL_ID
+                                                   : LEGACY_LOCAL_ID;
+}
+
+/* What the tables have no column for: the id, the phase, and the thread of a slice that is not on
+ * its thread's track. The end of a slice adds none of these. */
+static void add_legacy_args(Event *event, char phase)
+{
+    Model *model = event->model;
+    const Message *legacy = &event->legacy;
+    bool is_async = phase && strchr("bnSTp", phase);
+    uint64_t scope = message_uint(legacy, LEGACY_INSTANT_SCOPE);
+    bool is_wide =
+        (phase == 'i' || phase == 'I') && (scope == SCOPE_GLOBAL || scope == SCOPE_PROCESS);
+    Arg args[3];
+    size_t count = 0;
+    if (is_async)
+        args[count++] = arg_int(model_intern(model, BYTES("legacy_trace_source_id")),
+                                message_int(legacy, id_field(legacy)));
+    if ((is_async || is_wide) && event->utid != NO_ROW)
+        args[count++] =
+            arg_unsigned(model_intern(model, BYTES("legacy_event.passthrough_utid")), event->utid);
+    if (phase && strchr("STpR", phase))
+        args[count++] = arg_text(model_intern(model, BYTES("legacy_event.phase")),
+                                 model_intern(model, (Bytes){(const uint8_t *)&phase, 1}));
+    event->args = args_extend(model, event->args, args, count);
 }
 
 /* Legacy asynchronous events match by an id within a scope: their category, or in the oldest form
@@ -109,9 +170,7 @@ static RowId own_track(const Event *event, LaneUse use)
 static RowId async_track(const Event *event, bool matches_by_name, LaneUse use)
 {
     const Message *legacy = &event->legacy;
-    uint32_t field = message_has(legacy, LEGACY_ID)          ? LEGACY_ID
-                     : message_has(legacy, LEGACY_GLOBAL_ID) ? LEGACY_GLOBAL_ID
-                                                             : LEGACY_LOCAL_ID;
+    uint32_t field = id_field(legacy);
     bool is_local = field == LEGACY_LOCAL_ID;
     if (!message_has(legacy, field) || (is_local && event->upid == NO_ROW)) {
         track_event_count_unusable(event->events);
@@ -140,7 +199,6 @@ static RowId async_track(const Event *event, bool matches_by_name, LaneUse use)
 
 static RowId instant_track(const Event *event)
 {
-    enum { SCOPE_GLOBAL = 1, SCOPE_PROCESS = 2 };
     Tracks *tracks = event->trackers->tracks;
     uint64_t scope = message_uint(&event->legacy, LEGACY_INSTANT_SCOPE);
     if (scope == SCOPE_GLOBAL)
@@ -197,20 +255,6 @@ static void start_slice(const Event *event, RowId track, int64_t dur, int64_t th
         add_flows(event, slice);
 }
 
-static void merge_args(const Event *event, RowId slice)
-{
-    ArgSetId begun = slice_arg_set_id(event->model, slice);
-    ArgList *list = &event->events->args.list;
-    list->len = 0;
-    Arg arg;
-    for (ArgReader reader = args_read(event->model, event->args);
-         begun != NO_ROW && args_next(&reader, &arg);)
-        VEC_PUSH(event->events->args.arena, list, arg);
-    slice_set_arg_set_id(
-        event->model, slice,
-        begun == NO_ROW ? event->args : args_extend(event->model, begun, list->items, list->len));
-}
-
 static void end_slice(const Event *event, RowId track)
 {
     SliceEvent end = {event->queued->ts, track, event->record->name, event->record->category};
@@ -218,7 +262,9 @@ static void end_slice(const Event *event, RowId track)
     if (slice == NO_ROW)
         return;
     if (event->args != NO_ROW)
-        merge_args(event, slice);
+        slice_set_arg_set_id(
+            event->model, slice,
+            args_merge(event->model, slice_arg_set_id(event->model, slice), event->args));
     int64_t begun =
         event->thread_ts == CELL_NULL ? CELL_NULL : slice_thread_ts(event->model, slice);
     if (begun != CELL_NULL)
@@ -369,11 +415,16 @@ void track_event_replay(TrackEvents *events, const Queued *queued)
     add_counters(&event);
     if (record->type == TYPE_COUNTER)
         return;
-    if (message_has(&event.legacy, LEGACY_PHASE))
-        apply_phase(&event, (char)message_uint(&event.legacy, LEGACY_PHASE));
-    else
+    if (record->type == TYPE_STATE) {
+        change_state(&event);
+    } else if (message_has(&event.legacy, LEGACY_PHASE)) {
+        char phase = (char)message_uint(&event.legacy, LEGACY_PHASE);
+        add_legacy_args(&event, phase);
+        apply_phase(&event, phase);
+    } else {
         apply_phase(&event,
                     phase_of_type[record->type < COUNT_OF(phase_of_type) ? record->type : 0]);
+    }
     Bytes log = proto_find(event.rest, EVENT_LOG).bytes;
     if (log.len)
         add_log(&event, log);

@@ -89,7 +89,7 @@ SELECT
 FROM slice s
 JOIN track k ON k.id = s.track_id
 JOIN process p ON p.upid = k.sonde_upid
-WHERE k.sonde_utid IS NULL;
+WHERE k.sonde_utid IS NULL AND k.type != 'legacy_async_global_slice';
 
 -- The slices of both
 CREATE PERFETTO VIEW thread_or_process_slice(
@@ -133,4 +133,4 @@ FROM slice s
 JOIN track k ON k.id = s.track_id
 LEFT JOIN thread t ON t.utid = k.sonde_utid
 LEFT JOIN process p ON p.upid = coalesce(t.upid, k.sonde_upid)
-WHERE k.sonde_utid IS NOT NULL OR k.sonde_upid IS NOT NULL;
+WHERE k.sonde_utid IS NOT NULL OR (k.sonde_upid IS NOT NULL AND k.type != 'legacy_async_global_slice');
