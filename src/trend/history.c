@@ -1,5 +1,6 @@
 #include "trend/history.h"
 
+#include "base/clock.h"
 #include "base/intmap.h"
 #include "codec/wildcard.h"
 #include "trend/schema.h"
@@ -57,11 +58,30 @@ static int compare_runs(const void *left, const void *right)
     const HistoryRun *a = left, *b = right;
     if (a->point != b->point)
         return COMPARE(a->point, b->point);
-    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->id, b->id);
+    return a->place != b->place ? COMPARE(a->place, b->place) : COMPARE(a->id, b->id);
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    return COMPARE(((const HistoryRun *)left)->id, ((const HistoryRun *)right)->id);
+}
+
+/* A run dated in the future would stay the newest, and so hide the runs that are added after it
+ * from every budget. It goes before the next of those instead. */
+static void place_runs(History *history)
+{
+    VEC_SORT(&history->runs, compare_ids);
+    int64_t now = clock_wall() / NS_PER_SECOND, next = INT64_MAX;
+    for (size_t i = history->runs.len; i-- > 0;) {
+        HistoryRun *run = &history->runs.items[i];
+        next = run->time <= now ? run->time : next;
+        run->place = MIN_OF(run->time, next);
+    }
 }
 
 static void gather_points(Arena *arena, History *history)
 {
+    place_runs(history);
     VEC_SORT(&history->runs, compare_runs);
     IntMap by_commit = {0};
     uint32_t count = 0;

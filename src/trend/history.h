@@ -18,6 +18,7 @@ typedef VEC(Series) SeriesList;
 
 typedef struct {
     int64_t id, time;
+    int64_t place; /* Its time, unless that is a mistaken one in the future. */
     const char *commit;
     bool has_stacks;
     uint32_t point;
@@ -61,7 +62,7 @@ typedef struct {
 
 typedef struct {
     Series series;
-    VEC(HistoryRun) runs; /* By point, then by time. */
+    VEC(HistoryRun) runs; /* By point, then by place. */
     VEC(HistoryPoint) points;
     VEC(Track) tracks;
     VEC(Cut) cuts;

@@ -30,6 +30,13 @@ def repeats(number, values):
 # Budgets
 
 
+def test_a_run_dated_in_the_future_does_not_hide_later_ones(sonde, file_db):
+    add(sonde, file_db, "--commit", "typo", "--value", "load time=20ms", "--time", "9026-01-01")
+    add(sonde, file_db, "--commit", "slow", "--value", "load time=90ms")
+    budgets = sonde.write("budgets", "load time <= 30ms")
+    assert check(sonde, file_db, "--budgets", budgets, status=3)["verdict"] == "worse"
+
+
 @pytest.mark.parametrize(
     "rules, complaint",
     [
