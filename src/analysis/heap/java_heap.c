@@ -158,13 +158,13 @@ static int compare_roots(const void *left, const void *right)
     return order ? order : COMPARE(a->object, b->object);
 }
 
-HeapTree java_heap_shortest_paths(Arena *arena, const Model *model, const HeapGraph *graph)
+static HeapTree paths_by_name(Arena *arena, const Model *model, const HeapGraph *graph,
+                              Bytes (*name_of)(const Model *model, RowId object))
 {
     VEC(NamedRoot) roots = {0};
     for (size_t i = 0; i < graph->roots.len; i++) {
         uint32_t root = graph->roots.items[i];
-        VEC_PUSH(arena, &roots,
-                 (NamedRoot){java_heap_class_name(model, graph->first + root), root});
+        VEC_PUSH(arena, &roots, (NamedRoot){name_of(model, graph->first + root), root});
     }
     VEC_SORT(&roots, compare_roots);
     HeapGraph sorted = *graph;
@@ -173,6 +173,22 @@ HeapTree java_heap_shortest_paths(Arena *arena, const Model *model, const HeapGr
         sorted.roots.items[i] = roots.items[i].object;
     VEC_RELEASE(arena, &roots);
     return heap_graph_shortest_paths(arena, &sorted);
+}
+
+HeapTree java_heap_shortest_paths(Arena *arena, const Model *model, const HeapGraph *graph)
+{
+    return paths_by_name(arena, model, graph, java_heap_class_name);
+}
+
+static Bytes recorded_class_name(const Model *model, RowId object)
+{
+    return model_text(model,
+                      heap_graph_class_name(model, heap_graph_object_type_id(model, object)));
+}
+
+HeapTree java_heap_paths_as_perfetto(Arena *arena, const Model *model, const HeapGraph *graph)
+{
+    return paths_by_name(arena, model, graph, recorded_class_name);
 }
 
 static int compare_ranked(const void *left, const void *right)

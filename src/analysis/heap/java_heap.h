@@ -74,6 +74,8 @@ bool java_heap_check_object(const JavaHeap *heap, int64_t id, Error *err);
 /* Shortest paths, with ties between roots going to the first class by name, so that two dumps of
  * one program give the same paths. */
 HeapTree java_heap_shortest_paths(Arena *arena, const Model *model, const HeapGraph *graph);
+/* The same by the names that were recorded, even where a map has restored others. */
+HeapTree java_heap_paths_as_perfetto(Arena *arena, const Model *model, const HeapGraph *graph);
 
 /* Keeps the `limit` objects with the most bytes, largest first. */
 typedef struct {

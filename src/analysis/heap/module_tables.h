@@ -15,18 +15,6 @@
     X(T, self_alloc_size,       Int,  COL_PLAIN,                  "Bytes that it allocated, freed or not") \
     X(T, cumulative_alloc_size, Int,  COL_PLAIN,                  "The same, with its callees")
 
-#define CLASS_SUMMARY_COLUMNS(X, T) \
-    X(T, graph_sample_ts,  Int,  COL_PLAIN,                  "Time of its dump") \
-    X(T, upid,             Ref,  COL_PLAIN,                  "Process") \
-    X(T, id,               Ref,  COL_SORTED,                 "The node") \
-    X(T, parent_id,        Ref,  COL_NULLABLE | COL_INDEXED, "The node that holds it; null for roots") \
-    X(T, name,             Text, COL_NULLABLE,               "Class, or [native] and the class for its native memory") \
-    X(T, root_type,        Text, COL_NULLABLE,               "Why its objects are roots") \
-    X(T, self_count,       Int,  COL_PLAIN,                  "Objects of this class that are held this way") \
-    X(T, self_size,        Int,  COL_PLAIN,                  "Their bytes") \
-    X(T, cumulative_count, Int,  COL_PLAIN,                  "With all nodes below") \
-    X(T, cumulative_size,  Int,  COL_PLAIN,                  "With all nodes below")
-
 #define DOMINATOR_COLUMNS(X, T) \
     X(T, id,                          Ref, COL_SORTED,                 "A reachable object of heap_graph_object") \
     X(T, idom_id,                     Ref, COL_NULLABLE | COL_INDEXED, "Its dominator; null for a root, or if separate roots hold it") \
@@ -37,8 +25,6 @@
 // clang-format on
 
 TABLE_DECLARE(android_heap_profile_summary_tree, SummaryTreeRow, SUMMARY_TREE_COLUMNS, Table,
-              TABLE_ITSELF)
-TABLE_DECLARE(android_heap_graph_class_summary_tree, ClassSummaryRow, CLASS_SUMMARY_COLUMNS, Table,
               TABLE_ITSELF)
 TABLE_DECLARE(heap_graph_dominator_tree, DominatorRow, DOMINATOR_COLUMNS, Table, TABLE_ITSELF)
 

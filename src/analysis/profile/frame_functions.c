@@ -33,7 +33,7 @@ FrameFunction frame_functions_describe(const FrameNamer *namer, RowId frame, Row
         name = row.deobfuscated_name.index ? row.deobfuscated_name : row.name;
     Bytes text = name.index ? model_text(model, name) : BYTES("unknown");
     StrId mapping = row.mapping == NO_ROW ? NO_STR : stack_profile_mapping_name(model, row.mapping);
-    return (FrameFunction){strpool_intern(namer->strings, demangle(namer->demangler, text)),
-                           copy_text(namer, mapping), copy_text(namer, symbol.source_file),
-                           symbol.line_number};
+    text = namer->demangler ? demangle(namer->demangler, text) : text;
+    return (FrameFunction){strpool_intern(namer->strings, text), copy_text(namer, mapping),
+                           copy_text(namer, symbol.source_file), symbol.line_number};
 }

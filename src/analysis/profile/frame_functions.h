@@ -7,8 +7,8 @@
 
 typedef struct {
     const Model *model;
-    StrPool *strings; /* Where the names are put. */
-    Demangler *demangler;
+    StrPool *strings;     /* Where the names are put. */
+    Demangler *demangler; /* NULL leaves names as they were recorded. */
 } FrameNamer;
 
 typedef struct {

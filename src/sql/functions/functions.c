@@ -2,11 +2,13 @@
 
 #include <stdio.h>
 
+#include "sql/functions/computed_tables.h"
 #include "sql/functions/graph_searches.h"
 #include "sql/functions/intervals.h"
 
 const SqlFunction *const all_function_lists[] = {recording_functions, text_functions,
-                                                 regexp_functions, aggregate_functions, NULL};
+                                                 regexp_functions,    aggregate_functions,
+                                                 layout_functions,    NULL};
 
 static int register_function(SqlEngine *engine, const SqlFunction *function, int count)
 {
@@ -31,7 +33,40 @@ bool functions_register(SqlEngine *engine, Error *err)
                     return connection_fail(engine, err);
         }
     }
-    return intervals_register(engine, err) && graph_searches_register(engine, err);
+    return intervals_register(engine, err) && graph_searches_register(engine, err) &&
+           computed_tables_register(engine, err);
+}
+
+static const SqlFunction *find_function(Bytes name)
+{
+    bytes_eat(&name, "__intrinsic_");
+    for (const SqlFunction *const *list = all_function_lists; *list; list++)
+        for (const SqlFunction *function = *list; function->name; function++)
+            if (bytes_is_ignoring_case(name, function->name))
+                return function;
+    return NULL;
+}
+
+bool functions_add_alias(SqlEngine *engine, const char *alias, int count, const char *name,
+                         Error *err)
+{
+    const SqlFunction *found = find_function(bytes_of(name));
+    if (!found)
+        return error_set(err, ERROR_NOT_FOUND,
+                         "DELEGATES TO needs a function that Sonde has in C, which %s is "
+                         "not\nWrite AS SELECT %s(...) instead.",
+                         name, name);
+    bool takes_any = found->least == FUNCTION_ANY_COUNT;
+    if (!takes_any && count != FUNCTION_ANY_COUNT && (count < found->least || count > found->most))
+        return error_set(err, ERROR_CORRUPT, "%s does not take %d arguments", found->name, count);
+    SqlFunction copy = *found;
+    copy.name = alias;
+    if (count != FUNCTION_ANY_COUNT)
+        copy.least = copy.most = count;
+    for (int each = copy.least; each <= copy.most; each++)
+        if (register_function(engine, &copy, each) != SQLITE_OK)
+            return connection_fail(engine, err);
+    return true;
 }
 
 Bytes functions_text(sqlite3_value *argument)

@@ -21,10 +21,13 @@ typedef struct {
 } SqlFunction;
 
 extern const SqlFunction recording_functions[], text_functions[], regexp_functions[],
-    aggregate_functions[];
+    aggregate_functions[], layout_functions[];
 extern const SqlFunction *const all_function_lists[]; /* Ends with NULL. */
 
 bool functions_register(SqlEngine *engine, Error *err);
+/* Gives one of these functions another name, which takes `count` arguments. */
+bool functions_add_alias(SqlEngine *engine, const char *alias, int count, const char *name,
+                         Error *err);
 
 /* An argument as text. A NULL pointer for null. */
 Bytes functions_text(sqlite3_value *argument);

@@ -1,6 +1,10 @@
 /* Functions that read the model, or use Sonde's own parts. */
+#include "analysis/trace/event_text.h"
 #include "model/args.h"
+#include "model/raw_events.h"
+#include "model/schema_trace.h"
 #include "sql/functions/functions.h"
+#include "sql/lang/memo.h"
 #include "symbols/demangle.h"
 
 /* SQLite keeps this beside a constant key, which is then looked up once. A key that is missing
@@ -62,9 +66,66 @@ static void demangle_name(sqlite3_context *context, int count, sqlite3_value **a
         connection_result(context, value_text(job.name));
 }
 
+typedef struct {
+    sqlite3_context *context;
+    int64_t id;
+    Arena *scratch;
+} Printing;
+
+static bool print_event(void *context, Error *err)
+{
+    Printing *job = context;
+    SqlEngine *engine = sqlite3_user_data(job->context);
+    const Model *raw = raw_events_of(engine->model, engine->options.monitor, err);
+    if (!raw)
+        return false;
+    if (job->id < 0 || job->id >= ftrace_event_row_count(raw))
+        return error_set(err, ERROR_NOT_FOUND, "to_ftrace takes the id of a row of ftrace_event");
+    job->scratch = arena_new(engine->arena);
+    Out *line = out_to_memory(job->scratch);
+    event_text_write(line, engine->model, raw, (RowId)job->id);
+    connection_result(job->context, value_text(out_contents(line)));
+    return true;
+}
+
+static void to_ftrace(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    Error *err = &((SqlEngine *)sqlite3_user_data(context))->callback_error;
+    int type = sqlite3_value_type(arguments[0]);
+    Printing job = {.context = context,
+                    .id = type == SQLITE_INTEGER ? sqlite3_value_int64(arguments[0]) : -1};
+    if (type != SQLITE_NULL && !guard_run(print_event, &job, err))
+        functions_fail(context, "%s", err->message);
+    arena_free(job.scratch);
+}
+
+static void memoize(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    SqlEngine *engine = sqlite3_user_data(context);
+    Bytes name = functions_text(arguments[0]);
+    if (!memo_enable(engine, name.ptr ? (const char *)name.ptr : "NULL", &engine->callback_error))
+        functions_fail(context, "%s", engine->callback_error.message);
+}
+
+static void refuse(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    if (sqlite3_value_int(arguments[0]))
+        functions_fail(context, "%.*s", BYTES_ARG(functions_text(arguments[1])));
+    else
+        sqlite3_result_int(context, 1);
+}
+
 const SqlFunction recording_functions[] = {
     {"extract_arg", 2, 2, "arg_set_id, key", "The value of one argument, or null", extract_arg},
     {"demangle", 1, 1, "name", "A C++ or Rust name as in the source; null if it is not mangled",
      demangle_name},
+    {"to_ftrace", 1, 1, "id", "A row of ftrace_event as a line of the kernel's text", to_ftrace},
+    {"experimental_memoize", 1, 1, "function_name",
+     "Makes a function of yours remember its results, and lets it recurse deeper", memoize},
+    {"_refuse_if", 2, 2, "condition, message", "Fails if the condition holds, or else gives 1",
+     refuse},
     {0},
 };

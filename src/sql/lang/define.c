@@ -1,6 +1,7 @@
 #include "sql/lang/define.h"
 
 #include "codec/escape.h"
+#include "sql/functions/functions.h"
 #include "sql/lang/catalog.h"
 #include "sql/lang/diagnose.h"
 #include "sql/lang/macros.h"
@@ -203,6 +204,14 @@ static bool run_in_sqlite(SqlEngine *engine, Arena *arena, const Statement *stat
            tokens_point_at(statement->source, statement->tokens.items, err);
 }
 
+static bool define_delegate(SqlEngine *engine, const Statement *statement, Error *err)
+{
+    int count = statement->is_variadic ? FUNCTION_ANY_COUNT
+                                       : (int)MIN_OF(statement->parameters.len, (size_t)INT16_MAX);
+    return functions_add_alias(engine, statement->name, count, statement->returns, err) ||
+           tokens_point_at(statement->source, statement->body.items, err);
+}
+
 static bool run_by_kind(SqlEngine *engine, Arena *arena, const Statement *statement,
                         bool is_built_in, Error *err)
 {
@@ -214,6 +223,8 @@ static bool run_by_kind(SqlEngine *engine, Arena *arena, const Statement *statem
     case STATEMENT_FUNCTION:
     case STATEMENT_TABLE_FUNCTION:
         return routine_define(engine, arena, statement, err);
+    case STATEMENT_DELEGATE:
+        return define_delegate(engine, statement, err);
     case STATEMENT_MACRO:
         return macros_define(engine, statement, err);
     case STATEMENT_SPAN_JOIN:

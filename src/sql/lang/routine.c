@@ -2,6 +2,7 @@
 
 #include "sql/lang/define.h"
 #include "sql/lang/diagnose.h"
+#include "sql/lang/memo.h"
 #include "sql/lang/prepare.h"
 
 static bool check_argument(const Routine *routine, const RoutineSlot *parameter,
@@ -83,8 +84,46 @@ static void finalize_idle(Routine *routine)
 
 void routine_finalize_all(SqlEngine *engine)
 {
-    for (size_t i = 0; i < engine->routines.len; i++)
+    for (size_t i = 0; i < engine->routines.len; i++) {
         finalize_idle(engine->routines.items[i]);
+        memo_forget(engine->routines.items[i]->memo);
+    }
+}
+
+/* After a scalar function's first step, whose row has been taken. */
+static bool finish_scalar(Routine *routine, sqlite3_stmt *statement, int code, Error *err)
+{
+    if (code == SQLITE_ROW)
+        code = routine_step(routine, statement, err);
+    if (code == SQLITE_ROW)
+        error_set(err, ERROR_CORRUPT,
+                  "%s gave more than one row\nAdd LIMIT 1, or declare that it RETURNS TABLE.",
+                  routine->name);
+    routine_end(routine, statement);
+    return code == SQLITE_DONE;
+}
+
+bool routine_evaluate(Routine *routine, sqlite3_value **arguments, sqlite3_value **result,
+                      Error *err)
+{
+    sqlite3_stmt *statement = routine_begin(routine, arguments, err);
+    int code = statement ? routine_step(routine, statement, err) : SQLITE_ERROR;
+    *result = code == SQLITE_ROW ? sqlite3_value_dup(sqlite3_column_value(statement, 0)) : NULL;
+    if (finish_scalar(routine, statement, code, err))
+        return *result || code != SQLITE_ROW || error_set(err, ERROR_LIMIT, "out of memory");
+    sqlite3_value_free(*result);
+    *result = NULL;
+    return false;
+}
+
+static bool call_plainly(Routine *routine, sqlite3_context *context, sqlite3_value **arguments,
+                         Error *err)
+{
+    sqlite3_stmt *statement = routine_begin(routine, arguments, err);
+    int code = statement ? routine_step(routine, statement, err) : SQLITE_ERROR;
+    if (code == SQLITE_ROW)
+        sqlite3_result_value(context, sqlite3_column_value(statement, 0));
+    return finish_scalar(routine, statement, code, err);
 }
 
 static void call_scalar(sqlite3_context *context, int count, sqlite3_value **arguments)
@@ -92,18 +131,7 @@ static void call_scalar(sqlite3_context *context, int count, sqlite3_value **arg
     (void)count;
     Routine *routine = sqlite3_user_data(context);
     Error *err = &routine->engine->callback_error;
-    sqlite3_stmt *statement = routine_begin(routine, arguments, err);
-    int code = statement ? routine_step(routine, statement, err) : SQLITE_ERROR;
-    if (code == SQLITE_ROW) {
-        sqlite3_result_value(context, sqlite3_column_value(statement, 0));
-        code = routine_step(routine, statement, err);
-    }
-    if (code == SQLITE_ROW)
-        error_set(err, ERROR_CORRUPT,
-                  "%s gave more than one row\nAdd LIMIT 1, or declare that it RETURNS TABLE.",
-                  routine->name);
-    routine_end(routine, statement);
-    if (code != SQLITE_DONE)
+    if (!(routine->memo ? memo_call : call_plainly)(routine, context, arguments, err))
         sqlite3_result_error(context, err->message, -1);
 }
 

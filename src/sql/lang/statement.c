@@ -123,6 +123,10 @@ static bool parse_parameters(Parser *parser, ParameterList *list, Error *err)
         if (!parse_name(parser, &parameter.name, err) || !parse_type(parser, &parameter.type, err))
             return false;
         VEC_PUSH(parser->arena, list, parameter);
+        if (parser->statement->kind == STATEMENT_FUNCTION && accept(parser, ". . .")) {
+            parser->statement->is_variadic = true;
+            return expect(parser, ")", err);
+        }
     }
     return true;
 }
@@ -156,17 +160,31 @@ static bool parse_table(Parser *parser, Error *err)
     return parse_body(parser, err);
 }
 
+static bool parse_delegate(Parser *parser, Error *err)
+{
+    parser->statement->kind = STATEMENT_DELEGATE;
+    parser->statement->body = tokens_slice(parser->tokens, parser->at, parser->tokens.len);
+    return parse_name(parser, &parser->statement->returns, err) &&
+           (parser->at == parser->tokens.len || expected(parser, "a semicolon", err));
+}
+
 static bool parse_routine(Parser *parser, Error *err)
 {
     Statement *statement = parser->statement;
     if (!parse_own_name(parser, err) || !parse_parameters(parser, &statement->parameters, err) ||
         !expect(parser, "RETURNS", err))
         return false;
-    if (statement->kind == STATEMENT_FUNCTION && accept(parser, "TABLE")) {
+    if (statement->kind == STATEMENT_FUNCTION && !statement->is_variadic &&
+        accept(parser, "TABLE")) {
         statement->kind = STATEMENT_TABLE_FUNCTION;
         return parse_parameters(parser, &statement->columns, err) && parse_body(parser, err);
     }
-    return parse_type(parser, &statement->returns, err) && parse_body(parser, err);
+    if (!parse_type(parser, &statement->returns, err))
+        return false;
+    if (statement->kind == STATEMENT_FUNCTION && accept(parser, "DELEGATES TO"))
+        return parse_delegate(parser, err);
+    return statement->is_variadic ? expected(parser, "DELEGATES TO after a parameter with ...", err)
+                                  : parse_body(parser, err);
 }
 
 static bool parse_index(Parser *parser, Error *err)
@@ -289,6 +307,7 @@ NameKind statement_name_kind(const Statement *statement)
 {
     switch (statement->kind) {
     case STATEMENT_FUNCTION:
+    case STATEMENT_DELEGATE:
         return NAMES_FUNCTION;
     case STATEMENT_MACRO:
         return NAMES_MACRO;

@@ -8,6 +8,7 @@ typedef enum {
     STATEMENT_TABLE,
     STATEMENT_VIEW,
     STATEMENT_FUNCTION,
+    STATEMENT_DELEGATE, /* Another name for the function that `returns` names. */
     STATEMENT_TABLE_FUNCTION,
     STATEMENT_MACRO,
     STATEMENT_SPAN_JOIN, /* `returns` is the kind of join, and `body` its arguments. */
@@ -30,6 +31,7 @@ typedef struct {
     const char *name;
     const Token *name_token;
     bool replaces, is_optional; /* OR REPLACE, and IF NOT EXISTS. */
+    bool is_variadic;           /* The last parameter ends in three dots. */
     ParameterList parameters, columns;
     const char *returns;
 } Statement;

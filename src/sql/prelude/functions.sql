@@ -31,12 +31,17 @@ CREATE PERFETTO FUNCTION slice_is_ancestor(ancestor_id LONG, descendant_id LONG)
 SELECT EXISTS (SELECT 1 FROM ancestor_slice($descendant_id) WHERE id = $ancestor_id)
 WHERE $ancestor_id IS NOT NULL AND $descendant_id IS NOT NULL;
 
--- Goes by the last snapshot before the time, or else by the first.
+CREATE PERFETTO MACRO _nearest_snapshot(value Expr, side Expr, direction Expr) RETURNS Expr AS
+(SELECT $value FROM clock_snapshot WHERE $side ORDER BY ts $direction LIMIT 1);
+
+-- Goes by the last snapshot before the time, or else by the first. A clock may have stood still
+-- since, so the result is no later than the next snapshot's.
 CREATE PERFETTO FUNCTION _on_clock(clock_id LONG, ts LONG) RETURNS LONG AS
-SELECT $ts + ifnull(
-  (SELECT clock_value - ts FROM clock_snapshot WHERE clock_id = $clock_id AND ts <= $ts
-   ORDER BY ts DESC LIMIT 1),
-  (SELECT clock_value - ts FROM clock_snapshot WHERE clock_id = $clock_id ORDER BY ts LIMIT 1));
+SELECT min(
+  $ts + ifnull(_nearest_snapshot!(clock_value - ts, clock_id = $clock_id AND ts <= $ts, DESC),
+    _nearest_snapshot!(clock_value - ts, clock_id = $clock_id, ASC)),
+  ifnull(_nearest_snapshot!(clock_value, clock_id = $clock_id AND ts > $ts, ASC),
+    9223372036854775807));
 
 -- A time on the monotonic clock, or null if the recording does not relate the two
 CREATE PERFETTO FUNCTION to_monotonic(ts TIMESTAMP) RETURNS LONG AS
@@ -57,10 +62,6 @@ CREATE PERFETTO FUNCTION to_timecode(ts LONG) RETURNS STRING AS
 SELECT printf('%02d:%02d:%02d %03d %03d %03d', $ts / 3600000000000, $ts / 60000000000 % 60,
   $ts / 1000000000 % 60, $ts / 1000000 % 1000, $ts / 1000 % 1000, $ts % 1000)
 WHERE $ts IS NOT NULL;
-
--- Does nothing. In Perfetto it only makes a function faster
-CREATE PERFETTO FUNCTION experimental_memoize(name STRING) RETURNS LONG AS
-SELECT NULL;
 
 -- The value as an integer
 CREATE PERFETTO MACRO cast_int(value Expr) RETURNS Expr AS CAST(($value) AS INTEGER);

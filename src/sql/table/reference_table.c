@@ -149,7 +149,8 @@ static bool load_reference(Relation *relation, Error *err)
         describe_native(&describer, engine, i);
     for (const SqlFunction *const *list = all_function_lists; *list; list++)
         for (const SqlFunction *function = *list; function->name; function++)
-            describe_function(&describer, function);
+            if (function->name[0] != '_')
+                describe_function(&describer, function);
     for (size_t i = 0; i < engine->catalog->modules.len; i++) {
         Module *module = engine->catalog->modules.items[i];
         if (!catalog_parse(engine, module, err))

@@ -33,6 +33,25 @@ CREATE PERFETTO MACRO graph_reachable_bfs(
 ) RETURNS TableOrSubquery AS
 _search_graph!(_graph_breadth_first, $graph_table, $start_nodes, parent_node_id);
 
+-- A depth-first search from each root, which stops once the edges that it followed weigh more than
+-- that root's target. Gives root_node_id, node_id and parent_node_id.
+CREATE PERFETTO MACRO graph_reachable_weight_bounded_dfs(
+  -- The graph, which also has an integer edge_weight
+  graph_table TableOrSubquery,
+  -- A table with root_node_id and root_target_weight
+  root_table TableOrSubquery,
+  -- 1 to keep the node that passes the target, or 0 to leave it out
+  is_target_weight_floor Expr
+) RETURNS TableOrSubquery AS (
+  SELECT value ->> 2 AS root_node_id, value ->> 0 AS node_id, value ->> 1 AS parent_node_id
+  FROM json_each((
+    SELECT _graph_bounded(source_node_id, dest_node_id, edge_weight, $is_target_weight_floor)
+    FROM (
+      SELECT source_node_id, dest_node_id, edge_weight FROM $graph_table WHERE source_node_id NOTNULL
+      UNION ALL
+      SELECT NULL, root_node_id, root_target_weight FROM $root_table)))
+);
+
 -- For each node of a tree, the next child of its parent. Gives node_id and next_node_id.
 CREATE PERFETTO MACRO graph_next_sibling(
   -- A table with node_id, node_parent_id and sort_key

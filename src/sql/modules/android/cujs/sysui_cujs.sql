@@ -82,3 +82,49 @@ FROM slice s
 CROSS JOIN process_track k ON k.id = s.track_id
 CROSS JOIN process p ON p.id = k.upid
 WHERE s.name GLOB 'L<*>' AND s.dur > 0;
+
+-- Both kinds in one table
+CREATE PERFETTO TABLE android_jank_latency_cujs(
+  -- A count from 1, with the animations first
+  cuj_id LONG,
+  -- The same
+  id LONG,
+  -- The process
+  upid JOINID(process.id),
+  -- The process's name
+  process_name STRING,
+  -- The slice's name
+  cuj_slice_name STRING,
+  -- The name within its brackets
+  cuj_name STRING,
+  -- The slice
+  slice_id JOINID(slice.id),
+  -- Start
+  ts TIMESTAMP,
+  -- End
+  ts_end TIMESTAMP,
+  -- Length
+  dur DURATION,
+  -- completed, canceled, timeout, or null if its end is not marked
+  state STRING,
+  -- The thread that drew an animation, or the main thread for a wait
+  ui_thread JOINID(thread.id),
+  -- The layer that an animation drew to
+  layer_id LONG,
+  -- The vsync id of its first frame
+  begin_vsync LONG,
+  -- That of its last
+  end_vsync LONG,
+  -- jank for an animation, latency for a wait
+  cuj_type STRING
+) AS
+SELECT row_number() OVER by_kind AS cuj_id, row_number() OVER by_kind AS id, upid, process_name,
+  cuj_slice_name, cuj_name, slice_id, ts, ts_end, dur, state, ui_thread, layer_id, begin_vsync,
+  end_vsync, cuj_type
+FROM (
+  SELECT *, 'jank' AS cuj_type FROM android_sysui_jank_cujs
+  UNION ALL
+  SELECT c.*, (SELECT max(t.id) FROM thread t WHERE t.upid = c.upid AND t.is_main_thread), NULL, NULL,
+    NULL, 'latency'
+  FROM android_sysui_latency_cujs c) either
+WINDOW by_kind AS (ORDER BY cuj_type, either.cuj_id);

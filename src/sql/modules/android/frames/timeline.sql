@@ -111,6 +111,13 @@ CROSS JOIN slice first ON first.id = f.first_draw_id
 CROSS JOIN slice d ON d.track_id = first.track_id AND d.id BETWEEN first.id AND f.last_draw_id
 WHERE d.name = first.name;
 
+-- Vsync ids start again when SurfaceFlinger does.
+CREATE PERFETTO TABLE _frame_token AS
+SELECT id,
+  ifnull(min(ts) OVER (PARTITION BY upid, frame_id ORDER BY ts
+    RANGE BETWEEN 1000000000 FOLLOWING AND UNBOUNDED FOLLOWING), 9223372036854775807) AS reused_ts
+FROM _ui_frame;
+
 -- The frames again, with a row for each pair of a layer and a drawing
 CREATE PERFETTO TABLE android_frames_layers(
   -- The vsync id or, before Android 12, a count from 1
@@ -148,8 +155,11 @@ SELECT f.frame_id, ifnull(a.ts, f.ts) AS ts, ifnull(a.dur, f.dur) AS dur,
   f.render_utid AS render_thread_utid, f.ui_utid AS ui_thread_utid,
   CAST(str_split(a.layer_name, '#', 1) AS INT) AS layer_id, a.layer_name, f.upid,
   p.name AS process_name
-FROM _frame_drawing d
+FROM (
+  SELECT drawing.*, token.reused_ts AS token_reused_ts
+  FROM _frame_drawing drawing
+  CROSS JOIN _frame_token token ON token.id = drawing.frame) d
 CROSS JOIN _ui_frame f ON f.id = d.frame
 CROSS JOIN process p ON p.id = f.upid
 LEFT JOIN actual_frame_timeline_slice a ON a.surface_frame_token = f.frame_id AND a.upid = f.upid
-  AND f.has_token AND a.ts BETWEEN f.ts AND max(f.dur, 0) + f.ts;
+  AND f.has_token AND a.ts >= f.ts AND a.ts < d.token_reused_ts;

@@ -28,9 +28,8 @@ CREATE PERFETTO VIEW linux_perf_sample_with_counters(
 SELECT s.id AS sample_id, s.ts, s.utid, s.cpu, s.cpu_mode, s.callsite_id, s.unwind_error,
   s.perf_session_id, c.id AS counter_id, c.track_id, c.value AS counter_value
 FROM perf_sample s
-CROSS JOIN counter c ON c.ts = s.ts
-CROSS JOIN perf_counter_track k ON k.id = c.track_id
-WHERE k.cpu = s.cpu AND k.perf_session_id = s.perf_session_id;
+CROSS JOIN _sample_counter link ON link.sample_id = s.id
+CROSS JOIN counter c ON c.id = link.counter_id;
 
 -- One counter's value at one sample; null if it was not read
 CREATE PERFETTO FUNCTION linux_perf_counter_for_sample(

@@ -1,5 +1,5 @@
 -- Samples of call stacks, under their older name.
 
--- The same as cpu_profiling_summary_tree
+-- As cpu_profiling_summary_tree, but for samples of any event other than waiting
 CREATE PERFETTO VIEW linux_perf_samples_summary_tree AS
-SELECT * FROM cpu_profiling_summary_tree;
+SELECT * FROM _summary_tree!(any_self, any_cumulative);
