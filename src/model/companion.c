@@ -45,28 +45,34 @@ static int64_t shift_of_year(int64_t trace_date)
     return (int64_t)((uint64_t)(seconds - timegm(&date)) * NS_PER_SECOND);
 }
 
-static bool relate_clocks(Merge *merge, Error *err)
+uint32_t companion_clock_named(Bytes name)
 {
     static const struct {
         const char *name;
-        int64_t id;
+        uint32_t id;
     } clocks[] = {{CLOCK_NAME_REALTIME, TRACE_CLOCK_REALTIME},
                   {CLOCK_NAME_LOCAL, TRACE_CLOCK_REALTIME},
                   {CLOCK_NAME_MONOTONIC, TRACE_CLOCK_MONOTONIC},
                   {"monotonic_raw", TRACE_CLOCK_MONOTONIC_RAW},
                   {"boottime", TRACE_CLOCK_BOOTTIME}};
+    for (size_t at = 0; at < COUNT_OF(clocks); at++)
+        if (bytes_is(name, clocks[at].name))
+            return clocks[at].id;
+    return 0;
+}
+
+static bool relate_clocks(Merge *merge, Error *err)
+{
     Bytes name = notes_text(merge->other, METADATA_CLOCK);
-    size_t at = 0;
-    while (at < COUNT_OF(clocks) && !bytes_is(name, clocks[at].name))
-        at++;
-    if (at == COUNT_OF(clocks))
+    uint32_t clock = companion_clock_named(name);
+    if (!clock)
         return error_set(err, ERROR_UNSUPPORTED,
                          NO_RELATION
                          "it does not say which it used\n"
                          "Record with simpleperf's --clockid monotonic, or perf's -k monotonic.");
     for (RowId row = 0; row < clock_snapshot_row_count(merge->trace); row++) {
         ClockSnapshotRow snapshot = clock_snapshot_row(merge->trace, row);
-        if (snapshot.clock_id == clocks[at].id)
+        if (snapshot.clock_id == clock)
             VEC_PUSH(merge->arena, &merge->snapshots,
                      (Snapshot){.value = snapshot.clock_value, .ts = snapshot.ts});
     }

@@ -11,6 +11,9 @@
 #define CLOCK_NAME_REALTIME "realtime"
 #define CLOCK_NAME_LOCAL "local" /* The same, in a time zone that is not stated. */
 
+/* The TraceClock that such a name stands for, or 0. */
+uint32_t companion_clock_named(Bytes name);
+
 /* Where this is 1, dates are taken to be in a year that has every day. */
 #define METADATA_LACKS_YEAR "clock_lacks_year"
 enum { COMPANION_STAND_IN_YEAR = 2000 };

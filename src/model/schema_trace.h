@@ -8,7 +8,8 @@
     X(T, cpu,        Int,  COL_PLAIN,    "Its number, which is also its id") \
     X(T, cluster_id, Int,  COL_PLAIN,    "Cores of one kind share a cluster") \
     X(T, processor,  Text, COL_NULLABLE, "Model name") \
-    X(T, capacity,   Int,  COL_NULLABLE, "Relative speed, up to 1024")
+    X(T, capacity,   Int,  COL_NULLABLE, "Relative speed, up to 1024") \
+    X(T, arg_set_id, Ref,  COL_NULLABLE, "Its make and features")
 
 #define SCHED_COLUMNS(X, T) \
     X(T, ts,        Int,  COL_SORTED,   "Start") \

@@ -1,6 +1,7 @@
 
 #include "base/os/thread.h"
 #include "base/parallel.h"
+#include "model/whole.h"
 #include "sql/functions/functions.h"
 #include "sql/lang/catalog.h"
 #include "sql/lang/routine.h"
@@ -102,6 +103,8 @@ static bool start_engine(void *context, Error *err)
 
 SqlEngine *sql_open(Arena *arena, const Model *model, const SqlOptions *options, Error *err)
 {
+    if (!(model = whole_of(model, options->monitor, err)))
+        return NULL;
     SqlEngine *engine = ARENA_NEW(arena, SqlEngine);
     *engine = (SqlEngine){.model = model, .args = model, .options = *options};
     arena_on_free(arena, close_engine, engine);

@@ -2,12 +2,14 @@
 #include "analysis/math/span_set.h"
 #include "analysis/power/suspends.h"
 #include "analysis/trace/lookup.h"
+#include "model/whole.h"
 
 // clang-format off
 #define SUSPEND_COLUMNS(X, T) \
     X(T, ts,            Int,  COL_SORTED,   "When it fell asleep") \
     X(T, dur,           Int,  COL_PLAIN,    "How long it slept") \
-    X(T, wakeup_reason, Text, COL_NULLABLE, "What woke it, as Android tells")
+    X(T, wakeup_reason, Text, COL_NULLABLE, "What woke it, as Android tells") \
+    X(T, machine_id,    Int,  COL_PLAIN,    "Its machine")
 // clang-format on
 
 TABLE_DECLARE(sonde_suspend, SuspendRow, SUSPEND_COLUMNS, Table, TABLE_ITSELF)
@@ -19,12 +21,22 @@ static bool is_asleep_in(Bytes step)
     return bytes_is(step, "timekeeping_freeze(0)") || bytes_is(step, "syscore_resume(0)");
 }
 
-static Spans find_sleeps(Lookup *lookup)
+static RowList slices_on(Lookup *lookup, int64_t machine, const char *track_name)
 {
     const Model *model = lookup->model;
-    RowList marked = lookup_slices_of_tracks(lookup, "Suspend/Resume Minimal");
-    RowList slices =
-        marked.len ? marked : lookup_slices_of_tracks(lookup, "Suspend/Resume Latency");
+    RowList all = lookup_slices_of_tracks(lookup, track_name), own = {0};
+    for (size_t i = 0; i < all.len; i++)
+        if (whole_cell(track_table(model), WHOLE_MACHINE, slice_track_id(model, all.items[i])) ==
+            machine)
+            VEC_PUSH(lookup->arena, &own, all.items[i]);
+    return own;
+}
+
+static Spans find_sleeps(Lookup *lookup, int64_t machine)
+{
+    const Model *model = lookup->model;
+    RowList marked = slices_on(lookup, machine, "Suspend/Resume Minimal");
+    RowList slices = marked.len ? marked : slices_on(lookup, machine, "Suspend/Resume Latency");
     Spans sleeps = {0};
     for (size_t i = 0; i < slices.len; i++)
         if (slice_dur(model, slices.items[i]) > 0 &&
@@ -49,13 +61,11 @@ static Bytes take_reason(Lookup *lookup, RowList reasons, size_t *next, TimeSpan
     return (Bytes){0};
 }
 
-static bool derive(DerivedBuild *build, Error *err)
+static const Suspends *add_machine(DerivedBuild *build, Lookup *lookup, StrPool *strings,
+                                   int64_t machine)
 {
-    (void)err;
-    Lookup *lookup = lookup_new(build->scratch, build->model);
-    Spans sleeps = find_sleeps(lookup);
-    RowList reasons = lookup_slices_of_tracks(lookup, "wakeup_reason");
-    StrPool *strings = derived_own_strings(build);
+    Spans sleeps = find_sleeps(lookup, machine);
+    RowList reasons = slices_on(lookup, machine, "wakeup_reason");
     Suspends *suspends = ARENA_NEW(build->arena, Suspends);
     *suspends = (Suspends){.asleep = span_set_length(sleeps), .strings = strings};
     for (size_t i = 0, next = 0; i < sleeps.len; i++) {
@@ -64,10 +74,23 @@ static bool derive(DerivedBuild *build, Error *err)
         Bytes text = take_reason(lookup, reasons, &next, awake);
         StrId reason = text.len ? strpool_intern(strings, text) : NO_STR;
         VEC_PUSH(build->arena, &suspends->all, (Suspend){.span = sleep, .reason = reason});
-        SuspendRow row = {.ts = sleep.start, .dur = span_length(sleep), .wakeup_reason = reason};
+        SuspendRow row = {.ts = sleep.start,
+                          .dur = span_length(sleep),
+                          .wakeup_reason = reason,
+                          .machine_id = machine};
         sonde_suspend_append(build->result.tables[0], &row);
     }
-    build->result.value = suspends;
+    return suspends;
+}
+
+/* Only SQL reads a model of several machines, and it reads only the table. */
+static bool derive(DerivedBuild *build, Error *err)
+{
+    (void)err;
+    Lookup *lookup = lookup_new(build->scratch, build->model);
+    StrPool *strings = derived_own_strings(build);
+    for (int64_t machine = 0; machine < whole_machine_count(build->model); machine++)
+        build->result.value = add_machine(build, lookup, strings, machine);
     return true;
 }
 

@@ -24,6 +24,10 @@ static const TrackKind temperature = {"thermal_temperature", "%s Temperature", T
                                       "thermal_zone"};
 static const TrackKind cooling = {"cooling_device_counter", "%s Cooling Device", TRACK_GLOBAL, true,
                                   "linux_device"};
+static const TrackKind tensor_temperature = {"acpm_thermal_temperature", "%s Temperature",
+                                             TRACK_GLOBAL, true, "thermal_zone"};
+static const TrackKind tensor_cooling = {"acpm_cooling_device_counter", "Tj-%s Cooling Device",
+                                         TRACK_GLOBAL, true, "thermal_zone"};
 static const TrackKind device_frequency = {"linux_device_frequency", "devfreq_%s", TRACK_GLOBAL,
                                            true, "linux_device"};
 static const TrackKind received = {"net_receive", "%s Received KB", TRACK_GLOBAL, true,
@@ -77,6 +81,23 @@ static void on_device_frequency(const KernelEvent *event)
     trackers_count(event->trackers, event->ts, key, (double)event_uint(event, FREQUENCY));
 }
 
+/* A Pixel's power controller. It may send its readings later, in bulk, each with its own time. */
+static void on_tensor_zone(const KernelEvent *event)
+{
+    enum { ZONE = 1, TEMPERATURE = 2, COOLING = 4, BULK_TIME = 11 };
+    static const char *const zones[] = {"BIG", "MID", "LITTLE", "GPU", "ISP", "TPU", "AUR"};
+    if (event_uint(event, ZONE) >= COUNT_OF(zones))
+        return;
+    StrId zone = model_intern_cstring(event->model, zones[event_uint(event, ZONE)]);
+    int64_t ts = event->ts;
+    if (event->clocks && message_has(&event->fields, BULK_TIME))
+        clocks_convert(event->clocks, TRACE_CLOCK_BOOTTIME, event_int(event, BULK_TIME), &ts);
+    trackers_count(event->trackers, ts, (TrackKey){&tensor_temperature, .label = zone},
+                   event_u32(event, TEMPERATURE));
+    trackers_count(event->trackers, ts, (TrackKey){&tensor_cooling, .label = zone},
+                   event_u32(event, COOLING));
+}
+
 static void on_network_packet(const KernelEvent *event)
 {
     enum { LENGTH = 1, INTERFACE = 2, TRANSMIT_RESULT = 3, BYTES_PER_KB = 1024 };
@@ -99,6 +120,8 @@ static void start(Trackers *trackers, KernelRoute *routes)
     for (size_t i = 0; i < COUNT_OF(level_rules); i++)
         routes[level_rules[i].id] = (KernelRoute){on_level, NULL, &level_rules[i]};
     routes[FTRACE_DEVFREQ_FREQUENCY].handle = on_device_frequency;
+    routes[FTRACE_THERMAL_EXYNOS_ACPM_BULK].handle = on_tensor_zone;
+    routes[FTRACE_THERMAL_EXYNOS_ACPM_HIGH_OVERHEAD].handle = on_tensor_zone;
     IntMap *bytes_by_track = ARENA_NEW(trackers->arena, IntMap);
     routes[FTRACE_NETIF_RECEIVE_SKB] = (KernelRoute){on_network_packet, bytes_by_track, &received};
     routes[FTRACE_NET_DEV_XMIT] = (KernelRoute){on_network_packet, bytes_by_track, &transmitted};

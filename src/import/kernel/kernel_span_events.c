@@ -86,13 +86,6 @@ static const SpanRule span_rules[] = {
     {FTRACE_PIXEL_MM_KSWAPD_DONE, SPAN_END, NULL, {"kswapd_efficiency"},
      {{"pages scanned", 1, SHOW_UNSIGNED}, {"pages reclaimed", 2, SHOW_UNSIGNED},
       {"pages allocated", 3, SHOW_UNSIGNED}}},
-    {FTRACE_CMA_ALLOC_START, SPAN_BEGIN, NULL, {"mm_cma_alloc"}},
-    {FTRACE_CMA_ALLOC_INFO, SPAN_END, NULL, {"mm_cma_alloc"},
-     {{"cma_name", 6, SHOW_TEXT}, {"cma_pfn", 10, SHOW_UNSIGNED},
-      {"cma_req_pages", 2, SHOW_UNSIGNED}}},
-    {FTRACE_CMA_ALLOC_FINISH, SPAN_END, NULL, {"mm_cma_alloc"},
-     {{"cma_name", 1, SHOW_TEXT}, {"cma_pfn", 2, SHOW_UNSIGNED},
-      {"cma_req_pages", 4, SHOW_UNSIGNED}}},
     {FTRACE_MARK_VICTIM, SPAN_INSTANT, NULL, {"mem.oom_kill"}, .owner = 1},
 
     {FTRACE_SIGNAL_GENERATE, SPAN_INSTANT, NULL, {"signal_generate"}, {{"signal.sig", 6}},

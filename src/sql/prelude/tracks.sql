@@ -14,7 +14,7 @@ CREATE PERFETTO TABLE gpu_track(
   source_arg_set_id ARGSETID,
   -- What tells it from others of its type
   dimension_arg_set_id ARGSETID,
-  -- Always 0
+  -- Its machine
   machine_id LONG,
   -- The same as type
   scope STRING,
@@ -43,19 +43,19 @@ CREATE PERFETTO TABLE gpu_counter_track(
   parent_id JOINID(track.id),
   -- Further details
   source_arg_set_id ARGSETID,
-  -- Always 0
+  -- Its machine
   machine_id LONG,
   -- Unit of its values
   unit STRING,
   -- What it measures
   description STRING,
-  -- Its GPU
+  -- Its row of gpu
   ugpu LONG,
-  -- The same as ugpu
+  -- That GPU's number on its machine
   gpu_id LONG
 ) AS
 SELECT id, name, type, parent_id, source_arg_set_id, machine_id, unit, description,
-  extract_arg(dimension_arg_set_id, 'gpu') AS ugpu,
+  extract_arg(dimension_arg_set_id, 'ugpu') AS ugpu,
   extract_arg(dimension_arg_set_id, 'gpu') AS gpu_id
 FROM counter_track
 WHERE gpu_id IS NOT NULL;
@@ -72,7 +72,7 @@ CREATE PERFETTO TABLE perf_counter_track(
   parent_id JOINID(track.id),
   -- Further details
   source_arg_set_id ARGSETID,
-  -- Always 0
+  -- Its machine
   machine_id LONG,
   -- Unit of its values
   unit STRING,
@@ -155,3 +155,44 @@ SELECT s.id, s.ts, s.dur, s.track_id, s.category, s.name, s.depth, s.parent_id, 
   extract_arg(s.arg_set_id, 'render_stage_category') AS render_stage_category
 FROM gpu_track k
 CROSS JOIN slice s ON s.track_id = k.id;
+
+-- The slices that follow each graphics buffer from the app to the display
+CREATE PERFETTO VIEW frame_slice(
+  -- Its row of slice
+  id ID(slice.id),
+  -- Start
+  ts TIMESTAMP,
+  -- Length
+  dur DURATION,
+  -- Its row of gpu_track
+  track_id JOINID(track.id),
+  -- Category
+  category STRING,
+  -- What happened to the buffer, or for a phase the frame's number
+  name STRING,
+  -- 0 at the top
+  depth LONG,
+  -- The slice around it
+  parent_id JOINID(slice.id),
+  -- Its args
+  arg_set_id ARGSETID,
+  -- The layer
+  layer_name STRING,
+  -- The frame
+  frame_number LONG,
+  -- From when the app queued the buffer until the GPU had finished it
+  queue_to_acquire_time LONG,
+  -- From then until the compositor took it
+  acquire_to_latch_time LONG,
+  -- From then until it was shown
+  latch_to_present_time LONG
+) AS
+SELECT s.id, s.ts, s.dur, s.track_id, s.category, s.name, s.depth, s.parent_id, s.arg_set_id,
+  extract_arg(s.arg_set_id, 'layer_name') AS layer_name,
+  extract_arg(s.arg_set_id, 'frame_number') AS frame_number,
+  extract_arg(s.arg_set_id, 'queue_to_acquire_time') AS queue_to_acquire_time,
+  extract_arg(s.arg_set_id, 'acquire_to_latch_time') AS acquire_to_latch_time,
+  extract_arg(s.arg_set_id, 'latch_to_present_time') AS latch_to_present_time
+FROM track k
+CROSS JOIN slice s ON s.track_id = k.id
+WHERE k.type = 'graphics_frame_event';

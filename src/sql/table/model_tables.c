@@ -1,9 +1,11 @@
 #include "sql/table/model_tables.h"
 
 #include "model/raw_events.h"
+#include "model/schema_core.h"
 #include "model/schema_profile.h"
 #include "model/schema_report.h"
 #include "model/schema_symbols.h"
+#include "model/whole.h"
 
 static const char *const own_table_names[TABLE_COUNT] = {
     [TABLE_warning] = "sonde_warning",
@@ -79,7 +81,7 @@ static const struct {
       [ADDED_JAVA_TEXT] = "java_text"}},
 };
 
-/* Perfetto's columns that repeat another, or that say the same for every recording Sonde reads. */
+/* Perfetto's columns that repeat another, or that are constant in one machine's model. */
 static const struct {
     TableId table;
     const char *name, *same_as;
@@ -89,13 +91,13 @@ static const struct {
     {TABLE_process, "machine_id"},
     {TABLE_thread, "utid", "id"},
     {TABLE_thread, "machine_id"},
-    {TABLE_metadata, "machine_id", NULL, CELL_NULL},
-    {TABLE_metadata, "trace_id", NULL, CELL_NULL},
-    {TABLE_stats, "machine_id", NULL, CELL_NULL},
-    {TABLE_stats, "trace_id", NULL, CELL_NULL},
+    {TABLE_metadata, "machine_id"},
+    {TABLE_metadata, "trace_id"},
+    {TABLE_stats, "machine_id"},
+    {TABLE_stats, "trace_id"},
+    {TABLE_listing, "machine_id"},
     {TABLE_cpu, "ucpu", "id"},
     {TABLE_cpu, "machine_id"},
-    {TABLE_cpu, "arg_set_id", NULL, CELL_NULL},
     {TABLE_sched, "ucpu", "cpu"},
     {TABLE_sched, "ts_end", SPAN_END_FIELD},
     {TABLE_thread_state, "ucpu", "cpu"},
@@ -160,19 +162,42 @@ static void add_extra_fields(Relation *relation, TableId table)
             relation_find_field(relation, extra_fields[i].name) != SIZE_MAX)
             continue;
         Field field = {.source = SOURCE_CONSTANT, .constant = extra_fields[i].constant};
-        field.doc = field.constant == CELL_NULL ? "Always null" : "Always 0";
+        field.doc = field.constant == CELL_NULL                     ? "Always null"
+                    : strcmp(extra_fields[i].name, WHOLE_FILE) == 0 ? "Its file, in an archive"
+                                                                    : "Its machine";
         if (same_as && strcmp(same_as, SPAN_END_FIELD) == 0) {
             relation_span_end(relation, &field);
             field.doc = "ts + dur";
         } else if (same_as) {
             field = *field_named(relation, same_as);
-            field.doc = arena_printf(relation->arena, "The same as %s", same_as);
+            field.doc = strcmp(same_as, "cpu") == 0
+                            ? "Its row of cpu, which on the first machine is the same as cpu"
+                            : arena_printf(relation->arena, "The same as %s", same_as);
         }
         field.name = extra_fields[i].name;
         /* `SELECT *` gives what it does in Perfetto, which has no such column. */
         field.hidden = strcmp(field.name, "mapping_id") == 0;
         VEC_PUSH(relation->arena, &relation->fields, field);
     }
+}
+
+/* Null for what is not about a machine, or not about a file. */
+static void give_owner(const Relation *relation, const Field *field, RowId row,
+                       sqlite3_context *context)
+{
+    const Model *model = relation->engine->model;
+    bool (*is_about)(Bytes) =
+        strcmp(field->name, WHOLE_FILE) == 0 ? whole_is_about_file : whole_is_about_machine;
+    if (is_about(model_text(model, metadata_name(model, row))))
+        sqlite3_result_int64(context, whole_cell(relation->table, field->name, row));
+}
+
+static void show_owner(Field *field)
+{
+    field->declared_type = relation_declared_type(field);
+    field->type = FIELD_ANY;
+    field->source = SOURCE_STORED;
+    field->compute = give_owner;
 }
 
 static bool load_ftrace_events(Relation *relation, Error *err)
@@ -204,4 +229,8 @@ void model_tables_set_up(Relation *relation, TableId table)
         if (own_columns[i].table == table)
             mark_as_own(relation, bytes_of(own_columns[i].names));
     add_extra_fields(relation, table);
+    if (table == TABLE_metadata) {
+        show_owner(field_named(relation, WHOLE_MACHINE));
+        show_owner(field_named(relation, WHOLE_FILE));
+    }
 }

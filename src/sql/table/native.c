@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "analysis/derived.h"
+#include "model/whole.h"
 #include "sql/table/model_tables.h"
 #include "sql/table/track_tables.h"
 #include "sql/table/walks.h"
@@ -30,10 +31,24 @@ static DerivedPlace derived_at(size_t number)
     return (DerivedPlace){0};
 }
 
+/* Sonde's own facts and findings would take one machine's app, CPUs or display for another's. */
+static bool check_machines(const Relation *relation, const Derivation *provider, Error *err)
+{
+    if (!bytes_starts_with(bytes_of(provider->module), "sonde.") ||
+        relation_find_field(relation, WHOLE_MACHINE) != SIZE_MAX ||
+        whole_machine_count(relation->engine->model) == 1)
+        return true;
+    error_set(err, ERROR_UNSUPPORTED, "%s describes one machine, and the recording has several",
+              relation->name);
+    return error_hint(err, "Name one, as in FILE#machine=0 or ARCHIVE#FILE.");
+}
+
 static bool load_derived(Relation *relation, Error *err)
 {
     const DerivedPlace *place = relation->load_context;
     const SqlEngine *engine = relation->engine;
+    if (!check_machines(relation, place->provider, err))
+        return false;
     DerivedRequest request = {.derivation = place->provider, .monitor = engine->options.monitor};
     const Derived *derived = derived_get(engine->model, request, err);
     if (derived)

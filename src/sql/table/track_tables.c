@@ -2,6 +2,7 @@
 
 #include "model/args.h"
 #include "model/tracks.h"
+#include "model/whole.h"
 
 enum { NO_OWNER = -1, MAX_COLUMNS = 10 };
 
@@ -32,7 +33,7 @@ static const TrackTable track_tables[TRACK_TABLE_COUNT] = {
 };
 
 /* Where a column comes from, unless from that column of `track`. */
-enum { FROM_ID = -1, FROM_ZERO = -2, FROM_DESCRIPTION = -3 };
+enum { FROM_ID = -1, FROM_MACHINE = -2, FROM_DESCRIPTION = -3 };
 
 typedef struct {
     const TrackTable *kind;
@@ -77,7 +78,7 @@ static bool load_tracks(Relation *relation, Error *err)
             if (source == FROM_DESCRIPTION)
                 *cell = description_of(model, track, description);
             else if (source < 0)
-                *cell = source == FROM_ID ? track : 0;
+                *cell = source == FROM_ID ? track : whole_cell(tracks, WHOLE_MACHINE, track);
             else
                 *cell = table_get(tracks, (size_t)source, track);
         }
@@ -115,7 +116,8 @@ void track_tables_set_up(Relation *relation, size_t number)
     if (kind->owner == NO_OWNER)
         copy_column(layout, track_column_dimension_arg_set_id);
     copy_column(layout, track_column_source_arg_set_id);
-    add_column(layout, FROM_ZERO, (ColumnSpec){"machine_id", COLUMN_INT, COL_PLAIN, "Always 0"});
+    add_column(layout, FROM_MACHINE,
+               (ColumnSpec){"machine_id", COLUMN_INT, COL_PLAIN, "Its machine"});
     if (kind->contents == OF_COUNTERS) {
         copy_column(layout, track_column_unit);
         add_column(layout, FROM_DESCRIPTION,

@@ -1,18 +1,22 @@
-/* The GPU's hardware counters, and its memory when tracing started. */
-#include "import/message.h"
+/* The GPU's hardware counters, its driver's log, and its memory when tracing started. */
+#include "import/arg_writer.h"
 #include "import/perfetto/module.h"
 #include "model/stats.h"
 
 enum { EVENT_DESCRIPTOR = 1, EVENT_VALUES = 2, EVENT_GPU = 3, EVENT_DESCRIPTOR_IID = 4 };
 
 static const TrackKind counter_kind = {"gpu_counter", "%s", TRACK_OF_GPU, true, "name"};
+static const TrackKind log_kind = {"gpu_log", "GPU Log"};
 
 static const Stat stat_undescribed = {"gpu_counters_missing_spec", SEVERITY_INFO,
                                       "values of GPU counters that the trace does not name"};
+static const Stat stat_untimed = {"gpu_counters_missing_timestamp", SEVERITY_ERROR,
+                                  "groups of GPU counters' values that have no time"};
 
 typedef struct {
     TraceContext *trace;
     Out *text;
+    ArgWriter args;
     /* From a counter's id to whether its values look forwards, then its track. */
     IntMap shared_counters;
     IntMap latest_rows; /* By track. */
@@ -21,7 +25,9 @@ typedef struct {
 static void *start(TraceContext *trace)
 {
     Gpu *gpu = ARENA_NEW(trace->arena, Gpu);
-    *gpu = (Gpu){trace, out_to_memory(trace->arena)};
+    *gpu = (Gpu){.trace = trace,
+                 .text = out_to_memory(trace->arena),
+                 .args = arg_writer_new(trace->arena, trace->model)};
     return gpu;
 }
 
@@ -44,12 +50,64 @@ static void write_units(Out *out, Bytes spec, uint32_t field, const char *prefix
     }
 }
 
+enum { DESCRIPTOR_GROUPS = 6, GROUP_ID = 1, GROUP_COUNTERS = 4 };
+
+/* `group` may be empty. */
+static void list_in_group(Gpu *gpu, RowId track, uint32_t group_id, const Message *group)
+{
+    static const NamedField fields[] = {{2, "name", FORM_TEXT}, {3, "description", FORM_TEXT}, {0}};
+    arg_writer_int(&gpu->args, "track_id", track);
+    arg_writer_int(&gpu->args, "group_id", group_id);
+    arg_writer_message(&gpu->args, fields, group);
+    arg_writer_list(&gpu->args, "gpu_counter_group", CELL_NULL, NO_ROW);
+}
+
+/* A counter names some of the few standard groups, which the driver may give names of its own. */
+enum { STANDARD_GROUP_COUNT = 8 };
+
+static void list_in_standard_groups(Gpu *gpu, RowId track, Bytes spec, const Message *standard)
+{
+    enum { GROUPS = 10 };
+    const Message unnamed = {0};
+    bool is_listed = false;
+    uint64_t id;
+    for (MessageInts ids = message_ints(spec, GROUPS); message_next_int(&ids, &id);
+         is_listed = true)
+        list_in_group(gpu, track, (uint32_t)id,
+                      id < STANDARD_GROUP_COUNT ? &standard[id] : &unnamed);
+    if (!is_listed)
+        list_in_group(gpu, track, 0, &unnamed);
+}
+
+/* The driver's own groups name their counters instead. */
+static void list_own_groups(Gpu *gpu, const IntMap *added, Bytes descriptor)
+{
+    Bytes bytes;
+    for (ProtoReader all = proto_reader(descriptor);
+         message_next_bytes(&all, DESCRIPTOR_GROUPS, &bytes);) {
+        Message group;
+        message_read(&group, bytes);
+        uint64_t id;
+        for (MessageInts ids = message_ints(bytes, GROUP_COUNTERS); message_next_int(&ids, &id);)
+            if (intmap_find(added, id))
+                list_in_group(gpu, (RowId)intmap_get(added, id, 0), message_u32(&group, GROUP_ID),
+                              &group);
+    }
+}
+
 static void describe_counters(Gpu *gpu, IntMap *counters, uint32_t gpu_id, Bytes descriptor)
 {
     enum { SPECS = 1 };
     enum { ID = 1, NAME = 2, DESCRIPTION = 3, NUMERATOR = 7, DENOMINATOR = 8, DIRECTION = 11 };
     enum { FORWARDS = 2 };
     Model *model = gpu->trace->model;
+    if (descriptor.len == 0)
+        return;
+    Message standard[STANDARD_GROUP_COUNT] = {0}, group;
+    for (ProtoReader all = proto_reader(descriptor); message_next(&all, DESCRIPTOR_GROUPS, &group);)
+        if (message_u32(&group, GROUP_ID) < STANDARD_GROUP_COUNT)
+            standard[message_u32(&group, GROUP_ID)] = group;
+    IntMap added = {0};
     Bytes bytes;
     for (ProtoReader all = proto_reader(descriptor); message_next_bytes(&all, SPECS, &bytes);) {
         Message spec;
@@ -59,6 +117,11 @@ static void describe_counters(Gpu *gpu, IntMap *counters, uint32_t gpu_id, Bytes
             continue;
         TrackKey key = {&counter_kind, gpu_id, model_intern(model, message_bytes(&spec, NAME))};
         RowId track = tracks_get(gpu->trace->trackers->tracks, key);
+        /* A writer describes its counters again each time that it starts afresh. */
+        if (track_source_arg_set_id(model, track) == NO_ROW) {
+            list_in_standard_groups(gpu, track, bytes, standard);
+            intmap_put(gpu->trace->arena, &added, message_u32(&spec, ID), track);
+        }
         Arg description = arg_text(model_intern(model, BYTES("description")),
                                    model_intern(model, message_bytes(&spec, DESCRIPTION)));
         track_set_source_arg_set_id(model, track, args_store(model, &description, 1));
@@ -70,6 +133,8 @@ static void describe_counters(Gpu *gpu, IntMap *counters, uint32_t gpu_id, Bytes
         intmap_put(gpu->trace->arena, counters, message_u32(&spec, ID),
                    intmap_pair(message_uint(&spec, DIRECTION) == FORWARDS, track));
     }
+    list_own_groups(gpu, &added, descriptor);
+    intmap_release(gpu->trace->arena, &added);
 }
 
 /* An event's counter ids are those of its interned descriptor, or else shared by the trace. */
@@ -94,10 +159,16 @@ static const IntMap *counters_of(Gpu *gpu, const Sequence *sequence, const Messa
 static void read_field(void *state, const Packet *packet, uint32_t field, Bytes contents)
 {
     Gpu *gpu = state;
-    if (field == PACKET_GPU_COUNTERS)
-        describe_counters(gpu, &gpu->shared_counters,
-                          (uint32_t)proto_find(contents, EVENT_GPU).value,
-                          proto_find(contents, EVENT_DESCRIPTOR).bytes);
+    if (field == PACKET_GPU_COUNTERS) {
+        Message event;
+        message_read(&event, contents);
+        describe_counters(gpu, &gpu->shared_counters, message_u32(&event, EVENT_GPU),
+                          message_bytes(&event, EVENT_DESCRIPTOR));
+        stats_add(gpu->trace->model, &stat_untimed,
+                  !packet->has_timestamp && message_has(&event, EVENT_VALUES));
+        if (!packet->has_timestamp)
+            return;
+    }
     packet_queue(packet, packet->ts, field, contents);
 }
 
@@ -134,22 +205,39 @@ static void replay_counters(Gpu *gpu, const Queued *queued, const Message *event
     }
 }
 
+static void replay_log(Gpu *gpu, int64_t ts, const Message *entry)
+{
+    enum { SEVERITY = 1 };
+    static const char *const severities[] = {"UNSPECIFIED", "VERBOSE", "DEBUG",
+                                             "INFO",        "WARNING", "ERROR"};
+    static const NamedField fields[] = {{2, "tag", FORM_TEXT}, {3, "message", FORM_TEXT}, {0}};
+    Trackers *trackers = gpu->trace->trackers;
+    arg_writer_message(&gpu->args, fields, entry);
+    SliceEvent slice = arg_writer_slice(&gpu->args, ts,
+                                        tracks_get(trackers->tracks, (TrackKey){.kind = &log_kind}),
+                                        message_name(trackers->model, message_uint(entry, SEVERITY),
+                                                     severities, COUNT_OF(severities)));
+    slices_complete(trackers->slices, &slice, 0);
+}
+
 static void replay(void *state, const Queued *queued)
 {
     enum { GPU_ID = 1, PID = 2, SIZE = 3 };
     Gpu *gpu = state;
     Message event;
     message_read(&event, queued->payload);
-    if (queued->tag == PACKET_GPU_COUNTERS) {
+    if (queued->tag == PACKET_GPU_COUNTERS)
         replay_counters(gpu, queued, &event);
-        return;
-    }
-    counters_add_gpu_memory(gpu->trace->trackers->counters, queued->ts, message_u32(&event, GPU_ID),
-                            message_u32(&event, PID), (double)message_uint(&event, SIZE));
+    else if (queued->tag == PACKET_GPU_LOG)
+        replay_log(gpu, queued->ts, &event);
+    else
+        counters_add_gpu_memory(gpu->trace->trackers->counters, queued->ts,
+                                message_u32(&event, GPU_ID), message_u32(&event, PID),
+                                (double)message_uint(&event, SIZE));
 }
 
 const PacketModule gpu_module = {
-    .fields = {PACKET_GPU_COUNTERS, PACKET_GPU_MEMORY},
+    .fields = {PACKET_GPU_COUNTERS, PACKET_GPU_MEMORY, PACKET_GPU_LOG},
     .start = start,
     .read = read_field,
     .replay = replay,

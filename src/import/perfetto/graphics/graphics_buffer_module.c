@@ -92,12 +92,15 @@ static void add_instant(Buffers *buffers, const Buffer *buffer)
         arg_int(word(buffers, "latch_to_present_time"),
                 wrapping_sub(buffers->ts, buffer->latched_ts)),
     };
-    SliceEvent event = {buffers->ts,
-                        track_of(buffers, "Buffer: ", true),
-                        word(buffers, type < COUNT_OF(names) ? names[type] : "unknown_event"),
-                        NO_STR,
-                        args,
-                        COUNT_OF(args)};
+    SliceEvent event = {
+        buffers->ts,
+        track_of(buffers, "Buffer: ", true),
+        word(buffers, message_has(&buffers->event, EVENT_TYPE) && type < COUNT_OF(names)
+                          ? names[type]
+                          : "unknown_event"),
+        NO_STR,
+        args,
+        COUNT_OF(args)};
     slices_complete(buffers->trackers->slices, &event, message_int(&buffers->event, DURATION));
 }
 

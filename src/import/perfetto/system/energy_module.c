@@ -1,7 +1,7 @@
 /* Running totals from Android's power services: energy by consumer and app, the time that each
  * subsystem has spent in each state, and the time that each kernel wakelock has been held. */
 #include "base/clock.h"
-#include "import/message.h"
+#include "import/arg_writer.h"
 #include "import/perfetto/module.h"
 #include "model/stats.h"
 
@@ -27,6 +27,8 @@ typedef struct {
 typedef struct {
     TraceContext *trace;
     IntMap consumers, states; /* Their names. */
+    IntMap consumer_details;  /* Their args. */
+    ArgWriter args;
 } Energy;
 
 /* Each packet holds only what the times gained, since the writer last cleared its state. */
@@ -38,6 +40,7 @@ static void *start(TraceContext *trace)
 {
     Energy *energy = ARENA_NEW(trace->arena, Energy);
     energy->trace = trace;
+    energy->args = arg_writer_new(trace->arena, trace->model);
     return energy;
 }
 
@@ -62,12 +65,17 @@ static void read_energy(Energy *energy, const Packet *packet, Bytes bytes)
     enum { DESCRIPTOR = 1, CONSUMER = 2, TOTAL = 3, APPS = 4 };
     enum { CONSUMERS = 1, CONSUMER_ID = 1, CONSUMER_NAME = 4 };
     enum { APP_UID = 1, APP_TOTAL = 2 };
+    static const NamedField details[] = {{2, "ordinal"}, {3, "consumer_type", FORM_TEXT}, {0}};
     Message breakdown, entry;
     message_read(&breakdown, bytes);
     for (ProtoReader all = proto_reader(message_bytes(&breakdown, DESCRIPTOR));
-         message_next(&all, CONSUMERS, &entry);)
+         message_next(&all, CONSUMERS, &entry);) {
         name_id(energy->trace, &energy->consumers, message_u32(&entry, CONSUMER_ID),
                 message_bytes(&entry, CONSUMER_NAME));
+        arg_writer_message(&energy->args, details, &entry);
+        intmap_put(energy->trace->arena, &energy->consumer_details,
+                   message_u32(&entry, CONSUMER_ID), arg_writer_take(&energy->args));
+    }
     if (!message_has(&breakdown, TOTAL))
         return;
     uint32_t consumer = message_u32(&breakdown, CONSUMER);
@@ -130,8 +138,23 @@ static void read_field(void *state, const Packet *packet, uint32_t field, Bytes 
 
 static void replay(void *state, const Queued *queued)
 {
+    Energy *energy = state;
+    Model *model = energy->trace->model;
     const Total *total = (const void *)queued->payload.ptr;
-    trackers_count(((Energy *)state)->trace->trackers, queued->ts, total->track, total->value);
+    TrackKey key = total->track;
+    RowId known = track_row_count(model), track = tracks_get(energy->trace->trackers->tracks, key);
+    counters_add(model, queued->ts, track, total->value);
+    if (track < known)
+        return;
+    if (key.kind == &consumer_kind) {
+        track_set_source_arg_set_id(
+            model, track,
+            (RowId)intmap_get(&energy->consumer_details, (uint64_t)key.number, NO_ROW));
+    } else if (key.kind == &app_kind) {
+        arg_writer_int(&energy->args, "uid", key.number);
+        arg_writer_int(&energy->args, "energy_consumer_id", key.owner);
+        track_set_dimension_arg_set_id(model, track, arg_writer_take(&energy->args));
+    }
 }
 
 const PacketModule energy_module = {

@@ -4,7 +4,7 @@
 
 #include "codec/perfetto/config_fields.h"
 #include "codec/perfetto/system_fields.h"
-#include "import/message.h"
+#include "import/arg_writer.h"
 #include "import/perfetto/kernel/ftrace.h"
 #include "model/attributes.h"
 #include "model/notes.h"
@@ -99,8 +99,40 @@ static void set_clusters(Model *model, const uint64_t *speeds, uint32_t count)
     }
 }
 
-static void read_cpu_info(Model *model, Bytes bytes)
+static void list_frequency(ArgWriter *args, uint32_t cpu, uint64_t frequency)
 {
+    arg_writer_int(args, "cpu", cpu);
+    arg_writer_int(args, "ucpu", cpu);
+    arg_writer_int(args, "freq", (int64_t)frequency);
+    arg_writer_list(args, "cpu_frequency", CELL_NULL, NO_ROW);
+}
+
+static ArgSetId details_of_cpu(ArgWriter *args, Bytes cpu)
+{
+    enum { ARM_IDENTITY = 4, FEATURES = 5 };
+    static const Stat stat_features = {"cpu_info_unknown_cpu_features", SEVERITY_INFO,
+                                       "CPUs with a feature that Sonde has no name for"};
+    static const NamedField identity[] = {
+        {1, "arm_cpu_implementer", FORM_UINT}, {2, "arm_cpu_architecture", FORM_UINT},
+        {3, "arm_cpu_variant", FORM_UINT},     {4, "arm_cpu_part", FORM_UINT},
+        {5, "arm_cpu_revision", FORM_UINT},    {0}};
+    static const char *const feature_keys[] = {"cpu_features.mte", "cpu_features.mte3"};
+    arg_writer_fields(args, NULL, identity, proto_find(cpu, ARM_IDENTITY).bytes);
+    uint64_t features = proto_find(cpu, FEATURES).value;
+    for (size_t bit = 0; bit < COUNT_OF(feature_keys); bit++)
+        if (features >> bit & 1)
+            arg_writer_add(args, feature_keys[bit], arg_bool(NO_STR, true));
+    if (features)
+        arg_writer_add(args, "cpu_features.raw_bitmap", arg_unsigned(NO_STR, features));
+    if (features >> COUNT_OF(feature_keys))
+        stats_add(args->model, &stat_features, 1);
+    return arg_writer_take(args);
+}
+
+static void read_cpu_info(const TraceContext *trace, Bytes bytes)
+{
+    Model *model = trace->model;
+    ArgWriter args = arg_writer_new(trace->arena, model);
     enum { CPUS = 1 };
     enum { PROCESSOR = 1, FREQUENCIES = 2, CAPACITY = 3 };
     uint64_t speeds[SCHED_MAX_CPUS];
@@ -112,10 +144,15 @@ static void read_cpu_info(Model *model, Bytes bytes)
         ProtoField capacity = proto_find(cpu, CAPACITY);
         speeds[count] = capacity.value;
         uint64_t frequency;
-        for (MessageInts each = message_ints(cpu, FREQUENCIES);
-             !capacity.number && message_next_int(&each, &frequency);)
-            speeds[count] = MAX_OF(speeds[count], frequency);
         sched_see_cpu(model, count);
+        bool is_repeat = cpu_processor(model, count).index != 0;
+        for (MessageInts each = message_ints(cpu, FREQUENCIES);
+             message_next_int(&each, &frequency);) {
+            speeds[count] = capacity.number ? capacity.value : MAX_OF(speeds[count], frequency);
+            if (!is_repeat)
+                list_frequency(&args, count, frequency);
+        }
+        cpu_set_arg_set_id(model, count, details_of_cpu(&args, cpu));
         cpu_set_processor(model, count, model_intern(model, proto_find(cpu, PROCESSOR).bytes));
         cpu_set_capacity(model, count, capacity.number ? (int64_t)capacity.value : CELL_NULL);
     }
@@ -264,7 +301,7 @@ static void read_field(void *state, const Packet *packet, uint32_t field, Bytes 
         read_system_info(model, contents);
         break;
     case PACKET_CPU_INFO:
-        read_cpu_info(model, contents);
+        read_cpu_info(trace, contents);
         break;
     case PACKET_SERVICE_EVENT:
         read_service_event(state, packet, contents);

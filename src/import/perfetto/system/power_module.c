@@ -41,6 +41,7 @@ static const struct {
 typedef struct {
     uint64_t rail; /* Its key in Power.rails. */
     uint64_t energy;
+    ArgSetId args;
 } RailReading;
 
 typedef struct {
@@ -97,6 +98,8 @@ static void read_field(void *state, const Packet *packet, uint32_t field, Bytes 
     Message entry;
     for (ProtoReader all = proto_reader(contents); message_next(&all, RAILS_DESCRIPTORS, &entry);)
         describe_rail(power, session, &entry);
+    Arg polled = arg_int(model_intern(power->trace->model, BYTES("packet_ts")), packet->ts);
+    ArgSetId args = args_store(power->trace->model, &polled, 1);
     for (ProtoReader all = proto_reader(contents); message_next(&all, RAILS_READINGS, &entry);) {
         int64_t ts = packet->ts, boot_ns = (int64_t)(message_uint(&entry, TIME_MS) * NS_PER_MS);
         if (message_has(&entry, TIME_MS) &&
@@ -104,7 +107,7 @@ static void read_field(void *state, const Packet *packet, uint32_t field, Bytes 
             continue;
         RailReading *reading = packet_queue_space(packet, ts, field, sizeof *reading, false);
         *reading = (RailReading){hash_combine(session, message_u32(&entry, INDEX)),
-                                 message_uint(&entry, ENERGY)};
+                                 message_uint(&entry, ENERGY), args};
     }
 }
 
@@ -155,7 +158,10 @@ static void replay(void *state, const Queued *queued)
     if (track == NO_ROW)
         stats_add(power->trace->model, &stat_unknown_rail, 1);
     else
-        counters_add(power->trace->model, queued->ts, track, (double)reading->energy);
+        counter_append(power->trace->model, &(CounterRow){.ts = queued->ts,
+                                                          .track_id = track,
+                                                          .value = (double)reading->energy,
+                                                          .arg_set_id = reading->args});
 }
 
 const PacketModule power_module = {

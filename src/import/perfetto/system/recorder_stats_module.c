@@ -2,6 +2,7 @@
 #include "codec/perfetto/ftrace_fields.h"
 #include "import/message.h"
 #include "import/perfetto/kernel/ftrace.h"
+#include "import/perfetto/writer_losses.h"
 #include "model/notes.h"
 #include "model/stats.h"
 
@@ -21,13 +22,14 @@ typedef struct {
         name, SEVERITY_DATA_LOSS, description, true                                                \
     }
 
-enum { BUFFER_OVERWRITTEN = 3, BUFFER_DISCARDED = 18 };
+enum { BUFFER_OVERWRITTEN = 3, BUFFER_BYTES_OVERWRITTEN = 13, BUFFER_DISCARDED = 18 };
 
 static const CountedField buffer_fields[] = {
     {12, FACT("traced_buf_buffer_size", "bytes in the trace buffer")},
     {1, FACT("traced_buf_bytes_written", "bytes written to the trace buffer")},
     {14, FACT("traced_buf_bytes_read", "bytes read from the trace buffer")},
-    {13, FACT("traced_buf_bytes_overwritten", "bytes overwritten in the ring buffer")},
+    {BUFFER_BYTES_OVERWRITTEN,
+     FACT("traced_buf_bytes_overwritten", "bytes overwritten in the ring buffer")},
     {2, FACT("traced_buf_chunks_written", "chunks written to the trace buffer")},
     {4, FACT("traced_buf_write_wrap_count", "times that the ring buffer wrapped")},
     {BUFFER_OVERWRITTEN,
@@ -53,6 +55,14 @@ static const CountedField service_fields[] = {
     {14, LOSS("traced_flushes_failed", "flushes that a producer did not answer in time")},
 };
 
+static const CountedField filter_fields[] = {
+    {1, FACT("filter_input_packets", "packets that went through the trace filter")},
+    {2, FACT("filter_input_bytes", "bytes that went into the trace filter")},
+    {3, FACT("filter_output_bytes", "bytes that the trace filter let through")},
+    {4, LOSS("filter_errors", "packets that the trace filter could not parse")},
+    {5, FACT("filter_time_taken_ns", "time spent in the trace filter")},
+};
+
 /* The kernel counts from boot, so only the change over the trace means anything. */
 static const struct {
     uint32_t field;
@@ -69,6 +79,15 @@ static const struct {
 static const Stat stat_final_flush =
     LOSS("traced_final_flush_failed",
          "final flushes that failed, so a producer's last data may be missing");
+static const Stat stat_filtered =
+    FACT("traced_buf_bytes_filtered_out", "bytes of the buffer that the trace filter removed");
+static const Stat stat_not_drained =
+    FACT("long_trace_mode_bytes_overwritten",
+         "bytes overwritten because the buffer was written to the file too seldom");
+static const Stat stat_entries_at_start =
+    FACT("ftrace_cpu_entries_begin", "kernel events in the buffer when tracing started");
+static const Stat stat_entries_at_end =
+    FACT("ftrace_cpu_entries_end", "kernel events left in the buffer when tracing ended");
 static const Stat stat_setup = {"ftrace_setup_errors", SEVERITY_INFO,
                                 "kernel events or atrace categories that could not be enabled",
                                 true};
@@ -94,19 +113,46 @@ static void set_counts(Model *model, const Message *message, const CountedField 
         stats_set_at(model, &fields[i].stat, index, message_int(message, fields[i].field));
 }
 
+static void read_filter_stats(Model *model, Bytes bytes)
+{
+    enum { REMOVED_BY_BUFFER = 20 };
+    Message message;
+    message_read(&message, bytes);
+    set_counts(model, &message, filter_fields, COUNT_OF(filter_fields), STAT_NO_INDEX);
+    MessageInts removed = message_ints(bytes, REMOVED_BY_BUFFER);
+    uint64_t size;
+    for (int64_t buffer = 0; buffer < MAX_BUFFERS && message_next_int(&removed, &size); buffer++)
+        stats_set_at(model, &stat_filtered, buffer, (int64_t)size);
+}
+
+/* A period of a day or more is how a configuration asks for one write, at the end. */
+static bool drains_periodically(Bytes config)
+{
+    enum { WRITE_INTO_FILE = 8, PERIOD_MS = 9, MS_PER_DAY = 24 * 60 * 60 * 1000 };
+    return proto_find(config, WRITE_INTO_FILE).value &&
+           proto_find(config, PERIOD_MS).value < MS_PER_DAY;
+}
+
 static void read_trace_stats(RecorderStats *recorder, Bytes bytes)
 {
-    enum { BUFFERS = 1, FINAL_FLUSH = 15, FLUSH_FAILED = 2 };
+    enum { BUFFERS = 1, FILTER = 11, FINAL_FLUSH = 15, FLUSH_FAILED = 2 };
+    enum { WRITERS = 18, WRITER_SEQUENCE = 1, WRITER_BUFFER = 4 };
     Model *model = recorder->trace->model;
     Message message;
     message_read(&message, bytes);
     set_counts(model, &message, service_fields, COUNT_OF(service_fields), STAT_NO_INDEX);
     if (message_uint(&message, FINAL_FLUSH) == FLUSH_FAILED)
         stats_set_at(model, &stat_final_flush, STAT_NO_INDEX, 1);
+    if (message_has(&message, FILTER))
+        read_filter_stats(model, message_bytes(&message, FILTER));
+    bool drains = drains_periodically(recorder->trace->config);
     ProtoReader all = proto_reader(bytes);
     for (int64_t buffer = 0; buffer < MAX_BUFFERS && message_next(&all, BUFFERS, &message);
          buffer++) {
         set_counts(model, &message, buffer_fields, COUNT_OF(buffer_fields), buffer);
+        if (drains && message_uint(&message, BUFFER_BYTES_OVERWRITTEN))
+            stats_set_at(model, &stat_not_drained, buffer,
+                         message_int(&message, BUFFER_BYTES_OVERWRITTEN));
         recorder->was_overwritten |= message_uint(&message, BUFFER_OVERWRITTEN) != 0;
         recorder->was_discarded |= message_uint(&message, BUFFER_DISCARDED) != 0;
     }
@@ -132,6 +178,7 @@ static void read_setup_errors(RecorderStats *recorder, Bytes bytes)
 
 static void read_ftrace_stats(RecorderStats *recorder, Bytes bytes)
 {
+    enum { ENTRIES = 2 };
     Model *model = recorder->trace->model;
     bool is_start = proto_find(bytes, KERNEL_STATS_PHASE).value == KERNEL_STATS_AT_START;
     if (is_start && proto_find(bytes, KERNEL_STATS_PRESERVE_BUFFER).value)
@@ -142,6 +189,9 @@ static void read_ftrace_stats(RecorderStats *recorder, Bytes bytes)
     Message counts;
     for (ProtoReader all = proto_reader(bytes); message_next(&all, KERNEL_STATS_CPUS, &counts);) {
         uint32_t cpu = message_u32(&counts, CPU_STATS_CPU);
+        if (cpu < SCHED_MAX_CPUS && message_has(&counts, ENTRIES))
+            stats_set_at(model, is_start ? &stat_entries_at_start : &stat_entries_at_end, cpu,
+                         message_int(&counts, ENTRIES));
         for (size_t i = 0; i < COUNT_OF(kernel_fields) && cpu < SCHED_MAX_CPUS; i++) {
             uint64_t key = intmap_pair(cpu, kernel_fields[i].field);
             uint64_t count = message_uint(&counts, kernel_fields[i].field);

@@ -67,6 +67,8 @@ static const TrackKind idle_state_kind = {"cpu_idle_state", "cpuidle%o.%s", TRAC
 static const TrackKind thermal_kind = {
     "thermal_temperature_sys", "%s", TRACK_GLOBAL, true, "thermal_zone", .unit = "C"};
 
+static const TrackKind disk_kind = {"diskstat", "diskstat.[%s]", TRACK_GLOBAL, true, "device_name"};
+
 static const TrackKind count_kinds[] = {
     [SYSTEM_FORKS] = {"num_forks", "num_forks", TRACK_GLOBAL, true},
     [SYSTEM_IRQ_TOTAL] = {"num_irq_total", "num_irq_total", TRACK_GLOBAL, true},
@@ -81,8 +83,16 @@ static const Stat stat_unknown_key = {"sys_stats_unknown_keys", SEVERITY_INFO,
 
 typedef VEC(Bytes) Names;
 
+/* Reads, writes, discards and flushes: how much of each since boot, and in how many ms. */
+enum { DISK_OPERATIONS = 4, DISK_FLUSHES = 3 };
+
+typedef struct {
+    uint64_t amounts[DISK_OPERATIONS], times[DISK_OPERATIONS];
+} DiskTotals;
+
 typedef struct {
     Trackers *trackers;
+    IntMap disks; /* From a name to its DiskTotals. */
     Names meminfo, vmstat, pressures;
     int64_t ts; /* Of the poll being read. */
 } SystemStats;
@@ -124,9 +134,58 @@ static void count_keyed(const SystemStats *system, const TrackKind *kind, const 
         stats_add(system->trackers->model, &stat_unknown_key, 1);
 }
 
-static void read_entry(const SystemStats *system, const ProtoField *field)
+static void count_of_disk(const SystemStats *system, StrId disk, const char *what, const char *unit,
+                          double value)
 {
-    enum { ZONE_TYPE = 3 };
+    Trackers *trackers = system->trackers;
+    Model *model = trackers->model;
+    RowId track =
+        tracks_get(trackers->tracks, (TrackKey){.kind = &disk_kind,
+                                                .label = disk,
+                                                .number = model_intern_cstring(model, what).index});
+    if (!track_unit(model, track).index) {
+        const char *name = arena_printf(trackers->arena, "%s.%s",
+                                        model_cstring(model, track_name(model, track)), what);
+        track_set_name(model, track, model_intern_cstring(model, name));
+        track_set_unit(model, track, model_intern_cstring(model, unit));
+    }
+    counters_add(model, system->ts, track, value);
+}
+
+/* The counters are what was done since the poll before. */
+static void read_disk(SystemStats *system, const Message *entry)
+{
+    enum { FIRST_AMOUNT = 2, SECTORS_PER_MB = 2048, MS_PER_SECOND = 1000 };
+    static const char *const names[DISK_OPERATIONS][2] = {{"read_amount", "read_throughput"},
+                                                          {"write_amount", "write_throughput"},
+                                                          {"discard_amount", "discard_throughput"},
+                                                          {"flush_amount", "flush_time"}};
+    StrId disk = model_intern(system->trackers->model, message_bytes(entry, SYSTEM_KEY));
+    bool is_first;
+    uint64_t *slot = intmap_slot(system->trackers->arena, &system->disks, disk.index, &is_first);
+    if (is_first)
+        *slot = (uintptr_t)ARENA_NEW(system->trackers->arena, DiskTotals);
+    DiskTotals *totals = (DiskTotals *)(uintptr_t)*slot;
+    for (uint32_t i = 0; i < DISK_OPERATIONS; i++) {
+        uint64_t amount = message_uint(entry, FIRST_AMOUNT + 2 * i);
+        uint64_t time = message_uint(entry, FIRST_AMOUNT + 2 * i + 1);
+        double done = (double)(int64_t)(amount - totals->amounts[i]), mb = done / SECTORS_PER_MB;
+        double ms = (double)(int64_t)(time - totals->times[i]);
+        totals->amounts[i] = amount;
+        totals->times[i] = time;
+        if (!is_first && i == DISK_FLUSHES) {
+            count_of_disk(system, disk, names[i][0], "count", done);
+            count_of_disk(system, disk, names[i][1], "ms", ms);
+        } else if (!is_first) {
+            count_of_disk(system, disk, names[i][0], "MB", mb);
+            count_of_disk(system, disk, names[i][1], "MB/s", ms > 0 ? mb * MS_PER_SECOND / ms : 0);
+        }
+    }
+}
+
+static void read_entry(SystemStats *system, const ProtoField *field)
+{
+    enum { SYSTEM_DISKS = 13, ZONE_TYPE = 3 };
     Message entry, state;
     message_read(&entry, field->bytes);
     double value = (double)message_uint(&entry, SYSTEM_VALUE);
@@ -154,6 +213,9 @@ static void read_entry(const SystemStats *system, const ProtoField *field)
         break;
     case SYSTEM_DEVICE_FREQUENCIES:
         count(system, &track_kind_clock_frequency, 0, message_bytes(&entry, SYSTEM_KEY), value);
+        break;
+    case SYSTEM_DISKS:
+        read_disk(system, &entry);
         break;
     case SYSTEM_THERMAL_ZONES:
         count(system, &thermal_kind, 0, message_bytes(&entry, ZONE_TYPE), value);

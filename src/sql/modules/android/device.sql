@@ -7,14 +7,13 @@ CREATE PERFETTO FUNCTION android_device_name_from_fingerprint(
 ) RETURNS STRING AS
 SELECT regexp_extract($fingerprint, '^[^/]*/[^/]*/([^/:]+)');
 
--- The device; empty unless it ran Android
+-- Each machine that ran Android
 CREATE PERFETTO VIEW android_device_name(
   -- Its code name
   name STRING,
-  -- Always 0
+  -- Its row of machine
   machine_id LONG
 ) AS
-SELECT android_device_name_from_fingerprint(str_value) AS name, 0 AS machine_id
-FROM metadata
-WHERE metadata.name = 'android_build_fingerprint'
-LIMIT 1;
+SELECT android_device_name_from_fingerprint(android_build_fingerprint) AS name, id AS machine_id
+FROM machine
+WHERE android_build_fingerprint IS NOT NULL;

@@ -131,3 +131,82 @@ LEFT JOIN _input_delivery delivery ON delivery.event_id = read.event_id AND deli
   SELECT min(x.ts) FROM _input_delivery x
   WHERE x.event_id = d.event_id AND x.upid = f.upid AND x.ts >= r.ts)
 LEFT JOIN _ui_frame frame ON frame.do_frame_id = ifnull(delivery.within, delivery.following);
+
+-- Keys, from the data source android.input.inputevent
+CREATE PERFETTO TABLE android_key_events(
+  -- Row number
+  id LONG,
+  -- Follows the event through the input system
+  event_id LONG,
+  -- When the dispatcher handled it
+  ts TIMESTAMP,
+  -- All its fields. kernel_time and down_time are on the recording's clock.
+  arg_set_id ARGSETID,
+  -- The kind of device, as in InputDevice
+  source LONG,
+  -- As in KeyEvent
+  action LONG,
+  -- The device
+  device_id LONG,
+  -- The display
+  display_id LONG,
+  -- The key, unless that was kept private
+  key_code LONG
+) AS
+SELECT
+  row_number() OVER (ORDER BY id) - 1 AS id, extract_arg(arg_set_id, 'event_id') AS event_id,
+  ts, arg_set_id,
+  extract_arg(arg_set_id, 'source') AS source, extract_arg(arg_set_id, 'action') AS action,
+  extract_arg(arg_set_id, 'device_id') AS device_id,
+  extract_arg(arg_set_id, 'display_id') AS display_id,
+  extract_arg(arg_set_id, 'key_code') AS key_code
+FROM _listing
+WHERE kind = 'key';
+
+-- Touches and other motions, from the same source
+CREATE PERFETTO TABLE android_motion_events(
+  -- Row number
+  id LONG,
+  -- Follows the event through the input system
+  event_id LONG,
+  -- When the dispatcher handled it
+  ts TIMESTAMP,
+  -- All its fields. kernel_time and down_time are on the recording's clock.
+  arg_set_id ARGSETID,
+  -- The kind of device, as in InputDevice
+  source LONG,
+  -- As in MotionEvent
+  action LONG,
+  -- The device
+  device_id LONG,
+  -- The display
+  display_id LONG
+) AS
+SELECT
+  row_number() OVER (ORDER BY id) - 1 AS id, extract_arg(arg_set_id, 'event_id') AS event_id,
+  ts, arg_set_id,
+  extract_arg(arg_set_id, 'source') AS source, extract_arg(arg_set_id, 'action') AS action,
+  extract_arg(arg_set_id, 'device_id') AS device_id,
+  extract_arg(arg_set_id, 'display_id') AS display_id
+FROM _listing
+WHERE kind = 'motion';
+
+-- Each window that got one of those events
+CREATE PERFETTO TABLE android_input_event_dispatch(
+  -- Row number
+  id LONG,
+  -- The event
+  event_id LONG,
+  -- All its fields
+  arg_set_id ARGSETID,
+  -- The frame whose windows it was matched against
+  vsync_id LONG,
+  -- The window
+  window_id LONG
+) AS
+SELECT
+  row_number() OVER (ORDER BY id) - 1 AS id, extract_arg(arg_set_id, 'event_id') AS event_id,
+  arg_set_id,
+  extract_arg(arg_set_id, 'vsync_id') AS vsync_id, extract_arg(arg_set_id, 'window_id') AS window_id
+FROM _listing
+WHERE kind = 'dispatch';

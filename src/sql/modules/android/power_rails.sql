@@ -12,7 +12,7 @@ CREATE PERFETTO TABLE android_power_rails_metadata(
   track_id JOINID(track.id),
   -- What it supplies
   subsystem_name STRING,
-  -- Always 0
+  -- Its machine
   machine_id JOINID(machine.id)
 ) AS
 SELECT name AS power_rail_name, extract_arg(source_arg_set_id, 'raw_name') AS raw_power_rail_name,

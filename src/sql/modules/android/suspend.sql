@@ -2,7 +2,9 @@
 
 -- The time that passed on the monotonic clock, which stands still during a suspend.
 CREATE PERFETTO TABLE _monotonic_offset AS
-SELECT ts, clock_value - ts AS offset FROM clock_snapshot WHERE clock_id = 3 ORDER BY ts;
+SELECT ts, clock_value - ts AS offset FROM clock_snapshot
+WHERE clock_id = 3 AND machine_id = 0
+ORDER BY ts;
 
 CREATE PERFETTO MACRO _offset_at(ts Expr) RETURNS Expr AS
 ifnull((SELECT m.offset FROM _monotonic_offset m WHERE m.ts <= $ts ORDER BY m.ts DESC LIMIT 1),
@@ -17,17 +19,18 @@ CREATE PERFETTO TABLE android_suspend_state(
   ts TIMESTAMP,
   -- Length
   dur DURATION,
-  -- Always 0
+  -- The machine
   machine_id JOINID(machine.id),
   -- awake or suspended
   power_state STRING
 ) AS
 WITH changes AS (
-  SELECT trace_start() AS ts, 'awake' AS power_state
-  UNION ALL SELECT ts, 'suspended' FROM sonde_suspend
-  UNION ALL SELECT ts + dur, 'awake' FROM sonde_suspend)
+  SELECT trace_start() AS ts, 'awake' AS power_state, id AS machine_id FROM machine
+  UNION ALL SELECT ts, 'suspended', machine_id FROM sonde_suspend
+  UNION ALL SELECT ts + dur, 'awake', machine_id FROM sonde_suspend)
 SELECT * FROM (
-  SELECT ts, lead(ts, 1, trace_end()) OVER (ORDER BY ts, power_state) - ts AS dur, 0 AS machine_id,
-    power_state
+  SELECT ts,
+    lead(ts, 1, trace_end()) OVER (PARTITION BY machine_id ORDER BY ts, power_state) - ts AS dur,
+    machine_id, power_state
   FROM changes)
 WHERE dur > 0;

@@ -48,3 +48,20 @@ CREATE PERFETTO VIEW linux_soft_irqs(
   id JOINID(slice.id)
 ) AS
 SELECT ts, dur, name, id FROM linux_irqs WHERE is_soft_irq;
+
+-- The names of the interrupts, as the kernel lists them
+CREATE PERFETTO TABLE linux_interrupt_mapping(
+  -- Row number
+  id ID,
+  -- The interrupt's number
+  irq_id LONG,
+  -- Its name
+  name STRING,
+  -- Its machine
+  machine_id JOINID(machine.id)
+) AS
+SELECT row_number() OVER (ORDER BY min(id)) - 1 AS id, extract_arg(arg_set_id, 'irq_id') AS irq_id,
+  extract_arg(arg_set_id, 'name') AS name, machine_id
+FROM _listing
+WHERE kind = 'interrupt'
+GROUP BY machine_id, irq_id;

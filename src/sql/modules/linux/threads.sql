@@ -14,7 +14,7 @@ CREATE PERFETTO TABLE linux_kernel_threads(
   process_name STRING,
   -- The thread's name
   thread_name STRING,
-  -- Always 0
+  -- Its machine
   machine_id LONG
 ) AS
 SELECT p.upid, t.utid, p.pid, t.tid, p.name AS process_name, t.name AS thread_name, p.machine_id

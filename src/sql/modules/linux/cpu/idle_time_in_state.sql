@@ -2,7 +2,7 @@
 
 CREATE PERFETTO TABLE _idle_gain AS
 SELECT * FROM (
-  SELECT c.ts, extract_arg(k.dimension_arg_set_id, 'state') AS state,
+  SELECT c.ts, k.machine_id, extract_arg(k.dimension_arg_set_id, 'state') AS state,
     extract_arg(k.dimension_arg_set_id, 'cpu') AS cpu, c.value - lag(c.value) OVER in_time AS idle_us,
     (c.ts - lag(c.ts) OVER in_time) / 1000 AS period_us
   FROM counter_track k
@@ -15,7 +15,7 @@ WHERE period_us > 0;
 CREATE PERFETTO TABLE linux_per_cpu_idle_time_in_state_counters(
   -- The poll that ends the period
   ts TIMESTAMP,
-  -- Always 0
+  -- The machine
   machine_id JOINID(machine.id),
   -- The kernel's name for the state, or C0 for the time in none of them
   state STRING,
@@ -29,20 +29,20 @@ CREATE PERFETTO TABLE linux_per_cpu_idle_time_in_state_counters(
   -- The period, in microseconds
   time_slice LONG
 ) AS
-SELECT ts, 0 AS machine_id, state, cpu, min(100.0, 100 * idle_us / period_us) AS idle_percentage,
+SELECT ts, machine_id, state, cpu, min(100.0, 100 * idle_us / period_us) AS idle_percentage,
   idle_us AS total_residency, period_us AS time_slice
 FROM (
   SELECT * FROM _idle_gain
   UNION ALL
-  SELECT ts, 'C0', cpu, max(0.0, max(period_us) - sum(idle_us)), max(period_us)
+  SELECT ts, machine_id, 'C0', cpu, max(0.0, max(period_us) - sum(idle_us)), max(period_us)
   FROM _idle_gain
-  GROUP BY ts, cpu);
+  GROUP BY ts, machine_id, cpu);
 
 -- The mean of those over the CPUs that have the state
 CREATE PERFETTO TABLE linux_cpu_idle_time_in_state_counters(
   -- The poll that ends the period
   ts TIMESTAMP,
-  -- Always 0
+  -- The machine
   machine_id JOINID(machine.id),
   -- The state
   state STRING,
@@ -56,4 +56,4 @@ CREATE PERFETTO TABLE linux_cpu_idle_time_in_state_counters(
 SELECT ts, machine_id, state, avg(idle_percentage) AS idle_percentage,
   avg(total_residency) AS total_residency, max(time_slice) AS time_slice
 FROM linux_per_cpu_idle_time_in_state_counters
-GROUP BY ts, state;
+GROUP BY ts, machine_id, state;
