@@ -30,7 +30,7 @@ def test_an_archive_opens_at_the_part_that_is_named(sonde, archive, part, number
         assert [each["is_default"] for each in parts] == [False, True]
         assert "small" in functions(ui, f"{owner}%231") - functions(ui, f"{owner}%232")
         assert "no file named 3" in ui.json("GET", f"recordings/{owner}%233", status=404)["error"]
-        ui.json("GET", f"recordings/{owner}%23{'x' * 80}", status=400)
+        ui.json("GET", f"recordings/{owner}%23{'x' * 160}", status=400)
 
 
 def test_another_file_has_no_parts_and_no_runs(sonde):
