@@ -108,14 +108,55 @@ static Bytes without_arguments(Bytes name)
     return key && name.ptr[value] == '=' ? bytes_take(name, key) : name;
 }
 
+/* Not the name's own #, as in "Choreographer#doFrame" and "C# jobs". */
+static bool is_placeholder(Bytes name, size_t at)
+{
+    Bytes before = bytes_take(name, at);
+    return name.ptr[at] == '#' && (at + 1 == name.len || !isalnum(name.ptr[at + 1])) &&
+           !bytes_is(before, "C") && !bytes_ends_with(before, " C");
+}
+
+/* The length of a bracket such as "(#)" or "[#, #]" that starts `rest`, or zero. */
+static size_t bracketed_numbers_length(Bytes rest)
+{
+    if (rest.ptr[0] != '(' && rest.ptr[0] != '[')
+        return 0;
+    size_t len = 1;
+    while (len < rest.len && rest.ptr[len] && strchr("# ,-x", rest.ptr[len]))
+        len++;
+    bool is_closed = len < rest.len && (rest.ptr[len] == ')' || rest.ptr[len] == ']');
+    return is_closed && bytes_contains(bytes_take(rest, len), "#") ? len + 1 : 0;
+}
+
+/* Rewrites the first `len` bytes of `buffer`, and puts the result after them. In a sentence a #
+ * would look like part of the name, so it goes with its brackets, or becomes an ellipsis. */
+static Bytes without_placeholders(Out *buffer, size_t len)
+{
+    buffer->len = len;
+    for (size_t at = 0; at < len; at++) {
+        Bytes name = bytes_take(out_contents(buffer), len);
+        size_t bracket = bracketed_numbers_length(bytes_skip(name, at));
+        if (bracket && at > 0) {
+            buffer->len -= name.ptr[at - 1] == ' ';
+            at += bracket - 1;
+        } else if (is_placeholder(name, at)) {
+            out_text(buffer, "…");
+        } else {
+            out_byte(buffer, name.ptr[at]);
+        }
+    }
+    return bytes_skip(out_contents(buffer), len);
+}
+
 Bytes stable_short_name(Bytes name, Out *buffer)
 {
     Bytes stable = stable_slice_name(name, buffer), rest = without_arguments(stable);
-    if (rest.len == stable.len && !bytes_ends_with(stable, "#"))
-        return stable;
-    while (rest.len && strchr("# :=,_-", rest.ptr[rest.len - 1]))
-        rest.len--;
-    return rest.len ? rest : stable;
+    if (rest.len < stable.len || (rest.len && is_placeholder(rest, rest.len - 1)))
+        while (rest.len && strchr("# :=,_-", rest.ptr[rest.len - 1]))
+            rest.len--;
+    if (rest.len == 0)
+        return stable.len ? BYTES("(a number)") : stable;
+    return without_placeholders(buffer, rest.len);
 }
 
 Bytes stable_thread_name(Bytes name, Out *buffer)

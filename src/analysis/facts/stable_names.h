@@ -7,7 +7,8 @@
 
 /* Puts # for each number, hash and address. */
 Bytes stable_slice_name(Bytes name, Out *buffer);
-/* For a sentence: the same without the numbers at its end, or arguments that hold numbers. */
+/* For a sentence: the same without the numbers at its end, in brackets or in arguments, and with
+ * an ellipsis for each of the others. */
 Bytes stable_short_name(Bytes name, Out *buffer);
 /* As for a slice, and also for the hexadecimal counters that end the names of a pool's threads. */
 Bytes stable_thread_name(Bytes name, Out *buffer);

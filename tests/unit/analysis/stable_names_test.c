@@ -30,6 +30,21 @@ static void slices_lose_numbers_and_install_paths(void **state)
     check(state, stable_slice_name, pairs, COUNT_OF(pairs));
 }
 
+static void a_name_in_a_sentence_has_no_placeholder(void **state)
+{
+    static Pair pairs[] = {
+        {"Texture upload(18) 72x72", "Texture upload 72x72"},
+        {"present for Primary display (4619) vsyncIn 3.5ms", "present for Primary display vsyncIn"},
+        {"Choreographer#doFrame 1234", "Choreographer#doFrame"},
+        {"GPU completion fence 7 has signaled", "GPU completion fence … has signaled"},
+        {"send(seq=12, type=KEY)", "send"},
+        {"C# job 12 of C#", "C# job … of C#"},
+        {"1234", "(a number)"},
+        {"onDraw()"},
+    };
+    check(state, stable_short_name, pairs, COUNT_OF(pairs));
+}
+
 static void threads_lose_hexadecimal_counters(void **state)
 {
     static Pair pairs[] = {
@@ -65,5 +80,6 @@ static void functions_lose_serial_numbers(void **state)
     check(state, stable_function_name, pairs, COUNT_OF(pairs));
 }
 
-TEST_MAIN(TEST(slices_lose_numbers_and_install_paths), TEST(threads_lose_hexadecimal_counters),
+TEST_MAIN(TEST(a_name_in_a_sentence_has_no_placeholder),
+          TEST(slices_lose_numbers_and_install_paths), TEST(threads_lose_hexadecimal_counters),
           TEST(functions_lose_serial_numbers))
