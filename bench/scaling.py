@@ -34,7 +34,7 @@ Commands = Mapping[str, list[str]]
 
 
 def words(*lines: str) -> Commands:
-    return {re.sub(r" (IN|ALL)\b|OUT", "", line): line.split() for line in lines}
+    return {re.sub(r" (IN|ALL)\b\S*|OUT", "", line): line.split() for line in lines}
 
 
 ANY = words(
@@ -74,6 +74,7 @@ MANY = words(
     "export IN -o OUT.sqlite",
     "import ALL",
 ) | {"query": ["query", "IN", "select count(*) from perf_sample"]}
+TOGETHER = words("summary IN/trace --with IN/log", "explain IN/trace --with IN/log")
 TREND = words("trend check --db IN", "trend show --db IN", "trend serve --db IN -o OUT.html")
 
 Writer = Callable[[pathlib.Path, int, pathlib.Path], None]
@@ -92,6 +93,12 @@ def write_recordings(path: pathlib.Path, count: int, sonde: pathlib.Path) -> Non
     contents = profiles.perf_functions(200)
     for i in range(count):
         (path / f"{i}.data").write_bytes(contents)
+
+
+def write_moment(path: pathlib.Path, count: int, sonde: pathlib.Path) -> None:
+    path.mkdir()
+    (path / "trace").write_bytes(traces.clocks(count))
+    (path / "log").write_bytes(profiles.logcat(count))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -152,7 +159,11 @@ SHAPES = [
     Shape("Perfetto", "heaps", 400, OneFile(profiles.heap_processes), JAVA),
     Shape("Perfetto", "Java classes", 2000, OneFile(profiles.graph_classes), JAVA),
     Shape("Perfetto", "Java dumps", 100, OneFile(profiles.graph_dumps), JAVA),
+    Shape("Perfetto", "smaps packets", 500, OneFile(profiles.smaps_packets), ANY),
     Shape("Systrace", "threads and names", 2000, OneFile(traces.systrace), TRACE),
+    Shape("ctrace", "chunks", 500, OneFile(traces.ctrace_chunks), words("summary IN")),
+    Shape("DevTools", "tracks", 2000, OneFile(traces.devtools_export), words("summary IN")),
+    Shape("Chrome JSON", "samples", 2000, OneFile(profiles.hermes), PROFILE),
     Shape("Chrome JSON", "threads and names", 2000, OneFile(traces.chrome_threads), TRACE),
     Shape("Chrome JSON", "overlapping slices", 2000, OneFile(traces.chrome_overlaps), TRACE),
     Shape("perf.data", "samples", 10_000, OneFile(profiles.perf_samples), PROFILE),
@@ -172,6 +183,9 @@ SHAPES = [
     Shape("speedscope", "threads and functions", 2000, OneFile(profiles.speedscope), STACKS),
     Shape("Firefox", "threads and functions", 2000, OneFile(profiles.firefox), PROFILE),
     Shape("Thread dump", "waiting threads", 2000, OneFile(profiles.thread_dump), DUMP),
+    Shape("Crashlytics", "waiting threads", 2000, OneFile(profiles.crashlytics), DUMP),
+    Shape("Bug report", "sections and threads", 2000, OneFile(profiles.bug_report), DUMP),
+    Shape("Bug report", "dumps", 1000, OneFile(profiles.bug_report_dumps), words("summary IN")),
     Shape("gfxinfo", "frames", 600, OneFile(profiles.gfxinfo), TRACE),
     Shape("meminfo", "processes", 500, OneFile(profiles.meminfo), ANY),
     Shape("smaps", "mappings", 2000, OneFile(profiles.smaps), ANY),
@@ -179,9 +193,11 @@ SHAPES = [
     Shape("logcat", "processes and tags", 5000, OneFile(profiles.logcat), words("summary IN")),
     Shape("tar", "files", 1000, OneFile(profiles.tar_files), words("summary IN")),
     Shape("Instruments", "threads and functions", 2000, OneFile(profiles.instruments), PROFILE),
+    Shape("Instruments", "hangs", 2000, OneFile(profiles.hangs), DUMP),
     Shape("hprof", "linked objects", 10_000, OneFile(profiles.hprof_chain), JAVA),
     Shape("hprof", "leaked classes", 1000, OneFile(profiles.hprof_classes), JAVA),
     Shape("Any", "recordings", 10, write_recordings, MANY),
+    Shape("Trace and log", "lines and clocks", 2000, write_moment, TOGETHER),
     Shape("Trends", "runs", 400, Trend(figures=20), TREND),
     Shape("Trends", "figures", 200, Trend(runs=40), TREND),
 ]
@@ -221,6 +237,8 @@ def expand(template: list[str], source: pathlib.Path, work: pathlib.Path) -> Ite
     for word in template:
         if word == "ALL":
             yield from map(str, sorted(source.iterdir()))
+        elif word.startswith("IN/"):
+            yield str(source / word.removeprefix("IN/"))
         else:
             yield str(places.get(word, word.replace("OUT", str(work / "scratch" / "out"))))
 

@@ -4,6 +4,7 @@ import io
 import json
 import sys
 import tarfile
+import zipfile
 from typing import Any
 
 import harness
@@ -275,6 +276,62 @@ def thread_dump(count: int) -> bytes:
         f"  - waiting to lock <0x{i:x}> (a app.C) held by thread {i + 2}\n"
         for i in range(count)
     ).encode()
+
+
+def crashlytics(count: int) -> bytes:
+    return "".join(
+        f"{word(i) if i else 'main'} (blocked):tid={i + 1} systid={i + 1} | waiting to lock "
+        f"<0x{i:x}> (app.C) held by thread {i + 2}\n  at app.C.{word(i)}(C.java:1)\n\n"
+        for i in range(count)
+    ).encode()
+
+
+def bug_report(count: int) -> bytes:
+    """A zip whose main text has that many sections and threads."""
+    others = "".join(f"------ {word(i)} (cat) ------\n{'text ' * 20}\n" for i in range(count))
+    text = f"== dumpstate: 2025\n{others}------ VM TRACES JUST NOW (/data/anr) ------\n"
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("bugreport.txt", text.encode() + thread_dump(count))
+        archive.writestr("version.txt", "2.0")
+    return file.getvalue()
+
+
+def bug_report_dumps(count: int) -> bytes:
+    section = "DUMP OF SERVICE meminfo:\n" + reports.meminfo(1000)
+    return f"== dumpstate: 2025\n{section}".encode() + b"DUMP OF SERVICE gfxinfo:\n" * count
+
+
+def hangs(count: int) -> bytes:
+    """Each has a sample."""
+    thread = "<thread><tid>9</tid><process><pid>7</pid></process></thread>"
+    tables = {
+        "time-profile": [
+            f"<sample-time>{ts + 1}</sample-time>{thread}<weight>1</weight>"
+            f'<backtrace><frame name="{word(i)}" addr="0x{i:x}0"/></backtrace>'
+            for i, ts in times(count)
+        ],
+        "potential-hangs": [
+            f"<start-time>{ts}</start-time><duration>9</duration>{thread}" for _, ts in times(count)
+        ],
+    }
+    return "".join(
+        f'<trace-query-result><node><schema name="{name}"/><row>{"</row><row>".join(rows)}</row>'
+        "</node></trace-query-result>\n"
+        for name, rows in tables.items()
+    ).encode()
+
+
+def hermes(count: int) -> bytes:
+    frames = {i: {"name": word(i), **({"parent": i // 10} if i else {})} for i in range(count)}
+    samples = [{"ts": 100 * i, "pid": 1, "tid": 2, "sf": i} for i in range(count)]
+    return json.dumps({"traceEvents": [], "samples": samples, "stackFrames": frames}).encode()
+
+
+def smaps_packets(count: int) -> bytes:
+    trace = app_trace()
+    for i, ts in times(count):
+        trace.packet({68: {1: 1000 + i, 2: {1: f"/lib/{word(i)}.so", 15: 8}}}, ts=ts)
+    return bytes(trace.bytes())
 
 
 def gfxinfo(count: int) -> bytes:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import zlib
 from typing import Any, Callable
 
 import harness
@@ -104,6 +105,15 @@ def logs_and_clocks(count: int) -> bytes:
         trace.clock_snapshot({tb.BOOTTIME: ts, tb.REALTIME: ts + i})
         trace.log(ts + i, APP, word(i), f"line {i}")
         trace.cpu_frequency(ts, i % CPUS, 300_000 + i)
+        run_once(trace, ts, APP, "app", APP)
+    return bytes(trace.bytes())
+
+
+def clocks(count: int) -> bytes:
+    """A snapshot for each second."""
+    trace = app_trace()
+    for ts in range(SECOND, SECOND * (count + 1), SECOND):
+        trace.clock_snapshot({tb.BOOTTIME: ts, tb.MONOTONIC: ts})
         run_once(trace, ts, APP, "app", APP)
     return bytes(trace.bytes())
 
@@ -237,6 +247,17 @@ def systrace(count: int) -> bytes:
             f"{head}: tracing_mark_write: E|{APP}\n",
         ]
     return "".join(lines).encode()
+
+
+def ctrace_chunks(count: int) -> bytes:
+    lines = systrace(count).splitlines(keepends=True)
+    chunks = (b"".join(lines[at : at + 3]) for at in range(0, len(lines), 3))
+    return b"".join(b"TRACE:\n" + zlib.compress(chunk) for chunk in chunks)
+
+
+def devtools_export(count: int) -> bytes:
+    performance = {"traceBinary": list(tracks_and_flows(count))}
+    return json.dumps({"devToolsSnapshot": True, "performance": performance}).encode()
 
 
 def chrome_threads(count: int) -> bytes:
