@@ -17,6 +17,8 @@
 #define ATTRIBUTE_APP_DEATH "sonde.app_death"       /* What it did, if it died: "crashed". */
 
 enum { ATTRIBUTES_PERF_FEATURE = 250 };
+/* In Instruments' XML, a comment holds this and then the message in hexadecimal. */
+#define ATTRIBUTES_COMMENT "sonde-attributes "
 
 /* Each adds to a TraceAttributes message. */
 void attributes_put_int(Out *message, const char *key, int64_t value);

@@ -55,6 +55,8 @@ bool recording_flow_record(RecordingFlow *flow, RecordRequest request, Error *er
     flow->request = request;
     terminal_catch_interrupts();
     bool ok = record_run(call->arena, &request, call->monitor, &flow->result, err);
+    out_bytes(call->out, flow->result.instruments.command_output);
+    out_flush(call->out);
     /* The Ctrl-C that ended the recording must not cancel reading it. */
     atomic_store(&call->monitor->stop_requested, false);
     return ok;

@@ -6,6 +6,7 @@
 #include "codec/utf8.h"
 #include "import/format.h"
 #include "import/xctrace/elements.h"
+#include "model/attributes.h"
 #include "model/notes.h"
 #include "model/schema_profile.h"
 #include "model/schema_trace.h"
@@ -19,6 +20,7 @@ enum { CHUNK_SIZE = 256 * 1024, ROOT_SEARCH_SIZE = 4096 };
 
 typedef struct {
     XML_Parser parser;
+    const Import *import;
     Elements *elements;
     const char *refusal; /* Why the text was read no further. */
     Error exhaustion;
@@ -79,6 +81,29 @@ static bool close_element(void *context, Error *err)
     return true;
 }
 
+static bool read_attributes(void *context, Error *err)
+{
+    (void)err;
+    const Reader *reader = context;
+    Arena *scratch = arena_new(reader->import->scratch);
+    Out *message = out_to_memory(scratch);
+    uint64_t byte;
+    for (Bytes rest = reader->text; bytes_to_hex(bytes_take(rest, 2), &byte);
+         rest = bytes_skip(rest, 2))
+        out_byte(message, (uint8_t)byte);
+    attributes_read(reader->import->model, out_contents(message));
+    arena_free(scratch);
+    return true;
+}
+
+static void on_comment(void *context, const char *text)
+{
+    Reader *reader = context;
+    reader->text = bytes_of(text);
+    if (bytes_eat(&reader->text, ATTRIBUTES_COMMENT))
+        handle(reader, read_attributes);
+}
+
 static void on_open(void *context, const char *name, const char **attributes)
 {
     Reader *reader = context;
@@ -117,6 +142,7 @@ static void begin_document(Reader *reader)
     XML_SetUserData(reader->parser, reader);
     XML_SetElementHandler(reader->parser, on_open, on_close);
     XML_SetCharacterDataHandler(reader->parser, on_text);
+    XML_SetCommentHandler(reader->parser, on_comment);
     XML_SetStartDoctypeDeclHandler(reader->parser, on_doctype);
 }
 
@@ -190,7 +216,7 @@ static bool read_export(Import *import, Error *err)
         return error_set(
             err, ERROR_UNSUPPORTED,
             "this is only the table of contents of an Instruments trace\n" EXPORT_HINT);
-    Reader reader = {.elements = elements_new(import->scratch, import->model)};
+    Reader reader = {.import = import, .elements = elements_new(import->scratch, import->model)};
     if (!(reader.parser = XML_ParserCreate("UTF-8")))
         return error_set(err, ERROR_LIMIT, "out of memory");
     arena_on_free(import->scratch, free_parser, reader.parser);

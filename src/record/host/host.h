@@ -11,6 +11,9 @@
 #include "base/vec.h"
 #include "record/host/command_end.h"
 
+/* False where every call below is refused. */
+extern const bool host_can_record;
+
 /* What to watch: a command, running processes, or everything. With `system`, a command only sets
  * how long the recording lasts. */
 typedef struct {

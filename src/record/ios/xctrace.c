@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/os/file.h"
 #include "base/suggest.h"
 #include "base/units.h"
 #include "record/ios/xcrun.h"
@@ -30,6 +31,20 @@ static const char *choose_template(Arena *arena, const char *wanted, Error *err)
     return NULL;
 }
 
+const char *ios_template_for_event(const char *event)
+{
+    if (strcmp(event, "cpu-clock") == 0)
+        return "Time Profiler";
+    return strcmp(event, "cpu-cycles") == 0 || strcmp(event, "cycles") == 0 ? "CPU Profiler" : NULL;
+}
+
+/* What is found out before xctrace starts. */
+typedef struct {
+    const char *template;
+    const char *program;     /* The path of the Mac's command, which xctrace does not search for. */
+    const char *output_path; /* Of that command. On xctrace's own, it could pass for an error. */
+} Plan;
+
 static void add_option(Arena *arena, StringList *argv, const char *name, const char *value)
 {
     VEC_PUSH(arena, argv, name);
@@ -37,22 +52,28 @@ static void add_option(Arena *arena, StringList *argv, const char *name, const c
         VEC_PUSH(arena, argv, value);
 }
 
-static const char *const *record_command(Arena *arena, const IosOptions *options,
-                                         const char *template, const IosResult *result)
+static const char *const *record_command(Arena *arena, const IosOptions *options, Plan plan,
+                                         const IosResult *result)
 {
     StringList argv = {0};
     add_option(arena, &argv, "xcrun", "xctrace");
     add_option(arena, &argv, "record", "--no-prompt");
-    add_option(arena, &argv, "--template", template);
+    add_option(arena, &argv, "--template", plan.template);
     add_option(arena, &argv, "--output", options->trace_path);
-    if (!options->through_mac)
+    if (!options->through_mac && !options->mac.is_target)
         add_option(arena, &argv, "--device", result->simulator.udid);
     long long milliseconds = (options->duration_ns - 1) / NS_PER_MS + 1;
     if (options->duration_ns > 0)
         add_option(arena, &argv, "--time-limit",
                    milliseconds % 1000 ? arena_printf(arena, "%lldms", milliseconds)
                                        : arena_printf(arena, "%llds", milliseconds / 1000));
-    if (!options->app || options->through_mac) {
+    if (plan.program) {
+        add_option(arena, &argv, "--target-stdout", plan.output_path);
+        add_option(arena, &argv, "--launch", NULL);
+        add_option(arena, &argv, "--", plan.program);
+        for (const char *const *word = options->mac.command + 1; *word; word++)
+            VEC_PUSH(arena, &argv, *word);
+    } else if ((!options->app && !result->pid) || options->through_mac) {
         add_option(arena, &argv, "--all-processes", NULL);
     } else if (options->launch) {
         add_option(arena, &argv, "--launch", NULL);
@@ -82,7 +103,7 @@ static bool fail_as_hung(const IosOptions *options, bool started, Error *err)
     error_set(err, ERROR_IO, "xctrace did not %s within %s, and was stopped",
               started ? "save the trace" : "start recording",
               units_format(UNIT_NS, (double)options->timeout_ns).text);
-    if (started || options->through_mac)
+    if (started || options->through_mac || options->mac.is_target)
         return error_hint(err, "Allow it longer with --timeout.");
     return error_hint(err, "Some versions of Xcode hang on simulators: try --through-mac.");
 }
@@ -100,12 +121,13 @@ static bool supervise(Subprocess *process, const IosOptions *options, Monitor *m
         if (!stopped && monitor_stop_requested(monitor)) {
             subprocess_interrupt(process);
             stopped = now;
+            result->was_stopped = true;
         }
         int64_t elapsed = (stopped ? stopped : now) - (started ? started : launched);
         bool is_over = options->duration_ns > 0 && elapsed > options->duration_ns;
         result->elapsed_ns = is_over ? options->duration_ns : MAX_OF(elapsed, 0);
         int64_t overtime = is_over ? elapsed - options->duration_ns : stopped ? now - stopped : 0;
-        if (options->duration_ns == 0 && !started)
+        if (options->duration_ns == 0 && !started && !options->mac.is_target)
             overtime = now - launched;
         if (overtime > options->timeout_ns)
             return fail_as_hung(options, started != 0, err);
@@ -118,17 +140,33 @@ static bool supervise(Subprocess *process, const IosOptions *options, Monitor *m
     return true;
 }
 
+static bool plan_for_mac(Arena *arena, const IosOptions *options, Plan *plan, Error *err)
+{
+    if (!options->mac.command)
+        return true;
+    const char *name = options->mac.command[0];
+    plan->program = strchr(name, '/') ? os_resolve(arena, name) : subprocess_find(arena, name);
+    if (!plan->program)
+        return error_set(err, ERROR_NOT_FOUND, "cannot run %s: there is no such program", name);
+    plan->output_path = file_scratch(arena, file_parent(arena, options->trace_path));
+    return plan->output_path ? file_write(arena, plan->output_path, BYTES(""), err)
+                             : error_errno(err, "writing beside %s", options->trace_path);
+}
+
 bool ios_record(Arena *arena, const IosOptions *options, Monitor *monitor, IosResult *result,
                 Error *err)
 {
-    *result = (IosResult){0};
+    *result = (IosResult){.pid = options->mac.pid};
     if (file_exists(options->trace_path))
         return error_set(err, ERROR_USAGE, "%s exists already\nRemove it, or choose another -o.",
                          options->trace_path);
-    if (!simulator_choose(arena, options->device, &result->simulator, err))
+    Plan plan = {0};
+    if (!(options->mac.is_target
+              ? plan_for_mac(arena, options, &plan, err)
+              : simulator_choose(arena, options->device, &result->simulator, err)))
         return false;
-    const char *template = choose_template(arena, options->template, err);
-    if (!template ||
+    plan.template = choose_template(arena, options->template, err);
+    if (!plan.template ||
         (options->app && !options->launch &&
          !simulator_find_app(arena, &result->simulator, options->app, &result->pid, err)))
         return false;
@@ -140,7 +178,7 @@ bool ios_record(Arena *arena, const IosOptions *options, Monitor *monitor, IosRe
         monitor_warn(monitor, "%s", mode.message);
 
     Arena *scratch = arena_new(arena); /* Freeing it kills an xctrace that hangs. */
-    SubprocessSpec spec = {record_command(scratch, options, template, result)};
+    SubprocessSpec spec = {record_command(scratch, options, plan, result)};
     Subprocess *process =
         monitor_continue(monitor, err) ? subprocess_start(scratch, &spec, err) : NULL;
     bool ok = process && supervise(process, options, monitor, result, err);
@@ -153,6 +191,7 @@ bool ios_record(Arena *arena, const IosOptions *options, Monitor *monitor, IosRe
     else if (ok && reports_errors(process))
         result->errors = arena_cstring(arena, complaint);
     arena_free(scratch);
+    ok = ok && (!plan.output_path || file_map(arena, plan.output_path, &result->output, err));
     if (!ok && file_exists(options->trace_path))
         return error_hint(err, "What it wrote is kept at %s.", options->trace_path);
     return ok;
@@ -180,8 +219,33 @@ static bool export_table(Arena *arena, const char *trace_path, const char *schem
     return ok;
 }
 
+static Bytes attribute_in(Bytes element, const char *opening)
+{
+    Bytes rest = bytes_skip(element, bytes_find(element, bytes_of(opening)));
+    return bytes_eat(&rest, opening) ? bytes_cut(&rest, '"') : (Bytes){0};
+}
+
+/* From <process return-exit-status="0" pid="12" termination-reason="exit(0)"/> in the target. */
+static CommandEnd read_command_end(Bytes contents)
+{
+    enum { MAC_SIGBUS = 10, LINUX_SIGBUS = 7 };
+    Bytes target = bytes_take(contents, bytes_find(contents, BYTES("</target>")));
+    Bytes process = bytes_skip(target, bytes_find(target, BYTES("<process ")));
+    int64_t pid = 0, status;
+    bytes_to_int(attribute_in(process, " pid=\""), &pid);
+    CommandEnd end = {.pid = (int32_t)pid};
+    if (bytes_contains(contents, "<end-reason>Time limit reached")) {
+        end.kind = COMMAND_STOPPED;
+    } else if (bytes_to_int(attribute_in(process, " return-exit-status=\""), &status)) {
+        bool is_signal = bytes_starts_with(attribute_in(process, " termination-reason=\""), "SIG");
+        end.kind = is_signal ? COMMAND_KILLED : COMMAND_EXITED;
+        end.number = is_signal && status == MAC_SIGBUS ? LINUX_SIGBUS : (int)status;
+    }
+    return end;
+}
+
 /* The file is one export of samples, then those of any hangs and hitches. */
-bool ios_export(Arena *arena, const char *trace_path, const char *xml_path, bool *has_samples,
+bool ios_export(Arena *arena, const char *trace_path, const char *xml_path, IosExport *exported,
                 Error *err)
 {
     enum { SCHEMAS_OF_SAMPLES = 3 };
@@ -194,16 +258,16 @@ bool ios_export(Arena *arena, const char *trace_path, const char *xml_path, bool
                    : NULL;
     if (!out)
         return false;
-    *has_samples = false;
+    *exported = (IosExport){.command = read_command_end(contents)};
     for (size_t i = 0; i < COUNT_OF(schemas); i++) {
-        if ((*has_samples && i < SCHEMAS_OF_SAMPLES) ||
+        if ((exported->has_samples && i < SCHEMAS_OF_SAMPLES) ||
             !bytes_contains(contents, arena_printf(arena, "schema=\"%s\"", schemas[i])))
             continue;
         if (!export_table(arena, trace_path, schemas[i], xml_path, out, err))
             return false;
-        *has_samples = true;
+        exported->has_samples = true;
     }
-    if (!*has_samples)
+    if (!exported->has_samples)
         out_bytes(out, contents);
     return out_finish(out, err);
 }

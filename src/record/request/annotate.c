@@ -53,6 +53,15 @@ static bool annotate_trace(const Recording *file, Bytes attributes, Error *err)
     return append(file, out_contents(out), err);
 }
 
+static bool annotate_xml(const Recording *file, Bytes attributes, Error *err)
+{
+    Out *out = out_to_memory(file->arena);
+    out_text(out, "<!--" ATTRIBUTES_COMMENT);
+    out_hex(out, attributes);
+    out_text(out, "-->\n");
+    return append(file, out_contents(out), err);
+}
+
 /* After the records comes a table of the features' sections, and then those. The table gains an
  * entry, so the sections that lie in its way move to the end. */
 static bool annotate_perf_data(const Recording *file, Bytes attributes, Error *err)
@@ -102,6 +111,8 @@ static bool annotate(Recording *file, Bytes attributes, Error *err)
     file_close_with(file->arena, file->fd);
     if (!file_map(file->arena, file->path, &file->contents, err))
         return false;
+    if (bytes_starts_with(file->contents, "<"))
+        return annotate_xml(file, attributes, err);
     return bytes_starts_with(file->contents, "PERFILE2") ? annotate_perf_data(file, attributes, err)
                                                          : annotate_trace(file, attributes, err);
 }

@@ -1,4 +1,5 @@
 /* The faults of a request. Messages call each field by its option on the command line. */
+#include "record/ios/ios.h"
 #include "record/request/target.h"
 
 static bool check_simulator(const RecordRequest *request, Error *err)
@@ -93,6 +94,21 @@ static const char *kind_fault(const RecordRequest *request, RecordPlatform platf
     return NULL;
 }
 
+static const char *mac_fault(const RecordRequest *request)
+{
+    const RecordTarget *target = &request->target;
+    StringList events = request->perf.events;
+    if ((target->command != NULL) + target->pid_count + target->system != 1)
+        return "on a Mac, give one command, one pid or --system";
+    if (events.len > 1 || (events.len && !ios_template_for_event(events.items[0])))
+        return "on a Mac, --event is cpu-clock or cpu-cycles";
+    if (request->perf.frequency || request->perf.period || request->perf.call_graph ||
+        request->perf.stack_bytes || request->buffer_bytes || target->waits_for_children)
+        return "on a Mac, Instruments decides how to sample\nLeave out --frequency, --period, "
+               "--call-graph, --stack-size, --buffer and --wait-children.";
+    return NULL;
+}
+
 bool record_check(Arena *arena, const RecordRequest *request, Monitor *monitor,
                   RecordPlatform *platform, Error *err)
 {
@@ -110,5 +126,10 @@ bool record_check(Arena *arena, const RecordRequest *request, Monitor *monitor,
     if (!check_platform_options(request, *platform, err))
         return false;
     const char *fault = kind_fault(request, *platform);
+    if (!fault && *platform == PLATFORM_HOST && request->kind == RECORD_CPU && !host_can_record &&
+        ios_has_tools(arena)) {
+        *platform = PLATFORM_MAC;
+        fault = mac_fault(request);
+    }
     return !fault || error_set(err, ERROR_USAGE, "%s", fault);
 }

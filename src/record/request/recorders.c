@@ -290,7 +290,7 @@ static bool record_android(RecordRun *run, Error *err)
     return true;
 }
 
-/* Simulators. */
+/* Simulators, and the Mac. */
 
 static bool run_xctrace(RecordRun *run, const IosOptions *options, Error *err)
 {
@@ -300,24 +300,40 @@ static bool run_xctrace(RecordRun *run, const IosOptions *options, Error *err)
         return false;
     result->elapsed_ns = recorded.elapsed_ns;
     result->instruments.trace_path = run->bundle;
-    run->device = arena_printf(run->arena, "%s (%s simulator)", recorded.simulator.name,
-                               recorded.simulator.runtime);
+    if (!run->request->target.is_silent)
+        result->instruments.command_output = recorded.output;
+    if (!options->mac.is_target)
+        run->device = arena_printf(run->arena, "%s (%s simulator)", recorded.simulator.name,
+                                   recorded.simulator.runtime);
     if (options->through_mac && recorded.pid != 0) {
         result->app = arena_printf(run->arena, "%lld", (long long)recorded.pid);
         monitor_info(run->monitor, "The whole Mac was recorded; add --app %s to see only %s.",
                      result->app, options->app);
     }
-    if (!ios_export(run->arena, run->bundle, run->path, &result->instruments.has_samples, err))
-        (void)error_wrap(err, "exporting the samples");
-    else if (ios_judge_errors(run->arena, &recorded, run->path, run->monitor, err))
-        return true;
-    return error_hint(err, "The trace is kept at %s; open it in Instruments.", run->bundle);
+    IosExport exported = {0};
+    bool ok = ios_export(run->arena, run->bundle, run->path, &exported, err) ||
+              error_wrap(err, "exporting the samples");
+    result->instruments.has_samples = exported.has_samples;
+    if (!ok || !ios_judge_errors(run->arena, &recorded, run->path, run->monitor, err))
+        return error_hint(err, "The trace is kept at %s; open it in Instruments.", run->bundle);
+    if (options->mac.command) {
+        if (recorded.was_stopped)
+            exported.command.kind = COMMAND_STOPPED;
+        attributes_put_text(run->attributes, ATTRIBUTE_TARGET,
+                            record_target_title(run->arena, &run->request->target));
+        note_command_end(run, &exported.command);
+    }
+    return true;
 }
 
-static bool record_simulator(RecordRun *run, Error *err)
+static bool record_with_instruments(RecordRun *run, RecordPlatform platform, Error *err)
 {
     const RecordRequest *request = run->request;
-    const char *template = request->instruments.template;
+    const RecordTarget *target = &request->target;
+    bool is_mac = platform == PLATFORM_MAC;
+    const char *template = is_mac && request->perf.events.len
+                               ? ios_template_for_event(request->perf.events.items[0])
+                               : request->instruments.template;
     int64_t timeout = request->instruments.timeout_ns;
     IosOptions options = {
         .device = request->target.device,
@@ -325,9 +341,12 @@ static bool record_simulator(RecordRun *run, Error *err)
         .launch = request->target.launch,
         .through_mac = request->instruments.through_mac,
         .template = template ? template : "Time Profiler",
-        .duration_ns = duration_or(request, DEFAULT_DURATION),
+        .duration_ns = duration_or(request, is_mac ? 0 : DEFAULT_DURATION),
         .timeout_ns = timeout ? timeout : DEFAULT_XCTRACE_TIMEOUT,
         .trace_path = run->bundle,
+        .mac = {.is_target = is_mac,
+                .command = target->command,
+                .pid = target->pid_count ? target->pids[0] : 0},
     };
     if (!run_xctrace(run, &options, err)) {
         /* An entry without its own file would be dropped from the list, with the trace in it. */
@@ -347,7 +366,8 @@ bool recorders_run(RecordRun *run, RecordPlatform platform, Error *err)
 {
     if (platform == PLATFORM_HOST)
         return record_host(run, err);
-    return platform == PLATFORM_ANDROID ? record_android(run, err) : record_simulator(run, err);
+    return platform == PLATFORM_ANDROID ? record_android(run, err)
+                                        : record_with_instruments(run, platform, err);
 }
 
 /* Questions that are answered without recording. */

@@ -22,7 +22,17 @@ typedef enum {
     RECORD_COUNTS, /* Gives RecordResult.counts, and no file. */
 } RecordKind;
 
-typedef enum { PLATFORM_HOST, PLATFORM_ANDROID, PLATFORM_SIMULATOR } RecordPlatform;
+typedef enum {
+    PLATFORM_HOST,
+    PLATFORM_ANDROID,
+    PLATFORM_SIMULATOR,
+    PLATFORM_MAC, /* This machine, where only Instruments can take a CPU profile of it. */
+} RecordPlatform;
+
+static inline bool record_uses_instruments(RecordPlatform platform)
+{
+    return platform == PLATFORM_SIMULATOR || platform == PLATFORM_MAC;
+}
 
 /* Instruments records a simulator. Otherwise `device` or an app means an Android device, and then
  * `host`, a command or a pid means this machine. What is left means a device, except that `system`
@@ -99,6 +109,7 @@ typedef struct {
     struct {
         const char *trace_path; /* Also set if only the export of its samples failed. */
         bool has_samples;       /* Otherwise `path` holds only a table of contents. */
+        Bytes command_output;   /* On a Mac, what the command printed. */
     } instruments;
 } RecordResult;
 

@@ -62,7 +62,7 @@ static bool note_outcome(const RecordRun *run, Error *err)
 static bool record_to_file(RecordRun *run, Arena *scratch, RecordPlatform platform, Error *err)
 {
     const char *path = run->request->output;
-    if (platform == PLATFORM_SIMULATOR)
+    if (record_uses_instruments(platform))
         path = place_bundle(run, path);
     const RecordOutput *output = record_output_begin(
         scratch, path, platform == PLATFORM_HOST ? OUTPUT_STREAMED : OUTPUT_FETCHED, err);
@@ -92,14 +92,14 @@ static bool record_to_library(RecordRun *run, Arena *scratch, RecordPlatform pla
         .target = request->title ? request->title : record_target_title(scratch, &request->target),
         .command = request->origin,
     };
+    RecordKind format = platform == PLATFORM_MAC ? RECORD_INSTRUMENTS : request->kind;
     LibraryEntry *entry = library_begin(
-        scratch, &meta, request->perf.methods ? "methods.trace" : library_names[request->kind].file,
-        err);
+        scratch, &meta, request->perf.methods ? "methods.trace" : library_names[format].file, err);
     if (!entry)
         return false;
     run->path = run->result->path = arena_cstring(run->arena, bytes_of(entry->path));
     run->result->id = arena_cstring(run->arena, bytes_of(entry->id));
-    if (platform == PLATFORM_SIMULATOR)
+    if (record_uses_instruments(platform))
         place_bundle(run, run->path);
     if (!recorders_run(run, platform, err) || !note_outcome(run, err))
         return false;

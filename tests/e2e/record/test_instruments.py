@@ -192,3 +192,60 @@ def test_hangs_are_exported_with_the_samples(sonde, mac):
     sonde.run("instruments", *APP, "--duration", "2")
     assert leaf(sonde, "last") == ("cpu-clock", "draw")
     assert [finding["kind"] for finding in sonde.json("explain", "last")["findings"]] == ["hang"]
+
+
+@pytest.fixture
+def on_mac(sonde, mac):
+    """The program as it is where it has no recorder of its own."""
+    if sys.platform == "linux":
+        sonde.program = sonde.program.parent / "tests" / "sonde_elsewhere"
+    return sonde
+
+
+def test_a_command_on_a_mac_goes_through_xctrace(on_mac, mac):
+    done = on_mac.run("cpu", "--", "echo", "[Error] in two words")
+    assert done.stdout.startswith("[Error] in two words\n") and "draw" in done.stdout
+    assert "incomplete" not in done.stderr
+    (command,) = mac.records()
+    assert "--device" not in command and "--time-limit" not in command
+    assert command.endswith("/echo [Error] in two words") and "--launch -- /" in command
+    assert leaf(on_mac, "last") == ("cpu-clock", "draw")
+    on_mac.run("diff", "last", "last")
+
+
+@pytest.mark.parametrize(
+    "script, said", [("exit 3", "exited with status 3"), ("kill -SEGV $$", "SIGSEGV")]
+)
+def test_a_command_that_failed_on_a_mac_is_no_whole_run(on_mac, script, said):
+    done = on_mac.run("cpu", "-o", "run.xml", "--", "sh", "-c", script, status=(0, 1))
+    assert said in done.stderr
+    assert said in on_mac.error("trend", "add", "--db", "t.db", "--series", "s", "run.xml")
+
+
+def test_a_command_that_outlasts_its_time_on_a_mac_did_not_fail(on_mac):
+    assert "SIGKILL" not in on_mac.run("cpu", "-t", "50ms", "--", "sleep", "60").stderr
+    assert "was stopped" in on_mac.error("trend", "add", "--db", "t.db", "--series", "s", "last")
+
+
+@pytest.mark.parametrize(
+    "words, end",
+    [("-p 501", "--attach 501"), ("--host --system -e cpu-cycles", "--all-processes")],
+)
+def test_running_processes_of_a_mac(on_mac, mac, words, end):
+    on_mac.run("cpu", "-t", "1", *words.split())
+    (command,) = mac.records()
+    assert command.endswith(f"--time-limit 1s {end}")
+    assert ("CPU Profiler" in command) == ("cycles" in words)
+
+
+@pytest.mark.parametrize(
+    "words, said",
+    [
+        ("-F 99 -- true", "Instruments decides"),
+        ("-e page-faults -- true", "cpu-clock or cpu-cycles"),
+        ("-p 1,2", "one pid"),
+        ("-- ./missing", "no such program"),
+    ],
+)
+def test_what_a_mac_cannot_do_is_refused(on_mac, words, said):
+    assert said in on_mac.run("cpu", *words.split(), status=(1, 2)).stderr

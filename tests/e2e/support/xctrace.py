@@ -8,6 +8,7 @@ import json
 import os
 import pathlib
 import signal
+import subprocess
 import sys
 import time
 from xml.sax.saxutils import quoteattr
@@ -97,6 +98,23 @@ def option(words, name):
     return words[words.index(name) + 1] if name in words else None
 
 
+def launch(words, trace):
+    """Runs the Mac's command, and notes its end as the table of contents will."""
+    with open(option(words, "--target-stdout"), "wb") as output:
+        child = subprocess.Popen(words[words.index("--") + 1 :], stdout=output)
+    reason, limit = "Target app exited", option(words, "--time-limit")
+    try:
+        child.wait(limit and int(limit.removesuffix("ms")) / 1000)
+    except (subprocess.TimeoutExpired, KeyboardInterrupt) as stop:
+        reason = "User pressed Stop" if type(stop) is KeyboardInterrupt else "Time limit reached"
+        child.kill()
+    status = child.wait()
+    end = f"exit({status})" if status >= 0 else signal.Signals(-status).name
+    process = f'return-exit-status="{abs(status)}" pid="{child.pid}" termination-reason="{end}"'
+    target = f'<target><process type="launched" {process}/></target>'
+    (trace / "info").write_text(f"{target}<summary><end-reason>{reason}</end-reason></summary>")
+
+
 def record(mac, words, folder):
     if mac.get("record") == "refuse":
         sys.exit("Cannot find process for provided pid")
@@ -107,7 +125,9 @@ def record(mac, words, folder):
     try:
         print("Ctrl-C to stop the recording", flush=True)
         (folder / "recording").touch()
-        while "--time-limit" not in words:
+        if "--target-stdout" in words:
+            launch(words, trace)
+        while "--time-limit" not in words and "--target-stdout" not in words:
             time.sleep(0.05)
     except KeyboardInterrupt:
         pass
@@ -129,7 +149,9 @@ def export(mac, words):
     if "--toc" in words:
         if mac.get("hangs"):
             schema += '"/><table schema="potential-hangs'
-        print(f'<trace-toc><run><data><table schema="{schema}"/></data></run></trace-toc>')
+        info = "".join(path.read_text() for path in template.parent.glob("info"))
+        tables = f'<data><table schema="{schema}"/></data>'
+        print(f"<trace-toc><run><info>{info}</info>{tables}</run></trace-toc>")
         return
     if "potential-hangs" in option(words, "--xpath"):
         row = "<start-time>0</start-time><duration>5</duration><hang-type>Hang</hang-type>"

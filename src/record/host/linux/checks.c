@@ -62,6 +62,8 @@ static HostCheck check_heap(Arena *arena)
     return outcome(arena, "Native heap profiles", ok, "of commands that Sonde starts", &err);
 }
 
+const bool host_can_record = true;
+
 HostChecks host_check(Arena *arena)
 {
     HostChecks checks = {0};

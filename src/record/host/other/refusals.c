@@ -5,6 +5,8 @@
     "Record an Android device with --app or --device, or an iOS simulator with `sonde "            \
     "instruments`."
 
+const bool host_can_record = false;
+
 static bool refuse(const char *job, Error *err)
 {
     error_set(err, ERROR_UNSUPPORTED, "%s on this machine needs Linux", job);
@@ -15,7 +17,9 @@ bool host_record_cpu(Arena *arena, const HostCpuOptions *options, Monitor *monit
                      HostResult *result, Error *err)
 {
     (void)arena, (void)options, (void)monitor, (void)result;
-    return refuse("profiling the CPU", err);
+    error_set(err, ERROR_UNSUPPORTED,
+              "profiling the CPU on this machine needs Linux, or a Mac with Xcode");
+    return error_hint(err, ALTERNATIVES);
 }
 
 bool host_stat(Arena *arena, const HostStatOptions *options, Monitor *monitor, HostCounts *counts,
