@@ -136,7 +136,7 @@ static bool work_through_stages(void *context, size_t worker, Error *err)
 bool stages_run(Arena *arena, const Stages *stages, Error *err)
 {
     Arena *scratch = arena_new(arena);
-    size_t width = MIN_OF(stages_width(), stages->batch_count);
+    size_t width = MIN_OF(stages->width ? stages->width : stages_width(), stages->batch_count);
     Schedule schedule = {
         .stages = stages, .slot_count = SLOTS_A_WORKER * width, .lock = lock_new(scratch)};
     while (schedule.stage_count < STAGES_MAX_COUNT && stages->stages[schedule.stage_count].run)

@@ -16,7 +16,7 @@ typedef struct {
     /* `batch_size` bytes, zeroed at first. Later batches reuse them as they were left. */
     void *batch;
     Arena *arena;  /* Belongs to those bytes. */
-    size_t worker; /* Below stages_width(). No two stages that run at once share one. */
+    size_t worker; /* Below the width. No two stages that run at once share one. */
 } StageWork;
 
 typedef struct {
@@ -31,10 +31,11 @@ typedef struct {
     Stage stages[STAGES_MAX_COUNT];
     void *context;
     size_t batch_count, batch_size;
+    size_t width; /* How many workers the caller has prepared for. Zero means stages_width(). */
 } Stages;
 
 size_t stages_width(void);
 
-/* At most twice stages_width() batches are under way. A failure stops every stage. The batches'
+/* At most twice as many batches as workers are under way. A failure stops every stage. The batches'
  * memory is freed on return. */
 bool stages_run(Arena *arena, const Stages *stages, Error *err);

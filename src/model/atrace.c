@@ -17,8 +17,8 @@ struct Atrace {
     Trackers *trackers;
     Out *cleaned;
     StrId cookie_key, utid_key, end_utid_key;
-    IntMap counter_tracks; /* By process and name. */
-    IntMap writer_args;    /* By thread. */
+    IntMap counter_tracks;              /* By process and name. */
+    VEC(ArgSetId) writer_args_plus_one; /* By thread. */
 };
 
 Atrace *atrace_new(Trackers *trackers)
@@ -130,14 +130,9 @@ static bool parse_stem(Bytes stem, AtraceMarker *marker)
     return marker->name.len && stem.len == 0;
 }
 
-bool atrace_split(Bytes text, Bytes *stem, int32_t *value)
+bool atrace_split_counter(Bytes text, Bytes *stem, int32_t *value)
 {
     enum { MAX_DIGITS = 9 };
-    *stem = text;
-    *value = 0;
-    uint8_t phase = text.len ? text.ptr[0] : 0;
-    if (phase != 'C')
-        return phase == 'B' || phase == 'E' || phase == 'I';
     text = without_ending(text);
     *stem = bytes_take(text, bytes_find_last_byte(text, '|') + 1);
     Bytes digits = bytes_skip(text, stem->len);
@@ -261,42 +256,51 @@ static ArgSetId writer_args(Atrace *atrace, Utid utid)
 {
     if (utid == NO_ROW)
         return NO_ROW;
-    bool added;
-    uint64_t *set = intmap_slot(atrace->trackers->arena, &atrace->writer_args, utid, &added);
-    if (added) {
+    VEC_EXTEND_TO(atrace->trackers->arena, &atrace->writer_args_plus_one, (size_t)utid + 1);
+    ArgSetId *set = &atrace->writer_args_plus_one.items[utid];
+    if (UNLIKELY(*set == 0)) {
         Arg writer = arg_unsigned(atrace->utid_key, utid);
-        *set = args_store(atrace->trackers->model, &writer, 1);
+        *set = args_store(atrace->trackers->model, &writer, 1) + 1;
     }
-    return (ArgSetId)*set;
+    return *set - 1;
 }
 
-static void add_counter(Atrace *atrace, int64_t ts, int64_t tid, PlainMarker marker, int64_t value)
+static RowId counter_track(Atrace *atrace, Upid upid, StrId name)
 {
     Trackers *trackers = atrace->trackers;
-    Upid upid = threads_get_process(trackers->threads, marker.pid);
-    bool added;
-    uint64_t *track = intmap_slot(trackers->arena, &atrace->counter_tracks,
-                                  intmap_pair(upid, marker.name.index), &added);
-    if (added)
-        *track = tracks_add(trackers->tracks, (TrackKey){&counter_kind, upid, marker.name});
-    ArgSetId args = writer_args(atrace, threads_find(trackers->threads, tid));
-    counter_append(trackers->model, &(CounterRow){ts, (RowId)*track, (double)value, args});
+    const uint64_t *known = intmap_find(&atrace->counter_tracks, intmap_pair(upid, name.index));
+    if (LIKELY(known))
+        return (RowId)*known;
+    RowId track = tracks_add(trackers->tracks, (TrackKey){&counter_kind, upid, name});
+    intmap_put(trackers->arena, &atrace->counter_tracks, intmap_pair(upid, name.index), track);
+    return track;
 }
 
-void atrace_apply_plain(Atrace *atrace, int64_t ts, int64_t tid, PlainMarker marker, int64_t value)
+__attribute__((noinline)) static void add_counter(Atrace *atrace, int64_t ts, int64_t tid,
+                                                  const PlainMarker *marker, int64_t value)
 {
-    if (marker.phase == 'C') {
+    Trackers *trackers = atrace->trackers;
+    RowId track =
+        counter_track(atrace, threads_get_process(trackers->threads, marker->pid), marker->name);
+    ArgSetId args = writer_args(atrace, threads_find(trackers->threads, tid));
+    counter_append(trackers->model, &(CounterRow){ts, track, (double)value, args});
+}
+
+void atrace_apply_plain(Atrace *atrace, int64_t ts, int64_t tid, const PlainMarker *marker,
+                        int64_t value)
+{
+    if (marker->phase == 'C') {
         add_counter(atrace, ts, tid, marker, value);
         return;
     }
     Trackers *trackers = atrace->trackers;
-    Utid utid = threads_get_task_in(trackers->threads, tid, marker.pid);
-    SliceEvent event = {ts, tracks_of_thread(trackers->tracks, utid), marker.name};
-    if (marker.phase == 'B')
+    Utid utid = threads_get_task_in(trackers->threads, tid, marker->pid);
+    SliceEvent event = {ts, tracks_of_thread(trackers->tracks, utid), marker->name};
+    if (marker->phase == 'B')
         slices_begin(trackers->slices, &event);
-    else if (marker.phase != 'E')
+    else if (marker->phase != 'E')
         slices_complete(trackers->slices, &event, 0);
-    else if (UNLIKELY(slices_end(trackers->slices, &event) == NO_ROW) && marker.pid == 0)
+    else if (UNLIKELY(slices_end(trackers->slices, &event) == NO_ROW) && marker->pid == 0)
         end_on_earlier_holder(trackers, ts, utid);
 }
 
@@ -350,7 +354,7 @@ static void apply_by_meaning(Atrace *atrace, int64_t ts, int64_t tid, const Atra
     }
     if (meaning == MEANS_OLD_KILL && marker->value > 0)
         add_low_memory_kill(trackers, ts, threads_get_process(trackers->threads, marker->value));
-    atrace_apply_plain(atrace, ts, tid, plain, marker->value);
+    atrace_apply_plain(atrace, ts, tid, &plain, marker->value);
     if (meaning == MEANS_KILL)
         read_kill_slice(trackers, ts, marker->name);
 }

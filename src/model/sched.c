@@ -1,30 +1,22 @@
 #include "model/sched.h"
 
-#include "base/intmap.h"
-#include "model/slices.h"
+#include <assert.h>
+
 #include "model/stats.h"
 
 /* No kernel sets a state bit above these. */
 enum { STATE_BIT_PATTERNS = 1 << 13 };
+enum { FIRST_BATCH_SIZE = 512, MAX_CHANGES_OF_EVENT = 3 };
 
 static const Stat stat_invalid_state = {"task_state_invalid", SEVERITY_ERROR,
                                         "switches with a task state that cannot occur"};
 static const Stat stat_mismatch = {"mismatched_sched_switch_tids", SEVERITY_DATA_LOSS,
                                    "switches away from a thread that was not seen to run"};
 
-typedef enum { PHASE_UNSEEN, PHASE_RUNNING, PHASE_RUNNABLE, PHASE_OFF } Phase;
-
 typedef struct {
     int64_t since;
-    RowId row;
-    RowId wait_row; /* Its latest wait, until it runs again. */
-    Phase phase;
-} ThreadPhase;
-
-typedef struct {
-    int64_t since;
-    RowId row_plus_one;
     Utid utid;
+    bool is_known;
 } CpuRun;
 
 struct Sched {
@@ -34,10 +26,11 @@ struct Sched {
     Losses *losses;
     uint32_t kernel_version;
     StrId running, runnable, preempted;
-    /* Kept until the end, since a thread may be woken before anything else has mentioned it. */
-    VEC(SchedWakeupRow) wakeups;
-    IntMap unclaimed_wakeups; /* From such a thread's tid to its place in `wakeups`. */
-    VEC(ThreadPhase) threads;
+    CpuTurns *turns;
+    ThreadStates *states;
+    SchedBatch batch;
+    SchedBatch *lent; /* Where `batch` came from, or NULL if it is the tracker's own. */
+    bool has_unclaimed_wakeups;
     CpuRun cpus[SCHED_MAX_CPUS];
     StrId state_names[STATE_BIT_PATTERNS];
 };
@@ -53,15 +46,56 @@ Sched *sched_new(Arena *arena, Model *model, Threads *threads, Losses *losses)
     sched->running = model_intern(model, BYTES("Running"));
     sched->runnable = model_intern(model, BYTES("R"));
     sched->preempted = model_intern(model, BYTES("R+"));
+    /* With neighbouring ids, the usual states take one byte a row. */
+    static const char *const waits[] = {"S", "D", "DK", "I", "X", "Z", "x", "T", "t", "P"};
+    for (size_t i = 0; i < COUNT_OF(waits); i++)
+        model_intern_cstring(model, waits[i]);
+    sched->turns = cpu_turns_new(arena, model);
+    sched->states = thread_states_new(arena, model);
+    sched->batch.arena = arena;
     return sched;
+}
+
+void sched_write_turns(Sched *sched, const SchedBatch *batch)
+{
+    cpu_turns_add(sched->turns, batch->turns.items, batch->turns.len);
+}
+
+void sched_write_states(Sched *sched, const SchedBatch *batch)
+{
+    thread_states_add(sched->states, batch->changes.items, batch->changes.len, batch->thread_count);
+}
+
+static void write_own_batch(Sched *sched)
+{
+    sched->batch.thread_count = thread_row_count(sched->model);
+    sched_write_turns(sched, &sched->batch);
+    sched_write_states(sched, &sched->batch);
+    sched->batch.turns.len = sched->batch.changes.len = 0;
+}
+
+void sched_begin_batch(Sched *sched, SchedBatch *batch, Arena *arena)
+{
+    assert(!sched->lent && sched->batch.turns.len == 0 && sched->batch.changes.len == 0);
+    sched->lent = batch;
+    sched->batch = *batch;
+    sched->batch.arena = arena;
+    sched->batch.turns.len = sched->batch.changes.len = 0;
+}
+
+void sched_end_batch(Sched *sched)
+{
+    sched->batch.thread_count = thread_row_count(sched->model);
+    *sched->lent = sched->batch;
+    sched->lent = NULL;
+    sched->batch = (SchedBatch){.arena = sched->arena};
 }
 
 void sched_finish(Sched *sched)
 {
-    for (size_t index = 0; index < sched->wakeups.len; index++)
-        if (sched->wakeups.items[index].utid != NO_ROW)
-            sched_wakeup_append(sched->model, &sched->wakeups.items[index]);
-    sched->wakeups.len = 0;
+    write_own_batch(sched);
+    cpu_turns_finish(sched->turns, sched->model);
+    thread_states_finish(sched->states, sched->model);
 }
 
 void sched_set_kernel_version(Sched *sched, uint32_t version)
@@ -96,162 +130,129 @@ void sched_see_cpu(Model *model, uint32_t cpu)
     }
 }
 
-static inline ThreadPhase *phase_of(Sched *sched, Utid utid)
+__attribute__((noinline)) static void make_room(Sched *sched)
 {
-    if (UNLIKELY(utid >= sched->threads.len))
-        VEC_EXTEND_TO(sched->arena, &sched->threads, (size_t)utid + 1);
-    return &sched->threads.items[utid];
+    SchedBatch *batch = &sched->batch;
+    if (!sched->lent)
+        write_own_batch(sched);
+    VEC_RESERVE(batch->arena, &batch->turns, FIRST_BATCH_SIZE);
+    VEC_RESERVE(batch->arena, &batch->changes, FIRST_BATCH_SIZE);
 }
 
-static inline void close_state(Sched *sched, const ThreadPhase *thread, int64_t ts)
+static inline void need_room(Sched *sched)
 {
-    thread_state_set_dur(sched->model, thread->row, wrapping_sub(ts, thread->since));
+    const SchedBatch *batch = &sched->batch;
+    if (UNLIKELY((batch->changes.cap - batch->changes.len < MAX_CHANGES_OF_EVENT) |
+                 (batch->turns.cap == batch->turns.len)))
+        make_room(sched);
 }
 
-static inline ThreadStateRow state_row(int64_t ts, Utid utid, StrId state)
+/* The caller fills in the rest, in place: a copy by way of the stack would stall. The idle task
+ * has no states, so its change is overwritten by the next. */
+static inline ThreadChange *add_change(Sched *sched, ChangeKind kind, int64_t ts, Utid utid)
 {
-    ThreadStateRow row = thread_state_blank();
-    row.ts = ts;
-    row.dur = DUR_UNFINISHED;
-    row.utid = utid;
-    row.state = state;
-    return row;
+    ThreadChange *change = &sched->batch.changes.items[sched->batch.changes.len];
+    sched->batch.changes.len += utid != IDLE_UTID;
+    change->ts = ts;
+    change->utid = utid;
+    change->waker = IDLE_UTID;
+    change->cpu = CHANGE_UNSAID;
+    change->flag = CHANGE_UNSAID;
+    change->kind = (uint8_t)kind;
+    return change;
 }
 
-__attribute__((always_inline)) static inline void open_state(Sched *sched, ThreadPhase *thread,
-                                                             const ThreadStateRow *row, Phase phase)
+static inline int8_t flag_of(int64_t irq_context)
 {
-    if (phase == PHASE_RUNNING || thread->phase == PHASE_UNSEEN)
-        thread->wait_row = NO_ROW;
-    thread->row = thread_state_append(sched->model, row);
-    thread->since = row->ts;
-    thread->phase = phase;
-    if (phase == PHASE_OFF)
-        thread->wait_row = thread->row;
+    return (int8_t)(irq_context == CELL_NULL ? CHANGE_UNSAID : irq_context);
 }
 
-static inline void switch_cpu(Sched *sched, const SchedSwitch *event)
+/* Whether a switch away from another thread than the CPU last got still ends that turn. */
+__attribute__((noinline)) static bool ends_other_turn(Sched *sched, const SchedSwitch *event)
 {
     Model *model = sched->model;
-    CpuRun *run = &sched->cpus[event->cpu];
-    if (UNLIKELY(run->row_plus_one == 0)) {
+    const CpuRun *run = &sched->cpus[event->cpu];
+    if (!run->is_known) {
         sched_see_cpu(model, event->cpu);
-    } else if (LIKELY(run->utid == event->prev) ||
-               thread_tid(model, run->utid) == thread_tid(model, event->prev)) {
-        /* The second test finds a thread that was freed before it had left the CPU. */
-        sched_set_dur(model, run->row_plus_one - 1, wrapping_sub(event->ts, run->since));
-        sched_set_end_state(model, run->row_plus_one - 1, event->prev_state);
-    } else {
-        stats_add(model, &stat_mismatch, 1);
-        losses_add_kernel_gap(sched->losses, event->cpu, (TimeSpan){run->since, event->ts});
+        return false;
     }
-    SchedRow row = {
-        .ts = event->ts,
-        .dur = DUR_UNFINISHED,
-        .cpu = event->cpu,
-        .utid = event->next,
-        .priority = event->next_priority,
-    };
-    *run = (CpuRun){event->ts, sched_append(model, &row) + 1, event->next};
-}
-
-static void claim_wakeup(Sched *sched, Utid utid)
-{
-    uint64_t tid = (uint64_t)thread_tid(sched->model, utid);
-    const uint64_t *index = intmap_find(&sched->unclaimed_wakeups, tid);
-    if (!index)
-        return;
-    sched->wakeups.items[*index].utid = utid;
-    intmap_remove(&sched->unclaimed_wakeups, tid);
+    /* A thread may be freed before it has left the CPU. */
+    if (thread_tid(model, run->utid) == thread_tid(model, event->prev))
+        return true;
+    stats_add(model, &stat_mismatch, 1);
+    losses_add_kernel_gap(sched->losses, event->cpu, (TimeSpan){run->since, event->ts});
+    return false;
 }
 
 void sched_switch(Sched *sched, const SchedSwitch *event)
 {
-    switch_cpu(sched, event);
-    if (event->prev != IDLE_UTID) {
-        ThreadPhase *prev = phase_of(sched, event->prev);
-        /* In any other phase, events were lost and the phase's end is unknown. */
-        if (LIKELY(prev->phase == PHASE_RUNNING))
-            close_state(sched, prev, event->ts);
-        ThreadStateRow row = state_row(event->ts, event->prev, event->prev_state);
-        open_state(sched, prev, &row,
-                   str_same(event->prev_state, sched->runnable) ? PHASE_RUNNABLE : PHASE_OFF);
-    }
-    if (event->next != IDLE_UTID) {
-        ThreadPhase *next = phase_of(sched, event->next);
-        if (LIKELY(next->phase != PHASE_UNSEEN))
-            close_state(sched, next, event->ts);
-        else
-            claim_wakeup(sched, event->next);
-        ThreadStateRow row = state_row(event->ts, event->next, sched->running);
-        row.cpu = event->cpu;
-        open_state(sched, next, &row, PHASE_RUNNING);
-    }
+    _Static_assert(CHANGE_WAITS - 1 == CHANGE_IS_PREEMPTED && CHANGE_WAITS - 2 == CHANGE_YIELDS,
+                   "the kind is worked out without a branch");
+    need_room(sched);
+    CpuRun *run = &sched->cpus[event->cpu];
+    bool ends_earlier =
+        LIKELY(run->is_known && run->utid == event->prev) || ends_other_turn(sched, event);
+    int64_t ts = event->ts;
+    Utid prev = event->prev, next = event->next;
+    StrId state = event->prev_state;
+    uint32_t cpu = event->cpu;
+    *run = (CpuRun){.since = ts, .utid = next, .is_known = true};
+
+    CpuTurn *turn = &sched->batch.turns.items[sched->batch.turns.len++];
+    turn->ts = ts;
+    turn->utid = next;
+    turn->priority = event->next_priority;
+    turn->earlier_state = state;
+    turn->cpu = (uint16_t)cpu;
+    turn->ends_earlier = ends_earlier;
+
+    int leaving =
+        CHANGE_WAITS - str_same(state, sched->preempted) - 2 * str_same(state, sched->runnable);
+    add_change(sched, (ChangeKind)leaving, ts, prev)->state = state;
+    if (UNLIKELY(sched->has_unclaimed_wakeups))
+        add_change(sched, CHANGE_CLAIMS_WAKEUP, ts, next)->tid =
+            (uint32_t)thread_tid(sched->model, next);
+    ThreadChange *running = add_change(sched, CHANGE_RUNS, ts, next);
+    running->state = sched->running;
+    running->cpu = (int16_t)cpu;
 }
 
-static inline void open_runnable(Sched *sched, int64_t ts, Utid utid, Utid waker,
+static inline void make_runnable(Sched *sched, ChangeKind kind, int64_t ts, Utid utid, Utid waker,
                                  int64_t irq_context)
 {
-    ThreadStateRow row = state_row(ts, utid, sched->runnable);
-    const ThreadPhase *source = phase_of(sched, waker);
-    row.waker_utid = waker;
-    row.waker_id = source->phase == PHASE_RUNNING ? source->row : NO_ROW;
-    row.irq_context = irq_context;
-    open_state(sched, phase_of(sched, utid), &row, PHASE_RUNNABLE);
+    need_room(sched);
+    ThreadChange *change = add_change(sched, kind, ts, utid);
+    change->waker = waker;
+    change->state = sched->runnable;
+    change->flag = flag_of(irq_context);
 }
 
 void sched_waking(Sched *sched, int64_t ts, Utid utid, Utid waker, int64_t irq_context)
 {
-    if (UNLIKELY(utid == IDLE_UTID))
-        return;
-    const ThreadPhase *thread = phase_of(sched, utid);
-    if (LIKELY(thread->phase == PHASE_OFF)) {
-        close_state(sched, thread, ts);
-    } else if (thread->phase != PHASE_UNSEEN) {
-        SpuriousWakeupRow row = {ts, thread->row, irq_context, utid, waker};
-        spurious_sched_wakeup_append(sched->model, &row);
-        return;
-    }
-    open_runnable(sched, ts, utid, waker, irq_context);
+    make_runnable(sched, CHANGE_IS_WOKEN, ts, utid, waker, irq_context);
 }
 
-static bool is_awake(Sched *sched, Utid utid)
+void sched_new_task(Sched *sched, int64_t ts, Utid utid, Utid creator)
 {
-    const ThreadPhase *thread = phase_of(sched, utid);
-    if (thread->phase == PHASE_OFF)
-        return str_same(thread_state_state(sched->model, thread->row), sched->preempted);
-    return thread->phase != PHASE_UNSEEN;
+    make_runnable(sched, CHANGE_IS_CREATED, ts, utid, creator, 0);
 }
 
 void sched_wakeup(Sched *sched, const SchedWakeup *event)
 {
     Utid utid = threads_find(sched->identities, event->tid);
-    if (utid == NO_ROW)
-        intmap_put(sched->arena, &sched->unclaimed_wakeups, event->tid, sched->wakeups.len);
-    else if (utid == IDLE_UTID || is_awake(sched, utid))
-        return;
-    SchedWakeupRow row = {
-        .ts = event->ts,
-        .utid = utid,
-        .waker_utid = event->waker,
-        .cpu = event->cpu,
-        .irq_context = event->irq_context,
-    };
-    VEC_PUSH(sched->arena, &sched->wakeups, row);
-}
-
-void sched_new_task(Sched *sched, int64_t ts, Utid utid, Utid creator)
-{
-    if (utid != IDLE_UTID)
-        open_runnable(sched, ts, utid, creator, 0);
+    sched->has_unclaimed_wakeups |= utid == NO_ROW;
+    need_room(sched);
+    ThreadChange *change = add_change(sched, CHANGE_WAKEUP, event->ts, utid);
+    change->waker = event->waker;
+    change->tid = event->tid;
+    change->cpu = (int16_t)event->cpu;
+    change->flag = flag_of(event->irq_context);
 }
 
 void sched_blocked_reason(Sched *sched, Utid utid, bool io_wait, StrId function)
 {
-    const ThreadPhase *thread = phase_of(sched, utid);
-    if (thread->phase == PHASE_UNSEEN || thread->wait_row == NO_ROW)
-        return;
-    thread_state_set_io_wait(sched->model, thread->wait_row, io_wait);
-    if (function.index)
-        thread_state_set_blocked_function(sched->model, thread->wait_row, function);
+    need_room(sched);
+    ThreadChange *change = add_change(sched, CHANGE_WAIT_EXPLAINED, 0, utid);
+    change->function = function;
+    change->flag = (int8_t)io_wait;
 }

@@ -1,9 +1,9 @@
 /* Fills `sched`, `thread_state` and `cpu` from the scheduler's events, given in order of time.
- * Every `cpu` must be below SCHED_MAX_CPUS. */
+ * Every `cpu` must be below SCHED_MAX_CPUS. The model gets the rows at the end. */
 #pragma once
 
 #include "model/losses.h"
-#include "model/schema_trace.h"
+#include "model/sched_rows.h"
 #include "model/task_state.h"
 #include "model/threads.h"
 
@@ -28,7 +28,7 @@ typedef struct Sched Sched;
 
 /* Lives as long as `arena`. One for each model. */
 Sched *sched_new(Arena *arena, Model *model, Threads *threads, Losses *losses);
-/* Call it after the last event. */
+/* Call it once, after the last event. */
 void sched_finish(Sched *sched);
 
 /* Call it before the first event. */
@@ -51,3 +51,19 @@ void sched_wakeup(Sched *sched, const SchedWakeup *event);
 void sched_new_task(Sched *sched, int64_t ts, Utid utid, Utid creator);
 /* Explains the thread's latest wait. `function` may be NO_STR. */
 void sched_blocked_reason(Sched *sched, Utid utid, bool io_wait, StrId function);
+
+/* Lets other threads make the rows. Events between the first two calls go into `batch`, which is
+ * all zeros or was used before with the same arena. Each of the last two must then get every batch
+ * in order, and may run beside the other and beside later events. Give no event outside a batch
+ * until they have had them all. */
+typedef struct {
+    Arena *arena;
+    VEC(CpuTurn) turns;
+    VEC(ThreadChange) changes;
+    size_t thread_count;
+} SchedBatch;
+
+void sched_begin_batch(Sched *sched, SchedBatch *batch, Arena *arena);
+void sched_end_batch(Sched *sched);
+void sched_write_turns(Sched *sched, const SchedBatch *batch);
+void sched_write_states(Sched *sched, const SchedBatch *batch);

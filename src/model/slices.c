@@ -143,12 +143,20 @@ static RowId start(Slices *slices, const SliceEvent *event, int64_t dur)
     row.parent_id = stack->levels.len ? VEC_LAST(&stack->levels).id : NO_ROW;
     if (event->arg_count && dur != DUR_UNFINISHED)
         row.arg_set_id = args_store(slices->model, event->args, event->arg_count);
-    Level level = {event->ts, dur, slice_append(slices->model, &row), event->name, event->category};
+    RowId id = slice_append(slices->model, &row);
+    /* Filled in place: a copy by way of the stack would stall. */
+    VEC_RESERVE(slices->arena, &stack->levels, 1);
+    Level *level = &stack->levels.items[stack->levels.len++];
+    level->ts = event->ts;
+    level->dur = dur;
+    level->id = id;
+    level->name = event->name;
+    level->category = event->category;
+    level->args = 0;
     if (event->arg_count && dur == DUR_UNFINISHED)
-        hold_args(slices, &level, event);
-    VEC_PUSH(slices->arena, &stack->levels, level);
+        hold_args(slices, level, event);
     stack->finished_count += dur != DUR_UNFINISHED;
-    return level.id;
+    return id;
 }
 
 RowId slices_begin(Slices *slices, const SliceEvent *event)

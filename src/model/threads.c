@@ -33,6 +33,8 @@ typedef struct {
 typedef struct {
     uint32_t tid;
     Utid utid_plus_one;
+    uint32_t pid;      /* Of its process, or zero. */
+    StrId kernel_name; /* One that would change nothing if an event gave it, or NO_STR. */
 } RecentThread;
 
 struct Threads {
@@ -157,15 +159,22 @@ __attribute__((noinline)) static Utid search_holder(Threads *threads, int64_t ti
     while (*holder != NO_ROW && UNLIKELY(!threads_is_alive(threads, (Utid)*holder)))
         *holder = threads->threads.items[*holder].earlier_holder;
     if (tid == (uint32_t)tid)
-        threads->recent[tid % RECENT_SIZE] = (RecentThread){(uint32_t)tid, (Utid)*holder + 1};
+        threads->recent[tid % RECENT_SIZE] =
+            (RecentThread){.tid = (uint32_t)tid, .utid_plus_one = (Utid)*holder + 1};
     return (Utid)*holder;
+}
+
+/* NULL unless it has the tid's living holder. */
+static inline RecentThread *find_recent(Threads *threads, int64_t tid)
+{
+    RecentThread *recent = &threads->recent[(uint64_t)tid % RECENT_SIZE];
+    return LIKELY(recent->tid == tid && recent->utid_plus_one) ? recent : NULL;
 }
 
 static inline Utid find_holder(Threads *threads, int64_t tid)
 {
-    RecentThread recent = threads->recent[(uint64_t)tid % RECENT_SIZE];
-    return LIKELY(recent.tid == tid && recent.utid_plus_one) ? recent.utid_plus_one - 1
-                                                             : search_holder(threads, tid);
+    const RecentThread *recent = find_recent(threads, tid);
+    return LIKELY(recent) ? recent->utid_plus_one - 1 : search_holder(threads, tid);
 }
 
 Utid threads_find(Threads *threads, int64_t tid)
@@ -203,13 +212,40 @@ Upid threads_get_process(Threads *threads, int64_t pid)
     return upid;
 }
 
-Utid threads_get_in(Threads *threads, int64_t tid, int64_t pid)
+__attribute__((noinline)) static Utid search_in(Threads *threads, int64_t tid, int64_t pid)
 {
     Utid utid = find_holder(threads, tid);
     Upid upid = utid == NO_ROW ? NO_ROW : threads_process_of(threads, utid);
-    if (LIKELY(upid != NO_ROW && threads->processes.items[upid].pid == pid))
-        return utid;
-    return threads_get_member(threads, tid, threads_get_process(threads, pid));
+    if (upid == NO_ROW || threads->processes.items[upid].pid != pid)
+        return threads_get_member(threads, tid, threads_get_process(threads, pid));
+    RecentThread *recent = find_recent(threads, tid);
+    if (recent && pid == (uint32_t)pid)
+        recent->pid = (uint32_t)pid;
+    return utid;
+}
+
+Utid threads_get_in(Threads *threads, int64_t tid, int64_t pid)
+{
+    const RecentThread *recent = find_recent(threads, tid);
+    return LIKELY(recent && recent->pid == pid && pid) ? recent->utid_plus_one - 1
+                                                       : search_in(threads, tid, pid);
+}
+
+__attribute__((noinline)) static Utid search_named(Threads *threads, int64_t tid, StrId name)
+{
+    Utid utid = threads_get(threads, tid);
+    threads_set_name(threads, utid, name, THREAD_NAME_KERNEL_EVENT);
+    RecentThread *recent = find_recent(threads, tid);
+    if (recent)
+        recent->kernel_name = name;
+    return utid;
+}
+
+Utid threads_get_named(Threads *threads, int64_t tid, StrId name)
+{
+    const RecentThread *recent = find_recent(threads, tid);
+    return LIKELY(recent && str_same(recent->kernel_name, name)) ? recent->utid_plus_one - 1
+                                                                 : search_named(threads, tid, name);
 }
 
 Utid threads_start(Threads *threads, int64_t ts, int64_t tid, Utid creator)
@@ -283,6 +319,9 @@ void threads_set_name(Threads *threads, Utid utid, StrId name, ThreadNameSource 
     info->name_source = (uint8_t)source;
     if (!str_same(info->name, name)) {
         info->name = name;
+        RecentThread *recent = find_recent(threads, thread_tid(threads->model, utid));
+        if (recent)
+            recent->kernel_name = NO_STR;
         thread_set_name(threads->model, utid, name);
     }
 }

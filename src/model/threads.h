@@ -42,6 +42,8 @@ Utid threads_get_in(Threads *threads, int64_t tid, int64_t pid);
 /* For kernels that number threads apart from processes: the process comes with no thread. */
 Upid threads_get_bare_process(Threads *threads, int64_t pid);
 Utid threads_get_member(Threads *threads, int64_t tid, Upid upid);
+/* Like threads_get, and gives the thread the name that a kernel event has for it. */
+Utid threads_get_named(Threads *threads, int64_t tid, StrId name);
 /* NO_ROW if no living thread has the tid. */
 Utid threads_find(Threads *threads, int64_t tid);
 

@@ -48,6 +48,9 @@ extern const KernelGroup *const all_kernel_groups[]; /* Ends with NULL. */
 /* Starts every group. The routes are by FtraceId, and live as long as the trackers. */
 KernelRoute *kernel_routes_new(Trackers *trackers);
 
+/* For a marker that does not go through its route: ends the system call that wrote it. */
+void kernel_end_marker_write(const KernelRoute *routes, int64_t ts, Utid utid);
+
 /* Gives the event to the route's handler, which it must have. */
 static inline void kernel_event_handle(KernelEvent *event, const KernelRoute *route)
 {

@@ -5,6 +5,7 @@
 #include "model/notes.h"
 
 typedef struct {
+    Trackers *trackers;
     VEC(StrId) syscalls; /* Their names, by number. */
     StrId write, signal_return, args_key, result_key;
     IntMap writing; /* Threads inside write(2). */
@@ -34,14 +35,23 @@ static SliceEvent syscall_event(const KernelEvent *event, StrId name)
     return (SliceEvent){event->ts, tracks_of_thread(event->trackers->tracks, event->utid), name};
 }
 
+/* A marker is written from inside write(2), whose slice could not enclose the marker's. */
+static void end_write(Markers *markers, int64_t ts, Utid utid)
+{
+    if (LIKELY(markers->writing.len == 0) || !intmap_remove(&markers->writing, utid))
+        return;
+    SliceEvent call = {ts, tracks_of_thread(markers->trackers->tracks, utid), markers->write};
+    slices_end(markers->trackers->slices, &call);
+}
+
+void kernel_end_marker_write(const KernelRoute *routes, int64_t ts, Utid utid)
+{
+    end_write(routes[FTRACE_PRINT].state, ts, utid);
+}
+
 static void on_print(const KernelEvent *event)
 {
-    Markers *markers = event->state;
-    /* A marker is written from inside write(2), whose slice could not enclose the marker's. */
-    if (UNLIKELY(markers->writing.len) && intmap_remove(&markers->writing, event->utid)) {
-        SliceEvent call = syscall_event(event, markers->write);
-        slices_end(event->trackers->slices, &call);
-    }
+    end_write(event->state, event->ts, event->utid);
     atrace_write(event->trackers->atrace, event->ts, event->tid,
                  message_bytes(&event->fields, PRINT_TEXT));
 }
@@ -144,6 +154,7 @@ static void on_syscall_exit(const KernelEvent *event)
 static void start(Trackers *trackers, KernelRoute *routes)
 {
     Markers *markers = ARENA_NEW(trackers->arena, Markers);
+    markers->trackers = trackers;
     markers->write = model_intern(trackers->model, BYTES("sys_write"));
     markers->signal_return = model_intern(trackers->model, BYTES("sys_rt_sigreturn"));
     markers->args_key = model_intern(trackers->model, BYTES("args"));

@@ -1,326 +1,358 @@
-/* The second pass. Bundles are loaded a round at a time in order of their first events, so all
- * that lies before the next unloaded bundle, the horizon, can be merged and handed on. Memory
- * holds only the bundles that reach past the horizon. */
+/* The second pass. The index of bundles cuts time into windows, each of which is a batch. A window
+ * decodes the bundles that start in it, its round, and passes on to later windows the items that
+ * are theirs. So memory holds only the rounds that reach past the windows under way. */
 #include "base/file.h"
-#include "base/parallel.h"
+#include "base/stages.h"
+#include "import/perfetto/item_order.h"
 #include "import/perfetto/kernel/bundle.h"
 #include "model/sched.h"
 
 enum {
-    BATCH_ITEMS = 4096,
-    BATCH_COUNT = 16,
-    ROUND_BYTES = 128 * 1024,
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    ROUND_BYTES = 256,
+    WINDOW_QUEUED = 16,
+#else
+    ROUND_BYTES = 64 * 1024,
+    WINDOW_QUEUED = 4096, /* From each queue, unless more have the same time. */
+#endif
     /* Reading across a gap this small costs less than another system call. */
     MAX_READ_GAP = 4096,
-    /* A merge key is the time since the start of the round, then the stream. */
-    RANK_BITS = 12,
 };
-#define MAX_ROUND_NS (INT64_C(1) << (62 - RANK_BITS))
-#define KEY_EXHAUSTED UINT64_MAX
 
-_Static_assert(LANE_COUNT *SCHED_MAX_CPUS + 2 <= 1 << RANK_BITS, "every stream needs a rank");
+/* The items of one bundle and lane that belong to one window. */
+typedef struct Piece {
+    Lane lane;
+    size_t first, count, window;
+    const Item *items;
+    struct Piece *next; /* Of its window. */
+} Piece;
+
+typedef struct Round {
+    ItemLanes lanes;
+    VEC(uint8_t) bytes;
+    VEC(Piece) pieces;
+    struct Round *next; /* In a list of spent or free ones. */
+} Round;
 
 typedef struct {
-    Item items[BATCH_ITEMS];
-    size_t count;
-    double progress;
+    /* Where each ends. They start where the window before ends. The last has no end in time. */
+    int64_t end_ts;
+    size_t end_bundle, end_queued[TIMELINE_QUEUE_COUNT];
+} Window;
+
+/* What the rounds up to its own have left to a window. */
+typedef struct {
+    Piece *pieces, *last_piece; /* In the order of their bundles. */
+    Round *spent;               /* Those that no later window needs. */
+} Legacy;
+
+typedef struct {
+    Round *round, *spent;
+    const Piece *pieces;
+    ItemOrder order;
+    SchedBatch sched;
 } Batch;
 
 typedef struct {
-    ItemList list;
-    size_t next;
-    /* The key of the item after `next`, ready so that the tournament need not wait for it. */
-    uint64_t following_key;
-    bool disordered;
-} Stream;
-
-/* The bytes of one round's bundles. */
-typedef struct {
-    VEC(uint8_t) bytes;
-    int64_t last_ts;
-    uint64_t free_from; /* The first batch that may overwrite them; UINT64_MAX while unmerged. */
-} Chunk;
-
-typedef struct {
-    Timeline *timeline;
-    ItemSink sink;
     Arena *arena;
     BundleDecoder decoder;
-    VEC(Chunk) chunks;
-    VEC(const Item *) by_offset;
-    VEC(size_t) positions; /* Of the round's bundles in their chunk. */
-    size_t next_bundle;
-    uint64_t batch_number, loaded_bytes;
+    ItemList by_offset, spare;
+    VEC(size_t) positions; /* Of the round's bundles in its bytes. */
+    VEC(ItemRun) runs;
+    SortSpace space;
+} Worker;
 
-    Stream *streams; /* By rank. */
-    size_t stream_count;
-    ItemList stray; /* Takes the events of a bundle that changed after the first pass. */
-    /* A tournament: leaves from `leaf_count` on, and each node the least key of its two. */
-    uint64_t *tree;
-    size_t leaf_count, current;
-    int64_t round_start, round_last; /* The times that this round may hand on. */
+typedef struct {
+    const Timeline *timeline;
+    ItemSink sink;
+    VEC(Window) windows; /* After an empty one, where the first starts. */
+    Worker *workers[STAGES_MAX_WIDTH];
+
+    /* Each belongs to one ordered stage. */
+    Arena *round_arenas;
+    Round *free_rounds;
+    Legacy *legacies; /* By window. */
+    uint16_t last_rank;
 } Merge;
 
-static Chunk *take_chunk(Merge *merge)
+static const ItemList *queue_of(const Timeline *timeline, size_t rank)
 {
-    Chunk *chunk = NULL;
-    for (size_t i = 0; i < merge->chunks.len && !chunk; i++)
-        if (merge->chunks.items[i].free_from <= merge->batch_number)
-            chunk = &merge->chunks.items[i];
-    if (!chunk) {
-        VEC_PUSH(merge->arena, &merge->chunks, (Chunk){0});
-        chunk = &VEC_LAST(&merge->chunks);
+    return rank ? &timeline->queued_late : &timeline->queued;
+}
+
+static size_t count_before(const Item *items, size_t count, int64_t ts)
+{
+    return ts == INT64_MIN ? 0 : timeline_count_until(items, count, ts - 1);
+}
+
+/* False if it is the last. */
+static bool plan_next_window(const Timeline *timeline, Window *window)
+{
+    int64_t latest = INT64_MAX;
+    for (size_t rank = 0; rank < TIMELINE_QUEUE_COUNT; rank++) {
+        const ItemList *queue = queue_of(timeline, rank);
+        if (queue->len - window->end_queued[rank] > WINDOW_QUEUED)
+            latest = MIN_OF(latest, queue->items[window->end_queued[rank] + WINDOW_QUEUED].ts);
     }
-    chunk->bytes.len = 0;
-    chunk->last_ts = INT64_MIN;
-    chunk->free_from = UINT64_MAX;
-    return chunk;
+    const ItemList *bundles = &timeline->bundles;
+    size_t *next = &window->end_bundle;
+    for (size_t size = 0;
+         *next < bundles->len && size < ROUND_BYTES && bundles->items[*next].ts <= latest;)
+        size += bundles->items[(*next)++].bundle.len;
+
+    bool is_last = *next == bundles->len && latest == INT64_MAX;
+    window->end_ts = *next < bundles->len && bundles->items[*next].ts <= latest
+                         ? bundles->items[*next].ts
+                         : latest + !is_last;
+    for (size_t rank = 0; rank < TIMELINE_QUEUE_COUNT; rank++) {
+        const ItemList *queue = queue_of(timeline, rank);
+        window->end_queued[rank] =
+            is_last ? queue->len : count_before(queue->items, queue->len, window->end_ts);
+    }
+    return !is_last;
 }
 
-static int compare_places(const void *left, const void *right)
+static size_t window_count(const Merge *merge)
 {
-    const Item *a = *(const Item *const *)left, *b = *(const Item *const *)right;
-    return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(a->bundle.offset, b->bundle.offset);
+    return merge->windows.len - 1;
 }
 
-static bool read_bundles(Merge *merge, const Item *bundles, size_t count, Chunk *chunk, Error *err)
+static const Window *window_at(const Merge *merge, size_t number)
 {
-    merge->by_offset.len = 0;
-    for (size_t i = 0; i < count; i++)
-        VEC_PUSH(merge->arena, &merge->by_offset, &bundles[i]);
-    VEC_SORT(&merge->by_offset, compare_places);
-    VEC_EXTEND_TO(merge->arena, &merge->positions, count);
-    const Item **sorted = merge->by_offset.items;
+    return &merge->windows.items[number + 1];
+}
+
+static size_t window_of_time(const Merge *merge, size_t earliest, int64_t ts)
+{
+    if (ts < window_at(merge, earliest)->end_ts)
+        return earliest;
+    for (size_t latest = window_count(merge) - 1; earliest < latest;) {
+        size_t middle = earliest + (latest - earliest) / 2;
+        if (ts < window_at(merge, middle)->end_ts)
+            latest = middle;
+        else
+            earliest = middle + 1;
+    }
+    return earliest;
+}
+
+static bool take_round(const StageWork *work, Error *err)
+{
+    (void)err;
+    Merge *merge = work->context;
+    Batch *batch = work->batch;
+    for (Round *round; (round = batch->spent);) {
+        batch->spent = round->next;
+        round->next = merge->free_rounds;
+        merge->free_rounds = round;
+    }
+    if (!merge->free_rounds) {
+        Arena *arena = arena_new(merge->round_arenas);
+        merge->free_rounds = ARENA_NEW(arena, Round);
+        merge->free_rounds->lanes.arena = arena;
+    }
+    batch->round = merge->free_rounds;
+    merge->free_rounds = batch->round->next;
+    return true;
+}
+
+static bool read_bundles(const Timeline *timeline, Worker *worker, const Item *bundles,
+                         size_t count, Round *round, Error *err)
+{
+    /* In these copies `ts` is the place, with spilled ones last, and `tag` the original. */
+    worker->by_offset.len = 0;
+    VEC_RESERVE(worker->arena, &worker->by_offset, count);
+    Item *sorted = worker->by_offset.items;
+    for (size_t i = 0; i < count; i++) {
+        sorted[i] = bundles[i];
+        sorted[i].ts = (int64_t)((uint64_t)bundles[i].id << 62 | bundles[i].bundle.offset);
+        sorted[i].tag = (uint32_t)i;
+    }
+    timeline_sort_with(worker->arena, &worker->spare, sorted, count);
+    VEC_EXTEND_TO(worker->arena, &worker->positions, count);
     for (size_t i = 0; i < count;) {
-        const Item *first = sorted[i];
+        const Item *first = &sorted[i];
         uint64_t start = first->bundle.offset, end = start;
-        for (; i < count && sorted[i]->id == first->id &&
-               sorted[i]->bundle.offset <= end + MAX_READ_GAP;
+        for (; i < count && sorted[i].id == first->id &&
+               sorted[i].bundle.offset <= end + MAX_READ_GAP;
              i++) {
-            merge->positions.items[sorted[i] - bundles] =
-                chunk->bytes.len + (sorted[i]->bundle.offset - start);
-            end = sorted[i]->bundle.offset + sorted[i]->bundle.len;
+            worker->positions.items[sorted[i].tag] =
+                round->bytes.len + (sorted[i].bundle.offset - start);
+            end = sorted[i].bundle.offset + sorted[i].bundle.len;
         }
-        const Input *source = first->id ? &merge->timeline->spill : &merge->timeline->file;
-        VEC_RESERVE(merge->arena, &chunk->bytes, end - start);
+        const Input *source = first->id ? &timeline->spill : &timeline->file;
+        VEC_RESERVE(round->lanes.arena, &round->bytes, end - start + BUNDLE_PADDING);
         int64_t got =
-            file_read_at(source->fd, start, chunk->bytes.items + chunk->bytes.len, end - start);
+            file_read_at(source->fd, start, round->bytes.items + round->bytes.len, end - start);
         if (got < 0)
             return error_errno(err, "reading kernel events");
         if ((uint64_t)got < end - start)
             return error_set(err, ERROR_IO, "the file became shorter while it was being read");
-        chunk->bytes.len += end - start;
+        round->bytes.len += end - start;
     }
     return true;
 }
 
-/* Puts a bundle's new items on the trace's clock, and returns the latest of their times. */
-static int64_t settle_items(Stream *stream, size_t first, const ClockShift *shifts)
+/* Puts a bundle's items on the trace's clock, and in order. */
+static void settle_items(Worker *worker, Item *items, size_t count, const ClockShift *shifts)
 {
-    Item *items = stream->list.items;
-    int64_t latest = first ? items[first - 1].ts : INT64_MIN, own_latest = INT64_MIN;
     const ClockShift *shift = shifts;
-    bool is_shifted = shifts->offset != 0 || shifts->until != INT64_MAX, disordered = false;
-    for (size_t i = first; i < stream->list.len; i++) {
-        if (is_shifted) {
-            while (shift > shifts && items[i].ts < shift[-1].until)
-                shift--;
-            while (shift->until != INT64_MAX && items[i].ts >= shift->until)
-                shift++;
-            items[i].ts = wrapping_add(items[i].ts, shift->offset);
-        }
-        disordered |= items[i].ts < latest;
-        latest = items[i].ts;
-        own_latest = MAX_OF(own_latest, latest);
+    for (size_t i = 0; (shifts->offset != 0 || shifts->until != INT64_MAX) && i < count; i++) {
+        while (shift > shifts && items[i].ts < shift[-1].until)
+            shift--;
+        while (shift->until != INT64_MAX && items[i].ts >= shift->until)
+            shift++;
+        items[i].ts = wrapping_add(items[i].ts, shift->offset);
     }
-    stream->disordered |= disordered;
-    return own_latest;
+    timeline_sort_with(worker->arena, &worker->spare, items, count);
 }
 
-static void decode_bundle(Merge *merge, const Item *place, Bytes bytes, Chunk *chunk)
+/* Cuts `rest` where windows end. Its `window` is the round's own. */
+static void add_pieces(const Merge *merge, Round *round, Piece rest)
 {
+    while (rest.count) {
+        const Item *items = round->lanes.lists[rest.lane].items + rest.first;
+        rest.window = window_of_time(merge, rest.window, items->ts);
+        int64_t end = window_at(merge, rest.window)->end_ts;
+        Piece piece = rest;
+        if (rest.window + 1 < window_count(merge) && items[rest.count - 1].ts >= end)
+            piece.count = count_before(items, rest.count, end);
+        VEC_PUSH(round->lanes.arena, &round->pieces, piece);
+        rest.first += piece.count;
+        rest.count -= piece.count;
+    }
+}
+
+static void decode_bundle(const StageWork *work, size_t index, Bytes bytes)
+{
+    const Merge *merge = work->context;
     const Timeline *timeline = merge->timeline;
-    Stream *streams[LANE_COUNT];
-    ItemList *lists[LANE_COUNT];
+    const Item *place = &timeline->bundles.items[index];
+    Worker *worker = merge->workers[work->worker];
+    Round *round = ((Batch *)work->batch)->round;
     size_t firsts[LANE_COUNT];
+    for (Lane lane = 0; lane < LANE_COUNT; lane++)
+        firsts[lane] = round->lanes.lists[lane].len;
+    bundle_decode(&worker->decoder, bytes, place, &round->lanes);
     for (Lane lane = 0; lane < LANE_COUNT; lane++) {
-        bool is_open = place->cpu < timeline->ranks[lane].len;
-        streams[lane] = is_open ? &merge->streams[timeline->ranks[lane].items[place->cpu]] : NULL;
-        lists[lane] = is_open ? &streams[lane]->list : &merge->stray;
-        firsts[lane] = lists[lane]->len;
-    }
-    bundle_decode(&merge->decoder, bytes, place, lists);
-    merge->stray.len = 0;
-    for (Lane lane = 0; lane < LANE_COUNT; lane++) {
-        if (!streams[lane])
+        ItemList *list = &round->lanes.lists[lane];
+        /* A lane is missing only if the file changed after the first pass. */
+        if (list->len == firsts[lane] || place->cpu >= timeline->ranks[lane].len)
             continue;
-        int64_t latest =
-            settle_items(streams[lane], firsts[lane], &timeline->shifts.items[place->first_shift]);
-        chunk->last_ts = MAX_OF(chunk->last_ts, latest);
+        Piece all = {.lane = lane,
+                     .first = firsts[lane],
+                     .count = list->len - firsts[lane],
+                     .window = work->number};
+        settle_items(worker, list->items + all.first, all.count,
+                     &timeline->shifts.items[place->first_shift]);
+        add_pieces(merge, round, all);
     }
 }
 
-/* Drops what was handed on from the kernel's streams, and returns how many items remain. */
-static size_t compact_streams(Merge *merge)
+static bool decode_round(const StageWork *work, Error *err)
 {
-    size_t remaining = 0;
-    for (size_t rank = TIMELINE_QUEUE_COUNT; rank < merge->stream_count; rank++) {
-        Stream *stream = &merge->streams[rank];
-        stream->list.len -= stream->next;
-        if (stream->next && stream->list.len)
-            memmove(stream->list.items, stream->list.items + stream->next,
-                    stream->list.len * sizeof(Item));
-        stream->next = 0;
-        remaining += stream->list.len;
-    }
-    return remaining;
-}
+    const Merge *merge = work->context;
+    Worker *worker = merge->workers[work->worker];
+    Round *round = ((Batch *)work->batch)->round;
+    round->bytes.len = round->pieces.len = 0;
+    for (Lane lane = 0; lane < LANE_COUNT; lane++)
+        round->lanes.lists[lane].len = 0;
+    const Window *window = window_at(merge, work->number);
+    size_t first = window[-1].end_bundle, count = window->end_bundle - first;
+    if (count == 0)
+        return true;
 
-static bool load_bundles(Merge *merge, Error *err)
-{
-    const ItemList *all = &merge->timeline->bundles;
-    /* Loading in proportion to what is left over keeps moving and sorting it near-linear. */
-    size_t wanted = ROUND_BYTES + 4 * compact_streams(merge), size = 0, count = 0;
-    const Item *bundles = all->items + merge->next_bundle;
-    while (merge->next_bundle + count < all->len && size < wanted)
-        size += bundles[count++].bundle.len;
-    merge->next_bundle += count;
-    merge->loaded_bytes += size;
-
-    Chunk *chunk = take_chunk(merge);
-    if (!read_bundles(merge, bundles, count, chunk, err))
+    const Item *bundles = merge->timeline->bundles.items + first;
+    if (!read_bundles(merge->timeline, worker, bundles, count, round, err))
         return false;
-    for (size_t i = 0; i < count; i++) {
-        Bytes bytes = {chunk->bytes.items + merge->positions.items[i], bundles[i].bundle.len};
-        decode_bundle(merge, &bundles[i], bytes, chunk);
-    }
-    for (size_t rank = TIMELINE_QUEUE_COUNT; rank < merge->stream_count; rank++) {
-        Stream *stream = &merge->streams[rank];
-        if (stream->disordered)
-            timeline_sort(merge->arena, stream->list.items, stream->list.len);
-        stream->disordered = false;
+    for (size_t i = 0; i < count; i++)
+        decode_bundle(
+            work, first + i,
+            (Bytes){round->bytes.items + worker->positions.items[i], bundles[i].bundle.len});
+    for (size_t i = 0; i < round->pieces.len; i++) {
+        Piece *piece = &round->pieces.items[i];
+        piece->items = round->lanes.lists[piece->lane].items + piece->first;
     }
     return true;
 }
 
-static inline uint64_t key_of(const Stream *stream, size_t at, size_t rank, int64_t start,
-                              int64_t last)
+static bool pass_on_pieces(const StageWork *work, Error *err)
 {
-    if (UNLIKELY(at >= stream->list.len))
-        return KEY_EXHAUSTED;
-    int64_t ts = stream->list.items[at].ts;
-    return ts > last ? KEY_EXHAUSTED : ((uint64_t)ts - (uint64_t)start) << RANK_BITS | rank;
-}
-
-/* False if no stream has an item. */
-static bool earliest_time(const Merge *merge, int64_t *ts)
-{
-    bool found = false;
-    *ts = INT64_MAX;
-    for (size_t rank = 0; rank < merge->stream_count; rank++) {
-        const Stream *stream = &merge->streams[rank];
-        if (stream->next < stream->list.len) {
-            *ts = MIN_OF(*ts, stream->list.items[stream->next].ts);
-            found = true;
-        }
+    (void)err;
+    const Merge *merge = work->context;
+    Batch *batch = work->batch;
+    Round *round = batch->round;
+    size_t last_window = work->number;
+    for (size_t i = 0; i < round->pieces.len; i++) {
+        Piece *piece = &round->pieces.items[i];
+        Legacy *legacy = &merge->legacies[piece->window];
+        *(legacy->pieces ? &legacy->last_piece->next : &legacy->pieces) = piece;
+        legacy->last_piece = piece;
+        last_window = MAX_OF(last_window, piece->window);
     }
-    return found;
-}
-
-static void build_tree(Merge *merge)
-{
-    uint64_t *tree = merge->tree;
-    int64_t start = merge->round_start, last = merge->round_last;
-    for (size_t rank = 0; rank < merge->stream_count; rank++) {
-        Stream *stream = &merge->streams[rank];
-        tree[merge->leaf_count + rank] = key_of(stream, stream->next, rank, start, last);
-        stream->following_key = key_of(stream, stream->next + 1, rank, start, last);
-    }
-    for (size_t node = merge->leaf_count - 1; node > 0; node--)
-        tree[node] = MIN_OF(tree[2 * node], tree[2 * node + 1]);
-}
-
-static bool start_round(Merge *merge, bool *finished, Error *err)
-{
-    const ItemList *bundles = &merge->timeline->bundles;
-    int64_t start;
-    bool has_items = earliest_time(merge, &start);
-    for (size_t i = 0; i < merge->chunks.len; i++) {
-        Chunk *chunk = &merge->chunks.items[i];
-        if (chunk->free_from == UINT64_MAX && chunk->last_ts < start)
-            chunk->free_from = merge->batch_number + BATCH_COUNT;
-    }
-    while (merge->next_bundle < bundles->len && bundles->items[merge->next_bundle].ts <= start) {
-        if (!load_bundles(merge, err))
-            return false;
-        has_items = earliest_time(merge, &start);
-    }
-    *finished = !has_items;
-    merge->round_start = start;
-    merge->round_last = start > INT64_MAX - MAX_ROUND_NS ? INT64_MAX : start + MAX_ROUND_NS;
-    if (merge->next_bundle < bundles->len)
-        merge->round_last = MIN_OF(merge->round_last, bundles->items[merge->next_bundle].ts - 1);
-    build_tree(merge);
+    round->next = merge->legacies[last_window].spent;
+    merge->legacies[last_window].spent = round;
+    batch->pieces = merge->legacies[work->number].pieces;
+    batch->spent = merge->legacies[work->number].spent;
     return true;
 }
 
-/* At equal times the stream that gave the last item goes on; otherwise the lowest rank starts. */
-static void drain_round(Merge *merge, Batch *batch)
+static bool sort_window(const StageWork *work, Error *err)
 {
-    uint64_t *tree = merge->tree;
-    const size_t leaf_count = merge->leaf_count;
-    const int64_t start = merge->round_start, last = merge->round_last;
-    size_t rank = merge->current, count = batch->count;
-    uint64_t least = tree[1], own = tree[leaf_count + rank];
-    while (least != KEY_EXHAUSTED && count < BATCH_ITEMS) {
-        uint64_t winner = (own ^ least) >> RANK_BITS ? least : own;
-        rank = winner & ((1 << RANK_BITS) - 1);
-        Stream *stream = &merge->streams[rank];
-        least = own = stream->following_key;
-        batch->items[count++] = stream->list.items[stream->next++];
-        stream->following_key = key_of(stream, stream->next + 1, rank, start, last);
-        for (size_t node = leaf_count + rank; node > 1; node >>= 1) {
-            tree[node] = least;
-            least = MIN_OF(least, tree[node ^ 1]);
-        }
-    }
-    tree[1] = least;
-    merge->current = rank;
-    batch->count = count;
-}
-
-static double progress_of(const Merge *merge)
-{
-    double done = (double)merge->loaded_bytes, total = (double)merge->timeline->bundle_bytes + 1;
+    (void)err;
+    const Merge *merge = work->context;
+    Worker *worker = merge->workers[work->worker];
+    Batch *batch = work->batch;
+    worker->runs.len = 0;
+    const Window *window = window_at(merge, work->number);
     for (size_t rank = 0; rank < TIMELINE_QUEUE_COUNT; rank++) {
-        done += (double)(merge->streams[rank].next * sizeof(Item));
-        total += (double)(merge->streams[rank].list.len * sizeof(Item));
+        size_t first = window[-1].end_queued[rank], count = window->end_queued[rank] - first;
+        if (count)
+            VEC_PUSH(worker->arena, &worker->runs,
+                     (ItemRun){queue_of(merge->timeline, rank)->items + first, count});
     }
-    return done / total;
-}
-
-static bool produce(void *context, void *target, bool *last, Error *err)
-{
-    Merge *merge = context;
-    Batch *batch = target;
-    batch->count = 0;
-    *last = false;
-    while (batch->count < BATCH_ITEMS && !*last) {
-        if (merge->tree[1] == KEY_EXHAUSTED && !start_round(merge, last, err))
-            return false;
-        drain_round(merge, batch);
-    }
-    batch->progress = progress_of(merge);
-    merge->batch_number++;
+    for (const Piece *piece = batch->pieces; piece; piece = piece->next)
+        VEC_PUSH(worker->arena, &worker->runs, (ItemRun){piece->items, piece->count});
+    batch->order.arena = work->arena;
+    item_order_sort(&batch->order, &worker->space, merge->timeline, worker->runs.items,
+                    worker->runs.len);
     return true;
 }
 
-static bool consume(void *context, void *source, Error *err)
+static bool replay_window(const StageWork *work, Error *err)
 {
-    const Merge *merge = context;
-    const Batch *batch = source;
-    return merge->sink.consume(merge->sink.context, batch->items, batch->count, batch->progress,
-                               err);
+    Merge *merge = work->context;
+    Batch *batch = work->batch;
+    item_order_break_ties(&batch->order, merge->timeline, &merge->last_rank);
+    sched_begin_batch(merge->sink.sched, &batch->sched, work->arena);
+    bool ok =
+        merge->sink.consume(merge->sink.context, batch->order.items.items, batch->order.items.len,
+                            (double)(work->number + 1) / (double)window_count(merge), err);
+    sched_end_batch(merge->sink.sched);
+    return ok;
+}
+
+static bool write_thread_states(const StageWork *work, Error *err)
+{
+    (void)err;
+    sched_write_states(((const Merge *)work->context)->sink.sched, &((Batch *)work->batch)->sched);
+    return true;
+}
+
+static bool write_cpu_turns(const StageWork *work, Error *err)
+{
+    (void)err;
+    sched_write_turns(((const Merge *)work->context)->sink.sched, &((Batch *)work->batch)->sched);
+    return true;
+}
+
+static Worker *worker_new(Arena *parent, const Timeline *timeline)
+{
+    Arena *arena = arena_new(parent);
+    Worker *worker = ARENA_NEW(arena, Worker);
+    worker->arena = worker->space.arena = arena;
+    worker->decoder = bundle_decoder_new(arena, timeline->keeps_markers_whole);
+    return worker;
 }
 
 bool timeline_merge(Timeline *timeline, ItemSink sink, Error *err)
@@ -330,26 +362,31 @@ bool timeline_merge(Timeline *timeline, ItemSink sink, Error *err)
     timeline_sort(timeline->arena, timeline->bundles.items, timeline->bundles.len);
 
     Arena *arena = arena_new(timeline->arena);
-    Merge *merge = ARENA_NEW(arena, Merge);
-    *merge =
-        (Merge){timeline,
-                sink,
-                arena,
-                {arena, strpool_new(arena), strpool_new(arena), timeline->keeps_markers_whole}};
-    merge->stream_count = timeline->rank_count;
-    merge->streams = ARENA_ARRAY(arena, Stream, merge->stream_count);
-    merge->streams[0].list = timeline->queued;
-    merge->streams[1].list = timeline->queued_late;
-    for (merge->leaf_count = 2; merge->leaf_count < merge->stream_count;)
-        merge->leaf_count *= 2;
-    merge->tree = ARENA_ARRAY(arena, uint64_t, 2 * merge->leaf_count);
-    for (size_t node = 0; node < 2 * merge->leaf_count; node++)
-        merge->tree[node] = KEY_EXHAUSTED;
+    Merge merge = {.timeline = timeline, .sink = sink, .round_arenas = arena_new(arena)};
+    Window window = {.end_ts = INT64_MIN};
+    do
+        VEC_PUSH(arena, &merge.windows, window);
+    while (plan_next_window(timeline, &window));
+    VEC_PUSH(arena, &merge.windows, window);
+    merge.legacies = ARENA_ARRAY(arena, Legacy, window_count(&merge));
+    size_t width = MIN_OF(stages_width(), window_count(&merge));
+    for (size_t i = 0; i < width; i++)
+        merge.workers[i] = worker_new(arena, timeline);
 
-    Batch *batches = arena_resize(arena, NULL, 0, BATCH_COUNT * sizeof(Batch));
-    Pipeline pipeline = {produce, consume, merge, batches, BATCH_COUNT, sizeof(Batch)};
-    bool ok = parallel_pipeline(&pipeline, err);
-    timeline->damaged_events = merge->decoder.damaged_events;
+    Stages second_pass = {.stages = {{STAGE_ORDERED, take_round},
+                                     {STAGE_PARALLEL, decode_round},
+                                     {STAGE_ORDERED, pass_on_pieces},
+                                     {STAGE_PARALLEL, sort_window},
+                                     {STAGE_ORDERED, replay_window},
+                                     {STAGE_ORDERED, write_thread_states},
+                                     {STAGE_ORDERED, write_cpu_turns}},
+                          .context = &merge,
+                          .width = width,
+                          .batch_count = window_count(&merge),
+                          .batch_size = sizeof(Batch)};
+    bool ok = stages_run(arena, &second_pass, err);
+    for (size_t i = 0; i < width; i++)
+        timeline->damaged_events += merge.workers[i]->decoder.damaged_events;
     arena_free(arena);
     return ok;
 }

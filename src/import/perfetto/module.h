@@ -5,7 +5,8 @@
  * A trace is read twice. First every module gets its fields in file order, where incremental
  * state means something, and queues what depends on time. Then the queued payloads come back in
  * order of time, merged with the kernel's events. Threads, slices and counters belong in that
- * second pass. All of it runs on one thread. Damage is counted in `stats`; it never fails. */
+ * second pass. Calls may come from different threads, but never at once. Damage is counted in
+ * `stats`; it never fails. */
 #pragma once
 
 #include "import/format.h"

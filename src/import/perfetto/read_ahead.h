@@ -7,7 +7,7 @@
 #pragma once
 
 #include "import/perfetto/envelope.h"
-#include "import/perfetto/kernel/bundle.h"
+#include "import/perfetto/kernel/bundle_header.h"
 
 typedef struct {
     const uint8_t *bundle;

@@ -351,23 +351,25 @@ static void end_file(Reader *reader)
             all_packet_modules[i]->end_of_file(reader->module_states.items[i]);
 }
 
-static bool replay(void *context, const Item *items, size_t count, double progress, Error *err)
+static bool replay(void *context, const Item *const *items, size_t count, double progress,
+                   Error *err)
 {
     Reader *reader = context;
-    for (const Item *item = items, *end = items + count; item < end;) {
+    for (size_t at = 0; at < count;) {
+        const Item *item = items[at];
         if (item->form != ITEM_QUEUED) {
-            item = ftrace_replay(reader->ftrace, item, end);
+            at += ftrace_replay(reader->ftrace, items + at, count - at);
             continue;
         }
         /* Payloads lie in the order of the file, which is not that of time. */
-        if (LIKELY(end - item > ITEM_PREFETCH_DISTANCE))
-            __builtin_prefetch(item[ITEM_PREFETCH_DISTANCE].message.ptr);
+        if (LIKELY(count - at > ITEM_PREFETCH_DISTANCE))
+            __builtin_prefetch(items[at + ITEM_PREFETCH_DISTANCE]->message.ptr);
         Queued queued = {item->ts,
                          item->tag,
                          {item->message.ptr, item->message.len},
                          reader->sequences.items[item->message.sequence]};
         all_packet_modules[item->id]->replay(reader->module_states.items[item->id], &queued);
-        item++;
+        at++;
     }
     Import *import = reader->trace.import;
     uint64_t first_pass = import->input.size / FIRST_PASS_DIVISOR;
@@ -406,8 +408,9 @@ bool reader_run(Import *import, Model *raw_events, Error *err)
     if (!read_file(reader, err))
         return false;
     end_file(reader);
+    ItemSink sink = {.consume = replay, .context = reader, .sched = reader->trace.trackers->sched};
     if (!ftrace_end_of_file(reader->ftrace, reader->sequences.items, err) ||
-        !timeline_merge(reader->timeline, (ItemSink){replay, reader}, err))
+        !timeline_merge(reader->timeline, sink, err))
         return false;
     ftrace_finish(reader->ftrace);
     for (size_t i = 0; all_packet_modules[i]; i++)

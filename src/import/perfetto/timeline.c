@@ -54,8 +54,7 @@ static size_t end_of_run(const Item *items, size_t start, size_t count)
     return end;
 }
 
-/* The number of items in a sorted run whose time is at most `ts`. */
-static size_t count_until(const Item *items, size_t count, int64_t ts)
+size_t timeline_count_until(const Item *items, size_t count, int64_t ts)
 {
     size_t low = 0;
     while (low < count) {
@@ -71,7 +70,7 @@ static size_t count_until(const Item *items, size_t count, int64_t ts)
 /* Only the overlap of the two runs moves, which in a nearly sorted list is little. */
 static void merge_runs(Arena *arena, ItemList *spare, Item *left, Item *right, const Item *end)
 {
-    left += count_until(left, (size_t)(right - left), right->ts);
+    left += timeline_count_until(left, (size_t)(right - left), right->ts);
     size_t count = (size_t)(right - left);
     if (count == 0)
         return;
@@ -87,19 +86,24 @@ static void merge_runs(Arena *arena, ItemList *spare, Item *left, Item *right, c
     memcpy(left, moved, (size_t)(moved_end - moved) * sizeof(Item));
 }
 
-void timeline_sort(Arena *arena, Item *items, size_t count)
+void timeline_sort_with(Arena *arena, ItemList *spare, Item *items, size_t count)
 {
     /* Runs are merged like the carries of a binary counter, so the stack holds one for each bit. */
     size_t starts[64], depth = 0;
-    ItemList spare = {0};
     for (size_t start = 0, number = 1; start < count; number++) {
         size_t end = end_of_run(items, start, count);
         starts[depth++] = start;
         for (size_t carry = number; depth > 1 && (carry % 2 == 0 || end == count);
              carry /= 2, depth--)
-            merge_runs(arena, &spare, items + starts[depth - 2], items + starts[depth - 1],
+            merge_runs(arena, spare, items + starts[depth - 2], items + starts[depth - 1],
                        items + end);
         start = end;
     }
+}
+
+void timeline_sort(Arena *arena, Item *items, size_t count)
+{
+    ItemList spare = {0};
+    timeline_sort_with(arena, &spare, items, count);
     VEC_RELEASE(arena, &spare);
 }

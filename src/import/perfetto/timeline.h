@@ -3,6 +3,7 @@
 #pragma once
 
 #include "codec/input.h"
+#include "model/atrace.h"
 #include "model/clocks.h"
 
 typedef enum {
@@ -18,6 +19,17 @@ typedef enum {
 typedef enum { IRQ_UNRECORDED, IRQ_OUTSIDE, IRQ_INSIDE } ItemIrq;
 
 enum { ITEM_MAX_ID = (1 << 17) - 1, ITEM_PREFETCH_DISTANCE = 12 };
+
+/* A thread's name or a marker's stem. Items with the same text mostly share one. */
+typedef struct {
+    /* For the items' consumer to keep what it made of the text. All zeros at first. */
+    union {
+        StrId name;
+        PlainMarker marker;
+    };
+    uint32_t len;
+    uint8_t text[];
+} ItemText;
 
 typedef struct {
     int64_t ts;
@@ -41,9 +53,7 @@ typedef struct {
             uint32_t len, sequence;
         } bundle;
         struct {
-            /* A thread's name or a marker's stem, as in a StrPool of the decoder's own. */
-            const uint8_t *name;
-            StrId name_id;
+            ItemText *name;
             union {
                 struct {
                     int16_t priority;
@@ -57,10 +67,18 @@ typedef struct {
 
 typedef VEC(Item) ItemList;
 
-/* The pool may be growing on another thread, but it keeps each text's length in front of it. */
+/* Compilers write a whole Item by way of the stack, which stalls. This is one store. */
+static inline void item_set_kind(Item *item, ItemForm form, ItemIrq irq, unsigned cpu, unsigned id)
+{
+    item->form = form;
+    item->irq = irq;
+    item->cpu = cpu;
+    item->id = id;
+}
+
 static inline Bytes item_name(const Item *item)
 {
-    return (Bytes){item->compact.name, load_le32(item->compact.name - sizeof(uint32_t))};
+    return (Bytes){item->compact.name->text, item->compact.name->len};
 }
 
 /* Of the streams that are merged, each CPU has these. */
@@ -89,14 +107,21 @@ Timeline *timeline_new(Arena *arena, const Input *file);
 /* Gives the lane a stream on every CPU up to this one. */
 void timeline_open_lane(Timeline *timeline, Lane lane, uint32_t cpu);
 
+/* How many items of a sorted run have a time of at most `ts`. */
+size_t timeline_count_until(const Item *items, size_t count, int64_t ts);
 /* Stable, and fast where the items come in sorted runs. */
 void timeline_sort(Arena *arena, Item *items, size_t count);
+/* The same for many short lists, which can share an empty list to work in. */
+void timeline_sort_with(Arena *arena, ItemList *spare, Item *items, size_t count);
 
 typedef struct {
-    /* Gets the items in order of time, on the calling thread. They last for the call. */
-    bool (*consume)(void *context, const Item *items, size_t count, double progress, Error *err);
+    /* Gets the items in order of time. They last for the call. Calls may come from different
+     * threads, but never at once. */
+    bool (*consume)(void *context, const Item *const *items, size_t count, double progress,
+                    Error *err);
     void *context;
+    struct Sched *sched; /* What `consume` tells it is made into rows on other cores. */
 } ItemSink;
 
-/* Decodes and merges on a second core, if there is one, with the same result. */
+/* Decodes and merges on all cores, with the same result for any number of them. */
 bool timeline_merge(Timeline *timeline, ItemSink sink, Error *err);

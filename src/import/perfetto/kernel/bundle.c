@@ -1,102 +1,68 @@
+/* Each kind of event has a quick reader for the form that recorders write, which leans on the
+ * padding instead of checking every byte. Whatever that declines is read again field by field. */
 #include "import/perfetto/kernel/bundle.h"
 
 #include "codec/perfetto/ftrace_catalog.h"
+#include "codec/perfetto/ftrace_fields.h"
 #include "codec/varints.h"
 #include "model/atrace.h"
 
 /* Past this many, markers are too varied for a copy of each to pay. */
-enum { MAX_MARKERS = 1 << 18 };
+enum { MAX_MARKERS = 1 << 16 };
+/* Events are read this many at a time, and then their markers are looked up together. */
+enum { EVENT_GROUP = 64 };
 
-static inline void cover(BundleHeader *header, int64_t ts)
+#define TAG(number, type) ((number) << 3 | (type))
+
+BundleDecoder bundle_decoder_new(Arena *arena, bool keeps_markers_whole)
 {
-    header->first_ts = MIN_OF(header->first_ts, ts);
-    header->last_ts = MAX_OF(header->last_ts, ts);
+    return (BundleDecoder){.arena = arena,
+                           .names = recent_texts_new(arena),
+                           .markers = recent_texts_new(arena),
+                           .keeps_markers_whole = keeps_markers_whole};
 }
 
-static inline bool eat_tag(ProtoReader *reader, uint32_t number, ProtoType type)
+__attribute__((noinline)) static ItemText *learn_marker(RecentTexts *markers,
+                                                        const TextSearch *stem)
 {
-    bool found = reader->at != reader->end && *reader->at == (number << 3 | type);
-    reader->at += found;
-    return found;
+    ItemText *known = recent_texts_recall(markers, stem);
+    if (known || markers->by_id.len >= MAX_MARKERS || !atrace_is_plain(stem->text))
+        return known;
+    return recent_texts_add(markers, stem);
 }
 
-/* The first time is whole, and each later one the distance from the one before. */
-static void cover_times(Bytes times, BundleHeader *header)
+static inline Bytes marker_text(Bytes print)
 {
-    ProtoReader deltas = proto_reader(times);
-    uint64_t ts = proto_varint(&deltas), span;
-    cover(header, (int64_t)ts);
-    Bytes rest = {deltas.at, (size_t)(deltas.end - deltas.at)};
-    if (LIKELY(varints_sum_short(rest, &span) && ts <= INT64_MAX - span)) {
-        cover(header, (int64_t)(ts + span));
-        return;
-    }
-    while (deltas.at != deltas.end) {
-        ts += varints_next(&deltas, deltas.end);
-        cover(header, (int64_t)ts);
-    }
+    if (LIKELY(print.len >= 2 && print.ptr[0] == TAG(PRINT_TEXT, PROTO_BYTES) &&
+               print.ptr[1] < 0x80 && print.ptr[1] == print.len - 2))
+        return (Bytes){print.ptr + 2, print.len - 2};
+    return proto_find(print, PRINT_TEXT).bytes;
 }
 
-static void cover_compact(Bytes compact, BundleHeader *header)
+/* Markers repeat, so most are known by their stem, and nothing has to parse them. */
+static void know_markers(RecentTexts *markers, Item **prints, size_t count)
 {
-    ProtoReader reader = proto_reader(compact);
-    for (ProtoField field; proto_next(&reader, &field);) {
-        if ((field.number != COMPACT_SWITCH_TS && field.number != COMPACT_WAKING_TS) ||
-            field.bytes.len == 0)
-            continue;
-        header->has_lane[field.number == COMPACT_SWITCH_TS ? LANE_SWITCHES : LANE_WAKINGS] = true;
-        cover_times(field.bytes, header);
-    }
-}
-
-static inline void cover_event(Bytes event, BundleHeader *header)
-{
-    ProtoReader reader = proto_reader(event);
-    ProtoField ts = {.number = KERNEL_EVENT_TIMESTAMP};
-    if (LIKELY(eat_tag(&reader, KERNEL_EVENT_TIMESTAMP, PROTO_VARINT)))
-        ts.value = varints_next(&reader, reader.end);
-    else
-        ts = proto_find(event, KERNEL_EVENT_TIMESTAMP);
-    if (LIKELY(ts.number)) {
-        header->has_lane[LANE_EVENTS] = true;
-        cover(header, (int64_t)ts.value);
-    }
-}
-
-void bundle_read_header(Bytes bundle, BundleHeader *header)
-{
-    *header = (BundleHeader){INT64_MAX, INT64_MIN};
-    ProtoReader reader = proto_reader(bundle);
-    for (ProtoField field; proto_next(&reader, &field);) {
-        if (LIKELY(field.number == BUNDLE_EVENT)) {
-            cover_event(field.bytes, header);
-        } else if (field.number == BUNDLE_COMPACT_SCHED) {
-            cover_compact(field.bytes, header);
-        } else if (field.number < COUNT_OF(header->values)) {
-            header->has_field |= UINT32_C(1) << field.number;
-            header->values[field.number] = (int64_t)field.value;
+    TextSearch stems[EVENT_GROUP];
+    int32_t values[EVENT_GROUP];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        Item *item = prints[i];
+        Bytes stem, text = marker_text((Bytes){item->message.ptr, item->message.len});
+        if (LIKELY(atrace_split(text, &stem, &values[found]))) {
+            recent_texts_begin(markers, stem, &stems[found]);
+            prints[found++] = item;
         }
     }
-}
-
-/* Markers repeat, so most are known by their stem, and neither core has to parse them. */
-static inline bool decode_marker(BundleDecoder *decoder, Bytes print, Item *item)
-{
-    Bytes stem;
-    int32_t value;
-    if (decoder->keeps_markers_whole ||
-        !atrace_split(proto_find(print, PRINT_TEXT).bytes, &stem, &value))
-        return false;
-    StrId id = strpool_find(decoder->markers, stem);
-    if (UNLIKELY(!id.index)) {
-        if (strpool_id_limit(decoder->markers) >= MAX_MARKERS || !atrace_is_plain(stem))
-            return false;
-        id = strpool_intern(decoder->markers, stem);
+    for (size_t i = 0; i < found; i++)
+        __builtin_prefetch(stems[i].entry->known);
+    for (size_t i = 0; i < found; i++) {
+        ItemText *known = recent_texts_end(&stems[i]);
+        if (UNLIKELY(!known) && !(known = learn_marker(markers, &stems[i])))
+            continue;
+        prints[i]->form = ITEM_PLAIN_MARKER;
+        prints[i]->compact.name = known;
+        prints[i]->compact.value = values[i];
     }
-    item->compact.name = strpool_get(decoder->markers, id).ptr;
-    item->compact.name_id = id;
-    item->compact.value = value;
-    return true;
 }
 
 static inline ItemIrq irq_of_flags(uint64_t flags)
@@ -105,43 +71,99 @@ static inline ItemIrq irq_of_flags(uint64_t flags)
     return flags & (IN_HARD_IRQ | IN_SOFT_IRQ) ? IRQ_INSIDE : IRQ_OUTSIDE;
 }
 
-static inline bool decode_event(BundleDecoder *decoder, Bytes event, const Item *place, Item *item)
+/* For a number that nearly always takes one byte. */
+static inline bool take_small(const uint8_t **at, uint32_t *value)
 {
-    ProtoReader reader = proto_reader(event);
-    bool has_ts = eat_tag(&reader, KERNEL_EVENT_TIMESTAMP, PROTO_VARINT);
-    uint64_t ts = LIKELY(has_ts) ? varints_next(&reader, reader.end) : 0;
-    uint64_t tid = LIKELY(eat_tag(&reader, KERNEL_EVENT_TID, PROTO_VARINT))
-                       ? varints_next(&reader, reader.end)
-                       : 0;
-    uint32_t id = 0;
+    if (UNLIKELY(**at >= 0x80))
+        return varints_take_4(at, value);
+    *value = *(*at)++;
+    return true;
+}
+
+/* `item` has its kind and sequence already. This leaves it as it was if it gives false. */
+static inline bool read_usual_event(const uint8_t *at, const uint8_t *end, Item *item)
+{
+    uint64_t ts;
+    uint32_t tid, tag, size, flags;
     ItemIrq irq = IRQ_UNRECORDED;
-    Bytes message = {0};
+    if (UNLIKELY(*at++ != TAG(KERNEL_EVENT_TIMESTAMP, PROTO_VARINT) || !varints_take_8(&at, &ts) ||
+                 *at++ != TAG(KERNEL_EVENT_TID, PROTO_VARINT) || !varints_take_4(&at, &tid)))
+        return false;
+    if (*at == TAG(KERNEL_EVENT_FLAGS, PROTO_VARINT)) {
+        at++;
+        if (UNLIKELY(!varints_take_2(&at, &flags)))
+            return false;
+        irq = irq_of_flags(flags);
+    }
+    if (UNLIKELY(!varints_take_2(&at, &tag) || (tag & 7) != PROTO_BYTES ||
+                 !take_small(&at, &size) || end - at != (ptrdiff_t)size))
+        return false;
+    item->ts = (int64_t)ts;
+    item->tid = tid;
+    item->irq = irq;
+    item->id = tag >> 3;
+    item->message.ptr = at;
+    item->message.len = size;
+    return true;
+}
+
+/* Leaves the id zero if the event lacks a time. */
+__attribute__((noinline)) static void read_any_event(Bytes event, Item *item)
+{
+    bool has_ts = false;
+    item->tid = 0;
+    ProtoReader reader = proto_reader(event);
     for (ProtoField field; proto_next(&reader, &field);) {
-        if (LIKELY(field.type == PROTO_BYTES)) {
-            id = MIN_OF(field.number, ITEM_MAX_ID);
-            message = field.bytes;
+        if (field.type == PROTO_BYTES) {
+            item->id = MIN_OF(field.number, ITEM_MAX_ID);
+            item->message.ptr = field.bytes.ptr;
+            item->message.len = (uint32_t)field.bytes.len;
         } else if (field.number == KERNEL_EVENT_TID) {
-            tid = field.value;
+            item->tid = (uint32_t)field.value;
         } else if (field.number == KERNEL_EVENT_FLAGS) {
-            irq = irq_of_flags(field.value);
+            item->irq = irq_of_flags(field.value);
         } else if (field.number == KERNEL_EVENT_TIMESTAMP && !has_ts) {
-            ts = field.value;
+            item->ts = (int64_t)field.value;
             has_ts = true;
         }
     }
-    *item = (Item){.ts = (int64_t)ts,
-                   .tid = (uint32_t)tid,
-                   .form = ITEM_KERNEL_EVENT,
-                   .irq = irq,
-                   .cpu = place->cpu,
-                   .id = id,
-                   .message = {message.ptr, (uint32_t)message.len, place->bundle.sequence}};
-    /* A marker also ends the system call that wrote it, which only its handler knows. */
-    if (UNLIKELY(id == FTRACE_SYS_ENTER))
-        decoder->keeps_markers_whole = true;
-    if (id == FTRACE_PRINT && decode_marker(decoder, message, item))
-        item->form = ITEM_PLAIN_MARKER;
-    return has_ts && id != 0;
+    item->id = has_ts ? item->id : 0;
+}
+
+/* Decodes `event`, and a group of those that directly follow it in `bundle`. */
+static void decode_events(BundleDecoder *decoder, Bytes event, ProtoReader *bundle,
+                          const Item *place, ItemLanes *lanes)
+{
+    ItemList *lane = &lanes->lists[LANE_EVENTS];
+    VEC_RESERVE(lanes->arena, lane, EVENT_GROUP);
+    Item *item = lane->items + lane->len, *prints[EVENT_GROUP];
+    const Item *last = item + EVENT_GROUP;
+    const unsigned cpu = place->cpu;
+    const uint8_t *at = bundle->at, *end = bundle->end;
+    size_t print_count = 0;
+    for (uint32_t size;;) {
+        item_set_kind(item, ITEM_KERNEL_EVENT, IRQ_UNRECORDED, cpu, 0);
+        item->message.sequence = place->bundle.sequence;
+        if (UNLIKELY(event.len == 0 || !read_usual_event(event.ptr, event.ptr + event.len, item)))
+            read_any_event(event, item);
+        prints[print_count] = item;
+        print_count += item->id == FTRACE_PRINT;
+        if (LIKELY(item->id))
+            item++;
+        else
+            decoder->damaged_events++;
+
+        const uint8_t *next = at + 1;
+        if (item == last || *at != TAG(BUNDLE_EVENT, PROTO_BYTES) || !take_small(&next, &size) ||
+            end - next < (ptrdiff_t)size)
+            break;
+        event = (Bytes){next, size};
+        at = next + size;
+    }
+    bundle->at = at;
+    lane->len = (size_t)(item - lane->items);
+    if (!decoder->keeps_markers_whole)
+        know_markers(&decoder->markers, prints, print_count);
 }
 
 /* The parallel lists that describe one kind of compact event. */
@@ -151,6 +173,71 @@ typedef struct {
     ProtoReader flags;  /* May be empty. */
 } CompactLists;
 
+typedef struct {
+    uint32_t tid, priority, detail, flags;
+} CompactEvent;
+
+static inline void add_compact(const CompactEvent *event, uint64_t ts, ItemText *comm,
+                               ItemForm form, bool has_flags, unsigned cpu, Item *item)
+{
+    const bool is_switch = form == ITEM_COMPACT_SWITCH;
+    item->ts = (int64_t)ts;
+    item->tid = event->tid;
+    item_set_kind(item, form, has_flags ? irq_of_flags(event->flags) : IRQ_UNRECORDED, cpu,
+                  is_switch ? 0 : event->detail & ITEM_MAX_ID);
+    item->compact.name = comm;
+    item->compact.priority = (int16_t)event->priority;
+    item->compact.bits = (uint16_t)(is_switch ? event->detail : event->flags);
+}
+
+static inline bool take_delta(const uint8_t **at, uint64_t *delta)
+{
+    uint32_t short_delta;
+    if (UNLIKELY(!varints_take_4(at, &short_delta)))
+        return varints_take_8(at, delta);
+    *delta = short_delta;
+    return true;
+}
+
+/* Returns the end of the items, or NULL if the lists are unusual or damaged. */
+__attribute__((always_inline)) static inline Item *decode_usual_lists(const BundleDecoder *decoder,
+                                                                      const CompactLists *lists,
+                                                                      ItemForm form, unsigned cpu,
+                                                                      Item *next)
+{
+    const bool is_switch = form == ITEM_COMPACT_SWITCH;
+    const bool has_flags = !is_switch && lists->flags.at != lists->flags.end;
+    ProtoReader times = lists->ts;
+    uint64_t ts = proto_varint(&times), delta;
+    if (times.failed)
+        return NULL;
+    const uint8_t *deltas = times.at, *tids = lists->tid.at, *priorities = lists->priority.at;
+    const uint8_t *comms = lists->comm.at, *details = lists->detail.at, *flags = lists->flags.at;
+    for (;; ts += delta) {
+        CompactEvent event = {0};
+        uint32_t comm;
+        if (UNLIKELY(
+                tids >= lists->tid.end || !varints_take_4(&tids, &event.tid) ||
+                priorities >= lists->priority.end ||
+                !varints_take_2(&priorities, &event.priority) || comms >= lists->comm.end ||
+                !take_small(&comms, &comm) || comm >= decoder->bundle_comms.len ||
+                details >= lists->detail.end ||
+                !(is_switch ? varints_take_2 : take_small)(&details, &event.detail) ||
+                (has_flags && (flags >= lists->flags.end || !take_small(&flags, &event.flags)))))
+            return NULL;
+        add_compact(&event, ts, decoder->bundle_comms.items[comm], form, has_flags, cpu, next++);
+        if (deltas >= lists->ts.end)
+            break;
+        if (UNLIKELY(!take_delta(&deltas, &delta)))
+            return NULL;
+    }
+    return deltas == lists->ts.end && tids == lists->tid.end && priorities == lists->priority.end &&
+                   comms == lists->comm.end && details == lists->detail.end &&
+                   (is_switch || flags == lists->flags.end)
+               ? next
+               : NULL;
+}
+
 static inline bool all_go_on(const CompactLists *lists)
 {
     return (lists->ts.at != lists->ts.end) & (lists->tid.at != lists->tid.end) &
@@ -158,81 +245,97 @@ static inline bool all_go_on(const CompactLists *lists)
            (lists->detail.at != lists->detail.end);
 }
 
-__attribute__((always_inline)) static inline void
-decode_compact_lists(BundleDecoder *decoder, CompactLists lists, const uint8_t *limit,
-                     ItemForm form, unsigned cpu, ItemList *lane)
+static Item *decode_any_lists(BundleDecoder *decoder, CompactLists lists, ItemForm form,
+                              unsigned cpu, Item *next)
 {
-    if (lists.ts.at == lists.ts.end)
-        return;
-    /* One spare item gives the lane an address even when a damaged list is empty. */
-    VEC_RESERVE(decoder->arena, lane, (size_t)(lists.comm.end - lists.comm.at) + 1);
-    Item *next = lane->items + lane->len;
-    const bool is_switch = form == ITEM_COMPACT_SWITCH;
-    const bool has_flags = !is_switch && lists.flags.at != lists.flags.end;
+    const bool has_flags = lists.flags.at != lists.flags.end;
     for (uint64_t ts = 0; all_go_on(&lists);) {
-        ts += varints_next(&lists.ts, limit);
-        uint64_t tid = varints_next(&lists.tid, limit), priority = proto_varint(&lists.priority);
-        uint64_t detail =
-            is_switch ? varints_next(&lists.detail, limit) : proto_varint(&lists.detail);
-        uint64_t bits = is_switch ? detail : proto_varint(&lists.flags);
+        ts += proto_varint(&lists.ts);
+        CompactEvent event = {.tid = (uint32_t)proto_varint(&lists.tid),
+                              .priority = (uint32_t)proto_varint(&lists.priority),
+                              .detail = (uint32_t)proto_varint(&lists.detail),
+                              .flags = (uint32_t)proto_varint(&lists.flags)};
         uint64_t comm = proto_varint(&lists.comm);
-        if (UNLIKELY(comm >= decoder->bundle_comms.len)) {
+        if (comm < decoder->bundle_comms.len)
+            add_compact(&event, ts, decoder->bundle_comms.items[comm], form, has_flags, cpu,
+                        next++);
+        else
             decoder->damaged_events++;
-            continue;
-        }
-        StrId name = decoder->bundle_comms.items[comm];
-        *next++ = (Item){.ts = (int64_t)ts,
-                         .tid = (uint32_t)tid,
-                         .form = form,
-                         .irq = has_flags ? irq_of_flags(bits) : IRQ_UNRECORDED,
-                         .cpu = cpu,
-                         .id = is_switch ? 0 : detail & ITEM_MAX_ID,
-                         .compact = {strpool_get(decoder->names, name).ptr, name,
-                                     .priority = (int16_t)priority, .bits = (uint16_t)bits}};
     }
-    lane->len = (size_t)(next - lane->items);
     decoder->damaged_events += lists.ts.at != lists.ts.end || lists.comm.at != lists.comm.end;
+    return next;
+}
+
+__attribute__((always_inline)) static inline void decode_compact_lists(BundleDecoder *decoder,
+                                                                       const CompactLists *lists,
+                                                                       ItemForm form, unsigned cpu,
+                                                                       ItemLanes *lanes)
+{
+    if (lists->ts.at == lists->ts.end)
+        return;
+    ItemList *lane = &lanes->lists[form == ITEM_COMPACT_SWITCH ? LANE_SWITCHES : LANE_WAKINGS];
+    /* One spare item gives the lane an address even when a damaged list is empty. */
+    VEC_RESERVE(lanes->arena, lane, (size_t)(lists->comm.end - lists->comm.at) + 1);
+    Item *first = lane->items + lane->len;
+    Item *end = decode_usual_lists(decoder, lists, form, cpu, first);
+    if (UNLIKELY(!end))
+        end = decode_any_lists(decoder, *lists, form, cpu, first);
+    lane->len = (size_t)(end - lane->items);
+}
+
+static inline void begin_comm(BundleDecoder *decoder, Bytes comm)
+{
+    /* A field of the wrong type has no address. */
+    static const uint8_t empty[RECENT_TEXT_WORD];
+    VEC_RESERVE(decoder->arena, &decoder->comm_searches, 1);
+    recent_texts_begin(&decoder->names, comm.ptr ? comm : (Bytes){empty, 0},
+                       &decoder->comm_searches.items[decoder->comm_searches.len++]);
+}
+
+static void end_comms(BundleDecoder *decoder)
+{
+    decoder->bundle_comms.len = 0;
+    VEC_RESERVE(decoder->arena, &decoder->bundle_comms, decoder->comm_searches.len);
+    for (size_t i = 0; i < decoder->comm_searches.len; i++) {
+        const TextSearch *search = &decoder->comm_searches.items[i];
+        ItemText *known = recent_texts_end(search);
+        decoder->bundle_comms.items[i] =
+            LIKELY(known) ? known : recent_texts_add(&decoder->names, search);
+    }
+    decoder->bundle_comms.len = decoder->comm_searches.len;
+    decoder->comm_searches.len = 0;
 }
 
 static void decode_compact(BundleDecoder *decoder, Bytes compact, const Item *place,
-                           ItemList *const lanes[LANE_COUNT])
+                           ItemLanes *lanes)
 {
     ProtoReader lists[COMPACT_FIELD_LIMIT] = {0};
     ProtoReader reader = proto_reader(compact);
-    decoder->bundle_comms.len = 0;
     for (ProtoField field; proto_next(&reader, &field);) {
         if (field.number == COMPACT_COMMS)
-            VEC_PUSH(decoder->arena, &decoder->bundle_comms,
-                     strpool_intern(decoder->names, field.bytes));
+            begin_comm(decoder, field.bytes);
         else if (field.number < COMPACT_FIELD_LIMIT)
             lists[field.number] = proto_reader(field.bytes);
     }
+    end_comms(decoder);
     CompactLists switches = {lists[COMPACT_SWITCH_TS], lists[COMPACT_SWITCH_TID],
                              lists[COMPACT_SWITCH_PRIORITY], lists[COMPACT_SWITCH_COMM],
                              lists[COMPACT_SWITCH_PREV_STATE]};
-    decode_compact_lists(decoder, switches, reader.end, ITEM_COMPACT_SWITCH, place->cpu,
-                         lanes[LANE_SWITCHES]);
+    decode_compact_lists(decoder, &switches, ITEM_COMPACT_SWITCH, place->cpu, lanes);
     CompactLists wakings = {lists[COMPACT_WAKING_TS],         lists[COMPACT_WAKING_TID],
                             lists[COMPACT_WAKING_PRIORITY],   lists[COMPACT_WAKING_COMM],
                             lists[COMPACT_WAKING_TARGET_CPU], lists[COMPACT_WAKING_FLAGS]};
-    decode_compact_lists(decoder, wakings, reader.end, ITEM_COMPACT_WAKING, place->cpu,
-                         lanes[LANE_WAKINGS]);
+    decode_compact_lists(decoder, &wakings, ITEM_COMPACT_WAKING, place->cpu, lanes);
 }
 
-void bundle_decode(BundleDecoder *decoder, Bytes bundle, const Item *place,
-                   ItemList *const lanes[LANE_COUNT])
+void bundle_decode(BundleDecoder *decoder, Bytes bundle, const Item *place, ItemLanes *lanes)
 {
     ProtoReader reader = proto_reader(bundle);
     for (ProtoField field; proto_next(&reader, &field);) {
-        if (LIKELY(field.number == BUNDLE_EVENT)) {
-            ItemList *events = lanes[LANE_EVENTS];
-            VEC_RESERVE(decoder->arena, events, 1);
-            bool is_whole = decode_event(decoder, field.bytes, place, &events->items[events->len]);
-            events->len += is_whole;
-            decoder->damaged_events += !is_whole;
-        } else if (field.number == BUNDLE_COMPACT_SCHED) {
+        if (field.number == BUNDLE_EVENT)
+            decode_events(decoder, field.bytes, &reader, place, lanes);
+        else if (field.number == BUNDLE_COMPACT_SCHED)
             decode_compact(decoder, field.bytes, place, lanes);
-        }
     }
     decoder->damaged_events += reader.failed;
 }

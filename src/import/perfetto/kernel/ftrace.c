@@ -35,9 +35,7 @@ struct Ftrace {
     /* Events before the first vanish, and those before the second are only raw. */
     int64_t trace_start, data_start;
     TimeSpan raw_span;
-    /* Both by the decoder's id. */
-    VEC(StrId) names;
-    VEC(PlainMarker) markers;
+    bool has_system_calls;
     KernelEvent event;
     const KernelRoute *routes; /* NULL if there are no kernel events. */
     Running cpus[SCHED_MAX_CPUS];
@@ -96,22 +94,18 @@ static inline void cover(Ftrace *ftrace, int64_t ts)
 
 static inline StrId name_of(Ftrace *ftrace, const Item *item)
 {
-    uint32_t index = item->compact.name_id.index;
-    VEC_EXTEND_TO(ftrace->trace->arena, &ftrace->names, (size_t)index + 1);
-    StrId *name = &ftrace->names.items[index];
+    StrId *name = &item->compact.name->name;
     if (UNLIKELY(!name->index))
         *name = model_intern(ftrace->trace->model, item_name(item));
     return *name;
 }
 
-static inline PlainMarker marker_of(Ftrace *ftrace, const Item *item)
+static inline const PlainMarker *marker_of(Ftrace *ftrace, const Item *item)
 {
-    uint32_t index = item->compact.name_id.index;
-    VEC_EXTEND_TO(ftrace->trace->arena, &ftrace->markers, (size_t)index + 1);
-    PlainMarker *marker = &ftrace->markers.items[index];
+    PlainMarker *marker = &item->compact.name->marker;
     if (UNLIKELY(!marker->phase))
         *marker = atrace_read_plain(ftrace->trace->trackers->atrace, item_name(item));
-    return *marker;
+    return marker;
 }
 
 static inline int64_t irq_context_of(const Item *item)
@@ -123,8 +117,7 @@ static inline void replay_switch(Ftrace *ftrace, const Item *item)
 {
     const Model *model = ftrace->trace->model;
     Running prev = ftrace->cpus[item->cpu];
-    Utid next = threads_get(ftrace->threads, item->tid);
-    threads_set_name(ftrace->threads, next, name_of(ftrace, item), THREAD_NAME_KERNEL_EVENT);
+    Utid next = threads_get_named(ftrace->threads, item->tid, name_of(ftrace, item));
     ftrace->cpus[item->cpu] = (Running){true, next, item->compact.priority};
     if (UNLIKELY(!prev.is_known)) {
         stats_add(ftrace->trace->model, &stat_first_switch, 1);
@@ -161,10 +154,12 @@ static inline void replay_waking(Ftrace *ftrace, const Item *item)
 
 static inline void replay_marker(Ftrace *ftrace, const Item *item)
 {
-    threads_get(ftrace->threads, item->tid);
+    Utid utid = threads_get(ftrace->threads, item->tid);
     cover(ftrace, item->ts);
     if (UNLIKELY(item->ts < ftrace->data_start))
         return;
+    if (UNLIKELY(ftrace->has_system_calls))
+        kernel_end_marker_write(ftrace->routes, item->ts, utid);
     atrace_apply_plain(ftrace->trace->trackers->atrace, item->ts, item->tid,
                        marker_of(ftrace, item), item->compact.value);
 }
@@ -185,6 +180,7 @@ static inline void replay_event(Ftrace *ftrace, const Item *item)
     }
     if (UNLIKELY(item->id >= FTRACE_ID_LIMIT && item->id < FTRACE_FIRST_DESCRIBED_ID))
         stats_add(event->model, &stat_unknown, 1);
+    ftrace->has_system_calls |= item->id == FTRACE_SYS_ENTER;
     event->ts = item->ts;
     event->cpu = item->cpu;
     event->irq_context = irq_context_of(item);
@@ -201,13 +197,15 @@ static inline void replay_event(Ftrace *ftrace, const Item *item)
                                             message_i32(&event->fields, SWITCH_NEXT_PRIORITY)};
 }
 
-const Item *ftrace_replay(Ftrace *ftrace, const Item *item, const Item *end)
+size_t ftrace_replay(Ftrace *ftrace, const Item *const *items, size_t count)
 {
-    for (; item < end && item->form != ITEM_QUEUED; item++) {
-        /* The events' bytes are still in the other core's cache. */
-        if (LIKELY(end - item > ITEM_PREFETCH_DISTANCE)) {
-            __builtin_prefetch(item[ITEM_PREFETCH_DISTANCE].message.ptr);
-            __builtin_prefetch(item + MIN_OF(end - item, 2L * ITEM_PREFETCH_DISTANCE));
+    size_t at = 0;
+    for (; at < count && items[at]->form != ITEM_QUEUED; at++) {
+        const Item *item = items[at];
+        /* Another core may have decoded them. */
+        if (LIKELY(count - at > 2 * (size_t)ITEM_PREFETCH_DISTANCE)) {
+            __builtin_prefetch(items[at + ITEM_PREFETCH_DISTANCE]->message.ptr);
+            __builtin_prefetch(items[at + 2 * (size_t)ITEM_PREFETCH_DISTANCE]);
         }
         if (UNLIKELY(item->ts < ftrace->trace_start))
             stats_add(ftrace->trace->model, &stat_early, 1);
@@ -220,7 +218,7 @@ const Item *ftrace_replay(Ftrace *ftrace, const Item *item, const Item *end)
         else
             replay_event(ftrace, item);
     }
-    return item;
+    return at;
 }
 
 void ftrace_finish(Ftrace *ftrace)

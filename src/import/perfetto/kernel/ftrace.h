@@ -1,7 +1,7 @@
 /* The kernel's events: their bundles are indexed in the first pass, and replayed in the second. */
 #pragma once
 
-#include "import/perfetto/kernel/bundle.h"
+#include "import/perfetto/kernel/bundle_header.h"
 #include "import/perfetto/module.h"
 
 /* Metadata that modules set in the first pass, and that decides which events count. */
@@ -25,6 +25,6 @@ void ftrace_index_bundle(Ftrace *ftrace, Bytes bundle, BundlePlace place, const 
 /* `sequences` is every Sequence by index, and must last. */
 bool ftrace_end_of_file(Ftrace *ftrace, Sequence *const *sequences, Error *err);
 
-/* Replays items up to the first queued payload or `end`, and returns where it stopped. */
-const Item *ftrace_replay(Ftrace *ftrace, const Item *item, const Item *end);
+/* Replays items up to the first queued payload, and returns how many that were. */
+size_t ftrace_replay(Ftrace *ftrace, const Item *const *items, size_t count);
 void ftrace_finish(Ftrace *ftrace);

@@ -1,7 +1,7 @@
 #include "import/perfetto/kernel/ftrace_index.h"
 
 #include "import/message.h"
-#include "import/perfetto/kernel/bundle.h"
+#include "import/perfetto/kernel/bundle_header.h"
 #include "model/notes.h"
 #include "model/stats.h"
 
