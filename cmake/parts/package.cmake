@@ -1,8 +1,19 @@
-# The .deb, which scripts/package makes with CPack.
+# What scripts/package needs: the program of the Linux archive, and the .deb, which CPack makes.
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()
 endif()
+
+# The same program, which looks for every library in lib/sonde first. An old-style RPATH also holds
+# for the libraries' own needs. Debian's expat asks for arc4random_buf, which glibc has only since
+# 2.36, so it is linked in and takes that from libbsd.
+add_executable(sonde_standalone EXCLUDE_FROM_ALL $<TARGET_OBJECTS:sonde>)
+add_dependencies(sonde_standalone sonde)
+target_link_libraries(sonde_standalone PRIVATE
+  -Wl,--whole-archive -l:libexpat.a -Wl,--no-whole-archive bsd sonde_core)
+target_link_options(sonde_standalone PRIVATE LINKER:--disable-new-dtags)
+set_target_properties(sonde_standalone PROPERTIES
+  INSTALL_RPATH "$ORIGIN/../lib/sonde" BUILD_WITH_INSTALL_RPATH ON)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The Sonde project")

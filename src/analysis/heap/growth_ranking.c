@@ -100,9 +100,9 @@ static GrowthCulprit measure(const Ranker *ranker, const Candidate *candidate)
     GrowthFit fit = growth_fit(&series);
     /* Samples that happen to lie on a straight line are still only samples. */
     double minutes = ((double)fit.end_ts - (double)fit.start_ts) / (60.0 * NS_PER_SECOND);
-    if (!isnan(fit.rate_margin))
-        fit.rate_margin =
-            hypot(fit.rate_margin, stated_error(heap, fmin(first + last, moved)) / minutes);
+    double error = stated_error(heap, fmin(first + last, moved)) / minutes;
+    if (!isnan(fit.rate_margin)) /* hypot would make the program need glibc 2.35. */
+        fit.rate_margin = sqrt(fit.rate_margin * fit.rate_margin + error * error);
     return (GrowthCulprit){.fit = fit,
                            .allocated_bytes = whole(allocated),
                            .sampling_error = whole(stated_error(heap, last))};
