@@ -13,6 +13,7 @@ enum {
     KEY_SIZE = 2 * ID_SIZE + 1,
     SET_HEADER_SIZE = 1 + ID_SIZE,
     FEW_ARGS = 32, /* Up to this many are packed on the stack. */
+    SETS_IN_FLIGHT = 8,
 };
 
 /* Maps values so that the usual ones are small: negative integers, and reals with few digits. */
@@ -46,8 +47,9 @@ static bool is_overridden(const Arg *args, size_t count, size_t at, const IntMap
     return false;
 }
 
-static ArgSetId pack(Model *model, const Arg *args, size_t count, const IntMap *last_of_key,
-                     uint8_t *keys, uint8_t *set)
+/* Returns the set. */
+static Bytes pack(Model *model, const Arg *args, size_t count, const IntMap *last_of_key,
+                  uint8_t *keys, uint8_t *set)
 {
     size_t keys_size = 1, set_size = SET_HEADER_SIZE;
     for (size_t i = 0; i < count; i++) {
@@ -64,7 +66,7 @@ static ArgSetId pack(Model *model, const Arg *args, size_t count, const IntMap *
     set[0] = TAG_SET;
     StrId keys_id = strpool_intern(model->store.blobs, (Bytes){keys, keys_size});
     memcpy(set + 1, &keys_id, ID_SIZE);
-    return strpool_intern(model->store.blobs, (Bytes){set, set_size}).index;
+    return (Bytes){set, set_size};
 }
 
 ArgSetId args_store(Model *model, const Arg *args, size_t count)
@@ -74,17 +76,70 @@ ArgSetId args_store(Model *model, const Arg *args, size_t count)
     if (count <= FEW_ARGS) {
         uint8_t keys[1 + FEW_ARGS * KEY_SIZE];
         uint8_t set[SET_HEADER_SIZE + FEW_ARGS * PROTO_MAX_VARINT_SIZE];
-        return pack(model, args, count, NULL, keys, set);
+        return strpool_intern(model->store.blobs, pack(model, args, count, NULL, keys, set)).index;
     }
 
     Arena *scratch = arena_new(model->arena);
     IntMap last_of_key = {0};
     for (size_t i = 0; i < count; i++)
         intmap_put(scratch, &last_of_key, args[i].key.index, i);
-    ArgSetId id = pack(model, args, count, &last_of_key, arena_alloc(scratch, count + 1, KEY_SIZE),
-                       arena_alloc(scratch, count + 1, PROTO_MAX_VARINT_SIZE));
+    Bytes set = pack(model, args, count, &last_of_key, arena_alloc(scratch, count + 1, KEY_SIZE),
+                     arena_alloc(scratch, count + 1, PROTO_MAX_VARINT_SIZE));
+    ArgSetId id = strpool_intern(model->store.blobs, set).index;
     arena_free(scratch);
     return id;
+}
+
+typedef struct {
+    ArgSetId *id; /* NULL while the place is free. */
+    uint32_t hash, size;
+    uint8_t bytes[SET_HEADER_SIZE + FEW_ARGS * PROTO_MAX_VARINT_SIZE];
+} FlyingSet;
+
+struct ArgsInFlight {
+    Model *model;
+    size_t count;
+    FlyingSet ring[SETS_IN_FLIGHT];
+};
+
+ArgsInFlight *args_in_flight_new(Arena *arena, Model *model)
+{
+    ArgsInFlight *flight = ARENA_NEW(arena, ArgsInFlight);
+    flight->model = model;
+    return flight;
+}
+
+/* Stores the oldest set, and returns its place. */
+static FlyingSet *land_oldest(ArgsInFlight *flight)
+{
+    FlyingSet *set = &flight->ring[flight->count++ % SETS_IN_FLIGHT];
+    if (set->id)
+        *set->id = strpool_intern_hashed(flight->model->store.blobs, (Bytes){set->bytes, set->size},
+                                         set->hash)
+                       .index;
+    set->id = NULL;
+    return set;
+}
+
+void args_in_flight_add(ArgsInFlight *flight, const Arg *args, size_t count, ArgSetId *id)
+{
+    if (count == 0 || count > FEW_ARGS) {
+        *id = args_store(flight->model, args, count);
+        return;
+    }
+    FlyingSet *set = land_oldest(flight);
+    uint8_t keys[1 + FEW_ARGS * KEY_SIZE];
+    Bytes packed = pack(flight->model, args, count, NULL, keys, set->bytes);
+    set->id = id;
+    set->size = (uint32_t)packed.len;
+    set->hash = strpool_hash(packed);
+    strpool_prefetch(flight->model->store.blobs, set->hash);
+}
+
+void args_in_flight_land(ArgsInFlight *flight)
+{
+    for (size_t i = 0; i < SETS_IN_FLIGHT; i++)
+        land_oldest(flight);
 }
 
 ArgSetId args_extend(Model *model, ArgSetId set, const Arg *args, size_t count)

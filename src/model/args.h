@@ -51,6 +51,15 @@ ArgSetId args_extend(Model *model, ArgSetId set, const Arg *args, size_t count);
 ArgSetId args_merge(Model *model, ArgSetId set, ArgSetId other);
 size_t args_count(const Model *model, ArgSetId set);
 
+/* Stores each set a few calls later, when the memory that takes has been fetched. */
+typedef struct ArgsInFlight ArgsInFlight;
+
+/* Lives as long as `arena`. */
+ArgsInFlight *args_in_flight_new(Arena *arena, Model *model);
+/* `*id` is set by args_in_flight_land at the latest. */
+void args_in_flight_add(ArgsInFlight *flight, const Arg *args, size_t count, ArgSetId *id);
+void args_in_flight_land(ArgsInFlight *flight);
+
 /* Every set's id is below this. An id that is no set reads as an empty one. */
 ArgSetId args_id_limit(const Model *model);
 

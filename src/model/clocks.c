@@ -233,22 +233,35 @@ bool clocks_shift(Clocks *clocks, ClockId clock, int64_t ns, ClockShift *shift)
     return known && shift_from(clocks, known, ns, shift);
 }
 
-bool clocks_convert(Clocks *clocks, ClockId clock, int64_t value, int64_t *ts)
+bool clocks_convert_all(Clocks *clocks, ClockId clock, int64_t *times, size_t count)
 {
     if (clock == clocks->own) {
         clocks->own_is_fixed = true;
-        *ts = value;
         return true;
     }
     Clock *known = find_clock(clocks, clock);
     if (!known)
         return false;
-    int64_t ns = wrapping_add(to_ns(known, value), known->is_incremental ? known->last_ns : 0);
-    ClockShift shift;
-    if (!shift_from(clocks, known, ns, &shift))
-        return false;
+    ClockShift shift = {.until = INT64_MIN};
+    int64_t from = 0, ns = known->last_ns;
+    for (size_t i = 0; i < count; i++) {
+        ns = wrapping_add(to_ns(known, times[i]), known->is_incremental ? ns : 0);
+        if (UNLIKELY(ns < from || ns >= shift.until)) {
+            from = ns;
+            if (!shift_from(clocks, known, ns, &shift))
+                return false;
+        }
+        times[i] = wrapping_add(ns, shift.offset);
+    }
     clocks->own_is_fixed = true;
     known->last_ns = ns;
-    *ts = wrapping_add(ns, shift.offset);
+    return true;
+}
+
+bool clocks_convert(Clocks *clocks, ClockId clock, int64_t value, int64_t *ts)
+{
+    if (!clocks_convert_all(clocks, clock, &value, 1))
+        return false;
+    *ts = value;
     return true;
 }

@@ -35,6 +35,8 @@ void clocks_add_snapshot(Clocks *clocks, const ClockReading *readings, size_t co
 
 /* False if no chain of snapshots leads from the clock; an incremental one then stays as it was. */
 bool clocks_convert(Clocks *clocks, ClockId clock, int64_t value, int64_t *ts);
+/* The same for times in a row, in place. It fails for all or for none. */
+bool clocks_convert_all(Clocks *clocks, ClockId clock, int64_t *times, size_t count);
 
 /* What to add to times on a clock, from `ns` up to but not including `until`. */
 typedef struct {

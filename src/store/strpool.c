@@ -61,14 +61,18 @@ static void grow(StrPool *pool)
     pool->slot_count = count;
 }
 
-static uint32_t hash_of(Bytes text)
+uint32_t strpool_hash(Bytes text)
 {
     return (uint32_t)(hash_bytes(text) >> 32);
 }
 
 StrId strpool_intern(StrPool *pool, Bytes text)
 {
-    uint32_t hash = hash_of(text);
+    return strpool_intern_hashed(pool, text, strpool_hash(text));
+}
+
+StrId strpool_intern_hashed(StrPool *pool, Bytes text, uint32_t hash)
+{
     uint64_t *slot = probe(pool, text, hash);
     if (*slot)
         return (StrId){(uint32_t)*slot};
@@ -91,5 +95,5 @@ StrId strpool_intern(StrPool *pool, Bytes text)
 
 StrId strpool_find(const StrPool *pool, Bytes text)
 {
-    return (StrId){(uint32_t)*probe(pool, text, hash_of(text))};
+    return (StrId){(uint32_t)*probe(pool, text, strpool_hash(text))};
 }

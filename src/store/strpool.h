@@ -27,6 +27,14 @@ StrPool *strpool_fork(Arena *arena, const StrPool *base);
 
 /* Copies `text`. The empty string has an id like any other. */
 StrId strpool_intern(StrPool *pool, Bytes text);
+/* The same in steps. Any thread may hash, and asking for the slot early hides a cache miss. */
+uint32_t strpool_hash(Bytes text);
+StrId strpool_intern_hashed(StrPool *pool, Bytes text, uint32_t hash);
+static inline void strpool_prefetch(const StrPool *pool, uint32_t hash)
+{
+    __builtin_prefetch(&pool->slots[hash & (pool->slot_count - 1)]);
+}
+
 /* NULL gives NO_STR. */
 static inline StrId strpool_intern_cstring(StrPool *pool, const char *text)
 {

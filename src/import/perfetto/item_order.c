@@ -16,9 +16,8 @@ enum {
 
 static uint16_t rank_of(const Timeline *timeline, const Item *item)
 {
-    if (item->form == ITEM_QUEUED)
-        return (uintptr_t)item - (uintptr_t)timeline->queued_late.items <
-               timeline->queued_late.len * sizeof(Item);
+    if (item->form <= ITEM_TRACK_EVENT)
+        return item->form == ITEM_QUEUED ? RANK_QUEUED : RANK_TRACK_EVENTS;
     Lane lane = item->form == ITEM_COMPACT_SWITCH   ? LANE_SWITCHES
                 : item->form == ITEM_COMPACT_WAKING ? LANE_WAKINGS
                                                     : LANE_EVENTS;

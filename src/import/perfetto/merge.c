@@ -5,6 +5,7 @@
 #include "base/stages.h"
 #include "import/perfetto/item_order.h"
 #include "import/perfetto/kernel/bundle.h"
+#include "import/perfetto/track_event/event_queue.h"
 #include "model/sched.h"
 
 enum {
@@ -13,7 +14,7 @@ enum {
     WINDOW_QUEUED = 16,
 #else
     ROUND_BYTES = 64 * 1024,
-    WINDOW_QUEUED = 4096, /* From each queue, unless more have the same time. */
+    WINDOW_QUEUED = 4096, /* Unless more have the same time. */
 #endif
     /* Reading across a gap this small costs less than another system call. */
     MAX_READ_GAP = 4096,
@@ -37,7 +38,7 @@ typedef struct Round {
 typedef struct {
     /* Where each ends. They start where the window before ends. The last has no end in time. */
     int64_t end_ts;
-    size_t end_bundle, end_queued[TIMELINE_QUEUE_COUNT];
+    size_t end_bundle, end_queued;
 } Window;
 
 /* What the rounds up to its own have left to a window. */
@@ -49,6 +50,7 @@ typedef struct {
 typedef struct {
     Round *round, *spent;
     const Piece *pieces;
+    WindowEvents events;
     ItemOrder order;
     SchedBatch sched;
 } Batch;
@@ -75,11 +77,6 @@ typedef struct {
     uint16_t last_rank;
 } Merge;
 
-static const ItemList *queue_of(const Timeline *timeline, size_t rank)
-{
-    return rank ? &timeline->queued_late : &timeline->queued;
-}
-
 static size_t count_before(const Item *items, size_t count, int64_t ts)
 {
     return ts == INT64_MIN ? 0 : timeline_count_until(items, count, ts - 1);
@@ -88,12 +85,10 @@ static size_t count_before(const Item *items, size_t count, int64_t ts)
 /* False if it is the last. */
 static bool plan_next_window(const Timeline *timeline, Window *window)
 {
-    int64_t latest = INT64_MAX;
-    for (size_t rank = 0; rank < TIMELINE_QUEUE_COUNT; rank++) {
-        const ItemList *queue = queue_of(timeline, rank);
-        if (queue->len - window->end_queued[rank] > WINDOW_QUEUED)
-            latest = MIN_OF(latest, queue->items[window->end_queued[rank] + WINDOW_QUEUED].ts);
-    }
+    int64_t latest = event_queue_window_limit(timeline->events, window->end_ts);
+    const ItemList *queue = &timeline->queued;
+    if (queue->len - window->end_queued > WINDOW_QUEUED)
+        latest = MIN_OF(latest, queue->items[window->end_queued + WINDOW_QUEUED].ts);
     const ItemList *bundles = &timeline->bundles;
     size_t *next = &window->end_bundle;
     for (size_t size = 0;
@@ -104,11 +99,9 @@ static bool plan_next_window(const Timeline *timeline, Window *window)
     window->end_ts = *next < bundles->len && bundles->items[*next].ts <= latest
                          ? bundles->items[*next].ts
                          : latest + !is_last;
-    for (size_t rank = 0; rank < TIMELINE_QUEUE_COUNT; rank++) {
-        const ItemList *queue = queue_of(timeline, rank);
-        window->end_queued[rank] =
-            is_last ? queue->len : count_before(queue->items, queue->len, window->end_ts);
-    }
+    window->end_queued =
+        is_last ? queue->len : count_before(queue->items, queue->len, window->end_ts);
+    event_queue_add_window(timeline->events, window->end_ts);
     return !is_last;
 }
 
@@ -294,6 +287,7 @@ static bool pass_on_pieces(const StageWork *work, Error *err)
     merge->legacies[last_window].spent = round;
     batch->pieces = merge->legacies[work->number].pieces;
     batch->spent = merge->legacies[work->number].spent;
+    event_queue_take(merge->timeline->events, work->number, work->arena, &batch->events);
     return true;
 }
 
@@ -305,12 +299,12 @@ static bool sort_window(const StageWork *work, Error *err)
     Batch *batch = work->batch;
     worker->runs.len = 0;
     const Window *window = window_at(merge, work->number);
-    for (size_t rank = 0; rank < TIMELINE_QUEUE_COUNT; rank++) {
-        size_t first = window[-1].end_queued[rank], count = window->end_queued[rank] - first;
-        if (count)
-            VEC_PUSH(worker->arena, &worker->runs,
-                     (ItemRun){queue_of(merge->timeline, rank)->items + first, count});
-    }
+    size_t first = window[-1].end_queued, count = window->end_queued - first;
+    if (count)
+        VEC_PUSH(worker->arena, &worker->runs,
+                 (ItemRun){merge->timeline->queued.items + first, count});
+    for (size_t i = 0; i < batch->events.runs.len; i++)
+        VEC_PUSH(worker->arena, &worker->runs, batch->events.runs.items[i]);
     for (const Piece *piece = batch->pieces; piece; piece = piece->next)
         VEC_PUSH(worker->arena, &worker->runs, (ItemRun){piece->items, piece->count});
     batch->order.arena = work->arena;
@@ -329,6 +323,7 @@ static bool replay_window(const StageWork *work, Error *err)
         merge->sink.consume(merge->sink.context, batch->order.items.items, batch->order.items.len,
                             (double)(work->number + 1) / (double)window_count(merge), err);
     sched_end_batch(merge->sink.sched);
+    event_queue_release(merge->timeline->events, work->number);
     return ok;
 }
 
@@ -358,7 +353,7 @@ static Worker *worker_new(Arena *parent, const Timeline *timeline)
 bool timeline_merge(Timeline *timeline, ItemSink sink, Error *err)
 {
     timeline_sort(timeline->arena, timeline->queued.items, timeline->queued.len);
-    timeline_sort(timeline->arena, timeline->queued_late.items, timeline->queued_late.len);
+    event_queue_close(timeline->events);
     timeline_sort(timeline->arena, timeline->bundles.items, timeline->bundles.len);
 
     Arena *arena = arena_new(timeline->arena);
@@ -368,6 +363,7 @@ bool timeline_merge(Timeline *timeline, ItemSink sink, Error *err)
         VEC_PUSH(arena, &merge.windows, window);
     while (plan_next_window(timeline, &window));
     VEC_PUSH(arena, &merge.windows, window);
+    event_queue_end_plan(timeline->events);
     merge.legacies = ARENA_ARRAY(arena, Legacy, window_count(&merge));
     size_t width = MIN_OF(stages_width(), window_count(&merge));
     for (size_t i = 0; i < width; i++)

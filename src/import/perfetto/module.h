@@ -67,9 +67,8 @@ extern const PacketModule *const all_packet_modules[]; /* Ends with NULL. */
 
 /* Queues a copy of `payload`. Equal times come back in the order in which they were queued. */
 void packet_queue(const Packet *packet, int64_t ts, uint32_t tag, Bytes payload);
-/* Queues `size` zeroed bytes, for the caller to fill. At equal times, those that are `late`
- * follow the others, as track events follow their descriptors. */
-void *packet_queue_space(const Packet *packet, int64_t ts, uint32_t tag, size_t size, bool late);
+/* Queues `size` zeroed bytes, for the caller to fill. */
+void *packet_queue_space(const Packet *packet, int64_t ts, uint32_t tag, size_t size);
 
 /* Converts a time on one of Perfetto's clocks, in the first pass or later. A failure is counted. */
 bool trace_convert_time(TraceContext *trace, ClockId clock, int64_t value, int64_t *ts);

@@ -83,8 +83,11 @@ static Bytes inflate_ahead(ReadAhead *part, const ProtoField *field)
     Bytes inflated = {part->inflated->data + start, part->inflated->len - start};
     ProtoReader packets = proto_reader(inflated);
     Envelope envelope;
-    for (Bytes packet; message_next_bytes(&packets, TRACE_PACKET, &packet);)
-        if (envelope_open(packet, &envelope))
+    event_runs_close(&part->runs);
+    const uint8_t *tag = packets.at;
+    for (Bytes packet; message_next_bytes(&packets, TRACE_PACKET, &packet); tag = packets.at)
+        if (envelope_open(packet, &envelope) &&
+            !event_runs_add(part->arena, &part->runs, &envelope, tag))
             add_headers(part, &envelope);
     return inflated;
 }
@@ -95,7 +98,9 @@ static bool add_packet(ReadAhead *part, size_t tag_at, size_t contents_at, size_
     ReadyPacket *packet = &part->packets.items[part->packets.len];
     if (!envelope_open((Bytes){part->bytes.items + contents_at, size}, &packet->envelope))
         return false;
-    size_t earlier_headers = part->headers.len;
+    size_t earlier_headers = part->headers.len, earlier_runs = part->runs.runs.len;
+    if (event_runs_add(part->arena, &part->runs, &packet->envelope, part->bytes.items + tag_at))
+        return true;
     packet->start = part->start + tag_at;
     packet->offset = part->start + contents_at;
     packet->inflated = (Bytes){0};
@@ -104,6 +109,7 @@ static bool add_packet(ReadAhead *part, size_t tag_at, size_t contents_at, size_
     else
         add_headers(part, &packet->envelope);
     packet->header_count = part->headers.len - earlier_headers;
+    packet->run_count = part->runs.runs.len - earlier_runs;
     part->packets.len++;
     return true;
 }
@@ -136,6 +142,15 @@ static void link_headers(ReadAhead *part)
     }
 }
 
+static void link_runs(ReadAhead *part)
+{
+    event_runs_finish(&part->runs);
+    for (size_t i = 0, first = 0; first < part->runs.runs.len; i++) {
+        part->packets.items[i].runs = part->runs.runs.items + first;
+        first += part->packets.items[i].run_count;
+    }
+}
+
 bool read_ahead(Arena *arena, ReadAhead *part, const Input *input, size_t number, Error *err)
 {
     if (!part->arena) {
@@ -148,6 +163,7 @@ bool read_ahead(Arena *arena, ReadAhead *part, const Input *input, size_t number
     part->end = MIN_OF(part->start + PART_SIZE, input->size);
     part->bytes.len = part->packets.len = part->headers.len = part->inflated->len = 0;
     part->next_packet = 0;
+    event_runs_clear(&part->runs);
     part->stops_inflating = false;
     if (!read_up_to(part, input, PART_SIZE + MAX_TAG_AND_SIZE, err))
         return false;
@@ -162,7 +178,19 @@ bool read_ahead(Arena *arena, ReadAhead *part, const Input *input, size_t number
             return false;
     }
     link_headers(part);
+    link_runs(part);
     return true;
+}
+
+const EventRun *read_ahead_take_run(ReadyPacket *packet, Bytes contents)
+{
+    while (packet && packet->run_count && packet->runs->first_packet <= contents.ptr) {
+        const EventRun *run = packet->runs++;
+        packet->run_count--;
+        if (run->first_packet == contents.ptr)
+            return run;
+    }
+    return NULL;
 }
 
 const BundleHeader *read_ahead_take_header(ReadyPacket *packet, Bytes bundle)

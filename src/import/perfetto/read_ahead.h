@@ -1,5 +1,6 @@
 /* Does what can be done to one part of a trace without knowing the rest: it reads the bytes, opens
- * the packets, inflates compressed ones and finds the times that bundles of kernel events cover.
+ * the packets, inflates compressed ones, takes track events apart and finds the times that bundles
+ * of kernel events cover.
  *
  * Where the part's first packet starts is only a guess. The reader, which goes through the file in
  * order, takes a packet from here only if it starts just where the one before ended. So a wrong
@@ -8,6 +9,7 @@
 
 #include "import/perfetto/envelope.h"
 #include "import/perfetto/kernel/bundle_header.h"
+#include "import/perfetto/track_event/event_runs.h"
 
 typedef struct {
     const uint8_t *bundle;
@@ -19,6 +21,9 @@ typedef struct {
     Bytes inflated;         /* The packets in a compressed one. NULL if they were left. */
     const ReadyHeader *headers;
     size_t header_count;
+    /* The run that it starts, whose other packets are not listed, or the runs inside it. */
+    const EventRun *runs;
+    size_t run_count;
     Envelope envelope;
 } ReadyPacket;
 
@@ -33,6 +38,7 @@ typedef struct {
     bool stops_inflating;
     VEC(ReadyPacket) packets;
     VEC(ReadyHeader) headers;
+    EventRuns runs;
     size_t next_packet;
 } ReadAhead;
 
@@ -53,3 +59,5 @@ static inline ReadyPacket *read_ahead_packet_at(ReadAhead *part, uint64_t start)
 
 /* The header of one of the packet's bundles, or NULL. Ask in order. `packet` may be NULL. */
 const BundleHeader *read_ahead_take_header(ReadyPacket *packet, Bytes bundle);
+/* The same for the run of track events that starts with `contents`. */
+const EventRun *read_ahead_take_run(ReadyPacket *packet, Bytes contents);

@@ -7,6 +7,7 @@
 #include "import/perfetto/kernel/ftrace.h"
 #include "import/perfetto/packet_stream.h"
 #include "import/perfetto/read_ahead.h"
+#include "import/perfetto/track_event/track_event.h"
 #include "model/notes.h"
 #include "model/stats.h"
 
@@ -39,6 +40,7 @@ typedef struct {
     TraceContext trace;
     Timeline *timeline;
     Ftrace *ftrace;
+    TrackEvents *track_events;
     VEC(void *) module_states;
     uint8_t module_of_field[PACKET_FIELD_LIMIT]; /* Counted from 1. */
     VEC(Sequence *) sequences;
@@ -49,7 +51,8 @@ typedef struct {
     int64_t machine; /* -1 until the first packet. */
     uint64_t packet_count;
     PacketStream stream;
-    ReadyPacket *ready; /* What was prepared of the packet being read, or NULL. */
+    ReadyPacket *ready;  /* What was prepared of the packet being read, or NULL. */
+    size_t run_overhang; /* How many bytes after that packet were read with it, as a run. */
     Out *inflated;
     uint64_t inflated_size; /* Of all compressed packets so far. */
 } Reader;
@@ -183,6 +186,26 @@ static void deliver(Reader *reader, const Envelope *envelope, Sequence *sequence
     }
 }
 
+/* False if the packet starts no run, or if its packets must be looked at one by one. */
+static bool deliver_run(Reader *reader, const Envelope *envelope, Sequence *sequence)
+{
+    const EventRun *run = read_ahead_take_run(reader->ready, envelope->bytes);
+    uint32_t clock = envelope->clock ? envelope->clock : sequence->default_clock;
+    if (!run || (run->needs_state && !sequence->is_valid) ||
+        (clock && !clocks_convert_all(reader->trace.clocks, clocks_id(clock, sequence->id),
+                                      run->times, run->count)))
+        return false;
+    int64_t latest = reader->timeline->latest_ts;
+    for (size_t i = 0; i < run->count; i++)
+        latest = MAX_OF(latest, run->times[i]);
+    reader->timeline->latest_ts = latest;
+    sequence->last_ts = run->times[run->count - 1];
+    Packet packet = {.has_timestamp = true, .sequence = sequence, .timeline = reader->timeline};
+    track_event_read_run(reader->track_events, &packet, run);
+    reader->run_overhang = (size_t)(run->end - (envelope->bytes.ptr + envelope->bytes.len));
+    return true;
+}
+
 /* Threads and CPUs of two machines would be taken for each other. */
 static bool is_from_first_machine(Reader *reader, const Envelope *envelope)
 {
@@ -197,6 +220,7 @@ static bool is_from_first_machine(Reader *reader, const Envelope *envelope)
 static void read_packet(Reader *reader, Envelope *envelope, uint64_t offset)
 {
     reader->packet_count++;
+    reader->run_overhang = 0;
     if (!is_from_first_machine(reader, envelope))
         return;
     Sequence *sequence = update_sequence(reader, envelope);
@@ -204,7 +228,7 @@ static void read_packet(Reader *reader, Envelope *envelope, uint64_t offset)
         read_clock_snapshot(reader, envelope->data[0].bytes, sequence->id);
     else if (envelope->flags & SEQUENCE_NEEDS_STATE && !sequence->is_valid)
         stats_add(reader->trace.model, &stat_needs_state, 1);
-    else
+    else if (!deliver_run(reader, envelope, sequence))
         deliver(reader, envelope, sequence, offset);
 }
 
@@ -244,10 +268,12 @@ static bool read_compressed(Reader *reader, const ProtoField *field, Error *err)
     ProtoReader packets = proto_reader(inflated);
     for (Bytes packet; message_next_bytes(&packets, TRACE_PACKET, &packet);) {
         Envelope envelope;
-        if (envelope_open(packet, &envelope))
+        if (envelope_open(packet, &envelope)) {
             read_packet(reader, &envelope, NOT_IN_FILE);
-        else
+            packets.at += reader->run_overhang;
+        } else {
             whole = false;
+        }
     }
     if (!whole || packets.failed)
         stats_add(reader->trace.model, &stat_compressed, 1);
@@ -281,6 +307,7 @@ static bool read_outer_packet(Reader *reader, Envelope *envelope, Error *err)
     if (envelope_is_compressed(envelope))
         return read_compressed(reader, &envelope->data[0], err);
     read_packet(reader, envelope, reader->stream.offset);
+    reader->stream.next += reader->run_overhang;
     return true;
 }
 
@@ -357,6 +384,11 @@ static bool replay(void *context, const Item *const *items, size_t count, double
     Reader *reader = context;
     for (size_t at = 0; at < count;) {
         const Item *item = items[at];
+        if (item->form == ITEM_TRACK_EVENT) {
+            at += track_event_replay(reader->track_events, reader->sequences.items, items + at,
+                                     count - at);
+            continue;
+        }
         if (item->form != ITEM_QUEUED) {
             at += ftrace_replay(reader->ftrace, items + at, count - at);
             continue;
@@ -399,6 +431,8 @@ static Reader *reader_new(Import *import, Model *raw_events)
             reader->module_of_field[module->fields[at]] = (uint8_t)(i + 1);
         }
     }
+    reader->track_events =
+        reader->module_states.items[reader->module_of_field[PACKET_TRACK_EVENT] - 1];
     return reader;
 }
 

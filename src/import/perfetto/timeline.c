@@ -1,6 +1,7 @@
 #include "import/perfetto/timeline.h"
 
 #include "import/perfetto/module.h"
+#include "import/perfetto/track_event/event_queue.h"
 
 _Static_assert(sizeof(Item) <= 32, "items are copied by the million");
 _Static_assert(SCHED_MAX_CPUS == 1 << 10, "an item has ten bits for its CPU");
@@ -10,7 +11,9 @@ Timeline *timeline_new(Arena *arena, const Input *file)
     Timeline *timeline = ARENA_NEW(arena, Timeline);
     timeline->arena = arena;
     timeline->file = *file;
-    timeline->rank_count = TIMELINE_QUEUE_COUNT;
+    timeline->rank_count = RANK_FIRST_LANE;
+    timeline->events = ARENA_NEW(arena, EventQueue);
+    timeline->events->arena = arena;
     /* Shared by all bundles that are on the trace's own clock. */
     VEC_PUSH(arena, &timeline->shifts, (ClockShift){0, INT64_MAX});
     return timeline;
@@ -22,7 +25,7 @@ void timeline_open_lane(Timeline *timeline, Lane lane, uint32_t cpu)
         VEC_PUSH(timeline->arena, &timeline->ranks[lane], timeline->rank_count++);
 }
 
-void *packet_queue_space(const Packet *packet, int64_t ts, uint32_t tag, size_t size, bool late)
+void *packet_queue_space(const Packet *packet, int64_t ts, uint32_t tag, size_t size)
 {
     Timeline *timeline = packet->timeline;
     uint8_t *space = arena_alloc(timeline->arena, 1, size);
@@ -33,15 +36,14 @@ void *packet_queue_space(const Packet *packet, int64_t ts, uint32_t tag, size_t 
         .id = packet->module,
         .message = {space, (uint32_t)size, packet->sequence->index},
     };
-    ItemList *queue = late ? &timeline->queued_late : &timeline->queued;
-    VEC_PUSH(timeline->arena, queue, item);
+    VEC_PUSH(timeline->arena, &timeline->queued, item);
     timeline->latest_ts = MAX_OF(timeline->latest_ts, ts);
     return space;
 }
 
 void packet_queue(const Packet *packet, int64_t ts, uint32_t tag, Bytes payload)
 {
-    void *space = packet_queue_space(packet, ts, tag, payload.len, false);
+    void *space = packet_queue_space(packet, ts, tag, payload.len);
     if (payload.len)
         memcpy(space, payload.ptr, payload.len);
 }

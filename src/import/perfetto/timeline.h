@@ -8,6 +8,7 @@
 
 typedef enum {
     ITEM_QUEUED,
+    ITEM_TRACK_EVENT, /* Its message is a PackedEvent. The forms after it are the kernel's. */
     ITEM_BUNDLE,
     ITEM_KERNEL_EVENT,
     ITEM_COMPACT_SWITCH,
@@ -84,12 +85,13 @@ static inline Bytes item_name(const Item *item)
 /* Of the streams that are merged, each CPU has these. */
 typedef enum { LANE_SWITCHES, LANE_WAKINGS, LANE_EVENTS, LANE_COUNT } Lane;
 
-/* The two queues of payloads rank before every kernel stream. */
-enum { TIMELINE_QUEUE_COUNT = 2 };
+/* Track events follow their descriptors, and both rank before every kernel stream. */
+enum { RANK_QUEUED, RANK_TRACK_EVENTS, RANK_FIRST_LANE };
 
 typedef struct Timeline {
     Arena *arena;
-    ItemList queued, queued_late;
+    ItemList queued;
+    struct EventQueue *events;
     ItemList bundles; /* Each at the time of its earliest event. */
     /* From a bundle's clock to the trace's: its run of shifts ends with one that never does. */
     VEC(ClockShift) shifts;

@@ -200,7 +200,7 @@ static inline void replay_event(Ftrace *ftrace, const Item *item)
 size_t ftrace_replay(Ftrace *ftrace, const Item *const *items, size_t count)
 {
     size_t at = 0;
-    for (; at < count && items[at]->form != ITEM_QUEUED; at++) {
+    for (; at < count && items[at]->form > ITEM_TRACK_EVENT; at++) {
         const Item *item = items[at];
         /* Another core may have decoded them. */
         if (LIKELY(count - at > 2 * (size_t)ITEM_PREFETCH_DISTANCE)) {

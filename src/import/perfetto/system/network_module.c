@@ -44,8 +44,7 @@ typedef struct {
 
 static void queue(const Packet *packet, int64_t ts, Burst burst, Bytes socket)
 {
-    *(Traffic *)packet_queue_space(packet, ts, 0, sizeof(Traffic), false) =
-        (Traffic){burst, socket};
+    *(Traffic *)packet_queue_space(packet, ts, 0, sizeof(Traffic)) = (Traffic){burst, socket};
 }
 
 static void read_bundle(Network *network, const Packet *packet, Bytes bytes)

@@ -105,7 +105,7 @@ static void read_field(void *state, const Packet *packet, uint32_t field, Bytes 
         if (message_has(&entry, TIME_MS) &&
             !trace_convert_time(power->trace, TRACE_CLOCK_BOOTTIME, boot_ns, &ts))
             continue;
-        RailReading *reading = packet_queue_space(packet, ts, field, sizeof *reading, false);
+        RailReading *reading = packet_queue_space(packet, ts, field, sizeof *reading);
         *reading = (RailReading){hash_combine(session, message_u32(&entry, INDEX)),
                                  message_uint(&entry, ENERGY), args};
     }

@@ -9,26 +9,6 @@
 #include "import/message.h"
 #include "model/stats.h"
 
-/* The fields of DebugAnnotation. */
-enum {
-    NAME_IID = 1,
-    BOOL_VALUE = 2,
-    UINT_VALUE = 3,
-    INT_VALUE = 4,
-    REAL_VALUE = 5,
-    TEXT_VALUE = 6,
-    POINTER_VALUE = 7,
-    NESTED_VALUE = 8,
-    JSON_VALUE = 9,
-    NAME = 10,
-    ENTRIES = 11,
-    ITEMS = 12,
-    TYPE_NAME_IID = 13,
-    TYPED_VALUE = 14,
-    TYPE_NAME = 16,
-    TEXT_VALUE_IID = 17,
-};
-
 static const Stat stat_too_deep = {"track_event_args_too_deep", SEVERITY_DATA_LOSS,
                                    "arguments left out for nesting too deep or a key too long"};
 static const Stat stat_undescribed = {"unknown_extension_fields", SEVERITY_INFO,
@@ -189,27 +169,35 @@ static void add_nested(EventArgs *args, Bytes bytes)
         add_here(args, text_arg(args, message_bytes(&value, TEXT)));
 }
 
-/* False if the annotation holds no single value. */
-static inline bool read_scalar(const EventArgs *args, const Message *annotation, Arg *value)
+/* `field` is one of an annotation's scalars, but not ANNOTATION_TEXT. */
+static inline Arg scalar_arg(const EventArgs *args, uint32_t field, uint64_t value)
 {
-    if (message_has(annotation, TEXT_VALUE))
-        *value = text_arg(args, message_bytes(annotation, TEXT_VALUE));
-    else if (message_has(annotation, INT_VALUE))
-        *value = number_arg(ARG_INT, message_uint(annotation, INT_VALUE));
-    else if (message_has(annotation, UINT_VALUE))
-        *value = number_arg(ARG_UINT, message_uint(annotation, UINT_VALUE));
-    else if (message_has(annotation, BOOL_VALUE))
-        *value = arg_bool(NO_STR, message_uint(annotation, BOOL_VALUE));
-    else if (message_has(annotation, REAL_VALUE))
-        *value = arg_real(NO_STR, message_double(annotation, REAL_VALUE));
-    else if (message_has(annotation, POINTER_VALUE))
-        *value = number_arg(ARG_POINTER, message_uint(annotation, POINTER_VALUE));
-    else if (message_has(annotation, TEXT_VALUE_IID))
-        *value = arg_text(NO_STR, sequence_text(args->sequence, args->model, INTERNED_STRINGS,
-                                                message_uint(annotation, TEXT_VALUE_IID)));
-    else
-        return false;
-    return true;
+    static const ArgType types[] = {[ANNOTATION_UINT] = ARG_UINT,
+                                    [ANNOTATION_INT] = ARG_INT,
+                                    [ANNOTATION_REAL] = ARG_REAL,
+                                    [ANNOTATION_POINTER] = ARG_POINTER};
+    if (field == ANNOTATION_TEXT_IID)
+        return arg_text(NO_STR,
+                        sequence_text(args->sequence, args->model, INTERNED_STRINGS, value));
+    return field == ANNOTATION_BOOL ? arg_bool(NO_STR, value) : number_arg(types[field], value);
+}
+
+/* False if the annotation holds no single value. */
+static bool read_scalar(const EventArgs *args, const Message *annotation, Arg *value)
+{
+    static const uint8_t fields[] = {ANNOTATION_INT,  ANNOTATION_UINT,    ANNOTATION_BOOL,
+                                     ANNOTATION_REAL, ANNOTATION_POINTER, ANNOTATION_TEXT_IID};
+    if (message_has(annotation, ANNOTATION_TEXT)) {
+        *value = text_arg(args, message_bytes(annotation, ANNOTATION_TEXT));
+        return true;
+    }
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        if (message_has(annotation, fields[i])) {
+            *value = scalar_arg(args, fields[i], message_uint(annotation, fields[i]));
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Text that is either in `field` or interned. A NULL pointer if it is neither. */
@@ -232,12 +220,13 @@ static void add_value(EventArgs *args, const Message *annotation, Bytes bytes)
     Arg scalar;
     Bytes child;
     KeyMark mark;
-    if (message_has(annotation, ENTRIES)) {
-        for (ProtoReader all = proto_reader(bytes); message_next_bytes(&all, ENTRIES, &child);)
+    if (message_has(annotation, ANNOTATION_ENTRIES)) {
+        for (ProtoReader all = proto_reader(bytes);
+             message_next_bytes(&all, ANNOTATION_ENTRIES, &child);)
             add_named(args, child);
-    } else if (message_has(annotation, ITEMS)) {
+    } else if (message_has(annotation, ANNOTATION_ITEMS)) {
         ProtoReader all = proto_reader(bytes);
-        for (size_t index = 0; message_next_bytes(&all, ITEMS, &child) &&
+        for (size_t index = 0; message_next_bytes(&all, ANNOTATION_ITEMS, &child) &&
                                enter(args, (Bytes){0}, false, index, &mark);) {
             size_t before = args->list.len;
             Message item;
@@ -248,17 +237,17 @@ static void add_value(EventArgs *args, const Message *annotation, Bytes bytes)
         }
     } else if (read_scalar(args, annotation, &scalar)) {
         add_here(args, scalar);
-    } else if (message_has(annotation, JSON_VALUE)) {
-        add_json_text(args, message_bytes(annotation, JSON_VALUE));
-    } else if (message_has(annotation, NESTED_VALUE)) {
-        add_nested(args, message_bytes(annotation, NESTED_VALUE));
-    } else if (message_has(annotation, TYPED_VALUE) && !args->schema) {
+    } else if (message_has(annotation, ANNOTATION_JSON)) {
+        add_json_text(args, message_bytes(annotation, ANNOTATION_JSON));
+    } else if (message_has(annotation, ANNOTATION_NESTED)) {
+        add_nested(args, message_bytes(annotation, ANNOTATION_NESTED));
+    } else if (message_has(annotation, ANNOTATION_TYPED) && !args->schema) {
         args->needs_schema = true;
-    } else if (message_has(annotation, TYPED_VALUE)) {
-        Bytes name =
-            text_or_interned(args, annotation, TYPE_NAME, TYPE_NAME_IID, INTERNED_TYPE_NAMES);
+    } else if (message_has(annotation, ANNOTATION_TYPED)) {
+        Bytes name = text_or_interned(args, annotation, ANNOTATION_TYPE_NAME,
+                                      ANNOTATION_TYPE_NAME_IID, INTERNED_TYPE_NAMES);
         add_message(args, proto_schema_type(args->schema, name),
-                    message_bytes(annotation, TYPED_VALUE), NULL);
+                    message_bytes(annotation, ANNOTATION_TYPED), NULL);
     }
 }
 
@@ -266,7 +255,8 @@ static void add_named(EventArgs *args, Bytes annotation)
 {
     Message fields;
     message_read(&fields, annotation);
-    Bytes name = text_or_interned(args, &fields, NAME, NAME_IID, INTERNED_ANNOTATION_NAMES);
+    Bytes name = text_or_interned(args, &fields, ANNOTATION_NAME, ANNOTATION_NAME_IID,
+                                  INTERNED_ANNOTATION_NAMES);
     KeyMark mark;
     if (name.ptr && enter(args, name, true, NO_INDEX, &mark)) {
         add_value(args, &fields, annotation);
@@ -274,31 +264,54 @@ static void add_named(EventArgs *args, Bytes annotation)
     }
 }
 
-void event_args_add_annotation(EventArgs *args, const Sequence *sequence, Bytes annotation)
+/* NO_STR if the name is too long. */
+static StrId top_key(EventArgs *args, Bytes name)
+{
+    StrId key = NO_STR;
+    KeyMark outer, inner;
+    enter(args, BYTES("debug"), false, NO_INDEX, &outer);
+    if (name.ptr && enter(args, name, true, NO_INDEX, &inner)) {
+        key = model_intern(args->model, out_contents(args->key));
+        leave(args, inner);
+    }
+    leave(args, outer);
+    return key;
+}
+
+/* An interned name's entry remembers the key. */
+static StrId key_of(EventArgs *args, const EventPart *annotation)
+{
+    if (annotation->name.ptr)
+        return top_key(args, annotation->name);
+    Interned *name = sequence_find(args->sequence, INTERNED_ANNOTATION_NAMES, annotation->name_iid);
+    if (name && UNLIKELY(!name->cached))
+        name->cached = top_key(args, proto_find(name->message, ENTRY_TEXT).bytes).index;
+    return (StrId){name ? (uint32_t)name->cached : 0};
+}
+
+void event_args_add_annotation(EventArgs *args, const Sequence *sequence,
+                               const EventPart *annotation)
 {
     args->sequence = sequence;
-    /* Most are one value under an interned name, whose entry then remembers the key. */
-    Message fields;
-    message_read(&fields, annotation);
-    Interned *name =
-        message_has(&fields, NAME_IID)
-            ? sequence_find(sequence, INTERNED_ANNOTATION_NAMES, message_uint(&fields, NAME_IID))
-            : NULL;
-    Arg value;
-    bool is_simple = name && !message_has(&fields, ENTRIES) && !message_has(&fields, ITEMS) &&
-                     read_scalar(args, &fields, &value);
-    if (is_simple && name->cached) {
-        value.key.index = (uint32_t)name->cached;
-        VEC_PUSH(args->arena, &args->list, value);
+    const ProtoField *field = &annotation->field;
+    if (!annotation->scalar) {
+        KeyMark mark;
+        enter(args, BYTES("debug"), false, NO_INDEX, &mark);
+        add_named(args, field->bytes);
+        leave(args, mark);
         return;
     }
-    size_t before = args->list.len;
-    KeyMark mark;
-    enter(args, BYTES("debug"), false, NO_INDEX, &mark);
-    add_named(args, annotation);
-    leave(args, mark);
-    if (is_simple && args->list.len > before)
-        name->cached = args->list.items[before].key.index;
+    StrId key = key_of(args, annotation);
+    if (!key.index)
+        return;
+    VEC_RESERVE(args->arena, &args->list, 1);
+    Arg *arg = &args->list.items[args->list.len++];
+    if (annotation->scalar == ANNOTATION_TEXT)
+        *arg = arg_text(key, strpool_intern_hashed(args->model->store.strings, field->bytes,
+                                                   annotation->text_hash));
+    else
+        *arg = scalar_arg(args, annotation->scalar, field->value);
+    arg->key = key;
 }
 
 static Arg typed_number(const EventArgs *args, const SchemaMember *member, uint64_t bits)

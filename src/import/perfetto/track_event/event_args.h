@@ -5,6 +5,7 @@
 #include "base/out.h"
 #include "import/perfetto/proto_schema.h"
 #include "import/perfetto/sequence.h"
+#include "import/perfetto/track_event/event_fields.h"
 #include "model/args.h"
 
 /* Values that lie deeper, or under a longer key, are left out and counted. */
@@ -29,7 +30,8 @@ EventArgs event_args_new(Arena *arena, Model *model);
 /* Each appends to `list`. */
 void event_args_add(EventArgs *args, const char *key, Arg value);
 /* A DebugAnnotation, under "debug.". */
-void event_args_add_annotation(EventArgs *args, const Sequence *sequence, Bytes annotation);
+void event_args_add_annotation(EventArgs *args, const Sequence *sequence,
+                               const EventPart *annotation);
 /* Those fields of a message that the schema knows and `is_wanted` accepts, under their names. */
 void event_args_add_fields(EventArgs *args, const Sequence *sequence, const SchemaType *type,
                            Bytes message, bool (*is_wanted)(uint32_t field));

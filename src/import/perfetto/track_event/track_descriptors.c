@@ -1,7 +1,9 @@
 #include "import/perfetto/track_event/track_descriptors.h"
 
+#include "base/guard.h"
 #include "codec/perfetto/track_fields.h"
 #include "import/message.h"
+#include "import/perfetto/track_event/event_record.h"
 #include "model/stats.h"
 
 enum { MAX_ANCESTORS = 100 };
@@ -39,17 +41,11 @@ static const TrackKind state_kinds[] = {
      .is_state = true},
 };
 
-struct TrackDescriptors {
-    TraceContext *trace;
-    Out *text;
-    IntMap by_uuid;
-    IntMap claimed; /* The threads and processes that have a track, by scope and row. */
-};
-
 TrackDescriptors *track_descriptors_new(TraceContext *trace)
 {
     TrackDescriptors *all = ARENA_NEW(trace->arena, TrackDescriptors);
     all->trace = trace;
+    VEC_PUSH(trace->arena, &all->by_number, NULL);
     all->text = out_to_memory(trace->arena);
     return all;
 }
@@ -59,7 +55,11 @@ TrackDescriptor *track_descriptors_get(TrackDescriptors *all, uint64_t uuid)
     TrackDescriptor *descriptor = (TrackDescriptor *)(uintptr_t)intmap_get(&all->by_uuid, uuid, 0);
     if (LIKELY(descriptor))
         return descriptor;
+    if (all->by_number.len >> EVENT_TRACK_BITS)
+        guard_escape("the trace has more than the limit of 67 million tracks");
     descriptor = ARENA_NEW(all->trace->arena, TrackDescriptor);
+    descriptor->number = (uint32_t)all->by_number.len;
+    VEC_PUSH(all->trace->arena, &all->by_number, descriptor);
     descriptor->uuid = uuid;
     if (uuid == 0)
         descriptor->name = model_intern(all->trace->model, BYTES("Default Track"));
@@ -170,6 +170,7 @@ bool track_descriptors_read(TrackDescriptors *all, Bytes message, uint32_t write
     if (!known->is_described) {
         if (fresh.uuid == 0 && !fresh.name.index)
             fresh.name = known->name;
+        fresh.number = known->number;
         *known = fresh;
     } else if (known->parent != fresh.parent || known->pid != fresh.pid ||
                known->tid != fresh.tid || known->is_counter != fresh.is_counter ||
@@ -317,6 +318,7 @@ static void place(TrackDescriptors *all, TrackDescriptor *descriptor, const Sequ
     Tracks *tracks = all->trace->trackers->tracks;
     const TrackDescriptor *parent = descriptor->parent;
     descriptor->is_placed = true;
+    descriptor->takes_slices = !descriptor->is_counter && !descriptor->is_state;
     descriptor->has_first_packet = writer->has_first_packet && descriptor->uuid != 0;
     descriptor->track = NO_ROW;
     /* A thread or process is its tracks' owner, and not their parent. */

@@ -7,6 +7,7 @@
 typedef struct TrackDescriptor {
     uint64_t uuid;
     struct TrackDescriptor *parent;
+    uint32_t number; /* From 1. */
     StrId name, description, merge_key;
     bool is_described;
     bool has_pid, has_tid;
@@ -27,7 +28,7 @@ typedef struct TrackDescriptor {
     TrackScope scope;
     uint32_t owner;
     /* Known once it is used: its one track, or else the key of the lanes that it shares. */
-    bool is_placed;
+    bool is_placed, takes_slices;
     bool has_first_packet; /* That of the writer of its first event is in the trace. */
     RowId track, parent_track;
     TrackKey lanes;
@@ -45,7 +46,13 @@ static inline int64_t sandboxed_tid(int64_t pid, int64_t tid)
     return (int64_t)((uint64_t)pid << 32 | (uint32_t)tid);
 }
 
-typedef struct TrackDescriptors TrackDescriptors;
+typedef struct {
+    TraceContext *trace;
+    Out *text;
+    IntMap by_uuid;
+    VEC(TrackDescriptor *) by_number; /* The first is NULL. */
+    IntMap claimed; /* The threads and processes that have a track, by scope and row. */
+} TrackDescriptors;
 
 TrackDescriptors *track_descriptors_new(TraceContext *trace);
 

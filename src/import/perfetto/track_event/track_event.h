@@ -3,47 +3,9 @@
 #pragma once
 
 #include "import/perfetto/track_event/event_args.h"
+#include "import/perfetto/track_event/event_queue.h"
+#include "import/perfetto/track_event/event_runs.h"
 #include "import/perfetto/track_event/track_descriptors.h"
-
-/* The fields of TrackEvent. */
-enum {
-    EVENT_TIME_DELTA_US = 1,
-    EVENT_THREAD_TIME_DELTA_US = 2,
-    EVENT_CATEGORY_IIDS = 3,
-    EVENT_ANNOTATIONS = 4,
-    EVENT_TASK = 5,
-    EVENT_LEGACY = 6,
-    EVENT_INSTRUCTIONS_DELTA = 8,
-    EVENT_TYPE = 9,
-    EVENT_NAME_IID = 10,
-    EVENT_TRACK = 11,
-    EVENT_EXTRA_VALUES = 12,
-    EVENT_TIME_US = 16,
-    EVENT_THREAD_TIME_US = 17,
-    EVENT_INSTRUCTIONS = 20,
-    EVENT_LOG = 21,
-    EVENT_CATEGORIES = 22,
-    EVENT_NAME = 23,
-    EVENT_FIRST_TYPED = 24,
-    EVENT_VALUE = 30,
-    EVENT_EXTRA_TRACKS = 31,
-    EVENT_LOCATION = 33,
-    EVENT_LOCATION_IID = 34,
-    EVENT_OLD_FLOWS = 36,
-    EVENT_OLD_ENDING_FLOWS = 42,
-    EVENT_REAL_VALUE = 44,
-    EVENT_EXTRA_REAL_TRACKS = 45,
-    EVENT_EXTRA_REAL_VALUES = 46,
-    EVENT_FLOWS = 47,
-    EVENT_ENDING_FLOWS = 48,
-    EVENT_LAST_TYPED = 50,
-    EVENT_CORRELATION = 52,
-    EVENT_CORRELATION_TEXT = 53,
-    EVENT_CORRELATION_IID = 54,
-    EVENT_FIRST_EXTENSION = 1000,
-};
-
-typedef enum { TYPE_BEGIN = 1, TYPE_END, TYPE_INSTANT, TYPE_COUNTER, TYPE_STATE } EventType;
 
 /* The fields of TrackEvent.LegacyEvent, which carries the phases of Chrome's JSON format. */
 enum {
@@ -63,23 +25,13 @@ enum {
     LEGACY_TID = 19,
 };
 
-enum { EVENT_MAX_COUNTERS = 16 };
-
+/* The texts of one kind of interned entry, by iid. It is far smaller than the entries. */
 typedef struct {
-    TrackDescriptor *track;
-    double value;
-} EventCounter;
+    VEC(StrId) texts;
+    size_t misses;
+} TextsByIid;
 
-/* Followed by its counters and, if anything in it is left for the second pass, the TrackEvent. */
-typedef struct {
-    TrackDescriptor *track; /* NULL if it names none. */
-    StrId name, category;
-    ArgSetId args;
-    uint8_t type, counter_count;
-    bool args_wait_for_schema;
-    bool is_global; /* It names track 0, and not just no track. */
-    EventCounter counters[];
-} EventRecord;
+typedef VEC(TrackDescriptor *) CounterTracks;
 
 /* What a writer's packets have said so far. */
 typedef struct {
@@ -91,8 +43,9 @@ typedef struct {
     IntMap counter_totals; /* Of incremental counters, as the bits of doubles. */
 
     const uint8_t *parsed_defaults;
-    Bytes defaults; /* The TrackEventDefaults in those. */
-    TrackDescriptor *default_track;
+    uint32_t default_track;
+    CounterTracks default_counters[2]; /* Of extra values: integers, then reals. */
+    TextsByIid names, categories;
 } EventWriter;
 
 typedef struct {
@@ -100,24 +53,28 @@ typedef struct {
     TrackDescriptors *tracks;
     ProtoSchema *schema;
     EventArgs args;
+    ArgsInFlight *args_in_flight;
+    EventParts parts; /* Of an event that was not read ahead. */
+    CounterTracks counter_tracks;
     /* Stand for the counters of whichever thread an event is on, in legacy events. */
     TrackDescriptor *thread_time, *instructions;
     Out *text;
     IntMap async_names; /* The first name of each legacy asynchronous id. */
 } TrackEvents;
 
-/* The tag of a queued EventRecord. Other payloads are tagged with their packet's field. */
-enum { TAG_EVENT_RECORD = 0 };
-
 EventWriter *track_event_writer(TrackEvents *events, Sequence *sequence);
 void track_event_read(TrackEvents *events, const Packet *packet, Bytes event);
-/* Stores the event's args. Without a schema, that may set `needs_schema` and give NO_ROW. */
-ArgSetId track_event_args(TrackEvents *events, const Sequence *sequence, Bytes event);
+/* `packet` is the run's first, and the run's times are on the trace's clock. */
+void track_event_read_run(TrackEvents *events, const Packet *packet, const EventRun *run);
+/* Stores the args of an event that had to wait for the schema. */
+ArgSetId track_event_typed_args(TrackEvents *events, const Sequence *sequence, Bytes event);
 /* Saturates. */
 int64_t track_event_ns(uint64_t microseconds);
 /* Moves the writer's legacy clock on, and gives its time on the trace's. That is negative if the
  * writer's is out of range. */
 int64_t track_event_advance(TrackEvents *events, EventWriter *writer, uint64_t delta_us);
 
-void track_event_replay(TrackEvents *events, const Queued *queued);
+/* Takes the items up to the first that is no track event, and returns how many. */
+size_t track_event_replay(TrackEvents *events, Sequence *const *sequences, const Item *const *items,
+                          size_t count);
 void track_event_count_unusable(const TrackEvents *events);

@@ -15,7 +15,7 @@ static const Stat stat_bad_sample_time = {"streaming_profile_invalid_timestamp",
                                           "packets of samples whose time is negative or too large"};
 
 typedef struct {
-    TrackEvents events;
+    TrackEvents events; /* First: the reader takes the module's state for this. */
     RowId sample_event; /* NO_ROW before the first streamed sample. */
 } Module;
 
@@ -27,6 +27,7 @@ static void *start(TraceContext *trace)
         .tracks = track_descriptors_new(trace),
         .schema = proto_schema_new(trace->arena),
         .args = event_args_new(trace->arena, trace->model),
+        .args_in_flight = args_in_flight_new(trace->arena, trace->model),
         .thread_time = ARENA_NEW(trace->arena, TrackDescriptor),
         .instructions = ARENA_NEW(trace->arena, TrackDescriptor),
         .text = out_to_memory(trace->arena),
@@ -132,6 +133,7 @@ static void read_field(void *state, const Packet *packet, uint32_t field, Bytes 
 static void end_of_file(void *state)
 {
     TrackEvents *events = &((Module *)state)->events;
+    args_in_flight_land(events->args_in_flight);
     events->args.schema = events->schema;
 }
 
@@ -173,9 +175,7 @@ static void replay(void *state, const Queued *queued)
 {
     Module *module = state;
     Trackers *trackers = module->events.trace->trackers;
-    if (LIKELY(queued->tag == TAG_EVENT_RECORD)) {
-        track_event_replay(&module->events, queued);
-    } else if (queued->tag == PACKET_TRACK_DESCRIPTOR) {
+    if (queued->tag == PACKET_TRACK_DESCRIPTOR) {
         replay_track_descriptor(&module->events, queued->payload);
     } else if (queued->tag == PACKET_STREAMED_SAMPLES) {
         replay_sample(module, queued);

@@ -11,72 +11,59 @@ static const Stat stat_unusable = {"track_event_parser_errors", SEVERITY_ERROR,
 static const Stat stat_bad_time = {"track_event_invalid_timestamp", SEVERITY_ERROR,
                                    "track events whose time is negative or too large"};
 
-/* The fields of one event. Of those that repeat, the last. */
+/* An event with its parts looked up by number. Of those that repeat, the last. */
 typedef struct {
-    Bytes bytes;
-    uint64_t present; /* A bit for each field below 64. */
-    uint64_t values[64];
-    Bytes name, category, legacy;
+    const EventHead *head;
+    const EventPart *parts;
+    uint64_t present; /* A bit for each field. */
+    const EventPart *last[EVENT_PART_LIMIT];
     size_t category_count;
-    bool has_typed;
 } EventFields;
-
-#define BIT(field) (UINT64_C(1) << (field))
-#define ARG_FIELDS                                                                                 \
-    (BIT(EVENT_ANNOTATIONS) | BIT(EVENT_TASK) | BIT(EVENT_LOG) | BIT(EVENT_LOCATION) |             \
-     BIT(EVENT_LOCATION_IID) | BIT(EVENT_CORRELATION) | BIT(EVENT_CORRELATION_TEXT) |              \
-     BIT(EVENT_CORRELATION_IID))
-#define SECOND_PASS_FIELDS                                                                         \
-    (BIT(EVENT_LEGACY) | BIT(EVENT_LOG) | BIT(EVENT_OLD_FLOWS) | BIT(EVENT_OLD_ENDING_FLOWS) |     \
-     BIT(EVENT_FLOWS) | BIT(EVENT_ENDING_FLOWS))
-#define COUNTER_FIELDS                                                                             \
-    (BIT(EVENT_VALUE) | BIT(EVENT_EXTRA_TRACKS) | BIT(EVENT_REAL_VALUE) |                          \
-     BIT(EVENT_EXTRA_REAL_TRACKS) | BIT(EVENT_EXTRA_REAL_VALUES))
 
 void track_event_count_unusable(const TrackEvents *events)
 {
     stats_add(events->trace->model, &stat_unusable, 1);
 }
 
-/* Whether only a schema can tell what the field holds. */
-static bool is_typed(uint32_t field)
-{
-    if (field > EVENT_LAST_TYPED)
-        return field >= EVENT_FIRST_EXTENSION;
-    uint64_t known = ARG_FIELDS | COUNTER_FIELDS;
-    return field >= EVENT_FIRST_TYPED && !(BIT(field) & (known | SECOND_PASS_FIELDS));
-}
-
 static inline bool has(const EventFields *fields, uint32_t field)
 {
-    return fields->present & BIT(field);
+    return fields->present & EVENT_BIT(field);
 }
 
-static void read_fields(EventFields *fields, Bytes event)
+static inline uint64_t value_of(const EventFields *fields, uint32_t field)
 {
-    fields->bytes = event;
-    fields->present = fields->category_count = 0;
-    fields->legacy = (Bytes){0};
-    fields->has_typed = false;
-    ProtoReader reader = proto_reader(event);
-    for (ProtoField field; proto_next(&reader, &field);) {
-        fields->has_typed |= field.number >= EVENT_FIRST_TYPED && is_typed(field.number);
-        if (field.number >= COUNT_OF(fields->values))
-            continue;
-        fields->present |= BIT(field.number);
-        fields->values[field.number] = field.value;
-        if (field.number == EVENT_CATEGORY_IIDS) {
-            /* A packed list is left to the general path. */
-            fields->category_count += field.type == PROTO_BYTES ? 2 : 1;
-        } else if (field.number == EVENT_CATEGORIES) {
-            fields->category_count++;
-            fields->category = field.bytes;
-        } else if (field.number == EVENT_NAME) {
-            fields->name = field.bytes;
-        } else if (field.number == EVENT_LEGACY) {
-            fields->legacy = field.bytes;
-        }
+    return has(fields, field) ? fields->last[field]->field.value : 0;
+}
+
+static void look_up_parts(EventFields *fields, const EventHead *head, const EventPart *parts)
+{
+    fields->head = head;
+    fields->parts = parts;
+    fields->present = 0;
+    fields->category_count = head->category_iid != 0;
+    for (size_t i = 0; i < head->part_count; i++) {
+        uint32_t number = parts[i].field.number;
+        fields->present |= EVENT_BIT(number);
+        fields->last[number] = &parts[i];
+        fields->category_count += number == EVENT_CATEGORY_IIDS || number == EVENT_CATEGORIES;
     }
+}
+
+/* `message` is an event or a writer's defaults. */
+static void list_counter_tracks(TrackEvents *events, Bytes message, bool is_real,
+                                CounterTracks *tracks)
+{
+    tracks->len = 0;
+    MessageInts uuids =
+        message_ints(message, is_real ? EVENT_EXTRA_REAL_TRACKS : EVENT_EXTRA_TRACKS);
+    /* One too many, so that the excess is counted. */
+    for (uint64_t uuid; tracks->len <= EVENT_MAX_COUNTERS && message_next_int(&uuids, &uuid);)
+        VEC_PUSH(events->trace->arena, tracks, track_descriptors_get(events->tracks, uuid));
+}
+
+static inline uint32_t track_number(TrackEvents *events, uint64_t uuid)
+{
+    return uuid ? track_descriptors_get(events->tracks, uuid)->number : 0;
 }
 
 EventWriter *track_event_writer(TrackEvents *events, Sequence *sequence)
@@ -92,9 +79,10 @@ EventWriter *track_event_writer(TrackEvents *events, Sequence *sequence)
     }
     if (UNLIKELY(writer->parsed_defaults != sequence->defaults.ptr)) {
         writer->parsed_defaults = sequence->defaults.ptr;
-        writer->defaults = proto_find(sequence->defaults, DEFAULTS_TRACK_EVENT).bytes;
-        uint64_t uuid = proto_find(writer->defaults, EVENT_TRACK).value;
-        writer->default_track = uuid ? track_descriptors_get(events->tracks, uuid) : NULL;
+        Bytes defaults = proto_find(sequence->defaults, DEFAULTS_TRACK_EVENT).bytes;
+        writer->default_track = track_number(events, proto_find(defaults, EVENT_TRACK).value);
+        list_counter_tracks(events, defaults, false, &writer->default_counters[0]);
+        list_counter_tracks(events, defaults, true, &writer->default_counters[1]);
     }
     return writer;
 }
@@ -129,58 +117,77 @@ static bool find_time(TrackEvents *events, EventWriter *writer, const Packet *pa
 {
     *ts = packet->ts;
     if (has(fields, EVENT_TIME_DELTA_US)) {
-        *ts = track_event_advance(events, writer, fields->values[EVENT_TIME_DELTA_US]);
+        *ts = track_event_advance(events, writer, value_of(fields, EVENT_TIME_DELTA_US));
         return writer->has_reference && packet->sequence->is_valid;
     }
-    if (has(fields, EVENT_TIME_US) && fields->values[EVENT_TIME_US]) {
-        *ts = from_monotonic(events, track_event_ns(fields->values[EVENT_TIME_US]));
+    if (value_of(fields, EVENT_TIME_US)) {
+        *ts = from_monotonic(events, track_event_ns(value_of(fields, EVENT_TIME_US)));
         return true;
     }
     return packet->has_timestamp;
 }
 
+static StrId remember_text(TrackEvents *events, const Sequence *sequence, TextsByIid *known,
+                           InternedField field, uint64_t iid)
+{
+    enum { SLOTS_A_MISS = 16 }; /* So a writer with sparse iids wastes little. */
+    StrId text = sequence_text(sequence, events->trace->model, field, iid);
+    if (iid <= SLOTS_A_MISS * ++known->misses) {
+        VEC_EXTEND_TO(events->trace->arena, &known->texts, iid + 1);
+        known->texts.items[iid] = iid ? text : NO_STR;
+    }
+    return iid ? text : NO_STR;
+}
+
+/* An iid of zero gives NO_STR. That is common and cannot be predicted, so it takes no branch. */
+static inline StrId text_by_iid(TrackEvents *events, const Sequence *sequence, TextsByIid *known,
+                                InternedField field, uint64_t iid)
+{
+    if (LIKELY(iid < known->texts.len && (known->texts.items[iid].index != 0) == (iid != 0)))
+        return known->texts.items[iid];
+    return remember_text(events, sequence, known, field, iid);
+}
+
+static StrId text_of(Model *model, const EventPart *part)
+{
+    return strpool_intern_hashed(model->store.strings, part->field.bytes, part->text_hash);
+}
+
+/* For an event whose categories are not just the one in its head. */
 static StrId category_of(TrackEvents *events, const Sequence *sequence, const EventFields *fields)
 {
     Model *model = events->trace->model;
-    if (fields->category_count == 0)
-        return NO_STR;
     if (fields->category_count == 1 && has(fields, EVENT_CATEGORIES))
-        return model_intern(model, fields->category);
-    if (fields->category_count == 1)
-        return sequence_text(sequence, model, INTERNED_CATEGORIES,
-                             fields->values[EVENT_CATEGORY_IIDS]);
+        return text_of(model, fields->last[EVENT_CATEGORIES]);
     Out *joined = events->text;
     joined->len = 0;
     uint64_t iid;
-    for (MessageInts iids = message_ints(fields->bytes, EVENT_CATEGORY_IIDS);
+    for (MessageInts iids = message_ints(fields->head->bytes, EVENT_CATEGORY_IIDS);
          joined->len < EVENT_ARGS_MAX_KEY && message_next_int(&iids, &iid);)
         out_printf(joined, ",%s",
                    model_cstring(model, sequence_text(sequence, model, INTERNED_CATEGORIES, iid)));
     Bytes name;
-    for (ProtoReader all = proto_reader(fields->bytes);
+    for (ProtoReader all = proto_reader(fields->head->bytes);
          message_next_bytes(&all, EVENT_CATEGORIES, &name);)
         out_printf(joined, ",%.*s", BYTES_ARG(name));
     return model_intern(model, bytes_skip(out_contents(joined), 1));
 }
 
+/* For an event whose head has no name. */
 static StrId name_of(Model *model, const Sequence *sequence, const EventFields *fields)
 {
-    uint64_t iid = has(fields, EVENT_NAME_IID) ? fields->values[EVENT_NAME_IID]
-                                               : proto_find(fields->legacy, LEGACY_NAME_IID).value;
+    uint64_t iid = has(fields, EVENT_LEGACY)
+                       ? proto_find(fields->last[EVENT_LEGACY]->field.bytes, LEGACY_NAME_IID).value
+                       : 0;
     if (iid)
         return sequence_text(sequence, model, INTERNED_EVENT_NAMES, iid);
-    return has(fields, EVENT_NAME) ? model_intern(model, fields->name) : NO_STR;
+    return has(fields, EVENT_NAME) ? text_of(model, fields->last[EVENT_NAME]) : NO_STR;
 }
 
-typedef struct {
-    EventCounter items[EVENT_MAX_COUNTERS];
-    size_t len;
-} EventCounters;
-
-static void add_counter(TrackEvents *events, EventWriter *writer, EventCounters *counters,
+static void add_counter(TrackEvents *events, EventWriter *writer, EventRecord *record,
                         TrackDescriptor *track, double value)
 {
-    if (!track || !track->is_counter || counters->len == EVENT_MAX_COUNTERS) {
+    if (!track || !track->is_counter || record->counter_count == EVENT_MAX_COUNTERS) {
         track_event_count_unusable(events);
         return;
     }
@@ -194,7 +201,7 @@ static void add_counter(TrackEvents *events, EventWriter *writer, EventCounters 
         value += total;
         memcpy(bits, &value, sizeof value);
     }
-    counters->items[counters->len++] = (EventCounter){track, value};
+    record->counters[record->counter_count++] = (EventCounter){track, value};
 }
 
 static double real_of(uint64_t bits)
@@ -203,52 +210,54 @@ static double real_of(uint64_t bits)
 }
 
 static void add_extra_counters(TrackEvents *events, EventWriter *writer, const EventFields *fields,
-                               bool is_real, EventCounters *counters)
+                               bool is_real, EventRecord *record)
 {
-    uint32_t tracks_field = is_real ? EVENT_EXTRA_REAL_TRACKS : EVENT_EXTRA_TRACKS;
-    MessageInts uuids =
-        message_ints(has(fields, tracks_field) ? fields->bytes : writer->defaults, tracks_field);
-    MessageInts values =
-        message_ints(fields->bytes, is_real ? EVENT_EXTRA_REAL_VALUES : EVENT_EXTRA_VALUES);
-    values.item_type = is_real ? PROTO_FIXED64 : PROTO_VARINT;
-    for (uint64_t uuid, value;
-         message_next_int(&values, &value) && message_next_int(&uuids, &uuid);)
-        add_counter(events, writer, counters, track_descriptors_get(events->tracks, uuid),
-                    is_real ? real_of(value) : (double)(int64_t)value);
+    CounterTracks *tracks = &writer->default_counters[is_real];
+    if (has(fields, is_real ? EVENT_EXTRA_REAL_TRACKS : EVENT_EXTRA_TRACKS)) {
+        tracks = &events->counter_tracks;
+        list_counter_tracks(events, fields->head->bytes, is_real, tracks);
+    }
+    for (size_t i = 0, used = 0; i < fields->head->part_count; i++) {
+        const ProtoField *field = &fields->parts[i].field;
+        if (field->number != (is_real ? EVENT_EXTRA_REAL_VALUES : EVENT_EXTRA_VALUES))
+            continue;
+        ProtoList values = proto_list(field, is_real ? PROTO_FIXED64 : PROTO_VARINT);
+        for (uint64_t value; used < tracks->len && proto_list_next(&values, &value);)
+            add_counter(events, writer, record, tracks->items[used++],
+                        is_real ? real_of(value) : (double)(int64_t)value);
+    }
 }
 
 static void read_counters(TrackEvents *events, EventWriter *writer, const EventFields *fields,
-                          const EventRecord *record, EventCounters *counters)
+                          EventRecord *record)
 {
-    counters->len = 0;
+    TrackDescriptor *own = events->tracks->by_number.items[record->track];
     if (has(fields, EVENT_THREAD_TIME_DELTA_US)) {
         writer->thread_time_ns = wrapping_add(
-            writer->thread_time_ns, track_event_ns(fields->values[EVENT_THREAD_TIME_DELTA_US]));
-        counters->items[counters->len++] =
+            writer->thread_time_ns, track_event_ns(value_of(fields, EVENT_THREAD_TIME_DELTA_US)));
+        record->counters[record->counter_count++] =
             (EventCounter){events->thread_time, (double)writer->thread_time_ns};
     } else if (has(fields, EVENT_THREAD_TIME_US)) {
-        counters->items[counters->len++] = (EventCounter){
-            events->thread_time, (double)track_event_ns(fields->values[EVENT_THREAD_TIME_US])};
+        record->counters[record->counter_count++] = (EventCounter){
+            events->thread_time, (double)track_event_ns(value_of(fields, EVENT_THREAD_TIME_US))};
     }
     if (has(fields, EVENT_INSTRUCTIONS_DELTA)) {
         writer->instructions =
-            wrapping_add(writer->instructions, (int64_t)fields->values[EVENT_INSTRUCTIONS_DELTA]);
-        counters->items[counters->len++] =
+            wrapping_add(writer->instructions, (int64_t)value_of(fields, EVENT_INSTRUCTIONS_DELTA));
+        record->counters[record->counter_count++] =
             (EventCounter){events->instructions, (double)writer->instructions};
     } else if (has(fields, EVENT_INSTRUCTIONS)) {
-        counters->items[counters->len++] = (EventCounter){
-            events->instructions, (double)(int64_t)fields->values[EVENT_INSTRUCTIONS]};
+        record->counters[record->counter_count++] = (EventCounter){
+            events->instructions, (double)(int64_t)value_of(fields, EVENT_INSTRUCTIONS)};
     }
     if (record->type == TYPE_COUNTER && has(fields, EVENT_VALUE))
-        add_counter(events, writer, counters, record->track,
-                    (double)(int64_t)fields->values[EVENT_VALUE]);
+        add_counter(events, writer, record, own, (double)(int64_t)value_of(fields, EVENT_VALUE));
     else if (record->type == TYPE_COUNTER && has(fields, EVENT_REAL_VALUE))
-        add_counter(events, writer, counters, record->track,
-                    real_of(fields->values[EVENT_REAL_VALUE]));
+        add_counter(events, writer, record, own, real_of(value_of(fields, EVENT_REAL_VALUE)));
     if (has(fields, EVENT_EXTRA_VALUES))
-        add_extra_counters(events, writer, fields, false, counters);
+        add_extra_counters(events, writer, fields, false, record);
     if (has(fields, EVENT_EXTRA_REAL_VALUES))
-        add_extra_counters(events, writer, fields, true, counters);
+        add_extra_counters(events, writer, fields, true, record);
 }
 
 static void add_location(EventArgs *args, const Sequence *sequence, const char *prefix,
@@ -269,46 +278,94 @@ static StrId correlation_of(Model *model, const Sequence *sequence, const ProtoF
                         field->number == EVENT_CORRELATION ? bytes_of(number) : field->bytes);
 }
 
-ArgSetId track_event_args(TrackEvents *events, const Sequence *sequence, Bytes event)
+static void add_args_of_part(EventArgs *args, const Sequence *sequence, const EventPart *part)
 {
     enum { TASK_LOCATION = 1, LOG_LOCATION = 1, LOG_TEXT = 2 };
-    EventArgs *args = &events->args;
-    args->list.len = 0;
-    args->needs_schema = false;
-    ProtoReader reader = proto_reader(event);
-    for (ProtoField field; proto_next(&reader, &field);) {
-        if (field.number == EVENT_ANNOTATIONS) {
-            event_args_add_annotation(args, sequence, field.bytes);
-        } else if (field.number == EVENT_TASK) {
-            add_location(args, sequence, "task.posted_from",
-                         proto_find(field.bytes, TASK_LOCATION).value);
-        } else if (field.number == EVENT_LOCATION_IID) {
-            add_location(args, sequence, "source", field.value);
-        } else if (field.number == EVENT_LOCATION) {
-            event_args_add_location(args, "source_location", field.bytes);
-        } else if (field.number == EVENT_LOG) {
-            StrId text = sequence_text(sequence, args->model, INTERNED_LOG_TEXTS,
-                                       proto_find(field.bytes, LOG_TEXT).value);
-            event_args_add(args, "track_event.log_message.message", arg_text(NO_STR, text));
-            add_location(args, sequence, "track_event.log_message",
-                         proto_find(field.bytes, LOG_LOCATION).value);
-        } else if (field.number >= EVENT_CORRELATION && field.number <= EVENT_CORRELATION_IID) {
-            event_args_add(args, "correlation_id",
-                           arg_text(NO_STR, correlation_of(args->model, sequence, &field)));
-        }
+    const ProtoField *field = &part->field;
+    if (field->number == EVENT_ANNOTATIONS) {
+        event_args_add_annotation(args, sequence, part);
+    } else if (field->number == EVENT_TASK) {
+        add_location(args, sequence, "task.posted_from",
+                     proto_find(field->bytes, TASK_LOCATION).value);
+    } else if (field->number == EVENT_LOCATION_IID) {
+        add_location(args, sequence, "source", field->value);
+    } else if (field->number == EVENT_LOCATION) {
+        event_args_add_location(args, "source_location", field->bytes);
+    } else if (field->number == EVENT_LOG) {
+        StrId text = sequence_text(sequence, args->model, INTERNED_LOG_TEXTS,
+                                   proto_find(field->bytes, LOG_TEXT).value);
+        event_args_add(args, "track_event.log_message.message", arg_text(NO_STR, text));
+        add_location(args, sequence, "track_event.log_message",
+                     proto_find(field->bytes, LOG_LOCATION).value);
+    } else if (field->number >= EVENT_CORRELATION && field->number <= EVENT_CORRELATION_IID) {
+        event_args_add(args, "correlation_id",
+                       arg_text(NO_STR, correlation_of(args->model, sequence, field)));
     }
-    if (args->schema)
-        event_args_add_fields(args, sequence,
-                              proto_schema_type(args->schema, BYTES(".perfetto.protos.TrackEvent")),
-                              event, is_typed);
-    return args->needs_schema ? NO_ROW : args_store(args->model, args->list.items, args->list.len);
 }
 
-void track_event_read(TrackEvents *events, const Packet *packet, Bytes event)
+/* Without a schema, this may set `needs_schema`. */
+static void list_args(EventArgs *args, const Sequence *sequence, const EventPart *parts,
+                      size_t count)
 {
-    EventWriter *writer = track_event_writer(events, packet->sequence);
+    args->list.len = 0;
+    args->needs_schema = false;
+    for (size_t i = 0; i < count; i++)
+        add_args_of_part(args, sequence, &parts[i]);
+}
+
+ArgSetId track_event_typed_args(TrackEvents *events, const Sequence *sequence, Bytes event)
+{
+    EventArgs *args = &events->args;
+    EventHead head;
+    events->parts.len = 0;
+    event_fields_read(args->arena, event, &head, &events->parts);
+    list_args(args, sequence, events->parts.items, head.part_count);
+    event_args_add_fields(args, sequence,
+                          proto_schema_type(args->schema, BYTES(".perfetto.protos.TrackEvent")),
+                          event, event_fields_is_typed);
+    return args_store(args->model, args->list.items, args->list.len);
+}
+
+static Bytes second_pass_fields(TrackEvents *events, const EventFields *fields)
+{
+    events->text->len = 0;
+    for (size_t i = 0; i < fields->head->part_count; i++)
+        if (EVENT_BIT(fields->parts[i].field.number) & EVENT_SECOND_PASS_FIELDS)
+            out_bytes(events->text, fields->parts[i].whole);
+    return out_contents(events->text);
+}
+
+__attribute__((always_inline)) static inline PackedEvent *
+queue_record(const Packet *packet, int64_t ts, const EventRecord *record)
+{
+    PackedEvent *packed = event_queue_add(packet->timeline->events, ts, packet->sequence->index,
+                                          event_record_size(record));
+    event_record_pack(record, packed);
+    return packed;
+}
+
+__attribute__((always_inline)) static inline EventRecord record_of_head(TrackEvents *events,
+                                                                        EventWriter *writer,
+                                                                        const Sequence *sequence,
+                                                                        const EventHead *head)
+{
+    return (EventRecord){
+        .track = head->has_track ? track_number(events, head->track) : writer->default_track,
+        .name = text_by_iid(events, sequence, &writer->names, INTERNED_EVENT_NAMES, head->name_iid),
+        .category = text_by_iid(events, sequence, &writer->categories, INTERNED_CATEGORIES,
+                                head->category_iid),
+        .args = NO_ROW,
+        .type = head->type,
+        .is_global = head->has_track && head->track == 0 && head->type != 0,
+    };
+}
+
+static void read_event(TrackEvents *events, EventWriter *writer, const Packet *packet,
+                       const EventHead *head, const EventPart *parts)
+{
+    const Sequence *sequence = packet->sequence;
     EventFields fields;
-    read_fields(&fields, event);
+    look_up_parts(&fields, head, parts);
     int64_t ts;
     if (!find_time(events, writer, packet, &fields, &ts)) {
         track_event_count_unusable(events);
@@ -318,36 +375,61 @@ void track_event_read(TrackEvents *events, const Packet *packet, Bytes event)
         stats_add(events->trace->model, &stat_bad_time, 1);
         return;
     }
-    EventRecord record = {
-        .track = writer->default_track,
-        .name = name_of(events->trace->model, packet->sequence, &fields),
-        .category = category_of(events, packet->sequence, &fields),
-        .args = NO_ROW,
-        .type =
-            has(&fields, EVENT_TYPE) ? (uint8_t)MIN_OF(fields.values[EVENT_TYPE], UINT8_MAX) : 0,
-        .args_wait_for_schema = fields.has_typed,
-    };
-    if (has(&fields, EVENT_TRACK)) {
-        uint64_t uuid = fields.values[EVENT_TRACK];
-        record.track = uuid ? track_descriptors_get(events->tracks, uuid) : NULL;
-        record.is_global = uuid == 0 && record.type != 0;
-    }
-    if (fields.present & ARG_FIELDS && !fields.has_typed) {
-        record.args = track_event_args(events, packet->sequence, event);
-        record.args_wait_for_schema = events->args.needs_schema;
-    }
-    EventCounters counters;
-    read_counters(events, writer, &fields, &record, &counters);
-    record.counter_count = (uint8_t)counters.len;
+    packet->timeline->latest_ts = MAX_OF(packet->timeline->latest_ts, ts);
 
-    size_t counters_size = counters.len * sizeof(EventCounter);
-    size_t rest_size =
-        record.args_wait_for_schema || fields.present & SECOND_PASS_FIELDS ? event.len : 0;
-    EventRecord *queued = packet_queue_space(packet, ts, TAG_EVENT_RECORD,
-                                             sizeof record + counters_size + rest_size, true);
-    *queued = record;
-    for (size_t i = 0; i < counters.len; i++)
-        queued->counters[i] = counters.items[i];
-    if (rest_size)
-        memcpy(queued->counters + counters.len, event.ptr, rest_size);
+    EventRecord record = record_of_head(events, writer, sequence, head);
+    if (!head->name_iid)
+        record.name = name_of(events->trace->model, sequence, &fields);
+    if (has(&fields, EVENT_CATEGORY_IIDS) || has(&fields, EVENT_CATEGORIES))
+        record.category = category_of(events, sequence, &fields);
+    EventCounter counters[EVENT_MAX_COUNTERS];
+    record.counters = counters;
+    read_counters(events, writer, &fields, &record);
+
+    const ArgList *args = &events->args.list;
+    list_args(&events->args, sequence, parts,
+              fields.present & EVENT_ARG_FIELDS && !head->has_typed ? head->part_count : 0);
+    record.args_wait_for_schema = head->has_typed || events->args.needs_schema;
+    if (record.args_wait_for_schema)
+        record.rest = head->bytes;
+    else if (fields.present & EVENT_SECOND_PASS_FIELDS)
+        record.rest = second_pass_fields(events, &fields);
+    if (args->len && !record.args_wait_for_schema)
+        record.args = 0; /* Keeps a place for them. */
+    PackedEvent *packed = queue_record(packet, ts, &record);
+    if (record.args != NO_ROW)
+        args_in_flight_add(events->args_in_flight, args->items, args->len,
+                           packed_event_args(packed));
+}
+
+void track_event_read(TrackEvents *events, const Packet *packet, Bytes event)
+{
+    EventHead head;
+    events->parts.len = 0;
+    event_fields_read(events->trace->arena, event, &head, &events->parts);
+    read_event(events, track_event_writer(events, packet->sequence), packet, &head,
+               events->parts.items);
+}
+
+void track_event_read_run(TrackEvents *events, const Packet *packet, const EventRun *run)
+{
+    enum { PARTS_AHEAD = 4 };
+    const StrPool *strings = events->trace->model->store.strings;
+    EventWriter *writer = track_event_writer(events, packet->sequence);
+    Packet own = *packet;
+    size_t part = 0, fetched = 0;
+    for (size_t i = 0; i < run->count; i++) {
+        const EventHead *head = &run->heads[i];
+        if (!head->part_count && !head->has_typed && run->times[i] >= 0) {
+            EventRecord record = record_of_head(events, writer, packet->sequence, head);
+            queue_record(packet, run->times[i], &record);
+            continue;
+        }
+        size_t ahead = MIN_OF(part + head->part_count + PARTS_AHEAD, run->part_count);
+        for (; fetched < ahead; fetched++)
+            strpool_prefetch(strings, run->parts[fetched].text_hash);
+        own.ts = run->times[i];
+        read_event(events, writer, &own, head, run->parts + part);
+        part += head->part_count;
+    }
 }

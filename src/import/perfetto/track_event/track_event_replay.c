@@ -24,9 +24,9 @@ typedef struct {
     TrackEvents *events;
     Trackers *trackers;
     Model *model;
-    const Queued *queued;
+    int64_t ts;
+    Sequence *sequence;
     const EventRecord *record;
-    Bytes rest; /* The TrackEvent, or empty if the record says it all. */
     Message legacy;
     TrackDescriptor *track; /* NULL for its thread's own. */
     Utid utid;
@@ -38,7 +38,7 @@ typedef struct {
 /* Without a track, an event belongs to its writer's thread unless it names another. */
 static bool find_legacy_thread(Event *event)
 {
-    const EventWriter *writer = track_event_writer(event->events, event->queued->sequence);
+    const EventWriter *writer = track_event_writer(event->events, event->sequence);
     const Message *legacy = &event->legacy;
     TaskIds ids = writer->thread;
     bool is_sandboxed = ids.tid > UINT32_MAX;
@@ -91,13 +91,13 @@ static void add_counters(Event *event)
         if (legacy && event->utid != NO_ROW)
             track = tracks_get(event->trackers->tracks, (TrackKey){legacy, event->utid});
         if (!legacy && track_descriptors_resolve(tracks, counter->track))
-            track = track_descriptors_row(tracks, counter->track, NO_STR, event->queued->sequence,
+            track = track_descriptors_row(tracks, counter->track, NO_STR, event->sequence,
                                           LANE_USE_INSTANT);
         if (track == NO_ROW)
             continue;
         ArgSetId args =
-            record->type == TYPE_COUNTER && counter->track == record->track ? event->args : NO_ROW;
-        counter_append(event->model, &(CounterRow){event->queued->ts, track, counter->value, args});
+            record->type == TYPE_COUNTER && counter->track == event->track ? event->args : NO_ROW;
+        counter_append(event->model, &(CounterRow){event->ts, track, counter->value, args});
         if (counter->track->is_thread_time && counter->value >= 0 &&
             counter->value < (double)INT64_MAX)
             event->thread_ts = (int64_t)counter->value;
@@ -113,7 +113,7 @@ static RowId own_track(const Event *event, LaneUse use)
         return NO_ROW;
     }
     return track_descriptors_row(event->events->tracks, event->track, event->record->name,
-                                 event->queued->sequence, use);
+                                 event->sequence, use);
 }
 
 /* The event's name is the state. */
@@ -125,8 +125,8 @@ static void change_state(const Event *event)
     }
     const EventRecord *record = event->record;
     RowId track = track_descriptors_row(event->events->tracks, event->track, record->name,
-                                        event->queued->sequence, LANE_USE_INSTANT);
-    states_change(event->trackers->states, &(StateChange){.ts = event->queued->ts,
+                                        event->sequence, LANE_USE_INSTANT);
+    states_change(event->trackers->states, &(StateChange){.ts = event->ts,
                                                           .track = track,
                                                           .value = record->name,
                                                           .category = record->category,
@@ -221,7 +221,7 @@ static void add_flows(const Event *event, RowId slice)
     else if (direction == FLOW_IN)
         flows_branch(flows, id, slice);
 
-    ProtoReader reader = proto_reader(event->rest);
+    ProtoReader reader = proto_reader(event->record->rest);
     for (ProtoField field; proto_next(&reader, &field);) {
         bool is_old = field.number == EVENT_OLD_FLOWS || field.number == EVENT_OLD_ENDING_FLOWS;
         bool ends = field.number == EVENT_ENDING_FLOWS || field.number == EVENT_OLD_ENDING_FLOWS;
@@ -240,7 +240,7 @@ static void add_flows(const Event *event, RowId slice)
 static void start_slice(const Event *event, RowId track, int64_t dur, int64_t thread_dur)
 {
     Slices *slices = event->trackers->slices;
-    SliceEvent start = {event->queued->ts, track, event->record->name, event->record->category};
+    SliceEvent start = {event->ts, track, event->record->name, event->record->category};
     RowId slice =
         dur == DUR_UNFINISHED ? slices_begin(slices, &start) : slices_complete(slices, &start, dur);
     if (slice == NO_ROW)
@@ -251,13 +251,13 @@ static void start_slice(const Event *event, RowId track, int64_t dur, int64_t th
         slice_set_thread_dur(event->model, slice, thread_dur);
     }
     flows_slice_started(event->trackers->flows, track, slice);
-    if (event->rest.len)
+    if (event->record->rest.len)
         add_flows(event, slice);
 }
 
 static void end_slice(const Event *event, RowId track)
 {
-    SliceEvent end = {event->queued->ts, track, event->record->name, event->record->category};
+    SliceEvent end = {event->ts, track, event->record->name, event->record->category};
     RowId slice = slices_end(event->trackers->slices, &end);
     if (slice == NO_ROW)
         return;
@@ -269,7 +269,7 @@ static void end_slice(const Event *event, RowId track)
         event->thread_ts == CELL_NULL ? CELL_NULL : slice_thread_ts(event->model, slice);
     if (begun != CELL_NULL)
         slice_set_thread_dur(event->model, slice, wrapping_sub(event->thread_ts, begun));
-    if (event->rest.len)
+    if (event->record->rest.len)
         add_flows(event, slice);
 }
 
@@ -368,10 +368,10 @@ static void apply_phase(const Event *event, char phase)
 static void add_log(const Event *event, Bytes log)
 {
     enum { LOCATION = 1, TEXT = 2, PRIORITY = 3, PRIORITY_INFO = 4 };
-    const Sequence *sequence = event->queued->sequence;
+    const Sequence *sequence = event->sequence;
     Message fields, place;
     message_read(&fields, log);
-    AndroidLogRow row = {event->queued->ts, event->utid,
+    AndroidLogRow row = {event->ts, event->utid,
                          message_has(&fields, PRIORITY) ? message_int(&fields, PRIORITY)
                                                         : PRIORITY_INFO};
     row.msg =
@@ -390,25 +390,24 @@ static void add_log(const Event *event, Bytes log)
         android_logs_append(event->model, &row);
 }
 
-void track_event_replay(TrackEvents *events, const Queued *queued)
+static void replay_event(TrackEvents *events, int64_t ts, Sequence *sequence,
+                         const EventRecord *record)
 {
     static const char phase_of_type[] = {
         [TYPE_BEGIN] = 'B', [TYPE_END] = 'E', [TYPE_INSTANT] = 'i'};
-    const EventRecord *record = (const void *)queued->payload.ptr;
     Event event; /* Not cleared, since `legacy` is large. */
     event.events = events;
     event.trackers = events->trace->trackers;
     event.model = events->trace->model;
-    event.queued = queued;
+    event.ts = ts;
+    event.sequence = sequence;
     event.record = record;
-    event.rest =
-        bytes_skip(queued->payload, sizeof *record + record->counter_count * sizeof(EventCounter));
-    message_read(&event.legacy, proto_find(event.rest, EVENT_LEGACY).bytes);
-    event.track = record->track;
+    message_read(&event.legacy, proto_find(record->rest, EVENT_LEGACY).bytes);
+    event.track = events->tracks->by_number.items[record->track];
     event.utid = event.upid = NO_ROW;
     event.thread_ts = CELL_NULL;
     event.args = record->args_wait_for_schema
-                     ? track_event_args(events, queued->sequence, event.rest)
+                     ? track_event_typed_args(events, sequence, record->rest)
                      : record->args;
     if (!find_owner(&event))
         return;
@@ -425,7 +424,59 @@ void track_event_replay(TrackEvents *events, const Queued *queued)
         apply_phase(&event,
                     phase_of_type[record->type < COUNT_OF(phase_of_type) ? record->type : 0]);
     }
-    Bytes log = proto_find(event.rest, EVENT_LOG).bytes;
+    Bytes log = proto_find(record->rest, EVENT_LOG).bytes;
     if (log.len)
         add_log(&event, log);
+}
+
+/* The short way for most events: a slice's edge and nothing else, on a track that is in use. */
+static inline void replay_plain(const Trackers *trackers, int64_t ts, RowId track,
+                                const EventRecord *record)
+{
+    Model *model = trackers->model;
+    SliceEvent edge = {
+        .ts = ts, .track = track, .name = record->name, .category = record->category};
+    if (record->type == TYPE_END) {
+        RowId slice = slices_end(trackers->slices, &edge);
+        if (record->args != NO_ROW && slice != NO_ROW)
+            slice_set_arg_set_id(model, slice,
+                                 args_merge(model, slice_arg_set_id(model, slice), record->args));
+        return;
+    }
+    RowId slice = record->type == TYPE_BEGIN ? slices_begin(trackers->slices, &edge)
+                                             : slices_complete(trackers->slices, &edge, 0);
+    if (slice == NO_ROW)
+        return;
+    slice_set_arg_set_id(model, slice, record->args);
+    flows_slice_started(trackers->flows, track, slice);
+}
+
+size_t track_event_replay(TrackEvents *events, Sequence *const *sequences, const Item *const *items,
+                          size_t count)
+{
+    static const LaneUse use_of_type[] = {[TYPE_BEGIN] = LANE_USE_BEGIN,
+                                          [TYPE_END] = LANE_USE_END,
+                                          [TYPE_INSTANT] = LANE_USE_INSTANT};
+    size_t done = 0;
+    for (; done < count && items[done]->form == ITEM_TRACK_EVENT; done++) {
+        const Item *item = items[done];
+        const PackedEvent *packed = (const PackedEvent *)item->message.ptr;
+        EventRecord record = event_record_unpack(packed);
+        TrackDescriptor *descriptor = events->tracks->by_number.items[record.track];
+        if (LIKELY(!packed->has_more && descriptor && descriptor->takes_slices &&
+                   record.type >= TYPE_BEGIN && record.type <= TYPE_INSTANT)) {
+            RowId track = descriptor->track != NO_ROW
+                              ? descriptor->track
+                              : track_descriptors_row(events->tracks, descriptor, record.name,
+                                                      sequences[item->message.sequence],
+                                                      use_of_type[record.type]);
+            replay_plain(events->trace->trackers, item->ts, track, &record);
+            continue;
+        }
+        EventCounter counters[EVENT_MAX_COUNTERS];
+        EventRecord whole = record;
+        event_record_unpack_more(packed, &whole, counters);
+        replay_event(events, item->ts, sequences[item->message.sequence], &whole);
+    }
+    return done;
 }

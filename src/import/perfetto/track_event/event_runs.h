@@ -1,0 +1,40 @@
+/* Finds runs of track events while a part of the file is read ahead. A writer's packets come by the
+ * hundred, and if all but the first say nothing except a time and an event, the reader can take
+ * them in one step. */
+#pragma once
+
+#include "import/perfetto/envelope.h"
+#include "import/perfetto/track_event/event_fields.h"
+
+typedef struct {
+    const uint8_t *first_packet; /* Its contents. */
+    const uint8_t *end;          /* Of the last packet. */
+    bool needs_state;
+    size_t count, part_count;
+    /* Set by event_runs_finish. */
+    int64_t *times; /* As the packets have them. */
+    const EventHead *heads;
+    const EventPart *parts; /* Those of each head in turn. */
+} EventRun;
+
+/* All zeros at first. It can be used again. */
+typedef struct {
+    VEC(EventRun) runs;
+    VEC(int64_t) times;
+    VEC(EventHead) heads;
+    EventParts parts;
+    bool is_open; /* The last run may go on. */
+    uint32_t sequence_id, clock, machine;
+} EventRuns;
+
+void event_runs_clear(EventRuns *runs);
+/* Tell it of every packet, with where its tag is. True if the packet made the last run longer;
+ * otherwise it may have started one. */
+bool event_runs_add(Arena *arena, EventRuns *runs, const Envelope *envelope, const uint8_t *tag);
+/* No later packet joins the last run. */
+static inline void event_runs_close(EventRuns *runs)
+{
+    runs->is_open = false;
+}
+
+void event_runs_finish(EventRuns *runs);

@@ -1,0 +1,86 @@
+"""Track events in such numbers that they are read in runs and replayed in many windows."""
+
+import random
+import zlib
+
+import pytest
+from support import protobuf
+from support import trace_builder as tb
+from test_perfetto_track_events import BEGIN, END, INSTANT
+
+WRITERS, INCREMENTAL, ORIGIN = 5, 64, 10**12
+SLICES = """select ts, dur, s.name, depth, tid, extract_arg(s.arg_set_id, 'debug.n')
+            from slice s join thread_track k on k.id = track_id join thread using (utid)"""
+
+
+def packet(writer, fields, flags=tb.NEEDS_STATE):
+    return protobuf.message({1: {**fields, 13: flags, 3: 9999, 10: writer}})
+
+
+def preamble(writer, now, names):
+    clocks = [{1: tb.BOOTTIME, 2: now}, {1: INCREMENTAL, 2: now, 3: 1}]
+    defaults = {58: INCREMENTAL, 11: {11: writer}}
+    interned = {2: [{1: iid, 2: name} for iid, name in enumerate(names, 1)]}
+    start = packet(writer, {6: {1: clocks}, 59: defaults, 12: interned}, tb.STATE_CLEARED)
+    return start + packet(writer, {60: {1: writer, 4: {1: 100, 2: 100 + writer}}})
+
+
+def chunks_and_slices():
+    """Each writer's chunks as the SDK would write them, and the rows that they should give."""
+    draw = random.Random(7)
+    now = dict.fromkeys(range(1, WRITERS + 1), ORIGIN)
+    names, stacks, chunks, rows = {}, {writer: [] for writer in now}, [], []
+    for number in range(160):
+        writer = draw.randint(1, WRITERS)
+        chunk, stack = [], stacks[writer]
+        if writer not in names or number % 9 == 0:
+            names[writer] = [f"name {number} {i}" for i in range(40)]
+            chunk.append(preamble(writer, now[writer], names[writer]))
+        for _ in range(200):
+            # Some gaps are too long for the 32 bits that the queue has for one.
+            delay = 5 * 10**9 if draw.random() < 0.0005 else draw.choice((0, 1, 900, 70_000))
+            now[writer] += delay
+            if stack and draw.random() < 0.55:
+                row, event = stack.pop(), {9: END}
+                row[1] = now[writer] - row[0]
+            else:
+                iid, value = draw.randint(1, 40), draw.choice((None, draw.randrange(1 << 40)))
+                event = {9: BEGIN, 10: iid, 4: value and {10: "n", 4: value}}
+                name = names[writer][iid - 1]
+                stack.append([now[writer], -1, name, len(stack), 100 + writer, value])
+                rows.append(stack[-1])
+            chunk.append(packet(writer, {8: delay, 11: event}))
+        chunks.append(b"".join(chunk))
+    return chunks, [tuple(row) for row in sorted(rows, key=lambda row: row[0])]
+
+
+@pytest.mark.parametrize("form", ["plain", "compressed"])
+def test_any_number_of_threads_gives_the_slices_that_were_written(sonde, form):
+    chunks, rows = chunks_and_slices()
+    if form == "compressed":
+        chunks = [protobuf.message({1: {50: zlib.compress(chunk)}}) for chunk in chunks]
+    path = sonde.write("a.pftrace", b"".join(chunks))
+    assert sonde.query(path, f"{SLICES} order by s.id") == rows
+    whole = ["query", "--no-cache", path, "select * from slice", "--format", "csv"]
+    one, many = (sonde.run(*whole, env={"SONDE_THREADS": n}).stdout for n in ("1", "5"))
+    assert one == many
+
+
+def test_events_in_no_order_are_sorted_and_ties_keep_theirs(sonde):
+    draw = random.Random(3)
+    events = [(draw.randrange(4000) * 10**7, str(i)) for i in range(20_000)]
+    packets = [packet(1, {8: ts, 11: {9: INSTANT, 11: 7, 23: name}}, 0) for ts, name in events]
+    path = sonde.write("a.pftrace", b"".join(packets))
+    rows = sonde.query(path, "select ts, name from slice order by id")
+    assert rows == sorted(events, key=lambda event: event[0])
+
+
+def test_a_run_after_a_loss_is_skipped_and_counted(sonde):
+    def tick(**more):
+        return packet(1, {8: 10, 11: {9: INSTANT, 10: 1}, 42: more.get("lost")})
+
+    before, after = preamble(1, ORIGIN, ["before"]), preamble(1, 2 * ORIGIN, ["after"])
+    path = sonde.write("a", before + 3 * tick() + tick(lost=1) + 4 * tick() + after + 2 * tick())
+    sql = "select name, count(*), max(ts) from slice group by 1 order by 3"
+    assert sonde.query(path, sql) == [("before", 3, ORIGIN + 30), ("after", 2, 2 * ORIGIN + 20)]
+    assert sonde.query(path, "select value from stats where name glob 'packet_skipped*'") == [(5,)]
