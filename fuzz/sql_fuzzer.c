@@ -47,7 +47,8 @@ bool fuzz_one(Arena *arena, Bytes data, Error *err)
     signal(SIGVTALRM, cancel);
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = LONGEST_QUERY_US}, NULL);
     SqlEngine *engine =
-        sql_open(arena, small_model(arena), &(SqlOptions){&impatient, .sandboxed = true}, err);
+        sql_open(arena, small_model(arena),
+                 &(SqlOptions){&impatient, .sandboxed = true, .planner = PLANNER_ALWAYS}, err);
     return engine && sql_write(arena, engine, (SqlScript){arena_copy(arena, data)},
                                out_to_memory(arena), (OutputStyle){0}, err);
 }

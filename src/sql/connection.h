@@ -6,7 +6,7 @@
 #include "base/guard.h"
 #include "base/intmap.h"
 #include "sql/engine.h"
-#include "sql/lang/select_parts.h"
+#include "sql/lang/order_hints.h"
 #include "store/index.h"
 
 struct SqlEngine {
@@ -28,13 +28,13 @@ struct SqlEngine {
     uint64_t change_count; /* Grows when a statement may have changed what a view gives. */
     size_t call_depth;     /* Of functions and span joins, which run SQL from inside SQL. */
     struct Demangler *demangler;
-    bool is_describing; /* See PREPARE_TO_DESCRIBE. */
-    bool must_finish;   /* See connection_exec. */
-    OrderHints hints;   /* Of the statement that is being prepared. */
-    size_t rollup_count;
+    bool is_describing;       /* See PREPARE_TO_DESCRIBE. */
+    bool must_finish;         /* See connection_exec. */
+    OrderHints hints;         /* Of the statement that is being prepared. */
     uint64_t statement_count; /* Grows with each one that is prepared. */
-    /* A temporary table, a renaming or a rollback may have given a relation's name to another. */
-    bool names_may_mislead;
+    PlannerUse planner;
+    unsigned hazards;  /* See planner/planner.h. */
+    size_t lent_count; /* Numbers the planner's results. */
     Error callback_error;
 };
 

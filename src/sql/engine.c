@@ -101,12 +101,23 @@ static bool start_engine(void *context, Error *err)
            (!engine->options.sandboxed || enter_sandbox(engine, err));
 }
 
+static PlannerUse planner_use(const SqlOptions *options)
+{
+    Bytes setting = bytes_of(getenv("SONDE_PLANNER"));
+    if (options->planner != PLANNER_DEFAULT)
+        return options->planner;
+    if (bytes_is_ignoring_case(setting, "always"))
+        return PLANNER_ALWAYS;
+    return bytes_is_ignoring_case(setting, "off") ? PLANNER_OFF : PLANNER_DEFAULT;
+}
+
 SqlEngine *sql_open(Arena *arena, const Model *model, const SqlOptions *options, Error *err)
 {
     if (!(model = whole_of(model, options->monitor, err)))
         return NULL;
     SqlEngine *engine = ARENA_NEW(arena, SqlEngine);
-    *engine = (SqlEngine){.model = model, .args = model, .options = *options};
+    *engine = (SqlEngine){
+        .model = model, .args = model, .options = *options, .planner = planner_use(options)};
     arena_on_free(arena, close_engine, engine);
     /* Not a child, since those are freed first and the database must close before its tables. */
     if (!(engine->arena = arena_new(NULL)))

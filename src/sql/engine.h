@@ -15,6 +15,14 @@
 #include "codec/rows.h"
 #include "model/model.h"
 
+/* When queries run over blocks of columns. The answers are the same. */
+typedef enum {
+    PLANNER_DEFAULT, /* As SONDE_PLANNER says: "off" or "always". Otherwise where that is quicker.
+                      */
+    PLANNER_OFF,
+    PLANNER_ALWAYS, /* Also for small tables, to test it. */
+} PlannerUse;
+
 typedef struct {
     /* Setting its stop_requested, from any thread or a signal handler, cancels the running
      * query. Clear it before the next. May be NULL. */
@@ -23,6 +31,7 @@ typedef struct {
     bool sandboxed;
     /* Folders of the user's modules, each DIR or DIR@NAME. */
     StringList packages;
+    PlannerUse planner;
 } SqlOptions;
 
 typedef struct SqlEngine SqlEngine;

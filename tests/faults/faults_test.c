@@ -93,7 +93,8 @@ static bool run_figures(const Job *job, Handle *handle, Arena *scratch, Out *ans
 
 static bool open_engine(const Job *job, Handle *handle, Error *err)
 {
-    SqlOptions options = {.monitor = &handle->monitor, .packages = job->packages};
+    SqlOptions options = {
+        .monitor = &handle->monitor, .packages = job->packages, .planner = PLANNER_ALWAYS};
     handle->engine = sql_open(handle->arena, &handle->model, &options, err);
     if (handle->engine)
         connection_watch_monitor(handle->engine, STEPS_BETWEEN_CHECKS);
@@ -195,7 +196,19 @@ static const struct {
     {"indexes", "SELECT a.id, (SELECT count(*) FROM slice b WHERE b.track_id = a.track_id AND "
                 "b.ts < a.ts + a.dur AND b.ts + b.dur > a.ts), "
                 "(SELECT max(id) FROM slice c WHERE c.name = a.name) FROM slice a, sched"},
-    {"a rollup", "SELECT name, count(*), sum(dur) FROM slice WHERE dur > 10 GROUP BY name"},
+    {"planned groups",
+     "SELECT upper(s.name) n, count(DISTINCT k.utid), sum(dur / 1e3), median(dur), "
+     "group_concat(depth) FROM slice s JOIN thread_track k ON k.id = s.track_id "
+     "WHERE dur > (SELECT min(dur) FROM slice) AND s.name NOT LIKE 'x%' GROUP BY 1 "
+     "ORDER BY 2, 1 LIMIT 5"},
+    {"a planned window",
+     "CREATE OR REPLACE PERFETTO TABLE w AS SELECT name || '!' n, lead(ts) OVER (ORDER BY dur) t, "
+     "(SELECT ts FROM sched WHERE ts <= s.ts ORDER BY ts DESC LIMIT 1) u FROM slices s; "
+     "SELECT * FROM w"},
+    {"planned parts", "WITH n(i) AS (VALUES (0), (1)), t AS (SELECT depth, count(*) FROM slice "
+                      "GROUP BY 1) SELECT * FROM t JOIN n ON i = depth WHERE (i, 1) > (0, 0)"},
+    {"a part for SQLite", "SELECT count(*) FROM slice WHERE depth IN (VALUES (0), (1))"},
+    {"a plan", "EXPLAIN QUERY PLAN SELECT count(*) FROM slice"},
     {"a walk", "SELECT name FROM descendant_slice(0)"},
     {"functions", "SELECT median(dur), string_agg(name, ','), value_at_max_ts(ts, name), "
                   "demangle('_Z1fv'), regexp_extract(max(name), 't(.)') FROM slice"},

@@ -15,6 +15,7 @@ static const Definition EXIT_CODES[] = {
 static const Definition VARIABLES[] = {
     {"SONDE_HOME", "Holds the library and the cache, instead of the platform's usual places."},
     {"SONDE_CACHE_SIZE", "The most that the cache may hold."},
+    {"SONDE_PLANNER", "Set it to off to leave all SQL to SQLite, which is slower."},
     {"SONDE_THREADS", "How many threads to use. Results do not depend on it."},
     {"ANDROID_SERIAL", "The device that is meant when none is named."},
     {"SONDE_TREND_DB, SONDE_TREND_SERVER", "Stand in for --db and --server."},

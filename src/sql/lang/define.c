@@ -11,8 +11,6 @@
 #include "sql/table/builder.h"
 #include "sql/table/vtab.h"
 
-enum { HEAD_TOKENS = 7 }; /* As in CREATE VIRTUAL TABLE IF NOT EXISTS temp. */
-
 bool define_existing_type(SqlEngine *engine, const char *name, const char **type, Error *err)
 {
     sqlite3_stmt *query = NULL;
@@ -71,20 +69,17 @@ bool define_match_columns(const Statement *statement, sqlite3_stmt *query, int *
     return tokens_point_at(statement->source, statement->name_token, err);
 }
 
-static sqlite3_stmt *prepare_select(SqlEngine *engine, Arena *arena, const Statement *statement,
-                                    PreparePurpose purpose, Error *err)
+/* `query` is the statement's body, or NULL if that could not be prepared. */
+static bool check_select(Arena *arena, const Statement *statement, sqlite3_stmt *query, Error *err)
 {
-    sqlite3_stmt *query =
-        prepare_tokens(engine, arena, statement->source, statement->body, purpose, err);
     if (!query)
-        return NULL;
+        return false;
     if (sqlite3_column_count(query) == 0 || !sqlite3_stmt_readonly(query)) {
         error_set(err, ERROR_CORRUPT, "%s must be defined by a SELECT", statement->name);
-        tokens_point_at(statement->source, statement->body.items, err);
-        return NULL;
+        return tokens_point_at(statement->source, statement->body.items, err);
     }
     int *order = ARENA_ARRAY(arena, int, statement->columns.len);
-    return define_match_columns(statement, query, order, err) ? query : NULL;
+    return define_match_columns(statement, query, order, err);
 }
 
 static const Parameter *declared_column(const Statement *statement, const char *name)
@@ -133,13 +128,16 @@ static bool create_table(SqlEngine *engine, Arena *arena, const Statement *state
 {
     if (!statement->replaces && !define_make_way(engine, statement, err))
         return false;
-    sqlite3_stmt *query = prepare_select(engine, arena, statement, PREPARE_TO_RUN, err);
-    if (!query)
+    Relation *rows = NULL;
+    sqlite3_stmt *query =
+        prepare_to_store(engine, arena, statement->source, statement->body, &rows, err);
+    if (!check_select(arena, statement, query, err))
         return false;
     Relation *relation = relation_new(engine, statement->name);
     add_table_fields(relation, statement, query);
     /* The new rows may come from the table that they replace. */
-    if (builder_run(relation, query, err) && check_table_types(relation, statement, err) &&
+    if ((rows ? builder_copy(relation, rows, err) : builder_run(relation, query, err)) &&
+        check_table_types(relation, statement, err) &&
         (!statement->replaces || define_make_way(engine, statement, err)))
         return vtab_declare(relation, err);
     arena_free(relation->arena);
@@ -149,9 +147,11 @@ static bool create_table(SqlEngine *engine, Arena *arena, const Statement *state
 static bool create_view(SqlEngine *engine, Arena *arena, const Statement *statement,
                         bool is_built_in, Error *err)
 {
-    sqlite3_stmt *query = prepare_select(engine, arena, statement, PREPARE_TO_DESCRIBE, err);
+    sqlite3_stmt *query =
+        prepare_tokens(engine, arena, statement->source, statement->body, PREPARE_TO_DESCRIBE, err);
     Tokens body = statement->body;
-    if (!query || !macros_expand(engine, arena, statement->source, &body, err) ||
+    if (!check_select(arena, statement, query, err) ||
+        !macros_expand(engine, arena, statement->source, &body, err) ||
         !define_make_way(engine, statement, err))
         return false;
     Out *sql = out_to_memory(arena);
@@ -194,9 +194,6 @@ static bool run_in_sqlite(SqlEngine *engine, Arena *arena, const Statement *stat
     if (token_is_any(statement->tokens.items, "DROP ALTER ROLLBACK") ||
         (!statement->name && !sqlite3_stmt_readonly(prepared)))
         engine->change_count++;
-    for (size_t at = 0; at < MIN_OF(statement->tokens.len, (size_t)HEAD_TOKENS); at++)
-        engine->names_may_mislead |=
-            token_is_any(&statement->tokens.items[at], "TEMP TEMPORARY ALTER ROLLBACK");
     if (code == SQLITE_DONE)
         return true;
     connection_fail(engine, err);

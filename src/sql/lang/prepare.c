@@ -1,11 +1,10 @@
 #include "sql/lang/prepare.h"
 
-#include "sql/lang/aggregate.h"
 #include "sql/lang/catalog.h"
 #include "sql/lang/diagnose.h"
 #include "sql/lang/macros.h"
 #include "sql/lang/overlap.h"
-#include "sql/table/relation.h"
+#include "sql/planner/planner.h"
 
 typedef struct {
     SqlEngine *engine;
@@ -31,7 +30,7 @@ static sqlite3_stmt *try_once(Attempt *attempt)
     const char *sql = out_cstring(text);
     sqlite3_stmt *statement = NULL;
     engine->is_describing = attempt->purpose == PREPARE_TO_DESCRIBE;
-    engine->hints = select_parts_hints(attempt->tried);
+    engine->hints = order_hints_of(attempt->tried);
     sqlite3_prepare_v2(engine->db, sql, -1, &statement, NULL);
     engine->hints = (OrderHints){0};
     engine->is_describing = false;
@@ -105,8 +104,8 @@ static sqlite3_stmt *prepare_expanded(Attempt *attempt, const Source *source, Er
     }
 }
 
-sqlite3_stmt *prepare_tokens(SqlEngine *engine, Arena *arena, const Source *source, Tokens tokens,
-                             PreparePurpose purpose, Error *err)
+static sqlite3_stmt *prepare(SqlEngine *engine, Arena *arena, const Source *source, Tokens tokens,
+                             PreparePurpose purpose, Relation **rows, Error *err)
 {
     if (!macros_expand(engine, arena, source, &tokens, err) ||
         !catalog_prepare_for(engine, arena, tokens, err))
@@ -130,10 +129,30 @@ sqlite3_stmt *prepare_tokens(SqlEngine *engine, Arena *arena, const Source *sour
         return NULL;
     connection_finalize_with(arena, statement);
     engine->statement_count++;
-    sqlite3_stmt *quicker = purpose == PREPARE_TO_RUN && aggregate_may_apply(engine, tokens)
-                                ? aggregate_prepare(engine, arena, attempt.tried, statement)
-                                : NULL;
-    return quicker ? quicker : statement;
+    planner_note(engine, tokens, purpose == PREPARE_TO_DESCRIBE);
+    if (purpose != PREPARE_TO_RUN)
+        return statement;
+    Planned planned = planner_run(engine, arena, tokens, statement, rows != NULL);
+    if (rows)
+        *rows = planned.rows;
+    /* A cancellation is one of the things that make the planner give up. */
+    if (!planned.statement && monitor_stop_requested(engine->options.monitor)) {
+        connection_fail(engine, err);
+        return NULL;
+    }
+    return planned.statement ? planned.statement : statement;
+}
+
+sqlite3_stmt *prepare_tokens(SqlEngine *engine, Arena *arena, const Source *source, Tokens tokens,
+                             PreparePurpose purpose, Error *err)
+{
+    return prepare(engine, arena, source, tokens, purpose, NULL, err);
+}
+
+sqlite3_stmt *prepare_to_store(SqlEngine *engine, Arena *arena, const Source *source, Tokens tokens,
+                               Relation **rows, Error *err)
+{
+    return prepare(engine, arena, source, tokens, PREPARE_TO_RUN, rows, err);
 }
 
 sqlite3_stmt *prepare_table(SqlEngine *engine, Arena *arena, const Source *source,

@@ -6,6 +6,7 @@ typedef struct {
     VEC(uint8_t) row_types; /* Kept only from the first value of another type. */
     Bytes last_text;        /* Runs of one string are common, and skip the hash. */
     StrId last_id;
+    const StrPool *strings; /* Unless NULL, these are borrowed. */
 } ColumnBuilder;
 
 struct Builder {
@@ -78,18 +79,21 @@ static Cell cell_of(Builder *builder, ColumnBuilder *column, Value value)
     return cell_from_text(column->last_id);
 }
 
+static Cell add_value(Builder *builder, ColumnBuilder *column, RowId row, Value value)
+{
+    if (value.type == VALUE_INT && column->field->type == FIELD_REAL)
+        value = value_real((double)value.integer);
+    note_type(builder, column, row, value);
+    return cell_of(builder, column, value);
+}
+
 void builder_add(Builder *builder, const Value *values)
 {
     RowId row = builder->table->row_count;
     Cell *cells = table_add_row(builder->table);
-    for (size_t i = 0; i < builder->columns.len; i++) {
-        ColumnBuilder *column = &builder->columns.items[i];
-        Value value = values[i];
-        if (value.type == VALUE_INT && column->field->type == FIELD_REAL)
-            value = value_real((double)value.integer);
-        note_type(builder, column, row, value);
-        cells[i * TABLE_TAIL_STRIDE] = cell_of(builder, column, value);
-    }
+    for (size_t i = 0; i < builder->columns.len; i++)
+        cells[i * TABLE_TAIL_STRIDE] =
+            add_value(builder, &builder->columns.items[i], row, values[i]);
 }
 
 /* Only if that loses nothing. */
@@ -115,7 +119,7 @@ void builder_end(Builder *builder)
     for (size_t i = 0; i < builder->columns.len; i++) {
         const ColumnBuilder *column = &builder->columns.items[i];
         Field *field = column->field;
-        field->strings = builder->strings;
+        field->strings = column->strings ? column->strings : builder->strings;
         field->row_types = column->row_types.items;
         if (column->row_types.len > 0)
             field->type = convert_to_reals(builder->table, column) ? FIELD_REAL : FIELD_ANY;
@@ -126,6 +130,66 @@ void builder_end(Builder *builder)
     }
     table_seal(builder->table);
     builder->relation->table = builder->table;
+}
+
+/* Adds as many of `count` rows as fit the table's last block, and says how many that is. Column c
+ * of them starts at index c * TABLE_TAIL_STRIDE of `*cells`. */
+static size_t add_rows(Table *table, size_t count, Cell **cells)
+{
+    *cells = table_add_row(table);
+    size_t added = MIN_OF(count, (size_t)(table->tail_end - table->row_count) + 1);
+    table->row_count += (RowId)added - 1;
+    return added;
+}
+
+void builder_pack(Relation *relation, Cell *const *columns, size_t row_count)
+{
+    Table *table = builder_begin(relation)->table;
+    for (size_t first = 0, count; first < row_count; first += count) {
+        Cell *cells;
+        count = add_rows(table, row_count - first, &cells);
+        for (size_t i = 0; i < relation->fields.len; i++)
+            memcpy(cells + i * TABLE_TAIL_STRIDE, columns[i] + first, count * sizeof *cells);
+    }
+    table_seal(table);
+    relation->table = table;
+}
+
+/* Whether the cells of `from` mean the same in the column, so that no value need be looked at. */
+static bool takes_cells(const Relation *relation, const ColumnBuilder *column, const Field *from)
+{
+    if (from->type == FIELD_TEXT)
+        return from->strings == relation->engine->model->store.strings;
+    return from->type == FIELD_REAL ||
+           (from->type == FIELD_INT && column->field->type != FIELD_REAL);
+}
+
+bool builder_copy(Relation *relation, const Relation *from, Error *err)
+{
+    Builder *builder = builder_begin(relation);
+    for (RowId first = 0, count; first < from->table->row_count; first += count) {
+        if (!monitor_continue(relation->engine->options.monitor, err))
+            return false;
+        Cell *cells;
+        count = (RowId)add_rows(builder->table, from->table->row_count - first, &cells);
+        for (size_t i = 0; i < builder->columns.len; i++, cells += TABLE_TAIL_STRIDE) {
+            ColumnBuilder *column = &builder->columns.items[i];
+            const Field *field = &from->fields.items[i];
+            bool is_plain = takes_cells(relation, column, field);
+            if (is_plain)
+                table_read(from->table, i, first, count, cells);
+            for (RowId at = 0; at < count && (!is_plain || column->type == VALUE_NULL); at++) {
+                Value value = relation_value(from, field, first + at);
+                if (is_plain)
+                    column->type = value.type;
+                else
+                    cells[at] = add_value(builder, column, first + at, value);
+            }
+            column->strings = is_plain ? field->strings : NULL;
+        }
+    }
+    builder_end(builder);
+    return true;
 }
 
 bool builder_run(Relation *relation, sqlite3_stmt *statement, Error *err)

@@ -15,5 +15,9 @@ void builder_end(Builder *builder);
 /* Adds a stored field to a relation that has no other kind yet. */
 void builder_add_field(Relation *relation, const char *name, FieldType type,
                        const char *declared_type);
+/* Sets the relation's table to these cells, an array for each field. */
+void builder_pack(Relation *relation, Cell *const *columns, size_t row_count);
+/* Fills the relation from another, whose fields are all stored and as many. */
+bool builder_copy(Relation *relation, const Relation *from, Error *err);
 /* Fills the relation from a statement's rows. */
 bool builder_run(Relation *relation, sqlite3_stmt *statement, Error *err);

@@ -325,19 +325,6 @@ static int number_of_plan(Relation *relation, const PlanShape *shape)
     return (int)relation->plans.len - 1;
 }
 
-Plan *plan_for_terms(Relation *relation, const Term *terms, size_t count)
-{
-    PlanShape shape;
-    memset(&shape, 0, sizeof shape);
-    shape.row_id_term = shape.argument_term = shape.end_term = PLAN_NONE;
-    for (; shape.term_count < count; shape.term_count++) {
-        shape.terms[shape.term_count].field = terms[shape.term_count].field;
-        shape.terms[shape.term_count].op = terms[shape.term_count].op;
-    }
-    int number = number_of_plan(relation, &shape);
-    return relation->plans.items[number];
-}
-
 bool plan_choose(Relation *relation, bool is_loaded, sqlite3_index_info *info)
 {
     Planner planner;

@@ -41,5 +41,3 @@ typedef struct Plan {
  * to ask again with other constraints. Unless the relation `is_loaded` for good, the plan promises
  * nothing and SQLite checks every row. */
 bool plan_choose(Relation *relation, bool is_loaded, sqlite3_index_info *info);
-/* A plan that only filters, and gives rows in ascending order. The relation keeps it. */
-Plan *plan_for_terms(Relation *relation, const Term *terms, size_t count);

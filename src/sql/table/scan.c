@@ -394,6 +394,9 @@ static void start_sorted(Scan *scan)
     const PlanShape *shape = &scan->plan->shape;
     RowList *sorted = &scan->sorted;
     gather_matches(scan);
+    /* Ties must not depend on whether an earlier query has left an index. */
+    if (scan->ordering || (scan->listed && !scan->relation->walk))
+        sort_by_id(scan->arena, sorted->items, sorted->len);
     sort_up_to(scan, shape->wants_all_rows
                          ? sorted->len
                          : sort_select_first(scan->arena, scan->relation, shape->order[0],
@@ -468,6 +471,8 @@ bool scan_start(Scan *scan, Plan *plan, sqlite3_value *const *values, Error *err
         is_ordered = ordering ? use_ordering(scan, ordering) : use_table(scan);
     }
 
+    /* Reading backwards would also reverse the rows within each group. */
+    is_ordered &= !(shape->order_count > 0 && shape->wants_all_rows && shape->order[0].descending);
     if (shape->order_count > 0 && !is_ordered) {
         start_sorted(scan);
     } else if (ordering && !is_ordered && !is_repeated) {

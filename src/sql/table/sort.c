@@ -51,16 +51,9 @@ static void *uncleared(Arena *arena, size_t count, size_t size)
     return arena_resize(arena, NULL, 0, count * size);
 }
 
-/* Unsigned numbers that ascend in the wanted order, as small as they can be. */
-static uint64_t *read_keys(Arena *arena, const Relation *relation, SortKey key, const RowId *rows,
-                           size_t count, uint64_t *highest)
+/* Turns keys into unsigned numbers that ascend in the wanted order, as small as they can be. */
+static uint64_t *number_keys(Cell *keys, size_t count, bool descending, uint64_t *highest)
 {
-    const Field *field = &relation->fields.items[key.field];
-    Cell *keys = uncleared(arena, count, sizeof *keys);
-    relation_keys(relation, field, rows, 0, count, keys);
-    if (field->type == FIELD_TEXT && !key.only_grouped)
-        rank_texts(arena, field->strings, keys, count);
-
     Cell low = INT64_MAX;
     Cell high = CELL_NULL;
     for (size_t i = 0; i < count; i++) {
@@ -72,7 +65,7 @@ static uint64_t *read_keys(Arena *arena, const Relation *relation, SortKey key, 
     uint64_t *numbers = (uint64_t *)keys;
     for (size_t i = 0; i < count; i++) {
         uint64_t number = keys[i] == CELL_NULL ? 0 : (uint64_t)keys[i] - null_place;
-        numbers[i] = key.descending ? *highest - number : number;
+        numbers[i] = descending ? *highest - number : number;
     }
     return numbers;
 }
@@ -147,14 +140,26 @@ static void sort_by_numbers(Arena *scratch, uint64_t *numbers, uint64_t highest,
         radix_sort(scratch, numbers, highest, rows, count);
 }
 
+void sort_by_keys(Arena *arena, Cell *keys, bool descending, RowId *rows, size_t count)
+{
+    Arena *scratch = arena_new(arena);
+    uint64_t highest;
+    uint64_t *numbers = number_keys(keys, count, descending, &highest);
+    sort_by_numbers(scratch, numbers, highest, rows, count);
+    arena_free(scratch);
+}
+
 void sort_rows(Arena *arena, Relation *relation, const SortKey *keys, size_t key_count, RowId *rows,
                size_t count)
 {
     for (size_t i = key_count; i-- > 0 && count > 1;) {
         Arena *scratch = arena_new(arena);
-        uint64_t highest;
-        uint64_t *numbers = read_keys(scratch, relation, keys[i], rows, count, &highest);
-        sort_by_numbers(scratch, numbers, highest, rows, count);
+        const Field *field = &relation->fields.items[keys[i].field];
+        Cell *cells = uncleared(scratch, count, sizeof *cells);
+        relation_keys(relation, field, rows, 0, count, cells);
+        if (field->type == FIELD_TEXT && !keys[i].only_grouped)
+            rank_texts(scratch, field->strings, cells, count);
+        sort_by_keys(scratch, cells, keys[i].descending, rows, count);
         arena_free(scratch);
     }
 }
@@ -181,6 +186,28 @@ void sort_cells(Cell *cells, size_t count)
 {
     if (count > 1)
         qsort(cells, count, sizeof *cells, compare_cells);
+}
+
+Cell sort_nth(Cell *cells, size_t count, size_t nth)
+{
+    for (size_t first = 0, end = count, round = 0;; round++) {
+        Cell pivot = cells[first + hash_u64(round) % (end - first)];
+        size_t below = first;
+        size_t above = end;
+        for (size_t at = first; at < above;) {
+            Cell cell = cells[at];
+            size_t to = cell < pivot ? below++ : cell > pivot ? --above : at;
+            cells[at] = cells[to];
+            cells[to] = cell;
+            at += cell <= pivot;
+        }
+        if (nth >= below && nth < above)
+            return pivot;
+        if (nth < below)
+            end = below;
+        else
+            first = above;
+    }
 }
 
 size_t sort_select_first(Arena *arena, const Relation *relation, SortKey key, size_t wanted,

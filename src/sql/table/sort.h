@@ -13,8 +13,12 @@ typedef struct {
 void sort_rows(Arena *arena, Relation *relation, const SortKey *keys, size_t key_count, RowId *rows,
                size_t count);
 
+/* keys[i] belongs to rows[i]. The keys are used up. */
+void sort_by_keys(Arena *arena, Cell *keys, bool descending, RowId *rows, size_t count);
 void sort_by_id(Arena *arena, RowId *rows, size_t count);
 void sort_cells(Cell *cells, size_t count);
+/* The cell that sorting would put at `nth`. It shuffles them. */
+Cell sort_nth(Cell *cells, size_t count, size_t nth);
 
 /* Moves roughly the `wanted` rows that come first by `key` to the front, unsorted, and says how
  * many those are. No later row ties with them. */

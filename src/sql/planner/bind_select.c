@@ -1,0 +1,409 @@
+/* The clauses of a SELECT, and the nodes that they need. */
+#include "sql/planner/binder.h"
+
+const WithScope *bind_with(Binder *binder, const WithScope *outer, const Select *select)
+{
+    if (select->with.len == 0)
+        return outer;
+    WithScope *with = ARENA_NEW(binder->run->arena, WithScope);
+    *with = (WithScope){outer, select, bind_common_table_states(binder, select->with.len)};
+    return with;
+}
+
+Input *bind_input(Binder *binder, Node *node)
+{
+    Input *input = ARENA_NEW(binder->run->arena, Input);
+    input->node = node;
+    return input;
+}
+
+static Stream stream_of(Binder *binder, Input *input)
+{
+    Stream stream = {0};
+    VEC_PUSH(binder->run->arena, &stream.inputs, input);
+    return stream;
+}
+
+Bound bind_node(Binder *binder, Node *node, ColumnList like)
+{
+    Input *input = bind_input(binder, node);
+    Bound bound = {.stream = stream_of(binder, input)};
+    for (size_t i = 0; i < like.len; i++) {
+        const Expr *held = node->columns.items[i];
+        VEC_PUSH(binder->run->arena, &bound.columns,
+                 (Column){.name = like.items[i].name,
+                          .value = expr_column(binder->run, input, i, held->type, held->affinity)});
+    }
+    return bound;
+}
+
+static Node *node_of(Binder *binder, NodeKind kind, Bound bound)
+{
+    Node *node = node_new(binder->run, kind, bound.stream);
+    for (size_t i = 0; i < bound.columns.len; i++)
+        VEC_PUSH(binder->run->arena, &node->columns, bound.columns.items[i].value);
+    return node;
+}
+
+Bound bind_project(Binder *binder, Bound bound, size_t offset, size_t limit)
+{
+    Node *node = node_of(binder, NODE_PROJECT, bound);
+    node->order = bound.stream.order;
+    node->stream.order = (Order){0};
+    node->offset = offset;
+    node->limit = limit;
+    return bind_node(binder, node, bound.columns);
+}
+
+static bool is_computed_by(const Node *node, const Expr *expr)
+{
+    for (size_t i = 0; i < node->key_count; i++)
+        if (expr_equal(node->columns.items[i], expr))
+            return true;
+    for (size_t i = 0; i < node->stream.inputs.len; i++)
+        if (node->stream.inputs.items[i] == expr->input)
+            return true;
+    return expr->op == EXPR_AGGREGATE || (expr->op == EXPR_WINDOW && expr->window == node->window);
+}
+
+Expr *bind_lift(Binder *binder, Input *above, Expr *expr)
+{
+    Run *run = binder->run;
+    if (!(expr->holds & HOLDS_ROW) || binder->declined)
+        return expr;
+    if (!is_computed_by(above->node, expr)) {
+        Expr **args = ARENA_ARRAY(run->arena, Expr *, expr->args.len);
+        for (size_t i = 0; i < expr->args.len; i++)
+            args[i] = bind_lift(binder, above, expr->args.items[i]);
+        return expr_make(run, *expr, args, expr->args.len);
+    }
+    size_t number = expr_list_intern(run, &above->node->columns, expr);
+    Expr *column = expr_column(run, above, number, expr->type, expr->affinity);
+    /* A correlated subquery that finds no group has counted no rows. */
+    if (above->join == JOIN_FIRST && expr->op == EXPR_AGGREGATE &&
+        (expr->constant <= FUNCTION_COUNT_DISTINCT || expr->constant == FUNCTION_TOTAL))
+        return expr_coalesce(run, column, expr_as(run, expr_int(run, 0), expr->type));
+    return column;
+}
+
+static void lift_order(Binder *binder, Input *above, Order order)
+{
+    for (size_t i = 0; i < order.len; i++)
+        order.items[i].value = bind_lift(binder, above, order.items[i].value);
+}
+
+/* Puts `node` between the query's stream and what is left of the query. */
+static Input *rise_above(Query *query, Node *node)
+{
+    Binder *binder = query->binder;
+    Input *above = bind_input(binder, node);
+    query->from.stream = stream_of(binder, above);
+    for (size_t i = 0; i < query->results.len; i++)
+        query->results.items[i].value = bind_lift(binder, above, query->results.items[i].value);
+    lift_order(binder, above, query->order);
+    for (size_t i = 0; i < query->windows.len; i++) {
+        ExprList partition = query->windows.items[i]->partition;
+        for (size_t at = 0; at < partition.len; at++)
+            partition.items[at] = bind_lift(binder, above, partition.items[at]);
+        lift_order(binder, above, query->windows.items[i]->order);
+    }
+    return above;
+}
+
+/* SQLite gives groups in the order of their keys. It borrows the directions of an ORDER BY that
+ * has as many terms, whatever those are. */
+static void order_by_keys(Run *run, Input *groups, Order directions)
+{
+    const Node *node = groups->node;
+    for (size_t i = 0; i < node->key_count; i++) {
+        bool descending = directions.len == node->key_count && directions.items[i].descending;
+        Expr *key = expr_column(run, groups, i, node->columns.items[i]->type, AFFINITY_NONE);
+        VEC_PUSH(run->arena, &groups->order, (OrderTerm){key, descending, descending});
+    }
+}
+
+static void add_grouping(Query *query)
+{
+    Binder *binder = query->binder;
+    if (query->keys.len == 0 && query->has_computed_bare)
+        binder_decline(binder, "a bare column that is computed");
+    Node *node = node_new(binder->run, NODE_GROUP, query->from.stream);
+    node->columns = query->keys;
+    node->key_count = query->keys.len;
+    bool has_windows = query->windows.len > 0;
+    Input *groups = rise_above(query, node);
+    order_by_keys(binder->run, groups, has_windows ? (Order){0} : query->order);
+    if (query->having)
+        expr_list_add_conditions(binder->run, &query->from.stream.conditions,
+                                 bind_lift(binder, groups, query->having));
+}
+
+static bool is_ordered_by_all(const Query *query)
+{
+    for (size_t i = 0; i < query->results.len; i++) {
+        size_t at = 0;
+        while (at < query->order.len &&
+               !expr_equal(query->order.items[at].value, query->results.items[i].value))
+            at++;
+        if (at == query->order.len)
+            return false;
+    }
+    return true;
+}
+
+static void add_distinct(Query *query)
+{
+    Binder *binder = query->binder;
+    Stream stream = query->from.stream;
+    Node *node = node_of(binder, NODE_GROUP, (Bound){stream, query->results});
+    node->key_count = node->columns.len;
+    /* A table that is asked for its distinct columns sorts by them. */
+    bool is_sorted = stream.inputs.len == 1 && query->order.len == 0;
+    for (size_t i = 0; i < node->key_count; i++)
+        is_sorted &= node->columns.items[i]->input && node->columns.items[i]->input->relation;
+    node->keeps_order = !is_sorted && !is_ordered_by_all(query);
+    Input *groups = rise_above(query, node);
+    if (node->columns.len > node->key_count)
+        binder_decline(binder, "DISTINCT in the order of something else");
+    if (is_sorted)
+        order_by_keys(binder->run, groups, (Order){0});
+}
+
+static Bound sorted_and_limited(Binder *binder, Bound bound, Order order, size_t offset,
+                                size_t limit)
+{
+    if (order.len > 0)
+        bound.stream.order = order;
+    return limit == SIZE_MAX && offset == 0 ? bound : bind_project(binder, bound, offset, limit);
+}
+
+Bound bind_finish(Query *query)
+{
+    Binder *binder = query->binder;
+    if (query->has_aggregate || query->keys.len > 0)
+        add_grouping(query);
+    /* SQLite computes the first window last, and so leaves the rows in its order. */
+    while (query->windows.len > 0) {
+        Node *node = node_new(binder->run, NODE_WINDOW, query->from.stream);
+        node->window = query->windows.items[--query->windows.len];
+        rise_above(query, node);
+    }
+    if (query->core->is_distinct)
+        add_distinct(query);
+    return sorted_and_limited(binder, (Bound){query->from.stream, query->results}, query->order,
+                              query->offset, query->limit);
+}
+
+static void add_star(Query *query, const char *table)
+{
+    ColumnList columns = query->from.columns;
+    for (size_t i = 0; i < columns.len; i++) {
+        Column column = columns.items[i];
+        if (column.is_hidden || (table ? !names_match(table, column.table) : column.is_shadowed))
+            continue;
+        query->has_computed_bare |= !column.value->input;
+        VEC_PUSH(query->binder->run->arena, &query->results,
+                 (Column){.name = column.name, .value = column.value});
+    }
+}
+
+static void add_results(Query *query)
+{
+    Arena *arena = query->binder->run->arena;
+    ColumnList aliases = {0};
+    for (size_t i = 0; i < query->core->results.len; i++) {
+        AstResult result = query->core->results.items[i];
+        size_t first = query->results.len;
+        if (result.value) {
+            const char *name = result.value->kind == AST_NAME ? result.value->text : NULL;
+            VEC_PUSH(arena, &query->results,
+                     (Column){.name = result.alias ? result.alias : name,
+                              .value = bind_expression(query, result.value)});
+        } else {
+            add_star(query, result.alias);
+        }
+        /* A star gives each of its columns an alias. */
+        for (size_t at = first; at < query->results.len && (result.alias || !result.value); at++)
+            VEC_PUSH(arena, &aliases, query->results.items[at]);
+    }
+    query->aliases = aliases;
+}
+
+/* The result that a term of ORDER BY or GROUP BY means by its number, or NULL. */
+static Expr *numbered_result(Binder *binder, ColumnList results, const Ast *term)
+{
+    const Ast *inner = term;
+    while (inner->kind == AST_UNARY)
+        inner = inner->args.items[0];
+    int64_t number;
+    if (inner->kind != AST_NUMBER)
+        return NULL;
+    if (inner != term || !bytes_to_int(bytes_of(term->text), &number) || number < 1 ||
+        (uint64_t)number > results.len)
+        return binder_decline(binder, "an unusual number in ORDER BY or GROUP BY");
+    return results.items[number - 1].value;
+}
+
+static Expr *named_result(ColumnList results, const Ast *term)
+{
+    for (size_t i = 0; i < results.len && term->kind == AST_NAME && !term->table; i++)
+        if (names_match(results.items[i].name, term->text))
+            return results.items[i].value;
+    return NULL;
+}
+
+/* SIZE_MAX if it is absent or negative. */
+static size_t bind_count(Binder *binder, const WithScope *with, const Ast *ast)
+{
+    if (!ast)
+        return SIZE_MAX;
+    Expr *count = bind_expression(&(Query){.binder = binder, .with = with}, ast);
+    if (binder->has_put_off && count->type == TYPE_NULL)
+        return 1;
+    if (count->op != EXPR_CONSTANT || count->type != TYPE_INT)
+        binder_decline(binder, "a LIMIT that is no integer");
+    return count->constant < 0 ? SIZE_MAX : (size_t)count->constant;
+}
+
+static size_t bind_offset(Binder *binder, const WithScope *with, const Select *select)
+{
+    size_t offset = bind_count(binder, with, select->offset);
+    return offset == SIZE_MAX ? 0 : offset;
+}
+
+static Query *bind_core(Query draft, AstOrder order)
+{
+    Binder *binder = draft.binder;
+    Run *run = binder->run;
+    const SelectCore *core = draft.core;
+    Query *query = ARENA_NEW(run->arena, Query);
+    *query = draft;
+    query->limit = SIZE_MAX;
+    Input **joined = bind_from(query);
+    if (binder->declined)
+        return query;
+    if (order.len > 0 && !core->adds_in_order)
+        query->from.stream.order = (Order){0};
+    add_results(query);
+
+    query->aggregate_depth++; /* No column of a condition is a bare one. */
+    ExprList *where = &query->from.stream.conditions;
+    for (size_t i = 0; i < core->from.len; i++)
+        if (core->from.items[i].on)
+            expr_list_add_conditions(run, joined[i]->join == JOIN_LEFT ? &joined[i]->on : where,
+                                     bind_expression(query, core->from.items[i].on));
+    if (core->where)
+        expr_list_add_conditions(run, where, bind_expression(query, core->where));
+    query->aggregate_depth--;
+
+    for (size_t i = 0; i < core->group_by.len; i++) {
+        Expr *key = numbered_result(binder, query->results, core->group_by.items[i]);
+        key = key ? key : bind_expression(query, core->group_by.items[i]);
+        VEC_PUSH(run->arena, &query->keys, key);
+    }
+    query->having = core->having ? bind_expression(query, core->having) : NULL;
+    for (size_t i = 0; i < order.len; i++) {
+        AstOrderTerm term = order.items[i];
+        Expr *value = named_result(query->aliases, term.value);
+        value = value ? value : numbered_result(binder, query->results, term.value);
+        value = value ? value : bind_expression(query, term.value);
+        VEC_PUSH(run->arena, &query->order, (OrderTerm){value, term.descending, term.nulls_last});
+    }
+    return query;
+}
+
+Query *bind_query(Binder *binder, const WithScope *with, const Select *select, Query *outer)
+{
+    with = bind_with(binder, with, select);
+    Query draft = {.binder = binder, .with = with, .core = select->cores.items, .outer = outer};
+    Query *query = bind_core(draft, select->order);
+    query->limit = bind_count(binder, with, select->limit);
+    query->offset = bind_offset(binder, with, select);
+    return query;
+}
+
+/* A column of a NODE_UNION only stands for the type and affinity of its arms. */
+static void add_arm(Binder *binder, Node *all, Bound bound)
+{
+    Node *arm = bind_project(binder, bound, 0, SIZE_MAX).stream.inputs.items[0]->node;
+    if (binder->declined)
+        return;
+    for (size_t i = 0; i < arm->columns.len; i++) {
+        const Expr *added = arm->columns.items[i];
+        if (all->arms.len == 0)
+            VEC_PUSH(binder->run->arena, &all->columns,
+                     expr_column(binder->run, NULL, i, added->type, added->affinity));
+        Expr *column = all->columns.items[i];
+        if (column->type != added->type && column->type != TYPE_NULL && added->type != TYPE_NULL)
+            binder_decline(binder, "a UNION of different types");
+        column->type = MAX_OF(column->type, added->type);
+        column->affinity = column->affinity == added->affinity ? added->affinity : AFFINITY_UNKNOWN;
+    }
+    VEC_PUSH(binder->run->arena, &all->arms, arm);
+}
+
+static Bound bind_arms(Binder *binder, const WithScope *with, const Select *select)
+{
+    Node *all = node_new(binder->run, NODE_UNION, (Stream){0});
+    ColumnList names = {0};
+    for (size_t i = 0; i < select->cores.len; i++) {
+        const SelectCore *core = &select->cores.items[i];
+        if (core->joined_by == COMPOUND_OTHER)
+            binder_decline(binder, "INTERSECT or EXCEPT");
+        Query *arm =
+            bind_core((Query){.binder = binder, .with = with, .core = core}, (AstOrder){0});
+        names = i == 0 ? arm->results : names;
+        add_arm(binder, all, bind_finish(arm));
+        if (binder->declined)
+            return (Bound){0};
+        if (core->joined_by != COMPOUND_UNION ||
+            (i + 1 < select->cores.len && core[1].joined_by == COMPOUND_UNION))
+            continue;
+        Node *distinct = node_of(binder, NODE_GROUP, bind_node(binder, all, names));
+        distinct->key_count = names.len;
+        Bound so_far = bind_node(binder, distinct, names);
+        order_by_keys(binder->run, so_far.stream.inputs.items[0], (Order){0});
+        if (i + 1 == select->cores.len)
+            return so_far;
+        add_arm(binder, all = node_new(binder->run, NODE_UNION, (Stream){0}), so_far);
+    }
+    return bind_node(binder, all, names);
+}
+
+/* A name in the ORDER BY of a compound is safely one of the first arm's, if it has it only once. */
+static Expr *compound_term(Binder *binder, ColumnList columns, const Ast *term)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < columns.len && term->kind == AST_NAME; i++)
+        count += names_match(columns.items[i].name, term->text);
+    Expr *value = count == 1 ? named_result(columns, term) : numbered_result(binder, columns, term);
+    return value ? value : binder_decline(binder, "an unusual ORDER BY after UNION");
+}
+
+static Bound bind_compound(Binder *binder, const WithScope *with, const Select *select)
+{
+    with = bind_with(binder, with, select);
+    Bound bound = bind_arms(binder, with, select);
+    Order order = {0};
+    for (size_t i = 0; i < select->order.len; i++) {
+        AstOrderTerm term = select->order.items[i];
+        VEC_PUSH(binder->run->arena, &order,
+                 (OrderTerm){compound_term(binder, bound.columns, term.value), term.descending,
+                             term.nulls_last});
+    }
+    size_t offset = bind_offset(binder, with, select);
+    return sorted_and_limited(binder, bound, order, offset,
+                              bind_count(binder, with, select->limit));
+}
+
+Bound bind_select(Binder *binder, const WithScope *with, const Select *select)
+{
+    Bound bound = {0};
+    if (select->is_unknown)
+        binder_decline(binder, "syntax that the planner does not know");
+    if (binder_enter(binder))
+        bound = select->cores.len > 1 ? bind_compound(binder, with, select)
+                                      : bind_finish(bind_query(binder, with, select, NULL));
+    binder->depth--;
+    return bound;
+}

@@ -1,0 +1,199 @@
+/* Subqueries in expressions. One that stands alone is run at once, and becomes a constant or a set.
+ * One that names the enclosing query's columns becomes a join of that query. */
+#include "sql/planner/binder.h"
+#include "sql/planner/delegate.h"
+
+enum { READS_INNER = 1, READS_OUTER = 2 };
+
+static unsigned sides_read(const Stream *inner, const Expr *expr)
+{
+    unsigned sides = expr->input ? READS_OUTER : 0;
+    for (size_t i = 0; i < inner->inputs.len; i++)
+        sides = inner->inputs.items[i] == expr->input ? READS_INNER : sides;
+    for (size_t i = 0; i < expr->args.len; i++)
+        sides |= sides_read(inner, expr->args.items[i]);
+    return sides;
+}
+
+static bool any_reads_outer(const Stream *inner, ExprList exprs)
+{
+    for (size_t i = 0; i < exprs.len; i++)
+        if (sides_read(inner, exprs.items[i]) & READS_OUTER)
+            return true;
+    return false;
+}
+
+/* Of an equality between the two queries, the inner side. NULL for any other condition. */
+static Expr *inner_key(const Stream *inner, const Expr *condition)
+{
+    bool is_equality = condition->op == EXPR_COMPARE && condition->constant == IF_EQUAL;
+    for (size_t side = 0; side < 2 && is_equality; side++)
+        if (sides_read(inner, condition->args.items[side]) == READS_INNER &&
+            sides_read(inner, condition->args.items[1 - side]) == READS_OUTER)
+            return condition->args.items[side];
+    return NULL;
+}
+
+/* A node over the subquery's stream, with the conditions that name the outer query left out. */
+static Input *compute_apart(Query *inner, NodeKind kind)
+{
+    Binder *binder = inner->binder;
+    Run *run = binder->run;
+    const Stream *stream = &inner->from.stream;
+    Node *node = node_new(run, kind, (Stream){.inputs = stream->inputs, .order = stream->order});
+    Input *input = bind_input(binder, node);
+    input->join = JOIN_FIRST;
+    for (size_t i = 0; i < stream->inputs.len; i++)
+        if (any_reads_outer(stream, stream->inputs.items[i]->on))
+            binder_decline(binder, "a correlated subquery with a left join");
+    for (size_t i = 0; i < stream->conditions.len; i++) {
+        Expr *condition = stream->conditions.items[i];
+        Expr *key = kind == NODE_GROUP ? inner_key(stream, condition) : NULL;
+        unsigned sides = sides_read(stream, condition);
+        VEC_PUSH(run->arena, sides & READS_OUTER ? &input->on : &node->stream.conditions,
+                 condition);
+        if (key)
+            VEC_PUSH(run->arena, &node->columns, key);
+        else if (kind == NODE_GROUP && sides == (READS_INNER | READS_OUTER))
+            binder_decline(binder, "a correlated aggregate over a range");
+    }
+    node->key_count = node->columns.len;
+    for (size_t i = 0; i < input->on.len; i++)
+        input->on.items[i] = bind_lift(binder, input, input->on.items[i]);
+    return input;
+}
+
+/* Computes the aggregates for every key at once, and looks each row's up. */
+static Expr *join_aggregate(Query *inner, Input **joined)
+{
+    Binder *binder = inner->binder;
+    *joined = compute_apart(inner, NODE_GROUP);
+    Expr *value = bind_lift(binder, *joined, inner->results.items[0].value);
+    const Node *node = (*joined)->node;
+    if (inner->has_bare_name || any_reads_outer(&node->stream, node->columns))
+        binder_decline(binder, "a correlated aggregate with a bare column");
+    return value;
+}
+
+/* Takes the first row that matches, or with ORDER BY the least or the greatest. */
+static Expr *join_first_row(Query *inner, bool is_exists, Input **joined)
+{
+    Binder *binder = inner->binder;
+    const Stream *stream = &inner->from.stream;
+    Order order = is_exists ? (Order){0} : inner->order;
+    Expr *value = is_exists ? expr_int(binder->run, 1) : inner->results.items[0].value;
+    bool is_known = order.len == 0 ||
+                    (order.len == 1 && order.items[0].descending == order.items[0].nulls_last &&
+                     sides_read(stream, order.items[0].value) == READS_INNER);
+    /* Among the rows of a range, which is first would depend on the index. */
+    for (size_t i = 0; i < stream->conditions.len && !is_exists && order.len == 0; i++)
+        is_known &=
+            sides_read(stream, stream->conditions.items[i]) != (READS_INNER | READS_OUTER) ||
+            inner_key(stream, stream->conditions.items[i]);
+    if (!is_known)
+        binder_decline(binder, "a correlated subquery in an unusual order");
+
+    Input *input = stream->inputs.items[0];
+    if (stream->inputs.len == 1 && stream->order.len == 0 && input->order.len == 0) {
+        input->join = JOIN_FIRST;
+        input->on = stream->conditions;
+    } else {
+        input = compute_apart(inner, NODE_PROJECT);
+        value = bind_lift(binder, input, value);
+        if (order.len > 0)
+            order.items[0].value = bind_lift(binder, input, order.items[0].value);
+    }
+    input->order = order;
+    *joined = input;
+    value = expr_if_matched(binder->run, input, value);
+    return is_exists ? expr_coalesce(binder->run, value, expr_int(binder->run, 0)) : value;
+}
+
+static Expr *bind_correlated(Query *inner, const Ast *ast)
+{
+    Query *outer = inner->outer;
+    bool is_exists = ast->kind == AST_EXISTS;
+    if (ast->kind == AST_IN_SELECT || inner->keys.len > 0 || inner->having ||
+        inner->windows.len > 0 || inner->offset > 0 || inner->limit == 0 ||
+        (inner->has_aggregate && is_exists) || (inner->core->is_distinct && !is_exists))
+        return binder_decline(inner->binder, "a correlated subquery");
+    Input *joined;
+    Expr *value = inner->has_aggregate ? join_aggregate(inner, &joined)
+                                       : join_first_row(inner, is_exists, &joined);
+    VEC_PUSH(inner->binder->run->arena, &outer->from.stream.inputs, joined);
+    outer->has_computed_bare |= outer->aggregate_depth == 0;
+    outer->has_bare_name |= outer->aggregate_depth == 0;
+    return value;
+}
+
+static Expr *bind_in_rows(Query *query, const Ast *ast, const Node *rows)
+{
+    Binder *binder = query->binder;
+    Expr *value = bind_expression(query, ast->args.items[0]);
+    CellType type = rows->columns.items[0]->type;
+    if (binder->is_trial)
+        return expr_not(binder->run, value);
+    /* Nothing is in an empty set, not even null. The operand stays, for any aggregate in it. */
+    if (rows->row_count == 0)
+        return expr_logic(binder->run, EXPR_AND, expr_int(binder->run, 0), value);
+    CellType common = type == TYPE_NULL ? value->type : type;
+    if (type == TYPE_ANY && value->type != TYPE_ANY && value->type != TYPE_NULL) {
+        common = value->type;
+        Cell *cells = ARENA_ARRAY(binder->run->arena, Cell, rows->row_count);
+        for (size_t i = 0; i < rows->row_count; i++) {
+            Typed member = cell_unbox(binder->run, rows->cells[0][i]);
+            if (member.type != common && member.type != TYPE_NULL)
+                return binder_decline(binder, "values of mixed types");
+            cells[i] = member.cell;
+        }
+        return bind_membership(binder, value, common, cells, rows->row_count);
+    }
+    if (common == TYPE_ANY ||
+        (value->type != common && type_of_either(value->type, common) != value->type &&
+         value->type != TYPE_NULL))
+        return binder_decline(binder, "values of mixed types");
+    return bind_membership(binder, value, common, rows->cells[0], rows->row_count);
+}
+
+static Expr *run_now(Query *query, const Ast *ast, Bound bound)
+{
+    Binder *binder = query->binder;
+    Run *run = binder->run;
+    bool is_in = ast->kind == AST_IN_SELECT;
+    Node *rows = bind_project(binder, bound, 0, is_in ? SIZE_MAX : 1).stream.inputs.items[0]->node;
+    bool *needed = ARENA_ARRAY(run->arena, bool, rows->columns.len);
+    needed[0] = ast->kind != AST_EXISTS;
+    binder->has_put_off |= binder->is_trial;
+    if (!binder->is_trial && !node_run(run, rows, needed))
+        return binder_decline(binder, run->stopped_by);
+    if (is_in)
+        return bind_in_rows(query, ast, rows);
+    if (ast->kind == AST_EXISTS)
+        return expr_int(run, rows->row_count > 0);
+    const Expr *column = rows->columns.items[0];
+    Typed value = cell_typed(run, column->type, rows->row_count ? rows->cells[0][0] : CELL_NULL);
+    return expr_with_affinity(run, expr_constant(run, value), column->affinity);
+}
+
+Expr *bind_subquery(Query *query, const Ast *ast)
+{
+    Binder *binder = query->binder;
+    const Select *select = ast->select;
+    if (!select)
+        return binder_decline(binder, "an unusual subquery");
+    binder->expression_depth++;
+    Query *inner = select->cores.len == 1 ? bind_query(binder, query->with, select, query) : NULL;
+    bool is_correlated = inner && inner->reads_outer;
+    Bound bound = {0};
+    if (!is_correlated) {
+        bound = inner ? bind_finish(inner) : bind_select(binder, query->with, select);
+        size_t row_count = ast->kind == AST_IN_SELECT ? DELEGATE_ALL_ROWS : 1;
+        if (binder->declined && delegate_select(binder, query->with, select, row_count, &bound))
+            binder->declined = NULL;
+    }
+    binder->expression_depth--;
+    size_t column_count = is_correlated ? inner->results.len : bound.columns.len;
+    if (binder->declined || (column_count != 1 && ast->kind != AST_EXISTS))
+        return binder_decline(binder, "a row value");
+    return is_correlated ? bind_correlated(inner, ast) : run_now(query, ast, bound);
+}

@@ -1,0 +1,141 @@
+#include "sql/planner/key_table.h"
+
+#include "base/guard.h"
+#include "base/hash.h"
+
+enum { FIRST_SIZE = 64, LEAST_DIRECT_LIMIT = 1 << 16 };
+
+KeyTable key_table_new(Arena *arena, size_t width, size_t scale)
+{
+    return (KeyTable){.arena = arena,
+                      .width = width,
+                      .direct_limit = width == 1 ? LEAST_DIRECT_LIMIT + 2 * scale : 0,
+                      .slots = ARENA_ARRAY(arena, uint32_t, FIRST_SIZE),
+                      .slot_count = FIRST_SIZE};
+}
+
+/* Null and -1 are common, and come before zero. */
+static inline uint64_t direct_place(Cell key)
+{
+    if (key == CELL_NULL)
+        return 0;
+    return key < -1 ? UINT64_MAX : (uint64_t)key + 2;
+}
+
+static inline uint64_t mix(uint64_t hash, Cell cell)
+{
+    return hash_u64(hash + (uint64_t)cell);
+}
+
+/* The slot that holds the key, or the free one where it belongs. */
+static inline uint32_t *probe(const KeyTable *table, Cell *const *columns, size_t row)
+{
+    size_t width = table->width;
+    uint64_t hash = 0;
+    for (size_t i = 0; i < width; i++)
+        hash = mix(hash, columns[i][row]);
+    for (size_t mask = table->slot_count - 1, at = hash & mask;; at = (at + 1) & mask) {
+        if (table->slots[at] == 0)
+            return &table->slots[at];
+        size_t same = 0;
+        size_t first = (table->slots[at] - 1) * width;
+        while (same < width && table->keys.items[first + same] == columns[same][row])
+            same++;
+        if (same == width)
+            return &table->slots[at];
+    }
+}
+
+static void grow_slots(KeyTable *table)
+{
+    size_t count = table->slot_count * 4;
+    uint32_t *slots = ARENA_ARRAY(table->arena, uint32_t, count);
+    for (size_t number = 0; number < table->count; number++) {
+        const Cell *key = table->keys.items + number * table->width;
+        if (direct_place(key[0]) < table->direct_limit)
+            continue;
+        uint64_t hash = 0;
+        for (size_t i = 0; i < table->width; i++)
+            hash = mix(hash, key[i]);
+        while (slots[hash & (count - 1)])
+            hash++;
+        slots[hash & (count - 1)] = (uint32_t)number + 1;
+    }
+    arena_release(table->arena, table->slots, table->slot_count * sizeof *slots);
+    table->slots = slots;
+    table->slot_count = count;
+}
+
+static void grow_direct(KeyTable *table, size_t place)
+{
+    size_t size = MIN_OF(MAX_OF(place * 4, (size_t)FIRST_SIZE), table->direct_limit);
+    uint32_t *direct = ARENA_ARRAY(table->arena, uint32_t, size);
+    if (table->direct)
+        memcpy(direct, table->direct, table->direct_size * sizeof *direct);
+    arena_release(table->arena, table->direct, table->direct_size * sizeof *direct);
+    table->direct = direct;
+    table->direct_size = size;
+}
+
+static uint32_t add_one(KeyTable *table, Cell *const *columns, size_t row)
+{
+    uint64_t place = table->width == 1 ? direct_place(columns[0][row]) : UINT64_MAX;
+    bool is_direct = place < table->direct_limit;
+    if (is_direct && place >= table->direct_size)
+        grow_direct(table, place);
+    if (!is_direct && table->hashed_count * 2 >= table->slot_count)
+        grow_slots(table);
+    uint32_t *slot = is_direct ? &table->direct[place] : probe(table, columns, row);
+    if (*slot)
+        return *slot - 1;
+    if (table->count == NO_KEY - 1)
+        guard_escape("more than four billion distinct keys");
+    VEC_RESERVE(table->arena, &table->keys, table->width);
+    for (size_t i = 0; i < table->width; i++)
+        table->keys.items[table->keys.len++] = columns[i][row];
+    table->hashed_count += !is_direct;
+    *slot = (uint32_t)++table->count;
+    return *slot - 1;
+}
+
+void key_table_add(KeyTable *table, Cell *const *columns, size_t count, uint32_t *numbers)
+{
+    if (table->width == 0) {
+        table->count |= count > 0;
+        memset(numbers, 0, count * sizeof *numbers);
+        return;
+    }
+    const Cell *keys = columns[0];
+    for (size_t i = 0; i < count; i++) {
+        uint64_t place = direct_place(keys[i]);
+        uint32_t known = 0;
+        if (place < table->direct_size)
+            known = table->direct[place];
+        else if (place >= table->direct_limit)
+            known = *probe(table, columns, i);
+        numbers[i] = known ? known - 1 : add_one(table, columns, i);
+    }
+}
+
+void key_table_find(const KeyTable *table, Cell *const *columns, size_t count, uint32_t *numbers)
+{
+    const uint32_t *direct = table->direct;
+    size_t direct_size = table->direct_size;
+    for (size_t i = 0; i < count; i++) {
+        if (table->width == 0) {
+            numbers[i] = (uint32_t)table->count - 1;
+            continue;
+        }
+        uint64_t place = direct_place(columns[0][i]);
+        if (place < direct_size)
+            numbers[i] = direct[place] - 1;
+        else
+            numbers[i] = place < table->direct_limit ? NO_KEY : *probe(table, columns, i) - 1;
+    }
+}
+
+void key_table_read(const KeyTable *table, size_t column, size_t first, size_t count, Cell *cells)
+{
+    for (size_t i = 0; i < count; i++)
+        cells[i] = table->keys.items[(first + i) * table->width + column];
+}

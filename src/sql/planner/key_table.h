@@ -1,0 +1,30 @@
+/* Numbers distinct keys from zero, in the order in which they first come. A key is a fixed count
+ * of cells, and null is a key like any other. Groups, joins, DISTINCT and IN all rest on this.
+ *
+ * Most keys are a single id, of a thread, a track or a string. Those index an array directly, and
+ * the rest are hashed. One writer; any number of readers while nobody writes. */
+#pragma once
+
+#include "store/table.h"
+
+#define NO_KEY UINT32_MAX
+
+typedef struct {
+    Arena *arena;
+    size_t width, count;
+    VEC(Cell) keys; /* Each key's cells in turn. */
+    /* Both hold a key's number plus one. */
+    uint32_t *direct, *slots;
+    size_t direct_size, direct_limit, slot_count, hashed_count;
+} KeyTable;
+
+/* `scale` is about the number of rows that keys come from, and bounds the direct array. */
+KeyTable key_table_new(Arena *arena, size_t width, size_t scale);
+
+/* Row i's key is columns[0][i], columns[1][i] and so on. */
+void key_table_add(KeyTable *table, Cell *const *columns, size_t count, uint32_t *numbers);
+/* Gives NO_KEY for one that was never added. */
+void key_table_find(const KeyTable *table, Cell *const *columns, size_t count, uint32_t *numbers);
+
+/* Copies one cell of the keys with these numbers. */
+void key_table_read(const KeyTable *table, size_t column, size_t first, size_t count, Cell *cells);

@@ -1,0 +1,345 @@
+#include "sql/planner/pipeline.h"
+
+#include "sql/planner/join_index.h"
+#include "sql/planner/join_order.h"
+#include "sql/planner/join_probe.h"
+#include "sql/table/block_filter.h"
+
+enum {
+    MORSELS_WORTH_A_THREAD = 8,
+    SMALL_MORSEL_ROWS = BATCH_ROWS / 32, /* Where each row may join with many. */
+    UNPACKED_SHARE = 8, /* A table so much smaller than the largest is unpacked for lookups. */
+    MOST_ROWS_UNPACKED = 1 << 17,
+};
+
+static void mark_needed(Run *run, const Expr *expr)
+{
+    if (expr->op == EXPR_UNREADABLE)
+        run_stop(run, "a column of mixed or computed values");
+    if (expr->op == EXPR_COLUMN)
+        expr->input->columns[expr->constant].is_needed = true;
+    for (size_t i = 0; i < expr->args.len; i++)
+        mark_needed(run, expr->args.items[i]);
+}
+
+static size_t column_count(const Input *input)
+{
+    return input->node ? input->node->columns.len : input->relation->fields.len;
+}
+
+static void open_node(Run *run, Input *input)
+{
+    bool *needed = ARENA_ARRAY(run->arena, bool, column_count(input));
+    for (size_t i = 0; i < column_count(input); i++)
+        needed[i] = input->columns[i].is_needed;
+    if (!node_run(run, input->node, needed))
+        return;
+    input->row_count = input->node->row_count;
+    for (size_t i = 0; i < column_count(input); i++)
+        input->columns[i].cells = input->node->cells[i];
+}
+
+static void open_table(Run *run, Arena *arena, Input *input, size_t most_rows)
+{
+    const Table *table = input->relation->table;
+    for (size_t i = 0; i < column_count(input); i++) {
+        const Field *field = &input->relation->fields.items[i];
+        InputColumn *column = &input->columns[i];
+        if (!column->is_needed)
+            continue;
+        column->blocks = table->columns[field->column];
+        column->import = field->type == FIELD_TEXT ? texts_import_from(run, field->strings) : NULL;
+        if (input->row_count > MIN_OF(most_rows / UNPACKED_SHARE, (size_t)MOST_ROWS_UNPACKED))
+            continue;
+        Cell *cells = ARENA_ARRAY(arena, Cell, input->row_count + 1);
+        table_read(table, field->column, 0, input->row_count, cells);
+        column->cells = cells;
+    }
+}
+
+static void add_all(Arena *arena, ExprList *list, ExprList more, Order order)
+{
+    for (size_t i = 0; i < more.len; i++)
+        VEC_PUSH(arena, list, more.items[i]);
+    for (size_t i = 0; i < order.len; i++)
+        VEC_PUSH(arena, list, order.items[i].value);
+}
+
+/* A left join that cannot multiply rows does nothing unless its columns are read. */
+static bool is_idle(const Input *input, ExprList used)
+{
+    for (size_t i = 0; i < used.len; i++)
+        if (expr_reads(used.items[i], input))
+            return false;
+    for (size_t i = 0; i < input->on.len && input->join == JOIN_LEFT; i++)
+        if (join_row_id_source(input->on.items[i], input))
+            return true;
+    return input->join == JOIN_FIRST;
+}
+
+/* Leaves out the idle inputs, and lists every expression that may be evaluated. */
+static Stream *prune(Arena *arena, const Stream *stream, ExprList *used)
+{
+    Stream *pruned = ARENA_NEW(arena, Stream);
+    *pruned = (Stream){.conditions = stream->conditions, .order = stream->order};
+    add_all(arena, used, stream->conditions, stream->order);
+    bool *is_kept = ARENA_ARRAY(arena, bool, stream->inputs.len);
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        for (size_t i = stream->inputs.len; i-- > 0;) {
+            const Input *input = stream->inputs.items[i];
+            if (is_kept[i] || is_idle(input, *used))
+                continue;
+            is_kept[i] = has_grown = true;
+            add_all(arena, used, input->on, input->order);
+        }
+    }
+    for (size_t i = 0; i < stream->inputs.len; i++)
+        if (is_kept[i])
+            VEC_PUSH(arena, &pruned->inputs, stream->inputs.items[i]);
+    return pruned;
+}
+
+static void open_inputs(Run *run, Arena *arena, const Stream *stream, ExprList used)
+{
+    Input *const *inputs = stream->inputs.items;
+    for (size_t i = 0; i < stream->inputs.len; i++) {
+        inputs[i]->slot = i;
+        inputs[i]->columns = ARENA_ARRAY(arena, InputColumn, column_count(inputs[i]));
+    }
+    for (size_t i = 0; i < used.len; i++)
+        mark_needed(run, used.items[i]);
+    size_t most_rows = 0;
+    for (size_t i = 0; i < stream->inputs.len; i++) {
+        if (inputs[i]->node)
+            open_node(run, inputs[i]);
+        else
+            inputs[i]->row_count = inputs[i]->relation->table->row_count;
+        most_rows = MAX_OF(most_rows, inputs[i]->row_count);
+    }
+    for (size_t i = 0; i < stream->inputs.len; i++)
+        if (inputs[i]->relation)
+            open_table(run, arena, inputs[i], most_rows);
+    for (size_t i = 0; i < used.len; i++)
+        evaluate_prepare(run, used.items[i]);
+}
+
+/* Whether the filter says no more than that the cells of `*column` lie in `*range`. */
+static bool is_range(const Expr *filter, const Expr **column, KeyRange *range)
+{
+    if (filter->op != EXPR_COMPARE)
+        return false;
+    *column = filter->args.items[0];
+    const Expr *bound = filter->args.items[1];
+    Cell outcomes = filter->constant;
+    if (bound->op != EXPR_CONSTANT || bound->type != (*column)->type ||
+        bound->constant == INT64_MAX || bound->constant == CELL_NULL + 1 ||
+        outcomes == (IF_LESS | IF_GREATER) || !(*column)->input ||
+        !(bound->type == TYPE_INT || (bound->type == TYPE_TEXT && outcomes == IF_EQUAL)))
+        return false;
+    bool is_strict = !(outcomes & IF_EQUAL);
+    *range = (KeyRange){outcomes & IF_LESS ? CELL_NULL + 1 : bound->constant + is_strict,
+                        outcomes & IF_GREATER ? INT64_MAX : bound->constant - is_strict};
+    return true;
+}
+
+/* Rules out what it can of a filter without reading rows. Says whether that is all of it. */
+static bool narrow_scan(Pipeline *pipeline, const Expr *filter, bool *skips_block)
+{
+    const Expr *column;
+    KeyRange range;
+    if (!is_range(filter, &column, &range))
+        return false;
+    const InputColumn *stored =
+        column->op == EXPR_COLUMN ? &pipeline->scanned->columns[column->constant] : NULL;
+    if (stored && (!stored->blocks || stored->import))
+        return false;
+    for (size_t block = 0; block << BLOCK_SHIFT < pipeline->scanned->row_count; block++) {
+        Cell first = (Cell)(block << BLOCK_SHIFT);
+        KeyRange held = stored ? (KeyRange){stored->blocks[block].min, stored->blocks[block].max}
+                               : (KeyRange){first, first + BLOCK_ROWS - 1};
+        skips_block[block] |= held.high < range.low || held.low > range.high;
+    }
+    bool is_better =
+        !pipeline->packed ||
+        (range.low == range.high && pipeline->packed_range.low != pipeline->packed_range.high);
+    if (stored && is_better) {
+        pipeline->packed = stored->blocks;
+        pipeline->packed_range = range;
+    }
+    return stored && is_better;
+}
+
+/* Puts the filter on packed cells first, and the costly ones last. */
+static void plan_scan(Pipeline *pipeline, ExprList filters, size_t morsel_rows)
+{
+    Arena *arena = pipeline->arena;
+    size_t row_count = pipeline->scanned->row_count;
+    bool *skips_block = ARENA_ARRAY(arena, bool, (row_count >> BLOCK_SHIFT) + 1);
+    size_t packed = SIZE_MAX;
+    for (size_t i = 0; i < filters.len; i++)
+        packed = narrow_scan(pipeline, filters.items[i], skips_block) ? i : packed;
+    pipeline->filters = (ExprList){0};
+    if (pipeline->packed)
+        VEC_PUSH(arena, &pipeline->filters, filters.items[packed]);
+    for (unsigned cost = 0; cost <= HOLDS_COSTLY; cost += HOLDS_COSTLY)
+        for (size_t i = 0; i < filters.len; i++)
+            if (i != packed && (filters.items[i]->holds & HOLDS_COSTLY) == cost)
+                VEC_PUSH(arena, &pipeline->filters, filters.items[i]);
+    for (size_t first = 0; first < row_count; first += morsel_rows)
+        if (!skips_block[first >> BLOCK_SHIFT])
+            VEC_PUSH(arena, &pipeline->morsels,
+                     (Stretch){first, MIN_OF(first + morsel_rows, row_count)});
+}
+
+static Pipeline *new_pipeline(Run *run, Arena *arena)
+{
+    Pipeline *pipeline = ARENA_NEW(arena, Pipeline);
+    *pipeline = (Pipeline){.run = run, .arena = arena};
+    return pipeline;
+}
+
+Pipeline *pipeline_scan(Run *run, Arena *arena, Input *input, ExprList filters)
+{
+    Pipeline *pipeline = new_pipeline(run, arena);
+    pipeline->scanned = input;
+    plan_scan(pipeline, filters, BATCH_ROWS);
+    return pipeline;
+}
+
+Pipeline *pipeline_replay(Run *run, Arena *arena, const RowSet *rows)
+{
+    Pipeline *pipeline = new_pipeline(run, arena);
+    pipeline->replayed = rows;
+    for (size_t first = 0; first < rows->count; first += BATCH_ROWS)
+        VEC_PUSH(arena, &pipeline->morsels,
+                 (Stretch){first, MIN_OF(first + BATCH_ROWS, rows->count)});
+    return pipeline;
+}
+
+static void describe(Run *run, const char *action, const Input *input, const char *how)
+{
+    const char *table = input->relation ? input->relation->name : NULL;
+    bool has_alias = table && input->name && strcmp(table, input->name) != 0;
+    const char *name = input->name ? input->name : "those rows";
+    run_note(run, "%s %s%s%s%s (%zu rows)", action, has_alias ? table : "", has_alias ? " AS " : "",
+             name, how, input->row_count);
+}
+
+static void describe_step(Run *run, const JoinStep *step)
+{
+    static const char *const actions[] = {
+        [JOIN_INNER] = "JOIN", [JOIN_LEFT] = "LEFT JOIN", [JOIN_FIRST] = "LOOK UP"};
+    const char *how = step->own_keys.len ? " BY KEY" : " TO EVERY ROW";
+    if (step->low.own || step->high.own)
+        how = step->own_keys.len ? " BY KEY AND RANGE" : " BY RANGE";
+    describe(run, actions[step->input->join], step->input, step->is_by_row_id ? " BY ID" : how);
+}
+
+Pipeline *pipeline_open(Run *run, Arena *arena, const Stream *stream, ExprList outputs)
+{
+    ExprList used = {0};
+    add_all(arena, &used, outputs, (Order){0});
+    Pipeline *pipeline = new_pipeline(run, arena);
+    pipeline->stream = prune(arena, stream, &used);
+    if (pipeline->stream->inputs.len > STREAM_MAX_INPUTS)
+        run_stop(run, "a join of very many tables");
+    if (!run_is_stopped(run))
+        open_inputs(run, arena, pipeline->stream, used);
+    if (run_is_stopped(run) || !join_order_choose(pipeline))
+        return NULL;
+
+    describe(run, "SCAN", pipeline->scanned, "");
+    size_t morsel_rows = BATCH_ROWS;
+    for (size_t i = 0; i < pipeline->steps.len; i++) {
+        JoinStep *step = &pipeline->steps.items[i];
+        describe_step(run, step);
+        if (!step->is_by_row_id && !(step->index = join_index_build(run, arena, step)))
+            return NULL;
+        if (step->index && step->index->count > pipeline->scanned->row_count)
+            morsel_rows = SMALL_MORSEL_ROWS;
+    }
+    plan_scan(pipeline, pipeline->filters, morsel_rows);
+    return pipeline;
+}
+
+typedef struct {
+    const Pipeline *pipeline;
+    Stretch morsels;
+    Sink sink;
+    Arena **arenas;
+} Running;
+
+static void scan_morsel(const Pipeline *pipeline, Worker *worker, Stretch morsel, Batch *batch)
+{
+    RowId *rows = batch->rows[pipeline->scanned->slot] = (RowId *)worker_vector(worker);
+    size_t length = morsel.end - morsel.first;
+    ExprList filters = pipeline->filters;
+    batch->scanned = pipeline->scanned;
+    batch->count = pipeline->packed
+                       ? block_filter(&pipeline->packed[morsel.first >> BLOCK_SHIFT],
+                                      pipeline->packed_range, (RowId)morsel.first, length, rows)
+                       : SIZE_MAX;
+    if (batch->count != SIZE_MAX) {
+        filters.items++;
+        filters.len--;
+    } else {
+        batch->count = length;
+        for (size_t i = 0; i < length; i++)
+            rows[i] = (RowId)(morsel.first + i);
+    }
+    batch->is_run = batch->count == length;
+    batch_filter(worker, batch, filters);
+}
+
+static void run_part(void *context, size_t part)
+{
+    const Running *running = context;
+    const Pipeline *pipeline = running->pipeline;
+    Worker worker = {.run = pipeline->run, .arena = running->arenas[part]};
+    Flow flow = {.pipeline = pipeline, .worker = &worker, .sink = running->sink, .part = part};
+    Stretch own = pipeline_part(pipeline, running->morsels, part);
+    for (size_t at = own.first; at < own.end && !run_is_stopped(pipeline->run); at++) {
+        Stretch morsel = pipeline->morsels.items[at];
+        Batch batch = {.count = morsel.end - morsel.first};
+        worker.vectors_used = 0;
+        if (!pipeline->replayed)
+            scan_morsel(pipeline, &worker, morsel, &batch);
+        for (size_t slot = 0; slot < STREAM_MAX_INPUTS && pipeline->replayed; slot++)
+            if (pipeline->replayed->rows[slot])
+                batch.rows[slot] = pipeline->replayed->rows[slot] + morsel.first;
+        if (!join_probe(&flow, 0, &batch))
+            break;
+    }
+}
+
+size_t pipeline_part_count(const Pipeline *pipeline)
+{
+    bool is_eager = pipeline->run->engine->planner == PLANNER_ALWAYS;
+    size_t worthwhile = pipeline->morsels.len / (is_eager ? 1 : MORSELS_WORTH_A_THREAD);
+    return MAX_OF(MIN_OF(pipeline->run->width, worthwhile), 1);
+}
+
+Stretch pipeline_part(const Pipeline *pipeline, Stretch morsels, size_t part)
+{
+    size_t length = morsels.end - morsels.first;
+    size_t count = pipeline_part_count(pipeline);
+    return (Stretch){morsels.first + length * part / count,
+                     morsels.first + length * (part + 1) / count};
+}
+
+void pipeline_run_some(const Pipeline *pipeline, Stretch morsels, Sink sink)
+{
+    Arena *scratch = arena_new(pipeline->arena);
+    size_t count = pipeline_part_count(pipeline);
+    Running running = {pipeline, morsels, sink, ARENA_ARRAY(scratch, Arena *, count)};
+    for (size_t part = 0; part < count; part++)
+        running.arenas[part] = arena_new(scratch);
+    run_in_parallel(pipeline->run, count, run_part, &running);
+    arena_free(scratch);
+}
+
+void pipeline_run(const Pipeline *pipeline, Sink sink)
+{
+    pipeline_run_some(pipeline, (Stretch){0, pipeline->morsels.len}, sink);
+}

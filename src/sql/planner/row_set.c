@@ -1,0 +1,255 @@
+#include "sql/planner/row_set.h"
+
+#include "sql/table/sort.h"
+
+typedef struct {
+    Arena *arena;
+    size_t count;
+    RowList rows[STREAM_MAX_INPUTS];
+    /* For the top rows: each one's rank, the worst that may still count, and when to look again. */
+    VEC(Cell) ranks;
+    Cell worst;
+    size_t trim_at;
+} Part;
+
+typedef struct {
+    Part *parts;
+    size_t wanted;
+    OrderTerm key;
+} Collector;
+
+static void append(Part *part, const Batch *batch)
+{
+    for (size_t slot = 0; slot < STREAM_MAX_INPUTS; slot++) {
+        RowList *list = &part->rows[slot];
+        if (!batch->rows[slot] || batch->count == 0)
+            continue;
+        VEC_RESERVE(part->arena, list, batch->count);
+        memcpy(list->items + list->len, batch->rows[slot], batch->count * sizeof(RowId));
+        list->len += batch->count;
+    }
+    part->count += batch->count;
+}
+
+static bool take_all(void *context, size_t number, Worker *worker, Batch *batch)
+{
+    Collector *collector = context;
+    Part *part = &collector->parts[number];
+    append(part, batch);
+    if (part->count >= NO_ROW)
+        run_stop(worker->run, "more than four billion rows");
+    return part->count < collector->wanted;
+}
+
+static void trim(Part *part, size_t wanted)
+{
+    Cell *copy = ARENA_ARRAY(part->arena, Cell, part->count);
+    memcpy(copy, part->ranks.items, part->count * sizeof *copy);
+    part->worst = sort_nth(copy, part->count, wanted - 1);
+    arena_release(part->arena, copy, part->count * sizeof *copy);
+    size_t kept = 0;
+    for (size_t i = 0; i < part->count; i++) {
+        if (part->ranks.items[i] > part->worst)
+            continue;
+        for (size_t slot = 0; slot < STREAM_MAX_INPUTS; slot++)
+            if (part->rows[slot].len)
+                part->rows[slot].items[kept] = part->rows[slot].items[i];
+        part->ranks.items[kept++] = part->ranks.items[i];
+    }
+    for (size_t slot = 0; slot < STREAM_MAX_INPUTS; slot++)
+        part->rows[slot].len = MIN_OF(part->rows[slot].len, kept);
+    part->count = part->ranks.len = kept;
+    part->trim_at = 4 * kept + 2 * BATCH_ROWS;
+}
+
+static bool take_top(void *context, size_t number, Worker *worker, Batch *batch)
+{
+    Collector *collector = context;
+    Part *part = &collector->parts[number];
+    OrderTerm key = collector->key;
+    FieldType type = key.value->type == TYPE_REAL ? FIELD_REAL : FIELD_INT;
+    Cell null_rank = key.nulls_last ? INT64_MAX : CELL_NULL;
+    Cell flip = key.descending ? -1 : 0;
+    Cell *cells = evaluate_vector(worker, key.value, batch);
+    VEC_RESERVE(part->arena, &part->ranks, batch->count);
+    Cell *ranks = part->ranks.items + part->ranks.len;
+    Cell worst = part->worst;
+    size_t kept = 0;
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        ranks[kept] = cells[i] == CELL_NULL ? null_rank : key_of_cell(type, cells[i]) ^ flip;
+        cells[i] = ranks[kept] <= worst;
+        kept += (size_t)cells[i];
+    }
+    if (kept == 0)
+        return true;
+    part->ranks.len += kept;
+    batch_keep(batch, cells);
+    append(part, batch);
+    if (part->count >= part->trim_at && part->count > collector->wanted)
+        trim(part, collector->wanted);
+    return true;
+}
+
+static RowSet *collect(const Pipeline *pipeline, Collector collector)
+{
+    Arena *arena = pipeline->arena;
+    size_t part_count = pipeline_part_count(pipeline);
+    Part *parts = collector.parts = ARENA_ARRAY(arena, Part, part_count);
+    for (size_t i = 0; i < part_count; i++)
+        parts[i] = (Part){.arena = arena_new(arena), .worst = INT64_MAX};
+    pipeline_run(pipeline, (Sink){collector.key.value ? take_top : take_all, &collector});
+
+    RowSet *set = ARENA_NEW(arena, RowSet);
+    if (run_is_stopped(pipeline->run))
+        return set;
+    for (size_t i = 1; i < part_count; i++) {
+        Batch rest = {.count = parts[i].count};
+        for (size_t slot = 0; slot < STREAM_MAX_INPUTS; slot++)
+            rest.rows[slot] = parts[i].rows[slot].items;
+        append(&parts[0], &rest);
+        arena_free(parts[i].arena);
+    }
+    if (parts[0].count >= NO_ROW)
+        run_stop(pipeline->run, "more than four billion rows");
+    set->count = parts[0].count;
+    for (size_t slot = 0; slot < STREAM_MAX_INPUTS; slot++)
+        set->rows[slot] = parts[0].rows[slot].items;
+    return set;
+}
+
+RowSet *row_set_collect(const Pipeline *pipeline, size_t wanted)
+{
+    return collect(pipeline, (Collector){.wanted = wanted});
+}
+
+RowSet *row_set_collect_top(const Pipeline *pipeline, OrderTerm key, size_t wanted)
+{
+    if (!type_is_number(key.value->type) || wanted == 0 || wanted >= NO_ROW)
+        return row_set_collect(pipeline, SIZE_MAX);
+    return collect(pipeline, (Collector){.wanted = wanted, .key = key});
+}
+
+typedef struct {
+    const Expr *expr;
+    Cell **next; /* Where each part writes. */
+} Reader;
+
+static bool take_values(void *context, size_t part, Worker *worker, Batch *batch)
+{
+    Reader *reader = context;
+    evaluate(worker, reader->expr, batch, reader->next[part]);
+    reader->next[part] += batch->count;
+    return true;
+}
+
+Cell *row_set_evaluate(Run *run, Arena *arena, const RowSet *rows, Expr *expr)
+{
+    Cell *cells = ARENA_ARRAY(arena, Cell, rows->count + 1);
+    Arena *scratch = arena_new(arena);
+    Pipeline *replay = pipeline_replay(run, scratch, rows);
+    size_t part_count = pipeline_part_count(replay);
+    Reader reader = {expr, ARENA_ARRAY(scratch, Cell *, part_count)};
+    for (size_t part = 0; part < part_count; part++)
+        reader.next[part] =
+            cells +
+            pipeline_part(replay, (Stretch){0, replay->morsels.len}, part).first * BATCH_ROWS;
+    pipeline_run(replay, (Sink){take_values, &reader});
+    arena_free(scratch);
+    return cells;
+}
+
+typedef struct {
+    Typed value;
+    Bytes text;
+    uint32_t number;
+} Distinct;
+
+static int compare_distinct(const void *left, const void *right)
+{
+    const Distinct *a = left;
+    const Distinct *b = right;
+    return a->text.ptr && b->text.ptr ? bytes_compare(a->text, b->text)
+                                      : cell_compare(NULL, a->value, b->value);
+}
+
+/* Replaces cells by their ranks, comparing only the distinct ones. Nulls stay. */
+static void rank_cells(Run *run, Arena *arena, CellType type, Cell *cells, size_t count)
+{
+    KeyTable seen = key_table_new(arena, 1, count);
+    uint32_t *numbers = ARENA_ARRAY(arena, uint32_t, count);
+    key_table_add(&seen, &cells, count, numbers);
+    Distinct *sorted = ARENA_ARRAY(arena, Distinct, seen.count);
+    for (uint32_t i = 0; i < seen.count; i++) {
+        Typed value = cell_typed(run, type, seen.keys.items[i]);
+        sorted[i] = (Distinct){.value = value, .number = i};
+        if (value.type == TYPE_TEXT)
+            sorted[i].text = texts_get(run, value.cell);
+    }
+    qsort(sorted, seen.count, sizeof *sorted, compare_distinct);
+    Cell *ranks = ARENA_ARRAY(arena, Cell, seen.count);
+    Cell rank = 0;
+    for (size_t i = 0; i < seen.count; i++) {
+        rank += i > 0 && compare_distinct(&sorted[i - 1], &sorted[i]) != 0;
+        ranks[sorted[i].number] = sorted[i].value.type == TYPE_NULL ? CELL_NULL : rank;
+    }
+    for (size_t i = 0; i < count; i++)
+        cells[i] = ranks[numbers[i]];
+}
+
+/* Moves the rows of every input to where `places` says that they come from. */
+static void permute(Arena *arena, RowSet *rows, const RowId *places)
+{
+    RowId *moved = ARENA_ARRAY(arena, RowId, rows->count);
+    for (size_t slot = 0; slot < STREAM_MAX_INPUTS; slot++) {
+        if (!rows->rows[slot])
+            continue;
+        for (size_t i = 0; i < rows->count; i++)
+            moved[i] = rows->rows[slot][places[i]];
+        memcpy(rows->rows[slot], moved, rows->count * sizeof *moved);
+    }
+}
+
+static void sort_by(Run *run, Arena *arena, RowSet *rows, Expr *value, bool descending)
+{
+    Arena *scratch = arena_new(arena);
+    size_t count = rows->count;
+    Cell *keys = row_set_evaluate(run, scratch, rows, value);
+    if (run_is_stopped(run))
+        return;
+    if (value->type >= TYPE_TEXT)
+        rank_cells(run, scratch, value->type, keys, count);
+    for (size_t i = 0; i < count && value->type == TYPE_REAL; i++)
+        keys[i] = key_of_cell(FIELD_REAL, keys[i]);
+
+    size_t in_order = 1;
+    while (in_order < count && (descending ? keys[in_order] <= keys[in_order - 1]
+                                           : keys[in_order] >= keys[in_order - 1]))
+        in_order++;
+    if (in_order < count) {
+        RowId *places = ARENA_ARRAY(scratch, RowId, count);
+        for (size_t i = 0; i < count; i++)
+            places[i] = (RowId)i;
+        sort_by_keys(scratch, keys, descending, places, count);
+        permute(scratch, rows, places);
+    }
+    arena_free(scratch);
+}
+
+void row_set_sort(Run *run, Arena *arena, RowSet *rows, Order order)
+{
+    for (size_t i = order.len; i-- > 0 && rows->count > 1 && !run_is_stopped(run);) {
+        OrderTerm term = order.items[i];
+        sort_by(run, arena, rows, term.value, term.descending);
+        if (term.nulls_last != term.descending)
+            sort_by(run, arena, rows, expr_is(run, term.value, expr_null(run)), !term.nulls_last);
+    }
+}
+
+void row_set_slice(RowSet *rows, size_t offset, size_t limit)
+{
+    offset = MIN_OF(offset, rows->count);
+    rows->count = MIN_OF(rows->count - offset, limit);
+    for (size_t slot = 0; slot < STREAM_MAX_INPUTS; slot++)
+        if (rows->rows[slot])
+            rows->rows[slot] += offset;
+}

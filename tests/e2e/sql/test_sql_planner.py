@@ -1,0 +1,154 @@
+"""The planner gives SQLite's answers, takes the queries that it should, and says what it did."""
+
+import signal
+
+import pytest
+import random_queries
+
+COUNT = 150
+OFF, ALWAYS = {"SONDE_PLANNER": "off"}, {"SONDE_PLANNER": "always"}
+
+
+@pytest.fixture
+def run(sonde):
+    recording = sonde.write("one.folded", "main 1\n")
+
+    def run_script(script, env=None):
+        return sonde.run(
+            "query", recording, "--format", "csv", stdin=script, env=env, status=(0, 1)
+        )
+
+    return run_script
+
+
+def plan_of(run, sql, env=None, before=""):
+    done = run(f"{random_queries.TABLES}{before}EXPLAIN QUERY PLAN {sql}", env)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("seed", range(4))
+def test_random_queries_get_sqlites_answers(run, seed):
+    differing, planned = random_queries.compare(run, seed, COUNT, random_queries.GENERATED)
+    assert differing == []
+    assert planned > COUNT // 2
+
+
+# Each with what its plan must show.
+CASES = {
+    "SELECT name, count(*), sum(dur / 1e6) FROM v GROUP BY name": "COLUMNAR GROUP",
+    "SELECT name, count(*) n FROM a GROUP BY name ORDER BY n DESC LIMIT 9": "COLUMNAR TOP",
+    "SELECT utid, ts, max(dur) FROM a GROUP BY utid": "COLUMNAR GROUP",
+    "SELECT name, min(value) FROM a WHERE value IS NULL": "COLUMNAR AGGREGATE",
+    "SELECT *, count(*) FROM a WHERE dur > 1e9": "COLUMNAR AGGREGATE",
+    "SELECT DISTINCT name FROM a": "COLUMNAR GROUP",
+    "SELECT DISTINCT dur / 7 FROM a": "COLUMNAR GROUP",
+    "SELECT avg(huge), total(huge) FROM a WHERE id < 4000 GROUP BY utid": "COLUMNAR GROUP",
+    "SELECT sum(iif(id % 2, dur, value)) FROM a GROUP BY id % 4": "COLUMNAR GROUP",
+    'SELECT count( * ), "dur" + 1, "no column" FROM a GROUP BY 2 LIMIT 3': "COLUMNAR GROUP",
+    "SELECT dur AS utid, count(*) FROM a WHERE utid > 20 GROUP BY utid ORDER BY utid": "COLUMNAR",
+    "SELECT * FROM a JOIN c USING (utid) WHERE c.tid = 103 AND wide > 39000": "JOIN c BY KEY",
+    "SELECT c.tid, group_concat(a.id) FROM c CROSS JOIN a USING (utid) GROUP BY 1": "COLUMNAR",
+    "SELECT count(*) FROM b JOIN a ON a.ts < b.ts + b.dur AND a.ts + a.dur > b.ts": "BY RANGE",
+    "SELECT id, (SELECT max(dur) FROM b WHERE b.utid = a.utid) FROM a WHERE id < 9": "LOOK UP",
+    "SELECT lead(ts) OVER w - ts FROM a WINDOW w AS (PARTITION BY utid ORDER BY ts)": "WINDOW",
+    "WITH t(k, n) AS (SELECT utid, count(*) FROM a GROUP BY 1) "
+    "SELECT x.k, y.k FROM t x JOIN t y ON y.n = x.n + 1 ORDER BY 1, 2": "COLUMNAR GROUP",
+    # A part at a time.
+    "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 3 FROM n WHERE i < 20) "
+    "SELECT i, count(*) FROM n JOIN a ON utid = i GROUP BY i": "SQLITE SUBQUERY, for a recursive",
+    "SELECT * FROM (SELECT utid, sum(dur) FROM a GROUP BY 1) NATURAL JOIN c": "SCAN __planned",
+    "SELECT n > '9', u > '9' FROM (SELECT utid u, count(*) n FROM a GROUP BY 1) "
+    "WHERE (u, 1) > (3, 0)": "SCAN __planned",
+    "CREATE TABLE t AS SELECT name, utid + 0, CAST(ts AS REAL) FROM a GROUP BY 1; "
+    "SELECT sql FROM sqlite_master WHERE name = 't'; SELECT * FROM t": "COLUMNAR GROUP",
+    # What only SQLite knows the answer to.
+    "SELECT max(huge * 99999) FROM a": "LEFT TO SQLITE, because of an overflow",
+    "SELECT sum(abs(huge) * 99) FROM a": "LEFT TO SQLITE, because of an overflow",
+    "SELECT count(*) FROM a WHERE numeral = 7": "because of a comparison of text with a number",
+    "SELECT count(*) FROM a GROUP BY iif(id % 2, 1, 1.0)": "because of values of mixed types",
+    "SELECT max(name COLLATE NOCASE) FROM a": "because of COLLATE",
+    "SELECT count(DISTINCT random()) > 9 FROM a": "because of random()",
+    "SELECT max(percentile) FROM (SELECT percentile(name, 5) percentile FROM a)": "LEFT TO SQLITE",
+    "SELECT count(*) FROM a WHERE extract_arg(name, 'x')": "because of a function that failed",
+    "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n) "
+    "SELECT i, (SELECT count(*) FROM a) FROM n LIMIT 3": "because of a large subquery",
+}
+
+
+@pytest.mark.parametrize("sql", CASES, ids=range(len(CASES)))
+def test_answers_names_errors_and_order_are_sqlites(run, sql):
+    ours, theirs = (run(random_queries.TABLES + sql, env) for env in (None, OFF))
+    assert (ours.stdout, ours.stderr) == (theirs.stdout, theirs.stderr)
+    assert CASES[sql] in plan_of(run, sql.split(";")[0])
+
+
+def test_the_planner_can_be_turned_off_and_leaves_small_tables_alone(run):
+    assert "COLUMNAR" not in plan_of(run, "SELECT count(*) FROM a", OFF)
+    assert "COLUMNAR" not in plan_of(run, "SELECT count(*) FROM b")
+    assert "COLUMNAR" in plan_of(run, "SELECT count(*) FROM b", ALWAYS)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "PRAGMA case_sensitive_like = 1",
+        "CREATE PERFETTO FUNCTION abs(x LONG) RETURNS LONG AS SELECT 5",
+        "CREATE TEMP TABLE a AS SELECT 'DRAW' name, 1 dur",
+        "DROP TABLE plain; CREATE TABLE plain(name TEXT COLLATE NOCASE); "
+        "INSERT INTO plain VALUES ('DRAW')",
+    ],
+)
+def test_what_a_script_redefines_is_heeded(run, change):
+    sql = f"""{random_queries.TABLES}{change};
+      SELECT sum(name LIKE 'draw%'), sum(abs(dur)) FROM a;
+      SELECT count(*) FROM a JOIN plain ON plain.name = a.name"""
+    assert run(sql).stdout == run(sql, OFF).stdout != ""
+
+
+def test_a_table_has_the_same_rows_and_types(run):
+    sql = f"""{random_queries.TABLES}
+      CREATE PERFETTO TABLE t(a DOUBLE, b LONG, c STRING, d STRING, e DOUBLE, f LONG) AS
+      SELECT dur a, iif(id % 2, dur, value) b, upper(name) c, NULL d, NULL e, iif(id, id, name) f
+      FROM a WHERE wide > 0;
+      SELECT * FROM t; SELECT name, type FROM pragma_table_info('t')"""
+    assert run(sql).stdout == run(sql, OFF).stdout != ""
+
+
+@pytest.mark.threads
+def test_a_sum_of_reals_is_the_same_on_any_number_of_threads(run):
+    sql = f"""{random_queries.TABLES}
+      CREATE PERFETTO TABLE t AS SELECT a.utid, a.value * b.ts / 7 AS x FROM a, b;
+      SELECT utid, sum(x), avg(x) FROM t GROUP BY utid"""
+    answers = {run(sql, {"SONDE_THREADS": threads}).stdout for threads in "127"}
+    assert answers == {run(sql, OFF).stdout}
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT count(*) FROM a WHERE " + " + ".join(["dur"] * 900) + " > 0",
+        "SELECT count(*) FROM " + "(SELECT * FROM " * 12 + "a" + ")" * 12,
+        "WITH t0 AS (SELECT dur x FROM a)"
+        + "".join(f", t{i + 1} AS (SELECT x + x x FROM t{i})" for i in range(15))
+        + " SELECT max(x) FROM t15 WHERE x < 0",
+    ],
+    ids=["long", "deep", "doubling"],
+)
+def test_large_statements_still_run(run, sql):
+    assert (
+        run(random_queries.TABLES + sql).stdout
+        == run(random_queries.TABLES + sql, OFF).stdout
+        != ""
+    )
+
+
+def test_a_planned_query_can_be_cancelled(sonde):
+    """The first result is flushed just before the second, which would count 4,401^4 rows."""
+    sql = f"{random_queries.TABLES} SELECT hex(zeroblob(2000000)); SELECT count(*) FROM a, a, a, a"
+    process = sonde.start("query", sonde.write("one.folded", "main 1\n"), sql, "--format", "csv")
+    process.stdout.read(3_990_000)
+    process.send_signal(signal.SIGINT)
+    _, errors = process.communicate(timeout=60)
+    assert process.returncode == 1 and "cancelled" in errors
