@@ -42,7 +42,8 @@ static const struct {
     {ANY_TABLE, "graph_sample_ts", {COPY_TIME}},
     {ANY_TABLE, "dur", {COPY_DURATION}},
     {ANY_TABLE, WHOLE_MACHINE, {COPY_MACHINE}},
-    {ANY_TABLE, WHOLE_FILE, {COPY_FILE}},
+    {TABLE_metadata, WHOLE_FILE, {COPY_FILE}},
+    {TABLE_stats, WHOLE_FILE, {COPY_FILE}},
     {ANY_TABLE, WHOLE_CPU, {COPY_CPU}},
     {ANY_TABLE, "*arg_set_id", {COPY_ARGS}},
     {TABLE_listing, "details_id", {COPY_ARGS}},
@@ -56,6 +57,10 @@ static const struct {
     {ANY_TABLE, "symbol_set_id", {COPY_ROW, TABLE_stack_profile_symbol}},
     {ANY_TABLE, "perf_session_id", {COPY_ROW, TABLE_perf_event}},
     {ANY_TABLE, "thread_state_id", {COPY_ROW, TABLE_thread_state}},
+    {ANY_TABLE, "sample_id", {COPY_ROW, TABLE_perf_sample}},
+    {ANY_TABLE, "counter_id", {COPY_ROW, TABLE_counter}},
+    {ANY_TABLE, "async_context_id", {COPY_ROW, TABLE_stack_sample_async_context}},
+    {ANY_TABLE, "object_data_id", {COPY_ROW, TABLE_heap_graph_object}},
     {ANY_TABLE, "dump_id", {COPY_ROW, TABLE_heap_dump}},
     {ANY_TABLE, "*object_id", {COPY_ROW, TABLE_heap_graph_object}},
     {ANY_TABLE, "own*_id", {COPY_ROW, TABLE_heap_graph_object}},
@@ -298,7 +303,7 @@ static bool is_in_order(TableId id, const TableSpec *spec)
 {
     Rule rule = rule_of(id, &spec->columns[0]);
     return spec->columns[0].flags & COL_SORTED &&
-           (rule.copy == COPY_TIME || (rule.copy == COPY_ROW && rule.target == TABLE_slice));
+           (rule.copy == COPY_TIME || (rule.copy == COPY_ROW && rule.target < id));
 }
 
 static void number_rows(Merge *merge, TableId id)

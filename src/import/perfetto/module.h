@@ -22,6 +22,7 @@ typedef struct {
     Trackers *trackers;
     Clocks *clocks;
     Stacks *stacks;
+    struct WriterLosses *writers;
     Bytes config; /* The TraceConfig, once it has been read. */
 } TraceContext;
 

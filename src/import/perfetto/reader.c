@@ -8,8 +8,9 @@
 #include "import/perfetto/packet_stream.h"
 #include "import/perfetto/read_ahead.h"
 #include "import/perfetto/track_event/track_event.h"
+#include "import/perfetto/writer_losses.h"
 #include "model/notes.h"
-#include "model/stats.h"
+#include "model/whole.h"
 
 /* The first pass counts as this part of the whole. */
 enum { FIRST_PASS_DIVISOR = 4 };
@@ -24,12 +25,8 @@ static const Stat stat_compressed = {"compressed_packets_damaged", SEVERITY_DATA
 static const Stat stat_needs_state = {"packet_skipped_seq_needs_incremental_state_invalid",
                                       SEVERITY_DATA_LOSS,
                                       "packets that depend on earlier ones that were lost"};
-static const Stat stat_dropped = {"traced_buf_sequence_packet_loss", SEVERITY_DATA_LOSS,
-                                  "gaps in what a data source wrote", true};
 static const Stat stat_clock = {"clock_sync_failure", SEVERITY_DATA_LOSS,
                                 "events on a clock that no snapshot relates to the trace's"};
-static const Stat stat_machine = {"packets_of_other_machines", SEVERITY_DATA_LOSS,
-                                  "packets from other machines than the first, which are left out"};
 
 typedef struct {
     Bytes bytes;
@@ -49,6 +46,7 @@ typedef struct {
     VEC(Postponed) postponed;
     bool at_end_of_file;
     int64_t machine; /* -1 until the first packet. */
+    bool has_own_packets;
     uint64_t packet_count;
     PacketStream stream;
     ReadyPacket *ready;  /* What was prepared of the packet being read, or NULL. */
@@ -93,11 +91,14 @@ static Sequence *update_sequence(Reader *reader, Envelope *envelope)
     if (!sequence || envelope->flags & SEQUENCE_STATE_CLEARED) {
         sequence = begin_sequence(reader, envelope->sequence_id, sequence);
         sequence->is_valid = envelope->flags & SEQUENCE_STATE_CLEARED;
+        if (sequence->is_valid)
+            writer_losses_add_start(reader->trace.writers, sequence->id);
     } else if (envelope->follows_loss) {
         sequence->is_valid = false;
     }
     if (envelope->follows_loss)
-        stats_add(reader->trace.model, &stat_dropped, 1);
+        writer_losses_add_gap(reader->trace.writers, sequence->id,
+                              proto_find(envelope->bytes, PACKET_PREVIOUS_DROPPED).value);
     sequence->has_first_packet |= envelope->is_first;
     if (envelope->has_defaults)
         sequence_set_defaults(sequence, envelope->defaults);
@@ -206,28 +207,37 @@ static bool deliver_run(Reader *reader, const Envelope *envelope, Sequence *sequ
     return true;
 }
 
-/* Threads and CPUs of two machines would be taken for each other. */
-static bool is_from_first_machine(Reader *reader, const Envelope *envelope)
+/* A model holds one machine; see model/whole.h. */
+static bool is_from_own_machine(Reader *reader, const Envelope *envelope)
 {
     if (reader->machine < 0 && envelope->data_count)
         reader->machine = envelope->machine;
-    if (LIKELY(reader->machine < 0 || reader->machine == envelope->machine))
+    if (LIKELY(reader->machine < 0 || reader->machine == envelope->machine)) {
+        reader->has_own_packets = true;
         return true;
-    stats_add(reader->trace.model, &stat_machine, 1);
+    }
+    if (envelope->data_count)
+        stats_add_at(reader->trace.model, &stat_other_machines, envelope->machine, 1);
     return false;
+}
+
+static void skip_packet(Reader *reader, const Sequence *sequence)
+{
+    stats_add(reader->trace.model, &stat_needs_state, 1);
+    writer_losses_add_skip(reader->trace.writers, sequence->id);
 }
 
 static void read_packet(Reader *reader, Envelope *envelope, uint64_t offset)
 {
     reader->packet_count++;
     reader->run_overhang = 0;
-    if (!is_from_first_machine(reader, envelope))
+    if (!is_from_own_machine(reader, envelope))
         return;
     Sequence *sequence = update_sequence(reader, envelope);
     if (envelope->data_count && envelope->data[0].number == PACKET_CLOCK_SNAPSHOT)
         read_clock_snapshot(reader, envelope->data[0].bytes, sequence->id);
     else if (envelope->flags & SEQUENCE_NEEDS_STATE && !sequence->is_valid)
-        stats_add(reader->trace.model, &stat_needs_state, 1);
+        skip_packet(reader, sequence);
     else if (!deliver_run(reader, envelope, sequence))
         deliver(reader, envelope, sequence, offset);
 }
@@ -298,8 +308,10 @@ static void report_damage(Reader *reader, const PacketStream *stream)
     }
     if (stats_total(model, stat_compressed.name))
         notes_warn(model, "some compressed packets are corrupt and were skipped");
-    if (stats_total(model, stat_machine.name))
+    if (stats_total(model, stat_other_machines.name))
         notes_warn(model, "the trace holds several machines, and only the first was read");
+    if (reader->machine > 0 || !reader->has_own_packets)
+        notes_set_int(model, METADATA_MACHINE_ID, reader->has_own_packets ? reader->machine : -1);
 }
 
 static bool read_outer_packet(Reader *reader, Envelope *envelope, Error *err)
@@ -367,6 +379,7 @@ static bool read_file(Reader *reader, Error *err)
 static void end_file(Reader *reader)
 {
     reader->at_end_of_file = true;
+    writer_losses_finish(reader->trace.writers, reader->trace.model);
     for (size_t i = 0; i < reader->postponed.len; i++) {
         Envelope envelope;
         envelope_open(reader->postponed.items[i].bytes, &envelope);
@@ -420,7 +433,8 @@ static Reader *reader_new(Import *import, Model *raw_events)
     reader->trace.stacks = stacks_new(arena, model);
     reader->timeline = timeline_new(arena, &import->input);
     reader->ftrace = ftrace_new(&reader->trace, reader->timeline, raw_events);
-    reader->machine = -1;
+    reader->trace.writers = writer_losses_new(arena);
+    reader->machine = import->names_machine ? (int64_t)import->machine : -1;
     reader->inflated = out_to_memory(arena);
     for (size_t i = 0; all_packet_modules[i]; i++) {
         const PacketModule *module = all_packet_modules[i];

@@ -107,3 +107,25 @@ def test_every_dump_of_android_studio_is_read_with_gaps_between(sonde, ending):
     assert sonde.query(path, "select count(*) from counter") == [(6,)]
     assert sonde.query(path, SPANS) == [(0, 2 * SECOND, 4 * SECOND), (0, 5 * SECOND, 7 * SECOND)]
     assert sonde.run("query", path, "select 1").stderr == ""
+
+
+def test_gaps_are_counted_by_buffer_and_cause(sonde):
+    overwritten, unplaced = 1 | 64, 5
+    trace = Trace()
+    for sequence in 2, 3, unplaced:
+        trace.packet({}, sequence=sequence)
+        trace.packet({42: overwritten if sequence == 3 else 1}, sequence=sequence)
+    trace.packet({}, sequence=4, flags=2)
+    writers = [{1: sequence, 4: sequence % 2} for sequence in (2, 3, 4)]
+    trace.packet({35: {18: writers, 11: {1: 9, 20: [0, 30]}}})
+    sql = (
+        "select name, idx, value from stats where name glob 'traced_buf_*' and value order by 1, 2"
+    )
+    assert sonde.query(sonde.write("a.pftrace", trace.bytes()), sql) == [
+        ("traced_buf_bytes_filtered_out", 1, 30),
+        ("traced_buf_data_loss_overwrite", 1, 1),
+        ("traced_buf_incremental_sequences_dropped", 0, 1),
+        ("traced_buf_sequence_packet_loss", None, 1),
+        ("traced_buf_sequence_packet_loss", 0, 1),
+        ("traced_buf_sequence_packet_loss", 1, 1),
+    ]

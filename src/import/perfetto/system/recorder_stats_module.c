@@ -145,6 +145,9 @@ static void read_trace_stats(RecorderStats *recorder, Bytes bytes)
         stats_set_at(model, &stat_final_flush, STAT_NO_INDEX, 1);
     if (message_has(&message, FILTER))
         read_filter_stats(model, message_bytes(&message, FILTER));
+    for (ProtoReader writers = proto_reader(bytes); message_next(&writers, WRITERS, &message);)
+        writer_losses_place(recorder->trace->writers, message_u32(&message, WRITER_SEQUENCE),
+                            message_u32(&message, WRITER_BUFFER));
     bool drains = drains_periodically(recorder->trace->config);
     ProtoReader all = proto_reader(bytes);
     for (int64_t buffer = 0; buffer < MAX_BUFFERS && message_next(&all, BUFFERS, &message);
