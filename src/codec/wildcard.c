@@ -13,6 +13,8 @@ static bool match(Bytes pattern, Bytes name, bool any_case)
     Bytes after_star = {0}, not_taken = {0};
     while (name.len) {
         if (bytes_eat(&pattern, "*")) {
+            if (pattern.len == 0)
+                return true;
             after_star = pattern;
             not_taken = name;
         } else if (bytes_eat(&pattern, "?")) {
@@ -22,6 +24,8 @@ static bool match(Bytes pattern, Bytes name, bool any_case)
             name = bytes_skip(name, 1);
         } else if (not_taken.len) {
             utf8_next(&not_taken);
+            if (!any_case && after_star.ptr[0] < 0x80 && !strchr("*?", after_star.ptr[0]))
+                not_taken = bytes_skip(not_taken, bytes_find_byte(not_taken, after_star.ptr[0]));
             pattern = after_star;
             name = not_taken;
         } else {

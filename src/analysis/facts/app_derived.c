@@ -10,6 +10,7 @@
 #include "analysis/trace/evidence.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/parallel.h"
 #include "model/attributes.h"
 #include "model/schema_core.h"
 #include "model/schema_heap.h"
@@ -40,6 +41,7 @@ enum {
     SHELL_TOUCHED_FROM = 10,
     /* A press and its release. A lone event tells a window of a touch outside it. */
     APP_TOUCHED_FROM = 2,
+    WORTH_THREADS_FROM = 100000, /* Rows. */
 };
 
 typedef enum { KIND_RECORDER, KIND_DAEMON, KIND_SHELL, KIND_PLATFORM, KIND_APP } ProcessKind;
@@ -324,10 +326,30 @@ static AppCandidate candidate_of(Arena *arena, const Contest *contest, const Pro
     return candidate;
 }
 
-static bool derive(DerivedBuild *build, Error *err)
+typedef enum { FACT_NAMES, FACT_CPU_TIME, FACT_SLICES_BY_TRACK, FACT_FRAMES, FACT_COUNT } Fact;
+
+/* The contest asks for each of these in any case, but one after another. */
+static bool prepare_fact(void *context, size_t fact, Error *err)
 {
     (void)err;
+    const Model *model = context;
+    if (fact == FACT_NAMES)
+        derived_of(model, &process_names_derived);
+    else if (fact == FACT_CPU_TIME)
+        derived_of(model, &cpu_time_derivation);
+    else if (fact == FACT_SLICES_BY_TRACK)
+        derived_index(model, slice_table(model), slice_column_track_id);
+    else
+        frames_of(model);
+    return true;
+}
+
+static bool derive(DerivedBuild *build, Error *err)
+{
     const Model *model = build->model;
+    if ((uint64_t)slice_row_count(model) + sched_row_count(model) >= WORTH_THREADS_FROM &&
+        !parallel_for(FACT_COUNT, prepare_fact, (void *)model, err))
+        return false;
     RowId count = process_row_count(model);
     Contest contest = {.model = model,
                        .lookup = lookup_new(build->scratch, model),

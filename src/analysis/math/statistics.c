@@ -7,7 +7,7 @@
 
 #define NORMAL_FROM 1e5 /* Degrees of freedom. */
 
-enum { MOST_TERMS = 300, HALVINGS = 60, FEWEST_VARIANCES = 5, ASYMPTOTIC_FROM = 10 };
+enum { MOST_TERMS = 300, MOST_STEPS = 100, FEWEST_VARIANCES = 5, ASYMPTOTIC_FROM = 10 };
 
 double statistics_mean(const double *values, size_t count)
 {
@@ -63,13 +63,23 @@ double statistics_t_tail(double t, double freedom)
     return incomplete_beta(freedom / (freedom + t * t), freedom / 2, 0.5);
 }
 
-/* Where a falling function takes a value, between 1e-6 and 1e6. */
+/* Where a falling function takes a value, between 1e-6 and 1e6. Halving finds a stretch on which
+ * it is nearly straight, and secants then need only a few more steps. */
 static double solve(double (*falling)(double, double), double parameter, double wanted)
 {
-    double low = 1e-6, high = 1e6;
-    for (int i = 0; i < HALVINGS; i++) {
-        double middle = sqrt(low * high);
-        *(falling(middle, parameter) > wanted ? &low : &high) = middle;
+    double low = 1e-6, high = 1e6, above = NAN, below = NAN;
+    for (int i = 0; i < MOST_STEPS && high - low > 1e-11 * high; i++) {
+        double next = low + (high - low) * above / (above - below);
+        if (high > 1.5 * low || !(next > low && next < high))
+            next = sqrt(low * high);
+        double excess = falling(next, parameter) - wanted;
+        if (fabs(excess) < 1e-11 * fabs(wanted))
+            return next;
+        /* Anderson and Björck's scaling keeps one end from staying put. */
+        double *moved = excess > 0 ? &above : &below, scale = 1 - excess / *moved;
+        *(excess > 0 ? &below : &above) *= high > 1.5 * low || !(scale > 0) ? 1 : scale;
+        *moved = excess;
+        *(excess > 0 ? &low : &high) = next;
     }
     return high;
 }

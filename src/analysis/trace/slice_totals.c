@@ -2,6 +2,8 @@
 
 #include "analysis/facts/app.h"
 #include "analysis/facts/identity.h"
+#include "base/guard.h"
+#include "base/parallel.h"
 #include "model/schema_core.h"
 #include "model/schema_trace.h"
 
@@ -15,45 +17,103 @@ Bytes slice_name_without_last_number(Bytes name, Out *buffer)
     return has_number && space > 0 ? bytes_take(name, space) : name;
 }
 
+/* Each core that takes a share must name every slice again, so a share is never small. */
+enum { LEAST_BLOCKS_IN_SHARE = 64 };
+
 typedef struct {
     Arena *arena;
     const Model *model;
     SliceNamer namer;
+    const bool *counts, *is_main; /* By track. */
+    RowId first, end;
+
     Out *buffer;
-    StrPool *names;         /* Its ids are positions in `totals`, from 1. */
+    StrPool *names;         /* Its ids are positions in `totals`. */
     uint32_t *name_of_text; /* The same, by the model's StrId; zero until seen. */
-    SliceTotals totals;
+    SliceTotals totals;     /* The first takes what counts for nothing, which spares a branch. */
 } Tally;
 
-static SliceTotal *total_for(Tally *tally, StrId text)
+static uint32_t place_of_name(Tally *tally, Bytes name)
 {
-    uint32_t *name = &tally->name_of_text[text.index];
-    if (UNLIKELY(*name == 0)) {
-        tally->buffer->len = 0;
-        StrId id = strpool_intern(tally->names,
-                                  tally->namer(model_text(tally->model, text), tally->buffer));
-        if (id.index > tally->totals.len)
-            VEC_PUSH(tally->arena, &tally->totals, (SliceTotal){strpool_get(tally->names, id)});
-        *name = id.index;
-    }
-    return &tally->totals.items[*name - 1];
+    StrId id = strpool_intern(tally->names, name);
+    if (id.index == tally->totals.len)
+        VEC_PUSH(tally->arena, &tally->totals, (SliceTotal){strpool_get(tally->names, id)});
+    return id.index;
 }
 
-static void add_slice(Tally *tally, StrId name, int64_t dur, RowId parent, bool is_on_main_thread)
+static inline uint32_t place_of(Tally *tally, StrId text)
 {
-    SliceTotal *total = total_for(tally, name);
-    total->count++;
-    total->unfinished += dur < 0;
-    if (dur <= 0)
-        return;
-    total->total = wrapping_add(total->total, dur);
-    total->self = wrapping_add(total->self, dur);
-    total->on_main_thread = wrapping_add(total->on_main_thread, is_on_main_thread ? dur : 0);
-    total->longest = MAX_OF(total->longest, dur);
-    if (parent != NO_ROW && slice_dur(tally->model, parent) >= 0) {
-        SliceTotal *above = total_for(tally, slice_name(tally->model, parent));
-        above->self = wrapping_sub(above->self, dur);
+    uint32_t *place = &tally->name_of_text[text.index];
+    if (UNLIKELY(*place == 0)) {
+        tally->buffer->len = 0;
+        *place = place_of_name(tally, tally->namer(model_text(tally->model, text), tally->buffer));
     }
+    return *place;
+}
+
+static void add_block(Tally *tally, RowId first)
+{
+    const Model *model = tally->model;
+    Cell tracks[BLOCK_ROWS], durations[BLOCK_ROWS], cells[BLOCK_ROWS];
+    size_t count = table_read_block(slice_table(model), slice_column_track_id, first, tracks);
+    table_read(slice_table(model), slice_column_dur, first, count, durations);
+    table_read(slice_table(model), slice_column_name, first, count, cells);
+    /* Which total each slice's children are taken from. The last is for those without a parent. */
+    uint32_t parents[BLOCK_ROWS + 1];
+    parents[BLOCK_ROWS] = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t place = tally->counts[tracks[i]] ? place_of(tally, cell_to_text(cells[i])) : 0;
+        SliceTotal *total = &tally->totals.items[place];
+        parents[i] = durations[i] < 0 ? 0 : place;
+        total->count++;
+        total->unfinished += durations[i] < 0;
+        int64_t dur = durations[i] = place ? MAX_OF(durations[i], 0) : 0;
+        total->total = wrapping_add(total->total, dur);
+        total->self = wrapping_add(total->self, dur);
+        total->on_main_thread =
+            wrapping_add(total->on_main_thread, dur * tally->is_main[tracks[i]]);
+        total->longest = MAX_OF(total->longest, dur);
+    }
+    table_read(slice_table(model), slice_column_parent_id, first, count, cells);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t at = (uint64_t)cells[i] - first;
+        uint32_t place = parents[at < count ? at : BLOCK_ROWS];
+        if (UNLIKELY((at >= count) & (cells[i] != CELL_NULL) & (durations[i] > 0)) &&
+            slice_dur(model, (RowId)cells[i]) >= 0)
+            place = place_of(tally, slice_name(model, (RowId)cells[i]));
+        SliceTotal *above = &tally->totals.items[place];
+        above->self = wrapping_sub(above->self, durations[i]);
+    }
+}
+
+static bool add_share(void *tallies, size_t index, Error *err)
+{
+    (void)err;
+    Tally *tally = (Tally *)tallies + index;
+    tally->buffer = out_to_memory(tally->arena);
+    tally->names = strpool_new(tally->arena);
+    tally->name_of_text =
+        ARENA_ARRAY(tally->arena, uint32_t, strpool_id_limit(tally->model->store.strings));
+    VEC_PUSH(tally->arena, &tally->totals, (SliceTotal){0});
+    for (uint64_t first = tally->first; first < tally->end; first += BLOCK_ROWS)
+        add_block(tally, (RowId)first);
+    return true;
+}
+
+static void join_share(Tally *whole, const Tally *share)
+{
+    for (size_t i = 1; i < share->totals.len; i++) {
+        const SliceTotal *part = &share->totals.items[i];
+        uint32_t place = place_of_name(whole, part->name);
+        SliceTotal *total = &whole->totals.items[place];
+        total->count += part->count;
+        total->unfinished += part->unfinished;
+        total->total = wrapping_add(total->total, part->total);
+        total->self = wrapping_add(total->self, part->self);
+        total->on_main_thread = wrapping_add(total->on_main_thread, part->on_main_thread);
+        total->longest = MAX_OF(total->longest, part->longest);
+    }
+    arena_free(share->arena);
 }
 
 static const bool *counted_tracks(Arena *arena, const Model *model, const bool *in_app)
@@ -69,20 +129,29 @@ static const bool *counted_tracks(Arena *arena, const Model *model, const bool *
 SliceTotals slice_totals_measure(Arena *arena, const Model *model, const bool *in_app,
                                  SliceNamer namer)
 {
-    Tally tally = {arena,
-                   model,
-                   namer,
-                   out_to_memory(arena),
-                   strpool_new(arena),
-                   ARENA_ARRAY(arena, uint32_t, strpool_id_limit(model->store.strings))};
     const bool *counts = counted_tracks(arena, model, in_app);
     bool *is_main = ARENA_ARRAY(arena, bool, track_row_count(model));
     for (RowId track = 0; track < track_row_count(model); track++)
         is_main[track] = track_utid(model, track) != NO_ROW &&
                          thread_is_main_thread(model, track_utid(model, track)) == 1;
-    for (RowId row = 0; row < slice_row_count(model); row++)
-        if (counts[slice_track_id(model, row)])
-            add_slice(&tally, slice_name(model, row), slice_dur(model, row),
-                      slice_parent_id(model, row), is_main[slice_track_id(model, row)]);
-    return tally.totals;
+
+    uint64_t blocks = ((uint64_t)slice_row_count(model) + BLOCK_ROWS - 1) / BLOCK_ROWS;
+    size_t count = (size_t)MAX_OF(MIN_OF(blocks / LEAST_BLOCKS_IN_SHARE, parallel_width()), 1);
+    Tally *shares = ARENA_ARRAY(arena, Tally, count);
+    for (size_t i = 0; i < count; i++)
+        shares[i] = (Tally){.arena = arena_new(arena),
+                            .model = model,
+                            .namer = namer,
+                            .counts = counts,
+                            .is_main = is_main,
+                            .first = (RowId)(blocks * i / count * BLOCK_ROWS),
+                            .end = (RowId)(blocks * (i + 1) / count * BLOCK_ROWS)};
+    Error err;
+    if (!parallel_for(count, add_share, shares, &err))
+        guard_escape("%s", err.message);
+    for (size_t i = 1; i < count; i++)
+        join_share(&shares[0], &shares[i]);
+    SliceTotals totals = shares[0].totals;
+    memmove(totals.items, totals.items + 1, --totals.len * sizeof *totals.items);
+    return totals;
 }

@@ -14,7 +14,8 @@ typedef struct {
 
 typedef VEC(SliceTotal) SliceTotals;
 
-/* Gives the name to add a slice under. It may write to `buffer`, which is empty. */
+/* Gives the name to add a slice under. It may write to `buffer`, which is empty. Several
+ * threads may call it at once. */
 typedef Bytes (*SliceNamer)(Bytes name, Out *buffer);
 
 /* Drops a number that ends the name as a word, such as a frame's: "DrawFrames 1234". */
