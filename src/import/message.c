@@ -4,6 +4,13 @@ void message_read(Message *message, Bytes bytes)
 {
     uint32_t has_number = 0, has_bytes = 0;
     ProtoReader reader = proto_reader(bytes);
+    /* Most messages start with small numbers, and many hold nothing else. */
+    while (reader.end - reader.at >= 2 && (*reader.at & 0x87) == PROTO_VARINT) {
+        unsigned number = *reader.at++ >> 3;
+        uint64_t value = proto_varint(&reader);
+        message->values[number] = reader.failed ? message->values[number] : value;
+        has_number |= (uint32_t)!reader.failed << number;
+    }
     for (ProtoField field; proto_next(&reader, &field);) {
         if (UNLIKELY(field.number >= MESSAGE_FIELD_LIMIT))
             continue;

@@ -3,6 +3,7 @@
 #include "base/intmap.h"
 #include "codec/utf8.h"
 #include "model/stats.h"
+#include "model/threads_recent.h"
 
 static const Stat stat_unparsed = {"systrace_parse_failure", SEVERITY_INFO,
                                    "trace markers that are not in atrace's format"};
@@ -15,6 +16,8 @@ static const TrackKind low_memory_kill_kind = {"android_lmk", "LMK", TRACK_OF_PR
 
 struct Atrace {
     Trackers *trackers;
+    Slices *slices;
+    RecentThread *recent_threads;
     Out *cleaned;
     StrId cookie_key, utid_key, end_utid_key;
     IntMap counter_tracks;              /* By process and name. */
@@ -25,6 +28,8 @@ Atrace *atrace_new(Trackers *trackers)
 {
     Atrace *atrace = ARENA_NEW(trackers->arena, Atrace);
     atrace->trackers = trackers;
+    atrace->slices = trackers->slices;
+    atrace->recent_threads = threads_recent(trackers->threads);
     atrace->cleaned = out_to_memory(trackers->arena);
     atrace->cookie_key = model_intern(trackers->model, BYTES("cookie"));
     atrace->utid_key = model_intern(trackers->model, BYTES("utid"));
@@ -286,22 +291,40 @@ __attribute__((noinline)) static void add_counter(Atrace *atrace, int64_t ts, in
     counter_append(trackers->model, &(CounterRow){ts, track, (double)value, args});
 }
 
-void atrace_apply_plain(Atrace *atrace, int64_t ts, int64_t tid, const PlainMarker *marker,
-                        int64_t value)
+__attribute__((noinline)) static void add_to_thread(Atrace *atrace, int64_t ts, int64_t tid,
+                                                    const PlainMarker *marker)
 {
-    if (marker->phase == 'C') {
-        add_counter(atrace, ts, tid, marker, value);
-        return;
-    }
     Trackers *trackers = atrace->trackers;
     Utid utid = threads_get_task_in(trackers->threads, tid, marker->pid);
     SliceEvent event = {ts, tracks_of_thread(trackers->tracks, utid), marker->name};
+    RecentThread *recent = recent_thread(atrace->recent_threads, tid);
+    if (recent && recent->utid == utid)
+        recent->track_plus_one = event.track + 1;
     if (marker->phase == 'B')
         slices_begin(trackers->slices, &event);
     else if (marker->phase != 'E')
         slices_complete(trackers->slices, &event, 0);
-    else if (UNLIKELY(slices_end(trackers->slices, &event) == NO_ROW) && marker->pid == 0)
+    else if (slices_end(trackers->slices, &event) == NO_ROW && marker->pid == 0)
         end_on_earlier_holder(trackers, ts, utid);
+}
+
+void atrace_apply_plain(Atrace *atrace, int64_t ts, int64_t tid, const PlainMarker *marker,
+                        int64_t value)
+{
+    const RecentThread *recent = recent_thread(atrace->recent_threads, tid);
+    bool is_known =
+        recent && recent->track_plus_one && (recent->pid == marker->pid || marker->pid == 0);
+    if (marker->phase == 'B' && LIKELY(is_known)) {
+        slices_begin_named(atrace->slices, recent->track_plus_one - 1, ts, marker->name);
+    } else if (marker->phase == 'E' && LIKELY(is_known)) {
+        RowId ended = slices_end_innermost(atrace->slices, recent->track_plus_one - 1, ts);
+        if (UNLIKELY(ended == NO_ROW) && marker->pid == 0)
+            end_on_earlier_holder(atrace->trackers, ts, recent->utid);
+    } else if (marker->phase == 'C') {
+        add_counter(atrace, ts, tid, marker, value);
+    } else {
+        add_to_thread(atrace, ts, tid, marker);
+    }
 }
 
 typedef enum { MEANS_NO_MORE, MEANS_KILL, MEANS_OLD_KILL, MEANS_SCREEN, MEANS_BATTERY } Meaning;

@@ -19,11 +19,46 @@ static void hand_over(const Table *own, Table *models)
     *models = *own;
 }
 
+/* The rows of a table that are not packed yet. As a local variable it stays in registers, while
+ * the table's own members would be read again after every store. */
+typedef struct {
+    Cell *cells;
+    size_t first, next, end;
+} Tail;
+
+#define CELL(row, column) (row)[(size_t)(column)*TABLE_TAIL_STRIDE]
+
+static inline Tail tail_of(const Table *table)
+{
+    if (table->tail_end == 0)
+        return (Tail){NULL, table->row_count, table->row_count, table->row_count};
+    return (Tail){table->tail, table->tail_end - BLOCK_ROWS, table->row_count, table->tail_end};
+}
+
+/* The caller fills every column, and in the end sets the table's row_count to `next`. */
+static inline Cell *tail_add_row(Tail *tail, Table *table)
+{
+    if (UNLIKELY(tail->next == tail->end)) {
+        table->row_count = (RowId)tail->next;
+        table_open_tail(table);
+        *tail = tail_of(table);
+    }
+    return tail->cells + tail->next++ % BLOCK_ROWS;
+}
+
+static inline void tail_set(const Tail *tail, Table *table, size_t column, size_t row, Cell cell)
+{
+    if (LIKELY(row >= tail->first))
+        CELL(tail->cells + row % BLOCK_ROWS, column) = cell;
+    else
+        table_set(table, column, (RowId)row, cell);
+}
+
 struct CpuTurns {
     Table *table;
-    struct {
+    struct LatestTurn {
         int64_t since;
-        RowId row;
+        size_t row;
     } cpus[SCHED_MAX_CPUS];
 };
 
@@ -36,22 +71,30 @@ CpuTurns *cpu_turns_new(Arena *arena, Model *model)
 
 void cpu_turns_add(CpuTurns *writer, const CpuTurn *turns, size_t count)
 {
+    _Static_assert(sizeof(TurnRow) == 40, "a new column must be filled here");
     Table *table = writer->table;
+    Tail tail = tail_of(table);
     for (size_t i = 0; i < count; i++) {
         const CpuTurn *turn = &turns[i];
+        struct LatestTurn *latest = &writer->cpus[turn->cpu];
+        int64_t ts = turn->ts;
         if (LIKELY(turn->ends_earlier)) {
-            RowId earlier = writer->cpus[turn->cpu].row;
-            turn_set_dur(table, earlier, wrapping_sub(turn->ts, writer->cpus[turn->cpu].since));
-            turn_set_end_state(table, earlier, turn->earlier_state);
+            size_t row = latest->row;
+            tail_set(&tail, table, turn_column_dur, row, wrapping_sub(ts, latest->since));
+            tail_set(&tail, table, turn_column_end_state, row, cell_from_text(turn->earlier_state));
         }
-        TurnRow row = {.ts = turn->ts,
-                       .dur = DUR_UNFINISHED,
-                       .cpu = turn->cpu,
-                       .utid = turn->utid,
-                       .priority = turn->priority};
-        writer->cpus[turn->cpu].row = turn_append(table, &row);
-        writer->cpus[turn->cpu].since = turn->ts;
+        size_t row = tail.next;
+        Cell *cells = tail_add_row(&tail, table);
+        CELL(cells, turn_column_ts) = ts;
+        CELL(cells, turn_column_dur) = DUR_UNFINISHED;
+        CELL(cells, turn_column_cpu) = turn->cpu;
+        CELL(cells, turn_column_utid) = turn->utid;
+        CELL(cells, turn_column_end_state) = CELL_NULL;
+        CELL(cells, turn_column_priority) = turn->priority;
+        latest->since = ts;
+        latest->row = row;
     }
+    table->row_count = (RowId)tail.next;
 }
 
 void cpu_turns_finish(CpuTurns *writer, Model *model)
@@ -70,25 +113,37 @@ typedef enum {
     PHASES_SEEN = PHASE_RUNNING | PHASE_RUNNABLE | PHASES_OFF,
 } Phase;
 
-/* Kinds follow each other with no pattern, so the usual ones are told apart by data and not by
- * branches. From any other phase, events were lost and the phase's end is unknown. */
-static const struct {
-    uint8_t ends, starts;
-    bool has_waker;
-} rules[] = {
-    [CHANGE_RUNS] = {PHASES_SEEN, PHASE_RUNNING},
-    [CHANGE_YIELDS] = {PHASE_RUNNING, PHASE_RUNNABLE},
-    [CHANGE_IS_PREEMPTED] = {PHASE_RUNNING, PHASE_PREEMPTED},
-    [CHANGE_WAITS] = {PHASE_RUNNING, PHASE_WAITING},
-    [CHANGE_IS_WOKEN] = {PHASES_OFF, PHASE_RUNNABLE, true},
-    [CHANGE_IS_CREATED] = {0, PHASE_RUNNABLE, true},
+/* Kinds follow each other with no pattern, so the usual ones are told apart by masks and not by
+ * branches. From any phase but those that a kind ends, events were lost. */
+typedef struct {
+    Cell no_cpu, no_waker; /* CELL_NULL if it has none. */
+    Cell is_running;
+    uint16_t ends, starts;
+    int16_t keeps_wait, is_wait;
+} Rule;
+
+enum { ALL_BITS = -1 };
+
+static const Rule rules[] = {
+    [CHANGE_RUNS] = {0, CELL_NULL, .is_running = ALL_BITS, PHASES_SEEN, PHASE_RUNNING},
+    [CHANGE_YIELDS] = {CELL_NULL, CELL_NULL, .ends = PHASE_RUNNING, PHASE_RUNNABLE,
+                       .keeps_wait = ALL_BITS},
+    [CHANGE_IS_PREEMPTED] = {CELL_NULL, CELL_NULL, .ends = PHASE_RUNNING, PHASE_PREEMPTED,
+                             .is_wait = ALL_BITS},
+    [CHANGE_WAITS] = {CELL_NULL, CELL_NULL, .ends = PHASE_RUNNING, PHASE_WAITING,
+                      .is_wait = ALL_BITS},
+    [CHANGE_IS_WOKEN] = {CELL_NULL, .ends = PHASES_OFF, PHASE_RUNNABLE, .keeps_wait = ALL_BITS},
+    [CHANGE_IS_CREATED] = {CELL_NULL, .starts = PHASE_RUNNABLE, .keeps_wait = ALL_BITS},
 };
+
+static const Cell cell_of_flag[] = {[SAID_NOTHING] = CELL_NULL, [SAID_NO] = 0, [SAID_YES] = 1};
 
 typedef struct {
     int64_t since;
+    Cell running; /* Its row or null, XOR CELL_NULL, so that it starts as null. */
     RowId row;
     RowId wait_row_plus_one; /* Its latest wait, until it runs again. */
-    uint8_t phase;
+    uint32_t phase;
 } ThreadPhase;
 
 struct ThreadStates {
@@ -110,23 +165,12 @@ ThreadStates *thread_states_new(Arena *arena, Model *model)
     return writer;
 }
 
-/* A choice that compilers do not turn into a branch. */
-static inline int64_t either(bool is_first, int64_t first, int64_t second)
-{
-    return second ^ ((first ^ second) & -(int64_t)is_first);
-}
-
-static inline int64_t unless_unsaid(int64_t value)
-{
-    return either(value == CHANGE_UNSAID, CELL_NULL, value);
-}
-
 static void explain_wait(ThreadStates *writer, const ThreadChange *change)
 {
     RowId row_plus_one = writer->threads.items[change->utid].wait_row_plus_one;
     if (row_plus_one == 0)
         return;
-    state_set_io_wait(writer->states, row_plus_one - 1, change->flag);
+    state_set_io_wait(writer->states, row_plus_one - 1, cell_of_flag[change->flag]);
     if (change->function.index)
         state_set_blocked_function(writer->states, row_plus_one - 1, change->function);
 }
@@ -141,7 +185,7 @@ static void add_wakeup(ThreadStates *writer, const ThreadChange *change)
                           .utid = change->utid,
                           .waker_utid = change->waker,
                           .cpu = change->cpu,
-                          .irq_context = unless_unsaid(change->flag)};
+                          .irq_context = cell_of_flag[change->flag]};
     VEC_PUSH(writer->arena, &writer->wakeups, row);
 }
 
@@ -156,55 +200,63 @@ static void claim_wakeup(ThreadStates *writer, const ThreadChange *change)
     intmap_remove(&writer->unclaimed_wakeups, change->tid);
 }
 
-static inline void change_state(ThreadStates *writer, const ThreadChange *change)
+/* Deals with a change that ends no state, and says whether it starts one. */
+__attribute__((noinline)) static bool starts_state(ThreadStates *writer, const ThreadChange *change)
 {
-    ThreadPhase *thread = &writer->threads.items[change->utid];
-    const ThreadPhase *waker = &writer->threads.items[change->waker];
-    unsigned starts = rules[change->kind].starts;
-    if (LIKELY(thread->phase & rules[change->kind].ends)) {
-        state_set_dur(writer->states, thread->row, wrapping_sub(change->ts, thread->since));
-    } else if (change->kind == CHANGE_IS_WOKEN && thread->phase != PHASE_UNSEEN) {
-        SpuriousRow row = {change->ts, thread->row, unless_unsaid(change->flag), change->utid,
+    if (change->kind == CHANGE_WAIT_EXPLAINED) {
+        explain_wait(writer, change);
+    } else if (change->kind == CHANGE_WAKEUP) {
+        add_wakeup(writer, change);
+    } else if (change->kind == CHANGE_CLAIMS_WAKEUP) {
+        claim_wakeup(writer, change);
+    } else {
+        const ThreadPhase *thread = &writer->threads.items[change->utid];
+        if (change->kind != CHANGE_IS_WOKEN || thread->phase == PHASE_UNSEEN)
+            return true;
+        SpuriousRow row = {change->ts, thread->row, cell_of_flag[change->flag], change->utid,
                            change->waker};
         spurious_append(writer->spurious, &row);
-        return;
     }
-    RowId id = writer->states->row_count;
-    Cell *cells = table_add_row(writer->states);
-#define CELL(column) cells[(size_t)state_column_##column * TABLE_TAIL_STRIDE]
-    _Static_assert(sizeof(StateRow) == 64, "a new column must be filled here");
-    CELL(ts) = change->ts;
-    CELL(dur) = DUR_UNFINISHED;
-    CELL(cpu) = unless_unsaid(change->cpu);
-    CELL(utid) = change->utid;
-    CELL(state) = cell_from_text(change->state);
-    CELL(io_wait) = CELL(blocked_function) = CELL_NULL;
-    CELL(waker_utid) = either(rules[change->kind].has_waker, change->waker, CELL_NULL);
-    CELL(waker_id) = either(waker->phase == PHASE_RUNNING, waker->row, CELL_NULL);
-    CELL(irq_context) = unless_unsaid(change->flag);
-#undef CELL
-    int64_t wait = either(starts == PHASE_RUNNABLE, thread->wait_row_plus_one, 0);
-    *thread = (ThreadPhase){.since = change->ts,
-                            .row = id,
-                            .wait_row_plus_one = (RowId)either(starts & PHASES_OFF, id + 1, wait),
-                            .phase = (uint8_t)starts};
+    return false;
 }
 
 void thread_states_add(ThreadStates *writer, const ThreadChange *changes, size_t count,
                        size_t thread_count)
 {
-    VEC_EXTEND_TO(writer->arena, &writer->threads, count ? thread_count : 0);
-    for (size_t i = 0; i < count; i++) {
-        const ThreadChange *change = &changes[i];
-        if (LIKELY(change->kind < COUNT_OF(rules)))
-            change_state(writer, change);
-        else if (change->kind == CHANGE_WAIT_EXPLAINED)
-            explain_wait(writer, change);
-        else if (change->kind == CHANGE_WAKEUP)
-            add_wakeup(writer, change);
-        else
-            claim_wakeup(writer, change);
+    _Static_assert(sizeof(StateRow) == 64, "a new column must be filled here");
+    if (count == 0)
+        return;
+    VEC_EXTEND_TO(writer->arena, &writer->threads, thread_count);
+    ThreadPhase *threads = writer->threads.items;
+    Tail tail = tail_of(writer->states);
+    for (const ThreadChange *change = changes, *end = changes + count; change < end; change++) {
+        if (LIKELY(change->kind < COUNT_OF(rules) &&
+                   threads[change->utid].phase & rules[change->kind].ends))
+            tail_set(&tail, writer->states, state_column_dur, threads[change->utid].row,
+                     wrapping_sub(change->ts, threads[change->utid].since));
+        else if (!starts_state(writer, change))
+            continue;
+        size_t row = tail.next;
+        Cell *cells = tail_add_row(&tail, writer->states);
+        const Rule *rule = &rules[change->kind];
+        ThreadPhase *thread = &threads[change->utid];
+        CELL(cells, state_column_utid) = change->utid;
+        CELL(cells, state_column_cpu) = change->cpu | rule->no_cpu;
+        CELL(cells, state_column_state) = cell_from_text(change->state);
+        CELL(cells, state_column_dur) = DUR_UNFINISHED;
+        CELL(cells, state_column_io_wait) = CELL_NULL;
+        CELL(cells, state_column_blocked_function) = CELL_NULL;
+        CELL(cells, state_column_waker_utid) = change->waker | rule->no_waker;
+        CELL(cells, state_column_waker_id) = threads[change->waker].running ^ CELL_NULL;
+        CELL(cells, state_column_irq_context) = cell_of_flag[change->flag];
+        CELL(cells, state_column_ts) = thread->since = change->ts;
+        thread->running = ((Cell)row ^ CELL_NULL) & rule->is_running;
+        thread->row = (RowId)row;
+        thread->wait_row_plus_one = (thread->wait_row_plus_one & (RowId)rule->keeps_wait) |
+                                    (((RowId)row + 1) & (RowId)rule->is_wait);
+        thread->phase = rule->starts;
     }
+    writer->states->row_count = (RowId)tail.next;
 }
 
 void thread_states_finish(ThreadStates *writer, Model *model)

@@ -27,7 +27,7 @@ typedef enum {
     CHANGE_CLAIMS_WAKEUP /* Comes before CHANGE_RUNS, once there was such a wakeup. */
 } ChangeKind;
 
-enum { CHANGE_UNSAID = -1 };
+typedef enum { SAID_NOTHING, SAID_NO, SAID_YES } ChangeFlag;
 
 typedef struct {
     int64_t ts;
@@ -38,8 +38,8 @@ typedef struct {
         StrId function; /* Of CHANGE_WAIT_EXPLAINED. */
         uint32_t tid;   /* Of the two kinds for wakeups. */
     };
-    int16_t cpu;  /* Or CHANGE_UNSAID. */
-    int8_t flag;  /* irq_context or io_wait: 1, 0 or CHANGE_UNSAID. */
+    uint16_t cpu; /* Zero, if the kind has none. */
+    uint8_t flag; /* A ChangeFlag: irq_context or io_wait. */
     uint8_t kind; /* A ChangeKind. */
 } ThreadChange;
 

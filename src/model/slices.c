@@ -164,6 +164,32 @@ RowId slices_begin(Slices *slices, const SliceEvent *event)
     return start(slices, event, DUR_UNFINISHED);
 }
 
+void slices_begin_named(Slices *slices, RowId track, int64_t ts, StrId name)
+{
+    Stack *stack = LIKELY(track < slices->stacks.len) ? &slices->stacks.items[track] : NULL;
+    if (UNLIKELY(!stack || stack->finished_count ||
+                 stack->levels.len >= MIN_OF(stack->levels.cap, (size_t)SLICES_MAX_DEPTH))) {
+        slices_begin(slices, &(SliceEvent){ts, track, name});
+        return;
+    }
+    size_t depth = stack->levels.len;
+    Level *level = &stack->levels.items[depth];
+    SliceRow row = slice_blank();
+    row.ts = ts;
+    row.dur = DUR_UNFINISHED;
+    row.track_id = track;
+    row.name = name;
+    row.depth = (int64_t)depth;
+    row.parent_id = depth ? level[-1].id : NO_ROW;
+    level->id = slice_append(slices->model, &row);
+    level->ts = ts;
+    level->dur = DUR_UNFINISHED;
+    level->name = name;
+    level->category = NO_STR;
+    level->args = 0;
+    stack->levels.len++;
+}
+
 RowId slices_complete(Slices *slices, const SliceEvent *event, int64_t dur)
 {
     if (dur >= 0)
@@ -205,6 +231,17 @@ RowId slices_end(Slices *slices, const SliceEvent *event)
         stack->levels.len--;
         stack->finished_count--;
     }
+    return level->id;
+}
+
+RowId slices_end_innermost(Slices *slices, RowId track, int64_t ts)
+{
+    Stack *stack = LIKELY(track < slices->stacks.len) ? &slices->stacks.items[track] : NULL;
+    if (UNLIKELY(!stack || stack->finished_count || stack->dropped_count ||
+                 stack->levels.len == 0 || VEC_LAST(&stack->levels).args))
+        return slices_end(slices, &(SliceEvent){ts, track});
+    const Level *level = &stack->levels.items[--stack->levels.len];
+    slice_set_dur(slices->model, level->id, MAX_OF(wrapping_sub(ts, level->ts), 0));
     return level->id;
 }
 

@@ -1,12 +1,11 @@
 #include "model/threads.h"
 
 #include "base/intmap.h"
+#include "model/threads_recent.h"
 
 enum {
     /* How many living threads that share a tid are searched for one in a given process. */
     MAX_HOLDERS_SEARCHED = 32,
-    /* Android's default pid_max, so that there no two tids share an entry. */
-    RECENT_SIZE = 1 << 15,
     UIDS_PER_ANDROID_USER = 100000,
 };
 
@@ -30,13 +29,6 @@ typedef struct {
     bool gone; /* It ended, or its pid was given to another. */
 } ProcessInfo;
 
-typedef struct {
-    uint32_t tid;
-    Utid utid_plus_one;
-    uint32_t pid;      /* Of its process, or zero. */
-    StrId kernel_name; /* One that would change nothing if an event gave it, or NO_STR. */
-} RecentThread;
-
 struct Threads {
     Arena *arena;
     Model *model;
@@ -45,12 +37,12 @@ struct Threads {
     VEC(ThreadInfo) threads;
     VEC(ProcessInfo) processes;
     /* Every kernel event asks for a thread, and nearly always this has the answer. */
-    RecentThread recent[RECENT_SIZE];
+    RecentThread recent[RECENT_THREAD_COUNT];
 };
 
 static void forget_recent(Threads *threads, int64_t tid)
 {
-    threads->recent[(uint64_t)tid % RECENT_SIZE].utid_plus_one = 0;
+    threads->recent[(uint64_t)tid % RECENT_THREAD_COUNT].tid = (uint32_t)tid + 1;
 }
 
 static Utid add_thread(Threads *threads, int64_t ts, int64_t tid)
@@ -114,10 +106,16 @@ Threads *threads_new(Arena *arena, Model *model)
     Threads *threads = ARENA_NEW(arena, Threads);
     threads->arena = arena;
     threads->model = model;
+    forget_recent(threads, 0);
     Utid idle = threads_get_in(threads, 0, 0);
     thread_set_is_idle(model, idle, 1);
     threads_name_idle(threads);
     return threads;
+}
+
+RecentThread *threads_recent(Threads *threads)
+{
+    return threads->recent;
 }
 
 void threads_name_idle(Threads *threads)
@@ -158,23 +156,16 @@ __attribute__((noinline)) static Utid search_holder(Threads *threads, int64_t ti
         return NO_ROW;
     while (*holder != NO_ROW && UNLIKELY(!threads_is_alive(threads, (Utid)*holder)))
         *holder = threads->threads.items[*holder].earlier_holder;
-    if (tid == (uint32_t)tid)
-        threads->recent[tid % RECENT_SIZE] =
-            (RecentThread){.tid = (uint32_t)tid, .utid_plus_one = (Utid)*holder + 1};
+    if (tid == (uint32_t)tid && *holder != NO_ROW)
+        threads->recent[tid % RECENT_THREAD_COUNT] =
+            (RecentThread){.tid = (uint32_t)tid, .utid = (Utid)*holder};
     return (Utid)*holder;
-}
-
-/* NULL unless it has the tid's living holder. */
-static inline RecentThread *find_recent(Threads *threads, int64_t tid)
-{
-    RecentThread *recent = &threads->recent[(uint64_t)tid % RECENT_SIZE];
-    return LIKELY(recent->tid == tid && recent->utid_plus_one) ? recent : NULL;
 }
 
 static inline Utid find_holder(Threads *threads, int64_t tid)
 {
-    const RecentThread *recent = find_recent(threads, tid);
-    return LIKELY(recent) ? recent->utid_plus_one - 1 : search_holder(threads, tid);
+    const RecentThread *recent = recent_thread(threads->recent, tid);
+    return LIKELY(recent) ? recent->utid : search_holder(threads, tid);
 }
 
 Utid threads_find(Threads *threads, int64_t tid)
@@ -218,7 +209,7 @@ __attribute__((noinline)) static Utid search_in(Threads *threads, int64_t tid, i
     Upid upid = utid == NO_ROW ? NO_ROW : threads_process_of(threads, utid);
     if (upid == NO_ROW || threads->processes.items[upid].pid != pid)
         return threads_get_member(threads, tid, threads_get_process(threads, pid));
-    RecentThread *recent = find_recent(threads, tid);
+    RecentThread *recent = recent_thread(threads->recent, tid);
     if (recent && pid == (uint32_t)pid)
         recent->pid = (uint32_t)pid;
     return utid;
@@ -226,8 +217,8 @@ __attribute__((noinline)) static Utid search_in(Threads *threads, int64_t tid, i
 
 Utid threads_get_in(Threads *threads, int64_t tid, int64_t pid)
 {
-    const RecentThread *recent = find_recent(threads, tid);
-    return LIKELY(recent && recent->pid == pid && pid) ? recent->utid_plus_one - 1
+    const RecentThread *recent = recent_thread(threads->recent, tid);
+    return LIKELY(recent && recent->pid == pid && pid) ? recent->utid
                                                        : search_in(threads, tid, pid);
 }
 
@@ -235,7 +226,7 @@ __attribute__((noinline)) static Utid search_named(Threads *threads, int64_t tid
 {
     Utid utid = threads_get(threads, tid);
     threads_set_name(threads, utid, name, THREAD_NAME_KERNEL_EVENT);
-    RecentThread *recent = find_recent(threads, tid);
+    RecentThread *recent = recent_thread(threads->recent, tid);
     if (recent)
         recent->kernel_name = name;
     return utid;
@@ -243,8 +234,8 @@ __attribute__((noinline)) static Utid search_named(Threads *threads, int64_t tid
 
 Utid threads_get_named(Threads *threads, int64_t tid, StrId name)
 {
-    const RecentThread *recent = find_recent(threads, tid);
-    return LIKELY(recent && str_same(recent->kernel_name, name)) ? recent->utid_plus_one - 1
+    const RecentThread *recent = recent_thread(threads->recent, tid);
+    return LIKELY(recent && str_same(recent->kernel_name, name)) ? recent->utid
                                                                  : search_named(threads, tid, name);
 }
 
@@ -319,7 +310,7 @@ void threads_set_name(Threads *threads, Utid utid, StrId name, ThreadNameSource 
     info->name_source = (uint8_t)source;
     if (!str_same(info->name, name)) {
         info->name = name;
-        RecentThread *recent = find_recent(threads, thread_tid(threads->model, utid));
+        RecentThread *recent = recent_thread(threads->recent, thread_tid(threads->model, utid));
         if (recent)
             recent->kernel_name = NO_STR;
         thread_set_name(threads->model, utid, name);

@@ -51,7 +51,7 @@ static void add_tie(const Sorting *sorting, size_t first, size_t count)
 {
     const Item **items = sorting->order->items.items + first;
     const Item **copies = sorting->space->items.items + first;
-    uint64_t *keys = sorting->space->spare_keys.items + first;
+    uint64_t *keys = sorting->space->keys.items + first;
     bool is_in_order = true;
     for (size_t i = 0; i < count; i++) {
         keys[i] = (uint64_t)rank_of(sorting->timeline, items[i]) << PLACE_BITS | i;
@@ -85,15 +85,15 @@ static void radix_sort(const Sorting *sorting, size_t first, size_t count, TimeS
 {
     const Item **from = sorting->space->items.items + first;
     const Item **to = sorting->order->items.items + first;
+    uint32_t *prefixes = sorting->space->prefixes.items + first;
     uint64_t *keys = sorting->space->keys.items + first;
-    uint64_t *spare = sorting->space->spare_keys.items + first;
     uint64_t range = (uint64_t)span.end - (uint64_t)span.start;
     int shift = MAX_OF(64 - __builtin_clzll(range | 1) - PREFIX_BITS, 0);
 
     uint32_t low[DIGIT_COUNT] = {0}, high[DIGIT_COUNT] = {0};
     for (size_t i = 0; i < count; i++) {
         uint64_t prefix = ((uint64_t)from[i]->ts - (uint64_t)span.start) >> shift;
-        keys[i] = prefix << PLACE_BITS | i;
+        prefixes[i] = (uint32_t)prefix;
         low[prefix % DIGIT_COUNT]++;
         high[prefix / DIGIT_COUNT]++;
     }
@@ -103,18 +103,21 @@ static void radix_sort(const Sorting *sorting, size_t first, size_t count, TimeS
         high_sum += high[digit];
         high[digit] = high_sum - high[digit];
     }
-    for (size_t i = 0; i < count; i++)
-        spare[low[(keys[i] >> PLACE_BITS) % DIGIT_COUNT]++] = keys[i];
-    for (size_t i = 0; i < count; i++)
-        keys[high[spare[i] >> (PLACE_BITS + DIGIT_BITS)]++] = spare[i];
-    for (size_t i = 0; i < count; i++)
-        to[i] = from[(uint32_t)keys[i]];
-
+    for (size_t i = 0; i < count; i++) {
+        uint64_t prefix = prefixes[i];
+        keys[low[prefix % DIGIT_COUNT]++] = prefix << PLACE_BITS | i;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = keys[i];
+        size_t place = high[key >> (PLACE_BITS + DIGIT_BITS)]++;
+        prefixes[place] = (uint32_t)(key >> PLACE_BITS);
+        to[place] = from[(uint32_t)key];
+    }
     for (size_t i = 1; i < count; i++) {
-        if (LIKELY((keys[i - 1] ^ keys[i]) >> PLACE_BITS))
+        if (LIKELY(prefixes[i - 1] != prefixes[i]))
             continue;
         size_t start = i - 1;
-        while (i < count && (keys[start] ^ keys[i]) >> PLACE_BITS == 0)
+        while (i < count && prefixes[start] == prefixes[i])
             i++;
         sort_neighbours(sorting, first + start, i - start);
     }
@@ -168,8 +171,8 @@ void item_order_sort(ItemOrder *order, SortSpace *space, const Timeline *timelin
         return;
     }
     VEC_RESERVE(space->arena, &space->items, count);
+    VEC_RESERVE(space->arena, &space->prefixes, count);
     VEC_RESERVE(space->arena, &space->keys, count);
-    VEC_RESERVE(space->arena, &space->spare_keys, count);
     list_items(space->items.items, runs, run_count);
     radix_sort(&(Sorting){order, space, timeline}, 0, count, span);
 }

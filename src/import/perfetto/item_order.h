@@ -25,7 +25,8 @@ typedef struct {
 typedef struct {
     Arena *arena;
     VEC(const Item *) items;
-    VEC(uint64_t) keys, spare_keys;
+    VEC(uint32_t) prefixes;
+    VEC(uint64_t) keys;
 } SortSpace;
 
 /* The runs of one stream must be in the order that breaks its ties. Any thread may call it. */

@@ -51,8 +51,10 @@ void packet_queue(const Packet *packet, int64_t ts, uint32_t tag, Bytes payload)
 static size_t end_of_run(const Item *items, size_t start, size_t count)
 {
     size_t end = MIN_OF(start + 1, count);
-    while (end < count && items[end - 1].ts <= items[end].ts)
-        end++;
+#pragma GCC unroll 4
+    for (; end < count; end++)
+        if (items[end - 1].ts > items[end].ts)
+            break;
     return end;
 }
 

@@ -174,15 +174,13 @@ typedef struct {
 } CompactLists;
 
 typedef struct {
-    uint32_t tid, priority, detail, flags;
+    uint32_t priority, detail, flags;
 } CompactEvent;
 
-static inline void add_compact(const CompactEvent *event, uint64_t ts, ItemText *comm,
-                               ItemForm form, bool has_flags, unsigned cpu, Item *item)
+static inline void set_details(const CompactEvent *event, ItemText *comm, ItemForm form,
+                               bool has_flags, unsigned cpu, Item *item)
 {
     const bool is_switch = form == ITEM_COMPACT_SWITCH;
-    item->ts = (int64_t)ts;
-    item->tid = event->tid;
     item_set_kind(item, form, has_flags ? irq_of_flags(event->flags) : IRQ_UNRECORDED, cpu,
                   is_switch ? 0 : event->detail & ITEM_MAX_ID);
     item->compact.name = comm;
@@ -199,43 +197,50 @@ static inline bool take_delta(const uint8_t **at, uint64_t *delta)
     return true;
 }
 
-/* Returns the end of the items, or NULL if the lists are unusual or damaged. */
-__attribute__((always_inline)) static inline Item *decode_usual_lists(const BundleDecoder *decoder,
-                                                                      const CompactLists *lists,
-                                                                      ItemForm form, unsigned cpu,
-                                                                      Item *next)
+/* Both return false if the lists are unusual or damaged. Two loops keep their lists in registers.
+ */
+static inline bool decode_times_and_tids(const CompactLists *lists, Item *item, Item **end)
 {
-    const bool is_switch = form == ITEM_COMPACT_SWITCH;
-    const bool has_flags = !is_switch && lists->flags.at != lists->flags.end;
     ProtoReader times = lists->ts;
     uint64_t ts = proto_varint(&times), delta;
+    const uint8_t *deltas = times.at, *tids = lists->tid.at;
+    const Item *limit = *end;
     if (times.failed)
-        return NULL;
-    const uint8_t *deltas = times.at, *tids = lists->tid.at, *priorities = lists->priority.at;
-    const uint8_t *comms = lists->comm.at, *details = lists->detail.at, *flags = lists->flags.at;
+        return false;
     for (;; ts += delta) {
+        if (UNLIKELY(item == limit || tids >= lists->tid.end || !varints_take_4(&tids, &item->tid)))
+            return false;
+        item++->ts = (int64_t)ts;
+        if (deltas >= times.end)
+            break;
+        if (UNLIKELY(!take_delta(&deltas, &delta)))
+            return false;
+    }
+    *end = item;
+    return deltas == times.end && tids == lists->tid.end;
+}
+
+__attribute__((always_inline)) static inline bool
+decode_details(const BundleDecoder *decoder, const CompactLists *lists, ItemForm form,
+               bool has_flags, unsigned cpu, Item *item, const Item *end)
+{
+    const bool is_switch = form == ITEM_COMPACT_SWITCH;
+    const uint8_t *priorities = lists->priority.at, *comms = lists->comm.at;
+    const uint8_t *details = lists->detail.at, *flags = lists->flags.at;
+    for (; item < end; item++) {
         CompactEvent event = {0};
         uint32_t comm;
         if (UNLIKELY(
-                tids >= lists->tid.end || !varints_take_4(&tids, &event.tid) ||
-                priorities >= lists->priority.end ||
-                !varints_take_2(&priorities, &event.priority) || comms >= lists->comm.end ||
-                !take_small(&comms, &comm) || comm >= decoder->bundle_comms.len ||
-                details >= lists->detail.end ||
+                priorities >= lists->priority.end || !take_small(&priorities, &event.priority) ||
+                comms >= lists->comm.end || !take_small(&comms, &comm) ||
+                comm >= decoder->bundle_comms.len || details >= lists->detail.end ||
                 !(is_switch ? varints_take_2 : take_small)(&details, &event.detail) ||
                 (has_flags && (flags >= lists->flags.end || !take_small(&flags, &event.flags)))))
-            return NULL;
-        add_compact(&event, ts, decoder->bundle_comms.items[comm], form, has_flags, cpu, next++);
-        if (deltas >= lists->ts.end)
-            break;
-        if (UNLIKELY(!take_delta(&deltas, &delta)))
-            return NULL;
+            return false;
+        set_details(&event, decoder->bundle_comms.items[comm], form, has_flags, cpu, item);
     }
-    return deltas == lists->ts.end && tids == lists->tid.end && priorities == lists->priority.end &&
-                   comms == lists->comm.end && details == lists->detail.end &&
-                   (is_switch || flags == lists->flags.end)
-               ? next
-               : NULL;
+    return priorities == lists->priority.end && comms == lists->comm.end &&
+           details == lists->detail.end && flags == lists->flags.end;
 }
 
 static inline bool all_go_on(const CompactLists *lists)
@@ -251,14 +256,14 @@ static Item *decode_any_lists(BundleDecoder *decoder, CompactLists lists, ItemFo
     const bool has_flags = lists.flags.at != lists.flags.end;
     for (uint64_t ts = 0; all_go_on(&lists);) {
         ts += proto_varint(&lists.ts);
-        CompactEvent event = {.tid = (uint32_t)proto_varint(&lists.tid),
-                              .priority = (uint32_t)proto_varint(&lists.priority),
+        next->ts = (int64_t)ts;
+        next->tid = (uint32_t)proto_varint(&lists.tid);
+        CompactEvent event = {.priority = (uint32_t)proto_varint(&lists.priority),
                               .detail = (uint32_t)proto_varint(&lists.detail),
                               .flags = (uint32_t)proto_varint(&lists.flags)};
         uint64_t comm = proto_varint(&lists.comm);
         if (comm < decoder->bundle_comms.len)
-            add_compact(&event, ts, decoder->bundle_comms.items[comm], form, has_flags, cpu,
-                        next++);
+            set_details(&event, decoder->bundle_comms.items[comm], form, has_flags, cpu, next++);
         else
             decoder->damaged_events++;
     }
@@ -276,9 +281,11 @@ __attribute__((always_inline)) static inline void decode_compact_lists(BundleDec
     ItemList *lane = &lanes->lists[form == ITEM_COMPACT_SWITCH ? LANE_SWITCHES : LANE_WAKINGS];
     /* One spare item gives the lane an address even when a damaged list is empty. */
     VEC_RESERVE(lanes->arena, lane, (size_t)(lists->comm.end - lists->comm.at) + 1);
-    Item *first = lane->items + lane->len;
-    Item *end = decode_usual_lists(decoder, lists, form, cpu, first);
-    if (UNLIKELY(!end))
+    Item *first = lane->items + lane->len, *end = first + (lists->comm.end - lists->comm.at);
+    bool has_flags = form == ITEM_COMPACT_WAKING && lists->flags.at != lists->flags.end;
+    if (UNLIKELY(!decode_times_and_tids(lists, first, &end) ||
+                 !(has_flags ? decode_details(decoder, lists, form, true, cpu, first, end)
+                             : decode_details(decoder, lists, form, false, cpu, first, end))))
         end = decode_any_lists(decoder, *lists, form, cpu, first);
     lane->len = (size_t)(end - lane->items);
 }

@@ -58,6 +58,36 @@ static inline void cover_event(Bytes event, BundleHeader *header)
     }
 }
 
+/* Goes past events in the form that recorders write. With their continuation bits cleared, varints
+ * compare as their values do, so only the least and the greatest time need decoding. */
+static void cover_usual_events(ProtoReader *reader, BundleHeader *header)
+{
+    enum {
+        TIME_AT = 3,
+        EVENT_TAG = BUNDLE_EVENT << 3 | PROTO_BYTES,
+        TIME_TAG = KERNEL_EVENT_TIMESTAMP << 3
+    };
+    const uint8_t *at = reader->at;
+    uint64_t least = UINT64_MAX, most = 0;
+    while (reader->end - at >= TIME_AT + (ptrdiff_t)sizeof(uint64_t) &&
+           (load_le32(at) & 0xff80ff) == (TIME_TAG << 16 | EVENT_TAG)) {
+        uint64_t word = load_le64(at + TIME_AT), stops = ~word & 0x8080808080808080U;
+        const uint8_t *next = at + 2;
+        if (UNLIKELY(!stops || at[1] <= sizeof word || at[1] > reader->end - next))
+            break;
+        uint64_t digits = word & (stops ^ (stops - 1)) & 0x7f7f7f7f7f7f7f7fU;
+        least = MIN_OF(least, digits);
+        most = MAX_OF(most, digits);
+        at = next + at[1];
+    }
+    if (at == reader->at)
+        return;
+    reader->at = at;
+    cover(header, (int64_t)varints_squeeze(least));
+    cover(header, (int64_t)varints_squeeze(most));
+    header->has_lane[LANE_EVENTS] = true;
+}
+
 void bundle_read_header(Bytes bundle, BundleHeader *header)
 {
     *header = (BundleHeader){INT64_MAX, INT64_MIN};
@@ -65,6 +95,7 @@ void bundle_read_header(Bytes bundle, BundleHeader *header)
     for (ProtoField field; proto_next(&reader, &field);) {
         if (LIKELY(field.number == BUNDLE_EVENT)) {
             cover_event(field.bytes, header);
+            cover_usual_events(&reader, header);
         } else if (field.number == BUNDLE_COMPACT_SCHED) {
             cover_compact(field.bytes, header);
         } else if (field.number < COUNT_OF(header->values)) {

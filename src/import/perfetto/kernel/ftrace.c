@@ -4,7 +4,9 @@
 #include "import/perfetto/kernel/ftrace_index.h"
 #include "model/atrace.h"
 #include "model/notes.h"
+#include "model/sched_inline.h"
 #include "model/stats.h"
+#include "model/threads_recent.h"
 
 static const Stat stat_early = {"ftrace_packet_before_tracing_start", SEVERITY_INFO,
                                 "kernel events from before the trace started"};
@@ -19,15 +21,16 @@ static const Stat stat_unknown = {"ftrace_events_unknown", SEVERITY_INFO,
 
 /* A compact switch says only who runs next. */
 typedef struct {
-    bool is_known;
-    Utid utid;
+    Utid utid; /* NO_ROW before the first. */
     int32_t priority;
 } Running;
 
 struct Ftrace {
     TraceContext *trace;
     Threads *threads;
+    RecentThread *recent_threads;
     Sched *sched;
+    Atrace *atrace;
     Timeline *timeline;
     FtraceIndex *index;
     RawEvents *raw;
@@ -51,7 +54,9 @@ Ftrace *ftrace_new(TraceContext *trace, Timeline *timeline, Model *raw_events)
     Ftrace *ftrace = ARENA_NEW(trace->arena, Ftrace);
     ftrace->trace = trace;
     ftrace->threads = trace->trackers->threads;
+    ftrace->recent_threads = threads_recent(ftrace->threads);
     ftrace->sched = trace->trackers->sched;
+    ftrace->atrace = trace->trackers->atrace;
     ftrace->timeline = timeline;
     ftrace->raw = raw_events ? raw_events_new(trace->arena, raw_events) : NULL;
     timeline->keeps_markers_whole = raw_events != NULL;
@@ -61,6 +66,8 @@ Ftrace *ftrace_new(TraceContext *trace, Timeline *timeline, Model *raw_events)
                                   .model = trace->model,
                                   .clocks = trace->clocks,
                                   .find_symbol = find_symbol};
+    for (size_t cpu = 0; cpu < SCHED_MAX_CPUS; cpu++)
+        ftrace->cpus[cpu].utid = NO_ROW;
     return ftrace;
 }
 
@@ -85,11 +92,27 @@ bool ftrace_end_of_file(Ftrace *ftrace, Sequence *const *sequences, Error *err)
     return true;
 }
 
-/* Loading leaves ftrace_event empty, but its events still count towards the trace's bounds. */
-static inline void cover(Ftrace *ftrace, int64_t ts)
+/* What holds for all but a trace's first events, and is tested once for many: the event counts, is
+ * not the earliest, and is not wanted for ftrace_event. The replay is compiled for both cases. */
+static bool is_routine_from(const Ftrace *ftrace, int64_t ts)
 {
-    ftrace->raw_span.start = MIN_OF(ftrace->raw_span.start, ts);
+    return !ftrace->raw && ts >= ftrace->data_start && ts >= ftrace->raw_span.start;
+}
+
+#define REPLAY __attribute__((always_inline)) static inline
+
+/* Loading leaves ftrace_event empty, but its events still count towards the trace's bounds. */
+static inline void cover(Ftrace *ftrace, int64_t ts, bool is_routine)
+{
+    if (!is_routine)
+        ftrace->raw_span.start = MIN_OF(ftrace->raw_span.start, ts);
     ftrace->raw_span.end = ts;
+}
+
+static inline Utid thread_of(Ftrace *ftrace, uint32_t tid)
+{
+    const RecentThread *recent = recent_thread(ftrace->recent_threads, tid);
+    return LIKELY(recent) ? recent->utid : threads_get(ftrace->threads, tid);
 }
 
 static inline StrId name_of(Ftrace *ftrace, const Item *item)
@@ -104,7 +127,7 @@ static inline const PlainMarker *marker_of(Ftrace *ftrace, const Item *item)
 {
     PlainMarker *marker = &item->compact.name->marker;
     if (UNLIKELY(!marker->phase))
-        *marker = atrace_read_plain(ftrace->trace->trackers->atrace, item_name(item));
+        *marker = atrace_read_plain(ftrace->atrace, item_name(item));
     return marker;
 }
 
@@ -113,58 +136,69 @@ static inline int64_t irq_context_of(const Item *item)
     return item->irq == IRQ_UNRECORDED ? CELL_NULL : item->irq == IRQ_INSIDE;
 }
 
-static inline void replay_switch(Ftrace *ftrace, const Item *item)
+REPLAY void replay_switch(Ftrace *ftrace, const Item *item, bool is_routine)
 {
-    const Model *model = ftrace->trace->model;
-    Running prev = ftrace->cpus[item->cpu];
-    Utid next = threads_get_named(ftrace->threads, item->tid, name_of(ftrace, item));
-    ftrace->cpus[item->cpu] = (Running){true, next, item->compact.priority};
-    if (UNLIKELY(!prev.is_known)) {
+    const uint32_t cpu = item->cpu;
+    StrId name = name_of(ftrace, item);
+    const RecentThread *recent = recent_thread(ftrace->recent_threads, item->tid);
+    Utid next = LIKELY(recent && str_same(recent->kernel_name, name))
+                    ? recent->utid
+                    : threads_get_named(ftrace->threads, item->tid, name);
+    Running prev = ftrace->cpus[cpu];
+    ftrace->cpus[cpu].utid = next;
+    ftrace->cpus[cpu].priority = item->compact.priority;
+    if (UNLIKELY(prev.utid == NO_ROW)) {
         stats_add(ftrace->trace->model, &stat_first_switch, 1);
         return;
     }
-    cover(ftrace, item->ts);
-    if (UNLIKELY(ftrace->raw)) {
+    cover(ftrace, item->ts, is_routine);
+    if (!is_routine && ftrace->raw) {
+        const Model *model = ftrace->trace->model;
         RawThread before = {prev.utid, thread_tid(model, prev.utid), prev.priority,
                             model_text(model, thread_name(model, prev.utid))};
         raw_events_add_switch(ftrace->raw, item, &before);
     }
-    if (UNLIKELY(item->ts < ftrace->data_start))
+    if (!is_routine && item->ts < ftrace->data_start)
         return;
-    SchedSwitch change = {
-        item->ts,  item->cpu, item->compact.priority,
-        prev.utid, next,      sched_state_name_of_bits(ftrace->sched, item->compact.bits)};
-    sched_switch(ftrace->sched, &change);
+    SchedSwitch change = {.ts = item->ts,
+                          .cpu = cpu,
+                          .next_priority = item->compact.priority,
+                          .prev = prev.utid,
+                          .next = next,
+                          .prev_state = sched_inline_state_name(ftrace->sched, item->compact.bits)};
+    sched_inline_switch(ftrace->sched, change);
 }
 
-static inline void replay_waking(Ftrace *ftrace, const Item *item)
+REPLAY void replay_waking(Ftrace *ftrace, const Item *item, bool is_routine)
 {
-    const Running *waker = &ftrace->cpus[item->cpu];
-    if (UNLIKELY(!waker->is_known)) {
+    _Static_assert(IRQ_UNRECORDED == (int)SAID_NOTHING && IRQ_INSIDE == (int)SAID_YES,
+                   "same order");
+    Utid waker = ftrace->cpus[item->cpu].utid;
+    if (UNLIKELY(waker == NO_ROW)) {
         stats_add(ftrace->trace->model, &stat_early_waking, 1);
         return;
     }
-    cover(ftrace, item->ts);
-    if (UNLIKELY(ftrace->raw))
-        raw_events_add_waking(ftrace->raw, item, waker->utid);
-    if (LIKELY(item->ts >= ftrace->data_start))
-        sched_waking(ftrace->sched, item->ts, threads_get(ftrace->threads, item->tid), waker->utid,
-                     irq_context_of(item));
+    cover(ftrace, item->ts, is_routine);
+    if (!is_routine && ftrace->raw)
+        raw_events_add_waking(ftrace->raw, item, waker);
+    if (is_routine || item->ts >= ftrace->data_start)
+        sched_inline_wake(ftrace->sched, CHANGE_IS_WOKEN, item->ts, thread_of(ftrace, item->tid),
+                          waker, (ChangeFlag)item->irq);
 }
 
-static inline void replay_marker(Ftrace *ftrace, const Item *item)
+REPLAY void replay_marker(Ftrace *ftrace, const Item *item, bool is_routine)
 {
-    Utid utid = threads_get(ftrace->threads, item->tid);
-    cover(ftrace, item->ts);
-    if (UNLIKELY(item->ts < ftrace->data_start))
+    Utid utid = thread_of(ftrace, item->tid);
+    cover(ftrace, item->ts, is_routine);
+    if (!is_routine && item->ts < ftrace->data_start)
         return;
     if (UNLIKELY(ftrace->has_system_calls))
         kernel_end_marker_write(ftrace->routes, item->ts, utid);
-    atrace_apply_plain(ftrace->trace->trackers->atrace, item->ts, item->tid,
-                       marker_of(ftrace, item), item->compact.value);
+    atrace_apply_plain(ftrace->atrace, item->ts, item->tid, marker_of(ftrace, item),
+                       item->compact.value);
 }
 
-static inline void replay_event(Ftrace *ftrace, const Item *item)
+__attribute__((noinline)) static void replay_event(Ftrace *ftrace, const Item *item)
 {
     KernelEvent *event = &ftrace->event;
     bool counts = item->ts >= ftrace->data_start;
@@ -184,41 +218,49 @@ static inline void replay_event(Ftrace *ftrace, const Item *item)
     event->ts = item->ts;
     event->cpu = item->cpu;
     event->irq_context = irq_context_of(item);
-    event->utid = threads_get(ftrace->threads, event->tid);
+    event->utid = thread_of(ftrace, event->tid);
     event->symbols = ftrace->sequences[item->message.sequence];
-    cover(ftrace, item->ts);
+    cover(ftrace, item->ts, false);
     if (UNLIKELY(ftrace->raw))
         raw_events_add(ftrace->raw, item, event->utid, ftrace->sequences[item->message.sequence]);
     if (route->handle && counts)
         kernel_event_handle(event, route);
     /* Compact switches may follow this one. */
     if (item->id == FTRACE_SCHED_SWITCH)
-        ftrace->cpus[item->cpu] = (Running){true, event_thread(event, SWITCH_NEXT_TID),
+        ftrace->cpus[item->cpu] = (Running){event_thread(event, SWITCH_NEXT_TID),
                                             message_i32(&event->fields, SWITCH_NEXT_PRIORITY)};
 }
 
-size_t ftrace_replay(Ftrace *ftrace, const Item *const *items, size_t count)
+REPLAY size_t replay_items(Ftrace *ftrace, const Item *const *items, size_t count, bool is_routine)
 {
+    const size_t far = 2 * (size_t)ITEM_PREFETCH_DISTANCE, last_far = count - MIN_OF(count, far);
     size_t at = 0;
     for (; at < count && items[at]->form > ITEM_TRACK_EVENT; at++) {
         const Item *item = items[at];
         /* Another core may have decoded them. */
-        if (LIKELY(count - at > 2 * (size_t)ITEM_PREFETCH_DISTANCE)) {
+        if (LIKELY(at < last_far)) {
             __builtin_prefetch(items[at + ITEM_PREFETCH_DISTANCE]->message.ptr);
-            __builtin_prefetch(items[at + 2 * (size_t)ITEM_PREFETCH_DISTANCE]);
+            __builtin_prefetch(items[at + far]);
         }
-        if (UNLIKELY(item->ts < ftrace->trace_start))
+        if (!is_routine && item->ts < ftrace->trace_start)
             stats_add(ftrace->trace->model, &stat_early, 1);
         else if (item->form == ITEM_COMPACT_SWITCH)
-            replay_switch(ftrace, item);
-        else if (item->form == ITEM_COMPACT_WAKING)
-            replay_waking(ftrace, item);
+            replay_switch(ftrace, item, is_routine);
         else if (item->form == ITEM_PLAIN_MARKER)
-            replay_marker(ftrace, item);
+            replay_marker(ftrace, item, is_routine);
+        else if (item->form == ITEM_COMPACT_WAKING)
+            replay_waking(ftrace, item, is_routine);
         else
             replay_event(ftrace, item);
     }
     return at;
+}
+
+size_t ftrace_replay(Ftrace *ftrace, const Item *const *items, size_t count)
+{
+    return LIKELY(is_routine_from(ftrace, items[0]->ts))
+               ? replay_items(ftrace, items, count, true)
+               : replay_items(ftrace, items, count, false);
 }
 
 void ftrace_finish(Ftrace *ftrace)
