@@ -122,6 +122,10 @@ static void look_at_everything(Explainer *explainer)
 
 static bool has_anything_to_explain(const Model *model, Error *err)
 {
+    if (bytes_is(notes_text(model, METADATA_FORMAT), "strace"))
+        return error_set(err, ERROR_UNSUPPORTED,
+                         "strace does not tell whether a call worked or waited\n"
+                         "`sonde summary` ranks the calls; `sonde record` makes a trace.");
     if (slice_row_count(model) || sched_row_count(model) || counter_row_count(model) ||
         dumped_thread_row_count(model) || heap_dump_row_count(model) > 1 ||
         heap_is_in(model, HEAP_JAVA))

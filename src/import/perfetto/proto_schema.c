@@ -50,6 +50,30 @@ static void add_member(ProtoSchema *schema, SchemaType *owner, uint32_t number, 
     intmap_put(schema->arena, &owner->members, number, (uintptr_t)kept);
 }
 
+/* GPU drivers' libraries write these without describing them. */
+void proto_schema_add_gpu_fields(ProtoSchema *schema)
+{
+    enum { CORRELATION = 3000, API = 3001 };
+    static const char *const lists[] = {"render_stage_submission_event_ids",
+                                        "render_stage_wait_event_ids"};
+    static const char *const apis[] = {"GPU_API_UNDEFINED", "GPU_API_OPEN_GL", "GPU_API_VULKAN",
+                                       "GPU_API_OPEN_CL",   "GPU_API_CUDA",    "GPU_API_HIP"};
+    SchemaType *event = type_named(schema, BYTES(".perfetto.protos.TrackEvent"));
+    SchemaType *correlation = type_named(schema, BYTES(".perfetto.protos.GpuCorrelation"));
+    SchemaType *api = type_named(schema, BYTES(".perfetto.protos.GpuApi"));
+    for (uint32_t i = 0; i < COUNT_OF(lists); i++)
+        add_member(
+            schema, correlation, i + 1,
+            (SchemaMember){.name = bytes_of(lists[i]), .type = WIRE_UINT64, .is_repeated = true});
+    for (uint32_t i = 0; i < COUNT_OF(apis); i++)
+        add_member(schema, api, i, (SchemaMember){.name = bytes_of(apis[i])});
+    add_member(schema, event, CORRELATION,
+               (SchemaMember){
+                   .name = BYTES("gpu_correlation"), .type = WIRE_MESSAGE, .target = correlation});
+    add_member(schema, event, API,
+               (SchemaMember){.name = BYTES("gpu_api"), .type = WIRE_ENUM, .target = api});
+}
+
 /* `owner` is NULL for an extension, which names its own. */
 static void add_fields(ProtoSchema *schema, SchemaType *owner, Bytes parent, uint32_t list)
 {

@@ -55,6 +55,8 @@ typedef struct ProtoSchema ProtoSchema;
 ProtoSchema *proto_schema_new(Arena *arena);
 /* Copies what it needs. Extensions become fields of the message that they extend. */
 void proto_schema_add(ProtoSchema *schema, Bytes file_descriptor_set);
+/* Adds TrackEvent's fields for GPU work, unless the trace has described those numbers. */
+void proto_schema_add_gpu_fields(ProtoSchema *schema);
 
 /* `name` is in full: ".package.Message". Never NULL. */
 const SchemaType *proto_schema_type(ProtoSchema *schema, Bytes name);

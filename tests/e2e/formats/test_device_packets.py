@@ -63,6 +63,15 @@ def test_compute_kernels_have_args_and_flows(sonde):
     assert ask(sonde, gpu_trace(), "select slice_out, slice_in from flow") == [(1, 2)]
 
 
+def test_calls_lead_to_the_stages_that_they_submit(sonde):
+    trace = gpu_trace()
+    trace.packet({11: {9: 3, 23: "launch", 3000: {1: 1}, 3001: 4}}, 90, 6)
+    trace.packet({11: {9: 3, 23: "wait", 3000: {2: [2, 55]}}}, 300, 6)
+    sql = """select a.ts, b.ts as next, extract_arg(a.arg_set_id, 'gpu_api') from flow
+        join slice a on a.id = slice_out join slice b on b.id = slice_in order by 1"""
+    assert ask(sonde, trace, sql) == [(90, 100, "GPU_API_CUDA"), (100, 200, None), (200, 300, None)]
+
+
 def network_trace():
     trace = Trace()
     trace.package("com.example", 10123)

@@ -76,6 +76,7 @@ def test_what_is_missing_is_said(sonde):
     assert "strace -f -ttt -T" in sonde.error("summary", sonde.write("log", "close(3) = 0\n" * 3))
     sonde.write("log", "1700000000.5 close(3) = 0\n")
     assert "did not time the calls" in sonde.run("summary", "log").stderr
+    assert "worked or waited" in sonde.error("explain", "log")
 
 
 def test_reads_what_strace_writes(sonde, tmp_path):

@@ -118,8 +118,16 @@ static void begin_phase(Buffers *buffers, Buffer *buffer, Phase phase)
     static const char *const prefixes[] = {
         [PHASE_APP] = "APP_", [PHASE_GPU] = "GPU_", [PHASE_COMPOSITOR] = "SF_"};
     /* The event that would have ended the app's phase and named its frame is missing. */
-    if (buffer->phase == PHASE_APP)
-        slice_set_name(buffers->trackers->model, buffer->slice, number_text(buffers, 0));
+    if (buffer->phase == PHASE_APP) {
+        Model *model = buffers->trackers->model;
+        Arg no_frame = arg_int(word(buffers, "frame_number"), 0);
+        slice_set_name(model, buffer->slice, number_text(buffers, 0));
+        slices_add_args(buffers->trackers->slices,
+                        &(SliceEvent){.ts = buffers->ts,
+                                      .track = slice_track_id(model, buffer->slice),
+                                      .args = &no_frame,
+                                      .arg_count = 1});
+    }
     buffer->slice = begin_slice(buffers, track_of(buffers, prefixes[phase], true));
     buffer->phase = buffer->slice == NO_ROW ? PHASE_NONE : phase;
 }

@@ -179,6 +179,20 @@ static void read_setup_errors(RecorderStats *recorder, Bytes bytes)
     }
 }
 
+/* The recorder lists each kind of trouble once. Others cost events, and the bundles tell of them.
+ */
+static void note_padded_pages(Model *model, Bytes bytes)
+{
+    enum { PARSE_ERRORS = 9, ZERO_PADDED_PAGE = 12 };
+    static const Stat stat_padded =
+        FACT("ftrace_abi_errors_skipped_zero_data_length",
+             "1 if the kernel padded pages with zeros, which is harmless");
+    uint64_t error;
+    for (MessageInts errors = message_ints(bytes, PARSE_ERRORS); message_next_int(&errors, &error);)
+        if (error == ZERO_PADDED_PAGE)
+            stats_set_at(model, &stat_padded, STAT_NO_INDEX, 1);
+}
+
 static void read_ftrace_stats(RecorderStats *recorder, Bytes bytes)
 {
     enum { ENTRIES = 2 };
@@ -189,6 +203,7 @@ static void read_ftrace_stats(RecorderStats *recorder, Bytes bytes)
     /* Every flush repeats them. */
     if (is_start && !recorder->has_setup_errors)
         read_setup_errors(recorder, bytes);
+    note_padded_pages(model, bytes);
     Message counts;
     for (ProtoReader all = proto_reader(bytes); message_next(&all, KERNEL_STATS_CPUS, &counts);) {
         uint32_t cpu = message_u32(&counts, CPU_STATS_CPU);

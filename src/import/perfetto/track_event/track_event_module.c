@@ -134,6 +134,7 @@ static void end_of_file(void *state)
 {
     TrackEvents *events = &((Module *)state)->events;
     args_in_flight_land(events->args_in_flight);
+    proto_schema_add_gpu_fields(events->schema);
     events->args.schema = events->schema;
 }
 
