@@ -96,7 +96,13 @@ void sched_end_batch(Sched *sched)
 void sched_finish(Sched *sched)
 {
     sched_make_room(sched);
-    cpu_turns_finish(sched->turns, sched->model);
+    /* The tasks of a kernel other than Linux go straight into the model. */
+    bool has_other_kernel = thread_state_row_count(sched->model) > 0;
+    if (!cpu_turns_finish(sched->turns, sched->model) && has_other_kernel)
+        return;
+    if (has_other_kernel)
+        notes_warn(sched->model,
+                   "one machine has the scheduling of two kernels; only Linux's is read");
     thread_states_finish(sched->states, sched->model);
 }
 

@@ -13,10 +13,8 @@ TABLE_DECLARE(spurious, SpuriousRow, SPURIOUS_SCHED_WAKEUP_COLUMNS, Table, TABLE
 /* `own` must live as long as the model. */
 static void hand_over(const Table *own, Table *models)
 {
-    if (own->row_count == 0)
-        return;
-    assert(models->row_count == 0);
-    *models = *own;
+    if (own->row_count > 0)
+        *models = *own;
 }
 
 /* The rows of a table that are not packed yet. As a local variable it stays in registers, while
@@ -97,9 +95,10 @@ void cpu_turns_add(CpuTurns *writer, const CpuTurn *turns, size_t count)
     table->row_count = (RowId)tail.next;
 }
 
-void cpu_turns_finish(CpuTurns *writer, Model *model)
+bool cpu_turns_finish(CpuTurns *writer, Model *model)
 {
     hand_over(writer->table, sched_table(model));
+    return writer->table->row_count > 0;
 }
 
 /* A bit each, so that a set of them is one number. */

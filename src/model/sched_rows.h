@@ -43,14 +43,15 @@ typedef struct {
     uint8_t kind; /* A ChangeKind. */
 } ThreadChange;
 
-/* Each keeps its tables apart from the model's, which must be empty, until it finishes. */
+/* Each keeps its tables apart from the model's until it finishes. Any rows then replace those. */
 typedef struct CpuTurns CpuTurns;
 typedef struct ThreadStates ThreadStates;
 
 /* Fills `sched`. */
 CpuTurns *cpu_turns_new(Arena *arena, Model *model);
 void cpu_turns_add(CpuTurns *writer, const CpuTurn *turns, size_t count);
-void cpu_turns_finish(CpuTurns *writer, Model *model);
+/* Whether it had any rows. */
+bool cpu_turns_finish(CpuTurns *writer, Model *model);
 
 /* Fills `thread_state`, `spurious_sched_wakeup` and `sched_wakeup`. */
 ThreadStates *thread_states_new(Arena *arena, Model *model);

@@ -95,6 +95,16 @@ def test_frequencies_are_in_khz(sonde):
     ]
 
 
+def test_two_kernels_never_share_a_cpu(sonde):
+    trace = switching_trace()
+    trace.waking(120, 30)
+    assert ask(sonde, trace, "select count(*) from thread_state") == [(7,)]
+    trace.switch(150, 0, 30)
+    assert ask(sonde, trace, "select distinct tid from sched join thread using (utid)") == [(30,)]
+    assert ask(sonde, trace, "select distinct tid from (" + STATES + ")") == [(30,)]
+    assert "two kernels" in sonde.run("summary", "a.pftrace").stderr
+
+
 def starved_app(generic):
     """The app's main thread draws a frame, and waits for a CPU that a hog holds."""
     trace = Trace(kernel=None)
