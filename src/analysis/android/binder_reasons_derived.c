@@ -35,11 +35,20 @@ static void divide_side(Lookup *lookup, Table *table, StrPool *strings, const Bi
 {
     Moments moments =
         moments_of(lookup, lookup_slice_thread(lookup, side), lookup_slice_span(lookup, side));
-    for (ThreadMoment moment; moments_next(&moments, &moment);)
+    ThreadMoment last = {.state = NO_ROW};
+    for (ThreadMoment moment; moments_next(&moments, &moment); last = moment) {
+        /* Only an instant came between them. */
+        if (moment.state == last.state && moment.slice == last.slice) {
+            RowId row = table->row_count - 1;
+            _binder_reason_set_dur(table, row,
+                                   wrapping_sub(moment.span.end, _binder_reason_ts(table, row)));
+            continue;
+        }
         _binder_reason_append(
             table, &(ReasonRow){call->client, call->server, side == call->server, moment.span.start,
                                 span_length(moment.span),
                                 strpool_intern(strings, choose_reason(lookup, moment, side))});
+    }
 }
 
 static bool derive(DerivedBuild *build, Error *err)

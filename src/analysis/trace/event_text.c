@@ -80,10 +80,14 @@ typedef struct {
     ArgSetId args;
 } Printer;
 
+static uint32_t kernel_of(const Printer *printer)
+{
+    return task_state_kernel_version(notes_text(printer->model, METADATA_RELEASE));
+}
+
 static void write_task_state(const Printer *printer, uint64_t bits)
 {
-    uint32_t kernel = task_state_kernel_version(notes_text(printer->model, METADATA_RELEASE));
-    TaskState state = task_state_from_bits((uint16_t)bits, kernel);
+    TaskState state = task_state_from_bits((uint16_t)bits, kernel_of(printer));
     for (const char *letter = state.text; *letter; letter++) {
         if (letter > state.text && *letter != '+')
             out_byte(printer->out, '|');
@@ -169,14 +173,26 @@ static void write_layout(const Printer *printer, Bytes layout)
     }
 }
 
+/* The bits' names differ from one kernel to the next, so only the lack of any gets its word. */
+static void write_allocation_flags(const Printer *printer, uint64_t flags)
+{
+    if (flags != 0)
+        out_printf(printer->out, "0x%" PRIx64, flags);
+    else
+        out_text(printer->out,
+                 kernel_of(printer) < KERNEL_VERSION_OF(4, 6) ? "GFP_NOWAIT" : "none");
+}
+
 static void write_all_fields(const Printer *printer)
 {
     ArgReader reader = args_read(printer->raw, printer->args);
     for (Arg arg; args_next(&reader, &arg);) {
         Bytes key = model_text(printer->raw, arg.key);
-        bool is_hex = bytes_is(key, "gfp_flags") && arg.type != ARG_TEXT;
-        out_printf(printer->out, " %.*s=%s", BYTES_ARG(key), is_hex ? "0x" : "");
-        write_value(printer, &arg, is_hex ? STYLE_HEX : STYLE_PLAIN);
+        out_printf(printer->out, " %.*s=", BYTES_ARG(key));
+        if (bytes_is(key, "gfp_flags") && arg.type != ARG_TEXT)
+            write_allocation_flags(printer, (uint64_t)arg.integer);
+        else
+            write_value(printer, &arg, STYLE_PLAIN);
     }
 }
 

@@ -9,14 +9,16 @@
 #include "cli/options/open_options.h"
 #include "cli/shell/sql_shell.h"
 #include "cli/terminal.h"
+#include "codec/utf8.h"
 #include "config.h"
 #include "export/exporter.h"
 #include "serve/listener.h"
 #include "serve/trace_processor/results.h"
 #include "serve/trace_processor/server.h"
+#include "serve/trace_processor/summary/summary.h"
 
 #define WHAT_IS_LACKING                                                                            \
-    "Sonde lacks the trace processor's metrics, summaries, metatraces, remote sessions and\n"      \
+    "Sonde lacks the trace processor's metrics of the first generation, remote sessions and\n"     \
     "converters. `sonde summary` and `sonde export` do some of their jobs."
 
 #define NO_EFFECT "Accepted, and has no effect"
@@ -31,6 +33,14 @@ static const Option OPTIONS[] = {
      "Offer the .sql files in a folder as modules"},
     {"export", 'e', OPTION_OUTPUT, "FILE", "Write the tables to a SQLite database"},
     {"output", 'o', OPTION_OUTPUT, "FILE", "The same, for `export sqlite`"},
+    {"summary", 0, OPTION_FLAG, NULL, "Compute a trace summary"},
+    {"summary-spec", 0, OPTION_TEXT, "FILE", "A TraceSummarySpec, as text or binary"},
+    {"summary-metrics-v2", 0, OPTION_TEXT, "IDS", "Its metrics to compute, with commas, or all"},
+    {"metrics-v2", 0, OPTION_TEXT, "IDS", "The same"},
+    {"summary-metadata-query", 0, OPTION_TEXT, "ID", "Its query that gives the metadata"},
+    {"metadata-query", 0, OPTION_TEXT, "ID", "The same"},
+    {"summary-format", 0, OPTION_TEXT, "FORM", "Print the summary as text (the default) or binary"},
+    {"format", 0, OPTION_TEXT, "FORM", "The same"},
     {"httpd", 'D', OPTION_FLAG, NULL, "Serve Perfetto's Python package"},
     {"http-port", 0, OPTION_INT, "PORT", "Listen on this port (default: 9001)", .most = UINT16_MAX},
     {"port", 0, OPTION_INT, "PORT", "The same", .most = UINT16_MAX},
@@ -45,7 +55,7 @@ static const Option OPTIONS[] = {
     {0},
 };
 
-typedef enum { JOB_SHELL, JOB_QUERY, JOB_EXPORT, JOB_SERVE, JOB_HELP } Job;
+typedef enum { JOB_SHELL, JOB_QUERY, JOB_EXPORT, JOB_SUMMARY, JOB_SERVE, JOB_HELP } Job;
 
 /* What a command line of either generation asks for. */
 typedef struct {
@@ -53,6 +63,8 @@ typedef struct {
     const char *trace;
     const char *sql, *sql_file;
     const char *database;
+    StringList specs;
+    const char *metrics, *metadata_query, *summary_form;
 } Request;
 
 static const char *either(const Invocation *call, const char *name, const char *other)
@@ -71,7 +83,7 @@ static bool take_word(StringList *words, const char *word)
 /* Takes a command's words, if there is one. Otherwise the flags say what to do. */
 static bool read_job(const Invocation *call, StringList *words, Request *request, Error *err)
 {
-    static const char *const lacking[] = {"metrics", "summarize", "convert", "bundle", "util"};
+    static const char *const lacking[] = {"metrics", "convert", "bundle", "util"};
     for (size_t i = 0; i < COUNT_OF(lacking); i++)
         if (take_word(words, lacking[i]))
             return error_set(err, ERROR_UNSUPPORTED, "there is no `%s` here\n" WHAT_IS_LACKING,
@@ -90,10 +102,11 @@ static bool read_job(const Invocation *call, StringList *words, Request *request
     request->job = take_word(words, "help") || (words->len == 0 && call->given.len == 0) ? JOB_HELP
                    : take_word(words, "query")                                           ? JOB_QUERY
                    : take_word(words, "interactive")                                     ? JOB_SHELL
-                   : option_given(call, "httpd")                                         ? JOB_SERVE
-                   : request->database                 ? JOB_EXPORT
-                   : request->sql || request->sql_file ? JOB_QUERY
-                                                       : JOB_SHELL;
+                   : take_word(words, "summarize") || option_given(call, "summary") ? JOB_SUMMARY
+                   : option_given(call, "httpd")                                    ? JOB_SERVE
+                   : request->database                                              ? JOB_EXPORT
+                   : request->sql || request->sql_file                              ? JOB_QUERY
+                                                                                    : JOB_SHELL;
     return true;
 }
 
@@ -104,11 +117,20 @@ static bool check_request(const Invocation *call, const Request *request, Error 
         return error_set(err, ERROR_USAGE, "no trace is named");
     if (((request->sql || request->sql_file) && job != JOB_QUERY) ||
         (request->database && job != JOB_EXPORT) ||
+        ((request->specs.len || request->metrics || request->metadata_query ||
+          request->summary_form) &&
+         job != JOB_SUMMARY) ||
         (option_given(call, "httpd") && job != JOB_SERVE))
-        return error_set(err, ERROR_USAGE,
-                         "one command line runs SQL, exports or serves, but only one of those");
+        return error_set(
+            err, ERROR_USAGE,
+            "one command line runs SQL, exports, summarizes or serves, but only one of those");
     if (option_given(call, "perf-file") && job != JOB_QUERY)
         return error_set(err, ERROR_USAGE, "--perf-file needs SQL to time");
+    if (job == JOB_SUMMARY && !request->metrics && !request->metadata_query)
+        return error_set(err, ERROR_USAGE, "nothing is to be summarized\nAdd --metrics-v2 all.");
+    if (request->summary_form && strcmp(request->summary_form, "text") != 0 &&
+        strcmp(request->summary_form, "binary") != 0)
+        return error_set(err, ERROR_USAGE, "a summary's format is text or binary");
     if (request->sql && request->sql_file)
         return error_set(err, ERROR_USAGE, "give the SQL or a file of it, not both");
     if (request->sql_file && strcmp(request->sql_file, "-") == 0 &&
@@ -127,7 +149,11 @@ static bool read_request(const Invocation *call, Request *request, Error *err)
 {
     *request = (Request){.sql = option_text(call, "query-string", NULL),
                          .sql_file = either(call, "query-file", "file"),
-                         .database = either(call, "export", "output")};
+                         .database = either(call, "export", "output"),
+                         .specs = option_all(call, "summary-spec"),
+                         .metrics = either(call, "summary-metrics-v2", "metrics-v2"),
+                         .metadata_query = either(call, "summary-metadata-query", "metadata-query"),
+                         .summary_form = either(call, "summary-format", "format")};
     StringList words = call->arguments;
     if (!read_job(call, &words, request, err))
         return false;
@@ -138,6 +164,8 @@ static bool read_request(const Invocation *call, Request *request, Error *err)
         request->trace = words.items[used++];
     if (used < words.len && request->job == JOB_QUERY && !request->sql)
         request->sql = words.items[used++];
+    while (used < words.len && request->job == JOB_SUMMARY)
+        VEC_PUSH(call->arena, &request->specs, words.items[used++]);
     if (used < words.len)
         return error_set(err, ERROR_USAGE, "\"%s\" is not expected after the trace",
                          words.items[used]);
@@ -145,6 +173,44 @@ static bool read_request(const Invocation *call, Request *request, Error *err)
         !os_is_terminal(OS_STDIN))
         request->sql_file = "-";
     return check_request(call, request, err);
+}
+
+static SqlEngine *open_engine(Invocation *call, const Request *request, Error *err)
+{
+    const Model *model = open_recording(call, request->trace, err);
+    SqlOptions sql = {.monitor = call->monitor, .packages = option_all(call, "add-sql-package")};
+    return model ? sql_open(call->arena, model, &sql, err) : NULL;
+}
+
+static bool read_spec(Arena *arena, SummaryRequest *summary, const char *path, Error *err)
+{
+    Bytes contents;
+    if (!file_read(arena, path, CONFIG_MAX_SIZE, &contents, err))
+        return false;
+    Bytes text = utf8_from_saved_text(arena, contents);
+    return config_looks_binary(text)
+               ? trace_summary_add_spec(arena, summary, path, contents, SPEC_BINARY, err)
+               : trace_summary_add_spec(arena, summary, path, text, SPEC_TEXT, err);
+}
+
+static bool summarize(Invocation *call, const Request *request, Error *err)
+{
+    Bytes ids = bytes_of(request->metrics);
+    SummaryRequest wanted = {.wants_all_metrics = bytes_is_ignoring_case(ids, "all"),
+                             .metadata_query_id = bytes_of(request->metadata_query)};
+    while (ids.len > 0)
+        VEC_PUSH(call->arena, &wanted.metric_ids, bytes_trim(bytes_cut(&ids, ',')));
+    for (size_t i = 0; i < request->specs.len; i++)
+        if (!read_spec(call->arena, &wanted, request->specs.items[i], err))
+            return false;
+    SqlEngine *engine = open_engine(call, request, err);
+    const Config *summary =
+        engine ? trace_summary_compute(call->arena, engine, &wanted, err) : NULL;
+    if (summary)
+        out_bytes(call->out, bytes_is(bytes_of(request->summary_form), "binary")
+                                 ? config_encode(summary)
+                                 : config_print(summary));
+    return summary != NULL;
 }
 
 static bool run_sql(Invocation *call, const Request *request, Error *err)
@@ -156,10 +222,7 @@ static bool run_sql(Invocation *call, const Request *request, Error *err)
             return false;
     }
     int64_t start = clock_monotonic();
-    const Model *model = open_recording(call, request->trace, err);
-    SqlOptions sql = {.monitor = call->monitor, .packages = option_all(call, "add-sql-package")};
-    SqlShell shell = {.call = call,
-                      .engine = model ? sql_open(call->arena, model, &sql, err) : NULL};
+    SqlShell shell = {.call = call, .engine = open_engine(call, request, err)};
     if (!shell.engine)
         return false;
     int64_t loaded = clock_monotonic();
@@ -237,6 +300,8 @@ static bool run(Invocation *call, Error *err)
         return true;
     case JOB_EXPORT:
         return write_database(call, &request, err);
+    case JOB_SUMMARY:
+        return summarize(call, &request, err);
     case JOB_SERVE:
         return serve(call, &request, err);
     default:
@@ -249,7 +314,7 @@ const Command trace_processor_command = {
     .aliases = "trace_processor_shell trace_processor",
     .group = GROUP_LOOK,
     .summary = "Stand in for Perfetto's trace processor, in scripts and from Python",
-    .usage = "[query | export sqlite | server http] [options] [RECORDING] [SQL]",
+    .usage = "[query | export sqlite | summarize | server http] [options] [RECORDING] [SQL]",
     .description =
         "Takes the command lines of trace_processor_shell and prints its CSV. A link to\n"
         "sonde with that name runs this command.\n\n" WHAT_IS_LACKING,

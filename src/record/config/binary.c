@@ -1,4 +1,4 @@
-/* A config's binary form. Recursion follows the schema, which has no cycles. */
+/* A config's binary form. Recursion is bounded by CONFIG_MAX_DEPTH. */
 #include <assert.h>
 
 #include "codec/proto_writer.h"
@@ -9,6 +9,8 @@ static void encode_fields(Out *out, const ConfigNode *message)
     for (const ConfigNode *node = message->first; node; node = node->next) {
         if (node->kind == NODE_UNKNOWN_BYTES) {
             out_bytes(out, node->text);
+        } else if (node->kind == NODE_NUMBER && node->field->type == FIELD_DOUBLE) {
+            proto_put_fixed64(out, node->field->number, node->number);
         } else if (node->kind == NODE_NUMBER) {
             proto_put_int(out, node->field->number, (int64_t)node->number);
         } else if (node->kind == NODE_TEXT) {
@@ -37,14 +39,15 @@ static const ConfigField *field_numbered(const ConfigField *fields, uint32_t num
     return NULL;
 }
 
-static bool decode_fields(Config *config, ConfigNode *message, Bytes encoded);
+static bool decode_fields(Config *config, ConfigNode *message, Bytes encoded, int depth);
 
 static bool decode_known(Config *config, ConfigNode *message, const ConfigField *field,
-                         const ProtoField *wire)
+                         const ProtoField *wire, int depth)
 {
     if (field->type == FIELD_MESSAGE)
-        return wire->type == PROTO_BYTES &&
-               decode_fields(config, config_put_message(config, message, field->name), wire->bytes);
+        return wire->type == PROTO_BYTES && depth < CONFIG_MAX_DEPTH &&
+               decode_fields(config, config_put_message(config, message, field->name), wire->bytes,
+                             depth + 1);
     if (field->type == FIELD_TEXT) {
         if (field->count == ONE)
             config_put_text(config, message, field->name, wire->bytes);
@@ -53,16 +56,17 @@ static bool decode_known(Config *config, ConfigNode *message, const ConfigField 
                           (ConfigNode){.field = field, .kind = NODE_TEXT, .text = wire->bytes});
         return wire->type == PROTO_BYTES;
     }
-    if (wire->type != PROTO_VARINT && (wire->type != PROTO_BYTES || field->count == ONE))
+    ProtoType type = field->type == FIELD_DOUBLE ? PROTO_FIXED64 : PROTO_VARINT;
+    if (wire->type != type && (wire->type != PROTO_BYTES || field->count == ONE))
         return false;
-    ProtoList list = proto_list(wire, PROTO_VARINT);
+    ProtoList list = proto_list(wire, type);
     for (uint64_t value; proto_list_next(&list, &value);)
         config_put_number(config, message, field->name,
                           field->type == FIELD_UINT32 ? (uint32_t)value : value);
     return !list.packed.failed;
 }
 
-static bool decode_fields(Config *config, ConfigNode *message, Bytes encoded)
+static bool decode_fields(Config *config, ConfigNode *message, Bytes encoded, int depth)
 {
     ProtoReader reader = proto_reader(encoded);
     const uint8_t *start = reader.at;
@@ -70,7 +74,7 @@ static bool decode_fields(Config *config, ConfigNode *message, Bytes encoded)
         const ConfigField *field = field_numbered(message->field->fields, wire.number);
         if (wire.number == 0 || ++config->fields_read > CONFIG_MAX_FIELDS)
             return false;
-        if (field && !decode_known(config, message, field, &wire))
+        if (field && !decode_known(config, message, field, &wire, depth))
             return false;
         if (field)
             continue;
@@ -85,7 +89,7 @@ static bool decode_fields(Config *config, ConfigNode *message, Bytes encoded)
 
 bool config_decode(Config *config, Bytes message, Error *err)
 {
-    if (decode_fields(config, config->root, message))
+    if (decode_fields(config, config->root, message, 0))
         return true;
     if (config->fields_read > CONFIG_MAX_FIELDS)
         return error_set(err, ERROR_LIMIT, "%s: a config can have %d fields at most", config->name,

@@ -15,7 +15,15 @@ Config *config_new(Arena *arena, const char *name)
     return config;
 }
 
-static bool looks_binary(Bytes contents)
+Config *config_new_of(Arena *arena, const char *name, const ConfigField *root)
+{
+    Config *config = config_new(arena, name);
+    config->root->field = root;
+    config->is_strict = true;
+    return config;
+}
+
+bool config_looks_binary(Bytes contents)
 {
     Bytes head = bytes_take(contents, SNIFFED_BYTES);
     for (size_t i = 0; i < head.len; i++)
@@ -27,7 +35,7 @@ static bool looks_binary(Bytes contents)
 Config *config_read(Arena *arena, const char *name, Bytes contents, Monitor *monitor, Error *err)
 {
     Config *config = config_new(arena, name);
-    if (!looks_binary(contents))
+    if (!config_looks_binary(contents))
         return config_parse_text(config, contents, monitor, err) ? config : NULL;
     if (!config_decode(config, contents, err))
         return NULL;
@@ -85,6 +93,20 @@ ConfigNode *config_find(const ConfigNode *message, const char *name)
 ConfigNode *config_find_next(const ConfigNode *node)
 {
     return first_named(node->next, node->name);
+}
+
+double config_real(const ConfigNode *node)
+{
+    double real;
+    memcpy(&real, &node->number, sizeof real);
+    return real;
+}
+
+uint64_t config_bits_of_real(double real)
+{
+    uint64_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return bits;
 }
 
 uint64_t config_number(const ConfigNode *message, const char *name)

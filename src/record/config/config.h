@@ -10,7 +10,7 @@ enum { CONFIG_MAX_SIZE = 1024 * 1024, CONFIG_MAX_FIELDS = 10000, CONFIG_MAX_DEPT
 
 typedef enum {
     NODE_MESSAGE,
-    NODE_NUMBER, /* Also a bool or an enum. */
+    NODE_NUMBER, /* Also a bool, an enum, or the bits of a double. */
     NODE_TEXT,
     NODE_UNKNOWN_WORD,  /* `text` is a value that only the device can encode. */
     NODE_UNKNOWN_BYTES, /* `text` is a whole encoded field, which has no name here. */
@@ -31,14 +31,19 @@ typedef struct {
     const char *name; /* For messages. */
     ConfigNode *root;
     size_t fields_read;
+    bool is_strict;    /* It goes to no device, so an unknown name in its text is an error. */
     bool needs_text;   /* It has a name whose number only the device knows. */
     bool needs_binary; /* It has a number whose name only the device knows. */
 } Config;
 
 Config *config_new(Arena *arena, const char *name);
 
+/* For another message than a TraceConfig. It is strict. */
+Config *config_new_of(Arena *arena, const char *name, const ConfigField *root);
+
 /* Reads either form. Unknown fields are kept, with a warning. NULL on failure. */
 Config *config_read(Arena *arena, const char *name, Bytes contents, Monitor *monitor, Error *err);
+bool config_looks_binary(Bytes contents);
 bool config_parse_text(Config *config, Bytes text, Monitor *monitor, Error *err);
 bool config_decode(Config *config, Bytes message, Error *err);
 
@@ -66,6 +71,9 @@ ConfigNode *config_find(const ConfigNode *message, const char *name);
 ConfigNode *config_find_next(const ConfigNode *node);
 #define CONFIG_EACH(node, message, name)                                                           \
     for (ConfigNode * (node) = config_find(message, name); (node); (node) = config_find_next(node))
+
+double config_real(const ConfigNode *node);
+uint64_t config_bits_of_real(double real);
 
 /* Zero, or empty, if the field is absent. */
 uint64_t config_number(const ConfigNode *message, const char *name);

@@ -34,18 +34,25 @@ static bool fail_expecting(Parser *parser, const char *wanted, Error *err)
                        BYTES_ARG(bytes_take(token->text, MAX_TOKEN_SHOWN)), quote);
 }
 
-static void warn_unknown(Parser *parser, const ConfigNode *node, const char *what,
-                         const Suggestion *suggestion)
+static bool allow_unknown(Parser *parser, const ConfigNode *node, const char *what,
+                          const Suggestion *suggestion, Error *err)
 {
     Config *config = parser->config;
+    if (config->is_strict) {
+        error_set(err, ERROR_CORRUPT, "%s: Sonde does not know the %s %.*s",
+                  config_place(config, node), what,
+                  BYTES_ARG(bytes_take(suggestion->typed, MAX_TOKEN_SHOWN)));
+        return suggest_hint(suggestion, err);
+    }
     config->needs_text = true;
     if (parser->warnings++ >= MAX_WARNINGS)
-        return;
+        return true;
     const char *hint =
         suggestion->best ? arena_printf(config->arena, "\nDid you mean %s?", suggestion->best) : "";
     monitor_warn(parser->monitor, "%s: Sonde does not know the %s %.*s; it goes to the device%s",
                  config_place(config, node), what,
                  BYTES_ARG(bytes_take(suggestion->typed, MAX_TOKEN_SHOWN)), hint);
+    return true;
 }
 
 /* Decimal, or hexadecimal after 0x. */
@@ -63,10 +70,11 @@ static bool parse_integer(Parser *parser, ConfigNode *node, Error *err)
 {
     FieldType type = node->field->type;
     uint64_t most = type == FIELD_UINT64   ? UINT64_MAX
+                    : type == FIELD_INT64  ? INT64_MAX
                     : type == FIELD_UINT32 ? UINT32_MAX
                                            : INT32_MAX;
     Bytes text = parser->tokens.token.text;
-    bool negative = type == FIELD_INT32 && bytes_eat(&text, "-");
+    bool negative = (type == FIELD_INT32 || type == FIELD_INT64) && bytes_eat(&text, "-");
     if (parser->tokens.token.kind != TOKEN_WORD ||
         !read_magnitude(parser->config->arena, text, &node->number) ||
         node->number > most + negative) {
@@ -75,6 +83,15 @@ static bool parse_integer(Parser *parser, ConfigNode *node, Error *err)
                           node->field->name, most);
     }
     node->number = negative ? -node->number : node->number;
+    return true;
+}
+
+static bool parse_real(Parser *parser, ConfigNode *node, Error *err)
+{
+    double real;
+    if (parser->tokens.token.kind != TOKEN_WORD || !bytes_to_real(parser->tokens.token.text, &real))
+        return fail_expecting(parser, "a number", err);
+    node->number = config_bits_of_real(real);
     return true;
 }
 
@@ -112,8 +129,7 @@ static bool parse_enum(Parser *parser, ConfigNode *node, Error *err)
     if (count > MAX_VALUES_LISTED && token->kind == TOKEN_WORD) {
         node->kind = NODE_UNKNOWN_WORD;
         node->text = token->text;
-        warn_unknown(parser, node, "value", &suggestion);
-        return true;
+        return allow_unknown(parser, node, "value", &suggestion, err);
     }
     fail_expecting(parser, arena_printf(names->arena, "one of %s", out_cstring(names)), err);
     return suggest_hint(&suggestion, err);
@@ -134,6 +150,8 @@ static bool parse_scalar(Parser *parser, ConfigNode *node, Error *err)
     switch (node->field->type) {
     case FIELD_BOOL:
         return parse_bool(parser, node, err);
+    case FIELD_DOUBLE:
+        return parse_real(parser, node, err);
     case FIELD_ENUM:
         return parse_enum(parser, node, err);
     case FIELD_MESSAGE:
@@ -184,17 +202,17 @@ static bool parse_list(Parser *parser, ConfigNode *message, ConfigNode item, int
 }
 
 /* Inside an unknown block nothing is known, and one warning has been given. */
-static void look_up_field(Parser *parser, const ConfigNode *message, ConfigNode *node)
+static bool look_up_field(Parser *parser, const ConfigNode *message, ConfigNode *node, Error *err)
 {
     if (!message->field)
-        return;
+        return true;
     node->field = config_field_named(message->field->fields, node->name);
     if (node->field)
-        return;
+        return true;
     Suggestion suggestion = {.typed = node->name};
     for (const ConfigField *field = message->field->fields; field->name; field++)
         suggest_consider(&suggestion, field->name);
-    warn_unknown(parser, node, "field", &suggestion);
+    return allow_unknown(parser, node, "field", &suggestion, err);
 }
 
 static bool parse_field(Parser *parser, ConfigNode *message, int depth, Error *err)
@@ -211,7 +229,8 @@ static bool parse_field(Parser *parser, ConfigNode *message, int depth, Error *e
         return false;
 
     ConfigNode node = {.name = name.text, .line = name.line, .column = name.column};
-    look_up_field(parser, message, &node);
+    if (!look_up_field(parser, message, &node, err))
+        return false;
     const ConfigNode *earlier =
         node.field && node.field->count == ONE ? config_find(message, node.field->name) : NULL;
     if (earlier)

@@ -26,6 +26,10 @@ static void print_number(Out *out, const ConfigNode *node)
         out_text(out, name);
     else if (type == FIELD_BOOL)
         out_text(out, node->number ? "true" : "false");
+    else if (type == FIELD_DOUBLE)
+        out_real(out, config_real(node));
+    else if (type == FIELD_INT64)
+        out_int(out, (int64_t)node->number);
     else if (type == FIELD_INT32)
         out_int(out, (int32_t)node->number);
     else

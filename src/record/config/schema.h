@@ -9,6 +9,8 @@ typedef enum {
     FIELD_INT32,
     FIELD_UINT32,
     FIELD_UINT64,
+    FIELD_INT64,
+    FIELD_DOUBLE,
     FIELD_ENUM,
     FIELD_TEXT,
     FIELD_MESSAGE,

@@ -9,8 +9,10 @@
 #include "export/exporter.h"
 #include "serve/http.h"
 #include "serve/listener.h"
+#include "serve/trace_processor/metatrace.h"
 #include "serve/trace_processor/results.h"
 #include "serve/trace_processor/session.h"
+#include "serve/trace_processor/summary/summary.h"
 
 #define WATCH_PERIOD (50 * NS_PER_MS)
 
@@ -27,6 +29,7 @@ struct TraceServer {
     Monitor *monitor;
     Lock *turn; /* Held by the request that has the session. */
     TraceSession *session;
+    Metatrace metatrace; /* Under `turn`. */
 
     Lock *lock;
     const HttpCall *running; /* Under `lock`: the request whose turn it is. */
@@ -58,6 +61,11 @@ static bool take_turn(HttpCall *call, GuardedFunction function, Error *err)
 static TraceSession *session_of(const HttpCall *call)
 {
     return ((const TraceServer *)call->context)->session;
+}
+
+static Metatrace *metatrace_of(const HttpCall *call)
+{
+    return &((TraceServer *)call->context)->metatrace;
 }
 
 /* Clients do not look at the status, so a failure is an answer with its reason in this field. */
@@ -106,10 +114,36 @@ static bool run_query(void *context, Error *err)
         return false;
     /* A query must end before its engine can, and the call outlives its turn. */
     Arena *scratch = arena_new(session_of(call)->engine_arena);
-    bool ok = results_write_message(scratch, engine, proto_find(call->body, QUERY_SQL).bytes,
-                                    call->out, err);
+    Bytes sql = proto_find(call->body, QUERY_SQL).bytes;
+    int64_t start = clock_monotonic();
+    bool ok = results_write_message(scratch, engine, sql, call->out, err);
     arena_free(scratch);
+    metatrace_add_query(metatrace_of(call), start, clock_monotonic(), sql);
     return ok;
+}
+
+static bool enable_metatrace(void *context, Error *err)
+{
+    (void)err;
+    metatrace_start(metatrace_of(context));
+    return true;
+}
+
+static bool read_metatrace(void *context, Error *err)
+{
+    enum { METATRACE = 1 };
+    const HttpCall *call = context;
+    Metatrace *metatrace = metatrace_of(call);
+    if (!metatrace->packets)
+        return error_set(err, ERROR_USAGE, "the metatrace was not enabled");
+    proto_put_bytes(call->out, METATRACE, out_contents(metatrace->packets));
+    metatrace_stop(metatrace);
+    return true;
+}
+
+static void drop_metatrace(void *metatrace)
+{
+    metatrace_stop(metatrace);
 }
 
 #define SESSION_ROUTE(name)                                                                        \
@@ -123,6 +157,8 @@ SESSION_ROUTE(add_piece)
 SESSION_ROUTE(end_trace)
 SESSION_ROUTE(reset_sql)
 SESSION_ROUTE(run_query)
+SESSION_ROUTE(enable_metatrace)
+SESSION_ROUTE(read_metatrace)
 
 static const Model *lend_model(void *session, Arena *arena, const char *name, Error *err)
 {
@@ -171,18 +207,48 @@ static bool metrics_route(HttpCall *call, Error *err)
                           "Query a module's tables instead, or use `sonde summary`.");
 }
 
-static bool summary_route(HttpCall *call, Error *err)
+static bool read_summary_request(Arena *arena, Bytes body, SummaryRequest *request, Error *err)
 {
-    (void)err;
-    return answer_failure(call, SUMMARY_ERROR,
-                          "Sonde does not have the trace processor's trace summaries\n"
-                          "Ask for the figures in SQL instead.");
+    enum { BINARY_SPECS = 1, TEXT_SPECS, COMPUTATION };
+    enum { METRIC_IDS = 1, METADATA_QUERY, ALL_METRICS };
+    Bytes computation = proto_find(body, COMPUTATION).bytes;
+    request->metadata_query_id = proto_find(computation, METADATA_QUERY).bytes;
+    request->wants_all_metrics = proto_find(computation, ALL_METRICS).value != 0;
+    ProtoField field;
+    for (ProtoReader reader = proto_reader(computation); proto_next(&reader, &field);)
+        if (field.number == METRIC_IDS)
+            VEC_PUSH(arena, &request->metric_ids, field.bytes);
+    for (ProtoReader reader = proto_reader(body); proto_next(&reader, &field);)
+        if ((field.number == BINARY_SPECS || field.number == TEXT_SPECS) &&
+            !trace_summary_add_spec(
+                arena, request, arena_printf(arena, "spec %zu", request->specs.len + 1),
+                field.bytes, field.number == TEXT_SPECS ? SPEC_TEXT : SPEC_BINARY, err))
+            return false;
+    return true;
 }
 
-static bool metatrace_route(HttpCall *call, Error *err)
+static bool summarize(void *context, Error *err)
 {
-    (void)err;
-    return answer_failure(call, REPLY_ERROR, "Sonde does not write metatraces");
+    enum { FORMAT = 4, FORMAT_TEXT = 1 };
+    enum { BINARY_SUMMARY = 1, TEXT_SUMMARY };
+    const HttpCall *call = context;
+    SqlEngine *engine = trace_session_engine(session_of(call), err);
+    SummaryRequest request = {0};
+    if (!engine || !read_summary_request(call->arena, call->body, &request, err))
+        return false;
+    Arena *scratch = arena_new(session_of(call)->engine_arena);
+    const Config *summary = trace_summary_compute(scratch, engine, &request, err);
+    if (summary && proto_find(call->body, FORMAT).value == FORMAT_TEXT)
+        proto_put_bytes(call->out, TEXT_SUMMARY, config_print(summary));
+    else if (summary)
+        proto_put_bytes(call->out, BINARY_SUMMARY, config_encode(summary));
+    arena_free(scratch);
+    return summary != NULL;
+}
+
+static bool summary_route(HttpCall *call, Error *err)
+{
+    return take_turn(call, summarize, err) || answer_failure(call, SUMMARY_ERROR, err->message);
 }
 
 static bool perfetto_ui_route(HttpCall *call, Error *err)
@@ -210,8 +276,8 @@ static const HttpRoute ROUTES[] = {
     EITHER_METHOD("/status", write_status_route),
     EITHER_METHOD("/notify_eof", end_trace_route),
     EITHER_METHOD("/restore_initial_tables", reset_sql_route),
-    EITHER_METHOD("/enable_metatrace", metatrace_route),
-    EITHER_METHOD("/disable_and_read_metatrace", metatrace_route),
+    EITHER_METHOD("/enable_metatrace", enable_metatrace_route),
+    EITHER_METHOD("/disable_and_read_metatrace", read_metatrace_route),
     {0},
 };
 
@@ -235,6 +301,7 @@ TraceServer *trace_server_start(Arena *arena, const TraceServerOptions *options,
     }
     TraceServer *server = ARENA_NEW(arena, TraceServer);
     server->monitor = options->open.monitor;
+    arena_on_free(arena, drop_metatrace, &server->metatrace);
     server->turn = lock_new(arena);
     server->lock = lock_new(arena);
     SqlOptions sql = {

@@ -43,6 +43,35 @@ def test_a_wait_among_the_journeys_has_the_main_thread(sonde, trace):
     assert rows(sonde, trace, query) == [(1, "UNLOCK", "latency", 300, APP)]
 
 
+def test_blocking_calls_are_cut_to_a_journey(sonde, trace):
+    trace.process(40, "launcher", threads={41: "RenderThread", 42: "worker"})
+    trace.async_slice(100, 300, 40, "L<OPEN>")
+    for ts, tid, name in ((80, 40, "layout"), (390, 41, "queueBuffer"), (200, 42, "inflate")):
+        trace.slice(ts, 50, tid, name, pid=40)
+    query = "SELECT name, ts, dur, cuj_name FROM android_cuj_blocking_calls ORDER BY ts"
+    expected = [("layout", 100, 30, "OPEN"), ("queueBuffer", 390, 10, "OPEN")]
+    assert rows(sonde, trace, query) == expected
+
+
+@pytest.mark.parametrize(
+    "name, standard",
+    [
+        ("app alarm in 1200us; VSYNC in 16ms", "app alarm in <...>; vsync in <...>"),
+        ("present for 77 vsyncIn 3.1ms", "present for vsync in <...>"),
+        ("beginFrame 9 vsyncIn 3.1ms in", "beginFrame <...>"),
+        ("next vsync in 3ms", "vsync in <...>"),
+        ("FT#layerId#12", "FT#layerId#<num>"),
+        ("FT#endVsync#12", "FT#FrameTrackerEvent"),
+        ("Decoding 540x360 for u0a23", "Decoding <num>x<num> for u<num>"),
+        ("200 Alarm:tag", "Alarm: <...>"),
+        ("Wakelock(epolld1234:input)", "Wakelock(epolld<...>:input)"),
+        ("TX - SurfaceView[game](BLAST)#31", "SurfaceView[game](BLAST)"),
+    ],
+)
+def test_standard_names_of_the_system(sonde, trace, name, standard):
+    assert rows(sonde, trace, f"SELECT android_standardize_slice_name('{name}')") == [(standard,)]
+
+
 def test_counters_of_processes(sonde, trace):
     for ts, size in ((100, 4096), (300, 8192)):
         trace.counter(ts, APP, "mem.dmabuf_rss", size)

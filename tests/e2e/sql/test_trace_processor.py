@@ -96,7 +96,7 @@ def test_export(shell):
     "line, status, said",
     [
         ("--run-metrics android_startup trace", 2, "lacks the trace processor's metrics"),
-        ("summarize trace", 1, "no `summarize` here"),
+        ("metrics trace", 1, "no `metrics` here"),
         ("export arrow_tar -o out trace", 1, "only format here is sqlite"),
         ("export sqlite trace", 2, "needs -o"),
         ("server unix trace", 1, "server http"),
@@ -262,12 +262,31 @@ def test_what_is_lacking_is_named(serve):
     client = serve()
     for path, field, said in [
         ("/compute_metric", 2, "metrics"),
-        ("/trace_summary", 3, "summaries"),
-        ("/disable_and_read_metatrace", 2, "metatraces"),
+        ("/disable_and_read_metatrace", 2, "was not enabled"),
     ]:
         with pytest.raises(Refusal, match=said):
             client.call(path, b"", field)
     assert b"Perfetto UI" in client.send("/rpc", b"")[1]
+
+
+def test_a_summary(serve):
+    client = serve("-D", "trace")
+    spec = 'metric_spec { id: "m" value: "n" query { sql { sql: "SELECT count(*) n FROM %s" } } }'
+    reply = client.call("/trace_summary", message({2: spec % "perf_sample", 3: {3: True}}), 3)
+    bundle = decode(decode(reply[1][0])[3][0])
+    assert bundle[1] == [b"m"] and bundle[2][0].endswith(struct.pack("<d", 3))
+    with pytest.raises(Refusal, match="the metric m: no such table"):
+        client.call("/trace_summary", message({2: spec % "missing", 3: {1: "m"}}), 3)
+
+
+def test_a_metatrace_has_the_queries_since_it_began(serve):
+    client = serve("-D", "trace")
+    client.query("select 1")
+    client.send("/enable_metatrace")
+    client.query("select 2")
+    client.load(client.call("/disable_and_read_metatrace")[1][0])
+    queries = client.query("select extract_arg(arg_set_id, 'debug.query'), dur > 0 from slice")
+    assert queries == [("select 2", 1)]
 
 
 def test_web_pages_are_refused(serve):

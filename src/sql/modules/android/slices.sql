@@ -12,15 +12,55 @@ WITH rule(pattern, name) AS (
     "enqueueDispatchEntryAndStartDispatchCycleLocked", "Layers:", "LoadApkAssets",
     "LoadApkAssetsFd", "monitor contention with", "openTypedAssetFile",
     "prepareDispatchCycleLocked", "relayoutWindow", "requested config :",
-    "SuspendThreadByThreadId", "updateUidStateUL"]')
+    "SuspendThreadByThreadId", "UNSOL_SIGNAL_STRENGTH", "updateUidStateUL"]')
   UNION ALL
-  SELECT value || '*', value || '<...>' FROM json_each('["Choreographer#onVsync",
-    "InputConsumer processing on ClientState", "launchingActivity#"]')
+  SELECT value || '*', value || '<...>' FROM json_each('["InputConsumer processing on ClientState",
+    "launchingActivity#", "cpuhp", "atc"]')
+  UNION ALL
+  SELECT '[0-9]* ' || value || ':*', value || ': <...>' FROM json_each('["Alarm", "Sensor", "Wifi"]')
+  UNION ALL
+  SELECT value || '=*', value || ' = <...>' FROM json_each('["uid", "wakeupap"]')
+  UNION ALL
+  SELECT '*' || value || '*', '<...> ' || value || ' <...>' FROM json_each('["GET_CELL_INFO_LIST",
+    "DATA_REGISTRATION_STATE", "VOICE_REGISTRATION_STATE"]')
   UNION ALL
   VALUES ('/data/app*.apk', 'APK load'), ('GC: Wait For*', 'Garbage Collector'),
     ('android.os.Handler: kotlinx.coroutines*', 'CoroutineContinuation'),
-    ('*AssetInputStream*', 'AssetInputStream'), ('*AssetLoader:*', 'AssetLoader: <...>'))
+    ('*AssetInputStream*', 'AssetInputStream'), ('*AssetLoader:*', 'AssetLoader: <...>'),
+    ('*Cellular_data*', 'Cellular_data <...>'),
+    ('*GET_ACTIVITY_INFO ModemActivityInfo*', '<...>GET_ACTIVITY_INFO ModemActivityInfo <...>'))
 SELECT pattern, name FROM rule ORDER BY length(pattern) DESC;
+
+-- The same for slices that mention a vsync. Those that say "vsync" and later "in" need no rule.
+CREATE PERFETTO TABLE _vsync_name_rule AS
+WITH rule(pattern, name) AS (
+  SELECT value || '*', value || ' <...>' FROM json_each('["adjusting vsync by", "beginFrame",
+    "dropping stale frameNumber", "frameIsEarly", "frameTimelineInfo", "mLastCommittedVsync in",
+    "Not-Adjusting vsync by", "onComposerHalVsync", "onHardwareVsyncRequest",
+    "Sensor event from com.google.sensor.camera_vsync"]')
+  UNION ALL
+  SELECT '*' || value || '*', value || ' <...>' FROM json_each('["AChoreographer_vsyncCallback",
+    "DisplayInfo", "isVsyncValid", "setFrameTimelineInfo"]')
+  UNION ALL
+  SELECT value || '*', value FROM json_each('["Discarding old vsync", "present for Common Panel",
+    "setDisplayModePtr"]')
+  UNION ALL
+  SELECT value || ' alarm*;*VSYNC in*', value || ' alarm in <...>; vsync in <...>'
+  FROM json_each('["app", "appSf", "sf"]')
+  UNION ALL
+  SELECT replace(value, '<...>', '*'), value FROM json_each('["Choreographer#onVsync<...>",
+    "unsync-vsync-id=<...> isSfChoreo=false", "unsync-vsync-id=<...> isSfChoreo=true"]')
+  UNION ALL
+  VALUES ('FT#*', 'FT#FrameTrackerEvent'), ('*lastVsyncDelta*', 'lastVsyncDelta=<...>'),
+    ('wait for earliest present time*', 'wait for earliest present time <vsync>'),
+    ('present for*vsyncIn*', 'present for vsync in <...>'),
+    ('ensureMinFrameDurationIsKept*mNumVsyncsForFrame=*',
+      'ensureMinFrameDurationIsKept mNumVsyncsForFrame=<...> mPastExpectedPresentTimes.size()=<...>'))
+SELECT pattern, name FROM rule ORDER BY length(pattern) DESC;
+
+CREATE PERFETTO FUNCTION _vsync_slice_name(name STRING) RETURNS STRING AS
+SELECT iif($name GLOB '*vsync*in*' AND NOT regexp('^(?:beginFrame|frameIsEarly)', $name),
+  'vsync in <...>', (SELECT r.name FROM _vsync_name_rule r WHERE $name GLOB r.pattern LIMIT 1));
 
 -- A slice's name without what differs from one call to the next, to group by. Android's common
 -- slices get a fixed name, a Handler's message is named after its class, and elsewhere a number of
@@ -37,5 +77,8 @@ SELECT coalesce(
     regexp_extract($name, '^(Transaction \([^,]*,) .*\)$') || ' <...>)'),
   'Handler: ' || regexp_extract($name, '^\w++(?:\.[\w$]++){2,}+: ([\w.]++)\$'),
   'Handler: ' || regexp_extract($name, '^(\w++(?:\.\w++)++)\$[\w$]*+: #'),
+  regexp_extract($name, ' (SurfaceView[^#]*\(BLAST\))#'),
+  regexp_extract($name, '^(Wakelock\(epoll[dm])[^:]*:') || '<...>' || substr($name, instr($name, ':')),
+  iif($name LIKE '%vsync%', _vsync_slice_name($name), NULL),
   iif($name GLOB 'StatsPull-*', $name, regexp_replace_simple($name,
-    '(?i)(?:(?<![0-9a-z])|(?<=(?<![0-9a-z])0x))(?=[a-f]*+[0-9])[0-9a-f]{2,}', '<num>')));
+    '(?i)(?:(?<=0x)|(?=[0-9])|(?<![0-9a-z])(?=[a-f]*+[0-9]))[0-9a-f]{2,}', '<num>')));

@@ -63,7 +63,10 @@ CREATE PERFETTO TABLE android_jank_cuj(
   -- That of its last
   end_vsync LONG
 ) AS
-SELECT * FROM _cuj WHERE state = 'completed' OR (state ISNULL AND dur > 4000000);
+SELECT cuj_id, upid, process_name, slice_id, cuj_slice_name, ts, dur, ts_end, cuj_name, state,
+  ui_thread, layer_id, begin_vsync, end_vsync
+FROM _cuj
+WHERE state = 'completed' OR (state ISNULL AND dur > 4000000);
 
 -- The app's frames in each journey, a row for each layer. Marks narrow them down where there are any.
 CREATE PERFETTO TABLE _cuj_layer_frame AS

@@ -128,3 +128,36 @@ FROM (
     NULL, 'latency'
   FROM android_sysui_latency_cujs c) either
 WINDOW by_kind AS (ORDER BY cuj_type, either.cuj_id);
+
+-- The calls that can hold up a frame, on the UI thread or the RenderThread, cut to each journey.
+-- Perfetto has this table only after 58.2.
+CREATE PERFETTO TABLE android_cuj_blocking_calls(
+  -- The call's slice
+  slice_id JOINID(slice.id),
+  -- Its standard name, or its AIDL name
+  name STRING,
+  -- Its start, or the journey's if that is later
+  ts TIMESTAMP,
+  -- Its length within the journey
+  dur DURATION,
+  -- Its end, or the journey's if that is earlier
+  ts_end TIMESTAMP,
+  -- Its row of android_jank_latency_cujs
+  cuj_id LONG,
+  -- The journey's name
+  cuj_name STRING,
+  -- The process's name
+  process_name STRING,
+  -- The process
+  upid JOINID(process.id),
+  -- The thread
+  utid JOINID(thread.id),
+  -- jank or latency
+  cuj_type STRING
+) AS
+SELECT call.id AS slice_id, call.name, max(call.ts, j.ts) AS ts, _overlap_dur!(j, call) AS dur,
+  min(call.ts_end, j.ts_end) AS ts_end, j.cuj_id, j.cuj_name, j.process_name, j.upid, call.utid,
+  j.cuj_type
+FROM android_jank_latency_cujs j
+CROSS JOIN thread t ON t.upid = j.upid AND (t.id = j.ui_thread OR t.name = 'RenderThread')
+CROSS JOIN _android_critical_blocking_calls call ON call.utid = t.id AND _overlaps!(j, call);
