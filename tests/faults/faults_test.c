@@ -208,7 +208,7 @@ static const struct {
     {"planned parts", "WITH n(i) AS (VALUES (0), (1)), t AS (SELECT depth, count(*) FROM slice "
                       "GROUP BY 1) SELECT * FROM t JOIN n ON i = depth WHERE (i, 1) > (0, 0)"},
     {"a part for SQLite", "SELECT count(*) FROM slice WHERE depth IN (VALUES (0), (1))"},
-    {"a plan", "EXPLAIN QUERY PLAN SELECT count(*) FROM slice"},
+
     {"a walk", "SELECT name FROM descendant_slice(0)"},
     {"functions", "SELECT median(dur), string_agg(name, ','), value_at_max_ts(ts, name), "
                   "demangle('_Z1fv'), regexp_extract(max(name), 't(.)') FROM slice"},

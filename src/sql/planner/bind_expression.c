@@ -141,23 +141,6 @@ static Expr *bind_cast(Run *run, const char *type_name, Expr *value)
                                                                          : AFFINITY_OF_TYPE);
 }
 
-Expr *bind_membership(Binder *binder, Expr *value, CellType type, Cell *cells, size_t count)
-{
-    Run *run = binder->run;
-    ValueSet *set = ARENA_NEW(run->arena, ValueSet);
-    set->values = key_table_new(run->arena, 1, count);
-    for (size_t first = 0; first < count; first += BLOCK_ROWS) {
-        uint32_t numbers[BLOCK_ROWS];
-        key_table_add(&set->values, (Cell *[]){cells + first},
-                      MIN_OF(count - first, (size_t)BLOCK_ROWS), numbers);
-    }
-    uint32_t null_number;
-    key_table_find(&set->values, (Cell *[]){&(Cell){CELL_NULL}}, 1, &null_number);
-    set->has_null = null_number != NO_KEY;
-    value = expr_as(run, value, type);
-    return expr_make(run, (Expr){.op = EXPR_IN, .type = TYPE_INT, .set = set}, &value, 1);
-}
-
 static Expr *equals_any(Run *run, Expr *value, Expr *const *choices, size_t count)
 {
     if (count == 1)
@@ -181,8 +164,7 @@ static Expr *bind_in_list(Query *query, const Ast *ast)
         is_set &= choices[i]->op == EXPR_CONSTANT &&
                   (choices[i]->type == value->type || choices[i]->type == TYPE_NULL);
     }
-    return is_set ? bind_membership(query->binder, value, value->type, cells, count)
-                  : equals_any(run, value, choices, count);
+    return is_set ? expr_in(run, value, cells, count) : equals_any(run, value, choices, count);
 }
 
 static Expr *bind_by_kind(Query *query, const Ast *ast)

@@ -240,7 +240,7 @@ static Input *join_item(Query *query, const FromItem *item)
     else if (query->core->adds_in_order && table.stream.order.len > 0)
         table = bind_project(binder, table, 0, SIZE_MAX);
     else
-        table.stream.order = (Order){0};
+        bind_drop_order(&table.stream);
     if (item->is_left_joined)
         make_left_joined(binder, &table);
 

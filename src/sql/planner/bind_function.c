@@ -258,10 +258,8 @@ static Folding window_function_of(Run *run, const Ast *call, ExprList args, Wind
     if (is_any(call, "lead lag"))
         return shift_of(run, call, args);
     Folding folding = aggregate_of(run, call, args);
-    bool is_extreme = folding.function == FUNCTION_MIN || folding.function == FUNCTION_MAX;
-    folding.is_known &= folding.function <= FUNCTION_MAX &&
-                        (frame.preceding == FRAME_UNBOUNDED ||
-                         (!is_extreme && folding.args[0] && folding.args[0]->type != TYPE_ANY));
+    folding.is_known = folding.is_known && folding.function <= FUNCTION_MAX &&
+                       (frame.preceding == FRAME_UNBOUNDED || folding.args[0]->type != TYPE_ANY);
     return folding;
 }
 

@@ -92,12 +92,57 @@ static void lift_order(Binder *binder, Input *above, Order order)
         order.items[i].value = bind_lift(binder, above, order.items[i].value);
 }
 
+static bool is_read_in_aggregate(const Expr *expr, const Input *input)
+{
+    for (size_t i = 0; i < expr->args.len; i++)
+        if (is_read_in_aggregate(expr->args.items[i], input))
+            return true;
+    return expr->op == EXPR_AGGREGATE && expr_reads(expr, input);
+}
+
+static bool is_needed_by(const Query *query, const Node *node, const Input *input)
+{
+    const Stream *stream = &node->stream;
+    bool is_needed = expr_list_reads(stream->conditions, input) ||
+                     expr_list_reads(node->columns, input) || order_reads(stream->order, input) ||
+                     order_reads(query->order, input) ||
+                     (query->having && expr_reads(query->having, input));
+    for (size_t i = 0; i < query->results.len; i++)
+        is_needed |= is_read_in_aggregate(query->results.items[i].value, input);
+    for (size_t i = 0; i < stream->inputs.len; i++)
+        is_needed |=
+            stream->inputs.items[i] != input && expr_list_reads(stream->inputs.items[i]->on, input);
+    return is_needed;
+}
+
+/* A correlated subquery that only the results use waits for the few rows that a node leaves. */
+static void put_off_lookups(Query *query, Input *above)
+{
+    Stream *below = &above->node->stream;
+    Stream *stream = &query->from.stream;
+    for (size_t i = below->inputs.len; i-- > 0;) {
+        Input *input = below->inputs.items[i];
+        if (input->join != JOIN_FIRST || is_needed_by(query, above->node, input))
+            continue;
+        memmove(below->inputs.items + i, below->inputs.items + i + 1,
+                (--below->inputs.len - i) * sizeof input);
+        VEC_PUSH(query->binder->run->arena, &stream->inputs, input);
+    }
+    for (size_t i = 1; i < stream->inputs.len; i++) {
+        ExprList on = stream->inputs.items[i]->on;
+        for (size_t at = 0; at < on.len; at++)
+            on.items[at] = bind_lift(query->binder, above, on.items[at]);
+    }
+}
+
 /* Puts `node` between the query's stream and what is left of the query. */
 static Input *rise_above(Query *query, Node *node)
 {
     Binder *binder = query->binder;
     Input *above = bind_input(binder, node);
     query->from.stream = stream_of(binder, above);
+    if (query->windows.len == 0 && node->kind != NODE_WINDOW && !binder->declined)
+        put_off_lookups(query, above);
     for (size_t i = 0; i < query->results.len; i++)
         query->results.items[i].value = bind_lift(binder, above, query->results.items[i].value);
     lift_order(binder, above, query->order);
@@ -120,6 +165,14 @@ static void order_by_keys(Run *run, Input *groups, Order directions)
         Expr *key = expr_column(run, groups, i, node->columns.items[i]->type, AFFINITY_NONE);
         VEC_PUSH(run->arena, &groups->order, (OrderTerm){key, descending, descending});
     }
+}
+
+void bind_drop_order(Stream *stream)
+{
+    Order of_groups = stream->inputs.items[0]->order;
+    for (size_t i = 0; i < of_groups.len && stream->order.len > 0; i++)
+        of_groups.items[i].descending = of_groups.items[i].nulls_last = false;
+    stream->order = (Order){0};
 }
 
 static void add_grouping(Query *query)
@@ -169,12 +222,22 @@ static void add_distinct(Query *query)
         order_by_keys(binder->run, groups, (Order){0});
 }
 
-static Bound sorted_and_limited(Binder *binder, Bound bound, Order order, size_t offset,
-                                size_t limit)
+static Bound sorted_and_limited(Query *query)
 {
-    if (order.len > 0)
-        bound.stream.order = order;
-    return limit == SIZE_MAX && offset == 0 ? bound : bind_project(binder, bound, offset, limit);
+    Stream *stream = &query->from.stream;
+    if (query->order.len > 0)
+        stream->order = query->order;
+    query->order = (Order){0};
+    query->having = NULL;
+    if (query->limit != SIZE_MAX || query->offset > 0) {
+        Node *node = node_new(query->binder->run, NODE_PROJECT, *stream);
+        node->offset = query->offset;
+        node->limit = query->limit;
+        rise_above(query, node);
+        node->order = node->stream.order;
+        node->stream.order = (Order){0};
+    }
+    return (Bound){*stream, query->results};
 }
 
 Bound bind_finish(Query *query)
@@ -190,8 +253,7 @@ Bound bind_finish(Query *query)
     }
     if (query->core->is_distinct)
         add_distinct(query);
-    return sorted_and_limited(binder, (Bound){query->from.stream, query->results}, query->order,
-                              query->offset, query->limit);
+    return sorted_and_limited(query);
 }
 
 static void add_star(Query *query, const char *table)
@@ -283,7 +345,7 @@ static Query *bind_core(Query draft, AstOrder order)
     if (binder->declined)
         return query;
     if (order.len > 0 && !core->adds_in_order)
-        query->from.stream.order = (Order){0};
+        bind_drop_order(&query->from.stream);
     add_results(query);
 
     query->aggregate_depth++; /* No column of a condition is a bare one. */
@@ -334,12 +396,20 @@ static void add_arm(Binder *binder, Node *all, Bound bound)
             VEC_PUSH(binder->run->arena, &all->columns,
                      expr_column(binder->run, NULL, i, added->type, added->affinity));
         Expr *column = all->columns.items[i];
-        if (column->type != added->type && column->type != TYPE_NULL && added->type != TYPE_NULL)
+        CellType type = type_of_either(column->type, added->type);
+        /* In a subquery, the first arm's affinity may or may not be applied to the others. */
+        if (binder->depth > 1 && column->type != added->type &&
+            MIN_OF(column->type, added->type) != TYPE_NULL)
             binder_decline(binder, "a UNION of different types");
-        column->type = MAX_OF(column->type, added->type);
+        column->type = type;
         column->affinity = column->affinity == added->affinity ? added->affinity : AFFINITY_UNKNOWN;
     }
     VEC_PUSH(binder->run->arena, &all->arms, arm);
+    for (size_t at = 0; at < all->arms.len; at++) {
+        ExprList columns = all->arms.items[at]->columns;
+        for (size_t i = 0; i < columns.len; i++)
+            columns.items[i] = expr_as(binder->run, columns.items[i], all->columns.items[i]->type);
+    }
 }
 
 static Bound bind_arms(Binder *binder, const WithScope *with, const Select *select)
@@ -391,9 +461,10 @@ static Bound bind_compound(Binder *binder, const WithScope *with, const Select *
                  (OrderTerm){compound_term(binder, bound.columns, term.value), term.descending,
                              term.nulls_last});
     }
-    size_t offset = bind_offset(binder, with, select);
-    return sorted_and_limited(binder, bound, order, offset,
-                              bind_count(binder, with, select->limit));
+    Query query = {.binder = binder, .from = bound, .results = bound.columns, .order = order};
+    query.offset = bind_offset(binder, with, select);
+    query.limit = bind_count(binder, with, select->limit);
+    return sorted_and_limited(&query);
 }
 
 Bound bind_select(Binder *binder, const WithScope *with, const Select *select)

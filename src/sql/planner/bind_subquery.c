@@ -136,23 +136,18 @@ static Expr *bind_in_rows(Query *query, const Ast *ast, const Node *rows)
     /* Nothing is in an empty set, not even null. The operand stays, for any aggregate in it. */
     if (rows->row_count == 0)
         return expr_logic(binder->run, EXPR_AND, expr_int(binder->run, 0), value);
-    CellType common = type == TYPE_NULL ? value->type : type;
-    if (type == TYPE_ANY && value->type != TYPE_ANY && value->type != TYPE_NULL) {
-        common = value->type;
-        Cell *cells = ARENA_ARRAY(binder->run->arena, Cell, rows->row_count);
-        for (size_t i = 0; i < rows->row_count; i++) {
-            Typed member = cell_unbox(binder->run, rows->cells[0][i]);
-            if (member.type != common && member.type != TYPE_NULL)
-                return binder_decline(binder, "values of mixed types");
-            cells[i] = member.cell;
-        }
-        return bind_membership(binder, value, common, cells, rows->row_count);
-    }
-    if (common == TYPE_ANY ||
-        (value->type != common && type_of_either(value->type, common) != value->type &&
-         value->type != TYPE_NULL))
+    /* One side's type is imposed on the other, and any value that does not have it declined. */
+    CellType common = value->type == TYPE_NULL || value->type == TYPE_ANY ? type : value->type;
+    if (common == TYPE_ANY)
         return binder_decline(binder, "values of mixed types");
-    return bind_membership(binder, value, common, rows->cells[0], rows->row_count);
+    Cell *cells = ARENA_ARRAY(binder->run->arena, Cell, rows->row_count);
+    for (size_t i = 0; i < rows->row_count; i++) {
+        Typed member = cell_typed(binder->run, type, rows->cells[0][i]);
+        if (member.type != common && member.type != TYPE_NULL)
+            return binder_decline(binder, "values of mixed types");
+        cells[i] = member.cell;
+    }
+    return expr_in(binder->run, expr_as(binder->run, value, common), cells, rows->row_count);
 }
 
 static Expr *run_now(Query *query, const Ast *ast, Bound bound)

@@ -79,6 +79,8 @@ Query *bind_query(Binder *binder, const WithScope *with, const Select *select, Q
 Bound bind_finish(Query *query);
 /* The same rows, from a NODE_PROJECT. */
 Bound bind_project(Binder *binder, Bound bound, size_t offset, size_t limit);
+/* As if the subquery had no ORDER BY. */
+void bind_drop_order(Stream *stream);
 /* Reads every column of `node`, under the names in `like`. */
 Bound bind_node(Binder *binder, Node *node, ColumnList like);
 Input *bind_input(Binder *binder, Node *node);
@@ -98,8 +100,6 @@ Input **bind_from(Query *query);
 Expr *bind_expression(Query *query, const Ast *ast);
 Expr *bind_call(Query *query, const Ast *ast);
 Expr *bind_subquery(Query *query, const Ast *ast);
-/* Whether `value` is among the cells, which are of `type`. */
-Expr *bind_membership(Binder *binder, Expr *value, CellType type, Cell *cells, size_t count);
 
 static inline bool names_match(const char *a, const char *b)
 {

@@ -198,6 +198,20 @@ Expr *expr_is(Run *run, Expr *left, Expr *right)
     return make_comparison(run, EXPR_IS, IF_EQUAL, left, right);
 }
 
+Expr *expr_in(Run *run, Expr *value, Cell *cells, size_t count)
+{
+    enum { SPARSEST_DIRECT = 16 };
+    ValueSet *set = ARENA_NEW(run->arena, ValueSet);
+    set->values = key_table_new(run->arena, 1, count * SPARSEST_DIRECT);
+    uint32_t numbers[BLOCK_ROWS];
+    for (size_t first = 0; first < count; first += BLOCK_ROWS)
+        key_table_add(&set->values, (Cell *[]){cells + first},
+                      MIN_OF(count - first, (size_t)BLOCK_ROWS), numbers);
+    key_table_find(&set->values, (Cell *[]){&(Cell){CELL_NULL}}, 1, numbers);
+    set->has_null = numbers[0] != NO_KEY;
+    return expr_make(run, (Expr){.op = EXPR_IN, .type = TYPE_INT, .set = set}, &value, 1);
+}
+
 Expr *expr_truth(Run *run, Expr *expr)
 {
     if (expr->type == TYPE_REAL)
@@ -285,4 +299,20 @@ bool expr_reads(const Expr *expr, const Input *input)
         if (expr_reads(expr->args.items[i], input))
             return true;
     return expr->input == input;
+}
+
+bool expr_list_reads(ExprList list, const Input *input)
+{
+    for (size_t i = 0; i < list.len; i++)
+        if (expr_reads(list.items[i], input))
+            return true;
+    return false;
+}
+
+bool order_reads(Order order, const Input *input)
+{
+    for (size_t i = 0; i < order.len; i++)
+        if (expr_reads(order.items[i].value, input))
+            return true;
+    return false;
 }

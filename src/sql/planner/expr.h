@@ -150,6 +150,8 @@ Expr *expr_call(Run *run, const char *sql, CellType type, Expr *const *args, siz
 Expr *expr_arithmetic(Run *run, ExprOp op, Expr *left, Expr *right);
 Expr *expr_compare(Run *run, unsigned outcomes, Expr *left, Expr *right);
 Expr *expr_is(Run *run, Expr *left, Expr *right);
+/* The cells have the type of `value`, which is not TYPE_ANY. */
+Expr *expr_in(Run *run, Expr *value, Cell *cells, size_t count);
 /* An integer that is true, false or null when `expr` is. */
 Expr *expr_truth(Run *run, Expr *expr);
 Expr *expr_logic(Run *run, ExprOp op, Expr *left, Expr *right);
@@ -169,3 +171,5 @@ size_t expr_list_intern(Run *run, ExprList *list, Expr *expr);
 /* Adds the operands of each AND. */
 void expr_list_add_conditions(Run *run, ExprList *list, Expr *condition);
 bool expr_reads(const Expr *expr, const Input *input);
+bool expr_list_reads(ExprList list, const Input *input);
+bool order_reads(Order order, const Input *input);

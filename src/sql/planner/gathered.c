@@ -21,43 +21,47 @@ Gathered gathered_new(Arena *arena, const Expr *function)
     return (Gathered){.arena = arena, .function = function, .distinct = key_table_new(arena, 2, 0)};
 }
 
+static GatheredRun add_run(Gathered *gathered, size_t count)
+{
+    GatheredRun run = {ARENA_ARRAY(gathered->arena, uint32_t, count),
+                       ARENA_ARRAY(gathered->arena, Cell, count), count};
+    VEC_PUSH(gathered->arena, &gathered->runs, run);
+    return run;
+}
+
 void gathered_add(Gathered *gathered, const uint32_t *groups, const Cell *values, size_t count)
 {
+    if (!is_distinct(gathered->function)) {
+        GatheredRun run = add_run(gathered, count);
+        memcpy(run.groups, groups, count * sizeof *groups);
+        memcpy(run.values, values, count * sizeof *values);
+        return;
+    }
     Cell owners[BLOCK_ROWS];
     Cell kept[BLOCK_ROWS];
+    uint32_t numbers[BLOCK_ROWS];
     size_t length = 0;
     for (size_t i = 0; i < count; i++) {
         owners[length] = groups[i];
         kept[length] = values[i];
         length += values[i] != CELL_NULL;
     }
-    if (is_distinct(gathered->function)) {
-        uint32_t numbers[BLOCK_ROWS];
-        key_table_add(&gathered->distinct, (Cell *[]){owners, kept}, length, numbers);
-        return;
-    }
-    VEC_RESERVE(gathered->arena, &gathered->repeated, 2 * length);
-    for (size_t i = 0; i < length; i++) {
-        gathered->repeated.items[gathered->repeated.len++] = owners[i];
-        gathered->repeated.items[gathered->repeated.len++] = kept[i];
-    }
-}
-
-static const Cell *pairs_of(const Gathered *gathered, size_t *count)
-{
-    *count = gathered->distinct.count + gathered->repeated.len / 2;
-    return is_distinct(gathered->function) ? gathered->distinct.keys.items
-                                           : gathered->repeated.items;
+    key_table_add(&gathered->distinct, (Cell *[]){owners, kept}, length, numbers);
 }
 
 void gathered_merge(Gathered *gathered, const Gathered *later, const uint32_t *groups)
 {
-    size_t count;
-    const Cell *pairs = pairs_of(later, &count);
-    for (size_t first = 0; first < count; first += BLOCK_ROWS) {
+    for (size_t at = 0; at < later->runs.len; at++) {
+        GatheredRun run = later->runs.items[at];
+        for (size_t i = 0; i < run.count; i++)
+            run.groups[i] = groups[run.groups[i]];
+        VEC_PUSH(gathered->arena, &gathered->runs, run);
+    }
+    const Cell *pairs = later->distinct.keys.items;
+    for (size_t first = 0; first < later->distinct.count; first += BLOCK_ROWS) {
         uint32_t owners[BLOCK_ROWS];
         Cell values[BLOCK_ROWS];
-        size_t length = MIN_OF(count - first, (size_t)BLOCK_ROWS);
+        size_t length = MIN_OF(later->distinct.count - first, (size_t)BLOCK_ROWS);
         for (size_t i = 0; i < length; i++) {
             owners[i] = groups[pairs[2 * (first + i)]];
             values[i] = pairs[2 * (first + i) + 1];
@@ -114,33 +118,77 @@ static Cell concatenation_of(Run *run, const Expr *function, Out *text, const Ce
     return texts_intern(run, out_contents(text));
 }
 
-void gathered_results(Run *run, const Gathered *gathered, size_t group_count, Cell *results)
+/* The values of each group, side by side. */
+typedef struct {
+    Run *run;
+    const Expr *function;
+    Cell *values;
+    size_t *starts; /* For each group and one more. */
+    size_t group_count, part_count;
+    Cell *results;
+} Sorted;
+
+static void sort_into_groups(const Gathered *gathered, Sorted *sorted)
+{
+    size_t *starts = sorted->starts = ARENA_ARRAY(gathered->arena, size_t, sorted->group_count + 2);
+    for (size_t at = 0; at < gathered->runs.len; at++) {
+        GatheredRun run = gathered->runs.items[at];
+        for (size_t i = 0; i < run.count; i++)
+            starts[run.groups[i] + 2] += run.values[i] != CELL_NULL;
+    }
+    for (size_t group = 0; group < sorted->group_count; group++)
+        starts[group + 2] += starts[group + 1];
+    Cell *values = sorted->values =
+        ARENA_ARRAY(gathered->arena, Cell, starts[sorted->group_count + 1] + 1);
+    for (size_t at = 0; at < gathered->runs.len; at++) {
+        GatheredRun run = gathered->runs.items[at];
+        for (size_t i = 0; i < run.count; i++)
+            if (run.values[i] != CELL_NULL)
+                values[starts[run.groups[i] + 1]++] = run.values[i];
+    }
+}
+
+static void find_percentiles(void *context, size_t part)
+{
+    const Sorted *sorted = context;
+    for (size_t group = part; group < sorted->group_count && !run_is_stopped(sorted->run);
+         group += sorted->part_count) {
+        size_t count = sorted->starts[group + 1] - sorted->starts[group];
+        sorted->results[group] = count
+                                     ? percentile_of(sorted->run, sorted->function,
+                                                     sorted->values + sorted->starts[group], count)
+                                     : CELL_NULL;
+    }
+}
+
+void gathered_results(Run *run, Gathered *gathered, size_t group_count, Cell *results)
 {
     const Expr *function = gathered->function;
-    size_t count;
-    const Cell *pairs = pairs_of(gathered, &count);
+    const KeyTable *distinct = &gathered->distinct;
     if (function->args.items[0]->type == TYPE_ANY)
-        gathered_check_distinct(run, &gathered->distinct, 1);
-    for (size_t i = 0; i < count; i++)
-        results[pairs[2 * i]]++;
-    if (function->constant == FUNCTION_COUNT_DISTINCT)
+        gathered_check_distinct(run, distinct, 1);
+    if (function->constant == FUNCTION_COUNT_DISTINCT) {
+        for (size_t i = 0; i < distinct->count; i++)
+            results[distinct->keys.items[2 * i]]++;
         return;
-
-    size_t *ends = ARENA_ARRAY(gathered->arena, size_t, group_count);
-    for (size_t group = 1; group < group_count; group++)
-        ends[group] = ends[group - 1] + (size_t)results[group - 1];
-    Cell *values = ARENA_ARRAY(gathered->arena, Cell, count + 1);
-    for (size_t i = 0; i < count; i++)
-        values[ends[pairs[2 * i]]++] = pairs[2 * i + 1];
+    }
+    GatheredRun pairs = add_run(gathered, distinct->count);
+    for (size_t i = 0; i < pairs.count; i++) {
+        pairs.groups[i] = (uint32_t)distinct->keys.items[2 * i];
+        pairs.values[i] = distinct->keys.items[2 * i + 1];
+    }
+    Sorted sorted = {run, function, .group_count = group_count, .results = results};
+    sort_into_groups(gathered, &sorted);
+    if (function->type != TYPE_TEXT) {
+        sorted.part_count = sorted.starts[group_count] > BLOCK_ROWS ? run->width : 1;
+        run_in_parallel(run, sorted.part_count, find_percentiles, &sorted);
+        return;
+    }
     Out *text = out_to_memory(gathered->arena);
     for (size_t group = 0; group < group_count && !run_is_stopped(run); group++) {
-        size_t length = (size_t)results[group];
-        Cell *own = values + ends[group] - length;
-        if (length == 0)
-            results[group] = CELL_NULL;
-        else if (function->type == TYPE_TEXT)
-            results[group] = concatenation_of(run, function, text, own, length);
-        else
-            results[group] = percentile_of(run, function, own, length);
+        size_t count = sorted.starts[group + 1] - sorted.starts[group];
+        results[group] = count ? concatenation_of(run, function, text,
+                                                  sorted.values + sorted.starts[group], count)
+                               : CELL_NULL;
     }
 }

@@ -68,8 +68,8 @@ static void add_rows(const Grouping *grouping, Groups *groups, Cell *const *valu
         if (gathered_is_needed(aggregate->function))
             gathered_add(&groups->gathered[i], numbers, values[aggregate->value], count);
         else if (aggregate != picker)
-            tally_add(aggregate->kind, groups->tallies[i].items, numbers, values[aggregate->value],
-                      count);
+            tally_add(aggregate->kind, groups->tallies[i].items,
+                      groups->keys.width ? numbers : NULL, values[aggregate->value], count);
     }
     Tally *extremes = picker ? groups->tallies[picker - grouping->aggregates.items].items : NULL;
     for (size_t row = 0; row < count && (picker || next_new < groups->keys.count); row++) {
@@ -240,10 +240,8 @@ static Groups *add_all_rows(Grouping *grouping, const Pipeline *stream)
         add_in_waves(grouping, pipeline);
     else
         pipeline_run(pipeline, (Sink){take_rows, grouping});
-    for (size_t part = 1; part < part_count && !run_is_stopped(grouping->run); part++) {
+    for (size_t part = 1; part < part_count && !run_is_stopped(grouping->run); part++)
         merge(grouping, &grouping->parts[0], &grouping->parts[part]);
-        arena_free(grouping->parts[part].arena);
-    }
     return &grouping->parts[0];
 }
 

@@ -62,9 +62,12 @@ JoinIndex *join_index_build(Run *run, Arena *arena, const JoinStep *step)
         return NULL;
 
     JoinIndex *index = ARENA_NEW(arena, JoinIndex);
-    *index = (JoinIndex){.keys = key_table_new(arena, step->own_keys.len, input->row_count),
-                         .count = rows->count,
-                         .rows = rows->rows[input->slot]};
+    *index = (JoinIndex){
+        .keys = key_table_new(arena, step->own_keys.len,
+                              MAX_OF(input->row_count, (size_t)MIN_OF(step->probing_rows,
+                                                                      16.0 * (double)rows->count))),
+        .count = rows->count,
+        .rows = rows->rows[input->slot]};
     uint32_t *numbers = ARENA_ARRAY(scratch, uint32_t, rows->count);
     key_table_add(&index->keys, keys, rows->count, numbers);
     if (index->keys.count < index->count || step->sorted_by)

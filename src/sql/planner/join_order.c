@@ -224,6 +224,7 @@ static double plan_from(const Graph *graph, Input *scanned, Pipeline *plan)
         if (!input)
             return INFINITY;
         JoinStep step = plan_step(graph, input, before, scanned->row_count);
+        step.probing_rows = rows;
         double kept = graph->kept_rows[input->slot];
         bool is_ranged = step.low.own || step.high.own;
         cost += rows * (is_ranged ? COST_OF_RANGE_PROBE : COST_OF_PROBE);
@@ -235,6 +236,9 @@ static double plan_from(const Graph *graph, Input *scanned, Pipeline *plan)
             rows *= input->join == JOIN_FIRST ? 1 : kept;
             cost += rows;
         }
+        /* A row's match passes the input's filters about as often as any row does. */
+        if (step.probe_keys.len > 0 && input->join == JOIN_INNER && kept < (double)input->row_count)
+            rows *= kept / (double)input->row_count;
         VEC_PUSH(graph->arena, &plan->steps, step);
         before |= join_bit(input);
     }

@@ -173,9 +173,10 @@ static Ast *parse_call(Parser *parser)
         call->filter = parse_expression(parser);
         parser_expect(parser, ")");
     }
-    if (!parser_eat(parser, "OVER")) {
-        parser->adds_in_order |= adds;
-    } else if (token_is(parser_peek(parser, 0), "(")) {
+    parser->adds_in_order |= adds || token_is(parser_peek(parser, 0), "OVER");
+    if (!parser_eat(parser, "OVER"))
+        return call;
+    if (token_is(parser_peek(parser, 0), "(")) {
         call->window = parse_window(parser);
     } else {
         call->window = ARENA_NEW(parser->arena, AstWindow);

@@ -1,8 +1,10 @@
 #include "sql/planner/pipeline.h"
 
 #include "sql/planner/join_index.h"
+#include "sql/planner/join_narrow.h"
 #include "sql/planner/join_order.h"
 #include "sql/planner/join_probe.h"
+#include "sql/planner/planner.h"
 #include "sql/table/block_filter.h"
 
 enum {
@@ -68,9 +70,8 @@ static void add_all(Arena *arena, ExprList *list, ExprList more, Order order)
 /* A left join that cannot multiply rows does nothing unless its columns are read. */
 static bool is_idle(const Input *input, ExprList used)
 {
-    for (size_t i = 0; i < used.len; i++)
-        if (expr_reads(used.items[i], input))
-            return false;
+    if (expr_list_reads(used, input))
+        return false;
     for (size_t i = 0; i < input->on.len && input->join == JOIN_LEFT; i++)
         if (join_row_id_source(input->on.items[i], input))
             return true;
@@ -236,6 +237,20 @@ static void describe_step(Run *run, const JoinStep *step)
     describe(run, actions[step->input->join], step->input, step->is_by_row_id ? " BY ID" : how);
 }
 
+static bool build_index(const Pipeline *pipeline, JoinStep *step)
+{
+    size_t row_count = step->input->row_count;
+    if (step->probing_rows * JOIN_NARROWING_SHARE < (double)row_count &&
+        planner_is_large(pipeline->run->engine, row_count / JOIN_NARROWING_SHARE)) {
+        Pipeline before = *pipeline;
+        before.steps.len = (size_t)(step - pipeline->steps.items);
+        plan_scan(&before, before.filters, BATCH_ROWS);
+        join_narrow(&before, step);
+    }
+    step->index = join_index_build(pipeline->run, pipeline->arena, step);
+    return step->index != NULL;
+}
+
 Pipeline *pipeline_open(Run *run, Arena *arena, const Stream *stream, ExprList outputs)
 {
     ExprList used = {0};
@@ -254,7 +269,7 @@ Pipeline *pipeline_open(Run *run, Arena *arena, const Stream *stream, ExprList o
     for (size_t i = 0; i < pipeline->steps.len; i++) {
         JoinStep *step = &pipeline->steps.items[i];
         describe_step(run, step);
-        if (!step->is_by_row_id && !(step->index = join_index_build(run, arena, step)))
+        if (!step->is_by_row_id && !build_index(pipeline, step))
             return NULL;
         if (step->index && step->index->count > pipeline->scanned->row_count)
             morsel_rows = SMALL_MORSEL_ROWS;

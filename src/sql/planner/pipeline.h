@@ -33,6 +33,7 @@ typedef struct {
     JoinBound end;        /* A lower bound on something else, such as where a span ends. */
     ExprList match_tests; /* The rest of a left join's ON. */
     ExprList filters;     /* For the joined rows. */
+    double probing_rows;  /* An estimate. */
     struct JoinIndex *index;
 } JoinStep;
 

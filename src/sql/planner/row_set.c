@@ -196,16 +196,23 @@ static void rank_cells(Run *run, Arena *arena, CellType type, Cell *cells, size_
         cells[i] = ranks[numbers[i]];
 }
 
-/* Moves the rows of every input to where `places` says that they come from. */
-static void permute(Arena *arena, RowSet *rows, const RowId *places)
+static void sort_rows_by_keys(Arena *arena, RowSet *rows, Cell *keys, bool descending)
 {
-    RowId *moved = ARENA_ARRAY(arena, RowId, rows->count);
-    for (size_t slot = 0; slot < STREAM_MAX_INPUTS; slot++) {
-        if (!rows->rows[slot])
-            continue;
-        for (size_t i = 0; i < rows->count; i++)
-            moved[i] = rows->rows[slot][places[i]];
-        memcpy(rows->rows[slot], moved, rows->count * sizeof *moved);
+    size_t count = rows->count;
+    RowId *inputs[STREAM_MAX_INPUTS];
+    size_t input_count = 0;
+    for (size_t slot = 0; slot < STREAM_MAX_INPUTS; slot++)
+        if (rows->rows[slot])
+            inputs[input_count++] = rows->rows[slot];
+    RowId *places = input_count == 1 ? inputs[0] : ARENA_ARRAY(arena, RowId, count);
+    for (size_t i = 0; i < count && input_count > 1; i++)
+        places[i] = (RowId)i;
+    sort_by_keys(arena, keys, descending, places, count);
+    RowId *moved = (RowId *)keys;
+    for (size_t input = 0; input < input_count && input_count > 1; input++) {
+        for (size_t i = 0; i < count; i++)
+            moved[i] = inputs[input][places[i]];
+        memcpy(inputs[input], moved, count * sizeof *moved);
     }
 }
 
@@ -225,13 +232,8 @@ static void sort_by(Run *run, Arena *arena, RowSet *rows, Expr *value, bool desc
     while (in_order < count && (descending ? keys[in_order] <= keys[in_order - 1]
                                            : keys[in_order] >= keys[in_order - 1]))
         in_order++;
-    if (in_order < count) {
-        RowId *places = ARENA_ARRAY(scratch, RowId, count);
-        for (size_t i = 0; i < count; i++)
-            places[i] = (RowId)i;
-        sort_by_keys(scratch, keys, descending, places, count);
-        permute(scratch, rows, places);
-    }
+    if (in_order < count)
+        sort_rows_by_keys(scratch, rows, keys, descending);
     arena_free(scratch);
 }
 

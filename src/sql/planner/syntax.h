@@ -88,7 +88,7 @@ typedef struct {
     CompoundKind joined_by; /* To the arms before it. */
     bool is_distinct;
     bool has_unknown_join;
-    bool adds_in_order; /* It calls an aggregate whose result may depend on the order of rows. */
+    bool adds_in_order; /* It has a window, or an aggregate that may depend on the rows' order. */
     VEC(AstResult) results;
     VEC(FromItem) from;
     Ast *where, *having;

@@ -62,15 +62,12 @@ static inline void add_magnitude(Tally *tally, uint64_t magnitude)
     tally->magnitude = sum < magnitude ? UINT64_MAX : sum;
 }
 
-static void add_integers(Tally *tallies, const uint32_t *groups, const Cell *values, size_t count)
+static inline void add_integer(Tally *tally, Cell cell)
 {
-    for (size_t i = 0; i < count; i++) {
-        Tally *tally = &tallies[groups[i]];
-        Cell value = values[i] == CELL_NULL ? 0 : values[i];
-        tally->count += values[i] != CELL_NULL;
-        tally->value = wrapping_add(tally->value, value);
-        add_magnitude(tally, (uint64_t)(value < 0 ? -value : value));
-    }
+    Cell value = cell == CELL_NULL ? 0 : cell;
+    tally->count += cell != CELL_NULL;
+    tally->value = wrapping_add(tally->value, value);
+    add_magnitude(tally, (uint64_t)(value < 0 ? -value : value));
 }
 
 bool tally_add_extreme(TallyKind kind, Tally *tally, Cell value)
@@ -104,18 +101,37 @@ static void add_extremes(TallyKind kind, Tally *tallies, const uint32_t *groups,
     }
 }
 
+/* With one tally, which can then stay in registers. */
+static void add_to_one(Function function, Tally *tally, const Cell *values, size_t count)
+{
+    Tally own = *tally;
+    for (size_t i = 0; i < count && function == FUNCTION_COUNT; i++)
+        own.count += values[i] != CELL_NULL;
+    for (size_t i = 0; i < count && function != FUNCTION_COUNT; i++)
+        add_integer(&own, values[i]);
+    *tally = own;
+}
+
 void tally_add(TallyKind kind, Tally *tallies, const uint32_t *groups, const Cell *values,
                size_t count)
 {
+    static const uint32_t first_only[BLOCK_ROWS];
+    bool is_extreme = kind.function == FUNCTION_MIN || kind.function == FUNCTION_MAX;
+    if (!groups && count > 1 && !kind.as_reals && !is_extreme) {
+        add_to_one(kind.function, tallies, values, count);
+        return;
+    }
+    groups = groups ? groups : first_only;
     if (kind.as_reals) {
         add_reals(kind, tallies, groups, values, count);
     } else if (kind.function == FUNCTION_COUNT) {
         for (size_t i = 0; i < count; i++)
             tallies[groups[i]].count += values[i] != CELL_NULL;
-    } else if (kind.function == FUNCTION_MIN || kind.function == FUNCTION_MAX) {
+    } else if (is_extreme) {
         add_extremes(kind, tallies, groups, values, count);
     } else {
-        add_integers(tallies, groups, values, count);
+        for (size_t i = 0; i < count; i++)
+            add_integer(&tallies[groups[i]], values[i]);
     }
 }
 

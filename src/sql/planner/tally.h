@@ -30,7 +30,7 @@ typedef struct {
 
 TallyKind tally_kind(Run *run, const Expr *function);
 
-/* Adds values[i] to tallies[groups[i]]. */
+/* Adds values[i] to tallies[groups[i]], or without `groups` to the first. */
 void tally_add(TallyKind kind, Tally *tallies, const uint32_t *groups, const Cell *values,
                size_t count);
 /* For min and max: adds one value, and says whether SQLite would take bare columns from its row. */

@@ -14,6 +14,7 @@ typedef struct {
     const uint8_t *starts;
     const Cell *values, *defaults;
     Cell *results;
+    RowId *queue; /* Room for a moving min or max. */
 } Partition;
 
 /* Marks each row where `key` is not what it was in the row before. */
@@ -111,11 +112,42 @@ static bool tally_frames(const Partition *partition, TallyKind kind)
         for (; held.first < frame.first; held.first++)
             tally_remove(kind, &tally, partition->values[held.first]);
         for (; held.end < frame.end; held.end++)
-            tally_add(kind, &tally, &(uint32_t){0}, &partition->values[held.end], 1);
+            tally_add(kind, &tally, NULL, &partition->values[held.end], 1);
         if (!tally_result(kind, &tally, &partition->results[row]))
             return false;
     }
     return true;
+}
+
+/* `queue` holds the rows of the frame that no later one has beaten, so its first is the result. */
+static void slide_extreme(const Partition *partition, TallyKind kind)
+{
+    RowId *queue = partition->queue;
+    Stretch queued = {0};
+    Stretch frame = {0};
+    for (size_t row = 0, next = 0; row < partition->count; row++) {
+        frame = frame_of(partition, row, frame);
+        for (; next < frame.end; next++) {
+            Cell value = partition->values[next];
+            if (value == CELL_NULL)
+                continue;
+            while (queued.end > queued.first &&
+                   tally_add_extreme(
+                       kind, &(Tally){1, .value = partition->values[queue[queued.end - 1]]}, value))
+                queued.end--;
+            queue[queued.end++] = (RowId)next;
+        }
+        while (queued.first < queued.end && queue[queued.first] < frame.first)
+            queued.first++;
+        partition->results[row] =
+            queued.first < queued.end ? partition->values[queue[queued.first]] : CELL_NULL;
+    }
+}
+
+static bool is_sliding_extreme(const Expr *function)
+{
+    return (function->constant == FUNCTION_MIN || function->constant == FUNCTION_MAX) &&
+           function->frame.preceding != FRAME_UNBOUNDED;
 }
 
 static void compute_partition(const Partition *partition)
@@ -143,7 +175,9 @@ static void compute_partition(const Partition *partition)
         break;
     default: {
         TallyKind kind = tally_kind(partition->run, partition->function);
-        while (!tally_frames(partition, kind))
+        if (partition->queue)
+            slide_extreme(partition, kind);
+        while (!partition->queue && !tally_frames(partition, kind))
             kind.as_reals = true;
     }
     }
@@ -172,21 +206,34 @@ static void compute_part(void *context, size_t part)
                                        .starts = whole->starts + first,
                                        .values = whole->values ? whole->values + first : NULL,
                                        .defaults = whole->defaults ? whole->defaults + first : NULL,
-                                       .results = whole->results + first});
+                                       .results = whole->results + first,
+                                       .queue = whole->queue ? whole->queue + first : NULL});
     }
 }
 
-static Cell *compute(Run *run, Arena *arena, const RowSet *rows, const uint8_t *starts,
-                     const Expr *function)
+/* An operand is often passed through as well, as in `lead(ts) OVER w - ts`. */
+static const Cell *read_operand(Run *run, Arena *arena, const Node *node, const RowSet *rows,
+                                Expr *operand)
+{
+    for (size_t i = 0; i < node->columns.len; i++)
+        if (node->cells[i] && expr_equal(node->columns.items[i], operand))
+            return node->cells[i];
+    return row_set_evaluate(run, arena, rows, operand);
+}
+
+static Cell *compute(Run *run, Arena *arena, const Node *node, const RowSet *rows,
+                     const uint8_t *starts, const Expr *function)
 {
     Arena *scratch = arena_new(arena);
     Partition whole = {run, function, rows->count, starts,
                        .results = ARENA_ARRAY(run->arena, Cell, rows->count + 1)};
+    if (is_sliding_extreme(function))
+        whole.queue = ARENA_ARRAY(scratch, RowId, rows->count);
     ExprList args = function->args;
     if (args.len > 0)
-        whole.values = row_set_evaluate(run, scratch, rows, args.items[0]);
+        whole.values = read_operand(run, scratch, node, rows, args.items[0]);
     if (args.len > 2 && args.items[2]->type != TYPE_NULL)
-        whole.defaults = row_set_evaluate(run, scratch, rows, args.items[2]);
+        whole.defaults = read_operand(run, scratch, node, rows, args.items[2]);
     size_t part_count = pipeline_part_count(pipeline_replay(run, scratch, rows));
     run_in_parallel(run, part_count, compute_part, &(Computing){whole, part_count});
     arena_free(scratch);
@@ -227,11 +274,11 @@ void window_run(Run *run, Arena *scratch, Node *node, const bool *missing)
         mark_changes(run, scratch, rows, order.items[i].value,
                      i < window->partition.len ? STARTS_PARTITION : STARTS_PEERS, starts);
     node->row_count = rows->count;
-    for (size_t i = 0; i < node->columns.len && !run_is_stopped(run); i++) {
-        Expr *column = node->columns.items[i];
-        if (missing[i])
-            node->cells[i] = column->op == EXPR_WINDOW
-                                 ? compute(run, scratch, rows, starts, column)
-                                 : row_set_evaluate(run, run->arena, rows, column);
-    }
+    Expr *const *columns = node->columns.items;
+    for (size_t i = 0; i < node->columns.len; i++)
+        if (missing[i] && columns[i]->op != EXPR_WINDOW)
+            node->cells[i] = row_set_evaluate(run, run->arena, rows, columns[i]);
+    for (size_t i = 0; i < node->columns.len && !run_is_stopped(run); i++)
+        if (missing[i] && columns[i]->op == EXPR_WINDOW)
+            node->cells[i] = compute(run, scratch, node, rows, starts, columns[i]);
 }

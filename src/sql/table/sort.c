@@ -1,6 +1,7 @@
 #include "sql/table/sort.h"
 
 #include "base/intmap.h"
+#include "base/parallel.h"
 
 enum {
     INSERTION_SORT_LIMIT = 48,
@@ -8,6 +9,7 @@ enum {
     DIGIT_BITS = 11,
     SINGLE_PASS_BITS = 17, /* Ids and ranks nearly always fit, and then one pass does it. */
     PIVOT_SAMPLES = BLOCK_ROWS / 2,
+    ROWS_WORTH_A_THREAD = 32 * BLOCK_ROWS,
 };
 
 typedef struct {
@@ -85,42 +87,87 @@ static void insertion_sort(uint64_t *keys, RowId *rows, size_t count)
     }
 }
 
+/* One digit of a radix sort. Each part counts, and then moves, its own stretch of the rows. */
+typedef struct {
+    uint64_t *keys, *next_keys; /* The last pass has no use for the second. */
+    RowId *rows, *next_rows;
+    size_t count, part_count, digits;
+    unsigned shift;
+    RowId *starts; /* For each part, for each digit. */
+} Pass;
+
+static bool count_digits(void *context, size_t part, Error *err)
+{
+    (void)err;
+    const Pass pass = *(const Pass *)context;
+    RowId *counts = memset(pass.starts + part * pass.digits, 0, pass.digits * sizeof *counts);
+    size_t end = pass.count * (part + 1) / pass.part_count;
+    for (size_t i = pass.count * part / pass.part_count; i < end; i++)
+        counts[(pass.keys[i] >> pass.shift) & (pass.digits - 1)]++;
+    return true;
+}
+
+static bool move_rows(void *context, size_t part, Error *err)
+{
+    (void)err;
+    const Pass pass = *(const Pass *)context;
+    RowId *starts = pass.starts + part * pass.digits;
+    size_t end = pass.count * (part + 1) / pass.part_count;
+    for (size_t i = pass.count * part / pass.part_count; i < end; i++) {
+        RowId at = starts[(pass.keys[i] >> pass.shift) & (pass.digits - 1)]++;
+        pass.next_rows[at] = pass.rows[i];
+        if (pass.next_keys)
+            pass.next_keys[at] = pass.keys[i];
+    }
+    return true;
+}
+
+static void for_each_part(Pass *pass, bool (*job)(void *context, size_t part, Error *err))
+{
+    Error never;
+    if (pass->part_count == 1)
+        job(pass, 0, &never);
+    else
+        parallel_for(pass->part_count, job, pass, &never);
+}
+
 static void radix_sort(Arena *arena, uint64_t *keys, uint64_t highest, RowId *rows, size_t count)
 {
     unsigned bits = 64 - (unsigned)__builtin_clzll(highest);
     unsigned digit_bits = count >> DIGIT_BITS ? DIGIT_BITS : SMALL_DIGIT_BITS;
     if (bits <= SINGLE_PASS_BITS && highest <= count)
         digit_bits = bits;
-    size_t digits = (size_t)1 << digit_bits;
-    RowId *starts = uncleared(arena, digits + 1, sizeof *starts);
-    uint64_t *next_keys = bits > digit_bits ? uncleared(arena, count, sizeof *keys) : NULL;
-    RowId *from = rows;
-    RowId *to = uncleared(arena, count, sizeof *rows);
+    Pass pass = {.keys = keys,
+                 .next_keys = bits > digit_bits ? uncleared(arena, count, sizeof *keys) : NULL,
+                 .rows = rows,
+                 .next_rows = uncleared(arena, count, sizeof *rows),
+                 .count = count,
+                 .part_count = count / ROWS_WORTH_A_THREAD,
+                 .digits = (size_t)1 << digit_bits};
+    pass.part_count = pass.part_count > 1 ? MIN_OF(pass.part_count, parallel_width()) : 1;
+    pass.starts = uncleared(arena, pass.part_count * pass.digits, sizeof *pass.starts);
 
-    for (unsigned shift = 0; shift < bits; shift += digit_bits) {
-        bool more_passes = next_keys && shift + digit_bits < bits;
-        memset(starts, 0, (digits + 1) * sizeof *starts);
-        for (size_t i = 0; i < count; i++)
-            starts[((keys[i] >> shift) & (digits - 1)) + 1]++;
-        for (size_t digit = 1; digit < digits; digit++)
-            starts[digit] += starts[digit - 1];
-        for (size_t i = 0; i < count; i++) {
-            RowId at = starts[(keys[i] >> shift) & (digits - 1)]++;
-            to[at] = from[i];
-            if (more_passes)
-                next_keys[at] = keys[i];
+    for (; pass.shift < bits; pass.shift += digit_bits) {
+        if (pass.shift + digit_bits >= bits)
+            pass.next_keys = NULL;
+        for_each_part(&pass, count_digits);
+        RowId start = 0;
+        for (size_t digit = 0; digit < pass.digits; digit++) {
+            for (size_t part = 0; part < pass.part_count; part++) {
+                RowId length = pass.starts[part * pass.digits + digit];
+                pass.starts[part * pass.digits + digit] = start;
+                start += length;
+            }
         }
-        RowId *sorted_rows = to;
-        uint64_t *sorted_keys = next_keys;
-        to = from;
-        from = sorted_rows;
-        next_keys = keys;
-        keys = sorted_keys;
-        if (!more_passes)
-            break;
+        for_each_part(&pass, move_rows);
+        const Pass last = pass;
+        pass.keys = last.next_keys;
+        pass.next_keys = last.keys;
+        pass.rows = last.next_rows;
+        pass.next_rows = last.rows;
     }
-    if (from != rows)
-        memcpy(rows, from, count * sizeof *rows);
+    if (pass.rows != rows)
+        memcpy(rows, pass.rows, count * sizeof *rows);
 }
 
 static bool ascends(const uint64_t *keys, size_t count)
@@ -188,25 +235,35 @@ void sort_cells(Cell *cells, size_t count)
         qsort(cells, count, sizeof *cells, compare_cells);
 }
 
+/* Moves the cells that are at most `pivot` to the front, without a branch, and counts them. */
+static size_t partition(Cell *cells, size_t count, Cell pivot)
+{
+    size_t low = 0;
+    for (size_t i = 0; i < count; i++) {
+        Cell cell = cells[i];
+        cells[i] = cells[low];
+        cells[low] = cell;
+        low += cell <= pivot;
+    }
+    return low;
+}
+
 Cell sort_nth(Cell *cells, size_t count, size_t nth)
 {
-    for (size_t first = 0, end = count, round = 0;; round++) {
-        Cell pivot = cells[first + hash_u64(round) % (end - first)];
-        size_t below = first;
-        size_t above = end;
-        for (size_t at = first; at < above;) {
-            Cell cell = cells[at];
-            size_t to = cell < pivot ? below++ : cell > pivot ? --above : at;
-            cells[at] = cells[to];
-            cells[to] = cell;
-            at += cell <= pivot;
+    for (uint64_t round = 0;; round++) {
+        Cell pivot = cells[hash_u64(round) % count];
+        size_t low = partition(cells, count, pivot);
+        if (nth >= low) {
+            cells += low;
+            count -= low;
+            nth -= low;
+        } else if (low < count) {
+            count = low;
+        } else { /* The pivot is the greatest, and its equals must be told apart. */
+            count = pivot == INT64_MIN ? 0 : partition(cells, count, pivot - 1);
+            if (nth >= count)
+                return pivot;
         }
-        if (nth >= below && nth < above)
-            return pivot;
-        if (nth < below)
-            end = below;
-        else
-            first = above;
     }
 }
 

@@ -290,6 +290,8 @@ class Maker:
             (self.column(scope, "k") if kind == "k" else self.value(scope, kind), kind)
             for kind in kinds
         ]
+        if self.chance(0.12):
+            results[0] = (self.subquery_test(scope), kinds[0])
         tail = f"WHERE {self.condition(scope)}" if self.chance(0.6) else ""
         shape = self.pick(
             ["group"] * 4 + ["total", "window", "window", "distinct", "rows", "union"]
