@@ -32,6 +32,7 @@ struct SqlEngine {
     bool must_finish;         /* See connection_exec. */
     OrderHints hints;         /* Of the statement that is being prepared. */
     uint64_t statement_count; /* Grows with each one that is prepared. */
+    bool has_left_join_trap;  /* See lang/left_join_trap.h. */
     PlannerUse planner;
     unsigned hazards;  /* See planner/planner.h. */
     size_t lent_count; /* Numbers the planner's results. */

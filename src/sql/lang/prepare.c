@@ -2,6 +2,7 @@
 
 #include "sql/lang/catalog.h"
 #include "sql/lang/diagnose.h"
+#include "sql/lang/left_join_trap.h"
 #include "sql/lang/macros.h"
 #include "sql/lang/overlap.h"
 #include "sql/planner/planner.h"
@@ -114,6 +115,7 @@ static sqlite3_stmt *prepare(SqlEngine *engine, Arena *arena, const Source *sour
         error_set(err, ERROR_CORRUPT, "the statement is empty once its macros are expanded");
         return NULL;
     }
+    engine->has_left_join_trap |= left_join_trap_is_in(tokens);
     /* SQLite keeps the text of a view or trigger without checking it. */
     bool is_query = token_is_any(tokens.items, "SELECT WITH EXPLAIN INSERT");
     Attempt attempt = {.engine = engine,

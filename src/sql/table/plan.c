@@ -70,6 +70,9 @@ static bool can_use(const Planner *planner, int number)
     const Field *field = field_at(planner, (size_t)constraint->iColumn);
     if (field->source == SOURCE_ARGUMENT)
         return constraint->op == SQLITE_INDEX_CONSTRAINT_EQ;
+    if (planner->relation->engine->has_left_join_trap && !is_equality(constraint->op) &&
+        !is_bound(constraint->op))
+        return false;
     return condition_supports(planner->knows_types ? field->type : FIELD_TEXT, constraint->op) &&
            strcasecmp(sqlite3_vtab_collation(planner->info, number), "BINARY") == 0;
 }

@@ -228,3 +228,13 @@ def test_a_repeated_query_gives_the_same_rows_once_it_has_an_index(sonde, where)
     queries = [f"SELECT id FROM a WHERE {where} LIMIT 5 OFFSET 100"]
     queries = [f"SELECT total(id * 2) FROM a WHERE {where}"] * 12 + queries
     assert answers(sonde, SONDE_TABLES, queries) == answers(sonde, PLAIN_TABLES, queries)
+
+
+@pytest.mark.parametrize(
+    "test", ["x.name != 'n1'", "name GLOB 'n1*'", "x.utid IS NOT 1", "(x.name LIKE 'n1' AND 1)"]
+)
+@pytest.mark.parametrize("form", ["{}", "CREATE VIEW v AS {}; SELECT * FROM v"])
+def test_a_left_join_keeps_the_rows_that_fail_its_condition(sonde, test, form):
+    sql = f"SELECT count(*) FROM t x LEFT JOIN (SELECT 0 AS n) y ON y.n = x.utid AND {test}"
+    sql = large_table("t", 20) + form.format(sql)
+    assert sonde.query(sonde.write("one.folded", "main 1\n"), sql) == [(20,)]
