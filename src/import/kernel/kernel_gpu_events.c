@@ -1,5 +1,5 @@
 /* The work of a GPU as its driver tells it: DRM's scheduler, Android's work periods, Adreno's
- * command batches and virtio's commands.
+ * command batches, Mali's power and virtio's commands.
  *
  * Periods and batches are reported once they are over, so their slices are the only ones that may
  * start before the slice that precedes them in the table. They have tracks of their own. */
@@ -280,6 +280,17 @@ static void on_virtio_response(const KernelEvent *event)
     on_virtio_command(event, true);
 }
 
+static void on_mali_power(const KernelEvent *event)
+{
+    enum { NEW_STATE = 3 };
+    static const TrackKind kind = {.type = "mali_gpu_power_state",
+                                   .name = "mali_gpu_power_state",
+                                   .scope = TRACK_GLOBAL,
+                                   .is_counter = true};
+    trackers_count(event->trackers, event->ts, (TrackKey){.kind = &kind},
+                   (double)event_int(event, NEW_STATE));
+}
+
 static void start(Trackers *trackers, KernelRoute *routes)
 {
     Gpus *gpus = ARENA_NEW(trackers->arena, Gpus);
@@ -294,6 +305,7 @@ static void start(Trackers *trackers, KernelRoute *routes)
     routes[FTRACE_KGSL_ADRENO_CMDBATCH_QUEUED] = (KernelRoute){on_batch_queued, gpus};
     routes[FTRACE_KGSL_ADRENO_CMDBATCH_SYNC] = (KernelRoute){on_batch_sync, gpus};
     routes[FTRACE_KGSL_ADRENO_CMDBATCH_RETIRED] = (KernelRoute){on_batch_retired, gpus};
+    routes[FTRACE_MALI_GPU_POWER_STATE] = (KernelRoute){on_mali_power};
     routes[FTRACE_VIRTIO_GPU_CMD_QUEUE] = (KernelRoute){on_virtio_request, gpus};
     routes[FTRACE_VIRTIO_GPU_CMD_RESPONSE] = (KernelRoute){on_virtio_response, gpus};
 }

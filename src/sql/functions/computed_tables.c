@@ -124,8 +124,9 @@ static int give_row_id(sqlite3_vtab_cursor *cursor, sqlite3_int64 *id)
 
 bool computed_tables_register(SqlEngine *engine, Error *err)
 {
-    static const ComputedTable *const tables[] = {
-        &computed_flamegraph, &computed_annotated_callstack, &computed_slice_layout};
+    static const ComputedTable *const tables[] = {&computed_flamegraph,
+                                                  &computed_annotated_callstack,
+                                                  &computed_slice_layout, &computed_flat_slices};
     static const sqlite3_module module = {
         .xConnect = connect_table,
         .xDisconnect = connection_free_vtab,

@@ -19,7 +19,8 @@ typedef struct {
     bool (*compute)(Computation *computation, Error *err);
 } ComputedTable;
 
-extern const ComputedTable computed_flamegraph, computed_annotated_callstack, computed_slice_layout;
+extern const ComputedTable computed_flamegraph, computed_annotated_callstack, computed_slice_layout,
+    computed_flat_slices;
 
 bool computed_tables_register(SqlEngine *engine, Error *err);
 

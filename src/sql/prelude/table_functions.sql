@@ -83,3 +83,29 @@ CREATE PERFETTO FUNCTION experimental_slice_layout(
   layout_depth LONG
 ) AS
 SELECT * FROM _slice_layout($track_ids);
+
+-- Each track's time, divided by its innermost slice. Instants are left out.
+CREATE PERFETTO FUNCTION experimental_flat_slice(
+  -- A slice that began before this is left out, with all inside it
+  start_bound TIMESTAMP,
+  -- Slices are cut here
+  end_bound TIMESTAMP
+) RETURNS TABLE(
+  -- Start
+  ts TIMESTAMP,
+  -- Length, which may be 0
+  dur DURATION,
+  -- The track
+  track_id JOINID(track.id),
+  -- The slice's category
+  category STRING,
+  -- Its name
+  name STRING,
+  -- Its arguments
+  arg_set_id ARGSETID,
+  -- The slice; null for the time between slices
+  source_id JOINID(slice.id)
+) AS
+SELECT f.ts, f.dur, f.track_id, s.category, s.name, s.arg_set_id, f.source_id
+FROM _flat_slices($start_bound, $end_bound) f
+LEFT JOIN slice s ON s.id = f.source_id;

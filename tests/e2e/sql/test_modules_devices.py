@@ -91,7 +91,7 @@ def test_camera(sonde, trace):
     assert rows(sonde, trace, query) == [
         (100, 100, 1024, 0, 1024),
         (200, 200, 1024, 2048, 3072),
-        (400, 600, 4096, 2048, 6144),
+        (400, 601, 4096, 2048, 6144),
     ]
 
 
@@ -119,3 +119,42 @@ def test_a_switch_of_users(sonde, trace):
     query = """SELECT event_start_user_id, duration, total_cpu_time, total_memory_usage_kb
                FROM android_auto_multiuser_timing_with_previous_user_resource_usage"""
     assert rows(sonde, trace, query) == [("100", 500, 60, 2048)]
+
+
+def test_mali_power(sonde, trace):
+    for ts, state in ((100, 2), (400, 0)):
+        trace.event(ts, 548, {1: 5, 2: 1, 3: state})
+    query = "SELECT * FROM android_mali_gpu_power_state"
+    assert rows(sonde, trace, query) == [(100, 300, 2), (400, 600, 0)]
+
+
+def test_which_display_frame_showed_a_frame(sonde):
+    trace = Trace()
+    trace.app_frame(100, 50, APP, token=7, display_token=9)
+    for token in (8, 9):
+        trace.display_frame(20 * token, 10, token)
+    query = "SELECT app_vsync, sf_vsync FROM android_app_to_sf_frame_timeline_match"
+    assert rows(sonde, trace, query) == [(7, 9)]
+
+
+def test_detailed_buckets(sonde, trace):
+    query = """SELECT android_oom_adj_score_to_detailed_bucket_name(column1, column2)
+               FROM (VALUES (-900, 1), (-899, 1), (51, 10001), (51, NULL), (224, 1), (1001, 1))"""
+    expected = "system unknown_native unknown_app unknown perceptible_app cached_app_lmk_first"
+    assert [name for name, in rows(sonde, trace, query)] == expected.split()
+
+
+def test_flat_slices(sonde, trace):
+    for ts, dur, name in ((100, 300, "a"), (150, 100, "b"), (200, 50, "c"), (500, 200, "d")):
+        trace.slice(ts, dur, APP, name)
+    query = "SELECT ts, dur, name FROM experimental_flat_slice(50, 600) WHERE dur > 0 ORDER BY ts"
+    pieces = [(100, 50, "a"), (150, 50, "b"), (200, 50, "c"), (250, 150, "a")]
+    assert rows(sonde, trace, query) == [(50, 50, None), *pieces, (400, 100, None), (500, 100, "d")]
+    assert rows(sonde, trace, query.replace("50", "120")) == [(120, 380, None), (500, 100, "d")]
+    query = """SELECT f.ts, f.dur, f.name FROM _slice_flattened f
+               JOIN slice root ON root.id = f.root_id WHERE root.name = 'a' ORDER BY 1"""
+    assert rows(sonde, trace, query) == pieces
+    query = """SELECT (SELECT group_concat(name) FROM _slice_ancestor_and_self(s.id)) AS up,
+                 (SELECT group_concat(name) FROM _slice_descendant_and_self(s.id)) AS down
+               FROM slice s WHERE name = 'b'"""
+    assert rows(sonde, trace, query) == [("b,a", "b,c")]

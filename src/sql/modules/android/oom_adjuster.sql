@@ -12,6 +12,27 @@ WHERE column1 <= $oom_score
 ORDER BY column1 DESC
 LIMIT 1;
 
+-- The name of the level of Android's ProcessList that an oom_score_adj belongs to
+CREATE PERFETTO FUNCTION android_oom_adj_score_to_detailed_bucket_name(
+  -- The score
+  value LONG,
+  -- The process's app id, which tells apps from native processes where the score is at no level
+  android_appid LONG
+) RETURNS STRING AS
+SELECT coalesce(
+  (SELECT column2
+   FROM (VALUES (-1000, 'native'), (-900, 'system'), (-800, 'persistent_proc'),
+     (-700, 'persistent_service'), (-600, 'logcat'), (0, 'foreground_app'),
+     (50, 'perceptible_foreground_app'), (100, 'visible_app'), (200, 'perceptible_app'),
+     (225, 'perceptible_medium_app'), (250, 'perceptible_low_app'), (300, 'backup'),
+     (400, 'heavy_weight_app'), (500, 'service'), (600, 'home_app'), (700, 'previous_app'),
+     (800, 'service_b'), (900, 'cached_app'), (950, 'cached_app_lmk_first'))
+   WHERE column1 = $value OR column1 BETWEEN 100 AND $value
+   ORDER BY column1 DESC
+   LIMIT 1),
+  CASE $android_appid >= 10000 WHEN 1 THEN 'unknown_app' WHEN 0 THEN 'unknown_native' END,
+  'unknown');
+
 CREATE PERFETTO TABLE _oom_update AS
 SELECT s.id, s.ts, s.dur, s.track_id, s.thread_name, str_split(s.name, '_', 1) AS reason,
   (SELECT p.name FROM slice p WHERE p.id = s.parent_id AND p.dur >= 0) AS trigger

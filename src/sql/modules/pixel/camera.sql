@@ -63,7 +63,7 @@ CREATE PERFETTO TABLE pixel_camera_memory_span(
 ) AS
 SELECT *, gca_rss + hal_rss + cameraserver_rss + dma AS rss_and_dma
 FROM (
-  SELECT ts, lead(ts, 1, trace_end()) OVER (ORDER BY ts) - ts AS dur,
+  SELECT ts, lead(ts, 1, trace_end() + 1) OVER (ORDER BY ts) - ts AS dur,
     _camera_memory!('app') AS gca_rss, _camera_memory!('provider') AS hal_rss,
     _camera_memory!('server') AS cameraserver_rss, _camera_memory!('dma') AS dma
   FROM (
