@@ -1,4 +1,4 @@
-/* The layout of a cache file. A fuzzing build does not check its checksum.
+/* The layout of a cache file. A fuzzing build does not check its checksums.
  *
  * The layout follows the tables' declarations, so samples would soon be stale. Instead the input
  * changes a file that this build wrote: it is a list of a place, a length and that many bytes. */
@@ -25,6 +25,15 @@ static Bytes write_cache(Arena *arena, Error *err)
     return file;
 }
 
+static void read_every_block(const Store *store)
+{
+    Cell cells[BLOCK_ROWS];
+    for (const Table *table = store->tables; table < store->tables + store->table_count; table++)
+        for (size_t column = 0; column < table->spec->column_count; column++)
+            for (RowId row = 0; row < table->row_count; row += BLOCK_ROWS)
+                table_read_block(table, column, row, cells);
+}
+
 bool fuzz_one(Arena *arena, Bytes data, Error *err)
 {
     static Bytes original;
@@ -44,5 +53,9 @@ bool fuzz_one(Arena *arena, Bytes data, Error *err)
             memcpy((uint8_t *)file.ptr + at, change.ptr, change.len);
     }
     const char *path = fuzz_path(arena, file, err);
-    return path && store_file_read(arena, &model_new(arena)->store, 0, path, err);
+    Store *store = &model_new(arena)->store;
+    if (!path || !store_file_read(arena, store, 0, path, (StoreRepair){0}, err))
+        return false;
+    read_every_block(store);
+    return true;
 }

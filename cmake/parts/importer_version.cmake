@@ -1,5 +1,6 @@
-# Defines importer_version, a hash of all the code that decides what a recording's tables hold.
-# It is part of the cache's keys, so no build ever reads tables that another would make differently.
+# Defines importer_version, a hash of all the code that decides what a recording's tables hold, and
+# analysis_version, of the code that derives more from them. They are part of the cache's keys, so
+# no build ever reads tables that another would make differently.
 
 if(CMAKE_SCRIPT_MODE_FILE)
   set(hashes "")
@@ -8,18 +9,23 @@ if(CMAKE_SCRIPT_MODE_FILE)
     string(APPEND hashes "${hash}")
   endforeach()
   string(SHA1 version "${hashes}")
-  file(WRITE "${OUTPUT}" "const char importer_version[] = \"${version}\";\n")
+  file(WRITE "${OUTPUT}" "const char ${NAME}[] = \"${version}\";\n")
   return()
 endif()
 
-set(importer_files ${library_sources})
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS src/*.h)
-list(APPEND importer_files ${headers})
-list(FILTER importer_files INCLUDE REGEX "/src/(base|codec|store|model|symbols|import|api)/")
-add_custom_command(OUTPUT "${SONDE_GENERATED}/importer_version.c"
-  COMMAND "${CMAKE_COMMAND}" "-DFILES=${importer_files}"
-          "-DOUTPUT=${SONDE_GENERATED}/importer_version.c" -P "${CMAKE_CURRENT_LIST_FILE}"
-  DEPENDS ${importer_files}
-  COMMENT "Hashing the importers"
-  VERBATIM)
-target_sources(sonde_core PRIVATE "${SONDE_GENERATED}/importer_version.c")
+
+function(sonde_hash_layers name layers)
+  set(files ${library_sources} ${headers})
+  list(FILTER files INCLUDE REGEX "/src/(${layers})/")
+  add_custom_command(OUTPUT "${SONDE_GENERATED}/${name}.c"
+    COMMAND "${CMAKE_COMMAND}" "-DFILES=${files}" "-DNAME=${name}"
+            "-DOUTPUT=${SONDE_GENERATED}/${name}.c" -P "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"
+    DEPENDS ${files}
+    COMMENT "Hashing the code for ${name}"
+    VERBATIM)
+  target_sources(sonde_core PRIVATE "${SONDE_GENERATED}/${name}.c")
+endfunction()
+
+sonde_hash_layers(importer_version "base|codec|store|model|symbols|import|api")
+sonde_hash_layers(analysis_version "analysis")

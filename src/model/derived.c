@@ -6,6 +6,8 @@
 #include "base/guard.h"
 #include "base/hash.h"
 #include "base/lock.h"
+#include "model/derived_cache.h"
+#include "store/cache.h"
 
 #define CANCEL_CHECK_INTERVAL (20 * NS_PER_MS)
 
@@ -18,6 +20,8 @@ typedef struct Entry {
     Bytes key;
     Arena *arena;
     Derived result;
+    uint64_t cache_key; /* Zero if the cache cannot keep it. */
+    bool is_from_cache;
     struct Entry *next;
     const struct Entry *older; /* Published before it, and so freed after it. */
 } Entry;
@@ -28,12 +32,47 @@ struct DerivedStore {
     Lock *lock; /* Never held while building or allocating. */
     Entry *building;
     const Entry *newest;
-    Bucket published[BUCKETS]; /* Newest first. Read without the lock. */
+    uint64_t entry_key, cache_seed; /* Zero without the cache. */
+    Bucket published[BUCKETS];      /* Newest first. Read without the lock. */
 };
 
-static bool build_index(DerivedBuild *build, Error *err);
+typedef struct {
+    const Table *table;
+    size_t column;
+} IndexKey;
 
-static const Derivation index_derivation = {.build = build_index};
+static IndexKey index_key_of(Bytes key)
+{
+    IndexKey index;
+    memcpy(&index, key.ptr, sizeof index);
+    return index;
+}
+
+static bool build_index(DerivedBuild *build, Error *err)
+{
+    (void)err;
+    IndexKey key = index_key_of(build->key);
+    build->result.value = index_build(build->arena, key.table, key.column);
+    return true;
+}
+
+static void save_index(const void *index, Table *const *tables, StrPool *strings)
+{
+    (void)strings;
+    index_to_tables(index, tables);
+}
+
+static void restore_index(DerivedBuild *build)
+{
+    IndexKey key = index_key_of(build->key);
+    build->result.value =
+        index_from_tables(build->arena, key.table, key.column, build->result.tables);
+}
+
+static const Derivation index_derivation = {
+    .build = build_index,
+    .specs = {&index_part_spec, &index_part_spec, &index_part_spec},
+    .cached = {.name = "index", .to_tables = save_index, .from_tables = restore_index}};
 
 /* The derivation that this thread is in the middle of, or NULL. */
 static _Thread_local const Derivation *innermost;
@@ -76,50 +115,117 @@ static const Entry *find(const Entry *entry, const DerivedRequest *request)
     return entry;
 }
 
+/* What stands for a table in every process, or zero if nothing does. */
+static uint64_t table_identity(const Model *model, const Table *table)
+{
+    for (size_t i = 0; i < model->store.table_count; i++)
+        if (table == &model->store.tables[i])
+            return i + 1;
+    lock_acquire(model->derived->lock);
+    const Entry *entry = model->derived->newest;
+    lock_release(model->derived->lock);
+    for (; entry; entry = entry->older)
+        for (size_t i = 0; entry->cache_key && i < DERIVED_MAX_TABLES; i++)
+            if (table == entry->result.tables[i])
+                return hash_combine(entry->cache_key, i);
+    return 0;
+}
+
+static uint64_t cache_key_of(const Model *model, const DerivedRequest *request)
+{
+    const char *name = request->derivation->cached.name;
+    if (!name || !model->derived->cache_seed)
+        return 0;
+    uint64_t seed = hash_combine(model->derived->cache_seed, hash_bytes(bytes_of(name)));
+    if (request->derivation != &index_derivation)
+        return hash_combine(seed, hash_bytes(request->key)) | 1;
+    IndexKey key = index_key_of(request->key);
+    uint64_t table = key.table->row_count > BLOCK_ROWS ? table_identity(model, key.table) : 0;
+    return table ? hash_combine(hash_combine(seed, table), key.column) | 1 : 0;
+}
+
+typedef struct {
+    const Derivation *derivation;
+    DerivedBuild build;
+} Building;
+
+static bool run_build(void *context, Error *err)
+{
+    const Derivation *derivation = ((Building *)context)->derivation;
+    DerivedBuild *build = &((Building *)context)->build;
+    build->scratch = arena_new(build->arena);
+    for (size_t i = 0; i < DERIVED_MAX_TABLES && derivation->specs[i]; i++)
+        build->result.tables[i] = table_new(build->arena, derivation->specs[i]);
+    if (!derivation->build(build, err))
+        return false;
+
+    arena_free(build->scratch);
+    for (size_t i = 0; i < DERIVED_MAX_TABLES && derivation->specs[i]; i++)
+        table_seal(build->result.tables[i]);
+    return true;
+}
+
+static bool build_result(const Model *model, const DerivedRequest *request, Arena *arena,
+                         Derived *result, Error *err)
+{
+    Building building = {.derivation = request->derivation,
+                         .build = {.model = model,
+                                   .arena = arena,
+                                   .key = request->key,
+                                   .context = request->context,
+                                   .monitor = request->monitor,
+                                   .result.strings = model->store.strings}};
+    const Derivation *outer = innermost;
+    innermost = request->derivation;
+    bool ok = guard_run(run_build, &building, err);
+    innermost = outer;
+    *result = building.build.result;
+    return ok;
+}
+
+static DerivedCacheEntry in_cache(const Model *model, const Entry *entry)
+{
+    return (DerivedCacheEntry){.model = model,
+                               .request = {.derivation = entry->derivation, .key = entry->key},
+                               .cache_key = entry->cache_key,
+                               .build = build_result};
+}
+
 typedef struct {
     const Model *model;
-    const DerivedRequest *request;
+    DerivedRequest request;
     Arena *arena;
     Entry *finished;
 } Attempt;
 
-static bool run_build(void *context, Error *err)
+static bool load_or_build(void *context, Error *err)
 {
     Attempt *attempt = context;
-    const DerivedRequest *request = attempt->request;
-    const Derivation *derivation = request->derivation;
-    DerivedBuild build = {.model = attempt->model,
-                          .arena = attempt->arena,
-                          .scratch = arena_new(attempt->arena),
-                          .key = arena_copy(attempt->arena, request->key),
-                          .context = request->context,
-                          .monitor = request->monitor,
-                          .result.strings = attempt->model->store.strings};
-    for (size_t i = 0; i < DERIVED_MAX_TABLES && derivation->specs[i]; i++)
-        build.result.tables[i] = table_new(build.arena, derivation->specs[i]);
-    if (!derivation->build(&build, err))
-        return false;
-
-    arena_free(build.scratch);
-    for (size_t i = 0; i < DERIVED_MAX_TABLES && derivation->specs[i]; i++)
-        table_seal(build.result.tables[i]);
-    attempt->finished = ARENA_NEW(build.arena, Entry);
-    *attempt->finished = (Entry){
-        .derivation = derivation, .key = build.key, .arena = build.arena, .result = build.result};
-    return true;
+    const Model *model = attempt->model;
+    DerivedRequest *request = &attempt->request;
+    assert(!request->derivation->cached.name || !request->context);
+    request->key = arena_copy(attempt->arena, request->key);
+    Entry *entry = attempt->finished = ARENA_NEW(attempt->arena, Entry);
+    *entry = (Entry){.derivation = request->derivation,
+                     .key = request->key,
+                     .arena = attempt->arena,
+                     .cache_key = cache_key_of(model, request)};
+    entry->is_from_cache = entry->cache_key &&
+                           derived_cache_load(entry->arena, in_cache(model, entry), &entry->result);
+    return entry->is_from_cache || build_result(model, request, entry->arena, &entry->result, err);
 }
 
 /* NULL on failure, which leaves nothing behind. */
 static Entry *build_entry(const Model *model, const DerivedRequest *request, Error *err)
 {
-    Attempt attempt = {.model = model, .request = request, .arena = arena_new(NULL)};
+    Attempt attempt = {.model = model, .request = *request, .arena = arena_new(NULL)};
     if (!attempt.arena) {
         error_set(err, ERROR_LIMIT, "out of memory");
         return NULL;
     }
     const Derivation *outer = innermost;
     innermost = request->derivation;
-    bool ok = guard_run(run_build, &attempt, err);
+    bool ok = guard_run(load_or_build, &attempt, err);
     innermost = outer;
     if (!ok)
         arena_free(attempt.arena);
@@ -185,24 +291,44 @@ const Derived *derived_need(const Model *model, DerivedRequest request)
     return derived;
 }
 
-typedef struct {
-    const Table *table;
-    size_t column;
-} IndexKey;
-
-static bool build_index(DerivedBuild *build, Error *err)
-{
-    (void)err;
-    const IndexKey *key = build->context;
-    build->result.value = index_build(build->arena, key->table, key->column);
-    return true;
-}
-
 const Index *derived_index(const Model *model, const Table *table, size_t column)
 {
     IndexKey key = {.table = table, .column = column};
     DerivedRequest request = {.derivation = &index_derivation,
-                              .key = {(const uint8_t *)&key, sizeof key},
-                              .context = &key};
+                              .key = {(const uint8_t *)&key, sizeof key}};
     return derived_need(model, request)->value;
+}
+
+/* The model may have been given names since it was cached, which results can depend on. */
+void derived_use_cache(Model *model, uint64_t entry_key, const char *version)
+{
+    uint64_t seed = hash_combine(entry_key, hash_bytes(bytes_of(version)));
+    model->derived->entry_key = entry_key;
+    model->derived->cache_seed = hash_combine(seed, store_hash_changes(&model->store)) | 1;
+}
+
+typedef struct {
+    const Model *model;
+    Arena *arena;
+} Saving;
+
+static bool save_results(void *context, Error *err)
+{
+    (void)err;
+    const Saving *saving = context;
+    const struct DerivedStore *store = saving->model->derived;
+    for (const Entry *entry = store->newest; entry; entry = entry->older)
+        if (entry->cache_key && !entry->is_from_cache)
+            derived_cache_save(saving->arena, in_cache(saving->model, entry), &entry->result);
+    cache_trim(saving->arena, store->entry_key);
+    return true;
+}
+
+void derived_save_to_cache(const Model *model)
+{
+    Error ignored;
+    Saving saving = {.model = model, .arena = model->derived->cache_seed ? arena_new(NULL) : NULL};
+    if (saving.arena)
+        guard_run(save_results, &saving, &ignored);
+    arena_free(saving.arena);
 }

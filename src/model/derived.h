@@ -3,7 +3,9 @@
  * A Derivation declares one of them. The first thread that asks for it builds it in an arena of
  * its own, while any others wait. A build that succeeds is published, and then never changes until
  * the model is freed. One that fails, is cancelled or runs out of memory is discarded whole, and
- * the next request starts again. */
+ * the next request starts again.
+ *
+ * The cache can keep a result for later processes, which then read it instead of building it. */
 #pragma once
 
 #include "model/model.h"
@@ -36,6 +38,17 @@ static inline StrPool *derived_own_strings(DerivedBuild *build)
     return strings;
 }
 
+/* How the cache keeps a derivation's results. Their build must depend on nothing but the model and
+ * the key, which must hold no pointer, and they get no context. */
+typedef struct {
+    const char *name; /* Unique. NULL if they are not kept. */
+    /* Puts `value` into empty tables of the derivation's `specs`. Without it, the result's own
+     * tables are kept. */
+    void (*to_tables)(const void *value, Table *const *tables, StrPool *strings);
+    /* Sets the result's `value` from its tables, with no scratch arena. May be NULL. */
+    void (*from_tables)(DerivedBuild *build);
+} DerivedCaching;
+
 typedef struct Derivation {
     bool (*build)(DerivedBuild *build, Error *err);
     /* What `build` may ask for, besides indexes and whatever these need in turn. There must be no
@@ -43,6 +56,7 @@ typedef struct Derivation {
     const struct Derivation *needs[DERIVED_MAX_NEEDS];
     const TableSpec *specs[DERIVED_MAX_TABLES];
     const char *module; /* For SQL: see analysis/derived.h. */
+    DerivedCaching cached;
 } Derivation;
 
 typedef struct {
@@ -65,6 +79,14 @@ static inline const Derived *derived_of(const Model *model, const Derivation *de
 
 /* The index of a column of one of the model's tables, or of a derived one. */
 const Index *derived_index(const Model *model, const Table *table, size_t column);
+
+/* From now on, looks for results in the cache. `entry_key` is that of the model's own entry, and
+ * `version` must change whenever any derivation's code does. */
+void derived_use_cache(Model *model, uint64_t entry_key, const char *version);
+/* Adds to the cache what was built. That takes about as long as building it did, so it is for
+ * programs that keep a recording open, when they close it. No other thread may be using the model.
+ */
+void derived_save_to_cache(const Model *model);
 
 /* For model_new. */
 struct DerivedStore *derived_store_new(Arena *arena);

@@ -1,5 +1,7 @@
 #include "store/block.h"
 
+#include <assert.h>
+
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
@@ -20,14 +22,29 @@ Block block_describe(uint8_t *data, size_t width, Cell base, Cell min, Cell max,
      * Between the two, the highest code is kept for null. */
     uint64_t mask = mask_of(width);
     uint64_t null_code = width == 0 || width == FULL_WIDTH ? (uint64_t)CELL_NULL : mask;
-    return (Block){width ? data : (uint8_t *)no_data,
-                   base,
-                   mask,
-                   null_code,
-                   min,
-                   max,
-                   (uint8_t)width,
-                   has_nulls};
+    return (Block){.data = width ? data : (uint8_t *)no_data,
+                   .base = base,
+                   .mask = mask,
+                   .null_code = null_code,
+                   .min = min,
+                   .max = max,
+                   .width = (uint8_t)width,
+                   .may_have_nulls = has_nulls};
+}
+
+void block_borrow(Block *block, BlockHome home, const BlockSource *source, size_t column,
+                  size_t index)
+{
+    assert(column <= UINT8_MAX);
+    block->home = (uint8_t)home;
+    block->column = (uint8_t)column;
+    block->index = (uint32_t)index;
+    block->source = source;
+}
+
+const uint8_t *block_fetch(const Block *block)
+{
+    return block->source->fetch(block->source, block->column, block->index);
 }
 
 Block block_over(Cell *cells)
@@ -53,7 +70,7 @@ static uint8_t *take_data(BlockPool *pool, size_t width)
 
 void block_recycle(BlockPool *pool, const Block *block)
 {
-    if (block->width == 0)
+    if (block->width == 0 || block->home != BLOCK_OWN)
         return;
     memcpy(block->data, &pool->free_lists[block->width], sizeof(void *));
     pool->free_lists[block->width] = block->data;
@@ -158,7 +175,7 @@ WIDE size_t encode_wide(const Block *block, const Cell *cells)
     return COUNT;
 }
 
-static void encode(const Block *block, const Cell *cells, size_t count)
+void block_encode(const Block *block, const Cell *cells, size_t count)
 {
     size_t width = block->width;
     size_t done = count == BLOCK_ROWS && HAS_WIDE_LANES ? encode_wide(block, cells) : 0;
@@ -184,7 +201,7 @@ Block block_pack(BlockPool *pool, const Cell *cells, size_t count)
     size_t width = width_for(min, max);
     Block block = block_describe(take_data(pool, width), width, width == FULL_WIDTH ? 0 : min, min,
                                  max, has_nulls);
-    encode(&block, cells, count);
+    block_encode(&block, cells, count);
     return block;
 }
 
@@ -229,9 +246,10 @@ WIDE size_t unpack_wide(const Block *block, size_t first, size_t count, Cell *ce
 
 void block_unpack(const Block *block, size_t first, size_t count, Cell *cells)
 {
-    const Block local = *block; /* So that the compiler need not reload it after each store. */
+    /* A copy, so that the compiler need not reload it after each store. */
+    const Block local = block_copy(block);
     for (size_t i = HAS_WIDE_LANES ? unpack_wide(block, first, count, cells) : 0; i < count; i++)
-        cells[i] = block_get(&local, first + i);
+        cells[i] = block_get_copied(&local, first + i);
 }
 
 static bool can_hold(const Block *block, Cell cell)
@@ -257,13 +275,24 @@ static void widen(BlockPool *pool, Block *block, size_t index, Cell cell)
 
     Block wider = block_describe(take_data(pool, width), width, width == FULL_WIDTH ? 0 : base,
                                  block->min, block->max, block->may_have_nulls);
-    encode(&wider, cells, BLOCK_ROWS);
+    block_encode(&wider, cells, BLOCK_ROWS);
     block_recycle(pool, block);
     *block = wider;
 }
 
+static void make_own(BlockPool *pool, Block *block)
+{
+    size_t width = block->width;
+    const uint8_t *data = block_data(block);
+    if (width)
+        block->data = memcpy(take_data(pool, width), data, block_data_size(width));
+    block->home = BLOCK_OWN;
+}
+
 void block_set(BlockPool *pool, Block *block, size_t index, Cell cell)
 {
+    if (UNLIKELY(block->home != BLOCK_OWN))
+        make_own(pool, block);
     if (cell == CELL_NULL) {
         block->may_have_nulls = true;
     } else {

@@ -9,7 +9,6 @@
 #include "base/hash.h"
 #include "base/home.h"
 #include "base/units.h"
-#include "store/store_file.h"
 
 #ifdef __APPLE__
 #define st_mtim st_mtimespec
@@ -49,14 +48,14 @@ static const char *entry_path(Arena *arena, const char *folder, uint64_t key)
     return arena_printf(arena, "%s/%016" PRIx64 ENTRY_ENDING, folder, key);
 }
 
-bool cache_load(Arena *arena, uint64_t key, Store *store)
+bool cache_load(Arena *arena, uint64_t key, Store *store, StoreRepair repair)
 {
     const char *folder = home_cache_folder(arena);
     if (!folder)
         return false;
     Error ignored;
     const char *path = entry_path(arena, folder, key);
-    if (!store_file_read(arena, store, key, path, &ignored))
+    if (!store_file_read(arena, store, key, path, repair, &ignored))
         return false;
     utimes(path, NULL);
     return true;
@@ -94,20 +93,37 @@ static void trim(Arena *arena, const char *folder, int64_t budget)
     }
 }
 
-void cache_save(Arena *arena, uint64_t key, const Store *store)
+static int64_t size_limit(void)
 {
     Error ignored;
-    int64_t budget;
-    if (!units_parse_size(bytes_of(getenv("SONDE_CACHE_SIZE")), &budget, &ignored))
-        budget = CACHE_DEFAULT_SIZE;
+    int64_t limit;
+    return units_parse_size(bytes_of(getenv("SONDE_CACHE_SIZE")), &limit, &ignored)
+               ? limit
+               : CACHE_DEFAULT_SIZE;
+}
 
+bool cache_save(Arena *arena, uint64_t key, const Store *store)
+{
+    Error ignored;
     Arena *scratch = arena_new(arena);
     const char *folder = home_cache_folder(scratch);
-    if (folder && file_make_folder(scratch, folder, &ignored)) {
+    bool ok = folder && file_make_folder(scratch, folder, &ignored);
+    if (ok) {
         chmod(folder, S_IRWXU); /* A recording may be readable by its owner alone. */
-        if (store_file_size(store) <= (uint64_t)budget)
-            store_file_write(scratch, store, key, entry_path(scratch, folder, key), &ignored);
-        trim(scratch, folder, budget);
+        ok = store_file_size(store) <= (uint64_t)size_limit() &&
+             store_file_write(scratch, store, key, entry_path(scratch, folder, key), &ignored);
+    }
+    arena_free(scratch);
+    return ok;
+}
+
+void cache_trim(Arena *arena, uint64_t key)
+{
+    Arena *scratch = arena_new(arena);
+    const char *folder = home_cache_folder(scratch);
+    if (folder) {
+        utimes(entry_path(scratch, folder, key), NULL);
+        trim(scratch, folder, size_limit());
     }
     arena_free(scratch);
 }

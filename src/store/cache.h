@@ -6,7 +6,7 @@
 #pragma once
 
 #include "codec/input.h"
-#include "store/store.h"
+#include "store/store_file.h"
 
 #define CACHE_DEFAULT_SIZE (INT64_C(4) << 30)
 
@@ -14,7 +14,9 @@
  * first bytes, and `version`, which must change whenever the importers or tables do. */
 uint64_t cache_key(const Input *input, const char *version);
 
-/* Fills an empty store. After a failure the store is fit only to be freed. */
-bool cache_load(Arena *arena, uint64_t key, Store *store);
-/* The store must be sealed. */
-void cache_save(Arena *arena, uint64_t key, const Store *store);
+/* Fills an empty store, as store_file_read does. */
+bool cache_load(Arena *arena, uint64_t key, Store *store, StoreRepair repair);
+/* The store must be sealed. Call cache_trim afterwards. False if it was not saved. */
+bool cache_save(Arena *arena, uint64_t key, const Store *store);
+/* Drops entries until the rest fit, and that of `key` last. */
+void cache_trim(Arena *arena, uint64_t key);

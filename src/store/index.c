@@ -2,7 +2,28 @@
  * which leaves the rows of each cell in order. */
 #include "store/index.h"
 
+#include <stdatomic.h>
+
+#include "base/lock.h"
+#include "store/declare.h"
+
 enum { DIGIT_BITS = 11, DIGIT_COUNT = 1 << DIGIT_BITS, ALWAYS_DENSE = 4096, DENSE_PER_ROW = 4 };
+
+struct Index {
+    const Table *table;
+    size_t column;
+    RowId *rows; /* Every row, by cell and then by id. Nulls come first. */
+    size_t len, null_count;
+    /* Where cells are dense, as ids are, the start in `rows` of each cell from `min` on. */
+    RowId *starts;
+    Cell min;
+    uint64_t range;
+
+    /* If it was made from tables: what `rows` is filled from, a block at a time. */
+    const Table *packed_rows;
+    atomic_uint *ready_count; /* By block: how many from it on are known to be filled. */
+    Lock *lock;
+};
 
 /* Nulls go into bucket 0. */
 static uint64_t bucket_of(const Index *index, Cell cell)
@@ -94,6 +115,85 @@ Index *index_build(Arena *arena, const Table *table, size_t column)
     return index;
 }
 
+#define PART_COLUMNS(X, T) X(T, value, Int, COL_PLAIN, "")
+TABLE_DECLARE(index_part, PartRow, PART_COLUMNS, Table, TABLE_ITSELF)
+TABLE_DEFINE(index_part, PART_COLUMNS, "")
+
+enum { PART_FIGURES, PART_ROWS, PART_STARTS };
+enum { FIGURE_NULL_COUNT, FIGURE_MIN, FIGURE_RANGE };
+
+static void append_rows(Table *part, const RowId *rows, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        index_part_append(part, &(PartRow){rows[i]});
+}
+
+void index_to_tables(const Index *index, Table *const parts[INDEX_TABLES])
+{
+    const Cell figures[] = {[FIGURE_NULL_COUNT] = (Cell)index->null_count,
+                            [FIGURE_MIN] = index->min,
+                            [FIGURE_RANGE] = (Cell)index->range};
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        index_part_append(parts[PART_FIGURES], &(PartRow){figures[i]});
+    append_rows(parts[PART_ROWS], index->rows, index->len);
+    append_rows(parts[PART_STARTS], index->starts, index->starts ? index->range + 1 : 0);
+}
+
+Index *index_from_tables(Arena *arena, const Table *table, size_t column,
+                         Table *const parts[INDEX_TABLES])
+{
+    Index *index = ARENA_NEW(arena, Index);
+    RowId start_count = parts[PART_STARTS]->row_count;
+    *index = (Index){
+        .table = table,
+        .column = column,
+        .rows = ARENA_ARRAY(arena, RowId, table->row_count),
+        .len = table->row_count,
+        .null_count = (size_t)index_part_value(parts[PART_FIGURES], FIGURE_NULL_COUNT),
+        .starts = start_count ? ARENA_ARRAY(arena, RowId, start_count) : NULL,
+        .min = index_part_value(parts[PART_FIGURES], FIGURE_MIN),
+        .range = (uint64_t)index_part_value(parts[PART_FIGURES], FIGURE_RANGE),
+        .packed_rows = parts[PART_ROWS],
+        .ready_count = ARENA_ARRAY(arena, atomic_uint, table_block_count(table)),
+        .lock = lock_new(arena),
+    };
+    for (RowId i = 0; i < start_count; i++)
+        index->starts[i] = (RowId)index_part_value(parts[PART_STARTS], i);
+    return index;
+}
+
+static void unpack_block(const Index *index, size_t block)
+{
+    Cell cells[BLOCK_ROWS];
+    RowId first = (RowId)(block << BLOCK_SHIFT);
+    size_t count = table_read_block(index->packed_rows, index_part_column_value, first, cells);
+    lock_acquire(index->lock);
+    if (index->ready_count[block] == 0) {
+        for (size_t i = 0; i < count; i++)
+            index->rows[first + i] = (RowId)cells[i];
+        index->ready_count[block] = 1;
+    }
+    lock_release(index->lock);
+}
+
+static void unpack_blocks(const Index *index, size_t first, size_t count)
+{
+    if (index->ready_count[first] >= count)
+        return;
+    for (size_t block = first; block < first + count; block++)
+        if (index->ready_count[block] == 0)
+            unpack_block(index, block);
+    index->ready_count[first] = (unsigned)count;
+}
+
+static RowSpan rows_between(const Index *index, size_t first, size_t end)
+{
+    if (index->packed_rows && first < end)
+        unpack_blocks(index, first >> BLOCK_SHIFT,
+                      ((end - 1) >> BLOCK_SHIFT) - (first >> BLOCK_SHIFT) + 1);
+    return (RowSpan){index->rows + first, end - first};
+}
+
 size_t index_lower_bound(const Index *index, Cell cell)
 {
     if (cell <= index->min)
@@ -107,7 +207,8 @@ size_t index_lower_bound(const Index *index, Cell cell)
     size_t low = index->null_count, high = index->len;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (table_get(index->table, index->column, index->rows[middle]) < cell)
+        RowId row = rows_between(index, middle, middle + 1).rows[0];
+        if (table_get(index->table, index->column, row) < cell)
             low = middle + 1;
         else
             high = middle;
@@ -115,9 +216,19 @@ size_t index_lower_bound(const Index *index, Cell cell)
     return low;
 }
 
+static size_t upper_bound(const Index *index, Cell cell)
+{
+    return cell == INT64_MAX ? index->len : index_lower_bound(index, cell + 1);
+}
+
 RowSpan index_find(const Index *index, Cell cell)
 {
-    size_t first = index_lower_bound(index, cell);
-    size_t end = cell == INT64_MAX ? index->len : index_lower_bound(index, cell + 1);
-    return (RowSpan){index->rows + first, end - first};
+    return rows_between(index, index_lower_bound(index, cell), upper_bound(index, cell));
+}
+
+RowId index_find_last(const Index *index, Cell cell)
+{
+    size_t end = upper_bound(index, cell);
+    return index_lower_bound(index, cell) < end ? rows_between(index, end - 1, end).rows[0]
+                                                : NO_ROW;
 }

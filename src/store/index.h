@@ -9,16 +9,7 @@ typedef struct {
     size_t len;
 } RowSpan;
 
-typedef struct {
-    const Table *table;
-    size_t column;
-    RowId *rows; /* Every row, by cell and then by id. Nulls come first. */
-    size_t len, null_count;
-    /* Where cells are dense, as ids are, the start in `rows` of each cell from `min` on. */
-    RowId *starts;
-    Cell min;
-    uint64_t range;
-} Index;
+typedef struct Index Index;
 
 /* Takes linear time. Text sorts by string id and reals by their bits, so only equality means
  * anything for those. */
@@ -26,5 +17,16 @@ Index *index_build(Arena *arena, const Table *table, size_t column);
 
 /* Rows whose cell is `cell`, which may be CELL_NULL. */
 RowSpan index_find(const Index *index, Cell cell);
-/* The position in `rows` of the first cell that is at least `cell`. */
+/* The last of them, or NO_ROW. */
+RowId index_find_last(const Index *index, Cell cell);
+/* How many rows have a cell below `cell`. Null is below all others. */
 size_t index_lower_bound(const Index *index, Cell cell);
+
+/* An index can be kept as three tables of this spec, which has one column of integers. */
+enum { INDEX_TABLES = 3 };
+extern const TableSpec index_part_spec;
+
+void index_to_tables(const Index *index, Table *const parts[INDEX_TABLES]);
+/* Reads the rows of `parts` only as they are found. */
+Index *index_from_tables(Arena *arena, const Table *table, size_t column,
+                         Table *const parts[INDEX_TABLES]);

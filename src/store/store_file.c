@@ -1,41 +1,56 @@
-/* After the header come the two pools and then the tables, all aligned to 8 bytes.
+/* After the header comes the data of every block, and then the directory, which holds the two pools
+ * and the tables. All are aligned to 8 bytes.
  *
  *     pool:   its id limit, its slot count, the slots, each text as the pool holds it
- *     table:  its row count; for each column, every SavedBlock and then every block's data */
+ *     table:  its row count; the number of its base plus one, or 0; each column's SavedBlocks
+ *
+ * The header has the checksum of the directory, and the directory that of each block. */
 #include "store/store_file.h"
 
 #include <unistd.h>
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/guard.h"
 #include "base/hash.h"
+#include "base/lock.h"
 #include "base/out.h"
 #include "base/parallel.h"
 
-enum { ALIGNMENT = 8, SEGMENT_SIZE = 4 * 1024 * 1024 };
+enum {
+    ALIGNMENT = 8,
+    SEGMENT_SIZE = 4 * 1024 * 1024,
+    /* A smaller file is read at once, so that it does not hold on to a descriptor. */
+    READ_BY_BLOCK_FROM = 4 * 1024 * 1024,
+};
 
 /* No fuzzer would get past a checksum. */
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-#define CHECKS_HEADER false
+#define HAS_CHECKSUMS false
 #else
-#define CHECKS_HEADER true
+#define HAS_CHECKSUMS true
 #endif
 
 typedef struct {
     char magic[8];
-    uint64_t key, size, checksum;
+    uint64_t key, size, directory_offset, checksum;
 } Header;
 
 typedef struct {
     Cell base, min, max;
-    uint32_t width, may_have_nulls;
+    uint64_t checksum;
+    uint64_t offset : 56, width : 6, may_have_nulls : 1, is_in_base : 1;
 } SavedBlock;
 
 static const char magic[8] = "SondeCa";
 
-static size_t block_count(const Table *table)
+/* One more than the place of the table's base in the store's, or zero. */
+static uint64_t base_number(const Store *store, const Table *table)
 {
-    return ((size_t)table->row_count + BLOCK_ROWS - 1) / BLOCK_ROWS;
+    for (size_t i = 0; store->base && i < store->base->table_count; i++)
+        if (table->base == &store->base->tables[i])
+            return i + 1;
+    return 0;
 }
 
 static size_t saved_data_size(size_t width)
@@ -43,13 +58,30 @@ static size_t saved_data_size(size_t width)
     return width ? block_data_size(width) : 0;
 }
 
+static size_t rows_in_block(RowId row_count, size_t index)
+{
+    return MIN_OF(row_count - index * BLOCK_ROWS, (size_t)BLOCK_ROWS);
+}
+
+/* What follows the last cell is never used, and need not be the same each time. */
+static uint64_t checksum_of_cells(const uint8_t *data, size_t width, size_t count)
+{
+    return hash_bytes((Bytes){data, width * count});
+}
+
 uint64_t store_file_size(const Store *store)
 {
     uint64_t size = 0;
-    for (const Table *table = store->tables; table < store->tables + store->table_count; table++)
-        for (size_t c = 0; c < table->spec->column_count; c++)
-            for (size_t b = 0; b < block_count(table); b++)
-                size += sizeof(SavedBlock) + saved_data_size(table->columns[c][b].width);
+    for (const Table *table = store->tables; table < store->tables + store->table_count; table++) {
+        bool has_base = base_number(store, table) != 0;
+        for (size_t c = 0; c < table->spec->column_count; c++) {
+            for (size_t b = 0; b < table_block_count(table); b++) {
+                const Block *block = &table->columns[c][b];
+                bool is_in_base = has_base && block->home == BLOCK_IN_BASE;
+                size += sizeof(SavedBlock) + (is_in_base ? 0 : saved_data_size(block->width));
+            }
+        }
+    }
     return size;
 }
 
@@ -68,10 +100,10 @@ static bool hash_segment(void *context, size_t index, Error *err)
     return true;
 }
 
-static uint64_t checksum_of(Arena *arena, Bytes file)
+static uint64_t checksum_of(Arena *arena, Bytes directory)
 {
-    size_t count = file.len / SEGMENT_SIZE + 1;
-    Checksum checksum = {bytes_skip(file, sizeof(Header)), ARENA_ARRAY(arena, uint64_t, count)};
+    size_t count = directory.len / SEGMENT_SIZE + 1;
+    Checksum checksum = {directory, ARENA_ARRAY(arena, uint64_t, count)};
     Error never;
     parallel_for(count, hash_segment, &checksum, &never);
     return hash_bytes((Bytes){(const uint8_t *)checksum.hashes, count * sizeof(uint64_t)});
@@ -97,30 +129,61 @@ static void write_pool(Out *out, const StrPool *pool)
     out_repeat(out, 0, -total % ALIGNMENT);
 }
 
-static void write_table(Out *out, const Table *table)
+/* Returns their descriptions, and adds their size to `offset`. */
+static Bytes write_blocks(Arena *arena, Out *out, const Table *table, bool has_base,
+                          uint64_t *offset)
 {
-    write_u64(out, table->row_count);
-    for (size_t c = 0; c < table->spec->column_count; c++) {
-        const Block *blocks = table->columns[c];
-        for (size_t b = 0; b < block_count(table); b++) {
-            SavedBlock saved = {blocks[b].base, blocks[b].min, blocks[b].max, blocks[b].width,
-                                blocks[b].may_have_nulls};
-            out_write(out, &saved, sizeof saved);
-        }
-        for (size_t b = 0; b < block_count(table); b++)
-            out_write(out, blocks[b].data, saved_data_size(blocks[b].width));
+    size_t count = table_block_count(table), total = count * table->spec->column_count;
+    SavedBlock *all = ARENA_ARRAY(arena, SavedBlock, total);
+    for (size_t i = 0; i < total && !out->failure; i++) {
+        const Block *block = &table->columns[i / count][i % count];
+        all[i] = (SavedBlock){.base = block->base,
+                              .min = block->min,
+                              .max = block->max,
+                              .offset = *offset,
+                              .width = block->width,
+                              .may_have_nulls = block->may_have_nulls,
+                              .is_in_base = has_base && block->home == BLOCK_IN_BASE};
+        size_t size = saved_data_size(block->width);
+        if (size == 0 || all[i].is_in_base)
+            continue;
+        const uint8_t *data = block_data(block);
+        out_write(out, data, size);
+        all[i].checksum =
+            checksum_of_cells(data, block->width, rows_in_block(table->row_count, i % count));
+        *offset += size;
     }
+    return (Bytes){(const uint8_t *)all, total * sizeof *all};
 }
 
-static bool finish_header(Arena *arena, int fd, uint64_t key, Error *err)
+/* Returns where the directory starts. */
+static uint64_t write_body(Arena *arena, Out *out, const Store *store)
 {
-    Bytes file;
+    uint64_t offset = sizeof(Header);
+    Bytes *descriptions = ARENA_ARRAY(arena, Bytes, store->table_count);
+    for (size_t i = 0; i < store->table_count; i++)
+        descriptions[i] = write_blocks(arena, out, &store->tables[i],
+                                       base_number(store, &store->tables[i]) != 0, &offset);
+    write_pool(out, store->strings);
+    write_pool(out, store->blobs);
+    for (size_t i = 0; i < store->table_count; i++) {
+        write_u64(out, store->tables[i].row_count);
+        write_u64(out, base_number(store, &store->tables[i]));
+        out_bytes(out, descriptions[i]);
+    }
+    return offset;
+}
+
+static bool finish_header(Arena *arena, int fd, Header header, Error *err)
+{
     off_t size = lseek(fd, 0, SEEK_CUR);
     if (size < 0)
         return error_errno(err, "cannot measure the cache file");
+    Bytes file;
     if (!file_map_fd(arena, fd, (uint64_t)size, &file, err))
         return false;
-    Header header = {.key = key, .size = file.len, .checksum = checksum_of(arena, file)};
+    header.size = file.len;
+    header.checksum = checksum_of(arena, bytes_skip(file, header.directory_offset));
     memcpy(header.magic, magic, sizeof magic);
     return pwrite(fd, &header, sizeof header, 0) == sizeof header ||
            error_errno(err, "cannot write the cache file");
@@ -133,15 +196,131 @@ bool store_file_write(Arena *arena, const Store *store, uint64_t key, const char
     bool ok = out != NULL;
     if (ok) {
         out_repeat(out, 0, sizeof(Header));
-        write_pool(out, store->strings);
-        write_pool(out, store->blobs);
-        for (size_t i = 0; i < store->table_count; i++)
-            write_table(out, &store->tables[i]);
+        Header header = {.key = key, .directory_offset = write_body(scratch, out, store)};
         out_flush(out);
-        ok = (out->failure || finish_header(scratch, out->fd, key, err)) && out_finish(out, err);
+        ok = (out->failure || finish_header(scratch, out->fd, header, err)) && out_finish(out, err);
     }
     arena_free(scratch);
     return ok;
+}
+
+/* A file that is being read. */
+typedef struct {
+    const char *path;
+    uint64_t size, data_end;
+    const uint8_t *contents; /* All of it, or NULL if each block is read from `fd` into `room`. */
+    int fd;
+    uint8_t *room;
+    Lock *lock; /* Guards `room`, and the publishing of blocks. */
+
+    StoreRepair repair;
+    Lock *repair_lock; /* Guards these two. */
+    Arena *repair_arena;
+    const Store *remade;
+} StoreFile;
+
+typedef struct {
+    BlockSource source; /* First, so that a source is its SavedTable. */
+    StoreFile *file;
+    Block **columns;
+    size_t number;
+    RowId row_count;
+    size_t block_count;
+    const uint8_t *descriptions;
+} SavedTable;
+
+static SavedBlock saved_block(const SavedTable *table, size_t column, size_t index)
+{
+    SavedBlock saved;
+    memcpy(&saved, table->descriptions + (column * table->block_count + index) * sizeof saved,
+           sizeof saved);
+    return saved;
+}
+
+/* One block on its way from the file. */
+typedef struct {
+    const SavedTable *table;
+    size_t column, index;
+    SavedBlock saved;
+    const uint8_t *data;
+} Fetch;
+
+static bool is_sound(const Fetch *fetch)
+{
+    size_t count = rows_in_block(fetch->table->row_count, fetch->index);
+    return !HAS_CHECKSUMS ||
+           checksum_of_cells(fetch->data, fetch->saved.width, count) == fetch->saved.checksum;
+}
+
+static void free_repair_arena(void *context)
+{
+    arena_free(((StoreFile *)context)->repair_arena);
+}
+
+/* The block's description is in use by now, so its cells are packed again to match. */
+static bool take_remade_block(void *context, Error *err)
+{
+    Fetch *fetch = context;
+    StoreFile *file = fetch->table->file;
+    if (!file->remade && file->repair.remake) {
+        arena_free(file->repair_arena);
+        if (!(file->repair_arena = arena_new(NULL)))
+            return error_set(err, ERROR_LIMIT, "out of memory");
+        file->remade = file->repair.remake(file->repair.context, file->repair_arena, err);
+    }
+    if (!file->remade)
+        return false;
+
+    Cell cells[BLOCK_ROWS];
+    size_t count = table_read_block(&file->remade->tables[fetch->table->number], fetch->column,
+                                    (RowId)(fetch->index * BLOCK_ROWS), cells);
+    SavedBlock saved = fetch->saved;
+    uint8_t *data = arena_alloc(file->repair_arena, 1, block_data_size(saved.width));
+    Block block =
+        block_describe(data, saved.width, saved.base, saved.min, saved.max, saved.may_have_nulls);
+    block_encode(&block, cells, count);
+    fetch->data = data;
+    return is_sound(fetch);
+}
+
+static void repair_block(Fetch *fetch)
+{
+    StoreFile *file = fetch->table->file;
+    Error err;
+    error_set(&err, ERROR_CORRUPT, "what it held came out differently");
+    lock_acquire(file->repair_lock);
+    bool ok = guard_run(take_remade_block, fetch, &err);
+    lock_release(file->repair_lock);
+    if (!ok)
+        guard_escape("%s is damaged, and %s\nOpen the recording again.", file->path, err.message);
+}
+
+static const uint8_t *fetch_block(const BlockSource *source, size_t column, size_t index)
+{
+    const SavedTable *table = (const SavedTable *)source;
+    StoreFile *file = table->file;
+    Block *block = &table->columns[column][index];
+    Fetch fetch = {.table = table,
+                   .column = column,
+                   .index = index,
+                   .saved = saved_block(table, column, index)};
+    uint8_t buffer[BLOCK_ROWS * sizeof(Cell) + BLOCK_PADDING];
+    size_t size = block_data_size(fetch.saved.width);
+    fetch.data = file->contents ? file->contents + fetch.saved.offset : buffer;
+    bool is_read =
+        file->contents || file_read_at(file->fd, fetch.saved.offset, buffer, size) == (int64_t)size;
+    if (!is_read || !is_sound(&fetch))
+        repair_block(&fetch);
+
+    lock_acquire(file->lock);
+    if (!block->data && fetch.data == buffer) {
+        block_publish(block, memcpy(file->room, buffer, size));
+        file->room += size;
+    } else if (!block->data) {
+        block_publish(block, fetch.data);
+    }
+    lock_release(file->lock);
+    return block->data;
 }
 
 static bool read_pool(Cursor *file, StrPool *pool)
@@ -166,55 +345,120 @@ static bool read_pool(Cursor *file, StrPool *pool)
     return !file->failed;
 }
 
-static bool read_column(Cursor *file, Block *blocks, size_t count)
+/* Blocks lie one after the other, so that together they fit in `room`. */
+static bool read_column(const SavedTable *from, Table *table, size_t column, uint64_t *offset)
 {
-    Bytes descriptions = cursor_bytes(file, count * sizeof(SavedBlock));
-    for (size_t b = 0; b < count && descriptions.ptr; b++) {
-        SavedBlock saved;
-        memcpy(&saved, descriptions.ptr + b * sizeof saved, sizeof saved);
-        if (saved.width > sizeof(Cell))
+    for (size_t b = 0; b < from->block_count; b++) {
+        SavedBlock saved = saved_block(from, column, b);
+        if (saved.width > sizeof(Cell) || saved.offset != *offset ||
+            (saved.is_in_base && !table->base))
             return false;
-        uint8_t *data = (uint8_t *)cursor_bytes(file, saved_data_size(saved.width)).ptr;
-        blocks[b] = block_describe(data, saved.width, saved.base, saved.min, saved.max,
-                                   saved.may_have_nulls);
+        if (saved.is_in_base)
+            continue;
+        Block *block = &table->columns[column][b];
+        *block = block_describe(NULL, saved.width, saved.base, saved.min, saved.max,
+                                saved.may_have_nulls);
+        block_borrow(block, BLOCK_IN_FILE, &from->source, column, b);
+        *offset += saved_data_size(saved.width);
     }
-    return !file->failed;
+    return true;
 }
 
-static bool read_table(Cursor *file, Table *table)
+static bool read_table(Cursor *directory, SavedTable *from, Store *store, uint64_t *offset)
 {
-    table->row_count = (RowId)cursor_u64(file);
-    if (block_count(table) > file->rest.len / sizeof(SavedBlock))
+    Table *table = &store->tables[from->number];
+    uint64_t row_count = cursor_u64(directory), base = cursor_u64(directory);
+    if (row_count > NO_ROW - BLOCK_ROWS || base > (store->base ? store->base->table_count : 0))
         return false;
-    table_reserve_blocks(table, block_count(table));
+    if (base)
+        *table = *table_fork(table->pool->arena, table->spec, &store->base->tables[base - 1]);
+    if (base && table->row_count != row_count)
+        return false;
+    from->row_count = table->row_count = (RowId)row_count;
+    from->block_count = table_block_count(table);
+    from->descriptions =
+        cursor_bytes(directory, from->block_count * table->spec->column_count * sizeof(SavedBlock))
+            .ptr;
+    if (directory->failed)
+        return false;
+    from->columns = table->columns;
+    table_reserve_blocks(table, from->block_count);
     for (size_t c = 0; c < table->spec->column_count; c++)
-        if (!read_column(file, table->columns[c], block_count(table)))
+        if (!read_column(from, table, c, offset))
             return false;
     return true;
 }
 
-static bool read_store(Arena *arena, Bytes contents, uint64_t key, Store *store)
+/* NULL if the file does not reach that far. */
+static const uint8_t *read_part(Arena *arena, const StoreFile *file, uint64_t offset, uint64_t size)
 {
-    Header header;
-    if (contents.len < sizeof header)
-        return false;
-    memcpy(&header, contents.ptr, sizeof header);
-    if (CHECKS_HEADER &&
-        (memcmp(header.magic, magic, sizeof magic) != 0 || header.key != key ||
-         header.size != contents.len || header.checksum != checksum_of(arena, contents)))
-        return false;
-
-    Cursor file = cursor_of(bytes_skip(contents, sizeof header));
-    bool ok = read_pool(&file, store->strings) && read_pool(&file, store->blobs);
-    for (size_t i = 0; ok && i < store->table_count; i++)
-        ok = read_table(&file, &store->tables[i]);
-    return ok && file.rest.len == 0;
+    if (offset > file->size || size > file->size - offset)
+        return NULL;
+    if (file->contents)
+        return file->contents + offset;
+    uint8_t *copy = arena_alloc(arena, 1, size);
+    return file_read_at(file->fd, offset, copy, size) == (int64_t)size ? copy : NULL;
 }
 
-bool store_file_read(Arena *arena, Store *store, uint64_t key, const char *path, Error *err)
+static bool read_directory(Arena *arena, StoreFile *file, uint64_t key, Bytes *directory)
+{
+    Header header;
+    const uint8_t *start = read_part(arena, file, 0, sizeof header);
+    if (!start)
+        return false;
+    memcpy(&header, start, sizeof header);
+    if (HAS_CHECKSUMS && (memcmp(header.magic, magic, sizeof magic) != 0 || header.key != key ||
+                          header.size != file->size))
+        return false;
+    file->data_end = header.directory_offset;
+    directory->len = file->size - file->data_end;
+    directory->ptr = read_part(arena, file, file->data_end, directory->len);
+    return directory->ptr && (!HAS_CHECKSUMS || header.checksum == checksum_of(arena, *directory));
+}
+
+static bool read_store(Arena *arena, StoreFile *file, uint64_t key, Store *store)
 {
     Bytes contents;
-    return file_map_trusted(arena, path, &contents, err) &&
-           (read_store(arena, contents, key, store) ||
-            error_set(err, ERROR_CORRUPT, "%s is damaged", path));
+    if (!read_directory(arena, file, key, &contents))
+        return false;
+    Cursor directory = cursor_of(contents);
+    uint64_t offset = sizeof(Header);
+    SavedTable *tables = ARENA_ARRAY(arena, SavedTable, store->table_count);
+    bool ok = read_pool(&directory, store->strings) && read_pool(&directory, store->blobs);
+    for (size_t i = 0; ok && i < store->table_count; i++) {
+        tables[i] = (SavedTable){.source.fetch = fetch_block, .file = file, .number = i};
+        ok = read_table(&directory, &tables[i], store, &offset);
+    }
+    if (!ok || directory.rest.len != 0 || offset != file->data_end)
+        return false;
+    /* It takes memory only as it fills. Setting it aside now means that no fetch can run out. */
+    if (!file->contents)
+        file->room = arena_alloc(arena, 1, file->data_end);
+    return true;
+}
+
+static bool open_file(Arena *arena, StoreFile *file, Error *err)
+{
+    file->size = file_size(file->path);
+    if (file->size >= READ_BY_BLOCK_FROM && !file_can_map_trusted())
+        return (file->fd = file_open(arena, file->path, err)) >= 0;
+    Bytes contents;
+    if (!file_map_trusted(arena, file->path, &contents, err))
+        return false;
+    file->contents = contents.ptr;
+    file->size = contents.len;
+    return true;
+}
+
+bool store_file_read(Arena *arena, Store *store, uint64_t key, const char *path, StoreRepair repair,
+                     Error *err)
+{
+    StoreFile *file = ARENA_NEW(arena, StoreFile);
+    *file = (StoreFile){.path = arena_cstring(arena, bytes_of(path)),
+                        .lock = lock_new(arena),
+                        .repair = repair,
+                        .repair_lock = lock_new(arena)};
+    arena_on_free(arena, free_repair_arena, file);
+    return open_file(arena, file, err) && (read_store(arena, file, key, store) ||
+                                           error_set(err, ERROR_CORRUPT, "%s is damaged", path));
 }

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/guard.h"
+#include "base/lock.h"
 
 Table *table_new(Arena *arena, const TableSpec *spec)
 {
@@ -14,21 +15,54 @@ Table *table_new(Arena *arena, const TableSpec *spec)
     return table;
 }
 
+/* The source of a fork's blocks that its base had not fetched yet. */
+typedef struct {
+    BlockSource source; /* First, so that a source is its Fork. */
+    Block **columns;
+    const Table *base;
+    Lock *lock;
+} Fork;
+
+static const uint8_t *fetch_from_base(const BlockSource *source, size_t column, size_t index)
+{
+    const Fork *fork = (const Fork *)source;
+    const uint8_t *data = block_data(&fork->base->columns[column][index]);
+    lock_acquire(fork->lock);
+    if (!fork->columns[column][index].data)
+        block_publish(&fork->columns[column][index], data);
+    lock_release(fork->lock);
+    return data;
+}
+
 Table *table_fork(Arena *arena, const TableSpec *spec, const Table *base)
 {
     assert(spec->column_count == base->spec->column_count);
     Table *table = table_new(arena, spec);
-    size_t blocks = ((size_t)base->row_count + BLOCK_ROWS - 1) >> BLOCK_SHIFT;
-    table_reserve_blocks(table, blocks);
-    for (size_t c = 0; blocks && c < spec->column_count; c++)
-        memcpy(table->columns[c], base->columns[c], blocks * sizeof(Block));
+    Fork *fork = ARENA_NEW(arena, Fork);
+    *fork = (Fork){.source.fetch = fetch_from_base,
+                   .columns = table->columns,
+                   .base = base,
+                   .lock = lock_new(arena)};
+    size_t count = table_block_count(base);
+    table_reserve_blocks(table, count);
+    for (size_t c = 0; c < spec->column_count; c++) {
+        for (size_t b = 0; b < count; b++) {
+            const Block *from = &base->columns[c][b];
+            Block *block = &table->columns[c][b];
+            *block = block_describe(block_peek(from), from->width, from->base, from->min, from->max,
+                                    from->may_have_nulls);
+            block_borrow(block, BLOCK_IN_BASE, &fork->source, c, b);
+        }
+    }
     table->row_count = base->row_count;
+    table->base = base;
     return table;
 }
 
 void table_replace_block(Table *table, size_t column, RowId first, const Cell *cells)
 {
     assert(table->tail_end == 0 && first % BLOCK_ROWS == 0 && first < table->row_count);
+    table_note_change(table);
     table->columns[column][first >> BLOCK_SHIFT] =
         block_pack(table->pool, cells, MIN_OF(table->row_count - first, BLOCK_ROWS));
 }
@@ -65,6 +99,7 @@ void table_open_tail(Table *table)
 {
     if (table->row_count > NO_ROW - BLOCK_ROWS)
         guard_escape("the table %s has passed the limit of four billion rows", table->spec->name);
+    table_note_change(table);
     pack_tail(table);
 
     size_t last = table->row_count >> BLOCK_SHIFT;

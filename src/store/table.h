@@ -33,7 +33,7 @@ typedef struct {
     size_t column_count;
 } TableSpec;
 
-typedef struct {
+typedef struct Table {
     const TableSpec *spec;
     RowId row_count;
     /* Appends go to `tail`, a plain array for each column, until row_count reaches this. */
@@ -42,6 +42,8 @@ typedef struct {
     Block **columns; /* Each an array of blocks. The last may be a view of the tail. */
     size_t block_capacity;
     BlockPool *pool;
+    const struct Table *base; /* What it was forked from, or NULL. */
+    bool is_as_saved;         /* It has not changed since store_note_saved. */
 } Table;
 
 /* Not a power of two, so that the columns of one row fall into different cache sets. */
@@ -50,15 +52,27 @@ enum { TABLE_TAIL_STRIDE = BLOCK_ROWS + 8 };
 /* An empty table outside any store, for derived results. It lives as long as `arena`. */
 Table *table_new(Arena *arena, const TableSpec *spec);
 
-/* A table that starts with the rows of `base`, whose blocks it borrows. Only table_replace_block
- * may change it. */
+/* A table that starts with the rows of `base`, whose blocks it borrows until they are changed. */
 Table *table_fork(Arena *arena, const TableSpec *spec, const Table *base);
 /* Gives a sealed or forked table new cells for the block of one column that starts at `first`. */
 void table_replace_block(Table *table, size_t column, RowId first, const Cell *cells);
 
+static inline size_t table_block_count(const Table *table)
+{
+    return ((size_t)table->row_count + BLOCK_ROWS - 1) >> BLOCK_SHIFT;
+}
+
 static inline Cell table_get(const Table *table, size_t column, RowId row)
 {
     return block_get(&table->columns[column][row >> BLOCK_SHIFT], row & (BLOCK_ROWS - 1));
+}
+
+/* It writes nothing unless it must, since threads may fill different blocks of a new table. */
+static inline Table *table_note_change(Table *table)
+{
+    if (UNLIKELY(table->is_as_saved))
+        table->is_as_saved = false;
+    return table;
 }
 
 static inline void table_set(Table *table, size_t column, RowId row, Cell cell)
@@ -66,8 +80,8 @@ static inline void table_set(Table *table, size_t column, RowId row, Cell cell)
     if (table->tail_end != 0 && row >= table->tail_end - BLOCK_ROWS)
         table->tail[column * TABLE_TAIL_STRIDE + (row & (BLOCK_ROWS - 1))] = cell;
     else
-        block_set(table->pool, &table->columns[column][row >> BLOCK_SHIFT], row & (BLOCK_ROWS - 1),
-                  cell);
+        block_set(table_note_change(table)->pool, &table->columns[column][row >> BLOCK_SHIFT],
+                  row & (BLOCK_ROWS - 1), cell);
 }
 
 void table_reserve_blocks(Table *table, size_t count);

@@ -214,8 +214,10 @@ static bool derive(DerivedBuild *build, Error *err)
     return true;
 }
 
-const Derivation thread_states_derived = {
-    .build = derive, .specs = {&sonde_thread_state_spec}, .module = FACTS_MODULE};
+const Derivation thread_states_derived = {.build = derive,
+                                          .specs = {&sonde_thread_state_spec},
+                                          .module = FACTS_MODULE,
+                                          .cached.name = "thread states"};
 
 Utid thread_states_waker(const Model *model, const Table *states, RowId row)
 {

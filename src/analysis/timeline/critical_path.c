@@ -35,7 +35,7 @@ static void follow(const Tracer *tracer, uint32_t track, int64_t start, int64_t 
     const Lane *lane = timeline_lanes(timeline, &timeline->tracks.items[track]);
     size_t at = lane_after(lane, 0, start);
     for (at -= at > 0; at < lane->len && !tracer->path->is_cut_short; at++) {
-        ItemPlace state = timeline_place(tracer->arena, timeline, track, lane->rows[at]);
+        ItemPlace state = timeline_place(tracer->arena, timeline, track, lane_row(lane, at));
         if (state.start >= end)
             break;
         int64_t from = MAX_OF(state.start, start);

@@ -45,7 +45,7 @@ bool timeline_place_at(Arena *arena, const Timeline *timeline, uint32_t track, i
     size_t after = lane_after(lane, 0, time);
     if (after == 0)
         return false;
-    *place = timeline_place(arena, timeline, track, lane->rows[after - 1]);
+    *place = timeline_place(arena, timeline, track, lane_row(lane, after - 1));
     return time <= place->start + place->dur;
 }
 
@@ -64,13 +64,13 @@ Wakeup timeline_wakeup_after(const Timeline *timeline, const Lane *lane, size_t 
 {
     if (at + 1 >= lane->len)
         return NO_WAKEUP;
-    RowId row = lane->rows[at];
+    RowId row = lane_row(lane, at);
     int64_t start = lane_start(lane, at);
     /* Running, R and R+ are no waits; and after lost events, the next state may come much later. */
     bool is_wait = !bytes_starts_with(
         model_text(timeline->model, sonde_thread_state_state(lane->items->table, row)), "R");
     bool is_joined = start + item_duration(lane->items, row, start) == lane_start(lane, at + 1);
-    return is_wait && is_joined ? wakeup_of(timeline, lane->rows[at + 1]) : NO_WAKEUP;
+    return is_wait && is_joined ? wakeup_of(timeline, lane_row(lane, at + 1)) : NO_WAKEUP;
 }
 
 /* An empty value is left out. */
@@ -148,10 +148,10 @@ static void counter_facts(const Writer *writer, const TimelineTrack *track, RowI
     place->name = track->name;
     place->dur =
         (at + 1 < lane->len ? lane_start(lane, at + 1) : writer->timeline->duration) - place->start;
-    fact(writer, "Value", counter_unit_format(arena, track->unit, lane->levels[at]));
+    fact(writer, "Value", counter_unit_format(arena, track->unit, lane_level(lane, at)));
     fact(writer, "As recorded", arena_printf(arena, "%.15g", counter_value(writer->model, row)));
     if (at > 0)
-        fact(writer, "Before", counter_unit_format(arena, track->unit, lane->levels[at - 1]));
+        fact(writer, "Before", counter_unit_format(arena, track->unit, lane_level(lane, at - 1)));
 }
 
 static void write_facts(const Writer *writer, const TimelineTrack *track, RowId row)

@@ -1,5 +1,7 @@
 #include "analysis/timeline/lanes.h"
 
+#include <assert.h>
+
 #include "base/clock.h"
 #include "base/parallel.h"
 #include "model/schema_core.h"
@@ -7,6 +9,20 @@
 #include "model/schema_profile.h"
 
 enum { NO_COLUMN = -1 };
+
+// clang-format off
+#define LANE_HEAD_COLUMNS(X, T) \
+    X(T, len,     Int,  COL_PLAIN, "") \
+    X(T, lowest,  Real, COL_PLAIN, "") \
+    X(T, highest, Real, COL_PLAIN, "")
+// clang-format on
+
+TABLE_DECLARE(lane_head, LaneHead, LANE_HEAD_COLUMNS, Table, TABLE_ITSELF)
+TABLE_DEFINE(lane_head, LANE_HEAD_COLUMNS, "A row for each lane of a track, from the top")
+TABLE_DEFINE(lane_item, LANE_ITEM_COLUMNS, "")
+TABLE_DEFINE(lane_mark, LANE_MARK_COLUMNS, "")
+
+enum { TABLE_OF_HEADS, TABLE_OF_ITEMS, TABLE_OF_MARKS };
 
 /* The columns of a kind's table. */
 typedef struct {
@@ -51,8 +67,7 @@ int64_t item_open_duration(const ItemTable *items, RowId row, int64_t start)
 {
     if (items->table == sched_table(items->model)) {
         const Index *cpus = derived_index(items->model, items->table, sched_column_cpu);
-        RowSpan runs = index_find(cpus, sched_cpu(items->model, row));
-        if (runs.rows[runs.len - 1] != row)
+        if (index_find_last(cpus, sched_cpu(items->model, row)) != row)
             return 0;
     }
     return items->duration - start;
@@ -68,10 +83,11 @@ static const Index *index_of(const Timeline *timeline, TimelineKind kind)
 }
 
 typedef struct {
-    Arena *arena, *scratch;
+    Arena *scratch;
     const Timeline *timeline;
     const TimelineTrack *track;
     const ItemTable *items;
+    Table *heads, *entries, *marks;
 } Gatherer;
 
 static RowSpan rows_of(const Gatherer *gatherer, RowId key)
@@ -80,7 +96,7 @@ static RowSpan rows_of(const Gatherer *gatherer, RowId key)
     if (index)
         return index_find(index, key);
     RowId count = gatherer->items->table->row_count;
-    RowId *rows = ARENA_ARRAY(gatherer->arena, RowId, count);
+    RowId *rows = ARENA_ARRAY(gatherer->scratch, RowId, count);
     for (RowId row = 0; row < count; row++)
         rows[row] = row;
     return (RowSpan){rows, count};
@@ -114,7 +130,7 @@ static RowSpan in_order_of_time(const Gatherer *gatherer, RowSpan rows)
     for (size_t i = 0; i < rows.len; i++)
         timed[i] = (Timed){.start = item_start(gatherer->items, rows.rows[i]), .row = rows.rows[i]};
     qsort(timed, rows.len, sizeof *timed, compare_timed);
-    RowId *sorted = ARENA_ARRAY(gatherer->arena, RowId, rows.len);
+    RowId *sorted = ARENA_ARRAY(gatherer->scratch, RowId, rows.len);
     for (size_t i = 0; i < rows.len; i++)
         sorted[i] = timed[i].row;
     return (RowSpan){sorted, rows.len};
@@ -148,74 +164,78 @@ static GapTest gap_test(const Gatherer *gatherer)
     return test;
 }
 
-static void read_lengths(const Gatherer *gatherer, Lane *lane)
+static LaneHead add_lengths_of(const Gatherer *gatherer, RowSpan rows)
 {
     const ItemTable items = *gatherer->items;
     GapTest gaps = gap_test(gatherer);
-    lane->lengths = ARENA_ARRAY(gatherer->arena, float, lane->len);
     int64_t busy = 0;
-    for (size_t at = 0; at < lane->len; at++) {
-        RowId row = lane->rows[at];
+    for (size_t at = 0; at < rows.len; at++) {
+        RowId row = rows.rows[at];
         if (at % LANE_STRIDE == 0)
-            lane->marks[at / LANE_STRIDE].busy_before = busy;
+            lane_mark_append(gatherer->marks,
+                             &(LaneMark){.start = item_start(&items, row), .busy_before = busy});
         Cell cell = gaps.limit ? table_get(items.table, gaps.column, row) : 0;
         bool is_gap = (uint64_t)cell < gaps.limit && gaps.is_gap[cell];
+        int64_t length = items.dur_column == NO_COLUMN
+                             ? 0
+                             : table_get(items.table, (size_t)items.dur_column, row);
         /* Only the odd item needs its start to be read. */
-        int64_t length = table_get(items.table, (size_t)items.dur_column, row);
         if (UNLIKELY((uint64_t)length > (uint64_t)items.duration))
             length = item_duration(&items, row, item_start(&items, row));
-        lane->lengths[at] = is_gap ? LANE_GAP : (float)length;
+        lane_item_append(gatherer->entries,
+                         &(LaneItem){.source = row, .length = is_gap ? LANE_GAP : length});
         busy = wrapping_add(busy, is_gap ? 0 : length);
     }
+    return (LaneHead){.len = (int64_t)rows.len};
 }
 
-/* Where no rise can be known, as at the last value or a reset, the rate before it goes on. */
-static double rate_at(const Model *model, const Lane *lane, size_t at)
+/* Where no rise can be known, as at the last value or a reset, the rate `before` it goes on. */
+static double rate_at(const ItemTable *items, RowSpan rows, size_t at, double before)
 {
-    double before = at > 0 ? lane->levels[at - 1] : 0;
-    if (at + 1 == lane->len)
+    if (at + 1 == rows.len)
         return before;
-    double rise = counter_value(model, lane->rows[at + 1]) - counter_value(model, lane->rows[at]);
-    int64_t time = lane_start(lane, at + 1) - lane_start(lane, at);
+    RowId row = rows.rows[at], next = rows.rows[at + 1];
+    double rise = counter_value(items->model, next) - counter_value(items->model, row);
+    int64_t time = item_start(items, next) - item_start(items, row);
     return time > 0 && rise >= 0 ? rise * NS_PER_SECOND / (double)time : before;
 }
 
-static void read_levels(const Gatherer *gatherer, Lane *lane)
+static LaneHead add_levels_of(const Gatherer *gatherer, RowSpan rows)
 {
-    const Model *model = gatherer->timeline->model;
-    lane->levels = ARENA_ARRAY(gatherer->arena, double, lane->len);
-    for (size_t at = 0; at < lane->len; at++) {
-        double value = gatherer->track->unit.is_rate ? rate_at(model, lane, at)
-                                                     : counter_value(model, lane->rows[at]);
-        double level = lane->levels[at] = counter_unit_level(gatherer->track->unit, value);
-        LaneMark *mark = &lane->marks[at / LANE_STRIDE];
-        mark->low = at % LANE_STRIDE == 0 ? level : MIN_OF(mark->low, level);
-        mark->high = at % LANE_STRIDE == 0 ? level : MAX_OF(mark->high, level);
-        lane->lowest = at == 0 ? level : MIN_OF(lane->lowest, level);
-        lane->highest = at == 0 ? level : MAX_OF(lane->highest, level);
+    const ItemTable *items = gatherer->items;
+    CounterUnit unit = gatherer->track->unit;
+    LaneHead head = {.len = (int64_t)rows.len};
+    LaneMark mark = {0};
+    double level = 0;
+    for (size_t at = 0; at < rows.len; at++) {
+        RowId row = rows.rows[at];
+        level = counter_unit_level(unit, unit.is_rate ? rate_at(items, rows, at, level)
+                                                      : counter_value(items->model, row));
+        lane_item_append(gatherer->entries, &(LaneItem){.source = row, .level = level});
+        if (at % LANE_STRIDE == 0)
+            mark = (LaneMark){.start = item_start(items, row), .low = level, .high = level};
+        mark.low = MIN_OF(mark.low, level);
+        mark.high = MAX_OF(mark.high, level);
+        if ((at + 1) % LANE_STRIDE == 0 || at + 1 == rows.len)
+            lane_mark_append(gatherer->marks, &mark);
+        head.lowest = at == 0 ? level : MIN_OF(head.lowest, level);
+        head.highest = at == 0 ? level : MAX_OF(head.highest, level);
     }
+    return head;
 }
 
-static Lane make_lane(const Gatherer *gatherer, RowSpan rows)
+static void add_lane(const Gatherer *gatherer, RowSpan rows)
 {
     TimelineKind kind = gatherer->track->kind;
     /* The scheduler's tables are the largest by far, and are in order by construction. */
     if (kind != TIMELINE_CPU && kind != TIMELINE_STATES)
         rows = in_order_of_time(gatherer, rows);
-    Lane lane = {.items = gatherer->items,
-                 .rows = rows.rows,
-                 .len = rows.len,
-                 .marks = ARENA_ARRAY(gatherer->arena, LaneMark, rows.len / LANE_STRIDE + 1)};
-    for (size_t at = 0; at < rows.len; at += LANE_STRIDE)
-        lane.marks[at / LANE_STRIDE].start = item_start(gatherer->items, rows.rows[at]);
-    if (kind == TIMELINE_COUNTER)
-        read_levels(gatherer, &lane);
-    else if (gatherer->items->dur_column != NO_COLUMN)
-        read_lengths(gatherer, &lane);
-    return lane;
+    LaneHead head =
+        kind == TIMELINE_COUNTER ? add_levels_of(gatherer, rows) : add_lengths_of(gatherer, rows);
+    lane_head_append(gatherer->heads, &head);
 }
 
-static void split_by_depth(const Gatherer *gatherer, RowId model_track, Lane *lanes)
+static void split_by_depth(const Gatherer *gatherer, RowId model_track)
 {
     const Model *model = gatherer->timeline->model;
     const Placement *placement = &gatherer->timeline->placements[model_track];
@@ -228,49 +248,84 @@ static void split_by_depth(const Gatherer *gatherer, RowId model_track, Lane *la
     }
     for (size_t depth = 0; depth < placement->depth; depth++)
         ends[depth + 1] += ends[depth];
-    RowId *rows = ARENA_ARRAY(gatherer->arena, RowId, all.len);
+    RowId *rows = ARENA_ARRAY(gatherer->scratch, RowId, all.len);
     for (size_t i = 0; i < all.len; i++) {
         uint64_t depth = (uint64_t)slice_depth(model, all.rows[i]);
         if (depth < placement->depth)
             rows[ends[depth]++] = all.rows[i];
     }
     for (size_t depth = 0, first = 0; depth < placement->depth; first = ends[depth++])
-        lanes[placement->first_depth + depth] =
-            make_lane(gatherer, (RowSpan){rows + first, ends[depth] - first});
+        add_lane(gatherer, (RowSpan){rows + first, ends[depth] - first});
 }
 
-/* The context is the track. */
+static size_t mark_count(const Lane *lane)
+{
+    return (lane->len + LANE_STRIDE - 1) / LANE_STRIDE;
+}
+
+/* The key is the track's id. */
+static const TimelineTrack *track_of(const DerivedBuild *build)
+{
+    return &timeline_of(build->model)->tracks.items[load_le32(build->key.ptr)];
+}
+
+static void describe_lanes(DerivedBuild *build)
+{
+    Table *const *tables = build->result.tables;
+    ItemTable *items = ARENA_NEW(build->arena, ItemTable);
+    *items = timeline_items(timeline_of(build->model), track_of(build)->kind);
+    Lane *lanes = ARENA_ARRAY(build->arena, Lane, tables[TABLE_OF_HEADS]->row_count);
+    RowId first_entry = 0, first_mark = 0;
+    for (RowId depth = 0; depth < tables[TABLE_OF_HEADS]->row_count; depth++) {
+        LaneHead head = lane_head_row(tables[TABLE_OF_HEADS], depth);
+        lanes[depth] = (Lane){.items = items,
+                              .len = (size_t)head.len,
+                              .entries = tables[TABLE_OF_ITEMS],
+                              .marks = tables[TABLE_OF_MARKS],
+                              .first_entry = first_entry,
+                              .first_mark = first_mark,
+                              .lowest = head.lowest,
+                              .highest = head.highest};
+        first_entry += (RowId)head.len;
+        first_mark += (RowId)mark_count(&lanes[depth]);
+    }
+    build->result.value = lanes;
+}
+
 static bool build_lanes(DerivedBuild *build, Error *err)
 {
     (void)err;
     const Timeline *timeline = timeline_of(build->model);
-    const TimelineTrack *track = build->context;
-    ItemTable *items = ARENA_NEW(build->arena, ItemTable);
-    *items = timeline_items(timeline, track->kind);
-    Gatherer gatherer = {.arena = build->arena,
-                         .scratch = build->scratch,
+    const TimelineTrack *track = track_of(build);
+    ItemTable items = timeline_items(timeline, track->kind);
+    Gatherer gatherer = {.scratch = build->scratch,
                          .timeline = timeline,
                          .track = track,
-                         .items = items};
-    Lane *lanes = ARENA_ARRAY(build->arena, Lane, track->depth);
+                         .items = &items,
+                         .heads = build->result.tables[TABLE_OF_HEADS],
+                         .entries = build->result.tables[TABLE_OF_ITEMS],
+                         .marks = build->result.tables[TABLE_OF_MARKS]};
     if (timeline_holds_slices(track->kind)) {
         for (size_t i = 0; i < track->keys.len; i++)
-            split_by_depth(&gatherer, track->keys.items[i], lanes);
+            split_by_depth(&gatherer, track->keys.items[i]);
     } else {
-        lanes[0] = make_lane(&gatherer, rows_of(&gatherer, track->keys.items[0]));
+        add_lane(&gatherer, rows_of(&gatherer, track->keys.items[0]));
     }
-    build->result.value = lanes;
+    assert(gatherer.heads->row_count == track->depth);
+    describe_lanes(build);
     return true;
 }
 
-static const Derivation track_lanes = {.build = build_lanes,
-                                       .needs = {&timeline_layout, &thread_states_derived}};
+static const Derivation track_lanes = {
+    .build = build_lanes,
+    .needs = {&timeline_layout, &thread_states_derived},
+    .specs = {&lane_head_spec, &lane_item_spec, &lane_mark_spec},
+    .cached = {.name = "timeline lanes", .from_tables = describe_lanes}};
 
 const Lane *timeline_lanes(const Timeline *timeline, const TimelineTrack *track)
 {
-    size_t id = (size_t)(track - timeline->tracks.items);
-    DerivedRequest request = {
-        .derivation = &track_lanes, .key = {(const uint8_t *)&id, sizeof id}, .context = track};
+    uint32_t id = (uint32_t)(track - timeline->tracks.items);
+    DerivedRequest request = {.derivation = &track_lanes, .key = {(const uint8_t *)&id, sizeof id}};
     return derived_need(timeline->model, request)->value;
 }
 
@@ -309,9 +364,9 @@ bool timeline_prepare(const Timeline *timeline, TrackIds tracks, Error *err)
     return parallel_for(preparing.kind_count + tracks.len, prepare, &preparing, err);
 }
 
-static size_t mark_count(const Lane *lane)
+static int64_t mark_start(const Lane *lane, size_t mark)
 {
-    return (lane->len + LANE_STRIDE - 1) / LANE_STRIDE;
+    return lane_start(lane, mark * LANE_STRIDE);
 }
 
 /* The last mark at or before `time`, but not before that of position `from`. The answer is usually
@@ -321,10 +376,10 @@ static size_t find_mark(const Lane *lane, size_t from, int64_t time)
     size_t marks = mark_count(lane);
     size_t mark = from / LANE_STRIDE;
     size_t leap = 1;
-    for (; mark + leap < marks && lane->marks[mark + leap].start <= time; leap *= 2)
+    for (; mark + leap < marks && mark_start(lane, mark + leap) <= time; leap *= 2)
         mark += leap;
     while ((leap /= 2) > 0) {
-        if (mark + leap < marks && lane->marks[mark + leap].start <= time)
+        if (mark + leap < marks && mark_start(lane, mark + leap) <= time)
             mark += leap;
     }
     return mark;
@@ -333,8 +388,8 @@ static size_t find_mark(const Lane *lane, size_t from, int64_t time)
 size_t lane_leap(const Lane *lane, size_t from, int64_t time, int64_t within)
 {
     size_t mark = find_mark(lane, from, time);
-    bool is_near = mark + 1 < mark_count(lane) &&
-                   lane->marks[mark + 1].start - lane->marks[mark].start < within;
+    bool is_near =
+        mark + 1 < mark_count(lane) && mark_start(lane, mark + 1) - mark_start(lane, mark) < within;
     return is_near ? (mark + 1) * LANE_STRIDE : 0;
 }
 
@@ -356,7 +411,7 @@ size_t lane_after(const Lane *lane, size_t from, int64_t time)
 size_t lane_find(const Lane *lane, RowId row)
 {
     size_t at = lane_after(lane, 0, item_start(lane->items, row) - 1);
-    while (at < lane->len && lane->rows[at] != row)
+    while (at < lane->len && lane_row(lane, at) != row)
         at++;
     return at;
 }
@@ -365,7 +420,7 @@ static double add_lengths(const Lane *lane, size_t at, size_t end)
 {
     double sum = 0;
     for (; at < end; at++)
-        sum += MAX_OF(lane->lengths[at], 0);
+        sum += (double)MAX_OF(lane_length(lane, at), 0);
     return sum;
 }
 
@@ -375,19 +430,21 @@ double lane_busy(const Lane *lane, size_t at, size_t end)
     size_t last = MIN_OF(end, lane->len - 1) / LANE_STRIDE;
     if (first >= last)
         return add_lengths(lane, at, end);
-    int64_t between = wrapping_sub(lane->marks[last].busy_before, lane->marks[first].busy_before);
+    int64_t between =
+        wrapping_sub(lane_mark_busy_before(lane->marks, lane->first_mark + (RowId)last),
+                     lane_mark_busy_before(lane->marks, lane->first_mark + (RowId)first));
     return add_lengths(lane, at, first * LANE_STRIDE) + (double)between +
            add_lengths(lane, last * LANE_STRIDE, end);
 }
 
 void lane_extremes(const Lane *lane, size_t at, size_t end, double *low, double *high)
 {
-    *low = *high = lane->levels[at];
+    *low = *high = lane_level(lane, at);
     while (at < end) {
-        const LaneMark *mark = &lane->marks[at / LANE_STRIDE];
+        RowId mark = lane->first_mark + (RowId)(at / LANE_STRIDE);
         bool whole = at % LANE_STRIDE == 0 && end - at >= LANE_STRIDE;
-        *low = MIN_OF(*low, whole ? mark->low : lane->levels[at]);
-        *high = MAX_OF(*high, whole ? mark->high : lane->levels[at]);
+        *low = MIN_OF(*low, whole ? lane_mark_low(lane->marks, mark) : lane_level(lane, at));
+        *high = MAX_OF(*high, whole ? lane_mark_high(lane->marks, mark) : lane_level(lane, at));
         at += whole ? LANE_STRIDE : 1;
     }
 }

@@ -36,31 +36,33 @@ static inline int64_t item_duration(const ItemTable *items, RowId row, int64_t s
     return dur < 0 ? item_open_duration(items, row, start) : MIN_OF(dur, items->duration - start);
 }
 
-enum { LANE_STRIDE = 32 };
-#define LANE_GAP (-1.0F)
+enum { LANE_STRIDE = 32, LANE_GAP = -1 };
 
-/* What a lane keeps of each LANE_STRIDE rows, to cross them without reading the table. */
-typedef struct {
-    int64_t start;
-    union {
-        int64_t busy_before; /* The length of all earlier items but gaps. */
-        struct {
-            double low, high; /* Of a counter, within these rows. */
-        };
-    };
-} LaneMark;
+/* A lane keeps a mark for each LANE_STRIDE items, to cross them without reading their table. */
+// clang-format off
+#define LANE_ITEM_COLUMNS(X, T) \
+    X(T, source, Ref,  COL_PLAIN, "Its row of the ItemTable") \
+    X(T, length, Int,  COL_PLAIN, "LANE_GAP for an idle CPU or a sleeping thread") \
+    X(T, level,  Real, COL_PLAIN, "Of a counter")
+
+#define LANE_MARK_COLUMNS(X, T) \
+    X(T, start,       Int,  COL_PLAIN, "") \
+    X(T, busy_before, Int,  COL_PLAIN, "The length of all earlier items but gaps") \
+    X(T, low,         Real, COL_PLAIN, "Of a counter, within these items") \
+    X(T, high,        Real, COL_PLAIN, "")
+// clang-format on
+
+TABLE_DECLARE(lane_item, LaneItem, LANE_ITEM_COLUMNS, Table, TABLE_ITSELF)
+TABLE_DECLARE(lane_mark, LaneMark, LANE_MARK_COLUMNS, Table, TABLE_ITSELF)
 
 /* Rows that do not overlap, in order of time. */
 typedef struct {
     const ItemTable *items;
-    const RowId *rows;
     size_t len;
-    LaneMark *marks;
-    /* By position. Of items that last: their rough length, or LANE_GAP for an idle CPU or a
-     * sleeping thread. Of a counter: its levels. NULL otherwise. */
-    float *lengths;
-    double *levels;
-    double lowest, highest;
+    /* All lanes of a track share these tables. */
+    const Table *entries, *marks;
+    RowId first_entry, first_mark;
+    double lowest, highest; /* Of a counter. */
 } Lane;
 
 /* The track's `depth` lanes. */
@@ -68,10 +70,27 @@ const Lane *timeline_lanes(const Timeline *timeline, const TimelineTrack *track)
 /* Builds what several tracks need at the same time, which is only quicker. */
 bool timeline_prepare(const Timeline *timeline, TrackIds tracks, Error *err);
 
+static inline RowId lane_row(const Lane *lane, size_t at)
+{
+    return lane_item_source(lane->entries, lane->first_entry + (RowId)at);
+}
+
+/* Zero for an instant, and LANE_GAP for a gap. */
+static inline int64_t lane_length(const Lane *lane, size_t at)
+{
+    return lane_item_length(lane->entries, lane->first_entry + (RowId)at);
+}
+
+static inline double lane_level(const Lane *lane, size_t at)
+{
+    return lane_item_level(lane->entries, lane->first_entry + (RowId)at);
+}
+
 static inline int64_t lane_start(const Lane *lane, size_t at)
 {
-    return at % LANE_STRIDE == 0 ? lane->marks[at / LANE_STRIDE].start
-                                 : item_start(lane->items, lane->rows[at]);
+    return at % LANE_STRIDE == 0
+               ? lane_mark_start(lane->marks, lane->first_mark + (RowId)(at / LANE_STRIDE))
+               : item_start(lane->items, lane_row(lane, at));
 }
 
 /* The first position from `from` on whose row starts after `time`, or the lane's length. */

@@ -33,7 +33,7 @@ LogLines timeline_logs(Arena *arena, const Timeline *timeline, const LogFilter *
         *filter->process || *filter->thread ? filter_threads(arena, model, filter) : NULL;
     size_t end = lane_after(lane, 0, filter->end);
     for (size_t at = lane_after(lane, 0, filter->start - 1); at < end; at++) {
-        RowId row = lane->rows[at];
+        RowId row = lane_row(lane, at);
         Utid utid = android_logs_utid(model, row);
         if (android_logs_prio(model, row) < filter->least_priority ||
             (threads && (utid == NO_ROW || !threads[utid])) ||

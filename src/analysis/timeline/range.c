@@ -45,7 +45,7 @@ static Walk walk_lane(const Timeline *timeline, const TimelineRange *range,
 static bool walk_next(Walk *walk)
 {
     while (walk->at < walk->end) {
-        walk->row = walk->lane->rows[walk->at++];
+        walk->row = lane_row(walk->lane, walk->at++);
         int64_t start = item_start(walk->lane->items, walk->row);
         int64_t end = start + item_duration(walk->lane->items, walk->row, start);
         if (end >= walk->range->start) {
@@ -145,10 +145,11 @@ static const char *describe_change(Arena *arena, CounterUnit unit, Walk walk)
     if (strcmp(unit.symbol, COUNTER_IDLE) == 0)
         return NULL;
     if (!unit.is_rate)
-        return counter_unit_format(arena, unit, lane->levels[walk.end - 1] - lane->levels[walk.at]);
+        return counter_unit_format(arena, unit,
+                                   lane_level(lane, walk.end - 1) - lane_level(lane, walk.at));
     const Model *model = lane->items->model;
-    double used =
-        counter_value(model, lane->rows[walk.end - 1]) - counter_value(model, lane->rows[walk.at]);
+    double used = counter_value(model, lane_row(lane, walk.end - 1)) -
+                  counter_value(model, lane_row(lane, walk.at));
     unit.symbol = "J";
     return used >= 0 ? counter_unit_format(arena, unit, used) : NULL;
 }
@@ -160,7 +161,7 @@ static void add_counter(Arena *arena, const TimelineTrack *track, Walk walk, She
     double low;
     double high;
     lane_extremes(walk.lane, walk.at, walk.end, &low, &high);
-    double last = walk.lane->levels[walk.end - 1];
+    double last = lane_level(walk.lane, walk.end - 1);
     const char *change = describe_change(arena, track->unit, walk);
     document_row(sheet, (Value[]){value_string(track->name),
                                   value_string(counter_unit_format(arena, track->unit, low)),

@@ -6,6 +6,7 @@
 #include "analysis/facts/app.h"
 #include "analysis/facts/identity.h"
 #include "analysis/facts/process_names.h"
+#include "analysis/timeline/census.h"
 #include "analysis/timeline/labels.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
@@ -36,27 +37,12 @@ typedef struct {
     Arena *arena, *scratch;
     Timeline *timeline;
     const Model *model;
+    const Derived *census;
     uint32_t *process_groups; /* By upid; zero until it has one. */
     uint32_t unknown_group;
     Upid app;                              /* Or NO_ROW. */
     uint64_t *thread_work, *thread_slices; /* By utid: switches and samples, and slices. */
 } Layout;
-
-/* How many rows have each cell below `limit`. */
-static uint64_t *count_by(Arena *arena, const Table *table, size_t column, size_t limit)
-{
-    uint64_t *counts = ARENA_ARRAY(arena, uint64_t, limit);
-    Cell cells[BLOCK_ROWS];
-    for (size_t first = 0; first < table->row_count; first += BLOCK_ROWS) {
-        size_t count = MIN_OF(table->row_count - first, (size_t)BLOCK_ROWS);
-        table_read(table, column, (RowId)first, count, cells);
-        for (size_t i = 0; i < count; i++) {
-            if ((uint64_t)cells[i] < limit)
-                counts[cells[i]]++;
-        }
-    }
-    return counts;
-}
 
 static uint32_t add_group(Layout *layout, const char *name)
 {
@@ -122,10 +108,8 @@ static void add_table_tracks(Layout *layout)
 {
     const Model *model = layout->model;
     Arena *scratch = layout->scratch;
-    const uint64_t *switches =
-        count_by(scratch, sched_table(model), sched_column_cpu, TIMELINE_MOST_CPUS);
     for (RowId cpu = 0; cpu < TIMELINE_MOST_CPUS; cpu++) {
-        if (switches[cpu] > 0) {
+        if (cpu_census_switches(layout->census, cpu) > 0) {
             const char *name = arena_printf(layout->arena, "CPU %u", cpu);
             add_flat_track(layout, TIMELINE_CPU, name, GROUP_CPUS, cpu);
         }
@@ -135,22 +119,19 @@ static void add_table_tracks(Layout *layout)
             ? NO_ROW
             : add_flat_track(layout, TIMELINE_LOGS, "Android log", GROUP_LOGS, 0);
 
-    RowId threads = thread_row_count(model);
-    layout->thread_work = count_by(scratch, sched_table(model), sched_column_utid, threads);
-    const uint64_t *samples =
-        count_by(scratch, perf_sample_table(model), perf_sample_column_utid, threads);
-    for (Utid utid = 0; utid < threads; utid++) {
-        bool has_run = layout->thread_work[utid] > 0 && !thread_is_idle(model, utid);
+    for (Utid utid = 0; utid < thread_row_count(model); utid++) {
+        ThreadCensusRow counts = thread_census_row(layout->census, utid);
+        bool has_run = counts.switches > 0 && !thread_is_idle(model, utid);
         layout->timeline->state_tracks[utid] =
             has_run ? add_thread_track(layout, TIMELINE_STATES, utid, "state") : NO_ROW;
-        if (samples[utid] > 0)
+        if (counts.samples > 0)
             add_thread_track(layout, TIMELINE_SAMPLES, utid, "samples");
-        layout->thread_work[utid] += samples[utid];
+        layout->thread_work[utid] = (uint64_t)(counts.switches + counts.samples);
     }
 
     RowId processes = process_row_count(model);
-    const uint64_t *dumps =
-        count_by(scratch, heap_dump_table(model), heap_dump_column_upid, processes);
+    const int64_t *dumps =
+        census_count_by(scratch, heap_dump_table(model), heap_dump_column_upid, processes);
     for (Upid upid = 0; upid < processes; upid++) {
         if (dumps[upid] > 0)
             add_flat_track(layout, TIMELINE_DUMPS, "Heap dumps", group_of_process(layout, upid),
@@ -161,24 +142,11 @@ static void add_table_tracks(Layout *layout)
 static void measure_slices(Layout *layout)
 {
     const Model *model = layout->model;
-    const Table *table = slice_table(model);
-    Placement *placements = layout->timeline->placements;
-    uint64_t *counts = ARENA_ARRAY(layout->scratch, uint64_t, track_row_count(model));
-    Cell tracks[BLOCK_ROWS];
-    Cell depths[BLOCK_ROWS];
-    for (size_t first = 0; first < table->row_count; first += BLOCK_ROWS) {
-        size_t count = MIN_OF(table->row_count - first, (size_t)BLOCK_ROWS);
-        table_read(table, slice_column_track_id, (RowId)first, count, tracks);
-        table_read(table, slice_column_depth, (RowId)first, count, depths);
-        for (size_t i = 0; i < count; i++) {
-            uint32_t lanes = (uint32_t)MIN_OF((uint64_t)depths[i] + 1, TIMELINE_MOST_DEPTH);
-            placements[tracks[i]].depth = MAX_OF(placements[tracks[i]].depth, lanes);
-            counts[tracks[i]]++;
-        }
-    }
     for (RowId id = 0; id < track_row_count(model); id++) {
+        layout->timeline->placements[id].depth = (uint32_t)track_census_depth(layout->census, id);
         if (track_utid(model, id) != NO_ROW)
-            layout->thread_slices[track_utid(model, id)] += counts[id];
+            layout->thread_slices[track_utid(model, id)] +=
+                (uint64_t)track_census_slices(layout->census, id);
     }
 }
 
@@ -220,8 +188,6 @@ static void add_model_tracks(Layout *layout)
     const Model *model = layout->model;
     Timeline *timeline = layout->timeline;
     RowId count = track_row_count(model);
-    const uint64_t *values =
-        count_by(layout->scratch, counter_table(model), counter_column_track_id, count);
     StrPool *alike = strpool_new(layout->scratch);
     /* By id in `alike`: one more than its track. */
     uint32_t *stacked = ARENA_ARRAY(layout->scratch, uint32_t, (size_t)count + 1);
@@ -230,7 +196,7 @@ static void add_model_tracks(Layout *layout)
         TrackRow row = track_row(model, id);
         placement->track = NO_ROW;
         if (row.is_counter)
-            placement->depth = values[id] > 0;
+            placement->depth = track_census_values(layout->census, id) > 0;
         if (placement->depth == 0)
             continue;
 
@@ -370,8 +336,10 @@ static bool build_layout(DerivedBuild *build, Error *err)
         .scratch = build->scratch,
         .timeline = timeline,
         .model = model,
+        .census = derived_of(model, &timeline_census),
         .app = app.upid,
         .process_groups = ARENA_ARRAY(build->scratch, uint32_t, process_row_count(model)),
+        .thread_work = ARENA_ARRAY(build->scratch, uint64_t, thread_row_count(model)),
         .thread_slices = ARENA_ARRAY(build->scratch, uint64_t, thread_row_count(model)),
     };
     for (size_t i = 0; i < FIXED_GROUPS; i++)
@@ -384,8 +352,8 @@ static bool build_layout(DerivedBuild *build, Error *err)
     return true;
 }
 
-const Derivation timeline_layout = {.build = build_layout,
-                                    .needs = {&app_derived, &process_names_derived}};
+const Derivation timeline_layout = {
+    .build = build_layout, .needs = {&app_derived, &process_names_derived, &timeline_census}};
 
 const char *timeline_kind_name(TimelineKind kind)
 {

@@ -74,26 +74,26 @@ static void name_item(Picker *picker, VisibleItem *item)
 }
 
 /* Negative for what is not drawn at all. */
-static float importance(const Picker *picker, size_t at)
+static int64_t importance(const Picker *picker, size_t at)
 {
     const Lane *lane = picker->lane;
     if (picker->kind == TIMELINE_LOGS)
-        return (float)MAX_OF(android_logs_prio(picker->model, lane->rows[at]), 0);
+        return MAX_OF(android_logs_prio(picker->model, lane_row(lane, at)), 0);
     if (picker->kind == TIMELINE_ACTUAL) {
-        Bytes tag = model_text(picker->model, jank_tag_of(picker->model, lane->rows[at]));
+        Bytes tag = model_text(picker->model, jank_tag_of(picker->model, lane_row(lane, at)));
         return bytes_is(tag, "Self Jank")    ? 3
                : bytes_is(tag, "Other Jank") ? 2
-                                             : (float)!bytes_is(tag, "No Jank");
+                                             : !bytes_is(tag, "No Jank");
     }
-    return lane->lengths ? lane->lengths[at] : 0;
+    return lane_length(lane, at);
 }
 
 static void add_item(Picker *picker, size_t at, int64_t busy)
 {
     const Lane *lane = picker->lane;
-    VisibleItem item = {.row = lane->rows[at], .depth = picker->depth, .busy = busy};
+    VisibleItem item = {.row = lane_row(lane, at), .depth = picker->depth, .busy = busy};
     item.start = lane_start(lane, at);
-    item.dur = item_duration(lane->items, lane->rows[at], item.start);
+    item.dur = item_duration(lane->items, lane_row(lane, at), item.start);
     if (item.start + item.dur < picker->window.start)
         return;
     name_item(picker, &item);
@@ -105,9 +105,9 @@ static void add_item(Picker *picker, size_t at, int64_t busy)
 static void add_short_items(Picker *picker, size_t at, size_t end, int64_t width)
 {
     size_t best = at;
-    float best_importance = LANE_GAP;
+    int64_t best_importance = LANE_GAP;
     for (size_t next = at; next < MIN_OF(end, at + CANDIDATES[picker->kind]); next++) {
-        float next_importance = importance(picker, next);
+        int64_t next_importance = importance(picker, next);
         if (next_importance > best_importance) {
             best = next;
             best_importance = next_importance;
@@ -136,8 +136,8 @@ static void pick_lane(Picker *picker)
         size_t leap =
             CANDIDATES[picker->kind] < LANE_STRIDE ? lane_leap(lane, at, step_end - 1, step) : 0;
         size_t end = leap ? leap : lane_after(lane, at + 1, step_end - 1);
-        int64_t until = leap ? lane->marks[leap / LANE_STRIDE].start : step_end;
-        bool ends_long = !leap && lane->lengths && lane->lengths[end - 1] >= (float)step;
+        int64_t until = leap ? lane_start(lane, leap) : step_end;
+        bool ends_long = !leap && lane_length(lane, end - 1) >= step;
         add_short_items(picker, at, end - ends_long, MAX_OF(until - covered, 1));
         if (ends_long)
             add_item(picker, end - 1, 100);
@@ -186,7 +186,7 @@ VisibleLevels timeline_visible_levels(Arena *arena, const Timeline *timeline,
             break;
         size_t end = lane_after(lane, at + 1, start - start % window.step + window.step - 1);
         VisibleLevel level = {
-            .row = lane->rows[end - 1], .start = start, .last = lane->levels[end - 1]};
+            .row = lane_row(lane, end - 1), .start = start, .last = lane_level(lane, end - 1)};
         lane_extremes(lane, at, end, &level.min, &level.max);
         VEC_PUSH(arena, &levels.steps, level);
         at = end;

@@ -52,41 +52,73 @@ static void add_runs(Arena *arena, CpuTime *time, const Model *model, const bool
     }
 }
 
+static CpuTime empty_time(Arena *arena, const Model *model, size_t cpu_count)
+{
+    return (CpuTime){.by_thread = ARENA_ARRAY(arena, int64_t, thread_row_count(model)),
+                     .by_process = ARENA_ARRAY(arena, int64_t, process_row_count(model)),
+                     .by_cpu = ARENA_ARRAY(arena, int64_t, cpu_count),
+                     .cpu_count = cpu_count};
+}
+
+static void add_up_threads(CpuTime *time, const Model *model)
+{
+    for (Utid utid = 0; utid < thread_row_count(model); utid++) {
+        Upid upid = thread_upid(model, utid);
+        time->total = wrapping_add(time->total, time->by_thread[utid]);
+        if (upid != NO_ROW)
+            time->by_process[upid] = wrapping_add(time->by_process[upid], time->by_thread[utid]);
+    }
+}
+
 static CpuTime measure(Arena *arena, const Model *model, const bool *in_app)
 {
     Cell highest_cpu = table_range(sched_table(model), sched_column_cpu).max;
-    size_t thread_count = thread_row_count(model);
-    CpuTime time = {
-        .by_thread = ARENA_ARRAY(arena, int64_t, thread_count),
-        .by_process = ARENA_ARRAY(arena, int64_t, process_row_count(model)),
-        .cpu_count = highest_cpu < 0 ? 0 : (size_t)MIN_OF(highest_cpu, CPU_TIME_MAX_CPUS - 1) + 1,
-    };
-    time.by_cpu = ARENA_ARRAY(arena, int64_t, time.cpu_count);
-
-    bool *counts = ARENA_ARRAY(arena, bool, thread_count);
-    for (Utid utid = 0; utid < thread_count; utid++)
+    CpuTime time = empty_time(
+        arena, model, highest_cpu < 0 ? 0 : (size_t)MIN_OF(highest_cpu, CPU_TIME_MAX_CPUS - 1) + 1);
+    bool *counts = ARENA_ARRAY(arena, bool, thread_row_count(model));
+    for (Utid utid = 0; utid < thread_row_count(model); utid++)
         counts[utid] = !thread_is_idle(model, utid) && app_has_thread(in_app, model, utid);
     add_runs(arena, &time, model, counts);
-
-    for (Utid utid = 0; utid < thread_count; utid++) {
-        Upid upid = thread_upid(model, utid);
-        time.total = wrapping_add(time.total, time.by_thread[utid]);
-        if (upid != NO_ROW)
-            time.by_process[upid] = wrapping_add(time.by_process[upid], time.by_thread[utid]);
-    }
+    add_up_threads(&time, model);
     return time;
+}
+
+#define TOTAL_COLUMNS(X, T) X(T, dur, Int, COL_PLAIN, "")
+TABLE_DECLARE(cpu_total, TotalRow, TOTAL_COLUMNS, Table, TABLE_ITSELF)
+TABLE_DEFINE(cpu_total, TOTAL_COLUMNS, "")
+
+enum { BY_THREAD, BY_CPU };
+
+static void add_totals(Table *table, const int64_t *totals, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        cpu_total_append(table, &(TotalRow){totals[i]});
+}
+
+static void read_totals(DerivedBuild *build)
+{
+    const Table *threads = build->result.tables[BY_THREAD], *cpus = build->result.tables[BY_CPU];
+    CpuTime *time = ARENA_NEW(build->arena, CpuTime);
+    *time = empty_time(build->arena, build->model, cpus->row_count);
+    table_read(threads, cpu_total_column_dur, 0, threads->row_count, time->by_thread);
+    table_read(cpus, cpu_total_column_dur, 0, cpus->row_count, time->by_cpu);
+    add_up_threads(time, build->model);
+    build->result.value = time;
 }
 
 static bool derive(DerivedBuild *build, Error *err)
 {
     (void)err;
-    CpuTime *time = ARENA_NEW(build->arena, CpuTime);
-    *time = measure(build->arena, build->model, NULL);
-    build->result.value = time;
+    CpuTime time = measure(build->scratch, build->model, NULL);
+    add_totals(build->result.tables[BY_THREAD], time.by_thread, thread_row_count(build->model));
+    add_totals(build->result.tables[BY_CPU], time.by_cpu, time.cpu_count);
+    read_totals(build);
     return true;
 }
 
-const Derivation cpu_time_derivation = {.build = derive};
+const Derivation cpu_time_derivation = {.build = derive,
+                                        .specs = {&cpu_total_spec, &cpu_total_spec},
+                                        .cached = {.name = "CPU time", .from_tables = read_totals}};
 
 CpuTime cpu_time_measure(Arena *arena, const Model *model, const bool *in_app)
 {

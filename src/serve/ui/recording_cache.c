@@ -2,12 +2,15 @@
 
 #include <stdio.h>
 
+#include "model/derived.h"
 #include "model/notes.h"
 
 static void close_recording(OpenRecording *recording)
 {
     if (recording->sessions)
         sql_sessions_end(recording->sessions);
+    if (recording->model)
+        derived_save_to_cache(recording->model);
     arena_free(recording->arena);
     recording->sessions = NULL;
     recording->arena = NULL;

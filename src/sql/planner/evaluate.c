@@ -26,7 +26,7 @@ static void read_scanned(Worker *worker, const Block *blocks, const Batch *batch
 {
     const RowId *rows = batch->rows[batch->scanned->slot];
     size_t count = batch->count;
-    const Block block = blocks[rows[0] >> BLOCK_SHIFT];
+    const Block block = block_copy(&blocks[rows[0] >> BLOCK_SHIFT]);
     size_t first = rows[0] & (BLOCK_ROWS - 1);
     size_t span = rows[count - 1] - rows[0] + 1;
     if (batch->is_run) {
@@ -38,7 +38,7 @@ static void read_scanned(Worker *worker, const Block *blocks, const Batch *batch
             cells[i] = unpacked[rows[i] & (BLOCK_ROWS - 1)];
     } else {
         for (size_t i = 0; i < count; i++)
-            cells[i] = block_get(&block, rows[i] & (BLOCK_ROWS - 1));
+            cells[i] = block_get_copied(&block, rows[i] & (BLOCK_ROWS - 1));
     }
 }
 

@@ -59,7 +59,7 @@ size_t block_filter(const Block *block, KeyRange range, RowId first, size_t coun
         (low_code <= block->null_code && block->null_code <= high_code))
         return SIZE_MAX;
 
-    Search search = {.data = block->data + (size_t)(first & (BLOCK_ROWS - 1)) * block->width,
+    Search search = {.data = block_data(block) + (size_t)(first & (BLOCK_ROWS - 1)) * block->width,
                      .low = (uint32_t)low_code,
                      .spread = (uint32_t)(high_code - low_code),
                      .first = first,

@@ -372,12 +372,13 @@ size_t condition_filter(Condition *condition, const Cell *keys, RowId *rows, siz
 size_t condition_filter_texts(Condition *condition, const Block *block, RowId first, size_t count,
                               RowId *rows)
 {
-    const Block cells = *block; /* Copies, which no store to `rows` can be suspected of changing. */
+    /* Copies, which no store to `rows` can be suspected of changing. */
+    const Block cells = block_copy(block);
     const uint32_t *verdicts = condition->verdicts;
     size_t offset = first & (BLOCK_ROWS - 1);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        Cell key = block_get(&cells, offset + i);
+        Cell key = block_get_copied(&cells, offset + i);
         if (LIKELY(verdicts[(uint64_t)key % VERDICT_SLOTS] == tag_of(key) << 1))
             continue;
         if (key != CELL_NULL && text_passes(condition, key))

@@ -174,7 +174,7 @@ static void give_unusual(const Scan *scan, const Field *field, sqlite3_context *
 static const uint8_t *address_of(const Table *table, size_t column, RowId row)
 {
     const Block *block = &table->columns[column][row >> BLOCK_SHIFT];
-    return block->data + (size_t)(row & (BLOCK_ROWS - 1)) * block->width;
+    return block_data(block) + (size_t)(row & (BLOCK_ROWS - 1)) * block->width;
 }
 
 /* SQLite starts each result as null. */

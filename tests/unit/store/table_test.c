@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/guard.h"
 #include "store/declare.h"
 #include "store/index.h"
 #include "store/store_file.h"
@@ -99,8 +100,14 @@ static void an_index_finds_exactly_the_matching_rows(void **state)
         Cell cells[ROWS];
         Table *table = table_new(*state, &lap_spec);
         append_cells(table, cells, &seed, -100, bits);
-        const Index *index = index_build(*state, table, lap_column_number);
-        for (int trial = 0; trial < 50; trial++) {
+        const Index *built = index_build(*state, table, lap_column_number);
+        Table *parts[INDEX_TABLES];
+        for (size_t i = 0; i < INDEX_TABLES; i++)
+            parts[i] = table_new(*state, &index_part_spec);
+        index_to_tables(built, parts);
+        const Index *restored = index_from_tables(*state, table, lap_column_number, parts);
+        for (int trial = 0; trial < 100; trial++) {
+            const Index *index = trial < 50 ? built : restored;
             Cell wanted = trial % 2 ? cells[trial] : random_cell(&seed, -101, bits);
             RowSpan found = index_find(index, wanted);
             size_t matches = 0, lower = 0;
@@ -110,10 +117,14 @@ static void an_index_finds_exactly_the_matching_rows(void **state)
                     assert_true(matches < found.len && found.rows[matches++] == row);
             }
             assert_int_equal(found.len, matches);
+            assert_int_equal(index_find_last(index, wanted),
+                             matches ? found.rows[matches - 1] : NO_ROW);
             assert_int_equal(index_lower_bound(index, wanted), lower);
         }
     }
 }
+
+#define NO_REPAIR ((StoreRepair){0})
 
 static Store empty_store(Arena *arena)
 {
@@ -141,7 +152,7 @@ static void a_saved_store_can_be_read_and_changed(void **state)
     const char *path = saved_store(*state, cells);
     for (int round = 0; round < 2; round++) {
         Store store = empty_store(*state);
-        assert_true(store_file_read(*state, &store, 42, path, &err));
+        assert_true(store_file_read(*state, &store, 42, path, NO_REPAIR, &err));
         assert_cells(&store.tables[1], cells);
         assert_int_equal(strpool_find(store.strings, BYTES("777")).index, 777);
         assert_bytes(strpool_get(store.strings, (StrId){1000}), "1000");
@@ -154,28 +165,120 @@ static void a_saved_store_can_be_read_and_changed(void **state)
     }
 }
 
-static void any_damage_to_a_saved_store_is_noticed(void **state)
+typedef struct {
+    Store *store;
+    const Cell *cells;
+} Expected;
+
+static bool check_cells(void *context, Error *err)
+{
+    (void)err;
+    const Expected *expected = context;
+    assert_cells(&expected->store->tables[1], expected->cells);
+    return true;
+}
+
+static void damage_to_a_saved_store_never_gives_a_wrong_cell(void **state)
 {
     Error err;
     Cell cells[ROWS];
     Bytes whole;
     const char *path = saved_store(*state, cells);
     Store other_key = empty_store(*state);
-    assert_false(store_file_read(*state, &other_key, 43, path, &err));
+    assert_false(store_file_read(*state, &other_key, 43, path, NO_REPAIR, &err));
 
     assert_true(file_read(*state, path, SIZE_MAX, &whole, &err));
-    for (size_t at = 0; at < whole.len; at += 1 + at / 2) {
+    size_t at_opening = 0, at_reading = 0;
+    for (size_t at = 0; at < whole.len; at += 1 + at / 8) {
         uint8_t *flipped = (uint8_t *)arena_copy(*state, whole).ptr;
         flipped[at] ^= 1;
         const Bytes copies[] = {{flipped, whole.len}, bytes_take(whole, at)};
         for (size_t i = 0; i < COUNT_OF(copies); i++) {
             Store store = empty_store(*state);
-            assert_false(store_file_read(*state, &store, 42, test_file(*state, copies[i]), &err));
-            assert_error(err, ERROR_CORRUPT, "damaged");
+            path = test_file(*state, copies[i]);
+            if (!store_file_read(*state, &store, 42, path, NO_REPAIR, &err)) {
+                assert_error(err, ERROR_CORRUPT, "damaged");
+                at_opening++;
+            } else if (!guard_run(check_cells, &(Expected){&store, cells}, &err)) {
+                assert_error(err, ERROR_LIMIT, "damaged");
+                at_reading++;
+            }
         }
     }
+    assert_true(at_opening > 0 && at_reading > 0);
+}
+
+static const Store *remake(void *count, Arena *arena, Error *err)
+{
+    (void)err;
+    Cell cells[ROWS];
+    ++*(int *)count;
+    Store *store = ARENA_NEW(arena, Store);
+    *store = empty_store(arena);
+    append_cells(&store->tables[1], cells, &(uint64_t){3}, 7, 20);
+    return store;
+}
+
+static void damaged_blocks_are_remade_once_and_only_when_read(void **state)
+{
+    Error err;
+    Cell cells[ROWS];
+    Bytes whole;
+    assert_true(file_read(*state, saved_store(*state, cells), SIZE_MAX, &whole, &err));
+    memset((uint8_t *)whole.ptr + 100, 0x5a, block_data_size(3)); /* In the first two blocks. */
+
+    int remakes = 0;
+    Store store = empty_store(*state);
+    assert_true(store_file_read(*state, &store, 42, test_file(*state, whole),
+                                (StoreRepair){remake, &remakes}, &err));
+    assert_true(lap_number(&store.tables[1], ROWS - 1) == cells[ROWS - 1]);
+    assert_int_equal(remakes, 0);
+    assert_cells(&store.tables[1], cells);
+    assert_int_equal(remakes, 1);
+}
+
+static void a_saved_fork_borrows_from_its_base_again(void **state)
+{
+    Error err;
+    Cell cells[ROWS];
+    Store base = empty_store(*state), fork = empty_store(*state), read = empty_store(*state);
+    assert_true(store_file_read(*state, &base, 42, saved_store(*state, cells), NO_REPAIR, &err));
+    fork.base = read.base = &base;
+    fork.tables[1] = *table_fork(*state, &lap_spec, &base.tables[1]);
+    Cell changed[ROWS];
+    memcpy(changed, cells, sizeof cells);
+    lap_set_number(&fork.tables[1], 5, changed[5] = 8);
+    assert_true(store_file_size(&fork) < store_file_size(&base) / 2);
+
+    const char *path = file_join(*state, test_folder(*state), "fork");
+    assert_true(store_file_write(*state, &fork, 1, path, &err));
+    assert_true(store_file_read(*state, &read, 1, path, NO_REPAIR, &err));
+    assert_cells(&read.tables[1], changed);
+    assert_cells(&base.tables[1], cells);
+}
+
+static void any_change_since_saving_changes_the_hash(void **state)
+{
+    Error err;
+    Cell cells[ROWS];
+    Store store = empty_store(*state);
+    assert_true(store_file_read(*state, &store, 42, saved_store(*state, cells), NO_REPAIR, &err));
+    store_note_saved(&store);
+    uint64_t hashes[4] = {store_hash_changes(&store)};
+    strpool_intern(store.strings, BYTES("new"));
+    hashes[1] = store_hash_changes(&store);
+    lap_set_number(&store.tables[1], 0, 1);
+    hashes[2] = store_hash_changes(&store);
+    lap_append(&store.tables[0], &(LapRow){9});
+    hashes[3] = store_hash_changes(&store);
+    for (size_t i = 1; i < COUNT_OF(hashes); i++)
+        assert_true(hashes[i] != hashes[i - 1]);
 }
 
 TEST_MAIN(TEST(cells_of_any_width_survive_packing_and_updates), TEST(close_values_take_few_bytes),
           TEST(an_index_finds_exactly_the_matching_rows),
-          TEST(a_saved_store_can_be_read_and_changed), TEST(any_damage_to_a_saved_store_is_noticed))
+          TEST(a_saved_store_can_be_read_and_changed),
+          TEST(damage_to_a_saved_store_never_gives_a_wrong_cell),
+          TEST(damaged_blocks_are_remade_once_and_only_when_read),
+          TEST(a_saved_fork_borrows_from_its_base_again),
+          TEST(any_change_since_saving_changes_the_hash))
