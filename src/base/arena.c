@@ -1,6 +1,6 @@
 /* Small blocks are carved from chunks. A large block is an allocation of its own, so that it can
  * grow in place and be given back. Under a sanitizer every block counts as large, which lets
- * the sanitizer see its edges. */
+ * the sanitizer see its edges. When memory is short, chunks and large blocks are spilled. */
 #include "base/arena.h"
 
 #include <stdarg.h>
@@ -10,6 +10,7 @@
 #include "base/arena_sources.h"
 #include "base/guard.h"
 #include "base/pages.h"
+#include "base/spill.h"
 
 enum {
     ALIGNMENT = 8,
@@ -27,6 +28,13 @@ typedef struct Link {
     struct Link *previous, *next;
 } Link;
 
+/* What a chunk or a large block follows. */
+typedef struct {
+    Link link;   /* First, so that a link is its allocation. */
+    size_t size; /* With this header. */
+    bool is_spilled;
+} Allocation;
+
 typedef struct Cleanup {
     void (*function)(void *);
     void *context;
@@ -36,7 +44,7 @@ typedef struct Cleanup {
 struct Arena {
     Link siblings; /* First, so that a link is its arena. */
     Link children;
-    Link allocations; /* Chunks and large blocks, each behind its link. */
+    Link allocations;
     Cleanup *cleanups;
     uint8_t *free_space;
     size_t free_size, next_chunk_size;
@@ -70,18 +78,48 @@ static bool is_large(size_t size)
     return size + 1 > LARGE_FROM;
 }
 
-static void *adopt(Arena *arena, Link *allocation, size_t size)
+static void *adopt(Arena *arena, Allocation *allocation, size_t size, bool is_spilled)
 {
-    if (!allocation)
-        out_of_memory(size);
-    pages_prefer_huge(allocation, sizeof(Link) + size);
-    link_after(&arena->allocations, allocation);
+    *allocation = (Allocation){.size = size, .is_spilled = is_spilled};
+    if (!is_spilled)
+        spill_count_taken(size);
+    pages_prefer_huge(allocation, size);
+    link_after(&arena->allocations, &allocation->link);
     return allocation + 1;
+}
+
+static void give_back(Allocation *allocation)
+{
+    if (allocation->is_spilled) {
+        spill_free(allocation, allocation->size);
+    } else {
+        spill_count_returned(allocation->size);
+        free(allocation);
+    }
+}
+
+/* NULL if it should be ordinary memory after all. */
+static Allocation *try_to_spill(size_t size)
+{
+    Error err;
+    Allocation *allocation = spill_allocate(size, &err);
+    if (!allocation && !spill_can_do_without(size))
+        guard_escape("out of memory, and %s\n"
+                     "Free some memory or disk space, or set SONDE_HOME to a folder with room.",
+                     err.message);
+    return allocation;
 }
 
 static void *allocate_large(Arena *arena, size_t size)
 {
-    return adopt(arena, size < SIZE_MAX / 2 ? calloc(1, sizeof(Link) + size) : NULL, size);
+    if (size >= SIZE_MAX / 2)
+        out_of_memory(size);
+    size_t whole = sizeof(Allocation) + size;
+    Allocation *spilled = spill_is_wanted(whole, whole) ? try_to_spill(whole) : NULL;
+    Allocation *allocation = spilled ? spilled : calloc(1, whole);
+    if (!allocation)
+        out_of_memory(size);
+    return adopt(arena, allocation, whole, spilled != NULL);
 }
 
 Arena *arena_new(Arena *parent)
@@ -125,7 +163,7 @@ void arena_free(Arena *arena)
     pages_await(&arena->warmer);
     for (Link *block = arena->allocations.next, *next; block != &arena->allocations; block = next) {
         next = block->next;
-        free(block);
+        give_back((Allocation *)block);
     }
     link_remove(&arena->siblings);
     free(arena);
@@ -157,16 +195,30 @@ void *arena_alloc(Arena *arena, size_t count, size_t size)
     return block;
 }
 
+static bool can_reallocate(const Allocation *allocation, size_t size)
+{
+    size_t whole = sizeof(Allocation) + size;
+    return !allocation->is_spilled && size < SIZE_MAX / 2 &&
+           (whole <= allocation->size || !spill_is_wanted(whole, whole - allocation->size));
+}
+
+static void *reallocate(Arena *arena, Allocation *allocation, size_t size)
+{
+    link_remove(&allocation->link);
+    Allocation *moved = realloc(allocation, sizeof(Allocation) + size);
+    if (!moved) {
+        link_after(&arena->allocations, &allocation->link);
+        out_of_memory(size);
+    }
+    spill_count_returned(moved->size);
+    return adopt(arena, moved, sizeof(Allocation) + size, false);
+}
+
 void *arena_resize(Arena *arena, void *block, size_t old_size, size_t new_size)
 {
-    if (block && is_large(old_size) && is_large(new_size) && new_size < SIZE_MAX / 2) {
-        Link *allocation = (Link *)block - 1;
-        link_remove(allocation);
-        Link *moved = realloc(allocation, sizeof(Link) + new_size);
-        if (!moved)
-            link_after(&arena->allocations, allocation);
-        return adopt(arena, moved, new_size);
-    }
+    if (block && is_large(old_size) && is_large(new_size) &&
+        can_reallocate((Allocation *)block - 1, new_size))
+        return reallocate(arena, (Allocation *)block - 1, new_size);
     void *moved = arena_alloc(arena, 1, new_size);
     if (block)
         memcpy(moved, block, MIN_OF(old_size, new_size));
@@ -179,9 +231,9 @@ void arena_release(Arena *arena, void *block, size_t size)
     (void)arena;
     if (!block || !is_large(size))
         return;
-    Link *allocation = (Link *)block - 1;
-    link_remove(allocation);
-    free(allocation);
+    Allocation *allocation = (Allocation *)block - 1;
+    link_remove(&allocation->link);
+    give_back(allocation);
 }
 
 typedef struct {

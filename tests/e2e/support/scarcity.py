@@ -9,11 +9,11 @@ import subprocess
 import pytest
 
 
-def memory_cap(sonde, size=2 * 10**9):
-    """The options with which `sonde.run` has no more address space than this."""
+def memory_cap(sonde, size=2 * 10**9, kind=resource.RLIMIT_AS):
+    """The options with which `sonde.run` has no more address space, or data, than this."""
     if b"san_init" in sonde.program.read_bytes():
         pytest.skip("a sanitizer cannot start under a memory limit")
-    return dict(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (size, size)))
+    return dict(preexec_fn=lambda: resource.setrlimit(kind, (size, size)))
 
 
 class Disk:
