@@ -9,50 +9,25 @@
 
 #define NEGLIGIBLE_SHARE 0.005 /* Of the largest figure of its kind. */
 
-enum { FEWEST_SAMPLES = 10 };
+enum { FEWEST_SAMPLES = 10, INDEPENDENT_AT_ONCE = 4096 };
 
-static void add_figures_of(Figures *all, Runs runs)
-{
-    for (size_t r = 0; r < runs.len; r++)
-        for (size_t i = 0; i < runs.items[r]->list.len; i++)
-            figures_add(all, runs.items[r]->list.items[i]);
-}
+/* What is kept of a change's Effect until its verdict. */
+typedef struct {
+    double p_value;
+    uint32_t row; /* Of the matrix. */
+    bool is_tested, rises;
+    bool is_steady;  /* Its runs spread so little that it could raise no alarm. */
+    bool is_bounded; /* Twice the threshold, or twice the floor, is ruled out. */
+} Test;
 
-static Numbers values_of(Arena *arena, Runs runs, const Figure *like)
-{
-    Numbers values = {0};
-    for (size_t r = 0; r < runs.len; r++) {
-        double value = figures_value(runs.items[r], like);
-        if (!isnan(value))
-            VEC_PUSH(arena, &values, fmax(value, 0));
-    }
-    return values;
-}
+typedef VEC(uint32_t) Positions; /* Of changes. */
 
-/* Every test makes the others harder to pass, so rows too small to matter are not tested. */
-static void choose_tests(Arena *arena, const Comparison *comparison, Effect *effects)
-{
-    IntMap largest = {0}; /* By family, as a position. */
-    const Change *changes = comparison->changes.items;
-    for (size_t i = 0; i < comparison->changes.len; i++) {
-        const Change *best =
-            &changes[intmap_get(&largest, figures_family_of(changes[i].figure), i)];
-        if (changes[i].before + changes[i].after >= best->before + best->after)
-            intmap_put(arena, &largest, figures_family_of(changes[i].figure), i);
-    }
-    bool is_comparable[FIGURE_KIND_COUNT];
-    for (FigureKind kind = 0; kind < FIGURE_KIND_COUNT; kind++)
-        is_comparable[kind] = !runs_mismatch(arena, comparison, kind);
-    for (size_t i = 0; i < comparison->changes.len; i++) {
-        const Figure *figure = changes[i].figure;
-        const Change *best = &changes[intmap_get(&largest, figures_family_of(figure), i)];
-        bool is_slight =
-            !changes[i].is_gated && figures_absent_is_zero(figure->kind) &&
-            changes[i].before + changes[i].after < (best->before + best->after) * NEGLIGIBLE_SHARE;
-        bool is_rare = figure->samples > 0 && figure->samples < FEWEST_SAMPLES;
-        effects[i].is_tested = !is_slight && !is_rare && is_comparable[figure->kind];
-    }
-}
+typedef struct {
+    Arena *scratch;
+    Comparison *comparison;
+    const FigureMatrix *matrix;
+    VEC(Test) tests; /* One for each change. */
+} Judge;
 
 /* The least difference that counts. */
 static double least_change(const Change *change, double threshold)
@@ -60,10 +35,100 @@ static double least_change(const Change *change, double threshold)
     return fmax(threshold * change->before, change->floor);
 }
 
-static Verdict verdict_of(const Comparison *comparison, const Change *change, const Effect *effect)
+/* `room` holds a value for each run. */
+static Effect effect_of(const Judge *judge, size_t row, double *room)
+{
+    const FigureMatrix *matrix = judge->matrix;
+    size_t split = judge->comparison->before.len;
+    Figure sum = figure_matrix_sum(matrix, row);
+    return (Effect){.before = {room, figure_matrix_values(matrix, row, 0, split, room)},
+                    .after = {room + split, figure_matrix_values(matrix, row, split,
+                                                                 matrix->runs.len, room + split)},
+                    .stands_alone = headline_is(&sum),
+                    .sample_weight = sum.samples > 0 ? sum.value / sum.samples : 0,
+                    .own_variance = sum.variance};
+}
+
+static void take_effect(const Comparison *comparison, Change *change, Test *test,
+                        const Effect *effect)
+{
+    double base = change->before + effect->offset, reached = change->after + effect->offset;
+    change->low = fmax(reached * exp(-effect->margin) - base, -change->before);
+    change->high = reached * exp(effect->margin) - base;
+    double bound = log1p(
+        2 * fmax(fmax(comparison->threshold, COMPARISON_DEFAULT_THRESHOLD), change->floor / base));
+    test->is_tested = true;
+    test->p_value = effect->p_value;
+    test->rises = effect->log_ratio > 0;
+    test->is_steady =
+        effect->greatest_log_ratio < log1p(least_change(change, comparison->threshold) / base);
+    test->is_bounded = fabs(effect->log_ratio) + effect->measured_margin <= bound;
+}
+
+static void test_together(Judge *judge, const uint32_t *positions, size_t count)
+{
+    Arena *scratch = arena_new(judge->scratch);
+    size_t runs = judge->matrix->runs.len;
+    Effect *effects = ARENA_ARRAY(scratch, Effect, count);
+    double *values = ARENA_ARRAY(scratch, double, count *runs);
+    for (size_t i = 0; i < count; i++)
+        effects[i] = effect_of(judge, judge->tests.items[positions[i]].row, values + i * runs);
+    effects_estimate(scratch, effects, count, COMPARISON_ASSUMED_NOISE);
+    for (size_t i = 0; i < count; i++)
+        take_effect(judge->comparison, &judge->comparison->changes.items[positions[i]],
+                    &judge->tests.items[positions[i]], &effects[i]);
+    arena_free(scratch);
+}
+
+/* Every test makes the others harder to pass, so rows too small to matter are not tested. */
+static void test_family(Judge *judge, Positions family)
+{
+    const Change *changes = judge->comparison->changes.items;
+    FigureKind kind = changes[family.items[0]].figure->kind;
+    if (runs_mismatch(judge->scratch, judge->comparison, kind))
+        return;
+    double largest = 0;
+    for (size_t i = 0; i < family.len; i++)
+        largest = fmax(largest, changes[family.items[i]].before + changes[family.items[i]].after);
+
+    size_t count = 0;
+    for (size_t i = 0; i < family.len; i++) {
+        uint32_t at = family.items[i];
+        bool is_slight = !changes[at].is_gated && figures_absent_is_zero(kind) &&
+                         changes[at].before + changes[at].after < largest * NEGLIGIBLE_SHARE;
+        double samples = figure_matrix_sum(judge->matrix, judge->tests.items[at].row).samples;
+        if (!is_slight && !(samples > 0 && samples < FEWEST_SAMPLES))
+            family.items[count++] = at;
+    }
+    /* With one run a side no figure borrows from another, so they need not all be held at once. */
+    size_t at_once = judge->matrix->runs.len == 2 ? INDEPENDENT_AT_ONCE : count;
+    for (size_t done = 0; done < count; done += at_once)
+        test_together(judge, family.items + done, MIN_OF(count - done, at_once));
+}
+
+static void test_changes(Judge *judge)
+{
+    Arena *scratch = arena_new(judge->scratch);
+    VEC(Positions) families = {0};
+    IntMap numbers = {0};
+    for (size_t i = 0; i < judge->comparison->changes.len; i++) {
+        uint64_t family = figures_family_of(judge->comparison->changes.items[i].figure);
+        uint64_t *number = intmap_slot(scratch, &numbers, family, NULL);
+        if (*number == 0) {
+            VEC_PUSH(scratch, &families, (Positions){0});
+            *number = families.len;
+        }
+        VEC_PUSH(scratch, &families.items[*number - 1], (uint32_t)i);
+    }
+    for (size_t i = 0; i < families.len; i++)
+        test_family(judge, families.items[i]);
+    arena_free(scratch);
+}
+
+static Verdict verdict_of(const Comparison *comparison, const Change *change, const Test *test)
 {
     double difference = change_difference(change);
-    if (!effect->is_tested)
+    if (!test->is_tested)
         return difference == 0 || fmax(change->before, change->after) < change->floor
                    ? VERDICT_UNCHANGED
                    : VERDICT_UNSURE;
@@ -71,79 +136,41 @@ static Verdict verdict_of(const Comparison *comparison, const Change *change, co
                                                    : COMPARISON_DEFAULT_FALSE_ALARMS;
     bool is_large =
         fabs(difference) >= least_change(change, comparison->threshold) && difference != 0;
-    if (is_large && change->q_value <= rate && (difference > 0) == (effect->log_ratio > 0))
+    if (is_large && change->q_value <= rate && (difference > 0) == test->rises)
         return difference > 0 ? VERDICT_WORSE : VERDICT_BETTER;
-    /* It is called unchanged when twice the threshold, or twice the floor, is ruled out. */
-    double limit = log1p(2 * fmax(fmax(comparison->threshold, COMPARISON_DEFAULT_THRESHOLD),
-                                  change->floor / (change->before + effect->offset)));
-    return !is_large && fabs(effect->log_ratio) + effect->measured_margin <= limit
-               ? VERDICT_UNCHANGED
-               : VERDICT_UNSURE;
+    return !is_large && test->is_bounded ? VERDICT_UNCHANGED : VERDICT_UNSURE;
 }
 
 /* Gated figures are corrected among themselves, so that no number of other rows hides one. Rises
  * and falls are corrected apart, so that real gains make no false alarm more likely. */
-static void correct_gated(Arena *arena, Comparison *comparison, const Effect *effects,
-                          bool for_rises)
+static void correct_gated(const Judge *judge, double *q_values, bool for_rises)
 {
-    size_t count = comparison->changes.len;
-    double *q_values = ARENA_ARRAY(arena, double, count);
-    for (size_t i = 0; i < count; i++) {
-        const Change *change = &comparison->changes.items[i];
-        const Effect *effect = &effects[i];
-        /* A steady headline could raise no alarm, so it need not make the others' tests harder. */
-        double least = least_change(change, comparison->threshold);
-        bool is_steady =
-            effect->greatest_log_ratio < log1p(least / (change->before + effect->offset));
-        q_values[i] = !change->is_gated || !effect->is_tested || is_steady ? NAN
-                      : (effect->log_ratio > 0) == for_rises               ? effect->p_value / 2
-                                                             : 1 - effect->p_value / 2;
-    }
-    statistics_correct(arena, q_values, count);
+    Change *changes = judge->comparison->changes.items;
+    const Test *tests = judge->tests.items;
+    size_t count = judge->tests.len;
+    /* A steady headline need not make the others' tests harder. */
+    for (size_t i = 0; i < count; i++)
+        q_values[i] = !changes[i].is_gated || !tests[i].is_tested || tests[i].is_steady ? NAN
+                      : tests[i].rises == for_rises ? tests[i].p_value / 2
+                                                    : 1 - tests[i].p_value / 2;
+    statistics_correct(judge->scratch, q_values, count);
     /* No lower than the two-sided p-value, so that a verdict's interval never holds zero. */
     for (size_t i = 0; i < count; i++)
-        if (comparison->changes.items[i].is_gated && effects[i].is_tested &&
-            (effects[i].log_ratio > 0) == for_rises)
-            comparison->changes.items[i].q_value = fmax(q_values[i], effects[i].p_value);
+        if (changes[i].is_gated && tests[i].is_tested && tests[i].rises == for_rises)
+            changes[i].q_value = fmax(q_values[i], tests[i].p_value);
 }
 
-static void correct(Arena *arena, Comparison *comparison, const Effect *effects)
+static void correct(const Judge *judge)
 {
-    size_t count = comparison->changes.len;
-    double *q_values = ARENA_ARRAY(arena, double, count);
+    size_t count = judge->tests.len;
+    double *q_values = ARENA_ARRAY(judge->scratch, double, count);
     for (size_t i = 0; i < count; i++)
-        q_values[i] = effects[i].is_tested ? effects[i].p_value : NAN;
-    statistics_correct(arena, q_values, count);
+        q_values[i] = judge->tests.items[i].is_tested ? judge->tests.items[i].p_value : NAN;
+    statistics_correct(judge->scratch, q_values, count);
     for (size_t i = 0; i < count; i++)
-        comparison->changes.items[i].q_value = q_values[i];
-    correct_gated(arena, comparison, effects, true);
-    correct_gated(arena, comparison, effects, false);
-}
-
-static void give_verdicts(Comparison *comparison, const Effect *effects)
-{
-    for (size_t i = 0; i < comparison->changes.len; i++) {
-        Change *change = &comparison->changes.items[i];
-        const Effect *effect = &effects[i];
-        double base = change->before + effect->offset, reached = change->after + effect->offset;
-        change->low =
-            effect->is_tested ? fmax(reached * exp(-effect->margin) - base, -change->before) : NAN;
-        change->high = effect->is_tested ? reached * exp(effect->margin) - base : NAN;
-        change->verdict = verdict_of(comparison, change, effect);
-    }
-}
-
-static int compare_changes(const void *left, const void *right)
-{
-    const Change *a = left, *b = right;
-    if (a->figure->kind != b->figure->kind)
-        return COMPARE(a->figure->kind, b->figure->kind);
-    int order = bytes_compare(a->figure->measure, b->figure->measure);
-    if (order || a->figure->unit != b->figure->unit)
-        return order ? order : COMPARE(b->figure->unit, a->figure->unit);
-    order = COMPARE(fabs(change_difference(b)), fabs(change_difference(a)));
-    order = order ? order : COMPARE(b->before, a->before);
-    return order ? order : bytes_compare(a->figure->name, b->figure->name);
+        judge->comparison->changes.items[i].q_value = q_values[i];
+    correct_gated(judge, q_values, true);
+    correct_gated(judge, q_values, false);
 }
 
 static void note_missing_values(Arena *arena, Comparison *comparison)
@@ -213,62 +240,85 @@ static void clear_results(Arena *arena, Comparison *comparison)
         VEC_PUSH(arena, &comparison->notes, comparison->run_notes.items[i]);
 }
 
-/* Lists every figure in `all`, and judges those that both sides have. */
-static bool judge_figures(Arena *arena, Arena *scratch, Comparison *comparison, Figures *all,
-                          Error *err)
+/* Among the runs from `first` up to `end` that list the figure. */
+static double share_on_main_thread(const FigureMatrix *matrix, size_t row, size_t first, size_t end)
 {
-    add_figures_of(all, comparison->before);
-    add_figures_of(all, comparison->after);
-    VEC(Effect) effects = {0};
-    for (size_t i = 0; i < all->list.len; i++) {
-        const Figure *figure = &all->list.items[i]; /* It holds sums over every run. */
-        Effect effect = {.before = values_of(scratch, comparison->before, figure),
-                         .after = values_of(scratch, comparison->after, figure),
-                         .group = figures_family_of(figure),
-                         .stands_alone = headline_is(figure),
-                         .sample_weight = figure->samples > 0 ? figure->value / figure->samples : 0,
-                         .own_variance = figure->variance};
-        if (effect.before.len == 0 || effect.after.len == 0)
+    double sum = 0, having = 0;
+    for (size_t run = first; run < end; run++) {
+        const Figure *figure = figure_matrix_at(matrix, row, run);
+        sum += figure ? figure->main_thread_share : 0;
+        having += figure != NULL;
+    }
+    return having > 0 ? sum / having : NAN;
+}
+
+/* One for each figure that both sides measured. */
+static bool list_changes(Arena *arena, Judge *judge, Error *err)
+{
+    const FigureMatrix *matrix = judge->matrix;
+    Comparison *comparison = judge->comparison;
+    size_t split = comparison->before.len, runs = matrix->runs.len;
+    double *values = ARENA_ARRAY(judge->scratch, double, runs);
+    VEC_RESERVE(arena, &comparison->changes, matrix->row_count);
+    for (size_t row = 0; row < matrix->row_count; row++) {
+        size_t before = figure_matrix_values(matrix, row, 0, split, values);
+        size_t after = figure_matrix_values(matrix, row, split, runs, values + split);
+        if (before == 0 || after == 0)
             continue;
-        Change change = {.figure = figure,
-                         .before = statistics_mean(effect.before.items, effect.before.len),
-                         .after = statistics_mean(effect.after.items, effect.after.len)};
+        Change change = {.figure = figure_matrix_first(matrix, row),
+                         .before = statistics_mean(values, before),
+                         .after = statistics_mean(values + split, after),
+                         .low = NAN,
+                         .high = NAN,
+                         .main_thread_shift =
+                             (float)(share_on_main_thread(matrix, row, split, runs) -
+                                     share_on_main_thread(matrix, row, 0, split))};
         if (!gate_choose(comparison, &change, err))
             return false;
-        VEC_PUSH(scratch, &effects, effect);
+        VEC_PUSH(judge->scratch, &judge->tests, (Test){.row = (uint32_t)row});
         VEC_PUSH(arena, &comparison->changes, change);
     }
-    if (effects.len == 0) {
-        error_set(err, ERROR_UNSUPPORTED, "the two sides have nothing in common to compare");
-        return error_hint(err,
-                          "Both must be recordings of one kind, and profiles of the same event.");
-    }
+    if (comparison->changes.len > 0)
+        return true;
+    error_set(err, ERROR_UNSUPPORTED, "the two sides have nothing in common to compare");
+    return error_hint(err, "Both must be recordings of one kind, and profiles of the same event.");
+}
 
-    choose_tests(scratch, comparison, effects.items);
-    effects_estimate(scratch, effects.items, effects.len, COMPARISON_ASSUMED_NOISE);
-    correct(scratch, comparison, effects.items);
-    give_verdicts(comparison, effects.items);
-    return true;
+static bool judge_figures(Arena *arena, Comparison *comparison, const FigureMatrix *matrix,
+                          Error *err)
+{
+    Judge judge = {.scratch = arena_new(arena), .comparison = comparison, .matrix = matrix};
+    bool ok = list_changes(arena, &judge, err);
+    if (ok) {
+        test_changes(&judge);
+        correct(&judge);
+        for (size_t i = 0; i < judge.tests.len; i++)
+            comparison->changes.items[i].verdict =
+                verdict_of(comparison, &comparison->changes.items[i], &judge.tests.items[i]);
+    }
+    arena_free(judge.scratch);
+    return ok;
 }
 
 bool comparison_run(Arena *arena, Comparison *comparison, Error *err)
 {
     clear_results(arena, comparison);
-    Figures *all = figures_new(arena);
     Arena *scratch = arena_new(arena);
-    bool ok = judge_figures(arena, scratch, comparison, all, err);
-    arena_free(scratch);
-    if (!ok)
+    FigureMatrix matrix = figure_matrix_new(scratch, comparison);
+    if (!judge_figures(arena, comparison, &matrix, err)) {
+        arena_free(scratch);
         return false;
+    }
 
-    VEC_SORT(&comparison->changes, compare_changes);
+    changes_sort(scratch, comparison->changes.items, comparison->changes.len);
     moved_work_find(arena, comparison);
     for (size_t i = 0; i < comparison->changes.len; i++) {
         const Change *change = &comparison->changes.items[i];
         comparison->verdict_counts[change->verdict]++;
         comparison->gated_counts[change->verdict] += change->is_gated;
     }
-    gate_conclude(arena, comparison, all);
+    gate_conclude(arena, comparison, &matrix);
+    arena_free(scratch);
     add_notes(arena, comparison);
     return true;
 }

@@ -27,8 +27,9 @@ typedef struct {
     double before, after; /* Means over the runs. */
     double low, high;     /* The 95% interval of after - before. NaN if it could not be tested. */
     double q_value;       /* Its p-value, corrected for the number of rows. May be NaN. */
-    Verdict verdict;
-    bool is_gated;
+    float main_thread_shift; /* How the mean of the figure's `main_thread_share` changed. */
+    Verdict verdict : 8;
+    bool is_gated : 1;
     double floor; /* The smallest difference that counts. Zero unless it is gated. */
 } Change;
 

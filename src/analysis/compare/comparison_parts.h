@@ -1,7 +1,7 @@
 /* What the files of a comparison share. */
 #pragma once
 
-#include "analysis/compare/comparison.h"
+#include "analysis/compare/figure_matrix.h"
 
 static inline double change_difference(const Change *change)
 {
@@ -24,9 +24,11 @@ const char *runs_mismatch(Arena *arena, const Comparison *comparison, FigureKind
 
 /* Sets the change's `is_gated` and `floor`. */
 bool gate_choose(const Comparison *comparison, Change *change, Error *err);
-/* Finds the problems and the verdict, once each change has its own. `all` has every figure of
- * every run. */
-void gate_conclude(Arena *arena, Comparison *comparison, const Figures *all);
+/* Finds the problems and the verdict, once each change has its own. */
+void gate_conclude(Arena *arena, Comparison *comparison, const FigureMatrix *all);
+
+/* By kind, measure and unit, and then the largest difference first. */
+void changes_sort(Arena *arena, Change *changes, size_t count);
 
 /* Finds the moves, once the changes are sorted, and gives their rows that verdict. */
 void moved_work_find(Arena *arena, Comparison *comparison);

@@ -99,8 +99,6 @@ void effects_estimate(Arena *arena, Effect *effects, size_t count, double assume
     IntMap positions = {0};
     Critical critical = {0};
     for (size_t i = 0; i < count; i++) {
-        if (!effects[i].is_tested)
-            continue;
         Trial trial = prepare(&effects[i]);
         effects[i].greatest_log_ratio = INFINITY;
         /* With one degree of freedom and nothing to borrow, a doubling could pass for noise. */
@@ -114,7 +112,7 @@ void effects_estimate(Arena *arena, Effect *effects, size_t count, double assume
             estimate_alone(&trial, &critical);
             continue;
         }
-        uint64_t key = hash_combine(effects[i].group, (uint64_t)trial.freedom);
+        uint64_t key = (uint64_t)trial.freedom;
         size_t at = intmap_get(&positions, key, groups.len);
         if (at >= groups.len) {
             intmap_put(arena, &positions, key, at);

@@ -45,44 +45,92 @@ void figures_note_family(Figures *figures, const Figure *like)
     intmap_put(figures->arena, &figures->families, figures_family_of(like), 1);
 }
 
-static uint64_t key_of(const Figure *figure)
+typedef struct FigureSlot {
+    uint32_t hash;
+    uint32_t number; /* One more than its position, or zero if the slot is free. */
+} FigureSlot;
+
+static uint32_t hash_of(const Figure *figure)
 {
-    return hash_combine(figures_family_of(figure), hash_bytes(figure->name));
+    return (uint32_t)hash_combine(figures_family_of(figure), hash_bytes(figure->name));
+}
+
+static bool are_alike(const Figure *a, const Figure *b)
+{
+    return a->kind == b->kind && bytes_equal(a->name, b->name) &&
+           bytes_equal(a->measure, b->measure);
+}
+
+/* The figure's slot, or the free one where it belongs. Without `like`, always the latter. */
+static FigureSlot *probe(const Figures *figures, const Figure *like, uint32_t hash)
+{
+    for (size_t at = hash;; at++) {
+        FigureSlot *slot = &figures->slots[at & (figures->slot_count - 1)];
+        if (slot->number == 0 ||
+            (like && slot->hash == hash && are_alike(&figures->list.items[slot->number - 1], like)))
+            return slot;
+    }
+}
+
+static void add_slots(Figures *figures)
+{
+    enum { FIRST_SLOT_COUNT = 16 };
+    FigureSlot *old = figures->slots;
+    size_t old_count = figures->slot_count, count = MAX_OF(old_count * 2, (size_t)FIRST_SLOT_COUNT);
+    figures->slots = ARENA_ARRAY(figures->arena, FigureSlot, count);
+    figures->slot_count = count;
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i].number)
+            *probe(figures, NULL, old[i].hash) = old[i];
+    arena_release(figures->arena, old, old_count * sizeof *old);
+}
+
+/* Neighbours mostly share their measure, and a self time and a total their name. */
+static Bytes keep_text(Arena *arena, Bytes text, Bytes neighbours)
+{
+    return neighbours.ptr && bytes_equal(text, neighbours) ? neighbours : arena_copy(arena, text);
 }
 
 void figures_add(Figures *figures, Figure figure)
 {
-    bool added;
-    uint64_t *position = intmap_slot(figures->arena, &figures->positions, key_of(&figure), &added);
-    if (!added) {
-        figures->list.items[*position].value += figure.value;
-        figures->list.items[*position].samples += figure.samples;
-        figures->list.items[*position].variance += figure.variance;
+    if (figures->list.len * 8 >= figures->slot_count * 5)
+        add_slots(figures);
+    uint32_t hash = hash_of(&figure);
+    FigureSlot *slot = probe(figures, &figure, hash);
+    if (slot->number) {
+        Figure *known = &figures->list.items[slot->number - 1];
+        known->value += figure.value;
+        known->samples += figure.samples;
+        known->variance += figure.variance;
         return;
     }
-    *position = figures->list.len;
-    figure.name = arena_copy(figures->arena, figure.name);
-    figure.measure = arena_copy(figures->arena, figure.measure);
+    Figure last = figures->list.len ? VEC_LAST(&figures->list) : (Figure){0};
+    figure.name = keep_text(figures->arena, figure.name, last.name);
+    figure.measure = keep_text(figures->arena, figure.measure, last.measure);
     VEC_PUSH(figures->arena, &figures->list, figure);
+    *slot = (FigureSlot){.hash = hash, .number = (uint32_t)figures->list.len};
     figures->has_kind[figure.kind] = true;
     figures_note_family(figures, &figure);
 }
 
 const Figure *figures_find(const Figures *figures, const Figure *like)
 {
-    const uint64_t *position = intmap_find(&figures->positions, key_of(like));
-    return position ? &figures->list.items[*position] : NULL;
+    uint32_t number = figures->slots ? probe(figures, like, hash_of(like))->number : 0;
+    return number ? &figures->list.items[number - 1] : NULL;
+}
+
+double figures_value_if_absent(const Figures *figures, const Figure *like)
+{
+    return figures_absent_is_zero(like->kind) &&
+                   intmap_find(&figures->families, figures_family_of(like))
+               ? 0
+               : NAN;
 }
 
 double figures_value(const Figures *figures, const Figure *like)
 {
     const Figure *figure = figures_find(figures, like);
-    if (figure)
-        return figure->value;
-    return figures_absent_is_zero(like->kind) &&
-                   intmap_find(&figures->families, figures_family_of(like))
-               ? 0
-               : NAN;
+    return figure ? figure->value : figures_value_if_absent(figures, like);
 }
 
 bool figures_name_matches(const char *kind, Bytes name, const char *pattern)

@@ -35,16 +35,16 @@ typedef enum { FIGURE_KINDS(FIGURE_CONSTANT) FIGURE_KIND_COUNT } FigureKind;
 
 /* Larger is always worse. */
 typedef struct {
-    FigureKind kind;
     Bytes name;
     /* What was sampled, such as "CPU time" or "cpu-cycles". Empty if not from samples. */
     Bytes measure;
-    Unit unit;
     double value;
-    double samples;  /* How many it was estimated from; zero if it is exact. */
-    bool is_sum;     /* It grows with the recording's length, so it may be given as a rate. */
-    double variance; /* Of its logarithm, where the run itself shows how unsure it is. */
-    double main_thread_share; /* Of a slice's total time. */
+    double samples;          /* How many it was estimated from; zero if it is exact. */
+    double variance;         /* Of its logarithm, where the run itself shows how unsure it is. */
+    float main_thread_share; /* Of a slice's total time. */
+    FigureKind kind;
+    Unit unit;
+    bool is_sum; /* It grows with the recording's length, so it may be given as a rate. */
 } Figure;
 
 /* What decided a recording's length. */
@@ -52,8 +52,9 @@ typedef enum { ENDED_UNKNOWN, ENDED_WITH_WORK, ENDED_BY_CLOCK } RunEnding;
 
 typedef struct {
     Arena *arena;
-    VEC(Figure) list; /* No two have the same kind, measure and name. */
-    IntMap positions;
+    VEC(Figure) list;         /* No two have the same kind, measure and name. */
+    struct FigureSlot *slots; /* A hash table of the list. */
+    size_t slot_count;
     IntMap families; /* Those that were measured, even if they have no figure. */
     bool has_kind[FIGURE_KIND_COUNT];
 
@@ -80,6 +81,7 @@ const Figure *figures_find(const Figures *figures, const Figure *like);
 /* Its value. That is zero if the run would have listed it had there been any, and NaN if the run
  * did not measure it. */
 double figures_value(const Figures *figures, const Figure *like);
+double figures_value_if_absent(const Figures *figures, const Figure *like);
 
 /* The figures of one kind and measure are a family. */
 uint64_t figures_family_of(const Figure *figure);

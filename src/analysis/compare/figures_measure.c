@@ -144,8 +144,8 @@ static void add_slices(const Measurement *run)
                                            .unit = UNIT_NS,
                                            .value = (double)total->total,
                                            .is_sum = true,
-                                           .main_thread_share = (double)total->on_main_thread /
-                                                                (double)total->total});
+                                           .main_thread_share =
+                                               (float)total->on_main_thread / (float)total->total});
     }
 }
 

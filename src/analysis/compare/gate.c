@@ -69,14 +69,14 @@ static void add_problem(Arena *arena, Comparison *comparison, const char *format
 }
 
 /* A function that was renamed or inlined would otherwise pass, as one that got faster. */
-static void check_watch(Arena *arena, Comparison *comparison, const Figures *all,
+static void check_watch(Arena *arena, Comparison *comparison, const FigureMatrix *all,
                         const char *pattern)
 {
     bool is_anywhere = false;
-    for (size_t i = 0; i < all->list.len; i++) {
-        if (!matches(&all->list.items[i], pattern))
+    for (size_t i = 0; i < all->row_count; i++) {
+        if (!matches(figure_matrix_first(all, i), pattern))
             continue;
-        if (runs_having(comparison->after, &all->list.items[i]))
+        if (runs_having(comparison->after, figure_matrix_first(all, i)))
             return;
         is_anywhere = true;
     }
@@ -87,8 +87,8 @@ static void check_watch(Arena *arena, Comparison *comparison, const Figures *all
         return;
     }
     Suggestion near = {.typed = bytes_of(pattern)};
-    for (size_t i = 0; i < all->list.len; i++)
-        suggest_consider(&near, (const char *)all->list.items[i].name.ptr);
+    for (size_t i = 0; i < all->row_count; i++)
+        suggest_consider(&near, (const char *)figure_matrix_first(all, i)->name.ptr);
     add_problem(arena, comparison, "\"%s\" is watched, and matches no figure.%s", pattern,
                 near.best ? arena_printf(arena, " Did you mean \"%s\"?", near.best) : "");
 }
@@ -102,13 +102,13 @@ static bool is_measured(Runs runs, const Figure *like)
 }
 
 /* A launch that never ended, or a data source that was left out, leaves no row to be worse. */
-static void check_side(Arena *arena, Comparison *comparison, const Figures *all, Runs runs,
+static void check_side(Arena *arena, Comparison *comparison, const FigureMatrix *all, Runs runs,
                        const char *side)
 {
     Out *names = out_to_memory(arena);
     IntMap families = {0};
-    for (size_t i = 0; i < all->list.len; i++) {
-        const Figure *figure = &all->list.items[i];
+    for (size_t i = 0; i < all->row_count; i++) {
+        const Figure *figure = figure_matrix_first(all, i);
         if (!is_gated(comparison, figure) || is_measured(runs, figure))
             continue;
         /* One of a thousand watched functions says enough. */
@@ -256,7 +256,7 @@ static void check_something_is_tested(Arena *arena, Comparison *comparison)
                                 "CPU time or memory. Name the figures that matter with --watch.");
 }
 
-void gate_conclude(Arena *arena, Comparison *comparison, const Figures *all)
+void gate_conclude(Arena *arena, Comparison *comparison, const FigureMatrix *all)
 {
     for (size_t i = 0; i < comparison->watched.len; i++)
         check_watch(arena, comparison, all, comparison->watched.items[i].pattern);

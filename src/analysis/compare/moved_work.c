@@ -53,24 +53,11 @@ static void pair_family(Arena *arena, Comparison *comparison, Change *changes, s
     }
 }
 
-static double share_on_main_thread(Runs runs, const Figure *like)
-{
-    double sum = 0;
-    for (size_t i = 0; i < runs.len; i++) {
-        const Figure *figure = figures_find(runs.items[i], like);
-        sum += figure ? figure->main_thread_share : 0;
-    }
-    return sum / (double)runs_having(runs, like);
-}
-
 static void find_other_thread(Arena *arena, Comparison *comparison, const Change *change)
 {
-    double amount = fmin(change->before, change->after);
-    if (isnan(change->q_value) || amount < fmax(change->before, change->after) / 2)
-        return;
-    double shift = share_on_main_thread(comparison->after, change->figure) -
-                   share_on_main_thread(comparison->before, change->figure);
-    if (fabs(shift) >= MOSTLY)
+    double amount = fmin(change->before, change->after), shift = change->main_thread_shift;
+    if (!isnan(change->q_value) && amount >= fmax(change->before, change->after) / 2 &&
+        fabs(shift) >= MOSTLY)
         VEC_PUSH(arena, &comparison->moves,
                  (Move){.from = change->figure,
                         .where = shift < 0 ? "off the main thread" : "onto the main thread",
@@ -108,7 +95,9 @@ static int compare_moves(const void *left, const void *right)
     const Move *a = left, *b = right;
     int order = COMPARE(a->from->kind, b->from->kind);
     order = order ? order : COMPARE(b->amount, a->amount);
-    return order ? order : COMPARE(a->from, b->from);
+    order = order ? order : bytes_compare(a->from->measure, b->from->measure);
+    order = order ? order : bytes_compare(a->from->name, b->from->name);
+    return order ? order : COMPARE(a->to == NULL, b->to == NULL);
 }
 
 void moved_work_find(Arena *arena, Comparison *comparison)

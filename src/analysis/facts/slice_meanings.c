@@ -167,16 +167,28 @@ struct SliceMeanings {
 
 typedef struct {
     Bytes pattern;
+    uint64_t letters; /* A name that lacks one of these cannot fit. */
     uint8_t position;
 } Candidate;
 
 typedef VEC(Candidate) Candidates;
 
+/* A bit for each byte of `text` but the wildcards. Some bytes share one. */
+static uint64_t letters_of(Bytes text)
+{
+    uint64_t letters = 0;
+    for (size_t i = 0; i < text.len; i++)
+        letters |= (uint64_t)(text.ptr[i] != '*' && text.ptr[i] != '?') << text.ptr[i] % 64;
+    return letters;
+}
+
 static void add_candidate(Arena *arena, Candidates *by_first, Bytes pattern, size_t position)
 {
+    Candidate candidate = {
+        .pattern = pattern, .letters = letters_of(pattern), .position = (uint8_t)position};
     for (int first = 0; first <= UINT8_MAX; first++)
         if (pattern.ptr[0] == '*' || pattern.ptr[0] == first)
-            VEC_PUSH(arena, &by_first[first], (Candidate){pattern, (uint8_t)position});
+            VEC_PUSH(arena, &by_first[first], candidate);
 }
 
 /* For each first byte of a name, the patterns that it might fit. */
@@ -196,8 +208,9 @@ static uint8_t position_of(const Candidates *by_first, Bytes name)
     if (name.len == 0)
         return 0;
     const Candidates *list = &by_first[name.ptr[0]];
+    uint64_t lacking = ~letters_of(name);
     for (size_t i = 0; i < list->len; i++)
-        if (wildcard_match(list->items[i].pattern, name))
+        if (!(list->items[i].letters & lacking) && wildcard_match(list->items[i].pattern, name))
             return list->items[i].position;
     return 0;
 }
