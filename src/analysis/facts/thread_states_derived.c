@@ -109,8 +109,8 @@ static Thread *start_threads(Arena *arena, const Model *model)
 
 /* What the same walk knows about the CPUs. */
 typedef struct {
-    int64_t until[CORES_MOST]; /* When each next ran a thread, or began to lose events. */
-    CpuGaps gaps;              /* Those not yet passed. */
+    int64_t until[CORES_MOST]; /* When each next ran a thread. */
+    CpuGaps *gaps;
 } Cpus;
 
 static Cpus *start_cpus(Arena *arena, const Model *model)
@@ -122,16 +122,14 @@ static Cpus *start_cpus(Arena *arena, const Model *model)
     return cpus;
 }
 
-/* The longest that a run from `ts` is known to have lasted. Runs must come latest first. */
-static int64_t take_cpu(Cpus *cpus, Cell cpu, int64_t ts)
+/* Whether the switch that took a thread off its CPU was lost. Runs must come latest first. */
+static bool lost_its_end(Cpus *cpus, Cell cpu, int64_t ts, int64_t dur)
 {
-    for (; cpus->gaps.len && VEC_LAST(&cpus->gaps).ts >= ts; cpus->gaps.len--)
-        cpus->until[VEC_LAST(&cpus->gaps).cpu] = VEC_LAST(&cpus->gaps).ts;
     if ((uint64_t)cpu >= CORES_MOST)
-        return INT64_MAX;
+        return false;
     int64_t until = cpus->until[cpu];
     cpus->until[cpu] = ts;
-    return span_length((TimeSpan){ts, until});
+    return dur > span_length((TimeSpan){ts, until}) || cpu_gaps_void_run(&cpus->gaps[cpu], ts, dur);
 }
 
 static void close_block(const Model *model, Table *states, RowId first, Thread *threads, Cpus *cpus)
@@ -155,8 +153,8 @@ static void close_block(const Model *model, Table *states, RowId first, Thread *
             dur = 0; /* It left the CPU at some time in between. */
         else if (thread->has_next)
             dur = MIN_OF(dur, room);
-        if (is_running && dur > take_cpu(cpus, places[i], ts[i]))
-            dur = 0; /* The switch that took it off the CPU was lost. */
+        if (is_running && lost_its_end(cpus, places[i], ts[i], dur))
+            dur = 0;
         has_changed |= dur != durs[i];
         durs[i] = dur;
         thread->next_ts = thread->has_next ? MIN_OF(thread->next_ts, ts[i]) : ts[i];

@@ -6,32 +6,13 @@
 #include "model/schema_core.h"
 #include "model/schema_trace.h"
 
-/* When one CPU began to lose events, the latest first. */
-typedef VEC(int64_t) GapStarts;
-
-static GapStarts *list_gaps(Arena *arena, const Model *model, size_t cpu_count)
-{
-    GapStarts *by_cpu = ARENA_ARRAY(arena, GapStarts, cpu_count);
-    CpuGaps gaps = cpu_gaps_list(arena, model, cpu_count);
-    for (size_t i = gaps.len; i-- > 0;)
-        VEC_PUSH(arena, &by_cpu[gaps.items[i].cpu], gaps.items[i].ts);
-    return by_cpu;
-}
-
-/* Runs must come in order of time. */
-static bool runs_into_gap(GapStarts *gaps, int64_t ts, int64_t dur)
-{
-    while (gaps->len && VEC_LAST(gaps) < ts)
-        gaps->len--;
-    return gaps->len && dur > span_length((TimeSpan){ts, VEC_LAST(gaps)});
-}
-
 /* As in sonde_thread_state, a run whose end was lost counts nothing. Reading `sched` spares a
  * summary from deriving that much larger table. */
 static void add_runs(Arena *arena, CpuTime *time, const Model *model, const bool *counts)
 {
     const Table *runs = sched_table(model);
-    GapStarts *gaps = data_loss_row_count(model) ? list_gaps(arena, model, time->cpu_count) : NULL;
+    CpuGaps *gaps =
+        data_loss_row_count(model) ? cpu_gaps_list(arena, model, time->cpu_count) : NULL;
     Cell starts[BLOCK_ROWS], durations[BLOCK_ROWS], utids[BLOCK_ROWS], cpus[BLOCK_ROWS];
     size_t count;
     for (RowId row = 0; (count = table_read_block(runs, sched_column_dur, row, durations));
@@ -43,7 +24,7 @@ static void add_runs(Arena *arena, CpuTime *time, const Model *model, const bool
         for (size_t i = 0; i < count; i++) {
             bool is_listed = (uint64_t)cpus[i] < time->cpu_count;
             int64_t dur = counts[utids[i]] ? MAX_OF(durations[i], 0) : 0;
-            if (gaps && is_listed && runs_into_gap(&gaps[cpus[i]], starts[i], dur))
+            if (gaps && is_listed && cpu_gaps_void_run(&gaps[cpus[i]], starts[i], dur))
                 continue;
             time->by_thread[utids[i]] = wrapping_add(time->by_thread[utids[i]], dur);
             if (is_listed)
