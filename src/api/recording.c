@@ -5,7 +5,6 @@
 #include "import/detect.h"
 #include "library/run_set.h"
 #include "model/companion.h"
-#include "model/derived.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
 #include "model/stats.h"
@@ -15,7 +14,7 @@
 /* A smaller recording is read about as fast as its cached tables would be. */
 #define CACHE_FROM_SIZE (UINT64_C(4) << 20)
 
-extern const char importer_version[], analysis_version[];
+extern const char importer_version[];
 
 /* A recording as it was opened, kept so that it can be read again. */
 typedef struct {
@@ -23,7 +22,6 @@ typedef struct {
     OpenOptions options;
     PartRequest part;
     uint64_t cache_key; /* Of the whole file. */
-    uint64_t entry_key; /* Of the cache's entry for the part that is read, or zero without one. */
     const char *target; /* What the library says was recorded, or NULL. */
 } Source;
 
@@ -76,19 +74,13 @@ static bool read_tables(void *context, Error *err)
     return true;
 }
 
-static bool check_unchanged(const Source *source, Error *err)
-{
-    return cache_key(&source->input, importer_version) == source->cache_key ||
-           error_set(err, ERROR_IO, "%s has changed since it was opened", source->input.name);
-}
-
 /* Reads what loading left out: a heap's contents or, with NULL, the raw events. */
 static bool read_again(const void *context, Model *into, HeapContents *contents, Monitor *monitor,
                        Error *err)
 {
     const Source *source = context;
-    if (!check_unchanged(source, err))
-        return false;
+    if (cache_key(&source->input, importer_version) != source->cache_key)
+        return error_set(err, ERROR_IO, "%s has changed since it was opened", source->input.name);
 
     Import import = begin_import(into, source, monitor);
     const Format *format =
@@ -106,65 +98,35 @@ static bool read_raw_events(const void *context, Model *into, Monitor *monitor, 
     return read_again(context, into, NULL, monitor, err);
 }
 
-/* Also saves the model under `source->entry_key` if that is worth it. NULL on failure. */
-static Model *read_model(Arena *arena, const Source *source, Monitor *monitor, bool *is_saved,
-                         Error *err)
-{
-    Model *model = model_new(arena);
-    Reading reading = {begin_import(model, source, monitor), source->part};
-    Import *import = &reading.import;
-    if (!end_import(import, source, guard_run(read_tables, &reading, err), err))
-        return NULL;
-    /* A file that was still being written gives another key by now. */
-    Error changed;
-    *is_saved = false;
-    if (source->entry_key && !import->skip_cache && import->input.size >= CACHE_FROM_SIZE &&
-        check_unchanged(source, &changed)) {
-        *is_saved = cache_save(arena, source->entry_key, &model->store);
-        cache_trim(arena, source->entry_key);
-    }
-    return model;
-}
-
-/* Stands in for an entry of the cache that turned out to be damaged, and replaces it. */
-static const Store *remake_store(void *source, Arena *arena, Error *err)
-{
-    bool is_saved;
-    const Model *model =
-        check_unchanged(source, err) ? read_model(arena, source, NULL, &is_saved, err) : NULL;
-    return model ? &model->store : NULL;
-}
-
-static Model *load_cached(Arena *arena, Source *source)
+static Model *load_cached(Arena *arena, uint64_t key)
 {
     Arena *own = arena_new(arena);
     Model *model = model_new(own);
-    if (cache_load(own, source->entry_key, &model->store, (StoreRepair){remake_store, source}))
+    if (cache_load(own, key, &model->store))
         return model;
     arena_free(own);
     return NULL;
 }
 
-static uint64_t entry_key_of(const Source *source)
+static Model *load(Arena *arena, const Source *source, Error *err)
 {
     uint64_t key = source->options.no_cache ? 0 : source->cache_key;
-    const char *part = source->part.name;
-    if (key && (part || source->part.several != SEVERAL_REFUSED))
-        return hash_combine(key, hash_bytes(bytes_of(part ? part : ""))) | 1;
-    return key;
-}
+    if (key && (source->part.name || source->part.several != SEVERAL_REFUSED))
+        key =
+            hash_combine(key, hash_bytes(bytes_of(source->part.name ? source->part.name : ""))) | 1;
+    Model *model = key ? load_cached(arena, key) : NULL;
+    if (model)
+        return model;
 
-static Model *load(Arena *arena, Source *source, Error *err)
-{
-    source->entry_key = entry_key_of(source);
-    Model *model = source->entry_key ? load_cached(arena, source) : NULL;
-    bool is_saved = model != NULL;
-    if (!model)
-        model = read_model(arena, source, source->options.monitor, &is_saved, err);
-    if (is_saved)
-        store_note_saved(&model->store);
-    else
-        source->entry_key = 0;
+    model = model_new(arena);
+    Reading reading = {begin_import(model, source, source->options.monitor), source->part};
+    Import *import = &reading.import;
+    if (!end_import(import, source, guard_run(read_tables, &reading, err), err))
+        return NULL;
+    /* A file that was still being written gives another key by now. */
+    if (key && !import->skip_cache && import->input.size >= CACHE_FROM_SIZE &&
+        cache_key(&source->input, importer_version) == source->cache_key)
+        cache_save(arena, key, &model->store);
     return model;
 }
 
@@ -266,8 +228,6 @@ const Model *recording_open(Arena *arena, const char *name, const OpenOptions *o
     if (!file_check_mapped(arena, err) || !is_named ||
         !add_companions(arena, model, name, options, err))
         return NULL;
-    if (source->entry_key && options->companions.len == 0)
-        derived_use_cache(model, source->entry_key, analysis_version);
     for (RowId row = 0; row < warning_row_count(model); row++)
         monitor_warn(options->monitor, "%s", model_cstring(model, warning_message(model, row)));
     return model;
