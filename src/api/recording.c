@@ -1,13 +1,15 @@
 #include "api/recording.h"
 
+#include "api/whole_recording.h"
 #include "base/file.h"
 #include "base/guard.h"
 #include "import/detect.h"
+#include "import/text/manifest.h"
 #include "library/run_set.h"
 #include "model/companion.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
-#include "model/stats.h"
+#include "model/whole.h"
 #include "store/cache.h"
 #include "symbols/bundle.h"
 
@@ -21,6 +23,8 @@ typedef struct {
     Input input;
     OpenOptions options;
     PartRequest part;
+    bool names_machine;
+    uint32_t machine;
     uint64_t cache_key; /* Of the whole file. */
     const char *target; /* What the library says was recorded, or NULL. */
 } Source;
@@ -31,7 +35,9 @@ static Import begin_import(Model *model, const Source *source, Monitor *monitor)
                     .scratch = arena_new(model->arena),
                     .input = source->input,
                     .monitor = monitor,
-                    .symbols = &source->options.symbols};
+                    .symbols = &source->options.symbols,
+                    .names_machine = source->names_machine,
+                    .machine = source->machine};
 }
 
 static bool end_import(Import *import, const Source *source, bool ok, Error *err)
@@ -63,6 +69,12 @@ static bool read_tables(void *context, Error *err)
     notes_set_text(model, METADATA_FORMAT, bytes_of(format->name));
     notes_set_text(model, METADATA_FORMAT_TITLE, bytes_of(format->title));
     notes_set_int(model, METADATA_SIZE, (int64_t)import->input.size);
+    if (import->input.manifest.len) {
+        Manifest manifest;
+        if (!manifest_read(import->scratch, import->input.manifest, &manifest, err))
+            return false;
+        notes_set_text(model, METADATA_MANIFEST, import->input.manifest);
+    }
     if (!format->read(import, err))
         return false;
     if (import->input.damage)
@@ -74,13 +86,19 @@ static bool read_tables(void *context, Error *err)
     return true;
 }
 
+static bool check_unchanged(const Source *source, Error *err)
+{
+    return cache_key(&source->input, importer_version) == source->cache_key ||
+           error_set(err, ERROR_IO, "%s has changed since it was opened", source->input.name);
+}
+
 /* Reads what loading left out: a heap's contents or, with NULL, the raw events. */
 static bool read_again(const void *context, Model *into, HeapContents *contents, Monitor *monitor,
                        Error *err)
 {
     const Source *source = context;
-    if (cache_key(&source->input, importer_version) != source->cache_key)
-        return error_set(err, ERROR_IO, "%s has changed since it was opened", source->input.name);
+    if (!check_unchanged(source, err))
+        return false;
 
     Import import = begin_import(into, source, monitor);
     const Format *format =
@@ -114,6 +132,8 @@ static Model *load(Arena *arena, const Source *source, Error *err)
     if (key && (source->part.name || source->part.several != SEVERAL_REFUSED))
         key =
             hash_combine(key, hash_bytes(bytes_of(source->part.name ? source->part.name : ""))) | 1;
+    if (key && source->names_machine)
+        key = hash_combine(key, source->machine) | 1;
     Model *model = key ? load_cached(arena, key) : NULL;
     if (model)
         return model;
@@ -166,11 +186,27 @@ const char *recording_path(Arena *arena, const char *name, const char **part, Er
     return path;
 }
 
+/* A part's name may be "machine=ID", or end in "#machine=ID". */
+static void take_machine(Arena *arena, Source *source)
+{
+    Bytes name = bytes_of(source->part.name);
+    size_t mark = bytes_find_last_byte(name, '#');
+    Bytes last = mark == BYTES_NOT_FOUND ? name : bytes_skip(name, mark + 1);
+    int64_t id;
+    if (!bytes_eat(&last, "machine=") || !bytes_to_int(last, &id) || id != (uint32_t)id)
+        return;
+    source->names_machine = true;
+    source->machine = (uint32_t)id;
+    source->part.name =
+        mark == BYTES_NOT_FOUND ? NULL : arena_cstring(arena, bytes_take(name, mark));
+}
+
 static bool locate(Arena *arena, const char *name, Source *source, Error *err)
 {
     SetChoice runs;
     const char *path = resolve(arena, results_in(arena, name), &source->part, &runs, err);
     name = source->part.owner;
+    take_machine(arena, source);
     if (!path || !input_open(arena, arena_cstring(arena, bytes_of(path)), &source->input, err))
         return false;
     source->cache_key = cache_key(&source->input, importer_version);
@@ -211,11 +247,9 @@ static bool add_companions(Arena *arena, Model *model, const char *trace,
     return true;
 }
 
-const Model *recording_open(Arena *arena, const char *name, const OpenOptions *options, Error *err)
+static Model *open_source(Arena *arena, const Source *source, Error *err)
 {
-    Source *source = ARENA_NEW(arena, Source);
-    source->options = *options;
-    Model *model = locate(arena, name, source, err) ? load(arena, source, err) : NULL;
+    Model *model = load(arena, source, err);
     if (!model)
         return NULL;
     model->read_raw_events = read_raw_events;
@@ -224,8 +258,72 @@ const Model *recording_open(Arena *arena, const char *name, const OpenOptions *o
     if (source->target && !notes_text(model, METADATA_TARGET).len)
         notes_set_text(model, METADATA_TARGET, bytes_of(source->target));
 
-    bool is_named = symbolize_model(model, &source->options.symbols, options->monitor, err);
-    if (!file_check_mapped(arena, err) || !is_named ||
+    bool is_named = symbolize_model(model, &source->options.symbols, source->options.monitor, err);
+    return file_check_mapped(arena, err) && is_named ? model : NULL;
+}
+
+static const Model *open_part(const void *context, Arena *arena, const char *file,
+                              const uint32_t *machine, Monitor *monitor, Error *err)
+{
+    Source *source = ARENA_NEW(arena, Source);
+    *source = *(const Source *)context;
+    source->options.monitor = monitor;
+    source->part.name = file ? file : source->part.name;
+    source->names_machine = machine != NULL;
+    source->machine = machine ? *machine : 0;
+    return open_source(arena, source, err);
+}
+
+static const Model *read_whole(const Model *model, Arena *arena, Monitor *monitor, Error *err)
+{
+    const Source *source = model->source;
+    WholeRequest request = {.opened = model, .open = open_part, .context = source};
+    ListedParts files = {0};
+    Input archive = source->input;
+    Arena *scratch = arena_new(arena);
+    if (!check_unchanged(source, err) ||
+        (notes_text(model, METADATA_MANIFEST).len &&
+         !detect_list_parts(scratch, &archive, source->part, &files, err)))
+        return NULL;
+    for (size_t i = 0; i < files.len; i++) {
+        request.opened_file = files.items[i].is_chosen ? i : request.opened_file;
+        VEC_PUSH(arena, &request.files, arena_cstring(arena, bytes_of(files.items[i].name)));
+    }
+    if (files.len == 0)
+        VEC_PUSH(arena, &request.files, NULL);
+    arena_free(scratch);
+    return whole_recording_read(arena, &request, monitor, err);
+}
+
+/* Lets SQL read the source's other machines and files, unless one machine was asked for. */
+static bool offer_whole(Arena *arena, Model *model, const Source *source, Error *err)
+{
+    enum { MOST_LISTED = 12 };
+    MachineIds others = whole_recording_other_machines(arena, model);
+    int64_t own = notes_int(model, METADATA_MACHINE_ID, 0);
+    Out *list = out_to_memory(arena);
+    for (size_t i = 0; i < MIN_OF(others.len, (size_t)MOST_LISTED); i++)
+        out_printf(list, "%s%u", i ? ", " : "", others.items[i]);
+    if (source->names_machine)
+        return own == source->machine ||
+               error_set(err, ERROR_NOT_FOUND, "%s has no machine %u\nIt has: %s",
+                         source->part.owner, source->machine, list->len ? out_cstring(list) : "0");
+    if (others.len)
+        notes_warn(model,
+                   "the trace holds several machines; SQL reads them all, and everything else "
+                   "reads machine %u\nName another as in 'FILE#machine=%u'. The others are: %s",
+                   (uint32_t)own, others.items[0], out_cstring(list));
+    if (others.len || notes_text(model, METADATA_MANIFEST).len)
+        model->read_whole = read_whole;
+    return true;
+}
+
+const Model *recording_open(Arena *arena, const char *name, const OpenOptions *options, Error *err)
+{
+    Source *source = ARENA_NEW(arena, Source);
+    source->options = *options;
+    Model *model = locate(arena, name, source, err) ? open_source(arena, source, err) : NULL;
+    if (!model || !offer_whole(arena, model, source, err) ||
         !add_companions(arena, model, name, options, err))
         return NULL;
     for (RowId row = 0; row < warning_row_count(model); row++)

@@ -69,7 +69,7 @@ static bool name_machine(const ManifestFile *listed, const Model *model, const c
         return error_set(err, ERROR_CORRUPT,
                          "%s holds several machines, so the manifest needs `machines` for it",
                          listed->path);
-    return *name || !listed->machines.len ||
+    return *name || !listed->machines.len || id_in_file(model) == 0 ||
            error_set(err, ERROR_CORRUPT, "the manifest does not list machine %u of %s",
                      id_in_file(model), listed->path);
 }

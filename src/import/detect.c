@@ -114,13 +114,14 @@ static bool enter_archive(Arena *arena, Input *input, PartRequest *part, const c
 {
     size_t index = 0;
     const char *notice = NULL;
+    Bytes manifest = {0};
     Archive *archive = archive_open(arena, input, err);
     if (!archive) {
         refusal_check_unmangled(input->head, err); /* If so, that is the cause. */
         return false;
     }
     if (!is_wrapper(arena, archive)) {
-        if (!parts_choose(arena, archive, part, &index, &notice, err))
+        if (!parts_choose(arena, archive, part, &index, &notice, &manifest, err))
             return false;
         part->name = NULL;
         *chosen = archive_file(archive, index).name;
@@ -129,6 +130,7 @@ static bool enter_archive(Arena *arena, Input *input, PartRequest *part, const c
         return false;
     add_damage(arena, input, archive_flaw(archive));
     add_damage(arena, input, notice);
+    input->manifest = manifest.len ? manifest : input->manifest;
     return true;
 }
 

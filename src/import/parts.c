@@ -7,15 +7,27 @@
 
 /* Each file is sampled to find the recordings, so a huge archive is searched in part. */
 enum { MOST_SAMPLED = 20000, MOST_LISTED = 12, LONGEST_LISTED_NAME = 90 };
+enum { LARGEST_MANIFEST = 1 << 20 };
 
 typedef struct {
     size_t index;
     ArchiveFile file;
     const char *title;
     Match rank;
+    bool is_manifest;
 } Part;
 
-typedef VEC(Part) Parts;
+typedef struct {
+    Part *items;
+    size_t len, cap;
+    size_t manifest, manifest_count;
+} Parts;
+
+static bool is_manifest(Bytes head)
+{
+    head = bytes_trim(head);
+    return bytes_eat(&head, "{") && bytes_starts_with(bytes_trim(head), "\"perfetto_manifest\"");
+}
 
 /* Only unpacking all of an inner archive would tell what it holds, so it is taken on trust. */
 static Part judge(Arena *scratch, Archive *archive, size_t index, Error *unreadable)
@@ -31,6 +43,9 @@ static Part judge(Arena *scratch, Archive *archive, size_t index, Error *unreada
         return part;
     }
     head = utf8_from_saved_text(scratch, head);
+    part.is_manifest = is_manifest(head);
+    if (part.is_manifest)
+        return part;
     if (bug_report_detect(head))
         return part; /* Its sections are listed instead. */
     const Format *format;
@@ -50,6 +65,8 @@ static Parts find_parts(Arena *arena, Archive *archive, bool takes_faint, Error 
         Arena *scratch = arena_new(arena);
         Part part = judge(scratch, archive, at, unreadable);
         arena_free(scratch);
+        parts.manifest = part.is_manifest ? at : parts.manifest;
+        parts.manifest_count += part.is_manifest;
         if (part.rank >= (takes_faint ? MATCH_FAINT : MATCH_WEAK))
             VEC_PUSH(arena, &parts, part);
     }
@@ -137,8 +154,23 @@ static Part largest_of_surest(const Parts *parts)
     return best;
 }
 
+static bool read_manifest(Arena *arena, Archive *archive, const Parts *parts, Bytes *manifest,
+                          Error *err)
+{
+    if (parts->manifest_count > 1)
+        return error_set(err, ERROR_CORRUPT, "the %s holds several manifests",
+                         archive_kind(archive));
+    if (archive_file(archive, parts->manifest).size > LARGEST_MANIFEST)
+        return error_set(err, ERROR_LIMIT, "the manifest is larger than the limit of 1 MiB");
+    Out *text = out_to_memory(arena);
+    if (!archive_extract(archive, parts->manifest, LARGEST_MANIFEST, text, err))
+        return false;
+    *manifest = utf8_from_saved_text(arena, out_contents(text));
+    return true;
+}
+
 bool parts_choose(Arena *arena, Archive *archive, const PartRequest *request, size_t *index,
-                  const char **notice, Error *err)
+                  const char **notice, Bytes *manifest, Error *err)
 {
     *notice = NULL;
     *index = 0;
@@ -156,15 +188,19 @@ bool parts_choose(Arena *arena, Archive *archive, const PartRequest *request, si
     }
     Part best = largest_of_surest(&parts);
     *index = best.index;
+    if (parts.manifest_count && !read_manifest(arena, archive, &parts, manifest, err))
+        return false;
     if (parts.len == 1)
         return true;
     const char *how = arena_printf(arena, "Name one by its number or its name, as in '%s#1':%s",
                                    request->owner, list_parts(arena, &parts));
-    if (request->several == SEVERAL_REFUSED)
+    if (request->several == SEVERAL_REFUSED && !parts.manifest_count)
         return error_set(err, ERROR_UNSUPPORTED, "the %s holds %zu recordings\n%s",
                          archive_kind(archive), parts.len, how);
-    *notice = arena_printf(arena, "the %s holds %zu recordings; this is %s\n%s",
-                           archive_kind(archive), parts.len, best.file.name, how);
+    *notice = arena_printf(
+        arena, "the %s holds %zu recordings; %s %s\n%s", archive_kind(archive), parts.len,
+        parts.manifest_count ? "SQL reads them all, and everything else reads" : "this is",
+        best.file.name, how);
     return true;
 }
 

@@ -308,8 +308,6 @@ static void report_damage(Reader *reader, const PacketStream *stream)
     }
     if (stats_total(model, stat_compressed.name))
         notes_warn(model, "some compressed packets are corrupt and were skipped");
-    if (stats_total(model, stat_other_machines.name))
-        notes_warn(model, "the trace holds several machines, and only the first was read");
     if (reader->machine > 0 || !reader->has_own_packets)
         notes_set_int(model, METADATA_MACHINE_ID, reader->has_own_packets ? reader->machine : -1);
 }

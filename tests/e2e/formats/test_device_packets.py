@@ -108,7 +108,8 @@ def test_a_radio_stays_on_after_each_packet(sonde):
         ("wlan0", 20, 15, 10, 1100),
     ]
     sql = """select uptime_cost from android_network_uptime_cost!(
-        (select id, iface, ts * 10 as ts, dur * 10 as dur, packet_count from android_network_packets),
+        (select id, iface, ts * 10 as ts, dur * 10 as dur, packet_count
+         from android_network_packets),
         (iface), 100) order by id"""
     assert ask(sonde, network_trace(), sql) == [(100,), (20,), (145,), (5,)]
 
@@ -224,14 +225,18 @@ def test_what_a_device_lists(sonde):
     assert rows("select value from stats where name = 'device_lists_unread'") == [(1,)]
     assert (
         rows(
-            """select package_name, standard_mode_supported, perf_mode_supported, perf_mode_downscale
-        from android_game_intervention_list"""
+            """select package_name, standard_mode_supported, perf_mode_supported,
+        perf_mode_downscale from android_game_intervention_list"""
         )
         == [("com.game", 0, 1, 0.5)]
     )
-    assert rows(
-        "select tid, prio, msg, systemd_unit from linux_systemd_journald_logs join thread using (utid)"
-    ) == [(70, 3, "refused", "ssh.service")]
+    assert (
+        rows(
+            """select tid, prio, msg, systemd_unit
+        from linux_systemd_journald_logs join thread using (utid)"""
+        )
+        == [(70, 3, "refused", "ssh.service")]
+    )
     assert rows("select count(*) from android_logs") == [(0,)]
     assert rows("select name, value, unit from counters where name like '%.read%'") == [
         ("diskstat.[sda].read_amount", 2, "MB"),

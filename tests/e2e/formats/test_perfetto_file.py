@@ -154,14 +154,6 @@ def test_a_long_first_packet_is_recognised(sonde):
     assert kernel.ask(sonde, trace, "select count(*) from thread where tid > 10") == [(20_000,)]
 
 
-def test_other_machines_are_left_out_with_a_warning(sonde):
-    trace = Trace()
-    trace.process(10, "host")
-    trace.packet({2: {1: {1: 10, 3: "guest"}}, 98: 7}, 1)
-    assert kernel.ask(sonde, trace, "select name from process where pid = 10") == [("host",)]
-    assert "several machines" in sonde.run("summary", "a.pftrace").stderr
-
-
 @pytest.mark.parametrize(
     "build",
     [

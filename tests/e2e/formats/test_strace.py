@@ -9,7 +9,8 @@ from support import damage
 
 CALLS = """select tid, s.name, (ts - trace_start()) / 1000 as us, dur / 1000 as length,
     extract_arg(s.arg_set_id, 'ret') as ret
-    from slice s join thread_track k on k.id = track_id join thread using (utid) order by ts, s.id"""
+    from slice s join thread_track k on k.id = track_id join thread using (utid)
+    order by ts, s.id"""
 
 IN_A_FILE = """\
 10  1700000000.000000 execve("/bin/app", ["app"], 0x7f /* 3 vars */) = 0 <0.000010>

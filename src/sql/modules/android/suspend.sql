@@ -13,7 +13,8 @@ ifnull((SELECT m.offset FROM _monotonic_offset m WHERE m.ts <= $ts ORDER BY m.ts
 CREATE PERFETTO MACRO _awake_dur(ts Expr, dur Expr) RETURNS Expr AS
 ($dur + _offset_at!($dur + $ts) - _offset_at!($ts));
 
--- The whole recording, divided into times awake and suspended
+-- The whole recording, divided into times awake and suspended. Other machines than the first are
+-- here only if they slept.
 CREATE PERFETTO TABLE android_suspend_state(
   -- Start
   ts TIMESTAMP,
@@ -26,6 +27,7 @@ CREATE PERFETTO TABLE android_suspend_state(
 ) AS
 WITH changes AS (
   SELECT trace_start() AS ts, 'awake' AS power_state, id AS machine_id FROM machine
+  WHERE id = 0 OR id IN (SELECT machine_id FROM sonde_suspend)
   UNION ALL SELECT ts, 'suspended', machine_id FROM sonde_suspend
   UNION ALL SELECT ts + dur, 'awake', machine_id FROM sonde_suspend)
 SELECT * FROM (
