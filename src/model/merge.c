@@ -219,6 +219,13 @@ static Cell order_key(Source *source, TableId id, Rule rule)
                                   : moved_row(source, rule.target, first);
 }
 
+/* One machine follows another, so that the first keeps the ids that the commands print for it. */
+static bool comes_before(const Source *a, const Source *b)
+{
+    return a->part->machine != b->part->machine ? a->part->machine < b->part->machine
+                                                : a->next_key < b->next_key;
+}
+
 /* For a table in the order of its first column, a time or a row that is itself in such order. */
 static void number_in_order(Merge *merge, TableId id, Rule rule)
 {
@@ -230,7 +237,7 @@ static void number_in_order(Merge *merge, TableId id, Rule rule)
         Source *least = NULL;
         for (Source *source = merge->sources; source < end; source++)
             if (source->next < source->model->store.tables[id].row_count &&
-                (!least || source->next_key < least->next_key))
+                (!least || comes_before(source, least)))
                 least = source;
         if (!least)
             return;

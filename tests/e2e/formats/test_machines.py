@@ -77,8 +77,14 @@ def test_sql_has_every_machine_on_the_hosts_clock(rows):
         ]
     )
     assert rows("select * from trace_bounds") == [(1 * MS, 310_500_000)]
-    times = rows("select ts from sched order by id")
+    times = rows("select ts from sched order by ts")
     assert len(times) == 8 and times == sorted(times)
+
+
+def test_the_first_machine_keeps_its_ids(sonde, rows):
+    for sql in "select id, ts, track_id from slice", "select id, ts, utid from thread_state":
+        alone = sonde.query("a.pftrace#machine=0", sql + " order by id")
+        assert alone and rows(sql + " order by id")[: len(alone)] == alone
 
 
 def test_rows_refer_to_their_own_machines(rows):
