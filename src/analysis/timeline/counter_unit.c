@@ -82,11 +82,21 @@ static const char *format_metric(Arena *arena, double value, const char *symbol)
     return arena_printf(arena, "%.*f %s%s", decimals, value, PREFIXES[prefix], symbol);
 }
 
+static const char *format_idle(Arena *arena, const IdleNames *names, double level)
+{
+    if (level < 0)
+        return "Active";
+    const char *name = names && level < IDLE_MOST_STATES ? names->of_state[(size_t)level] : NULL;
+    if (name)
+        return arena_printf(arena, "%s (idle state %.0f)", name, level);
+    return arena_printf(arena, "Idle state %.0f%s", level, level == 0 ? " (shallowest)" : "");
+}
+
 const char *counter_unit_format(Arena *arena, CounterUnit unit, double level)
 {
     double value = level * unit.scale;
     if (strcmp(unit.symbol, COUNTER_IDLE) == 0)
-        return level < 0 ? "Not idle" : arena_printf(arena, "Idle state %.0f", level);
+        return format_idle(arena, unit.idle_names, level);
     if (takes_prefix(unit.symbol))
         return format_metric(arena, value, unit.symbol);
     const char *gap = *unit.symbol && strcmp(unit.symbol, "%") != 0 ? " " : "";

@@ -2,6 +2,7 @@
  * column, and often count in thousandths or millionths of it. */
 #pragma once
 
+#include "analysis/timeline/idle_names.h"
 #include "base/units.h"
 #include "model/schema_trace.h"
 
@@ -13,9 +14,10 @@ typedef struct {
     /* A power rail counts the energy used since boot, which would draw as a flat line. So its level
      * is the rise in a second, up to its next value. */
     bool is_rate;
+    const IdleNames *idle_names; /* Or NULL. */
 } CounterUnit;
 
-/* The symbol of a CPU's idle state: 0 is the shallowest, and -1 is not idle. */
+/* The symbol of a CPU's idle state: 0 is the shallowest, and -1 is active. */
 #define COUNTER_IDLE "idle"
 
 CounterUnit counter_unit_of(const Model *model, const TrackRow *track);

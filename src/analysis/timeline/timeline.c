@@ -42,6 +42,7 @@ typedef struct {
     uint32_t unknown_group;
     Upid app;                              /* Or NO_ROW. */
     uint64_t *thread_work, *thread_slices; /* By utid: switches and samples, and slices. */
+    const IdleNames *const *idle_names;    /* By row of `track`. */
 } Layout;
 
 static uint32_t add_group(Layout *layout, const char *name)
@@ -150,7 +151,7 @@ static void measure_slices(Layout *layout)
     }
 }
 
-static TimelineTrack describe_track(Layout *layout, const TrackRow *row)
+static TimelineTrack describe_track(Layout *layout, RowId id, const TrackRow *row)
 {
     const Model *model = layout->model;
     Bytes type = model_text(model, row->type);
@@ -164,6 +165,7 @@ static TimelineTrack describe_track(Layout *layout, const TrackRow *row)
                            .utid = row->utid};
     if (row->is_counter)
         track.unit = counter_unit_of(model, row);
+    track.unit.idle_names = layout->idle_names[id];
     if (row->utid != NO_ROW) {
         const char *thread = thread_label(layout, row->utid);
         track.name = *name ? arena_printf(layout->arena, "%s · %s", thread, name) : thread;
@@ -210,7 +212,7 @@ static void add_model_tracks(Layout *layout)
         StrId same = strpool_intern(alike, (Bytes){(const uint8_t *)key, sizeof key});
         uint32_t *known = &stacked[same.index];
         if (*known == 0 || timeline->tracks.items[*known - 1].depth >= TIMELINE_MOST_DEPTH)
-            *known = add_track(layout, describe_track(layout, &row), id) + 1;
+            *known = add_track(layout, describe_track(layout, id, &row), id) + 1;
         else
             VEC_PUSH(layout->arena, &timeline->tracks.items[*known - 1].keys, id);
         placement->track = *known - 1;
@@ -338,6 +340,7 @@ static bool build_layout(DerivedBuild *build, Error *err)
         .model = model,
         .census = derived_of(model, &timeline_census),
         .app = app.upid,
+        .idle_names = idle_names_find(build->arena, build->scratch, model),
         .process_groups = ARENA_ARRAY(build->scratch, uint32_t, process_row_count(model)),
         .thread_work = ARENA_ARRAY(build->scratch, uint64_t, thread_row_count(model)),
         .thread_slices = ARENA_ARRAY(build->scratch, uint64_t, thread_row_count(model)),

@@ -229,6 +229,10 @@ void presets_add_events(const Builder *builder)
     if (flags & ~PRESET_MEMORY && presets_perfetto_level(builder) >= API_ANDROID_13)
         config_put_number(config, put_section(builder, SOURCE_SYSTEM_COUNTERS, 0),
                           "cpufreq_period_ms", SLOW_POLL_MS);
+    /* The events give idle states only by number; these polls have their names. */
+    if (flags & (PRESET_CPU | PRESET_POWER) && presets_perfetto_level(builder) >= API_ANDROID_16)
+        config_put_number(config, put_section(builder, SOURCE_SYSTEM_COUNTERS, 0),
+                          "cpuidle_period_ms", SLOW_POLL_MS);
     if (has_category(builder, "disk") && presets_perfetto_level(builder) >= API_ANDROID_14)
         config_put_number(config, put_section(builder, SOURCE_SYSTEM_COUNTERS, 0),
                           "diskstat_period_ms", SLOW_POLL_MS);

@@ -14,7 +14,8 @@ enum {
     API_ANDROID_13 = 33,
     API_ANDROID_14 = 34,
     API_ANDROID_15 = 35,
-    API_NEWEST = 36,
+    API_ANDROID_16 = 36,
+    API_NEWEST = API_ANDROID_16,
 };
 
 #define SOURCE_FTRACE "linux.ftrace"

@@ -37,8 +37,17 @@ bool ui_read_range(const View *view, TimelineRange *range, Error *err)
            error_set(err, ERROR_USAGE, "the range ends before it starts");
 }
 
-static void write_track(const Timeline *timeline, uint32_t id, JsonWriter *json)
+static void put_idle_states(HttpCall *call, CounterUnit unit)
 {
+    json_begin_array(&call->json, "states");
+    for (int level = -1; level < IDLE_MOST_STATES; level++)
+        json_put_string(&call->json, NULL, counter_unit_format(call->arena, unit, level));
+    json_end_array(&call->json);
+}
+
+static void write_track(HttpCall *call, const Timeline *timeline, uint32_t id)
+{
+    JsonWriter *json = &call->json;
     const TimelineTrack *track = &timeline->tracks.items[id];
     json_begin_object(json, NULL);
     json_put_int(json, "id", id);
@@ -53,6 +62,8 @@ static void write_track(const Timeline *timeline, uint32_t id, JsonWriter *json)
         json_put_string(json, "unit", units_name(track->unit.unit));
         json_put_real(json, "scale", track->unit.scale);
         json_put_string(json, "symbol", track->unit.symbol);
+        if (strcmp(track->unit.symbol, COUNTER_IDLE) == 0)
+            put_idle_states(call, track->unit);
     }
     json_end_object(json);
 }
@@ -73,7 +84,7 @@ static bool tracks(const View *view, Error *err)
         json_put_bool(json, "open", group->open);
         json_begin_array(json, "tracks");
         for (size_t i = 0; i < group->tracks.len; i++)
-            write_track(timeline, group->tracks.items[i], json);
+            write_track(view->call, timeline, group->tracks.items[i]);
         json_end_array(json);
         json_end_object(json);
     }

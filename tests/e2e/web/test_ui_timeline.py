@@ -253,6 +253,30 @@ def test_a_counter_has_its_real_unit_and_its_exact_value(sonde):
     assert totals["items"][0]["rows"][0][1:] == ["300 MHz", "1.80 GHz", "1.80 GHz", "1.50 GHz"]
 
 
+@pytest.mark.parametrize(
+    "stays_ms, expected",
+    [
+        ((1, 3, 20), ["POLL (idle state 0)", "C1 (idle state 1)", "C6 (idle state 2)"]),
+        ((0, 3, 20), ["Idle state 0 (shallowest)", "C1 (idle state 1)", "C6 (idle state 2)"]),
+        ((1, 10, 11), ["POLL (idle state 0)", "Idle state 1", "Idle state 2"]),
+    ],
+)
+def test_an_idle_state_gets_the_name_whose_time_is_clearly_its_own(sonde, stays_ms, expected):
+    """Perfetto lists the names in the folder's order, which is not that of their numbers."""
+    trace, totals = Trace(), {"C6": 9_000_000, "POLL": 5, "C1": 700}
+    for ts in range(0, 400 * MS, 100 * MS):
+        trace.packet({7: {16: {1: 0, 2: [{1: k, 2: us} for k, us in totals.items()]}}}, ts=ts + 1)
+        for state, (name, ms) in enumerate(zip(("POLL", "C1", "C6"), stays_ms)):
+            start = ts + (1 + 30 * state) * MS
+            trace.event(start, CPU_IDLE, {1: state, 2: 0})
+            trace.event(start + ms * MS, CPU_IDLE, {1: 2**32 - 1, 2: 0})
+            totals[name] += ms * 980
+    with Timeline(sonde, trace) as timeline:
+        groups = timeline.get(f"{FILE}/tracks")["groups"]
+    (states,) = [t["states"] for group in groups for t in group["tracks"] if "states" in t]
+    assert states[:4] == ["Active", *expected]
+
+
 def test_idle_states_have_names_and_a_rail_has_its_power(sonde):
     trace = Trace()
     for ts, state in ((1000, 1), (2000, 2**32 - 1)):
@@ -269,7 +293,7 @@ def test_idle_states_have_names_and_a_rail_has_its_power(sonde):
 
         idle = details("idle", 0, 1000)
         (rail,) = details("VDD", 1200 * MS)
-    assert [facts["Value"] for facts in idle] == ["Idle state 1", "Not idle"]
+    assert [facts["Value"] for facts in idle] == ["Idle state 1", "Active"]
     assert (rail["Value"], rail["As recorded"]) == ("200 mW", "2000000")
 
 

@@ -14,6 +14,8 @@ export interface Track {
   unit?: Unit;
   scale?: number;
   symbol?: string;
+  /** Of a CPU's idle state: what to call each level, from -1 on. */
+  states?: string[];
   /** Of a thread's track. */
   utid?: number;
   tid?: number;
@@ -107,8 +109,9 @@ const IDLE = "idle";
 const METRIC_SYMBOLS = ["Hz", "A", "Ah", "V", "J", "W"];
 
 /** A counter's value in its real unit. */
-export function formatLevel(level: number, { unit = "count", scale = 1, symbol = "" }: Track) {
-  if (symbol === IDLE) return level < 0 ? "Not idle" : `Idle state ${level}`;
+export function formatLevel(level: number, track: Track) {
+  const { unit = "count", scale = 1, symbol = "", states } = track;
+  if (states) return states[level + 1] ?? `Idle state ${level}`;
   if (METRIC_SYMBOLS.includes(symbol)) return formatMetric(level * scale, symbol);
   return formatValue(level * scale, unit) + (["", "%"].includes(symbol) ? symbol : ` ${symbol}`);
 }

@@ -135,3 +135,32 @@ void proc_packets_cpu_frequency(TraceFile *file, Arena *scratch)
         proto_put_int(out, SYSTEM_CPU_FREQUENCIES, cpu_kilohertz(scratch, cpu));
     trace_file_end(file);
 }
+
+static Bytes idle_state_file(Arena *scratch, int32_t cpu, int state, const char *name)
+{
+    return bytes_trim(
+        proc_read(scratch, "/sys/devices/system/cpu/cpu%d/cpuidle/state%d/%s", cpu, state, name));
+}
+
+void proc_packets_idle_states(TraceFile *file, Arena *scratch)
+{
+    IdList cpus = proc_cpus(scratch);
+    if (cpus.len == 0 || !idle_state_file(scratch, cpus.items[0], 0, "name").len)
+        return;
+    Out *out = trace_file_begin(file, PACKET_SYS_STATS, trace_clock());
+    for (size_t i = 0; i < cpus.len; i++) {
+        int32_t cpu = cpus.items[i];
+        size_t states = proto_begin(out, SYSTEM_IDLE_STATES);
+        proto_put_int(out, SYSTEM_KEY, cpu);
+        Bytes name;
+        for (int state = 0; (name = idle_state_file(scratch, cpu, state, "name")).len; state++) {
+            size_t entry = proto_begin(out, SYSTEM_VALUE);
+            proto_put_bytes(out, SYSTEM_KEY, name);
+            proto_put_int(out, SYSTEM_VALUE,
+                          proc_number(idle_state_file(scratch, cpu, state, "time"), 0));
+            proto_end(out, entry);
+        }
+        proto_end(out, states);
+    }
+    trace_file_end(file);
+}

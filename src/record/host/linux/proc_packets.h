@@ -22,3 +22,5 @@ void proc_packets_process_memory(TraceFile *file, Arena *scratch, MemoryHistory 
 void proc_packets_system_memory(TraceFile *file, Arena *scratch);
 /* For drivers that send no cpu_frequency events. Writes nothing if there is no driver. */
 void proc_packets_cpu_frequency(TraceFile *file, Arena *scratch);
+/* The name of each idle state of each CPU, and the time spent in it so far. */
+void proc_packets_idle_states(TraceFile *file, Arena *scratch);

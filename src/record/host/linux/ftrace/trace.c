@@ -22,6 +22,7 @@ enum {
     SMALLEST_CPU_BUFFER = 16 << 10,
     SMALLEST_FILE_LIMIT = 64 << 10,
     CLOSING_PACKETS_SIZE = 16 << 10, /* Kept free under a limit on the file's size. */
+    MOST_IDLE_POLLS = 20, /* They read many files, and serve only to name the idle states. */
 };
 
 typedef struct {
@@ -41,6 +42,7 @@ typedef struct {
     size_t long_size;
     uint8_t *page;
     MemoryHistory memory;
+    uint64_t polls;
     bool reads_processes; /* /proc is left alone if its pids are not those of the events. */
 } Tracer;
 
@@ -216,6 +218,8 @@ static void poll_counters(Tracer *tracer)
     Arena *scratch = arena_new(tracer->arena);
     if (tracer->options.cpu)
         proc_packets_cpu_frequency(tracer->file, scratch);
+    if (tracer->options.cpu && tracer->polls++ < MOST_IDLE_POLLS)
+        proc_packets_idle_states(tracer->file, scratch);
     if (tracer->options.memory) {
         proc_packets_system_memory(tracer->file, scratch);
         if (tracer->reads_processes)
