@@ -1,5 +1,9 @@
 # Other people's libraries, gathered in the target sonde_dependencies.
 
+if(APPLE)
+  include(cmake/Homebrew.cmake)
+endif()
+
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(Iconv REQUIRED)
@@ -18,17 +22,19 @@ target_link_libraries(sonde_dependencies INTERFACE
   PkgConfig::LINKED PkgConfig::UTF8PROC Iconv::Iconv Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # A library that is loaded on first use (see base/dynlib.h). Sets SONDE_<NAME> to what dlopen
-# needs: the soname on Linux, and elsewhere the path, since Homebrew's folders are not searched.
+# needs: the soname on Linux, and on a Mac the path, since Homebrew's folders are not searched.
 function(sonde_loaded_library name module soname requirement)
+  if(APPLE)
+    if(requirement STREQUAL "REQUIRED")
+      sonde_find_dylib(${name} ${soname})
+    endif()
+    return()
+  endif()
   pkg_check_modules(${name} ${requirement} ${module})
   if(NOT ${name}_FOUND)
     return()
   endif()
   target_include_directories(sonde_dependencies SYSTEM INTERFACE ${${name}_INCLUDE_DIRS})
-  if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
-    string(REGEX REPLACE "\\.so.*" ".dylib" file "${soname}")
-    set(soname "${${name}_LIBDIR}/${file}")
-  endif()
   set(SONDE_${name} "${soname}" PARENT_SCOPE)
 endfunction()
 

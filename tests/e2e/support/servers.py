@@ -5,8 +5,8 @@ import pathlib
 import shutil
 
 UNPACKED = pathlib.Path(__file__).resolve().parents[3] / "build" / "servers"
-# Debian keeps the servers' programs out of PATH.
-PROGRAM_FOLDERS = ("usr/lib/postgresql/*/bin", "usr/sbin")
+# Debian and Homebrew keep the servers' programs out of PATH.
+PROGRAM_FOLDERS = ("usr/lib/postgresql/*/bin", "usr/sbin", "opt/homebrew/opt/postgresql@*/bin")
 
 
 def find_program(tree, name):
