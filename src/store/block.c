@@ -4,6 +4,8 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#elif defined __aarch64__
+#include <arm_neon.h>
 #endif
 
 enum { FULL_WIDTH = sizeof(Cell) };
@@ -76,10 +78,16 @@ void block_recycle(BlockPool *pool, const Block *block)
     pool->free_lists[block->width] = block->data;
 }
 
-/* Four cells at a time. Only AVX2 and NEON compare 64-bit lanes, so on x86 the loops that use
- * these are compiled twice and chosen at run time. */
-typedef Cell Lanes __attribute__((vector_size(32), aligned(8), may_alias));
-typedef uint64_t CodeLanes __attribute__((vector_size(32), aligned(8), may_alias));
+/* A register of cells: GCC would compare a larger vector one lane at a time. Only AVX2 and NEON
+ * compare 64-bit lanes, so on x86 the loops that use these are compiled twice and chosen at run
+ * time. */
+#ifdef __x86_64__
+#define REGISTER_SIZE 32
+#else
+#define REGISTER_SIZE 16
+#endif
+typedef Cell Lanes __attribute__((vector_size(REGISTER_SIZE), aligned(8), may_alias));
+typedef uint64_t CodeLanes __attribute__((vector_size(REGISTER_SIZE), aligned(8), may_alias));
 enum { LANE_COUNT = sizeof(Lanes) / sizeof(Cell) };
 
 #define BLEND(mask, chosen, otherwise) (((mask) & (chosen)) | (~(mask) & (otherwise)))
@@ -149,6 +157,15 @@ WIDE inline void store_codes(uint8_t *at, const CodeLanes *codes, size_t width)
     _mm_storeu_si128((__m128i *)at, _mm256_castsi256_si128(joined));
     _mm_storeu_si128((__m128i *)(at + 2 * width), _mm256_extracti128_si256(joined, 1));
 }
+#elif defined __aarch64__
+WIDE inline void store_codes(uint8_t *at, const CodeLanes *codes, size_t width)
+{
+    /* The bytes of the second code move down to follow those of the first. */
+    const uint8x16_t places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    uint8x16_t is_second = vcgeq_u8(places, vdupq_n_u8((uint8_t)width));
+    uint8x16_t gaps = is_second & vdupq_n_u8((uint8_t)(FULL_WIDTH - width));
+    vst1q_u8(at, vqtbl1q_u8((uint8x16_t)*codes, places + gaps));
+}
 #else
 WIDE inline void store_codes(uint8_t *at, const CodeLanes *codes, size_t width)
 {
@@ -162,7 +179,7 @@ WIDE inline void store_codes(uint8_t *at, const CodeLanes *codes, size_t width)
 /* Returns how many cells it wrote. Stores for the last few would run past the padding. */
 WIDE size_t encode_wide(const Block *block, const Cell *cells)
 {
-    enum { COUNT = BLOCK_ROWS - 2 * LANE_COUNT };
+    enum { COUNT = BLOCK_ROWS - 8 };
     uint8_t *at = block->data;
     const size_t width = block->width;
     const uint64_t base = (uint64_t)block->base, null_code = block->null_code;
@@ -217,6 +234,14 @@ WIDE inline void load_codes(const uint8_t *at, CodeLanes *codes, size_t width)
     *codes = (CodeLanes)_mm256_shuffle_epi8(
         joined, _mm256_add_epi8(places, _mm256_setr_epi64x(0, moves, 0, moves)));
 }
+#elif defined __aarch64__
+WIDE inline void load_codes(const uint8_t *at, CodeLanes *codes, size_t width)
+{
+    /* The bytes of the second code move up to a lane of their own. */
+    const uint8x8_t first = {0, 1, 2, 3, 4, 5, 6, 7};
+    uint8x16_t places = vcombine_u8(first, first + vdup_n_u8((uint8_t)width));
+    *codes = (CodeLanes)vqtbl1q_u8(vld1q_u8(at), places);
+}
 #else
 WIDE inline void load_codes(const uint8_t *at, CodeLanes *codes, size_t width)
 {
@@ -228,7 +253,7 @@ WIDE inline void load_codes(const uint8_t *at, CodeLanes *codes, size_t width)
 /* Returns how many cells it read. Loads for the last few could run past the data. */
 WIDE size_t unpack_wide(const Block *block, size_t first, size_t count, Cell *cells)
 {
-    enum { REACH = 3 * LANE_COUNT };
+    enum { REACH = 12 };
     const size_t width = block->width;
     const uint64_t base = (uint64_t)block->base, mask = block->mask, null_code = block->null_code;
     const uint8_t *at = block->data + first * width;
