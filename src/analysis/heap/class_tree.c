@@ -6,10 +6,11 @@
 typedef struct {
     Arena *arena;
     ClassTree tree;
-    IntMap places; /* Numbers each pair of a heap type and a root type. */
-    IntMap loaded; /* Numbers each pair of such a place and a kind of loader. */
-    IntMap labels; /* Numbers each pair of that number and a name. */
-    IntMap nodes;  /* By parent and label. */
+    IntMap places;  /* Numbers each pair of a heap type and a root type. */
+    IntMap loaded;  /* Numbers each pair of such a place and a kind of loader. */
+    IntMap labels;  /* Numbers each pair of that number and a name. */
+    IntMap nodes;   /* By parent and label. */
+    IntMap loaders; /* By class. A table of all classes would be that of every dump. */
 } Folder;
 
 static uint32_t number_of(Arena *arena, IntMap *map, uint32_t first, uint32_t second)
@@ -36,13 +37,18 @@ static uint32_t find_node(Folder *folder, ClassNode node)
     return (uint32_t)folder->tree.nodes.len - 1;
 }
 
+static StrId loader_of(Folder *folder, const Model *model, RowId type)
+{
+    bool added;
+    uint64_t *kind = intmap_slot(folder->arena, &folder->loaders, type, &added);
+    if (added)
+        *kind = loader_kind(model, type).index;
+    return (StrId){(uint32_t)*kind};
+}
+
 ClassTree class_tree_fold(Arena *arena, const Model *model, const HeapGraph *graph,
                           const HeapTree *objects, FoldKey key)
 {
-    StrId *loaders = ARENA_ARRAY(arena, StrId, heap_graph_class_row_count(model));
-    for (RowId type = 0; key == FOLD_BY_LOADER_TOO && type < heap_graph_class_row_count(model);
-         type++)
-        loaders[type] = loader_kind(model, type);
     Folder folder = {arena, .tree.node_of = ARENA_ARRAY(arena, uint32_t, graph->count)};
     ClassTree *tree = &folder.tree;
     VEC_RESERVE(arena, &tree->nodes, 1);
@@ -51,13 +57,14 @@ ClassTree class_tree_fold(Arena *arena, const Model *model, const HeapGraph *gra
         RowId row = graph->first + object;
         RowId type = heap_graph_object_type_id(model, row);
         StrId name = heap_names_class(model, type);
+        StrId loader = key == FOLD_BY_LOADER_TOO ? loader_of(&folder, model, type) : NO_STR;
         uint32_t index = parent == HEAP_NO_PARENT ? parent : tree->node_of[parent];
         if (parent == HEAP_NO_PARENT || !str_same(tree->nodes.items[index].name, name) ||
-            !str_same(tree->nodes.items[index].loader, loaders[type]))
+            !str_same(tree->nodes.items[index].loader, loader))
             index = find_node(&folder,
                               (ClassNode){.parent = index,
                                           .name = name,
-                                          .loader = loaders[type],
+                                          .loader = loader,
                                           .heap_type = heap_graph_object_heap_type(model, row),
                                           .root_type = heap_graph_object_root_type(model, row)});
         tree->node_of[object] = index;

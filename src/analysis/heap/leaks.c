@@ -435,7 +435,7 @@ static bool build_leaks(DerivedBuild *build, Error *err)
     return true;
 }
 
-const Derivation java_leaks = {.build = build_leaks, .needs = {&java_heaps}};
+const Derivation java_leaks = {.build = build_leaks, .needs = {&java_heaps, &lifetimes_of_classes}};
 
 const Leaks *leaks_of(const Model *model, RowId dump)
 {

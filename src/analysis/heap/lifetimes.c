@@ -50,10 +50,14 @@ static const struct {
     {"android.os.MessageQueue", SORT_QUEUE},
 };
 
-struct Lifetimes {
-    const Model *model;
+typedef struct {
     uint8_t *sorts; /* By class. */
     bool are_known;
+} ClassSorts;
+
+struct Lifetimes {
+    const Model *model;
+    ClassSorts classes;
     HeapObjects gathered;
     IntMap running; /* What ActivityThread lists. */
     bool lists_services, lists_activities;
@@ -65,7 +69,8 @@ static Sort sort_of(const Lifetimes *lifetimes, RowId object)
 {
     return object == NO_ROW
                ? SORT_OTHER
-               : (Sort)lifetimes->sorts[heap_graph_object_type_id(lifetimes->model, object)];
+               : (Sort)
+                     lifetimes->classes.sorts[heap_graph_object_type_id(lifetimes->model, object)];
 }
 
 static RowId follow(const Lifetimes *lifetimes, RowId object, const char *field)
@@ -79,11 +84,13 @@ static int64_t value_of(const Lifetimes *lifetimes, RowId object, const char *fi
     return heap_graph_field(lifetimes->model, object, model_find(lifetimes->model, field));
 }
 
-static void sort_classes(Arena *arena, Lifetimes *lifetimes)
+static bool sort_classes(DerivedBuild *build, Error *err)
 {
-    const Model *model = lifetimes->model;
+    (void)err;
+    const Model *model = build->model;
+    ClassSorts *classes = ARENA_NEW(build->arena, ClassSorts);
     RowId count = heap_graph_class_row_count(model);
-    uint8_t *own = ARENA_ARRAY(arena, uint8_t, count);
+    uint8_t *own = ARENA_ARRAY(build->scratch, uint8_t, count);
     for (RowId type = 0; type < count; type++) {
         Bytes name = model_text(model, heap_names_class(model, type));
         if (bytes_starts_with(name, HEAP_CLASS_OBJECT_PREFIX))
@@ -91,16 +98,20 @@ static void sort_classes(Arena *arena, Lifetimes *lifetimes)
         for (size_t i = 0; i < COUNT_OF(known_classes); i++)
             if (bytes_is(name, known_classes[i].name))
                 own[type] = (uint8_t)known_classes[i].sort;
-        lifetimes->are_known |= own[type] != SORT_OTHER && own[type] <= SORT_LAST_ENDING;
+        classes->are_known |= own[type] != SORT_OTHER && own[type] <= SORT_LAST_ENDING;
     }
-    lifetimes->sorts = ARENA_ARRAY(arena, uint8_t, count);
+    classes->sorts = ARENA_ARRAY(build->arena, uint8_t, count);
     for (RowId type = 0; type < count; type++) {
         RowId at = type;
         for (size_t i = 0; at != NO_ROW && !own[at] && i < HEAP_MAX_INHERITANCE; i++)
             at = heap_graph_class_superclass_id(model, at);
-        lifetimes->sorts[type] = at == NO_ROW ? SORT_OTHER : own[at];
+        classes->sorts[type] = at == NO_ROW ? SORT_OTHER : own[at];
     }
+    build->result.value = classes;
+    return true;
 }
+
+const Derivation lifetimes_of_classes = {.build = sort_classes};
 
 /* Which kind of map it is depends on Android's version. */
 static bool note_running(Arena *arena, Lifetimes *lifetimes, const FieldRoles *roles, RowId map)
@@ -155,11 +166,11 @@ Lifetimes *lifetimes_new(Arena *arena, const FieldRoles *roles, RowId dump)
 {
     const Model *model = roles->model;
     Lifetimes *lifetimes = ARENA_NEW(arena, Lifetimes);
-    *lifetimes = (Lifetimes){.model = model, .destroyed_state = NO_ROW};
-    sort_classes(arena, lifetimes);
+    const ClassSorts *classes = derived_of(model, &lifetimes_of_classes)->value;
+    *lifetimes = (Lifetimes){.model = model, .classes = *classes, .destroyed_state = NO_ROW};
     RowId first = heap_dump_first_object_id(model, dump);
     RowId end = first + (RowId)heap_dump_object_count(model, dump);
-    for (RowId object = first; lifetimes->are_known && object < end; object++) {
+    for (RowId object = first; lifetimes->classes.are_known && object < end; object++) {
         Sort sort = sort_of(lifetimes, object);
         if (UNLIKELY(sort != SORT_OTHER && sort <= SORT_LAST_GATHERED) &&
             heap_graph_object_reachable(model, object))
@@ -360,7 +371,7 @@ HeapObjects lifetimes_ended(Arena *arena, const Lifetimes *lifetimes)
 
 bool lifetimes_are_known(const Lifetimes *lifetimes)
 {
-    return lifetimes->are_known;
+    return lifetimes->classes.are_known;
 }
 
 bool lifetimes_are_hidden(const Lifetimes *lifetimes)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/heap/field_roles.h"
+#include "model/derived.h"
 
 typedef enum { LIFE_UNKNOWN, LIFE_ALIVE, LIFE_LIKELY_OVER, LIFE_OVER } Life;
 
@@ -26,6 +27,9 @@ typedef struct {
 } Lifetime;
 
 typedef struct Lifetimes Lifetimes;
+
+/* What lifetimes_new asks for. It is the same for every dump. */
+extern const Derivation lifetimes_of_classes;
 
 Lifetimes *lifetimes_new(Arena *arena, const FieldRoles *roles, RowId dump);
 Lifetime lifetime_of(const Lifetimes *lifetimes, RowId object);
