@@ -28,4 +28,4 @@ function(sonde_hash_layers name layers)
 endfunction()
 
 sonde_hash_layers(importer_version "base|codec|store|model|symbols|import|api")
-sonde_hash_layers(analysis_version "analysis")
+sonde_hash_layers(analysis_version "analysis|sql")

@@ -7,6 +7,7 @@
 #include "import/text/manifest.h"
 #include "library/run_set.h"
 #include "model/companion.h"
+#include "model/derived.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
 #include "model/whole.h"
@@ -16,7 +17,7 @@
 /* A smaller recording is read about as fast as its cached tables would be. */
 #define CACHE_FROM_SIZE (UINT64_C(4) << 20)
 
-extern const char importer_version[];
+extern const char importer_version[], analysis_version[];
 
 /* A recording as it was opened, kept so that it can be read again. */
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
     bool names_machine;
     uint32_t machine;
     uint64_t cache_key; /* Of the whole file. */
+    uint64_t entry_key; /* Of the cache's entry for the part that is read, or zero without one. */
     const char *target; /* What the library says was recorded, or NULL. */
 } Source;
 
@@ -116,37 +118,65 @@ static bool read_raw_events(const void *context, Model *into, Monitor *monitor, 
     return read_again(context, into, NULL, monitor, err);
 }
 
-static Model *load_cached(Arena *arena, uint64_t key)
+/* Also saves the model under `source->entry_key` if that is worth it. NULL on failure. */
+static Model *read_model(Arena *arena, const Source *source, Monitor *monitor, bool *is_saved,
+                         Error *err)
+{
+    Model *model = model_new(arena);
+    Reading reading = {begin_import(model, source, monitor), source->part};
+    Import *import = &reading.import;
+    if (!end_import(import, source, guard_run(read_tables, &reading, err), err))
+        return NULL;
+    /* A file that was still being written gives another key by now. */
+    Error changed;
+    *is_saved = false;
+    if (source->entry_key && !import->skip_cache && import->input.size >= CACHE_FROM_SIZE &&
+        check_unchanged(source, &changed)) {
+        *is_saved = cache_save(arena, source->entry_key, &model->store);
+        cache_trim(arena, source->entry_key);
+    }
+    return model;
+}
+
+/* Stands in for an entry of the cache that turned out to be damaged, and replaces it. */
+static const Store *remake_store(void *source, Arena *arena, Error *err)
+{
+    bool is_saved;
+    const Model *model =
+        check_unchanged(source, err) ? read_model(arena, source, NULL, &is_saved, err) : NULL;
+    return model ? &model->store : NULL;
+}
+
+static Model *load_cached(Arena *arena, Source *source)
 {
     Arena *own = arena_new(arena);
     Model *model = model_new(own);
-    if (cache_load(own, key, &model->store))
+    if (cache_load(own, source->entry_key, &model->store, (StoreRepair){remake_store, source}))
         return model;
     arena_free(own);
     return NULL;
 }
 
-static Model *load(Arena *arena, const Source *source, Error *err)
+static uint64_t entry_key_of(const Source *source)
 {
     uint64_t key = source->options.no_cache ? 0 : source->cache_key;
-    if (key && (source->part.name || source->part.several != SEVERAL_REFUSED))
-        key =
-            hash_combine(key, hash_bytes(bytes_of(source->part.name ? source->part.name : ""))) | 1;
-    if (key && source->names_machine)
-        key = hash_combine(key, source->machine) | 1;
-    Model *model = key ? load_cached(arena, key) : NULL;
-    if (model)
-        return model;
+    const char *part = source->part.name;
+    if (key && (part || source->part.several != SEVERAL_REFUSED))
+        key = hash_combine(key, hash_bytes(bytes_of(part ? part : ""))) | 1;
+    return key && source->names_machine ? hash_combine(key, source->machine) | 1 : key;
+}
 
-    model = model_new(arena);
-    Reading reading = {begin_import(model, source, source->options.monitor), source->part};
-    Import *import = &reading.import;
-    if (!end_import(import, source, guard_run(read_tables, &reading, err), err))
-        return NULL;
-    /* A file that was still being written gives another key by now. */
-    if (key && !import->skip_cache && import->input.size >= CACHE_FROM_SIZE &&
-        cache_key(&source->input, importer_version) == source->cache_key)
-        cache_save(arena, key, &model->store);
+static Model *load(Arena *arena, Source *source, Error *err)
+{
+    source->entry_key = entry_key_of(source);
+    Model *model = source->entry_key ? load_cached(arena, source) : NULL;
+    bool is_saved = model != NULL;
+    if (!model)
+        model = read_model(arena, source, source->options.monitor, &is_saved, err);
+    if (is_saved)
+        store_note_saved(&model->store);
+    else
+        source->entry_key = 0;
     return model;
 }
 
@@ -247,7 +277,7 @@ static bool add_companions(Arena *arena, Model *model, const char *trace,
     return true;
 }
 
-static Model *open_source(Arena *arena, const Source *source, Error *err)
+static Model *open_source(Arena *arena, Source *source, Error *err)
 {
     Model *model = load(arena, source, err);
     if (!model)
@@ -326,6 +356,8 @@ const Model *recording_open(Arena *arena, const char *name, const OpenOptions *o
     if (!model || !offer_whole(arena, model, source, err) ||
         !add_companions(arena, model, name, options, err))
         return NULL;
+    if (source->entry_key && options->companions.len == 0)
+        derived_use_cache(model, source->entry_key, analysis_version);
     for (RowId row = 0; row < warning_row_count(model); row++)
         monitor_warn(options->monitor, "%s", model_cstring(model, warning_message(model, row)));
     return model;

@@ -30,9 +30,10 @@ bool file_read(Arena *arena, const char *path, size_t limit, Bytes *contents, Er
  * result. Until file_catch_shrinking is called, these take a copy of the file. */
 bool file_map(Arena *arena, const char *path, Bytes *contents, Error *err);
 bool file_map_fd(Arena *arena, int fd, uint64_t size, Bytes *contents, Error *err);
-/* For contents that are checked once and then relied on, so that zeros would not do. The caller may
- * change them, which leaves the file as it is. They are read whole unless there is an `on_loss`. */
+/* For contents that are checked once and then relied on, so that zeros would not do. They are read
+ * whole unless there is an `on_loss`, which file_can_map_trusted tells. */
 bool file_map_trusted(Arena *arena, const char *path, Bytes *contents, Error *err);
+bool file_can_map_trusted(void);
 /* Fails if a file shrank that is or was mapped in this arena or a descendant. */
 bool file_check_mapped(Arena *arena, Error *err);
 bool file_fail_shrunk(const char *name, Error *err);

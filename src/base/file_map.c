@@ -134,7 +134,7 @@ static bool map_pages(Arena *arena, OpenFile file, FileLossHandler on_loss, Byte
 {
     Mapping *mapping = claim_mapping();
     arena_on_free(arena, release_mapping, mapping);
-    void *start = os_map(file.fd, 0, file.size, on_loss ? OS_MAP_COPY : OS_MAP_READ);
+    void *start = os_map(file.fd, 0, file.size, OS_MAP_READ);
     if (!start && errno == ENOMEM)
         return error_set(err, ERROR_LIMIT,
                          "out of memory, mapping a file of %s\n"
@@ -242,6 +242,11 @@ bool file_map(Arena *arena, const char *path, Bytes *contents, Error *err)
 bool file_map_trusted(Arena *arena, const char *path, Bytes *contents, Error *err)
 {
     return map_path(arena, path, map_trusted, contents, err);
+}
+
+bool file_can_map_trusted(void)
+{
+    return loss_handler != NULL;
 }
 
 void file_forget_pages(Bytes mapped)

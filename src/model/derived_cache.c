@@ -40,7 +40,7 @@ static const Store *remake(void *context, Arena *arena, Error *err)
     if (!entry->build(entry->model, &entry->request, arena, &result, err))
         return NULL;
     const Store *store = as_store(arena, entry, &result);
-    cache_write(arena, entry->cache_key, store);
+    cache_save(arena, entry->cache_key, store);
     return store;
 }
 
@@ -50,7 +50,7 @@ bool derived_cache_load(Arena *arena, DerivedCacheEntry entry, Derived *result)
     DerivedCacheEntry *kept = ARENA_NEW(own, DerivedCacheEntry);
     *kept = entry;
     Store store = empty_store(own, kept);
-    if (!cache_load_lazily(own, entry.cache_key, &store, (StoreRepair){remake, kept})) {
+    if (!cache_load(own, entry.cache_key, &store, (StoreRepair){remake, kept})) {
         arena_free(own);
         return false;
     }
@@ -71,6 +71,6 @@ bool derived_cache_load(Arena *arena, DerivedCacheEntry entry, Derived *result)
 void derived_cache_save(Arena *arena, DerivedCacheEntry entry, const Derived *result)
 {
     Arena *scratch = arena_new(arena);
-    cache_write(scratch, entry.cache_key, as_store(scratch, &entry, result));
+    cache_save(scratch, entry.cache_key, as_store(scratch, &entry, result));
     arena_free(scratch);
 }

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/guard.h"
 #include "base/hash.h"
 #include "base/home.h"
 #include "base/units.h"
@@ -49,7 +48,7 @@ static const char *entry_path(Arena *arena, const char *folder, uint64_t key)
     return arena_printf(arena, "%s/%016" PRIx64 ENTRY_ENDING, folder, key);
 }
 
-bool cache_load_lazily(Arena *arena, uint64_t key, Store *store, StoreRepair repair)
+bool cache_load(Arena *arena, uint64_t key, Store *store, StoreRepair repair)
 {
     const char *folder = home_cache_folder(arena);
     if (!folder)
@@ -103,7 +102,7 @@ static int64_t size_limit(void)
                : CACHE_DEFAULT_SIZE;
 }
 
-bool cache_write(Arena *arena, uint64_t key, const Store *store)
+bool cache_save(Arena *arena, uint64_t key, const Store *store)
 {
     Error ignored;
     Arena *scratch = arena_new(arena);
@@ -127,28 +126,4 @@ void cache_trim(Arena *arena, uint64_t key)
         trim(scratch, folder, size_limit());
     }
     arena_free(scratch);
-}
-
-static bool fetch_all(void *context, Error *err)
-{
-    (void)err;
-    const Store *store = context;
-    for (const Table *table = store->tables; table < store->tables + store->table_count; table++)
-        for (size_t c = 0; c < table->spec->column_count; c++)
-            for (size_t b = 0; b < table_block_count(table); b++)
-                block_data(&table->columns[c][b]);
-    return true;
-}
-
-bool cache_load(Arena *arena, uint64_t key, Store *store)
-{
-    Error ignored;
-    return cache_load_lazily(arena, key, store, (StoreRepair){0}) &&
-           guard_run(fetch_all, store, &ignored);
-}
-
-void cache_save(Arena *arena, uint64_t key, const Store *store)
-{
-    cache_write(arena, key, store);
-    cache_trim(arena, key);
 }

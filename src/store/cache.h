@@ -15,12 +15,8 @@
 uint64_t cache_key(const Input *input, const char *version);
 
 /* Fills an empty store, as store_file_read does. */
-bool cache_load_lazily(Arena *arena, uint64_t key, Store *store, StoreRepair repair);
-/* The same, but checks every block at once. */
-bool cache_load(Arena *arena, uint64_t key, Store *store);
+bool cache_load(Arena *arena, uint64_t key, Store *store, StoreRepair repair);
 /* The store must be sealed. Call cache_trim afterwards. False if it was not saved. */
-bool cache_write(Arena *arena, uint64_t key, const Store *store);
-/* Writes and trims. */
-void cache_save(Arena *arena, uint64_t key, const Store *store);
+bool cache_save(Arena *arena, uint64_t key, const Store *store);
 /* Drops entries until the rest fit, and that of `key` last. */
 void cache_trim(Arena *arena, uint64_t key);

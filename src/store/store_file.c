@@ -20,6 +20,8 @@
 enum {
     ALIGNMENT = 8,
     SEGMENT_SIZE = 4 * 1024 * 1024,
+    /* A smaller file is read at once, so that it does not hold on to a descriptor. */
+    READ_BY_BLOCK_FROM = 4 * 1024 * 1024,
 };
 
 /* No fuzzer would get past a checksum. */
@@ -437,6 +439,9 @@ static bool read_store(Arena *arena, StoreFile *file, uint64_t key, Store *store
 
 static bool open_file(Arena *arena, StoreFile *file, Error *err)
 {
+    file->size = file_size(file->path);
+    if (file->size >= READ_BY_BLOCK_FROM && !file_can_map_trusted())
+        return (file->fd = file_open(arena, file->path, err)) >= 0;
     Bytes contents;
     if (!file_map_trusted(arena, file->path, &contents, err))
         return false;

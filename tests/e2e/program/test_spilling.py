@@ -49,8 +49,9 @@ def test_a_recording_is_read_under_a_limit_smaller_than_its_strings(sonde):
     path = recording(sonde, count=2000, name_length=50_000)
     limit = memory_cap(sonde, 40 << 20, resource.RLIMIT_DATA)
     sql = "select sum(length(name)) from slice"
-    done = sonde.run("query", path, sql, "--format", "csv", env={"SONDE_THREADS": "1"}, **limit)
-    assert done.stdout.split()[1] == "100000000"
+    for _ in ("reads the recording", "reads the cache"):
+        done = sonde.run("query", path, sql, "--format", "csv", env={"SONDE_THREADS": "1"}, **limit)
+        assert done.stdout.split()[1] == "100000000"
 
 
 def test_a_full_disk_is_an_error_only_once_memory_is_full_too(sonde):
