@@ -186,6 +186,15 @@ static const struct {
                 "SELECT twice!(1)"},
     {"a function", "CREATE OR REPLACE PERFETTO FUNCTION f(a LONG, b STRING) RETURNS STRING AS "
                    "SELECT $b || $a; SELECT f(1, 'x')"},
+    {"a memoized function", "CREATE OR REPLACE PERFETTO FUNCTION m(n LONG) RETURNS LONG AS SELECT "
+                            "iif($n, m($n - 1) + 1, 0);"
+                            "SELECT experimental_memoize('m'); SELECT m(3)"},
+    {"computed tables",
+     "SELECT name, size FROM _flamegraph('perf', NULL, '>0', NULL, '1,2', 'a') UNION ALL "
+     "SELECT * FROM _slice_layout('0,1,2,3') UNION ALL SELECT ts, dur FROM _flat_slices(0, 1e18)"},
+    {"kernel text and a layout", "SELECT to_ftrace(id), internal_layout(ts, 5000000) OVER (ORDER "
+                                 "BY ts ROWS UNBOUNDED PRECEDING)"
+                                 " FROM ftrace_event WHERE id < 6"},
     {"a table function", "CREATE OR REPLACE PERFETTO FUNCTION g(a STRING) RETURNS TABLE(b STRING) "
                          "AS SELECT upper($a) b; SELECT * FROM g('x')"},
     {"a span join", "CREATE OR REPLACE PERFETTO VIEW a AS SELECT 1 ts, 5 dur, 'x' name;"

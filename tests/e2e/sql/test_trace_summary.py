@@ -124,9 +124,10 @@ def nested(depth):
         (metric(SLICES + 'filters { column_name: "dur" op: EQUAL }'), "needs a string_rhs"),
         (metric('id: "a" inner_query_id: "b"') + 'query { id: "b" inner_query_id: "b" }', "cycle"),
         (metric(SLICES) * 2, "more than one spec has the id m"),
+        ("", "no spec defines a metric"),
         (nested(100), "is no whole TraceSummarySpec"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_faults(sonde, spec, said):
     assert said in summarize(sonde, spec, status=1)

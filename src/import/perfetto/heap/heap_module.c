@@ -58,24 +58,33 @@ static void close_graph(Heaps *heaps, PendingGraph *pending, bool has_ended)
         heap_graph_write(heaps->trace, &heaps->graphs.items[heaps->written_count++].graph);
 }
 
+/* The dump that a packet continues or begins. */
+static PendingGraph *graph_of(Heaps *heaps, const Queued *queued, Upid upid, bool is_first)
+{
+    Arena *arena = heaps->trace->arena;
+    uint64_t *slot = intmap_slot(arena, &heaps->graph_of_writer, queued->sequence->id, NULL);
+    if (*slot != 0) {
+        PendingGraph *latest = &heaps->graphs.items[*slot - 1];
+        if (latest->is_open && latest->graph.upid == upid && !is_first)
+            return latest;
+        close_graph(heaps, latest, false);
+    }
+    VEC_PUSH(arena, &heaps->graphs,
+             (PendingGraph){.graph = {.ts = queued->ts, .upid = upid, .is_complete = true},
+                            .is_open = true});
+    *slot = heaps->graphs.len;
+    return &VEC_LAST(&heaps->graphs);
+}
+
 static void read_graph_packet(Heaps *heaps, const Queued *queued)
 {
     TraceContext *trace = heaps->trace;
-    uint64_t *slot = intmap_slot(trace->arena, &heaps->graph_of_writer, queued->sequence->id, NULL);
-    PendingGraph *open = *slot ? &heaps->graphs.items[*slot - 1] : NULL;
     Message packet;
     message_read(&packet, queued->payload);
     Upid upid = threads_get_process(trace->trackers->threads, message_u32(&packet, GRAPH_PID));
     uint64_t index = message_uint(&packet, GRAPH_INDEX);
-    if (open && (upid != open->graph.upid || (message_has(&packet, GRAPH_INDEX) && index == 0)))
-        close_graph(heaps, open, false);
-    if (!open || !open->is_open) {
-        VEC_PUSH(trace->arena, &heaps->graphs,
-                 (PendingGraph){.graph = {.ts = queued->ts, .upid = upid, .is_complete = true},
-                                .is_open = true});
-        *slot = heaps->graphs.len;
-        open = &VEC_LAST(&heaps->graphs);
-    }
+    PendingGraph *open =
+        graph_of(heaps, queued, upid, message_has(&packet, GRAPH_INDEX) && index == 0);
     if (message_has(&packet, GRAPH_INDEX) && index != open->next_index) {
         stats_add_at(trace->model, &stat_missing, upid, 1);
         open->graph.is_complete = false;

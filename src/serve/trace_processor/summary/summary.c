@@ -346,6 +346,8 @@ static bool add_metrics(const Summary *summary, const SummaryRequest *request, E
     StrPool *ids = strpool_new(summary->arena);
     VEC(NodeList) bundles = {0}; /* By id. */
     size_t count = request->wants_all_metrics ? summary->metrics.len : request->metric_ids.len;
+    if (request->wants_all_metrics && count == 0 && request->metadata_query_id.len == 0)
+        return error_set(err, ERROR_NOT_FOUND, "no spec defines a metric");
     for (size_t i = 0; i < count; i++) {
         Bytes id = request->wants_all_metrics ? config_text(summary->metrics.items[i], "id")
                                               : request->metric_ids.items[i];
