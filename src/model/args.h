@@ -23,14 +23,25 @@ typedef struct {
 
 typedef VEC(Arg) ArgList;
 
+/* From an initialiser, GCC builds each Arg on the stack and then stalls on copying it. */
+static inline Arg arg_of_bits(StrId key, ArgType type, int64_t bits)
+{
+    Arg arg;
+    arg.key = key;
+    arg.flat_key = NO_STR;
+    arg.type = type;
+    arg.integer = bits;
+    return arg;
+}
+
 static inline Arg arg_int(StrId key, int64_t value)
 {
-    return (Arg){.key = key, .type = ARG_INT, .integer = value};
+    return arg_of_bits(key, ARG_INT, value);
 }
 
 static inline Arg arg_bool(StrId key, bool value)
 {
-    return (Arg){.key = key, .type = ARG_BOOL, .integer = value};
+    return arg_of_bits(key, ARG_BOOL, value);
 }
 
 static inline Arg arg_real(StrId key, double value)
@@ -40,7 +51,7 @@ static inline Arg arg_real(StrId key, double value)
 
 static inline Arg arg_text(StrId key, StrId value)
 {
-    return (Arg){.key = key, .type = ARG_TEXT, .text = value};
+    return arg_of_bits(key, ARG_TEXT, value.index);
 }
 
 /* Where a key repeats, its last value wins. */

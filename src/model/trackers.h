@@ -32,7 +32,7 @@ void trackers_finish(Trackers *trackers);
 
 static inline Arg arg_unsigned(StrId key, uint64_t value)
 {
-    return (Arg){.key = key, .type = ARG_UINT, .integer = (int64_t)value};
+    return arg_of_bits(key, ARG_UINT, (int64_t)value);
 }
 
 RowId trackers_count(Trackers *trackers, int64_t ts, TrackKey key, double value);

@@ -61,11 +61,11 @@ static void on_level(const KernelEvent *event)
     const LevelRule *rule = event->rule;
     for (size_t i = 0; i < MAX_LEVELS_IN_EVENT && rule->levels[i].kind; i++) {
         const Level *level = &rule->levels[i];
-        TrackKey key = {level->kind, event_u32(event, level->owner),
-                        level->label ? event_text(event, level->label) : NO_STR};
+        StrId label = level->label ? event_text(event, level->label) : NO_STR;
+        RowId track = tracks_get(event->trackers->tracks,
+                                 (TrackKey){level->kind, event_u32(event, level->owner), label});
         double value = (double)event_int(event, level->value);
-        trackers_count(event->trackers, event->ts, key,
-                       level->scale ? value * level->scale : value);
+        counters_add(event->model, event->ts, track, level->scale ? value * level->scale : value);
     }
 }
 

@@ -239,7 +239,9 @@ REPLAY size_t replay_items(Ftrace *ftrace, const Item *const *items, size_t coun
         const Item *item = items[at];
         /* Another core may have decoded them. */
         if (LIKELY(at < last_far)) {
-            __builtin_prefetch(items[at + ITEM_PREFETCH_DISTANCE]->message.ptr);
+            const Item *soon = items[at + ITEM_PREFETCH_DISTANCE];
+            __builtin_prefetch(soon->message.ptr);
+            __builtin_prefetch(&ftrace->recent_threads[soon->tid % RECENT_THREAD_COUNT]);
             __builtin_prefetch(items[at + far]);
         }
         if (!is_routine && item->ts < ftrace->trace_start)
