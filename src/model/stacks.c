@@ -81,7 +81,11 @@ RowId stacks_frame(Stacks *stacks, RowId mapping, uint64_t rel_pc, StrId name)
  * hash follows by subtraction. A sum needs terms that are mixed more than once. */
 static uint64_t path_term(RowId frame, size_t depth)
 {
-    return hash_u64(hash_u64(intmap_pair((uint32_t)depth, frame)));
+    /* SplitMix64. */
+    uint64_t bits = intmap_pair((uint32_t)depth, frame) + 0x9e3779b97f4a7c15U;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+    return bits ^ bits >> 31;
 }
 
 static RowId add_callsite(Stacks *stacks, CallsiteRow callsite, uint64_t path)

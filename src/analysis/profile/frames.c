@@ -331,3 +331,9 @@ uint32_t profile_read_callsite(ProfileReader *reader, RowId callsite)
     uint32_t known = reader->frames->stacks[callsite];
     return known ? known - 1 : read_unread(reader, callsite);
 }
+
+void profile_prefetch_callsite(const ProfileReader *reader, RowId callsite)
+{
+    if (reader->frames && callsite != NO_ROW)
+        __builtin_prefetch(&reader->frames->stacks[callsite]);
+}

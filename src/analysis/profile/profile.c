@@ -65,16 +65,17 @@ ProfileMeasure *profile_measure(Profile *profile, Bytes name, Unit unit)
 }
 
 /* Most stacks occur on one thread only, and are found without hashing. */
-static size_t entry_index(Profile *profile, ProfileMeasure *measure, ProfileEntry entry)
+static size_t entry_index(Profile *profile, ProfileMeasure *measure, uint32_t stack,
+                          uint32_t thread)
 {
-    VEC_EXTEND_TO(profile->weights_arena, &measure->first_entries, (size_t)entry.stack + 1);
-    uint32_t *first = &measure->first_entries.items[entry.stack];
+    VEC_EXTEND_TO(profile->weights_arena, &measure->first_entries, (size_t)stack + 1);
+    uint32_t *first = &measure->first_entries.items[stack];
     if (*first == 0)
         *first = (uint32_t)measure->entries.len + 1;
-    else if (measure->entries.items[*first - 1].thread != entry.thread) {
+    else if (measure->entries.items[*first - 1].thread != thread) {
         bool added;
         uint64_t *index = intmap_slot(profile->weights_arena, &measure->other_entries,
-                                      intmap_pair(entry.stack, entry.thread), &added);
+                                      intmap_pair(stack, thread), &added);
         if (added)
             *index = measure->entries.len;
         return *index;
@@ -82,17 +83,17 @@ static size_t entry_index(Profile *profile, ProfileMeasure *measure, ProfileEntr
     return *first - 1;
 }
 
-void profile_add(Profile *profile, ProfileMeasure *measure, ProfileEntry entry)
+void profile_add_to(Profile *profile, ProfileMeasure *measure, uint32_t stack, uint32_t thread,
+                    int64_t samples, int64_t weight)
 {
-    size_t index = entry_index(profile, measure, entry);
+    size_t index = entry_index(profile, measure, stack, thread);
     if (index == measure->entries.len)
-        VEC_PUSH(profile->weights_arena, &measure->entries,
-                 (ProfileEntry){entry.stack, entry.thread});
+        VEC_PUSH(profile->weights_arena, &measure->entries, (ProfileEntry){stack, thread});
     ProfileEntry *sum = &measure->entries.items[index];
-    sum->samples = wrapping_add(sum->samples, entry.samples);
-    sum->weight = wrapping_add(sum->weight, entry.weight);
-    measure->samples = wrapping_add(measure->samples, entry.samples);
-    measure->weight = wrapping_add(measure->weight, entry.weight);
+    sum->samples = wrapping_add(sum->samples, samples);
+    sum->weight = wrapping_add(sum->weight, weight);
+    measure->samples = wrapping_add(measure->samples, samples);
+    measure->weight = wrapping_add(measure->weight, weight);
 }
 
 const ProfileMeasure *profile_main_measure(const Profile *profile)

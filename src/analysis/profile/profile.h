@@ -148,7 +148,39 @@ uint32_t profile_stack(Profile *profile, uint32_t parent, uint32_t function);
 uint32_t profile_thread(Profile *profile, ProfileThread thread);
 ProfileMeasure *profile_measure(Profile *profile, Bytes name, Unit unit);
 /* Adds to the entry of that stack and thread. The stack is never PROFILE_ROOT. */
-void profile_add(Profile *profile, ProfileMeasure *measure, ProfileEntry entry);
+void profile_add_to(Profile *profile, ProfileMeasure *measure, uint32_t stack, uint32_t thread,
+                    int64_t samples, int64_t weight);
+
+static inline void profile_add(Profile *profile, ProfileMeasure *measure, ProfileEntry entry)
+{
+    profile_add_to(profile, measure, entry.stack, entry.thread, entry.samples, entry.weight);
+}
+
+/* Finding an entry is a chain of up to this many loads. Fetching each in turn, for many entries at
+ * once, lets their cache misses overlap. */
+enum { PROFILE_PREFETCH_DEPTH = 4 };
+
+__attribute__((always_inline)) static inline void
+profile_prefetch(const ProfileMeasure *measure, uint32_t stack, uint32_t thread, int depth)
+{
+    if (stack >= measure->first_entries.len)
+        return;
+    const uint32_t *first = &measure->first_entries.items[stack];
+    const IntMap *others = &measure->other_entries;
+    uint64_t key = intmap_pair(stack, thread);
+    if (depth == 0)
+        __builtin_prefetch(first);
+    else if (depth == 1 && *first)
+        __builtin_prefetch(&measure->entries.items[*first - 1]);
+    if (depth < 2 || !*first || !others->slots ||
+        measure->entries.items[*first - 1].thread == thread)
+        return;
+    const IntMapEntry *slot = &others->slots[hash_u64(key) & others->mask];
+    if (depth == 2)
+        __builtin_prefetch(slot);
+    else if (slot->key == key)
+        __builtin_prefetch(&measure->entries.items[slot->value]);
+}
 
 static inline StrId profile_intern(Profile *profile, Bytes text)
 {

@@ -6,7 +6,7 @@
 #include "model/schema_core.h"
 #include "model/schema_profile.h"
 
-enum { WARMED_AT_ONCE = 128, BLOCKS_IN_FLIGHT = 4 };
+enum { WARMED_AT_ONCE = 64, CALLSITES_AHEAD = 16, BLOCKS_IN_FLIGHT = 4 };
 
 /* What a utid was last found to be. Its name can change between samples. */
 typedef struct {
@@ -139,18 +139,17 @@ static void add_sample(SampleReader *samples, const SampleBlock *block, size_t a
     }
 }
 
-/* Fetches the entries that a batch of samples will add to, so that their cache misses overlap. */
-static void warm_up(const SampleReader *samples, const SampleBlock *block, size_t first,
-                    size_t count)
+/* Fetches the entries that a batch of samples will add to, so that their cache misses overlap.
+ * Unless this is inlined first, GCC takes it for a call without effect and drops it. */
+__attribute__((always_inline)) static inline void
+warm_up(const SampleReader *samples, const SampleBlock *block, size_t first, size_t count)
 {
-    for (size_t at = first; at < first + count; at++) {
-        const ProfileMeasure *measure = samples->measures[block->event[at]];
-        if (block->thread[at] == PROFILE_FILTERED || block->stack[at] >= measure->first_entries.len)
-            continue;
-        uint32_t entry = measure->first_entries.items[block->stack[at]];
-        if (entry > 0)
-            __builtin_prefetch(&measure->entries.items[entry - 1]);
-    }
+#pragma GCC unroll 4
+    for (int depth = 0; depth < PROFILE_PREFETCH_DEPTH; depth++)
+        for (size_t at = first; at < first + count; at++)
+            if (block->thread[at] != PROFILE_FILTERED)
+                profile_prefetch(samples->measures[block->event[at]], block->stack[at],
+                                 block->thread[at], depth);
 }
 
 static void read_block(const Table *table, RowId first, size_t count, SampleBlock *block)
@@ -175,8 +174,12 @@ static bool find_stacks(void *context, void *batch, bool *last, Error *err)
     const Table *table = perf_sample_table(samples->reader->model);
     read_block(table, samples->next_row, MIN_OF(table->row_count - samples->next_row, BLOCK_ROWS),
                block);
-    for (size_t at = 0; at < block->count; at++)
+    for (size_t at = 0; at < block->count; at++) {
+        if (at + CALLSITES_AHEAD < block->count)
+            profile_prefetch_callsite(samples->reader,
+                                      cell_to_ref(block->callsite[at + CALLSITES_AHEAD]));
         resolve_sample(samples, block, at);
+    }
     samples->next_row += (RowId)block->count;
     *last = samples->next_row == table->row_count;
     return true;

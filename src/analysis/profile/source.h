@@ -36,6 +36,8 @@ bool profile_wants(const ProfileReader *reader, const ProfileMeasure *measure);
 /* The stack of a callsite, or of NO_ROW: demangled, with inlined functions, and without ART's
  * frames, as the options ask. Takes constant time after a callsite's first use. */
 uint32_t profile_read_callsite(ProfileReader *reader, RowId callsite);
+/* Says that it will soon be asked for. */
+void profile_prefetch_callsite(const ProfileReader *reader, RowId callsite);
 
 /* An index of Profile.threads, or PROFILE_FILTERED. `comm` may be NO_STR. Remember the result. */
 uint32_t profile_read_thread(ProfileReader *reader, Utid utid, StrId comm);

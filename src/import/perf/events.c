@@ -123,6 +123,16 @@ uint64_t events_time_of(const PerfEvent *event, PerfRecord record)
     return event->has_sample_id ? field_at(record.body, record.body.len - event->time_from_end) : 0;
 }
 
+__attribute__((flatten)) PerfEvent *events_at(const PerfEvents *events, const uint8_t *header)
+{
+    return events_of_record(events, record_at(header));
+}
+
+__attribute__((flatten)) uint64_t events_time_at(const PerfEvents *events, const uint8_t *header)
+{
+    return events_time_of(events_at(events, header), record_at(header));
+}
+
 Bytes events_sample_id(const PerfEvent *event, PerfRecord record)
 {
     size_t size = event->time_from_end + size_of_fields(event, SAMPLE_TID);

@@ -41,6 +41,9 @@ PerfEvent *events_find(const PerfEvents *events, uint64_t id);
 PerfEvent *events_of_record(const PerfEvents *events, PerfRecord record);
 /* Zero if the record has no time. */
 uint64_t events_time_of(const PerfEvent *event, PerfRecord record);
+/* The same two for the record at `header`. Passing millions of PerfRecords by value is slow. */
+PerfEvent *events_at(const PerfEvents *events, const uint8_t *header);
+uint64_t events_time_at(const PerfEvents *events, const uint8_t *header);
 /* What a record other than a sample ends in; it starts with the pid and tid, if anything does. */
 Bytes events_sample_id(const PerfEvent *event, PerfRecord record);
 

@@ -43,12 +43,19 @@ Frames frames_new(Arena *arena, Stacks *stacks, const Embedded *embedded);
 /* The frame of an address in one mapping. */
 RowId frames_in_map(Frames *frames, PerfMap *map, uint64_t address);
 
+static inline CachedFrame *frames_entry(const Frames *frames, const AddressSpace *space,
+                                        uint64_t address)
+{
+    uint64_t hash =
+        (address + ((uint64_t)(space->version + 1) << 24)) * UINT64_C(0x9e3779b97f4a7c15);
+    return &frames->cache[hash >> (64 - FRAME_CACHE_BITS)];
+}
+
 /* The frame of an address; NO_ROW where nothing is mapped. */
 static inline RowId frames_find(Frames *frames, const AddressSpace *space, uint64_t address)
 {
     uint32_t version = space->version + 1;
-    uint64_t hash = (address + ((uint64_t)version << 24)) * UINT64_C(0x9e3779b97f4a7c15);
-    CachedFrame *entry = &frames->cache[hash >> (64 - FRAME_CACHE_BITS)];
+    CachedFrame *entry = frames_entry(frames, space, address);
     if (UNLIKELY(entry->address != address || entry->version != version)) {
         PerfMap *map = space_find(space, address);
         *entry =

@@ -47,15 +47,17 @@ static void add_group_samples(PerfReader *reader, const PerfSample *sample, Samp
     }
 }
 
-static bool read_sample(PerfReader *reader, PerfEvent *event, PerfRecord record)
+static bool read_sample(PerfReader *reader, const uint8_t *header)
 {
+    PerfEvent *event = events_at(&reader->events, header);
     PerfSample sample;
-    if (!sample_parse(event, record, &sample))
+    if (!sample_parse(event, header, &sample))
         return false;
     /* `perf record --off-cpu` puts its totals at the end of time. */
     if (sample.time <= INT64_MAX)
         reader->last_ts = (int64_t)sample.time;
     const Task *task = tasks_get(&reader->tasks, sample.pid, sample.tid);
+    reader->latest_space = task->space;
     perf_read_chain(reader, event, &sample, task);
     PerfSampleRow row = {
         .ts = reader->last_ts,
@@ -129,8 +131,6 @@ static bool read_unwinding_result(PerfReader *reader, PerfRecord record)
 static bool read_moment(PerfReader *reader, PerfRecord record)
 {
     switch (record.type) {
-    case RECORD_SAMPLE:
-        return read_sample(reader, events_of_record(&reader->events, record), record);
     case RECORD_MMAP:
     case RECORD_MMAP2:
     case RECORD_COMM:
@@ -151,8 +151,10 @@ static bool read_moment(PerfReader *reader, PerfRecord record)
     }
 }
 
-void perf_read_moment(PerfReader *reader, PerfRecord record)
+void perf_read_moment(PerfReader *reader, const uint8_t *header)
 {
-    if (reader->events.list.len == 0 || !read_moment(reader, record))
+    if (reader->events.list.len == 0 ||
+        !(LIKELY(load_le32(header) == RECORD_SAMPLE) ? read_sample(reader, header)
+                                                     : read_moment(reader, record_at(header))))
         reader->damaged_records++;
 }

@@ -68,7 +68,7 @@ static bool read_initial_maps(PerfReader *reader, Bytes section, Error *err)
 {
     RecordStream stream = {.arena = reader->import->scratch, .data = section};
     for (const uint8_t *header; (header = stream_next(&stream, err));)
-        perf_read_moment(reader, record_at(header));
+        perf_read_moment(reader, header);
     return err->kind == ERROR_NONE;
 }
 
@@ -89,10 +89,9 @@ typedef struct {
 static void queue_record(Walk *walk, const uint8_t *header)
 {
     const PerfReader *reader = walk->reader;
-    PerfRecord record = record_at(header);
     uint64_t time = 0;
     if (!reader->from_simpleperf && reader->events.list.len)
-        time = events_time_of(events_of_record(&reader->events, record), record);
+        time = events_time_at(&reader->events, header);
     if (time != 0 && time <= INT64_MAX)
         walk->last_time = time;
     order_add(&walk->order, walk->last_time, header);
@@ -134,7 +133,13 @@ static void read_ready(Walk *walk, const SampleBatch *batch)
         const uint8_t *later = ready->items[MIN_OF((size_t)AHEAD, ready->len - 1)].header;
         for (size_t line = 0; line < LINES; line++)
             __builtin_prefetch(later + line * CACHE_LINE);
-        perf_read_moment(walk->reader, record_at(ready->items->header));
+        /* Sampled addresses vary most. This guesses that the record is a sample of one process. */
+        const uint8_t *soon = ready->items[MIN_OF((size_t)AHEAD / 2, ready->len - 1)].header;
+        if (walk->reader->latest_space &&
+            record_size(soon) >= RECORD_HEADER_SIZE + sizeof(uint64_t))
+            __builtin_prefetch(frames_entry(&walk->reader->frames, walk->reader->latest_space,
+                                            load_le64(soon + RECORD_HEADER_SIZE)));
+        perf_read_moment(walk->reader, ready->items->header);
     }
 }
 

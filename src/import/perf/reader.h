@@ -33,6 +33,7 @@ typedef struct {
 
     PerfMap unknown_map, kernel_map; /* For addresses that no record covers. */
     Chain chain;
+    const AddressSpace *latest_space; /* Of the last sample, or NULL. */
     Unwinder *unwinder;
     bool cannot_unwind;
     StrId recorded_unwind_error; /* For the next sample. */
@@ -53,4 +54,4 @@ void perf_read_chain(PerfReader *reader, PerfEvent *event, const PerfSample *sam
                      const Task *task);
 
 /* moments.c: reads a record that happened at some time. Give these in order. */
-void perf_read_moment(PerfReader *reader, PerfRecord record);
+void perf_read_moment(PerfReader *reader, const uint8_t *header);

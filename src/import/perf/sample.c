@@ -50,8 +50,9 @@ static void parse_after_chain(Cursor *cursor, const PerfEvent *event, PerfSample
     }
 }
 
-bool sample_parse(const PerfEvent *event, PerfRecord record, PerfSample *sample)
+bool sample_parse(const PerfEvent *event, const uint8_t *header, PerfSample *sample)
 {
+    PerfRecord record = record_at(header);
     uint64_t fields = event->fields;
     Cursor cursor = cursor_of(record.body);
     cursor_bytes(&cursor, fields & SAMPLE_IDENTIFIER ? WORD : 0);

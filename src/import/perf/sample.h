@@ -24,4 +24,4 @@ typedef struct {
 enum { BRANCH_ENTRY_SIZE = 24 };
 
 /* False if the record is too short for its fields. */
-bool sample_parse(const PerfEvent *event, PerfRecord record, PerfSample *sample);
+bool sample_parse(const PerfEvent *event, const uint8_t *header, PerfSample *sample);
