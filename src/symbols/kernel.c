@@ -1,8 +1,12 @@
 #include "symbols/kernel.h"
 
 #include "codec/input.h"
+#include "model/derived.h"
+#include "model/notes.h"
 
 enum { KALLSYMS_MAX_SIZE = 256 << 20, SLIDE_ALIGNMENT = 2 << 20 };
+/* A recording this large takes as long to read as the kernel takes to print its symbols. */
+enum { LARGE_RECORDING = 32 << 20 };
 
 bool kernel_is_image(Bytes mapping_name)
 {
@@ -83,6 +87,33 @@ static bool is_running_kernel(const Finder *finder, Arena *arena, Bytes build_id
     return build_id_matches(build_id, kernel_build_id_of_this_machine(arena));
 }
 
+static bool derive_list(DerivedBuild *build, Error *err)
+{
+    (void)err;
+    Kallsyms *list = ARENA_NEW(build->arena, Kallsyms);
+    *list = kallsyms_of_this_machine(build->arena);
+    build->result.value = list;
+    return true;
+}
+
+static const Derivation list_of_this_machine = {.build = derive_list};
+
+static bool is_large(const Model *model)
+{
+    return notes_int(model, METADATA_SIZE, 0) >= LARGE_RECORDING;
+}
+
+bool kernel_is_worth_listing_early(Arena *arena, const Model *model, Bytes build_id)
+{
+    return is_large(model) && build_id_significant(build_id).len > 0 &&
+           build_id_matches(build_id, kernel_build_id_of_this_machine(arena));
+}
+
+const Kallsyms *kernel_list_early(const Model *model)
+{
+    return derived_of(model, &list_of_this_machine)->value;
+}
+
 bool kernel_find(Finder *finder, Arena *arena, const Model *model, RowId image, bool needs_names,
                  KernelSymbols *kernel, Error *err)
 {
@@ -108,7 +139,8 @@ bool kernel_find(Finder *finder, Arena *arena, const Model *model, RowId image, 
         return false;
     kernel->is_list_from_user = options->kallsyms != NULL;
     if (!list && needs_names && is_running_kernel(finder, arena, build_id))
-        kernel->list = kallsyms_of_this_machine(arena);
+        kernel->list =
+            is_large(model) ? *kernel_list_early(model) : kallsyms_of_this_machine(arena);
     kernel->list_bias = find_bias(start, kernel->list.text, kernel->list.stext);
     return true;
 }

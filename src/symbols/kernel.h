@@ -19,3 +19,8 @@ bool kernel_is_image(Bytes mapping_name);
  * `needs_names`. Fails if a file in the options cannot be used. */
 bool kernel_find(Finder *finder, Arena *arena, const Model *model, RowId image, bool needs_names,
                  KernelSymbols *kernel, Error *err);
+
+/* An importer that knows that kernel_find will want this machine's kallsyms may have another thread
+ * read it meanwhile. The model keeps it. The second uses nothing that an import changes. */
+bool kernel_is_worth_listing_early(Arena *arena, const Model *model, Bytes build_id);
+const Kallsyms *kernel_list_early(const Model *model);

@@ -7,6 +7,7 @@
 #include "import/perf/stream.h"
 #include "model/notes.h"
 #include "model/stats.h"
+#include "symbols/kernel.h"
 
 enum {
     BATCH_ENTRIES = 2048,
@@ -165,6 +166,26 @@ static bool consume(void *context, void *batch, Error *err)
     return true;
 }
 
+static bool read_or_list_kernel(void *context, size_t job, Error *err)
+{
+    const Pipeline *pipeline = context;
+    if (job == 0)
+        return parallel_pipeline(pipeline, err);
+    kernel_list_early(((const Walk *)pipeline->context)->reader->model);
+    return true;
+}
+
+/* Linux perf gives the kernel's build id only if it sampled the kernel, and stores no symbols. */
+static bool needs_kernel_list(const PerfReader *reader)
+{
+    const Import *import = reader->import;
+    const EmbeddedLibrary *kernel = embedded_library(&reader->embedded, reader->kernel_map.path);
+    return kernel && kernel->symbols.len == 0 && !reader->from_simpleperf &&
+           !(import->symbols && import->symbols->kallsyms) &&
+           kernel_is_worth_listing_early(import->scratch, reader->model,
+                                         model_text(reader->model, kernel->build_id));
+}
+
 /* Sonde keeps the header true as it records, but every recorder adds features only at the end. */
 static bool is_unfinished(const PerfLayout *layout)
 {
@@ -233,7 +254,7 @@ static bool read_perf(Import *import, Error *err)
     reader->batch = batches;
     Pipeline pipeline = {produce, consume, &walk, batches, BATCH_COUNT, sizeof *batches};
     if (!read_initial_maps(reader, layout.features[FEATURE_INIT_MAPS], err) ||
-        !parallel_pipeline(&pipeline, err))
+        !parallel_for(needs_kernel_list(reader) ? 2 : 1, read_or_list_kernel, &pipeline, err))
         return false;
     if (reader->events.list.len == 0)
         return error_set(err, ERROR_CORRUPT,
