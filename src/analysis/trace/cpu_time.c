@@ -5,32 +5,47 @@
 #include "model/notes.h"
 #include "model/schema_core.h"
 #include "model/schema_trace.h"
+#include "store/table_shares.h"
+
+typedef struct {
+    const Table *runs;
+    RowId first, end;
+    const bool *counts; /* By thread. */
+    CpuGaps *gaps;      /* NULL if nothing was lost. */
+    CpuTime time;
+} Share;
 
 /* As in sonde_thread_state, a run whose end was lost counts nothing. Reading `sched` spares a
  * summary from deriving that much larger table. */
-static void add_runs(Arena *arena, CpuTime *time, const Model *model, const bool *counts)
+static bool add_runs(void *shares, size_t index, Error *err)
 {
-    const Table *runs = sched_table(model);
-    CpuGaps *gaps =
-        data_loss_row_count(model) ? cpu_gaps_list(arena, model, time->cpu_count) : NULL;
+    (void)err;
+    const Share share = ((const Share *)shares)[index];
+    const CpuTime time = share.time;
     Cell starts[BLOCK_ROWS], durations[BLOCK_ROWS], utids[BLOCK_ROWS], cpus[BLOCK_ROWS];
-    size_t count;
-    for (RowId row = 0; (count = table_read_block(runs, sched_column_dur, row, durations));
-         row += count) {
-        table_read(runs, sched_column_utid, row, count, utids);
-        table_read(runs, sched_column_cpu, row, count, cpus);
-        if (gaps)
-            table_read(runs, sched_column_ts, row, count, starts);
+    for (RowId row = share.first; row < share.end; row += BLOCK_ROWS) {
+        size_t count = table_read_block(share.runs, sched_column_dur, row, durations);
+        table_read(share.runs, sched_column_utid, row, count, utids);
+        table_read(share.runs, sched_column_cpu, row, count, cpus);
+        if (share.gaps)
+            table_read(share.runs, sched_column_ts, row, count, starts);
         for (size_t i = 0; i < count; i++) {
-            bool is_listed = (uint64_t)cpus[i] < time->cpu_count;
-            int64_t dur = counts[utids[i]] ? MAX_OF(durations[i], 0) : 0;
-            if (gaps && is_listed && cpu_gaps_void_run(&gaps[cpus[i]], starts[i], dur))
+            bool is_listed = (uint64_t)cpus[i] < time.cpu_count;
+            int64_t dur = MAX_OF(durations[i], 0) * share.counts[utids[i]];
+            if (share.gaps && is_listed && cpu_gaps_void_run(&share.gaps[cpus[i]], starts[i], dur))
                 continue;
-            time->by_thread[utids[i]] = wrapping_add(time->by_thread[utids[i]], dur);
+            time.by_thread[utids[i]] = wrapping_add(time.by_thread[utids[i]], dur);
             if (is_listed)
-                time->by_cpu[cpus[i]] = wrapping_add(time->by_cpu[cpus[i]], dur);
+                time.by_cpu[cpus[i]] = wrapping_add(time.by_cpu[cpus[i]], dur);
         }
     }
+    return true;
+}
+
+static void add_each(int64_t *totals, const int64_t *amounts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        totals[i] = wrapping_add(totals[i], amounts[i]);
 }
 
 static CpuTime empty_time(Arena *arena, const Model *model, size_t cpu_count)
@@ -59,7 +74,26 @@ static CpuTime measure(Arena *arena, const Model *model, const bool *in_app)
     bool *counts = ARENA_ARRAY(arena, bool, thread_row_count(model));
     for (Utid utid = 0; utid < thread_row_count(model); utid++)
         counts[utid] = !thread_is_idle(model, utid) && app_has_thread(in_app, model, utid);
-    add_runs(arena, &time, model, counts);
+
+    const Table *runs = sched_table(model);
+    size_t count = table_share_count(runs);
+    Arena *scratch = arena_new(arena);
+    Share *shares = ARENA_ARRAY(scratch, Share, count);
+    for (size_t i = 0; i < count; i++)
+        shares[i] = (Share){.runs = runs,
+                            .first = table_share_start(runs, i, count),
+                            .end = table_share_start(runs, i + 1, count),
+                            .counts = counts,
+                            .gaps = data_loss_row_count(model)
+                                        ? cpu_gaps_list(scratch, model, time.cpu_count)
+                                        : NULL,
+                            .time = i == 0 ? time : empty_time(scratch, model, time.cpu_count)};
+    table_shares_run(count, add_runs, shares);
+    for (size_t i = 1; i < count; i++) {
+        add_each(time.by_thread, shares[i].time.by_thread, thread_row_count(model));
+        add_each(time.by_cpu, shares[i].time.by_cpu, time.cpu_count);
+    }
+    arena_free(scratch);
     add_up_threads(&time, model);
     return time;
 }

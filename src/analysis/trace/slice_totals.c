@@ -2,10 +2,9 @@
 
 #include "analysis/facts/app.h"
 #include "analysis/facts/identity.h"
-#include "base/guard.h"
-#include "base/parallel.h"
 #include "model/schema_core.h"
 #include "model/schema_trace.h"
+#include "store/table_shares.h"
 
 Bytes slice_name_without_last_number(Bytes name, Out *buffer)
 {
@@ -16,9 +15,6 @@ Bytes slice_name_without_last_number(Bytes name, Out *buffer)
         space != BYTES_NOT_FOUND && bytes_to_int(bytes_skip(name, space + 1), &number);
     return has_number && space > 0 ? bytes_take(name, space) : name;
 }
-
-/* Each core that takes a share must name every slice again, so a share is never small. */
-enum { LEAST_BLOCKS_IN_SHARE = 64 };
 
 typedef struct {
     Arena *arena;
@@ -135,8 +131,7 @@ SliceTotals slice_totals_measure(Arena *arena, const Model *model, const bool *i
         is_main[track] = track_utid(model, track) != NO_ROW &&
                          thread_is_main_thread(model, track_utid(model, track)) == 1;
 
-    uint64_t blocks = ((uint64_t)slice_row_count(model) + BLOCK_ROWS - 1) / BLOCK_ROWS;
-    size_t count = (size_t)MAX_OF(MIN_OF(blocks / LEAST_BLOCKS_IN_SHARE, parallel_width()), 1);
+    size_t count = table_share_count(slice_table(model));
     Tally *shares = ARENA_ARRAY(arena, Tally, count);
     for (size_t i = 0; i < count; i++)
         shares[i] = (Tally){.arena = arena_new(arena),
@@ -144,11 +139,9 @@ SliceTotals slice_totals_measure(Arena *arena, const Model *model, const bool *i
                             .namer = namer,
                             .counts = counts,
                             .is_main = is_main,
-                            .first = (RowId)(blocks * i / count * BLOCK_ROWS),
-                            .end = (RowId)(blocks * (i + 1) / count * BLOCK_ROWS)};
-    Error err;
-    if (!parallel_for(count, add_share, shares, &err))
-        guard_escape("%s", err.message);
+                            .first = table_share_start(slice_table(model), i, count),
+                            .end = table_share_start(slice_table(model), i + 1, count)};
+    table_shares_run(count, add_share, shares);
     for (size_t i = 1; i < count; i++)
         join_share(&shares[0], &shares[i]);
     SliceTotals totals = shares[0].totals;

@@ -8,7 +8,7 @@ import sqlite3
 
 import pytest
 from support import trace_builder as tb
-from support.protobuf import message
+from support.protobuf import message, varint
 from support.trace_builder import Trace
 
 WIDTHS = ("1", "2", "3", "8")
@@ -160,3 +160,25 @@ def test_a_marker_ends_its_write_whichever_bundle_starts_first(sonde):
         (200, 100, 0, "sys_write"),
         (300, 100, 0, "work"),
     ]
+
+
+def test_a_summary_that_is_shared_among_cores_adds_up(sonde):
+    """Both tables are long enough for three shares."""
+    piece_ns, first, pieces, runs = 1 << 28, 0x5A5A5A5, 400, 1000
+    trace = Trace(kernel=None, bundle_size=4 * runs)
+    for i in range(runs // 2):
+        ts = first * piece_ns + i * 1000
+        trace.switch(ts, 0, 10, "app")
+        trace.slice(ts + 10, 500, 10, "outer")
+        trace.slice(ts + 20, 100, 10, f"inner {i}")
+        trace.switch(ts + 700, 0, 0, "swapper")
+    piece = trace.bytes()
+    data = b"".join(piece.replace(varint(first), varint(first + i)) for i in range(pieces))
+    path, count = sonde.write("a.pftrace", data), pieces * runs // 2
+    alone, together = (
+        sonde.json("summary", path, "--no-cache", env={"SONDE_THREADS": n}) for n in "13"
+    )
+    assert together == alone
+    by_name = {row["name"]: (row["count"], row["self_ns"]) for row in together["slices"]["by_name"]}
+    assert by_name == {"outer": (count, 400 * count), "inner": (count, 100 * count)}
+    assert together["cpu"]["cpu_time_ns"] == 700 * count
