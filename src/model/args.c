@@ -14,6 +14,7 @@ enum {
     SET_HEADER_SIZE = 1 + ID_SIZE,
     FEW_ARGS = 32, /* Up to this many are packed on the stack. */
     SETS_IN_FLIGHT = 8,
+    RECENT_KEY_LISTS = 256,
 };
 
 /* Maps values so that the usual ones are small: negative integers, and reals with few digits. */
@@ -47,6 +48,11 @@ static bool is_overridden(const Arg *args, size_t count, size_t at, const IntMap
     return false;
 }
 
+static StrId flat_key_of(const Arg *arg)
+{
+    return arg->flat_key.index ? arg->flat_key : arg->key;
+}
+
 /* Returns the set. */
 static Bytes pack(Model *model, const Arg *args, size_t count, const IntMap *last_of_key,
                   uint8_t *keys, uint8_t *set)
@@ -56,8 +62,8 @@ static Bytes pack(Model *model, const Arg *args, size_t count, const IntMap *las
         if (is_overridden(args, count, i, last_of_key))
             continue;
         memcpy(keys + keys_size, &args[i].key, ID_SIZE);
-        memcpy(keys + keys_size + ID_SIZE,
-               args[i].flat_key.index ? &args[i].flat_key : &args[i].key, ID_SIZE);
+        StrId flat_key = flat_key_of(&args[i]);
+        memcpy(keys + keys_size + ID_SIZE, &flat_key, ID_SIZE);
         keys[keys_size + KEY_SIZE - 1] = (uint8_t)args[i].type;
         keys_size += KEY_SIZE;
         set_size += proto_encode_varint(set + set_size, pack_value(&args[i]));
@@ -100,6 +106,7 @@ struct ArgsInFlight {
     Model *model;
     size_t count;
     FlyingSet ring[SETS_IN_FLIGHT];
+    StrId recent_keys[RECENT_KEY_LISTS];
 };
 
 ArgsInFlight *args_in_flight_new(Arena *arena, Model *model)
@@ -109,16 +116,55 @@ ArgsInFlight *args_in_flight_new(Arena *arena, Model *model)
     return flight;
 }
 
-/* Stores the oldest set, and returns its place. */
-static FlyingSet *land_oldest(ArgsInFlight *flight)
+/* Stores the oldest set, and returns its place. The newest is hashed only now, since reading bytes
+ * by the word just after writing them one by one would stall. */
+static FlyingSet *move_on(ArgsInFlight *flight)
 {
-    FlyingSet *set = &flight->ring[flight->count++ % SETS_IN_FLIGHT];
-    if (set->id)
-        *set->id = strpool_intern_hashed(flight->model->store.blobs, (Bytes){set->bytes, set->size},
-                                         set->hash)
-                       .index;
-    set->id = NULL;
-    return set;
+    StrPool *blobs = flight->model->store.blobs;
+    FlyingSet *newest = &flight->ring[flight->count % SETS_IN_FLIGHT];
+    if (newest->id) {
+        newest->hash = strpool_hash((Bytes){newest->bytes, newest->size});
+        strpool_prefetch(blobs, newest->hash);
+    }
+    FlyingSet *oldest = &flight->ring[++flight->count % SETS_IN_FLIGHT];
+    if (oldest->id)
+        *oldest->id =
+            strpool_intern_hashed(blobs, (Bytes){oldest->bytes, oldest->size}, oldest->hash).index;
+    oldest->id = NULL;
+    return oldest;
+}
+
+static bool has_keys(Bytes keys, const Arg *args, size_t count)
+{
+    bool same = keys.len == 1 + count * KEY_SIZE;
+    for (size_t i = 0; same && i < count; i++) {
+        const uint8_t *key = keys.ptr + 1 + i * KEY_SIZE;
+        same = load_le32(key) == args[i].key.index &&
+               load_le32(key + ID_SIZE) == flat_key_of(&args[i]).index &&
+               key[KEY_SIZE - 1] == args[i].type;
+    }
+    return same;
+}
+
+/* Like pack, but quicker for a list of keys that was used lately. Returns the set's size. */
+static size_t pack_again(ArgsInFlight *flight, const Arg *args, size_t count, uint8_t *set)
+{
+    uint64_t mixed = 0;
+    for (size_t i = 0; i < count; i++)
+        mixed = mixed * 31 + args[i].key.index + args[i].type;
+    StrId *recent = &flight->recent_keys[hash_u64(mixed) % RECENT_KEY_LISTS];
+    if (!has_keys(strpool_get(flight->model->store.blobs, *recent), args, count)) {
+        uint8_t keys[1 + FEW_ARGS * KEY_SIZE];
+        size_t size = pack(flight->model, args, count, NULL, keys, set).len;
+        recent->index = load_le32(set + 1);
+        return size;
+    }
+    set[0] = TAG_SET;
+    memcpy(set + 1, recent, ID_SIZE);
+    size_t size = SET_HEADER_SIZE;
+    for (size_t i = 0; i < count; i++)
+        size += proto_encode_varint(set + size, pack_value(&args[i]));
+    return size;
 }
 
 void args_in_flight_add(ArgsInFlight *flight, const Arg *args, size_t count, ArgSetId *id)
@@ -127,19 +173,15 @@ void args_in_flight_add(ArgsInFlight *flight, const Arg *args, size_t count, Arg
         *id = args_store(flight->model, args, count);
         return;
     }
-    FlyingSet *set = land_oldest(flight);
-    uint8_t keys[1 + FEW_ARGS * KEY_SIZE];
-    Bytes packed = pack(flight->model, args, count, NULL, keys, set->bytes);
+    FlyingSet *set = move_on(flight);
+    set->size = (uint32_t)pack_again(flight, args, count, set->bytes);
     set->id = id;
-    set->size = (uint32_t)packed.len;
-    set->hash = strpool_hash(packed);
-    strpool_prefetch(flight->model->store.blobs, set->hash);
 }
 
 void args_in_flight_land(ArgsInFlight *flight)
 {
     for (size_t i = 0; i < SETS_IN_FLIGHT; i++)
-        land_oldest(flight);
+        move_on(flight);
 }
 
 ArgSetId args_extend(Model *model, ArgSetId set, const Arg *args, size_t count)

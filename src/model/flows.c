@@ -60,7 +60,7 @@ static bool hop(Flows *flows, uint64_t id, RowId slice, const Stat *if_unknown)
     }
     RowId latest = (RowId)*open;
     ArgSetId args = (ArgSetId)(*open >> 32);
-    bool forward = slice_ts(model, latest) <= slice_ts(model, slice);
+    bool forward = latest <= slice || slice_ts(model, latest) == slice_ts(model, slice);
     flow_append(model,
                 &(FlowRow){forward ? latest : slice, forward ? slice : latest, (int64_t)id, args});
     *open = intmap_pair(args, slice);

@@ -1,6 +1,6 @@
 /* Links slices during an import. A flow with an id passes through any number of slices, and each
  * hop becomes a row of `flow`, from the earlier slice to the later. Wherever a slice is NO_ROW,
- * nothing is linked. */
+ * nothing is linked. Such slices must have been added in order of time. */
 #pragma once
 
 #include "model/args.h"

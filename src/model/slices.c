@@ -21,8 +21,8 @@ typedef struct {
 
 typedef struct {
     VEC(Level) levels;
-    size_t finished_count; /* Levels whose end is known. Most tracks never have any. */
-    size_t dropped_count;  /* Open slices that were too deep, whose ends close no level. */
+    uint32_t finished_count; /* Levels whose end is known. Most tracks never have any. */
+    uint32_t dropped_count;  /* Open slices that were too deep, whose ends close no level. */
 } Stack;
 
 struct Slices {
@@ -119,6 +119,17 @@ static bool advance(Slices *slices, Stack *stack, int64_t ts, int64_t dur)
     return true;
 }
 
+/* A trace may have a million tracks, nearly all with one level. */
+static void deepen(Slices *slices, Stack *stack)
+{
+    if (stack->levels.cap) {
+        VEC_RESERVE(slices->arena, &stack->levels, 1);
+    } else {
+        stack->levels.items = ARENA_NEW(slices->arena, Level);
+        stack->levels.cap = 1;
+    }
+}
+
 static RowId start(Slices *slices, const SliceEvent *event, int64_t dur)
 {
     if (UNLIKELY(event->track == NO_ROW))
@@ -145,7 +156,8 @@ static RowId start(Slices *slices, const SliceEvent *event, int64_t dur)
         row.arg_set_id = args_store(slices->model, event->args, event->arg_count);
     RowId id = slice_append(slices->model, &row);
     /* Filled in place: a copy by way of the stack would stall. */
-    VEC_RESERVE(slices->arena, &stack->levels, 1);
+    if (UNLIKELY(stack->levels.len == stack->levels.cap))
+        deepen(slices, stack);
     Level *level = &stack->levels.items[stack->levels.len++];
     level->ts = event->ts;
     level->dur = dur;

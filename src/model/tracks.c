@@ -17,11 +17,14 @@ typedef struct {
     IntMap held; /* From cookie to how often it began, then its track. */
     VEC(RowId) free;
     VEC(TimedLane) timed;
-    RowId group;
 } Lanes;
 
 typedef struct {
-    RowId track_plus_one;
+    RowId track_plus_one, group_plus_one;
+    /* Most keys never need a second lane, so the first is kept here until they do. */
+    RowId lane_plus_one;
+    uint32_t begin_count;
+    int64_t cookie;
     Lanes *lanes;
 } TrackEntry;
 
@@ -146,43 +149,73 @@ RowId tracks_of_thread(Tracks *tracks, Utid utid)
     return *known - 1;
 }
 
-static Lanes *lanes_of(Tracks *tracks, TrackKey key)
+LaneGroup tracks_lanes(Tracks *tracks, TrackKey key)
 {
     TrackEntry *entry = entry_of(tracks, key);
-    if (!entry->lanes) {
-        entry->lanes = ARENA_NEW(tracks->arena, Lanes);
-        entry->lanes->group = tracks->group_count++;
-    }
-    return entry->lanes;
+    if (entry->group_plus_one == 0)
+        entry->group_plus_one = ++tracks->group_count;
+    return (LaneGroup){(uint32_t)(entry - tracks->entries.items)};
 }
 
-static RowId add_lane(Tracks *tracks, const Lanes *lanes, TrackKey key)
+static Lanes *many_lanes(Tracks *tracks, LaneGroup group)
 {
+    TrackEntry *entry = &tracks->entries.items[group.index];
+    if (entry->lanes)
+        return entry->lanes;
+    Lanes *lanes = entry->lanes = ARENA_NEW(tracks->arena, Lanes);
+    if (entry->begin_count)
+        intmap_put(tracks->arena, &lanes->held, (uint64_t)entry->cookie,
+                   intmap_pair(entry->begin_count, entry->lane_plus_one - 1));
+    else if (entry->lane_plus_one)
+        VEC_PUSH(tracks->arena, &lanes->free, entry->lane_plus_one - 1);
+    return lanes;
+}
+
+static RowId add_lane(Tracks *tracks, LaneGroup group)
+{
+    TrackKey key;
+    memcpy(&key, strpool_get(tracks->keys, (StrId){group.index}).ptr, sizeof key);
     RowId track = tracks_add(tracks, key);
-    track_set_track_group_id(tracks->model, track, lanes->group);
+    track_set_track_group_id(tracks->model, track,
+                             tracks->entries.items[group.index].group_plus_one - 1);
     return track;
 }
 
-RowId tracks_lane_begin(Tracks *tracks, TrackKey key, int64_t cookie)
+RowId tracks_group_begin(Tracks *tracks, LaneGroup group, int64_t cookie)
 {
-    Lanes *lanes = lanes_of(tracks, key);
+    TrackEntry *entry = &tracks->entries.items[group.index];
+    if (!entry->lanes && (entry->begin_count == 0 || entry->cookie == cookie)) {
+        if (entry->lane_plus_one == 0)
+            entry->lane_plus_one = add_lane(tracks, group) + 1;
+        entry->cookie = cookie;
+        entry->begin_count++;
+        return entry->lane_plus_one - 1;
+    }
+    Lanes *lanes = many_lanes(tracks, group);
     bool added;
     uint64_t *held = intmap_slot(tracks->arena, &lanes->held, (uint64_t)cookie, &added);
     if (added)
-        *held =
-            lanes->free.len ? lanes->free.items[--lanes->free.len] : add_lane(tracks, lanes, key);
+        *held = lanes->free.len ? lanes->free.items[--lanes->free.len] : add_lane(tracks, group);
     *held += intmap_pair(1, 0);
     return (RowId)*held;
 }
 
-RowId tracks_lane_find(Tracks *tracks, TrackKey key, int64_t cookie)
+static RowId find_lane(const TrackEntry *entry, int64_t cookie)
 {
-    return (RowId)intmap_get(&lanes_of(tracks, key)->held, (uint64_t)cookie, NO_ROW);
+    if (entry->lanes)
+        return (RowId)intmap_get(&entry->lanes->held, (uint64_t)cookie, NO_ROW);
+    return entry->begin_count && entry->cookie == cookie ? entry->lane_plus_one - 1 : NO_ROW;
 }
 
-RowId tracks_lane_end(Tracks *tracks, TrackKey key, int64_t cookie)
+RowId tracks_group_end(Tracks *tracks, LaneGroup group, int64_t cookie)
 {
-    Lanes *lanes = lanes_of(tracks, key);
+    TrackEntry *entry = &tracks->entries.items[group.index];
+    Lanes *lanes = entry->lanes;
+    if (!lanes) {
+        RowId track = find_lane(entry, cookie);
+        entry->begin_count -= track != NO_ROW;
+        return track;
+    }
     uint64_t *held = intmap_find(&lanes->held, (uint64_t)cookie);
     if (!held)
         return NO_ROW;
@@ -195,9 +228,26 @@ RowId tracks_lane_end(Tracks *tracks, TrackKey key, int64_t cookie)
     return track;
 }
 
+RowId tracks_lane_begin(Tracks *tracks, TrackKey key, int64_t cookie)
+{
+    return tracks_group_begin(tracks, tracks_lanes(tracks, key), cookie);
+}
+
+RowId tracks_lane_find(Tracks *tracks, TrackKey key, int64_t cookie)
+{
+    LaneGroup group = tracks_lanes(tracks, key);
+    return find_lane(&tracks->entries.items[group.index], cookie);
+}
+
+RowId tracks_lane_end(Tracks *tracks, TrackKey key, int64_t cookie)
+{
+    return tracks_group_end(tracks, tracks_lanes(tracks, key), cookie);
+}
+
 RowId tracks_lane_for(Tracks *tracks, TrackKey key, int64_t ts, int64_t dur)
 {
-    Lanes *lanes = lanes_of(tracks, key);
+    LaneGroup group = tracks_lanes(tracks, key);
+    Lanes *lanes = many_lanes(tracks, group);
     int64_t end = wrapping_add(ts, dur);
     for (size_t i = 0; i < MIN_OF(lanes->timed.len, MAX_TIMED_LANES_SEARCHED); i++) {
         TimedLane *lane = &lanes->timed.items[i];
@@ -206,7 +256,7 @@ RowId tracks_lane_for(Tracks *tracks, TrackKey key, int64_t ts, int64_t dur)
             return lane->track;
         }
     }
-    RowId track = add_lane(tracks, lanes, key);
+    RowId track = add_lane(tracks, group);
     VEC_PUSH(tracks->arena, &lanes->timed, (TimedLane){track, end});
     return track;
 }

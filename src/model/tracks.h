@@ -50,6 +50,16 @@ RowId tracks_add(Tracks *tracks, TrackKey key);
 RowId tracks_lane_begin(Tracks *tracks, TrackKey key, int64_t cookie);
 RowId tracks_lane_find(Tracks *tracks, TrackKey key, int64_t cookie);
 RowId tracks_lane_end(Tracks *tracks, TrackKey key, int64_t cookie);
+
+/* The same for a caller that looks a key up once, and uses it often. */
+typedef struct {
+    uint32_t index;
+} LaneGroup;
+
+LaneGroup tracks_lanes(Tracks *tracks, TrackKey key);
+RowId tracks_group_begin(Tracks *tracks, LaneGroup group, int64_t cookie);
+RowId tracks_group_end(Tracks *tracks, LaneGroup group, int64_t cookie);
+
 /* A lane for a slice whose length is known. Call it in order of `ts`. */
 RowId tracks_lane_for(Tracks *tracks, TrackKey key, int64_t ts, int64_t dur);
 

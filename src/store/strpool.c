@@ -93,6 +93,25 @@ StrId strpool_intern_hashed(StrPool *pool, Bytes text, uint32_t hash)
     return id;
 }
 
+/* The first id with this hash, which is nearly always its only one, or zero. */
+static uint32_t likely_id(const StrPool *pool, uint32_t hash)
+{
+    size_t mask = pool->slot_count - 1, at = hash & mask;
+    while (pool->slots[at] && pool->slots[at] >> 32 != hash)
+        at = (at + 1) & mask;
+    return (uint32_t)pool->slots[at];
+}
+
+void strpool_prefetch_all(const StrPool *pool, const uint32_t *hashes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        strpool_prefetch(pool, hashes[i]);
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&pool->texts.items[likely_id(pool, hashes[i])]);
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(pool->texts.items[likely_id(pool, hashes[i])]);
+}
+
 StrId strpool_find(const StrPool *pool, Bytes text)
 {
     return (StrId){(uint32_t)*probe(pool, text, strpool_hash(text))};

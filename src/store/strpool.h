@@ -35,6 +35,9 @@ static inline void strpool_prefetch(const StrPool *pool, uint32_t hash)
     __builtin_prefetch(&pool->slots[hash & (pool->slot_count - 1)]);
 }
 
+/* Also fetches the texts in those slots. The misses of all the hashes overlap. */
+void strpool_prefetch_all(const StrPool *pool, const uint32_t *hashes, size_t count);
+
 /* NULL gives NO_STR. */
 static inline StrId strpool_intern_cstring(StrPool *pool, const char *text)
 {

@@ -83,25 +83,26 @@ static Bytes inflate_ahead(ReadAhead *part, const ProtoField *field)
     Bytes inflated = {part->inflated->data + start, part->inflated->len - start};
     ProtoReader packets = proto_reader(inflated);
     Envelope envelope;
-    event_runs_close(&part->runs);
-    const uint8_t *tag = packets.at;
-    for (Bytes packet; message_next_bytes(&packets, TRACE_PACKET, &packet); tag = packets.at)
-        if (envelope_open(packet, &envelope) &&
-            !event_runs_add(part->arena, &part->runs, &envelope, tag))
-            add_headers(part, &envelope);
+    for (Bytes packet; message_next_bytes(&packets, TRACE_PACKET, &packet);) {
+        if (!envelope_open(packet, &envelope))
+            continue;
+        add_headers(part, &envelope);
+        packets.at += event_runs_add(part->arena, &part->runs, &envelope, packets.end);
+    }
     return inflated;
 }
 
-static bool add_packet(ReadAhead *part, size_t tag_at, size_t contents_at, size_t size)
+/* Moves `*at` from the packet's tag to its end, or to the end of the run that it starts. */
+static bool add_packet(ReadAhead *part, size_t *at, size_t contents_at, size_t size)
 {
     VEC_RESERVE(part->arena, &part->packets, 1);
     ReadyPacket *packet = &part->packets.items[part->packets.len];
     if (!envelope_open((Bytes){part->bytes.items + contents_at, size}, &packet->envelope))
         return false;
     size_t earlier_headers = part->headers.len, earlier_runs = part->runs.runs.len;
-    if (event_runs_add(part->arena, &part->runs, &packet->envelope, part->bytes.items + tag_at))
-        return true;
-    packet->start = part->start + tag_at;
+    packet->start = part->start + *at;
+    const uint8_t *limit = part->bytes.items + MIN_OF(part->bytes.len, (size_t)PART_SIZE);
+    *at = contents_at + size + event_runs_add(part->arena, &part->runs, &packet->envelope, limit);
     packet->offset = part->start + contents_at;
     packet->inflated = (Bytes){0};
     if (envelope_is_compressed(&packet->envelope))
@@ -127,9 +128,8 @@ static bool add_packets(ReadAhead *part, const Input *input, size_t *at, Error *
         size_t end = contents_at + (size_t)size;
         if (UNLIKELY(end > part->bytes.len) && !read_up_to(part, input, end, err))
             return false;
-        if (end > part->bytes.len || !add_packet(part, *at, contents_at, (size_t)size))
+        if (end > part->bytes.len || !add_packet(part, at, contents_at, (size_t)size))
             break;
-        *at = end;
     }
     return true;
 }

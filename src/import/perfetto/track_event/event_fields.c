@@ -1,5 +1,6 @@
 #include "import/perfetto/track_event/event_fields.h"
 
+#include "codec/varints.h"
 #include "store/strpool.h"
 
 #define COUNTER_FIELDS                                                                             \
@@ -58,44 +59,51 @@ static void open_annotation(EventPart *part)
         part->text_hash = strpool_hash(text);
 }
 
-static inline void add_part(Arena *arena, EventParts *parts, const ProtoField *field, Bytes whole)
+/* Returns where the field ends, or `end` if it is malformed. */
+__attribute__((noinline)) static const uint8_t *read_other_field(Arena *arena, const uint8_t *start,
+                                                                 const uint8_t *end,
+                                                                 EventHead *head, EventParts *parts)
 {
     VEC_RESERVE(arena, parts, 1);
-    EventPart *part = &parts->items[parts->len++];
-    /* Member by member, so that the caller's field can stay in registers. */
-    part->field.number = field->number;
-    part->field.type = field->type;
-    part->field.value = field->value;
-    part->field.bytes = field->bytes;
-    part->whole = whole;
+    EventPart *part = &parts->items[parts->len];
+    ProtoReader reader = {.at = start, .end = end};
+    if (!proto_next(&reader, &part->field))
+        return end;
+    uint32_t number = part->field.number;
+    head->has_typed |= is_typed(number);
+    if (is_typed(number) || number >= EVENT_PART_LIMIT)
+        return reader.at;
+    parts->len++;
+    head->part_count++;
+    part->whole = (Bytes){start, (size_t)(reader.at - start)};
     part->scalar = 0;
     part->text_hash = 0;
-    if (field->number == EVENT_ANNOTATIONS)
+    if (number == EVENT_ANNOTATIONS)
         open_annotation(part);
-    else if (field->number == EVENT_NAME || field->number == EVENT_CATEGORIES)
-        part->text_hash = strpool_hash(field->bytes);
+    else if (number == EVENT_NAME || number == EVENT_CATEGORIES)
+        part->text_hash = strpool_hash(part->field.bytes);
+    return reader.at;
 }
 
-void event_fields_read(Arena *arena, Bytes event, EventHead *head, EventParts *parts)
+void event_fields_read(Arena *arena, Bytes event, const uint8_t *limit, EventHead *head,
+                       EventParts *parts)
 {
     *head = (EventHead){.bytes = event};
-    ProtoReader reader = proto_reader(event);
-    const uint8_t *start = reader.at;
-    for (ProtoField field; proto_next(&reader, &field); start = reader.at) {
-        if (field.number == EVENT_TYPE) {
-            head->type = (uint8_t)MIN_OF(field.value, TYPE_UNKNOWN);
-        } else if (field.number == EVENT_NAME_IID) {
-            head->name_iid = field.value;
-        } else if (field.number == EVENT_CATEGORY_IIDS && field.value && !head->category_iid) {
-            head->category_iid = field.value;
-        } else if (field.number == EVENT_TRACK) {
-            head->track = field.value;
-            head->has_track = true;
-        } else if (is_typed(field.number)) {
-            head->has_typed = true;
-        } else if (field.number < EVENT_PART_LIMIT) {
-            add_part(arena, parts, &field, (Bytes){start, (size_t)(reader.at - start)});
-            head->part_count++;
+    for (ProtoReader reader = proto_reader(event); reader.at != reader.end;) {
+        const uint8_t *start = reader.at;
+        uint64_t tag = proto_varint(&reader);
+        if (tag == EVENT_TYPE << 3) {
+            uint64_t type = proto_varint(&reader);
+            head->type = (uint8_t)MIN_OF(type, TYPE_UNKNOWN);
+        } else if (tag == EVENT_NAME_IID << 3) {
+            head->name_iid = varints_next(&reader, limit);
+        } else if (tag == EVENT_CATEGORY_IIDS << 3 && !head->category_iid) {
+            head->category_iid = proto_varint(&reader);
+        } else if (tag == EVENT_TRACK << 3) {
+            head->track = proto_varint(&reader);
+            head->has_track = !reader.failed;
+        } else {
+            reader.at = read_other_field(arena, start, reader.end, head, parts);
         }
     }
 }

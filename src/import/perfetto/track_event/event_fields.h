@@ -110,5 +110,7 @@ typedef VEC(EventPart) EventParts;
 /* Whether only a schema can tell what the field holds. */
 bool event_fields_is_typed(uint32_t field);
 
-/* Appends to `parts`. Both results borrow from `event`. */
-void event_fields_read(Arena *arena, Bytes event, EventHead *head, EventParts *parts);
+/* Appends to `parts`. Both results borrow from `event`, after which memory is readable up to
+ * `limit`. */
+void event_fields_read(Arena *arena, Bytes event, const uint8_t *limit, EventHead *head,
+                       EventParts *parts);

@@ -23,18 +23,10 @@ typedef struct {
     VEC(int64_t) times;
     VEC(EventHead) heads;
     EventParts parts;
-    bool is_open; /* The last run may go on. */
-    uint32_t sequence_id, clock, machine;
 } EventRuns;
 
 void event_runs_clear(EventRuns *runs);
-/* Tell it of every packet, with where its tag is. True if the packet made the last run longer;
- * otherwise it may have started one. */
-bool event_runs_add(Arena *arena, EventRuns *runs, const Envelope *envelope, const uint8_t *tag);
-/* No later packet joins the last run. */
-static inline void event_runs_close(EventRuns *runs)
-{
-    runs->is_open = false;
-}
-
+/* Adds a run if the packet can start one. The bytes that follow the packet up to `limit` may hold
+ * more of it. Returns how many of those it took. */
+size_t event_runs_add(Arena *arena, EventRuns *runs, const Envelope *first, const uint8_t *limit);
 void event_runs_finish(EventRuns *runs);

@@ -13,6 +13,9 @@ static const Stat stat_conflict = {"track_descriptor_conflicting_reservation", S
 static const Stat stat_loop = {"track_event_track_hierarchy_loop", SEVERITY_ERROR,
                                "tracks whose parents form a loop or nest more than 100 deep"};
 
+_Static_assert(sizeof(TrackDetails) == 56, "details are compared as bytes");
+static const TrackDetails no_details;
+
 /* By scope. */
 static const TrackKind slice_kinds[] = {
     {"global_track_event", "%s", TRACK_GLOBAL, .number_key = "track_uuid"},
@@ -61,6 +64,7 @@ TrackDescriptor *track_descriptors_get(TrackDescriptors *all, uint64_t uuid)
     descriptor->number = (uint32_t)all->by_number.len;
     VEC_PUSH(all->trace->arena, &all->by_number, descriptor);
     descriptor->uuid = uuid;
+    descriptor->details = &no_details;
     if (uuid == 0)
         descriptor->name = model_intern(all->trace->model, BYTES("Default Track"));
     intmap_put(all->trace->arena, &all->by_uuid, uuid, (uintptr_t)descriptor);
@@ -84,7 +88,8 @@ static StrId categories_of(TrackDescriptors *all, Bytes counter)
                           : NO_STR;
 }
 
-static void read_counter(TrackDescriptors *all, TrackDescriptor *descriptor, Bytes bytes)
+static void read_counter(TrackDescriptors *all, TrackDescriptor *descriptor, TrackDetails *details,
+                         Bytes bytes)
 {
     enum { TYPE = 1, UNIT = 3, MULTIPLIER = 4, IS_INCREMENTAL = 5, UNIT_NAME = 6, AXIS = 7 };
     enum { THREAD_TIME = 1, THREAD_INSTRUCTIONS = 2 };
@@ -95,24 +100,24 @@ static void read_counter(TrackDescriptors *all, TrackDescriptor *descriptor, Byt
     uint64_t type = message_uint(&counter, TYPE);
     bool is_built_in = type == THREAD_TIME || type == THREAD_INSTRUCTIONS;
     if (is_built_in)
-        descriptor->built_in_type = model_intern_cstring(
+        details->built_in_type = model_intern_cstring(
             model, type == THREAD_TIME ? "thread_time" : "thread_instruction_count");
     if (!descriptor->name.index)
-        descriptor->name = descriptor->built_in_type;
-    descriptor->category = categories_of(all, bytes);
-    descriptor->shared_axis = text_of(model, &counter, AXIS);
+        descriptor->name = details->built_in_type;
+    details->category = categories_of(all, bytes);
+    details->shared_axis = text_of(model, &counter, AXIS);
     /* The two built-in types have the numbers of their units. */
-    descriptor->unit = message_name(model, is_built_in ? type : message_uint(&counter, UNIT), units,
-                                    COUNT_OF(units));
-    if (!descriptor->unit.index)
-        descriptor->unit = text_of(model, &counter, UNIT_NAME);
+    details->unit = message_name(model, is_built_in ? type : message_uint(&counter, UNIT), units,
+                                 COUNT_OF(units));
+    if (!details->unit.index)
+        details->unit = text_of(model, &counter, UNIT_NAME);
     descriptor->is_counter = true;
     descriptor->is_incremental = message_uint(&counter, IS_INCREMENTAL);
     descriptor->is_thread_time = bytes_is(model_text(model, descriptor->name), "thread_time");
-    descriptor->multiplier = message_int(&counter, MULTIPLIER);
+    details->multiplier = message_int(&counter, MULTIPLIER);
 }
 
-static TrackDescriptor parse(TrackDescriptors *all, const Message *message)
+static TrackDescriptor parse(TrackDescriptors *all, const Message *message, TrackDetails *details)
 {
     enum { IS_SANDBOXED = 3 };
     enum { MERGE_NEVER = 2, MERGE_BY_KEY = 3 };
@@ -127,7 +132,6 @@ static TrackDescriptor parse(TrackDescriptors *all, const Message *message)
         .uuid = message_uint(message, TRACK_UUID),
         .parent = parent ? track_descriptors_get(all, parent) : NULL,
         .name = text_of(model, message, name_field),
-        .description = text_of(model, message, TRACK_DESCRIPTION),
         .is_described = true,
         .has_tid = message_has(message, TRACK_THREAD),
         .has_pid = message_has(message, TRACK_THREAD) || message_has(message, TRACK_PROCESS),
@@ -137,50 +141,63 @@ static TrackDescriptor parse(TrackDescriptors *all, const Message *message)
         .has_rank = message_has(message, TRACK_RANK),
         .ranks_processes = message_uint(message, TRACK_PROCESS_ORDER),
         .ranks_threads = message_uint(message, TRACK_THREAD_ORDER),
-        .rank = message_i32(message, TRACK_RANK),
-        .child_order =
-            message_name(model, message_uint(message, TRACK_CHILD_ORDER), orders, COUNT_OF(orders)),
     };
+    details->description = text_of(model, message, TRACK_DESCRIPTION);
+    details->rank = message_i32(message, TRACK_RANK);
+    details->child_order =
+        message_name(model, message_uint(message, TRACK_CHILD_ORDER), orders, COUNT_OF(orders));
     if (merging == MERGE_BY_KEY && message_has(message, TRACK_MERGE_KEY))
-        descriptor.merge_key = text_of(model, message, TRACK_MERGE_KEY);
+        details->merge_key = text_of(model, message, TRACK_MERGE_KEY);
     else if (merging == MERGE_BY_KEY)
-        descriptor.merge_key = model_intern_cstring(
+        details->merge_key = model_intern_cstring(
             model, arena_printf(all->trace->arena, "sibling_merge_key_int:%llu",
                                 (unsigned long long)message_uint(message, TRACK_MERGE_NUMBER)));
     Bytes task = message_bytes(message, descriptor.has_tid ? TRACK_THREAD : TRACK_PROCESS);
-    descriptor.pid = (uint32_t)proto_find(task, TASK_PID).value;
-    descriptor.tid = descriptor.has_tid ? (int64_t)proto_find(task, TASK_TID).value : 0;
+    details->pid = (uint32_t)proto_find(task, TASK_PID).value;
+    details->tid = descriptor.has_tid ? (int64_t)proto_find(task, TASK_TID).value : 0;
     if (proto_find(message_bytes(message, TRACK_CHROME_THREAD), IS_SANDBOXED).value)
-        descriptor.tid = sandboxed_tid(descriptor.pid, descriptor.tid);
+        details->tid = sandboxed_tid(details->pid, details->tid);
     if (message_has(message, TRACK_COUNTER) && !descriptor.has_pid)
-        read_counter(all, &descriptor, message_bytes(message, TRACK_COUNTER));
+        read_counter(all, &descriptor, details, message_bytes(message, TRACK_COUNTER));
     descriptor.is_state &= !descriptor.has_pid && !descriptor.is_counter;
     return descriptor;
 }
 
-bool track_descriptors_read(TrackDescriptors *all, Bytes message, uint32_t writer_pid,
-                            TrackDescriptor *said)
+static TaskIds ids_of(const TrackDetails *details)
+{
+    return (TaskIds){.pid = details->pid, .tid = details->tid, .writer_pid = details->writer_pid};
+}
+
+DescribedTask track_descriptors_read(TrackDescriptors *all, Bytes message, uint32_t writer_pid)
 {
     Message fields;
     message_read(&fields, message);
-    TrackDescriptor fresh = parse(all, &fields);
-    fresh.writer_pid = writer_pid;
-    *said = fresh;
+    TrackDetails details = {0};
+    TrackDescriptor fresh = parse(all, &fields, &details);
+    details.writer_pid = fresh.has_pid ? writer_pid : 0;
+    DescribedTask task = {.is_kept = true,
+                          .has_pid = fresh.has_pid,
+                          .has_tid = fresh.has_tid,
+                          .ids = ids_of(&details)};
     TrackDescriptor *known = track_descriptors_get(all, fresh.uuid);
     if (!known->is_described) {
         if (fresh.uuid == 0 && !fresh.name.index)
             fresh.name = known->name;
         fresh.number = known->number;
+        fresh.details = &no_details;
+        if (memcmp(&details, &no_details, sizeof details) != 0)
+            fresh.details =
+                memcpy(ARENA_NEW(all->trace->arena, TrackDetails), &details, sizeof details);
         *known = fresh;
-    } else if (known->parent != fresh.parent || known->pid != fresh.pid ||
-               known->tid != fresh.tid || known->is_counter != fresh.is_counter ||
+    } else if (known->parent != fresh.parent || known->details->pid != details.pid ||
+               known->details->tid != details.tid || known->is_counter != fresh.is_counter ||
                known->is_state != fresh.is_state) {
         stats_add(all->trace->model, &stat_conflict, 1);
-        return false;
+        task.is_kept = false;
     } else if (fresh.name.index && (!known->name.index || known->never_merges)) {
         known->name = fresh.name;
     }
-    return true;
+    return task;
 }
 
 TaskIds track_descriptors_outer_ids(const Threads *threads, TaskIds ids)
@@ -205,7 +222,7 @@ static bool claim(TrackDescriptors *all, TrackScope scope, uint32_t owner)
 static void rank_owner(TrackDescriptors *all, const TrackDescriptor *descriptor)
 {
     const TrackDescriptor *root = track_descriptors_get(all, 0);
-    Arg rank = arg_int(NO_STR, descriptor->rank);
+    Arg rank = arg_int(NO_STR, descriptor->details->rank);
     if (descriptor->has_tid && root->ranks_threads)
         trackers_add_thread_arg(all->trace->trackers, descriptor->owner, ARG_THREAD_RANK, rank);
     else if (!descriptor->has_tid && root->ranks_processes)
@@ -215,10 +232,7 @@ static void rank_owner(TrackDescriptors *all, const TrackDescriptor *descriptor)
 static void resolve_one(TrackDescriptors *all, TrackDescriptor *descriptor)
 {
     Threads *threads = all->trace->trackers->threads;
-    TaskIds ids =
-        track_descriptors_outer_ids(threads, (TaskIds){.pid = descriptor->pid,
-                                                       .tid = descriptor->tid,
-                                                       .writer_pid = descriptor->writer_pid});
+    TaskIds ids = track_descriptors_outer_ids(threads, ids_of(descriptor->details));
     descriptor->is_resolved = true;
     if (descriptor->has_tid) {
         descriptor->scope = TRACK_OF_THREAD;
@@ -272,13 +286,13 @@ static void describe_row(Model *model, const TrackDescriptor *descriptor, RowId 
         {"source", arg_text(NO_STR, model_intern(model, BYTES("descriptor")))},
         {"trace_id", arg_int(NO_STR, (int64_t)descriptor->uuid)},
         {"is_root_in_scope", arg_bool(NO_STR, descriptor->has_pid || descriptor->uuid == 0)},
-        {"category", arg_text(NO_STR, descriptor->category)},
-        {"builtin_counter_type", arg_text(NO_STR, descriptor->built_in_type)},
-        {"y_axis_share_key", arg_text(NO_STR, descriptor->shared_axis)},
+        {"category", arg_text(NO_STR, descriptor->details->category)},
+        {"builtin_counter_type", arg_text(NO_STR, descriptor->details->built_in_type)},
+        {"y_axis_share_key", arg_text(NO_STR, descriptor->details->shared_axis)},
         {"has_first_packet_on_sequence", arg_bool(NO_STR, true), !descriptor->has_first_packet},
-        {"child_ordering", arg_text(NO_STR, descriptor->child_order)},
-        {"sibling_order_rank", arg_int(NO_STR, descriptor->rank), !descriptor->has_rank},
-        {"description", arg_text(NO_STR, descriptor->description)},
+        {"child_ordering", arg_text(NO_STR, descriptor->details->child_order)},
+        {"sibling_order_rank", arg_int(NO_STR, descriptor->details->rank), !descriptor->has_rank},
+        {"description", arg_text(NO_STR, descriptor->details->description)},
     };
     Arg args[COUNT_OF(facts)];
     size_t count = 0;
@@ -290,14 +304,14 @@ static void describe_row(Model *model, const TrackDescriptor *descriptor, RowId 
     }
     track_set_source_arg_set_id(model, track, args_store(model, args, count));
     track_set_name(model, track, descriptor->name);
-    track_set_unit(model, track, descriptor->unit);
+    track_set_unit(model, track, descriptor->details->unit);
     track_set_parent_id(model, track, descriptor->parent_track);
 }
 
-RowId track_descriptors_lane(Tracks *tracks, TrackKey key, int64_t cookie, LaneUse use)
+RowId track_descriptors_lane(Tracks *tracks, LaneGroup group, int64_t cookie, LaneUse use)
 {
-    RowId track = use == LANE_USE_END ? NO_ROW : tracks_lane_begin(tracks, key, cookie);
-    return use == LANE_USE_BEGIN ? track : tracks_lane_end(tracks, key, cookie);
+    RowId track = use == LANE_USE_END ? NO_ROW : tracks_group_begin(tracks, group, cookie);
+    return use == LANE_USE_BEGIN ? track : tracks_group_end(tracks, group, cookie);
 }
 
 static RowId placed_row(TrackDescriptors *all, const TrackDescriptor *descriptor, LaneUse use)
@@ -337,10 +351,11 @@ static void place(TrackDescriptors *all, TrackDescriptor *descriptor, const Sequ
                                           .number = (int64_t)descriptor->uuid});
         describe_row(all->trace->model, descriptor, descriptor->track);
     } else {
-        descriptor->lanes =
-            (TrackKey){&merged_kinds[descriptor->scope], descriptor->owner,
-                       descriptor->merge_key.index ? descriptor->merge_key : descriptor->name,
-                       parent ? (int64_t)parent->uuid : 0};
+        descriptor->lanes = tracks_lanes(
+            tracks, (TrackKey){&merged_kinds[descriptor->scope], descriptor->owner,
+                               descriptor->details->merge_key.index ? descriptor->details->merge_key
+                                                                    : descriptor->name,
+                               parent ? (int64_t)parent->uuid : 0});
     }
 }
 

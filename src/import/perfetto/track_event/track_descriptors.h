@@ -4,34 +4,39 @@
 
 #include "import/perfetto/module.h"
 
+/* What most descriptors do not say. A trace may have millions of those. */
+typedef struct {
+    int64_t tid, multiplier;
+    uint32_t pid;
+    uint32_t
+        writer_pid; /* As the tracing service saw the process that described a task, or zero. */
+    int32_t rank;
+    StrId description, merge_key, child_order;
+    StrId unit, category, built_in_type, shared_axis;
+} TrackDetails;
+
 typedef struct TrackDescriptor {
     uint64_t uuid;
     struct TrackDescriptor *parent;
-    uint32_t number; /* From 1. */
-    StrId name, description, merge_key;
-    bool is_described;
-    bool has_pid, has_tid;
-    bool is_apart; /* A thread's track that is not shared with the kernel's events. */
-    bool never_merges, is_state;
-    bool has_rank, ranks_processes, ranks_threads; /* Only track 0 speaks of the last two. */
-    int32_t rank;
-    StrId child_order;
-    int64_t pid, tid;
-    uint32_t writer_pid; /* As the tracing service saw the process that described it, or zero. */
-
-    bool is_counter, is_incremental, is_thread_time;
-    int64_t multiplier;
-    StrId unit, category, built_in_type, shared_axis;
+    const TrackDetails *details; /* Never NULL. */
+    uint32_t number;             /* From 1. */
+    StrId name;
+    bool is_described : 1;
+    bool has_pid : 1, has_tid : 1;
+    bool is_apart : 1; /* A thread's track that is not shared with the kernel's events. */
+    bool never_merges : 1, is_state : 1, has_rank : 1;
+    bool ranks_processes : 1, ranks_threads : 1; /* Only track 0 says these. */
+    bool is_counter : 1, is_incremental : 1, is_thread_time : 1;
 
     /* Known once it is resolved. */
-    bool is_resolved, is_invalid;
-    TrackScope scope;
+    bool is_resolved : 1, is_invalid : 1;
+    uint8_t scope; /* A TrackScope. */
     uint32_t owner;
-    /* Known once it is used: its one track, or else the key of the lanes that it shares. */
+    /* Known once it is used: its one track, or else the lanes that it shares. */
+    RowId track, parent_track;
+    LaneGroup lanes;
     bool is_placed, takes_slices;
     bool has_first_packet; /* That of the writer of its first event is in the trace. */
-    RowId track, parent_track;
-    TrackKey lanes;
 } TrackDescriptor;
 
 /* A thread as a descriptor or an event names it. */
@@ -62,10 +67,15 @@ TaskIds track_descriptors_outer_ids(const Threads *threads, TaskIds ids);
 
 /* Never NULL: a uuid that is never described is a nameless global track. */
 TrackDescriptor *track_descriptors_get(TrackDescriptors *all, uint64_t uuid);
-/* Reads a TrackDescriptor message in the first pass. False if it contradicts an earlier one;
- * `said` has its contents either way. */
-bool track_descriptors_read(TrackDescriptors *all, Bytes message, uint32_t writer_pid,
-                            TrackDescriptor *said);
+
+typedef struct {
+    bool is_kept; /* False if it contradicts an earlier descriptor. */
+    bool has_pid, has_tid;
+    TaskIds ids;
+} DescribedTask;
+
+/* Reads a TrackDescriptor message in the first pass. */
+DescribedTask track_descriptors_read(TrackDescriptors *all, Bytes message, uint32_t writer_pid);
 
 /* The rest is for the second pass. False if the track's parents form a loop. */
 bool track_descriptors_resolve(TrackDescriptors *all, TrackDescriptor *descriptor);
@@ -77,4 +87,4 @@ typedef enum { LANE_USE_BEGIN, LANE_USE_END, LANE_USE_INSTANT } LaneUse;
 RowId track_descriptors_row(TrackDescriptors *all, TrackDescriptor *descriptor, StrId event_name,
                             const Sequence *writer, LaneUse use);
 /* The same choice among any key's lanes. */
-RowId track_descriptors_lane(Tracks *tracks, TrackKey key, int64_t cookie, LaneUse use);
+RowId track_descriptors_lane(Tracks *tracks, LaneGroup group, int64_t cookie, LaneUse use);

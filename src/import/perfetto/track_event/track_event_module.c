@@ -60,14 +60,12 @@ static void set_writers_thread(TrackEvents *events, Sequence *sequence, Bytes de
 
 static void read_track_descriptor(TrackEvents *events, const Packet *packet, Bytes bytes)
 {
-    TrackDescriptor said;
-    bool is_kept =
-        track_descriptors_read(events->tracks, bytes, (uint32_t)packet->trusted_pid, &said);
-    if (said.has_tid)
-        set_writers_thread(
-            events, packet->sequence, proto_find(bytes, TRACK_THREAD).bytes,
-            (TaskIds){.pid = said.pid, .tid = said.tid, .writer_pid = said.writer_pid});
-    if (is_kept && said.has_pid)
+    DescribedTask task =
+        track_descriptors_read(events->tracks, bytes, (uint32_t)packet->trusted_pid);
+    if (task.has_tid)
+        set_writers_thread(events, packet->sequence, proto_find(bytes, TRACK_THREAD).bytes,
+                           task.ids);
+    if (task.is_kept && task.has_pid)
         packet_queue(packet, packet->ts, PACKET_TRACK_DESCRIPTOR, bytes);
 }
 

@@ -5,6 +5,8 @@
 #include "import/perfetto/track_event/track_event.h"
 #include "model/stats.h"
 
+enum { PARTS_AHEAD = 128 };
+
 static const Stat stat_unusable = {"track_event_parser_errors", SEVERITY_ERROR,
                                    "track events without the time, track, thread or id they need"};
 
@@ -191,8 +193,8 @@ static void add_counter(TrackEvents *events, EventWriter *writer, EventRecord *r
         track_event_count_unusable(events);
         return;
     }
-    if (track->multiplier > 0)
-        value *= (double)track->multiplier;
+    if (track->details->multiplier > 0)
+        value *= (double)track->details->multiplier;
     if (track->is_incremental) {
         uint64_t *bits =
             intmap_slot(events->trace->arena, &writer->counter_totals, track->uuid, NULL);
@@ -318,7 +320,7 @@ ArgSetId track_event_typed_args(TrackEvents *events, const Sequence *sequence, B
     EventArgs *args = &events->args;
     EventHead head;
     events->parts.len = 0;
-    event_fields_read(args->arena, event, &head, &events->parts);
+    event_fields_read(args->arena, event, proto_reader(event).end, &head, &events->parts);
     list_args(args, sequence, events->parts.items, head.part_count);
     event_args_add_fields(args, sequence,
                           proto_schema_type(args->schema, BYTES(".perfetto.protos.TrackEvent")),
@@ -406,15 +408,25 @@ void track_event_read(TrackEvents *events, const Packet *packet, Bytes event)
 {
     EventHead head;
     events->parts.len = 0;
-    event_fields_read(events->trace->arena, event, &head, &events->parts);
+    event_fields_read(events->trace->arena, event, proto_reader(event).end, &head, &events->parts);
     read_event(events, track_event_writer(events, packet->sequence), packet, &head,
                events->parts.items);
 }
 
+/* Brings into the cache what interning the texts of some parts will read. */
+static void prefetch_texts(const StrPool *strings, const EventPart *parts, size_t count)
+{
+    uint32_t hashes[PARTS_AHEAD];
+    size_t hash_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        hashes[hash_count] = parts[i].text_hash;
+        hash_count += parts[i].text_hash != 0;
+    }
+    strpool_prefetch_all(strings, hashes, hash_count);
+}
+
 void track_event_read_run(TrackEvents *events, const Packet *packet, const EventRun *run)
 {
-    enum { PARTS_AHEAD = 4 };
-    const StrPool *strings = events->trace->model->store.strings;
     EventWriter *writer = track_event_writer(events, packet->sequence);
     Packet own = *packet;
     size_t part = 0, fetched = 0;
@@ -425,9 +437,10 @@ void track_event_read_run(TrackEvents *events, const Packet *packet, const Event
             queue_record(packet, run->times[i], &record);
             continue;
         }
-        size_t ahead = MIN_OF(part + head->part_count + PARTS_AHEAD, run->part_count);
-        for (; fetched < ahead; fetched++)
-            strpool_prefetch(strings, run->parts[fetched].text_hash);
+        if (part >= fetched) {
+            fetched = MIN_OF(part + PARTS_AHEAD, run->part_count);
+            prefetch_texts(events->trace->model->store.strings, run->parts + part, fetched - part);
+        }
         own.ts = run->times[i];
         read_event(events, writer, &own, head, run->parts + part);
         part += head->part_count;

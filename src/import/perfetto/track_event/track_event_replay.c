@@ -191,7 +191,8 @@ static RowId async_track(const Event *event, bool matches_by_name, LaneUse use)
                     {(uint32_t)*name},
                     (int64_t)scope};
     RowId first_new = track_row_count(event->model);
-    RowId track = track_descriptors_lane(event->trackers->tracks, key, (int64_t)id, use);
+    Tracks *tracks = event->trackers->tracks;
+    RowId track = track_descriptors_lane(tracks, tracks_lanes(tracks, key), (int64_t)id, use);
     if (track == first_new)
         track_set_name(event->model, track, event->record->name);
     return track;
@@ -459,6 +460,11 @@ size_t track_event_replay(TrackEvents *events, Sequence *const *sequences, const
                                           [TYPE_INSTANT] = LANE_USE_INSTANT};
     size_t done = 0;
     for (; done < count && items[done]->form == ITEM_TRACK_EVENT; done++) {
+        /* Another core may have listed the items, and their events lie in the order of the file. */
+        if (LIKELY(count - done > 2 * (size_t)ITEM_PREFETCH_DISTANCE)) {
+            __builtin_prefetch(items[done + ITEM_PREFETCH_DISTANCE]->message.ptr);
+            __builtin_prefetch(items[done + 2 * (size_t)ITEM_PREFETCH_DISTANCE]);
+        }
         const Item *item = items[done];
         const PackedEvent *packed = (const PackedEvent *)item->message.ptr;
         EventRecord record = event_record_unpack(packed);
