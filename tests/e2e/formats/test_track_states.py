@@ -5,7 +5,7 @@ import json
 from support import trace_builder as tb
 from support.trace_builder import Trace
 from test_perfetto_kernel import COUNTERS, ask
-from test_perfetto_track_events import BEGIN, FLOWS, INSTANT, PROCESS, THREAD, add, app_trace
+from test_perfetto_track_events import BEGIN, END, FLOWS, INSTANT, PROCESS, THREAD, add, app_trace
 
 STATE = 5
 FAULTS = "select name, value from stats where severity = 'error' and value > 0 order by 1"
@@ -90,6 +90,22 @@ def test_legacy_events_keep_their_ids_and_counts(sonde):
         ("legacy_trace_source_id", "77"),
     ]
     assert ask(sonde, trace, COUNTERS) == [(1000, "thread_instruction_count", 105.0)]
+
+
+def test_an_array_goes_on_in_the_end_of_its_slice(sonde):
+    def annotations(*items):
+        return {4: [{10: "list", 12: [{4: item} for item in items]}, {10: "last", 4: items[-1]}]}
+
+    trace = app_trace()
+    add(trace, 10, BEGIN, "load", more=annotations(5, 6))
+    add(trace, 20, END, more=annotations(7))
+    sql = "select key, int_value from slice join args using (arg_set_id) order by 1"
+    assert ask(sonde, trace, sql) == [
+        ("debug.last", 7),
+        ("debug.list[0]", 5),
+        ("debug.list[1]", 6),
+        ("debug.list[2]", 7),
+    ]
 
 
 def test_a_time_that_overflows_is_dropped(sonde):

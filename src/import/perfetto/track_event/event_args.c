@@ -423,3 +423,54 @@ void event_args_add_location(EventArgs *args, const char *prefix, Bytes location
     }
     leave(args, outer);
 }
+
+/* An annotation's key, cut at its outermost array. */
+typedef struct {
+    Bytes array, rest; /* `rest` starts at the closing bracket. */
+    int64_t index;
+} ArrayKey;
+
+static bool cut_array_key(const Model *model, const Arg *arg, ArrayKey *cut)
+{
+    Bytes key = model_text(model, arg->key);
+    if (str_same(arg->key, arg->flat_key) || !bytes_starts_with(key, "debug."))
+        return false;
+    size_t open = bytes_find_byte(key, '['), close = bytes_find_byte(key, ']');
+    if (open >= close || close == BYTES_NOT_FOUND)
+        return false;
+    *cut = (ArrayKey){.array = bytes_take(key, open), .rest = bytes_skip(key, close)};
+    return bytes_to_int(bytes_skip(bytes_take(key, close), open + 1), &cut->index);
+}
+
+ArgSetId event_args_join(EventArgs *args, ArgSetId begun, ArgSetId ended)
+{
+    Model *model = args->model;
+    if (begun == NO_ROW)
+        return ended;
+    Arena *scratch = NULL;
+    IntMap lengths = {0}; /* By the hash of an array's key. */
+    Arg arg;
+    ArrayKey cut;
+    for (ArgReader reader = args_read(model, begun); args_next(&reader, &arg);) {
+        if (!cut_array_key(model, &arg, &cut))
+            continue;
+        scratch = scratch ? scratch : arena_new(args->arena);
+        uint64_t *length = intmap_slot(scratch, &lengths, hash_bytes(cut.array), NULL);
+        *length = MAX_OF(*length, (uint64_t)cut.index + 1);
+    }
+    args->list.len = 0;
+    for (ArgReader reader = args_read(model, ended); args_next(&reader, &arg);) {
+        if (scratch && cut_array_key(model, &arg, &cut)) {
+            out_bytes(args->key, cut.array);
+            out_byte(args->key, '[');
+            out_uint(args->key,
+                     (uint64_t)cut.index + intmap_get(&lengths, hash_bytes(cut.array), 0));
+            out_bytes(args->key, cut.rest);
+            arg.key = model_intern(model, out_contents(args->key));
+            args->key->len = 0;
+        }
+        VEC_PUSH(args->arena, &args->list, arg);
+    }
+    arena_free(scratch);
+    return args_extend(model, begun, args->list.items, args->list.len);
+}

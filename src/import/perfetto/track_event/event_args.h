@@ -37,3 +37,7 @@ void event_args_add_fields(EventArgs *args, const Sequence *sequence, const Sche
                            Bytes message, bool (*is_wanted)(uint32_t field));
 /* A SourceLocation, under `prefix`. */
 void event_args_add_location(EventArgs *args, const char *prefix, Bytes location);
+
+/* The args of a slice whose end has some too. Those win, except that an annotation's array goes on
+ * where the beginning's stopped. It uses `list`. */
+ArgSetId event_args_join(EventArgs *args, ArgSetId begun, ArgSetId ended);

@@ -256,6 +256,13 @@ static void start_slice(const Event *event, RowId track, int64_t dur, int64_t th
         add_flows(event, slice);
 }
 
+static void add_end_args(TrackEvents *events, RowId slice, ArgSetId args)
+{
+    Model *model = events->trace->model;
+    slice_set_arg_set_id(model, slice,
+                         event_args_join(&events->args, slice_arg_set_id(model, slice), args));
+}
+
 static void end_slice(const Event *event, RowId track)
 {
     SliceEvent end = {event->ts, track, event->record->name, event->record->category};
@@ -263,9 +270,7 @@ static void end_slice(const Event *event, RowId track)
     if (slice == NO_ROW)
         return;
     if (event->args != NO_ROW)
-        slice_set_arg_set_id(
-            event->model, slice,
-            args_merge(event->model, slice_arg_set_id(event->model, slice), event->args));
+        add_end_args(event->events, slice, event->args);
     int64_t begun =
         event->thread_ts == CELL_NULL ? CELL_NULL : slice_thread_ts(event->model, slice);
     if (begun != CELL_NULL)
@@ -431,24 +436,23 @@ static void replay_event(TrackEvents *events, int64_t ts, Sequence *sequence,
 }
 
 /* The short way for most events: a slice's edge and nothing else, on a track that is in use. */
-static inline void replay_plain(const Trackers *trackers, int64_t ts, RowId track,
+static inline void replay_plain(TrackEvents *events, int64_t ts, RowId track,
                                 const EventRecord *record)
 {
-    Model *model = trackers->model;
+    const Trackers *trackers = events->trace->trackers;
     SliceEvent edge = {
         .ts = ts, .track = track, .name = record->name, .category = record->category};
     if (record->type == TYPE_END) {
         RowId slice = slices_end(trackers->slices, &edge);
         if (record->args != NO_ROW && slice != NO_ROW)
-            slice_set_arg_set_id(model, slice,
-                                 args_merge(model, slice_arg_set_id(model, slice), record->args));
+            add_end_args(events, slice, record->args);
         return;
     }
     RowId slice = record->type == TYPE_BEGIN ? slices_begin(trackers->slices, &edge)
                                              : slices_complete(trackers->slices, &edge, 0);
     if (slice == NO_ROW)
         return;
-    slice_set_arg_set_id(model, slice, record->args);
+    slice_set_arg_set_id(trackers->model, slice, record->args);
     flows_slice_started(trackers->flows, track, slice);
 }
 
@@ -476,7 +480,7 @@ size_t track_event_replay(TrackEvents *events, Sequence *const *sequences, const
                               : track_descriptors_row(events->tracks, descriptor, record.name,
                                                       sequences[item->message.sequence],
                                                       use_of_type[record.type]);
-            replay_plain(events->trace->trackers, item->ts, track, &record);
+            replay_plain(events, item->ts, track, &record);
             continue;
         }
         EventCounter counters[EVENT_MAX_COUNTERS];
