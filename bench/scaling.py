@@ -144,6 +144,7 @@ SHAPES = [
     Shape("Perfetto", "nesting", 50, OneFile(traces.nesting), SLICES),
     Shape("Perfetto", "open async slices", 2000, OneFile(traces.open_async_slices), TRACE),
     Shape("Perfetto", "logs and clocks", 2000, OneFile(traces.logs_and_clocks), TRACE),
+    Shape("Perfetto", "tracks", 100_000, OneFile(traces.tracks), words("summary IN")),
     Shape("Perfetto", "tracks and flows", 2000, OneFile(traces.tracks_and_flows), TRACE),
     Shape("Perfetto", "args of an event", 1000, OneFile(traces.args), TRACE),
     Shape("Perfetto", "frames", 600, OneFile(traces.frames), TRACE),

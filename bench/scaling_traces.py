@@ -6,6 +6,7 @@ import zlib
 from typing import Any, Callable
 
 import harness
+from track_event_trace import nested, number, packet
 
 sys.path.insert(0, str(harness.ROOT / "tests" / "e2e"))
 from support import phone as scenes  # type: ignore[import]  # noqa: E402
@@ -130,6 +131,20 @@ def tracks_and_flows(count: int) -> bytes:
         track_event(trace, ts, BEGIN, 2 + i, {23: "step", 36: [1, 2 + i, 3 + i]})
         track_event(trace, ts + STEP // 2, END, 2 + i, {})
     return bytes(trace.bytes())
+
+
+def tracks(count: int) -> bytes:
+    """Each has a name of its own and one slice."""
+    packets = [packet(1, nested(60, number(1, 1), nested(3, number(1, APP))), flags=1)]
+    begin, end = number(9, BEGIN) + nested(23, b"step"), number(9, END)
+    for i, ts in times(count):
+        track = number(11, 2 + i)
+        packets += [
+            packet(1, nested(60, number(1, 2 + i), number(5, 1), nested(2, b"track %d" % i))),
+            packet(1, number(8, ts), nested(11, begin, track)),
+            packet(1, number(8, ts + STEP // 2), nested(11, end, track)),
+        ]
+    return b"".join(packets)
 
 
 def args(count: int) -> bytes:

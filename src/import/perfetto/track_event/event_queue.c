@@ -9,11 +9,30 @@ static void close_streak(EventQueue *queue)
     queue->open = NULL;
 }
 
+static void await_pages(void *warmer)
+{
+    pages_await(warmer);
+}
+
+/* Gives a chunk of the largest size, and gets another ready. */
+static uint8_t *take_warm_chunk(EventQueue *queue)
+{
+    uint8_t *chunk = queue->next_chunk;
+    if (!chunk) {
+        arena_on_free(queue->arena, await_pages, &queue->warmer);
+        chunk = arena_alloc(queue->arena, 1, LARGEST_CHUNK);
+    }
+    queue->next_chunk = arena_alloc(queue->arena, 1, LARGEST_CHUNK);
+    pages_warm(&queue->warmer, queue->next_chunk, LARGEST_CHUNK);
+    return chunk;
+}
+
 static void add_chunk(EventQueue *queue, size_t least_size)
 {
     size_t size = queue->chunks.len ? 2 * VEC_LAST(&queue->chunks).size : FIRST_CHUNK;
     queue->room = MAX_OF(MIN_OF(size, (size_t)LARGEST_CHUNK), least_size);
-    queue->space = arena_alloc(queue->arena, 1, queue->room);
+    queue->space = queue->room == LARGEST_CHUNK ? take_warm_chunk(queue)
+                                                : arena_alloc(queue->arena, 1, queue->room);
     VEC_PUSH(queue->arena, &queue->chunks,
              (EventChunk){.bytes = queue->space, .size = queue->room});
 }
@@ -45,6 +64,8 @@ void event_queue_close(EventQueue *queue)
 {
     close_streak(queue);
     queue->room = 0;
+    pages_await(&queue->warmer);
+    arena_release(queue->arena, queue->next_chunk, LARGEST_CHUNK);
     VEC_SORT(&queue->sampled_times, compare_times);
     VEC_SORT(&queue->chunks, compare_chunks);
 }
@@ -119,6 +140,15 @@ static void take_until(EventStreak *streak, int64_t latest, Arena *arena, ItemLi
     streak->count = count;
 }
 
+/* Each event's place depends on the one before, so the processor would not look far ahead. */
+static void prefetch_streak(const EventStreak *streak)
+{
+    enum { LINE = 64, USUAL_EVENT_SIZE = 16, MOST = 2048 };
+    size_t size = MIN_OF((size_t)streak->count * USUAL_EVENT_SIZE, (size_t)MOST);
+    for (size_t at = 0; at < size; at += LINE)
+        __builtin_prefetch((const void *)((uintptr_t)streak->first + at));
+}
+
 void event_queue_take(EventQueue *queue, size_t window, Arena *arena, WindowEvents *events)
 {
     events->items.len = events->runs.len = events->streaks.len = 0;
@@ -128,6 +158,8 @@ void event_queue_take(EventQueue *queue, size_t window, Arena *arena, WindowEven
     VEC_SORT(&events->streaks, compare_streaks);
 
     for (size_t i = 0; i < events->streaks.len; i++) {
+        if (i + 1 < events->streaks.len)
+            prefetch_streak(&queue->streaks.items[events->streaks.items[i + 1]]);
         size_t before = events->items.len;
         EventStreak *streak = &queue->streaks.items[events->streaks.items[i]];
         take_until(streak, window + 1 < queue->windows.len ? own->end_ts - 1 : INT64_MAX, arena,

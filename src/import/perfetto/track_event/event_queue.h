@@ -3,6 +3,7 @@
  * to its window of time, and memory is given back as the windows move on. */
 #pragma once
 
+#include "base/pages.h"
 #include "import/perfetto/item_order.h"
 #include "import/perfetto/track_event/event_record.h"
 
@@ -35,6 +36,8 @@ typedef struct EventQueue {
     VEC(EventStreak) streaks;
     VEC(EventChunk) chunks;
     size_t released_chunks;
+    uint8_t *next_chunk; /* Another core is faulting it in. */
+    PageWarmer warmer;
     VEC(int64_t) sampled_times; /* They tell how dense the events are. */
     VEC(EventQueueWindow) windows;
 } EventQueue;

@@ -1,5 +1,6 @@
-/* What the two passes over track events share. track_event_read.c turns each event into a small
- * record while its incremental state is at hand, and track_event_replay.c makes rows of those. */
+/* What the two passes over track events share. event_runs.c takes events apart ahead of time, on
+ * any core. track_event_read.c turns each into a small record while its incremental state is at
+ * hand, event_queue.c holds the records, and track_event_replay.c makes rows of them. */
 #pragma once
 
 #include "import/perfetto/track_event/event_args.h"
