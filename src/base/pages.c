@@ -30,7 +30,7 @@ void pages_warm(PageWarmer *warmer, void *block, size_t size)
     pages_await(warmer);
     warmer->start = block;
     warmer->end = warmer->start + size;
-    warmer->is_running = os_can_populate_pages() && parallel_width() > 1 &&
+    warmer->is_running = os_can_populate_pages() && parallel_has_spare_core() &&
                          os_thread_start(&warmer->thread, WARMER_STACK_SIZE, warm, warmer);
 }
 

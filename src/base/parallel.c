@@ -8,6 +8,7 @@
 
 enum {
     MAX_THREADS = 64,
+    MOST_CORES_KEPT_BUSY = 3,     /* With more, some wait for whatever must be done in order. */
     STACK_SIZE = 8 * 1024 * 1024, /* macOS would give a thread only 512 KiB. */
     /* Its stack and the heap that malloc reserves for it take over a quarter of this. */
     ADDRESS_SPACE_A_THREAD = 256 * 1024 * 1024,
@@ -22,10 +23,19 @@ size_t parallel_width(void)
     return (size_t)MIN_OF(MAX_OF(width, 1), MAX_THREADS);
 }
 
+/* Whether this thread is in a loop that keeps every core busy. */
+static _Thread_local bool is_crowded;
+
+bool parallel_has_spare_core(void)
+{
+    return !is_crowded && parallel_width() > 1;
+}
+
 typedef struct {
     bool (*job)(void *context, size_t index, Error *err);
     void *context;
     size_t count;
+    bool fills_cores;
 
     OsMutex lock; /* Guards the rest. */
     size_t next, failed_index;
@@ -46,6 +56,8 @@ static bool run_turn(void *context, Error *err)
 static void *work_through(void *context)
 {
     Loop *loop = context;
+    bool was_crowded = is_crowded;
+    is_crowded |= loop->fills_cores;
     os_mutex_lock(&loop->lock);
     while (loop->next < loop->count && loop->failed_index == SIZE_MAX) {
         Turn turn = {loop, loop->next++};
@@ -59,15 +71,22 @@ static void *work_through(void *context)
         }
     }
     os_mutex_unlock(&loop->lock);
+    is_crowded = was_crowded;
     return NULL;
 }
 
 bool parallel_for(size_t count, bool (*job)(void *context, size_t index, Error *err), void *context,
                   Error *err)
 {
-    Loop loop = {job, context, count, OS_MUTEX_INIT, 0, SIZE_MAX, err};
-    OsThread threads[MAX_THREADS];
     size_t width = parallel_width(), started = 0;
+    Loop loop = {.job = job,
+                 .context = context,
+                 .count = count,
+                 .fills_cores = count >= width && width <= MOST_CORES_KEPT_BUSY,
+                 .lock = OS_MUTEX_INIT,
+                 .failed_index = SIZE_MAX,
+                 .err = err};
+    OsThread threads[MAX_THREADS];
     while (started + 1 < MIN_OF(width, count) &&
            os_thread_start(&threads[started], STACK_SIZE, work_through, &loop))
         started++;

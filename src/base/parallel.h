@@ -8,6 +8,8 @@
 
 /* The cores that this process may use, or SONDE_THREADS if that is set. At least 1. */
 size_t parallel_width(void);
+/* Whether a further thread would be likely to find a core idle. */
+bool parallel_has_spare_core(void);
 
 /* Runs job(context, 0) to job(context, count - 1) on up to parallel_width() threads, starting
  * them in order. After a failure no more are started, and the lowest failed job's error wins. */
