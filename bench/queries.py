@@ -1,7 +1,8 @@
-"""Ten everyday queries, beside the trace processor on the same traces. A part of speed.py.
+"""Everyday queries, beside the trace processor on the same traces. A part of speed.py.
 
 Loading is left out on both sides. Sonde starts afresh for every run, so its time includes building
-any index, and the trace processor stays loaded and warm. The answers must agree.
+any index, and the trace processor stays loaded and warm. Both pay for making a module's tables.
+The answers must agree.
 """
 
 import argparse
@@ -57,7 +58,46 @@ QUERIES = {
     "Slices by their parent's name": """
         SELECT p.name, count(*) n FROM slice s JOIN slice p ON p.id = s.parent_id
         WHERE s.dur > 100000 GROUP BY p.name ORDER BY n DESC, p.name LIMIT 20""",
+    "Milliseconds by thread, through a view": """
+        SELECT thread_name, count(*) n, CAST(sum(dur / 1e6) AS INT) ms FROM thread_slice
+        WHERE dur > 0 GROUP BY thread_name ORDER BY n DESC, thread_name LIMIT 20""",
+    "Running and runnable, in a CTE": """
+        WITH times AS (
+          SELECT utid, sum(iif(state = 'Running', dur, 0)) ran,
+            sum(iif(state IN ('R', 'R+'), dur, 0)) ready
+          FROM thread_state WHERE dur > 0 GROUP BY utid)
+        SELECT t.tid, ran, ready FROM times JOIN thread t USING (utid)
+        ORDER BY ran DESC, t.tid LIMIT 20""",
+    "Self time, by a join to a subquery": """
+        SELECT s.name, sum(s.dur - ifnull(c.inside, 0)) own FROM slice s LEFT JOIN (
+          SELECT parent_id, sum(dur) inside FROM slice WHERE dur > 0 GROUP BY 1) c
+        ON c.parent_id = s.id WHERE s.dur > 0
+        GROUP BY s.name ORDER BY own DESC, s.name LIMIT 20""",
+    "Moves between CPUs, by a window": """
+        SELECT cpu, count(*) n FROM (
+          SELECT cpu, lag(cpu) OVER (PARTITION BY utid ORDER BY ts) last
+          FROM sched WHERE utid != 0)
+        WHERE cpu != last GROUP BY cpu ORDER BY n DESC, cpu""",
+    "The three longest of each name": """
+        SELECT count(*) n, sum(dur) total FROM (
+          SELECT dur, row_number() OVER (PARTITION BY name ORDER BY dur DESC) place FROM slice)
+        WHERE place <= 3""",
+    "Slices by an argument": """
+        SELECT extract_arg(arg_set_id, 'destination process') pid, count(*) n FROM slice
+        GROUP BY pid ORDER BY n DESC, pid LIMIT 20""",
 }
+VIEWS = "INCLUDE PERFETTO MODULE slices.with_context;"
+# The trace processor makes a module's tables only once, so it runs these once.
+MODULE_QUERIES = {
+    "Binder calls, from a module": """
+        INCLUDE PERFETTO MODULE android.binder;
+        SELECT count(*) n, sum(client_dur) total FROM android_binder_txns WHERE is_sync""",
+    "Lock contention, from a module": """
+        INCLUDE PERFETTO MODULE android.monitor_contention;
+        SELECT count(*) n, sum(dur) total FROM android_monitor_contention""",
+}
+ALL_QUERIES = QUERIES | MODULE_QUERIES
+CLOCK = "SELECT CAST((julianday('now') - 2440587.5) * 86400000 AS INT) AS clock;"
 
 Rows = list[str]
 
@@ -83,7 +123,7 @@ def time_peer(peer: pathlib.Path, trace: pathlib.Path, runs: int) -> list[tuple[
     """One load: the queries run once for their answers, then in its shell, which times them."""
     lines = [" ".join(sql.split()) + ";\n" for sql in QUERIES.values()]
     done = subprocess.run(
-        [str(peer), "query", "-i", str(trace), "".join(lines) + "SELECT 1 AS last_answer"],
+        [str(peer), "query", "-i", str(trace), VIEWS + "".join(lines) + "SELECT 1 AS last_answer"],
         input="".join(lines * runs),
         capture_output=True,
         text=True,
@@ -99,11 +139,24 @@ def time_peer(peer: pathlib.Path, trace: pathlib.Path, runs: int) -> list[tuple[
     ]
 
 
+def time_peer_modules(peer: pathlib.Path, trace: pathlib.Path) -> list[tuple[float, Rows]]:
+    script = CLOCK + "".join(f"{sql};{CLOCK}" for sql in MODULE_QUERIES.values())
+    command = [str(peer), "query", str(trace), script]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    parts = re.split(r'^"clock"\n(\d+)\n', done.stdout, flags=re.MULTILINE)
+    clocks = [int(clock) for clock in parts[1::2]]
+    return [
+        (max(after - before, 1), read_rows(answer))
+        for before, after, answer in zip(clocks, clocks[1:], parts[2::2])
+    ]
+
+
 def time_both(options: argparse.Namespace, trace: pathlib.Path) -> Iterator[tuple[float, float]]:
     theirs = time_peer(options.trace_processor, trace, options.runs)
+    theirs += time_peer_modules(options.trace_processor, trace)
     with tempfile.TemporaryDirectory(dir=options.work) as home:
         env = {**os.environ, "SONDE_HOME": home}
-        for (title, sql), (their_ms, their_rows) in zip(QUERIES.items(), theirs):
+        for (title, sql), (their_ms, their_rows) in zip(ALL_QUERIES.items(), theirs, strict=True):
             our_ms, our_rows = time_sonde(options.sonde, trace, sql, options.runs, env)
             if our_rows != their_rows:
                 sys.exit(f"{title}: the answers differ\n{our_rows}\n{their_rows}")
@@ -111,7 +164,7 @@ def time_both(options: argparse.Namespace, trace: pathlib.Path) -> Iterator[tupl
 
 
 def print_times(options: argparse.Namespace, traces: Sequence[pathlib.Path]) -> None:
-    headings, columns = ["Query, in ms"], [[*QUERIES, "Geometric mean of the ratios"]]
+    headings, columns = ["Query, in ms"], [[*ALL_QUERIES, "Geometric mean of the ratios"]]
     for trace in traces:
         times = list(time_both(options, trace))
         mean = statistics.geometric_mean(theirs / ours for ours, theirs in times)
