@@ -4,6 +4,7 @@
 #include "sql/lang/define.h"
 #include "sql/lang/macros.h"
 #include "sql/lang/prepare.h"
+#include "sql/planner/planner.h"
 #include "sql/table/span_sweep.h"
 #include "sql/table/vtab.h"
 
@@ -31,7 +32,9 @@ static bool load_side(Relation *join, Arena *arena, const char *select, SpanSide
     *rows = (Relation){.engine = engine, .arena = arena, .contents = arena, .name = join->name};
     for (int i = 0; i < sqlite3_column_count(query); i++)
         builder_add_field(rows, "", FIELD_INT, NULL);
-    if (!builder_run(rows, query, err))
+    Planned planned = planner_run(engine, arena, tokens_of_statement(arena, select), query, true);
+    if (!(planned.rows ? builder_copy(rows, planned.rows, err)
+                       : builder_run(rows, planned.statement ? planned.statement : query, err)))
         return false;
     if (rows->fields.items[SPAN_PARTITION].type != FIELD_INT)
         return error_set(err, ERROR_CORRUPT, "a partition column must hold integers");

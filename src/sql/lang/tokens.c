@@ -110,6 +110,13 @@ Tokens tokens_next_statement(Arena *arena, Bytes *rest, bool *is_closed)
     }
 }
 
+Tokens tokens_of_statement(Arena *arena, const char *sql)
+{
+    Bytes rest = bytes_of(sql);
+    bool is_closed;
+    return tokens_next_statement(arena, &rest, &is_closed);
+}
+
 const Token *tokens_nth(Tokens tokens, size_t index)
 {
     static const Token end = {.kind = TOKEN_END};

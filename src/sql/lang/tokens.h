@@ -38,6 +38,9 @@ typedef struct {
  * of the text. `is_closed` says whether nothing more need be typed. */
 Tokens tokens_next_statement(Arena *arena, Bytes *rest, bool *is_closed);
 
+/* The same for SQL that is known to be one statement. */
+Tokens tokens_of_statement(Arena *arena, const char *sql);
+
 /* Out of range, which includes "before the first", this is a TOKEN_END. */
 const Token *tokens_nth(Tokens tokens, size_t index);
 Tokens tokens_slice(Tokens tokens, size_t first, size_t end);

@@ -1,4 +1,5 @@
 /* Tables, views, CTEs and subqueries in FROM, and their joins. */
+#include "codec/escape.h"
 #include "sql/planner/binder.h"
 #include "sql/planner/delegate.h"
 #include "sql/planner/parser.h"
@@ -14,6 +15,21 @@ CommonTableState *bind_common_table_states(Binder *binder, size_t count)
     return ARENA_ARRAY(binder->run->arena, CommonTableState, count);
 }
 
+/* Text that a table computes for SQLite, such as args.display_value. */
+static Expr *ask_for_field(Run *run, Input *input, const Field *field)
+{
+    Out *sql = out_to_memory(run->arena);
+    out_printf(sql, "\"%s\" FROM ", field->name);
+    escape_sql_name(sql, bytes_of(input->relation->name));
+    out_printf(sql, " WHERE \"%s\" = ?1", input->relation->fields.items[0].name);
+    Expr *id = expr_row_id(run, input);
+    return expr_with_affinity(run,
+                              expr_call(run,
+                                        arena_printf(run->arena, "(SELECT %s)", out_cstring(sql)),
+                                        TYPE_TEXT, &id, 1),
+                              AFFINITY_OF_TYPE);
+}
+
 static Expr *read_field(Run *run, Input *input, size_t number)
 {
     static const CellType types[] = {[FIELD_INT] = TYPE_INT,
@@ -25,7 +41,11 @@ static Expr *read_field(Run *run, Input *input, size_t number)
     const char *declared = relation_declared_type(field);
     Affinity affinity = *declared ? AFFINITY_OF_TYPE : AFFINITY_UNKNOWN;
     CellType type = types[field->type];
-    if (type == TYPE_ANY || !type_fits_declaration(declared, type))
+    if (field->compute && type_of_declaration(declared) == TYPE_TEXT &&
+        relation->fields.items[0].source == SOURCE_ROW_ID)
+        return ask_for_field(run, input, field);
+    if (field->compute || !type_fits_declaration(declared, type) ||
+        (type == TYPE_ANY && field->source != SOURCE_STORED))
         return expr_make(run, (Expr){.op = EXPR_UNREADABLE, .type = TYPE_ANY, .input = input}, NULL,
                          0);
     if (field->source == SOURCE_STORED)
@@ -142,10 +162,9 @@ static Tokens find_view(Run *run, const char *name)
     Bytes sql = bytes_of(code == SQLITE_ROW ? (const char *)sqlite3_column_text(query, 0) : NULL);
     if (!sql.ptr && code != SQLITE_DONE)
         run_stop(run, "a lack of memory");
-    sql = arena_copy(run->arena, sql);
+    Tokens view = tokens_of_statement(run->arena, arena_cstring(run->arena, sql));
     arena_free(scratch);
-    bool is_closed;
-    return tokens_next_statement(run->arena, &sql, &is_closed);
+    return view;
 }
 
 static Bound bind_view(Binder *binder, Tokens view, const FromItem *item)

@@ -26,8 +26,10 @@ static bool is_impure(const Ast *call)
     bool is_json = sqlite3_strlike("json%", call->text, 0) == 0 &&
                    !is_any(call, "json_extract json_array_length json_type json_valid");
     return is_json || call->text[0] == '_' ||
-           is_any(call, "random randomblob changes total_changes last_insert_rowid likely unlikely "
-                        "likelihood load_extension sqlite_offset sqlite_log subtype");
+           is_any(
+               call,
+               "random randomblob changes total_changes last_insert_rowid likely unlikely "
+               "likelihood load_extension sqlite_offset sqlite_log subtype experimental_memoize");
 }
 
 /* Only a guess to be quick by: a result of another type stops the run. */
@@ -54,6 +56,14 @@ static Expr *ask_sqlite(Binder *binder, const Ast *call, ExprList args, bool is_
         (is_own ? binder->hazards & HAZARD_RANDOM : is_impure(call)) ||
         !call_is_scalar(run, out_cstring(sql)))
         return binder_decline(binder, arena_printf(run->arena, "%s()", call->text));
+    bool reads_row = false;
+    for (size_t i = 0; i < args.len; i++)
+        reads_row |= args.items[i]->holds & HOLDS_ROW;
+    /* It may run a long query, and SQLite would run that again. */
+    if (is_own && !reads_row && binder->is_trial) {
+        binder->has_put_off = true;
+        return expr_null(run);
+    }
     return expr_call(run, out_cstring(sql), is_own ? TYPE_ANY : usual_type(call), args.items,
                      args.len);
 }
@@ -110,7 +120,7 @@ static bool is_text_constant(const Expr *expr)
 
 static Expr *bind_extract_arg(Run *run, Expr *set, const Expr *key)
 {
-    const StrPool *strings = run->engine->args->store.strings;
+    const StrPool *strings = run->args->store.strings;
     Expr draft = {.op = EXPR_EXTRACT_ARG,
                   .type = TYPE_ANY,
                   .constant = cell_from_text(strpool_find(strings, texts_get(run, key->constant))),
@@ -157,17 +167,21 @@ typedef struct {
 static Folding percentile_of(Run *run, const Ast *call, ExprList args)
 {
     bool is_median = is_any(call, "median");
-    if (args.len != (is_median ? 1 : 2) || !type_is_number(args.items[0]->type) ||
+    if (args.len != (is_median ? 1 : 2) || args.items[0]->type == TYPE_TEXT ||
         (!is_median &&
          (args.items[1]->op != EXPR_CONSTANT || !type_is_number(args.items[1]->type))))
         return (Folding){0};
     double share = is_median ? 0.5 : real_of(expr_as(run, args.items[1], TYPE_REAL)->constant);
     share /= is_any(call, "percentile") ? 100 : 1;
+    Expr *value = args.items[0];
+    if (value->type == TYPE_ANY)
+        value =
+            expr_arithmetic(run, EXPR_MULTIPLY, value, expr_as(run, expr_int(run, 1), TYPE_REAL));
     return (Folding){share >= 0 && share <= 1,
                      is_any(call, "percentile_disc") ? FUNCTION_PERCENTILE_DISCRETE
                                                      : FUNCTION_PERCENTILE,
                      TYPE_REAL,
-                     {expr_as(run, args.items[0], TYPE_REAL),
+                     {expr_as(run, value, TYPE_REAL),
                       expr_constant(run, (Typed){TYPE_REAL, cell_from_real(share)})},
                      2};
 }
@@ -199,7 +213,7 @@ static Folding aggregate_of(Run *run, const Ast *call, ExprList args)
     if (is_any(call, "min max"))
         return (Folding){
             true, is_any(call, "min") ? FUNCTION_MIN : FUNCTION_MAX, value->type, {value}, 1};
-    if (is_any(call, "group_concat"))
+    if (is_any(call, "group_concat string_agg"))
         return concatenation_of(run, call, args);
     if (call->is_distinct || value->type == TYPE_TEXT)
         return (Folding){0};
@@ -334,10 +348,11 @@ Expr *bind_call(Query *query, const Ast *ast)
 {
     Binder *binder = query->binder;
     bool is_own = is_routine(binder->run->engine, ast->text);
-    bool is_aggregate = !is_own && !ast->window &&
-                        (is_any(ast, "count sum total avg group_concat median percentile "
-                                     "percentile_cont percentile_disc") ||
-                         (is_any(ast, "min max") && ast->args.len == 1));
+    bool is_aggregate =
+        !is_own && !ast->window &&
+        (is_any(ast, "count sum total avg group_concat string_agg median percentile "
+                     "percentile_cont percentile_disc") ||
+         (is_any(ast, "min max") && ast->args.len == 1));
     ExprList args = {0};
     query->aggregate_depth += is_aggregate;
     for (size_t i = 0; i < ast->args.len; i++)

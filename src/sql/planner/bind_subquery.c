@@ -159,6 +159,7 @@ static Expr *run_now(Query *query, const Ast *ast, Bound bound)
     bool *needed = ARENA_ARRAY(run->arena, bool, rows->columns.len);
     needed[0] = ast->kind != AST_EXISTS;
     binder->has_put_off |= binder->is_trial;
+    binder->has_subquery = true;
     if (!binder->is_trial && !node_run(run, rows, needed))
         return binder_decline(binder, run->stopped_by);
     if (is_in)

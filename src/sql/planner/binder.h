@@ -16,6 +16,7 @@ typedef struct {
 
     const char *declined; /* What for. */
     bool has_put_off;     /* The trial left something out, so its plan must not be run. */
+    bool has_subquery;    /* In an expression, and standing alone. */
     size_t most_rows;     /* Of any table. */
     size_t depth, steps;
     size_t expression_depth; /* How many enclosing subqueries are in expressions. */

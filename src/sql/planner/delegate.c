@@ -23,12 +23,10 @@ sqlite3_stmt *delegate_prepare(Run *run, Arena *arena, const WithScope *with, To
     out_text(sql, "SELECT * FROM ");
     tokens_write(sql, table, NULL);
     out_repeat(sql, ')', open_brackets);
-    Source source = {.text = out_contents(sql)};
-    Bytes rest = source.text;
-    bool is_closed;
+    const char *text = out_cstring(sql);
     Error err;
-    return prepare_tokens(run->engine, arena, &source,
-                          tokens_next_statement(arena, &rest, &is_closed), PREPARE_UNPLANNED, &err);
+    return prepare_tokens(run->engine, arena, &(Source){.text = bytes_of(text)},
+                          tokens_of_statement(arena, text), PREPARE_UNPLANNED, &err);
 }
 
 typedef struct {

@@ -42,6 +42,19 @@ static void read_scanned(Worker *worker, const Block *blocks, const Batch *batch
     }
 }
 
+static void box_mixed(Run *run, InputColumn column, const RowId *rows, Cell *cells, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        ValueType type = rows[i] == NO_ROW ? VALUE_NULL : column.row_types[rows[i]];
+        if (type == VALUE_TEXT)
+            texts_import(run, column.import, &cells[i], 1);
+        /* A real has the bits of its cell, and a blob only stops the run. */
+        cells[i] = cell_box(run, type == VALUE_TEXT
+                                     ? (Typed){TYPE_TEXT, cells[i]}
+                                     : cell_from_value(run, (Value){type, .integer = cells[i]}));
+    }
+}
+
 static void read_column(Worker *worker, const Expr *expr, const Batch *batch, Cell *cells)
 {
     const InputColumn column = expr->input->columns[expr->constant];
@@ -60,7 +73,10 @@ static void read_column(Worker *worker, const Expr *expr, const Batch *batch, Ce
                                          : block_get(&column.blocks[rows[i] >> BLOCK_SHIFT],
                                                      rows[i] & (BLOCK_ROWS - 1));
     }
-    texts_import(worker->run, column.import, cells, count);
+    if (column.row_types)
+        box_mixed(worker->run, column, rows, cells, count);
+    else
+        texts_import(worker->run, column.import, cells, count);
 }
 
 static bool is_wanted(const Batch *batch, size_t row)
@@ -135,7 +151,7 @@ static void match(Worker *worker, const Expr *expr, const Batch *batch, Cell *ce
 
 static Cell arg_of_set(Run *run, const Expr *expr, Cell set)
 {
-    const Model *model = run->engine->args;
+    const Model *model = run->args;
     Arg arg;
     if ((uint64_t)set >= NO_ROW ||
         !args_find(model, (ArgSetId)set, cell_to_text(expr->constant), &arg))

@@ -8,11 +8,10 @@ enum { COLUMN_ID, COLUMN_PARENT, COLUMN_DETAIL = 3 };
 bool explain_read(Run *run, const char *sql, PlanLines *lines)
 {
     Arena *scratch = arena_new(run->arena);
-    Bytes text = bytes_of(sql);
-    bool is_closed;
+
     const char *explained = arena_printf(scratch, "EXPLAIN QUERY PLAN %s", sql);
     sqlite3_stmt *plan = NULL;
-    run->engine->hints = order_hints_of(tokens_next_statement(scratch, &text, &is_closed));
+    run->engine->hints = order_hints_of(tokens_of_statement(scratch, sql));
     int code = sqlite3_prepare_v2(run->engine->db, explained, -1, &plan, NULL);
     run->engine->hints = (OrderHints){0};
     connection_finalize_with(scratch, plan);

@@ -21,6 +21,7 @@ typedef enum {
 typedef struct {
     const Block *blocks;
     const Cell *cells;
+    const uint8_t *row_types; /* For a table's column of mixed values. */
     TextImport *import;
     bool is_needed;
 } InputColumn;

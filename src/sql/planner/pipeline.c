@@ -17,7 +17,7 @@ enum {
 static void mark_needed(Run *run, const Expr *expr)
 {
     if (expr->op == EXPR_UNREADABLE)
-        run_stop(run, "a column of mixed or computed values");
+        run_stop(run, "a column that only SQLite can read");
     if (expr->op == EXPR_COLUMN)
         expr->input->columns[expr->constant].is_needed = true;
     for (size_t i = 0; i < expr->args.len; i++)
@@ -50,7 +50,8 @@ static void open_table(Run *run, Arena *arena, Input *input, size_t most_rows)
         if (!column->is_needed)
             continue;
         column->blocks = table->columns[field->column];
-        column->import = field->type == FIELD_TEXT ? texts_import_from(run, field->strings) : NULL;
+        column->import = field->type >= FIELD_TEXT ? texts_import_from(run, field->strings) : NULL;
+        column->row_types = field->type == FIELD_ANY ? field->row_types : NULL;
         if (input->row_count > MIN_OF(most_rows / UNPACKED_SHARE, (size_t)MOST_ROWS_UNPACKED))
             continue;
         Cell *cells = ARENA_ARRAY(arena, Cell, input->row_count + 1);

@@ -74,7 +74,7 @@ static bool is_worth_running(const Binder *trial, const Select *select, Bound bo
 {
     if (!planner_is_large(trial->run->engine, trial->most_rows))
         return false;
-    if (trial->run->engine->planner == PLANNER_ALWAYS || trial->has_put_off)
+    if (trial->run->engine->planner == PLANNER_ALWAYS || trial->has_subquery)
         return true;
     const Node *top = select->limit ? bound.stream.inputs.items[0]->node : NULL;
     if (top && top->kind == NODE_PROJECT)
@@ -94,18 +94,11 @@ typedef struct {
     const char *left_for; /* Why SQLite runs the top of a large query. */
 } Planning;
 
-static Tokens tokens_of(Arena *arena, const char *sql)
-{
-    Bytes rest = bytes_of(sql);
-    bool is_closed;
-    return tokens_next_statement(arena, &rest, &is_closed);
-}
-
 static sqlite3_stmt *prepare_text(const Planning *planning, const char *sql)
 {
     Error err;
     return prepare_tokens(planning->run.engine, planning->arena, &(Source){.text = bytes_of(sql)},
-                          tokens_of(planning->arena, sql), PREPARE_UNPLANNED, &err);
+                          tokens_of_statement(planning->arena, sql), PREPARE_UNPLANNED, &err);
 }
 
 static void run_whole(Planning *planning, Binder *binder, Bound bound)
@@ -170,7 +163,7 @@ static void plan_table(Planning *planning, Binder fresh, Tokens tokens)
     out_text(sql, " SELECT * FROM (");
     tokens_write(sql, tokens_slice(tokens, BODY, tokens.len), NULL);
     out_text(sql, ")");
-    tokens = tokens_of(arena, out_cstring(sql));
+    tokens = tokens_of_statement(arena, out_cstring(sql));
     run_parts(planning, &fresh, tokens,
               syntax_parse(arena, tokens_slice(tokens, BODY, tokens.len)));
 }
@@ -186,7 +179,7 @@ static bool plan_statement(void *context, Error *err)
     /* Tokens that macros have put side by side may read as others, once they are written. */
     Out *sql = out_to_memory(run->arena);
     tokens_write(sql, planning->tokens, NULL);
-    Tokens tokens = tokens_of(run->arena, out_cstring(sql));
+    Tokens tokens = tokens_of_statement(run->arena, out_cstring(sql));
     Binder fresh = {.run = run,
                     .hazards = run->engine->hazards | hazards_in(planning->tokens),
                     .may_delegate = true};
@@ -208,10 +201,14 @@ static bool may_plan(const SqlEngine *engine, Tokens tokens)
 static void plan(SqlEngine *engine, Planning *planning)
 {
     Error err;
-    planning->run =
-        (Run){.engine = engine, .arena = arena_new(planning->arena), .width = parallel_width()};
+    planning->run = (Run){.engine = engine,
+                          .arena = arena_new(planning->arena),
+                          .args = engine->args,
+                          .width = parallel_width()};
     if (!guard_run(plan_statement, planning, &err))
         run_stop(&planning->run, "a lack of memory");
+    if (engine->args != planning->run.args)
+        run_stop(&planning->run, "the first use of ftrace_event");
     if (planning->run.stopped_by)
         planning->planned = (Planned){0};
 }

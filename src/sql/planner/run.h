@@ -20,7 +20,8 @@ typedef VEC(PlanLine) PlanLines;
 typedef struct {
     SqlEngine *engine;
     Arena *arena;
-    size_t width; /* How many threads to use. */
+    const Model *args; /* The engine's at the start. A function may replace those. */
+    size_t width;      /* How many threads to use. */
     _Atomic(const char *) stopped_by;
     struct Texts *texts;
     Lock *engine_lock; /* Held by a worker that calls SQLite. */

@@ -16,7 +16,7 @@ import tempfile
 # Each table's columns: i for integers, k for those that tables are joined on, r reals, t text.
 GENERATED = {
     "a": dict(i="id ts dur wide huge", k="utid parent", r="value", t="name numeral"),
-    "b": dict(i="ts dur wide", k="id utid", r="value", t="name"),
+    "b": dict(i="ts dur wide mixed", k="id utid", r="value", t="name"),
     "c": dict(i="tid", k="utid", r="share", t="name"),
     "v": dict(i="ts dur tid", k="utid", r="ms", t="name thread"),
     "plain": dict(i="ts", k="utid", r="value", t="name"),
@@ -34,8 +34,8 @@ SELECT i AS id, 1000 + i * 10 - i % 3 * 10 * (i % 3 = 1) AS ts,
     WHEN 4 THEN 'é' || (i % 2) WHEN 5 THEN 'main' ELSE 'draw ' || (i % 17) END AS name,
   iif(i % 2, '007', '7') AS numeral
 FROM n;
-CREATE PERFETTO TABLE b AS SELECT id, ts, dur * 9 AS dur, utid, wide, value, name FROM a
-WHERE id % 131 = 0;
+CREATE PERFETTO TABLE b AS SELECT id, ts, dur * 9 AS dur, utid, wide, value, name,
+  CASE id % 7 WHEN 0 THEN name WHEN 1 THEN 0.5 ELSE dur END AS mixed FROM a WHERE id % 131 = 0;
 CREATE PERFETTO TABLE c AS SELECT utid, 100 + utid % 7 AS tid, count(*) / 64.0 AS share,
   nullif('draw ' || (utid % 5), 'draw 2') AS name FROM a WHERE utid < 20 GROUP BY utid;
 CREATE PERFETTO VIEW v AS SELECT a.ts, a.dur, c.tid, utid, a.dur / 1e3 AS ms, a.name,
@@ -49,6 +49,7 @@ RECORDED = {
     "counter": dict(i="ts", k="track_id", r="value"),
     "thread_state": dict(i="ts dur io_wait", k="utid waker_utid", t="state blocked_function"),
     "thread_slice": dict(i="ts dur tid arg_set_id", k="utid upid", t="name thread_name"),
+    "args": dict(i="int_value", k="arg_set_id", t="key display_value value_type"),
     "thread": dict(i="tid is_main_thread machine_id", k="utid", t="name"),
     "process": dict(i="pid uid", k="upid", t="name"),
     "thread_track": dict(i="utid", k="id", t="name type"),

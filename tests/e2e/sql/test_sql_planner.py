@@ -55,6 +55,10 @@ CASES = {
     "SELECT lead(ts) OVER w - ts FROM a WINDOW w AS (PARTITION BY utid ORDER BY ts)": "WINDOW",
     "WITH t(k, n) AS (SELECT utid, count(*) FROM a GROUP BY 1) "
     "SELECT x.k, y.k FROM t x JOIN t y ON y.n = x.n + 1 ORDER BY 1, 2": "COLUMNAR GROUP",
+    "SELECT id, (SELECT max(ts) FROM b WHERE utid = a.utid) FROM a ORDER BY wide LIMIT 9": "LOOK UP",
+    "SELECT utid, (SELECT name FROM c WHERE utid = a.utid), sum(dur) FROM a GROUP BY 1": "LOOK UP",
+    "SELECT mixed, count(*) FROM b JOIN a USING (utid) GROUP BY mixed": "COLUMNAR GROUP",
+    "SELECT count(*) FROM a UNION ALL SELECT avg(dur) FROM a UNION SELECT name FROM c": "UNION ALL",
     # A part at a time.
     "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 3 FROM n WHERE i < 20) "
     "SELECT i, count(*) FROM n JOIN a ON utid = i GROUP BY i": "SQLITE SUBQUERY, for a recursive",
@@ -152,3 +156,13 @@ def test_a_planned_query_can_be_cancelled(sonde):
     process.send_signal(signal.SIGINT)
     _, errors = process.communicate(timeout=60)
     assert process.returncode == 1 and "cancelled" in errors
+
+
+def test_a_span_join_takes_its_inputs_from_the_planner(run):
+    sql = f"""{random_queries.TABLES}
+      CREATE PERFETTO VIEW x AS SELECT ts, dur, utid, upper(name) name FROM a WHERE dur BETWEEN 1 AND 9;
+      CREATE PERFETTO VIEW y AS SELECT ts, lead(ts, 1, 99999) OVER (ORDER BY ts) - ts dur, value
+      FROM a WHERE id % 100 = 0;
+      CREATE VIRTUAL TABLE j USING span_join(x PARTITIONED utid, y);
+      SELECT * FROM j LIMIT 50; SELECT name, sum(dur * value) FROM j GROUP BY name"""
+    assert run(sql).stdout == run(sql, OFF).stdout != ""
