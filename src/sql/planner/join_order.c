@@ -1,8 +1,10 @@
 #include "sql/planner/join_order.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "base/hash.h"
+#include "sql/planner/row_set.h"
 
 /* Costs are in units of scanning one row. */
 #define COST_OF_PROBE 2.0
@@ -278,7 +280,52 @@ static void sort_conditions(Graph *graph)
         for (size_t i = 0; i < input->on.len; i++)
             if (!(join_inputs_of(input->on.items[i]) & ~join_bit(input)))
                 VEC_PUSH(graph->arena, &graph->own_filters[slot], input->on.items[i]);
-        graph->kept_rows[slot] = estimate_kept_rows(graph, input);
+        }
+}
+
+/* Tells each larger input that is joined to this one which keys can match. */
+static void pass_on_keys(Graph *graph, Input *small)
+{
+    Run *run = graph->run;
+    const RowSet *kept = NULL;
+    for (size_t i = 0; i < graph->links.len; i++) {
+        Link link = link_of(graph->links.items[i], small);
+        const Input *other = link.outcomes == IF_EQUAL ? link.probe->input : NULL;
+        if (!other || other->join != JOIN_INNER || other->row_count < small->row_count ||
+            graph->links.items[i]->op != EXPR_COMPARE || link.own->type != link.probe->type ||
+            link.own->type == TYPE_ANY)
+            continue;
+        if (!kept)
+            kept = row_set_collect(pipeline_scan(run, graph->arena, small, graph->own_filters[small->slot]), SIZE_MAX);
+        if (kept->count > small->row_count / 2)
+            return;
+        Cell *keys = row_set_evaluate(run, graph->arena, kept, link.own);
+        VEC_PUSH(graph->arena, &graph->own_filters[other->slot], expr_in(run, link.probe, keys, kept->count));
+    }
+}
+
+/* From the smallest input up. A filter on processes so becomes one on threads, then one on tracks,
+ * and at last one on slices, which spares most of them every join. */
+static void spread_filters(Graph *graph)
+{
+    const Stream *stream = graph->stream;
+    size_t most_rows = 0;
+    for (size_t i = 0; i < stream->inputs.len; i++)
+        most_rows = MAX_OF(most_rows, stream->inputs.items[i]->row_count);
+    InputSet done = 0;
+    for (size_t round = 0; round < stream->inputs.len; round++) {
+        Input *least = NULL;
+        for (size_t i = 0; i < stream->inputs.len; i++) {
+            Input *input = stream->inputs.items[i];
+            if (!(done & join_bit(input)) && (!least || input->row_count < least->row_count))
+                least = input;
+        }
+        assert(least);
+        done |= join_bit(least);
+        graph->kept_rows[least->slot] = estimate_kept_rows(graph, least);
+        if (least->join == JOIN_INNER && graph->own_filters[least->slot].len > 0 &&
+            least->row_count < most_rows / FILTERED_AHEAD_SHARE)
+            pass_on_keys(graph, least);
     }
 }
 
@@ -286,6 +333,7 @@ bool join_order_choose(Pipeline *pipeline)
 {
     Graph graph = {.run = pipeline->run, .arena = pipeline->arena, .stream = pipeline->stream};
     sort_conditions(&graph);
+ spread_filters(&graph);
     const Pipeline unplanned = *pipeline;
     double least_cost = INFINITY;
     for (size_t i = 0; i < graph.stream->inputs.len; i++) {

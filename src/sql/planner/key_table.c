@@ -134,6 +134,21 @@ void key_table_find(const KeyTable *table, Cell *const *columns, size_t count, u
     }
 }
 
+size_t key_table_filter(const KeyTable *table, const Block *block, RowId first, size_t count, RowId *rows)
+{
+    const uint32_t *direct = table->direct;
+    uint64_t size = table->direct_size;
+    Cell cells[BLOCK_ROWS];
+    block_unpack(block, first & (BLOCK_ROWS - 1), count, cells);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t place = (uint64_t)cells[i] + 2;
+        rows[kept] = first + (RowId)i;
+        kept += place < size && place > 0 && direct[place];
+    }
+    return kept;
+}
+
 void key_table_read(const KeyTable *table, size_t column, size_t first, size_t count, Cell *cells)
 {
     for (size_t i = 0; i < count; i++)

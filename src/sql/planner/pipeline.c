@@ -145,31 +145,50 @@ static bool is_range(const Expr *filter, const Expr **column, KeyRange *range)
     return true;
 }
 
-/* Rules out what it can of a filter without reading rows. Says whether that is all of it. */
-static bool narrow_scan(Pipeline *pipeline, const Expr *filter, bool *skips_block)
+/* NULL unless the expression is a column whose cells can be tested as they are packed. */
+static const Block *blocks_of(const Expr *column)
+{
+    const InputColumn *stored = column->op == EXPR_COLUMN ? &column->input->columns[column->constant] : NULL;
+    return stored && !stored->import && !stored->row_types ? stored->blocks : NULL;
+}
+
+/* Of the filters that can be applied to packed cells, those that usually keep fewer rows win. */
+typedef enum { PACKED_NOT, PACKED_RANGE, PACKED_SET, PACKED_EQUAL } PackedRank;
+
+static PackedRank rank_of_filter(const Expr *filter)
+{
+    const Expr *column;
+    KeyRange range;
+    if (filter->op == EXPR_IN)
+        return blocks_of(filter->args.items[0]) && filter->set->values.hashed_count == 0 ? PACKED_SET : PACKED_NOT;
+    if (!is_range(filter, &column, &range) || !blocks_of(column))
+        return PACKED_NOT;
+    return range.low == range.high ? PACKED_EQUAL : PACKED_RANGE;
+}
+
+/* Marks the blocks whose least and greatest cells rule them out. */
+static void skip_blocks(const Expr *filter, size_t row_count, bool *skips_block)
 {
     const Expr *column;
     KeyRange range;
     if (!is_range(filter, &column, &range))
-        return false;
-    const InputColumn *stored =
-        column->op == EXPR_COLUMN ? &pipeline->scanned->columns[column->constant] : NULL;
-    if (stored && (!stored->blocks || stored->import))
-        return false;
-    for (size_t block = 0; block << BLOCK_SHIFT < pipeline->scanned->row_count; block++) {
+        return;
+    const Block *blocks = blocks_of(column);
+    for (size_t block = 0; block << BLOCK_SHIFT < row_count && (blocks || column->op == EXPR_ROW_ID); block++) {
         Cell first = (Cell)(block << BLOCK_SHIFT);
-        KeyRange held = stored ? (KeyRange){stored->blocks[block].min, stored->blocks[block].max}
+        KeyRange held = blocks ? (KeyRange){blocks[block].min, blocks[block].max}
                                : (KeyRange){first, first + BLOCK_ROWS - 1};
         skips_block[block] |= held.high < range.low || held.low > range.high;
     }
-    bool is_better =
-        !pipeline->packed ||
-        (range.low == range.high && pipeline->packed_range.low != pipeline->packed_range.high);
-    if (stored && is_better) {
-        pipeline->packed = stored->blocks;
-        pipeline->packed_range = range;
-    }
-    return stored && is_better;
+}
+
+static void use_packed(Pipeline *pipeline, Expr *filter)
+{
+    const Expr *column = filter->args.items[0];
+    pipeline->packed = blocks_of(column);
+    if (!is_range(filter, &column, &pipeline->packed_range))
+        pipeline->packed_set = &filter->set->values;
+    VEC_PUSH(pipeline->arena, &pipeline->filters, filter);
 }
 
 /* Puts the filter on packed cells first, and the costly ones last. */
@@ -179,12 +198,17 @@ static void plan_scan(Pipeline *pipeline, ExprList filters, size_t morsel_rows)
     size_t row_count = pipeline->scanned->row_count;
     bool *skips_block = ARENA_ARRAY(arena, bool, (row_count >> BLOCK_SHIFT) + 1);
     size_t packed = SIZE_MAX;
-    for (size_t i = 0; i < filters.len; i++)
-        packed = narrow_scan(pipeline, filters.items[i], skips_block) ? i : packed;
+    PackedRank best = PACKED_NOT;
+    for (size_t i = 0; i < filters.len; i++) {
+        skip_blocks(filters.items[i], row_count, skips_block);
+        PackedRank rank = rank_of_filter(filters.items[i]);
+        packed = rank > best ? i : packed;
+        best = MAX_OF(rank, best);
+    }
     pipeline->filters = (ExprList){0};
-    if (pipeline->packed)
-        VEC_PUSH(arena, &pipeline->filters, filters.items[packed]);
-    for (unsigned cost = 0; cost <= HOLDS_COSTLY; cost += HOLDS_COSTLY)
+    if (best != PACKED_NOT)
+        use_packed(pipeline, filters.items[packed]);
+for (unsigned cost = 0; cost <= HOLDS_COSTLY; cost += HOLDS_COSTLY)
         for (size_t i = 0; i < filters.len; i++)
             if (i != packed && (filters.items[i]->holds & HOLDS_COSTLY) == cost)
                 VEC_PUSH(arena, &pipeline->filters, filters.items[i]);
@@ -292,11 +316,13 @@ static void scan_morsel(const Pipeline *pipeline, Worker *worker, Stretch morsel
     size_t length = morsel.end - morsel.first;
     ExprList filters = pipeline->filters;
     batch->scanned = pipeline->scanned;
-    batch->count = pipeline->packed
-                       ? block_filter(&pipeline->packed[morsel.first >> BLOCK_SHIFT],
-                                      pipeline->packed_range, (RowId)morsel.first, length, rows)
-                       : SIZE_MAX;
-    if (batch->count != SIZE_MAX) {
+    const Block *block = pipeline->packed ? &pipeline->packed[morsel.first >> BLOCK_SHIFT] : NULL;
+    RowId first = (RowId)morsel.first;
+    batch->count = SIZE_MAX;
+    if (block)
+        batch->count = pipeline->packed_set ? key_table_filter(pipeline->packed_set, block, first, length, rows)
+                                            : block_filter(block, pipeline->packed_range, first, length, rows);
+if (batch->count != SIZE_MAX) {
         filters.items++;
         filters.len--;
     } else {

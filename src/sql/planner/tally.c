@@ -87,6 +87,20 @@ bool tally_add_extreme(TallyKind kind, Tally *tally, Cell value)
     return true;
 }
 
+/* Comparing strings is dear, and the same few meet each group again and again. */
+static void add_extreme_texts(TallyKind kind, Tally *tallies, const uint32_t *groups, const Cell *values, size_t count)
+{
+    enum { RECENT = 512 };
+    uint64_t seen[RECENT] = {0};
+    for (size_t i = 0; i < count; i++) {
+        uint64_t pair = intmap_pair(groups[i], cell_to_text(values[i]).index);
+        uint64_t *recent = &seen[hash_u64(pair) % RECENT];
+        if (*recent != pair)
+            tally_add_extreme(kind, &tallies[groups[i]], values[i]);
+        *recent = pair;
+    }
+}
+
 static void add_extremes(TallyKind kind, Tally *tallies, const uint32_t *groups, const Cell *values,
                          size_t count)
 {
@@ -127,7 +141,9 @@ void tally_add(TallyKind kind, Tally *tallies, const uint32_t *groups, const Cel
     } else if (kind.function == FUNCTION_COUNT) {
         for (size_t i = 0; i < count; i++)
             tallies[groups[i]].count += values[i] != CELL_NULL;
-    } else if (is_extreme) {
+    } else if (is_extreme && kind.type == TYPE_TEXT && count > 1) {
+ add_extreme_texts(kind, tallies, groups, values, count);
+} else if (is_extreme) {
         add_extremes(kind, tallies, groups, values, count);
     } else {
         for (size_t i = 0; i < count; i++)
