@@ -111,8 +111,9 @@ static Bound bind_or_delegate(Binder *binder, const WithScope *inside, const Sel
                               const WithScope *with, Tokens table)
 {
     Bound bound = bind_select(binder, inside, select);
+    Delegation wanted = select->cores.len == 1 ? DELEGATE_ALL_ROWS : DELEGATE_FEW_ROWS;
     if (binder->declined && stands_alone(select) &&
-        delegate_table(binder, with, table, DELEGATE_ALL_ROWS, &bound))
+        delegate_table(binder, with, table, wanted, &bound))
         binder->declined = NULL;
     return bound;
 }
@@ -200,7 +201,10 @@ static Bound bind_name(Binder *binder, const WithScope *with, const FromItem *it
     if (view.len > 0)
         return bind_view(binder, view, item);
     Bound bound = {0};
-    if (!delegate_table(binder, with, item->tokens, DELEGATE_ALL_ROWS, &bound))
+    /* Sonde's inner functions, such as the intersection of intervals, do all their work before the
+     * first row. It would be lost if they had too many, so the SELECT around them goes instead. */
+    if ((item->is_call && item->name[0] == '_') ||
+        !delegate_table(binder, with, item->tokens, DELEGATE_FEW_ROWS, &bound))
         binder_decline(binder, "a table that only SQLite can read");
     return bound;
 }

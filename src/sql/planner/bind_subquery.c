@@ -23,15 +23,49 @@ static bool any_reads_outer(const Stream *inner, ExprList exprs)
     return false;
 }
 
-/* Of an equality between the two queries, the inner side. NULL for any other condition. */
-static Expr *inner_key(const Stream *inner, const Expr *condition)
+/* Of a comparison between the two queries, the inner side. NULL for any other condition. */
+static Expr *inner_side(const Stream *inner, const Expr *condition)
 {
-    bool is_equality = condition->op == EXPR_COMPARE && condition->constant == IF_EQUAL;
-    for (size_t side = 0; side < 2 && is_equality; side++)
+    for (size_t side = 0; side < 2 && condition->op == EXPR_COMPARE; side++)
         if (sides_read(inner, condition->args.items[side]) == READS_INNER &&
             sides_read(inner, condition->args.items[1 - side]) == READS_OUTER)
             return condition->args.items[side];
     return NULL;
+}
+
+static Expr *inner_key(const Stream *inner, const Expr *condition)
+{
+    return condition->constant == IF_EQUAL ? inner_side(inner, condition) : NULL;
+}
+
+/* How the subquery's conditions name the outer query, besides by equalities. */
+typedef struct {
+    size_t all, bounds, bounds_on_key;
+} Links;
+
+static Links count_links(const Stream *inner, const Expr *key)
+{
+    Links links = {0};
+    for (size_t i = 0; i < inner->conditions.len; i++) {
+        const Expr *condition = inner->conditions.items[i];
+        if (sides_read(inner, condition) != (READS_INNER | READS_OUTER) ||
+            inner_key(inner, condition))
+            continue;
+        const Expr *bounded =
+            condition->constant == (IF_LESS | IF_GREATER) ? NULL : inner_side(inner, condition);
+        links.all++;
+        links.bounds += bounded != NULL;
+        links.bounds_on_key += bounded && key && expr_equal(bounded, key);
+    }
+    return links;
+}
+
+static Input *on_demand(Binder *binder, Node *node)
+{
+    Input *input = bind_input(binder, node);
+    input->join = JOIN_FIRST;
+    input->is_on_demand = true;
+    return input;
 }
 
 /* A node over the subquery's stream, with the conditions that name the outer query left out. */
@@ -41,8 +75,7 @@ static Input *compute_apart(Query *inner, NodeKind kind)
     Run *run = binder->run;
     const Stream *stream = &inner->from.stream;
     Node *node = node_new(run, kind, (Stream){.inputs = stream->inputs, .order = stream->order});
-    Input *input = bind_input(binder, node);
-    input->join = JOIN_FIRST;
+    Input *input = on_demand(binder, node);
     for (size_t i = 0; i < stream->inputs.len; i++)
         if (any_reads_outer(stream, stream->inputs.items[i]->on))
             binder_decline(binder, "a correlated subquery with a left join");
@@ -54,8 +87,6 @@ static Input *compute_apart(Query *inner, NodeKind kind)
                  condition);
         if (key)
             VEC_PUSH(run->arena, &node->columns, key);
-        else if (kind == NODE_GROUP && sides == (READS_INNER | READS_OUTER))
-            binder_decline(binder, "a correlated aggregate over a range");
     }
     node->key_count = node->columns.len;
     for (size_t i = 0; i < input->on.len; i++)
@@ -63,16 +94,82 @@ static Input *compute_apart(Query *inner, NodeKind kind)
     return input;
 }
 
+/* Replaces the outer query's columns by those of `parameters`, which gains them. */
+static Expr *with_parameters(Run *run, const Stream *inner, Input *parameters, Expr *expr)
+{
+    if (!(sides_read(inner, expr) & READS_OUTER))
+        return expr;
+    if (expr->input)
+        return expr_column(run, parameters, expr_list_intern(run, &parameters->node->columns, expr),
+                           expr->type, expr->affinity);
+    Expr **args = ARENA_ARRAY(run->arena, Expr *, expr->args.len);
+    for (size_t i = 0; i < expr->args.len; i++)
+        args[i] = with_parameters(run, inner, parameters, expr->args.items[i]);
+    return expr_make(run, *expr, args, expr->args.len);
+}
+
+/* Joins the subquery to the distinct values that the outer query has for it, and groups by those.
+ */
+static Input *group_by_parameters(Query *inner)
+{
+    Binder *binder = inner->binder;
+    Run *run = binder->run;
+    const Stream *stream = &inner->from.stream;
+    Input *parameters = bind_input(binder, node_new(run, NODE_GIVEN, (Stream){0}));
+    parameters->name = "the outer query's values";
+    Node *node = node_new(run, NODE_GROUP, (Stream){.order = stream->order});
+    VEC_PUSH(run->arena, &node->stream.inputs, parameters);
+    for (size_t i = 0; i < stream->inputs.len; i++) {
+        VEC_PUSH(run->arena, &node->stream.inputs, stream->inputs.items[i]);
+        if (any_reads_outer(stream, stream->inputs.items[i]->on))
+            binder_decline(binder, "a correlated subquery with a left join");
+    }
+    for (size_t i = 0; i < stream->conditions.len; i++)
+        VEC_PUSH(run->arena, &node->stream.conditions,
+                 with_parameters(run, stream, parameters, stream->conditions.items[i]));
+    Input *input = on_demand(binder, node);
+    input->parameters = parameters->node;
+    ExprList outer = parameters->node->columns;
+    for (size_t i = 0; i < outer.len; i++) {
+        CellType type = outer.items[i]->type;
+        VEC_PUSH(run->arena, &node->columns, expr_column(run, parameters, i, type, AFFINITY_NONE));
+        VEC_PUSH(run->arena, &input->on,
+                 expr_is(run, expr_column(run, input, i, type, AFFINITY_NONE), outer.items[i]));
+    }
+    node->key_count = outer.len;
+    return input;
+}
+
 /* Computes the aggregates for every key at once, and looks each row's up. */
 static Expr *join_aggregate(Query *inner, Input **joined)
 {
     Binder *binder = inner->binder;
-    *joined = compute_apart(inner, NODE_GROUP);
+    Links links = count_links(&inner->from.stream, NULL);
+    /* An open range would pair nearly every row with every other. SQLite may have a better way. */
+    if (links.all > 0 && links.bounds < 2)
+        binder_decline(binder, "a correlated aggregate over an open range");
+    *joined = links.all > 0 ? group_by_parameters(inner) : compute_apart(inner, NODE_GROUP);
     Expr *value = bind_lift(binder, *joined, inner->results.items[0].value);
     const Node *node = (*joined)->node;
     if (inner->has_bare_name || any_reads_outer(&node->stream, node->columns))
-        binder_decline(binder, "a correlated aggregate with a bare column");
+        binder_decline(binder, "a correlated aggregate of the outer query's columns");
     return value;
+}
+
+/* The min or max of what a range bounds is its first row in order, which an index has at hand. */
+static void turn_extreme_into_order(Query *inner)
+{
+    Run *run = inner->binder->run;
+    Stream *stream = &inner->from.stream;
+    Expr **result = &inner->results.items[0].value;
+    bool is_max = (*result)->constant == FUNCTION_MAX;
+    if ((*result)->op != EXPR_AGGREGATE || !(is_max || (*result)->constant == FUNCTION_MIN) ||
+        inner->order.len > 0 || count_links(stream, (*result)->args.items[0]).bounds_on_key == 0)
+        return;
+    Expr *key = (*result)->args.items[0];
+    VEC_PUSH(run->arena, &inner->order, (OrderTerm){key, is_max, is_max});
+    *result = expr_with_affinity(run, key, AFFINITY_NONE);
+    inner->has_aggregate = false;
 }
 
 /* Takes the first row that matches, or with ORDER BY the least or the greatest. */
@@ -85,11 +182,11 @@ static Expr *join_first_row(Query *inner, bool is_exists, Input **joined)
     bool is_known = order.len == 0 ||
                     (order.len == 1 && order.items[0].descending == order.items[0].nulls_last &&
                      sides_read(stream, order.items[0].value) == READS_INNER);
-    /* Among the rows of a range, which is first would depend on the index. */
-    for (size_t i = 0; i < stream->conditions.len && !is_exists && order.len == 0; i++)
-        is_known &=
-            sides_read(stream, stream->conditions.items[i]) != (READS_INNER | READS_OUTER) ||
-            inner_key(stream, stream->conditions.items[i]);
+    Links links = count_links(stream, order.len ? order.items[0].value : NULL);
+    /* Without an order, which row of a range is first would depend on SQLite's index. With the
+     * order of something else, the range could not narrow the search. */
+    if (!is_exists)
+        is_known &= order.len ? links.bounds == 0 || links.bounds_on_key > 0 : links.all == 0;
     if (!is_known)
         binder_decline(binder, "a correlated subquery in an unusual order");
 
@@ -117,6 +214,8 @@ static Expr *bind_correlated(Query *inner, const Ast *ast)
         inner->windows.len > 0 || inner->offset > 0 || inner->limit == 0 ||
         (inner->has_aggregate && is_exists) || (inner->core->is_distinct && !is_exists))
         return binder_decline(inner->binder, "a correlated subquery");
+    if (inner->has_aggregate)
+        turn_extreme_into_order(inner);
     Input *joined;
     Expr *value = inner->has_aggregate ? join_aggregate(inner, &joined)
                                        : join_first_row(inner, is_exists, &joined);
@@ -183,8 +282,8 @@ Expr *bind_subquery(Query *query, const Ast *ast)
     Bound bound = {0};
     if (!is_correlated) {
         bound = inner ? bind_finish(inner) : bind_select(binder, query->with, select);
-        size_t row_count = ast->kind == AST_IN_SELECT ? DELEGATE_ALL_ROWS : 1;
-        if (binder->declined && delegate_select(binder, query->with, select, row_count, &bound))
+        Delegation wanted = ast->kind == AST_IN_SELECT ? DELEGATE_ALL_ROWS : DELEGATE_FIRST_ROW;
+        if (binder->declined && delegate_select(binder, query->with, select, wanted, &bound))
             binder->declined = NULL;
     }
     binder->expression_depth--;

@@ -3,8 +3,7 @@
 #include "sql/lang/prepare.h"
 #include "sql/planner/planner.h"
 
-/* With more, SQLite runs the whole statement: it may need only a few, and they may never end. */
-enum { MOST_ROWS = 250000 };
+enum { MOST_OF_FEW_ROWS = 250000, MOST_OF_ALL_ROWS = 100000000 };
 
 static size_t write_scopes(Out *sql, const WithScope *with)
 {
@@ -35,17 +34,18 @@ typedef struct {
     bool has_text, has_number;
 } Received;
 
-static void receive_rows(Run *run, sqlite3_stmt *query, size_t wanted, Received *columns,
+static void receive_rows(Run *run, sqlite3_stmt *query, Delegation wanted, Received *columns,
                          Node *node)
 {
     size_t count = (size_t)sqlite3_column_count(query);
     Value *values = ARENA_ARRAY(run->arena, Value, count);
-    for (; node->row_count < wanted && !run->stopped_by; node->row_count++) {
+    for (; !run->stopped_by && !(wanted == DELEGATE_FIRST_ROW && node->row_count > 0);
+         node->row_count++) {
         Error err;
         int code = sqlite3_step(query);
         if (code == SQLITE_DONE)
             return;
-        if (node->row_count == MOST_ROWS)
+        if (node->row_count == (wanted == DELEGATE_ALL_ROWS ? MOST_OF_ALL_ROWS : MOST_OF_FEW_ROWS))
             run_stop(run, "a large subquery that the planner does not know");
         if (code != SQLITE_ROW || !connection_row(query, values, count, &err))
             run_stop(run, "a subquery that failed");
@@ -83,7 +83,7 @@ static bool may_be_misread(const Binder *binder, Tokens table)
     return false;
 }
 
-bool delegate_table(Binder *binder, const WithScope *with, Tokens table, size_t row_count,
+bool delegate_table(Binder *binder, const WithScope *with, Tokens table, Delegation wanted,
                     Bound *bound)
 {
     Run *run = binder->run;
@@ -98,7 +98,7 @@ bool delegate_table(Binder *binder, const WithScope *with, Tokens table, size_t 
     Received *received = ARENA_ARRAY(scratch, Received, count);
     binder->has_put_off |= binder->is_trial;
     if (query && !binder->is_trial) {
-        receive_rows(run, query, row_count, received, node);
+        receive_rows(run, query, wanted, received, node);
         run_note(run, "SQLITE SUBQUERY, for %s (%zu rows)",
                  binder->declined ? binder->declined : "its own table", node->row_count);
     }
@@ -115,10 +115,10 @@ bool delegate_table(Binder *binder, const WithScope *with, Tokens table, size_t 
     return query && !run->stopped_by;
 }
 
-bool delegate_select(Binder *binder, const WithScope *with, const Select *select, size_t row_count,
+bool delegate_select(Binder *binder, const WithScope *with, const Select *select, Delegation wanted,
                      Bound *bound)
 {
     /* A subquery's tokens lie between its brackets. */
     Tokens bracketed = {select->tokens.items - 1, select->tokens.len + 2};
-    return delegate_table(binder, with, bracketed, row_count, bound);
+    return delegate_table(binder, with, bracketed, wanted, bound);
 }

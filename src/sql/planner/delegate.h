@@ -3,13 +3,18 @@
 
 #include "sql/planner/binder.h"
 
-#define DELEGATE_ALL_ROWS SIZE_MAX
+typedef enum {
+    DELEGATE_FIRST_ROW,
+    /* All, unless they are many. SQLite alone may need only a few, and they may never end. */
+    DELEGATE_FEW_ROWS,
+    DELEGATE_ALL_ROWS,
+} Delegation;
 
-/* `table` is as in FROM, and `row_count` how many of its rows are wanted. False if SQLite cannot
- * run it alone, as when it names a column from outside. */
-bool delegate_table(Binder *binder, const WithScope *with, Tokens table, size_t row_count,
+/* `table` is as in FROM. False if SQLite cannot run it alone, as when it names a column from
+ * outside. */
+bool delegate_table(Binder *binder, const WithScope *with, Tokens table, Delegation wanted,
                     Bound *bound);
-bool delegate_select(Binder *binder, const WithScope *with, const Select *select, size_t row_count,
+bool delegate_select(Binder *binder, const WithScope *with, const Select *select, Delegation wanted,
                      Bound *bound);
 
 /* `SELECT * FROM` the table, until `arena` is freed. NULL on failure. */

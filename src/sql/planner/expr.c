@@ -309,6 +309,14 @@ bool expr_list_reads(ExprList list, const Input *input)
     return false;
 }
 
+bool expr_list_holds(ExprList list, unsigned what)
+{
+    for (size_t i = 0; i < list.len; i++)
+        if (list.items[i]->holds & what)
+            return true;
+    return false;
+}
+
 bool order_reads(Order order, const Input *input)
 {
     for (size_t i = 0; i < order.len; i++)

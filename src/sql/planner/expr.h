@@ -172,4 +172,5 @@ size_t expr_list_intern(Run *run, ExprList *list, Expr *expr);
 void expr_list_add_conditions(Run *run, ExprList *list, Expr *condition);
 bool expr_reads(const Expr *expr, const Input *input);
 bool expr_list_reads(ExprList list, const Input *input);
+bool expr_list_holds(ExprList list, unsigned what);
 bool order_reads(Order order, const Input *input);

@@ -18,6 +18,57 @@ static void add_bound(const Pipeline *before, const RowSet *rows, JoinStep *step
              expr_compare(run, outcome | IF_EQUAL, bound.own, expr_int(run, loosest)));
 }
 
+static Expr *is_asked_for(const Pipeline *before, const RowSet *rows, Expr *own, Expr *probe)
+{
+    Run *run = before->run;
+    Expr *is_in = expr_in(run, own, row_set_evaluate(run, before->arena, rows, probe), rows->count);
+    /* With IS, null matches null. */
+    return is_in->op == EXPR_IN && is_in->set->has_null
+               ? expr_logic(run, EXPR_OR, is_in, expr_is(run, own, expr_null(run)))
+               : is_in;
+}
+
+/* The parameters are the distinct keys. The node groups by them, so they are numbered alike. */
+static void give_parameters(const Pipeline *before, const JoinStep *step, Node *parameters)
+{
+    Run *run = before->run;
+    const RowSet *rows = row_set_collect(before, SIZE_MAX);
+    size_t width = parameters->columns.len;
+    if (step->own_keys.len != width)
+        run_stop(run, "a correlated subquery");
+    Cell **keys = ARENA_ARRAY(before->arena, Cell *, width);
+    for (size_t i = 0; i < width && !run_is_stopped(run); i++)
+        keys[step->own_keys.items[i]->constant] =
+            row_set_evaluate(run, before->arena, rows, step->probe_keys.items[i]);
+    if (run_is_stopped(run))
+        return;
+    KeyTable distinct = key_table_new(before->arena, width, rows->count);
+    key_table_add(&distinct, keys, rows->count, ARENA_ARRAY(before->arena, uint32_t, rows->count));
+    parameters->row_count = distinct.count;
+    parameters->cells = ARENA_ARRAY(run->arena, Cell *, width);
+    for (size_t i = 0; i < width; i++) {
+        parameters->cells[i] = ARENA_ARRAY(run->arena, Cell, distinct.count + 1);
+        key_table_read(&distinct, i, 0, distinct.count, parameters->cells[i]);
+    }
+}
+
+void join_narrow_node(const Pipeline *before, const JoinStep *step)
+{
+    Node *node = step->input->node;
+    size_t most_rows = before->scanned->row_count / JOIN_NARROWING_SHARE + BATCH_ROWS;
+    if (step->input->parameters)
+        give_parameters(before, step, step->input->parameters);
+    if (step->input->parameters || step->probing_rows > (double)most_rows)
+        return;
+    const RowSet *rows = row_set_collect(before, most_rows + 1);
+    for (size_t i = 0; i < step->own_keys.len && rows->count <= most_rows; i++)
+        if (step->own_keys.items[i]->op == EXPR_COLUMN)
+            VEC_PUSH(before->run->arena, &node->stream.conditions,
+                     is_asked_for(before, rows,
+                                  node->columns.items[step->own_keys.items[i]->constant],
+                                  step->probe_keys.items[i]));
+}
+
 void join_narrow(const Pipeline *before, JoinStep *step)
 {
     Run *run = before->run;
@@ -28,14 +79,8 @@ void join_narrow(const Pipeline *before, JoinStep *step)
     ExprList others = step->own_filters;
     step->own_filters = (ExprList){0};
     for (size_t i = 0; i < step->own_keys.len; i++) {
-        Expr *own = step->own_keys.items[i];
-        Cell *keys = row_set_evaluate(run, before->arena, rows, step->probe_keys.items[i]);
-        Expr *is_asked_for = expr_in(run, own, keys, rows->count);
-        /* With IS, null matches null. */
-        if (is_asked_for->op == EXPR_IN && is_asked_for->set->has_null)
-            is_asked_for =
-                expr_logic(run, EXPR_OR, is_asked_for, expr_is(run, own, expr_null(run)));
-        VEC_PUSH(run->arena, &step->own_filters, is_asked_for);
+        VEC_PUSH(run->arena, &step->own_filters,
+                 is_asked_for(before, rows, step->own_keys.items[i], step->probe_keys.items[i]));
     }
     add_bound(before, rows, step, step->high, IF_LESS);
     add_bound(before, rows, step, step->low, IF_GREATER);

@@ -9,3 +9,5 @@ enum { JOIN_NARROWING_SHARE = 8 }; /* It pays for fewer rows than one in so many
 /* Runs `before`, which is the pipeline up to `step`. Then filters the step's input down to the keys
  * and the range that those rows will ask for. */
 void join_narrow(const Pipeline *before, JoinStep *step);
+/* The same for an input that is on demand, before its node is run: it then computes no more. */
+void join_narrow_node(const Pipeline *before, const JoinStep *step);

@@ -10,8 +10,9 @@
 #define COST_OF_PROBE 2.0
 #define COST_OF_RANGE_PROBE 12.0
 #define COST_OF_INDEXED_ROW 16.0
-/* Beyond so many pairs SQLite is asked instead, since it can use an index for OR and IN. */
+
 #define MOST_PAIRS_TRIED 2e7
+#define MOST_PAIRS_ASKED 2e5
 
 enum { SAMPLE_ROWS = BATCH_ROWS / 8, FILTERED_AHEAD_SHARE = 4 };
 
@@ -214,6 +215,17 @@ static Input *next_input(const Graph *graph, InputSet before)
     return best;
 }
 
+/* Of a join by neither keys nor a range. With more, SQLite is asked instead: it can use an index
+ * for OR and IN, and search a table for each of a few patterns. */
+static double most_pairs(const JoinStep *step, double joined_rows)
+{
+    ExprList tests = step->match_tests.len ? step->match_tests : step->filters;
+    if (tests.len == 0)
+        return INFINITY;
+    return joined_rows > 1 && expr_list_holds(tests, HOLDS_COSTLY) ? MOST_PAIRS_ASKED
+                                                                   : MOST_PAIRS_TRIED;
+}
+
 /* Fills in the steps, and returns their cost, which is infinite if they are better not run. */
 static double plan_from(const Graph *graph, Input *scanned, Pipeline *plan)
 {
@@ -233,7 +245,7 @@ static double plan_from(const Graph *graph, Input *scanned, Pipeline *plan)
         if (!step.is_by_row_id)
             cost += (double)input->row_count + kept * COST_OF_INDEXED_ROW;
         if (!step.probe_keys.len && !is_ranged) {
-            if (rows * kept > MOST_PAIRS_TRIED && step.filters.len + step.match_tests.len > 0)
+            if (rows * kept > most_pairs(&step, kept))
                 return INFINITY;
             rows *= input->join == JOIN_FIRST ? 1 : kept;
             cost += rows;
@@ -280,7 +292,7 @@ static void sort_conditions(Graph *graph)
         for (size_t i = 0; i < input->on.len; i++)
             if (!(join_inputs_of(input->on.items[i]) & ~join_bit(input)))
                 VEC_PUSH(graph->arena, &graph->own_filters[slot], input->on.items[i]);
-        }
+    }
 }
 
 /* Tells each larger input that is joined to this one which keys can match. */
@@ -296,11 +308,13 @@ static void pass_on_keys(Graph *graph, Input *small)
             link.own->type == TYPE_ANY)
             continue;
         if (!kept)
-            kept = row_set_collect(pipeline_scan(run, graph->arena, small, graph->own_filters[small->slot]), SIZE_MAX);
+            kept = row_set_collect(
+                pipeline_scan(run, graph->arena, small, graph->own_filters[small->slot]), SIZE_MAX);
         if (kept->count > small->row_count / 2)
             return;
         Cell *keys = row_set_evaluate(run, graph->arena, kept, link.own);
-        VEC_PUSH(graph->arena, &graph->own_filters[other->slot], expr_in(run, link.probe, keys, kept->count));
+        VEC_PUSH(graph->arena, &graph->own_filters[other->slot],
+                 expr_in(run, link.probe, keys, kept->count));
     }
 }
 
@@ -333,7 +347,7 @@ bool join_order_choose(Pipeline *pipeline)
 {
     Graph graph = {.run = pipeline->run, .arena = pipeline->arena, .stream = pipeline->stream};
     sort_conditions(&graph);
- spread_filters(&graph);
+    spread_filters(&graph);
     const Pipeline unplanned = *pipeline;
     double least_cost = INFINITY;
     for (size_t i = 0; i < graph.stream->inputs.len; i++) {

@@ -134,7 +134,8 @@ void key_table_find(const KeyTable *table, Cell *const *columns, size_t count, u
     }
 }
 
-size_t key_table_filter(const KeyTable *table, const Block *block, RowId first, size_t count, RowId *rows)
+size_t key_table_filter(const KeyTable *table, const Block *block, RowId first, size_t count,
+                        RowId *rows)
 {
     const uint32_t *direct = table->direct;
     uint64_t size = table->direct_size;

@@ -26,9 +26,10 @@ void key_table_add(KeyTable *table, Cell *const *columns, size_t count, uint32_t
 /* Gives NO_KEY for one that was never added. */
 void key_table_find(const KeyTable *table, Cell *const *columns, size_t count, uint32_t *numbers);
 
-/* For a table with no hashed keys: lists the rows, among `count` from `first` on and all in `block`,
- * whose cells are keys and not null. Says how many they are. */
-size_t key_table_filter(const KeyTable *table, const Block *block, RowId first, size_t count, RowId *rows);
+/* For a table with no hashed keys: lists the rows, among `count` from `first` on and all in
+ * `block`, whose cells are keys and not null. Says how many they are. */
+size_t key_table_filter(const KeyTable *table, const Block *block, RowId first, size_t count,
+                        RowId *rows);
 
 /* Copies one cell of the keys with these numbers. */
 void key_table_read(const KeyTable *table, size_t column, size_t first, size_t count, Cell *cells);

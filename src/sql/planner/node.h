@@ -37,6 +37,11 @@ struct Input {
      * Nothing is sorted for it unless the result depends on it. */
     Order order;
 
+    /* For a correlated subquery, whose node waits until it is known which keys will be looked up.
+     * If it has `parameters`, it is told them through that NODE_GIVEN. See join_narrow.h. */
+    bool is_on_demand;
+    Node *parameters;
+
     /* Set when its stream is opened. */
     size_t slot, row_count;
     InputColumn *columns;

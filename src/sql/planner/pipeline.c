@@ -113,7 +113,9 @@ static void open_inputs(Run *run, Arena *arena, const Stream *stream, ExprList u
         mark_needed(run, used.items[i]);
     size_t most_rows = 0;
     for (size_t i = 0; i < stream->inputs.len; i++) {
-        if (inputs[i]->node)
+        if (inputs[i]->is_on_demand)
+            inputs[i]->row_count = 0;
+        else if (inputs[i]->node)
             open_node(run, inputs[i]);
         else
             inputs[i]->row_count = inputs[i]->relation->table->row_count;
@@ -148,7 +150,8 @@ static bool is_range(const Expr *filter, const Expr **column, KeyRange *range)
 /* NULL unless the expression is a column whose cells can be tested as they are packed. */
 static const Block *blocks_of(const Expr *column)
 {
-    const InputColumn *stored = column->op == EXPR_COLUMN ? &column->input->columns[column->constant] : NULL;
+    const InputColumn *stored =
+        column->op == EXPR_COLUMN ? &column->input->columns[column->constant] : NULL;
     return stored && !stored->import && !stored->row_types ? stored->blocks : NULL;
 }
 
@@ -160,7 +163,9 @@ static PackedRank rank_of_filter(const Expr *filter)
     const Expr *column;
     KeyRange range;
     if (filter->op == EXPR_IN)
-        return blocks_of(filter->args.items[0]) && filter->set->values.hashed_count == 0 ? PACKED_SET : PACKED_NOT;
+        return blocks_of(filter->args.items[0]) && filter->set->values.hashed_count == 0
+                   ? PACKED_SET
+                   : PACKED_NOT;
     if (!is_range(filter, &column, &range) || !blocks_of(column))
         return PACKED_NOT;
     return range.low == range.high ? PACKED_EQUAL : PACKED_RANGE;
@@ -174,7 +179,8 @@ static void skip_blocks(const Expr *filter, size_t row_count, bool *skips_block)
     if (!is_range(filter, &column, &range))
         return;
     const Block *blocks = blocks_of(column);
-    for (size_t block = 0; block << BLOCK_SHIFT < row_count && (blocks || column->op == EXPR_ROW_ID); block++) {
+    for (size_t block = 0;
+         block << BLOCK_SHIFT < row_count && (blocks || column->op == EXPR_ROW_ID); block++) {
         Cell first = (Cell)(block << BLOCK_SHIFT);
         KeyRange held = blocks ? (KeyRange){blocks[block].min, blocks[block].max}
                                : (KeyRange){first, first + BLOCK_ROWS - 1};
@@ -208,7 +214,7 @@ static void plan_scan(Pipeline *pipeline, ExprList filters, size_t morsel_rows)
     pipeline->filters = (ExprList){0};
     if (best != PACKED_NOT)
         use_packed(pipeline, filters.items[packed]);
-for (unsigned cost = 0; cost <= HOLDS_COSTLY; cost += HOLDS_COSTLY)
+    for (unsigned cost = 0; cost <= HOLDS_COSTLY; cost += HOLDS_COSTLY)
         for (size_t i = 0; i < filters.len; i++)
             if (i != packed && (filters.items[i]->holds & HOLDS_COSTLY) == cost)
                 VEC_PUSH(arena, &pipeline->filters, filters.items[i]);
@@ -262,17 +268,34 @@ static void describe_step(Run *run, const JoinStep *step)
     describe(run, actions[step->input->join], step->input, step->is_by_row_id ? " BY ID" : how);
 }
 
-static bool build_index(const Pipeline *pipeline, JoinStep *step)
+static Pipeline pipeline_before(const Pipeline *pipeline, const JoinStep *step)
 {
-    size_t row_count = step->input->row_count;
-    if (step->probing_rows * JOIN_NARROWING_SHARE < (double)row_count &&
-        planner_is_large(pipeline->run->engine, row_count / JOIN_NARROWING_SHARE)) {
-        Pipeline before = *pipeline;
-        before.steps.len = (size_t)(step - pipeline->steps.items);
-        plan_scan(&before, before.filters, BATCH_ROWS);
+    Pipeline before = *pipeline;
+    before.steps.len = (size_t)(step - pipeline->steps.items);
+    plan_scan(&before, before.filters, BATCH_ROWS);
+    return before;
+}
+
+static bool open_step(const Pipeline *pipeline, JoinStep *step)
+{
+    Run *run = pipeline->run;
+    Input *input = step->input;
+    if (input->is_on_demand && !input->node->cells) {
+        Pipeline before = pipeline_before(pipeline, step);
+        join_narrow_node(&before, step);
+    }
+    if (input->is_on_demand)
+        open_node(run, input);
+    describe_step(run, step);
+    if (run_is_stopped(run) || step->is_by_row_id)
+        return !run_is_stopped(run);
+    if (step->probing_rows * JOIN_NARROWING_SHARE < (double)input->row_count &&
+        !input->is_on_demand &&
+        planner_is_large(run->engine, input->row_count / JOIN_NARROWING_SHARE)) {
+        Pipeline before = pipeline_before(pipeline, step);
         join_narrow(&before, step);
     }
-    step->index = join_index_build(pipeline->run, pipeline->arena, step);
+    step->index = join_index_build(run, pipeline->arena, step);
     return step->index != NULL;
 }
 
@@ -293,8 +316,7 @@ Pipeline *pipeline_open(Run *run, Arena *arena, const Stream *stream, ExprList o
     size_t morsel_rows = BATCH_ROWS;
     for (size_t i = 0; i < pipeline->steps.len; i++) {
         JoinStep *step = &pipeline->steps.items[i];
-        describe_step(run, step);
-        if (!step->is_by_row_id && !build_index(pipeline, step))
+        if (!open_step(pipeline, step))
             return NULL;
         if (step->index && step->index->count > pipeline->scanned->row_count)
             morsel_rows = SMALL_MORSEL_ROWS;
@@ -320,9 +342,10 @@ static void scan_morsel(const Pipeline *pipeline, Worker *worker, Stretch morsel
     RowId first = (RowId)morsel.first;
     batch->count = SIZE_MAX;
     if (block)
-        batch->count = pipeline->packed_set ? key_table_filter(pipeline->packed_set, block, first, length, rows)
-                                            : block_filter(block, pipeline->packed_range, first, length, rows);
-if (batch->count != SIZE_MAX) {
+        batch->count = pipeline->packed_set
+                           ? key_table_filter(pipeline->packed_set, block, first, length, rows)
+                           : block_filter(block, pipeline->packed_range, first, length, rows);
+    if (batch->count != SIZE_MAX) {
         filters.items++;
         filters.len--;
     } else {

@@ -49,7 +49,7 @@ typedef struct {
     /* The first filter, if it can be applied to packed cells. */
     const Block *packed;
     KeyRange packed_range;
- const KeyTable *packed_set; /* Unless NULL, in place of the range. */
+    const KeyTable *packed_set; /* Unless NULL, in place of the range. */
 } Pipeline;
 
 /* Runs the nodes that the stream reads, and builds its indexes. `outputs` is all that will be

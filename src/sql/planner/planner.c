@@ -43,14 +43,6 @@ void planner_note(SqlEngine *engine, Tokens tokens, bool is_definition)
         engine->hazards |= hazards_in(tokens);
 }
 
-static bool any_is_costly(ExprList exprs)
-{
-    for (size_t i = 0; i < exprs.len; i++)
-        if (exprs.items[i]->holds & HOLDS_COSTLY)
-            return true;
-    return false;
-}
-
 static bool is_in_table_order(const Expr *key)
 {
     return key->input && key->input->relation &&
@@ -78,7 +70,8 @@ static bool is_worth_running(const Binder *trial, const Select *select, Bound bo
         return true;
     const Node *top = select->limit ? bound.stream.inputs.items[0]->node : NULL;
     if (top && top->kind == NODE_PROJECT)
-        return reads_computed_rows(&top->stream) || any_is_costly(top->stream.conditions) ||
+        return reads_computed_rows(&top->stream) ||
+               expr_list_holds(top->stream.conditions, HOLDS_COSTLY) ||
                (top->order.len > 0 && !is_in_table_order(top->order.items[0].value));
     return to_store || reads_computed_rows(&bound.stream) || bound.stream.conditions.len > 0 ||
            (bound.stream.order.len > 0 && !bound.stream.order.items[0].value->input);

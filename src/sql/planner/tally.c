@@ -88,7 +88,8 @@ bool tally_add_extreme(TallyKind kind, Tally *tally, Cell value)
 }
 
 /* Comparing strings is dear, and the same few meet each group again and again. */
-static void add_extreme_texts(TallyKind kind, Tally *tallies, const uint32_t *groups, const Cell *values, size_t count)
+static void add_extreme_texts(TallyKind kind, Tally *tallies, const uint32_t *groups,
+                              const Cell *values, size_t count)
 {
     enum { RECENT = 512 };
     uint64_t seen[RECENT] = {0};
@@ -142,8 +143,8 @@ void tally_add(TallyKind kind, Tally *tallies, const uint32_t *groups, const Cel
         for (size_t i = 0; i < count; i++)
             tallies[groups[i]].count += values[i] != CELL_NULL;
     } else if (is_extreme && kind.type == TYPE_TEXT && count > 1) {
- add_extreme_texts(kind, tallies, groups, values, count);
-} else if (is_extreme) {
+        add_extreme_texts(kind, tallies, groups, values, count);
+    } else if (is_extreme) {
         add_extremes(kind, tallies, groups, values, count);
     } else {
         for (size_t i = 0; i < count; i++)

@@ -471,8 +471,11 @@ bool scan_start(Scan *scan, Plan *plan, sqlite3_value *const *values, Error *err
         is_ordered = ordering ? use_ordering(scan, ordering) : use_table(scan);
     }
 
-    /* Reading backwards would also reverse the rows within each group. */
-    is_ordered &= !(shape->order_count > 0 && shape->wants_all_rows && shape->order[0].descending);
+    /* Reading backwards reverses ties. A group's rows must keep their order, and so must those that
+     * would keep it had no earlier query left an index. */
+    if (is_ordered && shape->order_count > 0 && shape->order[0].descending)
+        is_ordered = !shape->wants_all_rows &&
+                     (is_repeated || relation_is_sorted(scan->relation, shape->order[0].field));
     if (shape->order_count > 0 && !is_ordered) {
         start_sorted(scan);
     } else if (ordering && !is_ordered && !is_repeated) {

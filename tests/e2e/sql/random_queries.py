@@ -210,12 +210,15 @@ class Maker:
         rest = f"FROM {table} WHERE {self.condition(inner, 0)}"
         linked = f"FROM {table} WHERE {self.link(outer, inner)}"
         keyed = f"FROM {table} WHERE {self.link(outer, inner, may_range=False)}"
+        bounded = f"{number} {self.pick(['<', '>='])} {self.column(outer, 'ik')}"
         compared = f"{self.column(outer, 'ik')} {self.pick(COMPARISONS)}"
         return self.pick(
             [
                 f"{self.column(outer, 'k')} {self.pick(['', 'NOT'])} IN (SELECT {number} {rest})",
                 f"{compared} (SELECT {self.pick(['min', 'max', 'count'])}({number}) {rest})",
                 f"{self.pick(['', 'NOT'])} EXISTS (SELECT 1 {linked})",
+                f"{compared} (SELECT {self.pick(['max', 'count', 'sum'])}({number}) {linked})",
+                f"{compared} (SELECT {self.pick(['min', 'max'])}({number}) {keyed} AND {bounded})",
                 f"{compared} (SELECT {self.pick(['min', 'count', 'sum'])}({number}) {keyed})",
                 f"{compared} (SELECT {number} {linked} ORDER BY 1 {self.direction()} LIMIT 1)",
             ]
