@@ -1,5 +1,7 @@
 #include "model/tracks.h"
 
+#include <assert.h>
+
 #include "base/intmap.h"
 #include "base/out.h"
 #include "model/args.h"
@@ -174,7 +176,9 @@ static Lanes *many_lanes(Tracks *tracks, LaneGroup group)
 static RowId add_lane(Tracks *tracks, LaneGroup group)
 {
     TrackKey key;
-    memcpy(&key, strpool_get(tracks->keys, (StrId){group.index}).ptr, sizeof key);
+    Bytes stored = strpool_get(tracks->keys, (StrId){group.index});
+    assert(stored.ptr);
+    memcpy(&key, stored.ptr, sizeof key);
     RowId track = tracks_add(tracks, key);
     track_set_track_group_id(tracks->model, track,
                              tracks->entries.items[group.index].group_plus_one - 1);

@@ -108,6 +108,13 @@ def test_an_array_goes_on_in_the_end_of_its_slice(sonde):
     ]
 
 
+def test_a_source_location_without_a_line_gets_none(sonde):
+    trace = app_trace()
+    add(trace, 10, INSTANT, "tick", more={33: {2: "main.cc"}})
+    sql = "select key, string_value from slice join args using (arg_set_id)"
+    assert ask(sonde, trace, sql) == [("source_location.file_name", "main.cc")]
+
+
 def test_a_time_that_overflows_is_dropped(sonde):
     trace = app_trace()
     for microseconds in (5, 2**64 // 1000 + 1, -(2**64 // 1000)):

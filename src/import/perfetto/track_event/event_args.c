@@ -405,7 +405,7 @@ void event_args_add_fields(EventArgs *args, const Sequence *sequence, const Sche
     add_message(args, type, message, is_wanted);
 }
 
-void event_args_add_location(EventArgs *args, const char *prefix, Bytes location)
+void event_args_add_location(EventArgs *args, const char *prefix, Bytes location, bool is_interned)
 {
     static const char *const names[] = {[LOCATION_FILE] = "file_name",
                                         [LOCATION_FUNCTION] = "function_name",
@@ -415,6 +415,8 @@ void event_args_add_location(EventArgs *args, const char *prefix, Bytes location
     KeyMark outer, inner;
     enter(args, bytes_of(prefix), false, NO_INDEX, &outer);
     for (uint32_t field = LOCATION_FILE; field <= LOCATION_LINE; field++) {
+        if (!is_interned && !message_has(&fields, field))
+            continue;
         enter(args, bytes_of(names[field]), false, NO_INDEX, &inner);
         add_here(args, field == LOCATION_LINE
                            ? number_arg(ARG_UINT, message_uint(&fields, LOCATION_LINE))

@@ -35,8 +35,9 @@ void event_args_add_annotation(EventArgs *args, const Sequence *sequence,
 /* Those fields of a message that the schema knows and `is_wanted` accepts, under their names. */
 void event_args_add_fields(EventArgs *args, const Sequence *sequence, const SchemaType *type,
                            Bytes message, bool (*is_wanted)(uint32_t field));
-/* A SourceLocation, under `prefix`. */
-void event_args_add_location(EventArgs *args, const char *prefix, Bytes location);
+/* A SourceLocation, under `prefix`. An interned one has all three args, even for fields it lacks.
+ */
+void event_args_add_location(EventArgs *args, const char *prefix, Bytes location, bool is_interned);
 
 /* The args of a slice whose end has some too. Those win, except that an annotation's array goes on
  * where the beginning's stopped. It uses `list`. */

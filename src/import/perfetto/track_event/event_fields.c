@@ -15,8 +15,8 @@ static inline bool is_typed(uint32_t field)
 {
     if (field > EVENT_LAST_TYPED)
         return field >= EVENT_FIRST_EXTENSION;
-    uint64_t known = EVENT_ARG_FIELDS | EVENT_SECOND_PASS_FIELDS | COUNTER_FIELDS;
-    return field >= EVENT_FIRST_TYPED && !(EVENT_BIT(field) & known);
+    uint64_t known = EVENT_ARG_FIELDS | COUNTER_FIELDS;
+    return field >= EVENT_FIRST_TYPED && !(EVENT_BIT(field) & (known | EVENT_SECOND_PASS_FIELDS));
 }
 
 bool event_fields_is_typed(uint32_t field)

@@ -267,7 +267,7 @@ static void add_location(EventArgs *args, const Sequence *sequence, const char *
 {
     const Interned *location = sequence_find(sequence, INTERNED_SOURCE_LOCATIONS, iid);
     if (location)
-        event_args_add_location(args, prefix, location->message);
+        event_args_add_location(args, prefix, location->message, true);
 }
 
 static StrId correlation_of(Model *model, const Sequence *sequence, const ProtoField *field)
@@ -292,7 +292,7 @@ static void add_args_of_part(EventArgs *args, const Sequence *sequence, const Ev
     } else if (field->number == EVENT_LOCATION_IID) {
         add_location(args, sequence, "source", field->value);
     } else if (field->number == EVENT_LOCATION) {
-        event_args_add_location(args, "source_location", field->bytes);
+        event_args_add_location(args, "source_location", field->bytes, false);
     } else if (field->number == EVENT_LOG) {
         StrId text = sequence_text(sequence, args->model, INTERNED_LOG_TEXTS,
                                    proto_find(field->bytes, LOG_TEXT).value);
