@@ -84,7 +84,8 @@ static bool start_engine(void *context, Error *err)
 {
     SqlEngine *engine = context;
     sql_configure_sqlite();
-    if (sqlite3_open_v2(":memory:", &engine->db,
+    /* A database without a name moves to TMPDIR once it passes `cache_spill`, 16 MB. */
+    if (sqlite3_open_v2(engine->options.sandboxed ? ":memory:" : "", &engine->db,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
                         NULL) != SQLITE_OK)
         return connection_fail(engine, err);
@@ -96,6 +97,8 @@ static bool start_engine(void *context, Error *err)
      * a second thread's help, take half the time of one large sort in memory. */
     sqlite3_limit(engine->db, SQLITE_LIMIT_WORKER_THREADS, parallel_width() > 1);
     return connection_exec(engine, "PRAGMA secure_delete = OFF", err) &&
+           connection_exec(engine, "PRAGMA journal_mode = MEMORY", err) &&
+           connection_exec(engine, "PRAGMA cache_spill = -16000", err) &&
            vtab_register(engine, err) && routine_register_tables(engine, err) &&
            functions_register(engine, err) && catalog_open(engine, err) &&
            (!engine->options.sandboxed || enter_sandbox(engine, err));

@@ -54,6 +54,24 @@ def test_a_recording_is_read_under_a_limit_smaller_than_its_strings(sonde):
         assert done.stdout.split()[1] == "100000000"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts mappings as data")
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "create table t as {rows}; select count(*) from t",
+        "create temp table t as {rows}; select count(*) from t",
+        "select count(*) from ({rows} order by i * 7919 % 1000 limit -1 offset 0)",
+    ],
+    ids=["table", "temporary table", "sort"],
+)
+def test_sqlite_keeps_within_the_limit_too(sonde, sql):
+    rows = """with recursive n(i) as (select 1 union all select i + 1 from n where i < 50000)
+              select i, zeroblob(1000) b from n"""
+    command = ["query", recording(sonde, 10), sql.format(rows=rows), "--format", "csv"]
+    limit = memory_cap(sonde, 40 << 20, resource.RLIMIT_DATA)
+    assert sonde.run(*command, env={"SONDE_THREADS": "1"}, **limit).stdout.split()[-1] == "50000"
+
+
 def test_a_full_disk_is_an_error_only_once_memory_is_full_too(sonde):
     path, disk = recording(sonde), Disk(sonde)
     try:
