@@ -1,5 +1,6 @@
 #include "base/spill.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 
 #include "base/file.h"
@@ -27,7 +28,7 @@ static const struct {
 } TIERS[] = {{(size_t)4096 * KIB, 4}, {(size_t)256 * KIB, 5}, {(size_t)32 * KIB, 6}};
 
 /* A limit belongs to the whole process, and so does what counts against it. */
-static atomic_size_t held;
+static atomic_size_t held, spilled;
 static struct {
     uint64_t size;
     bool is_hard; /* Going past it fails or kills the process, where otherwise the system swaps. */
@@ -86,6 +87,17 @@ typedef struct {
     void *block;
 } Request;
 
+/* A query that runs away must not leave other programs with a full disk. */
+static bool leaves_room(const char *folder, size_t size)
+{
+    enum { PARTS_TAKEN = 9, PARTS_LEFT = 1 };
+    uint64_t room = os_disk_free(folder);
+    if (room >= size && room - size >= (spilled + size) / PARTS_TAKEN * PARTS_LEFT)
+        return true;
+    errno = ENOSPC;
+    return false;
+}
+
 static bool map_new_file(void *context, Error *err)
 {
     Request *request = context;
@@ -98,7 +110,7 @@ static bool map_new_file(void *context, Error *err)
     int fd = os_create_nameless(request->scratch, folder);
     if (fd >= 0)
         file_close_with(request->scratch, fd);
-    if (fd < 0 || !os_reserve_file(fd, request->size))
+    if (fd < 0 || !leaves_room(folder, request->size) || !os_reserve_file(fd, request->size))
         return error_errno(err, "%s cannot take the rest", folder);
     request->block = os_map(fd, 0, request->size, OS_MAP_WRITE);
     return request->block || error_errno(err, "a file cannot be mapped");
@@ -112,10 +124,12 @@ void *spill_allocate(size_t size, Error *err)
     else
         error_set(err, ERROR_LIMIT, "there is none left");
     arena_free(request.scratch);
+    spilled += request.block ? size : 0;
     return request.block;
 }
 
 void spill_free(void *block, size_t size)
 {
     os_unmap(block, size);
+    spilled -= size;
 }

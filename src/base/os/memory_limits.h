@@ -10,5 +10,7 @@ uint64_t os_memory_allowed(void);
 /* What the machine has that no program is using. UINT64_MAX if that is unknown. */
 uint64_t os_memory_free(void);
 
+/* The room that this user has on the disk of `folder`. UINT64_MAX if that is unknown. */
+uint64_t os_disk_free(const char *folder);
 /* Fills an empty file with `size` zeros whose room on the disk is set aside. */
 bool os_reserve_file(int fd, uint64_t size);

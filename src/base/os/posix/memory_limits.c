@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/bytes.h"
@@ -117,6 +118,13 @@ uint64_t os_memory_free(void)
 }
 
 #endif
+
+uint64_t os_disk_free(const char *folder)
+{
+    struct statvfs disk;
+    bool is_known = statvfs(folder, &disk) == 0 && disk.f_blocks > 0;
+    return is_known ? (uint64_t)disk.f_bavail * disk.f_frsize : UINT64_MAX;
+}
 
 bool os_reserve_file(int fd, uint64_t size)
 {

@@ -21,6 +21,13 @@ uint64_t os_memory_free(void)
                                          : UINT64_MAX;
 }
 
+uint64_t os_disk_free(const char *folder)
+{
+    FREED wchar_t *path = win32_long_path(folder);
+    ULARGE_INTEGER room;
+    return path && GetDiskFreeSpaceExW(path, &room, NULL, NULL) ? room.QuadPart : UINT64_MAX;
+}
+
 /* A file that is not marked as sparse gets its clusters as it is lengthened. */
 bool os_reserve_file(int fd, uint64_t size)
 {
