@@ -3,6 +3,9 @@
 
 One trace is nearly all scheduling events. It is recorded on this machine, which needs root, and
 kept for the next run. --trace adds another, such as a phone's. Exits with 1 if a bound is missed.
+
+Each view is timed twice: with only the trace's tables in the cache, and with what an earlier server
+derived for that view too. The bound is for the second.
 """
 
 import argparse
@@ -10,6 +13,8 @@ import contextlib
 import json
 import pathlib
 import random
+import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -26,6 +31,9 @@ MARGIN = 0.2
 REQUESTS_A_ZOOM = 40
 NARROWEST_WINDOW_NS = 100_000
 FIRST_VIEW_BOUND_S, REQUEST_BOUND_MS = 1, 50
+
+# Until the view has arrived, and the CPU time of the whole server, which saves as it stops.
+Times = tuple[float, float]
 
 
 @contextlib.contextmanager
@@ -90,30 +98,49 @@ def zoom_rows(base: str, tracks: str, duration: int) -> Iterator[tuple[str, ...]
         length //= 10
 
 
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def medians(runs: list[Times]) -> Times:
+    seconds, cpu_seconds = map(statistics.median, zip(*runs))
+    return seconds, cpu_seconds
+
+
 def measure(args: argparse.Namespace, trace: pathlib.Path) -> bool:
     """Prints a trace's tables. False if a bound was missed."""
     home = args.work / "ui-home"
-    with serving(args.sonde, trace, home):
-        pass  # Fills the cache.
+    shutil.rmtree(home, ignore_errors=True)
+    harness.run_once([args.sonde, "query", trace, "select 1"], {"SONDE_HOME": str(home)})
+    tables = set(home.glob("cache/*"))
 
-    def first_view(view: str) -> float:
-        start = time.perf_counter()
+    def first_view(view: str) -> Times:
+        start, cpu_before = time.perf_counter(), children_cpu_seconds()
         with serving(args.sonde, trace, home) as base:
             fetch(base)
             if view == "timeline":
                 open_timeline(base)
             else:
                 fetch(f"{base}/{view}")
-            return time.perf_counter() - start
+            seconds = time.perf_counter() - start
+        return seconds, children_cpu_seconds() - cpu_before
+
+    def first_view_ever(view: str) -> Times:
+        for derived in set(home.glob("cache/*")) - tables:
+            derived.unlink()
+        return first_view(view)
 
     rows = []
     for view in ("summary", "findings", "timeline"):
-        seconds = statistics.median(first_view(view) for _ in range(args.runs))
+        ever = medians([first_view_ever(view) for _ in range(args.runs)])
+        again = medians([first_view(view) for _ in range(args.runs)])
         # Findings arrive above a summary that is already on show.
-        verdict = "" if view == "findings" else judge(seconds, FIRST_VIEW_BOUND_S)
-        rows.append((view, f"{seconds:.2f} s", verdict))
+        verdict = "" if view == "findings" else judge(again[0], FIRST_VIEW_BOUND_S)
+        rows.append((view, *(f"{seconds:.2f} s" for seconds in ever + again), verdict))
     print(f"{trace.name}, {harness.size_of(trace)}\n")
-    harness.print_table(("First view", "From starting the program", "Bound"), rows)
+    headings = "First view", "Never shown", "CPU time", "Shown before", "CPU time", "Bound"
+    harness.print_table(headings, rows)
     with serving(args.sonde, trace, home) as base:
         zooms = list(zoom_rows(base, *open_timeline(base)))
     harness.print_table(("Window", "Median", "95th percentile", "Largest answer", "Bound"), zooms)
