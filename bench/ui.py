@@ -104,8 +104,7 @@ def children_cpu_seconds() -> float:
 
 
 def medians(runs: list[Times]) -> Times:
-    seconds, cpu_seconds = map(statistics.median, zip(*runs))
-    return seconds, cpu_seconds
+    return statistics.median(run[0] for run in runs), statistics.median(run[1] for run in runs)
 
 
 def measure(args: argparse.Namespace, trace: pathlib.Path) -> bool:

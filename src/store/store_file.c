@@ -379,7 +379,7 @@ static bool read_table(Cursor *directory, SavedTable *from, Store *store, uint64
     from->descriptions =
         cursor_bytes(directory, from->block_count * table->spec->column_count * sizeof(SavedBlock))
             .ptr;
-    if (directory->failed)
+    if (directory->failed || !from->descriptions)
         return false;
     from->columns = table->columns;
     table_reserve_blocks(table, from->block_count);

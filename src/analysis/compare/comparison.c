@@ -113,12 +113,12 @@ static void test_changes(Judge *judge)
     IntMap numbers = {0};
     for (size_t i = 0; i < judge->comparison->changes.len; i++) {
         uint64_t family = figures_family_of(judge->comparison->changes.items[i].figure);
-        uint64_t *number = intmap_slot(scratch, &numbers, family, NULL);
-        if (*number == 0) {
+        size_t number = intmap_get(&numbers, family, families.len);
+        if (number >= families.len) {
+            intmap_put(scratch, &numbers, family, number);
             VEC_PUSH(scratch, &families, (Positions){0});
-            *number = families.len;
         }
-        VEC_PUSH(scratch, &families.items[*number - 1], (uint32_t)i);
+        VEC_PUSH(scratch, &families.items[number], (uint32_t)i);
     }
     for (size_t i = 0; i < families.len; i++)
         test_family(judge, families.items[i]);
@@ -278,7 +278,7 @@ static bool list_changes(Arena *arena, Judge *judge, Error *err)
         VEC_PUSH(judge->scratch, &judge->tests, (Test){.row = (uint32_t)row});
         VEC_PUSH(arena, &comparison->changes, change);
     }
-    if (comparison->changes.len > 0)
+    if (judge->tests.len > 0)
         return true;
     error_set(err, ERROR_UNSUPPORTED, "the two sides have nothing in common to compare");
     return error_hint(err, "Both must be recordings of one kind, and profiles of the same event.");
