@@ -37,6 +37,7 @@ ROLES = {
     "run_job": (SUMMARY, True),
     "add_share": (SUMMARY, False),
     "add_runs": (FACTS, False),
+    "work_through_stages": ("Second pass", False),
 }
 
 Profile = dict[str, collections.Counter[Optional[str]]]

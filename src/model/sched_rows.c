@@ -26,10 +26,10 @@ typedef struct {
 
 #define CELL(row, column) (row)[(size_t)(column)*TABLE_TAIL_STRIDE]
 
-static inline Tail tail_of(const Table *table)
+static inline Tail tail_of(Table *table)
 {
     if (table->tail_end == 0)
-        return (Tail){NULL, table->row_count, table->row_count, table->row_count};
+        table_open_tail(table);
     return (Tail){table->tail, table->tail_end - BLOCK_ROWS, table->row_count, table->tail_end};
 }
 
@@ -70,6 +70,8 @@ CpuTurns *cpu_turns_new(Arena *arena, Model *model)
 void cpu_turns_add(CpuTurns *writer, const CpuTurn *turns, size_t count)
 {
     _Static_assert(sizeof(TurnRow) == 40, "a new column must be filled here");
+    if (count == 0)
+        return;
     Table *table = writer->table;
     Tail tail = tail_of(table);
     for (size_t i = 0; i < count; i++) {

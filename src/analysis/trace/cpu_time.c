@@ -22,17 +22,18 @@ static bool add_runs(void *shares, size_t index, Error *err)
     (void)err;
     const Share share = ((const Share *)shares)[index];
     const CpuTime time = share.time;
+    CpuGaps *gaps = share.gaps;
     Cell starts[BLOCK_ROWS], durations[BLOCK_ROWS], utids[BLOCK_ROWS], cpus[BLOCK_ROWS];
     for (RowId row = share.first; row < share.end; row += BLOCK_ROWS) {
         size_t count = table_read_block(share.runs, sched_column_dur, row, durations);
         table_read(share.runs, sched_column_utid, row, count, utids);
         table_read(share.runs, sched_column_cpu, row, count, cpus);
-        if (share.gaps)
+        if (gaps)
             table_read(share.runs, sched_column_ts, row, count, starts);
         for (size_t i = 0; i < count; i++) {
             bool is_listed = (uint64_t)cpus[i] < time.cpu_count;
             int64_t dur = MAX_OF(durations[i], 0) * share.counts[utids[i]];
-            if (share.gaps && is_listed && cpu_gaps_void_run(&share.gaps[cpus[i]], starts[i], dur))
+            if (gaps && is_listed && cpu_gaps_void_run(&gaps[cpus[i]], starts[i], dur))
                 continue;
             time.by_thread[utids[i]] = wrapping_add(time.by_thread[utids[i]], dur);
             if (is_listed)
