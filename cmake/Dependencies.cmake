@@ -5,8 +5,6 @@ if(APPLE)
 endif()
 
 find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-find_package(Iconv REQUIRED)
 
 set(SONDE_GENERATED "${PROJECT_BINARY_DIR}/generated")
 
@@ -18,8 +16,13 @@ pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 set_target_properties(PkgConfig::UTF8PROC PROPERTIES INTERFACE_COMPILE_OPTIONS "")
 
 add_library(sonde_dependencies INTERFACE)
-target_link_libraries(sonde_dependencies INTERFACE
-  PkgConfig::LINKED PkgConfig::UTF8PROC Iconv::Iconv Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(sonde_dependencies INTERFACE PkgConfig::LINKED PkgConfig::UTF8PROC)
+if(NOT WIN32)
+  find_package(Threads REQUIRED)
+  find_package(Iconv REQUIRED)
+  target_link_libraries(sonde_dependencies INTERFACE
+    Iconv::Iconv Threads::Threads ${CMAKE_DL_LIBS} m)
+endif()
 
 # A library that is loaded on first use (see base/dynlib.h). Sets SONDE_<NAME> to what dlopen
 # needs: the soname on Linux, and on a Mac the path, since Homebrew's folders are not searched.
@@ -35,6 +38,16 @@ function(sonde_loaded_library name module soname requirement)
     return()
   endif()
   target_include_directories(sonde_dependencies SYSTEM INTERFACE ${${name}_INCLUDE_DIRS})
+  if(WIN32)
+    file(GLOB dll "${${name}_LIBDIR}/../bin/${module}.dll" "${${name}_LIBDIR}/../bin/${module}-[0-9]*.dll")
+    if(CMAKE_CROSSCOMPILING) # It is copied beside the program.
+      get_filename_component(soname "${dll}" NAME)
+      set(SONDE_DLLS ${SONDE_DLLS} "${dll}" PARENT_SCOPE)
+    else() # MSYS2's need the other DLLs of their folder.
+      get_filename_component(soname "${dll}" ABSOLUTE)
+      string(REPLACE "/" "\\\\" soname "${soname}")
+    endif()
+  endif()
   set(SONDE_${name} "${soname}" PARENT_SCOPE)
 endfunction()
 
@@ -46,10 +59,12 @@ else()
 endif()
 
 sonde_loaded_library(LIBZIP libzip ${zip_soname} REQUIRED)
-sonde_loaded_library(LIBEDIT libedit libedit.so.2 REQUIRED)
 sonde_loaded_library(LIBCURL libcurl libcurl.so.4 REQUIRED)
-sonde_loaded_library(LIBPQ libpq libpq.so.5 REQUIRED)
 sonde_loaded_library(LIBMICROHTTPD libmicrohttpd libmicrohttpd.so.12 REQUIRED)
-sonde_loaded_library(LIBDW libdw libdw.so.1 QUIET)
+if(NOT WIN32)
+  sonde_loaded_library(LIBEDIT libedit libedit.so.2 REQUIRED)
+  sonde_loaded_library(LIBPQ libpq libpq.so.5 REQUIRED)
+  sonde_loaded_library(LIBDW libdw libdw.so.1 QUIET)
+endif()
 
 configure_file(cmake/config.h.in "${SONDE_GENERATED}/config.h")

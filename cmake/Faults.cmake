@@ -29,11 +29,15 @@ set_tests_properties(fault_recordings PROPERTIES FIXTURES_SETUP fault_recordings
 # With one thread, the Nth allocation is always the same one.
 function(faults_group group threads)
   set(name faults_${group}_with_${threads})
-  add_test(NAME ${name} COMMAND faults_test "${recordings}" ${group})
+  add_test(NAME ${name} COMMAND faults_test "${recordings}" ${group} ${ARGN})
   set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED fault_recordings
     ENVIRONMENT "SONDE_THREADS=${threads};SONDE_HOME=${PROJECT_BINARY_DIR}/tests/fault_home")
 endfunction()
 
+if(WIN32 AND CMAKE_CROSSCOMPILING) # Wine opens files slowly, so it gets a sample.
+  faults_group(open 2 "* of small.pftrace")
+  return()
+endif()
 faults_group(open 2)
 if(NOT SONDE_SANITIZE STREQUAL "thread")
   foreach(group open derived analyses sql)

@@ -27,10 +27,13 @@ endfunction()
 function(sonde_embed target list folder)
   set(output "${SONDE_GENERATED}/${list}.c")
   set(script "${PROJECT_SOURCE_DIR}/cmake/WriteEmbedded.cmake")
+  # In a file, since Windows allows a command only 8,191 characters.
+  set(names "${SONDE_GENERATED}/${list}.txt")
+  file(GENERATE OUTPUT "${names}" CONTENT "${ARGN}")
   add_custom_command(OUTPUT "${output}"
-    COMMAND "${CMAKE_COMMAND}" "-DLIST=${list}" "-DFOLDER=${folder}" "-DFILES=${ARGN}"
+    COMMAND "${CMAKE_COMMAND}" "-DLIST=${list}" "-DFOLDER=${folder}" "-DNAMES=${names}"
             "-DOUTPUT=${output}" -P "${script}"
-    DEPENDS ${ARGN} "${script}"
+    DEPENDS ${ARGN} "${names}" "${script}"
     COMMENT "Embedding ${list}"
     VERBATIM)
   target_sources(${target} PRIVATE "${output}")

@@ -14,6 +14,13 @@ target_include_directories(test_support PUBLIC tests/unit)
 target_link_libraries(test_support PUBLIC sonde_core PkgConfig::CMOCKA)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/unit/*_test.c)
+if(WIN32) # windows_test covers what these do.
+  list(FILTER test_sources EXCLUDE REGEX "/base/(file_map|system)_test.c$")
+  file(GLOB cmocka_dll "${CMOCKA_LIBDIR}/../bin/*cmocka.dll")
+  file(COPY ${cmocka_dll} DESTINATION "${PROJECT_BINARY_DIR}/tests")
+else()
+  list(FILTER test_sources EXCLUDE REGEX "/tests/unit/windows/")
+endif()
 foreach(source IN LISTS test_sources)
   get_filename_component(name "${source}" NAME_WE)
   add_executable(${name} EXCLUDE_FROM_ALL "${source}")

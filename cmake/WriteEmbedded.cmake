@@ -2,7 +2,8 @@
 # faster than lists of numbers.
 
 set(entries "")
-foreach(file IN LISTS FILES)
+file(READ "${NAMES}" files)
+foreach(file IN LISTS files)
   file(RELATIVE_PATH name "${FOLDER}" "${file}")
   file(SIZE "${file}" size)
   file(READ "${file}" hex HEX)

@@ -19,7 +19,13 @@
 extern "C" {
 #endif
 
+#ifndef _WIN32
 #define SONDE_API __attribute__((visibility("default")))
+#elif defined(libsonde_EXPORTS)
+#define SONDE_API __declspec(dllexport)
+#else
+#define SONDE_API
+#endif
 
 /* Such as "1.0.0". */
 SONDE_API const char *sonde_version(void);

@@ -6,7 +6,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 
 set(recording_fuzzer_sources fuzz/views.c)
-set(config_fuzzer_sources src/cli/arguments.c)
+set(config_fuzzer_sources src/cli/arguments.c src/cli/wildcards.c)
 set(trend_fuzzer_sources src/cli/print/trend_report.c src/cli/print/trend_text.c)
 set(host_fuzzer_sources src/preload/frame_rule.c)
 set(host_fuzzer_link_options LINKER:--wrap=_Unwind_Find_FDE)

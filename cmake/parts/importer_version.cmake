@@ -4,7 +4,8 @@
 
 if(CMAKE_SCRIPT_MODE_FILE)
   set(hashes "")
-  foreach(file IN LISTS FILES)
+  file(READ "${LIST}" files)
+  foreach(file IN LISTS files)
     file(SHA1 "${file}" hash)
     string(APPEND hashes "${hash}")
   endforeach()
@@ -18,10 +19,13 @@ file(GLOB_RECURSE headers CONFIGURE_DEPENDS src/*.h)
 function(sonde_hash_layers name layers)
   set(files ${library_sources} ${headers})
   list(FILTER files INCLUDE REGEX "/src/(${layers})/")
+  # In a file, since Windows allows a command only 8,191 characters.
+  set(list "${SONDE_GENERATED}/${name}.txt")
+  file(GENERATE OUTPUT "${list}" CONTENT "${files}")
   add_custom_command(OUTPUT "${SONDE_GENERATED}/${name}.c"
-    COMMAND "${CMAKE_COMMAND}" "-DFILES=${files}" "-DNAME=${name}"
+    COMMAND "${CMAKE_COMMAND}" "-DLIST=${list}" "-DNAME=${name}"
             "-DOUTPUT=${SONDE_GENERATED}/${name}.c" -P "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"
-    DEPENDS ${files}
+    DEPENDS ${files} "${list}"
     COMMENT "Hashing the code for ${name}"
     VERBATIM)
   target_sources(sonde_core PRIVATE "${SONDE_GENERATED}/${name}.c")

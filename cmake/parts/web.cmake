@@ -19,7 +19,7 @@ list(TRANSFORM bundles PREPEND "${web_output}/")
 
 if(NOT EXISTS "${web_source}/bundles")
   find_program(NODE node REQUIRED)
-  find_program(NPM npm REQUIRED)
+  find_program(NPM NAMES npm.cmd npm REQUIRED)
   set(web_tools "${PROJECT_BINARY_DIR}/web")
   foreach(file IN ITEMS package.json package-lock.json .npmrc build.mjs)
     configure_file("${web_source}/${file}" "${web_tools}/${file}" COPYONLY)

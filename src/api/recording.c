@@ -3,6 +3,7 @@
 #include "api/whole_recording.h"
 #include "base/file.h"
 #include "base/guard.h"
+#include "base/path.h"
 #include "import/detect.h"
 #include "import/text/manifest.h"
 #include "library/run_set.h"
@@ -253,8 +254,8 @@ static bool locate(Arena *arena, const char *name, Source *source, Error *err)
             return false;
         source->part.several = SEVERAL_STORED;
         source->target = runs.set && !runs.set->app ? runs.side->label : entry.meta.target;
-        Bytes file = bytes_of(path);
-        symbols->keep_in = arena_cstring(arena, bytes_take(file, bytes_find_last_byte(file, '/')));
+        size_t folder_length = strlen(path) - path_last_name(path).len - 1;
+        symbols->keep_in = arena_cstring(arena, bytes_take(bytes_of(path), folder_length));
     }
     return true;
 }

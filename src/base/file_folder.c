@@ -26,6 +26,11 @@ Bytes path_last_name(const char *path)
     return bytes_of(name);
 }
 
+bool path_is_one_name(const char *name)
+{
+    return path_last_name(name).len == strlen(name);
+}
+
 const char *file_parent(Arena *arena, const char *path)
 {
     Bytes folder = bytes_take(bytes_of(path), strlen(path) - path_last_name(path).len);

@@ -7,14 +7,12 @@
  *
  * Without the handler, only what no other program can reach is mapped. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/arena_sources.h"
 #include "base/file.h"
 #include "base/guard.h"
+#include "base/os/file.h"
 #include "base/os/memory.h"
 #include "base/os/thread.h"
 #include "base/units.h"
@@ -186,8 +184,8 @@ static bool map_copy(Arena *arena, OpenFile file, Bytes *contents, Error *err)
 
 static bool is_nameless(int fd)
 {
-    struct stat status;
-    return fstat(fd, &status) == 0 && status.st_nlink == 0;
+    OsStatus status;
+    return os_status_of_open(fd, &status) && status.is_nameless;
 }
 
 static bool map_untrusted(Arena *arena, OpenFile file, Bytes *contents, Error *err)
@@ -218,15 +216,15 @@ static bool map_path(Arena *arena, const char *path,
 {
     /* Recordings name the paths that are mapped, and opening a pipe could wait for ever. */
     Arena *scratch = arena_new(arena);
-    OpenFile file = {.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY), .name = path};
-    struct stat status;
+    OpenFile file = {.fd = os_open(path, OS_READ_AT_ONCE), .name = path};
+    OsStatus status;
     bool ok = file.fd >= 0 || error_errno(err, "cannot open %s", path);
     if (ok) {
         file_close_with(scratch, file.fd);
         *contents = BYTES("");
-        ok = (fstat(file.fd, &status) == 0 && S_ISREG(status.st_mode)) ||
+        ok = (os_status_of_open(file.fd, &status) && status.kind == OS_KIND_FILE) ||
              error_set(err, ERROR_IO, "it is not a regular file");
-        file.size = ok ? (uint64_t)status.st_size : 0;
+        file.size = ok ? status.size : 0;
         ok = (ok && (file.size == 0 || map(arena, file, contents, err))) ||
              error_wrap(err, "%s", path);
     }

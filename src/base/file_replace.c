@@ -64,7 +64,7 @@ bool file_replace_commit(Replacement *replacement, Error *err)
     const char *temporary = replacement->temporary_path;
     OsExcluded excluded = root_sources(replacement->scratch)->withheld;
     bool ok = file_check_mapped(arena_parent(replacement->scratch), err);
-    if (!os_close(replacement->fd) ||
+    if ((replacement->fd >= 0 && !os_close(replacement->fd)) ||
         (ok && temporary && !os_replace(temporary, replacement->path, excluded)))
         ok = error_errno(err, "cannot write %s", replacement->path);
     replacement->fd = -1;

@@ -6,6 +6,8 @@
 
 /* The last name in a path. */
 Bytes path_last_name(const char *path);
+/* Whether a name that was read from a file stays inside the folder that it is joined to. */
+bool path_is_one_name(const char *name);
 
 bool file_is_regular(const char *path);
 /* It exists, but as a device, a pipe or a folder. */

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/suggest.h"
+#include "cli/wildcards.h"
 
 const Option format_options[] = {
     {"format", 0, OPTION_CHOICE, "table|csv|json", "How to print the result"},
@@ -117,6 +118,25 @@ static bool give(Invocation *call, const Option *option, const char *text, Error
     return true;
 }
 
+static bool give_word(Invocation *call, const Option *option, const char *word, Error *err)
+{
+    if (option->kind != OPTION_WORDS)
+        return give(call, option, word, err);
+    StringList words = wildcards_in_word(call->arena, option->value, 0, word);
+    bool ok = true;
+    for (size_t i = 0; ok && i < words.len; i++)
+        ok = give(call, option, words.items[i], err);
+    return ok;
+}
+
+static void add_argument(Invocation *call, const char *word)
+{
+    StringList words =
+        wildcards_in_word(call->arena, call->command->usage, call->arguments.len, word);
+    for (size_t i = 0; i < words.len; i++)
+        VEC_PUSH(call->arena, &call->arguments, words.items[i]);
+}
+
 /* `value` was attached to the option's own word, or is NULL. Moves `*rest` past any others. */
 static bool take_values(Invocation *call, const Option *option, const char *value, char ***rest,
                         Error *err)
@@ -132,9 +152,9 @@ static bool take_values(Invocation *call, const Option *option, const char *valu
 
     if (!value && (!**rest || (is_option(**rest) && (**rest)[1] == '-')))
         return error_set(err, ERROR_USAGE, "--%s needs a value: %s", option->name, option->value);
-    bool ok = give(call, option, value ? value : *(*rest)++, err);
+    bool ok = give_word(call, option, value ? value : *(*rest)++, err);
     while (ok && option->kind == OPTION_WORDS && **rest && !is_option(**rest))
-        ok = give(call, option, *(*rest)++, err);
+        ok = give_word(call, option, *(*rest)++, err);
     return ok;
 }
 
@@ -182,13 +202,16 @@ bool arguments_parse(Invocation *call, char **words, bool *wants_help, Error *er
     while (*words && strcmp(*words, "--") != 0) {
         const char *word = *words++;
         if (!is_option(word))
-            VEC_PUSH(call->arena, &call->arguments, word);
+            add_argument(call, word);
         else if (!take_option(call, word, &words, err))
             return false;
     }
-    StringList *tail = call->command->takes_program ? &call->program : &call->arguments;
-    while (*words && *++words)
-        VEC_PUSH(call->arena, tail, *words);
+    while (*words && *++words) {
+        if (call->command->takes_program)
+            VEC_PUSH(call->arena, &call->program, *words);
+        else
+            add_argument(call, *words);
+    }
     VEC_PUSH(call->arena, &call->program, NULL);
     call->program.len--;
     return check_argument_count(call, err);

@@ -2,6 +2,7 @@
 
 #include "base/guard.h"
 #include "base/os/file.h"
+#include "base/path.h"
 #include "base/suggest.h"
 #include "cli/arguments.h"
 #include "cli/help/completion.h"
@@ -36,7 +37,9 @@ static const Command *find_command(char ***words)
 
 static const Command *find_alias(const char *started_as)
 {
-    Bytes name = bytes_basename(bytes_of(started_as));
+    Bytes name = path_last_name(started_as);
+    if (bytes_ends_with(name, OS_PROGRAM_ENDING))
+        name.len -= strlen(OS_PROGRAM_ENDING);
     for (const Command *const *command = all_commands; *command; command++)
         for (Bytes rest = bytes_of((*command)->aliases); rest.len > 0;)
             if (bytes_equal(bytes_cut_word(&rest), name))

@@ -1,12 +1,10 @@
 #include "codec/utf8.h"
 
-#include <errno.h>
-#include <iconv.h>
 #include <utf8proc.h>
 
-#include "base/guard.h"
+#include "base/os/utf16.h"
 
-enum { BYTE_ORDER_MARK = 0xfeff, LONGEST_CHARACTER = 4, UTF16_UNIT = 2, PIECE_SIZE = 16 * 1024 };
+enum { BYTE_ORDER_MARK = 0xfeff, LONGEST_CHARACTER = 4 };
 
 typedef struct {
     uint32_t first, last;
@@ -78,29 +76,9 @@ bool utf8_is_utf16(Bytes head)
     return bytes_starts_with(head, "\xff\xfe") || bytes_starts_with(head, "\xfe\xff");
 }
 
-static void close_converter(void *converter)
-{
-    iconv_close(converter);
-}
-
 void utf8_write_from_utf16(Out *out, Bytes text)
 {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (converter == (iconv_t)-1)
-        guard_escape("cannot convert UTF-16: %s", strerror(errno));
-    arena_on_free(out->arena, close_converter, converter);
-    char *from = (char *)text.ptr;
-    for (size_t left = text.len; left >= UTF16_UNIT;) {
-        char *to = (char *)out_reserve(out, PIECE_SIZE);
-        size_t room = PIECE_SIZE;
-        bool is_stuck = iconv(converter, &from, &left, &to, &room) == (size_t)-1 && errno != E2BIG;
-        out->len += PIECE_SIZE - room;
-        if (is_stuck && left >= UTF16_UNIT) { /* At half of a surrogate pair. */
-            utf8_write(out, UTF8_REPLACEMENT);
-            from += UTF16_UNIT;
-            left -= UTF16_UNIT;
-        }
-    }
+    os_write_from_utf16(out, text);
 }
 
 Bytes utf8_from_saved_text(Arena *arena, Bytes text)

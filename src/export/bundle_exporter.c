@@ -4,6 +4,8 @@
 
 #include "base/dynlib.h"
 #include "base/file.h"
+#include "base/os/file.h"
+#include "base/path.h"
 #include "codec/zip.h"
 #include "export/exporter.h"
 #include "library/library.h"
@@ -67,7 +69,7 @@ static bool add_recording(const Export *export, const char *path, Members *membe
     if (!export->open_file(arena, export->recordings.items[0], &input, err) ||
         !input_map(arena, &input, &contents, err))
         return false;
-    Bytes name = bytes_basename(bytes_of(input.name));
+    Bytes name = path_last_name(input.name);
     VEC_PUSH(arena, members,
              (Member){arena_printf(arena, "recording/%.*s", BYTES_ARG(name)), contents});
     return true;
@@ -104,7 +106,7 @@ static void add_unwinding_files(const Export *export, const Model *model, const 
         Bytes path = bytes_of(paths.items[i]), rest = path;
         if (bytes_eat(&rest, recording) && bytes_starts_with(rest, "!/"))
             continue;
-        Bytes name = bytes_basename(path);
+        Bytes name = path_last_name(paths.items[i]);
         Member member = {0};
         for (size_t copy = 1; !member.name || has_member(members, member.name); copy++)
             member.name = arena_printf(export->arena, "libraries/%zu/%.*s", copy, BYTES_ARG(name));
@@ -130,7 +132,7 @@ static bool add_member(const ZipWriter *writer, zip_t *zip, const Member *member
                                                           DEFLATE_LEVEL) == 0;
 }
 
-static bool write_zip(const Replacement *file, const Members *members, Error *err)
+static bool write_zip(Replacement *file, const Members *members, Error *err)
 {
     ZipWriter writer;
     if (!DYNLIB_LOAD(&writer, ZIP_WRITER_FUNCTIONS, SONDE_LIBZIP, err))
@@ -138,7 +140,11 @@ static bool write_zip(const Replacement *file, const Members *members, Error *er
     const char *path = file->path;
     if (!file->temporary_path)
         return error_set(err, ERROR_USAGE, "a bundle cannot go to a pipe\nName a file with -o.");
-    zip_t *zip = writer.zip_open(file->temporary_path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
+    /* libzip puts a file of its own in this one's place, which Windows refuses while it is open. */
+    os_close(file->fd);
+    file->fd = -1;
+    zip_t *zip = writer.zip_open(os_path_for_others(file->scratch, file->temporary_path),
+                                 ZIP_CREATE | ZIP_TRUNCATE, NULL);
     if (!zip)
         return error_errno(err, "writing %s", path);
     bool ok = true;

@@ -1,6 +1,7 @@
 #include "export/profile_export.h"
 
 #include "base/clock.h"
+#include "base/path.h"
 
 bool export_profile(const Export *export, ProfileNeeds needs, void (*write)(const ProfileExport *),
                     Error *err)
@@ -22,7 +23,7 @@ bool export_profile(const Export *export, ProfileNeeds needs, void (*write)(cons
                    : NULL;
     if (!out)
         return false;
-    Bytes title = bytes_basename(bytes_of(export->recordings.items[0]));
+    Bytes title = path_last_name(export->recordings.items[0]);
     write(&(ProfileExport){export->arena, out, profile, profile_main_measure(profile), title});
     return out_finish(out, err);
 }

@@ -2,6 +2,7 @@
 #include <sqlite3.h>
 
 #include "base/file.h"
+#include "base/os/file.h"
 #include "codec/escape.h"
 #include "export/table_export.h"
 
@@ -152,8 +153,7 @@ static bool run(const Export *export, Error *err)
                          "a SQLite database cannot go to a pipe\nName a file with -o.");
 
     /* A name that starts with "file:" would be read as a URI. */
-    const char *path = database->file->temporary_path;
-    path = path[0] == '/' ? path : file_join(export->arena, ".", path);
+    const char *path = os_path_for_others(export->arena, database->file->temporary_path);
     arena_on_free(export->arena, close_database, database);
     sql_configure_sqlite();
     if (sqlite3_open_v2(path, &database->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=

@@ -11,6 +11,7 @@
 #include "base/home.h"
 #include "base/os/file.h"
 #include "base/os/system.h"
+#include "base/path.h"
 #include "library/meta.h"
 #include "library/run_set.h"
 
@@ -77,7 +78,7 @@ static KeyMatch match_key(const LibraryEntry *entry, const char *key)
     if (*key && bytes_is_ignoring_case(bytes_take(bytes_of(entry->id), strlen(key)), key))
         return KEY_STARTS_ID;
     /* Anything shorter than the date is more likely a mistyped id. */
-    if (strlen(key) >= ID_LENGTH && bytes_starts_with(bytes_basename(bytes_of(entry->folder)), key))
+    if (strlen(key) >= ID_LENGTH && bytes_starts_with(path_last_name(entry->folder), key))
         return KEY_STARTS_FOLDER;
     return KEY_MISSES;
 }
@@ -308,7 +309,7 @@ bool library_commit(Arena *arena, LibraryEntry *entry, Error *err)
 /* The input's own name, reduced to what is safe in any file system and in JSON. */
 static const char *stored_name(Arena *arena, const char *original)
 {
-    Bytes base = bytes_take(bytes_basename(bytes_of(original)), MAX_FILE_NAME);
+    Bytes base = bytes_take(path_last_name(original), MAX_FILE_NAME);
     char *name = arena_cstring(arena, base);
     for (char *at = name; *at; at++)
         if (!isalnum((unsigned char)*at) && (at == name || !strchr(".-", *at)))

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/os/file.h"
+#include "base/path.h"
 #include "codec/json_writer.h"
 #include "config.h"
 
@@ -83,7 +84,7 @@ static void read_fields(Arena *arena, const json_t *root, LibraryEntry *entry)
     const char *file = text_field(arena, root, "file");
     if (version > LIBRARY_VERSION)
         entry->state = LIBRARY_NEWER;
-    if (version < 1 || version > LIBRARY_VERSION || !file || strchr(file, '/'))
+    if (version < 1 || version > LIBRARY_VERSION || !file || !path_is_one_name(file))
         return;
     entry->path = file_join(arena, entry->folder, file);
     entry->created_ns = json_integer_value(json_object_get(root, "created_ns"));
@@ -162,7 +163,7 @@ bool meta_write(Arena *arena, const LibraryEntry *entry, Error *err)
     json_begin_object(&json, NULL);
     json_put_int(&json, "version", LIBRARY_VERSION);
     json_put_string(&json, "id", entry->id);
-    json_put_text(&json, "file", bytes_basename(bytes_of(entry->path)));
+    json_put_text(&json, "file", path_last_name(entry->path));
     json_put_bool(&json, "complete", entry->state == LIBRARY_COMPLETE);
     json_put_string(&json, "created", created_text(arena, entry));
     json_put_int(&json, "created_ns", entry->created_ns);

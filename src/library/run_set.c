@@ -3,6 +3,7 @@
 #include <jansson.h>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "codec/json_writer.h"
 
 enum { MAX_LIST_SIZE = 16 * 1024 * 1024 };
@@ -31,7 +32,7 @@ const char *run_set_typical(SetChoice choice, Error *err)
 static void write_file_name(JsonWriter *json, const char *key, const char *path)
 {
     if (path)
-        json_put_text(json, key, bytes_basename(bytes_of(path)));
+        json_put_text(json, key, path_last_name(path));
 }
 
 static void write_side(JsonWriter *json, const SetSide *side)
@@ -92,7 +93,7 @@ static void release_json(void *root)
 static const char *read_path(Arena *arena, const RunSet *set, const json_t *run, const char *key)
 {
     const char *name = json_string_value(json_object_get(run, key));
-    return name && !strchr(name, '/') ? file_join(arena, set->folder, name) : NULL;
+    return name && path_is_one_name(name) ? file_join(arena, set->folder, name) : NULL;
 }
 
 static bool read_side(Arena *arena, const RunSet *set, const json_t *object, SetSide *side)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/clock.h"
+#include "base/path.h"
 #include "base/units.h"
 #include "codec/escape.h"
 #include "import/perf/plain_copy.h"
@@ -110,7 +111,7 @@ static const char *origin_of(Arena *arena, const char *address)
 /* The UI shows this name, and it needs no escaping in an address. */
 static const char *plain_name(Arena *arena, const char *path)
 {
-    char *name = arena_cstring(arena, bytes_take(bytes_basename(bytes_of(path)), MAX_NAME));
+    char *name = arena_cstring(arena, bytes_take(path_last_name(path), MAX_NAME));
     for (char *at = name; *at; at++)
         if (!isalnum((unsigned char)*at) && !strchr(".-", *at))
             *at = '_';

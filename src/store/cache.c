@@ -1,42 +1,33 @@
 #include "store/cache.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
-#include <sys/time.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/home.h"
+#include "base/os/file.h"
 #include "base/units.h"
-
-#ifdef __APPLE__
-#define st_mtim st_mtimespec
-#define st_ctim st_ctimespec
-#endif
 
 #define ENTRY_ENDING ".tables"
 
 typedef struct {
     const char *path;
-    struct timespec used;
+    int64_t used;
     int64_t size;
 } Entry;
 
 uint64_t cache_key(const Input *input, const char *version)
 {
-    struct stat status;
-    if (fstat(input->fd, &status) != 0 || status.st_nlink == 0)
+    OsStatus status;
+    if (!os_status_of_open(input->fd, &status) || status.is_nameless)
         return 0;
     /* The change time catches an edit that put the modification time back. */
     const int64_t facts[] = {
-        (int64_t)status.st_dev,
-        (int64_t)status.st_ino,
-        status.st_size,
-        status.st_mtim.tv_sec,
-        status.st_mtim.tv_nsec,
-        status.st_ctim.tv_sec,
-        status.st_ctim.tv_nsec,
+        (int64_t)status.device,
+        (int64_t)status.inode,
+        (int64_t)status.size,
+        status.modified_ns,
+        status.changed_ns,
         (int64_t)hash_bytes(input->head),
         (int64_t)hash_bytes(bytes_of(version)),
     };
@@ -57,16 +48,14 @@ bool cache_load(Arena *arena, uint64_t key, Store *store, StoreRepair repair)
     const char *path = entry_path(arena, folder, key);
     if (!store_file_read(arena, store, key, path, repair, &ignored))
         return false;
-    utimes(path, NULL);
+    os_touch(path);
     return true;
 }
 
 static int compare_newest_first(const void *left, const void *right)
 {
     const Entry *a = left, *b = right;
-    if (a->used.tv_sec != b->used.tv_sec)
-        return COMPARE(b->used.tv_sec, a->used.tv_sec);
-    return COMPARE(b->used.tv_nsec, a->used.tv_nsec);
+    return COMPARE(b->used, a->used);
 }
 
 /* Touches only files that the cache itself made. */
@@ -79,15 +68,15 @@ static void trim(Arena *arena, const char *folder, int64_t budget)
     for (size_t i = 0; i < names.len; i++) {
         Bytes name = bytes_of(names.items[i]);
         const char *path = file_join(arena, folder, names.items[i]);
-        struct stat status;
-        if (bytes_ends_with(name, ENTRY_ENDING) && stat(path, &status) == 0)
-            VEC_PUSH(arena, &entries, (Entry){path, status.st_mtim, status.st_size});
+        OsStatus status;
+        if (bytes_ends_with(name, ENTRY_ENDING) && os_status(path, &status))
+            VEC_PUSH(arena, &entries, (Entry){path, status.modified_ns, (int64_t)status.size});
     }
 
     VEC_SORT(&entries, compare_newest_first);
     for (size_t i = 0; i < entries.len; i++) {
         if (entries.items[i].size > budget)
-            unlink(entries.items[i].path);
+            os_remove(entries.items[i].path);
         else
             budget -= entries.items[i].size;
     }
@@ -109,7 +98,7 @@ bool cache_save(Arena *arena, uint64_t key, const Store *store)
     const char *folder = home_cache_folder(scratch);
     bool ok = folder && file_make_folder(scratch, folder, &ignored);
     if (ok) {
-        chmod(folder, S_IRWXU); /* A recording may be readable by its owner alone. */
+        os_make_private(folder); /* A recording may be readable by its owner alone. */
         ok = store_file_size(store) <= (uint64_t)size_limit() &&
              store_file_write(scratch, store, key, entry_path(scratch, folder, key), &ignored);
     }
@@ -122,7 +111,7 @@ void cache_trim(Arena *arena, uint64_t key)
     Arena *scratch = arena_new(arena);
     const char *folder = home_cache_folder(scratch);
     if (folder) {
-        utimes(entry_path(scratch, folder, key), NULL);
+        os_touch(entry_path(scratch, folder, key));
         trim(scratch, folder, size_limit());
     }
     arena_free(scratch);

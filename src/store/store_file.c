@@ -7,13 +7,12 @@
  * The header has the checksum of the directory, and the directory that of each block. */
 #include "store/store_file.h"
 
-#include <unistd.h>
-
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/guard.h"
 #include "base/hash.h"
 #include "base/lock.h"
+#include "base/os/file.h"
 #include "base/out.h"
 #include "base/parallel.h"
 
@@ -176,7 +175,7 @@ static uint64_t write_body(Arena *arena, Out *out, const Store *store)
 
 static bool finish_header(Arena *arena, int fd, Header header, Error *err)
 {
-    off_t size = lseek(fd, 0, SEEK_CUR);
+    int64_t size = os_position(fd);
     if (size < 0)
         return error_errno(err, "cannot measure the cache file");
     Bytes file;
@@ -185,7 +184,8 @@ static bool finish_header(Arena *arena, int fd, Header header, Error *err)
     header.size = file.len;
     header.checksum = checksum_of(arena, bytes_skip(file, header.directory_offset));
     memcpy(header.magic, magic, sizeof magic);
-    return pwrite(fd, &header, sizeof header, 0) == sizeof header ||
+    return (os_seek(fd, 0) &&
+            file_write_all(fd, (Bytes){(const uint8_t *)&header, sizeof header})) ||
            error_errno(err, "cannot write the cache file");
 }
 

@@ -1,5 +1,6 @@
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/os/system.h"
 #include "symbols/binary_formats.h"
 
 enum {
@@ -7,7 +8,6 @@ enum {
     BUILD_ID_MAX_BYTES = 64,
     NOTE_GNU_BUILD_ID = 3,
     NAME_MAX_LENGTH = 64 * 1024,
-    MAPS_MAX_SIZE = 16 << 20,
     /* Java class files have the same magic, followed by a version that is larger than this. */
     UNIVERSAL_MAX_SLICES = 30,
 };
@@ -67,18 +67,8 @@ Binary *binary_open(Arena *arena, const char *path, Error *err)
 
 Binary *binary_own_vdso(Arena *arena)
 {
-    Bytes maps;
-    Error absent;
-    if (!file_read(arena, "/proc/self/maps", MAPS_MAX_SIZE, &maps, &absent))
-        return NULL;
-    while (maps.len > 0) {
-        Bytes line = bytes_cut(&maps, '\n');
-        uint64_t start, end;
-        if (bytes_ends_with(line, " [vdso]") && bytes_to_hex(bytes_cut(&line, '-'), &start) &&
-            bytes_to_hex(bytes_cut_word(&line), &end))
-            return binary_parse(arena, (Bytes){(const uint8_t *)start, end - start});
-    }
-    return NULL;
+    Bytes image = os_own_vdso(arena);
+    return image.len ? binary_parse(arena, image) : NULL;
 }
 
 void binary_read_symbols(Arena *arena, const Binary *binary, SymbolTable *table)

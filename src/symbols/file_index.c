@@ -1,6 +1,7 @@
 #include "symbols/file_index.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "codec/input.h"
 
 enum {
@@ -46,7 +47,7 @@ static bool add_slices(FileIndex *index, Arena *scratch, IndexedFile file, Bytes
 /* NULL unless IL2CPP writes a file of that name. */
 static IndexedFiles *list_for_text(FileIndex *index, const char *path)
 {
-    Bytes name = bytes_basename(bytes_of(path));
+    Bytes name = path_last_name(path);
     if (bytes_is_ignoring_case(name, "MethodMap.tsv"))
         return &index->method_maps;
     if (bytes_is_ignoring_case(name, "LineNumberMappings.json"))
@@ -118,7 +119,7 @@ void file_index_add_archive(FileIndex *index, const char *name, Bytes archive)
 
 static bool add_file(FileIndex *index, const char *path, Error *err)
 {
-    Bytes name = bytes_basename(bytes_of(path));
+    Bytes name = path_last_name(path);
     if (bytes_starts_with(name, "perf-") && bytes_ends_with(name, ".map")) {
         VEC_PUSH(index->arena, &index->perf_maps, path);
         return true;
@@ -207,7 +208,7 @@ static size_t count_useful(const FileIndex *index)
 bool file_index_add(FileIndex *index, const char *path, Error *err)
 {
     size_t known = count_useful(index);
-    Bytes name = bytes_basename(bytes_of(path));
+    Bytes name = path_last_name(path);
     if (bytes_is(name, BUILD_ID_LIST) && file_exists(path))
         file_index_add_listed(
             index, arena_printf(index->arena, "%.*s.", (int)(strlen(path) - name.len), path));

@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 
+#include "base/path.h"
 #include "store/strpool.h"
 #include "symbols/il2cpp_names.h"
 #include "symbols/source_files.h"
@@ -47,7 +48,7 @@ static const IndexedFile *read_only_one(FileIndex *index, Arena *arena, const In
     for (size_t i = 0; i < files->len; i++) {
         const IndexedFile *file = &files->items[i];
         Bytes contents;
-        if ((wanted.len > 0 && !bytes_equal(bytes_basename(bytes_of(file->name)), wanted)) ||
+        if ((wanted.len > 0 && !bytes_equal(path_last_name(file->name), wanted)) ||
             !file_index_read_text(index, arena, file, &contents))
             continue;
         if (chosen && !bytes_equal(contents, *text)) {

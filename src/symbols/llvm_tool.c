@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "base/os/types.h"
+#include "base/path.h"
 #include "base/subprocess.h"
 
 enum { OLDEST_LLVM = 11, NEWEST_LLVM = 30 };
@@ -13,8 +15,9 @@ const char *llvm_tool_find(Arena *arena, const char *name, Error *err)
     if (symbolizer && *symbolizer) {
         if (strcmp(name, "llvm-symbolizer") == 0)
             return symbolizer;
-        const char *beside = file_join(arena, file_parent(arena, symbolizer), name);
-        if (strchr(symbolizer, '/') && file_exists(beside))
+        const char *beside = file_join(arena, file_parent(arena, symbolizer),
+                                       arena_printf(arena, "%s" OS_PROGRAM_ENDING, name));
+        if (!path_is_one_name(symbolizer) && file_exists(beside))
             return beside;
     }
     const char *program = subprocess_find(arena, name);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/intmap.h"
+#include "base/path.h"
 #include "codec/input.h"
 #include "model/schema_core.h"
 #include "symbols/kernel.h"
@@ -220,7 +221,7 @@ static const char *find_perf_map(const Finder *finder, Arena *arena, int64_t pid
 {
     const char *name = arena_printf(arena, "perf-%lld.map", (long long)pid);
     for (size_t i = 0; i < finder->index.perf_maps.len; i++)
-        if (bytes_is(bytes_basename(bytes_of(finder->index.perf_maps.items[i])), name))
+        if (bytes_is(path_last_name(finder->index.perf_maps.items[i]), name))
             return finder->index.perf_maps.items[i];
     const char *symfs = finder->options->symfs;
     if (!symfs && !finder->origin.is_this_machine)

@@ -1,6 +1,8 @@
 /* Looks for a library among the files of --symdir and --symfs. */
 #include "symbols/search.h"
 
+#include "base/path.h"
+
 /* A library's name without what Unity, Gradle and objcopy add for its symbol file. */
 static Bytes stem_of(Bytes path)
 {
@@ -108,7 +110,8 @@ static void search_apks(Search *search)
         apk = bytes_take(apk, bytes_find(apk, BYTES("!/")));
         if (!bytes_ends_with(apk, ".apk"))
             continue;
-        bool is_namesake = bytes_equal(bytes_basename(apk), search->name);
+        bool is_namesake =
+            bytes_equal(path_last_name(arena_cstring(search->arena, apk)), search->name);
         has_rival = !is_namesake && (has_rival || (chosen.len > 0 && !bytes_equal(apk, chosen)));
         chosen = apk;
         if (is_namesake)

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/os/file.h"
+#include "base/path.h"
 #include "symbols/search.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
@@ -21,7 +22,8 @@ static void search_recorded_path(Search *search)
     const Origin *origin = &search->finder->origin;
     Monitor *monitor = search->finder->index.monitor;
     OsStatus status;
-    if (search->path[0] != '/' || (search->build_id.len == 0 && !origin->is_this_machine) ||
+    if (search->path[0] != '/' || os_is_remote(search->path) ||
+        (search->build_id.len == 0 && !origin->is_this_machine) ||
         !os_status(search->path, &status))
         return;
     SymbolFile other = search_try_path(search, search->path);
@@ -64,7 +66,7 @@ static void search_beside(Search *search, SymbolFile library)
     static const char *const patterns[] = {"%.*s%.*s", "%.*s.debug/%.*s",
                                            SYSTEM_DEBUG_FOLDER "/%.*s%.*s"};
     Bytes path = bytes_of(library.path), link = library.binary->debug_link;
-    Bytes folder = bytes_take(path, path.len - bytes_basename(path).len);
+    Bytes folder = bytes_take(path, path.len - path_last_name(library.path).len);
     if (library.binary->format == BINARY_MACHO && search_wants_debug_file(search))
         search_try_path(search, arena_printf(search->arena, "%s.dSYM/Contents/Resources/DWARF/%.*s",
                                              library.path, BYTES_ARG(search->name)));

@@ -126,7 +126,7 @@ static const char *find(SourceFiles *files, Bytes recorded, Error *err)
         return NULL;
     }
     const char *path = arena_cstring(files->arena, recorded);
-    if (may_read(files, path))
+    if (!os_is_remote(path) && may_read(files, path))
         return path;
     if (files->may_have_moved)
         return find_moved(files, recorded, err);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/path.h"
 #include "model/schema_profile.h"
 #include "symbols/bundle.h"
 #include "symbols/il2cpp_methods.h"
@@ -129,7 +130,8 @@ static void keep_unwinding_files(Symbolizer *symbolizer)
         Bytes path = bytes_of(paths.items[i]), contents;
         const char *folder = arena_printf(arena, "%s/" KEPT_LIBRARIES "/%016llx", entry,
                                           (unsigned long long)hash_bytes(path));
-        const char *copy = file_join(arena, folder, arena_cstring(arena, bytes_basename(path)));
+        const char *copy =
+            file_join(arena, folder, arena_cstring(arena, path_last_name(paths.items[i])));
         if (is_system_library(path) || bytes_starts_with(path, entry) || file_exists(copy))
             continue;
         Error err;

@@ -109,7 +109,7 @@ static bool is_frozen(Arena *arena, const char *file)
 static const char *uri_of(Arena *arena, const char *path)
 {
     /* SQLite gives "" and ":memory:" meanings under which runs would be lost. */
-    const char *file = path[0] == '/' ? path : file_join(arena, ".", path);
+    const char *file = os_path_for_others(arena, path);
     Out *uri = out_to_memory(arena);
     out_text(uri, "file:");
     escape_url(uri, bytes_of(file));

@@ -1,8 +1,6 @@
 #include "injector.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <execinfo.h>
 #include <jansson.h>
 #include <sqlite3.h>
 #include <stdio.h>
@@ -113,6 +111,25 @@ bool monitor_continue(const Monitor *monitor, Error *err)
     return real_monitor_continue(monitor, err);
 }
 
+#ifdef _WIN32
+
+/* There the libraries are linked in, so their frames cannot be told from Sonde's. */
+static bool is_in_program(const void *address)
+{
+    return address != NULL;
+}
+
+static int backtrace(void **frames, int most)
+{
+    (void)frames, (void)most;
+    return 0;
+}
+
+#else
+
+#include <dlfcn.h>
+#include <execinfo.h>
+
 static bool is_in_program(const void *address)
 {
     static Dl_info program;
@@ -124,6 +141,8 @@ static bool is_in_program(const void *address)
     crossed_library = place.dli_fname;
     return false;
 }
+
+#endif
 
 /* Looks at every frame that the jump is about to cross. */
 void guard_escape(const char *format, ...)

@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/guard.h"
+#include "base/os/file.h"
 #include "injector.h"
 #include "model/derived.h"
 
@@ -100,8 +100,8 @@ static bool survives(Trial *trial, FaultKind kind, int64_t number)
 
 static int lowest_free_descriptor(void)
 {
-    int fd = dup(STDERR_FILENO);
-    close(fd);
+    int fd = os_duplicate(OS_STDERR);
+    os_close(fd);
     return fd;
 }
 

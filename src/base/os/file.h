@@ -26,6 +26,8 @@ int os_create_like(const char *path, const char *model);
 /* A private file in `folder` that goes when it is closed, however the process ends. */
 int os_create_nameless(Arena *arena, const char *folder);
 int os_duplicate(int fd);
+/* A path by which this process can open the same file again, even a nameless one. */
+const char *os_path_of_open(Arena *arena, int fd);
 bool os_close(int fd);
 
 /* Each returns a count, which may be short and is zero at the end, or -1. They retry after a
@@ -80,8 +82,7 @@ bool os_make_private(const char *path);
 bool os_make_readable_by_all(int fd);
 
 /* Puts the file `from`, which lies in a private folder of its own, in the place of `to`. It may be
- * used by those who could use the old file or else a new one there, less the `excluded`. Where the
- * old file is in use and cannot go yet, it is left in that folder. */
+ * used by those who could use the old file or else a new one there, less the `excluded`. */
 bool os_replace(const char *from, const char *to, OsExcluded excluded);
 
 /* Names. */
@@ -104,6 +105,12 @@ bool os_list_folder(Arena *arena, const char *path, void (*visit)(void *context,
 
 /* The absolute path without links, or NULL. The file must exist. */
 const char *os_resolve(Arena *arena, const char *path);
+/* The same file, named so that a library or another program finds it however long its path is,
+ * and takes it for no option or special name. */
+const char *os_path_for_others(Arena *arena, const char *path);
+/* Whether merely looking at it would contact another machine, as \\server\share does on Windows,
+ * which also signs the user in there. A path from a recording must not be used if so. */
+bool os_is_remote(const char *path);
 /* '/' always is one. OS_SEPARATOR is the usual one, as a string. */
 bool os_is_separator(char character);
 /* The length of the start of a path that names its root: "/", and on Windows "C:\" or

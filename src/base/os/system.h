@@ -10,6 +10,8 @@ bool os_random(void *buffer, size_t size);
 const char *os_host_name(Arena *arena);
 /* Whether `uname -r` prints this here. */
 bool os_is_kernel_release(Bytes release);
+/* The code that Linux's kernel maps into this process. Empty on other systems. */
+Bytes os_own_vdso(Arena *arena);
 
 /* An environment variable. NULL if it is unset or empty. */
 const char *os_setting(const char *name);

@@ -1,5 +1,6 @@
 #include "analysis/profile/flame.h"
 
+#include "base/path.h"
 #include "cli/options/profile_options.h"
 
 #define DEFAULT_OUTPUT "flame.html"
@@ -53,7 +54,7 @@ static const char *output_kind(const Invocation *call)
 
 static const char *default_title(const Invocation *call)
 {
-    Bytes first = bytes_basename(bytes_of(call->arguments.items[0]));
+    Bytes first = path_last_name(call->arguments.items[0]);
     if (call->arguments.len == 1)
         return bytes_is(first, "-") ? "Flame graph" : arena_cstring(call->arena, first);
     return arena_printf(call->arena, "%.*s and %zu more", BYTES_ARG(first),

@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "import/detect.h"
@@ -57,7 +58,7 @@ static bool import_one(const Invocation *call, const char *name, Error *err)
     Arena *arena = arena_new(call->arena);
     LibraryMeta meta = {
         .name = option_text(call, "name", NULL),
-        .target = arena_cstring(arena, bytes_basename(bytes_of(name))),
+        .target = arena_cstring(arena, path_last_name(name)),
         .command = arena_printf(arena, "sonde import %s", name),
     };
     const LibraryEntry *entry = (option_given(call, "device") ? import_from_device : import_file)(

@@ -48,9 +48,8 @@ static bool has_shape(const Option *option, const char *shape)
 /* Also if the file is yet to be made. */
 static bool is_same_place(Arena *arena, const char *path, const char *other)
 {
-    Bytes a = bytes_of(path), b = bytes_of(other);
     return file_is_same(path, other) ||
-           (bytes_equal(bytes_basename(a), bytes_basename(b)) &&
+           (bytes_equal(path_last_name(path), path_last_name(other)) &&
             file_is_same(file_parent(arena, path), file_parent(arena, other)));
 }
 

@@ -1,6 +1,7 @@
 #include "cli/options/page_options.h"
 
 #include "analysis/profile/flame.h"
+#include "base/path.h"
 
 const Option page_options[] = {
     {"output", 'o', OPTION_OUTPUT, "FILE.html", "Also write one self-contained page to share"},
@@ -19,5 +20,5 @@ bool page_options_read(const Invocation *call, const char **path, Error *err)
 
 const char *page_name_of(Arena *arena, const char *recording)
 {
-    return arena_cstring(arena, bytes_basename(bytes_of(recording)));
+    return arena_cstring(arena, path_last_name(recording));
 }

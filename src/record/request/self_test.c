@@ -3,6 +3,7 @@
 #include "api/recording.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/os/system.h"
 #include "model/schema_heap.h"
 #include "model/schema_profile.h"
 #include "model/schema_trace.h"
@@ -185,7 +186,7 @@ static bool add_check(Arena *arena, const Trial *trial, const RecordRequest *bas
     const Secret secrets[SECRET_COUNT] = {{bytes_of(output), "RECORDING"},
                                           {bytes_of(base->target.device), "SERIAL"},
                                           {bytes_cut(&app, ':'), "PACKAGE"},
-                                          {bytes_of(getenv("HOME")), "~"}};
+                                          {bytes_of(os_usual_folder(arena, OS_FOLDER_HOME)), "~"}};
     Bytes said = bytes_trim(out_contents(listener.notices));
     check.detail = without_secrets(arena, secrets, bytes_of(check.detail));
     check.fix = said.len ? without_secrets(arena, secrets, said) : NULL;

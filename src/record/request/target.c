@@ -1,6 +1,7 @@
 #include "record/request/target.h"
 
 #include "base/out.h"
+#include "base/path.h"
 #include "record/android/android.h"
 
 const char *record_target_app(const RecordTarget *target)
@@ -13,7 +14,7 @@ const char *record_target_title(Arena *arena, const RecordTarget *target)
     if (target->apps.len)
         return record_target_app(target);
     if (target->command)
-        return arena_cstring(arena, bytes_basename(bytes_of(target->command[0])));
+        return arena_cstring(arena, path_last_name(target->command[0]));
     if (target->system)
         return "system";
     if (!target->pid_count)

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/guard.h"
+#include "base/os/file.h"
 
 static Arena *new_root(void)
 {
@@ -95,7 +96,7 @@ static bool read_pieces(void *context, Error *err)
     TraceSession *session = context;
     if (session->state == TRACE_ABSENT)
         return error_set(err, ERROR_CORRUPT, "the trace is empty");
-    const char *path = arena_printf(session->trace_arena, "/dev/fd/%d", session->pieces);
+    const char *path = os_path_of_open(session->trace_arena, session->pieces);
     session->model = recording_open(session->trace_arena, path, &session->open, err);
     session->state = TRACE_LOADED;
     return session->model || hide_path(path, err);

@@ -1,6 +1,7 @@
 /* Handing a recording to other programs. */
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/os/file.h"
 #include "base/subprocess.h"
 #include "serve/perfetto_ui.h"
 #include "serve/ui/routes.h"
@@ -32,10 +33,7 @@ static bool show_in_folder(HttpCall *call, Error *err)
     LibraryEntry entry;
     if (!ui_find(call, call->wildcards[0], &entry, err))
         return false;
-    Bytes path = bytes_of(entry.path);
-    const char *folder =
-        arena_printf(call->arena, "%s%.*s", bytes_starts_with(path, "/") ? "" : "./",
-                     (int)(path.len - bytes_basename(path).len), entry.path);
+    const char *folder = file_parent(call->arena, os_path_for_others(call->arena, entry.path));
     if (!subprocess_open_on_desktop(call->arena, folder, err))
         return error_hint(err, "The recording is at %s.", entry.path);
     return ui_reply_done(call);

@@ -1,6 +1,8 @@
 /* Listing, importing, renaming, downloading and deleting recordings. */
 
 #include "base/file.h"
+#include "base/os/file.h"
+#include "base/path.h"
 #include "import/detect.h"
 #include "serve/ui/routes.h"
 
@@ -67,10 +69,9 @@ static bool list(HttpCall *call, Error *err)
 
 static bool import(HttpCall *call, Error *err)
 {
-    Bytes file = bytes_basename(bytes_of(http_param(call, "name", "recording")));
+    Bytes file = path_last_name(http_param(call, "name", "recording"));
     Input input;
-    if (!input_open(call->arena, arena_printf(call->arena, "/dev/fd/%d", call->upload), &input,
-                    err))
+    if (!input_open(call->arena, os_path_of_open(call->arena, call->upload), &input, err))
         return false;
     input.name = arena_cstring(call->arena, file);
     Input unpacked = input;
@@ -94,19 +95,19 @@ static bool remove_entry(HttpCall *call, Error *err)
 {
     Ui *ui = call->context;
     LibraryEntry entry;
-    if (!library_find(call->arena, call->wildcards[0], &entry, err) ||
-        !library_remove(call->arena, &entry, err))
+    if (!library_find(call->arena, call->wildcards[0], &entry, err))
         return false;
+    /* First, since Windows moves no folder that has an open file. */
     recording_cache_forget(&ui->recordings, entry.id);
     recording_cache_forget(&ui->with_lines, entry.id);
-    return ui_reply_done(call);
+    return library_remove(call->arena, &entry, err) && ui_reply_done(call);
 }
 
 /* The title, which unlike the stored file's name keeps every letter, with that file's ending. */
 static const char *download_name(Arena *arena, const LibraryEntry *entry)
 {
     const char *title = ui_entry_title(arena, entry);
-    Bytes stored = bytes_basename(bytes_of(entry->path));
+    Bytes stored = path_last_name(entry->path);
     const char *ending =
         arena_cstring(arena, bytes_skip(stored, bytes_find_last_byte(stored, '.')));
     return bytes_ends_with(bytes_of(title), ending) ? title

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/os/file.h"
 #include "base/os/thread.h"
 #include "serve/ui/routes.h"
 
@@ -117,8 +118,7 @@ static bool download_csv(const View *view, SqlSession *session, Error *err)
     }
     /* The session may drop its file before the reply has been sent. */
     int csv = result_csv(session->result, err);
-    call->file =
-        csv < 0 ? -1 : file_open(call->arena, arena_printf(call->arena, "/dev/fd/%d", csv), err);
+    call->file = csv < 0 ? -1 : file_open(call->arena, os_path_of_open(call->arena, csv), err);
     call->content_type = "text/csv; charset=utf-8";
     call->download_name = "query.csv";
     return call->file >= 0;

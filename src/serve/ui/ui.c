@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/home.h"
 #include "base/os/file.h"
+#include "base/path.h"
 #include "base/subprocess.h"
 #include "codec/escape.h"
 #include "serve/pages.h"
@@ -124,8 +125,7 @@ static bool add_file(Arena *arena, Ui *ui, const char *name, LibraryEntry *entry
         .path = path,
         .created_ns = is_file ? status.modified_ns : clock_wall(),
         .bytes = status.size,
-        .meta = {.name = is_file ? arena_cstring(arena, bytes_basename(bytes_of(path)))
-                                 : "Standard input",
+        .meta = {.name = is_file ? arena_cstring(arena, path_last_name(path)) : "Standard input",
                  .kind = "file"},
     };
     if (!number_part(arena, entry, part, err))

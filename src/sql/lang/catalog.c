@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/os/file.h"
+#include "base/path.h"
 #include "codec/utf8.h"
 #include "codec/wildcard.h"
 #include "sql/lang/define.h"
@@ -22,8 +23,9 @@ static void add_module(SqlEngine *engine, ModuleKind kind, const char *path, Sou
 {
     char *name =
         arena_cstring(engine->arena, bytes_take(bytes_of(path), strlen(path) - strlen(".sql")));
-    for (char *slash = name; (slash = strchr(slash, '/'));)
-        *slash = '.';
+    for (char *at = name; *at; at++)
+        if (os_is_separator(*at))
+            *at = '.';
     Module *module = ARENA_NEW(engine->arena, Module);
     *module = (Module){.kind = kind, .name = name, .source = source};
     module->source.name = source.name ? source.name : name;
@@ -42,7 +44,7 @@ static bool add_package(SqlEngine *engine, const char *given, Error *err)
         return error_errno(err, "reading the SQL package %s", folder);
     if (!file_list_tree(arena, resolved, &paths, err))
         return error_wrap(err, "reading the SQL package %s", folder);
-    Bytes package = at_sign ? bytes_of(at_sign + 1) : bytes_basename(bytes_of(resolved));
+    Bytes package = at_sign ? bytes_of(at_sign + 1) : path_last_name(resolved);
 
     size_t before = engine->catalog->modules.len;
     for (size_t i = 0; i < paths.len; i++) {
@@ -50,7 +52,7 @@ static bool add_package(SqlEngine *engine, const char *given, Error *err)
         Bytes text;
         if (path.len < strlen(".sql") ||
             !bytes_is_ignoring_case(bytes_skip(path, path.len - strlen(".sql")), ".sql") ||
-            bytes_starts_with(bytes_basename(path), "."))
+            bytes_starts_with(path_last_name(paths.items[i]), "."))
             continue;
         if (!file_read(arena, paths.items[i], MAX_MODULE_SIZE, &text, err))
             return false;

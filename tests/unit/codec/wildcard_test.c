@@ -1,7 +1,5 @@
 #include "codec/wildcard.h"
 
-#include <fnmatch.h>
-
 #include "support/test.h"
 
 static bool matches(const char *pattern, const char *name)
@@ -32,6 +30,17 @@ static void random_text(char *text, size_t size, const char *alphabet, uint64_t 
     text[length] = '\0';
 }
 
+/* What the two wildcards mean, however slowly. */
+static bool matches_by_definition(const char *pattern, const char *name)
+{
+    if (*pattern == '*')
+        return matches_by_definition(pattern + 1, name) ||
+               (*name && matches_by_definition(pattern, name + 1));
+    if (!*pattern || !*name)
+        return *pattern == *name;
+    return (*pattern == '?' || *pattern == *name) && matches_by_definition(pattern + 1, name + 1);
+}
+
 static void they_match_as_in_a_shell(void **state)
 {
     (void)state;
@@ -40,7 +49,7 @@ static void they_match_as_in_a_shell(void **state)
         char pattern[7], name[9];
         random_text(pattern, sizeof pattern, "ab*?", &seed);
         random_text(name, sizeof name, "ab*", &seed);
-        if (matches(pattern, name) != (fnmatch(pattern, name, 0) == 0))
+        if (matches(pattern, name) != matches_by_definition(pattern, name))
             fail_msg("%s against %s", pattern, name);
     }
 }

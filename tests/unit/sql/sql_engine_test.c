@@ -1,6 +1,7 @@
 #include "support/test.h"
 
 #include "base/file.h"
+#include "base/os/thread.h"
 #include "base/parallel.h"
 #include "model/args.h"
 #include "model/schema_trace.h"
@@ -102,11 +103,11 @@ static void another_thread_cancels_and_the_engine_goes_on(void **state)
     SqlQuery *query = sql_start(
         arena, engine, (SqlScript){.text = BYTES("SELECT 1 UNION ALL SELECT (" ENDLESS ")")});
     assert_true(sql_next_result(query, &err) && sql_next_row(query, &err));
-    pthread_t thread;
-    assert_int_equal(pthread_create(&thread, NULL, request_stop, &monitor), 0);
+    OsThread thread;
+    assert_true(os_thread_start(&thread, 0, request_stop, &monitor));
     assert_false(sql_next_row(query, &err));
     assert_error(err, ERROR_CANCELLED, "cancelled");
-    pthread_join(thread, NULL);
+    os_thread_join(thread);
 
     monitor.stop_requested = false;
     assert_int_equal(number_from(arena, engine, "SELECT count(*) FROM slice", &err), SLICE_COUNT);

@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/os/file.h"
+#include "base/os/system.h"
 #include "base/out.h"
 
 int test_set_up(void **state)
@@ -26,9 +28,8 @@ static void remove_folder(void *path)
 
 const char *test_folder(Arena *arena)
 {
-    const char *parent = getenv("TMPDIR");
-    char *path = file_join(arena, parent && *parent ? parent : "/tmp", "sonde-test-XXXXXX");
-    assert_non_null(mkdtemp(path));
+    char *path = file_join(arena, os_temporary_folder(arena), "sonde-test-XXXXXX");
+    assert_true(os_make_unique_folder(path));
     arena_on_free(arena, remove_folder, path);
     return path;
 }

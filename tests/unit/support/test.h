@@ -16,6 +16,11 @@
 #include "base/arena.h"
 #include "base/error.h"
 
+#ifdef _WIN32
+#define setenv(name, value, overwrite) _putenv_s(name, value)
+#define unsetenv(name) _putenv_s(name, "")
+#endif
+
 #define TEST(function) cmocka_unit_test_setup_teardown(function, test_set_up, test_tear_down)
 
 #define TEST_MAIN(...)                                                                             \

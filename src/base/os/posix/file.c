@@ -48,6 +48,11 @@ int os_duplicate(int fd)
     return fcntl(fd, F_DUPFD_CLOEXEC, 0);
 }
 
+const char *os_path_of_open(Arena *arena, int fd)
+{
+    return arena_printf(arena, "/dev/fd/%d", fd);
+}
+
 bool os_close(int fd)
 {
     return close(fd) == 0;

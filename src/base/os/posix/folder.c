@@ -96,6 +96,17 @@ const char *os_resolve(Arena *arena, const char *path)
     return realpath(path, resolved) ? arena_cstring(arena, bytes_of(resolved)) : NULL;
 }
 
+const char *os_path_for_others(Arena *arena, const char *path)
+{
+    return path[0] == '/' ? path : arena_printf(arena, "./%s", path);
+}
+
+bool os_is_remote(const char *path)
+{
+    (void)path;
+    return false;
+}
+
 bool os_is_separator(char character)
 {
     return character == '/';

@@ -25,6 +25,23 @@ bool os_is_kernel_release(Bytes release)
     return uname(&machine) == 0 && bytes_is(release, machine.release);
 }
 
+Bytes os_own_vdso(Arena *arena)
+{
+    enum { MAPS_MAX_SIZE = 16 << 20 };
+    Bytes maps;
+    Error absent;
+    if (!file_read(arena, "/proc/self/maps", MAPS_MAX_SIZE, &maps, &absent))
+        return (Bytes){0};
+    while (maps.len > 0) {
+        Bytes line = bytes_cut(&maps, '\n');
+        uint64_t start, end;
+        if (bytes_ends_with(line, " [vdso]") && bytes_to_hex(bytes_cut(&line, '-'), &start) &&
+            bytes_to_hex(bytes_cut_word(&line), &end))
+            return (Bytes){(const uint8_t *)start, end - start};
+    }
+    return (Bytes){0};
+}
+
 const char *os_setting(const char *name)
 {
     const char *value = getenv(name);

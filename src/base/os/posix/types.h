@@ -18,6 +18,7 @@ typedef sigjmp_buf OsLanding;
 
 #define OS_SEPARATOR "/"
 #define OS_PROGRAM_ENDING ""
+#define OS_SHELL_EXPANDS_WILDCARDS true
 
 typedef int OsSocket;
 
