@@ -90,6 +90,12 @@ static const HttpRoute *const ALL_ROUTES[] = {
 /* Adds #NUMBER to its id if it is one of an archive's several recordings. */
 static bool number_part(Arena *arena, LibraryEntry *entry, const char *part, Error *err)
 {
+    /* Only opening the trace tells whether it has that machine. */
+    if (bytes_starts_with(bytes_of(part), "machine=") ||
+        bytes_contains(bytes_of(part), "#machine=")) {
+        entry->id = arena_printf(arena, "%s#%s", entry->id, part);
+        return true;
+    }
     ListedParts parts;
     if (!ui_archive_parts(arena, entry->path, part, &parts, err))
         return error_wrap(err, "reading %s", entry->path);

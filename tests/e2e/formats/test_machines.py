@@ -10,6 +10,7 @@ from support import damage
 from support import trace_builder as tb
 from support.protobuf import decode, message
 from support.trace_builder import BOOTTIME, MONOTONIC, REALTIME, Trace
+from support.ui_server import UiServer
 
 MS = 1_000_000
 PLACES = """select s.name, ts, m.name as machine from slice s
@@ -135,6 +136,16 @@ def test_verdicts_are_of_one_machine_as_if_it_were_alone(sonde, command):
     guest, warning = verdict(relayed(), "#machine=7")
     assert warning == "" and guest != host and (command == "summary" or "miner" in str(guest))
     assert not any("host-ui" in line for line in guest)
+
+
+@pytest.mark.parametrize(
+    "part, own, other", [("", "other", "miner"), ("#machine=7", "miner", "other")]
+)
+def test_the_timeline_shows_one_machine(sonde, part, own, other):
+    sonde.write("a.pftrace", relayed())
+    with UiServer(sonde, "--no-browser", "a.pftrace" + part) as ui:
+        timeline = json.dumps(ui.get(f"recordings/{ui.address.split('recording=')[1]}/tracks"))
+    assert own in timeline and other not in timeline
 
 
 def test_facts_need_one_machine(sonde, rows):
