@@ -1,4 +1,6 @@
 /* Tables, views, CTEs and subqueries in FROM, and their joins. */
+#include <assert.h>
+
 #include "codec/escape.h"
 #include "sql/planner/binder.h"
 #include "sql/planner/delegate.h"
@@ -240,6 +242,7 @@ static void make_left_joined(Binder *binder, Bound *table)
 {
     if (table->stream.inputs.len > 1)
         *table = bind_project(binder, *table, 0, SIZE_MAX);
+    assert(table->stream.inputs.items);
     Input *input = table->stream.inputs.items[0];
     input->join = JOIN_LEFT;
     input->on = table->stream.conditions;
@@ -267,6 +270,7 @@ static Input *join_item(Query *query, const FromItem *item)
     if (item->is_left_joined)
         make_left_joined(binder, &table);
 
+    assert(table.stream.inputs.items);
     Input *first = table.stream.inputs.items[0];
     const char *name = item->alias ? item->alias : item->name;
     first->name = first->name ? first->name : name;

@@ -213,7 +213,7 @@ static Folding aggregate_of(Run *run, const Ast *call, ExprList args)
     if (is_any(call, "min max"))
         return (Folding){
             true, is_any(call, "min") ? FUNCTION_MIN : FUNCTION_MAX, value->type, {value}, 1};
-    if (is_any(call, "group_concat string_agg"))
+    if (args.len > 0 && is_any(call, "group_concat string_agg"))
         return concatenation_of(run, call, args);
     if (call->is_distinct || value->type == TYPE_TEXT)
         return (Folding){0};

@@ -75,7 +75,7 @@ JoinIndex *join_index_build(Run *run, Arena *arena, const JoinStep *step)
     arena_free(scratch);
 
     rows->rows[input->slot] = index->rows;
-    if (step->low.own || step->high.own)
+    if (step->sorted_by && (step->low.own || step->high.own))
         index->sorted = read_ordered(run, arena, rows, step->sorted_by);
     if (step->end.own)
         add_ends(arena, index, read_ordered(run, arena, rows, step->end.own));

@@ -175,8 +175,8 @@ static void combine_truths(ExprOp op, Operands all)
     for (size_t i = 0; i < all.count; i++) {
         Cell a = all.cells[i];
         Cell b = all.right[i * all.step];
-        bool is_decided = op == EXPR_AND ? (a == 0) | (b == 0) : cell_is_true(a) | cell_is_true(b);
-        Cell otherwise = (a == CELL_NULL) | (b == CELL_NULL) ? CELL_NULL : op == EXPR_AND;
+        bool is_decided = op == EXPR_AND ? (a == 0) + (b == 0) : cell_is_true(a | b);
+        Cell otherwise = MIN_OF(a, b) == CELL_NULL ? CELL_NULL : op == EXPR_AND;
         all.cells[i] = is_decided ? op == EXPR_OR : otherwise;
     }
 }

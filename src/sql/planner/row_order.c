@@ -1,5 +1,7 @@
 #include "sql/planner/row_order.h"
 
+#include <assert.h>
+
 #include "sql/planner/explain.h"
 #include "sql/planner/join_index.h"
 #include "sql/planner/join_order.h"
@@ -146,6 +148,7 @@ Order row_order_complete(const Pipeline *pipeline, Order order)
     add_terms(arena, &complete, order);
     add_terms(arena, &complete, pipeline->stream->order);
     InputList loops = sqlite_loops(pipeline);
+    assert(loops.items);
     bool backwards = is_read_backwards(loops.items[0], complete);
     size_t count = is_in_order_already(pipeline, loops) ? 1 : loops.len;
     InputSet fixed = 0;

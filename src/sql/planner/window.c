@@ -204,7 +204,7 @@ static void compute_part(void *context, size_t part)
                                        .function = whole->function,
                                        .count = end - first,
                                        .starts = whole->starts + first,
-                                       .values = whole->values ? whole->values + first : NULL,
+                                       .values = whole->values + first,
                                        .defaults = whole->defaults ? whole->defaults + first : NULL,
                                        .results = whole->results + first,
                                        .queue = whole->queue ? whole->queue + first : NULL});
@@ -230,8 +230,9 @@ static Cell *compute(Run *run, Arena *arena, const Node *node, const RowSet *row
     if (is_sliding_extreme(function))
         whole.queue = ARENA_ARRAY(scratch, RowId, rows->count);
     ExprList args = function->args;
-    if (args.len > 0)
-        whole.values = read_operand(run, scratch, node, rows, args.items[0]);
+    /* A function without an operand reads none. */
+    whole.values =
+        args.len > 0 ? read_operand(run, scratch, node, rows, args.items[0]) : whole.results;
     if (args.len > 2 && args.items[2]->type != TYPE_NULL)
         whole.defaults = read_operand(run, scratch, node, rows, args.items[2]);
     size_t part_count = pipeline_part_count(pipeline_replay(run, scratch, rows));

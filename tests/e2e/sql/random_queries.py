@@ -315,7 +315,8 @@ class Maker:
         if shape == "union":
             table, columns = self.table(only_small=True)
             others = ", ".join(self.column(columns, kind) for kind in kinds)
-            sql += f" {self.pick(['UNION', 'UNION ALL', 'UNION ALL', 'EXCEPT'])} SELECT {others} FROM {table}"
+            operator = self.pick(["UNION", "UNION ALL", "UNION ALL", "EXCEPT"])
+            sql += f" {operator} SELECT {others} FROM {table}"
         return sql + self.ending(results, shape, is_top), [kind for _, kind in results]
 
     def ending(self, results, shape, is_top):

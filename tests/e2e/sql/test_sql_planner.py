@@ -55,7 +55,7 @@ CASES = {
     "SELECT lead(ts) OVER w - ts FROM a WINDOW w AS (PARTITION BY utid ORDER BY ts)": "WINDOW",
     "WITH t(k, n) AS (SELECT utid, count(*) FROM a GROUP BY 1) "
     "SELECT x.k, y.k FROM t x JOIN t y ON y.n = x.n + 1 ORDER BY 1, 2": "COLUMNAR GROUP",
-    "SELECT id, (SELECT max(ts) FROM b WHERE utid = a.utid) FROM a ORDER BY wide LIMIT 9": "LOOK UP",
+    "SELECT wide, (SELECT max(ts) FROM b WHERE utid = a.utid) FROM a ORDER BY 1 LIMIT 9": "LOOK UP",
     "SELECT utid, (SELECT name FROM c WHERE utid = a.utid), sum(dur) FROM a GROUP BY 1": "LOOK UP",
     "SELECT mixed, count(*) FROM b JOIN a USING (utid) GROUP BY mixed": "COLUMNAR GROUP",
     "SELECT count(*) FROM a UNION ALL SELECT avg(dur) FROM a UNION SELECT name FROM c": "UNION ALL",
@@ -160,7 +160,8 @@ def test_a_planned_query_can_be_cancelled(sonde):
 
 def test_a_span_join_takes_its_inputs_from_the_planner(run):
     sql = f"""{random_queries.TABLES}
-      CREATE PERFETTO VIEW x AS SELECT ts, dur, utid, upper(name) name FROM a WHERE dur BETWEEN 1 AND 9;
+      CREATE PERFETTO VIEW x AS SELECT ts, dur, utid, upper(name) name
+      FROM a WHERE dur BETWEEN 1 AND 9;
       CREATE PERFETTO VIEW y AS SELECT ts, lead(ts, 1, 99999) OVER (ORDER BY ts) - ts dur, value
       FROM a WHERE id % 100 = 0;
       CREATE VIRTUAL TABLE j USING span_join(x PARTITIONED utid, y);
