@@ -68,14 +68,14 @@ Typed cell_from_value(Run *run, Value value)
         typed = (Typed){TYPE_INT, value.integer};
         is_odd = value.integer == CELL_NULL;
     } else if (value.type == VALUE_REAL) {
-        typed = (Typed){TYPE_REAL, cell_of_real(value.real, &is_odd)};
+        typed = (Typed){TYPE_REAL, cell_of_real(value.real)};
     } else if (value.type == VALUE_TEXT) {
         typed = (Typed){TYPE_TEXT, texts_intern(run, value.bytes)};
     } else if (value.type == VALUE_BLOB) {
         run_stop(run, "a blob");
     }
     if (is_odd)
-        run_stop(run, STOP_FOR_ODD_NUMBER);
+        run_stop(run, STOP_FOR_OVERFLOW);
     return cell_typed(run, typed.type, typed.cell);
 }
 

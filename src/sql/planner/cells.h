@@ -2,16 +2,18 @@
  * Null is CELL_NULL in every type.
  *
  * Where rows differ in type, each cell says its own. A real is itself, and the others lie among
- * the NaNs, which SQL does not have. A value with no cell stops the run: a blob, and the integer
- * and the negative zero that share their bits with CELL_NULL. */
+ * the NaNs, which SQL does not have. So does negative zero, whose own bits are CELL_NULL's. A value
+ * with no cell stops the run: a blob, or the integer that is CELL_NULL. */
 #pragma once
 
 #include "sql/planner/texts.h"
+#include "sql/table/relation.h"
 
 typedef enum { TYPE_NULL, TYPE_INT, TYPE_REAL, TYPE_TEXT, TYPE_ANY } CellType;
 
 #define CELL_EXACT_IN_REAL (INT64_C(1) << 53)
-#define STOP_FOR_ODD_NUMBER "an overflow or a negative zero"
+#define CELL_NEGATIVE_ZERO INT64_C(0x7FF3000000000000)
+#define STOP_FOR_OVERFLOW "an overflow"
 
 static inline bool type_is_number(CellType type)
 {
@@ -21,17 +23,31 @@ static inline bool type_is_number(CellType type)
 static inline double real_of(Cell cell)
 {
     double real;
+    cell = cell == CELL_NEGATIVE_ZERO ? CELL_NULL : cell;
     memcpy(&real, &cell, sizeof real);
     return real;
 }
 
-/* NaN is null. Sets `*is_odd` for a negative zero. */
-static inline Cell cell_of_real(double real, bool *is_odd)
+/* NaN is null. */
+static inline Cell cell_of_real(double real)
 {
     Cell cell;
     memcpy(&cell, &real, sizeof cell);
-    *is_odd |= cell == CELL_NULL;
+    if (cell == CELL_NULL)
+        return CELL_NEGATIVE_ZERO;
     return __builtin_isnan(real) ? CELL_NULL : cell;
+}
+
+/* The two zeros are equal, so only one may stand where equal values need equal cells. */
+static inline Cell cell_unsigned_zero(CellType type, Cell cell)
+{
+    return type == TYPE_REAL && cell == CELL_NEGATIVE_ZERO ? 0 : cell;
+}
+
+/* For a number: an integer in the same order, with null lowest. */
+static inline Cell cell_key(CellType type, Cell cell)
+{
+    return type == TYPE_REAL ? key_of_cell(FIELD_REAL, cell_unsigned_zero(type, cell)) : cell;
 }
 
 typedef struct {

@@ -198,11 +198,22 @@ Expr *expr_is(Run *run, Expr *left, Expr *right)
     return make_comparison(run, EXPR_IS, IF_EQUAL, left, right);
 }
 
+Expr *expr_unsigned_zero(Run *run, Expr *expr)
+{
+    bool is_stored = expr->input && expr->input->relation;
+    return expr->type == TYPE_REAL && !is_stored
+               ? expr_arithmetic(run, EXPR_ADD, expr, expr_int(run, 0))
+               : expr;
+}
+
 Expr *expr_in(Run *run, Expr *value, Cell *cells, size_t count)
 {
     enum { SPARSEST_DIRECT = 16 };
     ValueSet *set = ARENA_NEW(run->arena, ValueSet);
     set->values = key_table_new(run->arena, 1, count * SPARSEST_DIRECT);
+    for (size_t i = 0; i < count; i++)
+        cells[i] = cell_unsigned_zero(value->type, cells[i]);
+    value = expr_unsigned_zero(run, value);
     uint32_t numbers[BLOCK_ROWS];
     for (size_t first = 0; first < count; first += BLOCK_ROWS)
         key_table_add(&set->values, (Cell *[]){cells + first},

@@ -150,7 +150,7 @@ Expr *expr_call(Run *run, const char *sql, CellType type, Expr *const *args, siz
 Expr *expr_arithmetic(Run *run, ExprOp op, Expr *left, Expr *right);
 Expr *expr_compare(Run *run, unsigned outcomes, Expr *left, Expr *right);
 Expr *expr_is(Run *run, Expr *left, Expr *right);
-/* The cells have the type of `value`, which is not TYPE_ANY. */
+/* The cells have the type of `value`, which is not TYPE_ANY. They may be changed. */
 Expr *expr_in(Run *run, Expr *value, Cell *cells, size_t count);
 /* An integer that is true, false or null when `expr` is. */
 Expr *expr_truth(Run *run, Expr *expr);
@@ -160,6 +160,8 @@ Expr *expr_if(Run *run, Expr *condition, Expr *value, Expr *otherwise);
 Expr *expr_coalesce(Run *run, Expr *value, Expr *otherwise);
 /* Null where a left join found no row of `input`. */
 Expr *expr_if_matched(Run *run, Input *input, Expr *value);
+/* The same, with only one zero: for a key. */
+Expr *expr_unsigned_zero(Run *run, Expr *expr);
 /* Widens or narrows to or from TYPE_ANY, or converts a number. */
 Expr *expr_as(Run *run, Expr *expr, CellType type);
 

@@ -43,7 +43,7 @@ void gathered_add(Gathered *gathered, const uint32_t *groups, const Cell *values
     size_t length = 0;
     for (size_t i = 0; i < count; i++) {
         owners[length] = groups[i];
-        kept[length] = values[i];
+        kept[length] = cell_unsigned_zero(gathered->function->args.items[0]->type, values[i]);
         length += values[i] != CELL_NULL;
     }
     key_table_add(&gathered->distinct, (Cell *[]){owners, kept}, length, numbers);
@@ -76,7 +76,7 @@ void gathered_check_distinct(Run *run, const KeyTable *table, size_t column)
     bool has_whole_real = false;
     for (size_t i = 0; i < table->count; i++) {
         Typed value = cell_unbox(run, table->keys.items[i * table->width + column]);
-        has_integer |= value.type == TYPE_INT;
+        has_integer |= value.type == TYPE_INT || value.cell == CELL_NEGATIVE_ZERO;
         has_whole_real |=
             value.type == TYPE_REAL && real_of(value.cell) == floor(real_of(value.cell));
     }
@@ -88,7 +88,7 @@ void gathered_check_distinct(Run *run, const KeyTable *table, size_t column)
 static Cell percentile_of(Run *run, const Expr *function, Cell *values, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        values[i] = key_of_cell(FIELD_REAL, values[i]);
+        values[i] = cell_key(TYPE_REAL, values[i]);
     double place = real_of(function->args.items[1]->constant) * (double)(count - 1);
     size_t nth = (size_t)place;
     Cell at_nth = sort_nth(values, count, nth);

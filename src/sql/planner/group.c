@@ -179,6 +179,14 @@ static Groups new_groups(const Grouping *grouping, size_t scale)
                      .gathered = ARENA_ARRAY(arena, Gathered, count),
                      .bare_rows = ARENA_ARRAY(arena, RowList, grouping->bare.len),
                      .waiting = ARENA_ARRAY(arena, CellList, grouping->values.len)};
+    for (size_t i = 0; i < groups.keys.width; i++) {
+        if (grouping->node->columns.items[i]->type != TYPE_REAL)
+            continue;
+        if (i < KEY_TABLE_MAX_REALS)
+            key_table_mark_real(&groups.keys, i);
+        else
+            run_stop(grouping->run, "very many keys");
+    }
     for (size_t i = 0; i < count; i++)
         groups.gathered[i] = gathered_new(arena, grouping->aggregates.items[i].function);
     return groups;

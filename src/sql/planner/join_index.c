@@ -4,16 +4,11 @@
 
 #include "sql/planner/row_set.h"
 
-static FieldType field_type_of(const Expr *expr)
-{
-    return expr->type == TYPE_REAL ? FIELD_REAL : FIELD_INT;
-}
-
 static Cell *read_ordered(Run *run, Arena *arena, const RowSet *rows, Expr *expr)
 {
     Cell *keys = row_set_evaluate(run, arena, rows, expr);
     for (size_t i = 0; i < rows->count && expr->type == TYPE_REAL; i++)
-        keys[i] = key_of_cell(FIELD_REAL, keys[i]);
+        keys[i] = cell_key(TYPE_REAL, keys[i]);
     return keys;
 }
 
@@ -57,7 +52,8 @@ JoinIndex *join_index_build(Run *run, Arena *arena, const JoinStep *step)
     Arena *scratch = arena_new(arena);
     Cell **keys = ARENA_ARRAY(scratch, Cell *, step->own_keys.len);
     for (size_t i = 0; i < step->own_keys.len; i++)
-        keys[i] = row_set_evaluate(run, scratch, rows, step->own_keys.items[i]);
+        keys[i] =
+            row_set_evaluate(run, scratch, rows, expr_unsigned_zero(run, step->own_keys.items[i]));
     if (run_is_stopped(run))
         return NULL;
 
@@ -101,7 +97,7 @@ static Cell key_at_bound(Run *run, const JoinBound *bound, int direction, Cell p
         is_odd = value.cell > CELL_EXACT_IN_REAL || value.cell < -CELL_EXACT_IN_REAL;
         value.cell = cell_from_real((double)value.cell);
     }
-    Cell key = key_of_cell(field_type_of(bound->own), value.cell);
+    Cell key = cell_key(bound->own->type, value.cell);
     if (is_odd || key == INT64_MAX || key == CELL_NULL + 1) {
         run_stop(run, "a join on a bound that is text, or very large");
         return CELL_NULL;

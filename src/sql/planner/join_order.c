@@ -77,7 +77,8 @@ static bool take_as_key(Run *run, JoinStep *step, Expr *condition)
          MAX_OF(link.own->type, link.probe->type) != TYPE_ANY))
         return false;
     VEC_PUSH(run->arena, &step->own_keys, expr_as(run, link.own, type));
-    VEC_PUSH(run->arena, &step->probe_keys, expr_as(run, link.probe, type));
+    VEC_PUSH(run->arena, &step->probe_keys,
+             expr_unsigned_zero(run, expr_as(run, link.probe, type)));
     if (condition->op == EXPR_COMPARE && link.own->op != EXPR_ROW_ID)
         VEC_PUSH(run->arena, &step->own_filters,
                  expr_not(run, expr_is(run, link.own, expr_null(run))));

@@ -1,7 +1,5 @@
 #include "sql/planner/kernels.h"
 
-#include "sql/table/relation.h"
-
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* SQLite would go over to reals where this sets `*is_odd`. */
@@ -36,21 +34,21 @@ ALWAYS_INLINE Cell compute_int(ExprOp op, Cell a, Cell b, bool *is_odd)
     return result;
 }
 
-ALWAYS_INLINE Cell compute_real(ExprOp op, double a, double b, bool *is_odd)
+ALWAYS_INLINE Cell compute_real(ExprOp op, double a, double b)
 {
     switch (op) {
     case EXPR_ADD:
-        return cell_of_real(a + b, is_odd);
+        return cell_of_real(a + b);
     case EXPR_SUBTRACT:
-        return cell_of_real(a - b, is_odd);
+        return cell_of_real(a - b);
     case EXPR_MULTIPLY:
-        return cell_of_real(a * b, is_odd);
+        return cell_of_real(a * b);
     case EXPR_DIVIDE:
-        return b != 0 ? cell_of_real(a / b, is_odd) : CELL_NULL;
+        return b != 0 ? cell_of_real(a / b) : CELL_NULL;
     case EXPR_LEAST:
-        return cell_of_real(MIN_OF(a, b), is_odd);
+        return cell_of_real(MIN_OF(a, b));
     default:
-        return cell_of_real(MAX_OF(a, b), is_odd);
+        return cell_of_real(MAX_OF(b, a));
     }
 }
 
@@ -67,7 +65,7 @@ static Cell compute_any(Run *run, ExprOp op, Cell left, Cell right, bool *is_odd
         run_stop(run, "arithmetic on text");
     if (a.type == TYPE_INT && b.type == TYPE_INT)
         return cell_box(run, (Typed){TYPE_INT, compute_int(op, a.cell, b.cell, is_odd)});
-    return compute_real(op, as_real(a), as_real(b), is_odd);
+    return compute_real(op, as_real(a), as_real(b));
 }
 
 typedef struct {
@@ -87,12 +85,12 @@ ALWAYS_INLINE void compute(Run *run, ExprOp op, CellType type, Operands all)
         else if (type == TYPE_INT)
             all.cells[i] = compute_int(op, a, b, &is_odd);
         else if (type == TYPE_REAL)
-            all.cells[i] = compute_real(op, real_of(a), real_of(b), &is_odd);
+            all.cells[i] = compute_real(op, real_of(a), real_of(b));
         else
             all.cells[i] = compute_any(run, op, a, b, &is_odd);
     }
     if (is_odd)
-        run_stop(run, STOP_FOR_ODD_NUMBER);
+        run_stop(run, STOP_FOR_OVERFLOW);
 }
 
 /* The common operations each get a loop of their own. */
@@ -137,11 +135,11 @@ static void compare_mixed(Run *run, const Expr *expr, Operands all)
     }
 }
 
-ALWAYS_INLINE void compare_keys(FieldType type, Cell outcomes, Operands all)
+ALWAYS_INLINE void compare_keys(CellType type, Cell outcomes, Operands all)
 {
     for (size_t i = 0; i < all.count; i++) {
-        Cell a = key_of_cell(type, all.cells[i]);
-        Cell b = key_of_cell(type, all.right[i * all.step]);
+        Cell a = cell_key(type, all.cells[i]);
+        Cell b = cell_key(type, all.right[i * all.step]);
         Cell holds = holds_for(outcomes, COMPARE(a, b));
         all.cells[i] = a == CELL_NULL || b == CELL_NULL ? CELL_NULL : holds;
     }
@@ -158,15 +156,16 @@ static void compare(Run *run, const Expr *expr, Operands all)
         compare_mixed(run, expr, all);
     } else if (expr->op == EXPR_IS) {
         for (size_t i = 0; i < all.count; i++)
-            all.cells[i] = all.cells[i] == all.right[i * all.step];
+            all.cells[i] = cell_unsigned_zero(left, all.cells[i]) ==
+                           cell_unsigned_zero(left, all.right[i * all.step]);
     } else if (left == TYPE_REAL) {
-        compare_keys(FIELD_REAL, expr->constant, all);
+        compare_keys(TYPE_REAL, expr->constant, all);
     } else if (expr->constant == IF_EQUAL && all.step == 0 && *all.right != CELL_NULL) {
         Cell wanted = *all.right;
         for (size_t i = 0; i < all.count; i++)
             all.cells[i] = (all.cells[i] == CELL_NULL ? CELL_NULL : 0) | (all.cells[i] == wanted);
     } else {
-        compare_keys(FIELD_INT, expr->constant, all);
+        compare_keys(TYPE_INT, expr->constant, all);
     }
 }
 
@@ -221,7 +220,7 @@ static void convert(Run *run, CellType from, CellType to, Cell *cells, size_t co
         }
     }
     if (is_odd)
-        run_stop(run, STOP_FOR_ODD_NUMBER);
+        run_stop(run, STOP_FOR_OVERFLOW);
 }
 
 static void narrow(Run *run, CellType type, Cell *cells, size_t count)
@@ -247,7 +246,6 @@ static void look_up(const ValueSet *set, Cell *cells, size_t count)
 
 void kernel_unary(Run *run, const Expr *expr, Cell *cells, size_t count)
 {
-    bool is_odd = false;
     switch (expr->op) {
     case EXPR_NOT:
         for (size_t i = 0; i < count; i++)
@@ -265,8 +263,6 @@ void kernel_unary(Run *run, const Expr *expr, Cell *cells, size_t count)
     default:
         for (size_t i = 0; i < count; i++)
             if (cells[i] != CELL_NULL)
-                cells[i] = cell_of_real(expr->math(real_of(cells[i])), &is_odd);
+                cells[i] = cell_of_real(expr->math(real_of(cells[i])));
     }
-    if (is_odd)
-        run_stop(run, STOP_FOR_ODD_NUMBER);
 }

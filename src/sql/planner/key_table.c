@@ -2,6 +2,7 @@
 
 #include "base/guard.h"
 #include "base/hash.h"
+#include "sql/planner/cells.h"
 
 enum { FIRST_SIZE = 64, LEAST_DIRECT_LIMIT = 1 << 16 };
 
@@ -14,12 +15,26 @@ KeyTable key_table_new(Arena *arena, size_t width, size_t scale)
                       .slot_count = FIRST_SIZE};
 }
 
+void key_table_mark_real(KeyTable *table, size_t column)
+{
+    table->reals |= UINT64_C(1) << column;
+    table->direct_limit = 0;
+}
+
 /* Null and -1 are common, and come before zero. */
 static inline uint64_t direct_place(Cell key)
 {
     if (key == CELL_NULL)
         return 0;
     return key < -1 ? UINT64_MAX : (uint64_t)key + 2;
+}
+
+static inline Cell comparable(const KeyTable *table, size_t column, Cell cell)
+{
+    return UNLIKELY(cell == CELL_NEGATIVE_ZERO) && column < KEY_TABLE_MAX_REALS &&
+                   table->reals >> column & 1
+               ? 0
+               : cell;
 }
 
 static inline uint64_t mix(uint64_t hash, Cell cell)
@@ -33,13 +48,14 @@ static inline uint32_t *probe(const KeyTable *table, Cell *const *columns, size_
     size_t width = table->width;
     uint64_t hash = 0;
     for (size_t i = 0; i < width; i++)
-        hash = mix(hash, columns[i][row]);
+        hash = mix(hash, comparable(table, i, columns[i][row]));
     for (size_t mask = table->slot_count - 1, at = hash & mask;; at = (at + 1) & mask) {
         if (table->slots[at] == 0)
             return &table->slots[at];
         size_t same = 0;
         size_t first = (table->slots[at] - 1) * width;
-        while (same < width && table->keys.items[first + same] == columns[same][row])
+        while (same < width && comparable(table, same, table->keys.items[first + same]) ==
+                                   comparable(table, same, columns[same][row]))
             same++;
         if (same == width)
             return &table->slots[at];
@@ -56,7 +72,7 @@ static void grow_slots(KeyTable *table)
             continue;
         uint64_t hash = 0;
         for (size_t i = 0; i < table->width; i++)
-            hash = mix(hash, key[i]);
+            hash = mix(hash, comparable(table, i, key[i]));
         while (slots[hash & (count - 1)])
             hash++;
         slots[hash & (count - 1)] = (uint32_t)number + 1;

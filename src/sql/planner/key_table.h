@@ -12,6 +12,8 @@
 typedef struct {
     Arena *arena;
     size_t width, count;
+    /* A bit for each cell of a key that is a real, whose two zeros are then the same. */
+    uint64_t reals;
     VEC(Cell) keys; /* Each key's cells in turn. */
     /* Both hold a key's number plus one. */
     uint32_t *direct, *slots;
@@ -20,6 +22,11 @@ typedef struct {
 
 /* `scale` is about the number of rows that keys come from, and bounds the direct array. */
 KeyTable key_table_new(Arena *arena, size_t width, size_t scale);
+
+enum { KEY_TABLE_MAX_REALS = 64 };
+
+/* Before any key is added. The column is below KEY_TABLE_MAX_REALS. */
+void key_table_mark_real(KeyTable *table, size_t column);
 
 /* Row i's key is columns[0][i], columns[1][i] and so on. */
 void key_table_add(KeyTable *table, Cell *const *columns, size_t count, uint32_t *numbers);

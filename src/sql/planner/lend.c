@@ -32,9 +32,20 @@ static void store_mixed(Run *run, Relation *relation, Field *field, Cell *cells,
         types[row] = (uint8_t)value.type;
         cells[row] = value.type == VALUE_TEXT ? cell_from_text(strpool_intern(own, value.bytes))
                                               : typed.cell;
+        if (value.type == VALUE_REAL)
+            memcpy(&cells[row], &value.real, sizeof value.real);
     }
     field->row_types = types;
     field->strings = own;
+}
+
+/* A table's column of reals cannot hold it, but one of mixed values can. */
+static bool has_negative_zero(const Cell *cells, size_t count)
+{
+    for (size_t row = 0; row < count; row++)
+        if (cells[row] == CELL_NEGATIVE_ZERO)
+            return true;
+    return false;
 }
 
 static void store(Run *run, Relation *relation, Node *node, sqlite3_stmt *described)
@@ -46,6 +57,8 @@ static void store(Run *run, Relation *relation, Node *node, sqlite3_stmt *descri
         builder_add_field(relation, arena_printf(run->arena, "c%zu", i),
                           field_types[node->columns.items[i]->type], declared ? declared : "");
         Field *field = &VEC_LAST(&relation->fields);
+        if (field->type == FIELD_REAL && has_negative_zero(node->cells[i], node->row_count))
+            field->type = FIELD_ANY;
         if (field->type == FIELD_TEXT)
             store_texts(run, relation, field, node->cells[i], node->row_count);
         else if (field->type == FIELD_ANY)
@@ -114,6 +127,8 @@ static const char *write_subquery(Run *run, const Relation *rows, Bound bound,
         Field field = rows->fields.items[i];
         bool is_declared = *field.declared_type;
         field.declared_type = NULL;
+        if (bound.columns.items[i].value->type == TYPE_REAL)
+            field.type = FIELD_REAL;
         out_text(sql, i ? ", " : "(SELECT ");
         if (bound.columns.items[i].value->affinity == AFFINITY_NONE)
             out_printf(sql, "+%s", field.name);

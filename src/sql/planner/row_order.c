@@ -55,7 +55,9 @@ static InputList sqlite_loops(const Pipeline *pipeline)
             continue;
         VEC_PUSH(pipeline->arena, &written, input);
         wanted |= join_bit(input);
-        inner_count += input->join == JOIN_INNER;
+        /* SQLite may find that a condition makes a left join an inner one. */
+        inner_count +=
+            input->join == JOIN_INNER || expr_list_reads(pipeline->stream->conditions, input);
     }
     InputList found = inner_count > 1 ? find_loops(pipeline, wanted) : (InputList){0};
     return found.len ? found : written;

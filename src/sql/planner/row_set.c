@@ -67,7 +67,7 @@ static bool take_top(void *context, size_t number, Worker *worker, Batch *batch)
     Collector *collector = context;
     Part *part = &collector->parts[number];
     OrderTerm key = collector->key;
-    FieldType type = key.value->type == TYPE_REAL ? FIELD_REAL : FIELD_INT;
+    CellType type = key.value->type;
     Cell null_rank = key.nulls_last ? INT64_MAX : CELL_NULL;
     Cell flip = key.descending ? -1 : 0;
     Cell *cells = evaluate_vector(worker, key.value, batch);
@@ -76,7 +76,7 @@ static bool take_top(void *context, size_t number, Worker *worker, Batch *batch)
     Cell worst = part->worst;
     size_t kept = 0;
     for (size_t i = 0, count = batch->count; i < count; i++) {
-        ranks[kept] = cells[i] == CELL_NULL ? null_rank : key_of_cell(type, cells[i]) ^ flip;
+        ranks[kept] = cells[i] == CELL_NULL ? null_rank : cell_key(type, cells[i]) ^ flip;
         cells[i] = ranks[kept] <= worst;
         kept += (size_t)cells[i];
     }
@@ -226,7 +226,7 @@ static void sort_by(Run *run, Arena *arena, RowSet *rows, Expr *value, bool desc
     if (value->type >= TYPE_TEXT)
         rank_cells(run, scratch, value->type, keys, count);
     for (size_t i = 0; i < count && value->type == TYPE_REAL; i++)
-        keys[i] = key_of_cell(FIELD_REAL, keys[i]);
+        keys[i] = cell_key(TYPE_REAL, keys[i]);
 
     size_t in_order = 1;
     while (in_order < count && (descending ? keys[in_order] <= keys[in_order - 1]

@@ -178,11 +178,9 @@ static Cell finish_real(TallyKind kind, const Tally *tally, double sum)
 {
     if (kind.function == FUNCTION_SUM && kind.type == TYPE_ANY && !tally->has_real)
         return cell_box(kind.run, (Typed){TYPE_INT, (Cell)sum});
-    bool is_odd = false;
-    Cell cell =
-        cell_of_real(kind.function == FUNCTION_AVG ? sum / (double)tally->count : sum, &is_odd);
-    if (is_odd || !isfinite(sum))
-        run_stop(kind.run, STOP_FOR_ODD_NUMBER);
+    Cell cell = cell_of_real(kind.function == FUNCTION_AVG ? sum / (double)tally->count : sum);
+    if (!isfinite(sum))
+        run_stop(kind.run, STOP_FOR_OVERFLOW);
     return cell;
 }
 
@@ -201,7 +199,7 @@ bool tally_result(TallyKind kind, const Tally *tally, Cell *result)
             tally->magnitude >= CELL_EXACT_IN_REAL)
             return false;
         if (tally->magnitude > INT64_MAX)
-            run_stop(kind.run, STOP_FOR_ODD_NUMBER);
+            run_stop(kind.run, STOP_FOR_OVERFLOW);
         *result = kind.function == FUNCTION_SUM ? tally->value
                                                 : finish_real(kind, tally, (double)tally->value);
     }

@@ -25,8 +25,9 @@ static void mark_changes(Run *run, Arena *arena, const RowSet *rows, Expr *key, 
     const Cell *cells = row_set_evaluate(run, scratch, rows, key);
     for (size_t i = 1; i < rows->count; i++)
         if (cells[i] != cells[i - 1] &&
-            (key->type != TYPE_ANY ||
-             cell_compare(run, cell_unbox(run, cells[i]), cell_unbox(run, cells[i - 1])) != 0))
+            (key->type == TYPE_INT || key->type == TYPE_TEXT ||
+             cell_compare(run, cell_typed(run, key->type, cells[i]),
+                          cell_typed(run, key->type, cells[i - 1])) != 0))
             starts[i] |= mark;
     arena_free(scratch);
 }

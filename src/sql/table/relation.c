@@ -148,8 +148,7 @@ Value relation_value(const Relation *relation, const Field *field, RowId row)
 
     if (type == VALUE_TEXT || type == VALUE_BLOB)
         return (Value){.type = type, .bytes = strpool_get(field->strings, cell_to_text(cell))};
-    return type == VALUE_REAL ? value_real(cell_to_real(cell))
-                              : (Value){.type = type, .integer = cell};
+    return (Value){.type = type, .integer = cell}; /* A real has the bits of its cell. */
 }
 
 KeyRange relation_block_range(const Relation *relation, const Field *field, size_t block)

@@ -59,10 +59,10 @@ SMALL = {"b", "c", "plain", "thread", "process", "thread_track"}
 
 LITERALS = {
     "i": "0 1 2 3 7 -1 10 100 1000 20000 1000000 0x10 NULL".split(),
-    "r": "0.5 2.5 -2.25 1e3 7.0 1e6 .1 1e-3".split(),
+    "r": "0.5 -0.0 2.5 -2.25 1e3 7.0 1e6 .1 1e-3".split(),
     "t": "'draw' 'Draw' '' '7' 'é1' 'main' 'Running' 'R' 'binder' NULL".split(),
 }
-ODD = "9223372036854775807 -9223372036854775808 1e308 -0.0 x'37' '7' 7 TRUE \"text\"".split()
+ODD = "9223372036854775807 -9223372036854775808 1e308 x'37' '7' 7 TRUE \"text\"".split()
 PATTERNS = ["LIKE 'draw%'", "LIKE '%A_'", "GLOB '*[1n]'", "GLOB 'D*'", "NOT LIKE '%in%'"]
 COMPARISONS = ["=", "!=", "<", "<=", ">", ">=", "IS", "IS NOT"]
 ARG_KEYS = ["destination process", "flags", "code", "cookie", "no such key"]

@@ -59,6 +59,8 @@ CASES = {
     "SELECT utid, (SELECT name FROM c WHERE utid = a.utid), sum(dur) FROM a GROUP BY 1": "LOOK UP",
     "SELECT mixed, count(*) FROM b JOIN a USING (utid) GROUP BY mixed": "COLUMNAR GROUP",
     "SELECT count(*) FROM a UNION ALL SELECT avg(dur) FROM a UNION SELECT name FROM c": "UNION ALL",
+    "SELECT round(dur / 1e6, 1), count(*), min(round(-dur / 1e6, 2)) FROM a GROUP BY 1": "GROUP",
+    "SELECT value * 0, count(DISTINCT value * 0), sum(value * 0 IN (0.0, 5.0)) FROM a": "COLUMNAR",
     # A part at a time.
     "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 3 FROM n WHERE i < 20) "
     "SELECT i, count(*) FROM n JOIN a ON utid = i GROUP BY i": "SQLITE SUBQUERY, for a recursive",
@@ -85,7 +87,9 @@ CASES = {
 def test_answers_names_errors_and_order_are_sqlites(run, sql):
     ours, theirs = (run(random_queries.TABLES + sql, env) for env in (None, OFF))
     assert (ours.stdout, ours.stderr) == (theirs.stdout, theirs.stderr)
-    assert CASES[sql] in plan_of(run, sql.split(";")[0])
+    plan = plan_of(run, sql.split(";")[0])
+    assert CASES[sql] in plan
+    assert ("SQLITE" in plan) == any(word in CASES[sql] for word in ("SQLITE", "because", "__"))
 
 
 def test_the_planner_can_be_turned_off_and_leaves_small_tables_alone(run):
