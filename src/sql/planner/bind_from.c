@@ -260,10 +260,12 @@ static Input *join_item(Query *query, const FromItem *item)
     Bound table = bind_table(binder, query->with, item);
     if (binder->declined)
         return NULL;
-    /* In a join, SQLite heeds a subquery's ORDER BY only for the sake of an aggregate. */
+    /* In a join, or under another ORDER BY, SQLite drops a subquery's unless one of the two may
+     * depend on the order of rows. */
+    from->keeps_order = table.keeps_order || query->core->adds_in_order || query->core->has_window;
     if (query->core->from.len == 1)
         from->stream.order = table.stream.order;
-    else if (query->core->adds_in_order && table.stream.order.len > 0)
+    else if (from->keeps_order && table.stream.order.len > 0)
         table = bind_project(binder, table, 0, SIZE_MAX);
     else
         bind_drop_order(&table.stream);

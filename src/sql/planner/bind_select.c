@@ -225,8 +225,10 @@ static void add_distinct(Query *query)
 static Bound sorted_and_limited(Query *query)
 {
     Stream *stream = &query->from.stream;
-    if (query->order.len > 0)
-        stream->order = query->order;
+    /* What order the rows have already breaks the ties. */
+    for (size_t i = 0; i < stream->order.len; i++)
+        VEC_PUSH(query->binder->run->arena, &query->order, stream->order.items[i]);
+    stream->order = query->order;
     query->order = (Order){0};
     query->having = NULL;
     if (query->limit != SIZE_MAX || query->offset > 0) {
@@ -237,7 +239,8 @@ static Bound sorted_and_limited(Query *query)
         node->order = node->stream.order;
         node->stream.order = (Order){0};
     }
-    return (Bound){*stream, query->results};
+    return (Bound){*stream, query->results,
+                   .keeps_order = query->core && query->core->adds_in_order};
 }
 
 Bound bind_finish(Query *query)
@@ -344,7 +347,7 @@ static Query *bind_core(Query draft, AstOrder order)
     Input **joined = bind_from(query);
     if (binder->declined)
         return query;
-    if (order.len > 0 && !core->adds_in_order)
+    if (order.len > 0 && !query->from.keeps_order)
         bind_drop_order(&query->from.stream);
     add_results(query);
 

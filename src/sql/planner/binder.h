@@ -35,6 +35,7 @@ typedef VEC(Column) ColumnList;
 typedef struct {
     Stream stream;
     ColumnList columns;
+    bool keeps_order; /* SQLite heeds its ORDER BY wherever it stands. */
 } Bound;
 
 /* The CTEs that can be seen from some place. */

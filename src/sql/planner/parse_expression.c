@@ -159,7 +159,9 @@ AstWindow *parse_window(Parser *parser)
 
 static Ast *parse_call(Parser *parser)
 {
-    bool adds = token_is_any(parser_peek(parser, 0), "sum total avg group_concat string_agg");
+    bool adds = token_is_any(
+        parser_peek(parser, 0),
+        "sum total avg group_concat string_agg median percentile percentile_cont percentile_disc");
     parser->has_failed |= parser_peek(parser, 0)->kind != TOKEN_WORD;
     Ast *call = leaf(parser, AST_CALL, parse_name(parser));
     parser_expect(parser, "(");
@@ -173,9 +175,11 @@ static Ast *parse_call(Parser *parser)
         call->filter = parse_expression(parser);
         parser_expect(parser, ")");
     }
-    parser->adds_in_order |= adds || token_is(parser_peek(parser, 0), "OVER");
-    if (!parser_eat(parser, "OVER"))
+    if (!parser_eat(parser, "OVER")) {
+        parser->adds_in_order |= adds;
         return call;
+    }
+    parser->has_window = true;
     if (token_is(parser_peek(parser, 0), "(")) {
         call->window = parse_window(parser);
     } else {

@@ -106,7 +106,7 @@ static void parse_named_windows(Parser *parser, SelectCore *core)
 static SelectCore parse_core(Parser *parser, CompoundKind joined_by)
 {
     SelectCore core = {.joined_by = joined_by};
-    parser->adds_in_order = false;
+    parser->adds_in_order = parser->has_window = false;
     parser_expect(parser, "SELECT");
     core.is_distinct = !parser_eat(parser, "ALL") && parser_eat(parser, "DISTINCT");
     do
@@ -123,6 +123,7 @@ static SelectCore parse_core(Parser *parser, CompoundKind joined_by)
     if (parser_eat(parser, "WINDOW"))
         parse_named_windows(parser, &core);
     core.adds_in_order = parser->adds_in_order;
+    core.has_window = parser->has_window;
     return core;
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     Tokens tokens;
     size_t at, depth;
     bool has_failed;
-    bool adds_in_order; /* For the current SelectCore. */
+    bool adds_in_order, has_window; /* For the current SelectCore. */
 } Parser;
 
 static inline const Token *parser_peek(const Parser *parser, size_t ahead)

@@ -130,7 +130,8 @@ bool row_order_is_fixed_by(const Pipeline *pipeline, ExprList keys, const Expr *
 /* A table is read backwards for a descending order of a column that ascends. */
 static bool is_read_backwards(Input *outermost, Order order)
 {
-    if (order.len != 1 || !order.items[0].descending || !outermost->relation)
+    if (order.len != 1 || !order.items[0].descending || !order.items[0].nulls_last ||
+        !outermost->relation)
         return false;
     const Expr *key = order.items[0].value;
     return key->op == EXPR_COLUMN && key->input == outermost &&

@@ -88,7 +88,8 @@ typedef struct {
     CompoundKind joined_by; /* To the arms before it. */
     bool is_distinct;
     bool has_unknown_join;
-    bool adds_in_order; /* It has a window, or an aggregate that may depend on the rows' order. */
+    bool adds_in_order; /* It has an aggregate other than count, min and max. */
+    bool has_window;
     VEC(AstResult) results;
     VEC(FromItem) from;
     Ast *where, *having;
