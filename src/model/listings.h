@@ -1,5 +1,6 @@
 /* What a trace lists beside its timeline, such as its GPUs, users or input events. Only SQL reads
- * these, so they share one table: a row is a set of args, and a view gives each kind its columns. */
+ * these, so they share one table: a row is a set of args, and a view gives each kind its columns.
+ */
 #pragma once
 
 #include "model/args.h"
