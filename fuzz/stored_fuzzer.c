@@ -4,6 +4,7 @@
 #include "api/recording.h"
 #include "base/file.h"
 #include "fuzz.h"
+#include "import/text/manifest.h"
 #include "library/meta.h"
 #include "model/companion.h"
 #include "model/schema_profile.h"
@@ -81,9 +82,14 @@ static bool description(Arena *arena, Bytes data, Error *err)
     return entry.state == LIBRARY_COMPLETE && meta_write(arena, &entry, err);
 }
 
+static bool manifest(Arena *arena, Bytes data, Error *err)
+{
+    return manifest_read(arena, data, &(Manifest){0}, err);
+}
+
 bool fuzz_one(Arena *arena, Bytes data, Error *err)
 {
-    static const FuzzPart PARTS[] = {packed_recording, symbol_archive, kept_names, description,
-                                     two_recordings};
+    static const FuzzPart PARTS[] = {packed_recording, symbol_archive, kept_names,
+                                     description,      two_recordings, manifest};
     return fuzz_choose(PARTS, COUNT_OF(PARTS), arena, data, err);
 }

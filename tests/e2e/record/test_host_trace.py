@@ -158,3 +158,15 @@ def test_a_container_lends_no_names_to_the_kernels_pids(sonde):
         sonde.query(TRACE, "select name from process where pid = 1 and name like '%sonde%'") == []
     )
     assert sonde.query(TRACE, "select count(*) > 0 from thread where name = 'sleep'") == [(1,)]
+
+
+def test_idle_states_are_polled_with_their_names(sonde):
+    """A virtual machine has none, so a folder stands in for them, in a namespace of its own."""
+    for number, name in enumerate(("POLL", "C1E")):
+        sonde.write(f"cpu0/cpuidle/state{number}/name", f"{name}\n")
+        sonde.write(f"cpu0/cpuidle/state{number}/time", f"{number + 7}\n")
+    script = 'mount --bind cpu0 /sys/devices/system/cpu/cpu0 && exec "$@"'
+    sonde.run(*RECORD, "--", "true", through=("unshare", "-m", "sh", "-c", script, "sh"))
+    sql = """select distinct t.name, value from counter join cpu_counter_track t on track_id = t.id
+             where t.type = 'cpu_idle_state' and t.cpu = 0 order by value"""
+    assert sonde.query(TRACE, sql) == [("cpuidle0.POLL", 7), ("cpuidle0.C1E", 8)]
