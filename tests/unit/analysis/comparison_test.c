@@ -45,7 +45,8 @@ static Runs simulate(Arena *arena, uint64_t *seed, double slowdown, bool has_mix
         for (int i = 0; i < FIGURES; i++) {
             double noise = has_mixed_noise && i ? 0.01 * pow(30, (double)i / FIGURES) : 0.03;
             double value = 1e6 * (i ? 1 : slowdown) * exp(noise * gaussian(seed));
-            figures_add(figures, (Figure){FIGURE_SLICE_SELF, bytes_of(arena_printf(arena, "%d", i)),
+            figures_add(figures, (Figure){.kind = FIGURE_SLICE_SELF,
+                                          .name = bytes_of(arena_printf(arena, "%d", i)),
                                           .value = value});
         }
         VEC_PUSH(arena, &runs, figures);
