@@ -270,6 +270,20 @@ def ctrace_chunks(count: int) -> bytes:
     return b"".join(b"TRACE:\n" + zlib.compress(chunk) for chunk in chunks)
 
 
+def strace(count: int) -> bytes:
+    """Every thread's call is open at once."""
+    begun = (f"{9 + i} 1.{i:06} {word(i)}(3, <unfinished ...>\n" for i in range(count))
+    ended = (f"{9 + i} 2.{i:06} <... {word(i)} resumed>1) = 1 <1.000000>\n" for i in range(count))
+    return "".join((*begun, *ended)).encode()
+
+
+def battery_history(count: int) -> bytes:
+    """Every job is open at once."""
+    names = (f'9,hsp,{i},10,"{word(i)}"\n' for i in range(count))
+    jobs = (f"9,h,1,{sign}Ejb={i}\n" for sign in "+-" for i in range(count))
+    return "".join((*names, "9,h,0:RESET:TIME:5\n", *jobs)).encode()
+
+
 def devtools_export(count: int) -> bytes:
     performance = {"traceBinary": list(tracks_and_flows(count))}
     return json.dumps({"devToolsSnapshot": True, "performance": performance}).encode()
