@@ -162,8 +162,10 @@ SHAPES = [
     Shape("Perfetto", "Java dumps", 100, OneFile(profiles.graph_dumps), JAVA),
     Shape("Perfetto", "smaps packets", 500, OneFile(profiles.smaps_packets), ANY),
     Shape("Systrace", "threads and names", 2000, OneFile(traces.systrace), TRACE),
-    Shape("strace", "threads and calls", 2000, OneFile(traces.strace), TRACE),
-    Shape("Battery history", "open jobs", 2000, OneFile(traces.battery_history), TRACE),
+    Shape("strace", "threads and calls", 2000, OneFile(traces.strace), ANY),
+    Shape(
+        "Battery history", "open jobs", 2000, OneFile(traces.battery_history), words("summary IN")
+    ),
     Shape("ctrace", "chunks", 500, OneFile(traces.ctrace_chunks), words("summary IN")),
     Shape("DevTools", "tracks", 2000, OneFile(traces.devtools_export), words("summary IN")),
     Shape("Chrome JSON", "samples", 2000, OneFile(profiles.hermes), PROFILE),
