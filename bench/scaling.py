@@ -170,6 +170,7 @@ SHAPES = [
     Shape("DevTools", "tracks", 2000, OneFile(traces.devtools_export), words("summary IN")),
     Shape("Chrome JSON", "samples", 2000, OneFile(profiles.hermes), PROFILE),
     Shape("Chrome JSON", "threads and names", 2000, OneFile(traces.chrome_threads), TRACE),
+    Shape("Chrome JSON", "slice names", 100_000, OneFile(traces.slice_names), words("diff IN IN")),
     Shape("Chrome JSON", "overlapping slices", 2000, OneFile(traces.chrome_overlaps), TRACE),
     Shape("perf.data", "samples", 10_000, OneFile(profiles.perf_samples), PROFILE),
     Shape("perf.data", "functions", 2000, OneFile(profiles.perf_functions), PROFILE),

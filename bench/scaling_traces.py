@@ -303,6 +303,15 @@ def chrome_threads(count: int) -> bytes:
     return json.dumps([event for i in range(count) for event in of_thread(i)]).encode()
 
 
+def slice_names(count: int) -> bytes:
+    """Their lengths are so alike that a comparison has to test every one."""
+    events = (
+        dict(ph="X", pid=1, tid=1, ts=1000 * i, dur=100 + i * 7919 % 800, name=f"load {word(i)}")
+        for i in range(count)
+    )
+    return json.dumps(list(events)).encode()
+
+
 def chrome_overlaps(count: int) -> bytes:
     """They are written last first, and none nests in another."""
     spans = [dict(pid=1, tid=1, name="load", ts=i) for i in reversed(range(count))]
