@@ -71,7 +71,7 @@ Subprocess *subprocess_start(Arena *arena, const SubprocessSpec *spec, Error *er
     for (int i = spec->input.len ? 0 : 1; i < OS_STREAM_COUNT && !failure; i++)
         if (!os_stream_connect(i, &child->streams[i], &theirs[i]))
             failure = errno;
-    if (!failure && !os_process_start(spec->argv, theirs, &child->process))
+    if (!failure && !os_process_start(spec->argv, spec->withheld, theirs, &child->process))
         failure = errno;
     for (int i = 0; i < OS_STREAM_COUNT; i++)
         close_stream(&theirs[i]);
@@ -210,7 +210,7 @@ static int spawn_and_time(const char *const *argv, int errors, Watchdog *dog,
 {
     OsProcess process;
     int64_t start = clock_monotonic();
-    if (!os_process_start(argv, (int[]){-1, -1, errors}, &process))
+    if (!os_process_start(argv, NULL, (int[]){-1, -1, errors}, &process))
         return errno;
     tell_watchdog(dog, &process);
     os_process_await(process);

@@ -9,6 +9,7 @@ typedef struct {
     const char *const *argv; /* Ends with NULL. The program is looked up in PATH. */
     Bytes input;             /* Its standard input, which then ends. Borrowed while it runs. */
     Out *output;             /* Takes its standard output instead of Subprocess.output. */
+    const char *withheld;    /* The name of an environment variable that it does not get. */
 } SubprocessSpec;
 
 typedef struct {

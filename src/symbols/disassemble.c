@@ -110,6 +110,7 @@ static void read_listing(Arena *arena, Bytes listing, CodeBlock *const *blocks, 
     Out *buffer = out_to_memory(arena);
     for (size_t begun = 0; listing.len > 0;) {
         Bytes line = bytes_cut(&listing, '\n');
+        line.len -= bytes_ends_with(line, "\r");
         begun += bytes_starts_with(line, "Disassembly of section");
         uint64_t address;
         if (begun > 0 && begun <= count &&

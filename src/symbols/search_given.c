@@ -4,10 +4,9 @@
 #include "base/path.h"
 
 /* A library's name without what Unity, Gradle and objcopy add for its symbol file. */
-static Bytes stem_of(Bytes path)
+static Bytes stem_of(Bytes name)
 {
     static const char *const endings[] = {".debug", ".dbg", ".sym", ".so", ".dbg", ".sym"};
-    Bytes name = bytes_basename(path);
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (bytes_ends_with(name, endings[i]))
             name.len -= strlen(endings[i]);
@@ -49,7 +48,7 @@ void search_index_by_name(Search *search)
     VEC(const IndexedFile *) fitting = {0};
     for (size_t i = 0; i < index->files.len; i++) {
         const IndexedFile *file = &index->files.items[i];
-        if (!bytes_equal(stem_of(bytes_of(file->name)), stem_of(search->name)) ||
+        if (!bytes_equal(stem_of(path_last_name(file->name)), stem_of(search->name)) ||
             !fits_machine(search, file->machine))
             continue;
         if (search->build_id.len > 0 && file->build_id.len > 0) {

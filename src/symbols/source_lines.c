@@ -8,13 +8,20 @@ enum { MAX_INLINE_DEPTH = 256 };
 
 #define SYMBOLIZER_TIMEOUT (30 * NS_PER_MINUTE)
 
+/* On Windows it may end in CR LF. */
+static Bytes cut_line(Bytes *output)
+{
+    Bytes line = bytes_cut(output, '\n');
+    return bytes_take(line, line.len - bytes_ends_with(line, "\r"));
+}
+
 /* A function's name is followed by indented lines such as "Line: 12". */
 static SymbolRow read_level(const LineFinder *finder, Bytes name, Bytes *output)
 {
     SourcePlace place = {0};
     int64_t first_line = 0;
     while (bytes_starts_with(*output, "  ")) {
-        Bytes field = bytes_cut(output, '\n');
+        Bytes field = cut_line(output);
         if (bytes_eat(&field, "  Filename: "))
             place.file = field;
         else if (bytes_eat(&field, "  Line: "))
@@ -38,7 +45,7 @@ static void read_answer(const LineFinder *finder, Bytes *output, RowId frame)
     Model *model = finder->model;
     SymbolRow rows[MAX_INLINE_DEPTH];
     size_t count = 0;
-    for (Bytes name; (name = bytes_cut(output, '\n')).len > 0;)
+    for (Bytes name; (name = cut_line(output)).len > 0;)
         rows[count < MAX_INLINE_DEPTH ? count++ : count - 1] = read_level(finder, name, output);
     if (count == 0 || (count == 1 && rows[0].line_number == CELL_NULL) ||
         stack_profile_frame_symbol_set_id(model, frame) != NO_ROW)
@@ -68,10 +75,7 @@ static Subprocess *start(Arena *arena, const char *program, const SymbolFile *fi
     Out *addresses = out_to_memory(arena);
     for (size_t i = 0; i < sites->len; i++)
         out_printf(addresses, "0x%llx\n", (unsigned long long)sites->items[i].address);
-    /* With DEBUGINFOD_URLS set, it would fetch files from the network. */
-    const char *argv[] = {"env",
-                          "DEBUGINFOD_URLS=",
-                          program,
+    const char *argv[] = {program,
                           arena_printf(arena, "--obj=%s", file->path),
                           "--inlining",
                           "--no-demangle",
@@ -80,7 +84,10 @@ static Subprocess *start(Arena *arena, const char *program, const SymbolFile *fi
                           file->binary->machine == MACHINE_X86_64 ? "--default-arch=x86_64"
                                                                   : "--default-arch=arm64",
                           NULL};
-    return subprocess_start(arena, &(SubprocessSpec){argv, out_contents(addresses)}, err);
+    /* With that variable set, it would fetch files from the network. */
+    SubprocessSpec spec = {
+        .argv = argv, .input = out_contents(addresses), .withheld = "DEBUGINFOD_URLS"};
+    return subprocess_start(arena, &spec, err);
 }
 
 bool source_lines_add(const LineFinder *finder, const SymbolFile *file, const SiteList *sites,

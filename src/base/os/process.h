@@ -19,9 +19,10 @@ void os_streams_await(const int streams[OS_STREAM_COUNT], int64_t timeout);
 const char *os_find_program(Arena *arena, const char *name);
 
 /* Starts argv[0], from PATH, as the first of a group that the terminal's Ctrl-C does not reach.
- * Each argument arrives as it is. A stream of -1 is empty, or discards. Does not allocate. */
-bool os_process_start(const char *const *argv, const int streams[OS_STREAM_COUNT],
-                      OsProcess *process);
+ * Each argument arrives as it is. A stream of -1 is empty, or discards.
+ * `withheld` is NULL, or names an environment variable that it does not get. */
+bool os_process_start(const char *const *argv, const char *withheld,
+                      const int streams[OS_STREAM_COUNT], OsProcess *process);
 
 typedef enum {
     OS_STOP_INTERRUPT, /* As Ctrl-C would, and only the process itself. */

@@ -64,9 +64,27 @@ const char *os_find_program(Arena *arena, const char *name)
     return NULL;
 }
 
-bool os_process_start(const char *const *argv, const int streams[OS_STREAM_COUNT],
-                      OsProcess *process)
+/* From malloc. */
+static char **environment_without(const char *name)
 {
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    char **kept = calloc(count + 1, sizeof *kept);
+    for (size_t from = 0, to = 0; kept && from < count; from++) {
+        Bytes entry = bytes_of(environ[from]);
+        if (!name || !bytes_is(bytes_cut(&entry, '='), name))
+            kept[to++] = environ[from];
+    }
+    return kept;
+}
+
+bool os_process_start(const char *const *argv, const char *withheld,
+                      const int streams[OS_STREAM_COUNT], OsProcess *process)
+{
+    char **environment = environment_without(withheld);
+    if (!environment)
+        return false;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     for (int i = 0; i < OS_STREAM_COUNT; i++) {
@@ -86,8 +104,9 @@ bool os_process_start(const char *const *argv, const int streams[OS_STREAM_COUNT
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF |
                                               POSIX_SPAWN_SETSIGMASK);
 
-    int failure =
-        posix_spawnp(&process->id, argv[0], &actions, &attributes, (char *const *)argv, environ);
+    int failure = posix_spawnp(&process->id, argv[0], &actions, &attributes, (char *const *)argv,
+                               environment);
+    free(environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     errno = failure;
@@ -152,6 +171,6 @@ bool os_open_on_desktop(Arena *arena, const char *target, Error *err)
     /* Neither program takes "--", so a path must not look like an option. */
     const char *argv[] = {opener, target[0] == '-' ? file_join(arena, ".", target) : target, NULL};
     OsProcess process;
-    return os_process_start(argv, (const int[]){-1, -1, -1}, &process) ||
+    return os_process_start(argv, NULL, (const int[]){-1, -1, -1}, &process) ||
            error_errno(err, "cannot run %s", opener);
 }

@@ -102,8 +102,26 @@ static bool is_batch(const wchar_t *path)
     return ending && (_wcsicmp(ending, L".bat") == 0 || _wcsicmp(ending, L".cmd") == 0);
 }
 
-static bool create_process(const wchar_t *program, wchar_t *line, HANDLE streams[OS_STREAM_COUNT],
-                           OsProcess *process)
+/* For FreeEnvironmentStringsW. Each entry ends with a NUL, and so does the whole. */
+static wchar_t *environment_without(const char *name)
+{
+    FREED wchar_t *wide = name ? win32_wide(name) : NULL;
+    wchar_t *entries = name && !wide ? NULL : GetEnvironmentStringsW(), *kept = entries;
+    if (!wide || !entries)
+        return entries;
+    size_t name_length = wcslen(wide);
+    for (wchar_t *entry = entries, *next; *entry; entry = next) {
+        size_t count = wcslen(entry) + 1;
+        next = entry + count;
+        if (_wcsnicmp(entry, wide, name_length) != 0 || entry[name_length] != L'=')
+            kept = wmemmove(kept, entry, count) + count;
+    }
+    *kept = L'\0';
+    return entries;
+}
+
+static bool create_process(const wchar_t *program, wchar_t *line, wchar_t *environment,
+                           HANDLE streams[OS_STREAM_COUNT], OsProcess *process)
 {
     _Alignas(16) uint8_t room[256];
     STARTUPINFOEXW startup = {.StartupInfo = {.cb = sizeof startup,
@@ -121,8 +139,9 @@ static bool create_process(const wchar_t *program, wchar_t *line, HANDLE streams
         UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
                                   streams, OS_STREAM_COUNT * sizeof *streams, NULL, NULL) &&
         CreateProcessW(program, line, NULL, NULL, TRUE,
-                       EXTENDED_STARTUPINFO_PRESENT | CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED,
-                       NULL, NULL, &startup.StartupInfo, &started));
+                       EXTENDED_STARTUPINFO_PRESENT | CREATE_NEW_PROCESS_GROUP | CREATE_SUSPENDED |
+                           CREATE_UNICODE_ENVIRONMENT,
+                       environment, NULL, &startup.StartupInfo, &started));
     DeleteProcThreadAttributeList(startup.lpAttributeList);
     if (!ok)
         return false;
@@ -145,8 +164,8 @@ static HANDLE inheritable_stream(int fd)
     return copy;
 }
 
-static bool start_found(char *path, const char *const *arguments, HANDLE streams[OS_STREAM_COUNT],
-                        OsProcess *process)
+static bool start_found(char *path, const char *const *arguments, wchar_t *environment,
+                        HANDLE streams[OS_STREAM_COUNT], OsProcess *process)
 {
     /* This also drops dots and spaces at the end, which could hide that it is a batch file. */
     FREED wchar_t *program = win32_full_path(path);
@@ -160,20 +179,24 @@ static bool start_found(char *path, const char *const *arguments, HANDLE streams
     wchar_t shell[MAX_PATH + sizeof "\\cmd.exe"] = L"";
     GetSystemDirectoryW(shell, MAX_PATH);
     return line && create_process(is_batch(program) ? wcscat(shell, L"\\cmd.exe") : program, line,
-                                  streams, process);
+                                  environment, streams, process);
 }
 
-bool os_process_start(const char *const *argv, const int streams[OS_STREAM_COUNT],
-                      OsProcess *process)
+bool os_process_start(const char *const *argv, const char *withheld,
+                      const int streams[OS_STREAM_COUNT], OsProcess *process)
 {
     HANDLE handles[OS_STREAM_COUNT] = {0};
+    wchar_t *environment = environment_without(withheld);
+    if (!environment)
+        return false;
     char *path = find_program(argv[0]);
     bool ok = path != NULL;
     for (int i = 0; ok && i < OS_STREAM_COUNT; i++)
         ok = (handles[i] = inheritable_stream(streams[i])) != NULL;
-    ok = ok && start_found(path, argv + 1, handles, process);
+    ok = ok && start_found(path, argv + 1, environment, handles, process);
     for (int i = 0; i < OS_STREAM_COUNT; i++)
         win32_close(handles[i]);
+    FreeEnvironmentStringsW(environment);
     free(path);
     return ok;
 }
