@@ -35,7 +35,7 @@ function(faults_group group threads)
 endfunction()
 
 if(WIN32 AND CMAKE_CROSSCOMPILING) # Wine opens files slowly, so it gets a sample.
-  faults_group(open 2 "* of small.pftrace")
+  faults_group(open 2 "*small.pftrace")
   return()
 endif()
 faults_group(open 2)
