@@ -260,15 +260,15 @@ static Input *join_item(Query *query, const FromItem *item)
     Bound table = bind_table(binder, query->with, item);
     if (binder->declined)
         return NULL;
-    /* In a join, or under another ORDER BY, SQLite drops a subquery's unless one of the two may
-     * depend on the order of rows. */
+    /* In a join, or under another ORDER BY, SQLite drops a subquery's, unless that aggregates or
+     * this query may depend on the order of rows. */
     from->keeps_order = table.keeps_order || query->core->adds_in_order || query->core->has_window;
     if (query->core->from.len == 1)
         from->stream.order = table.stream.order;
     else if (from->keeps_order && table.stream.order.len > 0)
         table = bind_project(binder, table, 0, SIZE_MAX);
     else
-        bind_drop_order(&table.stream);
+        table.stream.order = (Order){0};
     if (item->is_left_joined)
         make_left_joined(binder, &table);
 

@@ -167,14 +167,6 @@ static void order_by_keys(Run *run, Input *groups, Order directions)
     }
 }
 
-void bind_drop_order(Stream *stream)
-{
-    Order of_groups = stream->inputs.items[0]->order;
-    for (size_t i = 0; i < of_groups.len && stream->order.len > 0; i++)
-        of_groups.items[i].descending = of_groups.items[i].nulls_last = false;
-    stream->order = (Order){0};
-}
-
 static void add_grouping(Query *query)
 {
     Binder *binder = query->binder;
@@ -240,7 +232,7 @@ static Bound sorted_and_limited(Query *query)
         node->stream.order = (Order){0};
     }
     return (Bound){*stream, query->results,
-                   .keeps_order = query->core && query->core->adds_in_order};
+                   .keeps_order = query->has_aggregate || query->keys.len > 0};
 }
 
 Bound bind_finish(Query *query)
@@ -348,7 +340,7 @@ static Query *bind_core(Query draft, AstOrder order)
     if (binder->declined)
         return query;
     if (order.len > 0 && !query->from.keeps_order)
-        bind_drop_order(&query->from.stream);
+        query->from.stream.order = (Order){0};
     add_results(query);
 
     query->aggregate_depth++; /* No column of a condition is a bare one. */

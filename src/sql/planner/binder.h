@@ -81,8 +81,6 @@ Query *bind_query(Binder *binder, const WithScope *with, const Select *select, Q
 Bound bind_finish(Query *query);
 /* The same rows, from a NODE_PROJECT. */
 Bound bind_project(Binder *binder, Bound bound, size_t offset, size_t limit);
-/* As if the subquery had no ORDER BY. */
-void bind_drop_order(Stream *stream);
 /* Reads every column of `node`, under the names in `like`. */
 Bound bind_node(Binder *binder, Node *node, ColumnList like);
 Input *bind_input(Binder *binder, Node *node);

@@ -330,6 +330,15 @@ static size_t filter_packed(const Scan *scan, Positions run, RowId *rows)
                : SIZE_MAX;
 }
 
+static void reverse(RowId *rows, size_t count)
+{
+    for (size_t i = 0; i < count / 2; i++) {
+        RowId row = rows[i];
+        rows[i] = rows[count - 1 - i];
+        rows[count - 1 - i] = row;
+    }
+}
+
 /* Puts the next matches in `rows`, which has room for a block. There may be none. */
 static size_t find_matches(Scan *scan, RowId *rows)
 {
@@ -354,11 +363,8 @@ static size_t find_matches(Scan *scan, RowId *rows)
                       (RowId)run.first, count, keys);
         count = condition_filter(scan->unmet[i], keys, rows, count);
     }
-    for (size_t i = 0; scan->backwards && i < count / 2; i++) {
-        RowId row = rows[i];
-        rows[i] = rows[count - 1 - i];
-        rows[count - 1 - i] = row;
-    }
+    if (scan->backwards)
+        reverse(rows, count);
     return count;
 }
 
@@ -397,6 +403,9 @@ static void start_sorted(Scan *scan)
     /* Ties must not depend on whether an earlier query has left an index. */
     if (scan->ordering || (scan->listed && !scan->relation->walk))
         sort_by_id(scan->arena, sorted->items, sorted->len);
+    if (scan->ordering && shape->order_count == 1 && shape->order[0].descending &&
+        !shape->wants_all_rows && relation_is_sorted(scan->relation, shape->order[0].field))
+        reverse(sorted->items, sorted->len);
     sort_up_to(scan, shape->wants_all_rows
                          ? sorted->len
                          : sort_select_first(scan->arena, scan->relation, shape->order[0],

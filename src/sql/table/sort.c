@@ -253,7 +253,7 @@ static size_t partition(Cell *cells, size_t count, Cell pivot)
 Cell sort_nth(Cell *cells, size_t count, size_t nth)
 {
     for (uint64_t round = 0;; round++) {
-        assert(nth < count);
+        assert(count > 0 && nth < count);
         Cell pivot = cells[hash_u64(round) % count];
         size_t low = partition(cells, count, pivot);
         if (nth >= low) {
