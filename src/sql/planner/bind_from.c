@@ -117,6 +117,7 @@ static Bound bind_or_delegate(Binder *binder, const WithScope *inside, const Sel
     if (binder->declined && stands_alone(select) &&
         delegate_table(binder, with, table, wanted, &bound))
         binder->declined = NULL;
+    bound.has_bare_limit |= select->limit && !select->offset && select->order.len == 0;
     return bound;
 }
 
@@ -263,6 +264,7 @@ static Input *join_item(Query *query, const FromItem *item)
     /* In a join, or under another ORDER BY, SQLite drops a subquery's, unless that aggregates or
      * this query may depend on the order of rows. */
     from->keeps_order = table.keeps_order || query->core->adds_in_order || query->core->has_window;
+    from->has_bare_limit = table.has_bare_limit && query->core->from.len == 1;
     if (query->core->from.len == 1)
         from->stream.order = table.stream.order;
     else if (from->keeps_order && table.stream.order.len > 0)

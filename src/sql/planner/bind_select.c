@@ -232,7 +232,9 @@ static Bound sorted_and_limited(Query *query)
         node->stream.order = (Order){0};
     }
     return (Bound){*stream, query->results,
-                   .keeps_order = query->has_aggregate || query->keys.len > 0};
+                   .keeps_order = query->has_aggregate || query->keys.len > 0,
+                   .has_bare_limit =
+                       query->from.has_bare_limit && !query->has_aggregate && query->keys.len == 0};
 }
 
 Bound bind_finish(Query *query)
@@ -337,6 +339,9 @@ static Query *bind_core(Query draft, AstOrder order)
     *query = draft;
     query->limit = SIZE_MAX;
     Input **joined = bind_from(query);
+    if (query->from.has_bare_limit && core->group_by.len == 0 &&
+        (order.len > 0 || core->has_window))
+        binder_decline(binder, "a sort of rows that are limited in no order");
     if (binder->declined)
         return query;
     if (order.len > 0 && !query->from.keeps_order)

@@ -36,6 +36,9 @@ typedef struct {
     Stream stream;
     ColumnList columns;
     bool keeps_order; /* SQLite heeds its ORDER BY wherever it stands. */
+    /* It has a LIMIT and no ORDER BY. SQLite may sort its rows for the query around it first, and
+     * limit them afterwards. */
+    bool has_bare_limit;
 } Bound;
 
 /* The CTEs that can be seen from some place. */

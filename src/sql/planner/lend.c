@@ -106,7 +106,8 @@ static bool is_worth_lending(Lender *lender, Scopes scopes, const FromItem *item
     trial->declined = NULL;
     trial->most_rows = 0;
     Bound bound = bind_table(trial, scopes.trial, item);
-    if (trial->declined || !planner_is_large(trial->run->engine, trial->most_rows))
+    if (trial->declined || bound.has_bare_limit ||
+        !planner_is_large(trial->run->engine, trial->most_rows))
         return false;
     for (size_t i = 0; i < bound.columns.len; i++) {
         const Expr *column = bound.columns.items[i].value;

@@ -74,6 +74,7 @@ CASES = {
     "SELECT sum(abs(huge) * 99) FROM a": "LEFT TO SQLITE, because of an overflow",
     "SELECT count(*) FROM a WHERE numeral = 7": "because of a comparison of text with a number",
     "SELECT count(*) FROM a GROUP BY iif(id % 2, 1, 1.0)": "because of values of mixed types",
+    "SELECT * FROM (SELECT dur FROM a LIMIT 9) ORDER BY dur DESC": "because of a sort of rows",
     "SELECT max(name COLLATE NOCASE) FROM a": "because of COLLATE",
     "SELECT count(DISTINCT random()) > 9 FROM a": "because of random()",
     "SELECT max(percentile) FROM (SELECT percentile(name, 5) percentile FROM a)": "LEFT TO SQLITE",
