@@ -322,7 +322,7 @@ def hangs(count: int) -> bytes:
 
 
 def hermes(count: int) -> bytes:
-    frames = {i: {"name": word(i), **({"parent": i // 10} if i else {})} for i in range(count)}
+    frames = {i: {"name": word(i), **({"parent": str(i // 10)} if i else {})} for i in range(count)}
     samples = [{"ts": 100 * i, "pid": 1, "tid": 2, "sf": i} for i in range(count)]
     return json.dumps({"traceEvents": [], "samples": samples, "stackFrames": frames}).encode()
 

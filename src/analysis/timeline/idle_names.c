@@ -103,10 +103,10 @@ static Cpus find_tracks(Arena *scratch, const Model *model, Use *uses)
             !args_find(model, track_dimension_arg_set_id(model, id), key, &name) ||
             name.type != ARG_TEXT)
             continue;
-        bool added;
-        uint64_t *index = intmap_slot(scratch, &indexes, (uint64_t)track_cpu(model, id), &added);
-        if (added) {
-            *index = cpus.len;
+        uint64_t index = intmap_get(&indexes, (uint64_t)track_cpu(model, id), cpus.len);
+        if (index >= cpus.len) {
+            index = cpus.len;
+            intmap_put(scratch, &indexes, (uint64_t)track_cpu(model, id), index);
             VEC_PUSH(scratch, &cpus, ARENA_NEW(scratch, Cpu));
             *VEC_LAST(&cpus) = (Cpu){.events_track = NO_ROW,
                                      .first_event = INT64_MAX,
@@ -114,7 +114,7 @@ static Cpus find_tracks(Arena *scratch, const Model *model, Use *uses)
                                      .last_poll = INT64_MAX,
                                      .state = -1};
         }
-        Cpu *cpu = cpus.items[*index];
+        Cpu *cpu = cpus.items[index];
         if (cpu->polled_count == IDLE_MOST_STATES)
             continue;
         uses[id] = (Use){.cpu = cpu, .polled = &cpu->polled[cpu->polled_count++]};
