@@ -1,4 +1,6 @@
 /* `args`: the model's packed sets, with a row for each value. Made only when SQL reads it. */
+#include <stdio.h>
+
 #include "model/args.h"
 #include "sql/table/native.h"
 
@@ -24,6 +26,22 @@ static StrId type_name_id(ArgType type)
     return (StrId){(uint32_t)type + 1};
 }
 
+/* With 15 digits if those read back as the same number, as a recent SQLite does. */
+static void write_real(char text[NUMBER_TEXT_SIZE], double real)
+{
+    double read_back;
+    sqlite3_snprintf(NUMBER_TEXT_SIZE, text, "%!.15g", real);
+    if (!bytes_to_real(bytes_of(text), &read_back) || read_back == real)
+        return;
+    /* An older SQLite can get the last digit wrong. */
+    int length = snprintf(text, NUMBER_TEXT_SIZE, "%.17g", real);
+    char *point = strpbrk(text, ".,"); /* The host program may have set a locale. */
+    if (point)
+        *point = '.';
+    else if (!strchr(text, 'e'))
+        memcpy(text + length, ".0", sizeof ".0");
+}
+
 static void display_value(const Relation *relation, const Field *field, RowId id,
                           sqlite3_context *context)
 {
@@ -46,7 +64,7 @@ static void display_value(const Relation *relation, const Field *field, RowId id
     case ARG_REAL:
         if (__builtin_isnan(row.real_value))
             return;
-        sqlite3_snprintf(sizeof text, text, "%!.15g", row.real_value);
+        write_real(text, row.real_value);
         break;
     default:
         connection_result(

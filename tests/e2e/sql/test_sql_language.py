@@ -120,11 +120,11 @@ def test_functions(sonde, trace, expression, value):
     assert sonde.query(trace, f"SELECT {expression}") == [(value,)]
 
 
-def test_a_real_arg_is_displayed_with_15_digits(sonde):
-    events = [{"ph": "i", "ts": 1, "pid": 1, "tid": 1, "args": {"a": 0.1, "b": 1 / 3}}]
+def test_a_real_arg_is_displayed_with_the_digits_it_needs(sonde):
+    events = [{"ph": "i", "ts": 1, "pid": 1, "tid": 1, "args": {"a": 0.1, "b": 0.1 + 0.2}}]
     sql = "SELECT display_value FROM args WHERE value_type = 'real' ORDER BY key"
     rows = sonde.query(sonde.write("reals.json", json.dumps(events)), sql)
-    assert rows == [("0.1",), ("0.333333333333333",)]
+    assert rows == [("0.1",), ("0.30000000000000004",)]
 
 
 def test_window_functions_forget_rows_that_leave(sonde, trace):
