@@ -137,7 +137,7 @@ static bool ask_xcrun(Arena *arena, Bytes variant, Error *err)
     Simulator simulator;
     const char *output = output_path(arena, err);
     if (bytes_contains(variant, "x"))
-        return output && ios_export(arena, "run.trace", output, &(bool){0}, err);
+        return output && ios_export(arena, "run.trace", output, &(IosExport){0}, err);
     return simulator_choose(arena, NULL, &simulator, err) &&
            simulator_find_app(arena, &simulator, APP, &(int64_t){0}, err) &&
            ios_list_templates(arena, &(StringList){0}, err);
