@@ -8,7 +8,7 @@ import shlex
 from . import view_recordings
 from .heap_builder import SECOND, HeapTrace, leaking_app
 from .phone import APP, PACKAGE, Phone
-from .protobuf import message
+from .protobuf import decode, message
 
 FENCED = re.compile(r"^ *```.*?\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"(?:^\s*(?:[$-] |(?:- )?run: |sudo )?|[|&;] )(?:build/)?sonde (.*)")
@@ -69,6 +69,12 @@ def system_trace():
     return phone.trace.bytes()
 
 
+def two_machines():
+    """The same trace twice, the second time from the machine 7."""
+    host = system_trace()
+    return host + message({1: [packet + message({98: 7}) for packet in decode(host)[1]]})
+
+
 def heaps():
     trace = HeapTrace()
     for dump in range(1, 11):
@@ -98,6 +104,7 @@ def pprof():
 FILES = {
     r".*\.hprof": leaking_app,
     r"heap.*\.pftrace": heaps,
+    r"car\.pftrace": two_machines,
     r".*\.(pftrace|perfetto-trace)": system_trace,
     r".*\.data": profile,
     r".*\.pb\.gz": pprof,
