@@ -12,13 +12,30 @@ static const Stat stat_lone_step = {"flow_step_without_start", SEVERITY_INFO,
 static const Stat stat_lone_end = {"flow_end_without_start", SEVERITY_INFO,
                                    "ends of flows whose start was not recorded"};
 
-typedef VEC(uint64_t) FlowIds;
+/* Where a flow is: its args, then its latest slice. */
+typedef uint64_t Place;
+#define NOWHERE UINT64_MAX
+
+typedef struct {
+    uint64_t id;
+    Place from;
+} Arrival;
+
+typedef VEC(Arrival) Arrivals;
+
+/* The legacy flows of an id that has ended, or has started twice. */
+typedef struct {
+    VEC(Place) starts; /* Those that came while it was open. */
+    size_t ends;       /* Since the first of them. */
+} Reuse;
 
 struct Flows {
     Arena *arena;
     Model *model;
-    IntMap open;          /* From id to its args, then its latest slice. */
-    VEC(FlowIds) waiting; /* By track. */
+    IntMap open;   /* From id to Place. */
+    IntMap reused; /* From id to its place in `reuses`. */
+    VEC(Reuse) reuses;
+    VEC(Arrivals) waiting; /* By track. */
 };
 
 Flows *flows_new(Arena *arena, Model *model)
@@ -50,6 +67,14 @@ void flows_begin(Flows *flows, uint64_t id, RowId slice, ArgSetId args)
         intmap_put(flows->arena, &flows->open, id, intmap_pair(args, slice));
 }
 
+static void add_hop(Model *model, uint64_t id, Place from, RowId slice)
+{
+    RowId latest = (RowId)from;
+    bool forward = latest <= slice || slice_ts(model, latest) == slice_ts(model, slice);
+    flow_append(model, &(FlowRow){forward ? latest : slice, forward ? slice : latest, (int64_t)id,
+                                  (ArgSetId)(from >> 32)});
+}
+
 static bool hop(Flows *flows, uint64_t id, RowId slice, const Stat *if_unknown)
 {
     Model *model = flows->model;
@@ -58,12 +83,8 @@ static bool hop(Flows *flows, uint64_t id, RowId slice, const Stat *if_unknown)
         stats_add(model, slice == NO_ROW ? &stat_no_slice : if_unknown, 1);
         return false;
     }
-    RowId latest = (RowId)*open;
-    ArgSetId args = (ArgSetId)(*open >> 32);
-    bool forward = latest <= slice || slice_ts(model, latest) == slice_ts(model, slice);
-    flow_append(model,
-                &(FlowRow){forward ? latest : slice, forward ? slice : latest, (int64_t)id, args});
-    *open = intmap_pair(args, slice);
+    add_hop(model, id, *open, slice);
+    *open = intmap_pair((ArgSetId)(*open >> 32), slice);
     return true;
 }
 
@@ -85,18 +106,83 @@ void flows_end(Flows *flows, uint64_t id, RowId slice)
         intmap_remove(&flows->open, id);
 }
 
-void flows_end_at_next(Flows *flows, uint64_t id, RowId track)
+static Reuse *reuse_of(Flows *flows, uint64_t id)
 {
+    bool is_new;
+    uint64_t *number = intmap_slot(flows->arena, &flows->reused, id, &is_new);
+    if (is_new) {
+        *number = flows->reuses.len;
+        VEC_PUSH(flows->arena, &flows->reuses, (Reuse){0});
+    }
+    return &flows->reuses.items[*number];
+}
+
+void flows_start_legacy(Flows *flows, uint64_t id, RowId slice, ArgSetId args)
+{
+    if (slice == NO_ROW || !flows_is_open(flows, id)) {
+        flows_begin(flows, id, slice, args);
+        return;
+    }
+    Reuse *reuse = reuse_of(flows, id);
+    if (reuse->ends == 0) {
+        stats_add(flows->model, &stat_duplicate, 1);
+        VEC_PUSH(flows->arena, &reuse->starts, intmap_pair(args, slice));
+        return;
+    }
+    /* Starts that are still waiting go too, so that one lost end does not shift every later pair.
+     */
+    reuse->starts.len = reuse->ends = 0;
+    intmap_put(flows->arena, &flows->open, id, intmap_pair(args, slice));
+}
+
+/* The place that an end comes from. The last start stays, for any further ends. */
+static Place take_start(Flows *flows, uint64_t id)
+{
+    uint64_t *open = intmap_find(&flows->open, id);
+    if (!open)
+        return NOWHERE;
+    Place from = *open;
+    Reuse *reuse = reuse_of(flows, id);
+    if (reuse->ends < reuse->starts.len)
+        *open = reuse->starts.items[reuse->ends];
+    reuse->ends++;
+    return from;
+}
+
+void flows_finish_legacy(Flows *flows, uint64_t id, RowId slice)
+{
+    Place from = take_start(flows, id);
+    if (slice == NO_ROW || from == NOWHERE)
+        stats_add(flows->model, slice == NO_ROW ? &stat_no_slice : &stat_lone_end, 1);
+    else
+        add_hop(flows->model, id, from, slice);
+}
+
+static bool awaits_end(Flows *flows, uint64_t id)
+{
+    const Reuse *reuse = reuse_of(flows, id);
+    return flows_is_open(flows, id) && reuse->ends <= reuse->starts.len;
+}
+
+void flows_finish_at_next(Flows *flows, uint64_t id, RowId track)
+{
+    /* Its start may be yet to come, at the same time on another thread. */
+    Arrival arrival = {.id = id, .from = awaits_end(flows, id) ? take_start(flows, id) : NOWHERE};
     VEC_EXTEND_TO(flows->arena, &flows->waiting, (size_t)track + 1);
-    VEC_PUSH(flows->arena, &flows->waiting.items[track], id);
+    VEC_PUSH(flows->arena, &flows->waiting.items[track], arrival);
 }
 
 void flows_slice_started(Flows *flows, RowId track, RowId slice)
 {
     if (track >= flows->waiting.len || slice == NO_ROW)
         return;
-    FlowIds *waiting = &flows->waiting.items[track];
-    for (size_t i = 0; i < waiting->len; i++)
-        flows_end(flows, waiting->items[i], slice);
+    Arrivals *waiting = &flows->waiting.items[track];
+    for (size_t i = 0; i < waiting->len; i++) {
+        Arrival arrival = waiting->items[i];
+        if (arrival.from == NOWHERE)
+            flows_finish_legacy(flows, arrival.id, slice);
+        else
+            add_hop(flows->model, arrival.id, arrival.from, slice);
+    }
     waiting->len = 0;
 }

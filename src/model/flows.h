@@ -22,7 +22,11 @@ void flows_step(Flows *flows, uint64_t id, RowId slice);
 void flows_branch(Flows *flows, uint64_t id, RowId slice);
 void flows_end(Flows *flows, uint64_t id, RowId slice);
 
-/* Lets a flow arrive at whichever slice next starts on the track. An importer that uses this
+/* The phases s and f, whose ids are used again. Where several starts come before the first end, the
+ * ends take them in order. Any further ends lead from the last. */
+void flows_start_legacy(Flows *flows, uint64_t id, RowId slice, ArgSetId args);
+void flows_finish_legacy(Flows *flows, uint64_t id, RowId slice);
+/* Lets such a flow arrive at whichever slice next starts on the track. An importer that uses this
  * must tell of each slice it starts. */
-void flows_end_at_next(Flows *flows, uint64_t id, RowId track);
+void flows_finish_at_next(Flows *flows, uint64_t id, RowId track);
 void flows_slice_started(Flows *flows, RowId track, RowId slice);

@@ -152,13 +152,13 @@ static void apply_flow(Chrome *chrome, const ChromeEvent *event)
     RowId track = thread_track_of(chrome, event);
     RowId slice = slices_innermost(trackers->slices, track);
     if (event->phase == 's')
-        flows_begin(trackers->flows, id, slice, NO_ROW);
+        flows_start_legacy(trackers->flows, id, slice, NO_ROW);
     else if (event->phase == 't')
         flows_step(trackers->flows, id, slice);
     else if (event->binds_to_enclosing)
-        flows_end(trackers->flows, id, slice);
+        flows_finish_legacy(trackers->flows, id, slice);
     else
-        flows_end_at_next(trackers->flows, id, track);
+        flows_finish_at_next(trackers->flows, id, track);
 }
 
 static void apply_counters(Chrome *chrome, const ChromeEvent *event)

@@ -91,19 +91,46 @@ static ArgRow row_of_arg(ArgSetId set, const Arg *arg)
     return row;
 }
 
+/* An import leaves sets that no row has, such as a
+ * slice's before its end added to them. */
+static void flag_used_sets(const Model *model, bool *is_used)
+{
+    Cell cells[BLOCK_ROWS];
+    for (TableId id = 0; id < TABLE_COUNT; id++) {
+        const Table *table = &model->store.tables[id];
+        for (size_t column = 0; column < table->spec->column_count; column++) {
+            Bytes name = bytes_of(table->spec->columns[column].name);
+            if (!bytes_ends_with(name, "arg_set_id") && !bytes_is(name, "details_id"))
+                continue;
+            for (RowId first = 0; first < table->row_count; first += BLOCK_ROWS)
+                for (size_t i = table_read_block(table, column, first, cells); i-- > 0;)
+                    if (cell_to_ref(cells[i]) < args_id_limit(model))
+                        is_used[cell_to_ref(cells[i])] = true;
+        }
+    }
+}
+
 static bool load_args(Relation *relation, Error *err)
 {
     const Model *model = relation->engine->args;
     Table *table = table_new(relation->contents, &arg_row_spec);
+    Arena *scratch = arena_new(relation->contents);
+    bool *is_used = ARENA_ARRAY(scratch, bool, args_id_limit(model));
+    flag_used_sets(relation->engine->model, is_used);
+    if (model != relation->engine->model)
+        flag_used_sets(model, is_used);
     for (ArgSetId set = 0; set < args_id_limit(model); set++) {
         if (set % BLOCK_ROWS == 0 && !monitor_continue(relation->engine->options.monitor, err))
             return false;
+        if (!is_used[set])
+            continue;
         Arg arg;
         for (ArgReader reader = args_read(model, set); args_next(&reader, &arg);) {
             ArgRow row = row_of_arg(set, &arg);
             arg_row_append(table, &row);
         }
     }
+    arena_free(scratch);
     table_seal(table);
     relation->table = table;
     for (Field *field = relation->fields.items; strcmp(field->name, "value_type") != 0; field++)

@@ -121,6 +121,36 @@ def test_json_args_flows_counters_and_names(sonde):
     assert sonde.query(path, threads) == [(1, "Main"), (5, None)]
 
 
+@pytest.mark.parametrize("binding", [{}, {"bp": "e"}])
+@pytest.mark.parametrize(
+    "phases, links",
+    [
+        ("sfsf", [(0, 1), (2, 3)]),
+        ("ssff", [(0, 2), (1, 3)]),
+        ("sff", [(0, 1), (0, 2)]),
+        ("ssfsf", [(0, 2), (3, 4)]),
+    ],
+)
+def test_json_flows_that_share_an_id(sonde, phases, links, binding):
+    events = []
+    for at, phase in enumerate(phases):
+        inside = phase == "s" or binding
+        events.append({"ph": "X", "name": str(at), "ts": 10 * at + 2, "dur": 4})
+        events.append({"ph": phase, "id": 7, "ts": 10 * at + (3 if inside else 1), **binding})
+    path = sonde.write("trace", json.dumps([{"pid": 1, "tid": 1, **one} for one in events]))
+    assert sonde.query(path, "select slice_out, slice_in from flow") == links
+
+
+def test_args_has_only_sets_that_a_row_has(sonde):
+    events = [
+        {"ph": "B", "name": "a", "ts": 1, "pid": 1, "tid": 1, "args": {"bytes": 5}},
+        {"ph": "E", "ts": 2, "pid": 1, "tid": 1, "args": {"misses": 1}},
+    ]
+    query = "select key, sum(int_value) from args where key glob 'args.*' group by 1"
+    rows = sonde.query(sonde.write("trace", json.dumps(events)), query)
+    assert rows == [("args.bytes", 5), ("args.misses", 1)]
+
+
 def test_overlapping_complete_events_are_both_kept(sonde):
     events = [
         event("X", "first", 0, tid="GPU", dur=10),

@@ -101,10 +101,9 @@ static void flows_hop_forwards_in_time(void **state)
     RowId early = complete(t, 1, 1), middle = complete(t, 5, 1);
     flows_begin(t->flows, 77, middle, NO_ROW);
     flows_step(t->flows, 77, early);
-    flows_end_at_next(t->flows, 77, 0);
+    flows_finish_at_next(t->flows, 77, 0);
     RowId late = complete(t, 9, 1);
     flows_slice_started(t->flows, 0, late);
-    assert_false(flows_is_open(t->flows, 77));
     assert_int_equal(flow_row_count(t->model), 2);
     assert_int_equal(flow_slice_out(t->model, 0), early);
     assert_int_equal(flow_slice_in(t->model, 0), middle);

@@ -296,13 +296,13 @@ static void add_lone_flow(const Event *event, char phase)
     if (phase == 's') {
         Arg args[] = {arg_text(model_intern(model, BYTES("name")), name),
                       arg_text(model_intern(model, BYTES("cat")), category)};
-        flows_begin(flows, id, slice, args_store(model, args, COUNT_OF(args)));
+        flows_start_legacy(flows, id, slice, args_store(model, args, COUNT_OF(args)));
     } else if (phase == 't') {
         flows_step(flows, id, slice);
     } else if (message_uint(&event->legacy, LEGACY_BINDS_TO_ENCLOSING)) {
-        flows_branch(flows, id, slice);
+        flows_finish_legacy(flows, id, slice);
     } else {
-        flows_end_at_next(flows, id, track);
+        flows_finish_at_next(flows, id, track);
     }
 }
 
