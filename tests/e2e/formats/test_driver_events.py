@@ -1,5 +1,6 @@
 """Kernel events of GPU, video and other drivers."""
 
+import pytest
 from support import damage
 from support.trace_builder import BOOTTIME, Trace
 from test_perfetto_kernel import ask
@@ -62,6 +63,36 @@ def test_a_work_period_lies_at_its_own_time(sonde):
     assert ask(sonde, trace, "select ts from slice order by ts") == [(1100,), (1500,)]
     assert ask(sonde, trace, "select ts from slice where ts < 1200") == [(1100,)]
     assert ask(sonde, trace, "select value from stats where name = 'gpu_work_untimed'") == [(1,)]
+
+
+@pytest.mark.parametrize("planner", ["off", "always"])
+def test_queries_put_late_work_periods_in_their_place(sonde, planner):
+    """Each of two uids reports its periods long after other slices of their time."""
+    trace = Trace()
+    trace.clock_snapshot({BOOTTIME: 1000, MONOTONIC_RAW: 1000})
+    starts = range(2000, 152_000, 100)
+    for ts in starts:
+        trace.slice(ts + 10, 50, 10, "work")
+        trace.event(ts + 900, 488, {1: 0, 2: 1, 3: ts, 4: ts + 20, 5: 1})
+        trace.event(ts + 5000, 488, {1: 0, 2: 2, 3: ts + 40, 4: ts + 70, 5: 1})
+    times = sorted(ts + offset for ts in starts for offset in (0, 10, 40))
+    views = """create view gpu as select ts, dur from slice where name != 'work';
+        create view cpu as select ts, dur from slice where name = 'work';"""
+    for query, expected in {
+        "select ts from slice order by ts": times,
+        "select ts from slice order by ts desc limit 3": times[:-4:-1],
+        "select min(ts) from slice": times[:1],
+        "select ts from slice where ts between 9000 and 9040 order by 1": [9000, 9010, 9040],
+        "select lag(ts, 1, 0) over (order by ts) from slice order by ts": [0, *times[:-1]],
+        f"{views} create virtual table j using span_join(gpu, cpu); select sum(dur) from j": [
+            30 * len(starts)
+        ],
+        f"{views} select count() from gpu a join cpu b"
+        " on a.ts < b.ts + b.dur and b.ts < a.ts + a.dur": [2 * len(starts)],
+    }.items():
+        path = sonde.write("periods.pftrace", trace.bytes())
+        rows = sonde.json("query", path, query, env={"SONDE_PLANNER": planner})
+        assert [value for row in rows for value in row.values()] == expected
 
 
 def adreno_trace():
