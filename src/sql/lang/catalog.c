@@ -94,19 +94,36 @@ bool catalog_parse(SqlEngine *engine, Module *module, Error *err)
     return module->is_parsed = true;
 }
 
-/* Spares parsing most modules. A built-in one names each thing on the line of its CREATE. */
-static bool may_define(const Module *module, const char *name)
+/* A built-in module names each thing on a line that starts CREATE PERFETTO TABLE, or the like. */
+static void list_names(Arena *arena, Module *module)
+{
+    module->names.len = 0;
+    for (Bytes rest = module->source.text; rest.len > 0;) {
+        /* Few other lines have this letter, so it is a faster thing to look for than their ends. */
+        const uint8_t *found = memchr(rest.ptr, 'C', rest.len);
+        rest = bytes_skip(rest, found ? (size_t)(found - rest.ptr) + 1 : rest.len);
+        if (!bytes_eat(&rest, "REATE "))
+            continue;
+        Bytes line = bytes_cut(&rest, '\n'), head = bytes_cut(&line, '(');
+        bytes_cut_word(&head);
+        bytes_cut_word(&head);
+        VEC_PUSH(arena, &module->names, bytes_cut_word(&head));
+    }
+    module->has_names = true;
+}
+
+/* Spares parsing most modules. */
+static bool may_define(SqlEngine *engine, Module *module, const char *name)
 {
     if (module->kind == MODULE_USER)
         return true;
-    Bytes rest = module->source.text;
-    for (size_t at; (at = bytes_find(rest, BYTES("CREATE "))) != BYTES_NOT_FOUND;) {
-        rest = bytes_skip(rest, at);
-        Bytes line = bytes_cut(&rest, '\n');
-        for (Bytes head = bytes_cut(&line, '('), word; (word = bytes_cut_word(&head)).len > 0;)
-            if (bytes_is_ignoring_case(word, name))
-                return true;
-    }
+    if (!module->has_names)
+        list_names(engine->arena, module);
+    size_t length = strlen(name);
+    for (size_t i = 0; i < module->names.len; i++)
+        if (module->names.items[i].len == length &&
+            bytes_is_ignoring_case(module->names.items[i], name))
+            return true;
     return false;
 }
 
@@ -116,7 +133,7 @@ static const Statement *find_definition(SqlEngine *engine, NameKind kind, const 
 {
     for (size_t i = 0; i < engine->catalog->modules.len; i++) {
         Module *module = *owner = engine->catalog->modules.items[i];
-        if ((only_built_in && module->kind == MODULE_USER) || !may_define(module, name))
+        if ((only_built_in && module->kind == MODULE_USER) || !may_define(engine, module, name))
             continue;
         Error ignored;
         catalog_parse(engine, module, &ignored);

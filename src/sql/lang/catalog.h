@@ -15,7 +15,8 @@ typedef struct {
     ModuleKind kind;
     const char *name;
     Source source;
-    bool is_parsed, is_included;
+    bool has_names, is_parsed, is_included;
+    VEC(Bytes) names; /* Of a built-in one's definitions. */
     VEC(Statement) statements;
     size_t statements_run; /* A user's module that failed or was cancelled goes on from there. */
 } Module;
