@@ -133,7 +133,7 @@ int connection_free_vtab(sqlite3_vtab *vtab)
 }
 
 /* False if SQLite could not allocate the copy that text sometimes needs. */
-static bool read_value(sqlite3_value *given, Value *value)
+bool connection_value(sqlite3_value *given, Value *value)
 {
     int type = sqlite3_value_type(given);
     if (type == SQLITE_INTEGER) {
@@ -158,7 +158,7 @@ static bool read_value(sqlite3_value *given, Value *value)
 bool connection_row(sqlite3_stmt *statement, Value *values, size_t count, Error *err)
 {
     for (size_t i = 0; i < count; i++)
-        if (!read_value(sqlite3_column_value(statement, (int)i), &values[i]))
+        if (!connection_value(sqlite3_column_value(statement, (int)i), &values[i]))
             return error_set(err, ERROR_LIMIT, "out of memory");
     return true;
 }

@@ -71,6 +71,8 @@ int connection_new_vtab(sqlite3 *db, sqlite3_str *columns, size_t size, sqlite3_
 void *connection_allocate(size_t size);
 int connection_free_vtab(sqlite3_vtab *vtab);
 
+/* Borrows its text. False if memory ran out. */
+bool connection_value(sqlite3_value *cell, Value *value);
 /* The first `count` values of the current row. */
 bool connection_row(sqlite3_stmt *statement, Value *values, size_t count, Error *err);
 /* Copies text. */

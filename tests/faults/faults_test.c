@@ -200,6 +200,8 @@ static const struct {
     {"a span join", "CREATE OR REPLACE PERFETTO VIEW a AS SELECT 1 ts, 5 dur, 'x' name;"
                     "CREATE VIEW IF NOT EXISTS b AS SELECT 2 ts, 9 dur;"
                     "CREATE VIRTUAL TABLE IF NOT EXISTS j USING span_join(a, b); SELECT * FROM j"},
+    {"a graph scan", "SELECT * FROM _graph_aggregating_scan!((SELECT 1 source_node_id, "
+                     "2 dest_node_id), (SELECT 1 id, 'a' t), (t), (SELECT * FROM $table))"},
     {"an intersection", "SELECT ts, dur FROM _interval_intersect!(((SELECT 1 id, 1 ts, 5 dur), "
                         "(SELECT 2 id, 2 ts, 9 dur)), ())"},
     {"indexes", "SELECT a.id, (SELECT count(*) FROM slice b WHERE b.track_id = a.track_id AND "

@@ -3,8 +3,10 @@
 #include <stdio.h>
 
 #include "sql/functions/computed_tables.h"
+#include "sql/functions/graph_scan.h"
 #include "sql/functions/graph_searches.h"
 #include "sql/functions/intervals.h"
+#include "sql/functions/packed_rows.h"
 
 const SqlFunction *const all_function_lists[] = {recording_functions, text_functions,
                                                  regexp_functions,    aggregate_functions,
@@ -34,6 +36,7 @@ bool functions_register(SqlEngine *engine, Error *err)
         }
     }
     return intervals_register(engine, err) && graph_searches_register(engine, err) &&
+           packed_rows_register(engine, err) && graph_scan_register(engine, err) &&
            computed_tables_register(engine, err);
 }
 

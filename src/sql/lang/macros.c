@@ -11,6 +11,7 @@ typedef struct {
     Arena *arena;
     const Source *source;
     size_t tokens_made;
+    size_t depth; /* Of the calls that are being expanded. */
 } Expander;
 
 /* A piece of text that is being expanded, and how much of it is done. */
@@ -128,16 +129,33 @@ static void apply_to_lists(Expander *expander, const Token *call, ArgumentList a
     }
 }
 
+static bool expand_tokens(Expander *expander, Tokens *tokens, Error *err);
+
+/* __intrinsic_stringify!(x) is the text of x, once its macros are expanded. */
+// NOLINTNEXTLINE(misc-no-recursion): at most MACROS_MAX_DEPTH deep.
+static bool stringify(Expander *expander, const Token *call, Tokens tokens, TokenList *result,
+                      Error *err)
+{
+    if (!expand_tokens(expander, &tokens, err))
+        return false;
+    Out *text = out_to_memory(expander->arena);
+    Out *quoted = out_to_memory(expander->arena);
+    tokens_write(text, tokens, NULL);
+    escape_sql_text(quoted, out_contents(text));
+    append_text(expander, result, call, TOKEN_STRING, out_contents(quoted));
+    expander->tokens_made += quoted->len;
+    return true;
+}
+
 static bool expand_intrinsic(Expander *expander, const Token *call, ArgumentList arguments,
                              TokenList *result)
 {
-    if (token_is(call, "__intrinsic_stringify") && arguments.len == 1) {
-        Out *text = out_to_memory(expander->arena);
-        Out *quoted = out_to_memory(expander->arena);
-        tokens_write(text, arguments.items[0], NULL);
-        escape_sql_text(quoted, out_contents(text));
-        append_text(expander, result, call, TOKEN_STRING, out_contents(quoted));
-        expander->tokens_made += quoted->len;
+    /* _with_table!(query, t) is the query with t for each $table. */
+    if (token_is(call, "_with_table") && arguments.len == 2) {
+        const char *parameter = "table";
+        Macro query = {.parameters = {.items = &parameter, .len = 1}, .body = arguments.items[0]};
+        substitute(expander, &query, call, (ArgumentList){.items = &arguments.items[1], .len = 1},
+                   result);
         return true;
     }
     if ((arguments.len != 2 && arguments.len != 3) ||
@@ -148,11 +166,14 @@ static bool expand_intrinsic(Expander *expander, const Token *call, ArgumentList
     return true;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): at most MACROS_MAX_DEPTH deep.
 static bool expand_call(Expander *expander, const Token *call, Tokens inside, TokenList *result,
                         Error *err)
 {
     SqlEngine *engine = expander->engine;
     ArgumentList arguments = split_arguments(expander, inside);
+    if (token_is(call, "__intrinsic_stringify") && arguments.len == 1)
+        return stringify(expander, call, arguments.items[0], result, err);
     if (expand_intrinsic(expander, call, arguments, result))
         return true;
     const char *name = token_name(expander->arena, call);
@@ -192,11 +213,11 @@ static bool check_call(const Expander *expander, const Token *call, size_t depth
     return tokens_point_at(expander->source, call, err);
 }
 
-bool macros_expand(SqlEngine *engine, Arena *arena, const Source *source, Tokens *tokens,
-                   Error *err)
+// NOLINTNEXTLINE(misc-no-recursion): at most MACROS_MAX_DEPTH deep.
+static bool expand_tokens(Expander *expander, Tokens *tokens, Error *err)
 {
-    Expander expander = {.engine = engine, .arena = arena, .source = source};
     TokenList result = {0};
+    size_t outer = expander->depth;
     Frame frames[MACROS_MAX_DEPTH + 1] = {{.tokens = *tokens}};
     for (size_t depth = 0; depth != SIZE_MAX;) {
         Frame *frame = &frames[depth];
@@ -206,21 +227,29 @@ bool macros_expand(SqlEngine *engine, Arena *arena, const Source *source, Tokens
         }
         const Token *token = &frame->tokens.items[frame->at];
         if (!is_call(frame->tokens, frame->at)) {
-            VEC_PUSH(arena, &result, *token);
+            VEC_PUSH(expander->arena, &result, *token);
             frame->at++;
             continue;
         }
         size_t end = tokens_closing(frame->tokens, frame->at + 2);
         bool is_closed = end < frame->tokens.len;
         TokenList body = {0};
-        if (!check_call(&expander, token, depth, is_closed, err) ||
-            !expand_call(&expander, token, tokens_slice(frame->tokens, frame->at + 3, end), &body,
+        expander->depth = outer + depth + 1;
+        if (!check_call(expander, token, outer + depth, is_closed, err) ||
+            !expand_call(expander, token, tokens_slice(frame->tokens, frame->at + 3, end), &body,
                          err) ||
-            !check_call(&expander, token, depth, is_closed, err))
+            !check_call(expander, token, outer + depth, is_closed, err))
             return false;
         frame->at = end + 1;
         frames[++depth] = (Frame){.tokens = {body.items, body.len}};
     }
     *tokens = (Tokens){result.items, result.len};
     return true;
+}
+
+bool macros_expand(SqlEngine *engine, Arena *arena, const Source *source, Tokens *tokens,
+                   Error *err)
+{
+    Expander expander = {.engine = engine, .arena = arena, .source = source};
+    return expand_tokens(&expander, tokens, err);
 }

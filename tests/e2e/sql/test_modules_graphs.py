@@ -90,3 +90,67 @@ def test_intersecting_tables_with_other_column_names(sonde, path):
                  (SELECT 7 AS key, 10 AS start, 20 AS len, 1 AS cpu, 99 AS ts), key, start, len,
                  (SELECT 8 AS n, 25 AS at, 20 AS span, 1 AS cpu), n, at, span, (cpu))"""
     assert sonde.query(path, query) == [(25, 5, 7, 8, 1)]
+
+
+def scan(kind, edges, starts, columns, step):
+    return f"SELECT * FROM _graph_{kind}!({graph(edges)}, ({starts}), ({columns}), ({step}))"
+
+
+def test_a_scan_carries_each_kind_of_value_along_every_path(sonde, path):
+    """Its step needs a macro and a function that nothing has set up."""
+    start = "SELECT 0.1 AS share, 'a' AS way, -1 AS id, NULL AS none"
+    step = """SELECT way || cast_string!(time_from_us(id)) AS way, id, share + 0.2 AS share, none
+              FROM $table"""
+    query = scan("scan", [(-1, 2), (-1, 3), (2, 3), (8, 9)], start, "way, share, none", step)
+    assert sonde.query(path, query) == [
+        (-1, "a", 0.1, None),
+        (2, "a2000", 0.1 + 0.2, None),
+        (3, "a3000", 0.1 + 0.2, None),
+        (3, "a20003000", 0.1 + 0.2 + 0.2, None),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_aggregating_scan_waits_for_all_of_a_nodes_inputs(sonde, path, seed):
+    chance = random.Random(seed)
+    edges = [(0, 1)] + [tuple(sorted(chance.sample(range(20), 2))) for _ in range(70)]
+    ways = {0: 1}
+    for source, target in sorted(edges):
+        if source in ways:
+            ways[target] = ways.get(target, 0) + ways[source]
+    step = "SELECT id, sum(ways) AS ways FROM $table GROUP BY id"
+    query = scan("aggregating_scan", edges, "SELECT 0 AS id, 1 AS ways", "ways", step)
+    assert sorted(sonde.query(path, query)) == sorted(ways.items())
+
+
+def test_a_scan_ends_where_its_step_gives_nothing(sonde, path):
+    step = "SELECT id, n + 1 AS n FROM $table WHERE n < 2"
+    query = scan("scan", [(1, 2), (2, 1)], "SELECT 1 AS id, 0 AS n", "n", step)
+    assert sonde.query(path, query) == [(1, 0), (2, 1), (1, 2)]
+    assert sonde.query(path, query.replace("0 AS n", "0 AS n WHERE 0")) == []
+
+
+@pytest.mark.parametrize(
+    "edges, step, message",
+    [
+        ([(1, 2), (2, 1)], "SELECT * FROM $table", "without cycles"),
+        ([(1, "a")], "SELECT * FROM $table", "must be integers"),
+        ([(1, 2)], "SELECT NULL AS id, n FROM $table", "must be integers"),
+        ([(1, 2)], "SELECT id FROM $table", "no such column"),
+        ([(1, 2)], "SELECT 2 AS id, 0 AS n", "must read $table"),
+        ([(1, 2)], "SELECT id, hash(1.5) AS n FROM $table", "hash takes"),
+    ],
+)
+def test_a_faulty_scan(sonde, path, edges, step, message):
+    query = scan("aggregating_scan", edges, "SELECT 1 AS id, 0 AS n", "n", step)
+    assert message in sonde.error("query", path, query)
+
+
+def test_what_is_behind_a_scan_takes_any_arguments(sonde, path):
+    cut_short = "SELECT count() FROM _packed_rows(x'0104ffffffffffffff7f41')"
+    assert sonde.query(path, cut_short) == [(0,)]
+    for step in ("NULL", "'PRAGMA case_sensitive_like = 1'"):
+        query = f"SELECT _scan_rows(1, 'a', {step}, 0, 0)"
+        assert "must be a query" in sonde.error("query", path, query)
+    endless = "CREATE PERFETTO MACRO m() RETURNS Expr AS __intrinsic_stringify!(m!()); SELECT m!()"
+    assert "macros nest" in sonde.error("query", path, endless)

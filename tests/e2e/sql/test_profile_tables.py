@@ -158,7 +158,10 @@ def test_native_dumps_and_their_stacks(sonde, heaps):
 
 
 def test_trees_of_objects_and_classes(sonde, heaps):
-    for tree in ("_heap_graph_class_tree", "_heap_graph_dominator_class_tree"):
+    by_steps = """_heap_graph_path_hashes_to_class_tree!(_heap_graph_path_hash_aggregate!(
+        _heap_graph_type_path_hash!((
+          SELECT id, parent_id FROM _heap_graph_object_min_depth_tree WHERE id < 4))))"""
+    for tree in ("_heap_graph_class_tree", "_heap_graph_dominator_class_tree", by_steps):
         query = f"""SELECT c.name, p.name AS parent, c.self_count, c.self_size
                     FROM {tree} c LEFT JOIN {tree} p ON p.id = c.parent_id ORDER BY 1"""
         expected = [("Icon", "Root", 1, 100), ("Node", "Root", 2, 40), ("Root", None, 1, 10)]
