@@ -170,6 +170,9 @@ class Trace:
         on_time = jank == JANK_NONE
         self._frame(ts, dur, 2, {2: token, 3: pid, 4: 1 if on_time else 2, 5: on_time, 7: jank})
 
+    def expected_display_frame(self, ts, dur, token, pid=COMPOSITOR_PID):
+        self._frame(ts, dur, 1, {2: token, 3: pid})
+
     # Samples
 
     def _intern(self, new, field, key, body):

@@ -1,12 +1,14 @@
 -- Critical user journeys: the animations and gestures that Android's own apps mark with a slice
--- named J<NAME>.
+-- named J<NAME>. Only processes named `com.android.*` or `com.google.android*` count.
 
 CREATE PERFETTO TABLE _cuj_slice AS
 SELECT row_number() OVER (ORDER BY s.ts, s.id) AS cuj_id, s.id AS slice_id, s.ts, s.dur, s.name,
   k.upid
 FROM slice s
 CROSS JOIN process_track k ON k.id = s.track_id
-WHERE s.name GLOB 'J<*>' AND s.dur > 0;
+CROSS JOIN process p ON p.id = k.upid
+WHERE s.name GLOB 'J<*>' AND s.dur > 0
+  AND (p.name GLOB 'com.android.*' OR p.name GLOB 'com.google.android*');
 
 -- Marks are on a track with the journey's name. Older versions put its name before theirs instead.
 CREATE PERFETTO TABLE _cuj_mark AS
@@ -68,23 +70,29 @@ SELECT cuj_id, upid, process_name, slice_id, cuj_slice_name, ts, dur, ts_end, cu
 FROM _cuj
 WHERE state = 'completed' OR (state ISNULL AND dur > 4000000);
 
--- The app's frames in each journey, a row for each layer. Marks narrow them down where there are any.
-CREATE PERFETTO TABLE _cuj_layer_frame AS
-SELECT c.cuj_id, f.surface_frame_token AS vsync, f.layer_name, f.jank_type
+-- A journey's thread is the marked one, or else the main thread.
+CREATE PERFETTO TABLE _android_jank_cuj_do_frames AS
+SELECT c.cuj_id, c.ui_thread, t.id AS utid, s.id, f.frame_id AS vsync, s.ts, c.upid,
+  s.ts + s.dur AS ts_end, s.track_id
 FROM _cuj c
-CROSS JOIN actual_frame_timeline_slice f ON f.upid = c.upid
-WHERE ifnull(f.surface_frame_token >= c.begin_vsync, f.ts + f.dur > c.ts)
-  AND ifnull(f.surface_frame_token <= c.end_vsync, f.ts < c.ts_end)
-  AND ifnull(f.layer_name GLOB '*#' || c.layer_id, f.layer_name NOTNULL);
+CROSS JOIN thread t ON t.upid = c.upid AND ifnull(t.id = c.ui_thread, t.is_main_thread)
+CROSS JOIN android_frames_choreographer_do_frame f ON f.ui_thread_utid = t.id AND f.ts <= c.ts_end
+CROSS JOIN slice s ON s.id = f.id
+WHERE s.dur >= 0 AND s.ts + s.dur >= c.ts
+  AND f.frame_id BETWEEN max(ifnull(c.begin_vsync, 1), 1) AND ifnull(c.end_vsync, f.frame_id);
 
--- The layer of each journey whose frames all have the same one
+-- The layer of each journey whose thread and frames are marked: the marked layer, or else the only
+-- one that those frames drew to
 CREATE PERFETTO TABLE android_jank_cuj_layer_name(
   -- The journey
   cuj_id LONG,
   -- The layer
   layer_name STRING
 ) AS
-SELECT cuj_id, max(layer_name) AS layer_name
-FROM _cuj_layer_frame
-GROUP BY cuj_id
-HAVING count(DISTINCT layer_name) = 1;
+SELECT c.cuj_id, max(f.layer_name) AS layer_name
+FROM _cuj c
+CROSS JOIN actual_frame_timeline_slice f
+  ON f.upid = c.upid AND f.surface_frame_token BETWEEN c.begin_vsync AND c.end_vsync
+WHERE c.ui_thread NOTNULL AND f.layer_name GLOB '*#' || ifnull(c.layer_id, '*')
+GROUP BY c.cuj_id
+HAVING count(DISTINCT f.layer_name) = 1;

@@ -1,7 +1,7 @@
 -- Critical user journeys of both kinds: animations, J<NAME>, and waits, L<NAME>.
 
--- Each row of android_jank_cuj that has frames, from its first expected frame to the end of its
--- last Choreographer#doFrame
+-- Each row of android_jank_cuj whose thread and frames are marked, from its first expected frame to
+-- the end of its last Choreographer#doFrame
 CREATE PERFETTO TABLE android_sysui_jank_cujs(
   -- Its row of android_jank_cuj
   cuj_id LONG,
@@ -23,7 +23,7 @@ CREATE PERFETTO TABLE android_sysui_jank_cujs(
   dur DURATION,
   -- completed, or null if its end is not marked
   state STRING,
-  -- The thread that drew it, if that is marked
+  -- The thread that drew it
   ui_thread JOINID(thread.id),
   -- The layer that it drew to
   layer_id LONG,
@@ -40,8 +40,8 @@ FROM android_jank_cuj c
 CROSS JOIN android_frames f ON f.upid = c.upid AND _overlaps!(c, f)
 CROSS JOIN slice expected ON expected.id = f.expected_frame_timeline_id
 CROSS JOIN slice work ON work.id = f.do_frame_id
-WHERE f.frame_id BETWEEN ifnull(c.begin_vsync, f.frame_id) AND ifnull(c.end_vsync, f.frame_id)
-  AND f.ui_thread_utid = ifnull(c.ui_thread, f.ui_thread_utid) AND work.dur >= 0
+WHERE f.frame_id BETWEEN c.begin_vsync AND c.end_vsync AND f.ui_thread_utid = c.ui_thread
+  AND work.dur >= 0
 GROUP BY c.cuj_id;
 
 CREATE PERFETTO TABLE _latency_mark AS

@@ -19,7 +19,7 @@ CREATE PERFETTO TABLE memory_oom_score_with_rss_and_swap_per_process(
   bucket STRING,
   -- The process
   upid JOINID(process.id),
-  -- The process's name
+  -- The process's name; null where it has no score
   process_name STRING,
   -- The process's id on the system
   pid LONG,
@@ -52,7 +52,7 @@ CREATE PERFETTO TABLE memory_oom_score_with_rss_and_swap_per_process(
   -- rss + swap
   rss_and_swap LONG
 ) AS
-SELECT j.ts, j.dur, score, bucket, j.upid, p.name AS process_name, p.pid, oom_adj_id, oom_adj_ts,
+SELECT j.ts, j.dur, score, bucket, j.upid, j.process_name, p.pid, oom_adj_id, oom_adj_ts,
   oom_adj_dur, oom_adj_track_id, oom_adj_thread_name, oom_adj_reason, oom_adj_trigger, anon_rss,
   file_rss, shmem_rss, rss, swap, anon_rss_and_swap, rss_and_swap
 FROM _score_and_sizes j
