@@ -13,7 +13,9 @@ from typing import Callable, Iterator
 import flame
 import harness
 import java_heap
+import method_trace
 import queries
+import short_of_memory
 import trace_load
 import track_event_trace
 
@@ -32,6 +34,8 @@ def start_up(options: argparse.Namespace) -> Iterator[harness.Contest]:
 PARTS: dict[str, Callable[[argparse.Namespace], Iterator[harness.Contest]]] = {
     "start": start_up,
     "traces": trace_load.contests,
+    "methods": method_trace.contests,
+    "memory": short_of_memory.contests,
     "flame": flame.contests,
     "heap": java_heap.contests,
 }
