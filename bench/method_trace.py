@@ -58,4 +58,8 @@ def contests(options: argparse.Namespace) -> Iterator[harness.Contest]:
     if not trace.exists():
         with concurrent.futures.ProcessPoolExecutor(1) as pool:  # See harness.run_once.
             pool.submit(write, trace).result()
-    return trace_load.first_load(options, trace, {"Trace processor": []})
+    query = [trace, trace_load.FIRST_QUERY]
+    ours = [options.sonde, "query", "--no-cache", *query]
+    peers = {"Trace processor": [options.trace_processor, "query", *query]}
+    job = f"Load a method trace, {harness.size_of(trace)}"
+    return harness.contest(job, ours, peers, options.runs)

@@ -1,83 +1,69 @@
-/* Merges the threads' calls by time. Each call becomes a slice, and each stretch between two events
- * a sample of the method that was running. A call's first sample counts 1 and its others 0, so a
- * function's own samples are its calls. */
-#include <assert.h>
-
-#include "import/art/calls.h"
+/* Each call becomes a slice, and each stretch between two events a sample of the method that was
+ * running. A call's first sample counts 1 and its others 0, so a function's own samples are its
+ * calls. One thread puts the events in order while another writes these rows. */
+#include "base/parallel.h"
+#include "import/art/call_order.h"
 #include "model/notes.h"
 #include "model/sampled_event.h"
 #include "model/slices.h"
-#include "model/stacks.h"
 #include "model/stats.h"
 #include "model/threads.h"
 #include "model/tracks.h"
 
-enum { EVENTS_PER_PROGRESS = 1 << 18 };
+enum { BATCHES = 8 };
 
 static const Stat stat_stray = {"art_method_unmatched_exits", SEVERITY_ERROR,
                                 "exits from a method other than the one last entered", false};
 
 typedef struct {
-    RowId slice, callsite;
-} Level;
-
-typedef struct {
-    const CallThread *thread;
-    size_t next;
-    int64_t wall; /* Of the next event. */
     Utid utid;
     RowId track;
-    VEC(Level) levels;
+    VEC(RowId) open; /* The slice at each depth. */
 } Lane;
 
 typedef struct {
     const Calls *calls;
     Model *model;
-    Stacks *stacks;
-    RowId *frames; /* By method. */
+    Arena *arena; /* The writing thread's. */
+    Monitor *monitor;
+    CallOrder *order;
+    Lane *lanes; /* By thread. */
     RowId cpu_event, wall_event;
     StrId category;
+    size_t done, total; /* Events. */
     bool has_deep_calls;
 } Writer;
 
-static RowId add_slice(Writer *writer, const Lane *lane, const CallEvent *entry, bool has_exit)
+static void add_slice(Writer *writer, Lane *lane, const CallStretch *entry)
 {
-    if (UNLIKELY(lane->levels.len >= SLICES_MAX_DEPTH)) {
+    if (UNLIKELY(entry->depth >= SLICES_MAX_DEPTH)) {
         writer->has_deep_calls = true;
-        return NO_ROW;
+        return;
     }
-    CallTime end = lane->thread->events.items[entry->exit].time;
     SliceRow row = slice_blank();
-    row.ts = wrapping_add(writer->calls->start, entry->time.wall);
-    row.dur = has_exit ? end.wall - entry->time.wall : DUR_UNFINISHED;
+    row.ts = wrapping_add(writer->calls->start, entry->from.wall);
+    row.dur = entry->exit ? entry->exit->wall - entry->from.wall : DUR_UNFINISHED;
     row.track_id = lane->track;
     row.category = writer->category;
     row.name = writer->calls->methods.items[entry->method].with_signature;
-    row.depth = (int64_t)lane->levels.len;
-    row.parent_id = lane->levels.len ? VEC_LAST(&lane->levels).slice : NO_ROW;
+    row.depth = entry->depth;
+    lane->open.len = entry->depth;
+    row.parent_id = lane->open.len ? VEC_LAST(&lane->open) : NO_ROW;
     if (writer->calls->clocks == CLOCKS_BOTH) {
-        row.thread_ts = entry->time.cpu;
-        row.thread_dur = has_exit ? end.cpu - entry->time.cpu : CELL_NULL;
+        row.thread_ts = entry->from.cpu;
+        row.thread_dur = entry->exit ? entry->exit->cpu - entry->from.cpu : CELL_NULL;
     }
-    return slice_append(writer->model, &row);
+    VEC_PUSH(writer->arena, &lane->open, slice_append(writer->model, &row));
 }
 
-static void enter(Writer *writer, Lane *lane, const CallEvent *entry, bool has_exit)
+static void add_samples(Writer *writer, const Lane *lane, const CallStretch *stretch)
 {
-    RowId callsite = lane->levels.len ? VEC_LAST(&lane->levels).callsite : NO_ROW;
-    if (LIKELY(lane->levels.len < STACKS_MAX_DEPTH))
-        callsite = stacks_callsite(writer->stacks, callsite, writer->frames[entry->method]);
-    Level level = {.slice = add_slice(writer, lane, entry, has_exit), .callsite = callsite};
-    VEC_PUSH(writer->calls->arena, &lane->levels, level);
-}
-
-static void add_samples(Writer *writer, const Lane *lane, CallTime from, CallTime to, bool is_call)
-{
-    assert(lane->levels.len > 0 && lane->levels.items);
+    CallTime from = stretch->from, to = stretch->to;
+    bool is_call = stretch->method != METHOD_UNSTATED;
     PerfSampleRow row = perf_sample_blank();
     row.ts = wrapping_add(writer->calls->start, from.wall);
     row.utid = lane->utid;
-    row.callsite_id = VEC_LAST(&lane->levels).callsite;
+    row.callsite_id = stretch->callsite;
     row.samples = is_call;
     row.perf_session_id = writer->cpu_event;
     row.weight = writer->calls->clocks == CLOCKS_BOTH ? to.cpu - from.cpu : to.wall - from.wall;
@@ -89,44 +75,27 @@ static void add_samples(Writer *writer, const Lane *lane, CallTime from, CallTim
         perf_sample_append(writer->model, &row);
 }
 
-/* Writes the lane's next event. False if it was the last. */
-static bool step(Writer *writer, Lane *lane)
+static bool order_batch(void *writer, void *batch, bool *last, Error *err)
 {
-    const CallThread *thread = lane->thread;
-    const CallEvent *event = &thread->events.items[lane->next];
-    for (size_t at = lane->next ? 0 : thread->earlier.len; at-- > 0;) {
-        CallEvent entry = thread->earlier.items[at];
-        entry.time = event->time;
-        enter(writer, lane, &entry, true);
-        add_samples(writer, lane, entry.time, entry.time, true);
-    }
-    bool is_entry = event->method != METHOD_UNSTATED;
-    if (is_entry)
-        enter(writer, lane, event, event->exit != 0);
-    else
-        lane->levels.len--;
-
-    bool has_more = ++lane->next < thread->events.len;
-    CallTime until = has_more ? event[1].time
-                              : (CallTime){.wall = MAX_OF(event->time.wall, writer->calls->end),
-                                           .cpu = event->time.cpu};
-    if (lane->levels.len)
-        add_samples(writer, lane, event->time, until, is_entry);
-    lane->wall = until.wall;
-    return has_more;
+    (void)err;
+    *last = !call_order_next(((const Writer *)writer)->order, batch);
+    return true;
 }
 
-/* Restores a heap whose earliest lane is first. */
-static void sift_down(Lane **heap, size_t count, size_t at)
+static bool write_batch(void *context, void *batch, Error *err)
 {
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && heap[child + 1]->wall < heap[child]->wall;
-        if (heap[at]->wall <= heap[child]->wall)
-            return;
-        Lane *later = heap[at];
-        heap[at] = heap[child];
-        heap[child] = later;
+    Writer *writer = context;
+    const CallStretches stretches = *(const CallStretches *)batch;
+    for (size_t at = 0; at < stretches.len; at++) {
+        const CallStretch *stretch = &stretches.items[at];
+        Lane *lane = &writer->lanes[stretch->thread];
+        if (stretch->method != METHOD_UNSTATED)
+            add_slice(writer, lane, stretch);
+        add_samples(writer, lane, stretch);
     }
+    writer->done = MIN_OF(writer->done + stretches.len, writer->total);
+    monitor_progress(writer->monitor, "Reading", writer->done, writer->total);
+    return monitor_continue(writer->monitor, err);
 }
 
 static RowId add_event(Model *model, const char *name)
@@ -136,30 +105,36 @@ static RowId add_event(Model *model, const char *name)
     return event;
 }
 
-static Writer new_writer(Calls *calls)
+static Writer new_writer(Calls *calls, Monitor *monitor)
 {
     Model *model = calls->model;
     Writer writer = {.calls = calls,
                      .model = model,
-                     .stacks = stacks_new(calls->arena, model),
-                     .frames = ARENA_ARRAY(calls->arena, RowId, calls->methods.len),
+                     .arena = arena_new(calls->arena),
+                     .monitor = monitor,
                      .category = model_intern(model, BYTES("method"))};
     writer.cpu_event =
         calls->clocks == CLOCKS_WALL ? NO_ROW : add_event(model, EVENT_NAME_CPU_TIME);
     writer.wall_event =
         calls->clocks == CLOCKS_CPU ? NO_ROW : add_event(model, EVENT_NAME_WALL_TIME);
-    RowId mapping = stacks_named_mapping(writer.stacks, BYTES("[Java]"), MAPPING_DEX);
+    writer.order = call_order_new(calls);
     for (size_t at = 0; at < calls->methods.len; at++) {
         Method *method = &calls->methods.items[at];
-        writer.frames[at] = stacks_frame(writer.stacks, mapping, 0, method->name);
         if (!method->name.index)
             method->with_signature = model_intern(model, BYTES("[unknown method]"));
     }
+    for (size_t at = 0; at < calls->threads.len; at++)
+        writer.total += calls->threads.items[at]->events.len;
+
+    /* An arena serves one thread, and the model's own is the other's. */
+    Arena *tables = arena_new(model->arena);
+    *slice_table(model) = *table_new(tables, &slice_spec);
+    *perf_sample_table(model) = *table_new(tables, &perf_sample_spec);
     return writer;
 }
 
 /* Dalvik and recent ART number threads themselves, so only its name tells the main one. */
-static size_t add_lanes(const Calls *calls, Lane **lanes)
+static Lane *add_lanes(const Calls *calls)
 {
     Threads *threads = threads_new(calls->arena, calls->model);
     Tracks *tracks = tracks_new(calls->arena, calls->model);
@@ -176,42 +151,31 @@ static size_t add_lanes(const Calls *calls, Lane **lanes)
     threads_set_process_name(threads, threads_get_process(threads, pid),
                              model_intern(calls->model, BYTES("app_process")), PROCESS_NAME_OTHER);
 
-    size_t count = 0;
+    Lane *lanes = ARENA_ARRAY(calls->arena, Lane, calls->threads.len);
     for (size_t at = 0; at < calls->threads.len; at++) {
         const CallThread *thread = calls->threads.items[at];
         Utid utid = threads_get_in(threads, at == main_thread ? pid : thread->id, pid);
         threads_set_name(threads, utid, thread->name, THREAD_NAME_DESCRIPTOR);
-        if (thread->events.len == 0)
-            continue;
-        lanes[count] = ARENA_NEW(calls->arena, Lane);
-        *lanes[count++] = (Lane){.thread = thread,
-                                 .wall = thread->events.items[0].time.wall,
-                                 .utid = utid,
-                                 .track = tracks_of_thread(tracks, utid)};
+        if (thread->events.len)
+            lanes[at] = (Lane){.utid = utid, .track = tracks_of_thread(tracks, utid)};
     }
-    return count;
+    return lanes;
 }
 
 bool calls_store(Calls *calls, Monitor *monitor, Error *err)
 {
-    Writer writer = new_writer(calls);
-    Lane **heap = ARENA_ARRAY(calls->arena, Lane *, calls->threads.len);
-    size_t count = add_lanes(calls, heap), total = 0;
-    for (size_t at = count; at-- > 0;) {
-        total += heap[at]->thread->events.len;
-        sift_down(heap, count, at);
-    }
-    for (size_t done = 1; count > 0; done++) {
-        if (!step(&writer, heap[0]))
-            heap[0] = heap[--count];
-        sift_down(heap, count, 0);
-        if (done % EVENTS_PER_PROGRESS == 0) {
-            monitor_progress(monitor, "Reading", done, total);
-            if (!monitor_continue(monitor, err))
-                return false;
-        }
-    }
-    if (total && calls->end > 0)
+    Writer writer = new_writer(calls, monitor);
+    writer.lanes = add_lanes(calls);
+    CallStretches batches[BATCHES] = {0};
+    Pipeline pipeline = {.produce = order_batch,
+                         .consume = write_batch,
+                         .context = &writer,
+                         .batches = batches,
+                         .batch_count = BATCHES,
+                         .batch_size = sizeof *batches};
+    if (!parallel_pipeline(&pipeline, err))
+        return false;
+    if (writer.total && calls->end > 0)
         notes_cover(calls->model, (TimeSpan){calls->start, wrapping_add(calls->start, calls->end)});
     if (calls->stray_exits)
         stats_add(calls->model, &stat_stray, calls->stray_exits);

@@ -58,6 +58,25 @@ def test_every_layout_gives_the_same_calls(sonde, layout):
     ]
     sql = "select thread_name, tid = pid from thread_slice where depth = 0 order by ts"
     assert sonde.query("a.trace", sql) == [("main", 1), ("worker2", 0)]
+
+
+@pytest.mark.threads
+def test_calls_keep_their_callers_through_a_long_trace(sonde):
+    trace, calls = MethodTrace(), 20_000
+    for thread in (1, 2):
+        trace.enter(f"a.Loop.run{thread}", 0, thread=thread)
+        for i in range(calls):
+            trace.enter(f"a.Job.step{thread}", 10 * i + thread, thread=thread)
+            trace.exit(f"a.Job.step{thread}", 10 * i + 2 * thread, thread=thread)
+        trace.exit(f"a.Loop.run{thread}", 10 * calls, thread=thread)
+    found = profile(sonde, trace.classic())
+    assert found["wall-time", "a.Job.step2"] == (calls, 2 * calls)
+    assert found["wall-time", "a.Loop.run1"] == (1, 9 * calls)
+    sql = """select parent.name, child.name, count(*) from slice child
+             join slice parent on parent.id = child.parent_id group by 1, 2"""
+    assert sonde.query("a.trace", sql) == [
+        (f"a.Loop.run{n}: ()V", f"a.Job.step{n}: ()V", calls) for n in (1, 2)
+    ]
     assert sonde.run("summary", "a.trace").stderr == ""
 
 
