@@ -37,6 +37,11 @@ void lock_wait(Lock *lock, int64_t timeout)
     os_condition_wait_for(&lock->changed, &lock->mutex, timeout);
 }
 
+void lock_wake_one(Lock *lock)
+{
+    os_condition_wake_one(&lock->changed);
+}
+
 void lock_wake_all(Lock *lock)
 {
     os_condition_wake_all(&lock->changed);

@@ -11,6 +11,8 @@ Lock *lock_new(Arena *arena);
 void lock_acquire(Lock *lock);
 void lock_release(Lock *lock);
 
-/* Lets go of the lock until lock_wake_all is called or `timeout` nanoseconds have passed. */
+/* Lets go of the lock until it is woken or `timeout` nanoseconds have passed. */
 void lock_wait(Lock *lock, int64_t timeout);
+/* The caller need not hold the lock. */
+void lock_wake_one(Lock *lock);
 void lock_wake_all(Lock *lock);

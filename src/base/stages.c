@@ -48,14 +48,20 @@ static Slot *find_ready(Schedule *schedule)
     return oldest;
 }
 
-/* `own` is still in this core's cache, so it is reused if it can be. */
-static Slot *start_batch(Schedule *schedule, Slot *own)
+/* NULL if no batch can start. `own` is still in this core's cache, so it is reused if it can be. */
+static Slot *find_free(Schedule *schedule, Slot *own)
 {
     Slot *slot = own && own->state == SLOT_FREE ? own : NULL;
     for (size_t i = 0; !slot && i < schedule->slot_count; i++)
         if (schedule->slots[i].state == SLOT_FREE)
             slot = &schedule->slots[i];
-    if (!slot || schedule->started == schedule->stages->batch_count)
+    return schedule->started < schedule->stages->batch_count ? slot : NULL;
+}
+
+static Slot *start_batch(Schedule *schedule, Slot *own)
+{
+    Slot *slot = find_free(schedule, own);
+    if (!slot)
         return NULL;
     slot->state = SLOT_WAITING;
     slot->stage = 0;
@@ -120,15 +126,20 @@ static bool work_through_stages(void *context, size_t worker, Error *err)
         slot->state = SLOT_RUNNING;
         slot->work.worker = worker;
         Turn turn = {&schedule->stages->stages[slot->stage], &slot->work};
+        /* Waking costs a system call, so it is done only for work that is left over. Whoever
+         * wakes does the same for the next. */
+        bool needs_help =
+            schedule->idle_workers && (find_ready(schedule) || find_free(schedule, NULL));
         lock_release(schedule->lock);
+        if (needs_help)
+            lock_wake_one(schedule->lock);
         ok = guard_run(run_turn, &turn, err);
         lock_acquire(schedule->lock);
         schedule->has_failed |= !ok;
         schedule->passed[slot->stage++]++;
         slot->state = slot->stage == schedule->stage_count ? SLOT_FREE : SLOT_WAITING;
-        if (schedule->idle_workers)
-            lock_wake_all(schedule->lock);
     }
+    lock_wake_all(schedule->lock);
     lock_release(schedule->lock);
     return ok;
 }
