@@ -2,6 +2,7 @@
 
 #include "base/intmap.h"
 #include "codec/utf8.h"
+#include "model/atrace_plain.h"
 #include "model/stats.h"
 #include "model/threads_recent.h"
 
@@ -106,46 +107,26 @@ static inline Bytes without_ending(Bytes text)
     return text;
 }
 
-/* Reads the phase and the pid. False if the marker lacks one that it needs. */
-static bool parse_start(Bytes *rest, AtraceMarker *marker)
-{
-    Bytes phase = cut_field(rest);
-    if (phase.len == 0)
-        return false;
-    int64_t pid;
-    bool has_pid = to_number(cut_field(rest), &pid);
-    *marker = (AtraceMarker){.phase = (char)phase.ptr[0], .pid = has_pid ? (uint32_t)pid : 0};
-    return has_pid || marker->phase == 'E';
-}
-
 /* The marker borrows from `text`. */
 static bool parse(Bytes text, AtraceMarker *marker)
 {
     text = without_ending(text);
-    return parse_start(&text, marker) && parse_fields(text, marker);
+    Bytes phase = cut_field(&text);
+    if (phase.len == 0)
+        return false;
+    int64_t pid;
+    bool has_pid = to_number(cut_field(&text), &pid);
+    *marker = (AtraceMarker){.phase = (char)phase.ptr[0], .pid = has_pid ? (uint32_t)pid : 0};
+    return (has_pid || marker->phase == 'E') && parse_fields(text, marker);
 }
 
-static bool parse_stem(Bytes stem, AtraceMarker *marker)
+bool atrace_cut_value(AtraceMarker *marker)
 {
-    if (!bytes_starts_with(stem, "C"))
-        return parse(stem, marker);
-    if (!parse_start(&stem, marker))
-        return false;
-    marker->name = cut_field(&stem);
-    return marker->name.len && stem.len == 0;
-}
-
-bool atrace_split_counter(Bytes text, Bytes *stem, int32_t *value)
-{
-    enum { MAX_DIGITS = 9 };
-    text = without_ending(text);
-    *stem = bytes_take(text, bytes_find_last_byte(text, '|') + 1);
-    Bytes digits = bytes_skip(text, stem->len);
-    int64_t number;
-    if (digits.len > MAX_DIGITS || !to_number(digits, &number))
-        return false;
-    *value = (int32_t)number;
-    return true;
+    Bytes both = marker->name;
+    size_t bar = bytes_find_last_byte(both, '|');
+    marker->name = bytes_take(both, bar);
+    return bar != BYTES_NOT_FOUND && bar > 0 &&
+           to_number(bytes_skip(both, bar + 1), &marker->value);
 }
 
 static bool is_ascii(Bytes text)
@@ -343,30 +324,20 @@ static Meaning meaning_of(const AtraceMarker *marker)
     return bytes_is(marker->name, "kill_one_process") ? MEANS_OLD_KILL : MEANS_NO_MORE;
 }
 
-bool atrace_is_plain(Bytes stem)
+bool atrace_is_plain_name(Bytes name)
 {
-    AtraceMarker marker;
-    return parse_stem(stem, &marker) && is_ascii(marker.name) &&
-           meaning_of(&marker) == MEANS_NO_MORE;
-}
-
-static PlainMarker plain_part(Atrace *atrace, const AtraceMarker *marker)
-{
-    StrId name = marker->phase == 'E' ? NO_STR : intern_name(atrace, marker->name);
-    return (PlainMarker){marker->phase, marker->pid, name};
-}
-
-PlainMarker atrace_read_plain(Atrace *atrace, Bytes stem)
-{
-    AtraceMarker marker = {0};
-    parse_stem(stem, &marker);
-    return plain_part(atrace, &marker);
+    Bytes rest = name;
+    return is_ascii(name) && cut_field(&rest).len == name.len &&
+           meaning_of(&(AtraceMarker){.phase = 'B', .name = name}) == MEANS_NO_MORE &&
+           meaning_of(&(AtraceMarker){.phase = 'C', .name = name}) == MEANS_NO_MORE;
 }
 
 static void apply_by_meaning(Atrace *atrace, int64_t ts, int64_t tid, const AtraceMarker *marker)
 {
     Trackers *trackers = atrace->trackers;
-    PlainMarker plain = plain_part(atrace, marker);
+    PlainMarker plain = {.phase = marker->phase,
+                         .pid = marker->pid,
+                         .name = marker->phase == 'E' ? NO_STR : intern_name(atrace, marker->name)};
     Meaning meaning = meaning_of(marker);
     if (meaning == MEANS_SCREEN || meaning == MEANS_BATTERY) {
         TrackKey key = {&track_kind_screen_state};

@@ -21,29 +21,12 @@ Atrace *atrace_new(Trackers *trackers);
 void atrace_write(Atrace *atrace, int64_t ts, int64_t tid, Bytes text);
 void atrace_apply(Atrace *atrace, int64_t ts, int64_t tid, const AtraceMarker *marker);
 
-/* Most markers repeat but for a counter's value, so a reader can number their stems and have each
- * parsed once. A plain stem begins, ends or marks a thread's slice or sets a process's counter,
- * under a name that is stored as it is. Any thread may call the first three functions. */
-bool atrace_split_counter(Bytes text, Bytes *stem, int32_t *value);
-
-static inline bool atrace_split(Bytes text, Bytes *stem, int32_t *value)
-{
-    uint8_t phase = text.len ? text.ptr[0] : 0;
-    if (phase == 'C')
-        return atrace_split_counter(text, stem, value);
-    *stem = text;
-    *value = 0;
-    return (phase == 'B') | (phase == 'E') | (phase == 'I');
-}
-
-bool atrace_is_plain(Bytes stem);
-
+/* See model/atrace_plain.h. */
 typedef struct {
     char phase;
     uint32_t pid;
     StrId name;
 } PlainMarker;
 
-PlainMarker atrace_read_plain(Atrace *atrace, Bytes stem);
 void atrace_apply_plain(Atrace *atrace, int64_t ts, int64_t tid, const PlainMarker *marker,
                         int64_t value);

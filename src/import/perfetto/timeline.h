@@ -13,7 +13,7 @@ typedef enum {
     ITEM_KERNEL_EVENT,
     ITEM_COMPACT_SWITCH,
     ITEM_COMPACT_WAKING,
-    ITEM_PLAIN_MARKER, /* See atrace_is_plain. */
+    ITEM_PLAIN_MARKER, /* See model/atrace_plain.h. */
 } ItemForm;
 
 /* Whether a kernel event happened in an interrupt. Only some recorders keep the flags that tell. */
@@ -21,13 +21,9 @@ typedef enum { IRQ_UNRECORDED, IRQ_OUTSIDE, IRQ_INSIDE } ItemIrq;
 
 enum { ITEM_MAX_ID = (1 << 17) - 1, ITEM_PREFETCH_DISTANCE = 12 };
 
-/* A thread's name or a marker's stem. Items with the same text mostly share one. */
+/* A thread's or a marker's name. Items with the same text mostly share one. */
 typedef struct {
-    /* For the items' consumer to keep what it made of the text. All zeros at first. */
-    union {
-        StrId name;
-        PlainMarker marker;
-    };
+    StrId name; /* For the items' consumer to keep it in. NO_STR at first. */
     uint32_t len;
     uint8_t text[];
 } ItemText;
@@ -42,7 +38,8 @@ typedef struct {
     unsigned form : 3;
     unsigned irq : 2;
     unsigned cpu : 10;
-    /* The FtraceEvent field, the module, or a waking's target CPU. For a bundle, 1 if spilled. */
+    /* The FtraceEvent field, the module, a waking's target CPU or a plain marker's phase. For a
+     * bundle, 1 if spilled. */
     unsigned id : 17;
     union {
         struct {
@@ -55,14 +52,14 @@ typedef struct {
         } bundle;
         struct {
             ItemText *name;
-            union {
-                struct {
-                    int16_t priority;
-                    uint16_t bits; /* A switch's prev_state, or a waking's common_flags. */
-                };
-                int32_t value; /* Of a counter's marker. */
-            };
+            int16_t priority;
+            uint16_t bits; /* A switch's prev_state, or a waking's common_flags. */
         } compact;
+        struct {
+            ItemText *name; /* NULL for an end. */
+            uint32_t pid;
+            int32_t value;
+        } marker;
     };
 } Item;
 
@@ -101,7 +98,7 @@ typedef struct Timeline {
     /* For each lane and CPU, its place among streams with events at equal times. */
     VEC(uint16_t) ranks[LANE_COUNT];
     uint16_t rank_count;
-    bool keeps_markers_whole; /* Otherwise plain ones are numbered as they are decoded. */
+    bool keeps_markers_whole; /* Otherwise plain ones are parsed as they are decoded. */
     uint64_t damaged_events;  /* Counted by the merge. */
 } Timeline;
 

@@ -148,6 +148,42 @@ def test_names_that_differ_only_inside_are_kept_apart(sonde):
     assert [name for (name,) in rows] == names * 2
 
 
+@pytest.mark.parametrize(
+    "text, pid, name, value",
+    [
+        ("B|7|a", 7, "a", None),
+        ("B|1234567|a\n", 1234567, "a", None),
+        ("B|12345678|a\n\n", 12345678, "a", None),
+        ("B|7|a|b\0", 7, "a|b", None),
+        ("B|7|", 7, "[empty slice name]", None),
+        ("I|7|a|b", 7, "a", None),
+        ("C|7|a|-5\n", 7, "a", -5),
+        ("C|7|a|4294967297", 7, "a", 4294967297),
+        ("C|7|a|1|2", 7, "a", 1),
+    ],
+)
+def test_every_spelling_of_a_marker_is_read(sonde, text, pid, name, value):
+    trace = Trace()
+    trace.marker(100, 10, text)
+    sql = """select pid, slice.name, null from slice join thread_track t on t.id = track_id
+             join thread using (utid) join process using (upid)
+             union all select pid, t.name, value from counter
+             join process_counter_track t on t.id = track_id join process using (upid)"""
+    assert sonde.query(sonde.write("a.pftrace", trace.bytes()), sql) == [(pid, name, value)]
+
+
+def test_more_names_than_a_decoder_keeps(sonde):
+    count, trace = 40_000, Trace(bundle_size=2000)
+    for i in range(count):
+        trace.marker(1000 + 10 * i, 10, f"B|10|{i}")
+        trace.marker(1005 + 10 * i, 10, ("E", "E|10", "E|10|more")[i % 3])
+    path = sonde.write("a.pftrace", trace.bytes())
+    sql = "select count(*) as n from slice where name = cast(id as text) and dur = 5"
+    for width in "13":
+        rows = sonde.json("query", path, sql, "--no-cache", env={"SONDE_THREADS": width})
+        assert rows == [{"n": count}]
+
+
 def test_a_marker_ends_its_write_whichever_bundle_starts_first(sonde):
     trace = Trace()
     trace.marker(100, 20, "I|20|early\n", cpu=0)

@@ -5,10 +5,10 @@
 #include "codec/perfetto/ftrace_catalog.h"
 #include "codec/perfetto/ftrace_fields.h"
 #include "codec/varints.h"
-#include "model/atrace.h"
+#include "model/atrace_plain.h"
 
-/* Past this many, markers are too varied for a copy of each to pay. */
-enum { MAX_MARKERS = 1 << 16 };
+/* Past this many, markers' names are too varied for a copy of each to pay. */
+enum { MAX_MARKER_NAMES = 1 << 15 };
 /* Events are read this many at a time, and then their markers are looked up together. */
 enum { EVENT_GROUP = 64 };
 
@@ -17,18 +17,15 @@ enum { EVENT_GROUP = 64 };
 BundleDecoder bundle_decoder_new(Arena *arena, bool keeps_markers_whole)
 {
     return (BundleDecoder){.arena = arena,
-                           .names = recent_texts_new(arena),
-                           .markers = recent_texts_new(arena),
+                           .comms = known_texts_new(arena),
+                           .marker_names = known_texts_new(arena),
                            .keeps_markers_whole = keeps_markers_whole};
 }
 
-__attribute__((noinline)) static ItemText *learn_marker(RecentTexts *markers,
-                                                        const TextSearch *stem)
+__attribute__((noinline)) static ItemText *learn_name(KnownTexts *names, Bytes name)
 {
-    ItemText *known = recent_texts_recall(markers, stem);
-    if (known || markers->by_id.len >= MAX_MARKERS || !atrace_is_plain(stem->text))
-        return known;
-    return recent_texts_add(markers, stem);
+    bool is_wanted = names->count < MAX_MARKER_NAMES && atrace_is_plain_name(name);
+    return is_wanted ? known_texts_add(names, name) : NULL;
 }
 
 static inline Bytes marker_text(Bytes print)
@@ -39,29 +36,44 @@ static inline Bytes marker_text(Bytes print)
     return proto_find(print, PRINT_TEXT).bytes;
 }
 
-/* Markers repeat, so most are known by their stem, and nothing has to parse them. */
-static void know_markers(RecentTexts *markers, Item **prints, size_t count)
+/* False unless an item can hold the marker. */
+static inline bool parse_marker(const Item *print, AtraceMarker *marker)
 {
-    TextSearch stems[EVENT_GROUP];
-    int32_t values[EVENT_GROUP];
-    size_t found = 0;
+    Bytes text = marker_text((Bytes){print->message.ptr, print->message.len});
+    return atrace_parse_plain(text, marker) && marker->value == (int32_t)marker->value;
+}
+
+static inline void make_plain(Item *print, const AtraceMarker *marker, ItemText *name)
+{
+    item_set_kind(print, ITEM_PLAIN_MARKER, print->irq, print->cpu, (unsigned)marker->phase);
+    print->marker.name = name;
+    print->marker.pid = marker->pid;
+    print->marker.value = (int32_t)marker->value;
+}
+
+/* The replay, which only one core can do, is left with few markers to parse or names to intern. */
+static void read_markers(KnownTexts *names, Item **prints, size_t count)
+{
+    AtraceMarker markers[EVENT_GROUP];
+    TextSearch searches[EVENT_GROUP];
+    size_t named = 0;
     for (size_t i = 0; i < count; i++) {
-        Item *item = prints[i];
-        Bytes stem, text = marker_text((Bytes){item->message.ptr, item->message.len});
-        if (LIKELY(atrace_split(text, &stem, &values[found]))) {
-            recent_texts_begin(markers, stem, &stems[found]);
-            prints[found++] = item;
+        AtraceMarker *marker = &markers[named];
+        if (UNLIKELY(!parse_marker(prints[i], marker)))
+            continue;
+        if (marker->phase == 'E') {
+            make_plain(prints[i], marker, NULL);
+        } else {
+            known_texts_begin(names, marker->name, &searches[named]);
+            prints[named++] = prints[i];
         }
     }
-    for (size_t i = 0; i < found; i++)
-        __builtin_prefetch(stems[i].entry->known);
-    for (size_t i = 0; i < found; i++) {
-        ItemText *known = recent_texts_end(&stems[i]);
-        if (UNLIKELY(!known) && !(known = learn_marker(markers, &stems[i])))
-            continue;
-        prints[i]->form = ITEM_PLAIN_MARKER;
-        prints[i]->compact.name = known;
-        prints[i]->compact.value = values[i];
+    for (size_t i = 0; i < named; i++)
+        known_texts_prefetch(names, &searches[i]);
+    for (size_t i = 0; i < named; i++) {
+        ItemText *name = known_texts_end(names, &searches[i]);
+        if (LIKELY(name) || (name = learn_name(names, markers[i].name)))
+            make_plain(prints[i], &markers[i], name);
     }
 }
 
@@ -163,7 +175,7 @@ static void decode_events(BundleDecoder *decoder, Bytes event, ProtoReader *bund
     bundle->at = at;
     lane->len = (size_t)(item - lane->items);
     if (!decoder->keeps_markers_whole)
-        know_markers(&decoder->markers, prints, print_count);
+        read_markers(&decoder->marker_names, prints, print_count);
 }
 
 /* The parallel lists that describe one kind of compact event. */
@@ -293,21 +305,23 @@ __attribute__((always_inline)) static inline void decode_compact_lists(BundleDec
 static inline void begin_comm(BundleDecoder *decoder, Bytes comm)
 {
     /* A field of the wrong type has no address. */
-    static const uint8_t empty[RECENT_TEXT_WORD];
+    static const uint8_t empty[KNOWN_TEXT_WORD];
     VEC_RESERVE(decoder->arena, &decoder->comm_searches, 1);
-    recent_texts_begin(&decoder->names, comm.ptr ? comm : (Bytes){empty, 0},
-                       &decoder->comm_searches.items[decoder->comm_searches.len++]);
+    known_texts_begin(&decoder->comms, comm.ptr ? comm : (Bytes){empty, 0},
+                      &decoder->comm_searches.items[decoder->comm_searches.len++]);
 }
 
 static void end_comms(BundleDecoder *decoder)
 {
     decoder->bundle_comms.len = 0;
     VEC_RESERVE(decoder->arena, &decoder->bundle_comms, decoder->comm_searches.len);
+    for (size_t i = 0; i < decoder->comm_searches.len; i++)
+        known_texts_prefetch(&decoder->comms, &decoder->comm_searches.items[i]);
     for (size_t i = 0; i < decoder->comm_searches.len; i++) {
         const TextSearch *search = &decoder->comm_searches.items[i];
-        ItemText *known = recent_texts_end(search);
+        ItemText *known = known_texts_end(&decoder->comms, search);
         decoder->bundle_comms.items[i] =
-            LIKELY(known) ? known : recent_texts_add(&decoder->names, search);
+            LIKELY(known) ? known : known_texts_add(&decoder->comms, search->text);
     }
     decoder->bundle_comms.len = decoder->comm_searches.len;
     decoder->comm_searches.len = 0;

@@ -1,14 +1,13 @@
 /* Decodes an FtraceEventBundle: one CPU's kernel events over a short time. */
 #pragma once
 
-#include "import/perfetto/kernel/recent_texts.h"
+#include "import/perfetto/kernel/known_texts.h"
 #include "import/perfetto/timeline.h"
 
 /* Belongs to one thread, which must also own `arena`. */
 typedef struct {
     Arena *arena;
-    RecentTexts names;   /* Of threads. */
-    RecentTexts markers; /* The stems of plain ones. */
+    KnownTexts comms, marker_names; /* Of markers, only plain ones. */
     bool keeps_markers_whole;
     VEC(TextSearch) comm_searches;
     VEC(ItemText *) bundle_comms;

@@ -115,20 +115,11 @@ static inline Utid thread_of(Ftrace *ftrace, uint32_t tid)
     return LIKELY(recent) ? recent->utid : threads_get(ftrace->threads, tid);
 }
 
-static inline StrId name_of(Ftrace *ftrace, const Item *item)
+static inline StrId name_of(Ftrace *ftrace, ItemText *text)
 {
-    StrId *name = &item->compact.name->name;
-    if (UNLIKELY(!name->index))
-        *name = model_intern(ftrace->trace->model, item_name(item));
-    return *name;
-}
-
-static inline const PlainMarker *marker_of(Ftrace *ftrace, const Item *item)
-{
-    PlainMarker *marker = &item->compact.name->marker;
-    if (UNLIKELY(!marker->phase))
-        *marker = atrace_read_plain(ftrace->atrace, item_name(item));
-    return marker;
+    if (UNLIKELY(!text->name.index))
+        text->name = model_intern(ftrace->trace->model, (Bytes){text->text, text->len});
+    return text->name;
 }
 
 static inline int64_t irq_context_of(const Item *item)
@@ -139,7 +130,7 @@ static inline int64_t irq_context_of(const Item *item)
 REPLAY void replay_switch(Ftrace *ftrace, const Item *item, bool is_routine)
 {
     const uint32_t cpu = item->cpu;
-    StrId name = name_of(ftrace, item);
+    StrId name = name_of(ftrace, item->compact.name);
     const RecentThread *recent = recent_thread(ftrace->recent_threads, item->tid);
     Utid next = LIKELY(recent && str_same(recent->kernel_name, name))
                     ? recent->utid
@@ -194,8 +185,10 @@ REPLAY void replay_marker(Ftrace *ftrace, const Item *item, bool is_routine)
         return;
     if (UNLIKELY(ftrace->has_system_calls))
         kernel_end_marker_write(ftrace->routes, item->ts, utid);
-    atrace_apply_plain(ftrace->atrace, item->ts, item->tid, marker_of(ftrace, item),
-                       item->compact.value);
+    PlainMarker marker = {.phase = (char)item->id,
+                          .pid = item->marker.pid,
+                          .name = item->marker.name ? name_of(ftrace, item->marker.name) : NO_STR};
+    atrace_apply_plain(ftrace->atrace, item->ts, item->tid, &marker, item->marker.value);
 }
 
 __attribute__((noinline)) static void replay_event(Ftrace *ftrace, const Item *item)
