@@ -48,6 +48,8 @@ static void grow(StrPool *pool)
         guard_escape("the recording has more than two billion distinct strings");
     size_t count = pool->slot_count * 2;
     uint64_t *slots = ARENA_ARRAY(pool->arena, uint64_t, count);
+    /* A fresh page that is read before it is written faults twice. */
+    memset(slots, 0, count * sizeof *slots);
     for (size_t i = 0; i < pool->slot_count; i++) {
         if (pool->slots[i] == 0)
             continue;
