@@ -123,7 +123,7 @@ typedef struct {
     int16_t keeps_wait, is_wait;
 } Rule;
 
-enum { ALL_BITS = -1 };
+enum { ALL_BITS = -1, CHANGES_AHEAD = 12 };
 
 static const Rule rules[] = {
     [CHANGE_RUNS] = {0, CELL_NULL, .is_running = ALL_BITS, PHASES_SEEN, PHASE_RUNNING},
@@ -231,6 +231,8 @@ void thread_states_add(ThreadStates *writer, const ThreadChange *changes, size_t
     ThreadPhase *threads = writer->threads.items;
     Tail tail = tail_of(writer->states);
     for (const ThreadChange *change = changes, *end = changes + count; change < end; change++) {
+        if (LIKELY(end - change > CHANGES_AHEAD))
+            __builtin_prefetch(&threads[MIN_OF(change[CHANGES_AHEAD].utid, thread_count)]);
         if (LIKELY(change->kind < COUNT_OF(rules) &&
                    threads[change->utid].phase & rules[change->kind].ends))
             tail_set(&tail, writer->states, state_column_dur, threads[change->utid].row,

@@ -56,7 +56,7 @@ typedef struct {
             uint16_t bits; /* A switch's prev_state, or a waking's common_flags. */
         } compact;
         struct {
-            ItemText *name; /* NULL for an end. */
+            ItemText *name; /* An end has none to read. */
             uint32_t pid;
             int32_t value;
         } marker;

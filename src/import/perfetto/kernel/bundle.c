@@ -54,6 +54,7 @@ static inline void make_plain(Item *print, const AtraceMarker *marker, ItemText 
 /* The replay, which only one core can do, is left with few markers to parse or names to intern. */
 static void read_markers(KnownTexts *names, Item **prints, size_t count)
 {
+    static ItemText no_name; /* The replay prefetches it, which for NULL would be slow. */
     AtraceMarker markers[EVENT_GROUP];
     TextSearch searches[EVENT_GROUP];
     size_t named = 0;
@@ -62,7 +63,7 @@ static void read_markers(KnownTexts *names, Item **prints, size_t count)
         if (UNLIKELY(!parse_marker(prints[i], marker)))
             continue;
         if (marker->phase == 'E') {
-            make_plain(prints[i], marker, NULL);
+            make_plain(prints[i], marker, &no_name);
         } else {
             known_texts_begin(names, marker->name, &searches[named]);
             prints[named++] = prints[i];

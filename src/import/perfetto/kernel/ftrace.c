@@ -187,7 +187,7 @@ REPLAY void replay_marker(Ftrace *ftrace, const Item *item, bool is_routine)
         kernel_end_marker_write(ftrace->routes, item->ts, utid);
     PlainMarker marker = {.phase = (char)item->id,
                           .pid = item->marker.pid,
-                          .name = item->marker.name ? name_of(ftrace, item->marker.name) : NO_STR};
+                          .name = item->id == 'E' ? NO_STR : name_of(ftrace, item->marker.name)};
     atrace_apply_plain(ftrace->atrace, item->ts, item->tid, &marker, item->marker.value);
 }
 

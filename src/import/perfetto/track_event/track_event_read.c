@@ -425,9 +425,18 @@ static void prefetch_texts(const StrPool *strings, const EventPart *parts, size_
     strpool_prefetch_all(strings, hashes, hash_count);
 }
 
+/* Other writers' runs have pushed this one's names out of the cache. */
+static void prefetch_names(const TextsByIid *names, const EventRun *run)
+{
+    for (size_t i = 0; names->texts.len && i < run->count; i++)
+        __builtin_prefetch(
+            &names->texts.items[MIN_OF(run->heads[i].name_iid, names->texts.len - 1)]);
+}
+
 void track_event_read_run(TrackEvents *events, const Packet *packet, const EventRun *run)
 {
     EventWriter *writer = track_event_writer(events, packet->sequence);
+    prefetch_names(&writer->names, run);
     Packet own = *packet;
     size_t part = 0, fetched = 0;
     for (size_t i = 0; i < run->count; i++) {
