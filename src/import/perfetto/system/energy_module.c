@@ -2,7 +2,7 @@
  * subsystem has spent in each state, and the time that each kernel wakelock has been held. */
 #include "base/clock.h"
 #include "import/arg_writer.h"
-#include "import/perfetto/module.h"
+#include "import/perfetto/system/polled_totals.h"
 #include "model/stats.h"
 
 static const TrackKind consumer_kind = {"android_energy_estimation_breakdown", "%s", TRACK_GLOBAL,
@@ -11,23 +11,18 @@ static const TrackKind app_kind = {"android_energy_estimation_breakdown_per_uid"
                                    TRACK_GLOBAL, true, .number_key = "uid"};
 static const TrackKind residency_kind = {"entity_state", "Entity residency: %s", TRACK_GLOBAL,
                                          true};
-static const TrackKind wakelock_kind = {
-    "android_kernel_wakelock", "%s",        TRACK_GLOBAL, true, "wakelock_name",
-    "sonde_wakelock_type",     .unit = "ns"};
+static const TrackKind wakelock_kind = {"android_kernel_wakelock", "%s", TRACK_GLOBAL, true,
+                                        .unit = "ns"};
 
 static const Stat stat_unnamed = {
     "energy_values_unnamed", SEVERITY_ERROR,
     "energy, residency or wakelock values that the trace does not name"};
 
 typedef struct {
-    TrackKey track;
-    double value;
-} Total;
-
-typedef struct {
     TraceContext *trace;
     IntMap consumers, states; /* Their names. */
     IntMap consumer_details;  /* Their args. */
+    PolledTotals wakelocks;
     ArgWriter args;
 } Energy;
 
@@ -120,10 +115,16 @@ static void read_wakelocks(Energy *energy, const Packet *packet, Bytes bytes)
     for (uint64_t id, gain; message_next_int(&ids, &id) && message_next_int(&gains, &gain);) {
         uint64_t *held = intmap_slot(energy->trace->arena, &wakelocks->held_ms, id, NULL);
         *held += gain;
-        TrackKey track = {&wakelock_kind, .number = (int64_t)intmap_get(&wakelocks->types, id, 0)};
-        queue_total(energy, packet, &wakelocks->names, id,
-                    (Total){track, (double)*held * NS_PER_MS});
+        uint32_t type = (uint32_t)intmap_get(&wakelocks->types, id, 0);
+        StrId name = {(uint32_t)intmap_get(&wakelocks->names, id, 0)};
+        Total total = {{&wakelock_kind, .label = name, .number = type}, (double)*held * NS_PER_MS};
+        if (name.index)
+            polled_totals_report(energy->trace->arena, &energy->wakelocks, packet,
+                                 intmap_pair(name.index, type), total);
+        else
+            stats_add(energy->trace->model, &stat_unnamed, 1);
     }
+    polled_totals_end_poll(&energy->wakelocks, packet);
 }
 
 static void read_field(void *state, const Packet *packet, uint32_t field, Bytes contents)
@@ -153,6 +154,11 @@ static void replay(void *state, const Queued *queued)
     } else if (key.kind == &app_kind) {
         arg_writer_int(&energy->args, "uid", key.number);
         arg_writer_int(&energy->args, "energy_consumer_id", key.owner);
+        track_set_dimension_arg_set_id(model, track, arg_writer_take(&energy->args));
+    } else if (key.kind == &wakelock_kind) {
+        const char *type = key.number == 1 ? "kernel" : key.number == 2 ? "native" : "unknown";
+        arg_writer_text(&energy->args, "wakelock_name", key.label);
+        arg_writer_text(&energy->args, "wakelock_type", model_intern_cstring(model, type));
         track_set_dimension_arg_set_id(model, track, arg_writer_take(&energy->args));
     }
 }

@@ -14,8 +14,8 @@ CREATE PERFETTO TABLE android_cpu_per_uid_track(
   package_name STRING
 ) AS
 SELECT *,
-  (SELECT min(p.package_name) FROM package_list p WHERE p.uid = k.uid % 100000 AND p.uid >= 10000)
-    AS package_name
+  (SELECT p.package_name FROM package_list p WHERE p.uid = k.uid % 100000 AND p.uid >= 10000
+   ORDER BY p.id) AS package_name
 FROM (
   SELECT id, extract_arg(dimension_arg_set_id, 'uid') AS uid,
     CAST(regexp_extract(name, 'CL(\d+)$') AS INT) AS cluster,
@@ -24,25 +24,23 @@ FROM (
   FROM counter_track t
   WHERE type = 'android_cpu_per_uid') k;
 
--- Each sample of those. There is none while a user does not run on that cluster.
+-- Each span between two polls of those. The ones in which a user did not run are joined.
 CREATE PERFETTO TABLE android_cpu_per_uid_counter(
   -- Its row of counter
   id ID(counter.id),
   -- When
   ts TIMESTAMP,
-  -- Until the next sample, or the end of the recording
+  -- Until the next sample
   dur DURATION,
   -- Its row of android_cpu_per_uid_track
   track_id JOINID(track.id),
-  -- Milliseconds of CPU time until the next sample; null for the last
+  -- Milliseconds of CPU time until the next sample
   diff_ms LONG,
   -- The same as a share of dur, where 1 is one busy core
   cpu_ratio DOUBLE
 ) AS
-SELECT *, diff_ms * 1e6 / dur AS cpu_ratio
-FROM (
-  SELECT c.id, c.ts, lead(c.ts, 1, trace_end()) OVER in_time - c.ts AS dur, c.track_id,
-    CAST(lead(c.value) OVER in_time - c.value AS INT) AS diff_ms
-  FROM android_cpu_per_uid_track k
-  CROSS JOIN counter c ON c.track_id = k.id
-  WINDOW in_time AS (PARTITION BY c.track_id ORDER BY c.ts));
+SELECT s.counter_id AS id, s.ts, s.dur, s.track_id, CAST(s.next_value - s.value AS INT) AS diff_ms,
+  (s.next_value - s.value) * 1e6 / s.dur AS cpu_ratio
+FROM android_cpu_per_uid_track k
+CROSS JOIN _counter_span s ON s.track_id = k.id
+WHERE s.next_value NOTNULL;
