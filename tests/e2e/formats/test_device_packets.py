@@ -207,6 +207,7 @@ def listing_trace():
     trace.packet({127: {1: {2: "dark", 3: "com.ui", 5: "enabled", 7: 2}, 2: "timed out"}}, 10)
     trace.packet({83: {1: {1: "com.game", 3: 2, 4: {1: 2, 3: Float(0.5), 4: Float(60)}}}})
     trace.packet({132: {1: 70, 5: 3, 6: "sshd", 7: "refused", 10: "ssh.service"}}, 20)
+    trace.process(77, "com.game", uid=1_110_050, ts=10)
     trace.packet({132: {20: 1, 21: 0}}, 30)
     for ts, sectors, ms in (100, 2048, 10), (200, 3 * 2048, 510):
         trace.packet({7: {13: {1: "sda", 2: sectors, 3: ms}}}, ts)
@@ -218,6 +219,7 @@ def test_what_a_device_lists(sonde):
         return ask(sonde, listing_trace(), sql)
 
     assert rows("select * from android_user_list") == [(11, "GUEST")]
+    assert rows("select user_type from android_process_metadata where pid = 77") == [("GUEST",)]
     assert rows("select irq_id, name from linux_interrupt_mapping") == [(9, "timer")]
     assert rows("select cpu, freq from cpu_available_frequencies") == [(0, 300), (0, 600)]
     assert rows("select extract_arg(arg_set_id, 'cpu_features.mte') from cpu") == [(1,)]

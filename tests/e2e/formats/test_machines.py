@@ -59,6 +59,16 @@ def rows(sonde):
     return lambda sql: sonde.query("a.pftrace", sql)
 
 
+def test_a_cpu_runs_at_its_own_machines_frequency(sonde):
+    host, guest = busy_machine("host"), busy_machine("guest")
+    host.event(MS, 11, {1: 1000, 2: 0})
+    guest.event(MS, 11, {1: 3000, 2: 0})
+    path = sonde.write("two.pftrace", host.bytes() + on_machine(7, guest))
+    query = """select machine_id, runtime / 1e6, min_freq, max_freq
+        from cpu_cycles_per_cpu join cpu using (ucpu) order by 1"""
+    assert sonde.query(path, query) == [(0, 309, 1000, 1000), (1, 309, 3000, 3000)]
+
+
 def test_sql_has_every_machine_on_the_hosts_clock(rows):
     assert rows("select id, raw_id, label_index, num_cpus from machine") == [
         (0, 0, 0, 1),

@@ -34,6 +34,15 @@ def test_a_binding_joins_the_client_to_the_service(sonde, trace):
     ]
 
 
+def test_the_system_binds_services_too(sonde, trace):
+    trace.marker(120, SERVER, f"I|{SERVER}|requestServiceBinding=Intent {{ act=go }}. bindSeq=9\n")
+    trace.event(130, 50, {1: 77, 3: SERVICE, 5: 0, 6: 1, 7: 0x11}, SERVER)
+    trace.event(140, 51, {1: 77}, 31)
+    trace.slice(300, 50, SERVICE, "serviceBind: BindServiceData{token=Proxy@1 bindSeq=9}")
+    query = "SELECT client_process, client_ts, server_process FROM android_service_bindings"
+    assert rows(sonde, trace, query) == [("system_server", 130, "service")]
+
+
 def test_another_process_s_frame_does_not_end_a_launch(sonde, trace):
     trace.slice(100, 200, APP, "bindApplication")
     trace.slice(150, 10, SERVER, "Choreographer#doFrame 1")
@@ -62,7 +71,8 @@ NAMES = {
         "binder:30_1": "binder",
         "pool-2-thread-7": "pool",
         "kworker/u8:1": "kworker",
-        "irq/12": "irq/12",
+        "irq/12": "irq/<num>",
+        "Worker7": "Worker<num>",
         "RenderThread": "RenderThread",
     },
 }

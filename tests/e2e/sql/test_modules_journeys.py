@@ -58,6 +58,7 @@ def test_a_journey_counts_only_the_frames_of_its_layer(sonde, trace):
     for mark in ("beginVsync#2", "layerId#3", "end#0", "endVsync#4"):
         trace.marker(31 * MS, APP, f"N|{APP}|J<OPEN>|FT#{mark}\n")
     trace.marker(31 * MS, APP, f"I|{APP}|J<OPEN>#UIThread\n")
+    trace.slice(202 * MS, MS, APP, "Choreographer#doFrame 9")
     trace.marker(201 * MS, APP, f"N|{APP}|J<OPEN>|FT#cancel#16\n")
     query = """SELECT state, total_frames, missed_app_frames, missed_sf_frames, layer_name,
                  ts / 1e6, dur / 1e6 FROM android_jank_cuj_slice_summary ORDER BY ts"""

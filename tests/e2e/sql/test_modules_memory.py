@@ -74,9 +74,9 @@ def test_a_dmabuf_counts_for_the_process_that_asked_the_allocator(sonde, trace):
     ):
         trace.event(ts, 351, {1: inode, 2: size, 3: 0}, tid)
     query = "SELECT pid, buf_size FROM android_dmabuf_allocs ORDER BY ts"
-    assert rows(sonde, trace, query) == [(APP, 4096), (ALLOCATOR, 512), (APP, -4096), (ZYGOTE, -64)]
+    assert rows(sonde, trace, query) == [(APP, 4096), (ALLOCATOR, 512), (APP, -4096)]
     query = "SELECT value FROM android_memory_cumulative_dmabuf ORDER BY ts"
-    assert rows(sonde, trace, query) == [(4096,), (512,), (0,), (-64,)]
+    assert rows(sonde, trace, query) == [(4096,), (512,), (0,)]
 
 
 def test_requests_in_flight_on_each_disk(sonde, trace):

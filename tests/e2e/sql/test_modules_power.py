@@ -79,17 +79,20 @@ def test_battery_stats_events_may_begin_before_the_recording_or_outlast_it(sonde
 def test_a_wakelock_is_held_only_since_the_poll_that_left_it_out(sonde):
     trace = Trace()
     names = [{1: 1, 2: "wlan", 3: 1}, {1: 2, 2: "audio", 3: 2}]
-    for at, gains in enumerate(({1: 900, 2: 50}, {1: 10}, {1: 20}, {1: 30, 2: 40}), 1):
+    for at, gains in enumerate(({1: 900, 2: 50}, {1: 10}, {}, {1: 130, 2: 40}, {}), 1):
         poll = {1: names if at == 1 else None, 2: packed(gains), 3: packed(gains.values())}
         trace.packet({115: poll}, at * 100 * MS, sequence=2, flags=3 if at == 1 else 2)
+    trace.slice(500 * MS, 0, 1, "the end")
     query = """SELECT name, type, ts / 1e6, awake_dur / 1e6, held_dur / 1e6, held_ratio
                FROM android_kernel_wakelocks ORDER BY name, ts"""
     assert rows(sonde, trace, query) == [
         ("audio", "native", 100, 200, 0, 0),
         ("audio", "native", 300, 100, 40, 0.4),
+        ("audio", "native", 400, 100, None, None),
         ("wlan", "kernel", 100, 100, 10, 0.1),
-        ("wlan", "kernel", 200, 100, 20, 0.2),
-        ("wlan", "kernel", 300, 100, 30, 0.3),
+        ("wlan", "kernel", 200, 100, 0, 0),
+        ("wlan", "kernel", 300, 100, 130, 1),
+        ("wlan", "kernel", 400, 100, None, None),
     ]
 
 
@@ -142,9 +145,13 @@ def test_cluster_types(sonde, trace, capacities, types):
 def test_jobs(sonde, trace):
     trace.marker(100, SERVER, f"G|{SERVER}|JobScheduler|*job*<10060>com.mail/.Sync$:bg#-3|7\n")
     trace.marker(300, SERVER, f"H|{SERVER}|JobScheduler|7\n")
+    trace.marker(400, SERVER, f"G|{SERVER}|JobScheduler|*job*e<10060>com.mail/.Send#4|8\n")
     query = """SELECT job_id, uid, package_name, job_service_name, ts, dur
                FROM android_job_scheduler_events"""
-    assert rows(sonde, trace, query) == [(-3, 10060, "com.mail", ".Sync$:bg", 100, 200)]
+    assert rows(sonde, trace, query) == [
+        (-3, 10060, "com.mail", ".Sync$:bg", 100, 200),
+        (4, 10060, "com.mail", ".Send", 400, 600),
+    ]
 
 
 def test_a_freeze_lasts_until_the_thaw_the_death_or_the_end(sonde, trace):
@@ -157,6 +164,8 @@ def test_a_freeze_lasts_until_the_thaw_the_death_or_the_end(sonde, trace):
         (100, "Freeze com.mail:sync:20 -1"),
         (200, "Freeze com.game:30 -1"),
         (300, "Unfreeze com.mail:sync:20 4"),
+        (320, "Freeze com.mail:sync:20"),
+        (330, "Unfreeze com.mail:sync:20 18"),
         (400, "Freeze com.mail:sync:20"),
     ):
         trace.marker(ts, SERVER, f"N|{SERVER}|Freezer|{mark}\n")
@@ -165,6 +174,7 @@ def test_a_freeze_lasts_until_the_thaw_the_death_or_the_end(sonde, trace):
     assert rows(sonde, trace, query) == [
         ("com.mail:sync", 100, 200, "bind_service"),
         ("com.game", 200, 400, None),
+        ("com.mail:sync", 320, 10, "binder_txns"),
         ("com.mail:sync", 400, 600, None),
     ]
 
@@ -181,6 +191,8 @@ def test_the_time_in_no_idle_state_is_c0(sonde):
     first = dict(rows(sonde, trace, query.format("per_cpu") + " WHERE cpu = 0"))
     assert first == {"WFI": 10, "OFF": 50, "C0": 40}
     assert dict(rows(sonde, trace, query.format("cpu"))) == {"WFI": 20, "OFF": 25, "C0": 55}
+    query = "SELECT total_residency, time_slice FROM linux_cpu_idle_time_in_state_counters"
+    assert rows(sonde, trace, query + " WHERE state = 'WFI'") == [(400, 2000)]
 
 
 def test_cpu_per_uid_goes_on_when_its_writer_starts_afresh(sonde):
@@ -204,6 +216,15 @@ def test_cpu_per_uid_goes_on_when_its_writer_starts_afresh(sonde):
     query = """SELECT diff_ms, cpu_ratio FROM android_cpu_per_uid_counter
                JOIN android_cpu_per_uid_track k ON k.id = track_id
                WHERE uid = 10050 AND cluster = 0 ORDER BY ts"""
-    assert rows(sonde, trace, query) == [(50, 0.5), (25, 0.25), (None, None)]
+    assert rows(sonde, trace, query) == [(50, 0.5), (25, 0.25)]
     query = "SELECT value FROM counters WHERE name = 'CPU for Apps CL0' ORDER BY ts"
     assert rows(sonde, trace, query) == [(0,), (57,), (85,)]
+
+
+def test_an_app_ran_only_since_the_poll_that_left_it_out(sonde):
+    trace = Trace()
+    for at, times in enumerate(({10050: 5000}, {}, {}, {10050: 80}), 1):
+        poll = {1: 1, 2: packed(times), 3: packed(times.values())}
+        trace.packet({119: poll}, at * 100 * MS, sequence=2, flags=3 if at == 1 else 2)
+    query = "SELECT ts / 1e6, dur / 1e6, cpu_ratio FROM android_cpu_per_uid_counter ORDER BY ts"
+    assert rows(sonde, trace, query) == [(100, 200, 0), (300, 100, 0.8)]

@@ -15,8 +15,10 @@ SELECT k.name, c.ts, c.value,
   lead(c.ts, 1, trace_end()) OVER (PARTITION BY k.id ORDER BY c.ts, c.id) - c.ts AS dur
 FROM counter_track k
 CROSS JOIN counter c ON c.track_id = k.id
-WHERE k.name REGEXP '^(domain@\d|[0-9a-f]{8}\.devfreq_(mif|int|dsu|bci)|(dsu|bus)_throughput'
-  || '|cpu\ddsu|gs_memlat_devfreq:devfreq_mif_cpu\d_memlat@[0-9a-f]{8}) Frequency$';
+WHERE k.name REGEXP '^(domain@[0-2]|170000(10.devfreq_mif|20.devfreq_int|90.devfreq_dsu|a0.devfreq_bci)'
+  || '|(dsu|bus)_throughput|cpu[0-8]dsu|gs_memlat_devfreq:devfreq_mif_cpu[0-8]_memlat@17000010)'
+  || ' Frequency$'
+ORDER BY c.ts, c.id;
 
 -- Each clock over the whole recording
 CREATE PERFETTO TABLE android_dvfs_counter_stats(

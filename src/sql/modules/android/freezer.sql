@@ -30,10 +30,10 @@ SELECT s.upid, s.pid, s.ts, max(coalesce(s.until, p.end_ts, trace_end()) - s.ts,
   s.reason AS unfreeze_reason_int,
   json_extract('["none", "activity", "finish_receiver", "start_receiver", "bind_service",
     "unbind_service", "start_service", "get_provider", "remove_provider", "ui_visibility",
-    "allowlist", "process_begin", "process_end", "trim_memory", "ping", "file_locks",
+    "allowlist", "process_begin", "process_end", "trim_memory", null, "ping", "file_locks",
     "file_lock_check_failure", "binder_txns", "feature_flags", "short_fgs_timeout", "system_init",
     "backup", "shell", "remove_task", "uid_idle", "stop_service", "executing_service",
     "restriction_change", "component_disabled"]', '$[' || s.reason || ']') AS unfreeze_reason_str
 FROM span s
-LEFT JOIN process p ON p.id = s.upid
+CROSS JOIN process p ON p.id = s.upid
 WHERE s.freezes;

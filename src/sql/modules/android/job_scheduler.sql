@@ -16,13 +16,14 @@ CREATE PERFETTO TABLE android_job_scheduler_events(
   id ID(slice.id),
   -- Start
   ts TIMESTAMP,
-  -- Length
+  -- Length, up to the end of the recording if it was still running
   dur DURATION
 ) AS
 SELECT CAST(regexp_extract(s.name, '#(-?\d+)$') AS INT) AS job_id,
   CAST(regexp_extract(s.name, '<(\d+)>') AS INT) AS uid,
   regexp_extract(s.name, '>([^/]*)') AS package_name,
-  regexp_extract(s.name, '/([^#]*)') AS job_service_name, s.track_id, s.id, s.ts, s.dur
+  regexp_extract(s.name, '/([^#]*)') AS job_service_name, s.track_id, s.id, s.ts,
+  iif(s.dur < 0, trace_end() - s.ts, s.dur) AS dur
 FROM process_track k
 CROSS JOIN slice s ON s.track_id = k.id
-WHERE k.name = 'JobScheduler' AND s.name GLOB '[*]job[*]<*';
+WHERE k.name = 'JobScheduler' AND s.name GLOB '*job*';

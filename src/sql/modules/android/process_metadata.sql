@@ -45,7 +45,7 @@ CREATE PERFETTO TABLE android_process_metadata(
   uid LONG,
   -- The Android user
   user_id LONG,
-  -- Always null: Sonde does not read the list of users
+  -- That user's kind, such as GUEST, if the list of users was recorded
   user_type STRING,
   -- 1 if several packages have the uid, else null
   shared_uid BOOL,
@@ -62,7 +62,8 @@ SELECT p.upid, p.pid,
   iif(length(p.name) = 15 AND (substr(p.cmdline, -15) = p.name
     OR p.cmdline IN ('<pre-initialized>', 'zygote', 'zygote64')),
     p.cmdline, p.name) AS process_name,
-  p.android_appid AS uid, p.android_user_id AS user_id, NULL AS user_type,
+  p.android_appid AS uid, p.android_user_id AS user_id,
+  (SELECT u.type FROM android_user_list u WHERE u.android_user_id = p.android_user_id) AS user_type,
   nullif(o.sharers > 1, 0) AS shared_uid, k.package_name, k.version_code, k.debuggable,
   android_is_kernel_task(p.upid) AS is_kernel_task
 FROM _process_package o

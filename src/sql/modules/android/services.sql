@@ -76,5 +76,8 @@ SELECT call.client_oom_score, call.client_process, call.client_thread, call.clie
   regexp_extract(bind.name, ' flg=([^ }]+)') AS flg, bind.bind_seq
 FROM request
 CROSS JOIN _service_bind bind ON bind.bind_seq = request.bind_seq
-CROSS JOIN android_binder_txns call ON call.binder_reply_id = request.reply_id
-CROSS JOIN android_binder_txns message ON message.binder_txn_id = request.message_id;
+LEFT JOIN android_binder_txns asked ON asked.binder_reply_id = request.reply_id
+LEFT JOIN android_binder_txns call
+  ON call.binder_txn_id = ifnull(asked.binder_txn_id, request.message_id)
+LEFT JOIN android_binder_txns message ON message.binder_txn_id = request.message_id
+WHERE request.message_id NOTNULL;

@@ -62,6 +62,12 @@ CREATE PERFETTO FUNCTION _vsync_slice_name(name STRING) RETURNS STRING AS
 SELECT iif($name GLOB '*vsync*in*' AND NOT regexp('^(?:beginFrame|frameIsEarly)', $name),
   'vsync in <...>', (SELECT r.name FROM _vsync_name_rule r WHERE $name GLOB r.pattern LIMIT 1));
 
+-- A hexadecimal number has a decimal digit or follows 0x. It begins at one, or where a word does.
+CREATE PERFETTO MACRO _without_numbers(name Expr, least_digits Expr) RETURNS Expr AS
+regexp_replace_simple($name,
+  '(?i)(?:(?<=0x)|(?=[0-9])|(?<![0-9a-z])(?=[a-f]*+[0-9]))[0-9a-f]{' || $least_digits || ',}',
+  '<num>');
+
 -- A slice's name without what differs from one call to the next, to group by. Android's common
 -- slices get a fixed name, a Handler's message is named after its class, and elsewhere a number of
 -- two digits or more, decimal or hexadecimal, becomes `<num>`.
@@ -80,5 +86,4 @@ SELECT coalesce(
   regexp_extract($name, ' (SurfaceView[^#]*\(BLAST\))#'),
   regexp_extract($name, '^(Wakelock\(epoll[dm])[^:]*:') || '<...>' || substr($name, instr($name, ':')),
   iif($name LIKE '%vsync%', _vsync_slice_name($name), NULL),
-  iif($name GLOB 'StatsPull-*', $name, regexp_replace_simple($name,
-    '(?i)(?:(?<=0x)|(?=[0-9])|(?<![0-9a-z])(?=[a-f]*+[0-9]))[0-9a-f]{2,}', '<num>')));
+  iif($name GLOB 'StatsPull-*', $name, _without_numbers!($name, '2')));

@@ -70,7 +70,7 @@ CREATE PERFETTO TABLE android_jank_cuj_slice_summary(
   missed_sf_frames LONG,
   -- The layer that it drew to
   layer_name STRING,
-  -- When its first frame was due, or the slice's start if it has none
+  -- When its first frame was due, or the slice's start if it has none or was cancelled
   ts TIMESTAMP,
   -- Until the end of its last Choreographer#doFrame; else the slice's length
   dur DURATION,
@@ -85,5 +85,6 @@ SELECT c.cuj_id, c.cuj_slice_name AS name, c.process_name, c.state, n.total AS t
 FROM _cuj c
 CROSS JOIN slice s ON s.id = c.slice_id
 LEFT JOIN _cuj_frame_count n ON n.cuj_id = c.cuj_id
-LEFT JOIN _android_jank_cuj_main_thread_cuj_boundary work ON work.cuj_id = c.cuj_id
+LEFT JOIN _android_jank_cuj_main_thread_cuj_boundary work
+  ON work.cuj_id = c.cuj_id AND c.cuj_id IN (SELECT cuj_id FROM android_jank_cuj)
 LEFT JOIN android_jank_cuj_layer_name layer ON layer.cuj_id = c.cuj_id;

@@ -17,8 +17,8 @@ FROM thread_counter_track k
 CROSS JOIN counter c ON c.track_id = k.id
 WHERE k.name = 'mem.dma_heap_change';
 
--- Each allocation and release. A release counts for whoever allocated the buffer, if that was
--- recorded.
+-- Each allocation and release. A release counts for whoever allocated the buffer, and is left out if
+-- that was not recorded.
 CREATE PERFETTO TABLE android_dmabuf_allocs(
   -- When
   ts TIMESTAMP,
@@ -44,7 +44,7 @@ SELECT c.ts, c.size AS buf_size, c.inode, t.utid, t.tid, t.name AS thread_name, 
   p.name AS process_name
 FROM (
   SELECT id, ts, size, inode,
-    iif(size < 0 AND lag(size) OVER buffer > 0, lag(utid) OVER buffer, utid) AS owner
+    iif(size > 0, utid, iif(lag(size) OVER buffer > 0, lag(utid) OVER buffer, NULL)) AS owner
   FROM _dmabuf_change
   WINDOW buffer AS (PARTITION BY inode ORDER BY ts, id)) c
 CROSS JOIN thread t ON t.id = c.owner

@@ -10,7 +10,7 @@ JOIN process_counter_track k ON k.name = column1;
 
 CREATE PERFETTO TABLE _memory_span AS
 SELECT * FROM (
-  SELECT s.counter_id, k.id AS track_id, k.upid, k.name, k.is_inherited,
+  SELECT s.counter_id, k.id AS track_id, k.upid, k.name,
     max(s.ts, ifnull(p.start_ts, s.ts)) AS since,
     min(s.ts + s.dur, ifnull(p.end_ts, trace_end())) AS until,
     CAST(s.value * k.bytes_per_unit AS INT) AS value,
@@ -22,10 +22,11 @@ SELECT * FROM (
 WHERE until > since;
 
 CREATE PERFETTO TABLE _zygote_memory AS
-SELECT s.upid, s.name, CAST(avg(s.value) AS INT) AS value
+SELECT k.upid, k.name, CAST(avg(CAST(c.value AS INT) * k.bytes_per_unit) AS INT) AS value
 FROM process p
-CROSS JOIN _memory_span s ON s.upid = p.id
-WHERE p.name IN ('zygote', 'zygote64') AND s.is_inherited
+CROSS JOIN _memory_track k ON k.upid = p.id
+CROSS JOIN counter c ON c.track_id = k.id
+WHERE p.name IN ('zygote', 'zygote64') AND k.is_inherited
 GROUP BY 1, 2;
 
 -- Each span of one value of a memory counter, within the life of its process

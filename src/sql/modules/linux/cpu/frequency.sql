@@ -17,8 +17,8 @@ CREATE PERFETTO TABLE cpu_frequency_counters(
   -- The CPU's number
   cpu LONG
 ) AS
-SELECT s.counter_id AS id, s.track_id, s.ts, s.dur, CAST(s.value AS INT) AS freq, k.cpu AS ucpu,
-  k.cpu
+SELECT s.counter_id AS id, s.track_id, s.ts, s.dur, CAST(s.value AS INT) AS freq, c.ucpu, k.cpu
 FROM cpu_counter_track k
+LEFT JOIN cpu c ON c.cpu = k.cpu AND c.machine_id = k.machine_id
 CROSS JOIN _counter_span s ON s.track_id = k.id
 WHERE k.name = 'cpufreq';

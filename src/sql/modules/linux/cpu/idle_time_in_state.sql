@@ -38,7 +38,7 @@ FROM (
   FROM _idle_gain
   GROUP BY ts, machine_id, cpu);
 
--- The mean of those over the CPUs that have the state
+-- The sum of those over the CPUs that have the state
 CREATE PERFETTO TABLE linux_cpu_idle_time_in_state_counters(
   -- The poll that ends the period
   ts TIMESTAMP,
@@ -50,10 +50,11 @@ CREATE PERFETTO TABLE linux_cpu_idle_time_in_state_counters(
   idle_percentage DOUBLE,
   -- Microseconds in it
   total_residency DOUBLE,
-  -- The period, in microseconds
+  -- The period times the number of those CPUs, in microseconds
   time_slice LONG
 ) AS
-SELECT ts, machine_id, state, avg(idle_percentage) AS idle_percentage,
-  avg(total_residency) AS total_residency, max(time_slice) AS time_slice
+SELECT ts, machine_id, state,
+  min(100.0, 100 * sum(total_residency) / sum(time_slice)) AS idle_percentage,
+  sum(total_residency) AS total_residency, sum(time_slice) AS time_slice
 FROM linux_per_cpu_idle_time_in_state_counters
 GROUP BY ts, machine_id, state;

@@ -1,20 +1,20 @@
 -- What the other modules of CPU utilization share. It has no public names.
 
 CREATE PERFETTO VIEW _busy_sched AS
-SELECT ts, dur, utid, cpu FROM sched WHERE utid NOT IN (SELECT id FROM thread WHERE is_idle);
+SELECT ts, dur, utid, ucpu, cpu FROM sched WHERE utid NOT IN (SELECT id FROM thread WHERE is_idle);
 
 CREATE PERFETTO VIEW _finished_busy_sched AS
 SELECT * FROM _busy_sched WHERE dur >= 0;
 
 CREATE PERFETTO VIEW _frequency_span AS
-SELECT ts, dur, cpu, freq FROM cpu_frequency_counters;
+SELECT ts, dur, ucpu, freq FROM cpu_frequency_counters WHERE ucpu NOTNULL;
 
 CREATE VIRTUAL TABLE _run_at_frequency
-USING span_left_join(_finished_busy_sched PARTITIONED cpu, _frequency_span PARTITIONED cpu);
+USING span_left_join(_finished_busy_sched PARTITIONED ucpu, _frequency_span PARTITIONED ucpu);
 
 CREATE PERFETTO FUNCTION _runs_within(ts TIMESTAMP, dur DURATION)
-RETURNS TABLE(ts TIMESTAMP, dur DURATION, utid LONG, cpu LONG, freq LONG) AS
-SELECT max(r.ts, $ts) AS ts, _overlap_dur!(span, r) AS dur, r.utid, r.cpu, r.freq
+RETURNS TABLE(ts TIMESTAMP, dur DURATION, utid LONG, ucpu LONG, cpu LONG, freq LONG) AS
+SELECT max(r.ts, $ts) AS ts, _overlap_dur!(span, r) AS dur, r.utid, r.ucpu, r.cpu, r.freq
 FROM (SELECT $ts AS ts, $dur AS dur) span
 CROSS JOIN _run_at_frequency r ON _overlaps!(span, r);
 

@@ -101,7 +101,7 @@ CREATE PERFETTO TABLE cpu_cycles_per_cpu(
   -- Mean frequency
   avg_freq LONG
 ) AS
-SELECT cpu AS ucpu, cpu, _runtime_columns!(r) FROM _run_at_frequency r GROUP BY cpu;
+SELECT ucpu, cpu, _runtime_columns!(r) FROM _run_at_frequency r GROUP BY ucpu;
 
 -- The same within a span
 CREATE PERFETTO FUNCTION cpu_cycles_per_cpu_in_interval(
@@ -127,4 +127,4 @@ CREATE PERFETTO FUNCTION cpu_cycles_per_cpu_in_interval(
   -- Mean frequency
   avg_freq LONG
 ) AS
-SELECT cpu AS ucpu, cpu, _runtime_columns!(r) FROM _runs_within($ts, $dur) r GROUP BY cpu;
+SELECT ucpu, cpu, _runtime_columns!(r) FROM _runs_within($ts, $dur) r GROUP BY ucpu;

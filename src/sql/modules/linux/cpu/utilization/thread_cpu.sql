@@ -21,7 +21,7 @@ CREATE PERFETTO TABLE cpu_cycles_per_thread_per_cpu(
   -- Mean frequency
   avg_freq LONG
 ) AS
-SELECT utid, cpu AS ucpu, cpu, _runtime_columns!(r) FROM _run_at_frequency r GROUP BY utid, cpu;
+SELECT utid, ucpu, cpu, _runtime_columns!(r) FROM _run_at_frequency r GROUP BY utid, ucpu;
 
 -- The same within a span
 CREATE PERFETTO FUNCTION cpu_cycles_per_thread_per_cpu_in_interval(
@@ -49,6 +49,6 @@ CREATE PERFETTO FUNCTION cpu_cycles_per_thread_per_cpu_in_interval(
   -- Mean frequency
   avg_freq LONG
 ) AS
-SELECT utid, cpu AS ucpu, cpu, _runtime_columns!(r)
+SELECT utid, ucpu, cpu, _runtime_columns!(r)
 FROM _runs_within($ts, $dur) r
-GROUP BY utid, cpu;
+GROUP BY utid, ucpu;
