@@ -1,6 +1,7 @@
-/* Sets of intervals, and their intersection. Only intervals.c needs this. */
+/* Sets of intervals, and their intersection. */
 #pragma once
 
+#include "base/monitor.h"
 #include "base/vec.h"
 #include "store/strpool.h"
 
@@ -12,7 +13,9 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
-    StrPool *partitions; /* Each is its columns' values, encoded. */
+    /* Each is its columns' values, encoded. NULL if all sets number them alike already, from 1, and
+     * with 0 for one that the first set lacks. */
+    StrPool *partitions;
     VEC(Interval) intervals;
 } IntervalSet;
 
@@ -23,4 +26,6 @@ typedef struct {
     size_t set_count;
 } Intersection;
 
-Intersection interval_sets_intersect(Arena *arena, const IntervalSet *const *sets, size_t count);
+/* The result means nothing if `monitor` has been asked to stop. */
+Intersection interval_sets_intersect(Arena *arena, Monitor *monitor, const IntervalSet *const *sets,
+                                     size_t count);

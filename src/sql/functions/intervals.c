@@ -175,11 +175,13 @@ static int close_cursor(sqlite3_vtab_cursor *cursor)
 
 static bool intersect(void *context, Error *err)
 {
-    (void)err;
     IntersectCursor *cursor = context;
-    cursor->arena = arena_new(((IntersectTable *)cursor->base.pVtab)->engine->arena);
-    cursor->result = interval_sets_intersect(cursor->arena, cursor->sets, cursor->set_count);
-    return true;
+    const SqlEngine *engine = ((IntersectTable *)cursor->base.pVtab)->engine;
+    Monitor *monitor = engine->options.monitor;
+    cursor->arena = arena_new(engine->arena);
+    cursor->result =
+        interval_sets_intersect(cursor->arena, monitor, cursor->sets, cursor->set_count);
+    return monitor_continue(monitor, err);
 }
 
 /* The arguments outlive the scan, so the first set's partitions can be read until its end. */

@@ -1,5 +1,8 @@
 /* Names, literals and operators. */
+#include <inttypes.h>
+
 #include "sql/planner/binder.h"
+#include "sql/planner/planner.h"
 
 static Expr *find_column(ColumnList columns, const Ast *name)
 {
@@ -16,6 +19,14 @@ static bool has_nameless_column(const Query *query)
 {
     for (size_t i = 0; i < query->from.columns.len; i++)
         if (!query->from.columns.items[i].name)
+            return true;
+    return false;
+}
+
+static bool calls_table_function(const Query *query)
+{
+    for (size_t i = 0; query->core && i < query->core->from.len; i++)
+        if (query->core->from.items[i].is_call)
             return true;
     return false;
 }
@@ -44,6 +55,8 @@ static Expr *bind_name(Query *query, const Ast *name)
     if (!name->table && (value = find_column(query->aliases, name)))
         return value;
     if (query->outer && (value = find_column(query->outer->from.columns, name))) {
+        if (!name->table && calls_table_function(query))
+            return binder_decline(binder, "a name that may be a table function's argument");
         query->reads_outer = true;
         return value;
     }
@@ -77,6 +90,23 @@ static Expr *bind_unary(Run *run, const char *operator, Expr * operand)
     }
 }
 
+/* SQLite converts what has no affinity to that of the other side, as in `pid = '711'`. */
+static Expr *converted_for(Run *run, Expr *constant, const Expr *other)
+{
+    if (constant->op != EXPR_CONSTANT || constant->affinity != AFFINITY_NONE ||
+        other->affinity != AFFINITY_OF_TYPE)
+        return constant;
+    if (constant->type == TYPE_INT && other->type == TYPE_TEXT)
+        return expr_call(run, "CAST(?1 AS TEXT)", TYPE_TEXT, &constant, 1);
+    if (constant->type != TYPE_TEXT || other->type != TYPE_INT)
+        return constant;
+    Bytes text = texts_get(run, constant->constant);
+    int64_t integer;
+    bool is_plain = bytes_to_int(text, &integer) && integer != CELL_NULL &&
+                    bytes_is(text, arena_printf(run->arena, "%" PRId64, integer));
+    return is_plain ? expr_int(run, integer) : constant;
+}
+
 static Expr *bind_binary(Query *query, const Ast *ast)
 {
     static const struct {
@@ -91,6 +121,8 @@ static Expr *bind_binary(Query *query, const Ast *ast)
         {"%", EXPR_REMAINDER},
         {"&", EXPR_BIT_AND},
         {"|", EXPR_BIT_OR},
+        {"<<", EXPR_SHIFT_LEFT},
+        {">>", EXPR_SHIFT_RIGHT},
         {"AND", EXPR_AND},
         {"OR", EXPR_OR},
         {"IS", EXPR_IS},
@@ -104,11 +136,15 @@ static Expr *bind_binary(Query *query, const Ast *ast)
         {">=", EXPR_COMPARE, IF_GREATER | IF_EQUAL},
     };
     Run *run = query->binder->run;
-    Expr *left = bind_expression(query, ast->args.items[0]);
-    Expr *right = bind_expression(query, ast->args.items[1]);
     size_t at = 0;
     while (at < COUNT_OF(operators) && strcmp(operators[at].text, ast->text) != 0)
         at++;
+    bool compares = at < COUNT_OF(operators) && operators[at].op == EXPR_COMPARE;
+    Expr *left = bind_expression(query, ast->args.items[0]);
+    Expr *right = bind_expression(query, ast->args.items[1]);
+    if (compares)
+        return expr_compare(run, operators[at].outcomes, converted_for(run, left, right),
+                            converted_for(run, right, left));
     if (at == COUNT_OF(operators))
         return expr_call(run, arena_printf(run->arena, "?1 %s ?2", ast->text),
                          ast->text[0] == '|' ? TYPE_TEXT : TYPE_INT, (Expr *[]){left, right}, 2);
@@ -118,10 +154,12 @@ static Expr *bind_binary(Query *query, const Ast *ast)
             return binder_decline(query->binder, "a column called true or false");
         return expr_is(run, expr_not(run, left), expr_not(run, right));
     }
+    /* SQLite's parser may drop the other side, and with it what makes this query an aggregate. */
+    if (op == EXPR_AND && (left->holds | right->holds) & (HOLDS_AGGREGATE | HOLDS_WINDOW) &&
+        (ast->args.items[0]->kind == AST_NUMBER || ast->args.items[1]->kind == AST_NUMBER))
+        return binder_decline(query->binder, "AND between an aggregate and a number");
     if (op == EXPR_IS)
         return expr_is(run, left, right);
-    if (op == EXPR_COMPARE)
-        return expr_compare(run, operators[at].outcomes, left, right);
     return op == EXPR_AND || op == EXPR_OR ? expr_logic(run, op, left, right)
                                            : expr_arithmetic(run, op, left, right);
 }
@@ -159,7 +197,7 @@ static Expr *bind_in_list(Query *query, const Ast *ast)
     Cell *cells = ARENA_ARRAY(run->arena, Cell, count);
     bool is_set = count > 1 && value->type != TYPE_ANY;
     for (size_t i = 0; i < count; i++) {
-        choices[i] = bind_expression(query, ast->args.items[i + 1]);
+        choices[i] = converted_for(run, bind_expression(query, ast->args.items[i + 1]), value);
         cells[i] = choices[i]->constant;
         is_set &= choices[i]->op == EXPR_CONSTANT &&
                   (choices[i]->type == value->type || choices[i]->type == TYPE_NULL);
@@ -195,6 +233,12 @@ static Expr *bind_by_kind(Query *query, const Ast *ast)
         return bind_call(query, ast);
     case AST_IN_LIST:
         return bind_in_list(query, ast);
+    case AST_VARIABLE: {
+        Expr *argument = find_column(query->binder->arguments, ast);
+        return argument ? argument : binder_decline(query->binder, "a variable");
+    }
+    case AST_COLLATE:
+        return binder_decline(query->binder, "COLLATE");
     case AST_UNKNOWN:
         return binder_decline(query->binder, ast->text);
     default:
@@ -208,4 +252,43 @@ Expr *bind_expression(Query *query, const Ast *ast)
     Expr *expr = binder_enter(binder) ? bind_by_kind(query, ast) : expr_null(binder->run);
     binder->depth--;
     return expr;
+}
+
+static Expr *bind_collated(Query *query, const Ast *ast)
+{
+    Expr *sides[2];
+    const char *collation = NULL;
+    for (size_t i = 0; i < 2; i++) {
+        const Ast *side = ast->args.items[i];
+        bool has_collation = side->kind == AST_COLLATE;
+        collation = has_collation && !collation ? side->text : collation;
+        sides[i] = bind_expression(query, has_collation ? side->args.items[0] : side);
+    }
+    if (sides[0]->type != TYPE_TEXT || sides[1]->type != TYPE_TEXT ||
+        !names_match(collation, "NOCASE"))
+        return binder_decline(query->binder, "COLLATE");
+    Run *run = query->binder->run;
+    return expr_call(run, arena_printf(run->arena, "?1 %s ?2 COLLATE NOCASE", ast->text), TYPE_INT,
+                     sides, 2);
+}
+
+/* A collation passes on to whatever uses the value, even through a comparison. So it is known only
+ * here, where nothing does. */
+Expr *bind_condition(Query *query, const Ast *ast)
+{
+    if (ast->kind != AST_BINARY || !(query->binder->hazards & HAZARD_COLLATION))
+        return bind_expression(query, ast);
+    const Ast *left = ast->args.items[0];
+    const Ast *right = ast->args.items[1];
+    const Token word = {.kind = TOKEN_WORD, .text = bytes_of(ast->text)};
+    if (token_is_any(&word, "= == != <> < <= > >=") &&
+        (left->kind == AST_COLLATE || right->kind == AST_COLLATE))
+        return bind_collated(query, ast);
+    if (!token_is_any(&word, "AND OR"))
+        return bind_expression(query, ast);
+    Run *run = query->binder->run;
+    Expr *first = binder_enter(query->binder) ? bind_condition(query, left) : expr_null(run);
+    Expr *second = bind_condition(query, right);
+    query->binder->depth--;
+    return expr_logic(run, token_is(&word, "AND") ? EXPR_AND : EXPR_OR, first, second);
 }

@@ -117,6 +117,9 @@ static Bound bind_or_delegate(Binder *binder, const WithScope *inside, const Sel
     if (binder->declined && stands_alone(select) &&
         delegate_table(binder, with, table, wanted, &bound))
         binder->declined = NULL;
+    /* With an OFFSET, SQLite runs it apart, and its plan has only the name that it gets outside. */
+    if (!binder->declined && select->offset && bound.stream.inputs.len == 1)
+        bound.stream.inputs.items[0]->name = NULL;
     bound.has_bare_limit |= select->limit && !select->offset && select->order.len == 0;
     return bound;
 }
@@ -145,6 +148,7 @@ static Bound bind_common_table(Binder *binder, const WithScope *owner, size_t nu
         if (binder->declined || table->mentions < 2 || !has_node(bound.stream))
             return renamed(bound, table->columns);
         state->shared = bind_project(binder, bound, 0, SIZE_MAX).stream.inputs.items[0]->node;
+        state->shared->is_shared = true;
         state->columns = renamed(bound, table->columns).columns;
     }
     return bind_node(binder, state->shared, state->columns);
@@ -157,8 +161,9 @@ static Tokens find_view(Run *run, const char *name)
     sqlite3_stmt *query = NULL;
     int code = sqlite3_prepare_v2(
         run->engine->db,
-        "SELECT sql FROM sqlite_master WHERE type = 'view' AND name = ? COLLATE NOCASE", -1, &query,
-        NULL);
+        "SELECT sql FROM (SELECT * FROM sqlite_master UNION ALL SELECT * FROM sqlite_temp_master) "
+        "WHERE type = 'view' AND name = ? COLLATE NOCASE",
+        -1, &query, NULL);
     connection_finalize_with(scratch, query);
     if (code == SQLITE_OK &&
         (code = sqlite3_bind_text(query, 1, name, -1, SQLITE_STATIC)) == SQLITE_OK)
@@ -190,21 +195,32 @@ static Bound bind_view(Binder *binder, Tokens view, const FromItem *item)
     return renamed(bound, names);
 }
 
+Relation *bind_find_relation(const SqlEngine *engine, const char *name)
+{
+    for (size_t i = 0; i < engine->relations.len; i++)
+        if (engine->relations.items[i] && names_match(engine->relations.items[i]->name, name))
+            return engine->relations.items[i];
+    return NULL;
+}
+
 static Bound bind_name(Binder *binder, const WithScope *with, const FromItem *item)
 {
-    SqlEngine *engine = binder->run->engine;
     for (const WithScope *owner = with; owner && !item->is_call; owner = owner->outer)
         for (size_t i = 0; i < owner->select->with.len; i++)
             if (names_match(owner->select->with.items[i].name, item->name))
                 return bind_common_table(binder, owner, i, item);
-    for (size_t i = 0; i < engine->relations.len && !item->is_call; i++)
-        if (engine->relations.items[i] && names_match(engine->relations.items[i]->name, item->name))
-            return bind_relation(binder, engine->relations.items[i]);
+    Relation *relation = item->is_call ? NULL : bind_find_relation(binder->run->engine, item->name);
+    if (relation)
+        return bind_relation(binder, relation);
     Tokens view = find_view(binder->run, item->name);
     if (view.len > 0)
         return bind_view(binder, view, item);
+    if (item->is_call && names_match(item->name, "_interval_sets_intersect"))
+        return bind_overlap(binder, with, item);
     Bound bound = {0};
-    /* Sonde's inner functions, such as the intersection of intervals, do all their work before the
+    if (item->is_call && bind_table_routine(binder, with, item, &bound))
+        return bound;
+    /* Sonde's inner functions do all their work before the
      * first row. It would be lost if they had too many, so the SELECT around them goes instead. */
     if ((item->is_call && item->name[0] == '_') ||
         !delegate_table(binder, with, item->tokens, DELEGATE_FEW_ROWS, &bound))

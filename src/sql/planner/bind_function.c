@@ -2,7 +2,6 @@
  * and those that it asks SQLite about. */
 #include <math.h>
 
-#include "sql/lang/routine.h"
 #include "sql/planner/binder.h"
 #include "sql/planner/call.h"
 #include "sql/planner/planner.h"
@@ -10,14 +9,6 @@
 static bool is_any(const Ast *call, const char *names)
 {
     return token_is_any(&(Token){.kind = TOKEN_WORD, .text = bytes_of(call->text)}, names);
-}
-
-static bool is_routine(const SqlEngine *engine, const char *name)
-{
-    for (size_t i = 0; i < engine->routines.len; i++)
-        if (names_match(engine->routines.items[i]->name, name))
-            return true;
-    return false;
 }
 
 /* Those whose result is not a matter of their operands' values alone. */
@@ -102,6 +93,37 @@ static Expr *bind_math(Run *run, const Ast *call, Expr *value)
     return NULL;
 }
 
+static bool is_count(const Expr *expr, Cell least)
+{
+    return expr->op == EXPR_CONSTANT && expr->type == TYPE_INT && expr->constant >= least &&
+           expr->constant <= INT32_MAX;
+}
+
+static Expr *of_reals(Run *run, ExprOp op, Expr *left, Expr *right)
+{
+    Expr *both[] = {expr_as(run, left, TYPE_REAL), expr_as(run, right, TYPE_REAL)};
+    return expr_make(run, (Expr){.op = op, .type = TYPE_REAL}, both, 2);
+}
+
+/* NULL if it is none of these. */
+static Expr *bind_math_of_two(Run *run, const Ast *call, Expr *value, Expr *second)
+{
+    enum { MOST_DIGITS = 9 };
+    if (!type_is_number(value->type) || !type_is_number(second->type))
+        return NULL;
+    if (is_any(call, "pow power"))
+        return of_reals(run, EXPR_POWER, value, second);
+    if (!is_any(call, "round") || !is_count(second, 0) || second->constant > MOST_DIGITS)
+        return NULL;
+    if (second->constant == 0)
+        return bind_math(run, call, value);
+    int64_t scale = 1;
+    for (Cell digit = 0; digit < second->constant; digit++)
+        scale *= 10;
+    Expr *near = of_reals(run, EXPR_NEARLY_ROUND, value, expr_int(run, scale));
+    return expr_call(run, "round(?1, ?2)", TYPE_REAL, (Expr *[]){near, second}, 2);
+}
+
 /* Of two that are equal, as 1 and 1.0 are, min gives the second and max the first. */
 static Expr *extreme_of(Run *run, bool is_min, Expr *a, Expr *b)
 {
@@ -143,6 +165,8 @@ static Expr *bind_scalar(Run *run, const Ast *call, ExprList list)
         return expr_if(run, args[0], args[1], list.len == 3 ? args[2] : expr_null(run));
     if (list.len != 2)
         return list.len == 1 ? bind_math(run, call, args[0]) : NULL;
+    if (is_any(call, "pow power round"))
+        return bind_math_of_two(run, call, args[0], args[1]);
     if (is_any(call, "nullif"))
         return expr_if(run, expr_compare(run, IF_EQUAL, args[0], args[1]), expr_null(run), args[0]);
     if (is_any(call, "extract_arg") && args[0]->type == TYPE_INT && is_text_constant(args[1]))
@@ -223,12 +247,6 @@ static Folding aggregate_of(Run *run, const Ast *call, ExprList args)
         return (Folding){
             true, is_any(call, "avg") ? FUNCTION_AVG : FUNCTION_TOTAL, TYPE_REAL, {value}, 1};
     return percentile_of(run, call, args);
-}
-
-static bool is_count(const Expr *expr, Cell least)
-{
-    return expr->op == EXPR_CONSTANT && expr->type == TYPE_INT && expr->constant >= least &&
-           expr->constant <= INT32_MAX;
 }
 
 static Folding shift_of(Run *run, const Ast *call, ExprList args)
@@ -321,9 +339,7 @@ static Expr *bind_folding(Query *query, const Ast *call, ExprList args)
     const AstWindow *window = call->window ? window_of(query, call) : NULL;
     Folding folding =
         window ? window_function_of(run, call, args, window->frame) : aggregate_of(run, call, args);
-    /* A filter on min or max would also have to pass over the bare columns. */
-    if (!folding.is_known ||
-        (call->filter && (folding.function == FUNCTION_MIN || folding.function == FUNCTION_MAX)))
+    if (!folding.is_known)
         return binder_decline(query->binder,
                               arena_printf(run->arena, "this use of %s()", call->text));
     if (call->filter)
@@ -331,7 +347,8 @@ static Expr *bind_folding(Query *query, const Ast *call, ExprList args)
             expr_if(run, bind_expression(query, call->filter), folding.args[0], expr_null(run));
     Expr draft = {.op = window ? EXPR_WINDOW : EXPR_AGGREGATE,
                   .type = folding.type,
-                  .constant = folding.function};
+                  .constant = folding.function,
+                  .skips_rows = is_any(call, "min max") && (call->filter || call->is_distinct)};
     query->has_aggregate |= !window;
     if (window) {
         draft.window = bind_window(query, window);
@@ -340,6 +357,10 @@ static Expr *bind_folding(Query *query, const Ast *call, ExprList args)
         if (folding.function >= FUNCTION_ROW_NUMBER && folding.function <= FUNCTION_LEAD)
             draft.frame = (WindowFrame){.takes_peers = folding.function >= FUNCTION_RANK &&
                                                        folding.function <= FUNCTION_CUME_DIST};
+        Order order = draft.window->order;
+        if (frame_is_by_value(draft.frame) &&
+            (order.len != 1 || order.items[0].value->type != TYPE_INT))
+            return binder_decline(query->binder, "a RANGE of something other than integers");
     }
     return expr_make(run, draft, folding.args, folding.count);
 }
@@ -347,7 +368,7 @@ static Expr *bind_folding(Query *query, const Ast *call, ExprList args)
 Expr *bind_call(Query *query, const Ast *ast)
 {
     Binder *binder = query->binder;
-    bool is_own = is_routine(binder->run->engine, ast->text);
+    bool is_own = bind_is_routine(binder->run->engine, ast->text);
     bool is_aggregate =
         !is_own && !ast->window &&
         (is_any(ast, "count sum total avg group_concat string_agg median percentile "
@@ -362,8 +383,9 @@ Expr *bind_call(Query *query, const Ast *ast)
         result = binder_decline(binder, "a function that hides one of SQLite's");
     else if (is_aggregate || ast->window)
         result = bind_folding(query, ast, args);
-    else if (!is_own)
-        result = bind_scalar(binder->run, ast, args);
+    else
+        result =
+            is_own ? bind_scalar_routine(binder, ast, args) : bind_scalar(binder->run, ast, args);
     query->aggregate_depth -= is_aggregate;
     return result ? result : ask_sqlite(binder, ast, args, is_own);
 }

@@ -1,5 +1,6 @@
 /* The clauses of a SELECT, and the nodes that they need. */
 #include "sql/planner/binder.h"
+#include "sql/planner/row_order.h"
 
 const WithScope *bind_with(Binder *binder, const WithScope *outer, const Select *select)
 {
@@ -37,7 +38,7 @@ Bound bind_node(Binder *binder, Node *node, ColumnList like)
     return bound;
 }
 
-static Node *node_of(Binder *binder, NodeKind kind, Bound bound)
+Node *bind_node_of(Binder *binder, NodeKind kind, Bound bound)
 {
     Node *node = node_new(binder->run, kind, bound.stream);
     for (size_t i = 0; i < bound.columns.len; i++)
@@ -47,7 +48,7 @@ static Node *node_of(Binder *binder, NodeKind kind, Bound bound)
 
 Bound bind_project(Binder *binder, Bound bound, size_t offset, size_t limit)
 {
-    Node *node = node_of(binder, NODE_PROJECT, bound);
+    Node *node = bind_node_of(binder, NODE_PROJECT, bound);
     node->order = bound.stream.order;
     node->stream.order = (Order){0};
     node->offset = offset;
@@ -157,7 +158,7 @@ static Input *rise_above(Query *query, Node *node)
 
 /* SQLite gives groups in the order of their keys. It borrows the directions of an ORDER BY that
  * has as many terms, whatever those are. */
-static void order_by_keys(Run *run, Input *groups, Order directions)
+void bind_order_by_keys(Run *run, Input *groups, Order directions)
 {
     const Node *node = groups->node;
     for (size_t i = 0; i < node->key_count; i++) {
@@ -165,6 +166,23 @@ static void order_by_keys(Run *run, Input *groups, Order directions)
         Expr *key = expr_column(run, groups, i, node->columns.items[i]->type, AFFINITY_NONE);
         VEC_PUSH(run->arena, &groups->order, (OrderTerm){key, descending, descending});
     }
+}
+
+/* For a lone max, SQLite asks the table for a descending order and takes the first row. */
+static void order_for_lone_max(Run *run, Node *node)
+{
+    const Expr *aggregate = NULL;
+    for (size_t i = 0; i < node->columns.len; i++) {
+        if (node->columns.items[i]->op != EXPR_AGGREGATE)
+            continue;
+        if (aggregate)
+            return;
+        aggregate = node->columns.items[i];
+    }
+    if (aggregate && aggregate->constant == FUNCTION_MAX && node->columns.len > 1 &&
+        node->stream.order.len == 0 && row_order_is_stored(aggregate->args.items[0]))
+        VEC_PUSH(run->arena, &node->stream.order,
+                 (OrderTerm){aggregate->args.items[0], .descending = true, .nulls_last = true});
 }
 
 static void add_grouping(Query *query)
@@ -175,9 +193,11 @@ static void add_grouping(Query *query)
     Node *node = node_new(binder->run, NODE_GROUP, query->from.stream);
     node->columns = query->keys;
     node->key_count = query->keys.len;
-    bool has_windows = query->windows.len > 0;
+    node->feeds_window = query->windows.len > 0;
     Input *groups = rise_above(query, node);
-    order_by_keys(binder->run, groups, has_windows ? (Order){0} : query->order);
+    if (node->key_count == 0 && !query->having)
+        order_for_lone_max(binder->run, node);
+    bind_order_by_keys(binder->run, groups, node->feeds_window ? (Order){0} : query->order);
     if (query->having)
         expr_list_add_conditions(binder->run, &query->from.stream.conditions,
                                  bind_lift(binder, groups, query->having));
@@ -200,21 +220,23 @@ static void add_distinct(Query *query)
 {
     Binder *binder = query->binder;
     Stream stream = query->from.stream;
-    Node *node = node_of(binder, NODE_GROUP, (Bound){stream, query->results});
+    Node *node = bind_node_of(binder, NODE_GROUP, (Bound){stream, query->results});
     node->key_count = node->columns.len;
     /* A table that is asked for its distinct columns sorts by them. */
-    bool is_sorted = stream.inputs.len == 1 && query->order.len == 0;
-    for (size_t i = 0; i < node->key_count; i++)
-        is_sorted &= node->columns.items[i]->input && node->columns.items[i]->input->relation;
+    bool is_sorted = stream.inputs.len == 1 && query->order.len == 0 && stream.order.len == 0;
+    for (size_t i = 0; i < node->key_count; i++) {
+        const Expr *key = node->columns.items[i];
+        is_sorted &= key->op == EXPR_CONSTANT || expr_is_table_column(key);
+    }
     node->keeps_order = !is_sorted && !is_ordered_by_all(query);
     Input *groups = rise_above(query, node);
     if (node->columns.len > node->key_count)
         binder_decline(binder, "DISTINCT in the order of something else");
     if (is_sorted)
-        order_by_keys(binder->run, groups, (Order){0});
+        bind_order_by_keys(binder->run, groups, (Order){0});
 }
 
-static Bound sorted_and_limited(Query *query)
+Bound bind_sort_and_limit(Query *query)
 {
     Stream *stream = &query->from.stream;
     /* What order the rows have already breaks the ties. */
@@ -250,7 +272,7 @@ Bound bind_finish(Query *query)
     }
     if (query->core->is_distinct)
         add_distinct(query);
-    return sorted_and_limited(query);
+    return bind_sort_and_limit(query);
 }
 
 static void add_star(Query *query, const char *table)
@@ -288,8 +310,7 @@ static void add_results(Query *query)
     query->aliases = aliases;
 }
 
-/* The result that a term of ORDER BY or GROUP BY means by its number, or NULL. */
-static Expr *numbered_result(Binder *binder, ColumnList results, const Ast *term)
+Expr *bind_numbered_result(Binder *binder, ColumnList results, const Ast *term)
 {
     const Ast *inner = term;
     while (inner->kind == AST_UNARY)
@@ -303,7 +324,7 @@ static Expr *numbered_result(Binder *binder, ColumnList results, const Ast *term
     return results.items[number - 1].value;
 }
 
-static Expr *named_result(ColumnList results, const Ast *term)
+Expr *bind_named_result(ColumnList results, const Ast *term)
 {
     for (size_t i = 0; i < results.len && term->kind == AST_NAME && !term->table; i++)
         if (names_match(results.items[i].name, term->text))
@@ -324,13 +345,30 @@ static size_t bind_count(Binder *binder, const WithScope *with, const Ast *ast)
     return count->constant < 0 ? SIZE_MAX : (size_t)count->constant;
 }
 
-static size_t bind_offset(Binder *binder, const WithScope *with, const Select *select)
+void bind_limit(Query *query, const WithScope *with, const Select *select)
 {
-    size_t offset = bind_count(binder, with, select->offset);
-    return offset == SIZE_MAX ? 0 : offset;
+    query->limit = bind_count(query->binder, with, select->limit);
+    size_t offset = bind_count(query->binder, with, select->offset);
+    query->offset = offset == SIZE_MAX ? 0 : offset;
 }
 
-static Query *bind_core(Query draft, AstOrder order)
+/* A left join whose unmatched rows a condition would drop is an inner one, which can be reordered
+ * and can pass its filters on. Its own conditions may then do the same for those before it. */
+static void make_joins_inner(Run *run, Stream *stream)
+{
+    for (size_t i = stream->inputs.len; i-- > 0;) {
+        Input *input = stream->inputs.items[i];
+        for (size_t at = 0; at < stream->conditions.len && input->join == JOIN_LEFT; at++)
+            if (expr_needs_row(stream->conditions.items[at], input))
+                input->join = JOIN_INNER;
+        for (size_t at = 0; at < input->on.len && input->join == JOIN_INNER; at++)
+            VEC_PUSH(run->arena, &stream->conditions, input->on.items[at]);
+        if (input->join == JOIN_INNER)
+            input->on = (ExprList){0};
+    }
+}
+
+Query *bind_core(Query draft, AstOrder order)
 {
     Binder *binder = draft.binder;
     Run *run = binder->run;
@@ -353,21 +391,22 @@ static Query *bind_core(Query draft, AstOrder order)
     for (size_t i = 0; i < core->from.len; i++)
         if (core->from.items[i].on)
             expr_list_add_conditions(run, joined[i]->join == JOIN_LEFT ? &joined[i]->on : where,
-                                     bind_expression(query, core->from.items[i].on));
+                                     bind_condition(query, core->from.items[i].on));
     if (core->where)
-        expr_list_add_conditions(run, where, bind_expression(query, core->where));
+        expr_list_add_conditions(run, where, bind_condition(query, core->where));
     query->aggregate_depth--;
+    make_joins_inner(run, &query->from.stream);
 
     for (size_t i = 0; i < core->group_by.len; i++) {
-        Expr *key = numbered_result(binder, query->results, core->group_by.items[i]);
+        Expr *key = bind_numbered_result(binder, query->results, core->group_by.items[i]);
         key = key ? key : bind_expression(query, core->group_by.items[i]);
         VEC_PUSH(run->arena, &query->keys, key);
     }
     query->having = core->having ? bind_expression(query, core->having) : NULL;
     for (size_t i = 0; i < order.len; i++) {
         AstOrderTerm term = order.items[i];
-        Expr *value = named_result(query->aliases, term.value);
-        value = value ? value : numbered_result(binder, query->results, term.value);
+        Expr *value = bind_named_result(query->aliases, term.value);
+        value = value ? value : bind_numbered_result(binder, query->results, term.value);
         value = value ? value : bind_expression(query, term.value);
         VEC_PUSH(run->arena, &query->order, (OrderTerm){value, term.descending, term.nulls_last});
     }
@@ -379,92 +418,8 @@ Query *bind_query(Binder *binder, const WithScope *with, const Select *select, Q
     with = bind_with(binder, with, select);
     Query draft = {.binder = binder, .with = with, .core = select->cores.items, .outer = outer};
     Query *query = bind_core(draft, select->order);
-    query->limit = bind_count(binder, with, select->limit);
-    query->offset = bind_offset(binder, with, select);
+    bind_limit(query, with, select);
     return query;
-}
-
-/* A column of a NODE_UNION only stands for the type and affinity of its arms. */
-static void add_arm(Binder *binder, Node *all, Bound bound)
-{
-    Node *arm = bind_project(binder, bound, 0, SIZE_MAX).stream.inputs.items[0]->node;
-    if (binder->declined)
-        return;
-    for (size_t i = 0; i < arm->columns.len; i++) {
-        const Expr *added = arm->columns.items[i];
-        if (all->arms.len == 0)
-            VEC_PUSH(binder->run->arena, &all->columns,
-                     expr_column(binder->run, NULL, i, added->type, added->affinity));
-        Expr *column = all->columns.items[i];
-        CellType type = type_of_either(column->type, added->type);
-        /* In a subquery, the first arm's affinity may or may not be applied to the others. */
-        if (binder->depth > 1 && column->type != added->type &&
-            MIN_OF(column->type, added->type) != TYPE_NULL)
-            binder_decline(binder, "a UNION of different types");
-        column->type = type;
-        column->affinity = column->affinity == added->affinity ? added->affinity : AFFINITY_UNKNOWN;
-    }
-    VEC_PUSH(binder->run->arena, &all->arms, arm);
-    for (size_t at = 0; at < all->arms.len; at++) {
-        ExprList columns = all->arms.items[at]->columns;
-        for (size_t i = 0; i < columns.len; i++)
-            columns.items[i] = expr_as(binder->run, columns.items[i], all->columns.items[i]->type);
-    }
-}
-
-static Bound bind_arms(Binder *binder, const WithScope *with, const Select *select)
-{
-    Node *all = node_new(binder->run, NODE_UNION, (Stream){0});
-    ColumnList names = {0};
-    for (size_t i = 0; i < select->cores.len; i++) {
-        const SelectCore *core = &select->cores.items[i];
-        if (core->joined_by == COMPOUND_OTHER)
-            binder_decline(binder, "INTERSECT or EXCEPT");
-        Query *arm =
-            bind_core((Query){.binder = binder, .with = with, .core = core}, (AstOrder){0});
-        names = i == 0 ? arm->results : names;
-        add_arm(binder, all, bind_finish(arm));
-        if (binder->declined)
-            return (Bound){0};
-        if (core->joined_by != COMPOUND_UNION ||
-            (i + 1 < select->cores.len && core[1].joined_by == COMPOUND_UNION))
-            continue;
-        Node *distinct = node_of(binder, NODE_GROUP, bind_node(binder, all, names));
-        distinct->key_count = names.len;
-        Bound so_far = bind_node(binder, distinct, names);
-        order_by_keys(binder->run, so_far.stream.inputs.items[0], (Order){0});
-        if (i + 1 == select->cores.len)
-            return so_far;
-        add_arm(binder, all = node_new(binder->run, NODE_UNION, (Stream){0}), so_far);
-    }
-    return bind_node(binder, all, names);
-}
-
-/* A name in the ORDER BY of a compound is safely one of the first arm's, if it has it only once. */
-static Expr *compound_term(Binder *binder, ColumnList columns, const Ast *term)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < columns.len && term->kind == AST_NAME; i++)
-        count += names_match(columns.items[i].name, term->text);
-    Expr *value = count == 1 ? named_result(columns, term) : numbered_result(binder, columns, term);
-    return value ? value : binder_decline(binder, "an unusual ORDER BY after UNION");
-}
-
-static Bound bind_compound(Binder *binder, const WithScope *with, const Select *select)
-{
-    with = bind_with(binder, with, select);
-    Bound bound = bind_arms(binder, with, select);
-    Order order = {0};
-    for (size_t i = 0; i < select->order.len; i++) {
-        AstOrderTerm term = select->order.items[i];
-        VEC_PUSH(binder->run->arena, &order,
-                 (OrderTerm){compound_term(binder, bound.columns, term.value), term.descending,
-                             term.nulls_last});
-    }
-    Query query = {.binder = binder, .from = bound, .results = bound.columns, .order = order};
-    query.offset = bind_offset(binder, with, select);
-    query.limit = bind_count(binder, with, select->limit);
-    return sorted_and_limited(&query);
 }
 
 Bound bind_select(Binder *binder, const WithScope *with, const Select *select)

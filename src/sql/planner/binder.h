@@ -10,6 +10,15 @@
 #include "sql/planner/node.h"
 
 typedef struct {
+    const char *table, *name; /* Either may be NULL. */
+    Expr *value;
+    bool is_hidden;   /* From any star. */
+    bool is_shadowed; /* By USING: only its table's name reaches it. */
+} Column;
+
+typedef VEC(Column) ColumnList;
+
+typedef struct {
     Run *run;
     unsigned hazards;
     bool is_trial, may_delegate;
@@ -20,16 +29,9 @@ typedef struct {
     size_t most_rows;     /* Of any table. */
     size_t depth, steps;
     size_t expression_depth; /* How many enclosing subqueries are in expressions. */
+    size_t routine_depth;    /* How many functions' bodies enclose this place. */
+    ColumnList arguments;    /* Of the innermost. */
 } Binder;
-
-typedef struct {
-    const char *table, *name; /* Either may be NULL. */
-    Expr *value;
-    bool is_hidden;   /* From any star. */
-    bool is_shadowed; /* By USING: only its table's name reaches it. */
-} Column;
-
-typedef VEC(Column) ColumnList;
 
 /* A SELECT or a table, as a stream and expressions over it. */
 typedef struct {
@@ -91,9 +93,35 @@ Input *bind_input(Binder *binder, Node *node);
  * node the columns that this takes. */
 Expr *bind_lift(Binder *binder, Input *above, Expr *expr);
 
+/* bind_compound.c, and the parts of bind_select.c that it uses */
+
+Bound bind_compound(Binder *binder, const WithScope *with, const Select *select);
+Query *bind_core(Query draft, AstOrder order);
+void bind_limit(Query *query, const WithScope *with, const Select *select);
+Bound bind_sort_and_limit(Query *query);
+Node *bind_node_of(Binder *binder, NodeKind kind, Bound bound);
+void bind_order_by_keys(Run *run, Input *groups, Order directions);
+/* The result that a term of ORDER BY or GROUP BY means by its number or name, or NULL. */
+Expr *bind_numbered_result(Binder *binder, ColumnList results, const Ast *term);
+Expr *bind_named_result(ColumnList results, const Ast *term);
+
+/* bind_routine.c */
+
+/* Whether a script or module has defined a function of this name. */
+bool bind_is_routine(const SqlEngine *engine, const char *name);
+/* The body of such a function, in place of a call. NULL, or false, if SQLite has to call it. */
+Expr *bind_scalar_routine(Binder *binder, const Ast *call, ExprList args);
+bool bind_table_routine(Binder *binder, const WithScope *with, const FromItem *item, Bound *bound);
+
+/* bind_overlap.c */
+
+Bound bind_overlap(Binder *binder, const WithScope *with, const FromItem *item);
+
 /* bind_from.c */
 
 struct CommonTableState *bind_common_table_states(Binder *binder, size_t count);
+/* NULL if there is none. */
+Relation *bind_find_relation(const SqlEngine *engine, const char *name);
 Bound bind_table(Binder *binder, const WithScope *with, const FromItem *item);
 /* Sets `query->from`, but for ON, which may name results. Returns each item's first input. */
 Input **bind_from(Query *query);
@@ -101,6 +129,8 @@ Input **bind_from(Query *query);
 /* bind_expression.c, bind_function.c and bind_subquery.c */
 
 Expr *bind_expression(Query *query, const Ast *ast);
+/* For WHERE and ON. */
+Expr *bind_condition(Query *query, const Ast *ast);
 Expr *bind_call(Query *query, const Ast *ast);
 Expr *bind_subquery(Query *query, const Ast *ast);
 

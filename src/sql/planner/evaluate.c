@@ -310,24 +310,43 @@ Typed evaluate_constant(Run *run, const Expr *expr)
     return cell_typed(run, expr->type, result);
 }
 
+/* Lists the places from `first` on that are true. Most filters keep few, or else nearly all. */
+static size_t find_true(const Cell *truths, size_t first, size_t count, uint32_t *places)
+{
+    size_t kept = 0;
+    size_t i = first;
+    for (; i + 4 <= count; i += 4) {
+        if (!cell_is_true(truths[i] | truths[i + 1] | truths[i + 2] | truths[i + 3]))
+            continue;
+#pragma GCC unroll 4
+        for (size_t next = 0; next < 4; next++) {
+            places[kept] = (uint32_t)(i + next);
+            kept += cell_is_true(truths[i + next]);
+        }
+    }
+    for (; i < count; i++) {
+        places[kept] = (uint32_t)i;
+        kept += cell_is_true(truths[i]);
+    }
+    return kept;
+}
+
 void batch_keep(Batch *batch, const Cell *truths)
 {
-    size_t count = batch->count;
     size_t first_gap = 0;
-    while (first_gap < count && cell_is_true(truths[first_gap]))
+    while (first_gap < batch->count && cell_is_true(truths[first_gap]))
         first_gap++;
-    for (size_t slot = 0; slot < STREAM_MAX_INPUTS && first_gap < count; slot++) {
+    if (first_gap == batch->count)
+        return;
+    uint32_t places[BATCH_ROWS];
+    size_t kept = find_true(truths, first_gap, batch->count, places);
+    for (size_t slot = 0; slot < STREAM_MAX_INPUTS; slot++) {
         RowId *rows = batch->rows[slot];
-        if (!rows)
-            continue;
-        size_t kept = first_gap;
-        for (size_t i = first_gap; i < count; i++) {
-            rows[kept] = rows[i];
-            kept += cell_is_true(truths[i]);
-        }
-        batch->count = kept;
-        batch->is_run = false;
+        for (size_t i = 0; rows && i < kept; i++)
+            rows[first_gap + i] = rows[places[i]];
     }
+    batch->count = first_gap + kept;
+    batch->is_run = false;
 }
 
 void batch_filter(Worker *worker, Batch *batch, ExprList conditions)

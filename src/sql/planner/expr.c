@@ -146,9 +146,9 @@ Expr *expr_as(Run *run, Expr *expr, CellType type)
 Expr *expr_arithmetic(Run *run, ExprOp op, Expr *left, Expr *right)
 {
     static const char *const spellings[] = {
-        [EXPR_ADD] = "?1 + ?2",    [EXPR_SUBTRACT] = "?1 - ?2",  [EXPR_MULTIPLY] = "?1 * ?2",
-        [EXPR_DIVIDE] = "?1 / ?2", [EXPR_REMAINDER] = "?1 % ?2", [EXPR_BIT_AND] = "?1 & ?2",
-        [EXPR_BIT_OR] = "?1 | ?2"};
+        [EXPR_ADD] = "?1 + ?2",    [EXPR_SUBTRACT] = "?1 - ?2",    [EXPR_MULTIPLY] = "?1 * ?2",
+        [EXPR_DIVIDE] = "?1 / ?2", [EXPR_REMAINDER] = "?1 % ?2",   [EXPR_BIT_AND] = "?1 & ?2",
+        [EXPR_BIT_OR] = "?1 | ?2", [EXPR_SHIFT_LEFT] = "?1 << ?2", [EXPR_SHIFT_RIGHT] = "?1 >> ?2"};
     if (left->type == TYPE_NULL || right->type == TYPE_NULL) {
         left = expr_as(run, left, TYPE_ANY);
         return make_binary(run, EXPR_ADD, TYPE_ANY, left, expr_as(run, right, TYPE_ANY));
@@ -215,7 +215,7 @@ Expr *expr_in(Run *run, Expr *value, Cell *cells, size_t count)
         cells[i] = cell_unsigned_zero(value->type, cells[i]);
     value = expr_unsigned_zero(run, value);
     uint32_t numbers[BLOCK_ROWS];
-    for (size_t first = 0; first < count; first += BLOCK_ROWS)
+    for (size_t first = 0; first < count && !run_is_stopped(run); first += BLOCK_ROWS)
         key_table_add(&set->values, (Cell *[]){cells + first},
                       MIN_OF(count - first, (size_t)BLOCK_ROWS), numbers);
     key_table_find(&set->values, (Cell *[]){&(Cell){CELL_NULL}}, 1, numbers);
@@ -266,6 +266,11 @@ Expr *expr_if_matched(Run *run, Input *input, Expr *value)
                               value->affinity);
 }
 
+bool expr_is_table_column(const Expr *expr)
+{
+    return expr->input && expr->input->relation && expr->affinity != AFFINITY_NONE;
+}
+
 bool expr_equal(const Expr *a, const Expr *b)
 {
     if (a == b)
@@ -275,7 +280,7 @@ bool expr_equal(const Expr *a, const Expr *b)
         a->input != b->input || a->args.len != b->args.len || a->size != b->size ||
         (is_call ? strcmp(a->call->sql, b->call->sql) != 0 : a->detail != b->detail) ||
         a->frame.preceding != b->frame.preceding || a->frame.following != b->frame.following ||
-        a->frame.takes_peers != b->frame.takes_peers)
+        a->frame.takes_peers != b->frame.takes_peers || a->skips_rows != b->skips_rows)
         return false;
     bool compares = a->op == EXPR_COMPARE || a->op == EXPR_IS;
     for (size_t i = 0; i < a->args.len; i++)
@@ -302,6 +307,38 @@ void expr_list_add_conditions(Run *run, ExprList *list, Expr *condition)
     }
     expr_list_add_conditions(run, list, condition->args.items[0]);
     expr_list_add_conditions(run, list, condition->args.items[1]);
+}
+
+static bool is_null_without(const Expr *expr, const Input *input)
+{
+    size_t nulls = 0;
+    for (size_t i = 0; i < expr->args.len; i++)
+        nulls += is_null_without(expr->args.items[i], input);
+    switch (expr->op) {
+    case EXPR_COLUMN:
+    case EXPR_ROW_ID:
+        return expr->input == input;
+    case EXPR_AND:
+    case EXPR_OR:
+    case EXPR_COALESCE:
+        return nulls == expr->args.len;
+    case EXPR_NOT:
+    case EXPR_IN:
+    case EXPR_CONVERT:
+    case EXPR_LIKE:
+    case EXPR_GLOB:
+        return nulls > 0;
+    default:
+        return nulls > 0 && expr->op >= EXPR_ADD && expr->op <= EXPR_COMPARE;
+    }
+}
+
+bool expr_needs_row(const Expr *condition, const Input *input)
+{
+    const Expr *negated = condition->op == EXPR_NOT ? condition->args.items[0] : NULL;
+    if (negated && negated->op == EXPR_IS && negated->args.items[1]->type == TYPE_NULL)
+        return is_null_without(negated->args.items[0], input);
+    return is_null_without(condition, input);
 }
 
 bool expr_reads(const Expr *expr, const Input *input)

@@ -22,8 +22,12 @@ typedef enum {
     EXPR_REMAINDER,
     EXPR_BIT_AND,
     EXPR_BIT_OR,
+    EXPR_SHIFT_LEFT,
+    EXPR_SHIFT_RIGHT,
     EXPR_LEAST,
     EXPR_GREATEST,
+    EXPR_POWER,
+    EXPR_NEARLY_ROUND, /* To a multiple of one over the second operand, unless that is in doubt. */
 
     EXPR_COMPARE,
     EXPR_IS,
@@ -127,6 +131,7 @@ struct Expr {
         const Window *window;
     };
     WindowFrame frame;
+    bool skips_rows; /* A min or max with FILTER or DISTINCT. */
 
     unsigned holds;
     size_t depth, size;
@@ -146,7 +151,7 @@ Expr *expr_with_affinity(Run *run, Expr *expr, Affinity affinity);
 
 /* `sql` has ?1, ?2 and so on for the operands. TYPE_ANY if the result's type is not known. */
 Expr *expr_call(Run *run, const char *sql, CellType type, Expr *const *args, size_t count);
-/* `op` is from EXPR_ADD to EXPR_BIT_OR. */
+/* `op` is from EXPR_ADD to EXPR_SHIFT_RIGHT. */
 Expr *expr_arithmetic(Run *run, ExprOp op, Expr *left, Expr *right);
 Expr *expr_compare(Run *run, unsigned outcomes, Expr *left, Expr *right);
 Expr *expr_is(Run *run, Expr *left, Expr *right);
@@ -167,11 +172,16 @@ Expr *expr_as(Run *run, Expr *expr, CellType type);
 
 /* A type that holds the values of both. */
 CellType type_of_either(CellType a, CellType b);
+/* Of a table, and with no plus sign before it, which would keep SQLite from asking for its order.
+ */
+bool expr_is_table_column(const Expr *expr);
 bool expr_equal(const Expr *a, const Expr *b);
 /* The position of an equal expression, which is added if there is none. */
 size_t expr_list_intern(Run *run, ExprList *list, Expr *expr);
 /* Adds the operands of each AND. */
 void expr_list_add_conditions(Run *run, ExprList *list, Expr *condition);
+/* Whether it cannot be true where a left join found no row of `input`. */
+bool expr_needs_row(const Expr *condition, const Input *input);
 bool expr_reads(const Expr *expr, const Input *input);
 bool expr_list_reads(ExprList list, const Input *input);
 bool expr_list_holds(ExprList list, unsigned what);

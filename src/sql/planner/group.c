@@ -140,7 +140,8 @@ static void merge(const Grouping *grouping, Groups *groups, const Groups *later)
     Cell **keys = ARENA_ARRAY(later->arena, Cell *, later->keys.width);
     for (size_t i = 0; i < later->keys.width; i++)
         key_table_read(&later->keys, i, 0, count, keys[i] = ARENA_ARRAY(later->arena, Cell, count));
-    key_table_add(&groups->keys, keys, count, numbers);
+    if (!key_table_add_many(grouping->run, &groups->keys, keys, count, numbers))
+        return;
     make_room(grouping, groups, groups->keys.count);
 
     bool *takes_row = ARENA_ARRAY(later->arena, bool, count);
@@ -239,7 +240,11 @@ static const Pipeline *in_needed_order(const Grouping *grouping, const Pipeline 
 
 static Groups *add_all_rows(Grouping *grouping, const Pipeline *stream)
 {
-    const Pipeline *pipeline = in_needed_order(grouping, stream);
+    Pipeline ordered = *in_needed_order(grouping, stream);
+    const Pipeline *pipeline = &ordered;
+    /* Nothing would bound the values that wait in a wave. */
+    for (size_t i = 0; i < ordered.steps.len && adds_reals(grouping); i++)
+        ordered.is_serial |= pipeline_step_multiplies(&ordered.steps.items[i]);
     size_t part_count = pipeline_part_count(pipeline);
     grouping->parts = ARENA_ARRAY(grouping->arena, Groups, part_count);
     for (size_t part = 0; part < part_count; part++)
@@ -315,6 +320,8 @@ static void list_values(Grouping *grouping)
     }
 }
 
+/* Of several, SQLite heeds the last that it meets: in the results, ORDER BY and then HAVING. The
+ * node's columns are in that order, unless there is a window. */
 static void choose_picker(Grouping *grouping, const Pipeline *pipeline)
 {
     if (!has_arbitrary_column(grouping, pipeline))
@@ -323,9 +330,30 @@ static void choose_picker(Grouping *grouping, const Pipeline *pipeline)
         const Aggregate *aggregate = &grouping->aggregates.items[i];
         if (aggregate->kind.function != FUNCTION_MIN && aggregate->kind.function != FUNCTION_MAX)
             continue;
-        if (grouping->picker)
-            run_stop(grouping->run, "a bare column beside more than one min or max");
+        if (aggregate->function->skips_rows || (grouping->picker && grouping->node->feeds_window))
+            run_stop(grouping->run, "a bare column beside an unusual min or max");
         grouping->picker = aggregate;
+    }
+}
+
+/* Whether the node only asks how many rows one input has. */
+static bool only_counts(const Node *node, const Pipeline *pipeline)
+{
+    for (size_t i = 0; i < node->columns.len; i++) {
+        const Expr *column = node->columns.items[i];
+        if (column->op != EXPR_AGGREGATE || column->constant != FUNCTION_COUNT ||
+            column->args.items[0]->op != EXPR_CONSTANT || column->args.items[0]->type != TYPE_INT)
+            return false;
+    }
+    return node->key_count == 0 && pipeline->filters.len == 0 && pipeline->steps.len == 0;
+}
+
+static void write_counts(Run *run, Node *node, size_t count)
+{
+    node->row_count = 1;
+    for (size_t i = 0; i < node->columns.len; i++) {
+        node->cells[i] = ARENA_ARRAY(run->arena, Cell, node->row_count + 1);
+        node->cells[i][0] = (Cell)count;
     }
 }
 
@@ -334,6 +362,10 @@ void group_run(Run *run, Arena *scratch, Node *node)
     Pipeline *pipeline = pipeline_open(run, scratch, &node->stream, node->columns);
     if (!pipeline)
         return;
+    if (only_counts(node, pipeline)) {
+        write_counts(run, node, pipeline->scanned->row_count);
+        return;
+    }
     Grouping grouping = {.run = run, .arena = scratch, .node = node};
     list_values(&grouping);
     choose_picker(&grouping, pipeline);

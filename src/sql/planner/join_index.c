@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "sql/planner/row_order.h"
 #include "sql/planner/row_set.h"
 
 static Cell *read_ordered(Run *run, Arena *arena, const RowSet *rows, Expr *expr)
@@ -43,10 +44,28 @@ static void group_rows(Arena *arena, JoinIndex *index, const uint32_t *numbers)
     index->starts = starts;
 }
 
+/* A lookup of the greatest reads the index from its end, and must meet ties in SQLite's order. */
+static bool wants_ties_reversed(const Input *input)
+{
+    return input->join == JOIN_FIRST && input->order.len > 0 && input->order.items[0].descending &&
+           !row_order_is_stored(input->order.items[0].value);
+}
+
+static void reverse(RowId *rows, size_t count)
+{
+    for (size_t i = 0; i < count / 2; i++) {
+        RowId row = rows[i];
+        rows[i] = rows[count - 1 - i];
+        rows[count - 1 - i] = row;
+    }
+}
+
 JoinIndex *join_index_build(Run *run, Arena *arena, const JoinStep *step)
 {
     Input *input = step->input;
     RowSet *rows = row_set_collect(pipeline_scan(run, arena, input, step->own_filters), SIZE_MAX);
+    if (wants_ties_reversed(input))
+        reverse(rows->rows[input->slot], rows->count);
     if (step->sorted_by)
         row_set_sort(run, arena, rows, (Order){&(OrderTerm){step->sorted_by}, 1, 1});
     Arena *scratch = arena_new(arena);
@@ -65,7 +84,8 @@ JoinIndex *join_index_build(Run *run, Arena *arena, const JoinStep *step)
         .count = rows->count,
         .rows = rows->rows[input->slot]};
     uint32_t *numbers = ARENA_ARRAY(scratch, uint32_t, rows->count);
-    key_table_add(&index->keys, keys, rows->count, numbers);
+    if (!key_table_add_many(run, &index->keys, keys, rows->count, numbers))
+        return NULL;
     if (index->keys.count < index->count || step->sorted_by)
         group_rows(arena, index, numbers);
     arena_free(scratch);

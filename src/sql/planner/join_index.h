@@ -1,5 +1,5 @@
 /* The rows of a joined input that pass its own filters, grouped by their keys. Within a group they
- * are in the order of the step's `sorted_by`, and then in their own. */
+ * are in the order of the step's `sorted_by`, and then in their own or its reverse. */
 #pragma once
 
 #include "sql/planner/pipeline.h"

@@ -43,7 +43,8 @@ static void give_parameters(const Pipeline *before, const JoinStep *step, Node *
     if (run_is_stopped(run))
         return;
     KeyTable distinct = key_table_new(before->arena, width, rows->count);
-    key_table_add(&distinct, keys, rows->count, ARENA_ARRAY(before->arena, uint32_t, rows->count));
+    key_table_add_many(run, &distinct, keys, rows->count,
+                       ARENA_ARRAY(before->arena, uint32_t, rows->count));
     parameters->row_count = distinct.count;
     parameters->cells = ARENA_ARRAY(run->arena, Cell *, width);
     for (size_t i = 0; i < width; i++) {

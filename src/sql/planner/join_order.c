@@ -1,6 +1,5 @@
 #include "sql/planner/join_order.h"
 
-#include <assert.h>
 #include <math.h>
 
 #include "base/hash.h"
@@ -10,6 +9,8 @@
 #define COST_OF_PROBE 2.0
 #define COST_OF_RANGE_PROBE 12.0
 #define COST_OF_INDEXED_ROW 16.0
+
+#define MOST_SHARE_WORTH_A_FILTER 0.75
 
 #define MOST_PAIRS_TRIED 2e7
 #define MOST_PAIRS_ASKED 2e5
@@ -260,12 +261,12 @@ static double plan_from(const Graph *graph, Input *scanned, Pipeline *plan)
     return cost;
 }
 
-static double estimate_kept_rows(const Graph *graph, const Input *input)
+/* The share of a sample of the input's rows that pass. */
+static double estimate_share(const Graph *graph, const Input *input, ExprList filters)
 {
-    ExprList filters = graph->own_filters[input->slot];
     size_t count = MIN_OF(input->row_count, (size_t)SAMPLE_ROWS);
     if (filters.len == 0 || count == 0 || graph->stream->inputs.len == 1)
-        return (double)input->row_count;
+        return 1;
     RowId rows[SAMPLE_ROWS];
     for (size_t i = 0; i < count; i++)
         rows[i] = (RowId)(i * input->row_count / count + hash_u64(i) % (input->row_count / count));
@@ -274,7 +275,7 @@ static double estimate_kept_rows(const Graph *graph, const Input *input)
     Worker worker = {.run = graph->run, .arena = arena_new(graph->arena)};
     batch_filter(&worker, &batch, filters);
     arena_free(worker.arena);
-    return (double)input->row_count * MAX_OF((double)batch.count, 0.25) / (double)count;
+    return MAX_OF((double)batch.count, 0.25) / (double)count;
 }
 
 static void sort_conditions(Graph *graph)
@@ -296,51 +297,79 @@ static void sort_conditions(Graph *graph)
     }
 }
 
-/* Tells each larger input that is joined to this one which keys can match. */
-static void pass_on_keys(Graph *graph, Input *small)
+/* What the link asks of its other side, given all the cells that its own side has. */
+static Expr *filter_for(Run *run, Link link, Cell *cells, size_t count)
+{
+    if (link.outcomes == IF_EQUAL)
+        return expr_in(run, link.probe, cells, count);
+    bool is_lower = link.outcomes & IF_LESS;
+    Cell loosest = CELL_NULL;
+    for (size_t i = 0; i < count; i++)
+        if (cells[i] != CELL_NULL && (loosest == CELL_NULL || (cells[i] < loosest) == is_lower))
+            loosest = cells[i];
+    return expr_compare(run, link.outcomes, expr_int(run, loosest), link.probe);
+}
+
+/* Tells each input that is joined to this one, and is not `done`, which keys and times can match.
+ */
+static void pass_on_filters(Graph *graph, Input *small, InputSet done)
 {
     Run *run = graph->run;
     const RowSet *kept = NULL;
     for (size_t i = 0; i < graph->links.len; i++) {
         Link link = link_of(graph->links.items[i], small);
-        const Input *other = link.outcomes == IF_EQUAL ? link.probe->input : NULL;
-        if (!other || other->join != JOIN_INNER || other->row_count < small->row_count ||
+        const Input *other = link.outcomes ? link.probe->input : NULL;
+        if (!other || other->join != JOIN_INNER || done & join_bit(other) ||
             graph->links.items[i]->op != EXPR_COMPARE || link.own->type != link.probe->type ||
-            link.own->type == TYPE_ANY)
+            !(link.outcomes == IF_EQUAL ? link.own->type != TYPE_ANY
+                                        : is_bound(link) && link.own->type == TYPE_INT))
             continue;
         if (!kept)
             kept = row_set_collect(
                 pipeline_scan(run, graph->arena, small, graph->own_filters[small->slot]), SIZE_MAX);
-        if (kept->count > small->row_count / 2)
-            return;
-        Cell *keys = row_set_evaluate(run, graph->arena, kept, link.own);
-        VEC_PUSH(graph->arena, &graph->own_filters[other->slot],
-                 expr_in(run, link.probe, keys, kept->count));
+        Expr *filter =
+            filter_for(run, link, row_set_evaluate(run, graph->arena, kept, link.own), kept->count);
+        if (estimate_share(graph, other, (ExprList){&filter, 1, 1}) > MOST_SHARE_WORTH_A_FILTER)
+            continue;
+        ExprList *filters = &graph->own_filters[other->slot];
+        VEC_PUSH(graph->arena, filters, filter);
+        graph->kept_rows[other->slot] =
+            (double)other->row_count * estimate_share(graph, other, *filters);
     }
 }
 
-/* From the smallest input up. A filter on processes so becomes one on threads, then one on tracks,
- * and at last one on slices, which spares most of them every join. */
+/* Whether so few of its rows are left that it is worth reading them ahead. */
+static bool has_few_rows(const Graph *graph, const Input *input, size_t most_rows)
+{
+    double kept = graph->kept_rows[input->slot];
+    return input->join == JOIN_INNER && input->row_count < most_rows / FILTERED_AHEAD_SHARE &&
+           (kept <= (double)input->row_count / 2 || (input->node && kept <= BATCH_ROWS));
+}
+
+/* From the input with the fewest rows left. A filter on processes so becomes one on threads, then
+ * one on tracks, and at last one on slices, which spares most of them every join. */
 static void spread_filters(Graph *graph)
 {
     const Stream *stream = graph->stream;
     size_t most_rows = 0;
-    for (size_t i = 0; i < stream->inputs.len; i++)
-        most_rows = MAX_OF(most_rows, stream->inputs.items[i]->row_count);
-    InputSet done = 0;
-    for (size_t round = 0; round < stream->inputs.len; round++) {
+    for (size_t i = 0; i < stream->inputs.len; i++) {
+        const Input *input = stream->inputs.items[i];
+        most_rows = MAX_OF(most_rows, input->row_count);
+        graph->kept_rows[i] =
+            (double)input->row_count * estimate_share(graph, input, graph->own_filters[i]);
+    }
+    for (InputSet done = 0;;) {
         Input *least = NULL;
         for (size_t i = 0; i < stream->inputs.len; i++) {
             Input *input = stream->inputs.items[i];
-            if (!(done & join_bit(input)) && (!least || input->row_count < least->row_count))
+            if (!(done & join_bit(input)) && has_few_rows(graph, input, most_rows) &&
+                (!least || graph->kept_rows[i] < graph->kept_rows[least->slot]))
                 least = input;
         }
-        assert(least);
+        if (!least)
+            return;
         done |= join_bit(least);
-        graph->kept_rows[least->slot] = estimate_kept_rows(graph, least);
-        if (least->join == JOIN_INNER && graph->own_filters[least->slot].len > 0 &&
-            least->row_count < most_rows / FILTERED_AHEAD_SHARE)
-            pass_on_keys(graph, least);
+        pass_on_filters(graph, least, done);
     }
 }
 

@@ -1,6 +1,28 @@
 #include "sql/planner/kernels.h"
 
+#include <math.h>
+
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+/* A negative distance shifts to the right. */
+static inline Cell shift_left(Cell value, Cell distance)
+{
+    enum { BITS = 64 };
+    if (distance < 0)
+        return value >> MIN_OF(-distance, BITS - 1);
+    return distance < BITS ? (Cell)((uint64_t)value << distance) : 0;
+}
+
+/* SQLite rounds by printing, which is slow, and its last bit may differ from this one's. So it is
+ * still asked, but about far fewer distinct values. Near a tie, or a negative zero, it decides. */
+static inline double nearly_round(double real, double scale)
+{
+    double scaled = real * scale;
+    double whole = floor(scaled + 0.5);
+    bool is_certain =
+        fabs(scaled) < 1e12 && fabs(scaled - whole) < 0.49 && (whole != 0 || real > 0);
+    return is_certain ? whole / scale : real;
+}
 
 /* SQLite would go over to reals where this sets `*is_odd`. */
 ALWAYS_INLINE Cell compute_int(ExprOp op, Cell a, Cell b, bool *is_odd)
@@ -25,6 +47,10 @@ ALWAYS_INLINE Cell compute_int(ExprOp op, Cell a, Cell b, bool *is_odd)
         break;
     case EXPR_BIT_OR:
         return a | b;
+    case EXPR_SHIFT_LEFT:
+    case EXPR_SHIFT_RIGHT:
+        result = shift_left(a, op == EXPR_SHIFT_LEFT ? b : -b);
+        break;
     case EXPR_LEAST:
         return MIN_OF(a, b);
     default:
@@ -45,6 +71,10 @@ ALWAYS_INLINE Cell compute_real(ExprOp op, double a, double b)
         return cell_of_real(a * b);
     case EXPR_DIVIDE:
         return b != 0 ? cell_of_real(a / b) : CELL_NULL;
+    case EXPR_POWER:
+        return cell_of_real(pow(a, b));
+    case EXPR_NEARLY_ROUND:
+        return cell_of_real(nearly_round(a, b));
     case EXPR_LEAST:
         return cell_of_real(MIN_OF(a, b));
     default:

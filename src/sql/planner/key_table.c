@@ -4,7 +4,12 @@
 #include "base/hash.h"
 #include "sql/planner/cells.h"
 
-enum { FIRST_SIZE = 64, LEAST_DIRECT_LIMIT = 1 << 16 };
+enum {
+    FIRST_SIZE = 64,
+    LEAST_DIRECT_LIMIT = 1 << 16,
+    MOST_CACHED_KEYS = 1 << 15,
+    FETCHED_ROWS = 32
+};
 
 KeyTable key_table_new(Arena *arena, size_t width, size_t scale)
 {
@@ -42,13 +47,40 @@ static inline uint64_t mix(uint64_t hash, Cell cell)
     return hash_u64(hash + (uint64_t)cell);
 }
 
+static inline uint64_t hash_of(const KeyTable *table, Cell *const *columns, size_t row)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < table->width; i++)
+        hash = mix(hash, comparable(table, i, columns[i][row]));
+    return hash;
+}
+
+/* A lookup in a large table misses the cache twice: for the slot, and for its key. Asking for those
+ * of the next few rows all at once lets the waits overlap. GCC would drop a call of this. */
+static inline __attribute__((always_inline)) void
+fetch_ahead(const KeyTable *table, Cell *const *columns, size_t first, size_t end)
+{
+    const uint32_t *slots[FETCHED_ROWS];
+    size_t count = MIN_OF(end - first, (size_t)FETCHED_ROWS);
+    for (size_t i = 0; i < count; i++) {
+        slots[i] = &table->slots[hash_of(table, columns, first + i) & (table->slot_count - 1)];
+        __builtin_prefetch(slots[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (*slots[i])
+            __builtin_prefetch(&table->keys.items[(*slots[i] - 1) * table->width]);
+}
+
+static inline bool wants_fetch(const KeyTable *table, size_t row)
+{
+    return table->hashed_count > MOST_CACHED_KEYS && row % FETCHED_ROWS == 0;
+}
+
 /* The slot that holds the key, or the free one where it belongs. */
 static inline uint32_t *probe(const KeyTable *table, Cell *const *columns, size_t row)
 {
     size_t width = table->width;
-    uint64_t hash = 0;
-    for (size_t i = 0; i < width; i++)
-        hash = mix(hash, comparable(table, i, columns[i][row]));
+    uint64_t hash = hash_of(table, columns, row);
     for (size_t mask = table->slot_count - 1, at = hash & mask;; at = (at + 1) & mask) {
         if (table->slots[at] == 0)
             return &table->slots[at];
@@ -62,17 +94,24 @@ static inline uint32_t *probe(const KeyTable *table, Cell *const *columns, size_
     }
 }
 
+static inline uint64_t hash_of_known(const KeyTable *table, size_t number)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < table->width; i++)
+        hash = mix(hash, comparable(table, i, table->keys.items[number * table->width + i]));
+    return hash;
+}
+
 static void grow_slots(KeyTable *table)
 {
     size_t count = table->slot_count * 4;
     uint32_t *slots = ARENA_ARRAY(table->arena, uint32_t, count);
     for (size_t number = 0; number < table->count; number++) {
-        const Cell *key = table->keys.items + number * table->width;
-        if (direct_place(key[0]) < table->direct_limit)
+        if (number + FETCHED_ROWS < table->count)
+            __builtin_prefetch(&slots[hash_of_known(table, number + FETCHED_ROWS) & (count - 1)]);
+        if (direct_place(table->keys.items[number * table->width]) < table->direct_limit)
             continue;
-        uint64_t hash = 0;
-        for (size_t i = 0; i < table->width; i++)
-            hash = mix(hash, comparable(table, i, key[i]));
+        uint64_t hash = hash_of_known(table, number);
         while (slots[hash & (count - 1)])
             hash++;
         slots[hash & (count - 1)] = (uint32_t)number + 1;
@@ -125,12 +164,27 @@ void key_table_add(KeyTable *table, Cell *const *columns, size_t count, uint32_t
     for (size_t i = 0; i < count; i++) {
         uint64_t place = direct_place(keys[i]);
         uint32_t known = 0;
-        if (place < table->direct_size)
+        if (place < table->direct_size) {
             known = table->direct[place];
-        else if (place >= table->direct_limit)
+        } else if (place >= table->direct_limit) {
+            if (wants_fetch(table, i))
+                fetch_ahead(table, columns, i, count);
             known = *probe(table, columns, i);
+        }
         numbers[i] = known ? known - 1 : add_one(table, columns, i);
     }
+}
+
+bool key_table_add_many(Run *run, KeyTable *table, Cell *const *columns, size_t count,
+                        uint32_t *numbers)
+{
+    Cell **rest = ARENA_ARRAY(table->arena, Cell *, table->width);
+    for (size_t first = 0; first < count && !run_is_stopped(run); first += BLOCK_ROWS) {
+        for (size_t i = 0; i < table->width; i++)
+            rest[i] = columns[i] + first;
+        key_table_add(table, rest, MIN_OF(count - first, (size_t)BLOCK_ROWS), numbers + first);
+    }
+    return !run_is_stopped(run);
 }
 
 void key_table_find(const KeyTable *table, Cell *const *columns, size_t count, uint32_t *numbers)
@@ -143,10 +197,13 @@ void key_table_find(const KeyTable *table, Cell *const *columns, size_t count, u
             continue;
         }
         uint64_t place = direct_place(columns[0][i]);
-        if (place < direct_size)
+        if (place < direct_size) {
             numbers[i] = direct[place] - 1;
-        else
-            numbers[i] = place < table->direct_limit ? NO_KEY : *probe(table, columns, i) - 1;
+            continue;
+        }
+        if (wants_fetch(table, i))
+            fetch_ahead(table, columns, i, count);
+        numbers[i] = place < table->direct_limit ? NO_KEY : *probe(table, columns, i) - 1;
     }
 }
 

@@ -5,6 +5,7 @@
  * the rest are hashed. One writer; any number of readers while nobody writes. */
 #pragma once
 
+#include "sql/planner/run.h"
 #include "store/table.h"
 
 #define NO_KEY UINT32_MAX
@@ -30,6 +31,9 @@ void key_table_mark_real(KeyTable *table, size_t column);
 
 /* Row i's key is columns[0][i], columns[1][i] and so on. */
 void key_table_add(KeyTable *table, Cell *const *columns, size_t count, uint32_t *numbers);
+/* The same for more than a batch. False if the run stopped first. */
+bool key_table_add_many(Run *run, KeyTable *table, Cell *const *columns, size_t count,
+                        uint32_t *numbers);
 /* Gives NO_KEY for one that was never added. */
 void key_table_find(const KeyTable *table, Cell *const *columns, size_t count, uint32_t *numbers);
 

@@ -1,6 +1,7 @@
 #include "sql/planner/node.h"
 
 #include "sql/planner/group.h"
+#include "sql/planner/overlap.h"
 #include "sql/planner/row_order.h"
 #include "sql/planner/row_set.h"
 #include "sql/planner/window.h"
@@ -18,8 +19,10 @@ static void project(Run *run, Arena *scratch, Node *node, const bool *missing)
         return;
     Order order = row_order_complete(pipeline, node->order);
     size_t wanted = node->limit == SIZE_MAX ? SIZE_MAX : node->offset + node->limit;
-    RowSet *rows = order.len ? row_set_collect_top(pipeline, order.items[0], wanted)
-                             : row_set_collect(pipeline, wanted);
+    bool is_capped = wanted == SIZE_MAX && node->most_rows != SIZE_MAX;
+    RowSet *rows = order.len && !is_capped
+                       ? row_set_collect_top(pipeline, order.items[0], wanted)
+                       : row_set_collect(pipeline, is_capped ? node->most_rows + 1 : wanted);
     if (MIN_OF(rows->count, node->limit) > node->most_rows)
         run_stop(run, "a very large result");
     row_set_sort(run, scratch, rows, order);
@@ -63,6 +66,8 @@ static const char *title_of(const Node *node)
         return "WINDOW";
     case NODE_UNION:
         return "UNION ALL";
+    case NODE_OVERLAP:
+        return "INTERSECT INTERVALS";
     default:
         if (node->limit != SIZE_MAX)
             return node->order.len ? "TOP" : "FIRST";
@@ -80,6 +85,11 @@ bool node_run(Run *run, Node *node, const bool *needed)
     for (size_t i = 0; i < node->columns.len; i++)
         has_work |= missing[i] = (!needed || needed[i]) && !node->cells[i];
     if (has_work && node->kind != NODE_GIVEN && !run_is_stopped(run)) {
+        /* Other columns may take other joins, and so give the rows in another order. */
+        for (size_t i = 0; i < node->columns.len; i++) {
+            missing[i] |= node->cells[i] != NULL;
+            node->cells[i] = NULL;
+        }
         size_t parent = run->open_line;
         size_t line = run->open_line = run_note(run, "%s", title_of(node));
         if (node->kind == NODE_PROJECT)
@@ -88,6 +98,8 @@ bool node_run(Run *run, Node *node, const bool *needed)
             group_run(run, scratch, node);
         else if (node->kind == NODE_WINDOW)
             window_run(run, scratch, node, missing);
+        else if (node->kind == NODE_OVERLAP)
+            overlap_run(run, scratch, node, missing);
         else
             concatenate(run, node, missing);
         run->lines.items[line - 1].text =

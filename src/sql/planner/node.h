@@ -59,20 +59,23 @@ typedef enum {
     NODE_GROUP,   /* Its columns are the keys, then aggregates and bare columns in any order. */
     NODE_WINDOW,  /* Its columns are the functions of one window, and columns passed through. */
     NODE_UNION,   /* The rows of each arm in turn. */
+    NODE_OVERLAP, /* Where intervals from each of its arms meet. */
 } NodeKind;
 
 struct Node {
     NodeKind kind;
     Stream stream;
     ExprList columns;
+    bool is_shared; /* More than one input may read it. */
 
     Order order;          /* NODE_PROJECT */
     size_t offset, limit; /* SIZE_MAX for no limit. */
     size_t most_rows;     /* More than this stop the run. */
     size_t key_count;     /* NODE_GROUP */
     bool keeps_order;     /* Its groups must come in the order of their first rows. */
+    bool feeds_window;    /* Of the same SELECT. */
     const Window *window; /* NODE_WINDOW */
-    VEC(Node *) arms;     /* NODE_UNION */
+    VEC(Node *) arms;     /* NODE_UNION and NODE_OVERLAP */
 
     size_t row_count;
     Cell **cells; /* For each column, or NULL if it has not been asked for. */

@@ -117,23 +117,28 @@ static Ast *parse_cast(Parser *parser)
     return cast;
 }
 
-/* How many rows in `direction`, which is PRECEDING or FOLLOWING. */
-static int64_t parse_frame_bound(Parser *parser, const char *direction, bool takes_peers)
+/* How far in `direction`, which is PRECEDING or FOLLOWING. */
+static int64_t parse_frame_bound(Parser *parser, const char *direction)
 {
-    int64_t rows = 0;
+    int64_t distance = 0;
     if (parser_eat(parser, "CURRENT")) {
         parser_expect(parser, "ROW");
-        return rows;
+        return distance;
     }
-    if (parser_eat(parser, "UNBOUNDED"))
-        rows = FRAME_UNBOUNDED;
-    else if (!takes_peers && starts_with_digit(parser_peek(parser, 0)) &&
-             bytes_to_int(parser_peek(parser, 0)->text, &rows) && rows <= INT32_MAX)
-        parser->at++;
-    else
+    if (parser_eat(parser, "UNBOUNDED")) {
+        parser_expect(parser, direction);
+        return FRAME_UNBOUNDED;
+    }
+    const Token *number = parser_peek(parser, 0);
+    const Token *word = parser_peek(parser, 1);
+    if (!starts_with_digit(number) || !bytes_to_int(number->text, &distance) ||
+        distance > FRAME_MOST_DISTANCE || !token_is_any(word, "PRECEDING FOLLOWING") ||
+        (distance == 0 && !token_is(word, direction))) {
         parser->has_failed = true;
-    parser_expect(parser, direction);
-    return rows;
+        return 0;
+    }
+    parser->at += 2;
+    return token_is(word, direction) ? distance : -distance;
 }
 
 AstWindow *parse_window(Parser *parser)
@@ -149,9 +154,10 @@ AstWindow *parse_window(Parser *parser)
     frame->takes_peers = !parser_eat(parser, "ROWS");
     if (!frame->takes_peers || parser_eat(parser, "RANGE")) {
         bool has_end = parser_eat(parser, "BETWEEN");
-        frame->preceding = parse_frame_bound(parser, "PRECEDING", frame->takes_peers);
+        frame->preceding = parse_frame_bound(parser, "PRECEDING");
         if (has_end && parser_eat(parser, "AND"))
-            frame->following = parse_frame_bound(parser, "FOLLOWING", frame->takes_peers);
+            frame->following = parse_frame_bound(parser, "FOLLOWING");
+        parser->has_failed |= frame->preceding < -frame->following;
     }
     parser_expect(parser, ")");
     return window;
@@ -229,6 +235,10 @@ static Ast *parse_operand(Parser *parser)
         return parse_bracketed(parser, AST_SUBQUERY);
     if (token->kind == TOKEN_STRING)
         return leaf(parser, AST_STRING, parse_name(parser));
+    if (token->kind == TOKEN_VARIABLE) {
+        parser->at++;
+        return leaf(parser, AST_VARIABLE, arena_cstring(parser->arena, bytes_skip(token->text, 1)));
+    }
     if (parser_eat(parser, "NOT"))
         return negated_if(parser, true, parse_above(parser, LEVEL_AND));
     if (token_is_any(token, "- + ~")) {
@@ -300,10 +310,8 @@ static Ast *parse_operation(Parser *parser, Ast *left, const char *text, Level l
         return negated_if(parser, is_negated, parse_test(parser, left));
     }
     parser->at++;
-    if (level == LEVEL_COLLATE) {
-        parse_name(parser);
-        return leaf(parser, AST_UNKNOWN, "COLLATE");
-    }
+    if (level == LEVEL_COLLATE)
+        return make(parser, AST_COLLATE, parse_name(parser), left, NULL);
     bool is_negated = token_is(token, "IS") && parser_eat(parser, "NOT");
     if (token_is(token, "IS") && parser_eat(parser, "DISTINCT") && parser_eat(parser, "FROM"))
         is_negated = !is_negated;

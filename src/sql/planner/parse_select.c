@@ -50,6 +50,16 @@ static AstResult parse_result(Parser *parser)
     return result;
 }
 
+static void parse_arguments(Parser *parser, FromItem *item)
+{
+    size_t end = tokens_closing(parser->tokens, parser->at);
+    Parser inside = *parser;
+    if (++inside.at < end)
+        item->arguments = parse_expressions(&inside);
+    item->has_unknown_arguments = inside.has_failed || inside.at != end;
+    parser->at = end + 1;
+}
+
 static FromItem parse_from_item(Parser *parser)
 {
     FromItem item = {0};
@@ -62,7 +72,7 @@ static FromItem parse_from_item(Parser *parser)
         item.name = parse_name(parser);
         item.is_call = token_is(parser_peek(parser, 0), "(");
         if (item.is_call)
-            parser->at = tokens_closing(parser->tokens, parser->at) + 1;
+            parse_arguments(parser, &item);
         if (is_bracketed)
             parser_expect(parser, ")");
     }
@@ -158,8 +168,10 @@ static Select *parse_select(Arena *arena, Tokens tokens, size_t depth)
         VEC_PUSH(arena, &select->cores, parse_core(parser, kind));
         if (parser_eat(parser, "UNION"))
             kind = parser_eat(parser, "ALL") ? COMPOUND_UNION_ALL : COMPOUND_UNION;
-        else if (parser_eat(parser, "INTERSECT") || parser_eat(parser, "EXCEPT"))
-            kind = COMPOUND_OTHER;
+        else if (parser_eat(parser, "INTERSECT"))
+            kind = COMPOUND_INTERSECT;
+        else if (parser_eat(parser, "EXCEPT"))
+            kind = COMPOUND_EXCEPT;
         else
             break;
     }

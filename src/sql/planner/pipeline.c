@@ -5,6 +5,7 @@
 #include "sql/planner/join_order.h"
 #include "sql/planner/join_probe.h"
 #include "sql/planner/planner.h"
+#include "sql/planner/push_down.h"
 #include "sql/table/block_filter.h"
 
 enum {
@@ -29,11 +30,16 @@ static size_t column_count(const Input *input)
     return input->node ? input->node->columns.len : input->relation->fields.len;
 }
 
-static void open_node(Run *run, Input *input)
+/* A CTE that is joined to itself is run once, for both sides. */
+static void open_node(Run *run, const Stream *stream, Input *input)
 {
     bool *needed = ARENA_ARRAY(run->arena, bool, column_count(input));
-    for (size_t i = 0; i < column_count(input); i++)
-        needed[i] = input->columns[i].is_needed;
+    for (size_t at = 0; at < stream->inputs.len; at++) {
+        const Input *reader = stream->inputs.items[at];
+        for (size_t i = 0; reader->node == input->node && i < column_count(input); i++)
+            needed[i] |= reader->columns[i].is_needed;
+    }
+    push_down_conditions(run, stream, input);
     if (!node_run(run, input->node, needed))
         return;
     input->row_count = input->node->row_count;
@@ -116,7 +122,7 @@ static void open_inputs(Run *run, Arena *arena, const Stream *stream, ExprList u
         if (inputs[i]->is_on_demand)
             inputs[i]->row_count = 0;
         else if (inputs[i]->node)
-            open_node(run, inputs[i]);
+            open_node(run, stream, inputs[i]);
         else
             inputs[i]->row_count = inputs[i]->relation->table->row_count;
         most_rows = MAX_OF(most_rows, inputs[i]->row_count);
@@ -285,7 +291,7 @@ static bool open_step(const Pipeline *pipeline, JoinStep *step)
         join_narrow_node(&before, step);
     }
     if (input->is_on_demand)
-        open_node(run, input);
+        open_node(run, pipeline->stream, input);
     describe_step(run, step);
     if (run_is_stopped(run) || step->is_by_row_id)
         return !run_is_stopped(run);
@@ -378,8 +384,15 @@ static void run_part(void *context, size_t part)
     }
 }
 
+bool pipeline_step_multiplies(const JoinStep *step)
+{
+    return step->index && step->index->starts && step->input->join != JOIN_FIRST;
+}
+
 size_t pipeline_part_count(const Pipeline *pipeline)
 {
+    if (pipeline->is_serial)
+        return 1;
     bool is_eager = pipeline->run->engine->planner == PLANNER_ALWAYS;
     size_t worthwhile = pipeline->morsels.len / (is_eager ? 1 : MORSELS_WORTH_A_THREAD);
     return MAX_OF(MIN_OF(pipeline->run->width, worthwhile), 1);

@@ -44,6 +44,7 @@ typedef struct {
     Input *scanned;
     ExprList filters;
     VEC(JoinStep) steps;
+    bool is_serial;         /* It has one part. */
     const RowSet *replayed; /* Unless NULL, these are its rows, and the rest is unset. */
     VEC(Stretch) morsels;
     /* The first filter, if it can be applied to packed cells. */
@@ -64,6 +65,9 @@ typedef struct {
     bool (*take)(void *context, size_t part, Worker *worker, Batch *batch);
     void *context;
 } Sink;
+
+/* Whether a row may come out of the step more than once. */
+bool pipeline_step_multiplies(const JoinStep *step);
 
 size_t pipeline_part_count(const Pipeline *pipeline);
 /* The morsels of one part. */

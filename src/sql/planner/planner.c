@@ -1,10 +1,10 @@
 #include "sql/planner/planner.h"
 
-#include "base/parallel.h"
 #include "codec/escape.h"
 #include "sql/lang/prepare.h"
 #include "sql/planner/explain.h"
 #include "sql/planner/lend.h"
+#include "sql/planner/row_order.h"
 
 enum {
     EXPLAIN_TOKENS = 3, /* EXPLAIN QUERY PLAN */
@@ -33,22 +33,14 @@ static unsigned hazards_in(Tokens tokens)
         is_temporary |= token_is_any(&word, "TEMP TEMPORARY") &&
                         (i == 1 || token_is(tokens_nth(tokens, i + 1), "."));
     }
-    return hazards |
-           (is_temporary || token_is_any(tokens.items, "ALTER ROLLBACK") ? HAZARD_OTHER_RULES : 0);
+    return hazards | (is_temporary ? HAZARD_TEMPORARY : 0) |
+           (token_is_any(tokens.items, "ALTER ROLLBACK") ? HAZARD_OTHER_RULES : 0);
 }
 
 void planner_note(SqlEngine *engine, Tokens tokens, bool is_definition)
 {
     if (is_definition || !token_is_any(tokens.items, "SELECT WITH VALUES EXPLAIN"))
         engine->hazards |= hazards_in(tokens);
-}
-
-static bool is_in_table_order(const Expr *key)
-{
-    return key->input && key->input->relation &&
-           (key->op == EXPR_ROW_ID ||
-            (key->op == EXPR_COLUMN &&
-             relation_is_sorted(key->input->relation, (size_t)key->constant)));
 }
 
 static bool reads_computed_rows(const Stream *stream)
@@ -72,7 +64,7 @@ static bool is_worth_running(const Binder *trial, const Select *select, Bound bo
     if (top && top->kind == NODE_PROJECT)
         return reads_computed_rows(&top->stream) ||
                expr_list_holds(top->stream.conditions, HOLDS_COSTLY) ||
-               (top->order.len > 0 && !is_in_table_order(top->order.items[0].value));
+               (top->order.len > 0 && !row_order_is_stored(top->order.items[0].value));
     return to_store || reads_computed_rows(&bound.stream) || bound.stream.conditions.len > 0 ||
            (bound.stream.order.len > 0 && !bound.stream.order.items[0].value->input);
 }
@@ -129,6 +121,8 @@ static void plan_select(Planning *planning, Binder fresh, Tokens tokens)
     Binder binder = fresh;
     binder.is_trial = true;
     Bound bound = bind_select(&binder, NULL, select);
+    if (run->engine->args != run->args)
+        return;
     if (binder.declined) {
         planning->left_for = binder.declined;
         run_parts(planning, &binder, tokens, select);
@@ -161,6 +155,24 @@ static void plan_table(Planning *planning, Binder fresh, Tokens tokens)
               syntax_parse(arena, tokens_slice(tokens, BODY, tokens.len)));
 }
 
+/* The name would then mean one table in a view, and another outside it. */
+static bool temporary_hides_table(Run *run)
+{
+    sqlite3_stmt *names = NULL;
+    sqlite3_prepare_v2(run->engine->db,
+                       "SELECT name, name COLLATE NOCASE IN (SELECT name FROM sqlite_master) "
+                       "FROM sqlite_temp_master",
+                       -1, &names, NULL);
+    int code = SQLITE_ERROR;
+    bool hides = false;
+    while (names && !hides && (code = sqlite3_step(names)) == SQLITE_ROW) {
+        const char *name = (const char *)sqlite3_column_text(names, 0);
+        hides = !name || sqlite3_column_int(names, 1) || bind_find_relation(run->engine, name);
+    }
+    sqlite3_finalize(names);
+    return code != SQLITE_DONE;
+}
+
 static bool plan_statement(void *context, Error *err)
 {
     (void)err;
@@ -168,15 +180,18 @@ static bool plan_statement(void *context, Error *err)
     Run *run = &planning->run;
     run->texts = texts_new(run->arena, run->engine->model->store.strings);
     run->engine_lock = lock_new(run->arena);
-    run->sql = sqlite3_sql(planning->described);
+    VEC_PUSH(run->arena, &run->statements, sqlite3_sql(planning->described));
     /* Tokens that macros have put side by side may read as others, once they are written. */
     Out *sql = out_to_memory(run->arena);
     tokens_write(sql, planning->tokens, NULL);
     Tokens tokens = tokens_of_statement(run->arena, out_cstring(sql));
     Binder fresh = {.run = run,
-                    .hazards = run->engine->hazards | hazards_in(planning->tokens),
+                    .hazards = (run->engine->hazards | hazards_in(planning->tokens)) &
+                               ~(unsigned)HAZARD_TEMPORARY,
                     .may_delegate = true};
-    if (token_is(planning->tokens.items, "CREATE"))
+    if (run->engine->hazards & HAZARD_TEMPORARY && temporary_hides_table(run))
+        run_stop(run, "a temporary table that hides another");
+    else if (token_is(planning->tokens.items, "CREATE"))
         plan_table(planning, fresh, tokens);
     else
         plan_select(planning, fresh, tokens);
@@ -191,19 +206,24 @@ static bool may_plan(const SqlEngine *engine, Tokens tokens)
            (is_table || token_is_any(tokens.items, "SELECT WITH"));
 }
 
-static void plan(SqlEngine *engine, Planning *planning)
+static void plan_once(SqlEngine *engine, Planning *planning)
 {
     Error err;
-    planning->run = (Run){.engine = engine,
-                          .arena = arena_new(planning->arena),
-                          .args = engine->args,
-                          .width = parallel_width()};
+    planning->run = run_new(engine, arena_new(planning->arena));
     if (!guard_run(plan_statement, planning, &err))
         run_stop(&planning->run, "a lack of memory");
-    if (engine->args != planning->run.args)
-        run_stop(&planning->run, "the first use of ftrace_event");
-    if (planning->run.stopped_by)
+    if (planning->run.stopped_by || engine->args != planning->run.args)
         planning->planned = (Planned){0};
+}
+
+static void plan(SqlEngine *engine, Planning *planning)
+{
+    plan_once(engine, planning);
+    /* The first use of ftrace_event replaces all arguments, so what was bound before is stale. */
+    if (engine->args != planning->run.args) {
+        arena_free(planning->run.arena);
+        plan_once(engine, planning);
+    }
 }
 
 /* A plan may give up at any row, so only running it tells what runs. */

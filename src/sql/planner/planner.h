@@ -23,6 +23,7 @@ enum {
     HAZARD_COLLATION = 1 << 0,
     HAZARD_RANDOM = 1 << 1,
     HAZARD_OTHER_RULES = 1 << 2, /* Names or LIKE may have changed their meaning. */
+    HAZARD_TEMPORARY = 1 << 3,   /* A temporary table or view may hide another. */
 };
 
 /* Shows it each statement and definition that SQLite has accepted. */

@@ -3,7 +3,6 @@
 #include <assert.h>
 
 #include "sql/planner/explain.h"
-#include "sql/planner/join_index.h"
 #include "sql/planner/join_order.h"
 
 typedef VEC(Input *) InputList;
@@ -21,8 +20,9 @@ static bool is_loop_over(const char *line, const Input *input)
 static InputList find_loops(const Pipeline *pipeline, InputSet wanted)
 {
     Run *run = pipeline->run;
-    if (run->sqlite_lines.len == 0 && !explain_read(run, run->sql, &run->sqlite_lines))
-        run_stop(run, "a lack of memory");
+    while (run->explained_count < run->statements.len)
+        if (!explain_read(run, run->statements.items[run->explained_count++], &run->sqlite_lines))
+            run_stop(run, "a lack of memory");
     const PlanLine *lines = run->sqlite_lines.items;
     for (size_t first = 0; first < run->sqlite_lines.len; first++) {
         InputList loops = {0};
@@ -63,19 +63,15 @@ static InputList sqlite_loops(const Pipeline *pipeline)
     return found.len ? found : written;
 }
 
-static bool multiplies(const JoinStep *step)
-{
-    return step->index && step->index->starts && step->input->join != JOIN_FIRST;
-}
-
 static bool is_in_order_already(const Pipeline *pipeline, InputList loops)
 {
     size_t at = 0;
     for (size_t i = 0; i < pipeline->steps.len; i++) {
         const JoinStep *step = &pipeline->steps.items[i];
-        while (multiplies(step) && at < loops.len && loops.items[at] != step->input)
+        while (pipeline_step_multiplies(step) && at < loops.len && loops.items[at] != step->input)
             at++;
-        if (multiplies(step) && (at == loops.len || step->sorted_by || step->input->order.len))
+        if (pipeline_step_multiplies(step) &&
+            (at == loops.len || step->sorted_by || step->input->order.len))
             return false;
     }
     return loops.items[0] == pipeline->scanned;
@@ -98,8 +94,8 @@ static bool has_fixed_row(const Pipeline *pipeline, const Input *input, InputSet
             return true;
     for (size_t i = 0; i < pipeline->steps.len; i++) {
         const JoinStep *step = &pipeline->steps.items[i];
-        bool follows = step->input == input && !multiplies(step) && !step->sorted_by &&
-                       step->match_tests.len == 0;
+        bool follows = step->input == input && !pipeline_step_multiplies(step) &&
+                       !step->sorted_by && step->match_tests.len == 0;
         for (size_t key = 0; follows && key < step->probe_keys.len; key++)
             follows = is_fixed(step->probe_keys.items[key], fixed, keys);
         if (follows)
@@ -127,15 +123,20 @@ bool row_order_is_fixed_by(const Pipeline *pipeline, ExprList keys, const Expr *
     return is_fixed(column, fixed, keys);
 }
 
-/* A table is read backwards for a descending order of a column that ascends. */
+bool row_order_is_stored(const Expr *key)
+{
+    return expr_is_table_column(key) &&
+           (key->op == EXPR_ROW_ID ||
+            (key->op == EXPR_COLUMN &&
+             relation_is_sorted(key->input->relation, (size_t)key->constant)));
+}
+
 static bool is_read_backwards(Input *outermost, Order order)
 {
-    if (order.len != 1 || !order.items[0].descending || !order.items[0].nulls_last ||
-        !outermost->relation)
+    if (order.len != 1 || !order.items[0].descending || !order.items[0].nulls_last)
         return false;
     const Expr *key = order.items[0].value;
-    return key->op == EXPR_COLUMN && key->input == outermost &&
-           relation_is_sorted(outermost->relation, (size_t)key->constant);
+    return key->op == EXPR_COLUMN && key->input == outermost && row_order_is_stored(key);
 }
 
 static void add_terms(Arena *arena, Order *order, Order more)

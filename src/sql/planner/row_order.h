@@ -8,5 +8,9 @@
 /* `order`, followed by what breaks its ties as SQLite would. That is often nothing. */
 Order row_order_complete(const Pipeline *pipeline, Order order);
 
+/* Whether the expression is a table's column that ascends. SQLite reads such a table backwards for
+ * a descending order, so the last of the rows that tie comes first. Otherwise the first does. */
+bool row_order_is_stored(const Expr *key);
+
 /* Whether rows that agree in `keys` must also agree in `column`. */
 bool row_order_is_fixed_by(const Pipeline *pipeline, ExprList keys, const Expr *column);

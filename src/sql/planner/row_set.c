@@ -16,7 +16,26 @@ typedef struct {
     Part *parts;
     size_t wanted;
     OrderTerm key;
+    _Atomic size_t held; /* By all parts. */
+    size_t most_held;
 } Collector;
+
+/* A join can make far more rows than its tables have. SQLite keeps only those that a LIMIT needs,
+ * and sorts the rest on disk. */
+static size_t most_held(const Pipeline *pipeline)
+{
+    enum { ALWAYS_HELD = 1 << 25, HELD_FOR_A_ROW = 4 };
+    size_t read = pipeline->scanned->row_count;
+    for (size_t i = 0; i < pipeline->steps.len; i++)
+        read += pipeline->steps.items[i].input->row_count;
+    return MIN_OF(ALWAYS_HELD + HELD_FOR_A_ROW * read, (size_t)NO_ROW - 1);
+}
+
+static void hold(Run *run, Collector *collector, size_t count)
+{
+    if ((collector->held += count) > collector->most_held)
+        run_stop(run, "a join with too many rows to keep");
+}
 
 static void append(Part *part, const Batch *batch)
 {
@@ -36,8 +55,7 @@ static bool take_all(void *context, size_t number, Worker *worker, Batch *batch)
     Collector *collector = context;
     Part *part = &collector->parts[number];
     append(part, batch);
-    if (part->count >= NO_ROW)
-        run_stop(worker->run, "more than four billion rows");
+    hold(worker->run, collector, batch->count);
     return part->count < collector->wanted;
 }
 
@@ -85,13 +103,17 @@ static bool take_top(void *context, size_t number, Worker *worker, Batch *batch)
     part->ranks.len += kept;
     batch_keep(batch, cells);
     append(part, batch);
+    hold(worker->run, collector, kept);
+    size_t untrimmed = part->count;
     if (part->count >= part->trim_at && part->count > collector->wanted)
         trim(part, collector->wanted);
+    collector->held -= untrimmed - part->count;
     return true;
 }
 
-static RowSet *collect(const Pipeline *pipeline, Collector collector)
+static RowSet *collect(const Pipeline *pipeline, size_t wanted, OrderTerm key)
 {
+    Collector collector = {.wanted = wanted, .key = key, .most_held = most_held(pipeline)};
     Arena *arena = pipeline->arena;
     size_t part_count = pipeline_part_count(pipeline);
     Part *parts = collector.parts = ARENA_ARRAY(arena, Part, part_count);
@@ -109,8 +131,6 @@ static RowSet *collect(const Pipeline *pipeline, Collector collector)
         append(&parts[0], &rest);
         arena_free(parts[i].arena);
     }
-    if (parts[0].count >= NO_ROW)
-        run_stop(pipeline->run, "more than four billion rows");
     set->count = parts[0].count;
     for (size_t slot = 0; slot < STREAM_MAX_INPUTS; slot++)
         set->rows[slot] = parts[0].rows[slot].items;
@@ -119,14 +139,14 @@ static RowSet *collect(const Pipeline *pipeline, Collector collector)
 
 RowSet *row_set_collect(const Pipeline *pipeline, size_t wanted)
 {
-    return collect(pipeline, (Collector){.wanted = wanted});
+    return collect(pipeline, wanted, (OrderTerm){0});
 }
 
 RowSet *row_set_collect_top(const Pipeline *pipeline, OrderTerm key, size_t wanted)
 {
     if (!type_is_number(key.value->type) || wanted == 0 || wanted >= NO_ROW)
         return row_set_collect(pipeline, SIZE_MAX);
-    return collect(pipeline, (Collector){.wanted = wanted, .key = key});
+    return collect(pipeline, wanted, key);
 }
 
 typedef struct {
@@ -164,12 +184,27 @@ typedef struct {
     uint32_t number;
 } Distinct;
 
-static int compare_distinct(const void *left, const void *right)
+static int compare_distinct(const Distinct *a, const Distinct *b)
 {
-    const Distinct *a = left;
-    const Distinct *b = right;
     return a->text.ptr && b->text.ptr ? bytes_compare(a->text, b->text)
                                       : cell_compare(NULL, a->value, b->value);
+}
+
+/* A merge sort, since qsort cannot be cancelled. `spare` has room for the first half. */
+static void sort_distinct(Run *run, Distinct *values, size_t count, Distinct *spare)
+{
+    if (count < 2 || (count > BATCH_ROWS && run_is_stopped(run)))
+        return;
+    size_t half = count / 2;
+    sort_distinct(run, values, half, spare);
+    sort_distinct(run, values + half, count - half, spare);
+    memcpy(spare, values, half * sizeof *values);
+    for (size_t left = 0, right = half, at = 0; left < half; at++) {
+        if (at % BATCH_ROWS == BATCH_ROWS - 1 && run_is_stopped(run))
+            return;
+        bool takes_right = right < count && compare_distinct(&values[right], &spare[left]) < 0;
+        values[at] = takes_right ? values[right++] : spare[left++];
+    }
 }
 
 /* Replaces cells by their ranks, comparing only the distinct ones. Nulls stay. */
@@ -177,7 +212,8 @@ static void rank_cells(Run *run, Arena *arena, CellType type, Cell *cells, size_
 {
     KeyTable seen = key_table_new(arena, 1, count);
     uint32_t *numbers = ARENA_ARRAY(arena, uint32_t, count);
-    key_table_add(&seen, &cells, count, numbers);
+    if (!key_table_add_many(run, &seen, &cells, count, numbers))
+        return;
     Distinct *sorted = ARENA_ARRAY(arena, Distinct, seen.count);
     for (uint32_t i = 0; i < seen.count; i++) {
         Typed value = cell_typed(run, type, seen.keys.items[i]);
@@ -185,7 +221,9 @@ static void rank_cells(Run *run, Arena *arena, CellType type, Cell *cells, size_
         if (value.type == TYPE_TEXT)
             sorted[i].text = texts_get(run, value.cell);
     }
-    qsort(sorted, seen.count, sizeof *sorted, compare_distinct);
+    sort_distinct(run, sorted, seen.count, ARENA_ARRAY(arena, Distinct, seen.count / 2));
+    if (run_is_stopped(run))
+        return;
     Cell *ranks = ARENA_ARRAY(arena, Cell, seen.count);
     Cell rank = 0;
     for (size_t i = 0; i < seen.count; i++) {
@@ -196,7 +234,7 @@ static void rank_cells(Run *run, Arena *arena, CellType type, Cell *cells, size_
         cells[i] = ranks[numbers[i]];
 }
 
-static void sort_rows_by_keys(Arena *arena, RowSet *rows, Cell *keys, bool descending)
+static void sort_rows_by_keys(Run *run, Arena *arena, RowSet *rows, Cell *keys, bool descending)
 {
     size_t count = rows->count;
     RowId *inputs[STREAM_MAX_INPUTS];
@@ -207,9 +245,10 @@ static void sort_rows_by_keys(Arena *arena, RowSet *rows, Cell *keys, bool desce
     RowId *places = input_count == 1 ? inputs[0] : ARENA_ARRAY(arena, RowId, count);
     for (size_t i = 0; i < count && input_count > 1; i++)
         places[i] = (RowId)i;
-    sort_by_keys(arena, keys, descending, places, count);
+    sort_by_keys(arena, run->engine->options.monitor, keys, descending, places, count);
     RowId *moved = (RowId *)keys;
-    for (size_t input = 0; input < input_count && input_count > 1; input++) {
+    for (size_t input = 0; input < input_count && input_count > 1 && !run_is_stopped(run);
+         input++) {
         for (size_t i = 0; i < count; i++)
             moved[i] = inputs[input][places[i]];
         memcpy(inputs[input], moved, count * sizeof *moved);
@@ -232,8 +271,8 @@ static void sort_by(Run *run, Arena *arena, RowSet *rows, Expr *value, bool desc
     while (in_order < count && (descending ? keys[in_order] <= keys[in_order - 1]
                                            : keys[in_order] >= keys[in_order - 1]))
         in_order++;
-    if (in_order < count)
-        sort_rows_by_keys(scratch, rows, keys, descending);
+    if (in_order < count && !run_is_stopped(run))
+        sort_rows_by_keys(run, scratch, rows, keys, descending);
     arena_free(scratch);
 }
 

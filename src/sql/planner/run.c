@@ -2,6 +2,11 @@
 
 #include "base/parallel.h"
 
+Run run_new(SqlEngine *engine, Arena *arena)
+{
+    return (Run){.engine = engine, .arena = arena, .args = engine->args, .width = parallel_width()};
+}
+
 void run_stop(Run *run, const char *reason)
 {
     const char *none = NULL;

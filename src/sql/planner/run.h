@@ -28,10 +28,13 @@ typedef struct {
 
     PlanLines lines;
     size_t open_line; /* The parent of the next. */
-    /* SQLite's own plan for the statement. See row_order.h. */
-    const char *sql;
+    /* SQLite's own plans for the statement, and the bodies of functions in it. See row_order.h. */
+    StringList statements;
+    size_t explained_count;
     PlanLines sqlite_lines;
 } Run;
+
+Run run_new(SqlEngine *engine, Arena *arena);
 
 /* `reason` ends the sentence "Left to SQLite, because of". The first one stays. */
 void run_stop(Run *run, const char *reason);

@@ -19,7 +19,9 @@ typedef enum {
     AST_NUMBER, /* `text` is as written. */
     AST_STRING,
     AST_NAME,
-    AST_UNARY, /* `text` is the operator, in capitals. */
+    AST_VARIABLE, /* `text` has no dollar. */
+    AST_COLLATE,  /* `text` is the collation. */
+    AST_UNARY,    /* `text` is the operator, in capitals. */
     AST_BINARY,
     AST_IF,   /* A condition, a value, and the value otherwise. */
     AST_CAST, /* `text` is the type. */
@@ -39,11 +41,21 @@ typedef VEC(AstOrderTerm) AstOrder;
 
 #define FRAME_UNBOUNDED INT64_MAX
 
-/* The rows that a window function sees, counted from the current one. */
+#define FRAME_MOST_DISTANCE (INT64_C(1) << 61)
+
+/* The rows that a window function sees, counted from the current one. A frame that starts after
+ * that row, or ends before it, has a negative distance. The two never add up to less than zero. */
 typedef struct {
     int64_t preceding, following;
-    bool takes_peers; /* RANGE, where the current row includes those that tie with it. */
+    /* RANGE, where the current row includes those that tie with it, and distances are in values. */
+    bool takes_peers;
 } WindowFrame;
+
+static inline bool frame_is_by_value(WindowFrame frame)
+{
+    return frame.takes_peers && ((frame.preceding != 0 && frame.preceding != FRAME_UNBOUNDED) ||
+                                 (frame.following != 0 && frame.following != FRAME_UNBOUNDED));
+}
 
 typedef struct {
     const char *name;    /* In a WINDOW clause. */
@@ -76,12 +88,19 @@ typedef struct {
     const char *name, *alias;
     Select *select;
     bool is_call; /* A table function. */
+    bool has_unknown_arguments;
+    AstList arguments;
     bool is_left_joined;
     Ast *on;
     StringList using;
 } FromItem;
 
-typedef enum { COMPOUND_UNION_ALL, COMPOUND_UNION, COMPOUND_OTHER } CompoundKind;
+typedef enum {
+    COMPOUND_UNION_ALL,
+    COMPOUND_UNION,
+    COMPOUND_INTERSECT,
+    COMPOUND_EXCEPT
+} CompoundKind;
 
 /* One arm of a compound, without ORDER BY and LIMIT. */
 typedef struct {

@@ -127,6 +127,19 @@ static void add_to_one(Function function, Tally *tally, const Cell *values, size
     *tally = own;
 }
 
+/* Flipping the bits turns a min into a max. Null is the lowest cell, and must stay so. */
+static Cell extreme_integer(Function function, const Cell *values, size_t count)
+{
+    Cell flip = function == FUNCTION_MIN ? -1 : 0;
+    Cell best = CELL_NULL;
+    bool has_value = false;
+    for (size_t i = 0; i < count; i++) {
+        has_value |= values[i] != CELL_NULL;
+        best = MAX_OF(best, values[i] == CELL_NULL ? CELL_NULL : values[i] ^ flip);
+    }
+    return has_value ? best ^ flip : CELL_NULL;
+}
+
 void tally_add(TallyKind kind, Tally *tallies, const uint32_t *groups, const Cell *values,
                size_t count)
 {
@@ -134,6 +147,10 @@ void tally_add(TallyKind kind, Tally *tallies, const uint32_t *groups, const Cel
     bool is_extreme = kind.function == FUNCTION_MIN || kind.function == FUNCTION_MAX;
     if (!groups && count > 1 && !kind.as_reals && !is_extreme) {
         add_to_one(kind.function, tallies, values, count);
+        return;
+    }
+    if (!groups && count > 1 && is_extreme && kind.type == TYPE_INT) {
+        tally_add_extreme(kind, tallies, extreme_integer(kind.function, values, count));
         return;
     }
     groups = groups ? groups : first_only;

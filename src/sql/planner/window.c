@@ -13,6 +13,7 @@ typedef struct {
     size_t count;
     const uint8_t *starts;
     const Cell *values, *defaults;
+    const Cell *positions; /* For a frame by value: the order's key, made to ascend. */
     Cell *results;
     RowId *queue; /* Room for a moving min or max. */
 } Partition;
@@ -77,12 +78,41 @@ static void shift_rows(const Partition *partition)
     }
 }
 
+/* Nulls lie at one end of the range of cells, and only other nulls are at any distance from them.
+ */
+static Stretch frame_by_value(const Partition *partition, size_t row, Stretch rows)
+{
+    WindowFrame frame = partition->function->frame;
+    const Cell *positions = partition->positions;
+    Cell own = positions[row];
+    bool is_null = own == INT64_MIN || own == INT64_MAX;
+    Cell low = INT64_MIN;
+    Cell high = INT64_MAX;
+    if (frame.preceding != FRAME_UNBOUNDED)
+        low = is_null ? own : own - frame.preceding;
+    if (frame.following != FRAME_UNBOUNDED)
+        high = is_null ? own : own + frame.following;
+    while (rows.first < partition->count && positions[rows.first] < low)
+        rows.first++;
+    while (rows.end < partition->count && positions[rows.end] <= high)
+        rows.end++;
+    return rows;
+}
+
+static size_t row_at_distance(const Partition *partition, size_t row, int64_t distance)
+{
+    return distance < 0 ? row - MIN_OF(row, (uint64_t)-distance)
+                        : row + MIN_OF(partition->count - row, (uint64_t)distance);
+}
+
 /* `last` is the frame of the row before. */
 static Stretch frame_of(const Partition *partition, size_t row, Stretch last)
 {
     WindowFrame frame = partition->function->frame;
-    Stretch rows = {row - MIN_OF(row, (uint64_t)frame.preceding),
-                    row + 1 + MIN_OF(partition->count - row - 1, (uint64_t)frame.following)};
+    if (partition->positions)
+        return frame_by_value(partition, row, last);
+    Stretch rows = {row_at_distance(partition, row, -frame.preceding),
+                    row_at_distance(partition, row + 1, frame.following)};
     bool has_same_peers = row > 0 && frame.takes_peers && !partition->starts[row];
     if (!has_same_peers && frame.takes_peers && frame.following == 0)
         rows.end = end_of_peers(partition, row);
@@ -95,21 +125,31 @@ static void pick_from_frames(const Partition *partition)
     Stretch frame = {0};
     for (size_t row = 0; row < partition->count; row++) {
         frame = frame_of(partition, row, frame);
-        partition->results[row] = partition->values[wants_first ? frame.first : frame.end - 1];
+        partition->results[row] = frame.first < frame.end
+                                      ? partition->values[wants_first ? frame.first : frame.end - 1]
+                                      : CELL_NULL;
     }
 }
 
-/* Rows leave the frame before others enter it, as in SQLite, which shows in a sum of reals. */
+/* Rows leave the frame before others enter it, as in SQLite, which shows in a sum of reals. Where a
+ * frame can jump over rows, SQLite's order is another, so only exact sums are computed here. */
 static bool tally_frames(const Partition *partition, TallyKind kind)
 {
     Tally tally = {0};
     Stretch held = {0};
+    bool may_jump = partition->positions || partition->function->frame.preceding < 0;
+    if (may_jump && kind.as_reals) {
+        run_stop(partition->run, "a sum of reals over an unusual frame");
+        return true;
+    }
     for (size_t row = 0; row < partition->count; row++) {
         Stretch frame = frame_of(partition, row, held);
         if (row > 0 && frame.first == held.first && frame.end == held.end) {
             partition->results[row] = partition->results[row - 1];
             continue;
         }
+        for (; may_jump && held.end < frame.end; held.end++)
+            tally_add(kind, &tally, NULL, &partition->values[held.end], 1);
         for (; held.first < frame.first; held.first++)
             tally_remove(kind, &tally, partition->values[held.first]);
         for (; held.end < frame.end; held.end++)
@@ -201,14 +241,16 @@ static void compute_part(void *context, size_t part)
     for (size_t end; first < limit && !run_is_stopped(whole->run); first = end) {
         for (end = first + 1; !(whole->starts[end] & STARTS_PARTITION);)
             end++;
-        compute_partition(&(Partition){.run = whole->run,
-                                       .function = whole->function,
-                                       .count = end - first,
-                                       .starts = whole->starts + first,
-                                       .values = whole->values + first,
-                                       .defaults = whole->defaults ? whole->defaults + first : NULL,
-                                       .results = whole->results + first,
-                                       .queue = whole->queue ? whole->queue + first : NULL});
+        compute_partition(
+            &(Partition){.run = whole->run,
+                         .function = whole->function,
+                         .count = end - first,
+                         .starts = whole->starts + first,
+                         .values = whole->values + first,
+                         .defaults = whole->defaults ? whole->defaults + first : NULL,
+                         .positions = whole->positions ? whole->positions + first : NULL,
+                         .results = whole->results + first,
+                         .queue = whole->queue ? whole->queue + first : NULL});
     }
 }
 
@@ -222,6 +264,20 @@ static const Cell *read_operand(Run *run, Arena *arena, const Node *node, const 
     return row_set_evaluate(run, arena, rows, operand);
 }
 
+static const Cell *read_positions(Run *run, Arena *arena, const RowSet *rows, OrderTerm term)
+{
+    Cell *cells = row_set_evaluate(run, arena, rows, term.value);
+    for (size_t i = 0; i < rows->count; i++) {
+        if (cells[i] == CELL_NULL)
+            cells[i] = term.nulls_last ? INT64_MAX : INT64_MIN;
+        else if (cells[i] > FRAME_MOST_DISTANCE || cells[i] < -FRAME_MOST_DISTANCE)
+            run_stop(run, STOP_FOR_OVERFLOW);
+        else if (term.descending)
+            cells[i] = -cells[i];
+    }
+    return cells;
+}
+
 static Cell *compute(Run *run, Arena *arena, const Node *node, const RowSet *rows,
                      const uint8_t *starts, const Expr *function)
 {
@@ -230,6 +286,8 @@ static Cell *compute(Run *run, Arena *arena, const Node *node, const RowSet *row
                        .results = ARENA_ARRAY(run->arena, Cell, rows->count + 1)};
     if (is_sliding_extreme(function))
         whole.queue = ARENA_ARRAY(scratch, RowId, rows->count);
+    if (frame_is_by_value(function->frame))
+        whole.positions = read_positions(run, scratch, rows, node->window->order.items[0]);
     ExprList args = function->args;
     /* A function without an operand reads none. */
     whole.values =

@@ -236,6 +236,7 @@ static bool use_ordering(Scan *scan, const Ordering *ordering)
     scan->ordering = ordering;
     scan->candidates = (Positions){0, ordering->len};
     size_t fixed = narrow_by_key(scan, ordering, 0, true, &scan->candidates);
+    scan->descending_level = fixed;
     if (shape->end_term != PLAN_NONE)
         scan->earliest_end = scan->conditions[shape->end_term].range.low;
 
@@ -284,10 +285,29 @@ static bool block_may_match(const Scan *scan, size_t block)
     return true;
 }
 
+static Cell descending_key(const Scan *scan, size_t position)
+{
+    const Field *field = &scan->relation->fields.items[scan->plan->shape.order[0].field];
+    return relation_key(scan->relation, field, ordering_row(scan->ordering, position));
+}
+
+static void descend_to_next_value(Scan *scan)
+{
+    size_t last = scan->lower.end - 1;
+    Cell key = descending_key(scan, last);
+    scan->candidates = (Positions){last, last + 1};
+    if (last > scan->lower.first && descending_key(scan, last - 1) == key)
+        scan->candidates = ordering_narrow(scan->relation, scan->ordering, scan->descending_level,
+                                           scan->lower, (KeyRange){key, key});
+    scan->lower.end = scan->candidates.first;
+}
+
 /* Takes the next few candidates. In table order they lie in one block. */
 static Positions take_candidates(Scan *scan)
 {
     Positions *left = &scan->candidates;
+    if (left->first >= left->end)
+        descend_to_next_value(scan);
     Positions run = *left;
     if (is_in_table_order(scan)) {
         size_t block = (scan->backwards ? left->end - 1 : left->first) >> BLOCK_SHIFT;
@@ -370,7 +390,7 @@ static size_t find_matches(Scan *scan, RowId *rows)
 
 static bool has_candidates(const Scan *scan)
 {
-    return scan->candidates.first < scan->candidates.end;
+    return scan->candidates.first < scan->candidates.end || scan->lower.first < scan->lower.end;
 }
 
 static void sort_up_to(Scan *scan, size_t end)
@@ -453,6 +473,7 @@ static void reset(Scan *scan, Plan *plan)
     scan->ordering = NULL;
     scan->candidates = (Positions){0, relation->table->row_count};
     scan->backwards = false;
+    scan->lower = (Positions){0, 0};
     scan->earliest_end = CELL_NULL;
     scan->batch_size = FIRST_BATCH_SIZE;
     scan->picked.len = scan->sorted.len = scan->sorted_count = 0;
@@ -481,16 +502,21 @@ bool scan_start(Scan *scan, Plan *plan, sqlite3_value *const *values, Error *err
     }
 
     /* Reading backwards reverses ties. A group's rows must keep their order, and so must those that
-     * would keep it had no earlier query left an index. */
-    if (is_ordered && shape->order_count > 0 && shape->order[0].descending)
-        is_ordered = !shape->wants_all_rows &&
-                     (is_repeated || relation_is_sorted(scan->relation, shape->order[0].field));
+     * would keep it if there were no index. */
+    bool descends = is_ordered && shape->order_count > 0 && shape->order[0].descending;
+    bool keeps_ties = descends && !relation_is_sorted(scan->relation, shape->order[0].field);
+    if (descends)
+        is_ordered = !shape->wants_all_rows && (is_repeated || !keeps_ties);
     if (shape->order_count > 0 && !is_ordered) {
         start_sorted(scan);
     } else if (ordering && !is_ordered && !is_repeated) {
         start_in_table_order(scan);
     } else {
-        scan->backwards = shape->order_count > 0 && shape->order[0].descending;
+        scan->backwards = descends && !keeps_ties;
+        if (keeps_ties) {
+            scan->lower = scan->candidates;
+            scan->candidates = (Positions){0, 0};
+        }
         scan_refill(scan);
     }
     return true;

@@ -26,6 +26,10 @@ typedef struct Scan {
     const Ordering *ordering;
     Positions candidates;
     bool backwards;
+    /* To descend by the ordering's field at this level while ties keep their order, the candidates
+     * are one value's rows at a time. These are the positions of the lower values. */
+    Positions lower;
+    size_t descending_level;
     Cell earliest_end; /* CELL_NULL, or what to skip to with the ordering's ends. */
     size_t batch_size;
 

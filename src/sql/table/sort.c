@@ -96,7 +96,13 @@ typedef struct {
     size_t count, part_count, digits;
     unsigned shift;
     RowId *starts; /* For each part, for each digit. */
+    Monitor *monitor;
 } Pass;
+
+static inline bool is_stopped_at(const Pass *pass, size_t row)
+{
+    return UNLIKELY(row % ROWS_WORTH_A_THREAD == 0) && monitor_stop_requested(pass->monitor);
+}
 
 static bool count_digits(void *context, size_t part, Error *err)
 {
@@ -115,7 +121,7 @@ static bool move_rows(void *context, size_t part, Error *err)
     const Pass pass = *(const Pass *)context;
     RowId *starts = pass.starts + part * pass.digits;
     size_t end = pass.count * (part + 1) / pass.part_count;
-    for (size_t i = pass.count * part / pass.part_count; i < end; i++) {
+    for (size_t i = pass.count * part / pass.part_count; i < end && !is_stopped_at(&pass, i); i++) {
         RowId at = starts[(pass.keys[i] >> pass.shift) & (pass.digits - 1)]++;
         pass.next_rows[at] = pass.rows[i];
         if (pass.next_keys)
@@ -133,7 +139,8 @@ static void for_each_part(Pass *pass, bool (*job)(void *context, size_t part, Er
         parallel_for(pass->part_count, job, pass, &never);
 }
 
-static void radix_sort(Arena *arena, uint64_t *keys, uint64_t highest, RowId *rows, size_t count)
+static void radix_sort(Arena *arena, Monitor *monitor, uint64_t *keys, uint64_t highest,
+                       RowId *rows, size_t count)
 {
     unsigned bits = 64 - (unsigned)__builtin_clzll(highest);
     unsigned digit_bits = count >> DIGIT_BITS ? DIGIT_BITS : SMALL_DIGIT_BITS;
@@ -145,7 +152,8 @@ static void radix_sort(Arena *arena, uint64_t *keys, uint64_t highest, RowId *ro
                  .next_rows = uncleared(arena, count, sizeof *rows),
                  .count = count,
                  .part_count = count / ROWS_WORTH_A_THREAD,
-                 .digits = (size_t)1 << digit_bits};
+                 .digits = (size_t)1 << digit_bits,
+                 .monitor = monitor};
     pass.part_count = pass.part_count > 1 ? MIN_OF(pass.part_count, parallel_width()) : 1;
     pass.starts = uncleared(arena, pass.part_count * pass.digits, sizeof *pass.starts);
 
@@ -162,6 +170,8 @@ static void radix_sort(Arena *arena, uint64_t *keys, uint64_t highest, RowId *ro
             }
         }
         for_each_part(&pass, move_rows);
+        if (monitor_stop_requested(monitor))
+            return;
         const Pass last = pass;
         pass.keys = last.next_keys;
         pass.next_keys = last.keys;
@@ -180,21 +190,22 @@ static bool ascends(const uint64_t *keys, size_t count)
     return true;
 }
 
-static void sort_by_numbers(Arena *scratch, uint64_t *numbers, uint64_t highest, RowId *rows,
-                            size_t count)
+static void sort_by_numbers(Arena *scratch, Monitor *monitor, uint64_t *numbers, uint64_t highest,
+                            RowId *rows, size_t count)
 {
     if (count <= INSERTION_SORT_LIMIT)
         insertion_sort(numbers, rows, count);
     else if (!ascends(numbers, count))
-        radix_sort(scratch, numbers, highest, rows, count);
+        radix_sort(scratch, monitor, numbers, highest, rows, count);
 }
 
-void sort_by_keys(Arena *arena, Cell *keys, bool descending, RowId *rows, size_t count)
+void sort_by_keys(Arena *arena, Monitor *monitor, Cell *keys, bool descending, RowId *rows,
+                  size_t count)
 {
     Arena *scratch = arena_new(arena);
     uint64_t highest;
     uint64_t *numbers = number_keys(keys, count, descending, &highest);
-    sort_by_numbers(scratch, numbers, highest, rows, count);
+    sort_by_numbers(scratch, monitor, numbers, highest, rows, count);
     arena_free(scratch);
 }
 
@@ -208,7 +219,7 @@ void sort_rows(Arena *arena, Relation *relation, const SortKey *keys, size_t key
         relation_keys(relation, field, rows, 0, count, cells);
         if (field->type == FIELD_TEXT && !keys[i].only_grouped)
             rank_texts(scratch, field->strings, cells, count);
-        sort_by_keys(scratch, cells, keys[i].descending, rows, count);
+        sort_by_keys(scratch, NULL, cells, keys[i].descending, rows, count);
         arena_free(scratch);
     }
 }
@@ -222,7 +233,7 @@ void sort_by_id(Arena *arena, RowId *rows, size_t count)
         numbers[i] = rows[i];
         highest = MAX_OF(highest, numbers[i]);
     }
-    sort_by_numbers(scratch, numbers, highest, rows, count);
+    sort_by_numbers(scratch, NULL, numbers, highest, rows, count);
     arena_free(scratch);
 }
 

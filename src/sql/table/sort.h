@@ -13,8 +13,10 @@ typedef struct {
 void sort_rows(Arena *arena, Relation *relation, const SortKey *keys, size_t key_count, RowId *rows,
                size_t count);
 
-/* keys[i] belongs to rows[i]. The keys are used up. */
-void sort_by_keys(Arena *arena, Cell *keys, bool descending, RowId *rows, size_t count);
+/* keys[i] belongs to rows[i]. The keys are used up. If `monitor`, which may be NULL, is asked to
+ * stop, this returns at once, and the rows then mean nothing. */
+void sort_by_keys(Arena *arena, Monitor *monitor, Cell *keys, bool descending, RowId *rows,
+                  size_t count);
 void sort_by_id(Arena *arena, RowId *rows, size_t count);
 void sort_cells(Cell *cells, size_t count);
 /* The cell that sorting would put at `nth`. It shuffles them. */

@@ -20,6 +20,8 @@ GENERATED = {
     "c": dict(i="tid", k="utid", r="share", t="name"),
     "v": dict(i="ts dur tid", k="utid", r="ms", t="name thread"),
     "plain": dict(i="ts", k="utid", r="value", t="name"),
+    "longer(50)": dict(i="dur", k="utid", t="name"),
+    "meeting": dict(i="ts dur id_0", k="utid id_1"),
 }
 TABLES = """
 CREATE PERFETTO TABLE a AS
@@ -42,6 +44,11 @@ CREATE PERFETTO VIEW v AS SELECT a.ts, a.dur, c.tid, utid, a.dur / 1e3 AS ms, a.
   c.name AS thread FROM a LEFT JOIN c USING (utid) WHERE a.dur > 3;
 CREATE TABLE plain(ts INT, utid INT, value REAL, name TEXT);
 INSERT INTO plain SELECT ts, utid, value, name FROM b;
+CREATE PERFETTO FUNCTION half(x DOUBLE, n LONG) RETURNS DOUBLE AS SELECT iif($n > 3, $x / 2, $n);
+CREATE PERFETTO FUNCTION longer(n LONG) RETURNS TABLE(utid LONG, dur LONG, name STRING) AS
+  SELECT name, dur, utid FROM b WHERE dur > $n ORDER BY wide;
+CREATE PERFETTO VIEW meeting AS SELECT * FROM _interval_intersect!(
+  ((SELECT * FROM a WHERE dur >= 0), (SELECT * FROM b WHERE dur >= 0)), (utid));
 """
 RECORDED = {
     "slice": dict(i="ts dur depth arg_set_id", k="id track_id parent_id", t="name category"),
@@ -55,7 +62,7 @@ RECORDED = {
     "thread_track": dict(i="utid", k="id", t="name type"),
 }
 # Those that any other may be joined to, without making too many pairs.
-SMALL = {"b", "c", "plain", "thread", "process", "thread_track"}
+SMALL = {"b", "c", "plain", "longer(50)", "thread", "process", "thread_track"}
 
 LITERALS = {
     "i": "0 1 2 3 7 -1 10 100 1000 20000 1000000 0x10 NULL".split(),
@@ -65,6 +72,11 @@ LITERALS = {
 ODD = "9223372036854775807 -9223372036854775808 1e308 x'37' '7' 7 TRUE \"text\"".split()
 PATTERNS = ["LIKE 'draw%'", "LIKE '%A_'", "GLOB '*[1n]'", "GLOB 'D*'", "NOT LIKE '%in%'"]
 COMPARISONS = ["=", "!=", "<", "<=", ">", ">=", "IS", "IS NOT"]
+FRAME_BOUNDS = [
+    *(f"{distance} PRECEDING" for distance in ("UNBOUNDED", 20, 3, 1)),
+    "CURRENT ROW",
+    *(f"{distance} FOLLOWING" for distance in (2, 10, "UNBOUNDED")),
+]
 ARG_KEYS = ["destination process", "flags", "code", "cookie", "no such key"]
 
 Column = collections.namedtuple("Column", "sql kind")
@@ -122,6 +134,7 @@ class Maker:
                 lambda: f"({like()} {self.pick('+-/')} {like()})",
                 lambda: f"{self.pick(['abs', '-', '+', '~'])}({like()})",
                 lambda: f"CAST({like(self.pick('rt'))} AS INT)",
+                lambda: f"({like()} {self.pick(['<<', '>>'])} {self.pick([3, -2, 70])})",
                 lambda: f"length({like('t')})",
                 lambda: f"({test()})",
                 lambda: self.argument(scope),
@@ -130,7 +143,9 @@ class Maker:
                 lambda: f"({like(self.pick('ir'))} {self.pick('+-*/')} {like()})",
                 lambda: f"{like('i')} / 1e3",
                 lambda: f"{self.pick(['round', 'abs', 'floor', 'sqrt', 'ln'])}({like()})",
-                lambda: f"round({like()}, 1)",
+                lambda: f"round({like()}, {self.pick([0, 1, 1, 3])})",
+                lambda: f"{'half' if self.tables is GENERATED else 'pow'}({like()}, {like('i')})",
+                lambda: f"pow({like()}, 2)",
                 lambda: f"CAST({like('i')} AS REAL)",
                 lambda: f"coalesce({like()}, 0)",
             ],
@@ -169,6 +184,9 @@ class Maker:
             lambda: f"{like()} {self.pick(['IS NULL', 'NOTNULL', 'IS NOT NULL', 'IS NOT TRUE'])}",
             lambda: f"{self.value(scope, 't', min(depth, 1))} {self.pick(PATTERNS)}",
         ]
+        if self.chance(0.04):
+            other = self.pick(["'7'", "7", "'DRAW' COLLATE NOCASE"])
+            return f"{column} {self.pick(COMPARISONS)} {other}"
         if depth > 0:
             choices += [
                 lambda: f"{maybe_not}({self.condition(scope, depth - 1)} OR {like()} > 3)",
@@ -221,6 +239,8 @@ class Maker:
                 f"{compared} (SELECT {self.pick(['min', 'max'])}({number}) {keyed} AND {bounded})",
                 f"{compared} (SELECT {self.pick(['min', 'count', 'sum'])}({number}) {keyed})",
                 f"{compared} (SELECT {number} {linked} ORDER BY 1 {self.direction()} LIMIT 1)",
+                f"{compared} (SELECT {number} {keyed} "
+                f"ORDER BY {self.column(inner, 'irt')} {self.direction()} LIMIT 1)",
             ]
         )
 
@@ -262,6 +282,7 @@ class Maker:
             (f"sum({number})", kind),
             (f"sum({number}) FILTER (WHERE {self.condition(scope, 0)})", kind),
             (f"{self.pick(['min', 'max'])}({number})", kind),
+            (f"max({number}) FILTER (WHERE {self.condition(scope, 0)})", kind),
             (f"{self.pick(['min', 'max'])}({text})", "t"),
             (f"percentile({self.column(scope, 'ir')}, {self.pick([0, 50, 99.5])})", "r"),
         ]
@@ -282,9 +303,11 @@ class Maker:
         if self.is_exact:
             calls += ["row_number()", "ntile(7)", f"lead({number})", f"lag({number}, 2, 0)"]
             calls += [adds, adds, f"{self.pick(['first', 'last'])}_value({number})"]
-            start = self.pick(["UNBOUNDED PRECEDING", "3 PRECEDING", "CURRENT ROW"])
-            end = self.pick(["UNBOUNDED FOLLOWING", "2 FOLLOWING", "CURRENT ROW"])
-            over += self.pick(["", "", f" ROWS BETWEEN {start} AND {end}"])
+            start, end = sorted(self.draw.choices(range(len(FRAME_BOUNDS)), k=2))
+            start, end = FRAME_BOUNDS[min(start, len(FRAME_BOUNDS) - 2)], FRAME_BOUNDS[max(end, 1)]
+            units = ["", "ROWS", "ROWS"] + ["RANGE"] * ("ORDER" in over)
+            if unit := self.pick(units):
+                over += f" {unit} BETWEEN {start} AND {end}"
         return f"{self.pick(calls)} OVER ({over})", "i"
 
     def select(self, depth, only_small=False, is_top=False):
@@ -306,6 +329,9 @@ class Maker:
         if shape in ("group", "total"):
             results = results if shape == "group" else [("count(*)", "i")]
             results += [self.aggregate(scope, is_top) for _ in range(self.draw.randint(1, 3))]
+            if self.is_exact and self.chance(0.15):
+                results += [(f"{name}({self.column(scope, 'ir')})", "i") for name in ("min", "max")]
+                results += [(self.column(scope, "i"), "i")]
         if shape == "window":
             results += [
                 self.window(scope) for _ in range(1 if self.is_exact else self.pick([1, 2]))
@@ -315,7 +341,7 @@ class Maker:
         if shape == "union":
             table, columns = self.table(only_small=True)
             others = ", ".join(self.column(columns, kind) for kind in kinds)
-            operator = self.pick(["UNION", "UNION ALL", "UNION ALL", "EXCEPT"])
+            operator = self.pick(["UNION", "UNION ALL", "UNION ALL", "EXCEPT", "INTERSECT"])
             sql += f" {operator} SELECT {others} FROM {table}"
         return sql + self.ending(results, shape, is_top), [kind for _, kind in results]
 

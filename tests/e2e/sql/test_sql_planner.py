@@ -61,6 +61,28 @@ CASES = {
     "SELECT count(*) FROM a UNION ALL SELECT avg(dur) FROM a UNION SELECT name FROM c": "UNION ALL",
     "SELECT round(dur / 1e6, 1), count(*), min(round(-dur / 1e6, 2)) FROM a GROUP BY 1": "GROUP",
     "SELECT value * 0, count(DISTINCT value * 0), sum(value * 0 IN (0.0, 5.0)) FROM a": "COLUMNAR",
+    "SELECT id, max(ts) FROM a WHERE id < 4397": "COLUMNAR AGGREGATE",
+    "SELECT id, max(dur), min(wide) FROM a GROUP BY utid HAVING max(value) > 0": "COLUMNAR GROUP",
+    "SELECT max(dur) FILTER (WHERE dur < 20), min(DISTINCT dur) FROM a GROUP BY utid": "COLUMNAR",
+    "SELECT (SELECT id FROM a WHERE utid = c.utid ORDER BY dur DESC LIMIT 1) FROM c": "LOOK UP",
+    "SELECT (SELECT id FROM a WHERE dur <= b.dur ORDER BY dur DESC LIMIT 1) FROM b": "LOOK UP",
+    "SELECT (SELECT id FROM a WHERE ts <= b.ts + 10 ORDER BY ts DESC LIMIT 1) FROM b": "LOOK UP",
+    "SELECT DISTINCT utid, 1 FROM a": "COLUMNAR GROUP",
+    "SELECT DISTINCT +dur FROM a": "COLUMNAR GROUP",
+    "SELECT DISTINCT utid FROM (SELECT * FROM a ORDER BY wide)": "COLUMNAR GROUP",
+    "SELECT utid FROM a INTERSECT SELECT utid FROM b UNION ALL SELECT 3 EXCEPT SELECT 4": "GROUP",
+    "SELECT max(ts + dur) OVER (ORDER BY ts ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), "
+    "count(*) OVER (ORDER BY ts RANGE 100 PRECEDING) FROM a": "WINDOW",
+    "SELECT * FROM (SELECT utid, sum(dur) OVER (PARTITION BY utid ORDER BY id) FROM a) "
+    "WHERE utid = 3": "WINDOW (191 rows)",
+    "WITH t AS (SELECT utid, count(*) FROM a GROUP BY 1) "
+    "SELECT * FROM t x, t y WHERE x.utid = 1 AND y.utid = 2": "GROUP (23 rows)",
+    "SELECT round(wide / 7.0, 2), round(value / 8, 2), round(-dur / 1e5, 3), wide >> -3, "
+    "pow(value, dur), half(dur, utid) FROM a WHERE id > 0": "COLUMNAR",
+    "SELECT sum(dur = '3'), sum(numeral = 7), sum(dur IN ('1', '2')) FROM a": "COLUMNAR",
+    "SELECT count(*) FROM a WHERE dur > 3 AND name = 'DRAW' COLLATE NOCASE": "COLUMNAR",
+    "SELECT f.name, count(*) FROM longer(50) f JOIN a USING (utid) GROUP BY 1": "SCAN b",
+    "SELECT * FROM meeting": "COLUMNAR INTERSECT INTERVALS",
     # A part at a time.
     "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 3 FROM n WHERE i < 20) "
     "SELECT i, count(*) FROM n JOIN a ON utid = i GROUP BY i": "SQLITE SUBQUERY, for a recursive",
@@ -72,7 +94,13 @@ CASES = {
     # What only SQLite knows the answer to.
     "SELECT max(huge * 99999) FROM a": "LEFT TO SQLITE, because of an overflow",
     "SELECT sum(abs(huge) * 99) FROM a": "LEFT TO SQLITE, because of an overflow",
-    "SELECT count(*) FROM a WHERE numeral = 7": "because of a comparison of text with a number",
+    "SELECT count(*) FROM a WHERE dur = '03'": "because of a comparison of text with a number",
+    "SELECT id, max(DISTINCT dur) FROM a GROUP BY utid": "because of a bare column",
+    "SELECT count(*) AND 0 FROM a": "because of AND",
+    "SELECT sum(iif(name = 'x' COLLATE NOCASE, '', name) = 'DRAW') FROM a": "because of COLLATE",
+    "SELECT count(*) FROM (SELECT '[9]' json FROM a) "
+    "WHERE EXISTS (SELECT 1 FROM json_each('[1]') WHERE json = '[1]')": "SQLITE SUBQUERY, for a name",
+    "SELECT count(*) FROM _interval_intersect!((a, b), (utid))": "because of an interval",
     "SELECT count(*) FROM a GROUP BY iif(id % 2, 1, 1.0)": "because of values of mixed types",
     "SELECT * FROM (SELECT dur FROM a LIMIT 9) ORDER BY dur DESC": "because of a sort of rows",
     "SELECT max(name COLLATE NOCASE) FROM a": "because of COLLATE",
@@ -114,6 +142,20 @@ def test_what_a_script_redefines_is_heeded(run, change):
       SELECT sum(name LIKE 'draw%'), sum(abs(dur)) FROM a;
       SELECT count(*) FROM a JOIN plain ON plain.name = a.name"""
     assert run(sql).stdout == run(sql, OFF).stdout != ""
+
+
+def test_a_temporary_table_that_hides_nothing_leaves_the_planner_on(run):
+    before = "CREATE TEMP TABLE few AS SELECT 3 utid; CREATE TEMP VIEW own AS SELECT * FROM a;"
+    sql = "SELECT sum(dur) FROM own JOIN few USING (utid)"
+    assert "SCAN a" in plan_of(run, sql, before=before)
+    script = random_queries.TABLES + before + sql
+    assert run(script).stdout == run(script, OFF).stdout != ""
+
+
+def test_a_join_with_too_many_rows_to_sort_is_left_to_sqlite(run):
+    """It has 658 million, and SQLite needs to keep only three."""
+    plan = plan_of(run, "SELECT x.id FROM a x, a y, b ORDER BY b.name LIMIT 3")
+    assert "because of a join with too many rows to keep" in plan
 
 
 def test_a_table_has_the_same_rows_and_types(run):
