@@ -40,6 +40,15 @@ def test_gpu_memory(sonde, trace):
         trace.event(ts, 340, {1: 0, 2: APP, 3: size}, APP)
     query = "SELECT ts, dur, gpu_memory FROM android_gpu_memory_per_process ORDER BY ts"
     assert rows(sonde, trace, query) == [(100, 200, 4096), (300, 701, 8192)]
+    trace.free(600, APP)
+    assert rows(sonde, trace, query) == [(100, 200, 4096), (300, 301, 8192)]
+
+
+def test_sizes_that_perfetto_gives_as_reals_divide_as_reals(sonde, trace):
+    for name in ("Bitmap Memory", "mem.swap"):
+        trace.counter(100, APP, name, 1536)
+    for table in ("android_bitmap_memory", "android_process_memory_intervals"):
+        assert rows(sonde, trace, f"SELECT value / 1024 FROM {table}") == [(1.5,)]
 
 
 def test_only_a_child_of_the_zygote_has_its_share_taken_off(sonde, trace):

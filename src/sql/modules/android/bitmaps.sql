@@ -13,9 +13,9 @@ CREATE PERFETTO TABLE android_bitmap_memory(
   -- The counter
   track_id JOINID(track.id),
   -- Bytes
-  value LONG
+  value DOUBLE
 ) AS
-SELECT counter_id AS id, upid, ts, dur, track_id, CAST(value AS INT) AS value
+SELECT counter_id AS id, upid, ts, dur, track_id, value
 FROM _process_counter_span!('Bitmap Memory');
 
 -- Each span of one number of bitmaps in a process
@@ -31,9 +31,9 @@ CREATE PERFETTO TABLE android_bitmap_count(
   -- The counter
   track_id JOINID(track.id),
   -- How many
-  value LONG
+  value DOUBLE
 ) AS
-SELECT counter_id AS id, upid, ts, dur, track_id, CAST(value AS INT) AS value
+SELECT counter_id AS id, upid, ts, dur, track_id, value
 FROM _process_counter_span!('Bitmap Count');
 
 -- Both together. Android writes one just after the other, so a short row between the two has only
@@ -48,9 +48,9 @@ CREATE PERFETTO TABLE android_bitmap_counters_per_process(
   -- Length
   dur DURATION,
   -- Bytes
-  bitmap_memory LONG,
+  bitmap_memory DOUBLE,
   -- How many
-  bitmap_count LONG,
+  bitmap_count DOUBLE,
   -- The sample of the bytes
   bitmap_memory_id JOINID(counter.id),
   -- The sample of the number

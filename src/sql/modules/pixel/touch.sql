@@ -60,9 +60,10 @@ SELECT _number_after!(service.name, 'IN_TS') AS in_ts,
   bottom.track_id AS track_pixel_touch_bh,
   service.ts AS ts_pixel_touch, service.dur AS dur_pixel_touch, service.id AS id_pixel_touch,
   service.track_id AS track_pixel_touch,
-  (SELECT CAST(ifnull(min(c.value), 0) AS INT) FROM counter c
-   WHERE c.track_id IN (SELECT id FROM track WHERE name = 'Resample latency offset')
-     AND c.ts BETWEEN service.ts AND service.ts + service.dur) AS resample_latency_offset
+  ifnull((SELECT CAST(c.value AS INT) FROM counter c
+    WHERE c.track_id IN (SELECT id FROM track WHERE name = 'Resample latency offset')
+      AND c.ts BETWEEN service.ts AND service.ts + service.dur
+    ORDER BY c.ts), 0) AS resample_latency_offset
 FROM slice service
 LEFT JOIN _touch_driver_run run ON run.in_ts = _number_after!(service.name, 'IN_TS')
 LEFT JOIN slice bottom ON bottom.id = run.id

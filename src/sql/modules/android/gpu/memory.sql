@@ -4,15 +4,13 @@
 CREATE PERFETTO TABLE android_gpu_memory_per_process(
   -- Start
   ts TIMESTAMP,
-  -- Length; the last includes the recording's final nanosecond
+  -- Length; the last includes the final nanosecond of the process, or of the recording
   dur DURATION,
   -- The process
   upid JOINID(process.id),
   -- Bytes
   gpu_memory LONG
 ) AS
-SELECT c.ts, lead(c.ts, 1, trace_end() + 1) OVER (PARTITION BY k.id ORDER BY c.ts, c.id) - c.ts AS dur,
-  k.upid, CAST(c.value AS INT) AS gpu_memory
-FROM process_counter_track k
-CROSS JOIN counter c ON c.track_id = k.id
-WHERE k.name = 'GPU Memory';
+SELECT ts, dur, upid, CAST(value AS INT) AS gpu_memory
+FROM _all_counters_per_process
+WHERE name = 'GPU Memory';

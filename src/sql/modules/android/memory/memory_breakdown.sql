@@ -13,7 +13,7 @@ SELECT * FROM (
   SELECT s.counter_id, k.id AS track_id, k.upid, k.name,
     max(s.ts, ifnull(p.start_ts, s.ts)) AS since,
     min(s.ts + s.dur, ifnull(p.end_ts, trace_end())) AS until,
-    CAST(s.value * k.bytes_per_unit AS INT) AS value,
+    s.value * k.bytes_per_unit AS value,
     ifnull(max(abs(s.delta_value)) OVER (PARTITION BY k.id) * k.bytes_per_unit > 100 << 20, 0)
       AS has_spike
   FROM _memory_track k
@@ -49,7 +49,7 @@ CREATE PERFETTO TABLE android_process_memory_intervals(
   -- The counter
   track_id JOINID(track.id),
   -- Bytes
-  value LONG,
+  value DOUBLE,
   -- For the first four kinds, less the mean of the zygote that forked it, if that was sampled; at
   -- least 0
   zygote_adjusted_value LONG,
@@ -58,7 +58,7 @@ CREATE PERFETTO TABLE android_process_memory_intervals(
 ) AS
 SELECT s.counter_id AS id, s.since AS ts, s.until - s.since AS dur, p.name AS process_name, s.upid,
   p.pid, s.name AS memory_track_name, s.track_id, s.value,
-  max(s.value - ifnull(z.value, 0), 0) AS zygote_adjusted_value,
+  max(CAST(s.value AS INT) - ifnull(z.value, 0), 0) AS zygote_adjusted_value,
   s.has_spike AS track_has_spike_gt_100mib
 FROM _memory_span s
 CROSS JOIN process p ON p.id = s.upid
@@ -95,7 +95,7 @@ CREATE PERFETTO TABLE android_process_memory_intervals_by_oom_bucket(
   -- The counter's sample
   counter_id JOINID(counter.id),
   -- Bytes
-  value LONG,
+  value DOUBLE,
   -- Without the zygote's share
   zygote_adjusted_value LONG,
   -- 1 if the counter ever moved by over 100 MiB at once
