@@ -1,6 +1,12 @@
 /* UNION, INTERSECT and EXCEPT. */
 #include "sql/planner/binder.h"
 
+/* As opposed to CAST(NULL AS REAL), say. A trial takes what it has put off for a null. */
+static bool is_plain_null(const Binder *binder, const Expr *column)
+{
+    return column->type == TYPE_NULL && (column->affinity == AFFINITY_NONE || binder->has_put_off);
+}
+
 /* A column of a NODE_UNION only stands for the type and affinity of its arms. */
 static void add_arm(Binder *binder, Node *all, Bound bound)
 {
@@ -14,9 +20,13 @@ static void add_arm(Binder *binder, Node *all, Bound bound)
                      expr_column(binder->run, NULL, i, added->type, added->affinity));
         Expr *column = all->columns.items[i];
         CellType type = type_of_either(column->type, added->type);
-        /* In a subquery, the first arm's affinity may or may not be applied to the others. */
-        if (binder->depth > 1 && column->type != added->type &&
-            MIN_OF(column->type, added->type) != TYPE_NULL)
+        /* In a subquery, whether SQLite applies the first arm's affinity to the others depends on
+         * how it plans the query around it. So it cannot even be asked for the subquery alone. */
+        bool is_mixed = binder->depth > 1 && column->type != added->type &&
+                        !is_plain_null(binder, column) && !is_plain_null(binder, added);
+        if (is_mixed && (column->affinity != AFFINITY_NONE || added->affinity != AFFINITY_NONE))
+            run_stop(binder->run, "a UNION of different types");
+        if (is_mixed)
             binder_decline(binder, "a UNION of different types");
         column->type = type;
         column->affinity = column->affinity == added->affinity ? added->affinity : AFFINITY_UNKNOWN;

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "sql/planner/binder.h"
-#include "sql/planner/planner.h"
 
 static Expr *find_column(ColumnList columns, const Ast *name)
 {
@@ -239,6 +238,8 @@ static Expr *bind_by_kind(Query *query, const Ast *ast)
     }
     case AST_COLLATE:
         return binder_decline(query->binder, "COLLATE");
+    case AST_ROW:
+        return binder_decline(query->binder, "a row value");
     case AST_UNKNOWN:
         return binder_decline(query->binder, ast->text);
     default:
@@ -273,10 +274,12 @@ static Expr *bind_collated(Query *query, const Ast *ast)
 }
 
 /* A collation passes on to whatever uses the value, even through a comparison. So it is known only
- * here, where nothing does. */
+ * here, where nothing does, and where null is as good as false. */
 Expr *bind_condition(Query *query, const Ast *ast)
 {
-    if (ast->kind != AST_BINARY || !(query->binder->hazards & HAZARD_COLLATION))
+    if (ast->kind == AST_IN_SELECT && ast->args.items[0]->kind == AST_ROW)
+        return bind_row_in_select(query, ast);
+    if (ast->kind != AST_BINARY)
         return bind_expression(query, ast);
     const Ast *left = ast->args.items[0];
     const Ast *right = ast->args.items[1];

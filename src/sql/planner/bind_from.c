@@ -5,6 +5,7 @@
 #include "sql/planner/binder.h"
 #include "sql/planner/delegate.h"
 #include "sql/planner/parser.h"
+#include "sql/planner/walk.h"
 
 typedef struct CommonTableState {
     bool is_being_bound;
@@ -73,7 +74,7 @@ static Bound bind_relation(Binder *binder, Relation *relation)
     Bound bound = {0};
     Error err;
     /* Whatever keeps it from loading, SQLite will meet again and report. */
-    if (relation->walk || !relation_make_current(relation, &err)) {
+    if (!relation_make_current(relation, &err)) {
         binder_decline(binder, "a table that did not load");
         return bound;
     }
@@ -210,7 +211,7 @@ static Bound bind_name(Binder *binder, const WithScope *with, const FromItem *it
             if (names_match(owner->select->with.items[i].name, item->name))
                 return bind_common_table(binder, owner, i, item);
     Relation *relation = item->is_call ? NULL : bind_find_relation(binder->run->engine, item->name);
-    if (relation)
+    if (relation && !relation->walk)
         return bind_relation(binder, relation);
     Tokens view = find_view(binder->run, item->name);
     if (view.len > 0)
@@ -269,12 +270,50 @@ static void make_left_joined(Binder *binder, Bound *table)
             expr_if_matched(binder->run, input, table->columns.items[i].value);
 }
 
+/* False unless it is a walk from a column of integers. */
+static bool bind_walk(Query *query, const FromItem *item, Bound *bound)
+{
+    Binder *binder = query->binder;
+    Run *run = binder->run;
+    Relation *relation = item->is_call ? bind_find_relation(run->engine, item->name) : NULL;
+    if (!relation || !relation->walk || item->has_unknown_arguments || item->arguments.len != 1 ||
+        item->arguments.items[0]->kind != AST_NAME || binder->declined)
+        return false;
+    query->aggregate_depth++;
+    Expr *start = bind_expression(query, item->arguments.items[0]);
+    query->aggregate_depth--;
+    if (start->type != TYPE_INT || !(start->holds & HOLDS_ROW))
+        return false;
+    Bound table = bind_relation(binder, relation);
+    Node *node = node_new(run, NODE_WALK, table.stream);
+    ColumnList names = {0};
+    VEC_PUSH(run->arena, &node->columns, expr_column(run, NULL, 0, TYPE_INT, AFFINITY_NONE));
+    VEC_PUSH(run->arena, &names, (Column){0});
+    for (size_t i = 0; i < table.columns.len; i++) {
+        VEC_PUSH(run->arena, &node->columns, table.columns.items[i].value);
+        VEC_PUSH(run->arena, &names, table.columns.items[i]);
+    }
+    *bound = bind_node(binder, node, names);
+    Input *input = bound->stream.inputs.items[0];
+    input->is_on_demand = true;
+    node->starts = input->parameters = node_new(run, NODE_GIVEN, (Stream){0});
+    VEC_PUSH(run->arena, &input->parameters->columns, start);
+    VEC_PUSH(run->arena, &bound->stream.conditions,
+             expr_compare(run, IF_EQUAL, bound->columns.items[WALK_START_COLUMN].value, start));
+    bound->columns = (ColumnList){bound->columns.items + 1, table.columns.len, table.columns.len};
+    for (size_t i = 0; i < table.columns.len; i++)
+        bound->columns.items[i].is_hidden = table.columns.items[i].is_hidden;
+    return true;
+}
+
 static Input *join_item(Query *query, const FromItem *item)
 {
     Binder *binder = query->binder;
     Run *run = binder->run;
     Bound *from = &query->from;
-    Bound table = bind_table(binder, query->with, item);
+    Bound table;
+    if (!bind_walk(query, item, &table))
+        table = bind_table(binder, query->with, item);
     if (binder->declined)
         return NULL;
     /* In a join, or under another ORDER BY, SQLite drops a subquery's, unless that aggregates or

@@ -2,6 +2,7 @@
  * One that names the enclosing query's columns becomes a join of that query. */
 #include "sql/planner/binder.h"
 #include "sql/planner/delegate.h"
+#include "sql/planner/walk.h"
 
 enum { READS_INNER = 1, READS_OUTER = 2 };
 
@@ -148,7 +149,10 @@ static Expr *join_aggregate(Query *inner, Input **joined)
     /* An open range would pair nearly every row with every other. SQLite may have a better way. */
     if (links.all > 0 && links.bounds < 2)
         binder_decline(binder, "a correlated aggregate over an open range");
-    *joined = links.all > 0 ? group_by_parameters(inner) : compute_apart(inner, NODE_GROUP);
+    bool needs_values = links.all > 0;
+    for (size_t i = 0; i < inner->from.stream.inputs.len; i++)
+        needs_values |= input_is_walk(inner->from.stream.inputs.items[i]);
+    *joined = needs_values ? group_by_parameters(inner) : compute_apart(inner, NODE_GROUP);
     Expr *value = bind_lift(binder, *joined, inner->results.items[0].value);
     const Node *node = (*joined)->node;
     if (inner->has_bare_name || any_reads_outer(&node->stream, node->columns))
@@ -291,4 +295,25 @@ Expr *bind_subquery(Query *query, const Ast *ast)
     if (binder->declined || (column_count != 1 && ast->kind != AST_EXISTS))
         return binder_decline(binder, "a row value");
     return is_correlated ? bind_correlated(inner, ast) : run_now(query, ast, bound);
+}
+
+Expr *bind_row_in_select(Query *query, const Ast *ast)
+{
+    Binder *binder = query->binder;
+    Run *run = binder->run;
+    AstList values = ast->args.items[0]->args;
+    binder->expression_depth++;
+    Bound bound = bind_select(binder, query->with, ast->select);
+    binder->expression_depth--;
+    if (binder->declined || bound.columns.len != values.len)
+        return binder_decline(binder, "a row value");
+    bound = bind_project(binder, bound, 0, SIZE_MAX);
+    Input *rows = bound.stream.inputs.items[0];
+    rows->join = JOIN_FIRST;
+    for (size_t i = 0; i < values.len; i++)
+        VEC_PUSH(run->arena, &rows->on,
+                 expr_compare(run, IF_EQUAL, bind_expression(query, values.items[i]),
+                              bound.columns.items[i].value));
+    VEC_PUSH(run->arena, &query->from.stream.inputs, rows);
+    return expr_not(run, expr_is(run, expr_row_id(run, rows), expr_null(run)));
 }

@@ -133,6 +133,8 @@ Expr *bind_expression(Query *query, const Ast *ast);
 Expr *bind_condition(Query *query, const Ast *ast);
 Expr *bind_call(Query *query, const Ast *ast);
 Expr *bind_subquery(Query *query, const Ast *ast);
+/* For `(a, b) IN (SELECT ...)`. It is false where SQL has null. */
+Expr *bind_row_in_select(Query *query, const Ast *ast);
 
 static inline bool names_match(const char *a, const char *b)
 {

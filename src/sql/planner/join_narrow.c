@@ -28,18 +28,22 @@ static Expr *is_asked_for(const Pipeline *before, const RowSet *rows, Expr *own,
                : is_in;
 }
 
-/* The parameters are the distinct keys. The node groups by them, so they are numbered alike. */
+/* The parameters are the distinct keys. They are the node's first columns, in the same order. */
 static void give_parameters(const Pipeline *before, const JoinStep *step, Node *parameters)
 {
     Run *run = before->run;
     const RowSet *rows = row_set_collect(before, SIZE_MAX);
     size_t width = parameters->columns.len;
-    if (step->own_keys.len != width)
-        run_stop(run, "a correlated subquery");
     Cell **keys = ARENA_ARRAY(before->arena, Cell *, width);
-    for (size_t i = 0; i < width && !run_is_stopped(run); i++)
-        keys[step->own_keys.items[i]->constant] =
-            row_set_evaluate(run, before->arena, rows, step->probe_keys.items[i]);
+    for (size_t i = 0; i < step->own_keys.len && !run_is_stopped(run); i++) {
+        const Expr *own = step->own_keys.items[i];
+        if (own->op == EXPR_COLUMN && (size_t)own->constant < width)
+            keys[own->constant] =
+                row_set_evaluate(run, before->arena, rows, step->probe_keys.items[i]);
+    }
+    for (size_t i = 0; i < width; i++)
+        if (!keys[i])
+            run_stop(run, "a correlated subquery");
     if (run_is_stopped(run))
         return;
     KeyTable distinct = key_table_new(before->arena, width, rows->count);

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "sql/planner/row_set.h"
+#include "sql/planner/walk.h"
 
 /* Costs are in units of scanning one row. */
 #define COST_OF_PROBE 2.0
@@ -183,8 +184,21 @@ static JoinStep plan_step(const Graph *graph, Input *input, InputSet before, siz
 
 typedef enum { RANK_KEYED, RANK_LEFT, RANK_RANGED, RANK_CROSSED, RANK_NOT_READY } Rank;
 
+static bool knows_start(const Graph *graph, const Input *walk, InputSet before)
+{
+    for (size_t i = 0; i < graph->links.len; i++) {
+        Link link = link_of(graph->links.items[i], walk);
+        if (link.outcomes && link.own->op == EXPR_COLUMN && link.own->constant == WALK_START_COLUMN)
+            return !(join_inputs_of(link.probe) & ~before);
+    }
+    return false;
+}
+
 static Rank rank_of(const Graph *graph, const Input *input, InputSet before)
 {
+    /* After the keyed joins, which may leave it fewer rows to start from. */
+    if (input->join == JOIN_INNER && input_is_walk(input))
+        return knows_start(graph, input, before) ? RANK_LEFT : RANK_NOT_READY;
     Rank rank = input->join == JOIN_INNER ? RANK_CROSSED : RANK_LEFT;
     for (size_t i = 0; i < input->on.len; i++)
         if (join_inputs_of(input->on.items[i]) & ~(before | join_bit(input)))
@@ -342,7 +356,8 @@ static void pass_on_filters(Graph *graph, Input *small, InputSet done)
 static bool has_few_rows(const Graph *graph, const Input *input, size_t most_rows)
 {
     double kept = graph->kept_rows[input->slot];
-    return input->join == JOIN_INNER && input->row_count < most_rows / FILTERED_AHEAD_SHARE &&
+    return input->join == JOIN_INNER && !input->is_on_demand &&
+           input->row_count < most_rows / FILTERED_AHEAD_SHARE &&
            (kept <= (double)input->row_count / 2 || (input->node && kept <= BATCH_ROWS));
 }
 
@@ -383,7 +398,9 @@ bool join_order_choose(Pipeline *pipeline)
     for (size_t i = 0; i < graph.stream->inputs.len; i++) {
         Input *input = graph.stream->inputs.items[i];
         Pipeline plan = unplanned;
-        double cost = input->join == JOIN_INNER ? plan_from(&graph, input, &plan) : INFINITY;
+        double cost = input->join == JOIN_INNER && !input->is_on_demand
+                          ? plan_from(&graph, input, &plan)
+                          : INFINITY;
         if (cost < least_cost) {
             least_cost = cost;
             *pipeline = plan;

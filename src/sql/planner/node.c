@@ -4,6 +4,7 @@
 #include "sql/planner/overlap.h"
 #include "sql/planner/row_order.h"
 #include "sql/planner/row_set.h"
+#include "sql/planner/walk.h"
 #include "sql/planner/window.h"
 
 static void project(Run *run, Arena *scratch, Node *node, const bool *missing)
@@ -66,6 +67,8 @@ static const char *title_of(const Node *node)
         return "WINDOW";
     case NODE_UNION:
         return "UNION ALL";
+    case NODE_WALK:
+        return "WALK";
     case NODE_OVERLAP:
         return "INTERSECT INTERVALS";
     default:
@@ -98,6 +101,8 @@ bool node_run(Run *run, Node *node, const bool *needed)
             group_run(run, scratch, node);
         else if (node->kind == NODE_WINDOW)
             window_run(run, scratch, node, missing);
+        else if (node->kind == NODE_WALK)
+            walk_run(run, scratch, node, missing);
         else if (node->kind == NODE_OVERLAP)
             overlap_run(run, scratch, node, missing);
         else

@@ -37,8 +37,9 @@ struct Input {
      * Nothing is sorted for it unless the result depends on it. */
     Order order;
 
-    /* For a correlated subquery, whose node waits until it is known which keys will be looked up.
-     * If it has `parameters`, it is told them through that NODE_GIVEN. See join_narrow.h. */
+    /* For a correlated subquery or a walk, whose node waits until it is known which keys will be
+     * looked up. If it has `parameters`, it is told them through that NODE_GIVEN. See
+     * join_narrow.h. */
     bool is_on_demand;
     Node *parameters;
 
@@ -60,6 +61,7 @@ typedef enum {
     NODE_WINDOW,  /* Its columns are the functions of one window, and columns passed through. */
     NODE_UNION,   /* The rows of each arm in turn. */
     NODE_OVERLAP, /* Where intervals from each of its arms meet. */
+    NODE_WALK,    /* What a function such as descendant_slice finds: see walk.h. */
 } NodeKind;
 
 struct Node {
@@ -73,6 +75,7 @@ struct Node {
     size_t most_rows;     /* More than this stop the run. */
     size_t key_count;     /* NODE_GROUP */
     bool keeps_order;     /* Its groups must come in the order of their first rows. */
+    const Node *starts;   /* NODE_WALK */
     bool feeds_window;    /* Of the same SELECT. */
     const Window *window; /* NODE_WINDOW */
     VEC(Node *) arms;     /* NODE_UNION and NODE_OVERLAP */

@@ -223,7 +223,11 @@ static Ast *parse_bracketed(Parser *parser, AstKind if_subquery)
     parser_expect(parser, "(");
     AstList items = parse_expressions(parser);
     parser_expect(parser, ")");
-    return items.len == 1 ? items.items[0] : leaf(parser, AST_UNKNOWN, "a row value");
+    if (items.len == 1)
+        return items.items[0];
+    Ast *row = leaf(parser, AST_ROW, NULL);
+    row->args = items;
+    return row;
 }
 
 static Ast *parse_operand(Parser *parser)

@@ -108,7 +108,7 @@ static Stream *prune(Arena *arena, const Stream *stream, ExprList *used)
     return pruned;
 }
 
-static void open_inputs(Run *run, Arena *arena, const Stream *stream, ExprList used)
+void pipeline_open_inputs(Run *run, Arena *arena, const Stream *stream, ExprList used)
 {
     Input *const *inputs = stream->inputs.items;
     for (size_t i = 0; i < stream->inputs.len; i++) {
@@ -314,7 +314,7 @@ Pipeline *pipeline_open(Run *run, Arena *arena, const Stream *stream, ExprList o
     if (pipeline->stream->inputs.len > STREAM_MAX_INPUTS)
         run_stop(run, "a join of very many tables");
     if (!run_is_stopped(run))
-        open_inputs(run, arena, pipeline->stream, used);
+        pipeline_open_inputs(run, arena, pipeline->stream, used);
     if (run_is_stopped(run) || !join_order_choose(pipeline))
         return NULL;
 

@@ -56,6 +56,8 @@ typedef struct {
 /* Runs the nodes that the stream reads, and builds its indexes. `outputs` is all that will be
  * evaluated on its rows. NULL if the run has stopped. */
 Pipeline *pipeline_open(Run *run, Arena *arena, const Stream *stream, ExprList outputs);
+/* The first part of that, after which `used` can be evaluated on any of the inputs' rows. */
+void pipeline_open_inputs(Run *run, Arena *arena, const Stream *stream, ExprList used);
 /* Over one input that is open already. */
 Pipeline *pipeline_scan(Run *run, Arena *arena, Input *input, ExprList filters);
 Pipeline *pipeline_replay(Run *run, Arena *arena, const RowSet *rows);

@@ -47,7 +47,8 @@ static bool reads_computed_rows(const Stream *stream)
 {
     for (size_t i = 0; i < stream->inputs.len; i++) {
         const Input *input = stream->inputs.items[i];
-        if (input->join == JOIN_FIRST || (input->node && input->node->kind != NODE_GIVEN))
+        if (input->join == JOIN_FIRST ||
+            (input->node && input->node->kind != NODE_GIVEN && !input->is_on_demand))
             return true;
     }
     return false;

@@ -28,6 +28,7 @@ typedef enum {
     AST_CALL,
     AST_IN_LIST, /* What is looked for, then the list. */
     AST_IN_SELECT,
+    AST_ROW, /* Several values in brackets. */
     AST_SUBQUERY,
     AST_EXISTS,
 } AstKind;

@@ -230,6 +230,11 @@ class Maker:
         keyed = f"FROM {table} WHERE {self.link(outer, inner, may_range=False)}"
         bounded = f"{number} {self.pick(['<', '>='])} {self.column(outer, 'ik')}"
         compared = f"{self.column(outer, 'ik')} {self.pick(COMPARISONS)}"
+        if not self.is_exact and self.chance(0.15):  # SQLite may run it as a join.
+            sought, listed = (
+                f"{self.column(scope, 'k')}, {self.column(scope, 't')}" for scope in (outer, inner)
+            )
+            return f"({sought}) IN (SELECT {listed} {rest})"
         return self.pick(
             [
                 f"{self.column(outer, 'k')} {self.pick(['', 'NOT'])} IN (SELECT {number} {rest})",

@@ -4,6 +4,7 @@ import signal
 
 import pytest
 import random_queries
+from support.sql_trace import small_trace
 
 COUNT = 150
 OFF, ALWAYS = {"SONDE_PLANNER": "off"}, {"SONDE_PLANNER": "always"}
@@ -82,6 +83,8 @@ CASES = {
     "SELECT sum(dur = '3'), sum(numeral = 7), sum(dur IN ('1', '2')) FROM a": "COLUMNAR",
     "SELECT count(*) FROM a WHERE dur > 3 AND name = 'DRAW' COLLATE NOCASE": "COLUMNAR",
     "SELECT f.name, count(*) FROM longer(50) f JOIN a USING (utid) GROUP BY 1": "SCAN b",
+    "SELECT sum(id) FROM a WHERE (utid, dur) IN (SELECT utid, max(dur) FROM a GROUP BY 1)": "LOOK UP",
+    "SELECT count(*) FROM v WHERE thread = 'draw 1'": "0,JOIN c",
     "SELECT * FROM meeting": "COLUMNAR INTERSECT INTERVALS",
     # A part at a time.
     "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 3 FROM n WHERE i < 20) "
@@ -96,6 +99,12 @@ CASES = {
     "SELECT sum(abs(huge) * 99) FROM a": "LEFT TO SQLITE, because of an overflow",
     "SELECT count(*) FROM a WHERE dur = '03'": "because of a comparison of text with a number",
     "SELECT id, max(DISTINCT dur) FROM a GROUP BY utid": "because of a bare column",
+    "SELECT * FROM (SELECT CAST(NULL AS REAL) UNION ALL SELECT dur FROM a) ORDER BY 1 LIMIT 9": (
+        "because of a UNION of different types"
+    ),
+    "SELECT x FROM a, (SELECT CAST(NULL AS INT) x UNION SELECT value FROM b) WHERE id = 1": (
+        "because of a UNION of different types"
+    ),
     "SELECT count(*) AND 0 FROM a": "because of AND",
     "SELECT sum(iif(name = 'x' COLLATE NOCASE, '', name) = 'DRAW') FROM a": "because of COLLATE",
     "SELECT count(*) FROM (SELECT '[9]' json FROM a) "
@@ -142,6 +151,27 @@ def test_what_a_script_redefines_is_heeded(run, change):
       SELECT sum(name LIKE 'draw%'), sum(abs(dur)) FROM a;
       SELECT count(*) FROM a JOIN plain ON plain.name = a.name"""
     assert run(sql).stdout == run(sql, OFF).stdout != ""
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT s.name, d.* FROM slice s, descendant_slice(s.id) d",
+        "SELECT s.name, a.name FROM slice s LEFT JOIN ancestor_slice(s.parent_id) a ON a.dur > 9",
+        "SELECT (SELECT group_concat(name) FROM ancestor_slice(s.id)) FROM slice s",
+        "SELECT (SELECT name FROM ancestor_slice(s.id) ORDER BY depth DESC LIMIT 1) FROM slice s",
+        "SELECT name FROM slice s WHERE NOT EXISTS (SELECT 1 FROM following_flow(s.id))",
+    ],
+    ids=range(5),
+)
+def test_a_walk_from_each_row_is_planned(sonde, sql):
+    trace = sonde.write("small.pftrace", small_trace())
+    ours, theirs, plan = (
+        sonde.run("query", trace, text, "--format", "csv", env=env).stdout
+        for text, env in ((sql, ALWAYS), (sql, OFF), (f"EXPLAIN QUERY PLAN {sql}", ALWAYS))
+    )
+    assert ours == theirs and len(ours.splitlines()) > 2
+    assert "COLUMNAR WALK" in plan and "SQLITE" not in plan
 
 
 def test_a_temporary_table_that_hides_nothing_leaves_the_planner_on(run):
