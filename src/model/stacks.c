@@ -3,6 +3,8 @@
 #include "base/intmap.h"
 #include "model/notes.h"
 
+enum { USUAL_DEPTH = 256 };
+
 /* Gives rows to keys of any size. */
 typedef struct {
     StrPool *keys;
@@ -18,7 +20,17 @@ struct Stacks {
      * two share a 64-bit hash in one recording of 400,000. */
     IntMap callsites;
     VEC(uint64_t) path_hashes; /* By callsite. */
+    uint64_t factors[USUAL_DEPTH];
 };
+
+/* Odd, and otherwise as good as random: SplitMix64. */
+static uint64_t factor_of_depth(size_t depth)
+{
+    uint64_t bits = (depth + 1) * 0x9e3779b97f4a7c15U;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+    return (bits ^ bits >> 31) | 1;
+}
 
 Stacks *stacks_new(Arena *arena, Model *model)
 {
@@ -27,6 +39,8 @@ Stacks *stacks_new(Arena *arena, Model *model)
     stacks->model = model;
     stacks->mappings.keys = strpool_new(arena);
     stacks->frames.keys = strpool_new(arena);
+    for (size_t depth = 0; depth < USUAL_DEPTH; depth++)
+        stacks->factors[depth] = factor_of_depth(depth);
     return stacks;
 }
 
@@ -78,14 +92,11 @@ RowId stacks_frame(Stacks *stacks, RowId mapping, uint64_t rel_pc, StrId name)
 }
 
 /* A path's hash is the sum of these, so its frames need not wait for each other, and a caller's
- * hash follows by subtraction. A sum needs terms that are mixed more than once. */
-static uint64_t path_term(RowId frame, size_t depth)
+ * hash follows by subtraction. With a random factor for each depth, this is multilinear hashing. */
+static inline uint64_t path_term(const Stacks *stacks, RowId frame, size_t depth)
 {
-    /* SplitMix64. */
-    uint64_t bits = intmap_pair((uint32_t)depth, frame) + 0x9e3779b97f4a7c15U;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
-    return bits ^ bits >> 31;
+    uint64_t factor = LIKELY(depth < USUAL_DEPTH) ? stacks->factors[depth] : factor_of_depth(depth);
+    return ((uint64_t)frame + 1) * factor;
 }
 
 static RowId add_callsite(Stacks *stacks, CallsiteRow callsite, uint64_t path)
@@ -111,30 +122,39 @@ RowId stacks_callsite(Stacks *stacks, RowId parent, RowId frame)
     bool is_root = parent == NO_ROW;
     int64_t depth = is_root ? 0 : stack_profile_callsite_depth(stacks->model, parent) + 1;
     uint64_t path =
-        (is_root ? 0 : stacks->path_hashes.items[parent]) + path_term(frame, (size_t)depth);
+        (is_root ? 0 : stacks->path_hashes.items[parent]) + path_term(stacks, frame, (size_t)depth);
     RowId row = find_callsite(stacks, path);
     return row != NO_ROW ? row : add_callsite(stacks, (CallsiteRow){depth, parent, frame}, path);
 }
 
-/* Unless this is inlined first, GCC takes it for a call without effect and drops it. */
-__attribute__((always_inline)) static inline void prefetch_callsite(const Stacks *stacks,
-                                                                    uint64_t path)
-{
-    const IntMap *map = &stacks->callsites;
-    if (map->slots)
-        __builtin_prefetch(&map->slots[hash_u64(path) & map->mask]);
-}
-
-StackPath stacks_prepare_path(const Stacks *stacks, const RowId *frames, size_t count)
+void stacks_prepare_path(const Stacks *stacks, const RowId *frames, size_t count, StackPath *path)
 {
     count = MIN_OF(count, (size_t)STACKS_MAX_DEPTH);
     uint64_t hash = 0;
     for (size_t at = 0; at < count; at++)
-        hash += path_term(frames[at], count - 1 - at);
-    prefetch_callsite(stacks, hash);
-    if (count > 1)
-        prefetch_callsite(stacks, hash - path_term(frames[0], count - 1));
-    return (StackPath){frames, count, hash};
+        hash += path_term(stacks, frames[at], count - 1 - at);
+    *path = (StackPath){frames, count, hash};
+}
+
+/* Prefetches overlap only while they follow each other closely, since each may have to wait for
+ * its page's address. A new path also asks for its callers. */
+void stacks_prefetch_paths(const Stacks *stacks, const StackPath *paths, size_t count)
+{
+    enum { CALLERS = 3 };
+    const IntMap *map = &stacks->callsites;
+    if (!map->slots)
+        return;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&map->slots[hash_u64(paths[i].hash) & map->mask]);
+    for (const StackPath *path = paths; path < paths + count; path++) {
+        if (find_callsite(stacks, path->hash) != NO_ROW)
+            continue;
+        uint64_t hash = path->hash;
+        for (size_t at = 0; at < CALLERS && at + 1 < path->count; at++) {
+            hash -= path_term(stacks, path->frames[at], path->count - 1 - at);
+            __builtin_prefetch(&map->slots[hash_u64(hash) & map->mask]);
+        }
+    }
 }
 
 /* Finds the longest part that is known, from the root, and adds the rest. */
@@ -144,10 +164,10 @@ RowId stacks_finish_path(Stacks *stacks, const StackPath *path)
     RowId row = NO_ROW;
     size_t missing = 0;
     for (; missing < path->count && (row = find_callsite(stacks, hash)) == NO_ROW; missing++)
-        hash -= path_term(path->frames[missing], path->count - 1 - missing);
+        hash -= path_term(stacks, path->frames[missing], path->count - 1 - missing);
     while (missing-- > 0) {
         size_t depth = path->count - 1 - missing;
-        hash += path_term(path->frames[missing], depth);
+        hash += path_term(stacks, path->frames[missing], depth);
         row = add_callsite(stacks, (CallsiteRow){(int64_t)depth, row, path->frames[missing]}, hash);
     }
     return row;
@@ -155,7 +175,8 @@ RowId stacks_finish_path(Stacks *stacks, const StackPath *path)
 
 RowId stacks_path(Stacks *stacks, const RowId *frames, size_t count)
 {
-    StackPath path = stacks_prepare_path(stacks, frames, count);
+    StackPath path;
+    stacks_prepare_path(stacks, frames, count, &path);
     return stacks_finish_path(stacks, &path);
 }
 

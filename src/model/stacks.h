@@ -24,15 +24,16 @@ RowId stacks_callsite(Stacks *stacks, RowId parent, RowId frame);
  * A stack that was seen before costs one lookup, however deep it is. */
 RowId stacks_path(Stacks *stacks, const RowId *frames, size_t count);
 
-/* stacks_path in two steps. The first starts to fetch what the second needs from memory, so an
- * importer that keeps a few stacks between them never waits for it. `frames` is borrowed. */
+/* stacks_path in steps, for many stacks at once. The second fetches from memory what the third
+ * needs. `frames` is borrowed. */
 typedef struct {
     const RowId *frames;
     size_t count;
     uint64_t hash;
 } StackPath;
 
-StackPath stacks_prepare_path(const Stacks *stacks, const RowId *frames, size_t count);
+void stacks_prepare_path(const Stacks *stacks, const RowId *frames, size_t count, StackPath *path);
+void stacks_prefetch_paths(const Stacks *stacks, const StackPath *paths, size_t count);
 RowId stacks_finish_path(Stacks *stacks, const StackPath *path);
 
 /* What a library's path suggests, for formats that do not say. */

@@ -9,7 +9,7 @@ Frames frames_new(Arena *arena, Stacks *stacks, const Embedded *embedded)
         .model = embedded->model,
         .stacks = stacks,
         .embedded = embedded,
-        .cache = ARENA_ARRAY(arena, CachedFrame, (size_t)1 << FRAME_CACHE_BITS),
+        .cache = ARENA_ARRAY(arena, CachedFrame, (size_t)2 << FRAME_CACHE_BITS),
     };
 }
 
@@ -95,6 +95,21 @@ RowId frames_in_map(Frames *frames, PerfMap *map, uint64_t address)
     if (map->row == NO_ROW)
         add_mapping(frames, map);
     return stacks_frame(frames->stacks, map->row, address - map->bias, NO_STR);
+}
+
+/* What is pushed out waits in a second table, so that two busy addresses can share an entry. */
+void frames_fill_entry(Frames *frames, const AddressSpace *space, uint64_t address)
+{
+    CachedFrame *entry = frames_entry(frames, space, address);
+    CachedFrame *spare = entry + ((size_t)1 << FRAME_CACHE_BITS), found = *spare;
+    if (found.address != address || found.version != space->version + 1) {
+        PerfMap *map = space_find(space, address);
+        found = (CachedFrame){.address = address,
+                              .version = space->version + 1,
+                              .frame = map ? frames_in_map(frames, map, address) : NO_ROW};
+    }
+    *spare = *entry;
+    *entry = found;
 }
 
 static const Symbol *find_in(const Frames *frames, StrId path, const PerfMap *map, uint64_t address)

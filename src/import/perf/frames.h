@@ -51,16 +51,15 @@ static inline CachedFrame *frames_entry(const Frames *frames, const AddressSpace
     return &frames->cache[hash >> (64 - FRAME_CACHE_BITS)];
 }
 
+/* For an address that is not in its entry: puts it there. */
+void frames_fill_entry(Frames *frames, const AddressSpace *space, uint64_t address);
+
 /* The frame of an address; NO_ROW where nothing is mapped. */
 static inline RowId frames_find(Frames *frames, const AddressSpace *space, uint64_t address)
 {
-    uint32_t version = space->version + 1;
-    CachedFrame *entry = frames_entry(frames, space, address);
-    if (UNLIKELY(entry->address != address || entry->version != version)) {
-        PerfMap *map = space_find(space, address);
-        *entry =
-            (CachedFrame){address, version, map ? frames_in_map(frames, map, address) : NO_ROW};
-    }
+    const CachedFrame *entry = frames_entry(frames, space, address);
+    if (UNLIKELY(entry->address != address || entry->version != space->version + 1))
+        frames_fill_entry(frames, space, address);
     return entry->frame;
 }
 

@@ -1,7 +1,7 @@
 #include "import/perf/sample_store.h"
 
-/* How many samples ahead a callsite is fetched from memory. */
-enum { LOOK_AHEAD = 8 };
+/* How many samples have their callsites fetched from memory together. */
+enum { GROUP = 64 };
 
 struct SampleStore {
     Model *model;
@@ -37,16 +37,16 @@ static void add_entry(SampleStore *store, const SampleEntry *entry, const StackP
 
 void sample_store_add(SampleStore *store, const SampleBatch *batch)
 {
-    StackPath paths[LOOK_AHEAD];
-    const SampleEntry *entries = batch->entries.items;
-    for (size_t at = 0; at < batch->entries.len + LOOK_AHEAD; at++) {
-        StackPath *path = &paths[at % LOOK_AHEAD];
-        if (at >= LOOK_AHEAD)
-            add_entry(store, &entries[at - LOOK_AHEAD], path);
-        if (at < batch->entries.len)
-            *path =
-                stacks_prepare_path(store->stacks, batch->frames.items + entries[at].first_frame,
-                                    entries[at].frame_count);
+    StackPath paths[GROUP];
+    for (size_t first = 0; first < batch->entries.len; first += GROUP) {
+        const SampleEntry *entries = batch->entries.items + first;
+        size_t count = MIN_OF(batch->entries.len - first, (size_t)GROUP);
+        for (size_t i = 0; i < count; i++)
+            stacks_prepare_path(store->stacks, batch->frames.items + entries[i].first_frame,
+                                entries[i].frame_count, &paths[i]);
+        stacks_prefetch_paths(store->stacks, paths, count);
+        for (size_t i = 0; i < count; i++)
+            add_entry(store, &entries[i], &paths[i]);
     }
 }
 
