@@ -291,6 +291,25 @@ static uint32_t extend_java(const ProfileReader *reader, uint32_t stack, JavaEnd
     return caller.in_java ? end->without_art : extend(reader, stack, frame);
 }
 
+/* Callsites are mostly numbered in the order in which samples first reach them, so those just
+ * after this one are read next. */
+static void prefetch_after(const ProfileReader *reader, RowId callsite)
+{
+    enum { SOON = 8, LATER = 2 * SOON };
+    const Model *model = reader->model;
+    const ProfileFrames *frames = reader->frames;
+    if (stack_profile_callsite_row_count(model) - callsite <= LATER)
+        return;
+    RowId later_caller = stack_profile_callsite_parent_id(model, callsite + LATER);
+    RowId caller = stack_profile_callsite_parent_id(model, callsite + SOON);
+    if (later_caller != NO_ROW)
+        __builtin_prefetch(&frames->stacks[later_caller]);
+    const Frame *frame = &frames->frames[stack_profile_callsite_frame_id(model, callsite + SOON)];
+    if (caller != NO_ROW && frames->stacks[caller] && frame->count)
+        profile_prefetch_stack(reader->profile, frames->stacks[caller] - 1,
+                               frames->inlined.items[frame->first]);
+}
+
 static uint32_t read_unread(ProfileReader *reader, RowId callsite)
 {
     const Model *model = reader->model;
@@ -306,6 +325,7 @@ static uint32_t read_unread(ProfileReader *reader, RowId callsite)
         end = frames->java_ends[caller];
     while (frames->unread.len > 0) {
         RowId next = frames->unread.items[--frames->unread.len];
+        prefetch_after(reader, next);
         const Frame *frame = read_frame(reader, stack_profile_callsite_frame_id(model, next));
         if (frames->java_ends) {
             stack = extend_java(reader, stack, end, frame, &end);

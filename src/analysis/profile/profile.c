@@ -1,5 +1,6 @@
 #include "analysis/profile/profile.h"
 
+#include "analysis/profile/source.h"
 #include "base/guard.h"
 
 Profile *profile_new(Arena *arena)
@@ -50,6 +51,13 @@ uint32_t profile_stack(Profile *profile, uint32_t parent, uint32_t function)
         VEC_PUSH(profile->arena, &profile->stacks, (ProfileStack){parent, function});
     }
     return (uint32_t)*index;
+}
+
+void profile_prefetch_stack(const Profile *profile, uint32_t parent, uint32_t function)
+{
+    const IntMap *ids = &profile->stack_ids;
+    if (ids->slots)
+        __builtin_prefetch(&ids->slots[hash_u64(intmap_pair(parent, function)) & ids->mask]);
 }
 
 ProfileMeasure *profile_measure(Profile *profile, Bytes name, Unit unit)

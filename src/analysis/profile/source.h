@@ -38,6 +38,8 @@ bool profile_wants(const ProfileReader *reader, const ProfileMeasure *measure);
 uint32_t profile_read_callsite(ProfileReader *reader, RowId callsite);
 /* Says that it will soon be asked for. */
 void profile_prefetch_callsite(const ProfileReader *reader, RowId callsite);
+/* The same for profile_stack. */
+void profile_prefetch_stack(const Profile *profile, uint32_t parent, uint32_t function);
 
 /* An index of Profile.threads, or PROFILE_FILTERED. `comm` may be NO_STR. Remember the result. */
 uint32_t profile_read_thread(ProfileReader *reader, Utid utid, StrId comm);
