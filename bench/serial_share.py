@@ -4,10 +4,15 @@
 Each sample of CPU time, the kernel's included, belongs to a phase. Within a phase, work is either
 divisible or belongs to a strand: something that only one thread can do at a time, such as an
 ordered stage. A phase takes at least as long as its longest strand, and the serial share is the
-sum of those. Whatever is not recognised counts as serial. Needs Linux perf.
+sum of those. Whatever is not recognised counts as serial. Sonde runs with the threads that it would
+have on eight cores, however many there are here. Needs Linux perf.
+
+Two speed-ups follow. The lower is Amdahl's, as if nothing ran beside a strand. The higher lets the
+divisible work of a phase run beside its strands, as it does. Neither knows of memory's bandwidth.
 """
 
 import collections
+import os
 import pathlib
 import statistics
 import subprocess
@@ -17,7 +22,7 @@ from typing import Iterator, Optional
 import harness
 
 PERIOD_NS = 250_000
-CORES = (2, 8)
+CORES = 8
 DIVISIBLE = None
 OUTSIDE = "Start and end"
 SUMMARY, FACTS = "Summary", "Summary's facts"
@@ -37,8 +42,9 @@ ROLES = {
     "run_job": (SUMMARY, True),
     "add_share": (SUMMARY, False),
     "add_runs": (FACTS, False),
-    "work_through_stages": ("Second pass", False),
 }
+# A thread that waits for a lock or wakes another holds up no strand.
+WAITING = ("futex", "lll_lock", "pthread_cond", "pthread_mutex")
 
 Profile = dict[str, collections.Counter[Optional[str]]]
 
@@ -48,12 +54,14 @@ def stacks_of(sonde: pathlib.Path, trace: pathlib.Path) -> Iterator[list[tuple[s
     with tempfile.NamedTemporaryFile() as data:
         perf = ["perf", "record", "-q", "-g", "-e", "cpu-clock", "-c", str(PERIOD_NS), "-o", "-"]
         command: harness.Command = [*perf, "--", "sh", "-c", 'exec "$@" >/dev/null 2>&1', "sh"]
-        subprocess.run([*command, sonde, "summary", "--no-cache", trace], stdout=data, check=True)
+        command = [*command, sonde, "summary", "--no-cache", trace]
+        threads = {"SONDE_THREADS": str(CORES)}
+        subprocess.run(command, stdout=data, check=True, env={**os.environ, **threads})
         text = subprocess.check_output(
             ["perf", "script", "-i", data.name, "-F", "ip,sym"], text=True
         )
     for sample in text.strip().split("\n\n"):
-        frames = (line.strip().partition(" ") for line in sample.splitlines())
+        frames = (line.strip().partition(" ") for line in sample.strip().splitlines())
         yield [(address, function.split(".")[0]) for address, _, function in frames]
 
 
@@ -67,6 +75,8 @@ def place_of(stack: list[tuple[str, str]]) -> tuple[str, Optional[str]]:
         if function == "run_job":
             return phase, stack[max(depth - 1, 0)][1]
         return phase, function if is_strand else DIVISIBLE
+    if any(word in function for _, function in stack for word in WAITING):
+        return "Second pass", DIVISIBLE
     return OUTSIDE, "the main thread"
 
 
@@ -97,10 +107,14 @@ def serial_share(phases: Profile) -> float:
     return sum(serial_samples(*each) for each in phases.items()) / total_samples(phases)
 
 
-def speed_up(phases: Profile, cores: int) -> float:
-    """At best, over one core: no core waits unless a strand holds it up."""
+def least_speed_up(share: float) -> float:
+    return 1 / (share + (1 - share) / CORES)
+
+
+def most_speed_up(phases: Profile) -> float:
+    """No core waits unless a strand holds it up."""
     return total_samples(phases) / sum(
-        max(sum(work.values()) / cores, serial_samples(phase, work))
+        max(sum(work.values()) / CORES, serial_samples(phase, work))
         for phase, work in phases.items()
     )
 
@@ -123,11 +137,11 @@ def main() -> None:
             strands = " and ".join(strand for strand, _ in longest_strands(phase, work))
             times = milliseconds(sum(work.values())), milliseconds(serial_samples(phase, work))
             details.append((trace.stem, phase, *times, "" if phase == FACTS else strands))
-        gains = (f"{speed_up(phases, cores):.1f}" for cores in CORES)
-        totals.append((trace.stem, milliseconds(total_samples(phases)), f"{share:.0%}", *gains))
+        gain = f"{least_speed_up(share):.1f} to {most_speed_up(phases):.1f}"
+        totals.append((trace.stem, milliseconds(total_samples(phases)), f"{share:.0%}", gain))
     harness.print_table(("Trace", "Phase", "CPU time", "Serial", "Longest strand"), details)
-    gains = (f"Times faster on {cores} cores, at best" for cores in CORES)
-    harness.print_table(("Trace", "CPU time", "Serial share", *gains), totals)
+    gain = f"Times faster on {CORES} cores than on one"
+    harness.print_table(("Trace", "CPU time", "Serial share", gain), totals)
 
 
 if __name__ == "__main__":
