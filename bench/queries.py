@@ -85,6 +85,14 @@ QUERIES = {
     "Slices by an argument": """
         SELECT extract_arg(arg_set_id, 'destination process') pid, count(*) n FROM slice
         GROUP BY pid ORDER BY n DESC, pid LIMIT 20""",
+    "One process's main thread": """
+        SELECT name, count(*) n, sum(dur) total FROM thread_slice
+        WHERE process_name = 'com.android.systemui' AND is_main_thread
+        GROUP BY name ORDER BY total DESC, name LIMIT 20""",
+    "Slices inside each frame": """
+        SELECT d.name, count(*) n FROM slice s, descendant_slice(s.id) d
+        WHERE s.name GLOB 'Choreographer#doFrame*'
+        GROUP BY d.name ORDER BY n DESC, d.name LIMIT 20""",
 }
 VIEWS = "INCLUDE PERFETTO MODULE slices.with_context;"
 # The trace processor makes a module's tables only once, so it runs these once.

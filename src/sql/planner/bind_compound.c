@@ -1,10 +1,10 @@
 /* UNION, INTERSECT and EXCEPT. */
 #include "sql/planner/binder.h"
 
-/* As opposed to CAST(NULL AS REAL), say. A trial takes what it has put off for a null. */
-static bool is_plain_null(const Binder *binder, const Expr *column)
+/* As opposed to CAST(NULL AS REAL), say. */
+static bool is_plain_null(const Expr *column)
 {
-    return column->type == TYPE_NULL && (column->affinity == AFFINITY_NONE || binder->has_put_off);
+    return column->type == TYPE_NULL && column->affinity == AFFINITY_NONE;
 }
 
 /* A column of a NODE_UNION only stands for the type and affinity of its arms. */
@@ -22,8 +22,8 @@ static void add_arm(Binder *binder, Node *all, Bound bound)
         CellType type = type_of_either(column->type, added->type);
         /* In a subquery, whether SQLite applies the first arm's affinity to the others depends on
          * how it plans the query around it. So it cannot even be asked for the subquery alone. */
-        bool is_mixed = binder->depth > 1 && column->type != added->type &&
-                        !is_plain_null(binder, column) && !is_plain_null(binder, added);
+        bool is_mixed = binder->depth > 1 && !binder->has_put_off && column->type != added->type &&
+                        !is_plain_null(column) && !is_plain_null(added);
         if (is_mixed && (column->affinity != AFFINITY_NONE || added->affinity != AFFINITY_NONE))
             run_stop(binder->run, "a UNION of different types");
         if (is_mixed)

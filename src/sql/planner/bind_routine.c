@@ -39,12 +39,10 @@ static Expr *argument_for(Run *run, const RoutineSlot *parameter, Expr *value)
         AFFINITY_NONE);
 }
 
-/* A binder for the body, which sees nothing of the caller's but the arguments. SQLite could run no
- * part of it alone, for want of those. */
+/* A binder for the body, which sees nothing of the caller's but the arguments. */
 static Binder enter_body(const Binder *binder, const Routine *routine, ExprList args)
 {
     Binder inside = *binder;
-    inside.may_delegate = false;
     inside.routine_depth++;
     inside.expression_depth = 0;
     inside.arguments = (ColumnList){0};
@@ -137,11 +135,14 @@ bool bind_table_routine(Binder *binder, const WithScope *with, const FromItem *i
     Binder inside = enter_body(binder, routine, args);
     Bound body = bind_select(
         &inside, NULL, syntax_parse(run->arena, tokens_of_statement(run->arena, routine->sql)));
+    if (body.columns.len != routine->columns.len)
+        binder_decline(&inside, "a table that has changed since the function was defined");
     ColumnList columns = {0};
     for (size_t i = 0; i < routine->columns.len && !inside.declined; i++) {
         const RoutineSlot *slot = &routine->columns.items[i];
         Expr *value = body.columns.items[slot->position].value;
-        if (value->type != types[slot->holds] && value->type != TYPE_NULL)
+        /* A trial does not know the type of what it has put off. */
+        if (value->type != types[slot->holds] && value->type != TYPE_NULL && !inside.has_put_off)
             binder_decline(&inside, "a column of another type");
         VEC_PUSH(run->arena, &columns,
                  (Column){.name = slot->name,

@@ -24,7 +24,7 @@ typedef struct {
     bool is_trial, may_delegate;
 
     const char *declined; /* What for. */
-    bool has_put_off;     /* The trial left something out, so its plan must not be run. */
+    bool has_put_off;     /* The trial left something out, so its types are guesses. */
     bool has_subquery;    /* In an expression, and standing alone. */
     size_t most_rows;     /* Of any table. */
     size_t depth, steps;

@@ -28,7 +28,7 @@ typedef struct {
     Cell *results;
 } Calling;
 
-static int bind_operand(sqlite3_stmt *statement, int number, Value value)
+int call_bind(sqlite3_stmt *statement, int number, Value value)
 {
     if (value.type == VALUE_INT)
         return sqlite3_bind_int64(statement, number, value.integer);
@@ -46,7 +46,7 @@ static Cell ask(Run *run, const Expr *expr, Cell *const *operands)
     bool ok = true;
     for (size_t i = 0; ok && i < expr->args.len; i++) {
         Typed operand = cell_typed(run, expr->args.items[i]->type, *operands[i]);
-        ok = bind_operand(statement, (int)i + 1, cell_to_value(run, operand)) == SQLITE_OK;
+        ok = call_bind(statement, (int)i + 1, cell_to_value(run, operand)) == SQLITE_OK;
     }
     Value value;
     Error err;

@@ -18,6 +18,9 @@ Call *call_new(Run *run, const char *sql, size_t operand_count);
 /* Whether SQLite takes it for a function of one row, as opposed to an aggregate. */
 bool call_is_scalar(Run *run, const char *sql);
 
+/* Gives SQLite's code. Text is borrowed. */
+int call_bind(sqlite3_stmt *statement, int number, Value value);
+
 /* Gives null for the rows whose `wanted`, unless that is NULL, is zero. */
 void call_evaluate(Run *run, const Expr *expr, Cell *const *operands, const Cell *wanted,
                    size_t count, Cell *results);

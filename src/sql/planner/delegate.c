@@ -1,6 +1,7 @@
 #include "sql/planner/delegate.h"
 
 #include "sql/lang/prepare.h"
+#include "sql/planner/call.h"
 #include "sql/planner/planner.h"
 
 enum { MOST_OF_FEW_ROWS = 250000, MOST_OF_ALL_ROWS = 100000000 };
@@ -83,6 +84,20 @@ static bool may_be_misread(const Binder *binder, Tokens table)
     return false;
 }
 
+/* In the body of a table function, where they are constants. */
+static void give_arguments(const Binder *binder, sqlite3_stmt *query)
+{
+    Run *run = binder->run;
+    for (size_t i = 0; i < binder->arguments.len; i++) {
+        Column argument = binder->arguments.items[i];
+        int number =
+            sqlite3_bind_parameter_index(query, arena_printf(run->arena, "$%s", argument.name));
+        Typed value = cell_typed(run, argument.value->type, argument.value->constant);
+        if (number > 0 && call_bind(query, number, cell_to_value(run, value)) != SQLITE_OK)
+            run_stop(run, "a subquery that failed");
+    }
+}
+
 bool delegate_table(Binder *binder, const WithScope *with, Tokens table, Delegation wanted,
                     Bound *bound)
 {
@@ -98,6 +113,7 @@ bool delegate_table(Binder *binder, const WithScope *with, Tokens table, Delegat
     Received *received = ARENA_ARRAY(scratch, Received, count);
     binder->has_put_off |= binder->is_trial;
     if (query && !binder->is_trial) {
+        give_arguments(binder, query);
         receive_rows(run, query, wanted, received, node);
         run_note(run, "SQLITE SUBQUERY, for %s (%zu rows)",
                  binder->declined ? binder->declined : "its own table", node->row_count);

@@ -122,6 +122,7 @@ class Maker:
         def test():
             return self.condition(scope, depth - 1)
 
+        own_function = "half" if self.tables is GENERATED else "pow"
         shared = [
             lambda: f"CASE WHEN {test()} THEN {like()} WHEN {test()} THEN {like()} END",
             lambda: f"CASE {like('i')} WHEN 1 THEN {like()} ELSE {like()} END",
@@ -144,7 +145,7 @@ class Maker:
                 lambda: f"{like('i')} / 1e3",
                 lambda: f"{self.pick(['round', 'abs', 'floor', 'sqrt', 'ln'])}({like()})",
                 lambda: f"round({like()}, {self.pick([0, 1, 1, 3])})",
-                lambda: f"{'half' if self.tables is GENERATED else 'pow'}({like()}, {like('i')})",
+                lambda: f"{own_function}(({like()}) + 0, ({like('i')}) + 0)",
                 lambda: f"pow({like()}, 2)",
                 lambda: f"CAST({like('i')} AS REAL)",
                 lambda: f"coalesce({like()}, 0)",

@@ -174,6 +174,16 @@ def test_a_walk_from_each_row_is_planned(sonde, sql):
     assert "COLUMNAR WALK" in plan and "SQLITE" not in plan
 
 
+def test_sqlite_runs_a_part_of_a_function_with_its_arguments(run):
+    before = """CREATE PERFETTO FUNCTION every(step LONG) RETURNS TABLE(i LONG, n LONG) AS
+      WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + $step FROM n WHERE i < 20)
+      SELECT i, count(*) n FROM n JOIN a ON utid = i GROUP BY i;"""
+    sql = "SELECT * FROM every(7)"
+    assert "SCAN a (4401 rows)" in plan_of(run, sql, before=before)
+    script = random_queries.TABLES + before + sql
+    assert run(script).stdout == run(script, OFF).stdout != ""
+
+
 def test_a_temporary_table_that_hides_nothing_leaves_the_planner_on(run):
     before = "CREATE TEMP TABLE few AS SELECT 3 utid; CREATE TEMP VIEW own AS SELECT * FROM a;"
     sql = "SELECT sum(dur) FROM own JOIN few USING (utid)"

@@ -42,12 +42,19 @@ round(100.0 * awake_runtime / _awake_dur!($start, $length), $digits)
 -- A run that crosses into the next period is split there.
 CREATE PERFETTO MACRO _utilization_by_period(runs TableOrSubquery, period Expr)
 RETURNS TableOrSubquery AS (
-  WITH RECURSIVE piece(period_start, run_start, run_end) AS (
-    SELECT ts - ts % $period, ts, ts + dur FROM $runs WHERE dur >= 0 AND $period > 0
+  WITH RECURSIVE first_piece AS NOT MATERIALIZED (
+    SELECT ts - ts % $period AS period_start, ts AS run_start, ts + dur AS run_end
+    FROM $runs
+    WHERE dur >= 0 AND $period > 0),
+  -- Recursion is slow, so it gets only the few runs that go on into another period.
+  later_piece(period_start, run_end) AS (
+    SELECT period_start + $period, run_end FROM first_piece WHERE run_end > period_start + $period
     UNION ALL
-    SELECT period_start + $period, period_start + $period, run_end
-    FROM piece
-    WHERE run_end > period_start + $period)
+    SELECT period_start + $period, run_end FROM later_piece WHERE run_end > period_start + $period),
+  piece AS (
+    SELECT * FROM first_piece
+    UNION ALL
+    SELECT period_start, period_start, run_end FROM later_piece)
   SELECT ts, busy / (1.0 * $period * (SELECT max(cpu) + 1 FROM sched)) AS utilization,
     busy / (1.0 * $period) AS unnormalized_utilization
   FROM (
