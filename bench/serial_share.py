@@ -14,39 +14,49 @@ divisible work of a phase run beside its strands, as it does. Neither knows of m
 import collections
 import os
 import pathlib
-import statistics
 import subprocess
 import tempfile
-from typing import Iterator, Optional
+from typing import Iterator, NamedTuple, Optional
 
 import harness
 
 PERIOD_NS = 250_000
 CORES = 8
 DIVISIBLE = None
-OUTSIDE = "Start and end"
+OUTSIDE, FIRST, SECOND = "Start and end", "First pass", "Second pass"
 SUMMARY, FACTS = "Summary", "Summary's facts"
-# By the innermost of these functions on a sample's stack: its phase, and whether it is a strand.
+
+
+class Role(NamedTuple):
+    phase: str
+    is_strand: bool
+    step: str
+
+
+# By the innermost of these functions on a sample's stack.
 ROLES = {
-    "read_ahead": ("First pass", False),
-    "read_part": ("First pass", True),
-    "take_round": ("Second pass", True),
-    "decode_round": ("Second pass", False),
-    "pass_on_pieces": ("Second pass", True),
-    "sort_window": ("Second pass", False),
-    "replay_window": ("Second pass", True),
-    "write_thread_states": ("Second pass", True),
-    "write_cpu_turns": ("Second pass", True),
-    "warm": ("Second pass", True),
-    "prepare_fact": (FACTS, True),
-    "run_job": (SUMMARY, True),
-    "add_share": (SUMMARY, False),
-    "add_runs": (FACTS, False),
+    "read_ahead": Role(FIRST, False, "Read the file and open its packets"),
+    "read_part": Role(FIRST, True, "Index packets and queue track events"),
+    "take_round": Role(SECOND, True, "Sort by time"),
+    "decode_round": Role(SECOND, False, "Decode kernel events"),
+    "pass_on_pieces": Role(SECOND, True, "Sort by time"),
+    "sort_window": Role(SECOND, False, "Sort by time"),
+    "replay_window": Role(SECOND, True, "Settle threads; fill slices and counters"),
+    "write_thread_states": Role(SECOND, True, "Fill thread_state"),
+    "write_cpu_turns": Role(SECOND, True, "Fill sched"),
+    "warm": Role(SECOND, True, "Fault pages in ahead"),
+    "prepare_fact": Role(FACTS, True, SUMMARY),
+    "run_job": Role(SUMMARY, True, SUMMARY),
+    "add_share": Role(SUMMARY, False, SUMMARY),
+    "add_runs": Role(FACTS, False, SUMMARY),
 }
+UNKNOWN = Role(OUTSIDE, True, OUTSIDE)
 # A thread that waits for a lock or wakes another holds up no strand.
+WAITS = Role(SECOND, False, "Hand work to other threads")
 WAITING = ("futex", "lll_lock", "pthread_cond", "pthread_mutex")
 
 Profile = dict[str, collections.Counter[Optional[str]]]
+Steps = collections.Counter[str]
 
 
 def stacks_of(sonde: pathlib.Path, trace: pathlib.Path) -> Iterator[list[tuple[str, str]]]:
@@ -65,28 +75,30 @@ def stacks_of(sonde: pathlib.Path, trace: pathlib.Path) -> Iterator[list[tuple[s
         yield [(address, function.split(".")[0]) for address, _, function in frames]
 
 
-def place_of(stack: list[tuple[str, str]]) -> tuple[str, Optional[str]]:
+def place_of(stack: list[tuple[str, str]]) -> tuple[Role, Optional[str]]:
     for depth, (address, function) in enumerate(stack):
         if function not in ROLES:
             continue
-        phase, is_strand = ROLES[function]
+        role = ROLES[function]
         if function == "prepare_fact":
-            return phase, f"the fact at {address}"
+            return role, f"the fact at {address}"
         if function == "run_job":
-            return phase, stack[max(depth - 1, 0)][1]
-        return phase, function if is_strand else DIVISIBLE
+            return role, stack[max(depth - 1, 0)][1]
+        return role, function if role.is_strand else DIVISIBLE
     if any(word in function for _, function in stack for word in WAITING):
-        return "Second pass", DIVISIBLE
-    return OUTSIDE, "the main thread"
+        return WAITS, DIVISIBLE
+    return UNKNOWN, "the main thread"
 
 
-def profile(sonde: pathlib.Path, trace: pathlib.Path) -> Profile:
-    """Samples by phase and strand."""
+def profile(sonde: pathlib.Path, trace: pathlib.Path) -> tuple[Profile, Steps]:
+    """Samples by phase and strand, and by step."""
     phases: Profile = collections.defaultdict(collections.Counter)
+    steps: Steps = collections.Counter()
     for stack in stacks_of(sonde, trace):
-        phase, strand = place_of(stack)
-        phases[phase][strand] += 1
-    return phases
+        role, strand = place_of(stack)
+        phases[role.phase][strand] += 1
+        steps[role.step] += 1
+    return phases, steps
 
 
 def longest_strands(phase: str, work: collections.Counter[Optional[str]]) -> list[tuple[str, int]]:
@@ -123,22 +135,33 @@ def milliseconds(samples: int) -> str:
     return f"{samples * PERIOD_NS / 1e6:.0f} ms"
 
 
+def print_steps(traces: dict[str, Steps]) -> None:
+    names = dict.fromkeys(role.step for role in (*ROLES.values(), WAITS, UNKNOWN))
+    rows = [
+        (name, *(f"{steps[name] / sum(steps.values()):.0%}" for steps in traces.values()))
+        for name in names
+    ]
+    harness.print_table(("Step", *traces), rows)
+
+
 def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("traces", nargs="+", type=pathlib.Path)
     options = parser.parse_args()
-    details, totals = [], []
+    details, totals, steps = [], [], {}
     for trace in options.traces:
         harness.run_once([options.sonde, "summary", "--no-cache", trace])
         runs = [profile(options.sonde, trace) for _ in range(options.runs)]
-        share = statistics.median_low(map(serial_share, runs))
-        phases = next(run for run in runs if serial_share(run) == share)
+        runs.sort(key=lambda run: serial_share(run[0]))
+        phases, steps[trace.stem] = runs[(len(runs) - 1) // 2]
+        share = serial_share(phases)
         for phase, work in phases.items():
             strands = " and ".join(strand for strand, _ in longest_strands(phase, work))
             times = milliseconds(sum(work.values())), milliseconds(serial_samples(phase, work))
             details.append((trace.stem, phase, *times, "" if phase == FACTS else strands))
         gain = f"{least_speed_up(share):.1f} to {most_speed_up(phases):.1f}"
         totals.append((trace.stem, milliseconds(total_samples(phases)), f"{share:.0%}", gain))
+    print_steps(steps)
     harness.print_table(("Trace", "Phase", "CPU time", "Serial", "Longest strand"), details)
     gain = f"Times faster on {CORES} cores than on one"
     harness.print_table(("Trace", "CPU time", "Serial share", gain), totals)
