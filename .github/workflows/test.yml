@@ -23,7 +23,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$PWD"
       - run: scripts/test
-      - run: scripts/package
+      - run: scripts/install-packages windows && scripts/package
       - uses: actions/upload-artifact@v4
         with:
           name: packages
