@@ -5,6 +5,8 @@
 #include "base/dynlib.h"
 #include "base/file.h"
 #include "base/guard.h"
+#include "base/os/system.h"
+#include "base/os/trust.h"
 #include "base/out.h"
 
 // clang-format off
@@ -25,8 +27,10 @@ struct WebClient {
     CURL *handle;
     struct curl_slist *headers;
     WebClientOptions options;
+    const char *authorities; /* A file of them, or NULL for the system's. */
 
     WebRequest request;
+    bool is_distrusted;
     uint64_t file_bytes_sent;
     Out *answer;
     Bytes piece; /* The part of the answer in hand. */
@@ -69,6 +73,37 @@ static int check_for_stop(void *context, curl_off_t to_get, curl_off_t got, curl
     return monitor_stop_requested(((WebClient *)context)->options.monitor);
 }
 
+static bool has_trusted_session(WebClient *client, void *session)
+{
+    const Libcurl *curl = &client->curl;
+    CURLU *url = curl->curl_url();
+    char *host = NULL;
+    bool ok = session && url &&
+              curl->curl_url_set(url, CURLUPART_URL, client->request.url, 0) == CURLUE_OK &&
+              curl->curl_url_get(url, CURLUPART_HOST, &host, 0) == CURLUE_OK;
+    if (ok && host[0] == '[') /* An IPv6 address. */
+        host[strlen(host) - 1] = '\0';
+    ok = ok && os_trusts_server(session, host + (host[0] == '['));
+    curl->curl_free(host);
+    curl->curl_url_cleanup(url);
+    return ok;
+}
+
+/* Runs once connected, before anything is sent. Given no file of authorities, libcurl asks Schannel
+ * to check the certificate. Wine's ignores that request, so the check is also made here. */
+static int check_server(void *context, char *address, char *own_address, int port, int own_port)
+{
+    (void)address, (void)own_address, (void)port, (void)own_port;
+    WebClient *client = context;
+    struct curl_tlssessioninfo *tls = NULL;
+    client->curl.curl_easy_getinfo(client->handle, CURLINFO_TLS_SSL_PTR, &tls);
+    client->is_distrusted = tls && tls->backend == CURLSSLBACKEND_SCHANNEL &&
+                            !client->authorities &&
+                            strncasecmp(client->request.url, "https:", strlen("https:")) == 0 &&
+                            !has_trusted_session(client, tls->internals);
+    return client->is_distrusted ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+}
+
 static void close_client(void *context)
 {
     WebClient *client = context;
@@ -106,9 +141,14 @@ static void configure(WebClient *client)
     set(handle, CURLOPT_XFERINFOFUNCTION, check_for_stop);
     set(handle, CURLOPT_XFERINFODATA, client);
     set(handle, CURLOPT_NOPROGRESS, 0L);
-    const char *authorities = getenv("CURL_CA_BUNDLE");
-    if (authorities && *authorities)
-        set(handle, CURLOPT_CAINFO, authorities);
+    set(handle, CURLOPT_PREREQFUNCTION, check_server);
+    set(handle, CURLOPT_PREREQDATA, client);
+    /* Or Windows would refuse a company's own authority that lists no revoked certificates. */
+    set(handle, CURLOPT_SSL_OPTIONS, (long)CURLSSLOPT_REVOKE_BEST_EFFORT);
+    const char *chosen = os_setting("CURL_CA_BUNDLE");
+    client->authorities = chosen ? chosen : os_authorities_file();
+    if (client->authorities)
+        set(handle, CURLOPT_CAINFO, client->authorities);
 }
 
 WebClient *web_client_open(Arena *arena, const WebClientOptions *options, Error *err)
@@ -132,6 +172,7 @@ bool web_client_post(WebClient *client, WebRequest request, WebAnswer *answer, E
 {
     const Libcurl *curl = &client->curl;
     client->request = request;
+    client->is_distrusted = false;
     client->file_bytes_sent = client->answer->len = 0;
     bool may_use_proxy =
         client->options.may_use_proxy && bytes_starts_with(bytes_of(request.url), "https:");
@@ -141,6 +182,8 @@ bool web_client_post(WebClient *client, WebRequest request, WebAnswer *answer, E
     curl->curl_easy_setopt(client->handle, CURLOPT_POSTFIELDSIZE_LARGE,
                            (curl_off_t)(request.body.ptr ? request.body.len : request.file_size));
     CURLcode code = curl->curl_easy_perform(client->handle);
+    if (client->is_distrusted)
+        code = CURLE_PEER_FAILED_VERIFICATION;
 
     curl_off_t retry_after = 0;
     curl->curl_easy_getinfo(client->handle, CURLINFO_RETRY_AFTER, &retry_after);

@@ -1,10 +1,16 @@
 """What is particular to sonde.exe. scripts/check-windows runs these under Wine."""
 
+import contextlib
+import hashlib
+import http.server
 import os
 import pty
 import select
 import shutil
+import ssl
+import struct
 import subprocess
+import threading
 import tty
 
 import pytest
@@ -115,6 +121,65 @@ def test_the_shell_reads_and_writes_a_console(sonde):
         assert process.wait(PATIENCE_SECONDS) == 0
     finally:
         process.kill()
+
+
+def openssl(folder, *words):
+    subprocess.run(["openssl", *words], cwd=folder, check=True, capture_output=True)
+
+
+@contextlib.contextmanager
+def trusted_by_wine(certificate):
+    """Puts an authority among the roots of the tests' own Wine prefix."""
+    der = ssl.PEM_cert_to_DER_cert(certificate.read_text())
+    digest = hashlib.sha1(der).digest()
+    blob = b"".join(struct.pack("<III", n, 1, len(v)) + v for n, v in ((3, digest), (32, der)))
+    key = rf"HKLM\Software\Microsoft\SystemCertificates\Root\Certificates\{digest.hex().upper()}"
+    reg = [ROOT / "tests/windows/wine", "reg"]
+    options = dict(check=True, capture_output=True)
+    subprocess.run(
+        [*reg, "add", key, "/v", "Blob", "/t", "REG_BINARY", "/d", blob.hex()], **options
+    )
+    try:
+        yield
+    finally:
+        subprocess.run([*reg, "delete", key, "/f"], **options)
+
+
+def upload_over_tls(sonde, certified_name, **env):
+    """Whether a request reached a server on localhost whose certificate is for that name."""
+    request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out server.pem -subj /CN=server"
+    signed = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext"
+    openssl(sonde.folder, *request.split(), *signed.split(), f"subjectAltName=DNS:{certified_name}")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(sonde.folder / "server.pem", sonde.folder / "key.pem")
+    tokens = []
+
+    class Refusing(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            tokens.append(self.headers["Authorization"])
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_error(403)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Refusing) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        env = {"SONDE_TREND_TOKEN": "t" * 16, "no_proxy": "*", "CURL_CA_BUNDLE": "", **env}
+        address = f"https://localhost:{server.server_port}"
+        said = sonde.run("trend", "check", "--server", address, status=(1, 2), env=env).stderr
+        server.shutdown()
+    assert tokens or "certificate" in said, said
+    return bool(tokens)
+
+
+def test_only_a_trusted_server_of_the_right_name_is_sent_anything(sonde):
+    authority = "req -x509 -newkey rsa:2048 -nodes -keyout ca.key -out ca.pem -subj /CN=tests"
+    openssl(sonde.folder, *authority.split())
+    assert not upload_over_tls(sonde, "localhost")
+    assert upload_over_tls(sonde, "localhost", CURL_CA_BUNDLE="ca.pem")
+    assert not upload_over_tls(sonde, "other.invalid", CURL_CA_BUNDLE="ca.pem")
+    with trusted_by_wine(sonde.folder / "ca.pem"):
+        assert upload_over_tls(sonde, "localhost")
+        assert not upload_over_tls(sonde, "other.invalid")
 
 
 def test_what_is_missing_says_so(sonde):
