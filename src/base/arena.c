@@ -9,6 +9,7 @@
 
 #include "base/arena_sources.h"
 #include "base/guard.h"
+#include "base/os/memory.h"
 #include "base/pages.h"
 #include "base/spill.h"
 
@@ -69,8 +70,8 @@ static void link_remove(const Link *link)
 static _Noreturn void out_of_memory(size_t size)
 {
     guard_escape("out of memory, asking for %zu more bytes\n"
-                 "Free some memory, raise the limit (ulimit -v), or use a shorter recording.",
-                 size);
+                 "%s, or use a shorter recording.",
+                 size, os_memory_advice());
 }
 
 static bool is_large(size_t size)

@@ -136,8 +136,8 @@ static bool map_pages(Arena *arena, OpenFile file, FileLossHandler on_loss, Byte
     if (!start && errno == ENOMEM)
         return error_set(err, ERROR_LIMIT,
                          "out of memory, mapping a file of %s\n"
-                         "Raise the limit (ulimit -v), or use a shorter recording.",
-                         units_format(UNIT_BYTES, (double)file.size).text);
+                         "%s, or use a shorter recording.",
+                         units_format(UNIT_BYTES, (double)file.size).text, os_memory_advice());
     if (!start)
         return error_errno(err, "cannot map it into memory");
     mapping->arena = arena;

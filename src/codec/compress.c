@@ -7,6 +7,7 @@
 #include <zstd_errors.h>
 
 #include "base/guard.h"
+#include "base/os/memory.h"
 #include "base/units.h"
 
 enum {
@@ -89,7 +90,8 @@ static bool step_zstd(Inflater *inflater, Bytes *input, uint8_t *room, size_t *s
     if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
         return error_set(err, ERROR_LIMIT,
                          "out of memory for the window that it was compressed with\n"
-                         "Raise the limit (ulimit -v), or unpack it first with zstd -d --long=31.");
+                         "%s, or unpack it first with zstd -d --long=31.",
+                         os_memory_advice());
     return !ZSTD_isError(result) || error_set(err, ERROR_CORRUPT, "the zstd data is damaged (%s)",
                                               ZSTD_getErrorName(result));
 }

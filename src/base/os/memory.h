@@ -8,6 +8,8 @@
 size_t os_page_size(void);
 /* What `ulimit -v` allows, or UINT64_MAX. */
 uint64_t os_address_space_limit(void);
+/* How the user can let this process have more memory, as the start of a sentence. */
+const char *os_memory_advice(void);
 
 /* Hints that never change contents. The range need not be aligned. */
 void os_prefer_huge_pages(void *start, size_t size);

@@ -18,6 +18,15 @@ uint64_t os_address_space_limit(void)
     return is_limited ? space.rlim_cur : UINT64_MAX;
 }
 
+const char *os_memory_advice(void)
+{
+    struct rlimit data;
+    if (os_address_space_limit() != UINT64_MAX)
+        return "Raise the limit (ulimit -v)";
+    bool is_limited = getrlimit(RLIMIT_DATA, &data) == 0 && data.rlim_cur != RLIM_INFINITY;
+    return is_limited ? "Raise the limit (ulimit -d)" : "Close other programs";
+}
+
 static bool advise(void *start, size_t size, int advice)
 {
     size_t lead = (uintptr_t)start % os_page_size();

@@ -14,6 +14,11 @@ uint64_t os_address_space_limit(void)
     return UINT64_MAX;
 }
 
+const char *os_memory_advice(void)
+{
+    return "Close other programs, enlarge the paging file";
+}
+
 /* Huge pages need a privilege that users lack. */
 void os_prefer_huge_pages(void *start, size_t size)
 {
