@@ -36,7 +36,9 @@ static bool is_trusted(const Crypt32 *crypt, PCCERT_CONTEXT certificate, wchar_t
         .cbSize = sizeof server, .dwAuthType = AUTHTYPE_SERVER, .pwszServerName = host};
     CERT_CHAIN_POLICY_PARA policy = {.cbSize = sizeof policy, .pvExtraPolicyPara = &server};
     CERT_CHAIN_POLICY_STATUS status = {.cbSize = sizeof status};
+    /* Wine's policy does not mind a chain that ends before any root, so the chain is asked too. */
     bool is_judged =
+        chain->TrustStatus.dwErrorStatus == CERT_TRUST_NO_ERROR &&
         crypt->CertVerifyCertificateChainPolicy(CERT_CHAIN_POLICY_SSL, chain, &policy, &status);
     crypt->CertFreeCertificateChain(chain);
     return is_judged && status.dwError == 0;
