@@ -15,7 +15,7 @@ set_property(SOURCE src/base/web_client.c src/serve/http.c APPEND PROPERTY COMPI
   -include "${windows_layer}/win32.h")
 
 # The C++ runtime is there for its demangler alone.
-target_link_libraries(sonde_dependencies INTERFACE -l:libsupc++.a bcrypt iphlpapi ws2_32)
+target_link_libraries(sonde_dependencies INTERFACE -l:libsupc++.a bcrypt iphlpapi ntdll ws2_32)
 
 # Every program that links Sonde's code gets the manifest.
 add_library(sonde_manifest OBJECT "${windows_layer}/sonde.rc")

@@ -75,6 +75,9 @@ static bool take_lock(Scratch *scratch, LockPurpose purpose)
         return true;
     }
     os_close(fd);
+    /* On Windows a removed lock stays until its last user closes it, so whoever removed it may have
+     * had to leave the folder. One that is in use is not empty. */
+    os_remove_folder(scratch->folder);
     errno = ENOENT;
     return false;
 }

@@ -9,6 +9,9 @@
 
 #define SHARE_ALL (FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE)
 #define OPEN_FILE_PREFIX "<open>" /* No file can have such a name. */
+#define NT_DELETE_PENDING 0xC0000056
+
+ULONG WINAPI RtlGetLastNtStatus(void); /* ntdll has it, but no header does. */
 
 enum { MOST_DESCRIPTORS = 8192, MOST_AT_ONCE = 16 * 1024 * 1024, RANDOM_LETTERS = 12 };
 
@@ -45,6 +48,10 @@ HANDLE win32_open(const char *path, DWORD access, DWORD disposition, DWORD flags
     if (disposition == OPEN_EXISTING)
         flags |= FILE_FLAG_BACKUP_SEMANTICS; /* Or no folder could be opened. */
     HANDLE file = CreateFileW(wide, access, SHARE_ALL, &attributes, disposition, flags, NULL);
+    /* A file that is removed but still open would pass for one that is forbidden. */
+    if (file == INVALID_HANDLE_VALUE && GetLastError() == ERROR_ACCESS_DENIED &&
+        RtlGetLastNtStatus() == NT_DELETE_PENDING)
+        SetLastError(ERROR_DELETE_PENDING);
     return win32_check(file != INVALID_HANDLE_VALUE) ? file : NULL;
 }
 
