@@ -79,8 +79,11 @@ NativeTable native_describe(size_t number)
     if (number < FIRST_DERIVED)
         return (NativeTable){.name = walks_name(number - FIRST_WALK)};
     DerivedPlace place = derived_at(number - FIRST_DERIVED);
-    return (NativeTable){.name = place.provider ? place.provider->specs[place.position]->name : "",
-                         .module = place.provider ? place.provider->module : NULL};
+    if (!place.provider)
+        return (NativeTable){.name = ""};
+    return (NativeTable){.name = place.provider->specs[place.position]->name,
+                         .module = place.provider->module,
+                         .is_recorded = !place.provider->module};
 }
 
 size_t native_find(const char *name)
