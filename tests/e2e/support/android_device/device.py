@@ -201,9 +201,21 @@ class Device:
         self._adb.run("disconnect", self.serial)
         self._plugged = True
         wanted = "device" if self._authorised else "unauthorized"
-        # `adb connect` itself waits ten seconds for a device that does not authorise.
-        threading.Thread(target=self._adb.run, args=("connect", self.serial), daemon=True).start()
-        wait_until(lambda: self._adb.state(self.serial) == wanted, f"the device to be {wanted}")
+        attempt: threading.Thread | None = None
+
+        # `adb connect` itself waits ten seconds for a device that does not authorise. And it does
+        # nothing while the server still holds the old connection, so it may need repeating.
+        def is_connected() -> bool:
+            nonlocal attempt
+            has_ended = not (attempt and attempt.is_alive())
+            state = self._adb.state(self.serial)
+            if state != wanted and has_ended:
+                words = ("connect", self.serial)
+                attempt = threading.Thread(target=self._adb.run, args=words, daemon=True)
+                attempt.start()
+            return state == wanted
+
+        wait_until(is_connected, f"the device to be {wanted}")
 
     @staticmethod
     def write_recorder(name: str, path: Path) -> Path:
