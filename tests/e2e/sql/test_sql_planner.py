@@ -83,7 +83,8 @@ CASES = {
     "SELECT sum(dur = '3'), sum(numeral = 7), sum(dur IN ('1', '2')) FROM a": "COLUMNAR",
     "SELECT count(*) FROM a WHERE dur > 3 AND name = 'DRAW' COLLATE NOCASE": "COLUMNAR",
     "SELECT f.name, count(*) FROM longer(50) f JOIN a USING (utid) GROUP BY 1": "SCAN b",
-    "SELECT sum(id) FROM a WHERE (utid, dur) IN (SELECT utid, max(dur) FROM a GROUP BY 1)": "LOOK UP",
+    "SELECT sum(id) FROM a "
+    "WHERE (utid, dur) IN (SELECT utid, max(dur) FROM a GROUP BY 1)": "LOOK UP",
     "SELECT count(*) FROM v WHERE thread = 'draw 1'": "0,JOIN c",
     "SELECT * FROM meeting": "COLUMNAR INTERSECT INTERVALS",
     # A part at a time.
@@ -107,8 +108,8 @@ CASES = {
     ),
     "SELECT count(*) AND 0 FROM a": "because of AND",
     "SELECT sum(iif(name = 'x' COLLATE NOCASE, '', name) = 'DRAW') FROM a": "because of COLLATE",
-    "SELECT count(*) FROM (SELECT '[9]' json FROM a) "
-    "WHERE EXISTS (SELECT 1 FROM json_each('[1]') WHERE json = '[1]')": "SQLITE SUBQUERY, for a name",
+    "SELECT count(*) FROM (SELECT '[9]' json FROM a) WHERE EXISTS "
+    "(SELECT 1 FROM json_each('[1]') WHERE json = '[1]')": "SQLITE SUBQUERY, for a name",
     "SELECT count(*) FROM _interval_intersect!((a, b), (utid))": "because of an interval",
     "SELECT count(*) FROM a GROUP BY iif(id % 2, 1, 1.0)": "because of values of mixed types",
     "SELECT * FROM (SELECT dur FROM a LIMIT 9) ORDER BY dur DESC": "because of a sort of rows",
