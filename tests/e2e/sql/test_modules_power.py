@@ -101,11 +101,11 @@ def test_entity_state_residency(sonde):
     trace.packet({91: {1: {1: 1, 2: 2, 3: "Modem", 4: "Asleep"}}}, MS)
     for at, total in ((100, 1000), (200, 1025)):
         trace.packet({91: {2: {1: 1, 2: 2, 3: total}}}, at * MS)
-    query = """SELECT entity_name, state_name, state_time_since_boot / 1e6, state_time_ratio
+    query = """SELECT entity_name, state_name, state_time_since_boot / 1e6, state_time_ratio, dur
                FROM android_entity_state_residency ORDER BY ts"""
     assert rows(sonde, trace, query) == [
-        ("Modem", "Asleep", 1000, 0.25),
-        ("Modem", "Asleep", 1025, None),
+        ("Modem", "Asleep", 1000, 0.25, 100 * MS),
+        ("Modem", "Asleep", 1025, None, None),
     ]
 
 

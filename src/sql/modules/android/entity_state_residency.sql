@@ -6,7 +6,7 @@ CREATE PERFETTO TABLE android_entity_state_residency(
   id ID(counter.id),
   -- When
   ts TIMESTAMP,
-  -- Until the next poll, or the end of the recording
+  -- Until the next poll; null for the last
   dur DURATION,
   -- The part
   entity_name STRING,
@@ -23,7 +23,7 @@ CREATE PERFETTO TABLE android_entity_state_residency(
   -- The counter
   track_id JOINID(track.id)
 ) AS
-SELECT s.counter_id AS id, s.ts, s.dur,
+SELECT s.counter_id AS id, s.ts, iif(s.next_value NOTNULL, s.dur, NULL) AS dur,
   regexp_extract(k.name, '^Entity residency: (.*?) is ') AS entity_name,
   regexp_extract(k.name, ' is (.*)') AS state_name, k.name AS raw_name,
   CAST(s.value * 1e6 AS INT) AS state_time_since_boot,
