@@ -1,5 +1,7 @@
 #include "sql/planner/row_set.h"
 
+#include <stdatomic.h>
+
 #include "sql/table/sort.h"
 
 typedef struct {
@@ -33,7 +35,7 @@ static size_t most_held(const Pipeline *pipeline)
 
 static void hold(Run *run, Collector *collector, size_t count)
 {
-    if ((collector->held += count) > collector->most_held)
+    if (atomic_fetch_add(&collector->held, count) + count > collector->most_held)
         run_stop(run, "a join with too many rows to keep");
 }
 
