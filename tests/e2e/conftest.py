@@ -3,6 +3,7 @@
 import json
 import os
 import pathlib
+import signal
 import subprocess
 
 import pytest
@@ -80,3 +81,13 @@ def sonde(tmp_path):
 def pytest_make_parametrize_id(val, argname):
     """Archives hold the time of day, and xdist stops if its workers name a test differently."""
     return argname if isinstance(val, bytes) else None
+
+
+def pytest_configure():
+    """A background job ignores these signals, and so would the programs that the tests signal.
+
+    Unlike ignoring, a handler is not inherited.
+    """
+    for number in (signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
