@@ -34,6 +34,14 @@ static inline uint64_t *intmap_find(const IntMap *map, uint64_t key)
     }
 }
 
+/* Starts to fetch from memory what finding the key needs. Unless it is inlined early, GCC takes it
+ * for a function without effect, and drops the call. */
+__attribute__((always_inline)) static inline void intmap_prefetch(const IntMap *map, uint64_t key)
+{
+    if (map->slots)
+        __builtin_prefetch(&map->slots[hash_u64(key) & map->mask]);
+}
+
 static inline uint64_t intmap_get(const IntMap *map, uint64_t key, uint64_t fallback)
 {
     const uint64_t *value = intmap_find(map, key);

@@ -1,6 +1,5 @@
 #include "model/stacks.h"
 
-#include "base/intmap.h"
 #include "model/notes.h"
 
 enum { USUAL_DEPTH = 256 };
@@ -127,6 +126,22 @@ RowId stacks_callsite(Stacks *stacks, RowId parent, RowId frame)
     return row != NO_ROW ? row : add_callsite(stacks, (CallsiteRow){depth, parent, frame}, path);
 }
 
+uint64_t stacks_extend_hash(const Stacks *stacks, uint64_t caller_hash, RowId frame, size_t depth)
+{
+    return caller_hash + path_term(stacks, frame, depth);
+}
+
+const IntMap *stacks_callsites_by_hash(const Stacks *stacks)
+{
+    return &stacks->callsites;
+}
+
+RowId stacks_add_by_hash(Stacks *stacks, uint64_t hash, RowId frame, size_t depth)
+{
+    RowId parent = depth ? find_callsite(stacks, hash - path_term(stacks, frame, depth)) : NO_ROW;
+    return add_callsite(stacks, (CallsiteRow){(int64_t)depth, parent, frame}, hash);
+}
+
 void stacks_prepare_path(const Stacks *stacks, const RowId *frames, size_t count, StackPath *path)
 {
     count = MIN_OF(count, (size_t)STACKS_MAX_DEPTH);
@@ -141,18 +156,15 @@ void stacks_prepare_path(const Stacks *stacks, const RowId *frames, size_t count
 void stacks_prefetch_paths(const Stacks *stacks, const StackPath *paths, size_t count)
 {
     enum { CALLERS = 3 };
-    const IntMap *map = &stacks->callsites;
-    if (!map->slots)
-        return;
     for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(&map->slots[hash_u64(paths[i].hash) & map->mask]);
+        intmap_prefetch(&stacks->callsites, paths[i].hash);
     for (const StackPath *path = paths; path < paths + count; path++) {
         if (find_callsite(stacks, path->hash) != NO_ROW)
             continue;
         uint64_t hash = path->hash;
         for (size_t at = 0; at < CALLERS && at + 1 < path->count; at++) {
             hash -= path_term(stacks, path->frames[at], path->count - 1 - at);
-            __builtin_prefetch(&map->slots[hash_u64(hash) & map->mask]);
+            intmap_prefetch(&stacks->callsites, hash);
         }
     }
 }

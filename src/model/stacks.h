@@ -1,6 +1,7 @@
 /* Adds mappings, frames and callsites to a model during an import, each distinct one once. */
 #pragma once
 
+#include "base/intmap.h"
 #include "model/schema_profile.h"
 
 /* Importers cut deeper stacks at the root end. */
@@ -35,6 +36,13 @@ typedef struct {
 void stacks_prepare_path(const Stacks *stacks, const RowId *frames, size_t count, StackPath *path);
 void stacks_prefetch_paths(const Stacks *stacks, const StackPath *paths, size_t count);
 RowId stacks_finish_path(Stacks *stacks, const StackPath *path);
+
+/* stacks_callsite in steps, for a stack that changes by one frame at a time. A stack's hash follows
+ * from its caller's, which is zero at the root. Any thread may work that out. */
+uint64_t stacks_extend_hash(const Stacks *stacks, uint64_t caller_hash, RowId frame, size_t depth);
+const IntMap *stacks_callsites_by_hash(const Stacks *stacks);
+/* For a hash that is not among those, though its caller's is. */
+RowId stacks_add_by_hash(Stacks *stacks, uint64_t hash, RowId frame, size_t depth);
 
 /* What a library's path suggests, for formats that do not say. */
 MappingKind stacks_guess_kind(Bytes path);

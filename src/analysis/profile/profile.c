@@ -55,9 +55,7 @@ uint32_t profile_stack(Profile *profile, uint32_t parent, uint32_t function)
 
 void profile_prefetch_stack(const Profile *profile, uint32_t parent, uint32_t function)
 {
-    const IntMap *ids = &profile->stack_ids;
-    if (ids->slots)
-        __builtin_prefetch(&ids->slots[hash_u64(intmap_pair(parent, function)) & ids->mask]);
+    intmap_prefetch(&profile->stack_ids, intmap_pair(parent, function));
 }
 
 ProfileMeasure *profile_measure(Profile *profile, Bytes name, Unit unit)

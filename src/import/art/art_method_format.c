@@ -128,6 +128,8 @@ static void name_thread(Reader *reader, uint64_t id)
 /* A record's microseconds wrap after 71 minutes. */
 static int64_t widen(uint32_t us, int64_t last)
 {
+    if (LIKELY(us <= INT32_MAX && last <= INT32_MAX * NS_PER_US)) /* Nothing waits for `last`. */
+        return us * NS_PER_US;
     int64_t last_us = last / NS_PER_US, step = (int32_t)(us - (uint32_t)last_us);
     return (int64_t)((uint64_t)(last ? last_us + step : us) * NS_PER_US);
 }
@@ -135,14 +137,12 @@ static int64_t widen(uint32_t us, int64_t last)
 static void read_record(Reader *reader, CallThread *thread, const uint8_t *fields)
 {
     uint32_t word = load_le32(fields);
-    CallTime last = thread->events.len ? VEC_LAST(&thread->events).time : (CallTime){0};
-    CallTime time = {.wall =
-                         widen(load_le32(fields + (reader->has_two_clocks ? 8 : 4)), last.wall)};
+    const uint8_t *wall = fields + (reader->has_two_clocks ? 8 : 4);
+    CallTime time = {.wall = widen(load_le32(wall), thread->last.wall)};
     if (reader->has_two_clocks)
-        time.cpu = widen(load_le32(fields + 4), last.cpu);
+        time.cpu = widen(load_le32(fields + 4), thread->last.cpu);
     uint32_t method = calls_method(&reader->calls, word & ~(uint32_t)ACTION_MASK);
-    ((word & ACTION_MASK) == ACTION_ENTER ? calls_enter : calls_exit)(&reader->calls, thread,
-                                                                      method, time);
+    calls_add(&reader->calls, thread, (word & ACTION_MASK) == ACTION_ENTER, method, time);
 }
 
 static Ending read_records(Reader *reader)
@@ -218,10 +218,10 @@ static bool read_block(Reader *reader, CallThread *thread, uint64_t count, Bytes
         CallTime time = {.wall = counts_ticks ? time_of_tick(reader, first >> ACTION_BITS)
                                               : (int64_t)wall,
                          .cpu = (int64_t)cpu};
-        (is_entry ? calls_enter : calls_exit)(
-            &reader->calls, thread,
-            is_entry || !counts_ticks ? calls_method(&reader->calls, method) : METHOD_UNSTATED,
-            time);
+        calls_add(&reader->calls, thread, is_entry,
+                  is_entry || !counts_ticks ? calls_method(&reader->calls, method)
+                                            : METHOD_UNSTATED,
+                  time);
     }
     return block.rest.len == 0;
 }

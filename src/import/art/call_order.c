@@ -1,30 +1,53 @@
 #include "import/art/call_order.h"
 
+#include "model/slices.h"
 #include "model/stacks.h"
 
-enum { STRETCHES_IN_BATCH = 4096 };
+typedef struct {
+    CallTime from;
+    uint64_t path;
+    size_t position; /* Among all calls. */
+    RowId number;
+} OpenCall;
 
 typedef struct {
     const CallThread *thread;
     uint32_t index; /* Of the thread. */
-    size_t next;
-    int64_t wall; /* Of the next event. */
-    VEC(RowId) callsites;
+    size_t next, next_jump;
+    CallTime time; /* Of the next event. */
+    VEC(OpenCall) open;
 } Walk;
 
 struct CallOrder {
     const Calls *calls;
+    Arena *arena; /* Of the open calls. */
     Stacks *stacks;
     RowId *frames; /* By method. */
     Walk **heap;   /* Those with events left. The earliest is first. */
     size_t count;
+    size_t earlier_calls; /* In the batches before this one. */
+    RowId next_number;
 };
+
+static inline CallTime time_between(CallTime from, CallTime to)
+{
+    return (CallTime){to.wall - from.wall, to.cpu - from.cpu};
+}
+
+/* Moves the walk's time to its next event. */
+static inline void advance(Walk *walk)
+{
+    const CallEvent *event = &walk->thread->events.items[walk->next];
+    walk->time = UNLIKELY(event->wall == CALL_JUMP)
+                     ? walk->thread->jumps.items[walk->next_jump++]
+                     : (CallTime){walk->time.wall + event->wall, walk->time.cpu + event->cpu};
+}
 
 static void sift_down(Walk **heap, size_t count, size_t at)
 {
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && heap[child + 1]->wall < heap[child]->wall;
-        if (heap[at]->wall <= heap[child]->wall)
+        child += child + 1 < count && heap[child + 1]->time.wall < heap[child]->time.wall;
+        if (heap[at]->time.wall <= heap[child]->time.wall)
             return;
         Walk *later = heap[at];
         heap[at] = heap[child];
@@ -37,6 +60,7 @@ CallOrder *call_order_new(const Calls *calls)
     Arena *arena = calls->arena;
     CallOrder *order = ARENA_NEW(arena, CallOrder);
     *order = (CallOrder){.calls = calls,
+                         .arena = arena_new(arena),
                          .stacks = stacks_new(arena, calls->model),
                          .frames = ARENA_ARRAY(arena, RowId, calls->methods.len),
                          .heap = ARENA_ARRAY(arena, Walk *, calls->threads.len)};
@@ -49,67 +73,115 @@ CallOrder *call_order_new(const Calls *calls)
         if (thread->events.len == 0)
             continue;
         Walk *walk = order->heap[order->count++] = ARENA_NEW(arena, Walk);
-        *walk = (Walk){.thread = thread, .index = at, .wall = thread->events.items[0].time.wall};
+        *walk = (Walk){.thread = thread, .index = at};
+        advance(walk);
     }
     for (size_t at = order->count; at-- > 0;)
         sift_down(order->heap, order->count, at);
     return order;
 }
 
-static inline void enter(CallOrder *order, Walk *walk, uint32_t method)
+/* It lasts until the walk's next event. */
+static inline void add_stretch(const Walk *walk, CallTime from, bool is_call, CallBatch *batch)
 {
-    RowId callsite = walk->callsites.len ? VEC_LAST(&walk->callsites) : NO_ROW;
-    if (LIKELY(walk->callsites.len < STACKS_MAX_DEPTH))
-        callsite = stacks_callsite(order->stacks, callsite, order->frames[method]);
-    VEC_PUSH(order->calls->arena, &walk->callsites, callsite);
+    CallStretch *stretch = &batch->stretches.items[batch->stretches.len++];
+    stretch->start = from.wall;
+    stretch->length = time_between(from, walk->time);
+    stretch->thread = walk->index;
+    stretch->open_calls = (uint32_t)walk->open.len;
+    stretch->is_call = is_call;
 }
 
-static inline CallStretch stretch_of(const Walk *walk, const CallEvent *event, CallTime to,
-                                     bool has_exit)
+static inline void enter(CallOrder *order, Walk *walk, uint32_t method, CallBatch *batch)
 {
-    return (CallStretch){.from = event->time,
-                         .to = to,
-                         .thread = walk->index,
-                         .callsite = VEC_LAST(&walk->callsites),
-                         .method = event->method,
-                         .depth = (uint32_t)walk->callsites.len - 1,
-                         .exit = has_exit ? &walk->thread->events.items[event->exit].time : NULL};
+    size_t depth = walk->open.len;
+    VEC_RESERVE(order->arena, &walk->open, 1);
+    OpenCall *open = &walk->open.items[walk->open.len++];
+    uint64_t path = depth ? open[-1].path : 0;
+    if (LIKELY(depth < STACKS_MAX_DEPTH))
+        path = stacks_extend_hash(order->stacks, path, order->frames[method], depth);
+    open->from = walk->time;
+    open->path = path;
+    open->position = order->earlier_calls + batch->calls.len;
+    open->number = LIKELY(depth < SLICES_MAX_DEPTH) ? order->next_number++ : NO_ROW;
+
+    Call *call = &batch->calls.items[batch->calls.len++];
+    call->from = walk->time;
+    call->length = (CallTime){DUR_UNFINISHED, CELL_NULL};
+    call->path = path;
+    call->parent = depth ? open[-1].number : NO_ROW;
+    call->thread = walk->index;
+    call->method = method;
+    call->depth = (uint32_t)depth;
 }
 
-/* Takes the thread's next event. False if it was the last. */
-static bool step(CallOrder *order, Walk *walk, CallStretches *stretches)
+static inline void leave(const CallOrder *order, Walk *walk, Arena *arena, CallBatch *batch)
 {
-    Arena *arena = order->calls->arena;
+    const OpenCall *open = &walk->open.items[--walk->open.len];
+    CallTime length = time_between(open->from, walk->time);
+    if (LIKELY(open->position >= order->earlier_calls))
+        batch->calls.items[open->position - order->earlier_calls].length = length;
+    else if (open->number != NO_ROW)
+        VEC_PUSH(arena, &batch->ends, (CallEnd){open->number, length});
+}
+
+/* Takes at least one of the thread's events and at most `most`, while they are no later than
+ * `until`. Returns how many. */
+static size_t take_turn(CallOrder *order, Walk *walk, int64_t until, size_t most, Arena *arena,
+                        CallBatch *batch)
+{
     const CallThread *thread = walk->thread;
-    const CallEvent *event = &thread->events.items[walk->next];
-    for (size_t at = walk->next ? 0 : thread->earlier.len; at-- > 0;) {
-        CallEvent entry = thread->earlier.items[at];
-        entry.time = event->time;
-        enter(order, walk, entry.method);
-        VEC_PUSH(arena, stretches, stretch_of(walk, &entry, entry.time, true));
+    size_t first = walk->next, end = MIN_OF(first + most, thread->events.len);
+    size_t earlier = first == 0 ? thread->earlier.len : 0;
+    VEC_RESERVE(arena, &batch->calls, earlier + most);
+    VEC_RESERVE(arena, &batch->stretches, earlier + most);
+    while (earlier-- > 0) {
+        enter(order, walk, thread->earlier.items[earlier], batch);
+        add_stretch(walk, walk->time, true, batch);
     }
-    if (event->method != METHOD_UNSTATED)
-        enter(order, walk, event->method);
-    else
-        walk->callsites.len--;
-
-    bool has_more = ++walk->next < thread->events.len;
-    CallTime until = has_more ? event[1].time
-                              : (CallTime){.wall = MAX_OF(event->time.wall, order->calls->end),
-                                           .cpu = event->time.cpu};
-    if (walk->callsites.len)
-        VEC_PUSH(arena, stretches, stretch_of(walk, event, until, event->exit != 0));
-    walk->wall = until.wall;
-    return has_more;
+    do {
+        uint32_t method = thread->events.items[walk->next].method;
+        if (method != METHOD_UNSTATED)
+            enter(order, walk, method, batch);
+        else
+            leave(order, walk, arena, batch);
+        CallTime from = walk->time;
+        if (++walk->next < thread->events.len)
+            advance(walk);
+        else
+            walk->time.wall = MAX_OF(from.wall, order->calls->end);
+        add_stretch(walk, from, method != METHOD_UNSTATED, batch);
+    } while (walk->next < end && walk->time.wall <= until);
+    return walk->next - first;
 }
 
-bool call_order_next(CallOrder *order, CallStretches *stretches)
+void call_order_next(CallOrder *order, size_t event_count, Arena *arena, CallBatch *batch)
 {
-    stretches->len = 0;
-    while (order->count > 0 && stretches->len < STRETCHES_IN_BATCH) {
-        if (!step(order, order->heap[0], stretches))
-            order->heap[0] = order->heap[--order->count];
-        sift_down(order->heap, order->count, 0);
+    Walk **heap = order->heap;
+    batch->calls.len = batch->ends.len = batch->stretches.len = 0;
+    while (order->count > 0 && event_count > 0) {
+        int64_t until = INT64_MAX;
+        for (size_t child = 1; child <= 2 && child < order->count; child++)
+            until = MIN_OF(until, heap[child]->time.wall);
+        event_count -= take_turn(order, heap[0], until, event_count, arena, batch);
+        if (heap[0]->next == heap[0]->thread->events.len)
+            heap[0] = heap[--order->count];
+        sift_down(heap, order->count, 0);
     }
-    return order->count > 0;
+    order->earlier_calls += batch->calls.len;
+}
+
+void call_order_find_callsites(const CallOrder *order, CallBatch *batch)
+{
+    enum { AHEAD = 32 };
+    const IntMap *known = stacks_callsites_by_hash(order->stacks);
+    for (size_t at = 0, count = batch->calls.len; at < count; at++) {
+        Call *call = &batch->calls.items[at];
+        if (at + AHEAD < count)
+            intmap_prefetch(known, call[AHEAD].path);
+        call->callsite = (RowId)intmap_get(known, call->path, NO_ROW);
+        if (call->callsite == NO_ROW)
+            call->callsite = stacks_add_by_hash(order->stacks, call->path,
+                                                order->frames[call->method], call->depth);
+    }
 }

@@ -1,7 +1,7 @@
 /* Each call becomes a slice, and each stretch between two events a sample of the method that was
  * running. A call's first sample counts 1 and its others 0, so a function's own samples are its
- * calls. One thread puts the events in order while another writes these rows. */
-#include "base/parallel.h"
+ * calls. Ordering the events, finding their stacks and filling each table are stages. */
+#include "base/stages.h"
 #include "import/art/call_order.h"
 #include "model/notes.h"
 #include "model/sampled_event.h"
@@ -10,7 +10,7 @@
 #include "model/threads.h"
 #include "model/tracks.h"
 
-enum { BATCHES = 8 };
+enum { EVENTS_IN_BATCH = 8192 };
 
 static const Stat stat_stray = {"art_method_unmatched_exits", SEVERITY_ERROR,
                                 "exits from a method other than the one last entered", false};
@@ -18,84 +18,108 @@ static const Stat stat_stray = {"art_method_unmatched_exits", SEVERITY_ERROR,
 typedef struct {
     Utid utid;
     RowId track;
-    VEC(RowId) open; /* The slice at each depth. */
+    RowId *callsites; /* Of the stack that has that many calls open. */
 } Lane;
 
 typedef struct {
     const Calls *calls;
     Model *model;
-    Arena *arena; /* The writing thread's. */
     Monitor *monitor;
     CallOrder *order;
     Lane *lanes; /* By thread. */
     RowId cpu_event, wall_event;
     StrId category;
-    size_t done, total; /* Events. */
+    size_t event_count;
     bool has_deep_calls;
 } Writer;
 
-static void add_slice(Writer *writer, Lane *lane, const CallStretch *entry)
+static bool order_events(const StageWork *work, Error *err)
 {
-    if (UNLIKELY(entry->depth >= SLICES_MAX_DEPTH)) {
-        writer->has_deep_calls = true;
-        return;
-    }
-    SliceRow row = slice_blank();
-    row.ts = wrapping_add(writer->calls->start, entry->from.wall);
-    row.dur = entry->exit ? entry->exit->wall - entry->from.wall : DUR_UNFINISHED;
-    row.track_id = lane->track;
-    row.category = writer->category;
-    row.name = writer->calls->methods.items[entry->method].with_signature;
-    row.depth = entry->depth;
-    lane->open.len = entry->depth;
-    row.parent_id = lane->open.len ? VEC_LAST(&lane->open) : NO_ROW;
-    if (writer->calls->clocks == CLOCKS_BOTH) {
-        row.thread_ts = entry->from.cpu;
-        row.thread_dur = entry->exit ? entry->exit->cpu - entry->from.cpu : CELL_NULL;
-    }
-    VEC_PUSH(writer->arena, &lane->open, slice_append(writer->model, &row));
+    const Writer *writer = work->context;
+    call_order_next(writer->order, EVENTS_IN_BATCH, work->arena, work->batch);
+    monitor_progress(writer->monitor, "Reading", work->number * EVENTS_IN_BATCH,
+                     writer->event_count);
+    return monitor_continue(writer->monitor, err);
 }
 
-static void add_samples(Writer *writer, const Lane *lane, const CallStretch *stretch)
-{
-    CallTime from = stretch->from, to = stretch->to;
-    bool is_call = stretch->method != METHOD_UNSTATED;
-    PerfSampleRow row = perf_sample_blank();
-    row.ts = wrapping_add(writer->calls->start, from.wall);
-    row.utid = lane->utid;
-    row.callsite_id = stretch->callsite;
-    row.samples = is_call;
-    row.perf_session_id = writer->cpu_event;
-    row.weight = writer->calls->clocks == CLOCKS_BOTH ? to.cpu - from.cpu : to.wall - from.wall;
-    if (writer->cpu_event != NO_ROW && (row.weight || is_call))
-        perf_sample_append(writer->model, &row);
-    row.perf_session_id = writer->wall_event;
-    row.weight = to.wall - from.wall;
-    if (writer->wall_event != NO_ROW && (row.weight || is_call))
-        perf_sample_append(writer->model, &row);
-}
-
-static bool order_batch(void *writer, void *batch, bool *last, Error *err)
+static bool find_callsites(const StageWork *work, Error *err)
 {
     (void)err;
-    *last = !call_order_next(((const Writer *)writer)->order, batch);
+    const Writer *writer = work->context;
+    call_order_find_callsites(writer->order, work->batch);
     return true;
 }
 
-static bool write_batch(void *context, void *batch, Error *err)
+static void add_slice(const Writer *writer, const Call *call)
 {
-    Writer *writer = context;
-    const CallStretches stretches = *(const CallStretches *)batch;
-    for (size_t at = 0; at < stretches.len; at++) {
-        const CallStretch *stretch = &stretches.items[at];
-        Lane *lane = &writer->lanes[stretch->thread];
-        if (stretch->method != METHOD_UNSTATED)
-            add_slice(writer, lane, stretch);
-        add_samples(writer, lane, stretch);
+    SliceRow row = slice_blank();
+    row.ts = wrapping_add(writer->calls->start, call->from.wall);
+    row.dur = call->length.wall;
+    row.track_id = writer->lanes[call->thread].track;
+    row.category = writer->category;
+    row.name = writer->calls->methods.items[call->method].with_signature;
+    row.depth = call->depth;
+    row.parent_id = call->parent;
+    if (writer->calls->clocks == CLOCKS_BOTH) {
+        row.thread_ts = call->from.cpu;
+        row.thread_dur = call->length.cpu;
     }
-    writer->done = MIN_OF(writer->done + stretches.len, writer->total);
-    monitor_progress(writer->monitor, "Reading", writer->done, writer->total);
-    return monitor_continue(writer->monitor, err);
+    slice_append(writer->model, &row);
+}
+
+static bool write_slices(const StageWork *work, Error *err)
+{
+    (void)err;
+    Writer *writer = work->context;
+    const CallBatch batch = *(const CallBatch *)work->batch;
+    for (size_t at = 0; at < batch.calls.len; at++) {
+        if (LIKELY(batch.calls.items[at].depth < SLICES_MAX_DEPTH))
+            add_slice(writer, &batch.calls.items[at]);
+        else
+            writer->has_deep_calls = true;
+    }
+    for (size_t at = 0; at < batch.ends.len; at++) {
+        CallEnd end = batch.ends.items[at];
+        slice_set_dur(writer->model, end.number, end.length.wall);
+        if (writer->calls->clocks == CLOCKS_BOTH)
+            slice_set_thread_dur(writer->model, end.number, end.length.cpu);
+    }
+    return true;
+}
+
+static void add_samples(const Writer *writer, const CallStretch *stretch, RowId callsite)
+{
+    PerfSampleRow row = perf_sample_blank();
+    row.ts = wrapping_add(writer->calls->start, stretch->start);
+    row.utid = writer->lanes[stretch->thread].utid;
+    row.callsite_id = callsite;
+    row.samples = stretch->is_call;
+    row.perf_session_id = writer->cpu_event;
+    row.weight = writer->calls->clocks == CLOCKS_BOTH ? stretch->length.cpu : stretch->length.wall;
+    if (writer->cpu_event != NO_ROW && (row.weight | row.samples))
+        perf_sample_append(writer->model, &row);
+    row.perf_session_id = writer->wall_event;
+    row.weight = stretch->length.wall;
+    if (writer->wall_event != NO_ROW && (row.weight | row.samples))
+        perf_sample_append(writer->model, &row);
+}
+
+static bool write_samples(const StageWork *work, Error *err)
+{
+    (void)err;
+    const Writer writer = *(const Writer *)work->context;
+    const CallBatch batch = *(const CallBatch *)work->batch;
+    for (size_t at = 0, next_call = 0; at < batch.stretches.len; at++) {
+        const CallStretch *stretch = &batch.stretches.items[at];
+        RowId *callsite = &writer.lanes[stretch->thread].callsites[stretch->open_calls];
+        /* Looked up, since a branch would often be mispredicted. */
+        const RowId *sources[] = {callsite, &batch.calls.items[next_call].callsite};
+        *callsite = *sources[stretch->is_call];
+        next_call += stretch->is_call;
+        if (stretch->open_calls > 0)
+            add_samples(&writer, stretch, *callsite);
+    }
+    return true;
 }
 
 static RowId add_event(Model *model, const char *name)
@@ -110,7 +134,6 @@ static Writer new_writer(Calls *calls, Monitor *monitor)
     Model *model = calls->model;
     Writer writer = {.calls = calls,
                      .model = model,
-                     .arena = arena_new(calls->arena),
                      .monitor = monitor,
                      .category = model_intern(model, BYTES("method"))};
     writer.cpu_event =
@@ -124,18 +147,18 @@ static Writer new_writer(Calls *calls, Monitor *monitor)
             method->with_signature = model_intern(model, BYTES("[unknown method]"));
     }
     for (size_t at = 0; at < calls->threads.len; at++)
-        writer.total += calls->threads.items[at]->events.len;
+        writer.event_count += calls->threads.items[at]->events.len;
 
-    /* An arena serves one thread, and the model's own is the other's. */
-    Arena *tables = arena_new(model->arena);
-    *slice_table(model) = *table_new(tables, &slice_spec);
-    *perf_sample_table(model) = *table_new(tables, &perf_sample_spec);
+    /* An arena serves one thread, and the model's own is taken by the callsites. */
+    *slice_table(model) = *table_new(arena_new(model->arena), &slice_spec);
+    *perf_sample_table(model) = *table_new(arena_new(model->arena), &perf_sample_spec);
     return writer;
 }
 
 /* Dalvik and recent ART number threads themselves, so only its name tells the main one. */
-static Lane *add_lanes(const Calls *calls)
+static void add_threads(Writer *writer)
 {
+    const Calls *calls = writer->calls;
     Threads *threads = threads_new(calls->arena, calls->model);
     Tracks *tracks = tracks_new(calls->arena, calls->model);
     threads_treat_zero_as_ordinary(threads);
@@ -151,31 +174,34 @@ static Lane *add_lanes(const Calls *calls)
     threads_set_process_name(threads, threads_get_process(threads, pid),
                              model_intern(calls->model, BYTES("app_process")), PROCESS_NAME_OTHER);
 
-    Lane *lanes = ARENA_ARRAY(calls->arena, Lane, calls->threads.len);
+    writer->lanes = ARENA_ARRAY(calls->arena, Lane, calls->threads.len);
     for (size_t at = 0; at < calls->threads.len; at++) {
         const CallThread *thread = calls->threads.items[at];
         Utid utid = threads_get_in(threads, at == main_thread ? pid : thread->id, pid);
         threads_set_name(threads, utid, thread->name, THREAD_NAME_DESCRIPTOR);
+        size_t most_open = thread->earlier.len + thread->open.cap;
         if (thread->events.len)
-            lanes[at] = (Lane){.utid = utid, .track = tracks_of_thread(tracks, utid)};
+            writer->lanes[at] =
+                (Lane){.utid = utid,
+                       .track = tracks_of_thread(tracks, utid),
+                       .callsites = ARENA_ARRAY(calls->arena, RowId, most_open + 1)};
     }
-    return lanes;
 }
 
 bool calls_store(Calls *calls, Monitor *monitor, Error *err)
 {
     Writer writer = new_writer(calls, monitor);
-    writer.lanes = add_lanes(calls);
-    CallStretches batches[BATCHES] = {0};
-    Pipeline pipeline = {.produce = order_batch,
-                         .consume = write_batch,
-                         .context = &writer,
-                         .batches = batches,
-                         .batch_count = BATCHES,
-                         .batch_size = sizeof *batches};
-    if (!parallel_pipeline(&pipeline, err))
+    add_threads(&writer);
+    Stages stages = {.stages = {{STAGE_ORDERED, order_events},
+                                {STAGE_ORDERED, find_callsites},
+                                {STAGE_ORDERED, write_slices},
+                                {STAGE_ORDERED, write_samples}},
+                     .context = &writer,
+                     .batch_count = writer.event_count / EVENTS_IN_BATCH + 1,
+                     .batch_size = sizeof(CallBatch)};
+    if (!stages_run(calls->arena, &stages, err))
         return false;
-    if (writer.total && calls->end > 0)
+    if (writer.event_count && calls->end > 0)
         notes_cover(calls->model, (TimeSpan){calls->start, wrapping_add(calls->start, calls->end)});
     if (calls->stray_exits)
         stats_add(calls->model, &stat_stray, calls->stray_exits);

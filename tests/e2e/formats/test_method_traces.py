@@ -77,7 +77,20 @@ def test_calls_keep_their_callers_through_a_long_trace(sonde):
     assert sonde.query("a.trace", sql) == [
         (f"a.Loop.run{n}: ()V", f"a.Job.step{n}: ()V", calls) for n in (1, 2)
     ]
+    sql = "select dur / 1000, thread_dur / 1000 from slice where depth = 0"
+    assert sonde.query("a.trace", sql) == [(10 * calls, 10 * calls)] * 2
     assert sonde.run("summary", "a.trace").stderr == ""
+
+
+def test_either_clock_may_move_by_many_seconds_between_events(sonde):
+    trace, minute = MethodTrace(), 60_000_000
+    trace.enter("a.A.wait", 1, cpu=1)
+    trace.exit("a.A.wait", minute + 1, cpu=3)
+    trace.enter("a.A.work", minute + 2, cpu=minute)
+    trace.exit("a.A.work", minute + 9, cpu=minute + 5)
+    assert [row[:2] for row in slices(sonde, trace.classic())] == [(1, minute), (minute + 2, 7)]
+    sql = "select thread_ts / 1000, thread_dur / 1000 from slice"
+    assert sonde.query("a.trace", sql) == [(1, 2), (minute, 5)]
 
 
 def test_calls_that_the_trace_cuts_off(sonde):
