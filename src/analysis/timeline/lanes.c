@@ -30,18 +30,24 @@ typedef struct {
     size_t ts;
     int dur;
     int key; /* What tells its tracks apart. */
+    int name;
 } Columns;
 
 static const Columns COLUMNS[TIMELINE_KINDS] = {
-    [TIMELINE_CPU] = {TABLE_sched, sched_column_ts, sched_column_dur, sched_column_cpu},
-    [TIMELINE_DUMPS] = {TABLE_heap_dump, heap_dump_column_ts, NO_COLUMN, heap_dump_column_upid},
-    [TIMELINE_LOGS] = {TABLE_android_logs, android_logs_column_ts, NO_COLUMN, NO_COLUMN},
+    [TIMELINE_CPU] = {TABLE_sched, sched_column_ts, sched_column_dur, sched_column_cpu,
+                      sched_column_utid},
+    [TIMELINE_DUMPS] = {TABLE_heap_dump, heap_dump_column_ts, NO_COLUMN, heap_dump_column_upid,
+                        NO_COLUMN},
+    [TIMELINE_LOGS] = {TABLE_android_logs, android_logs_column_ts, NO_COLUMN, NO_COLUMN, NO_COLUMN},
     [TIMELINE_SAMPLES] = {TABLE_perf_sample, perf_sample_column_ts, NO_COLUMN,
-                          perf_sample_column_utid},
+                          perf_sample_column_utid, NO_COLUMN},
     [TIMELINE_STATES] = {TABLE_thread_state, sonde_thread_state_column_ts,
-                         sonde_thread_state_column_dur, sonde_thread_state_column_utid},
-    [TIMELINE_SLICES] = {TABLE_slice, slice_column_ts, slice_column_dur, slice_column_track_id},
-    [TIMELINE_COUNTER] = {TABLE_counter, counter_column_ts, NO_COLUMN, counter_column_track_id},
+                         sonde_thread_state_column_dur, sonde_thread_state_column_utid,
+                         sonde_thread_state_column_state},
+    [TIMELINE_SLICES] = {TABLE_slice, slice_column_ts, slice_column_dur, slice_column_track_id,
+                         slice_column_name},
+    [TIMELINE_COUNTER] = {TABLE_counter, counter_column_ts, NO_COLUMN, counter_column_track_id,
+                          NO_COLUMN},
 };
 
 /* Frames are slices too. */
@@ -59,6 +65,7 @@ ItemTable timeline_items(const Timeline *timeline, TimelineKind kind)
                                                         : &model->store.tables[columns->table],
                        .ts_column = columns->ts,
                        .dur_column = columns->dur,
+                       .name_column = columns->name,
                        .origin = timeline->origin,
                        .duration = timeline->duration};
 }
@@ -138,9 +145,8 @@ static RowSpan in_order_of_time(const Gatherer *gatherer, RowSpan rows)
 
 static const char *const ASLEEP[] = {"S", "I", "X", "x", "Z"};
 
-/* An item is a gap if `is_gap` is true of its cell in `column`. */
+/* An item is a gap if `is_gap` is true of the cell that names it. */
 typedef struct {
-    size_t column;
     bool *is_gap;
     size_t limit; /* Of the cells. Zero where there are no gaps. */
 } GapTest;
@@ -150,13 +156,12 @@ static GapTest gap_test(const Gatherer *gatherer)
     const Model *model = gatherer->timeline->model;
     GapTest test = {0};
     if (gatherer->track->kind == TIMELINE_CPU) {
-        test = (GapTest){.column = sched_column_utid, .limit = thread_row_count(model)};
+        test.limit = thread_row_count(model);
         test.is_gap = ARENA_ARRAY(gatherer->scratch, bool, test.limit);
         for (Utid utid = 0; utid < test.limit; utid++)
             test.is_gap[utid] = thread_is_idle(model, utid) == 1;
     } else if (gatherer->track->kind == TIMELINE_STATES) {
-        test = (GapTest){.column = sonde_thread_state_column_state,
-                         .limit = strpool_id_limit(model->store.strings)};
+        test.limit = strpool_id_limit(model->store.strings);
         test.is_gap = ARENA_ARRAY(gatherer->scratch, bool, test.limit);
         for (size_t i = 0; i < COUNT_OF(ASLEEP); i++)
             test.is_gap[model_find(model, ASLEEP[i]).index] = true;
@@ -164,27 +169,45 @@ static GapTest gap_test(const Gatherer *gatherer)
     return test;
 }
 
+static void add_mark(const Gatherer *gatherer, RowId first, int64_t busy_before, RowId longest)
+{
+    LaneMark mark = {.start = item_start(gatherer->items, first),
+                     .busy_before = busy_before,
+                     .drawn_row = longest};
+    if (longest != NO_ROW) {
+        DrawnItem drawn = item_as_drawn(gatherer->items, longest);
+        mark.drawn_after = drawn.start - mark.start;
+        mark.drawn_dur = drawn.dur;
+        mark.drawn_name = drawn.name;
+    }
+    lane_mark_append(gatherer->marks, &mark);
+}
+
 static LaneHead add_lengths_of(const Gatherer *gatherer, RowSpan rows)
 {
     const ItemTable items = *gatherer->items;
     GapTest gaps = gap_test(gatherer);
     int64_t busy = 0;
-    for (size_t at = 0; at < rows.len; at++) {
-        RowId row = rows.rows[at];
-        if (at % LANE_STRIDE == 0)
-            lane_mark_append(gatherer->marks,
-                             &(LaneMark){.start = item_start(&items, row), .busy_before = busy});
-        Cell cell = gaps.limit ? table_get(items.table, gaps.column, row) : 0;
-        bool is_gap = (uint64_t)cell < gaps.limit && gaps.is_gap[cell];
-        int64_t length = items.dur_column == NO_COLUMN
-                             ? 0
-                             : table_get(items.table, (size_t)items.dur_column, row);
-        /* Only the odd item needs its start to be read. */
-        if (UNLIKELY((uint64_t)length > (uint64_t)items.duration))
-            length = item_duration(&items, row, item_start(&items, row));
-        lane_item_append(gatherer->entries,
-                         &(LaneItem){.source = row, .length = is_gap ? LANE_GAP : length});
-        busy = wrapping_add(busy, is_gap ? 0 : length);
+    for (size_t first = 0; first < rows.len; first += LANE_STRIDE) {
+        int64_t busy_before = busy, longest_length = LANE_GAP;
+        RowId longest = NO_ROW;
+        for (size_t at = first; at < MIN_OF(first + LANE_STRIDE, rows.len); at++) {
+            RowId row = rows.rows[at];
+            Cell cell = gaps.limit ? item_name_cell(&items, row) : 0;
+            bool is_gap = (uint64_t)cell < gaps.limit && gaps.is_gap[cell];
+            int64_t length = items.dur_column == NO_COLUMN
+                                 ? 0
+                                 : table_get(items.table, (size_t)items.dur_column, row);
+            /* Only the odd item needs its start to be read. */
+            if (UNLIKELY((uint64_t)length > (uint64_t)items.duration))
+                length = item_duration(&items, row, item_start(&items, row));
+            length = is_gap ? LANE_GAP : length;
+            lane_item_append(gatherer->entries, &(LaneItem){.source = row, .length = length});
+            busy = wrapping_add(busy, MAX_OF(length, 0));
+            longest = length > longest_length ? row : longest;
+            longest_length = MAX_OF(longest_length, length);
+        }
+        add_mark(gatherer, rows.rows[first], busy_before, longest);
     }
     return (LaneHead){.len = (int64_t)rows.len};
 }
@@ -414,6 +437,13 @@ size_t lane_find(const Lane *lane, RowId row)
     while (at < lane->len && lane_row(lane, at) != row)
         at++;
     return at;
+}
+
+DrawnItem lane_longest_at_mark(const Lane *lane, size_t at)
+{
+    LaneMark mark = lane_mark_row(lane->marks, lane->first_mark + (RowId)(at / LANE_STRIDE));
+    return (DrawnItem){mark.drawn_row, mark.start + mark.drawn_after, mark.drawn_dur,
+                       mark.drawn_name};
 }
 
 static double add_lengths(const Lane *lane, size_t at, size_t end)

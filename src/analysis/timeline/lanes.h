@@ -10,7 +10,8 @@ typedef struct {
     const Model *model;
     const Table *table;
     size_t ts_column;
-    int dur_column; /* -1 for instants. */
+    int dur_column;  /* -1 for instants. */
+    int name_column; /* What names an item: its thread, state or text. -1 if only its row does. */
     int64_t origin, duration;
 } ItemTable;
 
@@ -36,9 +37,28 @@ static inline int64_t item_duration(const ItemTable *items, RowId row, int64_t s
     return dur < 0 ? item_open_duration(items, row, start) : MIN_OF(dur, items->duration - start);
 }
 
+static inline Cell item_name_cell(const ItemTable *items, RowId row)
+{
+    return items->name_column < 0 ? 0 : table_get(items->table, (size_t)items->name_column, row);
+}
+
+/* All that is needed to draw an item. */
+typedef struct {
+    RowId row;
+    int64_t start, dur;
+    Cell name;
+} DrawnItem;
+
+static inline DrawnItem item_as_drawn(const ItemTable *items, RowId row)
+{
+    int64_t start = item_start(items, row);
+    return (DrawnItem){row, start, item_duration(items, row, start), item_name_cell(items, row)};
+}
+
 enum { LANE_STRIDE = 32, LANE_GAP = -1 };
 
-/* A lane keeps a mark for each LANE_STRIDE items, to cross them without reading their table. */
+/* A lane keeps a mark for each LANE_STRIDE items, to cross them, or to draw their longest, without
+ * reading their table. So a view of a whole cached trace reads little of it. */
 // clang-format off
 #define LANE_ITEM_COLUMNS(X, T) \
     X(T, source, Ref,  COL_PLAIN, "Its row of the ItemTable") \
@@ -49,7 +69,11 @@ enum { LANE_STRIDE = 32, LANE_GAP = -1 };
     X(T, start,       Int,  COL_PLAIN, "") \
     X(T, busy_before, Int,  COL_PLAIN, "The length of all earlier items but gaps") \
     X(T, low,         Real, COL_PLAIN, "Of a counter, within these items") \
-    X(T, high,        Real, COL_PLAIN, "")
+    X(T, high,        Real, COL_PLAIN, "") \
+    X(T, drawn_row,   Ref,  COL_PLAIN, "The longest of these items. Null if all are gaps") \
+    X(T, drawn_after, Int,  COL_PLAIN, "From `start`") \
+    X(T, drawn_dur,   Int,  COL_PLAIN, "") \
+    X(T, drawn_name,  Int,  COL_PLAIN, "")
 // clang-format on
 
 TABLE_DECLARE(lane_item, LaneItem, LANE_ITEM_COLUMNS, Table, TABLE_ITSELF)
@@ -102,6 +126,9 @@ size_t lane_find(const Lane *lane, RowId row);
 /* Without reading the table: the position of a mark after `time` such that the rows around `time`
  * and up to it all lie within `within`. Zero if the lane is not that dense there. */
 size_t lane_leap(const Lane *lane, size_t from, int64_t time, int64_t within);
+
+/* The longest item of the mark at position `at`. Its row is NO_ROW if they are all gaps. */
+DrawnItem lane_longest_at_mark(const Lane *lane, size_t at);
 
 /* The length of the items from position `at` up to `end`, without gaps. */
 double lane_busy(const Lane *lane, size_t at, size_t end);

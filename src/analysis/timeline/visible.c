@@ -50,20 +50,19 @@ static StrId jank_tag_of(const Model *model, RowId slice)
     return frame == NO_ROW ? NO_STR : frame_timeline_jank_tag(model, frame);
 }
 
-static void name_item(Picker *picker, VisibleItem *item)
+static void name_item(Picker *picker, Cell name, VisibleItem *item)
 {
     const Model *model = picker->model;
     TimelineKind kind = picker->kind;
     RowId row = (RowId)item->row;
     if (kind == TIMELINE_CPU) {
-        Utid utid = sched_utid(model, row);
+        Utid utid = cell_to_ref(name);
         item->name = name_index(picker, NAME_THREAD, utid);
         item->tag = name_index(picker, NAME_PROCESS, thread_upid(model, utid));
     } else if (kind == TIMELINE_STATES) {
-        StrId state = sonde_thread_state_state(picker->lane->items->table, row);
-        item->name = name_index(picker, NAME_STATE, state.index);
+        item->name = name_index(picker, NAME_STATE, cell_to_text(name).index);
     } else if (timeline_holds_slices(kind)) {
-        item->name = name_index(picker, NAME_STRING, slice_name(model, row).index);
+        item->name = name_index(picker, NAME_STRING, cell_to_text(name).index);
     } else {
         item->name = name_index(picker, NAME_ROW, kind == TIMELINE_SAMPLES ? 0 : row);
     }
@@ -88,22 +87,31 @@ static int64_t importance(const Picker *picker, size_t at)
     return lane_length(lane, at);
 }
 
-static void add_item(Picker *picker, size_t at, int64_t busy)
+static void add_item(Picker *picker, DrawnItem drawn, int64_t busy)
 {
-    const Lane *lane = picker->lane;
-    VisibleItem item = {.row = lane_row(lane, at), .depth = picker->depth, .busy = busy};
-    item.start = lane_start(lane, at);
-    item.dur = item_duration(lane->items, lane_row(lane, at), item.start);
-    if (item.start + item.dur < picker->window.start)
+    if (drawn.start + drawn.dur < picker->window.start)
         return;
-    name_item(picker, &item);
+    VisibleItem item = {.row = drawn.row,
+                        .start = drawn.start,
+                        .dur = drawn.dur,
+                        .depth = picker->depth,
+                        .busy = busy};
+    name_item(picker, drawn.name, &item);
     VEC_PUSH(picker->arena, &picker->result.items, item);
 }
 
-/* The most important of the first few stands for the rows from `at` up to `end`, which share a
- * stretch of time that is `width` long. */
-static void add_short_items(Picker *picker, size_t at, size_t end, int64_t width)
+/* Whether the longer of two items always matters more. */
+static bool ranks_by_length(TimelineKind kind)
 {
+    return kind != TIMELINE_LOGS && kind != TIMELINE_ACTUAL;
+}
+
+/* The most important of the first few from `at` up to `end`. Its row is NO_ROW if none is drawn. */
+static DrawnItem find_best(const Picker *picker, size_t at, size_t end)
+{
+    const Lane *lane = picker->lane;
+    if (ranks_by_length(picker->kind) && at % LANE_STRIDE == 0 && end - at >= LANE_STRIDE)
+        return lane_longest_at_mark(lane, at);
     size_t best = at;
     int64_t best_importance = LANE_GAP;
     for (size_t next = at; next < MIN_OF(end, at + CANDIDATES[picker->kind]); next++) {
@@ -113,7 +121,16 @@ static void add_short_items(Picker *picker, size_t at, size_t end, int64_t width
             best_importance = next_importance;
         }
     }
-    if (best_importance < 0)
+    return best_importance < 0 ? (DrawnItem){.row = NO_ROW}
+                               : item_as_drawn(lane->items, lane_row(lane, best));
+}
+
+/* One stands for the rows from `at` up to `end`, which share a stretch of time that is `width`
+ * long. */
+static void add_short_items(Picker *picker, size_t at, size_t end, int64_t width)
+{
+    DrawnItem best = find_best(picker, at, end);
+    if (best.row == NO_ROW)
         return;
     double busy = picker->result.has_busy ? lane_busy(picker->lane, at, end) : 0;
     add_item(picker, best, (int64_t)MIN_OF(100 * busy / (double)width + 0.5, 100));
@@ -133,14 +150,13 @@ static void pick_lane(Picker *picker)
         int64_t step_end = start - start % step + step;
         covered = MAX_OF(covered, step_end - step);
         /* Among rows that are all short, the step's exact end does not matter. */
-        size_t leap =
-            CANDIDATES[picker->kind] < LANE_STRIDE ? lane_leap(lane, at, step_end - 1, step) : 0;
+        size_t leap = ranks_by_length(picker->kind) ? lane_leap(lane, at, step_end - 1, step) : 0;
         size_t end = leap ? leap : lane_after(lane, at + 1, step_end - 1);
         int64_t until = leap ? lane_start(lane, leap) : step_end;
         bool ends_long = !leap && lane_length(lane, end - 1) >= step;
         add_short_items(picker, at, end - ends_long, MAX_OF(until - covered, 1));
         if (ends_long)
-            add_item(picker, end - 1, 100);
+            add_item(picker, item_as_drawn(lane->items, lane_row(lane, end - 1)), 100);
         covered = until;
         at = end;
     }

@@ -89,6 +89,9 @@ def test_a_coarse_step_bounds_the_answer_and_keeps_all_that_is_long(sonde):
         assert long and long <= {row["name"] for row in rows}
         assert len(rows) <= 2 * (now // 50_000 + 1)
         assert len(timeline.visible(timeline.track("slices"), 0, 16_000, 1)) > 100
+    sql = "select id, ts - trace_start(), dur, name from slice"
+    recorded = set(sonde.query("a.pftrace", sql))
+    assert {(row["id"], row["start"], row["dur"], row["name"]) for row in rows} <= recorded
 
 
 @pytest.mark.parametrize("period", [100, 5000, 50_000])
