@@ -17,6 +17,9 @@ ROOT = pathlib.Path(__file__).resolve().parent.parent
 Command = Sequence[Union[str, pathlib.Path]]
 # A command that takes this long is not repeated.
 SLOW_SECONDS = 8
+# Some virtual machines hand idle memory back to their host, and getting it again can take longer
+# than a whole job. So a command that takes less than this runs twice, and the second time counts.
+QUICK_SECONDS = 2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -94,6 +97,11 @@ def run_once(
     return Measurement(seconds, usage.ru_utime + usage.ru_stime, megabytes_of(usage))
 
 
+def run_warm(command: Command, env: Optional[Mapping[str, str]]) -> Measurement:
+    first = run_once(command, env)
+    return run_once(command, env) if first.seconds < QUICK_SECONDS else first
+
+
 def compare(
     commands: Mapping[str, Command], runs: int, env: Optional[Mapping[str, str]] = None
 ) -> dict[str, Measurement]:
@@ -102,7 +110,7 @@ def compare(
     for _ in range(runs):
         for name, done in results.items():
             if not done or done[-1].seconds < SLOW_SECONDS:
-                done.append(run_once(commands[name], env))
+                done.append(run_warm(commands[name], env))
     return {
         name: Measurement(
             statistics.median(each.seconds for each in done),
