@@ -11,6 +11,7 @@
  * gives, where `owner` is the fourth argument's type and the fifth finds the table in it:
  *
  *     lap_spec, lap_column_ts, ...                 its TableSpec and column numbers
+ *     lap_width                                    how many columns it has
  *     LapRow lap_blank(void)                       zeros, and null where COL_NULLABLE
  *     RowId  lap_append(owner, const LapRow *)
  *     RowId  lap_row_count(owner)
@@ -68,7 +69,7 @@
     typedef struct {                                                                               \
         COLUMNS(DECLARE_FIELD, T)                                                                  \
     } Row;                                                                                         \
-    enum { COLUMNS(DECLARE_NUMBER, T) };                                                           \
+    enum { COLUMNS(DECLARE_NUMBER, T) T##_width };                                                 \
     extern const TableSpec T##_spec;                                                               \
     DECLARE_INLINE Table *T##_table(const Owner *owner)                                            \
     {                                                                                              \

@@ -95,16 +95,33 @@ void table_reserve_blocks(Table *table, size_t count)
     table->block_capacity = capacity;
 }
 
-void table_open_tail(Table *table)
+/* Makes room for the block that the next row falls into, and returns its index. */
+static size_t reserve_next_block(Table *table)
 {
     if (table->row_count > NO_ROW - BLOCK_ROWS)
         guard_escape("the table %s has passed the limit of four billion rows", table->spec->name);
     table_note_change(table);
     pack_tail(table);
+    size_t index = table->row_count >> BLOCK_SHIFT;
+    table_reserve_blocks(table, index + 1);
+    return index;
+}
 
-    size_t last = table->row_count >> BLOCK_SHIFT;
+void table_append_block(Table *table, const Cell *const *columns, size_t count)
+{
+    assert(table->row_count % BLOCK_ROWS == 0 && count <= BLOCK_ROWS);
+    size_t index = reserve_next_block(table);
+    const Cell null = CELL_NULL;
+    for (size_t c = 0; c < table->spec->column_count; c++)
+        table->columns[c][index] = columns[c] ? block_pack(table->pool, columns[c], count)
+                                              : block_pack(table->pool, &null, 1);
+    table->row_count += (RowId)count;
+}
+
+void table_open_tail(Table *table)
+{
+    size_t last = reserve_next_block(table);
     size_t rows_in_last = table->row_count & (BLOCK_ROWS - 1);
-    table_reserve_blocks(table, last + 1);
     if (!table->tail)
         table->tail = arena_alloc(table->pool->arena, 1, tail_size(table));
     for (size_t c = 0; c < table->spec->column_count; c++) {

@@ -95,6 +95,10 @@ static inline Cell *table_add_row(Table *table)
     return table->tail + (table->row_count++ & (BLOCK_ROWS - 1));
 }
 
+/* Adds up to BLOCK_ROWS rows to a table that has had only whole blocks added this way. It takes an
+ * array for each column, or NULL for one of nulls, which then costs nothing. */
+void table_append_block(Table *table, const Cell *const *columns, size_t count);
+
 /* Packs the last rows too. Appending later is still allowed. */
 void table_seal(Table *table);
 

@@ -21,6 +21,13 @@ typedef struct {
     RowId *callsites; /* Of the stack that has that many calls open. */
 } Lane;
 
+/* The next rows of perf_sample, in the columns that are not null. */
+typedef struct {
+    Cell ts[TABLE_TAIL_STRIDE], utid[TABLE_TAIL_STRIDE], callsite[TABLE_TAIL_STRIDE];
+    Cell event[TABLE_TAIL_STRIDE], weight[TABLE_TAIL_STRIDE], calls[TABLE_TAIL_STRIDE];
+    uint32_t count;
+} SampleBlock;
+
 typedef struct {
     const Calls *calls;
     Model *model;
@@ -28,6 +35,7 @@ typedef struct {
     CallOrder *order;
     Lane *lanes; /* By thread. */
     RowId cpu_event, wall_event;
+    SampleBlock *samples;
     StrId category;
     size_t event_count;
     bool has_deep_calls;
@@ -87,21 +95,32 @@ static bool write_slices(const StageWork *work, Error *err)
     return true;
 }
 
-static void add_samples(const Writer *writer, const CallStretch *stretch, RowId callsite)
+static void flush_samples(Model *model, SampleBlock *block)
 {
-    PerfSampleRow row = perf_sample_blank();
-    row.ts = wrapping_add(writer->calls->start, stretch->start);
-    row.utid = writer->lanes[stretch->thread].utid;
-    row.callsite_id = callsite;
-    row.samples = stretch->is_call;
-    row.perf_session_id = writer->cpu_event;
-    row.weight = writer->calls->clocks == CLOCKS_BOTH ? stretch->length.cpu : stretch->length.wall;
-    if (writer->cpu_event != NO_ROW && (row.weight | row.samples))
-        perf_sample_append(writer->model, &row);
-    row.perf_session_id = writer->wall_event;
-    row.weight = stretch->length.wall;
-    if (writer->wall_event != NO_ROW && (row.weight | row.samples))
-        perf_sample_append(writer->model, &row);
+    const Cell *columns[perf_sample_width] = {[perf_sample_column_ts] = block->ts,
+                                              [perf_sample_column_utid] = block->utid,
+                                              [perf_sample_column_callsite_id] = block->callsite,
+                                              [perf_sample_column_perf_session_id] = block->event,
+                                              [perf_sample_column_weight] = block->weight,
+                                              [perf_sample_column_samples] = block->calls};
+    table_append_block(perf_sample_table(model), columns, block->count);
+    block->count = 0;
+}
+
+static inline void add_sample(const Writer *writer, const CallStretch *stretch, RowId callsite,
+                              RowId event, int64_t weight)
+{
+    SampleBlock *block = writer->samples;
+    size_t at = block->count;
+    block->ts[at] = wrapping_add(writer->calls->start, stretch->start);
+    block->utid[at] = writer->lanes[stretch->thread].utid;
+    block->callsite[at] = callsite;
+    block->event[at] = event;
+    block->weight[at] = weight;
+    block->calls[at] = stretch->is_call;
+    block->count += (weight | stretch->is_call) != 0;
+    if (UNLIKELY(block->count == BLOCK_ROWS))
+        flush_samples(writer->model, block);
 }
 
 static bool write_samples(const StageWork *work, Error *err)
@@ -116,8 +135,14 @@ static bool write_samples(const StageWork *work, Error *err)
         const RowId *sources[] = {callsite, &batch.calls.items[next_call].callsite};
         *callsite = *sources[stretch->is_call];
         next_call += stretch->is_call;
-        if (stretch->open_calls > 0)
-            add_samples(&writer, stretch, *callsite);
+        if (stretch->open_calls == 0)
+            continue;
+        CallTime length = stretch->length;
+        if (writer.cpu_event != NO_ROW)
+            add_sample(&writer, stretch, *callsite, writer.cpu_event,
+                       writer.calls->clocks == CLOCKS_BOTH ? length.cpu : length.wall);
+        if (writer.wall_event != NO_ROW)
+            add_sample(&writer, stretch, *callsite, writer.wall_event, length.wall);
     }
     return true;
 }
@@ -135,6 +160,7 @@ static Writer new_writer(Calls *calls, Monitor *monitor)
     Writer writer = {.calls = calls,
                      .model = model,
                      .monitor = monitor,
+                     .samples = ARENA_NEW(calls->arena, SampleBlock),
                      .category = model_intern(model, BYTES("method"))};
     writer.cpu_event =
         calls->clocks == CLOCKS_WALL ? NO_ROW : add_event(model, EVENT_NAME_CPU_TIME);
@@ -201,6 +227,8 @@ bool calls_store(Calls *calls, Monitor *monitor, Error *err)
                      .batch_size = sizeof(CallBatch)};
     if (!stages_run(calls->arena, &stages, err))
         return false;
+    if (writer.samples->count)
+        flush_samples(calls->model, writer.samples);
     if (writer.event_count && calls->end > 0)
         notes_cover(calls->model, (TimeSpan){calls->start, wrapping_add(calls->start, calls->end)});
     if (calls->stray_exits)
