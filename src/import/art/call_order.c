@@ -13,8 +13,10 @@ typedef struct {
 typedef struct {
     const CallThread *thread;
     uint32_t index; /* Of the thread. */
-    size_t next, next_jump;
-    CallTime time; /* Of the next event. */
+    const EventChunk *chunk;
+    size_t next, next_in_chunk, next_jump;
+    uint32_t method; /* Of the next event. */
+    CallTime time;   /* Of the next event. */
     VEC(OpenCall) open;
 } Walk;
 
@@ -34,10 +36,15 @@ static inline CallTime time_between(CallTime from, CallTime to)
     return (CallTime){to.wall - from.wall, to.cpu - from.cpu};
 }
 
-/* Moves the walk's time to its next event. */
+/* Reads the walk's next event. */
 static inline void advance(Walk *walk)
 {
-    const CallEvent *event = &walk->thread->events.items[walk->next];
+    if (UNLIKELY(walk->next_in_chunk == walk->chunk->count)) {
+        walk->chunk = walk->chunk->next;
+        walk->next_in_chunk = 0;
+    }
+    const CallEvent *event = &walk->chunk->events[walk->next_in_chunk++];
+    walk->method = event->method;
     walk->time = UNLIKELY(event->wall == CALL_JUMP)
                      ? walk->thread->jumps.items[walk->next_jump++]
                      : (CallTime){walk->time.wall + event->wall, walk->time.cpu + event->cpu};
@@ -70,10 +77,10 @@ CallOrder *call_order_new(const Calls *calls)
 
     for (uint32_t at = 0; at < calls->threads.len; at++) {
         const CallThread *thread = calls->threads.items[at];
-        if (thread->events.len == 0)
+        if (thread->event_count == 0)
             continue;
         Walk *walk = order->heap[order->count++] = ARENA_NEW(arena, Walk);
-        *walk = (Walk){.thread = thread, .index = at};
+        *walk = (Walk){.thread = thread, .index = at, .chunk = thread->first_chunk};
         advance(walk);
     }
     for (size_t at = order->count; at-- > 0;)
@@ -131,7 +138,7 @@ static size_t take_turn(CallOrder *order, Walk *walk, int64_t until, size_t most
                         CallBatch *batch)
 {
     const CallThread *thread = walk->thread;
-    size_t first = walk->next, end = MIN_OF(first + most, thread->events.len);
+    size_t first = walk->next, end = MIN_OF(first + most, thread->event_count);
     size_t earlier = first == 0 ? thread->earlier.len : 0;
     VEC_RESERVE(arena, &batch->calls, earlier + most);
     VEC_RESERVE(arena, &batch->stretches, earlier + most);
@@ -140,13 +147,13 @@ static size_t take_turn(CallOrder *order, Walk *walk, int64_t until, size_t most
         add_stretch(walk, walk->time, true, batch);
     }
     do {
-        uint32_t method = thread->events.items[walk->next].method;
+        uint32_t method = walk->method;
         if (method != METHOD_UNSTATED)
             enter(order, walk, method, batch);
         else
             leave(order, walk, arena, batch);
         CallTime from = walk->time;
-        if (++walk->next < thread->events.len)
+        if (++walk->next < thread->event_count)
             advance(walk);
         else
             walk->time.wall = MAX_OF(from.wall, order->calls->end);
@@ -164,7 +171,7 @@ void call_order_next(CallOrder *order, size_t event_count, Arena *arena, CallBat
         for (size_t child = 1; child <= 2 && child < order->count; child++)
             until = MIN_OF(until, heap[child]->time.wall);
         event_count -= take_turn(order, heap[0], until, event_count, arena, batch);
-        if (heap[0]->next == heap[0]->thread->events.len)
+        if (heap[0]->next == heap[0]->thread->event_count)
             heap[0] = heap[--order->count];
         sift_down(heap, order->count, 0);
     }

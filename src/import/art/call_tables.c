@@ -10,7 +10,7 @@
 #include "model/threads.h"
 #include "model/tracks.h"
 
-enum { EVENTS_IN_BATCH = 8192 };
+enum { EVENTS_IN_BATCH = 16384 };
 
 static const Stat stat_stray = {"art_method_unmatched_exits", SEVERITY_ERROR,
                                 "exits from a method other than the one last entered", false};
@@ -173,7 +173,7 @@ static Writer new_writer(Calls *calls, Monitor *monitor)
             method->with_signature = model_intern(model, BYTES("[unknown method]"));
     }
     for (size_t at = 0; at < calls->threads.len; at++)
-        writer.event_count += calls->threads.items[at]->events.len;
+        writer.event_count += calls->threads.items[at]->event_count;
 
     /* An arena serves one thread, and the model's own is taken by the callsites. */
     *slice_table(model) = *table_new(arena_new(model->arena), &slice_spec);
@@ -206,7 +206,7 @@ static void add_threads(Writer *writer)
         Utid utid = threads_get_in(threads, at == main_thread ? pid : thread->id, pid);
         threads_set_name(threads, utid, thread->name, THREAD_NAME_DESCRIPTOR);
         size_t most_open = thread->earlier.len + thread->open.cap;
-        if (thread->events.len)
+        if (thread->event_count)
             writer->lanes[at] =
                 (Lane){.utid = utid,
                        .track = tracks_of_thread(tracks, utid),

@@ -31,6 +31,17 @@ uint32_t calls_find_method(Calls *calls, uint64_t id)
     return (uint32_t)calls->methods.len - 1;
 }
 
+void calls_add_chunk(Calls *calls, CallThread *thread)
+{
+    enum { LEAST_EVENTS = 8, MOST_EVENTS = 2048 };
+    size_t count = MIN_OF(thread->event_count + LEAST_EVENTS, (size_t)MOST_EVENTS);
+    EventChunk *chunk = arena_alloc(calls->arena, 1, sizeof *chunk + count * sizeof(CallEvent));
+    chunk->count = count;
+    *(thread->last_chunk ? &thread->last_chunk->next : &thread->first_chunk) = chunk;
+    thread->last_chunk = chunk;
+    thread->in_last_chunk = 0;
+}
+
 /* How many open calls an exit ends; zero if its method is not among them. */
 static size_t calls_ended(const CallThread *thread, uint32_t method)
 {

@@ -21,11 +21,19 @@ typedef struct {
 
 #define CALL_JUMP UINT32_MAX
 
+/* Small enough for an arena to carve from memory that it has faulted in ahead, and never copied. */
+typedef struct EventChunk {
+    struct EventChunk *next;
+    size_t count; /* That it has room for. */
+    CallEvent events[];
+} EventChunk;
+
 /* Each exit ends the innermost call, and there always is one. */
 typedef struct {
     int64_t id;
     StrId name;
-    VEC(CallEvent) events;
+    EventChunk *first_chunk, *last_chunk;
+    size_t event_count, in_last_chunk;
     VEC(CallTime) jumps;
     CallTime last;
     VEC(uint32_t) open;    /* Methods. */
@@ -68,6 +76,8 @@ static inline uint32_t calls_method(Calls *calls, uint64_t id)
                             : calls_find_method(calls, id);
 }
 
+void calls_add_chunk(Calls *calls, CallThread *thread);
+
 /* No clock runs backwards, or below zero. */
 static inline void calls_add_event(Calls *calls, CallThread *thread, uint32_t method, CallTime time)
 {
@@ -78,7 +88,11 @@ static inline void calls_add_event(Calls *calls, CallThread *thread, uint32_t me
         VEC_PUSH(calls->arena, &thread->jumps, time);
         wall = CALL_JUMP;
     }
-    VEC_PUSH(calls->arena, &thread->events, (CallEvent){(uint32_t)wall, (uint32_t)cpu, method});
+    if (UNLIKELY(!thread->last_chunk || thread->in_last_chunk == thread->last_chunk->count))
+        calls_add_chunk(calls, thread);
+    thread->last_chunk->events[thread->in_last_chunk++] =
+        (CallEvent){(uint32_t)wall, (uint32_t)cpu, method};
+    thread->event_count++;
     thread->last = time;
 }
 
