@@ -12,6 +12,8 @@ enum {
     STACK_SIZE = 8 * 1024 * 1024, /* macOS would give a thread only 512 KiB. */
     /* Its stack and the heap that malloc reserves for it take over a quarter of this. */
     ADDRESS_SPACE_A_THREAD = 256 * 1024 * 1024,
+    /* A whole stack counts against `ulimit -d`, used or not, and cannot spill. */
+    DATA_A_THREAD = 8 * STACK_SIZE,
 };
 
 size_t parallel_width(void)
@@ -20,6 +22,7 @@ size_t parallel_width(void)
     if (!bytes_to_int(bytes_of(getenv("SONDE_THREADS")), &width))
         width = os_usable_cores();
     width = MIN_OF(width, (int64_t)(os_address_space_limit() / ADDRESS_SPACE_A_THREAD));
+    width = MIN_OF(width, (int64_t)(os_data_limit() / DATA_A_THREAD));
     return (size_t)MIN_OF(MAX_OF(width, 1), MAX_THREADS);
 }
 

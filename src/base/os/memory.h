@@ -6,8 +6,9 @@
 #include <stdint.h>
 
 size_t os_page_size(void);
-/* What `ulimit -v` allows, or UINT64_MAX. */
+/* What `ulimit -v` and `ulimit -d` allow, or UINT64_MAX. */
 uint64_t os_address_space_limit(void);
+uint64_t os_data_limit(void);
 /* How the user can let this process have more memory, as the start of a sentence. */
 const char *os_memory_advice(void);
 

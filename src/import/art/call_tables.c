@@ -10,7 +10,7 @@
 #include "model/threads.h"
 #include "model/tracks.h"
 
-enum { EVENTS_IN_BATCH = 16384 };
+enum { EVENTS_IN_BATCH = 16384, STAGE_COUNT = 4 };
 
 static const Stat stat_stray = {"art_method_unmatched_exits", SEVERITY_ERROR,
                                 "exits from a method other than the one last entered", false};
@@ -223,6 +223,7 @@ bool calls_store(Calls *calls, Monitor *monitor, Error *err)
                                 {STAGE_ORDERED, write_slices},
                                 {STAGE_ORDERED, write_samples}},
                      .context = &writer,
+                     .width = MIN_OF(stages_width(), (size_t)STAGE_COUNT),
                      .batch_count = writer.event_count / EVENTS_IN_BATCH + 1,
                      .batch_size = sizeof(CallBatch)};
     if (!stages_run(calls->arena, &stages, err))

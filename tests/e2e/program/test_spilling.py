@@ -5,6 +5,7 @@ import resource
 import sys
 
 import pytest
+from support.method_traces import MethodTrace
 from support.scarcity import Disk, memory_cap
 from support.ui_server import UiServer
 
@@ -52,6 +53,17 @@ def test_a_recording_is_read_under_a_limit_smaller_than_its_strings(sonde):
     for _ in ("reads the recording", "reads the cache"):
         done = sonde.run("query", path, sql, "--format", "csv", env={"SONDE_THREADS": "1"}, **limit)
         assert done.stdout.split()[1] == "100000000"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts stacks as data")
+def test_the_stacks_of_many_threads_do_not_use_up_the_limit(sonde):
+    trace, calls = MethodTrace(), 100_000
+    for time in range(calls):
+        trace.enter("a.A.step", 2 * time)
+        trace.exit("a.A.step", 2 * time + 1)
+    command = ["query", sonde.write("a.trace", trace.classic()), "select count(*) from slice"]
+    limit = memory_cap(sonde, 64 << 20, resource.RLIMIT_DATA)
+    assert sonde.run(*command, env={"SONDE_THREADS": "8"}, **limit).stdout.split()[1] == str(calls)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts mappings as data")

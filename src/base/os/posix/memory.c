@@ -11,20 +11,28 @@ size_t os_page_size(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
+static uint64_t limit_of(int resource)
+{
+    struct rlimit limit;
+    bool is_limited = getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+    return is_limited ? limit.rlim_cur : UINT64_MAX;
+}
+
 uint64_t os_address_space_limit(void)
 {
-    struct rlimit space;
-    bool is_limited = getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY;
-    return is_limited ? space.rlim_cur : UINT64_MAX;
+    return limit_of(RLIMIT_AS);
+}
+
+uint64_t os_data_limit(void)
+{
+    return limit_of(RLIMIT_DATA);
 }
 
 const char *os_memory_advice(void)
 {
-    struct rlimit data;
     if (os_address_space_limit() != UINT64_MAX)
         return "Raise the limit (ulimit -v)";
-    bool is_limited = getrlimit(RLIMIT_DATA, &data) == 0 && data.rlim_cur != RLIM_INFINITY;
-    return is_limited ? "Raise the limit (ulimit -d)" : "Close other programs";
+    return os_data_limit() != UINT64_MAX ? "Raise the limit (ulimit -d)" : "Close other programs";
 }
 
 static bool advise(void *start, size_t size, int advice)

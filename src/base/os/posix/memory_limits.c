@@ -4,19 +4,11 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/bytes.h"
 #include "base/os/memory.h"
-
-static uint64_t data_limit(void)
-{
-    struct rlimit data;
-    bool is_limited = getrlimit(RLIMIT_DATA, &data) == 0 && data.rlim_cur != RLIM_INFINITY;
-    return is_limited ? data.rlim_cur : UINT64_MAX;
-}
 
 #ifdef __linux__
 
@@ -84,7 +76,7 @@ uint64_t os_memory_allowed(void)
     static const CgroupVersion second = {
         .root = "/sys/fs/cgroup", .limit_file = "memory.max", .used_label = "anon "};
     char buffer[TEXT_SIZE];
-    uint64_t allowed = data_limit();
+    uint64_t allowed = os_data_limit();
     for (Bytes text = read_start("/proc/self/cgroup", buffer); text.len;) {
         Bytes line = bytes_cut(&text, '\n'); /* NUMBER:CONTROLLERS:GROUP */
         bytes_cut(&line, ':');
@@ -107,7 +99,7 @@ uint64_t os_memory_free(void)
 
 uint64_t os_memory_allowed(void)
 {
-    return data_limit();
+    return os_data_limit();
 }
 
 /* macOS compresses what other programs hold, so little is ever free and nearly all can be had. */

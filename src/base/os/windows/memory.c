@@ -14,6 +14,11 @@ uint64_t os_address_space_limit(void)
     return UINT64_MAX;
 }
 
+uint64_t os_data_limit(void)
+{
+    return UINT64_MAX;
+}
+
 const char *os_memory_advice(void)
 {
     return "Close other programs, enlarge the paging file";
