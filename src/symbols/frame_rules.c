@@ -289,6 +289,9 @@ static FrameRule *read_rule(const FrameRules *rules)
             rule->is_outermost = operations != NULL; /* "Undefined", rather than "unchanged". */
     }
     rule->keeps_frame_record = find_frame_record(recipe);
+    rule->makes_no_frame = recipe->frame_address.count == 0 &&
+                           recipe->base_register == rules->architecture->stack_pointer &&
+                           recipe->frame_address.offset <= rules->architecture->word;
     return rule;
 }
 

@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     bool is_outermost;
     bool keeps_frame_record; /* The frame pointer is known to lead to the caller. */
+    bool makes_no_frame;     /* The function has put nothing on the stack. */
     bool is_eh_frame;        /* As opposed to .debug_frame, or a convention. */
     const struct Recipe *recipe;
 } FrameRule;

@@ -129,7 +129,10 @@ static UnwindError step_beyond_copy(Walk *walk, const FrameRule *rule, bool is_g
     UnwindError error = take_kernel_entry(walk);
     /* The kernel stops at the null frame pointer with which Go ends a stack. */
     walk->is_at_root = is_go && error == UNWIND_PAST_COPY;
-    return walk->is_at_root ? UNWIND_WHOLE : error;
+    if (walk->is_at_root)
+        return UNWIND_WHOLE;
+    /* Frame pointers skip the caller of a function without a frame, such as a preempted leaf. */
+    return rule && rule->makes_no_frame ? UNWIND_PAST_COPY : error;
 }
 
 /* UNWIND_WHOLE if the state is now the caller's, or is the root's. */

@@ -41,10 +41,16 @@ def samples_matching(sonde, pattern):
 
 
 def assert_stacks(sonde, pattern):
-    """Nearly all samples are in the program's loop, and each of those has this stack."""
+    """Nearly all samples are in the program's loop and have this stack, and none has a false one.
+
+    A sample can land where no unwinder finds a way out, so a stack may be cut short of its root.
+    """
     found = stacks(sonde)
-    assert samples_matching(sonde, pattern) >= max(50, 0.9 * sum(found.values())), found
-    assert [s for s in found if re.search(r"\bleaf\b", s) and not re.search(pattern, s)] == []
+    right = [stack for stack in found if re.search(pattern, stack)]
+    assert sum(found[stack] for stack in right) >= max(50, 0.9 * sum(found.values())), found
+    callers = {stack: re.split(r"\bleaf\b", stack)[0] for stack in found if "leaf" in stack}
+    whole = {callers[stack] for stack in right}
+    assert [s for s, path in callers.items() if not any(w.endswith(path) for w in whole)] == []
 
 
 def broken_share(sonde):
@@ -139,6 +145,39 @@ def test_go_keeps_the_caller_of_a_function_without_a_frame(sonde):
     subprocess.run([host.needs("go"), "build", source], cwd=sonde.folder, check=True)
     sonde.run(*RECORD, "./program")
     assert_stacks(sonde, r"^runtime.goexit[^;]*;runtime.main;main.main;main.middle;main.leaf")
+
+
+GO_BEYOND_THE_COPY = """package main
+
+func bare()
+
+//go:noinline
+func leaf(room *[100000]byte) {
+    for i := 0; i < 400000000; i++ { room[i&255]++ }
+}
+
+//go:noinline
+func large() { var room [100000]byte; leaf(&room) }
+
+//go:noinline
+func middle() { bare() }
+
+func main() { middle() }
+"""
+
+
+def test_go_gets_no_false_caller_beyond_the_copy(sonde):
+    if platform.machine() != "x86_64":
+        pytest.skip("the function without a frame is x86-64 code")
+    sonde.write("go.mod", "module program\n")
+    sonde.write("program.go", GO_BEYOND_THE_COPY)
+    sonde.write(
+        "bare.s", '#include "textflag.h"\nTEXT ·bare(SB),NOFRAME,$0\nCALL ·large(SB)\nRET\n'
+    )
+    subprocess.run([host.needs("go"), "build"], cwd=sonde.folder, check=True)
+    sonde.run(*RECORD, "./program")
+    assert_stacks(sonde, r"^main.bare[^;]*;(main.large[^;]*;)+main.leaf")
+    assert broken_share(sonde) > 0.9
 
 
 def renamed(folder, name, *flags):
