@@ -130,7 +130,6 @@ def contest(
 ) -> Iterator[Contest]:
     """Sonde beside those of its peers that have a program."""
     present = {name: command for name, command in peers.items() if command[0]}
-    run_once(ours, env)  # Brings the input into memory.
     results = compare({"": ours, **present}, runs, env)
     yield Contest(job, results.pop(""), results)
 

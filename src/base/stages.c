@@ -147,11 +147,14 @@ static bool work_through_stages(void *context, size_t worker, Error *err)
 bool stages_run(Arena *arena, const Stages *stages, Error *err)
 {
     Arena *scratch = arena_new(arena);
-    size_t width = MIN_OF(stages->width ? stages->width : stages_width(), stages->batch_count);
-    Schedule schedule = {
-        .stages = stages, .slot_count = SLOTS_A_WORKER * width, .lock = lock_new(scratch)};
+    Schedule schedule = {.stages = stages, .lock = lock_new(scratch)};
+    size_t most_busy = 0; /* An ordered stage keeps only one worker busy. */
     while (schedule.stage_count < STAGES_MAX_COUNT && stages->stages[schedule.stage_count].run)
-        schedule.stage_count++;
+        most_busy +=
+            stages->stages[schedule.stage_count++].kind == STAGE_ORDERED ? 1 : STAGES_MAX_WIDTH;
+    size_t width = stages->width ? stages->width : stages_width();
+    width = MIN_OF(width, MIN_OF(most_busy, stages->batch_count));
+    schedule.slot_count = SLOTS_A_WORKER * width;
     for (size_t i = 0; i < schedule.slot_count; i++) {
         Arena *own = arena_new(scratch);
         schedule.slots[i].work = (StageWork){.context = stages->context,

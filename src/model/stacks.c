@@ -120,8 +120,8 @@ RowId stacks_callsite(Stacks *stacks, RowId parent, RowId frame)
 {
     bool is_root = parent == NO_ROW;
     int64_t depth = is_root ? 0 : stack_profile_callsite_depth(stacks->model, parent) + 1;
-    uint64_t path =
-        (is_root ? 0 : stacks->path_hashes.items[parent]) + path_term(stacks, frame, (size_t)depth);
+    uint64_t path = stacks_extend_hash(stacks, is_root ? 0 : stacks->path_hashes.items[parent],
+                                       frame, (size_t)depth);
     RowId row = find_callsite(stacks, path);
     return row != NO_ROW ? row : add_callsite(stacks, (CallsiteRow){depth, parent, frame}, path);
 }
@@ -131,13 +131,16 @@ uint64_t stacks_extend_hash(const Stacks *stacks, uint64_t caller_hash, RowId fr
     return caller_hash + path_term(stacks, frame, depth);
 }
 
-const IntMap *stacks_callsites_by_hash(const Stacks *stacks)
+void stacks_prefetch_hash(const Stacks *stacks, uint64_t hash)
 {
-    return &stacks->callsites;
+    intmap_prefetch(&stacks->callsites, hash);
 }
 
-RowId stacks_add_by_hash(Stacks *stacks, uint64_t hash, RowId frame, size_t depth)
+RowId stacks_callsite_by_hash(Stacks *stacks, uint64_t hash, RowId frame, size_t depth)
 {
+    RowId known = find_callsite(stacks, hash);
+    if (LIKELY(known != NO_ROW))
+        return known;
     RowId parent = depth ? find_callsite(stacks, hash - path_term(stacks, frame, depth)) : NO_ROW;
     return add_callsite(stacks, (CallsiteRow){(int64_t)depth, parent, frame}, hash);
 }

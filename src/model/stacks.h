@@ -40,9 +40,9 @@ RowId stacks_finish_path(Stacks *stacks, const StackPath *path);
 /* stacks_callsite in steps, for a stack that changes by one frame at a time. A stack's hash follows
  * from its caller's, which is zero at the root. Any thread may work that out. */
 uint64_t stacks_extend_hash(const Stacks *stacks, uint64_t caller_hash, RowId frame, size_t depth);
-const IntMap *stacks_callsites_by_hash(const Stacks *stacks);
-/* For a hash that is not among those, though its caller's is. */
-RowId stacks_add_by_hash(Stacks *stacks, uint64_t hash, RowId frame, size_t depth);
+void stacks_prefetch_hash(const Stacks *stacks, uint64_t hash);
+/* Its caller must have been asked for before. */
+RowId stacks_callsite_by_hash(Stacks *stacks, uint64_t hash, RowId frame, size_t depth);
 
 /* What a library's path suggests, for formats that do not say. */
 MappingKind stacks_guess_kind(Bytes path);

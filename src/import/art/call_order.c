@@ -181,14 +181,11 @@ void call_order_next(CallOrder *order, size_t event_count, Arena *arena, CallBat
 void call_order_find_callsites(const CallOrder *order, CallBatch *batch)
 {
     enum { AHEAD = 32 };
-    const IntMap *known = stacks_callsites_by_hash(order->stacks);
     for (size_t at = 0, count = batch->calls.len; at < count; at++) {
         Call *call = &batch->calls.items[at];
         if (at + AHEAD < count)
-            intmap_prefetch(known, call[AHEAD].path);
-        call->callsite = (RowId)intmap_get(known, call->path, NO_ROW);
-        if (call->callsite == NO_ROW)
-            call->callsite = stacks_add_by_hash(order->stacks, call->path,
-                                                order->frames[call->method], call->depth);
+            stacks_prefetch_hash(order->stacks, call[AHEAD].path);
+        call->callsite = stacks_callsite_by_hash(order->stacks, call->path,
+                                                 order->frames[call->method], call->depth);
     }
 }

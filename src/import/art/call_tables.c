@@ -10,7 +10,7 @@
 #include "model/threads.h"
 #include "model/tracks.h"
 
-enum { EVENTS_IN_BATCH = 16384, STAGE_COUNT = 4 };
+enum { EVENTS_IN_BATCH = 16384 };
 
 static const Stat stat_stray = {"art_method_unmatched_exits", SEVERITY_ERROR,
                                 "exits from a method other than the one last entered", false};
@@ -205,6 +205,7 @@ static void add_threads(Writer *writer)
         const CallThread *thread = calls->threads.items[at];
         Utid utid = threads_get_in(threads, at == main_thread ? pid : thread->id, pid);
         threads_set_name(threads, utid, thread->name, THREAD_NAME_DESCRIPTOR);
+        /* `open` never shrinks, so it has room for the deepest stack that it held. */
         size_t most_open = thread->earlier.len + thread->open.cap;
         if (thread->event_count)
             writer->lanes[at] =
@@ -223,7 +224,6 @@ bool calls_store(Calls *calls, Monitor *monitor, Error *err)
                                 {STAGE_ORDERED, write_slices},
                                 {STAGE_ORDERED, write_samples}},
                      .context = &writer,
-                     .width = MIN_OF(stages_width(), (size_t)STAGE_COUNT),
                      .batch_count = writer.event_count / EVENTS_IN_BATCH + 1,
                      .batch_size = sizeof(CallBatch)};
     if (!stages_run(calls->arena, &stages, err))
