@@ -17,14 +17,14 @@ typedef struct {
 /* All zeros but for its arena at first. It can be used again. */
 typedef struct {
     Arena *arena;
-    VEC(const Item *) items;
+    ItemList items; /* Copies, so that whoever takes them reads memory in order. */
     VEC(ItemTie) ties;
 } ItemOrder;
 
 /* What sorting needs only while it works. All zeros but for its arena at first. */
 typedef struct {
     Arena *arena;
-    VEC(const Item *) items;
+    VEC(const Item *) items, sorted;
     VEC(uint32_t) prefixes;
     VEC(uint64_t) keys;
 } SortSpace;

@@ -389,12 +389,11 @@ static void end_file(Reader *reader)
             all_packet_modules[i]->end_of_file(reader->module_states.items[i]);
 }
 
-static bool replay(void *context, const Item *const *items, size_t count, double progress,
-                   Error *err)
+static bool replay(void *context, const Item *items, size_t count, double progress, Error *err)
 {
     Reader *reader = context;
     for (size_t at = 0; at < count;) {
-        const Item *item = items[at];
+        const Item *item = &items[at];
         if (item->form == ITEM_TRACK_EVENT) {
             at += track_event_replay(reader->track_events, reader->sequences.items, items + at,
                                      count - at);
@@ -406,7 +405,7 @@ static bool replay(void *context, const Item *const *items, size_t count, double
         }
         /* Payloads lie in the order of the file, which is not that of time. */
         if (LIKELY(count - at > ITEM_PREFETCH_DISTANCE))
-            __builtin_prefetch(items[at + ITEM_PREFETCH_DISTANCE]->message.ptr);
+            __builtin_prefetch(items[at + ITEM_PREFETCH_DISTANCE].message.ptr);
         Queued queued = {item->ts,
                          item->tag,
                          {item->message.ptr, item->message.len},

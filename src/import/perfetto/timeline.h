@@ -8,7 +8,7 @@
 
 typedef enum {
     ITEM_QUEUED,
-    ITEM_TRACK_EVENT, /* Its message is a PackedEvent. The forms after it are the kernel's. */
+    ITEM_TRACK_EVENT, /* The forms after it are the kernel's. */
     ITEM_BUNDLE,
     ITEM_KERNEL_EVENT,
     ITEM_COMPACT_SWITCH,
@@ -19,7 +19,11 @@ typedef enum {
 /* Whether a kernel event happened in an interrupt. Only some recorders keep the flags that tell. */
 typedef enum { IRQ_UNRECORDED, IRQ_OUTSIDE, IRQ_INSIDE } ItemIrq;
 
-enum { ITEM_MAX_ID = (1 << 17) - 1, ITEM_PREFETCH_DISTANCE = 12 };
+enum {
+    ITEM_MAX_ID = (1 << 17) - 1,
+    ITEM_EVENT_HAS_MORE = ITEM_MAX_ID,
+    ITEM_PREFETCH_DISTANCE = 12
+};
 
 /* A thread's or a marker's name. Items with the same text mostly share one. */
 typedef struct {
@@ -33,13 +37,14 @@ typedef struct {
     union {
         uint32_t tid;         /* Who was running; for a compact event, who is to run. */
         uint32_t tag;         /* Of a queued payload. */
+        uint32_t track;       /* Of a track event. */
         uint32_t first_shift; /* Of a bundle, in Timeline.shifts. */
     };
     unsigned form : 3;
     unsigned irq : 2;
     unsigned cpu : 10;
     /* The FtraceEvent field, the module, a waking's target CPU or a plain marker's phase. For a
-     * bundle, 1 if spilled. */
+     * bundle, 1 if spilled. For a track event, its type or ITEM_EVENT_HAS_MORE. */
     unsigned id : 17;
     union {
         struct {
@@ -60,6 +65,11 @@ typedef struct {
             uint32_t pid;
             int32_t value;
         } marker;
+        struct {
+            StrId name, category;
+            RowId args;
+            uint32_t sequence;
+        } event; /* With ITEM_EVENT_HAS_MORE, `message` is a PackedEvent instead. */
     };
 } Item;
 
@@ -72,6 +82,13 @@ static inline void item_set_kind(Item *item, ItemForm form, ItemIrq irq, unsigne
     item->irq = irq;
     item->cpu = cpu;
     item->id = id;
+}
+
+/* For a walk through a list that another core may have written. */
+__attribute__((always_inline)) static inline void item_prefetch_ahead(const Item *item)
+{
+    enum { DISTANCE = 64 };
+    __builtin_prefetch((const void *)((uintptr_t)item + DISTANCE * sizeof(Item)));
 }
 
 static inline Bytes item_name(const Item *item)
@@ -116,8 +133,7 @@ void timeline_sort_with(Arena *arena, ItemList *spare, Item *items, size_t count
 typedef struct {
     /* Gets the items in order of time. They last for the call. Calls may come from different
      * threads, but never at once. */
-    bool (*consume)(void *context, const Item *const *items, size_t count, double progress,
-                    Error *err);
+    bool (*consume)(void *context, const Item *items, size_t count, double progress, Error *err);
     void *context;
     struct Sched *sched; /* What `consume` tells it is made into rows on other cores. */
 } ItemSink;

@@ -224,18 +224,17 @@ __attribute__((noinline)) static void replay_event(Ftrace *ftrace, const Item *i
                                             message_i32(&event->fields, SWITCH_NEXT_PRIORITY)};
 }
 
-REPLAY size_t replay_items(Ftrace *ftrace, const Item *const *items, size_t count, bool is_routine)
+REPLAY size_t replay_items(Ftrace *ftrace, const Item *items, size_t count, bool is_routine)
 {
-    const size_t far = 2 * (size_t)ITEM_PREFETCH_DISTANCE, last_far = count - MIN_OF(count, far);
     size_t at = 0;
-    for (; at < count && items[at]->form > ITEM_TRACK_EVENT; at++) {
-        const Item *item = items[at];
+    for (; at < count && items[at].form > ITEM_TRACK_EVENT; at++) {
+        const Item *item = &items[at];
         /* Another core may have decoded them. */
-        if (LIKELY(at < last_far)) {
-            const Item *soon = items[at + ITEM_PREFETCH_DISTANCE];
+        if (LIKELY(count - at > ITEM_PREFETCH_DISTANCE)) {
+            const Item *soon = &items[at + ITEM_PREFETCH_DISTANCE];
             __builtin_prefetch(soon->message.ptr);
             __builtin_prefetch(&ftrace->recent_threads[soon->tid % RECENT_THREAD_COUNT]);
-            __builtin_prefetch(items[at + far]);
+            item_prefetch_ahead(item);
         }
         if (!is_routine && item->ts < ftrace->trace_start)
             stats_add(ftrace->trace->model, &stat_early, 1);
@@ -251,11 +250,10 @@ REPLAY size_t replay_items(Ftrace *ftrace, const Item *const *items, size_t coun
     return at;
 }
 
-size_t ftrace_replay(Ftrace *ftrace, const Item *const *items, size_t count)
+size_t ftrace_replay(Ftrace *ftrace, const Item *items, size_t count)
 {
-    return LIKELY(is_routine_from(ftrace, items[0]->ts))
-               ? replay_items(ftrace, items, count, true)
-               : replay_items(ftrace, items, count, false);
+    return LIKELY(is_routine_from(ftrace, items[0].ts)) ? replay_items(ftrace, items, count, true)
+                                                        : replay_items(ftrace, items, count, false);
 }
 
 void ftrace_finish(Ftrace *ftrace)

@@ -26,5 +26,5 @@ void ftrace_index_bundle(Ftrace *ftrace, Bytes bundle, BundlePlace place, const 
 bool ftrace_end_of_file(Ftrace *ftrace, Sequence *const *sequences, Error *err);
 
 /* Replays items up to the first queued payload, and returns how many that were. */
-size_t ftrace_replay(Ftrace *ftrace, const Item *const *items, size_t count);
+size_t ftrace_replay(Ftrace *ftrace, const Item *items, size_t count);
 void ftrace_finish(Ftrace *ftrace);

@@ -115,6 +115,24 @@ static int compare_streaks(const void *left, const void *right)
     return COMPARE(*(const size_t *)left, *(const size_t *)right);
 }
 
+/* Most events fit into their item, so the replay need not fetch them from the queue. */
+static inline void fill_item(Item *item, const PackedEvent *event, uint32_t sequence)
+{
+    if (UNLIKELY(event->has_more)) {
+        item_set_kind(item, ITEM_TRACK_EVENT, IRQ_UNRECORDED, 0, ITEM_EVENT_HAS_MORE);
+        item->message.ptr = (const uint8_t *)event;
+        item->message.sequence = sequence;
+        return;
+    }
+    EventRecord record = event_record_unpack(event);
+    item_set_kind(item, ITEM_TRACK_EVENT, IRQ_UNRECORDED, 0, record.type);
+    item->track = record.track;
+    item->event.name = record.name;
+    item->event.category = record.category;
+    item->event.args = record.args;
+    item->event.sequence = sequence;
+}
+
 /* Takes at least one event. */
 static void take_until(EventStreak *streak, int64_t latest, Arena *arena, ItemList *items)
 {
@@ -125,9 +143,7 @@ static void take_until(EventStreak *streak, int64_t latest, Arena *arena, ItemLi
         VEC_RESERVE(arena, items, 1);
         Item *item = &items->items[items->len++];
         item->ts = ts;
-        item_set_kind(item, ITEM_TRACK_EVENT, IRQ_UNRECORDED, 0, 0);
-        item->message.ptr = (const uint8_t *)event;
-        item->message.sequence = streak->sequence;
+        fill_item(item, event, streak->sequence);
         if (--count == 0)
             break;
         event = (const PackedEvent *)((const uint8_t *)event + packed_event_size(event));

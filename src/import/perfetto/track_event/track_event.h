@@ -76,6 +76,6 @@ int64_t track_event_ns(uint64_t microseconds);
 int64_t track_event_advance(TrackEvents *events, EventWriter *writer, uint64_t delta_us);
 
 /* Takes the items up to the first that is no track event, and returns how many. */
-size_t track_event_replay(TrackEvents *events, Sequence *const *sequences, const Item *const *items,
+size_t track_event_replay(TrackEvents *events, Sequence *const *sequences, const Item *items,
                           size_t count);
 void track_event_count_unusable(const TrackEvents *events);

@@ -436,57 +436,76 @@ static void replay_event(TrackEvents *events, int64_t ts, Sequence *sequence,
 }
 
 /* The short way for most events: a slice's edge and nothing else, on a track that is in use. */
-static inline void replay_plain(TrackEvents *events, int64_t ts, RowId track,
-                                const EventRecord *record)
+static inline void replay_plain(TrackEvents *events, RowId track, const Item *item)
 {
     const Trackers *trackers = events->trace->trackers;
     SliceEvent edge = {
-        .ts = ts, .track = track, .name = record->name, .category = record->category};
-    if (record->type == TYPE_END) {
+        .ts = item->ts, .track = track, .name = item->event.name, .category = item->event.category};
+    if (item->id == TYPE_END) {
         RowId slice = slices_end(trackers->slices, &edge);
-        if (record->args != NO_ROW && slice != NO_ROW)
-            add_end_args(events, slice, record->args);
+        if (item->event.args != NO_ROW && slice != NO_ROW)
+            add_end_args(events, slice, item->event.args);
         return;
     }
-    RowId slice = record->type == TYPE_BEGIN ? slices_begin(trackers->slices, &edge)
-                                             : slices_complete(trackers->slices, &edge, 0);
+    RowId slice = item->id == TYPE_BEGIN ? slices_begin(trackers->slices, &edge)
+                                         : slices_complete(trackers->slices, &edge, 0);
     if (slice == NO_ROW)
         return;
-    slice_set_arg_set_id(trackers->model, slice, record->args);
+    slice_set_arg_set_id(trackers->model, slice, item->event.args);
     flows_slice_started(trackers->flows, track, slice);
 }
 
-size_t track_event_replay(TrackEvents *events, Sequence *const *sequences, const Item *const *items,
-                          size_t count)
+static void replay_packed(TrackEvents *events, Sequence *const *sequences, const Item *item)
+{
+    const PackedEvent *packed = (const PackedEvent *)item->message.ptr;
+    EventCounter counters[EVENT_MAX_COUNTERS];
+    EventRecord record = event_record_unpack(packed);
+    event_record_unpack_more(packed, &record, counters);
+    replay_event(events, item->ts, sequences[item->message.sequence], &record);
+}
+
+static inline void replay_unpacked(TrackEvents *events, Sequence *const *sequences,
+                                   const Item *item)
 {
     static const LaneUse use_of_type[] = {[TYPE_BEGIN] = LANE_USE_BEGIN,
                                           [TYPE_END] = LANE_USE_END,
                                           [TYPE_INSTANT] = LANE_USE_INSTANT};
+    TrackDescriptor *descriptor = events->tracks->by_number.items[item->track];
+    if (LIKELY(descriptor && descriptor->takes_slices && item->id >= TYPE_BEGIN &&
+               item->id <= TYPE_INSTANT)) {
+        RowId track =
+            descriptor->track != NO_ROW
+                ? descriptor->track
+                : track_descriptors_row(events->tracks, descriptor, item->event.name,
+                                        sequences[item->event.sequence], use_of_type[item->id]);
+        replay_plain(events, track, item);
+        return;
+    }
+    EventCounter none[1];
+    EventRecord record = {.track = item->track,
+                          .name = item->event.name,
+                          .category = item->event.category,
+                          .args = item->event.args,
+                          .type = (uint8_t)item->id,
+                          .counters = none};
+    replay_event(events, item->ts, sequences[item->event.sequence], &record);
+}
+
+size_t track_event_replay(TrackEvents *events, Sequence *const *sequences, const Item *items,
+                          size_t count)
+{
     size_t done = 0;
-    for (; done < count && items[done]->form == ITEM_TRACK_EVENT; done++) {
-        /* Another core may have listed the items, and their events lie in the order of the file. */
-        if (LIKELY(count - done > 2 * (size_t)ITEM_PREFETCH_DISTANCE)) {
-            __builtin_prefetch(items[done + ITEM_PREFETCH_DISTANCE]->message.ptr);
-            __builtin_prefetch(items[done + 2 * (size_t)ITEM_PREFETCH_DISTANCE]);
-        }
-        const Item *item = items[done];
-        const PackedEvent *packed = (const PackedEvent *)item->message.ptr;
-        EventRecord record = event_record_unpack(packed);
-        TrackDescriptor *descriptor = events->tracks->by_number.items[record.track];
-        if (LIKELY(!packed->has_more && descriptor && descriptor->takes_slices &&
-                   record.type >= TYPE_BEGIN && record.type <= TYPE_INSTANT)) {
-            RowId track = descriptor->track != NO_ROW
-                              ? descriptor->track
-                              : track_descriptors_row(events->tracks, descriptor, record.name,
-                                                      sequences[item->message.sequence],
-                                                      use_of_type[record.type]);
-            replay_plain(events, item->ts, track, &record);
-            continue;
-        }
-        EventCounter counters[EVENT_MAX_COUNTERS];
-        EventRecord whole = record;
-        event_record_unpack_more(packed, &whole, counters);
-        replay_event(events, item->ts, sequences[item->message.sequence], &whole);
+    for (; done < count && items[done].form == ITEM_TRACK_EVENT; done++) {
+        const Item *item = &items[done];
+        item_prefetch_ahead(item);
+        /* Packed events lie in the order of the file. */
+        if (count - done > ITEM_PREFETCH_DISTANCE &&
+            item[ITEM_PREFETCH_DISTANCE].id == ITEM_EVENT_HAS_MORE)
+            __builtin_prefetch(item[ITEM_PREFETCH_DISTANCE].message.ptr);
+        if (UNLIKELY(item->id == ITEM_EVENT_HAS_MORE))
+            replay_packed(events, sequences, item);
+        else
+            replay_unpacked(events, sequences, item);
     }
     return done;
 }
