@@ -24,8 +24,9 @@ struct Accountant {
     const Table *states;
     const SliceMeanings *meanings;
     CoreSpeeds *speeds;
-    NameFacts *facts;      /* By the model's StrId. */
-    uint8_t *thread_roles; /* By utid: one more than the role, or zero until it is asked for. */
+    NameFacts *facts;        /* By the model's StrId. */
+    uint8_t *thread_roles;   /* By utid: one more than the role, or zero until it is asked for. */
+    size_t *state_positions; /* By utid: where among its states the last walk began. */
     Spans blind_spots;
     StrPool *names;
     Out *buffer;
@@ -66,6 +67,7 @@ Accountant *accountant_new(Lookup *lookup)
         .speeds = core_speeds_new(lookup),
         .facts = ARENA_ARRAY(arena, NameFacts, strpool_id_limit(lookup->model->store.strings)),
         .thread_roles = arena_alloc(arena, thread_row_count(lookup->model), 1),
+        .state_positions = ARENA_ARRAY(arena, size_t, thread_row_count(lookup->model)),
         .blind_spots = blind_spots_find(arena, lookup->model),
         .names = strpool_new(arena),
         .buffer = out_to_memory(arena),
@@ -461,7 +463,9 @@ static void walk_span(const Walk *walk, TimeSpan span)
     const Table *table = walk->accountant->states;
     Utid utid = walk->subject.utid;
     RowSpan states = lookup_states(lookup, utid);
-    size_t next = lookup_count_until(table, states, span.start);
+    size_t next = states.len ? lookup_count_from(table, states, span.start,
+                                                 &walk->accountant->state_positions[utid])
+                             : 0;
 
     for (int64_t ts = span.start; ts < span.end;) {
         while (next < states.len && sonde_thread_state_ts(table, states.rows[next]) <= ts)
