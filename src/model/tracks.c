@@ -16,8 +16,17 @@ typedef struct {
 } TimedLane;
 
 typedef struct {
-    IntMap held; /* From cookie to how often it began, then its track. */
-    VEC(RowId) free;
+    int64_t cookie; /* That holds it, or that last did. */
+    RowId track;
+    uint32_t begin_count;
+    bool is_in_heap;
+} CookieLane;
+
+typedef struct {
+    VEC(CookieLane) held;
+    IntMap lane_of_cookie;
+    /* The free lanes, lowest first, and some that their cookies have since taken back. */
+    VEC(uint32_t) heap;
     VEC(TimedLane) timed;
 } Lanes;
 
@@ -159,17 +168,47 @@ LaneGroup tracks_lanes(Tracks *tracks, TrackKey key)
     return (LaneGroup){(uint32_t)(entry - tracks->entries.items)};
 }
 
+static void offer_lane(Arena *arena, Lanes *lanes, uint32_t lane)
+{
+    if (lanes->held.items[lane].begin_count || lanes->held.items[lane].is_in_heap)
+        return;
+    lanes->held.items[lane].is_in_heap = true;
+    VEC_PUSH(arena, &lanes->heap, lane);
+    uint32_t *heap = lanes->heap.items;
+    size_t at = lanes->heap.len - 1;
+    for (; at > 0 && heap[(at - 1) / 2] > lane; at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = lane;
+}
+
+static uint32_t pop_lane(Lanes *lanes)
+{
+    uint32_t *heap = lanes->heap.items;
+    uint32_t lowest = heap[0], last = heap[--lanes->heap.len];
+    size_t at = 0;
+    for (size_t child; (child = 2 * at + 1) < lanes->heap.len; at = child) {
+        child += child + 1 < lanes->heap.len && heap[child + 1] < heap[child];
+        if (last < heap[child])
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = last;
+    lanes->held.items[lowest].is_in_heap = false;
+    return lowest;
+}
+
 static Lanes *many_lanes(Tracks *tracks, LaneGroup group)
 {
     TrackEntry *entry = &tracks->entries.items[group.index];
     if (entry->lanes)
         return entry->lanes;
     Lanes *lanes = entry->lanes = ARENA_NEW(tracks->arena, Lanes);
-    if (entry->begin_count)
-        intmap_put(tracks->arena, &lanes->held, (uint64_t)entry->cookie,
-                   intmap_pair(entry->begin_count, entry->lane_plus_one - 1));
-    else if (entry->lane_plus_one)
-        VEC_PUSH(tracks->arena, &lanes->free, entry->lane_plus_one - 1);
+    if (entry->lane_plus_one) {
+        VEC_PUSH(tracks->arena, &lanes->held,
+                 (CookieLane){entry->cookie, entry->lane_plus_one - 1, entry->begin_count});
+        intmap_put(tracks->arena, &lanes->lane_of_cookie, (uint64_t)entry->cookie, 0);
+        offer_lane(tracks->arena, lanes, 0);
+    }
     return lanes;
 }
 
@@ -185,6 +224,19 @@ static RowId add_lane(Tracks *tracks, LaneGroup group)
     return track;
 }
 
+static uint32_t take_free_lane(Tracks *tracks, LaneGroup group, Lanes *lanes)
+{
+    while (lanes->heap.len) {
+        uint32_t lane = pop_lane(lanes);
+        if (lanes->held.items[lane].begin_count == 0) {
+            intmap_remove(&lanes->lane_of_cookie, (uint64_t)lanes->held.items[lane].cookie);
+            return lane;
+        }
+    }
+    VEC_PUSH(tracks->arena, &lanes->held, (CookieLane){.track = add_lane(tracks, group)});
+    return (uint32_t)lanes->held.len - 1;
+}
+
 RowId tracks_group_begin(Tracks *tracks, LaneGroup group, int64_t cookie)
 {
     TrackEntry *entry = &tracks->entries.items[group.index];
@@ -196,19 +248,29 @@ RowId tracks_group_begin(Tracks *tracks, LaneGroup group, int64_t cookie)
         return entry->lane_plus_one - 1;
     }
     Lanes *lanes = many_lanes(tracks, group);
-    bool added;
-    uint64_t *held = intmap_slot(tracks->arena, &lanes->held, (uint64_t)cookie, &added);
-    if (added)
-        *held = lanes->free.len ? lanes->free.items[--lanes->free.len] : add_lane(tracks, group);
-    *held += intmap_pair(1, 0);
-    return (RowId)*held;
+    uint32_t number = (uint32_t)intmap_get(&lanes->lane_of_cookie, (uint64_t)cookie, NO_ROW);
+    if (number == NO_ROW) {
+        number = take_free_lane(tracks, group, lanes);
+        intmap_put(tracks->arena, &lanes->lane_of_cookie, (uint64_t)cookie, number);
+    }
+    CookieLane *lane = &lanes->held.items[number];
+    lane->cookie = cookie;
+    lane->begin_count++;
+    return lane->track;
+}
+
+static CookieLane *held_lane(const Lanes *lanes, int64_t cookie)
+{
+    const uint64_t *number = intmap_find(&lanes->lane_of_cookie, (uint64_t)cookie);
+    return number && lanes->held.items[*number].begin_count ? &lanes->held.items[*number] : NULL;
 }
 
 static RowId find_lane(const TrackEntry *entry, int64_t cookie)
 {
-    if (entry->lanes)
-        return (RowId)intmap_get(&entry->lanes->held, (uint64_t)cookie, NO_ROW);
-    return entry->begin_count && entry->cookie == cookie ? entry->lane_plus_one - 1 : NO_ROW;
+    if (!entry->lanes)
+        return entry->begin_count && entry->cookie == cookie ? entry->lane_plus_one - 1 : NO_ROW;
+    const CookieLane *lane = held_lane(entry->lanes, cookie);
+    return lane ? lane->track : NO_ROW;
 }
 
 RowId tracks_group_end(Tracks *tracks, LaneGroup group, int64_t cookie)
@@ -220,16 +282,12 @@ RowId tracks_group_end(Tracks *tracks, LaneGroup group, int64_t cookie)
         entry->begin_count -= track != NO_ROW;
         return track;
     }
-    uint64_t *held = intmap_find(&lanes->held, (uint64_t)cookie);
-    if (!held)
+    CookieLane *lane = held_lane(lanes, cookie);
+    if (!lane)
         return NO_ROW;
-    *held -= intmap_pair(1, 0);
-    RowId track = (RowId)*held;
-    if (*held == track) {
-        intmap_remove(&lanes->held, (uint64_t)cookie);
-        VEC_PUSH(tracks->arena, &lanes->free, track);
-    }
-    return track;
+    lane->begin_count--;
+    offer_lane(tracks->arena, lanes, (uint32_t)(lane - lanes->held.items));
+    return lane->track;
 }
 
 RowId tracks_lane_begin(Tracks *tracks, TrackKey key, int64_t cookie)

@@ -46,7 +46,8 @@ RowId tracks_add(Tracks *tracks, TrackKey key);
 
 /* Slices that overlap without nesting are spread over lanes: tracks with one key and one
  * track_group_id, which are reused once they are free. A cookie holds its lane until it has ended
- * as often as it began. Asking after a cookie that holds none gives NO_ROW. */
+ * as often as it began. As in Perfetto, it gets the lane that it last had if no other has taken
+ * that, and otherwise the first free one. Asking after a cookie that holds none gives NO_ROW. */
 RowId tracks_lane_begin(Tracks *tracks, TrackKey key, int64_t cookie);
 RowId tracks_lane_find(Tracks *tracks, TrackKey key, int64_t cookie);
 RowId tracks_lane_end(Tracks *tracks, TrackKey key, int64_t cookie);

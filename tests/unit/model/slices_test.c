@@ -77,6 +77,25 @@ static void args_gather_until_the_slice_ends(void **state)
     assert_int_equal(found.integer, 2);
 }
 
+static void a_cookie_gets_its_own_lane_or_the_first_free_one(void **state)
+{
+    enum { COUNT = 7 };
+    Trackers *t = set_up(state);
+    TrackKey key = {&lane_kind, 3, model_intern_cstring(t->model, "work"), 9};
+    RowId lanes[COUNT];
+    for (int cookie = 0; cookie < COUNT; cookie++)
+        lanes[cookie] = tracks_lane_begin(t->tracks, key, cookie);
+    for (int i = 0; i < COUNT; i++)
+        tracks_lane_end(t->tracks, key, (3 * i + 2) % COUNT);
+
+    assert_int_equal(tracks_lane_begin(t->tracks, key, 1), lanes[1]);
+    assert_int_equal(tracks_lane_begin(t->tracks, key, 100), lanes[0]);
+    assert_int_equal(tracks_lane_begin(t->tracks, key, 0), lanes[2]);
+    for (int lane = 3; lane < COUNT; lane++)
+        assert_int_equal(tracks_lane_begin(t->tracks, key, 100 + lane), lanes[lane]);
+    assert_true(tracks_lane_begin(t->tracks, key, 200) > lanes[COUNT - 1]);
+}
+
 static void free_lanes_are_reused(void **state)
 {
     Trackers *t = set_up(state);
@@ -112,4 +131,5 @@ static void flows_hop_forwards_in_time(void **state)
 
 TEST_MAIN(TEST(an_end_closes_the_innermost_match), TEST(complete_slices_nest_by_time),
           TEST(depth_is_limited), TEST(args_gather_until_the_slice_ends),
-          TEST(free_lanes_are_reused), TEST(flows_hop_forwards_in_time))
+          TEST(a_cookie_gets_its_own_lane_or_the_first_free_one), TEST(free_lanes_are_reused),
+          TEST(flows_hop_forwards_in_time))
