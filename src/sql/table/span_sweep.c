@@ -14,6 +14,7 @@ typedef struct {
     const SpanSide *side;
     RowId *order; /* By partition, then by time. */
     size_t count;
+    Cell *cells[SPAN_FIXED_FIELDS]; /* In that order. */
     Cell *latest_ends; /* Up to each position. Only for a side that is swept repeatedly. */
     size_t next, end;  /* The positions left in this partition. */
     Span span;
@@ -34,7 +35,7 @@ typedef struct {
 
 static Cell cell_at(const Lane *lane, size_t field, size_t position)
 {
-    return table_get(lane->side->rows->table, field, lane->order[position]);
+    return lane->cells[field][position];
 }
 
 static Span span_at(const Lane *lane, size_t position)
@@ -57,6 +58,12 @@ static Lane open_lane(Arena *arena, const SpanSide *side, bool is_repeated)
             lane.order[lane.count++] = row;
     const SortKey keys[] = {{.field = SPAN_PARTITION}, {.field = SPAN_TS}};
     sort_rows(arena, side->rows, keys, COUNT_OF(keys), lane.order, lane.count);
+    /* Fetched in one tight loop, these cache misses overlap. */
+    for (size_t field = 0; field < SPAN_FIXED_FIELDS; field++) {
+        lane.cells[field] = ARENA_ARRAY(arena, Cell, lane.count);
+        relation_keys(side->rows, &side->rows->fields.items[field], lane.order, 0, lane.count,
+                      lane.cells[field]);
+    }
 
     for (size_t i = 1; i < lane.count && !lane.has_overlaps; i++)
         lane.has_overlaps =
