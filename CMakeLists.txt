@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(sonde VERSION 1.0.0 LANGUAGES C
+project(sonde VERSION 1.1.0 LANGUAGES C
   DESCRIPTION "Records what an app did and says why it was slow or large")
 
 set(SONDE_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")

@@ -27,7 +27,7 @@ extern "C" {
 #define SONDE_API
 #endif
 
-/* Such as "1.0.0". */
+/* Such as "1.1.0". */
 SONDE_API const char *sonde_version(void);
 
 typedef enum {
