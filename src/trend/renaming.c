@@ -18,12 +18,13 @@ Bytes renaming_apply(const char *kind, Bytes name, Out *buffer)
     return is_slice(kind) ? stable_slice_name(name, buffer) : stable_function_name(name, buffer);
 }
 
-/* Sonde 1.0 already put # for the numbers in slices. */
+/* Sonde 1.0 already put # for the numbers in slices. But it measured those that are padded with
+ * spaces apart, and stored only the largest. */
 static bool may_cover_more(const FigureName *figure)
 {
     return measure_is_detail(figure->kind) &&
            (strstr(figure->name, "/data/app/") ||
-            (!is_slice(figure->kind) && strchr(figure->name, '#')));
+            strstr(figure->name, is_slice(figure->kind) ? " #" : "#"));
 }
 
 static bool has_both_namings(const History *history)

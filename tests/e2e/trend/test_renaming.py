@@ -30,6 +30,14 @@ def test_threads_that_now_share_a_name_do_not_rise(sonde, file_db):
     assert check(sonde, file_db)["changes"] == []
 
 
+def test_slices_whose_numbers_were_padded_differently_do_not_rise(sonde, file_db):
+    old = {"slice_self:Drawing # #": 96, "slice_self:Choreographer#doFrame": 50}
+    new = {"slice_self:Drawing # #": 192, "slice_self:Choreographer#doFrame": 100}
+    post(sonde, file_db, [old] * 8, [new] * 8)
+    (change,) = check(sonde, file_db, status=3)["changes"]
+    assert "doFrame" in str(change) and "Drawing" not in str(change)
+
+
 def test_a_later_regression_of_a_renamed_figure_is_found(sonde, file_db):
     new = [{"thread:binder:#_#": ms} for ms in [70] * 8 + [140] * 8]
     post(sonde, file_db, [{"thread:binder:#_A": 20}] * 8, new)
