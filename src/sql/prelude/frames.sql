@@ -78,16 +78,26 @@ CREATE PERFETTO TABLE actual_frame_timeline_slice(
   prediction_type STRING,
   -- Who is at fault
   jank_tag STRING,
-  -- The same by SurfaceFlinger's newer rules, if recorded
+  -- The same by SurfaceFlinger's newer rules; Unspecified if not recorded
   jank_tag_experimental STRING,
   -- How bad the jank was, if recorded
-  jank_score DOUBLE
+  jank_score DOUBLE,
+  -- Of a display frame: the app frames that it latched unsignaled and showed on time, if recorded
+  latched_unsignaled_count LONG,
+  -- Those whose fence signaled after the latch but in time for the vsync, if recorded
+  addressable_unsignaled_latch_count LONG,
+  -- The state of an app frame's fence at the first try to latch it, if recorded
+  latched_fence_state STRING
 ) AS
 SELECT s.id, s.ts, s.dur, s.track_id, s.category, s.name, s.depth, s.parent_id, s.arg_set_id,
   f.display_frame_token, f.surface_frame_token, f.upid, f.layer_name, f.present_type,
   f.on_time_finish, f.gpu_composition, f.jank_type, f.jank_severity_type, f.prediction_type,
   f.jank_tag, extract_arg(s.arg_set_id, 'Jank tag (experimental)') AS jank_tag_experimental,
-  extract_arg(s.arg_set_id, 'Jank Severity Score') AS jank_score
+  extract_arg(s.arg_set_id, 'Jank Severity Score') AS jank_score,
+  extract_arg(s.arg_set_id, 'Latched unsignaled count') AS latched_unsignaled_count,
+  extract_arg(s.arg_set_id, 'Addressable unsignaled latch count')
+    AS addressable_unsignaled_latch_count,
+  extract_arg(s.arg_set_id, 'Latched fence state') AS latched_fence_state
 FROM _frame_timeline f
 CROSS JOIN slice s ON s.id = f.slice_id
 WHERE f.is_actual = 1

@@ -27,6 +27,25 @@ def frame_trace():
     return trace
 
 
+def test_frames_have_what_the_newest_compositors_say(sonde):
+    trace = Trace()
+    app = {1: 1, 2: 7, 3: 9, 4: 10, 9: 1, 14: Float(1.5), 16: tb.JANK_APP, 17: 2, 19: 2}
+    display = {1: 2, 2: 9, 3: 20, 7: 1, 12: tb.JANK_SF_CPU, 13: 3, 15: 4, 16: 5}
+    trace.packet({76: {4: app}}, 100)
+    trace.packet({76: {2: display}}, 200)
+    trace.display_frame(300, 10, token=10)
+    sql = """select jank_tag, jank_tag_experimental,
+        extract_arg(arg_set_id, 'Present type (experimental)'),
+        extract_arg(arg_set_id, 'Vsync Resynced Jitter (ms)'), latched_fence_state,
+        latched_unsignaled_count, addressable_unsignaled_latch_count
+        from actual_frame_timeline_slice order by ts"""
+    assert ask(sonde, trace, sql) == [
+        ("No Jank", "Self Jank", "Late Present", 1.5, "Latched Unsignaled", None, None),
+        ("No Jank", "Self Jank", "Early Present", None, None, 4, 5),
+        ("No Jank", "Unspecified", "Unspecified Present", None, None, None, None),
+    ]
+
+
 def test_frames(sonde):
     trace = frame_trace()
     assert (

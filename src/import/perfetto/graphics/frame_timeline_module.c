@@ -7,7 +7,7 @@
 #include "model/words.h"
 
 enum { EXPECTED_DISPLAY = 1, ACTUAL_DISPLAY, EXPECTED_SURFACE, ACTUAL_SURFACE, FRAME_END };
-enum { FRAME_COOKIE = 1, FRAME_TOKEN = 2, PRESENT_DROPPED = 4, MAX_FRAME_ARGS = 16 };
+enum { FRAME_COOKIE = 1, FRAME_TOKEN = 2, PRESENT_DROPPED = 4, MAX_FRAME_ARGS = 24 };
 /* SurfaceFlinger writes a pending fence's time, which is INT64_MAX, as a frame's end. */
 #define LATEST_FRAME_TIME (INT64_MAX - 10 * NS_PER_SECOND)
 
@@ -16,6 +16,8 @@ typedef struct {
     bool is_actual;
     uint8_t display_token, pid, layer;
     uint8_t present, on_time, gpu, jank, prediction, severity, is_buffer, delay, score;
+    uint8_t new_jank, new_present; /* By SurfaceFlinger's experimental rules. */
+    uint8_t jitter, debugging, fence, unsignaled, addressable;
 } FrameLayout;
 
 static const FrameLayout layouts[] = {
@@ -23,10 +25,12 @@ static const FrameLayout layouts[] = {
     [EXPECTED_SURFACE] = {.display_token = 3, .pid = 4, .layer = 5},
     [ACTUAL_DISPLAY] = {true, .display_token = FRAME_TOKEN, .pid = 3, .present = 4, .on_time = 5,
                         .gpu = 6, .jank = 7, .prediction = 8, .severity = 9, .delay = 10,
-                        .score = 11},
+                        .score = 11, .new_jank = 12, .new_present = 13, .debugging = 14,
+                        .unsignaled = 15, .addressable = 16},
     [ACTUAL_SURFACE] = {true, .display_token = 3, .pid = 4, .layer = 5, .present = 6, .on_time = 7,
                         .gpu = 8, .jank = 9, .prediction = 10, .is_buffer = 11, .severity = 12,
-                        .delay = 13, .score = 15},
+                        .delay = 13, .jitter = 14, .score = 15, .new_jank = 16, .new_present = 17,
+                        .debugging = 18, .fence = 19},
 };
 
 static const TrackKind timeline_kinds[] = {
@@ -52,6 +56,14 @@ static const Stat stat_unpaired = {"frame_timeline_unpaired_end_event", SEVERITY
     X(prediction, "Prediction type")                                                               \
     X(tag, "Jank tag")                                                                             \
     X(delay, "Present Delay (ms)")                                                                 \
+    X(new_present, "Present type (experimental)")                                                  \
+    X(new_jank, "Jank type (experimental)")                                                        \
+    X(new_tag, "Jank tag (experimental)")                                                          \
+    X(jitter, "Vsync Resynced Jitter (ms)")                                                        \
+    X(debugging, "Jank Metadata (debugging only)")                                                 \
+    X(fence, "Latched fence state")                                                                \
+    X(unsignaled, "Latched unsignaled count")                                                      \
+    X(addressable, "Addressable unsignaled latch count")                                           \
     X(is_buffer, "Is Buffer?")
 
 /* An app's frame that waits for the display frame that shows it. */
@@ -81,33 +93,74 @@ static void *start(TraceContext *trace)
     return frames;
 }
 
-static void read_outcome(Frames *frames, const Message *frame, const FrameLayout *layout,
-                         FrameTimelineRow *row)
+typedef struct {
+    StrId present, jank, tag;
+} VerdictNames;
+
+static VerdictNames name_verdict(const Frames *frames, const FrameLayout *layout, uint64_t present,
+                                 uint32_t jank)
 {
     static const char *const presents[] = {"Unspecified Present", "On-time Present",
                                            "Late Present",        "Early Present",
                                            "Dropped Frame",       "Unknown Present"};
+    Model *model = frames->trackers->model;
+    VerdictNames names = {.present = message_name(model, present, presents, COUNT_OF(presents))};
+    frames->text->len = 0;
+    jank_write_names(frames->text, jank);
+    names.jank = model_intern(model, out_contents(frames->text));
+    names.tag = model_intern_cstring(
+        model, layout->layer ? jank_tag_of_app_frame(jank, present == PRESENT_DROPPED)
+                             : jank_tag_of_display_frame(jank));
+    return names;
+}
+
+static void read_outcome(Frames *frames, const Message *frame, const FrameLayout *layout,
+                         FrameTimelineRow *row)
+{
     static const char *const predictions[] = {"Unspecified Prediction", "Valid Prediction",
                                               "Expired Prediction", "Unknown Prediction"};
     static const char *const severities[] = {"Unknown", "None", "Partial", "Full"};
     Model *model = frames->trackers->model;
     uint32_t jank = message_u32(frame, layout->jank);
-    uint64_t present = message_uint(frame, layout->present);
+    VerdictNames names = name_verdict(frames, layout, message_uint(frame, layout->present), jank);
     uint64_t severity = message_has(frame, layout->severity) ? message_uint(frame, layout->severity)
                                                              : jank == JANK_NONE;
-    row->present_type = message_name(model, present, presents, COUNT_OF(presents));
+    row->present_type = names.present;
     row->prediction_type = message_name(model, message_uint(frame, layout->prediction), predictions,
                                         COUNT_OF(predictions));
     row->jank_severity_type = message_name(model, severity, severities, COUNT_OF(severities));
     row->on_time_finish = message_uint(frame, layout->on_time) != 0;
     row->gpu_composition = message_uint(frame, layout->gpu) != 0;
     row->jank_bits = jank;
-    frames->text->len = 0;
-    jank_write_names(frames->text, jank);
-    row->jank_type = model_intern(model, out_contents(frames->text));
-    row->jank_tag = model_intern_cstring(
-        model, layout->layer ? jank_tag_of_app_frame(jank, present == PRESENT_DROPPED)
-                             : jank_tag_of_display_frame(jank));
+    row->jank_type = names.jank;
+    row->jank_tag = names.tag;
+}
+
+/* What only the newest versions of SurfaceFlinger say of an actual frame. Returns how many. */
+static size_t newer_args(const Frames *frames, const Message *frame, const FrameLayout *layout,
+                         Arg *args)
+{
+    static const char *const fences[] = {"Unknown", "Latched Signaled", "Latched Unsignaled",
+                                         "Delayed Latch Fence Unsignaled"};
+    VerdictNames names = name_verdict(frames, layout, message_uint(frame, layout->new_present),
+                                      message_u32(frame, layout->new_jank));
+    size_t count = 0;
+    args[count++] = arg_text(frames->keys.new_present, names.present);
+    args[count++] = arg_text(frames->keys.new_jank, names.jank);
+    args[count++] = arg_text(frames->keys.new_tag, names.tag);
+    args[count++] = arg_real(frames->keys.debugging, message_float(frame, layout->debugging));
+    if (layout->jitter)
+        args[count++] = arg_real(frames->keys.jitter, message_float(frame, layout->jitter));
+    if (layout->fence && message_has(frame, layout->fence))
+        args[count++] =
+            arg_text(frames->keys.fence,
+                     message_name(frames->trackers->model, message_uint(frame, layout->fence),
+                                  fences, COUNT_OF(fences)));
+    if (layout->unsignaled && message_has(frame, layout->unsignaled))
+        args[count++] = arg_int(frames->keys.unsignaled, message_int(frame, layout->unsignaled));
+    if (layout->addressable && message_has(frame, layout->addressable))
+        args[count++] = arg_int(frames->keys.addressable, message_int(frame, layout->addressable));
+    return count;
 }
 
 static size_t frame_args(const Frames *frames, const Message *frame, const FrameLayout *layout,
@@ -137,7 +190,7 @@ static size_t frame_args(const Frames *frames, const Message *frame, const Frame
         args[count++] =
             arg_text(frames->keys.is_buffer, model_intern_cstring(frames->trackers->model, answer));
     }
-    return count;
+    return count + newer_args(frames, frame, layout, args + count);
 }
 
 static void link_to_display(Frames *frames, const FrameTimelineRow *row)
