@@ -43,9 +43,12 @@ def assert_three_to_one(counts):
 
 
 def start_spinning(sonde, split, *options):
-    """A recorder of a long command, in a process group of its own, that has written samples."""
+    """A recorder of a long command, in a process group of its own, that has written samples.
+
+    They span some twenty rounds, so a stop in the middle of one moves the shares by only 0.01.
+    """
     recorder = sonde.start(*RECORD, *options, "--", split, 60000, start_new_session=True)
-    wait_until(lambda: host.size_of(sonde.folder / "perf.data") > 100_000)
+    wait_until(lambda: host.size_of(sonde.folder / "perf.data") > 400_000)
     return recorder
 
 
