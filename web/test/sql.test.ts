@@ -24,8 +24,7 @@ async function runSql(page: Page, sql: string): Promise<void> {
 }
 
 pageTest("completion, pages, CSV, errors, cancel and history", async (page) => {
-  await page.goto(`${home}#recording=file1&view=sql`);
-  await page.waitForLoadState("networkidle");
+  await openSql(page);
   await editor(page).pressSequentially("select * from thread_sta");
   await see(page, ".cm-tooltip-autocomplete", "thread_state");
 
@@ -59,7 +58,9 @@ pageTest("Tab completes columns and modules, and Enter makes a new line", async 
   await openSql(page);
   const offer = async (typed: string, word: string) => {
     await editor(page).pressSequentially(typed);
-    await see(page, '.cm-tooltip-autocomplete [aria-selected="true"]', word);
+    // The offer for an earlier letter stays on show, disabled, until the next is ready.
+    const ready = ".cm-tooltip-autocomplete:not(.cm-tooltip-autocomplete-disabled)";
+    await see(page, `${ready} [aria-selected="true"]`, word);
     // The editor ignores keys for a moment after it has made an offer.
     await page.waitForTimeout(200);
   };
