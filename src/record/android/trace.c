@@ -131,8 +131,11 @@ static bool await_sources(const Tracing *tracing, Error *err)
     return true;
 }
 
-static bool launch(Tracing *tracing, Error *err)
+static bool launch(Tracing *tracing, const Job *job, Error *err)
 {
+    if (job->ended)
+        return error_set(err, ERROR_IO,
+                         "the trace ended before the app could be launched\nRecord for longer.");
     return await_sources(tracing, err) && (monitor_stop_requested(tracing->session->monitor) ||
                                            launch_start(&tracing->launch, err));
 }
@@ -204,8 +207,9 @@ static bool record_now(Tracing *tracing, Error *err)
         return false;
     /* The trace of a failed launch may show why it failed. */
     Error failure;
-    if (tracing->launches && !launches_first && !job.ended && !launch(tracing, &failure)) {
-        monitor_warn(session->monitor, "%s", failure.message);
+    if (tracing->launches && !launches_first && !launch(tracing, &job, &failure)) {
+        if (job.status == 0) /* Otherwise perfetto's own failure is the news. */
+            monitor_warn(session->monitor, "%s", failure.message);
         if (!monitor_stop_requested(session->monitor))
             session->app_fate =
                 (AndroidAppFate){.app = tracing->app.name, .death = "did not start"};

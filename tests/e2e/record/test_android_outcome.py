@@ -67,14 +67,15 @@ def test_a_cold_launch_is_told_from_a_death(sonde, attach, api, reason, restarts
 @pytest.mark.parametrize("command", ["cpu", "record"])
 def test_sondes_own_launch_and_stop_are_no_death(sonde, attach, command):
     attach()
-    sonde.run(command, *APP, "--launch", "-t", "1s")
+    sonde.run(command, *APP, "--launch", "-t", "3s")
     assert sonde.json("summary", "out")["outcome"]["state"] == "running"
     sonde.run(*TREND_ADD)
 
 
-def test_a_launch_that_failed_is_no_measurement(sonde, attach):
+@pytest.mark.parametrize("duration", ["3s", "1ms"], ids=["while tracing", "never tried"])
+def test_a_launch_that_failed_is_no_measurement(sonde, attach, duration):
     attach()
-    sonde.run("record", *APP, "--activity", ".Missing", "-t", "3s")
+    sonde.run("record", *APP, "--activity", ".Missing", "-t", duration)
     assert "did not start" in sonde.error(*TREND_ADD)
 
 
