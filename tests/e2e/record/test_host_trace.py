@@ -42,23 +42,20 @@ def instances():
 
 def test_scheduling_accounts_for_a_programs_cpu_time(sonde, tmp_path):
     split = host.build(tmp_path, "split.c").rename(tmp_path / f"split{os.getpid()}")
-    # On some virtual machines a rare switch is missing, and its run goes to another thread.
-    for _ in range(5):
-        sonde.run(
-            *RECORD, "--preset", "cpu", "--", "sh", "-c", 'sleep 0.1; "$0" 200; sleep 0.1', split
-        )
-        ((running, process),) = sonde.query(
-            TRACE,
-            f"""select sum(dur), process.name from sched join thread using (utid)
-                join process using (upid) where thread.name = '{split.name}' group by upid""",
-        )
-        if running > 0.95 * 200e6:
-            break
+    sonde.run(*RECORD, "--preset", "cpu", "--", "sh", "-c", 'sleep 0.1; "$0" 200; sleep 0.1', split)
+    ((running, process),) = sonde.query(
+        TRACE,
+        f"""select sum(max(dur, 0)), process.name from thread left join sched using (utid)
+            join process using (upid) where thread.name = '{split.name}' group by upid""",
+    )
+    # Some virtual machines' kernels leave out a switch now and then. The trace must say where.
+    ((unknown,),) = sonde.query(TRACE, "select total(end_ts - start_ts) from sonde_data_loss")
+    assert (running or 0) + unknown > 0.95 * 200e6
     # A virtual machine's stolen time is in the trace but not in the program's own clock.
-    assert 0.95 * 200e6 < running < 3 * 200e6
+    assert (running or 0) < 3 * 200e6
     assert process.endswith(split.name)
     problems = "select name from stats where severity != 'info' and value > 0"
-    assert sonde.query(TRACE, problems) == []
+    assert sonde.query(TRACE, problems) == [("mismatched_sched_switch_tids",)] * (unknown > 0)
 
 
 def test_every_cpu_is_known_from_the_start(sonde):

@@ -3,7 +3,10 @@
 
 #ifdef __linux__
 
+#include "codec/perfetto/ftrace_catalog.h"
+#include "codec/perfetto/ftrace_fields.h"
 #include "preload/maps_line.h"
+#include "record/host/linux/ftrace/bundler.h"
 #include "record/host/linux/ftrace/format.h"
 #include "record/host/linux/ftrace/page.h"
 #include "record/host/linux/perf/counters.h"
@@ -95,6 +98,33 @@ static void reads_every_kind_of_field(void **state)
     }
 }
 
+static void writes_a_switch_in_full_after_one_that_is_missing(void **state)
+{
+    enum { ID = 7, SWITCH = ENTRY(3, 10) };
+    /* Nothing says that thread 2 gave way to 3. */
+    static const uint32_t words[] = {1000, 0, 64,     0,  SWITCH, ID, 0,      1,  SWITCH, ID,
+                                     1,    2, SWITCH, ID, 3,      4,  SWITCH, ID, 4,      0};
+    TraceFile *file = trace_file_new(*state);
+    Bundler *bundler = bundler_new(*state, file, (IntMap){0});
+    bundler_add_event(
+        bundler, "sched_switch",
+        format_parse(*state, BYTES("ID: 7\n"
+                                   "\tfield:pid_t prev_pid;\toffset:4;\tsize:4;\tsigned:1;\n"
+                                   "\tfield:pid_t next_pid;\toffset:8;\tsize:4;\tsigned:1;\n"
+                                   "\tfield:char next_comm[4];\toffset:0;\tsize:4;\tsigned:0;\n")));
+    CpuStream stream = {0};
+    bundler_add_page(bundler, &stream, page_open((Bytes){(const uint8_t *)words, sizeof words}, 8));
+    bundler_flush(bundler, &stream);
+
+    Bytes packet = proto_find(out_contents(file->out), TRACE_PACKET).bytes;
+    Bytes bundle = proto_find(packet, PACKET_FTRACE_EVENTS).bytes;
+    Bytes compact = proto_find(bundle, BUNDLE_COMPACT_SCHED).bytes;
+    assert_true(bytes_equal(proto_find(compact, COMPACT_SWITCH_TID).bytes, BYTES("\1\2\0")));
+    Bytes full = proto_find(proto_find(bundle, BUNDLE_EVENT).bytes, FTRACE_SCHED_SWITCH).bytes;
+    assert_int_equal(proto_find(full, SWITCH_PREV_TID).value, 3);
+    assert_int_equal(proto_find(full, SWITCH_NEXT_TID).value, 4);
+}
+
 static void scales_a_multiplexed_count(void **state)
 {
     (void)state;
@@ -134,7 +164,8 @@ static void parses_mappings(void **state)
 
 TEST_MAIN(TEST(walks_every_kind_of_entry), TEST(notices_a_truncated_page),
           TEST(stays_inside_a_mutated_page), TEST(reads_every_kind_of_field),
-          TEST(scales_a_multiplexed_count), TEST(names_hardware_events), TEST(parses_mappings))
+          TEST(writes_a_switch_in_full_after_one_that_is_missing), TEST(scales_a_multiplexed_count),
+          TEST(names_hardware_events), TEST(parses_mappings))
 
 #else
 

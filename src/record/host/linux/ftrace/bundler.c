@@ -65,13 +65,16 @@ typedef struct {
 } Column;
 
 /* How to write one kind of event. */
-typedef struct {
+typedef struct Plan {
     const char *name;
     uint32_t number;        /* In an FtraceEvent. */
     uint32_t compact_times; /* Zero unless it is compact. */
     Field pid;
     Field subject; /* The thread that it starts or renames. */
     VEC(Column) columns;
+    /* Of a switch alone. */
+    struct Plan *in_full;
+    Field leaving, arriving;
 } Plan;
 
 struct Bundler {
@@ -159,6 +162,13 @@ void bundler_add_event(Bundler *bundler, const char *name, EventFormat format)
     plan_event(bundler->arena, plan, &format);
     if (strcmp(name, "task_newtask") == 0 || strcmp(name, "task_rename") == 0)
         plan->subject = plan->columns.len ? plan->columns.items[0].field : plan->pid;
+    if (plan->compact_times == COMPACT_SWITCH_TS) {
+        plan->leaving = format_field(&format, "prev_pid");
+        plan->arriving = format_field(&format, "next_pid");
+        plan->in_full = ARENA_NEW(bundler->arena, Plan);
+        *plan->in_full = (Plan){.name = name, .pid = plan->pid};
+        plan_catalogued(bundler->arena, plan->in_full, &format);
+    }
     VEC_EXTEND_TO(bundler->arena, &bundler->plans, (size_t)format.id + 1);
     bundler->plans.items[format.id] = plan;
 }
@@ -216,7 +226,18 @@ static void add_full(Bundler *bundler, const Plan *plan, uint64_t timestamp, Byt
     proto_end(out, event);
 }
 
-static void add_record(Bundler *bundler, uint64_t timestamp, Bytes record)
+/* A compact switch does not say which thread leaves. So after a switch that the kernel left out,
+ * it would credit the wrong thread, and no reader could tell. */
+static const Plan *plan_of_switch(const Plan *plan, CpuStream *stream, Bytes record)
+{
+    bool follows =
+        !stream->has_switched || stream->running == field_integer(&plan->leaving, record);
+    stream->has_switched = true;
+    stream->running = field_integer(&plan->arriving, record);
+    return follows ? plan : plan->in_full;
+}
+
+static void add_record(Bundler *bundler, CpuStream *stream, uint64_t timestamp, Bytes record)
 {
     Cursor header = cursor_of(record);
     size_t id = cursor_u16(&header);
@@ -224,6 +245,8 @@ static void add_record(Bundler *bundler, uint64_t timestamp, Bytes record)
     if (!plan)
         return;
     bundler->news.events++;
+    if (plan->in_full)
+        plan = plan_of_switch(plan, stream, record);
     if (plan->compact_times)
         add_compact(bundler, plan, timestamp, record);
     else
@@ -245,7 +268,7 @@ void bundler_add_page(Bundler *bundler, CpuStream *stream, Page page)
         bundler->names = strpool_new(bundler->names_arena);
     }
     for (Bytes record; page_next(&page, &record);) {
-        add_record(bundler, page.timestamp, record);
+        add_record(bundler, stream, page.timestamp, record);
         stream->last_timestamp = page.timestamp;
     }
     bundler->news.malformed_pages += page.entries.failed;

@@ -13,6 +13,8 @@ typedef struct Bundler Bundler;
 typedef struct {
     int32_t cpu;
     uint64_t last_timestamp; /* Start it at the time when tracing began. */
+    bool has_switched;
+    int64_t running; /* The thread that its last switch started. */
 } CpuStream;
 
 typedef struct {
