@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from support import host
 
-pytestmark = host.linux_only
+pytestmark = [host.linux_only, pytest.mark.alone]
 
 RECORD = ("record", "--host", "--no-summary", "-o", "trace")
 

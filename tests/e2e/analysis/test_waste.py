@@ -34,6 +34,7 @@ def waste_in(sonde, *command):
 
 
 @host.linux_only
+@pytest.mark.alone
 @pytest.mark.parametrize(
     "planted, kind, title, slice_name",
     [
@@ -55,6 +56,7 @@ def test_a_real_program(sonde, wasteful, planted, kind, title, slice_name):
 
 
 @host.linux_only
+@pytest.mark.alone
 def test_a_real_collector(sonde):
     subprocess.run(
         [host.needs("javac"), "-d", sonde.folder, host.PROGRAMS / "Garbage.java"], check=True
