@@ -40,17 +40,19 @@ def samples_matching(sonde, pattern):
     return sum(n for stack, n in stacks(sonde).items() if re.search(pattern, stack))
 
 
-def assert_stacks(sonde, pattern):
-    """Nearly all samples are in the program's loop and have this stack, and none has a false one.
+def assert_stacks(sonde, pattern, may_be_cut=False):
+    """Nearly all samples are in the program's loop, and each of those has this stack.
 
-    A sample can land where no unwinder finds a way out, so a stack may be cut short of its root.
+    With `may_be_cut`, a few may lack its outer callers, as when Go has preempted the loop.
     """
     found = stacks(sonde)
     right = [stack for stack in found if re.search(pattern, stack)]
     assert sum(found[stack] for stack in right) >= max(50, 0.9 * sum(found.values())), found
-    callers = {stack: re.split(r"\bleaf\b", stack)[0] for stack in found if "leaf" in stack}
-    whole = {callers[stack] for stack in right}
-    assert [s for s, path in callers.items() if not any(w.endswith(path) for w in whole)] == []
+    wrong = [stack for stack in found if re.search(r"\bleaf\b", stack) and stack not in right]
+    if may_be_cut:
+        whole = {stack.split("leaf")[0] for stack in right}
+        wrong = [s for s in wrong if not any(w.endswith(s.split("leaf")[0]) for w in whole)]
+    assert wrong == []
 
 
 def broken_share(sonde):
@@ -144,7 +146,9 @@ def test_go_keeps_the_caller_of_a_function_without_a_frame(sonde):
     source = sonde.write("program.go", GO)
     subprocess.run([host.needs("go"), "build", source], cwd=sonde.folder, check=True)
     sonde.run(*RECORD, "./program")
-    assert_stacks(sonde, r"^runtime.goexit[^;]*;runtime.main;main.main;main.middle;main.leaf")
+    assert_stacks(
+        sonde, r"^runtime.goexit[^;]*;runtime.main;main.main;main.middle;main.leaf", may_be_cut=True
+    )
 
 
 GO_BEYOND_THE_COPY = """package main
@@ -176,7 +180,7 @@ def test_go_gets_no_false_caller_beyond_the_copy(sonde):
     )
     subprocess.run([host.needs("go"), "build"], cwd=sonde.folder, check=True)
     sonde.run(*RECORD, "./program")
-    assert_stacks(sonde, r"^main.bare[^;]*;(main.large[^;]*;)+main.leaf")
+    assert_stacks(sonde, r"^main.bare[^;]*;(main.large[^;]*;)+main.leaf", may_be_cut=True)
     assert broken_share(sonde) > 0.9
 
 
