@@ -1,10 +1,12 @@
 /* Chrome's JSON trace format: a trace's slices, counters, flows and scheduling, or else a
  * profile drawn as slices. */
+#include "analysis/facts/outcome.h"
 #include "base/clock.h"
 #include "codec/escape.h"
 #include "export/chrome_writer.h"
 #include "export/exporter.h"
 #include "model/args.h"
+#include "model/attributes.h"
 #include "model/schema_core.h"
 #include "model/schema_trace.h"
 
@@ -244,6 +246,11 @@ static bool write_chrome(const Export *export, const Model *model, Out *out, Err
     json_end_array(&writer.json);
     if (sched_row_count(model) > 0)
         write_scheduling(&writer);
+    Out *attributes = out_to_memory(arena);
+    outcome_put_attributes(arena, model, attributes);
+    if (attributes->len)
+        json_put_text(&writer.json, ATTRIBUTES_JSON_KEY,
+                      attributes_comment(arena, out_contents(attributes)));
     json_end_object(&writer.json);
     out_byte(out, '\n');
     return true;

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "codec/json_writer.h"
 #include "export/profile_export.h"
+#include "model/attributes.h"
 
 enum { PROCESSED_VERSION = 49, GECKO_VERSION = 27, RESOURCE_LIBRARY = 1 };
 
@@ -288,13 +289,15 @@ static void write_tracks(Writer *writer, const ProfileMeasure *measure, const Ti
     }
 }
 
-static void write_meta(JsonWriter *json, Bytes title, int64_t interval)
+static void write_meta(JsonWriter *json, const ProfileExport *job, int64_t interval)
 {
     json_begin_object(json, "meta");
     json_put_int(json, "preprocessedProfileVersion", PROCESSED_VERSION);
     json_put_int(json, "version", GECKO_VERSION);
-    json_put_text(json, "product", title);
+    json_put_text(json, "product", job->title);
     json_put_string(json, "importedFrom", "Sonde");
+    if (job->comment.len)
+        json_put_text(json, ATTRIBUTES_JSON_KEY, job->comment);
     json_put_real(json, "interval", milliseconds(interval));
     json_put_int(json, "startTime", 0);
     json_put_int(json, "processType", 0);
@@ -346,7 +349,7 @@ static void write_firefox(const ProfileExport *job)
     Writer writer = {.job = job, .json = {.out = job->out}};
     Timeline timeline = export_timeline(job->arena, job->main_measure);
     json_begin_object(&writer.json, NULL);
-    write_meta(&writer.json, job->title, timeline.interval);
+    write_meta(&writer.json, job, timeline.interval);
     write_libraries(&writer);
     json_begin_array(&writer.json, "threads");
     write_tracks(&writer, job->main_measure, &timeline);

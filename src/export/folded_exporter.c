@@ -3,6 +3,10 @@
 
 static void write_folded(const ProfileExport *job)
 {
+    if (job->comment.len)
+        monitor_warn(job->monitor,
+                     "the run failed or was cut off, and folded stacks have no place to say so\n"
+                     "Give `trend add` and `diff --check` the recording itself.");
     flame_write_folded(job->arena, &(Flame){.profile = job->profile}, job->out);
 }
 

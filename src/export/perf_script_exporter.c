@@ -68,6 +68,8 @@ static void write_script(const ProfileExport *job)
 {
     Writer writer = {job, ARENA_ARRAY(job->arena, Bytes, job->profile->functions.len),
                      out_to_memory(job->arena)};
+    if (job->comment.len)
+        out_printf(job->out, "# %.*s\n", BYTES_ARG(job->comment));
     const ProfileMeasure *measure;
     for (size_t index = 0; (measure = export_measure(job, index)); index++) {
         Bytes event = event_word(job->arena, profile_text(job->profile, measure->name));

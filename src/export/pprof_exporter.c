@@ -135,6 +135,8 @@ static void write_pprof(const ProfileExport *job)
     };
     strpool_intern(writer.strings, BYTES(""));
     write_types(&writer);
+    if (job->comment.len)
+        put_string(&writer, PPROF_COMMENT, job->comment);
     for (size_t column = 0; column < writer.measure_count; column++) {
         const ProfileMeasure *measure = export_measure(job, column);
         for (size_t at = 0; at < measure->entries.len; at++)

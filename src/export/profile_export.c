@@ -1,7 +1,9 @@
 #include "export/profile_export.h"
 
+#include "analysis/facts/outcome.h"
 #include "base/clock.h"
 #include "base/path.h"
+#include "model/attributes.h"
 
 bool export_profile(const Export *export, ProfileNeeds needs, void (*write)(const ProfileExport *),
                     Error *err)
@@ -10,12 +12,14 @@ bool export_profile(const Export *export, ProfileNeeds needs, void (*write)(cons
     options.keeps_samples = needs != NEEDS_STACKS;
     options.by_address = needs == NEEDS_TIMES_AND_ADDRESSES;
     Profile *profile = profile_new(export->arena);
+    Out *attributes = out_to_memory(export->arena);
     for (size_t index = 0; index < export->recordings.len; index++) {
         Arena *arena = arena_new(export->arena);
         const Model *model =
             export->open(export->open_context, arena, export->recordings.items[index], err);
         if (!model || !profile_add_recording(profile, model, &options, err))
             return false;
+        outcome_put_attributes(arena, model, attributes);
         arena_free(arena);
     }
     Out *out = profile_finish(profile, &options, err)
@@ -23,8 +27,15 @@ bool export_profile(const Export *export, ProfileNeeds needs, void (*write)(cons
                    : NULL;
     if (!out)
         return false;
-    Bytes title = path_last_name(export->recordings.items[0]);
-    write(&(ProfileExport){export->arena, out, profile, profile_main_measure(profile), title});
+    write(&(ProfileExport){
+        .arena = export->arena,
+        .out = out,
+        .profile = profile,
+        .main_measure = profile_main_measure(profile),
+        .title = path_last_name(export->recordings.items[0]),
+        .comment = attributes_comment(export->arena, out_contents(attributes)),
+        .monitor = export->monitor,
+    });
     return out_finish(out, err);
 }
 

@@ -11,6 +11,8 @@ typedef struct {
     const Profile *profile;
     const ProfileMeasure *main_measure;
     Bytes title;
+    Bytes comment; /* Says that a run was not whole (model/attributes.h), or else is empty. */
+    Monitor *monitor;
 } ProfileExport;
 
 typedef enum { NEEDS_STACKS, NEEDS_TIMES, NEEDS_TIMES_AND_ADDRESSES } ProfileNeeds;

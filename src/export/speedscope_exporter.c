@@ -1,6 +1,7 @@
 /* speedscope's own format: one sampled profile for each measure and thread. */
 #include "codec/json_writer.h"
 #include "export/profile_export.h"
+#include "model/attributes.h"
 
 static void write_frames(JsonWriter *json, const Profile *profile)
 {
@@ -79,6 +80,8 @@ static void write_speedscope(const ProfileExport *job)
     json_put_string(&json, "$schema", "https://www.speedscope.app/file-format-schema.json");
     json_put_string(&json, "exporter", "Sonde");
     json_put_text(&json, "name", job->title);
+    if (job->comment.len)
+        json_put_text(&json, ATTRIBUTES_JSON_KEY, job->comment);
     json_put_int(&json, "activeProfileIndex", 0);
     write_frames(&json, job->profile);
     json_begin_array(&json, "profiles");

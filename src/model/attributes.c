@@ -10,6 +10,7 @@ enum { ATTRIBUTES_ENTRY = 1 };
 enum { ENTRY_KEY = 1, ENTRY_INT = 2, ENTRY_TEXT = 3 };
 /* Setting metadata searches all of it, so a trace cannot be allowed to add any amount. */
 enum { MOST_METADATA_ROWS = 4096 };
+#define COMMENT_START "sonde-attributes "
 
 typedef struct {
     char text[256];
@@ -55,6 +56,29 @@ void attributes_read(Model *model, Bytes message)
         if (bytes_is(key, ATTRIBUTE_TARGET) && text.bytes.len)
             notes_set_text(model, METADATA_TARGET, text.bytes);
     }
+}
+
+Bytes attributes_comment(Arena *arena, Bytes message)
+{
+    if (message.len == 0)
+        return (Bytes){0};
+    Out *comment = out_to_memory(arena);
+    out_text(comment, COMMENT_START);
+    out_hex(comment, message);
+    return out_contents(comment);
+}
+
+void attributes_read_comment(Model *model, Bytes comment)
+{
+    if (!bytes_eat(&comment, COMMENT_START))
+        return;
+    Arena *scratch = arena_new(model->arena);
+    Out *message = out_to_memory(scratch);
+    for (uint64_t byte; bytes_to_hex(bytes_take(comment, 2), &byte);
+         comment = bytes_skip(comment, 2))
+        out_byte(message, (uint8_t)byte);
+    attributes_read(model, out_contents(message));
+    arena_free(scratch);
 }
 
 int64_t attributes_int(const Model *model, const char *key, int64_t fallback)

@@ -15,16 +15,23 @@
 #define ATTRIBUTE_LEFT_RUNNING "sonde.left_running" /* Its descendants that were cut off. */
 #define ATTRIBUTE_APP "sonde.app"                   /* The app that the recorder watched. */
 #define ATTRIBUTE_APP_DEATH "sonde.app_death"       /* What it did, if it died: "crashed". */
+#define ATTRIBUTE_FAILURE "sonde.failure" /* In an export: how the original's run failed. */
 
 enum { ATTRIBUTES_PERF_FEATURE = 250 };
-/* In Instruments' XML, a comment holds this and then the message in hexadecimal. */
-#define ATTRIBUTES_COMMENT "sonde-attributes "
+/* In JSON, the key of the comment that attributes_comment makes. */
+#define ATTRIBUTES_JSON_KEY "sondeComment"
 
 /* Each adds to a TraceAttributes message. */
 void attributes_put_int(Out *message, const char *key, int64_t value);
 void attributes_put_text(Out *message, const char *key, const char *value);
 
 void attributes_read(Model *model, Bytes message);
+
+/* The message as one line of letters, digits, a dash and a space, for formats that have a place
+ * for a comment. An empty message gives an empty one. */
+Bytes attributes_comment(Arena *arena, Bytes message);
+/* Ignores any other comment. */
+void attributes_read_comment(Model *model, Bytes comment);
 
 int64_t attributes_int(const Model *model, const char *key, int64_t fallback);
 /* A NULL pointer if there is none. */

@@ -109,11 +109,24 @@ Outcome outcome_of(Arena *arena, const Model *model, const char *app)
     Outcome outcome = {.death_ts = CELL_NULL};
     if (!read_command(arena, model, &outcome))
         read_app(arena, model, app, &outcome);
+    if (!outcome.failure)
+        outcome.failure = copy_or_null(arena, attributes_text(model, ATTRIBUTE_FAILURE));
     if (!outcome.failure && is_cut_short(model))
         outcome.failure = "the recording is cut short";
     if (outcome.failure)
         outcome.kind = OUTCOME_FAILED;
     return outcome;
+}
+
+void outcome_put_attributes(Arena *arena, const Model *model, Out *attributes)
+{
+    Outcome outcome = outcome_of(arena, model, NULL);
+    if (outcome.failure)
+        attributes_put_text(attributes, ATTRIBUTE_FAILURE, outcome.failure);
+    if (outcome.was_stopped)
+        attributes_put_int(attributes, ATTRIBUTE_STOPPED, true);
+    if (outcome.left_running)
+        attributes_put_text(attributes, ATTRIBUTE_LEFT_RUNNING, outcome.left_running);
 }
 
 bool outcome_check(Arena *arena, const Model *model, const char *app, Error *err)

@@ -6,6 +6,8 @@
 #include "codec/pprof_fields.h"
 #include "codec/proto.h"
 #include "import/format.h"
+#include "import/message.h"
+#include "model/attributes.h"
 #include "model/notes.h"
 #include "model/sampled_event.h"
 #include "model/stacks.h"
@@ -300,6 +302,13 @@ static bool read_each(Pprof *pprof, Bytes file, uint32_t number, void (*read)(Pp
     return !reader.failed;
 }
 
+static void read_comments(Pprof *pprof, Bytes file)
+{
+    uint64_t index;
+    for (MessageInts all = message_ints(file, PPROF_COMMENT); message_next_int(&all, &index);)
+        attributes_read_comment(pprof->model, string_at(pprof, index));
+}
+
 static bool read_profile(Pprof *pprof, Bytes file, Error *err)
 {
     if (!read_each(pprof, file, PPROF_STRING, read_string) || pprof->strings.len == 0) {
@@ -316,6 +325,7 @@ static bool read_profile(Pprof *pprof, Bytes file, Error *err)
     read_each(pprof, file, PPROF_FUNCTION, read_function);
     read_each(pprof, file, PPROF_LOCATION, read_location);
     read_each(pprof, file, PPROF_SAMPLE, read_sample);
+    read_comments(pprof, file);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* Finds the events in a JSON trace, and sorts them. */
 #include "import/text/chrome.h"
 #include "import/text/scan.h"
+#include "model/attributes.h"
 #include "model/notes.h"
 #include "model/stats.h"
 
@@ -224,6 +225,8 @@ static bool read_object(Chrome *chrome, JsonScan *scan, size_t size, bool *is_op
             listed.frames = value;
         else if (bytes_is(key, "metadata") && value.type == TOKEN_OBJECT)
             read_metadata(chrome, value);
+        else if (bytes_is(key, ATTRIBUTES_JSON_KEY))
+            attributes_read_comment(chrome->trackers->model, value.text);
         if (bytes_is(key, "systemTraceEvents") && value.type == TOKEN_STRING) {
             is_trace = true;
             chrome->system_trace = value.text;

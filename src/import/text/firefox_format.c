@@ -2,6 +2,7 @@
  * which simpleperf's gecko_profile_generator.py writes. Markers and counters are not read. */
 #include "base/clock.h"
 #include "import/text/firefox_stacks.h"
+#include "model/attributes.h"
 #include "model/notes.h"
 #include "model/sampled_event.h"
 #include "model/threads.h"
@@ -131,6 +132,7 @@ static bool read_process(Reader *reader, Import *import, JsonToken process, Erro
         import->model, string_in(reader, json_member(meta, "sampleUnits"), "threadCPUDelta"));
     reader->cpu_unit = bytes_is(cpu_unit, "ns") ? 1 : bytes_is(cpu_unit, "µs") ? NS_PER_US : 0;
     reader->is_from_sonde = bytes_is(json_member(meta, "importedFrom").text, "Sonde");
+    attributes_read_comment(import->model, json_member(meta, ATTRIBUTES_JSON_KEY).text);
     Callsites common = {0};
     if (json_member(shared, "stackTable").type)
         common = firefox_read_stacks(arena, &profile, shared);

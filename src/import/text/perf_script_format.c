@@ -6,6 +6,7 @@
 #include "import/format.h"
 #include "import/text/scan.h"
 #include "import/text/script_lines.h"
+#include "model/attributes.h"
 #include "model/notes.h"
 #include "model/sampled_event.h"
 #include "model/stacks.h"
@@ -226,8 +227,10 @@ static void read_line(Script *script, Bytes line, uint64_t number)
         end_sample(script);
         return;
     }
-    if (bytes_starts_with(plain, "# ") || bytes_is(plain, "#"))
+    if (bytes_starts_with(plain, "# ") || bytes_is(plain, "#")) {
+        attributes_read_comment(script->model, bytes_skip(plain, 2));
         return;
+    }
     if (!script->in_sample && script_is_stack_line(plain))
         begin_bare_sample(script, number);
     ScriptHeader header;

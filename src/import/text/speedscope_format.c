@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "import/text/json_fields.h"
 #include "import/text/sample_list.h"
+#include "model/attributes.h"
 #include "model/notes.h"
 #include "model/sampled_event.h"
 #include "model/threads.h"
@@ -148,6 +149,8 @@ static bool read_speedscope(Import *import, Error *err)
                      .threads = threads_new(arena, import->model),
                      .is_from_sonde = bytes_is(json_member(document, "exporter").text, "Sonde")};
     threads_treat_zero_as_ordinary(reader.threads);
+    if (reader.is_from_sonde)
+        attributes_read_comment(import->model, json_member(document, ATTRIBUTES_JSON_KEY).text);
     JsonScan frames = json_scan_inside(json_member(json_member(document, "shared"), "frames"));
     for (JsonToken frame; json_next_item(&frames, &frame);)
         VEC_PUSH(arena, &reader.frames,

@@ -85,14 +85,7 @@ static bool read_attributes(void *context, Error *err)
 {
     (void)err;
     const Reader *reader = context;
-    Arena *scratch = arena_new(reader->import->scratch);
-    Out *message = out_to_memory(scratch);
-    uint64_t byte;
-    for (Bytes rest = reader->text; bytes_to_hex(bytes_take(rest, 2), &byte);
-         rest = bytes_skip(rest, 2))
-        out_byte(message, (uint8_t)byte);
-    attributes_read(reader->import->model, out_contents(message));
-    arena_free(scratch);
+    attributes_read_comment(reader->import->model, reader->text);
     return true;
 }
 
@@ -100,8 +93,7 @@ static void on_comment(void *context, const char *text)
 {
     Reader *reader = context;
     reader->text = bytes_of(text);
-    if (bytes_eat(&reader->text, ATTRIBUTES_COMMENT))
-        handle(reader, read_attributes);
+    handle(reader, read_attributes);
 }
 
 static void on_open(void *context, const char *name, const char **attributes)

@@ -56,8 +56,8 @@ static bool annotate_trace(const Recording *file, Bytes attributes, Error *err)
 static bool annotate_xml(const Recording *file, Bytes attributes, Error *err)
 {
     Out *out = out_to_memory(file->arena);
-    out_text(out, "<!--" ATTRIBUTES_COMMENT);
-    out_hex(out, attributes);
+    out_text(out, "<!--");
+    out_bytes(out, attributes_comment(file->arena, attributes));
     out_text(out, "-->\n");
     return append(file, out_contents(out), err);
 }

@@ -125,6 +125,38 @@ def test_a_benchmark_that_hangs_does_not_pass_for_a_fast_one(sonde):
     sonde.run(*TREND_ADD, "out", "--per", "run")
 
 
+EXPORTS = ("pprof", "speedscope", "firefox", "chrome", "perf-script")
+
+
+def exports_of(sonde):
+    for kind in EXPORTS:
+        sonde.run("export", "out", "--to", kind, "-o", kind)
+        yield kind
+
+
+def test_an_export_of_a_crash_is_refused_too(sonde):
+    sonde.run(*recorder(sonde, "cpu"), *shell(f"{BUSY}; ulimit -c 0; kill -SEGV $$"))
+    for export in exports_of(sonde):
+        assert "SIGSEGV" in sonde.error(*TREND_ADD, export)
+        assert "SIGSEGV" in sonde.error("diff", "--check", export, export)
+    sonde.run("export", "pprof", "-o", "again.pprof")
+    assert "SIGSEGV" in outcome(sonde, "again.pprof")["failure"]
+    assert "the run failed" in sonde.run("export", "out", "-o", "out.folded").stderr
+
+
+def test_an_export_of_a_stopped_command_is_refused_too(sonde):
+    sonde.run(*recorder(sonde, "cpu"), "-t", "0.5", *shell("while :; do :; done"))
+    for export in exports_of(sonde):
+        assert "stopped before it ended" in sonde.error(*TREND_ADD, export)
+
+
+def test_an_export_of_a_whole_run_is_taken(sonde):
+    sonde.run(*recorder(sonde, "cpu"), *shell(BUSY))
+    for export in exports_of(sonde):
+        sonde.run("trend", "add", "--db", "t.db", "--series", export, export)
+    assert "the run failed" not in sonde.run("export", "out", "-o", "out.folded").stderr
+
+
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_ctrl_c_is_no_failure_and_ends_the_commands_children(sonde, child, send):
     words = (*recorder(sonde, "heap"), *shell(LEAVE_CHILD.format(prefix="") + "; wait"))
