@@ -158,7 +158,7 @@ static inline void profile_add(Profile *profile, ProfileMeasure *measure, Profil
 
 /* Finding an entry is a chain of up to this many loads. Fetching each in turn, for many entries at
  * once, lets their cache misses overlap. */
-enum { PROFILE_PREFETCH_DEPTH = 4 };
+enum { PROFILE_PREFETCH_DEPTH = 2 };
 
 __attribute__((always_inline)) static inline void
 profile_prefetch(const ProfileMeasure *measure, uint32_t stack, uint32_t thread, int depth)
@@ -167,18 +167,16 @@ profile_prefetch(const ProfileMeasure *measure, uint32_t stack, uint32_t thread,
         return;
     const uint32_t *first = &measure->first_entries.items[stack];
     const IntMap *others = &measure->other_entries;
-    uint64_t key = intmap_pair(stack, thread);
-    if (depth == 0)
+    /* Whether the entry is the stack's first cannot be predicted, so both places are fetched. */
+    const IntMapEntry *slot =
+        others->slots ? &others->slots[hash_u64(intmap_pair(stack, thread)) & others->mask] : NULL;
+    if (depth == 0) {
         __builtin_prefetch(first);
-    else if (depth == 1 && *first)
-        __builtin_prefetch(&measure->entries.items[*first - 1]);
-    if (depth < 2 || !*first || !others->slots ||
-        measure->entries.items[*first - 1].thread == thread)
-        return;
-    const IntMapEntry *slot = &others->slots[hash_u64(key) & others->mask];
-    if (depth == 2)
         __builtin_prefetch(slot);
-    else if (slot->key == key)
+        return;
+    }
+    __builtin_prefetch(&measure->entries.items[*first - (*first != 0)]);
+    if (slot)
         __builtin_prefetch(&measure->entries.items[slot->value]);
 }
 

@@ -144,7 +144,7 @@ static void add_sample(SampleReader *samples, const SampleBlock *block, size_t a
 __attribute__((always_inline)) static inline void
 warm_up(const SampleReader *samples, const SampleBlock *block, size_t first, size_t count)
 {
-#pragma GCC unroll 4
+#pragma GCC unroll 2
     for (int depth = 0; depth < PROFILE_PREFETCH_DEPTH; depth++)
         for (size_t at = first; at < first + count; at++)
             if (block->thread[at] != PROFILE_FILTERED)
