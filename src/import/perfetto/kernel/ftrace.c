@@ -259,6 +259,8 @@ size_t ftrace_replay(Ftrace *ftrace, const Item *items, size_t count)
 void ftrace_finish(Ftrace *ftrace)
 {
     Model *model = ftrace->trace->model;
+    if (ftrace->raw)
+        raw_events_flush(ftrace->raw);
     if (ftrace->raw_span.start <= ftrace->raw_span.end)
         notes_cover(model, ftrace->raw_span);
     if (ftrace->timeline->damaged_events)

@@ -6,7 +6,7 @@
 #include "import/perfetto/proto_schema.h"
 #include "model/trackers.h"
 
-enum { MAX_FIELD_NUMBER = 255 };
+enum { MAX_FIELD_NUMBER = 255, MOST_WAITING_ROWS = 256 };
 
 typedef struct {
     StrId key;
@@ -23,6 +23,9 @@ struct RawEvents {
     Model *model;
     IntMap layouts; /* By event id. */
     ArgList args;
+    ArgsInFlight *flight;
+    FtraceEventRow waiting[MOST_WAITING_ROWS]; /* For the ids of their args. */
+    size_t waiting_count;
 };
 
 RawEvents *raw_events_new(Arena *arena, Model *model)
@@ -30,6 +33,7 @@ RawEvents *raw_events_new(Arena *arena, Model *model)
     RawEvents *raw = ARENA_NEW(arena, RawEvents);
     raw->arena = arena;
     raw->model = model;
+    raw->flight = args_in_flight_new(arena, model);
     return raw;
 }
 
@@ -80,12 +84,22 @@ static FieldLayout field_of(RawEvents *raw, EventLayout *layout, uint32_t number
     return layout->fields.items[number];
 }
 
+void raw_events_flush(RawEvents *raw)
+{
+    args_in_flight_land(raw->flight);
+    for (size_t i = 0; i < raw->waiting_count; i++)
+        ftrace_event_append(raw->model, &raw->waiting[i]);
+    raw->waiting_count = 0;
+}
+
 static void add_row(RawEvents *raw, const Item *item, StrId name, Utid utid, int64_t flags)
 {
-    ArgSetId args = raw->args.len ? args_store(raw->model, raw->args.items, raw->args.len) : NO_ROW;
-    ftrace_event_append(raw->model,
-                        &(FtraceEventRow){item->ts, name, item->cpu, utid, args, flags});
+    FtraceEventRow *row = &raw->waiting[raw->waiting_count++];
+    *row = (FtraceEventRow){item->ts, name, item->cpu, utid, NO_ROW, flags};
+    args_in_flight_add(raw->flight, raw->args.items, raw->args.len, &row->arg_set_id);
     raw->args.len = 0;
+    if (raw->waiting_count == MOST_WAITING_ROWS)
+        raw_events_flush(raw);
 }
 
 /* Before traces could describe new events, each such event carried its own names. */

@@ -22,3 +22,6 @@ void raw_events_add(RawEvents *raw, const Item *item, Utid utid, const Sequence 
 /* For compact events, which leave out the thread that was running. */
 void raw_events_add_switch(RawEvents *raw, const Item *item, const RawThread *prev);
 void raw_events_add_waking(RawEvents *raw, const Item *item, Utid waker);
+
+/* Call it after the last event. */
+void raw_events_flush(RawEvents *raw);
