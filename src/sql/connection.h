@@ -24,9 +24,10 @@ struct SqlEngine {
     /* What the CREATE VIRTUAL TABLE that is running is to show. SQL cannot make these itself. */
     const void *being_declared;
 
-    uint64_t args_version; /* Grows when `args` is replaced. */
-    uint64_t change_count; /* Grows when a statement may have changed what a view gives. */
-    size_t call_depth;     /* Of functions and span joins, which run SQL from inside SQL. */
+    uint64_t args_version;         /* Grows when `args` is replaced. */
+    uint64_t change_count;         /* Grows when a statement may have changed what a view gives. */
+    size_t call_depth;             /* Of functions and span joins, which run SQL from inside SQL. */
+    struct SpanJoin *loading_join; /* The outermost span join that is loading, or NULL. */
     struct Demangler *demangler;
     bool is_describing;       /* See PREPARE_TO_DESCRIBE. */
     bool must_finish;         /* See connection_exec. */

@@ -174,13 +174,28 @@ static bool temporary_hides_table(Run *run)
     return code != SQLITE_DONE;
 }
 
+static void begin_run(Run *run)
+{
+    run->texts = texts_new(run->arena, run->engine->model->store.strings);
+    run->engine_lock = lock_new(run->arena);
+}
+
+size_t planner_largest_table(SqlEngine *engine, Arena *arena, Tokens select)
+{
+    Run run = run_new(engine, arena_new(arena));
+    begin_run(&run);
+    Binder trial = {.run = &run, .is_trial = true};
+    bind_select(&trial, NULL, syntax_parse(run.arena, select));
+    arena_free(run.arena);
+    return trial.most_rows;
+}
+
 static bool plan_statement(void *context, Error *err)
 {
     (void)err;
     Planning *planning = context;
     Run *run = &planning->run;
-    run->texts = texts_new(run->arena, run->engine->model->store.strings);
-    run->engine_lock = lock_new(run->arena);
+    begin_run(run);
     VEC_PUSH(run->arena, &run->statements, sqlite3_sql(planning->described));
     /* Tokens that macros have put side by side may read as others, once they are written. */
     Out *sql = out_to_memory(run->arena);

@@ -40,6 +40,10 @@ typedef struct {
 Planned planner_run(SqlEngine *engine, Arena *arena, Tokens tokens, sqlite3_stmt *described,
                     bool to_store);
 
+/* The rows of the largest table that a SELECT reads, as far as the planner can follow it. The
+ * answer is the same whether the planner is on or off. */
+size_t planner_largest_table(SqlEngine *engine, Arena *arena, Tokens select);
+
 /* Whether a table of so many rows is worth planning for. */
 static inline bool planner_is_large(const SqlEngine *engine, size_t row_count)
 {

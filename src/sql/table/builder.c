@@ -164,29 +164,64 @@ static bool takes_cells(const Relation *relation, const ColumnBuilder *column, c
            (from->type == FIELD_INT && column->field->type != FIELD_REAL);
 }
 
+static void gather_values(Builder *builder, ColumnBuilder *column, BuilderSource source,
+                          RowId first, size_t count, Cell *cells)
+{
+    const Field *field = &source.from->fields.items[source.field];
+    for (RowId at = 0; at < count; at++) {
+        RowId row = source.rows ? source.rows[at] : first + at;
+        cells[at] =
+            add_value(builder, column, first + at,
+                      row == NO_ROW ? value_null() : relation_value(source.from, field, row));
+    }
+}
+
+static void gather_cells(BuilderSource source, RowId first, size_t count, Cell *cells)
+{
+    if (source.integers)
+        memcpy(cells, source.integers, count * sizeof *cells);
+    else if (!source.rows)
+        table_read(source.from->table, source.field, first, count, cells);
+    for (size_t at = 0; source.rows && at < count; at++)
+        cells[at] = source.rows[at] == NO_ROW
+                        ? CELL_NULL
+                        : table_get(source.from->table, source.field, source.rows[at]);
+}
+
+void builder_gather(Builder *builder, const BuilderSource *sources, size_t count)
+{
+    static const Field integers = {.type = FIELD_INT};
+    if (count == 0)
+        return;
+    RowId first = builder->table->row_count;
+    Cell *cells;
+    add_rows(builder->table, count, &cells);
+    for (size_t i = 0; i < builder->columns.len; i++, cells += TABLE_TAIL_STRIDE) {
+        ColumnBuilder *column = &builder->columns.items[i];
+        BuilderSource source = sources[i];
+        const Field *field = source.integers ? &integers : &source.from->fields.items[source.field];
+        if (!source.integers && !takes_cells(builder->relation, column, field)) {
+            gather_values(builder, column, source, first, count, cells);
+            continue;
+        }
+        gather_cells(source, first, count, cells);
+        column->strings = field->type == FIELD_TEXT ? field->strings : NULL;
+        for (size_t at = 0; at < count && column->type == VALUE_NULL; at++)
+            if (cells[at] != CELL_NULL)
+                column->type = relation_value_type(field);
+    }
+}
+
 bool builder_copy(Relation *relation, const Relation *from, Error *err)
 {
     Builder *builder = builder_begin(relation);
-    for (RowId first = 0, count; first < from->table->row_count; first += count) {
+    BuilderSource *sources = ARENA_ARRAY(relation->contents, BuilderSource, builder->columns.len);
+    for (size_t i = 0; i < builder->columns.len; i++)
+        sources[i] = (BuilderSource){.from = from, .field = i};
+    for (size_t first = 0; first < from->table->row_count; first += BLOCK_ROWS) {
         if (!monitor_continue(relation->engine->options.monitor, err))
             return false;
-        Cell *cells;
-        count = (RowId)add_rows(builder->table, from->table->row_count - first, &cells);
-        for (size_t i = 0; i < builder->columns.len; i++, cells += TABLE_TAIL_STRIDE) {
-            ColumnBuilder *column = &builder->columns.items[i];
-            const Field *field = &from->fields.items[i];
-            bool is_plain = takes_cells(relation, column, field);
-            if (is_plain)
-                table_read(from->table, i, first, count, cells);
-            for (RowId at = 0; at < count && (!is_plain || column->type == VALUE_NULL); at++) {
-                Value value = relation_value(from, field, first + at);
-                if (is_plain)
-                    column->type = value.type;
-                else
-                    cells[at] = add_value(builder, column, first + at, value);
-            }
-            column->strings = is_plain ? field->strings : NULL;
-        }
+        builder_gather(builder, sources, MIN_OF(from->table->row_count - first, BLOCK_ROWS));
     }
     builder_end(builder);
     return true;

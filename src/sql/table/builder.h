@@ -9,6 +9,18 @@ typedef struct Builder Builder;
  * it keeps if it gets only nulls; a FIELD_REAL one also turns integers into reals. */
 Builder *builder_begin(Relation *relation);
 void builder_add(Builder *builder, const Value *values);
+
+/* Where one column of many rows comes from: plain integers, or a stored field of a relation. */
+typedef struct {
+    const Cell *integers;
+    const Relation *from;
+    size_t field;
+    const RowId *rows; /* NO_ROW gives null. If NULL, the rows have the numbers that they get. */
+} BuilderSource;
+
+/* Adds up to BLOCK_ROWS rows, from a source for each column. A builder that is filled this way must
+ * have the same fields as sources each time, and only its last call may add fewer rows. */
+void builder_gather(Builder *builder, const BuilderSource *sources, size_t count);
 /* Sets the relation's table. A column of integers and reals becomes one of reals. */
 void builder_end(Builder *builder);
 

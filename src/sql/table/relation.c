@@ -137,14 +137,12 @@ void relation_keys(const Relation *relation, const Field *field, const RowId *ro
 
 Value relation_value(const Relation *relation, const Field *field, RowId row)
 {
-    static const ValueType types[] = {
-        [FIELD_INT] = VALUE_INT, [FIELD_REAL] = VALUE_REAL, [FIELD_TEXT] = VALUE_TEXT};
     Cell cell = relation_cell(relation, field, row);
     ValueType type = cell == CELL_NULL ? VALUE_NULL : VALUE_INT;
     if (field->type == FIELD_ANY)
         type = field->row_types[row];
     else if (type != VALUE_NULL)
-        type = types[field->type];
+        type = relation_value_type(field);
 
     if (type == VALUE_TEXT || type == VALUE_BLOB)
         return (Value){.type = type, .bytes = strpool_get(field->strings, cell_to_text(cell))};

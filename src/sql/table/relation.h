@@ -137,6 +137,14 @@ static inline Cell relation_key(const Relation *relation, const Field *field, Ro
 /* The keys of these rows or, if `rows` is NULL, of `count` rows from `first` on. */
 void relation_keys(const Relation *relation, const Field *field, const RowId *rows, RowId first,
                    size_t count, Cell *keys);
+/* Of the values that are not null. Not for FIELD_ANY. */
+static inline ValueType relation_value_type(const Field *field)
+{
+    return field->type == FIELD_TEXT   ? VALUE_TEXT
+           : field->type == FIELD_REAL ? VALUE_REAL
+                                       : VALUE_INT;
+}
+
 /* Not for a computed field. */
 Value relation_value(const Relation *relation, const Field *field, RowId row);
 

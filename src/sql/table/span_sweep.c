@@ -1,81 +1,44 @@
 #include "sql/table/span_sweep.h"
 
-#include "sql/table/sort.h"
-
 enum { STEPS_BETWEEN_CHECKS = 1 << 16 };
-
-typedef struct {
-    Cell start, end; /* For a `dur` of -1, `end` is before `start`. */
-    RowId row;       /* NO_ROW for a gap. */
-} Span;
 
 /* One side's place in the sweep. */
 typedef struct {
     const SpanSide *side;
-    RowId *order; /* By partition, then by time. */
-    size_t count;
-    Cell *cells[SPAN_FIXED_FIELDS]; /* In that order. */
+    const Span *spans;
     Cell *latest_ends; /* Up to each position. Only for a side that is swept repeatedly. */
-    size_t next, end;  /* The positions left in this partition. */
+    size_t next_group;
+    size_t next, end; /* The positions left in this partition. */
     Span span;
     bool is_done;
-    bool has_overlaps;
     Cell covered_until; /* These two are for sweep_overlapping. */
     VEC(Span) active;
 } Lane;
+
+/* The rows that were found and not yet added. */
+typedef struct {
+    size_t count;
+    Cell cells[SPAN_FIXED_FIELDS][BLOCK_ROWS];
+    RowId rows[2][BLOCK_ROWS];
+} Found;
 
 typedef struct {
     Lane lanes[2];
     Arena *arena;
     Builder *result;
-    Value *values;
+    Found *found;
+    BuilderSource *sources; /* Of the result's columns, in `found`. */
     const Monitor *monitor;
     size_t steps;
 } Sweep;
 
-static Cell cell_at(const Lane *lane, size_t field, size_t position)
-{
-    return lane->cells[field][position];
-}
-
-static Span span_at(const Lane *lane, size_t position)
-{
-    Cell ts = cell_at(lane, SPAN_TS, position);
-    return (Span){ts, span_end_of(ts, cell_at(lane, SPAN_DUR, position)), lane->order[position]};
-}
-
-static Cell reach_of(Span span)
-{
-    return MAX_OF(span.start, span.end);
-}
-
 static Lane open_lane(Arena *arena, const SpanSide *side, bool is_repeated)
 {
-    const Table *table = side->rows->table;
-    Lane lane = {.side = side, .order = ARENA_ARRAY(arena, RowId, table->row_count)};
-    for (RowId row = 0; row < table->row_count; row++)
-        if (table_get(table, SPAN_PARTITION, row) != CELL_NULL)
-            lane.order[lane.count++] = row;
-    const SortKey keys[] = {{.field = SPAN_PARTITION}, {.field = SPAN_TS}};
-    sort_rows(arena, side->rows, keys, COUNT_OF(keys), lane.order, lane.count);
-    /* Fetched in one tight loop, these cache misses overlap. */
-    for (size_t field = 0; field < SPAN_FIXED_FIELDS; field++) {
-        lane.cells[field] = ARENA_ARRAY(arena, Cell, lane.count);
-        relation_keys(side->rows, &side->rows->fields.items[field], lane.order, 0, lane.count,
-                      lane.cells[field]);
-    }
-
-    for (size_t i = 1; i < lane.count && !lane.has_overlaps; i++)
-        lane.has_overlaps =
-            cell_at(&lane, SPAN_TS, i) < span_at(&lane, i - 1).end &&
-            cell_at(&lane, SPAN_PARTITION, i) == cell_at(&lane, SPAN_PARTITION, i - 1);
-
-    lane.latest_ends = is_repeated ? ARENA_ARRAY(arena, Cell, lane.count) : NULL;
+    Lane lane = {.side = side, .spans = side->spans.spans};
+    lane.latest_ends = is_repeated ? ARENA_ARRAY(arena, Cell, side->spans.count) : NULL;
     Cell latest = CELL_NULL;
-    for (size_t i = 0; is_repeated && i < lane.count; i++) {
-        Cell reach = reach_of(span_at(&lane, i));
-        lane.latest_ends[i] = latest = MAX_OF(latest, reach);
-    }
+    for (size_t i = 0; is_repeated && i < side->spans.count; i++)
+        lane.latest_ends[i] = latest = MAX_OF(latest, span_reach(lane.spans[i]));
     return lane;
 }
 
@@ -83,11 +46,11 @@ static Lane open_lane(Arena *arena, const SpanSide *side, bool is_repeated)
 static void step_from(Lane *lane, Cell time)
 {
     bool has_more = lane->next < lane->end;
-    Cell next_start = has_more ? cell_at(lane, SPAN_TS, lane->next) : INT64_MAX;
+    Cell next_start = has_more ? lane->spans[lane->next].start : INT64_MAX;
     if (lane->side->has_gaps && time < next_start)
         lane->span = (Span){time, next_start, NO_ROW};
     else if (has_more)
-        lane->span = span_at(lane, lane->next++);
+        lane->span = lane->spans[lane->next++];
     else
         lane->is_done = true;
 }
@@ -106,7 +69,7 @@ static void skip_to(Lane *lane, Cell time)
     }
     /* The last span that is too early stays, since the gap after it starts at its end. */
     if (first > lane->next + 1) {
-        lane->span = span_at(lane, first - 1);
+        lane->span = lane->spans[first - 1];
         lane->next = first;
     }
 }
@@ -120,22 +83,24 @@ static bool spans_meet(Span a, Span b)
     return (a.start >= b.start && a.start < b.end) || (b.start >= a.start && b.start < a.end);
 }
 
-static void add_row(Sweep *sweep, Cell partition, Span a, Span b)
+static void add_found(Sweep *sweep)
 {
-    Value *value = sweep->values;
+    builder_gather(sweep->result, sweep->sources, sweep->found->count);
+    sweep->found->count = 0;
+}
+
+static inline void add_row(Sweep *sweep, Cell partition, Span a, Span b)
+{
+    Found *found = sweep->found;
+    size_t at = found->count++;
     Cell start = MAX_OF(a.start, b.start);
-    *value++ = value_int(start);
-    *value++ = value_int(span_end_of(MIN_OF(a.end, b.end), -start));
-    if (sweep->lanes[0].side->is_partitioned || sweep->lanes[1].side->is_partitioned)
-        *value++ = value_int(partition);
-    for (size_t side = 0; side < 2; side++) {
-        const Relation *rows = sweep->lanes[side].side->rows;
-        RowId row = side == 0 ? a.row : b.row;
-        for (size_t i = SPAN_FIXED_FIELDS; i < rows->fields.len; i++)
-            *value++ =
-                row == NO_ROW ? value_null() : relation_value(rows, &rows->fields.items[i], row);
-    }
-    builder_add(sweep->result, sweep->values);
+    found->cells[SPAN_TS][at] = start;
+    found->cells[SPAN_DUR][at] = span_end_of(MIN_OF(a.end, b.end), -start);
+    found->cells[SPAN_PARTITION][at] = partition;
+    found->rows[0][at] = a.row;
+    found->rows[1][at] = b.row;
+    if (UNLIKELY(found->count == BLOCK_ROWS))
+        add_found(sweep);
 }
 
 static bool sweep_disjoint(Sweep *sweep, Cell partition, Error *err)
@@ -149,13 +114,13 @@ static bool sweep_disjoint(Sweep *sweep, Cell partition, Error *err)
         if (spans_meet(a, b))
             add_row(sweep, partition, a, b);
         /* The one that ends first moves on. On a tie that is a gap, or else the right one. */
-        bool left_moves = reach_of(a) != reach_of(b) ? reach_of(a) < reach_of(b)
-                                                     : a.row == NO_ROW && b.row != NO_ROW;
+        bool left_moves = span_reach(a) != span_reach(b) ? span_reach(a) < span_reach(b)
+                                                         : a.row == NO_ROW && b.row != NO_ROW;
         Lane *moving = &lanes[left_moves ? 0 : 1];
         const Lane *waiting = &lanes[left_moves ? 1 : 0];
-        if (moving->latest_ends && reach_of(moving->span) < waiting->span.start)
+        if (moving->latest_ends && span_reach(moving->span) < waiting->span.start)
             skip_to(moving, waiting->span.start);
-        step_from(moving, reach_of(moving->span));
+        step_from(moving, span_reach(moving->span));
     }
     return true;
 }
@@ -193,7 +158,7 @@ static bool sweep_overlapping(Sweep *sweep, Cell partition, Error *err)
         VEC_PUSH(sweep->arena, &moving->active, moving->span);
         if (waiting->active.len == 0 && waiting->is_done)
             break;
-        moving->covered_until = MAX_OF(moving->covered_until, reach_of(moving->span));
+        moving->covered_until = MAX_OF(moving->covered_until, span_reach(moving->span));
         if (waiting->active.len == 0 && moving->latest_ends && moving->next > 0) {
             skip_to(moving, waiting->span.start);
             moving->covered_until =
@@ -204,17 +169,27 @@ static bool sweep_overlapping(Sweep *sweep, Cell partition, Error *err)
     return true;
 }
 
-static bool sweep_partition(Sweep *sweep, Cell partition, Error *err)
+/* The group that the lane has next, or NULL. An unpartitioned side has the same one each time. */
+static const SpanGroup *next_group(const Lane *lane)
 {
-    Lane *lanes = sweep->lanes;
-    for (size_t i = 0; i < 2; i++) {
-        lanes[i].is_done = false;
-        lanes[i].covered_until = CELL_NULL;
-        lanes[i].active.len = 0;
-        step_from(&lanes[i], CELL_NULL);
-    }
-    bool has_overlaps = lanes[0].has_overlaps || lanes[1].has_overlaps;
-    return (has_overlaps ? sweep_overlapping : sweep_disjoint)(sweep, partition, err);
+    const SpanGroups *all = &lane->side->spans;
+    return lane->next_group < all->groups.len ? &all->groups.items[lane->next_group] : NULL;
+}
+
+/* Says whether the lane's spans there overlap. */
+static bool enter_partition(Lane *lane, Cell partition)
+{
+    const SpanGroup *group = next_group(lane);
+    if (group && lane->side->is_partitioned && group->partition != partition)
+        group = NULL;
+    lane->next_group += group && lane->side->is_partitioned;
+    lane->next = group ? group->first : 0;
+    lane->end = group ? group->end : 0;
+    lane->is_done = false;
+    lane->covered_until = CELL_NULL;
+    lane->active.len = 0;
+    step_from(lane, CELL_NULL);
+    return group && group->has_overlaps;
 }
 
 /* The lowest partition that either partitioned side has left. */
@@ -222,31 +197,36 @@ static bool next_partition(const Lane lanes[2], Cell *partition)
 {
     bool found = false;
     for (size_t i = 0; i < 2; i++) {
-        if (!lanes[i].side->is_partitioned || lanes[i].end == lanes[i].count)
+        const SpanGroup *group = next_group(&lanes[i]);
+        if (!lanes[i].side->is_partitioned || !group)
             continue;
-        Cell own = cell_at(&lanes[i], SPAN_PARTITION, lanes[i].end);
-        *partition = found ? MIN_OF(*partition, own) : own;
+        *partition = found ? MIN_OF(*partition, group->partition) : group->partition;
         found = true;
     }
     return found;
 }
 
-static void enter_partition(Lane *lane, Cell partition)
+static BuilderSource *list_sources(Arena *arena, const SpanSide sides[2], const Found *found)
 {
-    lane->next = lane->side->is_partitioned ? lane->end : 0;
-    if (!lane->side->is_partitioned)
-        lane->end = lane->count;
-    while (lane->end < lane->count && cell_at(lane, SPAN_PARTITION, lane->end) == partition)
-        lane->end++;
+    VEC(BuilderSource) sources = {0};
+    bool has_partition = sides[0].is_partitioned || sides[1].is_partitioned;
+    for (size_t i = 0; i < (has_partition ? SPAN_FIXED_FIELDS : SPAN_PARTITION); i++)
+        VEC_PUSH(arena, &sources, (BuilderSource){.integers = found->cells[i]});
+    for (size_t side = 0; side < 2; side++)
+        for (size_t i = SPAN_FIXED_FIELDS; i < sides[side].rows->fields.len; i++)
+            VEC_PUSH(
+                arena, &sources,
+                (BuilderSource){.from = sides[side].rows, .field = i, .rows = found->rows[side]});
+    return sources.items;
 }
 
 bool span_sweep(Arena *scratch, const SpanSide sides[2], Builder *result, Error *err)
 {
     Sweep sweep = {.arena = scratch,
                    .result = result,
-                   .values = ARENA_ARRAY(scratch, Value,
-                                         sides[0].rows->fields.len + sides[1].rows->fields.len),
+                   .found = ARENA_NEW(scratch, Found),
                    .monitor = sides[0].rows->engine->options.monitor};
+    sweep.sources = list_sources(scratch, sides, sweep.found);
     for (size_t i = 0; i < 2; i++)
         sweep.lanes[i] =
             open_lane(scratch, &sides[i], !sides[i].is_partitioned && sides[1 - i].is_partitioned);
@@ -254,10 +234,11 @@ bool span_sweep(Arena *scratch, const SpanSide sides[2], Builder *result, Error 
     Cell partition = 0;
     bool is_whole = !sides[0].is_partitioned && !sides[1].is_partitioned;
     for (; is_whole || next_partition(sweep.lanes, &partition); is_whole = false) {
-        enter_partition(&sweep.lanes[0], partition);
-        enter_partition(&sweep.lanes[1], partition);
-        if (!sweep_partition(&sweep, partition, err))
+        bool has_overlaps = enter_partition(&sweep.lanes[0], partition);
+        has_overlaps |= enter_partition(&sweep.lanes[1], partition);
+        if (!(has_overlaps ? sweep_overlapping : sweep_disjoint)(&sweep, partition, err))
             return false;
     }
+    add_found(&sweep);
     return true;
 }

@@ -3,12 +3,11 @@
 #pragma once
 
 #include "sql/table/builder.h"
-
-/* The first fields of a side's rows, which hold integers. A null partition drops the row. */
-enum { SPAN_TS, SPAN_DUR, SPAN_PARTITION, SPAN_FIXED_FIELDS };
+#include "sql/table/span_groups.h"
 
 typedef struct {
-    Relation *rows;
+    const Relation *rows;
+    SpanGroups spans;
     bool is_partitioned; /* If only the other side is, this one meets each of its partitions. */
     bool has_gaps;       /* The time between its spans matches too, with nulls for its columns. */
 } SpanSide;

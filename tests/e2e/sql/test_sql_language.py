@@ -278,6 +278,52 @@ def test_a_span_join_of_overlapping_spans_gives_every_pair(sonde, trace, join, b
     assert sorted(sonde.query(trace, sql), key=str) == sorted(expected, key=str)
 
 
+@pytest.mark.parametrize("join", ["span_join", "span_left_join"])
+@pytest.mark.parametrize("partitions", [("p", "p"), ("p", None), (None, "p"), (None, None)])
+@pytest.mark.parametrize("few_come_first", [True, False])
+def test_a_span_join_of_few_spans_with_many(sonde, trace, join, partitions, few_come_first):
+    [(start,)] = sonde.query(trace, "SELECT trace_start()")
+    few = [(start + 100, 30, 1, 0), (start + 135, 7, 3, 1)]
+    many = [(start + i * 7, 7, p, i) for i in range(40) for p in (1, 2, 3) if i % 5]
+    sides = [few, many] if few_come_first else [many, few]
+    sides = [
+        side if partition or side is few else [span for span in side if span[2] == 2]
+        for side, partition in zip(sides, partitions)
+    ]
+    expected = []
+    keys = {span[2] for side, partition in zip(sides, partitions) if partition for span in side}
+    for key in keys or [None]:
+        left, right = (
+            [(ts, ts + dur, i) for ts, dur, own, i in side if own == key or not partition]
+            for side, partition in zip(sides, partitions)
+        )
+        right += [*gaps_between(right)] if join == "span_left_join" else []
+        for x, y in itertools.product(left, right):
+            if (ts := max(x[0], y[0])) < (end := min(x[1], y[1])):
+                expected.append((ts, end - ts, x[2], y[2]))
+    sql, inputs = "", []
+    for name, side, partition in zip("xy", sides, partitions):
+        sql += f"""CREATE PERFETTO TABLE {name}s AS SELECT column1 ts, column2 dur,
+          column3 {partition or name + "p"}, column4 {name} FROM (VALUES {str(side)[1:-1]});"""
+        inputs.append(f"{name}s {'PARTITIONED p' if partition else ''}")
+    sql += f"CREATE VIRTUAL TABLE j USING {join}({', '.join(inputs)}); SELECT ts, dur, x, y FROM j"
+    assert sorted(sonde.query(trace, sql), key=str) == sorted(expected, key=str) != []
+
+
+def test_text_partitions_are_an_error_even_where_none_could_match(sonde, trace):
+    sql = """CREATE VIEW a AS SELECT 1 ts, 1 dur, 1 p; CREATE VIEW b AS SELECT 1 ts, 1 dur, 'x' p;
+      CREATE VIRTUAL TABLE j USING span_join(a PARTITIONED p, b PARTITIONED p); SELECT * FROM j"""
+    assert "must hold integers" in sonde.error("query", trace, sql)
+
+
+def test_an_error_at_the_bottom_of_many_span_joins_comes_at_once(sonde, trace):
+    sql = "CREATE VIEW j0 AS SELECT 1 ts, 1 dur, 'x' p;"
+    for i in range(40):
+        inputs = f"j{i} PARTITIONED p, j{max(i - 1, 0)} PARTITIONED p"
+        sql += f"CREATE VIRTUAL TABLE j{i + 1} USING span_join({inputs});"
+    assert "j1: a partition column must" in sonde.error("query", trace, sql + "SELECT * FROM j40")
+
+
 def test_a_span_join_follows_changes_to_its_inputs(sonde, trace):
     sql = f"""{SPANS} CREATE VIRTUAL TABLE j USING span_join(a PARTITIONED p, b PARTITIONED p);
       SELECT count(*) FROM j; DELETE FROM a WHERE x = 'a'; SELECT x FROM j WHERE y = 'A'"""

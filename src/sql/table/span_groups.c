@@ -1,0 +1,112 @@
+#include "sql/table/span_groups.h"
+
+#include "base/intmap.h"
+#include "sql/table/sort.h"
+
+/* Adds the groups in the order in which they come, with their sizes as `end` and their numbers as
+ * `first`. Gives each row's number, or NO_ROW. */
+static RowId *number_rows(Arena *arena, Arena *scratch, const Table *table, SpanGroups *all)
+{
+    RowId *numbers = ARENA_ARRAY(scratch, RowId, table->row_count);
+    IntMap known = {0};
+    Cell partitions[BLOCK_ROWS];
+    size_t count;
+    for (RowId first = 0; (count = table_read_block(table, SPAN_PARTITION, first, partitions));
+         first += count) {
+        for (size_t i = 0; i < count; i++) {
+            RowId number = (RowId)intmap_get(&known, (uint64_t)partitions[i], NO_ROW);
+            if (UNLIKELY(number == NO_ROW && partitions[i] != CELL_NULL)) {
+                number = (RowId)all->groups.len;
+                intmap_put(scratch, &known, (uint64_t)partitions[i], number);
+                VEC_PUSH(arena, &all->groups, (SpanGroup){partitions[i], .first = number});
+            }
+            if (number != NO_ROW)
+                all->groups.items[number].end++;
+            numbers[first + i] = number;
+        }
+    }
+    return numbers;
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+    return COMPARE(((const SpanGroup *)left)->partition, ((const SpanGroup *)right)->partition);
+}
+
+/* Gives the start of each group's place, by its number. */
+static RowId *place_groups(Arena *scratch, SpanGroups *all)
+{
+    VEC_SORT(&all->groups, compare_groups);
+    RowId *places = ARENA_ARRAY(scratch, RowId, all->groups.len);
+    for (size_t i = 0; i < all->groups.len; i++) {
+        SpanGroup *group = &all->groups.items[i];
+        places[group->first] = (RowId)all->count;
+        group->first = (RowId)all->count;
+        all->count += group->end;
+        group->end = (RowId)all->count;
+    }
+    return places;
+}
+
+static void place_rows(const Table *table, const RowId *numbers, RowId *places, Span *spans)
+{
+    Cell ts[BLOCK_ROWS], dur[BLOCK_ROWS];
+    size_t count;
+    for (RowId first = 0; (count = table_read_block(table, SPAN_TS, first, ts)); first += count) {
+        table_read(table, SPAN_DUR, first, count, dur);
+        for (RowId i = 0; i < count; i++)
+            if (numbers[first + i] != NO_ROW)
+                spans[places[numbers[first + i]]++] =
+                    (Span){ts[i], span_end_of(ts[i], dur[i]), first + i};
+    }
+}
+
+static void sort_spans(Arena *arena, Span *spans, size_t count)
+{
+    Arena *scratch = arena_new(arena);
+    Cell *starts = ARENA_ARRAY(scratch, Cell, count);
+    RowId *order = ARENA_ARRAY(scratch, RowId, count);
+    for (size_t i = 0; i < count; i++) {
+        starts[i] = spans[i].start;
+        order[i] = (RowId)i;
+    }
+    sort_by_keys(scratch, NULL, starts, false, order, count);
+    const Span *unsorted = memcpy(ARENA_ARRAY(scratch, Span, count), spans, count * sizeof *spans);
+    for (size_t i = 0; i < count; i++)
+        spans[i] = unsorted[order[i]];
+    arena_free(scratch);
+}
+
+/* False if its spans are not in order. */
+static bool survey(SpanGroups *all, SpanGroup *group)
+{
+    const Span *spans = all->spans;
+    bool falls = false, overlaps = false;
+    Cell reach = span_reach(spans[group->first]);
+    for (size_t i = group->first + 1; i < group->end; i++) {
+        falls |= spans[i].start < spans[i - 1].start;
+        overlaps |= spans[i].start < spans[i - 1].end;
+        reach = MAX_OF(reach, span_reach(spans[i]));
+    }
+    group->has_overlaps = overlaps;
+    all->reach = (TimeSpan){MIN_OF(all->reach.start, spans[group->first].start),
+                            MAX_OF(all->reach.end, reach)};
+    return !falls;
+}
+
+SpanGroups span_groups_read(Arena *arena, const Relation *rows)
+{
+    Arena *scratch = arena_new(arena);
+    SpanGroups all = {.reach = {INT64_MAX, INT64_MIN}};
+    const RowId *numbers = number_rows(arena, scratch, rows->table, &all);
+    RowId *places = place_groups(scratch, &all);
+    all.spans = ARENA_ARRAY(arena, Span, all.count);
+    place_rows(rows->table, numbers, places, all.spans);
+    for (size_t i = 0; i < all.groups.len; i++) {
+        SpanGroup *group = &all.groups.items[i];
+        while (!survey(&all, group))
+            sort_spans(scratch, all.spans + group->first, group->end - group->first);
+    }
+    arena_free(scratch);
+    return all;
+}
