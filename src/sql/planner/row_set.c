@@ -278,8 +278,41 @@ static void sort_by(Run *run, Arena *arena, RowSet *rows, Expr *value, bool desc
     arena_free(scratch);
 }
 
+/* False too for keys that are not plain numbers. */
+static bool is_in_order(Run *run, Arena *arena, const RowSet *rows, Order order)
+{
+    Arena *scratch = arena_new(arena);
+    bool *is_settled = ARENA_ARRAY(scratch, bool, rows->count); /* By an earlier term. */
+    bool falls = false;
+    for (size_t i = 0; i < order.len && !falls; i++) {
+        OrderTerm term = order.items[i];
+        CellType type = term.value->type;
+        falls = !type_is_number(type) || term.nulls_last != term.descending;
+        if (falls)
+            break;
+        Cell *keys = row_set_evaluate(run, scratch, rows, term.value);
+        Cell flip = term.descending ? -1 : 0, before = cell_key(type, keys[0]) ^ flip;
+        for (size_t row = 1; row < rows->count; row++) {
+            Cell key = cell_key(type, keys[row]) ^ flip;
+            falls |= !is_settled[row] & (key < before);
+            is_settled[row] |= key != before;
+            before = key;
+        }
+        arena_release(scratch, keys, (rows->count + 1) * sizeof *keys);
+    }
+    arena_free(scratch);
+    return !falls;
+}
+
 void row_set_sort(Run *run, Arena *arena, RowSet *rows, Order order)
 {
+    /* Sorting by the last term first would undo an order that is there already, as it is where
+     * one window follows another. The first rows tell cheaply whether it may be. */
+    RowSet head = *rows;
+    head.count = BATCH_ROWS;
+    if (order.len > 1 && rows->count > head.count && is_in_order(run, arena, &head, order) &&
+        is_in_order(run, arena, rows, order))
+        return;
     for (size_t i = order.len; i-- > 0 && rows->count > 1 && !run_is_stopped(run);) {
         OrderTerm term = order.items[i];
         sort_by(run, arena, rows, term.value, term.descending);
