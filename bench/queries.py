@@ -95,7 +95,7 @@ QUERIES = {
         GROUP BY d.name ORDER BY n DESC, d.name LIMIT 20""",
 }
 VIEWS = "INCLUDE PERFETTO MODULE slices.with_context;"
-# The trace processor makes a module's tables only once, so it runs these once.
+# The trace processor makes a module's tables or a span join only once, so it runs these once.
 MODULE_QUERIES = {
     "Binder calls, from a module": """
         INCLUDE PERFETTO MODULE android.binder;
@@ -103,6 +103,19 @@ MODULE_QUERIES = {
     "Lock contention, from a module": """
         INCLUDE PERFETTO MODULE android.monitor_contention;
         SELECT count(*) n, sum(dur) total FROM android_monitor_contention""",
+    "Thread states in frames, by a span join": """
+        CREATE PERFETTO VIEW drawing AS SELECT ts, dur, utid FROM thread_slice
+        WHERE name GLOB 'DrawFrame*' AND dur > 0;
+        CREATE PERFETTO VIEW states AS SELECT ts, dur, utid, state FROM thread_state WHERE dur > 0;
+        CREATE VIRTUAL TABLE during
+        USING span_join(drawing PARTITIONED utid, states PARTITIONED utid);
+        SELECT state, sum(dur) total FROM during GROUP BY state ORDER BY state""",
+    "The same, by intersecting intervals": """
+        INCLUDE PERFETTO MODULE intervals.intersect;
+        SELECT state, sum(met.dur) total FROM _interval_intersect!((
+          (SELECT id, ts, dur, utid FROM thread_slice WHERE name GLOB 'DrawFrame*' AND dur > 0),
+          (SELECT id, ts, dur, utid FROM thread_state WHERE dur > 0)), (utid)) met
+        JOIN thread_state s ON s.id = met.id_1 GROUP BY state ORDER BY state""",
 }
 ALL_QUERIES = QUERIES | MODULE_QUERIES
 CLOCK = "SELECT CAST((julianday('now') - 2440587.5) * 86400000 AS INT) AS clock;"

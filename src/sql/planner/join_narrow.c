@@ -18,14 +18,18 @@ static void add_bound(const Pipeline *before, const RowSet *rows, JoinStep *step
              expr_compare(run, outcome | IF_EQUAL, bound.own, expr_int(run, loosest)));
 }
 
+Expr *join_is_among(Run *run, Expr *key, Cell *cells, size_t count)
+{
+    Expr *is_in = expr_in(run, key, cells, count);
+    return is_in->op == EXPR_IN && is_in->set->has_null
+               ? expr_logic(run, EXPR_OR, is_in, expr_is(run, key, expr_null(run)))
+               : is_in;
+}
+
 static Expr *is_asked_for(const Pipeline *before, const RowSet *rows, Expr *own, Expr *probe)
 {
-    Run *run = before->run;
-    Expr *is_in = expr_in(run, own, row_set_evaluate(run, before->arena, rows, probe), rows->count);
-    /* With IS, null matches null. */
-    return is_in->op == EXPR_IN && is_in->set->has_null
-               ? expr_logic(run, EXPR_OR, is_in, expr_is(run, own, expr_null(run)))
-               : is_in;
+    Cell *asked = row_set_evaluate(before->run, before->arena, rows, probe);
+    return join_is_among(before->run, own, asked, rows->count);
 }
 
 /* The parameters are the distinct keys. They are the node's first columns, in the same order. */

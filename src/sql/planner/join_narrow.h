@@ -11,3 +11,6 @@ enum { JOIN_NARROWING_SHARE = 8 }; /* It pays for fewer rows than one in so many
 void join_narrow(const Pipeline *before, JoinStep *step);
 /* The same for an input that is on demand, before its node is run: it then computes no more. */
 void join_narrow_node(const Pipeline *before, const JoinStep *step);
+
+/* As expr_in, but null matches null, as it does with IS. */
+Expr *join_is_among(Run *run, Expr *key, Cell *cells, size_t count);

@@ -1,12 +1,7 @@
 #include "sql/planner/overlap.h"
 
 #include "sql/functions/interval_sets.h"
-
-/* As SQLite reads an integer. */
-static int64_t integer_of(Cell cell)
-{
-    return cell == CELL_NULL ? 0 : cell;
-}
+#include "sql/planner/overlap_narrow.h"
 
 /* The first set numbers the partitions. */
 static const IntervalSet *read_set(Run *run, Arena *arena, Node *arm, KeyTable *partitions,
@@ -23,13 +18,14 @@ static const IntervalSet *read_set(Run *run, Arena *arena, Node *arm, KeyTable *
         key_table_find(partitions, cells + SET_FIRST_PARTITION, arm->row_count, numbers);
     VEC_RESERVE(arena, &set->intervals, arm->row_count);
     for (size_t row = 0; row < arm->row_count; row++) {
-        Interval interval = {.start = integer_of(cells[SET_TS][row]),
-                             .id = integer_of(cells[SET_ID][row]),
+        Interval interval = {.start = overlap_integer(cells[SET_TS][row]),
+                             .id = overlap_integer(cells[SET_ID][row]),
                              .partition = numbers[row] == NO_KEY ? 0 : numbers[row] + 1};
-        int64_t dur = integer_of(cells[SET_DUR][row]);
+        int64_t dur = overlap_integer(cells[SET_DUR][row]);
         if (dur < 0 || __builtin_add_overflow(interval.start, dur, &interval.end))
             run_stop(run, "an interval with no end");
-        VEC_PUSH(arena, &set->intervals, interval);
+        if (interval.partition)
+            VEC_PUSH(arena, &set->intervals, interval);
     }
     for (size_t i = 0; i < arm->columns.len; i++) {
         arena_release(run->arena, arm->cells[i], (arm->row_count + 1) * sizeof(Cell));
@@ -58,6 +54,7 @@ void overlap_run(Run *run, Arena *scratch, Node *node, const bool *missing)
     size_t width = node->arms.items[0]->columns.len - SET_FIRST_PARTITION;
     KeyTable partitions = key_table_new(scratch, width, 0);
     const IntervalSet *sets[INTERVALS_MAX_SETS];
+    overlap_narrow(run, node);
     for (size_t i = 0; i < node->arms.len; i++)
         sets[i] = read_set(run, scratch, node->arms.items[i], &partitions, i == 0);
     if (run_is_stopped(run))

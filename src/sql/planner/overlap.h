@@ -14,5 +14,11 @@ enum {
     OVERLAP_COLUMN_COUNT = OVERLAP_FIRST_PARTITION + INTERVALS_MAX_PARTITIONS,
 };
 
+/* As SQLite reads an integer. */
+static inline int64_t overlap_integer(Cell cell)
+{
+    return cell == CELL_NULL ? 0 : cell;
+}
+
 /* Computes the `missing` columns of a NODE_OVERLAP. */
 void overlap_run(Run *run, Arena *scratch, Node *node, const bool *missing);

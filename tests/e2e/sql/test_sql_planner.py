@@ -36,6 +36,10 @@ def test_random_queries_get_sqlites_answers(run, seed):
     assert planned > COUNT // 2
 
 
+FINISHED = "(SELECT * FROM a WHERE dur >= 0)"
+FEW = "(SELECT * FROM b WHERE dur >= 0 AND ifnull(utid, 13) = 13)"
+NUMBERED = "row_number() OVER (PARTITION BY utid ORDER BY value DESC, id)"
+
 # Each with what its plan must show.
 CASES = {
     "SELECT name, count(*), sum(dur / 1e6) FROM v GROUP BY name": "COLUMNAR GROUP",
@@ -111,6 +115,16 @@ CASES = {
     "SELECT count(*) FROM (SELECT '[9]' json FROM a) WHERE EXISTS "
     "(SELECT 1 FROM json_each('[1]') WHERE json = '[1]')": "SQLITE SUBQUERY, for a name",
     "SELECT count(*) FROM _interval_intersect!((a, b), (utid))": "because of an interval",
+    # A small set spares the other the rows that cannot meet it, but for any that are an error.
+    f"SELECT * FROM _interval_intersect!(({FINISHED}, {FEW}), (utid))": "SELECT (378 rows)",
+    f"SELECT * FROM _interval_intersect!(({FEW}, {FINISHED}), (utid, name))": "INTERSECT",
+    f"SELECT * FROM _interval_intersect!(({FEW}, {FINISHED}, {FEW}), ())": "INTERSECT",
+    f"SELECT * FROM _interval_intersect!(({FEW}, a), (utid))": "because of an interval",
+    f"SELECT * FROM _interval_intersect!((a, {FEW}), ())": "because of an interval",
+    # Rows that are in order already, and some that are so only at first.
+    f"SELECT sum(id * n) FROM (SELECT id, {NUMBERED} n FROM (SELECT *, {NUMBERED} FROM a))": "WIN",
+    "SELECT id FROM a ORDER BY id / 3000, iif(id = 4000, -1, id) LIMIT 9 OFFSET 2995": "TOP",
+    "SELECT id FROM a ORDER BY id / 3000 DESC, id + 0 LIMIT 9 OFFSET 1395": "TOP",
     "SELECT count(*) FROM a GROUP BY iif(id % 2, 1, 1.0)": "because of values of mixed types",
     "SELECT * FROM (SELECT dur FROM a LIMIT 9) ORDER BY dur DESC": "because of a sort of rows",
     "SELECT max(name COLLATE NOCASE) FROM a": "because of COLLATE",
