@@ -135,8 +135,9 @@ static void write_pprof(const ProfileExport *job)
     };
     strpool_intern(writer.strings, BYTES(""));
     write_types(&writer);
-    if (job->comment.len)
-        put_string(&writer, PPROF_COMMENT, job->comment);
+    if (job->comment.len) /* pprof hides a comment that starts so. */
+        put_string(&writer, PPROF_COMMENT,
+                   bytes_of(arena_printf(job->arena, "# %.*s", BYTES_ARG(job->comment))));
     for (size_t column = 0; column < writer.measure_count; column++) {
         const ProfileMeasure *measure = export_measure(job, column);
         for (size_t at = 0; at < measure->entries.len; at++)

@@ -70,6 +70,7 @@ Bytes attributes_comment(Arena *arena, Bytes message)
 
 void attributes_read_comment(Model *model, Bytes comment)
 {
+    bytes_eat(&comment, "# ");
     if (!bytes_eat(&comment, COMMENT_START))
         return;
     Arena *scratch = arena_new(model->arena);

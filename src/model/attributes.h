@@ -30,7 +30,7 @@ void attributes_read(Model *model, Bytes message);
 /* The message as one line of letters, digits, a dash and a space, for formats that have a place
  * for a comment. An empty message gives an empty one. */
 Bytes attributes_comment(Arena *arena, Bytes message);
-/* Ignores any other comment. */
+/* It may follow "# ". Any other comment is ignored. */
 void attributes_read_comment(Model *model, Bytes comment);
 
 int64_t attributes_int(const Model *model, const char *key, int64_t fallback);

@@ -228,7 +228,7 @@ static void read_line(Script *script, Bytes line, uint64_t number)
         return;
     }
     if (bytes_starts_with(plain, "# ") || bytes_is(plain, "#")) {
-        attributes_read_comment(script->model, bytes_skip(plain, 2));
+        attributes_read_comment(script->model, plain);
         return;
     }
     if (!script->in_sample && script_is_stack_line(plain))
