@@ -84,49 +84,78 @@ static bool load_side(Loading *loading, size_t side, const char *filter, Error *
     return true;
 }
 
-/* A WHERE for the rows of `input` that can meet those of `other`, or else an empty text. */
-static const char *filter_for(const Loading *loading, const SpanInput *input, const SpanSide *other)
+/* Whether leaving out rows of `input` changes nothing but which rows there are. With mixed types it
+ * could hide an error, or change a column's type. */
+static bool may_filter(const SpanInput *input, SelectOutline outline, const SpanSide *other)
 {
-    const SpanGroups *spans = &other->spans;
     /* With gaps, a partition gives rows even where it has no spans. */
     bool lends_partitions = input->has_gaps && input->partition && !other->is_partitioned;
-    if (other->has_gaps || lends_partitions || spans->count == 0)
+    return outline.has_one_type && outline.integer_count >= SPAN_FIXED_FIELDS && !other->has_gaps &&
+           !lends_partitions;
+}
+
+static const char *filter_by_partition(Arena *arena, const SpanInput *input, const SpanSide *other)
+{
+    const SpanGroups *spans = &other->spans;
+    if (spans->count == 0)
+        return " WHERE 0";
+    if (!input->partition || !other->is_partitioned || spans->groups.len > MOST_LISTED_PARTITIONS)
         return "";
-    Out *sql = out_to_memory(loading->arena);
-    if (input->partition && other->is_partitioned && spans->groups.len <= MOST_LISTED_PARTITIONS) {
-        out_printf(sql, " WHERE %s IN ", input->partition);
-        for (size_t i = 0; i < spans->groups.len; i++)
-            out_printf(sql, "%s%" PRId64, i ? ", " : "(", spans->groups.items[i].partition);
-        out_byte(sql, ')');
-    }
-    TimeSpan trace = notes_bounds(loading->join->engine->model);
-    if ((double)spans->reach.end - (double)spans->reach.start < (double)span_length(trace) / 2)
-        out_printf(sql, " %s " START " <= %" PRId64 " AND " START " + max(%s, 0) >= %" PRId64,
-                   sql->len ? "AND" : "WHERE", spans->reach.end, length_of(input),
-                   spans->reach.start);
+    Out *sql = out_to_memory(arena);
+    out_printf(sql, " WHERE %s IN ", input->partition);
+    for (size_t i = 0; i < spans->groups.len; i++)
+        out_printf(sql, "%s%" PRId64, i ? ", " : "(", spans->groups.items[i].partition);
+    out_byte(sql, ')');
     return out_cstring(sql);
 }
 
-static size_t size_of(const Loading *loading, size_t side)
+/* Testing each row's time pays only if that leaves out most of them. */
+static bool is_brief(const Model *model, TimeSpan span)
+{
+    return (double)span.end - (double)span.start < (double)span_length(notes_bounds(model)) / 2;
+}
+
+static bool load_filtered(Loading *loading, size_t side, Error *err)
+{
+    const SpanInput *input = &loading->inputs[side];
+    const SpanSide *other = &loading->sides[1 - side];
+    const char *filter = filter_by_partition(loading->arena, input, other);
+    TimeSpan reach = other->spans.reach;
+    /* What an instant meets depends on whether spans overlap anywhere in its partition. */
+    if (other->spans.count > 0 && !other->spans.has_instants &&
+        is_brief(loading->join->engine->model, reach)) {
+        const char *by_time = arena_printf(
+            loading->arena, "%s %s " START " <= %" PRId64 " AND " START " + max(%s, 0) >= %" PRId64,
+            filter, *filter ? "AND" : "WHERE", reach.end, length_of(input), reach.start);
+        if (!load_side(loading, side, by_time, err))
+            return false;
+        if (!loading->sides[side].spans.has_instants)
+            return true;
+    }
+    return load_side(loading, side, filter, err);
+}
+
+static SelectOutline outline_of(const Loading *loading, size_t side)
 {
     const char *select = select_from(loading->arena, &loading->inputs[side], "");
-    return planner_largest_table(loading->join->engine, loading->arena,
-                                 tokens_of_statement(loading->arena, select));
+    return planner_outline(loading->join->engine, loading->arena,
+                           tokens_of_statement(loading->arena, select));
 }
 
 static bool load_sides(Loading *loading, Error *err)
 {
+    SelectOutline outlines[2];
+    for (size_t side = 0; side < COUNT_OF(outlines); side++)
+        outlines[side] = outline_of(loading, side);
     /* A side with gaps says nothing about which of the other's rows count. */
-    size_t first = !loading->inputs[1].has_gaps && size_of(loading, 1) < size_of(loading, 0);
+    size_t first =
+        !loading->inputs[1].has_gaps && outlines[1].largest_table < outlines[0].largest_table;
     size_t second = 1 - first;
     if (!load_side(loading, first, "", err))
         return false;
-    const char *filter = filter_for(loading, &loading->inputs[second], &loading->sides[first]);
-    if (!load_side(loading, second, filter, err))
-        return false;
-    /* Nothing is left of partitions that are not integers, and that must be an error. */
-    return !*filter || loading->sides[second].spans.count > 0 ||
-           load_side(loading, second, "", err);
+    return may_filter(&loading->inputs[second], outlines[second], &loading->sides[first])
+               ? load_filtered(loading, second, err)
+               : load_side(loading, second, "", err);
 }
 
 static bool fill(void *context, Error *err)

@@ -180,14 +180,23 @@ static void begin_run(Run *run)
     run->engine_lock = lock_new(run->arena);
 }
 
-size_t planner_largest_table(SqlEngine *engine, Arena *arena, Tokens select)
+SelectOutline planner_outline(SqlEngine *engine, Arena *arena, Tokens select)
 {
     Run run = run_new(engine, arena_new(arena));
     begin_run(&run);
     Binder trial = {.run = &run, .is_trial = true};
-    bind_select(&trial, NULL, syntax_parse(run.arena, select));
+    ColumnList columns = bind_select(&trial, NULL, syntax_parse(run.arena, select)).columns;
+    SelectOutline outline = {.largest_table = trial.most_rows,
+                             .has_one_type =
+                                 !trial.declined && !trial.has_put_off && !run.stopped_by &&
+                                 !(engine->hazards & (HAZARD_OTHER_RULES | HAZARD_TEMPORARY))};
+    for (size_t i = 0; i < columns.len; i++) {
+        const Expr *column = columns.items[i].value;
+        outline.has_one_type &= column->type != TYPE_ANY && !(column->holds & HOLDS_UNREADABLE);
+        outline.integer_count += outline.integer_count == i && column->type == TYPE_INT;
+    }
     arena_free(run.arena);
-    return trial.most_rows;
+    return outline;
 }
 
 static bool plan_statement(void *context, Error *err)

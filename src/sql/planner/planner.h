@@ -40,9 +40,14 @@ typedef struct {
 Planned planner_run(SqlEngine *engine, Arena *arena, Tokens tokens, sqlite3_stmt *described,
                     bool to_store);
 
-/* The rows of the largest table that a SELECT reads, as far as the planner can follow it. The
- * answer is the same whether the planner is on or off. */
-size_t planner_largest_table(SqlEngine *engine, Arena *arena, Tokens select);
+typedef struct {
+    size_t largest_table; /* In rows, of those that the planner could follow it to. */
+    bool has_one_type;    /* Each column is known to hold values of one type. */
+    size_t integer_count; /* If so, this many of the first hold integers. */
+} SelectOutline;
+
+/* Runs nothing but the loading of tables. The answer is the same with the planner on or off. */
+SelectOutline planner_outline(SqlEngine *engine, Arena *arena, Tokens select);
 
 /* Whether a table of so many rows is worth planning for. */
 static inline bool planner_is_large(const SqlEngine *engine, size_t row_count)

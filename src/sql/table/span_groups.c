@@ -77,21 +77,27 @@ static void sort_spans(Arena *arena, Span *spans, size_t count)
     arena_free(scratch);
 }
 
-/* False if its spans are not in order. */
-static bool survey(SpanGroups *all, SpanGroup *group)
+static bool is_in_order(const Span *spans, size_t count)
 {
-    const Span *spans = all->spans;
-    bool falls = false, overlaps = false;
-    Cell reach = span_reach(spans[group->first]);
-    for (size_t i = group->first + 1; i < group->end; i++) {
+    bool falls = false;
+    for (size_t i = 1; i < count; i++)
         falls |= spans[i].start < spans[i - 1].start;
-        overlaps |= spans[i].start < spans[i - 1].end;
-        reach = MAX_OF(reach, span_reach(spans[i]));
+    return !falls;
+}
+
+static void survey(SpanGroups *all, SpanGroup *group)
+{
+    bool overlaps = false, has_instants = false;
+    Cell reach = all->reach.end, last_end = CELL_NULL;
+    for (const Span *span = all->spans + group->first; span < all->spans + group->end; span++) {
+        overlaps |= span->start < last_end;
+        has_instants |= span->end <= span->start;
+        reach = MAX_OF(reach, span_reach(*span));
+        last_end = span->end;
     }
     group->has_overlaps = overlaps;
-    all->reach = (TimeSpan){MIN_OF(all->reach.start, spans[group->first].start),
-                            MAX_OF(all->reach.end, reach)};
-    return !falls;
+    all->has_instants |= has_instants;
+    all->reach = (TimeSpan){MIN_OF(all->reach.start, all->spans[group->first].start), reach};
 }
 
 SpanGroups span_groups_read(Arena *arena, const Relation *rows)
@@ -104,8 +110,9 @@ SpanGroups span_groups_read(Arena *arena, const Relation *rows)
     place_rows(rows->table, numbers, places, all.spans);
     for (size_t i = 0; i < all.groups.len; i++) {
         SpanGroup *group = &all.groups.items[i];
-        while (!survey(&all, group))
+        if (!is_in_order(all.spans + group->first, group->end - group->first))
             sort_spans(scratch, all.spans + group->first, group->end - group->first);
+        survey(&all, group);
     }
     arena_free(scratch);
     return all;

@@ -23,6 +23,7 @@ typedef struct {
     size_t count;
     VEC(SpanGroup) groups; /* By partition. */
     TimeSpan reach;        /* From the first start to the last start or end. */
+    bool has_instants;
 } SpanGroups;
 
 /* Spans that start together keep their order. */

@@ -310,10 +310,41 @@ def test_a_span_join_of_few_spans_with_many(sonde, trace, join, partitions, few_
     assert sorted(sonde.query(trace, sql), key=str) == sorted(expected, key=str) != []
 
 
-def test_text_partitions_are_an_error_even_where_none_could_match(sonde, trace):
-    sql = """CREATE VIEW a AS SELECT 1 ts, 1 dur, 1 p; CREATE VIEW b AS SELECT 1 ts, 1 dur, 'x' p;
-      CREATE VIRTUAL TABLE j USING span_join(a PARTITIONED p, b PARTITIONED p); SELECT * FROM j"""
+def join_rows(few, many, inputs="a, b"):
+    """The times count from the trace's start. `few` is read first."""
+    tables = (
+        f"""CREATE PERFETTO TABLE {name} AS SELECT trace_start() + column1 ts, column2 dur,
+          column3 {column} FROM (VALUES {str(rows)[1:-1]});"""
+        for name, rows, column in zip("ab", (few, many), "pp" if "PARTITIONED" in inputs else "xy")
+    )
+    return "".join(tables) + f"CREATE VIRTUAL TABLE j USING span_join({inputs});"
+
+
+@pytest.mark.parametrize("partitions", [["x", "y"], [1, "x"], [1, 2.5]])
+def test_a_partition_that_is_no_integer_is_an_error_where_it_could_not_match(
+    sonde, trace, partitions
+):
+    many = [(0, 5, p) for p in partitions]
+    sql = join_rows([(0, 5, 1)], many, "a PARTITIONED p, b PARTITIONED p") + "SELECT * FROM j"
     assert "must hold integers" in sonde.error("query", trace, sql)
+
+
+def test_a_distant_overlap_counts_for_an_instant_however_brief_the_other_input(sonde, trace):
+    many = [(0, 5, 1), (5, 5, 2), (100, 50, 3), (110, 5, 4)]
+    sql = join_rows([(5, 0, 0), (20, 1, 0)], many, "b, a") + "SELECT dur, y FROM j"
+    assert sonde.query(trace, sql) == [(0, 2)]
+    many = [(5, 0, 1), (100, 50, 2), (110, 5, 3)]
+    sql = join_rows([(0, 5, 1), (5, 5, 2)], many) + "SELECT x, y FROM j"
+    assert sonde.query(trace, sql) == [(2, 1)]
+
+
+def test_a_distant_real_makes_a_span_joins_column_real(sonde, trace):
+    sql = join_rows([(0, 5, 0)], [(0, 5, 3), (200, 5, 3)], "a, mixed").replace(
+        "CREATE VIRTUAL",
+        "CREATE VIEW mixed AS SELECT ts, dur, iif(ts > trace_start(), 2.5, y) y FROM b;"
+        "CREATE VIRTUAL",
+    )
+    assert sonde.query(trace, sql + "SELECT y / 2 FROM j") == [(1.5,)]
 
 
 def test_an_error_at_the_bottom_of_many_span_joins_comes_at_once(sonde, trace):
