@@ -161,7 +161,7 @@ def time_peer(peer: pathlib.Path, trace: pathlib.Path, runs: int) -> list[tuple[
 
 
 def time_peer_modules(peer: pathlib.Path, trace: pathlib.Path) -> list[tuple[float, Rows]]:
-    script = CLOCK + "".join(f"{sql};{CLOCK}" for sql in MODULE_QUERIES.values())
+    script = VIEWS + CLOCK + "".join(f"{sql};{CLOCK}" for sql in MODULE_QUERIES.values())
     command = [str(peer), "query", str(trace), script]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     parts = re.split(r'^"clock"\n(\d+)\n', done.stdout, flags=re.MULTILINE)
