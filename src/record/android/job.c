@@ -14,7 +14,7 @@ enum { FINISH_TIMEOUTS = 4, LAST_LINES = 6 };
 
 typedef struct {
     bool wants_stop;
-    int64_t stopped_at; /* When the signal was sent, or zero. */
+    int64_t stopped_at; /* When it was first asked to stop, or zero. */
     int64_t lost_at;    /* When the link was lost, or zero. */
     int64_t period;
 } Waiting;
@@ -33,8 +33,8 @@ typedef struct {
 #define STOP_SCRIPT "[ ! -e $d/stopping ] && " JOB_FIND_SCRIPT " && kill -%s $p && : >$d/stopping; "
 
 #define LOOK_SCRIPT                                                                                \
-    "[ -f $d/job ] && read j <$d/job; if [ ! -e $d/done ] && [ -d /proc/${j:-none} ]; "            \
-    "then echo running; %s; else echo ended $(cat $d/status 2>/dev/null); cat $d/log; fi"
+    "if " JOB_RUNS_SCRIPT                                                                          \
+    "; then echo running; %s; else echo ended $(cat $d/status 2>/dev/null); cat $d/log; fi"
 
 static bool look(Job *job, const char *step, const char *prelude, bool wants_log, Error *err)
 {
@@ -168,7 +168,7 @@ static bool wait_for_end(Job *job, Waiting *waiting, Error *err)
     const char *step = arena_printf(session->arena, "waiting for %s", job->name);
     while (!job->ended) {
         pause_between_looks(job, waiting);
-        bool stops = !waiting->stopped_at && wants_stop(job, waiting);
+        bool stops = waiting->stopped_at || wants_stop(job, waiting);
         if (!look(job, step, stops ? stop : "", false, err)) {
             if (!outlast_lost_link(job, waiting))
                 return false;
@@ -176,7 +176,7 @@ static bool wait_for_end(Job *job, Waiting *waiting, Error *err)
             continue;
         }
         waiting->lost_at = 0;
-        if (stops) {
+        if (stops && !waiting->stopped_at) {
             waiting->stopped_at = clock_monotonic();
             waiting->period = FIRST_LOOK_PERIOD;
         }

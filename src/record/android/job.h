@@ -4,13 +4,19 @@
 
 #include "record/android/session.h"
 
+/* Passes from the job's start, which comes before its recorder's, until its status is written. */
+#define JOB_RUNS_SCRIPT                                                                            \
+    "[ -f $d/job ] && read j <$d/job && [ ! -e $d/done ] && [ -d /proc/${j:-none} ]"
 /* Passes if the recorder runs, and leaves its pid in $p. A pid may be reused, as after a reboot,
- * but only the recorder has the folder's name in its command line. */
+ * but only the recorder has the folder's name in its command line. That reads as empty while the
+ * recorder starts, so whoever must signal it has to try again as long as the job runs. */
 #define JOB_FIND_SCRIPT                                                                            \
     "[ -f $d/pid ] && [ ! -e $d/done ] && read p <$d/pid && "                                      \
     "grep -q ${d##*/} /proc/$p/cmdline 2>/dev/null"
-/* Some policies let the shell send a recorder TERM but not KILL. */
-#define JOB_KILL_SCRIPT JOB_FIND_SCRIPT " && { kill -TERM $p; kill -KILL $p; } 2>/dev/null"
+/* Tries for two seconds. Some policies let the shell send a recorder TERM but not KILL. */
+#define JOB_KILL_SCRIPT                                                                            \
+    "n=0; while " JOB_RUNS_SCRIPT " && [ $((n += 1)) -le 40 ]; do " JOB_FIND_SCRIPT                \
+    " && { kill -TERM $p; kill -KILL $p; }; sleep 0.05; done 2>/dev/null"
 
 /* The first line of every log. */
 #define JOB_STARTED "sonde: started"

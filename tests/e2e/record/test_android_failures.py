@@ -220,6 +220,25 @@ def test_interrupt_ends_a_boot_trace_early(sonde, attach):
     assert finish(process)[0] == 0
 
 
+@each_recorder
+def test_interrupt_reaches_a_recorder_that_is_still_starting(sonde, attach, command):
+    device = attach()
+    device.add_fault("slow_exec")
+    started = threading.Event()
+
+    def interrupt():
+        started.wait()
+        wait_until(lambda: not device.has_fault("slow_exec"), "the recorder's exec")
+        process.send_signal(signal.SIGINT)
+
+    device.before("echo running; cat", interrupt)
+    process = sonde.start(*command, *UNTIL_STOPPED)
+    started.set()
+    status, errors = finish(process)
+    assert status == 0 or "stopped before" in errors, errors
+    assert device.leftovers() == []
+
+
 @pytest.mark.parametrize("kind", ["startup", "pushed-profile", "boot"])
 def test_interruption_at_each_step(sonde, adb, attach, kind):
     simpleperf = Device.write_recorder("simpleperf", sonde.folder / "simpleperf")

@@ -68,8 +68,8 @@ class Device:
     never_ends, full_before_start, full_while_recording, short_pull, idle_heap, heap_overrun,
     no_slices, no_samples, lost_samples, ftrace_in_use, traced_stays_off, launch_crashes,
     launch_refused, mute_app_runner, size_limit, link_dropped_at_boot, never_boots, asleep,
-    hot, swipe_lock, pin_lock, settings_refused, install_cuts_link, split_refused, compile_fails.
-    With outlasts_launch, a trace's time starts only once its app runs.
+    hot, swipe_lock, pin_lock, settings_refused, install_cuts_link, split_refused, compile_fails,
+    slow_exec. With outlasts_launch, a trace's time starts only once its app runs.
     """
 
     def __init__(
@@ -224,7 +224,8 @@ class Device:
         path.write_text(
             f"#!{os.path.realpath(sys.executable)} -IS\nimport sys\n"
             f"sys.path.insert(0, {str(HERE.parents[1])!r})\n"
-            f"from support.android_device import {name}\nsys.exit({name}.main())\n"
+            f"from support.android_device import {name}, state\n"
+            f"state.linger_in_exec()\nsys.exit({name}.main())\n"
         )
         path.chmod(0o755)
         return path

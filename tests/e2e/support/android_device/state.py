@@ -1,6 +1,7 @@
 """What the stand-in's recorders share: the device's files, their arguments and their waiting."""
 
 import os
+import shlex
 import signal
 import sys
 import time
@@ -49,6 +50,14 @@ def processes() -> list[tuple[int, str, str]]:
     names = os.listdir(f"{DEVICE}/processes")
     pairs = ((pid, name) for name in names for pid in os.listdir(f"{DEVICE}/processes/{name}"))
     return sorted((int(pid), name, text(f"processes/{name}/{pid}")) for pid, name in pairs)
+
+
+def linger_in_exec() -> None:
+    """While the kernel starts a program, its command line reads as empty. The fault slow_exec makes
+    that last half a second, once, and is gone when it has begun."""
+    if fault("slow_exec"):
+        script = '/bin/rm "$DEVICE/faults/slow_exec"; /bin/sleep 0.5; eval "exec $PROGRAM"'
+        os.execve("/bin/sh", ["sh", "-c", script], os.environ | {"PROGRAM": shlex.join(sys.argv)})
 
 
 def catch(stop_signals: set[int]) -> set[int]:
