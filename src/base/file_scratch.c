@@ -47,13 +47,13 @@ void file_remove_unfinished(void)
 static void remove_scratch(void *context)
 {
     Scratch *scratch = context;
-    if (scratch->lock < 0)
-        return;
-    os_empty_folder(scratch->folder, LOCK_NAME);
-    os_remove(scratch->lock_path);
-    os_close(scratch->lock);
-    os_remove_folder(scratch->folder);
-    scratch->lock = -1;
+    if (scratch->lock >= 0) {
+        os_empty_folder(scratch->folder, LOCK_NAME);
+        os_remove(scratch->lock_path);
+        os_close(scratch->lock);
+        os_remove_folder(scratch->folder);
+        scratch->lock = -1;
+    }
     relist(scratch, NULL);
 }
 
@@ -118,12 +118,16 @@ const char *file_scratch(Arena *arena, const char *folder)
     scratch->lock = -1;
     arena_on_free(arena, remove_scratch, scratch);
     for (;;) {
+        /* It is listed first, as a signal may come the moment that the folder exists. */
         scratch->folder = file_join(arena, folder, FOLDER_PATTERN);
-        if (!os_make_unique_folder(scratch->folder))
+        scratch->lock_path = scratch->path = "";
+        relist(NULL, scratch);
+        if (!os_make_unique_folder(scratch->folder)) {
+            relist(scratch, NULL);
             return NULL;
+        }
         scratch->lock_path = file_join(arena, scratch->folder, LOCK_NAME);
         scratch->path = file_join(arena, scratch->folder, "unfinished");
-        relist(NULL, scratch);
         if (take_lock(scratch, LOCK_FOR_OWNER))
             return scratch->path;
         relist(scratch, NULL);
