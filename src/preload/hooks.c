@@ -1,11 +1,13 @@
 /* The functions that the preloaded library interposes. Each passes the call on to the allocator
  * that the program would have used. C++'s new and delete arrive through malloc, aligned_alloc and
- * free. */
+ * free. The others let the recorder look at code and memory that are about to go. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <malloc.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "preload/sampler.h"
 
@@ -21,6 +23,10 @@
     X(memalign)                                                                                    \
     X(valloc)                                                                                      \
     X(pvalloc)                                                                                     \
+    X(_exit)                                                                                       \
+    X(execve)                                                                                      \
+    X(execvpe)                                                                                     \
+    X(fexecve)                                                                                     \
     X(dlclose)                                                                                     \
     X(malloc) /* Last: once it is known, all are. */
 
@@ -121,5 +127,79 @@ EXPORTED int dlclose(void *handle)
     sampler_code_changed();
     return status;
 }
+
+EXPORTED void _exit(int status)
+{
+    sampler_leaving();
+    if (ready())
+        next._exit(status);
+    abort();
+}
+
+EXPORTED void _Exit(int status)
+{
+    _exit(status);
+}
+
+EXPORTED int execve(const char *path, char *const arguments[], char *const variables[])
+{
+    sampler_leaving();
+    return ready() ? next.execve(path, arguments, variables) : -1;
+}
+
+EXPORTED int execvpe(const char *name, char *const arguments[], char *const variables[])
+{
+    sampler_leaving();
+    return ready() ? next.execvpe(name, arguments, variables) : -1;
+}
+
+EXPORTED int fexecve(int fd, char *const arguments[], char *const variables[])
+{
+    sampler_leaving();
+    return ready() ? next.fexecve(fd, arguments, variables) : -1;
+}
+
+/* The C library's other forms of exec do not come through those. */
+
+EXPORTED int execv(const char *path, char *const arguments[])
+{
+    return execve(path, arguments, environ);
+}
+
+EXPORTED int execvp(const char *name, char *const arguments[])
+{
+    return execvpe(name, arguments, environ);
+}
+
+/* It may run between fork and exec, so it does not allocate. */
+static int exec_list(__typeof__(&execve) exec, const char *program, const char *first,
+                     va_list *rest, bool has_variables)
+{
+    size_t count = 0;
+    va_list counting;
+    va_copy(counting, *rest);
+    for (const char *each = first; each; each = va_arg(counting, const char *))
+        count++;
+    va_end(counting);
+    char **arguments = __builtin_alloca((count + 1) * sizeof(char *));
+    arguments[0] = (char *)first;
+    for (size_t i = 1; i <= count; i++)
+        arguments[i] = va_arg(*rest, char *);
+    return exec(program, arguments, has_variables ? va_arg(*rest, char **) : environ);
+}
+
+#define LIST_FORM(name, exec, has_variables)                                                       \
+    EXPORTED int name(const char *program, const char *first, ...)                                 \
+    {                                                                                              \
+        va_list rest;                                                                              \
+        va_start(rest, first);                                                                     \
+        int status = exec_list(exec, program, first, &rest, has_variables);                        \
+        va_end(rest);                                                                              \
+        return status;                                                                             \
+    }
+
+LIST_FORM(execl, execve, false)
+LIST_FORM(execle, execve, true)
+LIST_FORM(execlp, execvpe, false)
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

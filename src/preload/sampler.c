@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -89,8 +90,10 @@ static State connect_once(void)
 __attribute__((constructor)) static void start(void)
 {
     Saved saved = enter();
-    if (connect_once() == STATE_ON)
+    if (connect_once() == STATE_ON) {
         pthread_atfork(NULL, NULL, after_fork_in_child);
+        at_quick_exit(sampler_leaving);
+    }
     leave(saved);
 }
 

@@ -26,7 +26,7 @@ void sampler_sample(const void *block, size_t size, const void *caller);
 void sampler_release(const void *block);
 void sampler_restore(const void *block); /* Undoes sampler_release. */
 void sampler_code_changed(void);
-/* Call before code is unmapped. It is also called as the process exits. */
+/* Call before code is unmapped, as by an exec. `exit` and `quick_exit` call it themselves. */
 void sampler_leaving(void);
 
 #pragma GCC visibility pop

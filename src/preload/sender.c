@@ -204,15 +204,12 @@ void sender_block(Sender *sender, MessageKind kind, uintptr_t address)
 void sender_leaving(Sender *sender)
 {
     Channel *channel = sender->channel;
-    if (!lock(sender))
+    /* A forked child may have sampled nothing, and that of vfork sees its parent's sender. */
+    if (sender->pid != getpid() || !lock(sender))
         return;
-    bool is_known = sender->pid != 0;
-    if (is_known)
-        put(sender, (Message){.kind = MESSAGE_LEAVING}, NULL, 0);
+    put(sender, (Message){.kind = MESSAGE_LEAVING}, NULL, 0);
     uint64_t end = atomic_load(&channel->head);
     unlock(sender);
-    if (!is_known)
-        return;
     wake_recorder(channel);
     for (int i = 0; i < MOST_PAUSES_TO_LEAVE && atomic_load(&channel->tail) < end &&
                     recorder_is_reading(channel);

@@ -37,8 +37,10 @@ def test_a_library_that_is_rebuilt_and_loaded_again_has_new_names(sonde, brief):
     assert (sizes["first"], sizes["other"]) == (MIB, MIB)
 
 
-def test_a_peak_just_before_the_exit_is_recorded(sonde, brief):
-    sonde.run(*RECORD, "--", brief, "peak")
+@pytest.mark.parametrize("end", ["exit", "_exit", "quick_exit", "execv", "execle", "execlp"])
+def test_a_peak_just_before_the_end_is_recorded(sonde, brief, end):
+    said = sonde.run(*RECORD, "--", brief, "peak", end, status=(0, 1)).stderr
+    assert "status 7" in said
     mark = """select max(value) from counter join track on track.id = track_id
               where name = 'mem.rss.watermark'"""
     assert 63 * MIB < sonde.query(TRACE, mark)[0][0] < 80 * MIB
