@@ -67,6 +67,8 @@ static void write_change(Arena *arena, const History *history, const Change *cha
     json_begin_object(json, NULL);
     json_put_string(json, "status", STATUS_NAMES[lead->status]);
     json_put_string(json, "note", lead->status == CHANGE_ACCEPTED ? lead->note : "");
+    if (lead->step.is_gradual)
+        json_put_bool(json, "gradual", true);
     write_point(arena, history, lead->last_old, json, "from");
     write_point(arena, history, lead->point, json, "to");
     write_moves(&change->moves, json, "figures");

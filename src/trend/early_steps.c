@@ -16,6 +16,7 @@ enum {
 #define LARGE_STEP 0.2
 #define HUGE_STEP 0.5
 #define SIGNIFICANCE 4e-6
+#define DRIFT_SIGNIFICANCE 1e-6
 #define LARGE_STEP_SIGNIFICANCE 2e-3
 /* In standard deviations of the earlier commits. */
 #define CLEAR_SCORE 6.0
@@ -100,6 +101,15 @@ static bool runs_agree(Search *search, const Split *split, double *p)
            !steps_may_be_streak(hits, later, visits, earlier);
 }
 
+/* Two first commits do not show how much commits differ, but the later ones do. A single first
+ * commit is too often a run that was set up wrongly. */
+static double test_short_start(const Search *search, const Split *split, double share)
+{
+    if (split->at != 2 || split->to - split->at < LEAST_BASELINE || share < HUGE_STEP)
+        return 1;
+    return steps_t_test(search->levels, split->at, split->to);
+}
+
 static Step test(Search *search, size_t from, size_t at, size_t to)
 {
     Split split = {.from = at - MIN_OF(at - from, (size_t)STEPS_REACH),
@@ -124,8 +134,12 @@ static Step test(Search *search, size_t from, size_t at, size_t to)
     /* An odd first commit is not worth a word for ever. */
     bool is_recent =
         to == search->samples->count && to - at <= MAX_OF(at - from, (size_t)YOUNG_COMMITS);
-    if ((is_significant || is_clear) && runs_agree(search, &split, &p_of_runs) &&
-        (is_significant || p_of_runs < SIGNIFICANCE)) {
+    double p_of_start = test_short_start(search, &split, share);
+    if (p_of_start < SIGNIFICANCE) {
+        step.p = p_of_start;
+        step.certainty = STEP_CONFIRMED;
+    } else if ((is_significant || is_clear) && runs_agree(search, &split, &p_of_runs) &&
+               (is_significant || p_of_runs < SIGNIFICANCE)) {
         step.p = is_significant ? step.p : p_of_runs;
         step.certainty = STEP_CONFIRMED;
     } else if (is_recent && (is_significant || (is_large && step.p < LARGE_STEP_SIGNIFICANCE) ||
@@ -215,6 +229,26 @@ static size_t best_split(const Search *search, size_t from, size_t to)
     return best;
 }
 
+/* A steady drift spreads both sides of any split so widely that a t-test doubts it. So the slope of
+ * a line is tested, where that fits better than a step. */
+static void search_drift(Search *search, size_t from, Step *step)
+{
+    size_t to = search->samples->count;
+    from = to - MIN_OF(to - from, (size_t)STEPS_REACH);
+    if (to - from < STEPS_LEAST_POINTS)
+        return;
+    size_t at = best_split(search, from, to);
+    Step found = {.at = at,
+                  .before = median_of(search, search->samples->levels, from, from + LEAST_BASELINE),
+                  .after = median_of(search, search->samples->levels, to - LEAST_BASELINE, to),
+                  .p = steps_slope_test(search->levels + from, at - from, to - from),
+                  .certainty = STEP_CONFIRMED};
+    if (found.p < DRIFT_SIGNIFICANCE &&
+        fabs(found.after - found.before) >= search->least_change * fabs(found.before) &&
+        found.after != found.before)
+        *step = found;
+}
+
 /* An old spike can draw the best split to itself, so the newest commits are always tried too. */
 static void search_level(Search *search, size_t from, size_t to, Steps *steps)
 {
@@ -227,6 +261,8 @@ static void search_level(Search *search, size_t from, size_t to, Steps *steps)
     }
     if (surest.certainty != STEP_CONFIRMED && to == search->samples->count)
         search_uneven(search, from, &surest);
+    if (surest.certainty != STEP_CONFIRMED && to == search->samples->count)
+        search_drift(search, from, &surest);
     if (surest.certainty != STEP_NONE)
         VEC_PUSH(search->arena, steps, surest);
 }
@@ -253,8 +289,15 @@ Steps early_steps_find(Arena *arena, const Samples *samples, double least_change
         if (i < settled.len)
             VEC_PUSH(search.arena, &found, settled.items[i]);
     }
-    for (size_t i = 0; i < found.len; i++)
-        VEC_PUSH(arena, &all, found.items[i]);
+    for (size_t i = 0; i < found.len; i++) {
+        Step step = found.items[i];
+        size_t from = i > 0 ? found.items[i - 1].at : 0;
+        size_t to = i + 1 < found.len ? found.items[i + 1].at : samples->count;
+        step.is_gradual =
+            to - from >= STEPS_LEAST_POINTS &&
+            steps_slope_test(search.levels + from, step.at - from, to - from) < DRIFT_SIGNIFICANCE;
+        VEC_PUSH(arena, &all, step);
+    }
     arena_free(search.arena);
     return all;
 }

@@ -48,6 +48,19 @@ double steps_t_test(const double *values, size_t split, size_t count)
     return statistics_t_tail(difference / error, freedom);
 }
 
+double steps_slope_test(const double *values, size_t split, size_t count)
+{
+    double n = (double)count, mean = statistics_mean(values, count), product = 0;
+    for (size_t i = 0; i < count; i++)
+        product += ((double)i - (n - 1) / 2) * (values[i] - mean);
+    double explained = product * product / (n * (n * n - 1) / 12);
+    double residue = statistics_spread(values, count) - explained;
+    if (explained == 0 || residue >= statistics_spread(values, split) +
+                                         statistics_spread(values + split, count - split))
+        return 1;
+    return residue > 0 ? statistics_t_tail(sqrt(explained / residue * (n - 2)), n - 2) : 0;
+}
+
 static double median_of(Search *search, size_t from, size_t to)
 {
     search->buffer.len = to - from;

@@ -24,6 +24,7 @@ typedef struct {
     double before, after; /* The levels next to it. */
     double p;             /* The chance that noise makes such a step somewhere in one check. */
     StepCertainty certainty;
+    bool is_gradual; /* It is a drift, and `at` only its middle. Set by trend/early_steps.h. */
 } Step;
 
 typedef VEC(Step) Steps;
@@ -40,3 +41,6 @@ bool steps_may_be_streak(size_t hits, size_t tries, size_t visits, size_t earlie
 
 /* Student's t-test between the first `split` values and the rest: the two-sided p-value. */
 double steps_t_test(const double *values, size_t split, size_t count);
+/* The two-sided p-value of the slope of a line through three or more values. It is 1 if a step
+ * after the first `split` of them fits them as well. */
+double steps_slope_test(const double *values, size_t split, size_t count);

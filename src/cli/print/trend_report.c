@@ -109,10 +109,14 @@ static void write_change(const TrendReport *report, const Layout *layout, const 
                             ? arena_printf(arena, "%s %s", telling->title,
                                            noun_of(message_item(change, "figures", 0)))
                             : telling->title;
+    const char *place =
+        message_has(change, "gradual")
+            ? arena_printf(arena, "around %s (a drift over many commits", commit)
+            : arena_printf(arena, "at %s (%s..%s", commit,
+                           trend_text_run(arena, json_object_get(change, "from")), commit);
     layout->heading(report, 1,
-                    arena_printf(arena, "%s at %s (%s..%s, %.10s)%s%s", title, commit,
-                                 trend_text_run(arena, json_object_get(change, "from")), commit,
-                                 message_text(to, "time"), *note ? ": " : "", note));
+                    arena_printf(arena, "%s %s, %.10s)%s%s", title, place, message_text(to, "time"),
+                                 *note ? ": " : "", note));
     write_moves(report, layout, "Figure", json_object_get(change, "figures"),
                 report->all ? SIZE_MAX : MOST_FIGURES);
     write_moves(report, layout, "Explained by", json_object_get(change, "explained_by"), SIZE_MAX);

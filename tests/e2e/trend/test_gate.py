@@ -318,3 +318,16 @@ def test_a_run_that_is_added_again_gains_what_it_lacked(sonde, db):
     add(sonde, db, "game.data")
     assert "gains 1 figure." in add(sonde, db, "game.data", "--sql", "select 5 as five").stdout
     assert [(row["run"], row["value"]) for row in shown(sonde, db, "--figure", "five")] == [(1, 5)]
+
+
+def test_a_huge_step_at_the_third_commit_is_confirmed_by_the_later_ones(sonde, file_db):
+    fill(sonde, file_db, startups(10, 10, *[100] * 18))
+    assert statuses(check(sonde, file_db, status=3)) == [("regression", "c3")]
+
+
+@pytest.mark.parametrize("rise", [2, 5])
+def test_a_drift_fails_while_it_goes_on_and_blames_no_commit(sonde, file_db, rise):
+    fill(sonde, file_db, startups(*range(100, 100 + 13 * rise, rise)))
+    for number in range(13, 21):
+        fill(sonde, file_db, startups(100 + number * rise), first=number + 1)
+        assert "(a drift over many commits" in report(sonde, file_db, status=3)
