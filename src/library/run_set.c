@@ -51,6 +51,8 @@ static void write_side(JsonWriter *json, const SetSide *side)
         }
         write_file_name(json, "trace", run->trace);
         write_file_name(json, "profile", run->profile);
+        if (run->left_processes)
+            json_put_bool(json, "left_processes", true);
         if (run->failure)
             json_put_string(json, "failure", run->failure);
         json_end_object(json);
@@ -108,6 +110,7 @@ static bool read_side(Arena *arena, const RunSet *set, const json_t *object, Set
         const json_t *item = json_array_get(runs, i);
         SetRun run = {.wall_ns = json_integer_value(json_object_get(item, "wall_ns")),
                       .cpu_ns = json_integer_value(json_object_get(item, "cpu_ns")),
+                      .left_processes = json_is_true(json_object_get(item, "left_processes")),
                       .trace = read_path(arena, set, item, "trace"),
                       .profile = read_path(arena, set, item, "profile"),
                       .failure = json_string_value(json_object_get(item, "failure"))};

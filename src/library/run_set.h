@@ -12,6 +12,7 @@ enum { RUN_SET_VERSION = 1, RUN_SET_MOST_SIDES = 2 };
 
 typedef struct {
     int64_t wall_ns, cpu_ns; /* Of a command. */
+    bool left_processes;     /* The command did, and their time is not counted. */
     const char *trace;       /* The path of an app's trace, which has its times. */
     const char *profile;     /* The path of a profile of the same work done again, or NULL. */
     const char *failure;     /* Of a run that the user let count all the same. */

@@ -6,6 +6,7 @@
 #include "trend/check.h"
 #include "trend/cuts.h"
 #include "trend/direction.h"
+#include "trend/missed_commits.h"
 #include "trend/renaming.h"
 #include "trend/schema.h"
 #include "trend/stacks.h"
@@ -77,7 +78,8 @@ static bool read_history(const ApiCall *call, Series series, Extent extent, Hist
     if (!number_argument(call, "last", 1, HISTORY_ALL_RUNS, &last, err) ||
         !number_argument(call, "figure_id", 1, LARGEST_ID, &id, err) ||
         !history_read_runs(call->arena, call->db, series, (size_t)last, history, err) ||
-        !history_read_tracks(call->arena, call->db, history, err))
+        !history_read_tracks(call->arena, call->db, history, err) ||
+        !missed_commits_add(call->arena, call->db, history, err))
         return false;
     renaming_join_tracks(call->arena, history);
     const char *pattern = text_argument(call, "figure");

@@ -1,105 +1,25 @@
 #include "trend/direction.h"
 
-#include <ctype.h>
-
-/* The plural of a word counts too. */
-static const char HIGHER[] = "fps framerate tps qps rps ops iops flops mflops gflops mips mbps "
-                             "gbps kbps throughput bandwidth goodput score speed speedup hit "
-                             "accuracy coverage uptime headroom life success ipc efficiency";
-static const char LOWER[] = "time duration latency startup launch load delay wait elapsed ttid "
-                            "ttfd ttff ns us ms millis size byte kb mb gb kib mib gib memory rss "
-                            "pss heap leak leaked alloc allocation jank janky late slow frozen "
-                            "drop dropped miss missed stall hitch overrun error failure fault "
-                            "crash anr instruction cycle energy power cost";
-/* With one of these a time or size may be either: "idle time", "free memory", "bytes a second". */
-static const char DOUBTFUL[] = "free available idle remaining saved between";
-/* More of these in a given time is better. */
-static const char WORK[] = "frame request query queries operation op item row event message "
-                           "transaction token iteration";
-
-typedef struct {
-    bool higher, lower, doubtful, is_rate, counts_work;
-} Hints;
-
-static bool is_listed(const char *list, Bytes word)
-{
-    for (Bytes rest = bytes_of(list), listed; (listed = bytes_cut_word(&rest)).len > 0;) {
-        size_t same = 0;
-        while (same < MIN_OF(word.len, listed.len) && tolower(word.ptr[same]) == listed.ptr[same])
-            same++;
-        Bytes ending = bytes_skip(word, same);
-        if (same == listed.len && (ending.len == 0 || bytes_is_ignoring_case(ending, "s") ||
-                                   bytes_is_ignoring_case(ending, "es")))
-            return true;
-    }
-    return false;
-}
-
-/* The next run of letters, which in camelCase ends at a capital. */
-static Bytes cut_letters(Bytes *rest)
-{
-    while (rest->len > 0 && !isalpha(rest->ptr[0]))
-        *rest = bytes_skip(*rest, 1);
-    size_t end = rest->len > 0;
-    while (end < rest->len && isalpha(rest->ptr[end]) &&
-           !(islower(rest->ptr[end - 1]) && isupper(rest->ptr[end])))
-        end++;
-    Bytes word = bytes_take(*rest, end);
-    *rest = bytes_skip(*rest, end);
-    return word;
-}
-
-/* "requests per minute" and "ops/ms" are rates, but "frame/ms" may only name its unit. */
-static bool makes_rate(Bytes previous, Bytes word)
-{
-    bool is_short = is_listed("ns us ms milli millisecond", word);
-    if (previous.len == 0 || (!is_short && !is_listed("s sec second min minute hour cycle", word)))
-        return false;
-    return is_listed("per", previous) ||
-           (word.ptr[-1] == '/' && (!is_short || bytes_ends_with(previous, "s")));
-}
-
-static Hints read_name(Bytes name)
-{
-    Hints hints = {0};
-    for (Bytes word, previous = {0}; (word = cut_letters(&name)).len > 0; previous = word) {
-        if (makes_rate(previous, word)) {
-            hints.is_rate = true;
-            continue;
-        }
-        hints.higher |=
-            is_listed(HIGHER, word) || (is_listed("frame", previous) && is_listed("rate", word));
-        hints.lower |= is_listed(LOWER, word);
-        hints.doubtful |= is_listed(DOUBTFUL, word);
-        hints.counts_work |= is_listed(WORK, word);
-    }
-    hints.higher |= hints.is_rate && hints.counts_work;
-    hints.doubtful |= hints.is_rate;
-    return hints;
-}
-
-static Direction direction_of_name(const FigureName *figure, bool has_unit, bool *is_by_unit)
+static Direction direction_of_name(const FigureName *figure, bool *is_by_unit)
 {
     Bytes name = bytes_of(figure->name);
     /* What comes before a query's column is data, such as the name of a slice. */
-    Hints hints = read_name(strcmp(figure->kind, RUN_KIND_SQL) == 0 ? bytes_basename(name) : name);
-    if (hints.higher)
-        return hints.lower || has_unit ? DIRECTION_UNKNOWN : DIRECTION_HIGHER;
-    *is_by_unit = !hints.lower;
-    return !hints.doubtful && (hints.lower || has_unit) ? DIRECTION_LOWER : DIRECTION_UNKNOWN;
+    return directions_of_name(strcmp(figure->kind, RUN_KIND_SQL) == 0 ? bytes_basename(name) : name,
+                              figure->unit == UNIT_NS || figure->unit == UNIT_BYTES ||
+                                  units_is_electric(figure->unit),
+                              is_by_unit);
 }
 
 Direction direction_of(const FigureName *figure, Direction budgeted)
 {
     if (figure->direction != DIRECTION_UNKNOWN)
         return figure->direction;
-    if (run_kind_is_recorded(figure->kind))
+    bool is_metric = strcmp(figure->kind, figures_kind_name(FIGURE_BENCHMARK)) == 0;
+    if (run_kind_is_recorded(figure->kind) && (!is_metric || figure->unit != UNIT_COUNT))
         return DIRECTION_LOWER;
     bool is_by_unit = false;
-    Direction named = direction_of_name(figure,
-                                        figure->unit == UNIT_NS || figure->unit == UNIT_BYTES ||
-                                            units_is_electric(figure->unit),
-                                        &is_by_unit);
+    Direction named = is_metric ? directions_of_metric(bytes_of(figure->name), figure->unit)
+                                : direction_of_name(figure, &is_by_unit);
     if (budgeted == DIRECTION_UNKNOWN || budgeted == named)
         return named;
     /* `startup >= 1ms` may only guard against a run that did nothing. */

@@ -1,6 +1,7 @@
 /* One run of a benchmark as it is uploaded and stored. docs/trend-server.md has its JSON. */
 #pragma once
 
+#include "analysis/compare/directions.h"
 #include "base/units.h"
 #include "codec/json_writer.h"
 #include "trend/message.h"
@@ -21,9 +22,6 @@ enum {
 /* The kinds of the user's own figures. The others are those of analysis/compare/figures.h. */
 #define RUN_KIND_VALUE "value"
 #define RUN_KIND_SQL "sql"
-
-/* Which way is better. */
-typedef enum { DIRECTION_UNKNOWN, DIRECTION_LOWER, DIRECTION_HIGHER } Direction;
 
 /* What a number measures. The first five fields together tell figures apart. */
 typedef struct {

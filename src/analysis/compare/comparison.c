@@ -137,7 +137,9 @@ static Verdict verdict_of(const Comparison *comparison, const Change *change, co
     bool is_large =
         fabs(difference) >= least_change(change, comparison->threshold) && difference != 0;
     if (is_large && change->q_value <= rate && (difference > 0) == test->rises)
-        return difference > 0 ? VERDICT_WORSE : VERDICT_BETTER;
+        return directions_of_figure(change->figure) == DIRECTION_UNKNOWN ? VERDICT_CHANGED
+               : change_harm(change) > 0                                 ? VERDICT_WORSE
+                                                                         : VERDICT_BETTER;
     return !is_large && test->is_bounded ? VERDICT_UNCHANGED : VERDICT_UNSURE;
 }
 

@@ -18,6 +18,7 @@ typedef enum {
     VERDICT_UNCHANGED,
     VERDICT_UNSURE,
     VERDICT_MOVED,      /* Only of a figure that is not gated. */
+    VERDICT_CHANGED,    /* Only of a figure for which nothing says which way is better. */
     VERDICT_INCOMPLETE, /* Only of the whole: something that is gated could not be compared. */
     VERDICT_COUNT,
 } Verdict;

@@ -11,9 +11,10 @@ enum { MOST_EXPLAINING = 5 };
 const char *comparison_verdict_name(Verdict verdict)
 {
     static const char *const NAMES[VERDICT_COUNT] = {
-        [VERDICT_WORSE] = "worse",         [VERDICT_BETTER] = "better",
-        [VERDICT_UNCHANGED] = "unchanged", [VERDICT_UNSURE] = "too little data",
-        [VERDICT_MOVED] = "moved",         [VERDICT_INCOMPLETE] = "incomplete"};
+        [VERDICT_WORSE] = "worse",          [VERDICT_BETTER] = "better",
+        [VERDICT_UNCHANGED] = "unchanged",  [VERDICT_UNSURE] = "too little data",
+        [VERDICT_MOVED] = "moved",          [VERDICT_CHANGED] = "changed",
+        [VERDICT_INCOMPLETE] = "incomplete"};
     return NAMES[verdict];
 }
 
@@ -49,8 +50,7 @@ static const char *describe(Arena *arena, const Comparison *comparison, const Ch
                         per_suffix(comparison, change->figure), relative_text(arena, change));
 }
 
-/* The first gated figure with this verdict, or NULL. Of the unsure, it is the one that rose most.
- */
+/* The first gated figure with this verdict, or NULL. Of the unsure, the one that looks worst. */
 static const Change *leading(const Comparison *comparison, Verdict verdict)
 {
     const Change *best = NULL;
@@ -60,9 +60,8 @@ static const Change *leading(const Comparison *comparison, Verdict verdict)
             continue;
         if (verdict != VERDICT_UNSURE)
             return change;
-        if (change_difference(change) >
-                fmax(change->floor, change->before * comparison->threshold) &&
-            (!best || change->after * best->before > best->after * change->before))
+        if (change_harm(change) > fmax(change->floor, change->before * comparison->threshold) &&
+            (!best || change_harm(change) * best->before > change_harm(best) * change->before))
             best = change;
     }
     return best;
@@ -81,7 +80,7 @@ const char *comparison_summary(Arena *arena, const Comparison *comparison)
     case VERDICT_UNSURE:
         return first ? arena_printf(arena, "Too little data: %s, which may be noise",
                                     describe(arena, comparison, first))
-                     : "Too little data: nothing is shown to be worse or better";
+                     : "Too little data: no gated figure is shown to be worse or better";
     default:
         return comparison->before.len + comparison->after.len == 2 ? "Unchanged in these two runs"
                                                                    : "Unchanged";
@@ -102,11 +101,10 @@ static Value mean_frames(Runs runs)
 static void add_totals(const Comparison *comparison, Section *section)
 {
     static const char *const bases[] = {"run", "second", "frame"};
-    static const char *const counts[] = {[VERDICT_WORSE] = "worse",
-                                         [VERDICT_BETTER] = "better",
-                                         [VERDICT_UNCHANGED] = "unchanged",
-                                         [VERDICT_UNSURE] = "too_little_data",
-                                         [VERDICT_MOVED] = "moved"};
+    static const char *const counts[] = {
+        [VERDICT_WORSE] = "worse",         [VERDICT_BETTER] = "better",
+        [VERDICT_UNCHANGED] = "unchanged", [VERDICT_UNSURE] = "too_little_data",
+        [VERDICT_MOVED] = "moved",         [VERDICT_CHANGED] = "changed"};
     document_fact(section, (RowColumn){"runs_before", "Runs before"},
                   value_int((int64_t)comparison->before.len));
     document_fact(section, (RowColumn){"runs_after", "Runs after"},

@@ -1,11 +1,19 @@
 /* What the files of a comparison share. */
 #pragma once
 
+#include "analysis/compare/directions.h"
 #include "analysis/compare/figure_matrix.h"
 
 static inline double change_difference(const Change *change)
 {
     return change->after - change->before;
+}
+
+/* How far it moved the wrong way. */
+static inline double change_harm(const Change *change)
+{
+    return directions_of_figure(change->figure) == DIRECTION_HIGHER ? -change_difference(change)
+                                                                    : change_difference(change);
 }
 
 /* Means over the runs of one side. */

@@ -2,6 +2,7 @@
 #include "analysis/compare/comparison.h"
 #include "analysis/facts/outcome.h"
 #include "analysis/reports/stated.h"
+#include "model/notes.h"
 
 static const char *copy_of(Arena *arena, const char *text)
 {
@@ -73,17 +74,22 @@ bool comparison_add_run(Arena *arena, Comparison *comparison, Runs *runs, const 
     else if (is_first && !choose(arena, comparison, model, err))
         return false;
 
-    BenchmarkRuns iterations = stated_benchmark_runs(arena, model, false);
-    for (size_t i = 0; i < iterations.len; i++)
-        VEC_PUSH(arena, runs, iterations.items[i].figures);
-    if (iterations.len)
-        return true;
-
     const char *app = app_of_run(arena, comparison, model);
     if (!check_outcome(arena, comparison, runs, model, app, err))
         return false;
+    Bytes device_name = notes_text(model, METADATA_DEVICE);
+    const char *device = device_name.len ? arena_cstring(arena, device_name) : NULL;
+    BenchmarkRuns iterations = stated_benchmark_runs(arena, model, false);
+    for (size_t i = 0; i < iterations.len; i++) {
+        iterations.items[i].figures->device = device;
+        VEC_PUSH(arena, runs, iterations.items[i].figures);
+    }
+    if (iterations.len)
+        return true;
+
     Figures *figures = figures_measure(arena, model, app, err);
     if (figures && figures_rebase(figures, comparison->basis, err)) {
+        figures->device = device;
         VEC_PUSH(arena, runs, figures);
         add_note_once(arena, comparison, figures->leak_limit);
         return true;

@@ -33,7 +33,7 @@
 #define FIGURE_CONSTANT(constant, name, title, absent_is_zero) FIGURE_##constant,
 typedef enum { FIGURE_KINDS(FIGURE_CONSTANT) FIGURE_KIND_COUNT } FigureKind;
 
-/* Larger is always worse. */
+/* Larger is worse, except for some metrics of benchmarks. See directions.h. */
 typedef struct {
     Bytes name;
     /* What was sampled, such as "CPU time" or "cpu-cycles". Empty if not from samples. */
@@ -58,7 +58,8 @@ typedef struct {
     IntMap families; /* Those that were measured, even if they have no figure. */
     bool has_kind[FIGURE_KIND_COUNT];
 
-    const char *app; /* What they are narrowed to, or NULL. */
+    const char *app;    /* What they are narrowed to, or NULL. */
+    const char *device; /* Its model, or NULL. */
     int64_t duration;
     int64_t frame_count;
     const char *frame_method; /* A constant, or NULL without frames. */

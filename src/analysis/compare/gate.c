@@ -171,9 +171,10 @@ static void check_endings(Arena *arena, Comparison *comparison)
                     "The command ran to its end before the change, but was stopped after it. Find "
                     "out why it did not end, and record it again.");
     if (cuts_off_children(comparison->after) && !cuts_off_children(comparison->before))
-        add_problem(arena, comparison,
-                    "Only after the change did the command leave processes running, and the rest "
-                    "of their work is missing. Record with --wait-children.");
+        add_problem(
+            arena, comparison,
+            "Only after the change did the command leave processes running, and the rest "
+            "of their work is missing. Make it wait for them, or record it with --wait-children.");
 }
 
 /* A sum also falls when less of the run was recorded. */
@@ -226,15 +227,52 @@ static void check_gross_rises(Arena *arena, Comparison *comparison)
         if (!change->is_gated || change->verdict != VERDICT_UNSURE || isnan(change->q_value) ||
             comparison->before.len < 2 || comparison->after.len < 2)
             continue;
-        double before = extreme_of(comparison->before, change->figure, fmax),
-               after = extreme_of(comparison->after, change->figure, fmin);
-        if (after > before * GROSS_RISE && after - before >= change->floor)
-            add_problem(
-                arena, comparison,
-                "Every later run has over twice the \"%s\" of any earlier one, but the runs "
-                "vary too much to prove a change. Record more runs.",
-                figures_label(arena, change->figure));
+        bool falls = directions_of_figure(change->figure) == DIRECTION_HIGHER;
+        double low =
+                   extreme_of(falls ? comparison->after : comparison->before, change->figure, fmax),
+               high =
+                   extreme_of(falls ? comparison->before : comparison->after, change->figure, fmin);
+        if (high > low * GROSS_RISE && high - low >= change->floor)
+            add_problem(arena, comparison,
+                        "Every later run has %s the \"%s\" of any earlier one, but the runs "
+                        "vary too much to prove a change. Record more runs.",
+                        falls ? "under half" : "over twice", figures_label(arena, change->figure));
     }
+}
+
+static void check_directions(Arena *arena, Comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->changes.len; i++) {
+        const Change *change = &comparison->changes.items[i];
+        if (change->is_gated && change->verdict == VERDICT_CHANGED)
+            add_problem(arena, comparison,
+                        "\"%s\" changed, and its name does not say which way is better.",
+                        figures_label(arena, change->figure));
+    }
+}
+
+/* NULL unless every run that names its device names the same. */
+static const char *device_of(Runs runs)
+{
+    const char *device = NULL;
+    for (size_t i = 0; i < runs.len; i++) {
+        const char *own = runs.items[i]->device;
+        if (device && own && strcmp(device, own) != 0)
+            return NULL;
+        device = device ? device : own;
+    }
+    return device;
+}
+
+/* A faster phone would hide a slower build. */
+static void check_devices(Arena *arena, Comparison *comparison)
+{
+    const char *before = device_of(comparison->before), *after = device_of(comparison->after);
+    if (before && after && strcmp(before, after) != 0)
+        add_problem(arena, comparison,
+                    "The device is a %s before the change and a %s after it. Record both sides on "
+                    "one model.",
+                    before, after);
 }
 
 static void check_something_is_tested(Arena *arena, Comparison *comparison)
@@ -266,6 +304,8 @@ void gate_conclude(Arena *arena, Comparison *comparison, const FigureMatrix *all
     check_endings(arena, comparison);
     check_sums(arena, comparison);
     check_gross_rises(arena, comparison);
+    check_directions(arena, comparison);
+    check_devices(arena, comparison);
     check_something_is_tested(arena, comparison);
 
     const size_t *counts = comparison->gated_counts;

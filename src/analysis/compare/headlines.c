@@ -1,5 +1,6 @@
 #include "analysis/compare/headlines.h"
 
+#include "analysis/compare/directions.h"
 #include "base/clock.h"
 #include "codec/wildcard.h"
 
@@ -22,7 +23,9 @@ static const Headline HEADLINES[] = {
     {FIGURE_BENCHMARK, "*frame*Ms p*", UNIT_NS, 0.5 * MS},
     {FIGURE_BENCHMARK, "*", UNIT_NS, 0},
     {FIGURE_BENCHMARK, "*", UNIT_BYTES, 256 * KIB},
-    {FIGURE_BENCHMARK, "*allocationCount", UNIT_COUNT, 1},
+    {FIGURE_BENCHMARK, "*Count", UNIT_COUNT, 1},
+    {FIGURE_BENCHMARK, "*Percent", UNIT_COUNT, 1},
+    {FIGURE_BENCHMARK, "*", UNIT_COUNT, 0},
     {FIGURE_STARTUP, "*: time to * display", UNIT_NS, 10 * MS, KIND(STARTUP_SLICE)},
     {FIGURE_FRAMES, "frame time *", UNIT_NS, 0.5 * MS, KIND(SLICE_SELF)},
     {FIGURE_FRAMES, "late frames", UNIT_COUNT, 3},
@@ -44,7 +47,7 @@ static const Headline *find(const Figure *figure)
     for (size_t i = 0; i < COUNT_OF(HEADLINES); i++)
         if (HEADLINES[i].kind == figure->kind && HEADLINES[i].unit == figure->unit &&
             wildcard_match(bytes_of(HEADLINES[i].name), figure->name))
-            return &HEADLINES[i];
+            return directions_of_figure(figure) == DIRECTION_UNKNOWN ? NULL : &HEADLINES[i];
     return NULL;
 }
 

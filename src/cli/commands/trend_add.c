@@ -237,7 +237,8 @@ static bool encode_model(Adding *adding, const Model *model, Error *err)
 {
     BenchmarkRuns iterations = stated_benchmark_runs(adding->call->arena, model, true);
     if (iterations.len)
-        return encode_benchmarks(adding, model, iterations, err);
+        return check_outcome(adding->call, model, NULL, err) &&
+               encode_benchmarks(adding, model, iterations, err);
     Bytes text;
     if (!encode_targets(adding, model, &text, err))
         return false;
@@ -253,6 +254,11 @@ static bool encode_set_run(Arena *scratch, Adding *adding, SetChoice choice, siz
         return error_set(err, ERROR_UNSUPPORTED,
                          "%s, so it may look faster than it is\nTo take it, add --allow-failed.",
                          run->failure);
+    if (run->left_processes && !option_given(adding->call, "per") &&
+        !option_given(adding->call, "allow-failed"))
+        return error_set(err, ERROR_UNSUPPORTED,
+                         "the command left processes running, so its times may be too low\n"
+                         "Make it wait for them. If they are daemons, add --per run.");
     OpenOptions opening = open_options_read(adding->call);
     opening.monitor = NULL; /* What its recordings warn of was said as they were made. */
     BenchmarkRun iteration = {

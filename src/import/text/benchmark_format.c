@@ -91,21 +91,25 @@ static Bytes text_in(Reader *reader, JsonToken object, const char *key)
     return model_text(model, json_intern(model, reader->text, json_member(object, key)));
 }
 
-/* A class loses its package, unless that is needed to tell two benchmarks apart. */
-static void name_benchmark(Reader *reader, JsonToken benchmark, IntMap *names)
+static StrId name_of(Reader *reader, JsonToken benchmark, bool has_package)
 {
-    Arena *arena = reader->figures.arena;
     Bytes class = text_in(reader, benchmark, "className"),
           name = text_in(reader, benchmark, "name");
-    size_t dot = bytes_find_last_byte(class, '.');
-    const Bytes spellings[] = {bytes_skip(class, dot == BYTES_NOT_FOUND ? 0 : dot + 1), class};
-    bool is_new = false;
-    for (size_t at = 0; at < COUNT_OF(spellings) && !is_new; at++) {
-        reader->benchmark = model_intern_cstring(
-            reader->figures.model,
-            arena_printf(arena, "%.*s.%.*s", BYTES_ARG(spellings[at]), BYTES_ARG(name)));
-        intmap_slot(arena, names, reader->benchmark.index, &is_new);
-    }
+    size_t dot = has_package ? BYTES_NOT_FOUND : bytes_find_last_byte(class, '.');
+    class = bytes_skip(class, dot == BYTES_NOT_FOUND ? 0 : dot + 1);
+    return model_intern_cstring(
+        reader->figures.model,
+        arena_printf(reader->figures.arena, "%.*s.%.*s", BYTES_ARG(class), BYTES_ARG(name)));
+}
+
+/* How many benchmarks have each name, if their classes lose their packages. */
+static IntMap count_short_names(Reader *reader, JsonScan benchmarks)
+{
+    IntMap counts = {0};
+    for (JsonToken benchmark; json_next_item(&benchmarks, &benchmark);)
+        ++*intmap_slot(reader->figures.arena, &counts, name_of(reader, benchmark, false).index,
+                       NULL);
+    return counts;
 }
 
 static void read_device(Reader *reader, JsonToken build)
@@ -129,10 +133,11 @@ static bool read_benchmarks(Import *import, Error *err)
     Reader reader = {.figures = {.arena = import->scratch, .model = import->model},
                      .text = out_to_memory(import->scratch)};
     read_device(&reader, json_member(json_member(document, "context"), "build"));
-    IntMap names = {0};
     JsonScan benchmarks = json_scan_inside(json_member(document, "benchmarks"));
+    IntMap counts = count_short_names(&reader, benchmarks);
     for (JsonToken benchmark; json_next_item(&benchmarks, &benchmark);) {
-        name_benchmark(&reader, benchmark, &names);
+        bool is_shared = intmap_get(&counts, name_of(&reader, benchmark, false).index, 0) > 1;
+        reader.benchmark = name_of(&reader, benchmark, is_shared);
         read_metrics(&reader, json_member(benchmark, "metrics"));
         read_metrics(&reader, json_member(benchmark, "sampledMetrics"));
         if (json_whole(json_member(benchmark, "thermalThrottleSleepSeconds"), 0) > 0)

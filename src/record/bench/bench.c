@@ -94,6 +94,7 @@ static bool try_once(Bench *bench, Try *attempt, SetRun *run, Figures **figures,
         return true;
     run->wall_ns = attempt->wall_ns;
     run->cpu_ns = attempt->cpu_ns;
+    run->left_processes = attempt->left_processes && !request->app;
     run->failure =
         attempt->failure ? arena_cstring(bench->arena, bytes_of(attempt->failure)) : NULL;
     *figures = set_figures_timed(bench->arena, run, request->app, &request->open, err);

@@ -44,6 +44,7 @@ Figures *set_figures_timed(Arena *arena, SetRun *run, const char *app, const Ope
     } else {
         figures = figures_new(arena);
         figures->duration = run->wall_ns;
+        figures->cuts_off_children = run->left_processes;
         add_time(figures, WALL_TIME, run->wall_ns);
         add_time(figures, CPU_TIME, run->cpu_ns);
     }

@@ -113,10 +113,15 @@ def test_every_command_takes_a_typical_run_of_a_side(sonde):
     assert "only timed" in sonde.error("export", "last", "-o", "x.sonde")
 
 
-def test_processes_that_a_command_leaves_are_mentioned(sonde):
+def test_work_that_a_command_leaves_running_passes_no_gate(sonde):
     leaves = script(sonde, "leaves", "sleep 5 &")
-    printed = sonde.run(*TIMED, "--runs", 2, "true", leaves).stdout
+    printed = sonde.run(*TIMED, "--runs", 2, "sleep 0.5", leaves, "--warmup", 0).stdout
     assert printed.count("leaves processes running") == 1 and "./leaves leaves" in printed
+    assert "Only after the change did the command leave processes running" in printed
+    store = ("trend", "add", "--db", "perf.db", "--series", "nightly")
+    assert "left processes running" in sonde.error(*store, "last")
+    sonde.run(*store, "last", "--per", "run")
+    sonde.run(*store, "last#before")
 
 
 def test_a_flood_of_errors_is_not_kept(sonde):

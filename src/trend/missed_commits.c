@@ -1,0 +1,49 @@
+#include "trend/missed_commits.h"
+
+#include "trend/steps.h"
+
+#define MISSED_COMMITS_SQL                                                                         \
+    "SELECT min(id), min(time), commit_id FROM sonde_run WHERE id > ? AND time >= ? "              \
+    "AND commit_id <> '' AND commit_id NOT IN (SELECT commit_id FROM sonde_run WHERE series_id = " \
+    "?) "                                                                                          \
+    "AND series_id IN (SELECT s.id FROM sonde_series s JOIN sonde_figure f ON f.series_id = s.id " \
+    "WHERE kind = ? AND labels = ? AND substr(s.name, 1, length(CAST(? AS TEXT))) = ?) "           \
+    "GROUP BY commit_id ORDER BY 1 LIMIT ?"
+
+static bool has_kind(const History *history, const char *kind)
+{
+    for (size_t i = 0; i < history->tracks.len; i++)
+        if (strcmp(history->tracks.items[i].figure.kind, kind) == 0)
+            return true;
+    return false;
+}
+
+bool missed_commits_add(Arena *arena, Database *db, History *history, Error *err)
+{
+    const char *kind = figures_kind_name(FIGURE_BENCHMARK);
+    Bytes name = bytes_of(history->series.name);
+    size_t slash = bytes_find_last_byte(name, '/');
+    if (slash == BYTES_NOT_FOUND || history->runs.len == 0 || !has_kind(history, kind))
+        return true;
+    HistoryRun last = VEC_LAST(&history->runs);
+    Value prefix = value_string(arena_cstring(arena, bytes_take(name, slash + 1)));
+    if (!database_run(db, MISSED_COMMITS_SQL,
+                      PARAMETERS(value_int(last.id), value_int(last.place),
+                                 value_int(history->series.id), value_string(kind),
+                                 value_string(history->series.labels), prefix, prefix,
+                                 value_int(STEPS_LEAST_SEGMENT)),
+                      err))
+        return false;
+    while (database_next(db, err)) {
+        HistoryRun run = {.id = db->row[0].integer,
+                          .time = db->row[1].integer,
+                          .place = db->row[1].integer,
+                          .commit = database_text(arena, db, 2),
+                          .point = (uint32_t)history->points.len,
+                          .naming = RUN_NAMING};
+        VEC_PUSH(arena, &history->points,
+                 (HistoryPoint){.first_run = (uint32_t)history->runs.len, .run_count = 1});
+        VEC_PUSH(arena, &history->runs, run);
+    }
+    return err->kind == ERROR_NONE;
+}

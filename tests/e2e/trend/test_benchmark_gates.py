@@ -1,0 +1,115 @@
+"""Ways in which the results of Jetpack's benchmarks could pass a gate by accident."""
+
+import json
+
+import pytest
+from support.trend_runs import add
+
+pytest_plugins = ["support.trend_fixtures"]
+
+
+def results(*benchmarks, model="Pixel 8"):
+    """Each benchmark is its full name and the level of each metric."""
+    items = [
+        {
+            "className": name.rpartition(".")[0],
+            "name": name.rpartition(".")[2],
+            "metrics": {
+                metric: {"runs": [level * share for share in (0.99, 1, 1.01, 1, 0.995)]}
+                for metric, level in {"loadMs": 100, **levels}.items()
+            },
+        }
+        for name, levels in benchmarks
+    ]
+    return json.dumps({"context": {"build": {"model": model}}, "benchmarks": items})
+
+
+def diff(sonde, before, after, *args, status):
+    paths = sonde.write("before", before), sonde.write("after", after)
+    return sonde.json("diff", *paths, "--check", *args, status=status)["comparison"]
+
+
+def add_commits(sonde, db, texts, first=1):
+    for number, text in enumerate(texts, first):
+        add(sonde, db, "--commit", f"c{number}", sonde.write("results", text))
+
+
+def verdicts(sonde, db, *args, status):
+    answer = sonde.json("trend", "check", "--db", db, *args, status=status)
+    return {series["name"]: series["verdict"] for series in answer["series"]}
+
+
+@pytest.mark.parametrize(
+    "metric, when_halved",
+    [
+        ("scrollFps", "worse"),
+        ("myThroughput", "worse"),
+        ("cacheHitCount", "worse"),
+        ("gfxFrameJankPercent", "better"),
+        ("powerTotalUw", "better"),
+        ("recomposeCount", "better"),
+        ("scoreSumMs", "better"),
+        ("frameCount", "changed"),
+        ("widgets", "changed"),
+    ],
+)
+def test_a_metric_is_judged_in_its_own_direction(sonde, file_db, metric, when_halved):
+    high, low = (results(("a.Fps.startup", {metric: level})) for level in (60, 30))
+    status = 3 * (when_halved == "worse")
+    rows = diff(sonde, high, low, status=status)["changes"]
+    (row,) = (row for row in rows if row["name"].endswith(metric))
+    assert (row["verdict"], row["gated"]) == (when_halved, when_halved != "changed")
+    diff(sonde, low, high, status=3 * (when_halved == "better"))
+
+    add_commits(sonde, file_db, [high] * 3 + [low] * 3)
+    found = verdicts(sonde, file_db, status=3 * (when_halved != "better"))
+    assert found == {"nightly/Fps.startup": when_halved}
+
+
+def test_a_watched_metric_without_a_direction_does_not_pass_when_it_changes(sonde):
+    high, low = (results(("a.B.c", {"widgets": level})) for level in (60, 30))
+    assert diff(sonde, high, high, "--watch", "*widgets", status=0)["verdict"] == "unchanged"
+    (problem,) = diff(sonde, high, low, "--watch", "*widgets", status=1)["problems"]
+    assert "which way is better" in problem["text"]
+
+
+def test_results_that_are_cut_short_are_refused(sonde, file_db):
+    whole = results(("a.B.one", {}), ("a.B.two", {"otherMs": 5}))
+    paths = sonde.write("whole", whole), sonde.write("cut", whole[: whole.index("otherMs")])
+    assert "cut short" in sonde.error("diff", *paths, "--check")
+    assert "cut short" in add(sonde, file_db, paths[1], status=1).stderr
+    add(sonde, file_db, paths[1], "--allow-failed")
+
+
+def test_a_faster_phone_is_no_improvement(sonde):
+    old, new = results(("a.B.c", {}), model="Pixel 4a"), results(("a.B.c", {"loadMs": 50}))
+    (problem,) = diff(sonde, old, new, status=1)["problems"]
+    assert "a Pixel 4a before the change and a Pixel 8 after" in problem["text"]
+
+
+def test_names_do_not_depend_on_the_order_of_benchmarks(sonde):
+    twins = [("a.Start.cold", {"loadMs": 50}), ("b.Start.cold", {})]
+    comparison = diff(sonde, results(*twins), results(*reversed(twins)), status=0)
+    assert {row["name"]: row["verdict"] for row in comparison["changes"]} == {
+        "a.Start.cold: loadMs": "unchanged",
+        "b.Start.cold: loadMs": "unchanged",
+    }
+
+
+def test_a_benchmark_that_stops_reporting_fails_until_that_is_accepted(sonde, db):
+    both, one = results(("a.B.kept", {}), ("a.B.lost", {})), results(("a.B.kept", {}))
+    budgets = ("--budgets", sonde.write("budgets", "[*lost]\nloadMs <= 1s"))
+    add_commits(sonde, db, [both] * 6)
+    for other in (("--series", "weekly"), ("--series", "nightly", "--label", "os=15")):
+        sonde.run("trend", "add", "--db", db, *other, "--commit", "w", sonde.write("other", one))
+    assert verdicts(sonde, db, *budgets, status=0)["nightly/B.lost"] == "unchanged"
+
+    add_commits(sonde, db, [one], first=7)
+    assert verdicts(sonde, db, status=0)["nightly/B.lost"] == "unconfirmed"
+    assert verdicts(sonde, db, *budgets, status=3)["nightly/B.lost"] == "incomplete"
+    add_commits(sonde, db, [one] * 2, first=8)
+    assert verdicts(sonde, db, status=3)["nightly/B.lost"] == "incomplete"
+
+    sonde.run("trend", "accept", "--db", db, "--series", "nightly/B.lost")
+    add_commits(sonde, db, [one], first=10)
+    assert verdicts(sonde, db, status=0)["nightly/B.lost"] == "unchanged"
