@@ -5,8 +5,11 @@
 #define LOOK_PERIOD (500 * NS_PER_MS)
 #define TIMEOUT_AFTER_STOP (5 * NS_PER_SECOND)
 #define SERVICE_STATE "$(getprop init.svc.perfetto_trace_on_boot)"
+/* Init calls the service running a moment before its process can be found. */
+#define SIGNALLED "signalled"
 #define STOP_SCRIPT                                                                                \
-    "for p in $(pidof perfetto); do grep -q boottrace /proc/$p/cmdline && kill -INT $p; done; "
+    "for p in $(pidof perfetto); do grep -q boottrace /proc/$p/cmdline && kill -INT $p && printf " \
+    "%s " SIGNALLED "; done; "
 /* Init clears the property as it starts the trace, which tells the new boot from the old. */
 #define LOOK_SCRIPT "echo \"$(getprop " BOOT_PROPERTY "),\"" SERVICE_STATE
 
@@ -63,7 +66,8 @@ bool boot_wait(Session *session, int64_t duration_ns, bool at_once, Error *err)
             adb_reconnect(&session->adb, err);
             continue;
         }
-        was_signalled |= stops;
+        while (bytes_eat(&reply.output, SIGNALLED))
+            was_signalled = true;
         is_running = bytes_is(reply.output, ",running");
         if (bytes_is(reply.output, ",stopped") || (at_once && !is_running)) {
             session->elapsed_ns = was_signalled ? 0 : duration_ns;

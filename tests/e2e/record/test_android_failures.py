@@ -20,6 +20,7 @@ TRACE = ("record", "--no-summary")
 PROFILE = ("cpu", "--app", DEBUGGABLE_APP, "--no-summary")
 BRIEFLY = ("-t", "100ms")
 UNTIL_STOPPED = ("-t", "0")
+BOOT_TRACE = "/data/misc/perfetto-traces/boottrace.perfetto-trace"
 IMPATIENT = {"SONDE_ADB_TIMEOUT": "4"}
 each_recorder = pytest.mark.parametrize("command", [TRACE, PROFILE], ids=["trace", "profile"])
 
@@ -34,6 +35,15 @@ def start_recording(sonde, device, *command, **options):
     process = sonde.start(*command, **options)
     wait_until(lambda: any("echo running; true" in step for step in device.steps), "the start")
     wait_until(device.is_recording, "the recorder")
+    return process
+
+
+def start_boot_trace(sonde, device):
+    """Returns once the device has restarted and Sonde has reached it again."""
+    process = sonde.start(*TRACE, "--boot", "-t", "1h")
+    wait_until(device.path(BOOT_TRACE).exists, "the boot trace")
+    seen = len(device.steps)
+    wait_until(lambda: len(device.steps) > seen, "Sonde to come back")
     return process
 
 
@@ -137,12 +147,10 @@ def test_short_pull_keeps_only_the_recording(sonde, attach, command):
 
 def test_fetching_a_boot_trace_undoes_its_set_up(sonde, attach):
     device = attach()
-    process = sonde.start(*TRACE, "--boot", "-t", "1h")
-    wait_until(device.is_recording, "the boot trace")
+    process = start_boot_trace(sonde, device)
     process.kill()
     finish(process)
-    path = "/data/misc/perfetto-traces/boottrace.perfetto-trace"
-    sonde.run("import", "--device", device.serial, path)
+    sonde.run("import", "--device", device.serial, BOOT_TRACE)
     assert device.leftovers() == []
 
 
@@ -212,11 +220,13 @@ def test_signal_ends_early_and_keeps_the_recording(sonde, attach, command, stop)
     assert sonde.json("list")[0]["duration_ns"] < 600e9
 
 
-def test_interrupt_ends_a_boot_trace_early(sonde, attach):
+def test_interrupt_ends_a_boot_trace_early_even_if_it_is_not_found_at_first(sonde, attach):
     device = attach()
-    process = sonde.start(*TRACE, "--boot", "-t", "1h")
-    wait_until(device.is_recording, "the boot trace")
+    device.add_fault("silent_start")
+    process = start_boot_trace(sonde, device)
     process.send_signal(signal.SIGINT)
+    wait_until(lambda: sum("pidof perfetto" in step for step in device.steps) > 1, "a second try")
+    device.remove_fault("silent_start")
     assert finish(process)[0] == 0
 
 
@@ -265,8 +275,7 @@ def test_interruption_at_each_step(sonde, adb, attach, kind):
         if "sonde import" in errors:
             assert kind == "boot"
             wait_until(lambda: adb.state(device.serial) == "device", "the restart")
-            path = "/data/misc/perfetto-traces/boottrace.perfetto-trace"
-            wait_until(device.path(path).exists, "the boot trace")
+            wait_until(device.path(BOOT_TRACE).exists, "the boot trace")
             sonde.run("rm", fetch_as_told(sonde, errors))
         assert device.leftovers() == [], f"after step {index}"
         statuses.append(status)

@@ -151,7 +151,7 @@ atrace)
     for name in $(prop categories); do echo "    $name - Events of $name"; done
     ;;
 pidof)
-    [ "$1" = perfetto ] && exec cat "$DEVICE/seen/recording"
+    [ "$1" = perfetto ] && exec cat "$DEVICE/seen/recording" 2>/dev/null
     pids=
     for file in "$DEVICE/processes/$1"/*; do [ -f "$file" ] && pids="$pids ${file##*/}"; done
     [ "$pids" ] && echo "${pids# }"
