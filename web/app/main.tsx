@@ -5,6 +5,7 @@ import "../shared/theme.css";
 import { useAction } from "../shared/api";
 import { Facts } from "../shared/controls";
 import { useAddress, useHotkeys } from "../shared/hooks";
+import { unstored, useKept } from "../shared/kept";
 import { ErrorNotice, Loading } from "../shared/Loaded";
 import { BenchPage } from "./Bench";
 import { ComparePage } from "./Compare";
@@ -35,6 +36,15 @@ const KEYS = [
   ["Arrows, Enter", "Flame graph: move and zoom"],
   ["Ctrl+Enter", "SQL: run the selection, or everything"],
 ] as const;
+
+const NO_ROOM =
+  "The browser has no room for your latest changes, so a reload would undo them. " +
+  "Remove a track that you added to make room.";
+
+function StorageNotice() {
+  const [waiting] = useKept(unstored);
+  return <ErrorNotice error={waiting.length > 0 ? NO_ROOM : undefined} />;
+}
 
 function App() {
   const [params, setParams] = useAddress();
@@ -78,6 +88,7 @@ function App() {
       </header>
       <main>
         <ErrorNotice error={importing.error} />
+        <StorageNotice />
         {page !== "record" && <RecorderNotice shown={id} />}
         {content()}
       </main>

@@ -16,12 +16,7 @@ export class Kept<T> {
   readonly set = (value: T): void => {
     this.value = value;
     for (const listener of this.listeners) listener();
-    if (this.key === undefined) return;
-    try {
-      sessionStorage.setItem(this.key, JSON.stringify(value));
-    } catch {
-      sessionStorage.removeItem(this.key);
-    }
+    if (this.key !== undefined) store([this.key, JSON.stringify(value)]);
   };
 
   /** Returns a function that ends the subscription. */
@@ -29,6 +24,26 @@ export class Kept<T> {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
   }
+}
+
+type Entry = [key: string, text: string];
+
+/** What the browser has no room for. A reload finds the last value that did fit. */
+export const unstored = new Kept<Entry[]>([]);
+
+function tryToStore([key, text]: Entry): boolean {
+  try {
+    sessionStorage.setItem(key, text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** A value that shrinks may make room for those that are waiting. */
+function store(entry: Entry): void {
+  const waiting = unstored.value.filter(([key]) => key !== entry[0]);
+  unstored.set([entry, ...waiting].filter((each) => !tryToStore(each)));
 }
 
 export function useKept<T>(kept: Kept<T>): [T, (value: T) => void] {

@@ -149,3 +149,34 @@ pageTest("rows with times lead to the timeline, and become a track", async (page
   await page.locator(".pinned canvas").click({ position: { x: 550, y: 10 } });
   await see(page, ".panel", /^bindRow.*ts1402000000/);
 });
+
+async function addAsTrack(page: Page, sql: string): Promise<void> {
+  await page.getByRole("link", { name: "SQL" }).click();
+  const answered = page.waitForResponse((reply) => reply.request().postData() === sql);
+  await runSql(page, sql);
+  await answered;
+  await press(page, "Show as a track");
+  await page.locator(".pinned .label").first().waitFor();
+}
+
+function addedTracks(page: Page): Promise<string[]> {
+  return page.locator(".pinned .label .clip").allInnerTexts();
+}
+
+pageTest("a track that the browser has no room for says so, and costs no other", async (page) => {
+  await openSql(page);
+  const small = "select ts from slice limit 1";
+  const large = `${ENDLESS}select 1e9 + i as ts, 1 as dur, printf('%.600c', 'x') from n limit 5000`;
+  await addAsTrack(page, small);
+  await addAsTrack(page, large);
+  await see(page, ".notice.error", "no room");
+  await page.reload();
+  await see(page, ".pinned .label", small);
+  assert.deepEqual(await addedTracks(page), [small]);
+
+  await addAsTrack(page, large);
+  await see(page, ".notice.error", "no room");
+  await page.locator(".pinned .label").last().hover();
+  await press(page, `Remove ${large}`);
+  await page.locator(".notice.error").waitFor({ state: "detached" });
+});

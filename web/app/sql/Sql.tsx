@@ -49,7 +49,8 @@ function useAddressedQuery(workspace: Workspace, asked: string): void {
 function TrackButton({ recording, workspace, sql, page }: ViewProps & { sql: string; page: Page }) {
   if (!page.rows.some((cells) => rowSpan(recording, page, cells))) return null;
   const show = () => {
-    addTrack(workspace.addedTracks, trackName(sql, page), rowItems(recording, page));
+    const columns = page.columns.map(({ name }) => name);
+    addTrack(workspace.addedTracks, trackName(sql, page), rowItems(recording, page), columns);
     location.hash =
       workspace.addresses.get("timeline") ?? address({ recording: recording.id, view: "timeline" });
   };

@@ -33,11 +33,7 @@ export function rowItems(recording: Recording, page: Page): NewItem[] {
       name: (label && cellOf(page, cells, label.name)) ?? "Row",
       start: span.start,
       dur: span.end - span.start,
-      facts: page.columns.map(({ name }, column): [string, string] => [
-        name,
-        cells[column] ?? "NULL",
-      ]),
-      flows: [],
+      cells,
     };
   });
 }

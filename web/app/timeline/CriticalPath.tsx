@@ -38,13 +38,7 @@ function partsOf(steps: Step[]): Part[] {
 
 function itemOf(step: Step): NewItem {
   const { where, start, dur } = step;
-  return {
-    name: where,
-    start,
-    dur,
-    facts: [],
-    flows: [{ ...step, direction: "out", label: "State" }],
-  };
+  return { name: where, start, dur, flows: [{ ...step, direction: "out", label: "State" }] };
 }
 
 function Parts({ steps, more, workspace, onGo }: Path & TabProps) {

@@ -2,7 +2,7 @@
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import { apiUrl, type Resource, useResource } from "../../shared/api";
 import type { ViewProps } from "../recording";
-import { isAdded } from "./added";
+import { detailsOf, isAdded } from "./added";
 import { type Details, type Group, parseSpan, type Span, type Track, type Tracks } from "./data";
 import type { Layout } from "./layout";
 
@@ -51,8 +51,9 @@ function useItem(
   const fetched = useResource<Details>(
     path && !isAdded(trackId) ? apiUrl(`${base}/tracks/${path}`) : undefined,
   );
+  const own = added.find(({ track }) => track.id === trackId);
+  const value = useMemo(() => own && detailsOf(own, id), [own, id]);
   if (!isAdded(trackId)) return path ? fetched : undefined;
-  const value = added.find(({ track }) => track.id === trackId)?.items[id];
   return value && { ...fetched, value };
 }
 
