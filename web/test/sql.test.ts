@@ -180,3 +180,10 @@ pageTest("a track that the browser has no room for says so, and costs no other",
   await press(page, `Remove ${large}`);
   await page.locator(".notice.error").waitFor({ state: "detached" });
 });
+
+pageTest("only the same query replaces a track", async (page) => {
+  await openSql(page);
+  const long = `select ts from slice where name != '${"x".repeat(200)}' limit`;
+  for (const limit of [1, 2, 1]) await addAsTrack(page, `${long} ${limit}`);
+  assert.deepEqual(await addedTracks(page), [`${long} 2`, `${long} 1`]);
+});

@@ -102,7 +102,7 @@ pageTest("a sleep says what ended it, and its critical path becomes a track", as
   await see(page, ".label.states", "Main thread 100");
   assert.equal(await page.getByLabel("Filter tracks").inputValue(), "");
   await page.locator(".pinned .label").hover();
-  await press(page, "Remove Critical path");
+  await page.getByRole("button", { name: /^Remove Critical path of 101, 0\.308/ }).click();
   await page.locator(".tracks.pinned").waitFor({ state: "detached" });
 });
 

@@ -38,7 +38,8 @@ export function rowItems(recording: Recording, page: Page): NewItem[] {
   });
 }
 
+/** It holds the whole query, since a track replaces another of its name. */
 export function trackName(sql: string, { offset, rows, more }: Page): string {
   const part = `Rows ${formatInteger(offset + 1)} to ${formatInteger(offset + rows.length)} of `;
-  return (more || offset > 0 ? part : "") + sql.replace(/\s+/g, " ").trim().slice(0, 200);
+  return (more || offset > 0 ? part : "") + sql.trim();
 }

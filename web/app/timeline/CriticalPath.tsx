@@ -4,7 +4,7 @@ import { Empty } from "../../shared/controls";
 import { Loaded } from "../../shared/Loaded";
 import { formatDuration, formatShare, plural } from "../../shared/units";
 import { addTrack, type NewItem } from "./added";
-import type { Place } from "./data";
+import { formatTime, type Place } from "./data";
 import type { TabProps } from "./SelectionPanel";
 
 type Step = Place & { where: string };
@@ -41,9 +41,11 @@ function itemOf(step: Step): NewItem {
   return { name: where, start, dur, flows: [{ ...step, direction: "out", label: "State" }] };
 }
 
-function Parts({ steps, more, workspace, onGo }: Path & TabProps) {
+function Parts({ steps, more, workspace, selection, onGo }: Path & TabProps) {
   const whole = steps.reduce((sum, { dur }) => sum + dur, 0);
-  const show = () => addTrack(workspace.addedTracks, "Critical path", steps.map(itemOf));
+  const { start = 0, end = 0 } = selection.span ?? {};
+  const name = `Critical path of ${selection.thread?.tid}, ${formatTime(start)} to ${formatTime(end)}`;
+  const show = () => addTrack(workspace.addedTracks, name, steps.map(itemOf));
   return (
     <section class="sections" aria-label="Critical path">
       <p class="muted">
