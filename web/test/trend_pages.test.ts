@@ -7,6 +7,7 @@ import { env, folder, pageTest, press, SONDE, see, sonde, startServer } from "./
 
 const [READER, WRITER] = ["a-token-for-reading", "a-token-for-writing"];
 const BLAMED = "com.example.feed.FeedAdapter.onBindViewHolder";
+const TEMPLATE = `draw<${"std::vector<int>, ".repeat(30)}int>`;
 const NIGHTS = 60;
 const MS = 1e6;
 
@@ -16,7 +17,11 @@ const url = await startServer(SONDE, ["trend", "serve", "--db", "perf.db", "--po
 /** Regressions at the nights 10, 14 and 18, and a new function in the last four. */
 for (let night = 1; night <= NIGHTS; night++) {
   const bind = 20 * MS * 2 ** [10, 14, 18].filter((from) => night >= from).length;
-  const own = { [BLAMED]: bind, draw: 30 * MS, ...(night > NIGHTS - 4 && { inflate: 90 * MS }) };
+  const own = {
+    [BLAMED]: bind,
+    [TEMPLATE]: 30 * MS,
+    ...(night > NIGHTS - 4 && { inflate: 90 * MS }),
+  };
   const all = Object.values(own).reduce((a, b) => a + b);
   const figures = [
     { kind: "cpu", name: "all threads", unit: "ns", value: all },
@@ -99,7 +104,7 @@ pageTest("a new hot function leads the movers", async (page) => {
   await see(page, ".movers tbody tr:first-child", /^inflate.*\+90\.0 ms$/);
 });
 
-for (const width of [900, 390]) {
+for (const width of [1366, 900, 390]) {
   pageTest(
     `at ${width} px names can be read, and nothing overprints or overflows`,
     async (page) => {
@@ -113,6 +118,8 @@ for (const width of [900, 390]) {
           .boundingBox();
         assert.ok((name?.width ?? 0) > 220, table);
       }
+      const cell = page.locator(".functions td", { hasText: TEMPLATE });
+      assert.ok(await cell.evaluate((each) => each.scrollWidth <= each.clientWidth));
       const labels = await boxesOf(page, ".chart text");
       const overlaps = (a: DOMRect, b: DOMRect) =>
         a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
