@@ -187,3 +187,19 @@ pageTest("only the same query replaces a track", async (page) => {
   for (const limit of [1, 2, 1]) await addAsTrack(page, `${long} ${limit}`);
   assert.deepEqual(await addedTracks(page), [`${long} 2`, `${long} 1`]);
 });
+
+pageTest("a row leads to its slice, or else to its track", async (page) => {
+  const follow = async (sql: string) => {
+    await page.goto(`${home}#${new URLSearchParams({ recording: "file1", view: "sql", sql })}`);
+    await page.locator(".virtual td a").click();
+  };
+  const reply = "from slice where name = 'binder reply'";
+  for (const columns of ["*", "id, ts, dur"]) {
+    await follow(`select ${columns} ${reply}`);
+    await see(page, ".panel", /^binder reply.*Processsystem_server 200/);
+    await see(page, '.heading[aria-expanded="true"]', "system_server");
+  }
+  // The id is another slice's, as that of another table would be.
+  await follow(`select 0 as id, ts, dur, track_id ${reply}`);
+  await see(page, ".panel", / selected.*binder reply/);
+});

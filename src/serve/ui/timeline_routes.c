@@ -262,6 +262,36 @@ static bool item_at(const View *view, Error *err)
 }
 UI_VIEW_ROUTE(item_at)
 
+/* An `id` may be a row of any table, so it counts only if the rest agrees with that slice. */
+static bool locate_row(const View *view, Error *err)
+{
+    HttpCall *call = view->call;
+    const Model *model = view->model;
+    const Timeline *timeline = timeline_of(model);
+    TimelineRange range;
+    int64_t id = -1;
+    int64_t track_id = -1;
+    if (!ui_read_range(view, &range, err) || !http_param_int(call, "id", &id, err) ||
+        !http_param_int(call, "track_id", &track_id, err))
+        return false;
+
+    json_begin_object(&call->json, NULL);
+    if ((uint64_t)track_id < track_row_count(model) &&
+        timeline->placements[track_id].track != NO_ROW)
+        json_put_int(&call->json, "track", timeline->placements[track_id].track);
+    RowId owner = (uint64_t)id < slice_row_count(model) ? slice_track_id(model, (RowId)id) : NO_ROW;
+    if (owner != NO_ROW && timeline->placements[owner].track != NO_ROW) {
+        ItemPlace place =
+            timeline_place(call->arena, timeline, timeline->placements[owner].track, (RowId)id);
+        if (place.start == range.start &&
+            (track_id < 0 ? MAX_OF(place.dur, 1) == range.end - range.start : track_id == owner))
+            write_place(&call->json, "place", &place);
+    }
+    json_end_object(&call->json);
+    return true;
+}
+UI_VIEW_ROUTE(locate_row)
+
 static bool critical_path(const View *view, Error *err)
 {
     HttpCall *call = view->call;
@@ -368,6 +398,7 @@ const HttpRoute timeline_routes[] = {
     {"GET", "/api/recordings/*/tracks", tracks_route},
     {"GET", "/api/recordings/*/tracks/*/*", item_route},
     {"GET", "/api/recordings/*/tracks/*", item_at_route},
+    {"GET", "/api/recordings/*/locate", locate_row_route},
     {"GET", "/api/recordings/*/critical-path", critical_path_route},
     {"GET", "/api/recordings/*/logs", logs_route},
     {"GET", "/api/recordings/*/timeline", visible_route},

@@ -60,5 +60,5 @@ export interface Explanation {
 /** The timeline, with a stretch of one thread selected. */
 export function timelineLink(recording: Recording, { ts, duration_ns, utid }: Finding): string {
   const start = ts - recording.origin;
-  return spanLink(recording, { start, end: start + duration_ns }, utid?.toString());
+  return spanLink(recording, { start, end: start + duration_ns }, { thread: utid?.toString() });
 }

@@ -28,7 +28,12 @@ export function Results({ page, recording }: { page: Page; recording: Recording 
   const content = (cells: Page["rows"][number], column: number) => {
     const span = page.columns[column]?.name === "ts" && rowSpan(recording, page, cells);
     if (!span) return cells[column] ?? "NULL";
-    const href = spanLink(recording, span, cellOf(page, cells, "utid"));
+    const cell = (name: string) => cellOf(page, cells, name);
+    const href = spanLink(recording, span, {
+      thread: cell("utid"),
+      track_id: cell("track_id"),
+      slice: cell("slice_id") ?? cell("id"),
+    });
     return (
       <a href={href} title="Show on the timeline">
         {cells[column]}

@@ -3,7 +3,15 @@ import { useLayoutEffect, useMemo } from "preact/hooks";
 import { apiUrl, type Resource, useResource } from "../../shared/api";
 import type { ViewProps } from "../recording";
 import { detailsOf, isAdded } from "./added";
-import { type Details, type Group, parseSpan, type Span, type Track, type Tracks } from "./data";
+import {
+  type Details,
+  type Group,
+  type Place,
+  parseSpan,
+  type Span,
+  type Track,
+  type Tracks,
+} from "./data";
 import type { Layout } from "./layout";
 
 export const NO_SELECTION = {
@@ -11,6 +19,8 @@ export const NO_SELECTION = {
   range: "",
   tracks: "",
   thread: "",
+  track_id: "",
+  slice: "",
   zoom: "",
   scope: "",
   focus: "",
@@ -20,10 +30,27 @@ function tracksOf(groups: Group[], isWanted: (track: Track) => boolean): Track[]
   return groups.flatMap(({ tracks }) => tracks.filter(isWanted));
 }
 
-/** A link from elsewhere names a thread instead of tracks. */
-function rangeTracks(groups: Group[], params: URLSearchParams): number[] {
-  if (!params.has("thread")) return params.get("tracks")?.split(",").map(Number) ?? [];
-  return tracksOf(groups, ({ utid }) => utid === Number(params.get("thread"))).map(({ id }) => id);
+interface Located {
+  track?: number;
+  place?: Place;
+}
+
+/** Where the row of SQL that a link names is, if anywhere. Undefined until that is known. */
+function useLocated(base: string, params: URLSearchParams): Located | undefined {
+  const [id, track_id] = ["slice", "track_id"].map((name) => params.get(name) ?? undefined);
+  const query = { id, track_id, ...parseSpan(params.get("range")) };
+  const url = (id ?? track_id) && apiUrl(`${base}/locate`, query);
+  const { value, error } = useResource<Located>(url || undefined);
+  return url && !error ? value : {};
+}
+
+/** A link from elsewhere names a thread or a row instead of tracks. */
+function rangeTracks(groups: Group[], params: URLSearchParams, { track }: Located): number[] {
+  if (params.has("thread"))
+    return tracksOf(groups, ({ utid }) => utid === Number(params.get("thread"))).map(
+      ({ id }) => id,
+    );
+  return track === undefined ? (params.get("tracks")?.split(",").map(Number) ?? []) : [track];
 }
 
 export interface SelectedThread {
@@ -61,10 +88,12 @@ export type Selection = ReturnType<typeof useSelection>;
 
 /** Its track is brought into sight. */
 export function useSelection({ base, params, groups }: ViewProps & Tracks, layout: Layout) {
-  const item = useItem(base, params.get("item"), layout);
+  const located = useLocated(base, params);
+  const slice = located?.place;
+  const item = useItem(base, slice ? `${slice.track}/${slice.id}` : params.get("item"), layout);
   const place = item?.value;
-  const asked = parseSpan(params.get("range"));
-  const range = asked && { ...asked, tracks: rangeTracks(groups, params) };
+  const asked = slice ? undefined : parseSpan(params.get("range"));
+  const range = asked && located && { ...asked, tracks: rangeTracks(groups, params, located) };
   const span: Span | undefined = place
     ? { start: place.start, end: place.start + place.dur }
     : range;
