@@ -203,3 +203,26 @@ pageTest("a row leads to its slice, or else to its track", async (page) => {
   await follow(`select 0 as id, ts, dur, track_id ${reply}`);
   await see(page, ".panel", / selected.*binder reply/);
 });
+
+pageTest("Back to a selection that was run shows it in its script", async (page) => {
+  await openSql(page);
+  await editor(page).focus();
+  const script = ["select 'first';", "select 'second';"];
+  for (const [at, line] of script.entries()) {
+    await page.keyboard.insertText(at > 0 ? `\n${line}` : line);
+    await page.keyboard.press("Shift+Home");
+    await page.keyboard.press("ControlOrMeta+Enter");
+    await see(page, ".virtual td", line.slice(8, -2));
+    await page.keyboard.press("End");
+  }
+  await runSql(page, "select 'other'");
+  await see(page, ".virtual td", "other");
+  for (const word of ["second", "first"]) {
+    await page.goBack();
+    await see(page, ".virtual td", word);
+    assert.deepEqual(await page.locator(".cm-line").allTextContents(), script);
+  }
+  const asked = page.waitForRequest(/\/query\?/);
+  await page.keyboard.press("ControlOrMeta+Enter");
+  assert.equal((await asked).postData(), script[0]);
+});

@@ -60,6 +60,8 @@ interface Props {
   schema: SchemaEntry[] | undefined;
   /** Is kept as the selected text. */
   selection: { current: string };
+  /** Each new object selects its text, if the editor holds that. */
+  toSelect: { text: string } | undefined;
   onChange: (text: string) => void;
   onRun: () => void;
 }
@@ -114,6 +116,14 @@ export function Editor(props: Props) {
       selection: { anchor: 0 },
     });
   }, [props.text]);
+
+  useLayoutEffect(() => {
+    const wanted = props.toSelect?.text;
+    const anchor = wanted ? (view.current?.state.doc.toString().indexOf(wanted) ?? -1) : -1;
+    if (!wanted || anchor < 0) return;
+    const selection = { anchor, head: anchor + wanted.length };
+    view.current?.dispatch({ selection, scrollIntoView: true });
+  }, [props.toSelect]);
 
   useLayoutEffect(() => {
     view.current?.dispatch({

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { apiUrl, useAction, useResource } from "../../shared/api";
 import { Empty, Select } from "../../shared/controls";
 import { DownloadLink } from "../../shared/download";
@@ -33,17 +33,27 @@ function edit({ draft }: Workspace, sql: string): void {
   draft.set(sql);
 }
 
-/** The address names the query whose result is on show. A link or Back may name another. */
-function useAddressedQuery(workspace: Workspace, asked: string): void {
+/**
+ * The address names the query whose result is on show, and the script that it was selected from.
+ * A link or Back may name another. Returns the part of the script to select then.
+ */
+function useAddressedQuery(workspace: Workspace, params: URLSearchParams) {
+  const asked = params.get("sql") ?? "";
+  const script = params.get("script");
+  const [part, setPart] = useState<{ text: string }>();
   useLayoutEffect(() => {
-    const { query, lastAsked } = workspace;
+    const { query, lastAsked, draft } = workspace;
     if (asked === query.outcome.value.sql) return;
+    // Without its semicolon, a query may since have grown into another.
+    const isInEditor = (script !== null || /;\s*$/.test(asked)) && draft.value.includes(asked);
     // After a reload the result is gone, but the editor may hold newer work.
-    if (asked !== "" && asked !== lastAsked.value) edit(workspace, asked);
+    if (asked !== "" && asked !== lastAsked.value && !isInEditor) edit(workspace, script ?? asked);
+    if ((script !== null || isInEditor) && draft.value !== asked) setPart({ text: asked });
     lastAsked.set(asked);
     if (asked === "" || mayWrite(asked)) query.clear(asked);
     else query.run(asked);
   }, [workspace, asked]);
+  return part;
 }
 
 function TrackButton({ recording, workspace, sql, page }: ViewProps & { sql: string; page: Page }) {
@@ -69,16 +79,19 @@ export function SqlView(props: ViewProps) {
   const [{ sql: answered, running, page, error }] = useKept(query.outcome);
   const selection = useRef("");
   const saving = useAction();
-  useAddressedQuery(workspace, params.get("sql") ?? "");
+  const toSelect = useAddressedQuery(workspace, params);
 
-  const start = (sql: string) => {
+  const start = (sql: string, script = "") => {
     if (sql.trim() === "") return;
     remember(sql);
     query.run(sql);
     workspace.lastAsked.set(sql);
-    setParams({ sql });
+    setParams({ sql, script });
   };
-  const onRun = () => start(selection.current || workspace.draft.value);
+  const onRun = () => {
+    const whole = workspace.draft.value;
+    start(selection.current || whole, selection.current && whole);
+  };
   const menu = (label: string, entries: (readonly [string, string])[]) => (
     <Select
       label={label}
@@ -94,7 +107,7 @@ export function SqlView(props: ViewProps) {
 
   return (
     <div class="sql">
-      <Editor {...{ text, selection, onRun }} schema={schema.value} onChange={setText} />
+      <Editor {...{ text, selection, toSelect, onRun }} schema={schema.value} onChange={setText} />
       <div class="toolbar">
         <button type="button" class="primary" onClick={onRun}>
           Run <kbd>{navigator.userAgent.includes("Mac") ? "⌘" : "Ctrl"}+Enter</kbd>
