@@ -10,6 +10,7 @@ import { ClassesView } from "./Classes";
 import { Companions } from "./Companions";
 import { FramesView } from "./explain/Frames";
 import { FlameView } from "./Flame";
+import { useIsRecording } from "./record/recorder";
 import {
   address,
   entryAddress,
@@ -134,9 +135,21 @@ function PartPicker({ id, parts }: { id: string; parts: Part[] }) {
 function OpenedPart({ id, ...props }: PageProps & { id: string }) {
   const base = recordingPath(id);
   const resource = useResource<Recording>(apiUrl(base));
+  const isRecording = useIsRecording();
+  const mayHaveEnded = resource.value?.state === "unfinished" && !isRecording;
+  useEffect(() => {
+    if (mayHaveEnded) resource.reload();
+  }, [mayHaveEnded]);
   return (
     <Loaded resource={resource} what="Reading the recording">
-      {(recording) => <Views {...props} {...{ recording, base }} workspace={workspaceOf(base)} />}
+      {(recording) => (
+        <Views
+          key={recording.state}
+          {...props}
+          {...{ recording, base }}
+          workspace={workspaceOf(base)}
+        />
+      )}
     </Loaded>
   );
 }

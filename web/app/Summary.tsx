@@ -19,6 +19,8 @@ export function SummaryView(props: ViewProps) {
   const scope = params.has("figures") ? "app" : "";
   const summary = useResource<Section[]>(apiUrl(`${base}/summary`, { app: scope && app }));
   const explanation = useResource<Explanation>(apiUrl(`${base}/findings`, { app: picked }));
+  // A file that is still being written would be reported as damaged.
+  const applies = ({ key }: Section) => key !== "health" || !recording.is_being_made;
   return (
     <div class="page">
       {(app || recording.candidates.length > 1) && (
@@ -42,7 +44,7 @@ export function SummaryView(props: ViewProps) {
         {(found) => <Findings {...props} {...found} />}
       </Loaded>
       <Loaded resource={summary} what="Summarising">
-        {(sections) => <Sections sections={sections} />}
+        {(sections) => <Sections sections={sections.filter(applies)} />}
       </Loaded>
     </div>
   );

@@ -89,18 +89,35 @@ if (process.platform === "linux") {
   });
 }
 
-/** Starts a heap profile of a command that runs until the result is called. */
-async function startWaiting(page: Page, name: string): Promise<() => void> {
+/** Starts to record a command that runs until the result is called. */
+async function startWaiting(
+  page: Page,
+  name: string,
+  { kind = "Native heap", status = 0 } = {},
+): Promise<() => void> {
   const signal = join(folder, "finish");
   rmSync(signal, { force: true });
   await openForm(page, "This machine");
-  await press(page, "Native heap");
-  const Command = "sh -c 'until [ -e finish ]; do sleep 0.05; done'";
+  await press(page, kind);
+  const Command = `sh -c 'until [ -e finish ]; do sleep 0.05; done; exit ${status}'`;
   await fillIn(page, { Command, Name: name });
   assert.equal(await page.getByLabel("Duration", { exact: true }).inputValue(), "");
   await press(page, "Start recording");
   await see(page, ".form output", /^Recording: \d+\.\d s/);
   return () => writeFileSync(signal, "");
+}
+
+if (process.platform === "linux" && canProfile) {
+  pageTest("the running entry opens as such, and again when it ends", async (page) => {
+    const finish = await startWaiting(page, "opened early", { kind: "CPU profile" });
+    await page.getByRole("link", { name: "Recordings" }).click();
+    await page.getByRole("link", { name: "opened early" }).click();
+    await see(page, ".notice", "still being recorded");
+    await see(page, ".sections", "Format");
+    assert.doesNotMatch(await page.locator("main").innerText(), /never finished/);
+    finish();
+    await page.getByText("still being recorded").waitFor({ state: "detached" });
+  });
 }
 
 if (process.platform === "linux") {
@@ -120,15 +137,18 @@ if (process.platform === "linux") {
     await see(page, ".recording-bar h1", /^typed$/);
   });
 
-  pageTest("the end of a recording leaves another page open", async (page) => {
-    const finish = await startWaiting(page, "in the background");
-    await page.getByRole("link", { name: "Compare" }).click();
-    finish();
-    await see(page, ".notice.recorder", "The recording is finished");
-    assert.match(page.url(), /#page=compare$/);
-    await press(page, "Dismiss");
-    await page.locator(".notice.recorder").waitFor({ state: "detached" });
-  });
+  pageTest(
+    "the end of a recording leaves another page open, and says how it went",
+    async (page) => {
+      const finish = await startWaiting(page, "in the background", { status: 3 });
+      await page.getByRole("link", { name: "Compare" }).click();
+      finish();
+      await see(page, ".notice.recorder", /is finished.*the command exited with status 3/s);
+      assert.match(page.url(), /#page=compare$/);
+      await press(page, "Dismiss");
+      await page.locator(".notice.recorder").waitFor({ state: "detached" });
+    },
+  );
 
   pageTest("a tab that was already open can stop the recording", async (page) => {
     const opened = page.waitForEvent("popup");

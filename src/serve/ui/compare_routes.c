@@ -33,10 +33,9 @@ static bool add_run(const View *view, Error *err)
     const char *title = ui_entry_title(arena, &view->entry);
     if (!comparison_add_run(arena, side->comparison, side->runs, view->model, err))
         return error_wrap(err, "%s", title);
-    for (RowId row = 0; row < warning_row_count(view->model); row++) {
-        const char *warning = model_cstring(view->model, warning_message(view->model, row));
-        VEC_PUSH(arena, side->warnings, arena_printf(arena, "%s: %s", title, warning));
-    }
+    StringList warnings = ui_warnings(view);
+    for (size_t i = 0; i < warnings.len; i++)
+        VEC_PUSH(arena, side->warnings, arena_printf(arena, "%s: %s", title, warnings.items[i]));
     add_stacks(side, view->model, side->comparison->app);
     return true;
 }

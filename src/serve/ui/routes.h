@@ -64,6 +64,9 @@ bool ui_with_lines(HttpCall *call, const char *id, ViewFunction function, Error 
         return ui_with_recording(call, call->wildcards[0], name, NULL, err);                       \
     }
 
+/* The model's, unless it is still being recorded: a reader takes such a file for a damaged one. */
+StringList ui_warnings(const View *view);
+
 /* Reads the parameters tracks, start and end. */
 bool ui_read_range(const View *view, TimelineRange *range, Error *err);
 

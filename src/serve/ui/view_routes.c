@@ -54,6 +54,20 @@ static bool put_app_choices(const View *view, Error *err)
     return true;
 }
 
+StringList ui_warnings(const View *view)
+{
+    Arena *arena = view->call->arena;
+    StringList warnings = {0};
+    if (view->entry.folder && library_is_being_made(&view->entry)) {
+        VEC_PUSH(arena, &warnings,
+                 "this is still being recorded, so events and names may be missing until it ends");
+        return warnings;
+    }
+    for (RowId row = 0; row < warning_row_count(view->model); row++)
+        VEC_PUSH(arena, &warnings, model_cstring(view->model, warning_message(view->model, row)));
+    return warnings;
+}
+
 static bool describe(const View *view, Error *err)
 {
     const Model *model = view->model;
@@ -97,8 +111,9 @@ static bool describe(const View *view, Error *err)
     json_end_array(json);
 
     json_begin_array(json, "warnings");
-    for (RowId row = 0; row < warning_row_count(model); row++)
-        json_put_text(json, NULL, model_text(model, warning_message(model, row)));
+    StringList warnings = ui_warnings(view);
+    for (size_t i = 0; i < warnings.len; i++)
+        json_put_string(json, NULL, warnings.items[i]);
     json_end_array(json);
     json_end_object(json);
     return true;

@@ -55,6 +55,7 @@ export function RecorderNotice({ shown }: { shown: string | null }) {
       ) : (
         <span>
           The recording is finished. <a href={address({ recording: status.result })}>Open it</a>
+          {status.warnings.map((warning) => `\n${warning}`)}
         </span>
       )}
       <button type="button" class="plain link" onClick={dismissRecording}>
