@@ -24,7 +24,7 @@ export class Workspace {
     const key = (name: string) => `${location.pathname}${base}#${name}`;
     this.draft = new Kept("", key("draft"));
     this.lastAsked = new Kept("", key("asked"));
-    this.query = new Query(base);
+    this.query = new Query(base, new Kept("", key("writer")));
     this.pins = new Kept<number[]>([], key("pins"));
     this.flippedGroups = new Kept<number[]>([], key("groups"));
     this.marks = new Kept<Mark[]>([], key("marks"));

@@ -4,16 +4,17 @@ import type { Page } from "playwright-core";
 import { downloaded, pageTest, press, see, startUi, writeRecordings } from "./support";
 
 writeRecordings();
-const home = await startUi("scrolling.pftrace");
+const OTHERS = ["game.data", "game-slower.data", "busier.pftrace", "layers.pftrace"];
+const home = await startUi("scrolling.pftrace", "heaps.pftrace", ...OTHERS);
 const ENDLESS = "with recursive n(i) as (select 1 union all select i + 1 from n) ";
 
 function editor(page: Page) {
   return page.getByLabel("SQL", { exact: true });
 }
 
-async function openSql(page: Page): Promise<void> {
+async function openSql(page: Page, id = "file1"): Promise<void> {
   const schema = page.waitForResponse(/\/schema/);
-  await page.goto(`${home}#recording=file1&view=sql`);
+  await page.goto(`${home}#recording=${id}&view=sql`);
   await (await schema).finished();
 }
 
@@ -225,4 +226,20 @@ pageTest("Back to a selection that was run shows it in its script", async (page)
   const asked = page.waitForRequest(/\/query\?/);
   await page.keyboard.press("ControlOrMeta+Enter");
   assert.equal((await asked).postData(), script[0]);
+});
+
+pageTest("a table that went when its recording was closed is explained", async (page) => {
+  await openSql(page, "file2");
+  await runSql(page, "create table mine as select 1");
+  await see(page, ".empty", "Done");
+  await runSql(page, "select * from typo");
+  await see(page, ".notice.error", "no such table");
+  assert.doesNotMatch(await page.locator(".notice.error").innerText(), /is gone/);
+
+  for (const at of OTHERS.keys()) await openSql(page, `file${at + 3}`);
+  await openSql(page, "file2");
+  await runSql(page, "select 'still works'");
+  await see(page, ".virtual td", "still works");
+  await runSql(page, "select * from mine");
+  await see(page, ".notice.error", /no such table.*is gone, since Sonde ended this tab's/s);
 });

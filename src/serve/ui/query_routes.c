@@ -69,9 +69,17 @@ static bool with_session(const View *view, Error *err)
     return ok;
 }
 
+static const char *why_sessions_end(const View *view)
+{
+    return view->entry.state == LIBRARY_UNFINISHED
+               ? "an unfinished recording is read afresh for each query"
+               : "Sonde ended this tab's SQL session to make room for other recordings or tabs";
+}
+
 static bool run_query(const View *view, SqlSession *session, Error *err)
 {
     HttpCall *call = view->call;
+    session->lost_tables |= !session->result_arena && http_param_flag(call, "made_tables");
     session->result = NULL;
     if (session->result_arena)
         arena_free(session->result_arena);
@@ -81,6 +89,9 @@ static bool run_query(const View *view, SqlSession *session, Error *err)
     if (session->result && result_write_page(session->result, 0, &call->json, err))
         return true;
 
+    if (session->lost_tables && strstr(err->message, "no such "))
+        (void)error_hint(err, "What you created earlier is gone, since %s. History has its SQL.",
+                         why_sessions_end(view));
     /* Wrong SQL is an answer to the request, not a failure of it. */
     call->out->len = 0;
     call->json = (JsonWriter){call->out};
@@ -90,8 +101,11 @@ static bool run_query(const View *view, SqlSession *session, Error *err)
     return true;
 }
 
-static bool has_result(const SqlSession *session, Error *err)
+static bool has_result(const View *view, const SqlSession *session, Error *err)
 {
+    if (!session->result_arena)
+        return error_set(err, ERROR_NOT_FOUND, "the result is gone, since %s\nRun the query again.",
+                         why_sessions_end(view));
     return session->result ||
            error_set(err, ERROR_NOT_FOUND, "the result is gone\nRun the query again.");
 }
@@ -99,7 +113,7 @@ static bool has_result(const SqlSession *session, Error *err)
 static bool turn_page(const View *view, SqlSession *session, Error *err)
 {
     int64_t offset = 0;
-    if (!http_param_int(view->call, "offset", &offset, err) || !has_result(session, err))
+    if (!http_param_int(view->call, "offset", &offset, err) || !has_result(view, session, err))
         return false;
     if (offset < 0 || offset % RESULT_PAGE_ROWS != 0)
         return error_set(err, ERROR_USAGE, "offset must be a multiple of %d", RESULT_PAGE_ROWS);
@@ -110,7 +124,7 @@ static bool turn_page(const View *view, SqlSession *session, Error *err)
 static bool download_csv(const View *view, SqlSession *session, Error *err)
 {
     HttpCall *call = view->call;
-    if (!has_result(session, err))
+    if (!has_result(view, session, err))
         return false;
     for (bool more = true; more;) {
         if (!result_fetch(session->result, &more, err))

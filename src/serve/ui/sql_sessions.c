@@ -30,6 +30,7 @@ void sql_session_clear(SqlSession *session)
     session->arena = session->result_arena = NULL;
     session->engine = NULL;
     session->result = NULL;
+    session->lost_tables = false;
 }
 
 void sql_sessions_end(SqlSessions *sessions)

@@ -13,6 +13,7 @@ typedef struct {
     Arena *arena, *result_arena; /* NULL in a new session. The second is a child of the first. */
     SqlEngine *engine;
     Result *result;
+    bool lost_tables; /* It follows a session of the same name that had made some. */
 } SqlSession;
 
 SqlSessions *sql_sessions_new(Arena *arena);

@@ -49,7 +49,11 @@ export class Query {
   /** The server cancels a query whose request is dropped. */
   private control: AbortController | undefined;
 
-  constructor(private readonly base: string) {
+  /** `writer` names the session in which tables were made, so that their loss can be explained. */
+  constructor(
+    private readonly base: string,
+    private readonly writer: Kept<string>,
+  ) {
     this.csvUrl = apiUrl(`${base}/query/csv`, { session });
   }
 
@@ -79,11 +83,14 @@ export class Query {
     this.stopWith({ sql, running: true });
     this.control = new AbortController();
     const { signal } = this.control;
-    const url = apiUrl(`${this.base}/query`, { session, offset });
+    const made_tables = this.writer.value === session ? 1 : undefined;
+    const url = apiUrl(`${this.base}/query`, { session, offset, made_tables });
     const result = await request<Page>(url, { ...init, signal }).then(
       (page) => ({ page }),
       (error) => ({ error: messageOf(error) }),
     );
-    if (!signal.aborted) this.outcome.set({ sql, ...result });
+    if (signal.aborted) return;
+    if (mayWrite(sql)) this.writer.set(session);
+    this.outcome.set({ sql, ...result });
   }
 }
