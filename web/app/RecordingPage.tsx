@@ -47,6 +47,19 @@ async function openIn(base: string, program: string): Promise<void> {
   if (url) window.open(url, "_blank", "noopener");
 }
 
+const VIEWS_OF_AN_APP = ["summary", "frames"];
+
+/** A tab leads back to where its view was left, unless another app has been picked since. */
+function noteAddress({ recording, workspace: { addresses }, params }: ViewProps, current: string) {
+  addresses.set(current, `#${params}`);
+  const app = params.get("app");
+  if (app === null || !VIEWS_OF_AN_APP.includes(current)) return;
+  for (const view of VIEWS_OF_AN_APP) {
+    if (new URLSearchParams(addresses.get(view)?.slice(1)).get("app") !== app)
+      addresses.set(view, address({ recording: recording.id, view, app }));
+  }
+}
+
 function Views(props: ViewProps) {
   const { recording, base, workspace, params } = props;
   const views = recording.views.filter((name) => Object.hasOwn(VIEWS, name));
@@ -55,8 +68,7 @@ function Views(props: ViewProps) {
   const opening = useAction();
   const [hidesWarnings, setHidesWarnings] = useKept(workspace.hidesWarnings);
 
-  // A tab leads back to where its view was left.
-  workspace.addresses.set(current, `#${params}`);
+  noteAddress(props, current);
   const link = (view: string) =>
     workspace.addresses.get(view) ?? address({ recording: recording.id, view });
   useHotkeys((key) => {

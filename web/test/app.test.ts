@@ -173,6 +173,19 @@ pageTest("the summary says which app it guessed, and follows the picker", async 
   assert.doesNotMatch(await page.locator(".app-choice").innerText(), /Guessed/);
 });
 
+pageTest("the picked app goes from the summary to the frames, and back", async (page) => {
+  await page.goto(`${home}#recording=file1`);
+  const picker = page.getByLabel("App", { exact: true });
+  await picker.selectOption("system_server");
+  await see(page, ".findings", "Nothing found");
+  await page.getByRole("link", { name: "Frames", exact: true }).click();
+  await see(page, ".empty", "This app drew no frames");
+  await picker.selectOption("com.example");
+  await see(page, "output", "10 frames");
+  await page.getByRole("link", { name: "Summary" }).click();
+  await see(page, ".findings details", "1 late frame");
+});
+
 pageTest("frames: layers that share a vsync id each have their own budget", async (page) => {
   await page.goto(`${home}#recording=file6&view=frames`);
   for (const [layer, time] of [
