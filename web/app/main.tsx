@@ -65,7 +65,7 @@ function App() {
   const content = () => {
     if (importing.busy) return <Loading what="Importing" />;
     if (id) return <RecordingPage key={id} id={id} {...props} />;
-    if (page === "record") return <RecordPage {...props} />;
+    if (page === "record") return <RecordPage />;
     if (page === "compare") return <ComparePage {...props} />;
     if (page === "bench") return <BenchPage {...props} />;
     return <LibraryPage {...props} importing={importing} />;

@@ -44,6 +44,14 @@ pageTest("an empty library says what to do", async (page) => {
   await see(page, ".empty", "No recordings yet");
 });
 
+pageTest("the form remembers its device", async (page) => {
+  await openForm(page, "This machine");
+  await page.getByRole("link", { name: "Compare" }).click();
+  await page.reload();
+  await page.getByRole("link", { name: "Record", exact: true }).click();
+  assert.equal(await page.getByLabel("Device").inputValue(), "host");
+});
+
 if (canProfile) {
   pageTest(
     "a command is profiled until Stop, across a reload, and opens by itself",

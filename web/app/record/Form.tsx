@@ -1,12 +1,10 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
 import { apiUrl, type Query, useResource } from "../../shared/api";
 import { type Choice, Segmented } from "../../shared/controls";
+import { Kept, useKept } from "../../shared/kept";
 import { ErrorNotice } from "../../shared/Loaded";
 import { type Device, KINDS, PRESETS, PURPOSES } from "./choices";
 import { startRecording, useRecorderStatus } from "./recorder";
-
-const STORAGE_KEY = "sonde.record";
 
 type Values = Record<string, string | undefined>;
 
@@ -30,14 +28,11 @@ export function Field({ label, hint, children }: FieldProps) {
  * The form's values, which last as long as the tab. They stay out of the address, since a link
  * must not be able to fill in a command to run.
  */
+const formValues = new Kept<Values>({}, "sonde.record");
+
 function useControls() {
-  const [values, setValues] = useState<Values>(() =>
-    JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "{}"),
-  );
-  const set = (name: string, value: string) => {
-    sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ ...values, [name]: value }));
-    setValues({ ...values, [name]: value });
-  };
+  const [values, setValues] = useKept(formValues);
+  const set = (name: string, value: string) => setValues({ ...values, [name]: value });
   const bound = (name: string, label: string) => ({
     "aria-label": label,
     spellcheck: false,

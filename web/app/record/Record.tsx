@@ -1,13 +1,16 @@
 import { apiUrl, useResource } from "../../shared/api";
 import { Select } from "../../shared/controls";
+import { Kept, useKept } from "../../shared/kept";
 import { Loaded } from "../../shared/Loaded";
-import type { PageProps } from "../recording";
 import type { Device } from "./choices";
 import { Field, Form } from "./Form";
 import { Progress } from "./Progress";
 import { useIsRecording } from "./recorder";
 
-export function RecordPage({ params, setParams }: PageProps) {
+const chosenDevice = new Kept("", "sonde.record.device");
+
+export function RecordPage() {
+  const [chosen, choose] = useKept(chosenDevice);
   const isRecording = useIsRecording();
   const found = useResource<{ devices: Device[]; notes: string[] }>(apiUrl("devices"));
   return (
@@ -19,7 +22,7 @@ export function RecordPage({ params, setParams }: PageProps) {
         <Loaded resource={found} what="Looking for devices">
           {({ devices, notes }) => {
             const usable = devices.filter(({ problem }) => problem === "");
-            const device = usable.find(({ id }) => id === params.get("device")) ?? usable[0];
+            const device = usable.find(({ id }) => id === chosen) ?? usable[0];
             const problems = devices.flatMap(({ name, problem }) =>
               problem ? [`${name} is ${problem}; \`sonde doctor\` says what to do.`] : [],
             );
@@ -31,7 +34,7 @@ export function RecordPage({ params, setParams }: PageProps) {
                       label="Device"
                       choices={usable.map(({ id, name }) => [id, name])}
                       value={device.id}
-                      onChange={(id) => setParams({ device: id }, "replace")}
+                      onChange={choose}
                     />
                     <button type="button" class="plain link" onClick={found.reload}>
                       Look again
