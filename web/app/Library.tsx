@@ -33,9 +33,13 @@ function Row({ entry, change, run }: RowProps) {
     </button>
   );
   const onKeyDown = ({ key, currentTarget }: KeyboardEvent) => {
-    const name = (currentTarget as HTMLInputElement).value;
-    if (key === "Enter") change(apiUrl(path, { name }), "PATCH");
-    if (key === "Enter" || key === "Escape") setMode("");
+    const input = currentTarget as HTMLInputElement;
+    if (key === "Escape") input.value = entry.title;
+    if (key === "Enter" || key === "Escape") input.blur();
+  };
+  const rename = (name: string) => {
+    if (name !== entry.title) change(apiUrl(path, { name }), "PATCH");
+    setMode("");
   };
   return (
     <tr>
@@ -46,7 +50,7 @@ function Row({ entry, change, run }: RowProps) {
             aria-label="New name"
             defaultValue={entry.title}
             onKeyDown={onKeyDown}
-            onBlur={() => setMode("")}
+            onBlur={(event) => rename(event.currentTarget.value)}
           />
         ) : (
           <a href={entryAddress(entry)}>{entry.title}</a>

@@ -40,11 +40,20 @@ pageTest(
     await page.dispatchEvent("main", "drop", { dataTransfer });
     await see(page, ".recording-bar h1", "dropped.folded");
 
+    const names: (string | null)[] = [];
+    page.on("request", (sent) => {
+      if (sent.method() === "PATCH") names.push(new URL(sent.url()).searchParams.get("name"));
+    });
     await page.keyboard.press("l");
     await press(page, "Rename");
+    await page.getByLabel("New name").fill("unwanted");
+    await page.keyboard.press("Escape");
+    await page.getByLabel("New name").waitFor({ state: "detached" });
+    await press(page, "Rename");
     await page.getByLabel("New name").fill("<b>kept</b>");
-    await page.keyboard.press("Enter");
+    await page.getByRole("heading", { name: "Recordings" }).click();
     await see(page, ".library", "<b>kept</b>");
+    assert.deepEqual(names, ["<b>kept</b>"]);
     await page.getByLabel("Search recordings").fill("KEPT");
     await page.getByText("scrolling.pftrace").waitFor({ state: "detached" });
     assert.equal((await downloaded(page, "Download")).text, "main;work 3\n");
