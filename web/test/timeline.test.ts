@@ -75,6 +75,19 @@ pageTest("a pinned track stays when its group is closed, and after another view"
   await see(page, ".tracks.pinned", "queue");
 });
 
+pageTest("the filter stays after another view, even if it hides the selection", async (page) => {
+  await openTimeline(page);
+  await page.mouse.click(...(await spot(page, "slices", 2, 420)));
+  await see(page, ".panel h2", "bindRow");
+  await page.getByLabel("Filter tracks").fill("queue");
+  await page.locator(".label.cpu").waitFor({ state: "detached" });
+  await page.getByRole("link", { name: "Summary" }).click();
+  await page.getByRole("link", { name: "Timeline", exact: true }).click();
+  await see(page, ".panel h2", "bindRow");
+  assert.equal(await page.getByLabel("Filter tracks").inputValue(), "queue");
+  assert.equal(await page.locator(".label.slices").count(), 0);
+});
+
 pageTest("a range has totals and a flame graph", async (page) => {
   await openTimeline(page);
   await page.mouse.move(...(await spot(page, "samples", 0, 380)));

@@ -55,7 +55,7 @@ function Timeline(props: ViewProps & Tracks) {
   );
   useWasd(move, anchor);
 
-  const layout = useLayout(groups, workspace);
+  const layout = useLayout(groups, props);
   const selection = useSelection(props, layout);
   const [marks, setMarks] = useKept(workspace.marks);
   const [dragged, setDragged] = useState<Range>();
@@ -73,8 +73,8 @@ function Timeline(props: ViewProps & Tracks) {
   const onGo = (place: Place) => {
     const seen = place.start >= window.start && place.start + place.dur <= window.end;
     if (!seen || place.dur < 3 * scale.nsPerPixel) move(() => windowAround(place.start, place.dur));
-    layout.show(place.track);
     onSelect(place);
+    layout.show(place.track);
   };
   const onRange = (drawn: Range, finished: boolean) => {
     setDragged(finished ? undefined : drawn);

@@ -1,7 +1,7 @@
 /** Which tracks are on show: groups that are open, a filter, pins, and tracks that the user added. */
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { type Kept, useKept } from "../../shared/kept";
-import type { Workspace } from "../workspace";
+import type { ViewProps } from "../recording";
 import { contentOf, isAdded } from "./added";
 import type { Group } from "./data";
 import { groupRows, pinnedRows } from "./rows";
@@ -19,8 +19,9 @@ function narrowed(groups: Group[], filter: string): Group[] {
     .filter(({ tracks }) => tracks.length > 0);
 }
 
-export function useLayout(groups: Group[], workspace: Workspace) {
-  const [filter, setFilter] = useState("");
+export function useLayout(groups: Group[], { workspace, params, setParams }: ViewProps) {
+  const filter = params.get("filter") ?? "";
+  const setFilter = (text: string) => setParams({ filter: text }, "replace");
   const [flipped] = useKept(workspace.flippedGroups);
   const [pins] = useKept(workspace.pins);
   const [added, setAdded] = useKept(workspace.addedTracks);
@@ -36,9 +37,16 @@ export function useLayout(groups: Group[], workspace: Workspace) {
     const own: Group = { id: -1, name: "", open: true, tracks: added.map(({ track }) => track) };
     return pinnedRows([own, ...groups], [...own.tracks.map(({ id }) => id), ...pins]);
   }, [groups, pins, added]);
+  /** Opens the group of a track that is hidden, and returns whether it was. */
+  const unfold = (id: number) => {
+    const group = groups.find(({ tracks }) => tracks.some((track) => track.id === id));
+    if (!group || [...rows, ...pinned].some(({ track }) => track?.id === id)) return false;
+    if (!isUnfolded(group)) onToggle(group);
+    return true;
+  };
 
   return {
-    ...{ filter, setFilter, rows, pinned, pins, added, isOpen, onToggle },
+    ...{ filter, setFilter, rows, pinned, pins, added, isOpen, onToggle, unfold },
     addedContents: useMemo(
       () => new Map(added.map((each) => [each.track.id, contentOf(each)])),
       [added],
@@ -50,10 +58,7 @@ export function useLayout(groups: Group[], workspace: Workspace) {
         : toggle(workspace.pins, id),
     /** Drops the filter and opens the track's group, if either hides it. */
     show: (id: number) => {
-      const group = groups.find(({ tracks }) => tracks.some((track) => track.id === id));
-      if (!group || [...rows, ...pinned].some(({ track }) => track?.id === id)) return;
-      setFilter("");
-      if (!isUnfolded(group)) onToggle(group);
+      if (unfold(id)) setFilter("");
     },
   };
 }

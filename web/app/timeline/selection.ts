@@ -86,7 +86,7 @@ function useItem(
 
 export type Selection = ReturnType<typeof useSelection>;
 
-/** Its track is brought into sight. */
+/** Its track is brought into sight, unless the filter hides it. */
 export function useSelection({ base, params, groups }: ViewProps & Tracks, layout: Layout) {
   const located = useLocated(base, params);
   const slice = located?.place;
@@ -103,7 +103,9 @@ export function useSelection({ base, params, groups }: ViewProps & Tracks, layou
     () => (revealId === undefined ? undefined : { track: revealId, depth: place?.depth ?? 0 }),
     [revealId, place],
   );
-  useLayoutEffect(() => reveal && layout.show(reveal.track), [reveal]);
+  useLayoutEffect(() => {
+    if (reveal) layout.unfold(reveal.track);
+  }, [reveal]);
   const thread = threadOf(groups, place ? [place.track] : (range?.tracks ?? []));
   return { item, range, span, thread, reveal };
 }
