@@ -72,6 +72,15 @@ export function fitText(context: CanvasRenderingContext2D, text: string, width: 
   return "";
 }
 
+let measurer: CanvasRenderingContext2D | null | undefined;
+
+/** Room enough for a label in the drawings' font, even if it is bold. */
+export function labelWidth(text: string): number {
+  measurer ??= document.createElement("canvas").getContext("2d");
+  if (measurer) measurer.font = `bold ${FONT}`;
+  return Math.ceil(measurer?.measureText(text).width ?? 0);
+}
+
 /** A stable small number for a name, to vary colours by. */
 export function hashText(text: string): number {
   let hash = 0x811c9dc5;

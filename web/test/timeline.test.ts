@@ -153,6 +153,26 @@ pageTest("marks measure, take a name and survive a reload", async (page) => {
   await see(page, ".marks", /bind 40\.0 msM2 (299|300|301) ms after bind/);
 });
 
+pageTest("close marks, and one at the edge, can all be read", async (page) => {
+  await openTimeline(page);
+  for (const [at, ms] of [500, 505, 510, 995].entries()) {
+    await page.mouse.move(...(await spot(page, "slices", 0, ms)));
+    await page.keyboard.press("m");
+    await see(page, ".marks button", `M${at + 1}`);
+  }
+  const unreadable = await page.locator(".marks > div button").evaluateAll((labels) =>
+    labels.flatMap((label) => {
+      const { left, right, top, bottom } = label.getBoundingClientRect();
+      const isSeen = (x: number) =>
+        label.contains(document.elementFromPoint(x, (top + bottom) / 2));
+      const isWhole =
+        isSeen(left + 1) && isSeen(right - 1) && label.scrollWidth <= label.clientWidth;
+      return isWhole ? [] : label.textContent;
+    }),
+  );
+  assert.deepEqual(unreadable, []);
+});
+
 pageTest("panes resize, and none can squeeze out the tracks", async (page) => {
   await page.setViewportSize({ width: 900, height: 600 });
   await openTimeline(page, "&logs=1&range=0_1000&tracks=0");
