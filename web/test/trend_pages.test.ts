@@ -99,10 +99,16 @@ pageTest("a change that is older than the file says so", async (page) => {
   assert.equal(await page.locator(".icicle").count(), 0);
 });
 
-pageTest("a new hot function leads the movers", async (page) => {
-  await openFile(page);
-  await see(page, ".movers tbody tr:first-child", /^inflate.*\+90\.0 ms$/);
-});
+pageTest(
+  "a new hot function leads the movers, and a steady one is not among them",
+  async (page) => {
+    await openFile(page);
+    await see(page, ".movers tbody tr:first-child", /^inflate.*\+90\.0 ms$/);
+    assert.equal(await page.locator(".movers tr", { hasText: BLAMED }).count(), 0);
+    await page.getByLabel("Search figures").fill(BLAMED);
+    await see(page, ".movers tr", /0%$/);
+  },
+);
 
 for (const width of [1366, 900, 390]) {
   pageTest(
@@ -111,6 +117,7 @@ for (const width of [1366, 900, 390]) {
       await page.setViewportSize({ width, height: 800 });
       await openFile(page);
       await page.locator(".icicle canvas").waitFor();
+      await page.getByLabel("Search figures").fill(BLAMED);
       for (const table of [".causes", ".movers", ".functions"]) {
         const name = await page
           .locator(`${table} .clip`, { hasText: BLAMED })

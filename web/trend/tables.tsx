@@ -115,11 +115,10 @@ export function Figures({ history, chosen, onChoose }: FiguresProps) {
   const [order, setOrder] = useState<"movers" | "headline">("movers");
   const [search, setSearch] = useState("");
   const movers = useMemo(() => findMovers(history, SPARKLINE_RUNS), [history]);
-  const found = movers.filter(({ track }) =>
-    search
-      ? track.name.toLowerCase().includes(search.toLowerCase())
-      : order === "movers" || isHeadline(track),
-  );
+  const found = movers.filter(({ track, rise }) => {
+    if (search) return track.name.toLowerCase().includes(search.toLowerCase());
+    return order === "movers" ? Boolean(rise) : isHeadline(track);
+  });
   if (order === "movers") found.sort((a, b) => b.impact - a.impact);
   const shown = order === "movers" || search ? found.slice(0, MOST_ROWS) : found;
   return (
@@ -176,6 +175,9 @@ export function Figures({ history, chosen, onChoose }: FiguresProps) {
           })}
         </tbody>
       </table>
+      {shown.length === 0 && order === "movers" && !search && (
+        <p class="muted">No figure has moved.</p>
+      )}
     </section>
   );
 }
