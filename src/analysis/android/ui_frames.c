@@ -16,10 +16,12 @@ static int64_t token_in(Bytes name)
     return name.len == 0 || bytes_to_int(bytes_cut_word(&name), &token) ? token : -1;
 }
 
-static void add_drawing(const Lookup *lookup, UiFrame *frame, RowId draw)
+static void add_drawing(Arena *arena, const Lookup *lookup, UiFrame *frame, RowId draw)
 {
     if (frame->draw_count++ == 0)
         frame->first_draw = draw;
+    else
+        VEC_PUSH(arena, &frame->later_draws, draw);
     frame->last_draw = draw;
     SliceRow slice = slice_row(lookup->model, draw);
     frame->dur = wrapping_sub(wrapping_add(slice.ts, slice.dur), frame->ts);
@@ -41,7 +43,7 @@ static void read_slices(Arena *arena, Lookup *lookup, UiFrames *found)
         if (lookup_meaning(lookup, slice)->role == ROLE_DRAW_FRAME) {
             const uint64_t *position = intmap_find(&latest, key);
             if (position && *position < found->frames.len)
-                add_drawing(lookup, &found->frames.items[*position], slice);
+                add_drawing(arena, lookup, &found->frames.items[*position], slice);
         } else if (token || thread_is_main_thread(model, utid) == 1) {
             intmap_put(lookup->arena, &latest, key, found->frames.len);
             VEC_PUSH(arena, &found->frames,

@@ -16,6 +16,7 @@ typedef struct {
     uint32_t draw_count, actual_count;
     /* As the timeline has it, or else from doFrame to the end of drawing. */
     int64_t ts, dur;
+    RowList later_draws; /* After `first_draw`. Each window has its own. */
 } UiFrame;
 
 typedef struct {

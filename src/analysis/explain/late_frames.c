@@ -39,8 +39,10 @@ static void charge_until(Relay *relay, Cause cause, int64_t ts)
                       &(Charge){cause, .peer = NO_ROW, .thread = NO_ROW, .other = NO_ROW}, span);
 }
 
-static void account_ui_frame(Relay *relay, const UiFrame *ui, int64_t app_end)
+static void account_ui_frame(Relay *relay, const Frame *frame)
 {
+    const UiFrame *ui = frame->ui;
+    int64_t app_end = frame->app_end;
     const Lookup *lookup = relay->explainer->lookup;
     Subject main = subject_of(lookup_slice_thread(lookup, ui->do_frame), CAUSE_UI_WORK);
     main.idle = CAUSE_VSYNC;
@@ -51,11 +53,11 @@ static void account_ui_frame(Relay *relay, const UiFrame *ui, int64_t app_end)
         return;
     }
 
-    main.render_thread = lookup_slice_thread(lookup, ui->first_draw);
-    int64_t handed_over = MIN_OF(do_frame.end, slice_ts(lookup->model, ui->first_draw));
+    main.render_thread = lookup_slice_thread(lookup, frame->first_draw);
+    int64_t handed_over = MIN_OF(do_frame.end, slice_ts(lookup->model, frame->first_draw));
     account_until(relay, main, MIN_OF(handed_over, app_end));
     account_until(relay, subject_of(main.render_thread, CAUSE_RENDER_WORK),
-                  MIN_OF(lookup_slice_span(lookup, ui->last_draw).end, app_end));
+                  MIN_OF(lookup_slice_span(lookup, frame->last_draw).end, app_end));
     /* A frame on the timeline ends when the GPU has finished it. */
     charge_until(relay, CAUSE_GPU, app_end);
 }
@@ -103,7 +105,7 @@ void explainer_account_frame(const Explainer *explainer, Budget *budget, const F
 {
     Relay relay = {.explainer = explainer, .budget = budget, .rest = part};
     if (frame->ui)
-        account_ui_frame(&relay, frame->ui, frame->app_end);
+        account_ui_frame(&relay, frame);
     else if (frame->method == FRAMES_FLUTTER)
         account_flutter_frame(&relay, frame);
     else if (is_only_expired(explainer->model, frame))

@@ -71,13 +71,50 @@ static const UiFrame *find_by_time(Lookup *lookup, UiFrameList ui, TimeSpan span
     return span_length(span_overlap(do_frame, span)) > span_length(do_frame) / 2 ? frame : NULL;
 }
 
+static void set_ui(Frame *frame, const UiFrame *ui)
+{
+    frame->ui = ui;
+    frame->first_draw = ui->first_draw;
+    frame->last_draw = ui->last_draw;
+}
+
+static int compare_layers(const void *left, const void *right)
+{
+    const Frame *a = *(Frame *const *)left, *b = *(Frame *const *)right;
+    if (a->ui != b->ui)
+        return COMPARE(a->ui->do_frame, b->ui->do_frame);
+    return a->span.end != b->span.end ? COMPARE(a->span.end, b->span.end)
+                                      : COMPARE(a->entry, b->entry);
+}
+
+/* One doFrame draws each window in turn, and their frames end in that order. If the drawings and
+ * the layers do not pair up, each layer keeps them all. */
+static void share_out_drawings(Arena *arena, Frame *frames, size_t count)
+{
+    VEC(Frame *) layers = {0};
+    for (Frame *frame = frames; frame < frames + count; frame++)
+        if (frame->ui && frame->ui->draw_count > 1)
+            VEC_PUSH(arena, &layers, frame);
+    VEC_SORT(&layers, compare_layers);
+    for (size_t first = 0, end = 0; first < layers.len; first = end) {
+        const UiFrame *ui = layers.items[first]->ui;
+        while (end < layers.len && layers.items[end]->ui == ui)
+            end++;
+        for (size_t i = 0; end - first == ui->draw_count && i < ui->draw_count; i++) {
+            Frame *frame = layers.items[first + i];
+            frame->first_draw = frame->last_draw =
+                i ? ui->later_draws.items[i - 1] : ui->first_draw;
+        }
+    }
+}
+
 static void time_on_timeline(Lookup *lookup, Frame *frame)
 {
     const UiFrame *ui = frame->ui;
     /* Some versions of Android end the timeline's slice before the drawing. */
     frame->app_end = frame->span.end;
-    if (ui && ui->draw_count && slice_dur(lookup->model, ui->last_draw) >= 0)
-        frame->app_end = MAX_OF(frame->app_end, lookup_slice_span(lookup, ui->last_draw).end);
+    if (ui && ui->draw_count && slice_dur(lookup->model, frame->last_draw) >= 0)
+        frame->app_end = MAX_OF(frame->app_end, lookup_slice_span(lookup, frame->last_draw).end);
     frame->whole = (TimeSpan){frame->span.start, frame->app_end};
 
     TimeSpan expected, shown;
@@ -101,7 +138,7 @@ void frames_from_timeline(Lookup *lookup, RowList entries, UiFrameList ui, Frame
 {
     const Model *model = lookup->model;
     const UiFrames *all_ui = ui_frames_of(model);
-    size_t next_ui = 0;
+    size_t next_ui = 0, first = frames->len;
     for (size_t i = 0; i < entries.len; i++) {
         FrameTimelineRow entry = frame_timeline_row(model, entries.items[i]);
         Frame frame = {.number = entry.surface_frame_token,
@@ -111,14 +148,18 @@ void frames_from_timeline(Lookup *lookup, RowList entries, UiFrameList ui, Frame
                        .fault = jank_fault(entry.jank_bits),
                        .entry = entries.items[i],
                        .slice = entry.slice_id};
-        frame.ui = ui_frames_by_token(all_ui, frame.upid, frame.number, frame.span.start);
-        if (!frame.ui)
-            frame.ui = find_by_time(lookup, ui, frame.span, &next_ui);
+        const UiFrame *pass =
+            ui_frames_by_token(all_ui, frame.upid, frame.number, frame.span.start);
+        pass = pass ? pass : find_by_time(lookup, ui, frame.span, &next_ui);
+        if (pass)
+            set_ui(&frame, pass);
         frame.utid = frame.ui ? lookup_slice_thread(lookup, frame.ui->do_frame)
                               : process_names_main_thread(model, frame.upid);
-        time_on_timeline(lookup, &frame);
         VEC_PUSH(lookup->arena, frames, frame);
     }
+    share_out_drawings(lookup->arena, frames->items + first, frames->len - first);
+    for (size_t i = first; i < frames->len; i++)
+        time_on_timeline(lookup, &frames->items[i]);
 }
 
 bool frames_was_dropped(const Model *model, const Frame *frame)
@@ -211,7 +252,7 @@ void frames_from_choreographer(Lookup *lookup, UiFrameList ui, bool only_drawn, 
         bool shows_pace = targets[i] > SIXTY_HZ / 3 && targets[i] < SIXTY_HZ * 2.2;
         int64_t period = (int64_t)(shows_pace ? targets[i] : SIXTY_HZ);
         Frame frame = paced_frame(lookup, FRAMES_CHOREOGRAPHER, drawn->do_frame, span, period);
-        frame.ui = drawn;
+        set_ui(&frame, drawn);
         take_stated_deadline(model, &frame);
         frame.fault = frame.overrun > 0 ? FAULT_APP : FAULT_NOBODY;
         if (frames->len > first)

@@ -49,6 +49,7 @@ typedef struct {
     RowId entry;       /* Its row of frame_timeline, or NO_ROW. */
     RowId slice;       /* Its slice on the timeline, its doFrame, its build or its swap. */
     FrameBound bound;
+    RowId first_draw, last_draw; /* With `ui`: those of its drawings that are of this layer. */
 
     /* Only for FRAMES_FLUTTER. */
     RowId raster;  /* The slice that drew it. */

@@ -179,16 +179,17 @@ static void number_and_count_losses(Arena *scratch, const Model *model, Frames *
     }
 }
 
-static void add_view_measures(const Lookup *lookup, const UiFrame *ui, AppFrameRow *row)
+static void add_view_measures(const Lookup *lookup, const Frame *frame, AppFrameRow *row)
 {
+    const UiFrame *ui = frame->ui;
     TimeSpan do_frame = lookup_slice_span(lookup, ui->do_frame);
     if (slice_dur(lookup->model, ui->do_frame) >= 0)
         row->ui_dur = span_length(do_frame);
-    if (!ui->draw_count || slice_dur(lookup->model, ui->last_draw) < 0)
+    if (!ui->draw_count || slice_dur(lookup->model, frame->last_draw) < 0)
         return;
-    int64_t drawn = lookup_slice_span(lookup, ui->last_draw).end;
+    int64_t drawn = lookup_slice_span(lookup, frame->last_draw).end;
     row->cpu_dur = span_length((TimeSpan){do_frame.start, drawn});
-    row->render_dur = span_length((TimeSpan){slice_ts(lookup->model, ui->first_draw), drawn});
+    row->render_dur = span_length((TimeSpan){slice_ts(lookup->model, frame->first_draw), drawn});
 }
 
 static StrId copy_text(StrPool *strings, const Model *model, StrId text)
@@ -227,7 +228,7 @@ static AppFrameRow row_of(const Lookup *lookup, StrPool *strings, const Frame *f
         row.jank_type = copy_text(strings, model, frame_timeline_jank_type(model, frame->entry));
     }
     if (frame->ui)
-        add_view_measures(lookup, frame->ui, &row);
+        add_view_measures(lookup, frame, &row);
     return row;
 }
 

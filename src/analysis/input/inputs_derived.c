@@ -54,7 +54,9 @@ static void index_frames(Finder *finder)
     for (size_t i = 0; i < frames->len; i++) {
         const Frame *frame = &frames->items[i];
         Process *process = &finder->processes[frame->upid];
-        if (frame->ui && !intmap_find(&finder->positions, frame->ui->do_frame))
+        /* An input has had its effect once the last window is drawn. */
+        if (frame->ui && frame->last_draw == frame->ui->last_draw &&
+            !intmap_find(&finder->positions, frame->ui->do_frame))
             intmap_put(arena, &finder->positions, frame->ui->do_frame, process->frames.len);
         VEC_PUSH(arena, &process->frames, frame);
     }

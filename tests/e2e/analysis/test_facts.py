@@ -186,6 +186,25 @@ def test_layers_that_share_a_vsync_id_stay_apart(sonde):
     assert "2 frames have this id" in sonde.run("explain", trace, "--frame", 8).stdout
 
 
+def test_each_layer_has_its_own_drawing(sonde):
+    phone = Phone()
+    phone.good_frames()
+    phone.frame(400, 7, ui=4, render=20, timeline=False)
+    phone.slice(RENDER, 424.5, 30, "DrawFrames 7")
+    busy(RENDER, "shader_compile")(phone, 424.5, 30)
+    for layer, ms in ("Second", 54), ("First", 25):
+        phone.trace.app_frame(ns(400), span(ms), APP, 7, JANK_APP, layer=layer)
+    trace = phone.save(sonde)
+    sql = "select cpu_dur / 1e6, render_dur / 1e6, overrun_dur / 1e6 from sonde_frame"
+    rows = sonde.query(trace, sql + " where frame_id = 7 order by layer_name")
+    assert rows == [pytest.approx(row, abs=0.01) for row in ((24, 20, 9), (54.5, 30, 38.5))]
+    for layer, total, shaders in ("First", 25, 0), ("Second", 54.5, 30):
+        budget = sonde.json("explain", trace, "--frame", 7, "--layer", layer)["selection"]["budget"]
+        ms = {line["cause"]: line["duration_ns"] / MS for line in budget}
+        assert sum(ms.values()) == pytest.approx(total, abs=0.01)
+        assert ms.get("shader_compilation", 0) == pytest.approx(shaders, abs=0.01)
+
+
 def without_timeline():
     phone = Phone(api=30)
     phone.good_frames(timeline=False)
