@@ -7,6 +7,7 @@
 #include "model/schema_heap.h"
 #include "model/schema_profile.h"
 #include "model/schema_trace.h"
+#include "model/stats.h"
 
 /* Metadata is searched row by row, so repeated values may not grow it without end. */
 enum { MAX_APPENDED_ROWS = 4096 };
@@ -141,21 +142,35 @@ void notes_cover_tables(Model *model)
     notes_cover(model, span);
 }
 
-void notes_warn(Model *model, const char *format, ...)
+static void add_warning(Model *model, const char *format, va_list args)
 {
     if (warning_row_count(model) >= NOTES_MAX_WARNINGS)
         return;
     char text[ERROR_MESSAGE_SIZE];
-    va_list args;
-    va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
-    va_end(args);
 
     WarningRow warning = {model_intern_cstring(model, text)};
     for (RowId row = 0; row < warning_row_count(model); row++)
         if (str_same(warning_message(model, row), warning.message))
             return;
     warning_append(model, &warning);
+}
+
+void notes_warn(Model *model, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    add_warning(model, format, args);
+    va_end(args);
+}
+
+void notes_warn_cut_short(Model *model, const char *format, ...)
+{
+    stats_add(model, &stat_unfinished_recording, 1);
+    va_list args;
+    va_start(args, format);
+    add_warning(model, format, args);
+    va_end(args);
 }
 
 void notes_warn_unread(Model *model, uint64_t size)

@@ -65,5 +65,7 @@ void notes_cover_tables(Model *model);
  * is everything after the first NOTES_MAX_WARNINGS: count frequent damage in `stats`. */
 enum { NOTES_MAX_WARNINGS = 50 };
 PRINTF_LIKE(2) void notes_warn(Model *model, const char *format, ...);
+/* Warns that the recording stops before its end, and counts that, so that no gate passes it. */
+PRINTF_LIKE(2) void notes_warn_cut_short(Model *model, const char *format, ...);
 /* For bytes that follow the end of a file's data. Zero says nothing. */
 void notes_warn_unread(Model *model, uint64_t size);

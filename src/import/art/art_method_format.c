@@ -310,13 +310,13 @@ static void report(Reader *reader, Ending ending, size_t file_size)
         notes_warn_unread(model, unread);
     } else {
         stats_add(model, &stat_truncated_bytes, (int64_t)unread);
-        notes_warn(model, "the method trace is %s at byte %zu; every call before that was read",
-                   ending == END_CUT ? "truncated" : "damaged", file_size - unread);
+        notes_warn_cut_short(model,
+                             "the method trace is %s at byte %zu; every call before that was read",
+                             ending == END_CUT ? "truncated" : "damaged", file_size - unread);
     }
     if (reader->has_overflowed) {
-        stats_add(model, &stat_unfinished_recording, 1);
-        notes_warn(model,
-                   "ART's buffer filled up, so the later calls are missing\n"
+        notes_warn_cut_short(
+            model, "ART's buffer filled up, so the later calls are missing\n"
                    "Give startMethodTracing a larger buffer, or use am profile --streaming.");
     }
     if (reader->calls.clocks == CLOCKS_CPU)

@@ -228,8 +228,9 @@ static bool state_damage(const Hprof *hprof, const HprofReader *reader)
     if (is_cut)
         stats_add(model, &stat_truncated_bytes, (int64_t)(reader->file.len - reader->at));
     if (is_cut || reader->awaits_end)
-        notes_warn(model, "the heap dump is truncated: objects and roots are missing, so retained "
-                          "sizes are too low and live objects may seem unreachable");
+        notes_warn_cut_short(
+            model, "the heap dump is truncated: objects and roots are missing, so retained "
+                   "sizes are too low and live objects may seem unreachable");
     if (reader->skipped_bytes) {
         stats_add(model, &stat_skipped, (int64_t)reader->skipped_bytes);
         notes_warn(model,

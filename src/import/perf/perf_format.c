@@ -202,8 +202,6 @@ static void report_damage(PerfReader *reader, const PerfLayout *layout, const Re
     UnitText amount = units_format(UNIT_BYTES, (double)unread);
     if (unread)
         stats_add(model, &stat_truncated_bytes, (int64_t)unread);
-    if (is_unfinished(layout))
-        stats_add(model, &stat_unfinished_recording, 1);
 
     if (layout->state == LAYOUT_PIPE && unread <= layout->data.len &&
         layout_has_magic(bytes_skip(layout->data, layout->data.len - unread)))
@@ -216,12 +214,12 @@ static void report_damage(PerfReader *reader, const PerfLayout *layout, const Re
                    "the file is truncated: every complete record was read, and %s more are missing",
                    amount.text);
     if (is_unfinished(layout))
-        notes_warn(model,
-                   "the recording was never finished, perhaps as its recorder was killed: every "
+        notes_warn_cut_short(
+            model, "the recording was never finished, perhaps as its recorder was killed: every "
                    "complete record was read, but stored symbols and build ids are missing");
     else if (layout->state == LAYOUT_TRUNCATED)
-        notes_warn(model,
-                   "the end of the file is truncated, so stored symbols, build ids and event "
+        notes_warn_cut_short(
+            model, "the end of the file is truncated, so stored symbols, build ids and event "
                    "names may be missing");
 
     /* Simpleperf rewrites its file in place, which can leave some of the old one at the end. */

@@ -8,7 +8,6 @@
 #include "model/notes.h"
 #include "model/sampled_event.h"
 #include "model/stacks.h"
-#include "model/stats.h"
 #include "model/threads.h"
 #include "symbols/unwind_errors.h"
 
@@ -206,9 +205,9 @@ static bool read_report(Import *import, Error *err)
         .waits = {.arena = arena, .model = model},
     };
     if (!read_entries(&reader, cursor.rest, read_description)) {
-        stats_add(model, &stat_unfinished_recording, 1);
-        notes_warn(model, "the file is truncated: every complete sample was read, but the names of "
-                          "functions and threads come last and may be missing");
+        notes_warn_cut_short(
+            model, "the file is truncated: every complete sample was read, but the names of "
+                   "functions and threads come last and may be missing");
     }
     if (perf_event_row_count(model) == 0)
         sampled_event_add(model, BYTES("samples"));

@@ -11,7 +11,6 @@
 #include "model/notes.h"
 #include "model/sampled_event.h"
 #include "model/stacks.h"
-#include "model/stats.h"
 #include "model/threads.h"
 
 enum { MOST_TYPES = 256, MOST_NUMBERS = 8 };
@@ -312,9 +311,9 @@ static void read_comments(Pprof *pprof, Bytes file)
 static bool read_profile(Pprof *pprof, Bytes file, Error *err)
 {
     if (!read_each(pprof, file, PPROF_STRING, read_string) || pprof->strings.len == 0) {
-        stats_add(pprof->model, &stat_unfinished_recording, 1);
-        notes_warn(pprof->model,
-                   "the profile is truncated or damaged, so samples and names may be missing");
+        notes_warn_cut_short(
+            pprof->model,
+            "the profile is truncated or damaged, so samples and names may be missing");
     }
     read_each(pprof, file, PPROF_SAMPLE_TYPE, read_type);
     if (pprof->columns.len == 0)

@@ -278,9 +278,8 @@ bool chrome_scan(Chrome *chrome, Bytes text, Error *err)
             offset);
     Model *model = chrome->trackers->model;
     stats_add(model, &stat_truncated_bytes, (int64_t)scan.rest.len);
-    stats_add(model, &stat_unfinished_recording, 1);
-    notes_warn(model, "the JSON is %s at byte %zu; every event before that was read", fault,
-               offset);
+    notes_warn_cut_short(model, "the JSON is %s at byte %zu; every event before that was read",
+                         fault, offset);
     return true;
 }
 

@@ -23,6 +23,12 @@ static Bytes without_colours(Out *scratch, Bytes line)
 bool dump_lines_read(Import *import, void (*read)(void *context, Bytes line), void *context,
                      Error *err)
 {
+    return dump_lines_read_log(import, &(SkippedLines){0}, read, context, err);
+}
+
+bool dump_lines_read_log(Import *import, SkippedLines *skipped,
+                         void (*read)(void *context, Bytes line), void *context, Error *err)
+{
     Out *plain = out_to_memory(import->scratch), *uncoloured = out_to_memory(import->scratch);
     LineReader lines = lines_open(import->scratch, &import->input);
     for (Bytes line; lines_next(&lines, &line, err);) {
@@ -30,6 +36,7 @@ bool dump_lines_read(Import *import, void (*read)(void *context, Bytes line), vo
         if (lines.number % LINES_PER_PROGRESS == 0 && !import_progress(import, lines.offset, err))
             return false;
     }
+    scan_report_cut(import->model, skipped, &lines);
     return err->kind == ERROR_NONE;
 }
 

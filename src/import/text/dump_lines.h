@@ -1,7 +1,7 @@
 /* What the readers of dumpsys's reports, smaps and thread dumps share. */
 #pragma once
 
-#include "import/format.h"
+#include "import/text/scan.h"
 #include "model/threads.h"
 
 /* A report may follow a prompt or a few lines of a script, but not another tool's whole output. */
@@ -11,6 +11,9 @@ enum { DUMP_OPENING_SIZE = 1024 };
  * call. */
 bool dump_lines_read(Import *import, void (*read)(void *context, Bytes line), void *context,
                      Error *err);
+/* The same for text in which every line must make sense. `read` adds to `skipped`. */
+bool dump_lines_read_log(Import *import, SkippedLines *skipped,
+                         void (*read)(void *context, Bytes line), void *context, Error *err);
 
 /* What lies between the first `opening` and the next `closing`. Empty if either is missing. */
 Bytes dump_lines_between(Bytes text, const char *opening, const char *closing);

@@ -199,6 +199,7 @@ static bool read_folded(Import *import, Error *err)
         if (lines.number % LINES_PER_PROGRESS == 0 && !import_progress(import, lines.offset, err))
             return false;
     }
+    scan_report_cut(model, &skipped, &lines);
     scan_report_skipped(model, skipped, "a stack followed by a count");
     return err->kind == ERROR_NONE;
 }

@@ -20,7 +20,7 @@ typedef struct {
     Place place;
     Upid upid;
     IntMap seen; /* By upid. */
-    bool has_frames;
+    bool has_frames, awaits_mark;
     Bytes stages[MOST_STAGES]; /* The columns of "Profile data in ms". */
     int64_t profiled_frames;
 } Reader;
@@ -93,6 +93,8 @@ static void read_line(void *context, Bytes line)
 {
     Reader *reader = context;
     bool is_row = line.len && scan_is_digit(line.ptr[0]);
+    if (bytes_is(line, FRAME_STATS_MARK))
+        reader->awaits_mark = reader->place != IN_FRAME_STATS;
     if (bytes_starts_with(line, HEADING)) {
         begin_process(reader, line);
     } else if (bytes_starts_with(line, "Flags,")) {
@@ -127,8 +129,9 @@ static bool read_gfxinfo(Import *import, Error *err)
     frame_stats_finish(&reader.frame_stats);
     trackers_finish(reader.trackers);
     dump_lines_note_app(import->model);
-    if (reader.place == IN_TOTALS && reader.has_frames)
-        notes_warn(import->model, "the report is truncated, so some of its figures may be missing");
+    if ((reader.place == IN_TOTALS && reader.has_frames) || reader.awaits_mark)
+        notes_warn_cut_short(import->model,
+                             "the report is truncated, so some of its figures may be missing");
     return stated_figure_row_count(import->model) > 0 ||
            error_set(err, ERROR_CORRUPT,
                      "this output of dumpsys gfxinfo has no frames\n"

@@ -1,7 +1,6 @@
 #include "import/text/json_fields.h"
 
 #include "model/notes.h"
-#include "model/stats.h"
 
 bool json_document(Import *import, JsonToken *document, Error *err)
 {
@@ -11,8 +10,8 @@ bool json_document(Import *import, JsonToken *document, Error *err)
     JsonScan scan = {.rest = text};
     *document = json_next_value(&scan);
     if (scan.failed) {
-        stats_add(import->model, &stat_unfinished_recording, 1);
-        notes_warn(import->model, "the JSON is truncated, so some of its data may be missing");
+        notes_warn_cut_short(import->model,
+                             "the JSON is truncated, so some of its data may be missing");
         /* The last number may have lost digits. */
         while (document->text.len > 1 &&
                bytes_find_byte(BYTES(",]}\""), document->text.ptr[document->text.len - 1]) ==

@@ -137,7 +137,7 @@ static bool read_logcat(Import *import, Error *err)
                      .model = import->model,
                      .threads = threads_new(import->scratch, import->model)};
     threads_treat_zero_as_ordinary(reader.threads);
-    if (!dump_lines_read(import, read_line, &reader, err))
+    if (!dump_lines_read_log(import, &reader.skipped, read_line, &reader, err))
         return false;
     VEC_SORT(&reader.list, compare_logged);
     for (size_t at = 0; at < reader.list.len; at++)

@@ -76,10 +76,9 @@ static void read_summary_value(Reader *reader, Bytes label, int64_t kib)
     for (size_t at = 0; at < COUNT_OF(names); at++)
         if (bytes_is_ignoring_case(label, names[at][0]))
             set_size(reader, TOPIC_MEMORY, bytes_of(names[at][1]), kib);
-    reader->lacks_total &= !bytes_starts_with(label, "TOTAL");
 }
 
-/* "LABEL: NUMBER", perhaps several to a line. */
+/* "LABEL: NUMBER", perhaps several to a line. A total is whole if more follows it. */
 static void read_labelled(Reader *reader, Bytes line)
 {
     while (line.len) {
@@ -87,6 +86,9 @@ static void read_labelled(Reader *reader, Bytes line)
         int64_t number;
         if (!dump_lines_number(bytes_cut_word(&line), &number))
             return;
+        if (reader->place == IN_SUMMARY)
+            reader->lacks_total =
+                !bytes_starts_with(label, "TOTAL") || (reader->lacks_total && line.len == 0);
         StatedKey key = {
             .topic = TOPIC_OBJECTS, .upid = reader->upid, .name = label, .unit = UNIT_COUNT};
         if (reader->place == IN_SUMMARY)
@@ -115,7 +117,8 @@ static void read_listed_process(Reader *reader, Bytes line)
 static void check_total(const Reader *reader)
 {
     if (reader->lacks_total)
-        notes_warn(reader->figures.model, "the report of a process is truncated before its total");
+        notes_warn_cut_short(reader->figures.model,
+                             "the report of a process is truncated before its total");
 }
 
 static void begin_process(Reader *reader, Bytes heading)
@@ -160,6 +163,8 @@ static bool read_meminfo(Import *import, Error *err)
     if (!dump_lines_read(import, read_line, &reader, err))
         return false;
     check_total(&reader);
+    if (reader.place == IN_SYSTEM_LIST)
+        notes_warn_cut_short(import->model, "the list is truncated, so processes may be missing");
     dump_lines_note_app(import->model);
     return stated_figure_row_count(import->model) > 0 ||
            error_set(err, ERROR_CORRUPT,

@@ -10,7 +10,6 @@
 #include "model/notes.h"
 #include "model/sampled_event.h"
 #include "model/stacks.h"
-#include "model/stats.h"
 #include "model/threads.h"
 
 enum { LINES_PER_PROGRESS = 1 << 14, LINES_TO_MATCH = 20 };
@@ -275,9 +274,9 @@ static bool read_script(Import *import, Error *err)
     LineReader lines = lines_open(arena, &import->input);
     for (Bytes line; lines_next(&lines, &line, err);) {
         if (UNLIKELY(is_cut_short(&script, &lines, line))) {
-            stats_add(model, &stat_unfinished_recording, 1);
-            notes_warn(model, "the text is truncated in line %llu, so its last sample is left out",
-                       (unsigned long long)lines.number);
+            notes_warn_cut_short(
+                model, "the text is truncated in line %llu, so its last sample is left out",
+                (unsigned long long)lines.number);
             script.in_sample &= !scan_is_blank(line.ptr[0]);
         } else {
             read_line(&script, line, lines.number);

@@ -110,6 +110,16 @@ void scan_skip_line(SkippedLines *skipped, uint64_t number)
 {
     if (skipped->count++ == 0)
         skipped->first = number;
+    skipped->last = number;
+}
+
+void scan_report_cut(Model *model, SkippedLines *skipped, const LineReader *lines)
+{
+    if (!lines->unfinished || skipped->last != lines->number)
+        return;
+    skipped->count--;
+    notes_warn_cut_short(model, "the text is truncated in line %llu, which is left out",
+                         (unsigned long long)lines->number);
 }
 
 void scan_report_skipped(Model *model, SkippedLines skipped, const char *expected)

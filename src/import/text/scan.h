@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/out.h"
+#include "codec/lines.h"
 #include "import/format.h"
 
 static inline bool scan_is_digit(uint8_t byte)
@@ -27,9 +28,11 @@ Match scan_match(Bytes head, Match (*judge)(Bytes head));
 
 /* Lines that made no sense. All zeros is none. */
 typedef struct {
-    uint64_t count, first;
+    uint64_t count, first, last;
 } SkippedLines;
 
 void scan_skip_line(SkippedLines *skipped, uint64_t number);
+/* Once `lines` has ended: a last line that was skipped and has no ending shows a cut instead. */
+void scan_report_cut(Model *model, SkippedLines *skipped, const LineReader *lines);
 /* Warns of them, if there are any. `expected` completes "it is not ...". */
 void scan_report_skipped(Model *model, SkippedLines skipped, const char *expected);

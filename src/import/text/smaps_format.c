@@ -9,7 +9,8 @@ typedef struct {
     StatedFigures figures;
     Out *path;
     uint64_t last_start;
-    bool awaits_size;
+    bool awaits_end;
+    bool has_flags; /* Since Linux 3.8, they end each mapping. */
 } Reader;
 
 /* "START-END PERMISSIONS OFFSET DEVICE INODE PATH" */
@@ -39,12 +40,15 @@ static void read_line(void *context, Bytes line)
         reader->last_start = start;
         reader->path->len = 0;
         out_bytes(reader->path, path);
-        reader->awaits_size = true;
+        reader->awaits_end = true;
     } else if (bytes_eat(&line, "Pss:") && bytes_ends_with(line, "kB") &&
                dump_lines_number(line, &kib)) {
         stated_figures_add_mapping(&reader->figures, NO_ROW, out_contents(reader->path), "PSS",
                                    (double)kib);
-        reader->awaits_size = false;
+        reader->awaits_end = reader->has_flags;
+    } else if (bytes_starts_with(line, "VmFlags:")) {
+        reader->has_flags = true;
+        reader->awaits_end = false;
     }
 }
 
@@ -54,8 +58,8 @@ static bool read_smaps(Import *import, Error *err)
                      .path = out_to_memory(import->scratch)};
     if (!dump_lines_read(import, read_line, &reader, err))
         return false;
-    if (reader.awaits_size)
-        notes_warn(import->model, "the file is truncated, so some mappings are missing");
+    if (reader.awaits_end)
+        notes_warn_cut_short(import->model, "the file is truncated, so some mappings are missing");
     return true;
 }
 

@@ -306,7 +306,7 @@ static bool read_strace(Import *import, Error *err)
                      .args = arg_writer_new(import->scratch, model),
                      .held = out_to_memory(import->scratch)};
     threads_treat_zero_as_ordinary(reader.trackers->threads);
-    if (!dump_lines_read(import, read_line, &reader, err))
+    if (!dump_lines_read_log(import, &reader.skipped, read_line, &reader, err))
         return false;
     if (reader.times == TIMES_UNSEEN)
         return error_set(

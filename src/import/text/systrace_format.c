@@ -1,6 +1,7 @@
 /* The kernel's trace as a text file, plain or as `atrace -z` compresses it. */
 #include "codec/lines.h"
 #include "import/text/ftrace_text.h"
+#include "import/text/scan.h"
 #include "model/notes.h"
 
 enum {
@@ -105,6 +106,7 @@ static bool read_systrace(Import *import, Error *err)
         if (lines.number % LINES_PER_PROGRESS == 0 && !import_progress(import, lines.offset, err))
             return false;
     }
+    scan_report_cut(import->model, &ftrace.skipped, &lines);
     ftrace_text_finish(&ftrace);
     return err->kind == ERROR_NONE;
 }

@@ -2,6 +2,7 @@
 #include "codec/lines.h"
 #include "import/text/ftrace_text.h"
 #include "import/text/process_dump.h"
+#include "model/notes.h"
 
 typedef struct {
     VEC(Bytes) texts; /* The kernel's events. */
@@ -64,6 +65,9 @@ static bool read_sections(Chrome *chrome, Bytes page, Sections *sections, Error 
     for (Bytes script; (script = cut_between(&page, "<script", "</script>")).ptr;) {
         bool is_data = bytes_contains(bytes_cut(&script, '>'), "class=\"trace-data\"");
         script = bytes_trim(script);
+        if (page.len == 0)
+            notes_warn_cut_short(chrome->import->model,
+                                 "the page is truncated, so some of its events may be missing");
         if (bytes_eat(&script, "var linuxPerfData = \"\\"))
             VEC_PUSH(chrome->import->scratch, &sections->texts,
                      old_style_text(chrome->import->scratch, script));

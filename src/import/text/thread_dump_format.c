@@ -314,7 +314,8 @@ static bool read_thread_dump(Import *import, Error *err)
                          "the dump has no threads\n"
                          "The process may have died or been frozen before Android could ask it.");
     if (reader.awaits_end)
-        notes_warn(import->model, "the dump is truncated, so some threads may be missing");
+        notes_warn_cut_short(import->model,
+                             "the dump is truncated, so some threads may be missing");
     link_locks(&reader);
     link_transactions(&reader);
     store_threads(&reader);

@@ -10,7 +10,6 @@
 #include "model/notes.h"
 #include "model/schema_profile.h"
 #include "model/schema_trace.h"
-#include "model/stats.h"
 
 enum { CHUNK_SIZE = 256 * 1024, ROOT_SEARCH_SIZE = 4096 };
 
@@ -193,11 +192,11 @@ static bool judge(Import *import, const Reader *reader, Error *err)
                          "this export holds %s%s, not samples\n" EXPORT_HINT,
                          other ? "the table " : "no table", other ? other : "");
     if (damage != XML_ERROR_NONE) {
-        stats_add(import->model, &stat_unfinished_recording, 1);
-        notes_warn(import->model,
-                   "the export is cut short or damaged at line %lu (%s); only the %u samples "
-                   "before that were read",
-                   line, reason, samples);
+        notes_warn_cut_short(
+            import->model,
+            "the export is cut short or damaged at line %lu (%s); only the %u samples "
+            "before that were read",
+            line, reason, samples);
     }
     return true;
 }

@@ -82,8 +82,9 @@ def test_trace_cmd_report(sonde):
     path = sonde.write("trace", text)
     assert sonde.query(path, SCHED) == [(1_000_000_000, 10_000, "kworker/1:2", "S", 100)]
     assert sonde.query(path, "select name from slice") == [("job",)]
-    assert sonde.query(path, "select value from stats where severity = 'data_loss'") == [(12,)]
-    assert "line 6 was skipped" in sonde.run("summary", path).stderr
+    losses = sonde.query(path, "select value from stats where severity = 'data_loss'")
+    assert losses == [(12,), (1,)]
+    assert "truncated in line 6" in sonde.run("summary", path).stderr
 
 
 @pytest.mark.parametrize(
