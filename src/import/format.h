@@ -40,6 +40,8 @@ typedef struct {
     bool mends_line_ends; /* Its binary data is read even if a shell made each LF a CRLF. */
     /* Optional: see model/heap_contents.h. The model is empty, and its arena keeps the result. */
     bool (*read_heap_contents)(Import *import, HeapContents *contents, Error *err);
+    /* Optional: true of a trimmed line that shows this format amid other text. */
+    bool (*is_telltale)(Bytes line);
 } Format;
 
 extern const Format *const all_formats[]; /* Ends with NULL. */

@@ -33,6 +33,7 @@ typedef struct {
 
     bool has_text, has_overflowed, counts_cpu_time;
     int64_t elapsed;
+    int64_t stated_records; /* Zero if no text before them says. */
 } Reader;
 
 /* "CLASS\tMETHOD\tSIGNATURE\tFILE". Dalvik spells a class with slashes. */
@@ -80,6 +81,8 @@ static void read_setting(Reader *reader, Bytes line)
         reader->counts_cpu_time = bytes_is(line, "thread-cpu");
     else if (bytes_is(key, "data-file-overflow"))
         reader->has_overflowed = bytes_is(line, "true");
+    else if (bytes_is(key, "num-method-calls"))
+        reader->stated_records = number;
     else if (bytes_is(key, "pid"))
         reader->calls.pid = number;
     else if (bytes_is(key, "elapsed-time-nsec"))
@@ -150,6 +153,7 @@ static Ending read_records(Reader *reader)
     Cursor *data = &reader->data;
     size_t id_size = reader->version == 1 ? 1 : 2;
     CallThread *thread = NULL;
+    int64_t count = 0;
     for (uint64_t last_id = UINT64_MAX; data->rest.len > id_size;) {
         uint64_t id = id_size == 1 ? data->rest.ptr[0] : load_le16(data->rest.ptr);
         if (UNLIKELY(id == 0 && reader->is_streaming)) {
@@ -172,8 +176,11 @@ static Ending read_records(Reader *reader)
             thread = calls_thread(&reader->calls, last_id = id);
         read_record(reader, thread, data->rest.ptr + id_size);
         data->rest = bytes_skip(data->rest, reader->record_size);
+        if (++count == reader->stated_records)
+            return END_WHOLE;
     }
-    return reader->is_streaming || data->rest.len ? END_CUT : END_WHOLE;
+    return reader->is_streaming || data->rest.len || count < reader->stated_records ? END_CUT
+                                                                                    : END_WHOLE;
 }
 
 /* LEB128. A signed number's sign is extended, so that adding it wraps. */

@@ -204,11 +204,16 @@ static void read_line(void *context, Bytes line)
     }
 }
 
+static bool is_telltale(Bytes line)
+{
+    return bytes_starts_with(line, "9,h,") || bytes_starts_with(line, "9,hsp,");
+}
+
 static bool read_battery_history(Import *import, Error *err)
 {
     Reader reader = {.trackers = trackers_new(import->scratch, import->model),
                      .args = arg_writer_new(import->scratch, import->model)};
-    if (!dump_lines_read(import, read_line, &reader, err))
+    if (!dump_lines_read(import, is_telltale, read_line, &reader, err))
         return false;
     trackers_finish(reader.trackers);
     notes_set_text(import->model, METADATA_CLOCK, BYTES(CLOCK_NAME_REALTIME));
@@ -239,4 +244,5 @@ const Format battery_history_format = {
     .match = match_battery_history,
     .read = read_battery_history,
     .is_report = true,
+    .is_telltale = is_telltale,
 };

@@ -1,5 +1,7 @@
 #include "import/text/dump_lines.h"
 
+#include "base/hash.h"
+#include "base/intmap.h"
 #include "codec/lines.h"
 #include "import/text/scan.h"
 #include "model/notes.h"
@@ -20,12 +22,6 @@ static Bytes without_colours(Out *scratch, Bytes line)
     return out_contents(scratch);
 }
 
-bool dump_lines_read(Import *import, void (*read)(void *context, Bytes line), void *context,
-                     Error *err)
-{
-    return dump_lines_read_log(import, &(SkippedLines){0}, read, context, err);
-}
-
 bool dump_lines_read_log(Import *import, SkippedLines *skipped,
                          void (*read)(void *context, Bytes line), void *context, Error *err)
 {
@@ -38,6 +34,56 @@ bool dump_lines_read_log(Import *import, SkippedLines *skipped,
     }
     scan_report_cut(import->model, skipped, &lines);
     return err->kind == ERROR_NONE;
+}
+
+static bool is_json(Bytes line)
+{
+    while (bytes_eat(&line, "[") || bytes_eat(&line, "{"))
+        line = bytes_trim(line);
+    return bytes_eat(&line, "\"") && bytes_cut(&line, '"').len && bytes_starts_with(line, ":");
+}
+
+const char *dump_lines_format_of(Bytes line)
+{
+    if (bytes_find_byte(line, 0) != BYTES_NOT_FOUND)
+        return "binary data";
+    for (size_t i = 0; all_formats[i]; i++)
+        if (all_formats[i]->is_telltale && all_formats[i]->is_telltale(line))
+            return all_formats[i]->title;
+    return is_json(line) ? "JSON" : NULL;
+}
+
+typedef struct {
+    Import *import;
+    bool (*is_telltale)(Bytes line);
+    void (*read)(void *context, Bytes line);
+    void *context;
+    uint64_t number;
+    IntMap named; /* By a title's hash. */
+} Report;
+
+static void read_report_line(void *context, Bytes line)
+{
+    Report *report = context;
+    report->number++;
+    const char *title = line.len && !report->is_telltale(line) ? dump_lines_format_of(line) : NULL;
+    bool is_new = false;
+    if (title)
+        intmap_slot(report->import->scratch, &report->named, hash_bytes(bytes_of(title)), &is_new);
+    if (is_new)
+        notes_warn(report->import->model,
+                   "a part in another format was not read: %s, at line %llu\n"
+                   "If files were joined with cat, open each on its own.",
+                   title, (unsigned long long)report->number);
+    report->read(report->context, line);
+}
+
+bool dump_lines_read(Import *import, bool (*is_telltale)(Bytes line),
+                     void (*read)(void *context, Bytes line), void *context, Error *err)
+{
+    Report report = {
+        .import = import, .is_telltale = is_telltale, .read = read, .context = context};
+    return dump_lines_read_log(import, &(SkippedLines){0}, read_report_line, &report, err);
 }
 
 Bytes dump_lines_between(Bytes text, const char *opening, const char *closing)

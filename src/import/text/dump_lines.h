@@ -8,12 +8,16 @@
 enum { DUMP_OPENING_SIZE = 1024 };
 
 /* Calls `read` with each line, trimmed, without colours and with plain spaces. It lasts for the
- * call. */
-bool dump_lines_read(Import *import, void (*read)(void *context, Bytes line), void *context,
-                     Error *err);
-/* The same for text in which every line must make sense. `read` adds to `skipped`. */
+ * call. A report's reader passes over what it does not know, so this warns of text in any format
+ * but the one with this `is_telltale`. */
+bool dump_lines_read(Import *import, bool (*is_telltale)(Bytes line),
+                     void (*read)(void *context, Bytes line), void *context, Error *err);
+/* For text in which every line must make sense: `read` adds the others to `skipped`. */
 bool dump_lines_read_log(Import *import, SkippedLines *skipped,
                          void (*read)(void *context, Bytes line), void *context, Error *err);
+
+/* The title of the format that a trimmed line shows, or NULL. */
+const char *dump_lines_format_of(Bytes line);
 
 /* What lies between the first `opening` and the next `closing`. Empty if either is missing. */
 Bytes dump_lines_between(Bytes text, const char *opening, const char *closing);

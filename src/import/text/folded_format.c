@@ -3,6 +3,7 @@
 #include "base/intmap.h"
 #include "codec/lines.h"
 #include "import/format.h"
+#include "import/text/dump_lines.h"
 #include "import/text/scan.h"
 #include "model/notes.h"
 #include "model/sampled_event.h"
@@ -167,6 +168,14 @@ static void add_line(Folded *folded, FoldedLine line)
         add_count(folded, 1, before);
 }
 
+static bool is_telltale(Bytes line)
+{
+    FoldedLine folded;
+    Bytes callees = bytes_skip(line, bytes_find_byte(line, ';'));
+    return callees.len > 1 && !scan_is_blank(callees.ptr[1]) && parse_line(line, &folded) &&
+           !bytes_contains(line, ": ") && !bytes_contains(folded.stack, "\t");
+}
+
 static bool read_folded(Import *import, Error *err)
 {
     Arena *arena = import->scratch;
@@ -185,6 +194,7 @@ static bool read_folded(Import *import, Error *err)
     add_events(&folded);
 
     SkippedLines skipped = {0};
+    bool in_other_format = false; /* Where a line that ends in a number is no stack. */
     Out *plain = out_to_memory(arena);
     LineReader lines = lines_open(arena, &import->input);
     for (Bytes text; lines_next(&lines, &text, err);) {
@@ -192,7 +202,12 @@ static bool read_folded(Import *import, Error *err)
         text = scan_plain_spaces(plain, text);
         if (is_remark(text))
             continue;
-        if (parse_line(text, &line))
+        bool is_stack = parse_line(text, &line);
+        if (in_other_format)
+            in_other_format = !is_telltale(text);
+        else if (!is_stack || bytes_find_byte(text, ';') == BYTES_NOT_FOUND)
+            in_other_format = dump_lines_format_of(bytes_trim(text)) != NULL;
+        if (is_stack && !in_other_format)
             add_line(&folded, line);
         else
             scan_skip_line(&skipped, lines.number);
@@ -254,4 +269,5 @@ const Format folded_format = {
     .title = "folded stacks",
     .match = match_folded,
     .read = read_folded,
+    .is_telltale = is_telltale,
 };

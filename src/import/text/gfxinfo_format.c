@@ -116,6 +116,11 @@ static void read_line(void *context, Bytes line)
     }
 }
 
+static bool is_telltale(Bytes line)
+{
+    return bytes_starts_with(line, HEADING) || bytes_is(line, FRAME_STATS_MARK);
+}
+
 static bool read_gfxinfo(Import *import, Error *err)
 {
     Reader reader = {.trackers = trackers_new(import->scratch, import->model),
@@ -124,7 +129,7 @@ static bool read_gfxinfo(Import *import, Error *err)
     threads_treat_zero_as_ordinary(reader.trackers->threads);
     if (!bytes_contains(import->input.head, "Graphics"))
         reader.upid = threads_get_process(reader.trackers->threads, 0);
-    if (!dump_lines_read(import, read_line, &reader, err))
+    if (!dump_lines_read(import, is_telltale, read_line, &reader, err))
         return false;
     frame_stats_finish(&reader.frame_stats);
     trackers_finish(reader.trackers);
@@ -158,4 +163,5 @@ const Format gfxinfo_format = {
     .match = match_gfxinfo,
     .read = read_gfxinfo,
     .is_report = true,
+    .is_telltale = is_telltale,
 };

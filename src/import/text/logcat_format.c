@@ -131,6 +131,12 @@ static int compare_logged(const void *left, const void *right)
                                   : COMPARE(a->position, b->position);
 }
 
+static bool is_telltale(Bytes line)
+{
+    Entry entry;
+    return parse_entry(line, &entry);
+}
+
 static bool read_logcat(Import *import, Error *err)
 {
     Reader reader = {.arena = import->scratch,
@@ -171,4 +177,5 @@ const Format logcat_format = {
     .match = match_logcat,
     .read = read_logcat,
     .is_report = true,
+    .is_telltale = is_telltale,
 };

@@ -155,12 +155,18 @@ static void read_line(void *context, Bytes line)
         read_labelled(reader, line);
 }
 
+static bool is_telltale(Bytes line)
+{
+    return bytes_starts_with(line, "Applications Memory Usage") ||
+           bytes_starts_with(line, HEADING) || bytes_starts_with(line, SYSTEM_HEADING);
+}
+
 static bool read_meminfo(Import *import, Error *err)
 {
     Reader reader = {.figures = {.arena = import->scratch, .model = import->model},
                      .threads = threads_new(import->scratch, import->model),
                      .upid = NO_ROW};
-    if (!dump_lines_read(import, read_line, &reader, err))
+    if (!dump_lines_read(import, is_telltale, read_line, &reader, err))
         return false;
     check_total(&reader);
     if (reader.place == IN_SYSTEM_LIST)
@@ -192,4 +198,5 @@ const Format meminfo_format = {
     .match = match_meminfo,
     .read = read_meminfo,
     .is_report = true,
+    .is_telltale = is_telltale,
 };

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "codec/lines.h"
 #include "import/format.h"
+#include "import/text/dump_lines.h"
 #include "import/text/scan.h"
 #include "import/text/script_lines.h"
 #include "model/attributes.h"
@@ -38,7 +39,7 @@ typedef struct {
     VEC(RowId) stack;
     VEC(LineFrame) inlined;
     Out *own_frame; /* What followed the sample's header. */
-    bool has_libraries;
+    bool has_libraries, has_tids;
     int64_t lost;
     SkippedLines skipped;
     Out *stray; /* The line last skipped, and its number. */
@@ -212,6 +213,13 @@ static bool is_header_within_sample(const Script *script, Bytes line, const Scri
     return header->event.len && (!is_indented || bytes_trim(out_contents(script->own_frame)).len);
 }
 
+/* A header may lack so much that a folded stack or a line of systrace parses as one. */
+static bool is_other_format(const Script *script, Bytes line, const ScriptHeader *header)
+{
+    return (header->ts == CELL_NULL || (script->has_tids && header->tid == CELL_NULL)) &&
+           dump_lines_format_of(bytes_trim(line));
+}
+
 static void read_line(Script *script, Bytes line, uint64_t number)
 {
     if (script->in_sample && line.len) {
@@ -236,7 +244,8 @@ static void read_line(Script *script, Bytes line, uint64_t number)
     bool is_header = script_parse_header(plain, &header);
     if (script->in_sample && !(is_header && is_header_within_sample(script, plain, &header))) {
         push_line(script, line);
-    } else if (is_header) {
+    } else if (is_header && !is_other_format(script, plain, &header)) {
+        script->has_tids |= header.tid != CELL_NULL;
         end_sample(script);
         begin_sample(script, &header);
     } else if (plain.ptr[0] != '#') {
@@ -253,6 +262,13 @@ static bool is_cut_short(const Script *script, const LineReader *lines, Bytes li
         return false;
     line = bytes_trim(line);
     return script->has_libraries && line.len && !bytes_ends_with(line, ")");
+}
+
+static bool is_telltale(Bytes line)
+{
+    ScriptHeader header;
+    return script_parse_header(line, &header) && header.ts != CELL_NULL &&
+           header.tid != CELL_NULL && header.event.len;
 }
 
 static bool read_script(Import *import, Error *err)
@@ -329,4 +345,5 @@ const Format perf_script_format = {
     .title = "perf script text",
     .match = match_script,
     .read = read_script,
+    .is_telltale = is_telltale,
 };

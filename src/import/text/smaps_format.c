@@ -52,11 +52,16 @@ static void read_line(void *context, Bytes line)
     }
 }
 
+static bool is_telltale(Bytes line)
+{
+    return bytes_starts_with(line, "Pss:") && bytes_ends_with(line, " kB");
+}
+
 static bool read_smaps(Import *import, Error *err)
 {
     Reader reader = {.figures = {.arena = import->scratch, .model = import->model},
                      .path = out_to_memory(import->scratch)};
-    if (!dump_lines_read(import, read_line, &reader, err))
+    if (!dump_lines_read(import, is_telltale, read_line, &reader, err))
         return false;
     if (reader.awaits_end)
         notes_warn_cut_short(import->model, "the file is truncated, so some mappings are missing");
@@ -88,4 +93,5 @@ const Format smaps_format = {
     .match = match_smaps,
     .read = read_smaps,
     .is_report = true,
+    .is_telltale = is_telltale,
 };

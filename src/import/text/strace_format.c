@@ -299,6 +299,12 @@ static void read_line(void *context, Bytes text)
     reader->held->len = 0;
 }
 
+static bool is_telltale(Bytes line)
+{
+    Line call;
+    return parse_line(line, &call) && call.name.len && call.ts != CELL_NULL;
+}
+
 static bool read_strace(Import *import, Error *err)
 {
     Model *model = import->model;
@@ -346,4 +352,9 @@ static Match match_strace(Bytes head)
 }
 
 const Format strace_format = {
-    .name = "strace", .title = "strace output", .match = match_strace, .read = read_strace};
+    .name = "strace",
+    .title = "strace output",
+    .match = match_strace,
+    .read = read_strace,
+    .is_telltale = is_telltale,
+};

@@ -94,6 +94,12 @@ static bool unpack(Import *import, Error *err)
     return true;
 }
 
+static bool is_telltale(Bytes line)
+{
+    FtraceLine event;
+    return ftrace_parse_line(line, &event);
+}
+
 static bool read_systrace(Import *import, Error *err)
 {
     if (!unpack(import, err))
@@ -140,4 +146,5 @@ const Format systrace_format = {
     .match = match_systrace,
     .read = read_systrace,
     .mends_line_ends = true,
+    .is_telltale = is_telltale,
 };

@@ -299,6 +299,12 @@ static void store_threads(Reader *reader)
         notes_set_text(model, METADATA_APP, model_text(model, app));
 }
 
+static bool is_telltale(Bytes line)
+{
+    return bytes_starts_with(line, "----- pid ") || is_thread_heading(line) ||
+           crashlytics_name_length(line);
+}
+
 static bool read_thread_dump(Import *import, Error *err)
 {
     Reader reader = {.arena = import->scratch,
@@ -306,7 +312,7 @@ static bool read_thread_dump(Import *import, Error *err)
                      .threads = threads_new(import->scratch, import->model),
                      .stacks = stacks_new(import->scratch, import->model)};
     threads_treat_zero_as_ordinary(reader.threads);
-    if (!dump_lines_read(import, read_line, &reader, err))
+    if (!dump_lines_read(import, is_telltale, read_line, &reader, err))
         return false;
     end_thread(&reader);
     if (reader.list.len == 0)
@@ -349,4 +355,5 @@ const Format thread_dump_format = {
     .match = match_thread_dump,
     .read = read_thread_dump,
     .is_report = true,
+    .is_telltale = is_telltale,
 };

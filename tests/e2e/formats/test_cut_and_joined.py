@@ -2,7 +2,7 @@
 
 import pytest
 from support import reports
-from support.method_traces import one_call
+from support.method_traces import MethodTrace, one_call
 from test_thread_dumps import APP as ANR
 
 TREND_ADD = ("trend", "add", "--db", "t.db", "--series", "s", "--commit", "c")
@@ -61,3 +61,66 @@ def test_a_whole_text_needs_no_last_newline(sonde, kind):
 def test_a_streamed_method_trace_that_ends_between_records_is_cut(sonde):
     trace = one_call()
     assert (cuts(sonde, trace), cuts(sonde, trace[: trace.rindex(b"\0\0\3")])) == (0, 1)
+
+
+TITLES = {
+    "gfxinfo": "dumpsys gfxinfo",
+    "meminfo": "dumpsys meminfo",
+    "smaps": "smaps",
+    "anr": "ANR or thread dump",
+    "folded": "folded stacks",
+    "systrace": "systrace text",
+    "strace": "strace output",
+    "log": "logcat text",
+    "script": "perf script text",
+    "json": "JSON",
+    "binary": "binary data",
+}
+PARTS = {
+    **TEXTS,
+    "log": "01-31 10:15:02.123  10  11 I Tag: attempt 7\n",
+    "script": "app 1 1.0: 1 cycles:\n\t10 main (/app)\n\n",
+    "json": '{"shared": {"frames": []}, "profiles": []}\n',
+    "binary": "\n\2\0\1",
+}
+
+
+@pytest.mark.parametrize(
+    "first, second, unread",
+    [
+        *(("gfxinfo", other, other) for other in ("meminfo", "folded", "systrace", "strace")),
+        *(("meminfo", other, other) for other in ("smaps", "script", "binary")),
+        *((other, "meminfo", other) for other in ("log", "json")),
+        ("meminfo", "gfxinfo", "gfxinfo"),
+        ("anr", "meminfo", "meminfo"),
+        ("gfxinfo", "anr", "anr"),
+    ],
+)
+def test_the_unread_part_of_joined_text_is_named(sonde, first, second, unread):
+    filler = "\n" * (0 if unread == first else 1024)
+    said = sonde.run("summary", sonde.write("two", PARTS[first] + filler + PARTS[second])).stderr
+    assert said.count("was not read") == 1 and f"was not read: {TITLES[unread]}, at line" in said
+
+
+def test_other_text_among_folded_stacks_gives_no_samples(sonde):
+    stacks = TEXTS["folded"] * 100
+    path = sonde.write("three", stacks + PARTS["log"] + TEXTS["meminfo"] + stacks)
+    assert sonde.query(path, "select sum(sonde_weight) from perf_sample") == [(2 * 100 * 60,)]
+    assert "the first, line 301," in sonde.run("report", path).stderr
+
+
+@pytest.mark.parametrize("other, lines", [("folded", 3), ("systrace", 2)])
+def test_nor_does_it_among_the_samples_of_perf_script(sonde, other, lines):
+    path = sonde.write("two", PARTS["script"] * 30 + TEXTS[other])
+    assert sonde.query(path, "select count(*) from perf_sample") == [(30,)]
+    assert f"{lines} lines were skipped" in sonde.run("report", path).stderr
+
+
+def test_a_method_trace_ends_after_the_records_that_it_states(sonde):
+    trace = MethodTrace(num_method_calls=2)
+    trace.enter("shop.Cart.total", 0)
+    trace.exit("shop.Cart.total", 100)
+    path = sonde.write("two", trace.classic() + TEXTS["meminfo"].encode())
+    assert sonde.query(path, "select dur from slice") == [(100_000,)]
+    assert f"{len(TEXTS['meminfo'])} bytes follow" in sonde.run("summary", path).stderr
+    assert (cuts(sonde, trace.classic()), cuts(sonde, trace.classic()[:-14])) == (0, 1)
