@@ -2,11 +2,14 @@
 
 #include <ctype.h>
 
+#include "codec/lines.h"
+#include "codec/wildcard.h"
 #include "import/format.h"
 
 #define FETCH_AGAIN                                                                                \
     "Fetch it again with `adb pull`, or `sonde import --device SERIAL PATH`. Where a pipe is "     \
     "needed, use `adb exec-out` in cmd or a Unix shell."
+#define SAVE_LOG "Save it with `adb logcat -d -v threadtime`."
 
 static const struct {
     const char *magic, *advice;
@@ -21,16 +24,36 @@ static const struct {
                  "Convert it: dotnet-trace convert FILE --format speedscope"},
     {"\027\010\104tracing", "it is trace-cmd's trace.dat, which Sonde does not read\n"
                             "Convert it: trace-cmd report FILE | sonde COMMAND -"},
-    {"--------- beginning of ", "it is a log with no line in logcat's default layout\n"
-                                "Save it with `adb logcat -d -v threadtime`."},
+    {"--------- beginning of ", "it is a log with no line in logcat's default layout\n" SAVE_LOG},
     {"# callgrind format", "it is a Callgrind profile, which has no whole stacks\n"
                            "Open it in KCachegrind, or record with `sonde cpu -- PROGRAM`."},
 };
+
+/* Whether one of the first lines is as `logcat -v time` or `-v brief` writes it. */
+static bool is_log_without_threads(Bytes head)
+{
+    enum { LINES_TO_MATCH = 10 };
+    for (int count = 0; head.len && count < LINES_TO_MATCH; count++) {
+        Bytes line = lines_cut(&head);
+        if (wildcard_match(BYTES("*-?? ??:??:??.*"),
+                           bytes_take(line, strlen("YYYY-MM-DD HH:MM:SS.")))) {
+            bytes_cut_word(&line);
+            bytes_cut_word(&line);
+        }
+        if (wildcard_match(BYTES("?/*(?????*): *"), bytes_trim(line)))
+            return true;
+    }
+    return false;
+}
 
 bool refusal_explain_unknown(Arena *arena, Bytes head, Error *err)
 {
     if (head.len == 0)
         return error_set(err, ERROR_CORRUPT, "it is empty");
+    if (is_log_without_threads(head))
+        return error_set(
+            err, ERROR_UNSUPPORTED,
+            "it is a log without thread ids, as from logcat -v time or -v brief\n" SAVE_LOG);
     for (size_t i = 0; i < COUNT_OF(familiar); i++)
         if (bytes_starts_with(head, familiar[i].magic))
             return error_set(err, ERROR_UNSUPPORTED, "%s", familiar[i].advice);

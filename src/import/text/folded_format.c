@@ -234,12 +234,28 @@ static bool is_prose(Bytes stack)
            bytes_contains(stack, ": ") || (bytes_contains(stack, " ") && !is_code);
 }
 
+/* Whether the text is only a line such as "exit 1", which a failed command leaves. */
+static bool is_outcome(Bytes text)
+{
+    static const char *const words[] = {"exit",       "status",  "signal", "killed",
+                                        "terminated", "aborted", "error",  "fail",
+                                        "failed",     "pass",    "passed", "ok"};
+    FoldedLine line;
+    if (!parse_line(bytes_trim(text), &line))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (bytes_is_ignoring_case(line.stack, words[i]))
+            return true;
+    return false;
+}
+
 /* Much text has a line that ends in a number, so most lines must. */
 static Match judge_folded(Bytes head)
 {
     bool is_long = head.len > INPUT_HEAD_SIZE / 2;
     size_t good = 0, bad = 0, nested = 0, prose = 0;
-    if (bytes_find_byte(head, 0) != BYTES_NOT_FOUND || bytes_starts_with(head, "{\""))
+    if (bytes_find_byte(head, 0) != BYTES_NOT_FOUND || bytes_starts_with(head, "{\"") ||
+        is_outcome(head))
         return MATCH_NONE;
     while (head.len) {
         Bytes text = lines_cut(&head);

@@ -2,7 +2,10 @@
  *
  *     01-31 10:15:02.123  1200  1234 I Tag     : message
  *
- * The options year, zone, epoch, monotonic, usec, nsec and uid change what comes before the pid. */
+ * The options year, zone, epoch, monotonic, usec, nsec and uid change what comes before the pid.
+ * A copy from Android Studio's Logcat window has the app after the tag:
+ *
+ *     2025-01-31 10:15:02.123  1200-1234  Tag  com.example.shop  I  message */
 #include <time.h>
 
 #include "base/clock.h"
@@ -73,6 +76,36 @@ static bool cut_date(Bytes date, Bytes *rest, Entry *entry)
     return true;
 }
 
+static bool read_priority(Bytes word, Entry *entry)
+{
+    size_t level = word.len == 1 ? bytes_find_byte(BYTES("VDIWEF"), word.ptr[0]) : BYTES_NOT_FOUND;
+    if (level != BYTES_NOT_FOUND)
+        entry->priority = FIRST_PRIORITY + (int64_t)level;
+    return level != BYTES_NOT_FOUND;
+}
+
+/* A tag may have spaces, and Studio writes A for the priority F. */
+static bool parse_studio_entry(Bytes line, Entry *entry)
+{
+    Bytes ids = bytes_cut_word(&line);
+    int64_t pid, tid;
+    if (!bytes_to_int(bytes_cut(&ids, '-'), &pid) || !bytes_to_int(ids, &tid) || tid < 0)
+        return false;
+    Bytes rest = line;
+    for (int count = 0; rest.len; count++) {
+        Bytes before = bytes_take(line, line.len - rest.len), word = bytes_cut_word(&rest);
+        if (count < 2 || !read_priority(bytes_is(word, "A") ? BYTES("F") : word, entry))
+            continue;
+        scan_cut_last_word(&before);
+        entry->pid = pid;
+        entry->tid = tid;
+        entry->tag = bytes_trim(before);
+        entry->message = bytes_trim(rest);
+        return true;
+    }
+    return false;
+}
+
 static bool parse_entry(Bytes line, Entry *entry)
 {
     *entry = (Entry){.pid = -1, .tid = -1};
@@ -81,14 +114,13 @@ static bool parse_entry(Bytes line, Entry *entry)
         entry->clock = entry->ts >= EPOCH_FROM ? CLOCK_NAME_REALTIME : CLOCK_NAME_MONOTONIC;
     else if (!cut_date(first, &line, entry))
         return false;
+    if (parse_studio_entry(line, entry))
+        return true;
     for (int ids = 0; ids <= MOST_IDS; ids++) {
         Bytes word = bytes_cut_word(&line);
-        size_t level =
-            word.len == 1 ? bytes_find_byte(BYTES("VDIWEF"), word.ptr[0]) : BYTES_NOT_FOUND;
-        if (level != BYTES_NOT_FOUND) {
+        if (read_priority(word, entry)) {
             size_t colon = bytes_find(line, BYTES(": "));
             colon = colon == BYTES_NOT_FOUND ? bytes_find_last_byte(line, ':') : colon;
-            entry->priority = FIRST_PRIORITY + (int64_t)level;
             entry->tag = bytes_trim(bytes_take(line, colon));
             entry->message = bytes_skip(bytes_skip(line, colon), strlen(": "));
             return entry->pid >= 0 && entry->tid >= 0 && colon != BYTES_NOT_FOUND;
@@ -107,7 +139,8 @@ static void read_line(void *context, Bytes line)
     Entry entry;
     reader->number++;
     if (!parse_entry(line, &entry)) {
-        if (line.len && !bytes_starts_with(line, "--------- "))
+        if (line.len && !bytes_starts_with(line, "--------- ") &&
+            !bytes_contains(line, "--- PROCESS "))
             scan_skip_line(&reader->skipped, reader->number);
         return;
     }

@@ -56,9 +56,18 @@ def test_joined_perf_data_is_mentioned(sonde, simpleperf):
     assert f"{len(data.to_bytes())} bytes follow" in said
 
 
-@pytest.mark.parametrize("text", ["error: exit status 1", "Tests passed 3\nFailed: 0", "a; b c 2"])
+@pytest.mark.parametrize(
+    "text", ["error: exit status 1", "Tests passed 3\nFailed: 0", "a; b c 2", "exit 1", "Killed 9"]
+)
 def test_a_message_is_no_profile(sonde, text):
     assert "not in a format" in sonde.error("report", sonde.write("log", text + "\n"))
+
+
+def test_a_copy_of_android_studio_s_log_is_read(sonde):
+    text = "2025-01-31 10:15:02.123  4321-4330  My Tag   com.example.shop   W  a: I b\n"
+    sql = "select ts, tid, prio, tag, msg from android_logs join thread using (utid)"
+    rows = sonde.query(sonde.write("log", text), sql)
+    assert rows == [(1738318502_123_000_000, 4330, 5, "My Tag", "a: I b")]
 
 
 def test_stacks_of_one_frame_are_a_profile(sonde):
@@ -141,6 +150,8 @@ BINARY = b"PERFILE2" + random.Random(1).randbytes(5000)
         (BINARY.replace(b"\n", b"\r\n"), "rewritten to CRLF"),
         (gzip.compress(BINARY, mtime=0).replace(b"\n", b"\r\r\n"), "rewritten to CRLF"),
         (BINARY.replace(b"\n", b"\r\n").decode("cp437").encode("utf-16"), "PowerShell"),
+        (b"04-25 13:52:15.000 I/Tag(  100): hello\n", "without thread ids"),
+        (b"--------- beginning of main\nI/Tag     (  100): hello\n", "without thread ids"),
         (b"FLR\0\0\2\0\1" + bytes(60), "jfrconv"),
         (zipped({"a.trace/form.template": b"\1", "a.trace/open.creq": b"\1"}), "xctrace export"),
     ],
