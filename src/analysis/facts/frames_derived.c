@@ -163,7 +163,8 @@ static void number_and_count_losses(Arena *scratch, const Model *model, Frames *
         frame->id = (RowId)i;
         if (frame->method != FRAMES_TIMELINE) {
             uint64_t *count = intmap_slot(scratch, &counts, apps[frame->upid], NULL);
-            frame->number = (int64_t)(*count += 1);
+            bool has_vsync_id = frame->ui && frame->ui->token;
+            frame->number = has_vsync_id ? frame->ui->token : (int64_t)(*count += 1);
         }
         if (frame_is_late(frame))
             VEC_PUSH(scratch, &late, frame);

@@ -153,10 +153,11 @@ static void state_deadline(Trackers *trackers, SliceEvent *do_frame, const Timed
     do_frame->arg_count = COUNT_OF(stated);
 }
 
-static void add_frame(FrameStats *stats, Stages *stages, const TimedFrame *frame, int64_t number)
+static void add_frame(FrameStats *stats, Stages *stages, const TimedFrame *frame, int64_t number,
+                      int64_t in_process)
 {
     Trackers *trackers = stats->trackers;
-    long long id = frame->of[FIELD_VSYNC_ID] > 0 ? frame->of[FIELD_VSYNC_ID] : number + 1;
+    long long id = frame->of[FIELD_VSYNC_ID] > 0 ? frame->of[FIELD_VSYNC_ID] : in_process;
     size_t do_frame = stages->len;
     add_slice(trackers, stages, frame,
               arena_printf(trackers->arena, "Choreographer#doFrame %lld", id), FIELD_INPUT,
@@ -182,12 +183,13 @@ void frame_stats_finish(FrameStats *stats)
 {
     Stages stages = {0};
     VEC_SORT(&stats->frames, compare_frames);
-    int64_t number = 0;
+    int64_t number = 0, in_process = 0;
     for (size_t at = 0; at < stats->frames.len; at++) {
         const TimedFrame *frame = &stats->frames.items[at];
-        if (at == 0 || frame[-1].upid != frame->upid ||
-            frame[-1].of[FIELD_INPUT] != frame->of[FIELD_INPUT])
-            add_frame(stats, &stages, frame, number++);
+        if (at && frame[-1].upid != frame->upid)
+            in_process = 0;
+        if (in_process == 0 || frame[-1].of[FIELD_INPUT] != frame->of[FIELD_INPUT])
+            add_frame(stats, &stages, frame, number++, ++in_process);
     }
     VEC_SORT(&stages, compare_stages);
     for (size_t at = 0; at < stages.len; at++)

@@ -242,3 +242,9 @@ def test_a_benchmark_s_name_may_follow_its_many_samples(sonde):
     result = {"sampledMetrics": samples, "name": "cold", "className": "Start"}
     rows = summary(sonde, json.dumps({"benchmarks": [result]}))["benchmarks"]["metrics"]
     assert (rows[0]["benchmark"], rows[0]["median"]) == ("Start.cold", 1.5 * MS)
+
+
+def test_a_frame_of_framestats_goes_by_its_vsync_id(sonde):
+    path = sonde.write("report", reports.gfxinfo([1, 1, 60, 1]))
+    assert sonde.query(path, "select frame_id from sonde_frame where is_late") == [(102,)]
+    assert "Frame 102 took" in sonde.run("explain", path, "--frame", 102).stdout
