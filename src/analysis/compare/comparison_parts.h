@@ -25,6 +25,8 @@ typedef struct {
 RunMeans runs_means(Runs runs, FigureBasis basis);
 /* How many of them list this figure. */
 size_t runs_having(Runs runs, const Figure *like);
+/* The model of phone, or NULL unless every run that names one names the same. */
+const char *runs_device(Runs runs);
 /* Whether one side's recordings are so much longer that they may hold more work. */
 bool runs_differ_in_length(const Comparison *comparison);
 /* Why the two sides' values of this kind mean different things, or NULL. */

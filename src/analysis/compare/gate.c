@@ -251,23 +251,10 @@ static void check_directions(Arena *arena, Comparison *comparison)
     }
 }
 
-/* NULL unless every run that names its device names the same. */
-static const char *device_of(Runs runs)
-{
-    const char *device = NULL;
-    for (size_t i = 0; i < runs.len; i++) {
-        const char *own = runs.items[i]->device;
-        if (device && own && strcmp(device, own) != 0)
-            return NULL;
-        device = device ? device : own;
-    }
-    return device;
-}
-
 /* A faster phone would hide a slower build. */
 static void check_devices(Arena *arena, Comparison *comparison)
 {
-    const char *before = device_of(comparison->before), *after = device_of(comparison->after);
+    const char *before = runs_device(comparison->before), *after = runs_device(comparison->after);
     if (before && after && strcmp(before, after) != 0)
         add_problem(arena, comparison,
                     "The device is a %s before the change and a %s after it. Record both sides on "

@@ -50,23 +50,39 @@ bool runs_differ_in_length(const Comparison *comparison)
            fmax(before, after) > fmin(before, after) * DURATIONS_DIFFER_FROM;
 }
 
-/* `*method` is the first that any run had. */
-static bool share_frame_method(Runs runs, const char **method)
+static const char *frame_method_of(const Figures *run)
+{
+    return run->frame_method;
+}
+
+static const char *device_of(const Figures *run)
+{
+    return run->device;
+}
+
+/* Whether the runs that have a text all have the same. `*first` is the first that any run had. */
+static bool agree(Runs runs, const char *(*text_of)(const Figures *), const char **first)
 {
     for (size_t i = 0; i < runs.len; i++) {
-        const char *own = runs.items[i]->frame_method;
-        if (*method && own && strcmp(*method, own) != 0)
+        const char *own = text_of(runs.items[i]);
+        if (*first && own && strcmp(*first, own) != 0)
             return false;
-        *method = *method ? *method : own;
+        *first = *first ? *first : own;
     }
     return true;
+}
+
+const char *runs_device(Runs runs)
+{
+    const char *device = NULL;
+    return agree(runs, device_of, &device) ? device : NULL;
 }
 
 const char *runs_mismatch(Arena *arena, const Comparison *comparison, FigureKind kind)
 {
     const char *method = NULL;
-    if (kind == FIGURE_FRAMES && !(share_frame_method(comparison->before, &method) &&
-                                   share_frame_method(comparison->after, &method)))
+    if (kind == FIGURE_FRAMES && !(agree(comparison->before, frame_method_of, &method) &&
+                                   agree(comparison->after, frame_method_of, &method)))
         return "The runs' frames were found by different methods, so they are not judged. Record "
                "both sides with one config.";
     double before = runs_means(comparison->before, PER_RUN).broken_share,
