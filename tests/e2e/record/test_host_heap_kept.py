@@ -39,7 +39,7 @@ def test_a_library_that_is_rebuilt_and_loaded_again_has_new_names(sonde, brief):
 
 @pytest.mark.parametrize("end", ["exit", "_exit", "quick_exit", "execv", "execle", "execlp"])
 def test_a_peak_just_before_the_end_is_recorded(sonde, brief, end):
-    said = sonde.run(*RECORD, "--", brief, "peak", end, status=(0, 1)).stderr
+    said = sonde.run(*RECORD, "--", brief, "peak", end).stderr
     assert "status 7" in said
     mark = """select max(value) from counter join track on track.id = track_id
               where name = 'mem.rss.watermark'"""
