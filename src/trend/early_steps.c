@@ -254,14 +254,15 @@ static void search_level(Search *search, size_t from, size_t to, Steps *steps)
 {
     size_t best = best_split(search, from, to);
     Step surest = test(search, from, best, to);
-    for (size_t at = MAX_OF(from + 3, to) - 2; to == search->samples->count && at < to; at++) {
+    bool is_newest = to == search->samples->count;
+    for (size_t at = MAX_OF(from + 3, to) - 2; is_newest && at < to; at++) {
         Step step = at == best ? surest : test(search, from, at, to);
         if (step.certainty < surest.certainty)
             surest = step;
     }
-    if (surest.certainty != STEP_CONFIRMED && to == search->samples->count)
+    if (surest.certainty != STEP_CONFIRMED && is_newest)
         search_uneven(search, from, &surest);
-    if (surest.certainty != STEP_CONFIRMED && to == search->samples->count)
+    if (surest.certainty != STEP_CONFIRMED && is_newest)
         search_drift(search, from, &surest);
     if (surest.certainty != STEP_NONE)
         VEC_PUSH(search->arena, steps, surest);

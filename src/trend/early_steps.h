@@ -1,4 +1,5 @@
-/* Finds the steps that trend/steps.h cannot, because too few commits lie on one side of them.
+/* Finds the steps that trend/steps.h cannot, because too few commits lie on one side of them, or
+ * because the figure keeps moving.
  *
  * One slow run may be a spike, so it makes a step that is only unconfirmed. Several runs of a
  * commit rule a spike out. They share that night's temperature and background work, though, so

@@ -4,8 +4,8 @@
 
 #define MISSED_COMMITS_SQL                                                                         \
     "SELECT min(id), min(time), commit_id FROM sonde_run WHERE id > ? AND time >= ? "              \
-    "AND commit_id <> '' AND commit_id NOT IN (SELECT commit_id FROM sonde_run WHERE series_id = " \
-    "?) "                                                                                          \
+    "AND commit_id <> '' "                                                                         \
+    "AND commit_id NOT IN (SELECT commit_id FROM sonde_run WHERE series_id = ?) "                  \
     "AND series_id IN (SELECT s.id FROM sonde_series s JOIN sonde_figure f ON f.series_id = s.id " \
     "WHERE kind = ? AND labels = ? AND substr(s.name, 1, length(CAST(? AS TEXT))) = ?) "           \
     "GROUP BY commit_id ORDER BY 1 LIMIT ?"

@@ -5,11 +5,11 @@
 #define LOOK_PERIOD (500 * NS_PER_MS)
 #define TIMEOUT_AFTER_STOP (5 * NS_PER_SECOND)
 #define SERVICE_STATE "$(getprop init.svc.perfetto_trace_on_boot)"
-/* Init calls the service running a moment before its process can be found. */
 #define SIGNALLED "signalled"
+/* It says whether it found the recorder, since init calls the service running a moment before. */
 #define STOP_SCRIPT                                                                                \
-    "for p in $(pidof perfetto); do grep -q boottrace /proc/$p/cmdline && kill -INT $p && printf " \
-    "%s " SIGNALLED "; done; "
+    "for p in $(pidof perfetto); do "                                                              \
+    "grep -q boottrace /proc/$p/cmdline && kill -INT $p && printf %s " SIGNALLED "; done; "
 /* Init clears the property as it starts the trace, which tells the new boot from the old. */
 #define LOOK_SCRIPT "echo \"$(getprop " BOOT_PROPERTY "),\"" SERVICE_STATE
 
