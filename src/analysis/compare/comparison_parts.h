@@ -25,8 +25,14 @@ typedef struct {
 RunMeans runs_means(Runs runs, FigureBasis basis);
 /* How many of them list this figure. */
 size_t runs_having(Runs runs, const Figure *like);
-/* The model of phone, or NULL unless every run that names one names the same. */
-const char *runs_device(Runs runs);
+/* The first two texts of the runs that do not go together. `other` is NULL if all do. */
+typedef struct {
+    const char *first, *other;
+} Disagreement;
+
+Disagreement runs_other_device(const Comparison *comparison);
+/* A build's suffix, as in com.example.debug, does not make it another app. */
+Disagreement runs_other_package(const Comparison *comparison);
 /* Whether one side's recordings are so much longer that they may hold more work. */
 bool runs_differ_in_length(const Comparison *comparison);
 /* Why the two sides' values of this kind mean different things, or NULL. */

@@ -2,6 +2,7 @@
 #include "analysis/compare/comparison.h"
 #include "analysis/facts/outcome.h"
 #include "analysis/reports/stated.h"
+#include "analysis/trace/evidence.h"
 #include "model/notes.h"
 
 static const char *copy_of(Arena *arena, const char *text)
@@ -50,6 +51,12 @@ static const char *app_of_run(Arena *arena, Comparison *comparison, const Model 
     return own.selector;
 }
 
+static const char *noted(Arena *arena, const Model *model, const char *key)
+{
+    Bytes text = notes_text(model, key);
+    return text.len ? arena_cstring(arena, text) : NULL;
+}
+
 static bool check_outcome(Arena *arena, Comparison *comparison, const Runs *runs,
                           const Model *model, const char *app, Error *err)
 {
@@ -77,8 +84,7 @@ bool comparison_add_run(Arena *arena, Comparison *comparison, Runs *runs, const 
     const char *app = app_of_run(arena, comparison, model);
     if (!check_outcome(arena, comparison, runs, model, app, err))
         return false;
-    Bytes device_name = notes_text(model, METADATA_DEVICE);
-    const char *device = device_name.len ? arena_cstring(arena, device_name) : NULL;
+    const char *device = noted(arena, model, METADATA_DEVICE);
     BenchmarkRuns iterations = stated_benchmark_runs(arena, model, false);
     for (size_t i = 0; i < iterations.len; i++) {
         iterations.items[i].figures->device = device;
@@ -90,6 +96,9 @@ bool comparison_add_run(Arena *arena, Comparison *comparison, Runs *runs, const 
     Figures *figures = figures_measure(arena, model, app, err);
     if (figures && figures_rebase(figures, comparison->basis, err)) {
         figures->device = device;
+        figures->package = !app                         ? noted(arena, model, METADATA_APP)
+                           : evidence_is_android(model) ? figures->app
+                                                        : NULL;
         VEC_PUSH(arena, runs, figures);
         add_note_once(arena, comparison, figures->leak_limit);
         return true;

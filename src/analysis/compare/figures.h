@@ -58,8 +58,9 @@ typedef struct {
     IntMap families; /* Those that were measured, even if they have no figure. */
     bool has_kind[FIGURE_KIND_COUNT];
 
-    const char *app;    /* What they are narrowed to, or NULL. */
-    const char *device; /* Its model, or NULL. */
+    const char *app;     /* What they are narrowed to, or NULL. */
+    const char *package; /* Of the Android app that they describe, or NULL. */
+    const char *device;  /* Its model, or NULL. */
     int64_t duration;
     int64_t frame_count;
     const char *frame_method; /* A constant, or NULL without frames. */

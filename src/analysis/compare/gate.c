@@ -251,15 +251,19 @@ static void check_directions(Arena *arena, Comparison *comparison)
     }
 }
 
-/* A faster phone would hide a slower build. */
-static void check_devices(Arena *arena, Comparison *comparison)
+/* A faster phone would hide a slower build, and so would a smaller app. */
+static void check_subjects(Arena *arena, Comparison *comparison)
 {
-    const char *before = runs_device(comparison->before), *after = runs_device(comparison->after);
-    if (before && after && strcmp(before, after) != 0)
+    Disagreement devices = runs_other_device(comparison), apps = runs_other_package(comparison);
+    if (devices.other)
         add_problem(arena, comparison,
-                    "The device is a %s before the change and a %s after it. Record both sides on "
-                    "one model.",
-                    before, after);
+                    "One run is from a %s and another from a %s. Record every run on one model.",
+                    devices.first, devices.other);
+    if (apps.other && !comparison->is_system)
+        add_problem(arena, comparison,
+                    "One run is of %s and another of %s. If they are builds of one app, add "
+                    "--system.",
+                    apps.first, apps.other);
 }
 
 static void check_something_is_tested(Arena *arena, Comparison *comparison)
@@ -292,7 +296,7 @@ void gate_conclude(Arena *arena, Comparison *comparison, const FigureMatrix *all
     check_sums(arena, comparison);
     check_gross_rises(arena, comparison);
     check_directions(arena, comparison);
-    check_devices(arena, comparison);
+    check_subjects(arena, comparison);
     check_something_is_tested(arena, comparison);
 
     const size_t *counts = comparison->gated_counts;

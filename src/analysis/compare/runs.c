@@ -60,29 +60,48 @@ static const char *device_of(const Figures *run)
     return run->device;
 }
 
-/* Whether the runs that have a text all have the same. `*first` is the first that any run had. */
-static bool agree(Runs runs, const char *(*text_of)(const Figures *), const char **first)
+static const char *package_of(const Figures *run)
 {
-    for (size_t i = 0; i < runs.len; i++) {
-        const char *own = text_of(runs.items[i]);
-        if (*first && own && strcmp(*first, own) != 0)
-            return false;
-        *first = *first ? *first : own;
-    }
-    return true;
+    return run->package;
 }
 
-const char *runs_device(Runs runs)
+static bool is_same_app(Bytes one, Bytes other)
 {
-    const char *device = NULL;
-    return agree(runs, device_of, &device) ? device : NULL;
+    Bytes shorter = one.len < other.len ? one : other, longer = one.len < other.len ? other : one;
+    return bytes_equal(shorter, bytes_take(longer, shorter.len)) &&
+           (shorter.len == longer.len || longer.ptr[shorter.len] == '.');
+}
+
+/* Runs without a text are left out. */
+static Disagreement disagree(const Comparison *comparison, const char *(*text_of)(const Figures *),
+                             bool (*is_same)(Bytes, Bytes))
+{
+    const Runs *before = &comparison->before, *after = &comparison->after;
+    Disagreement found = {0};
+    for (size_t i = 0; i < before->len + after->len && !found.other; i++) {
+        const char *own =
+            text_of(i < before->len ? before->items[i] : after->items[i - before->len]);
+        if (!found.first)
+            found.first = own;
+        else if (own && !is_same(bytes_of(found.first), bytes_of(own)))
+            found.other = own;
+    }
+    return found;
+}
+
+Disagreement runs_other_device(const Comparison *comparison)
+{
+    return disagree(comparison, device_of, bytes_equal);
+}
+
+Disagreement runs_other_package(const Comparison *comparison)
+{
+    return disagree(comparison, package_of, is_same_app);
 }
 
 const char *runs_mismatch(Arena *arena, const Comparison *comparison, FigureKind kind)
 {
-    const char *method = NULL;
-    if (kind == FIGURE_FRAMES && !(agree(comparison->before, frame_method_of, &method) &&
-                                   agree(comparison->after, frame_method_of, &method)))
+    if (kind == FIGURE_FRAMES && disagree(comparison, frame_method_of, bytes_equal).other)
         return "The runs' frames were found by different methods, so they are not judged. Record "
                "both sides with one config.";
     double before = runs_means(comparison->before, PER_RUN).broken_share,

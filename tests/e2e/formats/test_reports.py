@@ -93,6 +93,20 @@ def test_gfxinfo_is_compared(sonde):
     sonde.run("diff", *paths[:4], "--vs", *paths[4:], "--check", status=3)
 
 
+@pytest.mark.parametrize(
+    "package, status",
+    [("com.example.shop.debug", 0), ("com.example.shopping", 1), ("org.other.app", 1)],
+)
+def test_another_app_does_not_pass_the_gate(sonde, package, status):
+    paths = [
+        sonde.write("before", reports.meminfo(5000)),
+        sonde.write("after", reports.meminfo(5000, name=package)),
+    ]
+    text = sonde.run("diff", *paths, "--check", status=status).stdout
+    assert (f"another of {package}" in text) == status
+    sonde.run("diff", *paths, "--check", "--system")
+
+
 def sizes(result, table):
     return {row["name"]: row["bytes"] // KIB for row in result["memory_report"][table]}
 

@@ -84,7 +84,14 @@ def test_results_that_are_cut_short_are_refused(sonde, file_db):
 def test_a_faster_phone_is_no_improvement(sonde):
     old, new = results(("a.B.c", {}), model="Pixel 4a"), results(("a.B.c", {"loadMs": 50}))
     (problem,) = diff(sonde, old, new, status=1)["problems"]
-    assert "a Pixel 4a before the change and a Pixel 8 after" in problem["text"]
+    assert "from a Pixel 4a and another from a Pixel 8" in problem["text"]
+
+
+def test_one_side_may_not_mix_phones(sonde):
+    usual = sonde.write("usual", results(("a.B.c", {})))
+    other = sonde.write("other", results(("a.B.c", {}), model="Pixel 9"))
+    for runs in ([usual, other, "--vs", usual], [usual, "--vs", usual, other]):
+        assert "another from a Pixel 9" in sonde.run("diff", *runs, "--check", status=1).stdout
 
 
 def test_names_do_not_depend_on_the_order_of_benchmarks(sonde):
