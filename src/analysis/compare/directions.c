@@ -59,6 +59,14 @@ static bool makes_rate(Bytes previous, Bytes word)
            (word.ptr[-1] == '/' && (!is_short || bytes_ends_with(previous, "s")));
 }
 
+/* Unlike a time to first frame, a "time to crash" or a "screen on time" may be better longer. */
+static bool measures_endurance(Bytes previous, Bytes word)
+{
+    return (is_listed("to until before", previous) &&
+            is_listed("crash failure anr oom empty drain throttle throttling", word)) ||
+           (is_listed("screen", previous) && is_listed("on", word));
+}
+
 static Hints read_name(Bytes name)
 {
     Hints hints = {0};
@@ -70,7 +78,7 @@ static Hints read_name(Bytes name)
         hints.higher |=
             is_listed(HIGHER, word) || (is_listed("frame", previous) && is_listed("rate", word));
         hints.lower |= is_listed(LOWER, word);
-        hints.doubtful |= is_listed(DOUBTFUL, word);
+        hints.doubtful |= is_listed(DOUBTFUL, word) || measures_endurance(previous, word);
         hints.counts_work |= is_listed(WORK, word);
     }
     hints.higher |= hints.is_rate && hints.counts_work;

@@ -150,6 +150,8 @@ def test_the_usual_names_have_a_direction(sonde, file_db):
     higher += ["frames per ms", "ops/ms", "requests per minute", "IPC"]
     lower += ["ms per frame", "frame/ms", "cycles/byte"]
     unknown += ["bytes/ms", "MB/sec", "instructions per cycle", "launch success rate"]
+    lower += ["time to first frame"]
+    unknown += ["time to crash", "timeToFailureMs", "screen on time"]
     fill(
         sonde,
         file_db,
