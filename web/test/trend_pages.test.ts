@@ -84,6 +84,21 @@ pageTest("a wrong token is named, and one can sign out", async (page, errors) =>
   );
 });
 
+pageTest("a drift blames no commit, and its series' whole name is shown", async (page) => {
+  const name = "com.example.benchmark.StartupBenchmark.coldStart";
+  const database = ["--db", "drift.db"];
+  for (let night = 1; night <= 16; night++) {
+    const value = ["--value", `startup=${100 + 5 * night}ms`];
+    sonde("trend", "add", ...database, "--series", name, "--commit", `c${night}`, ...value);
+  }
+  sonde("trend", "serve", ...database, "-o", "drift.html");
+  await page.goto(pathToFileURL(join(folder, "drift.html")).href);
+  await see(page, ".changes tbody tr", "A drift around");
+  await see(page, ".chart .mark text", /^drift \+/);
+  const label = page.locator("nav").getByText(name);
+  assert.ok(await label.evaluate((each) => each.scrollWidth <= each.clientWidth));
+});
+
 pageTest("an unknown series is not swapped for another", async (page) => {
   await openFile(page, "#series=99");
   await see(page, "main", "There is no such series");

@@ -63,7 +63,7 @@ export function Chart({ runs, track, changes, chosen, onChoose }: Props) {
   const marks = changes.flatMap((change) => {
     const at = runs.findIndex(({ run }) => run === change.to.run);
     const move = [...change.figures, ...change.explained_by].find(({ id }) => id === track.id);
-    const text = `${runName(change.to)} ${percent(move?.relative ?? null)}`;
+    const text = `${change.gradual ? "drift" : runName(change.to)} ${percent(move?.relative ?? null)}`;
     return at >= 0 && move ? [{ change, at, text, x: x(at - 0.5) }] : [];
   });
   const markLabels = placeLabels(

@@ -69,6 +69,8 @@ export interface Change {
   note: string;
   from: Run;
   to: Run;
+  /** It is a drift over many commits, of which `to` is only the middle. */
+  gradual?: boolean;
   figures: Move[];
   explained_by: Move[];
 }

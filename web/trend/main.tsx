@@ -106,7 +106,7 @@ function Dashboard({ all, first }: { all: Series[]; first: Series }) {
         <h1>Trends</h1>
         {all.map((each) => (
           <a key={each.id} href={`#series=${each.id}`} aria-current={each === series}>
-            <span class="clip">{each.name}</span>
+            <span class="series-name">{each.name}</span>
             <span class={`badge ${verdicts.get(each.id)}`}>{verdicts.get(each.id)}</span>
             <span class="muted">{factsOf(each).join(" · ")}</span>
           </a>

@@ -70,7 +70,13 @@ export function Changes({ changes, onChoose }: ChangesProps) {
                 </div>
               </td>
               <td>
-                <code>{`${runName(change.from)}..${runName(change.to)}`}</code>
+                {change.gradual ? (
+                  <>
+                    A drift around <code>{runName(change.to)}</code>
+                  </>
+                ) : (
+                  <code>{`${runName(change.from)}..${runName(change.to)}`}</code>
+                )}
                 <div class="muted">{change.to.time.slice(0, 10)}</div>
               </td>
               <td>{links(change, change.figures.slice(0, 2))}</td>
