@@ -24,16 +24,9 @@ static void sort_intervals(Arena *arena, Monitor *monitor, Interval *intervals, 
         guard_escape("more than four billion intervals overlap");
     Arena *scratch = arena_new(arena);
     Cell *keys = ARENA_ARRAY(scratch, Cell, count);
-    RowId *order = ARENA_ARRAY(scratch, RowId, count);
-    for (size_t i = 0; i < count; i++) {
-        order[i] = (RowId)i;
-        keys[i] = by_partition ? intervals[i].partition : intervals[i].start;
-    }
-    sort_by_keys(scratch, monitor, keys, false, order, count);
-    Interval *unsorted =
-        memcpy(ARENA_ARRAY(scratch, Interval, count), intervals, count * sizeof *intervals);
     for (size_t i = 0; i < count; i++)
-        intervals[i] = unsorted[order[i]];
+        keys[i] = by_partition ? intervals[i].partition : intervals[i].start;
+    sort_items_by_keys(scratch, monitor, keys, intervals, count, sizeof *intervals);
     arena_free(scratch);
 }
 

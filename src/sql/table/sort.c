@@ -209,6 +209,20 @@ void sort_by_keys(Arena *arena, Monitor *monitor, Cell *keys, bool descending, R
     arena_free(scratch);
 }
 
+void sort_items_by_keys(Arena *arena, Monitor *monitor, Cell *keys, void *items, size_t count,
+                        size_t size)
+{
+    Arena *scratch = arena_new(arena);
+    RowId *order = ARENA_ARRAY(scratch, RowId, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (RowId)i;
+    sort_by_keys(scratch, monitor, keys, false, order, count);
+    const uint8_t *unsorted = memcpy(arena_alloc(scratch, count, size), items, count * size);
+    for (size_t i = 0; i < count; i++)
+        memcpy((uint8_t *)items + i * size, unsorted + order[i] * size, size);
+    arena_free(scratch);
+}
+
 void sort_rows(Arena *arena, Relation *relation, const SortKey *keys, size_t key_count, RowId *rows,
                size_t count)
 {

@@ -17,6 +17,9 @@ void sort_rows(Arena *arena, Relation *relation, const SortKey *keys, size_t key
  * stop, this returns at once, and the rows then mean nothing. */
 void sort_by_keys(Arena *arena, Monitor *monitor, Cell *keys, bool descending, RowId *rows,
                   size_t count);
+/* The same for fewer than NO_ROW items of `size` bytes each. */
+void sort_items_by_keys(Arena *arena, Monitor *monitor, Cell *keys, void *items, size_t count,
+                        size_t size);
 void sort_by_id(Arena *arena, RowId *rows, size_t count);
 void sort_cells(Cell *cells, size_t count);
 /* The cell that sorting would put at `nth`. It shuffles them. */

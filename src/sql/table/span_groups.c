@@ -65,15 +65,9 @@ static void sort_spans(Arena *arena, Span *spans, size_t count)
 {
     Arena *scratch = arena_new(arena);
     Cell *starts = ARENA_ARRAY(scratch, Cell, count);
-    RowId *order = ARENA_ARRAY(scratch, RowId, count);
-    for (size_t i = 0; i < count; i++) {
-        starts[i] = spans[i].start;
-        order[i] = (RowId)i;
-    }
-    sort_by_keys(scratch, NULL, starts, false, order, count);
-    const Span *unsorted = memcpy(ARENA_ARRAY(scratch, Span, count), spans, count * sizeof *spans);
     for (size_t i = 0; i < count; i++)
-        spans[i] = unsorted[order[i]];
+        starts[i] = spans[i].start;
+    sort_items_by_keys(scratch, NULL, starts, spans, count, sizeof *spans);
     arena_free(scratch);
 }
 
