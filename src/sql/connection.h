@@ -30,8 +30,10 @@ struct SqlEngine {
     struct SpanJoin *loading_join; /* The outermost span join that is loading, or NULL. */
     struct Demangler *demangler;
     bool is_describing;       /* See PREPARE_TO_DESCRIBE. */
+    bool is_in_sandbox;       /* It was asked for, and the engine has finished starting. */
     bool must_finish;         /* See connection_exec. */
     OrderHints hints;         /* Of the statement that is being prepared. */
+    uint64_t times_read;      /* The sum of overlap_weigh_read over all columns that were named. */
     uint64_t statement_count; /* Grows with each one that is prepared. */
     bool has_left_join_trap;  /* See lang/left_join_trap.h. */
     PlannerUse planner;

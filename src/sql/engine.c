@@ -4,6 +4,7 @@
 #include "model/whole.h"
 #include "sql/functions/functions.h"
 #include "sql/lang/catalog.h"
+#include "sql/lang/overlap.h"
 #include "sql/lang/routine.h"
 #include "sql/table/native.h"
 #include "sql/table/vtab.h"
@@ -47,9 +48,13 @@ static bool is_among(const char *name, const char *const *names)
 static int authorize(void *context, int action, const char *first, const char *second,
                      const char *database, const char *view)
 {
-    (void)context;
     (void)database;
     (void)view;
+    SqlEngine *engine = context;
+    if (action == SQLITE_READ)
+        engine->times_read += overlap_weigh_read(first, second);
+    if (!engine->is_in_sandbox)
+        return SQLITE_OK;
     static const char *const pragmas[] = {"table_info",  "table_xinfo",   "table_list",
                                           "index_list",  "index_info",    "function_list",
                                           "module_list", "database_list", NULL};
@@ -76,7 +81,7 @@ static bool enter_sandbox(SqlEngine *engine, Error *err)
     sqlite3_limit(engine->db, SQLITE_LIMIT_ATTACHED, 0);
     sqlite3_limit(engine->db, SQLITE_LIMIT_LENGTH, SANDBOX_MAX_VALUE_SIZE);
     sqlite3_db_config(engine->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-    sqlite3_set_authorizer(engine->db, authorize, NULL);
+    engine->is_in_sandbox = true;
     return true;
 }
 
@@ -92,6 +97,7 @@ static bool start_engine(void *context, Error *err)
     /* Published queries often put text in double quotes. */
     sqlite3_db_config(engine->db, SQLITE_DBCONFIG_DQS_DML, 1, NULL);
     sqlite3_db_config(engine->db, SQLITE_DBCONFIG_DQS_DDL, 1, NULL);
+    sqlite3_set_authorizer(engine->db, authorize, engine);
     connection_watch_monitor(engine, STEPS_BETWEEN_CHECKS);
     /* SQLite's small sort buffer stays: runs that fit the CPU's cache, merged through TMPDIR with
      * a second thread's help, take half the time of one large sort in memory. */

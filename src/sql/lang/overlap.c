@@ -1,5 +1,6 @@
 #include "sql/lang/overlap.h"
 
+#include "base/hash.h"
 #include "sql/table/relation.h"
 
 enum { MAX_REWRITES = 32, MAX_BRACKETS = 63 };
@@ -53,7 +54,8 @@ static size_t sum_length(Tokens tokens, size_t at)
     return is_compared ? length : 0;
 }
 
-/* A table without the column must not silently borrow it from an outer query. */
+/* Leaves alone a sum that would likely borrow the column from an outer query, so that the others
+ * can still be rewritten. */
 static bool is_safe(Arena *arena, Tokens tokens, size_t at, size_t length, StringList refused)
 {
     const char *alias = length > 3 ? token_name(arena, &tokens.items[at]) : "";
@@ -93,4 +95,16 @@ Tokens overlap_rewrite(Arena *arena, Tokens tokens, StringList refused)
         at += length - 1;
     }
     return (Tokens){result.items, result.len};
+}
+
+uint64_t overlap_weigh_read(const char *table, const char *column)
+{
+    Bytes name = bytes_of(column);
+    bool is_sum = bytes_is(name, SPAN_END_FIELD);
+    bool has_ts = is_sum || bytes_is_ignoring_case(name, "ts");
+    bool has_dur = is_sum || bytes_is_ignoring_case(name, "dur");
+    if (!has_ts && !has_dur)
+        return 0;
+    uint64_t hash = hash_bytes(bytes_of(table));
+    return (has_ts ? hash : 0) + (has_dur ? hash_u64(hash) : 0);
 }

@@ -18,24 +18,48 @@ typedef struct {
     size_t *offsets;
 } Attempt;
 
-static sqlite3_stmt *try_once(Attempt *attempt)
+static sqlite3_stmt *compile(const Attempt *attempt, Tokens tokens)
 {
     SqlEngine *engine = attempt->engine;
-    attempt->tried = attempt->may_rewrite
-                         ? overlap_rewrite(attempt->arena, attempt->plain, attempt->refused)
-                         : attempt->plain;
-    attempt->may_rewrite = attempt->tried.len != attempt->plain.len;
     Out *text = out_to_memory(attempt->arena);
-    tokens_write(text, attempt->tried, attempt->offsets);
+    tokens_write(text, tokens, attempt->offsets);
 
     const char *sql = out_cstring(text);
     sqlite3_stmt *statement = NULL;
     engine->is_describing = attempt->purpose == PREPARE_TO_DESCRIBE;
-    engine->hints = order_hints_of(attempt->tried);
+    engine->hints = order_hints_of(tokens);
     sqlite3_prepare_v2(engine->db, sql, -1, &statement, NULL);
     engine->hints = (OrderHints){0};
     engine->is_describing = false;
     return statement;
+}
+
+static sqlite3_stmt *try_once(Attempt *attempt)
+{
+    attempt->tried = attempt->may_rewrite
+                         ? overlap_rewrite(attempt->arena, attempt->plain, attempt->refused)
+                         : attempt->plain;
+    attempt->may_rewrite = attempt->tried.len != attempt->plain.len;
+    return compile(attempt, attempt->tried);
+}
+
+/* False if the text is refused. */
+static bool weigh_reads(const Attempt *attempt, Tokens tokens, uint64_t *weight)
+{
+    uint64_t before = attempt->engine->times_read;
+    sqlite3_stmt *statement = compile(attempt, tokens);
+    bool ok = statement != NULL;
+    sqlite3_finalize(statement);
+    *weight = attempt->engine->times_read - before;
+    return ok;
+}
+
+/* Both texts are prepared anew, since the first time also set up tables, with SQL of their own. */
+static bool means_the_same(const Attempt *attempt)
+{
+    uint64_t plain, rewritten;
+    return weigh_reads(attempt, attempt->plain, &plain) &&
+           weigh_reads(attempt, attempt->tried, &rewritten) && plain == rewritten;
 }
 
 /* After a failure of the rewritten text: gives up one alias, or else the whole rewrite. */
@@ -74,7 +98,8 @@ static sqlite3_stmt *prepare_expanded(Attempt *attempt, const Source *source, Er
     SqlEngine *engine = attempt->engine;
     for (;;) {
         sqlite3_stmt *statement = try_once(attempt);
-        if (attempt->may_rewrite && shows_rewrite(statement)) {
+        if (statement && attempt->may_rewrite &&
+            (shows_rewrite(statement) || !means_the_same(attempt))) {
             sqlite3_finalize(statement);
             attempt->may_rewrite = false;
             continue;

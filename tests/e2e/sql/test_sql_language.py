@@ -464,3 +464,33 @@ FUNCTION = "CREATE PERFETTO FUNCTION f(n LONG) RETURNS LONG AS "
 )
 def test_errors(sonde, trace, sql, message):
     assert message in sonde.error("query", trace, sql)
+
+
+@pytest.mark.parametrize("planner", ["off", "always"])
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "FROM (SELECT ts, dur FROM slice) LEFT JOIN sched USING (ts, dur) WHERE {} > 0",
+        "FROM (SELECT ts, dur FROM slice) NATURAL LEFT JOIN sched WHERE {} > 0",
+        'FROM slice a WHERE EXISTS (SELECT 1 FROM (SELECT 1 ts, 2 dur) "a" WHERE {a} > 9)',
+        """FROM (WITH late AS (SELECT 1 FROM (SELECT 1 ts, 2 dur) a WHERE {a} > 9)
+           SELECT * FROM (SELECT * FROM slice a WHERE EXISTS (SELECT * FROM late)))""",
+    ],
+)
+def test_the_end_of_a_span_is_never_another_tables(sonde, trace, sql, planner):
+    def count(first, second):
+        text = sql.format(f"{first} + {second}", a=f"a.{first} + a.{second}")
+        return sonde.run("query", trace, f"SELECT count(*) {text}", env={"SONDE_PLANNER": planner})
+
+    assert count("ts", "dur").stdout == count("dur", "ts").stdout
+
+
+def test_the_end_of_a_span_may_be_ambiguous(sonde, trace):
+    sql = "SELECT count(*) FROM (SELECT ts, dur FROM slice), sched WHERE ts + dur > 0"
+    assert "ambiguous column name: ts" in sonde.error("query", trace, sql)
+
+
+def test_a_join_on_overlapping_time_searches_by_the_end(sonde, trace):
+    sql = """EXPLAIN QUERY PLAN SELECT count(*) FROM slice a
+             JOIN thread_state b ON b.ts + b.dur > a.ts AND b.ts < a.ts + a.dur"""
+    assert "__ts_plus_dur" in sonde.run("query", trace, sql, env={"SONDE_PLANNER": "off"}).stdout
