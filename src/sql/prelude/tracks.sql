@@ -92,7 +92,7 @@ SELECT id, name, type, parent_id, source_arg_set_id, machine_id, unit, descripti
 FROM counter_track
 WHERE type GLOB 'perf_*_counter';
 
--- The slices of gpu_track. Render stages have the columns from context_id on.
+-- Render stages, Vulkan submissions and GPU logs. Render stages have the columns from context_id on.
 CREATE PERFETTO VIEW gpu_slice(
   -- Its row of slice
   id ID(slice.id),
@@ -153,8 +153,9 @@ SELECT s.id, s.ts, s.dur, s.track_id, s.category, s.name, s.depth, s.parent_id, 
   extract_arg(s.arg_set_id, 'upid') AS upid,
   extract_arg(s.arg_set_id, 'render_subpasses') AS render_subpasses,
   extract_arg(s.arg_set_id, 'render_stage_category') AS render_stage_category
-FROM gpu_track k
-CROSS JOIN slice s ON s.track_id = k.id;
+FROM track k
+CROSS JOIN slice s ON s.track_id = k.id
+WHERE k.type IN ('gpu_render_stage', 'vulkan_events', 'gpu_log');
 
 -- The slices that follow each graphics buffer from the app to the display
 CREATE PERFETTO VIEW frame_slice(

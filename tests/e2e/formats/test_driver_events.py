@@ -44,6 +44,7 @@ def test_a_ring_runs_its_jobs_in_turn(sonde):
             ("sched-gfx", "job", 500, 200),
         ]
         assert ask(sonde, trace, FLOWS) == [(100, 110), (200, 500)]
+        assert ask(sonde, trace, "select id from gpu_slice") == []
 
 
 def period_trace():

@@ -3,6 +3,7 @@
 import pytest
 from support.heap_builder import HeapTrace, Hprof
 from support.trace_builder import STATE_CLEARED, Trace
+from support.view_recordings import game
 
 APP, ZYGOTE, ALLOCATOR = 20, 5, 7
 
@@ -110,6 +111,16 @@ def test_samples_at_one_time_have_the_counters_of_their_own_cpu(sonde, trace):
     query = """SELECT linux_perf_counter_for_sample(id, 'instructions'),
                  linux_perf_counter_for_sample(id, 'absent') FROM perf_sample ORDER BY cpu"""
     assert rows(sonde, trace, query) == [(70, None), (71, None)]
+
+
+def test_the_samples_of_perf_data_count_their_own_event(sonde):
+    profile = sonde.write("game.data", game().bytes())
+    query = """INCLUDE PERFETTO MODULE linux.perf.counters;
+      SELECT count(*), max(counter_value) = sum(sonde_weight),
+        sum(counter_value = linux_perf_counter_for_sample(s.id, e.name))
+      FROM linux_perf_sample_with_counters JOIN perf_sample s ON s.id = sample_id
+      JOIN sonde_perf_event e ON e.id = s.perf_session_id"""
+    assert sonde.query(profile, query) == [(100, 1, 100)]
 
 
 def test_each_java_dump_has_its_own_sizes_and_cause(sonde):

@@ -1,4 +1,12 @@
--- The counters that Perfetto's sampler read with each call stack.
+-- The counters that were read with each call stack.
+
+-- In perf.data a sample says how far its event has counted since the one before.
+CREATE PERFETTO TABLE _sampled_count AS
+SELECT s.id AS sample_id, e.name,
+  CAST(sum(s.sonde_weight) OVER (PARTITION BY s.perf_session_id, s.cpu ORDER BY s.id) AS DOUBLE) AS value
+FROM perf_sample s
+JOIN sonde_perf_event e ON e.id = s.perf_session_id
+WHERE extract_metadata('trace_type') = 'perf';
 
 -- A row for each sample and counter
 CREATE PERFETTO VIEW linux_perf_sample_with_counters(
@@ -18,9 +26,9 @@ CREATE PERFETTO VIEW linux_perf_sample_with_counters(
   unwind_error STRING,
   -- Its row of sonde_perf_event
   perf_session_id LONG,
-  -- The reading
+  -- The reading; null in perf.data, whose readings are not in counter
   counter_id JOINID(counter.id),
-  -- The counter
+  -- The counter; null in perf.data
   track_id JOINID(track.id),
   -- Its total on that CPU so far
   counter_value DOUBLE
@@ -29,7 +37,12 @@ SELECT s.id AS sample_id, s.ts, s.utid, s.cpu, s.cpu_mode, s.callsite_id, s.unwi
   s.perf_session_id, c.id AS counter_id, c.track_id, c.value AS counter_value
 FROM perf_sample s
 CROSS JOIN _sample_counter link ON link.sample_id = s.id
-CROSS JOIN counter c ON c.id = link.counter_id;
+CROSS JOIN counter c ON c.id = link.counter_id
+UNION ALL
+SELECT s.id, s.ts, s.utid, s.cpu, s.cpu_mode, s.callsite_id, s.unwind_error, s.perf_session_id,
+  NULL, NULL, own.value
+FROM perf_sample s
+CROSS JOIN _sampled_count own ON own.sample_id = s.id;
 
 -- One counter's value at one sample; null if it was not read
 CREATE PERFETTO FUNCTION linux_perf_counter_for_sample(
@@ -38,8 +51,11 @@ CREATE PERFETTO FUNCTION linux_perf_counter_for_sample(
   -- Such as instructions
   counter_name STRING
 ) RETURNS DOUBLE AS
-SELECT s.counter_value
-FROM linux_perf_sample_with_counters s
-CROSS JOIN track k ON k.id = s.track_id
-WHERE s.sample_id = $sample_id AND k.name = $counter_name
+SELECT c.value
+FROM _sample_counter link
+CROSS JOIN counter c ON c.id = link.counter_id
+CROSS JOIN track k ON k.id = c.track_id
+WHERE link.sample_id = $sample_id AND k.name = $counter_name
+UNION ALL
+SELECT value FROM _sampled_count WHERE sample_id = $sample_id AND name = $counter_name
 LIMIT 1;
