@@ -162,7 +162,7 @@ static bool read_request(const Invocation *call, Request *request, Error *err)
     size_t used = 0;
     if (used < words.len)
         request->trace = words.items[used++];
-    if (used < words.len && request->job == JOB_QUERY && !request->sql)
+    if (used < words.len && request->job == JOB_QUERY && !request->sql && !request->sql_file)
         request->sql = words.items[used++];
     while (used < words.len && request->job == JOB_SUMMARY)
         VEC_PUSH(call->arena, &request->specs, words.items[used++]);

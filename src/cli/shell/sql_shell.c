@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/home.h"
+#include "base/os/console.h"
+#include "base/os/file.h"
 #include "base/suggest.h"
 #include "cli/shell/line_editor.h"
 #include "cli/terminal.h"
@@ -212,6 +214,9 @@ bool sql_shell_interact(SqlShell *shell, Error *err)
             out_text(call->out, "\n");
             out_flush(call->out);
             leaves = !monitor_stop_requested(call->monitor);
+            /* A script's last statement needs no semicolon. */
+            if (leaves && typed->len > 0 && !os_is_terminal(OS_STDIN))
+                run_entry(shell, bytes_trim(out_contents(typed)));
             typed->len = 0;
             continue;
         }

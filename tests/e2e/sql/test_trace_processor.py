@@ -320,3 +320,13 @@ def test_hanging_up_cancels_a_query(serve):
         with pytest.raises(TimeoutError):
             other.recv(1)
     assert client.query("select 1") == [(1,)]
+
+
+def test_piped_sql_needs_no_last_semicolon(shell):
+    assert "draw" in shell.run("trace", stdin=NAMES).stdout
+
+
+def test_a_second_trace_is_named_as_the_mistake(shell):
+    assert "is not expected after the trace" in shell.error(
+        "-q", "q.sql", "trace", "trace", status=2
+    )
