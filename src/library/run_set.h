@@ -22,7 +22,7 @@ typedef struct {
     const char *label; /* The command, the APK's name or the app. */
     VEC(SetRun) runs;
     size_t typical;      /* The run nearest the median, of those that have a recording. */
-    size_t failed_count; /* Runs that crashed or failed, dropped or not. */
+    size_t failed_count; /* Runs that crashed, failed or hung, dropped or not. */
 } SetSide;
 
 typedef struct {

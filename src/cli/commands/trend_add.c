@@ -291,6 +291,14 @@ static bool encode_set(Adding *adding, SetChoice choice, Error *err)
     if (adding->measuring.queries.len && !run_set_recording(&choice.side->runs.items[0]))
         return error_set(err, ERROR_USAGE, "SQL needs a recording, and %s was only timed",
                          choice.set->id);
+    if ((choice.side->failed_count || !choice.set->is_finished) &&
+        !option_given(adding->call, "allow-failed"))
+        return error_set(err, ERROR_UNSUPPORTED,
+                         "%s, so the other runs may look better than they are\n"
+                         "To take them, add --allow-failed.",
+                         choice.side->failed_count
+                             ? "a run of the benchmark crashed, failed or hung"
+                             : "the benchmark was interrupted, or ran out of time early");
     if (!set_figures_check_basis(app, adding->measuring.basis, err))
         return false;
     Scope scope = {.kind = app ? SCOPE_APP : SCOPE_RECORDING, .app = app, .reason = ""};

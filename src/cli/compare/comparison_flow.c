@@ -223,7 +223,7 @@ static void check(const Flow *flow)
     if (flow->failed_label && comparison->refuses_failed_runs)
         VEC_PUSH(call->arena, &problems,
                  arena_printf(call->arena,
-                              "A run of %s crashed or failed. If that is expected, add "
+                              "A run of %s crashed, failed or hung. If that is expected, add "
                               "--allow-failed.",
                               flow->failed_label));
     if (flow->is_interrupted)

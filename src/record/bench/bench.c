@@ -10,7 +10,7 @@
 #include "record/bench/set_figures.h"
 #include "record/bench/subject.h"
 
-enum { PROFILED_ROUNDS = 5, MOST_DROPS_IN_A_ROW = 3, STEP_SIZE = 120 };
+enum { PROFILED_ROUNDS = 5, MOST_DROPS_IN_A_ROW = 3, HANG_FACTOR = 10, STEP_SIZE = 120 };
 
 typedef struct {
     Arena *arena;
@@ -22,6 +22,7 @@ typedef struct {
     Hush hush;
     char step[STEP_SIZE];
     bool is_warm[RUN_SET_MOST_SIDES], leaves_processes[RUN_SET_MOST_SIDES];
+    int64_t longest_ns[RUN_SET_MOST_SIDES][TRY_PROFILED + 1]; /* Of the tries that ended. */
     bool has_profiler;
 } Bench;
 
@@ -125,6 +126,23 @@ static bool fail_side(const Bench *bench, const Try *attempt, const char *reason
     return false;
 }
 
+/* The try that the time limit ends is dropped. If it hung, the others must not pass for the whole.
+ */
+static void watch_for_hang(Bench *bench, const Try *attempt, bool has_ended, const Error *err)
+{
+    int64_t *longest = &bench->longest_ns[attempt->side][attempt->kind];
+    SetSide *own = &bench->set.sides[attempt->side];
+    if (has_ended) {
+        *longest = MAX_OF(*longest, attempt->wall_ns);
+    } else if (err->kind == ERROR_CANCELLED && *longest > 0 &&
+               attempt->wall_ns > HANG_FACTOR * *longest + NS_PER_SECOND) {
+        own->failed_count++;
+        note(bench, "A run of %s hung: it was stopped after %s, and no other took over %s.",
+             own->label, units_format(UNIT_NS, (double)attempt->wall_ns).text,
+             units_format(UNIT_NS, (double)*longest).text);
+    }
+}
+
 /* Tries until one counts. */
 static bool repeat(Bench *bench, TryKind kind, size_t side, SetRun *run, Figures **figures,
                    Error *err)
@@ -142,6 +160,7 @@ static bool repeat(Bench *bench, TryKind kind, size_t side, SetRun *run, Figures
             .arena = arena_new(bench->arena), .kind = kind, .side = side, .output = output};
         ok = try_once(bench, &attempt, run, figures, err);
         own->failed_count += ok && attempt.failure;
+        watch_for_hang(bench, &attempt, ok, err);
         if (ok && attempt.left_processes && !bench->leaves_processes[side]) {
             bench->leaves_processes[side] = true;
             note(bench,

@@ -8,8 +8,11 @@
 bool subject_run_program(const Subject *subject, const char *const *argv, Try *attempt, Error *err)
 {
     SubprocessTiming timing;
-    if (!subprocess_time(attempt->arena, argv, subject->deadline, subject->monitor, &timing, err))
+    int64_t start = clock_monotonic();
+    if (!subprocess_time(attempt->arena, argv, subject->deadline, subject->monitor, &timing, err)) {
+        attempt->wall_ns = clock_monotonic() - start;
         return false;
+    }
     attempt->wall_ns = timing.wall_ns;
     attempt->cpu_ns = timing.cpu_ns;
     attempt->last_words = timing.last_words;
@@ -30,10 +33,11 @@ static bool profile(const Subject *subject, const char *const *argv, Try *attemp
                              .output = attempt->output};
     VEC_PUSH(attempt->arena, &request.perf.events, "cpu-clock");
     RecordResult result;
-    if (!record_run(attempt->arena, &request, subject->monitor, &result, err))
-        return false;
-    attempt->failure = result.failure;
-    return true;
+    int64_t start = clock_monotonic();
+    bool ok = record_run(attempt->arena, &request, subject->monitor, &result, err);
+    attempt->wall_ns = MIN_OF(clock_monotonic() - start, request.duration_ns);
+    attempt->failure = ok ? result.failure : NULL;
+    return ok;
 }
 
 static bool run(Subject *subject, Try *attempt, Error *err)

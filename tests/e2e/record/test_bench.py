@@ -8,6 +8,7 @@ import pytest
 from support.waiting import wait_until
 
 TIMED = ("bench", "--no-profile")
+TREND_ADD = ("trend", "add", "--db", "t.db", "--series", "s", "last")
 
 
 def script(sonde, name, text):
@@ -146,6 +147,8 @@ def test_a_failed_run_is_dropped_and_no_check_passes(sonde):
     options = ("--warmup", 0, "--runs", 1, "--threshold", 1e6, "--check")
     done = sonde.run(*TIMED, *options, "true", flaky, status=1)
     assert "Run 1 of ./flaky was dropped" in done.stdout and "--allow-failed" in done.stderr
+    assert "crashed, failed or hung" in sonde.error(*TREND_ADD)
+    sonde.run(*TREND_ADD, "--allow-failed")
 
 
 HANGS_THE_THIRD_TIME = "echo >>count; [ $(wc -l <count) -lt 3 ] || exec sleep 1000"
@@ -164,9 +167,11 @@ def test_ctrl_c_keeps_the_finished_runs_and_no_check_passes(sonde):
 
 def test_running_out_of_time_early_passes_no_check(sonde):
     command = script(sonde, "hangs", HANGS_THE_THIRD_TIME)
-    options = ("--warmup", 0, "--threshold", 1e6, "--check", "--max-time", "3s")
+    options = ("--warmup", 0, "--threshold", 1e6, "--check", "--max-time", "8s")
     done = sonde.run(*TIMED, *options, "true", command, status=1)
+    assert "A run of ./hangs hung" in done.stdout and "failed or hung" in done.stderr
     assert "The time was up" in done.stdout and "too few runs" in done.stderr
+    assert "--allow-failed" in sonde.error(*TREND_ADD)
 
 
 def test_the_time_limit_ends_a_command_that_hangs(sonde):
