@@ -3,7 +3,7 @@
 
 static void write_folded(const ProfileExport *job)
 {
-    if (job->comment.len)
+    if (!job->is_whole)
         monitor_warn(job->monitor,
                      "the run failed or was cut off, and folded stacks have no place to say so\n"
                      "Give `trend add` and `diff --check` the recording itself.");

@@ -13,13 +13,14 @@ bool export_profile(const Export *export, ProfileNeeds needs, void (*write)(cons
     options.by_address = needs == NEEDS_TIMES_AND_ADDRESSES;
     Profile *profile = profile_new(export->arena);
     Out *attributes = out_to_memory(export->arena);
+    bool is_whole = true;
     for (size_t index = 0; index < export->recordings.len; index++) {
         Arena *arena = arena_new(export->arena);
         const Model *model =
             export->open(export->open_context, arena, export->recordings.items[index], err);
         if (!model || !profile_add_recording(profile, model, &options, err))
             return false;
-        outcome_put_attributes(arena, model, attributes);
+        is_whole &= outcome_put_attributes(arena, model, attributes);
         arena_free(arena);
     }
     Out *out = profile_finish(profile, &options, err)
@@ -34,6 +35,7 @@ bool export_profile(const Export *export, ProfileNeeds needs, void (*write)(cons
         .main_measure = profile_main_measure(profile),
         .title = path_last_name(export->recordings.items[0]),
         .comment = attributes_comment(export->arena, out_contents(attributes)),
+        .is_whole = is_whole,
         .monitor = export->monitor,
     });
     return out_finish(out, err);

@@ -11,7 +11,8 @@ typedef struct {
     const Profile *profile;
     const ProfileMeasure *main_measure;
     Bytes title;
-    Bytes comment; /* Says that a run was not whole (model/attributes.h), or else is empty. */
+    Bytes comment; /* Says how the runs ended (model/attributes.h). It may be empty. */
+    bool is_whole; /* No run failed or was cut off. */
     Monitor *monitor;
 } ProfileExport;
 

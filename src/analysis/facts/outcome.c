@@ -54,7 +54,7 @@ static bool read_command(Arena *arena, const Model *model, Outcome *outcome)
     if (outcome->exit_signal != CELL_NULL)
         outcome->failure = outcome_describe_exit(arena, 0, outcome->exit_signal);
     else if (outcome->exit_code == 0)
-        outcome->kind = OUTCOME_FINISHED;
+        outcome->kind = outcome->was_stopped ? OUTCOME_RUNNING : OUTCOME_FINISHED;
     else if (outcome->exit_code != CELL_NULL)
         outcome->failure = outcome_describe_exit(arena, outcome->exit_code, 0);
     else if (outcome->was_stopped)
@@ -118,15 +118,18 @@ Outcome outcome_of(Arena *arena, const Model *model, const char *app)
     return outcome;
 }
 
-void outcome_put_attributes(Arena *arena, const Model *model, Out *attributes)
+bool outcome_put_attributes(Arena *arena, const Model *model, Out *attributes)
 {
     Outcome outcome = outcome_of(arena, model, NULL);
     if (outcome.failure)
         attributes_put_text(attributes, ATTRIBUTE_FAILURE, outcome.failure);
+    if (outcome.kind == OUTCOME_FINISHED)
+        attributes_put_int(attributes, ATTRIBUTE_EXIT_CODE, 0);
     if (outcome.was_stopped)
         attributes_put_int(attributes, ATTRIBUTE_STOPPED, true);
     if (outcome.left_running)
         attributes_put_text(attributes, ATTRIBUTE_LEFT_RUNNING, outcome.left_running);
+    return !outcome.failure && !outcome.was_stopped && !outcome.left_running;
 }
 
 bool outcome_check(Arena *arena, const Model *model, const char *app, Error *err)

@@ -34,8 +34,8 @@ Outcome outcome_of(Arena *arena, const Model *model, const char *app);
 bool outcome_check(Arena *arena, const Model *model, const char *app, Error *err);
 
 /* For an export, which has too little of the recording to tell how the run ended. Adds what a gate
- * must know to a message of attributes, and nothing for a whole run. */
-void outcome_put_attributes(Arena *arena, const Model *model, Out *attributes);
+ * must know to a message of attributes. False if the run failed or was cut off. */
+bool outcome_put_attributes(Arena *arena, const Model *model, Out *attributes);
 
 /* The wording of `failure`, for the recorder too. One of `code` and `signal` is zero. */
 const char *outcome_describe_exit(Arena *arena, int64_t code, int64_t signal);

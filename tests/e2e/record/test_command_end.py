@@ -150,6 +150,17 @@ def test_an_export_of_a_stopped_command_is_refused_too(sonde):
         assert "stopped before it ended" in sonde.error(*TREND_ADD, export)
 
 
+def test_an_export_of_a_stopped_command_is_no_better_than_that_of_a_whole_one(sonde):
+    sonde.run(*recorder(sonde, "cpu"), *shell(BUSY))
+    sonde.run("export", "out", "-o", "whole.pprof")
+    sonde.run(*recorder(sonde, "cpu"), "-t", "0.5", *shell(f"{BUSY}; sleep 1000"))
+    sonde.run("export", "out", "-o", "stopped.pprof")
+    done = sonde.run(
+        "diff", "whole.pprof", "stopped.pprof", "--threshold", "1e6", "--check", status=1
+    )
+    assert "was stopped after it" in done.stderr
+
+
 def test_an_export_of_a_whole_run_is_taken(sonde):
     sonde.run(*recorder(sonde, "cpu"), *shell(BUSY))
     for export in exports_of(sonde):
