@@ -2,33 +2,17 @@
 
 #include <math.h>
 
-#include "analysis/math/quantile.h"
 #include "analysis/math/statistics.h"
+#include "trend/step_search.h"
 
 enum {
-    LEAST_BASELINE = 3, /* Fewer commits than this do not show how much commits differ. */
     LEAST_RUNS = 3,
     STRAY_RARITY = 5, /* One in this many of the later commits may be at the old level. */
     YOUNG_COMMITS = 10,
 };
 
-/* Shares of the higher of the two levels: a quarter more, and twice as much. */
-#define LARGE_STEP 0.2
-#define HUGE_STEP 0.5
-#define SIGNIFICANCE 4e-6
-#define DRIFT_SIGNIFICANCE 1e-6
-#define LARGE_STEP_SIGNIFICANCE 2e-3
 /* In standard deviations of the earlier commits. */
 #define CLEAR_SCORE 6.0
-
-typedef struct {
-    Arena *arena;
-    const Samples *samples;
-    double least_change;
-    bool logarithmic;
-    double *levels; /* Scaled. */
-    Numbers buffer;
-} Search;
 
 /* The commits on both sides of a possible step, and their scaled medians. */
 typedef struct {
@@ -36,17 +20,9 @@ typedef struct {
     double before, after;
 } Split;
 
-static double scale(const Search *search, double value)
+static double scale(const StepSearch *search, double value)
 {
     return search->logarithmic ? log(value) : value;
-}
-
-static double median_of(Search *search, const double *values, size_t from, size_t to)
-{
-    search->buffer.len = 0;
-    for (size_t i = from; i < to; i++)
-        VEC_PUSH(search->arena, &search->buffer, values[i]);
-    return quantile_median(&search->buffer);
 }
 
 static bool is_at_new_level(const Split *split, double value)
@@ -63,7 +39,7 @@ static size_t count_at_new_level(const Split *split, const double *values, size_
 }
 
 /* The t-test between the commits. Rare spikes that dwarf the step are left out. */
-static double test_commits(Search *search, const Split *split, double *deviation)
+static double test_commits(StepSearch *search, const Split *split, double *deviation)
 {
     Numbers *kept = &search->buffer;
     size_t spikes = 0, most_spikes = 1 + (split->at - split->from) / STEPS_SPIKE_RARITY;
@@ -83,7 +59,7 @@ static double test_commits(Search *search, const Split *split, double *deviation
 
 /* Whether the later commits were run repeatedly, and stayed at the new level for longer than a
  * second mode would. If so, `*p` is the t-test between the runs. */
-static bool runs_agree(Search *search, const Split *split, double *p)
+static bool runs_agree(StepSearch *search, const Split *split, double *p)
 {
     const uint32_t *starts = search->samples->starts;
     size_t earlier = starts[split->at] - starts[split->from];
@@ -101,23 +77,24 @@ static bool runs_agree(Search *search, const Split *split, double *p)
            !steps_may_be_streak(hits, later, visits, earlier);
 }
 
-/* Two first commits do not show how much commits differ, but the later ones do. A single first
- * commit is too often a run that was set up wrongly. */
-static double test_short_start(const Search *search, const Split *split, double share)
+/* One or two commits at a level do not show how much commits differ, but the later ones do. The
+ * very first commit alone is too often a run that was set up wrongly. */
+static double test_short_start(const StepSearch *search, const Split *split, double share)
 {
-    if (split->at != 2 || split->to - split->at < LEAST_BASELINE || share < HUGE_STEP)
+    size_t earlier = split->at - split->from, later = split->to - split->at;
+    if (split->at < 2 || earlier >= LEAST_BASELINE || later < LEAST_BASELINE || share < LARGER_STEP)
         return 1;
-    return steps_t_test(search->levels, split->at, split->to);
+    return steps_t_test(search->levels + split->from, earlier, earlier + later);
 }
 
-static Step test(Search *search, size_t from, size_t at, size_t to)
+static Step test(StepSearch *search, size_t from, size_t at, size_t to)
 {
     Split split = {.from = at - MIN_OF(at - from, (size_t)STEPS_REACH),
                    .at = at,
                    .to = MIN_OF(to, at + STEPS_REACH)};
     Step step = {.at = at,
-                 .before = median_of(search, search->samples->levels, split.from, at),
-                 .after = median_of(search, search->samples->levels, at, split.to),
+                 .before = step_search_median(search, search->samples->levels, split.from, at),
+                 .after = step_search_median(search, search->samples->levels, at, split.to),
                  .certainty = STEP_NONE};
     split.before = scale(search, step.before);
     split.after = scale(search, step.after);
@@ -127,7 +104,7 @@ static Step test(Search *search, size_t from, size_t at, size_t to)
         later - count_at_new_level(&split, search->levels + at, later) > later / STRAY_RARITY)
         return step;
 
-    double share = size / MAX_OF(fabs(step.before), fabs(step.after)), deviation, p_of_runs;
+    double share = step_search_share(step.before, step.after), deviation, p_of_runs;
     step.p = test_commits(search, &split, &deviation);
     bool is_significant = step.p < SIGNIFICANCE, is_large = share >= LARGE_STEP;
     bool is_clear = is_large && fabs(split.after - split.before) >= CLEAR_SCORE * deviation;
@@ -149,110 +126,10 @@ static Step test(Search *search, size_t from, size_t at, size_t to)
     return step;
 }
 
-/* The commits from `at` on that lie beyond `edge`, on the side of the first. */
-typedef struct {
-    size_t count, nearest;
-} Outliers;
-
-static Outliers find_outliers(const Search *search, size_t at, double edge, double share)
-{
-    const double *levels = search->samples->levels;
-    double direction = levels[at] > edge ? 1 : -1;
-    Outliers found = {.nearest = at};
-    for (size_t i = at; i < search->samples->count; i++) {
-        if (direction * (levels[i] - edge) <=
-            MAX_OF(share, search->least_change) * MAX_OF(fabs(levels[i]), fabs(edge))) {
-            if (i == at)
-                break;
-            continue;
-        }
-        found.count++;
-        if (direction * levels[i] < direction * levels[found.nearest])
-            found.nearest = i;
-    }
-    return found;
-}
-
-/* A regression that keeps growing, or that is erratic, has so wide a spread that a t-test doubts
- * it. So the later commits are all tested at the level of the one that moved least. They must all
- * be far beyond every earlier one, or most of them very far. */
-static void test_uneven(Search *search, size_t from, size_t at, Step *step)
-{
-    const double *levels = search->samples->levels;
-    from = at - MIN_OF(at - from, (size_t)STEPS_REACH);
-    bool rises = levels[at] > levels[at - 1];
-    double edge = levels[from];
-    for (size_t i = from; i < at; i++)
-        edge = rises ? MAX_OF(edge, levels[i]) : MIN_OF(edge, levels[i]);
-    if (rises != (levels[at] > edge))
-        return;
-    size_t later = search->samples->count - at;
-    Outliers outliers = find_outliers(search, at, edge, LARGE_STEP);
-    if (outliers.count < later)
-        outliers = find_outliers(search, at, edge, HUGE_STEP);
-    if (outliers.count < STEPS_LEAST_SEGMENT || 2 * outliers.count <= later)
-        return;
-    Step found = {.at = at,
-                  .before = median_of(search, levels, from, at),
-                  .after = median_of(search, levels, at, search->samples->count),
-                  .certainty = STEP_CONFIRMED};
-    search->buffer.len = 0;
-    for (size_t i = from; i < at + outliers.count; i++)
-        VEC_PUSH(search->arena, &search->buffer, search->levels[i < at ? i : outliers.nearest]);
-    found.p = steps_t_test(search->buffer.items, at - from, search->buffer.len);
-    if (found.p < SIGNIFICANCE)
-        *step = found;
-}
-
-/* Keeps the earliest such step among the newest commits. */
-static void search_uneven(Search *search, size_t from, Step *step)
-{
-    size_t count = search->samples->count;
-    for (size_t at = count - 1; at >= from + LEAST_BASELINE && count - at <= STEPS_REACH; at--)
-        test_uneven(search, from, at, step);
-}
-
-/* Where the means on the two sides are the most standard errors apart. */
-static size_t best_split(const Search *search, size_t from, size_t to)
-{
-    double count = (double)(to - from), mean = statistics_mean(search->levels + from, to - from);
-    double excess = 0, best_score = 0;
-    size_t best = to - 1;
-    for (size_t at = from + 1; at < to; at++) {
-        excess += search->levels[at - 1] - mean;
-        double left = (double)(at - from), score = excess * excess / (left * (count - left));
-        if (score > best_score) {
-            best = at;
-            best_score = score;
-        }
-    }
-    return best;
-}
-
-/* A steady drift spreads both sides of any split so widely that a t-test doubts it. So the slope of
- * a line is tested, where that fits better than a step. */
-static void search_drift(Search *search, size_t from, Step *step)
-{
-    size_t to = search->samples->count;
-    from = to - MIN_OF(to - from, (size_t)STEPS_REACH);
-    if (to - from < STEPS_LEAST_POINTS)
-        return;
-    size_t at = best_split(search, from, to);
-    Step found = {.at = at,
-                  .before = median_of(search, search->samples->levels, from, from + LEAST_BASELINE),
-                  .after = median_of(search, search->samples->levels, to - LEAST_BASELINE, to),
-                  .p = steps_slope_test(search->levels + from, at - from, to - from),
-                  .certainty = STEP_CONFIRMED};
-    if (found.p < DRIFT_SIGNIFICANCE &&
-        fabs(found.after - found.before) >= search->least_change * fabs(found.before) &&
-        found.after != found.before)
-        *step = found;
-}
-
 /* An old spike can draw the best split to itself, so the newest commits are always tried too. */
-static void search_level(Search *search, size_t from, size_t to, Steps *steps)
+static Step find_surest(StepSearch *search, size_t from, size_t to)
 {
-    size_t best = best_split(search, from, to);
+    size_t best = step_search_best_split(search, from, to);
     Step surest = test(search, from, best, to);
     bool is_newest = to == search->samples->count;
     for (size_t at = MAX_OF(from + 3, to) - 2; is_newest && at < to; at++) {
@@ -261,23 +138,53 @@ static void search_level(Search *search, size_t from, size_t to, Steps *steps)
             surest = step;
     }
     if (surest.certainty != STEP_CONFIRMED && is_newest)
-        search_uneven(search, from, &surest);
+        step_search_uneven(search, from, &surest);
     if (surest.certainty != STEP_CONFIRMED && is_newest)
-        search_drift(search, from, &surest);
-    if (surest.certainty != STEP_NONE)
-        VEC_PUSH(search->arena, steps, surest);
+        step_search_drift(search, from, &surest);
+    if (surest.certainty != STEP_CONFIRMED && search->recalls && to - from > 2)
+        step_search_earlier_checks(search, from, best, to, &surest);
+    return surest;
 }
 
-Steps early_steps_find(Arena *arena, const Samples *samples, double least_change)
+/* A step may hide another on either side. One that follows must not pass as part of it, since the
+ * first may have been accepted. */
+static void search_level(StepSearch *search, size_t from, size_t to, Steps *steps)
+{
+    if (to - from < 2)
+        return;
+    Step surest = find_surest(search, from, to);
+    bool divides = surest.certainty == STEP_CONFIRMED && !surest.is_gradual;
+    if (divides)
+        search_level(search, from, surest.at, steps);
+    if (surest.certainty != STEP_NONE)
+        VEC_PUSH(search->arena, steps, surest);
+    if (divides)
+        search_level(search, surest.at, to, steps);
+}
+
+/* Each of two close steps may have been found without the other, and so has levels that are off. */
+static void share_level(StepSearch *search, Step *first, Step *second)
+{
+    if (second->certainty != STEP_CONFIRMED || first->is_gradual || second->is_gradual ||
+        second->at - first->at > YOUNG_COMMITS)
+        return;
+    double level = step_search_median(search, search->samples->levels, first->at, second->at);
+    if ((level - first->before) * (first->after - first->before) > 0 &&
+        (second->after - level) * (second->after - second->before) > 0)
+        first->after = second->before = level;
+}
+
+Steps step_search_all(Arena *arena, const Samples *samples, double least_change, bool recalls)
 {
     Steps settled = steps_find(arena, samples->levels, samples->count, least_change), all = {0};
     if (samples->count < 2)
         return settled;
-    Search search = {.arena = arena_new(arena),
-                     .samples = samples,
-                     .least_change = least_change,
-                     .logarithmic = true};
-    for (size_t i = 0; i < samples->starts[samples->count]; i++)
+    StepSearch search = {.arena = arena_new(arena),
+                         .samples = samples,
+                         .least_change = least_change,
+                         .logarithmic = true,
+                         .recalls = recalls};
+    for (size_t i = samples->starts[0]; i < samples->starts[samples->count]; i++)
         search.logarithmic &= samples->runs[i] > 0;
     search.levels = ARENA_ARRAY(search.arena, double, samples->count);
     for (size_t i = 0; i < samples->count; i++)
@@ -294,11 +201,18 @@ Steps early_steps_find(Arena *arena, const Samples *samples, double least_change
         Step step = found.items[i];
         size_t from = i > 0 ? found.items[i - 1].at : 0;
         size_t to = i + 1 < found.len ? found.items[i + 1].at : samples->count;
-        step.is_gradual =
+        step.is_gradual |=
             to - from >= STEPS_LEAST_POINTS &&
             steps_slope_test(search.levels + from, step.at - from, to - from) < DRIFT_SIGNIFICANCE;
+        if (i > 0)
+            share_level(&search, &VEC_LAST(&all), &step);
         VEC_PUSH(arena, &all, step);
     }
     arena_free(search.arena);
     return all;
+}
+
+Steps early_steps_find(Arena *arena, const Samples *samples, double least_change)
+{
+    return step_search_all(arena, samples, least_change, true);
 }

@@ -285,12 +285,16 @@ static void prune(Search *search, Steps *steps)
     }
 }
 
-size_t steps_undone_by(const Step *step, size_t later, double least_change)
+bool steps_is_back(const Step *step, double level, double least_change)
 {
     double size = fabs(step->after - step->before), sign = step->after > step->before ? 1 : -1;
-    double slack = MIN_OF(least_change * fabs(step->before), size / 2);
+    return sign * (level - step->before) <= MIN_OF(least_change * fabs(step->before), size / 2);
+}
+
+size_t steps_undone_by(const Step *step, size_t later, double least_change)
+{
     for (size_t i = 1; i <= later; i++)
-        if (sign * (step[i].after - step->before) <= slack)
+        if (steps_is_back(step, step[i].after, least_change))
             return i;
     return 0;
 }

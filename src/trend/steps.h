@@ -32,8 +32,10 @@ typedef VEC(Step) Steps;
 /* In order. A step is at least `least_change` of the level before it. Values must be finite. */
 Steps steps_find(Arena *arena, const double *values, size_t count, double least_change);
 
-/* Which of the `later` steps that follow this one in its list, counting from one, takes back most
- * of it and comes within `least_change` of the old level. Zero if none does. */
+/* Whether `level` takes back most of the step, and comes within `least_change` of the old one. */
+bool steps_is_back(const Step *step, double level, double least_change);
+/* Which of the `later` steps that follow this one in its list, counting from one, goes back so.
+ * Zero if none does. */
 size_t steps_undone_by(const Step *step, size_t later, double least_change);
 
 /* Whether `hits` in `tries` may be chance, in a series that had `visits` in `earlier` tries. */
