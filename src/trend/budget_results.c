@@ -1,6 +1,9 @@
 #include "trend/budget_results.h"
 
+#include <math.h>
+
 #include "base/suggest.h"
+#include "codec/wildcard.h"
 #include "trend/cuts.h"
 
 typedef struct {
@@ -54,11 +57,57 @@ static void add_unmatched(const Audit *audit, const Rule *rule)
     VEC_PUSH(audit->arena, audit->results, result);
 }
 
+static double level_at(const Curve *curve, uint32_t point)
+{
+    size_t at = curves_first_from(curve, point);
+    return at < curve->samples.count && curve->points[at] == point ? curve->samples.levels[at] : 0;
+}
+
+/* Code without symbols counts under its library, as "[libgame.so]". What that has gained since a
+ * function was last seen may be the function's. */
+static double nameless_gain(const Audit *audit, const Curve *function, uint32_t point)
+{
+    const FigureName *own = &function->track->figure;
+    double gain = 0;
+    for (size_t i = 0; i < audit->curves->all.len; i++) {
+        const Curve *curve = &audit->curves->all.items[i];
+        const FigureName *figure = &curve->track->figure;
+        if (figure->name[0] == '[' && strcmp(figure->measure, own->measure) == 0 &&
+            strcmp(figure->kind, figures_kind_name(FIGURE_FUNCTION_SELF)) == 0)
+            gain += fmax(level_at(curve, point) - level_at(curve, curves_last_point(function)), 0);
+    }
+    return gain;
+}
+
+/* The most that a figure can be in the newest commit, which lacks it. */
+static double newest_bound(const Audit *audit, const Curve *curve)
+{
+    uint32_t newest = (uint32_t)audit->history->points.len - 1;
+    double cut = cuts_bound_at_point(audit->history, curve->track, newest);
+    bool is_function = bytes_starts_with(bytes_of(curve->track->figure.kind), "function_");
+    return is_function ? cut + nameless_gain(audit, curve, newest) : cut;
+}
+
+/* A rule for a whole family of benchmarks outlives one whose loss was accepted. */
+static bool is_retired(const Audit *audit, const Rule *rule, const Curve *curve)
+{
+    const History *history = audit->history;
+    const char *family = history->series.family;
+    if (!family || !wildcard_match(bytes_of(rule->series),
+                                   bytes_of(arena_printf(audit->arena, "%s/", family))))
+        return false;
+    for (size_t i = 0; i < history->acceptances.len; i++)
+        if (history->acceptances.items[i].point > curves_last_point(curve) &&
+            history_track_matches(curve->track, history->acceptances.items[i].figure))
+            return true;
+    return false;
+}
+
 static bool apply_limit(const Audit *audit, const Rule *rule, Error *err)
 {
     size_t newest = audit->history->points.len - 1, earlier = audit->results->len;
     const FigureName *misfit = NULL;
-    bool is_chosen = false, is_below_cut = rule->kind == RULE_AT_MOST;
+    bool is_chosen = false, is_below_cut = rule->kind == RULE_AT_MOST, are_retired = true;
     for (size_t i = 0; i < audit->curves->all.len; i++) {
         const Curve *curve = &audit->curves->all.items[i];
         if (curve->track->is_excluded || !history_track_matches(curve->track, rule->figure))
@@ -66,8 +115,8 @@ static bool apply_limit(const Audit *audit, const Rule *rule, Error *err)
         is_chosen = true;
         bool fits = fits_unit(rule, curve->track->figure.unit);
         if (curves_last_point(curve) != newest) {
-            is_below_cut &=
-                fits && cuts_bound_at_point(audit->history, curve->track, newest) <= rule->amount;
+            is_below_cut = is_below_cut && fits && newest_bound(audit, curve) <= rule->amount;
+            are_retired = are_retired && is_retired(audit, rule, curve);
         } else if (!fits) {
             misfit = &curve->track->figure;
         } else {
@@ -91,8 +140,10 @@ static bool apply_limit(const Audit *audit, const Rule *rule, Error *err)
                          : misfit->unit == UNIT_WATTS        ? "800mW"
                          : misfit->unit == UNIT_AMPERE_HOURS ? "20mAh"
                                                              : "400, without a unit");
-    VEC_PUSH(audit->arena, audit->results,
-             (BudgetResult){.rule = rule, .status = is_below_cut ? BUDGET_KEPT : BUDGET_MISSING});
+    BudgetStatus status = is_below_cut  ? BUDGET_KEPT
+                          : are_retired ? BUDGET_NOT_MEASURED
+                                        : BUDGET_MISSING;
+    VEC_PUSH(audit->arena, audit->results, (BudgetResult){.rule = rule, .status = status});
     return true;
 }
 

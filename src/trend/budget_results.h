@@ -7,7 +7,7 @@ typedef enum {
     BUDGET_KEPT,
     BUDGET_BROKEN,
     BUDGET_MISSING,      /* It checks nothing, which fails. */
-    BUDGET_NOT_MEASURED, /* It is for every series, and only others ever had the figure. */
+    BUDGET_NOT_MEASURED, /* It is for many series, and this one lacks the figure or is retired. */
 } BudgetStatus;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "trend/budgets.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "base/suggest.h"
@@ -50,8 +51,13 @@ static bool parse_scope(Arena *arena, Bytes inside, Rule *scope, Error *err)
 {
     Out *name = out_to_memory(arena);
     StringList labels = {0};
+    bool is_in_brackets = false; /* Those of a benchmark's parameters, as in start[mode=COLD]. */
     for (Bytes word; (word = bytes_cut_word(&inside)).len > 0;) {
-        if (bytes_contains(word, "="))
+        size_t equals = bytes_find_byte(word, '='), opening = bytes_find_byte(word, '[');
+        bool is_label = !is_in_brackets && equals < opening;
+        is_in_brackets =
+            (is_in_brackets || opening < equals) && !is_label && !bytes_contains(word, "]");
+        if (is_label)
             VEC_PUSH(arena, &labels, arena_cstring(arena, word));
         else if (labels.len > 0)
             VEC_LAST(&labels) = arena_printf(arena, "%s %.*s", VEC_LAST(&labels), BYTES_ARG(word));
@@ -76,6 +82,19 @@ static bool parse_amount(Bytes text, Rule *rule, Error *err)
     return true;
 }
 
+/* A name may hold an operator, as operator<= does, but not with a number after it. */
+static bool holds_limit(Bytes name)
+{
+    for (; name.len > 0; name = bytes_skip(name, 1)) {
+        Bytes rest = bytes_trim(bytes_skip(name, strlen(OPERATORS[RULE_AT_MOST])));
+        if ((starts_with_operator(name, RULE_AT_MOST) ||
+             starts_with_operator(name, RULE_AT_LEAST)) &&
+            rest.len > 0 && isdigit(rest.ptr[0]))
+            return true;
+    }
+    return false;
+}
+
 /* The last operator counts, since a name may hold one too. */
 static bool parse_rule(Arena *arena, Bytes line, Rule *rule, Error *err)
 {
@@ -85,6 +104,13 @@ static bool parse_rule(Arena *arena, Bytes line, Rule *rule, Error *err)
             if (!starts_with_operator(bytes_skip(line, at), kind) ||
                 (kind == RULE_IGNORE && amount.len > 0))
                 continue;
+            /* Read as one rule, it would match no figure, and the limit would be lost in silence.
+             */
+            if (kind >= RULE_THRESHOLD && holds_limit(bytes_take(line, at)))
+                return error_set(err, ERROR_USAGE,
+                                 "\"%.*s\" has more than a limit\n"
+                                 "Write one rule a line, and start a comment with #.",
+                                 BYTES_ARG(line));
             rule->kind = kind;
             rule->figure = arena_cstring(arena, bytes_trim(bytes_take(line, at)));
             return parse_amount(amount, rule, err);

@@ -24,6 +24,24 @@ Scope history_read_scope(Arena *arena, const Database *db, size_t first)
                    .reason = database_text(arena, db, first + 2)};
 }
 
+/* A benchmark's parameters, which are in brackets, may hold a slash too. */
+static const char *family_of(Arena *arena, Bytes name)
+{
+    for (size_t at = name.len, depth = 0; at-- > 0;) {
+        depth += name.ptr[at] == ']';
+        depth -= name.ptr[at] == '[' && depth > 0;
+        if (name.ptr[at] == '/' && depth == 0)
+            return arena_cstring(arena, bytes_take(name, at));
+    }
+    return NULL;
+}
+
+static bool is_named(const Series *series, Bytes pattern)
+{
+    return pattern.len == 0 || wildcard_match(pattern, bytes_of(series->name)) ||
+           (series->family && wildcard_match(pattern, bytes_of(series->family)));
+}
+
 bool history_find_series(Arena *arena, Database *db, const char *name, const char *labels,
                          SeriesList *found, Error *err)
 {
@@ -31,8 +49,10 @@ bool history_find_series(Arena *arena, Database *db, const char *name, const cha
         arena,
         "SELECT s.id, name, labels, count(*), max(time), (SELECT f.id FROM sonde_figure f "
         "WHERE f.series_id = s.id AND kind NOT IN ('" RUN_KIND_VALUE "', '" RUN_KIND_SQL
-        "') LIMIT 1)%s "
+        "') LIMIT 1), (SELECT f.id FROM sonde_figure f WHERE f.series_id = s.id AND kind = '%s' "
+        "LIMIT 1)%s "
         "FROM sonde_series s JOIN sonde_run ON series_id = s.id GROUP BY s.id",
+        figures_kind_name(FIGURE_BENCHMARK),
         schema_is_current(db) ? ", scope, app, app_reason" : "");
     if (!database_run(db, sql, NO_PARAMETERS, err))
         return false;
@@ -42,11 +62,12 @@ bool history_find_series(Arena *arena, Database *db, const char *name, const cha
                          .labels = database_text(arena, db, 2),
                          .run_count = db->row[3].integer,
                          .newest_time = db->row[4].integer,
-                         .scope = history_read_scope(arena, db, 6)};
+                         .scope = history_read_scope(arena, db, 7)};
         if (series.scope.kind == SCOPE_NONE && db->row[5].type != VALUE_NULL)
             series.scope.kind = SCOPE_UNKNOWN;
-        if ((!*name || wildcard_match(bytes_of(name), bytes_of(series.name))) &&
-            names_have_labels(series.labels, labels))
+        if (db->row[6].type != VALUE_NULL)
+            series.family = family_of(arena, bytes_of(series.name));
+        if (is_named(&series, bytes_of(name)) && names_have_labels(series.labels, labels))
             VEC_PUSH(arena, found, series);
     }
     VEC_SORT(found, compare_series);

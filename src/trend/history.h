@@ -12,6 +12,8 @@ typedef struct {
     const char *name, *labels;
     int64_t run_count, newest_time;
     Scope scope;
+    /* For one of Jetpack's benchmarks, the series that its file was added to. Otherwise NULL. */
+    const char *family;
 } Series;
 
 typedef VEC(Series) SeriesList;
@@ -69,7 +71,8 @@ typedef struct {
     VEC(Acceptance) acceptances;
 } History;
 
-/* `name` is a pattern and `labels` as for names_have_labels; "" takes all. Sorted by name. */
+/* `name` is a pattern for a series or its family, and `labels` is as for names_have_labels; ""
+ * takes all. Sorted by name. */
 bool history_find_series(Arena *arena, Database *db, const char *name, const char *labels,
                          SeriesList *found, Error *err);
 

@@ -10,23 +10,13 @@
     "WHERE kind = ? AND labels = ? AND substr(s.name, 1, length(CAST(? AS TEXT))) = ?) "           \
     "GROUP BY commit_id ORDER BY 1 LIMIT ?"
 
-static bool has_kind(const History *history, const char *kind)
-{
-    for (size_t i = 0; i < history->tracks.len; i++)
-        if (strcmp(history->tracks.items[i].figure.kind, kind) == 0)
-            return true;
-    return false;
-}
-
 bool missed_commits_add(Arena *arena, Database *db, History *history, Error *err)
 {
     const char *kind = figures_kind_name(FIGURE_BENCHMARK);
-    Bytes name = bytes_of(history->series.name);
-    size_t slash = bytes_find_last_byte(name, '/');
-    if (slash == BYTES_NOT_FOUND || history->runs.len == 0 || !has_kind(history, kind))
+    if (!history->series.family || history->runs.len == 0)
         return true;
     HistoryRun last = VEC_LAST(&history->runs);
-    Value prefix = value_string(arena_cstring(arena, bytes_take(name, slash + 1)));
+    Value prefix = value_string(arena_printf(arena, "%s/", history->series.family));
     if (!database_run(db, MISSED_COMMITS_SQL,
                       PARAMETERS(value_int(last.id), value_int(last.place),
                                  value_int(history->series.id), value_string(kind),

@@ -96,8 +96,10 @@ json_t *trend_options_arguments(const Invocation *call, Error *err)
     Bytes budgets = BYTES("");
     if (!labels || (path && !trend_options_read_file(call, path, &budgets, err)))
         return NULL;
-    if (path && bytes_trim(budgets).len == 0) {
-        error_set(err, ERROR_USAGE, "%s is empty, so it would check nothing", path);
+    Rules rules = {0};
+    Error told_by_the_check;
+    if (path && budgets_parse(arena, budgets, &rules, &told_by_the_check) && rules.len == 0) {
+        error_set(err, ERROR_USAGE, "%s has no rules, so it would check nothing", path);
         error_hint(err, "Write a budget in it, such as: frame time p90 <= 16.7ms");
         return NULL;
     }

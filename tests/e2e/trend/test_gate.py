@@ -79,11 +79,29 @@ def test_a_budget_fails_if_the_newest_commit_lacks_its_figure(sonde, file_db):
     assert check(sonde, file_db, "--budgets", budgets, status=3)["verdict"] == "incomplete"
 
 
-def test_an_empty_budgets_file_is_refused(sonde, file_db):
+@pytest.mark.parametrize(
+    "text, reason",
+    [
+        ("", "check nothing"),
+        ("# x <= 0\n[nightly]", "check nothing"),
+        ("x <= 0 threshold 10%", "one rule a line"),
+        ("x <= 0 // do not ignore", "one rule a line"),
+    ],
+)
+def test_budgets_that_would_check_nothing_are_refused(sonde, file_db, text, reason):
     add(sonde, file_db, "--value", "x=1")
-    assert "check nothing" in sonde.error(
-        "trend", "check", "--db", file_db, "--budgets", "-", status=2
-    )
+    budgets = sonde.write("budgets", text)
+    assert reason in sonde.error("trend", "check", "--db", file_db, "--budgets", budgets, status=2)
+
+
+@pytest.mark.parametrize("nameless_ms, status", [(600, 3), (310, 0)])
+def test_a_function_that_lost_its_name_keeps_no_budget(sonde, file_db, nameless_ms, status):
+    small = {"function_self:tiny": MS}
+    named = {"function_self:spin": 100 * MS, "function_self:[game]": 300 * MS, **small}
+    stripped = {"function_self:[game]": nameless_ms * MS, **small}
+    post(sonde, file_db, [night(1, named), night(2, stripped, keep=2)])
+    budgets = sonde.write("budgets", "function_self:spin <= 150ms")
+    check(sonde, file_db, "--budgets", budgets, status=status)
 
 
 def test_a_function_below_the_cut_keeps_only_a_budget_above_the_cut(sonde, file_db):
@@ -241,7 +259,38 @@ def test_a_spike_is_forgotten_and_hides_no_later_step(sonde, file_db):
     fill(sonde, file_db, startups(*[100] * 10, 300, 100))
     assert check(sonde, file_db)["changes"] == []
     fill(sonde, file_db, startups(*[100] * 3, *[200] * 8, 100), first=13)
-    assert statuses(check(sonde, file_db)) == [("unconfirmed", "c16")]
+    assert ("regression", "c16") in statuses(check(sonde, file_db, status=3))
+
+
+@pytest.mark.parametrize(
+    "levels, failing_from",
+    [
+        ([99, 101, 101, 126, 149, 176, 200, 225, 249, 253, 250, 252, 246, 250, 246, 253], 10),
+        ([100, 101, 99, 100, 102, 200, 201, 199, 100, 200, 201, 199, 200, 202, 198], 8),
+        ([97, 90, 96, 106, 103, 251, 302, 226, 132, 154, 137, 190, 134, 206, 171], 8),
+        ([100, 101, 200, 199, 198, 199, 200, 197, 199], 8),
+    ],
+    ids=["a ramp levels off", "one fast night", "erratic", "at the third commit"],
+)
+def test_a_confirmed_regression_stands_until_it_comes_back(sonde, file_db, levels, failing_from):
+    for number, level in enumerate(levels, 1):
+        fill(sonde, file_db, startups(level), first=number)
+        check(sonde, file_db, status=3 if number >= failing_from else (0, 3))
+    fill(sonde, file_db, startups(100, 101, 99), first=len(levels) + 1)
+    check(sonde, file_db)
+
+
+def test_an_accepted_step_does_not_cover_one_just_after_it(sonde, file_db):
+    fill(sonde, file_db, startups(*[100, 101, 99] * 4, 200))
+    sonde.run("trend", "accept", "--db", file_db, "--series", "nightly")
+    fill(sonde, file_db, startups(*[400, 401, 399] * 3), first=14)
+    series = check(sonde, file_db, status=3)
+    assert statuses(series) == [("regression", "c14"), ("accepted", "c13")]
+    moves = [change["figures"][0] for change in series["changes"]]
+    assert [(move["before"], move["after"]) for move in moves] == [
+        pytest.approx((200, 400), rel=0.03),
+        pytest.approx((100, 200), rel=0.03),
+    ]
 
 
 def test_one_fast_run_lifts_no_regression(sonde, file_db):
