@@ -181,8 +181,8 @@ static Model *load(Arena *arena, Source *source, Error *err)
     return model;
 }
 
-/* A benchmark's output folder stands for the one file of results in it. */
-static const char *results_in(Arena *arena, const char *name)
+/* A benchmark's output folder stands for the one file of results in it. NULL if it has several. */
+static const char *results_in(Arena *arena, const char *name, Error *err)
 {
     Error ignored;
     StringList files = {0}, results = {0};
@@ -191,7 +191,11 @@ static const char *results_in(Arena *arena, const char *name)
     for (size_t i = 0; i < files.len; i++)
         if (bytes_ends_with(bytes_of(files.items[i]), "benchmarkData.json"))
             VEC_PUSH(arena, &results, files.items[i]);
-    return results.len == 1 ? file_join(arena, name, results.items[0]) : name;
+    if (results.len <= 1)
+        return results.len ? file_join(arena, name, results.items[0]) : name;
+    error_set(err, ERROR_UNSUPPORTED, "%s has %zu files of results\nName one, such as %s.", name,
+              results.len, file_join(arena, name, results.items[0]));
+    return NULL;
 }
 
 /* A name that is no file or entry may be ARCHIVE#PART. `part->owner` becomes the name less that. */
@@ -235,7 +239,9 @@ static void take_machine(Arena *arena, Source *source)
 static bool locate(Arena *arena, const char *name, Source *source, Error *err)
 {
     SetChoice runs;
-    const char *path = resolve(arena, results_in(arena, name), &source->part, &runs, err);
+    if (!(name = results_in(arena, name, err)))
+        return false;
+    const char *path = resolve(arena, name, &source->part, &runs, err);
     name = source->part.owner;
     take_machine(arena, source);
     if (!path || !input_open(arena, arena_cstring(arena, bytes_of(path)), &source->input, err))

@@ -25,6 +25,8 @@ typedef struct {
 RunMeans runs_means(Runs runs, FigureBasis basis);
 /* How many of them list this figure. */
 size_t runs_having(Runs runs, const Figure *like);
+/* For how long slices of this name had been open when a run ended, on average. */
+double runs_open_time(const Comparison *comparison, Runs runs, const Figure *slice);
 /* The first two texts of the runs that do not go together. `other` is NULL if all do. */
 typedef struct {
     const char *first, *other;

@@ -95,11 +95,17 @@ Direction directions_of_name(Bytes name, bool has_unit, bool *is_by_unit)
     return !hints.doubtful && (hints.lower || has_unit) ? DIRECTION_LOWER : DIRECTION_UNKNOWN;
 }
 
-Direction directions_of_metric(Bytes name, Unit unit)
+Bytes directions_metric_of(Bytes name)
 {
     for (size_t at; (at = bytes_find(name, BYTES(": "))) != BYTES_NOT_FOUND;)
         name = bytes_skip(name, at + 2);
-    if (unit != UNIT_COUNT)
+    return name;
+}
+
+Direction directions_of_metric(Bytes name, Unit unit)
+{
+    name = directions_metric_of(name);
+    if (unit != UNIT_COUNT || bytes_is(name, "batteryDiffMah"))
         return DIRECTION_LOWER;
     /* A count is of how often some work was done. But fewer frames may also mean more jank. */
     bool is_work = bytes_ends_with(name, "Count") && !read_name(name).higher &&

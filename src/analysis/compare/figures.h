@@ -62,6 +62,7 @@ typedef struct {
     const char *package; /* Of the Android app that they describe, or NULL. */
     const char *device;  /* Its model, or NULL. */
     int64_t duration;
+    IntMap open_slices; /* By a name's hash: the time so far of those that never ended. */
     int64_t frame_count;
     const char *frame_method; /* A constant, or NULL without frames. */
     double broken_share;      /* Of the samples, those whose stack was cut short. */

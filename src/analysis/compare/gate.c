@@ -123,6 +123,48 @@ static void check_side(Arena *arena, Comparison *comparison, const FigureMatrix 
                     out_cstring(names));
 }
 
+/* The slowest launches are those that outlast a trace, so the mean of the rest is too good. */
+static void check_dropouts(Arena *arena, Comparison *comparison)
+{
+    Runs before = comparison->before, after = comparison->after;
+    for (size_t i = 0; i < comparison->changes.len; i++) {
+        const Figure *figure = comparison->changes.items[i].figure;
+        if (!comparison->changes.items[i].is_gated ||
+            (figure->kind != FIGURE_STARTUP && figure->kind != FIGURE_FRAMES))
+            continue;
+        size_t having = runs_having(after, figure);
+        if (having > 0 && having * before.len < runs_having(before, figure) * after.len) {
+            add_problem(arena, comparison,
+                        "Only %zu of the %zu runs after the change have \"%s\". Find out why the "
+                        "others lack it, and record them again.",
+                        having, after.len, figures_label(arena, figure));
+            return;
+        }
+    }
+}
+
+/* Only finished slices are added up, so one that hangs makes its total fall. */
+static void check_open_slices(Arena *arena, Comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->changes.len; i++) {
+        const Change *change = &comparison->changes.items[i];
+        const Figure *figure = change->figure;
+        if (!change->is_gated || change->verdict == VERDICT_WORSE ||
+            (figure->kind != FIGURE_SLICE_TOTAL && figure->kind != FIGURE_SLICE_SELF))
+            continue;
+        double before = change->before + runs_open_time(comparison, comparison->before, figure),
+               after = change->after + runs_open_time(comparison, comparison->after, figure);
+        if (change->before > 0 && after > change->after && after > before * GROSS_RISE &&
+            after - before >= change->floor) {
+            add_problem(arena, comparison,
+                        "After the change, \"%s\" leaves out a long slice that never ended. Find "
+                        "out why, and record it again.",
+                        figures_label(arena, figure));
+            return;
+        }
+    }
+}
+
 static void check_meanings(Arena *arena, Comparison *comparison)
 {
     bool is_checked[FIGURE_KIND_COUNT] = {false};
@@ -225,7 +267,7 @@ static void check_gross_rises(Arena *arena, Comparison *comparison)
     for (size_t i = 0; i < comparison->changes.len; i++) {
         const Change *change = &comparison->changes.items[i];
         if (!change->is_gated || change->verdict != VERDICT_UNSURE || isnan(change->q_value) ||
-            comparison->before.len < 2 || comparison->after.len < 2)
+            comparison->before.len + comparison->after.len == 2)
             continue;
         bool falls = directions_of_figure(change->figure) == DIRECTION_HIGHER;
         double low =
@@ -246,7 +288,8 @@ static void check_directions(Arena *arena, Comparison *comparison)
         const Change *change = &comparison->changes.items[i];
         if (change->is_gated && change->verdict == VERDICT_CHANGED)
             add_problem(arena, comparison,
-                        "\"%s\" changed, and its name does not say which way is better.",
+                        "\"%s\" changed, and its name does not say which way is better. If that is "
+                        "fine, use --ignore.",
                         figures_label(arena, change->figure));
     }
 }
@@ -291,6 +334,8 @@ void gate_conclude(Arena *arena, Comparison *comparison, const FigureMatrix *all
         check_watch(arena, comparison, all, comparison->watched.items[i].pattern);
     check_side(arena, comparison, all, comparison->after, "after");
     check_side(arena, comparison, all, comparison->before, "before");
+    check_dropouts(arena, comparison);
+    check_open_slices(arena, comparison);
     check_meanings(arena, comparison);
     check_endings(arena, comparison);
     check_sums(arena, comparison);

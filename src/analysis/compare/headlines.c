@@ -44,10 +44,15 @@ static const Headline HEADLINES[] = {
 
 static const Headline *find(const Figure *figure)
 {
+    Bytes name =
+        figure->kind == FIGURE_BENCHMARK ? directions_metric_of(figure->name) : figure->name;
+    /* How full the battery was says nothing of the app. */
+    if (bytes_is(name, "batteryStartMah") || bytes_is(name, "batteryEndMah"))
+        return NULL;
     for (size_t i = 0; i < COUNT_OF(HEADLINES); i++)
         if (HEADLINES[i].kind == figure->kind && HEADLINES[i].unit == figure->unit &&
-            wildcard_match(bytes_of(HEADLINES[i].name), figure->name))
-            return directions_of_figure(figure) == DIRECTION_UNKNOWN ? NULL : &HEADLINES[i];
+            wildcard_match(bytes_of(HEADLINES[i].name), name))
+            return &HEADLINES[i];
     return NULL;
 }
 

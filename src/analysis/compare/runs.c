@@ -31,6 +31,15 @@ size_t runs_having(Runs runs, const Figure *like)
     return count;
 }
 
+double runs_open_time(const Comparison *comparison, Runs runs, const Figure *slice)
+{
+    double sum = 0;
+    for (size_t i = 0; i < runs.len; i++)
+        sum += (double)intmap_get(&runs.items[i]->open_slices, hash_bytes(slice->name), 0) /
+               figures_divisor(runs.items[i], comparison->basis);
+    return sum / (double)runs.len;
+}
+
 static bool all_ended_with_work(Runs runs)
 {
     for (size_t i = 0; i < runs.len; i++)

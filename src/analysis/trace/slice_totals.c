@@ -2,6 +2,7 @@
 
 #include "analysis/facts/app.h"
 #include "analysis/facts/identity.h"
+#include "model/notes.h"
 #include "model/schema_core.h"
 #include "model/schema_trace.h"
 #include "store/table_shares.h"
@@ -22,6 +23,7 @@ typedef struct {
     SliceNamer namer;
     const bool *counts, *is_main; /* By track. */
     RowId first, end;
+    int64_t end_ts; /* Of the recording. */
 
     Out *buffer;
     StrPool *names;         /* Its ids are positions in `totals`. */
@@ -62,7 +64,11 @@ static void add_block(Tally *tally, RowId first)
         SliceTotal *total = &tally->totals.items[place];
         parents[i] = durations[i] < 0 ? 0 : place;
         total->count++;
-        total->unfinished += durations[i] < 0;
+        if (UNLIKELY(durations[i] < 0)) {
+            total->unfinished++;
+            total->open = wrapping_add(
+                total->open, wrapping_sub(tally->end_ts, slice_ts(model, first + (RowId)i)));
+        }
         int64_t dur = durations[i] = place ? MAX_OF(durations[i], 0) : 0;
         total->total = wrapping_add(total->total, dur);
         total->self = wrapping_add(total->self, dur);
@@ -104,6 +110,7 @@ static void join_share(Tally *whole, const Tally *share)
         SliceTotal *total = &whole->totals.items[place];
         total->count += part->count;
         total->unfinished += part->unfinished;
+        total->open = wrapping_add(total->open, part->open);
         total->total = wrapping_add(total->total, part->total);
         total->self = wrapping_add(total->self, part->self);
         total->on_main_thread = wrapping_add(total->on_main_thread, part->on_main_thread);
@@ -131,6 +138,7 @@ SliceTotals slice_totals_measure(Arena *arena, const Model *model, const bool *i
         is_main[track] = track_utid(model, track) != NO_ROW &&
                          thread_is_main_thread(model, track_utid(model, track)) == 1;
 
+    int64_t end_ts = notes_bounds(model).end;
     size_t count = table_share_count(slice_table(model));
     Tally *shares = ARENA_ARRAY(arena, Tally, count);
     for (size_t i = 0; i < count; i++)
@@ -139,6 +147,7 @@ SliceTotals slice_totals_measure(Arena *arena, const Model *model, const bool *i
                             .namer = namer,
                             .counts = counts,
                             .is_main = is_main,
+                            .end_ts = end_ts,
                             .first = table_share_start(slice_table(model), i, count),
                             .end = table_share_start(slice_table(model), i + 1, count)};
     table_shares_run(count, add_share, shares);

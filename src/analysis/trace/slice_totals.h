@@ -8,6 +8,7 @@ typedef struct {
     Bytes name;
     int64_t count, unfinished;
     int64_t total, longest; /* Of the finished ones. */
+    int64_t open;           /* The time of the others, up to the recording's end. */
     int64_t self;           /* `total` without the time in child slices. */
     int64_t on_main_thread; /* The part of `total` that ran on a process's main thread. */
 } SliceTotal;

@@ -177,3 +177,36 @@ def test_an_app_that_drew_far_less_is_pointed_out(sonde):
         "40 frames before and only 4 after"
         in sonde.run("diff", frames("a", 40), frames("b", 4)).stdout
     )
+
+
+def test_launches_that_never_ended_do_not_drop_out_of_the_mean(sonde):
+    whole = launch(sonde, "whole", 300)
+    phone = Phone()
+    phone.good_frames(1)
+    endless = phone.save(sonde, "endless")
+    sides = (whole, whole, whole, "--vs", whole, endless, endless)
+    assert "Only 1 of the 3 runs after" in refusal(sonde, *sides, "--ignore", "cpu:*")
+
+
+def test_a_watched_slice_that_hangs_is_no_improvement(sonde):
+    def trace(name, *phases):
+        events = [
+            {"ph": ph, "name": "load", "ts": ms * 1000, "pid": 1, "tid": 1} for ph, ms in phases
+        ]
+        end = {"ph": "i", "name": "end", "ts": 9_000_000, "pid": 1, "tid": 2}
+        return sonde.write(name, json.dumps([*events, end]))
+
+    whole = trace("whole", ("B", 0), ("E", 100), ("B", 200), ("E", 400))
+    hung = trace("hung", ("B", 0), ("E", 100), ("B", 200))
+    cut = trace("cut", ("B", 0), ("E", 100), ("B", 200), ("E", 400), ("B", 8990))
+    watch = ("--watch", "slice_total:load")
+    assert "never ended" in refusal(sonde, whole, hung, *watch)
+    assert check(sonde, whole, cut, *watch)["verdict"] == "unchanged"
+
+
+def test_more_runs_do_not_turn_a_gross_rise_into_a_pass(sonde):
+    def run(times):
+        return folded(sonde, f"x{times}", **{f: round(n * times) for f, n in WORK.items()})
+
+    check(sonde, run(1), run(2.5), status=3)
+    assert "vary too much" in refusal(sonde, run(1), "--vs", run(2.5), run(6), run(15))

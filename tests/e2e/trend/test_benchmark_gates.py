@@ -47,6 +47,7 @@ def verdicts(sonde, db, *args, status):
         ("cacheHitCount", "worse"),
         ("gfxFrameJankPercent", "better"),
         ("powerTotalUw", "better"),
+        ("batteryDiffMah", "better"),
         ("recomposeCount", "better"),
         ("scoreSumMs", "better"),
         ("frameCount", "changed"),
@@ -55,22 +56,61 @@ def verdicts(sonde, db, *args, status):
 )
 def test_a_metric_is_judged_in_its_own_direction(sonde, file_db, metric, when_halved):
     high, low = (results(("a.Fps.startup", {metric: level})) for level in (60, 30))
-    status = 3 * (when_halved == "worse")
-    rows = diff(sonde, high, low, status=status)["changes"]
+    down, up = {"worse": (3, 0), "better": (0, 3), "changed": (1, 1)}[when_halved]
+    rows = diff(sonde, high, low, status=down)["changes"]
     (row,) = (row for row in rows if row["name"].endswith(metric))
-    assert (row["verdict"], row["gated"]) == (when_halved, when_halved != "changed")
-    diff(sonde, low, high, status=3 * (when_halved == "better"))
+    assert (row["verdict"], row["gated"]) == (when_halved, True)
+    diff(sonde, low, high, status=up)
 
     add_commits(sonde, file_db, [high] * 3 + [low] * 3)
     found = verdicts(sonde, file_db, status=3 * (when_halved != "better"))
     assert found == {"nightly/Fps.startup": when_halved}
 
 
-def test_a_watched_metric_without_a_direction_does_not_pass_when_it_changes(sonde):
+def test_a_metric_without_a_direction_does_not_pass_when_it_changes(sonde):
     high, low = (results(("a.B.c", {"widgets": level})) for level in (60, 30))
-    assert diff(sonde, high, high, "--watch", "*widgets", status=0)["verdict"] == "unchanged"
-    (problem,) = diff(sonde, high, low, "--watch", "*widgets", status=1)["problems"]
+    assert diff(sonde, high, high, status=0)["verdict"] == "unchanged"
+    (problem,) = diff(sonde, high, low, status=1)["problems"]
     assert "which way is better" in problem["text"]
+    diff(sonde, high, low, "--ignore", "*widgets", status=0)
+
+
+def test_the_charge_of_the_battery_is_not_gated(sonde):
+    full, low = (results(("a.B.c", {"batteryStartMah": level})) for level in (4000, 2000))
+    diff(sonde, full, low, status=0)
+
+
+def test_a_benchmarks_name_sets_no_floor(sonde):
+    fast, slow = (results(("a.B.timeToInitialDisplay", {"initSumMs": ms})) for ms in (2, 10))
+    diff(sonde, fast, slow, status=3)
+
+
+def test_a_folder_of_several_results_asks_for_one(sonde):
+    (sonde.folder / "out").mkdir()
+    for module in ("app", "lib"):
+        sonde.write(f"out/{module}-benchmarkData.json", results(("a.B.c", {})))
+    assert "out has 2 files of results" in sonde.error("diff", "out", "out")
+
+
+def test_a_series_stands_for_the_benchmarks_that_were_added_to_it(sonde, db):
+    add_commits(sonde, db, [results(("a.B.c", {"loadMs": ms})) for ms in [100] * 3 + [200] * 3])
+    add(sonde, db, "--value", "apk=41MiB")
+    sonde.run("trend", "add", "--db", db, "--series", "nightly/own", "--value", "apk=1MiB")
+    found = verdicts(sonde, db, "--series", "nightly", status=3)
+    assert found == {"nightly": "too little data", "nightly/B.c": "worse"}
+    sonde.run("trend", "accept", "--db", db, "--series", "nightly")
+    verdicts(sonde, db, status=0)
+
+
+def test_a_benchmarks_parameters_are_part_of_its_name(sonde, file_db):
+    name = "B.link[path=/home, mode=COLD]"
+    both, one = results(("a.B.kept", {}), (f"a.{name}", {})), results(("a.B.kept", {}))
+    add_commits(sonde, file_db, [both] * 6)
+    for limit, status in (("1s", 0), ("1ms", 3)):
+        budgets = sonde.write("budgets", f"[nightly/{name} device=Pixel 8]\nloadMs <= {limit}")
+        verdicts(sonde, file_db, "--budgets", budgets, status=status)
+    add_commits(sonde, file_db, [one] * 3, first=7)
+    assert verdicts(sonde, file_db, status=3)[f"nightly/{name}"] == "incomplete"
 
 
 def test_results_that_are_cut_short_are_refused(sonde, file_db):
@@ -120,3 +160,6 @@ def test_a_benchmark_that_stops_reporting_fails_until_that_is_accepted(sonde, db
     sonde.run("trend", "accept", "--db", db, "--series", "nightly/B.lost")
     add_commits(sonde, db, [one], first=10)
     assert verdicts(sonde, db, status=0)["nightly/B.lost"] == "unchanged"
+    verdicts(sonde, db, *budgets, status=3)
+    for_all = sonde.write("for_all", "[nightly/*]\nloadMs <= 1s")
+    verdicts(sonde, db, "--series", "nightly", "--budgets", for_all, status=0)
