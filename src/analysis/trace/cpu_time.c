@@ -2,6 +2,7 @@
 
 #include "analysis/facts/app.h"
 #include "analysis/facts/cpu_gaps.h"
+#include "analysis/math/span_set.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
 #include "model/schema_trace.h"
@@ -140,4 +141,25 @@ CpuTime cpu_time_measure(Arena *arena, const Model *model, const bool *in_app)
 {
     return in_app ? measure(arena, model, in_app)
                   : *(const CpuTime *)derived_of(model, &cpu_time_derivation)->value;
+}
+
+const int64_t *cpu_time_observed(Arena *arena, const Model *model, size_t cpu_count)
+{
+    CellRange switches = table_range(sched_table(model), sched_column_ts);
+    TimeSpan whole = {switches.min, switches.max};
+    Spans *gaps = ARENA_ARRAY(arena, Spans, cpu_count);
+    for (RowId row = 0; row < data_loss_row_count(model); row++) {
+        DataLossRow gap = data_loss_row(model, row);
+        /* Without a start or an end, it reaches the recording's. */
+        if ((uint64_t)gap.cpu < cpu_count && (gap.start_ts != CELL_NULL || gap.end_ts != CELL_NULL))
+            VEC_PUSH(arena, &gaps[gap.cpu],
+                     (TimeSpan){gap.start_ts == CELL_NULL ? whole.start : gap.start_ts,
+                                gap.end_ts == CELL_NULL ? whole.end : gap.end_ts});
+    }
+    int64_t *observed = ARENA_ARRAY(arena, int64_t, cpu_count);
+    for (size_t cpu = 0; cpu < cpu_count; cpu++) {
+        span_set_normalize(&gaps[cpu]);
+        observed[cpu] = span_length(whole) - span_set_overlap(gaps[cpu], whole);
+    }
+    return observed;
 }

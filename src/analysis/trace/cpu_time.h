@@ -15,5 +15,9 @@ typedef struct {
 
 extern const Derivation cpu_time_derivation; /* That of the whole system. */
 
+/* By CPU: the time for which the recording tells what ran there. Other sources can start earlier
+ * or end later than scheduling does, and a CPU can lose events. */
+const int64_t *cpu_time_observed(Arena *arena, const Model *model, size_t cpu_count);
+
 /* `in_app` narrows it; see analysis/facts/app.h. The arrays may be shared, so only read them. */
 CpuTime cpu_time_measure(Arena *arena, const Model *model, const bool *in_app);

@@ -3,10 +3,10 @@
 #include "analysis/math/ranking.h"
 #include "analysis/summary/summary.h"
 #include "analysis/trace/cpu_time.h"
-#include "model/notes.h"
 #include "model/schema_core.h"
 
-static void add_cpus(const Summary *summary, Section *section, const CpuTime *time, double duration)
+static void add_cpus(const Summary *summary, Section *section, const CpuTime *time,
+                     const int64_t *observed)
 {
     static const RowColumn columns[] = {
         {"cpu", "CPU"}, {"cpu_time_ns", "CPU time", UNIT_NS}, {"busy_share", "Busy", UNIT_SHARE}};
@@ -16,8 +16,9 @@ static void add_cpus(const Summary *summary, Section *section, const CpuTime *ti
     bool shows_all = time->cpu_count <= summary->rows;
     for (size_t i = 0; i < (shows_all ? time->cpu_count : busiest.len); i++) {
         uint32_t cpu = shows_all ? (uint32_t)i : busiest.items[i].id;
-        document_row(sheet, (Value[]){value_int(cpu), value_int(time->by_cpu[cpu]),
-                                      value_share((double)time->by_cpu[cpu], duration)});
+        document_row(sheet,
+                     (Value[]){value_int(cpu), value_int(time->by_cpu[cpu]),
+                               value_share((double)time->by_cpu[cpu], (double)observed[cpu])});
     }
 }
 
@@ -69,15 +70,17 @@ static bool add_scheduling(const Summary *summary, Error *err)
     CpuTime time = cpu_time_measure(summary->scratch, summary->model, summary->in_app);
     if (time.cpu_count == 0)
         return true;
-    TimeSpan bounds = notes_bounds(summary->model);
-    double duration = (double)bounds.end - (double)bounds.start;
+    const int64_t *observed = cpu_time_observed(summary->scratch, summary->model, time.cpu_count);
+    double capacity = 0;
+    for (size_t cpu = 0; cpu < time.cpu_count; cpu++)
+        capacity += (double)observed[cpu];
 
     Section *section = document_section(summary->document, "cpu", "CPU");
     document_fact(section, (RowColumn){"cpus", "CPUs"}, value_int((int64_t)time.cpu_count));
     document_fact(section, (RowColumn){"cpu_time_ns", "CPU time", UNIT_NS}, value_int(time.total));
     document_fact(section, (RowColumn){"busy_share", "Busy", UNIT_SHARE},
-                  value_share((double)time.total, duration * (double)time.cpu_count));
-    add_cpus(summary, section, &time, duration);
+                  value_share((double)time.total, capacity));
+    add_cpus(summary, section, &time, observed);
     add_processes(summary, section, &time);
     add_threads(summary, section, &time);
     return true;

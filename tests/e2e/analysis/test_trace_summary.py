@@ -52,7 +52,8 @@ def test_cpu(scope):
     cpu, duration = summary["cpu"], summary["recording"]["duration_ns"]
     assert [(duration,)] == ask("select end_ts - start_ts from trace_bounds")
     assert [(cpu["cpu_time_ns"],)] == ask(f"select sum(dur) {runs}")
-    assert cpu["busy_share"] == pytest.approx(cpu["cpu_time_ns"] / duration / 7)
+    [(scheduled,)] = ask("select max(ts) - min(ts) from sched")
+    assert cpu["busy_share"] == pytest.approx(cpu["cpu_time_ns"] / scheduled / 7)
     for table, key in ("by_process", "pid"), ("by_thread", "tid"):
         expected = ask(f"select {key}, sum(dur) {runs} group by 1 order by 2 desc, 1")
         assert rows(cpu[table], key, "cpu_time_ns") == expected
