@@ -20,7 +20,7 @@ typedef struct {
     Place place;
     Upid upid;
     IntMap seen; /* By upid. */
-    bool has_frames, awaits_mark;
+    bool has_frames, awaits_mark, is_in_a_row;
     Bytes stages[MOST_STAGES]; /* The columns of "Profile data in ms". */
     int64_t profiled_frames;
 } Reader;
@@ -67,7 +67,8 @@ static bool parse_duration(Bytes text, int64_t *ns)
 static void read_profile_row(Reader *reader, Bytes line)
 {
     int64_t ns;
-    for (size_t at = 0; at < MOST_STAGES && parse_duration(bytes_cut_word(&line), &ns); at++) {
+    size_t at = 0;
+    for (; at < MOST_STAGES && parse_duration(bytes_cut_word(&line), &ns); at++) {
         StatedKey key = {.topic = TOPIC_FRAME_STAGE,
                          .upid = reader->upid,
                          .name = reader->stages[at],
@@ -76,6 +77,7 @@ static void read_profile_row(Reader *reader, Bytes line)
         if (key.name.len)
             stated_figures_set(&reader->figures, key, (double)ns);
     }
+    reader->is_in_a_row = at < MOST_STAGES && reader->stages[at].len;
     reader->profiled_frames++;
 }
 
@@ -134,7 +136,8 @@ static bool read_gfxinfo(Import *import, Error *err)
     frame_stats_finish(&reader.frame_stats);
     trackers_finish(reader.trackers);
     dump_lines_note_app(import->model);
-    if ((reader.place == IN_TOTALS && reader.has_frames) || reader.awaits_mark)
+    if ((reader.place == IN_TOTALS && reader.has_frames) || reader.awaits_mark ||
+        (reader.place == IN_PROFILE && reader.is_in_a_row))
         notes_warn_cut_short(import->model,
                              "the report is truncated, so some of its figures may be missing");
     return stated_figure_row_count(import->model) > 0 ||

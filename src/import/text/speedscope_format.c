@@ -41,7 +41,8 @@ static void add_sample(Reader *reader, RowId callsite, int64_t weight)
 {
     reader->sample.callsite = callsite;
     reader->sample.weight = weight;
-    if (weight > 0)
+    /* In a method trace, calls that took no time still count. */
+    if (weight > 0 || (weight == 0 && reader->is_from_sonde))
         sample_list_add(&reader->list, reader->sample);
     if (weight > 0 && reader->is_timed)
         reader->sample.ts = wrapping_add(reader->sample.ts, weight);

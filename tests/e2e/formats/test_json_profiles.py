@@ -172,6 +172,7 @@ def test_exports_read_back_equal(sonde, name):
     data.symbols("/bin/app", {"main": (0x0, 0x100), "work": (0x100, 0x100)})
     for event, tid, period in [(0, 10, 1001), (0, 10, 1234567), (0, 11, 5), (1, 11, 3)]:
         data.sample(10, [0x1110, 0x1010], tid=tid, event=event, period=period)
+    data.sample(10, [0x1010], tid=10, period=0)
     data.write(sonde.folder / "perf.data")
     sonde.run("export", "perf.data", "-o", name)
     keys = ("--sort", "comm,pid,tid,dso,symbol")

@@ -87,6 +87,11 @@ def test_profile_rows_may_have_decimal_commas(sonde):
     assert [row["p50_ns"] / MS for row in stages] == [1.5, 2, 3, 4.25]
 
 
+def test_a_profile_row_that_is_cut_short_is_noticed(sonde):
+    text = reports.gfxinfo() + "\tDraw\tPrepare\tProcess\tExecute\n\t1.50\t2.0"
+    assert "truncated" in sonde.run("summary", sonde.write("cut", text)).stderr
+
+
 def test_gfxinfo_is_compared(sonde):
     assert "late frames" in check(sonde, reports.gfxinfo(), reports.gfxinfo(late=90), (0, 3))
     paths = [sonde.write(f"{n}", reports.gfxinfo(p90=n)) for n in (30, 31, 29, 30, 60, 61, 59, 60)]
