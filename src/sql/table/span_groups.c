@@ -20,7 +20,7 @@ static RowId *number_rows(Arena *arena, Arena *scratch, const Table *table, Span
                 intmap_put(scratch, &known, (uint64_t)partitions[i], number);
                 VEC_PUSH(arena, &all->groups, (SpanGroup){partitions[i], .first = number});
             }
-            if (number != NO_ROW)
+            if (number < all->groups.len)
                 all->groups.items[number].end++;
             numbers[first + i] = number;
         }
