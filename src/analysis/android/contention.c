@@ -77,3 +77,18 @@ RowList contention_find_monitor_waits(Lookup *lookup)
     waits.len = kept;
     return waits;
 }
+
+RowList contention_find_nameless_waits(Lookup *lookup)
+{
+    RowList waits = lookup_search(lookup, ROLE_BIT(ROLE_RUNTIME_LOCK));
+    size_t kept = 0;
+    for (size_t i = 0; i < waits.len; i++) {
+        RowId wait = waits.items[i], parent = slice_parent_id(lookup->model, wait);
+        if (bytes_starts_with(lookup_slice_name(lookup, wait), ART_LOCK "a monitor lock") &&
+            (parent == NO_ROW || lookup_meaning(lookup, parent)->role != ROLE_MONITOR) &&
+            is_whole(lookup, wait))
+            waits.items[kept++] = wait;
+    }
+    waits.len = kept;
+    return waits;
+}

@@ -27,3 +27,5 @@ bool contention_parse(Bytes name, Contention *contention);
 
 /* The slices of waits for a monitor that were recorded from start to end, in order of time. */
 RowList contention_find_monitor_waits(Lookup *lookup);
+/* The same for those that ART marked only as waits for "a monitor lock", with no method. */
+RowList contention_find_nameless_waits(Lookup *lookup);

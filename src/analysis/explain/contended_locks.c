@@ -38,6 +38,32 @@ static const char *evidence_for(const Explainer *explainer, const Waits *lock,
     return out_cstring(sql);
 }
 
+/* Where events were lost, one wait may have ended and another begun. Zero for another app's. */
+static int64_t seen_time(const Explainer *explainer, RowId wait)
+{
+    Utid utid = lookup_slice_thread(explainer->lookup, wait);
+    TimeSpan span = lookup_slice_span(explainer->lookup, wait);
+    return app_has_thread(explainer->in_app, explainer->model, utid)
+               ? span_length(span) -
+                     span_set_overlap(accountant_blind_spots(explainer->accountant), span)
+               : 0;
+}
+
+/* They belong to no method, so they cannot be a finding of their own. */
+static void note_nameless_waits(Explainer *explainer, StringList *notes)
+{
+    RowList waits = contention_find_nameless_waits(explainer->lookup);
+    int64_t total = 0;
+    for (size_t i = 0; i < waits.len; i++)
+        total = wrapping_add(total, seen_time(explainer, waits.items[i]));
+    if (total >= HEAVY_FROM)
+        VEC_PUSH(explainer->arena, notes,
+                 arena_printf(explainer->arena,
+                              "The app's threads waited %s for monitors where ART named no method. "
+                              "No finding counts that.",
+                              units_format(UNIT_NS, (double)total).text));
+}
+
 static void report(Explainer *explainer, Arena *scratch, const Waits *lock, const Waits *rest)
 {
     Budget budget = {scratch};
@@ -71,6 +97,9 @@ static void report(Explainer *explainer, Arena *scratch, const Waits *lock, cons
         explainer->arena, "Do the slow work outside the lock %s %.*s, or split the lock.",
         knows_holder ? "held at" : "awaited at",
         BYTES_ARG(knows_holder ? lock->holder.source : lock->place.source));
+    if (threads.len > 1)
+        VEC_PUSH(explainer->arena, &finding.notes,
+                 "These times are added up over the waiting threads, the holder's too.");
     if (rest->total)
         VEC_PUSH(
             explainer->arena, &finding.notes,
@@ -94,9 +123,6 @@ void explainer_contention(Explainer *explainer)
         if (dur <= 0 ||
             !app_has_thread(explainer->in_app, model, lookup_slice_thread(explainer->lookup, wait)))
             continue;
-        /* Where events were lost, one wait may have ended and another begun. */
-        int64_t seen = dur - span_set_overlap(accountant_blind_spots(explainer->accountant),
-                                              lookup_slice_span(explainer->lookup, wait));
         Contention contention;
         contention_parse(lookup_slice_name(explainer->lookup, wait), &contention);
         size_t id = strpool_intern(places, contention.blocked_method.name).index;
@@ -108,9 +134,11 @@ void explainer_contention(Explainer *explainer)
             lock->place = contention.blocked_method;
             lock->holder = contention.owner_method;
         }
-        lock->total = wrapping_add(lock->total, seen);
+        lock->total = wrapping_add(lock->total, seen_time(explainer, wait));
         VEC_PUSH(scratch, &lock->waits, wait);
     }
+    Explanation *explanation = explainer->explanation;
+    size_t first = explanation->findings.len;
     for (size_t i = 0; i < locks.len; i++) {
         const Lock *lock = &locks.items[i];
         if (lock->with_holder.total >= HEAVY_FROM)
@@ -118,5 +146,8 @@ void explainer_contention(Explainer *explainer)
         else if (lock->without_holder.total >= HEAVY_FROM)
             report(explainer, scratch, &lock->without_holder, &(Waits){0});
     }
+    note_nameless_waits(explainer, first < explanation->findings.len
+                                       ? &explanation->findings.items[first].notes
+                                       : &explanation->notes);
     arena_free(scratch);
 }

@@ -36,6 +36,10 @@ static inline bool explainer_owns_launch(const Explainer *explainer, const Start
 
 /* Where an Android app's main thread could not have answered a touch, by start. */
 Spans explainer_find_stalls(const Explainer *explainer, Arena *arena);
+/* The main thread's last slice, if that stayed open for long. Otherwise an empty span. */
+TimeSpan explainer_find_hang(const Explainer *explainer);
+/* Only its waker tells a timed sleep from a lock, so this replaces the advice if there was none. */
+void explainer_doubt_endless_sleep(const Explainer *explainer, Finding *finding);
 
 /* Accounts for the part of the frame's whole time that lies in `part`. */
 void explainer_account_frame(const Explainer *explainer, Budget *budget, const Frame *frame,

@@ -1,5 +1,6 @@
 #include "analysis/explain/explainer.h"
 #include "analysis/facts/cores.h"
+#include "analysis/facts/outcome.h"
 #include "analysis/facts/process_names.h"
 #include "analysis/heap/dumps.h"
 #include "analysis/heap/leaks.h"
@@ -203,6 +204,7 @@ static Explanation *explain(Arena *arena, const Model *model, const ExplainOptio
     explainer.accountant = accountant_new(explainer.lookup);
 
     Explanation *explanation = explainer.explanation;
+    explanation->failure = outcome_of(arena, model, explanation->app.selector).failure;
     if (options->launches)
         return explainer_launches(&explainer, err) ? explanation : NULL;
     if (options->has_frame)

@@ -110,6 +110,7 @@ typedef struct {
 typedef struct {
     const Model *model;
     AppChoice app;
+    const char *failure; /* Why it is not a whole run, or NULL. See analysis/facts/outcome.h. */
     VEC(Finding) findings;
     bool is_in_order_of_time; /* They are launches, and not ranked. */
     /* The frame, slices or range that was asked for, whether or not anything is wrong. */

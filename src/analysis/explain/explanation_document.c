@@ -211,6 +211,7 @@ void explanation_add_overview(Arena *arena, const Explanation *explanation, Docu
     Section *app = document_section(document, "app", "App");
     document_fact(app, (RowColumn){"name", "Name"}, value_string(explanation->app.name));
     app_add_facts(&explanation->app, app);
+    document_fact(app, (RowColumn){"failure", ""}, value_string(explanation->failure));
     for (size_t i = 0; i < explanation->notes.len; i++)
         document_note(app, "%s", explanation->notes.items[i]);
     Sheet *sheet = document_table(app, "launches", "Launches", columns, COUNT_OF(columns));
@@ -252,6 +253,8 @@ static void add_verdict(Arena *arena, const Explanation *explanation, size_t mos
     size_t count = explanation->findings.len;
     Section *head = document_section(document, "verdict", explanation_headline(arena, explanation));
     document_fact(head, (RowColumn){"findings", ""}, value_int((int64_t)count));
+    if (explanation->failure)
+        document_note(head, "This is not a whole run: %s.", explanation->failure);
     const char *guess = app_describe_guess(arena, &explanation->app);
     if (guess)
         document_note(head, "%s", guess);

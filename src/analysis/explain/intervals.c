@@ -55,6 +55,7 @@ static void conclude(const Explainer *explainer, const Tally *tally, const char 
     finding->span = tally->longest;
     finding->utid = tally->utid;
     finding->evidence = describe_thread_evidence(explainer, finding);
+    explainer_doubt_endless_sleep(explainer, finding);
     finding->title =
         arena_printf(explainer->arena, "%s: %s of the %s in %s", cause_label(finding->cause),
                      units_format(UNIT_NS, (double)budget->by_cause[finding->cause]).text,
@@ -92,6 +93,7 @@ void explainer_main_thread(Explainer *explainer)
         if (explainer_is_outermost(model, slices.rows[i]) && slice_dur(model, slices.rows[i]) > 0)
             add_interval(explainer, &tally, utid,
                          lookup_slice_span(explainer->lookup, slices.rows[i]));
+    add_interval(explainer, &tally, utid, explainer_find_hang(explainer));
     bool has_slices = tally.count > 0;
     if (!has_slices && lookup_states(explainer->lookup, utid).len)
         add_interval(explainer, &tally, utid, life_of(explainer, utid));
@@ -185,6 +187,12 @@ static bool tally_slices(const Explainer *explainer, TimeSpan range, Tally *tall
         add_interval(explainer, tally, utid, (TimeSpan){MAX_OF(span.start, covered), span.end});
         intmap_put(explainer->arena, &covered_until, utid, (uint64_t)MAX_OF(span.end, covered));
     }
+    if (!tally->count && is_chosen(explainer, explainer->main_thread)) {
+        RowSpan own = lookup_thread_slices(explainer->lookup, explainer->main_thread);
+        if (own.len && matches[slice_name(model, own.rows[own.len - 1]).index])
+            add_interval(explainer, tally, explainer->main_thread,
+                         span_overlap(explainer_find_hang(explainer), range));
+    }
     if (tally->count)
         return true;
 
@@ -224,6 +232,10 @@ bool explainer_interval(Explainer *explainer, Error *err)
     TimeSpan bounds = explainer->lookup->bounds;
     TimeSpan range = {wrapping_add(bounds.start, options->start),
                       options->end ? wrapping_add(bounds.start, options->end) : bounds.end};
+    if (options->start > span_length(bounds))
+        return error_set(err, ERROR_NOT_FOUND,
+                         "the recording is only %s long\n--start counts from its beginning.",
+                         units_format(UNIT_NS, (double)span_length(bounds)).text);
     Tally tally = {{explainer->arena}};
     if (!(options->slice ? tally_slices : tally_threads)(explainer, range, &tally, err))
         return false;

@@ -33,6 +33,34 @@ static bool is_worrying(const GrowthPool *pool)
     return pool->kind != POOL_FILE && fit->kind == GROWTH_STEADY && is_watched_long_enough(pool);
 }
 
+/* Freeing something large can hide a leak in the whole heap's size. */
+static const GrowthCulprit *find_hidden_leak(const GrowthPool *pool)
+{
+    for (size_t i = 0;
+         pool->kind == POOL_NATIVE_HEAP && pool->reports_frees && i < pool->growing.len; i++) {
+        const GrowthFit *fit = &pool->growing.items[i].fit;
+        if (fit->kind == GROWTH_STEADY &&
+            wrapping_sub(fit->last_bytes, fit->first_bytes) >= LEAST_RISE)
+            return &pool->growing.items[i];
+    }
+    return NULL;
+}
+
+static const char *title_for(const Explainer *explainer, const GrowthPool *pool)
+{
+    Arena *arena = explainer->arena;
+    if (is_worrying(pool))
+        return arena_printf(arena, "Memory growth: %s",
+                            growth_describe(arena, explainer->model, pool));
+    const GrowthCulprit *leak = find_hidden_leak(pool);
+    return arena_printf(arena,
+                        "Memory growth: What %.*s allocates climbs steadily from %s to %s, though "
+                        "the %s heap as a whole does not.",
+                        BYTES_ARG(leak->name),
+                        units_format(UNIT_BYTES, (double)leak->fit.first_bytes).text,
+                        units_format(UNIT_BYTES, (double)leak->fit.last_bytes).text, pool->name);
+}
+
 static const char *evidence_for(Arena *arena, const GrowthPool *pool)
 {
     if (pool->kind == POOL_NATIVE_HEAP) {
@@ -56,13 +84,32 @@ static const char *evidence_for(Arena *arena, const GrowthPool *pool)
         pool->upid);
 }
 
-static const char *advice_for_pool(const GrowthPool *pool)
+static const GrowthPool *native_heap_of(const Growth *growth, Upid upid)
+{
+    for (size_t i = 0; i < growth->pools.len; i++) {
+        const GrowthPool *pool = &growth->pools.items[i];
+        if (pool->kind == POOL_NATIVE_HEAP && pool->reports_frees && pool->upid == upid)
+            return pool;
+    }
+    return NULL;
+}
+
+static const char *advice_for_pool(const Growth *growth, const GrowthPool *pool)
 {
     if (pool->kind == POOL_NATIVE_HEAP)
         return "Unreleased is not always leaked: check who should free these. `sonde flame` shows "
                "the stacks.";
     if (pool->kind == POOL_JAVA_HEAP)
         return "`sonde summary` shows what retains these objects.";
+    const GrowthPool *heap = native_heap_of(growth, pool->upid);
+    if (heap && heap->fit.kind == GROWTH_UNKNOWN)
+        return "`sonde report` shows who held the heap at its one dump. Record with `sonde heap "
+               "--every 5s` to see which stacks grow.";
+    if (heap && !growth_kind_grows(heap->fit.kind))
+        return "The recorded heap does not grow, so look outside it: at memory that is mapped "
+               "directly, at another allocator, or at a Java heap.";
+    if (heap)
+        return "`sonde summary` shows how much of this the recorded heap accounts for.";
     return "Record with `sonde heap --every 5s`, or with --java, to see who holds it.";
 }
 
@@ -92,19 +139,19 @@ bool explainer_memory_growth(Explainer *explainer)
     for (size_t i = 0; i < growth.pools.len; i++) {
         const GrowthPool *pool = &growth.pools.items[i];
         was_tested |= is_watched_long_enough(pool);
-        if (!is_worrying(pool) || (!is_heap(pool) && intmap_find(&reported, pool->upid)))
+        if ((!is_worrying(pool) && !find_hidden_leak(pool)) ||
+            (!is_heap(pool) && intmap_find(&reported, pool->upid)))
             continue;
         intmap_put(arena, &reported, pool->upid, 1);
         Finding finding = {
             .kind = FINDING_MEMORY_GROWTH,
             .cause = CAUSE_COUNT,
-            .title = arena_printf(arena, "Memory growth: %s",
-                                  growth_describe(arena, explainer->model, pool)),
+            .title = title_for(explainer, pool),
             .span = {pool->fit.start_ts, pool->fit.end_ts},
             .utid = NO_ROW,
             .count = 1,
             .evidence = evidence_for(arena, pool),
-            .next_step = advice_for_pool(pool),
+            .next_step = advice_for_pool(&growth, pool),
         };
         add_notes(arena, pool, &finding.notes);
         VEC_PUSH(arena, &explainer->explanation->findings, finding);

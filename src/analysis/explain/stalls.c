@@ -35,21 +35,34 @@ static void add_long_slices(const Explainer *explainer, Arena *arena, Spans *spa
 
 /* A hang leaves the thread's last slice open while the rest of the recording goes on. A slice
  * that only lost its end has later ones inside it. */
-static void add_hang(const Explainer *explainer, Arena *arena, Spans *spans)
+TimeSpan explainer_find_hang(const Explainer *explainer)
 {
     const Model *model = explainer->model;
     RowSpan slices = lookup_thread_slices(explainer->lookup, explainer->main_thread);
     if (slices.len == 0 || notes_is_method_trace(model) ||
         slice_dur(model, slices.rows[slices.len - 1]) >= 0 ||
         thread_end_ts(model, explainer->main_thread) != CELL_NULL)
-        return;
+        return (TimeSpan){0};
     /* Other sources may go on after slices and scheduling have stopped. */
     TimeSpan span = {slice_ts(model, slices.rows[slices.len - 1]),
                      slice_ts(model, slice_row_count(model) - 1)};
     if (sched_row_count(model))
         span.end = MAX_OF(span.end, sched_ts(model, sched_row_count(model) - 1));
-    if (span_length(span) >= HANG_FROM)
-        VEC_PUSH(arena, spans, span);
+    return span_length(span) >= HANG_FROM ? span : (TimeSpan){0};
+}
+
+void explainer_doubt_endless_sleep(const Explainer *explainer, Finding *finding)
+{
+    RowSpan states = lookup_states(explainer->lookup, finding->utid);
+    if (finding->cause != CAUSE_SLEEP || states.len == 0)
+        return;
+    ClosedStateRow last =
+        sonde_thread_state_row(lookup_state_table(explainer->lookup), states.rows[states.len - 1]);
+    int64_t endless = span_length(
+        span_overlap((TimeSpan){last.ts, wrapping_add(last.ts, last.dur)}, finding->span));
+    if (model_cstring(explainer->model, last.state)[0] == 'S' && endless > finding->total / 2)
+        finding->next_step = "The thread was still waiting when the recording ended, so the trace "
+                             "does not show for what. It may be deadlocked: look at its stack.";
 }
 
 /* Code without slices shows as a long time with neither a sleep nor an outermost slice. */
@@ -106,6 +119,7 @@ static void report(const Explainer *explainer, const Group *group, Cause cause)
     finding.span = group->worst;
     finding.utid = explainer->main_thread;
     finding.evidence = describe_thread_evidence(explainer, &finding);
+    explainer_doubt_endless_sleep(explainer, &finding);
     finding.title =
         arena_printf(explainer->arena, "%s: %" PRId64 " stall%s of the main thread, %s in all",
                      cause_label(cause), finding.count, finding.count == 1 ? "" : "s",
@@ -118,7 +132,7 @@ Spans explainer_find_stalls(const Explainer *explainer, Arena *arena)
     Spans found = {0}, stalls = {0};
     add_long_slices(explainer, arena, &found);
     add_long_runs(explainer, arena, &found);
-    add_hang(explainer, arena, &found);
+    add_if_long(arena, &found, explainer_find_hang(explainer));
     spans_sort(&found);
     /* Where events were lost, the thread may have been idle. */
     for (size_t i = 0; i < found.len; i++)

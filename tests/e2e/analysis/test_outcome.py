@@ -113,3 +113,11 @@ def test_nor_is_one_whose_compressed_data_ends_between_packets(sonde):
     trace = phone_with().save(sonde)
     trace.write_bytes(gzip.compress(trace.read_bytes())[:-8])
     assert "cut short" in sonde.error(*TREND_ADD, trace)
+
+
+def test_explain_says_that_the_app_died(sonde):
+    trace = phone_with(ends).save(sonde)
+    failure = sonde.json("summary", trace)["outcome"]["failure"]
+    assert f"This is not a whole run: {failure}." in sonde.run("explain", trace).stdout
+    assert sonde.json("explain", trace)["overview"]["app"]["failure"] == failure
+    assert "whole run" not in sonde.run("explain", phone_with().save(sonde)).stdout

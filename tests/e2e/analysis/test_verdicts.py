@@ -2,8 +2,9 @@
 
 import pytest
 from support import phone as scenes
+from support.heap_builder import HeapTrace
 from support.phone import APP, WORKER, Phone, busy, ns, span
-from support.trace_builder import Trace
+from support.trace_builder import SLEEPING, Trace
 
 MS = 1_000_000
 
@@ -134,3 +135,83 @@ def test_an_unchanged_comparison_lists_no_falls(sonde):
     trace = phone.save(sonde)
     text = sonde.run("diff", trace, trace).stdout
     assert text.startswith("Unchanged") and "Largest falls" not in text
+
+
+def linux_program():
+    """It works for 20 ms. Another program runs on until 3 s."""
+    trace = Trace()
+    trace.process(APP, "./game")
+    trace.process(scenes.HOG, "other")
+    trace.switch(ns(0), 0, APP, "game")
+    trace.slice(ns(1), span(19), APP, "init")
+    trace.switch(ns(0), 1, scenes.HOG, "other")
+    trace.switch(ns(3000), 1, 0)
+    return trace
+
+
+@pytest.mark.parametrize("options", [(), ("--slice", "load"), ("--thread", APP)])
+def test_a_linux_program_that_hangs_is_not_healthy_and_not_told_to_stop_sleeping(sonde, options):
+    trace = linux_program()
+    trace.marker(ns(21), APP, f"B|{APP}|load\n")
+    trace.switch(ns(22), 0, 0, prev_state=SLEEPING)
+    (finding,) = findings(sonde, sonde.write("trace", trace.bytes()), "--app", APP, *options)
+    assert round(finding["lost_ns"] / MS) == 2978
+    assert "may be deadlocked" in finding["next_step"]
+
+
+def test_a_wait_without_a_reason_is_only_probably_for_the_disk(sonde):
+    trace = linux_program()
+    trace.switch(ns(22), 0, 0, prev_state=2)
+    trace.switch(ns(422), 0, APP, "game")
+    trace.switch(ns(423), 0, 0)
+    (finding,) = findings(sonde, sonde.write("trace", trace.bytes()), "--app", APP)
+    assert finding["title"].startswith("Probable disk work") and "vfork" in finding["notes"][-1]
+
+
+def test_a_start_past_the_end_says_where_times_count_from(sonde):
+    trace = sonde.write("trace", linux_program().bytes())
+    assert "from its beginning" in sonde.error("explain", trace, "--start", "87688s")
+
+
+def test_waits_for_monitors_without_a_method_are_not_left_out(sonde):
+    phone = Phone()
+    bare = f"Lock contention on a monitor lock (owner tid: {APP})"
+    scenes.waiting(WORKER, scenes.monitor(owner=APP), waker=APP)(phone, 0, 300)
+    phone.slice(WORKER, 1, 298, bare)
+    scenes.waiting(WORKER, bare, waker=APP)(phone, 400, 500)
+    (finding,) = findings(sonde, phone.save(sonde))
+    assert "waited 300 ms" in finding["title"] and "waited 500 ms" in finding["notes"][-1]
+
+
+@pytest.mark.parametrize("leaked_a_dump, count", [(2_000_000, 1), (0, 0)])
+def test_freeing_a_large_buffer_hides_no_leak(sonde, leaked_a_dump, count):
+    trace, buffer = HeapTrace(), 60_000_000
+    for dump in range(1, 11):
+        totals = {
+            "main;start": (buffer, buffer * (dump > 3)),
+            "main;leak": (leaked_a_dump * dump, 0),
+        }
+        trace.native_dump(dump * 1000 * MS, totals)
+    found = findings(sonde, sonde.write("trace", trace.bytes()))
+    assert ["What leak allocates" in finding["title"] for finding in found] == [True] * count
+
+
+@pytest.mark.parametrize("dumps, advice", [(1, "`sonde report`"), (10, "look outside it")])
+def test_the_advice_on_growing_memory_heeds_the_heap_that_was_recorded(sonde, dumps, advice):
+    trace = HeapTrace()
+    for second in range(1, 11):
+        kb = second * 10_000
+        trace.process_memory(second * 1000 * MS, 10, rss_kb=kb, anon_kb=kb, swap_kb=0)
+        if second > 10 - dumps:
+            trace.native_dump(second * 1000 * MS, {"main;start": (100_000, 0)})
+    (finding,) = findings(sonde, sonde.write("trace", trace.bytes()))
+    assert advice in finding["next_step"]
+
+
+def test_busy_is_a_share_of_the_time_with_scheduling(sonde):
+    trace = Trace()
+    trace.meminfo(ns(-900), 8000, 4000)
+    for at, tid in ((0, APP), (50, 0), (100, APP)):
+        trace.switch(ns(at), 0, tid)
+    cpu = sonde.json("summary", sonde.write("trace", trace.bytes()))["cpu"]
+    assert cpu["busy_share"] == cpu["by_cpu"][0]["busy_share"] == pytest.approx(0.5)

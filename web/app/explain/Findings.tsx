@@ -88,7 +88,7 @@ function CpuUse({ base, params }: ViewProps) {
 
 export function Findings({ findings, tested = [], overview, ...props }: Explanation & ViewProps) {
   if (!overview) return null;
-  const { launches = [], notes = [] } = overview.app ?? {};
+  const { launches = [], notes = [], failure } = overview.app ?? {};
   return (
     <section class="findings" aria-label="Findings">
       <div class="toolbar">
@@ -103,6 +103,7 @@ export function Findings({ findings, tested = [], overview, ...props }: Explanat
             <span class="muted">Nothing could be tested</span>
           ))}
       </div>
+      {failure && <p class="bad">This is not a whole run: {failure}.</p>}
       {notes.map((note) => (
         <p key={note} class="muted">
           <Prose text={note} />

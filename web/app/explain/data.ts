@@ -51,7 +51,7 @@ export interface Explanation {
   selection?: Finding;
   /** Absent if the recording holds nothing that can be explained. */
   overview?: {
-    app?: { launches?: unknown[]; notes?: string[] };
+    app?: { launches?: unknown[]; notes?: string[]; failure?: string | null };
     cpu?: unknown;
     untested?: { questions: Question[] };
   };

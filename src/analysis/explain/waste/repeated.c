@@ -261,9 +261,13 @@ static void report_storage(const Waste *waste, Stretches stretches, bool is_infe
     Finding finding = waste_describe(waste, FINDING_MAIN_THREAD_IO, CAUSE_IO, stretches);
     finding.count = (int64_t)stretches.len;
     finding.is_inferred |= is_inferred;
+    if (is_inferred)
+        VEC_PUSH(waste->explainer->arena, &finding.notes,
+                 "The kernel gave no reason for these waits. A wait for a kernel lock, or for a "
+                 "child in vfork, looks the same.");
     finding.title = arena_printf(
-        waste->explainer->arena,
-        "Disk and database work on the main thread: %" PRId64 " time%s, %s in all", finding.count,
+        waste->explainer->arena, "%s on the main thread: %" PRId64 " time%s, %s in all",
+        is_inferred ? "Probable disk work" : "Disk and database work", finding.count,
         finding.count == 1 ? "" : "s", units_format(UNIT_NS, (double)finding.lost).text);
     waste_report(waste, &finding);
 }
