@@ -190,8 +190,11 @@ static bool run_entry(SqlShell *shell, Bytes entry)
     Error err;
     bool leaves = false;
     if (!(entry.ptr[0] == '.' ? run_command(shell, scratch, entry, &leaves, &err)
-                              : sql_shell_run_script(shell, (SqlScript){.text = entry}, &err)))
+                              : sql_shell_run_script(shell, (SqlScript){.text = entry}, &err))) {
         terminal_print_error(&err);
+        if (!os_is_terminal(OS_STDIN))
+            shell->call->exit_code = EXIT_FAILED;
+    }
     arena_free(scratch);
     return leaves;
 }

@@ -324,6 +324,7 @@ def test_hanging_up_cancels_a_query(serve):
 
 def test_piped_sql_needs_no_last_semicolon(shell):
     assert "draw" in shell.run("trace", stdin=NAMES).stdout
+    assert "no such column" in shell.run("trace", stdin="select nope", status=1).stderr
 
 
 def test_a_second_trace_is_named_as_the_mistake(shell):
