@@ -141,8 +141,8 @@ static Step find_surest(StepSearch *search, size_t from, size_t to)
         step_search_uneven(search, from, &surest);
     if (surest.certainty != STEP_CONFIRMED && is_newest)
         step_search_drift(search, from, &surest);
-    if (surest.certainty != STEP_CONFIRMED && search->recalls && to - from > 2)
-        step_search_earlier_checks(search, from, best, to, &surest);
+    if (surest.certainty != STEP_CONFIRMED && search->recalls)
+        step_search_earlier_checks(search, from, to, &surest);
     return surest;
 }
 

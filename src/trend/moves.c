@@ -113,8 +113,22 @@ static bool is_worth_an_early_word(const Detector *detector, const Move *move)
                         move->step.p * (double)detector->curves->all.len < FALSE_DISCOVERY_RATE);
 }
 
+/* Most details are small and noisy. Their steps would be dropped, and are the slowest to find. */
+static bool may_matter(const Detector *detector, const Curve *curve)
+{
+    double low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < curve->samples.count; i++) {
+        low = MIN_OF(low, curve->samples.levels[i]);
+        high = MAX_OF(high, curve->samples.levels[i]);
+    }
+    return curves_is_headline(curve) ||
+           curves_weigh(detector->curves, curve, high - low) >= MOVES_LEAST_WEIGHT;
+}
+
 static void find_steps(Detector *detector, const Curve *curve, double least_change, Moves *tested)
 {
+    if (!may_matter(detector, curve))
+        return;
     Steps steps = early_steps_find(detector->arena, &curve->samples, least_change);
     size_t confirmed = steps.len - (steps.len > 0 && VEC_LAST(&steps).certainty != STEP_CONFIRMED);
     /* Where neither way is better, the step back to the baseline is no change of its own. */

@@ -68,12 +68,11 @@ void step_search_uneven(StepSearch *search, size_t from, Step *step)
 
 /* A steady drift spreads both sides of any split so widely that a t-test doubts it. So the slope of
  * a line is tested, where that fits better than a step. */
-void step_search_drift(StepSearch *search, size_t from, Step *step)
+static bool test_drift(StepSearch *search, size_t from, Step *step)
 {
     size_t to = search->samples->count;
-    from = to - MIN_OF(to - from, (size_t)STEPS_REACH);
     if (to - from < STEPS_LEAST_POINTS)
-        return;
+        return false;
     size_t at = step_search_best_split(search, from, to);
     Step found = {
         .at = at,
@@ -82,8 +81,18 @@ void step_search_drift(StepSearch *search, size_t from, Step *step)
         .p = steps_slope_test(search->levels + from, at - from, to - from),
         .certainty = STEP_CONFIRMED,
         .is_gradual = true};
-    if (found.p < DRIFT_SIGNIFICANCE &&
-        fabs(found.after - found.before) >= search->least_change * fabs(found.before) &&
-        found.after != found.before)
-        *step = found;
+    if (!(found.p < DRIFT_SIGNIFICANCE) || found.after == found.before ||
+        fabs(found.after - found.before) < search->least_change * fabs(found.before))
+        return false;
+    *step = found;
+    return true;
+}
+
+/* A long flat past hides a recent drift, and a slow drift passes the threshold only in the whole.
+ */
+void step_search_drift(StepSearch *search, size_t from, Step *step)
+{
+    size_t to = search->samples->count, recent = to - MIN_OF(to - from, (size_t)STEPS_REACH);
+    if (!test_drift(search, recent, step) && recent > from)
+        test_drift(search, from, step);
 }

@@ -35,7 +35,7 @@ size_t step_search_best_split(const StepSearch *search, size_t from, size_t to);
 /* moving_steps.c: these two look up to the newest commit. */
 void step_search_uneven(StepSearch *search, size_t from, Step *step);
 void step_search_drift(StepSearch *search, size_t from, Step *step);
-/* recalled_steps.c: `at` is the best split. */
-void step_search_earlier_checks(StepSearch *search, size_t from, size_t at, size_t to, Step *step);
+/* recalled_steps.c */
+void step_search_earlier_checks(StepSearch *search, size_t from, size_t to, Step *step);
 /* early_steps.c */
 Steps step_search_all(Arena *arena, const Samples *samples, double least_change, bool recalls);
