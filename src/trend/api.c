@@ -6,6 +6,7 @@
 #include "trend/check.h"
 #include "trend/cuts.h"
 #include "trend/direction.h"
+#include "trend/dropouts.h"
 #include "trend/missed_commits.h"
 #include "trend/renaming.h"
 #include "trend/schema.h"
@@ -220,6 +221,7 @@ static bool check_history(const ApiCall *call, History *history, void *context, 
     Checking *checking = context;
     Rules own = budgets_for_series(call->arena, &checking->rules, &history->series);
     Check check;
+    dropouts_remove(history);
     if (!history_read_acceptances(call->arena, call->db, history, err) ||
         !check_series(call->arena, history, &own, checking->threshold / PERCENT, &check, err))
         return false;
@@ -333,8 +335,26 @@ static bool accept_history(const ApiCall *call, History *history, void *context,
                          accepting->note, err);
 }
 
+/* An acceptance cannot be undone, and without its "figure" or "commit" it covers everything. */
+static bool check_keys(const ApiCall *call, Error *err)
+{
+    const char *key;
+    const json_t *value;
+    json_object_foreach((json_t *)call->arguments, key, value)
+    {
+        bool is_known = strcmp(key, "commit") == 0 || strcmp(key, "note") == 0;
+        for (size_t i = 0; api_parameters[i]; i++)
+            is_known |= strcmp(key, api_parameters[i]) == 0;
+        if (!is_known)
+            return error_set(err, ERROR_USAGE, "there is no argument \"%s\"", key);
+    }
+    return true;
+}
+
 static bool accept_baseline(const ApiCall *call, Error *err)
 {
+    if (!check_keys(call, err))
+        return false;
     Accepting accepting = {text_argument(call, "commit"), text_argument(call, "figure"),
                            text_argument(call, "note")};
     if (!*text_argument(call, "series"))

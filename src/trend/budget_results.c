@@ -96,6 +96,10 @@ static bool is_retired(const Audit *audit, const Rule *rule, const Curve *curve)
     if (!family || !wildcard_match(bytes_of(rule->series),
                                    bytes_of(arena_printf(audit->arena, "%s/", family))))
         return false;
+    /* A benchmark that still runs has only lost this figure, perhaps to another name. */
+    for (size_t i = 0; i < audit->curves->all.len; i++)
+        if (curves_last_point(&audit->curves->all.items[i]) + 1 == history->points.len)
+            return false;
     for (size_t i = 0; i < history->acceptances.len; i++)
         if (history->acceptances.items[i].point > curves_last_point(curve) &&
             history_track_matches(curve->track, history->acceptances.items[i].figure))

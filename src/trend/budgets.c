@@ -1,6 +1,5 @@
 #include "trend/budgets.h"
 
-#include <ctype.h>
 #include <math.h>
 
 #include "base/suggest.h"
@@ -82,15 +81,18 @@ static bool parse_amount(Bytes text, Rule *rule, Error *err)
     return true;
 }
 
-/* A name may hold an operator, as operator<= does, but not with a number after it. */
-static bool holds_limit(Bytes name)
+/* A name may hold an operator, as operator<= and array<3> do, but none of these before a number. */
+static bool holds_rule(Bytes name)
 {
+    static const char *const marks[] = {"<=", ">=", " < ", " > ", " threshold "};
     for (; name.len > 0; name = bytes_skip(name, 1)) {
-        Bytes rest = bytes_trim(bytes_skip(name, strlen(OPERATORS[RULE_AT_MOST])));
-        if ((starts_with_operator(name, RULE_AT_MOST) ||
-             starts_with_operator(name, RULE_AT_LEAST)) &&
-            rest.len > 0 && isdigit(rest.ptr[0]))
-            return true;
+        for (size_t i = 0; i < COUNT_OF(marks); i++) {
+            Bytes rest = bytes_trim(bytes_skip(name, strlen(marks[i])));
+            if (bytes_is_ignoring_case(bytes_take(name, strlen(marks[i])), marks[i]) &&
+                rest.len > 0 &&
+                bytes_find_byte(BYTES("0123456789+-."), rest.ptr[0]) != BYTES_NOT_FOUND)
+                return true;
+        }
     }
     return false;
 }
@@ -106,9 +108,9 @@ static bool parse_rule(Arena *arena, Bytes line, Rule *rule, Error *err)
                 continue;
             /* Read as one rule, it would match no figure, and the limit would be lost in silence.
              */
-            if (kind >= RULE_THRESHOLD && holds_limit(bytes_take(line, at)))
+            if (kind >= RULE_THRESHOLD && holds_rule(bytes_take(line, at)))
                 return error_set(err, ERROR_USAGE,
-                                 "\"%.*s\" has more than a limit\n"
+                                 "\"%.*s\" has more than one rule\n"
                                  "Write one rule a line, and start a comment with #.",
                                  BYTES_ARG(line));
             rule->kind = kind;

@@ -15,12 +15,13 @@ Direction direction_of(const FigureName *figure, Direction budgeted)
     if (figure->direction != DIRECTION_UNKNOWN)
         return figure->direction;
     bool is_metric = strcmp(figure->kind, figures_kind_name(FIGURE_BENCHMARK)) == 0;
-    if (run_kind_is_recorded(figure->kind) && (!is_metric || figure->unit != UNIT_COUNT))
+    if (run_kind_is_recorded(figure->kind) && !is_metric)
         return DIRECTION_LOWER;
     bool is_by_unit = false;
     Direction named = is_metric ? directions_of_metric(bytes_of(figure->name), figure->unit)
                                 : direction_of_name(figure, &is_by_unit);
-    if (budgeted == DIRECTION_UNKNOWN || budgeted == named)
+    if (budgeted == DIRECTION_UNKNOWN || budgeted == named ||
+        (is_metric && figure->unit != UNIT_COUNT && named != DIRECTION_UNKNOWN))
         return named;
     /* `startup >= 1ms` may only guard against a run that did nothing. */
     return named == DIRECTION_UNKNOWN || is_by_unit ? budgeted : DIRECTION_UNKNOWN;

@@ -161,6 +161,27 @@ static bool check_losses(const Model *model, const Figures *figures, Error *err)
                      figures->lost_share * 100);
 }
 
+/* Only finished slices are added up, so one that hangs makes its total fall. */
+static bool check_hangs(Arena *arena, const Figures *figures, StringList watched, Error *err)
+{
+    bool *used = ARENA_ARRAY(arena, bool, watched.len);
+    for (size_t i = 0; i < figures->list.len && watched.len; i++) {
+        const Figure *own = &figures->list.items[i];
+        if ((own->kind != FIGURE_SLICE_TOTAL && own->kind != FIGURE_SLICE_SELF) ||
+            figures_open_time(figures, own) <= own->value)
+            continue;
+        FigureName figure = {.kind = figures_kind_name(own->kind),
+                             .name = run_figure_name(arena, own->name),
+                             .measure = ""};
+        if (is_watched(&figure, watched, used))
+            return error_set(err, ERROR_UNSUPPORTED,
+                             "a long slice \"%s\" never ended, so its time would look too low\n"
+                             "Find out why it hangs, or add --allow-failed.",
+                             figure.name);
+    }
+    return true;
+}
+
 bool measure_recording(Arena *arena, const Model *model, const MeasureOptions *options, Run *run,
                        uint64_t *identity, Error *err)
 {
@@ -169,7 +190,8 @@ bool measure_recording(Arena *arena, const Model *model, const MeasureOptions *o
     if (!figures && (err->kind != ERROR_UNSUPPORTED || options->queries.len == 0))
         return false;
     figures = figures ? figures : figures_new(arena);
-    if (!options->allows_losses && !check_losses(model, figures, err))
+    if (!options->allows_losses &&
+        (!check_losses(model, figures, err) || !check_hangs(arena, figures, options->watch, err)))
         return false;
     TimeSpan bounds = model ? notes_bounds(model) : (TimeSpan){0};
     *identity = hash_combine((uint64_t)bounds.start, (uint64_t)bounds.end);

@@ -18,7 +18,7 @@ static const char WORK[] = "frame request query queries operation op item row ev
                            "transaction token iteration";
 
 typedef struct {
-    bool higher, lower, doubtful, is_rate, counts_work;
+    bool higher, lower, doubtful, is_endurance, is_rate, counts_work;
 } Hints;
 
 static bool is_listed(const char *list, Bytes word)
@@ -78,11 +78,12 @@ static Hints read_name(Bytes name)
         hints.higher |=
             is_listed(HIGHER, word) || (is_listed("frame", previous) && is_listed("rate", word));
         hints.lower |= is_listed(LOWER, word);
-        hints.doubtful |= is_listed(DOUBTFUL, word) || measures_endurance(previous, word);
+        hints.doubtful |= is_listed(DOUBTFUL, word);
+        hints.is_endurance |= measures_endurance(previous, word);
         hints.counts_work |= is_listed(WORK, word);
     }
     hints.higher |= hints.is_rate && hints.counts_work;
-    hints.doubtful |= hints.is_rate;
+    hints.doubtful |= hints.is_rate || hints.is_endurance;
     return hints;
 }
 
@@ -105,10 +106,14 @@ Bytes directions_metric_of(Bytes name)
 Direction directions_of_metric(Bytes name, Unit unit)
 {
     name = directions_metric_of(name);
+    /* Most times are named after a section of code, so "idle" or "free" in one says nothing. */
+    Hints hints = read_name(name);
+    if (hints.is_endurance || (unit == UNIT_BYTES && hints.doubtful))
+        return DIRECTION_UNKNOWN;
     if (unit != UNIT_COUNT || bytes_is(name, "batteryDiffMah"))
         return DIRECTION_LOWER;
     /* A count is of how often some work was done. But fewer frames may also mean more jank. */
-    bool is_work = bytes_ends_with(name, "Count") && !read_name(name).higher &&
+    bool is_work = bytes_ends_with(name, "Count") && !hints.higher &&
                    !is_listed("framecount gfxframetotalcount", name);
     return is_work ? DIRECTION_LOWER : directions_of_name(name, false, &(bool){false});
 }

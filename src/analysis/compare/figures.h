@@ -62,7 +62,7 @@ typedef struct {
     const char *package; /* Of the Android app that they describe, or NULL. */
     const char *device;  /* Its model, or NULL. */
     int64_t duration;
-    IntMap open_slices; /* By a name's hash: the time so far of those that never ended. */
+    IntMap open_slices; /* See figures_open_time. By the hash of a name. */
     int64_t frame_count;
     const char *frame_method; /* A constant, or NULL without frames. */
     double broken_share;      /* Of the samples, those whose stack was cut short. */
@@ -105,3 +105,9 @@ const char *figures_label(Arena *arena, const Figure *figure);
 const char *figures_kind_name(FigureKind kind);
 const char *figures_kind_title(FigureKind kind);
 bool figures_absent_is_zero(FigureKind kind);
+
+/* The time so far of the slices of this name that never ended. It is above zero if there is one. */
+static inline double figures_open_time(const Figures *figures, const Figure *slice)
+{
+    return (double)intmap_get(&figures->open_slices, hash_bytes(slice->name), 0);
+}

@@ -134,9 +134,9 @@ static void add_slices(const Measurement *run)
         slice_totals_measure(run->scratch, run->model, run->in_app, stable_slice_name);
     for (size_t i = 0; i < totals.len; i++) {
         const SliceTotal *total = &totals.items[i];
-        if (total->open > 0)
+        if (total->unfinished)
             intmap_put(run->figures->arena, &run->figures->open_slices, hash_bytes(total->name),
-                       (uint64_t)total->open);
+                       (uint64_t)MAX_OF(total->open, 1));
         /* A resync only renames the frame around it, and comes and goes with the vsync's phase. */
         if (total->total <= 0 || bytes_starts_with(total->name, "Choreographer#doFrame - resynced"))
             continue;

@@ -130,10 +130,12 @@ static void check_dropouts(Arena *arena, Comparison *comparison)
     for (size_t i = 0; i < comparison->changes.len; i++) {
         const Figure *figure = comparison->changes.items[i].figure;
         if (!comparison->changes.items[i].is_gated ||
-            (figure->kind != FIGURE_STARTUP && figure->kind != FIGURE_FRAMES))
+            (figure->kind != FIGURE_FRAMES && !headline_names_launch_time(figure->name)))
             continue;
-        size_t having = runs_having(after, figure);
-        if (having > 0 && having * before.len < runs_having(before, figure) * after.len) {
+        size_t having = runs_having(after, figure), had = runs_having(before, figure);
+        /* Some runs are only the further iterations of another benchmark. */
+        bool fell = having < had || figure->kind != FIGURE_BENCHMARK;
+        if (having > 0 && fell && having * before.len < had * after.len) {
             add_problem(arena, comparison,
                         "Only %zu of the %zu runs after the change have \"%s\". Find out why the "
                         "others lack it, and record them again.",
@@ -141,6 +143,14 @@ static void check_dropouts(Arena *arena, Comparison *comparison)
             return;
         }
     }
+}
+
+static size_t count_endings(Runs runs, RunEnding ending)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < runs.len; i++)
+        count += runs.items[i]->ending == ending;
+    return count;
 }
 
 /* Only finished slices are added up, so one that hangs makes its total fall. */
@@ -152,12 +162,16 @@ static void check_open_slices(Arena *arena, Comparison *comparison)
         if (!change->is_gated || change->verdict == VERDICT_WORSE ||
             (figure->kind != FIGURE_SLICE_TOTAL && figure->kind != FIGURE_SLICE_SELF))
             continue;
-        double before = change->before + runs_open_time(comparison, comparison->before, figure),
-               after = change->after + runs_open_time(comparison, comparison->after, figure);
-        if (change->before > 0 && after > change->after && after > before * GROSS_RISE &&
-            after - before >= change->floor) {
+        double open_before = runs_open_time(comparison, comparison->before, figure),
+               open_after = runs_open_time(comparison, comparison->after, figure);
+        double before = change->before + open_before, after = change->after + open_after;
+        bool is_long = before > 0 && after > before * GROSS_RISE && after - before >= change->floor;
+        /* A program's own trace ends where it hung, and so does not tell for how long. */
+        bool may_be_long = change->verdict == VERDICT_BETTER && open_before == 0 &&
+                           count_endings(comparison->after, ENDED_BY_CLOCK) == 0;
+        if (open_after > 0 && (is_long || may_be_long)) {
             add_problem(arena, comparison,
-                        "After the change, \"%s\" leaves out a long slice that never ended. Find "
+                        "After the change, \"%s\" leaves out a slice that never ended. Find "
                         "out why, and record it again.",
                         figures_label(arena, figure));
             return;
@@ -185,14 +199,6 @@ static bool is_stopped_by_the_clock(Runs runs)
         if (runs.items[i]->ending != ENDED_BY_CLOCK || runs.items[i]->has_kind[FIGURE_STARTUP])
             return false;
     return true;
-}
-
-static size_t count_endings(Runs runs, RunEnding ending)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < runs.len; i++)
-        count += runs.items[i]->ending == ending;
-    return count;
 }
 
 static bool cuts_off_children(Runs runs)

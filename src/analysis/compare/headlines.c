@@ -7,6 +7,8 @@
 #define MS ((double)NS_PER_MS)
 #define KIB 1024.0
 #define KIND(name) (1u << FIGURE_##name)
+#define BENCHMARKS_LAUNCH "*timeTo*Display*"
+#define TRACES_LAUNCH "*: time to * display"
 
 typedef struct {
     FigureKind kind;
@@ -19,14 +21,14 @@ typedef struct {
 /* A line here makes a figure a headline, and the first that matches counts. docs/diff.md lists
  * them. */
 static const Headline HEADLINES[] = {
-    {FIGURE_BENCHMARK, "*timeTo*Display*", UNIT_NS, 10 * MS},
+    {FIGURE_BENCHMARK, BENCHMARKS_LAUNCH, UNIT_NS, 10 * MS},
     {FIGURE_BENCHMARK, "*frame*Ms p*", UNIT_NS, 0.5 * MS},
     {FIGURE_BENCHMARK, "*", UNIT_NS, 0},
     {FIGURE_BENCHMARK, "*", UNIT_BYTES, 256 * KIB},
     {FIGURE_BENCHMARK, "*Count", UNIT_COUNT, 1},
     {FIGURE_BENCHMARK, "*Percent", UNIT_COUNT, 1},
     {FIGURE_BENCHMARK, "*", UNIT_COUNT, 0},
-    {FIGURE_STARTUP, "*: time to * display", UNIT_NS, 10 * MS, KIND(STARTUP_SLICE)},
+    {FIGURE_STARTUP, TRACES_LAUNCH, UNIT_NS, 10 * MS, KIND(STARTUP_SLICE)},
     {FIGURE_FRAMES, "frame time *", UNIT_NS, 0.5 * MS, KIND(SLICE_SELF)},
     {FIGURE_FRAMES, "late frames", UNIT_COUNT, 3},
     {FIGURE_ENERGY, "*", UNIT_JOULES, 0.1, KIND(RAIL)},
@@ -46,9 +48,6 @@ static const Headline *find(const Figure *figure)
 {
     Bytes name =
         figure->kind == FIGURE_BENCHMARK ? directions_metric_of(figure->name) : figure->name;
-    /* How full the battery was says nothing of the app. */
-    if (bytes_is(name, "batteryStartMah") || bytes_is(name, "batteryEndMah"))
-        return NULL;
     for (size_t i = 0; i < COUNT_OF(HEADLINES); i++)
         if (HEADLINES[i].kind == figure->kind && HEADLINES[i].unit == figure->unit &&
             wildcard_match(bytes_of(HEADLINES[i].name), name))
@@ -59,6 +58,12 @@ static const Headline *find(const Figure *figure)
 bool headline_is(const Figure *figure)
 {
     return find(figure) != NULL;
+}
+
+bool headline_names_launch_time(Bytes name)
+{
+    return wildcard_match(BYTES(TRACES_LAUNCH), name) ||
+           wildcard_match(BYTES(BENCHMARKS_LAUNCH), directions_metric_of(name));
 }
 
 double headline_floor(const Figure *figure)

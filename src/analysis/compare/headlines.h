@@ -4,6 +4,8 @@
 #include "analysis/compare/figures.h"
 
 bool headline_is(const Figure *figure);
+/* A time to first or full display, from a trace or a benchmark. */
+bool headline_names_launch_time(Bytes name);
 
 /* The smallest change of one run's value that matters, however large its ratio. Zero for a figure
  * that is no headline. */

@@ -35,7 +35,7 @@ double runs_open_time(const Comparison *comparison, Runs runs, const Figure *sli
 {
     double sum = 0;
     for (size_t i = 0; i < runs.len; i++)
-        sum += (double)intmap_get(&runs.items[i]->open_slices, hash_bytes(slice->name), 0) /
+        sum += figures_open_time(runs.items[i], slice) /
                figures_divisor(runs.items[i], comparison->basis);
     return sum / (double)runs.len;
 }

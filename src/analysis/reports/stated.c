@@ -60,13 +60,20 @@ bool stated_add_figures(Figures *figures, const Model *model, const bool *in_app
     return drawer != NO_ROW;
 }
 
+/* How full the battery was says nothing of the app. */
+static bool is_battery_level(Bytes metric)
+{
+    return bytes_is(metric, "batteryStartMah") || bytes_is(metric, "batteryEndMah");
+}
+
 BenchmarkRuns stated_benchmark_runs(Arena *arena, const Model *model, bool apart)
 {
     BenchmarkRuns runs = {0};
     IntMap positions = {0};
     for (RowId id = 0; id < stated_figure_row_count(model); id++) {
         StatedFigureRow row = stated_figure_row(model, id);
-        if (row.topic != TOPIC_BENCHMARK || row.iteration == STATED_MEDIAN)
+        if (row.topic != TOPIC_BENCHMARK || row.iteration == STATED_MEDIAN ||
+            is_battery_level(model_text(model, row.name)))
             continue;
         Bytes benchmark = model_text(model, row.benchmark);
         bool added;

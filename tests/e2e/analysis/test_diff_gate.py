@@ -189,11 +189,11 @@ def test_launches_that_never_ended_do_not_drop_out_of_the_mean(sonde):
 
 
 def test_a_watched_slice_that_hangs_is_no_improvement(sonde):
-    def trace(name, *phases):
+    def trace(name, *phases, end_ms=9000):
         events = [
             {"ph": ph, "name": "load", "ts": ms * 1000, "pid": 1, "tid": 1} for ph, ms in phases
         ]
-        end = {"ph": "i", "name": "end", "ts": 9_000_000, "pid": 1, "tid": 2}
+        end = {"ph": "i", "name": "end", "ts": end_ms * 1000, "pid": 1, "tid": 2}
         return sonde.write(name, json.dumps([*events, end]))
 
     whole = trace("whole", ("B", 0), ("E", 100), ("B", 200), ("E", 400))
@@ -202,6 +202,12 @@ def test_a_watched_slice_that_hangs_is_no_improvement(sonde):
     watch = ("--watch", "slice_total:load")
     assert "never ended" in refusal(sonde, whole, hung, *watch)
     assert check(sonde, whole, cut, *watch)["verdict"] == "unchanged"
+    last = trace("last", ("B", 0), ("E", 100), ("B", 200), end_ms=0)
+    assert "never ended" in refusal(sonde, whole, last, *watch)
+
+    adding = ("trend", "add", "--db", "t.db", "--series", "s", *watch)
+    assert "never ended" in sonde.error(*adding, hung)
+    sonde.run(*adding, cut)
 
 
 def test_more_runs_do_not_turn_a_gross_rise_into_a_pass(sonde):

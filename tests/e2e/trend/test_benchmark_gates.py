@@ -52,6 +52,8 @@ def verdicts(sonde, db, *args, status):
         ("scoreSumMs", "better"),
         ("frameCount", "changed"),
         ("widgets", "changed"),
+        ("timeToCrashMs", "changed"),
+        ("freeBuffersSumMs", "better"),
     ],
 )
 def test_a_metric_is_judged_in_its_own_direction(sonde, file_db, metric, when_halved):
@@ -75,9 +77,42 @@ def test_a_metric_without_a_direction_does_not_pass_when_it_changes(sonde):
     diff(sonde, high, low, "--ignore", "*widgets", status=0)
 
 
-def test_the_charge_of_the_battery_is_not_gated(sonde):
+def test_the_charge_of_the_battery_is_not_gated(sonde, file_db):
     full, low = (results(("a.B.c", {"batteryStartMah": level})) for level in (4000, 2000))
     diff(sonde, full, low, status=0)
+    add_commits(sonde, file_db, [full] * 3 + [low] * 3)
+    verdicts(sonde, file_db, status=0)
+
+
+def test_iterations_whose_launch_never_ended_do_not_drop_out(sonde, file_db):
+    whole = results(("a.B.c", {"timeToFullDisplayMs": 400}))
+    thin = json.loads(whole)
+    del thin["benchmarks"][0]["metrics"]["timeToFullDisplayMs"]["runs"][2:]
+    (problem,) = diff(sonde, whole, json.dumps(thin), status=1)["problems"]
+    assert "Only 2 of the 5 runs" in problem["text"]
+    add_commits(sonde, file_db, [whole] * 6 + [json.dumps(thin)] * 3)
+    assert verdicts(sonde, file_db, status=3) == {"nightly/B.c": "incomplete"}
+
+
+def test_a_renamed_metric_keeps_no_budget_even_when_that_is_accepted(sonde, file_db):
+    old, new = (results(("a.B.c", {name: 100})) for name in ("oldMs", "newMs"))
+    add_commits(sonde, file_db, [old] * 6 + [new] * 3)
+    sonde.run("trend", "accept", "--db", file_db, "--series", "nightly")
+    verdicts(sonde, file_db, "--budgets", sonde.write("budgets", "oldMs <= 1s"), status=3)
+
+
+def test_a_series_below_another_is_not_its_sibling(sonde, db):
+    text = results(("a.B.c", {}))
+    add_commits(sonde, db, [text] * 6)
+    for commit in "xyz":
+        hourly = ("--series", "nightly/hourly", "--commit", commit)
+        sonde.run("trend", "add", "--db", db, *hourly, sonde.write("results", text))
+    assert verdicts(sonde, db, status=0)["nightly/B.c"] == "unchanged"
+
+
+def test_less_free_memory_is_no_improvement(sonde):
+    much, little = (results(("a.B.c", {"freeMemoryKb": level})) for level in (90_000, 9000))
+    diff(sonde, much, little, status=1)
 
 
 def test_a_benchmarks_name_sets_no_floor(sonde):

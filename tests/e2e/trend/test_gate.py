@@ -86,6 +86,8 @@ def test_a_budget_fails_if_the_newest_commit_lacks_its_figure(sonde, file_db):
         ("# x <= 0\n[nightly]", "check nothing"),
         ("x <= 0 threshold 10%", "one rule a line"),
         ("x <= 0 // do not ignore", "one rule a line"),
+        ("x < .4 threshold 10%", "one rule a line"),
+        ("x threshold 10% y ignore", "one rule a line"),
     ],
 )
 def test_budgets_that_would_check_nothing_are_refused(sonde, file_db, text, reason):
@@ -278,6 +280,23 @@ def test_a_confirmed_regression_stands_until_it_comes_back(sonde, file_db, level
         check(sonde, file_db, status=3 if number >= failing_from else (0, 3))
     fill(sonde, file_db, startups(100, 101, 99), first=len(levels) + 1)
     check(sonde, file_db)
+
+
+def test_a_fix_that_wears_off_stays_a_regression(sonde, file_db):
+    fill(sonde, file_db, startups(*[148] * 10, *range(100, 148, 3), *[148] * 40))
+    check(sonde, file_db, status=3)
+
+
+def test_a_drift_that_takes_years_is_found(sonde, file_db):
+    post(sonde, file_db, [night(number, {"startup": 1e5 + 25 * number}) for number in range(300)])
+    assert "a drift" in report(sonde, file_db, status=3)
+
+
+def test_a_misspelt_key_accepts_nothing(sonde, file_db):
+    fill(sonde, file_db, startups(*[100] * 6, *[200] * 6))
+    with serve(sonde, file_db) as server:
+        assert server.ask("accept", {"series": "nightly", "figures": "other"})[0] == 400
+    check(sonde, file_db, status=3)
 
 
 def test_an_accepted_step_does_not_cover_one_just_after_it(sonde, file_db):
