@@ -9,23 +9,28 @@ enum {
     RECALL_SPACING =
         30, /* Checks are repeated ever more sparsely: this share of their age apart. */
     RAMP_REACH = 10,
+    RETURN_RARITY = 6,
 };
 
 #define WORTH_RECALLING 0.03
 /* Each repeated check is another chance for noise, so a small step must have been very sure. */
 #define RECALLED_SIGNIFICANCE 5e-7
 
-/* Whether most commits since the step are away from its old level, and one of the last few. */
+/* Whether the figure has gone back to its old level only now and then, and not for the last few
+ * commits. If it does so often, it has two modes. */
 static bool has_lasted(const StepSearch *search, const Step *step, size_t to)
 {
     size_t away = 0, last_away = 0;
     for (size_t i = step->at; i < to; i++) {
-        if (steps_is_back(step, search->samples->levels[i], search->least_change))
+        /* One commit is noisier than a level, so it gets twice the room. */
+        if (steps_is_back(step, search->samples->levels[i], 2 * search->least_change))
             continue;
         away++;
         last_away = i;
     }
-    return 2 * away > to - step->at && to - last_away <= STEPS_LEAST_SEGMENT;
+    size_t since = to - step->at;
+    return since - away < STEPS_LEAST_SEGMENT + since / RETURN_RARITY &&
+           to - last_away <= STEPS_LEAST_SEGMENT;
 }
 
 /* The first step that a check of only these commits confirms, and that has lasted until `to`. */
