@@ -132,7 +132,7 @@ def test_a_crashed_run_is_dropped_and_fails_the_check(sonde, device):
     device.before(PULLING, lambda: device.end_process(PACKAGE, LAUNCHED_PID, "4 (APP CRASH)"))
     done = sonde.run(*COLD, *BOTH, "--runs", 1, "--check", *QUICKLY, status=1, timeout=600)
     assert f"Run 1 of old.apk was dropped: {PACKAGE} crashed with an uncaught" in done.stdout
-    assert "A run of old.apk crashed or failed" in done.stderr
+    assert "A run of old.apk crashed, failed or hung" in done.stderr
     assert [len(side["runs"]) for side in runs(sonde)["sides"]] == [1, 1]
     sonde.run("diff", "last", "--check", "--allow-failed")
 
