@@ -181,9 +181,9 @@ static bool explain_functions(const Profile *profile, const ProfileOptions *opti
 
 static bool has_filter(const ProfileOptions *options)
 {
-    return options->measure || options->app || options->threads || options->start || options->end ||
-           options->since_dump || options->comms.len || options->pids.len || options->tids.len ||
-           options->libraries.len || options->symbols.len;
+    return options->measure || options->app || options->threads || options->cpus.len ||
+           options->start || options->end || options->since_dump || options->comms.len ||
+           options->pids.len || options->tids.len || options->libraries.len || options->symbols.len;
 }
 
 bool filter_explain_empty(const Profile *profile, const ProfileOptions *options, Error *err)

@@ -123,6 +123,7 @@ typedef struct {
     StringList libraries, symbols; /* Keep the stacks that pass through one. */
     int64_t start, end;            /* Since the recording's start. An `end` of zero is none. */
     const bool *threads;           /* By utid, or NULL for all. */
+    IntMap cpus;                   /* Only the samples of these, if it has any. */
 } ProfileOptions;
 
 /* Whether the recording has anything that profile_read would read. */

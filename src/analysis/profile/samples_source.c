@@ -107,6 +107,10 @@ static void resolve_sample(SampleReader *samples, SampleBlock *block, size_t at)
     if (!samples->measures[block->event[at]] || block->ts[at] < reader->window.start ||
         block->ts[at] > reader->window.end)
         return;
+    const IntMap *cpus = &reader->options->cpus;
+    if (UNLIKELY(cpus->len) &&
+        !intmap_find(cpus, (uint64_t)perf_sample_cpu(reader->model, block->first + (RowId)at)))
+        return;
 
     KnownThread *known = &samples->threads[block->utid[at]];
     StrId comm = cell_to_text(block->comm[at]);

@@ -48,10 +48,11 @@ static bool walk_next(Walk *walk)
         walk->row = lane_row(walk->lane, walk->at++);
         int64_t start = item_start(walk->lane->items, walk->row);
         int64_t end = start + item_duration(walk->lane->items, walk->row, start);
-        if (end >= walk->range->start) {
-            walk->time = MIN_OF(end, walk->range->end) - MAX_OF(start, walk->range->start);
+        walk->time = MIN_OF(end, walk->range->end) - MAX_OF(start, walk->range->start);
+        /* An instant counts at the range's edge, but what only ends or begins there does not. */
+        bool has_instant = start == end || walk->range->start == walk->range->end;
+        if (walk->time > 0 || (walk->time == 0 && has_instant))
             return true;
-        }
     }
     return false;
 }
@@ -138,6 +139,18 @@ static void add_totals(Arena *arena, const Timeline *timeline, const TimelineRan
         document_note(section, "The %d longest of %zu.", MOST_TOTALS, totals.rows.len);
 }
 
+/* A rail is taken to draw even power from the poll at position `at` to the next. */
+static double energy_at(const Lane *lane, size_t at, int64_t time)
+{
+    const Model *model = lane->items->model;
+    double energy = counter_value(model, lane_row(lane, at));
+    int64_t polled = lane_start(lane, at);
+    if (time <= polled || at + 1 == lane->len)
+        return energy;
+    return energy + (counter_value(model, lane_row(lane, at + 1)) - energy) *
+                        (double)(time - polled) / (double)(lane_start(lane, at + 1) - polled);
+}
+
 /* Of a power rail, the energy that it used. NULL for an idle state. */
 static const char *describe_change(Arena *arena, CounterUnit unit, Walk walk)
 {
@@ -147,9 +160,8 @@ static const char *describe_change(Arena *arena, CounterUnit unit, Walk walk)
     if (!unit.is_rate)
         return counter_unit_format(arena, unit,
                                    lane_level(lane, walk.end - 1) - lane_level(lane, walk.at));
-    const Model *model = lane->items->model;
-    double used = counter_value(model, lane_row(lane, walk.end - 1)) -
-                  counter_value(model, lane_row(lane, walk.at));
+    double used = energy_at(lane, walk.end - 1, walk.range->end) -
+                  energy_at(lane, walk.at, walk.range->start);
     unit.symbol = "J";
     return used >= 0 ? counter_unit_format(arena, unit, used) : NULL;
 }
@@ -256,23 +268,43 @@ static void add_slices(Profile *profile, const Timeline *timeline, const Timelin
     intmap_release(profile->arena, &stacks);
 }
 
+static bool add_threads(const Timeline *timeline, TrackIds tracks, bool *threads)
+{
+    bool has_any = false;
+    for (size_t i = 0; i < tracks.len; i++) {
+        Utid utid = timeline->tracks.items[tracks.items[i]].utid;
+        if (utid != NO_ROW)
+            threads[utid] = has_any = true;
+    }
+    return has_any;
+}
+
+static void narrow_to_tracks(Arena *arena, const Timeline *timeline, TrackIds tracks,
+                             ProfileOptions *options)
+{
+    bool *threads = ARENA_ARRAY(arena, bool, thread_row_count(timeline->model));
+    bool *is_added = ARENA_ARRAY(arena, bool, timeline->groups.len);
+    bool has_own = add_threads(timeline, tracks, threads), has_threads = has_own;
+    for (size_t i = 0; i < tracks.len && !has_own; i++) {
+        const TimelineTrack *track = &timeline->tracks.items[tracks.items[i]];
+        if (track->kind == TIMELINE_CPU)
+            intmap_put(arena, &options->cpus, track->keys.items[0], 1);
+        else if (!is_added[track->group])
+            has_threads |=
+                add_threads(timeline, timeline->groups.items[track->group].tracks, threads);
+        is_added[track->group] |= track->kind != TIMELINE_CPU;
+    }
+    options->threads = has_threads && options->cpus.len == 0 ? threads : NULL;
+}
+
 Profile *timeline_profile(Arena *arena, const Timeline *timeline, const TimelineRange *range,
                           Error *err)
 {
     const Model *model = timeline->model;
     if (!timeline_prepare(timeline, range->tracks, err))
         return NULL;
-    bool *threads = ARENA_ARRAY(arena, bool, thread_row_count(model));
-    bool any_thread = false;
-    for (size_t i = 0; i < range->tracks.len; i++) {
-        Utid utid = timeline->tracks.items[range->tracks.items[i]].utid;
-        if (utid != NO_ROW)
-            threads[utid] = any_thread = true;
-    }
-    ProfileOptions options = {.only_samples = true,
-                              .start = range->start,
-                              .end = range->end,
-                              .threads = any_thread ? threads : NULL};
+    ProfileOptions options = {.only_samples = true, .start = range->start, .end = range->end};
+    narrow_to_tracks(arena, timeline, range->tracks, &options);
     Profile *profile = profile_new(arena);
     if (perf_sample_row_count(model) > 0 && !profile_add_recording(profile, model, &options, err))
         return NULL;

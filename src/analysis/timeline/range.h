@@ -8,6 +8,7 @@
 Document *timeline_totals(Arena *arena, const Timeline *timeline, const TimelineRange *range,
                           Error *err);
 
-/* The samples of the tracks' threads, and the tracks' slices as stacks. */
+/* The tracks' slices as stacks, and the samples of their threads. Without a thread's track, it
+ * takes the samples of their CPUs, or else of their processes. */
 Profile *timeline_profile(Arena *arena, const Timeline *timeline, const TimelineRange *range,
                           Error *err);

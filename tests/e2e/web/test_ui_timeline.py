@@ -296,6 +296,11 @@ def test_idle_states_have_names_and_a_rail_has_its_power(sonde):
 
         idle = details("idle", 0, 1000)
         (rail,) = details("VDD", 1200 * MS)
+        between_polls = dict(
+            tracks=timeline.track("counter", "VDD"), start=1100 * MS, end=1200 * MS
+        )
+        (totals,) = timeline.get(f"{FILE}/totals", **between_polls)
+    assert totals["items"][0]["rows"][0][-1] == "20.0 mJ"
     assert [facts["Value"] for facts in idle] == ["Idle state 1", "Active"]
     assert (rail["Value"], rail["As recorded"]) == ("200 mW", "2000000")
 
@@ -319,6 +324,35 @@ def test_log_lines_are_filtered_and_paged(sonde):
         ):
             assert messages(**query) == ["slow bind"]
         assert messages(start=500 * MS + 7, end=500 * MS + 8) == ["packet 7", "packet 8"]
+
+
+def test_a_range_has_the_samples_of_its_cpus_or_its_process(sonde):
+    trace = Trace()
+    for cpu, (pid, count) in enumerate(((APP, 3), (SERVER, 5))):
+        trace.process(pid, f"process{pid}")
+        trace.switch(1000 * MS, cpu, pid)
+        trace.counter(1000 * MS, pid, f"queue{pid}", 1)
+        for index in range(count):
+            trace.sample((1001 + index) * MS, pid, ["main"], cpu=cpu)
+        trace.switch(1010 * MS, cpu, 0)
+    with Timeline(sonde, trace) as timeline:
+
+        def samples(*track):
+            span = dict(tracks=timeline.track(*track), start=0, end=2000 * MS)
+            (measure,) = timeline.get(f"{FILE}/profile", **span)["measures"]
+            return sum(measure["rows"]["samples"])
+
+        assert (samples("cpu", "1"), samples("counter", f"queue{APP}")) == (5, 3)
+
+
+def test_what_only_touches_a_range_is_not_counted(sonde):
+    trace = Trace()
+    for at, name in enumerate(("before", "inside", "after")):
+        trace.slice((1000 + at) * MS, MS, APP, name)
+    with Timeline(sonde, trace) as timeline:
+        span = dict(tracks=timeline.track("slices"), start=MS, end=2 * MS)
+        (slices,) = timeline.get(f"{FILE}/totals", **span)
+    assert [row[0] for row in slices["items"][0]["rows"]] == ["inside"]
 
 
 @pytest.mark.threads
