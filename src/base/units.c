@@ -46,7 +46,8 @@ static UnitText format_count(double value)
 {
     UnitText result = {0};
     if (fabs(value) < 1000 && value != trunc(value)) {
-        snprintf(result.text, sizeof result.text, "%.*f", fabs(value) < 10 ? 2 : 1, value);
+        int decimals = fabs(value) < 0.01 ? 4 : fabs(value) < 0.1 ? 3 : fabs(value) < 10 ? 2 : 1;
+        snprintf(result.text, sizeof result.text, "%.*f", decimals, value);
         return result;
     }
     char digits[24];

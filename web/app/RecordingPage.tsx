@@ -51,13 +51,14 @@ const VIEWS_OF_AN_APP = ["summary", "frames"];
 
 /** A tab leads back to where its view was left, unless another app has been picked since. */
 function noteAddress({ recording, workspace: { addresses }, params }: ViewProps, current: string) {
-  addresses.set(current, `#${params}`);
+  if (addresses.value[current] === `#${params}`) return;
+  const noted = { ...addresses.value, [current]: `#${params}` };
   const app = params.get("app");
-  if (app === null || !VIEWS_OF_AN_APP.includes(current)) return;
-  for (const view of VIEWS_OF_AN_APP) {
-    if (new URLSearchParams(addresses.get(view)?.slice(1)).get("app") !== app)
-      addresses.set(view, address({ recording: recording.id, view, app }));
+  for (const view of VIEWS_OF_AN_APP.includes(current) ? VIEWS_OF_AN_APP : []) {
+    if (app !== null && new URLSearchParams(noted[view]?.slice(1)).get("app") !== app)
+      noted[view] = address({ recording: recording.id, view, app });
   }
+  addresses.set(noted);
 }
 
 function Views(props: ViewProps) {
@@ -70,7 +71,7 @@ function Views(props: ViewProps) {
 
   noteAddress(props, current);
   const link = (view: string) =>
-    workspace.addresses.get(view) ?? address({ recording: recording.id, view });
+    workspace.addresses.value[view] ?? address({ recording: recording.id, view });
   useHotkeys((key) => {
     const view = views[Number(key) - 1];
     if (view) location.hash = link(view);

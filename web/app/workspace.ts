@@ -6,7 +6,7 @@ import type { Mark } from "./timeline/data";
 
 export class Workspace {
   /** By view: the address at which it was left. */
-  readonly addresses = new Map<string, string>();
+  readonly addresses: Kept<Record<string, string>>;
   readonly hidesWarnings = new Kept(false);
   /** The text in the SQL editor. */
   readonly draft: Kept<string>;
@@ -22,6 +22,7 @@ export class Workspace {
   constructor(base: string) {
     // The path holds the server's token, and "file1" is another file in the next server.
     const key = (name: string) => `${location.pathname}${base}#${name}`;
+    this.addresses = new Kept({}, key("addresses"));
     this.draft = new Kept("", key("draft"));
     this.lastAsked = new Kept("", key("asked"));
     this.query = new Query(base, new Kept("", key("writer")));

@@ -218,6 +218,17 @@ pageTest("a finding leads to its place on the timeline, and to its evidence", as
   await page.goto(`${home}#recording=file1`);
   await page.getByRole("link", { name: "Evidence" }).click();
   await see(page, ".virtual td", "bindRow");
+  await page.locator(".virtual td a").first().click();
+  await see(page, ".panel", "Thread states");
+});
+
+pageTest("after a reload, a tab still leads to where its view was left", async (page) => {
+  await page.goto(`${home}#recording=file1&view=timeline&window=1000_2000000`);
+  await page.getByRole("link", { name: "Summary" }).click();
+  await page.locator(".findings").waitFor();
+  await page.reload();
+  const tab = page.getByRole("link", { name: "Timeline", exact: true });
+  assert.match((await tab.getAttribute("href")) ?? "", /window=1000_2000000/);
 });
 
 pageTest("frames: the worst comes first with its budget, and keys pick another", async (page) => {

@@ -88,13 +88,18 @@ pageTest("a drift blames no commit, and its series' whole name is shown", async 
   const name = "com.example.benchmark.StartupBenchmark.coldStart";
   const database = ["--db", "drift.db"];
   for (let night = 1; night <= 16; night++) {
-    const value = ["--value", `startup=${100 + 5 * night}ms`];
+    const value = ["startup", "load", "delay"].flatMap((figure) => [
+      "--value",
+      `${figure}=${100 + 5 * night}ms`,
+    ]);
     sonde("trend", "add", ...database, "--series", name, "--commit", `c${night}`, ...value);
   }
   sonde("trend", "serve", ...database, "-o", "drift.html");
   await page.goto(pathToFileURL(join(folder, "drift.html")).href);
   await see(page, ".changes tbody tr", "A drift around");
   await see(page, ".chart .mark text", /^drift \+/);
+  await press(page, "and 1 more");
+  assert.equal(await page.locator(".changes .move").count(), 3);
   const label = page.locator("nav").getByText(name);
   assert.ok(await label.evaluate((each) => each.scrollWidth <= each.clientWidth));
 });

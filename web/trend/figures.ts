@@ -33,9 +33,9 @@ export function amount(figure: Figure, value: number | null | undefined): string
   if (figure.unit === "ns" || figure.unit === "bytes") return formatValue(value, figure.unit) + per;
   if (isElectric(figure.unit)) return formatMetric(value, figure.unit) + per;
   if (figure.unit === "share") return formatShare(value, 1);
-  return (
-    (Math.abs(value) < 1 ? `${Number(value.toPrecision(3))}` : formatValue(value, "count")) + per
-  );
+  if (Math.abs(value) < 1) return `${Number(value.toPrecision(3))}${per}`;
+  // A mean of logarithms is inexact even where every run had the same count.
+  return formatValue(Number(value.toPrecision(12)), "count") + per;
 }
 
 /** For a figure that was too small to be kept. */

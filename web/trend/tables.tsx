@@ -1,4 +1,5 @@
 /** The lists of a series: its changes, and its figures. */
+import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { Segmented } from "../shared/controls";
 import { Sparkline } from "./Chart";
@@ -9,6 +10,7 @@ import { findMovers, type Level, type Mover, RECENT_RUNS } from "./movers";
 export const SPARKLINE_RUNS = 30;
 const MOST_ROWS = 12;
 const MOST_CHANGES = 5;
+const MOST_FIGURES = 2;
 const MOST_CAUSES = 3;
 
 export function FigureName({ figure }: { figure: Figure }) {
@@ -34,6 +36,21 @@ function MoveLink({ move, onChoose }: { move: Move; onChoose: (figure: Figure) =
         <span class={tone(move, move.change)}>{percent(move.relative)}</span>
       </span>
     </div>
+  );
+}
+
+function Abridged({ children }: { children: VNode[] }) {
+  const [all, setAll] = useState(false);
+  const hidden = all ? 0 : children.length - MOST_FIGURES;
+  return (
+    <>
+      {all ? children : children.slice(0, MOST_FIGURES)}
+      {hidden > 0 && (
+        <button type="button" class="plain link" onClick={() => setAll(true)}>
+          and {hidden} more
+        </button>
+      )}
+    </>
   );
 }
 
@@ -79,7 +96,9 @@ export function Changes({ changes, onChoose }: ChangesProps) {
                 )}
                 <div class="muted">{change.to.time.slice(0, 10)}</div>
               </td>
-              <td>{links(change, change.figures.slice(0, 2))}</td>
+              <td>
+                <Abridged>{links(change, change.figures)}</Abridged>
+              </td>
               <td class="causes">{links(change, change.explained_by.slice(0, MOST_CAUSES))}</td>
             </tr>
           ))}

@@ -310,15 +310,15 @@ const char *describe_examples(const Explainer *explainer, const Finding *finding
 
 const char *describe_thread_evidence(const Explainer *explainer, const Finding *finding)
 {
-    const char *slices = "SELECT ts, dur, name FROM thread_slice";
+    const char *slices = "SELECT ts, dur, name, utid FROM thread_slice";
     const char *range = arena_printf(
         explainer->arena, "utid = %u AND ts < %" PRId64 " AND (ts + dur > %" PRId64 " OR dur < 0)",
         finding->utid, finding->span.end, finding->span.start);
     const char *states =
         lookup_states(explainer->lookup, finding->utid).len
-            ? arena_printf(explainer->arena,
-                           " UNION ALL SELECT ts, dur, state FROM sonde_thread_state WHERE %s",
-                           range)
+            ? arena_printf(
+                  explainer->arena,
+                  " UNION ALL SELECT ts, dur, state, utid FROM sonde_thread_state WHERE %s", range)
             : "";
     return arena_printf(
         explainer->arena,

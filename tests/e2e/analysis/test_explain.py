@@ -262,7 +262,8 @@ def test_a_hang_that_outlasts_the_recording_is_a_stall(sonde):
     trace = phone.save(sonde)
     (finding,) = sonde.json("explain", trace)["findings"]
     assert (finding["kind"], finding["cause"]) == ("stall", "lock")
-    assert (ns(1000.5), -1, scenes.monitor()) in sonde.query(trace, finding["evidence"])
+    evidence = [row[:3] for row in sonde.query(trace, finding["evidence"])]
+    assert (ns(1000.5), -1, scenes.monitor()) in evidence
 
 
 def test_a_slice_that_only_lost_its_end_is_no_hang(sonde):

@@ -26,7 +26,8 @@ const HUES: Record<string, number> = {
   compositor: 52,
 };
 
-const MOST_LINES = 6;
+/** Smaller causes are added into one line, as in the terminal. */
+const MINOR_SHARE = 0.03;
 const MOST_CULPRITS = 3;
 
 function causeColor(cause: string): string {
@@ -49,8 +50,10 @@ export function BudgetBar({ budget }: { budget: BudgetLine[] }) {
   );
 }
 
-function BudgetTable({ budget, total_ns }: Finding) {
-  const rest = budget.slice(MOST_LINES).reduce((sum, { duration_ns }) => sum + duration_ns, 0);
+function BudgetTable({ budget, total_ns, cause: main }: Finding) {
+  const isMinor = (line: BudgetLine) =>
+    line.cause !== main && line.duration_ns < total_ns * MINOR_SHARE;
+  const rest = budget.filter(isMinor).reduce((sum, { duration_ns }) => sum + duration_ns, 0);
   const smaller = {
     cause: "",
     label: "Smaller causes",
@@ -58,7 +61,7 @@ function BudgetTable({ budget, total_ns }: Finding) {
     excess_ns: null,
     culprits: [],
   };
-  const lines = [...budget.slice(0, MOST_LINES), ...(rest > 0 ? [smaller] : [])];
+  const lines = [...budget.filter((line) => !isMinor(line)), ...(rest > 0 ? [smaller] : [])];
   return (
     <table class="budget">
       <tbody>

@@ -19,6 +19,7 @@ export interface BudgetLine {
 
 export interface Finding {
   kind: string;
+  cause: string | null;
   title: string;
   ts: number;
   duration_ns: number;

@@ -62,7 +62,7 @@ function TrackButton({ recording, workspace, sql, page }: ViewProps & { sql: str
     const columns = page.columns.map(({ name }) => name);
     addTrack(workspace.addedTracks, trackName(sql, page), rowItems(recording, page), columns);
     location.hash =
-      workspace.addresses.get("timeline") ?? address({ recording: recording.id, view: "timeline" });
+      workspace.addresses.value.timeline ?? address({ recording: recording.id, view: "timeline" });
   };
   return (
     <button type="button" onClick={show}>
