@@ -33,11 +33,13 @@ static bool is_worrying(const GrowthPool *pool)
     return pool->kind != POOL_FILE && fit->kind == GROWTH_STEADY && is_watched_long_enough(pool);
 }
 
-/* Freeing something large can hide a leak in the whole heap's size. */
+/* Freeing something large can hide a leak in the whole heap's size. But where one stack only takes
+ * over from another, as in a cache, the heap does not rise between such frees. */
 static const GrowthCulprit *find_hidden_leak(const GrowthPool *pool)
 {
-    for (size_t i = 0;
-         pool->kind == POOL_NATIVE_HEAP && pool->reports_frees && i < pool->growing.len; i++) {
+    if (pool->kind != POOL_NATIVE_HEAP || !pool->reports_frees || !pool->fit.mostly_rises)
+        return NULL;
+    for (size_t i = 0; i < pool->growing.len; i++) {
         const GrowthFit *fit = &pool->growing.items[i].fit;
         if (fit->kind == GROWTH_STEADY &&
             wrapping_sub(fit->last_bytes, fit->first_bytes) >= LEAST_RISE)

@@ -61,8 +61,9 @@ void explainer_doubt_endless_sleep(const Explainer *explainer, Finding *finding)
     int64_t endless = span_length(
         span_overlap((TimeSpan){last.ts, wrapping_add(last.ts, last.dur)}, finding->span));
     if (model_cstring(explainer->model, last.state)[0] == 'S' && endless > finding->total / 2)
-        finding->next_step = "The thread was still waiting when the recording ended, so the trace "
-                             "does not show for what. It may be deadlocked: look at its stack.";
+        finding->next_step =
+            "The thread was still waiting when the recording ended, so the trace "
+            "does not show for what. It may be deadlocked, or only idle: look at its stack.";
 }
 
 /* Code without slices shows as a long time with neither a sleep nor an outermost slice. */

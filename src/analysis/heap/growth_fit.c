@@ -128,8 +128,12 @@ GrowthFit growth_fit(const GrowthSeries *series)
     size_t last = series->count - 1;
     GrowthFit fit = {GROWTH_UNKNOWN,      series->times[0], series->times[last], series->bytes[0],
                      series->bytes[last], series->bytes[0], .rate_margin = NAN};
-    for (size_t i = 1; i <= last; i++)
+    size_t rises = 0;
+    for (size_t i = 1; i <= last; i++) {
         fit.peak_bytes = MAX_OF(fit.peak_bytes, series->bytes[i]);
+        rises += series->bytes[i] > series->bytes[i - 1];
+    }
+    fit.mostly_rises = 4 * rises > 3 * last;
     if (minutes(series->times, last) > 0)
         fit.kind = classify(series, &fit, fit_line(series, &fit));
     return fit;

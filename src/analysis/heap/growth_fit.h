@@ -39,6 +39,7 @@ typedef struct {
     double bytes_per_minute; /* The slope of the least-squares line. */
     double rate_margin;      /* Half its 95% interval; NAN with under three measurements. */
     int64_t step_ts;         /* Of a step: the first measurement after it. */
+    bool mostly_rises;       /* From one measurement to the next, whatever a few falls undo. */
 } GrowthFit;
 
 GrowthFit growth_fit(const GrowthSeries *series);

@@ -6,6 +6,7 @@
 #include "model/notes.h"
 #include "model/schema_core.h"
 #include "model/schema_trace.h"
+#include "model/threads.h"
 #include "store/table_shares.h"
 
 typedef struct {
@@ -143,19 +144,51 @@ CpuTime cpu_time_measure(Arena *arena, const Model *model, const bool *in_app)
                   : *(const CpuTime *)derived_of(model, &cpu_time_derivation)->value;
 }
 
-const int64_t *cpu_time_observed(Arena *arena, const Model *model, size_t cpu_count)
+/* The last switch ends it, unless the format has no rows for the idle thread. */
+static TimeSpan scheduled_span(const Model *model)
 {
     CellRange switches = table_range(sched_table(model), sched_column_ts);
-    TimeSpan whole = {switches.min, switches.max};
+    TimeSpan span = {switches.min, switches.max};
+    bool shows_idle = table_range(sched_table(model), sched_column_utid).min == IDLE_UTID;
+    for (RowId row = 0; !shows_idle && row < sched_row_count(model); row++)
+        span.end =
+            MAX_OF(span.end, wrapping_add(sched_ts(model, row), MAX_OF(sched_dur(model, row), 0)));
+    return span;
+}
+
+/* When a ring buffer wraps, each CPU's events begin at a time of their own. */
+static void add_late_starts(Arena *arena, const Model *model, int64_t start, Spans *gaps,
+                            size_t cpu_count)
+{
+    bool *is_seen = ARENA_ARRAY(arena, bool, cpu_count);
+    size_t unseen = cpu_count;
+    for (RowId row = 0; unseen && row < sched_row_count(model); row++) {
+        uint64_t cpu = (uint64_t)sched_cpu(model, row);
+        if (cpu >= cpu_count || is_seen[cpu])
+            continue;
+        is_seen[cpu] = true;
+        unseen--;
+        VEC_PUSH(arena, &gaps[cpu], (TimeSpan){start, sched_ts(model, row)});
+    }
+}
+
+const int64_t *cpu_time_observed(Arena *arena, const Model *model, size_t cpu_count)
+{
+    TimeSpan whole = scheduled_span(model);
+    bool lost_start = false;
     Spans *gaps = ARENA_ARRAY(arena, Spans, cpu_count);
     for (RowId row = 0; row < data_loss_row_count(model); row++) {
         DataLossRow gap = data_loss_row(model, row);
+        lost_start |=
+            gap.cpu == CELL_NULL && (gap.start_ts == CELL_NULL || gap.start_ts <= whole.start);
         /* Without a start or an end, it reaches the recording's. */
         if ((uint64_t)gap.cpu < cpu_count && (gap.start_ts != CELL_NULL || gap.end_ts != CELL_NULL))
             VEC_PUSH(arena, &gaps[gap.cpu],
                      (TimeSpan){gap.start_ts == CELL_NULL ? whole.start : gap.start_ts,
                                 gap.end_ts == CELL_NULL ? whole.end : gap.end_ts});
     }
+    if (lost_start)
+        add_late_starts(arena, model, whole.start, gaps, cpu_count);
     int64_t *observed = ARENA_ARRAY(arena, int64_t, cpu_count);
     for (size_t cpu = 0; cpu < cpu_count; cpu++) {
         span_set_normalize(&gaps[cpu]);

@@ -1,5 +1,7 @@
 """Shapes of real traces that invite a confident wrong verdict."""
 
+import json
+
 import pytest
 from support import phone as scenes
 from support.heap_builder import HeapTrace
@@ -215,3 +217,38 @@ def test_busy_is_a_share_of_the_time_with_scheduling(sonde):
         trace.switch(ns(at), 0, tid)
     cpu = sonde.json("summary", sonde.write("trace", trace.bytes()))["cpu"]
     assert cpu["busy_share"] == cpu["by_cpu"][0]["busy_share"] == pytest.approx(0.5)
+
+
+def test_a_cache_that_replaces_its_entries_does_not_leak(sonde):
+    trace, size = HeapTrace(), 30_000_000
+    for dump in range(1, 11):
+        replaced = size * dump // 10
+        totals = {"main;fill": (size, replaced), "main;refresh": (replaced, 0)}
+        trace.native_dump(dump * 1000 * MS, totals)
+    assert findings(sonde, sonde.write("trace", trace.bytes())) == []
+
+
+def test_busy_leaves_out_what_a_ring_buffer_overwrote(sonde):
+    def switch(cpu, second, before, after):
+        return (
+            f"t-{before} [00{cpu}] d..3 {second}.000000: sched_switch: "
+            f"prev_comm=t prev_pid={before} prev_prio=120 prev_state=S ==> "
+            f"next_comm=t next_pid={after} next_prio=120\n"
+        )
+
+    text = "# tracer: nop\n# entries-in-buffer/entries-written: 4/400   #P:2\n" + switch(
+        0, 1, 0, 10
+    )
+    text += "##### CPU 1 buffer started ####\n" + switch(1, 10, 0, 20)
+    text += switch(0, 11, 10, 0) + switch(1, 11, 20, 0)
+    assert sonde.json("summary", sonde.write("wrap.txt", text))["cpu"]["busy_share"] == 1
+
+
+def test_busy_is_right_where_the_last_run_has_no_switch_after_it(sonde):
+    runs = [{"ts": 0, "dur": 1000}, {"ts": 2000, "dur": 98_000}]
+    events = [
+        {"ph": "T", "name": "Running", "pid": 1, "tid": 1, "args": {"cpu": 0}, **run}
+        for run in runs
+    ]
+    cpu = sonde.json("summary", sonde.write("runs.json", json.dumps(events)))["cpu"]
+    assert cpu["busy_share"] == pytest.approx(0.99)
