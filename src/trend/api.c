@@ -221,9 +221,10 @@ static bool check_history(const ApiCall *call, History *history, void *context, 
     Checking *checking = context;
     Rules own = budgets_for_series(call->arena, &checking->rules, &history->series);
     Check check;
+    if (!history_read_acceptances(call->arena, call->db, history, err))
+        return false;
     dropouts_remove(history);
-    if (!history_read_acceptances(call->arena, call->db, history, err) ||
-        !check_series(call->arena, history, &own, checking->threshold / PERCENT, &check, err))
+    if (!check_series(call->arena, history, &own, checking->threshold / PERCENT, &check, err))
         return false;
     checking->failed |= check_fails(&check);
     check_write(call->arena, &check, call->json);

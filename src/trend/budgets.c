@@ -84,7 +84,7 @@ static bool parse_amount(Bytes text, Rule *rule, Error *err)
 /* A name may hold an operator, as operator<= and array<3> do, but none of these before a number. */
 static bool holds_rule(Bytes name)
 {
-    static const char *const marks[] = {"<=", ">=", " < ", " > ", " threshold "};
+    static const char *const marks[] = {"<=", ">=", " <", " >", " threshold "};
     for (; name.len > 0; name = bytes_skip(name, 1)) {
         for (size_t i = 0; i < COUNT_OF(marks); i++) {
             Bytes rest = bytes_trim(bytes_skip(name, strlen(marks[i])));

@@ -2,21 +2,36 @@
 
 #include "analysis/compare/headlines.h"
 
+static bool is_accepted(const History *history, const Track *track, uint32_t point)
+{
+    for (size_t i = 0; i < history->acceptances.len; i++)
+        if (history->acceptances.items[i].point >= point &&
+            history_track_matches(track, history->acceptances.items[i].figure))
+            return true;
+    return false;
+}
+
+/* A commit is held to the best since the last acceptance, so the count cannot wear away. Its runs
+ * may be of several kinds, unless they are a benchmark's iterations, so the count must fall too. */
 static void remove_from(const History *history, Track *track)
 {
     Reading *readings = track->readings.items;
-    size_t kept = 0, usual_count = 0, usual_runs = 0;
+    size_t kept = 0, best_count = 0;
+    double best_share = 0;
     for (size_t first = 0, end = 0; first < track->readings.len; first = end) {
         uint32_t point = history->runs.items[readings[first].run].point;
         while (end < track->readings.len && history->runs.items[readings[end].run].point == point)
             end++;
-        size_t count = end - first, runs = history->points.items[point].run_count;
-        if (2 * count < usual_count && runs >= usual_runs)
+        size_t count = end - first;
+        double share = (double)count / history->points.items[point].run_count;
+        if (share >= best_share || is_accepted(history, track, point)) {
+            best_count = count;
+            best_share = share;
+        } else if (2 * share < best_share && (history->series.family || 2 * count < best_count)) {
             continue;
+        }
         memmove(readings + kept, readings + first, count * sizeof *readings);
         kept += count;
-        usual_count = count;
-        usual_runs = runs;
     }
     track->readings.len = kept;
 }

@@ -4,5 +4,5 @@
 
 #include "trend/history.h"
 
-/* Removes those commits' readings. No track becomes empty. */
+/* Removes those commits' readings, unless they were accepted. No track becomes empty. */
 void dropouts_remove(History *history);

@@ -161,23 +161,23 @@ static bool check_losses(const Model *model, const Figures *figures, Error *err)
                      figures->lost_share * 100);
 }
 
-/* Only finished slices are added up, so one that hangs makes its total fall. */
+/* Only finished slices are added up, so one that hangs makes its total fall. Many slices are open
+ * by design, so a name that never finished counts only if it is watched without a wildcard. */
 static bool check_hangs(Arena *arena, const Figures *figures, StringList watched, Error *err)
 {
-    bool *used = ARENA_ARRAY(arena, bool, watched.len);
-    for (size_t i = 0; i < figures->list.len && watched.len; i++) {
-        const Figure *own = &figures->list.items[i];
-        if ((own->kind != FIGURE_SLICE_TOTAL && own->kind != FIGURE_SLICE_SELF) ||
-            figures_open_time(figures, own) <= own->value)
-            continue;
-        FigureName figure = {.kind = figures_kind_name(own->kind),
-                             .name = run_figure_name(arena, own->name),
-                             .measure = ""};
-        if (is_watched(&figure, watched, used))
-            return error_set(err, ERROR_UNSUPPORTED,
-                             "a long slice \"%s\" never ended, so its time would look too low\n"
-                             "Find out why it hangs, or add --allow-failed.",
-                             figure.name);
+    const Figures *open = figures->open_slices;
+    for (size_t i = 0; open && i < open->list.len; i++) {
+        const Figure *own = &open->list.items[i], *ended = figures_find(figures, own);
+        for (size_t w = 0; w < watched.len && (!ended || own->value > ended->value); w++) {
+            const char *pattern = watched.items[w];
+            if ((ended || !strpbrk(pattern, "*?")) &&
+                (figures_name_matches(figures_kind_name(FIGURE_SLICE_TOTAL), own->name, pattern) ||
+                 figures_name_matches(figures_kind_name(FIGURE_SLICE_SELF), own->name, pattern)))
+                return error_set(err, ERROR_UNSUPPORTED,
+                                 "a slice \"%s\" never ended, so its time would look too low\n"
+                                 "Find out why it hangs, or add --allow-failed.",
+                                 run_figure_name(arena, own->name));
+        }
     }
     return true;
 }

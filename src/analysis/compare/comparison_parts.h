@@ -27,6 +27,10 @@ RunMeans runs_means(Runs runs, FigureBasis basis);
 size_t runs_having(Runs runs, const Figure *like);
 /* For how long slices of this name had been open when a run ended, on average. */
 double runs_open_time(const Comparison *comparison, Runs runs, const Figure *slice);
+/* How many slices of this name ended in a run, on average. */
+double runs_finished_slices(Runs runs, const Figure *slice);
+/* How many runs could have had the figure: all, or the iterations of its benchmark. */
+size_t runs_expecting(Runs runs, const Figure *figure);
 /* The first two texts of the runs that do not go together. `other` is NULL if all do. */
 typedef struct {
     const char *first, *other;

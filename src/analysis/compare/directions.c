@@ -18,7 +18,7 @@ static const char WORK[] = "frame request query queries operation op item row ev
                            "transaction token iteration";
 
 typedef struct {
-    bool higher, lower, doubtful, is_endurance, is_rate, counts_work;
+    bool higher, lower, doubtful, is_endurance, is_spare, is_rate, counts_work;
 } Hints;
 
 static bool is_listed(const char *list, Bytes word)
@@ -60,17 +60,18 @@ static bool makes_rate(Bytes previous, Bytes word)
 }
 
 /* Unlike a time to first frame, a "time to crash" or a "screen on time" may be better longer. */
-static bool measures_endurance(Bytes previous, Bytes word)
+static bool measures_endurance(Bytes first, Bytes second, Bytes third)
 {
-    return (is_listed("to until before", previous) &&
-            is_listed("crash failure anr oom empty drain throttle throttling", word)) ||
-           (is_listed("screen", previous) && is_listed("on", word));
+    return (is_listed("time", first) && is_listed("to until before", second) &&
+            is_listed("crash failure anr oom empty drain throttle throttling", third)) ||
+           (is_listed("screen", first) && is_listed("on", second) && is_listed("time", third));
 }
 
 static Hints read_name(Bytes name)
 {
     Hints hints = {0};
-    for (Bytes word, previous = {0}; (word = cut_letters(&name)).len > 0; previous = word) {
+    for (Bytes word, previous = {0}, earlier = {0}; (word = cut_letters(&name)).len > 0;
+         earlier = previous, previous = word) {
         if (makes_rate(previous, word)) {
             hints.is_rate = true;
             continue;
@@ -79,7 +80,8 @@ static Hints read_name(Bytes name)
             is_listed(HIGHER, word) || (is_listed("frame", previous) && is_listed("rate", word));
         hints.lower |= is_listed(LOWER, word);
         hints.doubtful |= is_listed(DOUBTFUL, word);
-        hints.is_endurance |= measures_endurance(previous, word);
+        hints.is_endurance |= measures_endurance(earlier, previous, word);
+        hints.is_spare |= is_listed("free available remaining", word);
         hints.counts_work |= is_listed(WORK, word);
     }
     hints.higher |= hints.is_rate && hints.counts_work;
@@ -108,7 +110,7 @@ Direction directions_of_metric(Bytes name, Unit unit)
     name = directions_metric_of(name);
     /* Most times are named after a section of code, so "idle" or "free" in one says nothing. */
     Hints hints = read_name(name);
-    if (hints.is_endurance || (unit == UNIT_BYTES && hints.doubtful))
+    if (hints.is_endurance || (unit == UNIT_BYTES && hints.is_spare))
         return DIRECTION_UNKNOWN;
     if (unit != UNIT_COUNT || bytes_is(name, "batteryDiffMah"))
         return DIRECTION_LOWER;

@@ -174,3 +174,10 @@ bool figures_rebase(Figures *figures, FigureBasis basis, Error *err)
             figures->list.items[i].value /= divisor;
     return true;
 }
+
+double figures_open_time(const Figures *figures, const Figure *slice)
+{
+    Figure like = {.kind = FIGURE_SLICE_TOTAL, .name = slice->name};
+    const Figure *open = figures->open_slices ? figures_find(figures->open_slices, &like) : NULL;
+    return open ? open->value : 0;
+}

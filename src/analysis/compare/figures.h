@@ -42,6 +42,7 @@ typedef struct {
     double samples;          /* How many it was estimated from; zero if it is exact. */
     double variance;         /* Of its logarithm, where the run itself shows how unsure it is. */
     float main_thread_share; /* Of a slice's total time. */
+    float finished;          /* How many slices that adds up. */
     FigureKind kind;
     Unit unit;
     bool is_sum; /* It grows with the recording's length, so it may be given as a rate. */
@@ -50,7 +51,7 @@ typedef struct {
 /* What decided a recording's length. */
 typedef enum { ENDED_UNKNOWN, ENDED_WITH_WORK, ENDED_BY_CLOCK } RunEnding;
 
-typedef struct {
+typedef struct Figures {
     Arena *arena;
     VEC(Figure) list;         /* No two have the same kind, measure and name. */
     struct FigureSlot *slots; /* A hash table of the list. */
@@ -62,7 +63,8 @@ typedef struct {
     const char *package; /* Of the Android app that they describe, or NULL. */
     const char *device;  /* Its model, or NULL. */
     int64_t duration;
-    IntMap open_slices; /* See figures_open_time. By the hash of a name. */
+    /* The time so far, above zero, of the slices that never ended, as slice totals. May be NULL. */
+    struct Figures *open_slices;
     int64_t frame_count;
     const char *frame_method; /* A constant, or NULL without frames. */
     double broken_share;      /* Of the samples, those whose stack was cut short. */
@@ -107,7 +109,4 @@ const char *figures_kind_title(FigureKind kind);
 bool figures_absent_is_zero(FigureKind kind);
 
 /* The time so far of the slices of this name that never ended. It is above zero if there is one. */
-static inline double figures_open_time(const Figures *figures, const Figure *slice)
-{
-    return (double)intmap_get(&figures->open_slices, hash_bytes(slice->name), 0);
-}
+double figures_open_time(const Figures *figures, const Figure *slice);

@@ -128,6 +128,16 @@ static void add_scheduling(const Measurement *run)
     }
 }
 
+static void add_open_slices(Figures *figures, const SliceTotal *total)
+{
+    if (!figures->open_slices)
+        figures->open_slices = figures_new(figures->arena);
+    figures_add(figures->open_slices, (Figure){.kind = FIGURE_SLICE_TOTAL,
+                                               .name = total->name,
+                                               .unit = UNIT_NS,
+                                               .value = (double)MAX_OF(total->open, 1)});
+}
+
 static void add_slices(const Measurement *run)
 {
     SliceTotals totals =
@@ -135,8 +145,7 @@ static void add_slices(const Measurement *run)
     for (size_t i = 0; i < totals.len; i++) {
         const SliceTotal *total = &totals.items[i];
         if (total->unfinished)
-            intmap_put(run->figures->arena, &run->figures->open_slices, hash_bytes(total->name),
-                       (uint64_t)MAX_OF(total->open, 1));
+            add_open_slices(run->figures, total);
         /* A resync only renames the frame around it, and comes and goes with the vsync's phase. */
         if (total->total <= 0 || bytes_starts_with(total->name, "Choreographer#doFrame - resynced"))
             continue;
@@ -147,6 +156,7 @@ static void add_slices(const Measurement *run)
                                            .unit = UNIT_NS,
                                            .value = (double)total->total,
                                            .is_sum = true,
+                                           .finished = (float)(total->count - total->unfinished),
                                            .main_thread_share =
                                                (float)total->on_main_thread / (float)total->total});
     }

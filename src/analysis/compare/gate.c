@@ -133,13 +133,12 @@ static void check_dropouts(Arena *arena, Comparison *comparison)
             (figure->kind != FIGURE_FRAMES && !headline_names_launch_time(figure->name)))
             continue;
         size_t having = runs_having(after, figure), had = runs_having(before, figure);
-        /* Some runs are only the further iterations of another benchmark. */
-        bool fell = having < had || figure->kind != FIGURE_BENCHMARK;
-        if (having > 0 && fell && having * before.len < had * after.len) {
+        size_t expected = runs_expecting(after, figure);
+        if (having > 0 && having * runs_expecting(before, figure) < had * expected) {
             add_problem(arena, comparison,
                         "Only %zu of the %zu runs after the change have \"%s\". Find out why the "
                         "others lack it, and record them again.",
-                        having, after.len, figures_label(arena, figure));
+                        having, expected, figures_label(arena, figure));
             return;
         }
     }
@@ -167,8 +166,11 @@ static void check_open_slices(Arena *arena, Comparison *comparison)
         double before = change->before + open_before, after = change->after + open_after;
         bool is_long = before > 0 && after > before * GROSS_RISE && after - before >= change->floor;
         /* A program's own trace ends where it hung, and so does not tell for how long. */
-        bool may_be_long = change->verdict == VERDICT_BETTER && open_before == 0 &&
-                           count_endings(comparison->after, ENDED_BY_CLOCK) == 0;
+        bool may_be_long =
+            change->verdict == VERDICT_BETTER && open_before == 0 &&
+            count_endings(comparison->after, ENDED_BY_CLOCK) == 0 &&
+            runs_finished_slices(comparison->after, figure) <
+                runs_finished_slices(comparison->before, figure) * (1 - comparison->threshold);
         if (open_after > 0 && (is_long || may_be_long)) {
             add_problem(arena, comparison,
                         "After the change, \"%s\" leaves out a slice that never ended. Find "

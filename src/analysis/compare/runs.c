@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/compare/comparison_parts.h"
+#include "analysis/compare/directions.h"
 
 #define BROKEN_SHARES_DIFFER_FROM 0.05
 #define DURATIONS_DIFFER_FROM 1.2
@@ -38,6 +39,35 @@ double runs_open_time(const Comparison *comparison, Runs runs, const Figure *sli
         sum += figures_open_time(runs.items[i], slice) /
                figures_divisor(runs.items[i], comparison->basis);
     return sum / (double)runs.len;
+}
+
+double runs_finished_slices(Runs runs, const Figure *slice)
+{
+    Figure like = {.kind = FIGURE_SLICE_TOTAL, .name = slice->name};
+    double sum = 0;
+    for (size_t i = 0; i < runs.len; i++) {
+        const Figure *own = figures_find(runs.items[i], &like);
+        sum += own ? own->finished : 0;
+    }
+    return sum / (double)runs.len;
+}
+
+static Bytes benchmark_of(const Figure *figure)
+{
+    return bytes_take(figure->name, figure->name.len - directions_metric_of(figure->name).len);
+}
+
+size_t runs_expecting(Runs runs, const Figure *figure)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < runs.len; i++) {
+        const Figures *run = runs.items[i];
+        bool expects = figure->kind != FIGURE_BENCHMARK || figures_find(run, figure);
+        for (size_t k = 0; k < run->list.len && !expects; k++)
+            expects = bytes_equal(benchmark_of(&run->list.items[k]), benchmark_of(figure));
+        count += expects;
+    }
+    return count;
 }
 
 static bool all_ended_with_work(Runs runs)

@@ -194,7 +194,8 @@ def test_a_watched_slice_that_hangs_is_no_improvement(sonde):
             {"ph": ph, "name": "load", "ts": ms * 1000, "pid": 1, "tid": 1} for ph, ms in phases
         ]
         end = {"ph": "i", "name": "end", "ts": end_ms * 1000, "pid": 1, "tid": 2}
-        return sonde.write(name, json.dumps([*events, end]))
+        other = {"ph": "X", "name": "other", "ts": 0, "dur": 10, "pid": 1, "tid": 2}
+        return sonde.write(name, json.dumps([other, *events, end]))
 
     whole = trace("whole", ("B", 0), ("E", 100), ("B", 200), ("E", 400))
     hung = trace("hung", ("B", 0), ("E", 100), ("B", 200))
@@ -207,7 +208,11 @@ def test_a_watched_slice_that_hangs_is_no_improvement(sonde):
 
     adding = ("trend", "add", "--db", "t.db", "--series", "s", *watch)
     assert "never ended" in sonde.error(*adding, hung)
+    assert "never ended" in sonde.error(*adding, trace("only", ("B", 0)), "--value", "x=1")
     sonde.run(*adding, cut)
+
+    faster = trace("faster", ("B", 0), ("E", 10), ("B", 200), ("E", 220), ("B", 400), end_ms=401)
+    assert check(sonde, whole, faster, *watch)["verdict"] == "better"
 
 
 def test_more_runs_do_not_turn_a_gross_rise_into_a_pass(sonde):

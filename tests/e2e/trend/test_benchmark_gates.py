@@ -54,6 +54,8 @@ def verdicts(sonde, db, *args, status):
         ("widgets", "changed"),
         ("timeToCrashMs", "changed"),
         ("freeBuffersSumMs", "better"),
+        ("HomeScreen.onCreateSumMs", "better"),
+        ("resetToEmptyStateSumMs", "better"),
     ],
 )
 def test_a_metric_is_judged_in_its_own_direction(sonde, file_db, metric, when_halved):
@@ -92,6 +94,20 @@ def test_iterations_whose_launch_never_ended_do_not_drop_out(sonde, file_db):
     assert "Only 2 of the 5 runs" in problem["text"]
     add_commits(sonde, file_db, [whole] * 6 + [json.dumps(thin)] * 3)
     assert verdicts(sonde, file_db, status=3) == {"nightly/B.c": "incomplete"}
+
+    sonde.run("trend", "accept", "--db", file_db, "--series", "nightly")
+    verdicts(sonde, file_db, status=0)
+    thin["benchmarks"][0]["metrics"]["timeToFullDisplayMs"]["runs"] = [4000, 4010]
+    add_commits(sonde, file_db, [json.dumps(thin)] * 3, first=10)
+    assert verdicts(sonde, file_db, status=3) == {"nightly/B.c": "worse"}
+
+
+def test_fewer_iterations_of_one_benchmark_are_no_dropouts(sonde):
+    whole = results(("a.B.c", {"timeToFullDisplayMs": 400}), ("a.B.other", {}))
+    brief = json.loads(whole)
+    for metric in brief["benchmarks"][0]["metrics"].values():
+        del metric["runs"][3:]
+    diff(sonde, whole, json.dumps(brief), status=0)
 
 
 def test_a_renamed_metric_keeps_no_budget_even_when_that_is_accepted(sonde, file_db):
