@@ -104,7 +104,7 @@ int main(int argc, char **argv)
             do_task(NULL);
     }
     if (strcmp(kind, "disk") == 0 && is_planted)
-        write_through(argv[3], DISK_MS * 2);
+        write_through(argv[3], DISK_MS * 3);
     else if (strcmp(kind, "disk") == 0)
         run_thread(save, argv[3]);
     for (int round = 0; strcmp(kind, "writes") == 0 && round < ROUNDS; round++) {
