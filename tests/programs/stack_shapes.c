@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 #define KEPT __attribute__((noinline))
 
@@ -100,5 +101,8 @@ int main(int count, char **words)
         recurse(strtol(words[2], NULL, 10));
     else
         middle();
+    /* The recorder reads a trampoline's code from the process, and may be slow to get to it. */
+    if (is("trampoline"))
+        sleep(3);
     return sink == 1;
 }
