@@ -100,11 +100,7 @@ static bool is_retired(const Audit *audit, const Rule *rule, const Curve *curve)
     for (size_t i = 0; i < audit->curves->all.len; i++)
         if (curves_last_point(&audit->curves->all.items[i]) + 1 == history->points.len)
             return false;
-    for (size_t i = 0; i < history->acceptances.len; i++)
-        if (history->acceptances.items[i].point > curves_last_point(curve) &&
-            history_track_matches(curve->track, history->acceptances.items[i].figure))
-            return true;
-    return false;
+    return history_is_accepted_from(history, curve->track, curves_last_point(curve) + 1);
 }
 
 static bool apply_limit(const Audit *audit, const Rule *rule, Error *err)

@@ -2,15 +2,6 @@
 
 #include "analysis/compare/headlines.h"
 
-static bool is_accepted(const History *history, const Track *track, uint32_t point)
-{
-    for (size_t i = 0; i < history->acceptances.len; i++)
-        if (history->acceptances.items[i].point >= point &&
-            history_track_matches(track, history->acceptances.items[i].figure))
-            return true;
-    return false;
-}
-
 /* A commit is held to the best since the last acceptance, so the count cannot wear away. Its runs
  * may be of several kinds, unless they are a benchmark's iterations, so the count must fall too. */
 static void remove_from(const History *history, Track *track)
@@ -24,7 +15,7 @@ static void remove_from(const History *history, Track *track)
             end++;
         size_t count = end - first;
         double share = (double)count / history->points.items[point].run_count;
-        if (share >= best_share || is_accepted(history, track, point)) {
+        if (share >= best_share || history_is_accepted_from(history, track, point)) {
             best_count = count;
             best_share = share;
         } else if (2 * share < best_share && (history->series.family || 2 * count < best_count)) {

@@ -284,6 +284,15 @@ bool history_track_matches(const Track *track, const char *pattern)
     return true;
 }
 
+bool history_is_accepted_from(const History *history, const Track *track, uint32_t point)
+{
+    for (size_t i = 0; i < history->acceptances.len; i++)
+        if (history->acceptances.items[i].point >= point &&
+            history_track_matches(track, history->acceptances.items[i].figure))
+            return true;
+    return false;
+}
+
 void history_write_series(const Series *series, JsonWriter *json)
 {
     json_put_int(json, "id", series->id);

@@ -90,6 +90,8 @@ bool history_read_acceptances(Arena *arena, Database *db, History *history, Erro
 
 /* As run_figure_matches, for its name or a former one. */
 bool history_track_matches(const Track *track, const char *pattern);
+/* Whether the figure was accepted at this point or a later one. */
+bool history_is_accepted_from(const History *history, const Track *track, uint32_t point);
 
 /* Writes a series' name, labels and scope, or a run's fields, into the open object. */
 void history_write_series(const Series *series, JsonWriter *json);
