@@ -67,28 +67,31 @@ static bool is_whole(Lookup *lookup, RowId wait)
                                slice_order_first_child(lookup, child) == NO_ROW);
 }
 
-RowList contention_find_monitor_waits(Lookup *lookup)
+static bool is_whole_and_nameless(Lookup *lookup, RowId wait)
 {
-    RowList waits = lookup_search(lookup, ROLE_BIT(ROLE_MONITOR));
+    RowId parent = slice_parent_id(lookup->model, wait);
+    return bytes_starts_with(lookup_slice_name(lookup, wait), ART_LOCK "a monitor lock") &&
+           (parent == NO_ROW || lookup_meaning(lookup, parent)->role != ROLE_MONITOR) &&
+           is_whole(lookup, wait);
+}
+
+static RowList keep_only(Lookup *lookup, RowList waits, bool (*counts)(Lookup *, RowId))
+{
     size_t kept = 0;
     for (size_t i = 0; i < waits.len; i++)
-        if (is_whole(lookup, waits.items[i]))
+        if (counts(lookup, waits.items[i]))
             waits.items[kept++] = waits.items[i];
     waits.len = kept;
     return waits;
 }
 
+RowList contention_find_monitor_waits(Lookup *lookup)
+{
+    return keep_only(lookup, lookup_search(lookup, ROLE_BIT(ROLE_MONITOR)), is_whole);
+}
+
 RowList contention_find_nameless_waits(Lookup *lookup)
 {
-    RowList waits = lookup_search(lookup, ROLE_BIT(ROLE_RUNTIME_LOCK));
-    size_t kept = 0;
-    for (size_t i = 0; i < waits.len; i++) {
-        RowId wait = waits.items[i], parent = slice_parent_id(lookup->model, wait);
-        if (bytes_starts_with(lookup_slice_name(lookup, wait), ART_LOCK "a monitor lock") &&
-            (parent == NO_ROW || lookup_meaning(lookup, parent)->role != ROLE_MONITOR) &&
-            is_whole(lookup, wait))
-            waits.items[kept++] = wait;
-    }
-    waits.len = kept;
-    return waits;
+    return keep_only(lookup, lookup_search(lookup, ROLE_BIT(ROLE_RUNTIME_LOCK)),
+                     is_whole_and_nameless);
 }

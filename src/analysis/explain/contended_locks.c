@@ -38,15 +38,18 @@ static const char *evidence_for(const Explainer *explainer, const Waits *lock,
     return out_cstring(sql);
 }
 
-/* Where events were lost, one wait may have ended and another begun. Zero for another app's. */
+static bool is_in_app(const Explainer *explainer, RowId wait)
+{
+    return app_has_thread(explainer->in_app, explainer->model,
+                          lookup_slice_thread(explainer->lookup, wait));
+}
+
+/* Where events were lost, one wait may have ended and another begun. */
 static int64_t seen_time(const Explainer *explainer, RowId wait)
 {
-    Utid utid = lookup_slice_thread(explainer->lookup, wait);
     TimeSpan span = lookup_slice_span(explainer->lookup, wait);
-    return app_has_thread(explainer->in_app, explainer->model, utid)
-               ? span_length(span) -
-                     span_set_overlap(accountant_blind_spots(explainer->accountant), span)
-               : 0;
+    return span_length(span) -
+           span_set_overlap(accountant_blind_spots(explainer->accountant), span);
 }
 
 /* They belong to no method, so they cannot be a finding of their own. */
@@ -55,7 +58,8 @@ static void note_nameless_waits(Explainer *explainer, StringList *notes)
     RowList waits = contention_find_nameless_waits(explainer->lookup);
     int64_t total = 0;
     for (size_t i = 0; i < waits.len; i++)
-        total = wrapping_add(total, seen_time(explainer, waits.items[i]));
+        if (is_in_app(explainer, waits.items[i]))
+            total = wrapping_add(total, seen_time(explainer, waits.items[i]));
     if (total >= HEAVY_FROM)
         VEC_PUSH(explainer->arena, notes,
                  arena_printf(explainer->arena,
@@ -120,8 +124,7 @@ void explainer_contention(Explainer *explainer)
     for (size_t i = 0; i < waits.len; i++) {
         RowId wait = waits.items[i];
         int64_t dur = slice_dur(model, wait);
-        if (dur <= 0 ||
-            !app_has_thread(explainer->in_app, model, lookup_slice_thread(explainer->lookup, wait)))
+        if (dur <= 0 || !is_in_app(explainer, wait))
             continue;
         Contention contention;
         contention_parse(lookup_slice_name(explainer->lookup, wait), &contention);
