@@ -48,6 +48,7 @@ static const GrowthCulprit *find_hidden_leak(const GrowthPool *pool)
     return NULL;
 }
 
+/* NULL if there is nothing to report. */
 static const char *title_for(const Explainer *explainer, const GrowthPool *pool)
 {
     Arena *arena = explainer->arena;
@@ -55,6 +56,8 @@ static const char *title_for(const Explainer *explainer, const GrowthPool *pool)
         return arena_printf(arena, "Memory growth: %s",
                             growth_describe(arena, explainer->model, pool));
     const GrowthCulprit *leak = find_hidden_leak(pool);
+    if (!leak)
+        return NULL;
     return arena_printf(arena,
                         "Memory growth: What %.*s allocates climbs steadily from %s to %s, though "
                         "the %s heap as a whole does not.",
@@ -141,14 +144,14 @@ bool explainer_memory_growth(Explainer *explainer)
     for (size_t i = 0; i < growth.pools.len; i++) {
         const GrowthPool *pool = &growth.pools.items[i];
         was_tested |= is_watched_long_enough(pool);
-        if ((!is_worrying(pool) && !find_hidden_leak(pool)) ||
-            (!is_heap(pool) && intmap_find(&reported, pool->upid)))
+        const char *title = title_for(explainer, pool);
+        if (!title || (!is_heap(pool) && intmap_find(&reported, pool->upid)))
             continue;
         intmap_put(arena, &reported, pool->upid, 1);
         Finding finding = {
             .kind = FINDING_MEMORY_GROWTH,
             .cause = CAUSE_COUNT,
-            .title = title_for(explainer, pool),
+            .title = title,
             .span = {pool->fit.start_ts, pool->fit.end_ts},
             .utid = NO_ROW,
             .count = 1,
