@@ -307,9 +307,9 @@ static void widen(BlockPool *pool, Block *block, size_t index, Cell cell)
 
 static void make_own(BlockPool *pool, Block *block)
 {
-    size_t width = block->width;
     const uint8_t *data = block_data(block);
-    if (width)
+    size_t width = block->width;
+    if (width && block->home != BLOCK_OWN)
         block->data = memcpy(take_data(pool, width), data, block_data_size(width));
     block->home = BLOCK_OWN;
 }

@@ -4,6 +4,7 @@
 
 #include "base/guard.h"
 #include "base/lock.h"
+#include "store/table_packer.h"
 
 Table *table_new(Arena *arena, const TableSpec *spec)
 {
@@ -118,8 +119,21 @@ void table_append_block(Table *table, const Cell *const *columns, size_t count)
     table->row_count += (RowId)count;
 }
 
+void table_append_packed(Table *table, const Block *columns, size_t count)
+{
+    assert(table->row_count % BLOCK_ROWS == 0 && count <= BLOCK_ROWS);
+    size_t index = reserve_next_block(table);
+    for (size_t c = 0; c < table->spec->column_count; c++)
+        table->columns[c][index] = columns[c];
+    table->row_count += (RowId)count;
+}
+
 void table_open_tail(Table *table)
 {
+    if (table->packer && table->tail_end != 0 && table->row_count == table->tail_end) {
+        table->tail = table_packer_swap_tail(table->packer);
+        table->tail_end = 0;
+    }
     size_t last = reserve_next_block(table);
     size_t rows_in_last = table->row_count & (BLOCK_ROWS - 1);
     if (!table->tail)
@@ -139,7 +153,8 @@ void table_open_tail(Table *table)
 void table_seal(Table *table)
 {
     pack_tail(table);
-    arena_release(table->pool->arena, table->tail, tail_size(table));
+    if (!table->packer)
+        arena_release(table->pool->arena, table->tail, tail_size(table));
     table->tail = NULL;
 }
 

@@ -42,8 +42,9 @@ typedef struct Table {
     Block **columns; /* Each an array of blocks. The last may be a view of the tail. */
     size_t block_capacity;
     BlockPool *pool;
-    const struct Table *base; /* What it was forked from, or NULL. */
-    bool is_as_saved;         /* It has not changed since store_note_saved. */
+    const struct Table *base;   /* What it was forked from, or NULL. */
+    struct TablePacker *packer; /* See store/table_packer.h. Mostly NULL. */
+    bool is_as_saved;           /* It has not changed since store_note_saved. */
 } Table;
 
 /* Not a power of two, so that the columns of one row fall into different cache sets. */
@@ -98,6 +99,9 @@ static inline Cell *table_add_row(Table *table)
 /* Adds up to BLOCK_ROWS rows to a table that has had only whole blocks added this way. It takes an
  * array for each column, or NULL for one of nulls, which then costs nothing. */
 void table_append_block(Table *table, const Cell *const *columns, size_t count);
+
+/* The same for a block of each column that is packed already, from a pool that lasts as long. */
+void table_append_packed(Table *table, const Block *columns, size_t count);
 
 /* Packs the last rows too. Appending later is still allowed. */
 void table_seal(Table *table);
