@@ -4,16 +4,13 @@
 
 #include "base/stages.h"
 #include "import/message.h"
-#include "import/perfetto/kernel/ftrace.h"
 #include "import/perfetto/packet_stream.h"
 #include "import/perfetto/read_ahead.h"
-#include "import/perfetto/track_event/track_event.h"
+#include "import/perfetto/replay.h"
 #include "import/perfetto/writer_losses.h"
 #include "model/notes.h"
 #include "model/whole.h"
 
-/* The first pass counts as this part of the whole. */
-enum { FIRST_PASS_DIVISOR = 4 };
 #define NOT_IN_FILE UINT64_MAX
 
 static const Stat stat_unknown = {"packets_unknown", SEVERITY_INFO,
@@ -389,36 +386,6 @@ static void end_file(Reader *reader)
             all_packet_modules[i]->end_of_file(reader->module_states.items[i]);
 }
 
-static bool replay(void *context, const Item *items, size_t count, double progress, Error *err)
-{
-    Reader *reader = context;
-    for (size_t at = 0; at < count;) {
-        const Item *item = &items[at];
-        if (item->form == ITEM_TRACK_EVENT) {
-            at += track_event_replay(reader->track_events, reader->sequences.items, items + at,
-                                     count - at);
-            continue;
-        }
-        if (item->form != ITEM_QUEUED) {
-            at += ftrace_replay(reader->ftrace, items + at, count - at);
-            continue;
-        }
-        /* Payloads lie in the order of the file, which is not that of time. */
-        if (LIKELY(count - at > ITEM_PREFETCH_DISTANCE))
-            __builtin_prefetch(items[at + ITEM_PREFETCH_DISTANCE].message.ptr);
-        Queued queued = {item->ts,
-                         item->tag,
-                         {item->message.ptr, item->message.len},
-                         reader->sequences.items[item->message.sequence]};
-        all_packet_modules[item->id]->replay(reader->module_states.items[item->id], &queued);
-        at++;
-    }
-    Import *import = reader->trace.import;
-    uint64_t first_pass = import->input.size / FIRST_PASS_DIVISOR;
-    return import_progress(
-        import, first_pass + (uint64_t)(progress * (double)(import->input.size - first_pass)), err);
-}
-
 static Reader *reader_new(Import *import, Model *raw_events)
 {
     Arena *arena = import->scratch;
@@ -453,9 +420,14 @@ bool reader_run(Import *import, Model *raw_events, Error *err)
     if (!read_file(reader, err))
         return false;
     end_file(reader);
-    ItemSink sink = {.consume = replay, .context = reader, .sched = reader->trace.trackers->sched};
+    IndexedTrace indexed = {.trace = &reader->trace,
+                            .timeline = reader->timeline,
+                            .ftrace = reader->ftrace,
+                            .track_events = reader->track_events,
+                            .module_states = reader->module_states.items,
+                            .sequences = reader->sequences.items};
     if (!ftrace_end_of_file(reader->ftrace, reader->sequences.items, err) ||
-        !timeline_merge(reader->timeline, sink, err))
+        !replay_run(&indexed, err))
         return false;
     ftrace_finish(reader->ftrace);
     for (size_t i = 0; all_packet_modules[i]; i++)
