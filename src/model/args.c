@@ -13,6 +13,7 @@ enum {
     KEY_SIZE = 2 * ID_SIZE + 1,
     SET_HEADER_SIZE = 1 + ID_SIZE,
     FEW_ARGS = 32, /* Up to this many are packed on the stack. */
+    MAX_SET_SIZE = SET_HEADER_SIZE + FEW_ARGS * PROTO_MAX_VARINT_SIZE,
     SETS_IN_FLIGHT = 8,
     RECENT_KEY_LISTS = 256,
 };
@@ -37,6 +38,34 @@ static void unpack_value(uint64_t packed, Arg *arg)
             arg->type == ARG_REAL ? (int64_t)__builtin_bswap64(packed) : proto_zigzag(packed);
 }
 
+static StrId flat_key_of(const Arg *arg)
+{
+    return arg->flat_key.index ? arg->flat_key : arg->key;
+}
+
+static Bytes pack_keys(const Arg *args, size_t count, uint8_t *keys)
+{
+    keys[0] = TAG_KEYS;
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *key = keys + 1 + i * KEY_SIZE;
+        StrId flat_key = flat_key_of(&args[i]);
+        memcpy(key, &args[i].key, ID_SIZE);
+        memcpy(key + ID_SIZE, &flat_key, ID_SIZE);
+        key[KEY_SIZE - 1] = (uint8_t)args[i].type;
+    }
+    return (Bytes){keys, 1 + count * KEY_SIZE};
+}
+
+/* All of a set but the id of its keys. Returns its size. */
+static size_t pack_values(const Arg *args, size_t count, uint8_t *set)
+{
+    size_t size = SET_HEADER_SIZE;
+    set[0] = TAG_SET;
+    for (size_t i = 0; i < count; i++)
+        size += proto_encode_varint(set + size, pack_value(&args[i]));
+    return size;
+}
+
 /* `last_of_key` is NULL where there are few enough args to search. */
 static bool is_overridden(const Arg *args, size_t count, size_t at, const IntMap *last_of_key)
 {
@@ -48,58 +77,96 @@ static bool is_overridden(const Arg *args, size_t count, size_t at, const IntMap
     return false;
 }
 
-static StrId flat_key_of(const Arg *arg)
+/* Copies the last arg of each key, and returns how many that is. */
+static size_t keep_last(const Arg *args, size_t count, const IntMap *last_of_key, Arg *kept)
 {
-    return arg->flat_key.index ? arg->flat_key : arg->key;
+    size_t kept_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!is_overridden(args, count, i, last_of_key))
+            kept[kept_count++] = args[i];
+    return kept_count;
 }
 
-/* Returns the set. */
-static Bytes pack(Model *model, const Arg *args, size_t count, const IntMap *last_of_key,
-                  uint8_t *keys, uint8_t *set)
+/* No key may repeat. Returns the set's size. */
+static size_t pack_distinct(StrPool *blobs, const Arg *args, size_t count, uint8_t *keys,
+                            uint8_t *set)
 {
-    size_t keys_size = 1, set_size = SET_HEADER_SIZE;
-    for (size_t i = 0; i < count; i++) {
-        if (is_overridden(args, count, i, last_of_key))
-            continue;
-        memcpy(keys + keys_size, &args[i].key, ID_SIZE);
-        StrId flat_key = flat_key_of(&args[i]);
-        memcpy(keys + keys_size + ID_SIZE, &flat_key, ID_SIZE);
-        keys[keys_size + KEY_SIZE - 1] = (uint8_t)args[i].type;
-        keys_size += KEY_SIZE;
-        set_size += proto_encode_varint(set + set_size, pack_value(&args[i]));
-    }
-    keys[0] = TAG_KEYS;
-    set[0] = TAG_SET;
-    StrId keys_id = strpool_intern(model->store.blobs, (Bytes){keys, keys_size});
+    StrId keys_id = strpool_intern(blobs, pack_keys(args, count, keys));
     memcpy(set + 1, &keys_id, ID_SIZE);
-    return (Bytes){set, set_size};
+    return pack_values(args, count, set);
+}
+
+/* For up to FEW_ARGS. No stored list repeats a key, so only a new one has to be checked for that.
+ * Returns the set's size. */
+static size_t pack(StrPool *blobs, const Arg *args, size_t count, uint8_t *set)
+{
+    uint8_t keys[1 + FEW_ARGS * KEY_SIZE];
+    Bytes list = pack_keys(args, count, keys);
+    size_t size = pack_values(args, count, set);
+    StrId keys_id = strpool_find(blobs, list);
+    if (UNLIKELY(!keys_id.index)) {
+        Arg kept[FEW_ARGS];
+        return pack_distinct(blobs, kept, keep_last(args, count, NULL, kept), keys, set);
+    }
+    memcpy(set + 1, &keys_id, ID_SIZE);
+    return size;
+}
+
+static ArgSetId store_many(Model *model, const Arg *args, size_t count)
+{
+    Arena *scratch = arena_new(model->arena);
+    IntMap last_of_key = {0};
+    for (size_t i = 0; i < count; i++)
+        intmap_put(scratch, &last_of_key, args[i].key.index, i);
+    Arg *kept = ARENA_ARRAY(scratch, Arg, count);
+    uint8_t *keys = arena_alloc(scratch, count + 1, KEY_SIZE);
+    uint8_t *set = arena_alloc(scratch, count + 1, PROTO_MAX_VARINT_SIZE);
+    size_t kept_count = keep_last(args, count, &last_of_key, kept);
+    size_t size = pack_distinct(model->store.blobs, kept, kept_count, keys, set);
+    ArgSetId id = strpool_intern(model->store.blobs, (Bytes){set, size}).index;
+    arena_free(scratch);
+    return id;
 }
 
 ArgSetId args_store(Model *model, const Arg *args, size_t count)
 {
     if (count == 0)
         return NO_ROW;
-    if (count <= FEW_ARGS) {
-        uint8_t keys[1 + FEW_ARGS * KEY_SIZE];
-        uint8_t set[SET_HEADER_SIZE + FEW_ARGS * PROTO_MAX_VARINT_SIZE];
-        return strpool_intern(model->store.blobs, pack(model, args, count, NULL, keys, set)).index;
-    }
+    if (count > FEW_ARGS)
+        return store_many(model, args, count);
+    uint8_t set[MAX_SET_SIZE];
+    size_t size = pack(model->store.blobs, args, count, set);
+    return strpool_intern(model->store.blobs, (Bytes){set, size}).index;
+}
 
-    Arena *scratch = arena_new(model->arena);
-    IntMap last_of_key = {0};
-    for (size_t i = 0; i < count; i++)
-        intmap_put(scratch, &last_of_key, args[i].key.index, i);
-    Bytes set = pack(model, args, count, &last_of_key, arena_alloc(scratch, count + 1, KEY_SIZE),
-                     arena_alloc(scratch, count + 1, PROTO_MAX_VARINT_SIZE));
-    ArgSetId id = strpool_intern(model->store.blobs, set).index;
-    arena_free(scratch);
-    return id;
+static bool has_keys(Bytes keys, const Arg *args, size_t count)
+{
+    bool same = keys.len == 1 + count * KEY_SIZE;
+    for (size_t i = 0; same && i < count; i++) {
+        const uint8_t *key = keys.ptr + 1 + i * KEY_SIZE;
+        same = load_le32(key) == args[i].key.index &&
+               load_le32(key + ID_SIZE) == flat_key_of(&args[i]).index &&
+               key[KEY_SIZE - 1] == args[i].type;
+    }
+    return same;
+}
+
+/* Like pack, but quicker if the keys are still `recent`, which it updates. */
+static size_t pack_again(StrPool *blobs, StrId *recent, const Arg *args, size_t count, uint8_t *set)
+{
+    if (has_keys(strpool_get(blobs, *recent), args, count)) {
+        memcpy(set + 1, recent, ID_SIZE);
+        return pack_values(args, count, set);
+    }
+    size_t size = pack(blobs, args, count, set);
+    recent->index = load_le32(set + 1);
+    return size;
 }
 
 typedef struct {
     ArgSetId *id; /* NULL while the place is free. */
     uint32_t hash, size;
-    uint8_t bytes[SET_HEADER_SIZE + FEW_ARGS * PROTO_MAX_VARINT_SIZE];
+    uint8_t bytes[MAX_SET_SIZE];
 } FlyingSet;
 
 struct ArgsInFlight {
@@ -134,37 +201,12 @@ static FlyingSet *move_on(ArgsInFlight *flight)
     return oldest;
 }
 
-static bool has_keys(Bytes keys, const Arg *args, size_t count)
-{
-    bool same = keys.len == 1 + count * KEY_SIZE;
-    for (size_t i = 0; same && i < count; i++) {
-        const uint8_t *key = keys.ptr + 1 + i * KEY_SIZE;
-        same = load_le32(key) == args[i].key.index &&
-               load_le32(key + ID_SIZE) == flat_key_of(&args[i]).index &&
-               key[KEY_SIZE - 1] == args[i].type;
-    }
-    return same;
-}
-
-/* Like pack, but quicker for a list of keys that was used lately. Returns the set's size. */
-static size_t pack_again(ArgsInFlight *flight, const Arg *args, size_t count, uint8_t *set)
+static StrId *recent_keys_like(ArgsInFlight *flight, const Arg *args, size_t count)
 {
     uint64_t mixed = 0;
     for (size_t i = 0; i < count; i++)
         mixed = mixed * 31 + args[i].key.index + args[i].type;
-    StrId *recent = &flight->recent_keys[hash_u64(mixed) % RECENT_KEY_LISTS];
-    if (!has_keys(strpool_get(flight->model->store.blobs, *recent), args, count)) {
-        uint8_t keys[1 + FEW_ARGS * KEY_SIZE];
-        size_t size = pack(flight->model, args, count, NULL, keys, set).len;
-        recent->index = load_le32(set + 1);
-        return size;
-    }
-    set[0] = TAG_SET;
-    memcpy(set + 1, recent, ID_SIZE);
-    size_t size = SET_HEADER_SIZE;
-    for (size_t i = 0; i < count; i++)
-        size += proto_encode_varint(set + size, pack_value(&args[i]));
-    return size;
+    return &flight->recent_keys[hash_u64(mixed) % RECENT_KEY_LISTS];
 }
 
 void args_in_flight_add(ArgsInFlight *flight, const Arg *args, size_t count, ArgSetId *id)
@@ -174,7 +216,8 @@ void args_in_flight_add(ArgsInFlight *flight, const Arg *args, size_t count, Arg
         return;
     }
     FlyingSet *set = move_on(flight);
-    set->size = (uint32_t)pack_again(flight, args, count, set->bytes);
+    set->size = (uint32_t)pack_again(
+        flight->model->store.blobs, recent_keys_like(flight, args, count), args, count, set->bytes);
     set->id = id;
 }
 

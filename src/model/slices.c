@@ -1,6 +1,7 @@
 #include "model/slices.h"
 
 #include "model/notes.h"
+#include "model/slice_args.h"
 #include "model/stats.h"
 
 static const Stat stat_too_deep = {"slice_max_depth_exceeded", SEVERITY_DATA_LOSS,
@@ -32,6 +33,7 @@ struct Slices {
     /* Args wait here until their slice ends, so that no partial set is stored. */
     VEC(ArgList) arg_lists;
     VEC(uint32_t) free_lists;
+    SliceArgs *final_args;
 };
 
 Slices *slices_new(Arena *arena, Model *model)
@@ -39,6 +41,7 @@ Slices *slices_new(Arena *arena, Model *model)
     Slices *slices = ARENA_NEW(arena, Slices);
     slices->arena = arena;
     slices->model = model;
+    slices->final_args = slice_args_new(arena, model);
     return slices;
 }
 
@@ -65,8 +68,7 @@ static void hold_args(Slices *slices, Level *level, const SliceEvent *event)
 static void store_args(Slices *slices, Level *level)
 {
     ArgList *list = &slices->arg_lists.items[level->args - 1];
-    slice_set_arg_set_id(slices->model, level->id,
-                         args_store(slices->model, list->items, list->len));
+    slice_args_set(slices->final_args, level->id, list->items, list->len);
     list->len = 0;
     VEC_PUSH(slices->arena, &slices->free_lists, level->args);
     level->args = 0;
@@ -152,9 +154,9 @@ static RowId start(Slices *slices, const SliceEvent *event, int64_t dur)
     row.name = event->name;
     row.depth = (int64_t)stack->levels.len;
     row.parent_id = stack->levels.len ? VEC_LAST(&stack->levels).id : NO_ROW;
-    if (event->arg_count && dur != DUR_UNFINISHED)
-        row.arg_set_id = args_store(slices->model, event->args, event->arg_count);
     RowId id = slice_append(slices->model, &row);
+    if (event->arg_count && dur != DUR_UNFINISHED)
+        slice_args_set(slices->final_args, id, event->args, event->arg_count);
     /* Filled in place: a copy by way of the stack would stall. */
     if (UNLIKELY(stack->levels.len == stack->levels.cap))
         deepen(slices, stack);
@@ -274,6 +276,12 @@ RowId slices_innermost(const Slices *slices, RowId track)
     return VEC_LAST(&slices->stacks.items[track].levels).id;
 }
 
+ArgSetId slices_args_of(Slices *slices, RowId slice)
+{
+    slice_args_flush(slices->final_args);
+    return slice_arg_set_id(slices->model, slice);
+}
+
 void slices_finish(Slices *slices)
 {
     if (stats_total(slices->model, stat_too_deep.name))
@@ -285,4 +293,5 @@ void slices_finish(Slices *slices)
             if (stack->levels.items[depth].args)
                 store_args(slices, &stack->levels.items[depth]);
     }
+    slice_args_flush(slices->final_args);
 }

@@ -37,5 +37,8 @@ RowId slices_add_args(Slices *slices, const SliceEvent *event);
 /* The slice that was last started on the track and has not been left since. */
 RowId slices_innermost(const Slices *slices, RowId track);
 
-/* An open slice's arg_set_id is written only when it ends, or by this at the end of the import. */
+/* A slice's arg_set_id is written some time after it has ended. This reads it once it is. */
+ArgSetId slices_args_of(Slices *slices, RowId slice);
+
+/* Writes every arg_set_id that is left, also those of slices that are still open. */
 void slices_finish(Slices *slices);

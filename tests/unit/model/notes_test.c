@@ -21,6 +21,16 @@ static void equal_arg_sets_share_an_id_and_later_values_win(void **state)
     assert_false(args_find(model, NO_ROW, a, &found));
 }
 
+static void a_repeated_key_is_dropped_every_time(void **state)
+{
+    Model *model = model_new(*state);
+    StrId a = model_intern(model, BYTES("a")), b = model_intern(model, BYTES("b"));
+    Arg args[] = {arg_int(a, 1), arg_int(b, 2), arg_text(a, b)};
+    ArgSetId first = args_store(model, args, 3);
+    assert_int_equal(args_store(model, args + 1, 2), first);
+    assert_int_equal(args_store(model, args, 3), first);
+}
+
 static void a_large_arg_set_drops_repeated_keys(void **state)
 {
     Model *model = model_new(*state);
@@ -60,5 +70,5 @@ static void stats_and_warnings_do_not_repeat(void **state)
 }
 
 TEST_MAIN(TEST(equal_arg_sets_share_an_id_and_later_values_win),
-          TEST(a_large_arg_set_drops_repeated_keys), TEST(bounds_reach_the_latest_end),
-          TEST(stats_and_warnings_do_not_repeat))
+          TEST(a_repeated_key_is_dropped_every_time), TEST(a_large_arg_set_drops_repeated_keys),
+          TEST(bounds_reach_the_latest_end), TEST(stats_and_warnings_do_not_repeat))

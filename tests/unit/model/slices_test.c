@@ -77,6 +77,25 @@ static void args_gather_until_the_slice_ends(void **state)
     assert_int_equal(found.integer, 2);
 }
 
+static void every_slice_gets_its_own_args(void **state)
+{
+    enum { COUNT = 1000, MOST_ARGS = 40 };
+    Trackers *t = set_up(state);
+    Arg args[MOST_ARGS], found;
+    for (int i = 0; i < MOST_ARGS; i++)
+        args[i] = arg_int(model_intern_cstring(t->model, arena_printf(*state, "%d", i)), i);
+    for (RowId i = 0; i < COUNT; i++) {
+        args[0].integer = i;
+        slices_complete(t->slices, &(SliceEvent){i, 0, .args = args, 1 + i % MOST_ARGS}, 0);
+    }
+    for (RowId i = COUNT; i-- > 0;) {
+        ArgSetId set = slices_args_of(t->slices, i);
+        assert_int_equal(args_count(t->model, set), 1 + i % MOST_ARGS);
+        assert_true(args_find(t->model, set, args[0].key, &found));
+        assert_int_equal(found.integer, i);
+    }
+}
+
 static void a_cookie_gets_its_own_lane_or_the_first_free_one(void **state)
 {
     enum { COUNT = 7 };
@@ -131,5 +150,6 @@ static void flows_hop_forwards_in_time(void **state)
 
 TEST_MAIN(TEST(an_end_closes_the_innermost_match), TEST(complete_slices_nest_by_time),
           TEST(depth_is_limited), TEST(args_gather_until_the_slice_ends),
+          TEST(every_slice_gets_its_own_args),
           TEST(a_cookie_gets_its_own_lane_or_the_first_free_one), TEST(free_lanes_are_reused),
           TEST(flows_hop_forwards_in_time))

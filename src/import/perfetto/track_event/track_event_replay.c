@@ -258,9 +258,8 @@ static void start_slice(const Event *event, RowId track, int64_t dur, int64_t th
 
 static void add_end_args(TrackEvents *events, RowId slice, ArgSetId args)
 {
-    Model *model = events->trace->model;
-    slice_set_arg_set_id(model, slice,
-                         event_args_join(&events->args, slice_arg_set_id(model, slice), args));
+    ArgSetId own = slices_args_of(events->trace->trackers->slices, slice);
+    slice_set_arg_set_id(events->trace->model, slice, event_args_join(&events->args, own, args));
 }
 
 static void end_slice(const Event *event, RowId track)
