@@ -34,12 +34,19 @@ enum {
     X(offsets_size, "offsets size")
 
 typedef struct {
-    BinderTransaction transaction;
-    Utid sender;
+    Utid utid;
     RowId slice;
+    StrId flags_text, code_text;
+} Sending;
+
+typedef struct {
+    BinderTransaction transaction;
+    Sending sending;
 } InFlight;
 
 typedef struct {
+    int64_t tid;
+    RowId track_plus_one;
     BinderLock lock;
     /* Whether its latest transaction is a call that still awaits a reply. */
     bool is_calling;
@@ -67,9 +74,19 @@ Binder *binder_new(Trackers *trackers)
     return binder;
 }
 
-static BinderThread *thread_of(Binder *binder, Utid utid)
+static void meet_thread(Binder *binder, Utid utid)
 {
-    VEC_EXTEND_TO(binder->trackers->arena, &binder->threads, (size_t)utid + 1);
+    Trackers *trackers = binder->trackers;
+    VEC_EXTEND_TO(trackers->arena, &binder->threads, (size_t)utid + 1);
+    binder->threads.items[utid].tid = thread_tid(trackers->model, utid);
+    binder->threads.items[utid].track_plus_one = tracks_of_thread(trackers->tracks, utid) + 1;
+}
+
+/* Gives the thread a track if it has none. */
+static inline BinderThread *thread_of(Binder *binder, Utid utid)
+{
+    if (UNLIKELY(utid >= binder->threads.len || binder->threads.items[utid].track_plus_one == 0))
+        meet_thread(binder, utid);
     return &binder->threads.items[utid];
 }
 
@@ -98,37 +115,35 @@ static void describe_code(Out *out, uint32_t code)
     out_text(out, "Java Layer Dependent");
 }
 
-static StrId described(Binder *binder, IntMap *texts, uint32_t value,
-                       void (*describe)(Out *, uint32_t))
+static inline StrId described(Binder *binder, IntMap *texts, uint32_t value,
+                              void (*describe)(Out *, uint32_t))
 {
-    uint64_t *text = intmap_slot(binder->trackers->arena, texts, value, NULL);
-    if (*text == 0) {
-        binder->text->len = 0;
-        out_printf(binder->text, "0x%02x ", value);
-        describe(binder->text, value);
-        *text = model_intern(binder->trackers->model, out_contents(binder->text)).index;
-    }
-    return (StrId){(uint32_t)*text};
+    const uint64_t *known = intmap_find(texts, value);
+    if (LIKELY(known))
+        return (StrId){(uint32_t)*known};
+    binder->text->len = 0;
+    out_printf(binder->text, "0x%02x ", value);
+    describe(binder->text, value);
+    StrId text = model_intern(binder->trackers->model, out_contents(binder->text));
+    intmap_put(binder->trackers->arena, texts, value, text.index);
+    return text;
 }
 
-static void transaction_args(Binder *binder, const InFlight *call, Arg *args)
+static void transaction_args(Binder *binder, const BinderTransaction *sent, const Sending *sending,
+                             Arg *args)
 {
-    const BinderTransaction *sent = &call->transaction;
     args[0] = arg_int(binder->words.id, sent->id);
     args[1] = arg_int(binder->words.node, sent->target_node);
     args[2] = arg_int(binder->words.process, sent->to_pid);
     args[3] = arg_bool(binder->words.is_reply, sent->is_reply);
-    args[4] = arg_text(binder->words.flags,
-                       described(binder, &binder->flag_texts, sent->flags, describe_flags));
-    args[5] = arg_text(binder->words.code,
-                       described(binder, &binder->code_texts, sent->code, describe_code));
-    args[6] = arg_unsigned(binder->words.caller,
-                           (uint64_t)thread_tid(binder->trackers->model, call->sender));
+    args[4] = arg_text(binder->words.flags, sending->flags_text);
+    args[5] = arg_text(binder->words.code, sending->code_text);
+    args[6] = arg_unsigned(binder->words.caller, (uint64_t)thread_of(binder, sending->utid)->tid);
 }
 
-static SliceEvent event_on(Binder *binder, int64_t ts, Utid utid, StrId name)
+static inline SliceEvent event_on(Binder *binder, int64_t ts, Utid utid, StrId name)
 {
-    return (SliceEvent){ts, tracks_of_thread(binder->trackers->tracks, utid), name,
+    return (SliceEvent){ts, thread_of(binder, utid)->track_plus_one - 1, name,
                         binder->words.category};
 }
 
@@ -147,26 +162,27 @@ static void add_destination(Binder *binder, Utid sender, StrId slice_name, Utid 
     slices_add_args(binder->trackers->slices, &event);
 }
 
-static void remember(Binder *binder, const InFlight *call)
+static void remember(Binder *binder, const BinderTransaction *sent, const Sending *sending)
 {
     Arena *arena = binder->trackers->arena;
     bool added;
-    uint64_t *index =
-        intmap_slot(arena, &binder->in_flight_index, (uint32_t)call->transaction.id, &added);
+    uint64_t *index = intmap_slot(arena, &binder->in_flight_index, (uint32_t)sent->id, &added);
     if (added && binder->free_indexes.len)
         *index = binder->free_indexes.items[--binder->free_indexes.len];
     else if (added)
         *index = binder->in_flight.len;
     VEC_EXTEND_TO(arena, &binder->in_flight, *index + 1);
-    binder->in_flight.items[*index] = *call;
+    binder->in_flight.items[*index] = (InFlight){*sent, *sending};
 }
 
 void binder_transaction(Binder *binder, int64_t ts, Utid utid, const BinderTransaction *sent)
 {
     Trackers *trackers = binder->trackers;
-    InFlight call = {*sent, utid};
+    Sending sending = {.utid = utid};
+    sending.flags_text = described(binder, &binder->flag_texts, sent->flags, describe_flags);
+    sending.code_text = described(binder, &binder->code_texts, sent->code, describe_code);
     Arg args[TRANSACTION_ARG_COUNT];
-    transaction_args(binder, &call, args);
+    transaction_args(binder, sent, &sending, args);
     SliceEvent event = event_on(binder, ts, utid, binder->words.call);
     event.args = args;
     event.arg_count = TRANSACTION_ARG_COUNT;
@@ -175,14 +191,14 @@ void binder_transaction(Binder *binder, int64_t ts, Utid utid, const BinderTrans
         add_destination(binder, utid, binder->words.reply,
                         threads_get(trackers->threads, sent->to_tid));
         event.name = event.category = NO_STR;
-        call.slice = slices_end(trackers->slices, &event);
+        sending.slice = slices_end(trackers->slices, &event);
     } else if (sent->flags & FLAG_ONE_WAY) {
         event.name = binder->words.async_call;
-        call.slice = slices_complete(trackers->slices, &event, 0);
+        sending.slice = slices_complete(trackers->slices, &event, 0);
     } else {
-        call.slice = slices_begin(trackers->slices, &event);
+        sending.slice = slices_begin(trackers->slices, &event);
     }
-    remember(binder, &call);
+    remember(binder, sent, &sending);
 }
 
 void binder_received(Binder *binder, int64_t ts, Utid utid, int32_t id)
@@ -201,14 +217,15 @@ void binder_received(Binder *binder, int64_t ts, Utid utid, int32_t id)
         slices_end(trackers->slices, &(SliceEvent){ts, event.track});
     } else if (call.transaction.flags & FLAG_ONE_WAY) {
         Arg args[TRANSACTION_ARG_COUNT];
-        transaction_args(binder, &call, args);
+        transaction_args(binder, &call.transaction, &call.sending, args);
         event.name = binder->words.async_receive;
         event.args = args;
         event.arg_count = TRANSACTION_ARG_COUNT;
-        flows_link(trackers->model, call.slice, slices_complete(trackers->slices, &event, 0));
+        flows_link(trackers->model, call.sending.slice,
+                   slices_complete(trackers->slices, &event, 0));
     } else {
-        add_destination(binder, call.sender, binder->words.call, utid);
-        flows_link(trackers->model, call.slice, slices_begin(trackers->slices, &event));
+        add_destination(binder, call.sending.utid, binder->words.call, utid);
+        flows_link(trackers->model, call.sending.slice, slices_begin(trackers->slices, &event));
     }
 }
 
@@ -224,12 +241,11 @@ void binder_buffer(Binder *binder, Utid utid, uint64_t data_size, uint64_t offse
 
 void binder_return(Binder *binder, int64_t ts, Utid utid, uint32_t command)
 {
-    BinderThread *thread = thread_of(binder, utid);
     bool failed = command == RETURN_DEAD_REPLY || command == RETURN_FAILED_REPLY ||
                   command == RETURN_FROZEN_REPLY;
-    if (!failed || !thread->is_calling)
+    if (!failed || utid >= binder->threads.len || !binder->threads.items[utid].is_calling)
         return;
-    thread->is_calling = false;
+    thread_of(binder, utid)->is_calling = false;
     SliceEvent event = event_on(binder, ts, utid, binder->words.call);
     slices_end(binder->trackers->slices, &event);
 }

@@ -1,14 +1,13 @@
 #include "model/tracks.h"
 
-#include <assert.h>
-
 #include "base/intmap.h"
 #include "base/out.h"
 #include "model/args.h"
+#include "model/literals.h"
+#include "model/track_keys.h"
 
 /* Looking further for a free lane would make a crowded track quadratic. */
 enum { MAX_TIMED_LANES_SEARCHED = 256, MAX_DIMENSIONS = 5 };
-enum { RECENT_SIZE = 2048 };
 
 typedef struct {
     RowId track;
@@ -31,38 +30,30 @@ typedef struct {
 } Lanes;
 
 typedef struct {
-    RowId track_plus_one, group_plus_one;
+    TrackKey key;
     /* Most keys never need a second lane, so the first is kept here until they do. */
     RowId lane_plus_one;
     uint32_t begin_count;
     int64_t cookie;
     Lanes *lanes;
-} TrackEntry;
-
-typedef struct {
-    TrackKey key;
-    RowId track;
-} RecentTrack;
+} Group;
 
 struct Tracks {
     Arena *arena;
     Model *model;
-    StrPool *keys;
-    VEC(TrackEntry) entries; /* By the key's id. */
+    Literals literals;
+    TrackKeys keys;
+    VEC(Group) groups; /* By track_group_id. */
     VEC(RowId) thread_track_plus_one;
-    RowId group_count;
     Out *name;
-    RecentTrack recent[RECENT_SIZE]; /* Spares most counter values a lookup in `keys`. */
 };
-
-_Static_assert(sizeof(TrackKey) == sizeof(void *) + 16, "keys are compared as bytes");
 
 Tracks *tracks_new(Arena *arena, Model *model)
 {
     Tracks *tracks = ARENA_NEW(arena, Tracks);
     tracks->arena = arena;
     tracks->model = model;
-    tracks->keys = strpool_new(arena);
+    tracks->literals = (Literals){arena, model};
     tracks->name = out_to_memory(arena);
     return tracks;
 }
@@ -86,7 +77,7 @@ static StrId name_of(Tracks *tracks, TrackKey key)
     return model_intern(tracks->model, out_contents(out));
 }
 
-static ArgSetId dimensions_of(Model *model, TrackKey key)
+static ArgSetId dimensions_of(Tracks *tracks, TrackKey key)
 {
     static const char *const owner_keys[] = {
         [TRACK_OF_THREAD] = "utid",
@@ -95,19 +86,20 @@ static ArgSetId dimensions_of(Model *model, TrackKey key)
         [TRACK_OF_GPU] = "gpu",
     };
     const TrackKind *kind = key.kind;
+    Literals *literals = &tracks->literals;
     Arg args[MAX_DIMENSIONS];
     size_t count = 0;
     if (kind->scope != TRACK_GLOBAL)
-        args[count++] = arg_int(model_intern_cstring(model, owner_keys[kind->scope]), key.owner);
+        args[count++] = arg_int(literals_intern(literals, owner_keys[kind->scope]), key.owner);
     if (kind->scope == TRACK_OF_GPU)
-        args[count++] = arg_int(model_intern_cstring(model, "ugpu"), key.owner);
+        args[count++] = arg_int(literals_intern(literals, "ugpu"), key.owner);
     if (kind->label_key)
-        args[count++] = arg_text(model_intern_cstring(model, kind->label_key), key.label);
+        args[count++] = arg_text(literals_intern(literals, kind->label_key), key.label);
     if (kind->number_key)
-        args[count++] = arg_int(model_intern_cstring(model, kind->number_key), key.number);
+        args[count++] = arg_int(literals_intern(literals, kind->number_key), key.number);
     if (kind == &track_kind_process_gpu_memory)
-        args[count++] = arg_int(model_intern_cstring(model, "ugpu"), key.number);
-    return count ? args_store(model, args, count) : NO_ROW;
+        args[count++] = arg_int(literals_intern(literals, "ugpu"), key.number);
+    return args_store(tracks->model, args, count);
 }
 
 RowId tracks_add(Tracks *tracks, TrackKey key)
@@ -115,11 +107,11 @@ RowId tracks_add(Tracks *tracks, TrackKey key)
     Model *model = tracks->model;
     TrackRow row = track_blank();
     row.name = name_of(tracks, key);
-    row.type = model_intern_cstring(model, key.kind->type);
+    row.type = literals_intern(&tracks->literals, key.kind->type);
     row.is_counter = key.kind->is_counter;
     row.is_state = key.kind->is_state;
-    row.unit = model_intern_cstring(model, key.kind->unit);
-    row.dimension_arg_set_id = dimensions_of(model, key);
+    row.unit = literals_intern(&tracks->literals, key.kind->unit);
+    row.dimension_arg_set_id = dimensions_of(tracks, key);
     if (key.kind->scope == TRACK_OF_THREAD)
         row.utid = key.owner;
     if (key.kind->scope == TRACK_OF_PROCESS)
@@ -129,26 +121,12 @@ RowId tracks_add(Tracks *tracks, TrackKey key)
     return track_append(model, &row);
 }
 
-static TrackEntry *entry_of(Tracks *tracks, TrackKey key)
-{
-    StrId id = strpool_intern(tracks->keys, (Bytes){(const uint8_t *)&key, sizeof key});
-    VEC_EXTEND_TO(tracks->arena, &tracks->entries, (size_t)id.index + 1);
-    return &tracks->entries.items[id.index];
-}
-
 RowId tracks_get(Tracks *tracks, TrackKey key)
 {
-    uint64_t mixed =
-        (uintptr_t)key.kind + intmap_pair(key.owner, key.label.index) + (uint64_t)key.number;
-    RecentTrack *recent = &tracks->recent[hash_u64(mixed) % RECENT_SIZE];
-    if (LIKELY(recent->key.kind == key.kind && recent->key.owner == key.owner &&
-               str_same(recent->key.label, key.label) && recent->key.number == key.number))
-        return recent->track;
-    TrackEntry *entry = entry_of(tracks, key);
-    if (entry->track_plus_one == 0)
+    TrackEntry *entry = track_keys_entry(tracks->arena, &tracks->keys, &key);
+    if (UNLIKELY(entry->track_plus_one == 0))
         entry->track_plus_one = tracks_add(tracks, key) + 1;
-    *recent = (RecentTrack){key, entry->track_plus_one - 1};
-    return recent->track;
+    return entry->track_plus_one - 1;
 }
 
 RowId tracks_of_thread(Tracks *tracks, Utid utid)
@@ -162,10 +140,12 @@ RowId tracks_of_thread(Tracks *tracks, Utid utid)
 
 LaneGroup tracks_lanes(Tracks *tracks, TrackKey key)
 {
-    TrackEntry *entry = entry_of(tracks, key);
-    if (entry->group_plus_one == 0)
-        entry->group_plus_one = ++tracks->group_count;
-    return (LaneGroup){(uint32_t)(entry - tracks->entries.items)};
+    TrackEntry *entry = track_keys_entry(tracks->arena, &tracks->keys, &key);
+    if (UNLIKELY(entry->group_plus_one == 0)) {
+        VEC_PUSH(tracks->arena, &tracks->groups, (Group){.key = key});
+        entry->group_plus_one = (uint32_t)tracks->groups.len;
+    }
+    return (LaneGroup){entry->group_plus_one - 1};
 }
 
 static void offer_lane(Arena *arena, Lanes *lanes, uint32_t lane)
@@ -199,14 +179,14 @@ static uint32_t pop_lane(Lanes *lanes)
 
 static Lanes *many_lanes(Tracks *tracks, LaneGroup group)
 {
-    TrackEntry *entry = &tracks->entries.items[group.index];
-    if (entry->lanes)
-        return entry->lanes;
-    Lanes *lanes = entry->lanes = ARENA_NEW(tracks->arena, Lanes);
-    if (entry->lane_plus_one) {
+    Group *own = &tracks->groups.items[group.index];
+    if (own->lanes)
+        return own->lanes;
+    Lanes *lanes = own->lanes = ARENA_NEW(tracks->arena, Lanes);
+    if (own->lane_plus_one) {
         VEC_PUSH(tracks->arena, &lanes->held,
-                 (CookieLane){entry->cookie, entry->lane_plus_one - 1, entry->begin_count});
-        intmap_put(tracks->arena, &lanes->lane_of_cookie, (uint64_t)entry->cookie, 0);
+                 (CookieLane){own->cookie, own->lane_plus_one - 1, own->begin_count});
+        intmap_put(tracks->arena, &lanes->lane_of_cookie, (uint64_t)own->cookie, 0);
         offer_lane(tracks->arena, lanes, 0);
     }
     return lanes;
@@ -214,13 +194,8 @@ static Lanes *many_lanes(Tracks *tracks, LaneGroup group)
 
 static RowId add_lane(Tracks *tracks, LaneGroup group)
 {
-    TrackKey key;
-    Bytes stored = strpool_get(tracks->keys, (StrId){group.index});
-    assert(stored.ptr);
-    memcpy(&key, stored.ptr, sizeof key);
-    RowId track = tracks_add(tracks, key);
-    track_set_track_group_id(tracks->model, track,
-                             tracks->entries.items[group.index].group_plus_one - 1);
+    RowId track = tracks_add(tracks, tracks->groups.items[group.index].key);
+    track_set_track_group_id(tracks->model, track, group.index);
     return track;
 }
 
@@ -239,13 +214,13 @@ static uint32_t take_free_lane(Tracks *tracks, LaneGroup group, Lanes *lanes)
 
 RowId tracks_group_begin(Tracks *tracks, LaneGroup group, int64_t cookie)
 {
-    TrackEntry *entry = &tracks->entries.items[group.index];
-    if (!entry->lanes && (entry->begin_count == 0 || entry->cookie == cookie)) {
-        if (entry->lane_plus_one == 0)
-            entry->lane_plus_one = add_lane(tracks, group) + 1;
-        entry->cookie = cookie;
-        entry->begin_count++;
-        return entry->lane_plus_one - 1;
+    Group *own = &tracks->groups.items[group.index];
+    if (!own->lanes && (own->begin_count == 0 || own->cookie == cookie)) {
+        if (own->lane_plus_one == 0)
+            own->lane_plus_one = add_lane(tracks, group) + 1;
+        own->cookie = cookie;
+        own->begin_count++;
+        return own->lane_plus_one - 1;
     }
     Lanes *lanes = many_lanes(tracks, group);
     uint32_t number = (uint32_t)intmap_get(&lanes->lane_of_cookie, (uint64_t)cookie, NO_ROW);
@@ -265,21 +240,21 @@ static CookieLane *held_lane(const Lanes *lanes, int64_t cookie)
     return number && lanes->held.items[*number].begin_count ? &lanes->held.items[*number] : NULL;
 }
 
-static RowId find_lane(const TrackEntry *entry, int64_t cookie)
+static RowId find_lane(const Group *own, int64_t cookie)
 {
-    if (!entry->lanes)
-        return entry->begin_count && entry->cookie == cookie ? entry->lane_plus_one - 1 : NO_ROW;
-    const CookieLane *lane = held_lane(entry->lanes, cookie);
+    if (!own->lanes)
+        return own->begin_count && own->cookie == cookie ? own->lane_plus_one - 1 : NO_ROW;
+    const CookieLane *lane = held_lane(own->lanes, cookie);
     return lane ? lane->track : NO_ROW;
 }
 
 RowId tracks_group_end(Tracks *tracks, LaneGroup group, int64_t cookie)
 {
-    TrackEntry *entry = &tracks->entries.items[group.index];
-    Lanes *lanes = entry->lanes;
+    Group *own = &tracks->groups.items[group.index];
+    Lanes *lanes = own->lanes;
     if (!lanes) {
-        RowId track = find_lane(entry, cookie);
-        entry->begin_count -= track != NO_ROW;
+        RowId track = find_lane(own, cookie);
+        own->begin_count -= track != NO_ROW;
         return track;
     }
     CookieLane *lane = held_lane(lanes, cookie);
@@ -298,7 +273,7 @@ RowId tracks_lane_begin(Tracks *tracks, TrackKey key, int64_t cookie)
 RowId tracks_lane_find(Tracks *tracks, TrackKey key, int64_t cookie)
 {
     LaneGroup group = tracks_lanes(tracks, key);
-    return find_lane(&tracks->entries.items[group.index], cookie);
+    return find_lane(&tracks->groups.items[group.index], cookie);
 }
 
 RowId tracks_lane_end(Tracks *tracks, TrackKey key, int64_t cookie)

@@ -202,19 +202,36 @@ RowId table_lower_bound(const Table *table, size_t column, Cell cell)
     return low;
 }
 
+static void widen_range(const Table *table, size_t column, size_t index, CellRange *range)
+{
+    const Block *block = &table->columns[column][index];
+    if (block->min >= range->min && block->max <= range->max)
+        return;
+    Cell cells[BLOCK_ROWS], min = range->min, max = range->max;
+    size_t count = table_read_block(table, column, (RowId)(index << BLOCK_SHIFT), cells);
+    for (size_t i = 0; i < count; i++) {
+        min = cells[i] == CELL_NULL ? min : MIN_OF(min, cells[i]);
+        max = MAX_OF(max, cells[i]);
+    }
+    *range = (CellRange){min, max};
+}
+
 CellRange table_range(const Table *table, size_t column)
 {
     CellRange range = {INT64_MAX, CELL_NULL};
-    Cell cells[BLOCK_ROWS];
-    for (RowId first = 0; first < table->row_count; first += BLOCK_ROWS) {
-        const Block *block = &table->columns[column][first >> BLOCK_SHIFT];
-        if (block->min >= range.min && block->max <= range.max)
-            continue;
-        size_t count = table_read_block(table, column, first, cells);
-        for (size_t i = 0; i < count; i++) {
-            range.min = cells[i] == CELL_NULL ? range.min : MIN_OF(range.min, cells[i]);
-            range.max = MAX_OF(range.max, cells[i]);
-        }
+    size_t count = table_block_count(table), highest = 0, lowest = 0;
+    if (count == 0)
+        return range;
+    /* Bounds may be loose, but the most promising blocks usually rule out all others. An open
+     * tail promises everything. */
+    const Block *blocks = table->columns[column];
+    for (size_t i = 1; i + 1 < count; i++) {
+        lowest = blocks[i].min < blocks[lowest].min ? i : lowest;
+        highest = blocks[i].max > blocks[highest].max ? i : highest;
     }
+    widen_range(table, column, lowest, &range);
+    widen_range(table, column, highest, &range);
+    for (size_t i = 0; i < count; i++)
+        widen_range(table, column, i, &range);
     return range;
 }

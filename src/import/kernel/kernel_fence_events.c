@@ -1,6 +1,7 @@
 /* DMA fences. Those of one context are signalled in order, so each is shown from when it reaches
  * the front of its queue until it is signalled. */
 #include "import/kernel/kernel_event.h"
+#include "model/words.h"
 
 enum { FENCE_CONTEXT = 1, FENCE_NUMBER = 3, FENCE_TIMELINE = 4 };
 
@@ -15,14 +16,24 @@ typedef struct {
     size_t front;
 } FenceQueue;
 
+#define FENCE_WORDS(X) X(name, "fence") X(number, "fence seqno")
+
+typedef struct {
+    IntMap queue_by_context;
+    struct {
+        FENCE_WORDS(WORD_FIELD)
+    } words;
+} Fences;
+
 /* NULL for fences that belong to no timeline. */
 static FenceQueue *queue_of(const KernelEvent *event)
 {
     Arena *arena = event->trackers->arena;
+    Fences *fences = event->state;
     if (bytes_is(message_bytes(&event->fields, FENCE_TIMELINE), "unbound"))
         return NULL;
     uint32_t context = event_u32(event, FENCE_CONTEXT);
-    uint64_t *slot = intmap_slot(arena, event->state, context, NULL);
+    uint64_t *slot = intmap_slot(arena, &fences->queue_by_context, context, NULL);
     if (*slot == 0) {
         FenceQueue *queue = ARENA_NEW(arena, FenceQueue);
         queue->track =
@@ -35,10 +46,9 @@ static FenceQueue *queue_of(const KernelEvent *event)
 
 static void begin_front(const KernelEvent *event, const FenceQueue *queue)
 {
-    Arg number = arg_unsigned(model_intern(event->model, BYTES("fence seqno")),
-                              queue->pending.items[queue->front]);
-    SliceEvent slice = {event->ts, queue->track, model_intern(event->model, BYTES("fence")),
-                        NO_STR,    &number,      1};
+    const Fences *fences = event->state;
+    Arg number = arg_unsigned(fences->words.number, queue->pending.items[queue->front]);
+    SliceEvent slice = {event->ts, queue->track, fences->words.name, NO_STR, &number, 1};
     slices_begin(event->trackers->slices, &slice);
 }
 
@@ -84,10 +94,11 @@ static void on_signaled(const KernelEvent *event)
 
 static void start(Trackers *trackers, KernelRoute *routes)
 {
-    IntMap *queue_by_context = ARENA_NEW(trackers->arena, IntMap);
-    routes[FTRACE_DMA_FENCE_INIT] = (KernelRoute){on_init, queue_by_context};
-    routes[FTRACE_DMA_FENCE_EMIT] = (KernelRoute){on_emit, queue_by_context};
-    routes[FTRACE_DMA_FENCE_SIGNALED] = (KernelRoute){on_signaled, queue_by_context};
+    Fences *fences = ARENA_NEW(trackers->arena, Fences);
+    WORDS_INTERN(trackers->model, &fences->words, FENCE_WORDS);
+    routes[FTRACE_DMA_FENCE_INIT] = (KernelRoute){on_init, fences};
+    routes[FTRACE_DMA_FENCE_EMIT] = (KernelRoute){on_emit, fences};
+    routes[FTRACE_DMA_FENCE_SIGNALED] = (KernelRoute){on_signaled, fences};
 }
 
 const KernelGroup kernel_fence_events = {start};

@@ -39,13 +39,18 @@ static void assert_cells(const Table *table, const Cell *expected)
     Cell cells[ROWS];
     table_read(table, lap_column_number, 0, ROWS, cells);
     assert_memory_equal(cells, expected, sizeof cells);
+    CellRange range = {INT64_MAX, CELL_NULL};
     for (RowId row = 0; row < ROWS; row++) {
         const Block *block = &table->columns[lap_column_number][row / BLOCK_ROWS];
         Cell cell = expected[row];
         assert_true(lap_number(table, row) == cell);
         assert_true(cell == CELL_NULL ? block->may_have_nulls
                                       : cell >= block->min && cell <= block->max);
+        range.min = cell == CELL_NULL ? range.min : MIN_OF(range.min, cell);
+        range.max = MAX_OF(range.max, cell);
     }
+    CellRange found = table_range(table, lap_column_number);
+    assert_true(found.min == range.min && found.max == range.max);
 }
 
 static void cells_of_any_width_survive_packing_and_updates(void **state)

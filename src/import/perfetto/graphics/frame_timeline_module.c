@@ -3,6 +3,9 @@
 #include "import/message.h"
 #include "import/perfetto/graphics/jank_names.h"
 #include "import/perfetto/module.h"
+#include "model/literals.h"
+#include "model/recent_texts.h"
+#include "model/slice_args.h"
 #include "model/stats.h"
 #include "model/words.h"
 
@@ -72,45 +75,87 @@ typedef struct {
     uint32_t next; /* With the same display token, counted from 1. */
 } WaitingFrame;
 
+/* The entries of one frame come close together, and are all named after its token. */
+enum { RECENT_TOKEN_COUNT = 64 };
+
+typedef struct {
+    int64_t token;
+    StrId name;
+} RecentToken;
+
 typedef struct {
     Trackers *trackers;
+    Literals literals;
+    SliceArgs *args;
     struct {
         FRAME_KEYS(WORD_FIELD)
     } keys;
     Out *text;
-    IntMap open;     /* From cookie to whether it is actual, then its process. */
+    IntMap jank_names; /* By bits. */
+    RecentToken recent_tokens[RECENT_TOKEN_COUNT];
+    IntMap open;     /* From cookie to LaneGroup. */
     IntMap expected; /* The app frames seen, by process and token. */
     IntMap first_waiting;
     VEC(WaitingFrame) waiting;
+    RecentTexts layers;
 } Frames;
 
 static void *start(TraceContext *trace)
 {
     Frames *frames = ARENA_NEW(trace->arena, Frames);
     frames->trackers = trace->trackers;
+    frames->literals = (Literals){trace->arena, trace->model};
+    frames->args = slice_args_new(trace->arena, trace->model);
     frames->text = out_to_memory(trace->arena);
     WORDS_INTERN(trace->model, &frames->keys, FRAME_KEYS);
     return frames;
+}
+
+/* The first name also stands for values past the last. */
+static StrId name_value(Frames *frames, uint64_t value, const char *const *names, size_t count)
+{
+    return literals_intern(&frames->literals, names[value < count ? value : 0]);
+}
+
+static StrId name_token(Frames *frames, int64_t token)
+{
+    RecentToken *recent = &frames->recent_tokens[(uint64_t)token % RECENT_TOKEN_COUNT];
+    if (recent->token != token || !recent->name.index) {
+        frames->text->len = 0;
+        out_int(frames->text, token);
+        *recent =
+            (RecentToken){token, model_intern(frames->trackers->model, out_contents(frames->text))};
+    }
+    return recent->name;
+}
+
+static StrId name_jank(Frames *frames, uint32_t bits)
+{
+    const uint64_t *known = intmap_find(&frames->jank_names, bits);
+    if (LIKELY(known))
+        return (StrId){(uint32_t)*known};
+    frames->text->len = 0;
+    jank_write_names(frames->text, bits);
+    StrId name = model_intern(frames->trackers->model, out_contents(frames->text));
+    intmap_put(frames->trackers->arena, &frames->jank_names, bits, name.index);
+    return name;
 }
 
 typedef struct {
     StrId present, jank, tag;
 } VerdictNames;
 
-static VerdictNames name_verdict(const Frames *frames, const FrameLayout *layout, uint64_t present,
+static VerdictNames name_verdict(Frames *frames, const FrameLayout *layout, uint64_t present,
                                  uint32_t jank)
 {
     static const char *const presents[] = {"Unspecified Present", "On-time Present",
                                            "Late Present",        "Early Present",
                                            "Dropped Frame",       "Unknown Present"};
-    Model *model = frames->trackers->model;
-    VerdictNames names = {.present = message_name(model, present, presents, COUNT_OF(presents))};
-    frames->text->len = 0;
-    jank_write_names(frames->text, jank);
-    names.jank = model_intern(model, out_contents(frames->text));
-    names.tag = model_intern_cstring(
-        model, layout->layer ? jank_tag_of_app_frame(jank, present == PRESENT_DROPPED)
-                             : jank_tag_of_display_frame(jank));
+    VerdictNames names = {.present = name_value(frames, present, presents, COUNT_OF(presents))};
+    names.jank = name_jank(frames, jank);
+    names.tag = literals_intern(
+        &frames->literals, layout->layer ? jank_tag_of_app_frame(jank, present == PRESENT_DROPPED)
+                                         : jank_tag_of_display_frame(jank));
     return names;
 }
 
@@ -120,15 +165,14 @@ static void read_outcome(Frames *frames, const Message *frame, const FrameLayout
     static const char *const predictions[] = {"Unspecified Prediction", "Valid Prediction",
                                               "Expired Prediction", "Unknown Prediction"};
     static const char *const severities[] = {"Unknown", "None", "Partial", "Full"};
-    Model *model = frames->trackers->model;
     uint32_t jank = message_u32(frame, layout->jank);
     VerdictNames names = name_verdict(frames, layout, message_uint(frame, layout->present), jank);
     uint64_t severity = message_has(frame, layout->severity) ? message_uint(frame, layout->severity)
                                                              : jank == JANK_NONE;
     row->present_type = names.present;
-    row->prediction_type = message_name(model, message_uint(frame, layout->prediction), predictions,
-                                        COUNT_OF(predictions));
-    row->jank_severity_type = message_name(model, severity, severities, COUNT_OF(severities));
+    row->prediction_type = name_value(frames, message_uint(frame, layout->prediction), predictions,
+                                      COUNT_OF(predictions));
+    row->jank_severity_type = name_value(frames, severity, severities, COUNT_OF(severities));
     row->on_time_finish = message_uint(frame, layout->on_time) != 0;
     row->gpu_composition = message_uint(frame, layout->gpu) != 0;
     row->jank_bits = jank;
@@ -137,8 +181,7 @@ static void read_outcome(Frames *frames, const Message *frame, const FrameLayout
 }
 
 /* What only the newest versions of SurfaceFlinger say of an actual frame. Returns how many. */
-static size_t newer_args(const Frames *frames, const Message *frame, const FrameLayout *layout,
-                         Arg *args)
+static size_t newer_args(Frames *frames, const Message *frame, const FrameLayout *layout, Arg *args)
 {
     static const char *const fences[] = {"Unknown", "Latched Signaled", "Latched Unsignaled",
                                          "Delayed Latch Fence Unsignaled"};
@@ -153,9 +196,8 @@ static size_t newer_args(const Frames *frames, const Message *frame, const Frame
         args[count++] = arg_real(frames->keys.jitter, message_float(frame, layout->jitter));
     if (layout->fence && message_has(frame, layout->fence))
         args[count++] =
-            arg_text(frames->keys.fence,
-                     message_name(frames->trackers->model, message_uint(frame, layout->fence),
-                                  fences, COUNT_OF(fences)));
+            arg_text(frames->keys.fence, name_value(frames, message_uint(frame, layout->fence),
+                                                    fences, COUNT_OF(fences)));
     if (layout->unsignaled && message_has(frame, layout->unsignaled))
         args[count++] = arg_int(frames->keys.unsignaled, message_int(frame, layout->unsignaled));
     if (layout->addressable && message_has(frame, layout->addressable))
@@ -163,7 +205,7 @@ static size_t newer_args(const Frames *frames, const Message *frame, const Frame
     return count;
 }
 
-static size_t frame_args(const Frames *frames, const Message *frame, const FrameLayout *layout,
+static size_t frame_args(Frames *frames, const Message *frame, const FrameLayout *layout,
                          const FrameTimelineRow *row, Arg *args)
 {
     size_t count = 0;
@@ -188,7 +230,7 @@ static size_t frame_args(const Frames *frames, const Message *frame, const Frame
         if (!message_has(frame, layout->is_buffer))
             answer = "Unspecified";
         args[count++] =
-            arg_text(frames->keys.is_buffer, model_intern_cstring(frames->trackers->model, answer));
+            arg_text(frames->keys.is_buffer, literals_intern(&frames->literals, answer));
     }
     return count + newer_args(frames, frame, layout, args + count);
 }
@@ -218,8 +260,9 @@ static void begin_frame(Frames *frames, int64_t ts, const Message *frame, const 
     row.is_actual = layout->is_actual;
     row.upid = threads_get_process(trackers->threads, message_u32(frame, layout->pid));
     row.display_frame_token = message_int(frame, layout->display_token);
-    intmap_put(trackers->arena, &frames->open, (uint64_t)cookie,
-               intmap_pair(layout->is_actual, row.upid));
+    LaneGroup lanes =
+        tracks_lanes(trackers->tracks, (TrackKey){&timeline_kinds[layout->is_actual], row.upid});
+    intmap_put(trackers->arena, &frames->open, (uint64_t)cookie, lanes.index);
     if (layout->layer) {
         /* An app with several layers has one expectation for them all. */
         bool is_new = true;
@@ -230,21 +273,19 @@ static void begin_frame(Frames *frames, int64_t ts, const Message *frame, const 
             return;
         row.surface_frame_token = token;
         if (message_has(frame, layout->layer))
-            row.layer_name = model_intern(model, message_bytes(frame, layout->layer));
+            row.layer_name =
+                recent_texts_intern(&frames->layers, model, message_bytes(frame, layout->layer));
     }
     if (layout->is_actual)
         read_outcome(frames, frame, layout, &row);
 
-    Arg args[MAX_FRAME_ARGS];
-    frames->text->len = 0;
-    out_int(frames->text, token);
-    TrackKey key = {&timeline_kinds[layout->is_actual], row.upid};
-    SliceEvent event = {ts, tracks_lane_begin(trackers->tracks, key, cookie),
-                        model_intern(model, out_contents(frames->text)), NO_STR, args};
-    event.arg_count = frame_args(frames, frame, layout, &row, args);
+    SliceEvent event = {ts, tracks_group_begin(trackers->tracks, lanes, cookie)};
+    event.name = name_token(frames, token);
     row.slice_id = slices_begin(trackers->slices, &event);
     if (row.slice_id == NO_ROW)
         return;
+    Arg args[MAX_FRAME_ARGS];
+    slice_args_set(frames->args, row.slice_id, args, frame_args(frames, frame, layout, &row, args));
     frame_timeline_append(model, &row);
     if (layout->is_actual)
         link_to_display(frames, &row);
@@ -257,10 +298,10 @@ static void end_frame(Frames *frames, int64_t ts, int64_t cookie)
         stats_add(frames->trackers->model, &stat_unpaired, 1);
         return;
     }
-    TrackKey key = {&timeline_kinds[*open >> 32], (Upid)*open};
+    LaneGroup lanes = {(uint32_t)*open};
     intmap_remove(&frames->open, (uint64_t)cookie);
     slices_end(frames->trackers->slices,
-               &(SliceEvent){ts, tracks_lane_end(frames->trackers->tracks, key, cookie)});
+               &(SliceEvent){ts, tracks_group_end(frames->trackers->tracks, lanes, cookie)});
 }
 
 static void replay(void *state, const Queued *queued)
@@ -285,8 +326,14 @@ static void replay(void *state, const Queued *queued)
     }
 }
 
+static void finish(void *state)
+{
+    slice_args_flush(((Frames *)state)->args);
+}
+
 const PacketModule frame_timeline_module = {
     .fields = {PACKET_FRAME_TIMELINE},
     .start = start,
     .replay = replay,
+    .finish = finish,
 };

@@ -34,8 +34,14 @@ static const struct {
     [POLLED_DMABUF_RSS] = {&track_kind_process_memory, "dmabuf_rss", BYTES_PER_KB},
 };
 
+/* A poll reports all of a process's counters at once, so their tracks are kept together. */
+typedef struct {
+    RowId track_plus_one[COUNT_OF(polled_fields)];
+} PolledTracks;
+
 typedef struct {
     TraceContext *trace;
+    VEC(PolledTracks) tracks; /* By process. */
     Out *command_line;
     StrId labels[COUNT_OF(polled_fields)];
 } Processes;
@@ -136,10 +142,22 @@ static void read_tree(Processes *processes, Bytes tree)
         read_thread(processes, &thread);
 }
 
+static RowId polled_track(Processes *processes, Upid upid, uint32_t field)
+{
+    VEC_EXTEND_TO(processes->trace->arena, &processes->tracks, (size_t)upid + 1);
+    RowId *known = &processes->tracks.items[upid].track_plus_one[field];
+    if (*known == 0) {
+        TrackKey key = {polled_fields[field].kind, upid, processes->labels[field]};
+        *known = tracks_get(processes->trace->trackers->tracks, key) + 1;
+    }
+    return *known - 1;
+}
+
 static void read_polled(Processes *processes, int64_t ts, Bytes process)
 {
     Trackers *trackers = processes->trace->trackers;
     uint32_t pid = (uint32_t)proto_find(process, POLLED_PID).value;
+    Upid upid = NO_ROW;
     ProtoReader reader = proto_reader(process);
     for (ProtoField field; proto_next(&reader, &field);) {
         if (field.number == POLLED_THREADS)
@@ -147,11 +165,10 @@ static void read_polled(Processes *processes, int64_t ts, Bytes process)
                            (uint32_t)proto_find(field.bytes, POLLED_THREAD_TID).value, pid);
         if (field.number >= COUNT_OF(polled_fields) || !polled_fields[field.number].kind)
             continue;
-        TrackKey key = {polled_fields[field.number].kind,
-                        threads_get_process(trackers->threads, pid),
-                        processes->labels[field.number]};
-        trackers_count(trackers, ts, key,
-                       (double)(int64_t)field.value * polled_fields[field.number].scale);
+        if (upid == NO_ROW)
+            upid = threads_get_process(trackers->threads, pid);
+        counters_add(trackers->model, ts, polled_track(processes, upid, field.number),
+                     (double)(int64_t)field.value * polled_fields[field.number].scale);
     }
 }
 
