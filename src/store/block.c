@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "store/block_narrow.h"
+
 #ifdef __x86_64__
 #include <immintrin.h>
 #elif defined __aarch64__
@@ -204,9 +206,9 @@ void block_encode(const Block *block, const Cell *cells, size_t count)
     memset(block->data + count * width, 0, (BLOCK_ROWS - count) * width + BLOCK_PADDING);
 }
 
-Block block_pack(BlockPool *pool, const Cell *cells, size_t count)
+/* Its data, if it needs any, is still to be written. */
+static Block block_for(BlockPool *pool, Extent found)
 {
-    Extent found = find_extent(cells, count);
     Cell max = found.max;
     bool has_nulls = found.has_nulls;
     if (max == CELL_NULL)
@@ -216,10 +218,72 @@ Block block_pack(BlockPool *pool, const Cell *cells, size_t count)
         return block_describe(NULL, 0, min, min, max, false);
 
     size_t width = width_for(min, max);
-    Block block = block_describe(take_data(pool, width), width, width == FULL_WIDTH ? 0 : min, min,
-                                 max, has_nulls);
-    block_encode(&block, cells, count);
+    return block_describe(take_data(pool, width), width, width == FULL_WIDTH ? 0 : min, min, max,
+                          has_nulls);
+}
+
+Block block_pack(BlockPool *pool, const Cell *cells, size_t count)
+{
+    Block block = block_for(pool, find_extent(cells, count));
+    if (block.width)
+        block_encode(&block, cells, count);
     return block;
+}
+
+/* The compiler makes vector code of the loops over narrow cells. */
+WIDE Extent find_narrow_extent(const NarrowCell *cells)
+{
+    NarrowCell min = NARROW_NULL, above_max = 0, highest = 0;
+    for (size_t i = 0; i < BLOCK_ROWS; i++) {
+        NarrowCell cell = cells[i], above = cell + 1;
+        min = MIN_OF(min, cell);
+        above_max = MAX_OF(above_max, above);
+        highest = MAX_OF(highest, cell);
+    }
+    return (Extent){.below_min = (Cell)min - 1,
+                    .max = above_max ? (Cell)above_max - 1 : CELL_NULL,
+                    .has_nulls = highest == NARROW_NULL};
+}
+
+/* A null comes out as all ones. */
+static inline uint32_t narrow_code(NarrowCell cell, NarrowCell base)
+{
+    return (cell - base) | -(uint32_t)(cell == NARROW_NULL);
+}
+
+WIDE void encode_narrow(uint8_t *restrict data, size_t width, NarrowCell base,
+                        const NarrowCell *restrict cells)
+{
+    if (width == 1) {
+        for (size_t i = 0; i < BLOCK_ROWS; i++)
+            data[i] = (uint8_t)narrow_code(cells[i], base);
+    } else if (width == 2) {
+        for (size_t i = 0; i < BLOCK_ROWS; i++) {
+            uint16_t code = (uint16_t)narrow_code(cells[i], base);
+            memcpy(data + i * sizeof code, &code, sizeof code);
+        }
+    } else {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < BLOCK_ROWS; i++) {
+            uint32_t code = narrow_code(cells[i], base);
+            memcpy(data + i * width, &code, sizeof code);
+        }
+    }
+    memset(data + BLOCK_ROWS * width, 0, BLOCK_PADDING);
+}
+
+Block block_pack_narrow(BlockPool *pool, const NarrowCell *cells, size_t count)
+{
+    if (count == BLOCK_ROWS && HAS_WIDE_LANES) {
+        Block block = block_for(pool, find_narrow_extent(cells));
+        if (block.width)
+            encode_narrow(block.data, block.width, (NarrowCell)block.base, cells);
+        return block;
+    }
+    Cell wide[BLOCK_ROWS];
+    for (size_t i = 0; i < count; i++)
+        wide[i] = cells[i] == NARROW_NULL ? CELL_NULL : cells[i];
+    return block_pack(pool, wide, count);
 }
 
 /* The bytes after each code come along, and must be masked. */
