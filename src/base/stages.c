@@ -31,6 +31,14 @@ size_t stages_width(void)
     return MIN_OF(parallel_width(), (size_t)STAGES_MAX_WIDTH);
 }
 
+size_t stages_count(const Stages *stages)
+{
+    size_t count = 0;
+    while (count < STAGES_MAX_COUNT && stages->stages[count].run)
+        count++;
+    return count;
+}
+
 static bool is_ready(const Schedule *schedule, const Slot *slot)
 {
     return slot->state == SLOT_WAITING &&
@@ -107,7 +115,11 @@ typedef struct {
 static bool run_turn(void *context, Error *err)
 {
     const Turn *turn = context;
-    return turn->stage->run(turn->work, err);
+    const Stage *stage = turn->stage;
+    StageWork work = *turn->work;
+    work.context = stage->context ? stage->context : work.context;
+    work.batch = (uint8_t *)work.batch + stage->batch_offset;
+    return stage->run(&work, err);
 }
 
 static bool work_through_stages(void *context, size_t worker, Error *err)
@@ -147,11 +159,11 @@ static bool work_through_stages(void *context, size_t worker, Error *err)
 bool stages_run(Arena *arena, const Stages *stages, Error *err)
 {
     Arena *scratch = arena_new(arena);
-    Schedule schedule = {.stages = stages, .lock = lock_new(scratch)};
+    Schedule schedule = {
+        .stages = stages, .stage_count = stages_count(stages), .lock = lock_new(scratch)};
     size_t most_busy = 0; /* An ordered stage keeps only one worker busy. */
-    while (schedule.stage_count < STAGES_MAX_COUNT && stages->stages[schedule.stage_count].run)
-        most_busy +=
-            stages->stages[schedule.stage_count++].kind == STAGE_ORDERED ? 1 : STAGES_MAX_WIDTH;
+    for (size_t i = 0; i < schedule.stage_count; i++)
+        most_busy += stages->stages[i].kind == STAGE_ORDERED ? 1 : STAGES_MAX_WIDTH;
     size_t width = stages->width ? stages->width : stages_width();
     width = MIN_OF(width, MIN_OF(most_busy, stages->batch_count));
     schedule.slot_count = SLOTS_A_WORKER * width;

@@ -22,10 +22,14 @@ typedef struct {
 typedef struct {
     StageKind kind;
     bool (*run)(const StageWork *work, Error *err);
+    /* For a stage that another module adds: its own context, and where its part of a batch starts.
+     */
+    void *context;
+    size_t batch_offset;
 } Stage;
 
 /* More workers would only wait for the ordered stages, and each costs memory. */
-enum { STAGES_MAX_WIDTH = 12, STAGES_MAX_COUNT = 8 };
+enum { STAGES_MAX_WIDTH = 12, STAGES_MAX_COUNT = 12 };
 
 typedef struct {
     Stage stages[STAGES_MAX_COUNT];
@@ -35,6 +39,7 @@ typedef struct {
 } Stages;
 
 size_t stages_width(void);
+size_t stages_count(const Stages *stages);
 
 /* At most twice as many batches as workers are under way. A failure stops every stage. The batches'
  * memory is freed on return. */

@@ -2,9 +2,9 @@
 
 #include "base/intmap.h"
 #include "codec/utf8.h"
+#include "model/atrace_edge.h"
 #include "model/atrace_plain.h"
 #include "model/stats.h"
-#include "model/threads_recent.h"
 
 static const Stat stat_unparsed = {"systrace_parse_failure", SEVERITY_INFO,
                                    "trace markers that are not in atrace's format"};
@@ -262,8 +262,8 @@ static RowId counter_track(Atrace *atrace, Upid upid, StrId name)
     return track;
 }
 
-__attribute__((noinline)) static void add_counter(Atrace *atrace, int64_t ts, int64_t tid,
-                                                  const PlainMarker *marker, int64_t value)
+static void add_counter(Atrace *atrace, int64_t ts, int64_t tid, const PlainMarker *marker,
+                        int64_t value)
 {
     Trackers *trackers = atrace->trackers;
     RowId track =
@@ -272,8 +272,7 @@ __attribute__((noinline)) static void add_counter(Atrace *atrace, int64_t ts, in
     counter_append(trackers->model, &(CounterRow){ts, track, (double)value, args});
 }
 
-__attribute__((noinline)) static void add_to_thread(Atrace *atrace, int64_t ts, int64_t tid,
-                                                    const PlainMarker *marker)
+static void add_to_thread(Atrace *atrace, int64_t ts, int64_t tid, const PlainMarker *marker)
 {
     Trackers *trackers = atrace->trackers;
     Utid utid = threads_get_task_in(trackers->threads, tid, marker->pid);
@@ -292,20 +291,10 @@ __attribute__((noinline)) static void add_to_thread(Atrace *atrace, int64_t ts, 
 void atrace_apply_plain(Atrace *atrace, int64_t ts, int64_t tid, const PlainMarker *marker,
                         int64_t value)
 {
-    const RecentThread *recent = recent_thread(atrace->recent_threads, tid);
-    bool is_known =
-        recent && recent->track_plus_one && (recent->pid == marker->pid || marker->pid == 0);
-    if (marker->phase == 'B' && LIKELY(is_known)) {
-        slices_begin_named(atrace->slices, recent->track_plus_one - 1, ts, marker->name);
-    } else if (marker->phase == 'E' && LIKELY(is_known)) {
-        RowId ended = slices_end_innermost(atrace->slices, recent->track_plus_one - 1, ts);
-        if (UNLIKELY(ended == NO_ROW) && marker->pid == 0)
-            end_on_earlier_holder(atrace->trackers, ts, recent->utid);
-    } else if (marker->phase == 'C') {
+    if (marker->phase == 'C')
         add_counter(atrace, ts, tid, marker, value);
-    } else {
+    else if (!atrace_try_edge(atrace->recent_threads, atrace->slices, ts, tid, *marker))
         add_to_thread(atrace, ts, tid, marker);
-    }
 }
 
 typedef enum { MEANS_NO_MORE, MEANS_KILL, MEANS_OLD_KILL, MEANS_SCREEN, MEANS_BATTERY } Meaning;

@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "model/sched_inline.h"
+#include "model/sched_insides.h"
 #include "model/stats.h"
 
 enum { LEAST_ROOM = 512 };
@@ -17,8 +17,8 @@ static void use_batch(Sched *sched, SchedBatch *batch)
     VEC_RESERVE(batch->arena, &batch->changes, LEAST_ROOM);
     VEC_RESERVE(batch->arena, &batch->turns, LEAST_ROOM);
     sched->batch = batch;
-    sched->next_turn = batch->turns.items + batch->turns.len;
-    sched->next_change = batch->changes.items + batch->changes.len;
+    sched->next.turn = batch->turns.items + batch->turns.len;
+    sched->next.change = batch->changes.items + batch->changes.len;
     sched->turns_end = batch->turns.items + batch->turns.cap;
     sched->last_change_start =
         batch->changes.items + batch->changes.cap - SCHED_MAX_CHANGES_OF_EVENT;
@@ -27,8 +27,8 @@ static void use_batch(Sched *sched, SchedBatch *batch)
 static void count_batch(const Sched *sched)
 {
     SchedBatch *batch = sched->batch;
-    batch->turns.len = (size_t)(sched->next_turn - batch->turns.items);
-    batch->changes.len = (size_t)(sched->next_change - batch->changes.items);
+    batch->turns.len = (size_t)(sched->next.turn - batch->turns.items);
+    batch->changes.len = (size_t)(sched->next.change - batch->changes.items);
     batch->thread_count = thread_row_count(sched->model);
 }
 
@@ -40,15 +40,16 @@ Sched *sched_new(Arena *arena, Model *model, Threads *threads, Losses *losses)
     sched->identities = threads;
     sched->losses = losses;
     sched->kernel_version = KERNEL_VERSION_ASSUMED;
-    sched->running = model_intern(model, BYTES("Running"));
-    sched->runnable = model_intern(model, BYTES("R"));
-    sched->preempted = model_intern(model, BYTES("R+"));
+    sched->names.running = model_intern(model, BYTES("Running"));
+    sched->names.runnable = model_intern(model, BYTES("R"));
+    sched->names.preempted = model_intern(model, BYTES("R+"));
     /* With neighbouring ids, the usual states take one byte a row. */
     static const char *const waits[] = {"S", "D", "DK", "I", "X", "Z", "x", "T", "t", "P"};
     for (size_t i = 0; i < COUNT_OF(waits); i++)
         model_intern_cstring(model, waits[i]);
     sched->turns = cpu_turns_new(arena, model);
-    sched->states = thread_states_new(arena, model);
+    sched->states = state_rows_new(arena, model);
+    sched->own_pool.arena = arena_new(model->arena);
     sched->own.arena = arena;
     for (size_t cpu = 0; cpu < SCHED_MAX_CPUS; cpu++)
         sched->cpus[cpu].utid = NO_ROW;
@@ -61,18 +62,32 @@ void sched_write_turns(Sched *sched, const SchedBatch *batch)
     cpu_turns_add(sched->turns, batch->turns.items, batch->turns.len);
 }
 
-void sched_write_states(Sched *sched, const SchedBatch *batch)
+void sched_link_states(Sched *sched, SchedBatch *batch)
 {
-    thread_states_add(sched->states, batch->changes.items, batch->changes.len, batch->thread_count);
+    batch->states.arena = batch->arena;
+    state_rows_link(sched->states, batch->changes.items, batch->changes.len, batch->thread_count,
+                    &batch->states);
 }
 
-void sched_make_room(Sched *sched)
+void sched_pack_states(const SchedBatch *batch, BlockPool *pool)
+{
+    state_rows_pack(&batch->states, pool);
+}
+
+void sched_append_states(Sched *sched, const SchedBatch *batch)
+{
+    state_rows_append(sched->states, &batch->states);
+}
+
+static void make_room(Sched *sched)
 {
     SchedBatch *batch = sched->batch;
     count_batch(sched);
     if (batch == &sched->own) {
         sched_write_turns(sched, batch);
-        sched_write_states(sched, batch);
+        sched_link_states(sched, batch);
+        sched_pack_states(batch, &sched->own_pool);
+        sched_append_states(sched, batch);
         batch->turns.len = batch->changes.len = 0;
     }
     use_batch(sched, batch);
@@ -80,8 +95,8 @@ void sched_make_room(Sched *sched)
 
 void sched_begin_batch(Sched *sched, SchedBatch *batch, Arena *arena)
 {
-    assert(sched->next_turn == sched->own.turns.items &&
-           sched->next_change == sched->own.changes.items);
+    assert(sched->next.turn == sched->own.turns.items &&
+           sched->next.change == sched->own.changes.items);
     batch->arena = arena;
     batch->turns.len = batch->changes.len = 0;
     use_batch(sched, batch);
@@ -95,7 +110,7 @@ void sched_end_batch(Sched *sched)
 
 void sched_finish(Sched *sched)
 {
-    sched_make_room(sched);
+    make_room(sched);
     /* The tasks of a kernel other than Linux go straight into the model. */
     bool has_other_kernel = thread_state_row_count(sched->model) > 0;
     if (!cpu_turns_finish(sched->turns, sched->model) && has_other_kernel)
@@ -103,7 +118,7 @@ void sched_finish(Sched *sched)
     if (has_other_kernel)
         notes_warn(sched->model,
                    "one machine has the scheduling of two kernels; only Linux's is read");
-    thread_states_finish(sched->states, sched->model);
+    state_rows_finish(sched->states, sched->model);
 }
 
 void sched_set_kernel_version(Sched *sched, uint32_t version)
@@ -121,12 +136,10 @@ StrId sched_state_name(Sched *sched, TaskState state)
 
 StrId sched_state_name_of_bits(Sched *sched, uint16_t bits)
 {
-    if (LIKELY(bits < SCHED_STATE_BIT_PATTERNS && sched->state_names[bits].index))
-        return sched->state_names[bits];
-    StrId name = sched_state_name(sched, task_state_from_bits(bits, sched->kernel_version));
-    if (bits < SCHED_STATE_BIT_PATTERNS)
-        sched->state_names[bits] = name;
-    return name;
+    StrId *name = &sched->state_names[bits];
+    if (UNLIKELY(!name->index))
+        *name = sched_state_name(sched, task_state_from_bits(bits, sched->kernel_version));
+    return *name;
 }
 
 void sched_see_cpu(Model *model, uint32_t cpu)
@@ -143,7 +156,8 @@ static ChangeFlag flag_of(int64_t value)
     return value == CELL_NULL ? SAID_NOTHING : value ? SAID_YES : SAID_NO;
 }
 
-bool sched_ends_other_turn(Sched *sched, int64_t ts, uint32_t cpu, Utid prev)
+/* Whether a switch away from another thread than the CPU last got still ends that turn. */
+static bool ends_other_turn(Sched *sched, int64_t ts, uint32_t cpu, Utid prev)
 {
     Model *model = sched->model;
     const CpuRun *run = &sched->cpus[cpu];
@@ -159,43 +173,57 @@ bool sched_ends_other_turn(Sched *sched, int64_t ts, uint32_t cpu, Utid prev)
     return false;
 }
 
-void sched_claim_wakeup(Sched *sched, Utid utid)
+static inline void need_room(Sched *sched)
 {
-    sched_add_change(sched, CHANGE_CLAIMS_WAKEUP, 0, utid)->tid =
-        (uint32_t)thread_tid(sched->model, utid);
+    if (UNLIKELY(sched->next.change >= sched->last_change_start))
+        make_room(sched);
 }
 
 void sched_switch(Sched *sched, const SchedSwitch *event)
 {
-    sched_inline_switch(sched, *event);
+    if (UNLIKELY(sched->next.turn == sched->turns_end))
+        make_room(sched);
+    need_room(sched);
+    CpuRun *run = &sched->cpus[event->cpu];
+    bool ends_earlier = LIKELY(run->utid == event->prev) ||
+                        ends_other_turn(sched, event->ts, event->cpu, event->prev);
+    *run = (CpuRun){event->ts, event->next};
+    sched_put_leaving(&sched->next, &sched->names, *event, ends_earlier);
+    if (UNLIKELY(sched->has_unclaimed_wakeups))
+        sched_put_claim(&sched->next, event->next, (uint32_t)thread_tid(sched->model, event->next));
+    sched_put_running(&sched->next, &sched->names, *event);
+}
+
+static void wake(Sched *sched, ChangeKind kind, int64_t ts, Utid utid, Utid waker,
+                 ChangeFlag irq_context)
+{
+    need_room(sched);
+    sched_put_change(&sched->next, ts, utid, waker, change_details(kind, irq_context, 0))->state =
+        sched->names.runnable;
 }
 
 void sched_waking(Sched *sched, int64_t ts, Utid utid, Utid waker, int64_t irq_context)
 {
-    sched_inline_wake(sched, CHANGE_IS_WOKEN, ts, utid, waker, flag_of(irq_context));
+    wake(sched, CHANGE_IS_WOKEN, ts, utid, waker, flag_of(irq_context));
 }
 
 void sched_new_task(Sched *sched, int64_t ts, Utid utid, Utid creator)
 {
-    sched_inline_wake(sched, CHANGE_IS_CREATED, ts, utid, creator, SAID_NO);
+    wake(sched, CHANGE_IS_CREATED, ts, utid, creator, SAID_NO);
 }
 
 void sched_wakeup(Sched *sched, const SchedWakeup *event)
 {
     Utid utid = threads_find(sched->identities, event->tid);
     sched->has_unclaimed_wakeups |= utid == NO_ROW;
-    sched_need_room(sched);
-    ThreadChange *change = sched_add_change(sched, CHANGE_WAKEUP, event->ts, utid);
-    change->waker = event->waker;
-    change->tid = event->tid;
-    change->cpu = (uint16_t)event->cpu;
-    change->flag = (uint8_t)flag_of(event->irq_context);
+    need_room(sched);
+    uint32_t details = change_details(CHANGE_WAKEUP, flag_of(event->irq_context), event->cpu);
+    sched_put_change(&sched->next, event->ts, utid, event->waker, details)->tid = event->tid;
 }
 
 void sched_blocked_reason(Sched *sched, Utid utid, bool io_wait, StrId function)
 {
-    sched_need_room(sched);
-    ThreadChange *change = sched_add_change(sched, CHANGE_WAIT_EXPLAINED, 0, utid);
-    change->function = function;
-    change->flag = (uint8_t)flag_of(io_wait);
+    need_room(sched);
+    uint32_t details = change_details(CHANGE_WAIT_EXPLAINED, flag_of(io_wait), 0);
+    sched_put_change(&sched->next, 0, utid, IDLE_UTID, details)->function = function;
 }

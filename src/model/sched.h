@@ -4,6 +4,7 @@
 
 #include "model/losses.h"
 #include "model/sched_rows.h"
+#include "model/state_rows.h"
 #include "model/task_state.h"
 #include "model/threads.h"
 
@@ -52,18 +53,24 @@ void sched_new_task(Sched *sched, int64_t ts, Utid utid, Utid creator);
 /* Explains the thread's latest wait. `function` may be NO_STR. */
 void sched_blocked_reason(Sched *sched, Utid utid, bool io_wait, StrId function);
 
+typedef VEC(ThreadChange) ThreadChanges;
+
 /* Lets other threads make the rows. Events between the first two calls go into `batch`, which is
- * all zeros or was used before with the same arena. Each of the last two must then get every batch
- * in order, and may run beside the other and beside later events. Give no event outside a batch
- * until they have had them all. */
+ * all zeros or was used before with the same arena. It then goes through the others in turn, beside
+ * later events. All but sched_pack_states must get the batches in order. Give no event outside a
+ * batch until they have had them all. */
 typedef struct {
     Arena *arena;
     VEC(CpuTurn) turns;
-    VEC(ThreadChange) changes;
+    ThreadChanges changes;
     size_t thread_count;
+    StateBatch states;
 } SchedBatch;
 
 void sched_begin_batch(Sched *sched, SchedBatch *batch, Arena *arena);
 void sched_end_batch(Sched *sched);
 void sched_write_turns(Sched *sched, const SchedBatch *batch);
-void sched_write_states(Sched *sched, const SchedBatch *batch);
+void sched_link_states(Sched *sched, SchedBatch *batch);
+/* `pool` is the thread's own, and must last as long as the model. */
+void sched_pack_states(const SchedBatch *batch, BlockPool *pool);
+void sched_append_states(Sched *sched, const SchedBatch *batch);

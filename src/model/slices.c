@@ -2,6 +2,7 @@
 
 #include "model/notes.h"
 #include "model/slice_args.h"
+#include "model/slices_plain.h"
 #include "model/stats.h"
 
 static const Stat stat_too_deep = {"slice_max_depth_exceeded", SEVERITY_DATA_LOSS,
@@ -13,29 +14,6 @@ static const Stat stat_negative = {"slice_negative_duration", SEVERITY_ERROR,
 static const Stat stat_misplaced_end = {"misplaced_end_event", SEVERITY_DATA_LOSS,
                                         "open slices cut off by the end of their parent"};
 
-typedef struct {
-    int64_t ts, dur;
-    RowId id;
-    StrId name, category;
-    uint32_t args; /* Its list in `arg_lists`, counted from 1. */
-} Level;
-
-typedef struct {
-    VEC(Level) levels;
-    uint32_t finished_count; /* Levels whose end is known. Most tracks never have any. */
-    uint32_t dropped_count;  /* Open slices that were too deep, whose ends close no level. */
-} Stack;
-
-struct Slices {
-    Arena *arena;
-    Model *model;
-    VEC(Stack) stacks; /* By track. */
-    /* Args wait here until their slice ends, so that no partial set is stored. */
-    VEC(ArgList) arg_lists;
-    VEC(uint32_t) free_lists;
-    SliceArgs *final_args;
-};
-
 Slices *slices_new(Arena *arena, Model *model)
 {
     Slices *slices = ARENA_NEW(arena, Slices);
@@ -45,13 +23,13 @@ Slices *slices_new(Arena *arena, Model *model)
     return slices;
 }
 
-static Stack *stack_of(Slices *slices, RowId track)
+static SliceStack *stack_of(Slices *slices, RowId track)
 {
     VEC_EXTEND_TO(slices->arena, &slices->stacks, (size_t)track + 1);
     return &slices->stacks.items[track];
 }
 
-static void hold_args(Slices *slices, Level *level, const SliceEvent *event)
+static void hold_args(Slices *slices, SliceLevel *level, const SliceEvent *event)
 {
     if (level->args == 0 && slices->free_lists.len) {
         level->args = slices->free_lists.items[--slices->free_lists.len];
@@ -65,7 +43,7 @@ static void hold_args(Slices *slices, Level *level, const SliceEvent *event)
     list->len += event->arg_count;
 }
 
-static void store_args(Slices *slices, Level *level)
+static void store_args(Slices *slices, SliceLevel *level)
 {
     ArgList *list = &slices->arg_lists.items[level->args - 1];
     slice_args_set(slices->final_args, level->id, list->items, list->len);
@@ -74,7 +52,7 @@ static void store_args(Slices *slices, Level *level)
     level->args = 0;
 }
 
-static void close_level(Slices *slices, Stack *stack, Level *level, int64_t ts)
+static void close_level(Slices *slices, SliceStack *stack, SliceLevel *level, int64_t ts)
 {
     level->dur = MAX_OF(wrapping_sub(ts, level->ts), 0);
     slice_set_dur(slices->model, level->id, level->dur);
@@ -84,12 +62,12 @@ static void close_level(Slices *slices, Stack *stack, Level *level, int64_t ts)
 }
 
 /* Leaves a finished level, and with it all that are still open inside it. */
-static void leave(Slices *slices, Stack *stack, size_t depth)
+static void leave(Slices *slices, SliceStack *stack, size_t depth)
 {
-    const Level *outer = &stack->levels.items[depth];
+    const SliceLevel *outer = &stack->levels.items[depth];
     stack->dropped_count = 0;
     for (; stack->levels.len > depth; stack->levels.len--) {
-        Level *level = &VEC_LAST(&stack->levels);
+        SliceLevel *level = &VEC_LAST(&stack->levels);
         if (level->dur == DUR_UNFINISHED)
             close_level(slices, stack, level, wrapping_add(outer->ts, outer->dur));
         stack->finished_count--;
@@ -97,11 +75,11 @@ static void leave(Slices *slices, Stack *stack, size_t depth)
 }
 
 /* Leaves the finished slices that cannot hold an event. False if it straddles the end of one. */
-static bool advance(Slices *slices, Stack *stack, int64_t ts, int64_t dur)
+static bool advance(Slices *slices, SliceStack *stack, int64_t ts, int64_t dur)
 {
     bool holds_open = false;
     for (size_t depth = stack->levels.len; stack->finished_count && depth-- > 0;) {
-        const Level *level = &stack->levels.items[depth];
+        const SliceLevel *level = &stack->levels.items[depth];
         int64_t end = wrapping_add(level->ts, level->dur);
         if (level->dur == DUR_UNFINISHED) {
             holds_open = true;
@@ -122,12 +100,12 @@ static bool advance(Slices *slices, Stack *stack, int64_t ts, int64_t dur)
 }
 
 /* A trace may have a million tracks, nearly all with one level. */
-static void deepen(Slices *slices, Stack *stack)
+static void deepen(Slices *slices, SliceStack *stack)
 {
     if (stack->levels.cap) {
         VEC_RESERVE(slices->arena, &stack->levels, 1);
     } else {
-        stack->levels.items = ARENA_NEW(slices->arena, Level);
+        stack->levels.items = ARENA_NEW(slices->arena, SliceLevel);
         stack->levels.cap = 1;
     }
 }
@@ -136,7 +114,7 @@ static RowId start(Slices *slices, const SliceEvent *event, int64_t dur)
 {
     if (UNLIKELY(event->track == NO_ROW))
         return NO_ROW;
-    Stack *stack = stack_of(slices, event->track);
+    SliceStack *stack = stack_of(slices, event->track);
     if (stack->finished_count && !advance(slices, stack, event->ts, dur)) {
         stats_add(slices->model, &stat_overlap, !event->has_spare_track);
         return NO_ROW;
@@ -160,7 +138,7 @@ static RowId start(Slices *slices, const SliceEvent *event, int64_t dur)
     /* Filled in place: a copy by way of the stack would stall. */
     if (UNLIKELY(stack->levels.len == stack->levels.cap))
         deepen(slices, stack);
-    Level *level = &stack->levels.items[stack->levels.len++];
+    SliceLevel *level = &stack->levels.items[stack->levels.len++];
     level->ts = event->ts;
     level->dur = dur;
     level->id = id;
@@ -178,32 +156,6 @@ RowId slices_begin(Slices *slices, const SliceEvent *event)
     return start(slices, event, DUR_UNFINISHED);
 }
 
-void slices_begin_named(Slices *slices, RowId track, int64_t ts, StrId name)
-{
-    Stack *stack = LIKELY(track < slices->stacks.len) ? &slices->stacks.items[track] : NULL;
-    if (UNLIKELY(!stack || stack->finished_count ||
-                 stack->levels.len >= MIN_OF(stack->levels.cap, (size_t)SLICES_MAX_DEPTH))) {
-        slices_begin(slices, &(SliceEvent){ts, track, name});
-        return;
-    }
-    size_t depth = stack->levels.len;
-    Level *level = &stack->levels.items[depth];
-    SliceRow row = slice_blank();
-    row.ts = ts;
-    row.dur = DUR_UNFINISHED;
-    row.track_id = track;
-    row.name = name;
-    row.depth = (int64_t)depth;
-    row.parent_id = depth ? level[-1].id : NO_ROW;
-    level->id = slice_append(slices->model, &row);
-    level->ts = ts;
-    level->dur = DUR_UNFINISHED;
-    level->name = name;
-    level->category = NO_STR;
-    level->args = 0;
-    stack->levels.len++;
-}
-
 RowId slices_complete(Slices *slices, const SliceEvent *event, int64_t dur)
 {
     if (dur >= 0)
@@ -212,10 +164,10 @@ RowId slices_complete(Slices *slices, const SliceEvent *event, int64_t dur)
     return NO_ROW;
 }
 
-static Level *find_open(const Stack *stack, const SliceEvent *event)
+static SliceLevel *find_open(const SliceStack *stack, const SliceEvent *event)
 {
     for (size_t depth = stack->levels.len; depth-- > 0;) {
-        Level *level = &stack->levels.items[depth];
+        SliceLevel *level = &stack->levels.items[depth];
         if (level->dur == DUR_UNFINISHED &&
             (!event->category.index || str_same(event->category, level->category)) &&
             (!event->name.index || !level->name.index || str_same(event->name, level->name)))
@@ -228,14 +180,14 @@ RowId slices_end(Slices *slices, const SliceEvent *event)
 {
     if (event->track >= slices->stacks.len)
         return NO_ROW;
-    Stack *stack = &slices->stacks.items[event->track];
+    SliceStack *stack = &slices->stacks.items[event->track];
     if (stack->finished_count)
         advance(slices, stack, event->ts, DUR_UNFINISHED);
     if (UNLIKELY(stack->dropped_count)) {
         stack->dropped_count--;
         return NO_ROW;
     }
-    Level *level = find_open(stack, event);
+    SliceLevel *level = find_open(stack, event);
     if (!level)
         return NO_ROW;
     if (event->arg_count)
@@ -248,22 +200,11 @@ RowId slices_end(Slices *slices, const SliceEvent *event)
     return level->id;
 }
 
-RowId slices_end_innermost(Slices *slices, RowId track, int64_t ts)
-{
-    Stack *stack = LIKELY(track < slices->stacks.len) ? &slices->stacks.items[track] : NULL;
-    if (UNLIKELY(!stack || stack->finished_count || stack->dropped_count ||
-                 stack->levels.len == 0 || VEC_LAST(&stack->levels).args))
-        return slices_end(slices, &(SliceEvent){ts, track});
-    const Level *level = &stack->levels.items[--stack->levels.len];
-    slice_set_dur(slices->model, level->id, MAX_OF(wrapping_sub(ts, level->ts), 0));
-    return level->id;
-}
-
 RowId slices_add_args(Slices *slices, const SliceEvent *event)
 {
     if (event->track >= slices->stacks.len)
         return NO_ROW;
-    Level *level = find_open(&slices->stacks.items[event->track], event);
+    SliceLevel *level = find_open(&slices->stacks.items[event->track], event);
     if (level && event->arg_count)
         hold_args(slices, level, event);
     return level ? level->id : NO_ROW;
@@ -288,7 +229,7 @@ void slices_finish(Slices *slices)
         notes_warn(slices->model, "slices that nest deeper than the limit of %d were left out",
                    SLICES_MAX_DEPTH);
     for (size_t track = 0; track < slices->stacks.len; track++) {
-        Stack *stack = &slices->stacks.items[track];
+        SliceStack *stack = &slices->stacks.items[track];
         for (size_t depth = 0; depth < stack->levels.len; depth++)
             if (stack->levels.items[depth].args)
                 store_args(slices, &stack->levels.items[depth]);

@@ -25,9 +25,6 @@ Slices *slices_new(Arena *arena, Model *model);
 
 RowId slices_begin(Slices *slices, const SliceEvent *event);
 RowId slices_end(Slices *slices, const SliceEvent *event);
-/* Faster forms of those two, for events with nothing else. */
-void slices_begin_named(Slices *slices, RowId track, int64_t ts, StrId name);
-RowId slices_end_innermost(Slices *slices, RowId track, int64_t ts);
 /* A slice whose length is known; zero is an instant. One that would straddle the end of an
  * enclosing slice is dropped and counted. */
 RowId slices_complete(Slices *slices, const SliceEvent *event, int64_t dur);

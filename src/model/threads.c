@@ -38,11 +38,13 @@ struct Threads {
     VEC(ProcessInfo) processes;
     /* Every kernel event asks for a thread, and nearly always this has the answer. */
     RecentThread recent[RECENT_THREAD_COUNT];
+    size_t version;
 };
 
 static void forget_recent(Threads *threads, int64_t tid)
 {
     threads->recent[(uint64_t)tid % RECENT_THREAD_COUNT].tid = (uint32_t)tid + 1;
+    threads->version++;
 }
 
 static Utid add_thread(Threads *threads, int64_t ts, int64_t tid)
@@ -118,6 +120,11 @@ RecentThread *threads_recent(Threads *threads)
     return threads->recent;
 }
 
+const size_t *threads_version(const Threads *threads)
+{
+    return &threads->version;
+}
+
 void threads_name_idle(Threads *threads)
 {
     threads_set_name(threads, IDLE_UTID, model_intern(threads->model, BYTES("swapper")),
@@ -157,8 +164,8 @@ __attribute__((noinline)) static Utid search_holder(Threads *threads, int64_t ti
     while (*holder != NO_ROW && UNLIKELY(!threads_is_alive(threads, (Utid)*holder)))
         *holder = threads->threads.items[*holder].earlier_holder;
     if (tid == (uint32_t)tid && *holder != NO_ROW)
-        threads->recent[tid % RECENT_THREAD_COUNT] =
-            (RecentThread){.tid = (uint32_t)tid, .utid = (Utid)*holder};
+        threads->recent[tid % RECENT_THREAD_COUNT] = (RecentThread){
+            .tid = (uint32_t)tid, .utid = (Utid)*holder, .kernel_name = RECENT_NO_NAME};
     return (Utid)*holder;
 }
 
@@ -227,7 +234,7 @@ __attribute__((noinline)) static Utid search_named(Threads *threads, int64_t tid
     Utid utid = threads_get(threads, tid);
     threads_set_name(threads, utid, name, THREAD_NAME_KERNEL_EVENT);
     RecentThread *recent = recent_thread(threads->recent, tid);
-    if (recent)
+    if (recent && name.index)
         recent->kernel_name = name;
     return utid;
 }
@@ -310,9 +317,10 @@ void threads_set_name(Threads *threads, Utid utid, StrId name, ThreadNameSource 
     info->name_source = (uint8_t)source;
     if (!str_same(info->name, name)) {
         info->name = name;
+        threads->version++;
         RecentThread *recent = recent_thread(threads->recent, thread_tid(threads->model, utid));
         if (recent)
-            recent->kernel_name = NO_STR;
+            recent->kernel_name = RECENT_NO_NAME;
         thread_set_name(threads->model, utid, name);
     }
 }

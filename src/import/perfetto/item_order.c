@@ -49,7 +49,7 @@ static int compare_keys(const void *a, const void *b)
 /* Puts items of one time in order of rank. */
 static void add_tie(const Sorting *sorting, size_t first, size_t count)
 {
-    const Item **items = sorting->space->sorted.items + first;
+    const Item **items = sorting->order->items.items + first;
     const Item **copies = sorting->space->items.items + first;
     uint64_t *keys = sorting->space->keys.items + first;
     bool is_in_order = true;
@@ -69,7 +69,7 @@ static void add_tie(const Sorting *sorting, size_t first, size_t count)
 
 static void find_ties(const Sorting *sorting, size_t first, size_t end)
 {
-    const Item **items = sorting->space->sorted.items;
+    const Item **items = sorting->order->items.items;
     for (size_t next; first < end; first = next) {
         for (next = first + 1; next < end && items[next]->ts == items[first]->ts;)
             next++;
@@ -80,11 +80,11 @@ static void find_ties(const Sorting *sorting, size_t first, size_t end)
 
 static void sort_neighbours(const Sorting *sorting, size_t first, size_t count);
 
-/* Sorts a part of the space's items into the same part of its sorted ones. */
+/* Sorts a part of the space's items into the same part of the order's. */
 static void radix_sort(const Sorting *sorting, size_t first, size_t count, TimeSpan span)
 {
     const Item **from = sorting->space->items.items + first;
-    const Item **to = sorting->space->sorted.items + first;
+    const Item **to = sorting->order->items.items + first;
     uint32_t *prefixes = sorting->space->prefixes.items + first;
     uint64_t *keys = sorting->space->keys.items + first;
     uint64_t range = (uint64_t)span.end - (uint64_t)span.start;
@@ -126,7 +126,7 @@ static void radix_sort(const Sorting *sorting, size_t first, size_t count, TimeS
 /* Each level takes PREFIX_BITS off the range of times, so there are at most three. */
 static void sort_neighbours(const Sorting *sorting, size_t first, size_t count)
 {
-    const Item **items = sorting->space->sorted.items + first;
+    const Item **items = sorting->order->items.items + first;
     if (count <= MAX_INSERTED) {
         insertion_sort(items, count);
     } else {
@@ -167,23 +167,20 @@ void item_order_sort(ItemOrder *order, SortSpace *space, const Timeline *timelin
     VEC_RESERVE(order->arena, &order->items, count);
     order->items.len = count;
     if (run_count == 1) {
-        memcpy(order->items.items, runs->items, count * sizeof(Item));
+        list_items(order->items.items, runs, 1);
         return;
     }
     VEC_RESERVE(space->arena, &space->items, count);
-    VEC_RESERVE(space->arena, &space->sorted, count);
     VEC_RESERVE(space->arena, &space->prefixes, count);
     VEC_RESERVE(space->arena, &space->keys, count);
     list_items(space->items.items, runs, run_count);
     radix_sort(&(Sorting){order, space, timeline}, 0, count, span);
-    for (size_t i = 0; i < count; i++)
-        order->items.items[i] = *space->sorted.items[i];
 }
 
-static void reverse(Item *items, size_t first, size_t end)
+static void reverse(const Item **items, size_t first, size_t end)
 {
     while (first + 1 < end) {
-        Item item = items[first];
+        const Item *item = items[first];
         items[first++] = items[--end];
         items[end] = item;
     }
@@ -191,20 +188,20 @@ static void reverse(Item *items, size_t first, size_t end)
 
 void item_order_break_ties(ItemOrder *order, const Timeline *timeline, uint16_t *rank)
 {
-    Item *items = order->items.items;
+    const Item **items = order->items.items;
     for (size_t i = 0; i < order->ties.len; i++) {
         size_t first = order->ties.items[i].first, end = first + order->ties.items[i].count;
-        uint16_t going_on = first ? rank_of(timeline, &items[first - 1]) : *rank;
+        uint16_t going_on = first ? rank_of(timeline, items[first - 1]) : *rank;
         size_t own = first;
-        while (own < end && rank_of(timeline, &items[own]) < going_on)
+        while (own < end && rank_of(timeline, items[own]) < going_on)
             own++;
         size_t own_end = own;
-        while (own_end < end && rank_of(timeline, &items[own_end]) == going_on)
+        while (own_end < end && rank_of(timeline, items[own_end]) == going_on)
             own_end++;
         reverse(items, first, own);
         reverse(items, own, own_end);
         reverse(items, first, own_end);
     }
     if (order->items.len)
-        *rank = rank_of(timeline, &VEC_LAST(&order->items));
+        *rank = rank_of(timeline, VEC_LAST(&order->items));
 }

@@ -17,14 +17,14 @@ typedef struct {
 /* All zeros but for its arena at first. It can be used again. */
 typedef struct {
     Arena *arena;
-    ItemList items; /* Copies, so that whoever takes them reads memory in order. */
+    VEC(const Item *) items;
     VEC(ItemTie) ties;
 } ItemOrder;
 
 /* What sorting needs only while it works. All zeros but for its arena at first. */
 typedef struct {
     Arena *arena;
-    VEC(const Item *) items, sorted;
+    VEC(const Item *) items;
     VEC(uint32_t) prefixes;
     VEC(uint64_t) keys;
 } SortSpace;
@@ -32,6 +32,12 @@ typedef struct {
 /* The runs of one stream must be in the order that breaks its ties. Any thread may call it. */
 void item_order_sort(ItemOrder *order, SortSpace *space, const Timeline *timeline,
                      const ItemRun *runs, size_t run_count);
+
+/* Whether item_order_break_ties needs to be told the stream before these items. */
+static inline bool item_order_starts_with_tie(const ItemOrder *order)
+{
+    return order->ties.len && order->ties.items[0].first == 0;
+}
 
 /* At equal times the stream that gave the last item goes on; otherwise the lowest rank starts.
  * `*rank` is that stream before these items, and becomes the one after them. */

@@ -1,12 +1,13 @@
 /* The second pass. The index of bundles cuts time into windows, each of which is a batch. A window
  * decodes the bundles that start in it, its round, and passes on to later windows the items that
  * are theirs. So memory holds only the rounds that reach past the windows under way. */
+#include "import/perfetto/merge.h"
+
+#include <assert.h>
+
 #include "base/file.h"
-#include "base/stages.h"
-#include "import/perfetto/item_order.h"
 #include "import/perfetto/kernel/bundle.h"
 #include "import/perfetto/track_event/event_queue.h"
-#include "model/sched.h"
 
 enum {
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
@@ -52,7 +53,8 @@ typedef struct {
     const Piece *pieces;
     WindowEvents events;
     ItemOrder order;
-    SchedBatch sched;
+    uint16_t last_rank;
+    WindowItems items;
 } Batch;
 
 typedef struct {
@@ -66,7 +68,7 @@ typedef struct {
 
 typedef struct {
     const Timeline *timeline;
-    ItemSink sink;
+    const WindowSink *sink;
     VEC(Window) windows; /* After an empty one, where the first starts. */
     Worker *workers[STAGES_MAX_WIDTH];
 
@@ -291,6 +293,13 @@ static bool pass_on_pieces(const StageWork *work, Error *err)
     return true;
 }
 
+static void finish_order(const Merge *merge, Batch *batch, uint16_t earlier_rank)
+{
+    batch->last_rank = earlier_rank;
+    item_order_break_ties(&batch->order, merge->timeline, &batch->last_rank);
+    window_items_fill(&batch->items, &batch->order);
+}
+
 static bool sort_window(const StageWork *work, Error *err)
 {
     (void)err;
@@ -310,6 +319,9 @@ static bool sort_window(const StageWork *work, Error *err)
     batch->order.arena = work->arena;
     item_order_sort(&batch->order, &worker->space, merge->timeline, worker->runs.items,
                     worker->runs.len);
+    window_items_begin(work->arena, &batch->items, worker->runs.items, worker->runs.len);
+    if (!item_order_starts_with_tie(&batch->order))
+        finish_order(merge, batch, 0);
     return true;
 }
 
@@ -317,28 +329,30 @@ static bool replay_window(const StageWork *work, Error *err)
 {
     Merge *merge = work->context;
     Batch *batch = work->batch;
-    item_order_break_ties(&batch->order, merge->timeline, &merge->last_rank);
-    sched_begin_batch(merge->sink.sched, &batch->sched, work->arena);
-    bool ok =
-        merge->sink.consume(merge->sink.context, batch->order.items.items, batch->order.items.len,
-                            (double)(work->number + 1) / (double)window_count(merge), err);
-    sched_end_batch(merge->sink.sched);
+    if (item_order_starts_with_tie(&batch->order))
+        finish_order(merge, batch, merge->last_rank);
+    if (batch->order.items.len)
+        merge->last_rank = batch->last_rank;
+    StageWork own = *work;
+    own.context = merge->sink->context;
+    own.batch = batch + 1;
+    double progress = (double)(work->number + 1) / (double)window_count(merge);
+    bool ok = merge->sink->replay(&own, &batch->items, progress, err);
     event_queue_release(merge->timeline->events, work->number);
     return ok;
 }
 
-static bool write_thread_states(const StageWork *work, Error *err)
+static void add_sink(Stages *stages, const WindowSink *sink)
 {
-    (void)err;
-    sched_write_states(((const Merge *)work->context)->sink.sched, &((Batch *)work->batch)->sched);
-    return true;
-}
-
-static bool write_cpu_turns(const StageWork *work, Error *err)
-{
-    (void)err;
-    sched_write_turns(((const Merge *)work->context)->sink.sched, &((Batch *)work->batch)->sched);
-    return true;
+    size_t own_count = stages_count(stages);
+    assert(own_count + sink->later_count <= STAGES_MAX_COUNT);
+    for (size_t i = 0; i < sink->later_count; i++) {
+        Stage *stage = &stages->stages[own_count + i];
+        *stage = sink->later_stages[i];
+        stage->context = sink->context;
+        stage->batch_offset = sizeof(Batch);
+    }
+    stages->batch_size += sink->batch_size;
 }
 
 static Worker *worker_new(Arena *parent, const Timeline *timeline)
@@ -346,11 +360,11 @@ static Worker *worker_new(Arena *parent, const Timeline *timeline)
     Arena *arena = arena_new(parent);
     Worker *worker = ARENA_NEW(arena, Worker);
     worker->arena = worker->space.arena = arena;
-    worker->decoder = bundle_decoder_new(arena, timeline->keeps_markers_whole);
+    worker->decoder = bundle_decoder_new(arena, timeline->keeps_events_whole);
     return worker;
 }
 
-bool timeline_merge(Timeline *timeline, ItemSink sink, Error *err)
+bool merge_run(Timeline *timeline, const WindowSink *sink, Error *err)
 {
     timeline_sort(timeline->arena, timeline->queued.items, timeline->queued.len);
     event_queue_close(timeline->events);
@@ -373,13 +387,12 @@ bool timeline_merge(Timeline *timeline, ItemSink sink, Error *err)
                                      {STAGE_PARALLEL, decode_round},
                                      {STAGE_ORDERED, pass_on_pieces},
                                      {STAGE_PARALLEL, sort_window},
-                                     {STAGE_ORDERED, replay_window},
-                                     {STAGE_ORDERED, write_thread_states},
-                                     {STAGE_ORDERED, write_cpu_turns}},
+                                     {STAGE_ORDERED, replay_window}},
                           .context = &merge,
                           .width = width,
                           .batch_count = window_count(&merge),
                           .batch_size = sizeof(Batch)};
+    add_sink(&second_pass, sink);
     bool ok = stages_run(arena, &second_pass, err);
     for (size_t i = 0; i < width; i++)
         timeline->damaged_events += merge.workers[i]->decoder.damaged_events;

@@ -17,4 +17,5 @@ typedef struct {
     Sequence *const *sequences; /* By index. */
 } IndexedTrace;
 
+/* Decodes, sorts and replays on all cores, with the same result for any number of them. */
 bool replay_run(const IndexedTrace *indexed, Error *err);

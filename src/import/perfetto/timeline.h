@@ -11,9 +11,10 @@ typedef enum {
     ITEM_TRACK_EVENT, /* The forms after it are the kernel's. */
     ITEM_BUNDLE,
     ITEM_KERNEL_EVENT,
+    ITEM_SMALL_EVENT,  /* See bundle_small_field_count. */
+    ITEM_PLAIN_MARKER, /* See model/atrace_plain.h. */
     ITEM_COMPACT_SWITCH,
     ITEM_COMPACT_WAKING,
-    ITEM_PLAIN_MARKER, /* See model/atrace_plain.h. */
 } ItemForm;
 
 /* Whether a kernel event happened in an interrupt. Only some recorders keep the flags that tell. */
@@ -22,7 +23,8 @@ typedef enum { IRQ_UNRECORDED, IRQ_OUTSIDE, IRQ_INSIDE } ItemIrq;
 enum {
     ITEM_MAX_ID = (1 << 17) - 1,
     ITEM_EVENT_HAS_MORE = ITEM_MAX_ID,
-    ITEM_PREFETCH_DISTANCE = 12
+    ITEM_PREFETCH_DISTANCE = 12,
+    ITEM_MAX_SMALL_FIELDS = 3,
 };
 
 /* A thread's or a marker's name. Items with the same text mostly share one. */
@@ -52,13 +54,17 @@ typedef struct {
             uint32_t len, sequence;
         } message;
         struct {
+            uint32_t fields[ITEM_MAX_SMALL_FIELDS], sequence; /* The fields from number 1 on. */
+        } small;
+        struct {
             uint64_t offset;
             uint32_t len, sequence;
         } bundle;
         struct {
             ItemText *name;
             int16_t priority;
-            uint16_t bits; /* A switch's prev_state, or a waking's common_flags. */
+            uint16_t bits;          /* A switch's prev_state, or a waking's common_flags. */
+            uint32_t others_before; /* Set by window_items_fill. */
         } compact;
         struct {
             ItemText *name; /* An end has none to read. */
@@ -91,6 +97,18 @@ __attribute__((always_inline)) static inline void item_prefetch_ahead(const Item
     __builtin_prefetch((const void *)((uintptr_t)item + DISTANCE * sizeof(Item)));
 }
 
+static inline bool item_is_compact(const Item *item)
+{
+    return item->form >= ITEM_COMPACT_SWITCH;
+}
+
+static inline StrId item_text_id(Model *model, ItemText *text)
+{
+    if (UNLIKELY(!text->name.index))
+        text->name = model_intern(model, (Bytes){text->text, text->len});
+    return text->name;
+}
+
 static inline Bytes item_name(const Item *item)
 {
     return (Bytes){item->compact.name->text, item->compact.name->len};
@@ -115,8 +133,8 @@ typedef struct Timeline {
     /* For each lane and CPU, its place among streams with events at equal times. */
     VEC(uint16_t) ranks[LANE_COUNT];
     uint16_t rank_count;
-    bool keeps_markers_whole; /* Otherwise plain ones are parsed as they are decoded. */
-    uint64_t damaged_events;  /* Counted by the merge. */
+    bool keeps_events_whole; /* Otherwise the commonest are taken apart as they are decoded. */
+    uint64_t damaged_events; /* Counted by the merge. */
 } Timeline;
 
 Timeline *timeline_new(Arena *arena, const Input *file);
@@ -129,14 +147,3 @@ size_t timeline_count_until(const Item *items, size_t count, int64_t ts);
 void timeline_sort(Arena *arena, Item *items, size_t count);
 /* The same for many short lists, which can share an empty list to work in. */
 void timeline_sort_with(Arena *arena, ItemList *spare, Item *items, size_t count);
-
-typedef struct {
-    /* Gets the items in order of time. They last for the call. Calls may come from different
-     * threads, but never at once. */
-    bool (*consume)(void *context, const Item *items, size_t count, double progress, Error *err);
-    void *context;
-    struct Sched *sched; /* What `consume` tells it is made into rows on other cores. */
-} ItemSink;
-
-/* Decodes and merges on all cores, with the same result for any number of them. */
-bool timeline_merge(Timeline *timeline, ItemSink sink, Error *err);

@@ -2,7 +2,6 @@
  * padding instead of checking every byte. Whatever that declines is read again field by field. */
 #include "import/perfetto/kernel/bundle.h"
 
-#include "codec/perfetto/ftrace_catalog.h"
 #include "codec/perfetto/ftrace_fields.h"
 #include "codec/varints.h"
 #include "model/atrace_plain.h"
@@ -14,12 +13,12 @@ enum { EVENT_GROUP = 64 };
 
 #define TAG(number, type) ((number) << 3 | (type))
 
-BundleDecoder bundle_decoder_new(Arena *arena, bool keeps_markers_whole)
+BundleDecoder bundle_decoder_new(Arena *arena, bool keeps_events_whole)
 {
     return (BundleDecoder){.arena = arena,
                            .comms = known_texts_new(arena),
                            .marker_names = known_texts_new(arena),
-                           .keeps_markers_whole = keeps_markers_whole};
+                           .keeps_events_whole = keeps_events_whole};
 }
 
 __attribute__((noinline)) static ItemText *learn_name(KnownTexts *names, Bytes name)
@@ -143,17 +142,37 @@ __attribute__((noinline)) static void read_any_event(Bytes event, Item *item)
     item->id = has_ts ? item->id : 0;
 }
 
+/* Leaves the event as it is unless it has just these fields, in order. */
+static inline void make_small(Item *event, size_t count)
+{
+    uint32_t fields[ITEM_MAX_SMALL_FIELDS] = {0};
+    const uint8_t *at = event->message.ptr, *end = at + event->message.len;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t value;
+        if (UNLIKELY(at >= end || *at++ != TAG(i + 1, PROTO_VARINT) ||
+                     !varints_take_8(&at, &value) || value > UINT32_MAX))
+            return;
+        fields[i] = (uint32_t)value;
+    }
+    if (UNLIKELY(at != end))
+        return;
+    _Static_assert(offsetof(Item, small.sequence) == offsetof(Item, message.sequence), "it stays");
+    event->form = ITEM_SMALL_EVENT;
+    for (size_t i = 0; i < ITEM_MAX_SMALL_FIELDS; i++)
+        event->small.fields[i] = fields[i];
+}
+
 /* Decodes `event`, and a group of those that directly follow it in `bundle`. */
 static void decode_events(BundleDecoder *decoder, Bytes event, ProtoReader *bundle,
                           const Item *place, ItemLanes *lanes)
 {
     ItemList *lane = &lanes->lists[LANE_EVENTS];
     VEC_RESERVE(lanes->arena, lane, EVENT_GROUP);
-    Item *item = lane->items + lane->len, *prints[EVENT_GROUP];
+    Item *item = lane->items + lane->len, *prints[EVENT_GROUP], *others[EVENT_GROUP];
     const Item *last = item + EVENT_GROUP;
     const unsigned cpu = place->cpu;
     const uint8_t *at = bundle->at, *end = bundle->end;
-    size_t print_count = 0;
+    size_t print_count = 0, other_count = 0;
     for (uint32_t size;;) {
         item_set_kind(item, ITEM_KERNEL_EVENT, IRQ_UNRECORDED, cpu, 0);
         item->message.sequence = place->bundle.sequence;
@@ -161,8 +180,9 @@ static void decode_events(BundleDecoder *decoder, Bytes event, ProtoReader *bund
             read_any_event(event, item);
         prints[print_count] = item;
         print_count += item->id == FTRACE_PRINT;
+        others[other_count] = item;
         if (LIKELY(item->id))
-            item++;
+            other_count += item++->id != FTRACE_PRINT;
         else
             decoder->damaged_events++;
 
@@ -175,8 +195,12 @@ static void decode_events(BundleDecoder *decoder, Bytes event, ProtoReader *bund
     }
     bundle->at = at;
     lane->len = (size_t)(item - lane->items);
-    if (!decoder->keeps_markers_whole)
-        read_markers(&decoder->marker_names, prints, print_count);
+    if (decoder->keeps_events_whole)
+        return;
+    read_markers(&decoder->marker_names, prints, print_count);
+    for (size_t i = 0; i < other_count; i++)
+        if (bundle_small_field_count(others[i]->id))
+            make_small(others[i], bundle_small_field_count(others[i]->id));
 }
 
 /* The parallel lists that describe one kind of compact event. */

@@ -1,12 +1,12 @@
 #include "import/perfetto/kernel/ftrace.h"
 
 #include "import/kernel/kernel_event.h"
+#include "import/perfetto/kernel/bundle.h"
 #include "import/perfetto/kernel/ftrace_index.h"
-#include "model/atrace.h"
+#include "model/atrace_edge.h"
 #include "model/notes.h"
-#include "model/sched_inline.h"
+#include "model/sched_insides.h"
 #include "model/stats.h"
-#include "model/threads_recent.h"
 
 static const Stat stat_early = {"ftrace_packet_before_tracing_start", SEVERITY_INFO,
                                 "kernel events from before the trace started"};
@@ -19,16 +19,11 @@ static const Stat stat_damaged = {"ftrace_events_damaged", SEVERITY_DATA_LOSS,
 static const Stat stat_unknown = {"ftrace_events_unknown", SEVERITY_INFO,
                                   "kernel events of a kind newer than Sonde"};
 
-/* A compact switch says only who runs next. */
-typedef struct {
-    Utid utid; /* NO_ROW before the first. */
-    int32_t priority;
-} Running;
-
 struct Ftrace {
     TraceContext *trace;
     Threads *threads;
     RecentThread *recent_threads;
+    const size_t *threads_version;
     Sched *sched;
     Atrace *atrace;
     Timeline *timeline;
@@ -41,7 +36,7 @@ struct Ftrace {
     bool has_system_calls;
     KernelEvent event;
     const KernelRoute *routes; /* NULL if there are no kernel events. */
-    Running cpus[SCHED_MAX_CPUS];
+    CompactSched compact;
 };
 
 static StrId find_symbol(const void *sequence, Model *model, uint64_t iid)
@@ -55,19 +50,19 @@ Ftrace *ftrace_new(TraceContext *trace, Timeline *timeline, Model *raw_events)
     ftrace->trace = trace;
     ftrace->threads = trace->trackers->threads;
     ftrace->recent_threads = threads_recent(ftrace->threads);
+    ftrace->threads_version = threads_version(ftrace->threads);
     ftrace->sched = trace->trackers->sched;
     ftrace->atrace = trace->trackers->atrace;
     ftrace->timeline = timeline;
     ftrace->raw = raw_events ? raw_events_new(trace->arena, raw_events) : NULL;
-    timeline->keeps_markers_whole = raw_events != NULL;
+    timeline->keeps_events_whole = raw_events != NULL;
     ftrace->index = ftrace_index_new(trace, timeline, ftrace->raw);
     ftrace->raw_span = (TimeSpan){INT64_MAX, INT64_MIN};
     ftrace->event = (KernelEvent){.trackers = trace->trackers,
                                   .model = trace->model,
                                   .clocks = trace->clocks,
                                   .find_symbol = find_symbol};
-    for (size_t cpu = 0; cpu < SCHED_MAX_CPUS; cpu++)
-        ftrace->cpus[cpu].utid = NO_ROW;
+    compact_sched_init(&ftrace->compact, trace->trackers);
     return ftrace;
 }
 
@@ -92,21 +87,23 @@ bool ftrace_end_of_file(Ftrace *ftrace, Sequence *const *sequences, Error *err)
     return true;
 }
 
-/* What holds for all but a trace's first events, and is tested once for many: the event counts, is
- * not the earliest, and is not wanted for ftrace_event. The replay is compiled for both cases. */
-static bool is_routine_from(const Ftrace *ftrace, int64_t ts)
+CompactSched *ftrace_compact_sched(Ftrace *ftrace)
 {
-    return !ftrace->raw && ts >= ftrace->data_start && ts >= ftrace->raw_span.start;
+    return &ftrace->compact;
 }
 
-#define REPLAY __attribute__((always_inline)) static inline
-
 /* Loading leaves ftrace_event empty, but its events still count towards the trace's bounds. */
-static inline void cover(Ftrace *ftrace, int64_t ts, bool is_routine)
+static inline void cover(Ftrace *ftrace, int64_t ts)
 {
-    if (!is_routine)
-        ftrace->raw_span.start = MIN_OF(ftrace->raw_span.start, ts);
-    ftrace->raw_span.end = ts;
+    ftrace->raw_span.start = MIN_OF(ftrace->raw_span.start, ts);
+    ftrace->raw_span.end = MAX_OF(ftrace->raw_span.end, ts);
+}
+
+/* What holds for all but a trace's first events, and is tested once for many: the event counts, and
+ * is not wanted for ftrace_event. */
+static bool is_routine_from(const Ftrace *ftrace, int64_t ts)
+{
+    return !ftrace->raw && ts >= ftrace->data_start;
 }
 
 static inline Utid thread_of(Ftrace *ftrace, uint32_t tid)
@@ -115,91 +112,119 @@ static inline Utid thread_of(Ftrace *ftrace, uint32_t tid)
     return LIKELY(recent) ? recent->utid : threads_get(ftrace->threads, tid);
 }
 
-static inline StrId name_of(Ftrace *ftrace, ItemText *text)
-{
-    if (UNLIKELY(!text->name.index))
-        text->name = model_intern(ftrace->trace->model, (Bytes){text->text, text->len});
-    return text->name;
-}
-
 static inline int64_t irq_context_of(const Item *item)
 {
     return item->irq == IRQ_UNRECORDED ? CELL_NULL : item->irq == IRQ_INSIDE;
 }
 
-REPLAY void replay_switch(Ftrace *ftrace, const Item *item, bool is_routine)
+static void replay_switch(Ftrace *ftrace, const Item *item)
 {
-    const uint32_t cpu = item->cpu;
-    StrId name = name_of(ftrace, item->compact.name);
-    const RecentThread *recent = recent_thread(ftrace->recent_threads, item->tid);
-    Utid next = LIKELY(recent && str_same(recent->kernel_name, name))
-                    ? recent->utid
-                    : threads_get_named(ftrace->threads, item->tid, name);
-    Running prev = ftrace->cpus[cpu];
-    ftrace->cpus[cpu].utid = next;
-    ftrace->cpus[cpu].priority = item->compact.priority;
+    Model *model = ftrace->trace->model;
+    Utid next =
+        threads_get_named(ftrace->threads, item->tid, item_text_id(model, item->compact.name));
+    Running prev = ftrace->compact.cpus[item->cpu];
+    ftrace->compact.cpus[item->cpu] = (Running){next, item->compact.priority};
     if (UNLIKELY(prev.utid == NO_ROW)) {
-        stats_add(ftrace->trace->model, &stat_first_switch, 1);
+        stats_add(model, &stat_first_switch, 1);
         return;
     }
-    cover(ftrace, item->ts, is_routine);
-    if (!is_routine && ftrace->raw) {
-        const Model *model = ftrace->trace->model;
+    cover(ftrace, item->ts);
+    if (ftrace->raw) {
         RawThread before = {prev.utid, thread_tid(model, prev.utid), prev.priority,
                             model_text(model, thread_name(model, prev.utid))};
         raw_events_add_switch(ftrace->raw, item, &before);
     }
-    if (!is_routine && item->ts < ftrace->data_start)
+    if (item->ts < ftrace->data_start)
         return;
     SchedSwitch change = {.ts = item->ts,
-                          .cpu = cpu,
+                          .cpu = item->cpu,
                           .next_priority = item->compact.priority,
                           .prev = prev.utid,
                           .next = next,
-                          .prev_state = sched_inline_state_name(ftrace->sched, item->compact.bits)};
-    sched_inline_switch(ftrace->sched, change);
+                          .prev_state =
+                              sched_state_name_of_bits(ftrace->sched, item->compact.bits)};
+    sched_switch(ftrace->sched, &change);
 }
 
-REPLAY void replay_waking(Ftrace *ftrace, const Item *item, bool is_routine)
+static void replay_waking(Ftrace *ftrace, const Item *item)
 {
-    _Static_assert(IRQ_UNRECORDED == (int)SAID_NOTHING && IRQ_INSIDE == (int)SAID_YES,
-                   "same order");
-    Utid waker = ftrace->cpus[item->cpu].utid;
+    Utid waker = ftrace->compact.cpus[item->cpu].utid;
     if (UNLIKELY(waker == NO_ROW)) {
         stats_add(ftrace->trace->model, &stat_early_waking, 1);
         return;
     }
-    cover(ftrace, item->ts, is_routine);
-    if (!is_routine && ftrace->raw)
+    cover(ftrace, item->ts);
+    if (ftrace->raw)
         raw_events_add_waking(ftrace->raw, item, waker);
-    if (is_routine || item->ts >= ftrace->data_start)
-        sched_inline_wake(ftrace->sched, CHANGE_IS_WOKEN, item->ts, thread_of(ftrace, item->tid),
-                          waker, (ChangeFlag)item->irq);
+    if (item->ts >= ftrace->data_start)
+        sched_waking(ftrace->sched, item->ts, thread_of(ftrace, item->tid), waker,
+                     irq_context_of(item));
 }
 
-REPLAY void replay_marker(Ftrace *ftrace, const Item *item, bool is_routine)
+void ftrace_replay_compact(Ftrace *ftrace, const Item *item)
+{
+    if (item->ts < ftrace->trace_start)
+        stats_add(ftrace->trace->model, &stat_early, 1);
+    else if (item->form == ITEM_COMPACT_SWITCH)
+        replay_switch(ftrace, item);
+    else
+        replay_waking(ftrace, item);
+}
+
+bool ftrace_begin_compact(Ftrace *ftrace, CompactBatch *batch, Arena *arena,
+                          const WindowItems *window)
+{
+    const ItemList *items = &window->compact;
+    batch->window = NULL;
+    if (items->len == 0 || !is_routine_from(ftrace, items->items[0].ts) ||
+        !compact_sched_begin(&ftrace->compact, batch, arena, window))
+        return false;
+    cover(ftrace, items->items[0].ts);
+    cover(ftrace, VEC_LAST(items).ts);
+    return true;
+}
+
+__attribute__((always_inline)) static inline PlainMarker marker_of(Model *model, const Item *item)
+{
+    return (PlainMarker){.phase = (char)item->id,
+                         .pid = item->marker.pid,
+                         .name = item->id == 'E' ? NO_STR : item_text_id(model, item->marker.name)};
+}
+
+static inline void replay_marker(Ftrace *ftrace, const Item *item)
 {
     Utid utid = thread_of(ftrace, item->tid);
-    cover(ftrace, item->ts, is_routine);
-    if (!is_routine && item->ts < ftrace->data_start)
+    cover(ftrace, item->ts);
+    if (item->ts < ftrace->data_start)
         return;
     if (UNLIKELY(ftrace->has_system_calls))
         kernel_end_marker_write(ftrace->routes, item->ts, utid);
-    PlainMarker marker = {.phase = (char)item->id,
-                          .pid = item->marker.pid,
-                          .name = item->id == 'E' ? NO_STR : name_of(ftrace, item->marker.name)};
+    PlainMarker marker = marker_of(ftrace->trace->model, item);
     atrace_apply_plain(ftrace->atrace, item->ts, item->tid, &marker, item->marker.value);
 }
 
-__attribute__((noinline)) static void replay_event(Ftrace *ftrace, const Item *item)
+static inline void read_fields(KernelEvent *event, const Item *item, const KernelRoute *route)
+{
+    if (item->form == ITEM_KERNEL_EVENT) {
+        event->bytes = (Bytes){item->message.ptr, item->message.len};
+        if (route->handle)
+            message_read(&event->fields, event->bytes);
+        return;
+    }
+    event->bytes = (Bytes){0};
+    message_clear(&event->fields);
+    for (uint32_t i = 0; i < ITEM_MAX_SMALL_FIELDS; i++)
+        event->fields.values[i + 1] = item->small.fields[i];
+    event->fields.has_number = (UINT32_C(2) << bundle_small_field_count(item->id)) - 2;
+}
+
+static inline void replay_event(Ftrace *ftrace, const Item *item)
 {
     KernelEvent *event = &ftrace->event;
     bool counts = item->ts >= ftrace->data_start;
     const KernelRoute *route = &ftrace->routes[item->id < FTRACE_ID_LIMIT ? item->id : 0];
     event->tid = item->tid;
-    event->bytes = (Bytes){item->message.ptr, item->message.len};
-    if (route->handle)
-        message_read(&event->fields, event->bytes);
+    read_fields(event, item, route);
     if (item->id == FTRACE_SCHED_SWITCH) {
         if (!counts)
             return;
@@ -213,47 +238,66 @@ __attribute__((noinline)) static void replay_event(Ftrace *ftrace, const Item *i
     event->irq_context = irq_context_of(item);
     event->utid = thread_of(ftrace, event->tid);
     event->symbols = ftrace->sequences[item->message.sequence];
-    cover(ftrace, item->ts, false);
+    cover(ftrace, item->ts);
     if (UNLIKELY(ftrace->raw))
         raw_events_add(ftrace->raw, item, event->utid, ftrace->sequences[item->message.sequence]);
     if (route->handle && counts)
         kernel_event_handle(event, route);
     /* Compact switches may follow this one. */
     if (item->id == FTRACE_SCHED_SWITCH)
-        ftrace->cpus[item->cpu] = (Running){event_thread(event, SWITCH_NEXT_TID),
-                                            message_i32(&event->fields, SWITCH_NEXT_PRIORITY)};
+        ftrace->compact.cpus[item->cpu] =
+            (Running){event_thread(event, SWITCH_NEXT_TID),
+                      message_i32(&event->fields, SWITCH_NEXT_PRIORITY)};
 }
 
-REPLAY size_t replay_items(Ftrace *ftrace, const Item *items, size_t count, bool is_routine)
+/* Another core may have decoded them. */
+__attribute__((always_inline)) static inline void prefetch(const Item *item, const Item *end)
 {
-    size_t at = 0;
-    for (; at < count && items[at].form > ITEM_TRACK_EVENT; at++) {
-        const Item *item = &items[at];
-        /* Another core may have decoded them. */
-        if (LIKELY(count - at > ITEM_PREFETCH_DISTANCE)) {
-            const Item *soon = &items[at + ITEM_PREFETCH_DISTANCE];
-            __builtin_prefetch(soon->message.ptr);
-            __builtin_prefetch(&ftrace->recent_threads[soon->tid % RECENT_THREAD_COUNT]);
-            item_prefetch_ahead(item);
-        }
-        if (!is_routine && item->ts < ftrace->trace_start)
-            stats_add(ftrace->trace->model, &stat_early, 1);
-        else if (item->form == ITEM_COMPACT_SWITCH)
-            replay_switch(ftrace, item, is_routine);
-        else if (item->form == ITEM_PLAIN_MARKER)
-            replay_marker(ftrace, item, is_routine);
-        else if (item->form == ITEM_COMPACT_WAKING)
-            replay_waking(ftrace, item, is_routine);
-        else
-            replay_event(ftrace, item);
+    if (LIKELY(end - item > ITEM_PREFETCH_DISTANCE))
+        __builtin_prefetch(item[ITEM_PREFETCH_DISTANCE].message.ptr);
+    item_prefetch_ahead(item);
+}
+
+/* Takes the markers that only begin and end slices, and returns the first item that it left. */
+static inline const Item *replay_edges(Ftrace *ftrace, const Item *first, const Item *end)
+{
+    Model *model = ftrace->trace->model;
+    Slices *slices = ftrace->trace->trackers->slices;
+    RecentThread *cache = ftrace->recent_threads;
+    const Item *item = first;
+    for (; item < end && item->form == ITEM_PLAIN_MARKER; item++) {
+        prefetch(item, end);
+        if (!atrace_try_edge(cache, slices, item->ts, item->tid, marker_of(model, item)))
+            break;
     }
-    return at;
+    if (item > first)
+        ftrace->raw_span.end = MAX_OF(ftrace->raw_span.end, item[-1].ts);
+    return item;
 }
 
 size_t ftrace_replay(Ftrace *ftrace, const Item *items, size_t count)
 {
-    return LIKELY(is_routine_from(ftrace, items[0].ts)) ? replay_items(ftrace, items, count, true)
-                                                        : replay_items(ftrace, items, count, false);
+    const size_t version = *ftrace->threads_version;
+    const size_t change_count = sched_change_count(ftrace->sched);
+    const bool is_routine =
+        is_routine_from(ftrace, items->ts) && items->ts >= ftrace->raw_span.start;
+    const Item *item = items, *end = items + count;
+    do {
+        if (LIKELY(is_routine && !ftrace->has_system_calls))
+            item = replay_edges(ftrace, item, end);
+        if (item == end || item->form <= ITEM_TRACK_EVENT)
+            break;
+        prefetch(item, end);
+        if (UNLIKELY(item->ts < ftrace->trace_start))
+            stats_add(ftrace->trace->model, &stat_early, 1);
+        else if (item->form == ITEM_PLAIN_MARKER)
+            replay_marker(ftrace, item);
+        else
+            replay_event(ftrace, item);
+        item++;
+    } while (version == *ftrace->threads_version &&
+             change_count == sched_change_count(ftrace->sched));
+    return (size_t)(item - items);
 }
 
 void ftrace_finish(Ftrace *ftrace)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "import/perfetto/kernel/bundle_header.h"
+#include "import/perfetto/kernel/compact_sched.h"
 #include "import/perfetto/module.h"
 
 /* Metadata that modules set in the first pass, and that decides which events count. */
@@ -25,6 +26,15 @@ void ftrace_index_bundle(Ftrace *ftrace, Bytes bundle, BundlePlace place, const 
 /* `sequences` is every Sequence by index, and must last. */
 bool ftrace_end_of_file(Ftrace *ftrace, Sequence *const *sequences, Error *err);
 
-/* Replays items up to the first queued payload, and returns how many that were. */
+/* Replays items that are not compact, and returns how many. It stops before one that is not the
+ * kernel's, and after one that changes threads_version or gives the scheduler something. */
 size_t ftrace_replay(Ftrace *ftrace, const Item *items, size_t count);
+
+/* False if the window's compact items must go to ftrace_replay_compact, each in its turn. Otherwise
+ * this has called compact_sched_begin. */
+bool ftrace_begin_compact(Ftrace *ftrace, CompactBatch *batch, Arena *arena,
+                          const WindowItems *window);
+void ftrace_replay_compact(Ftrace *ftrace, const Item *item);
+CompactSched *ftrace_compact_sched(Ftrace *ftrace);
+
 void ftrace_finish(Ftrace *ftrace);
