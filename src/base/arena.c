@@ -19,8 +19,10 @@ enum {
     LARGEST_CHUNK = 16 * 1024 * 1024,
 #ifdef SONDE_SANITIZED
     LARGE_FROM = 0,
+    MAY_BE_HUGE = false,
 #else
     LARGE_FROM = 32 * 1024,
+    MAY_BE_HUGE = true,
 #endif
 };
 
@@ -29,11 +31,13 @@ typedef struct Link {
     struct Link *previous, *next;
 } Link;
 
+typedef enum { FROM_HEAP, FROM_HUGE_PAGES, FROM_FILE } Origin;
+
 /* What a chunk or a large block follows. */
 typedef struct {
     Link link;   /* First, so that a link is its allocation. */
     size_t size; /* With this header. */
-    bool is_spilled;
+    Origin origin;
 } Allocation;
 
 typedef struct Cleanup {
@@ -79,24 +83,31 @@ static bool is_large(size_t size)
     return size + 1 > LARGE_FROM;
 }
 
-static void *adopt(Arena *arena, Allocation *allocation, size_t size, bool is_spilled)
+static bool suits_huge_pages(size_t size)
 {
-    *allocation = (Allocation){.size = size, .is_spilled = is_spilled};
-    if (!is_spilled)
+    return MAY_BE_HUGE && size >= OS_HUGE_PAGE_SIZE && os_has_huge_pages();
+}
+
+static void *adopt(Arena *arena, Allocation *allocation, size_t size, Origin origin)
+{
+    *allocation = (Allocation){.size = size, .origin = origin};
+    if (origin != FROM_FILE)
         spill_count_taken(size);
-    pages_prefer_huge(allocation, size);
     link_after(&arena->allocations, &allocation->link);
     return allocation + 1;
 }
 
 static void give_back(Allocation *allocation)
 {
-    if (allocation->is_spilled) {
+    if (allocation->origin == FROM_FILE) {
         spill_free(allocation, allocation->size);
-    } else {
-        spill_count_returned(allocation->size);
-        free(allocation);
+        return;
     }
+    spill_count_returned(allocation->size);
+    if (allocation->origin == FROM_HUGE_PAGES)
+        os_free_huge(allocation + 1, allocation->size - sizeof *allocation);
+    else
+        free(allocation);
 }
 
 /* NULL if it should be ordinary memory after all. */
@@ -117,10 +128,15 @@ static void *allocate_large(Arena *arena, size_t size)
         out_of_memory(size);
     size_t whole = sizeof(Allocation) + size;
     Allocation *spilled = spill_is_wanted(whole, whole) ? try_to_spill(whole) : NULL;
-    Allocation *allocation = spilled ? spilled : calloc(1, whole);
+    if (spilled)
+        return adopt(arena, spilled, whole, FROM_FILE);
+    Allocation *after_header = suits_huge_pages(size) ? os_allocate_huge(size) : NULL;
+    if (after_header)
+        return adopt(arena, after_header - 1, whole, FROM_HUGE_PAGES);
+    Allocation *allocation = calloc(1, whole);
     if (!allocation)
         out_of_memory(size);
-    return adopt(arena, allocation, whole, spilled != NULL);
+    return adopt(arena, allocation, whole, FROM_HEAP);
 }
 
 Arena *arena_new(Arena *parent)
@@ -199,20 +215,31 @@ void *arena_alloc(Arena *arena, size_t count, size_t size)
 static bool can_reallocate(const Allocation *allocation, size_t size)
 {
     size_t whole = sizeof(Allocation) + size;
-    return !allocation->is_spilled && size < SIZE_MAX / 2 &&
+    return allocation->origin == (suits_huge_pages(size) ? FROM_HUGE_PAGES : FROM_HEAP) &&
+           size < SIZE_MAX / 2 &&
            (whole <= allocation->size || !spill_is_wanted(whole, whole - allocation->size));
+}
+
+/* NULL on failure. */
+static Allocation *move_allocation(Allocation *allocation, size_t size)
+{
+    if (allocation->origin == FROM_HEAP)
+        return realloc(allocation, sizeof *allocation + size);
+    Allocation *after_header =
+        os_resize_huge(allocation + 1, allocation->size - sizeof *allocation, size);
+    return after_header ? after_header - 1 : NULL;
 }
 
 static void *reallocate(Arena *arena, Allocation *allocation, size_t size)
 {
     link_remove(&allocation->link);
-    Allocation *moved = realloc(allocation, sizeof(Allocation) + size);
+    Allocation *moved = move_allocation(allocation, size);
     if (!moved) {
         link_after(&arena->allocations, &allocation->link);
         out_of_memory(size);
     }
     spill_count_returned(moved->size);
-    return adopt(arena, moved, sizeof(Allocation) + size, false);
+    return adopt(arena, moved, sizeof(Allocation) + size, moved->origin);
 }
 
 void *arena_resize(Arena *arena, void *block, size_t old_size, size_t new_size)

@@ -4,13 +4,7 @@
 #include "base/os/thread.h"
 #include "base/parallel.h"
 
-enum { HUGE_PAGE = 2 * 1024 * 1024, WARMER_STACK_SIZE = 256 * 1024 };
-
-void pages_prefer_huge(void *block, size_t size)
-{
-    if (size / HUGE_PAGE >= 2)
-        os_prefer_huge_pages(block, size);
-}
+enum { WARMER_STACK_SIZE = 256 * 1024 };
 
 /* A huge page at a time, since each call holds a lock that mapping memory needs. */
 static void *warm(void *context)
@@ -18,7 +12,8 @@ static void *warm(void *context)
     const PageWarmer *warmer = context;
     size_t size;
     for (uint8_t *at = warmer->start; at < warmer->end; at += size) {
-        size = MIN_OF(HUGE_PAGE - (uintptr_t)at % HUGE_PAGE, (size_t)(warmer->end - at));
+        size = MIN_OF(OS_HUGE_PAGE_SIZE - (uintptr_t)at % OS_HUGE_PAGE_SIZE,
+                      (size_t)(warmer->end - at));
         if (!os_populate_pages(at, size))
             break;
     }

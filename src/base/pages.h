@@ -1,12 +1,9 @@
 /* Lowers the cost of touching fresh memory, which is the largest single cost of a big load.
- * Both are hints that never change contents, and do nothing where the system lacks the means. */
+ * It is a hint that never changes contents, and does nothing where the system lacks the means. */
 #pragma once
 
 #include "base/bytes.h"
 #include "base/os/thread.h"
-
-/* Asks for huge pages, if the block is large enough to hold some. */
-void pages_prefer_huge(void *block, size_t size);
 
 /* Faults a block in on another core, ahead of the thread that fills it. All zeros is idle. */
 typedef struct {

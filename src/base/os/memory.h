@@ -12,8 +12,17 @@ uint64_t os_data_limit(void);
 /* How the user can let this process have more memory, as the start of a sentence. */
 const char *os_memory_advice(void);
 
-/* Hints that never change contents. The range need not be aligned. */
-void os_prefer_huge_pages(void *start, size_t size);
+enum { OS_HUGE_PAGE_SIZE = 2 * 1024 * 1024 };
+
+/* Fresh memory is far cheaper to touch in huge pages, but only where it is aligned to them. */
+bool os_has_huge_pages(void);
+/* Zeroed and so aligned. The ordinary page before it may be used too. NULL on failure. */
+void *os_allocate_huge(size_t size);
+/* Like realloc, but it never copies. */
+void *os_resize_huge(void *block, size_t old_size, size_t new_size);
+void os_free_huge(void *block, size_t size);
+
+/* A hint that never changes contents. The range need not be aligned. */
 bool os_can_populate_pages(void);
 bool os_populate_pages(void *start, size_t size);
 

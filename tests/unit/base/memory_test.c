@@ -15,6 +15,24 @@ static void a_vector_keeps_its_items_as_it_grows(void **state)
         assert_int_equal(numbers.items[i], i < 100000 ? i * 3 : 0);
 }
 
+static void a_block_keeps_its_contents_through_every_size(void **state)
+{
+    enum { MIB = 1 << 20, STRIDE = 1001 };
+    const size_t sizes[] = {100, MIB, 2 * MIB, 2 * MIB + 1, 9 * MIB - 1, 3 * MIB, MIB, 5 * MIB};
+    uint8_t *block = NULL;
+    size_t old_size = 0, wrong = 0;
+    for (size_t i = 0; i < COUNT_OF(sizes); old_size = sizes[i++]) {
+        block = arena_resize(*state, block, old_size, sizes[i]);
+        for (size_t at = 0; at < sizes[i]; at += STRIDE) {
+            wrong += at < old_size && block[at] != (uint8_t)(at + i - 1);
+            block[at] = (uint8_t)(at + i);
+        }
+        block[sizes[i] - 1] = (uint8_t)(sizes[i] - 1 + i);
+    }
+    assert_int_equal(wrong, 0);
+    arena_release(*state, block, old_size);
+}
+
 static void warming_pages_leaves_what_is_written_meanwhile(void **state)
 {
     enum { SIZE = 8 << 20, STRIDE = 1000 };
@@ -99,5 +117,6 @@ static void a_map_agrees_with_an_array(void **state)
 }
 
 TEST_MAIN(TEST(warming_pages_leaves_what_is_written_meanwhile),
+          TEST(a_block_keeps_its_contents_through_every_size),
           TEST(a_vector_keeps_its_items_as_it_grows), TEST(children_and_newer_cleanups_go_first),
           TEST(exhaustion_is_an_error_at_the_innermost_guard), TEST(a_map_agrees_with_an_array))

@@ -48,9 +48,53 @@ static bool advise(void *start, size_t size, int advice)
 #define MADV_POPULATE_WRITE 23
 #endif
 
-void os_prefer_huge_pages(void *start, size_t size)
+bool os_has_huge_pages(void)
 {
-    advise(start, size, MADV_HUGEPAGE);
+    return true;
+}
+
+/* Addresses for an ordinary page and then an aligned block, with no memory behind them yet. */
+static uint8_t *reserve_aligned(size_t size)
+{
+    size_t page = os_page_size(), kept = page + (size + page - 1) / page * page;
+    uint8_t *room =
+        mmap(NULL, kept + OS_HUGE_PAGE_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return NULL;
+    size_t skipped = -((uintptr_t)room + page) % OS_HUGE_PAGE_SIZE;
+    if (skipped)
+        munmap(room, skipped);
+    munmap(room + skipped + kept, OS_HUGE_PAGE_SIZE - skipped);
+    return room + skipped;
+}
+
+void *os_allocate_huge(size_t size)
+{
+    size_t page = os_page_size();
+    uint8_t *start = reserve_aligned(size);
+    if (!start)
+        return NULL;
+    if (mprotect(start, page + size, PROT_READ | PROT_WRITE) != 0) {
+        munmap(start, page + size);
+        return NULL;
+    }
+    advise(start, page + size, MADV_HUGEPAGE);
+    return start + page;
+}
+
+void *os_resize_huge(void *block, size_t old_size, size_t new_size)
+{
+    size_t page = os_page_size();
+    uint8_t *target = reserve_aligned(new_size);
+    uint8_t *start = mremap((uint8_t *)block - page, page + old_size, page + new_size,
+                            MREMAP_MAYMOVE | (target ? MREMAP_FIXED : 0), target);
+    /* A failure may have freed `target` for other threads, so it must not be unmapped here. */
+    return start == MAP_FAILED ? NULL : start + page;
+}
+
+void os_free_huge(void *block, size_t size)
+{
+    munmap((uint8_t *)block - os_page_size(), os_page_size() + size);
 }
 
 bool os_can_populate_pages(void)
@@ -65,9 +109,26 @@ bool os_populate_pages(void *start, size_t size)
 
 #else
 
-void os_prefer_huge_pages(void *start, size_t size)
+bool os_has_huge_pages(void)
 {
-    (void)start, (void)size;
+    return false;
+}
+
+void *os_allocate_huge(size_t size)
+{
+    (void)size;
+    return NULL;
+}
+
+void *os_resize_huge(void *block, size_t old_size, size_t new_size)
+{
+    (void)block, (void)old_size, (void)new_size;
+    return NULL;
+}
+
+void os_free_huge(void *block, size_t size)
+{
+    (void)block, (void)size;
 }
 
 bool os_can_populate_pages(void)

@@ -25,9 +25,26 @@ const char *os_memory_advice(void)
 }
 
 /* Huge pages need a privilege that users lack. */
-void os_prefer_huge_pages(void *start, size_t size)
+bool os_has_huge_pages(void)
 {
-    (void)start, (void)size;
+    return false;
+}
+
+void *os_allocate_huge(size_t size)
+{
+    (void)size;
+    return NULL;
+}
+
+void *os_resize_huge(void *block, size_t old_size, size_t new_size)
+{
+    (void)block, (void)old_size, (void)new_size;
+    return NULL;
+}
+
+void os_free_huge(void *block, size_t size)
+{
+    (void)block, (void)size;
 }
 
 bool os_can_populate_pages(void)
