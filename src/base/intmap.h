@@ -36,10 +36,16 @@ static inline uint64_t *intmap_find(const IntMap *map, uint64_t key)
 
 /* Starts to fetch from memory what finding the key needs. Unless it is inlined early, GCC takes it
  * for a function without effect, and drops the call. */
-__attribute__((always_inline)) static inline void intmap_prefetch(const IntMap *map, uint64_t key)
+__attribute__((always_inline)) static inline void intmap_prefetch_hashed(const IntMap *map,
+                                                                         uint64_t hash)
 {
     if (map->slots)
-        __builtin_prefetch(&map->slots[hash_u64(key) & map->mask]);
+        __builtin_prefetch(&map->slots[hash & map->mask]);
+}
+
+__attribute__((always_inline)) static inline void intmap_prefetch(const IntMap *map, uint64_t key)
+{
+    intmap_prefetch_hashed(map, hash_u64(key));
 }
 
 static inline uint64_t intmap_get(const IntMap *map, uint64_t key, uint64_t fallback)

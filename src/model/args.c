@@ -14,8 +14,7 @@ enum {
     SET_HEADER_SIZE = 1 + ID_SIZE,
     FEW_ARGS = 32, /* Up to this many are packed on the stack. */
     MAX_SET_SIZE = SET_HEADER_SIZE + FEW_ARGS * PROTO_MAX_VARINT_SIZE,
-    SETS_IN_FLIGHT = 8,
-    RECENT_KEY_LISTS = 256,
+    SETS_AT_ONCE = 512,
 };
 
 /* Maps values so that the usual ones are small: negative integers, and reals with few digits. */
@@ -112,17 +111,24 @@ static size_t pack(StrPool *blobs, const Arg *args, size_t count, uint8_t *set)
     return size;
 }
 
+/* keep_last for any number. It updates `count`. */
+static Arg *keep_last_of_many(Arena *scratch, const Arg *args, size_t *count)
+{
+    IntMap last_of_key = {0};
+    for (size_t i = 0; i < *count; i++)
+        intmap_put(scratch, &last_of_key, args[i].key.index, i);
+    Arg *kept = ARENA_ARRAY(scratch, Arg, *count);
+    *count = keep_last(args, *count, &last_of_key, kept);
+    return kept;
+}
+
 static ArgSetId store_many(Model *model, const Arg *args, size_t count)
 {
     Arena *scratch = arena_new(model->arena);
-    IntMap last_of_key = {0};
-    for (size_t i = 0; i < count; i++)
-        intmap_put(scratch, &last_of_key, args[i].key.index, i);
-    Arg *kept = ARENA_ARRAY(scratch, Arg, count);
+    const Arg *kept = keep_last_of_many(scratch, args, &count);
     uint8_t *keys = arena_alloc(scratch, count + 1, KEY_SIZE);
     uint8_t *set = arena_alloc(scratch, count + 1, PROTO_MAX_VARINT_SIZE);
-    size_t kept_count = keep_last(args, count, &last_of_key, kept);
-    size_t size = pack_distinct(model->store.blobs, kept, kept_count, keys, set);
+    size_t size = pack_distinct(model->store.blobs, kept, count, keys, set);
     ArgSetId id = strpool_intern(model->store.blobs, (Bytes){set, size}).index;
     arena_free(scratch);
     return id;
@@ -151,80 +157,100 @@ static bool has_keys(Bytes keys, const Arg *args, size_t count)
     return same;
 }
 
-/* Like pack, but quicker if the keys are still `recent`, which it updates. */
-static size_t pack_again(StrPool *blobs, StrId *recent, const Arg *args, size_t count, uint8_t *set)
-{
-    if (has_keys(strpool_get(blobs, *recent), args, count)) {
-        memcpy(set + 1, recent, ID_SIZE);
-        return pack_values(args, count, set);
-    }
-    size_t size = pack(blobs, args, count, set);
-    recent->index = load_le32(set + 1);
-    return size;
-}
-
-typedef struct {
-    ArgSetId *id; /* NULL while the place is free. */
-    uint32_t hash, size;
-    uint8_t bytes[MAX_SET_SIZE];
-} FlyingSet;
-
-struct ArgsInFlight {
-    Model *model;
-    size_t count;
-    FlyingSet ring[SETS_IN_FLIGHT];
-    StrId recent_keys[RECENT_KEY_LISTS];
-};
-
-ArgsInFlight *args_in_flight_new(Arena *arena, Model *model)
-{
-    ArgsInFlight *flight = ARENA_NEW(arena, ArgsInFlight);
-    flight->model = model;
-    return flight;
-}
-
-/* Stores the oldest set, and returns its place. The newest is hashed only now, since reading bytes
- * by the word just after writing them one by one would stall. */
-static FlyingSet *move_on(ArgsInFlight *flight)
-{
-    StrPool *blobs = flight->model->store.blobs;
-    FlyingSet *newest = &flight->ring[flight->count % SETS_IN_FLIGHT];
-    if (newest->id) {
-        newest->hash = strpool_hash((Bytes){newest->bytes, newest->size});
-        strpool_prefetch(blobs, newest->hash);
-    }
-    FlyingSet *oldest = &flight->ring[++flight->count % SETS_IN_FLIGHT];
-    if (oldest->id)
-        *oldest->id =
-            strpool_intern_hashed(blobs, (Bytes){oldest->bytes, oldest->size}, oldest->hash).index;
-    oldest->id = NULL;
-    return oldest;
-}
-
-static StrId *recent_keys_like(ArgsInFlight *flight, const Arg *args, size_t count)
+static uint32_t *recent_keys_like(ArgBatch *batch, const Arg *args, size_t count)
 {
     uint64_t mixed = 0;
     for (size_t i = 0; i < count; i++)
         mixed = mixed * 31 + args[i].key.index + args[i].type;
-    return &flight->recent_keys[hash_u64(mixed) % RECENT_KEY_LISTS];
+    return &batch->recent_keys[hash_u64(mixed) % ARG_BATCH_RECENT_KEYS];
 }
 
-void args_in_flight_add(ArgsInFlight *flight, const Arg *args, size_t count, ArgSetId *id)
+static Bytes batched_keys(const ArgBatch *batch, size_t place)
 {
-    if (count == 0 || count > FEW_ARGS) {
-        *id = args_store(flight->model, args, count);
+    const BatchedKeys *keys = &batch->keys.items[place];
+    return (Bytes){batch->bytes.items + keys->start, keys->size};
+}
+
+static inline void add_values(ArgBatch *batch, const Arg *args, size_t count, uint32_t keys,
+                              ArgSetId *id)
+{
+    VEC_RESERVE(batch->arena, &batch->bytes, SET_HEADER_SIZE + count * PROTO_MAX_VARINT_SIZE);
+    size_t start = batch->bytes.len, size = pack_values(args, count, batch->bytes.items + start);
+    batch->bytes.len += size;
+    VEC_PUSH(batch->arena, &batch->sets,
+             (BatchedSet){.id = id, .start = start, .size = (uint32_t)size, .keys = keys});
+}
+
+static void add_with_new_keys(ArgBatch *batch, const Arg *args, size_t count, ArgSetId *id)
+{
+    Arg few[FEW_ARGS];
+    Arena *scratch = count > FEW_ARGS ? arena_new(batch->arena) : NULL;
+    const Arg *kept = scratch ? keep_last_of_many(scratch, args, &count) : few;
+    if (!scratch)
+        count = keep_last(args, count, NULL, few);
+    VEC_RESERVE(batch->arena, &batch->bytes, 1 + count * KEY_SIZE);
+    size_t start = batch->bytes.len, size = pack_keys(kept, count, batch->bytes.items + start).len;
+    batch->bytes.len += size;
+    VEC_PUSH(batch->arena, &batch->keys, (BatchedKeys){.start = start, .size = size});
+    add_values(batch, kept, count, (uint32_t)batch->keys.len - 1, id);
+    arena_free(scratch);
+}
+
+void arg_batch_add(ArgBatch *batch, const Arg *args, size_t count, ArgSetId *id)
+{
+    if (count == 0) {
+        *id = NO_ROW;
         return;
     }
-    FlyingSet *set = move_on(flight);
-    set->size = (uint32_t)pack_again(
-        flight->model->store.blobs, recent_keys_like(flight, args, count), args, count, set->bytes);
-    set->id = id;
+    uint32_t *recent = recent_keys_like(batch, args, count);
+    if (LIKELY(*recent && has_keys(batched_keys(batch, *recent - 1), args, count))) {
+        add_values(batch, args, count, *recent - 1, id);
+        return;
+    }
+    add_with_new_keys(batch, args, count, id);
+    *recent = (uint32_t)batch->keys.len;
 }
 
-void args_in_flight_land(ArgsInFlight *flight)
+/* Hashing has a loop of its own, since reading by the word what was just written would stall. */
+static void store_sets(const ArgBatch *batch, const BatchedSet *sets, size_t count, StrPool *blobs)
 {
-    for (size_t i = 0; i < SETS_IN_FLIGHT; i++)
-        move_on(flight);
+    StrRequest requests[SETS_AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *set = batch->bytes.items + sets[i].start;
+        memcpy(set + 1, &batch->keys.items[sets[i].keys].id, ID_SIZE);
+        requests[i].text = (Bytes){set, sets[i].size};
+    }
+    for (size_t i = 0; i < count; i++)
+        requests[i].hash = strpool_hash(requests[i].text);
+    strpool_intern_all(blobs, requests, count);
+    for (size_t i = 0; i < count; i++)
+        *sets[i].id = requests[i].id.index;
+}
+
+void arg_batch_store(ArgBatch *batch, StrPool *blobs)
+{
+    if (batch->sets.len == 0)
+        return;
+    for (size_t i = 0; i < batch->keys.len; i++)
+        batch->keys.items[i].id = strpool_intern(blobs, batched_keys(batch, i));
+    for (size_t i = 0; i < batch->sets.len; i += SETS_AT_ONCE)
+        store_sets(batch, batch->sets.items + i, MIN_OF(batch->sets.len - i, (size_t)SETS_AT_ONCE),
+                   blobs);
+    batch->bytes.len = batch->keys.len = batch->sets.len = 0;
+    memset(batch->recent_keys, 0, sizeof batch->recent_keys);
+}
+
+ArgSetId args_adopt(Model *model, StrPool *blobs)
+{
+    uint32_t base = args_id_limit(model) - 1;
+    for (uint32_t id = 1; base && id < strpool_id_limit(blobs); id++) {
+        uint8_t *blob = (uint8_t *)strpool_get(blobs, (StrId){id}).ptr;
+        uint32_t keys = base + load_le32(blob + 1);
+        if (blob[0] == TAG_SET)
+            memcpy(blob + 1, &keys, ID_SIZE);
+    }
+    strpool_append(model->store.blobs, blobs);
+    return base;
 }
 
 ArgSetId args_extend(Model *model, ArgSetId set, const Arg *args, size_t count)

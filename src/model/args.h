@@ -62,14 +62,36 @@ ArgSetId args_extend(Model *model, ArgSetId set, const Arg *args, size_t count);
 ArgSetId args_merge(Model *model, ArgSetId set, ArgSetId other);
 size_t args_count(const Model *model, ArgSetId set);
 
-/* Stores each set a few calls later, when the memory that takes has been fetched. */
-typedef struct ArgsInFlight ArgsInFlight;
+typedef struct {
+    size_t start, size; /* In the batch's bytes. */
+    StrId id;
+} BatchedKeys;
 
-/* Lives as long as `arena`. */
-ArgsInFlight *args_in_flight_new(Arena *arena, Model *model);
-/* `*id` is set by args_in_flight_land at the latest. */
-void args_in_flight_add(ArgsInFlight *flight, const Arg *args, size_t count, ArgSetId *id);
-void args_in_flight_land(ArgsInFlight *flight);
+typedef struct {
+    ArgSetId *id;
+    size_t start;
+    uint32_t size, keys;
+} BatchedSet;
+
+enum { ARG_BATCH_RECENT_KEYS = 256 };
+
+/* Sets that any thread may pack, and that are stored together, which hides the cache misses. All
+ * zeros but for its arena at first. */
+typedef struct {
+    Arena *arena;
+    VEC(uint8_t) bytes;
+    VEC(BatchedKeys) keys;
+    VEC(BatchedSet) sets;
+    uint32_t recent_keys[ARG_BATCH_RECENT_KEYS];
+} ArgBatch;
+
+/* `*id` is set by arg_batch_store at the latest. */
+void arg_batch_add(ArgBatch *batch, const Arg *args, size_t count, ArgSetId *id);
+/* Empties the batch into a model's blobs, or into a pool for args_adopt. */
+void arg_batch_store(ArgBatch *batch, StrPool *blobs);
+/* Moves in the sets of a pool whose arena lasts as long as the model, and returns what to add to
+ * their ids. They share no id with equal sets that are stored before or afterwards. */
+ArgSetId args_adopt(Model *model, StrPool *blobs);
 
 /* Every set's id is below this. An id that is no set reads as an empty one. */
 ArgSetId args_id_limit(const Model *model);

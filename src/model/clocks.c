@@ -233,7 +233,7 @@ bool clocks_shift(Clocks *clocks, ClockId clock, int64_t ns, ClockShift *shift)
     return known && shift_from(clocks, known, ns, shift);
 }
 
-bool clocks_convert_all(Clocks *clocks, ClockId clock, int64_t *times, size_t count)
+static bool convert_each(Clocks *clocks, ClockId clock, int64_t *times, size_t count)
 {
     if (clock == clocks->own) {
         clocks->own_is_fixed = true;
@@ -260,8 +260,65 @@ bool clocks_convert_all(Clocks *clocks, ClockId clock, int64_t *times, size_t co
 
 bool clocks_convert(Clocks *clocks, ClockId clock, int64_t value, int64_t *ts)
 {
-    if (!clocks_convert_all(clocks, clock, &value, 1))
+    if (!convert_each(clocks, clock, &value, 1))
         return false;
     *ts = value;
+    return true;
+}
+
+ClockValues clock_values_of(const int64_t *times, size_t count)
+{
+    ClockValues values = {
+        .count = count, .least = INT64_MAX, .most = INT64_MIN, .last = times[count - 1]};
+    for (size_t i = 0; i < count; i++) {
+        values.least = MIN_OF(values.least, times[i]);
+        values.most = MAX_OF(values.most, times[i]);
+        values.sum = wrapping_add(values.sum, times[i]);
+    }
+    return values;
+}
+
+/* Whether times this large can be scaled and shifted with no thought of overflow. */
+static bool is_moderate(int64_t value)
+{
+    return value >= -(INT64_MAX / 4) && value <= INT64_MAX / 4;
+}
+
+/* False unless the times all lie between the same snapshots, and none is or becomes negative. */
+static bool find_scale(Clocks *clocks, Clock *clock, ClockValues *values, ClockScale *scale)
+{
+    bool adds_up = clock->is_incremental;
+    int64_t base = adds_up ? clock->last_ns : 0, bound;
+    if (values->least < 0 || clock->unit_ns < 0 || !is_moderate(base) ||
+        __builtin_mul_overflow(values->most, clock->unit_ns, &bound) ||
+        __builtin_mul_overflow(bound, adds_up ? values->count : 1, &bound) || !is_moderate(bound))
+        return false;
+    int64_t least = base + to_ns(clock, values->least);
+    int64_t most = base + to_ns(clock, adds_up ? values->sum : values->most);
+    ClockShift shift;
+    if (!shift_from(clocks, clock, least, &shift) || most >= shift.until ||
+        !is_moderate(shift.offset) || least + shift.offset < 0)
+        return false;
+    clocks->own_is_fixed = true;
+    clock->last_ns = adds_up ? most : to_ns(clock, values->last);
+    *scale = (ClockScale){
+        .offset = base + shift.offset, .unit_ns = clock->unit_ns, .is_incremental = adds_up};
+    values->least = least + shift.offset;
+    values->most = most + shift.offset;
+    values->last = clock->last_ns + shift.offset;
+    return true;
+}
+
+bool clocks_convert_all(Clocks *clocks, ClockId clock, int64_t *times, ClockValues *values,
+                        ClockScale *scale)
+{
+    *scale = CLOCK_SCALE_NONE;
+    Clock *other = clock == clocks->own ? NULL : find_clock(clocks, clock);
+    if (other && find_scale(clocks, other, values, scale))
+        return true;
+    if (!convert_each(clocks, clock, times, values->count))
+        return false;
+    if (other)
+        *values = clock_values_of(times, values->count);
     return true;
 }

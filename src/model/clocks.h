@@ -35,8 +35,36 @@ void clocks_add_snapshot(Clocks *clocks, const ClockReading *readings, size_t co
 
 /* False if no chain of snapshots leads from the clock; an incremental one then stays as it was. */
 bool clocks_convert(Clocks *clocks, ClockId clock, int64_t value, int64_t *ts);
-/* The same for times in a row, in place. It fails for all or for none. */
-bool clocks_convert_all(Clocks *clocks, ClockId clock, int64_t *times, size_t count);
+
+/* What there is to know of some times in a row without looking at each. */
+typedef struct {
+    size_t count;
+    int64_t least, most, last, sum;
+} ClockValues;
+
+/* There is at least one. */
+ClockValues clock_values_of(const int64_t *times, size_t count);
+
+/* Converts times in a row, on any thread. */
+typedef struct {
+    int64_t offset, unit_ns;
+    bool is_incremental;
+} ClockScale;
+
+#define CLOCK_SCALE_NONE ((ClockScale){.unit_ns = 1})
+
+static inline int64_t clock_scale_next(ClockScale *scale, int64_t value)
+{
+    int64_t ts = scale->offset + value * scale->unit_ns;
+    scale->offset = scale->is_incremental ? ts : scale->offset;
+    return ts;
+}
+
+/* Finds the scale that converts `times`, which mostly takes no look at them. Where no one scale
+ * fits, they are converted in place. Either way `least`, `most` and `last` are then on the
+ * recording's clock, though `least` may be too low. It fails for all or for none. */
+bool clocks_convert_all(Clocks *clocks, ClockId clock, int64_t *times, ClockValues *values,
+                        ClockScale *scale);
 
 /* What to add to times on a clock, from `ns` up to but not including `until`. */
 typedef struct {

@@ -1,6 +1,5 @@
 #include "model/flows.h"
 
-#include "base/intmap.h"
 #include "model/stats.h"
 
 static const Stat stat_no_slice = {"flow_no_enclosing_slice", SEVERITY_ERROR,
@@ -16,27 +15,16 @@ static const Stat stat_lone_end = {"flow_end_without_start", SEVERITY_INFO,
 typedef uint64_t Place;
 #define NOWHERE UINT64_MAX
 
-typedef struct {
+typedef struct FlowArrival {
     uint64_t id;
     Place from;
 } Arrival;
 
-typedef VEC(Arrival) Arrivals;
-
 /* The legacy flows of an id that has ended, or has started twice. */
-typedef struct {
+typedef struct FlowReuse {
     VEC(Place) starts; /* Those that came while it was open. */
     size_t ends;       /* Since the first of them. */
 } Reuse;
-
-struct Flows {
-    Arena *arena;
-    Model *model;
-    IntMap open;   /* From id to Place. */
-    IntMap reused; /* From id to its place in `reuses`. */
-    VEC(Reuse) reuses;
-    VEC(Arrivals) waiting; /* By track. */
-};
 
 Flows *flows_new(Arena *arena, Model *model)
 {
@@ -106,6 +94,14 @@ void flows_end(Flows *flows, uint64_t id, RowId slice)
         intmap_remove(&flows->open, id);
 }
 
+void flows_pass(Flows *flows, uint64_t id, RowId slice, bool ends)
+{
+    if (flows_is_open(flows, id))
+        (ends ? flows_end : flows_step)(flows, id, slice);
+    else if (!ends)
+        flows_begin(flows, id, slice, NO_ROW);
+}
+
 static Reuse *reuse_of(Flows *flows, uint64_t id)
 {
     bool is_new;
@@ -172,11 +168,9 @@ void flows_finish_at_next(Flows *flows, uint64_t id, RowId track)
     VEC_PUSH(flows->arena, &flows->waiting.items[track], arrival);
 }
 
-void flows_slice_started(Flows *flows, RowId track, RowId slice)
+void flows_arrive(Flows *flows, RowId track, RowId slice)
 {
-    if (track >= flows->waiting.len || slice == NO_ROW)
-        return;
-    Arrivals *waiting = &flows->waiting.items[track];
+    FlowArrivals *waiting = &flows->waiting.items[track];
     for (size_t i = 0; i < waiting->len; i++) {
         Arrival arrival = waiting->items[i];
         if (arrival.from == NOWHERE)

@@ -3,10 +3,20 @@
  * nothing is linked. Such slices must have been added in order of time. */
 #pragma once
 
+#include "base/intmap.h"
 #include "model/args.h"
 #include "model/schema_trace.h"
 
-typedef struct Flows Flows;
+typedef VEC(struct FlowArrival) FlowArrivals;
+
+typedef struct Flows {
+    Arena *arena;
+    Model *model;
+    IntMap open;   /* From id to where the flow is. */
+    IntMap reused; /* From id to its place in `reuses`. */
+    VEC(struct FlowReuse) reuses;
+    VEC(FlowArrivals) waiting; /* By track. */
+} Flows;
 
 /* Lives as long as `arena`. One for each model. */
 Flows *flows_new(Arena *arena, Model *model);
@@ -21,6 +31,19 @@ void flows_step(Flows *flows, uint64_t id, RowId slice);
 /* Leads on to the slice, but leaves the flow where it was, so that it can lead to others too. */
 void flows_branch(Flows *flows, uint64_t id, RowId slice);
 void flows_end(Flows *flows, uint64_t id, RowId slice);
+/* Steps or ends the flow if it is open, and otherwise begins it unless it `ends`. */
+void flows_pass(Flows *flows, uint64_t id, RowId slice, bool ends);
+
+/* Any thread may make a hint. With it, the flow can be fetched from memory before it is needed. */
+static inline uint32_t flows_hint(uint64_t id)
+{
+    return (uint32_t)hash_u64(id);
+}
+
+__attribute__((always_inline)) static inline void flows_prefetch(const Flows *flows, uint32_t hint)
+{
+    intmap_prefetch_hashed(&flows->open, hint);
+}
 
 /* The phases s and f, whose ids are used again. Where several starts come before the first end, the
  * ends take them in order. Any further ends lead from the last. */
@@ -29,4 +52,10 @@ void flows_finish_legacy(Flows *flows, uint64_t id, RowId slice);
 /* Lets such a flow arrive at whichever slice next starts on the track. An importer that uses this
  * must tell of each slice it starts. */
 void flows_finish_at_next(Flows *flows, uint64_t id, RowId track);
-void flows_slice_started(Flows *flows, RowId track, RowId slice);
+void flows_arrive(Flows *flows, RowId track, RowId slice); /* Only for the next function. */
+
+static inline void flows_slice_started(Flows *flows, RowId track, RowId slice)
+{
+    if (UNLIKELY(track < flows->waiting.len) && slice != NO_ROW)
+        flows_arrive(flows, track, slice);
+}

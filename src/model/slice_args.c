@@ -13,7 +13,7 @@ typedef struct {
 struct SliceArgs {
     Arena *arena;
     Model *model;
-    ArgsInFlight *flight;
+    ArgBatch batch;
     size_t count;
     WaitingSlice slices[MAX_WAITING];
     ArgList args; /* Of all those, in order. */
@@ -24,7 +24,7 @@ SliceArgs *slice_args_new(Arena *arena, Model *model)
     SliceArgs *waiting = ARENA_NEW(arena, SliceArgs);
     waiting->arena = arena;
     waiting->model = model;
-    waiting->flight = args_in_flight_new(arena, model);
+    waiting->batch.arena = arena;
     return waiting;
 }
 
@@ -44,9 +44,8 @@ void slice_args_flush(SliceArgs *waiting)
         return;
     const Arg *args = waiting->args.items;
     for (size_t i = 0; i < waiting->count; args += waiting->slices[i++].arg_count)
-        args_in_flight_add(waiting->flight, args, waiting->slices[i].arg_count,
-                           &waiting->slices[i].set);
-    args_in_flight_land(waiting->flight);
+        arg_batch_add(&waiting->batch, args, waiting->slices[i].arg_count, &waiting->slices[i].set);
+    arg_batch_store(&waiting->batch, waiting->model->store.blobs);
     for (size_t i = 0; i < waiting->count; i++)
         slice_set_arg_set_id(waiting->model, waiting->slices[i].slice, waiting->slices[i].set);
     waiting->count = waiting->args.len = 0;

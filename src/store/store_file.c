@@ -117,6 +117,7 @@ static void write_pool(Out *out, const StrPool *pool)
 {
     write_u64(out, pool->texts.len);
     write_u64(out, pool->slot_count);
+    write_u64(out, pool->appended_count);
     out_write(out, pool->slots, pool->slot_count * sizeof *pool->slots);
     size_t total = 0;
     for (uint32_t id = 1; id < pool->texts.len; id++) {
@@ -326,8 +327,11 @@ static const uint8_t *fetch_block(const BlockSource *source, size_t column, size
 static bool read_pool(Cursor *file, StrPool *pool)
 {
     uint64_t id_limit = cursor_u64(file), slot_count = cursor_u64(file);
-    if (id_limit == 0 || id_limit > slot_count || slot_count > file->rest.len / sizeof(uint64_t))
+    uint64_t appended = cursor_u64(file);
+    if (id_limit <= appended || id_limit - appended > slot_count || appended > file->rest.len ||
+        slot_count > file->rest.len / sizeof(uint64_t))
         return false;
+    pool->appended_count = appended;
     /* The slots are copied, since the pool frees them when it grows. */
     Bytes slots = cursor_bytes(file, slot_count * sizeof(uint64_t));
     if (!slots.ptr)

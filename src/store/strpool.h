@@ -17,6 +17,7 @@ typedef struct {
     VEC(const uint8_t *) texts; /* Each follows its 32-bit length and is followed by a NUL. */
     uint64_t *slots;            /* The upper half of the hash, then the id. */
     size_t slot_count;
+    size_t appended_count; /* Of the texts that have no slot. */
 } StrPool;
 
 /* Lives as long as `arena`. */
@@ -25,18 +26,27 @@ StrPool *strpool_new(Arena *arena);
 /* Starts with the strings of `base`, under the same ids. It borrows their text. */
 StrPool *strpool_fork(Arena *arena, const StrPool *base);
 
+/* Makes room for `extra` more texts at once, which costs less than growing step by step. */
+void strpool_reserve(StrPool *pool, size_t extra);
+
 /* Copies `text`. The empty string has an id like any other. */
 StrId strpool_intern(StrPool *pool, Bytes text);
-/* The same in steps. Any thread may hash, and asking for the slot early hides a cache miss. */
+/* The same in two steps. Any thread may hash. */
 uint32_t strpool_hash(Bytes text);
 StrId strpool_intern_hashed(StrPool *pool, Bytes text, uint32_t hash);
-static inline void strpool_prefetch(const StrPool *pool, uint32_t hash)
-{
-    __builtin_prefetch(&pool->slots[hash & (pool->slot_count - 1)]);
-}
 
-/* Also fetches the texts in those slots. The misses of all the hashes overlap. */
-void strpool_prefetch_all(const StrPool *pool, const uint32_t *hashes, size_t count);
+typedef struct {
+    Bytes text;
+    uint32_t hash; /* Its strpool_hash. */
+    StrId id;
+} StrRequest;
+
+/* Sets each `id`. The cache misses of the texts overlap. */
+void strpool_intern_all(StrPool *pool, StrRequest *requests, size_t count);
+
+/* Gives the texts of `other` the next ids, without looking at them. So they may repeat the pool's
+ * own, and no search finds them. It borrows their bytes, and `other` is of no further use. */
+void strpool_append(StrPool *pool, StrPool *other);
 
 /* NULL gives NO_STR. */
 static inline StrId strpool_intern_cstring(StrPool *pool, const char *text)

@@ -312,6 +312,7 @@ static bool sort_window(const StageWork *work, Error *err)
     if (count)
         VEC_PUSH(worker->arena, &worker->runs,
                  (ItemRun){merge->timeline->queued.items + first, count});
+    event_queue_unpack(merge->timeline->events, work->arena, &batch->events);
     for (size_t i = 0; i < batch->events.runs.len; i++)
         VEC_PUSH(worker->arena, &worker->runs, batch->events.runs.items[i]);
     for (const Piece *piece = batch->pieces; piece; piece = piece->next)

@@ -87,7 +87,7 @@ static Bytes inflate_ahead(ReadAhead *part, const ProtoField *field)
         if (!envelope_open(packet, &envelope))
             continue;
         add_headers(part, &envelope);
-        packets.at += event_runs_add(part->arena, &part->runs, &envelope, packets.end);
+        packets.at += event_runs_add(&part->runs, &envelope, packets.end);
     }
     return inflated;
 }
@@ -102,7 +102,7 @@ static bool add_packet(ReadAhead *part, size_t *at, size_t contents_at, size_t s
     size_t earlier_headers = part->headers.len, earlier_runs = part->runs.runs.len;
     packet->start = part->start + *at;
     const uint8_t *limit = part->bytes.items + MIN_OF(part->bytes.len, (size_t)PART_SIZE);
-    *at = contents_at + size + event_runs_add(part->arena, &part->runs, &packet->envelope, limit);
+    *at = contents_at + size + event_runs_add(&part->runs, &packet->envelope, limit);
     packet->offset = part->start + contents_at;
     packet->inflated = (Bytes){0};
     if (envelope_is_compressed(&packet->envelope))
@@ -144,7 +144,6 @@ static void link_headers(ReadAhead *part)
 
 static void link_runs(ReadAhead *part)
 {
-    event_runs_finish(&part->runs);
     for (size_t i = 0, first = 0; first < part->runs.runs.len; i++) {
         part->packets.items[i].runs = part->runs.runs.items + first;
         first += part->packets.items[i].run_count;
@@ -154,7 +153,7 @@ static void link_runs(ReadAhead *part)
 bool read_ahead(Arena *arena, ReadAhead *part, const Input *input, size_t number, Error *err)
 {
     if (!part->arena) {
-        part->arena = arena;
+        part->arena = part->runs.drafts.arena = arena;
         part->inflated = out_to_memory(arena);
         part->unzipping = out_to_memory(arena);
         VEC_RESERVE(arena, &part->bytes, MIN_OF(input->size, PART_SIZE + MAX_OVERHANG));

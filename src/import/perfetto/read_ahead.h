@@ -1,5 +1,5 @@
 /* Does what can be done to one part of a trace without knowing the rest: it reads the bytes, opens
- * the packets, inflates compressed ones, takes track events apart and finds the times that bundles
+ * the packets, inflates compressed ones, drafts track events and finds the times that bundles
  * of kernel events cover.
  *
  * Where the part's first packet starts is only a guess. The reader, which goes through the file in

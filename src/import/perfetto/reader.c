@@ -11,6 +11,8 @@
 #include "model/notes.h"
 #include "model/whole.h"
 
+/* The first of this many shares of the file hints at how many arg sets it has. */
+enum { FORESIGHT = 8 };
 #define NOT_IN_FILE UINT64_MAX
 
 static const Stat stat_unknown = {"packets_unknown", SEVERITY_INFO,
@@ -29,6 +31,11 @@ typedef struct {
     Bytes bytes;
     Sequence *sequence;
 } Postponed;
+
+typedef struct {
+    ReadAhead ahead;
+    EventBatch events;
+} Part;
 
 typedef struct {
     TraceContext trace;
@@ -189,17 +196,10 @@ static bool deliver_run(Reader *reader, const Envelope *envelope, Sequence *sequ
 {
     const EventRun *run = read_ahead_take_run(reader->ready, envelope->bytes);
     uint32_t clock = envelope->clock ? envelope->clock : sequence->default_clock;
-    if (!run || (run->needs_state && !sequence->is_valid) ||
-        (clock && !clocks_convert_all(reader->trace.clocks, clocks_id(clock, sequence->id),
-                                      run->times, run->count)))
-        return false;
-    int64_t latest = reader->timeline->latest_ts;
-    for (size_t i = 0; i < run->count; i++)
-        latest = MAX_OF(latest, run->times[i]);
-    reader->timeline->latest_ts = latest;
-    sequence->last_ts = run->times[run->count - 1];
     Packet packet = {.has_timestamp = true, .sequence = sequence, .timeline = reader->timeline};
-    track_event_read_run(reader->track_events, &packet, run);
+    if (!run || (run->needs_state && !sequence->is_valid) ||
+        !track_event_read_run(reader->track_events, &packet, clocks_id(clock, sequence->id), run))
+        return false;
     reader->run_overhang = (size_t)(run->end - (envelope->bytes.ptr + envelope->bytes.len));
     return true;
 }
@@ -332,13 +332,16 @@ static bool read_from_stream(Reader *reader, Error *err)
 static bool prepare_part(const StageWork *work, Error *err)
 {
     const Reader *reader = work->context;
-    return read_ahead(work->arena, work->batch, reader->stream.input, work->number, err);
+    Part *part = work->batch;
+    return read_ahead(work->arena, &part->ahead, reader->stream.input, work->number, err);
 }
 
 static bool read_part(const StageWork *work, Error *err)
 {
     Reader *reader = work->context;
-    ReadAhead *part = work->batch;
+    Part *batch = work->batch;
+    ReadAhead *part = &batch->ahead;
+    track_event_open_batch(reader->track_events, &batch->events, &part->runs.drafts);
     PacketStream *stream = &reader->stream;
     bool ok = true;
     while (ok && stream->next < part->end) {
@@ -349,17 +352,38 @@ static bool read_part(const StageWork *work, Error *err)
                    : read_from_stream(reader, err);
     }
     reader->ready = NULL;
+    track_event_close_batch(reader->track_events);
     return ok && import_progress(reader->trace.import, part->end / FIRST_PASS_DIVISOR, err);
+}
+
+static bool pack_events(const StageWork *work, Error *err)
+{
+    (void)err;
+    event_batch_pack(&((Part *)work->batch)->events);
+    return true;
+}
+
+static bool queue_events(const StageWork *work, Error *err)
+{
+    (void)err;
+    const Reader *reader = work->context;
+    track_event_queue_batch(reader->track_events, &((Part *)work->batch)->events);
+    if (work->number == read_ahead_part_count(reader->stream.input) / FORESIGHT)
+        track_event_expect_more(reader->track_events, FORESIGHT);
+    return true;
 }
 
 static bool read_file(Reader *reader, Error *err)
 {
     const Input *input = &reader->trace.import->input;
     reader->stream = packet_stream_open(reader->trace.arena, input);
-    Stages first_pass = {.stages = {{STAGE_PARALLEL, prepare_part}, {STAGE_ORDERED, read_part}},
+    Stages first_pass = {.stages = {{STAGE_PARALLEL, prepare_part},
+                                    {STAGE_ORDERED, read_part},
+                                    {STAGE_PARALLEL, pack_events},
+                                    {STAGE_ORDERED, queue_events}},
                          .context = reader,
                          .batch_count = read_ahead_part_count(input),
-                         .batch_size = sizeof(ReadAhead)};
+                         .batch_size = sizeof(Part)};
     if (!stages_run(reader->trace.arena, &first_pass, err))
         return false;
     if (reader->packet_count == 0) {
@@ -411,6 +435,7 @@ static Reader *reader_new(Import *import, Model *raw_events)
     }
     reader->track_events =
         reader->module_states.items[reader->module_of_field[PACKET_TRACK_EVENT] - 1];
+    reader->track_events->queue = reader->timeline->events;
     return reader;
 }
 

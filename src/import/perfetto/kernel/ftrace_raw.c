@@ -23,7 +23,7 @@ struct RawEvents {
     Model *model;
     IntMap layouts; /* By event id. */
     ArgList args;
-    ArgsInFlight *flight;
+    ArgBatch batch;
     FtraceEventRow waiting[MOST_WAITING_ROWS]; /* For the ids of their args. */
     size_t waiting_count;
 };
@@ -33,7 +33,7 @@ RawEvents *raw_events_new(Arena *arena, Model *model)
     RawEvents *raw = ARENA_NEW(arena, RawEvents);
     raw->arena = arena;
     raw->model = model;
-    raw->flight = args_in_flight_new(arena, model);
+    raw->batch.arena = arena;
     return raw;
 }
 
@@ -86,7 +86,7 @@ static FieldLayout field_of(RawEvents *raw, EventLayout *layout, uint32_t number
 
 void raw_events_flush(RawEvents *raw)
 {
-    args_in_flight_land(raw->flight);
+    arg_batch_store(&raw->batch, raw->model->store.blobs);
     for (size_t i = 0; i < raw->waiting_count; i++)
         ftrace_event_append(raw->model, &raw->waiting[i]);
     raw->waiting_count = 0;
@@ -96,7 +96,7 @@ static void add_row(RawEvents *raw, const Item *item, StrId name, Utid utid, int
 {
     FtraceEventRow *row = &raw->waiting[raw->waiting_count++];
     *row = (FtraceEventRow){item->ts, name, item->cpu, utid, NO_ROW, flags};
-    args_in_flight_add(raw->flight, raw->args.items, raw->args.len, &row->arg_set_id);
+    arg_batch_add(&raw->batch, raw->args.items, raw->args.len, &row->arg_set_id);
     raw->args.len = 0;
     if (raw->waiting_count == MOST_WAITING_ROWS)
         raw_events_flush(raw);

@@ -26,7 +26,7 @@ EventArgs event_args_new(Arena *arena, Model *model)
     return (EventArgs){arena, model, .key = out_to_memory(arena), .flat_key = out_to_memory(arena)};
 }
 
-void event_args_add(EventArgs *args, const char *key, Arg value)
+static void add_under(EventArgs *args, const char *key, Arg value)
 {
     value.key = model_intern_cstring(args->model, key);
     VEC_PUSH(args->arena, &args->list, value);
@@ -169,31 +169,25 @@ static void add_nested(EventArgs *args, Bytes bytes)
         add_here(args, text_arg(args, message_bytes(&value, TEXT)));
 }
 
-/* `field` is one of an annotation's scalars, but not ANNOTATION_TEXT. */
-static inline Arg scalar_arg(const EventArgs *args, uint32_t field, uint64_t value)
+static Arg scalar_arg(const EventArgs *args, uint32_t field, uint64_t value, Bytes text)
 {
-    static const ArgType types[] = {[ANNOTATION_UINT] = ARG_UINT,
-                                    [ANNOTATION_INT] = ARG_INT,
-                                    [ANNOTATION_REAL] = ARG_REAL,
-                                    [ANNOTATION_POINTER] = ARG_POINTER};
-    if (field == ANNOTATION_TEXT_IID)
-        return arg_text(NO_STR,
-                        sequence_text(args->sequence, args->model, INTERNED_STRINGS, value));
-    return field == ANNOTATION_BOOL ? arg_bool(NO_STR, value) : number_arg(types[field], value);
+    if (field == ANNOTATION_TEXT)
+        value = model_intern(args->model, text).index;
+    else if (field == ANNOTATION_TEXT_IID)
+        value = sequence_text(args->sequence, args->model, INTERNED_STRINGS, value).index;
+    return event_args_scalar(NO_STR, field, value);
 }
 
 /* False if the annotation holds no single value. */
 static bool read_scalar(const EventArgs *args, const Message *annotation, Arg *value)
 {
-    static const uint8_t fields[] = {ANNOTATION_INT,  ANNOTATION_UINT,    ANNOTATION_BOOL,
-                                     ANNOTATION_REAL, ANNOTATION_POINTER, ANNOTATION_TEXT_IID};
-    if (message_has(annotation, ANNOTATION_TEXT)) {
-        *value = text_arg(args, message_bytes(annotation, ANNOTATION_TEXT));
-        return true;
-    }
+    static const uint8_t fields[] = {ANNOTATION_TEXT,    ANNOTATION_INT,  ANNOTATION_UINT,
+                                     ANNOTATION_BOOL,    ANNOTATION_REAL, ANNOTATION_POINTER,
+                                     ANNOTATION_TEXT_IID};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         if (message_has(annotation, fields[i])) {
-            *value = scalar_arg(args, fields[i], message_uint(annotation, fields[i]));
+            *value = scalar_arg(args, fields[i], message_uint(annotation, fields[i]),
+                                message_bytes(annotation, fields[i]));
             return true;
         }
     }
@@ -264,8 +258,7 @@ static void add_named(EventArgs *args, Bytes annotation)
     }
 }
 
-/* NO_STR if the name is too long. */
-static StrId top_key(EventArgs *args, Bytes name)
+StrId event_args_key_of_name(EventArgs *args, Bytes name)
 {
     StrId key = NO_STR;
     KeyMark outer, inner;
@@ -278,40 +271,33 @@ static StrId top_key(EventArgs *args, Bytes name)
     return key;
 }
 
-/* An interned name's entry remembers the key. */
-static StrId key_of(EventArgs *args, const EventPart *annotation)
+/* The name's entry remembers the key. */
+StrId event_args_key_of_iid(EventArgs *args, const Sequence *sequence, uint64_t iid)
 {
-    if (annotation->name.ptr)
-        return top_key(args, annotation->name);
-    Interned *name = sequence_find(args->sequence, INTERNED_ANNOTATION_NAMES, annotation->name_iid);
+    Interned *name = sequence_find(sequence, INTERNED_ANNOTATION_NAMES, iid);
     if (name && UNLIKELY(!name->cached))
-        name->cached = top_key(args, proto_find(name->message, ENTRY_TEXT).bytes).index;
+        name->cached =
+            event_args_key_of_name(args, proto_find(name->message, ENTRY_TEXT).bytes).index;
     return (StrId){name ? (uint32_t)name->cached : 0};
 }
 
-void event_args_add_annotation(EventArgs *args, const Sequence *sequence,
-                               const EventPart *annotation)
+static void add_annotation(EventArgs *args, Bytes annotation)
 {
-    args->sequence = sequence;
-    const ProtoField *field = &annotation->field;
-    if (!annotation->scalar) {
+    ScalarAnnotation scalar;
+    if (!event_fields_open_scalar(annotation, &scalar)) {
         KeyMark mark;
         enter(args, BYTES("debug"), false, NO_INDEX, &mark);
-        add_named(args, field->bytes);
+        add_named(args, annotation);
         leave(args, mark);
         return;
     }
-    StrId key = key_of(args, annotation);
+    StrId key = scalar.name.ptr ? event_args_key_of_name(args, scalar.name)
+                                : event_args_key_of_iid(args, args->sequence, scalar.name_iid);
     if (!key.index)
         return;
-    VEC_RESERVE(args->arena, &args->list, 1);
-    Arg *arg = &args->list.items[args->list.len++];
-    if (annotation->scalar == ANNOTATION_TEXT)
-        *arg = arg_text(key, strpool_intern_hashed(args->model->store.strings, field->bytes,
-                                                   annotation->text_hash));
-    else
-        *arg = scalar_arg(args, annotation->scalar, field->value);
-    arg->key = key;
+    Arg arg = scalar_arg(args, scalar.field, scalar.value, scalar.text);
+    arg.key = key;
+    VEC_PUSH(args->arena, &args->list, arg);
 }
 
 static Arg typed_number(const EventArgs *args, const SchemaMember *member, uint64_t bits)
@@ -405,7 +391,8 @@ void event_args_add_fields(EventArgs *args, const Sequence *sequence, const Sche
     add_message(args, type, message, is_wanted);
 }
 
-void event_args_add_location(EventArgs *args, const char *prefix, Bytes location, bool is_interned)
+/* An interned SourceLocation has all three args, even for fields it lacks. */
+static void add_location(EventArgs *args, const char *prefix, Bytes location, bool is_interned)
 {
     static const char *const names[] = {[LOCATION_FILE] = "file_name",
                                         [LOCATION_FUNCTION] = "function_name",
@@ -424,6 +411,47 @@ void event_args_add_location(EventArgs *args, const char *prefix, Bytes location
         leave(args, inner);
     }
     leave(args, outer);
+}
+
+static void add_interned_location(EventArgs *args, const char *prefix, uint64_t iid)
+{
+    const Interned *location = sequence_find(args->sequence, INTERNED_SOURCE_LOCATIONS, iid);
+    if (location)
+        add_location(args, prefix, location->message, true);
+}
+
+static StrId correlation_of(const EventArgs *args, const ProtoField *field)
+{
+    if (field->number == EVENT_CORRELATION_IID)
+        return sequence_text(args->sequence, args->model, INTERNED_CORRELATION_IDS, field->value);
+    char number[32];
+    snprintf(number, sizeof number, "tp:#%llu", (unsigned long long)field->value);
+    return model_intern(args->model,
+                        field->number == EVENT_CORRELATION ? bytes_of(number) : field->bytes);
+}
+
+void event_args_add_field(EventArgs *args, const Sequence *sequence, const ProtoField *field)
+{
+    enum { TASK_LOCATION = 1, LOG_LOCATION = 1, LOG_TEXT = 2 };
+    args->sequence = sequence;
+    if (field->number == EVENT_ANNOTATIONS) {
+        add_annotation(args, field->bytes);
+    } else if (field->number == EVENT_TASK) {
+        add_interned_location(args, "task.posted_from",
+                              proto_find(field->bytes, TASK_LOCATION).value);
+    } else if (field->number == EVENT_LOCATION_IID) {
+        add_interned_location(args, "source", field->value);
+    } else if (field->number == EVENT_LOCATION) {
+        add_location(args, "source_location", field->bytes, false);
+    } else if (field->number == EVENT_LOG) {
+        StrId text = sequence_text(sequence, args->model, INTERNED_LOG_TEXTS,
+                                   proto_find(field->bytes, LOG_TEXT).value);
+        add_under(args, "track_event.log_message.message", arg_text(NO_STR, text));
+        add_interned_location(args, "track_event.log_message",
+                              proto_find(field->bytes, LOG_LOCATION).value);
+    } else if (field->number >= EVENT_CORRELATION && field->number <= EVENT_CORRELATION_IID) {
+        add_under(args, "correlation_id", arg_text(NO_STR, correlation_of(args, field)));
+    }
 }
 
 /* An annotation's key, cut at its outermost array. */

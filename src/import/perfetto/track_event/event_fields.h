@@ -1,7 +1,6 @@
-/* Takes a TrackEvent apart, as far as that needs nothing but its bytes. Any thread may do it. */
+/* The fields of a TrackEvent, and what can be told of one from its bytes alone. */
 #pragma once
 
-#include "base/vec.h"
 #include "codec/proto.h"
 
 /* The fields of TrackEvent. */
@@ -51,6 +50,24 @@ typedef enum {
     TYPE_UNKNOWN
 } EventType;
 
+/* The fields of TrackEvent.LegacyEvent, which carries the phases of Chrome's JSON format. */
+enum {
+    LEGACY_NAME_IID = 1,
+    LEGACY_PHASE = 2,
+    LEGACY_DURATION_US = 3,
+    LEGACY_THREAD_DURATION_US = 4,
+    LEGACY_ID = 6,
+    LEGACY_ID_SCOPE = 7,
+    LEGACY_BIND_ID = 8,
+    LEGACY_LOCAL_ID = 10,
+    LEGACY_GLOBAL_ID = 11,
+    LEGACY_BINDS_TO_ENCLOSING = 12,
+    LEGACY_FLOW_DIRECTION = 13,
+    LEGACY_INSTANT_SCOPE = 14,
+    LEGACY_PID = 18,
+    LEGACY_TID = 19,
+};
+
 /* The fields of DebugAnnotation. */
 enum {
     ANNOTATION_NAME_IID = 1,
@@ -76,41 +93,63 @@ enum {
     (EVENT_BIT(EVENT_ANNOTATIONS) | EVENT_BIT(EVENT_TASK) | EVENT_BIT(EVENT_LOG) |                 \
      EVENT_BIT(EVENT_LOCATION) | EVENT_BIT(EVENT_LOCATION_IID) | EVENT_BIT(EVENT_CORRELATION) |    \
      EVENT_BIT(EVENT_CORRELATION_TEXT) | EVENT_BIT(EVENT_CORRELATION_IID))
-#define EVENT_SECOND_PASS_FIELDS                                                                   \
-    (EVENT_BIT(EVENT_LEGACY) | EVENT_BIT(EVENT_LOG) | EVENT_BIT(EVENT_OLD_FLOWS) |                 \
-     EVENT_BIT(EVENT_OLD_ENDING_FLOWS) | EVENT_BIT(EVENT_FLOWS) | EVENT_BIT(EVENT_ENDING_FLOWS))
+#define EVENT_FLOW_FIELDS                                                                          \
+    (EVENT_BIT(EVENT_OLD_FLOWS) | EVENT_BIT(EVENT_OLD_ENDING_FLOWS) | EVENT_BIT(EVENT_FLOWS) |     \
+     EVENT_BIT(EVENT_ENDING_FLOWS))
+#define EVENT_SECOND_PASS_FIELDS (EVENT_BIT(EVENT_LEGACY) | EVENT_BIT(EVENT_LOG))
 
-enum { EVENT_PART_LIMIT = 64 }; /* No field from this one on is a part. */
+#define EVENT_VALUE_FIELDS                                                                         \
+    (EVENT_BIT(EVENT_THREAD_TIME_DELTA_US) | EVENT_BIT(EVENT_THREAD_TIME_US) |                     \
+     EVENT_BIT(EVENT_INSTRUCTIONS_DELTA) | EVENT_BIT(EVENT_INSTRUCTIONS) |                         \
+     EVENT_BIT(EVENT_VALUE) | EVENT_BIT(EVENT_REAL_VALUE) | EVENT_BIT(EVENT_EXTRA_VALUES) |        \
+     EVENT_BIT(EVENT_EXTRA_REAL_VALUES))
 
-/* The fields that nearly every event has, and that most have alone. */
-typedef struct {
-    Bytes bytes;
-    uint64_t track;
-    uint64_t name_iid, category_iid; /* Zero if absent. */
-    uint32_t part_count;
-    uint8_t type; /* An EventType, or at most TYPE_UNKNOWN. */
-    bool has_track, has_typed;
-} EventHead;
-
-/* Any other field that is not typed. */
-typedef struct {
-    /* For an annotation that is one named scalar, `value` or `bytes` is that scalar. */
-    ProtoField field;
-    union {
-        Bytes whole; /* With its tag. */
-        Bytes name;  /* Of such an annotation. NULL if it is interned. */
-    };
-    uint64_t name_iid;
-    uint32_t text_hash; /* The strpool_hash of a name, a category or a scalar that is text. */
-    uint8_t scalar;     /* The annotation's field that holds it, or else zero. */
-} EventPart;
-
-typedef VEC(EventPart) EventParts;
+enum { EVENT_BIT_LIMIT = 64 }; /* No field from this one on has a bit. */
 
 /* Whether only a schema can tell what the field holds. */
-bool event_fields_is_typed(uint32_t field);
+static inline bool event_fields_is_typed(uint32_t field)
+{
+    if (field > EVENT_LAST_TYPED)
+        return field >= EVENT_FIRST_EXTENSION;
+    uint64_t known = EVENT_ARG_FIELDS | EVENT_FLOW_FIELDS | EVENT_SECOND_PASS_FIELDS |
+                     EVENT_VALUE_FIELDS | EVENT_BIT(EVENT_EXTRA_TRACKS) |
+                     EVENT_BIT(EVENT_EXTRA_REAL_TRACKS);
+    return field >= EVENT_FIRST_TYPED && !(EVENT_BIT(field) & known);
+}
 
-/* Appends to `parts`. Both results borrow from `event`, after which memory is readable up to
- * `limit`. */
-void event_fields_read(Arena *arena, Bytes event, const uint8_t *limit, EventHead *head,
-                       EventParts *parts);
+typedef struct {
+    Bytes name; /* NULL if it is interned. */
+    uint64_t name_iid;
+    uint32_t field; /* That holds the scalar. */
+    uint64_t value;
+    Bytes text;
+} ScalarAnnotation;
+
+/* False unless the annotation is a name and a scalar, and nothing else. */
+static inline bool event_fields_open_scalar(Bytes annotation, ScalarAnnotation *scalar)
+{
+    const uint64_t scalar_fields = EVENT_BIT(ANNOTATION_BOOL) | EVENT_BIT(ANNOTATION_UINT) |
+                                   EVENT_BIT(ANNOTATION_INT) | EVENT_BIT(ANNOTATION_REAL) |
+                                   EVENT_BIT(ANNOTATION_TEXT) | EVENT_BIT(ANNOTATION_POINTER) |
+                                   EVENT_BIT(ANNOTATION_TEXT_IID);
+    *scalar = (ScalarAnnotation){0};
+    size_t name_count = 0;
+    ProtoReader reader = proto_reader(annotation);
+    for (ProtoField field; proto_next(&reader, &field);) {
+        if (field.number == ANNOTATION_NAME_IID) {
+            scalar->name_iid = field.value;
+            name_count++;
+        } else if (field.number == ANNOTATION_NAME && field.type == PROTO_BYTES) {
+            scalar->name = field.bytes;
+            name_count++;
+        } else if (!scalar->field && field.number < EVENT_BIT_LIMIT &&
+                   EVENT_BIT(field.number) & scalar_fields) {
+            scalar->field = field.number;
+            scalar->value = field.value;
+            scalar->text = field.bytes;
+        } else {
+            return false;
+        }
+    }
+    return scalar->field && name_count == 1;
+}

@@ -1,52 +1,58 @@
 #include "import/perfetto/track_event/event_queue.h"
 
+#include "model/flows.h"
+
 enum { FIRST_CHUNK = 4 * 1024, LARGEST_CHUNK = 4 * 1024 * 1024 };
-
-static void close_streak(EventQueue *queue)
-{
-    if (queue->open)
-        VEC_LAST(&queue->chunks).last_ts = MAX_OF(VEC_LAST(&queue->chunks).last_ts, queue->last_ts);
-    queue->open = NULL;
-}
-
-static void await_pages(void *warmer)
-{
-    pages_await(warmer);
-}
-
-/* Gives a chunk of the largest size, and gets another ready. */
-static uint8_t *take_warm_chunk(EventQueue *queue)
-{
-    uint8_t *chunk = queue->next_chunk;
-    if (!chunk) {
-        arena_on_free(queue->arena, await_pages, &queue->warmer);
-        chunk = arena_alloc(queue->arena, 1, LARGEST_CHUNK);
-    }
-    queue->next_chunk = arena_alloc(queue->arena, 1, LARGEST_CHUNK);
-    pages_warm(&queue->warmer, queue->next_chunk, LARGEST_CHUNK);
-    return chunk;
-}
 
 static void add_chunk(EventQueue *queue, size_t least_size)
 {
     size_t size = queue->chunks.len ? 2 * VEC_LAST(&queue->chunks).size : FIRST_CHUNK;
     queue->room = MAX_OF(MIN_OF(size, (size_t)LARGEST_CHUNK), least_size);
-    queue->space = queue->room == LARGEST_CHUNK ? take_warm_chunk(queue)
-                                                : arena_alloc(queue->arena, 1, queue->room);
+    queue->space = arena_alloc(queue->arena, 1, queue->room);
     VEC_PUSH(queue->arena, &queue->chunks,
              (EventChunk){.bytes = queue->space, .size = queue->room});
 }
 
-void event_queue_start_streak(EventQueue *queue, int64_t ts, uint32_t sequence, size_t size)
+void event_queue_reserve(EventQueue *queue, EventShare *share, size_t count, size_t size,
+                         int64_t latest_ts)
 {
-    close_streak(queue);
-    if (size + PACKED_EVENT_SLACK > queue->room)
-        add_chunk(queue, size + PACKED_EVENT_SLACK);
-    EventStreak streak = {
-        .ts = ts, .first = (const PackedEvent *)queue->space, .sequence = sequence};
-    VEC_PUSH(queue->arena, &queue->streaks, streak);
-    queue->open = &VEC_LAST(&queue->streaks);
-    queue->last_ts = ts;
+    if (count == 0)
+        return;
+    if (!queue->append_arena)
+        queue->append_arena = arena_new(queue->arena);
+    size += PACKED_EVENT_SLACK;
+    if (size > queue->room)
+        add_chunk(queue, size);
+    VEC_LAST(&queue->chunks).last_ts = MAX_OF(VEC_LAST(&queue->chunks).last_ts, latest_ts);
+    share->space = queue->space;
+    share->count = queue->count;
+    queue->space += size;
+    queue->room -= size;
+    queue->count += count;
+}
+
+static void close_streak(EventShare *share)
+{
+    if (share->open.count)
+        VEC_PUSH(share->arena, &share->streaks, share->open);
+    share->open.count = 0;
+}
+
+void event_share_start_streak(EventShare *share, int64_t ts, uint32_t sequence)
+{
+    close_streak(share);
+    share->open = (EventStreak){
+        .ts = ts, .last_ts = ts, .first = (const PackedEvent *)share->space, .sequence = sequence};
+}
+
+void event_queue_append(EventQueue *queue, EventShare *share)
+{
+    close_streak(share);
+    for (size_t i = 0; i < share->streaks.len; i++)
+        VEC_PUSH(queue->append_arena, &queue->streaks, share->streaks.items[i]);
+    for (size_t i = 0; i < share->sampled_times.len; i++)
+        VEC_PUSH(queue->append_arena, &queue->sampled_times, share->sampled_times.items[i]);
+    share->streaks.len = share->sampled_times.len = 0;
 }
 
 static int compare_times(const void *left, const void *right)
@@ -62,10 +68,6 @@ static int compare_chunks(const void *left, const void *right)
 
 void event_queue_close(EventQueue *queue)
 {
-    close_streak(queue);
-    queue->room = 0;
-    pages_await(&queue->warmer);
-    arena_release(queue->arena, queue->next_chunk, LARGEST_CHUNK);
     VEC_SORT(&queue->sampled_times, compare_times);
     VEC_SORT(&queue->chunks, compare_chunks);
 }
@@ -115,16 +117,20 @@ static int compare_streaks(const void *left, const void *right)
     return COMPARE(*(const size_t *)left, *(const size_t *)right);
 }
 
-/* Most events fit into their item, so the replay need not fetch them from the queue. */
-static inline void fill_item(Item *item, const PackedEvent *event, uint32_t sequence)
+/* Most events fit into their item, so the replay need not fetch them from the queue. The `tag` of
+ * any other is the hint of its first flow. */
+static inline void fill_item(Item *item, const PackedEvent *event, uint32_t sequence,
+                             ArgSetId arg_set_base)
 {
     if (UNLIKELY(event->has_more)) {
         item_set_kind(item, ITEM_TRACK_EVENT, IRQ_UNRECORDED, 0, ITEM_EVENT_HAS_MORE);
         item->message.ptr = (const uint8_t *)event;
+        const PackedMore *more = packed_event_more(event);
+        item->tag = more->flow_count ? flows_hint(packed_more_flows(more)->id) : 0;
         item->message.sequence = sequence;
         return;
     }
-    EventRecord record = event_record_unpack(event);
+    EventRecord record = event_record_unpack(event, arg_set_base);
     item_set_kind(item, ITEM_TRACK_EVENT, IRQ_UNRECORDED, 0, record.type);
     item->track = record.track;
     item->event.name = record.name;
@@ -133,27 +139,9 @@ static inline void fill_item(Item *item, const PackedEvent *event, uint32_t sequ
     item->event.sequence = sequence;
 }
 
-/* Takes at least one event. */
-static void take_until(EventStreak *streak, int64_t latest, Arena *arena, ItemList *items)
+static inline const PackedEvent *event_after(const PackedEvent *event)
 {
-    const PackedEvent *event = streak->first;
-    int64_t ts = streak->ts;
-    uint32_t count = streak->count;
-    for (;;) {
-        VEC_RESERVE(arena, items, 1);
-        Item *item = &items->items[items->len++];
-        item->ts = ts;
-        fill_item(item, event, streak->sequence);
-        if (--count == 0)
-            break;
-        event = (const PackedEvent *)((const uint8_t *)event + packed_event_size(event));
-        ts += event->delay;
-        if (ts > latest)
-            break;
-    }
-    streak->first = event;
-    streak->ts = ts;
-    streak->count = count;
+    return (const PackedEvent *)((const uint8_t *)event + packed_event_size(event));
 }
 
 /* Each event's place depends on the one before, so the processor would not look far ahead. */
@@ -165,27 +153,65 @@ static void prefetch_streak(const EventStreak *streak)
         __builtin_prefetch((const void *)((uintptr_t)streak->first + at));
 }
 
+/* Removes the events up to `latest`, and gives them as a streak. */
+static EventStreak take_until(EventStreak *streak, int64_t latest)
+{
+    EventStreak taken = *streak;
+    if (streak->last_ts > latest) {
+        prefetch_streak(streak);
+        for (taken.count = 0; streak->ts <= latest; taken.count++) {
+            taken.last_ts = streak->ts;
+            streak->first = event_after(streak->first);
+            streak->ts += streak->first->delay;
+        }
+    }
+    streak->count -= taken.count;
+    return taken;
+}
+
 void event_queue_take(EventQueue *queue, size_t window, Arena *arena, WindowEvents *events)
 {
-    events->items.len = events->runs.len = events->streaks.len = 0;
+    events->numbers.len = events->streaks.len = 0;
     const EventQueueWindow *own = &queue->windows.items[window];
     for (size_t at = own->streaks; at; at = queue->streaks.items[at - 1].next)
-        VEC_PUSH(arena, &events->streaks, at - 1);
-    VEC_SORT(&events->streaks, compare_streaks);
+        VEC_PUSH(arena, &events->numbers, at - 1);
+    VEC_SORT(&events->numbers, compare_streaks);
 
-    for (size_t i = 0; i < events->streaks.len; i++) {
-        if (i + 1 < events->streaks.len)
-            prefetch_streak(&queue->streaks.items[events->streaks.items[i + 1]]);
-        size_t before = events->items.len;
-        EventStreak *streak = &queue->streaks.items[events->streaks.items[i]];
-        take_until(streak, window + 1 < queue->windows.len ? own->end_ts - 1 : INT64_MAX, arena,
-                   &events->items);
-        VEC_PUSH(arena, &events->runs, (ItemRun){.count = events->items.len - before});
+    for (size_t i = 0; i < events->numbers.len; i++) {
+        EventStreak *streak = &queue->streaks.items[events->numbers.items[i]];
+        VEC_PUSH(arena, &events->streaks,
+                 take_until(streak, window + 1 < queue->windows.len ? own->end_ts - 1 : INT64_MAX));
         if (streak->count)
-            enlist(queue, events->streaks.items[i], window + 1);
+            enlist(queue, events->numbers.items[i], window + 1);
     }
-    for (size_t i = 0, first = 0; i < events->runs.len; first += events->runs.items[i++].count)
-        events->runs.items[i].items = events->items.items + first;
+}
+
+static void unpack_streak(EventStreak streak, ArgSetId arg_set_base, Item *items)
+{
+    const PackedEvent *event = streak.first;
+    int64_t ts = streak.ts - event->delay;
+    for (Item *item = items; item < items + streak.count; item++, event = event_after(event)) {
+        item->ts = ts += event->delay;
+        fill_item(item, event, streak.sequence, arg_set_base);
+    }
+}
+
+void event_queue_unpack(const EventQueue *queue, Arena *arena, WindowEvents *events)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < events->streaks.len; i++)
+        count += events->streaks.items[i].count;
+    events->items.len = events->runs.len = 0;
+    VEC_RESERVE(arena, &events->items, count);
+    for (size_t i = 0; i < events->streaks.len; i++) {
+        const EventStreak *streak = &events->streaks.items[i];
+        if (i + 1 < events->streaks.len)
+            prefetch_streak(streak + 1);
+        Item *items = events->items.items + events->items.len;
+        unpack_streak(*streak, queue->arg_set_base, items);
+        events->items.len += streak->count;
+        VEC_PUSH(arena, &events->runs, (ItemRun){items, streak->count});
+    }
 }
 
 void event_queue_release(EventQueue *queue, size_t window)

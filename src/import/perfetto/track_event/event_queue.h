@@ -3,17 +3,19 @@
  * to its window of time, and memory is given back as the windows move on. */
 #pragma once
 
-#include "base/pages.h"
 #include "import/perfetto/item_order.h"
 #include "import/perfetto/track_event/event_record.h"
 
 /* What remains of it. */
 typedef struct {
-    int64_t ts;
+    int64_t ts, last_ts;
     const PackedEvent *first;
     uint32_t count, sequence;
     size_t next; /* In its window's list, counted from 1. */
 } EventStreak;
+
+typedef VEC(EventStreak) EventStreaks;
+typedef VEC(int64_t) SampledTimes; /* They tell how dense the events are. */
 
 typedef struct {
     uint8_t *bytes;
@@ -31,14 +33,12 @@ typedef struct EventQueue {
     Arena *arena;
     uint8_t *space;
     size_t room, count;
-    int64_t last_ts;
-    EventStreak *open;
-    VEC(EventStreak) streaks;
     VEC(EventChunk) chunks;
     size_t released_chunks;
-    uint8_t *next_chunk; /* Another core is faulting it in. */
-    PageWarmer warmer;
-    VEC(int64_t) sampled_times; /* They tell how dense the events are. */
+    Arena *append_arena; /* For these two. */
+    EventStreaks streaks;
+    SampledTimes sampled_times;
+    ArgSetId arg_set_base; /* What the ids in the events count from. */
     VEC(EventQueueWindow) windows;
 } EventQueue;
 
@@ -48,24 +48,40 @@ enum { EVENT_QUEUE_SAMPLING = 1, EVENT_QUEUE_WINDOW = 16 };
 enum { EVENT_QUEUE_SAMPLING = 256, EVENT_QUEUE_WINDOW = 6144 };
 #endif
 
-void event_queue_start_streak(EventQueue *queue, int64_t ts, uint32_t sequence, size_t size);
+/* A stretch of the queue that any one thread may fill. All zeros but for its arena at first. It
+ * can be used again. */
+typedef struct {
+    Arena *arena;
+    uint8_t *space;
+    size_t count;
+    EventStreak open;
+    EventStreaks streaks;
+    SampledTimes sampled_times;
+} EventShare;
 
-/* Room for a packed event, which stays where it is until it has been replayed. `ts` is not
- * negative. */
-static inline PackedEvent *event_queue_add(EventQueue *queue, int64_t ts, uint32_t sequence,
-                                           size_t size)
+/* Each is called for every share in the order of the file. One thread may reserve while another
+ * appends. The share will get at most `count` events of `size` bytes in all. */
+void event_queue_reserve(EventQueue *queue, EventShare *share, size_t count, size_t size,
+                         int64_t latest_ts);
+void event_queue_append(EventQueue *queue, EventShare *share);
+
+void event_share_start_streak(EventShare *share, int64_t ts, uint32_t sequence);
+
+/* The packed event stays where it is until it has been replayed. `ts` is not negative. */
+__attribute__((always_inline)) static inline PackedEvent *
+event_share_add(EventShare *share, int64_t ts, uint32_t sequence, const EventRecord *record)
 {
-    if (UNLIKELY(size + PACKED_EVENT_SLACK > queue->room || queue->open->sequence != sequence ||
-                 (uint64_t)(ts - queue->last_ts) > UINT32_MAX))
-        event_queue_start_streak(queue, ts, sequence, size);
-    if (UNLIKELY(++queue->count % EVENT_QUEUE_SAMPLING == 0))
-        VEC_PUSH(queue->arena, &queue->sampled_times, ts);
-    PackedEvent *event = (PackedEvent *)queue->space;
-    event->delay = (uint32_t)(ts - queue->last_ts);
-    queue->open->count++;
-    queue->last_ts = ts;
-    queue->space += size;
-    queue->room -= size;
+    if (UNLIKELY(share->open.sequence != sequence || share->open.count == 0 ||
+                 (uint64_t)(ts - share->open.last_ts) > UINT32_MAX))
+        event_share_start_streak(share, ts, sequence);
+    if (UNLIKELY(++share->count % EVENT_QUEUE_SAMPLING == 0))
+        VEC_PUSH(share->arena, &share->sampled_times, ts);
+    PackedEvent *event = (PackedEvent *)share->space;
+    uint32_t delay = (uint32_t)(ts - share->open.last_ts);
+    share->open.count++;
+    share->open.last_ts = ts;
+    share->space += event_record_size(record);
+    event_record_pack(record, delay, event);
     return event;
 }
 
@@ -80,11 +96,14 @@ void event_queue_end_plan(EventQueue *queue);
 /* All zeros at first. It can be used again. */
 typedef struct {
     ItemList items;
-    VEC(ItemRun) runs; /* In the order of the file. */
-    VEC(size_t) streaks;
+    VEC(ItemRun) runs;    /* In the order of the file. */
+    VEC(size_t) numbers;  /* Of its streaks. */
+    EventStreaks streaks; /* The parts of those that are in the window. */
 } WindowEvents;
 
-/* Each is called for every window in order. One thread may take while another releases. */
+/* Taking and releasing are done for every window in order, and may be done at the same time. */
 void event_queue_take(EventQueue *queue, size_t window, Arena *arena, WindowEvents *events);
+/* Makes items of what was taken. Any thread may do it. */
+void event_queue_unpack(const EventQueue *queue, Arena *arena, WindowEvents *events);
 /* The window's events have been replayed. It uses the queue's arena. */
 void event_queue_release(EventQueue *queue, size_t window);

@@ -4,29 +4,24 @@
 #pragma once
 
 #include "import/perfetto/envelope.h"
-#include "import/perfetto/track_event/event_fields.h"
+#include "import/perfetto/track_event/event_drafts.h"
+#include "model/clocks.h"
 
 typedef struct {
     const uint8_t *first_packet; /* Its contents. */
     const uint8_t *end;          /* Of the last packet. */
     bool needs_state;
-    size_t count, part_count;
-    /* Set by event_runs_finish. */
-    int64_t *times; /* As the packets have them. */
-    const EventHead *heads;
-    const EventPart *parts; /* Those of each head in turn. */
+    DraftRun draft;
+    ClockValues times;
 } EventRun;
 
-/* All zeros at first. It can be used again. */
+/* All zeros but for the arena of its drafts at first. It can be used again. */
 typedef struct {
     VEC(EventRun) runs;
-    VEC(int64_t) times;
-    VEC(EventHead) heads;
-    EventParts parts;
+    EventDrafts drafts;
 } EventRuns;
 
 void event_runs_clear(EventRuns *runs);
 /* Adds a run if the packet can start one. The bytes that follow the packet up to `limit` may hold
  * more of it. Returns how many of those it took. */
-size_t event_runs_add(Arena *arena, EventRuns *runs, const Envelope *first, const uint8_t *limit);
-void event_runs_finish(EventRuns *runs);
+size_t event_runs_add(EventRuns *runs, const Envelope *first, const uint8_t *limit);

@@ -1,30 +1,16 @@
-/* What the two passes over track events share. event_runs.c takes events apart ahead of time, on
- * any core. track_event_read.c turns each into a small record while its incremental state is at
- * hand, event_queue.c holds the records, and track_event_replay.c makes rows of them. */
+/* What the two passes over track events share. An event goes through these steps:
+ *
+ *     event_drafts.c        on any core   Reads all that its bytes alone can tell.
+ *     track_event_read.c    in order      Settles what depends on its writer's earlier packets.
+ *     event_batch.c         on any core   Packs it into a small record.
+ *     event_queue.c                       Holds the record until its time comes.
+ *     track_event_replay.c  in order      Makes rows of it. */
 #pragma once
 
 #include "import/perfetto/track_event/event_args.h"
-#include "import/perfetto/track_event/event_queue.h"
+#include "import/perfetto/track_event/event_batch.h"
 #include "import/perfetto/track_event/event_runs.h"
 #include "import/perfetto/track_event/track_descriptors.h"
-
-/* The fields of TrackEvent.LegacyEvent, which carries the phases of Chrome's JSON format. */
-enum {
-    LEGACY_NAME_IID = 1,
-    LEGACY_PHASE = 2,
-    LEGACY_DURATION_US = 3,
-    LEGACY_THREAD_DURATION_US = 4,
-    LEGACY_ID = 6,
-    LEGACY_ID_SCOPE = 7,
-    LEGACY_BIND_ID = 8,
-    LEGACY_LOCAL_ID = 10,
-    LEGACY_GLOBAL_ID = 11,
-    LEGACY_BINDS_TO_ENCLOSING = 12,
-    LEGACY_FLOW_DIRECTION = 13,
-    LEGACY_INSTANT_SCOPE = 14,
-    LEGACY_PID = 18,
-    LEGACY_TID = 19,
-};
 
 /* The texts of one kind of interned entry, by iid. It is far smaller than the entries. */
 typedef struct {
@@ -46,7 +32,7 @@ typedef struct {
     const uint8_t *parsed_defaults;
     uint32_t default_track;
     CounterTracks default_counters[2]; /* Of extra values: integers, then reals. */
-    TextsByIid names, categories;
+    TextsByIid names, categories, keys;
 } EventWriter;
 
 typedef struct {
@@ -54,9 +40,13 @@ typedef struct {
     TrackDescriptors *tracks;
     ProtoSchema *schema;
     EventArgs args;
-    ArgsInFlight *args_in_flight;
-    EventParts parts; /* Of an event that was not read ahead. */
-    CounterTracks counter_tracks;
+    /* The events being read, and a batch for those that lie in no part of the file. */
+    EventBatch *batch, late_batch;
+    EventDrafts late_drafts;
+    EventQueue *queue;
+    /* Other modules store args while batches are queued, so the batches' sets wait in a pool of
+     * their own until the file has been read. */
+    StrPool *arg_sets;
     /* Stand for the counters of whichever thread an event is on, in legacy events. */
     TrackDescriptor *thread_time, *instructions;
     Out *text;
@@ -64,11 +54,22 @@ typedef struct {
 } TrackEvents;
 
 EventWriter *track_event_writer(TrackEvents *events, Sequence *sequence);
+
+/* What is read between these two goes into the batch. `drafts` has what was read ahead. */
+void track_event_open_batch(TrackEvents *events, EventBatch *batch, EventDrafts *drafts);
+void track_event_close_batch(TrackEvents *events);
 void track_event_read(TrackEvents *events, const Packet *packet, Bytes event);
-/* `packet` is the run's first, and the run's times are on the trace's clock. */
-void track_event_read_run(TrackEvents *events, const Packet *packet, const EventRun *run);
-/* Stores the args of an event that had to wait for the schema. */
-ArgSetId track_event_typed_args(TrackEvents *events, const Sequence *sequence, Bytes event);
+/* `packet` is the run's first, and `clock` that of its times, or zero for the trace's own. False if
+ * that clock is unknown, and then nothing was read. */
+bool track_event_read_run(TrackEvents *events, const Packet *packet, ClockId clock,
+                          const EventRun *run);
+/* Takes packed batches in order. It may run while later ones are read. */
+void track_event_queue_batch(const TrackEvents *events, EventBatch *batch);
+/* Some share of the file has been queued: one in `divisor`. */
+void track_event_expect_more(const TrackEvents *events, size_t divisor);
+/* Every batch has been queued. */
+void track_event_end_reading(TrackEvents *events);
+
 /* Saturates. */
 int64_t track_event_ns(uint64_t microseconds);
 /* Moves the writer's legacy clock on, and gives its time on the trace's. That is negative if the

@@ -27,7 +27,8 @@ static void *start(TraceContext *trace)
         .tracks = track_descriptors_new(trace),
         .schema = proto_schema_new(trace->arena),
         .args = event_args_new(trace->arena, trace->model),
-        .args_in_flight = args_in_flight_new(trace->arena, trace->model),
+        .late_drafts = {.arena = trace->arena},
+        .arg_sets = strpool_new(arena_new(trace->model->arena)),
         .thread_time = ARENA_NEW(trace->arena, TrackDescriptor),
         .instructions = ARENA_NEW(trace->arena, TrackDescriptor),
         .text = out_to_memory(trace->arena),
@@ -131,7 +132,7 @@ static void read_field(void *state, const Packet *packet, uint32_t field, Bytes 
 static void end_of_file(void *state)
 {
     TrackEvents *events = &((Module *)state)->events;
-    args_in_flight_land(events->args_in_flight);
+    track_event_end_reading(events);
     proto_schema_add_gpu_fields(events->schema);
     events->args.schema = events->schema;
 }

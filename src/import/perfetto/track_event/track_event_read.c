@@ -1,11 +1,9 @@
-#include <stdio.h>
-
 #include "base/clock.h"
 #include "import/message.h"
 #include "import/perfetto/track_event/track_event.h"
 #include "model/stats.h"
 
-enum { PARTS_AHEAD = 128 };
+enum { MAX_LATE_EVENTS = 1 << 14 };
 
 static const Stat stat_unusable = {"track_event_parser_errors", SEVERITY_ERROR,
                                    "track events without the time, track, thread or id they need"};
@@ -13,53 +11,28 @@ static const Stat stat_unusable = {"track_event_parser_errors", SEVERITY_ERROR,
 static const Stat stat_bad_time = {"track_event_invalid_timestamp", SEVERITY_ERROR,
                                    "track events whose time is negative or too large"};
 
-/* An event with its parts looked up by number. Of those that repeat, the last. */
+/* A run while it is settled. */
 typedef struct {
-    const EventHead *head;
-    const EventPart *parts;
-    uint64_t present; /* A bit for each field. */
-    const EventPart *last[EVENT_PART_LIMIT];
-    size_t category_count;
-} EventFields;
+    TrackEvents *events;
+    EventDrafts *drafts;
+    const Packet *packet;
+    EventWriter *writer;
+    const DraftMarks *first, *end;
+    bool may_drop; /* Some of its events may lack a usable time. */
+} Settling;
 
 void track_event_count_unusable(const TrackEvents *events)
 {
     stats_add(events->trace->model, &stat_unusable, 1);
 }
 
-static inline bool has(const EventFields *fields, uint32_t field)
-{
-    return fields->present & EVENT_BIT(field);
-}
-
-static inline uint64_t value_of(const EventFields *fields, uint32_t field)
-{
-    return has(fields, field) ? fields->last[field]->field.value : 0;
-}
-
-static void look_up_parts(EventFields *fields, const EventHead *head, const EventPart *parts)
-{
-    fields->head = head;
-    fields->parts = parts;
-    fields->present = 0;
-    fields->category_count = head->category_iid != 0;
-    for (size_t i = 0; i < head->part_count; i++) {
-        uint32_t number = parts[i].field.number;
-        fields->present |= EVENT_BIT(number);
-        fields->last[number] = &parts[i];
-        fields->category_count += number == EVENT_CATEGORY_IIDS || number == EVENT_CATEGORIES;
-    }
-}
-
-/* `message` is an event or a writer's defaults. */
-static void list_counter_tracks(TrackEvents *events, Bytes message, bool is_real,
+static void list_counter_tracks(TrackEvents *events, Bytes defaults, bool is_real,
                                 CounterTracks *tracks)
 {
     tracks->len = 0;
     MessageInts uuids =
-        message_ints(message, is_real ? EVENT_EXTRA_REAL_TRACKS : EVENT_EXTRA_TRACKS);
-    /* One too many, so that the excess is counted. */
-    for (uint64_t uuid; tracks->len <= EVENT_MAX_COUNTERS && message_next_int(&uuids, &uuid);)
+        message_ints(defaults, is_real ? EVENT_EXTRA_REAL_TRACKS : EVENT_EXTRA_TRACKS);
+    for (uint64_t uuid; tracks->len < DRAFT_MAX_EXTRA_VALUES && message_next_int(&uuids, &uuid);)
         VEC_PUSH(events->trace->arena, tracks, track_descriptors_get(events->tracks, uuid));
 }
 
@@ -114,96 +87,148 @@ int64_t track_event_advance(TrackEvents *events, EventWriter *writer, uint64_t d
     return from_monotonic(events, writer->time_ns);
 }
 
-static bool find_time(TrackEvents *events, EventWriter *writer, const Packet *packet,
-                      const EventFields *fields, int64_t *ts)
+/* `own` may be NULL. False if the event has no time. */
+static bool find_time(const Settling *run, const OwnTime *own, int64_t *ts)
 {
-    *ts = packet->ts;
-    if (has(fields, EVENT_TIME_DELTA_US)) {
-        *ts = track_event_advance(events, writer, value_of(fields, EVENT_TIME_DELTA_US));
-        return writer->has_reference && packet->sequence->is_valid;
+    if (own && own->is_delta) {
+        *ts = track_event_advance(run->events, run->writer, own->microseconds);
+        return run->writer->has_reference && run->packet->sequence->is_valid;
     }
-    if (value_of(fields, EVENT_TIME_US)) {
-        *ts = from_monotonic(events, track_event_ns(value_of(fields, EVENT_TIME_US)));
-        return true;
-    }
-    return packet->has_timestamp;
+    if (own)
+        *ts = from_monotonic(run->events, track_event_ns(own->microseconds));
+    return own || run->packet->has_timestamp;
 }
 
-static StrId remember_text(TrackEvents *events, const Sequence *sequence, TextsByIid *known,
-                           InternedField field, uint64_t iid)
+/* Leaves each time on the trace's clock, and negative if its event is to be left out. Returns the
+ * latest. */
+static int64_t settle_times(const Settling *run, ClockScale scale)
+{
+    int64_t latest = 0;
+    for (size_t i = run->first->events, next = run->first->own_times; i < run->end->events; i++) {
+        const OwnTime *own = NULL;
+        if (next < run->end->own_times && run->drafts->own_times.items[next].event == i)
+            own = &run->drafts->own_times.items[next++];
+        int64_t ts = clock_scale_next(&scale, run->drafts->times.items[i]);
+        if (!find_time(run, own, &ts)) {
+            track_event_count_unusable(run->events);
+            ts = -1;
+        } else if (ts < 0) {
+            stats_add(run->events->trace->model, &stat_bad_time, 1);
+        }
+        run->drafts->times.items[i] = ts;
+        latest = MAX_OF(latest, ts);
+    }
+    return latest;
+}
+
+static StrId remember_text(Arena *arena, TextsByIid *known, uint64_t iid, StrId text)
 {
     enum { SLOTS_A_MISS = 16 }; /* So a writer with sparse iids wastes little. */
-    StrId text = sequence_text(sequence, events->trace->model, field, iid);
     if (iid <= SLOTS_A_MISS * ++known->misses) {
-        VEC_EXTEND_TO(events->trace->arena, &known->texts, iid + 1);
-        known->texts.items[iid] = iid ? text : NO_STR;
+        VEC_EXTEND_TO(arena, &known->texts, iid + 1);
+        known->texts.items[iid] = text;
     }
-    return iid ? text : NO_STR;
+    return text;
 }
 
 /* An iid of zero gives NO_STR. That is common and cannot be predicted, so it takes no branch. */
-static inline StrId text_by_iid(TrackEvents *events, const Sequence *sequence, TextsByIid *known,
-                                InternedField field, uint64_t iid)
+static inline StrId text_by_iid(const Settling *run, TextsByIid *known, InternedField field,
+                                uint64_t iid)
 {
     if (LIKELY(iid < known->texts.len && (known->texts.items[iid].index != 0) == (iid != 0)))
         return known->texts.items[iid];
-    return remember_text(events, sequence, known, field, iid);
+    TraceContext *trace = run->events->trace;
+    return remember_text(trace->arena, known, iid,
+                         iid ? sequence_text(run->packet->sequence, trace->model, field, iid)
+                             : NO_STR);
 }
 
-static StrId text_of(Model *model, const EventPart *part)
+static void settle_labels(const Settling *run)
 {
-    return strpool_intern_hashed(model->store.strings, part->field.bytes, part->text_hash);
+    EventWriter *writer = run->writer;
+    EventLabel *labels = run->drafts->labels.items;
+    for (size_t i = run->first->labels, end = run->end->labels; i < end; i++) {
+        labels[i].name =
+            text_by_iid(run, &writer->names, INTERNED_EVENT_NAMES, labels[i].name).index;
+        labels[i].category =
+            text_by_iid(run, &writer->categories, INTERNED_CATEGORIES, labels[i].category).index;
+    }
 }
 
-/* For an event whose categories are not just the one in its head. */
-static StrId category_of(TrackEvents *events, const Sequence *sequence, const EventFields *fields)
+static inline StrId key_of(const Settling *run, const ArgDraft *arg)
+{
+    EventArgs *args = &run->events->args;
+    if (arg->has_inline_name) {
+        StrRequest *name = &run->drafts->arg_names.list.items[arg->key];
+        if (!name->id.index)
+            name->id = event_args_key_of_name(args, name->text);
+        return name->id;
+    }
+    TextsByIid *known = &run->writer->keys;
+    if (LIKELY(arg->key < known->texts.len && known->texts.items[arg->key].index))
+        return known->texts.items[arg->key];
+    return remember_text(args->arena, known, arg->key,
+                         event_args_key_of_iid(args, run->packet->sequence, arg->key));
+}
+
+static void settle_scalars(const Settling *run)
+{
+    for (size_t i = run->first->args, end = run->end->args; i < end; i++) {
+        ArgDraft *arg = &run->drafts->args.items[i];
+        if (!arg->scalar)
+            continue;
+        arg->key = key_of(run, arg).index;
+        if (arg->scalar == ANNOTATION_TEXT_IID)
+            arg->value = sequence_text(run->packet->sequence, run->events->trace->model,
+                                       INTERNED_STRINGS, arg->value)
+                             .index;
+    }
+}
+
+static StrId join_categories(TrackEvents *events, const Sequence *sequence, Bytes event)
 {
     Model *model = events->trace->model;
-    if (fields->category_count == 1 && has(fields, EVENT_CATEGORIES))
-        return text_of(model, fields->last[EVENT_CATEGORIES]);
     Out *joined = events->text;
     joined->len = 0;
     uint64_t iid;
-    for (MessageInts iids = message_ints(fields->head->bytes, EVENT_CATEGORY_IIDS);
+    for (MessageInts iids = message_ints(event, EVENT_CATEGORY_IIDS);
          joined->len < EVENT_ARGS_MAX_KEY && message_next_int(&iids, &iid);)
         out_printf(joined, ",%s",
                    model_cstring(model, sequence_text(sequence, model, INTERNED_CATEGORIES, iid)));
     Bytes name;
-    for (ProtoReader all = proto_reader(fields->head->bytes);
-         message_next_bytes(&all, EVENT_CATEGORIES, &name);)
+    for (ProtoReader all = proto_reader(event); message_next_bytes(&all, EVENT_CATEGORIES, &name);)
         out_printf(joined, ",%.*s", BYTES_ARG(name));
     return model_intern(model, bytes_skip(out_contents(joined), 1));
 }
 
-/* For an event whose head has no name. */
-static StrId name_of(Model *model, const Sequence *sequence, const EventFields *fields)
+static void list_args(const Settling *run, const OpenField *open)
 {
-    uint64_t iid = has(fields, EVENT_LEGACY)
-                       ? proto_find(fields->last[EVENT_LEGACY]->field.bytes, LEGACY_NAME_IID).value
-                       : 0;
-    if (iid)
-        return sequence_text(sequence, model, INTERNED_EVENT_NAMES, iid);
-    return has(fields, EVENT_NAME) ? text_of(model, fields->last[EVENT_NAME]) : NO_STR;
+    EventDrafts *drafts = run->drafts;
+    EventArgs *args = &run->events->args;
+    args->list.len = 0;
+    args->needs_schema = false;
+    event_args_add_field(args, run->packet->sequence, &open->field);
+    if (args->needs_schema)
+        run->events->batch->size += event_drafts_wait_for_schema(drafts, open->extras, open->bytes);
+    drafts->args.items[open->target].key = drafts->listed_args.len;
+    drafts->args.items[open->target].value = args->list.len;
+    for (size_t i = 0; i < args->list.len; i++)
+        VEC_PUSH(drafts->arena, &drafts->listed_args, args->list.items[i]);
 }
 
-static void add_counter(TrackEvents *events, EventWriter *writer, EventRecord *record,
-                        TrackDescriptor *track, double value)
+static void settle_open_fields(const Settling *run)
 {
-    if (!track || !track->is_counter || record->counter_count == EVENT_MAX_COUNTERS) {
-        track_event_count_unusable(events);
-        return;
+    EventDrafts *drafts = run->drafts;
+    for (size_t i = run->first->open_fields; i < run->end->open_fields; i++) {
+        const OpenField *open = &drafts->open_fields.items[i];
+        if (drafts->times.items[open->event] < 0)
+            continue;
+        if (open->field.number == EVENT_CATEGORIES)
+            drafts->labels.items[open->target].category =
+                join_categories(run->events, run->packet->sequence, open->bytes).index;
+        else
+            list_args(run, open);
     }
-    if (track->details->multiplier > 0)
-        value *= (double)track->details->multiplier;
-    if (track->is_incremental) {
-        uint64_t *bits =
-            intmap_slot(events->trace->arena, &writer->counter_totals, track->uuid, NULL);
-        double total;
-        memcpy(&total, bits, sizeof total);
-        value += total;
-        memcpy(bits, &value, sizeof value);
-    }
-    record->counters[record->counter_count++] = (EventCounter){track, value};
 }
 
 static double real_of(uint64_t bits)
@@ -211,247 +236,160 @@ static double real_of(uint64_t bits)
     return proto_real(&(ProtoField){.type = PROTO_FIXED64, .value = bits});
 }
 
-static void add_extra_counters(TrackEvents *events, EventWriter *writer, const EventFields *fields,
-                               bool is_real, EventRecord *record)
+static EventCounter legacy_counter(const Settling *run, const CounterDraft *draft)
 {
-    CounterTracks *tracks = &writer->default_counters[is_real];
-    if (has(fields, is_real ? EVENT_EXTRA_REAL_TRACKS : EVENT_EXTRA_TRACKS)) {
-        tracks = &events->counter_tracks;
-        list_counter_tracks(events, fields->head->bytes, is_real, tracks);
+    bool is_time = draft->source == COUNTER_THREAD_TIME;
+    int64_t value = is_time ? track_event_ns(draft->bits) : (int64_t)draft->bits;
+    int64_t *total = is_time ? &run->writer->thread_time_ns : &run->writer->instructions;
+    if (draft->is_delta)
+        value = *total = wrapping_add(*total, value);
+    return (EventCounter){is_time ? run->events->thread_time : run->events->instructions,
+                          (double)value};
+}
+
+static TrackDescriptor *counter_track(const Settling *run, const CounterDraft *draft)
+{
+    TrackDescriptors *tracks = run->events->tracks;
+    if (draft->source == COUNTER_NAMED)
+        return track_descriptors_get(tracks, draft->track);
+    if (draft->source == COUNTER_OF_DEFAULT_TRACK)
+        return tracks->by_number.items[run->writer->default_track];
+    return draft->source == COUNTER_OF_DEFAULTS
+               ? run->writer->default_counters[draft->is_real].items[draft->track]
+               : NULL;
+}
+
+/* `earlier` is how many values its event has so far. A value that is left out has no track. */
+static EventCounter settle_counter(const Settling *run, const CounterDraft *draft, size_t earlier)
+{
+    EventWriter *writer = run->writer;
+    if (draft->source == COUNTER_THREAD_TIME || draft->source == COUNTER_INSTRUCTIONS)
+        return legacy_counter(run, draft);
+    if (draft->source == COUNTER_OF_DEFAULTS &&
+        draft->track >= writer->default_counters[draft->is_real].len)
+        return (EventCounter){0};
+    TrackDescriptor *track = counter_track(run, draft);
+    if (!track || !track->is_counter || earlier == EVENT_MAX_COUNTERS) {
+        track_event_count_unusable(run->events);
+        return (EventCounter){0};
     }
-    for (size_t i = 0, used = 0; i < fields->head->part_count; i++) {
-        const ProtoField *field = &fields->parts[i].field;
-        if (field->number != (is_real ? EVENT_EXTRA_REAL_VALUES : EVENT_EXTRA_VALUES))
+    double value = draft->is_real ? real_of(draft->bits) : (double)(int64_t)draft->bits;
+    if (track->details->multiplier > 0)
+        value *= (double)track->details->multiplier;
+    if (track->is_incremental) {
+        uint64_t *bits =
+            intmap_slot(run->events->trace->arena, &writer->counter_totals, track->uuid, NULL);
+        value += real_of(*bits);
+        memcpy(bits, &value, sizeof value);
+    }
+    return (EventCounter){track, value};
+}
+
+static void settle_counters(const Settling *run)
+{
+    for (size_t i = run->first->counters, event = 0, earlier = 0; i < run->end->counters; i++) {
+        CounterDraft *draft = &run->drafts->counters.items[i];
+        if (draft->event != event)
+            earlier = 0;
+        event = draft->event;
+        if (run->may_drop && run->drafts->times.items[event] < 0)
             continue;
-        ProtoList values = proto_list(field, is_real ? PROTO_FIXED64 : PROTO_VARINT);
-        for (uint64_t value; used < tracks->len && proto_list_next(&values, &value);)
-            add_counter(events, writer, record, tracks->items[used++],
-                        is_real ? real_of(value) : (double)(int64_t)value);
+        draft->settled = settle_counter(run, draft, earlier);
+        earlier += draft->settled.track != NULL;
     }
 }
 
-static void read_counters(TrackEvents *events, EventWriter *writer, const EventFields *fields,
-                          EventRecord *record)
+/* `span` holds the times that `scale` gives. */
+static void settle(TrackEvents *events, const Packet *packet, const DraftRun *draft,
+                   ClockScale scale, TimeSpan span)
 {
-    TrackDescriptor *own = events->tracks->by_number.items[record->track];
-    if (has(fields, EVENT_THREAD_TIME_DELTA_US)) {
-        writer->thread_time_ns = wrapping_add(
-            writer->thread_time_ns, track_event_ns(value_of(fields, EVENT_THREAD_TIME_DELTA_US)));
-        record->counters[record->counter_count++] =
-            (EventCounter){events->thread_time, (double)writer->thread_time_ns};
-    } else if (has(fields, EVENT_THREAD_TIME_US)) {
-        record->counters[record->counter_count++] = (EventCounter){
-            events->thread_time, (double)track_event_ns(value_of(fields, EVENT_THREAD_TIME_US))};
+    EventDrafts *drafts = events->batch->drafts;
+    Settling run = {.events = events,
+                    .drafts = drafts,
+                    .packet = packet,
+                    .writer = track_event_writer(events, packet->sequence),
+                    .first = &draft->first,
+                    .end = &draft->end,
+                    .may_drop = span.start < 0 || !packet->has_timestamp ||
+                                draft->first.own_times < draft->end.own_times};
+    if (run.may_drop) {
+        span.end = settle_times(&run, scale);
+        scale = CLOCK_SCALE_NONE;
+        packet->timeline->latest_ts = MAX_OF(packet->timeline->latest_ts, span.end);
     }
-    if (has(fields, EVENT_INSTRUCTIONS_DELTA)) {
-        writer->instructions =
-            wrapping_add(writer->instructions, (int64_t)value_of(fields, EVENT_INSTRUCTIONS_DELTA));
-        record->counters[record->counter_count++] =
-            (EventCounter){events->instructions, (double)writer->instructions};
-    } else if (has(fields, EVENT_INSTRUCTIONS)) {
-        record->counters[record->counter_count++] = (EventCounter){
-            events->instructions, (double)(int64_t)value_of(fields, EVENT_INSTRUCTIONS)};
-    }
-    if (record->type == TYPE_COUNTER && has(fields, EVENT_VALUE))
-        add_counter(events, writer, record, own, (double)(int64_t)value_of(fields, EVENT_VALUE));
-    else if (record->type == TYPE_COUNTER && has(fields, EVENT_REAL_VALUE))
-        add_counter(events, writer, record, own, real_of(value_of(fields, EVENT_REAL_VALUE)));
-    if (has(fields, EVENT_EXTRA_VALUES))
-        add_extra_counters(events, writer, fields, false, record);
-    if (has(fields, EVENT_EXTRA_REAL_VALUES))
-        add_extra_counters(events, writer, fields, true, record);
+    event_drafts_intern_texts(drafts, events->trace->model->store.strings);
+    settle_labels(&run);
+    for (size_t i = draft->first.tracks; i < draft->end.tracks; i++)
+        drafts->tracks.items[i] = track_number(events, drafts->tracks.items[i]);
+    settle_scalars(&run);
+    settle_open_fields(&run);
+    settle_counters(&run);
+    SettledRun settled = {.first = draft->first,
+                          .end_event = draft->end.events,
+                          .scale = scale,
+                          .sequence = packet->sequence->index,
+                          .default_track = run.writer->default_track};
+    event_batch_add(events->batch, &settled, draft->size, span.end);
 }
 
-static void add_location(EventArgs *args, const Sequence *sequence, const char *prefix,
-                         uint64_t iid)
+void track_event_open_batch(TrackEvents *events, EventBatch *batch, EventDrafts *drafts)
 {
-    const Interned *location = sequence_find(sequence, INTERNED_SOURCE_LOCATIONS, iid);
-    if (location)
-        event_args_add_location(args, prefix, location->message, true);
+    event_batch_open(batch, drafts);
+    events->batch = batch;
 }
 
-static StrId correlation_of(Model *model, const Sequence *sequence, const ProtoField *field)
+void track_event_close_batch(TrackEvents *events)
 {
-    if (field->number == EVENT_CORRELATION_IID)
-        return sequence_text(sequence, model, INTERNED_CORRELATION_IDS, field->value);
-    char number[32];
-    snprintf(number, sizeof number, "tp:#%llu", (unsigned long long)field->value);
-    return model_intern(model,
-                        field->number == EVENT_CORRELATION ? bytes_of(number) : field->bytes);
+    event_batch_close(events->batch, events->queue);
+    events->batch = NULL;
 }
 
-static void add_args_of_part(EventArgs *args, const Sequence *sequence, const EventPart *part)
+void track_event_queue_batch(const TrackEvents *events, EventBatch *batch)
 {
-    enum { TASK_LOCATION = 1, LOG_LOCATION = 1, LOG_TEXT = 2 };
-    const ProtoField *field = &part->field;
-    if (field->number == EVENT_ANNOTATIONS) {
-        event_args_add_annotation(args, sequence, part);
-    } else if (field->number == EVENT_TASK) {
-        add_location(args, sequence, "task.posted_from",
-                     proto_find(field->bytes, TASK_LOCATION).value);
-    } else if (field->number == EVENT_LOCATION_IID) {
-        add_location(args, sequence, "source", field->value);
-    } else if (field->number == EVENT_LOCATION) {
-        event_args_add_location(args, "source_location", field->bytes, false);
-    } else if (field->number == EVENT_LOG) {
-        StrId text = sequence_text(sequence, args->model, INTERNED_LOG_TEXTS,
-                                   proto_find(field->bytes, LOG_TEXT).value);
-        event_args_add(args, "track_event.log_message.message", arg_text(NO_STR, text));
-        add_location(args, sequence, "track_event.log_message",
-                     proto_find(field->bytes, LOG_LOCATION).value);
-    } else if (field->number >= EVENT_CORRELATION && field->number <= EVENT_CORRELATION_IID) {
-        event_args_add(args, "correlation_id",
-                       arg_text(NO_STR, correlation_of(args->model, sequence, field)));
-    }
+    event_queue_append(events->queue, &batch->share);
+    arg_batch_store(&batch->args, events->arg_sets);
 }
 
-/* Without a schema, this may set `needs_schema`. */
-static void list_args(EventArgs *args, const Sequence *sequence, const EventPart *parts,
-                      size_t count)
+void track_event_expect_more(const TrackEvents *events, size_t divisor)
 {
-    args->list.len = 0;
-    args->needs_schema = false;
-    for (size_t i = 0; i < count; i++)
-        add_args_of_part(args, sequence, &parts[i]);
+    strpool_reserve(events->arg_sets, strpool_id_limit(events->arg_sets) * (divisor - 1));
 }
 
-ArgSetId track_event_typed_args(TrackEvents *events, const Sequence *sequence, Bytes event)
+static void queue_late_batch(TrackEvents *events)
 {
-    EventArgs *args = &events->args;
-    EventHead head;
-    events->parts.len = 0;
-    event_fields_read(args->arena, event, proto_reader(event).end, &head, &events->parts);
-    list_args(args, sequence, events->parts.items, head.part_count);
-    event_args_add_fields(args, sequence,
-                          proto_schema_type(args->schema, BYTES(".perfetto.protos.TrackEvent")),
-                          event, event_fields_is_typed);
-    return args_store(args->model, args->list.items, args->list.len);
+    track_event_close_batch(events);
+    event_batch_pack(&events->late_batch);
+    track_event_queue_batch(events, &events->late_batch);
+    event_drafts_clear(&events->late_drafts);
 }
 
-static Bytes second_pass_fields(TrackEvents *events, const EventFields *fields)
+void track_event_end_reading(TrackEvents *events)
 {
-    events->text->len = 0;
-    for (size_t i = 0; i < fields->head->part_count; i++)
-        if (EVENT_BIT(fields->parts[i].field.number) & EVENT_SECOND_PASS_FIELDS)
-            out_bytes(events->text, fields->parts[i].whole);
-    return out_contents(events->text);
-}
-
-__attribute__((always_inline)) static inline PackedEvent *
-queue_record(const Packet *packet, int64_t ts, const EventRecord *record)
-{
-    PackedEvent *packed = event_queue_add(packet->timeline->events, ts, packet->sequence->index,
-                                          event_record_size(record));
-    event_record_pack(record, packed);
-    return packed;
-}
-
-__attribute__((always_inline)) static inline EventRecord record_of_head(TrackEvents *events,
-                                                                        EventWriter *writer,
-                                                                        const Sequence *sequence,
-                                                                        const EventHead *head)
-{
-    return (EventRecord){
-        .track = head->has_track ? track_number(events, head->track) : writer->default_track,
-        .name = text_by_iid(events, sequence, &writer->names, INTERNED_EVENT_NAMES, head->name_iid),
-        .category = text_by_iid(events, sequence, &writer->categories, INTERNED_CATEGORIES,
-                                head->category_iid),
-        .args = NO_ROW,
-        .type = head->type,
-        .is_global = head->has_track && head->track == 0 && head->type != 0,
-    };
-}
-
-static void read_event(TrackEvents *events, EventWriter *writer, const Packet *packet,
-                       const EventHead *head, const EventPart *parts)
-{
-    const Sequence *sequence = packet->sequence;
-    EventFields fields;
-    look_up_parts(&fields, head, parts);
-    int64_t ts;
-    if (!find_time(events, writer, packet, &fields, &ts)) {
-        track_event_count_unusable(events);
-        return;
-    }
-    if (ts < 0) {
-        stats_add(events->trace->model, &stat_bad_time, 1);
-        return;
-    }
-    packet->timeline->latest_ts = MAX_OF(packet->timeline->latest_ts, ts);
-
-    EventRecord record = record_of_head(events, writer, sequence, head);
-    if (!head->name_iid)
-        record.name = name_of(events->trace->model, sequence, &fields);
-    if (has(&fields, EVENT_CATEGORY_IIDS) || has(&fields, EVENT_CATEGORIES))
-        record.category = category_of(events, sequence, &fields);
-    EventCounter counters[EVENT_MAX_COUNTERS];
-    record.counters = counters;
-    read_counters(events, writer, &fields, &record);
-
-    const ArgList *args = &events->args.list;
-    list_args(&events->args, sequence, parts,
-              fields.present & EVENT_ARG_FIELDS && !head->has_typed ? head->part_count : 0);
-    record.args_wait_for_schema = head->has_typed || events->args.needs_schema;
-    if (record.args_wait_for_schema)
-        record.rest = head->bytes;
-    else if (fields.present & EVENT_SECOND_PASS_FIELDS)
-        record.rest = second_pass_fields(events, &fields);
-    if (args->len && !record.args_wait_for_schema)
-        record.args = 0; /* Keeps a place for them. */
-    PackedEvent *packed = queue_record(packet, ts, &record);
-    if (record.args != NO_ROW)
-        args_in_flight_add(events->args_in_flight, args->items, args->len,
-                           packed_event_args(packed));
+    if (events->batch)
+        queue_late_batch(events);
+    events->queue->arg_set_base = args_adopt(events->trace->model, events->arg_sets);
 }
 
 void track_event_read(TrackEvents *events, const Packet *packet, Bytes event)
 {
-    EventHead head;
-    events->parts.len = 0;
-    event_fields_read(events->trace->arena, event, proto_reader(event).end, &head, &events->parts);
-    read_event(events, track_event_writer(events, packet->sequence), packet, &head,
-               events->parts.items);
+    if (!events->batch)
+        track_event_open_batch(events, &events->late_batch, &events->late_drafts);
+    DraftRun draft = event_drafts_add_lone(events->batch->drafts, packet->ts, event);
+    settle(events, packet, &draft, CLOCK_SCALE_NONE, (TimeSpan){packet->ts, packet->ts});
+    if (events->late_drafts.times.len == MAX_LATE_EVENTS)
+        queue_late_batch(events);
 }
 
-/* Brings into the cache what interning the texts of some parts will read. */
-static void prefetch_texts(const StrPool *strings, const EventPart *parts, size_t count)
+bool track_event_read_run(TrackEvents *events, const Packet *packet, ClockId clock,
+                          const EventRun *run)
 {
-    uint32_t hashes[PARTS_AHEAD];
-    size_t hash_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        hashes[hash_count] = parts[i].text_hash;
-        hash_count += parts[i].text_hash != 0;
-    }
-    strpool_prefetch_all(strings, hashes, hash_count);
-}
-
-/* Other writers' runs have pushed this one's names out of the cache. */
-static void prefetch_names(const TextsByIid *names, const EventRun *run)
-{
-    for (size_t i = 0; names->texts.len && i < run->count; i++)
-        __builtin_prefetch(
-            &names->texts.items[MIN_OF(run->heads[i].name_iid, names->texts.len - 1)]);
-}
-
-void track_event_read_run(TrackEvents *events, const Packet *packet, const EventRun *run)
-{
-    EventWriter *writer = track_event_writer(events, packet->sequence);
-    prefetch_names(&writer->names, run);
-    Packet own = *packet;
-    size_t part = 0, fetched = 0;
-    for (size_t i = 0; i < run->count; i++) {
-        const EventHead *head = &run->heads[i];
-        if (!head->part_count && !head->has_typed && run->times[i] >= 0) {
-            EventRecord record = record_of_head(events, writer, packet->sequence, head);
-            queue_record(packet, run->times[i], &record);
-            continue;
-        }
-        if (part >= fetched) {
-            fetched = MIN_OF(part + PARTS_AHEAD, run->part_count);
-            prefetch_texts(events->trace->model->store.strings, run->parts + part, fetched - part);
-        }
-        own.ts = run->times[i];
-        read_event(events, writer, &own, head, run->parts + part);
-        part += head->part_count;
-    }
+    int64_t *times = events->batch->drafts->times.items + run->draft.first.events;
+    ClockValues values = run->times;
+    ClockScale scale = CLOCK_SCALE_NONE;
+    if (clock && !clocks_convert_all(events->trace->clocks, clock, times, &values, &scale))
+        return false;
+    packet->sequence->last_ts = values.last;
+    packet->timeline->latest_ts = MAX_OF(packet->timeline->latest_ts, values.most);
+    settle(events, packet, &run->draft, scale, (TimeSpan){values.least, values.most});
+    return true;
 }

@@ -2,6 +2,7 @@
 #include "codec/perfetto/track_fields.h"
 #include "import/message.h"
 #include "import/perfetto/track_event/track_event.h"
+#include "model/slices_plain.h"
 #include "model/stats.h"
 
 static const Stat stat_other_phase = {
@@ -17,6 +18,7 @@ static const TrackKind global_async_kind = {TRACK_TYPE_GLOBAL_ASYNC, "%s", .labe
 static const TrackKind process_async_kind = {"legacy_async_process_slice", "%s", TRACK_OF_PROCESS,
                                              false, "name"};
 
+enum { PACKED_AHEAD = 24 };
 enum { SCOPE_GLOBAL = 1, SCOPE_PROCESS = 2 }; /* Of a legacy instant. */
 
 /* One event on its way into the tables. */
@@ -209,6 +211,12 @@ static RowId instant_track(const Event *event)
     return own_track(event, LANE_USE_INSTANT);
 }
 
+static inline void pass_flows(Flows *flows, const EventFlow *list, size_t count, RowId slice)
+{
+    for (size_t i = 0; i < count; i++)
+        flows_pass(flows, list[i].id, slice, list[i].ends);
+}
+
 static void add_flows(const Event *event, RowId slice)
 {
     enum { FLOW_IN = 1, FLOW_OUT, FLOW_THROUGH };
@@ -221,21 +229,7 @@ static void add_flows(const Event *event, RowId slice)
         flows_step(flows, id, slice);
     else if (direction == FLOW_IN)
         flows_branch(flows, id, slice);
-
-    ProtoReader reader = proto_reader(event->record->rest);
-    for (ProtoField field; proto_next(&reader, &field);) {
-        bool is_old = field.number == EVENT_OLD_FLOWS || field.number == EVENT_OLD_ENDING_FLOWS;
-        bool ends = field.number == EVENT_ENDING_FLOWS || field.number == EVENT_OLD_ENDING_FLOWS;
-        if (!is_old && !ends && field.number != EVENT_FLOWS)
-            continue;
-        for (ProtoList ids = proto_list(&field, is_old ? PROTO_VARINT : PROTO_FIXED64);
-             proto_list_next(&ids, &id);) {
-            if (flows_is_open(flows, id))
-                (ends ? flows_end : flows_step)(flows, id, slice);
-            else if (!ends)
-                flows_begin(flows, id, slice, NO_ROW);
-        }
-    }
+    pass_flows(flows, event->record->flows, event->record->flow_count, slice);
 }
 
 static void start_slice(const Event *event, RowId track, int64_t dur, int64_t thread_dur)
@@ -252,8 +246,7 @@ static void start_slice(const Event *event, RowId track, int64_t dur, int64_t th
         slice_set_thread_dur(event->model, slice, thread_dur);
     }
     flows_slice_started(event->trackers->flows, track, slice);
-    if (event->record->rest.len)
-        add_flows(event, slice);
+    add_flows(event, slice);
 }
 
 static void add_end_args(TrackEvents *events, RowId slice, ArgSetId args)
@@ -274,8 +267,7 @@ static void end_slice(const Event *event, RowId track)
         event->thread_ts == CELL_NULL ? CELL_NULL : slice_thread_ts(event->model, slice);
     if (begun != CELL_NULL)
         slice_set_thread_dur(event->model, slice, wrapping_sub(event->thread_ts, begun));
-    if (event->record->rest.len)
-        add_flows(event, slice);
+    add_flows(event, slice);
 }
 
 /* These flow events stand alone, and attach to the slice around them or after them. */
@@ -395,6 +387,19 @@ static void add_log(const Event *event, Bytes log)
         android_logs_append(event->model, &row);
 }
 
+/* Stores the args of an event that had to wait for the schema. */
+static ArgSetId typed_args(EventArgs *args, const Sequence *sequence, Bytes event)
+{
+    args->list.len = 0;
+    ProtoReader reader = proto_reader(event);
+    for (ProtoField field; proto_next(&reader, &field);)
+        event_args_add_field(args, sequence, &field);
+    event_args_add_fields(args, sequence,
+                          proto_schema_type(args->schema, BYTES(".perfetto.protos.TrackEvent")),
+                          event, event_fields_is_typed);
+    return args_store(args->model, args->list.items, args->list.len);
+}
+
 static void replay_event(TrackEvents *events, int64_t ts, Sequence *sequence,
                          const EventRecord *record)
 {
@@ -407,13 +412,14 @@ static void replay_event(TrackEvents *events, int64_t ts, Sequence *sequence,
     event.ts = ts;
     event.sequence = sequence;
     event.record = record;
-    message_read(&event.legacy, proto_find(record->rest, EVENT_LEGACY).bytes);
+    message_clear(&event.legacy);
+    if (record->rest.len)
+        message_read(&event.legacy, proto_find(record->rest, EVENT_LEGACY).bytes);
     event.track = events->tracks->by_number.items[record->track];
     event.utid = event.upid = NO_ROW;
     event.thread_ts = CELL_NULL;
-    event.args = record->args_wait_for_schema
-                     ? track_event_typed_args(events, sequence, record->rest)
-                     : record->args;
+    event.args = record->args_wait_for_schema ? typed_args(&events->args, sequence, record->rest)
+                                              : record->args;
     if (!find_owner(&event))
         return;
     add_counters(&event);
@@ -434,77 +440,139 @@ static void replay_event(TrackEvents *events, int64_t ts, Sequence *sequence,
         add_log(&event, log);
 }
 
-/* The short way for most events: a slice's edge and nothing else, on a track that is in use. */
-static inline void replay_plain(TrackEvents *events, RowId track, const Item *item)
+/* What the short ways need. They are for the commonest events, on a track that is in use. */
+typedef struct {
+    TrackEvents *events;
+    Sequence *const *sequences;
+    Slices *slices;
+    Flows *flows;
+} Replay;
+
+/* The row of `track` for a slice's edge. */
+static inline RowId row_of(const Replay *replay, TrackDescriptor *descriptor,
+                           const EventRecord *record, uint32_t sequence, LaneUse use)
 {
-    const Trackers *trackers = events->trace->trackers;
-    SliceEvent edge = {
-        .ts = item->ts, .track = track, .name = item->event.name, .category = item->event.category};
-    if (item->id == TYPE_END) {
-        RowId slice = slices_end(trackers->slices, &edge);
-        if (item->event.args != NO_ROW && slice != NO_ROW)
-            add_end_args(events, slice, item->event.args);
-        return;
-    }
-    RowId slice = item->id == TYPE_BEGIN ? slices_begin(trackers->slices, &edge)
-                                         : slices_complete(trackers->slices, &edge, 0);
-    if (slice == NO_ROW)
-        return;
-    slice_set_arg_set_id(trackers->model, slice, item->event.args);
-    flows_slice_started(trackers->flows, track, slice);
+    if (LIKELY(descriptor->track != NO_ROW))
+        return descriptor->track;
+    return track_descriptors_row(replay->events->tracks, descriptor, record->name,
+                                 replay->sequences[sequence], use);
 }
 
-static void replay_packed(TrackEvents *events, Sequence *const *sequences, const Item *item)
+/* For a record that is a slice's edge, on a track that takes slices. Returns the slice. */
+__attribute__((always_inline)) static inline RowId replay_edge(const Replay *replay,
+                                                               TrackDescriptor *descriptor,
+                                                               int64_t ts, uint32_t sequence,
+                                                               const EventRecord *record)
 {
+    if (record->type == TYPE_END) {
+        RowId track = row_of(replay, descriptor, record, sequence, LANE_USE_END);
+        RowId slice = UNLIKELY(event_record_has_names(record))
+                          ? slices_end(replay->slices,
+                                       &(SliceEvent){ts, track, record->name, record->category})
+                          : slices_end_plain(replay->slices, track, ts);
+        if (UNLIKELY(record->args != NO_ROW) && slice != NO_ROW)
+            add_end_args(replay->events, slice, record->args);
+        return slice;
+    }
+    bool begins = record->type == TYPE_BEGIN;
+    RowId track =
+        row_of(replay, descriptor, record, sequence, begins ? LANE_USE_BEGIN : LANE_USE_INSTANT);
+    RowId slice;
+    if (LIKELY(begins)) {
+        slice = slices_begin_plain(replay->slices, track, ts, record->name, record->category,
+                                   record->args);
+    } else {
+        slice = slices_complete(replay->slices,
+                                &(SliceEvent){ts, track, record->name, record->category}, 0);
+        if (slice != NO_ROW)
+            slice_set_arg_set_id(replay->slices->model, slice, record->args);
+    }
+    flows_slice_started(replay->flows, track, slice);
+    return slice;
+}
+
+static inline bool is_edge(const TrackDescriptor *descriptor, unsigned type)
+{
+    return type - TYPE_BEGIN <= TYPE_INSTANT - TYPE_BEGIN && descriptor && descriptor->takes_slices;
+}
+
+static void replay_packed(const Replay *replay, const Item *item)
+{
+    TrackEvents *events = replay->events;
     const PackedEvent *packed = (const PackedEvent *)item->message.ptr;
     EventCounter counters[EVENT_MAX_COUNTERS];
-    EventRecord record = event_record_unpack(packed);
+    EventRecord record = event_record_unpack(packed, events->queue->arg_set_base);
     event_record_unpack_more(packed, &record, counters);
-    replay_event(events, item->ts, sequences[item->message.sequence], &record);
-}
-
-static inline void replay_unpacked(TrackEvents *events, Sequence *const *sequences,
-                                   const Item *item)
-{
-    static const LaneUse use_of_type[] = {[TYPE_BEGIN] = LANE_USE_BEGIN,
-                                          [TYPE_END] = LANE_USE_END,
-                                          [TYPE_INSTANT] = LANE_USE_INSTANT};
-    TrackDescriptor *descriptor = events->tracks->by_number.items[item->track];
-    if (LIKELY(descriptor && descriptor->takes_slices && item->id >= TYPE_BEGIN &&
-               item->id <= TYPE_INSTANT)) {
-        RowId track =
-            descriptor->track != NO_ROW
-                ? descriptor->track
-                : track_descriptors_row(events->tracks, descriptor, item->event.name,
-                                        sequences[item->event.sequence], use_of_type[item->id]);
-        replay_plain(events, track, item);
+    TrackDescriptor *descriptor = events->tracks->by_number.items[record.track];
+    if (record.counter_count || record.rest.len || !is_edge(descriptor, record.type)) {
+        replay_event(events, item->ts, replay->sequences[item->message.sequence], &record);
         return;
     }
-    EventCounter none[1];
-    EventRecord record = {.track = item->track,
-                          .name = item->event.name,
-                          .category = item->event.category,
-                          .args = item->event.args,
-                          .type = (uint8_t)item->id,
-                          .counters = none};
-    replay_event(events, item->ts, sequences[item->event.sequence], &record);
+    RowId slice = replay_edge(replay, descriptor, item->ts, item->message.sequence, &record);
+    if (slice != NO_ROW)
+        pass_flows(replay->flows, record.flows, record.flow_count, slice);
+}
+
+static inline EventRecord record_of_item(const Item *item)
+{
+    return (EventRecord){.track = item->track,
+                         .name = item->event.name,
+                         .category = item->event.category,
+                         .args = item->event.args,
+                         .type = (uint8_t)item->id};
+}
+
+static void replay_unpacked(const Replay *replay, const Item *item)
+{
+    EventCounter counter;
+    EventRecord record = record_of_item(item);
+    record.counters = &counter;
+    if (record.type == TYPE_LONE_VALUE) {
+        counter = (EventCounter){replay->events->tracks->by_number.items[item->track],
+                                 event_lone_value(record.name, record.category)};
+        record = (EventRecord){.track = record.track,
+                               .args = record.args,
+                               .type = TYPE_COUNTER,
+                               .counter_count = 1,
+                               .counters = &counter};
+    }
+    replay_event(replay->events, item->ts, replay->sequences[item->event.sequence], &record);
+}
+
+__attribute__((always_inline)) static inline void replay_item(const Replay *replay,
+                                                              const Item *item)
+{
+    if (UNLIKELY(item->id == ITEM_EVENT_HAS_MORE)) {
+        replay_packed(replay, item);
+        return;
+    }
+    TrackDescriptor *descriptor = replay->events->tracks->by_number.items[item->track];
+    EventRecord record = record_of_item(item);
+    if (LIKELY(is_edge(descriptor, record.type)))
+        replay_edge(replay, descriptor, item->ts, item->event.sequence, &record);
+    else if (record.type == TYPE_LONE_VALUE && descriptor->is_placed)
+        counter_append(replay->slices->model,
+                       &(CounterRow){item->ts, descriptor->track,
+                                     event_lone_value(record.name, record.category), record.args});
+    else
+        replay_unpacked(replay, item);
 }
 
 size_t track_event_replay(TrackEvents *events, Sequence *const *sequences, const Item *items,
                           size_t count)
 {
+    const Trackers *trackers = events->trace->trackers;
+    const Replay replay = {events, sequences, trackers->slices, trackers->flows};
     size_t done = 0;
     for (; done < count && items[done].form == ITEM_TRACK_EVENT; done++) {
         const Item *item = &items[done];
         item_prefetch_ahead(item);
         /* Packed events lie in the order of the file. */
-        if (count - done > ITEM_PREFETCH_DISTANCE &&
-            item[ITEM_PREFETCH_DISTANCE].id == ITEM_EVENT_HAS_MORE)
-            __builtin_prefetch(item[ITEM_PREFETCH_DISTANCE].message.ptr);
-        if (UNLIKELY(item->id == ITEM_EVENT_HAS_MORE))
-            replay_packed(events, sequences, item);
-        else
-            replay_unpacked(events, sequences, item);
+        if (count - done > PACKED_AHEAD && UNLIKELY(item[PACKED_AHEAD].id == ITEM_EVENT_HAS_MORE)) {
+            __builtin_prefetch(item[PACKED_AHEAD].message.ptr);
+            flows_prefetch(replay.flows, item[PACKED_AHEAD].tag);
+        }
+        replay_item(&replay, item);
     }
     return done;
 }
