@@ -35,8 +35,7 @@ typedef VEC(const char *) StringList;
 #define VEC_LAST(vec) ((vec)->items[(vec)->len - 1])
 
 /* Not stable: break every tie in `compare`, or the order will differ between systems. */
-#define VEC_SORT(vec, compare)                                                                     \
-    ((vec)->len < 2 ? (void)0 : qsort((vec)->items, (vec)->len, sizeof *(vec)->items, compare))
+#define VEC_SORT(vec, compare) vec_sort((vec)->items, (vec)->len, sizeof *(vec)->items, compare)
 
 #define VEC_RELEASE(arena, vec)                                                                    \
     (arena_release(arena, (vec)->items, (vec)->cap * sizeof *(vec)->items), (vec)->items = NULL,   \
@@ -44,3 +43,6 @@ typedef VEC(const char *) StringList;
 
 __attribute__((returns_nonnull)) void *vec_grow(Arena *arena, void *items, size_t *cap,
                                                 size_t needed, size_t item_size);
+/* Like qsort, but quick for items that are in order already. */
+void vec_sort(void *items, size_t count, size_t item_size,
+              int (*compare)(const void *, const void *));

@@ -6,8 +6,11 @@
 
 #include "base/lock.h"
 #include "store/declare.h"
+#include "store/table_shares.h"
 
 enum { DIGIT_BITS = 11, DIGIT_COUNT = 1 << DIGIT_BITS, ALWAYS_DENSE = 4096, DENSE_PER_ROW = 4 };
+/* In a share, on average. With fewer, adding up the shares would cost more than they save. */
+enum { LEAST_ROWS_A_BUCKET = 4 };
 
 struct Index {
     const Table *table;
@@ -31,32 +34,73 @@ static uint64_t bucket_of(const Index *index, Cell cell)
     return cell == CELL_NULL ? 0 : (uint64_t)cell - (uint64_t)index->min + 1;
 }
 
-static void counts_to_starts(RowId *counts, size_t bucket_count)
+static void counts_to_starts(RowId *const *counts, size_t share_count, size_t bucket_count)
 {
     RowId start = 0;
-    for (size_t i = 0; i < bucket_count; i++) {
-        RowId count = counts[i];
-        counts[i] = start;
-        start += count;
+    for (size_t bucket = 0; bucket < bucket_count; bucket++) {
+        for (size_t share = 0; share < share_count; share++) {
+            RowId count = counts[share][bucket];
+            counts[share][bucket] = start;
+            start += count;
+        }
     }
+}
+
+/* Each share of the rows is counted, and then placed, by itself. */
+typedef struct {
+    const Index *index;
+    size_t share_count;
+    RowId **next; /* For each share, for each bucket. */
+} DenseSort;
+
+__attribute__((always_inline)) static inline void visit_share(const DenseSort *sort, size_t share,
+                                                              bool places)
+{
+    const Index index = *sort->index;
+    RowId *next = sort->next[share];
+    RowId end = table_share_start(index.table, share + 1, sort->share_count);
+    Cell cells[BLOCK_ROWS];
+    for (RowId row = table_share_start(index.table, share, sort->share_count); row < end;
+         row += BLOCK_ROWS) {
+        size_t count = table_read_block(index.table, index.column, row, cells);
+        for (size_t i = 0; i < count; i++) {
+            RowId at = next[bucket_of(&index, cells[i])]++;
+            if (places)
+                index.rows[at] = row + (RowId)i;
+        }
+    }
+}
+
+static bool count_cells(void *sort, size_t share, Error *err)
+{
+    (void)err;
+    visit_share(sort, share, false);
+    return true;
+}
+
+static bool place_rows(void *sort, size_t share, Error *err)
+{
+    (void)err;
+    visit_share(sort, share, true);
+    return true;
 }
 
 static void sort_dense(Arena *arena, Index *index)
 {
-    const Table *table = index->table;
-    RowId *next = ARENA_ARRAY(arena, RowId, index->range + 1);
-    Cell cells[BLOCK_ROWS];
-    size_t count;
-    for (RowId row = 0; (count = table_read_block(table, index->column, row, cells)); row += count)
-        for (size_t i = 0; i < count; i++)
-            next[bucket_of(index, cells[i])]++;
-    index->null_count = next[0];
-    counts_to_starts(next, index->range + 1);
-    for (RowId row = 0; (count = table_read_block(table, index->column, row, cells)); row += count)
-        for (size_t i = 0; i < count; i++)
-            index->rows[next[bucket_of(index, cells[i])]++] = row + (RowId)i;
-    /* Each entry is now the end of its bucket, which is the start of the next. */
-    index->starts = next;
+    size_t bucket_count = index->range + 1;
+    size_t worthwhile = MAX_OF(index->len / bucket_count / LEAST_ROWS_A_BUCKET, (size_t)1);
+    size_t count = MIN_OF(table_share_count(index->table), worthwhile);
+    Arena *scratch = arena_new(arena);
+    DenseSort sort = {index, count, ARENA_ARRAY(scratch, RowId *, count)};
+    for (size_t share = 0; share < count; share++)
+        sort.next[share] = ARENA_ARRAY(share + 1 < count ? scratch : arena, RowId, bucket_count);
+    table_shares_run(count, count_cells, &sort);
+    counts_to_starts(sort.next, count, bucket_count);
+    table_shares_run(count, place_rows, &sort);
+    /* The last share has reached the end of each bucket, which is the start of the next. */
+    index->starts = sort.next[count - 1];
+    index->null_count = index->starts[0];
+    arena_free(scratch);
 }
 
 typedef struct {
@@ -81,7 +125,7 @@ static void sort_sparse(Arena *arena, Index *index)
         RowId next[DIGIT_COUNT] = {0};
         for (size_t i = 0; i < len; i++)
             next[(from.keys[i] >> shift) % DIGIT_COUNT]++;
-        counts_to_starts(next, DIGIT_COUNT);
+        counts_to_starts((RowId *[]){next}, 1, DIGIT_COUNT);
         for (size_t i = 0; i < len; i++) {
             RowId at = next[(from.keys[i] >> shift) % DIGIT_COUNT]++;
             to.keys[at] = from.keys[i];

@@ -7,6 +7,8 @@
 
 #include "analysis/trace/lookup.h"
 
+enum { FRAMES_WORTH_A_THREAD = 4096 };
+
 typedef struct {
     int64_t token; /* The vsync id, or zero. */
     Upid upid;
@@ -20,8 +22,10 @@ typedef struct {
 } UiFrame;
 
 typedef struct {
-    VEC(UiFrame) frames; /* In order of time. */
-    struct UiFrameKey *keys;
+    VEC(UiFrame) frames;     /* In order of time. */
+    struct UiFrameKey *keys; /* By process, token and time. */
+    size_t *key_starts;      /* For each process, and then the end. */
+    size_t process_count;
     VEC(const UiFrame *) drawn; /* By process, and then by time. */
 } UiFrames;
 

@@ -63,17 +63,25 @@ static void read_log(Search *search)
     }
 }
 
+static void read_kill(Search *search, RowId slice)
+{
+    const Model *model = search->model;
+    TrackRow track = track_row(model, slice_track_id(model, slice));
+    Upid victim = track.utid == NO_ROW ? track.upid : thread_upid(model, track.utid);
+    if (is_main_process(search, victim))
+        note_cause(search, slice_ts(model, slice), "was killed for lack of memory");
+}
+
 static void read_kills(Search *search, const char *instant)
 {
     const Model *model = search->model;
     StrId name = model_find(model, instant);
-    for (RowId row = 0; name.index && row < slice_row_count(model); row++) {
-        if (!str_same(slice_name(model, row), name))
-            continue;
-        TrackRow track = track_row(model, slice_track_id(model, row));
-        Upid victim = track.utid == NO_ROW ? track.upid : thread_upid(model, track.utid);
-        if (is_main_process(search, victim))
-            note_cause(search, slice_ts(model, row), "was killed for lack of memory");
+    Cell names[BLOCK_ROWS];
+    for (RowId first = 0; name.index && first < slice_row_count(model); first += BLOCK_ROWS) {
+        size_t count = table_read_block(slice_table(model), slice_column_name, first, names);
+        for (RowId i = 0; i < count; i++)
+            if (names[i] == name.index)
+                read_kill(search, first + i);
     }
 }
 

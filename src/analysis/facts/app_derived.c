@@ -390,7 +390,8 @@ static bool derive(DerivedBuild *build, Error *err)
     return true;
 }
 
-const Derivation app_derived = {.build = derive,
-                                .needs = {&frames_derived, &launches_derived, &cpu_time_derivation},
-                                .specs = {&sonde_app_spec},
-                                .module = FACTS_MODULE};
+const Derivation app_derived = {
+    .build = derive,
+    .needs = {&frames_derivation, &launches_derived, &cpu_time_derivation},
+    .specs = {&sonde_app_spec},
+    .module = FACTS_MODULE};

@@ -2,6 +2,7 @@
 
 #include "analysis/facts/process_names.h"
 #include "analysis/facts/thread_roles.h"
+#include "base/parallel_ranges.h"
 #include "model/args.h"
 #include "model/schema_core.h"
 #include "model/schema_report.h"
@@ -18,7 +19,8 @@ enum { MOST_ENTRIES_SEARCHED = 64 };
 
 /* The span of the finished entry nearest to `row` that has its token, as an app's frame of the
  * same process or as the compositor's. */
-static bool find_related(Lookup *lookup, RowId row, bool of_display, bool is_actual, TimeSpan *span)
+static bool find_related(const Lookup *lookup, RowId row, bool of_display, bool is_actual,
+                         TimeSpan *span)
 {
     const Model *model = lookup->model;
     const Table *table = frame_timeline_table(model);
@@ -71,9 +73,10 @@ static const UiFrame *find_by_time(Lookup *lookup, UiFrameList ui, TimeSpan span
     return span_length(span_overlap(do_frame, span)) > span_length(do_frame) / 2 ? frame : NULL;
 }
 
-static void set_ui(Frame *frame, const UiFrame *ui)
+static void set_ui(const Lookup *lookup, Frame *frame, const UiFrame *ui)
 {
     frame->ui = ui;
+    frame->utid = lookup_slice_thread(lookup, ui->do_frame);
     frame->first_draw = ui->first_draw;
     frame->last_draw = ui->last_draw;
 }
@@ -108,7 +111,7 @@ static void share_out_drawings(Arena *arena, Frame *frames, size_t count)
     }
 }
 
-static void time_on_timeline(Lookup *lookup, Frame *frame)
+static void time_on_timeline(const Lookup *lookup, Frame *frame)
 {
     const UiFrame *ui = frame->ui;
     /* Some versions of Android end the timeline's slice before the drawing. */
@@ -134,32 +137,60 @@ static void time_on_timeline(Lookup *lookup, Frame *frame)
     }
 }
 
-void frames_from_timeline(Lookup *lookup, RowList entries, UiFrameList ui, Frames *frames)
+static Frame timeline_frame(const Lookup *lookup, const UiFrames *all_ui, RowId entry)
 {
     const Model *model = lookup->model;
-    const UiFrames *all_ui = ui_frames_of(model);
-    size_t next_ui = 0, first = frames->len;
-    for (size_t i = 0; i < entries.len; i++) {
-        FrameTimelineRow entry = frame_timeline_row(model, entries.items[i]);
-        Frame frame = {.number = entry.surface_frame_token,
-                       .method = FRAMES_TIMELINE,
-                       .upid = entry.upid,
-                       .span = lookup_slice_span(lookup, entry.slice_id),
-                       .fault = jank_fault(entry.jank_bits),
-                       .entry = entries.items[i],
-                       .slice = entry.slice_id};
-        const UiFrame *pass =
-            ui_frames_by_token(all_ui, frame.upid, frame.number, frame.span.start);
-        pass = pass ? pass : find_by_time(lookup, ui, frame.span, &next_ui);
-        if (pass)
-            set_ui(&frame, pass);
-        frame.utid = frame.ui ? lookup_slice_thread(lookup, frame.ui->do_frame)
-                              : process_names_main_thread(model, frame.upid);
-        VEC_PUSH(lookup->arena, frames, frame);
+    Frame frame = {.number = frame_timeline_surface_frame_token(model, entry),
+                   .method = FRAMES_TIMELINE,
+                   .upid = frame_timeline_upid(model, entry),
+                   .fault = jank_fault(frame_timeline_jank_bits(model, entry)),
+                   .entry = entry,
+                   .slice = frame_timeline_slice_id(model, entry)};
+    frame.span = lookup_slice_span(lookup, frame.slice);
+    const UiFrame *ui = ui_frames_by_token(all_ui, frame.upid, frame.number, frame.span.start);
+    if (ui)
+        set_ui(lookup, &frame, ui);
+    else
+        frame.utid = process_names_main_thread(model, frame.upid);
+    return frame;
+}
+
+typedef struct {
+    const Lookup *lookup;
+    RowList entries;
+    Frame *frames; /* One for each entry. */
+} TimelineWork;
+
+static void start_frames(const void *context, size_t first, size_t end)
+{
+    const TimelineWork *work = context;
+    const UiFrames *all_ui = ui_frames_of(work->lookup->model);
+    for (size_t i = first; i < end; i++)
+        work->frames[i] = timeline_frame(work->lookup, all_ui, work->entries.items[i]);
+}
+
+static void time_frames(const void *context, size_t first, size_t end)
+{
+    const TimelineWork *work = context;
+    for (size_t i = first; i < end; i++)
+        time_on_timeline(work->lookup, &work->frames[i]);
+}
+
+void frames_from_timeline(Lookup *lookup, RowList entries, const UiFrameList *ui, Frames *frames)
+{
+    TimelineWork work = {lookup, entries, frames->items + frames->len};
+    parallel_ranges(entries.len, FRAMES_WORTH_A_THREAD, start_frames, &work);
+    size_t *next_ui = ARENA_ARRAY(lookup->arena, size_t, process_row_count(lookup->model));
+    for (Frame *frame = work.frames; frame < work.frames + entries.len; frame++) {
+        const UiFrame *found =
+            frame->ui ? NULL
+                      : find_by_time(lookup, ui[frame->upid], frame->span, &next_ui[frame->upid]);
+        if (found)
+            set_ui(lookup, frame, found);
     }
-    share_out_drawings(lookup->arena, frames->items + first, frames->len - first);
-    for (size_t i = first; i < frames->len; i++)
-        time_on_timeline(lookup, &frames->items[i]);
+    share_out_drawings(lookup->arena, work.frames, entries.len);
+    parallel_ranges(entries.len, FRAMES_WORTH_A_THREAD, time_frames, &work);
+    frames->len += entries.len;
 }
 
 bool frames_was_dropped(const Model *model, const Frame *frame)
@@ -252,7 +283,7 @@ void frames_from_choreographer(Lookup *lookup, UiFrameList ui, bool only_drawn, 
         bool shows_pace = targets[i] > SIXTY_HZ / 3 && targets[i] < SIXTY_HZ * 2.2;
         int64_t period = (int64_t)(shows_pace ? targets[i] : SIXTY_HZ);
         Frame frame = paced_frame(lookup, FRAMES_CHOREOGRAPHER, drawn->do_frame, span, period);
-        set_ui(&frame, drawn);
+        set_ui(lookup, &frame, drawn);
         take_stated_deadline(model, &frame);
         frame.fault = frame.overrun > 0 ? FAULT_APP : FAULT_NOBODY;
         if (frames->len > first)

@@ -1,5 +1,5 @@
-/* The ways to find one Android process's frames, for frames_derived.c. Each appends them in order
- * of time, and leaves `id` and `lost` unset. */
+/* The ways to find frames, for frames_find.c. Each appends them in order of time, and leaves `id`
+ * and `lost` unset. All but the first are for one process. */
 #pragma once
 
 #include "analysis/facts/frames.h"
@@ -9,8 +9,9 @@
 
 typedef VEC(const UiFrame *) UiFrameList;
 
-/* `entries` are the process's finished actual frames in frame_timeline. */
-void frames_from_timeline(Lookup *lookup, RowList entries, UiFrameList ui, Frames *frames);
+/* `entries` are finished actual frames in frame_timeline, and `ui` is by process. `frames` must
+ * have room for them. */
+void frames_from_timeline(Lookup *lookup, RowList entries, const UiFrameList *ui, Frames *frames);
 void frames_from_choreographer(Lookup *lookup, UiFrameList ui, bool only_drawn, Frames *frames);
 /* `swaps` are the outermost ones of one thread. */
 void frames_from_swaps(Lookup *lookup, RowList swaps, Frames *frames);

@@ -59,12 +59,12 @@ typedef struct {
 
 typedef VEC(Frame) Frames;
 
-extern const Derivation frames_derived;
+extern const Derivation frames_derivation;
 
 /* In order of time. */
 static inline const Frames *frames_of(const Model *model)
 {
-    return derived_of(model, &frames_derived)->value;
+    return derived_of(model, &frames_derivation)->value;
 }
 
 static inline bool frame_is_late(const Frame *frame)

@@ -1,8 +1,10 @@
 #include "analysis/facts/slice_meanings.h"
 
-#include "base/os/thread.h"
+#include <stdatomic.h>
+
 #include "codec/wildcard.h"
 #include "model/schema_trace.h"
+#include "store/table_shares.h"
 
 /* The first pattern that fits counts. */
 static const SliceMeaning known[] = {
@@ -159,10 +161,17 @@ typedef struct {
     SliceRole role;
 } RoleSlice;
 
-struct SliceMeanings {
-    uint8_t *positions; /* In `known`, by StrId. */
+/* What one thread found in its share of the slices. */
+typedef struct {
+    Arena *arena;
     VEC(RoleSlice) slices;
     bool has_runtime;
+} Share;
+
+struct SliceMeanings {
+    atomic_uchar *positions; /* In `known`, by StrId. */
+    Share *shares;
+    size_t share_count;
 };
 
 typedef struct {
@@ -215,6 +224,42 @@ static uint8_t position_of(const Candidates *by_first, Bytes name)
     return 0;
 }
 
+typedef struct {
+    const Model *model;
+    const Candidates *candidates;
+    const SliceMeanings *meanings;
+} Search;
+
+/* Threads that meet a name at once all store the same position. */
+static bool find_roles(void *context, size_t index, Error *err)
+{
+    (void)err;
+    const Search search = *(const Search *)context;
+    const Table *slices = slice_table(search.model);
+    atomic_uchar *positions = search.meanings->positions;
+    Share share = search.meanings->shares[index];
+    RowId end = table_share_start(slices, index + 1, search.meanings->share_count);
+    Cell names[BLOCK_ROWS];
+    for (RowId row = table_share_start(slices, index, search.meanings->share_count); row < end;
+         row += BLOCK_ROWS) {
+        size_t count = table_read_block(slices, slice_column_name, row, names);
+        for (size_t i = 0; i < count; i++) {
+            StrId name = cell_to_text(names[i]);
+            uint8_t position = atomic_load_explicit(&positions[name.index], memory_order_relaxed);
+            if (UNLIKELY(position == NOT_YET_MET)) {
+                position = position_of(search.candidates, model_text(search.model, name));
+                atomic_store_explicit(&positions[name.index], position, memory_order_relaxed);
+                share.has_runtime |= known[position].is_runtime;
+            }
+            if (known[position].role)
+                VEC_PUSH(share.arena, &share.slices,
+                         (RoleSlice){row + (RowId)i, known[position].role});
+        }
+    }
+    search.meanings->shares[index] = share;
+    return true;
+}
+
 static bool derive(DerivedBuild *build, Error *err)
 {
     (void)err;
@@ -222,25 +267,12 @@ static bool derive(DerivedBuild *build, Error *err)
     SliceMeanings *meanings = ARENA_NEW(build->arena, SliceMeanings);
     size_t name_count = strpool_id_limit(model->store.strings);
     meanings->positions = memset(arena_alloc(build->arena, name_count, 1), NOT_YET_MET, name_count);
-
-    const Candidates *candidates = list_candidates(build->scratch);
-    Cell names[BLOCK_ROWS];
-    size_t count;
-    for (RowId row = 0;
-         (count = table_read_block(slice_table(model), slice_column_name, row, names));
-         row += count) {
-        for (size_t i = 0; i < count; i++) {
-            StrId name = cell_to_text(names[i]);
-            uint8_t *position = &meanings->positions[name.index];
-            if (UNLIKELY(*position == NOT_YET_MET)) {
-                *position = position_of(candidates, model_text(model, name));
-                meanings->has_runtime |= known[*position].is_runtime;
-            }
-            if (known[*position].role)
-                VEC_PUSH(build->arena, &meanings->slices,
-                         (RoleSlice){row + (RowId)i, known[*position].role});
-        }
-    }
+    meanings->share_count = table_share_count(slice_table(model));
+    meanings->shares = ARENA_ARRAY(build->arena, Share, meanings->share_count);
+    for (size_t i = 0; i < meanings->share_count; i++)
+        meanings->shares[i].arena = arena_new(build->arena);
+    Search search = {model, list_candidates(build->scratch), meanings};
+    table_shares_run(meanings->share_count, find_roles, &search);
     build->result.value = meanings;
     return true;
 }
@@ -254,22 +286,27 @@ const SliceMeanings *slice_meanings_of(const Model *model)
 
 const SliceMeaning *slice_meaning(const SliceMeanings *meanings, StrId name)
 {
-    uint8_t position = meanings->positions[name.index];
+    uint8_t position = atomic_load_explicit(&meanings->positions[name.index], memory_order_relaxed);
     return &known[position == NOT_YET_MET ? 0 : position];
 }
 
 RowList slice_meanings_find(Arena *arena, const SliceMeanings *meanings, uint64_t roles)
 {
     RowList found = {0};
-    for (size_t i = 0; i < meanings->slices.len; i++)
-        if (roles & ROLE_BIT(meanings->slices.items[i].role))
-            VEC_PUSH(arena, &found, meanings->slices.items[i].slice);
+    for (const Share *share = meanings->shares; share < meanings->shares + meanings->share_count;
+         share++)
+        for (size_t i = 0; i < share->slices.len; i++)
+            if (roles & ROLE_BIT(share->slices.items[i].role))
+                VEC_PUSH(arena, &found, share->slices.items[i].slice);
     return found;
 }
 
 bool slice_meanings_include_runtime(const SliceMeanings *meanings)
 {
-    return meanings->has_runtime;
+    bool has_runtime = false;
+    for (size_t i = 0; i < meanings->share_count; i++)
+        has_runtime |= meanings->shares[i].has_runtime;
+    return has_runtime;
 }
 
 #define ROLE_NAME(constant, name) name,

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/parallel_ranges.h"
 #include "model/notes.h"
 #include "model/schema_core.h"
 #include "model/schema_trace.h"
@@ -112,17 +113,18 @@ int64_t growth_counters_rss(const MemoryCounters *counters, Upid upid, int64_t t
     return readings_of(counters, upid, kind)->len ? pool_at(counters, upid, kind, ts) : CELL_NULL;
 }
 
-static void add_pool(Arena *arena, const MemoryCounters *counters, Upid upid, PoolKind kind,
-                     Growth *growth)
+static int64_t span_of(const Model *model, const Readings *readings)
 {
-    const Model *model = counters->model;
+    return readings->len < 2 ? 0
+                             : wrapping_sub(counter_ts(model, VEC_LAST(readings)),
+                                            counter_ts(model, readings->items[0]));
+}
+
+static GrowthFit fit_pool(const MemoryCounters *counters, Upid upid, PoolKind kind)
+{
     const Readings *readings = readings_of(counters, upid, kind);
-    if (readings->len < 2)
-        return;
-    int64_t start = counter_ts(model, readings->items[0]);
-    int64_t span = wrapping_sub(counter_ts(model, VEC_LAST(readings)), start);
-    if (span < MIN_SPAN_NS)
-        return;
+    int64_t start = counter_ts(counters->model, readings->items[0]);
+    int64_t span = span_of(counters->model, readings);
     int64_t times[MAX_STEPS + 1], bytes[MAX_STEPS + 1];
     int64_t steps = (int64_t)MIN_OF(readings->len - 1, (size_t)MAX_STEPS);
     /* Half a step late, so that a poll which came late is not taken for a pause. */
@@ -133,15 +135,41 @@ static void add_pool(Arena *arena, const MemoryCounters *counters, Upid upid, Po
     }
     GrowthSeries series = {times, bytes, (size_t)steps + 1,
                            fmax(NOISE_BYTES, NOISE_SHARE * (double)bytes[0])};
-    VEC_PUSH(arena, &growth->pools,
-             (GrowthPool){kind, upid, gauges[kind].pool, readings->len, growth_fit(&series),
-                          .first_rss_bytes = CELL_NULL, .last_rss_bytes = CELL_NULL});
+    return growth_fit(&series);
+}
+
+typedef struct {
+    const MemoryCounters *counters;
+    Growth *growth;
+    size_t first_pool;
+} Fitting;
+
+static void fit_pools(const void *context, size_t first, size_t end)
+{
+    const Fitting *fitting = context;
+    GrowthPool *pools = fitting->growth->pools.items + fitting->first_pool;
+    for (size_t i = first; i < end; i++)
+        pools[i].fit = fit_pool(fitting->counters, pools[i].upid, pools[i].kind);
+}
+
+static void add_pool(Arena *arena, const MemoryCounters *counters, Upid upid, PoolKind kind,
+                     Growth *growth)
+{
+    const Readings *readings = readings_of(counters, upid, kind);
+    if (span_of(counters->model, readings) >= MIN_SPAN_NS)
+        VEC_PUSH(arena, &growth->pools,
+                 (GrowthPool){kind, upid, gauges[kind].pool, readings->len,
+                              .first_rss_bytes = CELL_NULL, .last_rss_bytes = CELL_NULL});
 }
 
 void growth_counters_add_pools(Arena *arena, const MemoryCounters *counters, Growth *growth)
 {
+    enum { POOLS_WORTH_A_THREAD = 128 };
+    Fitting fitting = {counters, growth, growth->pools.len};
     for (Upid upid = 0; counters->readings && upid < process_row_count(counters->model); upid++)
         for (PoolKind kind = POOL_ANONYMOUS; kind < POOL_KIND_COUNT; kind++)
             if (kind != POOL_RSS || readings_of(counters, upid, POOL_ANONYMOUS)->len == 0)
                 add_pool(arena, counters, upid, kind, growth);
+    parallel_ranges(growth->pools.len - fitting.first_pool, POOLS_WORTH_A_THREAD, fit_pools,
+                    &fitting);
 }

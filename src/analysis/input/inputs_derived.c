@@ -219,6 +219,6 @@ static bool derive(DerivedBuild *build, Error *err)
 }
 
 const Derivation inputs_derived = {.build = derive,
-                                   .needs = {&frames_derived, &thread_states_derived},
+                                   .needs = {&frames_derivation, &thread_states_derived},
                                    .specs = {&sonde_input_spec},
                                    .module = FACTS_MODULE};

@@ -75,10 +75,13 @@ MemoryPeaks memory_peaks_measure(Arena *arena, const Model *model)
         has_any |= tracks[track].role != ROLE_NONE;
     }
     ProcessRss *processes = ARENA_ARRAY(arena, ProcessRss, process_row_count(model));
-    for (RowId row = 0; has_any && row < counter_row_count(model); row++) {
-        Watched *track = &tracks[counter_track_id(model, row)];
-        if (track->role != ROLE_NONE)
-            observe(track, processes, counter_value(model, row));
+    Cell owners[BLOCK_ROWS];
+    for (RowId first = 0; has_any && first < counter_row_count(model); first += BLOCK_ROWS) {
+        size_t count =
+            table_read_block(counter_table(model), counter_column_track_id, first, owners);
+        for (RowId i = 0; i < count; i++)
+            if (tracks[owners[i]].role != ROLE_NONE)
+                observe(&tracks[owners[i]], processes, counter_value(model, first + i));
     }
 
     MemoryPeaks peaks = {.rss = ARENA_ARRAY(arena, RssExtremes, process_row_count(model))};

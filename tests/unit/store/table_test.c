@@ -3,6 +3,7 @@
 #include "store/declare.h"
 #include "store/index.h"
 #include "store/store_file.h"
+#include "store/table_shares.h"
 #include "support/test.h"
 
 // clang-format off
@@ -126,6 +127,26 @@ static void an_index_finds_exactly_the_matching_rows(void **state)
                              matches ? found.rows[matches - 1] : NO_ROW);
             assert_int_equal(index_lower_bound(index, wanted), lower);
         }
+    }
+}
+
+static void an_index_is_the_same_from_any_number_of_threads(void **state)
+{
+    enum { MANY = 3 * TABLE_LEAST_BLOCKS_IN_SHARE * BLOCK_ROWS + 7, KINDS = 5 };
+    Table *table = table_new(*state, &lap_spec);
+    for (RowId row = 0; row < MANY; row++)
+        lap_append(table, &(LapRow){row % KINDS ? row % KINDS : CELL_NULL});
+    const char *const widths[] = {"1", "2", "8"};
+    for (size_t i = 0; i < COUNT_OF(widths); i++) {
+        setenv("SONDE_THREADS", widths[i], 1);
+        const Index *index = index_build(*state, table, lap_column_number);
+        size_t right = 0;
+        for (RowId kind = 0; kind < KINDS; kind++) {
+            RowSpan found = index_find(index, kind ? kind : CELL_NULL);
+            for (size_t at = 0; at < found.len; at++)
+                right += found.rows[at] == at * KINDS + kind;
+        }
+        assert_int_equal(right, MANY);
     }
 }
 
@@ -282,6 +303,7 @@ static void any_change_since_saving_changes_the_hash(void **state)
 
 TEST_MAIN(TEST(cells_of_any_width_survive_packing_and_updates), TEST(close_values_take_few_bytes),
           TEST(an_index_finds_exactly_the_matching_rows),
+          TEST(an_index_is_the_same_from_any_number_of_threads),
           TEST(a_saved_store_can_be_read_and_changed),
           TEST(damage_to_a_saved_store_never_gives_a_wrong_cell),
           TEST(damaged_blocks_are_remade_once_and_only_when_read),
