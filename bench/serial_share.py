@@ -25,6 +25,7 @@ CORES = 8
 DIVISIBLE = None
 OUTSIDE, FIRST, SECOND = "Start and end", "First pass", "Second pass"
 SUMMARY, FACTS = "Summary", "Summary's facts"
+STATES = "Fill thread_state"
 
 
 class Role(NamedTuple):
@@ -42,7 +43,11 @@ ROLES = {
     "pass_on_pieces": Role(SECOND, True, "Sort by time"),
     "sort_window": Role(SECOND, False, "Sort by time"),
     "replay_window": Role(SECOND, True, "Settle threads; fill slices and counters"),
-    "write_thread_states": Role(SECOND, True, "Fill thread_state"),
+    "pack_slices_and_counters": Role(SECOND, False, "Pack slices and counters"),
+    "expand_compact_items": Role(SECOND, False, STATES),
+    "link_thread_states": Role(SECOND, True, STATES),
+    "pack_thread_states": Role(SECOND, False, STATES),
+    "append_thread_states": Role(SECOND, True, STATES),
     "write_cpu_turns": Role(SECOND, True, "Fill sched"),
     "warm": Role(SECOND, True, "Fault pages in ahead"),
     "prepare_fact": Role(FACTS, True, SUMMARY),
