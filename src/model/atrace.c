@@ -2,9 +2,9 @@
 
 #include "base/intmap.h"
 #include "codec/utf8.h"
-#include "model/atrace_edge.h"
 #include "model/atrace_plain.h"
 #include "model/stats.h"
+#include "model/threads_recent.h"
 
 static const Stat stat_unparsed = {"systrace_parse_failure", SEVERITY_INFO,
                                    "trace markers that are not in atrace's format"};
@@ -17,7 +17,6 @@ static const TrackKind low_memory_kill_kind = {"android_lmk", "LMK", TRACK_OF_PR
 
 struct Atrace {
     Trackers *trackers;
-    Slices *slices;
     RecentThread *recent_threads;
     Out *cleaned;
     StrId cookie_key, utid_key, end_utid_key;
@@ -29,7 +28,6 @@ Atrace *atrace_new(Trackers *trackers)
 {
     Atrace *atrace = ARENA_NEW(trackers->arena, Atrace);
     atrace->trackers = trackers;
-    atrace->slices = trackers->slices;
     atrace->recent_threads = threads_recent(trackers->threads);
     atrace->cleaned = out_to_memory(trackers->arena);
     atrace->cookie_key = model_intern(trackers->model, BYTES("cookie"));
@@ -272,14 +270,21 @@ static void add_counter(Atrace *atrace, int64_t ts, int64_t tid, const PlainMark
     counter_append(trackers->model, &(CounterRow){ts, track, (double)value, args});
 }
 
+static RowId track_of(Atrace *atrace, int64_t tid, Utid utid)
+{
+    RecentThread *recent = recent_thread(atrace->recent_threads, tid);
+    if (!recent || recent->utid != utid)
+        return tracks_of_thread(atrace->trackers->tracks, utid);
+    if (recent->track_plus_one == 0)
+        recent->track_plus_one = tracks_of_thread(atrace->trackers->tracks, utid) + 1;
+    return recent->track_plus_one - 1;
+}
+
 static void add_to_thread(Atrace *atrace, int64_t ts, int64_t tid, const PlainMarker *marker)
 {
     Trackers *trackers = atrace->trackers;
     Utid utid = threads_get_task_in(trackers->threads, tid, marker->pid);
-    SliceEvent event = {ts, tracks_of_thread(trackers->tracks, utid), marker->name};
-    RecentThread *recent = recent_thread(atrace->recent_threads, tid);
-    if (recent && recent->utid == utid)
-        recent->track_plus_one = event.track + 1;
+    SliceEvent event = {ts, track_of(atrace, tid, utid), marker->name};
     if (marker->phase == 'B')
         slices_begin(trackers->slices, &event);
     else if (marker->phase != 'E')
@@ -293,7 +298,7 @@ void atrace_apply_plain(Atrace *atrace, int64_t ts, int64_t tid, const PlainMark
 {
     if (marker->phase == 'C')
         add_counter(atrace, ts, tid, marker, value);
-    else if (!atrace_try_edge(atrace->recent_threads, atrace->slices, ts, tid, *marker))
+    else
         add_to_thread(atrace, ts, tid, marker);
 }
 

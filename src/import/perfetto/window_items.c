@@ -18,9 +18,9 @@ void window_items_begin(Arena *arena, WindowItems *window, const ItemRun *runs, 
         if (item->form == ITEM_COMPACT_SWITCH) /* It has one, which is still to be found. */
             window->cpus.items[place_plus_one[item->cpu] - 1].last_switch = 0;
     }
-    /* One spare item each, which filling may write. */
+    /* Filling may write one spare item of each. */
     VEC_RESERVE(arena, &window->compact, compact + 1);
-    VEC_RESERVE(arena, &window->others, others + 1);
+    VEC_RESERVE(arena, &window->others, others + ITEM_PREFETCH_DISTANCE);
     VEC_RESERVE(arena, &window->compact_before, others + 1);
 }
 

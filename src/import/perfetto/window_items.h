@@ -13,7 +13,9 @@ typedef struct {
 
 /* All zeros at first. It can be used again. */
 typedef struct {
-    ItemList compact, others; /* Copies, so that whoever takes them reads memory in order. */
+    /* Copies, so that whoever takes them reads memory in order. There is room for
+     * ITEM_PREFETCH_DISTANCE more after the others. */
+    ItemList compact, others;
     /* The rest holds only if there are compact items. */
     VEC(uint32_t) compact_before; /* How many of them come before each of the others. */
     VEC(WindowCpu) cpus;          /* Those that have any. */

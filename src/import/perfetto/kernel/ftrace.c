@@ -3,7 +3,8 @@
 #include "import/kernel/kernel_event.h"
 #include "import/perfetto/kernel/bundle.h"
 #include "import/perfetto/kernel/ftrace_index.h"
-#include "model/atrace_edge.h"
+#include "import/perfetto/kernel/routine_events.h"
+#include "model/atrace.h"
 #include "model/notes.h"
 #include "model/sched_insides.h"
 #include "model/stats.h"
@@ -36,6 +37,7 @@ struct Ftrace {
     bool has_system_calls;
     KernelEvent event;
     const KernelRoute *routes; /* NULL if there are no kernel events. */
+    RoutineEvents *routine;    /* Likewise. */
     CompactSched compact;
 };
 
@@ -82,8 +84,10 @@ bool ftrace_end_of_file(Ftrace *ftrace, Sequence *const *sequences, Error *err)
     ftrace->data_start = MAX_OF(ftrace->trace_start, notes_int(model, METADATA_FTRACE_START, 0));
     sched_set_kernel_version(ftrace->sched,
                              task_state_kernel_version(notes_text(model, METADATA_RELEASE)));
-    if (ftrace->timeline->bundles.len)
+    if (ftrace->timeline->bundles.len) {
         ftrace->routes = kernel_routes_new(ftrace->trace->trackers);
+        ftrace->routine = routine_events_new(ftrace->trace->trackers, ftrace->routes);
+    }
     return true;
 }
 
@@ -184,13 +188,6 @@ bool ftrace_begin_compact(Ftrace *ftrace, CompactBatch *batch, Arena *arena,
     return true;
 }
 
-__attribute__((always_inline)) static inline PlainMarker marker_of(Model *model, const Item *item)
-{
-    return (PlainMarker){.phase = (char)item->id,
-                         .pid = item->marker.pid,
-                         .name = item->id == 'E' ? NO_STR : item_text_id(model, item->marker.name)};
-}
-
 static inline void replay_marker(Ftrace *ftrace, const Item *item)
 {
     Utid utid = thread_of(ftrace, item->tid);
@@ -199,7 +196,9 @@ static inline void replay_marker(Ftrace *ftrace, const Item *item)
         return;
     if (UNLIKELY(ftrace->has_system_calls))
         kernel_end_marker_write(ftrace->routes, item->ts, utid);
-    PlainMarker marker = marker_of(ftrace->trace->model, item);
+    PlainMarker marker = {.phase = (char)item->id, .pid = item->marker.pid};
+    if (marker.phase != 'E')
+        marker.name = item_text_id(ftrace->trace->model, item->marker.name);
     atrace_apply_plain(ftrace->atrace, item->ts, item->tid, &marker, item->marker.value);
 }
 
@@ -250,29 +249,18 @@ static inline void replay_event(Ftrace *ftrace, const Item *item)
                       message_i32(&event->fields, SWITCH_NEXT_PRIORITY)};
 }
 
-/* Another core may have decoded them. */
-__attribute__((always_inline)) static inline void prefetch(const Item *item, const Item *end)
+static inline void replay_other(Ftrace *ftrace, const Item *item)
 {
-    if (LIKELY(end - item > ITEM_PREFETCH_DISTANCE))
-        __builtin_prefetch(item[ITEM_PREFETCH_DISTANCE].message.ptr);
-    item_prefetch_ahead(item);
-}
-
-/* Takes the markers that only begin and end slices, and returns the first item that it left. */
-static inline const Item *replay_edges(Ftrace *ftrace, const Item *first, const Item *end)
-{
-    Model *model = ftrace->trace->model;
-    Slices *slices = ftrace->trace->trackers->slices;
-    RecentThread *cache = ftrace->recent_threads;
-    const Item *item = first;
-    for (; item < end && item->form == ITEM_PLAIN_MARKER; item++) {
-        prefetch(item, end);
-        if (!atrace_try_edge(cache, slices, item->ts, item->tid, marker_of(model, item)))
-            break;
-    }
-    if (item > first)
-        ftrace->raw_span.end = MAX_OF(ftrace->raw_span.end, item[-1].ts);
-    return item;
+    const Model *model = ftrace->trace->model;
+    const RowId counter_count = counter_row_count(model);
+    if (UNLIKELY(item->ts < ftrace->trace_start))
+        stats_add(ftrace->trace->model, &stat_early, 1);
+    else if (item->form == ITEM_PLAIN_MARKER)
+        replay_marker(ftrace, item);
+    else
+        replay_event(ftrace, item);
+    if (counter_row_count(model) == counter_count + 1)
+        routine_events_learn_counter(ftrace->routine, item);
 }
 
 size_t ftrace_replay(Ftrace *ftrace, const Item *items, size_t count)
@@ -283,18 +271,14 @@ size_t ftrace_replay(Ftrace *ftrace, const Item *items, size_t count)
         is_routine_from(ftrace, items->ts) && items->ts >= ftrace->raw_span.start;
     const Item *item = items, *end = items + count;
     do {
+        const Item *first = item;
         if (LIKELY(is_routine && !ftrace->has_system_calls))
-            item = replay_edges(ftrace, item, end);
+            item = routine_events_replay(ftrace->routine, item, end);
+        if (item > first)
+            cover(ftrace, item[-1].ts);
         if (item == end || item->form <= ITEM_TRACK_EVENT)
             break;
-        prefetch(item, end);
-        if (UNLIKELY(item->ts < ftrace->trace_start))
-            stats_add(ftrace->trace->model, &stat_early, 1);
-        else if (item->form == ITEM_PLAIN_MARKER)
-            replay_marker(ftrace, item);
-        else
-            replay_event(ftrace, item);
-        item++;
+        replay_other(ftrace, item++);
     } while (version == *ftrace->threads_version &&
              change_count == sched_change_count(ftrace->sched));
     return (size_t)(item - items);
