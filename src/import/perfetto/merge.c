@@ -14,7 +14,7 @@ enum {
     ROUND_BYTES = 256,
     WINDOW_QUEUED = 16,
 #else
-    ROUND_BYTES = 64 * 1024,
+    ROUND_BYTES = 128 * 1024,
     WINDOW_QUEUED = 4096, /* Unless more have the same time. */
 #endif
     /* Reading across a gap this small costs less than another system call. */
