@@ -119,6 +119,7 @@ def dump(sonde, data, width, tables=TABLES):
         }
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("form", [b"".join, compressed, damaged, wrapped_around])
 def test_tables_do_not_depend_on_the_number_of_threads(sonde, form):
     data = form(busy_packets())

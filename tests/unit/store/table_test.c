@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/guard.h"
+#include "store/block_narrow.h"
 #include "store/declare.h"
 #include "store/index.h"
 #include "store/store_file.h"
@@ -72,6 +73,34 @@ static void cells_of_any_width_survive_packing_and_updates(void **state)
             }
             table_seal(table);
             assert_cells(table, expected);
+        }
+    }
+}
+
+static void narrow_cells_pack_as_wide_ones_do(void **state)
+{
+    BlockPool pool = {.arena = *state};
+    uint64_t seed = 1;
+    for (unsigned bits = 0; bits <= 32; bits++) {
+        for (size_t round = 0; round < 6; round++) {
+            const NarrowCell highest = NARROW_NULL - (round > 0);
+            const size_t count = round == 5 ? 100 : BLOCK_ROWS;
+            NarrowCell narrow[BLOCK_ROWS];
+            Cell wide[BLOCK_ROWS];
+            for (size_t i = 0; i < count; i++) {
+                NarrowCell offset = (NarrowCell)(test_random(&seed) % (UINT64_C(1) << bits));
+                narrow[i] = round > 2 && i % 9 == 0 ? NARROW_NULL
+                            : round % 2             ? offset
+                                                    : highest - offset;
+                wide[i] = narrow[i] == NARROW_NULL ? CELL_NULL : narrow[i];
+            }
+            Block block = block_pack_narrow(&pool, narrow, count);
+            Block expected = block_pack(&pool, wide, count);
+            assert_true(block.base == expected.base && block.min == expected.min &&
+                        block.max == expected.max);
+            assert_int_equal(block.may_have_nulls, expected.may_have_nulls);
+            assert_int_equal(block.width, expected.width);
+            assert_memory_equal(block.data, expected.data, block_data_size(block.width));
         }
     }
 }
@@ -301,7 +330,8 @@ static void any_change_since_saving_changes_the_hash(void **state)
         assert_true(hashes[i] != hashes[i - 1]);
 }
 
-TEST_MAIN(TEST(cells_of_any_width_survive_packing_and_updates), TEST(close_values_take_few_bytes),
+TEST_MAIN(TEST(cells_of_any_width_survive_packing_and_updates),
+          TEST(narrow_cells_pack_as_wide_ones_do), TEST(close_values_take_few_bytes),
           TEST(an_index_finds_exactly_the_matching_rows),
           TEST(an_index_is_the_same_from_any_number_of_threads),
           TEST(a_saved_store_can_be_read_and_changed),

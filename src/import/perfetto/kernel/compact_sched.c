@@ -62,12 +62,14 @@ void compact_sched_settle(const CompactSched *compact, CompactBatch *batch, size
 {
     const Item *item = &batch->window->compact.items[index];
     Settled *settled = &batch->settled.items[index];
-    if (item->form == ITEM_COMPACT_WAKING) {
-        settled->utid = threads_get(compact->threads, item->tid);
+    settled->utid = threads_get(compact->threads, item->tid);
+    if (item->form == ITEM_COMPACT_WAKING)
         return;
-    }
-    StrId name = item_text_id(compact->model, item->compact.name);
-    settled->utid = threads_get_named(compact->threads, item->tid, name);
+    /* Which items come here depends on who decoded them. The ids of strings must not, so this adds
+     * none that compact_sched_settle_known could do without. */
+    if (settled->utid != IDLE_UTID)
+        threads_get_named(compact->threads, item->tid,
+                          item_text_id(compact->model, item->compact.name));
     settled->state = sched_state_name_of_bits(compact->sched, item->compact.bits);
 }
 
