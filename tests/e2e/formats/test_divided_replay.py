@@ -21,9 +21,14 @@ QUERIES = [
     "select * from _sched_wakeup",
     "select utid, tid, name, upid, start_ts, end_ts from thread",
     "select id, ts, dur, name, depth, parent_id, track_id from slice",
+    "select id, extract_arg(arg_set_id, 'destination name') as thread from slice",
     "select id, ts, track_id, value, extract_arg(arg_set_id, 'utid') as writer from counter",
     "select name, value from stats where value order by name",
 ]
+
+
+def newcomer(ts):
+    return 1000 + ts // 10_000
 
 
 def change_a_thread(trace, generator, ts, tid):
@@ -37,14 +42,14 @@ def change_a_thread(trace, generator, ts, tid):
     elif kind == 3:
         trace.process(generator.choice(TIDS), "listed", threads={tid: "member"}, ts=ts)
     else:
-        trace.event(ts, WAKEUP, {2: 1000 + ts % 7919})
+        trace.event(ts, WAKEUP, {2: newcomer(ts + 10_000)})
 
 
 def add_event(trace, generator, ts):
     cpu, tid, draw = generator.randrange(CPUS), generator.choice(TIDS), generator.random()
     pid = 10 if draw * 1000 % 1 < 0.99 else generator.choice(TIDS)
     if draw < 0.35:
-        tid = generator.choice([0] * 20 + [tid] * 100 + [1000 + generator.randrange(7919)])
+        tid = generator.choice([0] * 20 + [tid] * 100 + [newcomer(ts)] * 3)
         comm = f"worker {tid}" if tid else f"swapper/{cpu}"
         comm = generator.choice([comm] * 100 + ["renamed by a switch"])
         trace.switch(ts, cpu, tid, comm, generator.choice(STATES), 100 + tid % 40)
