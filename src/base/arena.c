@@ -122,7 +122,7 @@ static Allocation *try_to_spill(size_t size)
     return allocation;
 }
 
-static void *allocate_large(Arena *arena, size_t size)
+static void *allocate_large(Arena *arena, size_t size, bool is_zeroed)
 {
     if (size >= SIZE_MAX / 2)
         out_of_memory(size);
@@ -133,7 +133,7 @@ static void *allocate_large(Arena *arena, size_t size)
     Allocation *after_header = suits_huge_pages(size) ? os_allocate_huge(size) : NULL;
     if (after_header)
         return adopt(arena, after_header - 1, whole, FROM_HUGE_PAGES);
-    Allocation *allocation = calloc(1, whole);
+    Allocation *allocation = is_zeroed ? calloc(1, whole) : realloc(NULL, whole);
     if (!allocation)
         out_of_memory(size);
     return adopt(arena, allocation, whole, FROM_HEAP);
@@ -189,7 +189,7 @@ void arena_free(Arena *arena)
 static void add_chunk(Arena *arena, size_t least_size)
 {
     size_t size = MAX_OF(arena->next_chunk_size, least_size);
-    arena->free_space = allocate_large(arena, size);
+    arena->free_space = allocate_large(arena, size, true);
     arena->free_size = size;
     arena->next_chunk_size = MIN_OF(size * 2, (size_t)LARGEST_CHUNK);
     if (size == LARGEST_CHUNK)
@@ -201,7 +201,7 @@ void *arena_alloc(Arena *arena, size_t count, size_t size)
     if (__builtin_mul_overflow(count, size, &size) || size == SIZE_MAX)
         out_of_memory(SIZE_MAX);
     if (is_large(size))
-        return allocate_large(arena, size);
+        return allocate_large(arena, size, true);
 
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (size >= arena->free_size)
@@ -242,16 +242,25 @@ static void *reallocate(Arena *arena, Allocation *allocation, size_t size)
     return adopt(arena, moved, sizeof(Allocation) + size, moved->origin);
 }
 
-void *arena_resize(Arena *arena, void *block, size_t old_size, size_t new_size)
+/* realloc would copy all of a block, and so touch pages that were never used. */
+void *arena_resize_keeping(Arena *arena, void *block, size_t old_size, size_t kept_size,
+                           size_t new_size)
 {
-    if (block && is_large(old_size) && is_large(new_size) &&
-        can_reallocate((Allocation *)block - 1, new_size))
-        return reallocate(arena, (Allocation *)block - 1, new_size);
-    void *moved = arena_alloc(arena, 1, new_size);
+    Allocation *allocation = block && is_large(old_size) ? (Allocation *)block - 1 : NULL;
+    if (allocation && is_large(new_size) && can_reallocate(allocation, new_size) &&
+        (allocation->origin == FROM_HUGE_PAGES || kept_size >= old_size / 2))
+        return reallocate(arena, allocation, new_size);
+    void *moved = is_large(new_size) ? allocate_large(arena, new_size, false)
+                                     : arena_alloc(arena, 1, new_size);
     if (block)
-        memcpy(moved, block, MIN_OF(old_size, new_size));
+        memcpy(moved, block, MIN_OF(kept_size, new_size));
     arena_release(arena, block, old_size);
     return moved;
+}
+
+void *arena_resize(Arena *arena, void *block, size_t old_size, size_t new_size)
+{
+    return arena_resize_keeping(arena, block, old_size, old_size, new_size);
 }
 
 void arena_release(Arena *arena, void *block, size_t size)

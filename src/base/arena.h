@@ -20,6 +20,9 @@ __attribute__((returns_nonnull)) void *arena_alloc(Arena *arena, size_t count, s
 /* Like realloc: added bytes are not zeroed, and `block` may be NULL. */
 __attribute__((returns_nonnull)) void *arena_resize(Arena *arena, void *block, size_t old_size,
                                                     size_t new_size);
+/* The same, where only the first `kept_size` bytes matter. */
+__attribute__((returns_nonnull)) void *
+arena_resize_keeping(Arena *arena, void *block, size_t old_size, size_t kept_size, size_t new_size);
 /* Gives a large block back early; a small one stays until the arena is freed. */
 void arena_release(Arena *arena, void *block, size_t size);
 

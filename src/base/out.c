@@ -83,7 +83,7 @@ void out_make_room(Out *out, size_t count)
 {
     out_flush(out);
     if (out->cap - out->len < count)
-        out->data = vec_grow(out->arena, out->data, &out->cap, out->len + count, 1);
+        out->data = vec_grow(out->arena, out->data, &out->cap, out->len, count, 1);
 }
 
 void out_write(Out *out, const void *data, size_t size)

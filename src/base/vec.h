@@ -13,11 +13,11 @@
 
 typedef VEC(const char *) StringList;
 
-/* Makes room for `extra` more items. */
+/* Makes room for `extra` more items. Whatever lay past the end may be lost. */
 #define VEC_RESERVE(arena, vec, extra)                                                             \
     ((vec)->cap - (vec)->len >= (size_t)(extra)                                                    \
          ? (void)0                                                                                 \
-         : (void)((vec)->items = vec_grow(arena, (vec)->items, &(vec)->cap, (vec)->len + (extra),  \
+         : (void)((vec)->items = vec_grow(arena, (vec)->items, &(vec)->cap, (vec)->len, (extra),   \
                                           sizeof *(vec)->items)))
 
 /* The value must not read `vec` itself: copy such a value to a variable first. */
@@ -41,8 +41,8 @@ typedef VEC(const char *) StringList;
     (arena_release(arena, (vec)->items, (vec)->cap * sizeof *(vec)->items), (vec)->items = NULL,   \
      (void)((vec)->len = (vec)->cap = 0))
 
-__attribute__((returns_nonnull)) void *vec_grow(Arena *arena, void *items, size_t *cap,
-                                                size_t needed, size_t item_size);
+__attribute__((returns_nonnull)) void *vec_grow(Arena *arena, void *items, size_t *cap, size_t len,
+                                                size_t extra, size_t item_size);
 /* Like qsort, but quick for items that are in order already. */
 void vec_sort(void *items, size_t count, size_t item_size,
               int (*compare)(const void *, const void *));

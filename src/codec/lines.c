@@ -29,7 +29,7 @@ static bool refill(LineReader *reader, Error *err)
     if (kept)
         memmove(reader->buffer, reader->pending.ptr, kept);
     if (kept == reader->capacity)
-        reader->buffer = vec_grow(reader->arena, reader->buffer, &reader->capacity, kept + 1, 1);
+        reader->buffer = vec_grow(reader->arena, reader->buffer, &reader->capacity, kept, 1, 1);
 
     int64_t count = file_read_at(reader->input->fd, reader->offset, reader->buffer + kept,
                                  reader->capacity - kept);

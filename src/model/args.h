@@ -46,7 +46,9 @@ static inline Arg arg_bool(StrId key, bool value)
 
 static inline Arg arg_real(StrId key, double value)
 {
-    return (Arg){.key = key, .type = ARG_REAL, .real = value};
+    int64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return arg_of_bits(key, ARG_REAL, bits);
 }
 
 static inline Arg arg_text(StrId key, StrId value)

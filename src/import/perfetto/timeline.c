@@ -1,5 +1,7 @@
 #include "import/perfetto/timeline.h"
 
+#include "base/parallel.h"
+#include "base/parallel_ranges.h"
 #include "import/perfetto/module.h"
 #include "import/perfetto/track_event/event_queue.h"
 
@@ -29,14 +31,14 @@ void *packet_queue_space(const Packet *packet, int64_t ts, uint32_t tag, size_t 
 {
     Timeline *timeline = packet->timeline;
     uint8_t *space = arena_alloc(timeline->arena, 1, size);
-    Item item = {
-        .ts = ts,
-        .tag = tag,
-        .form = ITEM_QUEUED,
-        .id = packet->module,
-        .message = {space, (uint32_t)size, packet->sequence->index},
-    };
-    VEC_PUSH(timeline->arena, &timeline->queued, item);
+    VEC_RESERVE(timeline->arena, &timeline->queued, 1);
+    Item *item = &timeline->queued.items[timeline->queued.len++];
+    item->ts = ts;
+    item->tag = tag;
+    item_set_kind(item, ITEM_QUEUED, IRQ_UNRECORDED, 0, packet->module);
+    item->message.ptr = space;
+    item->message.len = (uint32_t)size;
+    item->message.sequence = packet->sequence->index;
     timeline->latest_ts = MAX_OF(timeline->latest_ts, ts);
     return space;
 }
@@ -105,9 +107,32 @@ void timeline_sort_with(Arena *arena, ItemList *spare, Item *items, size_t count
     }
 }
 
+typedef struct {
+    Item *items;
+    size_t part_size;
+    Arena **arenas; /* For each part. */
+} PartSort;
+
+static void sort_part(const void *context, size_t first, size_t end)
+{
+    const PartSort *sort = context;
+    ItemList spare = {0};
+    Arena *arena = sort->arenas[first / sort->part_size];
+    timeline_sort_with(arena, &spare, sort->items + first, end - first);
+    VEC_RELEASE(arena, &spare);
+}
+
 void timeline_sort(Arena *arena, Item *items, size_t count)
 {
-    ItemList spare = {0};
-    timeline_sort_with(arena, &spare, items, count);
-    VEC_RELEASE(arena, &spare);
+    enum { ITEMS_WORTH_A_THREAD = 16 * 1024 };
+    Arena *scratch = arena_new(arena);
+    size_t part_count = MIN_OF(count / ITEMS_WORTH_A_THREAD, parallel_width());
+    if (part_count > 1) {
+        PartSort sort = {items, count / part_count + 1, ARENA_ARRAY(scratch, Arena *, part_count)};
+        for (size_t i = 0; i < part_count; i++)
+            sort.arenas[i] = arena_new(scratch);
+        parallel_ranges(count, sort.part_size, sort_part, &sort);
+    }
+    timeline_sort_with(scratch, &(ItemList){0}, items, count);
+    arena_free(scratch);
 }

@@ -15,6 +15,17 @@ static void a_vector_keeps_its_items_as_it_grows(void **state)
         assert_int_equal(numbers.items[i], i < 100000 ? i * 3 : 0);
 }
 
+static void a_vector_with_room_to_spare_keeps_its_items_too(void **state)
+{
+    VEC(size_t) numbers = {0};
+    for (size_t room = 1; room < 2000000; room *= 3) {
+        VEC_RESERVE(*state, &numbers, room);
+        VEC_PUSH(*state, &numbers, room);
+    }
+    for (size_t i = 0, room = 1; i < numbers.len; i++, room *= 3)
+        assert_int_equal(numbers.items[i], room);
+}
+
 static void a_block_keeps_its_contents_through_every_size(void **state)
 {
     enum { MIB = 1 << 20, STRIDE = 1001 };
@@ -117,6 +128,7 @@ static void a_map_agrees_with_an_array(void **state)
 }
 
 TEST_MAIN(TEST(warming_pages_leaves_what_is_written_meanwhile),
+          TEST(a_vector_with_room_to_spare_keeps_its_items_too),
           TEST(a_block_keeps_its_contents_through_every_size),
           TEST(a_vector_keeps_its_items_as_it_grows), TEST(children_and_newer_cleanups_go_first),
           TEST(exhaustion_is_an_error_at_the_innermost_guard), TEST(a_map_agrees_with_an_array))

@@ -3,8 +3,9 @@
 
 static void sorting_is_stable_for_any_runs(void **state)
 {
+    setenv("SONDE_THREADS", "3", 1);
     uint64_t seed = 1;
-    for (size_t count = 0; count < 3000; count = count * 2 + 1) {
+    for (size_t count = 0; count < 70000; count = count * 2 + 1) {
         for (uint64_t run_length = 1; run_length < 1000; run_length *= 5) {
             Item *items = ARENA_ARRAY(*state, Item, count + 1);
             int64_t ts = 0;

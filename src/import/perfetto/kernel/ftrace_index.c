@@ -160,20 +160,23 @@ void ftrace_index_add(FtraceIndex *index, Bytes bundle, BundlePlace place, const
     if (header.first_ts > header.last_ts)
         return;
 
-    Item item = {.form = ITEM_BUNDLE, .cpu = cpu};
-    if (!add_shifts(index, clock, &header, &item)) {
+    VEC_RESERVE(timeline->arena, &timeline->bundles, 1);
+    Item *item = &timeline->bundles.items[timeline->bundles.len];
+    item_set_kind(item, ITEM_BUNDLE, IRQ_UNRECORDED, cpu, 0);
+    item->first_shift = 0;
+    if (!add_shifts(index, clock, &header, item)) {
         stats_add(model, &stat_bad_bundle, 1);
         return;
     }
     losses_see_bundle(index->trace->trackers->losses, cpu,
                       (TimeSpan){header.first_ts, header.last_ts});
-    item.ts = header.first_ts;
-    item.bundle.offset = place.offset;
-    item.bundle.len = (uint32_t)bundle.len;
-    item.bundle.sequence = sequence->index;
+    item->ts = header.first_ts;
+    item->bundle.offset = place.offset;
+    item->bundle.len = (uint32_t)bundle.len;
+    item->bundle.sequence = sequence->index;
     if (!place.is_in_file)
-        spill(index, bundle, &item);
-    VEC_PUSH(timeline->arena, &timeline->bundles, item);
+        spill(index, bundle, item);
+    timeline->bundles.len++;
     timeline->bundle_bytes += bundle.len;
     timeline->latest_ts = MAX_OF(timeline->latest_ts, header.last_ts);
     for (Lane lane = 0; lane < LANE_COUNT; lane++)
