@@ -69,12 +69,12 @@ void sched_link_states(Sched *sched, SchedBatch *batch)
                     &batch->states);
 }
 
-void sched_pack_states(const SchedBatch *batch, BlockPool *pool)
+void sched_pack_states(SchedBatch *batch, BlockPool *pool)
 {
     state_rows_pack(&batch->states, pool);
 }
 
-void sched_append_states(Sched *sched, const SchedBatch *batch)
+void sched_append_states(Sched *sched, SchedBatch *batch)
 {
     state_rows_append(sched->states, &batch->states);
 }

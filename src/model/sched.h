@@ -72,5 +72,5 @@ void sched_end_batch(Sched *sched);
 void sched_write_turns(Sched *sched, const SchedBatch *batch);
 void sched_link_states(Sched *sched, SchedBatch *batch);
 /* `pool` is the thread's own, and must last as long as the model. */
-void sched_pack_states(const SchedBatch *batch, BlockPool *pool);
-void sched_append_states(Sched *sched, const SchedBatch *batch);
+void sched_pack_states(SchedBatch *batch, BlockPool *pool);
+void sched_append_states(Sched *sched, SchedBatch *batch);

@@ -2,7 +2,7 @@
 
 #include "base/intmap.h"
 #include "model/slices.h"
-#include "store/block_narrow.h"
+#include "store/block_packing.h"
 
 TABLE_DECLARE(state, StateRow, THREAD_STATE_COLUMNS, Table, TABLE_ITSELF)
 TABLE_DECLARE(spurious, SpuriousRow, SPURIOUS_SCHED_WAKEUP_COLUMNS, Table, TABLE_ITSELF)
@@ -280,13 +280,14 @@ static void pack_block(StateBlock *block, size_t count, BlockPool *pool)
         pool, has_reasons ? block->blocked_function : &null, has_reasons ? count : 1);
 }
 
-void state_rows_pack(const StateBatch *batch, BlockPool *pool)
+void state_rows_pack(StateBatch *batch, BlockPool *pool)
 {
+    block_pool_move(&batch->recycled, pool);
     for (size_t i = 0; i < batch->blocks.len; i++)
         pack_block(batch->blocks.items[i], BLOCK_ROWS, pool);
 }
 
-void state_rows_append(StateRows *writer, const StateBatch *batch)
+void state_rows_append(StateRows *writer, StateBatch *batch)
 {
     for (size_t i = 0; i < batch->blocks.len; i++)
         table_append_packed(writer->states, batch->blocks.items[i]->packed, BLOCK_ROWS);
@@ -298,6 +299,7 @@ void state_rows_append(StateRows *writer, const StateBatch *batch)
         if (reason->function.index)
             state_set_blocked_function(writer->states, reason->row, reason->function);
     }
+    block_pool_move(writer->states->pool, &batch->recycled);
 }
 
 /* `own` must live as long as the model. */

@@ -77,6 +77,7 @@ typedef struct {
     VEC(struct StateBlock *) blocks;
     VEC(LateEnd) late_ends;
     VEC(LateReason) late_reasons;
+    BlockPool recycled; /* On its way to the pool that packs the next blocks. */
 } StateBatch;
 
 StateRows *state_rows_new(Arena *arena, Model *model);
@@ -86,7 +87,7 @@ StateRows *state_rows_new(Arena *arena, Model *model);
 void state_rows_link(StateRows *writer, const ThreadChange *changes, size_t count,
                      size_t thread_count, StateBatch *batch);
 /* `pool` is the thread's own, and must last as long as the model. */
-void state_rows_pack(const StateBatch *batch, BlockPool *pool);
-void state_rows_append(StateRows *writer, const StateBatch *batch);
+void state_rows_pack(StateBatch *batch, BlockPool *pool);
+void state_rows_append(StateRows *writer, StateBatch *batch);
 
 void state_rows_finish(StateRows *writer, Model *model);

@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "store/block_narrow.h"
+#include "store/block_packing.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -78,6 +78,13 @@ void block_recycle(BlockPool *pool, const Block *block)
         return;
     memcpy(block->data, &pool->free_lists[block->width], sizeof(void *));
     pool->free_lists[block->width] = block->data;
+}
+
+void block_pool_move(BlockPool *from, BlockPool *to)
+{
+    for (size_t width = 1; width <= FULL_WIDTH; width++)
+        while (from->free_lists[width])
+            block_recycle(to, &(Block){.data = take_data(from, width), .width = (uint8_t)width});
 }
 
 /* A register of cells: GCC would compare a larger vector one lane at a time. Only AVX2 and NEON

@@ -3,10 +3,13 @@
  * block of a file: the writer packs that one column itself. */
 #include "store/table_packer.h"
 
+#include "store/block_packing.h"
+
 struct FullTail {
     Cell *cells;
     size_t index, column_count;
-    Block *packed; /* By column. */
+    Block *packed;      /* By column. */
+    BlockPool recycled; /* On its way to the pool that packs this. */
     bool is_packed;
     FullTail *next; /* In the list of waiting ones, which is then taken, or of free ones. */
 };
@@ -102,6 +105,7 @@ FullTail *table_packer_take(TablePacker *packer)
     packer->waiting = NULL;
     for (FullTail *tail = list; tail; tail = tail->next) {
         VEC_PUSH(packer->arena, &packer->taken, tail);
+        block_pool_move(packer->table->pool, &tail->recycled);
         for (size_t column = 0; column < tail->column_count; column++) {
             Block *block = &packer->table->columns[column][tail->index];
             block->data = NULL;
@@ -115,6 +119,7 @@ void table_packer_pack(FullTail *list, BlockPool *pool)
 {
     for (FullTail *tail; (tail = list);) {
         list = tail->next;
+        block_pool_move(&tail->recycled, pool);
         for (size_t column = 0; column < tail->column_count; column++)
             tail->packed[column] = block_pack(pool, column_of(tail, column), BLOCK_ROWS);
         __atomic_store_n(&tail->is_packed, true, __ATOMIC_RELEASE);

@@ -1,6 +1,6 @@
 #include "base/file.h"
 #include "base/guard.h"
-#include "store/block_narrow.h"
+#include "store/block_packing.h"
 #include "store/declare.h"
 #include "store/index.h"
 #include "store/store_file.h"
