@@ -4,6 +4,9 @@ void message_read(Message *message, Bytes bytes)
 {
     uint32_t has_number = 0, has_bytes = 0;
     ProtoReader reader = proto_reader(bytes);
+    /* Otherwise the fields after a text would wait for a second miss. */
+    __builtin_prefetch(reader.at + bytes.len / 2);
+    __builtin_prefetch(reader.end);
     /* Most messages start with small numbers, and many hold nothing else. */
     while (reader.end - reader.at >= 2 && (*reader.at & 0x87) == PROTO_VARINT) {
         unsigned number = *reader.at++ >> 3;

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "import/kernel/kernel_event.h"
+#include "model/literals.h"
 #include "model/stats.h"
 
 static const Stat stat_negative_rss = {"rss_stat_negative_size", SEVERITY_INFO,
@@ -39,18 +40,22 @@ typedef struct {
     uint8_t member, size, is_current, address_space;
 } RssFields;
 
+typedef struct {
+    IntMap thread_by_address_space;
+    Literals literals;
+} Residents;
+
 static void count_through_thread(const KernelEvent *event, const ProcessCounterKind *kind,
-                                 const char *label, Utid utid, int64_t value)
+                                 StrId label, Utid utid, int64_t value)
 {
-    counters_add_through_thread(event->trackers->counters, kind,
-                                model_intern_cstring(event->model, label), utid, event->ts,
+    counters_add_through_thread(event->trackers->counters, kind, label, utid, event->ts,
                                 (double)value);
 }
 
 /* A thread may change another process's memory, as kswapd does. NO_ROW if the owner is unknown. */
 static Utid owner_of_memory(const KernelEvent *event, const RssFields *fields)
 {
-    IntMap *thread_by_address_space = event->state;
+    IntMap *thread_by_address_space = &((Residents *)event->state)->thread_by_address_space;
     if (!message_has(&event->fields, fields->address_space) ||
         !message_has(&event->fields, fields->is_current))
         return event->utid;
@@ -69,17 +74,20 @@ static void on_rss(const KernelEvent *event)
     uint32_t member = event_u32(event, fields->member);
     int64_t size = event_int(event, fields->size);
     Utid owner = size < 0 ? NO_ROW : owner_of_memory(event, fields);
-    if (owner == NO_ROW)
+    if (owner == NO_ROW) {
         stats_add(event->model, size < 0 ? &stat_negative_rss : &stat_unknown_owner, 1);
-    else
-        count_through_thread(event, &process_counter_memory,
-                             member < COUNT_OF(members) ? members[member] : "unknown", owner, size);
+        return;
+    }
+    StrId label = literals_intern(&((Residents *)event->state)->literals,
+                                  member < COUNT_OF(members) ? members[member] : "unknown");
+    count_through_thread(event, &process_counter_memory, label, owner, size);
 }
 
 static void on_dmabuf_rss(const KernelEvent *event)
 {
     enum { SIZE = 1 };
-    count_through_thread(event, &process_counter_memory, "dmabuf_rss", event->utid,
+    count_through_thread(event, &process_counter_memory,
+                         model_intern(event->model, BYTES("dmabuf_rss")), event->utid,
                          event_int(event, SIZE));
 }
 
@@ -87,7 +95,7 @@ static void on_oom_score(const KernelEvent *event)
 {
     enum { SCORE = 2, TID = 3 };
     /* Some recorders do not extend the sign of the kernel's short. */
-    count_through_thread(event, &process_counter_oom_score_adj, NULL, event_thread(event, TID),
+    count_through_thread(event, &process_counter_oom_score_adj, NO_STR, event_thread(event, TID),
                          (int16_t)event_uint(event, SCORE));
 }
 
@@ -102,7 +110,8 @@ static void on_mm_event(const KernelEvent *event)
     for (uint32_t field = AVERAGE; field <= MAXIMUM && type < COUNT_OF(types); field++) {
         char label[32];
         snprintf(label, sizeof label, "%s.%s", types[type], metrics[field]);
-        count_through_thread(event, &faults, label, event->utid, event_int(event, field));
+        count_through_thread(event, &faults, model_intern_cstring(event->model, label), event->utid,
+                             event_int(event, field));
     }
 }
 
@@ -162,9 +171,10 @@ static void start(Trackers *trackers, KernelRoute *routes)
     static const RssFields throttled = {
         .is_current = 1, .member = 2, .address_space = 3, .size = 4};
     static const int growing = 1, shrinking = -1;
-    IntMap *owners = ARENA_NEW(trackers->arena, IntMap);
-    routes[FTRACE_RSS_STAT] = (KernelRoute){on_rss, owners, &rss};
-    routes[FTRACE_RSS_STAT_THROTTLED] = (KernelRoute){on_rss, owners, &throttled};
+    Residents *residents = ARENA_NEW(trackers->arena, Residents);
+    residents->literals = (Literals){trackers->arena, trackers->model};
+    routes[FTRACE_RSS_STAT] = (KernelRoute){on_rss, residents, &rss};
+    routes[FTRACE_RSS_STAT_THROTTLED] = (KernelRoute){on_rss, residents, &throttled};
     routes[FTRACE_DMABUF_RSS_STAT].handle = on_dmabuf_rss;
     routes[FTRACE_OOM_SCORE_ADJ_UPDATE].handle = on_oom_score;
     routes[FTRACE_MM_EVENT_RECORD].handle = on_mm_event;

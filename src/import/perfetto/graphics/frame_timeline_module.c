@@ -93,8 +93,9 @@ typedef struct {
     Out *text;
     IntMap jank_names; /* By bits. */
     RecentToken recent_tokens[RECENT_TOKEN_COUNT];
-    IntMap open;     /* From cookie to LaneGroup. */
-    IntMap expected; /* The app frames seen, by process and token. */
+    VEC(uint32_t) lanes_plus_one; /* By process, and then by whether they are actual. */
+    IntMap open;                  /* From cookie to LaneGroup. */
+    IntMap expected;              /* The app frames seen, by process and token. */
     IntMap first_waiting;
     VEC(WaitingFrame) waiting;
     RecentTexts layers;
@@ -251,6 +252,18 @@ static void link_to_display(Frames *frames, const FrameTimelineRow *row)
     intmap_remove(&frames->first_waiting, token);
 }
 
+static LaneGroup lanes_of(Frames *frames, Upid upid, bool is_actual)
+{
+    size_t at = (size_t)upid * COUNT_OF(timeline_kinds) + is_actual;
+    VEC_EXTEND_TO(frames->trackers->arena, &frames->lanes_plus_one, at + 1);
+    uint32_t *known = &frames->lanes_plus_one.items[at];
+    if (UNLIKELY(*known == 0)) {
+        TrackKey key = {&timeline_kinds[is_actual], upid};
+        *known = tracks_lanes(frames->trackers->tracks, key).index + 1;
+    }
+    return (LaneGroup){*known - 1};
+}
+
 static void begin_frame(Frames *frames, int64_t ts, const Message *frame, const FrameLayout *layout)
 {
     Trackers *trackers = frames->trackers;
@@ -260,8 +273,7 @@ static void begin_frame(Frames *frames, int64_t ts, const Message *frame, const 
     row.is_actual = layout->is_actual;
     row.upid = threads_get_process(trackers->threads, message_u32(frame, layout->pid));
     row.display_frame_token = message_int(frame, layout->display_token);
-    LaneGroup lanes =
-        tracks_lanes(trackers->tracks, (TrackKey){&timeline_kinds[layout->is_actual], row.upid});
+    LaneGroup lanes = lanes_of(frames, row.upid, layout->is_actual);
     intmap_put(trackers->arena, &frames->open, (uint64_t)cookie, lanes.index);
     if (layout->layer) {
         /* An app with several layers has one expectation for them all. */
