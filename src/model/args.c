@@ -14,7 +14,7 @@ enum {
     SET_HEADER_SIZE = 1 + ID_SIZE,
     FEW_ARGS = 32, /* Up to this many are packed on the stack. */
     MAX_SET_SIZE = SET_HEADER_SIZE + FEW_ARGS * PROTO_MAX_VARINT_SIZE,
-    SETS_AT_ONCE = 512,
+    SETS_AT_ONCE = 1024,
 };
 
 /* Maps values so that the usual ones are small: negative integers, and reals with few digits. */

@@ -36,6 +36,13 @@ static inline SliceStack *slices_plain_stack(const Slices *slices, RowId track)
     return UNLIKELY(stack->finished_count | stack->dropped_count) ? NULL : stack;
 }
 
+/* Whether a slice has a parent cannot be predicted, so this takes no branch. */
+static inline void slices_place_row(const SliceLevel *level, size_t depth, SliceRow *row)
+{
+    row->depth = (int64_t)depth;
+    row->parent_id = level[-(ptrdiff_t)(depth != 0)].id | -(RowId)(depth == 0);
+}
+
 /* Like slices_begin, for a slice whose args are stored already. */
 __attribute__((always_inline)) static inline RowId slices_begin_plain(Slices *slices, RowId track,
                                                                       int64_t ts, StrId name,
@@ -57,9 +64,7 @@ __attribute__((always_inline)) static inline RowId slices_begin_plain(Slices *sl
     row.track_id = track;
     row.category = category;
     row.name = name;
-    row.depth = (int64_t)depth;
-    /* Whether it has a parent cannot be predicted, so this takes no branch. */
-    row.parent_id = level[-(ptrdiff_t)(depth != 0)].id | -(RowId)(depth == 0);
+    slices_place_row(level, depth, &row);
     row.arg_set_id = args;
     level->ts = ts;
     level->dur = DUR_UNFINISHED;

@@ -137,11 +137,13 @@ static inline uint32_t likely_id(const StrPool *pool, uint32_t hash)
 /* A slot leads to an id and that to a text. Each is asked for some requests ahead of the next. */
 void strpool_intern_all(StrPool *pool, StrRequest *requests, size_t count)
 {
-    enum { STEP = 12 };
-    for (size_t slot = 0; slot < count + (size_t)3 * STEP; slot++) {
-        size_t id = slot - STEP, text = id - STEP, last = text - STEP;
+    enum { STEP = 16, USUAL_PROBES = 2 };
+    for (size_t slot = 0; slot < count + (size_t)4 * STEP; slot++) {
+        size_t id = slot - (size_t)2 * STEP, text = id - STEP, last = text - STEP;
         if (slot < count) {
-            __builtin_prefetch(&pool->slots[requests[slot].hash & (pool->slot_count - 1)]);
+            size_t mask = pool->slot_count - 1;
+            __builtin_prefetch(&pool->slots[requests[slot].hash & mask]);
+            __builtin_prefetch(&pool->slots[(requests[slot].hash + USUAL_PROBES) & mask]);
             __builtin_prefetch(requests[slot].text.ptr);
         }
         if (id < count) {

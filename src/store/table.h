@@ -162,9 +162,10 @@ static inline StrId cell_to_text(Cell cell)
     return (StrId){(uint32_t)cell}; /* The low half of CELL_NULL is zero. */
 }
 
+/* Whether a cell is null can seldom be predicted, so this takes no branch. */
 static inline Cell cell_from_ref(RowId row)
 {
-    return row == NO_ROW ? CELL_NULL : row;
+    return row ^ (-(Cell)(row == NO_ROW) & (CELL_NULL ^ NO_ROW));
 }
 
 static inline RowId cell_to_ref(Cell cell)

@@ -298,6 +298,8 @@ static void finish_order(const Merge *merge, Batch *batch, uint16_t earlier_rank
     batch->last_rank = earlier_rank;
     item_order_break_ties(&batch->order, merge->timeline, &batch->last_rank);
     window_items_fill(&batch->items, &batch->order);
+    if (batch->items.compact.len == 0)
+        event_queue_fold(merge->timeline->events, &batch->events, &batch->items.others);
 }
 
 static bool sort_window(const StageWork *work, Error *err)

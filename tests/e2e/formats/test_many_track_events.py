@@ -6,7 +6,7 @@ import zlib
 import pytest
 from support import protobuf
 from support import trace_builder as tb
-from test_perfetto_track_events import BEGIN, END, INSTANT
+from test_perfetto_track_events import BEGIN, COUNTER, END, INSTANT
 
 WRITERS, INCREMENTAL, ORIGIN = 5, 64, 10**12
 SLICES = """select ts, dur, s.name, depth, tid, extract_arg(s.arg_set_id, 'debug.n')
@@ -54,6 +54,7 @@ def chunks_and_slices():
     return chunks, [tuple(row) for row in sorted(rows, key=lambda row: row[0])]
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("form", ["plain", "compressed"])
 def test_any_number_of_threads_gives_the_slices_that_were_written(sonde, form):
     chunks, rows = chunks_and_slices()
@@ -84,3 +85,64 @@ def test_a_run_after_a_loss_is_skipped_and_counted(sonde):
     sql = "select name, count(*), max(ts) from slice group by 1 order by 3"
     assert sonde.query(path, sql) == [("before", 3, ORIGIN + 30), ("after", 2, 2 * ORIGIN + 20)]
     assert sonde.query(path, "select value from stats where name glob 'packet_skipped*'") == [(5,)]
+
+
+def tangled_events(draw):
+    """Edges on a few tracks, with all that keeps an end from being folded into its beginning."""
+    odd = [
+        {9: INSTANT, 23: "instant"},
+        {9: END, 23: "b"},
+        {9: END, 4: {10: "late", 4: 1}},
+        {9: END, 36: 1},
+        {6: {2: ord("X"), 3: 40}, 23: "complete"},
+        {9: COUNTER, 11: 9, 30: 5},
+        {9: COUNTER, 11: 9, 30: 6, 36: 1},
+    ]
+    for _ in range(6000):
+        begin = {9: BEGIN, 23: draw.choice("abc"), 36: draw.choice((None, None, 1, 2))}
+        event = draw.choice(odd if draw.random() < 0.02 else (begin, {9: END}))
+        yield {11: draw.choice((1, 1, 2, 3, 4, 5, 6)), **event}
+    yield from [{9: BEGIN, 11: 1, 23: "deep"}] * 500
+    for depth in (5, 30, 100):
+        yield from [{9: BEGIN, 11: 1, 23: "deeper"}] * depth + [{9: END, 11: 1}] * depth
+
+
+def test_folding_ends_into_beginnings_changes_nothing(sonde):
+    draw = random.Random(5)
+    tracks = [{1: uuid, 4: {1: 100, 2: min(100 + uuid, 103)}} for uuid in range(1, 6)]
+    start = b"".join(packet(1, {8: 1, 60: track}, 0) for track in [*tracks, {1: 9, 8: {}}])
+    events, now = [], 10
+    for event in tangled_events(draw):
+        now += 5 * 10**9 if draw.random() < 0.001 else draw.choice((0, 1000))
+        events.append((now, event))
+    # An event with legacy fields is never folded, even if they say nothing.
+    folded, general = (
+        sonde.write(name, start + b"".join(packet(1, {8: t, 11: more | e}, 0) for t, e in events))
+        for name, more in (("folded", {}), ("general", {6: {14: 0}}))
+    )
+    slices = """select ts, dur, track_id, name, depth, parent_id,
+                extract_arg(arg_set_id, 'debug.late') from slice"""
+    for sql in (slices, "select * from flow", "select * from counter"):
+        assert sonde.query(folded, sql) == sonde.query(general, sql) != []
+
+
+def test_a_negative_time_in_a_run_leaves_out_only_its_event(sonde):
+    def tick(ts, n):
+        event = {9: INSTANT, 11: 7, 23: f"tick {n}", 4: {10: "n", 4: n}, 31: 9, 12: n}
+        return packet(1, {8: ts, 11: event}, 0)
+
+    total = packet(1, {60: {1: 9, 8: {5: 1}}}, 0)
+    path = sonde.write("a", total + tick(10, 1) + tick(2**64 - 1, 2) + tick(30, 4))
+    sql = "select ts, name, extract_arg(arg_set_id, 'debug.n') from slice"
+    assert sonde.query(path, sql) == [(10, "tick 1", 1), (30, "tick 4", 4)]
+    assert sonde.query(path, "select value from counter") == [(1,), (5,)]
+
+
+def test_events_before_their_clock_keep_their_args_in_the_cache_too(sonde):
+    count = 20_000
+    events = [{8: n, 58: 70, 11: {9: INSTANT, 11: 7, 4: {10: "n", 4: n}}} for n in range(count)]
+    snapshot = {6: {1: [{1: tb.BOOTTIME, 2: 5}, {1: 70, 2: 0}]}}
+    cpu_info = {67: {1: {1: "A processor", 2: 1000, 5: 3}}}  # Its args are stored first.
+    path = sonde.write("a", b"".join(packet(1, p, 0) for p in [cpu_info, *events, snapshot]))
+    sql = "select count(*) from slice where extract_arg(arg_set_id, 'debug.n') = ts - 5"
+    assert sonde.query(path, sql) == sonde.query(path, sql) == [(count,)]

@@ -61,78 +61,117 @@ static void list_args(EventBatch *batch, size_t first, size_t count)
     }
 }
 
-static inline bool is_lone_value(const EventRecord *record)
+/* Returns how many values are not left out. */
+static uint8_t pack_counters(const CounterDraft *drafts, size_t count, uint8_t *space)
 {
-    return record->type == TYPE_COUNTER && record->counter_count == 1 && !record->rest.len &&
-           !record->flow_count && record->counters->track->number == record->track && record->track;
+    uint8_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (drafts[i].settled.track)
+            memcpy(space + kept++ * sizeof(EventCounter), &drafts[i].settled, sizeof(EventCounter));
+    return kept;
 }
 
-/* `at` is where the event's entries are. */
-__attribute__((always_inline)) static inline void add_with_extras(EventBatch *batch, int64_t ts,
-                                                                  uint32_t sequence,
-                                                                  EventRecord record,
-                                                                  const DraftMarks *at)
+/* Returns its size. */
+static size_t pack_more(const EventDrafts *drafts, const DraftMarks *at, bool is_global,
+                        PackedMore *more)
+{
+    const EventExtras *extras = &drafts->extras.items[at->extras];
+    EventFlow *flows = packed_more_flows(more);
+    for (size_t i = 0; i < extras->flow_count; i++)
+        flows[i] = drafts->flows.items[at->flows + i];
+    uint8_t *counters = (uint8_t *)(flows + extras->flow_count), counter_count = 0;
+    if (extras->counter_count)
+        counter_count =
+            pack_counters(drafts->counters.items + at->counters, extras->counter_count, counters);
+    if (extras->rest_size)
+        memcpy(counters + counter_count * sizeof(EventCounter),
+               drafts->rests.items + extras->rest_start, extras->rest_size);
+    more->rest_size = extras->rest_size;
+    more->flow_count = extras->flow_count;
+    more->counter_count = counter_count;
+    more->args_wait_for_schema = extras->args_wait_for_schema;
+    more->is_global = is_global;
+    return packed_more_size(extras->flow_count, counter_count, extras->rest_size);
+}
+
+/* NULL unless a counter's event can be a TYPE_LONE_VALUE. */
+static const double *lone_value(const EventDrafts *drafts, const DraftMarks *at, uint32_t track)
+{
+    const EventExtras *extras = &drafts->extras.items[at->extras];
+    if (extras->counter_count != 1 || extras->rest_size || extras->flow_count || !track)
+        return NULL;
+    const EventCounter *counter = &drafts->counters.items[at->counters].settled;
+    return counter->track && counter->track->number == track ? &counter->value : NULL;
+}
+
+/* Goes on with an event that has been packed as if it had none. `at` is where its entries are.
+ * Returns its size. */
+__attribute__((noinline)) static size_t pack_extras(EventBatch *batch, const DraftMarks *at,
+                                                    PackedEvent *event)
 {
     const EventDrafts *drafts = batch->drafts;
     const EventExtras *extras = &drafts->extras.items[at->extras];
-    if (extras->has_track) {
-        record.track = (uint32_t)drafts->tracks.items[at->tracks];
-        record.is_global = record.track == 0 && record.type != 0;
-    }
+    uint32_t track =
+        extras->has_track ? (uint32_t)drafts->tracks.items[at->tracks] : packed_track(event);
+    uint32_t type = packed_type(event);
+    bool is_global = extras->has_track && track == 0 && type != 0;
     if (extras->name)
-        record.name = text_at(drafts, extras->name - 1);
+        event->words[0] = text_at(drafts, extras->name - 1).index;
     if (extras->category)
-        record.category = text_at(drafts, extras->category - 1);
-    EventCounter counters[EVENT_MAX_COUNTERS];
-    record.counters = counters;
-    for (size_t i = at->counters; i < at->counters + extras->counter_count; i++)
-        if (drafts->counters.items[i].settled.track)
-            counters[record.counter_count++] = drafts->counters.items[i].settled;
-    record.flow_count = extras->flow_count;
-    if (extras->flow_count)
-        record.flows = drafts->flows.items + at->flows;
-    if (extras->rest_size)
-        record.rest = (Bytes){drafts->rests.items + extras->rest_start, extras->rest_size};
-    record.args_wait_for_schema = extras->args_wait_for_schema;
-    if (is_lone_value(&record))
-        event_record_make_value(&record);
+        event->words[1] = text_at(drafts, extras->category - 1).index;
+    const double *value = type == TYPE_COUNTER ? lone_value(drafts, at, track) : NULL;
+    if (value) {
+        memcpy(event->words, value, sizeof *value);
+        event->bits = packed_bits(track, TYPE_LONE_VALUE) | PACKED_HAS_NAMES;
+    } else {
+        event->bits = packed_bits(track, type) | (event->bits & PACKED_HAS_NAMES);
+    }
     list_args(batch, at->args, extras->args_wait_for_schema ? 0 : extras->arg_count);
-    if (batch->listed.len)
-        record.args = 0; /* Keeps a place for them. */
-    PackedEvent *packed = event_share_add(&batch->share, ts, sequence, &record);
-    if (batch->listed.len)
+    if (batch->listed.len) {
+        event->bits |= PACKED_HAS_ARGS;
         arg_batch_add(&batch->args, batch->listed.items, batch->listed.len,
-                      packed_event_args(packed));
+                      packed_event_args(event));
+    }
+    PackedMore *more = packed_event_more(event);
+    size_t size = (size_t)((uint8_t *)more - (uint8_t *)event);
+    if (value || !(is_global || extras->counter_count || extras->flow_count || extras->rest_size))
+        return size;
+    event->bits |= PACKED_HAS_MORE;
+    return size + pack_more(drafts, at, is_global, more);
+}
+
+static void pass_extras(const EventDrafts *drafts, DraftMarks *at)
+{
+    const EventExtras *extras = &drafts->extras.items[at->extras++];
+    at->tracks += extras->has_track;
+    at->flows += extras->flow_count;
+    at->args += extras->arg_count;
+    at->counters += extras->counter_count;
 }
 
 static void pack_run(EventBatch *batch, const SettledRun *run)
 {
     const EventDrafts *drafts = batch->drafts;
     ClockScale scale = run->scale;
-    for (DraftMarks at = run->first; at.events < run->end_event; at.events++) {
-        int64_t time = drafts->times.items[at.events], ts = clock_scale_next(&scale, time);
-        unsigned kind = drafts->kinds.items[at.events];
-        /* The list has room for one more, so this takes no branch. */
-        uint32_t has_label = (kind & DRAFT_HAS_LABEL) != 0;
-        const EventLabel *label = &drafts->labels.items[at.labels];
-        at.labels += has_label;
-        EventRecord record = {.track = run->default_track,
-                              .name = {(uint32_t)label->name & -has_label},
-                              .category = {(uint32_t)label->category & -has_label},
-                              .args = NO_ROW,
-                              .type = kind & DRAFT_TYPE_MASK};
-        if (!(kind & DRAFT_HAS_EXTRAS)) {
-            if (LIKELY(time >= 0))
-                event_share_add(&batch->share, ts, run->sequence, &record);
-            continue;
+    DraftMarks at = run->first;
+    const EventLabel *label = drafts->labels.items + at.labels;
+    for (size_t i = at.events; i < run->end_event; i++) {
+        int64_t time = drafts->times.items[i], ts = clock_scale_next(&scale, time);
+        uint32_t kind = drafts->kinds.items[i], has_label = (kind & DRAFT_HAS_LABEL) != 0;
+        if (LIKELY(time >= 0)) {
+            PackedEvent *event = event_share_add(&batch->share, ts, run->sequence);
+            event->bits = packed_bits(run->default_track, kind & EVENT_TYPE_MASK) |
+                          has_label * PACKED_HAS_NAMES;
+            /* Both have room to spare, so this takes no branch. */
+            event->words[0] = (uint32_t)label->name;
+            event->words[1] = (uint32_t)label->category;
+            batch->share.space += kind & DRAFT_HAS_EXTRAS
+                                      ? pack_extras(batch, &at, event)
+                                      : sizeof *event + has_label * PACKED_NAMES_SIZE;
         }
-        if (LIKELY(time >= 0))
-            add_with_extras(batch, ts, run->sequence, record, &at);
-        const EventExtras *extras = &drafts->extras.items[at.extras++];
-        at.tracks += extras->has_track;
-        at.flows += extras->flow_count;
-        at.args += extras->arg_count;
-        at.counters += extras->counter_count;
+        label += has_label;
+        if (kind & DRAFT_HAS_EXTRAS)
+            pass_extras(drafts, &at);
     }
 }
 

@@ -3,8 +3,6 @@
 #include "codec/varints.h"
 #include "import/message.h"
 
-enum { LABEL_SIZE = 2 * sizeof(StrId) };
-
 /* The fields that nearly every event has, and that most have alone. */
 typedef struct {
     uint64_t type;
@@ -296,7 +294,7 @@ __attribute__((always_inline)) static inline size_t add_head(EventDrafts *drafts
     drafts->labels.len += label_count;
     VEC_PUSH(drafts->arena, &drafts->times, time);
     VEC_PUSH(drafts->arena, &drafts->kinds, (uint8_t)(MIN_OF(head.type, TYPE_UNKNOWN) | flags));
-    return sizeof(PackedEvent) + label_count * LABEL_SIZE;
+    return sizeof(PackedEvent) + label_count * PACKED_NAMES_SIZE;
 }
 
 static size_t size_of_extras(const FullEvent *event)

@@ -12,7 +12,7 @@
 enum { DRAFT_MAX_EXTRA_VALUES = EVENT_MAX_COUNTERS + 1 };
 
 /* An event's byte in `kinds` has its EventType, and says which lists have its next entry. */
-enum { DRAFT_TYPE_MASK = 7, DRAFT_HAS_LABEL = 8, DRAFT_HAS_EXTRAS = 16 };
+enum { DRAFT_HAS_LABEL = 8, DRAFT_HAS_EXTRAS = 16 };
 
 /* Iids, or zero. Once settled, the indexes of StrIds. */
 typedef struct {

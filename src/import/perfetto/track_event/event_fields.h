@@ -126,7 +126,8 @@ typedef struct {
 } ScalarAnnotation;
 
 /* False unless the annotation is a name and a scalar, and nothing else. */
-static inline bool event_fields_open_scalar(Bytes annotation, ScalarAnnotation *scalar)
+__attribute__((always_inline)) static inline bool event_fields_open_scalar(Bytes annotation,
+                                                                           ScalarAnnotation *scalar)
 {
     const uint64_t scalar_fields = EVENT_BIT(ANNOTATION_BOOL) | EVENT_BIT(ANNOTATION_UINT) |
                                    EVENT_BIT(ANNOTATION_INT) | EVENT_BIT(ANNOTATION_REAL) |
@@ -139,7 +140,9 @@ static inline bool event_fields_open_scalar(Bytes annotation, ScalarAnnotation *
         if (field.number == ANNOTATION_NAME_IID) {
             scalar->name_iid = field.value;
             name_count++;
-        } else if (field.number == ANNOTATION_NAME && field.type == PROTO_BYTES) {
+        } else if (field.number == ANNOTATION_NAME) {
+            if (!field.bytes.ptr)
+                return false;
             scalar->name = field.bytes;
             name_count++;
         } else if (!scalar->field && field.number < EVENT_BIT_LIMIT &&

@@ -1,5 +1,6 @@
 #include "import/perfetto/track_event/event_queue.h"
 
+#include "import/perfetto/track_event/event_pairs.h"
 #include "model/flows.h"
 
 enum { FIRST_CHUNK = 4 * 1024, LARGEST_CHUNK = 4 * 1024 * 1024 };
@@ -117,16 +118,17 @@ static int compare_streaks(const void *left, const void *right)
     return COMPARE(*(const size_t *)left, *(const size_t *)right);
 }
 
-/* Most events fit into their item, so the replay need not fetch them from the queue. The `tag` of
+/* Most events fit into their item, so the replay need not fetch them from the queue. The `len` of
  * any other is the hint of its first flow. */
 static inline void fill_item(Item *item, const PackedEvent *event, uint32_t sequence,
                              ArgSetId arg_set_base)
 {
-    if (UNLIKELY(event->has_more)) {
+    if (UNLIKELY(packed_has(event, PACKED_HAS_MORE))) {
         item_set_kind(item, ITEM_TRACK_EVENT, IRQ_UNRECORDED, 0, ITEM_EVENT_HAS_MORE);
         item->message.ptr = (const uint8_t *)event;
         const PackedMore *more = packed_event_more(event);
-        item->tag = more->flow_count ? flows_hint(packed_more_flows(more)->id) : 0;
+        item->track = packed_track(event);
+        item->message.len = more->flow_count ? flows_hint(packed_more_flows(more)->id) : 0;
         item->message.sequence = sequence;
         return;
     }
@@ -212,6 +214,14 @@ void event_queue_unpack(const EventQueue *queue, Arena *arena, WindowEvents *eve
         events->items.len += streak->count;
         VEC_PUSH(arena, &events->runs, (ItemRun){items, streak->count});
     }
+}
+
+void event_queue_fold(const EventQueue *queue, const WindowEvents *events, ItemList *items)
+{
+    /* Any other item keeps apart the edges around it. */
+    enum { EVENTS_FOR_EACH_OTHER = 8 };
+    if ((items->len - events->items.len) * EVENTS_FOR_EACH_OTHER < events->items.len)
+        event_pairs_fold(queue->has_own_row, items);
 }
 
 void event_queue_release(EventQueue *queue, size_t window)

@@ -38,7 +38,8 @@ typedef struct EventQueue {
     Arena *append_arena; /* For these two. */
     EventStreaks streaks;
     SampledTimes sampled_times;
-    ArgSetId arg_set_base; /* What the ids in the events count from. */
+    ArgSetId arg_set_base;   /* What the ids in the events count from. */
+    const bool *has_own_row; /* By track. */
     VEC(EventQueueWindow) windows;
 } EventQueue;
 
@@ -67,9 +68,9 @@ void event_queue_append(EventQueue *queue, EventShare *share);
 
 void event_share_start_streak(EventShare *share, int64_t ts, uint32_t sequence);
 
-/* The packed event stays where it is until it has been replayed. `ts` is not negative. */
-__attribute__((always_inline)) static inline PackedEvent *
-event_share_add(EventShare *share, int64_t ts, uint32_t sequence, const EventRecord *record)
+/* Starts an event, which the caller fills before it moves `space` past it. It stays where it is
+ * until it has been replayed. `ts` is not negative. */
+static inline PackedEvent *event_share_add(EventShare *share, int64_t ts, uint32_t sequence)
 {
     if (UNLIKELY(share->open.sequence != sequence || share->open.count == 0 ||
                  (uint64_t)(ts - share->open.last_ts) > UINT32_MAX))
@@ -77,11 +78,9 @@ event_share_add(EventShare *share, int64_t ts, uint32_t sequence, const EventRec
     if (UNLIKELY(++share->count % EVENT_QUEUE_SAMPLING == 0))
         VEC_PUSH(share->arena, &share->sampled_times, ts);
     PackedEvent *event = (PackedEvent *)share->space;
-    uint32_t delay = (uint32_t)(ts - share->open.last_ts);
+    event->delay = (uint32_t)(ts - share->open.last_ts);
     share->open.count++;
     share->open.last_ts = ts;
-    share->space += event_record_size(record);
-    event_record_pack(record, delay, event);
     return event;
 }
 
@@ -105,5 +104,7 @@ typedef struct {
 void event_queue_take(EventQueue *queue, size_t window, Arena *arena, WindowEvents *events);
 /* Makes items of what was taken. Any thread may do it. */
 void event_queue_unpack(const EventQueue *queue, Arena *arena, WindowEvents *events);
+/* Shortens the window's sorted items; see event_pairs.h. Any thread may do it. */
+void event_queue_fold(const EventQueue *queue, const WindowEvents *events, ItemList *items);
 /* The window's events have been replayed. It uses the queue's arena. */
 void event_queue_release(EventQueue *queue, size_t window);

@@ -3,7 +3,7 @@
 
 #include "model/args.h"
 
-enum { EVENT_MAX_COUNTERS = 16, EVENT_TRACK_BITS = 26 };
+enum { EVENT_MAX_COUNTERS = 16, EVENT_TRACK_BITS = 26, EVENT_TYPE_MASK = 7 };
 
 /* A type beyond those of TrackEvent: a counter's event with one value, on its own track. It has no
  * use for a name and category, so they hold the value. */
@@ -33,21 +33,11 @@ typedef struct {
     uint32_t flow_count;
 } EventRecord;
 
-static inline void event_record_make_value(EventRecord *record)
-{
-    uint64_t bits;
-    memcpy(&bits, &record->counters->value, sizeof bits);
-    record->name.index = (uint32_t)bits;
-    record->category.index = (uint32_t)(bits >> 32);
-    record->type = TYPE_LONE_VALUE;
-    record->counter_count = 0;
-}
-
 static inline double event_lone_value(StrId name, StrId category)
 {
-    uint64_t bits = (uint64_t)category.index << 32 | name.index;
+    uint32_t words[] = {name.index, category.index};
     double value;
-    memcpy(&value, &bits, sizeof value);
+    memcpy(&value, words, sizeof value);
     return value;
 }
 
@@ -55,7 +45,7 @@ static inline double event_lone_value(StrId name, StrId category)
  * the counters and then the rest. So the end of a slice takes 8 bytes, and most beginnings 16. */
 typedef struct {
     uint32_t delay; /* Belongs to the queue. */
-    uint32_t track : EVENT_TRACK_BITS, type : 3, has_names : 1, has_args : 1, has_more : 1;
+    uint32_t bits;  /* Its track, then its type, then what it has. */
     uint32_t words[];
 } PackedEvent;
 
@@ -64,6 +54,12 @@ typedef struct {
     uint8_t counter_count;
     bool args_wait_for_schema, is_global;
 } PackedMore;
+
+#define PACKED_HAS_NAMES (UINT32_C(1) << 29)
+#define PACKED_HAS_ARGS (UINT32_C(1) << 30)
+#define PACKED_HAS_MORE (UINT32_C(1) << 31)
+
+#define PACKED_NAMES_SIZE (2 * sizeof(StrId))
 
 /* Packing and unpacking may touch this many bytes after the event, and so need not branch. */
 enum { PACKED_EVENT_SLACK = 3 * sizeof(uint32_t) };
@@ -75,14 +71,34 @@ static inline size_t packed_more_size(size_t flow_count, size_t counter_count, s
            counter_count * sizeof(EventCounter) + rest_words * sizeof(uint32_t);
 }
 
+static inline uint32_t packed_bits(uint32_t track, uint32_t type)
+{
+    return track | type << EVENT_TRACK_BITS;
+}
+
+static inline uint32_t packed_track(const PackedEvent *event)
+{
+    return event->bits % (UINT32_C(1) << EVENT_TRACK_BITS);
+}
+
+static inline uint8_t packed_type(const PackedEvent *event)
+{
+    return event->bits >> EVENT_TRACK_BITS & EVENT_TYPE_MASK;
+}
+
+static inline bool packed_has(const PackedEvent *event, uint32_t what)
+{
+    return event->bits & what;
+}
+
 static inline ArgSetId *packed_event_args(const PackedEvent *event)
 {
-    return (ArgSetId *)event->words + (size_t)2 * event->has_names;
+    return (ArgSetId *)event->words + (size_t)2 * packed_has(event, PACKED_HAS_NAMES);
 }
 
 static inline PackedMore *packed_event_more(const PackedEvent *event)
 {
-    return (PackedMore *)(packed_event_args(event) + event->has_args);
+    return (PackedMore *)(packed_event_args(event) + packed_has(event, PACKED_HAS_ARGS));
 }
 
 static inline EventFlow *packed_more_flows(const PackedMore *more)
@@ -94,73 +110,21 @@ static inline size_t packed_event_size(const PackedEvent *event)
 {
     const PackedMore *more = packed_event_more(event);
     size_t size = (size_t)((const uint8_t *)more - (const uint8_t *)event);
-    return event->has_more
+    return packed_has(event, PACKED_HAS_MORE)
                ? size + packed_more_size(more->flow_count, more->counter_count, more->rest_size)
                : size;
-}
-
-static inline bool event_record_has_names(const EventRecord *record)
-{
-    return (record->name.index | record->category.index) != 0;
-}
-
-static inline bool event_record_has_more(const EventRecord *record)
-{
-    return record->flow_count || record->counter_count || record->rest.len || record->is_global;
-}
-
-static inline size_t event_record_size(const EventRecord *record)
-{
-    size_t words = (size_t)2 * event_record_has_names(record) + (record->args != NO_ROW);
-    size_t size = sizeof(PackedEvent) + words * sizeof(uint32_t);
-    return event_record_has_more(record)
-               ? size +
-                     packed_more_size(record->flow_count, record->counter_count, record->rest.len)
-               : size;
-}
-
-__attribute__((always_inline)) static inline void
-event_record_pack(const EventRecord *record, uint32_t delay, PackedEvent *event)
-{
-    PackedEvent head = {.delay = delay,
-                        .track = record->track,
-                        .type = record->type,
-                        .has_names = event_record_has_names(record),
-                        .has_args = record->args != NO_ROW,
-                        .has_more = event_record_has_more(record)};
-    memcpy(event, &head, sizeof head);
-    event->words[0] = record->name.index;
-    event->words[1] = record->category.index;
-    if (record->args != NO_ROW)
-        *packed_event_args(event) = record->args;
-    if (!event_record_has_more(record))
-        return;
-    PackedMore *more = packed_event_more(event);
-    *more = (PackedMore){.rest_size = (uint32_t)record->rest.len,
-                         .flow_count = record->flow_count,
-                         .counter_count = record->counter_count,
-                         .args_wait_for_schema = record->args_wait_for_schema,
-                         .is_global = record->is_global};
-    EventFlow *flows = packed_more_flows(more);
-    for (size_t i = 0; i < record->flow_count; i++)
-        flows[i] = record->flows[i];
-    uint8_t *at = (uint8_t *)(flows + record->flow_count);
-    for (size_t i = 0; i < record->counter_count; i++, at += sizeof(EventCounter))
-        memcpy(at, &record->counters[i], sizeof(EventCounter));
-    if (record->rest.len)
-        memcpy(at, record->rest.ptr, record->rest.len);
 }
 
 /* All but what a PackedMore holds. The id of its args counts from `arg_set_base`. */
 static inline EventRecord event_record_unpack(const PackedEvent *event, ArgSetId arg_set_base)
 {
-    uint32_t names_mask = -(uint32_t)event->has_names;
-    return (EventRecord){.track = event->track,
+    uint32_t names_mask = -(uint32_t)packed_has(event, PACKED_HAS_NAMES);
+    return (EventRecord){.track = packed_track(event),
                          .name = {event->words[0] & names_mask},
                          .category = {event->words[1] & names_mask},
                          .args = (arg_set_base + *packed_event_args(event)) |
-                                 ((uint32_t)event->has_args - 1),
-                         .type = event->type};
+                                 ((uint32_t)packed_has(event, PACKED_HAS_ARGS) - 1),
+                         .type = packed_type(event)};
 }
 
 /* The rest borrows from `event`. */
@@ -168,7 +132,7 @@ static inline void event_record_unpack_more(const PackedEvent *event, EventRecor
                                             EventCounter counters[EVENT_MAX_COUNTERS])
 {
     record->counters = counters;
-    if (!event->has_more)
+    if (!packed_has(event, PACKED_HAS_MORE))
         return;
     const PackedMore *more = packed_event_more(event);
     record->flows = packed_more_flows(more);

@@ -210,6 +210,31 @@ TaskIds track_descriptors_outer_ids(const Threads *threads, TaskIds ids)
     return (TaskIds){.pid = pid, .tid = tid || !ids.tid ? tid : sandboxed_tid(pid, ids.tid)};
 }
 
+const bool *track_descriptors_find_own_rows(const TrackDescriptors *all)
+{
+    bool *has_own_row = ARENA_ARRAY(all->trace->arena, bool, all->by_number.len);
+    IntMap uses_of_tid = {0};
+    bool has_inner_tids = false;
+    for (size_t i = 1; i < all->by_number.len; i++) {
+        const TrackDetails *details = all->by_number.items[i]->details;
+        if (!all->by_number.items[i]->has_tid)
+            continue;
+        ++*intmap_slot(all->trace->arena, &uses_of_tid, (uint64_t)details->tid, NULL);
+        has_inner_tids |= details->writer_pid && details->writer_pid != details->pid;
+    }
+    for (size_t i = 1; i < all->by_number.len; i++) {
+        const TrackDescriptor *track = all->by_number.items[i];
+        if (track->has_tid && !track->is_apart)
+            has_own_row[i] =
+                !has_inner_tids && intmap_get(&uses_of_tid, (uint64_t)track->details->tid, 0) == 1;
+        else
+            has_own_row[i] =
+                !track->is_counter && !track->is_state && (track->has_pid || track->never_merges);
+    }
+    intmap_release(all->trace->arena, &uses_of_tid);
+    return has_own_row;
+}
+
 /* A second uuid for one id means that the id was reused. */
 static bool claim(TrackDescriptors *all, TrackScope scope, uint32_t owner)
 {

@@ -37,6 +37,8 @@ typedef struct TrackDescriptor {
     LaneGroup lanes;
     bool is_placed, takes_slices;
     bool has_first_packet; /* That of the writer of its first event is in the trace. */
+    /* How many whole slices are open on it, and whether they take the general way. */
+    uint8_t open_wholes : 7, splits_wholes : 1;
 } TrackDescriptor;
 
 /* A thread as a descriptor or an event names it. */
@@ -76,6 +78,10 @@ typedef struct {
 
 /* Reads a TrackDescriptor message in the first pass. */
 DescribedTask track_descriptors_read(TrackDescriptors *all, Bytes message, uint32_t writer_pid);
+
+/* When the first pass is over: by number, whether a track's slices are sure to go on one row of
+ * `track`, which no other descriptor has. */
+const bool *track_descriptors_find_own_rows(const TrackDescriptors *all);
 
 /* The rest is for the second pass. False if the track's parents form a loop. */
 bool track_descriptors_resolve(TrackDescriptors *all, TrackDescriptor *descriptor);

@@ -50,6 +50,7 @@ typedef struct {
     /* Stand for the counters of whichever thread an event is on, in legacy events. */
     TrackDescriptor *thread_time, *instructions;
     Out *text;
+    IntMap whole_ends;  /* When whole slices that were split end, by track and depth. */
     IntMap async_names; /* The first name of each legacy asynchronous id. */
 } TrackEvents;
 

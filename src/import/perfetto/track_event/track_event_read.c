@@ -367,6 +367,7 @@ void track_event_end_reading(TrackEvents *events)
 {
     if (events->batch)
         queue_late_batch(events);
+    events->queue->has_own_row = track_descriptors_find_own_rows(events->tracks);
     events->queue->arg_set_base = args_adopt(events->trace->model, events->arg_sets);
 }
 

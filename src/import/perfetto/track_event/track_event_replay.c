@@ -1,8 +1,9 @@
 #include "base/clock.h"
 #include "codec/perfetto/track_fields.h"
 #include "import/message.h"
+#include "import/perfetto/track_event/event_pairs.h"
 #include "import/perfetto/track_event/track_event.h"
-#include "model/slices_plain.h"
+#include "model/slices_whole.h"
 #include "model/stats.h"
 
 static const Stat stat_other_phase = {
@@ -18,7 +19,7 @@ static const TrackKind global_async_kind = {TRACK_TYPE_GLOBAL_ASYNC, "%s", .labe
 static const TrackKind process_async_kind = {"legacy_async_process_slice", "%s", TRACK_OF_PROCESS,
                                              false, "name"};
 
-enum { PACKED_AHEAD = 24 };
+enum { PACKED_AHEAD = 24, USUAL_PACKED_SIZE = 40 };
 enum { SCOPE_GLOBAL = 1, SCOPE_PROCESS = 2 }; /* Of a legacy instant. */
 
 /* One event on its way into the tables. */
@@ -466,7 +467,7 @@ __attribute__((always_inline)) static inline RowId replay_edge(const Replay *rep
 {
     if (record->type == TYPE_END) {
         RowId track = row_of(replay, descriptor, record, sequence, LANE_USE_END);
-        RowId slice = UNLIKELY(event_record_has_names(record))
+        RowId slice = UNLIKELY(record->name.index | record->category.index)
                           ? slices_end(replay->slices,
                                        &(SliceEvent){ts, track, record->name, record->category})
                           : slices_end_plain(replay->slices, track, ts);
@@ -491,6 +492,54 @@ __attribute__((always_inline)) static inline RowId replay_edge(const Replay *rep
     return slice;
 }
 
+/* For a stack in an unusual state: gives the tracker both edges after all. */
+static RowId split_whole(const Replay *replay, TrackDescriptor *descriptor, const SliceEvent *begin,
+                         const Item *item)
+{
+    IntMap *ends = &replay->events->whole_ends;
+    RowId slice = slices_begin(replay->slices, begin);
+    intmap_put(replay->slices->arena, ends,
+               intmap_pair(descriptor->number, descriptor->open_wholes++),
+               (uint64_t)(item->ts + event_whole_dur(item)));
+    for (unsigned i = 0; i < event_whole_ends(item); i++) {
+        uint64_t key = intmap_pair(descriptor->number, --descriptor->open_wholes);
+        slices_end_plain(replay->slices, begin->track, (int64_t)intmap_get(ends, key, 0));
+        intmap_remove(ends, key);
+    }
+    descriptor->splits_wholes = descriptor->open_wholes != 0;
+    return slice;
+}
+
+/* Returns the slice. */
+__attribute__((always_inline)) static inline RowId
+replay_whole(const Replay *replay, const Item *item, const EventRecord *record)
+{
+    TrackDescriptor *descriptor = replay->events->tracks->by_number.items[item->track];
+    if (UNLIKELY(!descriptor->takes_slices))
+        return NO_ROW;
+    RowId track = descriptor->track, slice;
+    SliceStack *stack =
+        slices_whole_stack(replay->slices, track, EVENT_PAIRS_MAX_DEPTH - descriptor->open_wholes);
+    if (LIKELY(stack && !descriptor->splits_wholes)) {
+        SliceRow row = slice_blank();
+        row.ts = item->ts;
+        row.dur = event_whole_dur(item);
+        row.track_id = track;
+        row.category = record->category;
+        row.name = record->name;
+        row.arg_set_id = record->args;
+        descriptor->open_wholes += 1 - event_whole_ends(item);
+        slice = slices_add_whole(replay->slices, stack, &row, event_whole_ends(item));
+    } else {
+        slice = split_whole(replay, descriptor,
+                            &(SliceEvent){item->ts, track, record->name, record->category}, item);
+        if (slice != NO_ROW)
+            slice_set_arg_set_id(replay->slices->model, slice, record->args);
+    }
+    flows_slice_started(replay->flows, track, slice);
+    return slice;
+}
+
 static inline bool is_edge(const TrackDescriptor *descriptor, unsigned type)
 {
     return type - TYPE_BEGIN <= TYPE_INSTANT - TYPE_BEGIN && descriptor && descriptor->takes_slices;
@@ -504,11 +553,13 @@ static void replay_packed(const Replay *replay, const Item *item)
     EventRecord record = event_record_unpack(packed, events->queue->arg_set_base);
     event_record_unpack_more(packed, &record, counters);
     TrackDescriptor *descriptor = events->tracks->by_number.items[record.track];
-    if (record.counter_count || record.rest.len || !is_edge(descriptor, record.type)) {
+    RowId slice = NO_ROW;
+    if (event_is_whole(item))
+        slice = replay_whole(replay, item, &record);
+    else if (!record.counter_count && !record.rest.len && is_edge(descriptor, record.type))
+        slice = replay_edge(replay, descriptor, item->ts, item->message.sequence, &record);
+    else
         replay_event(events, item->ts, replay->sequences[item->message.sequence], &record);
-        return;
-    }
-    RowId slice = replay_edge(replay, descriptor, item->ts, item->message.sequence, &record);
     if (slice != NO_ROW)
         pass_flows(replay->flows, record.flows, record.flow_count, slice);
 }
@@ -548,7 +599,9 @@ __attribute__((always_inline)) static inline void replay_item(const Replay *repl
     }
     TrackDescriptor *descriptor = replay->events->tracks->by_number.items[item->track];
     EventRecord record = record_of_item(item);
-    if (LIKELY(is_edge(descriptor, record.type)))
+    if (event_is_whole(item))
+        replay_whole(replay, item, &record);
+    else if (is_edge(descriptor, record.type))
         replay_edge(replay, descriptor, item->ts, item->event.sequence, &record);
     else if (record.type == TYPE_LONE_VALUE && descriptor->is_placed)
         counter_append(replay->slices->model,
@@ -570,7 +623,9 @@ size_t track_event_replay(TrackEvents *events, Sequence *const *sequences, const
         /* Packed events lie in the order of the file. */
         if (count - done > PACKED_AHEAD && UNLIKELY(item[PACKED_AHEAD].id == ITEM_EVENT_HAS_MORE)) {
             __builtin_prefetch(item[PACKED_AHEAD].message.ptr);
-            flows_prefetch(replay.flows, item[PACKED_AHEAD].tag);
+            __builtin_prefetch(
+                (const void *)((uintptr_t)item[PACKED_AHEAD].message.ptr + USUAL_PACKED_SIZE));
+            flows_prefetch(replay.flows, item[PACKED_AHEAD].message.len);
         }
         replay_item(&replay, item);
     }
