@@ -33,6 +33,7 @@ struct ProfileFrames {
     uint32_t *stacks;   /* By callsite: one more than its stack, or zero if not yet read. */
     JavaEnd *java_ends; /* By callsite, or NULL if no frames are hidden. */
     VEC(RowId) unread;
+    RowId first_unread;  /* No callsite before it is. */
     StrId *names;        /* By the model's id: the name as shown. */
     IntMap functions;    /* By name and mapping. */
     IntMap dex_mappings; /* By name of an interpreted method. */
@@ -94,7 +95,9 @@ static ProfileFrames *frames_new(const ProfileReader *reader)
     Arena *arena = reader->scratch;
     ProfileFrames *frames = ARENA_NEW(arena, ProfileFrames);
     frames->frames = ARENA_ARRAY(arena, Frame, stack_profile_frame_row_count(model));
-    frames->stacks = ARENA_ARRAY(arena, uint32_t, stack_profile_callsite_row_count(model));
+    size_t size = stack_profile_callsite_row_count(model) * sizeof *frames->stacks;
+    /* A fresh page that is read before it is written faults twice. */
+    frames->stacks = memset(arena_alloc(arena, 1, size), 0, size);
     frames->names = ARENA_ARRAY(arena, StrId, strpool_id_limit(model->store.strings));
     frames->demangler = demangler_new(arena);
     frames->package = notes_text(model, METADATA_APP);
@@ -230,9 +233,6 @@ static const Frame *read_frame(const ProfileReader *reader, RowId id)
     const Model *model = reader->model;
     ProfileFrames *frames = reader->frames;
     Frame *frame = &frames->frames[id];
-    if (LIKELY(frame->role != ROLE_UNREAD))
-        return frame;
-
     frame->role = frames->java_ends ? role_of(model, id) : ROLE_NATIVE;
     frame->first = (uint32_t)frames->inlined.len;
     RowId set = stack_profile_frame_symbol_set_id(model, id);
@@ -291,23 +291,23 @@ static uint32_t extend_java(const ProfileReader *reader, uint32_t stack, JavaEnd
     return caller.in_java ? end->without_art : extend(reader, stack, frame);
 }
 
-/* Callsites are mostly numbered in the order in which samples first reach them, so those just
- * after this one are read next. */
-static void prefetch_after(const ProfileReader *reader, RowId callsite)
+/* Its caller has been read. */
+static inline void read_one(const ProfileReader *reader, RowId callsite, RowId caller,
+                            RowId frame_id)
 {
-    enum { SOON = 8, LATER = 2 * SOON };
-    const Model *model = reader->model;
-    const ProfileFrames *frames = reader->frames;
-    if (stack_profile_callsite_row_count(model) - callsite <= LATER)
-        return;
-    RowId later_caller = stack_profile_callsite_parent_id(model, callsite + LATER);
-    RowId caller = stack_profile_callsite_parent_id(model, callsite + SOON);
-    if (later_caller != NO_ROW)
-        __builtin_prefetch(&frames->stacks[later_caller]);
-    const Frame *frame = &frames->frames[stack_profile_callsite_frame_id(model, callsite + SOON)];
-    if (caller != NO_ROW && frames->stacks[caller] && frame->count)
-        profile_prefetch_stack(reader->profile, frames->stacks[caller] - 1,
-                               frames->inlined.items[frame->first]);
+    ProfileFrames *frames = reader->frames;
+    const Frame *frame = frames->frames[frame_id].role != ROLE_UNREAD
+                             ? &frames->frames[frame_id]
+                             : read_frame(reader, frame_id);
+    uint32_t stack = caller == NO_ROW ? PROFILE_ROOT : frames->stacks[caller] - 1;
+    if (frames->java_ends) {
+        JavaEnd end =
+            caller == NO_ROW ? (JavaEnd){.without_art = PROFILE_ROOT} : frames->java_ends[caller];
+        stack = extend_java(reader, stack, end, frame, &frames->java_ends[callsite]);
+    } else {
+        stack = extend(reader, stack, frame);
+    }
+    frames->stacks[callsite] = stack + 1;
 }
 
 static uint32_t read_unread(ProfileReader *reader, RowId callsite)
@@ -318,24 +318,62 @@ static uint32_t read_unread(ProfileReader *reader, RowId callsite)
     for (; caller != NO_ROW && frames->stacks[caller] == 0;
          caller = stack_profile_callsite_parent_id(model, caller))
         VEC_PUSH(reader->scratch, &frames->unread, caller);
-
-    uint32_t stack = caller == NO_ROW ? PROFILE_ROOT : frames->stacks[caller] - 1;
-    JavaEnd end = {.without_art = PROFILE_ROOT};
-    if (frames->java_ends && caller != NO_ROW)
-        end = frames->java_ends[caller];
     while (frames->unread.len > 0) {
         RowId next = frames->unread.items[--frames->unread.len];
-        prefetch_after(reader, next);
-        const Frame *frame = read_frame(reader, stack_profile_callsite_frame_id(model, next));
-        if (frames->java_ends) {
-            stack = extend_java(reader, stack, end, frame, &end);
-            frames->java_ends[next] = end;
-        } else {
-            stack = extend(reader, stack, frame);
-        }
-        frames->stacks[next] = stack + 1;
+        read_one(reader, next, caller, stack_profile_callsite_frame_id(model, next));
+        caller = next;
     }
-    return stack;
+    return frames->stacks[callsite] - 1;
+}
+
+/* Reads callsites whose callers are read or among them, in order. */
+static void read_range(const ProfileReader *reader, RowId first, const Cell *callers, size_t count)
+{
+    enum { SOON = 8, LATER = 2 * SOON, STACKS_IN_CACHE = 1 << 15 };
+    bool is_large = reader->profile->stacks.len > STACKS_IN_CACHE;
+    const ProfileFrames *frames = reader->frames;
+    Cell ids[BLOCK_ROWS];
+    table_read(stack_profile_callsite_table(reader->model), stack_profile_callsite_column_frame_id,
+               first, count, ids);
+    for (size_t at = 0; at < count; at++) {
+        if (is_large && at + LATER < count && callers[at + LATER] != CELL_NULL &&
+            callers[at + SOON] != CELL_NULL) {
+            __builtin_prefetch(&frames->stacks[callers[at + LATER]]);
+            const Frame *frame = &frames->frames[ids[at + SOON]];
+            if (frame->count)
+                profile_prefetch_stack(reader->profile, frames->stacks[callers[at + SOON]] - 1,
+                                       frames->inlined.items[frame->first]);
+        }
+        read_one(reader, first + (RowId)at, cell_to_ref(callers[at]), (RowId)ids[at]);
+    }
+}
+
+/* Most importers number callsites as samples first reach them. Reading those of `wanted` one by one
+ * then comes to the same as going down the table, which is much faster. Reads as many as it can
+ * that way, and returns how many of `wanted` that covers. */
+static size_t read_in_order(const ProfileReader *reader, const RowId *wanted, size_t count)
+{
+    ProfileFrames *frames = reader->frames;
+    const Table *table = stack_profile_callsite_table(reader->model);
+    while (frames->first_unread < table->row_count && frames->stacks[frames->first_unread])
+        frames->first_unread++;
+    RowId first = frames->first_unread, end = first;
+    bool starts_path[BLOCK_ROWS + 1] = {true};
+    size_t taken = 0;
+    for (; taken < count && wanted[taken] != NO_ROW && wanted[taken] < (size_t)first + BLOCK_ROWS;
+         taken++) {
+        end = MAX_OF(end, wanted[taken] + 1);
+        starts_path[end - first] = true;
+    }
+    Cell callers[BLOCK_ROWS];
+    table_read(table, stack_profile_callsite_column_parent_id, first, end - first, callers);
+    bool is_in_order = true;
+    for (RowId at = 0; at < end - first; at++)
+        is_in_order &= starts_path[at] | (callers[at] == (Cell)first + at - 1);
+    if (!is_in_order)
+        return 0;
+    read_range(reader, first, callers, end - first);
+    return taken;
 }
 
 uint32_t profile_read_callsite(ProfileReader *reader, RowId callsite)
@@ -352,8 +390,28 @@ uint32_t profile_read_callsite(ProfileReader *reader, RowId callsite)
     return known ? known - 1 : read_unread(reader, callsite);
 }
 
-void profile_prefetch_callsite(const ProfileReader *reader, RowId callsite)
+/* The first loop has no branch that is hard to predict, so its cache misses overlap. */
+void profile_read_callsites(ProfileReader *reader, const Cell *callsites, size_t count,
+                            uint32_t *stacks)
 {
-    if (reader->frames && callsite != NO_ROW)
-        __builtin_prefetch(&reader->frames->stacks[callsite]);
+    if (count > 0 && !reader->frames)
+        reader->frames = frames_new(reader);
+    uint16_t places[BLOCK_ROWS];
+    RowId unread[BLOCK_ROWS];
+    size_t unread_count = 0;
+    for (size_t at = 0; at < count; at++) {
+        RowId callsite = cell_to_ref(callsites[at]);
+        uint32_t number = callsite == NO_ROW ? 0 : reader->frames->stacks[callsite];
+        stacks[at] = number - 1;
+        places[unread_count] = (uint16_t)at;
+        unread[unread_count] = callsite;
+        unread_count += number == 0;
+    }
+    for (size_t done = 0, taken = 1; done < unread_count && taken > 0; done += taken) {
+        for (; done < unread_count && unread[done] == NO_ROW; done++)
+            profile_read_callsite(reader, NO_ROW);
+        taken = read_in_order(reader, unread + done, unread_count - done);
+    }
+    for (size_t i = 0; i < unread_count; i++)
+        stacks[places[i]] = profile_read_callsite(reader, unread[i]);
 }

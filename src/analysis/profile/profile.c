@@ -41,16 +41,15 @@ uint32_t profile_thread(Profile *profile, ProfileThread thread)
 
 uint32_t profile_stack(Profile *profile, uint32_t parent, uint32_t function)
 {
-    bool added;
-    uint64_t *index =
-        intmap_slot(profile->arena, &profile->stack_ids, intmap_pair(parent, function), &added);
-    if (added) {
-        if (profile->stacks.len == PROFILE_ROOT - 1)
-            guard_escape("a profile holds at most %u distinct stacks", PROFILE_ROOT - 1);
-        *index = profile->stacks.len;
-        VEC_PUSH(profile->arena, &profile->stacks, (ProfileStack){parent, function});
-    }
-    return (uint32_t)*index;
+    const uint64_t *known = intmap_find(&profile->stack_ids, intmap_pair(parent, function));
+    if (LIKELY(known))
+        return (uint32_t)*known;
+    if (profile->stacks.len == PROFILE_ROOT - 1)
+        guard_escape("a profile holds at most %u distinct stacks", PROFILE_ROOT - 1);
+    intmap_put(profile->arena, &profile->stack_ids, intmap_pair(parent, function),
+               profile->stacks.len);
+    VEC_PUSH(profile->arena, &profile->stacks, (ProfileStack){parent, function});
+    return (uint32_t)profile->stacks.len - 1;
 }
 
 void profile_prefetch_stack(const Profile *profile, uint32_t parent, uint32_t function)
@@ -70,12 +69,12 @@ ProfileMeasure *profile_measure(Profile *profile, Bytes name, Unit unit)
     return &VEC_LAST(&profile->measures);
 }
 
-/* Most stacks occur on one thread only, and are found without hashing. */
 static size_t entry_index(Profile *profile, ProfileMeasure *measure, uint32_t stack,
                           uint32_t thread)
 {
-    VEC_EXTEND_TO(profile->weights_arena, &measure->first_entries, (size_t)stack + 1);
-    uint32_t *first = &measure->first_entries.items[stack];
+    size_t lane = profile_lane(stack, thread);
+    VEC_EXTEND_TO(profile->weights_arena, &measure->first_entries, lane + 1);
+    uint32_t *first = &measure->first_entries.items[lane];
     if (*first == 0)
         *first = (uint32_t)measure->entries.len + 1;
     else if (measure->entries.items[*first - 1].thread != thread) {
@@ -89,17 +88,13 @@ static size_t entry_index(Profile *profile, ProfileMeasure *measure, uint32_t st
     return *first - 1;
 }
 
-void profile_add_to(Profile *profile, ProfileMeasure *measure, uint32_t stack, uint32_t thread,
-                    int64_t samples, int64_t weight)
+ProfileEntry *profile_entry(Profile *profile, ProfileMeasure *measure, uint32_t stack,
+                            uint32_t thread)
 {
     size_t index = entry_index(profile, measure, stack, thread);
     if (index == measure->entries.len)
         VEC_PUSH(profile->weights_arena, &measure->entries, (ProfileEntry){stack, thread});
-    ProfileEntry *sum = &measure->entries.items[index];
-    sum->samples = wrapping_add(sum->samples, samples);
-    sum->weight = wrapping_add(sum->weight, weight);
-    measure->samples = wrapping_add(measure->samples, samples);
-    measure->weight = wrapping_add(measure->weight, weight);
+    return &measure->entries.items[index];
 }
 
 const ProfileMeasure *profile_main_measure(const Profile *profile)

@@ -85,8 +85,9 @@ typedef struct {
     VEC(ProfileDump) dumps;
     bool dumps_are_changes; /* Each dump holds differences from the one before. */
 
-    VEC(uint32_t) first_entries; /* By stack: one more than the index of its first entry. */
-    IntMap other_entries;        /* By stack and thread. */
+    /* By profile_lane: one more than the index of the first entry that fell into it. */
+    VEC(uint32_t) first_entries;
+    IntMap other_entries; /* By stack and thread. */
 } ProfileMeasure;
 
 typedef struct Profile {
@@ -148,13 +149,30 @@ uint32_t profile_function(Profile *profile, ProfileFunction function);
 uint32_t profile_stack(Profile *profile, uint32_t parent, uint32_t function);
 uint32_t profile_thread(Profile *profile, ProfileThread thread);
 ProfileMeasure *profile_measure(Profile *profile, Bytes name, Unit unit);
-/* Adds to the entry of that stack and thread. The stack is never PROFILE_ROOT. */
-void profile_add_to(Profile *profile, ProfileMeasure *measure, uint32_t stack, uint32_t thread,
-                    int64_t samples, int64_t weight);
 
+/* Most stacks occur on few threads, and their entries are found without hashing. */
+static inline size_t profile_lane(uint32_t stack, uint32_t thread)
+{
+    enum { LANES_A_STACK = 4 };
+    return (size_t)stack * LANES_A_STACK + thread % LANES_A_STACK;
+}
+
+/* The stack is never PROFILE_ROOT. The address lasts until another entry is added. */
+ProfileEntry *profile_entry(Profile *profile, ProfileMeasure *measure, uint32_t stack,
+                            uint32_t thread);
+
+/* Adds to the entry of that stack and thread. */
 static inline void profile_add(Profile *profile, ProfileMeasure *measure, ProfileEntry entry)
 {
-    profile_add_to(profile, measure, entry.stack, entry.thread, entry.samples, entry.weight);
+    size_t lane = profile_lane(entry.stack, entry.thread);
+    uint32_t first = lane < measure->first_entries.len ? measure->first_entries.items[lane] : 0;
+    ProfileEntry *sum = first && measure->entries.items[first - 1].thread == entry.thread
+                            ? &measure->entries.items[first - 1]
+                            : profile_entry(profile, measure, entry.stack, entry.thread);
+    sum->samples = wrapping_add(sum->samples, entry.samples);
+    sum->weight = wrapping_add(sum->weight, entry.weight);
+    measure->samples = wrapping_add(measure->samples, entry.samples);
+    measure->weight = wrapping_add(measure->weight, entry.weight);
 }
 
 /* Finding an entry is a chain of up to this many loads. Fetching each in turn, for many entries at
@@ -164,11 +182,11 @@ enum { PROFILE_PREFETCH_DEPTH = 2 };
 __attribute__((always_inline)) static inline void
 profile_prefetch(const ProfileMeasure *measure, uint32_t stack, uint32_t thread, int depth)
 {
-    if (stack >= measure->first_entries.len)
+    if (profile_lane(stack, thread) >= measure->first_entries.len)
         return;
-    const uint32_t *first = &measure->first_entries.items[stack];
+    const uint32_t *first = &measure->first_entries.items[profile_lane(stack, thread)];
     const IntMap *others = &measure->other_entries;
-    /* Whether the entry is the stack's first cannot be predicted, so both places are fetched. */
+    /* Whether the entry is its lane's first cannot be predicted, so both places are fetched. */
     const IntMapEntry *slot =
         others->slots ? &others->slots[hash_u64(intmap_pair(stack, thread)) & others->mask] : NULL;
     if (depth == 0) {

@@ -6,7 +6,12 @@
 #include "model/schema_core.h"
 #include "model/schema_profile.h"
 
-enum { WARMED_AT_ONCE = 64, CALLSITES_AHEAD = 16, BLOCKS_IN_FLIGHT = 4 };
+enum {
+    WARMED_AT_ONCE = 64,
+    ENTRIES_IN_CACHE = 1 << 15,
+    BATCH_ROWS = 8 * BLOCK_ROWS, /* Waking the other thread is slow. */
+    BATCHES_IN_FLIGHT = 4,
+};
 
 /* What a utid was last found to be. Its name can change between samples. */
 typedef struct {
@@ -15,25 +20,36 @@ typedef struct {
     uint32_t thread;
 } KnownThread;
 
+/* The samples that the filters keep. Little else is passed on, since one core is slow to read what
+ * another has written. */
 typedef struct {
-    RowId first;
+    RowId first, end;
     size_t count;
-    Cell ts[BLOCK_ROWS], utid[BLOCK_ROWS], callsite[BLOCK_ROWS], event[BLOCK_ROWS];
-    Cell weight[BLOCK_ROWS], samples[BLOCK_ROWS], comm[BLOCK_ROWS], unwind_error[BLOCK_ROWS];
-    uint32_t thread[BLOCK_ROWS], stack[BLOCK_ROWS];
-} SampleBlock;
+    uint16_t offset[BATCH_ROWS]; /* From `first`. */
+    uint32_t thread[BATCH_ROWS], stack[BATCH_ROWS];
+} KeptSamples;
+
+/* Of the thread that finds stacks. */
+typedef struct {
+    Cell ts[BLOCK_ROWS]; /* Zeros unless the options give a window. */
+    Cell utid[BLOCK_ROWS], event[BLOCK_ROWS], comm[BLOCK_ROWS], callsite[BLOCK_ROWS];
+    KnownThread *threads;
+    RowId next_row;
+} StackFinder;
+
+/* Of the one that adds weights. */
+typedef struct {
+    Cell ts[BLOCK_ROWS], utid[BLOCK_ROWS], event[BLOCK_ROWS];
+    Cell weight[BLOCK_ROWS], samples[BLOCK_ROWS], unwind_error[BLOCK_ROWS];
+    size_t *last_activity; /* By utid: where its last activity went, in whichever measure. */
+} WeightAdder;
 
 typedef struct {
     ProfileReader *reader;
     ProfileMeasure **measures; /* By event; NULL where not wanted. */
     double steps_per_ns;       /* Zero if no activity is gathered. */
-
-    /* Of the thread that finds stacks. */
-    KnownThread *threads;
-    RowId next_row;
-
-    /* Of the one that adds weights. By utid: where its last activity went, in whichever measure. */
-    size_t *last_activity;
+    StackFinder *finder;
+    WeightAdder *adder;
 } SampleReader;
 
 static bool has_samples(const Model *model)
@@ -80,13 +96,13 @@ static ProfileMeasure **add_measures(const ProfileReader *reader, bool has_times
     return measures;
 }
 
-static void add_activity(SampleReader *samples, ProfileMeasure *measure, Utid utid, int64_t ts,
-                         ProfileEntry entry)
+static inline void add_activity(const SampleReader *samples, ProfileMeasure *measure, Utid utid,
+                                int64_t ts, ProfileEntry entry)
 {
     Profile *profile = samples->reader->profile;
     double position = ((double)ts - (double)profile->span.start) * samples->steps_per_ns;
     uint32_t step = (uint32_t)MAX_OF(0, MIN_OF(position, PROFILE_ACTIVITY_STEPS - 1));
-    size_t *latest = &samples->last_activity[utid];
+    size_t *latest = &samples->adder->last_activity[utid];
     if (*latest < measure->activity.len) {
         ProfileActivity *last = &measure->activity.items[*latest];
         if (last->step == step && last->thread == entry.thread) {
@@ -99,104 +115,137 @@ static void add_activity(SampleReader *samples, ProfileMeasure *measure, Utid ut
              (ProfileActivity){entry.thread, step, entry.weight});
 }
 
-/* Sets the sample's thread, or PROFILE_FILTERED, and its stack. */
-static void resolve_sample(SampleReader *samples, SampleBlock *block, size_t at)
+static inline bool is_wanted(const SampleReader *samples, RowId row)
 {
-    ProfileReader *reader = samples->reader;
-    block->thread[at] = PROFILE_FILTERED;
-    if (!samples->measures[block->event[at]] || block->ts[at] < reader->window.start ||
-        block->ts[at] > reader->window.end)
-        return;
+    const ProfileReader *reader = samples->reader;
+    const StackFinder *finder = samples->finder;
+    size_t at = row % BLOCK_ROWS;
     const IntMap *cpus = &reader->options->cpus;
-    if (UNLIKELY(cpus->len) &&
-        !intmap_find(cpus, (uint64_t)perf_sample_cpu(reader->model, block->first + (RowId)at)))
-        return;
-
-    KnownThread *known = &samples->threads[block->utid[at]];
-    StrId comm = cell_to_text(block->comm[at]);
-    if (UNLIKELY(!known->known || !str_same(known->comm, comm)))
-        *known =
-            (KnownThread){true, comm, profile_read_thread(reader, (Utid)block->utid[at], comm)};
-    block->thread[at] = known->thread;
-    if (known->thread != PROFILE_FILTERED)
-        block->stack[at] = profile_read_callsite(reader, cell_to_ref(block->callsite[at]));
+    return samples->measures[finder->event[at]] && finder->ts[at] >= reader->window.start &&
+           finder->ts[at] <= reader->window.end &&
+           (LIKELY(cpus->len == 0) ||
+            intmap_find(cpus, (uint64_t)perf_sample_cpu(reader->model, row)));
 }
 
-static void add_sample(SampleReader *samples, const SampleBlock *block, size_t at)
+/* Finds the stacks of the last `count` samples kept, whose callsites are first in the finder. */
+static void read_stacks(const SampleReader *samples, KeptSamples *kept, size_t count)
 {
-    ProfileReader *reader = samples->reader;
-    if (block->thread[at] == PROFILE_FILTERED)
-        return;
-    ProfileMeasure *measure = samples->measures[block->event[at]];
-    ProfileEntry entry = {block->stack[at], block->thread[at], block->samples[at],
-                          block->weight[at]};
-    profile_add(reader->profile, measure, entry);
-    if (UNLIKELY(block->unwind_error[at] != CELL_NULL))
-        *intmap_slot(reader->profile->weights_arena, &measure->failed_unwinds, entry.stack, NULL) +=
-            (uint64_t)entry.samples;
-    if (samples->steps_per_ns > 0)
-        add_activity(samples, measure, (Utid)block->utid[at], block->ts[at], entry);
-    if (reader->options->keeps_samples) {
-        int64_t cpu = perf_sample_cpu(reader->model, block->first + (RowId)at);
-        VEC_PUSH(reader->profile->weights_arena, &measure->timeline,
-                 (ProfileSample){block->ts[at], cpu == CELL_NULL ? -1 : (int32_t)cpu, entry});
+    profile_read_callsites(samples->reader, samples->finder->callsite, count,
+                           kept->stack + kept->count);
+    kept->count += count;
+}
+
+static void keep_block(const SampleReader *samples, KeptSamples *kept, RowId first)
+{
+    const Table *table = perf_sample_table(samples->reader->model);
+    StackFinder *finder = samples->finder;
+    size_t count = table_read_block(table, perf_sample_column_utid, first, finder->utid),
+           waiting = 0;
+    if (samples->reader->options->start || samples->reader->options->end)
+        table_read_block(table, perf_sample_column_ts, first, finder->ts);
+    table_read_block(table, perf_sample_column_perf_session_id, first, finder->event);
+    table_read_block(table, perf_sample_column_comm, first, finder->comm);
+    table_read_block(table, perf_sample_column_callsite_id, first, finder->callsite);
+    for (RowId at = 0; at < count; at++) {
+        if (!is_wanted(samples, first + at))
+            continue;
+        KnownThread *known = &finder->threads[finder->utid[at]];
+        StrId comm = cell_to_text(finder->comm[at]);
+        if (UNLIKELY(!known->known || !str_same(known->comm, comm))) {
+            read_stacks(samples, kept, waiting); /* Strings are numbered as samples reach them. */
+            waiting = 0;
+            *known = (KnownThread){
+                true, comm, profile_read_thread(samples->reader, (Utid)finder->utid[at], comm)};
+        }
+        kept->offset[kept->count + waiting] = (uint16_t)(first + at - kept->first);
+        kept->thread[kept->count + waiting] = known->thread;
+        finder->callsite[waiting] = finder->callsite[at];
+        waiting += known->thread != PROFILE_FILTERED;
     }
-}
-
-/* Fetches the entries that a batch of samples will add to, so that their cache misses overlap.
- * Unless this is inlined first, GCC takes it for a call without effect and drops it. */
-__attribute__((always_inline)) static inline void
-warm_up(const SampleReader *samples, const SampleBlock *block, size_t first, size_t count)
-{
-#pragma GCC unroll 2
-    for (int depth = 0; depth < PROFILE_PREFETCH_DEPTH; depth++)
-        for (size_t at = first; at < first + count; at++)
-            if (block->thread[at] != PROFILE_FILTERED)
-                profile_prefetch(samples->measures[block->event[at]], block->stack[at],
-                                 block->thread[at], depth);
-}
-
-static void read_block(const Table *table, RowId first, size_t count, SampleBlock *block)
-{
-    block->first = first;
-    block->count = count;
-    table_read(table, perf_sample_column_ts, first, count, block->ts);
-    table_read(table, perf_sample_column_utid, first, count, block->utid);
-    table_read(table, perf_sample_column_callsite_id, first, count, block->callsite);
-    table_read(table, perf_sample_column_perf_session_id, first, count, block->event);
-    table_read(table, perf_sample_column_weight, first, count, block->weight);
-    table_read(table, perf_sample_column_samples, first, count, block->samples);
-    table_read(table, perf_sample_column_comm, first, count, block->comm);
-    table_read(table, perf_sample_column_unwind_error, first, count, block->unwind_error);
+    read_stacks(samples, kept, waiting);
 }
 
 static bool find_stacks(void *context, void *batch, bool *last, Error *err)
 {
     (void)err;
-    SampleReader *samples = context;
-    SampleBlock *block = batch;
-    const Table *table = perf_sample_table(samples->reader->model);
-    read_block(table, samples->next_row, MIN_OF(table->row_count - samples->next_row, BLOCK_ROWS),
-               block);
-    for (size_t at = 0; at < block->count; at++) {
-        if (at + CALLSITES_AHEAD < block->count)
-            profile_prefetch_callsite(samples->reader,
-                                      cell_to_ref(block->callsite[at + CALLSITES_AHEAD]));
-        resolve_sample(samples, block, at);
-    }
-    samples->next_row += (RowId)block->count;
-    *last = samples->next_row == table->row_count;
+    const SampleReader *samples = context;
+    KeptSamples *kept = batch;
+    RowId rows = perf_sample_row_count(samples->reader->model);
+    kept->first = samples->finder->next_row;
+    kept->end = samples->finder->next_row = kept->first + MIN_OF(rows - kept->first, BATCH_ROWS);
+    kept->count = 0;
+    for (RowId first = kept->first; first < kept->end; first += BLOCK_ROWS)
+        keep_block(samples, kept, first);
+    *last = kept->end == rows;
     return true;
+}
+
+static inline void add_sample(const SampleReader *samples, const KeptSamples *kept, size_t index)
+{
+    const ProfileReader *reader = samples->reader;
+    const WeightAdder *adder = samples->adder;
+    size_t at = kept->offset[index] % BLOCK_ROWS;
+    ProfileMeasure *measure = samples->measures[adder->event[at]];
+    ProfileEntry entry = {kept->stack[index], kept->thread[index], adder->samples[at],
+                          adder->weight[at]};
+    profile_add(reader->profile, measure, entry);
+    if (UNLIKELY(adder->unwind_error[at] != CELL_NULL))
+        *intmap_slot(reader->profile->weights_arena, &measure->failed_unwinds, entry.stack, NULL) +=
+            (uint64_t)entry.samples;
+    if (samples->steps_per_ns > 0)
+        add_activity(samples, measure, (Utid)adder->utid[at], adder->ts[at], entry);
+    if (reader->options->keeps_samples) {
+        int64_t cpu = perf_sample_cpu(reader->model, kept->first + kept->offset[index]);
+        VEC_PUSH(reader->profile->weights_arena, &measure->timeline,
+                 (ProfileSample){adder->ts[at], cpu == CELL_NULL ? -1 : (int32_t)cpu, entry});
+    }
+}
+
+/* Fetches the entries that some samples will add to, so that their cache misses overlap.
+ * Unless this is inlined first, GCC takes it for a call without effect and drops it. */
+__attribute__((always_inline)) static inline void
+warm_up(const SampleReader *samples, const KeptSamples *kept, size_t first, size_t end)
+{
+    const Cell *events = samples->adder->event;
+    if (samples->measures[events[kept->offset[first] % BLOCK_ROWS]]->entries.len < ENTRIES_IN_CACHE)
+        return;
+#pragma GCC unroll 2
+    for (int depth = 0; depth < PROFILE_PREFETCH_DEPTH; depth++)
+        for (size_t i = first; i < end; i++)
+            profile_prefetch(samples->measures[events[kept->offset[i] % BLOCK_ROWS]],
+                             kept->stack[i], kept->thread[i], depth);
+}
+
+/* Adds the samples from `first` to `end`, which lie in one block of the table. */
+static void add_block(const SampleReader *samples, const KeptSamples *kept, size_t first,
+                      size_t end)
+{
+    const Table *table = perf_sample_table(samples->reader->model);
+    WeightAdder *adder = samples->adder;
+    RowId row = kept->first + kept->offset[first] / BLOCK_ROWS * BLOCK_ROWS;
+    table_read_block(table, perf_sample_column_ts, row, adder->ts);
+    table_read_block(table, perf_sample_column_utid, row, adder->utid);
+    table_read_block(table, perf_sample_column_perf_session_id, row, adder->event);
+    table_read_block(table, perf_sample_column_weight, row, adder->weight);
+    table_read_block(table, perf_sample_column_samples, row, adder->samples);
+    table_read_block(table, perf_sample_column_unwind_error, row, adder->unwind_error);
+    while (first < end) {
+        size_t stop = MIN_OF(first + WARMED_AT_ONCE, end);
+        warm_up(samples, kept, first, stop);
+        for (; first < stop; first++)
+            add_sample(samples, kept, first);
+    }
 }
 
 static bool add_weights(void *context, void *batch, Error *err)
 {
     (void)err;
-    const SampleBlock *block = batch;
-    for (size_t at = 0; at < block->count; at++) {
-        if (at % WARMED_AT_ONCE == 0)
-            warm_up(context, block, at, MIN_OF(block->count - at, (size_t)WARMED_AT_ONCE));
-        add_sample(context, block, at);
+    const KeptSamples *kept = batch;
+    for (size_t first = 0, end; first < kept->count; first = end) {
+        end = MIN_OF(first + BLOCK_ROWS, kept->count);
+        while (kept->offset[end - 1] / BLOCK_ROWS != kept->offset[first] / BLOCK_ROWS)
+            end--;
+        add_block(context, kept, first, end);
     }
     return true;
 }
@@ -211,8 +260,10 @@ static bool read_samples(ProfileReader *reader, Error *err)
     SampleReader *samples = ARENA_NEW(reader->scratch, SampleReader);
     samples->reader = reader;
     samples->measures = add_measures(reader, has_times);
-    samples->threads = ARENA_ARRAY(reader->scratch, KnownThread, thread_row_count(model));
-    samples->last_activity = ARENA_ARRAY(reader->scratch, size_t, thread_row_count(model));
+    samples->finder = ARENA_NEW(reader->scratch, StackFinder);
+    samples->finder->threads = ARENA_ARRAY(reader->scratch, KnownThread, thread_row_count(model));
+    samples->adder = ARENA_NEW(reader->scratch, WeightAdder);
+    samples->adder->last_activity = ARENA_ARRAY(reader->scratch, size_t, thread_row_count(model));
     TimeSpan span = {MAX_OF(bounds.start, reader->window.start),
                      MIN_OF(bounds.end, reader->window.end)};
     if (reader->options->for_page && has_times && span.end > span.start) {
@@ -220,10 +271,10 @@ static bool read_samples(ProfileReader *reader, Error *err)
         samples->steps_per_ns = PROFILE_ACTIVITY_STEPS / ((double)span.end - (double)span.start);
     }
 
-    size_t count = MIN_OF(table->row_count / BLOCK_ROWS + 1, BLOCKS_IN_FLIGHT);
-    SampleBlock *blocks = ARENA_ARRAY(reader->scratch, SampleBlock, count);
+    size_t count = MIN_OF(table->row_count / BATCH_ROWS + 1, BATCHES_IN_FLIGHT);
+    KeptSamples *batches = ARENA_ARRAY(reader->scratch, KeptSamples, count);
     return parallel_pipeline(
-        &(Pipeline){find_stacks, add_weights, samples, blocks, count, sizeof *blocks}, err);
+        &(Pipeline){find_stacks, add_weights, samples, batches, count, sizeof *batches}, err);
 }
 
 const ProfileSource samples_source = {.order = 10, .is_in = has_samples, .read = read_samples};

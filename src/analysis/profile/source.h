@@ -36,9 +36,10 @@ bool profile_wants(const ProfileReader *reader, const ProfileMeasure *measure);
 /* The stack of a callsite, or of NO_ROW: demangled, with inlined functions, and without ART's
  * frames, as the options ask. Takes constant time after a callsite's first use. */
 uint32_t profile_read_callsite(ProfileReader *reader, RowId callsite);
-/* Says that it will soon be asked for. */
-void profile_prefetch_callsite(const ProfileReader *reader, RowId callsite);
-/* The same for profile_stack. */
+/* The same for up to BLOCK_ROWS cells of callsites, in turn. */
+void profile_read_callsites(ProfileReader *reader, const Cell *callsites, size_t count,
+                            uint32_t *stacks);
+/* Says that profile_stack will soon be asked for it. */
 void profile_prefetch_stack(const Profile *profile, uint32_t parent, uint32_t function);
 
 /* An index of Profile.threads, or PROFILE_FILTERED. `comm` may be NO_STR. Remember the result. */
