@@ -3,6 +3,7 @@
 #include "codec/input.h"
 #include "model/derived.h"
 #include "model/notes.h"
+#include "symbols/kallsyms_copy.h"
 
 enum { KALLSYMS_MAX_SIZE = 256 << 20, SLIDE_ALIGNMENT = 2 << 20 };
 /* A recording this large takes as long to read as the kernel takes to print its symbols. */
@@ -103,10 +104,12 @@ static bool is_large(const Model *model)
     return notes_int(model, METADATA_SIZE, 0) >= LARGE_RECORDING;
 }
 
-bool kernel_is_worth_listing_early(Arena *arena, const Model *model, Bytes build_id)
+bool kernel_is_worth_listing_early(Arena *arena, const Model *model, Bytes build_id,
+                                   bool has_modules)
 {
     return is_large(model) && build_id_significant(build_id).len > 0 &&
-           build_id_matches(build_id, kernel_build_id_of_this_machine(arena));
+           build_id_matches(build_id, kernel_build_id_of_this_machine(arena)) &&
+           (has_modules || kallsyms_copy_of_this_machine(arena).text.len == 0);
 }
 
 const Kallsyms *kernel_list_early(const Model *model)
@@ -114,9 +117,23 @@ const Kallsyms *kernel_list_early(const Model *model)
     return derived_of(model, &list_of_this_machine)->value;
 }
 
-bool kernel_find(Finder *finder, Arena *arena, const Model *model, RowId image, bool needs_names,
+static Kallsyms list_running_kernel(Arena *arena, const Model *model, const KernelQuery *query,
+                                    uint64_t start)
+{
+    KallsymsCopy copy =
+        query->has_modules ? (KallsymsCopy){0} : kallsyms_copy_of_this_machine(arena);
+    Kallsyms list;
+    if (kallsyms_copy_select(arena, &copy, query->addresses.items, query->addresses.len,
+                             find_bias(start, copy.head.text, copy.head.stext), &list))
+        return list;
+    return is_large(model) ? *kernel_list_early(model) : kallsyms_of_this_machine(arena);
+}
+
+bool kernel_find(Finder *finder, Arena *arena, const Model *model, const KernelQuery *query,
                  KernelSymbols *kernel, Error *err)
 {
+    RowId image = query->image;
+    bool needs_names = query->needs_names;
     const SymbolOptions *options = finder->options;
     MappingRow mapping =
         image == NO_ROW ? (MappingRow){0} : stack_profile_mapping_row(model, image);
@@ -139,8 +156,7 @@ bool kernel_find(Finder *finder, Arena *arena, const Model *model, RowId image, 
         return false;
     kernel->is_list_from_user = options->kallsyms != NULL;
     if (!list && needs_names && is_running_kernel(finder, arena, build_id))
-        kernel->list =
-            is_large(model) ? *kernel_list_early(model) : kallsyms_of_this_machine(arena);
+        kernel->list = list_running_kernel(arena, model, query, start);
     kernel->list_bias = find_bias(start, kernel->list.text, kernel->list.stext);
     return true;
 }

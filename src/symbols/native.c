@@ -249,19 +249,22 @@ static void name_generated_code(Pass *pass, Arena *arena, const Library *library
 
 static bool prepare_kernel(Pass *pass, Error *err)
 {
-    RowId image = NO_ROW;
-    bool needs_names = false;
+    KernelQuery query = {.image = NO_ROW};
     for (size_t i = 0; i < pass->libraries.len; i++) {
         const Library *library = &pass->libraries.items[i];
         MappingRow mapping = stack_profile_mapping_row(pass->model, library->mapping);
         if (mapping.kind != MAPPING_KERNEL || mapping.address_kind != ADDRESS_ABSOLUTE)
             continue;
-        needs_names |= library->has_unnamed;
-        if (image == NO_ROW && kernel_is_image(model_text(pass->model, mapping.name)))
-            image = library->mapping;
+        query.needs_names |= library->has_unnamed;
+        if (!kernel_is_image(model_text(pass->model, mapping.name))) {
+            query.has_modules |= library->sites.len > 0;
+            continue;
+        }
+        query.image = query.image == NO_ROW ? library->mapping : query.image;
+        for (size_t at = 0; at < library->sites.len; at++)
+            VEC_PUSH(pass->arena, &query.addresses, library->sites.items[at].address);
     }
-    return kernel_find(pass->finder, pass->arena, pass->model, image, needs_names, &pass->kernel,
-                       err);
+    return kernel_find(pass->finder, pass->arena, pass->model, &query, &pass->kernel, err);
 }
 
 static bool name_any(Pass *pass, Arena *arena, Library *library, Error *err)

@@ -12,7 +12,7 @@ enum {
     NOTES_MAX_SIZE = 1 << 20,
 };
 
-static void add_kernel_line(Arena *arena, Kallsyms *kallsyms, Bytes line)
+void kallsyms_add_line(Arena *arena, Kallsyms *kallsyms, Bytes line)
 {
     uint64_t address;
     if (!bytes_to_hex(bytes_cut_word(&line), &address) || address == 0)
@@ -37,7 +37,7 @@ Kallsyms kallsyms_parse(Arena *arena, Bytes text)
 {
     Kallsyms kallsyms = {0};
     while (text.len > 0)
-        add_kernel_line(arena, &kallsyms, bytes_trim(lines_cut(&text)));
+        kallsyms_add_line(arena, &kallsyms, bytes_trim(lines_cut(&text)));
     symbol_table_finish(&kallsyms.functions);
     return kallsyms;
 }
@@ -51,7 +51,7 @@ static Bytes read_if_there(Arena *arena, const char *path, size_t limit)
 
 Kallsyms kallsyms_of_this_machine(Arena *arena)
 {
-    return kallsyms_parse(arena, read_if_there(arena, "/proc/kallsyms", KALLSYMS_MAX_SIZE));
+    return kallsyms_parse(arena, read_if_there(arena, KALLSYMS_PATH, KALLSYMS_MAX_SIZE));
 }
 
 Bytes kernel_build_id_of_this_machine(Arena *arena)

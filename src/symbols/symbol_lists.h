@@ -4,12 +4,16 @@
 
 #include "symbols/symbol_table.h"
 
+#define KALLSYMS_PATH "/proc/kallsyms"
+
 typedef struct {
     SymbolTable functions; /* Finished, with those of modules. Empty if addresses were hidden. */
     uint64_t text, stext;  /* The addresses of _text and _stext, or zero. */
 } Kallsyms;
 
 Kallsyms kallsyms_parse(Arena *arena, Bytes text);
+/* A step of it, which leaves `functions` unfinished. */
+void kallsyms_add_line(Arena *arena, Kallsyms *kallsyms, Bytes line);
 /* Those of the running Linux kernel; empty elsewhere, or if it does not show them. */
 Kallsyms kallsyms_of_this_machine(Arena *arena);
 /* In hex, or empty. */

@@ -4,6 +4,7 @@
 
 #include "base/cursor.h"
 #include "codec/proto.h"
+#include "model/stacks.h"
 #include "symbols/symbol_lists.h"
 
 const EmbeddedLibrary *embedded_library(const Embedded *embedded, StrId path)
@@ -42,6 +43,8 @@ static size_t library_index(Embedded *embedded, Bytes path)
     uint64_t *index = intmap_slot(embedded->arena, &embedded->by_path, id.index, &added);
     if (added) {
         embedded->has_builds |= bytes_contains(path, "#");
+        embedded->has_modules |=
+            !bytes_starts_with(path, KERNEL_PATH) && stacks_guess_kind(path) == MAPPING_KERNEL;
         *index = embedded->libraries.len;
         EmbeddedLibrary *library = ARENA_NEW(embedded->arena, EmbeddedLibrary);
         *library = (EmbeddedLibrary){.type = FILE_UNDESCRIBED, .code_offset = OFFSET_UNKNOWN};

@@ -27,7 +27,8 @@ typedef struct {
     IntMap by_path, by_dso_id;
     VEC(EmbeddedLibrary *) libraries;
     SymbolTable kallsyms;
-    bool has_builds; /* Some path has the mark that embedded_build looks for. */
+    bool has_modules; /* Of the kernel. */
+    bool has_builds;  /* Some path has the mark that embedded_build looks for. */
 } Embedded;
 
 /* The feature sections of files, in the old layout and in protobuf. */

@@ -183,7 +183,8 @@ static bool needs_kernel_list(const PerfReader *reader)
     return kernel && kernel->symbols.len == 0 && !reader->from_simpleperf &&
            !(import->symbols && import->symbols->kallsyms) &&
            kernel_is_worth_listing_early(import->scratch, reader->model,
-                                         model_text(reader->model, kernel->build_id));
+                                         model_text(reader->model, kernel->build_id),
+                                         reader->embedded.has_modules);
 }
 
 /* Sonde keeps the header true as it records, but every recorder adds features only at the end. */
