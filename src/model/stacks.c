@@ -2,7 +2,7 @@
 
 #include "model/notes.h"
 
-enum { USUAL_DEPTH = 256 };
+enum { HASH_BITS = 32, FIRST_SLOT_BITS = 4, LONGEST_STEP = 5 };
 
 /* Gives rows to keys of any size. */
 typedef struct {
@@ -10,26 +10,22 @@ typedef struct {
     VEC(RowId) rows; /* By the key's id. */
 } RowsByKey;
 
+typedef struct {
+    RowId parent, frame;
+    uint32_t hash;
+    uint32_t number; /* One more than its row, or zero in a free slot. */
+} CallsiteSlot;
+
 struct Stacks {
     Arena *arena;
     Model *model;
     RowsByKey mappings, frames;
-    /* Callsites are found by a hash of their whole path rather than by parent and frame, so that
-     * a known stack costs one cache miss instead of one a frame. Among ten million callsites,
-     * two share a 64-bit hash in one recording of 400,000. */
-    IntMap callsites;
-    VEC(uint64_t) path_hashes; /* By callsite. */
-    uint64_t factors[USUAL_DEPTH];
+    /* A callsite is placed by the hash of its whole stack, so the lookups of a stack's frames need
+     * not wait for each other. Linear probing, at most half full. */
+    CallsiteSlot *slots;
+    unsigned slot_bits, expected_bits;
+    VEC(uint32_t) hashes; /* By callsite, as far as stacks_callsite has needed them. */
 };
-
-/* Odd, and otherwise as good as random: SplitMix64. */
-static uint64_t factor_of_depth(size_t depth)
-{
-    uint64_t bits = (depth + 1) * 0x9e3779b97f4a7c15U;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
-    return (bits ^ bits >> 31) | 1;
-}
 
 Stacks *stacks_new(Arena *arena, Model *model)
 {
@@ -38,8 +34,8 @@ Stacks *stacks_new(Arena *arena, Model *model)
     stacks->model = model;
     stacks->mappings.keys = strpool_new(arena);
     stacks->frames.keys = strpool_new(arena);
-    for (size_t depth = 0; depth < USUAL_DEPTH; depth++)
-        stacks->factors[depth] = factor_of_depth(depth);
+    stacks->slot_bits = FIRST_SLOT_BITS;
+    stacks->slots = ARENA_ARRAY(arena, CallsiteSlot, (size_t)1 << FIRST_SLOT_BITS);
     return stacks;
 }
 
@@ -90,109 +86,113 @@ RowId stacks_frame(Stacks *stacks, RowId mapping, uint64_t rel_pc, StrId name)
     return *row;
 }
 
-/* A path's hash is the sum of these, so its frames need not wait for each other, and a caller's
- * hash follows by subtraction. With a random factor for each depth, this is multilinear hashing. */
-static inline uint64_t path_term(const Stacks *stacks, RowId frame, size_t depth)
+static inline uint32_t slot_mask(const Stacks *stacks)
 {
-    uint64_t factor = LIKELY(depth < USUAL_DEPTH) ? stacks->factors[depth] : factor_of_depth(depth);
-    return ((uint64_t)frame + 1) * factor;
+    return UINT32_MAX >> (HASH_BITS - stacks->slot_bits);
 }
 
-static RowId add_callsite(Stacks *stacks, CallsiteRow callsite, uint64_t path)
+static inline uint32_t home_of(const Stacks *stacks, uint32_t hash)
 {
-    if (UNLIKELY(callsite.depth == STACKS_MAX_DEPTH - 1))
+    return hash >> (HASH_BITS - stacks->slot_bits);
+}
+
+/* The callsite's slot, or the free one where it belongs. */
+static inline CallsiteSlot *probe(const Stacks *stacks, RowId parent, RowId frame, uint32_t hash)
+{
+    for (uint32_t at = home_of(stacks, hash);; at = (at + 1) & slot_mask(stacks)) {
+        CallsiteSlot *slot = &stacks->slots[at];
+        if (LIKELY(slot->parent == parent && slot->frame == frame) || slot->number == 0)
+            return slot;
+    }
+}
+
+/* The slots are in the order of their hashes, so this goes through both arrays from end to end. */
+static void grow_slots(Stacks *stacks)
+{
+    unsigned step = stacks->expected_bits - stacks->slot_bits;
+    step = step >= 1 && step <= LONGEST_STEP ? step : 1;
+    CallsiteSlot *old = stacks->slots;
+    size_t old_count = (size_t)1 << stacks->slot_bits, used = 0;
+    stacks->slots = ARENA_ARRAY(stacks->arena, CallsiteSlot, old_count << step);
+    /* A fresh page that is read before it is written faults twice. */
+    memset(stacks->slots, 0, (old_count << step) * sizeof *old);
+    stacks->slot_bits += step;
+    for (size_t i = 0; i < old_count; i++) {
+        CallsiteSlot slot = old[used] = old[i];
+        used += slot.number != 0;
+    }
+    for (size_t i = 0; i < used; i++)
+        *probe(stacks, old[i].parent, old[i].frame, old[i].hash) = old[i];
+    arena_release(stacks->arena, old, old_count * sizeof *old);
+}
+
+void stacks_expect(Stacks *stacks, RowId callsite_count)
+{
+    while (stacks->expected_bits < HASH_BITS &&
+           (size_t)1 << stacks->expected_bits < 2 * (size_t)callsite_count)
+        stacks->expected_bits++;
+}
+
+static RowId add_callsite(Stacks *stacks, CallsiteSlot *slot, RowId parent, RowId frame,
+                          uint32_t hash, size_t depth)
+{
+    if (UNLIKELY(depth == STACKS_MAX_DEPTH - 1))
         notes_warn(stacks->model,
                    "some stacks reach the limit of %d frames; callers beyond that were left out",
                    STACKS_MAX_DEPTH);
-    RowId row = stack_profile_callsite_append(stacks->model, &callsite);
-    intmap_put(stacks->arena, &stacks->callsites, path, row);
-    VEC_EXTEND_TO(stacks->arena, &stacks->path_hashes, (size_t)row + 1);
-    stacks->path_hashes.items[row] = path;
+    RowId row =
+        stack_profile_callsite_append(stacks->model, &(CallsiteRow){(int64_t)depth, parent, frame});
+    *slot = (CallsiteSlot){parent, frame, hash, row + 1};
+    if (UNLIKELY(row > slot_mask(stacks) / 2 && stacks->slot_bits < HASH_BITS))
+        grow_slots(stacks);
     return row;
 }
 
-static RowId find_callsite(const Stacks *stacks, uint64_t path)
+void stacks_prefetch_hash(const Stacks *stacks, uint32_t hash)
 {
-    return (RowId)intmap_get(&stacks->callsites, path, NO_ROW);
+    enum { USUAL_PROBES = 2 };
+    uint32_t home = home_of(stacks, hash);
+    __builtin_prefetch(&stacks->slots[home]);
+    __builtin_prefetch(&stacks->slots[(home + USUAL_PROBES) & slot_mask(stacks)]);
+}
+
+StackTip stacks_descend(Stacks *stacks, StackTip tip, const RowId *frames, size_t count)
+{
+    RowId callsite = tip.callsite;
+    uint32_t hash = tip.hash;
+    size_t depth = tip.frame_count;
+    for (; count-- > 0; depth++) {
+        hash = stacks_extend_hash(hash, frames[count]);
+        CallsiteSlot *slot = probe(stacks, callsite, frames[count], hash);
+        callsite = LIKELY(slot->number)
+                       ? slot->number - 1
+                       : add_callsite(stacks, slot, callsite, frames[count], hash, depth);
+    }
+    return (StackTip){callsite, hash, depth};
+}
+
+static StackTip tip_of(Stacks *stacks, RowId callsite)
+{
+    if (callsite == NO_ROW)
+        return STACK_EMPTY;
+    while (stacks->hashes.len <= callsite) {
+        CallsiteRow row = stack_profile_callsite_row(stacks->model, (RowId)stacks->hashes.len);
+        uint32_t hash = row.parent_id == NO_ROW ? 0 : stacks->hashes.items[row.parent_id];
+        VEC_PUSH(stacks->arena, &stacks->hashes, stacks_extend_hash(hash, row.frame_id));
+    }
+    return (StackTip){callsite, stacks->hashes.items[callsite],
+                      (size_t)stack_profile_callsite_depth(stacks->model, callsite) + 1};
 }
 
 RowId stacks_callsite(Stacks *stacks, RowId parent, RowId frame)
 {
-    bool is_root = parent == NO_ROW;
-    int64_t depth = is_root ? 0 : stack_profile_callsite_depth(stacks->model, parent) + 1;
-    uint64_t path = stacks_extend_hash(stacks, is_root ? 0 : stacks->path_hashes.items[parent],
-                                       frame, (size_t)depth);
-    RowId row = find_callsite(stacks, path);
-    return row != NO_ROW ? row : add_callsite(stacks, (CallsiteRow){depth, parent, frame}, path);
-}
-
-uint64_t stacks_extend_hash(const Stacks *stacks, uint64_t caller_hash, RowId frame, size_t depth)
-{
-    return caller_hash + path_term(stacks, frame, depth);
-}
-
-void stacks_prefetch_hash(const Stacks *stacks, uint64_t hash)
-{
-    intmap_prefetch(&stacks->callsites, hash);
-}
-
-RowId stacks_callsite_by_hash(Stacks *stacks, uint64_t hash, RowId frame, size_t depth)
-{
-    RowId known = find_callsite(stacks, hash);
-    if (LIKELY(known != NO_ROW))
-        return known;
-    RowId parent = depth ? find_callsite(stacks, hash - path_term(stacks, frame, depth)) : NO_ROW;
-    return add_callsite(stacks, (CallsiteRow){(int64_t)depth, parent, frame}, hash);
-}
-
-void stacks_prepare_path(const Stacks *stacks, const RowId *frames, size_t count, StackPath *path)
-{
-    count = MIN_OF(count, (size_t)STACKS_MAX_DEPTH);
-    uint64_t hash = 0;
-    for (size_t at = 0; at < count; at++)
-        hash += path_term(stacks, frames[at], count - 1 - at);
-    *path = (StackPath){frames, count, hash};
-}
-
-/* Prefetches overlap only while they follow each other closely, since each may have to wait for
- * its page's address. A new path also asks for its callers. */
-void stacks_prefetch_paths(const Stacks *stacks, const StackPath *paths, size_t count)
-{
-    enum { CALLERS = 3 };
-    for (size_t i = 0; i < count; i++)
-        intmap_prefetch(&stacks->callsites, paths[i].hash);
-    for (const StackPath *path = paths; path < paths + count; path++) {
-        if (find_callsite(stacks, path->hash) != NO_ROW)
-            continue;
-        uint64_t hash = path->hash;
-        for (size_t at = 0; at < CALLERS && at + 1 < path->count; at++) {
-            hash -= path_term(stacks, path->frames[at], path->count - 1 - at);
-            intmap_prefetch(&stacks->callsites, hash);
-        }
-    }
-}
-
-/* Finds the longest part that is known, from the root, and adds the rest. */
-RowId stacks_finish_path(Stacks *stacks, const StackPath *path)
-{
-    uint64_t hash = path->hash;
-    RowId row = NO_ROW;
-    size_t missing = 0;
-    for (; missing < path->count && (row = find_callsite(stacks, hash)) == NO_ROW; missing++)
-        hash -= path_term(stacks, path->frames[missing], path->count - 1 - missing);
-    while (missing-- > 0) {
-        size_t depth = path->count - 1 - missing;
-        hash += path_term(stacks, path->frames[missing], depth);
-        row = add_callsite(stacks, (CallsiteRow){(int64_t)depth, row, path->frames[missing]}, hash);
-    }
-    return row;
+    return stacks_descend(stacks, tip_of(stacks, parent), &frame, 1).callsite;
 }
 
 RowId stacks_path(Stacks *stacks, const RowId *frames, size_t count)
 {
-    StackPath path;
-    stacks_prepare_path(stacks, frames, count, &path);
-    return stacks_finish_path(stacks, &path);
+    return stacks_descend(stacks, STACK_EMPTY, frames, MIN_OF(count, (size_t)STACKS_MAX_DEPTH))
+        .callsite;
 }
 
 MappingKind stacks_guess_kind(Bytes path)

@@ -13,6 +13,9 @@ typedef struct Stacks Stacks;
  * come from one, and callsites from another. */
 Stacks *stacks_new(Arena *arena, Model *model);
 
+/* A guess. Once some part of that many have come, room is made for all, in one step. */
+void stacks_expect(Stacks *stacks, RowId callsite_count);
+
 RowId stacks_mapping(Stacks *stacks, const MappingRow *mapping);
 /* For formats that name a library and no more. */
 RowId stacks_named_mapping(Stacks *stacks, Bytes name, MappingKind kind);
@@ -21,28 +24,29 @@ RowId stacks_named_mapping(Stacks *stacks, Bytes name, MappingKind kind);
 RowId stacks_frame(Stacks *stacks, RowId mapping, uint64_t rel_pc, StrId name);
 /* `parent` is NO_ROW at the root. */
 RowId stacks_callsite(Stacks *stacks, RowId parent, RowId frame);
-/* The callsite of a whole stack, given innermost frame first; NO_ROW if it is empty.
- * A stack that was seen before costs one lookup, however deep it is. */
+/* The callsite of a whole stack, given innermost frame first; NO_ROW if it is empty. */
 RowId stacks_path(Stacks *stacks, const RowId *frames, size_t count);
 
-/* stacks_path in steps, for many stacks at once. The second fetches from memory what the third
- * needs. `frames` is borrowed. */
+/* A stack's hash says where to look for its callsite. It follows from its caller's, which is zero
+ * at the root, so any thread can work it out before the caller has been found. */
+static inline uint32_t stacks_extend_hash(uint32_t caller_hash, RowId frame)
+{
+    return ((caller_hash << 16 | caller_hash >> 16) + frame + 1) * 0x9e3779b1U;
+}
+
 typedef struct {
-    const RowId *frames;
-    size_t count;
-    uint64_t hash;
-} StackPath;
+    RowId callsite;
+    uint32_t hash;
+    size_t frame_count;
+} StackTip;
 
-void stacks_prepare_path(const Stacks *stacks, const RowId *frames, size_t count, StackPath *path);
-void stacks_prefetch_paths(const Stacks *stacks, const StackPath *paths, size_t count);
-RowId stacks_finish_path(Stacks *stacks, const StackPath *path);
+#define STACK_EMPTY ((StackTip){.callsite = NO_ROW})
 
-/* stacks_callsite in steps, for a stack that changes by one frame at a time. A stack's hash follows
- * from its caller's, which is zero at the root. Any thread may work that out. */
-uint64_t stacks_extend_hash(const Stacks *stacks, uint64_t caller_hash, RowId frame, size_t depth);
-void stacks_prefetch_hash(const Stacks *stacks, uint64_t hash);
-/* Its caller must have been asked for before. */
-RowId stacks_callsite_by_hash(Stacks *stacks, uint64_t hash, RowId frame, size_t depth);
+/* The stack that goes on from `tip` with `frames`, which are given innermost first. */
+StackTip stacks_descend(Stacks *stacks, StackTip tip, const RowId *frames, size_t count);
+
+/* Starts to fetch from memory what finding that stack needs. */
+void stacks_prefetch_hash(const Stacks *stacks, uint32_t hash);
 
 /* What a library's path suggests, for formats that do not say. */
 MappingKind stacks_guess_kind(Bytes path);

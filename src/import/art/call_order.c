@@ -5,7 +5,7 @@
 
 typedef struct {
     CallTime from;
-    uint64_t path;
+    uint32_t path;
     size_t position; /* Among all calls. */
     RowId number;
 } OpenCall;
@@ -20,12 +20,15 @@ typedef struct {
     VEC(OpenCall) open;
 } Walk;
 
+typedef VEC(StackTip) StackTips;
+
 struct CallOrder {
     const Calls *calls;
     Arena *arena; /* Of the open calls. */
     Stacks *stacks;
-    RowId *frames; /* By method. */
-    Walk **heap;   /* Those with events left. The earliest is first. */
+    RowId *frames;         /* By method. */
+    StackTips *stack_tips; /* By thread: those of the open calls. */
+    Walk **heap;           /* Those with events left. The earliest is first. */
     size_t count;
     size_t earlier_calls; /* In the batches before this one. */
     RowId next_number;
@@ -70,6 +73,7 @@ CallOrder *call_order_new(const Calls *calls)
                          .arena = arena_new(arena),
                          .stacks = stacks_new(arena, calls->model),
                          .frames = ARENA_ARRAY(arena, RowId, calls->methods.len),
+                         .stack_tips = ARENA_ARRAY(arena, StackTips, calls->threads.len),
                          .heap = ARENA_ARRAY(arena, Walk *, calls->threads.len)};
     RowId mapping = stacks_named_mapping(order->stacks, BYTES("[Java]"), MAPPING_DEX);
     for (size_t at = 0; at < calls->methods.len; at++)
@@ -104,9 +108,9 @@ static inline void enter(CallOrder *order, Walk *walk, uint32_t method, CallBatc
     size_t depth = walk->open.len;
     VEC_RESERVE(order->arena, &walk->open, 1);
     OpenCall *open = &walk->open.items[walk->open.len++];
-    uint64_t path = depth ? open[-1].path : 0;
+    uint32_t path = depth ? open[-1].path : 0;
     if (LIKELY(depth < STACKS_MAX_DEPTH))
-        path = stacks_extend_hash(order->stacks, path, order->frames[method], depth);
+        path = stacks_extend_hash(path, order->frames[method]);
     open->from = walk->time;
     open->path = path;
     open->position = order->earlier_calls + batch->calls.len;
@@ -185,7 +189,12 @@ void call_order_find_callsites(const CallOrder *order, CallBatch *batch)
         Call *call = &batch->calls.items[at];
         if (at + AHEAD < count)
             stacks_prefetch_hash(order->stacks, call[AHEAD].path);
-        call->callsite = stacks_callsite_by_hash(order->stacks, call->path,
-                                                 order->frames[call->method], call->depth);
+        StackTips *open = &order->stack_tips[call->thread];
+        open->len = call->depth;
+        StackTip tip = open->len ? VEC_LAST(open) : STACK_EMPTY;
+        if (LIKELY(call->depth < STACKS_MAX_DEPTH))
+            tip = stacks_descend(order->stacks, tip, &order->frames[call->method], 1);
+        VEC_PUSH(order->calls->arena, open, tip);
+        call->callsite = tip.callsite;
     }
 }

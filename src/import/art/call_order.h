@@ -8,7 +8,7 @@
 typedef struct {
     CallTime from;
     CallTime length; /* DUR_UNFINISHED and null, unless it ends in the same batch. */
-    uint64_t path;   /* The hash of its stack. */
+    uint32_t path;   /* The hash of its stack. */
     RowId callsite;  /* Of that stack, once it is found. */
     RowId parent;    /* Its caller's number, or NO_ROW. */
     uint32_t thread; /* An index of the Calls' threads. */

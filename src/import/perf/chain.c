@@ -73,10 +73,70 @@ static size_t push_run(PerfReader *reader, const AddressSpace *space, Bytes addr
     return count * WORD;
 }
 
+/* The return addresses of the user's part. A group's sample may turn out to stand for nothing, and
+ * its callers must not become callsites then. */
+Bytes perf_callers_of(const PerfSample *sample)
+{
+    if (sample->counters.len || sample->chain.len > (size_t)CALLERS_MAX_COUNT * WORD)
+        return (Bytes){0};
+    size_t at = 0;
+    while (at < sample->chain.len && load_le64(sample->chain.ptr + at) != CONTEXT_USER)
+        at += WORD;
+    return bytes_skip(sample->chain, at + 2 * WORD);
+}
+
+static bool has_context(Bytes addresses)
+{
+    bool found = false;
+    for (size_t at = 0; at < addresses.len; at += WORD)
+        found |= load_le64(addresses.ptr + at) >= CONTEXT_FIRST;
+    return found;
+}
+
+/* Numbers a list that is not known, and those that it ends in. The store is told of each. */
+static uint32_t add_callers(PerfReader *reader, const Task *task, const CallersKey *key)
+{
+    SampleBatch *batch = reader->batch;
+    Chain *chain = &reader->chain;
+    size_t first_frame = batch->frames.len + chain->len;
+    Bytes piece = callers_first_piece(key->addresses);
+    size_t used = push_run(reader, task->space, piece, !reader->from_simpleperf);
+    CallersKey rest = {bytes_skip(key->addresses, piece.len)};
+    uint32_t outer = used < piece.len ? CALLERS_CUT : NO_CALLERS;
+    if (used == piece.len && rest.addresses.len) {
+        callers_hash(&rest, task->pid);
+        outer = callers_find(&reader->callers, &rest, task->space->version);
+        outer = outer != NO_CALLERS ? outer : add_callers(reader, task, &rest);
+    }
+    VEC_RESERVE(batch->arena, &batch->entries, 1);
+    SampleEntry *entry = &batch->entries.items[batch->entries.len++];
+    entry->kind = ENTRY_CALLERS;
+    entry->first_frame = (uint32_t)first_frame;
+    entry->frame_count = (uint32_t)(used / WORD);
+    entry->callers = outer;
+    return entry->number = callers_add(&reader->callers, key, task->space->version, outer);
+}
+
+/* Ends the chain with a list of callers. False if they have to be pushed one by one. */
+static bool end_with_callers(PerfReader *reader, const Task *task, const CallersKey *key)
+{
+    Chain *chain = &reader->chain;
+    chain->callers = callers_find(&reader->callers, key, task->space->version);
+    if (LIKELY(chain->callers != NO_CALLERS))
+        return true;
+    if (has_context(key->addresses) || !callers_make_room(&reader->callers, key->addresses))
+        return false;
+    size_t own = chain->len;
+    chain->callers = add_callers(reader, task, key);
+    reader->batch->frames.len += chain->len - own;
+    chain->len = own;
+    return true;
+}
+
 /* Each part of a chain starts where its code was interrupted, and goes on with return addresses,
  * which may lie past the end of the calling function. Returns whether there was a user part. */
-static bool push_kernel_chain(PerfReader *reader, const PerfSample *sample, const Task *task,
-                              bool kernel_only)
+static bool push_kernel_chain(PerfReader *reader, const PerfSample *sample,
+                              const CallersKey *callers, const Task *task, bool kernel_only)
 {
     const AddressSpace *sampled = space_of(reader, task, sample->mode);
     const AddressSpace *space = sampled;
@@ -100,8 +160,13 @@ static bool push_kernel_chain(PerfReader *reader, const PerfSample *sample, cons
         has_user_part |= space == task->space;
         is_first = false;
         step_back = !reader->from_simpleperf;
-        if (space)
-            at += push_run(reader, space, bytes_skip(sample->chain, at + WORD), step_back);
+        Bytes rest = bytes_skip(sample->chain, at + WORD);
+        if (!space || rest.len == 0)
+            continue;
+        if (rest.len == callers->addresses.len && space == task->space && !reader->chain.is_cut &&
+            end_with_callers(reader, task, callers))
+            break;
+        at += push_run(reader, space, rest, step_back);
     }
     return has_user_part;
 }
@@ -173,11 +238,20 @@ static void push_unwound(PerfReader *reader, PerfEvent *event, const PerfSample 
     reader->chain.error = model_intern_cstring(reader->model, unwind_error_name(stack->error));
 }
 
+/* Most chains hold only the sampled address, pushed already, and its callers in user code. */
+static inline bool is_plain(const PerfReader *reader, const PerfSample *sample,
+                            const CallersKey *callers)
+{
+    return sample->chain.len == callers->addresses.len + 2 * WORD && reader->chain.len == 1 &&
+           load_le64(sample->chain.ptr) == CONTEXT_USER && sample->ip < CONTEXT_FIRST &&
+           load_le64(sample->chain.ptr + WORD) == sample->ip && sample->branches.len == 0;
+}
+
 void perf_read_chain(PerfReader *reader, PerfEvent *event, const PerfSample *sample,
-                     const Task *task)
+                     const CallersKey *callers, const Task *task)
 {
     SampleBatch *batch = reader->batch;
-    VEC_RESERVE(reader->import->scratch, &batch->frames, CHAIN_MAX_DEPTH);
+    VEC_RESERVE(batch->arena, &batch->frames, CHAIN_MAX_DEPTH);
     reader->chain =
         (Chain){batch->frames.items + batch->frames.len, .error = reader->recorded_unwind_error};
     reader->recorded_unwind_error = NO_STR;
@@ -190,8 +264,13 @@ void perf_read_chain(PerfReader *reader, PerfEvent *event, const PerfSample *sam
 
     if (event->fields & SAMPLE_IP)
         push(reader, space_of(reader, task, sample->mode), sample->ip);
+    if (LIKELY(is_plain(reader, sample, callers)) &&
+        (callers->addresses.len == 0 || end_with_callers(reader, task, callers))) {
+        batch->frames.len += reader->chain.len;
+        return;
+    }
     bool has_branches = event->branch_type & BRANCH_CALL_STACK && sample->branches.len;
-    bool has_user_part = push_kernel_chain(reader, sample, task, has_branches);
+    bool has_user_part = push_kernel_chain(reader, sample, callers, task, has_branches);
     if (has_branches)
         push_branches(reader, sample, task);
     else if (!has_user_part && sample->registers.len && sample->stack.len)

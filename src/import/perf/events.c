@@ -88,16 +88,12 @@ PerfEvent *events_find(const PerfEvents *events, uint64_t id)
     return index ? &events->list.items[*index] : NULL;
 }
 
-static uint64_t field_at(Bytes body, size_t offset)
+PerfEvent *events_find_by_record(const PerfEvents *events, const uint8_t *header)
 {
-    return offset < body.len && body.len - offset >= FIELD_SIZE ? load_le64(body.ptr + offset) : 0;
-}
-
-PerfEvent *events_of_record(const PerfEvents *events, PerfRecord record)
-{
+    PerfRecord record = record_at(header);
     /* Recorders keep the id in the same place for all events, so the first can say where. */
     PerfEvent *first = &events->list.items[0];
-    if (events->list.len == 1 || !(first->fields & (SAMPLE_ID | SAMPLE_IDENTIFIER)))
+    if (!(first->fields & (SAMPLE_ID | SAMPLE_IDENTIFIER)))
         return first;
     bool is_outermost = first->fields & SAMPLE_IDENTIFIER;
     size_t offset;
@@ -110,27 +106,8 @@ PerfEvent *events_of_record(const PerfEvents *events, PerfRecord record)
                  (is_outermost ? 0 : size_of_fields(first, SAMPLE_STREAM_ID | SAMPLE_CPU));
     else
         return first;
-    PerfEvent *event = events_find(events, field_at(record.body, offset));
+    PerfEvent *event = events_find(events, record_field(record.body, offset));
     return event ? event : first;
-}
-
-uint64_t events_time_of(const PerfEvent *event, PerfRecord record)
-{
-    if (!(event->fields & SAMPLE_TIME))
-        return 0;
-    if (record.type == RECORD_SAMPLE)
-        return field_at(record.body, event->time_in_sample);
-    return event->has_sample_id ? field_at(record.body, record.body.len - event->time_from_end) : 0;
-}
-
-__attribute__((flatten)) PerfEvent *events_at(const PerfEvents *events, const uint8_t *header)
-{
-    return events_of_record(events, record_at(header));
-}
-
-__attribute__((flatten)) uint64_t events_time_at(const PerfEvents *events, const uint8_t *header)
-{
-    return events_time_of(events_at(events, header), record_at(header));
 }
 
 Bytes events_sample_id(const PerfEvent *event, PerfRecord record)

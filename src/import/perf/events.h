@@ -36,14 +36,26 @@ void events_add_id(PerfEvents *events, uint64_t id, uint64_t index);
 /* NULL if there is none. */
 PerfEvent *events_find(const PerfEvents *events, uint64_t id);
 
+PerfEvent *events_find_by_record(const PerfEvents *events, const uint8_t *header);
+
 /* The event of one of the kernel's records: the first, unless its id says otherwise.
  * There must be an event. */
-PerfEvent *events_of_record(const PerfEvents *events, PerfRecord record);
+static inline PerfEvent *events_at(const PerfEvents *events, const uint8_t *header)
+{
+    return events->list.len == 1 ? events->list.items : events_find_by_record(events, header);
+}
+
 /* Zero if the record has no time. */
-uint64_t events_time_of(const PerfEvent *event, PerfRecord record);
-/* The same two for the record at `header`. Passing millions of PerfRecords by value is slow. */
-PerfEvent *events_at(const PerfEvents *events, const uint8_t *header);
-uint64_t events_time_at(const PerfEvents *events, const uint8_t *header);
+static inline uint64_t events_time_of(const PerfEvent *event, PerfRecord record)
+{
+    if (!(event->fields & SAMPLE_TIME))
+        return 0;
+    if (record.type == RECORD_SAMPLE)
+        return record_field(record.body, event->time_in_sample);
+    return event->has_sample_id ? record_field(record.body, record.body.len - event->time_from_end)
+                                : 0;
+}
+
 /* What a record other than a sample ends in; it starts with the pid and tid, if anything does. */
 Bytes events_sample_id(const PerfEvent *event, PerfRecord record);
 

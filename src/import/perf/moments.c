@@ -39,54 +39,64 @@ static void add_group_samples(PerfReader *reader, const PerfSample *sample, Samp
 {
     for (size_t at = 0; at < sample->counters.len; at += sample->counter_size) {
         const PerfEvent *member;
-        entry.row.weight = counter_growth(reader, sample, at, &member);
-        if (entry.row.weight > 0) {
-            entry.row.perf_session_id = row_of(reader, member);
-            VEC_PUSH(reader->import->scratch, &reader->batch->entries, entry);
+        entry.weight = counter_growth(reader, sample, at, &member);
+        if (entry.weight > 0) {
+            entry.event = row_of(reader, member);
+            VEC_PUSH(reader->batch->arena, &reader->batch->entries, entry);
         }
     }
 }
 
-static bool read_sample(PerfReader *reader, const uint8_t *header)
+/* The batch's next entry, which its length does not count yet. It is filled where it lies, since
+ * copying what was just written field by field stalls the CPU. */
+static SampleEntry *draft_entry(PerfReader *reader, const PerfEvent *event,
+                                const PerfSample *sample, const Task *task)
 {
-    PerfEvent *event = events_at(&reader->events, header);
-    PerfSample sample;
-    if (!sample_parse(event, header, &sample))
-        return false;
+    SampleBatch *batch = reader->batch;
+    const Chain *chain = &reader->chain;
+    VEC_RESERVE(batch->arena, &batch->entries, 1);
+    SampleEntry *entry = &batch->entries.items[batch->entries.len];
+    entry->ts = reader->last_ts;
+    entry->weight = (int64_t)MIN_OF(sample->period, (uint64_t)INT64_MAX);
+    entry->cpu = sample->cpu;
+    entry->utid = task->utid;
+    entry->event = row_of(reader, event);
+    entry->cpu_mode = mode_name(reader, sample->mode);
+    entry->unwind_error = chain->error;
+    entry->comm = task->name;
+    entry->first_frame = (uint32_t)(chain->frames - batch->frames.items);
+    entry->callers = chain->callers;
+    entry->frame_count = (uint32_t)chain->len;
+    entry->kind = ENTRY_SAMPLE;
+    return entry;
+}
+
+static void read_sample(PerfReader *reader, const Moment *moment)
+{
+    PerfEvent *event = moment->event;
+    const PerfSample *sample = &moment->sample;
     /* `perf record --off-cpu` puts its totals at the end of time. */
-    if (sample.time <= INT64_MAX)
-        reader->last_ts = (int64_t)sample.time;
-    const Task *task = tasks_get(&reader->tasks, sample.pid, sample.tid);
+    if (sample->time <= INT64_MAX)
+        reader->last_ts = (int64_t)sample->time;
+    const Task *task = tasks_get(&reader->tasks, sample->pid, sample->tid);
     reader->latest_space = task->space;
-    perf_read_chain(reader, event, &sample, task);
-    PerfSampleRow row = {
-        .ts = reader->last_ts,
-        .utid = task->utid,
-        .cpu = sample.cpu,
-        .cpu_mode = mode_name(reader, sample.mode),
-        .unwind_error = reader->chain.error,
-        .perf_session_id = row_of(reader, event),
-        .weight = (int64_t)MIN_OF(sample.period, (uint64_t)INT64_MAX),
-        .samples = 1,
-        .comm = task->name,
-    };
-    size_t depth = reader->chain.len;
-    SampleEntry entry = {row, (uint32_t)(reader->batch->frames.len - depth), (uint32_t)depth,
-                         ENTRY_SAMPLE};
-    if (sample.counters.len && event->read_format & READ_ID) {
+    perf_read_chain(reader, event, sample, &moment->callers, task);
+    SampleEntry *entry = draft_entry(reader, event, sample, task);
+    if (sample->counters.len && event->read_format & READ_ID) {
         if (!reader->from_simpleperf) {
-            add_group_samples(reader, &sample, entry);
-            return true;
+            add_group_samples(reader, sample, *entry);
+            return;
         }
         /* With --add-counter, the leader's reading is exact where its period is an estimate. */
         const PerfEvent *leader;
-        int64_t growth = counter_growth(reader, &sample, 0, &leader);
-        entry.row.weight = leader == event ? growth : row.weight;
+        int64_t growth = counter_growth(reader, sample, 0, &leader);
+        entry->weight = leader == event ? growth : entry->weight;
     }
-    event->is_off_cpu = reader->traces_off_cpu && event->type == EVENT_TYPE_TRACEPOINT;
-    entry.kind = event->is_off_cpu ? ENTRY_WAIT : ENTRY_SAMPLE;
-    VEC_PUSH(reader->import->scratch, &reader->batch->entries, entry);
-    return true;
+    if (reader->traces_off_cpu && event->type == EVENT_TYPE_TRACEPOINT) {
+        event->is_off_cpu = true;
+        entry->kind = ENTRY_WAIT;
+    }
+    reader->batch->entries.len++;
 }
 
 static bool read_switch(PerfReader *reader, const PerfEvent *event, PerfRecord record)
@@ -99,9 +109,9 @@ static bool read_switch(PerfReader *reader, const PerfEvent *event, PerfRecord r
     if (cursor.failed)
         return false;
     SampleEntry entry = {.kind = ENTRY_RESUME};
-    entry.row.ts = (int64_t)events_time_of(event, record);
-    entry.row.utid = tasks_get(&reader->tasks, pid, tid)->utid;
-    VEC_PUSH(reader->import->scratch, &reader->batch->entries, entry);
+    entry.ts = (int64_t)events_time_of(event, record);
+    entry.utid = tasks_get(&reader->tasks, pid, tid)->utid;
+    VEC_PUSH(reader->batch->arena, &reader->batch->entries, entry);
     return true;
 }
 
@@ -128,9 +138,12 @@ static bool read_unwinding_result(PerfReader *reader, PerfRecord record)
     return !cursor.failed;
 }
 
-static bool read_moment(PerfReader *reader, PerfRecord record)
+static bool read_moment(PerfReader *reader, const uint8_t *header)
 {
+    PerfRecord record = record_at(header);
     switch (record.type) {
+    case RECORD_SAMPLE: /* It could not be taken apart. */
+        return false;
     case RECORD_MMAP:
     case RECORD_MMAP2:
     case RECORD_COMM:
@@ -140,10 +153,10 @@ static bool read_moment(PerfReader *reader, PerfRecord record)
         return tasks_apply(&reader->tasks, record);
     case RECORD_SWITCH:
     case RECORD_SWITCH_CPU_WIDE:
-        return read_switch(reader, events_of_record(&reader->events, record), record);
+        return read_switch(reader, events_at(&reader->events, header), record);
     case RECORD_LOST:
     case RECORD_LOST_SAMPLES:
-        return read_loss(reader, events_of_record(&reader->events, record), record);
+        return read_loss(reader, events_at(&reader->events, header), record);
     case RECORD_UNWINDING_RESULT:
         return read_unwinding_result(reader, record);
     default:
@@ -151,10 +164,56 @@ static bool read_moment(PerfReader *reader, PerfRecord record)
     }
 }
 
-void perf_read_moment(PerfReader *reader, const uint8_t *header)
+static void parse_moment(const PerfEvents *events, Moment *moment)
 {
-    if (reader->events.list.len == 0 ||
-        !(LIKELY(load_le32(header) == RECORD_SAMPLE) ? read_sample(reader, header)
-                                                     : read_moment(reader, record_at(header))))
-        reader->damaged_records++;
+    const uint8_t *header = moment->header;
+    bool is_sample = events->list.len && load_le32(header) == RECORD_SAMPLE;
+    moment->event = is_sample ? events_at(events, header) : NULL;
+    if (!is_sample || !sample_parse(moment->event, header, &moment->sample)) {
+        moment->event = NULL;
+        return;
+    }
+    moment->callers.addresses = perf_callers_of(&moment->sample);
+    callers_hash(&moment->callers, moment->sample.pid);
+}
+
+void perf_parse_moments(const PerfEvents *events, Moment *moments, size_t count)
+{
+    enum { AHEAD = 20, CACHE_LINE = 64, LINES = 4 };
+    for (size_t at = 0; at < count; at++) {
+        const uint8_t *later = moments[MIN_OF(at + AHEAD, count - 1)].header;
+#pragma GCC unroll 4
+        for (size_t line = 0; line < LINES; line++)
+            __builtin_prefetch(later + line * CACHE_LINE);
+        parse_moment(events, &moments[at]);
+    }
+}
+
+/* Unless this is inlined first, GCC takes it for a call without effect and drops it. */
+__attribute__((always_inline)) static inline void prefetch_for(const PerfReader *reader,
+                                                               const Moment *moment)
+{
+    callers_prefetch_pieces(&reader->callers, &moment->callers);
+    /* This guesses that the sample is of the same process as the last. */
+    if (reader->latest_space)
+        __builtin_prefetch(frames_entry(&reader->frames, reader->latest_space, moment->sample.ip));
+}
+
+/* Each step runs some moments ahead of the next, so that what it fetches has time to arrive. */
+void perf_read_moments(PerfReader *reader, const Moment *moments, size_t count)
+{
+    enum { LAG = 8 };
+    for (size_t later = 0; later < count + LAG + LAG; later++) {
+        size_t soon = later - LAG, now = soon - LAG;
+        if (later < count && moments[later].event)
+            callers_prefetch_slots(&reader->callers, &moments[later].callers);
+        if (soon < count && moments[soon].event)
+            prefetch_for(reader, &moments[soon]);
+        if (now >= count)
+            continue;
+        if (LIKELY(moments[now].event))
+            read_sample(reader, &moments[now]);
+        else if (reader->events.list.len == 0 || !read_moment(reader, moments[now].header))
+            reader->damaged_records++;
+    }
 }

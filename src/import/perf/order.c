@@ -10,12 +10,6 @@ static void drop_released(RecordOrder *order)
     order->released = 0;
 }
 
-void order_add(RecordOrder *order, uint64_t time, const uint8_t *header)
-{
-    order->latest = MAX_OF(order->latest, time);
-    VEC_PUSH(order->arena, &order->queue, (TimedRecord){time, header});
-}
-
 static size_t end_of_run(const TimedRecord *items, size_t start, size_t count)
 {
     size_t end = MIN_OF(start + 1, count);

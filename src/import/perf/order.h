@@ -24,7 +24,12 @@ typedef struct {
 } RecordBatch;
 
 /* Records of equal time keep their order. */
-void order_add(RecordOrder *order, uint64_t time, const uint8_t *header);
+static inline void order_add(RecordOrder *order, uint64_t time, const uint8_t *header)
+{
+    order->latest = MAX_OF(order->latest, time);
+    VEC_PUSH(order->arena, &order->queue, (TimedRecord){time, header});
+}
+
 /* The records that nothing in a later round can precede. */
 RecordBatch order_end_round(RecordOrder *order);
 RecordBatch order_drain(RecordOrder *order);

@@ -2,20 +2,10 @@
 #include "base/parallel.h"
 #include "base/units.h"
 #include "import/perf/layout.h"
-#include "import/perf/order.h"
-#include "import/perf/reader.h"
-#include "import/perf/stream.h"
+#include "import/perf/walk.h"
 #include "model/notes.h"
 #include "model/stats.h"
 #include "symbols/kernel.h"
-
-enum {
-    BATCH_ENTRIES = 2048,
-    BATCH_COUNT = 8,
-    SORTED_STEP = 1 << 20, /* How much is read at once where no sorting is needed. */
-    /* Old versions of perf do not mark their rounds. None is nearly this long. */
-    LONGEST_ROUND = 64 << 20,
-};
 
 static const Stat stat_damaged = {"perf_record_skipped", SEVERITY_ERROR,
                                   "records too short for their fields", false};
@@ -44,6 +34,7 @@ static PerfReader *new_reader(Import *import)
         .pool = {.arena = arena},
     };
     reader->frames = frames_new(arena, stacks_new(arena, model), &reader->embedded);
+    reader->callers = callers_new(arena, import->input.size);
     reader->unknown_map =
         (PerfMap){.path = model_intern(model, BYTES(UNKNOWN_PATH)), .upid = NO_ROW, .row = NO_ROW};
     reader->unknown_map.build = reader->unknown_map.path;
@@ -64,114 +55,18 @@ static void read_header(PerfReader *reader, const PerfLayout *layout)
             perf_read_feature(reader, feature, layout->features[feature]);
 }
 
-/* Newer versions of simpleperf keep the maps that a system-wide recording began with apart. */
-static bool read_initial_maps(PerfReader *reader, Bytes section, Error *err)
-{
-    RecordStream stream = {.arena = reader->import->scratch, .data = section};
-    for (const uint8_t *header; (header = stream_next(&stream, err));)
-        perf_read_moment(reader, header);
-    return err->kind == ERROR_NONE;
-}
-
-/* Reading is a pipeline: one thread takes records apart and resolves their addresses, and the
- * other stores the samples. */
 typedef struct {
     PerfReader *reader;
-    RecordStream stream;
-    RecordOrder order;
-    uint64_t last_time;
-    size_t round_start;
-    bool is_at_end;
-    RecordBatch ready; /* In order, and not yet read. */
+    RecordStream *stream;
     SampleStore *store;
-} Walk;
-
-/* A record without a time stays behind the one before it. */
-static void queue_record(Walk *walk, const uint8_t *header)
-{
-    const PerfReader *reader = walk->reader;
-    uint64_t time = 0;
-    if (!reader->from_simpleperf && reader->events.list.len)
-        time = events_time_at(&reader->events, header);
-    if (time != 0 && time <= INT64_MAX)
-        walk->last_time = time;
-    order_add(&walk->order, walk->last_time, header);
-}
-
-/* Walks one round of the recorder's, which makes the records of earlier ones ready. */
-static bool walk_round(Walk *walk, Error *err)
-{
-    PerfReader *reader = walk->reader;
-    RecordStream *stream = &walk->stream;
-    size_t longest = reader->from_simpleperf ? SORTED_STEP : LONGEST_ROUND;
-    stream_forget_before(stream, walk->round_start);
-    walk->round_start = stream->at;
-
-    const uint8_t *header;
-    while ((header = stream_next(stream, err))) {
-        uint32_t type = load_le32(header);
-        if (LIKELY(type < RECORD_ATTR) || type == RECORD_UNWINDING_RESULT)
-            queue_record(walk, header);
-        else
-            perf_read_description(reader, record_at(header));
-        if (type == RECORD_FINISHED_ROUND || stream->at > walk->round_start + longest)
-            break;
-    }
-    walk->is_at_end = !header;
-    if (walk->is_at_end && err->kind != ERROR_NONE)
-        return false;
-    walk->ready = walk->is_at_end ? order_drain(&walk->order) : order_end_round(&walk->order);
-    double share = (double)stream->at / (double)MAX_OF(stream->data.len, (size_t)1);
-    return import_progress(reader->import, (uint64_t)(share * (double)reader->import->input.size),
-                           err);
-}
-
-static void read_ready(Walk *walk, const SampleBatch *batch)
-{
-    enum { AHEAD = 8, CACHE_LINE = 64, LINES = 4 };
-    RecordBatch *ready = &walk->ready;
-    for (; ready->len && batch->entries.len < BATCH_ENTRIES; ready->items++, ready->len--) {
-        const uint8_t *later = ready->items[MIN_OF((size_t)AHEAD, ready->len - 1)].header;
-        for (size_t line = 0; line < LINES; line++)
-            __builtin_prefetch(later + line * CACHE_LINE);
-        /* Sampled addresses vary most. This guesses that the record is a sample of one process. */
-        const uint8_t *soon = ready->items[MIN_OF((size_t)AHEAD / 2, ready->len - 1)].header;
-        if (walk->reader->latest_space &&
-            record_size(soon) >= RECORD_HEADER_SIZE + sizeof(uint64_t))
-            __builtin_prefetch(frames_entry(&walk->reader->frames, walk->reader->latest_space,
-                                            load_le64(soon + RECORD_HEADER_SIZE)));
-        perf_read_moment(walk->reader, ready->items->header);
-    }
-}
-
-static bool produce(void *context, void *samples, bool *last, Error *err)
-{
-    Walk *walk = context;
-    SampleBatch *batch = walk->reader->batch = samples;
-    batch->entries.len = batch->frames.len = 0;
-    VEC_RESERVE(walk->stream.arena, &batch->frames, 1);
-    while (batch->entries.len < BATCH_ENTRIES && (walk->ready.len || !walk->is_at_end)) {
-        if (walk->ready.len == 0 && !walk_round(walk, err))
-            return false;
-        read_ready(walk, batch);
-    }
-    *last = walk->is_at_end && walk->ready.len == 0;
-    return true;
-}
-
-static bool consume(void *context, void *batch, Error *err)
-{
-    (void)err;
-    sample_store_add(((Walk *)context)->store, batch);
-    return true;
-}
+} Jobs;
 
 static bool read_or_list_kernel(void *context, size_t job, Error *err)
 {
-    const Pipeline *pipeline = context;
+    const Jobs *jobs = context;
     if (job == 0)
-        return parallel_pipeline(pipeline, err);
-    kernel_list_early(((const Walk *)pipeline->context)->reader->model);
+        return perf_walk(jobs->reader, jobs->stream, jobs->store, err);
+    kernel_list_early(jobs->reader->model);
     return true;
 }
 
@@ -243,27 +138,22 @@ static bool read_perf(Import *import, Error *err)
         return false;
     PerfReader *reader = new_reader(import);
     read_header(reader, &layout);
-    Walk walk = {
-        .reader = reader,
-        .stream = {.arena = import->scratch, .data = layout.data},
-        .order = {.arena = import->scratch},
-        .store = sample_store_new(import->scratch, import->model),
-    };
-    SampleBatch batches[BATCH_COUNT] = {0};
-    reader->batch = batches;
-    Pipeline pipeline = {produce, consume, &walk, batches, BATCH_COUNT, sizeof *batches};
-    if (!read_initial_maps(reader, layout.features[FEATURE_INIT_MAPS], err) ||
-        !parallel_for(needs_kernel_list(reader) ? 2 : 1, read_or_list_kernel, &pipeline, err))
+    RecordStream stream = {.arena = arena_new(import->scratch), .data = layout.data};
+    Jobs jobs = {reader, &stream,
+                 sample_store_new(import->scratch, import->model, import->input.size)};
+    /* Newer versions of simpleperf keep the maps that a system-wide recording began with apart. */
+    if (!perf_walk_aside(reader, layout.features[FEATURE_INIT_MAPS], err) ||
+        !parallel_for(needs_kernel_list(reader) ? 2 : 1, read_or_list_kernel, &jobs, err))
         return false;
     if (reader->events.list.len == 0)
         return error_set(err, ERROR_CORRUPT,
                          "the stream ends before it says what was recorded\nRecord again.");
 
-    sample_store_finish(walk.store);
+    sample_store_finish(jobs.store);
     events_store(&reader->events, import->model);
     embedded_finish(&reader->embedded);
     frames_name_all(&reader->frames);
-    report_damage(reader, &layout, &walk.stream);
+    report_damage(reader, &layout, &stream);
     return true;
 }
 

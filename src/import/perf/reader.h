@@ -16,6 +16,7 @@ typedef struct {
     size_t len;
     bool is_cut; /* An address was in no mapping, so the rest cannot be trusted. */
     StrId error;
+    uint32_t callers; /* The list that follows `frames`. */
 } Chain;
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
     Embedded embedded;
     Tasks tasks;
     Frames frames;
+    Callers callers;
     SampleBatch *batch; /* Being filled. */
 
     /* Simpleperf writes records in order, with return addresses already moved into their calls. */
@@ -49,9 +51,22 @@ void perf_read_feature(PerfReader *reader, uint64_t feature, Bytes section);
 /* features.c: reads a record that describes the recording, rather than a moment of it. */
 void perf_read_description(PerfReader *reader, PerfRecord record);
 
-/* chain.c: appends a sample's frames to the batch, and describes them in `reader->chain`. */
+/* chain.c: the part of a sample's chain that is worth remembering. It may be empty. */
+Bytes perf_callers_of(const PerfSample *sample);
+/* chain.c: appends a sample's frames and any new lists of callers to the batch, and describes its
+ * stack in `reader->chain`. */
 void perf_read_chain(PerfReader *reader, PerfEvent *event, const PerfSample *sample,
-                     const Task *task);
+                     const CallersKey *callers, const Task *task);
 
-/* moments.c: reads a record that happened at some time. Give these in order. */
-void perf_read_moment(PerfReader *reader, const uint8_t *header);
+/* A record that happened at some time. */
+typedef struct {
+    const uint8_t *header;
+    PerfEvent *event; /* NULL unless it is a whole sample. Only then is the rest set. */
+    CallersKey callers;
+    PerfSample sample;
+} Moment;
+
+/* moments.c: completes moments that have their header. Any thread may do it. */
+void perf_parse_moments(const PerfEvents *events, Moment *moments, size_t count);
+/* moments.c: reads them into the batch. Give them in order. */
+void perf_read_moments(PerfReader *reader, const Moment *moments, size_t count);

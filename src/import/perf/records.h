@@ -140,6 +140,13 @@ static inline PerfRecord record_at(const uint8_t *header)
     return (PerfRecord){load_le32(header), load_le16(header + 4), body};
 }
 
+/* The 64 bits at `offset` in a record's body, or zero if it is too short. */
+static inline uint64_t record_field(Bytes body, size_t offset)
+{
+    return offset < body.len && body.len - offset >= sizeof(uint64_t) ? load_le64(body.ptr + offset)
+                                                                      : 0;
+}
+
 /* Text in a field that is padded with NULs. */
 static inline Bytes record_text(Bytes field)
 {

@@ -4,12 +4,7 @@
 #include "base/file.h"
 #include "codec/input.h"
 
-enum {
-    BARE_TRACING_DATA_SIZE = 16,
-    FORGET_STEP = 2 << 20,
-    PREFETCH_DISTANCE = 2048,
-    CACHE_LINE = 64
-};
+enum { BARE_TRACING_DATA_SIZE = 16, FORGET_STEP = 8 << 20 };
 
 typedef enum { EXTENT_WHOLE, EXTENT_CUT, EXTENT_CORRUPT } Extent;
 
@@ -52,9 +47,6 @@ static inline const uint8_t *take(RecordStream *stream)
         stream->at = stream->data.len;
         return NULL;
     }
-    /* Each size leads to the next record, so the CPU cannot guess where the walk will go. */
-    for (size_t line = 0; line < MIN_OF(extent, (size_t)PREFETCH_DISTANCE); line += CACHE_LINE)
-        __builtin_prefetch(bytes_skip(rest, PREFETCH_DISTANCE + line).ptr);
     stream->at += extent;
     return rest.ptr;
 }
@@ -149,7 +141,7 @@ bool stream_unpack(RecordStream *stream, Bytes *before, Error *err)
     return !header || unpack(stream, header, err);
 }
 
-const uint8_t *stream_next(RecordStream *stream, Error *err)
+const uint8_t *stream_next_of_any_kind(RecordStream *stream, Error *err)
 {
     for (const uint8_t *header; (header = take(stream));) {
         uint32_t type = load_le32(header);

@@ -1,6 +1,9 @@
 """Reading perf.data and simpleperf's sample reports."""
 
+import collections
 import gzip
+import random
+import re
 import shutil
 import subprocess
 
@@ -142,6 +145,34 @@ def test_many_samples_come_out_the_same_on_one_thread_or_two(sonde, threads):
              from perf_sample s join stack_profile_callsite c on c.id = callsite_id"""
     (row,) = sonde.json("query", load(sonde, data), sql, env={"SONDE_THREADS": threads})
     assert tuple(row.values()) == (30_000, 30_000, 1400, 2)
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("threads", ["1", "2", "5"])
+def test_stacks_that_repeat_in_part_keep_their_own_frames(sonde, threads):
+    rng, data, expected = random.Random(1), app(), collections.Counter()
+    names, stray = {MAIN: "main", WORK: "work", IDLE: "idle"}, 0x9000
+    known = [[MAIN]]
+    for index in range(12_000):
+        if index == 9000:
+            data.mmap(10, stray - 0x10, 0x100, "/opt/test/late")
+            names[stray] = "[late]"
+        stack = rng.choice(known[-40:])
+        if index % 3 == 0:
+            inner = rng.choices([MAIN, WORK, IDLE, stray], [20, 20, 20, 1], k=rng.randrange(12))
+            stack = inner + stack[rng.randrange(10) :][-40:]
+            known.append(stack)
+        data.sample(10, [WORK, *stack])
+        whole = ["work", *(names.get(address) for address in stack), None]
+        expected[
+            re.sub(r"(\[late\];)+", "[late];", ";".join(whole[whole.index(None) - 1 :: -1]))
+        ] += 1
+        if index % 700 == 0:
+            data.end_round()
+        if index % 5000 == 1:  # A record that describes the recording stops the stages.
+            data.records.append(pb.record(78, u64(0, 0)))
+    sonde.env["SONDE_THREADS"] = threads
+    assert stacks(sonde, data) == expected
 
 
 def test_forks_inherit_maps_and_a_reused_pid_starts_afresh(sonde):

@@ -7,6 +7,7 @@ static void a_path_is_the_same_whole_or_frame_by_frame(void **state)
     enum { FRAMES = 3, DEPTH = 6, ALL_PATHS = 3 + 9 + 27 + 81 + 243 + 729 };
     Model *model = model_new(*state);
     Stacks *stacks = stacks_new(*state, model);
+    stacks_expect(stacks, ALL_PATHS / 4);
     uint64_t seed = 1;
     for (size_t count = 0; count < 100000; count++) {
         RowId frames[DEPTH];
@@ -28,6 +29,19 @@ static void a_path_is_the_same_whole_or_frame_by_frame(void **state)
     assert_int_equal(stacks_path(stacks, NULL, 0), NO_ROW);
 }
 
+static void stacks_that_share_a_hash_stay_apart(void **state)
+{
+    Model *model = model_new(*state);
+    Stacks *stacks = stacks_new(*state, model);
+    uint32_t first = stacks_extend_hash(0, 1), second = stacks_extend_hash(0, 2);
+    RowId twin = 7 + (first << 16 | first >> 16) - (second << 16 | second >> 16);
+    assert_int_equal(stacks_extend_hash(first, 7), stacks_extend_hash(second, twin));
+    for (int turn = 0; turn < 2; turn++) {
+        assert_int_equal(stacks_path(stacks, (RowId[]){7, 1}, 2), 1);
+        assert_int_equal(stacks_path(stacks, (RowId[]){twin, 2}, 2), 3);
+    }
+}
+
 static void frames_differ_by_mapping_address_and_name(void **state)
 {
     Model *model = model_new(*state);
@@ -43,4 +57,5 @@ static void frames_differ_by_mapping_address_and_name(void **state)
 }
 
 TEST_MAIN(TEST(a_path_is_the_same_whole_or_frame_by_frame),
+          TEST(stacks_that_share_a_hash_stay_apart),
           TEST(frames_differ_by_mapping_address_and_name))
