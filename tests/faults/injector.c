@@ -63,7 +63,9 @@ void *injector_calloc(size_t count, size_t size)
 
 void *injector_realloc(void *block, size_t size)
 {
-    return allocation_fails() ? NULL : realloc(block, size);
+    if (allocation_fails())
+        return NULL;
+    return block ? realloc(block, size) : counted(malloc(size));
 }
 
 void injector_free(void *block)
