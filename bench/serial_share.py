@@ -4,8 +4,9 @@
 Each sample of CPU time, the kernel's included, belongs to a phase. Within a phase, work is either
 divisible or belongs to a strand: something that only one thread can do at a time, such as an
 ordered stage. A phase takes at least as long as its longest strand, and the serial share is the
-sum of those. Whatever is not recognised counts as serial. Sonde runs with the threads that it would
-have on eight cores, however many there are here. Needs Linux perf.
+sum of those. Whatever is not recognised counts as serial. A sample whose stack ends inside the C
+library, which has no frame pointers, belongs where the last one of its thread did. Sonde runs with
+the threads that it would have on eight cores, however many there are here. Needs Linux perf.
 
 Two speed-ups follow. The lower is Amdahl's, as if nothing ran beside a strand. The higher lets the
 divisible work of a phase run beside its strands, as it does. Neither knows of memory's bandwidth.
@@ -26,6 +27,7 @@ DIVISIBLE = None
 OUTSIDE, FIRST, SECOND = "Start and end", "First pass", "Second pass"
 SUMMARY, FACTS = "Summary", "Summary's facts"
 STATES = "Fill thread_state"
+DIVIDED_FACTS = ("add_runs", "run_range", "count_cells", "place_rows", "find_roles")
 
 
 class Role(NamedTuple):
@@ -38,6 +40,8 @@ class Role(NamedTuple):
 ROLES = {
     "read_ahead": Role(FIRST, False, "Read the file and open its packets"),
     "read_part": Role(FIRST, True, "Index packets and queue track events"),
+    "pack_events": Role(FIRST, False, "Pack track events"),
+    "queue_events": Role(FIRST, True, "Index packets and queue track events"),
     "take_round": Role(SECOND, True, "Sort by time"),
     "decode_round": Role(SECOND, False, "Decode kernel events"),
     "pass_on_pieces": Role(SECOND, True, "Sort by time"),
@@ -49,11 +53,12 @@ ROLES = {
     "pack_thread_states": Role(SECOND, False, STATES),
     "append_thread_states": Role(SECOND, True, STATES),
     "write_cpu_turns": Role(SECOND, True, "Fill sched"),
-    "warm": Role(SECOND, True, "Fault pages in ahead"),
+    # Each block of memory has a thread for this, and its writer never waits for it.
+    "warm": Role(SECOND, False, "Fault pages in ahead"),
     "prepare_fact": Role(FACTS, True, SUMMARY),
     "run_job": Role(SUMMARY, True, SUMMARY),
     "add_share": Role(SUMMARY, False, SUMMARY),
-    "add_runs": Role(FACTS, False, SUMMARY),
+    **dict.fromkeys(DIVIDED_FACTS, Role(FACTS, False, SUMMARY)),
 }
 UNKNOWN = Role(OUTSIDE, True, OUTSIDE)
 # A thread that waits for a lock or wakes another holds up no strand.
@@ -64,8 +69,13 @@ Profile = dict[str, collections.Counter[Optional[str]]]
 Steps = collections.Counter[str]
 
 
-def stacks_of(sonde: pathlib.Path, trace: pathlib.Path) -> Iterator[list[tuple[str, str]]]:
-    """Each sample's addresses and functions, innermost first."""
+class Sample(NamedTuple):
+    thread: str
+    stack: list[tuple[str, str]]  # Addresses and functions, innermost first.
+    reaches_sonde: bool
+
+
+def samples_of(sonde: pathlib.Path, trace: pathlib.Path) -> Iterator[Sample]:
     with tempfile.NamedTemporaryFile() as data:
         perf = ["perf", "record", "-q", "-g", "-e", "cpu-clock", "-c", str(PERIOD_NS), "-o", "-"]
         command: harness.Command = [*perf, "--", "sh", "-c", 'exec "$@" >/dev/null 2>&1', "sh"]
@@ -73,11 +83,13 @@ def stacks_of(sonde: pathlib.Path, trace: pathlib.Path) -> Iterator[list[tuple[s
         threads = {"SONDE_THREADS": str(CORES)}
         subprocess.run(command, stdout=data, check=True, env={**os.environ, **threads})
         text = subprocess.check_output(
-            ["perf", "script", "-i", data.name, "-F", "ip,sym"], text=True
+            ["perf", "script", "-i", data.name, "-F", "tid,ip,sym,dso"], text=True
         )
     for sample in text.strip().split("\n\n"):
-        frames = (line.strip().partition(" ") for line in sample.strip().splitlines())
-        yield [(address, function.split(".")[0]) for address, _, function in frames]
+        thread, *lines = sample.strip().splitlines()
+        frames = (line.split()[:2] for line in lines)
+        stack = [(address, function.split(".")[0]) for address, function in frames]
+        yield Sample(thread.strip(), stack, f"({sonde.resolve()})" in sample)
 
 
 def place_of(stack: list[tuple[str, str]]) -> tuple[Role, Optional[str]]:
@@ -99,8 +111,13 @@ def profile(sonde: pathlib.Path, trace: pathlib.Path) -> tuple[Profile, Steps]:
     """Samples by phase and strand, and by step."""
     phases: Profile = collections.defaultdict(collections.Counter)
     steps: Steps = collections.Counter()
-    for stack in stacks_of(sonde, trace):
-        role, strand = place_of(stack)
+    latest: dict[str, tuple[Role, Optional[str]]] = {}
+    for sample in samples_of(sonde, trace):
+        role, strand = place_of(sample.stack)
+        if role is UNKNOWN and not sample.reaches_sonde:
+            role, strand = latest.get(sample.thread, (role, strand))
+        if role is not WAITS:
+            latest[sample.thread] = role, strand
         phases[role.phase][strand] += 1
         steps[role.step] += 1
     return phases, steps
@@ -165,11 +182,13 @@ def main() -> None:
             times = milliseconds(sum(work.values())), milliseconds(serial_samples(phase, work))
             details.append((trace.stem, phase, *times, "" if phase == FACTS else strands))
         gain = f"{least_speed_up(share):.1f} to {most_speed_up(phases):.1f}"
-        totals.append((trace.stem, milliseconds(total_samples(phases)), f"{share:.0%}", gain))
+        load = {phase: work for phase, work in phases.items() if phase not in (SUMMARY, FACTS)}
+        shares = f"{serial_share(load):.0%}", f"{share:.0%}"
+        totals.append((trace.stem, milliseconds(total_samples(phases)), *shares, gain))
     print_steps(steps)
     harness.print_table(("Trace", "Phase", "CPU time", "Serial", "Longest strand"), details)
     gain = f"Times faster on {CORES} cores than on one"
-    harness.print_table(("Trace", "CPU time", "Serial share", gain), totals)
+    harness.print_table(("Trace", "CPU time", "Serial share: the load", "With the summary", gain), totals)
 
 
 if __name__ == "__main__":
