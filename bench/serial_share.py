@@ -188,7 +188,9 @@ def main() -> None:
     print_steps(steps)
     harness.print_table(("Trace", "Phase", "CPU time", "Serial", "Longest strand"), details)
     gain = f"Times faster on {CORES} cores than on one"
-    harness.print_table(("Trace", "CPU time", "Serial share: the load", "With the summary", gain), totals)
+    harness.print_table(
+        ("Trace", "CPU time", "Serial share: the load", "With the summary", gain), totals
+    )
 
 
 if __name__ == "__main__":

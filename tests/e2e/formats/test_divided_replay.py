@@ -104,3 +104,15 @@ def test_the_quick_ways_give_the_rows_of_the_general_one(sonde):
     for width in "14":
         quick = read(sonde, f"{width}.pftrace", restless_trace() + idle_events(hinder=False), width)
         assert [sql for sql, a, b in zip(QUERIES, quick, general) if a != b] == []
+
+
+def test_a_switch_undoes_a_rename_just_before_it(sonde):
+    trace = Trace(compact=True, bundle_size=1000)
+    for ts in range(1000, 41_000):
+        trace.switch(ts * 10, 0, 10 + ts % 2, "as switches have it")
+    trace.rename(409_975, 10, "renamed")
+    trace.rename(409_995, 11, "renamed")
+    names = sonde.query(
+        sonde.write("a.pftrace", trace.bytes()), "select name from thread where tid"
+    )
+    assert names == [("as switches have it",), ("renamed",)]
