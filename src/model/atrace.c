@@ -36,9 +36,21 @@ Atrace *atrace_new(Trackers *trackers)
     return atrace;
 }
 
+static inline bool has_zero_byte(uint64_t word)
+{
+    return (word - 0x0101010101010101U) & ~word & 0x8080808080808080U;
+}
+
+static inline bool ends_field(uint64_t word)
+{
+    return has_zero_byte(word) || has_zero_byte(word ^ 0x0101010101010101U * '|');
+}
+
 static inline Bytes cut_field(Bytes *rest)
 {
     size_t len = 0;
+    while (rest->len - len >= sizeof(uint64_t) && !ends_field(load_le64(rest->ptr + len)))
+        len += sizeof(uint64_t);
     while (len < rest->len && rest->ptr[len] != '|' && rest->ptr[len] != '\0')
         len++;
     Bytes field = {rest->ptr, len};
@@ -210,32 +222,6 @@ static void apply_async(Atrace *atrace, int64_t ts, const AtraceMarker *marker)
     }
 }
 
-static void apply_to_named_track(Atrace *atrace, int64_t ts, int64_t tid,
-                                 const AtraceMarker *marker)
-{
-    Trackers *trackers = atrace->trackers;
-    StrId name = marker->phase == 'H' ? NO_STR : intern_name(atrace, marker->name);
-    if (marker->phase == 'N' && bytes_is(marker->track, "DeviceStateChanged")) {
-        add_instant(trackers, ts, (TrackKey){&track_kind_device_state}, name);
-        return;
-    }
-    TrackKey key = {&named_track_kind, threads_get_process(trackers->threads, marker->pid),
-                    intern_name(atrace, marker->track)};
-    Arg writer = arg_unsigned(marker->phase == 'H' ? atrace->end_utid_key : atrace->utid_key,
-                              threads_get_task(trackers->threads, tid));
-    SliceEvent event = {ts, NO_ROW, name, NO_STR, &writer, 1};
-    if (marker->phase == 'N') {
-        event.track = tracks_lane_for(trackers->tracks, key, ts, 0);
-        slices_complete(trackers->slices, &event, 0);
-    } else if (marker->phase == 'G') {
-        event.track = tracks_lane_begin(trackers->tracks, key, marker->value);
-        slices_begin(trackers->slices, &event);
-    } else {
-        event.track = tracks_lane_end(trackers->tracks, key, marker->value);
-        slices_end(trackers->slices, &event);
-    }
-}
-
 static ArgSetId writer_args(Atrace *atrace, Utid utid)
 {
     if (utid == NO_ROW)
@@ -247,6 +233,36 @@ static ArgSetId writer_args(Atrace *atrace, Utid utid)
         *set = args_store(atrace->trackers->model, &writer, 1) + 1;
     }
     return *set - 1;
+}
+
+static void apply_to_named_track(Atrace *atrace, int64_t ts, int64_t tid,
+                                 const AtraceMarker *marker)
+{
+    Trackers *trackers = atrace->trackers;
+    StrId name = marker->phase == 'H' ? NO_STR : intern_name(atrace, marker->name);
+    if (marker->phase == 'N' && bytes_is(marker->track, "DeviceStateChanged")) {
+        add_instant(trackers, ts, (TrackKey){&track_kind_device_state}, name);
+        return;
+    }
+    TrackKey key = {&named_track_kind, threads_get_process(trackers->threads, marker->pid),
+                    intern_name(atrace, marker->track)};
+    Utid utid = threads_get_task(trackers->threads, tid);
+    if (marker->phase == 'N') {
+        SliceEvent instant = {ts, tracks_lane_for(trackers->tracks, key, ts, 0), name};
+        RowId slice = slices_complete(trackers->slices, &instant, 0);
+        if (slice != NO_ROW)
+            slice_set_arg_set_id(trackers->model, slice, writer_args(atrace, utid));
+        return;
+    }
+    Arg writer = arg_unsigned(marker->phase == 'H' ? atrace->end_utid_key : atrace->utid_key, utid);
+    SliceEvent event = {ts, NO_ROW, name, NO_STR, &writer, 1};
+    if (marker->phase == 'G') {
+        event.track = tracks_lane_begin(trackers->tracks, key, marker->value);
+        slices_begin(trackers->slices, &event);
+    } else {
+        event.track = tracks_lane_end(trackers->tracks, key, marker->value);
+        slices_end(trackers->slices, &event);
+    }
 }
 
 static RowId counter_track(Atrace *atrace, Upid upid, StrId name)

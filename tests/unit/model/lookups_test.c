@@ -1,5 +1,4 @@
 #include "model/literals.h"
-#include "model/recent_texts.h"
 #include "model/tracks.h"
 #include "support/test.h"
 
@@ -20,20 +19,6 @@ static void each_key_keeps_its_track_and_its_lanes(void **state)
     }
 }
 
-static void recent_texts_agree_with_the_pool(void **state)
-{
-    Model *model = model_new(*state);
-    RecentTexts *recent = ARENA_NEW(*state, RecentTexts);
-    uint8_t letters[2 * RECENT_TEXT_MAX_LENGTH];
-    uint64_t seed = 1;
-    for (int i = 0; i < 10000; i++) {
-        memset(letters, 'a' + (int)(test_random(&seed) % 3), sizeof letters);
-        Bytes text = {letters, test_random(&seed) % sizeof letters};
-        StrId id = recent_texts_intern(recent, model, text);
-        assert_int_equal(id.index, model_intern(model, text).index);
-    }
-}
-
 static void literals_agree_with_the_pool(void **state)
 {
     static const char word[] = "word", twin[] = "word";
@@ -46,5 +31,4 @@ static void literals_agree_with_the_pool(void **state)
     }
 }
 
-TEST_MAIN(TEST(each_key_keeps_its_track_and_its_lanes), TEST(recent_texts_agree_with_the_pool),
-          TEST(literals_agree_with_the_pool))
+TEST_MAIN(TEST(each_key_keeps_its_track_and_its_lanes), TEST(literals_agree_with_the_pool))

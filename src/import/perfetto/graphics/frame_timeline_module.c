@@ -4,7 +4,6 @@
 #include "import/perfetto/graphics/jank_names.h"
 #include "import/perfetto/module.h"
 #include "model/literals.h"
-#include "model/recent_texts.h"
 #include "model/slice_args.h"
 #include "model/stats.h"
 #include "model/words.h"
@@ -98,7 +97,6 @@ typedef struct {
     IntMap expected;              /* The app frames seen, by process and token. */
     IntMap first_waiting;
     VEC(WaitingFrame) waiting;
-    RecentTexts layers;
 } Frames;
 
 static void *start(TraceContext *trace)
@@ -285,8 +283,7 @@ static void begin_frame(Frames *frames, int64_t ts, const Message *frame, const 
             return;
         row.surface_frame_token = token;
         if (message_has(frame, layout->layer))
-            row.layer_name =
-                recent_texts_intern(&frames->layers, model, message_bytes(frame, layout->layer));
+            row.layer_name = model_intern(model, message_bytes(frame, layout->layer));
     }
     if (layout->is_actual)
         read_outcome(frames, frame, layout, &row);
