@@ -244,7 +244,7 @@ ArgSetId args_adopt(Model *model, StrPool *blobs)
 {
     uint32_t base = args_id_limit(model) - 1;
     for (uint32_t id = 1; base && id < strpool_id_limit(blobs); id++) {
-        uint8_t *blob = (uint8_t *)strpool_get(blobs, (StrId){id}).ptr;
+        uint8_t *blob = (uint8_t *)blobs->texts.items[id];
         uint32_t keys = base + load_le32(blob + 1);
         if (blob[0] == TAG_SET)
             memcpy(blob + 1, &keys, ID_SIZE);

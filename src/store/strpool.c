@@ -137,9 +137,10 @@ static inline uint32_t likely_id(const StrPool *pool, uint32_t hash)
 /* A slot leads to an id and that to a text. Each is asked for some requests ahead of the next. */
 void strpool_intern_all(StrPool *pool, StrRequest *requests, size_t count)
 {
-    enum { STEP = 16, USUAL_PROBES = 2 };
-    for (size_t slot = 0; slot < count + (size_t)4 * STEP; slot++) {
-        size_t id = slot - (size_t)2 * STEP, text = id - STEP, last = text - STEP;
+    enum { LONGEST_STEP = 16, USUAL_PROBES = 2 };
+    size_t step = MIN_OF(count / 4, (size_t)LONGEST_STEP);
+    for (size_t slot = 0; slot < count + 4 * step; slot++) {
+        size_t id = slot - 2 * step, text = id - step, last = text - step;
         if (slot < count) {
             size_t mask = pool->slot_count - 1;
             __builtin_prefetch(&pool->slots[requests[slot].hash & mask]);

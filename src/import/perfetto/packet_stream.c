@@ -47,7 +47,7 @@ static inline bool look_at(PacketStream *stream, uint64_t offset, size_t size, B
 }
 
 /* The service stamps each packet with two fields that nested messages hardly ever both have.
- * Other writers leave out the uid. */
+ * Other writers leave out the uid, and a packet of compressed ones has neither. */
 static bool starts_with_packet(Bytes view, bool needs_uid)
 {
     ProtoReader outer = proto_reader(view);
@@ -62,6 +62,8 @@ static bool starts_with_packet(Bytes view, bool needs_uid)
         has_uid |= field.number == PACKET_TRUSTED_UID && field.type == PROTO_VARINT;
         has_sequence |= field.number == PACKET_SEQUENCE_ID && field.type == PROTO_VARINT;
         has_data |= field.type == PROTO_BYTES;
+        has_sequence |= count == 0 && reader.at == reader.end &&
+                        (field.number == PACKET_DEFLATED || field.number == PACKET_ZSTD);
     }
     return has_uid && has_sequence && has_data && !reader.failed && reader.at == reader.end;
 }

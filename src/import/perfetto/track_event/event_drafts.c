@@ -18,7 +18,7 @@ typedef struct {
     uint64_t track;
     size_t category_count; /* Besides the one in its head. */
     bool has_typed;
-    uint64_t present;                 /* A bit for each field. */
+    uint64_t present, repeated;       /* A bit for each field. */
     ProtoField last[EVENT_BIT_LIMIT]; /* Of those that repeat, the last. */
 } FullEvent;
 
@@ -177,8 +177,15 @@ static inline void read_other_field(FullEvent *event, ProtoReader *reader)
     } else if (bit & EVENT_FLOW_FIELDS) {
         add_flows(event, &field);
     } else {
+        event->repeated |= event->present & bit;
         event->present |= bit;
-        event->last[field.number] = field;
+        /* Member by member: a copy by way of the stack would stall. */
+        ProtoField *last = &event->last[field.number];
+        last->number = field.number;
+        last->type = field.type;
+        last->value = field.value;
+        last->bytes.ptr = field.bytes.ptr;
+        last->bytes.len = field.bytes.len;
         event->category_count +=
             field.number == EVENT_CATEGORY_IIDS || field.number == EVENT_CATEGORIES;
     }
@@ -218,22 +225,29 @@ static bool read_names(FullEvent *event)
     return event->extras->name || event->category_count;
 }
 
-__attribute__((always_inline)) static inline void add_counter(const FullEvent *event,
-                                                              CounterDraft counter)
+/* Filled in place: a copy by way of the stack would stall. */
+static inline CounterDraft *add_counter(const FullEvent *event, CounterSource source,
+                                        uint64_t track, uint64_t bits)
 {
-    counter.event = event->drafts->times.len;
-    VEC_PUSH(event->drafts->arena, &event->drafts->counters, counter);
+    EventDrafts *drafts = event->drafts;
+    VEC_RESERVE(drafts->arena, &drafts->counters, 1);
+    CounterDraft *counter = &drafts->counters.items[drafts->counters.len++];
+    counter->event = drafts->times.len;
+    counter->track = track;
+    counter->bits = bits;
+    counter->source = (uint8_t)source;
+    counter->is_real = counter->is_delta = false;
     event->extras->counter_count++;
+    return counter;
 }
 
-static void add_legacy_counter(const FullEvent *event, CounterSource source, uint32_t delta_field,
-                               uint32_t field)
+static inline void add_legacy_counter(const FullEvent *event, CounterSource source,
+                                      uint32_t delta_field, uint32_t field)
 {
     bool is_delta = has(event, delta_field);
     if (is_delta || has(event, field))
-        add_counter(event, (CounterDraft){.bits = event->last[is_delta ? delta_field : field].value,
-                                          .source = (uint8_t)source,
-                                          .is_delta = is_delta});
+        add_counter(event, source, 0, event->last[is_delta ? delta_field : field].value)->is_delta =
+            is_delta;
 }
 
 static void add_own_counter(const FullEvent *event)
@@ -242,30 +256,41 @@ static void add_own_counter(const FullEvent *event)
     CounterSource source = !event->extras->has_track ? COUNTER_OF_DEFAULT_TRACK
                            : event->track            ? COUNTER_NAMED
                                                      : COUNTER_OF_NO_TRACK;
-    add_counter(event,
-                (CounterDraft){.track = event->track,
-                               .bits = event->last[is_real ? EVENT_REAL_VALUE : EVENT_VALUE].value,
-                               .source = (uint8_t)source,
-                               .is_real = is_real});
+    uint64_t bits = event->last[is_real ? EVENT_REAL_VALUE : EVENT_VALUE].value;
+    add_counter(event, source, event->track, bits)->is_real = is_real;
 }
 
-static void add_extra_counters(const FullEvent *event, bool is_real)
+/* `uuids` is NULL if the event names no tracks for its values. `*used` counts the values. */
+static inline void add_extra_values(const FullEvent *event, const ProtoField *field,
+                                    MessageInts *uuids, size_t *used)
 {
-    uint32_t tracks_field = is_real ? EVENT_EXTRA_REAL_TRACKS : EVENT_EXTRA_TRACKS;
-    MessageInts uuids = message_ints(event->bytes, tracks_field);
-    MessageInts values =
-        message_ints(event->bytes, is_real ? EVENT_EXTRA_REAL_VALUES : EVENT_EXTRA_VALUES);
-    values.item_type = is_real ? PROTO_FIXED64 : PROTO_VARINT;
-    CounterDraft counter = {.source =
-                                has(event, tracks_field) ? COUNTER_NAMED : COUNTER_OF_DEFAULTS,
-                            .is_real = is_real};
-    for (size_t i = 0; i < DRAFT_MAX_EXTRA_VALUES && message_next_int(&values, &counter.bits);
-         i++) {
-        counter.track = i;
-        if (counter.source == COUNTER_NAMED && !message_next_int(&uuids, &counter.track))
+    bool is_real = field->number == EVENT_EXTRA_REAL_VALUES;
+    ProtoList values = proto_list(field, is_real ? PROTO_FIXED64 : PROTO_VARINT);
+    for (uint64_t bits; *used < DRAFT_MAX_EXTRA_VALUES && proto_list_next(&values, &bits);) {
+        uint64_t track = (*used)++;
+        if (uuids && !message_next_int(uuids, &track))
             break;
-        add_counter(event, counter);
+        add_counter(event, uuids ? COUNTER_NAMED : COUNTER_OF_DEFAULTS, track, bits)->is_real =
+            is_real;
     }
+}
+
+static void add_extra_counters(const FullEvent *event, uint32_t values_field, uint32_t tracks_field)
+{
+    MessageInts named, *uuids = NULL;
+    if (has(event, tracks_field)) {
+        named = message_ints(event->bytes, tracks_field);
+        uuids = &named;
+    }
+    size_t used = 0;
+    if (!(event->repeated & EVENT_BIT(values_field))) {
+        add_extra_values(event, &event->last[values_field], uuids, &used);
+        return;
+    }
+    ProtoReader reader = proto_reader(event->bytes);
+    for (ProtoField field; proto_next(&reader, &field);)
+        if (field.number == values_field)
+            add_extra_values(event, &field, uuids, &used);
 }
 
 static void read_counters(const FullEvent *event)
@@ -277,9 +302,9 @@ static void read_counters(const FullEvent *event)
         (has(event, EVENT_VALUE) || has(event, EVENT_REAL_VALUE)))
         add_own_counter(event);
     if (has(event, EVENT_EXTRA_VALUES))
-        add_extra_counters(event, false);
+        add_extra_counters(event, EVENT_EXTRA_VALUES, EVENT_EXTRA_TRACKS);
     if (has(event, EVENT_EXTRA_REAL_VALUES))
-        add_extra_counters(event, true);
+        add_extra_counters(event, EVENT_EXTRA_REAL_VALUES, EVENT_EXTRA_REAL_TRACKS);
 }
 
 /* Whether an event has a label cannot be predicted, so that takes no branch. */
@@ -326,7 +351,7 @@ __attribute__((noinline)) static size_t add_full_event(FullEvent *event, int64_t
     size_t earlier_open_fields = drafts->open_fields.len;
     VEC_PUSH(drafts->arena, &drafts->extras, (EventExtras){.rest_start = drafts->rests.len});
     event->extras = &VEC_LAST(&drafts->extras);
-    event->track = event->present = event->category_count = 0;
+    event->track = event->present = event->repeated = event->category_count = 0;
     event->has_typed = false;
     read_fields(event, at);
     if (event->has_typed) {

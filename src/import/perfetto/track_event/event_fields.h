@@ -111,9 +111,8 @@ static inline bool event_fields_is_typed(uint32_t field)
 {
     if (field > EVENT_LAST_TYPED)
         return field >= EVENT_FIRST_EXTENSION;
-    uint64_t known = EVENT_ARG_FIELDS | EVENT_FLOW_FIELDS | EVENT_SECOND_PASS_FIELDS |
-                     EVENT_VALUE_FIELDS | EVENT_BIT(EVENT_EXTRA_TRACKS) |
-                     EVENT_BIT(EVENT_EXTRA_REAL_TRACKS);
+    uint64_t known = EVENT_ARG_FIELDS | EVENT_FLOW_FIELDS | EVENT_VALUE_FIELDS |
+                     EVENT_BIT(EVENT_EXTRA_TRACKS) | EVENT_BIT(EVENT_EXTRA_REAL_TRACKS);
     return field >= EVENT_FIRST_TYPED && !(EVENT_BIT(field) & known);
 }
 

@@ -377,6 +377,7 @@ void track_event_read(TrackEvents *events, const Packet *packet, Bytes event)
         track_event_open_batch(events, &events->late_batch, &events->late_drafts);
     DraftRun draft = event_drafts_add_lone(events->batch->drafts, packet->ts, event);
     settle(events, packet, &draft, CLOCK_SCALE_NONE, (TimeSpan){packet->ts, packet->ts});
+    events->batch->drafts->open_fields.len = draft.first.open_fields;
     if (events->late_drafts.times.len == MAX_LATE_EVENTS)
         queue_late_batch(events);
 }
