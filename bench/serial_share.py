@@ -4,9 +4,10 @@
 Each sample of CPU time, the kernel's included, belongs to a phase. Within a phase, work is either
 divisible or belongs to a strand: something that only one thread can do at a time, such as an
 ordered stage. A phase takes at least as long as its longest strand, and the serial share is the
-sum of those. Whatever is not recognised counts as serial. A sample whose stack ends inside the C
-library, which has no frame pointers, belongs where the last one of its thread did. Sonde runs with
-the threads that it would have on eight cores, however many there are here. Needs Linux perf.
+sum of those. Whatever is not recognised counts as serial. A stack can lose frames, in the C library
+or below a function that keeps no frame pointer. If it has lost its stage, the sample belongs where
+the last one of its thread did. Sonde runs with the threads that it would have on eight cores,
+however many there are here. Needs Linux perf.
 
 Two speed-ups follow. The lower is Amdahl's, as if nothing ran beside a strand. The higher lets the
 divisible work of a phase run beside its strands, as it does. Neither knows of memory's bandwidth.
@@ -42,6 +43,7 @@ ROLES = {
     "read_part": Role(FIRST, True, "Index packets and queue track events"),
     "pack_events": Role(FIRST, False, "Pack track events"),
     "queue_events": Role(FIRST, True, "Index packets and queue track events"),
+    "sort_part": Role(SECOND, False, "Sort by time"),
     "take_round": Role(SECOND, True, "Sort by time"),
     "decode_round": Role(SECOND, False, "Decode kernel events"),
     "pass_on_pieces": Role(SECOND, True, "Sort by time"),
@@ -72,7 +74,7 @@ Steps = collections.Counter[str]
 class Sample(NamedTuple):
     thread: str
     stack: list[tuple[str, str]]  # Addresses and functions, innermost first.
-    reaches_sonde: bool
+    should_show_role: bool  # It is in a stage, or shows nothing of Sonde.
 
 
 def samples_of(sonde: pathlib.Path, trace: pathlib.Path) -> Iterator[Sample]:
@@ -89,7 +91,8 @@ def samples_of(sonde: pathlib.Path, trace: pathlib.Path) -> Iterator[Sample]:
         thread, *lines = sample.strip().splitlines()
         frames = (line.split()[:2] for line in lines)
         stack = [(address, function.split(".")[0]) for address, function in frames]
-        yield Sample(thread.strip(), stack, f"({sonde.resolve()})" in sample)
+        is_in_a_stage = any(function == "run_turn" for _, function in stack)
+        yield Sample(thread.strip(), stack, is_in_a_stage or f"({sonde.resolve()})" not in sample)
 
 
 def place_of(stack: list[tuple[str, str]]) -> tuple[Role, Optional[str]]:
@@ -114,7 +117,7 @@ def profile(sonde: pathlib.Path, trace: pathlib.Path) -> tuple[Profile, Steps]:
     latest: dict[str, tuple[Role, Optional[str]]] = {}
     for sample in samples_of(sonde, trace):
         role, strand = place_of(sample.stack)
-        if role is UNKNOWN and not sample.reaches_sonde:
+        if role is UNKNOWN and sample.should_show_role:
             role, strand = latest.get(sample.thread, (role, strand))
         if role is not WAITS:
             latest[sample.thread] = role, strand
