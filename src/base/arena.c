@@ -133,6 +133,7 @@ static void *allocate_large(Arena *arena, size_t size, bool is_zeroed)
     Allocation *after_header = suits_huge_pages(size) ? os_allocate_huge(size) : NULL;
     if (after_header)
         return adopt(arena, after_header - 1, whole, FROM_HUGE_PAGES);
+    /* Not malloc, which the tests that inject faults do not replace. */
     Allocation *allocation = is_zeroed ? calloc(1, whole) : realloc(NULL, whole);
     if (!allocation)
         out_of_memory(size);

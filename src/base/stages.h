@@ -22,8 +22,7 @@ typedef struct {
 typedef struct {
     StageKind kind;
     bool (*run)(const StageWork *work, Error *err);
-    /* For a stage that another module adds: its own context, and where its part of a batch starts.
-     */
+    /* For a stage that another module adds: its context, and where its part of a batch starts. */
     void *context;
     size_t batch_offset;
 } Stage;

@@ -11,7 +11,8 @@ static inline SliceStack *slices_whole_stack(const Slices *slices, RowId track, 
 }
 
 /* `row` lacks its depth and parent. The slice holds those that follow, until a later call's `ends`
- * takes it off the stack. In that time nothing else may use the track. */
+ * takes it off the stack. Its level holds only its id, so in that time nothing else may use the
+ * track. */
 __attribute__((always_inline)) static inline RowId
 slices_add_whole(Slices *slices, SliceStack *stack, SliceRow *row, size_t ends)
 {

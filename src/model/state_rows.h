@@ -1,7 +1,6 @@
 /* The part of model/sched.h that fills `thread_state`, `spurious_sched_wakeup` and `sched_wakeup`.
  * It gets events whose threads are settled and asks the model nothing, so it can work on other
- * cores. It keeps its tables apart from the model's until it finishes. Any rows then replace those.
- */
+ * cores. It keeps its own tables until it finishes. Those with rows then replace the model's. */
 #pragma once
 
 #include "model/schema_trace.h"

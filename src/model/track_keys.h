@@ -5,8 +5,8 @@
 
 typedef struct {
     TrackKey key;
-    RowId track_plus_one;
-    uint32_t group_plus_one;
+    RowId track_plus_one;    /* From tracks_get. */
+    uint32_t group_plus_one; /* From tracks_lanes. */
 } TrackEntry;
 
 typedef struct {

@@ -8,7 +8,8 @@ typedef struct TablePacker TablePacker;
 typedef struct FullTail FullTail;
 
 /* From now on the table's full blocks wait to be packed. `arena` is the writer's. When it is freed,
- * the table must have had table_packer_finish, or never be used again. */
+ * the table must have had table_packer_finish, or never be used again. Until then it must not be
+ * sealed, or given whole blocks. */
 TablePacker *table_packer_new(Arena *arena, Table *table);
 
 /* For the writer: puts in place what has been packed, and gives a list of what is waiting. */

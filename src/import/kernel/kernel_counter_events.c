@@ -36,6 +36,7 @@ static const TrackKind transmitted = {"net_transmit", "%s Transmitted KB", TRACK
                                       "network_interface"};
 
 static const LevelRule level_rules[] = {
+    /* perfetto/kernel/routine_events.c relies on the fields of these two, and on their scale. */
     {FTRACE_CPU_FREQUENCY, {{&track_kind_cpu_frequency, .value = 1, .owner = 2}}},
     {FTRACE_CPU_IDLE, {{&track_kind_cpu_idle, .value = 1, .owner = 2}}},
     {FTRACE_CPU_FREQUENCY_LIMITS,

@@ -329,12 +329,13 @@ static RowId slice_of_event(const RenderStages *gpu, uint64_t event)
 static void link_to_calls(const RenderStages *gpu)
 {
     Model *model = gpu->trace->model;
+    Slices *slices = gpu->trace->trackers->slices;
     StrId submitted = model_find(model, "gpu_correlation.render_stage_submission_event_ids");
     StrId awaited = model_find(model, "gpu_correlation.render_stage_wait_event_ids");
     for (RowId call = 0; (submitted.index || awaited.index) && call < slice_row_count(model);
          call++) {
         Arg arg;
-        for (ArgReader args = args_read(model, slice_arg_set_id(model, call));
+        for (ArgReader args = args_read(model, slices_args_of(slices, call));
              args_next(&args, &arg);)
             if (str_same(arg.flat_key, submitted))
                 flows_link(model, call, slice_of_event(gpu, (uint64_t)arg.integer));

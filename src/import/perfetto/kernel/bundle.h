@@ -23,8 +23,7 @@ typedef struct {
 /* Decoding may read this far past the end of a bundle, and ignores what it finds there. */
 enum { BUNDLE_PADDING = 32 };
 
-/* Some frequent events are just a few small numbers, which then go into the item. Zero for others.
- */
+/* Some frequent events are just a few small numbers, which go into the item. Zero for others. */
 static inline size_t bundle_small_field_count(unsigned id)
 {
     return id == FTRACE_SCHED_BLOCKED_REASON                     ? 3

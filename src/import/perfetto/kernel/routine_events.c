@@ -45,7 +45,7 @@ static inline bool is_level(const Item *item)
            (item->id == FTRACE_CPU_IDLE || item->id == FTRACE_CPU_FREQUENCY);
 }
 
-/* No utid is as high as the upper half of this. */
+/* Inverted, so that it equals no marker_key: no utid is as high as its upper half. */
 static inline uint64_t level_key(const Item *item)
 {
     return ~((uint64_t)item->id << 32 | item->small.fields[LEVEL_CPU]);
