@@ -8,6 +8,7 @@ enum {
     /* Some kernels list hundreds of symbols that never move before their first function. */
     HEAD_SIZE = 32 << 10,
     MOST_LINES_BACK = 64,
+    LONGEST_LINE = 1024, /* The kernel's names have at most 512 bytes. */
 };
 
 KallsymsCopy kallsyms_copy_of_this_machine(Arena *arena)
@@ -21,10 +22,11 @@ KallsymsCopy kallsyms_copy_of_this_machine(Arena *arena)
     return kallsyms_copy_open(arena, path, KALLSYMS_PATH);
 }
 
-/* Where the line starts that holds the byte at `at`. */
+/* Where the line starts that holds the byte at `at`. A NUL, which only damage leaves, ends one too.
+ */
 static size_t line_start(Bytes text, size_t at)
 {
-    while (at > 0 && text.ptr[at - 1] != '\n')
+    while (at > 0 && text.ptr[at - 1] != '\n' && text.ptr[at - 1] != 0)
         at--;
     return at;
 }
@@ -44,12 +46,16 @@ KallsymsCopy kallsyms_copy_open(Arena *arena, const char *path, const char *live
                                                                             : (KallsymsCopy){0};
 }
 
-/* The kernel's own symbols are in order. Those of modules follow, and count as the highest. */
+/* The kernel's own symbols are in order. Those of modules follow, and count as the highest, as does
+ * a damaged line. */
 static uint64_t address_at(Bytes text, size_t start)
 {
-    Bytes rest = bytes_skip(text, start), line = bytes_cut(&rest, '\n');
+    Bytes near = bytes_take(bytes_skip(text, start), LONGEST_LINE), rest = near;
+    Bytes line = bytes_cut(&rest, '\n');
     uint64_t address;
-    bool is_own = line.len < text.len - start && !bytes_ends_with(line, "]");
+    bool is_whole = (start == 0 || text.ptr[start - 1] == '\n') && line.len < near.len &&
+                    bytes_find_byte(line, 0) == BYTES_NOT_FOUND;
+    bool is_own = is_whole && !bytes_ends_with(line, "]");
     return is_own && bytes_to_hex(bytes_cut_word(&line), &address) ? address : UINT64_MAX;
 }
 
@@ -74,8 +80,10 @@ static bool select_one(Arena *arena, Bytes text, uint64_t address, Kallsyms *lis
         return false;
     for (size_t count = 0; count < MOST_LINES_BACK && end > 0; count++) {
         size_t start = line_start(text, end - 1);
-        if (list->functions.len > known &&
-            address_at(text, start) < VEC_LAST(&list->functions).address)
+        uint64_t listed = address_at(text, start);
+        if (listed > address)
+            return false;
+        if (list->functions.len > known && listed < VEC_LAST(&list->functions).address)
             return true;
         kallsyms_add_line(arena, list, bytes_slice(text, start, end - 1 - start));
         end = start;

@@ -18,6 +18,6 @@ KallsymsCopy kallsyms_copy_of_this_machine(Arena *arena);
 KallsymsCopy kallsyms_copy_open(Arena *arena, const char *path, const char *live_path);
 
 /* Makes a list that names these addresses, plus `bias`, as the whole would. False if one of them
- * lies outside the kernel's own code. */
+ * lies outside the kernel's own code, or where the copy is damaged. */
 bool kallsyms_copy_select(Arena *arena, const KallsymsCopy *copy, const uint64_t *addresses,
                           size_t count, uint64_t bias, Kallsyms *list);

@@ -46,5 +46,21 @@ static void a_copy_must_start_as_the_live_list_does(void **state)
     assert_false(kallsyms_copy_select(*state, &none, (uint64_t[]){0x1000}, 1, 0, &part));
 }
 
-TEST_MAIN(TEST(the_kernels_own_code_is_named_as_by_the_whole_list),
+static void zeros_in_a_copy_never_give_a_wrong_name(void **state)
+{
+    KallsymsCopy copy = open_copy(*state, OWN_SYMBOLS, OWN_SYMBOLS);
+    Kallsyms whole = kallsyms_parse(*state, BYTES(OWN_SYMBOLS)), part;
+    for (size_t start = 0, size = 40; start + size <= copy.text.len; start++) {
+        char text[] = OWN_SYMBOLS;
+        memset(text + start, 0, size);
+        KallsymsCopy damaged = {{(const uint8_t *)text, copy.text.len}, copy.head};
+        for (uint64_t address = 0x1000; address < 0x1030; address += 4)
+            if (kallsyms_copy_select(*state, &damaged, &address, 1, 0, &part))
+                assert_true(bytes_equal(symbol_table_find(&part.functions, address)->name,
+                                        symbol_table_find(&whole.functions, address)->name));
+    }
+}
+
+TEST_MAIN(TEST(zeros_in_a_copy_never_give_a_wrong_name),
+          TEST(the_kernels_own_code_is_named_as_by_the_whole_list),
           TEST(a_copy_must_start_as_the_live_list_does))
