@@ -36,6 +36,7 @@ void events_add_id(PerfEvents *events, uint64_t id, uint64_t index);
 /* NULL if there is none. */
 PerfEvent *events_find(const PerfEvents *events, uint64_t id);
 
+/* The slow way of events_at. */
 PerfEvent *events_find_by_record(const PerfEvents *events, const uint8_t *header);
 
 /* The event of one of the kernel's records: the first, unless its id says otherwise.

@@ -35,6 +35,9 @@ typedef struct {
     size_t batches_filled;
     const uint8_t *description; /* The walk has stopped at it. */
     bool is_at_end;
+
+    size_t lone_batches; /* How many are read without threads after a description. */
+    size_t lone_until;   /* What `batches_filled` will be after those. */
 } Walk;
 
 /* A record without a time stays behind the one before it. */
@@ -132,10 +135,22 @@ static bool store_samples(const StageWork *work, Error *err)
     return true;
 }
 
+/* Starting threads costs more than a short run gains. So each time that a description cuts a run
+ * short, twice as many batches have to pass before the next. */
+static void read_description(Walk *walk, bool cuts_run)
+{
+    perf_read_description(walk->reader, record_at(walk->description));
+    walk->description = NULL;
+    walk->lone_batches *= cuts_run ? 2 : 1;
+    walk->lone_until = walk->batches_filled + walk->lone_batches;
+}
+
 /* How many batches are needed is not known, and spare ones cost a little. So runs start short after
  * each description, and end about where the file should. */
 static size_t next_run_length(const Walk *walk, size_t length)
 {
+    if (walk->batches_filled < walk->lone_until)
+        return 1;
     const RecordStream *stream = walk->stream;
     size_t bytes_a_batch = stream->at / walk->batches_filled + 1;
     size_t left =
@@ -145,8 +160,11 @@ static size_t next_run_length(const Walk *walk, size_t length)
 
 bool perf_walk(PerfReader *reader, RecordStream *stream, SampleStore *store, Error *err)
 {
-    Walk walk = {
-        .reader = reader, .store = store, .stream = stream, .order = {.arena = stream->arena}};
+    Walk walk = {.reader = reader,
+                 .store = store,
+                 .stream = stream,
+                 .order = {.arena = stream->arena},
+                 .lone_batches = 1};
     Stages stages = {.stages = {{STAGE_ORDERED, order_records},
                                 {STAGE_PARALLEL, parse_records},
                                 {STAGE_ORDERED, read_records},
@@ -163,10 +181,9 @@ bool perf_walk(PerfReader *reader, RecordStream *stream, SampleStore *store, Err
                 return false;
         if (stages.batch_count > 1 && !stages_run(reader->import->scratch, &stages, err))
             return false;
-        stages.batch_count = walk.description ? 1 : next_run_length(&walk, stages.batch_count);
         if (walk.description)
-            perf_read_description(reader, record_at(walk.description));
-        walk.description = NULL;
+            read_description(&walk, stages.batch_count > 1);
+        stages.batch_count = next_run_length(&walk, stages.batch_count);
     }
     return true;
 }
