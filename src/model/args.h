@@ -1,6 +1,6 @@
 /* Sets of named values on slices, counters and events. Each distinct list of keys is stored
- * once and a set's values are packed behind its id, so a typical set takes a few bytes and
- * equal sets share an id. */
+ * once and a set's values are packed behind its id, so a typical set takes a few bytes. Equal sets
+ * mostly share an id, but not always (see args_adopt), so unequal ids prove nothing. */
 #pragma once
 
 #include "codec/value.h"

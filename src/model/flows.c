@@ -88,7 +88,7 @@ void flows_branch(Flows *flows, uint64_t id, RowId slice)
         intmap_put(flows->arena, &flows->open, id, before);
 }
 
-void flows_end(Flows *flows, uint64_t id, RowId slice)
+static void end_flow(Flows *flows, uint64_t id, RowId slice)
 {
     if (hop(flows, id, slice, &stat_lone_end))
         intmap_remove(&flows->open, id);
@@ -97,7 +97,7 @@ void flows_end(Flows *flows, uint64_t id, RowId slice)
 void flows_pass(Flows *flows, uint64_t id, RowId slice, bool ends)
 {
     if (flows_is_open(flows, id))
-        (ends ? flows_end : flows_step)(flows, id, slice);
+        (ends ? end_flow : flows_step)(flows, id, slice);
     else if (!ends)
         flows_begin(flows, id, slice, NO_ROW);
 }

@@ -30,7 +30,6 @@ void flows_begin(Flows *flows, uint64_t id, RowId slice, ArgSetId args);
 void flows_step(Flows *flows, uint64_t id, RowId slice);
 /* Leads on to the slice, but leaves the flow where it was, so that it can lead to others too. */
 void flows_branch(Flows *flows, uint64_t id, RowId slice);
-void flows_end(Flows *flows, uint64_t id, RowId slice);
 /* Steps or ends the flow if it is open, and otherwise begins it unless it `ends`. */
 void flows_pass(Flows *flows, uint64_t id, RowId slice, bool ends);
 
@@ -52,7 +51,9 @@ void flows_finish_legacy(Flows *flows, uint64_t id, RowId slice);
 /* Lets such a flow arrive at whichever slice next starts on the track. An importer that uses this
  * must tell of each slice it starts. */
 void flows_finish_at_next(Flows *flows, uint64_t id, RowId track);
-void flows_arrive(Flows *flows, RowId track, RowId slice); /* Only for the next function. */
+
+/* The slow way of flows_slice_started. */
+void flows_arrive(Flows *flows, RowId track, RowId slice);
 
 static inline void flows_slice_started(Flows *flows, RowId track, RowId slice)
 {

@@ -115,11 +115,6 @@ static inline StrId intern_hashed(StrPool *pool, Bytes text, uint32_t hash)
     return *slot ? (StrId){(uint32_t)*slot} : add(pool, text, hash, slot);
 }
 
-StrId strpool_intern_hashed(StrPool *pool, Bytes text, uint32_t hash)
-{
-    return intern_hashed(pool, text, hash);
-}
-
 StrId strpool_intern(StrPool *pool, Bytes text)
 {
     return intern_hashed(pool, text, strpool_hash(text));

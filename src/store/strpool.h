@@ -31,9 +31,9 @@ void strpool_reserve(StrPool *pool, size_t extra);
 
 /* Copies `text`. The empty string has an id like any other. */
 StrId strpool_intern(StrPool *pool, Bytes text);
-/* The same in two steps. Any thread may hash. */
+
+/* Any thread may call it. */
 uint32_t strpool_hash(Bytes text);
-StrId strpool_intern_hashed(StrPool *pool, Bytes text, uint32_t hash);
 
 typedef struct {
     Bytes text;
