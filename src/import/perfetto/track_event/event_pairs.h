@@ -13,6 +13,9 @@ enum { EVENT_PAIRS_MAX_DEPTH = 64 };
 /* `items` are a window's, in order. `has_own_row` is as track_descriptors_find_own_rows gives. */
 void event_pairs_fold(const bool *has_own_row, ItemList *items);
 
+_Static_assert(offsetof(Item, event.sequence) == offsetof(Item, message.sequence),
+               "a packed event's item holds a length in the same place");
+
 /* A track event has no CPU, and a whole slice no use for its sequence. */
 static inline bool event_is_whole(const Item *item)
 {

@@ -210,6 +210,18 @@ TaskIds track_descriptors_outer_ids(const Threads *threads, TaskIds ids)
     return (TaskIds){.pid = pid, .tid = tid || !ids.tid ? tid : sandboxed_tid(pid, ids.tid)};
 }
 
+static bool is_on_threads_row(const TrackDescriptor *descriptor)
+{
+    return descriptor->has_tid && !descriptor->is_apart;
+}
+
+/* Otherwise, unless it is on its thread's row, it shares lanes with its siblings. */
+static bool gets_new_row(const TrackDescriptor *descriptor)
+{
+    return descriptor->is_counter || descriptor->is_state || descriptor->has_pid ||
+           descriptor->never_merges;
+}
+
 const bool *track_descriptors_find_own_rows(const TrackDescriptors *all)
 {
     bool *has_own_row = ARENA_ARRAY(all->trace->arena, bool, all->by_number.len);
@@ -224,12 +236,11 @@ const bool *track_descriptors_find_own_rows(const TrackDescriptors *all)
     }
     for (size_t i = 1; i < all->by_number.len; i++) {
         const TrackDescriptor *track = all->by_number.items[i];
-        if (track->has_tid && !track->is_apart)
+        if (is_on_threads_row(track))
             has_own_row[i] =
                 !has_inner_tids && intmap_get(&uses_of_tid, (uint64_t)track->details->tid, 0) == 1;
         else
-            has_own_row[i] =
-                !track->is_counter && !track->is_state && (track->has_pid || track->never_merges);
+            has_own_row[i] = gets_new_row(track) && !track->is_counter && !track->is_state;
     }
     intmap_release(all->trace->arena, &uses_of_tid);
     return has_own_row;
@@ -364,10 +375,9 @@ static void place(TrackDescriptors *all, TrackDescriptor *descriptor, const Sequ
     bool has_parent_track = parent && !parent->has_pid && !descriptor->has_pid;
     descriptor->parent_track =
         has_parent_track ? placed_row(all, parent, LANE_USE_INSTANT) : NO_ROW;
-    if (descriptor->has_tid && !descriptor->is_apart) {
+    if (is_on_threads_row(descriptor)) {
         descriptor->track = tracks_of_thread(tracks, descriptor->owner);
-    } else if (descriptor->is_counter || descriptor->is_state || descriptor->has_pid ||
-               descriptor->never_merges) {
+    } else if (gets_new_row(descriptor)) {
         const TrackKind *kinds = descriptor->is_counter ? counter_kinds
                                  : descriptor->is_state ? state_kinds
                                                         : slice_kinds;

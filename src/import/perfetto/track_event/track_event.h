@@ -4,7 +4,8 @@
  *     track_event_read.c    in order      Settles what depends on its writer's earlier packets.
  *     event_batch.c         on any core   Packs it into a small record.
  *     event_queue.c                       Holds the record until its time comes.
- *     track_event_replay.c  in order      Makes rows of it. */
+ *     event_pairs.c         on any core   Folds it into its slice's beginning, if it is an end.
+ *     track_event_replay.c  in order      Makes rows of it, with event_rows.c. */
 #pragma once
 
 #include "import/perfetto/track_event/event_args.h"
