@@ -153,10 +153,10 @@ static void link_runs(ReadAhead *part)
 bool read_ahead(Arena *arena, ReadAhead *part, const Input *input, size_t number, Error *err)
 {
     if (!part->arena) {
-        part->arena = part->runs.drafts.arena = arena;
-        part->inflated = out_to_memory(arena);
-        part->unzipping = out_to_memory(arena);
-        VEC_RESERVE(arena, &part->bytes, MIN_OF(input->size, PART_SIZE + MAX_OVERHANG));
+        part->arena = part->runs.drafts.arena = arena_new(arena);
+        part->inflated = out_to_memory(part->arena);
+        part->unzipping = out_to_memory(part->arena);
+        VEC_RESERVE(part->arena, &part->bytes, MIN_OF(input->size, PART_SIZE + MAX_OVERHANG));
     }
     part->start = (uint64_t)number * PART_SIZE;
     part->end = MIN_OF(part->start + PART_SIZE, input->size);

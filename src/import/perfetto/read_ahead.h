@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     uint64_t end; /* The part has the packets whose tags lie before this. */
 
-    Arena *arena;
+    Arena *arena; /* Its own. */
     uint64_t start;
     VEC(uint8_t) bytes;
     Out *inflated, *unzipping;

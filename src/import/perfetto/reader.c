@@ -34,7 +34,7 @@ typedef struct {
 
 typedef struct {
     ReadAhead ahead;
-    EventBatch events;
+    EventBatch events; /* In the arena of `ahead`. */
 } Part;
 
 typedef struct {
@@ -367,7 +367,12 @@ static bool queue_events(const StageWork *work, Error *err)
 {
     (void)err;
     const Reader *reader = work->context;
-    track_event_queue_batch(reader->track_events, &((Part *)work->batch)->events);
+    Part *part = work->batch;
+    track_event_queue_batch(reader->track_events, &part->events);
+    if (event_batch_is_oversized(&part->events)) {
+        arena_free(part->ahead.arena);
+        *part = (Part){0};
+    }
     if (work->number == read_ahead_part_count(reader->stream.input) / FORESIGHT)
         track_event_expect_more(reader->track_events, FORESIGHT);
     return true;

@@ -138,6 +138,23 @@ def test_a_negative_time_in_a_run_leaves_out_only_its_event(sonde):
     assert sonde.query(path, "select value from counter") == [(1,), (5,)]
 
 
+def test_the_args_of_an_event_that_is_left_out_are_not_counted_too(sonde):
+    event = {9: INSTANT, 11: 7, 4: {10: "x" * 2000, 4: 1}}
+    packets = [packet(1, {8: ts, 11: event}, 0) for ts in (10, 2**64 - 1, 30, None)]
+    sql = "select value from stats where name = 'track_event_args_too_deep'"
+    assert sonde.query(sonde.write("a", b"".join(packets)), sql) == [(2,)]
+
+
+def test_compressed_packets_with_more_events_than_are_read_ahead(sonde):
+    event = {9: BEGIN, 11: 7, 4: {10: "n", 4: 3}}
+    turns = packet(1, {8: 5, 11: event}, 0) + packet(2, {8: 5, 11: {9: END, 11: 7}}, 0)
+    filler = packet(3, {900: bytes(60_000)}, 0) * 5  # So each is in a part of its own.
+    path = sonde.write("a", (tb.deflated(turns * 40_000) + filler) * 3)
+    sonde.env["SONDE_THREADS"] = "1"
+    sql = "select count(*), sum(extract_arg(arg_set_id, 'debug.n')) from slice"
+    assert sonde.query(path, sql) == [(120_000, 360_000)]
+
+
 def test_events_before_their_clock_keep_their_args_in_the_cache_too(sonde):
     count = 20_000
     events = [{8: n, 58: 70, 11: {9: INSTANT, 11: 7, 4: {10: "n", 4: n}}} for n in range(count)]

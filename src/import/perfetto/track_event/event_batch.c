@@ -140,15 +140,6 @@ __attribute__((noinline)) static size_t pack_extras(EventBatch *batch, const Dra
     return size + pack_more(drafts, at, is_global, more);
 }
 
-static void pass_extras(const EventDrafts *drafts, DraftMarks *at)
-{
-    const EventExtras *extras = &drafts->extras.items[at->extras++];
-    at->tracks += extras->has_track;
-    at->flows += extras->flow_count;
-    at->args += extras->arg_count;
-    at->counters += extras->counter_count;
-}
-
 static void pack_run(EventBatch *batch, const SettledRun *run)
 {
     const EventDrafts *drafts = batch->drafts;
@@ -171,8 +162,14 @@ static void pack_run(EventBatch *batch, const SettledRun *run)
         }
         label += has_label;
         if (kind & DRAFT_HAS_EXTRAS)
-            pass_extras(drafts, &at);
+            event_drafts_pass_extras(drafts, &at);
     }
+}
+
+bool event_batch_is_oversized(const EventBatch *batch)
+{
+    enum { USUAL_MOST = 8 << 20 };
+    return event_drafts_size(batch->drafts) + batch->runs.len * sizeof(SettledRun) > USUAL_MOST;
 }
 
 void event_batch_pack(EventBatch *batch)

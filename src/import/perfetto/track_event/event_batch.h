@@ -30,5 +30,8 @@ void event_batch_add(EventBatch *batch, const SettledRun *run, size_t size, int6
 /* Reserves its share of the queue. */
 void event_batch_close(EventBatch *batch, EventQueue *queue);
 
+/* Whether it took more memory than is worth keeping for the next. */
+bool event_batch_is_oversized(const EventBatch *batch);
+
 /* Fills `share` and `args`. Any thread may do it. */
 void event_batch_pack(EventBatch *batch);

@@ -51,6 +51,14 @@ DraftMarks event_drafts_mark(const EventDrafts *drafts)
                         .open_fields = drafts->open_fields.len};
 }
 
+size_t event_drafts_size(const EventDrafts *drafts)
+{
+    return drafts->times.len * (sizeof(int64_t) + sizeof(EventLabel)) +
+           drafts->extras.len * sizeof(EventExtras) + drafts->args.len * sizeof(ArgDraft) +
+           drafts->counters.len * sizeof(CounterDraft) + drafts->flows.len * sizeof(EventFlow) +
+           drafts->listed_args.len * sizeof(Arg) + drafts->rests.len;
+}
+
 /* Returns its place. */
 static size_t add_text(Arena *arena, DraftTexts *texts, Bytes text)
 {

@@ -119,6 +119,18 @@ typedef struct {
 
 void event_drafts_clear(EventDrafts *drafts);
 DraftMarks event_drafts_mark(const EventDrafts *drafts);
+/* About how many bytes its lists hold. */
+size_t event_drafts_size(const EventDrafts *drafts);
+
+/* Moves `at` past the entries that an event's extras count. */
+static inline void event_drafts_pass_extras(const EventDrafts *drafts, DraftMarks *at)
+{
+    const EventExtras *extras = &drafts->extras.items[at->extras++];
+    at->tracks += extras->has_track;
+    at->flows += extras->flow_count;
+    at->args += extras->arg_count;
+    at->counters += extras->counter_count;
+}
 
 /* Returns the most that the event takes when packed. After it, memory is readable up to `limit`. */
 size_t event_drafts_add(EventDrafts *drafts, int64_t time, Bytes event, const uint8_t *limit);

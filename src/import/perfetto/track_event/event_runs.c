@@ -3,7 +3,12 @@
 #include "codec/varints.h"
 
 /* What passes these is left to the reader. */
-enum { MAX_DRAFTS = 1 << 17, MAX_EVENT_SIZE = 1 << 16 };
+enum {
+    MAX_DRAFTS = 1 << 17,
+    MAX_OPEN_FIELDS = 1 << 15,
+    MAX_RUNS = 1 << 14,
+    MAX_EVENT_SIZE = 1 << 16,
+};
 
 void event_runs_clear(EventRuns *runs)
 {
@@ -118,8 +123,9 @@ static bool open_follower(ProtoReader reader, const Envelope *first, Frame *fram
 
 static inline bool has_room(const EventDrafts *drafts, Bytes event)
 {
-    return event.len <= MAX_EVENT_SIZE && (drafts->times.len | drafts->args.len |
-                                           drafts->counters.len | drafts->flows.len) < MAX_DRAFTS;
+    return event.len <= MAX_EVENT_SIZE && drafts->open_fields.len < MAX_OPEN_FIELDS &&
+           (drafts->times.len | drafts->args.len | drafts->counters.len | drafts->flows.len) <
+               MAX_DRAFTS;
 }
 
 size_t event_runs_add(EventRuns *runs, const Envelope *first, const uint8_t *limit)
@@ -127,7 +133,8 @@ size_t event_runs_add(EventRuns *runs, const Envelope *first, const uint8_t *lim
     EventDrafts *drafts = &runs->drafts;
     const ProtoField *data = first->data;
     if (first->data_count != 1 || data->number != PACKET_TRACK_EVENT || data->type != PROTO_BYTES ||
-        !first->has_timestamp || first->follows_loss || !has_room(drafts, data->bytes))
+        !first->has_timestamp || first->follows_loss || runs->runs.len == MAX_RUNS ||
+        !has_room(drafts, data->bytes))
         return 0;
     const uint8_t *first_end = first->bytes.ptr + first->bytes.len, *end = first_end;
     limit = MAX_OF(limit, end);

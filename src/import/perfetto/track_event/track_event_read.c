@@ -121,6 +121,19 @@ static int64_t settle_times(const Settling *run, ClockScale scale)
     return latest;
 }
 
+/* Settling them would count their faults, though their events are counted as lost already. */
+static void blank_args_of_dropped(const Settling *run)
+{
+    EventDrafts *drafts = run->drafts;
+    for (DraftMarks at = *run->first; at.args < run->end->args; at.events++) {
+        size_t arg = at.args;
+        if (drafts->kinds.items[at.events] & DRAFT_HAS_EXTRAS)
+            event_drafts_pass_extras(drafts, &at);
+        for (; drafts->times.items[at.events] < 0 && arg < at.args; arg++)
+            drafts->args.items[arg] = (ArgDraft){0};
+    }
+}
+
 static StrId remember_text(Arena *arena, TextsByIid *known, uint64_t iid, StrId text)
 {
     enum { SLOTS_A_MISS = 16 }; /* So a writer with sparse iids wastes little. */
@@ -315,6 +328,7 @@ static void settle(TrackEvents *events, const Packet *packet, const DraftRun *dr
     if (run.may_drop) {
         span.end = settle_times(&run, scale);
         scale = CLOCK_SCALE_NONE;
+        blank_args_of_dropped(&run);
         packet->timeline->latest_ts = MAX_OF(packet->timeline->latest_ts, span.end);
     }
     event_drafts_intern_texts(drafts, events->trace->model->store.strings);
