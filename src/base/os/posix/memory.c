@@ -85,7 +85,8 @@ void *os_allocate_huge(size_t size)
 void *os_resize_huge(void *block, size_t old_size, size_t new_size)
 {
     size_t page = os_page_size();
-    uint8_t *target = reserve_aligned(new_size);
+    /* The kernel counts a target against `ulimit -v` on top of the block that grows into it. */
+    uint8_t *target = os_address_space_limit() == UINT64_MAX ? reserve_aligned(new_size) : NULL;
     uint8_t *start = mremap((uint8_t *)block - page, page + old_size, page + new_size,
                             MREMAP_MAYMOVE | (target ? MREMAP_FIXED : 0), target);
     /* A failure may have freed `target` for other threads, so it must not be unmapped here. */
