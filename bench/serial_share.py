@@ -81,9 +81,11 @@ def samples_of(sonde: pathlib.Path, trace: pathlib.Path) -> Iterator[Sample]:
     with tempfile.NamedTemporaryFile() as data:
         perf = ["perf", "record", "-q", "-g", "-e", "cpu-clock", "-c", str(PERIOD_NS), "-o", "-"]
         command: harness.Command = [*perf, "--", "sh", "-c", 'exec "$@" >/dev/null 2>&1', "sh"]
-        command = [*command, sonde, "summary", "--no-cache", trace]
+        summary: harness.Command = [sonde, "summary", "--no-cache", trace]
         threads = {"SONDE_THREADS": str(CORES)}
-        subprocess.run(command, stdout=data, check=True, env={**os.environ, **threads})
+        # Otherwise getting memory back from a virtual machine's host would pass for divided work.
+        harness.run_once(summary, threads)
+        subprocess.run([*command, *summary], stdout=data, check=True, env={**os.environ, **threads})
         text = subprocess.check_output(
             ["perf", "script", "-i", data.name, "-F", "tid,ip,sym,dso"], text=True
         )
@@ -175,7 +177,6 @@ def main() -> None:
     options = parser.parse_args()
     details, totals, steps = [], [], {}
     for trace in options.traces:
-        harness.run_once([options.sonde, "summary", "--no-cache", trace])
         runs = [profile(options.sonde, trace) for _ in range(options.runs)]
         runs.sort(key=lambda run: serial_share(run[0]))
         phases, steps[trace.stem] = runs[(len(runs) - 1) // 2]
