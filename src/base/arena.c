@@ -213,6 +213,11 @@ void *arena_alloc(Arena *arena, size_t count, size_t size)
     return block;
 }
 
+void *arena_alloc_touched(Arena *arena, size_t count, size_t size)
+{
+    return memset(arena_alloc(arena, count, size), 0, count * size);
+}
+
 static bool can_reallocate(const Allocation *allocation, size_t size)
 {
     size_t whole = sizeof(Allocation) + size;

@@ -17,6 +17,10 @@ __attribute__((returns_nonnull)) void *arena_alloc(Arena *arena, size_t count, s
 #define ARENA_NEW(arena, Type) ((Type *)arena_alloc(arena, 1, sizeof(Type)))
 #define ARENA_ARRAY(arena, Type, count) ((Type *)arena_alloc(arena, count, sizeof(Type)))
 
+/* The same, with its pages written once already. That is for a table whose entries are read first,
+ * since a fresh page that is read before it is written faults twice. */
+__attribute__((returns_nonnull)) void *arena_alloc_touched(Arena *arena, size_t count, size_t size);
+
 /* Like realloc: added bytes are not zeroed, and `block` may be NULL. */
 __attribute__((returns_nonnull)) void *arena_resize(Arena *arena, void *block, size_t old_size,
                                                     size_t new_size);

@@ -17,9 +17,7 @@ static void grow(Arena *arena, IntMap *map)
     size_t old_count = old ? map->mask + 1 : 0;
     size_t count = old ? old_count * 2 : FIRST_SLOT_COUNT;
 
-    map->slots = ARENA_ARRAY(arena, IntMapEntry, count);
-    /* A fresh page that is read before it is written faults twice. */
-    memset(map->slots, 0, count * sizeof *old);
+    map->slots = arena_alloc_touched(arena, count, sizeof *old);
     map->mask = count - 1;
     for (size_t i = 0; i < old_count; i++)
         if (old[i].key)

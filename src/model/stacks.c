@@ -113,9 +113,7 @@ static void grow_slots(Stacks *stacks)
     step = step >= 1 && step <= LONGEST_STEP ? step : 1;
     CallsiteSlot *old = stacks->slots;
     size_t old_count = (size_t)1 << stacks->slot_bits, used = 0;
-    stacks->slots = ARENA_ARRAY(stacks->arena, CallsiteSlot, old_count << step);
-    /* A fresh page that is read before it is written faults twice. */
-    memset(stacks->slots, 0, (old_count << step) * sizeof *old);
+    stacks->slots = arena_alloc_touched(stacks->arena, old_count << step, sizeof *old);
     stacks->slot_bits += step;
     for (size_t i = 0; i < old_count; i++) {
         CallsiteSlot slot = old[used] = old[i];

@@ -22,10 +22,9 @@ static inline uint32_t *probe(const TrackKeys *keys, const TrackKey *key)
 static void grow(Arena *arena, TrackKeys *keys)
 {
     size_t count = MAX_OF(keys->slot_count * 2, (size_t)FIRST_SLOT_COUNT);
-    uint32_t *slots = ARENA_ARRAY(arena, uint32_t, count);
+    uint32_t *slots = arena_alloc_touched(arena, count, sizeof *slots);
     arena_release(arena, keys->slots, keys->slot_count * sizeof *slots);
-    /* A fresh page that is read before it is written faults twice. */
-    keys->slots = memset(slots, 0, count * sizeof *slots);
+    keys->slots = slots;
     keys->slot_count = count;
     for (size_t i = 0; i < keys->entries.len; i++)
         *probe(keys, &keys->entries.items[i].key) = (uint32_t)i + 1;

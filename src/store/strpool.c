@@ -52,9 +52,7 @@ static void grow(StrPool *pool, size_t count)
 {
     if (count / 2 > UINT32_MAX)
         guard_escape("the recording has more than two billion distinct strings");
-    uint64_t *slots = ARENA_ARRAY(pool->arena, uint64_t, count);
-    /* A fresh page that is read before it is written faults twice. */
-    memset(slots, 0, count * sizeof *slots);
+    uint64_t *slots = arena_alloc_touched(pool->arena, count, sizeof *slots);
     /* Which slots are in use cannot be predicted, so they are first gathered without a branch. */
     for (size_t first = 0; first < pool->slot_count; first += FIRST_SLOT_COUNT) {
         uint64_t used[FIRST_SLOT_COUNT];

@@ -95,9 +95,8 @@ static ProfileFrames *frames_new(const ProfileReader *reader)
     Arena *arena = reader->scratch;
     ProfileFrames *frames = ARENA_NEW(arena, ProfileFrames);
     frames->frames = ARENA_ARRAY(arena, Frame, stack_profile_frame_row_count(model));
-    size_t size = stack_profile_callsite_row_count(model) * sizeof *frames->stacks;
-    /* A fresh page that is read before it is written faults twice. */
-    frames->stacks = memset(arena_alloc(arena, 1, size), 0, size);
+    frames->stacks =
+        arena_alloc_touched(arena, stack_profile_callsite_row_count(model), sizeof *frames->stacks);
     frames->names = ARENA_ARRAY(arena, StrId, strpool_id_limit(model->store.strings));
     frames->demangler = demangler_new(arena);
     frames->package = notes_text(model, METADATA_APP);

@@ -4,14 +4,12 @@
 
 Frames frames_new(Arena *arena, Stacks *stacks, const Embedded *embedded)
 {
-    size_t size = sizeof(CachedFrame) << (FRAME_CACHE_BITS + 1);
     return (Frames){
         .arena = arena,
         .model = embedded->model,
         .stacks = stacks,
         .embedded = embedded,
-        /* A fresh page that is read before it is written faults twice. */
-        .cache = memset(arena_alloc(arena, 1, size), 0, size),
+        .cache = arena_alloc_touched(arena, (size_t)2 << FRAME_CACHE_BITS, sizeof(CachedFrame)),
     };
 }
 
