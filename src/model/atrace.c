@@ -286,21 +286,14 @@ static void add_counter(Atrace *atrace, int64_t ts, int64_t tid, const PlainMark
     counter_append(trackers->model, &(CounterRow){ts, track, (double)value, args});
 }
 
-static RowId track_of(Atrace *atrace, int64_t tid, Utid utid)
-{
-    RecentThread *recent = recent_thread(atrace->recent_threads, tid);
-    if (!recent || recent->utid != utid)
-        return tracks_of_thread(atrace->trackers->tracks, utid);
-    if (recent->track_plus_one == 0)
-        recent->track_plus_one = tracks_of_thread(atrace->trackers->tracks, utid) + 1;
-    return recent->track_plus_one - 1;
-}
-
 static void add_to_thread(Atrace *atrace, int64_t ts, int64_t tid, const PlainMarker *marker)
 {
     Trackers *trackers = atrace->trackers;
     Utid utid = threads_get_task_in(trackers->threads, tid, marker->pid);
-    SliceEvent event = {ts, track_of(atrace, tid, utid), marker->name};
+    SliceEvent event = {ts, tracks_of_thread(trackers->tracks, utid), marker->name};
+    RecentThread *recent = recent_thread(atrace->recent_threads, tid);
+    if (recent && recent->utid == utid)
+        recent->track_plus_one = event.track + 1;
     if (marker->phase == 'B')
         slices_begin(trackers->slices, &event);
     else if (marker->phase != 'E')

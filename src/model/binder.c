@@ -45,8 +45,6 @@ typedef struct {
 } InFlight;
 
 typedef struct {
-    int64_t tid;
-    RowId track_plus_one;
     BinderLock lock;
     /* Whether its latest transaction is a call that still awaits a reply. */
     bool is_calling;
@@ -74,19 +72,9 @@ Binder *binder_new(Trackers *trackers)
     return binder;
 }
 
-static void meet_thread(Binder *binder, Utid utid)
+static BinderThread *thread_of(Binder *binder, Utid utid)
 {
-    Trackers *trackers = binder->trackers;
-    VEC_EXTEND_TO(trackers->arena, &binder->threads, (size_t)utid + 1);
-    binder->threads.items[utid].tid = thread_tid(trackers->model, utid);
-    binder->threads.items[utid].track_plus_one = tracks_of_thread(trackers->tracks, utid) + 1;
-}
-
-/* Gives the thread a track if it has none. */
-static inline BinderThread *thread_of(Binder *binder, Utid utid)
-{
-    if (UNLIKELY(utid >= binder->threads.len || binder->threads.items[utid].track_plus_one == 0))
-        meet_thread(binder, utid);
+    VEC_EXTEND_TO(binder->trackers->arena, &binder->threads, (size_t)utid + 1);
     return &binder->threads.items[utid];
 }
 
@@ -138,12 +126,13 @@ static void transaction_args(Binder *binder, const BinderTransaction *sent, cons
     args[3] = arg_bool(binder->words.is_reply, sent->is_reply);
     args[4] = arg_text(binder->words.flags, sending->flags_text);
     args[5] = arg_text(binder->words.code, sending->code_text);
-    args[6] = arg_unsigned(binder->words.caller, (uint64_t)thread_of(binder, sending->utid)->tid);
+    args[6] = arg_unsigned(binder->words.caller,
+                           (uint64_t)thread_tid(binder->trackers->model, sending->utid));
 }
 
 static inline SliceEvent event_on(Binder *binder, int64_t ts, Utid utid, StrId name)
 {
-    return (SliceEvent){ts, thread_of(binder, utid)->track_plus_one - 1, name,
+    return (SliceEvent){ts, tracks_of_thread(binder->trackers->tracks, utid), name,
                         binder->words.category};
 }
 

@@ -23,7 +23,6 @@ static const Stat stat_unknown = {"ftrace_events_unknown", SEVERITY_INFO,
 struct Ftrace {
     TraceContext *trace;
     Threads *threads;
-    RecentThread *recent_threads;
     const size_t *threads_version;
     Sched *sched;
     Atrace *atrace;
@@ -51,7 +50,6 @@ Ftrace *ftrace_new(TraceContext *trace, Timeline *timeline, Model *raw_events)
     Ftrace *ftrace = ARENA_NEW(trace->arena, Ftrace);
     ftrace->trace = trace;
     ftrace->threads = trace->trackers->threads;
-    ftrace->recent_threads = threads_recent(ftrace->threads);
     ftrace->threads_version = threads_version(ftrace->threads);
     ftrace->sched = trace->trackers->sched;
     ftrace->atrace = trace->trackers->atrace;
@@ -110,12 +108,6 @@ static bool is_routine_from(const Ftrace *ftrace, int64_t ts)
     return !ftrace->raw && ts >= ftrace->data_start;
 }
 
-static inline Utid thread_of(Ftrace *ftrace, uint32_t tid)
-{
-    const RecentThread *recent = recent_thread(ftrace->recent_threads, tid);
-    return LIKELY(recent) ? recent->utid : threads_get(ftrace->threads, tid);
-}
-
 static inline int64_t irq_context_of(const Item *item)
 {
     return item->irq == IRQ_UNRECORDED ? CELL_NULL : item->irq == IRQ_INSIDE;
@@ -161,7 +153,7 @@ static void replay_waking(Ftrace *ftrace, const Item *item)
     if (ftrace->raw)
         raw_events_add_waking(ftrace->raw, item, waker);
     if (item->ts >= ftrace->data_start)
-        sched_waking(ftrace->sched, item->ts, thread_of(ftrace, item->tid), waker,
+        sched_waking(ftrace->sched, item->ts, threads_get(ftrace->threads, item->tid), waker,
                      irq_context_of(item));
 }
 
@@ -190,7 +182,7 @@ bool ftrace_begin_compact(Ftrace *ftrace, CompactBatch *batch, Arena *arena,
 
 static inline void replay_marker(Ftrace *ftrace, const Item *item)
 {
-    Utid utid = thread_of(ftrace, item->tid);
+    Utid utid = threads_get(ftrace->threads, item->tid);
     cover(ftrace, item->ts);
     if (item->ts < ftrace->data_start)
         return;
@@ -235,7 +227,7 @@ static inline void replay_event(Ftrace *ftrace, const Item *item)
     event->ts = item->ts;
     event->cpu = item->cpu;
     event->irq_context = irq_context_of(item);
-    event->utid = thread_of(ftrace, event->tid);
+    event->utid = threads_get(ftrace->threads, event->tid);
     event->symbols = ftrace->sequences[item->message.sequence];
     cover(ftrace, item->ts);
     if (UNLIKELY(ftrace->raw))
